@@ -1,0 +1,9 @@
+//! The vocabulary of the Kubernetes API: resources, objects, selectors and field ownership.
+
+pub mod fieldset;
+pub mod labels;
+pub mod object;
+pub mod ownership;
+pub mod reference;
+pub mod resource;
+mod trim;

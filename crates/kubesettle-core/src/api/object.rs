@@ -1,0 +1,124 @@
+//! An object as the cluster sent it.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::resource::Resource;
+use super::{ownership, trim};
+use crate::views::{items, text};
+
+/// Tells an object from any earlier or later one of the same name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Uid(Arc<str>);
+
+impl Uid {
+    pub(crate) fn read(json: &Value) -> Option<Self> {
+        json.as_str().map(|uid| Self(uid.into()))
+    }
+}
+
+/// A position in one resource's history.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ResourceVersion(pub String);
+
+impl ResourceVersion {
+    /// The order of two positions. The API server's own are integers; an extension server's need not be.
+    pub(crate) fn compare(&self, other: &Self) -> Option<Ordering> {
+        Some(self.0.parse::<u128>().ok()?.cmp(&other.0.parse().ok()?))
+    }
+}
+
+/// How much of an object is kept. Each level includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Enough to know that it exists. The server is asked for no more.
+    Metadata,
+    /// The fields that rules read from an object related to their target.
+    Related,
+    /// All but `managedFields`.
+    Full,
+}
+
+/// Immutable JSON. It never holds a Secret's values.
+#[derive(Debug, PartialEq)]
+pub struct Object {
+    json: Value,
+    uid: Uid,
+    version: ResourceVersion,
+    managers: Vec<String>,
+}
+
+impl Object {
+    /// Takes in what the server sent, or a manifest, and drops what is not needed.
+    pub fn new(mut json: Value, resource: &Resource, detail: Detail) -> Self {
+        let metadata = &json["metadata"];
+        // Some extension servers give no UID. The name is then all the identity that there is.
+        let uid = Uid::read(&metadata["uid"])
+            .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
+        let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
+        let managers = ownership::managers(&json).map(str::to_owned).collect();
+        trim::trim(&mut json, resource, detail);
+        Self { json, uid, version, managers }
+    }
+
+    /// The position of its last change.
+    pub fn version(&self) -> &ResourceVersion {
+        &self.version
+    }
+
+    pub(crate) fn json(&self) -> &Value {
+        &self.json
+    }
+
+    pub(crate) fn uid(&self) -> &Uid {
+        &self.uid
+    }
+
+    /// The field managers that have written to the object itself, as opposed to a subresource.
+    pub(crate) fn managers(&self) -> &[String] {
+        &self.managers
+    }
+
+    pub(crate) fn metadata(&self) -> &Value {
+        &self.json["metadata"]
+    }
+
+    pub(crate) fn spec(&self) -> &Value {
+        &self.json["spec"]
+    }
+
+    pub(crate) fn status(&self) -> &Value {
+        &self.json["status"]
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        text(&self.metadata()["name"])
+    }
+
+    pub(crate) fn namespace(&self) -> Option<&str> {
+        self.metadata()["namespace"].as_str()
+    }
+
+    pub(crate) fn generation(&self) -> Option<u64> {
+        self.metadata()["generation"].as_u64()
+    }
+
+    pub(crate) fn labels(&self) -> &Value {
+        &self.metadata()["labels"]
+    }
+
+    pub(crate) fn is_terminating(&self) -> bool {
+        self.metadata()["deletionTimestamp"].is_string()
+    }
+
+    /// The owner reference of the object that controls this one.
+    pub(crate) fn controller(&self) -> Option<&Value> {
+        items(&self.metadata()["ownerReferences"]).iter().find(|owner| owner["controller"] == true)
+    }
+
+    pub(crate) fn controller_uid(&self) -> Option<Uid> {
+        Uid::read(&self.controller()?["uid"])
+    }
+}

@@ -1,0 +1,117 @@
+//! Whose fields a write may take.
+
+use serde_json::{Value, json};
+
+use super::fieldset;
+use crate::views::{items, text};
+
+/// The managers that `kubectl apply` writes under, with and without `--server-side`.
+const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
+
+/// Our field manager and its standing towards the others.
+#[derive(Clone, Debug)]
+pub struct Ownership {
+    /// The name that we write under.
+    pub manager: String,
+    /// Managers, besides `kubectl apply`, whose fields all become ours.
+    pub take_over: Vec<String>,
+    /// Whether we win every conflict.
+    pub force: bool,
+}
+
+impl Ownership {
+    pub(crate) fn takes_over(&self, manager: &str) -> bool {
+        manager != self.manager
+            && (KUBECTL_APPLY.contains(&manager) || self.take_over.iter().any(|name| name == manager))
+    }
+
+    /// Whether a field that conflicts with this manager becomes ours.
+    pub fn wins_against(&self, manager: &str) -> bool {
+        self.force || manager == self.manager || manager.starts_with("kubectl-") || self.takes_over(manager)
+    }
+
+    /// The object's `managedFields` with the taken-over managers folded into ours, or `None` if it has no such manager.
+    ///
+    /// Forcing conflicts is not enough: a field that the manifest no longer has would stay with its old owner for good.
+    pub fn after_take_over(&self, live: &Value) -> Option<Vec<Value>> {
+        let is_taken = |entry: &Value| is_main(entry) && self.takes_over(text(&entry["manager"]));
+        let all = entries(live);
+        let mut ours = all
+            .iter()
+            .find(|entry| self.is_our_apply(entry))
+            .or_else(|| all.iter().find(|entry| is_taken(entry)))?
+            .clone();
+        let mut fields = json!({});
+        let mut kept = Vec::new();
+        for entry in all {
+            if is_taken(entry) || self.is_our_apply(entry) {
+                fieldset::unite(&mut fields, &entry["fieldsV1"]);
+            } else {
+                kept.push(entry.clone());
+            }
+        }
+        let changes = [("manager", json!(self.manager)), ("operation", json!("Apply")), ("fieldsV1", fields)];
+        ours.as_object_mut()?.extend(changes.map(|(name, value)| (name.to_owned(), value)));
+        kept.push(ours);
+        all.iter().any(is_taken).then_some(kept)
+    }
+
+    /// The set of fields that our apply owns.
+    pub(crate) fn our_fields<'a>(&self, live: &'a Value) -> &'a Value {
+        entries(live).iter().find(|entry| self.is_our_apply(entry)).map_or(&Value::Null, |entry| &entry["fieldsV1"])
+    }
+
+    fn is_our_apply(&self, entry: &Value) -> bool {
+        is_main(entry) && entry["manager"] == self.manager && entry["operation"] == "Apply"
+    }
+}
+
+fn entries(live: &Value) -> &[Value] {
+    items(&live["metadata"]["managedFields"])
+}
+
+/// `kubectl scale` also writes as `kubectl`, but through a subresource. Taking that over would reset the replicas.
+fn is_main(entry: &Value) -> bool {
+    text(&entry["subresource"]).is_empty()
+}
+
+pub(super) fn managers(live: &Value) -> impl Iterator<Item = &str> {
+    entries(live).iter().filter(|entry| is_main(entry)).map(|entry| text(&entry["manager"]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ownership() -> Ownership {
+        Ownership { manager: "kubesettle".into(), take_over: vec!["helm".into()], force: false }
+    }
+
+    fn entry(manager: &str, operation: &str, fields: &[&str]) -> Value {
+        let fields: serde_json::Map<_, _> = fields.iter().map(|name| (format!("f:{name}"), json!({}))).collect();
+        json!({"manager": manager, "operation": operation, "fieldsV1": fields})
+    }
+
+    #[test]
+    fn taken_over_managers_are_folded_into_ours_and_the_rest_stay() {
+        let mut scale = entry("kubectl", "Update", &["replicas"]);
+        scale["subresource"] = json!("scale");
+        let restart = entry("kubectl-rollout", "Update", &["restartedAt"]);
+        let live = json!({"metadata": {"managedFields": [
+            entry("kubectl-client-side-apply", "Update", &["a"]), scale, entry("kubesettle", "Apply", &["b"]),
+            restart, entry("helm", "Update", &["c"]),
+        ]}});
+        let expected = vec![scale, restart, entry("kubesettle", "Apply", &["a", "b", "c"])];
+        assert_eq!(ownership().after_take_over(&live), Some(expected.clone()));
+        assert_eq!(ownership().after_take_over(&json!({"metadata": {"managedFields": expected}})), None);
+    }
+
+    #[test]
+    fn conflicts_are_won_only_against_kubectl_and_those_named() {
+        for (manager, wins) in
+            [("kubectl", true), ("kubectl-edit", true), ("helm", true), ("kubectlx", false), ("argocd", false)]
+        {
+            assert_eq!(ownership().wins_against(manager), wins, "{manager}");
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The name by which users know an object.
+
+use std::fmt;
+
+/// Names one object. It displays as kubectl prints it, such as `deployment.apps/web`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ObjectRef {
+    /// Such as `apps/v1`.
+    pub api_version: String,
+    /// Such as `Deployment`.
+    pub kind: String,
+    /// `None` for a kind that has no namespaces.
+    pub namespace: Option<String>,
+    /// The object's name.
+    pub name: String,
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = self.kind.to_lowercase();
+        match self.api_version.split_once('/') {
+            Some((group, _)) => write!(f, "{kind}.{group}/{}", self.name),
+            None => write!(f, "{kind}/{}", self.name),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A kind as the API serves it.
+
+use std::borrow::Cow;
+
+/// One version of one kind, with what is needed to address it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Resource {
+    /// Empty for the core group.
+    pub group: Cow<'static, str>,
+    /// Such as `v1`.
+    pub version: Cow<'static, str>,
+    /// Such as `Deployment`.
+    pub kind: Cow<'static, str>,
+    /// The name in URLs, such as `deployments`.
+    pub plural: Cow<'static, str>,
+    /// Whether its objects live in namespaces.
+    pub namespaced: bool,
+}
+
+impl Resource {
+    /// As a manifest has it, such as `apps/v1`.
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.to_string() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    /// Whether this is any version of that kind.
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.group == group && self.kind == kind
+    }
+
+    /// Whether Kubernetes itself serves this kind. Some groups under `k8s.io`, such as Gateway API, are add-ons.
+    pub(crate) fn is_built_in(&self) -> bool {
+        match self.group.strip_suffix(".k8s.io") {
+            Some(short) => BUILT_IN_GROUPS.contains(&short),
+            // A CRD's group must have a dot.
+            None => !self.group.contains('.'),
+        }
+    }
+}
+
+const BUILT_IN_GROUPS: [&str; 16] = [
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "authentication",
+    "authorization",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+];
+
+pub(crate) const fn namespaced(
+    group: &'static str,
+    version: &'static str,
+    kind: &'static str,
+    plural: &'static str,
+) -> Resource {
+    use Cow::Borrowed;
+    Resource {
+        group: Borrowed(group),
+        version: Borrowed(version),
+        kind: Borrowed(kind),
+        plural: Borrowed(plural),
+        namespaced: true,
+    }
+}
+
+pub const PODS: Resource = namespaced("", "v1", "Pod", "pods");
+pub const SERVICES: Resource = namespaced("", "v1", "Service", "services");
+pub const REPLICATION_CONTROLLERS: Resource = namespaced("", "v1", "ReplicationController", "replicationcontrollers");
+pub const DEPLOYMENTS: Resource = namespaced("apps", "v1", "Deployment", "deployments");
+pub const DAEMON_SETS: Resource = namespaced("apps", "v1", "DaemonSet", "daemonsets");
+pub const STATEFUL_SETS: Resource = namespaced("apps", "v1", "StatefulSet", "statefulsets");
+pub const REPLICA_SETS: Resource = namespaced("apps", "v1", "ReplicaSet", "replicasets");
+pub const CONTROLLER_REVISIONS: Resource = namespaced("apps", "v1", "ControllerRevision", "controllerrevisions");
+pub const JOBS: Resource = namespaced("batch", "v1", "Job", "jobs");
+pub const ENDPOINT_SLICES: Resource = namespaced("discovery.k8s.io", "v1", "EndpointSlice", "endpointslices");
+pub const AUTOSCALERS: Resource =
+    namespaced("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
+
+/// Resources that every conformant cluster serves, with their short names. They need no discovery request.
+pub const WELL_KNOWN: &[(Resource, &[&str])] = &[
+    (PODS, &["po"]),
+    (SERVICES, &["svc"]),
+    (REPLICATION_CONTROLLERS, &["rc"]),
+    (DEPLOYMENTS, &["deploy"]),
+    (DAEMON_SETS, &["ds"]),
+    (STATEFUL_SETS, &["sts"]),
+    (REPLICA_SETS, &["rs"]),
+    (JOBS, &[]),
+];

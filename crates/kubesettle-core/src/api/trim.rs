@@ -1,0 +1,123 @@
+//! Drops the parts of an object that no rule reads, as it arrives.
+
+use serde_json::Value;
+
+use super::object::Detail;
+use super::resource::Resource;
+
+/// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
+struct Keep(&'static [(&'static str, Keep)]);
+
+const ALL: Keep = Keep(&[]);
+
+const METADATA: Keep = Keep(&[
+    ("name", ALL),
+    ("namespace", ALL),
+    ("uid", ALL),
+    ("generation", ALL),
+    ("creationTimestamp", ALL),
+    ("deletionTimestamp", ALL),
+    ("finalizers", ALL),
+    ("labels", ALL),
+    ("ownerReferences", ALL),
+    ("annotations", Keep(&[("deployment.kubernetes.io/revision", ALL)])),
+]);
+const CONTAINERS: Keep =
+    Keep(&[("name", ALL), ("image", ALL), ("ports", ALL), ("readinessProbe", ALL), ("restartPolicy", ALL)]);
+const CONTAINER_STATUSES: Keep =
+    Keep(&[("name", ALL), ("ready", ALL), ("restartCount", ALL), ("state", ALL), ("lastState", ALL)]);
+const POD_STATUS: Keep = Keep(&[
+    ("phase", ALL),
+    ("podIP", ALL),
+    ("conditions", ALL),
+    ("containerStatuses", CONTAINER_STATUSES),
+    ("initContainerStatuses", CONTAINER_STATUSES),
+]);
+
+const BARE: Keep = Keep(&[("metadata", METADATA)]);
+const RELATED: &[(&str, Keep)] = &[
+    (
+        "Pod",
+        Keep(&[
+            ("metadata", METADATA),
+            ("spec", Keep(&[("containers", CONTAINERS), ("initContainers", CONTAINERS), ("readinessGates", ALL)])),
+            ("status", POD_STATUS),
+        ]),
+    ),
+    ("ControllerRevision", Keep(&[("metadata", METADATA), ("revision", ALL)])),
+    (
+        "EndpointSlice",
+        Keep(&[
+            ("metadata", METADATA),
+            ("ports", ALL),
+            ("endpoints", Keep(&[("conditions", ALL), ("targetRef", ALL)])),
+        ]),
+    ),
+    ("HorizontalPodAutoscaler", Keep(&[("metadata", METADATA), ("spec", Keep(&[("scaleTargetRef", ALL)]))])),
+];
+
+pub fn trim(json: &mut Value, resource: &Resource, detail: Detail) {
+    match detail {
+        Detail::Metadata => retain(json, &BARE),
+        Detail::Related => {
+            retain(json, RELATED.iter().find(|(kind, _)| resource.kind == *kind).map_or(&BARE, |(_, keep)| keep));
+        }
+        // Annotations go as well: `kubectl apply` and others keep a copy of the values in one.
+        Detail::Full if resource.is("", "Secret") => retain(json, &BARE),
+        Detail::Full => {
+            if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
+                metadata.remove("managedFields");
+            }
+        }
+    }
+}
+
+fn retain(json: &mut Value, keep: &Keep) {
+    match json {
+        _ if keep.0.is_empty() => {}
+        Value::Array(items) => items.iter_mut().for_each(|item| retain(item, keep)),
+        Value::Object(fields) => fields.retain(|name, value| {
+            keep.0.iter().find(|(kept, _)| kept == name).map(|(_, inner)| retain(value, inner)).is_some()
+        }),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::resource::{DEPLOYMENTS, PODS, namespaced};
+
+    fn trimmed(mut json: Value, resource: &Resource, detail: Detail) -> Value {
+        trim(&mut json, resource, detail);
+        json
+    }
+
+    #[test]
+    fn a_target_loses_only_its_managed_fields() {
+        let object = json!({"metadata": {"annotations": {"a": "b"}, "managedFields": [{}]}, "spec": {"x": 1}});
+        let expected = json!({"metadata": {"annotations": {"a": "b"}}, "spec": {"x": 1}});
+        assert_eq!(trimmed(object, &DEPLOYMENTS, Detail::Full), expected);
+    }
+
+    #[test]
+    fn a_related_pod_loses_what_no_rule_reads() {
+        let pod = json!({"spec": {"volumes": [{}], "containers": [{"name": "app", "env": [{"value": "x"}]}]}});
+        assert_eq!(trimmed(pod, &PODS, Detail::Related), json!({"spec": {"containers": [{"name": "app"}]}}));
+    }
+
+    #[test]
+    fn a_secret_keeps_no_value_at_any_detail() {
+        let secret = json!({
+            "metadata": {"name": "db", "annotations": {"copy": "hunter2"}},
+            "data": {"a": "hunter2"},
+            "stringData": {"b": "hunter2"},
+        });
+        for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
+            let kept = trimmed(secret.clone(), &namespaced("", "v1", "Secret", "secrets"), detail);
+            assert_eq!(kept, json!({"metadata": {"name": "db", "annotations": {}}}));
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Builders of objects for tests. Each gives a healthy object, which a test then edits.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use crate::Criteria;
+use crate::api::object::{Detail, Object};
+use crate::api::resource::{DEPLOYMENTS, Resource};
+use crate::rules::{Backend, Context, History, Rule, Verdict};
+use crate::time::{Moment, Now};
+use crate::tracker::Tick;
+use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::pin::{Pin, Write};
+use crate::tracker::spec::TargetSpec;
+use crate::tracker::store::{Seen, Store};
+
+pub const NAMESPACE: &str = "shop";
+/// The server's time when a test begins.
+pub const START: Timestamp = Timestamp::constant(1_900_000_000, 0);
+
+pub trait Edit {
+    /// Sets the field at a slash-separated path, creating the objects on the way.
+    fn set(self, path: &str, value: impl Into<Value>) -> Value;
+}
+
+impl Edit for Value {
+    fn set(mut self, path: &str, value: impl Into<Value>) -> Value {
+        *path.split('/').skip(1).fold(&mut self, |json, step| match step.parse::<usize>() {
+            Ok(index) => &mut json[index],
+            Err(_) => &mut json[step],
+        }) = value.into();
+        self
+    }
+}
+
+pub fn ago(seconds: i64) -> String {
+    (START - SignedDuration::from_secs(seconds)).to_string()
+}
+
+pub fn object(name: &str, fields: Value) -> Value {
+    fields.set(
+        "/metadata",
+        json!({"name": name, "namespace": NAMESPACE, "uid": format!("uid-{name}"), "labels": {"app": "web"}}),
+    )
+}
+
+pub fn owned(object: Value, kind: &str, owner: &str) -> Value {
+    object.set("/metadata/ownerReferences", json!([{"kind": kind, "uid": format!("uid-{owner}"), "controller": true}]))
+}
+
+pub fn terminating(object: Value) -> Value {
+    object.set("/metadata/deletionTimestamp", ago(0))
+}
+
+pub fn true_condition(name: &str, reason: &str) -> Value {
+    json!({"type": name, "status": "True", "reason": reason})
+}
+
+pub fn pod(name: &str) -> Value {
+    object(
+        name,
+        json!({
+            "spec": {"containers": [{"name": "app", "image": "web:1", "readinessProbe": {}}]},
+            "status": {
+                "phase": "Running",
+                "podIP": "192.0.2.1",
+                "conditions": [true_condition("Ready", "")],
+                "containerStatuses": [{
+                    "name": "app", "image": "web:1", "containerID": "first", "ready": true,
+                    "state": {"running": {"startedAt": ago(100)}},
+                }],
+            },
+        }),
+    )
+}
+
+pub fn unready(pod: Value) -> Value {
+    pod.set("/status/conditions/0/status", "False").set("/status/containerStatuses/0/ready", false)
+}
+
+/// A workload called `web` whose status says that generation 2 is fully rolled out.
+pub fn workload(replicas: u32) -> Value {
+    let template =
+        json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app", "image": "web:1"}]}});
+    object("web", json!({
+        "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": "web"}}, "template": template},
+        "status": {"observedGeneration": 2, "replicas": replicas, "updatedReplicas": replicas, "availableReplicas": replicas},
+    }))
+    .set("/metadata/generation", 2)
+}
+
+fn at_revision(object: Value, revision: u32) -> Value {
+    object.set("/metadata/annotations", json!({"deployment.kubernetes.io/revision": revision.to_string()}))
+}
+
+pub fn deployment(revision: u32, replicas: u32) -> Value {
+    at_revision(workload(replicas), revision)
+}
+
+pub fn replica_set(revision: u32) -> Value {
+    at_revision(owned(object(&format!("web-{revision}"), json!({})), "Deployment", "web"), revision)
+}
+
+pub fn job() -> Value {
+    object("migrate", json!({"spec": {}, "status": {}}))
+}
+
+pub fn service() -> Value {
+    object(
+        "web",
+        json!({"spec": {"selector": {"app": "web"}, "ports": [{"port": 80, "targetPort": 8080, "protocol": "TCP"}]}}),
+    )
+}
+
+/// The slice of [`service`], with each pod's name and readiness.
+pub fn slice(pods: &[(&str, bool)]) -> Value {
+    let endpoint = |(name, ready): &(&str, bool)| json!({"conditions": {"ready": ready}, "targetRef": {"name": name, "uid": format!("uid-{name}")}});
+    let fields = json!({
+        "ports": [{"name": "", "port": 8080, "protocol": "TCP"}],
+        "endpoints": pods.iter().map(endpoint).collect::<Vec<_>>(),
+    });
+    owned(object("web-slice", fields), "Service", "web")
+        .set("/metadata/labels", json!({"kubernetes.io/service-name": "web"}))
+}
+
+/// Such as `pods/a` or `pods app=web`.
+pub fn describe(interest: &Interest) -> String {
+    match &interest.filter {
+        Filter::Name(name) => format!("{}/{name}", interest.resource.plural),
+        Filter::Labels(selector) => format!("{} {selector}", interest.resource.plural).trim_end().to_owned(),
+    }
+}
+
+/// What one call of a rule is given.
+pub struct Scene {
+    resource: Resource,
+    live: Value,
+    pinned: Option<Value>,
+    before: Option<Value>,
+    manifest: Option<Value>,
+    related: Vec<(Resource, Store)>,
+    backends: Vec<Backend>,
+    history: History,
+}
+
+impl Scene {
+    pub fn of(resource: Resource, live: Value) -> Self {
+        let (related, backends, history) = Default::default();
+        Self { resource, live, pinned: None, before: None, manifest: None, related, backends, history }
+    }
+
+    /// The objects are trimmed as real ones are, so a rule that reads a dropped field fails its test.
+    pub fn with(mut self, resource: Resource, objects: impl IntoIterator<Item = Value>) -> Self {
+        let mut store = Store::default();
+        for json in objects {
+            store.insert(Arc::new(Object::new(json, &resource, Detail::Related)), Moment::default());
+        }
+        self.related.push((resource, store));
+        self
+    }
+
+    pub fn pinned(self, pinned: Value) -> Self {
+        Self { pinned: Some(pinned), ..self }
+    }
+
+    pub fn before(self, before: Value) -> Self {
+        Self { before: Some(before), ..self }
+    }
+
+    pub fn manifest(self, manifest: Value) -> Self {
+        Self { manifest: Some(manifest), ..self }
+    }
+
+    pub fn backend(mut self, settled: bool) -> Self {
+        self.backends.push(Backend { object: TargetSpec::named(DEPLOYMENTS, NAMESPACE, "web").reference(), settled });
+        self
+    }
+
+    pub fn after_a_working_pod(mut self) -> Self {
+        self.history.had_working_pod = true;
+        self
+    }
+
+    pub fn verdict(self) -> Verdict {
+        let read = |json: Value| TargetSpec::named(self.resource.clone(), NAMESPACE, "any").read(json);
+        let write = Write { fields: Value::Null, before: self.before.map(read) };
+        let pin =
+            Pin { object: read(self.pinned.unwrap_or(self.live.clone())), at: Tick::default(), write: Some(write) };
+        let live = Seen { object: read(self.live), at: Moment::default() };
+        let rule = Rule::of(&self.resource);
+        let asked_for = (rule.related)(&live.object, &pin.object);
+        let related = self.related.iter().filter(|(resource, _)| asked_for.iter().any(|(asked, _)| asked == resource));
+        (rule.judge)(&Context {
+            resource: &self.resource,
+            live: &live,
+            pin: &pin,
+            manifest: self.manifest.map(read).as_deref(),
+            history: self.history,
+            related: related.map(|(resource, store)| (resource, store)).collect(),
+            backends: &self.backends,
+            criteria: &Criteria::default(),
+            now: Now { moment: Moment::default(), server: Some(START) },
+        })
+    }
+
+    /// Checks the verdict, written as `STATE: MESSAGE [WARNING]…`.
+    #[track_caller]
+    pub fn gives(self, expected: &str) {
+        let verdict = self.verdict();
+        let warnings: String = verdict.warnings.iter().map(|warning| format!(" [{}]", warning.name)).collect();
+        assert_eq!(format!("{}: {}{warnings}", verdict.state, verdict.message), expected);
+        assert_eq!(verdict.settled, expected.starts_with("ready") || expected.ends_with(']'), "{expected}");
+    }
+}

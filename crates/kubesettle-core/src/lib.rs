@@ -1,0 +1,44 @@
+//! The judgement behind kubesettle: what "settled" means for each kind, and the state machines that wait for it.
+//!
+//! Nothing here does I/O, reads a clock or is async. The `kubesettle` crate feeds it what the cluster says.
+
+mod api;
+mod command;
+mod criteria;
+#[cfg(test)]
+mod fixtures;
+mod report;
+mod rules;
+mod time;
+mod tracker;
+mod views;
+mod warning;
+
+pub use api::reference::ObjectRef;
+pub use criteria::{Criteria, Strictness};
+pub use report::{Basis, Change, Location, ObjectReport, Outcome, Report, State, Update};
+pub use warning::{UnknownWarning, Warning, WarningName};
+
+/// What kubesettle's own crates share. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::api::labels::{Selector, SelectorError};
+    pub use crate::api::object::{Detail, Object, ResourceVersion};
+    pub use crate::api::ownership::Ownership;
+    pub use crate::api::resource::{Resource, WELL_KNOWN};
+    pub use crate::command::apply::{Apply, Planned};
+    pub use crate::command::request::{Applied, ApplyRequest, Reply, Request, RequestId};
+    pub use crate::command::wait::Wait;
+    pub use crate::command::{Command, Input, Output, Run};
+    pub use crate::time::{Moment, Now};
+    pub use crate::tracker::Effect;
+    pub use crate::tracker::interest::{Filter, Interest};
+    pub use crate::tracker::spec::TargetSpec;
+    pub use crate::tracker::stream::{Observation, StreamId};
+}
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,162 @@
+//! What a command tells its caller, while it runs and when it ends.
+
+use std::fmt;
+
+use crate::{ObjectRef, Warning};
+
+/// Where an object stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum State {
+    /// What was asked for is true.
+    Ready,
+    /// It is not true yet.
+    Progressing,
+    /// It will not become true.
+    Failed,
+    /// The object is paused or suspended.
+    Suspended,
+    /// The object is being deleted.
+    Terminating,
+    /// The object does not exist.
+    Absent,
+    /// There is no evidence either way.
+    Unknown,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Ready => "ready",
+            Self::Progressing => "progressing",
+            Self::Failed => "failed",
+            Self::Suspended => "suspended",
+            Self::Terminating => "terminating",
+            Self::Absent => "absent",
+            Self::Unknown => "unknown",
+        })
+    }
+}
+
+/// What a verdict rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Basis {
+    /// Our own rule for the kind.
+    BuiltIn,
+    /// No rule was applied.
+    Assumed,
+}
+
+/// What a write did to its object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// It did not exist before.
+    Created,
+    /// It existed, and differs now.
+    Configured,
+    /// It already was as the manifest has it.
+    Unchanged,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Created => "created",
+            Self::Configured => "configured",
+            Self::Unchanged => "unchanged",
+        })
+    }
+}
+
+/// A place in the input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file as the user named it.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: usize,
+}
+
+impl Location {
+    /// The given line of a file.
+    pub fn new(file: impl Into<String>, line: usize) -> Self {
+        Self { file: file.into(), line }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// The verdict on one object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ObjectReport {
+    /// Which object.
+    pub object: ObjectRef,
+    /// Where its manifest begins, if it came from one.
+    pub location: Option<Location>,
+    /// What this command's write did, or in a dry run would do. `None` if no write was accepted.
+    pub change: Option<Change>,
+    /// Whether it lets the command succeed. A `suspended` or `unknown` object can, with a warning.
+    pub settled: bool,
+    /// Where it stands.
+    pub state: State,
+    /// What the verdict rests on.
+    pub basis: Basis,
+    /// What was seen, or what is awaited. It can quote text from the cluster.
+    pub message: String,
+    /// The doubts that it passed with.
+    pub warnings: Vec<Warning>,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Every object settled, at one moment. For a dry run: every write would be accepted.
+    Settled,
+    /// A write was refused, or an object cannot settle.
+    Failed,
+    /// The time ran out.
+    TimedOut,
+    /// The cluster could not be reached, logged in to or read.
+    Unreachable,
+}
+
+/// The result of a command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// A cause that belongs to no single object, such as a lost connection or a selector that matches nothing.
+    pub cause: Option<String>,
+    /// Each object, in the order given.
+    pub objects: Vec<ObjectReport>,
+}
+
+impl Report {
+    /// The report of a command that ended before it knew its objects.
+    #[doc(hidden)]
+    pub fn without_objects(outcome: Outcome, cause: String) -> Self {
+        Self { outcome, cause: Some(cause), objects: Vec::new() }
+    }
+}
+
+/// Something that happened while a command ran.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Update {
+    /// The cluster accepted a write.
+    Written(ObjectRef, Change),
+    /// The verdict on an object changed.
+    Judged(Box<ObjectReport>),
+    /// A retry, a warning from the server or the like, with the object that it concerns.
+    Notice(Option<ObjectRef>, String),
+}

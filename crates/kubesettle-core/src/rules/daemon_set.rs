@@ -1,0 +1,104 @@
+//! A DaemonSet has settled when each node has an updated, available pod. A ready old pod does not count.
+
+use super::rollout::{self, Pods, Role, Rollout};
+use super::{Context, Rule, Verdict};
+use crate::api::resource::{CONTROLLER_REVISIONS, PODS};
+use crate::views::workload::{DaemonSet, Workload, revision_hash, revision_number};
+
+pub const RULE: Rule = Rule {
+    related: |live, pinned| rollout::related(live, pinned, &[CONTROLLER_REVISIONS, PODS]),
+    ..rollout::rule(judge)
+};
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let daemon_set = DaemonSet(cx.object());
+    let rollout = Rollout {
+        wanted: daemon_set.wanted(),
+        wanted_updated: daemon_set.wanted(),
+        tolerated: daemon_set.misscheduled(),
+        counts: daemon_set.counts(),
+        pods: pods(cx),
+        outdated_because: None,
+    };
+    rollout.unless_on_delete(Workload(cx.object())).judge(cx)
+}
+
+fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
+    let (revisions, pods) = (cx.related(&CONTROLLER_REVISIONS)?, cx.related(&PODS)?);
+    let newest = revisions.owned_by(cx.object()).max_by_key(|revision| revision_number(&revision.object));
+    let current = newest.and_then(|revision| revision_hash(&revision.object));
+    let daemon_set = DaemonSet(cx.object());
+    // A node that was tainted later keeps its pod. Once all other nodes are updated, an old pod must be one of those.
+    let mut strays = if daemon_set.counts().updated >= daemon_set.wanted() { daemon_set.misscheduled() } else { 0 };
+    Some(Pods::sort(pods.owned_by(cx.object()), |pod| {
+        if current.is_some() && revision_hash(pod) == current {
+            Role::Current
+        } else if Workload(cx.object()).updates_on_delete() {
+            Role::Kept
+        } else if strays > 0 {
+            strays -= 1;
+            Role::Stray
+        } else {
+            Role::Old
+        }
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::api::resource::{CONTROLLER_REVISIONS, DAEMON_SETS, PODS};
+    use crate::fixtures::{Edit, Scene, object, owned, pod, terminating, unready, workload};
+
+    fn of_revision(object: Value, hash: &str) -> Value {
+        owned(object, "DaemonSet", "web").set("/metadata/labels/controller-revision-hash", hash)
+    }
+
+    #[test]
+    fn table() {
+        let nodes = |desired: u32, updated: u32, available: u32| {
+            workload(0).set("/spec/replicas", Value::Null).set(
+                "/status",
+                json!({
+                    "observedGeneration": 2, "desiredNumberScheduled": desired, "currentNumberScheduled": desired,
+                    "updatedNumberScheduled": updated, "numberAvailable": available,
+                }),
+            )
+        };
+        let (old, new) = (|name| of_revision(pod(name), "h1"), |name| of_revision(pod(name), "h2"));
+        let on_delete = |set: Value| set.set("/spec/updateStrategy/type", "OnDelete");
+        let tainted = || nodes(1, 1, 1).set("/status/numberMisscheduled", 1);
+        for (daemon_set, pods, expected) in [
+            (nodes(2, 2, 2), vec![new("a"), new("b")], "ready: 2 of 2 pods ready"),
+            (nodes(0, 0, 0).set("/status", json!({"observedGeneration": 2})), vec![], "ready: no pods wanted"),
+            (
+                nodes(0, 0, 0).set("/status", json!({})),
+                vec![],
+                "progressing: the controller has not seen generation 2 yet",
+            ),
+            (nodes(1, 0, 1), vec![terminating(old("a"))], "progressing: 0 of 1 new pod ready; 1 old pod (a) stopping"),
+            (nodes(2, 1, 2), vec![old("a"), new("b")], "progressing: 1 of 2 new pods ready; 1 old pod not yet stopped"),
+            (nodes(1, 1, 1), vec![old("a")], "progressing: 0 of 1 new pod ready; 1 old pod not yet stopped"),
+            (
+                nodes(1, 0, 1),
+                vec![terminating(old("a")), new("b")],
+                "progressing: the controller reports 0 of 1 pod updated",
+            ),
+            (nodes(1, 1, 0), vec![new("a")], "progressing: the controller reports 0 of 1 pod available"),
+            (nodes(1, 1, 1), vec![terminating(old("a")), new("b")], "ready: 1 of 1 pod ready [undrained]"),
+            (tainted(), vec![unready(new("a")), new("b")], "ready: 1 of 1 pod ready"),
+            (tainted(), vec![old("a"), new("b")], "ready: 1 of 1 pod ready [undrained]"),
+            (on_delete(nodes(2, 1, 2)), vec![old("a"), new("b")], "ready: 2 of 2 pods ready [outdated]"),
+            (
+                on_delete(nodes(1, 0, 1)),
+                vec![unready(old("a"))],
+                "progressing: 0 of 1 pod ready; pod a is running, but container app is not ready",
+            ),
+        ] {
+            let revisions =
+                [("h2", 7), ("h1", 6)].map(|(hash, n)| of_revision(object(hash, json!({"revision": n})), hash));
+            Scene::of(DAEMON_SETS, daemon_set).with(CONTROLLER_REVISIONS, revisions).with(PODS, pods).gives(expected);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! A Pod has settled when it is ready on the applied spec, or has succeeded.
+
+use super::pod_health::{describe_exit, shortfall};
+use super::{Context, Rule, Verdict};
+use crate::views::pod::{Container, Pod, is_same_image};
+
+pub const RULE: Rule = Rule { release: Some(&["spec"]), pod_labels: |pod| Some(pod.labels()), ..Rule::new(judge) };
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let pod = Pod(cx.object());
+    if pod.has_failed() {
+        return Verdict::failed(failure(pod));
+    }
+    let is_outdated = |container: &Container<'_>| container.keeps_running() && runs_earlier_image(*container, cx);
+    if let Some(container) = pod.containers().find(is_outdated) {
+        let (name, image) = (container.name(), container.image());
+        return if pod.has_succeeded() {
+            Verdict::failed(format!("the pod had already ended, so container {name} will never run {image}"))
+        } else {
+            Verdict::progressing(format!("container {name} has not been restarted with {image} yet"))
+        };
+    }
+    if pod.has_succeeded() {
+        return Verdict::ready("the pod has succeeded");
+    }
+    if let Some(shortfall) = shortfall(cx.live, cx) {
+        return Verdict { wake: shortfall.wake, ..Verdict::progressing(format!("the pod {}", shortfall.reason)) };
+    }
+    if pod.observed_generation().is_some_and(|observed| Some(observed) < cx.object().generation()) {
+        return Verdict::progressing("the kubelet has not seen the latest change yet");
+    }
+    Verdict::ready("the pod is ready")
+}
+
+fn failure(pod: Pod<'_>) -> String {
+    let crash = pod
+        .containers()
+        .filter(|container| !container.is_sidecar())
+        .find_map(|container| Some(describe_exit(container, container.exit().filter(|exit| exit.code() != 0)?)));
+    let cause = Some(pod.explanation()).filter(|cause| !cause.is_empty()).or(crash);
+    cause.map_or_else(|| "the pod has failed".to_owned(), |cause| format!("the pod has failed: {cause}"))
+}
+
+/// A pod stays Ready after its image is changed, until the kubelet has stopped the old container.
+fn runs_earlier_image(container: Container<'_>, cx: &Context<'_>) -> bool {
+    if container.instance().is_none() {
+        return false;
+    }
+    let before = cx.pin.before().and_then(|before| Pod(before).container(container.name()));
+    if before.is_some_and(|before| before.image() != container.image()) {
+        let at_write = Pod(&cx.pin.object).container(container.name());
+        return at_write.is_some_and(|at_write| at_write.instance() == container.instance());
+    }
+    // Without a write of ours to go by there is only the reported name, which may be an alias of the right image.
+    // So it is believed only where the spec has changed and no restart has followed.
+    let reported = container.reported_image();
+    cx.object().generation() > Some(1)
+        && container.restarts() == 0
+        && !reported.starts_with("sha256:")
+        && !is_same_image(reported, container.image())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::api::resource::PODS;
+    use crate::fixtures::{Edit, Scene, ago, pod, unready};
+
+    const STATE: &str = "/status/containerStatuses/0/state";
+    const LAST_STATE: &str = "/status/containerStatuses/0/lastState";
+
+    fn exited(code: i64, from: i64, to: i64) -> Value {
+        json!({"terminated": {"exitCode": code, "startedAt": ago(from), "finishedAt": ago(to)}})
+    }
+
+    #[test]
+    fn table() {
+        let down = |state: Value| unready(pod("a")).set(STATE, state);
+        let unschedulable =
+            json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "full"}]);
+        for (pod, expected) in [
+            (pod("a"), "ready: the pod is ready"),
+            (pod("a").set("/status", json!({"phase": "Pending"})), "progressing: the pod is starting"),
+            (unready(pod("a")), "progressing: the pod is running, but container app is not ready"),
+            (
+                pod("a").set("/status", json!({"conditions": unschedulable})),
+                "progressing: the pod is not scheduled: Unschedulable: full",
+            ),
+            (
+                down(json!({"waiting": {"reason": "ErrImagePull", "message": "not found"}})),
+                "progressing: the pod cannot start container app: ErrImagePull: not found",
+            ),
+            (
+                down(json!({"waiting": {"reason": "CrashLoopBackOff"}}))
+                    .set(LAST_STATE, exited(3, 9, 8))
+                    .set("/status/containerStatuses/0/restartCount", 2),
+                "progressing: the pod is down: container app exited with code 3 after 2 restarts",
+            ),
+            (pod("a").set(STATE, exited(1, 9, 8)), "progressing: the pod is down: container app exited with code 1"),
+            (
+                pod("a")
+                    .set("/spec/readinessGates", json!([{"conditionType": "lb"}]))
+                    .set("/status/conditions", json!([])),
+                "progressing: the pod waits for its readiness gate lb",
+            ),
+            (
+                pod("a").set("/metadata/generation", 2).set("/status/observedGeneration", 1),
+                "progressing: the kubelet has not seen the latest change yet",
+            ),
+            (down(exited(0, 9, 8)).set("/status/phase", "Succeeded"), "ready: the pod has succeeded"),
+            (
+                down(exited(7, 9, 8)).set("/status/phase", "Failed"),
+                "failed: the pod has failed: container app exited with code 7",
+            ),
+            (
+                pod("a").set("/status", json!({"phase": "Failed", "reason": "Evicted"})),
+                "failed: the pod has failed: Evicted",
+            ),
+        ] {
+            Scene::of(PODS, pod).gives(expected);
+        }
+    }
+
+    #[test]
+    fn a_container_with_no_probe_must_stay_up() {
+        let up_for = |seconds: i64| {
+            let unprobed = pod("a").set("/spec/containers/0/readinessProbe", Value::Null);
+            unprobed.set(STATE, json!({"running": {"startedAt": ago(seconds)}}))
+        };
+        // The seconds until it counts, if it does not yet.
+        for (case, pod, expected) in [
+            ("just started", up_for(1), Some(5)),
+            ("five seconds, less the rounding", up_for(5), Some(1)),
+            ("long enough", up_for(6), None),
+            ("the last run crashed after 20 s", up_for(10).set(LAST_STATE, exited(1, 40, 20)), Some(13)),
+            ("it has outlived that run", up_for(23).set(LAST_STATE, exited(1, 50, 30)), None),
+            ("the last run was long", up_for(10).set(LAST_STATE, exited(1, 500, 20)), None),
+            ("the node's clock is ahead", up_for(-3600), Some(5)),
+            ("the node's clock is behind", up_for(3600).set("/metadata/creationTimestamp", ago(2)), Some(4)),
+        ] {
+            let verdict = Scene::of(PODS, pod).verdict();
+            assert_eq!(verdict.wake.map(|wake| wake.0.as_secs()), expected, "{case}");
+            assert_eq!(verdict.settled, expected.is_none(), "{case}");
+        }
+    }
+
+    #[test]
+    fn a_changed_image_needs_a_restart() {
+        let waiting = "progressing: container app has not been restarted with web:2 yet";
+        let written = pod("a").set("/spec/containers/0/image", "web:2").set("/metadata/generation", 2);
+        let restarted = written
+            .clone()
+            .set("/status/containerStatuses/0/containerID", "second")
+            .set("/status/containerStatuses/0/restartCount", 1);
+        let after_write = |live: &Value| Scene::of(PODS, live.clone()).pinned(written.clone()).before(pod("a"));
+
+        after_write(&written).gives(waiting);
+        after_write(&restarted).gives("ready: the pod is ready");
+        after_write(&written.clone().set("/status/phase", "Succeeded"))
+            .gives("failed: the pod had already ended, so container app will never run web:2");
+        Scene::of(PODS, written.clone()).gives(waiting);
+        Scene::of(PODS, written.set("/metadata/generation", 1)).gives("ready: the pod is ready");
+    }
+}

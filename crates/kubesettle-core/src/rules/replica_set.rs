@@ -1,0 +1,62 @@
+//! A ReplicaSet or ReplicationController has settled when the wanted pods are available and the rest have gone.
+
+use super::rollout::{self, Pods, Role, Rollout};
+use super::{Context, Rule, Verdict};
+use crate::api::object::Object;
+use crate::api::resource::PODS;
+use crate::views::pod::{Pod, is_same_image};
+use crate::views::workload::{Counts, Workload};
+
+pub const RULE: Rule = rollout::rule(judge);
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let workload = Workload(cx.object());
+    // These kinds record no revision on their pods, so the images are all that tells an earlier template.
+    let role = |pod: &Object| {
+        let runs = |(name, image)| Pod(pod).container(name).is_some_and(|it| is_same_image(it.image(), image));
+        if workload.images().all(runs) { Role::Current } else { Role::Kept }
+    };
+    let pods = cx.related(&PODS).map(|pods| Pods::sort(pods.owned_by(cx.object()), role));
+    let rollout = Rollout {
+        counts: Counts { updated: workload.wanted(), ..workload.counts() },
+        outdated_because: Some("this kind does not replace its pods when the template changes"),
+        ..Rollout::of(workload, pods)
+    };
+    rollout.judge(cx)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use crate::api::resource::{PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
+    use crate::fixtures::{Edit, Scene, owned, pod, terminating, workload};
+
+    #[test]
+    fn table() {
+        let member = |name| owned(pod(name), "ReplicaSet", "web");
+        let set = |wanted| workload(wanted).set("/status/updatedReplicas", Value::Null);
+        for (set, pods, expected) in [
+            (set(1), vec![member("a")], "ready: 1 of 1 pod ready"),
+            (set(0), vec![], "ready: no pods wanted"),
+            (
+                set(1).set("/metadata/generation", 3),
+                vec![member("a")],
+                "progressing: the controller has not seen generation 3 yet",
+            ),
+            (set(2), vec![member("a"), pod("not-ours")], "progressing: 1 of 2 pods ready"),
+            (set(1), vec![member("a"), member("b")], "progressing: 1 of 1 pod ready; 1 surplus pod not yet stopped"),
+            (set(0), vec![terminating(member("a"))], "ready: no pods wanted [undrained]"),
+            (
+                set(1).set("/status/availableReplicas", 0),
+                vec![member("a")],
+                "progressing: the controller reports 0 of 1 pod available",
+            ),
+            (set(1), vec![member("a").set("/spec/containers/0/image", "web:0")], "ready: 1 of 1 pod ready [outdated]"),
+        ] {
+            for resource in [REPLICA_SETS, REPLICATION_CONTROLLERS] {
+                Scene::of(resource, set.clone()).with(PODS, pods.clone()).gives(expected);
+            }
+        }
+    }
+}

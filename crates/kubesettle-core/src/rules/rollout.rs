@@ -1,0 +1,196 @@
+//! What the workload kinds share: the status and the pods must both show the rollout as done.
+
+use super::pod_health::{Shortfall, shortfall};
+use super::verdict::{counted, named};
+use super::{Context, Related, Rule, Verdict};
+use crate::WarningName;
+use crate::api::labels::Selector;
+use crate::api::object::Object;
+use crate::api::resource::{AUTOSCALERS, PODS, Resource};
+use crate::tracker::store::Seen;
+use crate::views::pod::Pod;
+use crate::views::workload::{Counts, Workload, autoscales};
+
+/// The rule of a workload that owns its pods directly.
+pub const fn rule(judge: fn(&Context<'_>) -> Verdict) -> Rule {
+    Rule {
+        related: |live, pinned| related(live, pinned, &[PODS]),
+        release: Some(&["spec", "template"]),
+        pod_labels: |workload| Some(Workload(workload).template_labels()),
+        ..Rule::new(judge)
+    }
+}
+
+pub fn related(live: &Object, pinned: &Object, children: &[Resource]) -> Related {
+    let selector = Workload(live).selector();
+    let children = children.iter().map(|resource| (resource.clone(), selector.clone()));
+    children.chain(was_scaled_to_zero(live, pinned).then(|| (AUTOSCALERS, Selector::default()))).collect()
+}
+
+fn was_scaled_to_zero(live: &Object, pinned: &Object) -> bool {
+    Workload(live).wanted() == 0 && Workload(pinned).wanted() > 0
+}
+
+/// What a pod that has not ended and is not being deleted is to its workload.
+pub enum Role {
+    Current,
+    /// Of an earlier revision, and meant to stay so.
+    Kept,
+    /// The controller has yet to delete it.
+    Old,
+    /// Of an earlier revision, where the controller may never delete it.
+    Stray,
+}
+
+/// A workload's pods, without those that have ended.
+#[derive(Default)]
+pub struct Pods<'a> {
+    current: Vec<&'a Seen>,
+    kept: Vec<&'a Seen>,
+    old: Vec<&'a Seen>,
+    draining: Vec<&'a Seen>,
+}
+
+impl<'a> Pods<'a> {
+    pub fn sort(pods: impl IntoIterator<Item = &'a Seen>, mut role: impl FnMut(&Object) -> Role) -> Self {
+        let mut sorted = Self::default();
+        for pod in pods.into_iter().filter(|pod| !Pod(&pod.object).has_ended()) {
+            match (!pod.object.is_terminating()).then(|| role(&pod.object)) {
+                Some(Role::Current) => sorted.current.push(pod),
+                Some(Role::Kept) => sorted.kept.push(pod),
+                Some(Role::Old) => sorted.old.push(pod),
+                Some(Role::Stray) | None => sorted.draining.push(pod),
+            }
+        }
+        sorted
+    }
+}
+
+fn names(pods: &[&Seen], noun: &str) -> String {
+    named(pods.iter().map(|pod| pod.object.name()), noun)
+}
+
+pub struct Rollout<'a> {
+    pub wanted: usize,
+    /// How many of them must run the current revision.
+    pub wanted_updated: usize,
+    /// How many more than `wanted` may run.
+    pub tolerated: usize,
+    pub counts: Counts,
+    /// `None` if we may not read them, which leaves only the status to go by.
+    pub pods: Option<Pods<'a>>,
+    /// Why pods of an earlier revision stay, if that deserves a warning.
+    pub outdated_because: Option<&'static str>,
+}
+
+impl<'a> Rollout<'a> {
+    /// A rollout that updates every one of `spec.replicas`.
+    pub fn of(workload: Workload<'_>, pods: Option<Pods<'a>>) -> Self {
+        let wanted = workload.wanted();
+        Self { wanted, wanted_updated: wanted, tolerated: 0, counts: workload.counts(), pods, outdated_because: None }
+    }
+
+    /// Under `OnDelete` the controller replaces no pod, so none has to be updated.
+    pub fn unless_on_delete(self, workload: Workload<'_>) -> Self {
+        if !workload.updates_on_delete() {
+            return self;
+        }
+        Self { wanted_updated: 0, outdated_because: Some("under OnDelete a pod is updated only when deleted"), ..self }
+    }
+
+    pub fn judge(&self, cx: &Context<'_>) -> Verdict {
+        if !was_scaled_to_zero(cx.object(), &cx.pin.object) || cx.history.had_working_pod {
+            return self.progress(cx);
+        }
+        let scaled = "scaled to zero before any new pod was ready, so nothing has shown that this version works";
+        let mut autoscalers = cx.related(&AUTOSCALERS).into_iter().flat_map(|store| store.all());
+        if autoscalers.any(|autoscaler| autoscales(&autoscaler.object, cx.resource, cx.object())) {
+            self.progress(cx).warn(WarningName::ScaledToZero, scaled)
+        } else {
+            Verdict::failed(scaled)
+        }
+    }
+
+    fn progress(&self, cx: &Context<'_>) -> Verdict {
+        if let Some(verdict) = unobserved(cx) {
+            return verdict;
+        }
+        let Some(pods) = &self.pods else {
+            let verdict = self.by_status();
+            return Verdict { has_working_pod: verdict.settled && self.wanted > 0, ..verdict };
+        };
+        let shortfalls = |pods: &[&'a Seen]| -> Vec<_> {
+            pods.iter().filter_map(|pod| Some((pod.object.name(), shortfall(pod, cx)?))).collect()
+        };
+        let mut lacking = shortfalls(&pods.current);
+        let has_working_pod = lacking.len() < pods.current.len();
+        lacking.extend(shortfalls(&pods.kept));
+        let verdict = self.by_pods(pods, &lacking, cx).unwrap_or_else(|| self.by_status());
+        let verdict = match pods.draining.as_slice() {
+            [] => verdict,
+            draining => verdict.warn(WarningName::Undrained, format!("{} still running", names(draining, "old pod"))),
+        };
+        Verdict { has_working_pod, ..verdict }
+    }
+
+    fn by_pods(&self, pods: &Pods<'_>, lacking: &[(&str, Shortfall)], cx: &Context<'_>) -> Option<Verdict> {
+        let present = pods.current.len() + pods.kept.len();
+        let ready = present - lacking.len();
+        let surplus = present.saturating_sub(self.wanted.saturating_add(self.tolerated));
+        if ready >= self.wanted && pods.old.is_empty() && surplus == 0 {
+            return None;
+        }
+        let noun =
+            if pods.old.is_empty() && pods.draining.is_empty() || !pods.kept.is_empty() { "pod" } else { "new pod" };
+        let mut parts = vec![format!("{} of {} ready", ready.min(self.wanted), counted(self.wanted, noun))];
+        parts.extend((!pods.old.is_empty()).then(|| format!("{} not yet stopped", counted(pods.old.len(), "old pod"))));
+        parts.extend((surplus > 0).then(|| format!("{} not yet stopped", counted(surplus, "surplus pod"))));
+        // Where the controller replaces a pod only once it has gone, this is the whole reason for the wait.
+        if present < self.wanted && !pods.draining.is_empty() {
+            parts.push(format!("{} stopping", names(&pods.draining, "old pod")));
+        }
+        let worst = lacking.iter().find(|(_, shortfall)| shortfall.is_trouble).or(lacking.first());
+        parts.extend(worst.map(|(name, shortfall)| format!("pod {name} {}", shortfall.reason)));
+        parts.extend(Workload(cx.object()).replica_failure().map(|failure| failure.explanation()));
+        let wake = lacking.iter().filter_map(|(_, shortfall)| shortfall.wake).min();
+        Some(Verdict { wake, ..Verdict::progressing(parts.join("; ")) })
+    }
+
+    /// The status also covers what the pods do not show, such as `minReadySeconds`.
+    fn by_status(&self) -> Verdict {
+        let Counts { total, updated, available } = self.counts;
+        let wanted = counted(self.wanted, "pod");
+        if updated < self.wanted_updated {
+            return Verdict::progressing(format!("the controller reports {updated} of {wanted} updated"));
+        }
+        if total > self.wanted {
+            return Verdict::progressing(format!(
+                "the controller reports {} too many",
+                counted(total - self.wanted, "pod")
+            ));
+        }
+        if available < self.wanted {
+            return Verdict::progressing(format!("the controller reports {available} of {wanted} available"));
+        }
+        if self.wanted == 0 {
+            return Verdict::ready("no pods wanted");
+        }
+        let outdated = self.pods.as_ref().map_or(self.wanted.saturating_sub(updated), |pods| pods.kept.len());
+        let ready = format!("{} of {wanted} ready", self.wanted);
+        match self.outdated_because {
+            _ if outdated == 0 => Verdict::ready(ready),
+            None => Verdict::ready(format!("{ready}, {outdated} held back by the partition")),
+            Some(because) => {
+                let doubt = format!("{} on an earlier template: {because}", counted(outdated, "pod"));
+                Verdict::ready(ready).warn(WarningName::Outdated, doubt)
+            }
+        }
+    }
+}
+
+/// Until the controller has seen the newest spec, all of the status describes an earlier one.
+pub fn unobserved(cx: &Context<'_>) -> Option<Verdict> {
+    let generation = cx.object().generation().max(cx.pin.object.generation()).unwrap_or(1);
+    (Workload(cx.object()).observed_generation() < generation)
+        .then(|| Verdict::progressing(format!("the controller has not seen generation {generation} yet")))
+}

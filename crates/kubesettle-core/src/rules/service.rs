@@ -1,0 +1,174 @@
+//! A Service has settled when its EndpointSlices list exactly its ready, current pods.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::verdict::{counted, named};
+use super::{Context, Related, Rule, Verdict};
+use crate::WarningName;
+use crate::api::labels::Selector;
+use crate::api::object::{Object, Uid};
+use crate::api::resource::{ENDPOINT_SLICES, PODS};
+use crate::views::pod::Pod;
+use crate::views::service::{Endpoint, Service, endpoints};
+
+pub const RULE: Rule = Rule { related, backends: |service| Service(service).selector(), ..Rule::new(judge) };
+
+fn related(service: &Object, _pinned: &Object) -> Related {
+    let Some(pods) = Service(service).selector() else { return Vec::new() };
+    vec![(PODS, pods), (ENDPOINT_SLICES, Selector::equals("kubernetes.io/service-name", service.name()))]
+}
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let service = Service(cx.object());
+    let verdict = match service.selector() {
+        Some(selector) => routing(service, &selector, cx),
+        None if service.is_alias() => Verdict::ready("it is an alias for an external name"),
+        None => Verdict::ready("it has no selector, so its endpoints are not ours to wait for"),
+    };
+    if verdict.settled && service.lacks_address() {
+        return Verdict::progressing("the load balancer has no address yet");
+    }
+    verdict
+}
+
+fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdict {
+    // Until its workloads have settled, the pods that it lists may be the ones on their way out.
+    if let Some(backend) = cx.backends.iter().find(|backend| !backend.settled) {
+        return Verdict::progressing(format!("waiting for {}", backend.object));
+    }
+    let (Some(pods), Some(slices)) = (cx.related(&PODS), cx.related(&ENDPOINT_SLICES)) else {
+        return Verdict::ready("it exists");
+    };
+    let selected = pods.select(cx.object().namespace(), selector);
+    let selected: Vec<_> = selected.iter().map(|pod| Pod(&pod.object)).filter(|pod| !pod.has_ended()).collect();
+    let staying = selected.iter().filter(|pod| !pod.0.is_terminating()).count();
+    let routable: Vec<_> = selected.iter().copied().filter(|pod| is_routable(service, *pod)).collect();
+    let listed: Vec<_> = slices.owned_by(cx.object()).flat_map(|slice| endpoints(&slice.object)).collect();
+
+    if let Some(mismatch) = mismatch(service, &routable, &listed) {
+        return Verdict::progressing(mismatch);
+    }
+    let verdict = match (routable.len(), cx.backends.first()) {
+        (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
+        (0, None) if staying > 0 => {
+            return Verdict::progressing(format!("0 of {} ready", counted(staying, "selected pod")));
+        }
+        (0, None) => {
+            Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}"))
+        }
+        (count, _) => Verdict::ready(format!("it routes to {}", counted(count, "pod"))),
+    };
+
+    // A pod that is stopping stays listed, and gets traffic wherever no ready pod is at hand.
+    let current: HashSet<&Uid> = selected.iter().filter(|pod| !pod.0.is_terminating()).map(|pod| pod.0.uid()).collect();
+    let leaving: BTreeSet<_> =
+        listed.iter().filter(|it| !current.contains(&it.pod_uid)).map(|it| it.pod_name).collect();
+    if leaving.is_empty() {
+        return verdict;
+    }
+    verdict.warn(WarningName::Undrained, format!("{} still listed", named(leaving, "old pod")))
+}
+
+/// Whether the EndpointSlice controller lists this pod as ready.
+fn is_routable(service: Service<'_>, pod: Pod<'_>) -> bool {
+    pod.has_ip() && (service.publishes_unready_pods() || pod.is_ready() && !pod.0.is_terminating())
+}
+
+fn mismatch(service: Service<'_>, routable: &[Pod<'_>], listed: &[Endpoint<'_>]) -> Option<String> {
+    let by_uid: HashMap<&Uid, Pod<'_>> = routable.iter().map(|pod| (pod.0.uid(), *pod)).collect();
+    let ready = || listed.iter().filter(|endpoint| endpoint.ready);
+    let routed: HashSet<&Uid> = ready().map(|endpoint| &endpoint.pod_uid).collect();
+
+    let missing: Vec<_> = routable.iter().filter(|pod| !routed.contains(pod.0.uid())).map(|pod| pod.0.name()).collect();
+    if !missing.is_empty() {
+        return Some(format!("its EndpointSlices do not route to {} yet", named(missing, "ready pod")));
+    }
+    let stale: BTreeSet<_> = ready().filter(|it| !by_uid.contains_key(&it.pod_uid)).map(|it| it.pod_name).collect();
+    if !stale.is_empty() {
+        return Some(format!("its EndpointSlices still route to {}", named(stale, "old or unready pod")));
+    }
+    // A Service has no generation, so the ports are the only sign that the controller has seen a change to them.
+    let agrees = |it: &Endpoint<'_>| by_uid.get(&it.pod_uid).is_some_and(|pod| service.agrees_on_ports(it.slice, *pod));
+    (!ready().all(agrees)).then(|| "its EndpointSlices do not have its present ports yet".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::api::resource::{ENDPOINT_SLICES, PODS, SERVICES};
+    use crate::fixtures::{Edit, Scene, owned, pod, service, slice, terminating, unready};
+
+    fn scene(service: Value, pods: Vec<Value>, slice: Value) -> Scene {
+        Scene::of(SERVICES, service).with(PODS, pods).with(ENDPOINT_SLICES, [slice])
+    }
+
+    #[test]
+    fn table() {
+        let routes = "ready: it routes to 1 pod";
+        let unrouted = "progressing: its EndpointSlices do not route to 1 ready pod (b) yet";
+        let old_ports = "progressing: its EndpointSlices do not have its present ports yet";
+        let with = |field: &str, value: Value| service().set(&format!("/spec/{field}"), value);
+        let b = || slice(&[("b", true)]);
+        let named_port = |number: u32| {
+            pod("b")
+                .set("/spec/containers/0/ports", json!([{"name": "http", "containerPort": number, "protocol": "TCP"}]))
+        };
+        let balancer = || with("type", json!("LoadBalancer"));
+        for (service, pods, slice, expected) in [
+            (service(), vec![pod("b")], b(), routes),
+            (service(), vec![pod("b")], slice(&[("a", true)]), unrouted),
+            (service(), vec![pod("b")], slice(&[("b", false)]), unrouted),
+            (service(), vec![pod("b")], owned(b(), "Service", "an-earlier-web"), unrouted),
+            (service(), vec![pod("b").set("/metadata/uid", "same-name-new-pod")], b(), unrouted),
+            (
+                service(),
+                vec![terminating(pod("a")), pod("b")],
+                slice(&[("a", true), ("b", true)]),
+                "progressing: its EndpointSlices still route to 1 old or unready pod (a)",
+            ),
+            (service(), vec![pod("b")], slice(&[("a", false), ("b", true)]), "ready: it routes to 1 pod [undrained]"),
+            (service(), vec![unready(pod("a")), pod("b")], slice(&[("a", false), ("b", true)]), routes),
+            (service(), vec![unready(pod("b"))], slice(&[("b", false)]), "progressing: 0 of 1 selected pod ready"),
+            (with("publishNotReadyAddresses", json!(true)), vec![unready(pod("b"))], b(), routes),
+            (with("ports/0/targetPort", json!(9090)), vec![pod("b")], b(), old_ports),
+            (with("ports", json!([])), vec![pod("b")], b(), old_ports),
+            (with("ports/0/targetPort", json!("http")), vec![named_port(9090)], b(), old_ports),
+            (with("ports/0/targetPort", json!("http")), vec![named_port(8080)], b(), routes),
+            (
+                service(),
+                vec![pod("b").set("/metadata/labels/app", "db")],
+                slice(&[]),
+                "ready: no endpoints [no-endpoints]",
+            ),
+            (
+                service(),
+                vec![pod("b").set("/status/phase", "Succeeded")],
+                slice(&[]),
+                "ready: no endpoints [no-endpoints]",
+            ),
+            (
+                with("selector", Value::Null),
+                vec![],
+                b(),
+                "ready: it has no selector, so its endpoints are not ours to wait for",
+            ),
+            (with("type", json!("ExternalName")), vec![pod("a")], b(), "ready: it is an alias for an external name"),
+            (balancer(), vec![pod("b")], b(), "progressing: the load balancer has no address yet"),
+            (balancer().set("/status/loadBalancer/ingress", json!([{"hostname": "lb"}])), vec![pod("b")], b(), routes),
+            (balancer().set("/spec/externalIPs", json!(["192.0.2.1"])), vec![pod("b")], b(), routes),
+        ] {
+            scene(service, pods, slice).gives(expected);
+        }
+    }
+
+    #[test]
+    fn a_workload_of_the_same_command_is_awaited_and_explains_an_empty_service() {
+        scene(service(), vec![pod("a")], slice(&[("a", true)]))
+            .backend(false)
+            .gives("progressing: waiting for deployment.apps/web");
+        scene(service(), vec![], slice(&[]))
+            .backend(true)
+            .gives("ready: no endpoints, as deployment.apps/web has no pod to serve");
+    }
+}

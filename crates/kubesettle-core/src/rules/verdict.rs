@@ -1,0 +1,84 @@
+//! A rule's answer.
+
+use crate::time::Moment;
+use crate::{Basis, State, Warning, WarningName};
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub settled: bool,
+    pub state: State,
+    pub basis: Basis,
+    pub message: String,
+    pub warnings: Vec<Warning>,
+    /// When time alone can change the answer.
+    pub wake: Option<Moment>,
+    /// Whether a pod of the current revision counts as ready.
+    pub has_working_pod: bool,
+}
+
+impl Verdict {
+    pub fn unsettled(state: State, message: impl Into<String>) -> Self {
+        Self {
+            settled: false,
+            state,
+            basis: Basis::BuiltIn,
+            message: message.into(),
+            warnings: Vec::new(),
+            wake: None,
+            has_working_pod: false,
+        }
+    }
+
+    pub fn ready(message: impl Into<String>) -> Self {
+        Self { settled: true, ..Self::unsettled(State::Ready, message) }
+    }
+
+    pub fn progressing(message: impl Into<String>) -> Self {
+        Self::unsettled(State::Progressing, message)
+    }
+
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::unsettled(State::Failed, message)
+    }
+
+    /// A pause passes only if the manifest asks for it. Anyone else's may be lifted, so it is waited on.
+    pub fn suspended(asked_for: bool, how: &str) -> Self {
+        if asked_for {
+            Self { state: State::Suspended, ..Self::ready(how) }
+                .warn(WarningName::Suspended, format!("{how}, as the manifest asks, so nothing shows that it works"))
+        } else {
+            Self::unsettled(State::Suspended, format!("{how}; waiting for it to be resumed"))
+        }
+    }
+
+    /// Adds a doubt to a pass. An unsettled verdict has none.
+    pub fn warn(mut self, name: WarningName, message: impl Into<String>) -> Self {
+        if self.settled {
+            self.warnings.push(Warning { name, message: message.into() });
+        }
+        self
+    }
+
+    /// Whether a user would see no difference between the two.
+    pub fn reads_as(&self, other: &Self) -> bool {
+        (self.settled, self.state, &self.message, &self.warnings)
+            == (other.settled, other.state, &other.message, &other.warnings)
+    }
+}
+
+/// Such as "1 old pod" or "3 old pods".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A count with the first few names, such as "4 old pods (a, b, c, …)".
+pub fn named<'a>(names: impl IntoIterator<Item = &'a str>, noun: &str) -> String {
+    const SHOWN: usize = 3;
+    let mut names: Vec<_> = names.into_iter().collect();
+    let count = names.len();
+    if count > SHOWN {
+        names.truncate(SHOWN);
+        names.push("…");
+    }
+    format!("{} ({})", counted(count, noun), names.join(", "))
+}

@@ -1,0 +1,35 @@
+//! Time as the driver reports it.
+
+use std::ops::Add;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+/// Monotonic time since the command began.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment(pub Duration);
+
+impl Add<Duration> for Moment {
+    type Output = Self;
+
+    fn add(self, later: Duration) -> Self {
+        Self(self.0.saturating_add(later))
+    }
+}
+
+/// The present, on both clocks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Now {
+    /// Our own monotonic clock.
+    pub moment: Moment,
+    /// The earliest that the server's clock can read, once a reply has told us.
+    pub server: Option<Timestamp>,
+}
+
+impl Now {
+    /// When the server's clock will be `wait` past `start`. That is now, if it already is.
+    pub(crate) fn when_server_passes(self, start: Timestamp, wait: Duration) -> Option<Moment> {
+        let due = start.checked_add(wait).ok()?;
+        Some(self.moment + Duration::try_from(due.duration_since(self.server?)).unwrap_or_default())
+    }
+}

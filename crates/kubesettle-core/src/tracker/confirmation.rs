@@ -1,0 +1,84 @@
+//! Decides whether "everything looks settled" can be believed.
+//!
+//! Streams lag independently, so their contents together may show a state that the cluster was never in. Success
+//! stands once every stream has been listed since the last piece of evidence that was not itself a list, with the
+//! targets' streams before those of the objects that they own. A wait on something that has already settled reads
+//! in that order anyway, and so costs no second round.
+
+use std::time::Duration;
+
+use super::Tick;
+use super::stream::{Health, Stream, StreamId};
+use crate::time::Moment;
+
+/// A list that is older than this when everything first looks settled is read again: a quiet watch may be a dead one.
+const FRESH_FOR: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Confirmation {
+    /// Lists that began before this do not count.
+    since: Tick,
+    /// The stream whose event was the last evidence, if an event was.
+    last_event: Option<StreamId>,
+    /// Whether everything has looked settled without a break since the round began.
+    under_way: bool,
+}
+
+pub enum Step {
+    Confirmed,
+    /// List these again, if any, and ask again when a list has ended.
+    Relist(Vec<StreamId>),
+}
+
+impl Confirmation {
+    /// A verdict may have changed through an event or, with `None`, the passing of time.
+    ///
+    /// During a round this changes nothing, or a busy namespace could put off the answer for ever.
+    pub fn note_evidence(&mut self, event_on: Option<StreamId>, tick: Tick) {
+        if !self.under_way {
+            (self.since, self.last_event) = (tick, event_on);
+        }
+    }
+
+    pub fn restart(&mut self, tick: Tick) {
+        *self = Self { since: tick, last_event: None, under_way: false };
+    }
+
+    pub fn note_unsettled(&mut self, tick: Tick) {
+        if self.under_way {
+            self.restart(tick);
+        }
+    }
+
+    /// Call while everything looks settled.
+    pub fn step<'a>(
+        &mut self,
+        streams: impl Iterator<Item = &'a Stream>,
+        is_owner: impl Fn(&Stream) -> bool,
+        tick: Tick,
+        now: Moment,
+    ) -> Step {
+        let streams: Vec<_> = streams.filter(|stream| !matches!(stream.health, Health::Denied(_))).collect();
+        if !self.under_way {
+            // One stream's events are in order, so each shows a state that really was.
+            if matches!(streams[..], [only] if self.last_event == Some(only.id) && !only.interrupted) {
+                return Step::Confirmed;
+            }
+            if streams.iter().any(|stream| stream.opened_at + FRESH_FOR < now) {
+                self.since = tick;
+            }
+            self.under_way = true;
+        }
+        let (owners, owned): (Vec<&Stream>, Vec<&Stream>) = streams.into_iter().partition(|stream| is_owner(stream));
+        let mut since = self.since;
+        for group in [owners, owned] {
+            let stale: Vec<_> = group.iter().map(|stream| stream.id).filter(|id| id.0 <= since).collect();
+            let listed: Option<Vec<Tick>> = group.iter().map(|stream| stream.listed).collect();
+            match listed {
+                Some(listed) if stale.is_empty() => since = listed.into_iter().fold(since, Tick::max),
+                _ => return Step::Relist(stale),
+            }
+        }
+        Step::Confirmed
+    }
+}

@@ -1,0 +1,134 @@
+//! What the tracker wants watched, and how many wants become few streams.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::api::labels::Selector;
+use crate::api::object::Detail;
+use crate::api::resource::Resource;
+
+/// Up to this many objects of a kind in a namespace are watched by name, each on its own.
+const MOST_NAMED_STREAMS: usize = 4;
+/// Past this many namespaces, one cluster-wide stream serves them all.
+const MOST_NAMESPACES: usize = 8;
+
+/// Which objects the server should send.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Filter {
+    /// The one with this name.
+    Name(String),
+    /// Those with these labels.
+    Labels(Selector),
+}
+
+impl Filter {
+    fn covers(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Labels(ours), Self::Labels(theirs)) => ours.covers(theirs),
+            (Self::Labels(ours), Self::Name(_)) => ours.is_empty(),
+            (Self::Name(_), _) => self == other,
+        }
+    }
+
+    fn merge(&self, other: &Self) -> Self {
+        match (self, other) {
+            _ if self.covers(other) => self.clone(),
+            (Self::Labels(ours), Self::Labels(theirs)) => Self::Labels(ours.merge(theirs)),
+            _ => Self::Labels(Selector::default()),
+        }
+    }
+}
+
+/// A set of objects to list and watch.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Interest {
+    /// Their kind.
+    pub resource: Resource,
+    /// `None` for the whole cluster.
+    pub namespace: Option<String>,
+    /// Which of them.
+    pub filter: Filter,
+    /// How much of each.
+    pub detail: Detail,
+}
+
+impl Interest {
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        self.resource == other.resource
+            && (self.namespace.is_none() || self.namespace == other.namespace)
+            && self.detail >= other.detail
+            && self.filter.covers(&other.filter)
+    }
+
+    pub(super) fn spans_namespaces(&self) -> bool {
+        self.resource.namespaced && self.namespace.is_none()
+    }
+}
+
+/// Streams that cover these interests, all in one resource, and do not overlap.
+pub fn plan_streams<'a>(interests: impl Iterator<Item = &'a Interest>, may_span_namespaces: bool) -> Vec<Interest> {
+    let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
+    for interest in interests {
+        by_namespace.entry(interest.namespace.as_deref()).or_default().push(interest);
+    }
+    if may_span_namespaces && by_namespace.len() > MOST_NAMESPACES {
+        by_namespace = [(None, by_namespace.into_values().flatten().collect())].into();
+    }
+    by_namespace.into_iter().flat_map(|(namespace, interests)| plan_namespace(namespace, &interests)).collect()
+}
+
+fn plan_namespace(namespace: Option<&str>, interests: &[&Interest]) -> Vec<Interest> {
+    let Some(deepest) = interests.iter().max_by_key(|interest| interest.detail) else { return Vec::new() };
+    let filters: BTreeSet<&Filter> = interests.iter().map(|interest| &interest.filter).collect();
+    let stream = |filter| Interest { namespace: namespace.map(str::to_owned), filter, ..(*deepest).clone() };
+    if filters.len() <= MOST_NAMED_STREAMS && filters.iter().all(|filter| matches!(filter, Filter::Name(_))) {
+        return filters.into_iter().cloned().map(stream).collect();
+    }
+    vec![stream(filters.into_iter().fold(deepest.filter.clone(), |merged, filter| merged.merge(filter)))]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::resource::PODS;
+    use crate::fixtures::describe;
+
+    fn interest(namespace: &str, filter: &str) -> Interest {
+        let filter =
+            if filter.contains('=') { Filter::Labels(filter.parse().unwrap()) } else { Filter::Name(filter.into()) };
+        Interest { resource: PODS, namespace: Some(namespace.into()), filter, detail: Detail::Related }
+    }
+
+    fn plan(interests: &[Interest], may_span_namespaces: bool) -> Vec<String> {
+        let streams = plan_streams(interests.iter(), may_span_namespaces);
+        for interest in interests {
+            assert_eq!(streams.iter().filter(|stream| stream.covers(interest)).count(), 1, "{interest:?}");
+        }
+        streams
+            .iter()
+            .map(|stream| format!("{}: {}", stream.namespace.as_deref().unwrap_or("*"), describe(stream)))
+            .collect()
+    }
+
+    #[test]
+    fn a_namespace_gets_one_stream_unless_it_needs_only_a_few_names() {
+        let in_shop = |filters: &[&str]| plan(&filters.iter().map(|it| interest("shop", it)).collect::<Vec<_>>(), true);
+        assert_eq!(in_shop(&["a", "b"]), ["shop: pods/a", "shop: pods/b"]);
+        assert_eq!(in_shop(&["a", "b", "c", "d", "e"]), ["shop: pods"]);
+        assert_eq!(in_shop(&["app=a", "app=b"]), ["shop: pods app in (a,b)"]);
+        assert_eq!(in_shop(&["app=a", "b"]), ["shop: pods"]);
+    }
+
+    #[test]
+    fn many_namespaces_share_a_stream_if_that_is_allowed() {
+        let interests: Vec<_> = (0..9).map(|n| interest(&format!("ns{n}"), "app=a")).collect();
+        assert_eq!(plan(&interests, true), ["*: pods app=a"]);
+        assert_eq!(plan(&interests, false).len(), 9);
+        assert_eq!(plan(&interests[..8], true).len(), 8);
+    }
+
+    #[test]
+    fn a_shared_stream_keeps_the_most_detail_that_is_asked_for() {
+        let interests = [interest("shop", "app=a"), Interest { detail: Detail::Full, ..interest("shop", "a") }];
+        assert_eq!(plan_streams(interests.iter(), true)[0].detail, Detail::Full);
+    }
+}

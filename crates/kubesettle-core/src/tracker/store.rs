@@ -1,0 +1,108 @@
+//! The objects that one stream has delivered. Streams of a resource never overlap, so each object is held once.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
+use std::sync::Arc;
+
+use crate::api::labels::{Selector, pairs};
+use crate::api::object::{Object, Uid};
+use crate::time::Moment;
+
+/// One version of an object, and when we first had it.
+#[derive(Clone, Debug)]
+pub struct Seen {
+    pub object: Arc<Object>,
+    pub at: Moment,
+}
+
+/// `NAMESPACE/NAME`. Indexes are ordered by it, so that messages name the same pod each time.
+type Key = Arc<str>;
+
+fn key(namespace: Option<&str>, name: &str) -> Key {
+    format!("{}/{name}", namespace.unwrap_or_default()).into()
+}
+
+fn label_key(namespace: Option<&str>, (label, value): (&str, &str)) -> String {
+    format!("{}/{label}={value}", namespace.unwrap_or_default())
+}
+
+#[derive(Default)]
+pub struct Store {
+    objects: BTreeMap<Key, Seen>,
+    by_uid: HashMap<Uid, Key>,
+    by_owner: HashMap<Uid, BTreeSet<Key>>,
+    by_label: HashMap<String, BTreeSet<Key>>,
+}
+
+impl Store {
+    pub fn get(&self, namespace: Option<&str>, name: &str) -> Option<&Seen> {
+        self.objects.get(&key(namespace, name))
+    }
+
+    pub fn contains(&self, uid: &Uid) -> bool {
+        self.by_uid.contains_key(uid)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Seen> {
+        self.objects.values()
+    }
+
+    pub fn owned_by<'a>(&'a self, owner: &Object) -> impl Iterator<Item = &'a Seen> + use<'a> {
+        self.by_owner.get(owner.uid()).into_iter().flatten().filter_map(|key| self.objects.get(key))
+    }
+
+    pub fn select(&self, namespace: Option<&str>, selector: &Selector) -> Vec<&Seen> {
+        let matches = |seen: &&Seen| seen.object.namespace() == namespace && selector.matches(seen.object.labels());
+        let indexed = selector.required_labels().map(|label| self.by_label.get(&label_key(namespace, label)));
+        match indexed.min_by_key(|keys| keys.map_or(0, BTreeSet::len)) {
+            Some(keys) => keys.into_iter().flatten().filter_map(|key| self.objects.get(key)).filter(matches).collect(),
+            None => self.all().filter(matches).collect(),
+        }
+    }
+
+    /// Returns the version that it replaces.
+    pub fn insert(&mut self, object: Arc<Object>, now: Moment) -> Option<Seen> {
+        let previous = self.remove(&object);
+        let at = previous.as_ref().filter(|previous| previous.object == object).map_or(now, |previous| previous.at);
+        let key = key(object.namespace(), object.name());
+        self.by_uid.insert(object.uid().clone(), key.clone());
+        if let Some(owner) = object.controller_uid() {
+            self.by_owner.entry(owner).or_default().insert(key.clone());
+        }
+        for label in pairs(object.labels()) {
+            self.by_label.entry(label_key(object.namespace(), label)).or_default().insert(key.clone());
+        }
+        self.objects.insert(key, Seen { object, at });
+        previous
+    }
+
+    /// Removes whatever has this object's name.
+    pub fn remove(&mut self, object: &Object) -> Option<Seen> {
+        let key = key(object.namespace(), object.name());
+        let removed = self.objects.remove(&key)?;
+        self.by_uid.remove(removed.object.uid());
+        if let Some(owner) = removed.object.controller_uid() {
+            unindex(&mut self.by_owner, &owner, &key);
+        }
+        for label in pairs(removed.object.labels()) {
+            unindex(&mut self.by_label, &label_key(object.namespace(), label), &key);
+        }
+        Some(removed)
+    }
+
+    /// Makes the store hold exactly what a list returned.
+    pub fn replace_all(&mut self, listed: Vec<Arc<Object>>, now: Moment) {
+        let previous = std::mem::take(self);
+        for object in listed {
+            let unchanged = previous.get(object.namespace(), object.name()).filter(|held| held.object == object);
+            self.insert(object, unchanged.map_or(now, |held| held.at));
+        }
+    }
+}
+
+/// Takes `member` out of an index, and drops the entry when it is empty so that the index does not grow for ever.
+pub fn unindex<K: Eq + Hash, M: Ord>(index: &mut HashMap<K, BTreeSet<M>>, entry: &K, member: &M) {
+    if index.get_mut(entry).is_some_and(|members| members.remove(member) && members.is_empty()) {
+        index.remove(entry);
+    }
+}

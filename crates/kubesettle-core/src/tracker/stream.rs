@@ -1,0 +1,153 @@
+//! One list and watch, as the tracker knows it.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::Tick;
+use super::interest::Interest;
+use super::pin::Pin;
+use super::store::Store;
+use crate::api::object::{Object, ResourceVersion};
+use crate::time::Moment;
+
+/// Names one opening of a stream. What arrives under the name of a closed one is ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StreamId(pub(super) Tick);
+
+/// What a stream reports.
+#[derive(Clone, Debug)]
+pub enum Observation {
+    /// A list begins. Until it ends, `Seen` gives its items.
+    ListStarted,
+    /// The list is complete, as of this position.
+    ListEnded(ResourceVersion),
+    /// An object was listed, added or changed.
+    Seen(Arc<Object>),
+    /// An object was deleted or no longer matches. This is its last state.
+    Deleted(Arc<Object>),
+    /// Changes are not arriving, for this reason. The driver keeps trying.
+    Disconnected(String),
+    /// The watch goes on from where it broke off.
+    Resumed,
+    /// The server refuses for good, for this reason.
+    Denied(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Health {
+    Listing,
+    Live,
+    Down(String),
+    Denied(String),
+}
+
+/// Which targets an observation concerns.
+pub enum Impact {
+    None,
+    /// Those interested in the object as it is now, or as it was.
+    Object(Arc<Object>, Option<Arc<Object>>),
+    All,
+}
+
+pub struct Stream {
+    /// Also the time of its opening: its first list is sure to be younger than that.
+    pub id: StreamId,
+    pub interest: Interest,
+    pub store: Store,
+    pub health: Health,
+    pub opened_at: Moment,
+    /// When its first list since the opening ended.
+    pub listed: Option<Tick>,
+    /// Whether the watch broke since the last list, so that it may be replaying the past.
+    pub interrupted: bool,
+    position: ResourceVersion,
+    incoming: Option<Vec<Arc<Object>>>,
+}
+
+impl Stream {
+    pub fn new(id: StreamId, interest: Interest, now: Moment) -> Self {
+        Self {
+            id,
+            interest,
+            store: Store::default(),
+            health: Health::Listing,
+            opened_at: now,
+            listed: None,
+            interrupted: false,
+            position: ResourceVersion::default(),
+            incoming: None,
+        }
+    }
+
+    /// Starts again from a new list. The verdicts that rest on what it holds stand meanwhile.
+    pub fn reopen(&mut self, id: StreamId, now: Moment) {
+        (self.id, self.opened_at, self.listed, self.incoming) = (id, now, None, None);
+    }
+
+    pub fn observe(&mut self, observation: Observation, tick: Tick, now: Moment) -> Impact {
+        match observation {
+            Observation::ListStarted => {
+                self.incoming = Some(Vec::new());
+                // A list that we did not ask for means that events were lost.
+                let has_gap = self.listed.is_some() && self.health == Health::Live;
+                if has_gap { self.change_health(Health::Listing) } else { Impact::None }
+            }
+            Observation::ListEnded(position) => {
+                let Some(listed) = self.incoming.take() else { return Impact::None };
+                self.store.replace_all(listed, now);
+                self.listed.get_or_insert(tick);
+                (self.position, self.interrupted) = (position, false);
+                self.change_health(Health::Live)
+            }
+            Observation::Seen(object) => match &mut self.incoming {
+                Some(listed) => {
+                    listed.push(object);
+                    Impact::None
+                }
+                None => self.event(object, |store, object| store.insert(object.clone(), now).map(|old| old.object)),
+            },
+            Observation::Deleted(object) => {
+                self.event(object, |store, object| store.remove(object).map(|old| old.object))
+            }
+            Observation::Disconnected(reason) => {
+                (self.incoming, self.interrupted) = (None, true);
+                self.change_health(Health::Down(reason))
+            }
+            Observation::Resumed if self.listed.is_some() => self.change_health(Health::Live),
+            Observation::Resumed => Impact::None,
+            Observation::Denied(reason) => self.change_health(Health::Denied(reason)),
+        }
+    }
+
+    fn change_health(&mut self, health: Health) -> Impact {
+        self.health = health;
+        Impact::All
+    }
+
+    fn event(
+        &mut self,
+        object: Arc<Object>,
+        apply: impl FnOnce(&mut Store, &Arc<Object>) -> Option<Arc<Object>>,
+    ) -> Impact {
+        // A watch delivers in order, so an event from before our position is a repeat.
+        if object.version().compare(&self.position) == Some(Ordering::Less) {
+            return Impact::None;
+        }
+        self.position = object.version().clone();
+        let previous = apply(&mut self.store, &object);
+        Impact::Object(object, previous)
+    }
+
+    /// Whether what it holds, or lacks, is at least as new as the pinned object.
+    pub fn has_reached(&self, pin: &Pin) -> bool {
+        let pinned = &pin.object;
+        match self.position.compare(pinned.version()) {
+            Some(order) => order != Ordering::Less,
+            None => {
+                let held = self.store.get(pinned.namespace(), pinned.name()).map(|held| &held.object);
+                (self.listed.is_some() && self.id.0 > pin.at)
+                    || held.is_some_and(|held| held.uid() == pinned.uid() && held.generation() >= pinned.generation())
+            }
+        }
+    }
+}

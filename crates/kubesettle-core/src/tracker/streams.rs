@@ -1,0 +1,105 @@
+//! Keeps a few streams open that cover every interest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::interest::{Interest, plan_streams};
+use super::stream::{Health, Stream, StreamId};
+use super::{Effect, Tick};
+use crate::api::resource::Resource;
+use crate::time::Moment;
+
+#[derive(Default)]
+pub struct Streams {
+    by_resource: BTreeMap<Resource, Watched>,
+    /// The resources whose interests have changed since they were last planned.
+    unplanned: BTreeSet<Resource>,
+}
+
+#[derive(Default)]
+struct Watched {
+    /// Each interest, with the number of its holders.
+    interests: BTreeMap<Interest, usize>,
+    streams: Vec<Stream>,
+    cluster_wide_denied: bool,
+}
+
+impl Streams {
+    pub fn want(&mut self, interest: &Interest) {
+        let holders = self
+            .by_resource
+            .entry(interest.resource.clone())
+            .or_default()
+            .interests
+            .entry(interest.clone())
+            .or_default();
+        *holders += 1;
+        if *holders == 1 {
+            self.unplanned.insert(interest.resource.clone());
+        }
+    }
+
+    pub fn release(&mut self, interest: &Interest) {
+        let Some(watched) = self.by_resource.get_mut(&interest.resource) else { return };
+        let Some(holders) = watched.interests.get_mut(interest) else { return };
+        *holders -= 1;
+        if *holders == 0 {
+            watched.interests.remove(interest);
+            self.unplanned.insert(interest.resource.clone());
+        }
+    }
+
+    pub fn serving(&self, interest: &Interest) -> Option<&Stream> {
+        self.by_resource.get(&interest.resource)?.streams.iter().find(|stream| stream.interest.covers(interest))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Stream> {
+        self.by_resource.values().flat_map(|watched| &watched.streams)
+    }
+
+    pub fn get_mut(&mut self, id: StreamId) -> Option<&mut Stream> {
+        self.by_resource.values_mut().flat_map(|watched| &mut watched.streams).find(|stream| stream.id == id)
+    }
+
+    /// Drops a cluster-wide stream that was refused, so that each namespace gets its own.
+    pub fn fall_back_to_namespaces(&mut self, resource: &Resource) {
+        if let Some(watched) = self.by_resource.get_mut(resource) {
+            watched.cluster_wide_denied = true;
+            watched.streams.retain(|stream| !matches!(stream.health, Health::Denied(_)));
+            self.unplanned.insert(resource.clone());
+        }
+    }
+
+    pub fn reopen(&mut self, id: StreamId, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) {
+        if let Some(stream) = self.get_mut(id) {
+            stream.reopen(StreamId(tick.next()), now);
+            effects.extend([Effect::Close(id), Effect::Open(stream.id, stream.interest.clone())]);
+        }
+    }
+
+    /// Opens and closes streams to match the interests. Returns the resources for which it opened any.
+    pub fn plan(&mut self, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) -> Vec<Resource> {
+        let mut reopened = Vec::new();
+        for resource in std::mem::take(&mut self.unplanned) {
+            let Some(Watched { interests, streams, cluster_wide_denied }) = self.by_resource.get_mut(&resource) else {
+                continue;
+            };
+            // A stream that is wider than it now needs to be is kept: narrowing it would cost a list.
+            let planned = if interests.keys().all(|interest| streams.iter().any(|it| it.interest.covers(interest))) {
+                let open = streams.iter().map(|stream| &stream.interest);
+                open.filter(|open| interests.keys().any(|interest| open.covers(interest))).cloned().collect()
+            } else {
+                reopened.push(resource);
+                plan_streams(interests.keys(), !*cluster_wide_denied)
+            };
+            effects.extend(streams.extract_if(.., |it| !planned.contains(&it.interest)).map(|it| Effect::Close(it.id)));
+            for interest in planned {
+                if !streams.iter().any(|stream| stream.interest == interest) {
+                    let id = StreamId(tick.next());
+                    effects.push(Effect::Open(id, interest.clone()));
+                    streams.push(Stream::new(id, interest, now));
+                }
+            }
+        }
+        reopened
+    }
+}

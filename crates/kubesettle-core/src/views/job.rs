@@ -1,0 +1,46 @@
+//! Jobs.
+
+use super::{Condition, count};
+use crate::api::object::Object;
+
+#[derive(Clone, Copy)]
+pub struct Job<'a>(pub &'a Object);
+
+impl<'a> Job<'a> {
+    pub fn is_complete(self) -> bool {
+        Condition::find_true(self.0.status(), "Complete").is_some()
+    }
+
+    /// `FailureTarget` comes first, while the pods are being stopped, and is never taken back.
+    pub fn failure(self) -> Option<Condition<'a>> {
+        ["Failed", "FailureTarget"].into_iter().find_map(|name| Condition::find_true(self.0.status(), name))
+    }
+
+    pub fn is_suspended(self) -> bool {
+        self.0.spec()["suspend"] == true
+    }
+
+    pub fn has_ttl(self) -> bool {
+        self.0.spec()["ttlSecondsAfterFinished"].is_number()
+    }
+
+    pub fn has_started(self) -> bool {
+        self.0.status()["startTime"].is_string()
+    }
+
+    pub fn completions(self) -> usize {
+        count(&self.0.spec()["completions"]).max(1)
+    }
+
+    pub fn active(self) -> usize {
+        count(&self.0.status()["active"])
+    }
+
+    pub fn succeeded(self) -> usize {
+        count(&self.0.status()["succeeded"])
+    }
+
+    pub fn failed(self) -> usize {
+        count(&self.0.status()["failed"])
+    }
+}

@@ -1,0 +1,212 @@
+//! Pods and their containers.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Condition, count, explanation, items, text, timestamp};
+use crate::api::object::Object;
+
+#[derive(Clone, Copy)]
+pub struct Pod<'a>(pub &'a Object);
+
+impl<'a> Pod<'a> {
+    pub fn has_succeeded(self) -> bool {
+        self.0.status()["phase"] == "Succeeded"
+    }
+
+    pub fn has_failed(self) -> bool {
+        self.0.status()["phase"] == "Failed"
+    }
+
+    /// Whether its containers have all stopped for good.
+    pub fn has_ended(self) -> bool {
+        self.has_succeeded() || self.has_failed()
+    }
+
+    pub fn is_ready(self) -> bool {
+        Condition::find_true(self.0.status(), "Ready").is_some()
+    }
+
+    pub fn has_ip(self) -> bool {
+        !text(&self.0.status()["podIP"]).is_empty()
+    }
+
+    pub fn created_at(self) -> Option<Timestamp> {
+        timestamp(&self.0.metadata()["creationTimestamp"])
+    }
+
+    /// The generation that the kubelet has seen. Older kubelets do not report it.
+    pub fn observed_generation(self) -> Option<u64> {
+        self.0.status()["observedGeneration"].as_u64()
+    }
+
+    /// Why the pod as a whole ended, such as an eviction.
+    pub fn explanation(self) -> String {
+        explanation(self.0.status())
+    }
+
+    pub fn scheduling_obstacle(self) -> Option<Condition<'a>> {
+        Condition::find(self.0.status(), "PodScheduled").filter(|condition| !condition.is_true())
+    }
+
+    pub fn closed_readiness_gate(self) -> Option<&'a str> {
+        let mut gates = items(&self.0.spec()["readinessGates"]).iter().map(|gate| text(&gate["conditionType"]));
+        gates.find(|gate| Condition::find_true(self.0.status(), gate).is_none())
+    }
+
+    /// Init containers first.
+    pub fn containers(self) -> impl Iterator<Item = Container<'a>> {
+        let group = move |specs: &str, statuses: &str, is_init| {
+            let statuses = items(&self.0.status()[statuses]);
+            items(&self.0.spec()[specs]).iter().map(move |spec| {
+                let status = statuses.iter().find(|status| status["name"] == spec["name"]).unwrap_or(&Value::Null);
+                Container { spec, status, is_init }
+            })
+        };
+        group("initContainers", "initContainerStatuses", true).chain(group("containers", "containerStatuses", false))
+    }
+
+    pub fn container(self, name: &str) -> Option<Container<'a>> {
+        self.containers().find(|container| container.name() == name)
+    }
+
+    /// The number of the container port with this name.
+    pub fn port(self, name: &str, protocol: &str) -> Option<u64> {
+        let mut ports = items(&self.0.spec()["containers"]).iter().flat_map(|container| items(&container["ports"]));
+        ports.find(|port| port["name"] == name && port["protocol"] == protocol)?["containerPort"].as_u64()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Container<'a> {
+    spec: &'a Value,
+    status: &'a Value,
+    is_init: bool,
+}
+
+impl<'a> Container<'a> {
+    pub fn name(self) -> &'a str {
+        text(&self.spec["name"])
+    }
+
+    pub fn image(self) -> &'a str {
+        text(&self.spec["image"])
+    }
+
+    /// The runtime's name for the image that runs. It can be any name of the same content, or an ID.
+    pub fn reported_image(self) -> &'a str {
+        text(&self.status["image"])
+    }
+
+    /// Changes with each restart.
+    pub fn instance(self) -> Option<&'a str> {
+        self.status["containerID"].as_str()
+    }
+
+    pub fn restarts(self) -> usize {
+        count(&self.status["restartCount"])
+    }
+
+    /// Whether it is meant to run for as long as the pod does: an ordinary container or a sidecar.
+    pub fn keeps_running(self) -> bool {
+        !self.is_init || self.is_sidecar()
+    }
+
+    pub fn is_sidecar(self) -> bool {
+        self.is_init && self.spec["restartPolicy"] == "Always"
+    }
+
+    pub fn has_readiness_probe(self) -> bool {
+        self.spec["readinessProbe"].is_object()
+    }
+
+    pub fn is_ready(self) -> bool {
+        self.status["ready"] == true
+    }
+
+    pub fn is_running(self) -> bool {
+        self.status["state"]["running"].is_object()
+    }
+
+    pub fn running_since(self) -> Option<Timestamp> {
+        timestamp(&self.status["state"]["running"]["startedAt"])
+    }
+
+    /// Why it is not running, unless that is only the ordinary start-up.
+    pub fn obstacle(self) -> Option<String> {
+        let waiting = &self.status["state"]["waiting"];
+        let is_routine = matches!(text(&waiting["reason"]), "" | "ContainerCreating" | "PodInitializing");
+        (!is_routine).then(|| explanation(waiting))
+    }
+
+    /// The end of the present instance.
+    pub fn exit(self) -> Option<Exit<'a>> {
+        Exit::read(&self.status["state"])
+    }
+
+    /// The end of the instance before.
+    pub fn last_exit(self) -> Option<Exit<'a>> {
+        Exit::read(&self.status["lastState"])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Exit<'a>(&'a Value);
+
+impl<'a> Exit<'a> {
+    fn read(state: &'a Value) -> Option<Self> {
+        Some(&state["terminated"]).filter(|exit| exit.is_object()).map(Self)
+    }
+
+    pub fn code(self) -> i64 {
+        self.0["exitCode"].as_i64().unwrap_or_default()
+    }
+
+    /// A reason that says more than the code does, such as `OOMKilled`.
+    pub fn special_reason(self) -> Option<&'a str> {
+        Some(text(&self.0["reason"])).filter(|reason| !matches!(*reason, "" | "Error" | "Completed"))
+    }
+
+    pub fn ran_for(self) -> Option<Duration> {
+        timestamp(&self.0["finishedAt"])?.duration_since(timestamp(&self.0["startedAt"])?).try_into().ok()
+    }
+}
+
+/// Whether two image references agree in their last name and tag.
+///
+/// Runtimes and admission add a registry, a mirror, `:latest` or a digest, and none of these makes it another release.
+pub fn is_same_image(a: &str, b: &str) -> bool {
+    fn parts(image: &str) -> (&str, Option<&str>, Option<&str>) {
+        let (named, digest) = image.split_once('@').map_or((image, None), |(named, digest)| (named, Some(digest)));
+        let last = named.rsplit('/').next().unwrap_or(named);
+        let (name, tag) = last.split_once(':').map_or((last, None), |(name, tag)| (name, Some(tag)));
+        (name, tag.or(digest.is_none().then_some("latest")), digest)
+    }
+    match (parts(a), parts(b)) {
+        ((_, _, Some(a)), (_, _, Some(b))) => a == b,
+        ((a, Some(a_tag), _), (b, Some(b_tag), _)) => a == b && a_tag == b_tag,
+        ((a, ..), (b, ..)) => a == b,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_image;
+
+    #[test]
+    fn a_registry_or_digest_does_not_make_another_image() {
+        for (a, b, same) in [
+            ("nginx", "docker.io/library/nginx:latest", true),
+            ("shop/web:2", "mirror.test:5000/shop/web:2@sha256:aa", true),
+            ("web:2", "web@sha256:aa", true),
+            ("web:2", "web:1", false),
+            ("web", "web:1", false),
+            ("web:2", "api:2", false),
+            ("web:2@sha256:aa", "web:2@sha256:bb", false),
+        ] {
+            assert_eq!(is_same_image(a, b), same, "{a} {b}");
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Services and their EndpointSlices.
+
+use serde_json::Value;
+
+use super::pod::Pod;
+use super::{items, text};
+use crate::api::labels::Selector;
+use crate::api::object::{Object, Uid};
+
+#[derive(Clone, Copy)]
+pub struct Service<'a>(pub &'a Object);
+
+impl Service<'_> {
+    pub fn is_alias(self) -> bool {
+        self.0.spec()["type"] == "ExternalName"
+    }
+
+    /// `None` if no controller fills in its endpoints.
+    pub fn selector(self) -> Option<Selector> {
+        Some(Selector::from_map(&self.0.spec()["selector"])).filter(|selector| !selector.is_empty() && !self.is_alias())
+    }
+
+    pub fn publishes_unready_pods(self) -> bool {
+        self.0.spec()["publishNotReadyAddresses"] == true
+    }
+
+    pub fn lacks_address(self) -> bool {
+        self.0.spec()["type"] == "LoadBalancer"
+            && items(&self.0.status()["loadBalancer"]["ingress"]).is_empty()
+            && items(&self.0.spec()["externalIPs"]).is_empty()
+    }
+
+    /// Whether the slice sends each of the Service's present ports to the right port of this pod, and has no other.
+    pub fn agrees_on_ports(self, slice: &Object, pod: Pod<'_>) -> bool {
+        let (wanted, listed) = (items(&self.0.spec()["ports"]), items(&slice.json()["ports"]));
+        let is_pair = |a: &Value, b: &Value| text(&a["name"]) == text(&b["name"]) && a["protocol"] == b["protocol"];
+        let is_listed = |port: &Value| {
+            let target = &port["targetPort"];
+            // A name that the pod does not define is left out of the slice.
+            let number = target.as_u64().or_else(|| pod.port(text(target), text(&port["protocol"])));
+            number.is_none_or(|number| listed.iter().any(|entry| is_pair(port, entry) && entry["port"] == number))
+        };
+        wanted.iter().all(is_listed) && listed.iter().all(|entry| wanted.iter().any(|port| is_pair(port, entry)))
+    }
+}
+
+/// One pod in an EndpointSlice.
+pub struct Endpoint<'a> {
+    pub slice: &'a Object,
+    pub pod_uid: Uid,
+    pub pod_name: &'a str,
+    pub ready: bool,
+}
+
+pub fn endpoints(slice: &Object) -> impl Iterator<Item = Endpoint<'_>> {
+    items(&slice.json()["endpoints"]).iter().filter_map(move |endpoint| {
+        Some(Endpoint {
+            slice,
+            pod_uid: Uid::read(&endpoint["targetRef"]["uid"])?,
+            pod_name: text(&endpoint["targetRef"]["name"]),
+            // The API defines an omitted `ready` as true.
+            ready: endpoint["conditions"]["ready"] != false,
+        })
+    })
+}

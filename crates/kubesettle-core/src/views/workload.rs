@@ -1,0 +1,144 @@
+//! The kinds that keep pods running, and the objects that record their revisions.
+
+use serde_json::Value;
+
+use super::{Condition, count, items, text};
+use crate::api::labels::Selector;
+use crate::api::object::Object;
+use crate::api::resource::Resource;
+
+/// A Deployment, DaemonSet, StatefulSet, ReplicaSet or ReplicationController.
+#[derive(Clone, Copy)]
+pub struct Workload<'a>(pub &'a Object);
+
+/// The pod counts in a workload's status.
+#[derive(Clone, Copy)]
+pub struct Counts {
+    pub total: usize,
+    pub updated: usize,
+    pub available: usize,
+}
+
+impl<'a> Workload<'a> {
+    pub fn wanted(self) -> usize {
+        let replicas = &self.0.spec()["replicas"];
+        if replicas.is_u64() { count(replicas) } else { 1 }
+    }
+
+    pub fn counts(self) -> Counts {
+        self.counts_in(["replicas", "updatedReplicas", "availableReplicas"])
+    }
+
+    fn counts_in(self, fields: [&str; 3]) -> Counts {
+        let [total, updated, available] = fields.map(|field| count(&self.0.status()[field]));
+        Counts { total, updated, available }
+    }
+
+    pub fn observed_generation(self) -> u64 {
+        self.0.status()["observedGeneration"].as_u64().unwrap_or_default()
+    }
+
+    pub fn selector(self) -> Selector {
+        let selector = &self.0.spec()["selector"];
+        if selector["matchLabels"].is_object() || selector["matchExpressions"].is_array() {
+            return Selector::from_structured(selector);
+        }
+        // A ReplicationController's is a plain map, which defaults to the template's labels.
+        Selector::from_map(if selector.is_object() { selector } else { self.template_labels() })
+    }
+
+    pub fn template_labels(self) -> &'a Value {
+        &self.0.spec()["template"]["metadata"]["labels"]
+    }
+
+    /// The name and image of each container in the template.
+    pub fn images(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let containers = items(&self.0.spec()["template"]["spec"]["containers"]);
+        containers.iter().map(|container| (text(&container["name"]), text(&container["image"])))
+    }
+
+    pub fn updates_on_delete(self) -> bool {
+        self.0.spec()["updateStrategy"]["type"] == "OnDelete"
+    }
+
+    /// Why pods cannot be created or deleted, such as a quota.
+    pub fn replica_failure(self) -> Option<Condition<'a>> {
+        Condition::find_true(self.0.status(), "ReplicaFailure")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Deployment<'a>(pub &'a Object);
+
+impl<'a> Deployment<'a> {
+    pub fn is_paused(self) -> bool {
+        self.0.spec()["paused"] == true
+    }
+
+    pub fn exceeded_deadline(self) -> Option<Condition<'a>> {
+        Condition::find(self.0.status(), "Progressing")
+            .filter(|condition| condition.reason() == "ProgressDeadlineExceeded")
+    }
+}
+
+/// The revision number on a Deployment or one of its ReplicaSets.
+pub fn deployment_revision(object: &Object) -> Option<u64> {
+    text(&object.metadata()["annotations"]["deployment.kubernetes.io/revision"]).parse().ok()
+}
+
+#[derive(Clone, Copy)]
+pub struct DaemonSet<'a>(pub &'a Object);
+
+impl DaemonSet<'_> {
+    pub fn wanted(self) -> usize {
+        count(&self.0.status()["desiredNumberScheduled"])
+    }
+
+    pub fn counts(self) -> Counts {
+        Workload(self.0).counts_in(["currentNumberScheduled", "updatedNumberScheduled", "numberAvailable"])
+    }
+
+    /// How many nodes have a pod although they would not be given one now.
+    pub fn misscheduled(self) -> usize {
+        count(&self.0.status()["numberMisscheduled"])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct StatefulSet<'a>(pub &'a Object);
+
+impl<'a> StatefulSet<'a> {
+    /// How many pods, from the first, keep their revision.
+    pub fn partition(self) -> usize {
+        count(&self.0.spec()["updateStrategy"]["rollingUpdate"]["partition"])
+    }
+
+    /// A pod's place among the replicas, from 0. `None` if it is not among them.
+    pub fn index_of(self, pod: &Object) -> Option<usize> {
+        let ordinal: usize = pod.name().rsplit_once('-')?.1.parse().ok()?;
+        let index = ordinal.checked_sub(count(&self.0.spec()["ordinals"]["start"]))?;
+        (index < Workload(self.0).wanted()).then_some(index)
+    }
+
+    pub fn update_revision(self) -> &'a str {
+        text(&self.0.status()["updateRevision"])
+    }
+}
+
+/// The label that ties a pod to a ControllerRevision.
+pub fn revision_hash(object: &Object) -> Option<&str> {
+    object.labels()["controller-revision-hash"].as_str()
+}
+
+/// A ControllerRevision's place in its owner's history.
+pub fn revision_number(revision: &Object) -> usize {
+    count(&revision.json()["revision"])
+}
+
+/// Whether a HorizontalPodAutoscaler scales that workload. It can only refer to it by name.
+pub fn autoscales(autoscaler: &Object, resource: &Resource, workload: &Object) -> bool {
+    let target = &autoscaler.spec()["scaleTargetRef"];
+    autoscaler.namespace() == workload.namespace()
+        && target["kind"] == *resource.kind
+        && target["name"] == workload.name()
+}

@@ -1,0 +1,81 @@
+//! The doubts that an object can pass with.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// The stable name of a doubt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WarningName {
+    /// Old pods were still stopping when the wait for them ran out.
+    Undrained,
+    /// Some pods run an earlier template, and no controller will replace them.
+    Outdated,
+    /// A Service selects no pod.
+    NoEndpoints,
+    /// An autoscaler's workload went to zero replicas before any new pod was ready.
+    ScaledToZero,
+    /// The manifest pauses or suspends the object.
+    Suspended,
+    /// The account's rights did not allow a check.
+    SkippedCheck,
+    /// No rule says when this kind is ready.
+    Unknown,
+}
+
+impl WarningName {
+    const ALL: [Self; 7] = [
+        Self::Undrained,
+        Self::Outdated,
+        Self::NoEndpoints,
+        Self::ScaledToZero,
+        Self::Suspended,
+        Self::SkippedCheck,
+        Self::Unknown,
+    ];
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Undrained => "undrained",
+            Self::Outdated => "outdated",
+            Self::NoEndpoints => "no-endpoints",
+            Self::ScaledToZero => "scaled-to-zero",
+            Self::Suspended => "suspended",
+            Self::SkippedCheck => "skipped-check",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub(crate) fn waiting_can_help(self) -> bool {
+        !matches!(self, Self::SkippedCheck | Self::Unknown)
+    }
+}
+
+impl fmt::Display for WarningName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// A text that is not the name of any warning.
+#[derive(Debug, thiserror::Error)]
+#[error("no warning is called {0:?}; the names are {names}", names = WarningName::ALL.map(WarningName::as_str).join(", "))]
+pub struct UnknownWarning(String);
+
+impl FromStr for WarningName {
+    type Err = UnknownWarning;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::ALL.into_iter().find(|name| name.as_str() == text).ok_or_else(|| UnknownWarning(text.to_owned()))
+    }
+}
+
+/// A doubt about an object that passed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// Which doubt this is.
+    pub name: WarningName,
+    /// What was seen.
+    pub message: String,
+}
