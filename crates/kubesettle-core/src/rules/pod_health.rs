@@ -75,7 +75,7 @@ fn trouble(pod: Pod<'_>) -> Option<String> {
     if let Some(condition) = pod.scheduling_obstacle() {
         return Some(format!("is not scheduled: {}", condition.explanation()));
     }
-    pod.containers().filter(|container| !container.is_ready()).find_map(|container| {
+    pod.containers().filter(|container| !(container.is_ready() && container.is_running())).find_map(|container| {
         let name = container.name();
         let exit = container.exit().filter(|exit| container.keeps_running() || exit.code() != 0);
         // Between restarts the kubelet alternates between reporting the exit and the back-off.

@@ -1,0 +1,297 @@
+//! Whole commands, run against an in-memory cluster on a clock that the test owns.
+
+mod reading;
+mod rollouts;
+mod writing;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::apply::{Apply, Planned};
+use super::request::{Applied, ApplyRequest, Reply, Request, RequestId};
+use super::wait::Wait;
+use super::{Command, Input, Output, Run};
+use crate::api::object::{Object, ResourceVersion};
+use crate::api::ownership::Ownership;
+use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
+use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, pod, replica_set};
+use crate::time::{Moment, Now};
+use crate::tracker::Effect;
+use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::spec::TargetSpec;
+use crate::tracker::stream::{Observation, StreamId};
+use crate::{Criteria, Location, Outcome, Report, Update};
+
+const DEADLINE: u64 = 600;
+
+/// The cluster before the command begins.
+#[derive(Default)]
+struct Cluster {
+    objects: BTreeMap<(Resource, String), Value>,
+    version: u64,
+    denied: Vec<String>,
+    criteria: Criteria,
+    dry_run: bool,
+}
+
+fn key(resource: &Resource, object: &Value) -> (Resource, String) {
+    (resource.clone(), format!("{}/{}", object["metadata"]["namespace"], object["metadata"]["name"]))
+}
+
+fn spec(resource: &Resource, object: &Value) -> TargetSpec {
+    let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default();
+    TargetSpec::named(resource.clone(), field("namespace"), field("name"))
+}
+
+/// Revision `n` of the Deployment, at generation `n` with image `web:n`, and a status that says it is done.
+fn release(n: u32) -> Value {
+    let image = format!("web:{n}");
+    let at_generation = deployment(n, 1).set("/metadata/generation", n).set("/status/observedGeneration", n);
+    at_generation.set("/spec/template/spec/containers/0/image", image)
+}
+
+fn pod_of(revision: u32, name: &str) -> Value {
+    owned(pod(name), "ReplicaSet", &format!("web-{revision}"))
+}
+
+impl Cluster {
+    /// With release 1 fully rolled out, on the pod `old`.
+    fn serving() -> Self {
+        Self::default().with(DEPLOYMENTS, release(1)).with(REPLICA_SETS, replica_set(1)).with(PODS, pod_of(1, "old"))
+    }
+
+    fn with(mut self, resource: Resource, object: Value) -> Self {
+        self.store(&resource, object);
+        self
+    }
+
+    /// Refuses to list this plural, or with `*/` before it, to do so across namespaces.
+    fn denying(mut self, plural: &str) -> Self {
+        self.denied.push(plural.to_owned());
+        self
+    }
+
+    fn store(&mut self, resource: &Resource, object: Value) -> (Value, Option<Value>) {
+        self.version += 1;
+        let object = object.set("/metadata/resourceVersion", self.version.to_string());
+        (object.clone(), self.objects.insert(key(resource, &object), object))
+    }
+
+    fn apply(self, manifests: impl IntoIterator<Item = (Resource, Value)>) -> Timeline<Apply> {
+        let plan = |(resource, body)| {
+            let target = spec(&resource, &body).with_manifest(&body, Location::new("app.yaml", 1));
+            Planned { target, body, kind_is_new: false }
+        };
+        let ownership = Ownership { manager: "us".into(), take_over: Vec::new(), force: false };
+        let command = Apply::new(manifests.into_iter().map(plan).collect(), ownership, self.dry_run);
+        self.start(command)
+    }
+
+    fn wait(self, resource: Resource, name: &str) -> Timeline<Wait> {
+        self.start(Wait::Objects(vec![TargetSpec::named(resource, NAMESPACE, name)]))
+    }
+
+    fn start<C: Command>(self, command: C) -> Timeline<C> {
+        let run = Run::new(command, self.criteria.clone(), Moment(Duration::from_secs(DEADLINE)));
+        let (moment, watches, lagging, writes, updates, lists, report) = Default::default();
+        let mut timeline = Timeline { cluster: self, run, moment, watches, lagging, writes, updates, lists, report };
+        timeline.advance();
+        timeline
+    }
+}
+
+struct Watch {
+    interest: Interest,
+    backlog: Vec<Observation>,
+}
+
+impl Watch {
+    fn read(&self, resource: &Resource, json: &Value) -> Option<Arc<Object>> {
+        let Interest { namespace, filter, detail, .. } = &self.interest;
+        let object = Object::new(json.clone(), resource, *detail);
+        let passes = match filter {
+            Filter::Name(name) => object.name() == name,
+            Filter::Labels(selector) => selector.matches(object.labels()),
+        };
+        let in_namespace = namespace.is_none() || namespace.as_deref() == object.namespace();
+        (self.interest.resource == *resource && in_namespace && passes).then(|| Arc::new(object))
+    }
+}
+
+/// A command under way. Lists are answered at once with the truth; events wait while their resource lags.
+struct Timeline<C> {
+    cluster: Cluster,
+    run: Run<C>,
+    moment: Moment,
+    watches: BTreeMap<StreamId, Watch>,
+    lagging: Vec<Resource>,
+    /// Those not answered yet.
+    writes: Vec<(RequestId, ApplyRequest)>,
+    updates: Vec<Update>,
+    lists: Vec<String>,
+    report: Option<Report>,
+}
+
+impl<C: Command> Timeline<C> {
+    fn now(&self) -> Now {
+        Now { moment: self.moment, server: Some(START + self.moment.0) }
+    }
+
+    fn advance(&mut self) -> &mut Self {
+        let mut has_news = true;
+        while has_news && self.report.is_none() {
+            let now = self.now();
+            let flowing = self.watches.iter_mut().filter(|(_, it)| !self.lagging.contains(&it.interest.resource));
+            for (id, watch) in flowing {
+                watch.backlog.drain(..).for_each(|event| self.run.handle(Input::Observed(*id, event), now));
+            }
+            let outputs;
+            (outputs, self.report) = self.run.advance(now);
+            has_news = !outputs.is_empty();
+            for output in outputs {
+                match output {
+                    Output::Effect(Effect::Open(id, interest)) => self.list(id, interest),
+                    Output::Effect(Effect::Close(id)) => drop(self.watches.remove(&id)),
+                    Output::Effect(Effect::Update(update)) => self.updates.push(update),
+                    Output::Send(id, request) => match *request {
+                        Request::Apply(apply) => self.writes.push((id, apply)),
+                    },
+                }
+            }
+        }
+        self
+    }
+
+    fn list(&mut self, id: StreamId, interest: Interest) {
+        self.lists.push(describe(&interest));
+        let plural = &interest.resource.plural;
+        let is_denied = |it: &String| it == plural || interest.namespace.is_none() && *it == format!("*/{plural}");
+        if self.cluster.denied.iter().any(is_denied) {
+            return self.run.handle(Input::Observed(id, Observation::Denied("forbidden".into())), self.now());
+        }
+        let watch = Watch { interest, backlog: Vec::new() };
+        let items = self.cluster.objects.iter().filter_map(|((resource, _), json)| watch.read(resource, json));
+        let end = Observation::ListEnded(ResourceVersion(self.cluster.version.to_string()));
+        for observation in [Observation::ListStarted].into_iter().chain(items.map(Observation::Seen)).chain([end]) {
+            self.run.handle(Input::Observed(id, observation), self.now());
+        }
+        self.watches.insert(id, watch);
+    }
+
+    /// Moves the clock, and wakes the command only when it has asked to be woken.
+    fn at(&mut self, seconds: u64) -> &mut Self {
+        let until = Moment(Duration::from_secs(seconds));
+        while self.report.is_none() && self.run.next_wake() <= until {
+            self.moment = self.run.next_wake();
+            self.advance();
+        }
+        self.moment = until;
+        self
+    }
+
+    fn change(&mut self, resource: &Resource, object: Value) -> Value {
+        let (object, previous) = self.cluster.store(resource, object);
+        for watch in self.watches.values_mut() {
+            let has_left = previous.as_ref().is_some_and(|previous| watch.read(resource, previous).is_some());
+            match watch.read(resource, &object) {
+                Some(seen) => watch.backlog.push(Observation::Seen(seen)),
+                None if has_left => {
+                    let last = Object::new(object.clone(), resource, watch.interest.detail);
+                    watch.backlog.push(Observation::Deleted(Arc::new(last)));
+                }
+                None => {}
+            }
+        }
+        object
+    }
+
+    fn put(&mut self, resource: Resource, object: Value) -> &mut Self {
+        self.change(&resource, object);
+        self.advance()
+    }
+
+    /// Deletes it, with this as its last state.
+    fn remove(&mut self, resource: Resource, object: Value) -> &mut Self {
+        let (object, _) = self.cluster.store(&resource, object);
+        self.cluster.objects.remove(&key(&resource, &object));
+        for watch in self.watches.values_mut() {
+            watch.backlog.extend(watch.read(&resource, &object).map(Observation::Deleted));
+        }
+        self.advance()
+    }
+
+    fn lag(&mut self, resource: Resource) -> &mut Self {
+        self.lagging.push(resource);
+        self
+    }
+
+    fn catch_up(&mut self, resource: Resource) -> &mut Self {
+        self.lagging.retain(|lagging| *lagging != resource);
+        self.advance()
+    }
+
+    fn tell(&mut self, resource: Resource, observation: Observation) -> &mut Self {
+        for (id, _) in self.watches.iter().filter(|(_, watch)| watch.interest.resource == resource) {
+            self.run.handle(Input::Observed(*id, observation.clone()), self.now());
+        }
+        self.advance()
+    }
+
+    fn unanswered(&self) -> Vec<String> {
+        self.writes.iter().map(|(_, write)| write.target.reference().to_string()).collect()
+    }
+
+    /// Replies to the oldest write that has no final answer.
+    fn reply(&mut self, reply: Reply) -> &mut Self {
+        let id = self.writes[0].0;
+        if !matches!(reply, Reply::Retrying(_) | Reply::Warning(_)) {
+            self.writes.remove(0);
+        }
+        self.run.handle(Input::Replied(id, reply), self.now());
+        self.advance()
+    }
+
+    /// Stores the result of the oldest write, and gives the reply, which owns the image of the container `app`.
+    fn commit(&mut self, result: Value) -> Reply {
+        let resource = self.writes[0].1.target.resource.clone();
+        let created = !self.cluster.objects.contains_key(&key(&resource, &result));
+        let containers = json!({"f:containers": {r#"k:{"name":"app"}"#: {"f:image": {}}}});
+        let fields = json!({"f:spec": {"f:template": {"f:spec": containers}}});
+        let managed = json!([{"manager": "us", "operation": "Apply", "fieldsV1": fields}]);
+        let object = self.change(&resource, result.set("/metadata/managedFields", managed));
+        Reply::Applied(Applied { object, created, before: None })
+    }
+
+    fn accept(&mut self, result: Value) -> &mut Self {
+        let reply = self.commit(result);
+        self.reply(reply)
+    }
+
+    /// The command goes on, and the last thing that it told the user contains this.
+    #[track_caller]
+    fn waits(&mut self, for_what: &str) -> &mut Self {
+        assert_eq!(self.report, None);
+        let last = self.updates.iter().rev().find_map(|update| match update {
+            Update::Judged(report) => Some(&report.message),
+            Update::Notice(_, text) => Some(text),
+            Update::Written(..) => None,
+        });
+        assert!(last.is_some_and(|last| last.contains(for_what)), "expected {for_what:?}, but it last said {last:?}");
+        self
+    }
+
+    /// Checks the report, with each object written as `NAME: MESSAGE [WARNING]…`.
+    #[track_caller]
+    fn ends(&mut self, outcome: Outcome, objects: &[&str]) -> &Report {
+        let Some(report) = &self.report else { panic!("it has not ended; it last said {:?}", self.updates.last()) };
+        let lines = report.objects.iter().map(|it| {
+            let warnings: String = it.warnings.iter().map(|warning| format!(" [{}]", warning.name)).collect();
+            format!("{}: {}{warnings}", it.object.name, it.message)
+        });
+        assert_eq!((report.outcome, lines.collect::<Vec<_>>().join("\n")), (outcome, objects.join("\n")));
+        report
+    }
+}
