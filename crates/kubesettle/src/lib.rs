@@ -1,1 +1,42 @@
-//! x
+//! Applies Kubernetes objects and waits until they have truly settled.
+//!
+//! ```no_run
+//! use kubesettle::{ApplyOptions, Cluster, ConnectOptions, Manifests, Outcome};
+//!
+//! # async fn deploy() -> Result<(), Box<dyn std::error::Error>> {
+//! let mut manifests = Manifests::default();
+//! manifests.read_path("app.yaml", false)?;
+//! let cluster = Cluster::new(&ConnectOptions::default())?;
+//! let report = cluster.apply(&manifests, &ApplyOptions::default(), |update| eprintln!("{update:?}")).await?;
+//! assert_eq!(report.outcome, Outcome::Settled);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The futures need a tokio runtime. Dropping one stops all that it started.
+
+mod api;
+mod cluster;
+mod connect;
+mod driver;
+mod error;
+mod manifest;
+mod options;
+mod resolve;
+mod stream;
+mod write;
+
+pub use cluster::Cluster;
+pub use error::{ConnectError, InputError};
+pub use kubesettle_core::{
+    Basis, Change, Criteria, Location, ObjectRef, ObjectReport, Outcome, Report, State, Strictness, UnknownWarning,
+    Update, Warning, WarningName,
+};
+pub use manifest::Manifests;
+pub use options::{ApplyOptions, ConnectOptions, Targets, WaitOptions};
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

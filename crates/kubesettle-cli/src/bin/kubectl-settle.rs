@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! The `kubectl settle` command.
+
+fn main() -> std::process::ExitCode {
+    kubesettle_cli::main("kubectl settle")
+}

@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! The `kubesettle` command.
+
+fn main() -> std::process::ExitCode {
+    kubesettle_cli::main("kubesettle")
+}

@@ -1,0 +1,91 @@
+//! A request, in a form that can be sent any number of times.
+
+use bytes::Bytes;
+use http::Method;
+use kubesettle_core::internal::{Resource, TargetSpec};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+
+/// Whether the text can be a name in a URL. This is the one rule that the names of all kinds share.
+pub fn is_path_segment(text: &str) -> bool {
+    !matches!(text, "" | "." | "..") && !text.contains(['/', '%'])
+}
+
+/// The server reads an apply as YAML, which refuses some characters that JSON leaves bare and folds others into a space.
+fn yaml_safe_json(json: &Value) -> String {
+    let mut safe = String::new();
+    for character in json.to_string().chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                safe.push_str(&format!("\\u{:04x}", u32::from(character)));
+            }
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub(super) method: Method,
+    pub(super) path: String,
+    pub(super) accept: String,
+    /// With its content type.
+    pub(super) body: Option<(&'static str, Bytes)>,
+}
+
+impl Call {
+    pub fn get<'a>(segments: impl IntoIterator<Item = &'a str>) -> Self {
+        let path = segments.into_iter().map(|segment| format!("/{}", utf8_percent_encode(segment, ESCAPED))).collect();
+        Self { method: Method::GET, path, accept: "application/json".to_owned(), body: None }
+    }
+
+    /// A path below an API version.
+    pub fn get_in<'a>(group: &'a str, version: &'a str, below: impl IntoIterator<Item = &'a str>) -> Self {
+        let root = if group.is_empty() { vec!["api", version] } else { vec!["apis", group, version] };
+        Self::get(root.into_iter().chain(below))
+    }
+
+    pub fn get_collection(resource: &Resource, namespace: Option<&str>) -> Self {
+        Self::get_resource(resource, namespace, None)
+    }
+
+    pub fn get_object(target: &TargetSpec) -> Self {
+        Self::get_resource(&target.resource, target.namespace.as_deref(), Some(&target.name))
+    }
+
+    fn get_resource(resource: &Resource, namespace: Option<&str>, name: Option<&str>) -> Self {
+        let scope = namespace.into_iter().flat_map(|namespace| ["namespaces", namespace]);
+        Self::get_in(&resource.group, &resource.version, scope.chain([&*resource.plural]).chain(name))
+    }
+
+    pub fn patch(target: &TargetSpec, content_type: &'static str, patch: &Value) -> Self {
+        Self {
+            method: Method::PATCH,
+            body: Some((content_type, yaml_safe_json(patch).into())),
+            ..Self::get_object(target)
+        }
+    }
+
+    /// Adds a parameter, unless its value is empty.
+    pub fn query(mut self, name: &str, value: &str) -> Self {
+        if !value.is_empty() {
+            let separator = if self.path.contains('?') { '&' } else { '?' };
+            self.path.push_str(&format!("{separator}{name}={}", utf8_percent_encode(value, ESCAPED)));
+        }
+        self
+    }
+
+    /// Narrows a collection to one name.
+    pub fn with_name(self, name: &str) -> Self {
+        let escaped = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        self.query("fieldSelector", &format!("metadata.name={escaped}"))
+    }
+
+    /// Prefers this form of reply. A server that lacks it sends plain JSON.
+    pub fn accepting(self, form: String) -> Self {
+        Self { accept: format!("{form},{}", self.accept), ..self }
+    }
+}

@@ -1,0 +1,15 @@
+//! Speaking to the API server: requests, their failures, and retries.
+
+mod call;
+mod classify;
+mod discovery;
+mod failure;
+mod retry;
+mod transport;
+
+pub use call::{Call, is_path_segment};
+pub use classify::Circumstances;
+pub use discovery::{Discovery, Served};
+pub use failure::{Failure, Rejection};
+pub use retry::{GaveUp, Retry, Unreachable};
+pub use transport::{Answer, Transport};

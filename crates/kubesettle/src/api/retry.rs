@@ -1,0 +1,57 @@
+//! Paces the attempts at one request. The command's deadline is the only limit on their number.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::classify::{Circumstances, Class, classify};
+use super::failure::Failure;
+use super::transport::Transport;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// A server that has never answered is most likely the wrong one, so it gets only this long.
+const FIRST_CONTACT: Duration = Duration::from_millis(1500);
+
+/// The cluster cannot be reached or logged in to, for this reason. That ends the command.
+pub struct Unreachable(pub String);
+
+pub enum GaveUp {
+    Refused(Failure),
+    Unreachable(Unreachable),
+}
+
+pub struct Retry<'a> {
+    transport: &'a Transport,
+    circumstances: Circumstances,
+    began: Instant,
+    pause: Duration,
+}
+
+impl<'a> Retry<'a> {
+    pub fn new(transport: &'a Transport, circumstances: Circumstances) -> Self {
+        Self { transport, circumstances, began: Instant::now(), pause: FIRST_PAUSE }
+    }
+
+    /// Forgets the failures so far.
+    pub fn reset(&mut self) {
+        self.pause = FIRST_PAUSE;
+    }
+
+    /// Returns when it is time for the next attempt, having told `announce` why there is one.
+    pub async fn after(&mut self, failure: Failure, announce: impl FnOnce(String)) -> Result<(), GaveUp> {
+        let unreachable = |reason| Err(GaveUp::Unreachable(Unreachable(reason)));
+        let circumstances = Circumstances { after_outage: self.transport.is_just_back(), ..self.circumstances };
+        match (classify(&failure, circumstances), self.transport.never_reached()) {
+            (Class::Final, _) => return Err(GaveUp::Refused(failure)),
+            (Class::NotLoggedIn, _) => return unreachable(format!("cannot log in to {}: {failure}", self.transport)),
+            (Class::Passing, Some(silence)) if self.began.elapsed() >= FIRST_CONTACT => return unreachable(silence),
+            (Class::Passing, Some(_)) => {}
+            (Class::Passing, None) => announce(failure.to_string()),
+        }
+        let asked = failure.rejection().and_then(|rejection| rejection.retry_after).unwrap_or_default();
+        sleep(asked.saturating_add(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0))).await;
+        self.pause = (self.pause * 2).min(LONGEST_PAUSE);
+        Ok(())
+    }
+}

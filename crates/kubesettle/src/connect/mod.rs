@@ -1,0 +1,145 @@
+//! Finds the cluster and the credentials for it, as kubectl does.
+
+mod credentials;
+mod exec;
+mod in_cluster;
+mod kubeconfig;
+
+use std::env;
+use std::error::Error;
+use std::path::PathBuf;
+
+pub use credentials::{Credentials, Login};
+use kube::Config;
+
+use crate::{ConnectError, ConnectOptions};
+
+/// What the process's environment says. Tests make their own, since they share one environment.
+#[derive(Default)]
+pub struct Surroundings {
+    /// The entries of `$KUBECONFIG`.
+    listed_files: Vec<PathBuf>,
+    default_file: Option<PathBuf>,
+    pod: Option<in_cluster::Pod>,
+}
+
+impl Surroundings {
+    pub fn of_this_process() -> Self {
+        let listed = env::var_os("KUBECONFIG").unwrap_or_default();
+        Self {
+            listed_files: env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect(),
+            default_file: env::home_dir().map(|home| home.join(".kube").join("config")),
+            pod: in_cluster::Pod::of_this_process(),
+        }
+    }
+}
+
+/// The configuration, and words that name its server and its source.
+pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Config, String), ConnectError> {
+    let named = if options.kubeconfig.is_some() { options.kubeconfig.as_slice() } else { &surroundings.listed_files };
+    let candidates = if named.is_empty() { surroundings.default_file.as_slice() } else { named };
+    let files: Vec<_> = candidates.iter().filter(|file| file.try_exists().unwrap_or(true)).cloned().collect();
+    let (config, source) = match &surroundings.pod {
+        _ if !files.is_empty() => kubeconfig::load(&files, options.context.as_deref())?,
+        // A pipeline whose kubeconfig has gone missing must not deploy to the cluster that it happens to run in.
+        Some(pod) if named.is_empty() && options.context.is_none() => pod.load()?,
+        _ => {
+            let places = kubeconfig::names(candidates);
+            return Err(ConnectError(format!("there is no kubeconfig at {places}; use --kubeconfig or KUBECONFIG")));
+        }
+    };
+    let description = format!("{} ({source})", config.cluster_url.to_string().trim_end_matches('/'));
+    Ok((config, description))
+}
+
+/// The innermost error. The layers around it say little, such as "client error (Connect)".
+pub fn root_cause(mut error: &dyn Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use serde_json::json;
+
+    use super::*;
+
+    struct Files(tempfile::TempDir);
+
+    impl Files {
+        fn new() -> Self {
+            Self(tempfile::tempdir().unwrap())
+        }
+
+        fn text(&self, name: &str, text: &str) -> PathBuf {
+            fs::write(self.0.path().join(name), text).unwrap();
+            self.0.path().join(name)
+        }
+
+        fn kubeconfig(&self, name: &str, current: &str) -> PathBuf {
+            let config = json!({
+                "current-context": current,
+                "contexts": [{"name": name, "context": {"cluster": name, "namespace": format!("in-{name}")}}],
+                "clusters": [{"name": name, "cluster": {"server": format!("https://{name}.test")}}],
+            });
+            self.text(name, &config.to_string())
+        }
+
+        fn pod(&self) -> Option<in_cluster::Pod> {
+            self.text("namespace", "mine\n");
+            self.text("ca.crt", "");
+            let account = self.0.path().to_owned();
+            Some(in_cluster::Pod { host: "::1".into(), port: "6443".into(), namespace: None, account })
+        }
+    }
+
+    fn chosen(options: &ConnectOptions, surroundings: &Surroundings) -> String {
+        match find(options, surroundings) {
+            Ok((config, _)) => format!("{} {}", config.cluster_url, config.default_namespace),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn the_flag_beats_the_list_which_beats_the_default_file_which_beats_the_pod() {
+        let files = Files::new();
+        let mut options = ConnectOptions::default();
+        let mut surroundings = Surroundings { pod: files.pod(), ..Surroundings::default() };
+        assert_eq!(chosen(&options, &surroundings), "https://[::1]:6443/ mine");
+        surroundings.default_file = Some(files.kubeconfig("home", "home"));
+        assert_eq!(chosen(&options, &surroundings), "https://home.test/ in-home");
+        surroundings.listed_files = vec![
+            "missing".into(),
+            files.text("empty", ""),
+            files.kubeconfig("a", ""),
+            files.kubeconfig("b", "b"),
+            files.kubeconfig("c", "c"),
+        ];
+        assert_eq!(chosen(&options, &surroundings), "https://b.test/ in-b");
+        options.context = Some("a".into());
+        assert_eq!(chosen(&options, &surroundings), "https://a.test/ in-a");
+        options = ConnectOptions { kubeconfig: Some(files.kubeconfig("flag", "flag")), context: None };
+        assert_eq!(chosen(&options, &surroundings), "https://flag.test/ in-flag");
+    }
+
+    #[test]
+    fn a_missing_or_broken_kubeconfig_never_selects_the_pods_own_cluster() {
+        let files = Files::new();
+        let broken = files.text("broken", "users:\n- user: {token: hunter2\n  name: [");
+        for (listed, context, expected) in [
+            (vec!["gone".into()], None, "there is no kubeconfig at gone"),
+            (vec![], Some("prod"), "there is no kubeconfig"),
+            (vec![broken], None, "cannot read the kubeconfig"),
+            (vec![files.kubeconfig("a", "")], None, "has no current context; choose one with --context (it has: a)"),
+            (vec![files.kubeconfig("a", "")], Some("prod"), r#"has no context "prod""#),
+        ] {
+            let options = ConnectOptions { kubeconfig: None, context: context.map(str::to_owned) };
+            let error = chosen(&options, &Surroundings { listed_files: listed, default_file: None, pod: files.pod() });
+            assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");
+        }
+    }
+}

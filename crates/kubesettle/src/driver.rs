@@ -1,0 +1,146 @@
+//! The one loop that runs every command: it carries out what the core asks for, and tells it what happened.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::sync::Arc;
+
+use kubesettle_core::internal::{Command, Effect, Input, Moment, Now, Output, Request, Run, StreamId};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::{Instant, sleep};
+
+use crate::api::{Discovery, Transport};
+use crate::resolve::Setback;
+use crate::{Criteria, InputError, Outcome, Report, Update, WaitOptions, stream, write};
+
+/// Inputs that are waiting are taken together, up to this many, and judged once.
+const BATCH: usize = 4096;
+
+pub struct Driver {
+    transport: Arc<Transport>,
+    criteria: Criteria,
+    began: Instant,
+    deadline: Moment,
+    /// Why discovery is being retried.
+    troubles: (UnboundedSender<String>, UnboundedReceiver<String>),
+}
+
+impl Driver {
+    /// Starts the clock.
+    pub fn new(transport: Arc<Transport>, options: &WaitOptions) -> Self {
+        let (criteria, deadline) = (options.criteria.clone(), Moment(options.timeout));
+        Self { transport, criteria, began: Instant::now(), deadline, troubles: unbounded_channel() }
+    }
+
+    pub fn discovery(&self) -> Discovery {
+        Discovery::new(self.transport.clone(), self.troubles.0.clone())
+    }
+
+    /// Works out the command, which may need discovery, and runs it. One deadline covers both.
+    pub async fn run<C: Command>(
+        mut self,
+        command: impl Future<Output = Result<C, Setback>>,
+        mut on_update: impl FnMut(Update),
+    ) -> Result<Report, InputError> {
+        let mut report = match self.prepare(command, &mut on_update).await {
+            Ok(command) => self.drive(command, &mut on_update).await,
+            Err(Setback::Input(error)) => return Err(error),
+            Err(Setback::Cluster(outcome, cause)) => Report::without_objects(outcome, cause),
+        };
+        if let (Outcome::TimedOut, Some(silence)) = (report.outcome, self.transport.never_reached()) {
+            (report.outcome, report.cause) = (Outcome::Unreachable, Some(silence));
+        }
+        Ok(report)
+    }
+
+    async fn prepare<C>(
+        &mut self,
+        command: impl Future<Output = Result<C, Setback>>,
+        on_update: &mut impl FnMut(Update),
+    ) -> Result<C, Setback> {
+        let (mut command, mut expiry) = (pin!(command), pin!(self.sleep_until(self.deadline)));
+        let mut cause = "the server has not said which kinds it serves".to_owned();
+        loop {
+            tokio::select! {
+                biased;
+                prepared = &mut command => return prepared,
+                () = &mut expiry => return Err(Setback::Cluster(Outcome::TimedOut, cause)),
+                Some(trouble) = self.troubles.1.recv() => if trouble != cause {
+                    on_update(Update::Notice(None, format!("{trouble}; trying again")));
+                    cause = trouble;
+                },
+            }
+        }
+    }
+
+    async fn drive(&self, command: impl Command, on_update: &mut impl FnMut(Update)) -> Report {
+        let mut run = Run::new(command, self.criteria.clone(), self.deadline);
+        let (inbox, mut arrivals) = unbounded_channel();
+        let mut tasks = Tasks { transport: &self.transport, inbox, all: JoinSet::new(), streams: HashMap::new() };
+        let mut inputs = Vec::new();
+        loop {
+            let now = Now { moment: Moment(self.began.elapsed()), server: self.transport.server_time() };
+            inputs.drain(..).for_each(|input| run.handle(input, now));
+            let (outputs, report) = run.advance(now);
+            for output in outputs {
+                match output {
+                    Output::Effect(Effect::Update(update)) => on_update(update),
+                    _ if report.is_some() => {}
+                    output => tasks.carry_out(output),
+                }
+            }
+            if let Some(report) = report {
+                return report;
+            }
+            tokio::select! {
+                _ = arrivals.recv_many(&mut inputs, BATCH) => {}
+                () = self.sleep_until(run.next_wake()) => {}
+            }
+        }
+    }
+
+    fn sleep_until(&self, moment: Moment) -> tokio::time::Sleep {
+        sleep(moment.0.saturating_sub(self.began.elapsed()))
+    }
+}
+
+/// The streams and requests under way. Dropping this stops them.
+struct Tasks<'a> {
+    transport: &'a Arc<Transport>,
+    inbox: UnboundedSender<Input>,
+    all: JoinSet<()>,
+    streams: HashMap<StreamId, AbortHandle>,
+}
+
+impl Tasks<'_> {
+    fn carry_out(&mut self, output: Output) {
+        while self.all.try_join_next().is_some() {}
+        let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
+        // A send fails only once the command has ended, when nobody needs the news.
+        let tell = move |input| drop(inbox.send(input));
+        match output {
+            Output::Effect(Effect::Open(id, interest)) => {
+                let task = self.all.spawn(async move {
+                    let observe = |observation| tell(Input::Observed(id, observation));
+                    if let Err(unreachable) = stream::follow(&transport, &interest, observe).await {
+                        tell(Input::Unreachable(unreachable.0));
+                    }
+                });
+                self.streams.insert(id, task);
+            }
+            Output::Effect(Effect::Close(id)) => self.streams.remove(&id).iter().for_each(AbortHandle::abort),
+            Output::Effect(Effect::Update(_)) => {}
+            Output::Send(id, request) => {
+                self.all.spawn(async move {
+                    let reply = |reply| tell(Input::Replied(id, reply));
+                    let sent = match *request {
+                        Request::Apply(apply) => write::apply(&transport, apply, reply).await,
+                    };
+                    if let Err(unreachable) = sent {
+                        tell(Input::Unreachable(unreachable.0));
+                    }
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Reads manifests as kubectl does, and knows the line that each part came from.
+
+mod encoding;
+mod json;
+mod node;
+mod object;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::path::Path;
+use std::{fmt, fs, io};
+
+pub use encoding::decode_base64;
+pub use object::Manifest;
+use serde_json::Value;
+
+use self::node::{Fault, Node};
+use crate::{InputError, Location};
+
+/// Kubernetes objects that have been read from YAML or JSON and checked.
+#[derive(Clone, Default)]
+pub struct Manifests {
+    objects: Vec<Manifest>,
+    sources: Vec<String>,
+}
+
+impl Manifests {
+    /// Adds a file, or the `.yaml`, `.yml` and `.json` files of a folder in the order of their names.
+    pub fn read_path(&mut self, path: impl AsRef<Path>, recursive: bool) -> Result<(), InputError> {
+        let path = path.as_ref();
+        self.sources.push(path.display().to_string());
+        if path.is_dir() { self.read_folder(path, recursive) } else { self.read_file(path) }
+    }
+
+    /// Adds the objects in this content. Errors and reports call it `name`.
+    pub fn read_bytes(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
+        self.sources.push(name.to_owned());
+        self.parse(name, content)
+    }
+
+    fn read_folder(&mut self, folder: &Path, recursive: bool) -> Result<(), InputError> {
+        let entries = fs::read_dir(folder).and_then(Iterator::collect);
+        let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| unreadable(folder, &error))?;
+        entries.sort_by_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let path = entry.path();
+            // A link to a folder is not followed, so the walk cannot loop.
+            if recursive && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                self.read_folder(&path, true)?;
+            } else if !path.is_dir() && path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json") {
+                self.read_file(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_file(&mut self, file: &Path) -> Result<(), InputError> {
+        self.parse(&file.display().to_string(), &fs::read(file).map_err(|error| unreadable(file, &error))?)
+    }
+
+    fn parse(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
+        let objects = documents(content).and_then(|documents| object::read_all(name, documents));
+        self.objects.extend(objects.map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))?);
+        Ok(())
+    }
+
+    /// No objects is an error: a generator that fails and prints nothing must not turn a pipeline green.
+    pub(crate) fn objects(&self) -> Result<&[Manifest], InputError> {
+        match (self.objects.as_slice(), self.sources.as_slice()) {
+            ([], []) => Err(InputError::new("no manifests were given")),
+            ([], sources) => Err(InputError::new(format!("there are no objects in {}", sources.join(", ")))),
+            (objects, _) => Ok(objects),
+        }
+    }
+}
+
+/// Shows no content, which may be a Secret's.
+impl fmt::Debug for Manifests {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Manifests").field("sources", &self.sources).finish_non_exhaustive()
+    }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(format!("cannot read {}: {error}", path.display()))
+}
+
+fn documents(content: &[u8]) -> Result<Vec<Node>, Fault> {
+    let text = encoding::decode(content)?;
+    let parsed = if text.trim_start().starts_with('{') {
+        // It may yet be YAML. If it is neither, the reader that got further has found the real fault.
+        json::parse(&text).or_else(|as_json| {
+            yaml::parse(&text).map_err(|as_yaml| if as_yaml.line > as_json.line { as_yaml } else { as_json })
+        })
+    } else {
+        yaml::parse(&text)
+    };
+    parsed.map_err(|fault| match text.lines().nth(fault.line.saturating_sub(1)) {
+        Some(line) if line.contains("{{") => {
+            Fault::new(fault.line, format!("{}; is this a template that has not been rendered?", fault.message))
+        }
+        _ => fault,
+    })
+}
+
+/// The first document of some YAML or JSON that is not a manifest.
+pub fn parse_value(content: &[u8]) -> Option<Value> {
+    documents(content).ok()?.into_iter().next().map(Node::into_json)
+}

@@ -1,0 +1,93 @@
+//! A parsed document that remembers its lines.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+/// Far deeper than any real CRD, and shallow enough for recursion and for reading the server's reply.
+const DEEPEST: usize = 100;
+
+/// Its message never quotes a value, which may be a Secret's.
+#[derive(Debug)]
+pub struct Fault {
+    pub line: usize,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(line: usize, message: impl Into<String>) -> Self {
+        Self { line, message: message.into() }
+    }
+}
+
+pub fn check_depth(depth: usize, line: usize) -> Result<(), Fault> {
+    if depth > DEEPEST {
+        Err(Fault::new(line, format!("it is nested more than {DEEPEST} levels deep")))
+    } else {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub line: usize,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Scalar(Value),
+    List(Vec<Node>),
+    Map(Fields),
+}
+
+pub type Fields = BTreeMap<String, Node>;
+
+impl Node {
+    pub fn is_null(&self) -> bool {
+        matches!(self.content, Content::Scalar(Value::Null))
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    /// A field that is present and not null.
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        match &self.content {
+            Content::Map(fields) => fields.get(name).filter(|field| !field.is_null()),
+            _ => None,
+        }
+    }
+
+    /// What it is, in words that fit "but it is …".
+    pub fn describe(&self) -> &'static str {
+        match self.content {
+            Content::Scalar(Value::Null) => "empty",
+            Content::Scalar(Value::Bool(_)) => "a boolean",
+            Content::Scalar(Value::Number(_)) => "a number",
+            Content::Scalar(_) => "text",
+            Content::List(_) => "a list",
+            Content::Map(_) => "a map",
+        }
+    }
+
+    /// kubectl lets the last of two keys win, which silently drops a setting. A plain repeat loses nothing.
+    pub fn check_repeat(&self, key: &str, earlier: &Self) -> Result<(), Fault> {
+        if self.clone().into_json() == earlier.clone().into_json() {
+            return Ok(());
+        }
+        Err(Fault::new(self.line, format!("the key {key:?} is also on line {}, with another value", earlier.line)))
+    }
+
+    pub fn into_json(self) -> Value {
+        match self.content {
+            Content::Scalar(value) => value,
+            Content::List(items) => items.into_iter().map(Self::into_json).collect(),
+            Content::Map(fields) => fields.into_iter().map(|(name, field)| (name, field.into_json())).collect(),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Finds the Kubernetes objects in parsed documents, and checks what needs no schema.
+
+use kubesettle_core::internal::Resource;
+use serde_json::Value;
+
+use super::decode_base64;
+use super::node::{Content, Fault, Node};
+use crate::Location;
+use crate::api::is_path_segment;
+
+#[derive(Clone)]
+pub struct Manifest {
+    pub location: Location,
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+    pub body: Value,
+}
+
+impl Manifest {
+    pub fn is(&self, resource: &Resource) -> bool {
+        resource.is(&self.group, &self.kind) && resource.version == self.version
+    }
+}
+
+pub fn read_all(file: &str, documents: Vec<Node>) -> Result<Vec<Manifest>, Fault> {
+    let mut manifests = Vec::new();
+    for document in documents.into_iter().filter(|document| !document.is_null()) {
+        flatten(file, document, &mut manifests)?;
+    }
+    Ok(manifests)
+}
+
+fn flatten(file: &str, mut node: Node, manifests: &mut Vec<Manifest>) -> Result<(), Fault> {
+    if !matches!(node.content, Content::Map(_)) {
+        let message = format!("expected an object with apiVersion, kind and metadata, but this is {}", node.describe());
+        return Err(Fault::new(node.line, message));
+    }
+    let item_kind = required(&node, "kind")?.1.strip_suffix("List").map(str::to_owned);
+    let items = match (&item_kind, &mut node.content) {
+        (Some(_), Content::Map(fields)) => fields.remove("items"),
+        _ => None,
+    };
+    match items {
+        None => manifests.push(read(file, node)?),
+        Some(Node { content: Content::List(items), .. }) => {
+            for mut item in items {
+                // In a typed list, such as the server's own PodList, the items need not repeat their type.
+                if let (Content::Map(fields), Some(kind)) = (&mut item.content, item_kind.as_deref()) {
+                    let kind = Node { line: item.line, content: Content::Scalar(kind.into()) };
+                    let api_version = node.field("apiVersion").filter(|_| !fields.contains_key("kind"));
+                    if let Some(api_version) = api_version {
+                        fields.entry("apiVersion".to_owned()).or_insert_with(|| api_version.clone());
+                        fields.insert("kind".to_owned(), kind);
+                    }
+                }
+                flatten(file, item, manifests)?;
+            }
+        }
+        Some(items) if items.is_null() => {}
+        Some(items) => return Err(mismatch("items", "a list", &items)),
+    }
+    Ok(())
+}
+
+fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
+    let (line, api_version) = required(&node, "apiVersion")?;
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    if !is_path_segment(version) || api_version.contains('/') && !is_path_segment(group) {
+        return Err(Fault::new(line, "apiVersion must be a version, such as v1, or a group and one, such as apps/v1"));
+    }
+    let kind = required(&node, "kind")?.1;
+    let metadata =
+        node.field("metadata").ok_or_else(|| Fault::new(node.line, format!("this {kind} has no metadata")))?;
+    if !matches!(metadata.content, Content::Map(_)) {
+        return Err(mismatch("metadata", "a map", metadata));
+    }
+    let name = name_in(metadata, "name")?.ok_or_else(|| {
+        let advice = metadata.field("generateName").map_or("", |_| "; an apply cannot use generateName");
+        Fault::new(metadata.line, format!("this {kind} has no metadata.name{advice}"))
+    })?;
+    let namespace = name_in(metadata, "namespace")?;
+
+    check_texts(metadata, "labels")?;
+    check_texts(metadata, "annotations")?;
+    let (plain, encoded) = match (group, kind) {
+        ("", "Secret") => (Some("stringData"), Some("data")),
+        ("", "ConfigMap") => (Some("data"), Some("binaryData")),
+        _ => (None, None),
+    };
+    plain.map(|field| check_texts(&node, field)).transpose()?;
+    encoded.map(|field| check_base64(&node, field)).transpose()?;
+
+    let [group, version, kind] = [group, version, kind].map(str::to_owned);
+    Ok(Manifest {
+        location: Location::new(file, node.line),
+        group,
+        version,
+        kind,
+        namespace,
+        name,
+        body: node.into_json(),
+    })
+}
+
+fn mismatch(what: &str, expected: &str, found: &Node) -> Fault {
+    let can_be_quoted = expected == "text" && matches!(found.content, Content::Scalar(_));
+    let advice = if can_be_quoted { "; put it in quotes" } else { "" };
+    Fault::new(found.line, format!("{what} must be {expected}, but it is {}{advice}", found.describe()))
+}
+
+/// The line and text of a field, unless it is missing or empty.
+fn optional<'a>(parent: &'a Node, name: &str) -> Result<Option<(usize, &'a str)>, Fault> {
+    let Some(field) = parent.field(name) else { return Ok(None) };
+    let text = field.text().ok_or_else(|| mismatch(name, "text", field))?;
+    Ok((!text.is_empty()).then_some((field.line, text)))
+}
+
+fn required<'a>(object: &'a Node, name: &str) -> Result<(usize, &'a str), Fault> {
+    optional(object, name)?.ok_or_else(|| Fault::new(object.line, format!("this object has no {name}")))
+}
+
+fn name_in(metadata: &Node, field: &str) -> Result<Option<String>, Fault> {
+    match optional(metadata, field)? {
+        Some((line, name)) if !is_path_segment(name) => Err(Fault::new(line, format!("{name:?} cannot be a {field}"))),
+        name => Ok(name.map(|(_, name)| name.to_owned())),
+    }
+}
+
+/// The entries of a map that may only hold text. `version: 1.10` and `enabled: yes` are the usual slips.
+fn check_texts<'a>(parent: &'a Node, field: &str) -> Result<Vec<(&'a String, &'a Node)>, Fault> {
+    let Some(map) = parent.field(field) else { return Ok(Vec::new()) };
+    let Content::Map(entries) = &map.content else { return Err(mismatch(field, "a map", map)) };
+    match entries.iter().find(|(_, value)| value.text().is_none() && !value.is_null()) {
+        Some((key, value)) => Err(mismatch(&format!("{key:?} in {field}"), "text", value)),
+        None => Ok(entries.iter().collect()),
+    }
+}
+
+fn check_base64(parent: &Node, field: &str) -> Result<(), Fault> {
+    let is_invalid = |value: &Node| decode_base64(value.text().unwrap_or_default()).is_none();
+    match check_texts(parent, field)?.into_iter().find(|(_, value)| is_invalid(value)) {
+        Some((key, value)) => Err(Fault::new(value.line, format!("{key:?} in {field} is not base64"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,63 @@
+//! The meaning of a YAML scalar. kubectl's reader is close to YAML 1.1, and where they differ we follow kubectl.
+
+use serde_json::Value;
+
+use super::decode_base64;
+
+/// `tag` is the name after `!!`, or empty for any other tag.
+pub fn resolve(text: &str, is_plain: bool, tag: Option<&str>) -> Result<Value, String> {
+    let fits: fn(&Value) -> bool = match tag {
+        None if is_plain => |_| true,
+        Some("null") => Value::is_null,
+        Some("bool") => Value::is_boolean,
+        Some("int") => |value| value.is_i64() || value.is_u64(),
+        Some("float") => Value::is_number,
+        Some("binary") => {
+            let bytes = decode_base64(text).ok_or("this !!binary value is not base64")?;
+            return Ok(String::from_utf8_lossy(&bytes).into());
+        }
+        _ => return Ok(text.into()),
+    };
+    Some(plain(text)?).filter(fits).ok_or_else(|| format!("this value is not a !!{}", tag.unwrap_or_default()))
+}
+
+fn plain(text: &str) -> Result<Value, &'static str> {
+    Ok(match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => true.into(),
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => false.into(),
+        _ if [".nan", ".NaN", ".NAN"].contains(&text) || [".inf", ".Inf", ".INF"].contains(&unsigned(text)) => {
+            return Err("Kubernetes has no infinity or NaN; quote the value if it is text");
+        }
+        _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
+            let digits = text.replace('_', "");
+            integer(&digits).or_else(|| float(&digits)).unwrap_or_else(|| text.into())
+        }
+        _ => text.into(),
+    })
+}
+
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+fn integer(text: &str) -> Option<Value> {
+    let magnitude = unsigned(text).to_ascii_lowercase();
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| magnitude.starts_with(prefix));
+    let (digits, radix) = match prefixed {
+        Some((prefix, radix)) => (&magnitude[prefix.len()..], radix),
+        None => (&*magnitude, if magnitude.starts_with('0') { 8 } else { 10 }),
+    };
+    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if text.starts_with('-') { 0i64.checked_sub_unsigned(magnitude).map(Value::from) } else { Some(magnitude.into()) }
+}
+
+fn float(text: &str) -> Option<Value> {
+    text.parse::<f64>().ok().filter(|number| number.is_finite()).map(from_float)
+}
+
+/// kubectl sends `1.0` as `1`, which an integer field accepts.
+pub fn from_float(number: f64) -> Value {
+    let is_whole = number.fract() == 0.0 && number.abs() < 2f64.powi(63);
+    if is_whole { (number as i64).into() } else { number.into() }
+}

@@ -1,0 +1,78 @@
+//! kubectl's spellings of a kind: `deploy`, `Deployment`, `deployments.apps`, `deployments.v1.apps`, `all`.
+
+use kubesettle_core::internal::{Resource, WELL_KNOWN};
+
+use super::Setback;
+use crate::InputError;
+use crate::api::{Discovery, Served};
+
+/// The resources that each word stands for: one, or for a category several.
+pub async fn resolve(discovery: &Discovery, words: &[&str]) -> Result<Vec<Vec<Resource>>, Setback> {
+    if words.is_empty() {
+        return Err(InputError::new("there is nothing to wait for").into());
+    }
+    let well_known: Vec<_> = WELL_KNOWN.iter().map(as_served).collect();
+    if let Some(all) = words.iter().map(|word| find(&well_known, word)).collect() {
+        return Ok(all);
+    }
+    let served = discovery.everything().await?;
+    let unknown = |word| InputError::new(format!("the cluster has no kind called {word:?}")).into();
+    words.iter().map(|word| find(&served, word).ok_or_else(|| unknown(word))).collect()
+}
+
+fn as_served((resource, short_names): &(Resource, &[&str])) -> Served {
+    let short_names = short_names.iter().map(|name| (*name).to_owned()).collect();
+    Served { resource: resource.clone(), singular: String::new(), short_names, categories: Vec::new() }
+}
+
+/// The server lists its resources in order of priority, so the first match wins.
+fn find(served: &[Served], word: &str) -> Option<Vec<Resource>> {
+    let word = word.to_lowercase();
+    let (name, qualifier) = word.split_once('.').map_or((&*word, None), |(name, rest)| (name, Some(rest)));
+    let in_scope = served.iter().filter(|Served { resource: Resource { group, version, .. }, .. }| {
+        qualifier.is_none_or(|it| it == group || it.split_once('.') == Some((version, group)))
+    });
+    let has_name = |it: &&Served| {
+        !name.is_empty() && [&*it.resource.plural, &it.singular, &it.resource.kind.to_lowercase()].contains(&name)
+    };
+    let has_short_name = |it: &&Served| it.short_names.iter().any(|short| short == name);
+    if let Some(found) = in_scope.clone().find(has_name).or_else(|| in_scope.clone().find(has_short_name)) {
+        return Some(vec![found.resource.clone()]);
+    }
+    let members = served.iter().filter(|it| it.categories.contains(&word)).map(|it| it.resource.clone());
+    Some(members.collect::<Vec<_>>()).filter(|members| !members.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn table() {
+        let mut served: Vec<_> = WELL_KNOWN.iter().map(as_served).collect();
+        for version in ["v2", "v1"] {
+            let (group, kind, plural) = ("serving.example.com".into(), "Service".into(), "services".into());
+            let resource = Resource { group, version: version.into(), kind, plural, namespaced: true };
+            served.push(Served { categories: vec!["mesh".into()], ..as_served(&(resource, &["ksvc", "job"])) });
+        }
+        for (word, expected) in [
+            ("deploy", "apps/v1 Deployment"),
+            ("Deployment", "apps/v1 Deployment"),
+            ("deployments.apps", "apps/v1 Deployment"),
+            ("deployment.v1.apps", "apps/v1 Deployment"),
+            ("services", "v1 Service"),
+            ("pods.v1.", "v1 Pod"),
+            ("job", "batch/v1 Job"),
+            ("ksvc", "serving.example.com/v2 Service"),
+            ("service.serving.example.com", "serving.example.com/v2 Service"),
+            ("services.v1.serving.example.com", "serving.example.com/v1 Service"),
+            ("mesh", "serving.example.com/v2 Service, serving.example.com/v1 Service"),
+            ("deployments.batch", ""),
+            ("", ""),
+        ] {
+            let found = find(&served, word).unwrap_or_default();
+            let found: Vec<_> = found.iter().map(|it| format!("{} {}", it.api_version(), it.kind)).collect();
+            assert_eq!(found.join(", "), expected, "{word}");
+        }
+    }
+}

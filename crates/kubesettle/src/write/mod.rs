@@ -1,0 +1,124 @@
+//! Carries out one server-side apply, with the take-over of fields that it may need.
+
+mod conflict;
+mod secret;
+
+use kubesettle_core::internal::{Applied, ApplyRequest, Reply};
+use serde_json::{Value, json};
+
+use self::secret::Redactor;
+use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable};
+
+/// Gives `reply` any number of retries and warnings, and then one final answer.
+pub async fn apply(
+    transport: &Transport,
+    mut request: ApplyRequest,
+    reply: impl Fn(Reply) + Sync,
+) -> Result<(), Unreachable> {
+    let redactor = Redactor::for_manifest(&request.target.resource, &request.body);
+    secret::move_string_data(&request.target.resource, &mut request.body);
+    let (ownership, awaits_earlier_write) = (request.ownership.clone(), request.rests_on_this_run);
+    let is_dry_run = request.dry_run;
+    let circumstances = Circumstances {
+        may_appear: awaits_earlier_write && !is_dry_run,
+        has_precondition: request.body["metadata"]["resourceVersion"].is_string(),
+        ..Circumstances::default()
+    };
+    let mut retry = Retry::new(transport, circumstances);
+    let mut write = Write { transport, request, before: None };
+    let last = loop {
+        let failure = match write.attempt().await {
+            Ok(Answer { created, warnings, body }) => {
+                warnings.iter().for_each(|warning| reply(Reply::Warning(redactor.redact(warning))));
+                break Reply::Applied(Applied { object: body, created, before: write.before });
+            }
+            Err(failure) => failure,
+        };
+        match retry.after(failure, |reason| reply(Reply::Retrying(redactor.redact(&reason)))).await {
+            Ok(()) => {}
+            Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
+            Err(GaveUp::Refused(failure)) if is_dry_run && awaits_earlier_write && failure.code() == Some(404) => {
+                break Reply::Uncheckable;
+            }
+            Err(GaveUp::Refused(failure)) => {
+                let reason = conflict::explain(&failure, &ownership).unwrap_or_else(|| failure.to_string());
+                break Reply::Refused(redactor.redact(&reason));
+            }
+        }
+    };
+    reply(last);
+    Ok(())
+}
+
+struct Write<'a> {
+    transport: &'a Transport,
+    request: ApplyRequest,
+    /// From the first read only: after a lost reply, a later one shows our own write.
+    before: Option<Value>,
+}
+
+impl Write<'_> {
+    /// Every step can safely be repeated, so a retry starts from the top.
+    async fn attempt(&mut self) -> Result<Answer, Failure> {
+        let Some(live) = self.read().await? else { return self.send().await };
+        self.before.get_or_insert_with(|| live.clone());
+        // Taking over first lets one write, and so one rollout, both change fields and drop those that have gone.
+        match self.take_over(&live).await {
+            Ok(_) => self.send().await,
+            // Admission also sees the take-over, and can object to the very thing that this manifest mends.
+            Err(failure) if matches!(failure.code(), Some(400 | 403 | 422)) => {
+                let answer = self.send().await?;
+                if self.take_over(&answer.body).await? { self.send().await } else { Ok(answer) }
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    async fn read(&self) -> Result<Option<Value>, Failure> {
+        if !self.request.read_first {
+            return Ok(None);
+        }
+        match self.transport.fetch(&Call::get_object(&self.request.target)).await {
+            Ok(answer) => Ok(Some(answer.body)),
+            // The write itself will show whether that matters.
+            Err(failure) if matches!(failure.code(), Some(403 | 404)) => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Returns whether there was anything to take.
+    async fn take_over(&mut self, live: &Value) -> Result<bool, Failure> {
+        let ApplyRequest { target, body, ownership, dry_run, .. } = &mut self.request;
+        let Some(managed_fields) = ownership.after_take_over(live).filter(|_| !*dry_run) else { return Ok(false) };
+        let version = &live["metadata"]["resourceVersion"];
+        // Replacing the version, where testing it would give 422, makes a lost race an ordinary conflict.
+        let patch = json!([
+            {"op": "replace", "path": "/metadata/managedFields", "value": managed_fields},
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
+        ]);
+        let call = Call::patch(target, "application/json-patch+json", &patch).query("fieldManager", &ownership.manager);
+        let taken = self.transport.fetch(&call).await?.body;
+        // The user's precondition held until our own patch moved the version.
+        if let Some(expected) = body.pointer_mut("/metadata/resourceVersion").filter(|expected| *expected == version) {
+            *expected = taken["metadata"]["resourceVersion"].clone();
+        }
+        Ok(true)
+    }
+
+    async fn send(&self) -> Result<Answer, Failure> {
+        let ApplyRequest { target, body, ownership, dry_run, .. } = &self.request;
+        let call = Call::patch(target, "application/apply-patch+yaml", body)
+            .query("fieldManager", &ownership.manager)
+            .query("fieldValidation", "Strict")
+            .query("dryRun", if *dry_run { "All" } else { "" });
+        let forced = call.clone().query("force", "true");
+        let answer = match self.transport.fetch(if ownership.force { &forced } else { &call }).await {
+            Err(failure) if conflict::is_ours_to_win(&failure, ownership) => self.transport.fetch(&forced).await?,
+            other => other?,
+        };
+        if answer.body["metadata"]["name"] != target.name {
+            return Err(Failure::Garbled("the reply to the write is not the object".to_owned()));
+        }
+        Ok(answer)
+    }
+}
