@@ -1,1 +1,14 @@
-//! x
+//! A real Kubernetes control plane on loopback, with simulated nodes, for tests and the demo. It needs no root.
+
+mod api;
+mod cluster;
+mod node;
+mod pki;
+mod process;
+mod tools;
+
+pub use api::{Api, eventually};
+pub use cluster::LocalCluster;
+pub use node::{Delay, Stage, exit_code_annotation};
+pub use pki::Identity;
+pub use tools::Tools;

@@ -1,0 +1,161 @@
+//! Starts etcd, the API server, the controller manager and the scheduler.
+
+use std::fs;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::pki::{Authority, Identity};
+use crate::process::Workplace;
+use crate::{Api, Tools, eventually, node};
+
+/// A control plane with two simulated nodes. It ends when it is dropped, or when this process does.
+pub struct LocalCluster {
+    api: Api,
+    authority: Authority,
+    server: String,
+    tools: Tools,
+    workplace: Workplace,
+}
+
+impl LocalCluster {
+    /// Returns once pods can be created.
+    pub fn start() -> Result<Self> {
+        // Another process can take a port between our finding it free and the server's binding it.
+        for _ in 0..3 {
+            match Self::start_once() {
+                Err(error) if error.to_string().contains("address already in use") => {}
+                result => return result,
+            }
+        }
+        Self::start_once()
+    }
+
+    fn start_once() -> Result<Self> {
+        let (tools, mut workplace, authority) = (Tools::find()?, Workplace::new()?, Authority::new()?);
+        let [etcd, etcd_peer, port] = free_ports()?;
+        let (etcd, etcd_peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{etcd_peer}"));
+        let server = format!("https://127.0.0.1:{port}");
+        write_credentials(workplace.folder(), &authority, &server)?;
+
+        let mut start = |program: &str, arguments: &str| workplace.start(&tools.path(program), arguments);
+        start(
+            "etcd",
+            &format!(
+                "--data-dir etcd --unsafe-no-fsync --listen-client-urls {etcd} --advertise-client-urls {etcd}
+             --listen-peer-urls {etcd_peer} --initial-advertise-peer-urls {etcd_peer}
+             --initial-cluster default={etcd_peer}"
+            ),
+        )?;
+        // The `kubernetes` Service cannot have a loopback endpoint, and no controller would untaint a new node.
+        start(
+            "kube-apiserver",
+            &format!(
+                "--etcd-servers {etcd} --bind-address 127.0.0.1 --secure-port {port} --authorization-mode RBAC
+             --tls-cert-file server.crt --tls-private-key-file server.key --client-ca-file ca.crt
+             --service-account-issuer https://testkit --service-account-key-file accounts.pub
+             --service-account-signing-key-file accounts.key --service-cluster-ip-range 10.96.0.0/16
+             --advertise-address 127.0.0.1 --endpoint-reconciler-type none
+             --disable-admission-plugins TaintNodesByCondition"
+            ),
+        )?;
+        let api = Api::connect(&workplace.folder().join("kubeconfig"))?;
+        wait_for(&mut workplace, &api, "/readyz")?;
+
+        // The simulated nodes send no heartbeats, so nothing may evict their pods for that.
+        let common =
+            "--kubeconfig kubeconfig --leader-elect=false --secure-port 0 --kube-api-qps 200 --kube-api-burst 400";
+        workplace.start(
+            &tools.path("kube-controller-manager"),
+            &format!(
+                "{common} --controllers *,-node-lifecycle-controller --root-ca-file ca.crt
+             --service-account-private-key-file accounts.key --flex-volume-plugin-dir plugins"
+            ),
+        )?;
+        workplace.start(&tools.path("kube-scheduler"), common)?;
+        node::start(&api)?;
+        wait_for(&mut workplace, &api, "/api/v1/namespaces/default/serviceaccounts/default")?;
+        Ok(Self { api, authority, server, tools, workplace })
+    }
+
+    /// A client with all rights.
+    pub fn api(&self) -> &Api {
+        &self.api
+    }
+
+    /// A kubeconfig with all rights, through a client certificate.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.workplace.folder().join("kubeconfig")
+    }
+
+    /// The content of a kubeconfig for this cluster, with `user` as its credentials.
+    pub fn kubeconfig_for(&self, user: Value) -> Value {
+        kubeconfig(self.workplace.folder(), &self.server, user)
+    }
+
+    /// A new client certificate with all rights.
+    pub fn issue_certificate(&self) -> Result<Identity> {
+        self.authority.administrator()
+    }
+
+    /// The kubectl of the cluster's own version, pointed at it and at nothing of the developer's.
+    pub fn kubectl(&self) -> Command {
+        let mut kubectl = Command::new(self.tools.path("kubectl"));
+        kubectl.env_clear().env("HOME", self.workplace.folder()).env("KUBECONFIG", self.kubeconfig());
+        kubectl
+    }
+
+    /// Runs `during` while no controller acts.
+    pub fn with_controllers_paused<T>(&self, during: impl FnOnce() -> T) -> Result<T> {
+        self.workplace.signal("kube-controller-manager", "STOP")?;
+        let result = during();
+        self.workplace.signal("kube-controller-manager", "CONT")?;
+        Ok(result)
+    }
+}
+
+fn free_ports() -> Result<[u16; 3]> {
+    let bind = || TcpListener::bind("127.0.0.1:0");
+    let [a, b, c] = [bind()?, bind()?, bind()?];
+    Ok([a.local_addr()?.port(), b.local_addr()?.port(), c.local_addr()?.port()])
+}
+
+fn write_credentials(folder: &Path, authority: &Authority, server: &str) -> Result<()> {
+    let (serving, administrator, accounts) =
+        (authority.server()?, authority.administrator()?, rcgen::KeyPair::generate()?);
+    let user = json!({"client-certificate": folder.join("admin.crt"), "client-key": folder.join("admin.key")});
+    for (name, content) in [
+        ("ca.crt", authority.certificate()),
+        ("server.crt", serving.certificate),
+        ("server.key", serving.key),
+        ("admin.crt", administrator.certificate),
+        ("admin.key", administrator.key),
+        ("accounts.key", accounts.serialize_pem()),
+        ("accounts.pub", accounts.public_key_pem()),
+        ("kubeconfig", kubeconfig(folder, server, user).to_string()),
+    ] {
+        fs::write(folder.join(name), content)?;
+    }
+    Ok(())
+}
+
+fn kubeconfig(folder: &Path, server: &str, user: Value) -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "local",
+        "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local"}}],
+        "clusters": [{"name": "local", "cluster": {"server": server, "certificate-authority": folder.join("ca.crt")}}],
+        "users": [{"name": "local", "user": user}],
+    })
+}
+
+fn wait_for(workplace: &mut Workplace, api: &Api, path: &str) -> Result<()> {
+    eventually(&format!("the cluster serves {path}"), || {
+        let answers = api.get(path).is_ok();
+        Some(workplace.check_running()).filter(|running| answers || running.is_err())
+    })?
+}

@@ -1,0 +1,83 @@
+//! Finds or fetches the control plane's programs, at one pinned version.
+
+mod releases;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, io};
+
+use anyhow::{Context, Result, ensure};
+
+const KUBERNETES: &str = "1.34.3";
+const ETCD: &str = "3.4.16";
+const KUBERNETES_PROGRAMS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
+const FOLDER_VARIABLE: &str = "KUBESETTLE_TEST_BIN_DIR";
+
+/// A folder with etcd, the Kubernetes servers and kubectl.
+pub struct Tools {
+    folder: PathBuf,
+}
+
+impl Tools {
+    /// Uses the folder in `$KUBESETTLE_TEST_BIN_DIR`, or else a cache, which it fills the first time.
+    pub fn find() -> Result<Self> {
+        let folder = match env::var_os(FOLDER_VARIABLE) {
+            Some(named) => std::path::absolute(named)?,
+            None => {
+                cached().with_context(|| format!("cannot install the test cluster; {FOLDER_VARIABLE} can name one"))?
+            }
+        };
+        for program in KUBERNETES_PROGRAMS.into_iter().chain(["etcd"]) {
+            ensure!(folder.join(program).is_file(), "there is no {program} in {}", folder.display());
+        }
+        Ok(Self { folder })
+    }
+
+    /// The path of one program.
+    pub fn path(&self, program: &str) -> PathBuf {
+        self.folder.join(program)
+    }
+}
+
+fn cached() -> Result<PathBuf> {
+    let home = || Some(env::home_dir()?.join(".cache"));
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(home).context("there is no home folder")?;
+    let root = cache.join("kubesettle").join(format!("kubernetes-{KUBERNETES}"));
+    fs::create_dir_all(&root)?;
+    let lock = File::create(root.join("lock"))?;
+    lock.lock()?;
+    let (prefix, marker) = (root.join("tools"), root.join("complete"));
+    if !marker.exists() {
+        if prefix.exists() {
+            fs::remove_dir_all(&prefix)?;
+        }
+        if !install_with_conda(&prefix)? {
+            releases::install(&releases::Sources::official()?, &prefix.join("bin"))?;
+        }
+        File::create(marker)?;
+    }
+    Ok(prefix.join("bin"))
+}
+
+/// Returns false if no conda of any kind is installed.
+fn install_with_conda(prefix: &Path) -> Result<bool> {
+    for conda in ["micromamba", "mamba", "conda"] {
+        let status = Command::new(conda)
+            .args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
+            .arg(prefix)
+            .args(["kubernetes-server", "kubernetes-client"].map(|package| format!("{package}={KUBERNETES}")))
+            .arg(format!("etcd={ETCD}"))
+            .stdin(Stdio::null())
+            .stdout(io::stderr())
+            .status();
+        match status {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            status => {
+                ensure!(status?.success(), "{conda} failed");
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}

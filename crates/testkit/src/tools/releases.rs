@@ -1,0 +1,102 @@
+//! Downloads the programs from their projects' release pages, and checks them against the published checksums.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{ETCD, KUBERNETES, KUBERNETES_PROGRAMS};
+
+pub struct Sources {
+    /// The folder with each program and its `.sha256`.
+    kubernetes: String,
+    /// The folder with the archive and `SHA256SUMS`.
+    etcd: String,
+    /// The archive's name without its ending, which is also the folder inside it.
+    etcd_archive: String,
+}
+
+impl Sources {
+    pub fn official() -> Result<Self> {
+        let architecture = match (std::env::consts::OS, std::env::consts::ARCH) {
+            ("linux", "x86_64") => "amd64",
+            ("linux", "aarch64") => "arm64",
+            _ => bail!("Kubernetes publishes no servers for this platform; install micromamba"),
+        };
+        Ok(Self {
+            kubernetes: format!("https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/{architecture}"),
+            etcd: format!("https://github.com/etcd-io/etcd/releases/download/v{ETCD}"),
+            etcd_archive: format!("etcd-v{ETCD}-linux-{architecture}"),
+        })
+    }
+}
+
+pub fn install(sources: &Sources, folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    for program in KUBERNETES_PROGRAMS {
+        let url = format!("{}/{program}", sources.kubernetes);
+        let checksum = String::from_utf8(download(&format!("{url}.sha256"))?)?;
+        fs::write(folder.join(program), download_checked(&url, &checksum)?)?;
+        fs::set_permissions(folder.join(program), Permissions::from_mode(0o755))?;
+    }
+    let archive = format!("{}.tar.gz", sources.etcd_archive);
+    let checksums = String::from_utf8(download(&format!("{}/SHA256SUMS", sources.etcd))?)?;
+    let checksum = checksums.lines().find(|line| line.ends_with(&archive)).context("etcd's checksum is missing")?;
+    fs::write(folder.join(&archive), download_checked(&format!("{}/{archive}", sources.etcd), checksum)?)?;
+    let member = format!("{}/etcd", sources.etcd_archive);
+    output(Command::new("tar").current_dir(folder).args(["-xzf", &archive, "--strip-components=1", &member]))?;
+    Ok(fs::remove_file(folder.join(archive))?)
+}
+
+fn download(url: &str) -> Result<Vec<u8>> {
+    output(Command::new("curl").args(["--fail", "--silent", "--show-error", "--location", "--retry", "3", url]))
+}
+
+/// `checksum` is a line as `sha256sum` prints it, with or without the name.
+fn download_checked(url: &str, checksum: &str) -> Result<Vec<u8>> {
+    let content = download(url)?;
+    ensure!(checksum.split_whitespace().next() == Some(&sha256(&content)), "{url} does not match its checksum");
+    Ok(content)
+}
+
+fn sha256(content: &[u8]) -> String {
+    ring::digest::digest(&ring::digest::SHA256, content).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_matches_its_checksum_is_installed() -> Result<()> {
+        let site = tempfile::tempdir()?;
+        let page = |name: &str| site.path().join(name);
+        for program in KUBERNETES_PROGRAMS {
+            fs::write(page(program), program)?;
+            fs::write(page(&format!("{program}.sha256")), sha256(program.as_bytes()))?;
+        }
+        fs::create_dir(page("release"))?;
+        fs::write(page("release/etcd"), "etcd")?;
+        output(Command::new("tar").current_dir(&site).args(["-czf", "release.tar.gz", "release"]))?;
+        let checksum = sha256(&fs::read(page("release.tar.gz"))?);
+        fs::write(page("SHA256SUMS"), format!("00  other.zip\n{checksum}  release.tar.gz\n"))?;
+        let url = format!("file://{}", site.path().display());
+        let sources = Sources { kubernetes: url.clone(), etcd: url, etcd_archive: "release".into() };
+
+        install(&sources, &page("good"))?;
+        assert_eq!(fs::read_to_string(page("good/etcd"))? + &fs::read_to_string(page("good/kubectl"))?, "etcdkubectl");
+
+        fs::write(page("kubectl"), "tampered")?;
+        let error = install(&sources, &page("bad")).unwrap_err().to_string();
+        assert!(error.ends_with("kubectl does not match its checksum") && !page("bad/kubectl").exists(), "{error}");
+        Ok(())
+    }
+}
