@@ -26,7 +26,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     if let Some(shortfall) = shortfall(cx.live, cx) {
         return Verdict { wake: shortfall.wake, ..Verdict::progressing(format!("the pod {}", shortfall.reason)) };
     }
-    if pod.observed_generation().is_some_and(|observed| Some(observed) < cx.object().generation()) {
+    if pod.has_unobserved_change() {
         return Verdict::progressing("the kubelet has not seen the latest change yet");
     }
     Verdict::ready("the pod is ready")
@@ -46,18 +46,18 @@ fn runs_earlier_image(container: Container<'_>, cx: &Context<'_>) -> bool {
     if container.instance().is_none() {
         return false;
     }
+    let pinned = Pod(&cx.pin.object);
+    let predates_pin = pinned.container(container.name()).is_some_and(|then| then.instance() == container.instance());
     let before = cx.pin.before().and_then(|before| Pod(before).container(container.name()));
     if before.is_some_and(|before| before.image() != container.image()) {
-        let at_write = Pod(&cx.pin.object).container(container.name());
-        return at_write.is_some_and(|at_write| at_write.instance() == container.instance());
+        return predates_pin;
     }
     // Without a write of ours to go by there is only the reported name, which may be an alias of the right image.
-    // So it is believed only where the spec has changed and no restart has followed.
+    // So it is believed only where some change to the spec has not been followed by a restart.
+    let changes = cx.object().generation().unwrap_or(1).saturating_sub(1);
+    let lacks_restart = (container.restarts() as u64) < changes || predates_pin && pinned.has_unobserved_change();
     let reported = container.reported_image();
-    cx.object().generation() > Some(1)
-        && container.restarts() == 0
-        && !reported.starts_with("sha256:")
-        && !is_same_image(reported, container.image())
+    lacks_restart && !reported.starts_with("sha256:") && !is_same_image(reported, container.image())
 }
 
 #[cfg(test)]
@@ -161,5 +161,10 @@ mod tests {
             .gives("failed: the pod had already ended, so container app will never run web:2");
         Scene::of(PODS, written.clone()).gives(waiting);
         Scene::of(PODS, written.set("/metadata/generation", 1)).gives("ready: the pod is ready");
+
+        // The reported name stays `web:1`, as it does where both tags are one image.
+        Scene::of(PODS, restarted.clone()).gives("ready: the pod is ready");
+        Scene::of(PODS, restarted.clone().set("/metadata/generation", 3)).gives(waiting);
+        Scene::of(PODS, restarted.clone()).pinned(restarted.set("/status/observedGeneration", 1)).gives(waiting);
     }
 }

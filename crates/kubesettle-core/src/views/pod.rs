@@ -37,9 +37,9 @@ impl<'a> Pod<'a> {
         timestamp(&self.0.metadata()["creationTimestamp"])
     }
 
-    /// The generation that the kubelet has seen. Older kubelets do not report it.
-    pub fn observed_generation(self) -> Option<u64> {
-        self.0.status()["observedGeneration"].as_u64()
+    /// Whether the kubelet has yet to see the spec. Older kubelets do not say.
+    pub fn has_unobserved_change(self) -> bool {
+        self.0.status()["observedGeneration"].as_u64().is_some_and(|observed| Some(observed) < self.0.generation())
     }
 
     /// Why the pod as a whole ended, such as an eviction.

@@ -129,3 +129,18 @@ fn aggregated_resources(root: &Value) -> impl Iterator<Item = Served> {
         })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_server_without_aggregated_discovery_lists_its_versions() {
+        let core = json!({"kind": "APIVersions", "versions": ["v1"]});
+        let groups = json!({"groups": [{"name": "autoscaling", "versions": [{"version": "v2"}, {"version": "v1"}]}]});
+        let versions: Vec<_> = plain_versions(&core).chain(plain_versions(&groups)).collect();
+        assert_eq!(versions, [("", "v1"), ("autoscaling", "v2"), ("autoscaling", "v1")]);
+    }
+}

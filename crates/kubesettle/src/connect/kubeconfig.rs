@@ -37,7 +37,9 @@ fn read(file: &Path) -> Result<Kubeconfig, ConnectError> {
         let reason = match error {
             KubeconfigError::ReadConfig(error, _) => error.to_string(),
             // The later lines quote the file, and so perhaps a token.
-            KubeconfigError::Parse(error) => error.to_string().lines().next().unwrap_or_default().to_owned(),
+            KubeconfigError::Parse(error) => {
+                error.to_string().lines().next().unwrap_or_default().replace("error: ", "")
+            }
             other => other.to_string(),
         };
         ConnectError(format!("cannot read the kubeconfig {}: {reason}", file.display()))

@@ -3,7 +3,7 @@
 mod kinds;
 mod manifests;
 
-use kubesettle_core::internal::{Resource, SelectorError, TargetSpec, Wait};
+use kubesettle_core::internal::{Resource, Selector, TargetSpec, Wait};
 
 use crate::api::{Discovery, Unreachable, is_path_segment};
 use crate::{InputError, Outcome, Targets};
@@ -49,7 +49,8 @@ impl Resolver {
             }
             Targets::Named(pairs) => self.named(pairs).await,
             Targets::Selected { kinds, selector } => {
-                let selector = selector.parse().map_err(|error: SelectorError| InputError::new(error.to_string()))?;
+                let selector = if selector.is_empty() { Ok(Selector::default()) } else { selector.parse() };
+                let selector = selector.map_err(|error| InputError::new(error.to_string()))?;
                 let words: Vec<_> = kinds.iter().map(String::as_str).collect();
                 let mut resources: Vec<Resource> = Vec::new();
                 for resource in kinds::resolve(&self.discovery, &words).await?.into_iter().flatten() {

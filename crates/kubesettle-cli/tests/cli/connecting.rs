@@ -1,0 +1,111 @@
+//! Finding the cluster and logging in. The other tests all use a client certificate.
+
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use crate::support::manifests::{Edit, config};
+use crate::support::{Bench, CLUSTER, Invocation};
+
+fn apply_two(bench: &Bench<'_>) -> Invocation {
+    bench.apply(&[&config("a", json!({})), &config("b", json!({}))])
+}
+
+/// A plugin that prints the next of these each time it runs, and keeps what it was told in the file `calls`.
+fn plugin(bench: &Bench<'_>, statuses: &[Value]) -> Value {
+    let version = "client.authentication.k8s.io/v1";
+    let credential =
+        |status| format!("{}\n", json!({"apiVersion": version, "kind": "ExecCredential", "status": status}));
+    bench.file("answers", statuses.iter().map(credential).collect::<String>());
+    bench.file("calls", "");
+    let script = r#"echo "$KUBERNETES_EXEC_INFO" >>calls; sed -n "$(grep -c . calls)p" answers"#;
+    json!({"exec": {
+        "apiVersion": version, "command": "/bin/sh", "args": ["-c", script], "provideClusterInfo": true,
+        "env": [{"name": "PATH", "value": "/usr/bin:/bin"}],
+    }})
+}
+
+fn plugin_calls(bench: &Bench<'_>) -> Vec<Value> {
+    let calls = std::fs::read_to_string(bench.kubeconfig.with_file_name("calls")).unwrap();
+    calls.lines().map(|call| serde_json::from_str(call).unwrap()).collect()
+}
+
+#[test]
+fn a_token_can_be_in_the_kubeconfig_or_in_a_file_beside_it() {
+    let mut bench = Bench::new();
+    let token = bench.token(&["configmaps"]);
+    bench.file("token", format!("{token}\n"));
+    for user in [json!({"token": token}), json!({"tokenFile": "token"})] {
+        bench.log_in_with(user);
+        apply_two(&bench).exits(0);
+    }
+}
+
+#[test]
+fn an_exec_plugin_runs_once_and_again_only_when_its_token_is_refused_or_has_expired() {
+    let mut bench = Bench::new();
+    let token = json!({"token": bench.token(&["configmaps"])});
+    let identity = CLUSTER.issue_certificate().unwrap();
+    let certificate = json!({"clientCertificateData": identity.certificate, "clientKeyData": identity.key});
+    let expired = token.clone().with("expirationTimestamp", "2020-01-01T00:00:00Z");
+    for answers in [
+        vec![token.clone()],
+        vec![certificate.clone()],
+        vec![json!({"token": "revoked"}), token],
+        vec![expired, certificate],
+    ] {
+        bench.log_in_with(plugin(&bench, &answers));
+        apply_two(&bench).exits(0);
+        let calls = plugin_calls(&bench);
+        assert_eq!(calls.len(), answers.len());
+        assert!(calls[0]["spec"]["cluster"]["server"].is_string() && calls[0]["spec"]["interactive"] == false);
+    }
+}
+
+#[test]
+fn kubeconfigs_are_merged_and_a_context_can_be_chosen() {
+    let bench = Bench::new();
+    let context = json!({"cluster": "local", "user": "local", "namespace": bench.namespace});
+    let mine =
+        bench.file("mine", json!({"current-context": "mine", "contexts": [{"name": "mine", "context": context}]}));
+    let settings = config("settings", json!({}));
+    bench.manifest(&[&settings]);
+    let run = |files: [&std::path::Path; 2], words| {
+        Invocation::start(bench.kubesettle(words).env("KUBECONFIG", std::env::join_paths(files).unwrap()))
+    };
+
+    run([&mine, &bench.kubeconfig], "apply -f app.yaml").exits(0);
+    assert!(bench.exists(&settings));
+    run([&bench.kubeconfig, &mine], "wait cm/settings --context mine").exits(0);
+    run([&bench.kubeconfig, &mine], "wait cm/settings").says("configmap/settings absent");
+    run([&bench.kubeconfig, &mine], "--kubeconfig mine wait cm/settings").exits(4).blames("the kubeconfig mine");
+}
+
+#[test]
+fn a_cluster_that_cannot_be_used_gives_exit_code_4_and_says_which() {
+    let bench = Bench::new();
+    let as_user = |user| CLUSTER.kubeconfig_for(user);
+    let served_by = |server: String| as_user(json!({})).with("clusters/0/cluster/server", server);
+    // It accepts connections and never answers.
+    let mute = TcpListener::bind("127.0.0.1:0").unwrap();
+    let failing = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "/bin/sh", "args": ["-c", "exit 9"]}});
+    for (kubeconfig, flags, error) in [
+        (served_by(format!("https://{}", mute.local_addr().unwrap())), "", "cannot reach https://127.0.0.1"),
+        (
+            served_by(format!("https://{}", mute.local_addr().unwrap())),
+            "--timeout 1s",
+            "cannot reach https://127.0.0.1",
+        ),
+        (as_user(json!({})).with("clusters/0/cluster/tls-server-name", "other.test"), "", "invalid peer certificate"),
+        (as_user(json!({"token": "wrong"})), "", "(context local in broken): Unauthorized"),
+        (as_user(json!({})), "", "cannot log in"),
+        (as_user(json!({"tokenFile": "/no/such/file"})), "", "cannot read /no/such/file"),
+        (as_user(failing), "", "the exec plugin /bin/sh failed (exit status: 9)"),
+        (as_user(json!({})), "--context other", r#"has no context "other""#),
+    ] {
+        bench.file("broken", kubeconfig);
+        bench.run(&format!("wait deployment/web --kubeconfig broken {flags}")).exits(4).blames(error);
+    }
+    let mut homeless = bench.kubesettle("wait deployment/web");
+    Invocation::start(homeless.env_remove("KUBECONFIG")).exits(4).blames("there is no kubeconfig at");
+}

@@ -1,0 +1,82 @@
+//! What only a real kubelet can show. `cargo xtask e2e --kubeconfig FILE` runs these.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use testkit::Api;
+
+use crate::support::manifests::{Edit, deployment, job, pod, service, template, workload};
+use crate::support::{Bench, is_ready};
+
+const SERVE: &str = "touch /tmp/index.html; httpd -p 8080 -h /tmp; sleep 9999 & wait";
+
+static KUBECONFIG: LazyLock<PathBuf> =
+    LazyLock::new(|| std::env::var_os("KUBESETTLE_E2E_KUBECONFIG").expect("run this through `cargo xtask e2e`").into());
+static API: LazyLock<Api> = LazyLock::new(|| Api::connect(&KUBECONFIG).unwrap());
+
+/// Two names of busybox. Those that a node already has are preferred, so that a cluster with no registry will do.
+static IMAGES: LazyLock<[String; 2]> = LazyLock::new(|| {
+    let nodes = API.get("/api/v1/nodes").unwrap();
+    let images = nodes["items"][0]["status"]["images"].as_array().into_iter().flatten();
+    let names = images.flat_map(|image| image["names"].as_array().into_iter().flatten()).filter_map(Value::as_str);
+    let mut names = names.filter(|name| name.contains("/busybox:")).chain(["busybox:1.36", "busybox:1.37"]);
+    [(); 2].map(|()| names.next().unwrap().to_owned())
+});
+
+fn bench() -> Bench<'static> {
+    Bench::on(&API, KUBECONFIG.clone())
+}
+
+fn running(release: usize, script: &str) -> Value {
+    template(&IMAGES[release]).with("spec/containers/0/command", json!(["sh", "-c", script]))
+}
+
+fn unprobed(script: &str) -> Value {
+    running(0, script).with("spec/containers/0/readinessProbe", Value::Null)
+}
+
+fn slow_server(release: usize) -> Value {
+    running(release, &format!("trap 'sleep 5; exit' TERM; sleep 2; {SERVE}"))
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn an_update_ends_with_only_the_new_pods_running() {
+    for kind in ["Deployment", "StatefulSet", "DaemonSet"] {
+        let bench = bench();
+        for release in [0, 1] {
+            bench.apply_with("--strict", &[&workload(kind, slow_server(release)), &service("web")]).exits(0);
+            let mut pods = bench.pods();
+            pods.dedup();
+            assert_eq!(pods, [&*IMAGES[release]], "{kind}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn a_container_with_no_probe_passes_only_if_it_stays_up() {
+    bench().apply(&[&deployment(unprobed("trap exit TERM; sleep 9999 & wait"))]).says("no readiness probe").exits(0);
+    bench().apply_with("--timeout 30s", &[&deployment(unprobed("sleep 1; exit 1"))]).exits(3);
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn a_job_ends_as_its_container_does() {
+    bench().apply(&[&job(unprobed("sleep 2"))]).exits(0).results(&["job.batch/migrate created, ready"]);
+    bench().apply(&[&job(unprobed("exit 3"))]).exits(1).blames("BackoffLimitExceeded");
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn a_pod_is_ready_on_a_changed_image_only_after_its_restart() {
+    let (bench, solo) = (bench(), |release| pod("solo", slow_server(release)));
+    let state = || {
+        let live = bench.live(&solo(0));
+        (live["status"]["containerStatuses"][0]["restartCount"].as_u64(), is_ready(&live))
+    };
+    bench.apply(&[&solo(0)]).exits(0);
+    bench.apply(&[&solo(1)]).exits(0);
+    assert_eq!(state(), (Some(1), true));
+}

@@ -1,0 +1,16 @@
+//! The real binary against a real control plane.
+//!
+//! No test depends on speed. A test holds a pod at one stage, reads on until kubesettle says that it waits for that,
+//! and only then lets the pod go on.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
+
+mod connecting;
+mod containers;
+mod input;
+mod ownership;
+mod services;
+mod support;
+mod waiting;
+mod workloads;
+mod writing;

@@ -1,0 +1,80 @@
+//! Switching to kubesettle from other tools, and sharing an object with them.
+
+use serde_json::{Value, json};
+
+use crate::support::Bench;
+use crate::support::manifests::{Edit, config, deployment, service, template};
+
+#[test]
+fn what_kubectl_applied_is_taken_over_in_one_rollout() {
+    for kubectl in ["apply", "apply --server-side"] {
+        let bench = Bench::new();
+        let with_debug = template("v1").with("spec/containers/0/env", json!([{"name": "DEBUG", "value": "1"}]));
+        bench.manifest(&[&deployment(with_debug), &service("web")]);
+        bench.kubectl(&format!("{kubectl} -f app.yaml"));
+        bench.kubectl("rollout restart deployment/web");
+        bench.kubectl("scale deployment/web --replicas 2");
+        let (web, address) = (deployment(template("v2")), || bench.live(&service("web"))["spec"]["clusterIP"].clone());
+        let address_before = address();
+
+        bench.apply(&[&web, &service("web")]).exits(0);
+        let live = bench.live(&web);
+        assert_eq!(live["spec"]["template"]["spec"]["containers"][0]["env"], Value::Null, "{kubectl}");
+        assert!(live["spec"]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"].is_string());
+        assert_eq!((bench.pods(), address()), (vec!["v2".to_owned(); 2], address_before));
+        let images = bench.kubectl("get replicasets -o jsonpath={..image}");
+        assert_eq!(images.matches("v2").count(), 1, "{images}");
+    }
+}
+
+#[test]
+fn against_kubectls_other_commands_only_the_fields_that_conflict_are_won() {
+    let (bench, settings) = (Bench::new(), config("settings", json!({"a": "ours"})));
+    bench.apply(&[&settings]).exits(0);
+    bench.kubectl(r#"patch configmap settings -p {"data":{"a":"theirs","b":"theirs"}}"#);
+    bench.apply(&[&settings]).exits(0);
+    assert_eq!(bench.live(&settings)["data"], json!({"a": "ours", "b": "theirs"}));
+}
+
+#[test]
+fn another_managers_field_is_taken_only_when_asked() {
+    for (flags, code, data) in [
+        ("", 1, json!({"a": "theirs", "b": "theirs"})),
+        ("--take-over other", 1, json!({"a": "theirs", "b": "theirs"})),
+        ("--take-over helm --dry-run=server", 0, json!({"a": "theirs", "b": "theirs"})),
+        ("--force-conflicts", 0, json!({"a": "ours", "b": "theirs"})),
+        ("--take-over helm", 0, json!({"a": "ours"})),
+        ("--field-manager helm", 0, json!({"a": "ours"})),
+    ] {
+        let (bench, ours) = (Bench::new(), config("settings", json!({"a": "ours"})));
+        bench.manifest(&[&config("settings", json!({"a": "theirs", "b": "theirs"}))]);
+        bench.kubectl("apply --server-side --field-manager helm -f app.yaml");
+        let printed = bench.apply_with(flags, &[&ours]).exits(code);
+        if code == 1 {
+            printed.blames(r#""helm" owns data.a"#).blames("--force-conflicts").blames("--take-over helm");
+        }
+        assert_eq!(bench.live(&ours)["data"], data, "{flags}");
+    }
+}
+
+#[test]
+fn an_object_that_admission_now_rejects_can_still_be_taken_over_and_mended() {
+    let bench = Bench::new();
+    let (bad, good) = (config("settings", json!({"a": "bad", "b": "x"})), config("settings", json!({"a": "good"})));
+    bench.manifest(&[&bad]);
+    bench.kubectl("apply -f app.yaml");
+    bench.admit_only("!has(object.data) || !('a' in object.data) || object.data.a != 'bad'", &bad, "a is bad");
+    bench.apply(&[&good]).exits(0);
+    assert_eq!(bench.live(&good)["data"], good["data"]);
+}
+
+#[test]
+fn a_resource_version_in_the_manifest_is_a_precondition() {
+    let (bench, settings) = (Bench::new(), config("settings", json!({"a": "1"})));
+    bench.manifest(&[&settings]);
+    bench.kubectl("apply -f app.yaml");
+    let version = bench.live(&settings)["metadata"]["resourceVersion"].clone();
+    let guarded = settings.with("data/a", "2").with("metadata/resourceVersion", version);
+    bench.apply(&[&guarded]).exits(0);
+    bench.apply(&[&guarded]).exits(1).blames("the object has been modified");
+}

@@ -1,0 +1,63 @@
+//! Services against the real EndpointSlice controller.
+
+use serde_json::{Value, json};
+
+use crate::support::manifests::{Edit, deployment, object, service, template};
+use crate::support::{Bench, name, until};
+
+fn routed_pods(bench: &Bench<'_>) -> Vec<Value> {
+    let slices = bench.list("discovery.k8s.io/v1", "EndpointSlice");
+    let endpoints = slices.iter().flat_map(|slice| slice["endpoints"].as_array().into_iter().flatten());
+    endpoints.map(|endpoint| endpoint["targetRef"]["name"].clone()).collect()
+}
+
+#[test]
+fn a_service_waits_until_its_slices_list_the_new_pods_alone() {
+    let bench = Bench::new();
+    let web = service("web");
+    bench.apply(&[&deployment(template("v1")), &web]).exits(0);
+    let slice = object("discovery.k8s.io/v1", "EndpointSlice", "x", json!({"addressType": "IPv4"}));
+    let hold = bench.admit_only("false", &slice, "held");
+
+    let mut update = bench.apply(&[&deployment(template("v2")), &web]);
+    update.says("service/web progressing: its EndpointSlices do not route to 1 ready pod");
+    bench.delete(&hold);
+    let mut nudges = 0;
+    until("the controller, which has backed off, has caught up", || {
+        nudges += 1;
+        bench.patch(&web, json!({"metadata": {"annotations": {"nudge": nudges.to_string()}}}));
+        routed_pods(&bench) == [name(&bench.list("v1", "Pod")[0])]
+    });
+    update.exits(0).results(&["deployment.apps/web configured, ready", "service/web unchanged, ready"]);
+}
+
+#[test]
+fn a_service_with_nothing_to_route_to_does_not_hang() {
+    let alias = object("v1", "Service", "alias", json!({"spec": {"type": "ExternalName", "externalName": "db.test"}}));
+    let manual = service("manual").with("spec/selector", Value::Null);
+    let unmatched = service("unmatched").with("spec/selector/app", "none");
+    let idle = deployment(template("v1")).with("spec/replicas", 0);
+    let bench = Bench::new();
+    let printed = bench.apply(&[&alias, &manual, &unmatched, &service("idle"), &idle]).exits(0).results(&[
+        "service/alias created, ready",
+        "service/manual created, ready",
+        "service/unmatched created, ready [no-endpoints]",
+        "service/idle created, ready",
+        "deployment.apps/web created, ready",
+    ]);
+    assert!(printed.stderr.contains("warning [no-endpoints]: service/unmatched: no pod matches app=none"));
+
+    let mut strict = bench.run("wait service/unmatched --strict=no-endpoints");
+    strict.says("progressing: no pod matches app=none (strict about no-endpoints)");
+}
+
+#[test]
+fn a_load_balancer_needs_an_address() {
+    let bench = Bench::new();
+    let balancer = service("web").with("spec/type", "LoadBalancer").with("spec/selector", Value::Null);
+    let mut run = bench.apply(&[&balancer]);
+    run.says("the load balancer has no address yet");
+    let address = json!({"status": {"loadBalancer": {"ingress": [{"hostname": "lb.test"}]}}});
+    bench.api.patch(&format!("{}/status", bench.path(&balancer)), &address).unwrap();
+    run.exits(0);
+}

@@ -1,0 +1,90 @@
+//! One run of the binary, whose progress can be followed.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::thread::{JoinHandle, spawn};
+use std::time::Duration;
+
+/// Only a test that is failing waits this long for a line. It is well short of kubesettle's default timeout.
+const PATIENCE: Duration = Duration::from_secs(150);
+
+pub struct Invocation {
+    child: Child,
+    lines: Receiver<String>,
+    stdout: Option<JoinHandle<String>>,
+    stderr: String,
+}
+
+pub struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Invocation {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (mut stdout, stderr) = (child.stdout.take().unwrap(), BufReader::new(child.stderr.take().unwrap()));
+        let (sender, lines) = channel();
+        spawn(move || stderr.lines().try_for_each(|line| sender.send(line.unwrap())));
+        let stdout = spawn(move || {
+            let mut text = String::new();
+            stdout.read_to_string(&mut text).unwrap();
+            text
+        });
+        Self { child, lines, stdout: Some(stdout), stderr: String::new() }
+    }
+
+    #[track_caller]
+    fn next_line(&mut self) -> Option<String> {
+        match self.lines.recv_timeout(PATIENCE) {
+            Ok(line) => {
+                self.stderr.push_str(&format!("{line}\n"));
+                Some(line)
+            }
+            Err(RecvTimeoutError::Disconnected) => None,
+            Err(RecvTimeoutError::Timeout) => panic!("it went silent after:\n{}", self.stderr),
+        }
+    }
+
+    /// Reads on to the next line of progress that contains this. Fails if the command ends first.
+    #[track_caller]
+    pub fn says(&mut self, text: &str) -> &mut Self {
+        while let Some(line) = self.next_line() {
+            if line.contains(text) {
+                return self;
+            }
+        }
+        panic!("it ended without saying {text:?}:\n{}", self.stderr);
+    }
+
+    #[track_caller]
+    pub fn exits(&mut self, code: i32) -> Printed {
+        while self.next_line().is_some() {}
+        assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.stderr);
+        Printed { stdout: self.stdout.take().unwrap().join().unwrap(), stderr: self.stderr.clone() }
+    }
+}
+
+impl Drop for Invocation {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Printed {
+    #[track_caller]
+    pub fn results(self, lines: &[&str]) -> Self {
+        assert_eq!(self.stdout.lines().collect::<Vec<_>>(), lines, "{}", self.stderr);
+        self
+    }
+
+    /// The closing error, and not just the progress before it, contains this.
+    #[track_caller]
+    pub fn blames(self, text: &str) -> Self {
+        let error = self.stderr.split_once("error: ").map_or("", |(_, error)| error);
+        assert!(error.contains(text), "the error lacks {text:?}:\n{}", self.stderr);
+        self
+    }
+}

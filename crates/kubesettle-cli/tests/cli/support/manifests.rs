@@ -1,0 +1,83 @@
+//! Small manifests.
+
+use serde_json::{Value, json};
+use testkit::{Delay, Stage};
+
+pub trait Edit {
+    /// Sets the field at a slash-separated path, creating the objects on the way.
+    fn with(self, path: &str, value: impl Into<Value>) -> Value;
+    /// Adds an annotation that scripts a pod.
+    fn scripted(self, annotation: (String, String)) -> Value;
+    fn held_at(self, stage: Stage) -> Value;
+}
+
+impl Edit for Value {
+    fn with(mut self, path: &str, value: impl Into<Value>) -> Value {
+        let mut field = &mut self;
+        for step in path.split('/') {
+            field = if let Ok(index) = step.parse::<usize>() { &mut field[index] } else { &mut field[step] };
+        }
+        *field = value.into();
+        self
+    }
+
+    fn scripted(mut self, (key, value): (String, String)) -> Value {
+        self["metadata"]["annotations"][key] = value.into();
+        self
+    }
+
+    fn held_at(self, stage: Stage) -> Value {
+        self.scripted(stage.takes(Delay::Hold))
+    }
+}
+
+pub fn object(api_version: &str, kind: &str, name: &str, fields: Value) -> Value {
+    fields.with("apiVersion", api_version).with("kind", kind).with("metadata/name", name)
+}
+
+/// A pod template with a readiness probe.
+pub fn template(image: &str) -> Value {
+    let container =
+        json!({"name": "app", "image": image, "readinessProbe": {"tcpSocket": {"port": 8080}, "periodSeconds": 1}});
+    json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [container]}})
+}
+
+pub fn pod(name: &str, template: Value) -> Value {
+    object("v1", "Pod", name, template)
+}
+
+pub fn workload(kind: &str, template: Value) -> Value {
+    if kind == "ReplicationController" {
+        return object("v1", kind, "web", json!({"spec": {"template": template}}));
+    }
+    object("apps/v1", kind, "web", json!({"spec": {"selector": {"matchLabels": {"app": "web"}}, "template": template}}))
+}
+
+pub fn deployment(template: Value) -> Value {
+    workload("Deployment", template)
+}
+
+pub fn job(template: Value) -> Value {
+    let template = template.with("spec/restartPolicy", "Never");
+    object("batch/v1", "Job", "migrate", json!({"spec": {"backoffLimit": 0, "template": template}}))
+}
+
+pub fn service(name: &str) -> Value {
+    object("v1", "Service", name, json!({"spec": {"selector": {"app": "web"}, "ports": [{"port": 8080}]}}))
+}
+
+pub fn config(name: &str, data: Value) -> Value {
+    object("v1", "ConfigMap", name, json!({"data": data}))
+}
+
+/// The definition of a kind `Note` in this group, and one such note.
+pub fn custom(group: &str) -> (Value, Value) {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let spec = json!({
+        "group": group, "scope": "Namespaced", "names": {"kind": "Note", "plural": "notes"},
+        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+    });
+    let definition =
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("notes.{group}"), json!({"spec": spec}));
+    (definition, object(&format!("{group}/v1"), "Note", "one", json!({"spec": {"size": 1}})))
+}

@@ -1,0 +1,109 @@
+//! `wait`, and what a timeout says.
+
+use serde_json::json;
+use testkit::Stage::{Pull, Start};
+
+use crate::support::manifests::{Edit, config, deployment, pod, service, template};
+use crate::support::{Bench, Invocation};
+
+#[test]
+fn objects_can_be_named_in_each_of_kubectls_ways() {
+    let bench = Bench::new();
+    let labelled = deployment(template("v1")).with("metadata/labels/tier", "front");
+    bench.apply(&[&labelled, &service("web"), &config("web", json!({}))]).exits(0);
+    let (web, front, settings) = ("deployment.apps/web ready", "service/web ready", "configmap/web ready");
+    for (words, results) in [
+        ("deploy/web svc/web deployments.apps/web", vec![web, front]),
+        ("Deployment web", vec![web]),
+        ("cm,service web", vec![settings, front]),
+        ("deployments.v1.apps,jobs -l tier=front", vec![web]),
+        ("services --all", vec![front]),
+        ("-f app.yaml", vec![web, front, settings]),
+    ] {
+        bench.run(&format!("wait {words}")).exits(0).results(&results);
+    }
+    assert_eq!(bench.run("wait all --all").exits(0).stdout.lines().count(), 4);
+    bench.run("wait node/node-a").exits(0).results(&["node/node-a unknown [unknown]"]);
+}
+
+#[test]
+fn an_object_that_is_not_there_yet_is_waited_for_and_never_written() {
+    let (bench, web) = (Bench::new(), deployment(template("v1")));
+    bench.manifest(&[&web]);
+    let mut run = bench.run("wait -f app.yaml");
+    run.says("deployment.apps/web absent: it does not exist");
+    bench.create(&web);
+    run.exits(0);
+    assert_eq!(bench.pods(), ["v1"]);
+}
+
+#[test]
+fn a_selection_follows_its_members() {
+    let bench = Bench::new();
+    let mut run = bench.run("wait pods -l app=web");
+    run.says("there are no pods with labels app=web");
+    let (stuck, slow) = (pod("stuck", template("v1").held_at(Pull)), pod("slow", template("v1").held_at(Start)));
+    bench.create(&stuck);
+    run.says("pod/stuck progressing");
+    bench.create(&slow);
+    run.says("pod/slow progressing");
+    bench.delete(&stuck);
+    run.says("pod/stuck: no longer selected");
+    bench.release(Start);
+    run.exits(0).results(&["pod/slow ready"]);
+}
+
+#[test]
+fn a_timeout_lists_each_unsettled_object_with_what_it_waited_for() {
+    let bench = Bench::new();
+    let objects = [&config("settings", json!({})), &deployment(template("v1").held_at(Pull)), &service("web")];
+    bench.apply(&objects).says("ErrImagePull");
+
+    let printed = bench.apply_with("--timeout 10s", &objects).exits(3).blames("timed out after").results(&[
+        "configmap/settings unchanged, ready",
+        "deployment.apps/web unchanged, progressing",
+        "service/web unchanged, progressing",
+    ]);
+    let pod = &bench.kubectl("get pods -o jsonpath={.items[0].metadata.name}");
+    let cause = format!(r#"pod {pod} cannot start container app: ErrImagePull: failed to pull image "v1": not found"#);
+    let listed: Vec<_> = printed.stderr.lines().skip_while(|line| !line.starts_with("error")).skip(1).collect();
+    assert_eq!(
+        listed,
+        [
+            &format!("  deployment.apps/web (app.yaml:4): 0 of 1 pod ready; {cause}"),
+            "  service/web (app.yaml:6): waiting for deployment.apps/web",
+        ]
+    );
+}
+
+#[test]
+fn a_list_of_several_pages_is_read_whole() {
+    let bench = Bench::new();
+    let many: Vec<_> =
+        (0..520).map(|n| config(&format!("c{n}"), json!({})).with("metadata/labels/set", "many")).collect();
+    bench.apply(&many.iter().collect::<Vec<_>>()).exits(0);
+    assert_eq!(bench.run("wait configmaps -l set=many").exits(0).stdout.lines().count(), 520);
+}
+
+#[test]
+fn a_check_that_the_rights_do_not_allow_is_named() {
+    let mut bench = Bench::new();
+    bench.log_in_with(json!({"token": bench.token(&["deployments"])}));
+    bench
+        .apply(&[&deployment(template("v1"))])
+        .exits(0)
+        .results(&["deployment.apps/web created, ready [skipped-check]"]);
+    bench.run("wait deployment/web --strict").exits(1).blames("cannot list resource");
+    bench.run("wait service/web").exits(4).blames("cannot read services");
+}
+
+#[test]
+fn the_plugin_is_the_same_program_and_a_closed_pipe_does_not_change_its_exit_code() {
+    let bench = Bench::new();
+    let plugin = |words| bench.command(env!("CARGO_BIN_EXE_kubectl-settle"), words);
+    assert!(Invocation::start(&mut plugin("wait --help")).exits(0).stdout.contains("Usage: kubectl settle wait"));
+
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut wait = plugin("wait namespace/default");
+    assert_eq!(wait.stdout(closed.try_clone().unwrap()).stderr(closed).status().unwrap().code(), Some(0));
+}
