@@ -1,7 +1,7 @@
 //! Reads what `-f` and the positional words point to, by kubectl's conventions.
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kubesettle::{Manifests, Targets};
 
@@ -10,7 +10,7 @@ use crate::args::Wait;
 
 pub fn manifests(files: &[PathBuf], recursive: bool) -> Result<Manifests, Stop> {
     let mut manifests = Manifests::default();
-    for path in files.iter().flat_map(split_at_commas) {
+    for path in files.iter().flat_map(|list| split_at_commas(list)) {
         match path.to_str() {
             Some("-") => {
                 let mut content = Vec::new();
@@ -27,10 +27,10 @@ pub fn manifests(files: &[PathBuf], recursive: bool) -> Result<Manifests, Stop> 
     Ok(manifests)
 }
 
-fn split_at_commas(path: &PathBuf) -> Vec<PathBuf> {
+fn split_at_commas(path: &Path) -> Vec<PathBuf> {
     match path.to_str() {
         Some(list) if !path.exists() => list.split(',').map(PathBuf::from).collect(),
-        _ => vec![path.clone()],
+        _ => vec![path.to_owned()],
     }
 }
 

@@ -18,7 +18,9 @@ enum Mark {
 }
 
 #[derive(Default)]
-pub struct Subscribers(HashMap<Resource, HashMap<(Option<String>, Mark), BTreeSet<TargetId>>>);
+pub struct Subscribers(HashMap<Resource, ByNamespaceAndMark>);
+
+type ByNamespaceAndMark = HashMap<(Option<String>, Mark), BTreeSet<TargetId>>;
 
 impl Subscribers {
     fn entry(interest: &Interest) -> (Option<String>, Mark) {

@@ -34,6 +34,11 @@ pub struct Login {
     grant: Grant,
 }
 
+struct Failed {
+    reason: String,
+    at: Timestamp,
+}
+
 enum Source {
     /// The client holds them itself.
     Fixed,
@@ -46,7 +51,7 @@ pub struct Credentials {
     /// `None` if the caller brought a client.
     config: Option<Config>,
     /// Held during a renewal, so that requests side by side run a plugin once. A failure is kept for the same reason.
-    current: Mutex<Option<Result<Arc<Login>, (String, Timestamp)>>>,
+    current: Mutex<Option<Result<Arc<Login>, Failed>>>,
 }
 
 impl Credentials {
@@ -96,11 +101,11 @@ impl Credentials {
         let mut current = self.current.lock().await;
         let previous = match &*current {
             Some(Ok(login)) if !is_spent(login) => return Ok(login.clone()),
-            Some(Err((reason, failed_at))) if *failed_at >= asked_at => return Err(reason.clone()),
+            Some(Err(failed)) if failed.at >= asked_at => return Err(failed.reason.clone()),
             other => other.as_ref().and_then(|it| it.as_deref().ok()),
         };
         let login = self.log_in(previous).await.map(Arc::new);
-        *current = Some(login.clone().map_err(|reason| (reason, Timestamp::now())));
+        *current = Some(login.clone().map_err(|reason| Failed { reason, at: Timestamp::now() }));
         login
     }
 
