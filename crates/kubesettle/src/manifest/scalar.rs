@@ -29,6 +29,7 @@ fn plain(text: &str) -> Result<Value, &'static str> {
         _ if [".nan", ".NaN", ".NAN"].contains(&text) || [".inf", ".Inf", ".INF"].contains(&unsigned(text)) => {
             return Err("Kubernetes has no infinity or NaN; quote the value if it is text");
         }
+        _ if text.starts_with("._") => text.into(),
         _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
             let digits = text.replace('_', "");
             integer(&digits).or_else(|| float(&digits)).unwrap_or_else(|| text.into())

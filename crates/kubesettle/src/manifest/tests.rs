@@ -21,7 +21,7 @@ fn read(content: impl AsRef<[u8]>) -> String {
 fn values_mean_what_they_mean_to_kubectl() {
     for (yaml, expected) in [
         ("[0644, 0o17, 0x1F, -0b11, 1_000, +5, 089]", json!([420, 15, 31, -3, 1000, 5, 89])),
-        ("[1.0, 1e3, .5, 1.10, 1e999]", json!([1, 1000, 0.5, 1.1, "1e999"])),
+        ("[1.0, 1e3, .5, 1.10, 1e999, ._5]", json!([1, 1000, 0.5, 1.1, "1e999", "._5"])),
         ("[yes, No, ON, y, n, yEs, 'yes']", json!([true, false, true, true, false, "yEs", "yes"])),
         (
             "[~, null, '', 2030-01-01, '1:30', 1.2.3, 0x, +inf]",
