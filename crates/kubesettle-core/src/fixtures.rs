@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::Criteria;
 use crate::api::object::{Detail, Object};
+use crate::api::ownership::Ownership;
 use crate::api::resource::{DEPLOYMENTS, Resource};
 use crate::rules::{Backend, Context, History, Rule, Verdict};
 use crate::time::{Moment, Now};
@@ -125,6 +126,10 @@ pub fn slice(pods: &[(&str, bool)]) -> Value {
         .set("/metadata/labels", json!({"kubernetes.io/service-name": "web"}))
 }
 
+pub fn ownership() -> Ownership {
+    Ownership { manager: "us".into(), take_over: Vec::new(), force: false }
+}
+
 /// Such as `pods/a` or `pods app=web`.
 pub fn describe(interest: &Interest) -> String {
     match &interest.filter {
@@ -174,7 +179,8 @@ impl Scene {
     }
 
     pub fn backend(mut self, settled: bool) -> Self {
-        self.backends.push(Backend { object: TargetSpec::named(DEPLOYMENTS, NAMESPACE, "web").reference(), settled });
+        let object = TargetSpec::named(DEPLOYMENTS, NAMESPACE, "web").reference();
+        self.backends.push(Backend { object, settled, draining_since: None });
         self
     }
 
@@ -185,7 +191,7 @@ impl Scene {
 
     pub fn verdict(self) -> Verdict {
         let read = |json: Value| TargetSpec::named(self.resource.clone(), NAMESPACE, "any").read(json);
-        let write = Write { fields: Value::Null, before: self.before.map(read) };
+        let write = Write { ownership: Arc::new(ownership()), fields: Value::Null, before: self.before.map(read) };
         let pin =
             Pin { object: read(self.pinned.unwrap_or(self.live.clone())), at: Tick::default(), write: Some(write) };
         let live = Seen { object: read(self.live), at: Moment::default() };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Bench;
-use crate::support::manifests::{Edit, config, deployment, service, template};
+use crate::support::manifests::{Edit, config, deployment, service, template, workload};
 
 #[test]
 fn what_kubectl_applied_is_taken_over_in_one_rollout() {
@@ -66,6 +66,24 @@ fn an_object_that_admission_now_rejects_can_still_be_taken_over_and_mended() {
     bench.admit_only("!has(object.data) || !('a' in object.data) || object.data.a != 'bad'", &bad, "a is bad");
     bench.apply(&[&good]).exits(0);
     assert_eq!(bench.live(&good)["data"], good["data"]);
+}
+
+#[test]
+fn the_default_strategy_can_be_left_and_returned_to() {
+    for (kind, field, other) in [("Deployment", "strategy", "Recreate"), ("StatefulSet", "updateStrategy", "OnDelete")]
+    {
+        let (bench, usual) = (Bench::new(), workload(kind, template("v1")));
+        let switched = usual.clone().with(&format!("spec/{field}/type"), other);
+        for (flags, manifest, strategy) in [
+            ("", &usual, "RollingUpdate"),
+            ("--dry-run=server", &switched, "RollingUpdate"),
+            ("", &switched, other),
+            ("", &usual, "RollingUpdate"),
+        ] {
+            bench.apply_with(flags, &[manifest]).exits(0);
+            assert_eq!(bench.live(&usual)["spec"][field]["type"], strategy);
+        }
+    }
 }
 
 #[test]

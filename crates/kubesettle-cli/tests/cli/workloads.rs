@@ -157,6 +157,21 @@ fn a_rollback_by_someone_else_fails_the_wait() {
 }
 
 #[test]
+fn another_release_that_only_adds_a_field_fails_the_wait_too() {
+    let bench = Bench::new();
+    let broken = template("v1").held_at(Start);
+    let mut first = bench.apply(&[&deployment(broken.clone().with("spec/hostname", "extra"))]);
+    first.says("container app is not ready");
+    bench.apply(&[&deployment(broken.clone())]).says("1 old pod not yet stopped");
+    first.exits(1).blames("superseded");
+
+    let mut retry = bench.apply(&[&deployment(broken)]);
+    retry.says("deployment.apps/web unchanged");
+    bench.kubectl("rollout undo deployment/web");
+    retry.exits(1).blames("superseded: someone else deployed another version");
+}
+
+#[test]
 fn a_change_of_replicas_and_a_restart_are_followed() {
     let bench = Bench::new();
     let mut run = bench.apply(&[&deployment(template("v1").held_at(Start))]);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
 use crate::views::{items, text};
@@ -47,7 +48,7 @@ pub struct Object {
     json: Value,
     uid: Uid,
     version: ResourceVersion,
-    managers: Vec<String>,
+    managers: Vec<Manager>,
 }
 
 impl Object {
@@ -58,7 +59,7 @@ impl Object {
         let uid = Uid::read(&metadata["uid"])
             .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
         let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
-        let managers = ownership::managers(&json).map(str::to_owned).collect();
+        let managers = ownership::managers(&json);
         trim::trim(&mut json, resource, detail);
         Self { json, uid, version, managers }
     }
@@ -76,8 +77,7 @@ impl Object {
         &self.uid
     }
 
-    /// The field managers that have written to the object itself, as opposed to a subresource.
-    pub(crate) fn managers(&self) -> &[String] {
+    pub(crate) fn managers(&self) -> &[Manager] {
         &self.managers
     }
 

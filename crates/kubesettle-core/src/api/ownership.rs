@@ -1,12 +1,21 @@
 //! Whose fields a write may take.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::fieldset;
-use crate::views::{items, text};
+use crate::views::{items, text, timestamp};
 
 /// The managers that `kubectl apply` writes under, with and without `--server-side`.
 const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
+
+/// Someone who has written to the object itself, as opposed to a subresource.
+#[derive(Debug, PartialEq)]
+pub struct Manager {
+    pub name: String,
+    /// When it last changed something.
+    pub wrote_at: Option<Timestamp>,
+}
 
 /// Our field manager and its standing towards the others.
 #[derive(Clone, Debug)]
@@ -25,16 +34,22 @@ impl Ownership {
             && (KUBECTL_APPLY.contains(&manager) || self.take_over.iter().any(|name| name == manager))
     }
 
+    /// Whether this manager writes whole releases of the object, as we do.
+    pub(crate) fn deploys(&self, manager: &str) -> bool {
+        manager == self.manager || self.takes_over(manager)
+    }
+
     /// Whether a field that conflicts with this manager becomes ours.
     pub fn wins_against(&self, manager: &str) -> bool {
-        self.force || manager == self.manager || manager.starts_with("kubectl-") || self.takes_over(manager)
+        self.force || self.deploys(manager) || manager.starts_with("kubectl-")
     }
 
     /// The object's `managedFields` with the taken-over managers folded into ours, or `None` if it has no such manager.
     ///
     /// Forcing conflicts is not enough: a field that the manifest no longer has would stay with its old owner for good.
     pub fn after_take_over(&self, live: &Value) -> Option<Vec<Value>> {
-        let is_taken = |entry: &Value| is_main(entry) && self.takes_over(text(&entry["manager"]));
+        let is_taken =
+            |entry: &Value| is_main(entry) && self.deploys(text(&entry["manager"])) && !self.is_our_apply(entry);
         let all = entries(live);
         let mut ours = all
             .iter()
@@ -75,8 +90,10 @@ fn is_main(entry: &Value) -> bool {
     text(&entry["subresource"]).is_empty()
 }
 
-pub(super) fn managers(live: &Value) -> impl Iterator<Item = &str> {
-    entries(live).iter().filter(|entry| is_main(entry)).map(|entry| text(&entry["manager"]))
+pub(super) fn managers(live: &Value) -> Vec<Manager> {
+    let manager =
+        |entry: &Value| Manager { name: text(&entry["manager"]).to_owned(), wrote_at: timestamp(&entry["time"]) };
+    entries(live).iter().filter(|entry| is_main(entry)).map(manager).collect()
 }
 
 #[cfg(test)]

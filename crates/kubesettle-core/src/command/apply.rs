@@ -121,7 +121,9 @@ impl Apply {
     fn request(&mut self, index: usize, existing: Existing) -> ApplyRequest {
         let Entry { planned, stage, .. } = &mut self.entries[index];
         let (read_first, before) = match existing {
-            Existing::Present(live) => (live.managers().iter().any(|it| self.ownership.takes_over(it)), Some(live)),
+            Existing::Present(live) => {
+                (live.managers().iter().any(|it| self.ownership.takes_over(&it.name)), Some(live))
+            }
             Existing::Absent => (false, None),
             Existing::NotYetListed | Existing::Unreadable => (true, None),
         };
@@ -183,7 +185,12 @@ impl Command for Apply {
                     let before =
                         applied.before.map(|read| target.read(read)).or(before.take()).filter(|_| !applied.created);
                     tracker.notify(Update::Written(target.reference(), change));
-                    tracker.pin(*id, target.read(applied.object), Write { fields, before }, now);
+                    tracker.pin(
+                        *id,
+                        target.read(applied.object),
+                        Write { ownership: self.ownership.clone(), fields, before },
+                        now,
+                    );
                     Stage::Written(change)
                 } else {
                     Stage::Decided(unjudged("the server would accept it"), Some(change))

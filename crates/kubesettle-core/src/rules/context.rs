@@ -44,4 +44,5 @@ pub struct History {
 pub struct Backend {
     pub object: ObjectRef,
     pub settled: bool,
+    pub draining_since: Option<Moment>,
 }

@@ -24,13 +24,13 @@ fn judge(cx: &Context<'_>) -> Verdict {
 }
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
-    let (revisions, pods) = (cx.related(&CONTROLLER_REVISIONS)?, cx.related(&PODS)?);
+    let (revisions, pods) = (cx.related(&CONTROLLER_REVISIONS)?, rollout::own_pods(cx)?);
     let newest = revisions.owned_by(cx.object()).max_by_key(|revision| revision_number(&revision.object));
     let current = newest.and_then(|revision| revision_hash(&revision.object));
     let daemon_set = DaemonSet(cx.object());
     // A node that was tainted later keeps its pod. Once all other nodes are updated, an old pod must be one of those.
     let mut strays = if daemon_set.counts().updated >= daemon_set.wanted() { daemon_set.misscheduled() } else { 0 };
-    Some(Pods::sort(pods.owned_by(cx.object()), |pod| {
+    Some(Pods::sort(pods, |pod| {
         if current.is_some() && revision_hash(pod) == current {
             Role::Current
         } else if Workload(cx.object()).updates_on_delete() {
@@ -68,6 +68,7 @@ mod tests {
         };
         let (old, new) = (|name| of_revision(pod(name), "h1"), |name| of_revision(pod(name), "h2"));
         let on_delete = |set: Value| set.set("/spec/updateStrategy/type", "OnDelete");
+        let left_by = |name| owned(pod("a"), "DaemonSet", "deleted").set("/metadata/ownerReferences/0/name", name);
         let tainted = || nodes(1, 1, 1).set("/status/numberMisscheduled", 1);
         for (daemon_set, pods, expected) in [
             (nodes(2, 2, 2), vec![new("a"), new("b")], "ready: 2 of 2 pods ready"),
@@ -87,6 +88,8 @@ mod tests {
             ),
             (nodes(1, 1, 0), vec![new("a")], "progressing: the controller reports 0 of 1 pod available"),
             (nodes(1, 1, 1), vec![terminating(old("a")), new("b")], "ready: 1 of 1 pod ready [undrained]"),
+            (nodes(1, 1, 1), vec![terminating(left_by("web")), new("b")], "ready: 1 of 1 pod ready [undrained]"),
+            (nodes(1, 1, 1), vec![terminating(left_by("other")), new("b")], "ready: 1 of 1 pod ready"),
             (tainted(), vec![unready(new("a")), new("b")], "ready: 1 of 1 pod ready"),
             (tainted(), vec![old("a"), new("b")], "ready: 1 of 1 pod ready [undrained]"),
             (on_delete(nodes(2, 1, 2)), vec![old("a"), new("b")], "ready: 2 of 2 pods ready [outdated]"),

@@ -62,7 +62,8 @@ mod tests {
 
     #[test]
     fn a_suspension_that_the_manifest_asks_for_passes() {
-        let suspended = job().set("/spec/suspend", true);
-        Scene::of(JOBS, suspended.clone()).manifest(suspended).gives("suspended: the Job is suspended [suspended]");
+        for paused in [job().set("/spec/suspend", true), job().set("/spec/parallelism", 0)] {
+            Scene::of(JOBS, paused.clone()).manifest(paused).gives("suspended: the Job is suspended [suspended]");
+        }
     }
 }

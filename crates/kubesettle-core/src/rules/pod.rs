@@ -1,8 +1,13 @@
 //! A Pod has settled when it is ready on the applied spec, or has succeeded.
 
+use std::time::Duration;
+
 use super::pod_health::{describe_exit, shortfall};
 use super::{Context, Rule, Verdict};
 use crate::views::pod::{Container, Pod, is_same_image};
+
+/// How long the kubelet may take to begin to stop a container, and to report that it has.
+const KUBELET_MARGIN: Duration = Duration::from_secs(10);
 
 pub const RULE: Rule = Rule { release: Some(&["spec"]), pod_labels: |pod| Some(pod.labels()), ..Rule::new(judge) };
 
@@ -11,13 +16,18 @@ fn judge(cx: &Context<'_>) -> Verdict {
     if pod.has_failed() {
         return Verdict::failed(failure(pod));
     }
-    let is_outdated = |container: &Container<'_>| container.keeps_running() && runs_earlier_image(*container, cx);
-    if let Some(container) = pod.containers().find(is_outdated) {
+    let mut started = pod.containers().filter(|container| container.keeps_running() && container.instance().is_some());
+    // A container that outlives the time the kubelet has to stop it is not being replaced.
+    let doubt_ends = cx.live.at + pod.grace_period() + KUBELET_MARGIN;
+    let is_in_doubt = cx.now.moment < doubt_ends;
+    let is_outdated = |it: &Container<'_>| is_replaced_by_our_write(*it, cx) || is_in_doubt && may_be_outdated(*it, cx);
+    if let Some(container) = started.find(is_outdated) {
         let (name, image) = (container.name(), container.image());
         return if pod.has_succeeded() {
             Verdict::failed(format!("the pod had already ended, so container {name} will never run {image}"))
         } else {
-            Verdict::progressing(format!("container {name} has not been restarted with {image} yet"))
+            let waiting = Verdict::progressing(format!("container {name} has not been restarted with {image} yet"));
+            Verdict { wake: is_in_doubt.then_some(doubt_ends), ..waiting }
         };
     }
     if pod.has_succeeded() {
@@ -42,22 +52,19 @@ fn failure(pod: Pod<'_>) -> String {
 }
 
 /// A pod stays Ready after its image is changed, until the kubelet has stopped the old container.
-fn runs_earlier_image(container: Container<'_>, cx: &Context<'_>) -> bool {
-    if container.instance().is_none() {
-        return false;
-    }
-    let pinned = Pod(&cx.pin.object);
-    let predates_pin = pinned.container(container.name()).is_some_and(|then| then.instance() == container.instance());
+fn is_replaced_by_our_write(container: Container<'_>, cx: &Context<'_>) -> bool {
     let before = cx.pin.before().and_then(|before| Pod(before).container(container.name()));
-    if before.is_some_and(|before| before.image() != container.image()) {
-        return predates_pin;
-    }
-    // Without a write of ours to go by there is only the reported name, which may be an alias of the right image.
-    // So it is believed only where some change to the spec has not been followed by a restart.
-    let changes = cx.object().generation().unwrap_or(1).saturating_sub(1);
-    let lacks_restart = (container.restarts() as u64) < changes || predates_pin && pinned.has_unobserved_change();
-    let reported = container.reported_image();
-    lacks_restart && !reported.starts_with("sha256:") && !is_same_image(reported, container.image())
+    let at_write = Pod(&cx.pin.object).container(container.name());
+    before.is_some_and(|before| before.image() != container.image())
+        && at_write.is_some_and(|at_write| at_write.instance() == container.instance())
+}
+
+/// For a change that we did not see made there is only the reported name, which can also be an alias of the image.
+fn may_be_outdated(container: Container<'_>, cx: &Context<'_>) -> bool {
+    let pinned = Pod(&cx.pin.object).container(container.name()).filter(|pinned| pinned.image() == container.image());
+    let has_restarted = pinned.is_some_and(|pinned| pinned.instance() != container.instance());
+    let unseen_changes = cx.pin.before().filter(|_| pinned.is_some()).unwrap_or(cx.object()).generation() > Some(1);
+    unseen_changes && !has_restarted && !is_same_image(container.reported_image(), container.image())
 }
 
 #[cfg(test)]
@@ -136,6 +143,11 @@ mod tests {
             ("the last run crashed after 20 s", up_for(10).set(LAST_STATE, exited(1, 40, 20)), Some(13)),
             ("it has outlived that run", up_for(23).set(LAST_STATE, exited(1, 50, 30)), None),
             ("the last run was long", up_for(10).set(LAST_STATE, exited(1, 500, 20)), None),
+            (
+                "with a probe, too",
+                up_for(10).set(LAST_STATE, exited(1, 40, 20)).set("/spec", pod("a")["spec"].clone()),
+                Some(13),
+            ),
             ("the node's clock is ahead", up_for(-3600), Some(5)),
             ("the node's clock is behind", up_for(3600).set("/metadata/creationTimestamp", ago(2)), Some(4)),
         ] {
@@ -160,11 +172,18 @@ mod tests {
         after_write(&written.clone().set("/status/phase", "Succeeded"))
             .gives("failed: the pod had already ended, so container app will never run web:2");
         Scene::of(PODS, written.clone()).gives(waiting);
-        Scene::of(PODS, written.set("/metadata/generation", 1)).gives("ready: the pod is ready");
+        Scene::of(PODS, written.clone().set("/metadata/generation", 1)).gives("ready: the pod is ready");
 
         // The reported name stays `web:1`, as it does where both tags are one image.
-        Scene::of(PODS, restarted.clone()).gives("ready: the pod is ready");
-        Scene::of(PODS, restarted.clone().set("/metadata/generation", 3)).gives(waiting);
-        Scene::of(PODS, restarted.clone()).pinned(restarted.set("/status/observedGeneration", 1)).gives(waiting);
+        let after_a_crash = || Scene::of(PODS, restarted.clone());
+        after_a_crash().gives(waiting);
+        after_a_crash().before(restarted.clone()).gives(waiting);
+        assert_eq!(after_a_crash().verdict().wake.map(|wake| wake.0.as_secs()), Some(40));
+        after_a_crash().before(restarted.clone().set("/metadata/generation", 1)).gives("ready: the pod is ready");
+
+        // Our own write ended the last run, so that was no crash.
+        let ended = exited(0, 40, 10).set("/terminated/containerID", "first");
+        let just_up = restarted.set(LAST_STATE, ended).set(STATE, json!({"running": {"startedAt": ago(1)}}));
+        Scene::of(PODS, just_up).pinned(written).before(pod("a")).gives("ready: the pod is ready");
     }
 }

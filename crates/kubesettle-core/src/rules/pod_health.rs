@@ -35,34 +35,31 @@ pub fn shortfall(seen: &Seen, cx: &Context<'_>) -> Option<Shortfall> {
             wake: None,
         });
     }
-    let unprobed = pod.containers().filter(|container| container.keeps_running() && !container.has_readiness_probe());
-    let (due, container) =
-        unprobed.map(|container| (proven_at(container, seen, cx), container)).max_by_key(|(due, _)| *due)?;
-    (due > cx.now.moment).then(|| {
-        let crashed = if short_last_run(container).is_some() { " and stopped soon after its last start" } else { "" };
-        let uptime = needed_uptime(container, cx);
-        Shortfall {
-            reason: format!(
-                "must stay up for {uptime:?}, as container {} has no readiness probe{crashed}",
-                container.name()
-            ),
-            is_trouble: !crashed.is_empty(),
-            wake: Some(due),
-        }
+    let on_trial = pod.containers().filter(|container| container.keeps_running()).filter_map(|container| {
+        let crashed_run = crashed_run(container, cx);
+        let unprobed = (!container.has_readiness_probe()).then_some(cx.criteria.min_uptime);
+        let uptime = crashed_run.map(|run| run + CRASH_MARGIN).max(unprobed)?;
+        Some((proven_at(container, uptime, seen, cx), container, uptime, crashed_run.is_some()))
+    });
+    let (due, container, uptime, has_crashed) = on_trial.max_by_key(|(due, ..)| *due)?;
+    let why = if has_crashed { "stopped soon after its last start" } else { "has no readiness probe" };
+    (due > cx.now.moment).then(|| Shortfall {
+        reason: format!("must stay up for {uptime:?}, as container {} {why}", container.name()),
+        is_trouble: has_crashed,
+        wake: Some(due),
     })
 }
 
-fn short_last_run(container: Container<'_>) -> Option<Duration> {
-    container.last_exit()?.ran_for().filter(|run| *run < SHORT_RUN)
+/// A container in a crash loop is ready for a while in each round, probe or no probe.
+fn crashed_run(container: Container<'_>, cx: &Context<'_>) -> Option<Duration> {
+    let before = cx.pin.before().and_then(|before| Pod(before).container(container.name()));
+    let was_replaced = before
+        .is_some_and(|before| before.image() != container.image() && before.instance() == container.last_instance());
+    container.last_exit()?.ran_for().filter(|run| *run < SHORT_RUN && !was_replaced)
 }
 
-fn needed_uptime(container: Container<'_>, cx: &Context<'_>) -> Duration {
-    short_last_run(container).map(|run| run + CRASH_MARGIN).unwrap_or_default().max(cx.criteria.min_uptime)
-}
-
-/// When a running container with no probe will have run for long enough.
-fn proven_at(container: Container<'_>, seen: &Seen, cx: &Context<'_>) -> Moment {
-    let uptime = needed_uptime(container, cx);
+/// When a running container will have been up for that long.
+fn proven_at(container: Container<'_>, uptime: Duration, seen: &Seen, cx: &Context<'_>) -> Moment {
     // The node's clock gives the start. If it is ahead, having watched the container run is proof too;
     // if it is behind, the pod's creation, which the server stamped, is the earliest possible start.
     let by_watching = seen.at + uptime;

@@ -3,7 +3,6 @@
 use super::rollout::{self, Pods, Role, Rollout};
 use super::{Context, Rule, Verdict};
 use crate::api::object::Object;
-use crate::api::resource::PODS;
 use crate::views::pod::{Pod, is_same_image};
 use crate::views::workload::{Counts, Workload};
 
@@ -11,12 +10,14 @@ pub const RULE: Rule = rollout::rule(judge);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let workload = Workload(cx.object());
-    // These kinds record no revision on their pods, so the images are all that tells an earlier template.
+    // These kinds record no revision on their pods, so only its images or its age can show that a pod is outdated.
+    let changed_at = cx.pin.template_changed_at();
     let role = |pod: &Object| {
         let runs = |(name, image)| Pod(pod).container(name).is_some_and(|it| is_same_image(it.image(), image));
-        if workload.images().all(runs) { Role::Current } else { Role::Kept }
+        let is_older = Pod(pod).created_at().is_some_and(|created| Some(created) < changed_at);
+        if workload.images().all(runs) && !is_older { Role::Current } else { Role::Kept }
     };
-    let pods = cx.related(&PODS).map(|pods| Pods::sort(pods.owned_by(cx.object()), role));
+    let pods = rollout::own_pods(cx).map(|pods| Pods::sort(pods, role));
     let rollout = Rollout {
         counts: Counts { updated: workload.wanted(), ..workload.counts() },
         outdated_because: Some("this kind does not replace its pods when the template changes"),
@@ -27,10 +28,10 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
+    use serde_json::{Value, json};
 
     use crate::api::resource::{PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
-    use crate::fixtures::{Edit, Scene, owned, pod, terminating, workload};
+    use crate::fixtures::{Edit, Scene, ago, owned, pod, terminating, workload};
 
     #[test]
     fn table() {
@@ -58,5 +59,22 @@ mod tests {
                 Scene::of(resource, set.clone()).with(PODS, pods.clone()).gives(expected);
             }
         }
+    }
+
+    #[test]
+    fn a_pod_from_before_our_change_of_template_is_outdated() {
+        let written = workload(1)
+            .set("/spec/template/spec/containers/0/args", json!(["new"]))
+            .set("/metadata/managedFields", json!([{"manager": "us", "time": ago(5)}]));
+        for (age, expected) in [(6, "ready: 1 of 1 pod ready [outdated]"), (5, "ready: 1 of 1 pod ready")] {
+            let member = owned(pod("a"), "ReplicaSet", "web").set("/metadata/creationTimestamp", ago(age));
+            Scene::of(REPLICA_SETS, written.clone()).before(workload(1)).with(PODS, [member]).gives(expected);
+        }
+    }
+
+    #[test]
+    fn a_deployment_may_empty_its_replica_set() {
+        let emptied = Scene::of(REPLICA_SETS, owned(workload(0), "Deployment", "owner"));
+        emptied.pinned(workload(1)).with(PODS, []).gives("ready: no pods wanted");
     }
 }

@@ -28,7 +28,21 @@ pub fn related(live: &Object, pinned: &Object, children: &[Resource]) -> Related
 }
 
 fn was_scaled_to_zero(live: &Object, pinned: &Object) -> bool {
-    Workload(live).wanted() == 0 && Workload(pinned).wanted() > 0
+    // A Deployment empties its old ReplicaSets as a matter of course.
+    let is_retired = live.controller().is_some_and(|owner| owner["kind"] == "Deployment");
+    Workload(live).wanted() == 0 && Workload(pinned).wanted() > 0 && !is_retired
+}
+
+/// The pods that a workload owns directly, and those still stopping of one that it has replaced under the same name.
+pub fn own_pods<'a>(cx: &Context<'a>) -> Option<impl Iterator<Item = &'a Seen> + use<'a>> {
+    let (pods, workload) = (cx.related(&PODS)?, cx.object());
+    let mut left_over = pods.select(workload.namespace(), &Workload(workload).selector());
+    left_over.retain(|Seen { object: pod, .. }| {
+        pod.is_terminating()
+            && pod.controller_uid().as_ref() != Some(workload.uid())
+            && pod.controller().is_some_and(|it| it["kind"] == *cx.resource.kind && it["name"] == workload.name())
+    });
+    Some(pods.owned_by(workload).chain(left_over))
 }
 
 /// What a pod that has not ended and is not being deleted is to its workload.
@@ -123,7 +137,8 @@ impl<'a> Rollout<'a> {
             pods.iter().filter_map(|pod| Some((pod.object.name(), shortfall(pod, cx)?))).collect()
         };
         let mut lacking = shortfalls(&pods.current);
-        let has_working_pod = lacking.len() < pods.current.len();
+        // A write that also scales is observed before its revision exists, and the old pods then look current.
+        let has_working_pod = lacking.len() < pods.current.len() && self.counts.updated > 0;
         lacking.extend(shortfalls(&pods.kept));
         let verdict = self.by_pods(pods, &lacking, cx).unwrap_or_else(|| self.by_status());
         let verdict = match pods.draining.as_slice() {

@@ -40,7 +40,8 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
         return Verdict::ready("it exists");
     };
     let selected = pods.select(cx.object().namespace(), selector);
-    let selected: Vec<_> = selected.iter().map(|pod| Pod(&pod.object)).filter(|pod| !pod.has_ended()).collect();
+    let (ended, selected): (Vec<_>, Vec<_>) =
+        selected.iter().map(|pod| Pod(&pod.object)).partition(|pod| pod.has_ended());
     let staying = selected.iter().filter(|pod| !pod.0.is_terminating()).count();
     let routable: Vec<_> = selected.iter().copied().filter(|pod| is_routable(service, *pod)).collect();
     let listed: Vec<_> = slices.owned_by(cx.object()).flat_map(|slice| endpoints(&slice.object)).collect();
@@ -49,20 +50,26 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
         return Verdict::progressing(mismatch);
     }
     let verdict = match (routable.len(), cx.backends.first()) {
-        (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
-        (0, None) if staying > 0 => {
+        (0, _) if staying > 0 => {
             return Verdict::progressing(format!("0 of {} ready", counted(staying, "selected pod")));
         }
+        (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
         (0, None) => {
             Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}"))
         }
-        (count, _) => Verdict::ready(format!("it routes to {}", counted(count, "pod"))),
+        (count, _) => match service.target_port_names().find(|name| !routable.iter().any(|pod| pod.has_port(name))) {
+            Some(name) => Verdict::ready(format!("it lists {}", counted(count, "pod")))
+                .warn(WarningName::NoEndpoints, format!("no pod has a port named {name}, so that port leads nowhere")),
+            None => Verdict::ready(format!("it routes to {}", counted(count, "pod"))),
+        },
     };
 
     // A pod that is stopping stays listed, and gets traffic wherever no ready pod is at hand.
-    let current: HashSet<&Uid> = selected.iter().filter(|pod| !pod.0.is_terminating()).map(|pod| pod.0.uid()).collect();
+    // One that has ended, such as a Job's, can stay listed for good, but gets none.
+    let current = selected.iter().filter(|pod| !pod.0.is_terminating());
+    let harmless: HashSet<&Uid> = current.chain(&ended).map(|pod| pod.0.uid()).collect();
     let leaving: BTreeSet<_> =
-        listed.iter().filter(|it| !current.contains(&it.pod_uid)).map(|it| it.pod_name).collect();
+        listed.iter().filter(|it| !harmless.contains(&it.pod_uid)).map(|it| it.pod_name).collect();
     if leaving.is_empty() {
         return verdict;
     }
@@ -154,6 +161,18 @@ mod tests {
                 "ready: it has no selector, so its endpoints are not ours to wait for",
             ),
             (with("type", json!("ExternalName")), vec![pod("a")], b(), "ready: it is an alias for an external name"),
+            (
+                with("ports/0/targetPort", json!("htpp")),
+                vec![named_port(8080)],
+                b().set("/ports", json!([])),
+                "ready: it lists 1 pod [no-endpoints]",
+            ),
+            (
+                service(),
+                vec![pod("job").set("/status/phase", "Succeeded"), pod("b")],
+                slice(&[("job", false), ("b", true)]),
+                routes,
+            ),
             (balancer(), vec![pod("b")], b(), "progressing: the load balancer has no address yet"),
             (balancer().set("/status/loadBalancer/ingress", json!([{"hostname": "lb"}])), vec![pod("b")], b(), routes),
             (balancer().set("/spec/externalIPs", json!(["192.0.2.1"])), vec![pod("b")], b(), routes),
@@ -170,5 +189,8 @@ mod tests {
         scene(service(), vec![], slice(&[]))
             .backend(true)
             .gives("ready: no endpoints, as deployment.apps/web has no pod to serve");
+        scene(service(), vec![unready(pod("of-another"))], slice(&[]))
+            .backend(true)
+            .gives("progressing: 0 of 1 selected pod ready");
     }
 }

@@ -3,7 +3,6 @@
 use super::rollout::{self, Pods, Role, Rollout};
 use super::{Context, Rule, Verdict};
 use crate::api::object::Object;
-use crate::api::resource::PODS;
 use crate::views::workload::{StatefulSet, Workload, revision_hash};
 
 pub const RULE: Rule = rollout::rule(judge);
@@ -15,10 +14,16 @@ fn judge(cx: &Context<'_>) -> Verdict {
         Some(index) if index < set.partition() || workload.updates_on_delete() => Role::Kept,
         _ => Role::Old,
     };
-    let pods = cx.related(&PODS).map(|pods| Pods::sort(pods.owned_by(cx.object()), role));
-    Rollout { wanted_updated: workload.wanted().saturating_sub(set.partition()), ..Rollout::of(workload, pods) }
-        .unless_on_delete(workload)
-        .judge(cx)
+    let pods = rollout::own_pods(cx).map(|pods| Pods::sort(pods, role));
+    let is_unasked = cx.manifest.is_some_and(|asked| StatefulSet(asked).partition() < set.partition());
+    let outdated_because = is_unasked.then_some("a partition that the manifest does not have holds the update back");
+    Rollout {
+        wanted_updated: workload.wanted().saturating_sub(set.partition()),
+        outdated_because,
+        ..Rollout::of(workload, pods)
+    }
+    .unless_on_delete(workload)
+    .judge(cx)
 }
 
 #[cfg(test)]
@@ -75,5 +80,9 @@ mod tests {
         ] {
             Scene::of(STATEFUL_SETS, set).with(PODS, pods).gives(expected);
         }
+
+        let partitioned = || Scene::of(STATEFUL_SETS, partition(updated(1), 1)).with(PODS, [old(0), new(1)]);
+        partitioned().manifest(partition(workload(2), 1)).gives(held);
+        partitioned().manifest(workload(2)).gives("ready: 2 of 2 pods ready [outdated]");
     }
 }

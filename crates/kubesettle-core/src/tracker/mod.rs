@@ -248,6 +248,7 @@ impl Tracker {
         let as_backend = |target: &Target| Backend {
             object: target.spec.reference(),
             settled: target.verdict.as_ref().is_some_and(|verdict| verdict.settled),
+            draining_since: target.draining_since(),
         };
         let backends: Vec<_> = self.backends_among(id, self.targets.keys()).map(as_backend).collect();
         let Some(target) = self.targets.get_mut(&id) else { return };

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Tick;
 use crate::api::fieldset;
 use crate::api::object::Object;
+use crate::api::ownership::Ownership;
 
 /// The object as our write returned it, or else as it was first read. Nothing older counts.
 #[derive(Debug)]
@@ -19,6 +21,7 @@ pub struct Pin {
 
 #[derive(Debug)]
 pub struct Write {
+    pub ownership: Arc<Ownership>,
     /// The fields that the write owns, in the server's notation. `Null` if the server did not say.
     pub fields: Value,
     /// The object just before the write, if it existed and we saw it.
@@ -30,12 +33,21 @@ impl Pin {
         self.write.as_ref()?.before.as_deref()
     }
 
+    /// When our write was made, by the server's clock, if it changed the pod template.
+    pub fn template_changed_at(&self) -> Option<Timestamp> {
+        let has_changed = self.before()?.spec()["template"] != self.object.spec()["template"];
+        let ours = &self.write.as_ref()?.ownership.manager;
+        self.object.managers().iter().find(|manager| has_changed && manager.name == *ours)?.wrote_at
+    }
+
     /// How someone else has undone or replaced the release that we wrote, if they have.
     pub fn superseded_by(&self, live: &Object, release: &[&str]) -> Option<String> {
         fn descend<'a>(json: &'a Value, path: &[&str], prefix: &str) -> &'a Value {
             path.iter().fold(json, |json, field| &json[format!("{prefix}{field}")])
         }
-        let ours = descend(&self.write.as_ref()?.fields, release, "f:");
+        let Write { ownership, fields, .. } = self.write.as_ref()?;
+        let mut later_writers = live.managers().iter().filter(|manager| !self.object.managers().contains(manager));
+        let ours = descend(fields, release, "f:");
         let (pinned, live) = (descend(self.object.json(), release, ""), descend(live.json(), release, ""));
         if live == pinned {
             return None;
@@ -44,7 +56,11 @@ impl Pin {
         if self.before().is_some_and(|before| descend(before.json(), release, "") == live) {
             return Some("someone else rolled it back".to_owned());
         }
-        let field = fieldset::first_change(ours, pinned, live)?;
-        Some(format!("someone else changed {}{field}", release.join(".")))
+        if let Some(field) = fieldset::first_change(ours, pinned, live) {
+            return Some(format!("someone else changed {}{field}", release.join(".")));
+        }
+        // Fields were only added. From a restart or an injector that is still our release, but not from a deploy tool.
+        let rival = later_writers.find(|manager| ownership.deploys(&manager.name))?;
+        Some(format!("someone else deployed another version, as field manager {}", rival.name))
     }
 }

@@ -14,7 +14,7 @@ use super::streams::Streams;
 use crate::api::labels::Selector;
 use crate::api::object::{Detail, Object};
 use crate::rules::{Backend, Context, History, Rule, Verdict, apply_policy};
-use crate::time::Now;
+use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, State, WarningName};
 
 /// What gives a target its pin.
@@ -87,6 +87,10 @@ impl Target {
         self.blind.is_none() && self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
     }
 
+    pub fn draining_since(&self) -> Option<Moment> {
+        self.history.draining_since
+    }
+
     pub fn has_failed(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| verdict.state == State::Failed)
     }
@@ -150,6 +154,9 @@ impl Target {
         }
         match self.look(streams, backends, criteria, now) {
             Ok(verdict) => {
+                // The old pods that it lists are its workloads', so the time already spent on them counts.
+                let spent_by_backends = backends.iter().filter_map(|backend| backend.draining_since);
+                self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
                 let verdict = apply_policy(verdict, &criteria.strictness, &mut self.history, now.moment);
                 let changed = !self.verdict.as_ref().is_some_and(|last| last.reads_as(&verdict));
                 (self.verdict, self.blind) = (Some(verdict), None);

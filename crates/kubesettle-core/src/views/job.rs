@@ -16,8 +16,9 @@ impl<'a> Job<'a> {
         ["Failed", "FailureTarget"].into_iter().find_map(|name| Condition::find_true(self.0.status(), name))
     }
 
+    /// A parallelism of zero is the older way to pause a Job.
     pub fn is_suspended(self) -> bool {
-        self.0.spec()["suspend"] == true
+        self.0.spec()["suspend"] == true || self.0.spec()["parallelism"] == 0
     }
 
     pub fn has_ttl(self) -> bool {

@@ -22,7 +22,7 @@ fn count(json: &Value) -> usize {
     json.as_u64().and_then(|count| count.try_into().ok()).unwrap_or_default()
 }
 
-fn timestamp(json: &Value) -> Option<Timestamp> {
+pub fn timestamp(json: &Value) -> Option<Timestamp> {
     json.as_str()?.parse().ok()
 }
 

@@ -72,6 +72,14 @@ impl<'a> Pod<'a> {
         self.containers().find(|container| container.name() == name)
     }
 
+    pub fn has_port(self, name: &str) -> bool {
+        self.containers().any(|container| items(&container.spec["ports"]).iter().any(|port| port["name"] == name))
+    }
+
+    pub fn grace_period(self) -> Duration {
+        Duration::from_secs(self.0.spec()["terminationGracePeriodSeconds"].as_u64().unwrap_or(30))
+    }
+
     /// The number of the container port with this name.
     pub fn port(self, name: &str, protocol: &str) -> Option<u64> {
         let mut ports = items(&self.0.spec()["containers"]).iter().flat_map(|container| items(&container["ports"]));
@@ -103,6 +111,11 @@ impl<'a> Container<'a> {
     /// Changes with each restart.
     pub fn instance(self) -> Option<&'a str> {
         self.status["containerID"].as_str()
+    }
+
+    /// The instance that [`Self::last_exit`] ended.
+    pub fn last_instance(self) -> Option<&'a str> {
+        self.status["lastState"]["terminated"]["containerID"].as_str()
     }
 
     pub fn restarts(self) -> usize {

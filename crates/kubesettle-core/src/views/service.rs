@@ -10,7 +10,7 @@ use crate::api::object::{Object, Uid};
 #[derive(Clone, Copy)]
 pub struct Service<'a>(pub &'a Object);
 
-impl Service<'_> {
+impl<'a> Service<'a> {
     pub fn is_alias(self) -> bool {
         self.0.spec()["type"] == "ExternalName"
     }
@@ -28,6 +28,10 @@ impl Service<'_> {
         self.0.spec()["type"] == "LoadBalancer"
             && items(&self.0.status()["loadBalancer"]["ingress"]).is_empty()
             && items(&self.0.spec()["externalIPs"]).is_empty()
+    }
+
+    pub fn target_port_names(self) -> impl Iterator<Item = &'a str> {
+        items(&self.0.spec()["ports"]).iter().filter_map(|port| port["targetPort"].as_str())
     }
 
     /// Whether the slice sends each of the Service's present ports to the right port of this pod, and has no other.

@@ -2,6 +2,7 @@
 
 mod conflict;
 mod secret;
+mod strategy;
 
 use kubesettle_core::internal::{Applied, ApplyRequest, Reply};
 use serde_json::{Value, json};
@@ -60,6 +61,21 @@ struct Write<'a> {
 impl Write<'_> {
     /// Every step can safely be repeated, so a retry starts from the top.
     async fn attempt(&mut self) -> Result<Answer, Failure> {
+        let failure = match self.take_over_and_send().await {
+            Ok(answer) => return Ok(answer),
+            Err(failure) => failure,
+        };
+        let switch = strategy::switch(&failure, &self.request.body).ok_or(failure)?;
+        let switched = self.transport.fetch(&self.patch("application/merge-patch+json", &switch)).await?;
+        if self.request.dry_run {
+            return Ok(switched);
+        }
+        // The patch is on record apart from our apply, and would keep the type after the manifest has dropped it.
+        self.take_over(&switched.body).await?;
+        self.send().await
+    }
+
+    async fn take_over_and_send(&mut self) -> Result<Answer, Failure> {
         let Some(live) = self.read().await? else { return self.send().await };
         self.before.get_or_insert_with(|| live.clone());
         // Taking over first lets one write, and so one rollout, both change fields and drop those that have gone.
@@ -88,7 +104,7 @@ impl Write<'_> {
 
     /// Returns whether there was anything to take.
     async fn take_over(&mut self, live: &Value) -> Result<bool, Failure> {
-        let ApplyRequest { target, body, ownership, dry_run, .. } = &mut self.request;
+        let ApplyRequest { ownership, dry_run, .. } = &self.request;
         let Some(managed_fields) = ownership.after_take_over(live).filter(|_| !*dry_run) else { return Ok(false) };
         let version = &live["metadata"]["resourceVersion"];
         // Replacing the version, where testing it would give 422, makes a lost race an ordinary conflict.
@@ -96,21 +112,24 @@ impl Write<'_> {
             {"op": "replace", "path": "/metadata/managedFields", "value": managed_fields},
             {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
         ]);
-        let call = Call::patch(target, "application/json-patch+json", &patch).query("fieldManager", &ownership.manager);
-        let taken = self.transport.fetch(&call).await?.body;
+        let taken = self.transport.fetch(&self.patch("application/json-patch+json", &patch)).await?.body;
         // The user's precondition held until our own patch moved the version.
-        if let Some(expected) = body.pointer_mut("/metadata/resourceVersion").filter(|expected| *expected == version) {
+        let expected = self.request.body.pointer_mut("/metadata/resourceVersion");
+        if let Some(expected) = expected.filter(|expected| *expected == version) {
             *expected = taken["metadata"]["resourceVersion"].clone();
         }
         Ok(true)
     }
 
+    fn patch(&self, content_type: &'static str, patch: &Value) -> Call {
+        Call::patch(&self.request.target, content_type, patch)
+            .query("fieldManager", &self.request.ownership.manager)
+            .query("dryRun", if self.request.dry_run { "All" } else { "" })
+    }
+
     async fn send(&self) -> Result<Answer, Failure> {
-        let ApplyRequest { target, body, ownership, dry_run, .. } = &self.request;
-        let call = Call::patch(target, "application/apply-patch+yaml", body)
-            .query("fieldManager", &ownership.manager)
-            .query("fieldValidation", "Strict")
-            .query("dryRun", if *dry_run { "All" } else { "" });
+        let ApplyRequest { target, body, ownership, .. } = &self.request;
+        let call = self.patch("application/apply-patch+yaml", body).query("fieldValidation", "Strict");
         let forced = call.clone().query("force", "true");
         let answer = match self.transport.fetch(if ownership.force { &forced } else { &call }).await {
             Err(failure) if conflict::is_ours_to_win(&failure, ownership) => self.transport.fetch(&forced).await?,

@@ -15,9 +15,8 @@ use super::request::{Applied, ApplyRequest, Reply, Request, RequestId};
 use super::wait::Wait;
 use super::{Command, Input, Output, Run};
 use crate::api::object::{Object, ResourceVersion};
-use crate::api::ownership::Ownership;
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
-use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, pod, replica_set};
+use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, ownership, pod, replica_set};
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
 use crate::tracker::interest::{Filter, Interest};
@@ -85,8 +84,7 @@ impl Cluster {
             let target = spec(&resource, &body).with_manifest(&body, Location::new("app.yaml", 1));
             Planned { target, body, kind_is_new: false }
         };
-        let ownership = Ownership { manager: "us".into(), take_over: Vec::new(), force: false };
-        let command = Apply::new(manifests.into_iter().map(plan).collect(), ownership, self.dry_run);
+        let command = Apply::new(manifests.into_iter().map(plan).collect(), ownership(), self.dry_run);
         self.start(command)
     }
 

@@ -49,6 +49,13 @@ fn an_absent_object_is_named_at_once_and_waited_for() {
 }
 
 #[test]
+fn a_container_that_outlives_its_grace_period_is_not_being_replaced() {
+    let aliased = pod("a").set("/spec/containers/0/image", "alias:1").set("/metadata/generation", 2);
+    let mut run = Cluster::default().with(PODS, aliased).wait(PODS, "a");
+    run.at(39).waits("has not been restarted").at(40).ends(Settled, &["a: the pod is ready"]);
+}
+
+#[test]
 fn an_empty_selection_is_no_success() {
     let mut run = select(Cluster::default());
     let report = run.waits("there are no pods with labels app=web").at(DEADLINE).ends(TimedOut, &[]);

@@ -94,6 +94,36 @@ fn someone_elses_release_fails_the_wait() {
 }
 
 #[test]
+fn an_added_field_is_another_release_only_if_a_deploy_tool_added_it() {
+    for (manager, is_rival) in [("us", true), ("kubectl", true), ("kubectl-set", false), ("reloader", false)] {
+        let added = just_written()
+            .set("/spec/template/spec/containers/0/env", json!([{"name": "A"}]))
+            .set("/metadata/managedFields", json!([{"manager": manager, "time": ago(-3)}]));
+        let mut run = update(Cluster::serving());
+        assert_eq!(run.put(DEPLOYMENTS, added).report.as_ref().map(|it| it.outcome), is_rival.then_some(Failed));
+    }
+}
+
+#[test]
+fn an_old_pod_is_no_proof_when_a_write_that_also_scales_is_emptied() {
+    let scaled_only = just_written().set("/status/observedGeneration", 2).set("/status/updatedReplicas", 0);
+    let mut run = update(Cluster::serving());
+    run.put(DEPLOYMENTS, scaled_only.clone()).put(DEPLOYMENTS, scaled_only.set("/spec/replicas", 0));
+    run.ends(
+        Failed,
+        &["web: scaled to zero before any new pod was ready, so nothing has shown that this version works"],
+    );
+}
+
+#[test]
+fn a_service_and_its_workload_share_the_minute_for_old_pods() {
+    let cluster = Cluster::serving().with(ENDPOINT_SLICES, slice(&[("old", false), ("new", true)]));
+    let mut run = cluster.apply([(DEPLOYMENTS, release(2)), (SERVICES, service())]);
+    run.accept(service()).accept(just_written()).roll_out(pod_of(2, "new")).at(60);
+    run.ends(Settled, &["web: 1 of 1 pod ready [undrained]", "web: it routes to 1 pod [undrained]"]);
+}
+
+#[test]
 fn a_restart_and_a_change_of_replicas_are_followed() {
     let restarted = release(3)
         .set("/spec", release(2)["spec"].clone())
