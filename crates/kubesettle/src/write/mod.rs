@@ -26,7 +26,7 @@ pub async fn apply(
         ..Circumstances::default()
     };
     let mut retry = Retry::new(transport, circumstances);
-    let mut write = Write { transport, request, before: None };
+    let mut write = Write { transport, request, before: None, has_switched: false };
     let last = loop {
         let failure = match write.attempt().await {
             Ok(Answer { created, warnings, body }) => {
@@ -56,6 +56,8 @@ struct Write<'a> {
     request: ApplyRequest,
     /// From the first read only: after a lost reply, a later one shows our own write.
     before: Option<Value>,
+    /// Whether we have patched the strategy. That is on record apart from our apply, and must be taken over in turn.
+    has_switched: bool,
 }
 
 impl Write<'_> {
@@ -66,18 +68,16 @@ impl Write<'_> {
             Err(failure) => failure,
         };
         let switch = strategy::switch(&failure, &self.request.body).ok_or(failure)?;
+        self.has_switched = true;
         let switched = self.transport.fetch(&self.patch("application/merge-patch+json", &switch)).await?;
-        if self.request.dry_run {
-            return Ok(switched);
-        }
-        // The patch is on record apart from our apply, and would keep the type after the manifest has dropped it.
-        self.take_over(&switched.body).await?;
-        self.send().await
+        if self.request.dry_run { Ok(switched) } else { self.take_over_and_send().await }
     }
 
     async fn take_over_and_send(&mut self) -> Result<Answer, Failure> {
         let Some(live) = self.read().await? else { return self.send().await };
-        self.before.get_or_insert_with(|| live.clone());
+        if self.before.is_none() && !self.has_switched {
+            self.before = Some(live.clone());
+        }
         // Taking over first lets one write, and so one rollout, both change fields and drop those that have gone.
         match self.take_over(&live).await {
             Ok(_) => self.send().await,
@@ -91,7 +91,7 @@ impl Write<'_> {
     }
 
     async fn read(&self) -> Result<Option<Value>, Failure> {
-        if !self.request.read_first {
+        if !self.request.read_first && !self.has_switched {
             return Ok(None);
         }
         match self.transport.fetch(&Call::get_object(&self.request.target)).await {
