@@ -35,6 +35,7 @@ pub mod internal {
     pub use crate::tracker::interest::{Filter, Interest};
     pub use crate::tracker::spec::TargetSpec;
     pub use crate::tracker::stream::{Observation, StreamId};
+    pub use crate::views::{items, text};
 }
 
 #[cfg(test)]

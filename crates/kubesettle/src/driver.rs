@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::Arc;
 
-use kubesettle_core::internal::{Command, Effect, Input, Moment, Now, Output, Request, Run, StreamId};
+use kubesettle_core::internal::{
+    Command, Effect, Input, Interest, Moment, Now, Output, Request, RequestId, Run, StreamId,
+};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep};
 
-use crate::api::{Discovery, Transport};
+use crate::api::{Discovery, Transport, Unreachable};
 use crate::resolve::Setback;
 use crate::{Criteria, InputError, Outcome, Report, Update, WaitOptions, stream, write};
 
@@ -86,7 +88,9 @@ impl Driver {
                 match output {
                     Output::Effect(Effect::Update(update)) => on_update(update),
                     _ if report.is_some() => {}
-                    output => tasks.carry_out(output),
+                    Output::Effect(Effect::Open(id, interest)) => tasks.open(id, interest),
+                    Output::Effect(Effect::Close(id)) => tasks.close(id),
+                    Output::Send(id, request) => tasks.send(id, *request),
                 }
             }
             if let Some(report) = report {
@@ -112,35 +116,38 @@ struct Tasks<'a> {
     streams: HashMap<StreamId, AbortHandle>,
 }
 
+// A send to the inbox fails only once the command has ended, when nobody needs the news.
 impl Tasks<'_> {
-    fn carry_out(&mut self, output: Output) {
-        while self.all.try_join_next().is_some() {}
+    fn open(&mut self, id: StreamId, interest: Interest) {
         let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
-        // A send fails only once the command has ended, when nobody needs the news.
-        let tell = move |input| drop(inbox.send(input));
-        match output {
-            Output::Effect(Effect::Open(id, interest)) => {
-                let task = self.all.spawn(async move {
-                    let observe = |observation| tell(Input::Observed(id, observation));
-                    if let Err(unreachable) = stream::follow(&transport, &interest, observe).await {
-                        tell(Input::Unreachable(unreachable.0));
-                    }
-                });
-                self.streams.insert(id, task);
-            }
-            Output::Effect(Effect::Close(id)) => self.streams.remove(&id).iter().for_each(AbortHandle::abort),
-            Output::Effect(Effect::Update(_)) => {}
-            Output::Send(id, request) => {
-                self.all.spawn(async move {
-                    let reply = |reply| tell(Input::Replied(id, reply));
-                    let sent = match *request {
-                        Request::Apply(apply) => write::apply(&transport, apply, reply).await,
-                    };
-                    if let Err(unreachable) = sent {
-                        tell(Input::Unreachable(unreachable.0));
-                    }
-                });
-            }
+        let observe = move |observation| drop(inbox.send(Input::Observed(id, observation)));
+        let task = self.spawn(async move { stream::follow(&transport, &interest, observe).await });
+        self.streams.insert(id, task);
+    }
+
+    fn close(&mut self, id: StreamId) {
+        if let Some(task) = self.streams.remove(&id) {
+            task.abort();
         }
+    }
+
+    fn send(&mut self, id: RequestId, request: Request) {
+        let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
+        let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
+        self.spawn(async move {
+            match request {
+                Request::Apply(apply) => write::apply(&transport, apply, reply).await,
+            }
+        });
+    }
+
+    fn spawn(&mut self, work: impl Future<Output = Result<(), Unreachable>> + Send + 'static) -> AbortHandle {
+        while self.all.try_join_next().is_some() {}
+        let inbox = self.inbox.clone();
+        self.all.spawn(async move {
+            if let Err(Unreachable(reason)) = work.await {
+                drop(inbox.send(Input::Unreachable(reason)));
+            }
+        })
     }
 }

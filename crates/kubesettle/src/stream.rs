@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{Detail, Filter, Interest, Object, Observation, ResourceVersion};
+use kubesettle_core::internal::{Detail, Filter, Interest, Object, Observation, ResourceVersion, text};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -85,13 +85,13 @@ impl<F: Fn(Observation)> Stream<'_, F> {
             let call = self.call("PartialObjectMetadataList").query("limit", PAGE_SIZE).query("continue", &next_page);
             let mut page = self.transport.fetch(&call).await?.body;
             // Anything else must not pass for an empty list, from which the absence of old pods would be concluded.
-            if !page["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) {
+            if !text(&page["kind"]).ends_with("List") {
                 return Err(Failure::Garbled("the reply is not a list".to_owned()));
             }
             for item in page["items"].as_array_mut().into_iter().flatten() {
                 (self.observe)(Observation::Seen(self.read(item.take())));
             }
-            let field = |name: &str| page["metadata"][name].as_str().unwrap_or_default().to_owned();
+            let field = |name: &str| text(&page["metadata"][name]).to_owned();
             next_page = field("continue");
             if next_page.is_empty() {
                 (self.observe)(Observation::ListEnded(ResourceVersion(field("resourceVersion"))));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::pod_health::{describe_exit, shortfall};
+use super::pod_health::{before_image_change, describe_exit, shortfall};
 use super::{Context, Rule, Verdict};
 use crate::views::pod::{Container, Pod, is_same_image};
 
@@ -53,9 +53,8 @@ fn failure(pod: Pod<'_>) -> String {
 
 /// A pod stays Ready after its image is changed, until the kubelet has stopped the old container.
 fn is_replaced_by_our_write(container: Container<'_>, cx: &Context<'_>) -> bool {
-    let before = cx.pin.before().and_then(|before| Pod(before).container(container.name()));
     let at_write = Pod(&cx.pin.object).container(container.name());
-    before.is_some_and(|before| before.image() != container.image())
+    before_image_change(container, cx).is_some()
         && at_write.is_some_and(|at_write| at_write.instance() == container.instance())
 }
 

@@ -50,11 +50,14 @@ pub fn shortfall(seen: &Seen, cx: &Context<'_>) -> Option<Shortfall> {
     })
 }
 
+/// The container as it was before our write, if the target is its Pod and it had another image then.
+pub fn before_image_change<'a>(container: Container<'_>, cx: &Context<'a>) -> Option<Container<'a>> {
+    Pod(cx.pin.before()?).container(container.name()).filter(|before| before.image() != container.image())
+}
+
 /// A container in a crash loop is ready for a while in each round, probe or no probe.
 fn crashed_run(container: Container<'_>, cx: &Context<'_>) -> Option<Duration> {
-    let before = cx.pin.before().and_then(|before| Pod(before).container(container.name()));
-    let was_replaced = before
-        .is_some_and(|before| before.image() != container.image() && before.instance() == container.last_instance());
+    let was_replaced = before_image_change(container, cx).is_some_and(|it| it.instance() == container.last_instance());
     container.last_exit()?.ran_for().filter(|run| *run < SHORT_RUN && !was_replaced)
 }
 

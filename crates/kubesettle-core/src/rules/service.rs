@@ -42,7 +42,7 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
     let selected = pods.select(cx.object().namespace(), selector);
     let (ended, selected): (Vec<_>, Vec<_>) =
         selected.iter().map(|pod| Pod(&pod.object)).partition(|pod| pod.has_ended());
-    let staying = selected.iter().filter(|pod| !pod.0.is_terminating()).count();
+    let staying: Vec<_> = selected.iter().copied().filter(|pod| !pod.0.is_terminating()).collect();
     let routable: Vec<_> = selected.iter().copied().filter(|pod| is_routable(service, *pod)).collect();
     let listed: Vec<_> = slices.owned_by(cx.object()).flat_map(|slice| endpoints(&slice.object)).collect();
 
@@ -50,8 +50,8 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
         return Verdict::progressing(mismatch);
     }
     let verdict = match (routable.len(), cx.backends.first()) {
-        (0, _) if staying > 0 => {
-            return Verdict::progressing(format!("0 of {} ready", counted(staying, "selected pod")));
+        (0, _) if !staying.is_empty() => {
+            return Verdict::progressing(format!("0 of {} ready", counted(staying.len(), "selected pod")));
         }
         (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
         (0, None) => {
@@ -66,8 +66,7 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
 
     // A pod that is stopping stays listed, and gets traffic wherever no ready pod is at hand.
     // One that has ended, such as a Job's, can stay listed for good, but gets none.
-    let current = selected.iter().filter(|pod| !pod.0.is_terminating());
-    let harmless: HashSet<&Uid> = current.chain(&ended).map(|pod| pod.0.uid()).collect();
+    let harmless: HashSet<&Uid> = staying.iter().chain(&ended).map(|pod| pod.0.uid()).collect();
     let leaving: BTreeSet<_> =
         listed.iter().filter(|it| !harmless.contains(&it.pod_uid)).map(|it| it.pod_name).collect();
     if leaving.is_empty() {

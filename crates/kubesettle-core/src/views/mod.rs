@@ -10,10 +10,12 @@ pub mod workload;
 use jiff::Timestamp;
 use serde_json::Value;
 
+/// Empty for anything but a string.
 pub fn text(json: &Value) -> &str {
     json.as_str().unwrap_or_default()
 }
 
+/// Empty for anything but an array.
 pub fn items(json: &Value) -> &[Value] {
     json.as_array().map_or(&[], Vec::as_slice)
 }

@@ -7,7 +7,7 @@ use super::failure::{Failure, Rejection};
 pub struct Circumstances {
     /// The kind or namespace has only just been written, so that "not found" may mean "not yet".
     pub may_appear: bool,
-    /// The manifest gives a `resourceVersion` or `uid`, so that a conflict is the user's own check at work.
+    /// The manifest gives a `resourceVersion`, so that a conflict is the user's own check at work.
     pub has_precondition: bool,
     /// The server has only just come back, and may not have loaded its accounts and roles.
     pub after_outage: bool,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::try_join_all;
-use kubesettle_core::internal::Resource;
+use kubesettle_core::internal::{Resource, items, text};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -80,17 +80,9 @@ impl Discovery {
     }
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn text(json: &Value) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
 fn served(group: &str, version: &str, entry: &Value, [kind, plural, singular]: [&Value; 3]) -> Served {
     let owned = |text: &str| text.to_owned().into();
-    let names = |field: &str| items(&entry[field]).map(|name| text(name).to_owned()).collect();
+    let names = |field: &str| items(&entry[field]).iter().map(|name| text(name).to_owned()).collect();
     Served {
         resource: Resource {
             group: owned(group),
@@ -106,23 +98,21 @@ fn served(group: &str, version: &str, entry: &Value, [kind, plural, singular]: [
 }
 
 fn plain_resources(group: &str, version: &str, list: &Value) -> Vec<Served> {
-    let main = items(&list["resources"]).filter(|entry| !text(&entry["name"]).contains('/'));
+    let main = items(&list["resources"]).iter().filter(|entry| !text(&entry["name"]).contains('/'));
     main.map(|entry| served(group, version, entry, [&entry["kind"], &entry["name"], &entry["singularName"]])).collect()
 }
 
 fn plain_versions(root: &Value) -> impl Iterator<Item = (&str, &str)> {
-    let core = items(&root["versions"]).map(|version| ("", text(version)));
-    core.chain(
-        items(&root["groups"]).flat_map(|group| {
-            items(&group["versions"]).map(|version| (text(&group["name"]), text(&version["version"])))
-        }),
-    )
+    let core = items(&root["versions"]).iter().map(|version| ("", text(version)));
+    core.chain(items(&root["groups"]).iter().flat_map(|group| {
+        items(&group["versions"]).iter().map(|version| (text(&group["name"]), text(&version["version"])))
+    }))
 }
 
 fn aggregated_resources(root: &Value) -> impl Iterator<Item = Served> {
-    items(&root["items"]).flat_map(|group| {
-        items(&group["versions"]).flat_map(move |version| {
-            items(&version["resources"]).map(move |entry| {
+    items(&root["items"]).iter().flat_map(|group| {
+        items(&group["versions"]).iter().flat_map(move |version| {
+            items(&version["resources"]).iter().map(move |entry| {
                 let names = [&entry["responseKind"]["kind"], &entry["resource"], &entry["singularResource"]];
                 served(text(&group["metadata"]["name"]), text(&version["version"]), entry, names)
             })

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use kubesettle_core::internal::{items, text};
 use serde_json::Value;
 
 #[derive(Debug)]
@@ -39,11 +40,11 @@ impl Rejection {
     }
 
     pub fn message(&self) -> &str {
-        self.status["message"].as_str().unwrap_or_default()
+        text(&self.status["message"])
     }
 
     pub fn causes<'a>(&'a self, reason: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.status["details"]["causes"].as_array().into_iter().flatten().filter(move |cause| cause["reason"] == reason)
+        items(&self.status["details"]["causes"]).iter().filter(move |cause| cause["reason"] == reason)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
-use kubesettle_core::internal::{Planned, Resource, TargetSpec, WELL_KNOWN};
+use kubesettle_core::internal::{Planned, Resource, TargetSpec, WELL_KNOWN, items};
 
 use super::{Resolver, Setback};
 use crate::manifest::Manifest;
@@ -88,7 +88,7 @@ fn defined_by(manifest: &Manifest) -> Vec<Resource> {
     }
     let spec = &manifest.body["spec"];
     let text = |json: &serde_json::Value| json.as_str().map(|text| text.to_owned().into());
-    let versions = spec["versions"].as_array().into_iter().flatten().filter(|version| version["served"] == true);
+    let versions = items(&spec["versions"]).iter().filter(|version| version["served"] == true);
     let resources = versions.filter_map(|version| {
         Some(Resource {
             group: text(&spec["group"])?,

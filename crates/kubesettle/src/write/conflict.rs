@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kubesettle_core::internal::Ownership;
+use kubesettle_core::internal::{Ownership, text};
 
 use crate::api::Failure;
 
@@ -11,10 +11,10 @@ fn conflicts(failure: &Failure) -> BTreeMap<String, Vec<&str>> {
     let mut by_manager = BTreeMap::<_, Vec<_>>::new();
     for cause in failure.rejection().into_iter().flat_map(|rejection| rejection.causes("FieldManagerConflict")) {
         // Such as `conflict with "helm" using apps/v1`. Words that we cannot read name a manager that we never beat.
-        let message = cause["message"].as_str().unwrap_or_default();
+        let message = text(&cause["message"]);
         let quoted = message.strip_prefix("conflict with ").unwrap_or_default();
         let manager = serde_json::Deserializer::from_str(quoted).into_iter::<String>().next().and_then(Result::ok);
-        let field = cause["field"].as_str().unwrap_or_default().trim_start_matches('.');
+        let field = text(&cause["field"]).trim_start_matches('.');
         by_manager.entry(manager.unwrap_or_else(|| message.to_owned())).or_default().push(field);
     }
     by_manager

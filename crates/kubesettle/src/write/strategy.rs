@@ -2,14 +2,14 @@
 //!
 //! The server fills in `rollingUpdate` with no owner, so no apply removes it, and then refuses it beside another type.
 
+use kubesettle_core::internal::items;
 use serde_json::{Value, json};
 
 use crate::api::Failure;
 
 /// The merge patch that makes the switch, if that left-over field is all that the server objects to.
 pub fn switch(failure: &Failure, manifest: &Value) -> Option<Value> {
-    let [cause] = failure.rejection().filter(|it| it.code == 422)?.status["details"]["causes"].as_array()?.as_slice()
-    else {
+    let [cause] = items(&failure.rejection().filter(|it| it.code == 422)?.status["details"]["causes"]) else {
         return None;
     };
     let field = cause["field"].as_str()?.strip_prefix("spec.")?.strip_suffix(".rollingUpdate")?;
