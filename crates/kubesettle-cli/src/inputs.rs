@@ -1,16 +1,30 @@
-//! Reads what `-f` and the positional words point to, by kubectl's conventions.
+//! Reads what `-f`, `-k` and the positional words point to, by kubectl's conventions.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use kubesettle::{Manifests, Targets};
+use kubesettle::{Manifests, Selection, Targets};
 
 use crate::Stop;
-use crate::args::Wait;
+use crate::args::{Files, Objects};
 
-pub fn manifests(files: &[PathBuf], recursive: bool) -> Result<Manifests, Stop> {
+/// What goes without saying, which differs from one of kubectl's commands to the next.
+#[derive(Clone, Copy, Default)]
+pub struct Defaults {
+    pub recursive: bool,
+    /// Whether a kind with no name means every object of it.
+    pub all: bool,
+}
+
+/// `None` if no file was named.
+pub fn manifests(files: &Files, defaults: Defaults) -> Result<Option<Manifests>, Stop> {
     let mut manifests = Manifests::default();
-    for path in files.iter().flat_map(|list| split_at_commas(list)) {
+    match &files.kustomize {
+        Some(folder) => manifests.read_kustomization(folder)?,
+        None if files.paths.is_empty() => return Ok(None),
+        None => {}
+    }
+    for path in files.paths.iter().flat_map(|list| split_at_commas(list)) {
         match path.to_str() {
             Some("-") => {
                 let mut content = Vec::new();
@@ -18,13 +32,14 @@ pub fn manifests(files: &[PathBuf], recursive: bool) -> Result<Manifests, Stop> 
                 read.map_err(|error| Stop::usage(format!("cannot read standard input: {error}")))?;
                 manifests.read_bytes("stdin", &content)?;
             }
-            Some(url) if url.starts_with("https://") || url.starts_with("http://") => {
-                return Err(Stop::usage(format!("-f takes no URL; download {url} first, or pipe it to -f -")));
-            }
-            _ => manifests.read_path(&path, recursive)?,
+            Some(url) if url.starts_with("https://") || url.starts_with("http://") => manifests.read_url(url)?,
+            _ => manifests.read_path(&path, files.recursive.unwrap_or(defaults.recursive))?,
         }
     }
-    Ok(manifests)
+    if let Some(labels) = selector(&files.selector)? {
+        manifests.retain_labelled(labels)?;
+    }
+    Ok(Some(manifests))
 }
 
 fn split_at_commas(path: &Path) -> Vec<PathBuf> {
@@ -34,21 +49,35 @@ fn split_at_commas(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-pub fn targets(wait: &Wait) -> Result<Targets, Stop> {
-    if !wait.files.is_empty() {
-        return Ok(Targets::Manifests(manifests(&wait.files, wait.recursive)?));
+/// An unset variable must not widen the command to everything.
+fn selector(flag: &Option<String>) -> Result<Option<&str>, Stop> {
+    match flag.as_deref() {
+        Some(selector) if selector.trim().is_empty() => {
+            Err(Stop::usage("the selector is empty; for every object, use --all"))
+        }
+        other => Ok(other),
+    }
+}
+
+pub fn targets(objects: &Objects, defaults: Defaults) -> Result<Targets, Stop> {
+    if let Some(manifests) = manifests(&objects.files, defaults)? {
+        return Ok(Targets::Manifests(manifests));
     }
     let kinds = |list: &str| list.split(',').map(str::to_owned).collect::<Vec<_>>();
-    let selector = wait.selector.clone().or(wait.all.then(String::new));
-    match (wait.words.as_slice(), selector) {
-        // An unset variable must not widen the wait to everything.
-        (_, Some(selector)) if selector.trim().is_empty() && !wait.all => {
-            Err(Stop::usage("the selector is empty; to wait for every object, use --all"))
+    let (labels, fields) = (selector(&objects.files.selector)?, selector(&objects.field_selector)?);
+    let selects = objects.all || labels.or(fields).is_some();
+    match objects.words.as_slice() {
+        [list] if !list.contains('/') && (selects || defaults.all) => {
+            let mut selection = Selection::default();
+            (selection.kinds, selection.all_namespaces) = (kinds(list), objects.all_namespaces);
+            [selection.labels, selection.fields] = [labels, fields].map(|it| it.unwrap_or_default().to_owned());
+            Ok(Targets::Selected(selection))
         }
-        ([list], Some(selector)) if !list.contains('/') => Ok(Targets::Selected { kinds: kinds(list), selector }),
-        (_, Some(_)) => Err(Stop::usage("-l and --all take kinds and no names, as in: wait deploy,svc -l app=web")),
-        ([], None) => Err(Stop::usage("say what to wait for: KIND/NAME, KIND -l LABELS, KIND --all or -f FILE")),
-        (words, None) if words.iter().any(|word| word.contains('/')) => {
+        _ if selects => Err(Stop::usage("selectors and --all take kinds and no names, as in: deploy,svc -l app=web")),
+        [] => Err(Stop::usage("say which objects: KIND/NAME, KIND -l LABELS, KIND --all or -f FILE")),
+        [list] if !list.contains('/') => Err(Stop::usage(format!("which {list}? Give a name, -l LABELS or --all"))),
+        _ if objects.all_namespaces => Err(Stop::usage("-A takes no names; use --field-selector metadata.name=NAME")),
+        words if words.iter().any(|word| word.contains('/')) => {
             let pair = |word: &String| match word.split_once('/') {
                 Some((kind, name)) => Ok((kind.to_owned(), name.to_owned())),
                 None => {
@@ -57,8 +86,7 @@ pub fn targets(wait: &Wait) -> Result<Targets, Stop> {
             };
             words.iter().map(pair).collect::<Result<_, _>>().map(Targets::Named)
         }
-        ([list], None) => Err(Stop::usage(format!("which {list}? Give a name, -l LABELS or --all"))),
-        ([list, names @ ..], None) => {
+        [list, names @ ..] => {
             let pairs =
                 kinds(list).into_iter().flat_map(|kind| names.iter().map(move |name| (kind.clone(), name.clone())));
             Ok(Targets::Named(pairs.collect()))

@@ -21,7 +21,7 @@ impl Strictness {
     pub(crate) fn refuses(&self, name: WarningName) -> bool {
         match self {
             Self::Lenient => false,
-            Self::Strict => name != WarningName::Suspended,
+            Self::Strict => !name.is_asked_for(),
             Self::About(names) => names.contains(&name),
         }
     }
@@ -35,10 +35,22 @@ pub struct Criteria {
     pub strictness: Strictness,
     /// How long a container with no readiness probe must have run before it counts as ready.
     pub min_uptime: Duration,
+    /// How long everything must stay settled without a break.
+    pub stable_for: Duration,
+    /// Whether an object that is not there, or a selection with no member, fails in place of being waited for.
+    pub must_exist: bool,
+    /// Whether a wait for manifests accepts a workload that has other images than they do.
+    pub any_revision: bool,
 }
 
 impl Default for Criteria {
     fn default() -> Self {
-        Self { strictness: Strictness::default(), min_uptime: Duration::from_secs(5) }
+        Self {
+            strictness: Strictness::default(),
+            min_uptime: Duration::from_secs(5),
+            stable_for: Duration::ZERO,
+            must_exist: false,
+            any_revision: false,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Builders of objects for tests. Each gives a healthy object, which a test then edits.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use crate::Criteria;
 use crate::api::object::{Detail, Object};
 use crate::api::ownership::Ownership;
-use crate::api::resource::{DEPLOYMENTS, Resource};
+use crate::api::resource::{DEPLOYMENTS, Resource, namespaced};
 use crate::rules::{Backend, Context, History, Rule, Verdict};
 use crate::time::{Moment, Now};
 use crate::tracker::Tick;
@@ -126,6 +127,22 @@ pub fn slice(pods: &[(&str, bool)]) -> Value {
         .set("/metadata/labels", json!({"kubernetes.io/service-name": "web"}))
 }
 
+pub fn false_condition(name: &str, reason: &str) -> Value {
+    true_condition(name, reason).set("/status", "False")
+}
+
+/// A kind for which the plural does not matter.
+pub fn kind(group: &'static str, kind: &'static str) -> Resource {
+    namespaced(group, "v1", kind, "things")
+}
+
+/// Another target, called `web`.
+pub fn backend(resource: Resource, verdict: Verdict) -> Backend {
+    let (object, verdict) = (TargetSpec::named(resource, NAMESPACE, "web").reference(), Some(verdict));
+    let (refusal, live, is_aside, is_skipped, settled_at, draining_since) = Default::default();
+    Backend { object, verdict, refusal, live, is_aside, is_skipped, settled_at, draining_since }
+}
+
 pub fn ownership() -> Ownership {
     Ownership { manager: "us".into(), take_over: Vec::new(), force: false }
 }
@@ -148,12 +165,13 @@ pub struct Scene {
     related: Vec<(Resource, Store)>,
     backends: Vec<Backend>,
     history: History,
+    elapsed: Duration,
 }
 
 impl Scene {
     pub fn of(resource: Resource, live: Value) -> Self {
-        let (related, backends, history) = Default::default();
-        Self { resource, live, pinned: None, before: None, manifest: None, related, backends, history }
+        let (related, backends, history, elapsed) = Default::default();
+        Self { resource, live, pinned: None, before: None, manifest: None, related, backends, history, elapsed }
     }
 
     /// The objects are trimmed as real ones are, so a rule that reads a dropped field fails its test.
@@ -178,10 +196,18 @@ impl Scene {
         Self { manifest: Some(manifest), ..self }
     }
 
-    pub fn backend(mut self, settled: bool) -> Self {
-        let object = TargetSpec::named(DEPLOYMENTS, NAMESPACE, "web").reference();
-        self.backends.push(Backend { object, settled, draining_since: None });
+    pub fn backend(self, settled: bool) -> Self {
+        self.relying_on(backend(DEPLOYMENTS, if settled { Verdict::ready("up") } else { Verdict::progressing("down") }))
+    }
+
+    pub fn relying_on(mut self, backend: Backend) -> Self {
+        self.backends.push(backend);
         self
+    }
+
+    /// This long after the pin.
+    pub fn after(self, seconds: u64) -> Self {
+        Self { elapsed: Duration::from_secs(seconds), ..self }
     }
 
     pub fn after_a_working_pod(mut self) -> Self {
@@ -190,24 +216,28 @@ impl Scene {
     }
 
     pub fn verdict(self) -> Verdict {
-        let read = |json: Value| TargetSpec::named(self.resource.clone(), NAMESPACE, "any").read(json);
-        let write = Write { ownership: Arc::new(ownership()), fields: Value::Null, before: self.before.map(read) };
-        let pin =
-            Pin { object: read(self.pinned.unwrap_or(self.live.clone())), at: Tick::default(), write: Some(write) };
-        let live = Seen { object: read(self.live), at: Moment::default() };
+        let read = |json: Value| Arc::new(Object::new(json, &self.resource, Detail::Full));
+        let (before, at) = (self.before.map(read), Moment::default());
+        let write = Write { ownership: Arc::new(ownership()), fields: Value::Null, created: before.is_none(), before };
+        let object = read(self.pinned.unwrap_or(self.live.clone()));
+        let pin = Pin { object, at: Tick::default(), moment: at, write: Some(write) };
+        let live = Seen { object: read(self.live), at };
         let rule = Rule::of(&self.resource);
-        let asked_for = (rule.related)(&live.object, &pin.object);
-        let related = self.related.iter().filter(|(resource, _)| asked_for.iter().any(|(asked, _)| asked == resource));
+        let asked_for = (rule.related)(&self.resource, &live.object, &pin.object).into_iter();
+        let asked_for: Vec<_> =
+            asked_for.map(|(it, filter)| Interest::new(it, None, filter, Detail::Related)).collect();
+        let store = |interest: &Interest| self.related.iter().find(|(resource, _)| *resource == interest.resource);
         (rule.judge)(&Context {
             resource: &self.resource,
             live: &live,
             pin: &pin,
             manifest: self.manifest.map(read).as_deref(),
             history: self.history,
-            related: related.map(|(resource, store)| (resource, store)).collect(),
+            related: asked_for.iter().filter_map(|interest| Some((interest, &store(interest)?.1))).collect(),
             backends: &self.backends,
             criteria: &Criteria::default(),
-            now: Now { moment: Moment::default(), server: Some(START) },
+            is_one_look: false,
+            now: Now { moment: Moment(self.elapsed), server: Some(START + self.elapsed) },
         })
     }
 

@@ -2,12 +2,16 @@
 //!
 //! Nothing here does I/O, reads a clock or is async. The `kubesettle` crate feeds it what the cluster says.
 
+mod annotations;
 mod api;
 mod command;
+mod condition;
 mod criteria;
 #[cfg(test)]
 mod fixtures;
+mod jsonpath;
 mod report;
+mod report_json;
 mod rules;
 mod time;
 mod tracker;
@@ -15,24 +19,32 @@ mod views;
 mod warning;
 
 pub use api::reference::ObjectRef;
+pub use command::request::Cascade;
+pub use condition::Condition;
 pub use criteria::{Criteria, Strictness};
+pub use jsonpath::SyntaxError;
 pub use report::{Basis, Change, Location, ObjectReport, Outcome, Report, State, Update};
 pub use warning::{UnknownWarning, Warning, WarningName};
 
 /// What kubesettle's own crates share. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::annotations::{Directives, SKIP_WAIT, WAIT_FOR};
     pub use crate::api::labels::{Selector, SelectorError};
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::Ownership;
-    pub use crate::api::resource::{Resource, WELL_KNOWN};
+    pub use crate::api::resource::{DISCOVERY, Resource, WELL_KNOWN};
     pub use crate::command::apply::{Apply, Planned};
-    pub use crate::command::request::{Applied, ApplyRequest, Reply, Request, RequestId};
+    pub use crate::command::delete::{Delete, DeleteSettings};
+    pub use crate::command::request::{Applied, ApplyRequest, DeleteRequest, Reply, Request, RequestId};
     pub use crate::command::wait::Wait;
     pub use crate::command::{Command, Input, Output, Run};
+    pub use crate::jsonpath::Template;
     pub use crate::time::{Moment, Now};
     pub use crate::tracker::Effect;
+    pub use crate::tracker::goal::Goal;
     pub use crate::tracker::interest::{Filter, Interest};
+    pub use crate::tracker::selection::{Scope, Subjects};
     pub use crate::tracker::spec::TargetSpec;
     pub use crate::tracker::stream::{Observation, StreamId};
     pub use crate::views::{items, text};

@@ -1,7 +1,11 @@
 //! What a command tells its caller, while it runs and when it ends.
 
 use std::fmt;
+use std::sync::Arc;
 
+use serde_json::Value;
+
+use crate::api::object::Object;
 use crate::{ObjectRef, Warning};
 
 /// Where an object stands.
@@ -44,8 +48,23 @@ impl fmt::Display for State {
 pub enum Basis {
     /// Our own rule for the kind.
     BuiltIn,
+    /// A condition that the user gave.
+    UserCondition,
+    /// The fields by which most custom resources report their state.
+    Convention,
     /// No rule was applied.
     Assumed,
+}
+
+impl fmt::Display for Basis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::BuiltIn => "built-in",
+            Self::UserCondition => "user-condition",
+            Self::Convention => "convention",
+            Self::Assumed => "assumed",
+        })
+    }
 }
 
 /// What a write did to its object.
@@ -58,6 +77,8 @@ pub enum Change {
     Configured,
     /// It already was as the manifest has it.
     Unchanged,
+    /// It has been asked to go.
+    Deleted,
 }
 
 impl fmt::Display for Change {
@@ -66,6 +87,7 @@ impl fmt::Display for Change {
             Self::Created => "created",
             Self::Configured => "configured",
             Self::Unchanged => "unchanged",
+            Self::Deleted => "deleted",
         })
     }
 }
@@ -103,7 +125,8 @@ pub struct ObjectReport {
     pub location: Option<Location>,
     /// What this command's write did, or in a dry run would do. `None` if no write was accepted.
     pub change: Option<Change>,
-    /// Whether it lets the command succeed. A `suspended` or `unknown` object can, with a warning.
+    /// Whether it lets the command succeed. A `suspended` or `unknown` object can, with a warning, and an
+    /// `absent` one does where it was to go.
     pub settled: bool,
     /// Where it stands.
     pub state: State,
@@ -113,6 +136,15 @@ pub struct ObjectReport {
     pub message: String,
     /// The doubts that it passed with.
     pub warnings: Vec<Warning>,
+    pub(crate) last_seen: Option<Arc<Object>>,
+}
+
+impl ObjectReport {
+    /// As much of the object as was kept, if it was ever seen.
+    #[doc(hidden)]
+    pub fn last_seen(&self) -> Option<&Value> {
+        self.last_seen.as_deref().map(Object::json)
+    }
 }
 
 /// How a command ended.
@@ -125,8 +157,22 @@ pub enum Outcome {
     Failed,
     /// The time ran out.
     TimedOut,
+    /// A single look found that it has not settled yet.
+    Unsettled,
     /// The cluster could not be reached, logged in to or read.
     Unreachable,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Settled => "settled",
+            Self::Failed => "failed",
+            Self::TimedOut => "timed-out",
+            Self::Unsettled => "unsettled",
+            Self::Unreachable => "unreachable",
+        })
+    }
 }
 
 /// The result of a command.

@@ -15,20 +15,38 @@ pub enum WarningName {
     NoEndpoints,
     /// An autoscaler's workload went to zero replicas before any new pod was ready.
     ScaledToZero,
+    /// An autoscaler has no metrics.
+    NoMetrics,
+    /// Nothing will serve an Ingress, a route or a Gateway's listener.
+    Unserved,
+    /// A claim's file system will grow only when a pod mounts it.
+    ResizePending,
+    /// The status has not changed since the write, and does not say which generation it describes.
+    Undated,
+    /// An annotation asks that the object not be waited for.
+    SkippedWait,
+    /// An annotation asks that the object not be deleted.
+    Kept,
     /// The manifest pauses or suspends the object.
     Suspended,
     /// The account's rights did not allow a check.
     SkippedCheck,
-    /// No rule says when this kind is ready.
+    /// The object says nothing that shows whether it is ready.
     Unknown,
 }
 
 impl WarningName {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 13] = [
         Self::Undrained,
         Self::Outdated,
         Self::NoEndpoints,
         Self::ScaledToZero,
+        Self::NoMetrics,
+        Self::Unserved,
+        Self::ResizePending,
+        Self::Undated,
+        Self::SkippedWait,
+        Self::Kept,
         Self::Suspended,
         Self::SkippedCheck,
         Self::Unknown,
@@ -40,6 +58,12 @@ impl WarningName {
             Self::Outdated => "outdated",
             Self::NoEndpoints => "no-endpoints",
             Self::ScaledToZero => "scaled-to-zero",
+            Self::NoMetrics => "no-metrics",
+            Self::Unserved => "unserved",
+            Self::ResizePending => "resize-pending",
+            Self::Undated => "undated",
+            Self::SkippedWait => "skipped-wait",
+            Self::Kept => "kept",
             Self::Suspended => "suspended",
             Self::SkippedCheck => "skipped-check",
             Self::Unknown => "unknown",
@@ -47,7 +71,12 @@ impl WarningName {
     }
 
     pub(crate) fn waiting_can_help(self) -> bool {
-        !matches!(self, Self::SkippedCheck | Self::Unknown)
+        !matches!(self, Self::SkippedCheck | Self::Unknown | Self::SkippedWait | Self::Kept)
+    }
+
+    /// Whether it marks a state that a manifest asks for.
+    pub(crate) fn is_asked_for(self) -> bool {
+        matches!(self, Self::Suspended | Self::SkippedWait | Self::Kept)
     }
 }
 

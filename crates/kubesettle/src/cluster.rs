@@ -1,15 +1,19 @@
 //! The entry point: one method for each command.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use kubesettle_core::internal::{Apply, Ownership};
+use kubesettle_core::internal::{Apply, Delete, DeleteSettings, Goal, Ownership, Wait};
 
 use crate::api::Transport;
 use crate::driver::Driver;
-use crate::resolve::Resolver;
+use crate::resolve::{IfUnserved, Resolver, rollouts};
 use crate::{
-    ApplyOptions, ConnectError, ConnectOptions, InputError, Manifests, Report, Targets, Update, WaitOptions, connect,
+    ApplyOptions, ConnectError, ConnectOptions, Criteria, DeleteOptions, InputError, Manifests, Report, Targets,
+    Update, WaitOptions, connect,
 };
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A Kubernetes cluster and the credentials for it. Clones share their connections.
 #[derive(Clone)]
@@ -23,7 +27,7 @@ impl Cluster {
     pub fn new(options: &ConnectOptions) -> Result<Self, ConnectError> {
         let (config, description) = connect::find(options, &connect::Surroundings::of_this_process())?;
         let default_namespace = config.default_namespace.clone();
-        let transport = Transport::new(connect::Credentials::new(config), description);
+        let transport = Transport::new(connect::Credentials::new(config), description, options.request_timeout);
         Ok(Self { transport: Arc::new(transport), default_namespace })
     }
 
@@ -31,7 +35,7 @@ impl Cluster {
     #[cfg(feature = "kube5")]
     pub fn from_kube5(client: kube::Client) -> Self {
         let default_namespace = client.default_namespace().to_owned();
-        let transport = Transport::new(connect::Credentials::of_client(client), "the cluster".to_owned());
+        let transport = Transport::new(connect::Credentials::of_client(client), "the cluster".to_owned(), None);
         Self { transport: Arc::new(transport), default_namespace }
     }
 
@@ -47,32 +51,123 @@ impl Cluster {
         &self,
         manifests: &Manifests,
         options: &ApplyOptions,
-        on_update: impl FnMut(Update),
+        mut on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
         let manager = options.field_manager.clone();
         if manager.is_empty() || manager.len() > 128 || manager.contains(char::is_control) {
             return Err(InputError::new("a field manager's name must have 1 to 128 printable characters"));
         }
         let ownership = Ownership { manager, take_over: options.take_over.clone(), force: options.force_conflicts };
-        let (driver, resolver) = self.begin(&options.wait)?;
-        let command = async { Ok(Apply::new(resolver.manifests(manifests).await?, ownership, options.dry_run)) };
+        let goal = options.wait.goal()?;
+        if goal.is_gone() {
+            return Err(InputError::new("an apply cannot wait for its objects to be deleted"));
+        }
+        let criteria = options.wait.criteria.clone();
+        let (driver, resolver) = self.begin(Some(manifests), &options.wait, criteria, goal, &mut on_update)?;
+        let command = async { Ok(Apply::new(resolver.manifests(manifests, None).await?, ownership, options.dry_run)) };
         driver.run(command, on_update).await
     }
 
-    /// Waits until the targets have settled, and writes nothing.
+    /// Waits until the targets have settled, or meet the conditions in the options. It writes nothing.
     pub async fn wait(
         &self,
         targets: &Targets,
         options: &WaitOptions,
         on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
-        let (driver, resolver) = self.begin(options)?;
-        driver.run(resolver.targets(targets), on_update).await
+        self.judge(targets, options, options.goal()?, false, on_update).await
     }
 
-    fn begin(&self, options: &WaitOptions) -> Result<(Driver, Resolver), InputError> {
-        let driver = Driver::new(self.transport.clone(), options);
-        let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace())?;
+    /// Takes one look at the targets, by the same rules as [`Self::wait`].
+    pub async fn status(
+        &self,
+        targets: &Targets,
+        options: &WaitOptions,
+        on_update: impl FnMut(Update),
+    ) -> Result<Report, InputError> {
+        self.judge(targets, options, options.goal()?, true, on_update).await
+    }
+
+    /// What `rollout status` runs: only workloads, by their rules and not by their annotations.
+    #[doc(hidden)]
+    pub async fn rollout_status(
+        &self,
+        targets: &Targets,
+        options: &WaitOptions,
+        revision: Option<u64>,
+        looks_once: bool,
+        on_update: impl FnMut(Update),
+    ) -> Result<Report, InputError> {
+        self.judge(targets, options, Goal::RolledOut { revision }, looks_once, on_update).await
+    }
+
+    /// Deletes the targets in the reverse of the order of writes, and waits until they and their pods are gone.
+    ///
+    /// An error means that nothing was deleted.
+    pub async fn delete(
+        &self,
+        targets: &Targets,
+        options: &DeleteOptions,
+        mut on_update: impl FnMut(Update),
+    ) -> Result<Report, InputError> {
+        let &DeleteOptions { ref wait, cascade, grace_period, dry_run, read_only, no_wait } = options;
+        if !wait.conditions.is_empty() {
+            return Err(InputError::new("a delete takes no conditions"));
+        }
+        // The command goes on with the other objects, where the tracker would end at the first that is absent.
+        let mut criteria = wait.criteria.clone();
+        let minds_absence = std::mem::take(&mut criteria.must_exist);
+        let settings = DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait };
+        let goal = Goal::Gone { once_created: false };
+        let (driver, resolver) = self.begin(targets.manifests(), wait, criteria, goal, &mut on_update)?;
+        let command = async { Ok(Delete::new(resolver.subjects(targets, IfUnserved::GoOn).await?, settings)) };
+        driver.run(command, on_update).await
+    }
+
+    async fn judge(
+        &self,
+        targets: &Targets,
+        options: &WaitOptions,
+        goal: Goal,
+        looks_once: bool,
+        mut on_update: impl FnMut(Update),
+    ) -> Result<Report, InputError> {
+        let if_unserved = match goal {
+            _ if options.criteria.must_exist => IfUnserved::Fail,
+            Goal::Gone { once_created: false } => IfUnserved::GoOn,
+            _ if looks_once => IfUnserved::GoOn,
+            _ => IfUnserved::Wait,
+        };
+        let only_rollouts = matches!(goal, Goal::RolledOut { .. });
+        let criteria = options.criteria.clone();
+        let (driver, resolver) = self.begin(targets.manifests(), options, criteria, goal, &mut on_update)?;
+        let command = async {
+            let subjects = resolver.subjects(targets, if_unserved).await?;
+            let subjects = if only_rollouts { rollouts::only(subjects, targets)? } else { subjects };
+            Ok(Wait::new(subjects, looks_once))
+        };
+        driver.run(command, on_update).await
+    }
+
+    fn begin(
+        &self,
+        manifests: Option<&Manifests>,
+        options: &WaitOptions,
+        criteria: Criteria,
+        goal: Goal,
+        on_update: &mut impl FnMut(Update),
+    ) -> Result<(Driver, Resolver), InputError> {
+        let longest_limit = manifests.and_then(Manifests::longest_limit).unwrap_or_default();
+        let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT.max(longest_limit));
+        if !criteria.stable_for.is_zero() && criteria.stable_for >= timeout {
+            let stable_for = criteria.stable_for;
+            return Err(InputError::new(format!(
+                "nothing can be stable for {stable_for:?} within a timeout of {timeout:?}"
+            )));
+        }
+        manifests.into_iter().flat_map(Manifests::notes).for_each(|note| on_update(Update::Notice(None, note.clone())));
+        let driver = Driver::new(self.transport.clone(), criteria, timeout);
+        let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace(), goal)?;
         Ok((driver, resolver))
     }
 }

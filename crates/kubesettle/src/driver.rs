@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kubesettle_core::internal::{
     Command, Effect, Input, Interest, Moment, Now, Output, Request, RequestId, Run, StreamId,
@@ -11,9 +12,9 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep};
 
-use crate::api::{Discovery, Transport, Unreachable};
+use crate::api::{Discovery, Halt, Transport, Trouble};
 use crate::resolve::Setback;
-use crate::{Criteria, InputError, Outcome, Report, Update, WaitOptions, stream, write};
+use crate::{Criteria, InputError, Outcome, Report, Update, stream, write};
 
 /// Inputs that are waiting are taken together, up to this many, and judged once.
 const BATCH: usize = 4096;
@@ -23,15 +24,13 @@ pub struct Driver {
     criteria: Criteria,
     began: Instant,
     deadline: Moment,
-    /// Why discovery is being retried.
-    troubles: (UnboundedSender<String>, UnboundedReceiver<String>),
+    troubles: (UnboundedSender<Trouble>, UnboundedReceiver<Trouble>),
 }
 
 impl Driver {
     /// Starts the clock.
-    pub fn new(transport: Arc<Transport>, options: &WaitOptions) -> Self {
-        let (criteria, deadline) = (options.criteria.clone(), Moment(options.timeout));
-        Self { transport, criteria, began: Instant::now(), deadline, troubles: unbounded_channel() }
+    pub fn new(transport: Arc<Transport>, criteria: Criteria, timeout: Duration) -> Self {
+        Self { transport, criteria, began: Instant::now(), deadline: Moment(timeout), troubles: unbounded_channel() }
     }
 
     pub fn discovery(&self) -> Discovery {
@@ -47,9 +46,11 @@ impl Driver {
         let mut report = match self.prepare(command, &mut on_update).await {
             Ok(command) => self.drive(command, &mut on_update).await,
             Err(Setback::Input(error)) => return Err(error),
-            Err(Setback::Cluster(outcome, cause)) => Report::without_objects(outcome, cause),
+            Err(Setback::Cluster(Halt(outcome, cause))) => Report::without_objects(outcome, cause),
         };
-        if let (Outcome::TimedOut, Some(silence)) = (report.outcome, self.transport.never_reached()) {
+        let ran_out =
+            report.outcome == Outcome::TimedOut || report.outcome == Outcome::Unreachable && report.cause.is_none();
+        if let Some(silence) = self.transport.never_reached().filter(|_| ran_out) {
             (report.outcome, report.cause) = (Outcome::Unreachable, Some(silence));
         }
         Ok(report)
@@ -66,9 +67,9 @@ impl Driver {
             tokio::select! {
                 biased;
                 prepared = &mut command => return prepared,
-                () = &mut expiry => return Err(Setback::Cluster(Outcome::TimedOut, cause)),
-                Some(trouble) = self.troubles.1.recv() => if trouble != cause {
-                    on_update(Update::Notice(None, format!("{trouble}; trying again")));
+                () = &mut expiry => return Err(Setback::Cluster(Halt(Outcome::TimedOut, cause))),
+                Some(Trouble(trouble, next)) = self.troubles.1.recv() => if trouble != cause {
+                    on_update(Update::Notice(None, format!("{trouble}; {next}")));
                     cause = trouble;
                 },
             }
@@ -76,6 +77,7 @@ impl Driver {
     }
 
     async fn drive(&self, command: impl Command, on_update: &mut impl FnMut(Update)) -> Report {
+        let watches = !command.looks_once();
         let mut run = Run::new(command, self.criteria.clone(), self.deadline);
         let (inbox, mut arrivals) = unbounded_channel();
         let mut tasks = Tasks { transport: &self.transport, inbox, all: JoinSet::new(), streams: HashMap::new() };
@@ -88,7 +90,7 @@ impl Driver {
                 match output {
                     Output::Effect(Effect::Update(update)) => on_update(update),
                     _ if report.is_some() => {}
-                    Output::Effect(Effect::Open(id, interest)) => tasks.open(id, interest),
+                    Output::Effect(Effect::Open(id, interest)) => tasks.open(id, *interest, watches),
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
                     Output::Send(id, request) => tasks.send(id, *request),
                 }
@@ -118,10 +120,10 @@ struct Tasks<'a> {
 
 // A send to the inbox fails only once the command has ended, when nobody needs the news.
 impl Tasks<'_> {
-    fn open(&mut self, id: StreamId, interest: Interest) {
+    fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
         let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
         let observe = move |observation| drop(inbox.send(Input::Observed(id, observation)));
-        let task = self.spawn(async move { stream::follow(&transport, &interest, observe).await });
+        let task = self.spawn(async move { stream::follow(&transport, &interest, watches, observe).await });
         self.streams.insert(id, task);
     }
 
@@ -136,17 +138,18 @@ impl Tasks<'_> {
         let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
         self.spawn(async move {
             match request {
-                Request::Apply(apply) => write::apply(&transport, apply, reply).await,
+                Request::Apply(apply) => Ok(write::apply(&transport, apply, reply).await?),
+                Request::Delete(delete) => Ok(write::delete(&transport, delete, reply).await?),
             }
         });
     }
 
-    fn spawn(&mut self, work: impl Future<Output = Result<(), Unreachable>> + Send + 'static) -> AbortHandle {
+    fn spawn(&mut self, work: impl Future<Output = Result<(), Halt>> + Send + 'static) -> AbortHandle {
         while self.all.try_join_next().is_some() {}
         let inbox = self.inbox.clone();
         self.all.spawn(async move {
-            if let Err(Unreachable(reason)) = work.await {
-                drop(inbox.send(Input::Unreachable(reason)));
+            if let Err(Halt(outcome, reason)) = work.await {
+                drop(inbox.send(Input::Halted(outcome, reason)));
             }
         })
     }

@@ -19,21 +19,33 @@ mod api;
 mod cluster;
 mod connect;
 mod driver;
+mod duration;
 mod error;
 mod manifest;
 mod options;
 mod resolve;
+mod saved;
+mod spelling;
 mod stream;
 mod write;
 
 pub use cluster::Cluster;
+pub use connect::ConnectOptions;
 pub use error::{ConnectError, InputError};
 pub use kubesettle_core::{
-    Basis, Change, Criteria, Location, ObjectRef, ObjectReport, Outcome, Report, State, Strictness, UnknownWarning,
-    Update, Warning, WarningName,
+    Basis, Cascade, Change, Condition, Criteria, Location, ObjectRef, ObjectReport, Outcome, Report, State, Strictness,
+    SyntaxError, UnknownWarning, Update, Warning, WarningName,
 };
 pub use manifest::Manifests;
-pub use options::{ApplyOptions, ConnectOptions, Targets, WaitOptions};
+pub use options::{ApplyOptions, DeleteOptions, Selection, Targets, WaitOptions};
+
+/// What the command-line crate shares with this one. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use kubesettle_core::internal::Template;
+
+    pub use crate::duration::parse_duration;
+}
 
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

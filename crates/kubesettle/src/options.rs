@@ -1,35 +1,29 @@
 //! What a caller can choose.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Criteria, Manifests};
+use kubesettle_core::internal::Goal;
 
-/// Which cluster to use. The default is the one that kubectl would use.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ConnectOptions {
-    /// A file to read in place of `$KUBECONFIG` and `~/.kube/config`.
-    pub kubeconfig: Option<PathBuf>,
-    /// A context to use in place of the current one.
-    pub context: Option<String>,
-}
+use crate::{Cascade, Condition, Criteria, InputError, Manifests};
 
 /// How to wait.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct WaitOptions {
     /// The namespace, in place of the context's. A manifest that names another is an error.
     pub namespace: Option<String>,
-    /// The limit for the whole command, writes included.
-    pub timeout: Duration,
+    /// The limit for the whole command, writes included. By default 10 minutes, or the longest `kubesettle/timeout`.
+    pub timeout: Option<Duration>,
+    /// What every object must meet, in place of its annotations and its kind's rule.
+    pub conditions: Vec<Condition>,
     /// How much evidence "settled" needs.
     pub criteria: Criteria,
 }
 
-impl Default for WaitOptions {
-    fn default() -> Self {
-        Self { namespace: None, timeout: Duration::from_secs(600), criteria: Criteria::default() }
+impl WaitOptions {
+    pub(crate) fn goal(&self) -> Result<Goal, InputError> {
+        Goal::of(&self.conditions)
+            .ok_or_else(|| InputError::new("an object cannot both be deleted and meet a condition"))
     }
 }
 
@@ -61,7 +55,25 @@ impl Default for ApplyOptions {
     }
 }
 
-/// What to wait for. Kinds are spelled as for kubectl: `deploy`, `deployments.apps`, `Deployment`, `all`.
+/// How to delete.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DeleteOptions {
+    /// How to wait afterwards. With `criteria.must_exist`, an object that is already gone is a failure.
+    pub wait: WaitOptions,
+    /// What becomes of each object's children.
+    pub cascade: Cascade,
+    /// In seconds, in place of each object's own. With 0, a pod is removed before its containers have stopped.
+    pub grace_period: Option<u64>,
+    /// Whether the server should only check the deletions. Nothing is then waited for.
+    pub dry_run: bool,
+    /// Whether to read the objects and send no deletion at all.
+    pub read_only: bool,
+    /// Whether to end once the deletions are accepted.
+    pub no_wait: bool,
+}
+
+/// The objects of a command. Kinds are spelled as for kubectl: `deploy`, `deployments.apps`, `Deployment`, `all`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Targets {
@@ -69,11 +81,26 @@ pub enum Targets {
     Manifests(Manifests),
     /// Each of these pairs of kind and name.
     Named(Vec<(String, String)>),
-    /// Whatever matches, now or later.
-    Selected {
-        /// Of these kinds.
-        kinds: Vec<String>,
-        /// With these labels, in the syntax of `kubectl -l`. An empty selector matches everything.
-        selector: String,
-    },
+    /// Whatever matches.
+    Selected(Selection),
+}
+
+impl Targets {
+    pub(crate) fn manifests(&self) -> Option<&Manifests> {
+        if let Self::Manifests(manifests) = self { Some(manifests) } else { None }
+    }
+}
+
+/// Objects that are chosen by what they are, and not by their names.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// Their kinds.
+    pub kinds: Vec<String>,
+    /// In the syntax of `kubectl -l`. Empty for any labels.
+    pub labels: String,
+    /// In the syntax of `kubectl --field-selector`. Empty for any fields.
+    pub fields: String,
+    /// Whether to look in every namespace.
+    pub all_namespaces: bool,
 }

@@ -109,3 +109,38 @@ fn a_cluster_that_cannot_be_used_gives_exit_code_4_and_says_which() {
     let mut homeless = bench.kubesettle("wait deployment/web");
     Invocation::start(homeless.env_remove("KUBECONFIG")).exits(4).blames("there is no kubeconfig at");
 }
+
+#[test]
+fn flags_alone_can_say_where_the_cluster_is_and_who_we_are() {
+    let bench = Bench::new();
+    let token = bench.token(&["configmaps"]);
+    let cluster = &CLUSTER.kubeconfig_for(json!({}))["clusters"][0]["cluster"];
+    let [server, authority] = ["server", "certificate-authority"].map(|field| cluster[field].as_str().unwrap());
+    let identity = CLUSTER.issue_certificate().unwrap();
+    bench.file("me.crt", identity.certificate);
+    bench.file("me.key", identity.key);
+    bench.create(&config("a", json!({})));
+    let trusting = format!("--certificate-authority {authority}");
+    let admin = format!("{trusting} --client-certificate me.crt --client-key me.key");
+    for (flags, code, error) in [
+        (format!("{trusting} --token {token}"), 0, ""),
+        (format!("--insecure-skip-tls-verify --token {token} --request-timeout 60 --disable-compression"), 0, ""),
+        (admin.clone(), 0, ""),
+        (format!("{admin} --as eve --as-uid 7 --as-user-extra a=b --as-group system:masters"), 0, ""),
+        (format!("{admin} --as eve"), 4, r#"User "eve" cannot list"#),
+        (format!("{admin} --tls-server-name other.test"), 4, "invalid peer certificate"),
+        (format!("{trusting} --token hunter2"), 4, "Unauthorized"),
+        (format!("{admin} --user other"), 4, r#"has no user "other""#),
+    ] {
+        let mut command = bench.kubesettle(&format!("wait cm/a -n {} -s {server} {flags}", bench.namespace));
+        let printed = Invocation::start(command.env_remove("KUBECONFIG")).exits(code).blames(error);
+        assert!(!printed.stderr.contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_request_that_gets_no_reply_in_time_is_given_up() {
+    let (bench, mute) = (Bench::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let wait = format!("wait cm/a --server http://{} --request-timeout 100ms", mute.local_addr().unwrap());
+    bench.run(&wait).exits(4).blames("silent for 100ms");
+}

@@ -80,3 +80,43 @@ fn a_pod_is_ready_on_a_changed_image_only_after_its_restart() {
     bench.apply(&[&solo(1)]).exits(0);
     assert_eq!(state(), (Some(1), true));
 }
+
+#[test]
+#[ignore = "needs real containers"]
+fn init_containers_sidecars_and_readiness_gates_are_all_awaited() {
+    let helper = |name: &str, script: &str| json!({"name": name, "image": IMAGES[0], "command": ["sh", "-c", script]});
+    let sidecar = helper("proxy", "trap 'exit 9' TERM; sleep 9999 & wait").with("restartPolicy", "Always");
+    let helpers = json!([helper("setup", "sleep 3"), sidecar]);
+    let gated = running(0, &format!("trap exit TERM; {SERVE}")).with("spec/initContainers", helpers.clone());
+    let gated = pod("gated", gated.with("spec/readinessGates", json!([{"conditionType": "example.com/lb"}])));
+    let bench = bench();
+
+    let mut run = bench.apply(&[&gated]);
+    run.says("is running init container setup").says("waits for its readiness gate example.com/lb");
+    let mut conditions = bench.live(&gated)["status"]["conditions"].as_array().unwrap().clone();
+    conditions.push(json!({"type": "example.com/lb", "status": "True"}));
+    bench.report(&gated, json!({"conditions": conditions}));
+    run.exits(0);
+    assert!(is_ready(&bench.live(&gated)));
+
+    // The sidecar's exit code as it is shut down is no failure.
+    bench.apply(&[&job(unprobed("true").with("spec/initContainers", helpers))]).exits(0);
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn a_container_that_holds_a_job_open_is_named() {
+    let work = json!({"name": "work", "image": IMAGES[0], "command": ["true"]});
+    let proxy = unprobed("trap exit TERM; sleep 9999 & wait")["spec"]["containers"][0].clone();
+    let proxied = job(unprobed("").with("spec/containers", json!([work, proxy])));
+    bench().apply(&[&proxied]).says("is held open by container app, though container work has finished");
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn a_delete_ends_with_no_pod_left() {
+    let bench = bench();
+    bench.apply(&[&deployment(slow_server(0))]).exits(0);
+    bench.run("delete -f app.yaml").says("it is gone, but").exits(0);
+    assert_eq!(bench.list("v1", "Pod"), [Value::Null; 0]);
+}

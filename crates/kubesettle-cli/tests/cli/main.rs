@@ -5,11 +5,16 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
 
+mod conditions;
 mod connecting;
 mod containers;
+mod deleting;
+mod drop_in;
 mod input;
+mod kinds;
 mod ownership;
 mod services;
+mod status;
 mod support;
 mod waiting;
 mod workloads;

@@ -1,9 +1,9 @@
 //! `wait`, and what a timeout says.
 
 use serde_json::json;
-use testkit::Stage::{Pull, Start};
+use testkit::Stage::{Pull, Start, Stop};
 
-use crate::support::manifests::{Edit, config, deployment, pod, service, template};
+use crate::support::manifests::{Edit, config, custom, deployment, object, pod, service, template};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -23,7 +23,7 @@ fn objects_can_be_named_in_each_of_kubectls_ways() {
         bench.run(&format!("wait {words}")).exits(0).results(&results);
     }
     assert_eq!(bench.run("wait all --all").exits(0).stdout.lines().count(), 4);
-    bench.run("wait node/node-a").exits(0).results(&["node/node-a unknown [unknown]"]);
+    bench.run("wait node/node-a").exits(0).results(&["node/node-a ready"]);
 }
 
 #[test]
@@ -35,6 +35,72 @@ fn an_object_that_is_not_there_yet_is_waited_for_and_never_written() {
     bench.create(&web);
     run.exits(0);
     assert_eq!(bench.pods(), ["v1"]);
+}
+
+#[test]
+fn a_namespace_and_a_kind_that_are_not_there_yet_are_waited_for() {
+    let bench = Bench::new();
+    let later = object("v1", "Namespace", &format!("{}-later", bench.namespace), json!({}));
+    let mut run = Invocation::start(&mut bench.kubesettle(&format!("wait sa/default -n {}-later", bench.namespace)));
+    run.says("serviceaccount/default absent");
+    bench.create(&later);
+    run.exits(0);
+    bench.delete(&later);
+
+    let group = bench.group();
+    let (definition, note) = custom(&group);
+    bench.file("note.yaml", &note);
+    bench.file("both.yaml", format!("{definition}{note}"));
+    let by_word = format!("wait --for create --timeout 10m notes.{group}/one");
+    let mut runs = [&by_word, "wait -f note.yaml", "wait -f both.yaml"].map(|words| bench.run(words));
+    runs.iter_mut().for_each(|run| _ = run.says("waiting for it to appear"));
+    bench.apply(&[&definition, &note]).exits(0);
+    runs.iter_mut().for_each(|run| _ = run.exits(0));
+}
+
+#[test]
+fn must_exist_fails_on_what_is_not_there() {
+    let bench = Bench::new();
+    bench.apply(&[&config("here", json!({}))]).exits(0);
+    bench.file("note.yaml", custom("nowhere.example.com").1);
+    bench.run("wait --must-exist cm/here cm/gone").exits(1).results(&["configmap/here ready", "configmap/gone failed"]);
+    for (words, error) in [
+        ("pods -l app=none", "there are no pods with labels app=none"),
+        ("gadget/a", r#"no kind called "gadget""#),
+        ("-f note.yaml", "the cluster does not serve its kind"),
+    ] {
+        bench.run(&format!("wait --must-exist {words}")).exits(1).blames(error);
+    }
+}
+
+#[test]
+fn a_wait_for_a_manifest_does_not_approve_the_release_before() {
+    let bench = Bench::new();
+    bench.apply(&[&deployment(template("v1").held_at(Stop))]).exits(0);
+    bench.file("next.yaml", deployment(template("v2")));
+    bench.run("wait -f next.yaml --any-revision").exits(0);
+
+    let mut run = bench.run("wait -f next.yaml");
+    run.says("container app has the image v1, and the manifest asks for v2");
+    bench.kubectl("set image deployment/web app=v2");
+    run.says("still running");
+    bench.release(Stop);
+    run.exits(0);
+    assert_eq!(bench.pods(), ["v2"]);
+}
+
+#[test]
+fn stability_is_counted_afresh_after_a_lapse() {
+    let (bench, settings) = (Bench::new(), config("settings", json!({"up": "yes"})));
+    bench.create(&settings);
+    let wait = "wait cm/settings --for jsonpath={.data.up}=yes --stable-for";
+    let mut run = bench.run(&format!("{wait} 5m --timeout 10m"));
+    run.says("must now stay so for 300s");
+    for up in ["no", "yes"] {
+        bench.patch(&settings, json!({"data": {"up": up}}));
+    }
+    run.says(r#"is "no""#).says("must now stay so for 300s");
+    bench.run(&format!("{wait} 1s --timeout 10m")).says("must now stay so for 1s").exits(0);
 }
 
 #[test]

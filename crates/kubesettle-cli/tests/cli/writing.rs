@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::manifests::{Edit, config, custom, deployment, object, pod, template};
+use crate::support::manifests::{Edit, config, custom, deployment, finalized, object, pod, template};
 use crate::support::{Bench, Invocation};
 
 const WARMING_UP: &str = "not yet ready to handle request";
@@ -138,4 +138,18 @@ fn the_servers_warnings_are_passed_on() {
     let bench = Bench::new();
     let dated = pod("solo", template("v1")).with("spec/nodeSelector", json!({"beta.kubernetes.io/os": "linux"}));
     bench.apply_with("--dry-run=server", &[&dated]).says("pod/solo: the server warns: spec.nodeSelector").exits(0);
+}
+
+#[test]
+fn an_object_that_is_being_deleted_is_written_once_it_has_gone() {
+    let (bench, settings) = (Bench::new(), config("settings", json!({"a": "new"})).with("immutable", true));
+    bench.create(&finalized(settings.clone().with("data/a", "old")));
+    bench.delete(&settings);
+    bench.apply_with("--timeout 10s", &[&settings]).exits(3).blames("held by the finalizer example.com/backup");
+
+    let mut run = bench.apply(&[&settings]);
+    run.says("it will be written once it has gone");
+    bench.lift_finalizers(&settings);
+    run.exits(0).results(&["configmap/settings created, ready"]);
+    assert_eq!(bench.live(&settings)["data"]["a"], "new");
 }

@@ -58,6 +58,9 @@ fn is_within(pinned: &Value, live: &Value) -> bool {
     match pinned {
         Value::Null => true,
         Value::Object(fields) => fields.iter().all(|(name, value)| is_within(value, &live[name])),
+        Value::Array(pinned) => {
+            pinned.len() == items(live).len() && pinned.iter().zip(items(live)).all(|(a, b)| is_within(a, b))
+        }
         _ => pinned == live,
     }
 }

@@ -52,6 +52,10 @@ impl Selector {
         Self([(key.to_owned(), Test::In([value.to_owned()].into()))].into())
     }
 
+    pub(crate) fn has(key: &str) -> Self {
+        Self([(key.to_owned(), Test::Exists)].into())
+    }
+
     /// Reads a plain map of labels, as in a Service.
     pub(crate) fn from_map(map: &Value) -> Self {
         Self(pairs(map).flat_map(|(key, value)| Self::equals(key, value).0).collect())
@@ -89,7 +93,8 @@ impl Selector {
         })
     }
 
-    pub(crate) fn matches(&self, labels: &Value) -> bool {
+    /// Whether it selects an object with this map of labels.
+    pub fn matches(&self, labels: &Value) -> bool {
         self.0.iter().all(|(key, test)| test.accepts(labels[key].as_str()))
     }
 

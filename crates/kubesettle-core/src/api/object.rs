@@ -1,14 +1,17 @@
 //! An object as the cluster sent it.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
-use crate::views::{items, text};
+use crate::condition::{Condition, Finding};
+use crate::views::{items, text, timestamp};
 
 /// Tells an object from any earlier or later one of the same name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,12 +46,14 @@ pub enum Detail {
 }
 
 /// Immutable JSON. It never holds a Secret's values.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Object {
     json: Value,
     uid: Uid,
     version: ResourceVersion,
     managers: Vec<Manager>,
+    /// Of the conditions that were tested before a Secret's values were dropped.
+    findings: Vec<(Condition, Finding)>,
 }
 
 impl Object {
@@ -61,7 +66,23 @@ impl Object {
         let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
         let managers = ownership::managers(&json);
         trim::trim(&mut json, resource, detail);
-        Self { json, uid, version, managers }
+        // The items of a list do not repeat their type.
+        if let (Some(fields), Detail::Full) = (json.as_object_mut(), detail) {
+            fields.entry("apiVersion").or_insert_with(|| resource.api_version().into());
+            fields.entry("kind").or_insert_with(|| (*resource.kind).into());
+        }
+        Self { json, uid, version, managers, findings: Vec::new() }
+    }
+
+    /// The same, for a Secret on which these conditions are to be tested.
+    pub(crate) fn probed(json: Value, resource: &Resource, detail: Detail, probes: &BTreeSet<Condition>) -> Self {
+        let findings = probes.iter().map(|probe| (probe.clone(), probe.test(&json, true))).collect();
+        Self { findings, ..Self::new(json, resource, detail) }
+    }
+
+    pub(crate) fn test(&self, condition: &Condition) -> Finding {
+        let probed = self.findings.iter().find(|(probe, _)| probe == condition);
+        probed.map_or_else(|| condition.test(&self.json, false), |(_, finding)| finding.clone())
     }
 
     /// The position of its last change.
@@ -107,6 +128,18 @@ impl Object {
 
     pub(crate) fn labels(&self) -> &Value {
         &self.metadata()["labels"]
+    }
+
+    pub(crate) fn annotations(&self) -> &Value {
+        &self.metadata()["annotations"]
+    }
+
+    pub(crate) fn created_at(&self) -> Option<Timestamp> {
+        timestamp(&self.metadata()["creationTimestamp"])
+    }
+
+    pub(crate) fn finalizers(&self) -> impl Iterator<Item = &str> {
+        items(&self.metadata()["finalizers"]).iter().map(text)
     }
 
     pub(crate) fn is_terminating(&self) -> bool {

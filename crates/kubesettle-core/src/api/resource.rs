@@ -2,6 +2,10 @@
 
 use std::borrow::Cow;
 
+use serde_json::{Value, json};
+
+use crate::views::{items, text};
+
 /// One version of one kind, with what is needed to address it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Resource {
@@ -28,14 +32,60 @@ impl Resource {
         self.group == group && self.kind == kind
     }
 
+    /// The object that stands for it in [`DISCOVERY`].
+    pub fn to_discovery_entry(&self) -> Value {
+        let Self { group, version, kind, plural, namespaced } = self;
+        let spec =
+            json!({"group": group, "version": version, "kind": kind, "plural": plural, "namespaced": namespaced});
+        json!({"metadata": {"name": self.discovery_name()}, "spec": spec})
+    }
+
+    pub(crate) fn from_discovery_entry(entry: &Value) -> Self {
+        let spec = &entry["spec"];
+        let [group, version, kind, plural] =
+            ["group", "version", "kind", "plural"].map(|field| text(&spec[field]).to_owned().into());
+        Self { group, version, kind, plural, namespaced: spec["namespaced"] == true }
+    }
+
+    /// The name of its CustomResourceDefinition, if it has one.
+    pub(crate) fn definition_name(&self) -> String {
+        format!("{}.{}", self.plural, self.group)
+    }
+
+    pub(crate) fn discovery_name(&self) -> String {
+        format!("{}.{}.{}", self.plural, self.version, self.group)
+    }
+
+    /// The resources that a CustomResourceDefinition makes the server serve, one for each version.
+    pub fn defined_by(definition: &Value) -> Vec<Self> {
+        let spec = &definition["spec"];
+        let text = |json: &Value| json.as_str().map(|text| text.to_owned().into());
+        let versions = items(&spec["versions"]).iter().filter(|version| version["served"] == true);
+        let resources = versions.filter_map(|version| {
+            Some(Self {
+                group: text(&spec["group"])?,
+                version: text(&version["name"])?,
+                kind: text(&spec["names"]["kind"])?,
+                plural: text(&spec["names"]["plural"])?,
+                namespaced: spec["scope"] == "Namespaced",
+            })
+        });
+        resources.collect()
+    }
+
     /// Whether Kubernetes itself serves this kind. Some groups under `k8s.io`, such as Gateway API, are add-ons.
-    pub(crate) fn is_built_in(&self) -> bool {
+    pub fn is_built_in(&self) -> bool {
         match self.group.strip_suffix(".k8s.io") {
             Some(short) => BUILT_IN_GROUPS.contains(&short),
             // A CRD's group must have a dot.
             None => !self.group.contains('.'),
         }
     }
+}
+
+/// The group in an `apiVersion`, which is empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 const BUILT_IN_GROUPS: [&str; 16] = [
@@ -73,6 +123,18 @@ pub(crate) const fn namespaced(
     }
 }
 
+const fn cluster_wide(group: &'static str, kind: &'static str, plural: &'static str) -> Resource {
+    let mut resource = namespaced(group, "v1", kind, plural);
+    resource.namespaced = false;
+    resource
+}
+
+pub const STORAGE_CLASSES: Resource = cluster_wide("storage.k8s.io", "StorageClass", "storageclasses");
+pub const INGRESS_CLASSES: Resource = cluster_wide("networking.k8s.io", "IngressClass", "ingressclasses");
+pub const DEFINITIONS: Resource =
+    cluster_wide("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions");
+/// Stands for the server's list of what it serves, with one object for each resource. It cannot be watched.
+pub const DISCOVERY: Resource = cluster_wide("", "APIResource", "the served kinds");
 pub const PODS: Resource = namespaced("", "v1", "Pod", "pods");
 pub const SERVICES: Resource = namespaced("", "v1", "Service", "services");
 pub const REPLICATION_CONTROLLERS: Resource = namespaced("", "v1", "ReplicationController", "replicationcontrollers");

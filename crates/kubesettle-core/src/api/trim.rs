@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::object::Detail;
 use super::resource::Resource;
+use crate::annotations::{ARGO_OPTIONS, HELM_POLICY, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR};
 
 /// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
 struct Keep(&'static [(&'static str, Keep)]);
@@ -20,12 +21,29 @@ const METADATA: Keep = Keep(&[
     ("finalizers", ALL),
     ("labels", ALL),
     ("ownerReferences", ALL),
-    ("annotations", Keep(&[("deployment.kubernetes.io/revision", ALL)])),
+    ("annotations", ANNOTATIONS),
+]);
+const ANNOTATIONS: Keep = Keep(&[
+    ("deployment.kubernetes.io/revision", ALL),
+    ("ingressclass.kubernetes.io/is-default-class", ALL),
+    ("kubernetes.io/service-account.name", ALL),
+    (WAIT_FOR, ALL),
+    (SKIP_WAIT, ALL),
+    (PULUMI_WAIT_FOR, ALL),
+    (PULUMI_SKIP_WAIT, ALL),
+    (HELM_POLICY, ALL),
+    (ARGO_OPTIONS, ALL),
 ]);
 const CONTAINERS: Keep =
     Keep(&[("name", ALL), ("image", ALL), ("ports", ALL), ("readinessProbe", ALL), ("restartPolicy", ALL)]);
 const CONTAINER_STATUSES: Keep =
     Keep(&[("name", ALL), ("ready", ALL), ("restartCount", ALL), ("state", ALL), ("lastState", ALL)]);
+const POD_SPEC: Keep = Keep(&[
+    ("containers", CONTAINERS),
+    ("initContainers", CONTAINERS),
+    ("readinessGates", ALL),
+    ("volumes", Keep(&[("persistentVolumeClaim", ALL)])),
+]);
 const POD_STATUS: Keep = Keep(&[
     ("phase", ALL),
     ("podIP", ALL),
@@ -36,14 +54,7 @@ const POD_STATUS: Keep = Keep(&[
 
 const BARE: Keep = Keep(&[("metadata", METADATA)]);
 const RELATED: &[(&str, Keep)] = &[
-    (
-        "Pod",
-        Keep(&[
-            ("metadata", METADATA),
-            ("spec", Keep(&[("containers", CONTAINERS), ("initContainers", CONTAINERS), ("readinessGates", ALL)])),
-            ("status", POD_STATUS),
-        ]),
-    ),
+    ("Pod", Keep(&[("metadata", METADATA), ("spec", POD_SPEC), ("status", POD_STATUS)])),
     ("ControllerRevision", Keep(&[("metadata", METADATA), ("revision", ALL)])),
     (
         "EndpointSlice",
@@ -54,6 +65,15 @@ const RELATED: &[(&str, Keep)] = &[
         ]),
     ),
     ("HorizontalPodAutoscaler", Keep(&[("metadata", METADATA), ("spec", Keep(&[("scaleTargetRef", ALL)]))])),
+    ("StorageClass", Keep(&[("metadata", METADATA), ("volumeBindingMode", ALL), ("provisioner", ALL)])),
+    (
+        "CustomResourceDefinition",
+        Keep(&[
+            ("metadata", METADATA),
+            ("spec", Keep(&[("versions", Keep(&[("name", ALL), ("additionalPrinterColumns", ALL)]))])),
+        ]),
+    ),
+    ("APIResource", ALL),
 ];
 
 pub fn trim(json: &mut Value, resource: &Resource, detail: Detail) {
@@ -62,8 +82,14 @@ pub fn trim(json: &mut Value, resource: &Resource, detail: Detail) {
         Detail::Related => {
             retain(json, RELATED.iter().find(|(kind, _)| resource.kind == *kind).map_or(&BARE, |(_, keep)| keep));
         }
-        // Annotations go as well: `kubectl apply` and others keep a copy of the values in one.
-        Detail::Full if resource.is("", "Secret") => retain(json, &BARE),
+        Detail::Full if resource.is("", "Secret") => {
+            // Other annotations go as well: `kubectl apply` and others keep a copy of the values in one.
+            retain(json, &Keep(&[("metadata", METADATA), ("type", ALL), ("data", ALL)]));
+            if let Some(data) = json.get_mut("data") {
+                let is_filled = |(key, value): (&String, &Value)| (key.clone(), Value::from(*value != ""));
+                *data = data.as_object().into_iter().flatten().map(is_filled).collect();
+            }
+        }
         Detail::Full => {
             if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
                 metadata.remove("managedFields");
@@ -104,7 +130,7 @@ mod tests {
 
     #[test]
     fn a_related_pod_loses_what_no_rule_reads() {
-        let pod = json!({"spec": {"volumes": [{}], "containers": [{"name": "app", "env": [{"value": "x"}]}]}});
+        let pod = json!({"spec": {"tolerations": [{}], "containers": [{"name": "app", "env": [{"value": "x"}]}]}});
         assert_eq!(trimmed(pod, &PODS, Detail::Related), json!({"spec": {"containers": [{"name": "app"}]}}));
     }
 
@@ -117,7 +143,7 @@ mod tests {
         });
         for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
             let kept = trimmed(secret.clone(), &namespaced("", "v1", "Secret", "secrets"), detail);
-            assert_eq!(kept, json!({"metadata": {"name": "db", "annotations": {}}}));
+            assert!(kept["metadata"]["name"] == "db" && !kept.to_string().contains("hunter2"), "{kept}");
         }
     }
 }

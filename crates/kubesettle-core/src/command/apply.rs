@@ -1,24 +1,24 @@
 //! `apply`: writes each object, pins what the write returns, and waits.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::order::Group;
-use super::request::{Applied, ApplyRequest, Reply, Request, RequestId};
+use super::order::{Group, Schedule};
+use super::request::{Applied, ApplyRequest, Reply, Request, RequestId, Unanswered};
 use super::{Command, Output};
 use crate::api::object::Object;
 use crate::api::ownership::Ownership;
+use crate::api::resource::DEFINITIONS;
 use crate::rules::{History, Verdict, apply_policy};
 use crate::time::Now;
 use crate::tracker::pin::Write;
+use crate::tracker::removal::being_deleted;
 use crate::tracker::spec::TargetSpec;
-use crate::tracker::target::PinnedBy;
+use crate::tracker::target::Origin;
 use crate::tracker::{Existing, TargetId, Tracker};
-use crate::{Basis, Change, ObjectReport, Outcome, State, Update, WarningName};
-
-const MOST_WRITES_IN_FLIGHT: usize = 16;
+use crate::{Change, ObjectReport, Outcome, State, Update, WarningName};
 
 /// An object to write.
 pub struct Planned {
@@ -32,9 +32,11 @@ pub struct Planned {
 
 enum Stage {
     Queued,
+    /// An object of its name is being deleted, and would take the write with it. This says what holds that up.
+    Held(String),
     Sent {
         before: Option<Arc<Object>>,
-        last_error: Option<String>,
+        unanswered: Unanswered,
     },
     Written(Change),
     /// It ended without a wait: refused, or checked by a dry run.
@@ -53,41 +55,37 @@ pub struct Apply {
     ownership: Arc<Ownership>,
     dry_run: bool,
     own_namespaces: HashSet<String>,
-    /// Indexes into `entries`: of the groups to come, of the present group's unsent writes, and of those sent.
-    later: BTreeMap<Group, Vec<usize>>,
-    queued: BTreeSet<usize>,
-    in_flight: BTreeSet<usize>,
+    /// The names of the CRDs among the objects.
+    own_definitions: HashSet<String>,
+    schedule: Schedule,
     refused: bool,
 }
 
 impl Apply {
     /// An apply of these objects. A dry run has the server check each write, and waits for nothing.
     pub fn new(objects: Vec<Planned>, ownership: Ownership, dry_run: bool) -> Self {
-        let mut later = BTreeMap::<_, Vec<_>>::new();
-        for (index, planned) in objects.iter().enumerate() {
-            later.entry(Group::of(&planned.target.resource)).or_default().push(index);
-        }
-        let namespaces = objects.iter().map(|planned| &planned.target).filter(|it| it.resource.is("", "Namespace"));
+        let targets = || objects.iter().map(|planned| &planned.target);
+        let names = |kind: &str| targets().filter(|it| it.resource.kind == kind).map(|it| it.name.clone()).collect();
         Self {
-            own_namespaces: namespaces.map(|namespace| namespace.name.clone()).collect(),
+            own_namespaces: names("Namespace"),
+            own_definitions: names(&DEFINITIONS.kind),
+            schedule: Schedule::new(targets().map(|target| Group::of(&target.resource)).enumerate()),
             entries: objects
                 .into_iter()
                 .map(|planned| Entry { planned, tracked: None, stage: Stage::Queued })
                 .collect(),
             ownership: Arc::new(ownership),
             dry_run,
-            later,
-            queued: BTreeSet::new(),
-            in_flight: BTreeSet::new(),
             refused: false,
         }
     }
 
-    fn track(&mut self, index: usize, tracker: &mut Tracker) {
+    fn track(&mut self, index: usize, tracker: &mut Tracker) -> Option<TargetId> {
         let entry = &mut self.entries[index];
         if entry.tracked.is_none() && !self.dry_run {
-            entry.tracked = Some(tracker.add(entry.planned.target.clone(), PinnedBy::Write));
+            entry.tracked = Some(tracker.add(entry.planned.target.clone(), Origin::Written, false));
         }
+        entry.tracked
     }
 
     /// A refusal stops the later groups, so that a workload is not rolled out without its configuration.
@@ -96,30 +94,21 @@ impl Apply {
         self.refused && !self.dry_run
     }
 
-    fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>) {
-        if self.queued.is_empty() && self.in_flight.is_empty() && !self.is_halted() {
-            for index in self.later.pop_first().into_iter().flat_map(|(_, group)| group) {
-                self.track(index, tracker);
-                self.queued.insert(index);
+    fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
+        if self.schedule.is_idle() && !self.is_halted() {
+            for index in self.schedule.advance() {
+                if let Some(id) = self.track(index, tracker) {
+                    tracker.start_limit(id, now.moment);
+                }
             }
         }
-        // A write waits for its kind's list, which shows whose fields it meets and puts the watch ahead of it.
-        let existing = |index: &usize| match tracker.existing(&self.entries[*index].planned.target) {
-            _ if self.dry_run => Some((*index, Existing::Unreadable)),
-            Existing::NotYetListed => None,
-            known => Some((*index, known)),
-        };
-        let sendable: Vec<_> =
-            self.queued.iter().filter_map(existing).take(MOST_WRITES_IN_FLIGHT - self.in_flight.len()).collect();
-        for (index, existing) in sendable {
-            self.queued.remove(&index);
-            self.in_flight.insert(index);
+        for (index, existing) in self.schedule.send(|index| self.entries[index].clearance(tracker)) {
             outputs.push(Output::Send(RequestId(index), Box::new(Request::Apply(self.request(index, existing)))));
         }
     }
 
     fn request(&mut self, index: usize, existing: Existing) -> ApplyRequest {
-        let Entry { planned, stage, .. } = &mut self.entries[index];
+        let Entry { planned: Planned { target, body, .. }, stage, .. } = &mut self.entries[index];
         let (read_first, before) = match existing {
             Existing::Present(live) => {
                 (live.managers().iter().any(|it| self.ownership.takes_over(&it.name)), Some(live))
@@ -127,20 +116,45 @@ impl Apply {
             Existing::Absent => (false, None),
             Existing::NotYetListed | Existing::Unreadable => (true, None),
         };
-        *stage = Stage::Sent { before, last_error: None };
-        let in_own_namespace = planned.target.namespace.as_ref().is_some_and(|it| self.own_namespaces.contains(it));
+        *stage = Stage::Sent { before, unanswered: Unanswered::default() };
         ApplyRequest {
-            target: planned.target.clone(),
-            body: planned.body.take(),
+            target: target.clone(),
+            body: body.clone(),
             ownership: self.ownership.clone(),
             dry_run: self.dry_run,
             read_first,
-            rests_on_this_run: planned.kind_is_new || in_own_namespace,
+            rests_on_this_run: self.own_definitions.contains(&target.resource.definition_name())
+                || target.namespace.as_ref().is_some_and(|it| self.own_namespaces.contains(it)),
         }
     }
 
-    fn is_retrying(&self, index: usize) -> bool {
-        matches!(self.entries[index].stage, Stage::Sent { last_error: Some(_), .. })
+    /// Writes under way get their answer, so that the report says what was written. Retries are not sat out.
+    fn has_come_to_rest(&self) -> bool {
+        let stage = |index: &usize| &self.entries[*index].stage;
+        let can_send =
+            !self.schedule.is_full() && self.schedule.queued.iter().any(|it| matches!(stage(it), Stage::Queued));
+        let is_retrying = |index| matches!(stage(index), Stage::Sent { unanswered, .. } if unanswered.is_retrying());
+        !can_send && self.schedule.in_flight.iter().all(is_retrying)
+    }
+}
+
+impl Entry {
+    /// What the write will meet, if it can be sent now.
+    fn clearance(&mut self, tracker: &mut Tracker) -> Option<Existing> {
+        let Some(target) = self.tracked.and_then(|id| tracker.target(id)) else { return Some(Existing::Unreadable) };
+        // A write waits for its kind's list, which shows whose fields it meets and puts the watch ahead of it.
+        let doomed = match (target.live.as_ref().filter(|_| !target.is_gone), tracker.existing(&target.spec)) {
+            (Some(written), _) => being_deleted(&written.object),
+            (None, Existing::Present(live)) if live.is_terminating() => being_deleted(&live),
+            (None, Existing::NotYetListed) => return None,
+            (None, existing) => return Some(existing),
+        };
+        let message = format!("{doomed}; it will be written once it has gone");
+        if !matches!(&self.stage, Stage::Held(told) if *told == message) {
+            tracker.notify(Update::Notice(Some(self.planned.target.reference()), message.clone()));
+            self.stage = Stage::Held(message);
+        }
+        None
     }
 }
 
@@ -155,61 +169,52 @@ impl Command for Apply {
     }
 
     fn on_reply(&mut self, RequestId(index): RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
-        let Some(Entry { planned: Planned { target, .. }, tracked, stage }) = self.entries.get_mut(index) else {
+        let Some(Entry { planned: Planned { target, body, .. }, tracked, stage }) = self.entries.get_mut(index) else {
             return;
         };
-        let Stage::Sent { before, last_error } = stage else { return };
-        let notice = |text: String| Update::Notice(Some(target.reference()), text);
-        let unjudged =
-            |message: &str| Verdict { state: State::Unknown, basis: Basis::Assumed, ..Verdict::ready(message) };
-        *stage = match reply {
-            Reply::Warning(warning) => return tracker.notify(notice(format!("the server warns: {warning}"))),
-            Reply::Retrying(error) => {
-                if last_error.as_ref() != Some(&error) {
-                    tracker.notify(notice(format!("not written yet: {error}; trying again")));
-                }
-                return *last_error = Some(error);
+        let Stage::Sent { before, unanswered } = stage else { return };
+        *stage = match (unanswered.hear(reply, target, tracker), *tracked) {
+            (Some(Reply::Refused(reason)), _) => {
+                Stage::Decided(Verdict::failed(format!("the write was refused: {reason}")), None)
             }
-            Reply::Refused(reason) => Stage::Decided(Verdict::failed(format!("the write was refused: {reason}")), None),
-            Reply::Uncheckable => {
+            (Some(Reply::Uncheckable), _) => {
                 let doubt = "the server cannot check it until its namespace or CRD has really been written";
-                let verdict = unjudged("it was not checked").warn(WarningName::SkippedCheck, doubt);
+                let verdict = Verdict::unjudged("it was not checked").warn(WarningName::SkippedCheck, doubt);
                 let verdict =
                     apply_policy(verdict, &tracker.criteria().strictness, &mut History::default(), now.moment);
                 Stage::Decided(verdict, None)
             }
-            Reply::Applied(applied) => {
-                let change = change(&applied, before.as_deref());
-                if let Some(id) = tracked {
-                    let fields = self.ownership.our_fields(&applied.object).clone();
-                    let before =
-                        applied.before.map(|read| target.read(read)).or(before.take()).filter(|_| !applied.created);
-                    tracker.notify(Update::Written(target.reference(), change));
-                    tracker.pin(
-                        *id,
-                        target.read(applied.object),
-                        Write { ownership: self.ownership.clone(), fields, before },
-                        now,
-                    );
-                    Stage::Written(change)
+            (Some(Reply::Applied(applied)), None) => {
+                Stage::Decided(Verdict::unjudged("the server would accept it"), Some(change(&applied, None)))
+            }
+            (Some(Reply::Applied(applied)), Some(id)) => {
+                let (change, created) = (change(&applied, before.as_deref()), applied.created);
+                let fields = self.ownership.our_fields(&applied.object).clone();
+                let before = applied.before.map(|read| target.read(read)).or(before.take()).filter(|_| !created);
+                let object = target.read(applied.object);
+                let is_doomed = object.is_terminating();
+                tracker.pin(id, object, Write { ownership: self.ownership.clone(), fields, before, created }, now);
+                if is_doomed {
+                    self.schedule.queued.insert(index);
+                    Stage::Queued
                 } else {
-                    Stage::Decided(unjudged("the server would accept it"), Some(change))
+                    body.take();
+                    tracker.notify(Update::Written(target.reference(), change));
+                    Stage::Written(change)
                 }
             }
+            _ => return,
         };
         self.refused |= matches!(stage, Stage::Decided(verdict, _) if !verdict.settled);
-        self.in_flight.remove(&index);
+        self.schedule.in_flight.remove(&index);
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        self.send_writes(tracker, outputs);
+        self.send_writes(tracker, outputs, now);
         if self.is_halted() {
-            // Writes under way get their answer, so that the report says what was written. Retries are not sat out.
-            let can_send = !self.queued.is_empty() && self.in_flight.len() < MOST_WRITES_IN_FLIGHT;
-            return (!can_send && self.in_flight.iter().all(|index| self.is_retrying(*index)))
-                .then_some(Outcome::Failed);
+            return self.has_come_to_rest().then_some(Outcome::Failed);
         }
-        if !(self.in_flight.is_empty() && self.queued.is_empty() && self.later.is_empty()) {
+        if !self.schedule.is_done() {
             return None;
         }
         if self.dry_run {
@@ -221,20 +226,15 @@ impl Command for Apply {
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
         let report = |entry: &Entry| {
             let target = &entry.planned.target;
-            let unwritten = |message: &str| Some(target.report(Verdict::unsettled(State::Unknown, message)));
-            match &entry.stage {
-                Stage::Queued => unwritten("it was not written"),
-                Stage::Sent { last_error: None, .. } => unwritten("the server has not answered the write"),
-                Stage::Sent { last_error: Some(error), .. } => {
-                    unwritten(&format!("the write has not been accepted; the last error was: {error}"))
-                }
-                Stage::Decided(verdict, change) => {
-                    Some(ObjectReport { change: *change, ..target.report(verdict.clone()) })
-                }
+            Some(match &entry.stage {
+                Stage::Queued => target.report(Verdict::unsettled(State::Unknown, "it was not written")),
+                Stage::Held(message) => target.report(Verdict::unsettled(State::Terminating, message)),
+                Stage::Sent { unanswered, .. } => target.report(unanswered.verdict("write")),
+                Stage::Decided(verdict, change) => ObjectReport { change: *change, ..target.report(verdict.clone()) },
                 Stage::Written(change) => {
-                    Some(ObjectReport { change: Some(*change), ..tracker.report(entry.tracked?)? })
+                    ObjectReport { change: Some(*change), ..tracker.target(entry.tracked?)?.report() }
                 }
-            }
+            })
         };
         self.entries.iter().filter_map(report).collect()
     }

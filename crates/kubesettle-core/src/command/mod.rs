@@ -1,6 +1,8 @@
 //! Commands as state machines over the tracker. Replies, observations and time go in; requests come out.
 
 pub mod apply;
+pub mod delete;
+mod keeping;
 mod order;
 pub mod request;
 #[cfg(test)]
@@ -24,6 +26,11 @@ pub trait Command {
     /// Acts on the present verdicts, and says how the command ends if it does now.
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome>;
 
+    /// Whether it takes one look, and so needs no watch.
+    fn looks_once(&self) -> bool {
+        false
+    }
+
     /// Where each of its objects stands.
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport>;
 }
@@ -34,8 +41,8 @@ pub enum Input {
     Observed(StreamId, Observation),
     /// There is news of a request.
     Replied(RequestId, Reply),
-    /// The cluster cannot be reached or logged in to, for this reason, and trying again will not help.
-    Unreachable(String),
+    /// The command cannot go on, for this reason, and trying again will not help.
+    Halted(Outcome, String),
 }
 
 /// What a run asks of the driver.
@@ -51,15 +58,16 @@ pub struct Run<C> {
     command: C,
     tracker: Tracker,
     deadline: Moment,
-    unreachable: Option<String>,
+    halted: Option<(Outcome, String)>,
 }
 
 impl<C: Command> Run<C> {
     /// Begins the command.
     pub fn new(mut command: C, criteria: Criteria, deadline: Moment) -> Self {
         let mut tracker = Tracker::new(criteria);
+        tracker.is_one_look = command.looks_once();
         command.begin(&mut tracker);
-        Self { command, tracker, deadline, unreachable: None }
+        Self { command, tracker, deadline, halted: None }
     }
 
     /// Takes an input. Nothing is judged until [`Self::advance`], so a burst of inputs costs one judgement.
@@ -67,7 +75,10 @@ impl<C: Command> Run<C> {
         match input {
             Input::Observed(stream, observation) => self.tracker.observe(stream, observation, now),
             Input::Replied(id, reply) => self.command.on_reply(id, reply, &mut self.tracker, now),
-            Input::Unreachable(reason) => self.unreachable = Some(reason),
+            Input::Halted(outcome, reason) => self.halted = Some((outcome, reason)),
+        }
+        if self.tracker.is_proving_stability() {
+            self.tracker.advance(now);
         }
     }
 
@@ -82,11 +93,17 @@ impl<C: Command> Run<C> {
             }
         };
         outputs.extend(self.tracker.take_effects().into_iter().map(Output::Effect));
-        let ending = match (outcome, self.unreachable.take()) {
-            (Some(outcome @ (Outcome::Settled | Outcome::Failed)), _) => Some((outcome, None)),
-            (_, Some(reason)) => Some((Outcome::Unreachable, Some(reason))),
-            (Some(outcome), None) => Some((outcome, self.tracker.obstacle())),
-            (None, None) => (now.moment >= self.deadline).then(|| (Outcome::TimedOut, self.tracker.obstacle())),
+        let ending = match (outcome, self.halted.take()) {
+            (Some(Outcome::Settled), _) => Some((Outcome::Settled, None)),
+            (None | Some(Outcome::Unreachable), Some((outcome, reason))) => Some((outcome, Some(reason))),
+            (Some(Outcome::Failed), _) => Some((Outcome::Failed, self.tracker.unmatched())),
+            (Some(outcome), _) => Some((outcome, self.tracker.obstacle())),
+            (None, None) if now.moment >= self.deadline => {
+                // One look runs out of time only if the cluster does not answer.
+                let late = if self.tracker.is_one_look { Outcome::Unreachable } else { Outcome::TimedOut };
+                Some((self.tracker.dead_end().unwrap_or(late), self.tracker.obstacle()))
+            }
+            (None, None) => self.tracker.overdue(now.moment).map(|cause| (Outcome::TimedOut, Some(cause))),
         };
         (
             outputs,

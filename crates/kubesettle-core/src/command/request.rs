@@ -5,7 +5,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::api::ownership::Ownership;
+use crate::rules::Verdict;
+use crate::tracker::Tracker;
 use crate::tracker::spec::TargetSpec;
+use crate::{State, Update};
 
 /// Pairs a reply with its request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +18,35 @@ pub struct RequestId(pub(super) usize);
 pub enum Request {
     /// A server-side apply.
     Apply(ApplyRequest),
+    /// A deletion.
+    Delete(DeleteRequest),
+}
+
+/// What becomes of the objects that a deleted one owns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cascade {
+    /// They are deleted after it.
+    #[default]
+    Background,
+    /// They are deleted before it.
+    Foreground,
+    /// They stay.
+    Orphan,
+}
+
+/// The deletion of one object.
+pub struct DeleteRequest {
+    /// Which object.
+    pub target: TargetSpec,
+    /// A later object of the same name is spared. `None` if the server gives no UIDs.
+    pub uid: Option<String>,
+    /// What becomes of its children.
+    pub cascade: Cascade,
+    /// In seconds, in place of the object's own.
+    pub grace_period: Option<u64>,
+    /// Whether the server should only check it.
+    pub dry_run: bool,
 }
 
 /// A server-side apply of one object.
@@ -37,6 +69,8 @@ pub struct ApplyRequest {
 pub enum Reply {
     /// The server accepted the apply.
     Applied(Applied),
+    /// The server accepted the deletion, or the object had already gone.
+    Deleted,
     /// A dry run cannot check it, since its kind or namespace does not exist yet.
     Uncheckable,
     /// The server refused for good, for this reason.
@@ -55,4 +89,37 @@ pub struct Applied {
     pub created: bool,
     /// The object before the write, if it was read first.
     pub before: Option<Value>,
+}
+
+/// A write that has had no final answer.
+#[derive(Default)]
+pub(super) struct Unanswered {
+    last_error: Option<String>,
+}
+
+impl Unanswered {
+    /// Passes a warning or a retry on to the user. Gives back any other reply, which is final.
+    pub fn hear(&mut self, reply: Reply, target: &TargetSpec, tracker: &mut Tracker) -> Option<Reply> {
+        let notice = match reply {
+            Reply::Warning(warning) => format!("the server warns: {warning}"),
+            Reply::Retrying(error) if self.last_error.as_ref() == Some(&error) => return None,
+            Reply::Retrying(error) => format!("not accepted yet: {}; trying again", self.last_error.insert(error)),
+            last => return Some(last),
+        };
+        tracker.notify(Update::Notice(Some(target.reference()), notice));
+        None
+    }
+
+    pub fn is_retrying(&self) -> bool {
+        self.last_error.is_some()
+    }
+
+    /// `noun` is what the request is called.
+    pub fn verdict(&self, noun: &str) -> Verdict {
+        let message = match &self.last_error {
+            None => format!("the server has not answered the {noun}"),
+            Some(error) => format!("the {noun} has not been accepted; the last error was: {error}"),
+        };
+        Verdict::unsettled(State::Unknown, message)
+    }
 }

@@ -1,47 +1,49 @@
-//! `wait`: the wait alone, with no write.
+//! `wait` and `status`: the judgement alone, with no write.
 
 use super::{Command, Output};
-use crate::api::labels::Selector;
-use crate::api::resource::Resource;
-use crate::time::Now;
+use crate::time::{Moment, Now};
 use crate::tracker::Tracker;
-use crate::tracker::spec::TargetSpec;
-use crate::tracker::target::PinnedBy;
+use crate::tracker::selection::Subjects;
+use crate::tracker::streams::Blind;
 use crate::{ObjectReport, Outcome};
 
-/// What to wait for.
-pub enum Wait {
-    /// These objects.
-    Objects(Vec<TargetSpec>),
-    /// Whatever matches, as it comes and goes.
-    Selection {
-        /// Of these kinds.
-        resources: Vec<Resource>,
-        /// In this namespace, for the kinds that have one.
-        namespace: String,
-        /// With these labels.
-        selector: Selector,
-    },
+/// The state of a wait.
+pub struct Wait {
+    subjects: Option<Subjects>,
+    looks_once: bool,
+}
+
+impl Wait {
+    /// With `looks_once` it ends as soon as each object has a verdict.
+    pub fn new(subjects: Subjects, looks_once: bool) -> Self {
+        Self { subjects: Some(subjects), looks_once }
+    }
 }
 
 impl Command for Wait {
     fn begin(&mut self, tracker: &mut Tracker) {
-        match self {
-            Self::Objects(targets) => {
-                for target in targets.drain(..) {
-                    tracker.add(target, PinnedBy::FirstRead);
-                }
-            }
-            Self::Selection { resources, namespace, selector } => {
-                for resource in resources.drain(..) {
-                    tracker.select(resource, namespace, selector.clone());
-                }
-            }
+        if let Some(subjects) = self.subjects.take() {
+            tracker.add_subjects(subjects, false);
+        }
+        for id in tracker.targets().map(|(id, _)| id).collect::<Vec<_>>() {
+            tracker.start_limit(id, Moment::default());
         }
     }
 
     fn step(&mut self, tracker: &mut Tracker, _outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        tracker.conclude(now)
+        if self.looks_once || tracker.dead_end().is_some() {
+            // What is about to be read belongs in the report, also beside a failure.
+            let is_awaited =
+                |blind: &Blind| *blind == Blind::Pending || self.looks_once && !matches!(blind, Blind::Denied(_));
+            if tracker.has_work() || tracker.blind_spots().any(is_awaited) {
+                return None;
+            }
+        }
+        tracker.conclude(now).or((self.looks_once && !tracker.looks_settled()).then_some(Outcome::Unsettled))
+    }
+
+    fn looks_once(&self) -> bool {
+        self.looks_once
     }
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {

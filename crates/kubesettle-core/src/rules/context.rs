@@ -1,10 +1,15 @@
 //! All that a rule may look at.
 
+use std::sync::Arc;
+
+use super::Verdict;
+use crate::api::labels::Selector;
 use crate::api::object::Object;
 use crate::api::resource::Resource;
 use crate::time::{Moment, Now};
 use crate::tracker::pin::Pin;
 use crate::tracker::store::{Seen, Store};
+use crate::tracker::streams::Held;
 use crate::{Criteria, ObjectRef};
 
 pub struct Context<'a> {
@@ -15,9 +20,11 @@ pub struct Context<'a> {
     /// What the user's file says, if the target came from one.
     pub manifest: Option<&'a Object>,
     pub history: History,
-    pub related: Vec<(&'a Resource, &'a Store)>,
+    pub related: Vec<Held<'a>>,
     pub backends: &'a [Backend],
     pub criteria: &'a Criteria,
+    /// Whether the command will not look again, so that nothing can be given time.
+    pub is_one_look: bool,
     pub now: Now,
 }
 
@@ -28,7 +35,7 @@ impl<'a> Context<'a> {
 
     /// The objects of a related resource, among which may be other targets' too. `None` if we may not read them.
     pub fn related(&self, resource: &Resource) -> Option<&'a Store> {
-        self.related.iter().find(|(related, _)| *related == resource).map(|(_, store)| *store)
+        self.related.iter().find(|(interest, _)| interest.resource == *resource).map(|(_, store)| *store)
     }
 }
 
@@ -40,9 +47,44 @@ pub struct History {
     pub draining_since: Option<Moment>,
 }
 
-/// Another target of the same command, whose pods this one selects.
+/// Which other targets a verdict depends on.
+pub enum Reliance {
+    /// Those in its namespace whose pods have these labels.
+    Pods(Selector),
+    /// All that run pods, since any of them may be its controller.
+    AnyWorkload,
+    /// Those of these Services that are among the targets.
+    Services(Vec<Link>),
+    /// This workload, whether or not it is among the targets.
+    Workload(Link),
+}
+
+/// One object's reference to another.
+pub struct Link {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+/// Another target, on which this one relies.
 pub struct Backend {
     pub object: ObjectRef,
-    pub settled: bool,
+    /// `None` while it cannot be judged.
+    pub verdict: Option<Verdict>,
+    /// Why we may not read it, if we may not.
+    pub refusal: Option<String>,
+    pub live: Option<Arc<Object>>,
+    /// Whether the command does not report on it, so that this target must speak for it.
+    pub is_aside: bool,
+    pub is_skipped: bool,
+    /// When it settled, unless it already had when we first looked.
+    pub settled_at: Option<Moment>,
     pub draining_since: Option<Moment>,
+}
+
+impl Backend {
+    pub fn is_settled(&self) -> bool {
+        self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
+    }
 }

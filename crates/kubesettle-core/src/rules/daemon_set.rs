@@ -6,7 +6,7 @@ use crate::api::resource::{CONTROLLER_REVISIONS, PODS};
 use crate::views::workload::{DaemonSet, Workload, revision_hash, revision_number};
 
 pub const RULE: Rule = Rule {
-    related: |live, pinned| rollout::related(live, pinned, &[CONTROLLER_REVISIONS, PODS]),
+    related: |_, live, pinned| rollout::related(live, pinned, rollout::children(live, &[CONTROLLER_REVISIONS, PODS])),
     ..rollout::rule(judge)
 };
 

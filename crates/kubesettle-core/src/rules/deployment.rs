@@ -1,14 +1,21 @@
 //! A Deployment has settled when every wanted replica is updated and available, and the old pods have gone.
 
-use super::rollout::{self, Pods, Role, Rollout};
-use super::{Context, Rule, Verdict};
+use super::rollout::{self, Pods, Rollout};
+use super::{Context, Related, Rule, Verdict};
 use crate::State;
 use crate::api::object::Object;
-use crate::api::resource::{PODS, REPLICA_SETS};
+use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS};
 use crate::views::workload::{Deployment, Workload, deployment_revision};
 
-pub const RULE: Rule =
-    Rule { related: |live, pinned| rollout::related(live, pinned, &[REPLICA_SETS, PODS]), ..rollout::rule(judge) };
+pub const RULE: Rule = Rule {
+    related: |_, live, pinned| rollout::related(live, pinned, children(live)),
+    offspring: children,
+    ..rollout::rule(judge)
+};
+
+fn children(deployment: &Object) -> Related {
+    rollout::children(deployment, &[REPLICA_SETS, PODS])
+}
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let deployment = Deployment(cx.object());
@@ -35,23 +42,28 @@ fn judge(cx: &Context<'_>) -> Verdict {
 }
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
-    let (replica_sets, pods) = (cx.related(&REPLICA_SETS)?, cx.related(&PODS)?);
-    let ours = || replica_sets.owned_by(cx.object()).map(|set| &*set.object);
     // The controller gives the highest revision to the ReplicaSet with the present template, also on a rollback.
-    let current = ours()
-        .max_by_key(|set| deployment_revision(set))
-        .filter(|set| deployment_revision(set) >= deployment_revision(cx.object()))
-        .map(|set| set.uid().clone());
-    // With a short revision history an old ReplicaSet is deleted while its pods are still stopping.
-    let is_orphan = |pod: &Object| {
-        pod.is_terminating()
-            && pod.controller().is_some_and(|owner| owner["kind"] == *REPLICA_SETS.kind)
-            && pod.controller_uid().is_some_and(|owner| !replica_sets.contains(&owner))
-    };
-    let selector = Workload(cx.object()).selector();
-    let orphans = pods.select(cx.object().namespace(), &selector).into_iter().filter(|pod| is_orphan(&pod.object));
-    let all = ours().flat_map(|set| pods.owned_by(set)).chain(orphans);
-    Some(Pods::sort(all, |pod| if pod.controller_uid() == current { Role::Current } else { Role::Old }))
+    rollout::pods_through(&REPLICA_SETS, cx, |sets| {
+        let newest = sets.into_iter().max_by_key(|set| deployment_revision(set));
+        newest.filter(|set| deployment_revision(set) >= deployment_revision(cx.object()))
+    })
+}
+
+/// What `rollout status` adds to the verdict on a Deployment.
+pub fn judge_rollout_status(verdict: Verdict, revision: Option<u64>, cx: &Context<'_>) -> Verdict {
+    if *cx.resource != DEPLOYMENTS || rollout::unobserved(cx).is_some() {
+        return verdict;
+    }
+    match revision.zip(deployment_revision(cx.object())) {
+        Some((desired, running)) if desired != running => {
+            Verdict::failed(format!("revision {desired} was asked for, but it is at revision {running}"))
+        }
+        // That command has no timeout by default, so even a deadline from before the wait must end it.
+        _ if !verdict.settled && Deployment(cx.object()).exceeded_deadline().is_some() => {
+            Verdict::failed(verdict.message)
+        }
+        _ => verdict,
+    }
 }
 
 #[cfg(test)]

@@ -1,41 +1,73 @@
 //! A Job has settled when it is complete. Running is not enough.
 
+use super::pod_health::trouble;
 use super::verdict::counted;
-use super::{Context, Rule, Verdict};
+use super::{Context, Related, Rule, Verdict};
+use crate::api::object::Object;
+use crate::api::resource::PODS;
+use crate::tracker::interest::Filter;
 use crate::views::job::Job;
+use crate::views::pod::Pod;
 use crate::views::workload::Workload;
 
 pub const RULE: Rule = Rule {
+    // The pods only explain a wait, so a Job that has none running, or has finished, does without them.
+    related: |_, job, _| if Job(job).active() > 0 && !Job(job).has_finished() { pods(job) } else { Vec::new() },
+    offspring: pods,
     pod_labels: |job| Some(Workload(job).template_labels()),
-    expires: |job| Job(job).has_ttl() && (Job(job).is_complete() || Job(job).failure().is_some()),
+    expires: |job| Job(job).has_ttl() && Job(job).has_finished(),
     ..Rule::new(judge)
 };
 
+fn pods(job: &Object) -> Related {
+    vec![(PODS, Filter::Labels(Job(job).pod_selector()))]
+}
+
 fn judge(cx: &Context<'_>) -> Verdict {
     let job = Job(cx.object());
-    let succeeded = format!("{} of {} succeeded", job.succeeded(), counted(job.completions(), "pod"));
+    let indexes = Some(job.failed_indexes()).filter(|it| !it.is_empty()).map(|it| format!("failed indexes: {it}"));
     if let Some(failure) = job.failure() {
-        return Verdict::failed(failure.explanation());
+        return Verdict::failed(indexes.iter().fold(failure.explanation(), |cause, it| format!("{cause}; {it}")));
     }
     if job.is_complete() {
         return Verdict::ready(format!("complete, {} succeeded", counted(job.succeeded(), "pod")));
     }
     if job.is_suspended() {
+        if job.active() > 0 {
+            return Verdict::progressing(format!(
+                "it is suspended, with {} still active",
+                counted(job.active(), "pod")
+            ));
+        }
         return Verdict::suspended(cx.manifest.is_some_and(|asked| Job(asked).is_suspended()), "the Job is suspended");
     }
     if !job.has_started() {
         return Verdict::progressing("the Job controller has not started it yet");
     }
+    let succeeded = format!("{} of {} succeeded", job.succeeded(), counted(job.completions(), "pod"));
     let failed = if job.failed() > 0 { format!(", {} failed", job.failed()) } else { String::new() };
-    Verdict::progressing(format!("{succeeded}, {} active{failed}", job.active()))
+    let pods = cx.related(&PODS).into_iter().flat_map(|pods| pods.owned_by(cx.object())).map(|pod| Pod(&pod.object));
+    let hindrance = pods
+        .filter(|pod| !pod.has_ended())
+        .find_map(|pod| Some(format!("pod {} {}", pod.0.name(), held_open(pod).or_else(|| trouble(pod))?)));
+    let counts = format!("{succeeded}, {} active{failed}", job.active());
+    Verdict::progressing([Some(counts), indexes, hindrance].into_iter().flatten().collect::<Vec<_>>().join("; "))
+}
+
+/// An injected proxy that is an ordinary container runs on after the work is done, and so the pod never ends.
+fn held_open(pod: Pod<'_>) -> Option<String> {
+    let main = || pod.containers().filter(|container| container.keeps_running() && !container.is_sidecar());
+    let done = main().find(|container| container.exit().is_some_and(|exit| exit.code() == 0))?;
+    let running = main().find(|container| container.is_running())?;
+    Some(format!("is held open by container {}, though container {} has finished", running.name(), done.name()))
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
-    use crate::api::resource::JOBS;
-    use crate::fixtures::{Edit, Scene, job, true_condition};
+    use crate::api::resource::{JOBS, PODS};
+    use crate::fixtures::{Edit, Scene, job, owned, pod, true_condition};
 
     #[test]
     fn table() {
@@ -54,9 +86,38 @@ mod tests {
             ),
             (ended("Failed"), "failed: Why"),
             (ended("FailureTarget"), "failed: Why"),
+            (ended("Failed").set("/status/failedIndexes", "1,3"), "failed: Why; failed indexes: 1,3"),
+            (
+                started().set("/spec/suspend", true).set("/status/active", 1),
+                "progressing: it is suspended, with 1 pod still active",
+            ),
             (job().set("/spec/suspend", true), "suspended: the Job is suspended; waiting for it to be resumed"),
         ] {
             Scene::of(JOBS, job).gives(expected);
+        }
+    }
+
+    #[test]
+    fn the_pod_that_holds_it_up_is_named() {
+        let running = job().set("/status", json!({"startTime": "2030-01-01T00:00:00Z", "active": 1}));
+        let finished = json!({"name": "work", "state": {"terminated": {"exitCode": 0}}});
+        let member = owned(pod("a"), "Job", "migrate");
+        let app = (member["spec"]["containers"][0].clone(), member["status"]["containerStatuses"][0].clone());
+        let proxied = member.clone().set("/spec/containers", json!([{"name": "work"}, app.0]));
+        let proxied = proxied.set("/status/containerStatuses", json!([finished, app.1]));
+        let after_init = member
+            .clone()
+            .set("/spec", json!({"containers": [{"name": "app"}], "initContainers": [{"name": "work"}]}))
+            .set("/status/initContainerStatuses", json!([finished]));
+        let unpulled = member.set("/status/containerStatuses/0/state", json!({"waiting": {"reason": "ErrImagePull"}}));
+        for (pod, hindrance) in [
+            (proxied, "; pod a is held open by container app, though container work has finished"),
+            (after_init, ""),
+            (unpulled, "; pod a cannot start container app: ErrImagePull"),
+        ] {
+            Scene::of(JOBS, running.clone())
+                .with(PODS, [pod])
+                .gives(&format!("progressing: 0 of 1 pod succeeded, 1 active{hindrance}"));
         }
     }
 

@@ -1,9 +1,18 @@
 //! What "settled" means for each kind. To add a kind, write its file and give it a line in [`RULES`].
 
+mod autoscaler;
+mod claim;
+mod conditions;
 mod context;
+mod convention;
 mod daemon_set;
+mod definition;
 mod deployment;
-mod existence;
+mod deployment_config;
+mod freshness;
+mod gateway;
+mod images;
+mod ingress;
 mod job;
 mod pod;
 mod pod_health;
@@ -11,37 +20,47 @@ mod policy;
 mod replica_set;
 mod rollout;
 mod service;
+mod simple;
 mod stateful_set;
 mod verdict;
+mod webhook;
 
-pub use context::{Backend, Context, History};
+pub use conditions::judge_conditions;
+pub use context::{Backend, Context, History, Link, Reliance};
+pub use deployment::judge_rollout_status;
+pub use images::awaited_image;
 pub use policy::apply_policy;
 use serde_json::Value;
-pub use verdict::Verdict;
+pub use verdict::{Verdict, named};
 
-use crate::api::labels::Selector;
 use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
+use crate::tracker::interest::Filter;
+use crate::views::routing::GATEWAY_GROUP;
 
-/// Objects in the target's namespace that a rule reads. A rule names each resource at most once.
-pub type Related = Vec<(Resource, Selector)>;
+/// Objects that a rule reads, in the target's namespace if their kind has one. A rule names each resource at most once.
+pub type Related = Vec<(Resource, Filter)>;
 
 /// Everything that depends on a target's kind.
 pub struct Rule {
     /// Called once the object is the pinned one, is not being deleted, and its related objects are in view.
     pub judge: fn(&Context<'_>) -> Verdict,
-    /// What `judge` reads beside the object, given the live object and the pinned one.
-    pub related: fn(&Object, &Object) -> Related,
+    /// What `judge` reads beside the object, given its resource, the live object and the pinned one.
+    pub related: fn(&Resource, &Object, &Object) -> Related,
     /// How much of the object itself `judge` reads.
     pub detail: Detail,
+    /// Whether this object's metadata shows that `judge` must read all of it after all.
+    pub needs_content: fn(&Object) -> bool,
     /// The path to the fields that make up a release. Someone else's change to them supersedes our write.
-    pub release: Option<&'static [&'static str]>,
+    pub release: fn(&Object) -> Option<&'static [&'static str]>,
     /// The labels of the pods that the object stands for.
     pub pod_labels: fn(&Object) -> Option<&Value>,
-    /// Selects, by their pods' labels, the other targets that this one sends traffic to.
-    pub backends: fn(&Object) -> Option<Selector>,
+    /// The other targets whose verdicts `judge` reads.
+    pub relies_on: fn(&Object) -> Option<Reliance>,
     /// Whether removal is the normal end of the object as it is now, so that its last state decides.
     pub expires: fn(&Object) -> bool,
+    /// Where to look for what must go with it when it is deleted, with owners before what they own.
+    pub offspring: fn(&Object) -> Related,
 }
 
 impl Rule {
@@ -49,43 +68,56 @@ impl Rule {
     const fn new(judge: fn(&Context<'_>) -> Verdict) -> Self {
         Self {
             judge,
-            related: |_, _| Vec::new(),
+            related: |_, _, _| Vec::new(),
             detail: Detail::Full,
-            release: None,
+            needs_content: |_| false,
+            release: |_| None,
             pod_labels: |_| None,
-            backends: |_| None,
+            relies_on: |_| None,
             expires: |_| false,
+            offspring: |_| Vec::new(),
         }
     }
 
     pub fn of(resource: &Resource) -> &'static Self {
         match RULES.iter().find(|(group, kind, _)| resource.is(group, kind)) {
             Some((.., rule)) => rule,
-            None if resource.is_built_in() => &existence::RULE,
-            None => &existence::UNKNOWN,
+            None if resource.is_built_in() => &simple::EXISTENCE,
+            None => &convention::RULE,
         }
     }
 }
 
 const RULES: &[(&str, &str, &Rule)] = &[
+    ("", "Namespace", &simple::NAMESPACE),
+    ("", "Node", &simple::NODE),
+    ("", "PersistentVolume", &simple::VOLUME),
+    ("", "PersistentVolumeClaim", &claim::RULE),
     ("", "Pod", &pod::RULE),
     ("", "ReplicationController", &replica_set::RULE),
+    ("", "ResourceQuota", &simple::QUOTA),
+    ("", "Secret", &simple::SECRET),
     ("", "Service", &service::RULE),
+    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration", &webhook::CONFIGURATION),
+    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration", &webhook::CONFIGURATION),
+    ("apiextensions.k8s.io", "CustomResourceDefinition", &definition::RULE),
+    ("apiregistration.k8s.io", "APIService", &webhook::API_SERVICE),
     ("apps", "DaemonSet", &daemon_set::RULE),
     ("apps", "Deployment", &deployment::RULE),
     ("apps", "ReplicaSet", &replica_set::RULE),
     ("apps", "StatefulSet", &stateful_set::RULE),
+    ("apps.openshift.io", "DeploymentConfig", &deployment_config::RULE),
+    ("autoscaling", "HorizontalPodAutoscaler", &autoscaler::RULE),
+    ("batch", "CronJob", &simple::CRON_JOB),
     ("batch", "Job", &job::RULE),
-    // These can exist without working, so existence must not be reported as readiness.
-    ("", "Node", &existence::UNKNOWN),
-    ("", "PersistentVolume", &existence::UNKNOWN),
-    ("", "PersistentVolumeClaim", &existence::UNKNOWN),
-    ("", "ResourceQuota", &existence::UNKNOWN),
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration", &existence::UNKNOWN),
-    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration", &existence::UNKNOWN),
-    ("apiextensions.k8s.io", "CustomResourceDefinition", &existence::UNKNOWN),
-    ("apiregistration.k8s.io", "APIService", &existence::UNKNOWN),
-    ("autoscaling", "HorizontalPodAutoscaler", &existence::UNKNOWN),
-    ("networking.k8s.io", "Ingress", &existence::UNKNOWN),
-    ("policy", "PodDisruptionBudget", &existence::UNKNOWN),
+    (GATEWAY_GROUP, "GRPCRoute", &gateway::ROUTE),
+    (GATEWAY_GROUP, "Gateway", &gateway::GATEWAY),
+    (GATEWAY_GROUP, "GatewayClass", &gateway::CLASS),
+    (GATEWAY_GROUP, "HTTPRoute", &gateway::ROUTE),
+    (GATEWAY_GROUP, "ReferenceGrant", &simple::EXISTENCE),
+    (GATEWAY_GROUP, "TCPRoute", &gateway::ROUTE),
+    (GATEWAY_GROUP, "TLSRoute", &gateway::ROUTE),
+    (GATEWAY_GROUP, "UDPRoute", &gateway::ROUTE),
+    ("networking.k8s.io", "Ingress", &ingress::RULE),
+    ("policy", "PodDisruptionBudget", &simple::DISRUPTION_BUDGET),
 ];

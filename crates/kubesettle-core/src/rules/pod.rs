@@ -9,7 +9,7 @@ use crate::views::pod::{Container, Pod, is_same_image};
 /// How long the kubelet may take to begin to stop a container, and to report that it has.
 const KUBELET_MARGIN: Duration = Duration::from_secs(10);
 
-pub const RULE: Rule = Rule { release: Some(&["spec"]), pod_labels: |pod| Some(pod.labels()), ..Rule::new(judge) };
+pub const RULE: Rule = Rule { release: |_| Some(&["spec"]), pod_labels: |pod| Some(pod.labels()), ..Rule::new(judge) };
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let pod = Pod(cx.object());
@@ -111,6 +111,12 @@ mod tests {
                 "progressing: the pod waits for its readiness gate lb",
             ),
             (
+                pod("a")
+                    .set("/spec/readinessGates", json!([{"conditionType": "lb"}]))
+                    .set("/status/conditions", json!([{"type": "lb", "status": "False", "message": "registering"}])),
+                "progressing: the pod waits for its readiness gate lb: registering",
+            ),
+            (
                 pod("a").set("/metadata/generation", 2).set("/status/observedGeneration", 1),
                 "progressing: the kubelet has not seen the latest change yet",
             ),
@@ -122,6 +128,38 @@ mod tests {
             (
                 pod("a").set("/status", json!({"phase": "Failed", "reason": "Evicted"})),
                 "failed: the pod has failed: Evicted",
+            ),
+        ] {
+            Scene::of(PODS, pod).gives(expected);
+        }
+    }
+
+    #[test]
+    fn an_init_container_must_end_and_a_sidecar_must_run() {
+        let with_init = |pod: Value, is_sidecar: bool, ready: bool, state: Value| {
+            let spec = json!({"name": "init", "readinessProbe": {}, "restartPolicy": is_sidecar.then_some("Always")});
+            pod.set("/spec/initContainers", json!([spec]))
+                .set("/status/initContainerStatuses", json!([{"name": "init", "ready": ready, "state": state}]))
+        };
+        let running = || json!({"running": {"startedAt": ago(100)}});
+        let pending = || unready(pod("a")).set(STATE, json!({"waiting": {"reason": "PodInitializing"}}));
+        let ended = |code, phase| unready(pod("a")).set(STATE, exited(code, 9, 8)).set("/status/phase", phase);
+        for (pod, expected) in [
+            (with_init(pending(), false, false, running()), "progressing: the pod is running init container init"),
+            (
+                with_init(pending(), false, false, exited(2, 9, 8)),
+                "progressing: the pod is down: container init exited with code 2",
+            ),
+            (with_init(pod("a"), false, true, exited(0, 9, 8)), "ready: the pod is ready"),
+            (with_init(pod("a"), true, true, running()), "ready: the pod is ready"),
+            (
+                with_init(pod("a"), true, false, exited(0, 9, 8)),
+                "progressing: the pod is down: container init exited with code 0",
+            ),
+            (with_init(ended(0, "Succeeded"), true, false, exited(137, 9, 8)), "ready: the pod has succeeded"),
+            (
+                with_init(ended(3, "Failed"), true, false, exited(137, 9, 8)),
+                "failed: the pod has failed: container app exited with code 3",
             ),
         ] {
             Scene::of(PODS, pod).gives(expected);

@@ -66,12 +66,12 @@ fn proven_at(container: Container<'_>, uptime: Duration, seen: &Seen, cx: &Conte
     // The node's clock gives the start. If it is ahead, having watched the container run is proof too;
     // if it is behind, the pod's creation, which the server stamped, is the earliest possible start.
     let by_watching = seen.at + uptime;
-    let start = container.running_since().map(|start| Pod(&seen.object).created_at().unwrap_or(start).max(start));
+    let start = container.running_since().map(|start| seen.object.created_at().unwrap_or(start).max(start));
     let by_server = start.and_then(|start| cx.now.when_server_passes(start, uptime.saturating_add(ROUNDING)));
     by_server.map_or(by_watching, |due| due.min(by_watching))
 }
 
-fn trouble(pod: Pod<'_>) -> Option<String> {
+pub fn trouble(pod: Pod<'_>) -> Option<String> {
     if let Some(condition) = pod.scheduling_obstacle() {
         return Some(format!("is not scheduled: {}", condition.explanation()));
     }

@@ -14,7 +14,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     let changed_at = cx.pin.template_changed_at();
     let role = |pod: &Object| {
         let runs = |(name, image)| Pod(pod).container(name).is_some_and(|it| is_same_image(it.image(), image));
-        let is_older = Pod(pod).created_at().is_some_and(|created| Some(created) < changed_at);
+        let is_older = pod.created_at().is_some_and(|created| Some(created) < changed_at);
         if workload.images().all(runs) && !is_older { Role::Current } else { Role::Kept }
     };
     let pods = rollout::own_pods(cx).map(|pods| Pods::sort(pods, role));

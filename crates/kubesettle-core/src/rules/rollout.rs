@@ -4,27 +4,33 @@ use super::pod_health::{Shortfall, shortfall};
 use super::verdict::{counted, named};
 use super::{Context, Related, Rule, Verdict};
 use crate::WarningName;
-use crate::api::labels::Selector;
 use crate::api::object::Object;
 use crate::api::resource::{AUTOSCALERS, PODS, Resource};
+use crate::tracker::interest::Filter;
 use crate::tracker::store::Seen;
+use crate::views::autoscaler::Autoscaler;
 use crate::views::pod::Pod;
-use crate::views::workload::{Counts, Workload, autoscales};
+use crate::views::workload::{Counts, Workload};
 
 /// The rule of a workload that owns its pods directly.
 pub const fn rule(judge: fn(&Context<'_>) -> Verdict) -> Rule {
     Rule {
-        related: |live, pinned| related(live, pinned, &[PODS]),
-        release: Some(&["spec", "template"]),
+        related: |_, live, pinned| related(live, pinned, children(live, &[PODS])),
+        offspring: |workload| children(workload, &[PODS]),
+        release: |_| Some(&["spec", "template"]),
         pod_labels: |workload| Some(Workload(workload).template_labels()),
         ..Rule::new(judge)
     }
 }
 
-pub fn related(live: &Object, pinned: &Object, children: &[Resource]) -> Related {
-    let selector = Workload(live).selector();
-    let children = children.iter().map(|resource| (resource.clone(), selector.clone()));
-    children.chain(was_scaled_to_zero(live, pinned).then(|| (AUTOSCALERS, Selector::default()))).collect()
+/// The objects of these kinds that the workload's selector matches.
+pub fn children(workload: &Object, kinds: &[Resource]) -> Related {
+    kinds.iter().map(|resource| (resource.clone(), Filter::Labels(Workload(workload).selector()))).collect()
+}
+
+pub fn related(live: &Object, pinned: &Object, mut children: Related) -> Related {
+    children.extend(was_scaled_to_zero(live, pinned).then(|| (AUTOSCALERS, Filter::all())));
+    children
 }
 
 fn was_scaled_to_zero(live: &Object, pinned: &Object) -> bool {
@@ -43,6 +49,27 @@ pub fn own_pods<'a>(cx: &Context<'a>) -> Option<impl Iterator<Item = &'a Seen> +
             && pod.controller().is_some_and(|it| it["kind"] == *cx.resource.kind && it["name"] == workload.name())
     });
     Some(pods.owned_by(workload).chain(left_over))
+}
+
+/// The pods of a workload that keeps each revision in a child of the kind `sets`. `None` if we may not read them.
+pub fn pods_through<'a>(
+    sets: &Resource,
+    cx: &Context<'a>,
+    current: impl FnOnce(Vec<&'a Object>) -> Option<&'a Object>,
+) -> Option<Pods<'a>> {
+    let (all_sets, pods) = (cx.related(sets)?, cx.related(&PODS)?);
+    let ours = || all_sets.owned_by(cx.object()).map(|set| &*set.object);
+    let current = current(ours().collect()).map(|set| set.uid().clone());
+    // With a short revision history an old set is deleted while its pods are still stopping.
+    let is_orphan = |pod: &Object| {
+        pod.is_terminating()
+            && pod.controller().is_some_and(|owner| owner["kind"] == *sets.kind)
+            && pod.controller_uid().is_some_and(|owner| !all_sets.contains(&owner))
+    };
+    let selector = Workload(cx.object()).selector();
+    let orphans = pods.select(cx.object().namespace(), &selector).into_iter().filter(|pod| is_orphan(&pod.object));
+    let all = ours().flat_map(|set| pods.owned_by(set)).chain(orphans);
+    Some(Pods::sort(all, |pod| if pod.controller_uid() == current { Role::Current } else { Role::Old }))
 }
 
 /// What a pod that has not ended and is not being deleted is to its workload.
@@ -118,7 +145,7 @@ impl<'a> Rollout<'a> {
         }
         let scaled = "scaled to zero before any new pod was ready, so nothing has shown that this version works";
         let mut autoscalers = cx.related(&AUTOSCALERS).into_iter().flat_map(|store| store.all());
-        if autoscalers.any(|autoscaler| autoscales(&autoscaler.object, cx.resource, cx.object())) {
+        if autoscalers.any(|autoscaler| Autoscaler(&autoscaler.object).scales(cx.resource, cx.object())) {
             self.progress(cx).warn(WarningName::ScaledToZero, scaled)
         } else {
             Verdict::failed(scaled)

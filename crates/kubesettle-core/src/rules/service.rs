@@ -3,19 +3,22 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::verdict::{counted, named};
-use super::{Context, Related, Rule, Verdict};
+use super::{Context, Related, Reliance, Rule, Verdict};
 use crate::WarningName;
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
-use crate::api::resource::{ENDPOINT_SLICES, PODS};
+use crate::api::resource::{ENDPOINT_SLICES, PODS, Resource};
+use crate::tracker::interest::Filter;
 use crate::views::pod::Pod;
 use crate::views::service::{Endpoint, Service, endpoints};
 
-pub const RULE: Rule = Rule { related, backends: |service| Service(service).selector(), ..Rule::new(judge) };
+pub const RULE: Rule =
+    Rule { related, relies_on: |service| Service(service).selector().map(Reliance::Pods), ..Rule::new(judge) };
 
-fn related(service: &Object, _pinned: &Object) -> Related {
+fn related(_: &Resource, service: &Object, _pinned: &Object) -> Related {
     let Some(pods) = Service(service).selector() else { return Vec::new() };
-    vec![(PODS, pods), (ENDPOINT_SLICES, Selector::equals("kubernetes.io/service-name", service.name()))]
+    let slices = Selector::equals("kubernetes.io/service-name", service.name());
+    vec![(PODS, Filter::Labels(pods)), (ENDPOINT_SLICES, Filter::Labels(slices))]
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {
@@ -33,8 +36,12 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdict {
     // Until its workloads have settled, the pods that it lists may be the ones on their way out.
-    if let Some(backend) = cx.backends.iter().find(|backend| !backend.settled) {
+    if let Some(backend) = cx.backends.iter().find(|backend| !backend.is_settled()) {
         return Verdict::progressing(format!("waiting for {}", backend.object));
+    }
+    if let Some(skipped) = cx.backends.first().filter(|_| cx.backends.iter().all(|backend| backend.is_skipped)) {
+        let doubt = format!("its pods are those of {}, which is not waited for", skipped.object);
+        return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, doubt);
     }
     let (Some(pods), Some(slices)) = (cx.related(&PODS), cx.related(&ENDPOINT_SLICES)) else {
         return Verdict::ready("it exists");
@@ -63,6 +70,8 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
             None => Verdict::ready(format!("it routes to {}", counted(count, "pod"))),
         },
     };
+
+    let verdict = Verdict { serves_nothing: routable.is_empty(), ..verdict };
 
     // A pod that is stopping stays listed, and gets traffic wherever no ready pod is at hand.
     // One that has ended, such as a Job's, can stay listed for good, but gets none.

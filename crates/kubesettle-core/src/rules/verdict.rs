@@ -14,6 +14,8 @@ pub struct Verdict {
     pub wake: Option<Moment>,
     /// Whether a pod of the current revision counts as ready.
     pub has_working_pod: bool,
+    /// Whether it is a Service with no ready endpoint.
+    pub serves_nothing: bool,
 }
 
 impl Verdict {
@@ -26,6 +28,7 @@ impl Verdict {
             warnings: Vec::new(),
             wake: None,
             has_working_pod: false,
+            serves_nothing: false,
         }
     }
 
@@ -39,6 +42,20 @@ impl Verdict {
 
     pub fn failed(message: impl Into<String>) -> Self {
         Self::unsettled(State::Failed, message)
+    }
+
+    /// A pass that rests on no evidence.
+    pub fn unjudged(message: impl Into<String>) -> Self {
+        Self { state: State::Unknown, basis: Basis::Assumed, ..Self::ready(message) }
+    }
+
+    pub fn until(self, wake: Moment) -> Self {
+        Self { wake: Some(wake), ..self }
+    }
+
+    /// Adds a doubt for each reason why something could not be read.
+    pub fn without_checks(self, reasons: Vec<String>) -> Self {
+        reasons.into_iter().fold(self, |verdict, reason| verdict.warn(WarningName::SkippedCheck, reason))
     }
 
     /// A pause passes only if the manifest asks for it. Anyone else's may be lifted, so it is waited on.
@@ -68,7 +85,8 @@ impl Verdict {
 
 /// Such as "1 old pod" or "3 old pods".
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
 }
 
 /// A count with the first few names, such as "4 old pods (a, b, c, …)".

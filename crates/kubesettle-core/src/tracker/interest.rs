@@ -1,9 +1,13 @@
 //! What the tracker wants watched, and how many wants become few streams.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use serde_json::Value;
+
+use crate::Condition;
 use crate::api::labels::Selector;
-use crate::api::object::Detail;
+use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
 
 /// Up to this many objects of a kind in a namespace are watched by name, each on its own.
@@ -21,6 +25,10 @@ pub enum Filter {
 }
 
 impl Filter {
+    pub(crate) fn all() -> Self {
+        Self::Labels(Selector::default())
+    }
+
     fn covers(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Labels(ours), Self::Labels(theirs)) => ours.covers(theirs),
@@ -33,7 +41,7 @@ impl Filter {
         match (self, other) {
             _ if self.covers(other) => self.clone(),
             (Self::Labels(ours), Self::Labels(theirs)) => Self::Labels(ours.merge(theirs)),
-            _ => Self::Labels(Selector::default()),
+            _ => Self::all(),
         }
     }
 }
@@ -49,13 +57,55 @@ pub struct Interest {
     pub filter: Filter,
     /// How much of each.
     pub detail: Detail,
+    /// A field selector, or nothing. Only the server can test one, so such a stream serves no other interest.
+    pub fields: String,
+    /// The conditions to test on a Secret before its values are dropped.
+    pub(crate) probes: BTreeSet<Condition>,
 }
 
 impl Interest {
+    /// The namespace is ignored for a kind that has none.
+    pub(crate) fn new(resource: Resource, namespace: Option<&str>, filter: Filter, detail: Detail) -> Self {
+        let namespace = namespace.filter(|_| resource.namespaced).map(str::to_owned);
+        Self { resource, namespace, filter, detail, fields: String::new(), probes: BTreeSet::new() }
+    }
+
+    /// Deep enough to test these conditions.
+    pub(crate) fn testing(mut self, conditions: &[Condition]) -> Self {
+        for condition in conditions {
+            match self.resource.is("", "Secret") {
+                true if condition.is_create() => continue,
+                true => drop(self.probes.insert(condition.clone())),
+                false => {}
+            }
+            self.detail = Detail::Full;
+        }
+        self
+    }
+
+    /// Takes in one of its objects.
+    pub fn read(&self, json: Value) -> Arc<Object> {
+        Arc::new(Object::probed(json, &self.resource, self.detail, &self.probes))
+    }
+
+    /// Whether an object is among them, as far as can be told without the server.
+    pub fn includes(&self, object: &Object) -> bool {
+        let passes = match &self.filter {
+            Filter::Name(name) => object.name() == name,
+            Filter::Labels(selector) => selector.matches(object.labels()),
+        };
+        passes && (self.namespace.is_none() || self.namespace.as_deref() == object.namespace())
+    }
+
+    pub(super) fn is_as_deep_as(&self, other: &Self) -> bool {
+        self.detail >= other.detail && self.probes.is_superset(&other.probes)
+    }
+
     pub(super) fn covers(&self, other: &Self) -> bool {
         self.resource == other.resource
             && (self.namespace.is_none() || self.namespace == other.namespace)
-            && self.detail >= other.detail
+            && self.is_as_deep_as(other)
+            && self.fields == other.fields
             && self.filter.covers(&other.filter)
     }
 
@@ -64,22 +114,26 @@ impl Interest {
     }
 }
 
-/// Streams that cover these interests, all in one resource, and do not overlap.
+/// Streams that cover these interests, all in one resource. Only one that a user's field selector or choice of all
+/// namespaces calls for can overlap another.
 pub fn plan_streams<'a>(interests: impl Iterator<Item = &'a Interest>, may_span_namespaces: bool) -> Vec<Interest> {
-    let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
+    let interests: Vec<_> = interests.collect();
+    let namespaces: BTreeSet<_> = interests.iter().map(|interest| &interest.namespace).collect();
+    let spans_namespaces = may_span_namespaces && namespaces.len() > MOST_NAMESPACES;
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
     for interest in interests {
-        by_namespace.entry(interest.namespace.as_deref()).or_default().push(interest);
+        let namespace = interest.namespace.as_deref().filter(|_| !spans_namespaces);
+        groups.entry((namespace, &interest.fields)).or_default().push(interest);
     }
-    if may_span_namespaces && by_namespace.len() > MOST_NAMESPACES {
-        by_namespace = [(None, by_namespace.into_values().flatten().collect())].into();
-    }
-    by_namespace.into_iter().flat_map(|(namespace, interests)| plan_namespace(namespace, &interests)).collect()
+    groups.into_iter().flat_map(|((namespace, _), interests)| plan_namespace(namespace, &interests)).collect()
 }
 
 fn plan_namespace(namespace: Option<&str>, interests: &[&Interest]) -> Vec<Interest> {
     let Some(deepest) = interests.iter().max_by_key(|interest| interest.detail) else { return Vec::new() };
     let filters: BTreeSet<&Filter> = interests.iter().map(|interest| &interest.filter).collect();
-    let stream = |filter| Interest { namespace: namespace.map(str::to_owned), filter, ..(*deepest).clone() };
+    let probes = interests.iter().flat_map(|interest| &interest.probes).cloned().collect();
+    let shared = Interest { namespace: namespace.map(str::to_owned), probes, ..(*deepest).clone() };
+    let stream = |filter| Interest { filter, ..shared.clone() };
     if filters.len() <= MOST_NAMED_STREAMS && filters.iter().all(|filter| matches!(filter, Filter::Name(_))) {
         return filters.into_iter().cloned().map(stream).collect();
     }
@@ -95,7 +149,7 @@ mod tests {
     fn interest(namespace: &str, filter: &str) -> Interest {
         let filter =
             if filter.contains('=') { Filter::Labels(filter.parse().unwrap()) } else { Filter::Name(filter.into()) };
-        Interest { resource: PODS, namespace: Some(namespace.into()), filter, detail: Detail::Related }
+        Interest::new(PODS, Some(namespace), filter, Detail::Related)
     }
 
     fn plan(interests: &[Interest], may_span_namespaces: bool) -> Vec<String> {

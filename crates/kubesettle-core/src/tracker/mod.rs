@@ -1,31 +1,39 @@
 //! The state machine that turns observations and time into verdicts.
 
 mod confirmation;
+mod ending;
+pub mod goal;
 pub mod interest;
+mod judgement;
 pub mod pin;
-mod selection;
+mod reliance;
+pub mod removal;
+pub mod selection;
 pub mod spec;
 pub mod store;
 pub mod stream;
-mod streams;
+pub mod streams;
 mod subscribers;
 pub mod target;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
-use self::confirmation::{Confirmation, Step};
+use self::confirmation::Confirmation;
+use self::ending::Stability;
 use self::interest::Interest;
+use self::judgement::Sight;
 use self::pin::{Pin, Write};
 use self::selection::Selection;
 use self::spec::TargetSpec;
-use self::stream::{Health, Impact, Observation, Stream, StreamId};
-use self::streams::Streams;
+use self::stream::{Health, Impact, Observation, StreamId};
+use self::streams::{Blind, Streams};
 use self::subscribers::Subscribers;
-use self::target::{Blind, PinnedBy, Target, in_view};
+use self::target::{Origin, Target};
 use crate::api::object::Object;
-use crate::api::resource::PODS;
-use crate::rules::Backend;
+use crate::api::resource::DISCOVERY;
+use crate::rules::Reliance;
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, Outcome, Update};
 
@@ -47,7 +55,7 @@ pub struct TargetId(Tick);
 #[derive(Debug)]
 pub enum Effect {
     /// List these objects, never from a stale cache, and then watch them.
-    Open(StreamId, Interest),
+    Open(StreamId, Box<Interest>),
     /// Stop that.
     Close(StreamId),
     /// Tell the user.
@@ -65,18 +73,24 @@ pub enum Existing {
 #[derive(Default)]
 pub struct Tracker {
     criteria: Criteria,
+    /// Whether the command ends with the first verdicts, so that nothing can be given time.
+    pub is_one_look: bool,
     tick: Tick,
     targets: BTreeMap<TargetId, Target>,
-    selections: Vec<Selection>,
+    selection: Selection,
     streams: Streams,
     subscribers: Subscribers,
     confirmation: Confirmation,
     /// The targets to judge again. Only these are looked at, so the work follows the changes.
     dirty: BTreeSet<TargetId>,
+    /// Those that keep the command from succeeding.
     unsettled: BTreeSet<TargetId>,
     /// The targets whose verdict depends on other targets, such as a Service on its Deployment.
-    fronts: BTreeSet<TargetId>,
+    fronts: BTreeMap<TargetId, Reliance>,
     wakes: BTreeSet<(Moment, TargetId)>,
+    /// The targets' own limits that are running: when each ends, and how long it is.
+    limits: BTreeMap<TargetId, (Moment, Duration)>,
+    stability: Stability,
     /// Set once waiting longer cannot help.
     dead_end: Option<Outcome>,
     effects: Vec<Effect>,
@@ -91,44 +105,66 @@ impl Tracker {
         &self.criteria
     }
 
-    pub fn add(&mut self, spec: TargetSpec, pinned_by: PinnedBy) -> TargetId {
+    pub fn add(&mut self, spec: TargetSpec, origin: Origin, is_aside: bool) -> TargetId {
         let own = spec.interest();
-        self.insert(Target::new(spec, own, pinned_by))
+        let mut target = Target::new(spec, own, origin);
+        target.is_aside = is_aside;
+        self.insert(target)
     }
 
     fn insert(&mut self, target: Target) -> TargetId {
         let id = TargetId(self.tick.next());
         self.streams.want(&target.own);
         self.subscribers.add(&target.spec.interest(), id);
+        self.unsettled.extend((!target.is_aside).then_some(id));
         self.targets.insert(id, target);
-        self.unsettled.insert(id);
         self.dirty.insert(id);
         id
     }
 
-    fn retire(&mut self, id: TargetId) -> Option<TargetSpec> {
+    /// Gives a target that was set aside its say in the outcome.
+    pub fn take_up(&mut self, id: TargetId) {
+        let Some(target) = self.targets.get_mut(&id) else { return };
+        // With no verdict to compare with, the next one is told to the user.
+        (target.is_aside, target.verdict, target.blind) = (false, None, Some(Blind::Pending));
+        self.confirmation.restart(self.tick.next());
+        self.unsettled.insert(id);
+        self.dirty.insert(id);
+    }
+
+    /// Stops tracking a target, and gives its last report.
+    pub fn retire(&mut self, id: TargetId) -> Option<ObjectReport> {
         self.set_related(id, Vec::new());
         let target = self.targets.remove(&id)?;
         self.streams.release(&target.own);
         self.subscribers.remove(&target.spec.interest(), id);
         self.unsettled.remove(&id);
+        self.limits.remove(&id);
         self.fronts.remove(&id);
-        self.dirty.extend(&self.fronts);
-        Some(target.spec)
+        self.dirty.extend(self.fronts.keys());
+        Some(target.report())
     }
 
     /// Measures the target against what a write returned, and forgets all that came before.
     pub fn pin(&mut self, id: TargetId, object: Arc<Object>, write: Write, now: Now) {
         let Some(target) = self.targets.get_mut(&id) else { return };
         let at = self.tick.next();
-        target.pin(Pin { object, at, write: Some(write) }, now);
+        target.pin(Pin { object, at, moment: now.moment, write: Some(write) });
         self.confirmation.restart(at);
         self.unsettled.insert(id);
         self.dirty.insert(id);
     }
 
+    pub fn target(&self, id: TargetId) -> Option<&Target> {
+        self.targets.get(&id)
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = (TargetId, &Target)> {
+        self.targets.iter().map(|(id, target)| (*id, target))
+    }
+
     pub fn existing(&self, spec: &TargetSpec) -> Existing {
-        match in_view(&self.streams, &spec.interest()) {
+        match self.streams.in_view(&spec.interest()) {
             Ok(stream) => {
                 let held = stream.store.get(spec.namespace.as_deref(), &spec.name);
                 held.map_or(Existing::Absent, |held| Existing::Present(held.object.clone()))
@@ -167,11 +203,9 @@ impl Tracker {
                 (concerned, true)
             }
         };
-        let mut matters = !concerned.is_empty();
-        for selection in self.selections.iter_mut().filter(|selection| selection.interest.resource == resource) {
-            (selection.is_stale, matters) = (true, true);
-        }
-        if is_event && matters {
+        let is_selected = self.selection.interests.iter().any(|interest| interest.resource == resource);
+        self.selection.is_stale |= is_selected;
+        if is_event && (is_selected || !concerned.is_empty()) {
             self.confirmation.note_evidence(Some(id), tick);
         }
         self.dirty.extend(concerned);
@@ -181,40 +215,54 @@ impl Tracker {
     pub fn advance(&mut self, now: Now) {
         while let Some(&(_, id)) = self.wakes.first().filter(|(due, _)| *due <= now.moment) {
             self.wakes.pop_first();
-            self.dirty.insert(id);
-            self.confirmation.note_evidence(None, self.tick.next());
+            self.wake(id, now);
         }
-        self.update_selections();
-        for id in self.dirty.clone() {
-            self.follow(id);
+        self.update_selection(now);
+        let mut followed = BTreeSet::new();
+        // Following a target can add another.
+        while let Some(id) = self.dirty.pop_first() {
+            self.follow(id, now);
+            followed.insert(id);
         }
         for resource in self.streams.plan(&mut self.tick, now.moment, &mut self.effects) {
-            self.dirty.extend(self.subscribers.of_resource(&resource));
+            followed.extend(self.subscribers.of_resource(&resource));
+            if self.selection.interests.iter().any(|interest| interest.resource == resource) {
+                self.selection.is_stale = true;
+            }
         }
-        let (mut fronts, others): (BTreeSet<_>, BTreeSet<_>) =
-            std::mem::take(&mut self.dirty).into_iter().partition(|id| self.fronts.contains(id));
-        for id in &others {
-            self.judge(*id, now);
-        }
-        fronts.extend(self.fronts.iter().filter(|front| self.backends_among(**front, others.iter()).next().is_some()));
-        for id in fronts {
+        for id in self.with_their_fronts(followed) {
             self.judge(id, now);
         }
         if !self.looks_settled() {
             self.confirmation.note_unsettled(self.tick.next());
+            self.stability = Stability::Unsettled;
         }
     }
 
-    fn follow(&mut self, id: TargetId) {
+    fn wake(&mut self, id: TargetId, now: Now) {
+        self.dirty.insert(id);
+        self.confirmation.note_evidence(None, self.tick.next());
+        // Discovery cannot be watched, so it is read again whenever a target that waits on it wakes.
+        let polled = self.targets.get(&id).and_then(|target| target.related.iter().find(|it| it.resource == DISCOVERY));
+        let stream = polled.and_then(|interest| self.streams.serving(interest));
+        if let Some(stream) = stream.filter(|stream| stream.listed.is_some()).map(|stream| stream.id) {
+            self.streams.reopen(stream, &mut self.tick, now.moment, &mut self.effects);
+        }
+    }
+
+    fn follow(&mut self, id: TargetId, now: Now) {
         let Some(target) = self.targets.get_mut(&id) else { return };
-        if let Some(stream) = self.streams.serving(&target.own) {
-            target.follow(stream, self.tick);
+        loop {
+            if let Some(stream) = self.streams.serving(&target.own) {
+                target.follow(stream, &self.criteria, self.tick, now);
+            }
+            let Some(deeper) = target.deeper_interest() else { break };
+            self.streams.want(&deeper);
+            self.streams.release(&std::mem::replace(&mut target.own, deeper));
         }
-        if target.backend_selector().is_some() {
-            self.fronts.insert(id);
-        }
-        let wanted = target.wanted_interests();
+        let wanted = target.wanted_interests(&self.streams);
         self.set_related(id, wanted);
+        self.update_reliance(id);
     }
 
     fn set_related(&mut self, id: TargetId, wanted: Vec<Interest>) {
@@ -229,39 +277,25 @@ impl Tracker {
         }
     }
 
-    /// Those of the candidates whose pods `front` selects.
-    fn backends_among<'a>(
-        &'a self,
-        front: TargetId,
-        candidates: impl Iterator<Item = &'a TargetId>,
-    ) -> impl Iterator<Item = &'a Target> {
-        let front = self.targets.get(&front).and_then(|front| Some((&front.spec.namespace, front.backend_selector()?)));
-        let candidates = candidates.take(if front.is_some() { usize::MAX } else { 0 });
-        candidates.filter_map(|id| self.targets.get(id)).filter(move |target| {
-            front.as_ref().zip(target.pod_labels()).is_some_and(|((namespace, selector), labels)| {
-                **namespace == target.spec.namespace && selector.matches(labels)
-            })
-        })
-    }
-
     fn judge(&mut self, id: TargetId, now: Now) {
-        let as_backend = |target: &Target| Backend {
-            object: target.spec.reference(),
-            settled: target.verdict.as_ref().is_some_and(|verdict| verdict.settled),
-            draining_since: target.draining_since(),
-        };
-        let backends: Vec<_> = self.backends_among(id, self.targets.keys()).map(as_backend).collect();
+        let backends: Vec<_> = self.backends_among(id, self.targets.keys()).map(Target::as_backend).collect();
         let Some(target) = self.targets.get_mut(&id) else { return };
         let wake = |target: &Target| Some((target.verdict.as_ref().filter(|_| target.blind.is_none())?.wake?, id));
         if let Some(wake) = wake(target) {
             self.wakes.remove(&wake);
         }
-        if target.judge(&self.streams, &backends, &self.criteria, now) {
+        let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
+        let has_changed = target.judge(&Sight { streams, backends: &backends, criteria, is_one_look, now });
+        self.wakes.extend(wake(target));
+        if target.is_aside {
+            return;
+        }
+        if has_changed {
             self.effects.push(Effect::Update(Update::Judged(Box::new(target.report()))));
         }
-        self.wakes.extend(wake(target));
         if target.is_settled() {
             self.unsettled.remove(&id);
+            self.limits.remove(&id);
         } else {
             self.unsettled.insert(id);
         }
@@ -272,58 +306,19 @@ impl Tracker {
         }
     }
 
-    fn looks_settled(&self) -> bool {
-        self.unsettled.is_empty() && !self.targets.is_empty() && self.selections.iter().all(|it| it.blind.is_none())
-    }
-
-    /// How the wait ends, if it does now. Asking starts the reads that confirm a success.
-    pub fn conclude(&mut self, now: Now) -> Option<Outcome> {
-        if self.selections.iter().any(|selection| matches!(selection.blind, Some(Blind::Denied(_)))) {
-            self.dead_end.get_or_insert(Outcome::Unreachable);
-        }
-        if self.dead_end.is_some() || !self.looks_settled() {
-            return self.dead_end;
-        }
-        // Pods own nothing, so even as targets they are read after the workloads.
-        let resources: BTreeSet<_> = self.targets.values().map(|target| &target.spec.resource).collect();
-        let is_owner =
-            |stream: &Stream| stream.interest.resource != PODS && resources.contains(&stream.interest.resource);
-        match self.confirmation.step(self.streams.all(), is_owner, self.tick, now.moment) {
-            Step::Confirmed => Some(Outcome::Settled),
-            Step::Relist(stale) => {
-                for id in stale {
-                    self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
-                }
-                None
-            }
-        }
-    }
-
-    /// What holds up the wait that no target's report shows.
-    pub fn obstacle(&self) -> Option<String> {
-        let unreadable = self.selections.iter().find_map(|selection| match selection.blind.as_ref()? {
-            Blind::Disconnected(reason) | Blind::Denied(reason) => Some(reason.clone()),
-            Blind::Pending => Some(format!("the {} have not been listed", selection.interest.resource.plural)),
-        });
-        let unconfirmed =
-            || self.looks_settled().then(|| "all looked settled, but no fresh read confirmed it".to_owned());
-        unreadable.or_else(|| self.unmatched()).or_else(unconfirmed)
-    }
-
+    /// Whether [`Self::advance`] has something to do without further news.
     pub fn has_work(&self) -> bool {
-        !self.dirty.is_empty()
+        !self.dirty.is_empty() || self.selection.is_stale && !self.selection.is_closed
     }
 
-    pub fn next_wake(&self) -> Option<Moment> {
-        self.wakes.first().map(|(due, _)| *due)
-    }
-
-    pub fn report(&self, id: TargetId) -> Option<ObjectReport> {
-        self.targets.get(&id).map(Target::report)
-    }
-
+    /// Of the targets that have a say: as they were given, or if selected by kind and name.
     pub fn reports(&self) -> Vec<ObjectReport> {
-        self.targets.values().map(Target::report).collect()
+        let mut targets: Vec<_> = self.targets.values().filter(|target| !target.is_aside).collect();
+        targets.sort_by_cached_key(|Target { spec, .. }| {
+            let kind = self.selection.interests.iter().position(|interest| interest.resource == spec.resource)?;
+            Some((kind, format!("{}/{}", spec.namespace.as_deref().unwrap_or_default(), spec.name)))
+        });
+        targets.into_iter().map(Target::report).collect()
     }
 
     pub fn notify(&mut self, update: Update) {

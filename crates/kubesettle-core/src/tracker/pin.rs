@@ -9,12 +9,14 @@ use super::Tick;
 use crate::api::fieldset;
 use crate::api::object::Object;
 use crate::api::ownership::Ownership;
+use crate::time::Moment;
 
 /// The object as our write returned it, or else as it was first read. Nothing older counts.
 #[derive(Debug)]
 pub struct Pin {
     pub object: Arc<Object>,
     pub at: Tick,
+    pub moment: Moment,
     /// `None` for a wait with no write, which follows the newest spec.
     pub write: Option<Write>,
 }
@@ -26,11 +28,17 @@ pub struct Write {
     pub fields: Value,
     /// The object just before the write, if it existed and we saw it.
     pub before: Option<Arc<Object>>,
+    pub created: bool,
 }
 
 impl Pin {
     pub fn before(&self) -> Option<&Object> {
         self.write.as_ref()?.before.as_deref()
+    }
+
+    /// Whether our write gave an existing object a new spec, so that the status in the reply is about the old one.
+    pub fn changed_the_spec(&self) -> bool {
+        self.before().is_some_and(|before| before.generation() != self.object.generation())
     }
 
     /// When our write was made, by the server's clock, if it changed the pod template.
@@ -52,8 +60,12 @@ impl Pin {
         if live == pinned {
             return None;
         }
+        let (pinned, live) = (&without_replicas(pinned), &without_replicas(live));
+        if live == pinned {
+            return None;
+        }
         // This also catches the undoing of a write that only removed a field, which looks like an addition.
-        if self.before().is_some_and(|before| descend(before.json(), release, "") == live) {
+        if self.before().is_some_and(|before| without_replicas(descend(before.json(), release, "")) == *live) {
             return Some("someone else rolled it back".to_owned());
         }
         if let Some(field) = fieldset::first_change(ours, pinned, live) {
@@ -63,4 +75,11 @@ impl Pin {
         let rival = later_writers.find(|manager| ownership.deploys(&manager.name))?;
         Some(format!("someone else deployed another version, as field manager {}", rival.name))
     }
+}
+
+/// A change of replicas is followed. They are part of the release only where that is a custom resource's whole spec.
+fn without_replicas(release: &Value) -> Value {
+    let mut release = release.clone();
+    release.as_object_mut().map(|fields| fields.remove("replicas"));
+    release
 }

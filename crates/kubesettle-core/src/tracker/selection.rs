@@ -1,86 +1,168 @@
-//! Targets that are chosen by their labels, and come and go with them.
+//! Targets that are chosen by their labels or fields, and come and go with them.
 
 use std::collections::BTreeMap;
 
+use super::goal::Goal;
 use super::interest::{Filter, Interest};
 use super::spec::TargetSpec;
-use super::target::{Blind, PinnedBy, Target, in_view};
+use super::store::Seen;
+use super::streams::Blind;
+use super::target::{Origin, Target};
 use super::{TargetId, Tracker};
-use crate::Update;
 use crate::api::labels::Selector;
-use crate::api::object::Uid;
+use crate::api::object::{Object, Uid};
 use crate::api::resource::Resource;
 use crate::rules::Rule;
+use crate::time::Now;
+use crate::{Outcome, Update};
 
+/// The objects that a command is about.
+pub enum Subjects {
+    /// These.
+    Objects(Vec<TargetSpec>),
+    /// Whatever is of these kinds and in this scope, with the goal that each has.
+    Selected(Vec<Resource>, Scope, Goal),
+}
+
+/// Which objects of a kind are selected.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// `None` for all namespaces.
+    pub namespace: Option<String>,
+    /// Their labels.
+    pub labels: Selector,
+    /// A field selector, or nothing.
+    pub fields: String,
+}
+
+#[derive(Default)]
 pub struct Selection {
-    pub interest: Interest,
+    /// One for each kind.
+    pub interests: Vec<Interest>,
     /// Whether its members must be worked out again.
     pub is_stale: bool,
     pub blind: Option<Blind>,
-    selector: Selector,
-    members: BTreeMap<Uid, TargetId>,
+    /// Whether the members are fixed. What is to go is chosen once, or a replacement would be waited for as well.
+    pub is_closed: bool,
+    scope: Scope,
+    goal: Goal,
+    adds_aside: bool,
+    members: BTreeMap<(usize, Uid), TargetId>,
+    has_had_members: bool,
+}
+
+impl Selection {
+    /// Says so if it has been read and has no member. That is neither success nor failure.
+    pub fn unmatched(&self) -> Option<String> {
+        (!self.interests.is_empty() && !self.is_closed && self.blind.is_none() && self.members.is_empty()).then(|| {
+            let kinds: Vec<_> = self.interests.iter().map(|interest| &*interest.resource.plural).collect();
+            let Scope { labels, fields, .. } = &self.scope;
+            let labels = if labels.is_empty() { String::new() } else { format!(" with labels {labels}") };
+            let fields = if fields.is_empty() { String::new() } else { format!(" where {fields}") };
+            format!("there are no {}{labels}{fields}", kinds.join(" or "))
+        })
+    }
+
+    fn spec_of(&self, resource: &Resource, object: &Object) -> TargetSpec {
+        let mut spec = TargetSpec::named(resource.clone(), object.namespace().unwrap_or_default(), object.name());
+        spec.goal = self.goal.clone();
+        spec
+    }
 }
 
 impl Tracker {
-    /// Waits for whatever matches, now or later.
-    pub fn select(&mut self, resource: Resource, namespace: &str, selector: Selector) {
-        let interest = Interest {
-            namespace: resource.namespaced.then(|| namespace.to_owned()),
-            filter: Filter::Labels(selector.clone()),
-            detail: Rule::of(&resource).detail,
-            resource,
-        };
-        self.streams.want(&interest);
-        let blind = Some(Blind::Pending);
-        self.selections.push(Selection { interest, is_stale: true, blind, selector, members: BTreeMap::new() });
-    }
-
-    pub(super) fn update_selections(&mut self) {
-        let was_unmatched = self.unmatched().is_some();
-        let mut selections = std::mem::take(&mut self.selections);
-        for selection in selections.iter_mut().filter(|selection| selection.is_stale) {
-            self.update_members(selection);
-        }
-        self.selections = selections;
-        if let Some(unmatched) = self.unmatched().filter(|_| !was_unmatched) {
-            self.notify(Update::Notice(None, format!("{unmatched}; waiting for one to appear")));
-        }
-    }
-
-    fn update_members(&mut self, selection: &mut Selection) {
-        let view = in_view(&self.streams, &selection.interest);
-        (selection.is_stale, selection.blind) = (false, view.as_ref().err().cloned());
-        let Ok(stream) = view else { return };
-        let namespace = selection.interest.namespace.as_deref();
-        let matches: Vec<_> =
-            stream.store.select(namespace, &selection.selector).into_iter().map(|it| it.object.clone()).collect();
-
-        let mut former = std::mem::take(&mut selection.members);
-        for object in matches {
-            let id = former.remove(object.uid()).unwrap_or_else(|| {
-                let spec = TargetSpec::named(
-                    selection.interest.resource.clone(),
-                    namespace.unwrap_or_default(),
-                    object.name(),
-                );
-                self.insert(Target::new(spec, selection.interest.clone(), PinnedBy::FirstRead))
-            });
-            selection.members.insert(object.uid().clone(), id);
-        }
-        for id in former.into_values() {
-            if let Some(left) = self.retire(id) {
-                self.notify(Update::Notice(Some(left.reference()), "no longer selected".to_owned()));
+    /// Adds targets that we do not write. Those that are set aside have no say until they are taken up.
+    pub fn add_subjects(&mut self, subjects: Subjects, aside: bool) {
+        match subjects {
+            Subjects::Objects(specs) => {
+                for spec in specs {
+                    self.add(spec, Origin::Named, aside);
+                }
+            }
+            Subjects::Selected(resources, scope, goal) => {
+                let interest = |resource: Resource| {
+                    let (filter, detail) = (Filter::Labels(scope.labels.clone()), Rule::of(&resource).detail);
+                    let interest = Interest::new(resource, scope.namespace.as_deref(), filter, detail);
+                    Interest { fields: scope.fields.clone(), ..interest.testing(goal.conditions()) }
+                };
+                let interests: Vec<_> = resources.into_iter().map(interest).collect();
+                interests.iter().for_each(|interest| self.streams.want(interest));
+                let blind = Some(Blind::Pending);
+                self.selection = Selection {
+                    interests,
+                    is_stale: true,
+                    blind,
+                    scope,
+                    goal,
+                    adds_aside: aside,
+                    ..Selection::default()
+                };
             }
         }
     }
 
-    /// Says so if the selections have been read and none has a member. That is neither success nor failure.
-    pub(super) fn unmatched(&self) -> Option<String> {
-        let selector = &self.selections.first()?.selector;
-        self.selections.iter().all(|selection| selection.blind.is_none() && selection.members.is_empty()).then(|| {
-            let kinds: Vec<_> = self.selections.iter().map(|selection| &*selection.interest.resource.plural).collect();
-            let labels = if selector.is_empty() { String::new() } else { format!(" with labels {selector}") };
-            format!("there are no {}{labels}", kinds.join(" or "))
-        })
+    pub(super) fn update_selection(&mut self, now: Now) {
+        if !self.selection.is_stale || self.selection.is_closed {
+            return;
+        }
+        let was_unmatched = self.selection.unmatched().is_some();
+        let matches = self.matches();
+        (self.selection.is_stale, self.selection.blind) = (false, matches.as_ref().err().cloned());
+        let Ok(matches) = matches else { return };
+        self.selection.has_had_members |= !matches.is_empty();
+        match self.selection.goal {
+            _ if self.criteria.must_exist && !self.selection.has_had_members => self.dead_end = Some(Outcome::Failed),
+            Goal::Gone { once_created: true } if matches.is_empty() => {}
+            Goal::Gone { .. } => self.close_selection(matches, now),
+            _ => self.update_members(matches),
+        }
+        let goes_on = self.dead_end.is_none() && !self.is_one_look;
+        if let Some(unmatched) = self.selection.unmatched().filter(|_| goes_on && !was_unmatched) {
+            self.notify(Update::Notice(None, format!("{unmatched}; waiting for one to appear")));
+        }
+    }
+
+    /// Each match, with the place of its kind among the selection's.
+    fn matches(&self) -> Result<Vec<(usize, Seen)>, Blind> {
+        let mut matches = Vec::new();
+        for (kind, interest) in self.selection.interests.iter().enumerate() {
+            let all = self.streams.in_view(interest)?.store.all();
+            matches.extend(all.filter(|seen| interest.includes(&seen.object)).map(|seen| (kind, seen.clone())));
+        }
+        Ok(matches)
+    }
+
+    fn update_members(&mut self, matches: Vec<(usize, Seen)>) {
+        let mut former = std::mem::take(&mut self.selection.members);
+        for (kind, Seen { object, .. }) in matches {
+            let key = (kind, object.uid().clone());
+            let id = former.remove(&key).unwrap_or_else(|| {
+                let interest = self.selection.interests[kind].clone();
+                let spec = self.selection.spec_of(&interest.resource, &object);
+                self.insert(Target::new(spec, interest, Origin::Selected))
+            });
+            self.selection.members.insert(key, id);
+        }
+        for (key, id) in former {
+            // A Job that its TTL removes has still succeeded or failed.
+            if self.targets.get(&id).is_some_and(|target| target.has_failed() || target.has_expired()) {
+                self.selection.members.insert(key, id);
+            } else if let Some(left) = self.retire(id) {
+                self.notify(Update::Notice(Some(left.object), "no longer selected".to_owned()));
+            }
+        }
+    }
+
+    /// From here on each is watched by its name, so that losing a label does not pass for having gone.
+    fn close_selection(&mut self, matches: Vec<(usize, Seen)>, now: Now) {
+        for (kind, held) in matches {
+            let spec = self.selection.spec_of(&self.selection.interests[kind].resource, &held.object);
+            let id = self.add(spec, Origin::Selected, self.selection.adds_aside);
+            if let Some(target) = self.targets.get_mut(&id) {
+                target.pin_as_read(&held, self.tick, now);
+            }
+        }
+        self.selection.interests.iter().for_each(|interest| self.streams.release(interest));
+        self.selection.is_closed = true;
     }
 }

@@ -1,14 +1,17 @@
-//! Says which object a target is.
+//! Says which object a target is, and what is asked of it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
+use super::goal::Goal;
 use super::interest::{Filter, Interest};
-use crate::api::object::Object;
+use crate::annotations::Directives;
+use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
 use crate::rules::{Rule, Verdict};
-use crate::{Location, ObjectRef, ObjectReport};
+use crate::{Condition, Location, ObjectRef, ObjectReport};
 
 /// An object to wait for.
 #[derive(Clone, Debug)]
@@ -19,20 +22,29 @@ pub struct TargetSpec {
     pub namespace: Option<String>,
     /// Its name.
     pub name: String,
+    /// What it must reach.
+    pub goal: Goal,
+    /// What its annotations ask for: the manifest's, or with no manifest those of the object once it is read.
+    pub directives: Directives,
+    /// Its own time limit.
+    pub limit: Option<Duration>,
     pub(crate) manifest: Option<Arc<Object>>,
-    location: Option<Location>,
+    /// Where it is in the input.
+    pub location: Option<Location>,
 }
 
 impl TargetSpec {
     /// The object of that name. The namespace is ignored for a kind that has none.
     pub fn named(resource: Resource, namespace: &str, name: &str) -> Self {
         let namespace = resource.namespaced.then(|| namespace.to_owned());
-        Self { resource, namespace, name: name.to_owned(), manifest: None, location: None }
+        let (goal, directives, limit, manifest, location) = Default::default();
+        Self { resource, namespace, name: name.to_owned(), goal, directives, limit, manifest, location }
     }
 
     /// Adds the manifest that it comes from.
     pub fn with_manifest(self, manifest: &Value, location: Location) -> Self {
-        Self { manifest: Some(self.read(manifest.clone())), location: Some(location), ..self }
+        let manifest = Object::new(manifest.clone(), &self.resource, Rule::of(&self.resource).detail);
+        Self { manifest: Some(Arc::new(manifest)), location: Some(location), ..self }
     }
 
     /// Its name for users.
@@ -45,22 +57,31 @@ impl TargetSpec {
         }
     }
 
+    /// Those that stand in for its kind's rule, if any do.
+    pub(crate) fn conditions(&self) -> &[Condition] {
+        if matches!(self.goal, Goal::Settled) { &self.directives.conditions } else { self.goal.conditions() }
+    }
+
     pub(crate) fn read(&self, json: Value) -> Arc<Object> {
-        Arc::new(Object::new(json, &self.resource, Rule::of(&self.resource).detail))
+        self.interest().read(json)
     }
 
     pub(crate) fn interest(&self) -> Interest {
-        Interest {
-            resource: self.resource.clone(),
-            namespace: self.namespace.clone(),
-            filter: Filter::Name(self.name.clone()),
-            detail: Rule::of(&self.resource).detail,
-        }
+        self.interest_given(self.manifest.as_deref())
+    }
+
+    /// The interest in the object itself, given what is known of it.
+    pub(crate) fn interest_given(&self, known: Option<&Object>) -> Interest {
+        let rule = Rule::of(&self.resource);
+        let detail =
+            if !self.goal.is_gone() && known.is_some_and(rule.needs_content) { Detail::Full } else { rule.detail };
+        let name = Filter::Name(self.name.clone());
+        Interest::new(self.resource.clone(), self.namespace.as_deref(), name, detail).testing(self.conditions())
     }
 
     pub(crate) fn report(&self, verdict: Verdict) -> ObjectReport {
         let Verdict { settled, state, basis, message, warnings, .. } = verdict;
         let (object, location) = (self.reference(), self.location.clone());
-        ObjectReport { object, location, change: None, settled, state, basis, message, warnings }
+        ObjectReport { object, location, change: None, settled, state, basis, message, warnings, last_seen: None }
     }
 }

@@ -1,4 +1,4 @@
-//! The objects that one stream has delivered. Streams of a resource never overlap, so each object is held once.
+//! The objects that one stream has delivered.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
@@ -48,7 +48,11 @@ impl Store {
     }
 
     pub fn owned_by<'a>(&'a self, owner: &Object) -> impl Iterator<Item = &'a Seen> + use<'a> {
-        self.by_owner.get(owner.uid()).into_iter().flatten().filter_map(|key| self.objects.get(key))
+        self.owned_by_uid(owner.uid())
+    }
+
+    pub fn owned_by_uid<'a>(&'a self, owner: &Uid) -> impl Iterator<Item = &'a Seen> + use<'a> {
+        self.by_owner.get(owner).into_iter().flatten().filter_map(|key| self.objects.get(key))
     }
 
     pub fn select(&self, namespace: Option<&str>, selector: &Selector) -> Vec<&Seen> {

@@ -31,6 +31,8 @@ pub enum Observation {
     Resumed,
     /// The server refuses for good, for this reason.
     Denied(String),
+    /// The server does not serve this kind just now, so no such object exists. A list follows once it does.
+    Unserved,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +41,7 @@ pub enum Health {
     Live,
     Down(String),
     Denied(String),
+    Unserved,
 }
 
 /// Which targets an observation concerns.
@@ -116,6 +119,11 @@ impl Stream {
             Observation::Resumed if self.listed.is_some() => self.change_health(Health::Live),
             Observation::Resumed => Impact::None,
             Observation::Denied(reason) => self.change_health(Health::Denied(reason)),
+            Observation::Unserved => {
+                (self.store, self.incoming) = (Store::default(), None);
+                self.listed.get_or_insert(tick);
+                self.change_health(Health::Unserved)
+            }
         }
     }
 
@@ -141,6 +149,10 @@ impl Stream {
     /// Whether what it holds, or lacks, is at least as new as the pinned object.
     pub fn has_reached(&self, pin: &Pin) -> bool {
         let pinned = &pin.object;
+        if self.health == Health::Unserved {
+            // That news may be from before the CRD that our write rests on.
+            return pin.write.is_none();
+        }
         match self.position.compare(pinned.version()) {
             Some(order) => order != Ordering::Less,
             None => {

@@ -3,10 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::interest::{Interest, plan_streams};
+use super::store::Store;
 use super::stream::{Health, Stream, StreamId};
 use super::{Effect, Tick};
 use crate::api::resource::Resource;
 use crate::time::Moment;
+
+/// Why no verdict can be given just now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Blind {
+    /// The write has not returned, or a list has not ended.
+    Pending,
+    Disconnected(String),
+    /// We may not read the target itself.
+    Denied(String),
+}
+
+/// An interest and the store that holds its objects, perhaps among others.
+pub type Held<'a> = (&'a Interest, &'a Store);
 
 #[derive(Default)]
 pub struct Streams {
@@ -49,7 +63,33 @@ impl Streams {
     }
 
     pub fn serving(&self, interest: &Interest) -> Option<&Stream> {
-        self.by_resource.get(&interest.resource)?.streams.iter().find(|stream| stream.interest.covers(interest))
+        let streams = self.by_resource.get(&interest.resource)?.streams.iter();
+        // A cluster-wide stream can be refused where one for the namespace is not.
+        streams.filter(|stream| stream.interest.covers(interest)).min_by_key(|it| it.interest.namespace.is_none())
+    }
+
+    /// The stream behind an interest, if a verdict may rest on it.
+    pub fn in_view(&self, interest: &Interest) -> Result<&Stream, Blind> {
+        let stream = self.serving(interest).ok_or(Blind::Pending)?;
+        let cannot_read = |reason| format!("cannot read {}: {reason}", interest.resource.plural);
+        match &stream.health {
+            Health::Live | Health::Unserved => Ok(stream),
+            Health::Listing => Err(Blind::Pending),
+            Health::Down(reason) => Err(Blind::Disconnected(cannot_read(reason))),
+            Health::Denied(reason) => Err(Blind::Denied(cannot_read(reason))),
+        }
+    }
+
+    /// The stores behind these interests, and the reason for each that we may not read.
+    pub fn stores<'a>(&'a self, interests: &'a [Interest]) -> Result<(Vec<Held<'a>>, Vec<String>), Blind> {
+        let (mut stores, mut refusals) = (Vec::new(), Vec::new());
+        for interest in interests {
+            match self.in_view(interest) {
+                Err(Blind::Denied(reason)) => refusals.push(reason),
+                other => stores.push((interest, &other?.store)),
+            }
+        }
+        Ok((stores, refusals))
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Stream> {
@@ -62,7 +102,7 @@ impl Streams {
 
     /// Drops a cluster-wide stream that was refused, so that each namespace gets its own.
     pub fn fall_back_to_namespaces(&mut self, resource: &Resource) {
-        if let Some(watched) = self.by_resource.get_mut(resource) {
+        if let Some(watched) = self.by_resource.get_mut(resource).filter(|watched| !watched.cluster_wide_denied) {
             watched.cluster_wide_denied = true;
             watched.streams.retain(|stream| !matches!(stream.health, Health::Denied(_)));
             self.unplanned.insert(resource.clone());
@@ -72,7 +112,7 @@ impl Streams {
     pub fn reopen(&mut self, id: StreamId, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) {
         if let Some(stream) = self.get_mut(id) {
             stream.reopen(StreamId(tick.next()), now);
-            effects.extend([Effect::Close(id), Effect::Open(stream.id, stream.interest.clone())]);
+            effects.extend([Effect::Close(id), Effect::Open(stream.id, Box::new(stream.interest.clone()))]);
         }
     }
 
@@ -95,7 +135,7 @@ impl Streams {
             for interest in planned {
                 if !streams.iter().any(|stream| stream.interest == interest) {
                     let id = StreamId(tick.next());
-                    effects.push(Effect::Open(id, interest.clone()));
+                    effects.push(Effect::Open(id, Box::new(interest.clone())));
                     streams.push(Stream::new(id, interest, now));
                 }
             }

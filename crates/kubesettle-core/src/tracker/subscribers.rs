@@ -52,6 +52,8 @@ impl Subscribers {
         let labels = pairs(object.labels()).map(|(key, value)| Mark::Label(key.into(), value.into()));
         let marks = labels.chain([Mark::Name(object.name().into()), Mark::Any]);
         let index = self.0.get(resource);
-        marks.filter_map(move |mark| index?.get(&(object.namespace().map(str::to_owned), mark))).flatten().copied()
+        let in_any_namespace = object.namespace().map(|_| (None, Mark::Any));
+        let entries = marks.map(|mark| (object.namespace().map(str::to_owned), mark)).chain(in_any_namespace);
+        entries.filter_map(move |entry| index?.get(&entry)).flatten().copied()
     }
 }

@@ -1,80 +1,89 @@
-//! One object that is waited for: which version of it counts, and the checks that every kind shares.
+//! One object that is waited for: which version of it counts, and what must be watched for it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Tick;
+use super::goal::Goal;
 use super::interest::{Filter, Interest};
 use super::pin::Pin;
 use super::spec::TargetSpec;
 use super::store::Seen;
 use super::stream::{Health, Stream};
-use super::streams::Streams;
-use crate::api::labels::Selector;
-use crate::api::object::{Detail, Object};
-use crate::rules::{Backend, Context, History, Rule, Verdict, apply_policy};
+use super::streams::{Blind, Streams};
+use super::{Tick, removal};
+use crate::annotations::{Directives, Skips};
+use crate::api::object::{Detail, Object, Uid};
+use crate::api::resource::Resource;
+use crate::rules::{Backend, History, Reliance, Rule, Verdict, awaited_image};
 use crate::time::{Moment, Now};
-use crate::{Criteria, ObjectReport, State, WarningName};
+use crate::{Criteria, ObjectReport, State};
 
-/// What gives a target its pin.
+/// How a target came to be one.
 #[derive(Clone, Copy, PartialEq)]
-pub enum PinnedBy {
-    Write,
-    FirstRead,
-}
-
-/// Why no verdict can be given just now.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Blind {
-    /// The write has not returned, or a list has not ended.
-    Pending,
-    Disconnected(String),
-    /// We may not read the target itself.
-    Denied(String),
+pub enum Origin {
+    /// We write it, and the reply is its pin. The others are pinned as they are first read.
+    Written,
+    Named,
+    Selected,
 }
 
 pub struct Target {
     pub spec: TargetSpec,
     pub rule: &'static Rule,
+    pub origin: Origin,
+    /// Whether it is watched and judged, but has no say in the outcome just now.
+    pub is_aside: bool,
     /// Delivers the object itself: an interest in its name, or the selection that it belongs to.
     pub own: Interest,
     pub related: Vec<Interest>,
     /// The last verdict. It does not count while the target is blind.
     pub verdict: Option<Verdict>,
     pub blind: Option<Blind>,
-    pinned_by: PinnedBy,
-    pin: Option<Pin>,
+    pub pin: Option<Pin>,
     /// The newest version of the pinned object.
-    live: Option<Seen>,
-    is_gone: bool,
+    pub live: Option<Seen>,
+    pub is_gone: bool,
+    /// When it last went from unsettled to settled.
+    pub(super) settled_at: Option<Moment>,
+    pub(super) history: History,
+    /// Its children that have children, which may go before those do.
+    pub(super) lineage: BTreeSet<Uid>,
     /// The last object of this name that was deleted. Its event can arrive before the reply to our write.
     departed: Option<Seen>,
-    history: History,
 }
 
 impl Target {
-    pub fn new(spec: TargetSpec, own: Interest, pinned_by: PinnedBy) -> Self {
+    pub fn new(spec: TargetSpec, own: Interest, origin: Origin) -> Self {
         Self {
             rule: Rule::of(&spec.resource),
             spec,
+            origin,
+            is_aside: false,
             own,
             related: Vec::new(),
             verdict: None,
             blind: Some(Blind::Pending),
-            pinned_by,
             pin: None,
             live: None,
             is_gone: false,
-            departed: None,
+            settled_at: None,
             history: History::default(),
+            lineage: BTreeSet::new(),
+            departed: None,
         }
     }
 
-    pub fn pin(&mut self, pin: Pin, now: Now) {
-        self.live = Some(Seen { object: pin.object.clone(), at: now.moment });
+    pub fn pin(&mut self, pin: Pin) {
+        self.live = Some(Seen { object: pin.object.clone(), at: pin.moment });
         (self.pin, self.is_gone, self.history) = (Some(pin), false, History::default());
         (self.verdict, self.blind) = (None, Some(Blind::Pending));
+    }
+
+    pub fn pin_as_read(&mut self, held: &Seen, tick: Tick, now: Now) {
+        self.pin = Some(Pin { object: held.object.clone(), at: tick, moment: now.moment, write: None });
+        self.live = Some(held.clone());
     }
 
     pub fn note_deletion(&mut self, object: &Arc<Object>, now: Now) {
@@ -87,15 +96,32 @@ impl Target {
         self.blind.is_none() && self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
     }
 
-    pub fn draining_since(&self) -> Option<Moment> {
-        self.history.draining_since
-    }
-
     pub fn has_failed(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| verdict.state == State::Failed)
     }
 
-    fn object_or_manifest(&self) -> Option<&Object> {
+    /// Whether its last state was an end that its removal does not take back.
+    pub fn has_expired(&self) -> bool {
+        self.pin.is_some() && self.departed.iter().chain(&self.live).any(|last| (self.rule.expires)(&last.object))
+    }
+
+    /// Whether an annotation says not to wait for it.
+    pub fn is_skipped(&self) -> bool {
+        let Skips { create, update, .. } = self.spec.directives.skips;
+        match self.pin.as_ref().map(|pin| &pin.write) {
+            Some(Some(write)) if write.created => create,
+            Some(Some(_)) => update,
+            // Whoever names an object on the command line wants to wait for it.
+            _ if self.origin == Origin::Named && self.spec.manifest.is_none() => false,
+            _ => create && update && matches!(self.spec.goal, Goal::Settled),
+        }
+    }
+
+    fn is_judged_by_its_rule(&self) -> bool {
+        !self.spec.goal.is_gone() && self.spec.conditions().is_empty() && !self.is_skipped()
+    }
+
+    pub fn object_or_manifest(&self) -> Option<&Object> {
         self.live.as_ref().map(|live| &*live.object).or(self.spec.manifest.as_deref())
     }
 
@@ -103,120 +129,109 @@ impl Target {
         (self.rule.pod_labels)(self.object_or_manifest()?)
     }
 
-    pub fn backend_selector(&self) -> Option<Selector> {
-        (self.rule.backends)(self.object_or_manifest()?)
+    pub fn reliance(&self) -> Option<Reliance> {
+        (self.rule.relies_on)(self.object_or_manifest().filter(|_| self.is_judged_by_its_rule())?)
+    }
+
+    pub fn as_backend(&self) -> Backend {
+        Backend {
+            object: self.spec.reference(),
+            verdict: self.verdict.clone().filter(|_| self.blind.is_none()),
+            refusal: if let Some(Blind::Denied(reason)) = &self.blind { Some(reason.clone()) } else { None },
+            live: self.live.as_ref().map(|live| live.object.clone()),
+            is_aside: self.is_aside,
+            is_skipped: self.is_skipped(),
+            settled_at: self.settled_at,
+            draining_since: self.history.draining_since,
+        }
+    }
+
+    pub fn held<'a>(&self, stream: &'a Stream) -> Option<&'a Seen> {
+        stream.store.get(self.spec.namespace.as_deref(), &self.spec.name)
     }
 
     /// Brings `live` up to date with the stream, unless the stream is still behind the pin.
-    pub fn follow(&mut self, stream: &Stream, tick: Tick) {
-        if stream.health != Health::Live {
+    pub fn follow(&mut self, stream: &Stream, criteria: &Criteria, tick: Tick, now: Now) {
+        if !matches!(stream.health, Health::Live | Health::Unserved) {
             return;
         }
-        let held = stream.store.get(self.spec.namespace.as_deref(), &self.spec.name);
-        let Some(pin) = &self.pin else {
-            if let (Some(held), PinnedBy::FirstRead) = (held, self.pinned_by) {
-                self.pin = Some(Pin { object: held.object.clone(), at: tick, write: None });
-                self.live = Some(held.clone());
-            }
-            return;
-        };
-        if stream.has_reached(pin) {
+        let held = self.held(stream);
+        if let Some(pin) = self.pin.as_ref().filter(|pin| stream.has_reached(pin)) {
             let is_pinned = |seen: &&Seen| seen.object.uid() == pin.object.uid();
             let held = held.filter(is_pinned);
             self.is_gone = held.is_none();
             if let Some(newest) = held.or(self.departed.as_ref().filter(is_pinned)) {
                 self.live = Some(newest.clone());
             }
-        }
-    }
-
-    /// What its rule needs watched. Before the object is known the manifest tells, so that watches open early.
-    pub fn wanted_interests(&self) -> Vec<Interest> {
-        let Some(object) = self.object_or_manifest() else { return Vec::new() };
-        let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);
-        let interests = (self.rule.related)(object, pinned).into_iter().filter_map(|(resource, selector)| {
-            let selector = if selector.is_valid() { selector } else { Selector::default() };
-            // A faulty manifest must not make us list a whole namespace.
-            (self.pin.is_some() || !selector.is_empty()).then(|| Interest {
-                resource,
-                namespace: self.spec.namespace.clone(),
-                filter: Filter::Labels(selector),
-                detail: Detail::Related,
-            })
-        });
-        interests.collect()
-    }
-
-    /// Returns whether a user would see a change. A failure is final.
-    pub fn judge(&mut self, streams: &Streams, backends: &[Backend], criteria: &Criteria, now: Now) -> bool {
-        if self.has_failed() {
-            return false;
-        }
-        match self.look(streams, backends, criteria, now) {
-            Ok(verdict) => {
-                // The old pods that it lists are its workloads', so the time already spent on them counts.
-                let spent_by_backends = backends.iter().filter_map(|backend| backend.draining_since);
-                self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
-                let verdict = apply_policy(verdict, &criteria.strictness, &mut self.history, now.moment);
-                let changed = !self.verdict.as_ref().is_some_and(|last| last.reads_as(&verdict));
-                (self.verdict, self.blind) = (Some(verdict), None);
-                changed
+            // A StatefulSet's pod is known by its name, which each replacement takes.
+            let keeps_its_name = pin.object.controller().is_some_and(|owner| owner["kind"] == "StatefulSet");
+            if self.is_gone && keeps_its_name && self.origin == Origin::Named && !self.spec.goal.is_gone() {
+                (self.pin, self.live, self.is_gone) = (None, None, false);
             }
-            Err(blind) => {
-                self.blind = Some(blind);
-                false
+        }
+        // What was to go and was never there has gone, whatever takes its name later.
+        self.is_gone |=
+            held.is_none() && self.pin.is_none() && matches!(self.spec.goal, Goal::Gone { once_created: false });
+        if let Some(held) = held.filter(|_| self.pin.is_none() && !self.is_gone && self.origin != Origin::Written) {
+            if self.spec.manifest.is_none() {
+                self.spec.directives =
+                    Directives::of_live(held.object.metadata(), &self.spec.resource).unwrap_or_default();
+            }
+            if self.forerunner(&held.object, criteria).is_none() {
+                self.pin_as_read(held, tick, now);
             }
         }
     }
 
-    fn look(&self, streams: &Streams, backends: &[Backend], criteria: &Criteria, now: Now) -> Result<Verdict, Blind> {
-        if self.pin.is_none() && self.pinned_by == PinnedBy::Write {
-            return Err(Blind::Pending);
+    /// The verdict on an object that has the target's name but is not yet the one that is waited for.
+    pub(super) fn forerunner(&self, object: &Object, criteria: &Criteria) -> Option<Verdict> {
+        if self.spec.goal.is_gone() {
+            return None;
         }
-        let mut skipped = Vec::new();
-        match in_view(streams, &self.own) {
-            // The write's reply shows that it exists, and for such a kind that is all there is to know.
-            Err(Blind::Denied(reason)) if self.pin.is_some() && self.rule.detail == Detail::Metadata => {
-                skipped.push(reason)
-            }
-            other => drop(other?),
+        if self.is_leaving(object) {
+            return Some(Verdict::unsettled(State::Terminating, removal::being_deleted(object)));
         }
-        let (Some(pin), Some(live)) = (&self.pin, &self.live) else {
-            return Ok(Verdict::unsettled(State::Absent, "it does not exist; waiting for it to appear"));
+        let compares = self.origin != Origin::Written && !criteria.any_revision && !self.is_skipped();
+        let manifest = self.spec.manifest.as_ref().filter(|_| compares && self.spec.goal.is_about_the_release())?;
+        awaited_image(&self.spec.resource, manifest, object).map(Verdict::progressing)
+    }
+
+    /// Whether it is being deleted, and that is not what the wait is about.
+    pub(super) fn is_leaving(&self, object: &Object) -> bool {
+        object.is_terminating()
+            && !(self.rule.expires)(object)
+            && !self.spec.conditions().iter().any(|condition| condition.is_about_deletion())
+    }
+
+    /// The interest that must replace its own, if what has been read of the object shows that more is needed.
+    pub fn deeper_interest(&self) -> Option<Interest> {
+        Some(self.spec.interest_given(self.object_or_manifest())).filter(|needed| !self.own.is_as_deep_as(needed))
+    }
+
+    /// What its verdict needs watched. Before the object is known the manifest tells, so that watches open early.
+    pub fn wanted_interests(&self, streams: &Streams) -> Vec<Interest> {
+        if self.spec.goal.is_gone() {
+            return removal::interests(self, streams);
+        }
+        let Some(object) = self.object_or_manifest().filter(|_| self.is_judged_by_its_rule()) else {
+            return Vec::new();
         };
-        if let Some(verdict) = self.common_checks(pin, &live.object) {
-            return Ok(verdict);
-        }
-        let mut related = Vec::new();
-        for interest in &self.related {
-            match in_view(streams, interest) {
-                Err(Blind::Denied(reason)) => skipped.push(reason),
-                other => related.push((&interest.resource, &other?.store)),
-            }
-        }
-        let (resource, manifest, history) = (&self.spec.resource, self.spec.manifest.as_deref(), self.history);
-        let verdict =
-            (self.rule.judge)(&Context { resource, live, pin, manifest, history, related, backends, criteria, now });
-        Ok(skipped.into_iter().fold(verdict, |verdict, reason| verdict.warn(WarningName::SkippedCheck, reason)))
+        let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);
+        let related = (self.rule.related)(&self.spec.resource, object, pinned).into_iter();
+        let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));
+        // A faulty manifest must not make us list a whole namespace.
+        related.filter(|interest| self.pin.is_some() || interest.filter != Filter::all()).collect()
     }
 
-    fn common_checks(&self, pin: &Pin, live: &Object) -> Option<Verdict> {
-        // An object that was already on its way out when we wrote it did not end as a result of our write.
-        let written_while_terminating = pin.write.is_some() && pin.object.is_terminating();
-        if !(self.rule.expires)(live) || written_while_terminating {
-            if self.is_gone {
-                return Some(Verdict::failed("it was deleted during the wait"));
-            }
-            if live.is_terminating() {
-                return Some(Verdict::unsettled(State::Terminating, "it is being deleted"));
-            }
-        }
-        Some(Verdict::failed(format!("superseded: {}", pin.superseded_by(live, self.rule.release?)?)))
+    /// An interest in the target's namespace.
+    pub(super) fn interest_beside(&self, resource: Resource, filter: Filter, detail: Detail) -> Interest {
+        let filter = if matches!(&filter, Filter::Labels(it) if !it.is_valid()) { Filter::all() } else { filter };
+        Interest::new(resource, self.spec.namespace.as_deref(), filter, detail)
     }
 
     pub fn report(&self) -> ObjectReport {
         let unknown = |message: String| Verdict::unsettled(State::Unknown, message);
-        self.spec.report(match (&self.blind, &self.verdict) {
+        let report = self.spec.report(match (&self.blind, &self.verdict) {
             (None, Some(verdict)) => verdict.clone(),
             (Some(Blind::Disconnected(reason) | Blind::Denied(reason)), Some(last)) if !last.settled => {
                 unknown(format!("{reason}; last seen: {}", last.message))
@@ -224,18 +239,7 @@ impl Target {
             (Some(Blind::Disconnected(reason) | Blind::Denied(reason)), _) => unknown(reason.clone()),
             (_, Some(last)) if !last.settled => last.clone(),
             _ => unknown("its present state has not been read".to_owned()),
-        })
-    }
-}
-
-/// The stream behind an interest, if a verdict may rest on it.
-pub fn in_view<'a>(streams: &'a Streams, interest: &Interest) -> Result<&'a Stream, Blind> {
-    let stream = streams.serving(interest).ok_or(Blind::Pending)?;
-    let cannot_read = |reason| format!("cannot read {}: {reason}", interest.resource.plural);
-    match &stream.health {
-        Health::Live => Ok(stream),
-        Health::Listing => Err(Blind::Pending),
-        Health::Down(reason) => Err(Blind::Disconnected(cannot_read(reason))),
-        Health::Denied(reason) => Err(Blind::Denied(cannot_read(reason))),
+        });
+        ObjectReport { last_seen: self.live.as_ref().map(|live| live.object.clone()), ..report }
     }
 }

@@ -1,6 +1,7 @@
-//! Jobs.
+//! Jobs and CronJobs.
 
-use super::{Condition, count};
+use super::{Condition, count, text};
+use crate::api::labels::Selector;
 use crate::api::object::Object;
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,21 @@ impl<'a> Job<'a> {
     /// A parallelism of zero is the older way to pause a Job.
     pub fn is_suspended(self) -> bool {
         self.0.spec()["suspend"] == true || self.0.spec()["parallelism"] == 0
+    }
+
+    pub fn has_finished(self) -> bool {
+        self.is_complete() || self.failure().is_some()
+    }
+
+    /// The server adds a selector of its own, so a manifest has none.
+    pub fn pod_selector(self) -> Selector {
+        let selector = Selector::from_structured(&self.0.spec()["selector"]);
+        if selector.is_empty() { Selector::equals("job-name", self.0.name()) } else { selector }
+    }
+
+    /// Such as `1,3-5`, for an indexed Job.
+    pub fn failed_indexes(self) -> &'a str {
+        text(&self.0.status()["failedIndexes"])
     }
 
     pub fn has_ttl(self) -> bool {
@@ -43,5 +59,14 @@ impl<'a> Job<'a> {
 
     pub fn failed(self) -> usize {
         count(&self.0.status()["failed"])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct CronJob<'a>(pub &'a Object);
+
+impl CronJob<'_> {
+    pub fn is_suspended(self) -> bool {
+        self.0.spec()["suspend"] == true
     }
 }

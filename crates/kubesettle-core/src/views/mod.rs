@@ -2,13 +2,20 @@
 //!
 //! Views are lenient: a field that is missing or of the wrong type reads as empty, as the API omits zero values.
 
+pub mod autoscaler;
+pub mod cluster;
+pub mod extension;
 pub mod job;
 pub mod pod;
+pub mod routing;
 pub mod service;
+pub mod storage;
 pub mod workload;
 
 use jiff::Timestamp;
 use serde_json::Value;
+
+use crate::jsonpath::as_text;
 
 /// Empty for anything but a string.
 pub fn text(json: &Value) -> &str {
@@ -34,28 +41,67 @@ fn explanation(json: &Value) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
 }
 
+/// The generation that a status, or a condition in it, describes. `None` if it does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Vintage(pub Option<i64>);
+
+impl Vintage {
+    /// Some controllers write the number as text. Other text is a hash, which cannot be compared.
+    pub fn of(status: &Value) -> Self {
+        let observed = &status["observedGeneration"];
+        Self(observed.as_i64().or_else(|| text(observed).parse().ok()))
+    }
+
+    /// A condition's own generation counts before that of the status around it.
+    pub fn within(self, condition: &Value) -> Self {
+        Self(Self::of(condition).0.or(self.0))
+    }
+}
+
 /// An entry of `status.conditions`.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Condition<'a>(&'a Value);
+pub struct Condition<'a>(pub &'a Value);
 
 impl<'a> Condition<'a> {
-    fn find(status: &'a Value, name: &str) -> Option<Self> {
+    pub fn find(status: &'a Value, name: &str) -> Option<Self> {
         items(&status["conditions"]).iter().find(|condition| condition["type"] == name).map(Self)
     }
 
-    fn find_true(status: &'a Value, name: &str) -> Option<Self> {
+    pub fn find_true(status: &'a Value, name: &str) -> Option<Self> {
         Self::find(status, name).filter(|condition| condition.is_true())
     }
 
-    fn is_true(self) -> bool {
-        self.0["status"] == "True"
+    pub fn is_true(self) -> bool {
+        self.0["status"] == true || text(&self.0["status"]).eq_ignore_ascii_case("true")
     }
 
-    fn reason(self) -> &'a str {
+    pub fn is_false(self) -> bool {
+        self.0["status"] == "False"
+    }
+
+    pub fn reason(self) -> &'a str {
         text(&self.0["reason"])
     }
 
     pub fn explanation(self) -> String {
         explanation(self.0)
     }
+
+    /// Such as "condition Ready is False: Denied: no key fits".
+    pub fn describe(self) -> String {
+        let state = format!("condition {} is {}", text(&self.0["type"]), as_text(&self.0["status"]));
+        with_reason(state, &self.explanation())
+    }
+}
+
+/// Joins the two with a colon, unless there is no reason.
+pub fn with_reason(statement: impl Into<String>, reason: &str) -> String {
+    let statement = statement.into();
+    if reason.is_empty() { statement } else { format!("{statement}: {reason}") }
+}
+
+/// The first address in `status.loadBalancer`, which a Service and an Ingress share.
+pub fn load_balancer_address(status: &Value) -> Option<&str> {
+    let entries = items(&status["loadBalancer"]["ingress"]).iter();
+    entries.flat_map(|entry| [text(&entry["ip"]), text(&entry["hostname"])]).find(|address| !address.is_empty())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Condition, count, explanation, items, text, timestamp};
+use super::{Condition, count, explanation, items, text, timestamp, with_reason};
 use crate::api::object::Object;
 
 #[derive(Clone, Copy)]
@@ -33,10 +33,6 @@ impl<'a> Pod<'a> {
         !text(&self.0.status()["podIP"]).is_empty()
     }
 
-    pub fn created_at(self) -> Option<Timestamp> {
-        timestamp(&self.0.metadata()["creationTimestamp"])
-    }
-
     /// Whether the kubelet has yet to see the spec. Older kubelets do not say.
     pub fn has_unobserved_change(self) -> bool {
         self.0.status()["observedGeneration"].as_u64().is_some_and(|observed| Some(observed) < self.0.generation())
@@ -51,9 +47,15 @@ impl<'a> Pod<'a> {
         Condition::find(self.0.status(), "PodScheduled").filter(|condition| !condition.is_true())
     }
 
-    pub fn closed_readiness_gate(self) -> Option<&'a str> {
+    /// Its name, and what its controller says of it.
+    pub fn closed_readiness_gate(self) -> Option<String> {
         let mut gates = items(&self.0.spec()["readinessGates"]).iter().map(|gate| text(&gate["conditionType"]));
-        gates.find(|gate| Condition::find_true(self.0.status(), gate).is_none())
+        let gate = gates.find(|gate| Condition::find_true(self.0.status(), gate).is_none())?;
+        Some(with_reason(gate, &Condition::find(self.0.status(), gate).map(Condition::explanation).unwrap_or_default()))
+    }
+
+    pub fn claim_names(self) -> impl Iterator<Item = &'a str> {
+        items(&self.0.spec()["volumes"]).iter().filter_map(|it| it["persistentVolumeClaim"]["claimName"].as_str())
     }
 
     /// Init containers first.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::pod::Pod;
-use super::{items, text};
+use super::{items, load_balancer_address, text};
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
 
@@ -26,7 +26,7 @@ impl<'a> Service<'a> {
 
     pub fn lacks_address(self) -> bool {
         self.0.spec()["type"] == "LoadBalancer"
-            && items(&self.0.status()["loadBalancer"]["ingress"]).is_empty()
+            && load_balancer_address(self.0.status()).is_none()
             && items(&self.0.spec()["externalIPs"]).is_empty()
     }
 

@@ -5,9 +5,8 @@ use serde_json::Value;
 use super::{Condition, count, items, text};
 use crate::api::labels::Selector;
 use crate::api::object::Object;
-use crate::api::resource::Resource;
 
-/// A Deployment, DaemonSet, StatefulSet, ReplicaSet or ReplicationController.
+/// A Deployment, DaemonSet, StatefulSet, ReplicaSet, ReplicationController or DeploymentConfig.
 #[derive(Clone, Copy)]
 pub struct Workload<'a>(pub &'a Object);
 
@@ -135,10 +134,20 @@ pub fn revision_number(revision: &Object) -> usize {
     count(&revision.json()["revision"])
 }
 
-/// Whether a HorizontalPodAutoscaler scales that workload. It can only refer to it by name.
-pub fn autoscales(autoscaler: &Object, resource: &Resource, workload: &Object) -> bool {
-    let target = &autoscaler.spec()["scaleTargetRef"];
-    autoscaler.namespace() == workload.namespace()
-        && target["kind"] == *resource.kind
-        && target["name"] == workload.name()
+#[derive(Clone, Copy)]
+pub struct DeploymentConfig<'a>(pub &'a Object);
+
+impl<'a> DeploymentConfig<'a> {
+    /// The number of its newest rollout, or 0 before the first.
+    pub fn latest_version(self) -> usize {
+        count(&self.0.status()["latestVersion"])
+    }
+
+    pub fn has_trigger(self, kind: &str) -> bool {
+        items(&self.0.spec()["triggers"]).iter().any(|trigger| trigger["type"] == kind)
+    }
+
+    pub fn progress(self) -> Option<Condition<'a>> {
+        Condition::find(self.0.status(), "Progressing")
+    }
 }

@@ -69,6 +69,10 @@ impl Call {
         }
     }
 
+    pub fn delete(target: &TargetSpec, options: &Value) -> Self {
+        Self { method: Method::DELETE, ..Self::patch(target, "application/json", options) }
+    }
+
     /// Adds a parameter, unless its value is empty.
     pub fn query(mut self, name: &str, value: &str) -> Self {
         if !value.is_empty() {

@@ -1,6 +1,7 @@
 //! Asks the server which kinds it serves, and no more of that than is needed.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::try_join_all;
 use kubesettle_core::internal::{Resource, items, text};
@@ -20,14 +21,16 @@ pub struct Served {
     pub categories: Vec<String>,
 }
 
+/// Why discovery has no answer yet, and what is done about that.
+pub struct Trouble(pub String, pub &'static str);
+
 pub struct Discovery {
     transport: Arc<Transport>,
-    /// Takes the reason for each retry.
-    troubles: UnboundedSender<String>,
+    troubles: UnboundedSender<Trouble>,
 }
 
 impl Discovery {
-    pub fn new(transport: Arc<Transport>, troubles: UnboundedSender<String>) -> Self {
+    pub fn new(transport: Arc<Transport>, troubles: UnboundedSender<Trouble>) -> Self {
         Self { transport, troubles }
     }
 
@@ -52,6 +55,18 @@ impl Discovery {
         Ok(served)
     }
 
+    /// Reads everything again and again, until `find` no longer says what is missing.
+    pub async fn until<T>(&self, find: impl Fn(&[Served]) -> Result<T, String>) -> Result<T, Unreachable> {
+        let mut pace = Retry::new(&self.transport, Circumstances::default());
+        loop {
+            match find(&self.everything().await?) {
+                Ok(found) => return Ok(found),
+                Err(lack) => drop(self.troubles.send(Trouble(lack, "waiting for it to appear"))),
+            }
+            pace.pause(Duration::ZERO).await;
+        }
+    }
+
     /// An extension server that is down must not hold up a command that has nothing to do with it.
     async fn version_if_up(&self, group: &str, version: &str) -> Result<Vec<Served>, Unreachable> {
         match self.transport.fetch(&Call::get_in(group, version, [])).await {
@@ -70,7 +85,10 @@ impl Discovery {
                 Ok(answer) => return Ok(answer.body),
                 Err(failure) => failure,
             };
-            match retry.after(failure, |reason| drop(self.troubles.send(explain(reason)))).await {
+            match retry
+                .after(failure, |reason| drop(self.troubles.send(Trouble(explain(reason), "trying again"))))
+                .await
+            {
                 Ok(()) => {}
                 Err(GaveUp::Refused(failure)) if failure.code() == Some(404) => return Ok(Value::Null),
                 Err(GaveUp::Refused(failure)) => return Err(Unreachable(explain(failure.to_string()))),

@@ -9,7 +9,7 @@ mod transport;
 
 pub use call::{Call, is_path_segment};
 pub use classify::Circumstances;
-pub use discovery::{Discovery, Served};
+pub use discovery::{Discovery, Served, Trouble};
 pub use failure::{Failure, Rejection};
-pub use retry::{GaveUp, Retry, Unreachable};
+pub use retry::{GaveUp, Halt, Retry, Unreachable};
 pub use transport::{Answer, Transport};

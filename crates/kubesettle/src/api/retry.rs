@@ -7,6 +7,7 @@ use tokio::time::{Instant, sleep};
 use super::classify::{Circumstances, Class, classify};
 use super::failure::Failure;
 use super::transport::Transport;
+use crate::Outcome;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -15,6 +16,15 @@ const FIRST_CONTACT: Duration = Duration::from_millis(1500);
 
 /// The cluster cannot be reached or logged in to, for this reason. That ends the command.
 pub struct Unreachable(pub String);
+
+/// The command must end in this way, for this reason.
+pub struct Halt(pub Outcome, pub String);
+
+impl From<Unreachable> for Halt {
+    fn from(Unreachable(reason): Unreachable) -> Self {
+        Self(Outcome::Unreachable, reason)
+    }
+}
 
 pub enum GaveUp {
     Refused(Failure),
@@ -49,9 +59,13 @@ impl<'a> Retry<'a> {
             (Class::Passing, Some(_)) => {}
             (Class::Passing, None) => announce(failure.to_string()),
         }
-        let asked = failure.rejection().and_then(|rejection| rejection.retry_after).unwrap_or_default();
+        self.pause(failure.rejection().and_then(|rejection| rejection.retry_after).unwrap_or_default()).await;
+        Ok(())
+    }
+
+    /// Sleeps for the next step of the back-off, and for what the server has asked beyond that.
+    pub async fn pause(&mut self, asked: Duration) {
         sleep(asked.saturating_add(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0))).await;
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
-        Ok(())
     }
 }

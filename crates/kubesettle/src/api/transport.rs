@@ -25,6 +25,7 @@ pub struct Transport {
     credentials: Credentials,
     /// Names the server and where its address came from.
     description: String,
+    attempt_limit: Duration,
     seen: Mutex<Seen>,
 }
 
@@ -51,13 +52,14 @@ pub struct Answer {
 }
 
 impl Transport {
-    pub fn new(credentials: Credentials, description: String) -> Self {
-        Self { credentials, description, seen: Mutex::default() }
+    pub fn new(credentials: Credentials, description: String, attempt_limit: Option<Duration>) -> Self {
+        let attempt_limit = attempt_limit.filter(|limit| !limit.is_zero()).unwrap_or(ATTEMPT_LIMIT);
+        Self { credentials, description, attempt_limit, seen: Mutex::default() }
     }
 
     pub async fn fetch(&self, call: &Call) -> Result<Answer, Failure> {
         let (head, body) = self.open(call, false).await?.into_parts();
-        let body = within(ATTEMPT_LIMIT, body.collect_bytes()).await?;
+        let body = within(self.attempt_limit, body.collect_bytes()).await?;
         let warnings = head.headers.get_all(WARNING).iter().filter_map(|it| warning_text(it.as_bytes())).collect();
         Ok(Answer { created: head.status == StatusCode::CREATED, warnings, body: parse(&body)? })
     }
@@ -80,7 +82,7 @@ impl Transport {
             return Ok(response);
         }
         let (head, body) = response.into_parts();
-        let body = parse(&within(ATTEMPT_LIMIT, body.collect_bytes()).await?).unwrap_or_default();
+        let body = parse(&within(self.attempt_limit, body.collect_bytes()).await?).unwrap_or_default();
         let retry_after = header(&head.headers, RETRY_AFTER).and_then(|it| it.parse().ok()).map(Duration::from_secs);
         Err(Failure::Rejected(Box::new(Rejection::new(head.status.as_u16(), body, retry_after))))
     }
@@ -100,7 +102,7 @@ impl Transport {
         };
         // Only an address of more than 64 KiB can cause this, and a server would say the same of it.
         let request = request.map_err(|_| Failure::Rejected(Box::new(Rejection::new(414, Value::Null, None))))?;
-        let response = within(ATTEMPT_LIMIT, login.client.send(request)).await;
+        let response = within(self.attempt_limit, login.client.send(request)).await;
         match &response {
             Ok(_) => self.seen().has_answered = true,
             Err(failure) => self.seen().outage = Some((Instant::now(), failure.to_string())),

@@ -59,9 +59,17 @@ impl Credentials {
         let agent = HeaderValue::from_static(concat!("kubesettle/", env!("CARGO_PKG_VERSION")));
         config.headers.push((USER_AGENT, agent));
         (config.default_retry, config.connect_timeout) = (false, Some(CONNECT_LIMIT));
-        // As in kubectl, credentials never travel in the clear.
+        // As in kubectl, credentials never travel in the clear. `--as` must, or a proxy would act with its own rights.
         if config.cluster_url.scheme_str() == Some("http") {
-            config.auth_info = AuthInfo::default();
+            let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } =
+                config.auth_info;
+            config.auth_info = AuthInfo {
+                impersonate,
+                impersonate_uid,
+                impersonate_groups,
+                impersonate_user_extra,
+                ..AuthInfo::default()
+            };
         }
         let user = &mut config.auth_info;
         let has_certificate = user.client_certificate.is_some() || user.client_certificate_data.is_some();

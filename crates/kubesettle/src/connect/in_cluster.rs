@@ -7,7 +7,7 @@ use kube::Config;
 use kube::config::Kubeconfig;
 use serde_json::json;
 
-use crate::ConnectError;
+use crate::{ConnectError, ConnectOptions};
 
 pub struct Pod {
     pub host: String,
@@ -26,7 +26,7 @@ impl Pod {
     }
 
     /// The configuration, and words that say where it came from.
-    pub fn load(&self) -> Result<(Config, String), ConnectError> {
+    pub fn load(&self, options: &ConnectOptions) -> Result<(Config, String), ConnectError> {
         let source = "the pod's service account";
         let Self { host, port, account, .. } = self;
         let host = if host.contains(':') { format!("[{host}]") } else { host.clone() };
@@ -42,8 +42,9 @@ impl Pod {
             }}],
             "users": [{"name": "pod", "user": {"tokenFile": file("token")}}],
         });
-        let fault = |error: &dyn std::error::Error| ConnectError(format!("cannot use {source}: {error}"));
-        let kubeconfig: Kubeconfig = serde_json::from_value(kubeconfig).map_err(|error| fault(&error))?;
-        Ok((Config::try_from(kubeconfig).map_err(|error| fault(&error))?, source.to_owned()))
+        let kubeconfig =
+            serde_json::from_value::<Kubeconfig>(kubeconfig).map_err(|error| format!("is not usable: {error}"));
+        let config = kubeconfig.and_then(|kubeconfig| options.complete(kubeconfig));
+        Ok((config.map_err(|fault| ConnectError(format!("{source} {fault}")))?, source.to_owned()))
     }
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use kube::Config;
 use kube::config::{Kubeconfig, KubeconfigError};
 
-use crate::ConnectError;
+use crate::{ConnectError, ConnectOptions};
 
 /// The configuration of a context, and words that say where it came from. The first file to set a value wins.
-pub fn load(files: &[PathBuf], context: Option<&str>) -> Result<(Config, String), ConnectError> {
+pub fn load(files: &[PathBuf], options: &ConnectOptions) -> Result<(Config, String), ConnectError> {
     let fault = |what: String| ConnectError(format!("the kubeconfig {} {what}", names(files)));
     let mut merged = Kubeconfig::default();
     for file in files {
@@ -19,17 +19,13 @@ pub fn load(files: &[PathBuf], context: Option<&str>) -> Result<(Config, String)
         [] => String::new(),
         known => format!("; choose one with --context (it has: {})", known.join(", ")),
     };
-    let context = match context.or(merged.current_context.as_deref()) {
-        Some(context) if known.contains(&context) => context.to_owned(),
+    let source = match options.context.as_deref().or(merged.current_context.as_deref()) {
+        Some(context) if known.contains(&context) => format!("context {context} in {}", names(files)),
         Some(context) => return Err(fault(format!("has no context {context:?}{advice}"))),
+        None if options.server.is_some() || options.cluster.is_some() => names(files),
         None => return Err(fault(format!("has no current context{advice}"))),
     };
-    merged.current_context = Some(context.clone());
-    let config = Config::try_from(merged).map_err(|error| fault(format!("is not usable: {error}")))?;
-    if !matches!(config.cluster_url.scheme_str(), Some("https" | "http")) {
-        return Err(fault(format!("gives the server {}, which does not begin with https://", config.cluster_url)));
-    }
-    Ok((config, format!("context {context} in {}", names(files))))
+    Ok((options.complete(merged).map_err(fault)?, source))
 }
 
 fn read(file: &Path) -> Result<Kubeconfig, ConnectError> {

@@ -4,6 +4,7 @@ mod credentials;
 mod exec;
 mod in_cluster;
 mod kubeconfig;
+mod options;
 
 use std::env;
 use std::error::Error;
@@ -11,8 +12,10 @@ use std::path::PathBuf;
 
 pub use credentials::{Credentials, Login};
 use kube::Config;
+use kube::config::Kubeconfig;
+pub use options::ConnectOptions;
 
-use crate::{ConnectError, ConnectOptions};
+use crate::ConnectError;
 
 /// What the process's environment says. Tests make their own, since they share one environment.
 #[derive(Default)]
@@ -39,10 +42,16 @@ pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Co
     let named = if options.kubeconfig.is_some() { options.kubeconfig.as_slice() } else { &surroundings.listed_files };
     let candidates = if named.is_empty() { surroundings.default_file.as_slice() } else { named };
     let files: Vec<_> = candidates.iter().filter(|file| file.try_exists().unwrap_or(true)).cloned().collect();
+    let needs_no_file = named.is_empty() && options.context.is_none();
     let (config, source) = match &surroundings.pod {
-        _ if !files.is_empty() => kubeconfig::load(&files, options.context.as_deref())?,
+        _ if !files.is_empty() => kubeconfig::load(&files, options)?,
+        // The pod's token is for its own cluster, and must not be sent to another.
+        _ if needs_no_file && options.server.is_some() => (
+            options.complete(Kubeconfig::default()).map_err(|it| ConnectError(format!("the command line {it}")))?,
+            "--server".to_owned(),
+        ),
         // A pipeline whose kubeconfig has gone missing must not deploy to the cluster that it happens to run in.
-        Some(pod) if named.is_empty() && options.context.is_none() => pod.load()?,
+        Some(pod) if needs_no_file => pod.load(options)?,
         _ => {
             let places = kubeconfig::names(candidates);
             return Err(ConnectError(format!("there is no kubeconfig at {places}; use --kubeconfig or KUBECONFIG")));
@@ -122,7 +131,7 @@ mod tests {
         assert_eq!(chosen(&options, &surroundings), "https://b.test/ in-b");
         options.context = Some("a".into());
         assert_eq!(chosen(&options, &surroundings), "https://a.test/ in-a");
-        options = ConnectOptions { kubeconfig: Some(files.kubeconfig("flag", "flag")), context: None };
+        options = ConnectOptions { kubeconfig: Some(files.kubeconfig("flag", "flag")), ..ConnectOptions::default() };
         assert_eq!(chosen(&options, &surroundings), "https://flag.test/ in-flag");
     }
 
@@ -137,7 +146,7 @@ mod tests {
             (vec![files.kubeconfig("a", "")], None, "has no current context; choose one with --context (it has: a)"),
             (vec![files.kubeconfig("a", "")], Some("prod"), r#"has no context "prod""#),
         ] {
-            let options = ConnectOptions { kubeconfig: None, context: context.map(str::to_owned) };
+            let options = ConnectOptions { context: context.map(str::to_owned), ..ConnectOptions::default() };
             let error = chosen(&options, &Surroundings { listed_files: listed, default_file: None, pod: files.pod() });
             assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");
         }

@@ -1,6 +1,9 @@
 //! Reads manifests as kubectl does, and knows the line that each part came from.
 
+mod annotations;
 mod encoding;
+mod external;
+mod hooks;
 mod json;
 mod node;
 mod object;
@@ -10,6 +13,7 @@ mod tests;
 mod yaml;
 
 use std::path::Path;
+use std::time::Duration;
 use std::{fmt, fs, io};
 
 pub use encoding::decode_base64;
@@ -17,6 +21,7 @@ pub use object::Manifest;
 use serde_json::Value;
 
 use self::node::{Fault, Node};
+use crate::resolve::parse_labels;
 use crate::{InputError, Location};
 
 /// Kubernetes objects that have been read from YAML or JSON and checked.
@@ -24,14 +29,44 @@ use crate::{InputError, Location};
 pub struct Manifests {
     objects: Vec<Manifest>,
     sources: Vec<String>,
+    /// One for each object that was left out.
+    notes: Vec<String>,
 }
 
 impl Manifests {
     /// Adds a file, or the `.yaml`, `.yml` and `.json` files of a folder in the order of their names.
+    ///
+    /// A path that does not exist is tried as a pattern, such as `app-*.yaml`.
     pub fn read_path(&mut self, path: impl AsRef<Path>, recursive: bool) -> Result<(), InputError> {
         let path = path.as_ref();
         self.sources.push(path.display().to_string());
-        if path.is_dir() { self.read_folder(path, recursive) } else { self.read_file(path) }
+        let pattern = path.to_str().filter(|_| !path.exists()).and_then(|pattern| glob::glob(pattern).ok());
+        let matches =
+            pattern.into_iter().flatten().map(|it| it.map_err(|error| unreadable(error.path(), error.error())));
+        let matches = matches.collect::<Result<Vec<_>, _>>()?;
+        for path in if matches.is_empty() { vec![path.to_owned()] } else { matches } {
+            if path.is_dir() { self.read_folder(&path, recursive)? } else { self.read_file(&path)? }
+        }
+        Ok(())
+    }
+
+    /// Adds what `kustomize build`, or else `kubectl kustomize`, makes of a folder. The program must be on `PATH`.
+    pub fn read_kustomization(&mut self, folder: impl AsRef<Path>) -> Result<(), InputError> {
+        let folder = folder.as_ref();
+        self.read_bytes(&format!("{} (rendered)", folder.display()), &external::kustomize(folder)?)
+    }
+
+    /// Adds what is at an `http` or `https` URL. `curl` must be on `PATH`.
+    pub fn read_url(&mut self, url: &str) -> Result<(), InputError> {
+        self.read_bytes(&external::without_credentials(url), &external::download(url)?)
+    }
+
+    /// Keeps only the objects with these labels, in the syntax of `kubectl -l`.
+    pub fn retain_labelled(&mut self, labels: &str) -> Result<(), InputError> {
+        let selector = parse_labels(labels)?;
+        self.objects.retain(|manifest| selector.matches(&manifest.body["metadata"]["labels"]));
+        self.sources.iter_mut().rev().take(1).for_each(|last| last.push_str(&format!(" with labels {labels}")));
+        Ok(())
     }
 
     /// Adds the objects in this content. Errors and reports call it `name`.
@@ -61,16 +96,29 @@ impl Manifests {
     }
 
     fn parse(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
-        let objects = documents(content).and_then(|documents| object::read_all(name, documents));
-        self.objects.extend(objects.map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))?);
+        let found = documents(content).and_then(|documents| object::read_all(name, documents));
+        let found = found.map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))?;
+        self.objects.extend(found.manifests);
+        self.notes.extend(found.notes);
         Ok(())
+    }
+
+    pub(crate) fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    pub(crate) fn longest_limit(&self) -> Option<Duration> {
+        self.objects.iter().filter_map(|manifest| manifest.limit).max()
     }
 
     /// No objects is an error: a generator that fails and prints nothing must not turn a pipeline green.
     pub(crate) fn objects(&self) -> Result<&[Manifest], InputError> {
         match (self.objects.as_slice(), self.sources.as_slice()) {
             ([], []) => Err(InputError::new("no manifests were given")),
-            ([], sources) => Err(InputError::new(format!("there are no objects in {}", sources.join(", ")))),
+            ([], sources) => {
+                let hooks = if self.notes.is_empty() { "" } else { ", but for hooks that are no part of a deploy" };
+                Err(InputError::new(format!("there are no objects in {}{hooks}", sources.join(", "))))
+            }
             (objects, _) => Ok(objects),
         }
     }

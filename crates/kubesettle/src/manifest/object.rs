@@ -1,10 +1,12 @@
 //! Finds the Kubernetes objects in parsed documents, and checks what needs no schema.
 
-use kubesettle_core::internal::Resource;
+use std::time::Duration;
+
+use kubesettle_core::internal::{Directives, Resource};
 use serde_json::Value;
 
-use super::decode_base64;
 use super::node::{Content, Fault, Node};
+use super::{annotations, decode_base64, hooks};
 use crate::Location;
 use crate::api::is_path_segment;
 
@@ -16,6 +18,8 @@ pub struct Manifest {
     pub kind: String,
     pub namespace: Option<String>,
     pub name: String,
+    pub directives: Directives,
+    pub limit: Option<Duration>,
     pub body: Value,
 }
 
@@ -23,17 +27,47 @@ impl Manifest {
     pub fn is(&self, resource: &Resource) -> bool {
         resource.is(&self.group, &self.kind) && resource.version == self.version
     }
-}
 
-pub fn read_all(file: &str, documents: Vec<Node>) -> Result<Vec<Manifest>, Fault> {
-    let mut manifests = Vec::new();
-    for document in documents.into_iter().filter(|document| !document.is_null()) {
-        flatten(file, document, &mut manifests)?;
+    /// Its content, placed in this namespace or in none.
+    pub fn body_in(&self, namespace: Option<&str>) -> Value {
+        let mut body = self.body.clone();
+        if let Some(metadata) = body["metadata"].as_object_mut() {
+            metadata.remove("namespace");
+            metadata.extend(namespace.map(|namespace| ("namespace".to_owned(), namespace.into())));
+        }
+        body
     }
-    Ok(manifests)
+
+    /// The resources that it will make the server serve, if it is a CustomResourceDefinition.
+    pub fn defines(&self) -> Vec<Resource> {
+        let is_definition = (&*self.group, &*self.kind) == ("apiextensions.k8s.io", "CustomResourceDefinition");
+        if is_definition { Resource::defined_by(&self.body) } else { Vec::new() }
+    }
+
+    /// Its resource, where no server can tell.
+    pub fn guess_resource(&self) -> Resource {
+        let [group, version, kind] = [&self.group, &self.version, &self.kind].map(|text| text.clone().into());
+        let singular = self.kind.to_lowercase();
+        let plural = if singular.ends_with('s') { singular + "es" } else { singular + "s" };
+        Resource { group, version, kind, plural: plural.into(), namespaced: self.namespace.is_some() }
+    }
 }
 
-fn flatten(file: &str, mut node: Node, manifests: &mut Vec<Manifest>) -> Result<(), Fault> {
+#[derive(Default)]
+pub struct Found {
+    pub manifests: Vec<Manifest>,
+    pub notes: Vec<String>,
+}
+
+pub fn read_all(file: &str, documents: Vec<Node>) -> Result<Found, Fault> {
+    let mut found = Found::default();
+    for document in documents.into_iter().filter(|document| !document.is_null()) {
+        flatten(file, document, &mut found)?;
+    }
+    Ok(found)
+}
+
+fn flatten(file: &str, mut node: Node, found: &mut Found) -> Result<(), Fault> {
     if !matches!(node.content, Content::Map(_)) {
         let message = format!("expected an object with apiVersion, kind and metadata, but this is {}", node.describe());
         return Err(Fault::new(node.line, message));
@@ -44,7 +78,10 @@ fn flatten(file: &str, mut node: Node, manifests: &mut Vec<Manifest>) -> Result<
         _ => None,
     };
     match items {
-        None => manifests.push(read(file, node)?),
+        None => match hooks::why_skipped(&node) {
+            Some(note) => found.notes.push(format!("{}: {note}", Location::new(file, node.line))),
+            None => found.manifests.push(read(file, node)?),
+        },
         Some(Node { content: Content::List(items), .. }) => {
             for mut item in items {
                 // In a typed list, such as the server's own PodList, the items need not repeat their type.
@@ -56,7 +93,7 @@ fn flatten(file: &str, mut node: Node, manifests: &mut Vec<Manifest>) -> Result<
                         fields.insert("kind".to_owned(), kind);
                     }
                 }
-                flatten(file, item, manifests)?;
+                flatten(file, item, found)?;
             }
         }
         Some(items) if items.is_null() => {}
@@ -85,6 +122,7 @@ fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
 
     check_texts(metadata, "labels")?;
     check_texts(metadata, "annotations")?;
+    let (directives, limit) = annotations::read(metadata, kind)?;
     let (plain, encoded) = match (group, kind) {
         ("", "Secret") => (Some("stringData"), Some("data")),
         ("", "ConfigMap") => (Some("data"), Some("binaryData")),
@@ -101,6 +139,8 @@ fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
         kind,
         namespace,
         name,
+        directives,
+        limit,
         body: node.into_json(),
     })
 }

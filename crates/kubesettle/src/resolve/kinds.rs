@@ -2,22 +2,42 @@
 
 use kubesettle_core::internal::{Resource, WELL_KNOWN};
 
-use super::Setback;
-use crate::InputError;
-use crate::api::{Discovery, Served};
+use super::{IfUnserved, Setback};
+use crate::api::{Discovery, Halt, Served};
+use crate::spelling::nearest;
+use crate::{InputError, Outcome};
 
 /// The resources that each word stands for: one, or for a category several.
-pub async fn resolve(discovery: &Discovery, words: &[&str]) -> Result<Vec<Vec<Resource>>, Setback> {
-    if words.is_empty() {
-        return Err(InputError::new("there is nothing to wait for").into());
+pub async fn resolve(
+    discovery: &Discovery,
+    words: &[&str],
+    if_unserved: IfUnserved,
+) -> Result<Vec<Vec<Resource>>, Setback> {
+    if words.is_empty() || words.contains(&"") {
+        return Err(InputError::new("a kind is missing").into());
     }
     let well_known: Vec<_> = WELL_KNOWN.iter().map(as_served).collect();
     if let Some(all) = words.iter().map(|word| find(&well_known, word)).collect() {
         return Ok(all);
     }
-    let served = discovery.everything().await?;
-    let unknown = |word| InputError::new(format!("the cluster has no kind called {word:?}")).into();
-    words.iter().map(|word| find(&served, word).ok_or_else(|| unknown(word))).collect()
+    let find_all =
+        |served: &[Served]| words.iter().map(|word| find(served, word).ok_or_else(|| unknown(served, word))).collect();
+    match if_unserved {
+        IfUnserved::Wait => Ok(discovery.until(find_all).await?),
+        IfUnserved::Fail => {
+            find_all(&discovery.everything().await?).map_err(|lack| Setback::Cluster(Halt(Outcome::Failed, lack)))
+        }
+        IfUnserved::GoOn => find_all(&discovery.everything().await?).map_err(|lack| InputError::new(lack).into()),
+    }
+}
+
+fn unknown(served: &[Served], word: &str) -> String {
+    let names = served.iter().flat_map(|it| {
+        [&*it.resource.plural, &it.singular].into_iter().chain(it.short_names.iter().map(String::as_str))
+    });
+    let near = nearest(&word.to_lowercase(), names).filter(|(distance, near)| *distance <= 2 && near.len() > 3);
+    let hint = near.map(|(_, near)| format!(" (the nearest is {near})")).unwrap_or_default();
+    format!("the cluster has no kind called {word:?}{hint}")
 }
 
 fn as_served((resource, short_names): &(Resource, &[&str])) -> Served {

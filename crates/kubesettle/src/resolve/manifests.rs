@@ -4,24 +4,36 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
-use kubesettle_core::internal::{Planned, Resource, TargetSpec, WELL_KNOWN, items};
+use kubesettle_core::internal::{Planned, Resource, TargetSpec, WELL_KNOWN};
 
-use super::{Resolver, Setback};
+use super::{IfUnserved, Resolver, Setback};
+use crate::api::Served;
 use crate::manifest::Manifest;
 use crate::{InputError, Manifests};
 
 impl Resolver {
-    pub async fn manifests(self, manifests: &Manifests) -> Result<Vec<Planned>, Setback> {
+    /// `if_unserved` is `None` for a write, which needs the very version that each manifest has.
+    pub async fn manifests(
+        &self,
+        manifests: &Manifests,
+        if_unserved: Option<IfUnserved>,
+    ) -> Result<Vec<Planned>, Setback> {
         let manifests = manifests.objects()?;
         let served = self.served(manifests).await?;
-        let defined: Vec<_> = manifests.iter().flat_map(defined_by).collect();
+        let defined: Vec<_> = manifests.iter().flat_map(Manifest::defines).collect();
+        let mut stand_ins = HashMap::new();
 
         let (mut planned, mut firsts) = (Vec::<Planned>::new(), HashMap::new());
         for manifest in manifests {
-            let (resource, kind_is_new) = match [&served, &defined].map(|all| all.iter().find(|it| manifest.is(it))) {
-                [Some(served), _] => (served, false),
-                [None, Some(defined)] => (defined, true),
-                [None, None] => return Err(self.unknown_kind(manifest, &served).await.into()),
+            let found = [&served, &defined].map(|all| all.iter().find(|it| manifest.is(it)));
+            let (resource, kind_is_new) = match (found, if_unserved) {
+                ([Some(served), _], _) => (served, false),
+                ([None, Some(defined)], None | Some(IfUnserved::Wait)) => (defined, true),
+                ([None, None], None) => return Err(self.unknown_kind(manifest, &served).await.into()),
+                (_, Some(if_unserved)) => match stand_ins.entry((&manifest.group, &manifest.kind)) {
+                    Entry::Occupied(known) => (&*known.into_mut(), false),
+                    Entry::Vacant(new) => (&*new.insert(self.stand_in(manifest, if_unserved).await?), false),
+                },
             };
             let next = self.plan(manifest, resource, kind_is_new)?;
             match firsts.entry((&manifest.group, &manifest.kind, next.target.namespace.clone(), &manifest.name)) {
@@ -38,6 +50,22 @@ impl Resolver {
             }
         }
         Ok(planned)
+    }
+
+    /// The resource to read where the manifest's own is not served. Any version of a kind shows the same objects.
+    async fn stand_in(&self, manifest: &Manifest, if_unserved: IfUnserved) -> Result<Resource, Setback> {
+        let find = |all: &[Served]| {
+            let found = all.iter().map(|it| &it.resource).find(|it| it.is(&manifest.group, &manifest.kind));
+            found.cloned().ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, manifest.group))
+        };
+        let guess = manifest.guess_resource();
+        match find(&self.discovery.everything().await?) {
+            Ok(other_version) => Ok(other_version),
+            // No CRD can add a kind to one of Kubernetes' own groups.
+            Err(_) if guess.is_built_in() => Err(self.unknown_kind(manifest, &[]).await.into()),
+            Err(_) if if_unserved == IfUnserved::Wait => Ok(self.discovery.until(find).await?),
+            Err(_) => Ok(guess),
+        }
     }
 
     async fn served(&self, manifests: &[Manifest]) -> Result<Vec<Resource>, Setback> {
@@ -59,12 +87,10 @@ impl Resolver {
             );
             return Err(InputError::at(manifest.location.clone(), message));
         }
-        let target = TargetSpec::named(resource.clone(), namespace, &manifest.name);
-        let mut body = manifest.body.clone();
-        if let Some(metadata) = body["metadata"].as_object_mut() {
-            metadata.remove("namespace");
-            metadata.extend(target.namespace.clone().map(|namespace| ("namespace".to_owned(), namespace.into())));
-        }
+        let mut target = TargetSpec::named(resource.clone(), namespace, &manifest.name);
+        (target.goal, target.directives, target.limit) =
+            (self.goal.clone(), manifest.directives.clone(), manifest.limit);
+        let body = manifest.body_in(target.namespace.as_deref());
         Ok(Planned { target: target.with_manifest(&body, manifest.location.clone()), body, kind_is_new })
     }
 
@@ -79,24 +105,4 @@ impl Resolver {
         let message = format!("the cluster does not serve {} in {api_version}; {advice}", manifest.kind);
         InputError::at(manifest.location.clone(), message)
     }
-}
-
-/// The resources that a CustomResourceDefinition will make the server serve.
-fn defined_by(manifest: &Manifest) -> Vec<Resource> {
-    if (&*manifest.group, &*manifest.kind) != ("apiextensions.k8s.io", "CustomResourceDefinition") {
-        return Vec::new();
-    }
-    let spec = &manifest.body["spec"];
-    let text = |json: &serde_json::Value| json.as_str().map(|text| text.to_owned().into());
-    let versions = items(&spec["versions"]).iter().filter(|version| version["served"] == true);
-    let resources = versions.filter_map(|version| {
-        Some(Resource {
-            group: text(&spec["group"])?,
-            version: text(&version["name"])?,
-            kind: text(&spec["names"]["kind"])?,
-            plural: text(&spec["names"]["plural"])?,
-            namespaced: spec["scope"] == "Namespaced",
-        })
-    });
-    resources.collect()
 }

@@ -2,16 +2,17 @@
 
 mod kinds;
 mod manifests;
+pub mod rollouts;
 
-use kubesettle_core::internal::{Resource, Selector, TargetSpec, Wait};
+use kubesettle_core::internal::{Goal, Resource, Scope, Selector, Subjects, TargetSpec};
 
-use crate::api::{Discovery, Unreachable, is_path_segment};
-use crate::{InputError, Outcome, Targets};
+use crate::api::{Discovery, Halt, Unreachable, is_path_segment};
+use crate::{InputError, Selection, Targets};
 
 /// Why a command could not begin.
 pub enum Setback {
     Input(InputError),
-    Cluster(Outcome, String),
+    Cluster(Halt),
 }
 
 impl From<InputError> for Setback {
@@ -21,9 +22,19 @@ impl From<InputError> for Setback {
 }
 
 impl From<Unreachable> for Setback {
-    fn from(Unreachable(cause): Unreachable) -> Self {
-        Self::Cluster(Outcome::Unreachable, cause)
+    fn from(unreachable: Unreachable) -> Self {
+        Self::Cluster(unreachable.into())
     }
+}
+
+/// What to do about a kind that the cluster does not serve.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfUnserved {
+    /// Its CRD may be on its way.
+    Wait,
+    Fail,
+    /// The objects of a manifest are absent. A word may be a slip, and is refused.
+    GoOn,
 }
 
 pub struct Resolver {
@@ -31,52 +42,67 @@ pub struct Resolver {
     namespace: String,
     /// Whether the user chose the namespace, so that no manifest may name another.
     namespace_is_chosen: bool,
+    goal: Goal,
 }
 
 impl Resolver {
-    pub fn new(discovery: Discovery, chosen: Option<&str>, default: &str) -> Result<Self, InputError> {
+    pub fn new(discovery: Discovery, chosen: Option<&str>, default: &str, goal: Goal) -> Result<Self, InputError> {
         let namespace = chosen.unwrap_or(default);
         if !is_path_segment(namespace) {
             return Err(InputError::new(format!("{namespace:?} cannot be the name of a namespace")));
         }
-        Ok(Self { discovery, namespace: namespace.to_owned(), namespace_is_chosen: chosen.is_some() })
+        Ok(Self { discovery, namespace: namespace.to_owned(), namespace_is_chosen: chosen.is_some(), goal })
     }
 
-    pub async fn targets(self, targets: &Targets) -> Result<Wait, Setback> {
+    pub async fn subjects(&self, targets: &Targets, if_unserved: IfUnserved) -> Result<Subjects, Setback> {
         match targets {
             Targets::Manifests(manifests) => {
-                Ok(Wait::Objects(self.manifests(manifests).await?.into_iter().map(|planned| planned.target).collect()))
+                let planned = self.manifests(manifests, Some(if_unserved)).await?;
+                Ok(Subjects::Objects(planned.into_iter().map(|planned| planned.target).collect()))
             }
-            Targets::Named(pairs) => self.named(pairs).await,
-            Targets::Selected { kinds, selector } => {
-                let selector = if selector.is_empty() { Ok(Selector::default()) } else { selector.parse() };
-                let selector = selector.map_err(|error| InputError::new(error.to_string()))?;
-                let words: Vec<_> = kinds.iter().map(String::as_str).collect();
-                let mut resources: Vec<Resource> = Vec::new();
-                for resource in kinds::resolve(&self.discovery, &words).await?.into_iter().flatten() {
-                    if !resources.iter().any(|known| known.is(&resource.group, &resource.kind)) {
-                        resources.push(resource);
-                    }
-                }
-                Ok(Wait::Selection { resources, namespace: self.namespace, selector })
-            }
+            Targets::Named(pairs) => self.named(pairs, if_unserved).await.map(Subjects::Objects),
+            Targets::Selected(selection) => self.selected(selection, if_unserved).await,
         }
     }
 
-    async fn named(&self, pairs: &[(String, String)]) -> Result<Wait, Setback> {
+    async fn selected(&self, selection: &Selection, if_unserved: IfUnserved) -> Result<Subjects, Setback> {
+        let scope = Scope {
+            namespace: (!selection.all_namespaces).then(|| self.namespace.clone()),
+            labels: parse_labels(&selection.labels)?,
+            fields: selection.fields.clone(),
+        };
+        let words: Vec<_> = selection.kinds.iter().map(String::as_str).collect();
+        let mut resources: Vec<Resource> = Vec::new();
+        for resource in kinds::resolve(&self.discovery, &words, if_unserved).await?.into_iter().flatten() {
+            if !resources.iter().any(|known| known.is(&resource.group, &resource.kind)) {
+                resources.push(resource);
+            }
+        }
+        Ok(Subjects::Selected(resources, scope, self.goal.clone()))
+    }
+
+    async fn named(&self, pairs: &[(String, String)], if_unserved: IfUnserved) -> Result<Vec<TargetSpec>, Setback> {
         if let Some((kind, name)) = pairs.iter().find(|(_, name)| !is_path_segment(name)) {
             return Err(InputError::new(format!("{name:?} cannot be the name of a {kind}")).into());
         }
         let words: Vec<_> = pairs.iter().map(|(kind, _)| kind.as_str()).collect();
         let mut targets: Vec<TargetSpec> = Vec::new();
-        for ((word, name), resources) in pairs.iter().zip(kinds::resolve(&self.discovery, &words).await?) {
+        for ((word, name), resources) in pairs.iter().zip(kinds::resolve(&self.discovery, &words, if_unserved).await?) {
             let Ok([resource]) = <[Resource; 1]>::try_from(resources) else {
                 return Err(InputError::new(format!("{word} stands for several kinds, so it takes no name")).into());
             };
             if !targets.iter().any(|known| known.name == *name && known.resource == resource) {
-                targets.push(TargetSpec::named(resource, &self.namespace, name));
+                let mut target = TargetSpec::named(resource, &self.namespace, name);
+                target.goal = self.goal.clone();
+                targets.push(target);
             }
         }
-        Ok(Wait::Objects(targets))
+        Ok(targets)
     }
+}
+
+/// An empty text selects everything.
+pub fn parse_labels(text: &str) -> Result<Selector, InputError> {
+    let selector = if text.is_empty() { Ok(Selector::default()) } else { text.parse() };
+    selector.map_err(|error| InputError::new(error.to_string()))
 }

@@ -1,9 +1,11 @@
 //! Carries out one server-side apply, with the take-over of fields that it may need.
 
 mod conflict;
+mod delete;
 mod secret;
 mod strategy;
 
+pub use delete::delete;
 use kubesettle_core::internal::{Applied, ApplyRequest, Reply};
 use serde_json::{Value, json};
 

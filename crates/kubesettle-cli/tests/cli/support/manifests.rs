@@ -6,6 +6,7 @@ use testkit::{Delay, Stage};
 pub trait Edit {
     /// Sets the field at a slash-separated path, creating the objects on the way.
     fn with(self, path: &str, value: impl Into<Value>) -> Value;
+    fn annotated(self, key: &str, value: &str) -> Value;
     /// Adds an annotation that scripts a pod.
     fn scripted(self, annotation: (String, String)) -> Value;
     fn held_at(self, stage: Stage) -> Value;
@@ -21,9 +22,13 @@ impl Edit for Value {
         self
     }
 
-    fn scripted(mut self, (key, value): (String, String)) -> Value {
+    fn annotated(mut self, key: &str, value: &str) -> Value {
         self["metadata"]["annotations"][key] = value.into();
         self
+    }
+
+    fn scripted(self, (key, value): (String, String)) -> Value {
+        self.annotated(&key, &value)
     }
 
     fn held_at(self, stage: Stage) -> Value {
@@ -70,14 +75,25 @@ pub fn config(name: &str, data: Value) -> Value {
     object("v1", "ConfigMap", name, json!({"data": data}))
 }
 
+/// The definition of a kind with any fields and a status subresource.
+pub fn definition(group: &str, kind: &str) -> Value {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
+    let plural = format!("{}s", kind.to_lowercase());
+    let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]});
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{plural}.{group}"), json!({"spec": spec}))
+}
+
 /// The definition of a kind `Note` in this group, and one such note.
 pub fn custom(group: &str) -> (Value, Value) {
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let spec = json!({
-        "group": group, "scope": "Namespaced", "names": {"kind": "Note", "plural": "notes"},
-        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-    });
-    let definition =
-        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("notes.{group}"), json!({"spec": spec}));
-    (definition, object(&format!("{group}/v1"), "Note", "one", json!({"spec": {"size": 1}})))
+    (definition(group, "Note"), object(&format!("{group}/v1"), "Note", "one", json!({"spec": {"size": 1}})))
+}
+
+pub fn condition(name: &str, status: &str, generation: u32) -> Value {
+    json!({"type": name, "status": status, "observedGeneration": generation})
+}
+
+pub fn finalized(object: Value) -> Value {
+    object.with("metadata/finalizers", json!(["example.com/backup"]))
 }

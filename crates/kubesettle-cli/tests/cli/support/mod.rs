@@ -103,8 +103,10 @@ impl<'a> Bench<'a> {
 
     pub fn collection(&self, api_version: &str, kind: &str) -> String {
         let root = if api_version == "v1" { "api" } else { "apis" };
-        let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies");
-        let is_global = kind.starts_with("Validating") || kind.starts_with("Custom") || kind == "Namespace";
+        let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("sss", "sses");
+        let is_global = ["Validating", "Custom", "Namespace", "APIService"].iter().any(|it| kind.starts_with(it))
+            || kind.ends_with("Class")
+            || kind == "PersistentVolume";
         let scope = if is_global { String::new() } else { format!("/namespaces/{}", self.namespace) };
         format!("/{root}/{api_version}{scope}/{plural}")
     }
@@ -132,6 +134,20 @@ impl<'a> Bench<'a> {
 
     pub fn patch(&self, object: &Value, patch: Value) {
         self.api.patch(&self.path(object), &patch).unwrap();
+    }
+
+    /// Writes the status, as a controller would.
+    pub fn report(&self, object: &Value, status: Value) {
+        self.api.patch(&format!("{}/status", self.path(object)), &json!({"status": status})).unwrap();
+    }
+
+    pub fn lift_finalizers(&self, object: &Value) {
+        self.patch(object, json!({"metadata": {"finalizers": null}}));
+    }
+
+    /// A group for custom resources that no other test uses.
+    pub fn group(&self) -> String {
+        format!("{}.example.com", self.namespace)
     }
 
     pub fn delete(&self, object: &Value) {

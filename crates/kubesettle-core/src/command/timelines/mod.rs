@@ -1,5 +1,7 @@
 //! Whole commands, run against an in-memory cluster on a clock that the test owns.
 
+mod deleting;
+mod goals;
 mod reading;
 mod rollouts;
 mod writing;
@@ -11,15 +13,18 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::apply::{Apply, Planned};
-use super::request::{Applied, ApplyRequest, Reply, Request, RequestId};
+use super::request::{Applied, ApplyRequest, DeleteRequest, Reply, Request, RequestId};
 use super::wait::Wait;
 use super::{Command, Input, Output, Run};
+use crate::annotations::Directives;
 use crate::api::object::{Object, ResourceVersion};
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
 use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, ownership, pod, replica_set};
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
-use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::goal::Goal;
+use crate::tracker::interest::Interest;
+use crate::tracker::selection::{Scope, Subjects};
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::stream::{Observation, StreamId};
 use crate::{Criteria, Location, Outcome, Report, Update};
@@ -43,6 +48,18 @@ fn key(resource: &Resource, object: &Value) -> (Resource, String) {
 fn spec(resource: &Resource, object: &Value) -> TargetSpec {
     let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default();
     TargetSpec::named(resource.clone(), field("namespace"), field("name"))
+}
+
+fn from_manifest(resource: &Resource, manifest: &Value) -> TargetSpec {
+    let mut target = spec(resource, manifest).with_manifest(manifest, Location::new("app.yaml", 1));
+    target.directives = Directives::read(&manifest["metadata"]["annotations"], &resource.kind).unwrap();
+    target
+}
+
+/// The objects with the label `app=web`.
+fn labelled(resource: Resource, goal: Goal) -> Subjects {
+    let scope = Scope { namespace: Some(NAMESPACE.into()), labels: "app=web".parse().unwrap(), ..Scope::default() };
+    Subjects::Selected(vec![resource], scope, goal)
 }
 
 /// Revision `n` of the Deployment, at generation `n` with image `web:n`, and a status that says it is done.
@@ -80,22 +97,24 @@ impl Cluster {
     }
 
     fn apply(self, manifests: impl IntoIterator<Item = (Resource, Value)>) -> Timeline<Apply> {
-        let plan = |(resource, body)| {
-            let target = spec(&resource, &body).with_manifest(&body, Location::new("app.yaml", 1));
-            Planned { target, body, kind_is_new: false }
-        };
+        let plan = |(resource, body)| Planned { target: from_manifest(&resource, &body), body, kind_is_new: false };
         let command = Apply::new(manifests.into_iter().map(plan).collect(), ownership(), self.dry_run);
         self.start(command)
     }
 
     fn wait(self, resource: Resource, name: &str) -> Timeline<Wait> {
-        self.start(Wait::Objects(vec![TargetSpec::named(resource, NAMESPACE, name)]))
+        self.wait_for(vec![TargetSpec::named(resource, NAMESPACE, name)])
+    }
+
+    fn wait_for(self, targets: Vec<TargetSpec>) -> Timeline<Wait> {
+        self.start(Wait::new(Subjects::Objects(targets), false))
     }
 
     fn start<C: Command>(self, command: C) -> Timeline<C> {
         let run = Run::new(command, self.criteria.clone(), Moment(Duration::from_secs(DEADLINE)));
-        let (moment, watches, lagging, writes, updates, lists, report) = Default::default();
-        let mut timeline = Timeline { cluster: self, run, moment, watches, lagging, writes, updates, lists, report };
+        let (moment, watches, lagging, writes, deletions, updates, lists, report) = Default::default();
+        let mut timeline =
+            Timeline { cluster: self, run, moment, watches, lagging, writes, deletions, updates, lists, report };
         timeline.advance();
         timeline
     }
@@ -108,14 +127,8 @@ struct Watch {
 
 impl Watch {
     fn read(&self, resource: &Resource, json: &Value) -> Option<Arc<Object>> {
-        let Interest { namespace, filter, detail, .. } = &self.interest;
-        let object = Object::new(json.clone(), resource, *detail);
-        let passes = match filter {
-            Filter::Name(name) => object.name() == name,
-            Filter::Labels(selector) => selector.matches(object.labels()),
-        };
-        let in_namespace = namespace.is_none() || namespace.as_deref() == object.namespace();
-        (self.interest.resource == *resource && in_namespace && passes).then(|| Arc::new(object))
+        Some(self.interest.read(json.clone()))
+            .filter(|it| self.interest.resource == *resource && self.interest.includes(it))
     }
 }
 
@@ -128,6 +141,7 @@ struct Timeline<C> {
     lagging: Vec<Resource>,
     /// Those not answered yet.
     writes: Vec<(RequestId, ApplyRequest)>,
+    deletions: Vec<(RequestId, DeleteRequest)>,
     updates: Vec<Update>,
     lists: Vec<String>,
     report: Option<Report>,
@@ -151,11 +165,12 @@ impl<C: Command> Timeline<C> {
             has_news = !outputs.is_empty();
             for output in outputs {
                 match output {
-                    Output::Effect(Effect::Open(id, interest)) => self.list(id, interest),
+                    Output::Effect(Effect::Open(id, interest)) => self.list(id, *interest),
                     Output::Effect(Effect::Close(id)) => drop(self.watches.remove(&id)),
                     Output::Effect(Effect::Update(update)) => self.updates.push(update),
                     Output::Send(id, request) => match *request {
                         Request::Apply(apply) => self.writes.push((id, apply)),
+                        Request::Delete(delete) => self.deletions.push((id, delete)),
                     },
                 }
             }

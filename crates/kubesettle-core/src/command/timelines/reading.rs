@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Cluster, DEADLINE, Observation, Timeline, Wait, pod_of, release, spec};
+use super::{Cluster, DEADLINE, Goal, Observation, Timeline, Wait, labelled, pod_of, release, spec};
 use crate::Outcome::{Failed, Settled, TimedOut, Unreachable};
 use crate::Strictness;
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS};
-use crate::fixtures::{Edit, NAMESPACE, pod, replica_set, unready};
+use crate::fixtures::{Edit, pod, replica_set, unready};
 
 const READY: &str = "web: 1 of 1 pod ready";
 
@@ -15,8 +15,7 @@ fn starting() -> Cluster {
 }
 
 fn select(cluster: Cluster) -> Timeline<Wait> {
-    let selector = "app=web".parse().unwrap();
-    cluster.start(Wait::Selection { resources: vec![PODS], namespace: NAMESPACE.into(), selector })
+    cluster.start(Wait::new(labelled(PODS, Goal::Settled), false))
 }
 
 #[test]
@@ -100,7 +99,7 @@ fn many_namespaces_share_one_stream_unless_that_is_refused() {
     let pods: Vec<Value> = (0..10).map(|n| pod("a").set("/metadata/namespace", format!("ns{n}"))).collect();
     for (cluster, lists) in [(Cluster::default(), 1), (Cluster::default().denying("*/pods"), 11)] {
         let cluster = pods.iter().fold(cluster, |cluster, pod| cluster.with(PODS, pod.clone()));
-        let mut run = cluster.start(Wait::Objects(pods.iter().map(|pod| spec(&PODS, pod)).collect()));
+        let mut run = cluster.wait_for(pods.iter().map(|pod| spec(&PODS, pod)).collect());
         run.ends(Settled, &["a: the pod is ready"; 10]);
         assert_eq!(run.lists.len(), lists);
     }

@@ -1,0 +1,316 @@
+//! The command line.
+
+mod connection;
+mod objects;
+mod values;
+
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+pub use connection::Connection;
+use kubesettle::internal::parse_duration;
+use kubesettle::{ApplyOptions, WarningName};
+pub use objects::{Files, Objects};
+pub use values::{CascadeMode, DryRun, Format, Timeout};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  settled
+  1  failed: a write was refused, or an object cannot settle
+  2  bad arguments or input; nothing was written
+  3  timed out, or not settled yet (1 for `wait --for` and `rollout status`, as in kubectl)
+  4  cannot reach, log in to or read the cluster";
+
+const APPLY_EXAMPLES: &str = "\
+Examples:
+  kubesettle apply -f app.yaml
+  kubesettle apply -k overlays/prod -n shop --timeout 5m
+  helm template shop ./chart | kubesettle apply -f - --take-over helm";
+
+const WAIT_EXAMPLES: &str = "\
+Examples:
+  kubesettle wait deployment/web service/web
+  kubesettle wait deployments,statefulsets -l app=shop
+  kubesettle wait -f app.yaml --stable-for 30s
+  kubesettle wait --for condition=Ready --for 'jsonpath={.status.url}' database/main
+  kubesettle wait --for delete pods -l app=old";
+
+const STATUS_EXAMPLES: &str = "\
+Examples:
+  kubesettle status deployments,services
+  kubesettle status -f app.yaml -o json
+  kubectl get all -o yaml | kubesettle status --local -f -";
+
+const DELETE_EXAMPLES: &str = "\
+Examples:
+  kubesettle delete -f app.yaml
+  kubesettle delete namespace/preview-42 --timeout 2m
+  kubesettle delete jobs -l app=shop --dry-run=server";
+
+const ROLLOUT_EXAMPLES: &str = "\
+Examples:
+  kubesettle rollout status deployment/web --timeout 5m
+  kubesettle rollout status statefulsets -l app=shop";
+
+/// Applies Kubernetes objects and waits until they have truly settled.
+#[derive(Parser)]
+#[command(name = "kubesettle", version, after_help = EXIT_CODES, args_override_self = true)]
+pub struct Args {
+    #[command(subcommand)]
+    pub action: Action,
+
+    /// Print the result as json or name; `wait --for` also takes yaml and jsonpath=TEMPLATE
+    #[arg(short, long, global = true, value_name = "FORMAT", value_parser = Format::parse, display_order = 99)]
+    pub output: Option<Format>,
+
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Write objects with a server-side apply, and wait until they have settled
+    #[command(after_help = APPLY_EXAMPLES)]
+    Apply(Apply),
+    /// Wait until objects have settled; with --for, a drop-in for `kubectl wait`
+    #[command(after_help = WAIT_EXAMPLES)]
+    Wait(Look),
+    /// Say where objects stand now, without waiting
+    #[command(after_help = STATUS_EXAMPLES)]
+    Status(Look),
+    /// Delete objects, and wait until they and their pods are gone
+    #[command(after_help = DELETE_EXAMPLES)]
+    Delete(Delete),
+    /// A drop-in for `kubectl rollout status`
+    #[command(subcommand)]
+    Rollout(Rollout),
+}
+
+#[derive(Subcommand)]
+pub enum Rollout {
+    /// Wait until a Deployment, DaemonSet or StatefulSet has rolled out
+    #[command(after_help = ROLLOUT_EXAMPLES)]
+    Status(RolloutStatus),
+}
+
+#[derive(clap::Args)]
+pub struct Apply {
+    #[command(flatten)]
+    pub files: Files,
+
+    /// Have the server check each write, but change nothing and wait for nothing
+    #[arg(long, value_name = "MODE")]
+    pub dry_run: Option<ServerDryRun>,
+
+    /// The field manager to write as
+    #[arg(long, value_name = "NAME", default_value_t = ApplyOptions::default().field_manager)]
+    pub field_manager: String,
+
+    /// Take all the fields of this manager, such as helm, as is always done for `kubectl apply`; repeatable
+    #[arg(long, value_name = "MANAGER")]
+    pub take_over: Vec<String>,
+
+    /// Take any field that another manager has set to another value
+    #[arg(long)]
+    pub force_conflicts: bool,
+
+    #[command(flatten)]
+    pub conditions: Conditions,
+
+    #[command(flatten)]
+    pub settling: Settling,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ServerDryRun {
+    None,
+    Server,
+}
+
+/// The arguments of `wait` and `status`.
+#[derive(clap::Args)]
+pub struct Look {
+    #[command(flatten)]
+    pub objects: Objects,
+
+    /// Judge the objects in the files as they were saved, with no cluster
+    #[arg(long)]
+    pub local: bool,
+
+    #[command(flatten)]
+    pub conditions: Conditions,
+
+    /// Fail if an object or its kind does not exist, or nothing is selected
+    #[arg(long)]
+    pub must_exist: bool,
+
+    /// With -f, accept a workload that has other images than its manifest
+    #[arg(long)]
+    pub any_revision: bool,
+
+    #[command(flatten)]
+    pub settling: Settling,
+}
+
+#[derive(clap::Args)]
+pub struct RolloutStatus {
+    #[command(flatten)]
+    pub objects: Objects,
+
+    /// With =false, take one look
+    #[arg(short, long, action = ArgAction::SetTrue, default_value = "true")]
+    pub watch: bool,
+
+    /// Fail unless a Deployment is at this revision; 0 for the latest
+    #[arg(long, value_name = "NUMBER", default_value_t = 0, allow_hyphen_values = true)]
+    pub revision: u64,
+
+    /// Fail if an object does not exist, as is always done when there is no timeout
+    #[arg(long)]
+    pub must_exist: bool,
+
+    #[command(flatten)]
+    pub settling: Settling,
+}
+
+#[derive(clap::Args)]
+pub struct Delete {
+    #[command(flatten)]
+    pub objects: Objects,
+
+    /// Whether what an object owns is deleted after it, before it or not at all
+    #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "background")]
+    pub cascade: Option<CascadeMode>,
+
+    /// The seconds that a pod gets to stop, in place of its own; 0 needs --force
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
+    pub grace_period: Option<i64>,
+
+    /// The same as --grace-period 1
+    #[arg(long, conflicts_with = "grace_period")]
+    pub now: bool,
+
+    /// Remove pods at once, without waiting for their containers to stop
+    #[arg(long)]
+    pub force: bool,
+
+    /// Count an object that is already gone as deleted [default: true, but for objects named as arguments]
+    #[arg(long, action = ArgAction::SetTrue)]
+    pub ignore_not_found: Option<bool>,
+
+    /// Only say what would be deleted; with server, have the server check it
+    #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "client")]
+    pub dry_run: Option<DryRun>,
+
+    /// With =false, end once the deletions are accepted
+    #[arg(long, action = ArgAction::SetTrue, default_value = "true")]
+    pub wait: bool,
+
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Waiting")]
+pub struct Conditions {
+    /// condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], create or delete, in place of the rules; repeatable
+    #[arg(long = "for", value_name = "CONDITION")]
+    pub sources: Vec<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Waiting")]
+pub struct Limits {
+    /// The limit for the whole command, such as 90s or 1h30m
+    ///
+    /// The default is 10m, but 30s for `wait --for` and `status`, and none for `rollout status`.
+    /// As in kubectl, 0 means one look for `wait`, and no limit for `delete` and `rollout status`.
+    #[arg(long, value_name = "DURATION", value_parser = Timeout::parse, allow_hyphen_values = true)]
+    pub timeout: Option<Timeout>,
+
+    /// Let no object pass with a warning, or with one of those named
+    ///
+    /// With no names, it means all but those that a manifest asks for: suspended, skipped-wait and kept.
+    #[arg(long, value_name = "NAMES", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    pub strict: Option<Vec<WarningName>>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Waiting")]
+pub struct Settling {
+    #[command(flatten)]
+    pub limits: Limits,
+
+    /// How long a container with no readiness probe must stay up before it counts [default: 5s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+    pub min_uptime: Option<Duration>,
+
+    /// How long everything must stay settled without a break
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+    pub stable_for: Option<Duration>,
+}
+
+impl Args {
+    /// Ends the process if the arguments are faulty, or ask for help. Both call the program `name`.
+    pub fn of_this_process(name: &'static str) -> Self {
+        let plain = Self::command().bin_name(name);
+        let matches = match switches_with_values(plain.clone()).try_get_matches() {
+            // Help reads better without a value on every switch.
+            Err(error) if !error.use_stderr() => plain.get_matches(),
+            other => other.unwrap_or_else(|error| error.exit()),
+        };
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+}
+
+/// As in kubectl, every switch also takes `=true` and `=false`.
+fn switches_with_values(command: Command) -> Command {
+    let with_value = |arg: Arg| {
+        if !matches!(arg.get_action(), ArgAction::SetTrue) {
+            return arg;
+        }
+        // One that is an `Option` has a default that depends on the other arguments.
+        let needs_default =
+            arg.get_default_values().is_empty() && !["ignore_not_found", "recursive"].contains(&arg.get_id().as_str());
+        let arg = if needs_default { arg.default_value("false") } else { arg };
+        let arg = arg.action(ArgAction::Set).value_name("BOOL").value_parser(BoolishValueParser::new());
+        arg.num_args(0..=1).require_equals(true).default_missing_value("true")
+    };
+    command.mut_args(with_value).mut_subcommands(switches_with_values)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Option<Action> {
+        let matches = switches_with_values(Args::command()).try_get_matches_from(line.split(' ')).ok()?;
+        Some(Args::from_arg_matches(&matches).unwrap().action)
+    }
+
+    #[test]
+    fn strict_takes_names_only_after_an_equals_sign() {
+        let strict =
+            |line: &str| if let Action::Wait(wait) = parse(line)? { Some(wait.settling.limits.strict) } else { None };
+        assert_eq!(strict("k wait a/b"), Some(None));
+        assert_eq!(strict("k wait --strict a/b"), Some(Some(vec![])));
+        assert_eq!(
+            strict("k wait --strict=undrained,unknown a/b"),
+            Some(Some(vec![WarningName::Undrained, WarningName::Unknown]))
+        );
+        assert_eq!(strict("k wait --strict=undraned a/b"), None);
+    }
+
+    #[test]
+    fn a_switch_takes_a_value_only_after_an_equals_sign() {
+        for (flags, expected) in [
+            ("--all pods", (true, true, None, None)),
+            ("--all=false --wait=false --ignore-not-found pods", (false, false, Some(true), None)),
+            ("--ignore-not-found=0 --wait -Rf dir", (false, true, Some(false), Some(true))),
+        ] {
+            let Some(Action::Delete(it)) = parse(&format!("k delete {flags}")) else { panic!("{flags}") };
+            assert_eq!((it.objects.all, it.wait, it.ignore_not_found, it.objects.files.recursive), expected);
+        }
+    }
+}

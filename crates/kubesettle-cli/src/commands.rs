@@ -1,0 +1,177 @@
+//! Turns each command's arguments into a call of the library.
+//!
+//! The input is read first, so that a fault in it is reported even where no cluster is configured.
+
+use std::time::Duration;
+
+use kubesettle::{
+    ApplyOptions, Cascade, Cluster, DeleteOptions, InputError, Outcome, Report, Strictness, Targets, WaitOptions,
+};
+
+use crate::args::{
+    Action, Apply, Args, CascadeMode, Conditions, Delete, DryRun, Format, Limits, Look, Rollout, RolloutStatus,
+    ServerDryRun, Settling, Timeout,
+};
+use crate::inputs::{self, Defaults};
+use crate::render::{Printer, Style};
+use crate::{Exit, Stop};
+
+/// kubectl's default for `wait`, and ample for the reads of one look.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub fn run(args: &Args) -> Result<Exit, Stop> {
+    let is_drop_in_wait = matches!(&args.action, Action::Wait(wait) if !wait.conditions.sources.is_empty());
+    if args.output.as_ref().is_some_and(Format::shows_content) && !is_drop_in_wait {
+        return Err(Stop::usage("only `wait --for` prints objects; here -o takes json or name"));
+    }
+    match &args.action {
+        Action::Apply(it) => apply(args, it),
+        Action::Wait(it) => wait(args, it),
+        Action::Status(it) => look(args, it, Style::Status, Defaults { all: true, ..Defaults::default() }, true),
+        Action::Delete(it) => delete(args, it),
+        Action::Rollout(Rollout::Status(it)) => rollout_status(args, it),
+    }
+}
+
+fn apply(args: &Args, apply: &Apply) -> Result<Exit, Stop> {
+    let mut options = ApplyOptions::default();
+    options.wait = wait_options(args, &apply.settling, Some(&apply.conditions))?;
+    options.dry_run = apply.dry_run == Some(ServerDryRun::Server);
+    options.field_manager = apply.field_manager.clone();
+    options.take_over = apply.take_over.clone();
+    options.force_conflicts = apply.force_conflicts;
+    if matches!(apply.settling.limits.timeout, Some(Timeout::Zero)) {
+        return Err(Stop::usage("the timeout of an apply must be longer than zero"));
+    }
+    let manifests = inputs::manifests(&apply.files, Defaults::default())?;
+    let manifests = manifests.ok_or_else(|| Stop::usage("say what to apply: -f FILE or -k DIR"))?;
+    on_cluster(args, Style::Plain { is_dry_run: options.dry_run }, async |cluster, printer| {
+        cluster.apply(&manifests, &options, |update| printer.progress(&update)).await
+    })
+}
+
+fn wait(args: &Args, wait: &Look) -> Result<Exit, Stop> {
+    let looks_once = matches!(wait.settling.limits.timeout, Some(Timeout::Zero));
+    match wait.conditions.sources.len() {
+        0 => look(args, wait, Style::Plain { is_dry_run: false }, Defaults::default(), looks_once),
+        conditions => look(args, wait, Style::Met { conditions }, Defaults { recursive: true, all: false }, looks_once),
+    }
+}
+
+fn look(args: &Args, look: &Look, style: Style, defaults: Defaults, looks_once: bool) -> Result<Exit, Stop> {
+    let mut options = wait_options(args, &look.settling, Some(&look.conditions))?;
+    (options.criteria.must_exist, options.criteria.any_revision) = (look.must_exist, look.any_revision);
+    if looks_once || style.is_drop_in() {
+        options.timeout = options.timeout.or(Some(SHORT_TIMEOUT));
+    }
+    refuse_stability(looks_once || look.local, &options)?;
+    match inputs::targets(&look.objects, defaults)? {
+        Targets::Manifests(saved) if look.local => {
+            let printer = Printer::new(options.namespace.as_deref().unwrap_or("default"), style, args.output.clone());
+            printer.conclude(&saved.status(&options)?)
+        }
+        _ if look.local => Err(Stop::usage("--local judges saved objects, so it needs -f FILE")),
+        targets => on_cluster(args, style, async |cluster, printer| {
+            let progress = |update| printer.progress(&update);
+            if looks_once {
+                cluster.status(&targets, &options, progress).await
+            } else {
+                cluster.wait(&targets, &options, progress).await
+            }
+        }),
+    }
+}
+
+fn rollout_status(args: &Args, status: &RolloutStatus) -> Result<Exit, Stop> {
+    let mut options = wait_options(args, &status.settling, None)?;
+    // With no deadline, a misspelt name would be waited for without end.
+    options.criteria.must_exist = status.must_exist || options.timeout.is_none();
+    options.timeout = options.timeout.or(Some(if status.watch { Duration::MAX } else { SHORT_TIMEOUT }));
+    refuse_stability(!status.watch, &options)?;
+    let revision = Some(status.revision).filter(|revision| *revision > 0);
+    let targets = inputs::targets(&status.objects, Defaults { all: true, ..Defaults::default() })?;
+    on_cluster(args, Style::RolledOut, async |cluster, printer| {
+        cluster.rollout_status(&targets, &options, revision, !status.watch, |update| printer.progress(&update)).await
+    })
+}
+
+fn delete(args: &Args, delete: &Delete) -> Result<Exit, Stop> {
+    let mut options = DeleteOptions::default();
+    options.wait = limited(args, &delete.limits);
+    options.wait.timeout = delete.limits.timeout.map(Timeout::or_unlimited);
+    options.cascade = match delete.cascade {
+        Some(CascadeMode::Foreground) => Cascade::Foreground,
+        Some(CascadeMode::Orphan) => Cascade::Orphan,
+        Some(CascadeMode::Background) | None => Cascade::Background,
+    };
+    let asked = delete.grace_period.and_then(|seconds| u64::try_from(seconds).ok()).or(delete.now.then_some(1));
+    options.grace_period = match (asked, delete.force) {
+        (Some(1..), true) => return Err(Stop::usage("--force means no grace period, so it cannot be given one")),
+        (_, true) => Some(0),
+        (asked, false) => asked.map(|seconds| seconds.max(1)),
+    };
+    (options.dry_run, options.read_only) =
+        (delete.dry_run == Some(DryRun::Server), delete.dry_run == Some(DryRun::Client));
+    options.no_wait = !delete.wait;
+
+    if delete.objects.all && (delete.objects.files.selector.is_some() || delete.objects.field_selector.is_some()) {
+        return Err(Stop::usage("--all and a selector contradict each other"));
+    }
+    let targets = inputs::targets(&delete.objects, Defaults::default())?;
+    // A name that was typed may be a slip. Manifests and selectors describe a state, which then already holds.
+    options.wait.criteria.must_exist = !delete.ignore_not_found.unwrap_or(!matches!(targets, Targets::Named(_)));
+    let style = Style::Deleted { is_forced: delete.force, dry_run: delete.dry_run.unwrap_or(DryRun::None) };
+    on_cluster(args, style, async |cluster, printer| {
+        cluster.delete(&targets, &options, |update| printer.progress(&update)).await
+    })
+}
+
+fn limited(args: &Args, limits: &Limits) -> WaitOptions {
+    let mut options = WaitOptions::default();
+    options.namespace = args.connection.namespace();
+    options.timeout = if let Some(Timeout::After(limit)) = limits.timeout { Some(limit) } else { None };
+    options.criteria.strictness = match &limits.strict {
+        None => Strictness::Lenient,
+        Some(names) if names.is_empty() => Strictness::Strict,
+        Some(names) => Strictness::About(names.clone()),
+    };
+    options
+}
+
+fn wait_options(args: &Args, settling: &Settling, conditions: Option<&Conditions>) -> Result<WaitOptions, Stop> {
+    let mut options = limited(args, &settling.limits);
+    options.criteria.min_uptime = settling.min_uptime.unwrap_or(options.criteria.min_uptime);
+    options.criteria.stable_for = settling.stable_for.unwrap_or_default();
+    let conditions = conditions.into_iter().flat_map(|it| &it.sources).map(|source| source.parse());
+    options.conditions =
+        conditions.collect::<Result<_, _>>().map_err(|error| Stop::usage(format!("--for: {error}")))?;
+    Ok(options)
+}
+
+fn refuse_stability(looks_once: bool, options: &WaitOptions) -> Result<(), Stop> {
+    if looks_once && !options.criteria.stable_for.is_zero() {
+        return Err(Stop::usage("one look cannot show what --stable-for asks; use `wait` with a timeout"));
+    }
+    Ok(())
+}
+
+fn on_cluster(
+    args: &Args,
+    style: Style,
+    command: impl AsyncFnOnce(&Cluster, &mut Printer) -> Result<Report, InputError>,
+) -> Result<Exit, Stop> {
+    let cluster = Cluster::new(&args.connection.options()).map_err(|error| error.to_string());
+    let namespace = args.connection.namespace().or(cluster.as_ref().ok().map(|it| it.default_namespace().to_owned()));
+    let mut printer = Printer::new(&namespace.unwrap_or_default(), style, args.output.clone());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let report = match (cluster, runtime.map_err(|error| format!("cannot set up the network: {error}"))) {
+        (Ok(cluster), Ok(runtime)) => {
+            let report = runtime.block_on(command(&cluster, &mut printer));
+            // A name lookup that hangs would otherwise hold the process past its deadline.
+            runtime.shutdown_background();
+            report?
+        }
+        (Err(cause), _) | (_, Err(cause)) => Report::without_objects(Outcome::Unreachable, cause),
+    };
+    printer.conclude(&report)
+}

@@ -1,0 +1,83 @@
+//! `status`, and the JSON report.
+
+use serde_json::{Value, json};
+use testkit::Stage::{Pull, Stop};
+
+use crate::support::manifests::{Edit, condition, config, custom, deployment, service, template};
+use crate::support::{Bench, Invocation};
+
+fn report(run: &mut Invocation, code: i32) -> Value {
+    serde_json::from_str(&run.exits(code).stdout).unwrap()
+}
+
+#[test]
+fn one_look_gives_each_object_its_reason() {
+    let bench = Bench::new();
+    bench.apply(&[&deployment(template("v1")), &service("web")]).exits(0);
+    let ready = ["deployment.apps/web ready: 1 of 1 pod ready", "service/web ready: it routes to 1 pod"];
+    bench.run("status deploy,svc").exits(0).results(&ready);
+    bench.run("status deploy/web cm/none").exits(3).results(&[ready[0], "configmap/none absent: it does not exist"]);
+    bench.run("status jobs").exits(3).blames("there are no jobs");
+
+    bench.apply(&[&deployment(template("v2").held_at(Pull))]).says("ErrImagePull");
+    assert!(bench.run("status -f app.yaml").exits(3).stdout.contains("ErrImagePull"));
+}
+
+#[test]
+fn saved_objects_are_judged_with_no_cluster_by_as_much_as_was_saved() {
+    let bench = Bench::new();
+    bench.apply(&[&deployment(template("v1").held_at(Stop))]).exits(0);
+    bench.apply(&[&deployment(template("v2"))]).says("still running");
+    let local = |kinds: &str, code| {
+        bench.file("saved.yaml", bench.kubectl(&format!("get {kinds} -o yaml")));
+        let mut command = bench.kubesettle("status --local -f saved.yaml -o json");
+        report(&mut Invocation::start(command.env("KUBECONFIG", "none")), code)["objects"][0].clone()
+    };
+    assert!(local("deploy,rs,pods", 3)["message"].as_str().unwrap().ends_with("still running"));
+    assert_eq!(local("deploy", 0)["warnings"][0]["name"], "skipped-check");
+    bench.release(Stop);
+
+    let note = custom("example.com").1.with("metadata/generation", 2);
+    for (status, code, state) in [
+        (json!({"conditions": [condition("Ready", "True", 2)]}), 0, "ready"),
+        (json!({"conditions": [condition("Ready", "True", 1)]}), 3, "progressing"),
+        (json!({"conditions": [condition("Stalled", "True", 2)]}), 1, "failed"),
+        (Value::Null, 0, "unknown"),
+    ] {
+        bench.manifest(&[&note.clone().with("status", status)]);
+        assert_eq!(report(&mut bench.run("status --local -f app.yaml -o json"), code)["objects"][0]["state"], state);
+    }
+}
+
+#[test]
+fn every_command_prints_the_same_shape_of_json() {
+    let bench = Bench::new();
+    let web = deployment(template("v1"));
+    let expected = json!({"version": 1, "outcome": "settled", "cause": null, "objects": [{
+        "apiVersion": "apps/v1", "kind": "Deployment", "namespace": bench.namespace, "name": "web",
+        "state": "ready", "settled": true, "basis": "built-in", "message": "1 of 1 pod ready", "warnings": [],
+        "change": "created", "location": {"file": "app.yaml", "line": 2},
+    }]});
+    assert_eq!(report(&mut bench.apply_with("-o json", &[&web]), 0), expected);
+    for (words, code, summary) in [
+        ("wait deploy/web", 0, r#"["settled","ready","built-in",null]"#),
+        ("wait deploy/web --for condition=Available", 0, r#"["settled","ready","user-condition",null]"#),
+        ("rollout status deploy/web", 0, r#"["settled","ready","built-in",null]"#),
+        ("delete deploy/web", 0, r#"["settled","absent","built-in","deleted"]"#),
+        ("status deploy/web", 3, r#"["unsettled","absent","built-in",null]"#),
+        ("wait deploy/web --must-exist", 1, r#"["failed","failed","built-in",null]"#),
+        ("status deploy/web --context none", 4, r#"["unreachable",null,null,null]"#),
+    ] {
+        let report = report(&mut bench.run(&format!("{words} -o json")), code);
+        let object = &report["objects"][0];
+        assert_eq!(json!([report["outcome"], object["state"], object["basis"], object["change"]]).to_string(), summary);
+    }
+}
+
+#[test]
+fn json_carries_no_character_that_could_steer_a_terminal() {
+    let bench = Bench::new();
+    bench.create(&config("odd", json!({"a": "\u{1b}\u{9b}\u{202e}"})));
+    let stdout = bench.run("status cm/odd --for jsonpath={.data.a}=x -o json").exits(3).stdout;
+    assert!(stdout.is_ascii() && stdout.contains(r"\u001b\u009b\u202e"), "{stdout}");
+}

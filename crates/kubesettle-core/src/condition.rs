@@ -1,0 +1,273 @@
+//! What a user can ask of an object in place of our own rule.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::jsonpath::{Dialect, Found, Path, Scanner, SyntaxError, as_text};
+use crate::views::{self, Vintage, items, text};
+
+/// A value that a message quotes is cut to this many characters.
+const LONGEST_QUOTE: usize = 80;
+
+/// One `--for` argument: `condition=TYPE[=VALUE]`, `jsonpath={PATH}[=VALUE]`, `create` or `delete`.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    source: Arc<str>,
+    dialect: Dialect,
+    form: Arc<Form>,
+}
+
+#[derive(Debug)]
+enum Form {
+    Create,
+    Delete,
+    Status { name: String, value: String },
+    Field { path: Path, spelled: String, value: Option<String> },
+}
+
+/// What one version of an object says of a condition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    /// With the generation that the evidence describes, if it is in the status.
+    Met(Option<Vintage>),
+    Unmet(String),
+    /// The condition does not fit the object, so waiting cannot help.
+    Misfit(String),
+}
+
+impl FromStr for Condition {
+    type Err = SyntaxError;
+
+    fn from_str(source: &str) -> Result<Self, SyntaxError> {
+        Self::read(source, Dialect::ClientGo)
+    }
+}
+
+impl Condition {
+    pub(crate) fn read(source: &str, dialect: Dialect) -> Result<Self, SyntaxError> {
+        let scanner = &mut Scanner::new(source, dialect)?;
+        let form = if source.eq_ignore_ascii_case("create") {
+            Form::Create
+        } else if source.eq_ignore_ascii_case("delete") {
+            Form::Delete
+        } else if scanner.eat("condition=") {
+            let name = scanner.take_while(|it| it != '=').to_owned();
+            if name.is_empty() {
+                return Err(scanner.fault("expected the condition's type, such as Ready"));
+            }
+            Form::Status { name, value: expected_value(scanner)?.unwrap_or("True").to_owned() }
+        } else if scanner.eat("jsonpath=") {
+            let start = scanner.rest();
+            let path = Path::read_relaxed(scanner)?;
+            let spelled = start[..start.len() - scanner.rest().len()].to_owned();
+            let value = expected_value(scanner)?.map(|value| value.trim_matches(['\'', '"']).trim().to_owned());
+            Form::Field { path, spelled, value }
+        } else {
+            return Err(scanner.fault("expected condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], create or delete"));
+        };
+        Ok(Self { source: source.into(), dialect, form: Arc::new(form) })
+    }
+
+    pub(crate) fn is_create(&self) -> bool {
+        matches!(*self.form, Form::Create)
+    }
+
+    pub(crate) fn is_delete(&self) -> bool {
+        matches!(*self.form, Form::Delete)
+    }
+
+    pub(crate) fn reads_status(&self) -> bool {
+        match &*self.form {
+            Form::Create | Form::Delete => false,
+            Form::Status { .. } => true,
+            Form::Field { spelled, .. } => spelled.trim_start_matches(['{', '$', '.', ' ']).starts_with("status"),
+        }
+    }
+
+    /// Whether it is meant for an object that is being deleted, as `{.status.phase}=Terminating` is.
+    pub(crate) fn is_about_deletion(&self) -> bool {
+        let source = self.source.to_lowercase();
+        ["deletion", "terminating", "finalizer"].iter().any(|word| source.contains(word))
+    }
+
+    /// With `is_secret`, the finding quotes neither the object's values nor the expected one.
+    pub(crate) fn test(&self, object: &Value, is_secret: bool) -> Finding {
+        match &*self.form {
+            Form::Create | Form::Delete => Finding::Met(None),
+            Form::Status { name, value } => test_status(&object["status"], name, value),
+            Form::Field { path, spelled, value } => {
+                let found = match path.find(object) {
+                    Ok(found) => found,
+                    Err(error) => return Finding::Misfit(format!("{spelled}: {error}")),
+                };
+                match (&found[..], self.dialect) {
+                    ([], _) => Finding::Unmet(format!("{spelled} is not set")),
+                    // Pulumi, whose annotation is read in this dialect, goes by the first.
+                    ([only], _) | ([only, ..], Dialect::Rfc9535) => {
+                        test_field(*only, spelled, value.as_deref(), is_secret)
+                    }
+                    (several, _) => Finding::Misfit(format!(
+                        "{spelled} matches {} values, and must match one; add an index or a filter",
+                        several.len()
+                    )),
+                }
+            }
+        }
+    }
+
+    /// How to name it in a message about an object of this secrecy.
+    pub(crate) fn describe(&self, is_secret: bool) -> String {
+        match &*self.form {
+            Form::Create | Form::Delete => "it exists".to_owned(),
+            Form::Status { name, value } => format!("condition {name} is {value}"),
+            Form::Field { spelled, value: None, .. } => format!("{spelled} is set"),
+            Form::Field { spelled, .. } if is_secret => format!("{spelled} has the expected value"),
+            Form::Field { spelled, value: Some(value), .. } => format!("{spelled} is {}", quote(value)),
+        }
+    }
+}
+
+/// All that follows the `=`, if there is one.
+fn expected_value<'a>(scanner: &mut Scanner<'a>) -> Result<Option<&'a str>, SyntaxError> {
+    match (scanner.eat("="), scanner.peek()) {
+        (false, None) => Ok(None),
+        (false, Some(_)) => Err(scanner.fault("expected =VALUE or nothing more here")),
+        (true, None) => Err(scanner.fault("expected a value after the =")),
+        (true, Some('=')) => Err(scanner.fault("one = comes before the value")),
+        (true, Some(_)) => Ok(Some(scanner.rest())),
+    }
+}
+
+fn test_status(status: &Value, name: &str, expected: &str) -> Finding {
+    let is_alike = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
+    let all = items(&status["conditions"]);
+    let Some(found) = all.iter().find(|it| is_alike(text(&it["type"]), name) && it["status"].is_string()) else {
+        let others: Vec<_> = all.iter().map(|it| text(&it["type"])).collect();
+        let others = if others.is_empty() { String::new() } else { format!(", only {}", others.join(", ")) };
+        return Finding::Unmet(format!("it has no condition {name}{others}"));
+    };
+    if is_alike(text(&found["status"]), expected) {
+        Finding::Met(Some(Vintage::of(status).within(found)))
+    } else {
+        Finding::Unmet(views::Condition(found).describe())
+    }
+}
+
+fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, is_secret: bool) -> Finding {
+    let is_met = match (value, expected) {
+        (Value::Null, expected) => matches!(expected, Some("null" | "<nil>")),
+        (_, None) => true,
+        (Value::Array(_) | Value::Object(_), Some(_)) => {
+            return Finding::Misfit(format!("{spelled} is a list or a map, which cannot equal a value"));
+        }
+        // Go prints 2500000.5 as 2.5000005e+06, and either spelling is meant.
+        (Value::Number(number), Some(expected)) if number.is_f64() => expected.parse().ok() == number.as_f64(),
+        (_, Some(expected)) => as_text(value).trim() == expected,
+    };
+    match expected {
+        _ if is_met => Finding::Met(vintage),
+        Some(_) if is_secret => Finding::Unmet(format!("{spelled} does not have the expected value")),
+        Some(expected) => Finding::Unmet(format!("{spelled} is {}, not {}", quote(&as_text(value)), quote(expected))),
+        None => Finding::Unmet(format!("{spelled} is null")),
+    }
+}
+
+fn quote(value: &str) -> String {
+    let start: String = value.chars().take(LONGEST_QUOTE).collect();
+    format!("\"{start}{}\"", if start.len() < value.len() { "…" } else { "" })
+}
+
+/// The text that it was read from.
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.source)
+    }
+}
+
+impl Ord for Condition {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (&self.source, self.dialect).cmp(&(&other.source, other.dialect))
+    }
+}
+
+impl PartialOrd for Condition {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Condition {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Condition {}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn test(source: &str, dialect: Dialect) -> String {
+        let object = json!({
+            "spec": {"size": 3, "ratio": 2500000.5, "on": true, "query": " a=b ", "none": null, "list": [1, 2]},
+            "status": {"observedGeneration": 4, "url": "", "conditions": [
+                {"type": "Ready", "status": "True", "observedGeneration": 3},
+                {"type": "Synced", "status": "False", "reason": "Denied", "message": "no"},
+            ]},
+        });
+        match Condition::read(source, dialect).map(|condition| condition.test(&object, false)) {
+            Ok(Finding::Met(None)) => "met".to_owned(),
+            Ok(Finding::Met(Some(vintage))) => format!("met at {}", vintage.0.unwrap()),
+            Ok(Finding::Unmet(why)) => why,
+            Ok(Finding::Misfit(why)) => format!("misfit: {why}"),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn table() {
+        for (source, expected) in [
+            ("CREATE", "met"),
+            ("condition=ready", "met at 3"),
+            ("condition=Synced=false", "met at 4"),
+            ("condition=Synced", "condition Synced is False: Denied: no"),
+            ("condition=Gone=false", "it has no condition Gone, only Ready, Synced"),
+            ("jsonpath={.spec.size}=3", "met"),
+            ("jsonpath=spec.size='3'", "met"),
+            ("jsonpath={.spec.size}=4", r#"{.spec.size} is "3", not "4""#),
+            ("jsonpath={.spec.on}=True", r#"{.spec.on} is "true", not "True""#),
+            ("jsonpath={.spec.ratio}=2.5000005e+06", "met"),
+            ("jsonpath={.spec.ratio}=2500000.5", "met"),
+            ("jsonpath=.spec.query=a=b", "met"),
+            ("jsonpath={.spec.none}", "{.spec.none} is null"),
+            ("jsonpath={.spec.none}=<nil>", "met"),
+            ("jsonpath={.spec.list}", "met"),
+            ("jsonpath={.spec.list[2]}", "{.spec.list[2]} is not set"),
+            ("jsonpath={.spec.list}=1", "misfit: {.spec.list} is a list or a map"),
+            ("jsonpath={.spec.list[*]}=1", "misfit: {.spec.list[*]} matches 2 values"),
+            ("jsonpath={.status.url}", "met at 4"),
+            ("jsonpath={['status.url']}", "met at 4"),
+            ("jsonpath={..url}", "met at 4"),
+            ("jsonpath={.status.conditions[?(@.type!='Synced')].status}=True", "met at 3"),
+            ("Condition=Ready", "expected condition=TYPE"),
+            ("condition=", "expected the condition's type"),
+            ("condition=Ready=", "expected a value after the ="),
+            ("jsonpath={.a}==1", "one = comes before the value"),
+            ("jsonpath={.a}{.b}", "expected =VALUE or nothing more"),
+        ] {
+            let found = test(source, Dialect::ClientGo);
+            assert!(
+                found == expected || !expected.starts_with("met") && found.starts_with(expected),
+                "{source}: {found}"
+            );
+        }
+        assert_eq!(test("jsonpath={.spec.list[*]}=1", Dialect::Rfc9535), "met");
+    }
+}

@@ -1,0 +1,133 @@
+//! Steps through an expression, and points at a fault in it.
+
+use std::fmt;
+
+use super::Dialect;
+
+/// Far more than any real expression needs.
+const LONGEST: usize = 4096;
+const DEEPEST: usize = 32;
+
+/// An expression that cannot be read. It displays as the cause, the expression, and a caret under the fault.
+#[derive(Debug, thiserror::Error)]
+pub struct SyntaxError {
+    message: String,
+    expression: String,
+    /// How many characters come before the fault.
+    column: usize,
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}\n{}^", self.message, self.expression, " ".repeat(self.column))
+    }
+}
+
+#[derive(Clone)]
+pub struct Scanner<'a> {
+    source: &'a str,
+    rest: &'a str,
+    depth: usize,
+    pub dialect: Dialect,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(source: &'a str, dialect: Dialect) -> Result<Self, SyntaxError> {
+        if source.len() > LONGEST {
+            let start = Self::new(&source[..source.floor_char_boundary(60)], dialect)?;
+            return Err(start.fault(format!("this is longer than {LONGEST} bytes")));
+        }
+        Ok(Self { source, rest: source, depth: 0, dialect })
+    }
+
+    pub fn rest(&self) -> &'a str {
+        self.rest
+    }
+
+    pub fn peek(&self) -> Option<char> {
+        self.rest.chars().next()
+    }
+
+    pub fn take(&mut self) -> Option<char> {
+        let next = self.peek()?;
+        self.rest = &self.rest[next.len_utf8()..];
+        Some(next)
+    }
+
+    pub fn take_while(&mut self, accepts: impl Fn(char) -> bool) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(self.rest.find(|next| !accepts(next)).unwrap_or(self.rest.len()));
+        taken
+    }
+
+    pub fn skip_spaces(&mut self) {
+        self.rest = self.rest.trim_start();
+    }
+
+    pub fn eat(&mut self, token: &str) -> bool {
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// Takes the token and the spaces around it, if it comes next.
+    pub fn eat_spaced(&mut self, token: &str) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest.trim_start()).is_some()
+    }
+
+    pub fn expect(&mut self, token: &str) -> Result<(), SyntaxError> {
+        self.skip_spaces();
+        if self.eat(token) { Ok(()) } else { Err(self.fault(format!("expected {token} here"))) }
+    }
+
+    /// Reads something that can contain itself, within a limit that keeps the stack safe.
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, SyntaxError>) -> Result<T, SyntaxError> {
+        if self.depth == DEEPEST {
+            return Err(self.fault(format!("this is nested more than {DEEPEST} levels deep")));
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// The text up to the closing quote, in the pieces that its unescaped dots divide it into.
+    pub fn quoted_pieces(&mut self) -> Result<Vec<String>, SyntaxError> {
+        let (opening, quote) = (self.clone(), self.take());
+        let (mut pieces, mut piece) = (Vec::new(), String::new());
+        loop {
+            match self.take() {
+                None => return Err(opening.fault("this quote is never closed")),
+                end if end == quote => return Ok([pieces, vec![piece]].concat()),
+                Some('.') => pieces.push(std::mem::take(&mut piece)),
+                Some('\\') => piece.extend(self.escaped()?),
+                Some(other) => piece.push(other),
+            }
+        }
+    }
+
+    pub fn quoted(&mut self) -> Result<String, SyntaxError> {
+        Ok(self.quoted_pieces()?.join("."))
+    }
+
+    fn escaped(&mut self) -> Result<Option<char>, SyntaxError> {
+        Ok(match self.take() {
+            Some('n') => Some('\n'),
+            Some('r') => Some('\r'),
+            Some('t') => Some('\t'),
+            Some('u') => {
+                let code = self.rest.get(..4).and_then(|digits| u32::from_str_radix(digits, 16).ok());
+                let character = code.and_then(char::from_u32);
+                let character = character.ok_or_else(|| self.fault("expected the four hex digits of a character"))?;
+                self.rest = &self.rest[4..];
+                Some(character)
+            }
+            other => other,
+        })
+    }
+
+    pub fn fault(&self, message: impl Into<String>) -> SyntaxError {
+        let column = self.source[..self.source.len() - self.rest.len()].chars().count();
+        // A tab or a line break would move the text away from its caret.
+        let expression = self.source.replace(|it: char| it.is_whitespace() || it.is_control(), " ");
+        SyntaxError { message: message.into(), expression, column }
+    }
+}

@@ -1,0 +1,130 @@
+//! A HorizontalPodAutoscaler has settled when its workload has, within the new bounds.
+
+use super::verdict::counted;
+use super::{Backend, Context, Reliance, Rule, Verdict};
+use crate::api::resource::WELL_KNOWN;
+use crate::views::autoscaler::Autoscaler;
+use crate::views::workload::Workload;
+use crate::views::{Condition, with_reason};
+use crate::{State, WarningName};
+
+pub const RULE: Rule = Rule { relies_on: |it| Some(Reliance::Workload(Autoscaler(it).target())), ..Rule::new(judge) };
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let autoscaler = Autoscaler(cx.object());
+    let link = autoscaler.target();
+    let Some(workload) = cx.backends.iter().find(|backend| backend.refusal.is_none()) else {
+        let refusal = cx.backends.iter().find_map(|backend| backend.refusal.clone());
+        let doubt = refusal.unwrap_or_else(|| {
+            format!("its {} is not among the targets, so only its replicas were checked", link.kind)
+        });
+        return within_bounds(autoscaler, autoscaler.seen_replicas()).warn(WarningName::SkippedCheck, doubt);
+    };
+    if workload.is_skipped {
+        let doubt = format!("it scales {}, which is not waited for", workload.object);
+        return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, doubt);
+    }
+    if !workload.is_settled() {
+        return held_up_by(workload);
+    }
+    // Only a custom resource's controller knows where it keeps its replicas.
+    let is_built_in = WELL_KNOWN.iter().any(|(resource, _)| resource.is(&link.group, &link.kind));
+    let wanted = workload.live.as_ref().filter(|_| is_built_in).map(|live| Workload(live).wanted());
+    let mut verdict = within_bounds(autoscaler, wanted.or(autoscaler.seen_replicas()));
+    if verdict.settled && workload.is_aside {
+        verdict.warnings.extend(workload.verdict.iter().flat_map(|theirs| theirs.warnings.clone()));
+    }
+    verdict
+}
+
+fn held_up_by(workload: &Backend) -> Verdict {
+    match workload.verdict.as_ref().filter(|_| workload.is_aside) {
+        Some(theirs) if theirs.state == State::Failed => {
+            Verdict::failed(format!("{}: {}", workload.object, theirs.message))
+        }
+        theirs => Verdict::progressing(with_reason(
+            format!("waiting for {}", workload.object),
+            theirs.map_or("", |it| &it.message),
+        )),
+    }
+}
+
+fn within_bounds(autoscaler: Autoscaler<'_>, replicas: Option<usize>) -> Verdict {
+    let bounds = autoscaler.bounds();
+    let range = format!("{} to {}", bounds.start(), bounds.end());
+    let obstacle = autoscaler.scaling_obstacle().map(Condition::explanation).unwrap_or_default();
+    let verdict = match replicas {
+        None => return Verdict::progressing(with_reason("the controller has not read its target yet", &obstacle)),
+        Some(replicas) if bounds.contains(&replicas) => {
+            Verdict::ready(format!("its target has {}, within {range}", counted(replicas, "replica")))
+        }
+        Some(0) => {
+            let doubt = "its target has no replicas, which turns the autoscaler off";
+            return Verdict::ready("it exists").warn(WarningName::ScaledToZero, doubt);
+        }
+        Some(replicas) => {
+            let outside = format!("its target has {}, not yet {range}", counted(replicas, "replica"));
+            return Verdict::progressing(with_reason(outside, &obstacle));
+        }
+    };
+    match autoscaler.lacks_metrics() {
+        Some(reason) => verdict.warn(WarningName::NoMetrics, with_reason("it has no metrics yet", &reason)),
+        None => verdict,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::{Value, json};
+
+    use crate::api::object::{Detail, Object};
+    use crate::api::resource::{AUTOSCALERS, DEPLOYMENTS};
+    use crate::fixtures::{Edit, Scene, backend, false_condition, object, true_condition, workload};
+    use crate::rules::{Backend, Verdict};
+
+    fn autoscaler() -> Value {
+        let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+        let spec = json!({"minReplicas": 2, "maxReplicas": 4, "scaleTargetRef": target});
+        object("web", json!({"spec": spec, "status": {"conditions": [true_condition("ScalingActive", "")]}}))
+    }
+
+    #[test]
+    fn table() {
+        let with = |replicas| Backend {
+            live: Some(Arc::new(Object::new(workload(replicas), &DEPLOYMENTS, Detail::Full))),
+            ..backend(DEPLOYMENTS, Verdict::ready("up"))
+        };
+        let aside = |verdict| Backend { is_aside: true, ..backend(DEPLOYMENTS, verdict) };
+        let blind = autoscaler()
+            .set("/status/conditions", json!([false_condition("ScalingActive", "FailedGetResourceMetric")]));
+        for (autoscaler, workload, expected) in [
+            (autoscaler(), with(2), "ready: its target has 2 replicas, within 2 to 4"),
+            (blind, with(4), "ready: its target has 4 replicas, within 2 to 4 [no-metrics]"),
+            (
+                autoscaler().set("/status/currentReplicas", 2),
+                with(1),
+                "progressing: its target has 1 replica, not yet 2 to 4",
+            ),
+            (autoscaler(), with(5), "progressing: its target has 5 replicas, not yet 2 to 4"),
+            (autoscaler(), with(0), "ready: it exists [scaled-to-zero]"),
+            (
+                autoscaler(),
+                backend(DEPLOYMENTS, Verdict::progressing("slow")),
+                "progressing: waiting for deployment.apps/web",
+            ),
+            (autoscaler(), aside(Verdict::progressing("slow")), "progressing: waiting for deployment.apps/web: slow"),
+            (autoscaler(), aside(Verdict::failed("late")), "failed: deployment.apps/web: late"),
+        ] {
+            Scene::of(AUTOSCALERS, autoscaler).relying_on(workload).gives(expected);
+        }
+    }
+
+    #[test]
+    fn a_target_that_is_out_of_sight_is_judged_by_the_autoscalers_own_count() {
+        Scene::of(AUTOSCALERS, autoscaler()).gives("progressing: the controller has not read its target yet");
+        Scene::of(AUTOSCALERS, autoscaler().set("/status/currentReplicas", 3))
+            .gives("ready: its target has 3 replicas, within 2 to 4 [skipped-check]");
+    }
+}

@@ -1,0 +1,41 @@
+//! The user's conditions, which stand in for the rule of the kind. All must hold in one version of the object.
+
+use super::freshness::unless_stale;
+use super::{Context, Rule, Verdict};
+use crate::api::resource::{JOBS, PODS};
+use crate::condition::Finding;
+use crate::views::pod::Pod;
+use crate::{Basis, Condition, State, views};
+
+pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
+    let judge = |condition: &Condition| {
+        let met = Verdict::ready(condition.describe(cx.resource.is("", "Secret")));
+        match cx.object().test(condition) {
+            Finding::Met(None) => met,
+            Finding::Met(Some(vintage)) => unless_stale(met, vintage, cx),
+            Finding::Misfit(reason) => Verdict::failed(reason),
+            Finding::Unmet(reason) if condition.reads_status() && has_failed_for_good(cx) => {
+                Verdict::failed(format!("{reason}, and that is final: {}", (Rule::of(cx.resource).judge)(cx).message))
+            }
+            Finding::Unmet(reason) => Verdict::progressing(reason),
+        }
+    };
+    let (met, unmet): (Vec<_>, Vec<_>) = conditions.iter().map(judge).partition(|verdict| verdict.settled);
+    let joined = |verdicts: &[Verdict]| verdicts.iter().map(|it| &*it.message).collect::<Vec<_>>().join("; ");
+    let verdict = match unmet.iter().find(|verdict| verdict.state == State::Failed) {
+        Some(failed) => failed.clone(),
+        None if unmet.is_empty() => {
+            let warnings = met.iter().flat_map(|verdict| verdict.warnings.clone()).take(1).collect();
+            Verdict { warnings, ..Verdict::ready(joined(&met)) }
+        }
+        None => Verdict { wake: unmet.iter().filter_map(|it| it.wake).min(), ..Verdict::progressing(joined(&unmet)) },
+    };
+    Verdict { basis: Basis::UserCondition, ..verdict }
+}
+
+/// Success is not taken as final: scripts wait for `complete` and `failed` side by side, and go by the first to end.
+fn has_failed_for_good(cx: &Context<'_>) -> bool {
+    let is_unreplaced_pod = *cx.resource == PODS && cx.object().controller().is_none();
+    is_unreplaced_pod && Pod(cx.object()).has_failed()
+        || *cx.resource == JOBS && views::Condition::find_true(cx.object().status(), "Failed").is_some()
+}

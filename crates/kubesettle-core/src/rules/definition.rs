@@ -1,0 +1,84 @@
+//! A CustomResourceDefinition has settled when it is established, and clients can find its kind.
+
+use std::time::Duration;
+
+use super::webhook::{relies_on, uncallable};
+use super::{Context, Rule, Verdict};
+use crate::api::resource::{DISCOVERY, Resource};
+use crate::tracker::interest::Filter;
+use crate::views::Condition;
+
+/// Discovery trails the CRD by milliseconds, unless the server is in trouble.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+pub const RULE: Rule = Rule {
+    related: |_, definition, _| match Condition::find_true(definition.status(), "Established") {
+        Some(_) => vec![(DISCOVERY, Filter::all())],
+        None => Vec::new(),
+    },
+    relies_on,
+    ..Rule::new(judge)
+};
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let status = cx.object().status();
+    if let Some(refused) = Condition::find(status, "NamesAccepted").filter(|it| it.is_false()) {
+        let message = format!("its names are not accepted: {}", refused.explanation());
+        let may_be_old =
+            cx.pin.changed_the_spec() && Condition::find(cx.pin.object.status(), "NamesAccepted") == Some(refused);
+        return if may_be_old { Verdict::progressing(message) } else { Verdict::failed(message) };
+    }
+    if Condition::find_true(status, "Established").is_none() {
+        return Verdict::progressing("it is not established yet");
+    }
+    let is_missing =
+        |it: &Resource| cx.related(&DISCOVERY).is_some_and(|served| served.get(None, &it.discovery_name()).is_none());
+    if let Some(missing) = Resource::defined_by(cx.object().json()).into_iter().find(is_missing) {
+        let pause = (cx.now.moment.0.saturating_sub(cx.live.at.0) / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        return Verdict::progressing(format!("discovery does not list {} yet", missing.api_version()))
+            .until(cx.now.moment + pause);
+    }
+    uncallable(cx).unwrap_or_else(|| Verdict::ready("it is established"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::api::resource::{DEFINITIONS, DISCOVERY, namespaced};
+    use crate::fixtures::{Edit, Scene, false_condition, object, true_condition};
+
+    #[test]
+    fn table() {
+        let with = |condition: Value| {
+            let versions = json!([{"name": "v1", "served": true}, {"name": "v2", "served": false}]);
+            let spec =
+                json!({"group": "example.com", "names": {"kind": "Note", "plural": "notes"}, "versions": versions});
+            object("notes.example.com", json!({"spec": spec, "status": {"conditions": [condition]}}))
+        };
+        let established = || with(true_condition("Established", ""));
+        let injected =
+            || established().set("/metadata/annotations", json!({"service.beta.openshift.io/inject-cabundle": "true"}));
+        for (definition, expected) in [
+            (established(), "ready: it is established"),
+            (with(false_condition("Established", "")), "progressing: it is not established yet"),
+            (
+                with(false_condition("NamesAccepted", "KindConflict")),
+                "failed: its names are not accepted: KindConflict",
+            ),
+            (
+                established().set("/spec/versions/1/served", true),
+                "progressing: discovery does not list example.com/v2 yet",
+            ),
+            (injected(), "ready: it is established"),
+            (
+                injected().set("/spec/conversion/webhook/clientConfig", json!({})),
+                "progressing: the caBundle that service.beta.openshift.io/inject-cabundle asks for has not been injected yet",
+            ),
+        ] {
+            let served = namespaced("example.com", "v1", "Note", "notes").to_discovery_entry();
+            Scene::of(DEFINITIONS, definition).with(DISCOVERY, [served]).gives(expected);
+        }
+    }
+}

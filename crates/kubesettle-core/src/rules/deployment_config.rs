@@ -1,0 +1,145 @@
+//! OpenShift's DeploymentConfig has settled as a Deployment has, with ReplicationControllers for its revisions.
+
+use super::rollout::{self, Rollout};
+use super::{Context, Related, Rule, Verdict};
+use crate::WarningName;
+use crate::api::labels::Selector;
+use crate::api::object::Object;
+use crate::api::resource::{PODS, REPLICATION_CONTROLLERS};
+use crate::tracker::interest::Filter;
+use crate::views::workload::{Deployment, DeploymentConfig, Workload};
+
+pub const RULE: Rule = Rule {
+    related: |_, live, pinned| rollout::related(live, pinned, children(live)),
+    offspring: children,
+    // An image trigger rewrites the template as a matter of course.
+    release: |config| (!DeploymentConfig(config).has_trigger("ImageChange")).then_some(&["spec", "template"]),
+    ..rollout::rule(judge)
+};
+
+fn children(config: &Object) -> Related {
+    let controllers = Selector::equals("openshift.io/deployment-config.name", config.name());
+    [vec![(REPLICATION_CONTROLLERS, Filter::Labels(controllers))], rollout::children(config, &[PODS])].concat()
+}
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let (config, pinned) = (DeploymentConfig(cx.object()), DeploymentConfig(&cx.pin.object));
+    let version = config.latest_version();
+    if let Some(unobserved) = rollout::unobserved(cx) {
+        return unobserved;
+    }
+    // The controller observes a new template first, and begins its rollout in a later step.
+    let has_new_template = cx.pin.before().is_some_and(|before| {
+        before.spec()["template"] != pinned.0.spec()["template"] && version <= DeploymentConfig(before).latest_version()
+    });
+    if Deployment(cx.object()).is_paused() && (version == 0 || has_new_template) {
+        return Verdict::suspended(
+            cx.manifest.is_some_and(|asked| Deployment(asked).is_paused()),
+            "the rollout is paused",
+        );
+    }
+    let is_triggered = config.has_trigger("ConfigChange");
+    if version == 0 && !is_triggered && !config.has_trigger("ImageChange") {
+        return Verdict::failed("it has no trigger, so its first rollout must be started by hand");
+    }
+    if version == 0 || has_new_template && is_triggered {
+        return Verdict::progressing("no trigger has started the rollout yet");
+    }
+    let verdict = progress(config, pinned, cx);
+    if has_new_template {
+        return verdict
+            .warn(WarningName::Outdated, "it has no ConfigChange trigger, so the new template is not rolled out");
+    }
+    verdict
+}
+
+fn progress(config: DeploymentConfig<'_>, pinned: DeploymentConfig<'_>, cx: &Context<'_>) -> Verdict {
+    let current = format!("{}-{}", cx.object().name(), config.latest_version());
+    let pods =
+        rollout::pods_through(&REPLICATION_CONTROLLERS, cx, |all| all.into_iter().find(|it| it.name() == current));
+    let verdict = Rollout::of(Workload(cx.object()), pods).judge(cx);
+    match config.progress() {
+        Some(progress) if ["ProgressDeadlineExceeded", "RolloutCancelled"].contains(&progress.reason()) => {
+            // The controller has gone back to the revision before, and will not try this one again.
+            let is_of_an_earlier_rollout =
+                pinned.progress() == Some(progress) && pinned.latest_version() < config.latest_version();
+            if is_of_an_earlier_rollout {
+                Verdict::progressing("the new rollout has not begun")
+            } else {
+                Verdict::failed(progress.explanation())
+            }
+        }
+        Some(progress) if progress.reason() == "NewReplicationControllerAvailable" => verdict,
+        _ if verdict.settled => Verdict::progressing(format!("the deployer has not finished {current} yet")),
+        _ => verdict,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::api::resource::{PODS, REPLICATION_CONTROLLERS};
+    use crate::fixtures::{Edit, Scene, kind, object, owned, pod, terminating, true_condition, workload};
+
+    fn config(version: u32, reason: &str) -> Value {
+        workload(1)
+            .set("/spec/selector", json!({"app": "web"}))
+            .set("/spec/triggers", json!([{"type": "ConfigChange"}]))
+            .set("/status/latestVersion", version)
+            .set("/status/conditions", json!([true_condition("Progressing", reason)]))
+    }
+
+    fn done() -> Value {
+        config(2, "NewReplicationControllerAvailable")
+    }
+
+    fn of(version: u32, name: &str) -> Value {
+        owned(pod(name), "ReplicationController", &format!("web-{version}"))
+    }
+
+    fn scene(config: Value, pods: Vec<Value>) -> Scene {
+        let controllers = ["web-1", "web-2"].map(|name| owned(object(name, json!({})), "DeploymentConfig", "web"));
+        Scene::of(kind("apps.openshift.io", "DeploymentConfig"), config)
+            .with(REPLICATION_CONTROLLERS, controllers)
+            .with(PODS, pods)
+    }
+
+    #[test]
+    fn table() {
+        let untriggered = "progressing: no trigger has started the rollout yet";
+        for (config, pods, expected) in [
+            (done(), vec![of(2, "b")], "ready: 1 of 1 pod ready"),
+            (done(), vec![of(1, "a")], "progressing: 0 of 1 new pod ready; 1 old pod not yet stopped"),
+            (done(), vec![terminating(of(1, "a")), of(2, "b")], "ready: 1 of 1 pod ready [undrained]"),
+            (
+                config(2, "ReplicationControllerUpdated"),
+                vec![of(2, "b")],
+                "progressing: the deployer has not finished web-2 yet",
+            ),
+            (config(2, "RolloutCancelled"), vec![of(1, "a")], "failed: RolloutCancelled"),
+            (config(0, "").set("/spec/triggers/0/type", "ImageChange"), vec![], untriggered),
+            (
+                config(0, "").set("/spec/triggers", json!([])),
+                vec![],
+                "failed: it has no trigger, so its first rollout must be started by hand",
+            ),
+        ] {
+            scene(config, pods).gives(expected);
+        }
+    }
+
+    #[test]
+    fn a_new_template_needs_a_new_rollout() {
+        let before = |config: Value| config.set("/spec/template/spec/containers/0/image", "web:0");
+        let updated = |live: Value| scene(live, vec![of(2, "b")]).before(before(done()));
+        updated(done()).gives("progressing: no trigger has started the rollout yet");
+        updated(done().set("/spec/triggers", json!([]))).gives("ready: 1 of 1 pod ready [outdated]");
+        updated(done().set("/spec/paused", true))
+            .gives("suspended: the rollout is paused; waiting for it to be resumed");
+        scene(done(), vec![of(2, "b")]).before(before(config(1, ""))).gives("ready: 1 of 1 pod ready");
+        scene(config(2, "RolloutCancelled"), vec![])
+            .pinned(config(1, "RolloutCancelled"))
+            .gives("progressing: the new rollout has not begun");
+    }
+}

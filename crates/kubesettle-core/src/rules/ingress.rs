@@ -1,0 +1,88 @@
+//! An Ingress has settled when it has an address.
+
+use super::freshness::unless_stale;
+use super::{Context, Rule, Verdict};
+use crate::WarningName;
+use crate::api::resource::INGRESS_CLASSES;
+use crate::tracker::interest::Filter;
+use crate::views::routing::{ingress_class_name, is_default_ingress_class};
+use crate::views::{Vintage, load_balancer_address};
+
+pub const RULE: Rule = Rule {
+    related: |_, ingress, _| match load_balancer_address(ingress.status()) {
+        Some(_) => Vec::new(),
+        None => vec![(INGRESS_CLASSES, Filter::all())],
+    },
+    ..Rule::new(judge)
+};
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let named = ingress_class_name(cx.object());
+    if let Some(address) = load_balancer_address(cx.object().status()) {
+        let pass = Verdict::ready(format!("its address is {address}"));
+        // An address outlives a change of rules, but one from another class's controller says nothing.
+        let has_moved = cx.pin.before().is_some_and(|before| ingress_class_name(before) != named);
+        return if has_moved { unless_stale(pass, Vintage(None), cx) } else { pass };
+    }
+    let serving = cx.related(&INGRESS_CLASSES).map(|classes| {
+        let mut classes = classes.all().map(|class| &*class.object);
+        classes.find(|class| named.map_or_else(|| is_default_ingress_class(class), |name| class.name() == name))
+    });
+    if serving.is_some_and(|class| class.is_none()) {
+        let lack = named.map_or("no default IngressClass".to_owned(), |name| format!("no IngressClass {name}"));
+        return Verdict::ready("it exists, with no address")
+            .warn(WarningName::Unserved, format!("the cluster has {lack}, so no address was waited for"));
+    }
+    let class = named.or(serving.flatten().map(|class| class.name()));
+    Verdict::progressing(format!(
+        "it has no address yet from {}; if that publishes none, annotate it with kubesettle/skip-wait: \"true\"",
+        class.map_or("its controller".to_owned(), |name| format!("the controller of class {name}"))
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::api::resource::INGRESS_CLASSES;
+    use crate::fixtures::{Edit, Scene, kind, object};
+
+    fn ingress(class: Option<&str>) -> Value {
+        object("web", json!({"spec": {"ingressClassName": class}})).set("/metadata/generation", 2)
+    }
+
+    fn scene(ingress: Value) -> Scene {
+        Scene::of(kind("networking.k8s.io", "Ingress"), ingress)
+    }
+
+    #[test]
+    fn an_address_is_awaited_only_from_a_class_that_exists() {
+        let class = |is_default: &str| json!({"metadata": {"name": "nginx", "annotations": {"ingressclass.kubernetes.io/is-default-class": is_default}}});
+        let legacy = ingress(None).set("/metadata/annotations", json!({"kubernetes.io/ingress.class": "nginx"}));
+        for (ingress, is_default, waits) in [
+            (ingress(Some("nginx")), "false", true),
+            (legacy, "false", true),
+            (ingress(None), "true", true),
+            (ingress(None), "false", false),
+            (ingress(Some("other")), "true", false),
+        ] {
+            let scene = scene(ingress).with(INGRESS_CLASSES, [class(is_default)]);
+            if waits {
+                assert!(
+                    scene.verdict().message.starts_with("it has no address yet from the controller of class nginx")
+                );
+            } else {
+                scene.gives("ready: it exists, with no address [unserved]");
+            }
+        }
+        assert!(!scene(ingress(None)).verdict().settled, "classes that cannot be read may exist");
+    }
+
+    #[test]
+    fn an_address_counts_unless_it_is_that_of_the_class_before() {
+        let served = || scene(ingress(Some("new")).set("/status/loadBalancer/ingress", json!([{"ip": "192.0.2.1"}])));
+        let before = |class| ingress(Some(class)).set("/metadata/generation", 1);
+        served().before(before("new")).gives("ready: its address is 192.0.2.1");
+        assert!(!served().before(before("old")).verdict().settled);
+    }
+}

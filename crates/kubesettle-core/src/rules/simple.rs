@@ -1,0 +1,122 @@
+//! The kinds for which existence, or one field, decides.
+
+use super::rollout::unobserved;
+use super::{Context, Rule, Verdict};
+use crate::api::labels::Selector;
+use crate::api::object::Detail;
+use crate::api::resource::{JOBS, PODS};
+use crate::tracker::interest::Filter;
+use crate::views::cluster::Quota;
+use crate::views::job::CronJob;
+use crate::views::{Condition, text, with_reason};
+use crate::{State, WarningName};
+
+/// For a kind that needs nothing more, such as a ConfigMap.
+pub const EXISTENCE: Rule = Rule { detail: Detail::Metadata, ..Rule::new(|_| Verdict::ready("it exists")) };
+
+pub const NAMESPACE: Rule = Rule::new(|cx| match phase(cx) {
+    "Active" => Verdict::ready("it is active"),
+    _ => Verdict::progressing("it is not active"),
+});
+
+pub const NODE: Rule = Rule::new(|cx| match Condition::find(cx.object().status(), "Ready") {
+    Some(ready) if ready.is_true() => Verdict::ready("the node is ready"),
+    Some(unready) => Verdict::progressing(unready.describe()),
+    None => Verdict::progressing("its kubelet has not reported yet"),
+});
+
+pub const VOLUME: Rule = Rule::new(|cx| match phase(cx) {
+    "" | "Pending" => Verdict::progressing("the volume is pending"),
+    "Failed" => Verdict::failed(with_reason("the volume has failed", text(&cx.object().status()["message"]))),
+    other => Verdict::ready(format!("the volume is {}", other.to_lowercase())),
+});
+
+pub const QUOTA: Rule = Rule::new(|cx| match Quota(cx.object()).is_enforced() {
+    true => Verdict::ready("its limits are in force"),
+    false => Verdict::progressing("the quota controller has not put its limits in force yet"),
+});
+
+/// A budget that allows no disruption is doing its job.
+pub const DISRUPTION_BUDGET: Rule = Rule::new(|cx| {
+    let failure = Condition::find(cx.object().status(), "DisruptionAllowed").filter(|it| it.reason() == "SyncFailed");
+    match unobserved(cx) {
+        None => Verdict::ready("the controller has seen it"),
+        Some(waiting) => {
+            Verdict::progressing(with_reason(waiting.message, &failure.map(Condition::explanation).unwrap_or_default()))
+        }
+    }
+});
+
+/// Only a token's content is read, and of that only whether it is there.
+pub const SECRET: Rule = Rule {
+    needs_content: |secret| secret.annotations()["kubernetes.io/service-account.name"].is_string(),
+    judge: |cx| match cx.object().json() {
+        secret if secret["type"] != "kubernetes.io/service-account-token" => Verdict::ready("it exists"),
+        secret if secret["data"]["token"] == true => Verdict::ready("the token is filled in"),
+        _ => Verdict::progressing("the token has not been filled in yet"),
+    },
+    ..EXISTENCE
+};
+
+/// Nothing runs when a CronJob is written, so a suspension holds up nothing, whoever asked for it.
+pub const CRON_JOB: Rule = Rule {
+    offspring: |_| vec![(JOBS, Filter::all()), (PODS, Filter::Labels(Selector::has("job-name")))],
+    ..Rule::new(|cx| match CronJob(cx.object()).is_suspended() {
+        true => Verdict { state: State::Suspended, ..Verdict::ready("it exists") }
+            .warn(WarningName::Suspended, "the CronJob is suspended, so it will start no Job"),
+        false => Verdict::ready("it exists"),
+    })
+};
+
+fn phase<'a>(cx: &Context<'a>) -> &'a str {
+    text(&cx.object().status()["phase"])
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::fixtures::{Edit, Scene, false_condition, kind, object, true_condition};
+
+    #[test]
+    fn table() {
+        let in_phase = |phase: &str| json!({"status": {"phase": phase, "message": "no recycler"}});
+        let with = |condition| json!({"status": {"conditions": [condition]}});
+        let quota = |enforced| json!({"spec": {"hard": {"pods": "2"}}, "status": {"hard": {"pods": enforced}}});
+        let token = |value| json!({"type": "kubernetes.io/service-account-token", "data": {"token": value}});
+        let unseen = "progressing: the controller has not seen generation 2 yet";
+        for (group, name, fields, expected) in [
+            ("", "ConfigMap", json!({}), "ready: it exists"),
+            ("rbac.authorization.k8s.io", "Role", json!({}), "ready: it exists"),
+            ("", "Namespace", in_phase("Active"), "ready: it is active"),
+            ("", "Namespace", json!({}), "progressing: it is not active"),
+            ("", "Node", with(true_condition("Ready", "")), "ready: the node is ready"),
+            (
+                "",
+                "Node",
+                with(false_condition("Ready", "NoNetwork")),
+                "progressing: condition Ready is False: NoNetwork",
+            ),
+            ("", "Node", json!({}), "progressing: its kubelet has not reported yet"),
+            ("", "PersistentVolume", in_phase("Pending"), "progressing: the volume is pending"),
+            ("", "PersistentVolume", in_phase("Released"), "ready: the volume is released"),
+            ("", "PersistentVolume", in_phase("Failed"), "failed: the volume has failed: no recycler"),
+            ("", "ResourceQuota", quota("2"), "ready: its limits are in force"),
+            ("", "ResourceQuota", quota("1"), "progressing: the quota controller has not put its limits in force yet"),
+            ("", "Secret", json!({"type": "Opaque"}), "ready: it exists"),
+            ("", "Secret", token("eA=="), "ready: the token is filled in"),
+            ("", "Secret", token(""), "progressing: the token has not been filled in yet"),
+            (
+                "policy",
+                "PodDisruptionBudget",
+                json!({"status": {"observedGeneration": 2}}),
+                "ready: the controller has seen it",
+            ),
+            ("policy", "PodDisruptionBudget", json!({"status": {"observedGeneration": 1}}), unseen),
+            ("batch", "CronJob", json!({}), "ready: it exists"),
+            ("batch", "CronJob", json!({"spec": {"suspend": true}}), "suspended: it exists [suspended]"),
+        ] {
+            Scene::of(kind(group, name), object("one", fields).set("/metadata/generation", 2)).gives(expected);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! When a wait is over, and what holds it up.
+
+use std::collections::BTreeSet;
+
+use super::confirmation::Step;
+use super::stream::Stream;
+use super::streams::Blind;
+use super::{TargetId, Tracker};
+use crate::api::resource::PODS;
+use crate::time::{Moment, Now};
+use crate::{Outcome, Update};
+
+/// How far `--stable-for` has got.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Stability {
+    #[default]
+    Unsettled,
+    ProvenAt(Moment),
+    Proven,
+}
+
+impl Tracker {
+    pub fn looks_settled(&self) -> bool {
+        self.unsettled.is_empty() && self.selection.blind.is_none() && self.unmatched().is_none()
+    }
+
+    /// Why each target or selection that cannot be judged just now cannot.
+    pub fn blind_spots(&self) -> impl Iterator<Item = &Blind> {
+        self.targets.values().filter_map(|target| target.blind.as_ref()).chain(&self.selection.blind)
+    }
+
+    /// The outcome, if waiting longer cannot change it.
+    pub fn dead_end(&self) -> Option<Outcome> {
+        self.dead_end.or(matches!(self.selection.blind, Some(Blind::Denied(_))).then_some(Outcome::Unreachable))
+    }
+
+    /// How the wait ends, if it does now. Asking starts the reads that confirm a success.
+    pub fn conclude(&mut self, now: Now) -> Option<Outcome> {
+        if self.dead_end().is_some() || !self.looks_settled() || self.has_work() || !self.is_stable(now.moment) {
+            return self.dead_end();
+        }
+        // Pods own nothing, so even as targets they are read after the workloads.
+        let resources: BTreeSet<_> = self.targets.values().map(|target| &target.spec.resource).collect();
+        let is_owner =
+            |stream: &Stream| stream.interest.resource != PODS && resources.contains(&stream.interest.resource);
+        match self.confirmation.step(self.streams.all(), is_owner, self.tick, now.moment) {
+            Step::Confirmed => Some(Outcome::Settled),
+            Step::Relist(stale) => {
+                for id in stale {
+                    self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
+                }
+                None
+            }
+        }
+    }
+
+    fn is_stable(&mut self, now: Moment) -> bool {
+        let needed = self.criteria.stable_for;
+        match self.stability {
+            Stability::Unsettled if needed.is_zero() || self.is_one_look => self.stability = Stability::Proven,
+            Stability::Unsettled => {
+                self.notify(Update::Notice(None, format!("all has settled, and must now stay so for {needed:?}")));
+                self.stability = Stability::ProvenAt(now + needed);
+            }
+            Stability::ProvenAt(due) if due <= now => {
+                // A watch that has been quiet for all that time may be a dead one.
+                self.confirmation.restart(self.tick.next());
+                self.stability = Stability::Proven;
+            }
+            Stability::ProvenAt(_) | Stability::Proven => {}
+        }
+        self.stability == Stability::Proven
+    }
+
+    /// Whether a lapse must be noticed even if the next observation mends it.
+    pub fn is_proving_stability(&self) -> bool {
+        matches!(self.stability, Stability::ProvenAt(_))
+    }
+
+    /// Starts the target's own time limit, if it has one. It runs until the target first settles.
+    pub fn start_limit(&mut self, id: TargetId, now: Moment) {
+        if let Some(limit) = self.targets.get(&id).filter(|it| !it.is_settled()).and_then(|it| it.spec.limit) {
+            self.limits.insert(id, (now + limit, limit));
+        }
+    }
+
+    /// Names a target whose own limit has run out.
+    pub fn overdue(&self, now: Moment) -> Option<String> {
+        let (id, (_, limit)) = self.limits.iter().find(|(_, (due, _))| *due <= now)?;
+        Some(format!("{} has its own limit of {limit:?}", self.targets.get(id)?.spec.reference()))
+    }
+
+    pub fn unmatched(&self) -> Option<String> {
+        self.selection.unmatched()
+    }
+
+    /// What holds up the wait that no target's report shows.
+    pub fn obstacle(&self) -> Option<String> {
+        match (&self.selection.blind, self.stability) {
+            (Some(Blind::Disconnected(reason) | Blind::Denied(reason)), _) => Some(reason.clone()),
+            (Some(Blind::Pending), _) => Some("the selected objects have not been listed".to_owned()),
+            (None, Stability::Unsettled) => self.unmatched(),
+            (None, Stability::ProvenAt(_)) => {
+                Some(format!("all had settled, but not yet for {:?}", self.criteria.stable_for))
+            }
+            (None, Stability::Proven) => Some("all looked settled, but no fresh read confirmed it".to_owned()),
+        }
+    }
+
+    pub fn next_wake(&self) -> Option<Moment> {
+        let stable = if let Stability::ProvenAt(due) = self.stability { Some(due) } else { None };
+        let limits = self.limits.values().map(|(due, _)| *due);
+        self.wakes.first().map(|(due, _)| *due).into_iter().chain(stable).chain(limits).min()
+    }
+}

@@ -1,0 +1,125 @@
+//! Judges one target: first the checks that every kind shares, then its goal.
+
+use super::goal::Goal;
+use super::pin::Pin;
+use super::removal;
+use super::stream::Health;
+use super::streams::{Blind, Streams};
+use super::target::{Origin, Target};
+use crate::annotations::Directives;
+use crate::api::object::{Detail, Object};
+use crate::rules::{Backend, Context, Verdict, apply_policy, judge_conditions, judge_rollout_status};
+use crate::time::Now;
+use crate::{Criteria, State, WarningName};
+
+/// All that a judgement may draw on beside the target.
+pub struct Sight<'a> {
+    pub streams: &'a Streams,
+    pub backends: &'a [Backend],
+    pub criteria: &'a Criteria,
+    pub is_one_look: bool,
+    pub now: Now,
+}
+
+impl Target {
+    /// Returns whether a user would see a change. A failure is final.
+    pub fn judge(&mut self, sight: &Sight<'_>) -> bool {
+        if self.has_failed() {
+            return false;
+        }
+        let verdict = match self.look(sight) {
+            Ok(verdict) => verdict,
+            Err(blind) => {
+                self.blind = Some(blind);
+                return false;
+            }
+        };
+        // The old pods that it lists are its workloads', so the time already spent on them counts.
+        let spent_by_backends = sight.backends.iter().filter_map(|backend| backend.draining_since);
+        self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
+        let verdict = apply_policy(verdict, &sight.criteria.strictness, &mut self.history, sight.now.moment);
+        let last = self.verdict.replace(verdict.clone());
+        if verdict.settled && last.as_ref().is_some_and(|last| !last.settled) {
+            self.settled_at = Some(sight.now.moment);
+        }
+        self.blind = None;
+        !last.is_some_and(|last| last.reads_as(&verdict))
+    }
+
+    fn look(&mut self, sight: &Sight<'_>) -> Result<Verdict, Blind> {
+        let &Sight { streams, backends, criteria, is_one_look, now } = sight;
+        let mut refusals = Vec::new();
+        match (streams.in_view(&self.own), self.origin) {
+            (_, Origin::Written) if self.pin.is_none() => return Err(Blind::Pending),
+            (_, Origin::Written) if self.is_skipped() => {}
+            // The write's reply shows that it exists, and for such a kind that is all there is to know.
+            (Err(Blind::Denied(reason)), Origin::Written) if self.own.detail == Detail::Metadata => {
+                refusals.push(reason)
+            }
+            (Err(blind), _) => return Err(blind),
+            (Ok(stream), Origin::Written) if stream.health == Health::Unserved => {
+                return Err(Blind::Disconnected(format!("the cluster does not serve {}", self.spec.resource.plural)));
+            }
+            (Ok(stream), _) if self.pin.is_none() => {
+                let present = self.held(stream).and_then(|held| self.forerunner(&held.object, criteria));
+                if let Some(verdict) = present.or_else(|| self.absent(stream.health == Health::Unserved, sight)) {
+                    return Ok(verdict);
+                }
+            }
+            (Ok(_), _) => {}
+        }
+        if self.spec.goal.is_gone() {
+            return removal::judge(self, streams);
+        }
+        let (Some(pin), Some(live)) = (&self.pin, &self.live) else { return Err(Blind::Pending) };
+        if let Some(verdict) = self.common_checks(pin, &live.object, criteria) {
+            return Ok(verdict);
+        }
+        let (related, unreadable) = streams.stores(&self.related)?;
+        refusals.extend(unreadable);
+        let (resource, manifest, history) = (&self.spec.resource, self.spec.manifest.as_deref(), self.history);
+        let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
+        let verdict = match (&self.spec.goal, self.spec.conditions()) {
+            (Goal::RolledOut { revision }, _) => judge_rollout_status((self.rule.judge)(&cx), *revision, &cx),
+            (_, []) => (self.rule.judge)(&cx),
+            (_, conditions) => judge_conditions(conditions, &cx),
+        };
+        Ok(verdict.without_checks(refusals))
+    }
+
+    /// The verdict on a target that has not been seen, unless its absence is the goal.
+    fn absent(&self, is_unserved: bool, sight: &Sight<'_>) -> Option<Verdict> {
+        let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
+        match self.spec.goal {
+            _ if sight.criteria.must_exist => Some(Verdict::failed(absent)),
+            Goal::Gone { once_created: false } => None,
+            _ if sight.is_one_look => Some(Verdict::unsettled(State::Absent, absent)),
+            _ => Some(Verdict::unsettled(State::Absent, format!("{absent}; waiting for it to appear"))),
+        }
+    }
+
+    fn common_checks(&self, pin: &Pin, live: &Object, criteria: &Criteria) -> Option<Verdict> {
+        // Such a write is lost with the object, and is made again once that has gone.
+        if pin.write.is_some() && pin.object.is_terminating() {
+            return Some(Verdict::unsettled(State::Terminating, removal::being_deleted(live)));
+        }
+        if self.is_skipped() {
+            let skipped = Verdict::unjudged("it was not waited for");
+            return Some(skipped.warn(WarningName::SkippedWait, "an annotation says not to wait for it"));
+        }
+        if self.is_gone && !(self.rule.expires)(live) {
+            return Some(Verdict::failed("it was deleted during the wait"));
+        }
+        if let Some(verdict) = self.forerunner(live, criteria) {
+            return Some(verdict);
+        }
+        if matches!(self.spec.goal, Goal::Settled)
+            && self.spec.manifest.is_none()
+            && let Err(error) = Directives::of_live(pin.object.metadata(), &self.spec.resource)
+        {
+            let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
+            return Some(Verdict::failed(format!("it has a faulty annotation {cause}")));
+        }
+        Some(Verdict::failed(format!("superseded: {}", pin.superseded_by(live, (self.rule.release)(live)?)?)))
+    }
+}

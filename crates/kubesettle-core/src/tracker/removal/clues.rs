@@ -1,0 +1,63 @@
+//! What keeps a namespace, a CRD or a claim from going. These only explain: no verdict waits for them.
+
+use crate::api::object::{Detail, Object};
+use crate::api::resource::{DEFINITIONS, DISCOVERY, PODS, Resource};
+use crate::rules::named;
+use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::streams::Streams;
+use crate::tracker::target::Target;
+use crate::views::storage::Claim;
+use crate::views::{cluster::Namespace, pod::Pod};
+
+fn terminating(target: &Target) -> Option<&Object> {
+    target.live.as_ref().map(|live| &*live.object).filter(|object| object.is_terminating() && !target.is_gone)
+}
+
+pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
+    let Some(object) = terminating(target) else { return Vec::new() };
+    let resource = &target.spec.resource;
+    let all = |resource, namespace, detail| Interest::new(resource, namespace, Filter::all(), detail);
+    if resource.is("", "PersistentVolumeClaim") {
+        return vec![all(PODS, object.namespace(), Detail::Related)];
+    }
+    if *resource == DEFINITIONS {
+        return Resource::defined_by(object.json())
+            .into_iter()
+            .take(1)
+            .map(|it| all(it, None, Detail::Metadata))
+            .collect();
+    }
+    let left: Vec<_> = Namespace(object).remaining_resources().collect();
+    if !resource.is("", "Namespace") || left.is_empty() {
+        return Vec::new();
+    }
+    let discovery = all(DISCOVERY, None, Detail::Related);
+    let entries = streams.in_view(&discovery).into_iter().flat_map(|stream| stream.store.all());
+    let served: Vec<_> = entries.map(|entry| Resource::from_discovery_entry(entry.object.json())).collect();
+    let left = left
+        .into_iter()
+        .filter_map(|(plural, group)| served.iter().find(|it| it.plural == plural && it.group == group));
+    left.map(|resource| all(resource.clone(), Some(object.name()), Detail::Metadata)).chain([discovery]).collect()
+}
+
+pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
+    let Some(object) = terminating(target) else { return Vec::new() };
+    let interests = interests(target, streams);
+    let listed = interests.iter().filter(|interest| interest.resource != DISCOVERY).filter_map(|interest| {
+        let all = streams.in_view(interest).ok()?.store.all().map(|seen| &*seen.object);
+        Some((&interest.resource, all.filter(|it| interest.includes(it)).collect::<Vec<_>>()))
+    });
+    let listed: Vec<_> = listed.collect();
+    if target.spec.resource.is("", "PersistentVolumeClaim") {
+        let pods = listed.iter().flat_map(|(_, pods)| pods);
+        let users: Vec<_> = pods.filter(|pod| Claim(object).is_used_by(Pod(pod))).map(|pod| pod.name()).collect();
+        return (!users.is_empty()).then(|| format!("it is used by {}", named(users, "pod"))).into_iter().collect();
+    }
+    let mut clues = super::describe(&listed);
+    if target.spec.resource.is("", "Namespace") {
+        // The controller's own account gives only numbers, so it serves where the objects cannot be read.
+        let has_names = !listed.is_empty() && listed.len() + 1 == interests.len();
+        clues.extend(Namespace(object).obstacles(!has_names).map(str::to_owned));
+    }
+    clues
+}

@@ -1,0 +1,56 @@
+//! Finds what the garbage collector has yet to remove on a target's account.
+
+use std::collections::BTreeSet;
+
+use crate::api::object::{Object, Uid};
+use crate::api::resource::{PODS, Resource, group_of};
+use crate::tracker::spec::TargetSpec;
+use crate::tracker::streams::Held;
+use crate::tracker::target::Target;
+use crate::views::{items, text};
+
+/// The descendants of each kind. `stores` must have owners before what they own.
+pub fn remaining<'a>(
+    target: &mut Target,
+    stores: &[Held<'a>],
+    has_namesake: bool,
+) -> Vec<(&'a Resource, Vec<&'a Object>)> {
+    // One that still exists is found afresh, since it may have been orphaned or adopted.
+    target.lineage.retain(|uid| !stores.iter().any(|(_, store)| store.contains(uid)));
+    let root = target.pin.as_ref().map(|pin| pin.object.uid().clone());
+    let mut remaining = Vec::new();
+    for (interest, store) in stores {
+        let owners: BTreeSet<&Uid> = root.iter().chain(&target.lineage).collect();
+        let by_uid = owners.iter().flat_map(|owner| store.owned_by_uid(owner)).map(|seen| &*seen.object);
+        let candidates = store.all().take(if has_namesake { 0 } else { usize::MAX }).map(|seen| &*seen.object);
+        let by_name = candidates.filter(|object| {
+            interest.includes(object)
+                && object.controller_uid().is_some_and(|owner| !owners.contains(&owner))
+                && is_left_over(object, &target.spec, stores)
+        });
+        // The collector spares an object that has another owner.
+        let is_doomed =
+            |object: &&Object| object.is_terminating() || items(&object.metadata()["ownerReferences"]).len() == 1;
+        let mut found: Vec<_> = by_uid.chain(by_name).filter(is_doomed).collect();
+        found.sort_by_key(|object| object.name());
+        if interest.resource != PODS {
+            target.lineage.extend(found.iter().map(|object| object.uid().clone()));
+        }
+        remaining.push((&interest.resource, found));
+    }
+    remaining
+}
+
+/// Whether its owner has gone and, by its name, was the target or a child of it. A name only makes the wait longer.
+fn is_left_over(object: &Object, target: &TargetSpec, stores: &[Held<'_>]) -> bool {
+    let (Some(owner), Some(uid)) = (object.controller(), object.controller_uid()) else { return false };
+    let is_a = |resource: &Resource| resource.is(group_of(text(&owner["apiVersion"])), text(&owner["kind"]));
+    match text(&owner["name"]).strip_prefix(&*target.name) {
+        Some("") => is_a(&target.resource),
+        Some(suffix) => {
+            suffix.strip_prefix('-').is_some_and(|hash| !hash.contains('-'))
+                && stores.iter().any(|(interest, store)| is_a(&interest.resource) && !store.contains(&uid))
+        }
+        None => false,
+    }
+}

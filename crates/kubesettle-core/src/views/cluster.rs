@@ -1,0 +1,37 @@
+//! Namespaces and quotas.
+
+use super::{Condition, items, text};
+use crate::api::object::Object;
+
+#[derive(Clone, Copy)]
+pub struct Namespace<'a>(pub &'a Object);
+
+impl<'a> Namespace<'a> {
+    /// The plural and group of each resource that the controller could not empty.
+    ///
+    /// It says so only in words: "Some resources are remaining: pods. has 1 resource instances, …".
+    pub fn remaining_resources(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let message =
+            Condition::find_true(self.0.status(), "NamespaceContentRemaining").map(|it| text(&it.0["message"]));
+        let entries = message.and_then(|message| message.split_once(": ")).map_or("", |(_, entries)| entries);
+        entries.split(", ").filter_map(|entry| entry.split_once(' ')?.0.split_once('.'))
+    }
+
+    /// What the controller says holds up the deletion, with or without its count of what remains.
+    pub fn obstacles(self, with_counts: bool) -> impl Iterator<Item = &'a str> {
+        let conditions = items(&self.0.status()["conditions"]).iter().filter(|it| Condition(it).is_true());
+        conditions
+            .filter(move |it| with_counts || !text(&it["type"]).ends_with("Remaining"))
+            .map(|it| text(&it["message"]))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Quota<'a>(pub &'a Object);
+
+impl Quota<'_> {
+    /// Admission goes by the limits in the status. The server gives both in one canonical spelling.
+    pub fn is_enforced(self) -> bool {
+        self.0.spec()["hard"] == self.0.status()["hard"]
+    }
+}

@@ -1,0 +1,54 @@
+//! What extends the API server: CRDs, API services and webhooks.
+
+use serde_json::Value;
+
+use super::{items, text};
+use crate::api::object::Object;
+use crate::rules::Link;
+
+/// Each asks cert-manager or OpenShift to fill in the `caBundle`.
+const INJECTION_ANNOTATIONS: [&str; 4] = [
+    "cert-manager.io/inject-ca-from",
+    "cert-manager.io/inject-ca-from-secret",
+    "cert-manager.io/inject-apiserver-ca",
+    "service.beta.openshift.io/inject-cabundle",
+];
+
+/// A CRD, an APIService or a webhook configuration.
+#[derive(Clone, Copy)]
+pub struct Extension<'a>(pub &'a Object);
+
+impl<'a> Extension<'a> {
+    /// Each place where it says how the API server reaches another server.
+    fn connections(self) -> impl Iterator<Item = &'a Value> {
+        let spec = self.0.spec();
+        let webhooks = items(&self.0.json()["webhooks"]).iter().map(|webhook| &webhook["clientConfig"]);
+        let own = Some(spec).filter(|spec| spec["service"].is_object() && spec["insecureSkipTLSVerify"] != true);
+        webhooks.chain([&spec["conversion"]["webhook"]["clientConfig"]]).chain(own).filter(|it| it.is_object())
+    }
+
+    pub fn services(self) -> Vec<Link> {
+        let services = self.connections().map(|it| &it["service"]).chain([&self.0.spec()["service"]]);
+        let link = |service: &Value| Link {
+            group: String::new(),
+            kind: "Service".to_owned(),
+            namespace: text(&service["namespace"]).to_owned(),
+            name: text(&service["name"]).to_owned(),
+        };
+        services.filter(|service| service.is_object()).map(link).collect()
+    }
+
+    /// The annotation that promises a `caBundle` which is not there yet.
+    pub fn awaited_injection(self) -> Option<&'static str> {
+        let lacks_bundle = self.connections().any(|connection| text(&connection["caBundle"]).is_empty());
+        let is_set = |key: &&str| !matches!(text(&self.0.annotations()[key]), "" | "false");
+        INJECTION_ANNOTATIONS.into_iter().find(is_set).filter(|_| lacks_bundle)
+    }
+}
+
+/// The paths of the status that `kubectl get` shows for this version of a CRD's objects.
+pub fn status_columns<'a>(definition: &'a Object, version: &str) -> impl Iterator<Item = &'a str> {
+    let version = items(&definition.spec()["versions"]).iter().find(|it| it["name"] == version).unwrap_or(&Value::Null);
+    let paths = items(&version["additionalPrinterColumns"]).iter().map(|column| text(&column["jsonPath"]));
+    paths.filter(|path| path.starts_with(".status"))
+}

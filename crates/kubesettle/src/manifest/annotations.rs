@@ -1,0 +1,39 @@
+//! Checks the annotations that are addressed to us.
+
+use std::time::Duration;
+
+use kubesettle_core::internal::{Directives, SKIP_WAIT, WAIT_FOR};
+
+use super::node::{Content, Fault, Node};
+use crate::duration::parse_duration;
+use crate::spelling::nearest;
+
+const TIMEOUT: &str = "kubesettle/timeout";
+const PULUMI_TIMEOUT: &str = "pulumi.com/timeoutSeconds";
+const KEYS: [&str; 3] = [WAIT_FOR, SKIP_WAIT, TIMEOUT];
+/// The second is the usual slip.
+const PREFIXES: [&str; 2] = ["kubesettle/", "kubesettle.io/"];
+
+/// What they ask for, and the object's own time limit.
+pub fn read(metadata: &Node, kind: &str) -> Result<(Directives, Option<Duration>), Fault> {
+    let Some(all @ Node { content: Content::Map(entries), .. }) = metadata.field("annotations") else {
+        return Ok(Default::default());
+    };
+    let is_unknown = |key: &str| PREFIXES.iter().any(|it| key.to_lowercase().starts_with(it)) && !KEYS.contains(&key);
+    if let Some((key, value)) = entries.iter().find(|(key, _)| is_unknown(key)) {
+        let near = nearest(key, KEYS).map_or("", |(_, near)| near);
+        return Err(Fault::new(value.line, format!("there is no annotation {key}; did you mean {near}?")));
+    }
+    let fault = |key: &str, message: String| Fault::new(all.field(key).unwrap_or(all).line, message);
+    let directives = Directives::read(&all.clone().into_json(), kind).map_err(|it| fault(it.key, it.to_string()))?;
+
+    let (key, limit) = match [TIMEOUT, PULUMI_TIMEOUT].map(|key| all.field(key).and_then(Node::text)) {
+        [Some(ours), _] => (TIMEOUT, parse_duration(ours)),
+        [None, Some(theirs)] => {
+            (PULUMI_TIMEOUT, theirs.parse().map(Duration::from_secs).map_err(|_| "give a number of seconds"))
+        }
+        [None, None] => return Ok((directives, None)),
+    };
+    let limit = limit.and_then(|limit| if limit.is_zero() { Err("it must be longer than zero") } else { Ok(limit) });
+    Ok((directives, Some(limit.map_err(|message| fault(key, format!("{key}: {message}")))?)))
+}

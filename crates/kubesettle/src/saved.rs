@@ -1,0 +1,62 @@
+//! Judges saved objects with no cluster: they stand in for it, and answer each list that the tracker asks for.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kubesettle_core::internal::{
+    Effect, Input, Interest, Moment, Now, Observation, Output, Resource, ResourceVersion, Run, Subjects, TargetSpec,
+    WELL_KNOWN, Wait,
+};
+use serde_json::Value;
+
+use crate::{InputError, Manifests, Report, WaitOptions};
+
+impl Manifests {
+    /// Takes one look at these objects as they are, such as the output of `kubectl get -o yaml`. No cluster is used.
+    ///
+    /// Objects of one kind serve as evidence for another, as pods do for a Deployment. Where there are none, the status
+    /// alone decides, with a warning.
+    pub fn status(&self, options: &WaitOptions) -> Result<Report, InputError> {
+        let (manifests, goal) = (self.objects()?, options.goal()?);
+        let defined = manifests.iter().flat_map(|manifest| manifest.defines());
+        let known: Vec<_> = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined).collect();
+        let (mut targets, mut saved) = (Vec::new(), Vec::new());
+        for manifest in manifests {
+            let resource =
+                known.iter().find(|it| manifest.is(it)).cloned().unwrap_or_else(|| manifest.guess_resource());
+            let namespace = manifest.namespace.as_deref().or(options.namespace.as_deref()).unwrap_or("default");
+            let mut target = TargetSpec::named(resource.clone(), namespace, &manifest.name);
+            (target.goal, target.location) = (goal.clone(), Some(manifest.location.clone()));
+            saved.push((resource, manifest.body_in(target.namespace.as_deref())));
+            targets.push(target);
+        }
+
+        let deadline = Moment(Duration::MAX);
+        let mut run = Run::new(Wait::new(Subjects::Objects(targets), true), options.criteria.clone(), deadline);
+        let mut now = Now { moment: Moment::default(), server: Some(Timestamp::now()) };
+        loop {
+            let (outputs, report) = run.advance(now);
+            if let Some(report) = report {
+                return Ok(report);
+            }
+            if outputs.is_empty() {
+                now.moment = deadline;
+            }
+            for output in outputs {
+                if let Output::Effect(Effect::Open(id, interest)) = output {
+                    list(&saved, &interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
+                }
+            }
+        }
+    }
+}
+
+fn list(saved: &[(Resource, Value)], interest: &Interest) -> Vec<Observation> {
+    let of_kind = saved.iter().filter(|(resource, _)| resource.is(&interest.resource.group, &interest.resource.kind));
+    let objects = of_kind.map(|(_, body)| interest.read(body.clone())).filter(|object| interest.includes(object));
+    let items: Vec<_> = objects.map(Observation::Seen).collect();
+    if items.is_empty() {
+        return vec![Observation::Denied("they are not among the saved objects".to_owned())];
+    }
+    [vec![Observation::ListStarted], items, vec![Observation::ListEnded(ResourceVersion::default())]].concat()
+}
