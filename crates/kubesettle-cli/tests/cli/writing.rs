@@ -85,7 +85,7 @@ fn a_namespace_and_a_kind_can_be_used_in_the_command_that_makes_them() {
             .stdout
             .starts_with(&format!("note.{group}/one created, unknown [unknown]\npod/solo created, ready"))
     );
-    apply("--strict").exits(1).blames("kubesettle has no readiness rule for");
+    apply("--strict").exits(1).blames("it has no status, so only its existence was checked");
     bench.namespace = fresh;
     assert_eq!(bench.live(&note)["spec"]["size"], 1);
     bench.run(&format!("wait notes.{group}/one")).exits(0);
