@@ -20,7 +20,11 @@ struct Answer {
 
 fn answer(mut command: Command, bench: &Bench<'_>, line: &str) -> Answer {
     let line = line.replace("NS", &bench.namespace).replace("GROUP", &bench.group());
-    command.current_dir(bench.file("cwd", "").parent().unwrap()).args(["-n", &bench.namespace]);
+    command.current_dir(bench.file("cwd", "").parent().unwrap());
+    // kubectl refuses -n beside -A.
+    if !line.contains(" -A") && !line.contains("--all-namespaces") {
+        command.args(["-n", &bench.namespace]);
+    }
     let output = command.args(line.split_whitespace()).output().unwrap();
     let stdout = String::from_utf8(output.stdout).unwrap().replace(&bench.namespace, "NS");
     Answer { code: output.status.code().unwrap(), stdout }
