@@ -60,7 +60,11 @@ fn selector(flag: &Option<String>) -> Result<Option<&str>, Stop> {
 }
 
 pub fn targets(objects: &Objects, defaults: Defaults) -> Result<Targets, Stop> {
-    if let Some(manifests) = manifests(&objects.files, defaults)? {
+    if let Some(mut manifests) = manifests(&objects.files, defaults)? {
+        // Whoever gives nothing but a hook means that hook.
+        if manifests.is_empty() {
+            manifests.include_hooks();
+        }
         return Ok(Targets::Manifests(manifests));
     }
     let kinds = |list: &str| list.split(',').map(str::to_owned).collect::<Vec<_>>();

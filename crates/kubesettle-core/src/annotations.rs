@@ -16,6 +16,11 @@ pub const PULUMI_SKIP_WAIT: &str = "pulumi.com/skipAwait";
 pub const HELM_POLICY: &str = "helm.sh/resource-policy";
 pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
+/// Makes an object a hook of Helm's.
+pub const HELM_HOOK: &str = "helm.sh/hook";
+/// Makes an object a hook of Argo CD's.
+pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
+
 /// The only kinds whose deletion Pulumi's annotation lets go unawaited.
 const PULUMI_SKIPS_DELETE_OF: [&str; 7] =
     ["Namespace", "Pod", "ReplicationController", "DaemonSet", "Deployment", "StatefulSet", "Job"];
@@ -100,6 +105,10 @@ fn skips(value: &str) -> Result<Skips, String> {
         "delete" => Ok(Skips { delete: true, ..skips }),
         other => Err(format!("expected true, false, or a list of create, update and delete, but found {other:?}")),
     })
+}
+
+pub fn is_hook(annotations: &Value) -> bool {
+    [HELM_HOOK, ARGO_HOOK].iter().any(|key| !text(&annotations[key]).is_empty())
 }
 
 /// The annotation that exempts an object from `delete`, if it has one.

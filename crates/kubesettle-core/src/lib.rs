@@ -29,7 +29,7 @@ pub use warning::{UnknownWarning, Warning, WarningName};
 /// What kubesettle's own crates share. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::annotations::{Directives, SKIP_WAIT, WAIT_FOR};
+    pub use crate::annotations::{ARGO_HOOK, Directives, HELM_HOOK, SKIP_WAIT, WAIT_FOR};
     pub use crate::api::labels::{Selector, SelectorError};
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::Ownership;

@@ -21,7 +21,9 @@ pub enum WarningName {
     Unserved,
     /// A claim's file system will grow only when a pod mounts it.
     ResizePending,
-    /// The status has not changed since the write, and does not say which generation it describes.
+    /// The use of one of a quota's limits has not been counted.
+    Uncounted,
+    /// The status has not changed since the spec did, and does not say which generation it describes.
     Undated,
     /// An annotation asks that the object not be waited for.
     SkippedWait,
@@ -36,7 +38,7 @@ pub enum WarningName {
 }
 
 impl WarningName {
-    const ALL: [Self; 13] = [
+    const ALL: [Self; 14] = [
         Self::Undrained,
         Self::Outdated,
         Self::NoEndpoints,
@@ -44,6 +46,7 @@ impl WarningName {
         Self::NoMetrics,
         Self::Unserved,
         Self::ResizePending,
+        Self::Uncounted,
         Self::Undated,
         Self::SkippedWait,
         Self::Kept,
@@ -61,6 +64,7 @@ impl WarningName {
             Self::NoMetrics => "no-metrics",
             Self::Unserved => "unserved",
             Self::ResizePending => "resize-pending",
+            Self::Uncounted => "uncounted",
             Self::Undated => "undated",
             Self::SkippedWait => "skipped-wait",
             Self::Kept => "kept",

@@ -165,6 +165,9 @@ impl Cluster {
                 "nothing can be stable for {stable_for:?} within a timeout of {timeout:?}"
             )));
         }
+        if !criteria.stable_for.is_zero() && goal.is_gone() {
+            return Err(InputError::new("a deleted object cannot come back, so there is no stability to wait for"));
+        }
         manifests.into_iter().flat_map(Manifests::notes).for_each(|note| on_update(Update::Notice(None, note.clone())));
         let driver = Driver::new(self.transport.clone(), criteria, timeout);
         let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace(), goal)?;

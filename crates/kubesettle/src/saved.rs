@@ -1,5 +1,6 @@
 //! Judges saved objects with no cluster: they stand in for it, and answer each list that the tracker asks for.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -9,6 +10,7 @@ use kubesettle_core::internal::{
 };
 use serde_json::Value;
 
+use crate::manifest::Manifest;
 use crate::{InputError, Manifests, Report, WaitOptions};
 
 impl Manifests {
@@ -17,16 +19,25 @@ impl Manifests {
     /// Objects of one kind serve as evidence for another, as pods do for a Deployment. Where there are none, the status
     /// alone decides, with a warning.
     pub fn status(&self, options: &WaitOptions) -> Result<Report, InputError> {
-        let (manifests, goal) = (self.objects()?, options.goal()?);
+        // A hook that has been saved was in a cluster, and so has a state like any other object.
+        let mut all = self.clone();
+        all.include_hooks();
+        let (manifests, goal) = (all.objects()?, options.goal()?);
         let defined = manifests.iter().flat_map(|manifest| manifest.defines());
         let known: Vec<_> = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined).collect();
         let (mut targets, mut saved) = (Vec::new(), Vec::new());
+        let mut firsts = HashMap::new();
         for manifest in manifests {
             let resource =
                 known.iter().find(|it| manifest.is(it)).cloned().unwrap_or_else(|| manifest.guess_resource());
             let namespace = manifest.namespace.as_deref().or(options.namespace.as_deref()).unwrap_or("default");
             let mut target = TargetSpec::named(resource.clone(), namespace, &manifest.name);
             (target.goal, target.location) = (goal.clone(), Some(manifest.location.clone()));
+            check_kind(manifest, &resource)?;
+            let first = firsts.entry(target.reference()).or_insert(manifest);
+            if first.body != manifest.body {
+                return Err(manifest.differs_from(&first.location, &target.reference()));
+            }
             saved.push((resource, manifest.body_in(target.namespace.as_deref())));
             targets.push(target);
         }
@@ -49,6 +60,18 @@ impl Manifests {
             }
         }
     }
+}
+
+/// With no server to refuse it, a misspelt kind would pass as one that only has to exist.
+fn check_kind(manifest: &Manifest, resource: &Resource) -> Result<(), InputError> {
+    let kind = &manifest.kind;
+    let is_camel_case = kind.starts_with(|it: char| it.is_ascii_uppercase())
+        && kind.contains(|it: char| it.is_ascii_lowercase())
+        && kind.chars().all(|it| it.is_ascii_alphanumeric());
+    if resource.is_built_in() && !is_camel_case {
+        return Err(InputError::at(manifest.location.clone(), format!("Kubernetes has no kind {kind:?}")));
+    }
+    Ok(())
 }
 
 fn list(saved: &[(Resource, Value)], interest: &Interest) -> Vec<Observation> {

@@ -130,6 +130,7 @@ fn flags_alone_can_say_where_the_cluster_is_and_who_we_are() {
         (format!("{admin} --as eve"), 4, r#"User "eve" cannot list"#),
         (format!("{admin} --tls-server-name other.test"), 4, "invalid peer certificate"),
         (format!("{trusting} --token hunter2"), 4, "Unauthorized"),
+        (format!("{admin} --as-group a"), 4, "add --as"),
         (format!("{admin} --user other"), 4, r#"has no user "other""#),
     ] {
         let mut command = bench.kubesettle(&format!("wait cm/a -n {} -s {server} {flags}", bench.namespace));

@@ -172,7 +172,44 @@ fn an_object_goes_with_its_definition() {
     let (notes, note) = custom(&bench.group());
     bench.apply_with("--for create", &[&notes, &note]).exits(0);
     let mut run = bench.run(&format!("wait --for delete --timeout 10m notes.{}/one", bench.group()));
-    run.says("it has not been deleted");
+    run.says("it still exists");
     bench.delete(&notes);
     run.exits(0);
+}
+
+#[test]
+fn a_claim_that_only_its_namespace_can_free_does_not_hold_that_up() {
+    let bench = Bench::new();
+    let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
+    let claim = object("v1", "PersistentVolumeClaim", "data", claim);
+    bench.apply_with("--for create", &[&object("v1", "Namespace", &bench.namespace, json!({})), &claim]).exits(0);
+    let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+    bench.create(&pod("stranger", template("v1").with("spec/volumes", volumes).with("spec/nodeName", "node-a")));
+    assert_eq!(bench.run("delete -f app.yaml").exits(0).stdout.lines().count(), 2);
+    assert!(!bench.exists(&claim));
+}
+
+#[test]
+fn the_owner_of_a_kept_object_stays_unless_it_leaves_orphans() {
+    let (bench, owner) = (Bench::new(), config("owner", json!({})));
+    bench.create(&owner);
+    let reference =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": bench.live(&owner)["metadata"]["uid"]});
+    let kept = config("kept", json!({})).annotated("helm.sh/resource-policy", "keep");
+    bench.create(&kept.clone().with("metadata/ownerReferences", json!([reference])));
+    bench.run("delete cm owner kept -o name").exits(0).results(&[]);
+    bench.run("delete cm owner kept -o name --cascade=orphan").exits(0).results(&["configmap/owner"]);
+    assert!(bench.exists(&kept));
+}
+
+#[test]
+fn a_kind_that_is_not_served_is_gone_with_a_warning_unless_it_is_plainly_misspelt() {
+    let bench = Bench::new();
+    let (notes, note) = custom(&bench.group());
+    bench.apply_with("--for create", &[&notes, &note]).exits(0);
+    bench.run(&format!("wait crd/{}", name(&notes))).exits(0);
+    bench.manifest(&[&note.clone().with("kind", "NOTE")]);
+    bench.run("delete -f app.yaml").exits(2).blames("it does serve Note");
+    bench.manifest(&[&note.with("kind", "Memo")]);
+    assert!(bench.run("delete -f app.yaml").exits(0).stderr.contains("the cluster does not serve Memo"));
 }

@@ -87,6 +87,7 @@ fn faulty_arguments_give_exit_code_2() {
         ("wait pod/a --for delete --for condition=Ready", "cannot both be deleted and meet"),
         ("apply -f app.yaml --for delete", "cannot wait for its objects to be deleted"),
         ("wait pod/a --stable-for 1m --timeout 30s", "within a timeout of 30s"),
+        ("wait pod/a --for delete --stable-for 1s", "no stability to wait for"),
         ("status pod/a --stable-for 1s", "one look"),
         ("status pod/a --local", "needs -f"),
         ("status pod/a -o yaml", "only `wait --for` prints objects"),
@@ -155,4 +156,8 @@ fn hooks_that_are_no_part_of_a_deploy_are_skipped_with_a_note() {
     assert!(printed.stderr.contains(r#"app.yaml:2: skipped ConfigMap test, as "helm.sh/hook: test" is no part"#));
     assert_eq!(printed.stderr.matches("skipped ConfigMap").count(), 4);
     assert!(!bench.exists(&hooks[0]));
+
+    bench.apply(&[&hooks[0]]).exits(2).blames("but for hooks that are no part of a deploy");
+    bench.create(&hooks[0]);
+    bench.run("wait -f app.yaml").exits(0).results(&["configmap/test ready"]);
 }

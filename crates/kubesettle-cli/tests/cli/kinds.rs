@@ -246,3 +246,13 @@ fn a_job_is_followed_through_a_suspension_a_retry_and_its_indexes() {
     }
     run.says("complete, 2 pods succeeded").exits(0);
 }
+
+#[test]
+fn the_lifting_of_a_scheduling_gate_is_no_other_release() {
+    let (bench, gated) =
+        (Bench::new(), pod("gated", template("v1").with("spec/schedulingGates", json!([{"name": "queue"}]))));
+    let mut run = bench.apply(&[&gated]);
+    run.says("SchedulingGated");
+    bench.patch(&gated, json!({"spec": {"schedulingGates": null}}));
+    run.exits(0);
+}

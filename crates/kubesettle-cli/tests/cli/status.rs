@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testkit::Stage::{Pull, Stop};
 
-use crate::support::manifests::{Edit, condition, config, custom, deployment, service, template};
+use crate::support::manifests::{Edit, condition, config, custom, deployment, job, service, template};
 use crate::support::{Bench, Invocation};
 
 fn report(run: &mut Invocation, code: i32) -> Value {
@@ -80,4 +80,22 @@ fn json_carries_no_character_that_could_steer_a_terminal() {
     bench.create(&config("odd", json!({"a": "\u{1b}\u{9b}\u{202e}"})));
     let stdout = bench.run("status cm/odd --for jsonpath={.data.a}=x -o json").exits(3).stdout;
     assert!(stdout.is_ascii() && stdout.contains(r"\u001b\u009b\u202e"), "{stdout}");
+}
+
+#[test]
+fn every_saved_object_is_judged_and_none_may_be_misspelt_or_ambiguous() {
+    let bench = Bench::new();
+    let test = job(template("v1"))
+        .annotated("helm.sh/hook", "test")
+        .with("status/conditions", json!([condition("Failed", "True", 1)]));
+    let (one, other) = (config("a", json!({"a": "1"})), config("a", json!({"a": "2"})));
+    let misspelt = deployment(template("v1")).with("kind", "deployment");
+    for (second, code, error) in [
+        (test, 1, ""),
+        (other, 2, "the two differ"),
+        (misspelt, 2, r#"app.yaml:4: Kubernetes has no kind "deployment""#),
+    ] {
+        bench.manifest(&[&one, &second]);
+        bench.run("status --local -f app.yaml").exits(code).blames(error);
+    }
 }

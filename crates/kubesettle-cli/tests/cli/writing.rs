@@ -153,3 +153,27 @@ fn an_object_that_is_being_deleted_is_written_once_it_has_gone() {
     run.exits(0).results(&["configmap/settings created, ready"]);
     assert_eq!(bench.live(&settings)["data"]["a"], "new");
 }
+
+#[test]
+fn nothing_is_written_to_a_namespace_that_is_being_deleted() {
+    let (bench, held) = (Bench::new(), finalized(config("held", json!({}))));
+    bench.apply(&[&held]).exits(0);
+    bench.delete(&object("v1", "Namespace", &bench.namespace, json!({})));
+    bench.apply(&[&held]).exits(1).blames("it was not written, as its namespace is being deleted");
+    bench.lift_finalizers(&held);
+}
+
+#[test]
+fn a_field_or_a_quota_can_be_added_and_used_in_one_command() {
+    let bench = Bench::new();
+    let (notes, note) = custom(&bench.group());
+    let mut fields = json!({});
+    for round in 1..=5 {
+        fields[format!("f{round}")] = json!({"type": "integer"});
+        let schema = json!({"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}});
+        let notes = notes.clone().with("spec/versions/0/schema/openAPIV3Schema", schema);
+        let note = note.clone().with("spec", json!({format!("f{round}"): 1}));
+        let quota = object("v1", "ResourceQuota", "pods", json!({"spec": {"hard": {"pods": round.to_string()}}}));
+        bench.apply_with("--for create", &[&notes, &note, &quota, &pod(&format!("p{round}"), template("v1"))]).exits(0);
+    }
+}

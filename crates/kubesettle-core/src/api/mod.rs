@@ -1,5 +1,6 @@
 //! The vocabulary of the Kubernetes API: resources, objects, selectors and field ownership.
 
+pub mod authorship;
 pub mod fieldset;
 pub mod labels;
 pub mod object;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::authorship::Authorship;
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
@@ -52,6 +53,8 @@ pub struct Object {
     uid: Uid,
     version: ResourceVersion,
     managers: Vec<Manager>,
+    /// Read only for custom resources, whose status need not name a generation.
+    authorship: Authorship,
     /// Of the conditions that were tested before a Secret's values were dropped.
     findings: Vec<(Condition, Finding)>,
 }
@@ -65,13 +68,14 @@ impl Object {
             .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
         let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
         let managers = ownership::managers(&json);
+        let authorship = if resource.is_built_in() { Authorship::default() } else { Authorship::of(&json) };
         trim::trim(&mut json, resource, detail);
         // The items of a list do not repeat their type.
         if let (Some(fields), Detail::Full) = (json.as_object_mut(), detail) {
             fields.entry("apiVersion").or_insert_with(|| resource.api_version().into());
             fields.entry("kind").or_insert_with(|| (*resource.kind).into());
         }
-        Self { json, uid, version, managers, findings: Vec::new() }
+        Self { json, uid, version, managers, authorship, findings: Vec::new() }
     }
 
     /// The same, for a Secret on which these conditions are to be tested.
@@ -100,6 +104,10 @@ impl Object {
 
     pub(crate) fn managers(&self) -> &[Manager] {
         &self.managers
+    }
+
+    pub(crate) fn authorship(&self) -> &Authorship {
+        &self.authorship
     }
 
     pub(crate) fn metadata(&self) -> &Value {

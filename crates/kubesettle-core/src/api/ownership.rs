@@ -81,12 +81,12 @@ impl Ownership {
     }
 }
 
-fn entries(live: &Value) -> &[Value] {
+pub(super) fn entries(live: &Value) -> &[Value] {
     items(&live["metadata"]["managedFields"])
 }
 
 /// `kubectl scale` also writes as `kubectl`, but through a subresource. Taking that over would reset the replicas.
-fn is_main(entry: &Value) -> bool {
+pub(super) fn is_main(entry: &Value) -> bool {
     text(&entry["subresource"]).is_empty()
 }
 

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::object::Detail;
 use super::resource::Resource;
-use crate::annotations::{ARGO_OPTIONS, HELM_POLICY, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR};
+use crate::annotations::{
+    ARGO_HOOK, ARGO_OPTIONS, HELM_HOOK, HELM_POLICY, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
+};
 
 /// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
 struct Keep(&'static [(&'static str, Keep)]);
@@ -33,6 +35,8 @@ const ANNOTATIONS: Keep = Keep(&[
     (PULUMI_SKIP_WAIT, ALL),
     (HELM_POLICY, ALL),
     (ARGO_OPTIONS, ALL),
+    (HELM_HOOK, ALL),
+    (ARGO_HOOK, ALL),
 ]);
 const CONTAINERS: Keep =
     Keep(&[("name", ALL), ("image", ALL), ("ports", ALL), ("readinessProbe", ALL), ("restartPolicy", ALL)]);
@@ -55,6 +59,10 @@ const POD_STATUS: Keep = Keep(&[
 const BARE: Keep = Keep(&[("metadata", METADATA)]);
 const RELATED: &[(&str, Keep)] = &[
     ("Pod", Keep(&[("metadata", METADATA), ("spec", POD_SPEC), ("status", POD_STATUS)])),
+    (
+        "ReplicationController",
+        Keep(&[("metadata", METADATA), ("spec", Keep(&[("template", Keep(&[("spec", POD_SPEC)]))]))]),
+    ),
     ("ControllerRevision", Keep(&[("metadata", METADATA), ("revision", ALL)])),
     (
         "EndpointSlice",

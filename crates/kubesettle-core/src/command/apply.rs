@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::change::change;
+use super::namespaces::NamespaceCheck;
 use super::order::{Group, Schedule};
-use super::request::{Applied, ApplyRequest, Reply, Request, RequestId, Unanswered};
+use super::request::{ApplyRequest, Reply, Request, RequestId, Unanswered};
 use super::{Command, Output};
 use crate::api::object::Object;
 use crate::api::ownership::Ownership;
@@ -57,6 +59,9 @@ pub struct Apply {
     own_namespaces: HashSet<String>,
     /// The names of the CRDs among the objects.
     own_definitions: HashSet<String>,
+    namespace_check: NamespaceCheck,
+    /// The CRDs, and the namespaces of the quotas, that this command has changed.
+    just_changed: HashSet<String>,
     schedule: Schedule,
     refused: bool,
 }
@@ -69,6 +74,8 @@ impl Apply {
         Self {
             own_namespaces: names("Namespace"),
             own_definitions: names(&DEFINITIONS.kind),
+            namespace_check: NamespaceCheck::default(),
+            just_changed: HashSet::new(),
             schedule: Schedule::new(targets().map(|target| Group::of(&target.resource)).enumerate()),
             entries: objects
                 .into_iter()
@@ -92,6 +99,15 @@ impl Apply {
     /// A dry run changes nothing, so it goes on and reports every refusal.
     fn is_halted(&self) -> bool {
         self.refused && !self.dry_run
+    }
+
+    fn refuse_objects_in(&mut self, namespaces: &HashSet<String>) {
+        for Entry { planned, stage, .. } in &mut self.entries {
+            if planned.target.namespace.as_ref().is_some_and(|it| namespaces.contains(it)) {
+                *stage = Stage::Decided(Verdict::failed("it was not written, as its namespace is being deleted"), None);
+            }
+        }
+        self.refused = true;
     }
 
     fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
@@ -123,6 +139,8 @@ impl Apply {
             ownership: self.ownership.clone(),
             dry_run: self.dry_run,
             read_first,
+            follows_a_change: self.just_changed.contains(&target.resource.definition_name())
+                || target.namespace.as_ref().is_some_and(|it| self.just_changed.contains(it)),
             rests_on_this_run: self.own_definitions.contains(&target.resource.definition_name())
                 || target.namespace.as_ref().is_some_and(|it| self.own_namespaces.contains(it)),
         }
@@ -166,6 +184,10 @@ impl Command for Apply {
                 self.track(index, tracker);
             }
         }
+        let written = self.entries.iter().filter(|_| !self.dry_run);
+        let namespaces = written.filter_map(|entry| entry.planned.target.namespace.as_deref());
+        self.namespace_check =
+            NamespaceCheck::begin(namespaces.filter(|it| !self.own_namespaces.contains(*it)).collect(), tracker);
     }
 
     fn on_reply(&mut self, RequestId(index): RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
@@ -199,6 +221,13 @@ impl Command for Apply {
                     Stage::Queued
                 } else {
                     body.take();
+                    match (change, &*target.resource.kind) {
+                        (Change::Configured, "CustomResourceDefinition") => {
+                            self.just_changed.extend([target.name.clone()])
+                        }
+                        (Change::Configured, "ResourceQuota") => self.just_changed.extend(target.namespace.clone()),
+                        _ => {}
+                    }
                     tracker.notify(Update::Written(target.reference(), change));
                     Stage::Written(change)
                 }
@@ -210,12 +239,17 @@ impl Command for Apply {
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+        let doomed = self.namespace_check.doomed(tracker)?;
+        if !doomed.is_empty() {
+            self.refuse_objects_in(&doomed);
+        }
         self.send_writes(tracker, outputs, now);
         if self.is_halted() {
             return self.has_come_to_rest().then_some(Outcome::Failed);
         }
         if !self.schedule.is_done() {
-            return None;
+            // What is retried may be waiting for the very object that has failed, such as its CRD.
+            return tracker.dead_end().filter(|_| self.has_come_to_rest());
         }
         if self.dry_run {
             return Some(if self.refused { Outcome::Failed } else { Outcome::Settled });
@@ -238,30 +272,4 @@ impl Command for Apply {
         };
         self.entries.iter().filter_map(report).collect()
     }
-}
-
-fn change(applied: &Applied, listed: Option<&Object>) -> Change {
-    let after = &applied.object;
-    // The version alone will not do: a dry run keeps it, and a controller's status update moves it.
-    let is_unchanged = match (&applied.before, listed) {
-        (Some(before), _) => has_same_content(before, after),
-        (None, Some(before)) => {
-            after["metadata"]["resourceVersion"] == before.version().0 || has_same_content(before.json(), after)
-        }
-        (None, None) => false,
-    };
-    match (applied.created, is_unchanged) {
-        (true, _) => Change::Created,
-        (false, true) => Change::Unchanged,
-        (false, false) => Change::Configured,
-    }
-}
-
-fn has_same_content(a: &Value, b: &Value) -> bool {
-    fn content(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-        let fields = object.as_object().into_iter().flatten();
-        fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(&name.as_str()))
-    }
-    let metadata = ["labels", "annotations", "finalizers", "ownerReferences"];
-    content(a).eq(content(b)) && metadata.iter().all(|field| a["metadata"][field] == b["metadata"][field])
 }

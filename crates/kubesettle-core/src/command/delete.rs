@@ -11,6 +11,7 @@ use super::{Command, Output};
 use crate::annotations::Directives;
 use crate::rules::{History, Verdict, apply_policy};
 use crate::time::Now;
+use crate::tracker::removal::gone;
 use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
@@ -58,14 +59,16 @@ pub struct Delete {
     schedule: Schedule,
     /// The entries of the present group that are waited for.
     going: Vec<usize>,
+    /// Claims and volumes that have been deleted, and are waited for with the last group.
+    lingering: Vec<(usize, TargetId)>,
     refused: bool,
 }
 
 impl Delete {
     /// A delete of these objects, whose goal must be to be gone.
     pub fn new(subjects: Subjects, settings: DeleteSettings) -> Self {
-        let (entries, schedule, going, refused) = Default::default();
-        Self { subjects: Some(subjects), settings, entries, schedule, going, refused }
+        let (entries, schedule, going, lingering, refused) = Default::default();
+        Self { subjects: Some(subjects), settings, entries, schedule, going, lingering, refused }
     }
 
     fn plan(&mut self, tracker: &mut Tracker, now: Now) {
@@ -75,7 +78,8 @@ impl Delete {
             (Some(_), Some(reason)) => Some(Verdict::unjudged("it was not deleted").warn(WarningName::Kept, reason)),
             _ => None,
         };
-        let decided: Vec<_> = targets.iter().zip(reasons_to_keep(&targets)).map(decide).collect();
+        let decided: Vec<_> =
+            targets.iter().zip(reasons_to_keep(&targets, self.settings.cascade)).map(decide).collect();
         let entry = |(id, target): (TargetId, &Target)| Entry { id, target: target.spec.clone(), stage: Stage::Queued };
         let mut entries: Vec<_> = ids.into_iter().zip(targets).map(entry).collect();
         for (entry, verdict) in entries.iter_mut().zip(decided) {
@@ -117,10 +121,14 @@ impl Delete {
         let unawaited = Verdict::unjudged("it was deleted and not waited for");
         let verdict = if is_real && !no_wait && !tracker.target(entry.id).is_some_and(is_skipped) {
             entry.stage = Stage::Going(change);
+            // Only the deletion of its namespace may free it, so it must not hold that up.
+            if entry.target.resource.kind.starts_with("PersistentVolume") && !self.schedule.is_in_last_group() {
+                return self.lingering.push((index, entry.id));
+            }
             self.going.push(index);
             return tracker.take_up(entry.id);
         } else if change.is_none() {
-            Verdict { state: State::Absent, ..Verdict::ready("it was already gone") }
+            gone("it was already gone")
         } else if !is_real {
             Verdict::unjudged("it would be deleted")
         } else if no_wait {
@@ -145,6 +153,16 @@ impl Delete {
             }
         }
         Ok(true)
+    }
+
+    fn begin_next_group(&mut self, tracker: &mut Tracker) {
+        self.schedule.advance();
+        if self.schedule.is_in_last_group() {
+            for (index, id) in self.lingering.drain(..) {
+                self.going.push(index);
+                tracker.take_up(id);
+            }
+        }
     }
 
     fn stages(&self) -> impl Iterator<Item = &Stage> {
@@ -221,7 +239,7 @@ impl Command for Delete {
                 Err(outcome) => return Some(outcome),
                 Ok(false) => return None,
                 Ok(true) if self.schedule.is_done() => break,
-                Ok(true) => drop(self.schedule.advance()),
+                Ok(true) => self.begin_next_group(tracker),
             }
         }
         let has_failed = self.stages().any(|stage| matches!(stage, Stage::Done(report) if !report.settled));

@@ -1,28 +1,39 @@
 //! What `delete` must leave alone.
 
+use super::request::Cascade;
 use crate::annotations::keep_marker;
-use crate::api::resource::DEFINITIONS;
-use crate::tracker::spec::TargetSpec;
+use crate::api::object::Uid;
+use crate::api::resource::{DEFINITIONS, NAMESPACES};
 use crate::tracker::target::Target;
+use crate::views::items;
 
 /// For each target, why it stays, if it does.
-pub fn reasons_to_keep(targets: &[&Target]) -> Vec<Option<String>> {
-    let marker = |target: &Target| {
+pub fn reasons_to_keep(targets: &[&Target], cascade: Cascade) -> Vec<Option<String>> {
+    let marker = |target: &&Target| {
         let live = &target.live.as_ref()?.object;
-        [live].into_iter().chain(&target.spec.manifest).find_map(|object| keep_marker(object.annotations()))
+        let marker = [live].into_iter().chain(&target.spec.manifest).find_map(|it| keep_marker(it.annotations()))?;
+        Some(format!("it is marked {marker}"))
     };
-    let marked: Vec<_> = targets.iter().filter(|target| marker(target).is_some()).map(|target| &target.spec).collect();
-    let reason = |target: &&Target| match marker(target) {
-        Some(marker) => Some(format!("it is marked {marker}")),
-        None => {
-            let kept = marked.iter().find(|kept| would_take_along(&target.spec, kept))?;
-            Some(format!("deleting it would delete {}, which is marked to be kept", kept.reference()))
+    let mut reasons: Vec<_> = targets.iter().map(marker).collect();
+    let mut unexamined: Vec<_> = (0..targets.len()).filter(|index| reasons[*index].is_some()).collect();
+    while let Some(kept) = unexamined.pop().map(|index| targets[index]) {
+        for (index, target) in targets.iter().enumerate() {
+            if reasons[index].is_none() && would_take_along(target, kept, cascade) {
+                reasons[index] = Some(format!("deleting it would delete {}, which is kept", kept.spec.reference()));
+                unexamined.push(index);
+            }
         }
-    };
-    targets.iter().map(reason).collect()
+    }
+    reasons
 }
 
-fn would_take_along(deleted: &TargetSpec, other: &TargetSpec) -> bool {
-    deleted.resource.is("", "Namespace") && other.namespace.as_ref() == Some(&deleted.name)
-        || deleted.resource == DEFINITIONS && deleted.name == other.resource.definition_name()
+fn would_take_along(deleted: &Target, kept: &Target, cascade: Cascade) -> bool {
+    let is_owner = deleted.live.as_ref().zip(kept.live.as_ref()).is_some_and(|(owner, owned)| {
+        let mut owners = items(&owned.object.metadata()["ownerReferences"]).iter();
+        owners.any(|it| Uid::read(&it["uid"]).as_ref() == Some(owner.object.uid()))
+    });
+    let (deleted, kept) = (&deleted.spec, &kept.spec);
+    is_owner && cascade != Cascade::Orphan
+        || deleted.resource == NAMESPACES && kept.namespace.as_ref() == Some(&deleted.name)
+        || deleted.resource == DEFINITIONS && deleted.name == kept.resource.definition_name()
 }

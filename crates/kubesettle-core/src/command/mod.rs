@@ -1,8 +1,10 @@
 //! Commands as state machines over the tracker. Replies, observations and time go in; requests come out.
 
 pub mod apply;
+mod change;
 pub mod delete;
 mod keeping;
+mod namespaces;
 mod order;
 pub mod request;
 #[cfg(test)]

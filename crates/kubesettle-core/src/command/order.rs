@@ -57,7 +57,11 @@ impl Schedule {
     }
 
     pub fn is_done(&self) -> bool {
-        self.is_idle() && self.later.is_empty()
+        self.is_idle() && self.is_in_last_group()
+    }
+
+    pub fn is_in_last_group(&self) -> bool {
+        self.later.is_empty()
     }
 
     /// Queues the next group, and returns it.

@@ -63,6 +63,8 @@ pub struct ApplyRequest {
     pub read_first: bool,
     /// Whether its kind or namespace comes from this same command, so that the server may not know it yet.
     pub rests_on_this_run: bool,
+    /// Whether this command has changed its CRD or a quota on it, so that the server may still go by the old one.
+    pub follows_a_change: bool,
 }
 
 /// News of a request. All but `Retrying` and `Warning` are final.

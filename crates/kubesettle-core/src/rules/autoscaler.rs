@@ -1,8 +1,8 @@
 //! A HorizontalPodAutoscaler has settled when its workload has, within the new bounds.
 
+use super::freshness::unless_unchanged;
 use super::verdict::counted;
 use super::{Backend, Context, Reliance, Rule, Verdict};
-use crate::api::resource::WELL_KNOWN;
 use crate::views::autoscaler::Autoscaler;
 use crate::views::workload::Workload;
 use crate::views::{Condition, with_reason};
@@ -18,7 +18,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
         let doubt = refusal.unwrap_or_else(|| {
             format!("its {} is not among the targets, so only its replicas were checked", link.kind)
         });
-        return within_bounds(autoscaler, autoscaler.seen_replicas()).warn(WarningName::SkippedCheck, doubt);
+        return by_its_own_count(autoscaler, cx).warn(WarningName::SkippedCheck, doubt);
     };
     if workload.is_skipped {
         let doubt = format!("it scales {}, which is not waited for", workload.object);
@@ -27,14 +27,23 @@ fn judge(cx: &Context<'_>) -> Verdict {
     if !workload.is_settled() {
         return held_up_by(workload);
     }
-    // Only a custom resource's controller knows where it keeps its replicas.
-    let is_built_in = WELL_KNOWN.iter().any(|(resource, _)| resource.is(&link.group, &link.kind));
-    let wanted = workload.live.as_ref().filter(|_| is_built_in).map(|live| Workload(live).wanted());
-    let mut verdict = within_bounds(autoscaler, wanted.or(autoscaler.seen_replicas()));
+    let keeps_replicas_in_spec = ["", "apps"].contains(&&*link.group)
+        && ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"].contains(&&*link.kind);
+    let mut verdict = match workload.live.as_ref().filter(|_| keeps_replicas_in_spec) {
+        Some(live) => within_bounds(autoscaler, Some(Workload(live).wanted())),
+        None => by_its_own_count(autoscaler, cx),
+    };
     if verdict.settled && workload.is_aside {
         verdict.warnings.extend(workload.verdict.iter().flat_map(|theirs| theirs.warnings.clone()));
     }
     verdict
+}
+
+/// For a target of which only the controller can tell how many replicas it has, or whether it can be scaled at all.
+fn by_its_own_count(autoscaler: Autoscaler<'_>, cx: &Context<'_>) -> Verdict {
+    let verdict = within_bounds(autoscaler, autoscaler.seen_replicas());
+    let has_moved = cx.pin.before().is_some_and(|before| Autoscaler(before).target() != autoscaler.target());
+    if has_moved { unless_unchanged(verdict, cx) } else { verdict }
 }
 
 fn held_up_by(workload: &Backend) -> Verdict {
@@ -126,5 +135,11 @@ mod tests {
         Scene::of(AUTOSCALERS, autoscaler()).gives("progressing: the controller has not read its target yet");
         Scene::of(AUTOSCALERS, autoscaler().set("/status/currentReplicas", 3))
             .gives("ready: its target has 3 replicas, within 2 to 4 [skipped-check]");
+
+        let counting = || autoscaler().set("/status/currentReplicas", 3);
+        let unable = counting().set("/status/conditions", json!([false_condition("AbleToScale", "FailedGetScale")]));
+        Scene::of(AUTOSCALERS, unable).gives("progressing: the controller has not read its target yet: FailedGetScale");
+        let retargeted = Scene::of(AUTOSCALERS, counting()).before(counting().set("/spec/scaleTargetRef/name", "old"));
+        assert!(!retargeted.verdict().settled);
     }
 }

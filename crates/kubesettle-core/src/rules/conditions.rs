@@ -1,13 +1,17 @@
 //! The user's conditions, which stand in for the rule of the kind. All must hold in one version of the object.
 
 use super::freshness::unless_stale;
-use super::{Context, Rule, Verdict};
+use super::{Context, Rule, Verdict, pod};
 use crate::api::resource::{JOBS, PODS};
 use crate::condition::Finding;
 use crate::views::pod::Pod;
 use crate::{Basis, Condition, State, views};
 
 pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
+    // The kubelet takes note of a new image before it stops the old container, whose conditions these still are.
+    if let Some(outdated) = (*cx.resource == PODS).then(|| pod::outdated(cx, false)).flatten() {
+        return outdated;
+    }
     let judge = |condition: &Condition| {
         let met = Verdict::ready(condition.describe(cx.resource.is("", "Secret")));
         match cx.object().test(condition) {

@@ -60,6 +60,7 @@ pub enum Reliance {
 }
 
 /// One object's reference to another.
+#[derive(PartialEq)]
 pub struct Link {
     pub group: String,
     pub kind: String,

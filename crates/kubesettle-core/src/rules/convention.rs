@@ -1,6 +1,6 @@
 //! A custom resource is judged by the conditions that most controllers use.
 
-use super::freshness::{after_grace, is_from_before_our_write, staleness, unless_stale};
+use super::freshness::{after_grace, predates_the_spec, staleness, unless_stale};
 use super::{Context, Related, Reliance, Rule, Verdict};
 use crate::api::object::Object;
 use crate::api::resource::{DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
@@ -78,7 +78,7 @@ fn without_readiness(expects_status: bool, cx: &Context<'_>) -> Verdict {
         return Verdict::progressing("it has no status yet, and its CRD shows that one will come");
     }
     let seen = match has_status {
-        true if is_from_before_our_write(cx) => "its status has not changed since the write",
+        true if predates_the_spec(cx) => "its status has not changed since its spec did",
         true => "its status has no Ready condition",
         false => "it has no status",
     };
@@ -96,7 +96,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use crate::api::resource::{DEFINITIONS, DEPLOYMENTS};
-    use crate::fixtures::{Edit, Scene, backend, false_condition, kind, object, true_condition};
+    use crate::fixtures::{Edit, Scene, ago, backend, false_condition, kind, object, true_condition};
     use crate::rules::{Backend, Verdict};
     use crate::time::Moment;
 
@@ -152,6 +152,26 @@ mod tests {
         updated(true_condition("Ready", "")).after(5).gives("ready: condition Ready is True [undated]");
         updated(true_condition("Ready", "")).pinned(widget(json!({}))).gives("ready: condition Ready is True");
         updated(true_condition("Stalled", "")).after(99).gives("progressing: condition Stalled is True");
+    }
+
+    #[test]
+    fn the_record_of_writes_shows_a_status_that_someone_elses_change_has_overtaken() {
+        let written = |status: Value, spec_age: i64, subresource: &str| {
+            let entry = |part: &str, age| json!({"fieldsV1": {part: {}}, "time": ago(age)});
+            let entries = json!([entry("f:spec", spec_age), entry("f:status", 50).set("/subresource", subresource)]);
+            let live = widget(status).set("/metadata/managedFields", entries);
+            scene(live.clone()).before(live)
+        };
+        let undated = || json!({"conditions": [true_condition("Ready", "")]});
+        written(undated(), 60, "status").gives("ready: condition Ready is True");
+        written(undated(), 40, "status").gives("ready: condition Ready is True [undated]");
+        assert_eq!(written(undated(), 2, "status").verdict().wake.map(|wake| wake.0.as_secs()), Some(3));
+
+        // With no status subresource, the write of the status has itself moved the generation.
+        let at = |generation: u32| undated().set("/observedGeneration", generation);
+        let passes =
+            [(1, ""), (0, ""), (1, "status")].map(|(observed, it)| written(at(observed), 60, it).verdict().settled);
+        assert_eq!(passes, [true, false, false]);
     }
 
     #[test]

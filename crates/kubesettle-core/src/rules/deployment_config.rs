@@ -29,16 +29,21 @@ fn judge(cx: &Context<'_>) -> Verdict {
         return unobserved;
     }
     // The controller observes a new template first, and begins its rollout in a later step.
-    let has_new_template = cx.pin.before().is_some_and(|before| {
-        before.spec()["template"] != pinned.0.spec()["template"] && version <= DeploymentConfig(before).latest_version()
-    });
+    let controller =
+        cx.related(&REPLICATION_CONTROLLERS).and_then(|all| all.get(cx.object().namespace(), &latest_name(cx)));
+    let has_new_images = controller.is_some_and(|it| !Workload(&it.object).images().eq(Workload(cx.object()).images()));
+    let has_new_template = has_new_images
+        || cx.pin.before().is_some_and(|before| {
+            before.spec()["template"] != pinned.0.spec()["template"]
+                && version <= DeploymentConfig(before).latest_version()
+        });
     if Deployment(cx.object()).is_paused() && (version == 0 || has_new_template) {
         return Verdict::suspended(
             cx.manifest.is_some_and(|asked| Deployment(asked).is_paused()),
             "the rollout is paused",
         );
     }
-    let is_triggered = config.has_trigger("ConfigChange");
+    let is_triggered = config.has_trigger("ConfigChange") || has_new_images && config.has_trigger("ImageChange");
     if version == 0 && !is_triggered && !config.has_trigger("ImageChange") {
         return Verdict::failed("it has no trigger, so its first rollout must be started by hand");
     }
@@ -53,8 +58,12 @@ fn judge(cx: &Context<'_>) -> Verdict {
     verdict
 }
 
+fn latest_name(cx: &Context<'_>) -> String {
+    format!("{}-{}", cx.object().name(), DeploymentConfig(cx.object()).latest_version())
+}
+
 fn progress(config: DeploymentConfig<'_>, pinned: DeploymentConfig<'_>, cx: &Context<'_>) -> Verdict {
-    let current = format!("{}-{}", cx.object().name(), config.latest_version());
+    let current = latest_name(cx);
     let pods =
         rollout::pods_through(&REPLICATION_CONTROLLERS, cx, |all| all.into_iter().find(|it| it.name() == current));
     let verdict = Rollout::of(Workload(cx.object()), pods).judge(cx);
@@ -99,7 +108,8 @@ mod tests {
     }
 
     fn scene(config: Value, pods: Vec<Value>) -> Scene {
-        let controllers = ["web-1", "web-2"].map(|name| owned(object(name, json!({})), "DeploymentConfig", "web"));
+        let controllers = ["web-1", "web-2"]
+            .map(|name| owned(object(name, json!({"spec": workload(1)["spec"]})), "DeploymentConfig", "web"));
         Scene::of(kind("apps.openshift.io", "DeploymentConfig"), config)
             .with(REPLICATION_CONTROLLERS, controllers)
             .with(PODS, pods)
@@ -117,6 +127,7 @@ mod tests {
                 vec![of(2, "b")],
                 "progressing: the deployer has not finished web-2 yet",
             ),
+            (done().set("/spec/template/spec/containers/0/image", "web:2"), vec![of(2, "b")], untriggered),
             (config(2, "RolloutCancelled"), vec![of(1, "a")], "failed: RolloutCancelled"),
             (config(0, "").set("/spec/triggers/0/type", "ImageChange"), vec![], untriggered),
             (

@@ -11,10 +11,14 @@ use crate::views::Vintage;
 const GRACE: Duration = Duration::from_secs(5);
 
 /// The generation that the status must have reached.
-pub fn wanted_generation(cx: &Context<'_>) -> Option<u64> {
-    // Where a CRD has no status subresource, writing the status also moves the generation.
+fn wanted_generation(cx: &Context<'_>) -> Option<u64> {
     let (live, pinned) = (cx.object(), &cx.pin.object);
-    if live.spec() == pinned.spec() && !live.spec().is_null() { pinned.generation() } else { live.generation() }
+    match live.authorship().status_moves_generation {
+        false => live.generation(),
+        true if cx.pin.changed_the_spec() && live.spec() == pinned.spec() => pinned.generation(),
+        // The last step was the write of the status itself.
+        true => Some(live.generation()?.saturating_sub(1)),
+    }
 }
 
 /// Both generations, if the evidence is about an earlier one than is wanted.
@@ -24,24 +28,34 @@ pub fn staleness(vintage: Vintage, cx: &Context<'_>) -> Option<String> {
         .then(|| format!("for generation {observed}, and the object is at {wanted}"))
 }
 
-/// Whether the status is still the one that described the spec before our write.
-pub fn is_from_before_our_write(cx: &Context<'_>) -> bool {
+/// Whether the status has stood still since the spec was changed, by us or by someone else.
+pub fn predates_the_spec(cx: &Context<'_>) -> bool {
     cx.pin.changed_the_spec() && cx.object().status() == cx.pin.object.status()
+        || cx.object().generation() > Some(1) && cx.object().authorship().status_is_older_than_spec()
 }
 
 /// Lets a pass stand only if its evidence is not known, or likely, to be about an earlier spec.
 pub fn unless_stale(pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdict {
-    let waiting = |message| Verdict { basis: pass.basis, ..Verdict::progressing(message) };
-    if let Some(staleness) = staleness(vintage, cx) {
-        return waiting(format!("{}, but only {staleness}", pass.message));
+    match staleness(vintage, cx) {
+        Some(staleness) => Verdict::progressing(format!("{}, but only {staleness}", pass.message)),
+        None if vintage.0.is_none() && predates_the_spec(cx) => undated(pass, cx),
+        None => pass,
     }
-    if vintage.0.is_some() || !is_from_before_our_write(cx) {
-        return pass;
-    }
-    // A controller that finds nothing to change in the status may never write it.
-    let doubt = "its status has not changed since the write, and does not say which generation it describes";
-    let waiting = waiting(format!("{}, but {doubt}", pass.message));
-    after_grace(waiting, pass.warn(WarningName::Undated, doubt), cx)
+}
+
+/// For a pass whose evidence our write has made void, unless the status has changed since.
+pub fn unless_unchanged(pass: Verdict, cx: &Context<'_>) -> Verdict {
+    if pass.settled && cx.object().status() == cx.pin.object.status() { undated(pass, cx) } else { pass }
+}
+
+/// A controller that finds nothing to change in the status may never write it, so this wait has an end.
+fn undated(pass: Verdict, cx: &Context<'_>) -> Verdict {
+    let doubt = "its status has not changed since its spec did, and does not say which generation it describes";
+    after_grace(
+        Verdict::progressing(format!("{}, but {doubt}", pass.message)),
+        pass.warn(WarningName::Undated, doubt),
+        cx,
+    )
 }
 
 /// Gives `pass` once a controller has had its chance to speak, and `waiting` until then.
@@ -59,11 +73,14 @@ fn grace_ends(cx: &Context<'_>) -> Option<Moment> {
         return None;
     }
     let by_watching = cx.pin.moment + GRACE;
-    let is_ours = cx.pin.changed_the_spec() || cx.pin.write.as_ref().is_some_and(|write| write.created);
-    let by_age = cx.object().created_at().and_then(|created| cx.now.when_server_passes(created, GRACE));
+    let is_ours = cx.pin.write.as_ref().is_some_and(|write| write.created)
+        || cx.pin.before().is_some_and(|before| before.version() != cx.pin.object.version());
+    let changed_at = cx.object().authorship().spec_written_at.max(cx.object().created_at());
+    let by_age = changed_at.and_then(|changed| cx.now.when_server_passes(changed, GRACE));
     let own = match by_age {
         _ if is_ours => by_watching,
-        Some(by_age) => by_age.min(by_watching),
+        // The server's clock is known only to a second, so the time spent watching bounds it.
+        Some(by_age) => by_age.min(by_watching.max(cx.live.at + GRACE)),
         None if cx.is_one_look => cx.now.moment,
         None => by_watching,
     };

@@ -1,12 +1,12 @@
 //! An Ingress has settled when it has an address.
 
-use super::freshness::unless_stale;
+use super::freshness::unless_unchanged;
 use super::{Context, Rule, Verdict};
 use crate::WarningName;
 use crate::api::resource::INGRESS_CLASSES;
 use crate::tracker::interest::Filter;
+use crate::views::load_balancer_address;
 use crate::views::routing::{ingress_class_name, is_default_ingress_class};
-use crate::views::{Vintage, load_balancer_address};
 
 pub const RULE: Rule = Rule {
     related: |_, ingress, _| match load_balancer_address(ingress.status()) {
@@ -22,7 +22,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
         let pass = Verdict::ready(format!("its address is {address}"));
         // An address outlives a change of rules, but one from another class's controller says nothing.
         let has_moved = cx.pin.before().is_some_and(|before| ingress_class_name(before) != named);
-        return if has_moved { unless_stale(pass, Vintage(None), cx) } else { pass };
+        return if has_moved { unless_unchanged(pass, cx) } else { pass };
     }
     let serving = cx.related(&INGRESS_CLASSES).map(|classes| {
         let mut classes = classes.all().map(|class| &*class.object);
@@ -81,7 +81,7 @@ mod tests {
     #[test]
     fn an_address_counts_unless_it_is_that_of_the_class_before() {
         let served = || scene(ingress(Some("new")).set("/status/loadBalancer/ingress", json!([{"ip": "192.0.2.1"}])));
-        let before = |class| ingress(Some(class)).set("/metadata/generation", 1);
+        let before = |class| ingress(None).set("/metadata/annotations", json!({"kubernetes.io/ingress.class": class}));
         served().before(before("new")).gives("ready: its address is 192.0.2.1");
         assert!(!served().before(before("old")).verdict().settled);
     }

@@ -9,26 +9,17 @@ use crate::views::pod::{Container, Pod, is_same_image};
 /// How long the kubelet may take to begin to stop a container, and to report that it has.
 const KUBELET_MARGIN: Duration = Duration::from_secs(10);
 
-pub const RULE: Rule = Rule { release: |_| Some(&["spec"]), pod_labels: |pod| Some(pod.labels()), ..Rule::new(judge) };
+/// The rest of the spec is fixed, or meant for controllers to change, as scheduling gates are.
+pub const RULE: Rule =
+    Rule { release: |_| Some(&["spec", "containers"]), pod_labels: |pod| Some(pod.labels()), ..Rule::new(judge) };
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let pod = Pod(cx.object());
-    if pod.has_failed() {
+    if pod.has_failed() || pod.is_bound_to_fail() {
         return Verdict::failed(failure(pod));
     }
-    let mut started = pod.containers().filter(|container| container.keeps_running() && container.instance().is_some());
-    // A container that outlives the time the kubelet has to stop it is not being replaced.
-    let doubt_ends = cx.live.at + pod.grace_period() + KUBELET_MARGIN;
-    let is_in_doubt = cx.now.moment < doubt_ends;
-    let is_outdated = |it: &Container<'_>| is_replaced_by_our_write(*it, cx) || is_in_doubt && may_be_outdated(*it, cx);
-    if let Some(container) = started.find(is_outdated) {
-        let (name, image) = (container.name(), container.image());
-        return if pod.has_succeeded() {
-            Verdict::failed(format!("the pod had already ended, so container {name} will never run {image}"))
-        } else {
-            let waiting = Verdict::progressing(format!("container {name} has not been restarted with {image} yet"));
-            Verdict { wake: is_in_doubt.then_some(doubt_ends), ..waiting }
-        };
+    if let Some(verdict) = outdated(cx, true) {
+        return verdict;
     }
     if pod.has_succeeded() {
         return Verdict::ready("the pod has succeeded");
@@ -40,6 +31,23 @@ fn judge(cx: &Context<'_>) -> Verdict {
         return Verdict::progressing("the kubelet has not seen the latest change yet");
     }
     Verdict::ready("the pod is ready")
+}
+
+/// The verdict on a pod that still runs an image from before. `by_name` also trusts the name that the node reports.
+pub fn outdated(cx: &Context<'_>, by_name: bool) -> Option<Verdict> {
+    let pod = Pod(cx.object());
+    let mut started = pod.containers().filter(|container| container.keeps_running() && container.instance().is_some());
+    // A container that outlives the time the kubelet has to stop it is not being replaced.
+    let doubt_ends = cx.live.at + pod.grace_period() + KUBELET_MARGIN;
+    let is_in_doubt = by_name && cx.now.moment < doubt_ends && !(pod.has_succeeded() && pod.is_observed());
+    let container = started.find(|it| is_replaced_by_our_write(*it, cx) || is_in_doubt && may_be_outdated(*it, cx))?;
+    let (name, image) = (container.name(), container.image());
+    Some(if pod.has_succeeded() {
+        Verdict::failed(format!("the pod had already ended, so container {name} will never run {image}"))
+    } else {
+        let waiting = Verdict::progressing(format!("container {name} has not been restarted with {image} yet"));
+        Verdict { wake: is_in_doubt.then_some(doubt_ends), ..waiting }
+    })
 }
 
 fn failure(pod: Pod<'_>) -> String {
@@ -119,6 +127,10 @@ mod tests {
             (
                 pod("a").set("/metadata/generation", 2).set("/status/observedGeneration", 1),
                 "progressing: the kubelet has not seen the latest change yet",
+            ),
+            (
+                down(exited(1, 9, 8)).set("/spec/restartPolicy", "Never"),
+                "failed: the pod has failed: container app exited with code 1",
             ),
             (down(exited(0, 9, 8)).set("/status/phase", "Succeeded"), "ready: the pod has succeeded"),
             (
@@ -209,6 +221,8 @@ mod tests {
         after_write(&written.clone().set("/status/phase", "Succeeded"))
             .gives("failed: the pod had already ended, so container app will never run web:2");
         Scene::of(PODS, written.clone()).gives(waiting);
+        let ran_as_written = written.clone().set("/status/phase", "Succeeded").set("/status/observedGeneration", 2);
+        Scene::of(PODS, ran_as_written).gives("ready: the pod has succeeded");
         Scene::of(PODS, written.clone().set("/metadata/generation", 1)).gives("ready: the pod is ready");
 
         // The reported name stays `web:1`, as it does where both tags are one image.

@@ -31,9 +31,12 @@ pub const VOLUME: Rule = Rule::new(|cx| match phase(cx) {
     other => Verdict::ready(format!("the volume is {}", other.to_lowercase())),
 });
 
-pub const QUOTA: Rule = Rule::new(|cx| match Quota(cx.object()).is_enforced() {
-    true => Verdict::ready("its limits are in force"),
-    false => Verdict::progressing("the quota controller has not put its limits in force yet"),
+/// A limit on a kind that is not installed is never counted, so that only warns.
+pub const QUOTA: Rule = Rule::new(|cx| match (Quota(cx.object()).is_enforced(), Quota(cx.object()).uncounted()) {
+    (false, _) => Verdict::progressing("the quota controller has not put its limits in force yet"),
+    (true, None) => Verdict::ready("its limits are in force"),
+    (true, Some(name)) => Verdict::ready("its limits are in force")
+        .warn(WarningName::Uncounted, format!("the controller has not counted {name}, and refuses more until it has")),
 });
 
 /// A budget that allows no disruption is doing its job.
@@ -82,7 +85,7 @@ mod tests {
     fn table() {
         let in_phase = |phase: &str| json!({"status": {"phase": phase, "message": "no recycler"}});
         let with = |condition| json!({"status": {"conditions": [condition]}});
-        let quota = |enforced| json!({"spec": {"hard": {"pods": "2"}}, "status": {"hard": {"pods": enforced}}});
+        let quota = |enforced| json!({"spec": {"hard": {"pods": "2"}}, "status": {"hard": {"pods": enforced}, "used": {"pods": "0"}}});
         let token = |value| json!({"type": "kubernetes.io/service-account-token", "data": {"token": value}});
         let unseen = "progressing: the controller has not seen generation 2 yet";
         for (group, name, fields, expected) in [
@@ -103,6 +106,13 @@ mod tests {
             ("", "PersistentVolume", in_phase("Failed"), "failed: the volume has failed: no recycler"),
             ("", "ResourceQuota", quota("2"), "ready: its limits are in force"),
             ("", "ResourceQuota", quota("1"), "progressing: the quota controller has not put its limits in force yet"),
+            ("", "ResourceQuota", quota("2000m"), "ready: its limits are in force"),
+            (
+                "",
+                "ResourceQuota",
+                quota("2").set("/status/used", json!({})),
+                "ready: its limits are in force [uncounted]",
+            ),
             ("", "Secret", json!({"type": "Opaque"}), "ready: it exists"),
             ("", "Secret", token("eA=="), "ready: the token is filled in"),
             ("", "Secret", token(""), "progressing: the token has not been filled in yet"),

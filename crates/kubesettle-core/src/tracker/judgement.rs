@@ -49,11 +49,12 @@ impl Target {
     fn look(&mut self, sight: &Sight<'_>) -> Result<Verdict, Blind> {
         let &Sight { streams, backends, criteria, is_one_look, now } = sight;
         let mut refusals = Vec::new();
+        let write_stands = self.pin.as_ref().is_some_and(|pin| !pin.object.is_terminating());
         match (streams.in_view(&self.own), self.origin) {
             (_, Origin::Written) if self.pin.is_none() => return Err(Blind::Pending),
-            (_, Origin::Written) if self.is_skipped() => {}
+            (_, Origin::Written) if write_stands && self.is_skipped() => {}
             // The write's reply shows that it exists, and for such a kind that is all there is to know.
-            (Err(Blind::Denied(reason)), Origin::Written) if self.own.detail == Detail::Metadata => {
+            (Err(Blind::Denied(reason)), Origin::Written) if write_stands && self.own.detail == Detail::Metadata => {
                 refusals.push(reason)
             }
             (Err(blind), _) => return Err(blind),
@@ -77,13 +78,18 @@ impl Target {
         }
         let (related, unreadable) = streams.stores(&self.related)?;
         refusals.extend(unreadable);
-        let (resource, manifest, history) = (&self.spec.resource, self.spec.manifest.as_deref(), self.history);
+        // To `rollout status` a manifest only gives names, so it cannot excuse a pause.
+        let manifest = self.spec.manifest.as_deref().filter(|_| !matches!(self.spec.goal, Goal::RolledOut { .. }));
+        let (resource, history) = (&self.spec.resource, self.history);
         let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
         let verdict = match (&self.spec.goal, self.spec.conditions()) {
             (Goal::RolledOut { revision }, _) => judge_rollout_status((self.rule.judge)(&cx), *revision, &cx),
             (_, []) => (self.rule.judge)(&cx),
             (_, conditions) => judge_conditions(conditions, &cx),
         };
+        if self.is_gone && !verdict.settled && verdict.state != State::Failed {
+            return Ok(Verdict::failed(format!("it was deleted during the wait; last seen: {}", verdict.message)));
+        }
         Ok(verdict.without_checks(refusals))
     }
 
@@ -93,6 +99,10 @@ impl Target {
         match self.spec.goal {
             _ if sight.criteria.must_exist => Some(Verdict::failed(absent)),
             Goal::Gone { once_created: false } => None,
+            Goal::Settled if self.is_hook() => {
+                let doubt = "it is a hook, which may have run and been deleted, or not apply to this release";
+                Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, doubt))
+            }
             _ if sight.is_one_look => Some(Verdict::unsettled(State::Absent, absent)),
             _ => Some(Verdict::unsettled(State::Absent, format!("{absent}; waiting for it to appear"))),
         }
@@ -107,7 +117,7 @@ impl Target {
             let skipped = Verdict::unjudged("it was not waited for");
             return Some(skipped.warn(WarningName::SkippedWait, "an annotation says not to wait for it"));
         }
-        if self.is_gone && !(self.rule.expires)(live) {
+        if self.is_gone && !self.expires(live) {
             return Some(Verdict::failed("it was deleted during the wait"));
         }
         if let Some(verdict) = self.forerunner(live, criteria) {

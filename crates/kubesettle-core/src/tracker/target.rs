@@ -13,7 +13,7 @@ use super::store::Seen;
 use super::stream::{Health, Stream};
 use super::streams::{Blind, Streams};
 use super::{Tick, removal};
-use crate::annotations::{Directives, Skips};
+use crate::annotations::{Directives, Skips, is_hook};
 use crate::api::object::{Detail, Object, Uid};
 use crate::api::resource::Resource;
 use crate::rules::{Backend, History, Reliance, Rule, Verdict, awaited_image};
@@ -103,6 +103,16 @@ impl Target {
     /// Whether its last state was an end that its removal does not take back.
     pub fn has_expired(&self) -> bool {
         self.pin.is_some() && self.departed.iter().chain(&self.live).any(|last| (self.rule.expires)(&last.object))
+    }
+
+    /// Whether its manifest makes it a hook that someone else runs.
+    pub(super) fn is_hook(&self) -> bool {
+        self.origin == Origin::Named && self.spec.manifest.as_ref().is_some_and(|it| is_hook(it.annotations()))
+    }
+
+    /// Whether its removal would be a normal end, so that its last state decides.
+    pub(super) fn expires(&self, object: &Object) -> bool {
+        (self.rule.expires)(object) || self.is_hook()
     }
 
     /// Whether an annotation says not to wait for it.
@@ -199,7 +209,7 @@ impl Target {
     /// Whether it is being deleted, and that is not what the wait is about.
     pub(super) fn is_leaving(&self, object: &Object) -> bool {
         object.is_terminating()
-            && !(self.rule.expires)(object)
+            && !self.expires(object)
             && !self.spec.conditions().iter().any(|condition| condition.is_about_deletion())
     }
 

@@ -35,7 +35,7 @@ impl<'a> Autoscaler<'a> {
     /// How many replicas the controller last saw. `None` until it has read the target.
     pub fn seen_replicas(self) -> Option<usize> {
         let replicas = count(&self.0.status()["currentReplicas"]);
-        (replicas > 0 || Condition::find_true(self.0.status(), "AbleToScale").is_some()).then_some(replicas)
+        Condition::find(self.0.status(), "AbleToScale").map_or(replicas > 0, Condition::is_true).then_some(replicas)
     }
 
     pub fn scaling_obstacle(self) -> Option<Condition<'a>> {

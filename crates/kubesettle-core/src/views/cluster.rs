@@ -1,5 +1,8 @@
 //! Namespaces and quotas.
 
+use serde_json::Value;
+
+use super::quantity::amount;
 use super::{Condition, items, text};
 use crate::api::object::Object;
 
@@ -29,9 +32,22 @@ impl<'a> Namespace<'a> {
 #[derive(Clone, Copy)]
 pub struct Quota<'a>(pub &'a Object);
 
-impl Quota<'_> {
-    /// Admission goes by the limits in the status. The server gives both in one canonical spelling.
+impl<'a> Quota<'a> {
+    fn limits(self) -> impl Iterator<Item = (&'a String, &'a Value)> {
+        self.0.spec()["hard"].as_object().into_iter().flatten()
+    }
+
+    /// Admission goes by the limits in the status, which keep their spelling for as long as their value stays.
     pub fn is_enforced(self) -> bool {
-        self.0.spec()["hard"] == self.0.status()["hard"]
+        let enforced = &self.0.status()["hard"];
+        enforced.as_object().map_or(0, |all| all.len()) == self.limits().count()
+            && self.limits().all(|(name, limit)| {
+                enforced[name] == *limit || amount(limit).is_some_and(|it| Some(it) == amount(&enforced[name]))
+            })
+    }
+
+    /// A limit whose use the controller has not counted.
+    pub fn uncounted(self) -> Option<&'a str> {
+        self.limits().map(|(name, _)| name.as_str()).find(|name| self.0.status()["used"][name].is_null())
     }
 }

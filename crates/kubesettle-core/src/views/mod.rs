@@ -7,6 +7,7 @@ pub mod cluster;
 pub mod extension;
 pub mod job;
 pub mod pod;
+mod quantity;
 pub mod routing;
 pub mod service;
 pub mod storage;

@@ -38,6 +38,18 @@ impl<'a> Pod<'a> {
         self.0.status()["observedGeneration"].as_u64().is_some_and(|observed| Some(observed) < self.0.generation())
     }
 
+    /// Whether the kubelet says that it has seen the spec.
+    pub fn is_observed(self) -> bool {
+        self.0.status()["observedGeneration"].is_u64() && !self.has_unobserved_change()
+    }
+
+    /// Whether a container has failed and will not be restarted. The phase waits for the others to end.
+    pub fn is_bound_to_fail(self) -> bool {
+        let has_failed =
+            |it: Container<'_>| it.spec["restartPolicy"].is_null() && it.exit().is_some_and(|exit| exit.code() != 0);
+        self.0.spec()["restartPolicy"] == "Never" && self.containers().any(has_failed)
+    }
+
     /// Why the pod as a whole ended, such as an eviction.
     pub fn explanation(self) -> String {
         explanation(self.0.status())

@@ -1,8 +1,7 @@
-//! Claims and storage classes.
-
-use serde_json::Value;
+//! Claims, volumes and storage classes.
 
 use super::pod::Pod;
+use super::quantity::amount;
 use super::{Condition, items, text};
 use crate::api::object::Object;
 
@@ -30,10 +29,9 @@ impl<'a> Claim<'a> {
             .any(|key| self.0.annotations()[key].is_string())
     }
 
-    /// A pod owns the claim of an ephemeral volume, and does not name it.
+    /// A pod owns the claim of an ephemeral volume, and does not name it. One that has ended still holds its claims.
     pub fn is_used_by(self, pod: Pod<'_>) -> bool {
-        !pod.has_ended()
-            && pod.0.namespace() == self.0.namespace()
+        pod.0.namespace() == self.0.namespace()
             && (pod.claim_names().any(|name| name == self.0.name())
                 || self.0.controller_uid().as_ref() == Some(pod.0.uid()))
     }
@@ -41,14 +39,14 @@ impl<'a> Claim<'a> {
     /// The size that it has and the one that it asks for, if that is larger.
     pub fn growth(self) -> Option<(&'a str, &'a str)> {
         let (has, asks) = (&self.0.status()["capacity"]["storage"], &self.0.spec()["resources"]["requests"]["storage"]);
-        (bytes(has)? < bytes(asks)?).then(|| (text(has), text(asks)))
+        (amount(has)? < amount(asks)?).then(|| (text(has), text(asks)))
     }
 
     /// Whether the volume has grown, and only the file system on it has not.
     pub fn awaits_a_mount(self) -> bool {
-        let asks = bytes(&self.0.spec()["resources"]["requests"]["storage"]);
+        let asks = amount(&self.0.spec()["resources"]["requests"]["storage"]);
         Condition::find_true(self.0.status(), "FileSystemResizePending").is_some()
-            && bytes(&self.0.status()["allocatedResources"]["storage"]).is_none_or(|grown| Some(grown) >= asks)
+            && amount(&self.0.status()["allocatedResources"]["storage"]).is_none_or(|grown| Some(grown) >= asks)
     }
 
     /// The class of attributes that it asks for, if its volume does not have them yet.
@@ -64,39 +62,12 @@ impl<'a> Claim<'a> {
     }
 }
 
+/// As `NAMESPACE/NAME`.
+pub fn bound_claim(volume: &Object) -> Option<String> {
+    let claim = Some(&volume.spec()["claimRef"]).filter(|_| volume.status()["phase"] == "Bound")?;
+    Some(format!("{}/{}", text(&claim["namespace"]), text(&claim["name"])))
+}
+
 pub fn waits_for_first_consumer(class: &Object) -> bool {
     class.json()["volumeBindingMode"] == "WaitForFirstConsumer"
-}
-
-/// A quantity such as `1536Mi`, `2G` or `1e9`.
-fn bytes(quantity: &Value) -> Option<f64> {
-    let quantity = quantity.as_str()?;
-    let number = quantity.trim_end_matches(char::is_alphabetic);
-    let (prefix, base) =
-        quantity[number.len()..].strip_suffix('i').map_or((&quantity[number.len()..], 1000.0), |it| (it, 1024.0));
-    let power = match prefix {
-        "m" => -1,
-        "" => 0,
-        "k" | "K" => 1,
-        other => ["M", "G", "T", "P", "E"].iter().position(|it| *it == other)? as i32 + 2,
-    };
-    Some(number.parse::<f64>().ok()? * f64::powi(base, power))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn quantities_are_read_in_each_notation() {
-        for (quantity, expected) in [
-            ("1536Mi", Some(1.5 * 1024.0 * 1024.0 * 1024.0)),
-            ("2G", Some(2e9)),
-            ("1e3", Some(1e3)),
-            ("1k", Some(1e3)),
-            ("2000m", Some(2.0)),
-            ("1X", None),
-            ("Gi", None),
-        ] {
-            assert_eq!(super::bytes(&quantity.into()), expected, "{quantity}");
-        }
-    }
 }

@@ -7,6 +7,8 @@ use super::failure::{Failure, Rejection};
 pub struct Circumstances {
     /// The kind or namespace has only just been written, so that "not found" may mean "not yet".
     pub may_appear: bool,
+    /// Its CRD or a quota has only just been changed, and the server may still go by the old one.
+    pub after_change: bool,
     /// The manifest gives a `resourceVersion`, so that a conflict is the user's own check at work.
     pub has_precondition: bool,
     /// The server has only just come back, and may not have loaded its accounts and roles.
@@ -51,6 +53,8 @@ fn classify_rejection(rejection: &Rejection, circumstances: Circumstances) -> Cl
         401 => return Class::NotLoggedIn,
         403 if says(&[r#"User "system:anonymous" cannot"#]) => return Class::NotLoggedIn,
         _ if says(&NOT_DECIDED_YET) => true,
+        400 | 422 if circumstances.after_change => true,
+        403 | 500 if circumstances.after_change && says(&["exceeded quota", "field not declared in schema"]) => true,
         403 => circumstances.after_outage && says(&[r#"is forbidden: User ""#]),
         404 => circumstances.may_appear,
         409 => says(&["the object has been modified"]) && !circumstances.has_precondition,
@@ -73,6 +77,7 @@ mod tests {
     fn table() {
         let usual = Circumstances::default();
         let back = Circumstances { after_outage: true, ..usual };
+        let changed = Circumstances { after_change: true, ..usual };
         let no_rights = r#"pods is forbidden: User "ci" cannot list resource "pods""#;
         let modified = "Operation cannot be fulfilled: the object has been modified; please apply your changes";
         for (code, message, circumstances, expected) in [
@@ -81,6 +86,10 @@ mod tests {
             (403, r#"error looking up service account a/mine: serviceaccount "mine" not found"#, usual, Final),
             (403, "status unknown for quota: tight", usual, Passing),
             (403, "exceeded quota: tight", usual, Final),
+            (403, "exceeded quota: tight", changed, Passing),
+            (403, no_rights, changed, Final),
+            (422, "spec.size: Invalid value", changed, Passing),
+            (500, "failed to create typed patch object: .spec.x: field not declared in schema", changed, Passing),
             (403, "denied request: images must be signed", back, Final),
             (403, no_rights, usual, Final),
             (403, no_rights, back, Passing),

@@ -13,6 +13,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// A server that has never answered is most likely the wrong one, so it gets only this long.
 const FIRST_CONTACT: Duration = Duration::from_millis(1500);
+/// How long the server may take to act on a changed CRD or quota.
+const CHANGE_TAKES_HOLD: Duration = Duration::from_secs(10);
 
 /// The cluster cannot be reached or logged in to, for this reason. That ends the command.
 pub struct Unreachable(pub String);
@@ -51,7 +53,9 @@ impl<'a> Retry<'a> {
     /// Returns when it is time for the next attempt, having told `announce` why there is one.
     pub async fn after(&mut self, failure: Failure, announce: impl FnOnce(String)) -> Result<(), GaveUp> {
         let unreachable = |reason| Err(GaveUp::Unreachable(Unreachable(reason)));
-        let circumstances = Circumstances { after_outage: self.transport.is_just_back(), ..self.circumstances };
+        let after_change = self.circumstances.after_change && self.began.elapsed() < CHANGE_TAKES_HOLD;
+        let circumstances =
+            Circumstances { after_outage: self.transport.is_just_back(), after_change, ..self.circumstances };
         match (classify(&failure, circumstances), self.transport.never_reached()) {
             (Class::Final, _) => return Err(GaveUp::Refused(failure)),
             (Class::NotLoggedIn, _) => return unreachable(format!("cannot log in to {}: {failure}", self.transport)),

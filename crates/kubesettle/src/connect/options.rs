@@ -77,6 +77,13 @@ impl ConnectOptions {
             (None, Some(name)) => return Err(format!("has no user {name:?}")),
             (found, _) => self.over_user(found.and_then(|it| it.auth_info).unwrap_or_default()),
         };
+        if user.impersonate.is_none()
+            && (self.as_uid.is_some() || !self.as_groups.is_empty() || !self.as_user_extra.is_empty())
+        {
+            return Err(
+                "impersonates no user, which --as-uid, --as-group and --as-user-extra need; add --as".to_owned()
+            );
+        }
         let name = || "chosen".to_owned();
         let context = Some(Context { cluster: name(), user: Some(name()), ..context });
         let config = Config::try_from(Kubeconfig {

@@ -1,12 +1,14 @@
 //! Finds the hooks that are no part of a deploy. `helm template` prints them with everything else.
 
+use kubesettle_core::internal::{ARGO_HOOK, HELM_HOOK};
+
 use super::node::Node;
 
 /// Each annotation, with those of its events that no deploy has. Argo CD lets its own override Helm's.
 const HOOKS: [(&str, &[&str]); 2] = [
-    ("argocd.argoproj.io/hook", &["SyncFail", "PreDelete", "PostDelete", "Skip"]),
+    (ARGO_HOOK, &["SyncFail", "PreDelete", "PostDelete", "Skip"]),
     (
-        "helm.sh/hook",
+        HELM_HOOK,
         &["test", "test-success", "test-failure", "pre-delete", "post-delete", "pre-rollback", "post-rollback"],
     ),
 ];

@@ -29,7 +29,9 @@ use crate::{InputError, Location};
 pub struct Manifests {
     objects: Vec<Manifest>,
     sources: Vec<String>,
-    /// One for each object that was left out.
+    /// The hooks that are no part of a deploy, as far as they are valid manifests.
+    hooks: Vec<Manifest>,
+    /// One for each such hook.
     notes: Vec<String>,
 }
 
@@ -61,10 +63,23 @@ impl Manifests {
         self.read_bytes(&external::without_credentials(url), &external::download(url)?)
     }
 
+    /// Takes in the hooks that are no part of a deploy, such as Helm's tests, which are otherwise skipped.
+    pub fn include_hooks(&mut self) {
+        self.objects.append(&mut self.hooks);
+        self.notes.clear();
+    }
+
+    /// Whether it has no object, apart from skipped hooks.
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
     /// Keeps only the objects with these labels, in the syntax of `kubectl -l`.
     pub fn retain_labelled(&mut self, labels: &str) -> Result<(), InputError> {
         let selector = parse_labels(labels)?;
-        self.objects.retain(|manifest| selector.matches(&manifest.body["metadata"]["labels"]));
+        for manifests in [&mut self.objects, &mut self.hooks] {
+            manifests.retain(|manifest| selector.matches(&manifest.body["metadata"]["labels"]));
+        }
         self.sources.iter_mut().rev().take(1).for_each(|last| last.push_str(&format!(" with labels {labels}")));
         Ok(())
     }
@@ -99,6 +114,7 @@ impl Manifests {
         let found = documents(content).and_then(|documents| object::read_all(name, documents));
         let found = found.map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))?;
         self.objects.extend(found.manifests);
+        self.hooks.extend(found.hooks);
         self.notes.extend(found.notes);
         Ok(())
     }

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::node::{Content, Fault, Node};
 use super::{annotations, decode_base64, hooks};
-use crate::Location;
 use crate::api::is_path_segment;
+use crate::{InputError, Location, ObjectRef};
 
 #[derive(Clone)]
 pub struct Manifest {
@@ -44,6 +44,11 @@ impl Manifest {
         if is_definition { Resource::defined_by(&self.body) } else { Vec::new() }
     }
 
+    /// The error for a second manifest of an object that does not agree with the first.
+    pub fn differs_from(&self, first: &Location, object: &ObjectRef) -> InputError {
+        InputError::at(self.location.clone(), format!("{object} is also at {first}, and the two differ"))
+    }
+
     /// Its resource, where no server can tell.
     pub fn guess_resource(&self) -> Resource {
         let [group, version, kind] = [&self.group, &self.version, &self.kind].map(|text| text.clone().into());
@@ -56,6 +61,7 @@ impl Manifest {
 #[derive(Default)]
 pub struct Found {
     pub manifests: Vec<Manifest>,
+    pub hooks: Vec<Manifest>,
     pub notes: Vec<String>,
 }
 
@@ -79,7 +85,10 @@ fn flatten(file: &str, mut node: Node, found: &mut Found) -> Result<(), Fault> {
     };
     match items {
         None => match hooks::why_skipped(&node) {
-            Some(note) => found.notes.push(format!("{}: {note}", Location::new(file, node.line))),
+            Some(note) => {
+                found.notes.push(format!("{}: {note}", Location::new(file, node.line)));
+                found.hooks.extend(read(file, node).ok());
+            }
             None => found.manifests.push(read(file, node)?),
         },
         Some(Node { content: Content::List(items), .. }) => {

@@ -49,14 +49,21 @@ fn as_served((resource, short_names): &(Resource, &[&str])) -> Served {
 fn find(served: &[Served], word: &str) -> Option<Vec<Resource>> {
     let word = word.to_lowercase();
     let (name, qualifier) = word.split_once('.').map_or((&*word, None), |(name, rest)| (name, Some(rest)));
-    let in_scope = served.iter().filter(|Served { resource: Resource { group, version, .. }, .. }| {
-        qualifier.is_none_or(|it| it == group || it.split_once('.') == Some((version, group)))
-    });
+    let scope = |fits: fn(&str, &str) -> bool| {
+        served.iter().filter(move |Served { resource: Resource { group, version, .. }, .. }| {
+            qualifier.is_none_or(|it| fits(group, it) || it.split_once('.') == Some((version, group)))
+        })
+    };
     let has_name = |it: &&Served| {
         !name.is_empty() && [&*it.resource.plural, &it.singular, &it.resource.kind.to_lowercase()].contains(&name)
     };
     let has_short_name = |it: &&Served| it.short_names.iter().any(|short| short == name);
-    if let Some(found) = in_scope.clone().find(has_name).or_else(|| in_scope.clone().find(has_short_name)) {
+    // The start of a group will do, as in `role.rbac`.
+    let scopes =
+        [scope(|group, given| group == given), scope(|group, given| !given.is_empty() && group.starts_with(given))];
+    if let Some(found) =
+        scopes.into_iter().find_map(|mut all| all.clone().find(has_name).or_else(|| all.find(has_short_name)))
+    {
         return Some(vec![found.resource.clone()]);
     }
     let members = served.iter().filter(|it| it.categories.contains(&word)).map(|it| it.resource.clone());
@@ -86,6 +93,7 @@ mod tests {
             ("ksvc", "serving.example.com/v2 Service"),
             ("service.serving.example.com", "serving.example.com/v2 Service"),
             ("services.v1.serving.example.com", "serving.example.com/v1 Service"),
+            ("ksvc.serving", "serving.example.com/v2 Service"),
             ("mesh", "serving.example.com/v2 Service, serving.example.com/v1 Service"),
             ("deployments.batch", ""),
             ("", ""),

@@ -43,9 +43,7 @@ impl Resolver {
                 }
                 Entry::Occupied(first) if planned[first.get().0].body == next.body => {}
                 Entry::Occupied(first) => {
-                    let message =
-                        format!("{} is also at {}, and the two differ", next.target.reference(), first.get().1);
-                    return Err(InputError::at(manifest.location.clone(), message).into());
+                    return Err(manifest.differs_from(first.get().1, &next.target.reference()).into());
                 }
             }
         }
@@ -59,10 +57,13 @@ impl Resolver {
             found.cloned().ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, manifest.group))
         };
         let guess = manifest.guess_resource();
-        match find(&self.discovery.everything().await?) {
+        let all = self.discovery.everything().await?;
+        let is_misspelt =
+            all.iter().any(|it| it.resource.group == guess.group && it.resource.kind.eq_ignore_ascii_case(&guess.kind));
+        match find(&all) {
             Ok(other_version) => Ok(other_version),
             // No CRD can add a kind to one of Kubernetes' own groups.
-            Err(_) if guess.is_built_in() => Err(self.unknown_kind(manifest, &[]).await.into()),
+            Err(_) if guess.is_built_in() || is_misspelt => Err(self.unknown_kind(manifest, &[]).await.into()),
             Err(_) if if_unserved == IfUnserved::Wait => Ok(self.discovery.until(find).await?),
             Err(_) => Ok(guess),
         }

@@ -24,6 +24,7 @@ pub async fn apply(
     let is_dry_run = request.dry_run;
     let circumstances = Circumstances {
         may_appear: awaits_earlier_write && !is_dry_run,
+        after_change: request.follows_a_change,
         has_precondition: request.body["metadata"]["resourceVersion"].is_string(),
         ..Circumstances::default()
     };

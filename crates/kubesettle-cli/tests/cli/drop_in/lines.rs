@@ -50,6 +50,7 @@ pub const SUCCEED: &[&str] = &[
     "wait notes.GROUP/stale --for=jsonpath={.spec.size}=2",
     "wait pod/leaving --for=jsonpath={.metadata.deletionTimestamp}",
     "wait cm/settings --for=create",
+    "wait clusterrole.rbac/view crd.apiextensions/notes.GROUP --for=create",
     "wait deploy,svc web --for=CREATE",
     "wait sts,ds -l app=db --for=create",
     "wait statefulsets --all --for=create",

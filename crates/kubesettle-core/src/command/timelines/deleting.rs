@@ -116,7 +116,7 @@ fn a_stuck_or_refused_deletion_says_what_was_left_alone() {
 fn a_selection_that_is_to_go_is_chosen_once_and_losing_a_label_is_not_going() {
     let mut run = Cluster::default().with(PODS, pod("a")).start(Wait::new(labelled(PODS, GONE), false));
     let relabelled = pod("a").set("/metadata/labels/app", "db");
-    run.put(PODS, pod("replacement")).put(PODS, relabelled.clone()).at(100).waits("it has not been deleted");
+    run.put(PODS, pod("replacement")).put(PODS, relabelled.clone()).at(100).waits("it still exists");
     run.remove(PODS, relabelled).ends(Settled, &["a: it is gone"]);
     Cluster::default().start(Wait::new(labelled(PODS, GONE), false)).ends(Settled, &[]);
 }
@@ -126,7 +126,7 @@ fn create_and_delete_together_wait_for_one_and_then_the_other() {
     let goal = || Goal::Gone { once_created: true };
     for subjects in [to_go(&[(PODS, pod("a"))], goal()), labelled(PODS, goal())] {
         let mut run = Cluster::default().start(Wait::new(subjects, false));
-        run.waits("to appear").put(PODS, pod("a")).waits("it has not been deleted");
+        run.waits("to appear").put(PODS, pod("a")).waits("it still exists");
         run.remove(PODS, pod("a")).ends(Settled, &["a: it is gone"]);
     }
 }
@@ -136,7 +136,7 @@ fn a_broken_watch_is_no_sign_that_an_object_has_gone() {
     let (resource, settings) = config();
     let mut run = delete(Cluster::default().with(resource.clone(), settings), &[config()]);
     run.answer(Reply::Deleted).tell(resource, Observation::Disconnected("404".into())).at(DEADLINE);
-    run.ends(TimedOut, &["settings: cannot read things: 404; last seen: it has not been deleted"]);
+    run.ends(TimedOut, &["settings: cannot read things: 404; last seen: it still exists"]);
 }
 
 proptest! {

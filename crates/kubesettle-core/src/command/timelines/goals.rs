@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Cluster, DEADLINE, Goal, Subjects, Timeline, Wait, from_manifest, labelled, pod_of, release, spec};
-use crate::Outcome::{Failed, Settled, TimedOut, Unsettled};
+use super::{Cluster, DEADLINE, Goal, Reply, Subjects, Timeline, Wait, from_manifest, labelled, pod_of, release, spec};
+use crate::Outcome::{Failed, Settled, TimedOut, Unreachable, Unsettled};
 use crate::api::resource::{AUTOSCALERS, DEFINITIONS, DEPLOYMENTS, DISCOVERY, JOBS, PODS, Resource, namespaced};
 use crate::fixtures::{Edit, job, kind, object, owned, pod, terminating, true_condition, unready};
 
@@ -115,6 +115,54 @@ fn a_write_that_meets_a_deletion_is_made_again() {
     run.accept(terminating(settings())).at(100);
     assert_eq!((run.writes.len(), &run.report), (0, &None));
     run.remove(configs(), settings()).accept(settings().set("/metadata/uid", "next")).ends(Settled, &["a: it exists"]);
+}
+
+#[test]
+fn a_write_that_meets_a_deletion_which_cannot_be_watched_ends_at_once() {
+    let (configs, settings) = (kind("", "ConfigMap"), object("a", json!({})));
+    let mut run = Cluster::default().denying("things").apply([(configs, settings.clone())]);
+    assert_eq!(run.accept(terminating(settings)).report.as_ref().map(|it| it.outcome), Some(Unreachable));
+}
+
+#[test]
+fn a_failure_ends_the_retries_that_may_be_waiting_for_it() {
+    let mut run = Cluster::default().apply([(JOBS, job()), (kind("a.test", "Widget"), object("one", json!({})))]);
+    run.accept(job().set("/status/conditions", json!([true_condition("Failed", "Why")])));
+    assert_eq!(run.report, None);
+    run.reply(Reply::Retrying("not found".into()));
+    run.ends(Failed, &["migrate: Why", "one: the write has not been accepted; the last error was: not found"]);
+}
+
+#[test]
+fn an_object_that_expires_short_of_its_condition_has_failed() {
+    let complete = job()
+        .set("/spec/ttlSecondsAfterFinished", 0)
+        .set("/status/conditions", json!([true_condition("Complete", "")]));
+    let mut run = wait_for(Cluster::default().with(JOBS, complete.clone()), JOBS, &complete, "condition=Other");
+    run.remove(JOBS, complete);
+    run.ends(Failed, &["migrate: it was deleted during the wait; last seen: it has no condition Other, only Complete"]);
+}
+
+#[test]
+fn a_hook_that_someone_else_runs_may_be_absent_but_must_not_vanish_unfinished() {
+    let hook = job().set("/metadata/annotations", json!({"helm.sh/hook": "pre-upgrade"}));
+    let wait = |cluster: Cluster| cluster.wait_for(vec![from_manifest(&JOBS, &hook)]);
+    wait(Cluster::default()).ends(Settled, &["migrate: it does not exist [skipped-wait]"]);
+    for (conditions, outcome) in [(json!([true_condition("Complete", "")]), Settled), (json!([]), Failed)] {
+        let mut run = wait(Cluster::default().with(JOBS, hook.clone()));
+        run.remove(JOBS, hook.clone().set("/status/conditions", conditions));
+        assert_eq!(run.report.unwrap().outcome, outcome);
+    }
+}
+
+#[test]
+fn a_pods_condition_counts_only_once_it_runs_the_written_image() {
+    let asked = |pod: Value| pod.set("/metadata/annotations", json!({"kubesettle/wait-for": "condition=Ready"}));
+    let written = asked(pod("a")).set("/spec/containers/0/image", "web:2");
+    let mut run = Cluster::default().with(PODS, pod("a")).apply([(PODS, written.clone())]);
+    run.accept(written.clone()).at(100).waits("has not been restarted with web:2");
+    run.put(PODS, written.set("/status/containerStatuses/0/containerID", "second"));
+    run.ends(Settled, &["a: condition Ready is True"]);
 }
 
 #[test]

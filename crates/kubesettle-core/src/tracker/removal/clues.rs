@@ -1,4 +1,4 @@
-//! What keeps a namespace, a CRD or a claim from going. These only explain: no verdict waits for them.
+//! What keeps a namespace, a CRD, a claim or a volume from going. These only explain: no verdict waits for them.
 
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{DEFINITIONS, DISCOVERY, PODS, Resource};
@@ -6,7 +6,7 @@ use crate::rules::named;
 use crate::tracker::interest::{Filter, Interest};
 use crate::tracker::streams::Streams;
 use crate::tracker::target::Target;
-use crate::views::storage::Claim;
+use crate::views::storage::{Claim, bound_claim};
 use crate::views::{cluster::Namespace, pod::Pod};
 
 fn terminating(target: &Target) -> Option<&Object> {
@@ -42,6 +42,9 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
 
 pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
     let Some(object) = terminating(target) else { return Vec::new() };
+    if target.spec.resource.is("", "PersistentVolume") {
+        return bound_claim(object).map(|claim| format!("it is bound to the claim {claim}")).into_iter().collect();
+    }
     let interests = interests(target, streams);
     let listed = interests.iter().filter(|interest| interest.resource != DISCOVERY).filter_map(|interest| {
         let all = streams.in_view(interest).ok()?.store.all().map(|seen| &*seen.object);

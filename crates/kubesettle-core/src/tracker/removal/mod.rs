@@ -6,12 +6,13 @@ mod descendants;
 use serde_json::json;
 
 use super::interest::Interest;
+use super::stream::Health;
 use super::streams::{Blind, Streams};
 use super::target::Target;
-use crate::State;
 use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
 use crate::rules::{Verdict, named};
+use crate::{State, WarningName};
 
 pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
     [offspring(target, streams), clues::interests(target, streams)].concat()
@@ -31,24 +32,34 @@ fn offspring(target: &Target, streams: &Streams) -> Vec<Interest> {
 pub fn judge(target: &mut Target, streams: &Streams) -> Result<Verdict, Blind> {
     let interests = offspring(target, streams);
     let (stores, refusals) = streams.stores(&interests)?;
-    let has_namesake = target.held(streams.in_view(&target.own)?).is_some();
+    let own = streams.in_view(&target.own)?;
+    let has_namesake = target.held(own).is_some();
     let remaining = descendants::remaining(target, &stores, has_namesake);
     let remains = describe(&remaining);
 
     let message = match target.live.as_ref().filter(|_| !target.is_gone) {
-        Some(live) if !live.object.is_terminating() => return Ok(Verdict::progressing("it has not been deleted")),
+        Some(live) if !live.object.is_terminating() => return Ok(Verdict::progressing("it still exists")),
         Some(live) => [vec![being_deleted(&live.object)], clues::explain(target, streams), remains].concat().join("; "),
         None if !remains.is_empty() => format!("it is gone, but {}", remains.join("; ")),
+        None if target.pin.is_none() && own.health == Health::Unserved => {
+            let doubt =
+                format!("the cluster does not serve {}; check the spelling if it should", target.spec.resource.kind);
+            return Ok(gone("it was already gone").warn(WarningName::Unknown, doubt));
+        }
         None => {
             let message = match (target.pin.is_some(), has_namesake) {
                 (true, true) => "it is gone, and a new object has its name",
                 (true, false) => "it is gone",
                 (false, _) => "it was already gone",
             };
-            return Ok(Verdict { state: State::Absent, ..Verdict::ready(message) }.without_checks(refusals));
+            return Ok(gone(message).without_checks(refusals));
         }
     };
     Ok(Verdict::unsettled(State::Terminating, message))
+}
+
+pub fn gone(message: &str) -> Verdict {
+    Verdict { state: State::Absent, ..Verdict::ready(message) }
 }
 
 /// Says that the object is being deleted, and which finalizers hold it.

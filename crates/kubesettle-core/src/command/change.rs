@@ -1,0 +1,33 @@
+//! What an accepted write did to its object.
+
+use serde_json::Value;
+
+use super::request::Applied;
+use crate::Change;
+use crate::api::object::Object;
+
+pub fn change(applied: &Applied, listed: Option<&Object>) -> Change {
+    let after = &applied.object;
+    // The version alone will not do: a dry run keeps it, and a controller's status update moves it.
+    let is_unchanged = match (&applied.before, listed) {
+        (Some(before), _) => has_same_content(before, after),
+        (None, Some(before)) => {
+            after["metadata"]["resourceVersion"] == before.version().0 || has_same_content(before.json(), after)
+        }
+        (None, None) => false,
+    };
+    match (applied.created, is_unchanged) {
+        (true, _) => Change::Created,
+        (false, true) => Change::Unchanged,
+        (false, false) => Change::Configured,
+    }
+}
+
+fn has_same_content(a: &Value, b: &Value) -> bool {
+    fn content(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+        let fields = object.as_object().into_iter().flatten();
+        fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(&name.as_str()))
+    }
+    let metadata = ["labels", "annotations", "finalizers", "ownerReferences"];
+    content(a).eq(content(b)) && metadata.iter().all(|field| a["metadata"][field] == b["metadata"][field])
+}

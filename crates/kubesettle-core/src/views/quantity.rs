@@ -1,0 +1,38 @@
+//! Quantities, which can be spelled in several ways.
+
+use serde_json::Value;
+
+/// A quantity such as `1536Mi`, `2G` or `1e9`.
+pub fn amount(quantity: &Value) -> Option<f64> {
+    let quantity = quantity.as_str()?;
+    let number = quantity.trim_end_matches(char::is_alphabetic);
+    let (prefix, base) =
+        quantity[number.len()..].strip_suffix('i').map_or((&quantity[number.len()..], 1000.0), |it| (it, 1024.0));
+    let power = match prefix {
+        "n" => -3,
+        "u" => -2,
+        "m" => -1,
+        "" => 0,
+        "k" | "K" => 1,
+        other => ["M", "G", "T", "P", "E"].iter().position(|it| *it == other)? as i32 + 2,
+    };
+    Some(number.parse::<f64>().ok()? * f64::powi(base, power))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quantities_are_read_in_each_notation() {
+        for (quantity, expected) in [
+            ("1536Mi", Some(1.5 * 1024.0 * 1024.0 * 1024.0)),
+            ("2G", Some(2e9)),
+            ("1e3", Some(1e3)),
+            ("1k", Some(1e3)),
+            ("2000m", Some(2.0)),
+            ("1X", None),
+            ("Gi", None),
+        ] {
+            assert_eq!(super::amount(&quantity.into()), expected, "{quantity}");
+        }
+    }
+}
