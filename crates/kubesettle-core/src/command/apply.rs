@@ -254,6 +254,11 @@ impl Command for Apply {
         if self.dry_run {
             return Some(if self.refused { Outcome::Failed } else { Outcome::Settled });
         }
+        // A watch from before a CRD's change drops the fields that are new.
+        let changed = std::mem::take(&mut self.just_changed);
+        if !changed.is_empty() {
+            tracker.reread(|resource| changed.contains(&resource.definition_name()), now);
+        }
         tracker.conclude(now)
     }
 

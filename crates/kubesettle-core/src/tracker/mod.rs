@@ -32,7 +32,7 @@ use self::streams::{Blind, Streams};
 use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
 use crate::api::object::Object;
-use crate::api::resource::DISCOVERY;
+use crate::api::resource::{DISCOVERY, Resource};
 use crate::rules::Reliance;
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, Outcome, Update};
@@ -153,6 +153,14 @@ impl Tracker {
         self.confirmation.restart(at);
         self.unsettled.insert(id);
         self.dirty.insert(id);
+    }
+
+    /// Lists and watches these resources afresh.
+    pub fn reread(&mut self, is_due: impl Fn(&Resource) -> bool, now: Now) {
+        let due: Vec<_> = self.streams.all().filter(|it| is_due(&it.interest.resource)).map(|it| it.id).collect();
+        for id in due {
+            self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
+        }
     }
 
     pub fn target(&self, id: TargetId) -> Option<&Target> {

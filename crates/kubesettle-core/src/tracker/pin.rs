@@ -54,6 +54,10 @@ impl Pin {
             path.iter().fold(json, |json, field| &json[format!("{prefix}{field}")])
         }
         let Write { ownership, fields, .. } = self.write.as_ref()?;
+        // Only the view can differ then: a watch from before a CRD's change still drops the fields that are new.
+        if live.generation().is_some() && live.generation() == self.object.generation() {
+            return None;
+        }
         let mut later_writers = live.managers().iter().filter(|manager| !self.object.managers().contains(manager));
         let ours = descend(fields, release, "f:");
         let (pinned, live) = (descend(self.object.json(), release, ""), descend(live.json(), release, ""));

@@ -125,6 +125,20 @@ fn a_write_that_meets_a_deletion_which_cannot_be_watched_ends_at_once() {
 }
 
 #[test]
+fn a_watch_that_still_goes_by_the_old_schema_shows_no_rollback_and_is_replaced() {
+    let definition = |schema: u32| json!({"metadata": {"name": "things.a.test"}, "spec": {"schema": schema}});
+    let widget =
+        |generation: u32, spec: Value| object("one", json!({"spec": spec})).set("/metadata/generation", generation);
+    let (widgets, written) = (kind("a.test", "Widget"), widget(2, json!({"new": 1})));
+    let cluster = Cluster::default().with(DEFINITIONS, definition(1)).with(widgets.clone(), widget(1, json!({})));
+    let mut run = cluster.apply([(DEFINITIONS, definition(2)), (widgets.clone(), written.clone())]);
+    run.accept(definition(2)).lists.clear();
+    assert!(run.writes[0].1.follows_a_change);
+    assert_eq!(run.accept(written).lists, ["things/one"]);
+    assert_eq!(run.put(widgets, widget(2, json!({}))).report, None);
+}
+
+#[test]
 fn a_failure_ends_the_retries_that_may_be_waiting_for_it() {
     let mut run = Cluster::default().apply([(JOBS, job()), (kind("a.test", "Widget"), object("one", json!({})))]);
     run.accept(job().set("/status/conditions", json!([true_condition("Failed", "Why")])));

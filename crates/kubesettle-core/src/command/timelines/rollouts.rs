@@ -97,6 +97,7 @@ fn someone_elses_release_fails_the_wait() {
 fn an_added_field_is_another_release_only_if_a_deploy_tool_added_it() {
     for (manager, is_rival) in [("us", true), ("kubectl", true), ("kubectl-set", false), ("reloader", false)] {
         let added = just_written()
+            .set("/metadata/generation", 3)
             .set("/spec/template/spec/containers/0/env", json!([{"name": "A"}]))
             .set("/metadata/managedFields", json!([{"manager": manager, "time": ago(-3)}]));
         let mut run = update(Cluster::serving());
