@@ -10,6 +10,13 @@ fn slow() -> Value {
     template("v1").held_at(Stop)
 }
 
+fn claim_and_its_user() -> (Value, Value) {
+    let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
+    let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+    let user = pod("user", template("v1").with("spec/volumes", volumes).with("spec/nodeName", "node-a"));
+    (object("v1", "PersistentVolumeClaim", "data", claim), user)
+}
+
 #[test]
 fn each_kind_of_workload_is_gone_only_with_its_pods() {
     let bench = Bench::new();
@@ -122,12 +129,9 @@ fn what_is_marked_to_be_kept_stays_and_so_does_its_namespace() {
 fn a_stuck_namespace_claim_or_definition_names_what_is_left() {
     let bench = Bench::new();
     let (notes, note) = custom(&bench.group());
-    let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
-    let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
-    let user = pod("user", template("v1").with("spec/volumes", volumes).with("spec/nodeName", "node-a"));
+    let (claim, user) = claim_and_its_user();
     let held = finalized(config("held", json!({})));
-    let objects =
-        [&notes, &finalized(note.clone()), &object("v1", "PersistentVolumeClaim", "data", claim), &user, &held];
+    let objects = [&notes, &finalized(note.clone()), &claim, &user, &held];
     bench.apply_with("--for create", &objects).exits(0);
 
     bench.run("delete pvc/data").says("held by the finalizer kubernetes.io/pvc-protection; it is used by 1 pod (user)");
@@ -180,11 +184,9 @@ fn an_object_goes_with_its_definition() {
 #[test]
 fn a_claim_that_only_its_namespace_can_free_does_not_hold_that_up() {
     let bench = Bench::new();
-    let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
-    let claim = object("v1", "PersistentVolumeClaim", "data", claim);
+    let (claim, user) = claim_and_its_user();
     bench.apply_with("--for create", &[&object("v1", "Namespace", &bench.namespace, json!({})), &claim]).exits(0);
-    let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
-    bench.create(&pod("stranger", template("v1").with("spec/volumes", volumes).with("spec/nodeName", "node-a")));
+    bench.create(&user);
     assert_eq!(bench.run("delete -f app.yaml").exits(0).stdout.lines().count(), 2);
     assert!(!bench.exists(&claim));
 }
