@@ -254,10 +254,10 @@ pub struct Settling {
 impl Args {
     /// Ends the process if the arguments are faulty, or ask for help. Both call the program `name`.
     pub fn of_this_process(name: &'static str) -> Self {
-        let plain = Self::command().bin_name(name);
-        let matches = match switches_with_values(plain.clone()).try_get_matches() {
+        let plain = || Self::command().bin_name(name);
+        let matches = match switches_with_values(plain()).try_get_matches() {
             // Help reads better without a value on every switch.
-            Err(error) if !error.use_stderr() => plain.get_matches(),
+            Err(error) if !error.use_stderr() => plain().get_matches(),
             other => other.unwrap_or_else(|error| error.exit()),
         };
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())

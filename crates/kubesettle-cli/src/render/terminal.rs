@@ -17,8 +17,15 @@ pub fn content(text: &str) {
 
 /// JSON leaves some steering characters bare, and they can only be inside its strings.
 pub fn json(text: &str) {
-    let escape = |it: char| if is_steering(it) && it != '\n' { format!("\\u{:04x}", u32::from(it)) } else { it.into() };
-    write(io::stdout(), &text.chars().chain(['\n']).map(escape).collect::<String>());
+    let mut escaped = String::new();
+    for character in text.chars().chain(['\n']) {
+        if is_steering(character) && character != '\n' {
+            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            escaped.push(character);
+        }
+    }
+    write(io::stdout(), &escaped);
 }
 
 /// A closed pipe is ignored: the exit code says whether the rollout worked, and nothing else.

@@ -57,7 +57,6 @@ fn a_load_balancer_needs_an_address() {
     let balancer = service("web").with("spec/type", "LoadBalancer").with("spec/selector", Value::Null);
     let mut run = bench.apply(&[&balancer]);
     run.says("the load balancer has no address yet");
-    let address = json!({"status": {"loadBalancer": {"ingress": [{"hostname": "lb.test"}]}}});
-    bench.api.patch(&format!("{}/status", bench.path(&balancer)), &address).unwrap();
+    bench.report(&balancer, json!({"loadBalancer": {"ingress": [{"hostname": "lb.test"}]}}));
     run.exits(0);
 }

@@ -133,15 +133,16 @@ impl Apply {
             Existing::NotYetListed | Existing::Unreadable => (true, None),
         };
         *stage = Stage::Sent { before, unanswered: Unanswered::default() };
+        let definition = target.resource.definition_name();
         ApplyRequest {
             target: target.clone(),
             body: body.clone(),
             ownership: self.ownership.clone(),
             dry_run: self.dry_run,
             read_first,
-            follows_a_change: self.just_changed.contains(&target.resource.definition_name())
+            follows_a_change: self.just_changed.contains(&definition)
                 || target.namespace.as_ref().is_some_and(|it| self.just_changed.contains(it)),
-            rests_on_this_run: self.own_definitions.contains(&target.resource.definition_name())
+            rests_on_this_run: self.own_definitions.contains(&definition)
                 || target.namespace.as_ref().is_some_and(|it| self.own_namespaces.contains(it)),
         }
     }

@@ -54,21 +54,22 @@ struct Entry {
 pub struct Delete {
     subjects: Option<Subjects>,
     settings: DeleteSettings,
-    /// `None` until every object has been read.
-    entries: Option<Vec<Entry>>,
+    /// Whether every object has been read. Until then there are no entries.
+    is_planned: bool,
+    entries: Vec<Entry>,
     schedule: Schedule,
     /// The entries of the present group that are waited for.
     going: Vec<usize>,
     /// Claims and volumes that have been deleted, and are waited for with the last group.
-    lingering: Vec<(usize, TargetId)>,
+    lingering: Vec<usize>,
     refused: bool,
 }
 
 impl Delete {
     /// A delete of these objects, whose goal must be to be gone.
     pub fn new(subjects: Subjects, settings: DeleteSettings) -> Self {
-        let (entries, schedule, going, lingering, refused) = Default::default();
-        Self { subjects: Some(subjects), settings, entries, schedule, going, lingering, refused }
+        let (is_planned, entries, schedule, going, lingering, refused) = Default::default();
+        Self { subjects: Some(subjects), settings, is_planned, entries, schedule, going, lingering, refused }
     }
 
     fn plan(&mut self, tracker: &mut Tracker, now: Now) {
@@ -89,13 +90,13 @@ impl Delete {
         }
         let queued = entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Queued));
         self.schedule = Schedule::new(queued.map(|(index, entry)| (index, Reverse(Group::of(&entry.target.resource)))));
-        self.entries = Some(entries);
+        (self.entries, self.is_planned) = (entries, true);
     }
 
     fn send_deletions(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
         let DeleteSettings { cascade, grace_period, dry_run, read_only, .. } = self.settings;
         for (index, ()) in self.schedule.send(|_| Some(())) {
-            let Some(entry) = self.entries.as_mut().and_then(|entries| entries.get_mut(index)) else { continue };
+            let entry = &mut self.entries[index];
             match tracker.target(entry.id).and_then(|target| target.pin.as_ref()) {
                 None => self.accepted(index, None, tracker, now),
                 Some(_) if read_only => self.accepted(index, Some(Change::Deleted), tracker, now),
@@ -111,19 +112,19 @@ impl Delete {
     }
 
     fn accepted(&mut self, index: usize, change: Option<Change>, tracker: &mut Tracker, now: Now) {
-        let Some(entry) = self.entries.as_mut().and_then(|entries| entries.get_mut(index)) else { return };
+        let entry = &mut self.entries[index];
         self.schedule.in_flight.remove(&index);
         let DeleteSettings { dry_run, read_only, no_wait, .. } = self.settings;
         let is_real = !dry_run && !read_only;
         if let Some(change) = change.filter(|_| is_real) {
             tracker.notify(Update::Written(entry.target.reference(), change));
         }
-        let unawaited = Verdict::unjudged("it was deleted and not waited for");
+        let unawaited = "it was deleted and not waited for";
         let verdict = if is_real && !no_wait && !tracker.target(entry.id).is_some_and(is_skipped) {
             entry.stage = Stage::Going(change);
             // Only the deletion of its namespace may free it, so it must not hold that up.
             if entry.target.resource.kind.starts_with("PersistentVolume") && !self.schedule.is_in_last_group() {
-                return self.lingering.push((index, entry.id));
+                return self.lingering.push(index);
             }
             self.going.push(index);
             return tracker.take_up(entry.id);
@@ -132,9 +133,9 @@ impl Delete {
         } else if !is_real {
             Verdict::unjudged("it would be deleted")
         } else if no_wait {
-            unawaited
+            Verdict::unjudged(unawaited)
         } else {
-            unawaited.warn(WarningName::SkippedWait, "an annotation says not to wait for it")
+            Verdict::skipped(unawaited)
         };
         entry.decide(verdict, change, tracker, now);
     }
@@ -147,10 +148,9 @@ impl Delete {
             Some(other) => return Err(other),
         }
         for index in std::mem::take(&mut self.going) {
-            if let Some(entry) = self.entries.as_mut().and_then(|entries| entries.get_mut(index)) {
-                entry.stage = Stage::Done(Box::new(entry.report(tracker)));
-                tracker.retire(entry.id);
-            }
+            let entry = &mut self.entries[index];
+            entry.stage = Stage::Done(Box::new(entry.report(tracker)));
+            tracker.retire(entry.id);
         }
         Ok(true)
     }
@@ -158,15 +158,15 @@ impl Delete {
     fn begin_next_group(&mut self, tracker: &mut Tracker) {
         self.schedule.advance();
         if self.schedule.is_in_last_group() {
-            for (index, id) in self.lingering.drain(..) {
+            for index in self.lingering.drain(..) {
                 self.going.push(index);
-                tracker.take_up(id);
+                tracker.take_up(self.entries[index].id);
             }
         }
     }
 
     fn stages(&self) -> impl Iterator<Item = &Stage> {
-        self.entries.iter().flatten().map(|entry| &entry.stage)
+        self.entries.iter().map(|entry| &entry.stage)
     }
 }
 
@@ -201,7 +201,7 @@ impl Command for Delete {
     }
 
     fn on_reply(&mut self, RequestId(index): RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
-        let Some(entry) = self.entries.as_mut().and_then(|entries| entries.get_mut(index)) else { return };
+        let Some(entry) = self.entries.get_mut(index) else { return };
         let Stage::Sent(unanswered) = &mut entry.stage else { return };
         match unanswered.hear(reply, &entry.target, tracker) {
             Some(Reply::Deleted) => self.accepted(index, Some(Change::Deleted), tracker, now),
@@ -215,7 +215,7 @@ impl Command for Delete {
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        if self.entries.is_none() {
+        if !self.is_planned {
             // Only an object that has been read shows its UID, its keep marker and its children.
             if tracker.blind_spots().any(|blind| matches!(blind, Blind::Denied(_))) {
                 return Some(Outcome::Unreachable);
@@ -247,9 +247,10 @@ impl Command for Delete {
     }
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
-        match &self.entries {
-            Some(entries) => entries.iter().map(|entry| entry.report(tracker)).collect(),
-            None => tracker.targets().map(|(_, target)| target.report()).collect(),
+        if self.is_planned {
+            self.entries.iter().map(|entry| entry.report(tracker)).collect()
+        } else {
+            tracker.targets().map(|(_, target)| target.report()).collect()
         }
     }
 }

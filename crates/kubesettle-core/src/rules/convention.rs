@@ -1,6 +1,6 @@
 //! A custom resource is judged by the conditions that most controllers use.
 
-use super::freshness::{after_grace, predates_the_spec, staleness, unless_stale};
+use super::freshness::{after_grace, predates_our_write, predates_the_spec, staleness, unless_stale};
 use super::{Context, Related, Reliance, Rule, Verdict};
 use crate::api::object::Object;
 use crate::api::resource::{DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
@@ -8,6 +8,9 @@ use crate::tracker::interest::Filter;
 use crate::views::extension::status_columns;
 use crate::views::{Condition, Vintage};
 use crate::{Basis, WarningName};
+
+/// The conditions that say whether it is ready. The first that it has counts.
+const READINESS: [&str; 2] = ["Ready", "Available"];
 
 pub const RULE: Rule = Rule {
     related,
@@ -24,7 +27,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn readiness(object: &Object) -> Option<Condition<'_>> {
-    ["Ready", "Available"].into_iter().find_map(|name| Condition::find(object.status(), name))
+    READINESS.into_iter().find_map(|name| Condition::find(object.status(), name))
 }
 
 fn vintage_of_readiness(object: &Object) -> Vintage {
@@ -43,9 +46,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     if let Some(stalled) = current("Stalled") {
         // One that may be about the spec before says nothing of the spec that was written to mend it.
         let is_dated = overall.within(stalled.0).0.is_some();
-        let may_be_old = !is_dated
-            && cx.pin.changed_the_spec()
-            && Condition::find(cx.pin.object.status(), "Stalled") == Some(stalled);
+        let may_be_old = !is_dated && predates_our_write(stalled, cx);
         return if may_be_old { Verdict::progressing(stalled.describe()) } else { Verdict::failed(stalled.describe()) };
     }
     if let Some(reconciling) = current("Reconciling") {
@@ -54,8 +55,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     let definition = cx.related(&DEFINITIONS).and_then(|all| all.get(None, &cx.resource.definition_name()));
     let columns: Vec<_> = definition.iter().flat_map(|it| status_columns(&it.object, &cx.resource.version)).collect();
     let promises = |name: &str| columns.iter().any(|path| path.replace('\'', "\"").contains(&format!("\"{name}\"")));
-    let awaited =
-        ["Ready", "Available"].into_iter().find(|name| promises(name) || Condition::find(status, name).is_some());
+    let awaited = READINESS.into_iter().find(|name| promises(name) || Condition::find(status, name).is_some());
     match awaited.map(|name| (name, Condition::find(status, name))) {
         Some((name, Some(ready))) if ready.is_true() => {
             let pass = Verdict::ready(format!("condition {name} is True"));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::freshness::predates_our_write;
 use super::webhook::{relies_on, uncallable};
 use super::{Context, Rule, Verdict};
 use crate::api::resource::{DISCOVERY, Resource};
@@ -23,10 +24,9 @@ pub const RULE: Rule = Rule {
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let status = cx.object().status();
-    if let Some(refused) = Condition::find(status, "NamesAccepted").filter(|it| it.is_false()) {
+    if let Some(refused) = Condition::find_false(status, "NamesAccepted") {
         let message = format!("its names are not accepted: {}", refused.explanation());
-        let may_be_old =
-            cx.pin.changed_the_spec() && Condition::find(cx.pin.object.status(), "NamesAccepted") == Some(refused);
+        let may_be_old = predates_our_write(refused, cx);
         return if may_be_old { Verdict::progressing(message) } else { Verdict::failed(message) };
     }
     if Condition::find_true(status, "Established").is_none() {

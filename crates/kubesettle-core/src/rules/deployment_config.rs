@@ -43,11 +43,11 @@ fn judge(cx: &Context<'_>) -> Verdict {
             "the rollout is paused",
         );
     }
-    let is_triggered = config.has_trigger("ConfigChange") || has_new_images && config.has_trigger("ImageChange");
-    if version == 0 && !is_triggered && !config.has_trigger("ImageChange") {
+    let [on_config, on_image] = ["ConfigChange", "ImageChange"].map(|kind| config.has_trigger(kind));
+    if version == 0 && !on_config && !on_image {
         return Verdict::failed("it has no trigger, so its first rollout must be started by hand");
     }
-    if version == 0 || has_new_template && is_triggered {
+    if version == 0 || has_new_template && (on_config || has_new_images && on_image) {
         return Verdict::progressing("no trigger has started the rollout yet");
     }
     let verdict = progress(config, pinned, cx);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Context, Verdict};
 use crate::WarningName;
 use crate::time::Moment;
-use crate::views::Vintage;
+use crate::views::{Condition, Vintage};
 
 /// How long a controller gets to show that it has seen an object.
 const GRACE: Duration = Duration::from_secs(5);
@@ -32,6 +32,11 @@ pub fn staleness(vintage: Vintage, cx: &Context<'_>) -> Option<String> {
 pub fn predates_the_spec(cx: &Context<'_>) -> bool {
     cx.pin.changed_the_spec() && cx.object().status() == cx.pin.object.status()
         || cx.object().generation() > Some(1) && cx.object().authorship().status_is_older_than_spec()
+}
+
+/// Whether the condition already read so when we changed the spec, and so may be about the spec before.
+pub fn predates_our_write(condition: Condition<'_>, cx: &Context<'_>) -> bool {
+    cx.pin.changed_the_spec() && Condition::find(cx.pin.object.status(), condition.name()) == Some(condition)
 }
 
 /// Lets a pass stand only if its evidence is not known, or likely, to be about an earlier spec.

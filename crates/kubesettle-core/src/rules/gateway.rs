@@ -39,7 +39,7 @@ fn worst(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
 
 fn gateway(cx: &Context<'_>) -> Verdict {
     let status = cx.object().status();
-    if let Some(refused) = Condition::find(status, "Accepted").filter(|it| it.is_false()) {
+    if let Some(refused) = Condition::find_false(status, "Accepted") {
         return Verdict::progressing(refused.describe());
     }
     let verdict = all_true(status, &["Programmed"], cx);

@@ -49,6 +49,11 @@ impl Verdict {
         Self { state: State::Unknown, basis: Basis::Assumed, ..Self::ready(message) }
     }
 
+    /// A pass because an annotation asks that there be no wait.
+    pub fn skipped(message: impl Into<String>) -> Self {
+        Self::unjudged(message).warn(WarningName::SkippedWait, "an annotation says not to wait for it")
+    }
+
     pub fn until(self, wake: Moment) -> Self {
         Self { wake: Some(wake), ..self }
     }

@@ -21,7 +21,7 @@ pub enum Stability {
 
 impl Tracker {
     pub fn looks_settled(&self) -> bool {
-        self.unsettled.is_empty() && self.selection.blind.is_none() && self.unmatched().is_none()
+        self.unsettled.is_empty() && self.selection.blind.is_none() && !self.selection.is_unmatched()
     }
 
     /// Why each target or selection that cannot be judged just now cannot.

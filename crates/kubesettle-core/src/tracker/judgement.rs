@@ -114,8 +114,7 @@ impl Target {
             return Some(Verdict::unsettled(State::Terminating, removal::being_deleted(live)));
         }
         if self.is_skipped() {
-            let skipped = Verdict::unjudged("it was not waited for");
-            return Some(skipped.warn(WarningName::SkippedWait, "an annotation says not to wait for it"));
+            return Some(Verdict::skipped("it was not waited for"));
         }
         if self.is_gone && !self.expires(live) {
             return Some(Verdict::failed("it was deleted during the wait"));

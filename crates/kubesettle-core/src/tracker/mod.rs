@@ -132,8 +132,8 @@ impl Tracker {
         self.dirty.insert(id);
     }
 
-    /// Stops tracking a target, and gives its last report.
-    pub fn retire(&mut self, id: TargetId) -> Option<ObjectReport> {
+    /// Stops tracking a target, and says which it was.
+    pub fn retire(&mut self, id: TargetId) -> Option<TargetSpec> {
         self.set_related(id, Vec::new());
         let target = self.targets.remove(&id)?;
         self.streams.release(&target.own);
@@ -142,7 +142,7 @@ impl Tracker {
         self.limits.remove(&id);
         self.fronts.remove(&id);
         self.dirty.extend(self.fronts.keys());
-        Some(target.report())
+        Some(target.spec)
     }
 
     /// Measures the target against what a write returned, and forgets all that came before.

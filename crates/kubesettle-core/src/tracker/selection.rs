@@ -52,9 +52,14 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Says so if it has been read and has no member. That is neither success nor failure.
+    /// Whether it has been read and has no member. That is neither success nor failure.
+    pub fn is_unmatched(&self) -> bool {
+        !self.interests.is_empty() && !self.is_closed && self.blind.is_none() && self.members.is_empty()
+    }
+
+    /// Says what was looked for, if it is unmatched.
     pub fn unmatched(&self) -> Option<String> {
-        (!self.interests.is_empty() && !self.is_closed && self.blind.is_none() && self.members.is_empty()).then(|| {
+        self.is_unmatched().then(|| {
             let kinds: Vec<_> = self.interests.iter().map(|interest| &*interest.resource.plural).collect();
             let Scope { labels, fields, .. } = &self.scope;
             let labels = if labels.is_empty() { String::new() } else { format!(" with labels {labels}") };
@@ -105,7 +110,7 @@ impl Tracker {
         if !self.selection.is_stale || self.selection.is_closed {
             return;
         }
-        let was_unmatched = self.selection.unmatched().is_some();
+        let was_unmatched = self.selection.is_unmatched();
         let matches = self.matches();
         (self.selection.is_stale, self.selection.blind) = (false, matches.as_ref().err().cloned());
         let Ok(matches) = matches else { return };
@@ -148,7 +153,7 @@ impl Tracker {
             if self.targets.get(&id).is_some_and(|target| target.has_failed() || target.has_expired()) {
                 self.selection.members.insert(key, id);
             } else if let Some(left) = self.retire(id) {
-                self.notify(Update::Notice(Some(left.object), "no longer selected".to_owned()));
+                self.notify(Update::Notice(Some(left.reference()), "no longer selected".to_owned()));
             }
         }
     }

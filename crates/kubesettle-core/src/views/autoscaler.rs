@@ -39,7 +39,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     pub fn scaling_obstacle(self) -> Option<Condition<'a>> {
-        Condition::find(self.0.status(), "AbleToScale").filter(|condition| condition.is_false())
+        Condition::find_false(self.0.status(), "AbleToScale")
     }
 
     /// The controller's reason, which can be empty, if it has no metrics.

@@ -72,6 +72,14 @@ impl<'a> Condition<'a> {
         Self::find(status, name).filter(|condition| condition.is_true())
     }
 
+    pub fn find_false(status: &'a Value, name: &str) -> Option<Self> {
+        Self::find(status, name).filter(|condition| condition.is_false())
+    }
+
+    pub fn name(self) -> &'a str {
+        text(&self.0["type"])
+    }
+
     pub fn is_true(self) -> bool {
         self.0["status"] == true || text(&self.0["status"]).eq_ignore_ascii_case("true")
     }
@@ -90,7 +98,7 @@ impl<'a> Condition<'a> {
 
     /// Such as "condition Ready is False: Denied: no key fits".
     pub fn describe(self) -> String {
-        let state = format!("condition {} is {}", text(&self.0["type"]), as_text(&self.0["status"]));
+        let state = format!("condition {} is {}", self.name(), as_text(&self.0["status"]));
         with_reason(state, &self.explanation())
     }
 }

@@ -82,7 +82,7 @@ impl<'a> Deployment<'a> {
 
 /// The revision number on a Deployment or one of its ReplicaSets.
 pub fn deployment_revision(object: &Object) -> Option<u64> {
-    text(&object.metadata()["annotations"]["deployment.kubernetes.io/revision"]).parse().ok()
+    text(&object.annotations()["deployment.kubernetes.io/revision"]).parse().ok()
 }
 
 #[derive(Clone, Copy)]

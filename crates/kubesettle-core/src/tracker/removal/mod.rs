@@ -21,10 +21,11 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
 /// Owners come before what they own.
 fn offspring(target: &Target, streams: &Streams) -> Vec<Interest> {
     // Pods can outlive an object that had gone before we looked. With no selector to go by, all are read.
-    let stub = Object::new(json!({"metadata": {"name": target.spec.name}}), &target.spec.resource, Detail::Metadata);
-    let has_looked = target.verdict.is_some() || streams.in_view(&target.own).is_ok();
-    let object =
-        target.object_or_manifest().or(has_looked.then_some(&stub)).filter(|_| target.spec.resource.namespaced);
+    let known = target.object_or_manifest();
+    let was_absent = known.is_none() && (target.verdict.is_some() || streams.in_view(&target.own).is_ok());
+    let stub = was_absent
+        .then(|| Object::new(json!({"metadata": {"name": target.spec.name}}), &target.spec.resource, Detail::Metadata));
+    let object = known.or(stub.as_ref()).filter(|_| target.spec.resource.namespaced);
     let offspring = object.map(target.rule.offspring).unwrap_or_default().into_iter();
     offspring.map(|(resource, filter)| target.interest_beside(resource, filter, Detail::Metadata)).collect()
 }
