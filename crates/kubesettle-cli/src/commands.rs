@@ -2,11 +2,11 @@
 //!
 //! The input is read first, so that a fault in it is reported even where no cluster is configured.
 
+use std::path::Path;
 use std::time::Duration;
 
-use kubesettle::{
-    ApplyOptions, Cascade, Cluster, DeleteOptions, InputError, Outcome, Report, Strictness, Targets, WaitOptions,
-};
+use kubesettle::internal::Task;
+use kubesettle::{ApplyOptions, Cascade, DeleteOptions, Recording, Strictness, Targets, WaitOptions};
 
 use crate::args::{
     Action, Apply, Args, CascadeMode, Conditions, Delete, DryRun, Format, Limits, Look, Rollout, RolloutStatus,
@@ -14,6 +14,7 @@ use crate::args::{
 };
 use crate::inputs::{self, Defaults};
 use crate::render::{Printer, Style};
+use crate::running::on_cluster;
 use crate::{Exit, Stop};
 
 /// kubectl's default for `wait`, and ample for the reads of one look.
@@ -21,8 +22,15 @@ const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn run(args: &Args) -> Result<Exit, Stop> {
     let is_drop_in_wait = matches!(&args.action, Action::Wait(wait) if !wait.conditions.sources.is_empty());
-    if args.output.as_ref().is_some_and(Format::shows_content) && !is_drop_in_wait {
-        return Err(Stop::usage("only `wait --for` prints objects; here -o takes json or name"));
+    if args.reporting.output.as_ref().is_some_and(Format::shows_content) && !is_drop_in_wait {
+        return Err(Stop::usage("only `wait --for` prints objects; here -o takes json, jsonl or name"));
+    }
+    let is_local = matches!(
+        &args.action,
+        Action::Replay { .. } | Action::Wait(Look { local: true, .. }) | Action::Status(Look { local: true, .. })
+    );
+    if let Some(fault) = args.reporting.fault(!is_local) {
+        return Err(Stop::usage(fault));
     }
     match &args.action {
         Action::Apply(it) => apply(args, it),
@@ -30,6 +38,7 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         Action::Status(it) => look(args, it, Style::Status, Defaults { all: true, ..Defaults::default() }, true),
         Action::Delete(it) => delete(args, it),
         Action::Rollout(Rollout::Status(it)) => rollout_status(args, it),
+        Action::Replay { file } => replay(args, file),
     }
 }
 
@@ -45,9 +54,12 @@ fn apply(args: &Args, apply: &Apply) -> Result<Exit, Stop> {
     }
     let manifests = inputs::manifests(&apply.files, Defaults::default())?;
     let manifests = manifests.ok_or_else(|| Stop::usage("say what to apply: -f FILE or -k DIR"))?;
-    on_cluster(args, Style::Plain { is_dry_run: options.dry_run }, async |cluster, printer| {
-        cluster.apply(&manifests, &options, |update| printer.progress(&update)).await
-    })
+    on_cluster(
+        args,
+        Style::Plain { is_dry_run: options.dry_run },
+        &options.wait.interrupt,
+        async |cluster, progress| cluster.apply(&manifests, &options, progress).await,
+    )
 }
 
 fn wait(args: &Args, wait: &Look) -> Result<Exit, Stop> {
@@ -64,15 +76,14 @@ fn look(args: &Args, look: &Look, style: Style, defaults: Defaults, looks_once: 
     if looks_once || style.is_drop_in() {
         options.timeout = options.timeout.or(Some(SHORT_TIMEOUT));
     }
-    refuse_stability(looks_once || look.local, &options)?;
+    refuse_what_takes_time(looks_once || look.local, &options)?;
     match inputs::targets(&look.objects, defaults)? {
         Targets::Manifests(saved) if look.local => {
-            let printer = Printer::new(options.namespace.as_deref().unwrap_or("default"), style, args.output.clone());
-            printer.conclude(&saved.status(&options)?)
+            let namespace = options.namespace.as_deref().unwrap_or("default");
+            Printer::new(namespace, style, &args.reporting, false)?.conclude(&saved.status(&options)?)
         }
         _ if look.local => Err(Stop::usage("--local judges saved objects, so it needs -f FILE")),
-        targets => on_cluster(args, style, async |cluster, printer| {
-            let progress = |update| printer.progress(&update);
+        targets => on_cluster(args, style, &options.interrupt, async |cluster, progress| {
             if looks_once {
                 cluster.status(&targets, &options, progress).await
             } else {
@@ -87,11 +98,11 @@ fn rollout_status(args: &Args, status: &RolloutStatus) -> Result<Exit, Stop> {
     // With no deadline, a misspelt name would be waited for without end.
     options.criteria.must_exist = status.must_exist || options.timeout.is_none();
     options.timeout = options.timeout.or(Some(if status.watch { Duration::MAX } else { SHORT_TIMEOUT }));
-    refuse_stability(!status.watch, &options)?;
+    refuse_what_takes_time(!status.watch, &options)?;
     let revision = Some(status.revision).filter(|revision| *revision > 0);
     let targets = inputs::targets(&status.objects, Defaults { all: true, ..Defaults::default() })?;
-    on_cluster(args, Style::RolledOut, async |cluster, printer| {
-        cluster.rollout_status(&targets, &options, revision, !status.watch, |update| printer.progress(&update)).await
+    on_cluster(args, Style::RolledOut, &options.interrupt, async |cluster, progress| {
+        cluster.rollout_status(&targets, &options, revision, !status.watch, progress).await
     })
 }
 
@@ -121,14 +132,14 @@ fn delete(args: &Args, delete: &Delete) -> Result<Exit, Stop> {
     // A name that was typed may be a slip. Manifests and selectors describe a state, which then already holds.
     options.wait.criteria.must_exist = !delete.ignore_not_found.unwrap_or(!matches!(targets, Targets::Named(_)));
     let style = Style::Deleted { is_forced: delete.force, dry_run: delete.dry_run.unwrap_or(DryRun::None) };
-    on_cluster(args, style, async |cluster, printer| {
-        cluster.delete(&targets, &options, |update| printer.progress(&update)).await
+    on_cluster(args, style, &options.wait.interrupt, async |cluster, progress| {
+        cluster.delete(&targets, &options, progress).await
     })
 }
 
 fn limited(args: &Args, limits: &Limits) -> WaitOptions {
     let mut options = WaitOptions::default();
-    options.namespace = args.connection.namespace();
+    (options.namespace, options.record) = (args.connection.namespace(), args.reporting.record_options());
     options.timeout = if let Some(Timeout::After(limit)) = limits.timeout { Some(limit) } else { None };
     options.criteria.strictness = match &limits.strict {
         None => Strictness::Lenient,
@@ -142,36 +153,34 @@ fn wait_options(args: &Args, settling: &Settling, conditions: Option<&Conditions
     let mut options = limited(args, &settling.limits);
     options.criteria.min_uptime = settling.min_uptime.unwrap_or(options.criteria.min_uptime);
     options.criteria.stable_for = settling.stable_for.unwrap_or_default();
+    options.criteria.patience = settling.patience.unwrap_or(options.criteria.patience);
+    (options.criteria.fail_fast, options.follows_logs) = (!settling.no_fail_fast, settling.logs);
     let conditions = conditions.into_iter().flat_map(|it| &it.sources).map(|source| source.parse());
     options.conditions =
         conditions.collect::<Result<_, _>>().map_err(|error| Stop::usage(format!("--for: {error}")))?;
     Ok(options)
 }
 
-fn refuse_stability(looks_once: bool, options: &WaitOptions) -> Result<(), Stop> {
+fn refuse_what_takes_time(looks_once: bool, options: &WaitOptions) -> Result<(), Stop> {
     if looks_once && !options.criteria.stable_for.is_zero() {
         return Err(Stop::usage("one look cannot show what --stable-for asks; use `wait` with a timeout"));
+    }
+    if looks_once && options.follows_logs {
+        return Err(Stop::usage("one look cannot follow logs; use `wait` with a timeout"));
     }
     Ok(())
 }
 
-fn on_cluster(
-    args: &Args,
-    style: Style,
-    command: impl AsyncFnOnce(&Cluster, &mut Printer) -> Result<Report, InputError>,
-) -> Result<Exit, Stop> {
-    let cluster = Cluster::new(&args.connection.options()).map_err(|error| error.to_string());
-    let namespace = args.connection.namespace().or(cluster.as_ref().ok().map(|it| it.default_namespace().to_owned()));
-    let mut printer = Printer::new(&namespace.unwrap_or_default(), style, args.output.clone());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let report = match (cluster, runtime.map_err(|error| format!("cannot set up the network: {error}"))) {
-        (Ok(cluster), Ok(runtime)) => {
-            let report = runtime.block_on(command(&cluster, &mut printer));
-            // A name lookup that hangs would otherwise hold the process past its deadline.
-            runtime.shutdown_background();
-            report?
-        }
-        (Err(cause), _) | (_, Err(cause)) => Report::without_objects(Outcome::Unreachable, cause),
+fn replay(args: &Args, file: &Path) -> Result<Exit, Stop> {
+    let recording = Recording::read(file)?;
+    let (namespace, task) = recording.command();
+    let style = match task {
+        _ if task.looks_once() => Style::Status,
+        Task::Apply { dry_run, .. } => Style::Plain { is_dry_run: *dry_run },
+        Task::Delete { settings, .. } => Style::Plain { is_dry_run: settings.dry_run || settings.read_only },
+        Task::Wait { .. } => Style::Plain { is_dry_run: false },
     };
+    let mut printer = Printer::new(namespace, style, &args.reporting, false)?;
+    let report = recording.replay(|elapsed, update| printer.progress(elapsed, &update));
     printer.conclude(&report)
 }

@@ -4,10 +4,11 @@ mod args;
 mod commands;
 mod inputs;
 mod render;
+mod running;
 
 use std::process::ExitCode;
 
-use kubesettle::InputError;
+use kubesettle::{InputError, Location};
 
 use crate::args::Args;
 
@@ -18,29 +19,40 @@ enum Exit {
     BadInput = 2,
     NotYet = 3,
     Unreachable = 4,
+    Interrupted = 130,
+    Terminated = 143,
 }
 
 /// What is wrong with the arguments or the input.
-struct Stop(String);
+struct Stop {
+    location: Option<Location>,
+    message: String,
+}
 
 impl Stop {
     fn usage(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self { location: None, message: message.into() }
     }
 }
 
 impl From<InputError> for Stop {
     fn from(error: InputError) -> Self {
-        Self(error.to_string())
+        Self { location: error.location, message: error.message }
     }
 }
 
 /// Runs the command line of this process. Help and errors call the program `name`.
 #[doc(hidden)]
 pub fn main(name: &'static str) -> ExitCode {
-    let exit = commands::run(&Args::of_this_process(name)).unwrap_or_else(|Stop(message)| {
-        render::input_error(&message);
+    let exit = commands::run(&Args::of_this_process(name)).unwrap_or_else(|stop| {
+        render::input_error(&stop);
         Exit::BadInput
     });
     ExitCode::from(exit as u8)
+}
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

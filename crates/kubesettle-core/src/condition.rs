@@ -31,7 +31,7 @@ enum Form {
 
 /// What one version of an object says of a condition.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
+pub enum Reading {
     /// With the generation that the evidence describes, if it is in the status.
     Met(Option<Vintage>),
     Unmet(String),
@@ -72,6 +72,20 @@ impl Condition {
         Ok(Self { source: source.into(), dialect, form: Arc::new(form) })
     }
 
+    /// Its text, with the value that a field must have replaced by what `replace` gives for the path and that value.
+    pub(crate) fn with_expected(&self, replace: impl FnOnce(&str, &str) -> String) -> String {
+        match &*self.form {
+            Form::Field { spelled, value: Some(value), .. } if !value.is_empty() => {
+                format!("jsonpath={spelled}={}", replace(spelled, value))
+            }
+            _ => self.source.to_string(),
+        }
+    }
+
+    pub(crate) fn is_rfc9535(&self) -> bool {
+        self.dialect == Dialect::Rfc9535
+    }
+
     pub(crate) fn is_create(&self) -> bool {
         matches!(*self.form, Form::Create)
     }
@@ -94,23 +108,23 @@ impl Condition {
         ["deletion", "terminating", "finalizer"].iter().any(|word| source.contains(word))
     }
 
-    /// With `is_secret`, the finding quotes neither the object's values nor the expected one.
-    pub(crate) fn test(&self, object: &Value, is_secret: bool) -> Finding {
+    /// With `is_secret`, the reading quotes neither the object's values nor the expected one.
+    pub(crate) fn test(&self, object: &Value, is_secret: bool) -> Reading {
         match &*self.form {
-            Form::Create | Form::Delete => Finding::Met(None),
+            Form::Create | Form::Delete => Reading::Met(None),
             Form::Status { name, value } => test_status(&object["status"], name, value),
             Form::Field { path, spelled, value } => {
                 let found = match path.find(object) {
                     Ok(found) => found,
-                    Err(error) => return Finding::Misfit(format!("{spelled}: {error}")),
+                    Err(error) => return Reading::Misfit(format!("{spelled}: {error}")),
                 };
                 match (&found[..], self.dialect) {
-                    ([], _) => Finding::Unmet(format!("{spelled} is not set")),
+                    ([], _) => Reading::Unmet(format!("{spelled} is not set")),
                     // Pulumi, whose annotation is read in this dialect, goes by the first.
                     ([only], _) | ([only, ..], Dialect::Rfc9535) => {
                         test_field(*only, spelled, value.as_deref(), is_secret)
                     }
-                    (several, _) => Finding::Misfit(format!(
+                    (several, _) => Reading::Misfit(format!(
                         "{spelled} matches {} values, and must match one; add an index or a filter",
                         several.len()
                     )),
@@ -142,37 +156,37 @@ fn expected_value<'a>(scanner: &mut Scanner<'a>) -> Result<Option<&'a str>, Synt
     }
 }
 
-fn test_status(status: &Value, name: &str, expected: &str) -> Finding {
+fn test_status(status: &Value, name: &str, expected: &str) -> Reading {
     let is_alike = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
     let all = items(&status["conditions"]);
     let Some(found) = all.iter().find(|it| is_alike(text(&it["type"]), name) && it["status"].is_string()) else {
         let others: Vec<_> = all.iter().map(|it| text(&it["type"])).collect();
         let others = if others.is_empty() { String::new() } else { format!(", only {}", others.join(", ")) };
-        return Finding::Unmet(format!("it has no condition {name}{others}"));
+        return Reading::Unmet(format!("it has no condition {name}{others}"));
     };
     if is_alike(text(&found["status"]), expected) {
-        Finding::Met(Some(Vintage::of(status).within(found)))
+        Reading::Met(Some(Vintage::of(status).within(found)))
     } else {
-        Finding::Unmet(views::Condition(found).describe())
+        Reading::Unmet(views::Condition(found).describe())
     }
 }
 
-fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, is_secret: bool) -> Finding {
+fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, is_secret: bool) -> Reading {
     let is_met = match (value, expected) {
         (Value::Null, expected) => matches!(expected, Some("null" | "<nil>")),
         (_, None) => true,
         (Value::Array(_) | Value::Object(_), Some(_)) => {
-            return Finding::Misfit(format!("{spelled} is a list or a map, which cannot equal a value"));
+            return Reading::Misfit(format!("{spelled} is a list or a map, which cannot equal a value"));
         }
         // Go prints 2500000.5 as 2.5000005e+06, and either spelling is meant.
         (Value::Number(number), Some(expected)) if number.is_f64() => expected.parse().ok() == number.as_f64(),
         (_, Some(expected)) => as_text(value).trim() == expected,
     };
     match expected {
-        _ if is_met => Finding::Met(vintage),
-        Some(_) if is_secret => Finding::Unmet(format!("{spelled} does not have the expected value")),
-        Some(expected) => Finding::Unmet(format!("{spelled} is {}, not {}", quote(&as_text(value)), quote(expected))),
-        None => Finding::Unmet(format!("{spelled} is null")),
+        _ if is_met => Reading::Met(vintage),
+        Some(_) if is_secret => Reading::Unmet(format!("{spelled} does not have the expected value")),
+        Some(expected) => Reading::Unmet(format!("{spelled} is {}, not {}", quote(&as_text(value)), quote(expected))),
+        None => Reading::Unmet(format!("{spelled} is null")),
     }
 }
 
@@ -223,10 +237,10 @@ mod tests {
             ]},
         });
         match Condition::read(source, dialect).map(|condition| condition.test(&object, false)) {
-            Ok(Finding::Met(None)) => "met".to_owned(),
-            Ok(Finding::Met(Some(vintage))) => format!("met at {}", vintage.0.unwrap()),
-            Ok(Finding::Unmet(why)) => why,
-            Ok(Finding::Misfit(why)) => format!("misfit: {why}"),
+            Ok(Reading::Met(None)) => "met".to_owned(),
+            Ok(Reading::Met(Some(vintage))) => format!("met at {}", vintage.0.unwrap()),
+            Ok(Reading::Unmet(why)) => why,
+            Ok(Reading::Misfit(why)) => format!("misfit: {why}"),
             Err(error) => error.to_string(),
         }
     }

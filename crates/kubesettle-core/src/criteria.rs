@@ -41,6 +41,10 @@ pub struct Criteria {
     pub must_exist: bool,
     /// Whether a wait for manifests accepts a workload that has other images than they do.
     pub any_revision: bool,
+    /// How long a crash loop or the like may go on without progress before its object fails.
+    pub patience: Duration,
+    /// Whether trouble ends the wait early. Without it, each object is waited for until it cannot settle at all.
+    pub fail_fast: bool,
 }
 
 impl Default for Criteria {
@@ -51,6 +55,8 @@ impl Default for Criteria {
             stable_for: Duration::ZERO,
             must_exist: false,
             any_revision: false,
+            patience: Duration::from_secs(60),
+            fail_fast: true,
         }
     }
 }

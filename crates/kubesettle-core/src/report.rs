@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::api::object::Object;
-use crate::{ObjectRef, Warning};
+use crate::finding::PodLine;
+use crate::{Finding, Logs, ObjectRef, Warning};
 
 /// Where an object stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,6 +138,10 @@ pub struct ObjectReport {
     pub message: String,
     /// The doubts that it passed with.
     pub warnings: Vec<Warning>,
+    /// Why it has not settled, with the gravest cause first.
+    pub findings: Vec<Finding>,
+    /// How long after the start of the command it was last found to have settled, if it was waited for and has.
+    pub settled_after: Option<Duration>,
     pub(crate) last_seen: Option<Arc<Object>>,
 }
 
@@ -161,6 +167,8 @@ pub enum Outcome {
     Unsettled,
     /// The cluster could not be reached, logged in to or read.
     Unreachable,
+    /// The caller ended it first.
+    Interrupted,
 }
 
 impl fmt::Display for Outcome {
@@ -171,6 +179,7 @@ impl fmt::Display for Outcome {
             Self::TimedOut => "timed-out",
             Self::Unsettled => "unsettled",
             Self::Unreachable => "unreachable",
+            Self::Interrupted => "interrupted",
         })
     }
 }
@@ -185,13 +194,15 @@ pub struct Report {
     pub cause: Option<String>,
     /// Each object, in the order given.
     pub objects: Vec<ObjectReport>,
+    /// How long the command took.
+    pub elapsed: Duration,
 }
 
 impl Report {
     /// The report of a command that ended before it knew its objects.
     #[doc(hidden)]
     pub fn without_objects(outcome: Outcome, cause: String) -> Self {
-        Self { outcome, cause: Some(cause), objects: Vec::new() }
+        Self { outcome, cause: Some(cause), objects: Vec::new(), elapsed: Duration::ZERO }
     }
 }
 
@@ -205,4 +216,13 @@ pub enum Update {
     Judged(Box<ObjectReport>),
     /// A retry, a warning from the server or the like, with the object that it concerns.
     Notice(Option<ObjectRef>, String),
+    /// What is known of why an object has not settled changed. These findings replace those before.
+    Diagnosed(ObjectRef, Vec<Finding>),
+    /// A container of an object printed these lines. It comes only if logs are followed.
+    Logged(ObjectRef, Logs),
+    /// An object is no longer among those selected, and will not be in the report.
+    Unselected(ObjectRef),
+    /// The pods of an unsettled object changed. These are the first few, and the number of the rest.
+    #[doc(hidden)]
+    Pods(ObjectRef, Vec<PodLine>, usize),
 }

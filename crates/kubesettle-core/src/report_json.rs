@@ -1,30 +1,224 @@
-//! The report for other programs. A field, once it is here, keeps its name and meaning.
+//! The report and the updates for other programs. A field, once it is here, keeps its name and meaning.
+//!
+//! The published schemas are made from these types, so the comments on them are written for their readers.
 
-use serde_json::{Value, json};
+use std::time::Duration;
 
-use crate::{ObjectReport, Report};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Finding, Logs, ObjectRef, ObjectReport, Report, Update};
 
 impl Report {
     /// The report as `-o json` prints it.
     pub fn to_json(&self) -> Value {
-        let objects: Vec<_> = self.objects.iter().map(object).collect();
-        json!({"version": 1, "outcome": self.outcome.to_string(), "cause": self.cause, "objects": objects})
+        serde_json::to_value(ReportJson::from(self)).unwrap_or_default()
+    }
+
+    /// The report as the last line of `-o jsonl`.
+    #[doc(hidden)]
+    pub fn to_json_line(&self) -> Value {
+        serde_json::to_value(Line::Report(self.into())).unwrap_or_default()
     }
 }
 
-fn object(report: &ObjectReport) -> Value {
-    let warnings = report.warnings.iter().map(|it| json!({"name": it.name.to_string(), "message": it.message}));
-    json!({
-        "apiVersion": report.object.api_version,
-        "kind": report.object.kind,
-        "namespace": report.object.namespace,
-        "name": report.object.name,
-        "state": report.state.to_string(),
-        "settled": report.settled,
-        "basis": report.basis.to_string(),
-        "message": report.message,
-        "warnings": warnings.collect::<Vec<_>>(),
-        "change": report.change.map(|change| change.to_string()),
-        "location": report.location.as_ref().map(|it| json!({"file": it.file, "line": it.line})),
-    })
+impl Update {
+    /// The update as `-o jsonl` prints it, if it does.
+    #[doc(hidden)]
+    pub fn to_json_line(&self, elapsed: Duration) -> Option<Value> {
+        let seconds = seconds(elapsed);
+        let line = match self {
+            Self::Written(object, change) => {
+                Line::Written { seconds, object: object.into(), change: change.to_string() }
+            }
+            Self::Judged(report) => Line::Judged { seconds, object: Box::new((&**report).into()) },
+            Self::Notice(object, message) => Line::Notice { seconds, object: object.as_ref().map(Into::into), message },
+            Self::Diagnosed(object, findings) => {
+                Line::Diagnosed { seconds, object: object.into(), findings: findings.iter().map(Into::into).collect() }
+            }
+            Self::Logged(object, logs) => Line::Logged { seconds, object: object.into(), logs: logs.into() },
+            Self::Unselected(object) => Line::Unselected { seconds, object: object.into() },
+            Self::Pods(..) => return None,
+        };
+        serde_json::to_value(line).ok()
+    }
+}
+
+fn seconds(duration: Duration) -> f64 {
+    (duration.as_secs_f64() * 1000.0).round() / 1000.0
+}
+
+/// One line of `kubesettle -o jsonl`. `seconds` is the time since the command began. Later versions may add types.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "kubesettle update"))]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Line<'a> {
+    /// The cluster accepted a write.
+    Written { seconds: f64, object: Identity<'a>, change: String },
+    /// The verdict on an object changed.
+    Judged { seconds: f64, object: Box<ObjectJson<'a>> },
+    /// These findings replace the object's earlier ones.
+    Diagnosed { seconds: f64, object: Identity<'a>, findings: Vec<FindingJson<'a>> },
+    /// With `--logs`, a container printed these lines.
+    Logged { seconds: f64, object: Identity<'a>, logs: LogsJson<'a> },
+    /// An object is no longer among those selected.
+    Unselected { seconds: f64, object: Identity<'a> },
+    /// A retry, a warning from the server or the like.
+    Notice { seconds: f64, object: Option<Identity<'a>>, message: &'a str },
+    /// The last line.
+    Report(ReportJson<'a>),
+}
+
+/// What `kubesettle -o json` prints. Later versions may add fields, and values to those that list theirs.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Report", title = "kubesettle report"))]
+struct ReportJson<'a> {
+    #[cfg_attr(test, schemars(extend("const" = 1)))]
+    version: u32,
+    /// `settled`, `failed`, `timed-out`, `unsettled`, `unreachable` or `interrupted`.
+    outcome: String,
+    /// A reason that belongs to no single object.
+    cause: Option<&'a str>,
+    /// How long the command took.
+    seconds: f64,
+    objects: Vec<ObjectJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+struct Identity<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    namespace: Option<&'a str>,
+    name: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Object"))]
+#[serde(rename_all = "camelCase")]
+struct ObjectJson<'a> {
+    #[serde(flatten)]
+    identity: Identity<'a>,
+    /// `ready`, `progressing`, `failed`, `suspended`, `terminating`, `absent` or `unknown`.
+    state: String,
+    /// Whether it lets the command succeed.
+    settled: bool,
+    /// When it settled, counted from the start of the command.
+    settled_after_seconds: Option<f64>,
+    /// `built-in`, `user-condition`, `convention` or `assumed`.
+    basis: String,
+    message: &'a str,
+    warnings: Vec<WarningJson<'a>>,
+    /// Why it has not settled, with the gravest cause first.
+    findings: Vec<FindingJson<'a>>,
+    /// `created`, `configured`, `unchanged` or `deleted`, if a write was accepted.
+    change: Option<String>,
+    location: Option<LocationJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Warning"))]
+struct WarningJson<'a> {
+    /// A stable name, such as `undrained`.
+    name: String,
+    message: &'a str,
+}
+
+/// Where the object's manifest begins.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Location"))]
+struct LocationJson<'a> {
+    file: &'a str,
+    line: usize,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Finding"))]
+#[serde(rename_all = "camelCase")]
+struct FindingJson<'a> {
+    /// A stable name, such as `crash-loop`.
+    cause: String,
+    summary: &'a str,
+    /// The names of all the pods that have this cause.
+    pods: &'a [String],
+    evidence: &'a [String],
+    logs: Option<LogsJson<'a>>,
+    next_step: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Logs"))]
+struct LogsJson<'a> {
+    pod: &'a str,
+    container: &'a str,
+    lines: &'a [String],
+}
+
+impl<'a> From<&'a Report> for ReportJson<'a> {
+    fn from(Report { outcome, cause, objects, elapsed }: &'a Report) -> Self {
+        let objects = objects.iter().map(Into::into).collect();
+        Self { version: 1, outcome: outcome.to_string(), cause: cause.as_deref(), seconds: seconds(*elapsed), objects }
+    }
+}
+
+impl<'a> From<&'a ObjectRef> for Identity<'a> {
+    fn from(ObjectRef { api_version, kind, namespace, name }: &'a ObjectRef) -> Self {
+        Self { api_version, kind, namespace: namespace.as_deref(), name }
+    }
+}
+
+impl<'a> From<&'a ObjectReport> for ObjectJson<'a> {
+    fn from(report: &'a ObjectReport) -> Self {
+        let warnings = report.warnings.iter().map(|it| WarningJson { name: it.name.to_string(), message: &it.message });
+        Self {
+            identity: (&report.object).into(),
+            state: report.state.to_string(),
+            settled: report.settled,
+            settled_after_seconds: report.settled_after.map(seconds),
+            basis: report.basis.to_string(),
+            message: &report.message,
+            warnings: warnings.collect(),
+            findings: report.findings.iter().map(Into::into).collect(),
+            change: report.change.map(|change| change.to_string()),
+            location: report.location.as_ref().map(|it| LocationJson { file: &it.file, line: it.line }),
+        }
+    }
+}
+
+impl<'a> From<&'a Finding> for FindingJson<'a> {
+    fn from(Finding { cause, summary, pods, evidence, logs, next_step }: &'a Finding) -> Self {
+        Self { cause: cause.to_string(), summary, pods, evidence, logs: logs.as_ref().map(Into::into), next_step }
+    }
+}
+
+impl<'a> From<&'a Logs> for LogsJson<'a> {
+    fn from(Logs { pod, container, lines }: &'a Logs) -> Self {
+        Self { pod, container, lines }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use schemars::JsonSchema;
+    use schemars::generate::SchemaSettings;
+
+    /// `UPDATE_SCHEMAS=1` writes the file anew.
+    fn assert_published<T: JsonSchema>(file: &str) {
+        let schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
+        let text = format!("{}\n", serde_json::to_string_pretty(&schema).unwrap());
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../schemas").join(file);
+        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+            std::fs::write(&path, &text).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), text, "run with UPDATE_SCHEMAS=1 to update {file}");
+    }
+
+    #[test]
+    fn the_published_schemas_are_those_of_the_output() {
+        assert_published::<super::ReportJson<'_>>("report.schema.json");
+        assert_published::<super::Line<'_>>("update.schema.json");
+    }
 }

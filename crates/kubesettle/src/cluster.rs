@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{Apply, Delete, DeleteSettings, Goal, Ownership, Wait};
+use kubesettle_core::internal::{DeleteSettings, Goal, Moment, Ownership, Settings, Task};
 
 use crate::api::Transport;
 use crate::driver::Driver;
@@ -64,8 +64,10 @@ impl Cluster {
         }
         let criteria = options.wait.criteria.clone();
         let (driver, resolver) = self.begin(Some(manifests), &options.wait, criteria, goal, &mut on_update)?;
-        let command = async { Ok(Apply::new(resolver.manifests(manifests, None).await?, ownership, options.dry_run)) };
-        driver.run(command, on_update).await
+        let task = async {
+            Ok(Task::Apply { objects: resolver.manifests(manifests, None).await?, ownership, dry_run: options.dry_run })
+        };
+        driver.run(task, on_update).await
     }
 
     /// Waits until the targets have settled, or meet the conditions in the options. It writes nothing.
@@ -120,8 +122,9 @@ impl Cluster {
         let settings = DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait };
         let goal = Goal::Gone { once_created: false };
         let (driver, resolver) = self.begin(targets.manifests(), wait, criteria, goal, &mut on_update)?;
-        let command = async { Ok(Delete::new(resolver.subjects(targets, IfUnserved::GoOn).await?, settings)) };
-        driver.run(command, on_update).await
+        let task =
+            async { Ok(Task::Delete { subjects: resolver.subjects(targets, IfUnserved::GoOn).await?, settings }) };
+        driver.run(task, on_update).await
     }
 
     async fn judge(
@@ -141,12 +144,12 @@ impl Cluster {
         let only_rollouts = matches!(goal, Goal::RolledOut { .. });
         let criteria = options.criteria.clone();
         let (driver, resolver) = self.begin(targets.manifests(), options, criteria, goal, &mut on_update)?;
-        let command = async {
+        let task = async {
             let subjects = resolver.subjects(targets, if_unserved).await?;
             let subjects = if only_rollouts { rollouts::only(subjects, targets)? } else { subjects };
-            Ok(Wait::new(subjects, looks_once))
+            Ok(Task::Wait { subjects, looks_once })
         };
-        driver.run(command, on_update).await
+        driver.run(task, on_update).await
     }
 
     fn begin(
@@ -169,7 +172,10 @@ impl Cluster {
             return Err(InputError::new("a deleted object cannot come back, so there is no stability to wait for"));
         }
         manifests.into_iter().flat_map(Manifests::notes).for_each(|note| on_update(Update::Notice(None, note.clone())));
-        let driver = Driver::new(self.transport.clone(), criteria, timeout);
+        let settings = Settings { criteria, deadline: Moment(timeout), follows_logs: options.follows_logs };
+        let redactor = manifests.map(Manifests::redactor).unwrap_or_default();
+        let namespace = options.namespace.as_deref().unwrap_or(self.default_namespace());
+        let driver = Driver::new(self.transport.clone(), settings, options, namespace, redactor);
         let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace(), goal)?;
         Ok((driver, resolver))
     }

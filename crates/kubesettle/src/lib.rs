@@ -21,8 +21,11 @@ mod connect;
 mod driver;
 mod duration;
 mod error;
+mod interrupt;
+mod logs;
 mod manifest;
 mod options;
+mod recording;
 mod resolve;
 mod saved;
 mod spelling;
@@ -32,17 +35,19 @@ mod write;
 pub use cluster::Cluster;
 pub use connect::ConnectOptions;
 pub use error::{ConnectError, InputError};
+pub use interrupt::Interrupt;
 pub use kubesettle_core::{
-    Basis, Cascade, Change, Condition, Criteria, Location, ObjectRef, ObjectReport, Outcome, Report, State, Strictness,
-    SyntaxError, UnknownWarning, Update, Warning, WarningName,
+    Basis, Cascade, Cause, Change, Condition, Criteria, Finding, Location, Logs, ObjectRef, ObjectReport, Outcome,
+    Report, State, Strictness, SyntaxError, UnknownWarning, Update, Warning, WarningName,
 };
 pub use manifest::Manifests;
 pub use options::{ApplyOptions, DeleteOptions, Selection, Targets, WaitOptions};
+pub use recording::{RecordOptions, Recording};
 
 /// What the command-line crate shares with this one. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use kubesettle_core::internal::Template;
+    pub use kubesettle_core::internal::{PodLine, Standing, Task, Template, counted, named};
 
     pub use crate::duration::parse_duration;
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kubesettle_core::internal::Goal;
 
-use crate::{Cascade, Condition, Criteria, InputError, Manifests};
+use crate::{Cascade, Condition, Criteria, InputError, Interrupt, Manifests, RecordOptions};
 
 /// How to wait.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,12 @@ pub struct WaitOptions {
     pub conditions: Vec<Condition>,
     /// How much evidence "settled" needs.
     pub criteria: Criteria,
+    /// Whether to pass on what the new pods print, as [`Update::Logged`](crate::Update::Logged).
+    pub follows_logs: bool,
+    /// Where to record the command, so that it can be judged again as a [`Recording`](crate::Recording).
+    pub record: Option<RecordOptions>,
+    /// Lets the caller end the command and still get its report.
+    pub interrupt: Interrupt,
 }
 
 impl WaitOptions {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kubesettle_core::internal::{
-    Effect, Input, Interest, Moment, Now, Observation, Output, Resource, ResourceVersion, Run, Subjects, TargetSpec,
-    WELL_KNOWN, Wait,
+    Effect, Input, Interest, LogNews, Moment, Now, Observation, Output, Resource, ResourceVersion, Run, Settings,
+    Subjects, TargetSpec, Task, WELL_KNOWN,
 };
 use serde_json::Value;
 
@@ -43,19 +43,27 @@ impl Manifests {
         }
 
         let deadline = Moment(Duration::MAX);
-        let mut run = Run::new(Wait::new(Subjects::Objects(targets), true), options.criteria.clone(), deadline);
+        let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
+        let mut run = Run::new(task, Settings { criteria: options.criteria.clone(), deadline, follows_logs: false });
         let mut now = Now { moment: Moment::default(), server: Some(Timestamp::now()) };
         loop {
             let (outputs, report) = run.advance(now);
-            if let Some(report) = report {
+            if let Some(mut report) = report {
+                self.redactor().clean_report(&mut report);
                 return Ok(report);
             }
             if outputs.is_empty() {
                 now.moment = deadline;
             }
             for output in outputs {
-                if let Output::Effect(Effect::Open(id, interest)) = output {
-                    list(&saved, &interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
+                match output {
+                    Output::Effect(Effect::Open(id, interest)) => {
+                        list(&saved, &interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
+                    }
+                    Output::Effect(Effect::ReadLog(id, _)) => {
+                        run.handle(Input::Logged(id, LogNews::Unavailable("logs are not saved".to_owned())), now);
+                    }
+                    _ => {}
                 }
             }
         }

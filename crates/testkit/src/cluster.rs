@@ -76,7 +76,7 @@ impl LocalCluster {
             ),
         )?;
         workplace.start(&tools.path("kube-scheduler"), common)?;
-        node::start(&api)?;
+        node::start(&api, &authority.server()?)?;
         wait_for(&mut workplace, &api, "/api/v1/namespaces/default/serviceaccounts/default")?;
         Ok(Self { api, authority, server, tools, workplace })
     }

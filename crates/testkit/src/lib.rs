@@ -9,6 +9,6 @@ mod tools;
 
 pub use api::{Api, eventually};
 pub use cluster::LocalCluster;
-pub use node::{Delay, Stage, exit_code_annotation};
+pub use node::{Delay, Stage, exit_code_annotation, log_annotation};
 pub use pki::Identity;
 pub use tools::Tools;

@@ -2,8 +2,10 @@
 
 mod connection;
 mod objects;
+mod reporting;
 mod values;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
@@ -12,6 +14,7 @@ pub use connection::Connection;
 use kubesettle::internal::parse_duration;
 use kubesettle::{ApplyOptions, WarningName};
 pub use objects::{Files, Objects};
+pub use reporting::Reporting;
 pub use values::{CascadeMode, DryRun, Format, Timeout};
 
 const EXIT_CODES: &str = "\
@@ -20,7 +23,8 @@ Exit codes:
   1  failed: a write was refused, or an object cannot settle
   2  bad arguments or input; nothing was written
   3  timed out, or not settled yet (1 for `wait --for` and `rollout status`, as in kubectl)
-  4  cannot reach, log in to or read the cluster";
+  4  cannot reach, log in to or read the cluster
+  130, 143  interrupted; the report so far is printed";
 
 const APPLY_EXAMPLES: &str = "\
 Examples:
@@ -53,6 +57,11 @@ Examples:
   kubesettle rollout status deployment/web --timeout 5m
   kubesettle rollout status statefulsets -l app=shop";
 
+const REPLAY_EXAMPLES: &str = "\
+Examples:
+  kubesettle apply -f app.yaml --record deploy.jsonl
+  kubesettle replay deploy.jsonl -o json";
+
 /// Applies Kubernetes objects and waits until they have truly settled.
 #[derive(Parser)]
 #[command(name = "kubesettle", version, after_help = EXIT_CODES, args_override_self = true)]
@@ -60,9 +69,8 @@ pub struct Args {
     #[command(subcommand)]
     pub action: Action,
 
-    /// Print the result as json or name; `wait --for` also takes yaml and jsonpath=TEMPLATE
-    #[arg(short, long, global = true, value_name = "FORMAT", value_parser = Format::parse, display_order = 99)]
-    pub output: Option<Format>,
+    #[command(flatten)]
+    pub reporting: Reporting,
 
     #[command(flatten)]
     pub connection: Connection,
@@ -85,6 +93,12 @@ pub enum Action {
     /// A drop-in for `kubectl rollout status`
     #[command(subcommand)]
     Rollout(Rollout),
+    /// Judge again, with no cluster, a command that was saved with --record
+    #[command(after_help = REPLAY_EXAMPLES)]
+    Replay {
+        /// The recording
+        file: PathBuf,
+    },
 }
 
 #[derive(Subcommand)]
@@ -249,6 +263,18 @@ pub struct Settling {
     /// How long everything must stay settled without a break
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
     pub stable_for: Option<Duration>,
+
+    /// How long a crash loop, a missing image or the like may last without progress before it fails [default: 60s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+    pub patience: Option<Duration>,
+
+    /// Never give up early: wait for each object until it has settled, cannot settle at all, or times out
+    #[arg(long)]
+    pub no_fail_fast: bool,
+
+    /// Print what the new pods log
+    #[arg(long)]
+    pub logs: bool,
 }
 
 impl Args {

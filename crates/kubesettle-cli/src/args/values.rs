@@ -40,6 +40,7 @@ pub fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
 #[derive(Clone)]
 pub enum Format {
     Json,
+    JsonLines,
     Name,
     Yaml,
     JsonPath(Arc<Template>),
@@ -49,10 +50,11 @@ impl Format {
     pub fn parse(text: &str) -> Result<Self, String> {
         match (text, text.strip_prefix("jsonpath=")) {
             ("json", _) => Ok(Self::Json),
+            ("jsonl", _) => Ok(Self::JsonLines),
             ("name", _) => Ok(Self::Name),
             ("yaml", _) => Ok(Self::Yaml),
             (_, Some(template)) => template.parse().map(|it| Self::JsonPath(Arc::new(it))).map_err(|it| it.to_string()),
-            _ => Err("the formats are json, name, yaml and jsonpath=TEMPLATE".to_owned()),
+            _ => Err("the formats are json, jsonl, name, yaml and jsonpath=TEMPLATE".to_owned()),
         }
     }
 

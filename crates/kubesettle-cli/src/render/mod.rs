@@ -1,17 +1,34 @@
-//! Plain lines: progress and the reasons for a failure on stderr, and the results on stdout.
+//! What the user sees: progress and the reasons for a failure on stderr, and the results on stdout.
 
+mod board;
+mod failure;
+mod github;
+mod junit;
 mod kubectl;
+mod lines;
 mod results;
+mod screen;
 mod terminal;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tree;
 
 use std::collections::HashMap;
-use std::time::Instant;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use kubesettle::{ObjectRef, ObjectReport, Outcome, Report, State, Update};
 
-use self::terminal::note;
-use crate::args::{DryRun, Format};
+use self::board::Board;
+use self::lines::{HEARTBEAT, Lines, stamped};
+use self::screen::Screen;
+use self::terminal::{Line, note};
+use crate::args::{DryRun, Format, Reporting};
 use crate::{Exit, Stop};
+
+const FRAME_PAUSE: Duration = Duration::from_millis(100);
 
 /// Which lines stdout gets.
 #[derive(Clone, Copy)]
@@ -43,102 +60,150 @@ impl Style {
     }
 }
 
+/// Names objects, leaving out the namespace that goes without saying.
+struct Names(String);
+
+impl Names {
+    fn of(&self, object: &ObjectRef) -> String {
+        match &object.namespace {
+            Some(namespace) if *namespace != self.0 => format!("{object} in {namespace}"),
+            _ => object.to_string(),
+        }
+    }
+
+    fn verdict(&self, report: &ObjectReport) -> String {
+        format!("{} {}{}: {}", self.of(&report.object), report.state, warning_names(report), report.message)
+    }
+}
+
 pub struct Printer {
-    began: Instant,
-    /// The namespace that goes without saying.
-    namespace: String,
+    names: Names,
     style: Style,
     format: Option<Format>,
+    is_quiet: bool,
+    junit: Option<PathBuf>,
+    board: Board,
+    lines: Lines,
+    /// Where stderr is a terminal that someone is watching.
+    screen: Option<Screen>,
+    /// Whether the live tree stands in for the lines of progress.
+    shows_tree: bool,
     /// The last of kubectl's lines for each workload.
     rollout_lines: HashMap<ObjectRef, String>,
 }
 
 impl Printer {
-    pub fn new(namespace: &str, style: Style, format: Option<Format>) -> Self {
-        Self { began: Instant::now(), namespace: namespace.to_owned(), style, format, rollout_lines: HashMap::new() }
+    /// `is_live` says that updates come as they happen.
+    pub fn new(namespace: &str, style: Style, reporting: &Reporting, is_live: bool) -> Result<Self, Stop> {
+        let Reporting { output: format, quiet: is_quiet, verbose, junit, .. } = reporting.clone();
+        junit.iter().try_for_each(|path| junit::check_path(path)).map_err(Stop::usage)?;
+        let screen = Screen::open();
+        let shares_the_terminal = matches!(format, Some(Format::JsonLines)) && std::io::stdout().is_terminal();
+        let shows_tree = screen.is_some() && is_live && style.has_waited() && !is_quiet && !shares_the_terminal;
+        let (names, board, rollout_lines, mut lines) =
+            (Names(namespace.to_owned()), Board::default(), HashMap::new(), Lines::default());
+        lines.is_verbose = verbose;
+        Ok(Self { names, style, format, is_quiet, junit, board, lines, screen, shows_tree, rollout_lines })
     }
 
-    pub fn progress(&mut self, update: &Update) {
-        let text = match update {
-            Update::Written(object, change) => format!("{} {change}", self.name(object)),
-            Update::Judged(_) if matches!(self.style, Style::Status) => return,
-            Update::Judged(report) => {
-                self.rollout_progress(report);
-                self.verdict(report)
+    pub fn progress(&mut self, elapsed: Duration, update: &Update) {
+        match (&self.format, update) {
+            (Some(Format::JsonLines), _) => {
+                update.to_json_line(elapsed).iter().for_each(|it| terminal::json(&it.to_string()))
             }
-            Update::Notice(Some(object), text) => format!("{}: {text}", self.name(object)),
-            Update::Notice(None, text) => text.clone(),
-            _ => return,
+            (None, Update::Judged(report)) => self.rollout_progress(report),
+            _ => {}
+        }
+        let is_due = match update {
+            Update::Logged(..) => true,
+            _ if self.is_quiet => false,
+            Update::Notice(..) => true,
+            _ => self.lines.is_verbose || !self.shows_tree && !matches!(self.style, Style::Status),
         };
-        note(&format!("{:>7}  {text}", self.elapsed()));
+        if is_due {
+            self.lines.of(update, &self.board, &self.names).iter().for_each(|line| self.tell(&stamped(elapsed, line)));
+        }
+        self.board.take(update, elapsed);
+    }
+
+    /// How often [`Self::tick`] is due.
+    pub fn tick_period(&self) -> Duration {
+        if self.shows_tree { FRAME_PAUSE } else { HEARTBEAT }
+    }
+
+    /// Shows that time has passed.
+    pub fn tick(&mut self, elapsed: Duration) {
+        match &mut self.screen {
+            Some(screen) if self.shows_tree => {
+                let room = screen.room();
+                screen.paint(&tree::frame(&self.board, &self.names, elapsed, room), room);
+            }
+            _ if self.is_quiet => {}
+            _ => self
+                .lines
+                .heartbeat(&self.board, &self.names, elapsed)
+                .iter()
+                .for_each(|it| note(&stamped(elapsed, it))),
+        }
+    }
+
+    fn tell(&mut self, line: &str) {
+        match &mut self.screen {
+            Some(screen) if self.shows_tree => screen.keep(&Line::plain(line)),
+            _ => note(line),
+        }
     }
 
     /// The line that announces a success is kept for the end, since readiness can still be taken back.
     fn rollout_progress(&mut self, report: &ObjectReport) {
-        let is_due = matches!(self.style, Style::RolledOut)
-            && self.format.is_none()
-            && !report.settled
-            && report.state != State::Failed;
+        let is_due = matches!(self.style, Style::RolledOut) && !report.settled && report.state != State::Failed;
         if let Some(line) = is_due.then(|| kubectl::rollout(report)).flatten()
             && self.rollout_lines.insert(report.object.clone(), line.clone()).as_ref() != Some(&line)
         {
+            self.screen.iter_mut().for_each(Screen::clear);
             terminal::result(&line);
         }
     }
 
-    pub fn conclude(&self, report: &Report) -> Result<Exit, Stop> {
-        self.results(report)?;
+    pub fn conclude(&mut self, report: &Report) -> Result<Exit, Stop> {
+        self.screen.iter_mut().for_each(Screen::clear);
+        // On the same terminal, the summary says all that the plain results would.
+        let is_plain = matches!(self.style, Style::Plain { .. }) && self.format.is_none();
+        if !(self.shows_tree && is_plain && std::io::stdout().is_terminal()) {
+            self.results(report)?;
+        }
+        if self.shows_tree {
+            self.show(tree::summary(report, &self.names));
+        }
         for object in &report.objects {
             for warning in &object.warnings {
-                note(&format!("warning [{}]: {}: {}", warning.name, self.name(&object.object), warning.message));
+                note(&format!("warning [{}]: {}: {}", warning.name, self.names.of(&object.object), warning.message));
             }
         }
-        self.summary(report);
+        match report.outcome {
+            Outcome::Settled if self.style.has_waited() && !self.is_quiet => note(&failure::headline(report)),
+            Outcome::Settled => {}
+            // Each line of a status has its reason.
+            Outcome::Unsettled | Outcome::Failed
+                if matches!(self.style, Style::Status) && self.format.is_none() && report.cause.is_none() => {}
+            _ => self.show(failure::explain(report, &self.names)),
+        }
+        // The exit code is about the cluster alone, so a file that cannot be written only gets a warning.
+        let junit = self.junit.as_ref().map(|path| junit::write(path, report));
+        let github = github::is_running_us().then(|| github::conclude(report, &self.names));
+        [junit, github].into_iter().flatten().filter_map(Result::err).for_each(|it| note(&format!("warning: {it}")));
         Ok(match report.outcome {
             Outcome::Settled => Exit::Settled,
             Outcome::TimedOut | Outcome::Unsettled if !self.style.is_drop_in() => Exit::NotYet,
             Outcome::Unreachable => Exit::Unreachable,
+            Outcome::Interrupted => Exit::Interrupted,
             _ => Exit::Failed,
         })
     }
 
-    fn summary(&self, report: &Report) {
-        let headline = match (report.outcome, &report.cause) {
-            (Outcome::Settled, _) if self.style.has_waited() => return note(&format!("settled in {}", self.elapsed())),
-            (Outcome::Settled, _) => return,
-            // The cause says it all, and would only be repeated for each object.
-            (Outcome::Unreachable, Some(cause)) => return note(&format!("error: {cause}")),
-            (Outcome::Unreachable, None) => "cannot read the cluster".to_owned(),
-            // Each line of a status has its reason.
-            (_, None) if matches!(self.style, Style::Status) && self.format.is_none() => return,
-            (Outcome::Unsettled, _) => "not settled".to_owned(),
-            (Outcome::TimedOut, _) => format!("timed out after {}", self.elapsed()),
-            _ => format!("failed after {}", self.elapsed()),
-        };
-        note(&report.cause.iter().fold(format!("error: {headline}"), |headline, cause| format!("{headline}: {cause}")));
-
-        // The failures come last, where a long log ends.
-        let mut unsettled: Vec<_> = report.objects.iter().filter(|object| !object.settled).collect();
-        unsettled.sort_by_key(|object| (object.state == State::Failed, object.state != State::Unknown));
-        for object in unsettled {
-            let place = object.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
-            note(&format!("  {}{place}: {}", self.name(&object.object), object.message));
-        }
-    }
-
-    fn verdict(&self, report: &ObjectReport) -> String {
-        format!("{} {}{}: {}", self.name(&report.object), report.state, warning_names(report), report.message)
-    }
-
-    fn name(&self, object: &ObjectRef) -> String {
-        match &object.namespace {
-            Some(namespace) if *namespace != self.namespace => format!("{object} in {namespace}"),
-            _ => object.to_string(),
-        }
-    }
-
-    fn elapsed(&self) -> String {
-        format!("{:.1}s", self.began.elapsed().as_secs_f64())
+    fn show(&self, lines: Vec<Line>) {
+        let has_colour = self.screen.as_ref().is_some_and(|screen| screen.has_colour);
+        lines.iter().for_each(|line| terminal::raw(&format!("{}\n", line.render(usize::MAX, has_colour))));
     }
 }
 
@@ -149,8 +214,12 @@ fn warning_names(object: &ObjectReport) -> String {
 }
 
 /// The later lines quote the input, and get a margin so that none of it can start a line.
-pub fn input_error(message: &str) {
-    for (index, line) in message.split('\n').enumerate() {
+pub fn input_error(Stop { location, message }: &Stop) {
+    let place = location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
+    for (index, line) in format!("{place}{message}").split('\n').enumerate() {
         note(&format!("{}{line}", if index == 0 { "error: " } else { "  | " }));
+    }
+    if github::is_running_us() {
+        github::annotate("error", location.as_ref(), "kubesettle", message);
     }
 }

@@ -2,16 +2,32 @@
 
 use kubesettle::{Change, ObjectReport, Outcome, Report};
 
-use super::{Printer, Style, kubectl, terminal, warning_names};
+use super::{Printer, Style, failure, kubectl, terminal, warning_names};
 use crate::Stop;
 use crate::args::Format;
 
 impl Printer {
     pub(super) fn results(&self, report: &Report) -> Result<(), Stop> {
-        if matches!(self.format, Some(Format::Json)) {
-            terminal::json(&format!("{:#}", report.to_json()));
-            return Ok(());
+        match (&self.format, self.style) {
+            (Some(Format::Json), _) => terminal::json(&format!("{:#}", report.to_json())),
+            (Some(Format::JsonLines), _) => terminal::json(&report.to_json_line().to_string()),
+            (None, Style::Status) => self.status(report),
+            _ => self.list(report)?,
         }
+        Ok(())
+    }
+
+    /// Of Pods with one cause, the last has the finding for all.
+    fn status(&self, report: &Report) {
+        for group in failure::alike(report.objects.iter().collect()) {
+            group.iter().for_each(|object| terminal::result(&self.names.verdict(object)));
+            let findings = failure::merged(&group);
+            let lines = findings.iter().flat_map(|finding| failure::block(finding, "  "));
+            lines.for_each(|line| terminal::result(&line.render(usize::MAX, false)));
+        }
+    }
+
+    fn list(&self, report: &Report) -> Result<(), Stop> {
         let rounds = if let Style::Met { conditions } = self.style { conditions } else { 1 };
         let listed = report.objects.iter().filter(|object| self.is_listed(object));
         for (index, object) in (0..rounds).flat_map(|_| listed.clone()).enumerate() {
@@ -40,12 +56,12 @@ impl Printer {
     }
 
     fn line(&self, object: &ObjectReport) -> Option<String> {
-        let (name, state, warnings) = (self.name(&object.object), object.state, warning_names(object));
+        let (name, state, warnings) = (self.names.of(&object.object), object.state, warning_names(object));
         Some(match (self.style, object.change) {
             (Style::Plain { is_dry_run: true }, Some(change)) => format!("{name} {change} (server dry run){warnings}"),
             (Style::Plain { .. }, Some(change)) => format!("{name} {change}, {state}{warnings}"),
             (Style::Plain { .. }, None) => format!("{name} {state}{warnings}"),
-            (Style::Status, _) => self.verdict(object),
+            (Style::Status, _) => self.names.verdict(object),
             (Style::Met { .. }, _) => format!("{} condition met", object.object),
             (Style::RolledOut, _) => kubectl::rollout(object)?,
             (Style::Deleted { is_forced, dry_run }, _) => kubectl::deleted(&object.object, is_forced, dry_run),

@@ -1,31 +1,31 @@
-//! Writes text that may come from the cluster.
+//! Writes to stdout and stderr. All text that may come from the cluster is made harmless on its way.
 
 use std::io::{self, Write};
 
+use anstyle::Style;
+use unicode_width::UnicodeWidthChar;
+
+use super::text;
+
 pub fn result(line: &str) {
-    write(io::stdout(), &format!("{}\n", one_line(line)));
+    write(io::stdout(), &format!("{}\n", text::one_line(line)));
 }
 
 pub fn note(line: &str) {
-    write(io::stderr(), &format!("{}\n", one_line(line)));
+    write(io::stderr(), &format!("{}\n", text::one_line(line)));
 }
 
-/// For a format in which the user has asked for line breaks and tabs.
-pub fn content(text: &str) {
-    write(io::stdout(), &text.replace(|it| is_steering(it) && it != '\n' && it != '\t', ""));
+pub fn content(content: &str) {
+    write(io::stdout(), &text::content(content));
 }
 
-/// JSON leaves some steering characters bare, and they can only be inside its strings.
-pub fn json(text: &str) {
-    let mut escaped = String::new();
-    for character in text.chars().chain(['\n']) {
-        if is_steering(character) && character != '\n' {
-            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
-        } else {
-            escaped.push(character);
-        }
-    }
-    write(io::stdout(), &escaped);
+pub fn json(json: &str) {
+    write(io::stdout(), &format!("{}\n", text::json(json)));
+}
+
+/// For our own escapes and commands, around text that is already harmless.
+pub fn raw(text: &str) {
+    write(io::stderr(), text);
 }
 
 /// A closed pipe is ignored: the exit code says whether the rollout worked, and nothing else.
@@ -33,19 +33,47 @@ fn write(mut stream: impl Write, text: &str) {
     let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
 }
 
-fn is_steering(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
+/// A line whose parts have styles.
+#[derive(Clone, Default)]
+pub struct Line(Vec<(Style, String)>);
 
-/// Text from the cluster must not start a line of its own, drive the terminal or reverse what follows it.
-fn one_line(text: &str) -> String {
-    text.chars().map(|it| if it.is_whitespace() { ' ' } else { it }).filter(|it| !is_steering(*it)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn text_from_the_cluster_stays_on_its_line() {
-        assert_eq!(super::one_line("no\n::error::x\u{1b}[2J\u{9b}1m\u{202e}é"), "no ::error::x[2J1mé");
+impl Line {
+    pub fn plain(text: &str) -> Self {
+        Self::default().and(Style::new(), text)
     }
+
+    pub fn and(mut self, style: Style, text: &str) -> Self {
+        self.0.push((style, text.to_owned()));
+        self
+    }
+
+    /// Harmless, and cut to this many columns.
+    pub fn render(&self, columns: usize, has_colour: bool) -> String {
+        let whole = text::one_line(&self.0.iter().map(|(_, part)| &**part).collect::<String>());
+        let whole = fit(whole.trim_end(), columns);
+        if !has_colour {
+            return whole;
+        }
+        // The line is made harmless as a whole, so that two parts cannot form a command between them.
+        let (mut characters, mut styled) = (whole.chars(), String::new());
+        for (style, part) in &self.0 {
+            let part: String = characters.by_ref().take(text::one_line(part).chars().count()).collect();
+            styled += &format!("{style}{part}{style:#}");
+        }
+        styled + characters.as_str()
+    }
+}
+
+fn fit(text: &str, columns: usize) -> String {
+    // Terminals disagree on the width of a character that a selector turns into an emoji, so that gets the larger one.
+    let width = |character: char| if character == '\u{fe0f}' { 1 } else { character.width().unwrap_or_default() };
+    if text.chars().map(width).sum::<usize>() <= columns {
+        return text.to_owned();
+    }
+    let mut used = 1;
+    let fits = |character: &char| {
+        used += width(*character);
+        used <= columns
+    };
+    text.chars().take_while(fits).chain((columns > 0).then_some('…')).collect()
 }

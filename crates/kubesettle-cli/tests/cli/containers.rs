@@ -9,14 +9,14 @@ use testkit::Api;
 use crate::support::manifests::{Edit, deployment, job, pod, service, template, workload};
 use crate::support::{Bench, is_ready};
 
-const SERVE: &str = "touch /tmp/index.html; httpd -p 8080 -h /tmp; sleep 9999 & wait";
+pub const SERVE: &str = "touch /tmp/index.html; httpd -p 8080 -h /tmp; sleep 9999 & wait";
 
 static KUBECONFIG: LazyLock<PathBuf> =
     LazyLock::new(|| std::env::var_os("KUBESETTLE_E2E_KUBECONFIG").expect("run this through `cargo xtask e2e`").into());
 static API: LazyLock<Api> = LazyLock::new(|| Api::connect(&KUBECONFIG).unwrap());
 
 /// Two names of busybox. Those that a node already has are preferred, so that a cluster with no registry will do.
-static IMAGES: LazyLock<[String; 2]> = LazyLock::new(|| {
+pub static IMAGES: LazyLock<[String; 2]> = LazyLock::new(|| {
     let nodes = API.get("/api/v1/nodes").unwrap();
     let images = nodes["items"][0]["status"]["images"].as_array().into_iter().flatten();
     let names = images.flat_map(|image| image["names"].as_array().into_iter().flatten()).filter_map(Value::as_str);
@@ -24,15 +24,15 @@ static IMAGES: LazyLock<[String; 2]> = LazyLock::new(|| {
     [(); 2].map(|()| names.next().unwrap().to_owned())
 });
 
-fn bench() -> Bench<'static> {
+pub fn bench() -> Bench<'static> {
     Bench::on(&API, KUBECONFIG.clone())
 }
 
-fn running(release: usize, script: &str) -> Value {
+pub fn running(release: usize, script: &str) -> Value {
     template(&IMAGES[release]).with("spec/containers/0/command", json!(["sh", "-c", script]))
 }
 
-fn unprobed(script: &str) -> Value {
+pub fn unprobed(script: &str) -> Value {
     running(0, script).with("spec/containers/0/readinessProbe", Value::Null)
 }
 

@@ -6,11 +6,11 @@ use serde_json::Value;
 use super::ownership::{entries, is_main};
 use crate::views::timestamp;
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Authorship {
     /// When someone who sets fields of the spec last changed anything.
     pub spec_written_at: Option<Timestamp>,
-    status_written_at: Option<Timestamp>,
+    pub status_written_at: Option<Timestamp>,
     /// Whether the status is written with the object itself, as where a CRD has no status subresource.
     pub status_moves_generation: bool,
 }

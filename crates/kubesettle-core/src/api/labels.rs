@@ -78,6 +78,17 @@ impl Selector {
         selector
     }
 
+    /// The same tests, on what `replace` gives for each value.
+    pub(crate) fn with_values(&self, mut replace: impl FnMut(&str) -> String) -> Self {
+        let mut tests = Vec::from_iter(self.0.clone());
+        for (_, test) in &mut tests {
+            if let Test::In(values) | Test::NotIn(values) = test {
+                *values = values.iter().map(|value| replace(value)).collect();
+            }
+        }
+        Self(tests.into_iter().collect())
+    }
+
     /// Whether it selects everything.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

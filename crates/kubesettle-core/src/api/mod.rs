@@ -7,4 +7,4 @@ pub mod object;
 pub mod ownership;
 pub mod reference;
 pub mod resource;
-mod trim;
+pub mod trim;

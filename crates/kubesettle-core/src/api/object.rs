@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -11,7 +12,7 @@ use super::authorship::Authorship;
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
-use crate::condition::{Condition, Finding};
+use crate::condition::{Condition, Reading};
 use crate::views::{items, text, timestamp};
 
 /// Tells an object from any earlier or later one of the same name.
@@ -47,7 +48,7 @@ pub enum Detail {
 }
 
 /// Immutable JSON. It never holds a Secret's values.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
     json: Value,
     uid: Uid,
@@ -56,7 +57,7 @@ pub struct Object {
     /// Read only for custom resources, whose status need not name a generation.
     authorship: Authorship,
     /// Of the conditions that were tested before a Secret's values were dropped.
-    findings: Vec<(Condition, Finding)>,
+    readings: Vec<(Condition, Reading)>,
 }
 
 impl Object {
@@ -75,18 +76,39 @@ impl Object {
             fields.entry("apiVersion").or_insert_with(|| resource.api_version().into());
             fields.entry("kind").or_insert_with(|| (*resource.kind).into());
         }
-        Self { json, uid, version, managers, authorship, findings: Vec::new() }
+        Self { json, uid, version, managers, authorship, readings: Vec::new() }
     }
 
     /// The same, for a Secret on which these conditions are to be tested.
     pub(crate) fn probed(json: Value, resource: &Resource, detail: Detail, probes: &BTreeSet<Condition>) -> Self {
-        let findings = probes.iter().map(|probe| (probe.clone(), probe.test(&json, true))).collect();
-        Self { findings, ..Self::new(json, resource, detail) }
+        let readings = probes.iter().map(|probe| (probe.clone(), probe.test(&json, true))).collect();
+        Self { readings, ..Self::new(json, resource, detail) }
     }
 
-    pub(crate) fn test(&self, condition: &Condition) -> Finding {
-        let probed = self.findings.iter().find(|(probe, _)| probe == condition);
-        probed.map_or_else(|| condition.test(&self.json, false), |(_, finding)| finding.clone())
+    /// Gives it back what it was known to have beside its JSON.
+    pub(crate) fn restored(
+        self,
+        version: ResourceVersion,
+        managers: Vec<Manager>,
+        authorship: Authorship,
+        readings: Vec<(Condition, Reading)>,
+    ) -> Self {
+        Self { version, managers, authorship, readings, ..self }
+    }
+
+    pub(crate) fn edited(&self, edit: impl FnOnce(&mut Value)) -> Self {
+        let mut copy = self.clone();
+        edit(&mut copy.json);
+        copy
+    }
+
+    pub(crate) fn readings(&self) -> &[(Condition, Reading)] {
+        &self.readings
+    }
+
+    pub(crate) fn test(&self, condition: &Condition) -> Reading {
+        let probed = self.readings.iter().find(|(probe, _)| probe == condition);
+        probed.map_or_else(|| condition.test(&self.json, false), |(_, reading)| reading.clone())
     }
 
     /// The position of its last change.
@@ -152,6 +174,18 @@ impl Object {
 
     pub(crate) fn is_terminating(&self) -> bool {
         self.metadata()["deletionTimestamp"].is_string()
+    }
+
+    /// `deletionTimestamp` itself is when the grace period ends.
+    pub(crate) fn deletion_asked_at(&self) -> Option<Timestamp> {
+        let grace = Duration::from_secs(self.metadata()["deletionGracePeriodSeconds"].as_u64().unwrap_or_default());
+        timestamp(&self.metadata()["deletionTimestamp"])?.checked_sub(grace).ok()
+    }
+
+    /// The references to its owners other than the controller, and for an event to the object that it is about.
+    pub(crate) fn other_ties(&self) -> impl Iterator<Item = &Value> {
+        let owners = items(&self.metadata()["ownerReferences"]).iter().filter(|owner| owner["controller"] != true);
+        owners.chain(self.json.get("involvedObject"))
     }
 
     /// The owner reference of the object that controls this one.

@@ -10,7 +10,7 @@ use crate::views::{items, text, timestamp};
 const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
 
 /// Someone who has written to the object itself, as opposed to a subresource.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manager {
     pub name: String,
     /// When it last changed something.

@@ -137,6 +137,8 @@ pub const DEFINITIONS: Resource =
 /// Stands for the server's list of what it serves, with one object for each resource. It cannot be watched.
 pub const DISCOVERY: Resource = cluster_wide("", "APIResource", "the served kinds");
 pub const PODS: Resource = namespaced("", "v1", "Pod", "pods");
+pub const EVENTS: Resource = namespaced("", "v1", "Event", "events");
+pub const CLAIMS: Resource = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 pub const SERVICES: Resource = namespaced("", "v1", "Service", "services");
 pub const REPLICATION_CONTROLLERS: Resource = namespaced("", "v1", "ReplicationController", "replicationcontrollers");
 pub const DEPLOYMENTS: Resource = namespaced("apps", "v1", "Deployment", "deployments");

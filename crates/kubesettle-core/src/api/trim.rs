@@ -1,4 +1,4 @@
-//! Drops the parts of an object that no rule reads, as it arrives.
+//! Drops the parts of an object that no rule or diagnosis reads, as it arrives.
 
 use serde_json::Value;
 
@@ -38,22 +38,49 @@ const ANNOTATIONS: Keep = Keep(&[
     (HELM_HOOK, ALL),
     (ARGO_HOOK, ALL),
 ]);
-const CONTAINERS: Keep =
-    Keep(&[("name", ALL), ("image", ALL), ("ports", ALL), ("readinessProbe", ALL), ("restartPolicy", ALL)]);
+const PROBE: Keep =
+    Keep(&[("httpGet", Keep(&[("port", ALL), ("path", ALL)])), ("tcpSocket", ALL), ("grpc", ALL), ("exec", ALL)]);
+const CONTAINERS: Keep = Keep(&[
+    ("name", ALL),
+    ("image", ALL),
+    ("ports", ALL),
+    ("restartPolicy", ALL),
+    ("readinessProbe", PROBE),
+    ("livenessProbe", PROBE),
+    ("startupProbe", PROBE),
+    ("resources", Keep(&[("limits", Keep(&[("memory", ALL)]))])),
+]);
 const CONTAINER_STATUSES: Keep =
-    Keep(&[("name", ALL), ("ready", ALL), ("restartCount", ALL), ("state", ALL), ("lastState", ALL)]);
+    Keep(&[("name", ALL), ("ready", ALL), ("started", ALL), ("restartCount", ALL), ("state", ALL), ("lastState", ALL)]);
 const POD_SPEC: Keep = Keep(&[
     ("containers", CONTAINERS),
     ("initContainers", CONTAINERS),
+    ("nodeName", ALL),
+    ("restartPolicy", ALL),
     ("readinessGates", ALL),
     ("volumes", Keep(&[("persistentVolumeClaim", ALL)])),
 ]);
 const POD_STATUS: Keep = Keep(&[
     ("phase", ALL),
+    ("reason", ALL),
+    ("message", ALL),
     ("podIP", ALL),
     ("conditions", ALL),
     ("containerStatuses", CONTAINER_STATUSES),
     ("initContainerStatuses", CONTAINER_STATUSES),
+]);
+
+const CONDITIONS: Keep = Keep(&[("conditions", ALL)]);
+const EVENT: Keep = Keep(&[
+    ("metadata", METADATA),
+    ("involvedObject", Keep(&[("apiVersion", ALL), ("kind", ALL), ("uid", ALL), ("fieldPath", ALL)])),
+    ("type", ALL),
+    ("reason", ALL),
+    ("message", ALL),
+    ("count", ALL),
+    ("series", ALL),
+    ("eventTime", ALL),
+    ("lastTimestamp", ALL),
 ]);
 
 const BARE: Keep = Keep(&[("metadata", METADATA)]);
@@ -61,7 +88,21 @@ const RELATED: &[(&str, Keep)] = &[
     ("Pod", Keep(&[("metadata", METADATA), ("spec", POD_SPEC), ("status", POD_STATUS)])),
     (
         "ReplicationController",
-        Keep(&[("metadata", METADATA), ("spec", Keep(&[("template", Keep(&[("spec", POD_SPEC)]))]))]),
+        Keep(&[
+            ("metadata", METADATA),
+            ("spec", Keep(&[("template", Keep(&[("spec", POD_SPEC)]))])),
+            ("status", CONDITIONS),
+        ]),
+    ),
+    ("ReplicaSet", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
+    ("Event", EVENT),
+    (
+        "PersistentVolumeClaim",
+        Keep(&[
+            ("metadata", METADATA),
+            ("spec", Keep(&[("storageClassName", ALL), ("volumeName", ALL)])),
+            ("status", Keep(&[("phase", ALL)])),
+        ]),
     ),
     ("ControllerRevision", Keep(&[("metadata", METADATA), ("revision", ALL)])),
     (
@@ -83,6 +124,10 @@ const RELATED: &[(&str, Keep)] = &[
     ),
     ("APIResource", ALL),
 ];
+
+pub fn is_read_annotation(key: &str) -> bool {
+    ANNOTATIONS.0.iter().any(|(read, _)| *read == key)
+}
 
 pub fn trim(json: &mut Value, resource: &Resource, detail: Detail) {
     match detail {

@@ -11,7 +11,7 @@ use crate::tracker::spec::TargetSpec;
 use crate::{State, Update};
 
 /// Pairs a reply with its request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RequestId(pub(super) usize);
 
 /// A write. The driver retries it until it has a final answer or the command ends.
@@ -20,6 +20,14 @@ pub enum Request {
     Apply(ApplyRequest),
     /// A deletion.
     Delete(DeleteRequest),
+}
+
+impl Request {
+    pub(crate) fn target(&self) -> &TargetSpec {
+        match self {
+            Self::Apply(ApplyRequest { target, .. }) | Self::Delete(DeleteRequest { target, .. }) => target,
+        }
+    }
 }
 
 /// What becomes of the objects that a deleted one owns.

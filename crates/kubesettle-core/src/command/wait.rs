@@ -42,10 +42,6 @@ impl Command for Wait {
         tracker.conclude(now).or((self.looks_once && !tracker.looks_settled()).then_some(Outcome::Unsettled))
     }
 
-    fn looks_once(&self) -> bool {
-        self.looks_once
-    }
-
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
         tracker.reports()
     }

@@ -3,7 +3,7 @@
 use super::freshness::unless_stale;
 use super::{Context, Rule, Verdict, pod};
 use crate::api::resource::{JOBS, PODS};
-use crate::condition::Finding;
+use crate::condition::Reading;
 use crate::views::pod::Pod;
 use crate::{Basis, Condition, State, views};
 
@@ -15,13 +15,13 @@ pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
     let judge = |condition: &Condition| {
         let met = Verdict::ready(condition.describe(cx.resource.is("", "Secret")));
         match cx.object().test(condition) {
-            Finding::Met(None) => met,
-            Finding::Met(Some(vintage)) => unless_stale(met, vintage, cx),
-            Finding::Misfit(reason) => Verdict::failed(reason),
-            Finding::Unmet(reason) if condition.reads_status() && has_failed_for_good(cx) => {
+            Reading::Met(None) => met,
+            Reading::Met(Some(vintage)) => unless_stale(met, vintage, cx),
+            Reading::Misfit(reason) => Verdict::failed(reason),
+            Reading::Unmet(reason) if condition.reads_status() && has_failed_for_good(cx) => {
                 Verdict::failed(format!("{reason}, and that is final: {}", (Rule::of(cx.resource).judge)(cx).message))
             }
-            Finding::Unmet(reason) => Verdict::progressing(reason),
+            Reading::Unmet(reason) => Verdict::progressing(reason),
         }
     };
     let (met, unmet): (Vec<_>, Vec<_>) = conditions.iter().map(judge).partition(|verdict| verdict.settled);

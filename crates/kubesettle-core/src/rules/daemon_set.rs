@@ -7,7 +7,7 @@ use crate::views::workload::{DaemonSet, Workload, revision_hash, revision_number
 
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, rollout::children(live, &[CONTROLLER_REVISIONS, PODS])),
-    ..rollout::rule(judge)
+    ..rollout::rule(judge, pods)
 };
 
 fn judge(cx: &Context<'_>) -> Verdict {

@@ -10,7 +10,7 @@ use crate::views::workload::{Deployment, Workload, deployment_revision};
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, children(live)),
     offspring: children,
-    ..rollout::rule(judge)
+    ..rollout::rule(judge, pods)
 };
 
 fn children(deployment: &Object) -> Related {

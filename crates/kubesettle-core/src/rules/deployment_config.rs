@@ -1,6 +1,6 @@
 //! OpenShift's DeploymentConfig has settled as a Deployment has, with ReplicationControllers for its revisions.
 
-use super::rollout::{self, Rollout};
+use super::rollout::{self, Pods, Rollout};
 use super::{Context, Related, Rule, Verdict};
 use crate::WarningName;
 use crate::api::labels::Selector;
@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     offspring: children,
     // An image trigger rewrites the template as a matter of course.
     release: |config| (!DeploymentConfig(config).has_trigger("ImageChange")).then_some(&["spec", "template"]),
-    ..rollout::rule(judge)
+    ..rollout::rule(judge, pods)
 };
 
 fn children(config: &Object) -> Related {
@@ -62,11 +62,14 @@ fn latest_name(cx: &Context<'_>) -> String {
     format!("{}-{}", cx.object().name(), DeploymentConfig(cx.object()).latest_version())
 }
 
+fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
+    let current = latest_name(cx);
+    rollout::pods_through(&REPLICATION_CONTROLLERS, cx, |all| all.into_iter().find(|it| it.name() == current))
+}
+
 fn progress(config: DeploymentConfig<'_>, pinned: DeploymentConfig<'_>, cx: &Context<'_>) -> Verdict {
     let current = latest_name(cx);
-    let pods =
-        rollout::pods_through(&REPLICATION_CONTROLLERS, cx, |all| all.into_iter().find(|it| it.name() == current));
-    let verdict = Rollout::of(Workload(cx.object()), pods).judge(cx);
+    let verdict = Rollout::of(Workload(cx.object()), pods(cx)).judge(cx);
     match config.progress() {
         Some(progress) if ["ProgressDeadlineExceeded", "RolloutCancelled"].contains(&progress.reason()) => {
             // The controller has gone back to the revision before, and will not try this one again.

@@ -2,7 +2,7 @@
 
 use super::pod_health::trouble;
 use super::verdict::counted;
-use super::{Context, Related, Rule, Verdict};
+use super::{Context, Pods, Related, Rule, Verdict};
 use crate::api::object::Object;
 use crate::api::resource::PODS;
 use crate::tracker::interest::Filter;
@@ -14,6 +14,7 @@ pub const RULE: Rule = Rule {
     // The pods only explain a wait, so a Job that has none running, or has finished, does without them.
     related: |_, job, _| if Job(job).active() > 0 && !Job(job).has_finished() { pods(job) } else { Vec::new() },
     offspring: pods,
+    pods: Some(|cx| Some(Pods::unrevised(cx.related(&PODS)?.owned_by(cx.object()), |_| true))),
     pod_labels: |job| Some(Workload(job).template_labels()),
     expires: |job| Job(job).has_ttl() && Job(job).has_finished(),
     ..Rule::new(judge)

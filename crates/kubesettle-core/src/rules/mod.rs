@@ -28,10 +28,13 @@ mod webhook;
 pub use conditions::judge_conditions;
 pub use context::{Backend, Context, History, Link, Reliance};
 pub use deployment::judge_rollout_status;
+pub use freshness::staleness;
 pub use images::awaited_image;
+pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
+pub use rollout::Pods;
 use serde_json::Value;
-pub use verdict::{Verdict, named};
+pub use verdict::{Verdict, counted, named};
 
 use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
@@ -40,6 +43,9 @@ use crate::views::routing::GATEWAY_GROUP;
 
 /// Objects that a rule reads, in the target's namespace if their kind has one. A rule names each resource at most once.
 pub type Related = Vec<(Resource, Filter)>;
+
+/// Sorts a target's pods by their part in it. It gives `None` if they cannot be read.
+type Roster = for<'a> fn(&Context<'a>) -> Option<Pods<'a>>;
 
 /// Everything that depends on a target's kind.
 pub struct Rule {
@@ -55,6 +61,8 @@ pub struct Rule {
     pub release: fn(&Object) -> Option<&'static [&'static str]>,
     /// The labels of the pods that the object stands for.
     pub pod_labels: fn(&Object) -> Option<&Value>,
+    /// The pods that a diagnosis examines, for a kind that has any.
+    pub pods: Option<Roster>,
     /// The other targets whose verdicts `judge` reads.
     pub relies_on: fn(&Object) -> Option<Reliance>,
     /// Whether removal is the normal end of the object as it is now, so that its last state decides.
@@ -73,6 +81,7 @@ impl Rule {
             needs_content: |_| false,
             release: |_| None,
             pod_labels: |_| None,
+            pods: None,
             relies_on: |_| None,
             expires: |_| false,
             offspring: |_| Vec::new(),

@@ -3,15 +3,19 @@
 use std::time::Duration;
 
 use super::pod_health::{before_image_change, describe_exit, shortfall};
-use super::{Context, Rule, Verdict};
+use super::{Context, Pods, Rule, Verdict};
 use crate::views::pod::{Container, Pod, is_same_image};
 
 /// How long the kubelet may take to begin to stop a container, and to report that it has.
 const KUBELET_MARGIN: Duration = Duration::from_secs(10);
 
 /// The rest of the spec is fixed, or meant for controllers to change, as scheduling gates are.
-pub const RULE: Rule =
-    Rule { release: |_| Some(&["spec", "containers"]), pod_labels: |pod| Some(pod.labels()), ..Rule::new(judge) };
+pub const RULE: Rule = Rule {
+    release: |_| Some(&["spec", "containers"]),
+    pod_labels: |pod| Some(pod.labels()),
+    pods: Some(|cx| Some(Pods::unrevised([cx.live], |_| true))),
+    ..Rule::new(judge)
+};
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let pod = Pod(cx.object());

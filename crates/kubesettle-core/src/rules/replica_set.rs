@@ -1,27 +1,31 @@
 //! A ReplicaSet or ReplicationController has settled when the wanted pods are available and the rest have gone.
 
-use super::rollout::{self, Pods, Role, Rollout};
+use super::rollout::{self, Pods, Rollout};
 use super::{Context, Rule, Verdict};
 use crate::api::object::Object;
 use crate::views::pod::{Pod, is_same_image};
 use crate::views::workload::{Counts, Workload};
 
-pub const RULE: Rule = rollout::rule(judge);
+pub const RULE: Rule = rollout::rule(judge, pods);
 
-fn judge(cx: &Context<'_>) -> Verdict {
+fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     let workload = Workload(cx.object());
     // These kinds record no revision on their pods, so only its images or its age can show that a pod is outdated.
     let changed_at = cx.pin.template_changed_at();
-    let role = |pod: &Object| {
+    let is_current = |pod: &Object| {
         let runs = |(name, image)| Pod(pod).container(name).is_some_and(|it| is_same_image(it.image(), image));
         let is_older = pod.created_at().is_some_and(|created| Some(created) < changed_at);
-        if workload.images().all(runs) && !is_older { Role::Current } else { Role::Kept }
+        workload.images().all(runs) && !is_older
     };
-    let pods = rollout::own_pods(cx).map(|pods| Pods::sort(pods, role));
+    rollout::own_pods(cx).map(|pods| Pods::unrevised(pods, is_current))
+}
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let workload = Workload(cx.object());
     let rollout = Rollout {
         counts: Counts { updated: workload.wanted(), ..workload.counts() },
         outdated_because: Some("this kind does not replace its pods when the template changes"),
-        ..Rollout::of(workload, pods)
+        ..Rollout::of(workload, pods(cx))
     };
     rollout.judge(cx)
 }

@@ -2,7 +2,7 @@
 
 use super::pod_health::{Shortfall, shortfall};
 use super::verdict::{counted, named};
-use super::{Context, Related, Rule, Verdict};
+use super::{Context, Related, Roster, Rule, Verdict};
 use crate::WarningName;
 use crate::api::object::Object;
 use crate::api::resource::{AUTOSCALERS, PODS, Resource};
@@ -13,8 +13,9 @@ use crate::views::pod::Pod;
 use crate::views::workload::{Counts, Workload};
 
 /// The rule of a workload that owns its pods directly.
-pub const fn rule(judge: fn(&Context<'_>) -> Verdict) -> Rule {
+pub const fn rule(judge: fn(&Context<'_>) -> Verdict, pods: Roster) -> Rule {
     Rule {
+        pods: Some(pods),
         related: |_, live, pinned| related(live, pinned, children(live, &[PODS])),
         offspring: |workload| children(workload, &[PODS]),
         release: |_| Some(&["spec", "template"]),
@@ -59,7 +60,8 @@ pub fn pods_through<'a>(
 ) -> Option<Pods<'a>> {
     let (all_sets, pods) = (cx.related(sets)?, cx.related(&PODS)?);
     let ours = || all_sets.owned_by(cx.object()).map(|set| &*set.object);
-    let current = current(ours().collect()).map(|set| set.uid().clone());
+    let set = current(ours().collect());
+    let current = set.map(|set| set.uid().clone());
     // With a short revision history an old set is deleted while its pods are still stopping.
     let is_orphan = |pod: &Object| {
         pod.is_terminating()
@@ -69,7 +71,9 @@ pub fn pods_through<'a>(
     let selector = Workload(cx.object()).selector();
     let orphans = pods.select(cx.object().namespace(), &selector).into_iter().filter(|pod| is_orphan(&pod.object));
     let all = ours().flat_map(|set| pods.owned_by(set)).chain(orphans);
-    Some(Pods::sort(all, |pod| if pod.controller_uid() == current { Role::Current } else { Role::Old }))
+    let pods = Pods::sort(all, |pod| if pod.controller_uid() == current { Role::Current } else { Role::Old });
+    let kind = cx.related.iter().map(|(interest, _)| &interest.resource).find(|resource| *resource == sets);
+    Some(Pods { set: kind.zip(set), ..pods })
 }
 
 /// What a pod that has not ended and is not being deleted is to its workload.
@@ -83,19 +87,24 @@ pub enum Role {
     Stray,
 }
 
-/// A workload's pods, without those that have ended.
+/// A workload's pods.
 #[derive(Default)]
 pub struct Pods<'a> {
-    current: Vec<&'a Seen>,
-    kept: Vec<&'a Seen>,
-    old: Vec<&'a Seen>,
-    draining: Vec<&'a Seen>,
+    pub current: Vec<&'a Seen>,
+    pub kept: Vec<&'a Seen>,
+    pub old: Vec<&'a Seen>,
+    pub draining: Vec<&'a Seen>,
+    /// Those of the current revision that have ended. No verdict rests on them.
+    pub ended: Vec<&'a Seen>,
+    /// The child that holds the current revision, where there is one.
+    pub set: Option<(&'a Resource, &'a Object)>,
 }
 
 impl<'a> Pods<'a> {
     pub fn sort(pods: impl IntoIterator<Item = &'a Seen>, mut role: impl FnMut(&Object) -> Role) -> Self {
         let mut sorted = Self::default();
-        for pod in pods.into_iter().filter(|pod| !Pod(&pod.object).has_ended()) {
+        let (ended, others): (Vec<_>, Vec<_>) = pods.into_iter().partition(|pod| Pod(&pod.object).has_ended());
+        for pod in others {
             match (!pod.object.is_terminating()).then(|| role(&pod.object)) {
                 Some(Role::Current) => sorted.current.push(pod),
                 Some(Role::Kept) => sorted.kept.push(pod),
@@ -103,7 +112,18 @@ impl<'a> Pods<'a> {
                 Some(Role::Stray) | None => sorted.draining.push(pod),
             }
         }
+        // One that is being deleted was told to stop, so its end is no news.
+        let is_news = |pod: &Object| !pod.is_terminating() || Pod(pod).disruption().is_some();
+        sorted.ended = ended
+            .into_iter()
+            .filter(|pod| is_news(&pod.object) && matches!(role(&pod.object), Role::Current))
+            .collect();
         sorted
+    }
+
+    /// For pods that carry no revision. Those that are not current are kept.
+    pub fn unrevised(pods: impl IntoIterator<Item = &'a Seen>, is_current: impl Fn(&Object) -> bool) -> Self {
+        Self::sort(pods, |pod| if is_current(pod) { Role::Current } else { Role::Kept })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::verdict::{counted, named};
-use super::{Context, Related, Reliance, Rule, Verdict};
+use super::{Context, Pods, Related, Reliance, Rule, Verdict};
 use crate::WarningName;
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
@@ -12,13 +12,23 @@ use crate::tracker::interest::Filter;
 use crate::views::pod::Pod;
 use crate::views::service::{Endpoint, Service, endpoints};
 
-pub const RULE: Rule =
-    Rule { related, relies_on: |service| Service(service).selector().map(Reliance::Pods), ..Rule::new(judge) };
+pub const RULE: Rule = Rule {
+    related,
+    pods: Some(pods),
+    relies_on: |service| Service(service).selector().map(Reliance::Pods),
+    ..Rule::new(judge)
+};
 
 fn related(_: &Resource, service: &Object, _pinned: &Object) -> Related {
     let Some(pods) = Service(service).selector() else { return Vec::new() };
     let slices = Selector::equals("kubernetes.io/service-name", service.name());
     vec![(PODS, Filter::Labels(pods)), (ENDPOINT_SLICES, Filter::Labels(slices))]
+}
+
+/// A workload among the targets speaks for its own pods. Any others are no release of the Service's.
+fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
+    let selector = Service(cx.object()).selector().filter(|_| cx.backends.is_empty())?;
+    Some(Pods::unrevised(cx.related(&PODS)?.select(cx.object().namespace(), &selector), |_| false))
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {

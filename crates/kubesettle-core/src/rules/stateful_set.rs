@@ -5,22 +5,26 @@ use super::{Context, Rule, Verdict};
 use crate::api::object::Object;
 use crate::views::workload::{StatefulSet, Workload, revision_hash};
 
-pub const RULE: Rule = rollout::rule(judge);
+pub const RULE: Rule = rollout::rule(judge, pods);
 
-fn judge(cx: &Context<'_>) -> Verdict {
+fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     let (set, workload) = (StatefulSet(cx.object()), Workload(cx.object()));
     let role = |pod: &Object| match set.index_of(pod) {
         Some(_) if revision_hash(pod) == Some(set.update_revision()) => Role::Current,
         Some(index) if index < set.partition() || workload.updates_on_delete() => Role::Kept,
         _ => Role::Old,
     };
-    let pods = rollout::own_pods(cx).map(|pods| Pods::sort(pods, role));
+    rollout::own_pods(cx).map(|pods| Pods::sort(pods, role))
+}
+
+fn judge(cx: &Context<'_>) -> Verdict {
+    let (set, workload) = (StatefulSet(cx.object()), Workload(cx.object()));
     let is_unasked = cx.manifest.is_some_and(|asked| StatefulSet(asked).partition() < set.partition());
     let outdated_because = is_unasked.then_some("a partition that the manifest does not have holds the update back");
     Rollout {
         wanted_updated: workload.wanted().saturating_sub(set.partition()),
         outdated_because,
-        ..Rollout::of(workload, pods)
+        ..Rollout::of(workload, pods(cx))
     }
     .unless_on_delete(workload)
     .judge(cx)

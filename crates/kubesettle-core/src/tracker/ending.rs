@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::confirmation::Step;
 use super::stream::Stream;
 use super::streams::Blind;
+use super::target::Target;
 use super::{TargetId, Tracker};
 use crate::api::resource::PODS;
 use crate::time::{Moment, Now};
@@ -31,6 +32,17 @@ impl Tracker {
 
     /// The outcome, if waiting longer cannot change it.
     pub fn dead_end(&self) -> Option<Outcome> {
+        let has_failed = |target: &Target| target.has_failed();
+        let is_lost = |id: &TargetId| {
+            self.targets.get(id).is_some_and(has_failed)
+                || self.backends_among(*id, self.targets.keys()).any(has_failed)
+        };
+        let goes_on = self.dead_end == Some(Outcome::Failed) && !self.criteria.fail_fast && !self.is_one_look;
+        self.foregone_outcome().filter(|_| !goes_on || self.unsettled.iter().all(is_lost))
+    }
+
+    /// The same, even if other targets are still waited for.
+    pub fn foregone_outcome(&self) -> Option<Outcome> {
         self.dead_end.or(matches!(self.selection.blind, Some(Blind::Denied(_))).then_some(Outcome::Unreachable))
     }
 
@@ -110,6 +122,13 @@ impl Tracker {
     pub fn next_wake(&self) -> Option<Moment> {
         let stable = if let Stability::ProvenAt(due) = self.stability { Some(due) } else { None };
         let limits = self.limits.values().map(|(due, _)| *due);
-        self.wakes.first().map(|(due, _)| *due).into_iter().chain(stable).chain(limits).min()
+        self.wakes
+            .first()
+            .map(|(due, _)| *due)
+            .into_iter()
+            .chain(stable)
+            .chain(limits)
+            .chain(self.inquiry.next_wake())
+            .min()
     }
 }

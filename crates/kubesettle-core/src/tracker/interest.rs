@@ -101,7 +101,7 @@ impl Interest {
         self.detail >= other.detail && self.probes.is_superset(&other.probes)
     }
 
-    pub(super) fn covers(&self, other: &Self) -> bool {
+    pub(crate) fn covers(&self, other: &Self) -> bool {
         self.resource == other.resource
             && (self.namespace.is_none() || self.namespace == other.namespace)
             && self.is_as_deep_as(other)

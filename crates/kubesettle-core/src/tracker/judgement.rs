@@ -42,6 +42,7 @@ impl Target {
         if verdict.settled && last.as_ref().is_some_and(|last| !last.settled) {
             self.settled_at = Some(sight.now.moment);
         }
+        self.settled_since = verdict.settled.then(|| self.settled_since.unwrap_or(sight.now.moment));
         self.blind = None;
         !last.is_some_and(|last| last.reads_as(&verdict))
     }

@@ -3,6 +3,7 @@
 mod confirmation;
 mod ending;
 pub mod goal;
+pub mod inquiry;
 pub mod interest;
 mod judgement;
 pub mod pin;
@@ -22,6 +23,8 @@ use std::time::Duration;
 
 use self::confirmation::Confirmation;
 use self::ending::Stability;
+use self::inquiry::Inquiry;
+use self::inquiry::logs::LogRequest;
 use self::interest::Interest;
 use self::judgement::Sight;
 use self::pin::{Pin, Write};
@@ -58,6 +61,8 @@ pub enum Effect {
     Open(StreamId, Box<Interest>),
     /// Stop that.
     Close(StreamId),
+    /// Read this log, once.
+    ReadLog(StreamId, LogRequest),
     /// Tell the user.
     Update(Update),
 }
@@ -81,6 +86,7 @@ pub struct Tracker {
     streams: Streams,
     subscribers: Subscribers,
     confirmation: Confirmation,
+    pub inquiry: Inquiry,
     /// The targets to judge again. Only these are looked at, so the work follows the changes.
     dirty: BTreeSet<TargetId>,
     /// Those that keep the command from succeeding.
@@ -97,8 +103,8 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub fn new(criteria: Criteria) -> Self {
-        Self { criteria, ..Self::default() }
+    pub fn new(criteria: Criteria, deadline: Moment) -> Self {
+        Self { criteria, inquiry: Inquiry::new(deadline), ..Self::default() }
     }
 
     pub fn criteria(&self) -> &Criteria {
@@ -141,6 +147,7 @@ impl Tracker {
         self.unsettled.remove(&id);
         self.limits.remove(&id);
         self.fronts.remove(&id);
+        self.inquiry.forget(id, target.case);
         self.dirty.extend(self.fronts.keys());
         Some(target.spec)
     }
@@ -149,6 +156,9 @@ impl Tracker {
     pub fn pin(&mut self, id: TargetId, object: Arc<Object>, write: Write, now: Now) {
         let Some(target) = self.targets.get_mut(&id) else { return };
         let at = self.tick.next();
+        if write.before.as_ref().is_none_or(|before| before.version() != object.version()) {
+            self.inquiry.note_write(now);
+        }
         target.pin(Pin { object, at, moment: now.moment, write: Some(write) });
         self.confirmation.restart(at);
         self.unsettled.insert(id);
@@ -183,7 +193,10 @@ impl Tracker {
     }
 
     pub fn observe(&mut self, id: StreamId, observation: Observation, now: Now) {
-        let Some(stream) = self.streams.get_mut(id) else { return };
+        let Some(stream) = self.streams.get_mut(id) else { return self.observe_evidence(id, observation, now) };
+        if self.inquiry.is_closing {
+            return;
+        }
         let (tick, resource) = (self.tick.next(), stream.interest.resource.clone());
         if let Observation::Disconnected(reason) = &observation
             && !matches!(stream.health, Health::Down(_))
@@ -238,9 +251,9 @@ impl Tracker {
                 self.selection.is_stale = true;
             }
         }
-        for id in self.with_their_fronts(followed) {
-            self.judge(id, now);
-        }
+        let judged = self.with_their_fronts(followed);
+        judged.iter().for_each(|id| self.judge(*id, now));
+        self.inquire(judged, now);
         if !self.looks_settled() {
             self.confirmation.note_unsettled(self.tick.next());
             self.stability = Stability::Unsettled;
@@ -295,9 +308,12 @@ impl Tracker {
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
         let has_changed = target.judge(&Sight { streams, backends: &backends, criteria, is_one_look, now });
         self.wakes.extend(wake(target));
-        if target.is_aside {
-            return;
-        }
+        self.take_verdict(id, has_changed);
+    }
+
+    /// Lets a target's verdict have its say in the outcome.
+    fn take_verdict(&mut self, id: TargetId, has_changed: bool) {
+        let Some(target) = self.targets.get(&id).filter(|target| !target.is_aside) else { return };
         if has_changed {
             self.effects.push(Effect::Update(Update::Judged(Box::new(target.report()))));
         }

@@ -153,7 +153,7 @@ impl Tracker {
             if self.targets.get(&id).is_some_and(|target| target.has_failed() || target.has_expired()) {
                 self.selection.members.insert(key, id);
             } else if let Some(left) = self.retire(id) {
-                self.notify(Update::Notice(Some(left.reference()), "no longer selected".to_owned()));
+                self.notify(Update::Unselected(left.reference()));
             }
         }
     }

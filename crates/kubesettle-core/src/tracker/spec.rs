@@ -82,6 +82,19 @@ impl TargetSpec {
     pub(crate) fn report(&self, verdict: Verdict) -> ObjectReport {
         let Verdict { settled, state, basis, message, warnings, .. } = verdict;
         let (object, location) = (self.reference(), self.location.clone());
-        ObjectReport { object, location, change: None, settled, state, basis, message, warnings, last_seen: None }
+        let (change, findings, settled_after, last_seen) = Default::default();
+        ObjectReport {
+            object,
+            location,
+            change,
+            settled,
+            state,
+            basis,
+            message,
+            warnings,
+            findings,
+            settled_after,
+            last_seen,
+        }
     }
 }

@@ -31,6 +31,7 @@ pub struct Store {
     objects: BTreeMap<Key, Seen>,
     by_uid: HashMap<Uid, Key>,
     by_owner: HashMap<Uid, BTreeSet<Key>>,
+    by_other_tie: HashMap<Uid, BTreeSet<Key>>,
     by_label: HashMap<String, BTreeSet<Key>>,
 }
 
@@ -55,6 +56,12 @@ impl Store {
         self.by_owner.get(owner).into_iter().flatten().filter_map(|key| self.objects.get(key))
     }
 
+    /// What that object owns, as their controller or not, and the events about it.
+    pub fn tied_to<'a>(&'a self, uid: &Uid) -> impl Iterator<Item = &'a Seen> + use<'a> {
+        let others = self.by_other_tie.get(uid).into_iter().flatten().filter_map(|key| self.objects.get(key));
+        self.owned_by_uid(uid).chain(others)
+    }
+
     pub fn select(&self, namespace: Option<&str>, selector: &Selector) -> Vec<&Seen> {
         let matches = |seen: &&Seen| seen.object.namespace() == namespace && selector.matches(seen.object.labels());
         let indexed = selector.required_labels().map(|label| self.by_label.get(&label_key(namespace, label)));
@@ -73,6 +80,9 @@ impl Store {
         if let Some(owner) = object.controller_uid() {
             self.by_owner.entry(owner).or_default().insert(key.clone());
         }
+        for uid in object.other_ties().filter_map(|tie| Uid::read(&tie["uid"])) {
+            self.by_other_tie.entry(uid).or_default().insert(key.clone());
+        }
         for label in pairs(object.labels()) {
             self.by_label.entry(label_key(object.namespace(), label)).or_default().insert(key.clone());
         }
@@ -87,6 +97,9 @@ impl Store {
         self.by_uid.remove(removed.object.uid());
         if let Some(owner) = removed.object.controller_uid() {
             unindex(&mut self.by_owner, &owner, &key);
+        }
+        for uid in removed.object.other_ties().filter_map(|tie| Uid::read(&tie["uid"])) {
+            unindex(&mut self.by_other_tie, &uid, &key);
         }
         for label in pairs(removed.object.labels()) {
             unindex(&mut self.by_label, &label_key(object.namespace(), label), &key);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::goal::Goal;
+use super::inquiry::Case;
 use super::interest::{Filter, Interest};
 use super::pin::Pin;
 use super::spec::TargetSpec;
@@ -47,7 +48,10 @@ pub struct Target {
     pub is_gone: bool,
     /// When it last went from unsettled to settled.
     pub(super) settled_at: Option<Moment>,
+    /// The same, or when it was first judged if it had settled by then.
+    pub(super) settled_since: Option<Moment>,
     pub(super) history: History,
+    pub(super) case: Case,
     /// Its children that have children, which may go before those do.
     pub(super) lineage: BTreeSet<Uid>,
     /// The last object of this name that was deleted. Its event can arrive before the reply to our write.
@@ -69,7 +73,9 @@ impl Target {
             live: None,
             is_gone: false,
             settled_at: None,
+            settled_since: None,
             history: History::default(),
+            case: Case::default(),
             lineage: BTreeSet::new(),
             departed: None,
         }
@@ -127,7 +133,7 @@ impl Target {
         }
     }
 
-    fn is_judged_by_its_rule(&self) -> bool {
+    pub(super) fn is_judged_by_its_rule(&self) -> bool {
         !self.spec.goal.is_gone() && self.spec.conditions().is_empty() && !self.is_skipped()
     }
 
@@ -250,6 +256,11 @@ impl Target {
             (_, Some(last)) if !last.settled => last.clone(),
             _ => unknown("its present state has not been read".to_owned()),
         });
-        ObjectReport { last_seen: self.live.as_ref().map(|live| live.object.clone()), ..report }
+        ObjectReport {
+            findings: if report.settled { Vec::new() } else { self.case.findings.clone() },
+            settled_after: self.settled_since.filter(|_| report.settled).map(|moment| moment.0),
+            last_seen: self.live.as_ref().map(|live| live.object.clone()),
+            ..report
+        }
     }
 }

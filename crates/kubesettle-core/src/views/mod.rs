@@ -4,9 +4,11 @@
 
 pub mod autoscaler;
 pub mod cluster;
+pub mod event;
 pub mod extension;
 pub mod job;
 pub mod pod;
+pub mod probe;
 mod quantity;
 pub mod routing;
 pub mod service;
@@ -90,6 +92,14 @@ impl<'a> Condition<'a> {
 
     pub fn reason(self) -> &'a str {
         text(&self.0["reason"])
+    }
+
+    pub fn message(self) -> &'a str {
+        text(&self.0["message"]).trim()
+    }
+
+    pub fn changed_at(self) -> Option<Timestamp> {
+        timestamp(&self.0["lastTransitionTime"])
     }
 
     pub fn explanation(self) -> String {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::probe::{self, ProbeKind};
 use super::{Condition, count, explanation, items, text, timestamp, with_reason};
 use crate::api::object::Object;
 
@@ -53,6 +54,55 @@ impl<'a> Pod<'a> {
     /// Why the pod as a whole ended, such as an eviction.
     pub fn explanation(self) -> String {
         explanation(self.0.status())
+    }
+
+    /// The reason and message, if the cluster has ended it or is ending it.
+    pub fn disruption(self) -> Option<(&'a str, &'a str)> {
+        let status = self.0.status();
+        let by_node = (self.has_failed() && !matches!(text(&status["reason"]), "" | "DeadlineExceeded"))
+            .then(|| (text(&status["reason"]), text(&status["message"]).trim()));
+        by_node.or_else(|| Condition::find_true(status, "DisruptionTarget").map(|it| (it.reason(), it.message())))
+    }
+
+    /// When its state last changed, as far as its conditions show.
+    pub fn last_changed_at(self) -> Option<Timestamp> {
+        let changes = items(&self.0.status()["conditions"]).iter().map(|it| Condition(it).changed_at());
+        changes.fold(self.0.created_at(), Option::max)
+    }
+
+    /// Whether it should have gone by this time.
+    pub fn is_past_its_grace(self, now: Option<Timestamp>) -> bool {
+        timestamp(&self.0.metadata()["deletionTimestamp"]) < now
+    }
+
+    pub fn belongs_to_a_job(self) -> bool {
+        self.0.controller().is_some_and(|owner| owner["kind"] == "Job")
+    }
+
+    /// Whether its containers may end.
+    pub fn runs_to_completion(self) -> bool {
+        matches!(text(&self.0.spec()["restartPolicy"]), "Never" | "OnFailure")
+    }
+
+    /// Whether only sidecars are left to stop.
+    pub fn has_done_its_work(self) -> bool {
+        self.runs_to_completion() && self.containers().all(|it| it.is_sidecar() || it.exit().is_some())
+    }
+
+    pub fn finished_init_containers(self) -> usize {
+        self.containers().filter(|it| !it.keeps_running() && it.exit().is_some_and(|exit| exit.code() == 0)).count()
+    }
+
+    pub fn is_scheduled(self) -> bool {
+        self.0.spec()["nodeName"].is_string() || self.0.status()["containerStatuses"].is_array()
+    }
+
+    /// Whether it has a node, and has not got as far as its containers. Volumes are mounted before that.
+    pub fn awaits_its_sandbox(self) -> bool {
+        self.0.status()["phase"] == "Pending"
+            && !self.has_ip()
+            && Condition::find_true(self.0.status(), "PodReadyToStartContainers").is_none()
+            && self.containers().all(|it| it.obstacle().is_none() && !it.has_started())
     }
 
     pub fn scheduling_obstacle(self) -> Option<Condition<'a>> {
@@ -111,6 +161,43 @@ pub struct Container<'a> {
 impl<'a> Container<'a> {
     pub fn name(self) -> &'a str {
         text(&self.spec["name"])
+    }
+
+    /// Such as "init container setup".
+    pub fn title(self) -> String {
+        let noun = match (self.is_sidecar(), self.is_init) {
+            (true, _) => "sidecar",
+            (false, true) => "init container",
+            (false, false) => "container",
+        };
+        format!("{noun} {}", self.name())
+    }
+
+    pub fn memory_limit(self) -> Option<&'a str> {
+        self.spec["resources"]["limits"]["memory"].as_str()
+    }
+
+    /// Such as "readiness probe (GET :8080/healthz)".
+    pub fn describe_probe(self, kind: ProbeKind) -> String {
+        let action = probe::action(&self.spec[kind.field()]).map(|action| format!(" ({action})"));
+        format!("{kind} probe{}", action.unwrap_or_default())
+    }
+
+    /// The probe that it must pass next on its way to being ready.
+    pub fn awaited_probe(self) -> Option<ProbeKind> {
+        let kind = if self.status["started"] == false { ProbeKind::Startup } else { ProbeKind::Readiness };
+        self.spec[kind.field()].is_object().then_some(kind)
+    }
+
+    /// Whether any instance of it has run, and so may have a log.
+    pub fn has_started(self) -> bool {
+        self.is_running() || self.exit().or(self.last_exit()).is_some()
+    }
+
+    /// The reason and message, while no instance of it exists.
+    pub fn waiting(self) -> Option<(&'a str, &'a str)> {
+        let waiting = &self.status["state"]["waiting"];
+        waiting.is_object().then(|| (text(&waiting["reason"]), text(&waiting["message"]).trim()))
     }
 
     pub fn image(self) -> &'a str {
@@ -197,7 +284,21 @@ impl<'a> Exit<'a> {
     }
 
     pub fn ran_for(self) -> Option<Duration> {
-        timestamp(&self.0["finishedAt"])?.duration_since(timestamp(&self.0["startedAt"])?).try_into().ok()
+        self.finished_at()?.duration_since(self.started_at()?).try_into().ok()
+    }
+
+    /// `None` for a container that could not be started, whose start is given as 1970.
+    pub fn started_at(self) -> Option<Timestamp> {
+        timestamp(&self.0["startedAt"]).filter(|start| start.as_second() > 0)
+    }
+
+    pub fn finished_at(self) -> Option<Timestamp> {
+        timestamp(&self.0["finishedAt"])
+    }
+
+    /// The runtime's error, or what the container wrote to its termination log.
+    pub fn message(self) -> &'a str {
+        text(&self.0["message"]).trim()
     }
 }
 

@@ -1,5 +1,7 @@
 //! The kinds that keep pods running, and the objects that record their revisions.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::{Condition, count, items, text};
@@ -56,6 +58,13 @@ impl<'a> Workload<'a> {
         containers.iter().map(|container| (text(&container["name"]), text(&container["image"])))
     }
 
+    /// Whether the template gives this image to the container or init container of that name.
+    pub fn has_image(self, name: &str, image: &str) -> bool {
+        let spec = &self.0.spec()["template"]["spec"];
+        let mut all = items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
+        all.any(|container| container["name"] == name && container["image"] == image)
+    }
+
     pub fn updates_on_delete(self) -> bool {
         self.0.spec()["updateStrategy"]["type"] == "OnDelete"
     }
@@ -72,6 +81,10 @@ pub struct Deployment<'a>(pub &'a Object);
 impl<'a> Deployment<'a> {
     pub fn is_paused(self) -> bool {
         self.0.spec()["paused"] == true
+    }
+
+    pub fn deadline(self) -> Duration {
+        Duration::from_secs(self.0.spec()["progressDeadlineSeconds"].as_u64().unwrap_or(600))
     }
 
     pub fn exceeded_deadline(self) -> Option<Condition<'a>> {
@@ -117,6 +130,11 @@ impl<'a> StatefulSet<'a> {
         let ordinal: usize = pod.name().rsplit_once('-')?.1.parse().ok()?;
         let index = ordinal.checked_sub(count(&self.0.spec()["ordinals"]["start"]))?;
         (index < Workload(self.0).wanted()).then_some(index)
+    }
+
+    /// Whether the controller acts on a pod only while all those before it are ready.
+    pub fn is_ordered(self) -> bool {
+        self.0.spec()["podManagementPolicy"] != "Parallel"
     }
 
     pub fn update_revision(self) -> &'a str {

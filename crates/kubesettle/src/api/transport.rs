@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use bytes::Bytes;
 use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER, WARNING};
 use http::{HeaderMap, HeaderName, Response, StatusCode};
 use http_body_util::BodyExt;
@@ -64,7 +65,7 @@ impl Transport {
         Ok(Answer { created: head.status == StatusCode::CREATED, warnings, body: parse(&body)? })
     }
 
-    /// For a reply that goes on, with one JSON value on each line.
+    /// For a reply that goes on, line after line.
     pub async fn lines(&self, call: &Call, longest_silence: Duration) -> Result<Lines, Failure> {
         Ok(Lines { body: self.open(call, true).await?.into_body(), buffer: Vec::new(), taken: 0, longest_silence })
     }
@@ -155,6 +156,13 @@ pub struct Lines {
 }
 
 impl Lines {
+    /// The next bytes as they come, for a reply that is plain text.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Failure> {
+        let frame = within(self.longest_silence, async { self.body.frame().await.transpose() }).await?;
+        Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
+    }
+
+    /// The JSON value on the next line.
     pub async fn next(&mut self) -> Result<Option<Value>, Failure> {
         let mut searched = self.taken;
         loop {
@@ -165,8 +173,8 @@ impl Lines {
             }
             self.buffer.drain(..std::mem::take(&mut self.taken));
             searched = self.buffer.len();
-            match within(self.longest_silence, async { self.body.frame().await.transpose() }).await? {
-                Some(frame) => self.buffer.extend_from_slice(frame.data_ref().map_or(&[], |data| data)),
+            match self.chunk().await? {
+                Some(chunk) => self.buffer.extend_from_slice(&chunk),
                 None if self.buffer.is_empty() => return Ok(None),
                 None => return Err(Failure::Broken("the reply broke off in the middle of a line".to_owned())),
             }

@@ -16,10 +16,11 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fmt, fs, io};
 
-pub use encoding::decode_base64;
+use kubesettle_core::internal::Redactor;
 pub use object::Manifest;
 use serde_json::Value;
 
+use self::encoding::decode_base64;
 use self::node::{Fault, Node};
 use crate::resolve::parse_labels;
 use crate::{InputError, Location};
@@ -123,6 +124,20 @@ impl Manifests {
         &self.notes
     }
 
+    /// Knows the values of their Secrets, also those of hooks that are skipped.
+    pub(crate) fn redactor(&self) -> Redactor {
+        let all = || self.objects.iter().chain(&self.hooks);
+        let secrets = || all().filter(|manifest| manifest.group.is_empty() && manifest.kind == "Secret");
+        let values = |field| {
+            secrets().filter_map(move |it| it.body[field].as_object()).flatten().filter_map(|(_, value)| value.as_str())
+        };
+        let decoded = values("data").filter_map(decode_base64).chain(values("stringData").map(Vec::from));
+        let names: Vec<_> =
+            all().flat_map(|it| [Some(&it.name), it.namespace.as_ref()]).flatten().map(String::as_str).collect();
+        // Base64 that is wrapped or padded in another way is not found again by encoding its bytes.
+        Redactor::new(decoded.chain(values("data").map(Vec::from)), &names)
+    }
+
     pub(crate) fn longest_limit(&self) -> Option<Duration> {
         self.objects.iter().filter_map(|manifest| manifest.limit).max()
     }
@@ -149,6 +164,11 @@ impl fmt::Debug for Manifests {
 
 fn unreadable(path: &Path, error: &io::Error) -> InputError {
     InputError::new(format!("cannot read {}: {error}", path.display()))
+}
+
+/// The text of a file that holds no manifests, in any of the encodings that those may have.
+pub fn decode_text(name: &str, content: &[u8]) -> Result<String, InputError> {
+    encoding::decode(content).map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))
 }
 
 fn documents(content: &[u8]) -> Result<Vec<Node>, Fault> {

@@ -9,7 +9,6 @@ pub use delete::delete;
 use kubesettle_core::internal::{Applied, ApplyRequest, Reply};
 use serde_json::{Value, json};
 
-use self::secret::Redactor;
 use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable};
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
@@ -18,7 +17,6 @@ pub async fn apply(
     mut request: ApplyRequest,
     reply: impl Fn(Reply) + Sync,
 ) -> Result<(), Unreachable> {
-    let redactor = Redactor::for_manifest(&request.target.resource, &request.body);
     secret::move_string_data(&request.target.resource, &mut request.body);
     let (ownership, awaits_earlier_write) = (request.ownership.clone(), request.rests_on_this_run);
     let is_dry_run = request.dry_run;
@@ -33,12 +31,12 @@ pub async fn apply(
     let last = loop {
         let failure = match write.attempt().await {
             Ok(Answer { created, warnings, body }) => {
-                warnings.iter().for_each(|warning| reply(Reply::Warning(redactor.redact(warning))));
+                warnings.into_iter().for_each(|warning| reply(Reply::Warning(warning)));
                 break Reply::Applied(Applied { object: body, created, before: write.before });
             }
             Err(failure) => failure,
         };
-        match retry.after(failure, |reason| reply(Reply::Retrying(redactor.redact(&reason)))).await {
+        match retry.after(failure, |reason| reply(Reply::Retrying(reason))).await {
             Ok(()) => {}
             Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
             Err(GaveUp::Refused(failure)) if is_dry_run && awaits_earlier_write && failure.code() == Some(404) => {
@@ -46,7 +44,7 @@ pub async fn apply(
             }
             Err(GaveUp::Refused(failure)) => {
                 let reason = conflict::explain(&failure, &ownership).unwrap_or_else(|| failure.to_string());
-                break Reply::Refused(redactor.redact(&reason));
+                break Reply::Refused(reason);
             }
         }
     };

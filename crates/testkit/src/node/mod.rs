@@ -1,6 +1,7 @@
 //! Stands in for the kubelet: it runs no containers, but reports each pod's life as the pod's script says.
 
 mod life;
+mod logs;
 mod script;
 mod status;
 
@@ -11,17 +12,21 @@ use std::time::Duration;
 use anyhow::Result;
 use futures::{AsyncBufReadExt, TryStreamExt};
 use kube::Client;
-pub use script::{Delay, Stage, exit_code_annotation};
+pub use script::{Delay, Stage, exit_code_annotation, log_annotation};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::Api;
+use crate::{Api, Identity};
 
-pub fn start(api: &Api) -> Result<()> {
+pub fn start(api: &Api, identity: &Identity) -> Result<()> {
+    let port = logs::serve(api, identity)?;
     for name in ["node-a", "node-b"] {
         let room = json!({"cpu": "1000", "memory": "1Ti", "pods": "10000"});
-        let status =
-            json!({"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]});
+        let status = json!({
+            "capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}],
+            "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
+        });
         let metadata = json!({"name": name, "labels": {"kubernetes.io/hostname": name}});
         api.create("/api/v1/nodes", &json!({"metadata": metadata, "status": status}))?;
     }

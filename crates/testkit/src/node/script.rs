@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 const EXIT_CODE: &str = "testkit/exit-code";
+const LOG: &str = "testkit/log";
 
 /// A stage of a pod's life.
 #[derive(Clone, Copy, Debug)]
@@ -66,4 +67,13 @@ pub fn exit_code_annotation(code: u8) -> (String, String) {
 
 pub fn exit_code(pod: &Value) -> u8 {
     pod["metadata"]["annotations"][EXIT_CODE].as_str().and_then(|code| code.parse().ok()).unwrap_or_default()
+}
+
+/// The annotation that gives what the containers have printed. By default that is nothing.
+pub fn log_annotation(text: &str) -> (String, String) {
+    (LOG.to_owned(), text.to_owned())
+}
+
+pub fn log(pod: &Value) -> &str {
+    pod["metadata"]["annotations"][LOG].as_str().unwrap_or_default()
 }

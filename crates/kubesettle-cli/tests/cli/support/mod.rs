@@ -62,6 +62,10 @@ impl<'a> Bench<'a> {
         path
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
+
     /// Writes `app.yaml`, with the objects on lines 2, 4, 6 and so on.
     pub fn manifest(&self, objects: &[&Value]) -> PathBuf {
         self.file("app.yaml", objects.iter().map(|object| format!("---\n{object}\n")).collect::<String>())

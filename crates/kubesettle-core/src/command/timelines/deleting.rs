@@ -4,11 +4,11 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{
-    Cluster, DEADLINE, Goal, Input, Observation, Reply, Subjects, Timeline, Wait, labelled, pod_of, release, spec,
+    Cluster, DEADLINE, Goal, Input, Observation, Reply, Subjects, Task, Timeline, labelled, pod_of, release, spec,
 };
 use crate::Outcome::{Failed, Settled, TimedOut};
 use crate::api::resource::{DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource};
-use crate::command::delete::{Delete, DeleteSettings};
+use crate::command::delete::DeleteSettings;
 use crate::fixtures::{Edit, kind, object, owned, pod, replica_set, terminating};
 
 const GONE: Goal = Goal::Gone { once_created: false };
@@ -19,15 +19,15 @@ fn to_go(objects: &[(Resource, Value)], goal: Goal) -> Subjects {
     Subjects::Objects(targets)
 }
 
-fn delete(cluster: Cluster, objects: &[(Resource, Value)]) -> Timeline<Delete> {
-    cluster.start(Delete::new(to_go(objects, GONE), DeleteSettings::default()))
+fn delete(cluster: Cluster, objects: &[(Resource, Value)]) -> Timeline {
+    cluster.start(Task::Delete { subjects: to_go(objects, GONE), settings: DeleteSettings::default() })
 }
 
 fn config() -> (Resource, Value) {
     (kind("", "ConfigMap"), object("settings", json!({})))
 }
 
-impl Timeline<Delete> {
+impl Timeline {
     /// The UIDs in the deletions that have no answer yet.
     fn asked(&self) -> Vec<&str> {
         self.deletions.iter().filter_map(|(_, request)| request.uid.as_deref()).collect()
@@ -114,18 +114,19 @@ fn a_stuck_or_refused_deletion_says_what_was_left_alone() {
 
 #[test]
 fn a_selection_that_is_to_go_is_chosen_once_and_losing_a_label_is_not_going() {
-    let mut run = Cluster::default().with(PODS, pod("a")).start(Wait::new(labelled(PODS, GONE), false));
+    let mut run =
+        Cluster::default().with(PODS, pod("a")).start(Task::Wait { subjects: labelled(PODS, GONE), looks_once: false });
     let relabelled = pod("a").set("/metadata/labels/app", "db");
     run.put(PODS, pod("replacement")).put(PODS, relabelled.clone()).at(100).waits("it still exists");
     run.remove(PODS, relabelled).ends(Settled, &["a: it is gone"]);
-    Cluster::default().start(Wait::new(labelled(PODS, GONE), false)).ends(Settled, &[]);
+    Cluster::default().start(Task::Wait { subjects: labelled(PODS, GONE), looks_once: false }).ends(Settled, &[]);
 }
 
 #[test]
 fn create_and_delete_together_wait_for_one_and_then_the_other() {
     let goal = || Goal::Gone { once_created: true };
     for subjects in [to_go(&[(PODS, pod("a"))], goal()), labelled(PODS, goal())] {
-        let mut run = Cluster::default().start(Wait::new(subjects, false));
+        let mut run = Cluster::default().start(Task::Wait { subjects, looks_once: false });
         run.waits("to appear").put(PODS, pod("a")).waits("it still exists");
         run.remove(PODS, pod("a")).ends(Settled, &["a: it is gone"]);
     }

@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Cluster, DEADLINE, Goal, Reply, Subjects, Timeline, Wait, from_manifest, labelled, pod_of, release, spec};
+use super::{Cluster, DEADLINE, Goal, Reply, Subjects, Task, Timeline, from_manifest, labelled, pod_of, release, spec};
 use crate::Outcome::{Failed, Settled, TimedOut, Unreachable, Unsettled};
 use crate::api::resource::{AUTOSCALERS, DEFINITIONS, DEPLOYMENTS, DISCOVERY, JOBS, PODS, Resource, namespaced};
 use crate::fixtures::{Edit, job, kind, object, owned, pod, terminating, true_condition, unready};
 
-fn wait_for(cluster: Cluster, resource: Resource, object: &Value, condition: &str) -> Timeline<Wait> {
+fn wait_for(cluster: Cluster, resource: Resource, object: &Value, condition: &str) -> Timeline {
     let mut target = spec(&resource, object);
     target.goal = Goal::Holds(vec![condition.parse().unwrap()]);
     cluster.wait_for(vec![target])
 }
 
-fn stable_for(seconds: u64) -> Timeline<Wait> {
+fn stable_for(seconds: u64) -> Timeline {
     let mut cluster = Cluster::default().with(PODS, pod("a"));
     cluster.criteria.stable_for = Duration::from_secs(seconds);
     cluster.wait(PODS, "a")
@@ -74,8 +74,9 @@ fn a_selected_job_that_its_ttl_removes_still_counts() {
     for (end, outcome, message) in
         [("Failed", Failed, "migrate: Why"), ("Complete", Settled, "migrate: complete, 0 pods succeeded")]
     {
-        let mut run =
-            Cluster::default().with(JOBS, expiring.clone()).start(Wait::new(labelled(JOBS, Goal::Settled), false));
+        let mut run = Cluster::default()
+            .with(JOBS, expiring.clone())
+            .start(Task::Wait { subjects: labelled(JOBS, Goal::Settled), looks_once: false });
         run.remove(JOBS, expiring.clone().set("/status/conditions", json!([true_condition(end, "Why")])));
         run.ends(outcome, &[message]);
     }
@@ -219,7 +220,7 @@ fn a_custom_resource_gets_its_moment_once_the_operator_is_up() {
 fn one_look_reports_on_everything_and_waits_for_nothing() {
     let look = |cluster: Cluster| {
         let targets = vec![spec(&PODS, &pod("b")), spec(&DEPLOYMENTS, &release(1))];
-        cluster.start(Wait::new(Subjects::Objects(targets), true))
+        cluster.start(Task::Wait { subjects: Subjects::Objects(targets), looks_once: true })
     };
     look(Cluster::serving()).ends(Unsettled, &["b: it does not exist", "web: 1 of 1 pod ready"]);
     let failed = pod("b").set("/status", json!({"phase": "Failed"}));

@@ -1,8 +1,11 @@
 //! Whole commands, run against an in-memory cluster on a clock that the test owns.
 
 mod deleting;
+mod diagnoses;
 mod goals;
+mod patience;
 mod reading;
+mod recorded;
 mod rollouts;
 mod writing;
 
@@ -12,10 +15,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::apply::{Apply, Planned};
+use self::recorded::RecordedRun;
+use super::apply::Planned;
 use super::request::{Applied, ApplyRequest, DeleteRequest, Reply, Request, RequestId};
-use super::wait::Wait;
-use super::{Command, Input, Output, Run};
+use super::task::Task;
+use super::{Input, Output, Settings};
 use crate::annotations::Directives;
 use crate::api::object::{Object, ResourceVersion};
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
@@ -23,6 +27,7 @@ use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, owner
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
 use crate::tracker::goal::Goal;
+use crate::tracker::inquiry::logs::{LogNews, LogRequest};
 use crate::tracker::interest::Interest;
 use crate::tracker::selection::{Scope, Subjects};
 use crate::tracker::spec::TargetSpec;
@@ -39,6 +44,9 @@ struct Cluster {
     denied: Vec<String>,
     criteria: Criteria,
     dry_run: bool,
+    follows_logs: bool,
+    /// What each pod's containers have printed, by the pod's name.
+    logs: BTreeMap<String, Vec<String>>,
 }
 
 fn key(resource: &Resource, object: &Value) -> (Resource, String) {
@@ -96,22 +104,27 @@ impl Cluster {
         (object.clone(), self.objects.insert(key(resource, &object), object))
     }
 
-    fn apply(self, manifests: impl IntoIterator<Item = (Resource, Value)>) -> Timeline<Apply> {
+    fn apply(self, manifests: impl IntoIterator<Item = (Resource, Value)>) -> Timeline {
         let plan = |(resource, body)| Planned { target: from_manifest(&resource, &body), body, kind_is_new: false };
-        let command = Apply::new(manifests.into_iter().map(plan).collect(), ownership(), self.dry_run);
-        self.start(command)
+        let (objects, dry_run) = (manifests.into_iter().map(plan).collect(), self.dry_run);
+        self.start(Task::Apply { objects, ownership: ownership(), dry_run })
     }
 
-    fn wait(self, resource: Resource, name: &str) -> Timeline<Wait> {
+    fn wait(self, resource: Resource, name: &str) -> Timeline {
         self.wait_for(vec![TargetSpec::named(resource, NAMESPACE, name)])
     }
 
-    fn wait_for(self, targets: Vec<TargetSpec>) -> Timeline<Wait> {
-        self.start(Wait::new(Subjects::Objects(targets), false))
+    fn wait_for(self, targets: Vec<TargetSpec>) -> Timeline {
+        self.start(Task::Wait { subjects: Subjects::Objects(targets), looks_once: false })
     }
 
-    fn start<C: Command>(self, command: C) -> Timeline<C> {
-        let run = Run::new(command, self.criteria.clone(), Moment(Duration::from_secs(DEADLINE)));
+    fn settings(&self) -> Settings {
+        let deadline = Moment(Duration::from_secs(DEADLINE));
+        Settings { criteria: self.criteria.clone(), deadline, follows_logs: self.follows_logs }
+    }
+
+    fn start(self, task: Task) -> Timeline {
+        let run = RecordedRun::new(task, self.settings());
         let (moment, watches, lagging, writes, deletions, updates, lists, report) = Default::default();
         let mut timeline =
             Timeline { cluster: self, run, moment, watches, lagging, writes, deletions, updates, lists, report };
@@ -127,15 +140,17 @@ struct Watch {
 
 impl Watch {
     fn read(&self, resource: &Resource, json: &Value) -> Option<Arc<Object>> {
-        Some(self.interest.read(json.clone()))
+        let has_fields = self.interest.fields.split_once('=').is_none_or(|(field, value)| json[field] == value);
+        has_fields
+            .then(|| self.interest.read(json.clone()))
             .filter(|it| self.interest.resource == *resource && self.interest.includes(it))
     }
 }
 
 /// A command under way. Lists are answered at once with the truth; events wait while their resource lags.
-struct Timeline<C> {
+struct Timeline {
     cluster: Cluster,
-    run: Run<C>,
+    run: RecordedRun,
     moment: Moment,
     watches: BTreeMap<StreamId, Watch>,
     lagging: Vec<Resource>,
@@ -147,7 +162,7 @@ struct Timeline<C> {
     report: Option<Report>,
 }
 
-impl<C: Command> Timeline<C> {
+impl Timeline {
     fn now(&self) -> Now {
         Now { moment: self.moment, server: Some(START + self.moment.0) }
     }
@@ -167,6 +182,7 @@ impl<C: Command> Timeline<C> {
                 match output {
                     Output::Effect(Effect::Open(id, interest)) => self.list(id, *interest),
                     Output::Effect(Effect::Close(id)) => drop(self.watches.remove(&id)),
+                    Output::Effect(Effect::ReadLog(id, request)) => self.read_log(id, &request),
                     Output::Effect(Effect::Update(update)) => self.updates.push(update),
                     Output::Send(id, request) => match *request {
                         Request::Apply(apply) => self.writes.push((id, apply)),
@@ -192,6 +208,15 @@ impl<C: Command> Timeline<C> {
             self.run.handle(Input::Observed(id, observation), self.now());
         }
         self.watches.insert(id, watch);
+    }
+
+    fn read_log(&mut self, id: StreamId, request: &LogRequest) {
+        self.lists.push(format!("logs/{}{}", request.pod, if request.previous { " previous" } else { "" }));
+        let news = match self.cluster.logs.get(&request.pod) {
+            Some(lines) => vec![LogNews::Lines(lines.clone()), LogNews::Ended],
+            None => vec![LogNews::Unavailable("no such pod".into())],
+        };
+        news.into_iter().for_each(|news| self.run.handle(Input::Logged(id, news), self.now()));
     }
 
     /// Moves the clock, and wakes the command only when it has asked to be woken.
@@ -288,9 +313,10 @@ impl<C: Command> Timeline<C> {
     fn waits(&mut self, for_what: &str) -> &mut Self {
         assert_eq!(self.report, None);
         let last = self.updates.iter().rev().find_map(|update| match update {
-            Update::Judged(report) => Some(&report.message),
+            Update::Judged(report) => Some(&*report.message),
             Update::Notice(_, text) => Some(text),
-            Update::Written(..) => None,
+            Update::Unselected(_) => Some("no longer selected"),
+            _ => None,
         });
         assert!(last.is_some_and(|last| last.contains(for_what)), "expected {for_what:?}, but it last said {last:?}");
         self
@@ -305,6 +331,7 @@ impl<C: Command> Timeline<C> {
             format!("{}: {}{warnings}", it.object.name, it.message)
         });
         assert_eq!((report.outcome, lines.collect::<Vec<_>>().join("\n")), (outcome, objects.join("\n")));
+        self.run.assert_replays_as(&self.updates, report);
         report
     }
 }

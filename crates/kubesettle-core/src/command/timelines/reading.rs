@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Cluster, DEADLINE, Goal, Observation, Timeline, Wait, labelled, pod_of, release, spec};
+use super::{Cluster, DEADLINE, Goal, Observation, Task, Timeline, labelled, pod_of, release, spec};
 use crate::Outcome::{Failed, Settled, TimedOut, Unreachable};
 use crate::Strictness;
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS};
@@ -14,8 +14,8 @@ fn starting() -> Cluster {
     Cluster::serving().with(PODS, unready(pod_of(1, "old")))
 }
 
-fn select(cluster: Cluster) -> Timeline<Wait> {
-    cluster.start(Wait::new(labelled(PODS, Goal::Settled), false))
+fn select(cluster: Cluster) -> Timeline {
+    cluster.start(Task::Wait { subjects: labelled(PODS, Goal::Settled), looks_once: false })
 }
 
 #[test]
@@ -26,11 +26,12 @@ fn what_has_already_settled_is_read_once() {
 }
 
 #[test]
-fn an_idle_wait_reads_nothing_more_and_sleeps_until_the_deadline() {
+fn an_idle_wait_reads_only_the_evidence_and_sleeps_until_its_last_look() {
     let mut run = starting().wait(DEPLOYMENTS, "web");
-    assert_eq!(run.run.next_wake().0.as_secs(), DEADLINE);
+    assert_eq!(run.at(1).lists.len(), 3);
+    assert_eq!(run.at(20).run.next_wake().0.as_secs(), DEADLINE - 1);
     run.at(DEADLINE).ends(TimedOut, &["web: 0 of 1 pod ready; pod old is running, but container app is not ready"]);
-    assert_eq!(run.lists.len(), 3);
+    assert_eq!(run.lists[3..], ["events", "logs/old", "logs/old"]);
 }
 
 #[test]

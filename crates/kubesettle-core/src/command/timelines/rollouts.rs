@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Apply, Cluster, DEADLINE, Timeline, pod_of, release};
+use super::{Cluster, DEADLINE, Timeline, pod_of, release};
 use crate::Outcome::{Failed, Settled, TimedOut};
 use crate::Strictness;
 use crate::api::resource::{DEPLOYMENTS, ENDPOINT_SLICES, JOBS, PODS, REPLICA_SETS, SERVICES};
@@ -16,13 +16,13 @@ fn just_written() -> Value {
     release(1).set("/spec", release(2)["spec"].clone()).set("/metadata/generation", 2)
 }
 
-fn update(cluster: Cluster) -> Timeline<Apply> {
+fn update(cluster: Cluster) -> Timeline {
     let mut run = cluster.apply([(DEPLOYMENTS, release(2))]);
     run.accept(just_written());
     run
 }
 
-impl Timeline<Apply> {
+impl Timeline {
     /// The controller rolls release 2 out on this pod, and tells the old one to stop.
     fn roll_out(&mut self, new: Value) -> &mut Self {
         self.put(REPLICA_SETS, replica_set(2)).put(PODS, new).put(PODS, terminating(pod_of(1, "old")));

@@ -1,0 +1,53 @@
+//! The arguments that say what is printed and saved.
+
+use std::path::PathBuf;
+
+use kubesettle::RecordOptions;
+
+use super::Format;
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Reporting {
+    /// Print the result as json or name, or each update as jsonl; `wait --for` also takes yaml and jsonpath=TEMPLATE
+    #[arg(short, long, global = true, value_name = "FORMAT", value_parser = Format::parse)]
+    pub output: Option<Format>,
+
+    /// Print no progress: only the results, warnings and errors
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+
+    /// Also print each change of a pod, and the evidence for each cause as it is found
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+
+    /// Write a JUnit XML report, with a test case for each object
+    #[arg(long, global = true, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+
+    /// Save what the cluster said, for `replay` and for bug reports
+    #[arg(long, global = true, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+
+    /// Keep container logs, environment values and ConfigMap data in the recording
+    #[arg(long, global = true)]
+    pub record_details: bool,
+}
+
+impl Reporting {
+    pub fn record_options(&self) -> Option<RecordOptions> {
+        let mut options = RecordOptions::new(self.record.as_ref()?);
+        options.keeps_details = self.record_details;
+        Some(options)
+    }
+
+    /// What is wrong with this combination, if anything is. Only a command that reads a cluster can be recorded.
+    pub fn fault(&self, reads_a_cluster: bool) -> Option<&'static str> {
+        match &self.record {
+            _ if self.quiet && self.verbose => Some("-q and -v contradict each other"),
+            None if self.record_details => Some("--record-details needs --record FILE"),
+            Some(_) if !reads_a_cluster => Some("this command reads no cluster, so there is nothing to --record"),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What GitHub Actions shows beside the log: annotations on the manifests, and a summary of the step.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use kubesettle::{Location, Outcome, Report, State};
+
+use super::text::{one_line, seconds};
+use super::{Names, failure, terminal};
+
+/// GitHub shows no more of each level for one step.
+const MOST_ANNOTATIONS: usize = 10;
+/// It refuses a summary of more than 1 MiB, of which other commands of the step may have used some.
+const MOST_ROWS: usize = 100;
+const LONGEST_EXPLANATION: usize = 100_000;
+
+pub fn is_running_us() -> bool {
+    std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true")
+}
+
+/// Commands go to stderr, which the runner reads too, so that stdout stays what `-o` asks for.
+pub fn annotate(level: &str, location: Option<&Location>, title: &str, message: &str) {
+    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| escape(&one_line(text)).replace(':', "%3A").replace(',', "%2C");
+    let place = location.and_then(|it| Some(format!("file={},line={},", property(&in_repository(&it.file)?), it.line)));
+    let message = escape(&message.split('\n').map(one_line).collect::<Vec<_>>().join("\n"));
+    terminal::raw(&format!("::{level} {}title={}::{message}\n", place.unwrap_or_default(), property(title)));
+}
+
+/// The path from the root of the repository. `None` for what is no file, such as standard input.
+fn in_repository(file: &str) -> Option<String> {
+    let absolute = Path::new(file).canonicalize().ok()?;
+    let root = std::env::var_os("GITHUB_WORKSPACE").and_then(|root| Path::new(&root).canonicalize().ok());
+    let relative = root.and_then(|root| Some(absolute.strip_prefix(root).ok()?.to_str()?.replace('\\', "/")));
+    Some(relative.unwrap_or_else(|| file.to_owned()))
+}
+
+pub fn conclude(report: &Report, names: &Names) -> Result<(), String> {
+    // Beside a failure, or an object with a known cause, one that was merely not done yet is not to blame.
+    let blame = |it: &kubesettle::ObjectReport| {
+        (it.state == State::Failed, !it.findings.is_empty() || it.state == State::Failed)
+    };
+    let unsettled = || report.objects.iter().filter(|object| !object.settled);
+    let gravest = unsettled().map(blame).max();
+    let groups = failure::alike(unsettled().filter(|object| Some(blame(object)) == gravest).collect());
+    for (first, group) in groups.iter().filter_map(|group| Some((group.first()?, group))).take(MOST_ANNOTATIONS) {
+        let message = failure::of_object(&first.message, &failure::merged(group));
+        annotate("error", first.location.as_ref(), &names.of(&first.object), &message);
+    }
+    if report.outcome != Outcome::Settled && (groups.is_empty() || report.cause.is_some()) {
+        annotate("error", None, "kubesettle", &failure::headline(report));
+    }
+    let warnings = report.objects.iter().flat_map(|object| object.warnings.iter().map(move |it| (object, it)));
+    for (object, warning) in warnings.take(MOST_ANNOTATIONS) {
+        let title = format!("{} [{}]", names.of(&object.object), warning.name);
+        annotate("warning", object.location.as_ref(), &title, &warning.message);
+    }
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let file = File::options().append(true).create(true).open(path);
+    let written = file.and_then(|mut file| file.write_all(summary(report, names).as_bytes()));
+    written.map_err(|error| format!("cannot write the step summary: {error}"))
+}
+
+/// All text from the cluster is code, where Markdown has no links, mentions or HTML.
+fn summary(report: &Report, names: &Names) -> String {
+    let mut objects: Vec<_> = report.objects.iter().collect();
+    objects.sort_by_key(|object| object.settled);
+    let mut markdown = format!("\n### kubesettle: {} after {}\n\n", report.outcome, seconds(report.elapsed));
+    if !objects.is_empty() {
+        markdown += "| object | change | state | settled after | message |\n| --- | --- | --- | --- | --- |\n";
+    }
+    for object in objects.iter().take(MOST_ROWS) {
+        let [name, message] = [&names.of(&object.object), &object.message].map(|text| cell(text));
+        let change = object.change.map(|change| change.to_string()).unwrap_or_default();
+        let (state, after) = (object.state, object.settled_after.map(seconds).unwrap_or_default());
+        markdown += &format!("| {name} | {change} | {state}{} | {after} | {message} |\n", super::warning_names(object));
+    }
+    if objects.len() > MOST_ROWS {
+        markdown += &format!("\nAnd {} more objects.\n", objects.len() - MOST_ROWS);
+    }
+    if report.outcome != Outcome::Settled {
+        let text: String =
+            failure::as_text(failure::explain(report, names)).chars().take(LONGEST_EXPLANATION).collect();
+        let fence = "`".repeat(text.split(|it| it != '`').map(str::len).max().unwrap_or_default().max(2) + 1);
+        markdown += &format!("\n{fence}text\n{text}\n{fence}\n");
+    }
+    markdown
+}
+
+/// A bar would end the cell and a backtick the code, whatever their escapes, so each becomes its look-alike.
+fn cell(text: &str) -> String {
+    format!("` {} `", one_line(text).chars().take(300).collect::<String>().replace('|', "¦").replace('`', "'"))
+}

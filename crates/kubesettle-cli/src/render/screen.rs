@@ -1,0 +1,77 @@
+//! Keeps a frame at the foot of a terminal, below the lines that stay.
+//!
+//! The cursor rests on an empty row above the frame, and stays visible. Erasing from there down then works however the
+//! terminal has rewrapped the frame, and no mode is left to restore if the process is killed or suspended.
+
+use std::io::{self, IsTerminal};
+
+use terminal_size::{Height, Width, terminal_size_of};
+
+use super::terminal::{self, Line};
+
+const ERASE_BELOW: &str = "\x1b[J";
+const ERASE_REST_OF_ROW: &str = "\x1b[K";
+
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+pub struct Screen {
+    pub has_colour: bool,
+    /// Lines that stay, and go out with the next frame so that the screen does not flicker.
+    pending: String,
+    has_frame: bool,
+}
+
+impl Screen {
+    /// `None` unless a person is watching stderr.
+    pub fn open() -> Option<Self> {
+        let is_set = |name| std::env::var(name).is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
+        let is_dumb = std::env::var("TERM").map_or(!cfg!(windows), |term| term == "dumb");
+        let is_watched = io::stderr().is_terminal() && !is_dumb && !is_set("CI") && !is_set("GITHUB_ACTIONS");
+        // On Windows, this is also what makes the console understand escapes.
+        let has_colour = || anstream::AutoStream::auto(io::stderr()).current_choice() != anstream::ColorChoice::Never;
+        is_watched.then(|| Self { has_colour: has_colour(), pending: String::new(), has_frame: false })
+    }
+
+    /// The room for a frame. The last column stays free, since some terminals wrap as soon as it is written to.
+    pub fn room(&self) -> Size {
+        let (columns, rows) = terminal_size_of(io::stderr()).map_or((80, 24), |(Width(x), Height(y))| (x, y));
+        Size { columns: usize::from(columns).saturating_sub(1), rows: usize::from(rows).saturating_sub(1) }
+    }
+
+    pub fn keep(&mut self, line: &Line) {
+        self.pending += &format!("{}\n", line.render(usize::MAX, self.has_colour));
+    }
+
+    pub fn paint(&mut self, frame: &[Line], room: Size) {
+        let mut output = match std::mem::take(&mut self.pending) {
+            kept if kept.is_empty() => format!("\r{ERASE_REST_OF_ROW}"),
+            kept => format!("\r{ERASE_BELOW}{kept}"),
+        };
+        for line in frame {
+            output += &format!("\n{}{ERASE_REST_OF_ROW}", line.render(room.columns, self.has_colour));
+        }
+        output += ERASE_BELOW;
+        if !frame.is_empty() {
+            output += &format!("\r\x1b[{}A", frame.len());
+        }
+        terminal::raw(&output);
+        self.has_frame = !frame.is_empty();
+    }
+
+    /// Takes the frame away, and leaves the cursor where ordinary output goes on.
+    pub fn clear(&mut self) {
+        if self.has_frame || !self.pending.is_empty() {
+            self.paint(&[], Size { columns: 0, rows: 0 });
+        }
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

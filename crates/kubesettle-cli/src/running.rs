@@ -1,0 +1,75 @@
+//! Runs a command against the cluster, with the clock that keeps the progress alive and the signals that end it.
+
+use std::cell::RefCell;
+use std::pin::pin;
+
+use kubesettle::{Cluster, InputError, Interrupt, Outcome, Report, Update};
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+
+use crate::args::Args;
+use crate::render::{Printer, Style};
+use crate::{Exit, Stop};
+
+/// `interrupt` is the one in the command's options.
+pub fn on_cluster(
+    args: &Args,
+    style: Style,
+    interrupt: &Interrupt,
+    command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<Report, InputError>,
+) -> Result<Exit, Stop> {
+    let cluster = Cluster::new(&args.connection.options()).map_err(|error| error.to_string());
+    let namespace = args.connection.namespace().or(cluster.as_ref().ok().map(|it| it.default_namespace().to_owned()));
+    let printer = RefCell::new(Printer::new(&namespace.unwrap_or_default(), style, &args.reporting, true)?);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let (report, signal) = match (cluster, runtime.map_err(|error| format!("cannot set up the network: {error}"))) {
+        (Ok(cluster), Ok(runtime)) => {
+            let ending =
+                runtime.block_on(attend(&printer, interrupt, async |progress| command(&cluster, progress).await));
+            // A name lookup that hangs would otherwise hold the process past its deadline.
+            runtime.shutdown_background();
+            ending
+        }
+        (Err(cause), _) | (_, Err(cause)) => (Ok(Report::without_objects(Outcome::Unreachable, cause)), None),
+    };
+    let exit = printer.borrow_mut().conclude(&report?)?;
+    Ok(signal.filter(|_| matches!(exit, Exit::Interrupted)).unwrap_or(exit))
+}
+
+/// Also gives the exit code of the signal that came, if one did.
+async fn attend<T>(
+    printer: &RefCell<Printer>,
+    interrupt: &Interrupt,
+    command: impl AsyncFnOnce(&dyn Fn(Update)) -> T,
+) -> (T, Option<Exit>) {
+    let (began, period) = (Instant::now(), printer.borrow().tick_period());
+    let progress = |update| printer.borrow_mut().progress(began.elapsed(), &update);
+    let (mut command, mut signal, mut received) = (pin!(command(&progress)), pin!(signal()), None);
+    let mut ticks = interval_at(began + period, period);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    loop {
+        // The signals come first, so that they are caught before anything is written.
+        tokio::select! {
+            biased;
+            exit = &mut signal, if received.is_none() => {
+                received = Some(exit);
+                interrupt.trigger();
+            }
+            result = &mut command => return (result, received),
+            _ = ticks.tick() => printer.borrow_mut().tick(began.elapsed()),
+        }
+    }
+}
+
+/// A signal that cannot be caught keeps its usual effect.
+async fn signal() -> Exit {
+    #[cfg(unix)]
+    let terminate =
+        async { tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await };
+    #[cfg(not(unix))]
+    let terminate = async { None::<()> };
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => Exit::Interrupted,
+        Some(()) = terminate => Exit::Terminated,
+        else => std::future::pending().await,
+    }
+}

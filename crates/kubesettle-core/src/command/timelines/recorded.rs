@@ -1,0 +1,51 @@
+//! Records every timeline, so that each of them also shows that a replay comes to the same.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::command::task::Task;
+use crate::command::{Input, Output, Run, Settings};
+use crate::fixtures::NAMESPACE;
+use crate::recording::{Recorder, Recording};
+use crate::time::{Moment, Now};
+use crate::{Report, Update};
+
+pub struct RecordedRun {
+    run: Run,
+    recorder: Recorder,
+    pub text: String,
+}
+
+impl RecordedRun {
+    pub fn new(task: Task, settings: Settings) -> Self {
+        let recorder = Recorder::new(&task, &settings, NAMESPACE, Arc::default(), true);
+        Self { run: Run::new(task, settings), recorder, text: String::new() }
+    }
+
+    pub fn handle(&mut self, input: Input, now: Now) {
+        self.recorder.input(&input);
+        self.run.handle(input, now);
+    }
+
+    pub fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>) {
+        let (outputs, report) = self.run.advance(now);
+        self.text += &self.recorder.step(now, if report.is_some() { &[] } else { &outputs }, self.run.next_wake());
+        (outputs, report)
+    }
+
+    pub fn next_wake(&self) -> Moment {
+        self.run.next_wake()
+    }
+
+    #[track_caller]
+    pub fn assert_replays_as(&self, updates: &[Update], report: &Report) {
+        let as_json = |updates: &[Update]| -> Vec<Value> {
+            updates.iter().filter_map(|update| update.to_json_line(Default::default())).collect()
+        };
+        let mut replayed = Vec::new();
+        let replayed_report = Recording::parse(&self.text).unwrap().replay(|_, update| replayed.push(update));
+        assert_eq!(replayed_report.to_json(), report.to_json());
+        assert_eq!(as_json(&replayed), as_json(updates));
+    }
+}

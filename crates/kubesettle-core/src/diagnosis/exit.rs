@@ -1,0 +1,117 @@
+//! A container that has stopped when it should not have.
+
+use std::time::Duration;
+
+use super::patient::Patient;
+use super::probe;
+use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, LogSource, Outlook, Symptom};
+use crate::Cause;
+use crate::rules::{before_image_change, counted};
+use crate::views::pod::{Container, Exit};
+use crate::views::probe::ProbeKind;
+
+/// A new instance that has outlived the one before by this much is no longer expected to go the same way.
+const RECOVERY_MARGIN: Duration = Duration::from_secs(10);
+/// What a process ends with when it is told to stop: its own clean exit, SIGKILL or SIGTERM.
+const CODES_OF_A_KILL: [i64; 3] = [0, 137, 143];
+
+pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Symptom> {
+    let exit = unwanted_exit(patient, container)?;
+    let ran_for = exit.ran_for().map(|run| format!(" after running for {run:?}")).unwrap_or_default();
+    let restarts = match container.restarts() {
+        0 => String::new(),
+        restarts => format!(", and has had {}", counted(restarts, "restart")),
+    };
+    let reason = exit.special_reason().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let (symptom, cure) = cause(patient, container, exit);
+    let symptom = symptom.showing([format!("it exited with code {}{reason}{ran_for}{restarts}", exit.code())]);
+    let log = LogSource {
+        is_previous: container.exit().is_none(),
+        exit_code: Some(exit.code()),
+        ..LogSource::of(patient.pod, container)
+    };
+    let symptom = symptom.showing([exit.message()]).with_outlook(outlook(patient, container, exit, cure));
+    Some(if exit.special_reason() == Some("StartError") { symptom } else { symptom.with_log(log) })
+}
+
+fn unwanted_exit<'a>(patient: &Patient<'_>, container: Container<'a>) -> Option<Exit<'a>> {
+    let pod = patient.pod;
+    let (exit, instance) = match (container.exit(), container.waiting()) {
+        (Some(exit), _) => (exit, container.instance()),
+        (None, Some(("CrashLoopBackOff" | "RunContainerError", _))) => {
+            (container.last_exit()?, container.last_instance())
+        }
+        // One that is ready again is a suspect only while that alone keeps its pod from counting.
+        (None, None) if !container.is_ready() || pod.is_ready() => {
+            (container.last_exit().filter(|_| container.is_running())?, container.last_instance())
+        }
+        _ => return None,
+    };
+    let may_finish = !container.keeps_running() || !container.is_sidecar() && pod.runs_to_completion();
+    let is_shut_down = container.is_sidecar() && (pod.has_ended() || pod.has_done_its_work());
+    let was_replaced = before_image_change(container, patient.exhibits.cx).is_some_and(|it| it.instance() == instance);
+    (!(may_finish && exit.code() == 0 || is_shut_down || was_replaced)).then_some(exit)
+}
+
+fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Symptom, Cure) {
+    let (name, code) = (container.title(), exit.code());
+    if exit.special_reason() == Some("OOMKilled") {
+        let (summary, next_step) = match container.memory_limit() {
+            Some(limit) => (
+                format!("{name} is killed for exceeding its memory limit of {limit}"),
+                "raise resources.limits.memory, or make the program use less",
+            ),
+            None => (
+                format!("{name} is killed for lack of memory, and has no limit of its own"),
+                "set resources.requests.memory to what it needs, so that it gets a node with room",
+            ),
+        };
+        return (Symptom::new(Cause::OutOfMemory, summary, next_step), Cure::Nothing);
+    }
+    if exit.special_reason() == Some("StartError") {
+        let next_step = "check its command and mounts against what the image holds";
+        return (Symptom::new(Cause::CannotStart, format!("{name} cannot be started"), next_step), Cure::Nothing);
+    }
+    let fatal_probe = probe::failures(patient, container, exit.started_at())
+        .find(|failure| failure.kind != ProbeKind::Readiness && CODES_OF_A_KILL.contains(&code));
+    let symptom = match fatal_probe {
+        Some(failure) => {
+            let summary = format!("{name} is restarted because its {} fails", container.describe_probe(failure.kind));
+            let next_step =
+                "check the probe's port and path; if the program is only slow, give it a longer startupProbe";
+            Symptom::new(Cause::FailingProbe, summary, next_step).showing([failure.evidence()])
+        }
+        None if patient.pod.has_ended() || patient.pod.is_bound_to_fail() => {
+            Symptom::new(Cause::FailedPod, format!("{name} failed with exit code {code}"), advice(code))
+        }
+        None if code == 0 => {
+            let next_step = "keep its main process in the foreground, or run it as a Job if it is meant to end";
+            Symptom::new(Cause::CrashLoop, format!("{name} ends with exit code 0, and is restarted"), next_step)
+        }
+        None => Symptom::new(Cause::CrashLoop, format!("{name} crashes with exit code {code}"), advice(code)),
+    };
+    (symptom, Cure::AnyPod)
+}
+
+fn advice(exit_code: i64) -> &'static str {
+    match exit_code {
+        126 | 127 => "check that its command is in the image and can be executed",
+        137 | 143 => "it was stopped by a signal; check its memory limit, its probes and any deadline",
+        _ => "mend the error in its log, or go back to a release that works",
+    }
+}
+
+fn outlook(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>, cure: Cure) -> Outlook {
+    let now = patient.exhibits.cx.now;
+    let doubt_ends = container.running_since().and_then(|start| {
+        now.when_server_passes(start, exit.ran_for().unwrap_or_default().saturating_add(RECOVERY_MARGIN))
+    });
+    // A Job says itself how many failures it allows.
+    if patient.pod.belongs_to_a_job() || patient.pod.has_ended() || doubt_ends.is_some_and(|end| end <= now.moment) {
+        return Outlook::MayResolve;
+    }
+    let doom = Doom { is_retrying: container.is_running(), ..Doom::new(cure) };
+    // A container that could not be started has only the time of its end.
+    let tried_at = if exit.special_reason() == Some("StartError") { exit.finished_at() } else { exit.started_at() };
+    Outlook::Doomed(doom.backing_off(tried_at, KUBELET_BACK_OFF))
+}

@@ -1,0 +1,54 @@
+//! A controller whose pods the API server refuses, so that there is no pod to look at.
+
+use std::time::Duration;
+
+use super::events::Horizon;
+use super::symptom::{Cure, Doom, Symptom};
+use super::{Exhibits, Owner, reference};
+use crate::Cause;
+use crate::views::workload::Workload;
+
+/// A controller's longest pause between attempts.
+const CONTROLLER_BACK_OFF: Duration = Duration::from_secs(1000);
+/// Admission that cannot be reached is an outage, and gets the time that a registry's does.
+const OUTAGE_PATIENCE: u32 = 3;
+
+pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
+    let Owner { kind, object, newest_pod } = *owner;
+    let event = exhibits.events.warnings_about(object).into_iter().find(|event| event.reason() == "FailedCreate");
+    let tried_at = event.and_then(|event| event.last_seen());
+    let condition = Workload(object).replica_failure().filter(|failure| failure.reason() == "FailedCreate");
+    let message = match (kind, condition) {
+        (_, Some(failure)) => failure.message(),
+        ("ReplicaSet" | "ReplicationController" | "Deployment", None) => return None,
+        // The other kinds have no such condition. Their event stands until a pod is created after all.
+        _ => event.filter(|_| tried_at > newest_pod && Horizon::of_spec(exhibits.cx).admits(tried_at))?.message(),
+    };
+    let refusal = message.split_once(" is forbidden: ").map_or(message, |(_, refusal)| refusal);
+    let (symptom, cure, patience) = if let Some(symptom) = reference::missing(refusal) {
+        (symptom, Cure::AnyPodOrResource, 1)
+    } else if let Some(quota) =
+        ["exceeded quota: ", "failed quota: "].into_iter().find_map(|it| refusal.strip_prefix(it))
+    {
+        let name = quota.split([',', ':']).next().unwrap_or_default();
+        let next_step = if refusal.starts_with("failed") {
+            "give each container the requests and limits that the quota counts"
+        } else {
+            "raise the quota, or lower the requests or replicas; a rolling update also needs room for its surge"
+        };
+        (Symptom::new(Cause::Quota, format!("quota {name} refuses new pods"), next_step), Cure::AnyPod, 1)
+    } else if refusal.contains("failed calling webhook") {
+        let (summary, next_step) = ("an admission webhook for pods cannot be called", "check the webhook's own pods");
+        (Symptom::new(Cause::Admission, summary, next_step), Cure::AnyPod, OUTAGE_PATIENCE)
+    } else {
+        let next_step = "change the pod template so that it meets the rule that the message names";
+        (Symptom::new(Cause::Admission, "admission refuses new pods", next_step), Cure::OtherTargets, 1)
+    };
+    let symptom = symptom.showing([format!("{} {}: {refusal}", kind.to_lowercase(), object.name())]);
+    // A Deployment's own condition may be a copy from an old ReplicaSet.
+    if kind == "Deployment" {
+        return Some(symptom);
+    }
+    let tried_at = tried_at.max(condition.and_then(|failure| failure.changed_at()));
+    Some(symptom.doomed(Doom { patience, ..Doom::new(cure) }.backing_off(tried_at, CONTROLLER_BACK_OFF)))
+}

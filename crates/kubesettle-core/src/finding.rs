@@ -1,0 +1,136 @@
+//! Why an object has not settled.
+
+use std::fmt;
+
+/// The stable name of a kind of trouble.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// An image's name cannot be parsed.
+    InvalidImageName,
+    /// An image cannot be pulled.
+    ImagePull,
+    /// A Secret, ConfigMap, key or service account that a pod needs does not exist.
+    MissingReference,
+    /// A quota refuses new pods.
+    Quota,
+    /// Admission refuses new pods.
+    Admission,
+    /// The node cannot create a container from its spec.
+    CannotStart,
+    /// A container is killed for its use of memory.
+    OutOfMemory,
+    /// A container keeps stopping.
+    CrashLoop,
+    /// A pod that is not restarted, such as a Job's, has failed.
+    FailedPod,
+    /// A Job has failed, and no pod of it shows why.
+    FailedJob,
+    /// A StatefulSet does not go on with its update until a broken pod of an earlier revision is ready.
+    BlockedByOldPod,
+    /// A pod was evicted, preempted or turned away by its node.
+    Eviction,
+    /// A claim has no volume.
+    UnboundClaim,
+    /// No node fits a pod.
+    Unschedulable,
+    /// A volume cannot be attached or mounted.
+    VolumeNotMounted,
+    /// A readiness, liveness or startup probe fails.
+    FailingProbe,
+    /// An init container or a Job's container has not finished.
+    StillRunning,
+    /// A Deployment has passed its progress deadline.
+    ProgressDeadline,
+    /// No controller has looked at the object, or at its newest spec.
+    NotObserved,
+    /// A load balancer or an Ingress has no address.
+    NoAddress,
+    /// A finalizer holds up a deletion.
+    Finalizer,
+    /// A Warning event that none of the other causes explains.
+    WarningEvent,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::InvalidImageName => "invalid-image-name",
+            Self::ImagePull => "image-pull",
+            Self::MissingReference => "missing-reference",
+            Self::Quota => "quota",
+            Self::Admission => "admission",
+            Self::CannotStart => "cannot-start",
+            Self::OutOfMemory => "out-of-memory",
+            Self::CrashLoop => "crash-loop",
+            Self::FailedPod => "failed-pod",
+            Self::FailedJob => "failed-job",
+            Self::BlockedByOldPod => "blocked-by-old-pod",
+            Self::Eviction => "eviction",
+            Self::UnboundClaim => "unbound-claim",
+            Self::Unschedulable => "unschedulable",
+            Self::VolumeNotMounted => "volume-not-mounted",
+            Self::FailingProbe => "failing-probe",
+            Self::StillRunning => "still-running",
+            Self::ProgressDeadline => "progress-deadline",
+            Self::NotObserved => "not-observed",
+            Self::NoAddress => "no-address",
+            Self::Finalizer => "finalizer",
+            Self::WarningEvent => "warning-event",
+        })
+    }
+}
+
+/// One cause, with what shows it. Its texts can quote the cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Which kind of trouble this is.
+    pub cause: Cause,
+    /// The cause in one line.
+    pub summary: String,
+    /// The names of all the pods that have it.
+    pub pods: Vec<String>,
+    /// What was seen: of the first pod, where there are several.
+    pub evidence: Vec<String>,
+    /// What the container last printed, if that helps and could be read.
+    pub logs: Option<Logs>,
+    /// What to do about it.
+    pub next_step: String,
+}
+
+/// The last lines of one instance of a container.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Logs {
+    /// The pod's name.
+    pub pod: String,
+    /// The container's name.
+    pub container: String,
+    /// Oldest first.
+    pub lines: Vec<String>,
+}
+
+/// Where one pod of an unsettled object stands, for a live view.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PodLine {
+    /// What kind of state it is in.
+    pub standing: Standing,
+    /// The pod's name.
+    pub name: String,
+    /// Such as "is starting".
+    pub message: String,
+}
+
+/// A pod's part in a rollout, with what most needs to be seen first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// Something is wrong with it.
+    Troubled,
+    /// It is on its way up, or at work.
+    Busy,
+    /// It is of an earlier revision, or being deleted.
+    Leaving,
+    /// It counts.
+    Ready,
+}

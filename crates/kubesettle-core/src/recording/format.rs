@@ -1,0 +1,194 @@
+//! The lines of a recording. Every later version must read what any earlier one wrote.
+//!
+//! These types are the format, and share nothing with the tracker's so that it can change. A new field needs a
+//! default. Any other change needs a new [`VERSION`], with the old one still read.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub const NAME: &str = "kubesettle-recording";
+pub const VERSION: u64 = 1;
+
+pub type Nanos = u64;
+/// Numbers the watches and log reads in the order of their opening.
+pub type FeedId = u64;
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub format: String,
+    pub version: u64,
+    /// The version of kubesettle.
+    pub producer: String,
+    /// The one that goes without saying.
+    pub namespace: String,
+    pub settings: Settings,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    pub timeout: Nanos,
+    /// As `--strict` takes them: none for `None`, and all for an empty list.
+    pub strict: Option<Vec<String>>,
+    pub min_uptime: Nanos,
+    pub stable_for: Nanos,
+    pub must_exist: bool,
+    pub any_revision: bool,
+    pub patience: Nanos,
+    pub fail_fast: bool,
+    pub follows_logs: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Task {
+    Apply { targets: Vec<Target>, manager: String, take_over: Vec<String>, force: bool, dry_run: bool },
+    Wait { subjects: Subjects, looks_once: bool },
+    Delete { subjects: Subjects, orphans: bool, minds_absence: bool, dry_run: bool, read_only: bool, no_wait: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Subjects {
+    Objects(Vec<Target>),
+    Selected { resources: Vec<Resource>, namespace: Option<String>, labels: String, fields: String, goal: Goal },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub resource: Resource,
+    pub namespace: Option<String>,
+    pub name: String,
+    pub goal: Goal,
+    /// What its annotations ask for.
+    pub wait_for: Vec<Condition>,
+    /// Whether the wait is skipped after a create, an update and a delete.
+    pub skips: [bool; 3],
+    pub limit: Option<Nanos>,
+    pub manifest: Option<Value>,
+    pub location: Option<(String, usize)>,
+    pub kind_is_new: bool,
+}
+
+#[derive(Serialize, Deserialize, PartialEq)]
+pub struct Resource {
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Goal {
+    Settled,
+    RolledOut { revision: Option<u64> },
+    Holds(Vec<Condition>),
+    Gone { once_created: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Condition {
+    pub source: String,
+    /// Whether its path is read by RFC 9535, and not as kubectl reads it.
+    pub rfc9535: bool,
+}
+
+/// Each later line. All before a step is what arrived in time for it.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Entry {
+    Feed(FeedId, News),
+    /// For the write to the object that is named as `NAMESPACE KIND.GROUP/NAME`.
+    Reply(String, Reply),
+    Halt(Halt, String),
+    Step(Step),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum News {
+    ListStarted,
+    ListEnded(String),
+    Seen(Object),
+    Deleted(Object),
+    Disconnected(String),
+    Resumed,
+    Denied(String),
+    Unserved,
+    Lines(Vec<String>),
+    Ended,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Object {
+    pub json: Value,
+    pub resource_version: String,
+    /// Each name, with the time of its last change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub managers: Vec<(String, Option<String>)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spec_written_at: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status_written_at: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub status_moves_generation: bool,
+    /// Of the conditions on a Secret, whose values are not here to test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub readings: Vec<(Condition, Reading)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reading {
+    Met,
+    Unmet(String),
+    Misfit(String),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reply {
+    Applied { object: Value, created: bool, before: Option<Value> },
+    Deleted,
+    Uncheckable,
+    Refused(String),
+    Retrying(String),
+    Warning(String),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Halt {
+    Failed,
+    Unreachable,
+    Interrupted,
+}
+
+/// One judgement, and what was asked for as a result.
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    /// Since the command began.
+    pub at: Nanos,
+    /// The earliest that the server's clock could read.
+    pub server: Option<String>,
+    /// When the next step was due if nothing arrived.
+    pub wake: Nanos,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opened: Vec<(FeedId, Feed)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closed: Vec<FeedId>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Feed {
+    Watch { resource: Resource, namespace: Option<String>, name: Option<String>, labels: String, fields: String },
+    Log { namespace: String, pod: String, container: String, previous: bool, follow: bool },
+}

@@ -1,0 +1,116 @@
+//! Keeps private values out of a recording.
+//!
+//! Each gets a numbered stand-in. What was equal stays equal, so a replay sees the same changes and reveals no value.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::Condition;
+use crate::annotations::{Directives, PULUMI_WAIT_FOR, WAIT_FOR};
+use crate::api::labels::Selector;
+use crate::api::resource::Resource;
+use crate::api::trim::is_read_annotation;
+use crate::redaction::Redactor;
+
+pub struct Mask {
+    redactor: Arc<Redactor>,
+    /// Whether logs, environment values and a ConfigMap's data stay. A Secret's values never do.
+    pub keeps_details: bool,
+    stand_ins: HashMap<String, String>,
+}
+
+fn stand_in(stand_ins: &mut HashMap<String, String>, value: &str) -> String {
+    let number = stand_ins.len() + 1;
+    stand_ins.entry(value.to_owned()).or_insert_with(|| format!("hidden-{number}")).clone()
+}
+
+fn values_at<'a>(json: &'a mut Value, pointer: &str) -> impl Iterator<Item = (&'a String, &'a mut Value)> + use<'a> {
+    json.pointer_mut(pointer).and_then(Value::as_object_mut).into_iter().flatten()
+}
+
+impl Mask {
+    pub fn new(redactor: Arc<Redactor>, keeps_details: bool) -> Self {
+        Self { redactor, keeps_details, stand_ins: HashMap::new() }
+    }
+
+    pub fn text(&mut self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.redactor.replace(&mut text, &mut |value| stand_in(&mut self.stand_ins, value));
+        text
+    }
+
+    pub fn selector(&mut self, selector: &Selector) -> String {
+        selector.with_values(|value| self.text(value)).to_string()
+    }
+
+    fn whole(&mut self, value: &mut Value) {
+        match value {
+            Value::String(text) if !text.is_empty() => *text = stand_in(&mut self.stand_ins, text),
+            // A Secret that has been read says only which of its keys are filled.
+            Value::Bool(is_filled) => *value = if *is_filled { "hidden" } else { "" }.into(),
+            _ => {}
+        }
+    }
+
+    /// The value that it expects gets the stand-in that the field would.
+    pub fn condition(&mut self, condition: &Condition, resource: &Resource) -> String {
+        condition.with_expected(|path, expected| {
+            let is_hidden = match &*resource.kind {
+                "Secret" => path.contains("data") && !path.contains("metadata") || path.contains("annotations"),
+                "ConfigMap" => {
+                    !self.keeps_details && path.to_lowercase().contains("data") && !path.contains("metadata")
+                }
+                _ => !self.keeps_details && path.contains(".env["),
+            };
+            if is_hidden { stand_in(&mut self.stand_ins, expected) } else { self.text(expected) }
+        })
+    }
+
+    pub fn object(&mut self, json: &Value, resource: &Resource) -> Value {
+        let (mut json, is_secret) = (json.clone(), resource.is("", "Secret"));
+        if is_secret || resource.is("", "ConfigMap") && !self.keeps_details {
+            for field in ["/data", "/stringData", "/binaryData"] {
+                values_at(&mut json, field).for_each(|(_, value)| self.whole(value));
+            }
+        }
+        for (key, value) in values_at(&mut json, "/metadata/annotations") {
+            // Deploy tools keep a copy of the whole manifest in one.
+            let is_copy = !self.keeps_details && value.as_str().is_some_and(|text| text.starts_with('{'));
+            if is_secret && [WAIT_FOR, PULUMI_WAIT_FOR].contains(&key.as_str()) {
+                let annotation = Value::from_iter([(key.clone(), value.take())]);
+                let conditions = Directives::read(&annotation, &resource.kind).unwrap_or_default().conditions;
+                *value = Value::from_iter(conditions.iter().map(|it| self.condition(it, resource))).to_string().into();
+            } else if (is_secret || is_copy) && !is_read_annotation(key) {
+                self.whole(value);
+            }
+        }
+        if !self.keeps_details {
+            self.details(&mut json);
+        }
+        self.redactor.replace_within(&mut json, &mut |value| stand_in(&mut self.stand_ins, value));
+        json
+    }
+
+    /// At any depth, since a custom resource can hold a pod template anywhere.
+    fn details(&mut self, json: &mut Value) {
+        for (name, value) in json.as_object_mut().into_iter().flatten() {
+            match (name.as_str(), &mut *value) {
+                ("env" | "httpHeaders", Value::Array(entries)) => {
+                    entries.iter_mut().filter_map(|entry| entry.get_mut("value")).for_each(|value| self.whole(value));
+                }
+                ("env", Value::Object(entries)) => {
+                    entries.values_mut().filter(|value| value.is_string()).for_each(|value| self.whole(value));
+                }
+                // A container's own last words, which can be the end of its log.
+                ("terminated", Value::Object(exit)) if exit.get("reason").is_none_or(|it| it != "StartError") => {
+                    exit.remove("message");
+                }
+                _ => {}
+            }
+            self.details(value);
+        }
+        json.as_array_mut().into_iter().flatten().for_each(|item| self.details(item));
+    }
+}

@@ -1,0 +1,10 @@
+//! A command's input as text, so that it can be judged again with no cluster. docs/recordings.md has the format.
+
+mod format;
+mod mask;
+mod reading;
+mod recorder;
+mod replay;
+
+pub use reading::{Recording, RecordingError};
+pub use recorder::Recorder;

@@ -1,0 +1,219 @@
+//! Reads a recording, and checks all of it before any is replayed.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::format::{self, Entry, Header};
+use crate::annotations::{Directives, Skips};
+use crate::api::authorship::Authorship;
+use crate::api::labels::Selector;
+use crate::api::object::{Object, ResourceVersion};
+use crate::api::ownership::{Manager, Ownership};
+use crate::api::resource::Resource;
+use crate::command::Settings;
+use crate::command::apply::Planned;
+use crate::command::delete::DeleteSettings;
+use crate::command::task::Task;
+use crate::condition::Reading;
+use crate::jsonpath::Dialect;
+use crate::time::Moment;
+use crate::tracker::goal::Goal;
+use crate::tracker::interest::Interest;
+use crate::tracker::selection::{Scope, Subjects};
+use crate::tracker::spec::TargetSpec;
+use crate::{Cascade, Condition, Criteria, Location, Strictness, WarningName};
+
+/// A fault in a recording.
+#[derive(Debug)]
+pub struct RecordingError {
+    /// Counted from 1.
+    pub line: usize,
+    /// What is wrong.
+    pub message: String,
+}
+
+/// A command and all that it was told.
+pub struct Recording {
+    /// The one that goes without saying.
+    pub namespace: String,
+    /// What was to be done.
+    pub task: Task,
+    pub(super) settings: Settings,
+    pub(super) entries: Vec<Entry>,
+}
+
+impl Recording {
+    /// A last line that breaks off is left out: that is how the recording of a killed process can end.
+    pub fn parse(text: &str) -> Result<Self, RecordingError> {
+        let mut lines = (1..).zip(text.split_inclusive('\n')).filter(|(_, line)| !line.trim().is_empty());
+        let (number, first) = lines.next().unwrap_or((1, ""));
+        let mut recording = header(first).map_err(|message| RecordingError { line: number, message })?;
+        let mut last_step = 0;
+        for (number, line) in lines {
+            let fault = |message| RecordingError { line: number, message };
+            let entry = match parse(line) {
+                Err(_) if !line.ends_with('\n') && serde_json::from_str::<Value>(line).is_err_and(|it| it.is_eof()) => {
+                    break;
+                }
+                other => other.map_err(fault)?,
+            };
+            check(&entry, &mut last_step).map_err(fault)?;
+            recording.entries.push(entry);
+        }
+        Ok(recording)
+    }
+}
+
+fn parse<T: DeserializeOwned>(line: &str) -> Result<T, String> {
+    serde_json::from_str(line.trim_end()).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        format!("this line of the recording is damaged at column {}: {cause}", error.column())
+    })
+}
+
+fn header(line: &str) -> Result<Recording, String> {
+    let loose: Value = if line.contains(format::NAME) { parse(line)? } else { Value::Null };
+    if loose["format"] != format::NAME {
+        return Err("this is not a recording; make one with --record FILE".to_owned());
+    }
+    if loose["version"] != format::VERSION {
+        let (version, producer) = (&loose["version"], &loose["producer"]);
+        return Err(format!("this recording has format {version}, from kubesettle {producer}; upgrade to read it"));
+    }
+    let Header { namespace, settings, task: recorded, .. } = parse(line)?;
+    let strictness = match settings.strict {
+        None => Strictness::Lenient,
+        Some(names) if names.is_empty() => Strictness::Strict,
+        Some(names) => Strictness::About(all(names, |name| name.parse::<WarningName>().map_err(|it| it.to_string()))?),
+    };
+    let criteria = Criteria {
+        strictness,
+        min_uptime: Duration::from_nanos(settings.min_uptime),
+        stable_for: Duration::from_nanos(settings.stable_for),
+        must_exist: settings.must_exist,
+        any_revision: settings.any_revision,
+        patience: Duration::from_nanos(settings.patience),
+        fail_fast: settings.fail_fast,
+    };
+    let (deadline, follows_logs) = (Moment(Duration::from_nanos(settings.timeout)), settings.follows_logs);
+    let settings = Settings { criteria, deadline, follows_logs };
+    Ok(Recording { namespace, task: task(recorded)?, settings, entries: Vec::new() })
+}
+
+fn check(entry: &Entry, last_step: &mut format::Nanos) -> Result<(), String> {
+    let Entry::Step(step) = entry else { return Ok(()) };
+    if step.at < std::mem::replace(last_step, step.at) {
+        return Err("this step of the recording is earlier than the one before".to_owned());
+    }
+    match &step.server {
+        Some(text) if time(&step.server).is_none() => Err(format!("the server's time {text:?} is not a time")),
+        _ => Ok(()),
+    }
+}
+
+fn all<A, B>(items: Vec<A>, read: impl FnMut(A) -> Result<B, String>) -> Result<Vec<B>, String> {
+    items.into_iter().map(read).collect()
+}
+
+fn task(task: format::Task) -> Result<Task, String> {
+    Ok(match task {
+        format::Task::Apply { targets, manager, take_over, force, dry_run } => {
+            let plan = |it: format::Target| {
+                Ok(Planned { kind_is_new: it.kind_is_new, body: Value::Null, target: target(it)? })
+            };
+            Task::Apply { objects: all(targets, plan)?, ownership: Ownership { manager, take_over, force }, dry_run }
+        }
+        format::Task::Wait { subjects: recorded, looks_once } => {
+            Task::Wait { subjects: subjects(recorded)?, looks_once }
+        }
+        format::Task::Delete { subjects: recorded, orphans, minds_absence, dry_run, read_only, no_wait } => {
+            let cascade = if orphans { Cascade::Orphan } else { Cascade::Background };
+            let settings = DeleteSettings { cascade, grace_period: None, minds_absence, dry_run, read_only, no_wait };
+            Task::Delete { subjects: subjects(recorded)?, settings }
+        }
+    })
+}
+
+fn subjects(subjects: format::Subjects) -> Result<Subjects, String> {
+    Ok(match subjects {
+        format::Subjects::Objects(targets) if targets.is_empty() => {
+            return Err("the recording names no object".to_owned());
+        }
+        format::Subjects::Objects(targets) => Subjects::Objects(all(targets, target)?),
+        format::Subjects::Selected { resources, namespace, labels, fields, goal: recorded } => {
+            let scope = Scope { namespace, labels: selector(&labels)?, fields };
+            Subjects::Selected(resources.into_iter().map(resource).collect(), scope, goal(recorded)?)
+        }
+    })
+}
+
+fn target(recorded: format::Target) -> Result<TargetSpec, String> {
+    let format::Target { namespace, name, skips: [create, update, delete], .. } = recorded;
+    let mut spec = TargetSpec::named(resource(recorded.resource), namespace.as_deref().unwrap_or_default(), &name);
+    let conditions = all(recorded.wait_for, |it| condition(&it))?;
+    (spec.goal, spec.directives) =
+        (goal(recorded.goal)?, Directives { conditions, skips: Skips { create, update, delete } });
+    spec.limit = recorded.limit.map(Duration::from_nanos);
+    let location = recorded.location.map(|(file, line)| Location::new(file, line));
+    Ok(match (recorded.manifest, location) {
+        (Some(manifest), Some(location)) => spec.with_manifest(&manifest, location),
+        (_, location) => TargetSpec { location, ..spec },
+    })
+}
+
+fn resource(format::Resource { group, version, kind, plural, namespaced }: format::Resource) -> Resource {
+    Resource { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), namespaced }
+}
+
+fn goal(goal: format::Goal) -> Result<Goal, String> {
+    Ok(match goal {
+        format::Goal::Settled => Goal::Settled,
+        format::Goal::RolledOut { revision } => Goal::RolledOut { revision },
+        format::Goal::Holds(conditions) => Goal::Holds(all(conditions, |it| condition(&it))?),
+        format::Goal::Gone { once_created } => Goal::Gone { once_created },
+    })
+}
+
+fn condition(condition: &format::Condition) -> Result<Condition, String> {
+    let dialect = if condition.rfc9535 { Dialect::Rfc9535 } else { Dialect::ClientGo };
+    Condition::read(&condition.source, dialect).map_err(|error| error.to_string())
+}
+
+pub(super) fn selector(labels: &str) -> Result<Selector, String> {
+    if labels.is_empty() {
+        Ok(Selector::default())
+    } else {
+        labels.parse::<Selector>().map_err(|error| error.to_string())
+    }
+}
+
+pub(super) fn time(text: &Option<String>) -> Option<Timestamp> {
+    text.as_ref()?.parse().ok()
+}
+
+/// The object as a stream with this interest would have delivered it.
+pub(super) fn object(recorded: &format::Object, interest: &Interest) -> Object {
+    let managers = recorded.managers.iter().map(|(name, at)| Manager { name: name.clone(), wrote_at: time(at) });
+    let authorship = Authorship {
+        spec_written_at: time(&recorded.spec_written_at),
+        status_written_at: time(&recorded.status_written_at),
+        status_moves_generation: recorded.status_moves_generation,
+    };
+    let readings = recorded.readings.iter().filter_map(|(probe, reading)| {
+        Some((
+            condition(probe).ok()?,
+            match reading {
+                format::Reading::Met => Reading::Met(None),
+                format::Reading::Unmet(reason) => Reading::Unmet(reason.clone()),
+                format::Reading::Misfit(reason) => Reading::Misfit(reason.clone()),
+            },
+        ))
+    });
+    let version = ResourceVersion(recorded.resource_version.clone());
+    let object = Object::new(recorded.json.clone(), &interest.resource, interest.detail);
+    object.restored(version, managers.collect(), authorship, readings.collect())
+}

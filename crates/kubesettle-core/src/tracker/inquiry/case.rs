@@ -1,0 +1,78 @@
+//! What is known of why one target has not settled.
+
+use std::collections::BTreeMap;
+
+use super::patience::Clock;
+use crate::diagnosis::Diagnosis;
+use crate::diagnosis::symptom::{Outlook, Symptom, fold};
+use crate::finding::PodLine;
+use crate::time::Moment;
+use crate::tracker::interest::Interest;
+use crate::{Cause, Finding};
+
+/// A live view has no room for more.
+const MOST_POD_LINES: usize = 60;
+
+#[derive(Default)]
+pub struct Case {
+    pub unsettled_since: Option<Moment>,
+    /// Whether it has settled after having been seen unsettled. Only the first time is progress.
+    pub has_come_through: bool,
+    pub evidence: Vec<Interest>,
+    pub clock: Clock,
+    /// Whether the last examination could not be made, so that the clock must not run out on what came before.
+    pub is_stale: bool,
+    pub findings: Vec<Finding>,
+    /// The first few, and the number of the rest.
+    pub lines: (Vec<PodLine>, usize),
+    pub pull_errors: BTreeMap<String, String>,
+    /// Whether the user has been told that another target holds its clock.
+    pub has_told_of_hold: bool,
+    /// What its pods showed when it last had any.
+    last_of_pods: Vec<Symptom>,
+    evictions: Vec<Symptom>,
+}
+
+impl Case {
+    /// Folds the symptoms, and adds those of pods that have gone since and taken their evidence with them.
+    pub fn recall(&mut self, symptoms: Vec<Symptom>, has_pods: bool, is_job: bool) -> Vec<Symptom> {
+        let mut symptoms = fold(symptoms);
+        let past = |symptom: &Symptom| symptom.clone().with_outlook(Outlook::MayResolve);
+        let evictions: Vec<_> = symptoms.iter().filter(|it| it.finding.cause == Cause::Eviction).map(past).collect();
+        if is_job && has_pods {
+            let of_pods =
+                symptoms.iter().filter(|it| !it.finding.pods.is_empty() && it.finding.cause != Cause::Eviction);
+            self.last_of_pods = of_pods.map(past).collect();
+        } else if is_job {
+            symptoms.extend(self.last_of_pods.clone());
+        }
+        if evictions.is_empty() {
+            symptoms.extend(self.evictions.clone());
+        } else {
+            self.evictions = evictions;
+        }
+        if symptoms.iter().any(|it| it.log.as_ref().is_some_and(|log| log.exit_code.is_some())) {
+            symptoms.retain(|it| it.finding.cause != Cause::FailedJob);
+        }
+        fold(symptoms)
+    }
+
+    /// Returns whether they have changed.
+    pub fn take_lines(&mut self, diagnosis: &mut Diagnosis<'_>) -> bool {
+        let mut lines = std::mem::take(&mut diagnosis.lines);
+        lines.sort_by_key(|line| line.standing);
+        let rest = lines.len().saturating_sub(MOST_POD_LINES);
+        lines.truncate(MOST_POD_LINES);
+        let lines = (lines, rest);
+        let has_changed = self.lines != lines;
+        self.lines = lines;
+        has_changed
+    }
+
+    /// Forgets the trouble that the target has come through, but not how far it has got.
+    pub fn close(&mut self, now: Moment) {
+        self.clock.note_symptoms(Vec::new(), false, now);
+        (self.unsettled_since, self.findings, self.lines) = Default::default();
+        (self.last_of_pods, self.evictions) = Default::default();
+    }
+}

@@ -1,0 +1,102 @@
+//! The streams that only explain a wait: events, and the objects that no rule reads.
+//!
+//! They are kept apart from the streams behind verdicts, so that none can delay a success, break one or fake one.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::api::object::{Detail, Object};
+use crate::api::resource::{
+    CLAIMS, DAEMON_SETS, DEPLOYMENTS, DISCOVERY, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS,
+};
+use crate::diagnosis::Events;
+use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::store::Seen;
+use crate::tracker::stream::{Health, Stream};
+use crate::tracker::streams::Streams;
+use crate::views::text;
+
+/// In one namespace, no more custom kinds than this are read to find what a custom resource owns.
+const MOST_LINKING_KINDS: usize = 16;
+
+const WORKLOADS: [Resource; 4] = [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS];
+
+fn all(resource: Resource, namespace: Option<&str>, detail: Detail) -> Interest {
+    Interest::new(resource, namespace, Filter::all(), detail)
+}
+
+/// One stream serves every target and pod of a namespace. Events about an object with no namespace go to `default`.
+fn events(namespace: Option<&str>, fields: &str) -> Interest {
+    Interest { fields: fields.to_owned(), ..all(EVENTS, namespace.or(Some("default")), Detail::Related) }
+}
+
+pub fn warnings(namespace: Option<&str>) -> Interest {
+    events(namespace, "type=Warning")
+}
+
+/// These show that a pull is under way while the pod's state still shows the failure of the one before.
+pub fn pulls(namespace: Option<&str>) -> Interest {
+    events(namespace, "reason=Pulling")
+}
+
+pub fn claims(namespace: Option<&str>) -> Interest {
+    all(CLAIMS, namespace, Detail::Related)
+}
+
+/// Where to look for what a custom resource owns. Nothing says which labels an operator gives to that.
+pub fn family(namespace: Option<&str>) -> Vec<Interest> {
+    let workloads = WORKLOADS.map(|resource| all(resource, namespace, Detail::Metadata));
+    // Pods are never read across the cluster. They are looked for where a workload of the family is found.
+    let rest = [REPLICA_SETS, PODS, CLAIMS].map(|resource| all(resource, namespace, Detail::Related));
+    workloads.into_iter().chain(rest.into_iter().filter(|_| namespace.is_some())).chain([warnings(namespace)]).collect()
+}
+
+/// The custom kinds that may stand between a custom resource and a pod or an event, as these name them.
+pub fn links(streams: &Streams, namespace: &str) -> Vec<Interest> {
+    let objects = streams.all().flat_map(|stream| stream.store.all()).map(|seen| &*seen.object);
+    let ties = objects.filter(|it| it.namespace() == Some(namespace));
+    let ties = ties.flat_map(|object| object.controller().into_iter().chain(object.other_ties()));
+    let kinds = ties.filter_map(|tie| Some((text(&tie["apiVersion"]).split_once('/')?.0, text(&tie["kind"]))));
+    let kinds: BTreeSet<_> = kinds.filter(|(group, _)| group.contains('.')).collect();
+    if kinds.is_empty() {
+        return Vec::new();
+    }
+    let discovery = all(DISCOVERY, None, Detail::Related);
+    let entries = streams.in_view(&discovery).into_iter().flat_map(|stream| stream.store.all());
+    let mut served: Vec<_> = entries.map(|entry| Resource::from_discovery_entry(entry.object.json())).collect();
+    served.retain(|it| it.namespaced && !it.is_built_in() && kinds.contains(&(&*it.group, &*it.kind)));
+    served.sort_by(|a, b| (&a.group, &a.kind).cmp(&(&b.group, &b.kind)));
+    served.dedup_by(|a, b| a.is(&b.group, &b.kind));
+    let linking = served.into_iter().take(MOST_LINKING_KINDS).map(|it| all(it, Some(namespace), Detail::Metadata));
+    linking.chain([discovery]).collect()
+}
+
+pub fn descendants<'a>(streams: &'a Streams, root: &'a Object) -> Vec<(&'a Resource, &'a Seen)> {
+    let streams: Vec<_> = streams.all().filter(|stream| stream.interest.resource != EVENTS).collect();
+    let (mut found, mut unexamined, mut known) = (Vec::new(), vec![root], HashSet::from([root.uid()]));
+    while let Some(owner) = unexamined.pop() {
+        for Stream { interest, store, .. } in &streams {
+            for seen in store.tied_to(owner.uid()).filter(|seen| known.insert(seen.object.uid())) {
+                found.push((&interest.resource, seen));
+                unexamined.push(&seen.object);
+            }
+        }
+    }
+    found
+}
+
+pub fn all_events(streams: &Streams) -> Events<'_> {
+    Events(streams.all().filter(|stream| stream.interest.resource == EVENTS).map(|stream| &stream.store).collect())
+}
+
+/// Whether its first list has yet to end, one way or the other.
+pub fn is_pending(streams: &Streams, interest: &Interest) -> bool {
+    streams.serving(interest).is_none_or(|stream| stream.health == Health::Listing)
+}
+
+/// Makes `held` the interests that are wanted on its holder's account.
+pub fn replace(streams: &mut Streams, held: &mut Vec<Interest>, wanted: Vec<Interest>) {
+    if *held != wanted {
+        wanted.iter().for_each(|interest| streams.want(interest));
+        std::mem::replace(held, wanted).iter().for_each(|interest| streams.release(interest));
+    }
+}

@@ -1,0 +1,231 @@
+//! Gathers one target's evidence, has it diagnosed, and takes note of the result.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::case::Case;
+use super::logs::Requests;
+use super::{Inquiry, evidence};
+use crate::api::object::{Detail, Object};
+use crate::api::resource::{CONTROLLER_REVISIONS, JOBS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
+use crate::diagnosis::symptom::{Outlook, Symptom};
+use crate::diagnosis::{Diagnosis, Exhibits, OVERDUE_AFTER, diagnose, diagnose_removal};
+use crate::rules::{Context, Verdict};
+use crate::time::Now;
+use crate::tracker::interest::Interest;
+use crate::tracker::judgement::Sight;
+use crate::tracker::streams::Streams;
+use crate::tracker::target::Target;
+use crate::tracker::{Effect, TargetId};
+use crate::views::pod::Pod;
+use crate::{Cause, State, Update};
+
+/// Most waits are over sooner, and events keep, so nothing more is read until then.
+const EVIDENCE_AFTER: Duration = Duration::from_secs(2);
+
+/// One target, taken apart from its case so that each can be borrowed on its own.
+pub struct Subject<'a> {
+    pub id: TargetId,
+    pub target: &'a Target,
+    pub case: &'a mut Case,
+    pub sight: &'a Sight<'a>,
+}
+
+impl Target {
+    /// Whether what it owns must be searched for, as no rule knows.
+    fn has_unknown_family(&self) -> bool {
+        self.rule.pods.is_none() && !self.spec.resource.is_built_in()
+    }
+
+    /// What its rule sorts its pods by, also where the verdict does without that.
+    fn pod_interests(&self, object: &Object) -> Vec<Interest> {
+        let mut related = (self.rule.related)(&self.spec.resource, object, object);
+        related.extend((self.rule.offspring)(object));
+        let mut kinds = vec![PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, CONTROLLER_REVISIONS];
+        related
+            .retain(|(resource, _)| self.rule.pods.is_some() && kinds.extract_if(.., |it| it == resource).count() > 0);
+        related.into_iter().map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related)).collect()
+    }
+}
+
+impl Inquiry {
+    /// Returns the verdict that the target must take at once, if its diagnosis leaves no hope.
+    pub(super) fn examine(&mut self, subject: Subject<'_>, requests: &mut Requests<'_>) -> Option<Verdict> {
+        let Subject { id, target, case, sight } = subject;
+        let now = sight.now;
+        case.is_stale = target.blind.is_some();
+        if target.is_settled() {
+            let was_unsettled = case.unsettled_since.is_some();
+            if was_unsettled && !std::mem::replace(&mut case.has_come_through, true) {
+                self.hopes.last_progress = Some(now);
+            }
+            case.close(now.moment);
+            self.set_hopes(id, target, false);
+            if !(self.follows_logs && (case.has_come_through || target.spec.resource == JOBS)) {
+                evidence::replace(&mut self.evidence, &mut case.evidence, Vec::new());
+                return None;
+            }
+        } else if target.verdict.is_some() {
+            case.unsettled_since.get_or_insert(now.moment);
+        }
+        let (Some(pin), Some(live), None) = (&target.pin, &target.live, &target.blind) else {
+            // One that has not been written or has not appeared may still be what another is waiting for.
+            if target.verdict.as_ref().is_none_or(|_| target.live.is_none()) {
+                self.set_hopes(id, target, target.rule.pods.is_some() && target.reliance().is_none());
+            }
+            return None;
+        };
+        let since = case.unsettled_since.unwrap_or(now.moment);
+        for due in [since + EVIDENCE_AFTER, since + OVERDUE_AFTER].into_iter().filter(|due| *due > now.moment) {
+            self.review_by(due);
+        }
+        let is_last_look = self.is_last_look(sight);
+        let is_leaving = target.spec.goal.is_gone() || live.object.is_terminating() && !target.is_gone;
+        let pod_interests = if is_leaving { Vec::new() } else { target.pod_interests(&live.object) };
+        let reads_evidence = is_last_look || self.follows_logs || since + EVIDENCE_AFTER <= now.moment;
+        if reads_evidence {
+            self.want_evidence(target, case, &pod_interests, is_leaving, sight.streams);
+        }
+        let is_unread = |interest: &Interest| evidence::is_pending(&self.evidence, interest);
+        let is_unseen = |interest: &Interest| evidence::is_pending(sight.streams, interest) && is_unread(interest);
+        if !self.is_out_of_time && (pod_interests.iter().any(is_unseen) || case.evidence.iter().any(is_unread)) {
+            case.is_stale = true;
+            return None;
+        }
+
+        let streams = std::mem::take(&mut self.evidence);
+        let store = |it| Some((it, &sight.streams.in_view(it).or_else(|_| streams.in_view(it)).ok()?.store));
+        let &Sight { backends, criteria, is_one_look, .. } = sight;
+        let (resource, manifest, history) = (&target.spec.resource, target.spec.manifest.as_deref(), target.history);
+        let related = pod_interests.iter().filter_map(store).collect();
+        let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
+        let pull_errors = std::mem::take(&mut case.pull_errors);
+        let exhibits = Exhibits {
+            cx: &cx,
+            events: evidence::all_events(&streams),
+            claims: streams.in_view(&evidence::claims(live.object.namespace())).ok().map(|stream| &stream.store),
+            descendants: match target.has_unknown_family() && !is_leaving {
+                true => evidence::descendants(&streams, &live.object),
+                false => Vec::new(),
+            },
+            pull_errors: &pull_errors,
+            is_overdue: match is_one_look {
+                true => !is_fresh(&live.object, now),
+                false => since + OVERDUE_AFTER <= now.moment || self.last_look_at <= now.moment,
+            },
+            is_last_look,
+        };
+        let mut diagnosis = if is_leaving { diagnose_removal(&exhibits) } else { diagnose(&exhibits) };
+        let further = further_evidence(&exhibits, &diagnosis);
+        let mut errors = pull_errors.clone();
+        errors.append(&mut diagnosis.pull_errors);
+        case.pull_errors = errors;
+        let verdict = self.take_note(Subject { id, target, case, sight }, diagnosis, requests);
+        self.evidence = streams;
+        if reads_evidence && !further.iter().all(|it| case.evidence.contains(it)) {
+            let wanted = case.evidence.iter().cloned().chain(further).collect::<BTreeSet<_>>();
+            evidence::replace(&mut self.evidence, &mut case.evidence, wanted.into_iter().collect());
+        }
+        verdict
+    }
+
+    /// What it has once wanted it keeps until it settles, since each new stream costs a list.
+    fn want_evidence(&mut self, target: &Target, case: &mut Case, pods: &[Interest], is_leaving: bool, main: &Streams) {
+        let namespace = target.spec.namespace.as_deref();
+        let mut wanted: BTreeSet<_> = case.evidence.iter().cloned().collect();
+        let is_served = |it| if self.is_closing { !evidence::is_pending(main, it) } else { main.serving(it).is_some() };
+        wanted.extend(pods.iter().filter(|interest| !is_served(interest)).cloned());
+        if !target.is_settled() {
+            wanted.insert(evidence::warnings(namespace));
+            if target.has_unknown_family() && !is_leaving {
+                wanted.extend(evidence::family(namespace));
+                self.family_namespaces.extend(namespace.map(str::to_owned));
+            }
+        }
+        evidence::replace(&mut self.evidence, &mut case.evidence, wanted.into_iter().collect());
+    }
+
+    fn take_note(
+        &mut self,
+        subject: Subject<'_>,
+        mut diagnosis: Diagnosis<'_>,
+        requests: &mut Requests<'_>,
+    ) -> Option<Verdict> {
+        let Subject { id, target, case, sight } = subject;
+        let (now, object) = (sight.now, target.spec.reference());
+        for pod in diagnosis.pods.iter().filter(|_| self.follows_logs).map(|seen| Pod(&seen.object)) {
+            let began = now.server.and_then(|server| server.checked_sub(now.moment.0).ok());
+            let is_new =
+                pod.belongs_to_a_job() || pod.0.created_at().map(|it| it.as_second()) >= began.map(|it| it.as_second());
+            if is_new || !pod.is_ready() {
+                self.logs.follow(&object, pod, is_new, requests);
+            }
+        }
+        let verdict = target.verdict.as_ref().filter(|verdict| !verdict.settled)?;
+        if case.clock.note_progress(diagnosis.progress) {
+            self.hopes.last_progress = Some(now);
+        }
+        if case.take_lines(&mut diagnosis) {
+            requests.effects.push(Effect::Update(Update::Pods(object.clone(), case.lines.0.clone(), case.lines.1)));
+        }
+
+        // A condition of the user's may be about the very trouble, and the wait for it is theirs to end.
+        let may_fail =
+            sight.criteria.fail_fast && verdict.state == State::Progressing && target.is_judged_by_its_rule();
+        let outlooks = || diagnosis.symptoms.iter().map(|symptom| symptom.outlook);
+        let is_hopeless = may_fail && outlooks().any(|outlook| outlook == Outlook::Terminal);
+        let dooms: Vec<_> =
+            outlooks().filter_map(|it| if let Outlook::Doomed(doom) = it { Some(doom) } else { None }).collect();
+        let may_help = match target.has_unknown_family() {
+            true => !diagnosis.is_neglected,
+            false => target.rule.pods.is_some() && target.reliance().is_none(),
+        };
+        let is_moving = verdict.state == State::Progressing && (dooms.is_empty() || diagnosis.has_pod_under_way);
+        self.set_hopes(id, target, may_help && is_moving);
+        case.clock.note_symptoms(if may_fail { dooms } else { Vec::new() }, diagnosis.has_pod_under_way, now.moment);
+        self.suspects.extend(case.clock.is_running().then_some(id));
+
+        let symptoms = case.recall(diagnosis.symptoms, !diagnosis.pods.is_empty(), target.spec.resource == JOBS);
+        let finding = |Symptom { mut finding, log, .. }| {
+            if let Some(source) = log {
+                self.logs.want_tail(id, &source, self.is_last_look(sight), requests);
+                self.logs.add_tail(id, &source, &mut finding);
+            }
+            finding
+        };
+        let findings: Vec<_> = symptoms.into_iter().map(finding).collect();
+        if case.findings != findings {
+            case.findings.clone_from(&findings);
+            requests.effects.push(Effect::Update(Update::Diagnosed(object, findings)));
+        }
+        (is_hopeless && !self.is_closing).then(|| Verdict { basis: verdict.basis, ..Verdict::failed(&verdict.message) })
+    }
+
+    fn set_hopes(&mut self, id: TargetId, target: &Target, is_under_way: bool) {
+        let is_awaited = !target.is_settled() && !target.has_failed();
+        let set = |set: &mut BTreeSet<_>, is_member| if is_member { set.insert(id) } else { set.remove(&id) };
+        set(&mut self.hopes.under_way, is_awaited && is_under_way);
+        set(&mut self.hopes.unsettled_resources, is_awaited && target.has_unknown_family());
+    }
+}
+
+/// Whether it was written so lately that nothing can be expected of it yet.
+fn is_fresh(object: &Object, now: Now) -> bool {
+    let written = object.managers().iter().map(|manager| manager.wrote_at).fold(object.created_at(), Option::max);
+    written.and_then(|at| now.when_server_passes(at, OVERDUE_AFTER)) > Some(now.moment)
+}
+
+/// What only the diagnosis shows to be worth reading.
+fn further_evidence(exhibits: &Exhibits<'_>, diagnosis: &Diagnosis<'_>) -> BTreeSet<Interest> {
+    let own = exhibits.cx.object().namespace();
+    let elsewhere = exhibits.descendants.iter().map(|(_, seen)| seen.object.namespace()).filter(|it| *it != own);
+    let mut wanted: BTreeSet<_> = elsewhere.collect::<BTreeSet<_>>().into_iter().flat_map(evidence::family).collect();
+    let pods = || diagnosis.pods.iter().map(|seen| Pod(&seen.object));
+    if diagnosis.symptoms.iter().any(|symptom| symptom.finding.cause == Cause::ImagePull) {
+        wanted.extend(pods().map(|pod| pod.0.namespace()).collect::<BTreeSet<_>>().into_iter().map(evidence::pulls));
+    }
+    if own.is_some() && pods().any(|pod| !pod.is_scheduled() && pod.claim_names().next().is_some()) {
+        wanted.insert(evidence::claims(own));
+    }
+    wanted
+}

@@ -1,0 +1,218 @@
+//! Finds out why targets have not settled, and fails those that will not. It can never make one pass.
+
+mod case;
+mod evidence;
+mod examination;
+pub mod logs;
+mod patience;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+pub use self::case::Case;
+use self::examination::Subject;
+use self::logs::{LogNews, LogReader, Requests};
+use self::patience::Hopes;
+use super::interest::Interest;
+use super::judgement::Sight;
+use super::stream::{Health, Impact, Observation, StreamId};
+use super::streams::Streams;
+use super::target::Target;
+use super::{TargetId, Tracker};
+use crate::Update;
+use crate::api::resource::EVENTS;
+use crate::rules::Verdict;
+use crate::time::{Moment, Now};
+
+/// However busy a namespace is, all targets are examined at most this often.
+const REVIEW_PAUSE: Duration = Duration::from_millis(250);
+/// The last evidence is asked for this long before the deadline, so that the report is not late.
+const LAST_LOOK: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Inquiry {
+    pub follows_logs: bool,
+    /// Whether the outcome is decided. The verdicts then stand, and only evidence is still gathered.
+    pub is_closing: bool,
+    /// Whether evidence that has not arrived must be done without.
+    is_out_of_time: bool,
+    last_look_at: Moment,
+    evidence: Streams,
+    /// Where a custom resource's descendants are looked for, and the custom kinds that are read for that.
+    family_namespaces: BTreeSet<String>,
+    links: Vec<Interest>,
+    logs: LogReader,
+    hopes: Hopes,
+    /// The targets whose patience is running, among others.
+    suspects: BTreeSet<TargetId>,
+    next_failure: Option<Moment>,
+    last_review: Option<Moment>,
+    next_review: Option<Moment>,
+    has_told_of_events: bool,
+}
+
+impl Inquiry {
+    pub fn new(deadline: Moment) -> Self {
+        let last_look_at = Moment(deadline.0.saturating_sub(LAST_LOOK.min(deadline.0 / 2)));
+        Self { last_look_at, next_review: Some(last_look_at), ..Self::default() }
+    }
+
+    pub fn note_write(&mut self, now: Now) {
+        self.hopes.last_progress = Some(now);
+    }
+
+    pub fn forget(&mut self, id: TargetId, mut case: Case) {
+        evidence::replace(&mut self.evidence, &mut case.evidence, Vec::new());
+        self.hopes.under_way.remove(&id);
+        self.hopes.unsettled_resources.remove(&id);
+    }
+
+    pub fn next_wake(&self) -> Option<Moment> {
+        self.next_review.into_iter().chain(self.next_failure).min()
+    }
+
+    fn is_last_look(&self, sight: &Sight<'_>) -> bool {
+        self.is_closing || sight.is_one_look || self.last_look_at <= sight.now.moment
+    }
+
+    fn review_by(&mut self, due: Moment) {
+        let due = self.last_review.filter(|_| !self.is_closing).map_or(due, |last| due.max(last + REVIEW_PAUSE));
+        self.next_review = Some(self.next_review.map_or(due, |next| next.min(due)));
+    }
+}
+
+impl Tracker {
+    pub(super) fn observe_evidence(&mut self, id: StreamId, observation: Observation, now: Now) {
+        let Some(stream) = self.inquiry.evidence.get_mut(id) else { return };
+        if matches!(stream.observe(observation, self.tick.next(), now.moment), Impact::None) {
+            return;
+        }
+        if let Health::Denied(reason) = stream.health.clone() {
+            let resource = stream.interest.resource.clone();
+            if stream.interest.spans_namespaces() {
+                self.inquiry.evidence.fall_back_to_namespaces(&resource);
+            } else if resource == EVENTS && !std::mem::replace(&mut self.inquiry.has_told_of_events, true) {
+                self.notify(Update::Notice(None, format!("the diagnosis goes without events: {reason}")));
+            }
+        }
+        self.inquiry.review_by(now.moment);
+    }
+
+    pub fn hear_log(&mut self, id: StreamId, news: LogNews, now: Now) {
+        if !matches!(news, LogNews::Lines(_)) {
+            self.inquiry.review_by(now.moment);
+        }
+        if let Some(update) = self.inquiry.logs.hear(id, news) {
+            self.notify(update);
+        }
+    }
+
+    /// Examines the targets that have just been judged, or all if that is due, and fails those that are out of hope.
+    pub(super) fn inquire(&mut self, judged: Vec<TargetId>, now: Now) {
+        let is_due = self.inquiry.next_review.is_some_and(|due| due <= now.moment);
+        if is_due {
+            self.review(now);
+        } else {
+            judged.into_iter().for_each(|id| self.examine(id, now));
+        }
+        let mut overdue = self.out_of_patience(now);
+        // Time alone can have changed a diagnosis, so a failure rests only on new ones.
+        if !overdue.is_empty() && !is_due {
+            self.review(now);
+            overdue = self.out_of_patience(now);
+        }
+        for (id, patience) in overdue {
+            self.give_up(id, |last| Verdict {
+                basis: last.basis,
+                ..Verdict::failed(format!("no progress for {patience:?}; {}", last.message))
+            });
+        }
+        self.inquiry.evidence.plan(&mut self.tick, now.moment, &mut self.effects);
+    }
+
+    fn review(&mut self, now: Now) {
+        let inquiry = &mut self.inquiry;
+        inquiry.last_review = Some(now.moment);
+        inquiry.next_review = Some(inquiry.last_look_at).filter(|at| *at > now.moment);
+        inquiry.family_namespaces.clear();
+        let ids: Vec<_> = match inquiry.follows_logs {
+            true => self.targets.keys().copied().collect(),
+            false => self.unsettled.iter().copied().collect(),
+        };
+        ids.into_iter().for_each(|id| self.examine(id, now));
+        let Inquiry { evidence, family_namespaces, links, .. } = &mut self.inquiry;
+        let wanted = family_namespaces.iter().flat_map(|namespace| evidence::links(evidence, namespace)).collect();
+        evidence::replace(evidence, links, wanted);
+    }
+
+    fn examine(&mut self, id: TargetId, now: Now) {
+        let Some(mut case) = self.targets.get_mut(&id).filter(|it| !it.is_aside).map(|it| std::mem::take(&mut it.case))
+        else {
+            return;
+        };
+        let backends: Vec<_> = match self.unsettled.contains(&id) || self.inquiry.follows_logs {
+            true => self.backends_among(id, self.targets.keys()).map(Target::as_backend).collect(),
+            false => Vec::new(),
+        };
+        let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
+        let sight = &Sight { streams, backends: &backends, criteria, is_one_look, now };
+        let Some(target) = self.targets.get_mut(&id) else { return };
+        let requests = &mut Requests { tick: &mut self.tick, effects: &mut self.effects };
+        let verdict = self.inquiry.examine(Subject { id, target, case: &mut case, sight }, requests);
+        target.case = case;
+        if let Some(verdict) = verdict {
+            self.give_up(id, |_| verdict);
+        }
+    }
+
+    /// The targets that are, each with the patience that it had.
+    fn out_of_patience(&mut self, now: Now) -> Vec<(TargetId, Duration)> {
+        let Inquiry { suspects, hopes, next_failure, is_closing, .. } = &mut self.inquiry;
+        suspects.retain(|id| {
+            !*is_closing && self.targets.get(id).is_some_and(|it| it.case.clock.is_running() && !it.has_failed())
+        });
+        let (mut overdue, mut holds) = (Vec::new(), Vec::new());
+        *next_failure = None;
+        for id in suspects.iter().copied() {
+            let Some(Target { case, spec, .. }) = self.targets.get_mut(&id) else { continue };
+            let helper = case.clock.hold(id, hopes, now);
+            if let Some(helper) = helper.filter(|_| !std::mem::replace(&mut case.has_told_of_hold, true)) {
+                holds.push((spec.reference(), helper));
+            }
+            match case.clock.due(hopes, self.criteria.patience).filter(|_| !case.is_stale && !self.is_one_look) {
+                Some((due, patience)) if due <= now.moment => overdue.push((id, patience)),
+                Some((due, _)) => *next_failure = Some(next_failure.map_or(due, |next| next.min(due))),
+                None => {}
+            }
+        }
+        for (object, helper) in holds.into_iter().filter(|_| !self.is_one_look).collect::<Vec<_>>() {
+            let Some(helper) = self.targets.get(&helper).map(|helper| helper.spec.reference()) else { continue };
+            self.notify(Update::Notice(
+                Some(object),
+                format!("it is given time while {helper}, which it may need, is on its way"),
+            ));
+        }
+        overdue
+    }
+
+    fn give_up(&mut self, id: TargetId, verdict: impl FnOnce(&Verdict) -> Verdict) {
+        let Some(target) = self.targets.get_mut(&id) else { return };
+        target.verdict = target.verdict.as_ref().map(verdict);
+        self.take_verdict(id, true);
+    }
+
+    /// Gathers the last evidence, and says whether all of it is in. Once out of time, it makes do.
+    pub fn close(&mut self, is_out_of_time: bool, now: Now) -> bool {
+        let is_settled = self.looks_settled();
+        if is_settled && !self.inquiry.follows_logs {
+            return true;
+        }
+        if !std::mem::replace(&mut self.inquiry.is_closing, true) || is_out_of_time {
+            self.inquiry.next_review = Some(now.moment);
+        }
+        self.inquiry.is_out_of_time = is_out_of_time;
+        self.inquire(Vec::new(), now);
+        let is_listing = self.inquiry.evidence.all().any(|stream| stream.health == Health::Listing);
+        is_out_of_time || !is_listing && !self.inquiry.logs.is_reading(!is_settled)
+    }
+}

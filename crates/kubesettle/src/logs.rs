@@ -1,0 +1,110 @@
+//! Reads a container's log, line by line. A log only explains, so a failure is reported and not retried.
+
+use std::time::Duration;
+
+use kubesettle_core::internal::{LogNews, LogRequest};
+
+use crate::api::{Call, Failure, Transport};
+
+/// The rest of a longer line is dropped.
+const LONGEST_LINE: usize = 2000;
+/// Of the last lines of a log, however long these are.
+const MOST_TAIL_BYTES: usize = 4 << 20;
+const LONGEST_TAIL_SILENCE: Duration = Duration::from_secs(10);
+/// The kubelet answers with success and this text once the instance has been removed.
+const GONE: &str = "unable to retrieve container logs for ";
+
+pub async fn read(transport: &Transport, request: &LogRequest, tell: impl Fn(LogNews) + Sync) {
+    tell(match pass_on(transport, request, &tell).await {
+        Ok(()) => LogNews::Ended,
+        Err(failure) => LogNews::Unavailable(failure.to_string()),
+    });
+}
+
+async fn pass_on(transport: &Transport, request: &LogRequest, tell: &impl Fn(LogNews)) -> Result<(), Failure> {
+    let LogRequest { namespace, pod, container, previous, follow, tail } = request;
+    let call = Call::get_in("", "v1", ["namespaces", namespace, "pods", pod, "log"])
+        .query("container", container)
+        .query("previous", if *previous { "true" } else { "" })
+        .query("follow", if *follow { "true" } else { "" })
+        .query("tailLines", &tail.map(|lines| lines.to_string()).unwrap_or_default());
+    let mut body = transport.lines(&call, if *follow { Duration::MAX } else { LONGEST_TAIL_SILENCE }).await?;
+    let (mut splitter, mut total) = (Splitter::default(), 0usize);
+    while (*follow || total < MOST_TAIL_BYTES)
+        && let Some(chunk) = body.chunk().await?
+    {
+        total = total.saturating_add(chunk.len());
+        let lines = splitter.feed(&chunk);
+        if !lines.is_empty() {
+            tell(LogNews::Lines(lines));
+        }
+    }
+    match splitter.finish() {
+        Some(last) if last.starts_with(GONE) => return Err(Failure::Broken("the node has removed it".to_owned())),
+        Some(last) => tell(LogNews::Lines(vec![last])),
+        None => {}
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Splitter {
+    line: Vec<u8>,
+    is_cut: bool,
+}
+
+impl Splitter {
+    /// Gives the lines that this chunk completes.
+    fn feed(&mut self, chunk: &[u8]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+            let (text, ends) = piece.strip_suffix(b"\n").map_or((piece, false), |text| (text, true));
+            let room = LONGEST_LINE - self.line.len();
+            self.is_cut |= text.len() > room;
+            self.line.extend(text.iter().take(room));
+            lines.extend(ends.then(|| std::mem::take(self).into_text()));
+        }
+        lines
+    }
+
+    fn finish(self) -> Option<String> {
+        (!self.line.is_empty()).then(|| self.into_text())
+    }
+
+    fn into_text(self) -> String {
+        // Colours go here, so that none can hide a Secret's value from the search for it.
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&self.line)).to_string();
+        match self.is_cut {
+            true => format!("{}…", text.trim_end_matches(char::REPLACEMENT_CHARACTER)),
+            false => text.trim_end().to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn split<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Vec<String> {
+        let mut splitter = Splitter::default();
+        let lines: Vec<_> = chunks.into_iter().flat_map(|chunk| splitter.feed(chunk)).collect();
+        lines.into_iter().chain(splitter.finish()).collect()
+    }
+
+    #[test]
+    fn lines_lose_their_colours_and_what_is_past_the_limit() {
+        let log = format!("\x1b[31mred\x1b[0m\r\n\nx{}\nno end", "é".repeat(LONGEST_LINE));
+        assert_eq!(split([log.as_bytes()]), ["red", "", &format!("x{}…", "é".repeat(LONGEST_LINE / 2 - 1)), "no end"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn the_chunks_do_not_matter(log in prop::collection::vec(prop_oneof![any::<u8>(), Just(b'\n')], 0..200), size in 1..20usize) {
+            prop_assert_eq!(split(log.chunks(size)), split([&log[..]]));
+        }
+    }
+}
