@@ -1,8 +1,8 @@
-//! Shows a first deploy and an update on a local cluster.
+//! Shows a first deploy, an update and a broken release on a local cluster.
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use testkit::LocalCluster;
 
 use crate::{cargo, install_tools, root};
@@ -14,17 +14,21 @@ pub fn run(keep: bool) -> Result<()> {
     println!("Starting a real control plane on loopback. Its nodes are simulated.");
     let cluster = LocalCluster::start()?;
 
-    for (story, file) in [
-        ("A first deploy. The pods take a moment to become ready.", "examples/shop-v1.yaml"),
-        ("An update. It is not done until the old pods, which are slow to stop, have gone.", "examples/shop-v2.yaml"),
+    for (story, arguments, expected) in [
+        ("A first deploy. The pods take a moment to become ready.", "-f examples/shop-v1.yaml", 0),
+        (
+            "An update. It is not done until the old pods, which are slow to stop, have gone.",
+            "-f examples/shop-v2.yaml",
+            0,
+        ),
+        ("A broken release. It fails early, and says why.", "-f examples/shop-v3.yaml --patience 5s", 1),
     ] {
-        println!("\n# {story}\n$ kubesettle apply -f {file}");
+        println!("\n# {story}\n$ kubesettle apply {arguments}");
         let mut kubesettle = Command::new(&program);
-        kubesettle.current_dir(root()).args(["apply", "-f", file]).env("KUBECONFIG", cluster.kubeconfig());
-        crate::run(kubesettle.env("NO_PROXY", "127.0.0.1"))?;
+        kubesettle.current_dir(root()).arg("apply").args(arguments.split(' ')).env("KUBECONFIG", cluster.kubeconfig());
+        let status = kubesettle.env("NO_PROXY", "127.0.0.1").status()?;
+        ensure!(status.code() == Some(expected), "kubesettle should have exited with {expected} ({status})");
     }
-    println!("\n# What is running now.\n$ kubectl get pods");
-    crate::run(cluster.kubectl().args(["get", "pods"]))?;
 
     if keep {
         println!("\nThe cluster stays up until you press Ctrl-C. In another terminal:\n");

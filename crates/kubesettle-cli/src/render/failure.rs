@@ -40,13 +40,22 @@ pub fn explain(report: &Report, names: &Names) -> Vec<Line> {
         for object in group.iter().take(MOST_PODS_NAMED) {
             let place = object.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
             let name = Line::plain("  ").and(BOLD, &names.of(&object.object));
-            lines.push(name.and(PLAIN, &format!("{place}: {}", object.message)));
+            lines.push(name.and(PLAIN, &format!("{place}: {}", brief(&object.message, &object.findings))));
         }
         let rest = group.len().saturating_sub(MOST_PODS_NAMED);
         lines.extend((rest > 0).then(|| Line::plain(&format!("  and {rest} more with the same cause"))));
         lines.extend(merged(&group).iter().flat_map(|finding| block(finding, "    ")));
     }
     lines
+}
+
+/// The message, without its remark on a pod of which a finding says more.
+pub fn brief<'a>(message: &'a str, findings: &[Finding]) -> &'a str {
+    let is_covered = |pod| findings.iter().any(|finding| finding.pods.iter().any(|name| name == pod));
+    match message.split_once("; pod ") {
+        Some((counts, remark)) if remark.split(' ').next().is_some_and(is_covered) => counts,
+        _ => message,
+    }
 }
 
 /// Groups the Pods that have the same causes. Any other object is a group of its own.
@@ -110,5 +119,9 @@ pub fn as_text(lines: impl IntoIterator<Item = Line>) -> String {
 
 /// The message and the findings of one object, or of a group of Pods.
 pub fn of_object(message: &str, findings: &[Finding]) -> String {
-    as_text([Line::plain(message)].into_iter().chain(findings.iter().flat_map(|finding| block(finding, ""))))
+    as_text(
+        [Line::plain(brief(message, findings))]
+            .into_iter()
+            .chain(findings.iter().flat_map(|finding| block(finding, ""))),
+    )
 }

@@ -8,6 +8,7 @@ use kubesettle::{ObjectReport, Report, State};
 
 use super::Names;
 use super::board::{Board, Row};
+use super::failure::brief;
 use super::screen::Size;
 use super::terminal::Line;
 use super::text::seconds;
@@ -61,7 +62,7 @@ pub fn frame(board: &Board, names: &Names, elapsed: Duration, room: Size) -> Vec
         let line = mark(row.state, row.settled_after.is_some(), has_doubt);
         match row.settled_after {
             Some(after) => line.and(PLAIN, &name).and(FAINT, &format!("{}  {}", seconds(after), row.message)),
-            None => line.and(BOLD, &name).and(PLAIN, &row.message),
+            None => line.and(BOLD, &name).and(PLAIN, brief(&row.message, &row.findings)),
         }
     };
     for (row, share) in shown.iter().zip(shares) {

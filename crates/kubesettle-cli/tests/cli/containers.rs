@@ -29,7 +29,9 @@ pub fn bench() -> Bench<'static> {
 }
 
 pub fn running(release: usize, script: &str) -> Value {
-    template(&IMAGES[release]).with("spec/containers/0/command", json!(["sh", "-c", script]))
+    template(&IMAGES[release])
+        .with("spec/containers/0/command", json!(["sh", "-c", script]))
+        .with("spec/dnsPolicy", "Default")
 }
 
 pub fn unprobed(script: &str) -> Value {
@@ -110,6 +112,14 @@ fn a_container_that_holds_a_job_open_is_named() {
     let proxy = unprobed("trap exit TERM; sleep 9999 & wait")["spec"]["containers"][0].clone();
     let proxied = job(unprobed("").with("spec/containers", json!([work, proxy])));
     bench().apply(&[&proxied]).says("is held open by container app, though container work has finished");
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn a_followed_log_is_printed_as_it_comes_and_to_its_end() {
+    let bench = bench();
+    let mut run = bench.apply_with("--logs", &[&job(unprobed("echo first; sleep 4; echo last"))]);
+    run.says("/app | first").says("/app | last").exits(0);
 }
 
 #[test]

@@ -56,9 +56,12 @@ fn every_command_prints_the_same_shape_of_json() {
     let expected = json!({"version": 1, "outcome": "settled", "cause": null, "objects": [{
         "apiVersion": "apps/v1", "kind": "Deployment", "namespace": bench.namespace, "name": "web",
         "state": "ready", "settled": true, "basis": "built-in", "message": "1 of 1 pod ready", "warnings": [],
-        "change": "created", "location": {"file": "app.yaml", "line": 2},
-    }]});
-    assert_eq!(report(&mut bench.apply_with("-o json", &[&web]), 0), expected);
+        "findings": [], "change": "created", "location": {"file": "app.yaml", "line": 2}, "settledAfterSeconds": null,
+    }], "seconds": null});
+    let mut applied = report(&mut bench.apply_with("-o json", &[&web]), 0);
+    let settled_after = applied["objects"][0]["settledAfterSeconds"].take().as_f64().unwrap();
+    assert!(0.0 < settled_after && settled_after <= applied["seconds"].take().as_f64().unwrap());
+    assert_eq!(applied, expected);
     for (words, code, summary) in [
         ("wait deploy/web", 0, r#"["settled","ready","built-in",null]"#),
         ("wait deploy/web --for condition=Available", 0, r#"["settled","ready","user-condition",null]"#),

@@ -131,13 +131,16 @@ fn a_timeout_lists_each_unsettled_object_with_what_it_waited_for() {
         "service/web unchanged, progressing",
     ]);
     let pod = &bench.kubectl("get pods -o jsonpath={.items[0].metadata.name}");
-    let cause = format!(r#"pod {pod} cannot start container app: ErrImagePull: failed to pull image "v1": not found"#);
     let listed: Vec<_> = printed.stderr.lines().skip_while(|line| !line.starts_with("error")).skip(1).collect();
     assert_eq!(
         listed,
         [
-            &format!("  deployment.apps/web (app.yaml:4): 0 of 1 pod ready; {cause}"),
             "  service/web (app.yaml:6): waiting for deployment.apps/web",
+            "  deployment.apps/web (app.yaml:4): 0 of 1 pod ready",
+            "    cause: image v1 was not found",
+            &format!("      in pod {pod}"),
+            r#"      container app: failed to pull image "v1": not found"#,
+            "      next: check its name and tag, and that it has been pushed",
         ]
     );
 }

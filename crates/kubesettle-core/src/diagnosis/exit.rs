@@ -17,7 +17,11 @@ const CODES_OF_A_KILL: [i64; 3] = [0, 137, 143];
 
 pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Symptom> {
     let exit = unwanted_exit(patient, container)?;
-    let ran_for = exit.ran_for().map(|run| format!(" after running for {run:?}")).unwrap_or_default();
+    let ran_for = match exit.ran_for() {
+        Some(Duration::ZERO) => " within a second".to_owned(),
+        Some(run) => format!(" after running for {run:?}"),
+        None => String::new(),
+    };
     let restarts = match container.restarts() {
         0 => String::new(),
         restarts => format!(", and has had {}", counted(restarts, "restart")),

@@ -18,7 +18,7 @@ pub use events::Events;
 use jiff::Timestamp;
 
 use self::events::{Horizon, Unexplained};
-use self::patient::{EXPLAINED_REASONS, Patient};
+use self::patient::Patient;
 use self::symptom::{Outlook, Symptom};
 use crate::Cause;
 use crate::api::object::Object;
@@ -28,7 +28,7 @@ use crate::rules::{Context, Pods, Rule, shortfall};
 use crate::tracker::store::{Seen, Store};
 use crate::views::job::Job;
 use crate::views::pod::Pod;
-use crate::views::workload::deployment_revision;
+use crate::views::workload::{Workload, deployment_revision};
 
 /// For this long, a silent controller or an unready container is an ordinary start.
 pub const OVERDUE_AFTER: Duration = Duration::from_secs(10);
@@ -110,7 +110,7 @@ pub fn diagnose<'a>(exhibits: &'a Exhibits<'a>) -> Diagnosis<'a> {
     let pods = match Rule::of(cx.resource).pods {
         // Until the controller has seen the spec, the pods that look current are those of the release before.
         Some(_) if diagnosis.is_neglected => Pods::default(),
-        Some(pods) => pods(cx).unwrap_or_default(),
+        Some(pods) => once_updated(pods(cx).unwrap_or_default(), cx),
         None => descendant_pods(exhibits),
     };
     let mut unexplained = diagnosis.examine_pods(&pods, exhibits);
@@ -125,7 +125,10 @@ pub fn diagnose<'a>(exhibits: &'a Exhibits<'a>) -> Diagnosis<'a> {
     }
     if *cx.resource == JOBS {
         diagnosis.progress.pods = Job(cx.object()).succeeded();
-        diagnosis.symptoms.extend(standstill::failed_job(cx.object()));
+        if let Some(failure) = standstill::failed_job(cx.object(), &pods) {
+            diagnosis.symptoms.retain(|symptom| symptom.finding.cause != Cause::StillRunning);
+            diagnosis.symptoms.push(failure);
+        }
     }
     let is_quoted = |it: &Unexplained<'_>| {
         let quote = events::quote(it.event);
@@ -134,6 +137,14 @@ pub fn diagnose<'a>(exhibits: &'a Exhibits<'a>) -> Diagnosis<'a> {
     unexplained.retain(|it| it.kind == "Pod" || !is_quoted(it));
     diagnosis.symptoms.extend(events::fold_by_reason(unexplained));
     diagnosis
+}
+
+/// A write that also scales is observed before its revision exists, and the pods of the one before then look current.
+fn once_updated<'a>(mut pods: Pods<'a>, cx: &Context<'_>) -> Pods<'a> {
+    if pods.set.is_some() && Workload(cx.object()).counts().updated == 0 {
+        pods.old.append(&mut pods.current);
+    }
+    pods
 }
 
 /// A custom resource names no revision, so only the pods that are younger than its spec count against it.
@@ -147,16 +158,7 @@ impl<'a> Diagnosis<'a> {
     /// Returns the pods' events that no symptom explains.
     fn examine_pods(&mut self, pods: &Pods<'a>, exhibits: &'a Exhibits<'a>) -> Vec<Unexplained<'a>> {
         let cx = exhibits.cx;
-        let horizon = Horizon::of_write(cx);
         let mut unexplained = Vec::new();
-        let mut note_events = |patient: &Patient<'a>| {
-            let events = patient.events.iter().copied().filter(|event| {
-                event.is_warning()
-                    && !EXPLAINED_REASONS.contains(&event.reason())
-                    && horizon.admits_event(*event, patient.pod.0)
-            });
-            unexplained.extend(events.map(|event| Unexplained { kind: "Pod", name: patient.pod.0.name(), event }));
-        };
         let staying = pods.current.iter().map(|pod| (pod, true)).chain(pods.kept.iter().map(|pod| (pod, false)));
         for (seen, is_current) in staying {
             let pod = Pod(&seen.object);
@@ -172,8 +174,8 @@ impl<'a> Diagnosis<'a> {
                 continue;
             }
             let patient = Patient::new(pod, exhibits);
-            note_events(&patient);
             let symptoms = patient.symptoms();
+            unexplained.extend(patient.unexplained().filter(|_| symptoms.is_empty()));
             let is_doomed = symptoms.iter().any(|symptom| symptom.outlook != Outlook::MayResolve);
             self.has_pod_under_way |= !is_doomed && pod.is_scheduled();
             match lack {
@@ -205,7 +207,7 @@ impl<'a> Diagnosis<'a> {
             self.add_line(pod, Standing::Leaving, "is stopping");
             self.has_pod_under_way |= !pod.is_past_its_grace(cx.now.server);
             self.symptoms.extend(placement::eviction(pod).map(|symptom| symptom.of_pod(pod)));
-            note_events(&Patient::new(pod, exhibits));
+            unexplained.extend(Patient::new(pod, exhibits).unexplained());
         }
         unexplained
     }

@@ -1,5 +1,6 @@
 //! Examines one pod that does not count, from its placement down to each container.
 
+use super::events::{Horizon, Unexplained, quote};
 use super::symptom::{Cure, Doom, Symptom};
 use super::{Exhibits, exit, image, placement, probe, reference};
 use crate::Cause;
@@ -8,7 +9,7 @@ use crate::views::pod::{Container, Pod};
 use crate::views::workload::Workload;
 
 /// The events that only repeat what a pod's state shows, or that a symptom quotes.
-pub const EXPLAINED_REASONS: [&str; 13] = [
+const EXPLAINED_REASONS: [&str; 12] = [
     "BackOff",
     "ErrImageNeverPull",
     "Evicted",
@@ -19,10 +20,14 @@ pub const EXPLAINED_REASONS: [&str; 13] = [
     "FailedScheduling",
     "FailedToRetrieveImagePullSecret",
     "InspectFailed",
-    "ProbeWarning",
-    "Unhealthy",
     "Preempting",
+    "Unhealthy",
 ];
+/// These hold up no pod. At most they explain what a running program does.
+const HARMLESS_REASONS: [&str; 3] = ["DNSConfigForming", "MissingClusterDNS", "ProbeWarning"];
+/// These are over once the pod has its network.
+const SANDBOX_REASONS: [&str; 2] = ["FailedCreatePodSandBox", "NetworkNotReady"];
+const MOST_OTHER_EVENTS: usize = 3;
 
 pub struct Patient<'a> {
     pub pod: Pod<'a>,
@@ -38,12 +43,43 @@ impl<'a> Patient<'a> {
 
     pub fn symptoms(&self) -> Vec<Symptom> {
         let of_pod = placement::eviction(self.pod).or_else(|| placement::unmounted(self));
-        let symptoms = match of_pod {
+        let mut symptoms = match of_pod {
             Some(symptom) => vec![symptom],
             None if !self.pod.is_scheduled() && !self.pod.has_ended() => placement::unscheduled(self),
             None => self.pod.containers().filter_map(|container| self.of_container(container)).collect(),
         };
+        if let Some(first) = symptoms.first_mut() {
+            let mut others: Vec<_> =
+                self.other_events().filter(|it| first.log.is_some() || !is_harmless(*it)).collect();
+            others.sort_by_key(|event| event.reason());
+            others.dedup_by_key(|event| event.reason());
+            first
+                .finding
+                .evidence
+                .extend(others.into_iter().take(MOST_OTHER_EVENTS).map(|it| format!("also {}", quote(it))));
+        }
         symptoms.into_iter().map(|symptom| symptom.of_pod(self.pod)).collect()
+    }
+
+    /// For a pod with no symptom, the events that may be what holds it up.
+    pub fn unexplained(&self) -> impl Iterator<Item = Unexplained<'a>> {
+        let name = self.pod.0.name();
+        self.other_events().filter(|event| !is_harmless(*event)).map(move |event| Unexplained {
+            kind: "Pod",
+            name,
+            event,
+        })
+    }
+
+    fn other_events(&self) -> impl Iterator<Item = Event<'a>> {
+        let horizon = Horizon::of_write(self.exhibits.cx);
+        self.events.iter().copied().filter(move |event| {
+            let is_over = SANDBOX_REASONS.contains(&event.reason()) && self.pod.has_ip();
+            event.is_warning()
+                && !EXPLAINED_REASONS.contains(&event.reason())
+                && !is_over
+                && horizon.admits_event(*event, self.pod.0)
+        })
     }
 
     fn of_container(&self, container: Container<'_>) -> Option<Symptom> {
@@ -70,6 +106,10 @@ impl<'a> Patient<'a> {
         let target = self.exhibits.cx.object();
         target.uid() == self.pod.0.uid() || Workload(target).has_image(container.name(), container.image())
     }
+}
+
+fn is_harmless(event: Event<'_>) -> bool {
+    HARMLESS_REASONS.contains(&event.reason())
 }
 
 fn not_created(container: Container<'_>) -> Option<Symptom> {

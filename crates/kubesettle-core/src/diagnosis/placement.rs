@@ -53,7 +53,8 @@ pub fn unscheduled(patient: &Patient<'_>) -> Vec<Symptom> {
         let symptom = Symptom::new(Cause::Unschedulable, "no scheduler has taken up the pod", next_step);
         return patient.exhibits.has_waited_long(pod.0).then_some(symptom).into_iter().collect();
     };
-    let (reasons, preemption) = message.split_once(" preemption: ").unwrap_or((message, ""));
+    // What follows the first sentence is why neither preemption nor anything else would make room.
+    let (reasons, remedies) = message.split_once(". ").unwrap_or((message, ""));
     let next_step = match reasons {
         _ if obstacle.reason() == "SchedulingGated" => "have the controller that set its schedulingGates lift them",
         _ if blames_claims => "check the claims that it uses, and their storage class",
@@ -62,7 +63,7 @@ pub fn unscheduled(patient: &Patient<'_>) -> Vec<Symptom> {
     };
     let summary = with_reason("the pod cannot be scheduled", reasons.trim_end_matches('.'));
     let symptom = Symptom::new(Cause::Unschedulable, summary, next_step).grouped_by(next_step);
-    vec![symptom.showing((!preemption.is_empty()).then(|| format!("preemption: {preemption}")))]
+    vec![symptom.showing(remedies.find("preemption: ").map(|start| &remedies[start..]))]
 }
 
 /// The symptom of a claim that has no volume, whether it is the target or a pod needs it.

@@ -17,8 +17,8 @@ pub struct Failure<'a> {
 
 impl Failure<'_> {
     pub fn evidence(&self) -> String {
-        let answer = if self.answer.is_empty() { "a failure, with no output" } else { self.answer };
-        format!("the probe got{}: {answer}", repeats(self.times))
+        let answer = if self.answer.is_empty() { "it gave no output" } else { self.answer };
+        format!("the probe failed{}: {answer}", repeats(self.times))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What holds up the target itself, as opposed to one of its pods.
 
 use super::patient::Patient;
-use super::symptom::{Cure, Doom, Symptom};
+use super::symptom::{Cure, Doom, LogSource, Symptom};
 use super::{Exhibits, placement};
 use crate::Cause;
 use crate::api::object::Object;
@@ -11,7 +11,7 @@ use crate::views::job::Job;
 use crate::views::pod::Pod;
 use crate::views::service::Service;
 use crate::views::workload::{Deployment, StatefulSet, Workload};
-use crate::views::{Condition, Vintage, items, load_balancer_address};
+use crate::views::{Vintage, items, load_balancer_address};
 
 /// What shows that no controller has looked at the newest spec, if anything does.
 pub fn neglect(cx: &Context<'_>) -> Option<String> {
@@ -99,7 +99,7 @@ fn behind_old_pod(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
 }
 
 /// For a Job whose pods do not show why it failed.
-pub fn failed_job(job: &Object) -> Option<Symptom> {
+pub fn failed_job(job: &Object, pods: &Pods<'_>) -> Option<Symptom> {
     let failure = Job(job).failure()?;
     let (summary, next_step) = match failure.reason() {
         "DeadlineExceeded" => {
@@ -110,7 +110,11 @@ pub fn failed_job(job: &Object) -> Option<Symptom> {
             "run it with restartPolicy: Never and no short TTL, to keep its pods",
         ),
     };
-    Some(Symptom::new(Cause::FailedJob, summary, next_step).showing([Condition::explanation(failure)]))
+    // The controller is deleting the pods that were still at work, so this is the last chance to read one.
+    let mut at_work = pods.current.iter().chain(&pods.draining).map(|seen| Pod(&seen.object));
+    let log = at_work
+        .find_map(|pod| Some(LogSource::of(pod, pod.containers().find(|it| it.is_running() && !it.is_sidecar())?)));
+    Some(Symptom { log, ..Symptom::new(Cause::FailedJob, summary, next_step) })
 }
 
 pub fn held_by_finalizers(object: &Object) -> Option<Symptom> {

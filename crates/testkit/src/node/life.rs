@@ -81,6 +81,9 @@ impl Life {
         if self.status.containers()[0]["readinessProbe"].is_object() {
             self.report().await?;
             self.pass(Stage::Start).await?;
+            if exit_code(&self.pod()) != 0 && matches!(Stage::Run.delay(&self.pod()), Delay::For(Duration::ZERO)) {
+                return Ok(());
+            }
         }
         self.status.become_ready();
         self.report().await?;

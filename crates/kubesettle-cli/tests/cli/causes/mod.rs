@@ -79,6 +79,7 @@ scenes! {
     out_of_memory: "out-of-memory", 1;
     command_not_found: "cannot-start", 1;
     image_not_found: "image-pull", 1;
+    registry_down: "image-pull", 1;
     invalid_image_name: "invalid-image-name", 1;
     missing_secret: "missing-reference", 1;
     missing_key: "missing-reference", 1;

@@ -1,5 +1,8 @@
 //! Deploys that go wrong, each in one way.
 
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
 use crate::containers::{IMAGES, SERVE, running, unprobed};
@@ -12,7 +15,7 @@ pub struct Scene {
 }
 
 const CONTAINER: &str = "spec/containers/0";
-const CRASH: &str = "echo starting; echo 'fatal: DATABASE_URL is not set' >&2; exit 1";
+const CRASH: &str = "echo starting; echo 'fatal: DATABASE_URL is not set'; exit 1";
 
 fn failing(object: Value) -> Scene {
     Scene { objects: vec![object], flags: "--timeout 150s" }
@@ -65,9 +68,21 @@ pub fn command_not_found(_: &Bench<'_>) -> Scene {
     failing(deployment(server_with("command", json!(["/bin/shop"]))))
 }
 
+/// The registry is on loopback, so a node that does not share ours finds it down instead.
 pub fn image_not_found(_: &Bench<'_>) -> Scene {
-    let (repository, _) = IMAGES[0].rsplit_once(':').unwrap();
-    failing(deployment(server_with("image", format!("{repository}:absent").into())))
+    let registry = TcpListener::bind("127.0.0.1:0").unwrap();
+    let image = format!("{}/shop/web:2", registry.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut connection in registry.incoming().flatten() {
+            let reply = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+            let _ = connection.read(&mut [0; 8192]).and_then(|_| connection.write_all(reply));
+        }
+    });
+    failing(deployment(server_with("image", image.into())))
+}
+
+pub fn registry_down(_: &Bench<'_>) -> Scene {
+    failing(deployment(server_with("image", "127.0.0.1:1/shop/web:2".into())))
 }
 
 pub fn invalid_image_name(_: &Bench<'_>) -> Scene {
@@ -137,11 +152,14 @@ pub fn eviction(_: &Bench<'_>) -> Scene {
 }
 
 pub fn failed_job(_: &Bench<'_>) -> Scene {
-    failing(job(unprobed("echo applying 0042_orders; echo 'error: column total already exists' >&2; exit 3")))
+    failing(job(unprobed("echo applying 0042_orders; echo 'error: column total already exists'; exit 3")))
 }
 
 pub fn job_past_its_deadline(_: &Bench<'_>) -> Scene {
-    failing(job(unprobed("trap exit TERM; sleep 9999 & wait")).with("spec/activeDeadlineSeconds", 5))
+    failing(
+        job(unprobed("trap 'sleep 3; exit' TERM; echo waiting for a lock; sleep 9999 & wait"))
+            .with("spec/activeDeadlineSeconds", 8),
+    )
 }
 
 pub fn hanging_init_container(_: &Bench<'_>) -> Scene {

@@ -6,6 +6,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::thread::{JoinHandle, spawn};
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
+
 /// Only a test that is failing waits this long for a line. It is well short of kubesettle's default timeout.
 const PATIENCE: Duration = Duration::from_secs(150);
 
@@ -56,6 +58,11 @@ impl Invocation {
             }
         }
         panic!("it ended without saying {text:?}:\n{}", self.stderr);
+    }
+
+    pub fn signal(&mut self, signal: Signal) -> &mut Self {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        self
     }
 
     #[track_caller]

@@ -1,7 +1,7 @@
 //! Small manifests.
 
 use serde_json::{Value, json};
-use testkit::{Delay, Stage};
+use testkit::{Delay, Stage, exit_code_annotation, log_annotation};
 
 pub trait Edit {
     /// Sets the field at a slash-separated path, creating the objects on the way.
@@ -45,6 +45,12 @@ pub fn template(image: &str) -> Value {
     let container =
         json!({"name": "app", "image": image, "readinessProbe": {"tcpSocket": {"port": 8080}, "periodSeconds": 1}});
     json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [container]}})
+}
+
+/// A pod template whose container prints this and exits with 1, without ever being ready for long enough to count.
+pub fn crashing(log: &str) -> Value {
+    let unprobed = template("v1").with("spec/containers/0/readinessProbe", Value::Null);
+    unprobed.scripted(Stage::Run.release()).scripted(exit_code_annotation(1)).scripted(log_annotation(log))
 }
 
 pub fn pod(name: &str, template: Value) -> Value {

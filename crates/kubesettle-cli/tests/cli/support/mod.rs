@@ -16,6 +16,10 @@ use self::manifests::object;
 
 pub static CLUSTER: LazyLock<LocalCluster> = LazyLock::new(|| LocalCluster::start().unwrap());
 
+/// Times for events, whose order to any write of a test is certain.
+pub const LONG_AGO: &str = "2001-01-01T00:00:00Z";
+pub const FAR_AHEAD: &str = "2201-01-01T00:00:00Z";
+
 pub fn until(awaited: &str, mut holds: impl FnMut() -> bool) {
     testkit::eventually(awaited, || holds().then_some(())).unwrap();
 }
@@ -143,6 +147,17 @@ impl<'a> Bench<'a> {
     /// Writes the status, as a controller would.
     pub fn report(&self, object: &Value, status: Value) {
         self.api.patch(&format!("{}/status", self.path(object)), &json!({"status": status})).unwrap();
+    }
+
+    /// Records a Warning event about it, as a controller would, that last happened at this time.
+    pub fn warn_about(&self, object: &Value, reason: &str, message: &str, time: &str) {
+        let uid = &self.live(object)["metadata"]["uid"];
+        let involved = json!({"kind": object["kind"], "namespace": self.namespace, "name": name(object), "uid": uid});
+        let event = json!({
+            "metadata": {"generateName": "event-"}, "involvedObject": involved,
+            "type": "Warning", "reason": reason, "message": message, "lastTimestamp": time,
+        });
+        self.api.create(&self.collection("v1", "Event"), &event).unwrap();
     }
 
     pub fn lift_finalizers(&self, object: &Value) {

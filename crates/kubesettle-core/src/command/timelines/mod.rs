@@ -7,6 +7,7 @@ mod patience;
 mod reading;
 mod recorded;
 mod rollouts;
+mod trouble;
 mod writing;
 
 use std::collections::BTreeMap;

@@ -1,1 +1,310 @@
+//! When trouble ends a wait, and when it must not.
 
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::trouble::{STATUS, at, crashed, event, lacking_a_secret, new, restarted, rolling_out, waiting};
+use super::{Cluster, DEADLINE, Goal, Timeline, pod_of, release, spec};
+use crate::Outcome::{Failed, Settled, TimedOut};
+use crate::api::resource::{DEPLOYMENTS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES, STATEFUL_SETS};
+use crate::fixtures::{
+    Edit, job, kind, object, owned, pod, replica_set, service, terminating, true_condition, unready, workload,
+};
+use crate::tracker::stream::Observation;
+
+const NOT_FOUND: &str = "failed to resolve reference: not found";
+const DOWN: &str = "dial tcp 192.0.2.9:443: connection refused";
+
+fn outcome(run: &mut Timeline) -> Option<crate::Outcome> {
+    run.report.as_ref().map(|report| report.outcome)
+}
+
+fn with_patience_off() -> Cluster {
+    let mut cluster = Cluster::default();
+    cluster.criteria.fail_fast = false;
+    cluster
+}
+
+/// Waits for the Deployment with this pod, and for another object.
+fn beside(cluster: Cluster, troubled: Value, resource: Resource, other: Value) -> Timeline {
+    let targets = vec![spec(&DEPLOYMENTS, &release(2)), spec(&resource, &other)];
+    let cluster = cluster.with(DEPLOYMENTS, release(2)).with(REPLICA_SETS, replica_set(2)).with(PODS, troubled);
+    cluster.with(resource, other).wait_for(targets)
+}
+
+fn database() -> Value {
+    pod("db").set("/metadata/labels/app", "db")
+}
+
+fn refusing(set: Value) -> Value {
+    let refusal = true_condition("ReplicaFailure", "FailedCreate").set("/lastTransitionTime", at(0));
+    set.set(
+        "/status/conditions",
+        json!([refusal.set("/message", r#"pods "x" is forbidden: exceeded quota: small, used"#)]),
+    )
+}
+
+#[test]
+fn each_class_ends_when_it_should() {
+    let unschedulable = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": "no room"}]});
+    let killed = |pod: Value| pod.set(&format!("{STATUS}/lastState/terminated/reason"), "OOMKilled");
+    for (pod, fails_at) in [
+        (crashed(new("a"), 0), Some(60)),
+        (killed(crashed(new("a"), 0)), Some(60)),
+        (lacking_a_secret(new("a")), Some(60)),
+        (waiting(new("a"), "ErrImagePull", NOT_FOUND), Some(60)),
+        (waiting(new("a"), "ErrImagePull", "pull access denied"), Some(60)),
+        (waiting(new("a"), "ErrImagePull", DOWN), Some(180)),
+        (
+            waiting(new("a"), "ErrImagePull", "429 Too Many Requests - toomanyrequests: access denied for now"),
+            Some(180),
+        ),
+        (waiting(new("a"), "ImagePullBackOff", "Back-off pulling image"), Some(180)),
+        (unready(new("a")), None),
+        (waiting(new("a"), "ContainerCreating", ""), None),
+        (new("a").set("/status", unschedulable), None),
+        (new("a").set("/status", json!({"phase": "Failed", "reason": "Evicted"})), None),
+    ] {
+        let mut run = rolling_out(Cluster::default(), pod.clone());
+        match fails_at {
+            Some(second) => run.fails_at(second),
+            None => assert_eq!(outcome(run.at(DEADLINE)), Some(TimedOut), "{pod}"),
+        }
+        assert_eq!(outcome(rolling_out(with_patience_off(), pod).at(DEADLINE)), Some(TimedOut));
+    }
+}
+
+#[test]
+fn an_invalid_image_name_fails_at_once_only_if_it_is_the_one_that_was_written() {
+    let invalid = |image: &str| {
+        waiting(new("a"), "InvalidImageName", &format!("couldn't parse {image:?}"))
+            .set("/spec/containers/0/image", image)
+    };
+    assert_eq!(outcome(&mut rolling_out(Cluster::default(), invalid("web:2"))), Some(Failed));
+    rolling_out(Cluster::default(), invalid("WEB")).goes_on_until(59);
+}
+
+#[test]
+fn patience_starts_at_the_first_symptom_and_a_restart_is_no_progress() {
+    let mut run = rolling_out(Cluster::default(), unready(new("a")));
+    run.at(100).put(PODS, crashed(new("a"), 99));
+    run.at(130).put(PODS, restarted(crashed(new("a"), 99), 130)).at(131).put(PODS, crashed(new("a"), 130));
+    run.fails_at(160);
+}
+
+#[test]
+fn an_instance_that_is_running_when_the_patience_ends_gets_its_chance() {
+    let retried = || {
+        let mut run = rolling_out(Cluster::default(), crashed(new("a"), 0));
+        run.at(59).put(PODS, restarted(crashed(new("a"), 0), 59)).goes_on_until(61);
+        run
+    };
+    assert_eq!(outcome(retried().put(PODS, crashed(new("a"), 59))), Some(Failed));
+    let up = restarted(new("a"), 59).set(
+        &format!("{STATUS}/lastState"),
+        crashed(new("a"), 0)["status"]["containerStatuses"][0]["lastState"].clone(),
+    );
+    retried().goes_on_until(400).put(PODS, up).ends(Settled, &["web: 1 of 1 pod ready"]);
+}
+
+#[test]
+fn more_ready_pods_and_finished_init_containers_are_progress() {
+    let with_init = |state: Value| {
+        let pod = lacking_a_secret(new("b")).set("/spec/initContainers", json!([{"name": "init"}]));
+        pod.set("/status/initContainerStatuses", json!([{"name": "init", "state": state}]))
+    };
+    let three = release(2).set("/spec/replicas", 3);
+    let mut run = rolling_out(Cluster::default(), lacking_a_secret(new("a")));
+    run.put(DEPLOYMENTS, three).at(50).put(PODS, new("c"));
+    // Coming back to as many as before is none.
+    run.at(70).remove(PODS, new("c")).at(80).put(PODS, new("d"));
+    run.at(100).put(PODS, with_init(json!({"terminated": {"exitCode": 0}})));
+    run.fails_at(160);
+}
+
+#[test]
+fn the_pods_of_the_release_before_do_not_count_against_its_fix() {
+    let broken = waiting(pod_of(1, "old"), "InvalidImageName", r#"couldn't parse "web:1""#);
+    for old in [crashed(pod_of(1, "old"), -5), broken] {
+        let mut run = Cluster::serving().with(PODS, old.clone()).apply([(DEPLOYMENTS, release(2))]);
+        run.accept(release(1).set("/spec", release(2)["spec"].clone()).set("/metadata/generation", 2))
+            .goes_on_until(200);
+        // It has been scaled, and has no new revision yet.
+        let scaled = release(2).set("/metadata", release(1)["metadata"].clone()).set("/metadata/generation", 2);
+        run.put(DEPLOYMENTS, scaled.set("/status/updatedReplicas", 0)).goes_on_until(400);
+        run.put(DEPLOYMENTS, release(2)).put(REPLICA_SETS, replica_set(2)).put(PODS, unready(new("a")));
+        run.goes_on_until(500).put(PODS, new("a")).remove(PODS, old).ends(Settled, &["web: 1 of 1 pod ready"]);
+    }
+}
+
+#[test]
+fn a_stateful_set_behind_an_old_pod_is_told_what_to_do_and_not_failed() {
+    let old =
+        owned(crashed(pod("web-0"), 0), "StatefulSet", "web").set("/metadata/labels/controller-revision-hash", "r1");
+    let set = workload(1).set("/status/updateRevision", "r2");
+    let mut run = Cluster::default().with(STATEFUL_SETS, set).with(PODS, old).wait(STATEFUL_SETS, "web");
+    assert_eq!(
+        run.goes_on_until(500).summaries(),
+        ["the update waits for pod web-0 of an earlier revision, which is not ready"]
+    );
+}
+
+#[test]
+fn the_clock_is_held_while_another_target_is_on_its_way_and_then_needs_a_new_attempt() {
+    let held = || {
+        let mut run = beside(Cluster::default(), crashed(new("a"), 0), PODS, unready(database()));
+        run.waits("given time while pod/db").at(150).put(PODS, crashed(new("a"), 150));
+        // The next restart is far off, and may well work.
+        run.goes_on_until(200).put(PODS, database()).goes_on_until(310);
+        run
+    };
+    assert_eq!(outcome(held().put(PODS, new("a"))), Some(Settled));
+    assert_eq!(outcome(held().put(PODS, crashed(new("a"), 309))), Some(Failed));
+    held().fails_at(530);
+}
+
+#[test]
+fn the_clock_is_not_held_by_what_cannot_help() {
+    beside(Cluster::default(), crashed(new("a"), 0), SERVICES, service()).fails_at(60);
+    beside(Cluster::default(), crashed(new("a"), 0), PODS, crashed(database(), 0)).fails_at(60);
+    beside(Cluster::default(), waiting(new("a"), "ErrImagePull", NOT_FOUND), PODS, unready(database())).fails_at(60);
+}
+
+#[test]
+fn a_custom_resource_with_no_controller_yet_holds_the_clock_only_for_a_missing_secret() {
+    let awaited =
+        || object("login", json!({})).set("/metadata/annotations", json!({"kubesettle/wait-for": "condition=Ready"}));
+    let sealed = || kind("example.com", "SealedSecret");
+    beside(Cluster::default(), crashed(new("a"), 0), sealed(), awaited()).fails_at(60);
+
+    let mut run = beside(Cluster::default(), lacking_a_secret(new("a")), sealed(), awaited());
+    run.goes_on_until(200).put(sealed(), awaited().set("/status/conditions", json!([true_condition("Ready", "")])));
+    run.fails_at(260);
+}
+
+#[test]
+fn a_write_that_may_have_mended_an_old_crash_loop_waits_for_the_next_restart() {
+    let looping = || Cluster::serving().with(PODS, crashed(pod_of(1, "old"), -100));
+    looping().wait(DEPLOYMENTS, "web").fails_at(60);
+
+    let settings = || (kind("", "ConfigMap"), object("settings", json!({})));
+    let mut run = looping().apply([settings(), (DEPLOYMENTS, release(1))]);
+    run.accept(settings().1).accept(release(1)).goes_on_until(200);
+    assert_eq!(outcome(run.put(PODS, pod_of(1, "old"))), Some(Settled));
+}
+
+#[test]
+fn a_slow_pull_after_a_failed_one_is_not_failed() {
+    let mut run = rolling_out(Cluster::default(), waiting(new("a"), "ErrImagePull", NOT_FOUND));
+    run.put(EVENTS, event("a", "Failed", "Failed to pull image", 1));
+    run.at(10).put(PODS, waiting(new("a"), "ImagePullBackOff", "Back-off pulling image"));
+    assert_eq!(run.summaries(), ["image web:1 was not found"], "the error outlasts the message that had it");
+    run.at(40).put(EVENTS, event("a", "Pulling", "", 40).set("/type", "Normal")).goes_on_until(300);
+    assert_eq!(outcome(run.put(EVENTS, event("a", "Failed", "Failed to pull image", 300))), Some(Failed));
+}
+
+#[test]
+fn a_volume_fails_the_wait_only_just_after_a_failed_mount() {
+    let creating = waiting(new("a"), "ContainerCreating", "").set("/status/phase", "Pending").set("/status/podIP", "");
+    let failure = |second| event("a", "FailedMount", r#"SetUp failed for volume "v" : secret "db" not found"#, second);
+    let mut run = rolling_out(Cluster::default(), creating);
+    run.put(EVENTS, failure(0)).at(32).put(EVENTS, failure(32)).goes_on_until(200);
+    assert_eq!(outcome(run.put(EVENTS, failure(200))), Some(Failed));
+}
+
+#[test]
+fn a_quota_fails_a_rollout_only_once_nothing_is_left_to_free_it() {
+    let two = || release(2).set("/spec/replicas", 2);
+    let mut run = rolling_out(Cluster::default(), unready(new("a")));
+    run.put(DEPLOYMENTS, two()).put(REPLICA_SETS, refusing(replica_set(2))).goes_on_until(200);
+    let stopping = terminating(pod_of(1, "old")).set("/metadata/deletionTimestamp", at(900));
+    run.put(PODS, stopping.clone()).put(PODS, new("a")).goes_on_until(300).remove(PODS, stopping);
+    run.at(330).put(EVENTS, event("web-2", "FailedCreate", "exceeded quota", 330)).fails_at(360);
+
+    // The Deployment's condition can be a copy of an old ReplicaSet's.
+    let cluster = Cluster::default().with(REPLICA_SETS, refusing(replica_set(1))).with(REPLICA_SETS, replica_set(2));
+    let mut run = cluster.with(DEPLOYMENTS, refusing(two())).with(PODS, new("a")).wait(DEPLOYMENTS, "web");
+    run.goes_on_until(500);
+}
+
+#[test]
+fn a_refusal_that_is_known_only_from_an_event_is_over_once_a_pod_is_created() {
+    let refused = || {
+        let set = workload(2).set("/status/updateRevision", "r2");
+        let refusal = event("web", "FailedCreate", r#"pods "web-0" is forbidden: exceeded quota: small"#, 0);
+        Cluster::default().with(STATEFUL_SETS, set).with(EVENTS, refusal).wait(STATEFUL_SETS, "web")
+    };
+    refused().fails_at(62);
+    let first = owned(pod("web-0"), "StatefulSet", "web").set("/metadata/labels/controller-revision-hash", "r2");
+    refused().at(5).put(PODS, first.set("/metadata/creationTimestamp", at(0))).goes_on_until(500);
+}
+
+#[test]
+fn a_progress_deadline_from_before_the_wait_gets_the_patience() {
+    let late = json!([{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]);
+    let cluster = Cluster::serving().with(DEPLOYMENTS, release(1).set("/status/conditions", late));
+    cluster.with(PODS, unready(pod_of(1, "old"))).wait(DEPLOYMENTS, "web").fails_at(60);
+}
+
+#[test]
+fn a_job_keeps_its_own_count_of_crashes_but_not_of_a_missing_image() {
+    let running = |pod: Value| {
+        let pod = owned(pod, "Job", "migrate").set("/metadata/labels/job-name", "migrate");
+        let job = job().set("/status", json!({"startTime": at(0), "active": 1}));
+        Cluster::default().with(JOBS, job).with(PODS, pod).wait(JOBS, "migrate")
+    };
+    running(crashed(pod("a"), 0)).goes_on_until(500);
+    running(waiting(pod("a"), "ErrImagePull", NOT_FOUND)).fails_at(60);
+}
+
+#[test]
+fn a_condition_of_the_users_is_diagnosed_and_never_failed_early() {
+    let mut target = spec(&DEPLOYMENTS, &release(1));
+    target.goal = Goal::Holds(vec!["condition=Available".parse().unwrap()]);
+    let mut run = Cluster::serving().with(PODS, crashed(pod_of(1, "old"), 0)).wait_for(vec![target]);
+    assert_eq!(run.goes_on_until(500).summaries(), ["container app crashes with exit code 1"]);
+}
+
+#[test]
+fn nothing_fails_on_what_was_seen_before_a_disconnection() {
+    let mut run = rolling_out(Cluster::default(), crashed(new("a"), 0));
+    run.at(10).tell(PODS, Observation::Disconnected("reset".into())).goes_on_until(300);
+    assert_eq!(outcome(run.tell(PODS, Observation::Resumed)), Some(Failed));
+}
+
+#[test]
+fn without_fail_fast_a_failure_lets_the_others_finish() {
+    let failed = || job().set("/status/conditions", json!([true_condition("Failed", "Why")]));
+    let mut run = beside(with_patience_off(), unready(new("a")), JOBS, failed());
+    run.goes_on_until(100).put(PODS, new("a")).ends(Failed, &["web: 1 of 1 pod ready", "migrate: Why"]);
+    assert_eq!(outcome(beside(with_patience_off(), unready(new("a")), JOBS, failed()).at(DEADLINE)), Some(Failed));
+    assert_eq!(outcome(&mut beside(Cluster::default(), unready(new("a")), JOBS, failed())), Some(Failed));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(64))]
+
+    /// However slow it is, a pod fails its rollout only in trouble that has lasted for the whole patience.
+    #[test]
+    fn only_lasting_trouble_fails(steps in prop::collection::vec((1..50u64, 0..5usize), 1..10)) {
+        let mut run = rolling_out(Cluster::default(), unready(new("a")));
+        let (mut now, mut troubled_since) = (0, None);
+        for (pause, state) in steps {
+            now += pause;
+            let is_due = troubled_since.is_some_and(|since| since + 60 <= now);
+            prop_assert_eq!(outcome(run.at(now)), is_due.then_some(Failed));
+            if is_due {
+                break;
+            }
+            let states = [
+                unready(new("a")),
+                waiting(new("a"), "ContainerCreating", ""),
+                crashed(new("a"), now.cast_signed()),
+                lacking_a_secret(new("a")),
+                waiting(new("a"), "ErrImagePull", NOT_FOUND),
+            ];
+            troubled_since = (state >= 2).then(|| troubled_since.unwrap_or(now));
+            run.put(PODS, states[state].clone());
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! `--record` and `replay`.
+
+use rustix::process::Signal;
+use serde_json::json;
+use testkit::Stage::Start;
+
+use crate::causes::recording;
+use crate::support::manifests::{Edit, config, crashing, deployment, job, service, template};
+use crate::support::{Bench, Invocation};
+
+fn replay(bench: &Bench<'_>, flags: &str) -> Invocation {
+    Invocation::start(bench.kubesettle(&format!("replay run.jsonl {flags}")).env("KUBECONFIG", "none"))
+}
+
+#[test]
+fn each_command_replays_with_the_same_report() {
+    let bench = Bench::new();
+    bench.manifest(&[&config("settings", json!({"a": "b"})), &deployment(template("v1")), &service("web")]);
+    for (words, code) in [
+        ("apply -f app.yaml --dry-run=server", 0),
+        ("apply -f app.yaml --stable-for 1s", 0),
+        ("apply -f app.yaml", 0),
+        ("wait pods -l app=web --for condition=Ready", 0),
+        ("rollout status deploy/web", 0),
+        ("delete -f app.yaml", 0),
+        ("status deploy/web", 3),
+        ("wait deploy/web --timeout 3s", 3),
+    ] {
+        let live = bench.run(&format!("{words} -o json --record run.jsonl")).exits(code);
+        assert_eq!(replay(&bench, "-o json").exits(code).stdout, live.stdout, "{words}");
+    }
+}
+
+#[test]
+fn logs_environment_values_and_data_are_kept_only_when_asked_for() {
+    for (flags, is_kept) in [("", false), ("--record-details", true)] {
+        let bench = Bench::new();
+        let migrate =
+            job(crashing("a line").with("spec/containers/0/env", json!([{"name": "A", "value": "an-address"}])));
+        let objects = [&config("settings", json!({"a": "a-setting"})), &migrate];
+        bench.manifest(&objects[..1]);
+        bench.kubectl("apply -f app.yaml");
+        bench.apply_with(&format!("--record run.jsonl {flags}"), &objects).exits(1);
+        let text = bench.read("run.jsonl");
+        assert_eq!([r#"["a line"]"#, "an-address", "a-setting"].map(|it| text.contains(it)), [is_kept; 3]);
+        replay(&bench, "").exits(1).blames(if is_kept { "| a line" } else { "it was left out of the recording" });
+    }
+}
+
+#[test]
+fn an_interrupted_command_replays_as_one_and_a_cut_recording_never_as_a_success() {
+    let bench = Bench::new();
+    let mut run = bench.apply_with("--record run.jsonl", &[&deployment(template("v1").held_at(Start))]);
+    run.says("is not ready").signal(Signal::INT).exits(130);
+    replay(&bench, "").exits(130).blames("0 of 1 pod ready");
+
+    bench.release(Start);
+    bench.apply_with("--record run.jsonl", &[&deployment(template("v2"))]).exits(0);
+    let whole = bench.read("run.jsonl");
+    bench.file("run.jsonl", &whole[..whole.len() - 10]);
+    replay(&bench, "").exits(3).blames("the recording ends before the outcome");
+}
+
+#[test]
+fn a_faulty_recording_or_path_is_named() {
+    let bench = Bench::new();
+    let good = std::fs::read_to_string(recording("no_address")).unwrap();
+    for (text, fault) in [
+        (String::new(), "run.jsonl:1: this is not a recording"),
+        ("kind: Pod".to_owned(), "run.jsonl:1: this is not a recording"),
+        (good.replacen(r#""version":1"#, r#""version":2"#, 1), "run.jsonl:1: this recording has format 2"),
+        (good.replacen("listStarted", "other", 1), "run.jsonl:3: this line of the recording is damaged"),
+    ] {
+        bench.file("run.jsonl", text);
+        replay(&bench, "").exits(2).blames(fault).results(&[]);
+    }
+    let settings = config("settings", json!({}));
+    bench
+        .apply_with("--record no/such/folder", &[&settings])
+        .exits(2)
+        .blames("cannot write the recording no/such/folder");
+    assert!(!bench.exists(&settings));
+}
