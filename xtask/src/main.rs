@@ -15,7 +15,7 @@ use testkit::Tools;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Start a local cluster and deploy the manifests in examples/ to it
+    /// Start a local cluster and deploy the manifests in examples/ to it, the last of which is broken
     Demo {
         /// Leave the cluster up afterwards, until Ctrl-C, and print its kubeconfig
         #[arg(long)]

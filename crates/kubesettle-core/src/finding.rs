@@ -111,15 +111,15 @@ pub struct Logs {
     pub lines: Vec<String>,
 }
 
-/// Where one pod of an unsettled object stands, for a live view.
+/// Where one pod of an unsettled object stands, or several that are alike, for a live view.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PodLine {
     /// What kind of state it is in.
     pub standing: Standing,
-    /// The pod's name.
-    pub name: String,
-    /// Such as "is starting".
-    pub message: String,
+    /// Such as "web-0 is starting".
+    pub text: String,
+    /// How many pods it stands for.
+    pub pods: usize,
 }
 
 /// A pod's part in a rollout, with what most needs to be seen first.

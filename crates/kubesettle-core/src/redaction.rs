@@ -114,7 +114,7 @@ impl Redactor {
             Update::Notice(_, text) => self.hide(text),
             Update::Diagnosed(_, findings) => findings.iter_mut().for_each(|finding| self.clean_finding(finding)),
             Update::Logged(_, logs) => self.clean_logs(logs),
-            Update::Pods(_, lines, _) => lines.iter_mut().for_each(|line| self.hide(&mut line.message)),
+            Update::Pods(_, lines) => lines.iter_mut().for_each(|line| self.hide(&mut line.text)),
         }
     }
 

@@ -222,7 +222,7 @@ pub enum Update {
     Logged(ObjectRef, Logs),
     /// An object is no longer among those selected, and will not be in the report.
     Unselected(ObjectRef),
-    /// The pods of an unsettled object changed. These are the first few, and the number of the rest.
+    /// The pods of an unsettled object changed.
     #[doc(hidden)]
-    Pods(ObjectRef, Vec<PodLine>, usize),
+    Pods(ObjectRef, Vec<PodLine>),
 }

@@ -15,7 +15,6 @@ pub struct Row {
     pub message: String,
     pub findings: Vec<Finding>,
     pub pods: Vec<PodLine>,
-    pub more_pods: usize,
     is_judged: bool,
     /// Its place in the order in which objects were first heard of.
     rank: usize,
@@ -39,7 +38,7 @@ impl Board {
                 row.settled_after = report.settled.then(|| report.settled_after.unwrap_or(elapsed));
                 row.message.clone_from(&report.message);
                 if report.settled {
-                    (row.findings, row.pods, row.more_pods) = Default::default();
+                    (row.findings, row.pods) = Default::default();
                 }
             }
             Update::Notice(Some(object), text) if !self.row(object).is_judged => {
@@ -47,10 +46,8 @@ impl Board {
             }
             Update::Notice(None, text) => self.notice = Some(text.clone()),
             Update::Diagnosed(object, findings) => self.row(object).findings.clone_from(findings),
-            Update::Pods(object, pods, more) => {
-                let row = self.row(object);
-                (row.pods, row.more_pods) = (pods.clone(), *more);
-            }
+            // A Pod's own line already says where it stands.
+            Update::Pods(object, pods) if object.kind != "Pod" => self.row(object).pods.clone_from(pods),
             Update::Unselected(object) => drop(self.rows.remove(object)),
             _ => {}
         }
@@ -59,9 +56,9 @@ impl Board {
     fn row(&mut self, object: &ObjectRef) -> &mut Row {
         self.rows.entry(object.clone()).or_insert_with(|| {
             self.ranks += 1;
-            let (settled_after, has_warnings, message, findings, pods, more_pods, is_judged) = Default::default();
+            let (settled_after, has_warnings, message, findings, pods, is_judged) = Default::default();
             let (object, state, rank) = (object.clone(), State::Unknown, self.ranks);
-            Row { object, state, settled_after, has_warnings, message, findings, pods, more_pods, is_judged, rank }
+            Row { object, state, settled_after, has_warnings, message, findings, pods, is_judged, rank }
         })
     }
 

@@ -42,9 +42,9 @@ impl Lines {
             Update::Logged(_, logs) => {
                 logs.lines.iter().map(|line| format!("{}/{} | {line}", logs.pod, logs.container)).collect()
             }
-            Update::Pods(object, pods, _) if self.is_verbose && object.kind != "Pod" => {
+            Update::Pods(object, pods) if self.is_verbose && object.kind != "Pod" => {
                 let changed = pods.iter().filter(|pod| board.get(object).is_none_or(|row| !row.pods.contains(pod)));
-                changed.map(|pod| format!("{}: pod {} {}", names.of(object), pod.name, pod.message)).collect()
+                changed.map(|pod| format!("{}: {}", names.of(object), pod.text)).collect()
             }
             _ => Vec::new(),
         }

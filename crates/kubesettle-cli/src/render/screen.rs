@@ -9,6 +9,8 @@ use terminal_size::{Height, Width, terminal_size_of};
 
 use super::terminal::{self, Line};
 
+/// From the second column, since tmux copies the screen to its history when it is erased from the top left corner.
+const ERASE_FRAME: &str = "\r \x1b[J\r";
 const ERASE_BELOW: &str = "\x1b[J";
 const ERASE_REST_OF_ROW: &str = "\x1b[K";
 
@@ -48,15 +50,14 @@ impl Screen {
 
     pub fn paint(&mut self, frame: &[Line], room: Size) {
         let mut output = match std::mem::take(&mut self.pending) {
-            kept if kept.is_empty() => format!("\r{ERASE_REST_OF_ROW}"),
-            kept => format!("\r{ERASE_BELOW}{kept}"),
+            kept if kept.is_empty() && !frame.is_empty() => format!("\r{ERASE_REST_OF_ROW}"),
+            kept => format!("{ERASE_FRAME}{kept}"),
         };
         for line in frame {
             output += &format!("\n{}{ERASE_REST_OF_ROW}", line.render(room.columns, self.has_colour));
         }
-        output += ERASE_BELOW;
         if !frame.is_empty() {
-            output += &format!("\r\x1b[{}A", frame.len());
+            output += &format!("{ERASE_BELOW}\r\x1b[{}A", frame.len());
         }
         terminal::raw(&output);
         self.has_frame = !frame.is_empty();

@@ -21,8 +21,9 @@ const GOOD: Style = AnsiColor::Green.on_default();
 const BUSY: Style = AnsiColor::Yellow.on_default();
 
 const SPINNER: [&str; 4] = ["|", "/", "-", "\\"];
-/// The summary names this many of the objects that settled: those that took longest.
+/// Of more objects than this, the summary names only those that took notably longer than the rest.
 const MOST_IN_SUMMARY: usize = 15;
+const NOTABLY_LONGER: Duration = Duration::from_secs(1);
 
 /// Each mark differs in shape, so that nothing is lost without colour.
 fn mark(state: State, is_settled: bool, has_doubt: bool) -> Line {
@@ -91,13 +92,8 @@ fn share(mut rows: usize, wants: Vec<usize>) -> Vec<usize> {
     shares
 }
 
-/// A Pod's own line already says where it stands.
-fn pod_count(row: &Row) -> usize {
-    if row.object.kind == "Pod" { 0 } else { row.pods.len() + row.more_pods }
-}
-
 fn detail_count(row: &Row) -> usize {
-    row.findings.len() + pod_count(row).min(row.pods.len() + 1)
+    row.findings.len() + row.pods.len()
 }
 
 fn details(row: &Row, rows: usize) -> Vec<Line> {
@@ -105,18 +101,20 @@ fn details(row: &Row, rows: usize) -> Vec<Line> {
         0 | 1 => (BAD, finding.summary.clone()),
         pods => (BAD, format!("{} ({pods} pods)", finding.summary)),
     });
-    let (room, all) = (rows.saturating_sub(row.findings.len()), pod_count(row));
-    let named = if all <= room.min(row.pods.len()) { all } else { room.saturating_sub(1).min(row.pods.len()) };
-    let pods = row.pods.iter().take(named).map(|pod| {
+    let room = rows.saturating_sub(row.findings.len());
+    let (named, others) =
+        row.pods.split_at(if row.pods.len() <= room { row.pods.len() } else { room.saturating_sub(1) });
+    let pods = named.iter().map(|pod| {
         let style = match pod.standing {
             Standing::Troubled => BAD,
             Standing::Busy => PLAIN,
             Standing::Leaving => FAINT,
             Standing::Ready => GOOD,
         };
-        (style, format!("{} {}", pod.name, pod.message))
+        (style, pod.text.clone())
     });
-    let rest = (room > 0 && named < all).then(|| counted(all - named, if named > 0 { "more pod" } else { "pod" }));
+    let rest = Some(others.iter().map(|line| line.pods).sum()).filter(|pods| room > 0 && *pods > 0);
+    let rest = rest.map(|pods| counted(pods, if named.is_empty() { "pod" } else { "more pod" }));
     let texts: Vec<_> = findings.chain(pods).chain(rest.map(|rest| (FAINT, format!("… {rest}")))).collect();
     let branch = |index| if index + 1 < texts.len() { "  ├ " } else { "  └ " };
     texts
@@ -132,11 +130,10 @@ pub fn summary(report: &Report, names: &Names) -> Vec<Line> {
     let mut lines = Vec::new();
     if settled.len() > MOST_IN_SUMMARY {
         settled.sort_by_key(|object| object.settled_after);
-        let quick: Vec<_> = settled.drain(..settled.len() + 1 - MOST_IN_SUMMARY).collect();
+        let usual = settled[settled.len() - MOST_IN_SUMMARY].settled_after.map(|after| after + NOTABLY_LONGER);
+        let quick: Vec<_> = settled.extract_if(.., |object| object.settled_after <= usual).collect();
         let within = seconds(quick.last().and_then(|object| object.settled_after).unwrap_or_default());
-        lines.push(
-            mark(State::Ready, true, false).and(PLAIN, &format!("{} other objects, within {within}", quick.len())),
-        );
+        lines.push(mark(State::Ready, true, false).and(PLAIN, &format!("{} objects, within {within}", quick.len())));
     }
     let widest = settled.iter().map(|object| names.of(&object.object).len()).max().unwrap_or_default();
     let line = |object: &&ObjectReport| {

@@ -22,8 +22,8 @@ fn quiet_leaves_the_results_and_verbose_adds_the_pods_and_the_evidence() {
     };
     let (plain, verbose) = (progress(&[]), progress(&["-v"]));
     assert_eq!(plain.matches("web: container app crashes with exit code 1").count(), 1, "{plain}");
-    assert!(!plain.contains("DATABASE_URL") && !plain.contains("web: pod "), "{plain}");
-    assert!(verbose.contains("DATABASE_URL") && verbose.contains("web: pod "), "{verbose}");
+    assert!(!plain.contains("DATABASE_URL") && !plain.contains("web: web-"), "{plain}");
+    assert!(verbose.contains("DATABASE_URL") && verbose.contains("web: web-"), "{verbose}");
 }
 
 #[test]

@@ -23,7 +23,7 @@ use self::symptom::{Outlook, Symptom};
 use crate::Cause;
 use crate::api::object::Object;
 use crate::api::resource::{CLAIMS, JOBS, PODS, Resource};
-use crate::finding::{PodLine, Standing};
+use crate::finding::Standing;
 use crate::rules::{Context, Pods, Rule, shortfall};
 use crate::tracker::store::{Seen, Store};
 use crate::views::job::Job;
@@ -80,7 +80,8 @@ pub struct Diagnosis<'a> {
     pub is_neglected: bool,
     /// The pods of the pinned revision.
     pub pods: Vec<&'a Seen>,
-    pub lines: Vec<PodLine>,
+    /// The names of the pods of which the same can be said.
+    pub standings: BTreeMap<(Standing, String), Vec<&'a str>>,
     pub pull_errors: BTreeMap<String, String>,
 }
 
@@ -251,8 +252,8 @@ impl<'a> Diagnosis<'a> {
         self.symptoms.iter().any(|symptom| symptom.finding.cause == cause)
     }
 
-    fn add_line(&mut self, pod: Pod<'_>, standing: Standing, message: &str) {
-        self.lines.push(PodLine { standing, name: pod.0.name().to_owned(), message: message.to_owned() });
+    fn add_line(&mut self, pod: Pod<'a>, standing: Standing, message: &str) {
+        self.standings.entry((standing, message.to_owned())).or_default().push(pod.0.name());
     }
 }
 

@@ -1,17 +1,18 @@
 //! What is known of why one target has not settled.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::patience::Clock;
 use crate::diagnosis::Diagnosis;
 use crate::diagnosis::symptom::{Outlook, Symptom, fold};
 use crate::finding::PodLine;
 use crate::time::Moment;
+use crate::tracker::TargetId;
 use crate::tracker::interest::Interest;
 use crate::{Cause, Finding};
 
-/// A live view has no room for more.
-const MOST_POD_LINES: usize = 60;
+/// More pods than this in the same state share a line.
+const MOST_NAMED_ALIKE: usize = 3;
 
 #[derive(Default)]
 pub struct Case {
@@ -23,11 +24,10 @@ pub struct Case {
     /// Whether the last examination could not be made, so that the clock must not run out on what came before.
     pub is_stale: bool,
     pub findings: Vec<Finding>,
-    /// The first few, and the number of the rest.
-    pub lines: (Vec<PodLine>, usize),
+    pub lines: Vec<PodLine>,
     pub pull_errors: BTreeMap<String, String>,
-    /// Whether the user has been told that another target holds its clock.
-    pub has_told_of_hold: bool,
+    /// The other targets that the user has been told hold its clock.
+    pub named_helpers: BTreeSet<TargetId>,
     /// What its pods showed when it last had any.
     last_of_pods: Vec<Symptom>,
     evictions: Vec<Symptom>,
@@ -58,15 +58,21 @@ impl Case {
     }
 
     /// Returns whether they have changed.
-    pub fn take_lines(&mut self, diagnosis: &mut Diagnosis<'_>) -> bool {
-        let mut lines = std::mem::take(&mut diagnosis.lines);
-        lines.sort_by_key(|line| line.standing);
-        let rest = lines.len().saturating_sub(MOST_POD_LINES);
-        lines.truncate(MOST_POD_LINES);
-        let lines = (lines, rest);
-        let has_changed = self.lines != lines;
-        self.lines = lines;
-        has_changed
+    pub fn update_lines(&mut self, diagnosis: &Diagnosis<'_>) -> bool {
+        let mut lines = Vec::new();
+        for (&(standing, ref message), names) in &diagnosis.standings {
+            match names.len() {
+                pods if pods > MOST_NAMED_ALIKE => {
+                    lines.push(PodLine { standing, text: format!("each of {pods} pods {message}"), pods });
+                }
+                _ => lines.extend(names.iter().map(|name| PodLine {
+                    standing,
+                    text: format!("{name} {message}"),
+                    pods: 1,
+                })),
+            }
+        }
+        std::mem::replace(&mut self.lines, lines) != self.lines
     }
 
     /// Forgets the trouble that the target has come through, but not how far it has got.

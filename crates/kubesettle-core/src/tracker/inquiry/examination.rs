@@ -148,7 +148,7 @@ impl Inquiry {
     fn take_note(
         &mut self,
         subject: Subject<'_>,
-        mut diagnosis: Diagnosis<'_>,
+        diagnosis: Diagnosis<'_>,
         requests: &mut Requests<'_>,
     ) -> Option<Verdict> {
         let Subject { id, target, case, sight } = subject;
@@ -165,8 +165,8 @@ impl Inquiry {
         if case.clock.note_progress(diagnosis.progress) {
             self.hopes.last_progress = Some(now);
         }
-        if case.take_lines(&mut diagnosis) {
-            requests.effects.push(Effect::Update(Update::Pods(object.clone(), case.lines.0.clone(), case.lines.1)));
+        if case.update_lines(&diagnosis) {
+            requests.effects.push(Effect::Update(Update::Pods(object.clone(), case.lines.clone())));
         }
 
         // A condition of the user's may be about the very trouble, and the wait for it is theirs to end.

@@ -28,6 +28,7 @@ use crate::time::{Moment, Now};
 const REVIEW_PAUSE: Duration = Duration::from_millis(250);
 /// The last evidence is asked for this long before the deadline, so that the report is not late.
 const LAST_LOOK: Duration = Duration::from_secs(1);
+const MOST_HELPERS_NAMED: usize = 3;
 
 #[derive(Default)]
 pub struct Inquiry {
@@ -176,7 +177,9 @@ impl Tracker {
         for id in suspects.iter().copied() {
             let Some(Target { case, spec, .. }) = self.targets.get_mut(&id) else { continue };
             let helper = case.clock.hold(id, hopes, now);
-            if let Some(helper) = helper.filter(|_| !std::mem::replace(&mut case.has_told_of_hold, true)) {
+            if let Some(helper) =
+                helper.filter(|it| case.named_helpers.len() < MOST_HELPERS_NAMED && case.named_helpers.insert(*it))
+            {
                 holds.push((spec.reference(), helper));
             }
             match case.clock.due(hopes, self.criteria.patience).filter(|_| !case.is_stale && !self.is_one_look) {
