@@ -27,6 +27,17 @@ pub struct Now {
 }
 
 impl Now {
+    /// When the server's clock read this. `None` if it has yet to.
+    pub(crate) fn when_server_read(self, time: Timestamp) -> Option<Moment> {
+        let age = Duration::try_from(self.server?.duration_since(time)).ok()?;
+        Some(Moment(self.moment.0.saturating_sub(age)))
+    }
+
+    /// Whether the server's clock has gone at least this far past that time, or there is no such time.
+    pub(crate) fn is_past(self, time: Option<Timestamp>, by: Duration) -> bool {
+        time.and_then(|time| self.when_server_passes(time, by)) <= Some(self.moment)
+    }
+
     /// When the server's clock will be `wait` past `start`. That is now, if it already is.
     pub(crate) fn when_server_passes(self, start: Timestamp, wait: Duration) -> Option<Moment> {
         let due = start.checked_add(wait).ok()?;

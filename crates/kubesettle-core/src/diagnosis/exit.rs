@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::patient::Patient;
 use super::probe;
-use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, LogSource, Outlook, Symptom};
+use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, LogSource, Outlook, Retry, Symptom};
 use crate::Cause;
 use crate::rules::{before_image_change, counted};
 use crate::views::pod::{Container, Exit};
@@ -94,7 +94,7 @@ fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Sy
         }
         None => Symptom::new(Cause::CrashLoop, format!("{name} crashes with exit code {code}"), advice(code)),
     };
-    (symptom, Cure::AnyPod)
+    (symptom, Cure::AnyDependency)
 }
 
 fn advice(exit_code: i64) -> &'static str {
@@ -114,7 +114,11 @@ fn outlook(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>, cure
     if patient.pod.belongs_to_a_job() || patient.pod.has_ended() || doubt_ends.is_some_and(|end| end <= now.moment) {
         return Outlook::MayResolve;
     }
-    let doom = Doom { is_retrying: container.is_running(), ..Doom::new(cure) };
+    let retry = match container.running_since() {
+        Some(start) => now.when_server_read(start).map_or(Retry::Possible, Retry::Since),
+        None => Retry::possible_if(container.is_running()),
+    };
+    let doom = Doom { retry, ..Doom::new(cure) };
     // A container that could not be started has only the time of its end.
     let tried_at = if exit.special_reason() == Some("StartError") { exit.finished_at() } else { exit.started_at() };
     Outlook::Doomed(doom.backing_off(tried_at, KUBELET_BACK_OFF))

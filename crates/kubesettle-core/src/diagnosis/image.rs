@@ -1,13 +1,17 @@
 //! An image that the node cannot get.
 
+use std::time::Duration;
+
 use super::events::quote;
 use super::patient::Patient;
-use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, Outlook, Symptom};
+use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, Outlook, Retry, Symptom};
 use crate::Cause;
 use crate::views::pod::Container;
 
 /// A registry that is down or throttling gets this many times the patience.
 const REGISTRY_PATIENCE: u32 = 3;
+/// The kubelet reports a back-off each time that it looks at the pod, unless it is busy pulling.
+const BACK_OFF_IS_REPEATED_WITHIN: Duration = Duration::from_secs(30);
 
 // Runtimes pass on what the registry or the network says, so only the words tell these apart.
 const UNREACHABLE: [&str; 8] =
@@ -56,8 +60,8 @@ pub fn pull_error(container: Container<'_>) -> Option<&str> {
 
 fn failed_pull(patient: &Patient<'_>, container: Container<'_>) -> Symptom {
     let image = container.image();
-    let mut failures = patient.events_of(container, "Failed");
-    let attempt = failures.clone().find(|event| event.message().starts_with("Failed to pull image"));
+    let attempt =
+        patient.events_of(container, "Failed").find(|event| event.message().starts_with("Failed to pull image"));
     let error = pull_error(container)
         .or_else(|| patient.exhibits.pull_errors.get(image).map(String::as_str))
         .or_else(|| attempt.map(|event| event.message()))
@@ -74,14 +78,19 @@ fn failed_pull(patient: &Patient<'_>, container: Container<'_>) -> Symptom {
     } else {
         ("cannot be pulled", "check that the nodes can reach the registry, and its rate limits", REGISTRY_PATIENCE)
     };
-    // The state goes on showing the last failure for as long as the next pull takes.
-    let last_pull = patient.events_of(container, "Pulling").next().and_then(|event| event.last_seen());
-    let last_failure = failures.next().and_then(|event| event.last_seen());
-    let doom =
-        Doom { patience, is_retrying: last_failure.is_some() && last_pull > last_failure, ..Doom::new(Cure::Nothing) };
+    // The state goes on showing the last failure for as long as the next pull takes, also of another container.
+    let [last_pull, last_failure] = ["Pulling", "Failed"].map(|reason| patient.newest(&[reason])?.last_seen());
+    let is_pulling = last_failure.is_some() && last_pull > last_failure;
+    // Events can be dropped or unreadable. A registry is likely to come back, so silence is then taken for a pull.
+    let is_silent = container.waiting().is_some_and(|(reason, _)| reason == "ImagePullBackOff")
+        && patient.exhibits.cx.now.is_past(last_failure, BACK_OFF_IS_REPEATED_WITHIN);
+    let retry = Retry::possible_if(is_pulling || patience == REGISTRY_PATIENCE && is_silent);
+    let missing_login = patient.newest(&["FailedToRetrieveImagePullSecret"]);
+    let cure = if missing_login.is_some() { Cure::AnyPodOrResource } else { Cure::Nothing };
+    let doom = Doom { patience, retry, ..Doom::new(cure) };
     let tried_at = attempt.and_then(|event| event.last_seen()).max(patient.pod.0.created_at());
     Symptom::new(Cause::ImagePull, format!("image {image} {problem}"), next_step)
         .showing((!error.is_empty()).then(|| format!("container {}: {error}", container.name())))
-        .showing(patient.newest(&["FailedToRetrieveImagePullSecret"]).map(quote))
+        .showing(missing_login.map(quote))
         .doomed(doom.backing_off(tried_at, KUBELET_BACK_OFF))
 }

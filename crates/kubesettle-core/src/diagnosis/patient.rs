@@ -1,7 +1,7 @@
 //! Examines one pod that does not count, from its placement down to each container.
 
 use super::events::{Horizon, Unexplained, quote};
-use super::symptom::{Cure, Doom, Symptom};
+use super::symptom::{Cure, Doom, Outlook, Symptom};
 use super::{Exhibits, exit, image, placement, probe, reference};
 use crate::Cause;
 use crate::views::event::Event;
@@ -27,6 +27,9 @@ const EXPLAINED_REASONS: [&str; 12] = [
 const HARMLESS_REASONS: [&str; 3] = ["DNSConfigForming", "MissingClusterDNS", "ProbeWarning"];
 /// These are over once the pod has its network.
 const SANDBOX_REASONS: [&str; 2] = ["FailedCreatePodSandBox", "NetworkNotReady"];
+/// The words of a runtime or a kubelet that has timed out, and will get there.
+const SLOW_NODE: [&str; 5] =
+    ["deadline exceeded", "failed to reserve container name", "name is reserved", "timed out", "is already in use"];
 const MOST_OTHER_EVENTS: usize = 3;
 
 pub struct Patient<'a> {
@@ -89,15 +92,17 @@ impl<'a> Patient<'a> {
             .or_else(|| probe::symptom(self, container))
     }
 
+    /// Whether a container with no trouble of its own is still starting. Another in the pod may be waiting for it.
+    pub fn has_container_under_way(&self) -> bool {
+        let is_sound = |it| self.of_container(it).is_none_or(|symptom| symptom.outlook == Outlook::MayResolve);
+        self.pod.containers().any(|container| container.is_running() && !container.is_ready() && is_sound(container))
+    }
+
     pub fn newest(&self, reasons: &[&str]) -> Option<Event<'a>> {
         self.events.iter().copied().find(|event| reasons.contains(&event.reason()))
     }
 
-    pub fn events_of<'b>(
-        &'b self,
-        container: Container<'b>,
-        reason: &'b str,
-    ) -> impl Iterator<Item = Event<'b>> + Clone {
+    pub fn events_of<'b>(&'b self, container: Container<'b>, reason: &'b str) -> impl Iterator<Item = Event<'b>> {
         self.events.iter().copied().filter(move |event| event.reason() == reason && event.concerns(container.name()))
     }
 
@@ -117,6 +122,11 @@ fn not_created(container: Container<'_>) -> Option<Symptom> {
     let evidence = [format!("{}: {reason}: {message}", container.title())];
     Some(match reference::missing(message) {
         Some(symptom) => symptom.showing(evidence).doomed(Doom::new(Cure::AnyPodOrResource)),
+        None if SLOW_NODE.iter().any(|words| message.contains(words)) => {
+            let summary = format!("the node is slow to create {}", container.title());
+            Symptom::new(Cause::CannotStart, summary, "give it time, and check the load on the node's disks")
+                .showing(evidence)
+        }
         None => {
             let next_step = "mend what the message names, in the container's spec or in its image";
             Symptom::new(Cause::CannotStart, format!("{} cannot be created", container.title()), next_step)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::events::quote;
 use super::patient::Patient;
-use super::symptom::{Cure, Doom, Symptom};
+use super::symptom::{Cure, Doom, Retry, Symptom};
 use super::{Exhibits, reference};
 use crate::Cause;
 use crate::api::object::Object;
@@ -94,9 +94,8 @@ pub fn unmounted(patient: &Patient<'_>) -> Option<Symptom> {
     let event = event.filter(|_| patient.pod.awaits_its_sandbox())?;
     // A general notice of a timeout comes between the specific ones.
     let missing = patient.events.iter().filter(|it| it.reason() == "FailedMount").take(2).find_map(|event| {
-        let now = patient.exhibits.cx.now;
-        let lapses = event.last_seen().and_then(|at| now.when_server_passes(at, MOUNT_FAILURE_STANDS));
-        let doom = Doom { is_retrying: lapses <= Some(now.moment), ..Doom::new(Cure::AnyPodOrResource) };
+        let retry = Retry::possible_if(patient.exhibits.cx.now.is_past(event.last_seen(), MOUNT_FAILURE_STANDS));
+        let doom = Doom { retry, ..Doom::new(Cure::AnyPodOrResource) };
         Some(reference::missing(event.message())?.showing([quote(*event)]).doomed(doom))
     });
     missing.or_else(|| {

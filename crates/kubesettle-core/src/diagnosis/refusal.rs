@@ -6,6 +6,7 @@ use super::events::Horizon;
 use super::symptom::{Cure, Doom, Symptom};
 use super::{Exhibits, Owner, reference};
 use crate::Cause;
+use crate::views::event::Event;
 use crate::views::workload::Workload;
 
 /// A controller's longest pause between attempts.
@@ -19,7 +20,10 @@ pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
     let tried_at = event.and_then(|event| event.last_seen());
     let condition = Workload(object).replica_failure().filter(|failure| failure.reason() == "FailedCreate");
     let message = match (kind, condition) {
-        (_, Some(failure)) => failure.message(),
+        // The condition keeps the words of the first refusal, whatever the later ones say.
+        (_, Some(failure)) => {
+            event.filter(|_| tried_at >= failure.changed_at()).map_or(failure.message(), Event::message)
+        }
         ("ReplicaSet" | "ReplicationController" | "Deployment", None) => return None,
         // The other kinds have no such condition. Their event stands until a pod is created after all.
         _ => event.filter(|_| tried_at > newest_pod && Horizon::of_spec(exhibits.cx).admits(tried_at))?.message(),

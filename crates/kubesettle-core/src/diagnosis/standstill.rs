@@ -55,7 +55,7 @@ pub fn of_kind(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     let (resource, object) = (exhibits.cx.resource, exhibits.cx.object());
     let is_ingress = resource.is("networking.k8s.io", "Ingress");
     if *resource == DEPLOYMENTS {
-        past_deadline(object)
+        past_deadline(object, exhibits)
     } else if *resource == STATEFUL_SETS {
         behind_old_pod(exhibits, pods)
     } else if *resource == CLAIMS {
@@ -71,13 +71,14 @@ pub fn of_kind(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     }
 }
 
-fn past_deadline(deployment: &Object) -> Option<Symptom> {
+fn past_deadline(deployment: &Object, exhibits: &Exhibits<'_>) -> Option<Symptom> {
     let exceeded = Deployment(deployment).exceeded_deadline()?;
     let summary =
         format!("the rollout has made no progress within its deadline of {:?}", Deployment(deployment).deadline());
     let next_step = "mend what holds up its pods; if they only need longer, raise spec.progressDeadlineSeconds";
     let symptom = Symptom::new(Cause::ProgressDeadline, summary, next_step).showing([exceeded.message()]);
-    Some(symptom.doomed(Doom::new(Cure::OtherTargets)))
+    // The condition stays until a pod becomes ready, also after a write that has mended what held the pods up.
+    Some(symptom.doomed(Doom::new(if exhibits.follows_a_change { Cure::AnyPod } else { Cure::OtherTargets })))
 }
 
 /// With ordered pods the controller replaces none until all are ready, even if the update is what would mend them.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::api::object::Uid;
+use crate::time::Moment;
 use crate::views::pod::{Container, Pod};
 use crate::{Cause, Finding};
 
@@ -27,8 +28,7 @@ pub struct Doom {
     /// How many times the patience.
     pub patience: u32,
     pub cure: Cure,
-    /// Whether another attempt is under way, which may be the one that works.
-    pub is_retrying: bool,
+    pub retry: Retry,
     /// When the attempt began that last failed. One from before the latest progress proves nothing.
     pub tried_at: Option<Timestamp>,
     /// By when there must have been a new attempt, seen or not.
@@ -38,11 +38,27 @@ pub struct Doom {
 impl Doom {
     /// For something that is tried again every few seconds.
     pub fn new(cure: Cure) -> Self {
-        Self { patience: 1, cure, is_retrying: false, tried_at: None, longest_back_off: Duration::ZERO }
+        Self { patience: 1, cure, retry: Retry::None, tried_at: None, longest_back_off: Duration::ZERO }
     }
 
     pub fn backing_off(self, tried_at: Option<Timestamp>, longest_back_off: Duration) -> Self {
         Self { tried_at, longest_back_off, ..self }
+    }
+}
+
+/// Whether another attempt is under way, which may be the one that works.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Retry {
+    None,
+    /// One may be, and no end of it can be foreseen.
+    Possible,
+    /// A container has been running since then. One that a probe kills is started again at once, and is never seen down.
+    Since(Moment),
+}
+
+impl Retry {
+    pub fn possible_if(is_possible: bool) -> Self {
+        if is_possible { Self::Possible } else { Self::None }
     }
 }
 
@@ -56,6 +72,9 @@ pub enum Cure {
     AnyPod,
     /// That, or a custom resource, even one that no controller has taken up yet.
     AnyPodOrResource,
+    /// Another target that is on its way or in trouble of another kind, or one of the target's own pods.
+    /// That trouble has a clock of its own, which this symptom does not hold in turn.
+    AnyDependency,
 }
 
 /// The instance of a container whose last lines belong to the evidence.

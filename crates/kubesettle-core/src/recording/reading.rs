@@ -80,7 +80,7 @@ fn header(line: &str) -> Result<Recording, String> {
     if loose["format"] != format::NAME {
         return Err("this is not a recording; make one with --record FILE".to_owned());
     }
-    if loose["version"] != format::VERSION {
+    if loose["version"].as_u64().is_some_and(|version| version != format::VERSION) {
         let (version, producer) = (&loose["version"], &loose["producer"]);
         return Err(format!("this recording has format {version}, from kubesettle {producer}; upgrade to read it"));
     }

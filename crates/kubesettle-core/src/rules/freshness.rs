@@ -66,7 +66,7 @@ fn undated(pass: Verdict, cx: &Context<'_>) -> Verdict {
 /// Gives `pass` once a controller has had its chance to speak, and `waiting` until then.
 pub fn after_grace(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict {
     match grace_ends(cx) {
-        None => waiting,
+        None => Verdict { awaits_workloads: true, ..waiting },
         Some(end) if cx.now.moment < end => waiting.until(end),
         Some(_) => pass,
     }

@@ -16,6 +16,8 @@ pub struct Verdict {
     pub has_working_pod: bool,
     /// Whether it is a Service with no ready endpoint.
     pub serves_nothing: bool,
+    /// Whether it lacks only a grace period, which begins once the command's workloads have settled.
+    pub awaits_workloads: bool,
 }
 
 impl Verdict {
@@ -29,6 +31,7 @@ impl Verdict {
             wake: None,
             has_working_pod: false,
             serves_nothing: false,
+            awaits_workloads: false,
         }
     }
 

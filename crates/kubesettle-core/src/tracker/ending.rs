@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::confirmation::Step;
 use super::stream::Stream;
 use super::streams::Blind;
-use super::target::Target;
 use super::{TargetId, Tracker};
 use crate::api::resource::PODS;
 use crate::time::{Moment, Now};
@@ -32,13 +31,14 @@ impl Tracker {
 
     /// The outcome, if waiting longer cannot change it.
     pub fn dead_end(&self) -> Option<Outcome> {
-        let has_failed = |target: &Target| target.has_failed();
-        let is_lost = |id: &TargetId| {
-            self.targets.get(id).is_some_and(has_failed)
-                || self.backends_among(*id, self.targets.keys()).any(has_failed)
-        };
         let goes_on = self.dead_end == Some(Outcome::Failed) && !self.criteria.fail_fast && !self.is_one_look;
-        self.foregone_outcome().filter(|_| !goes_on || self.unsettled.iter().all(is_lost))
+        self.foregone_outcome().filter(|_| !goes_on || self.unsettled.is_subset(&self.lost()))
+    }
+
+    /// The targets that have failed, and those that rely on them.
+    fn lost(&self) -> BTreeSet<TargetId> {
+        let failed = self.targets.iter().filter(|(_, target)| target.has_failed()).map(|(id, _)| *id);
+        self.with_their_fronts(failed.collect()).into_iter().collect()
     }
 
     /// The same, even if other targets are still waited for.

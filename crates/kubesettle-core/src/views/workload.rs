@@ -65,6 +65,13 @@ impl<'a> Workload<'a> {
         all.any(|container| container["name"] == name && container["image"] == image)
     }
 
+    /// Whether a pod is ready, and has yet to stay so for `minReadySeconds` before the rollout goes on.
+    pub fn has_pod_on_probation(self) -> bool {
+        let of_any_kind = |fields: [&str; 2]| fields.map(|field| count(&self.0.status()[field])).into_iter().max();
+        count(&self.0.spec()["minReadySeconds"]) > 0
+            && of_any_kind(["readyReplicas", "numberReady"]) > of_any_kind(["availableReplicas", "numberAvailable"])
+    }
+
     pub fn updates_on_delete(self) -> bool {
         self.0.spec()["updateStrategy"]["type"] == "OnDelete"
     }

@@ -44,6 +44,13 @@ fn two_hundred_pods_with_one_cause_are_one_finding_and_one_read_of_a_log() {
 }
 
 #[test]
+fn two_causes_with_one_exit_code_each_read_their_own_log_once() {
+    let killed = crashed(pod_of(1, "b"), 0).set(&format!("{STATUS}/lastState/terminated/reason"), "OOMKilled");
+    let cluster = Cluster::serving().with(PODS, crashed(pod_of(1, "old"), 0)).with(PODS, killed);
+    assert_eq!(logs_read(cluster.wait(DEPLOYMENTS, "web").at(30)), ["logs/b previous", "logs/old previous"]);
+}
+
+#[test]
 fn events_count_by_uid_from_the_second_of_the_write_and_repeats_are_folded() {
     let namesake = event("one", "OfANamesake", "x", 0).set("/involvedObject/uid", "uid-earlier");
     let cluster = Cluster::default().with(widgets(), widget(1)).with(EVENTS, event("one", "FromBefore", "x", -1));

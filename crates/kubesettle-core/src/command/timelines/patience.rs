@@ -59,7 +59,9 @@ fn each_class_ends_when_it_should() {
             waiting(new("a"), "ErrImagePull", "429 Too Many Requests - toomanyrequests: access denied for now"),
             Some(180),
         ),
-        (waiting(new("a"), "ImagePullBackOff", "Back-off pulling image"), Some(180)),
+        (waiting(new("a"), "ErrImagePull", "an error of no known kind"), Some(180)),
+        (waiting(new("a"), "CreateContainerError", "no command specified"), Some(60)),
+        (waiting(new("a"), "CreateContainerError", "context deadline exceeded"), None),
         (unready(new("a")), None),
         (waiting(new("a"), "ContainerCreating", ""), None),
         (new("a").set("/status", unschedulable), None),
@@ -219,7 +221,7 @@ fn a_quota_fails_a_rollout_only_once_nothing_is_left_to_free_it() {
     run.put(DEPLOYMENTS, two()).put(REPLICA_SETS, refusing(replica_set(2))).goes_on_until(200);
     let stopping = terminating(pod_of(1, "old")).set("/metadata/deletionTimestamp", at(900));
     run.put(PODS, stopping.clone()).put(PODS, new("a")).goes_on_until(300).remove(PODS, stopping);
-    run.at(330).put(EVENTS, event("web-2", "FailedCreate", "exceeded quota", 330)).fails_at(360);
+    run.at(330).put(EVENTS, event("web-2", "FailedCreate", "x is forbidden: exceeded quota: small", 330)).fails_at(360);
 
     // The Deployment's condition can be a copy of an old ReplicaSet's.
     let cluster = Cluster::default().with(REPLICA_SETS, refusing(replica_set(1))).with(REPLICA_SETS, replica_set(2));
@@ -279,6 +281,91 @@ fn without_fail_fast_a_failure_lets_the_others_finish() {
     run.goes_on_until(100).put(PODS, new("a")).ends(Failed, &["web: 1 of 1 pod ready", "migrate: Why"]);
     assert_eq!(outcome(beside(with_patience_off(), unready(new("a")), JOBS, failed()).at(DEADLINE)), Some(Failed));
     assert_eq!(outcome(&mut beside(Cluster::default(), unready(new("a")), JOBS, failed())), Some(Failed));
+}
+
+#[test]
+fn an_old_progress_deadline_does_not_fail_the_write_that_mends_its_cause() {
+    let late = json!([{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]);
+    let (stuck, settings) = (release(1).set("/status/conditions", late), object("settings", json!({})));
+    let cluster = Cluster::serving().with(DEPLOYMENTS, stuck.clone()).with(PODS, crashed(pod_of(1, "old"), -100));
+    let mut run = cluster.apply([(kind("", "ConfigMap"), settings.clone()), (DEPLOYMENTS, release(1))]);
+    run.accept(settings).accept(stuck).goes_on_until(200).put(PODS, unready(pod_of(1, "old"))).goes_on_until(500);
+}
+
+#[test]
+fn a_crash_loop_waits_for_a_dependency_whose_own_trouble_may_pass() {
+    let mut run = beside(Cluster::default(), crashed(new("a"), 0), PODS, waiting(database(), "ErrImagePull", DOWN));
+    run.goes_on_until(170).put(PODS, unready(database())).goes_on_until(500);
+
+    // It does not hold the other's clock in turn.
+    beside(Cluster::default(), crashed(new("a"), 0), PODS, lacking_a_secret(database())).fails_at(60);
+}
+
+#[test]
+fn a_crash_loop_waits_for_another_container_of_its_pod() {
+    let with_proxy = |is_ready: bool| {
+        let mut pod = crashed(new("a"), 0).set("/spec/containers", json!([{"name": "app"}, {"name": "proxy"}]));
+        let proxy = json!({"name": "proxy", "ready": is_ready, "state": {"running": {}}});
+        pod["status"]["containerStatuses"].as_array_mut().unwrap().push(proxy);
+        rolling_out(Cluster::default(), pod)
+    };
+    with_proxy(false).goes_on_until(500);
+    with_proxy(true).fails_at(60);
+}
+
+#[test]
+fn a_container_that_is_killed_and_never_seen_down_fails_with_its_first_restart_after_the_patience() {
+    let running = |start: i64| {
+        let exit = json!({"terminated": {"exitCode": 137, "startedAt": at(start - 50), "finishedAt": at(start)}});
+        restarted(unready(new("a")), start).set(&format!("{STATUS}/lastState"), exit)
+    };
+    let mut run = rolling_out(Cluster::default(), unready(new("a")));
+    run.at(50).put(PODS, running(50)).at(100).put(PODS, running(100)).goes_on_until(150);
+    assert_eq!(outcome(run.put(PODS, running(150))), Some(Failed));
+}
+
+#[test]
+fn a_registry_that_was_down_fails_the_wait_only_while_the_kubelet_says_that_it_still_is() {
+    let mut run = rolling_out(Cluster::default(), waiting(new("a"), "ErrImagePull", DOWN));
+    run.at(10).put(PODS, waiting(new("a"), "ImagePullBackOff", "")).goes_on_until(300);
+    assert_eq!(outcome(run.put(EVENTS, event("a", "Failed", "Error: ImagePullBackOff", 300))), Some(Failed));
+}
+
+#[test]
+fn a_refused_pull_waits_for_a_custom_resource_that_may_create_its_login() {
+    let cluster = Cluster::default().with(EVENTS, event("a", "FailedToRetrieveImagePullSecret", "regcred", 0));
+    let unsealed = object("login", json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}}));
+    let refused = waiting(new("a"), "ErrImagePull", "unauthorized");
+    beside(cluster, refused, kind("example.com", "SealedSecret"), unsealed).goes_on_until(500);
+}
+
+#[test]
+fn a_custom_resource_that_only_waits_for_the_workloads_does_not_hold_their_clock() {
+    for (troubled, status) in [(lacking_a_secret(new("a")), Value::Null), (crashed(new("a"), 0), json!({"seen": 1}))] {
+        let monitor = object("monitor", json!({"status": status}));
+        beside(Cluster::default(), troubled, kind("example.com", "ServiceMonitor"), monitor).fails_at(60);
+    }
+}
+
+#[test]
+fn a_quota_is_waited_out_while_a_ready_pod_is_on_probation_and_is_named_by_its_latest_refusal() {
+    let two = release(2).set("/spec/replicas", 2).set("/spec/minReadySeconds", 300).set("/status/readyReplicas", 2);
+    let mut run = rolling_out(Cluster::default(), unready(new("a")));
+    run.put(DEPLOYMENTS, two).put(REPLICA_SETS, refusing(replica_set(2))).put(PODS, new("a")).goes_on_until(500);
+    assert_eq!(run.summaries(), ["quota small refuses new pods"]);
+    run.put(EVENTS, event("web-2", "FailedCreate", "x is forbidden: violates PodSecurity", 500));
+    assert_eq!(run.summaries(), ["admission refuses new pods"]);
+}
+
+#[test]
+fn a_custom_resource_does_not_fail_on_pods_that_cannot_be_watched() {
+    let (widgets, widget) = (kind("example.com", "Widget"), object("one", json!({})));
+    let widget = widget.set("/status/conditions", json!([{"type": "Ready", "status": "False"}]));
+    let cluster =
+        Cluster::default().with(widgets.clone(), widget).with(PODS, owned(crashed(pod("a"), 0), "Widget", "one"));
+    let mut run = cluster.wait(widgets, "one");
+    run.at(10).tell(PODS, Observation::Disconnected("reset".into())).goes_on_until(300);
+    assert_eq!(outcome(run.tell(PODS, Observation::Resumed)), Some(Failed));
 }
 
 proptest! {

@@ -66,9 +66,11 @@ impl Timeline {
 
     /// The latest, of any target.
     pub fn findings(&self) -> &[Finding] {
-        let of_update =
-            |update| if let &Update::Diagnosed(_, ref findings) = update { Some(&findings[..]) } else { None };
-        self.updates.iter().rev().find_map(of_update).unwrap_or_default()
+        let latest = self.updates.iter().rev().find_map(|update| match update {
+            Update::Diagnosed(_, findings) => Some(&findings[..]),
+            _ => None,
+        });
+        latest.unwrap_or_default()
     }
 
     pub fn summaries(&self) -> Vec<&str> {

@@ -2,7 +2,7 @@
 //!
 //! They are kept apart from the streams behind verdicts, so that none can delay a success, break one or fake one.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{
@@ -51,22 +51,29 @@ pub fn family(namespace: Option<&str>) -> Vec<Interest> {
 }
 
 /// The custom kinds that may stand between a custom resource and a pod or an event, as these name them.
-pub fn links(streams: &Streams, namespace: &str) -> Vec<Interest> {
-    let objects = streams.all().flat_map(|stream| stream.store.all()).map(|seen| &*seen.object);
-    let ties = objects.filter(|it| it.namespace() == Some(namespace));
-    let ties = ties.flat_map(|object| object.controller().into_iter().chain(object.other_ties()));
-    let kinds = ties.filter_map(|tie| Some((text(&tie["apiVersion"]).split_once('/')?.0, text(&tie["kind"]))));
-    let kinds: BTreeSet<_> = kinds.filter(|(group, _)| group.contains('.')).collect();
+pub fn links(streams: &Streams, namespaces: &BTreeSet<String>) -> Vec<Interest> {
+    let mut kinds = BTreeMap::<&str, BTreeSet<_>>::new();
+    for Seen { object, .. } in streams.all().filter(|_| !namespaces.is_empty()).flat_map(|stream| stream.store.all()) {
+        let Some(namespace) = object.namespace().filter(|it| namespaces.contains(*it)) else { continue };
+        let ties = object.controller().into_iter().chain(object.other_ties());
+        let named = ties.filter_map(|tie| Some((text(&tie["apiVersion"]).split_once('/')?.0, text(&tie["kind"]))));
+        for kind in named.filter(|(group, _)| group.contains('.')) {
+            kinds.entry(namespace).or_default().insert(kind);
+        }
+    }
     if kinds.is_empty() {
         return Vec::new();
     }
     let discovery = all(DISCOVERY, None, Detail::Related);
     let entries = streams.in_view(&discovery).into_iter().flat_map(|stream| stream.store.all());
     let mut served: Vec<_> = entries.map(|entry| Resource::from_discovery_entry(entry.object.json())).collect();
-    served.retain(|it| it.namespaced && !it.is_built_in() && kinds.contains(&(&*it.group, &*it.kind)));
+    served.retain(|it| it.namespaced && !it.is_built_in());
     served.sort_by(|a, b| (&a.group, &a.kind).cmp(&(&b.group, &b.kind)));
     served.dedup_by(|a, b| a.is(&b.group, &b.kind));
-    let linking = served.into_iter().take(MOST_LINKING_KINDS).map(|it| all(it, Some(namespace), Detail::Metadata));
+    let linking = kinds.iter().flat_map(|(namespace, kinds)| {
+        let named = served.iter().filter(|it| kinds.contains(&(&*it.group, &*it.kind))).take(MOST_LINKING_KINDS);
+        named.map(|resource| all(resource.clone(), Some(namespace), Detail::Metadata))
+    });
     linking.chain([discovery]).collect()
 }
 
@@ -91,6 +98,11 @@ pub fn all_events(streams: &Streams) -> Events<'_> {
 /// Whether its first list has yet to end, one way or the other.
 pub fn is_pending(streams: &Streams, interest: &Interest) -> bool {
     streams.serving(interest).is_none_or(|stream| stream.health == Health::Listing)
+}
+
+/// Whether what is held of these objects may have changed since. An event, once it has happened, does not.
+pub fn is_outdated(streams: &Streams, interest: &Interest) -> bool {
+    interest.resource != EVENTS && streams.serving(interest).is_some_and(|it| matches!(it.health, Health::Down(_)))
 }
 
 /// Makes `held` the interests that are wanted on its holder's account.

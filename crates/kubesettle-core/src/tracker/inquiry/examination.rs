@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::case::Case;
-use super::logs::Requests;
+use super::logs::{Requests, Slot};
+use super::patience::Promise;
 use super::{Inquiry, evidence};
 use crate::api::object::{Detail, Object};
-use crate::api::resource::{CONTROLLER_REVISIONS, JOBS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
+use crate::api::resource::{CONTROLLER_REVISIONS, JOBS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, SERVICES};
 use crate::diagnosis::symptom::{Outlook, Symptom};
 use crate::diagnosis::{Diagnosis, Exhibits, OVERDUE_AFTER, diagnose, diagnose_removal};
 use crate::rules::{Context, Verdict};
@@ -33,8 +34,13 @@ pub struct Subject<'a> {
 
 impl Target {
     /// Whether what it owns must be searched for, as no rule knows.
-    fn has_unknown_family(&self) -> bool {
+    pub(super) fn has_unknown_family(&self) -> bool {
         self.rule.pods.is_none() && !self.spec.resource.is_built_in()
+    }
+
+    /// A Service has pods too, but only those of others.
+    pub(super) fn runs_pods(&self) -> bool {
+        self.rule.pods.is_some() && self.spec.resource != SERVICES
     }
 
     /// What its rule sorts its pods by, also where the verdict does without that.
@@ -60,7 +66,7 @@ impl Inquiry {
                 self.hopes.last_progress = Some(now);
             }
             case.close(now.moment);
-            self.set_hopes(id, target, false);
+            self.hopes.set(id, Promise::default());
             if !(self.follows_logs && (case.has_come_through || target.spec.resource == JOBS)) {
                 evidence::replace(&mut self.evidence, &mut case.evidence, Vec::new());
                 return None;
@@ -69,9 +75,9 @@ impl Inquiry {
             case.unsettled_since.get_or_insert(now.moment);
         }
         let (Some(pin), Some(live), None) = (&target.pin, &target.live, &target.blind) else {
-            // One that has not been written or has not appeared may still be what another is waiting for.
-            if target.verdict.as_ref().is_none_or(|_| target.live.is_none()) {
-                self.set_hopes(id, target, target.rule.pods.is_some() && target.reliance().is_none());
+            if target.verdict.is_none() || target.live.is_none() {
+                let is_awaited = !target.is_settled() && !target.has_failed();
+                self.hopes.set(id, if is_awaited { Promise::of_unseen(target) } else { Promise::default() });
             }
             return None;
         };
@@ -93,6 +99,8 @@ impl Inquiry {
             return None;
         }
 
+        case.is_stale = case.evidence.iter().any(|interest| evidence::is_outdated(&self.evidence, interest));
+
         let streams = std::mem::take(&mut self.evidence);
         let store = |it| Some((it, &sight.streams.in_view(it).or_else(|_| streams.in_view(it)).ok()?.store));
         let &Sight { backends, criteria, is_one_look, .. } = sight;
@@ -113,6 +121,7 @@ impl Inquiry {
                 true => !is_fresh(&live.object, now),
                 false => since + OVERDUE_AFTER <= now.moment || self.last_look_at <= now.moment,
             },
+            follows_a_change: self.hopes.follows_a_change,
             is_last_look,
         };
         let mut diagnosis = if is_leaving { diagnose_removal(&exhibits) } else { diagnose(&exhibits) };
@@ -176,20 +185,17 @@ impl Inquiry {
         let is_hopeless = may_fail && outlooks().any(|outlook| outlook == Outlook::Terminal);
         let dooms: Vec<_> =
             outlooks().filter_map(|it| if let Outlook::Doomed(doom) = it { Some(doom) } else { None }).collect();
-        let may_help = match target.has_unknown_family() {
-            true => !diagnosis.is_neglected,
-            false => target.rule.pods.is_some() && target.reliance().is_none(),
-        };
-        let is_moving = verdict.state == State::Progressing && (dooms.is_empty() || diagnosis.has_pod_under_way);
-        self.set_hopes(id, target, may_help && is_moving);
+        self.hopes.set(id, Promise::of(target, verdict, &diagnosis, &dooms));
         case.clock.note_symptoms(if may_fail { dooms } else { Vec::new() }, diagnosis.has_pod_under_way, now.moment);
         self.suspects.extend(case.clock.is_running().then_some(id));
 
         let symptoms = case.recall(diagnosis.symptoms, !diagnosis.pods.is_empty(), target.spec.resource == JOBS);
+        let mut slots = Vec::new();
         let finding = |Symptom { mut finding, log, .. }| {
             if let Some(source) = log {
-                self.logs.want_tail(id, &source, self.is_last_look(sight), requests);
-                self.logs.add_tail(id, &source, &mut finding);
+                let slot = Slot::next(id, &source, &mut slots);
+                self.logs.want_tail(&slot, &source, self.is_last_look(sight), requests);
+                self.logs.add_tail(&slot, &mut finding);
             }
             finding
         };
@@ -198,21 +204,15 @@ impl Inquiry {
             case.findings.clone_from(&findings);
             requests.effects.push(Effect::Update(Update::Diagnosed(object, findings)));
         }
-        (is_hopeless && !self.is_closing).then(|| Verdict { basis: verdict.basis, ..Verdict::failed(&verdict.message) })
-    }
-
-    fn set_hopes(&mut self, id: TargetId, target: &Target, is_under_way: bool) {
-        let is_awaited = !target.is_settled() && !target.has_failed();
-        let set = |set: &mut BTreeSet<_>, is_member| if is_member { set.insert(id) } else { set.remove(&id) };
-        set(&mut self.hopes.under_way, is_awaited && is_under_way);
-        set(&mut self.hopes.unsettled_resources, is_awaited && target.has_unknown_family());
+        (is_hopeless && !self.is_closing && !case.is_stale)
+            .then(|| Verdict { basis: verdict.basis, ..Verdict::failed(&verdict.message) })
     }
 }
 
 /// Whether it was written so lately that nothing can be expected of it yet.
 fn is_fresh(object: &Object, now: Now) -> bool {
     let written = object.managers().iter().map(|manager| manager.wrote_at).fold(object.created_at(), Option::max);
-    written.and_then(|at| now.when_server_passes(at, OVERDUE_AFTER)) > Some(now.moment)
+    !now.is_past(written, OVERDUE_AFTER)
 }
 
 /// What only the diagnosis shows to be worth reading.

@@ -41,8 +41,27 @@ pub enum LogNews {
     Unavailable(String),
 }
 
-/// A target's findings about one container and exit code share their lines, whichever pod these came from.
-type TailKey = (TargetId, String, Option<i64>);
+/// Holds the lines for one of a target's findings. They stay in it when the finding moves to another pod or cause.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    target: TargetId,
+    container: String,
+    exit_code: Option<i64>,
+    /// Among the findings that agree in all the rest.
+    place: usize,
+}
+
+impl Slot {
+    /// The first for this source that is not among those taken, to which it is added.
+    pub fn next(target: TargetId, source: &LogSource, taken: &mut Vec<Self>) -> Self {
+        let mut slot = Self { target, container: source.container.clone(), exit_code: source.exit_code, place: 0 };
+        while taken.contains(&slot) {
+            slot.place += 1;
+        }
+        taken.push(slot.clone());
+        slot
+    }
+}
 
 struct Tail {
     source: LogSource,
@@ -55,7 +74,7 @@ struct Tail {
 }
 
 enum Read {
-    Tail(TailKey),
+    Tail(Slot),
     Follow { object: ObjectRef, instance: Instance, pod: String, will_end: bool },
 }
 
@@ -64,7 +83,7 @@ type Instance = (Uid, String, usize);
 
 #[derive(Default)]
 pub struct LogReader {
-    tails: BTreeMap<TailKey, Tail>,
+    tails: BTreeMap<Slot, Tail>,
     followed: BTreeSet<Instance>,
     reads: BTreeMap<StreamId, Read>,
     told: BTreeSet<&'static str>,
@@ -85,27 +104,22 @@ impl Requests<'_> {
     }
 }
 
-fn key(target: TargetId, source: &LogSource) -> TailKey {
-    (target, source.container.clone(), source.exit_code)
-}
-
 impl LogReader {
     /// Reads the last lines, unless those of this very instance have been asked for and cannot have grown.
-    pub fn want_tail(&mut self, target: TargetId, source: &LogSource, is_last: bool, requests: &mut Requests<'_>) {
-        let key = key(target, source);
+    pub fn want_tail(&mut self, slot: &Slot, source: &LogSource, is_last: bool, requests: &mut Requests<'_>) {
         let is_up_to_date =
             |tail: &Tail| tail.source == *source && (source.exit_code.is_some() || tail.is_last >= is_last);
-        if self.tails.get(&key).is_some_and(|tail| is_up_to_date(tail) || self.reads.contains_key(&tail.read)) {
+        if self.tails.get(slot).is_some_and(|tail| is_up_to_date(tail) || self.reads.contains_key(&tail.read)) {
             return;
         }
         let read = requests.send(source, false, Some(TAIL_LINES));
-        let result = self.tails.remove(&key).and_then(|tail| tail.result);
-        self.reads.insert(read, Read::Tail(key.clone()));
-        self.tails.insert(key, Tail { source: source.clone(), is_last, read, incoming: Vec::new(), result });
+        let result = self.tails.remove(slot).and_then(|tail| tail.result);
+        self.reads.insert(read, Read::Tail(slot.clone()));
+        self.tails.insert(slot.clone(), Tail { source: source.clone(), is_last, read, incoming: Vec::new(), result });
     }
 
-    pub fn add_tail(&self, target: TargetId, source: &LogSource, finding: &mut Finding) {
-        match self.tails.get(&key(target, source)).and_then(|tail| tail.result.as_ref()) {
+    pub fn add_tail(&self, slot: &Slot, finding: &mut Finding) {
+        match self.tails.get(slot).and_then(|tail| tail.result.as_ref()) {
             Some(Ok(logs)) if logs.lines.is_empty() => finding.evidence.push("its log is empty".to_owned()),
             Some(Ok(logs)) => finding.logs = Some(logs.clone()),
             Some(Err(reason)) => finding.evidence.push(format!("its log cannot be read: {reason}")),
@@ -149,8 +163,8 @@ impl LogReader {
             (LogNews::Lines(lines), Read::Follow { object, instance: (_, container, _), pod, .. }) => {
                 Some(Update::Logged(object.clone(), Logs { pod: pod.clone(), container: container.clone(), lines }))
             }
-            (LogNews::Lines(lines), Read::Tail(key)) => {
-                let incoming = &mut self.tails.get_mut(key)?.incoming;
+            (LogNews::Lines(lines), Read::Tail(slot)) => {
+                let incoming = &mut self.tails.get_mut(slot)?.incoming;
                 incoming.extend(lines);
                 incoming.drain(..incoming.len().saturating_sub(TAIL_LINES));
                 None
@@ -162,7 +176,7 @@ impl LogReader {
 
     fn end(&mut self, id: StreamId, failure: Option<String>) -> Option<Update> {
         let tail = match self.reads.remove(&id)? {
-            Read::Tail(key) => self.tails.get_mut(&key)?,
+            Read::Tail(slot) => self.tails.get_mut(&slot)?,
             Read::Follow { pod, .. } => {
                 return self.once("failure", format!("cannot follow the log of {pod}: {}", failure?));
             }

@@ -12,7 +12,7 @@ use std::time::Duration;
 pub use self::case::Case;
 use self::examination::Subject;
 use self::logs::{LogNews, LogReader, Requests};
-use self::patience::Hopes;
+use self::patience::{Hopes, Promise};
 use super::interest::Interest;
 use super::judgement::Sight;
 use super::stream::{Health, Impact, Observation, StreamId};
@@ -59,13 +59,12 @@ impl Inquiry {
     }
 
     pub fn note_write(&mut self, now: Now) {
-        self.hopes.last_progress = Some(now);
+        (self.hopes.last_progress, self.hopes.follows_a_change) = (Some(now), true);
     }
 
     pub fn forget(&mut self, id: TargetId, mut case: Case) {
         evidence::replace(&mut self.evidence, &mut case.evidence, Vec::new());
-        self.hopes.under_way.remove(&id);
-        self.hopes.unsettled_resources.remove(&id);
+        self.hopes.set(id, Promise::default());
     }
 
     pub fn next_wake(&self) -> Option<Moment> {
@@ -142,7 +141,7 @@ impl Tracker {
         };
         ids.into_iter().for_each(|id| self.examine(id, now));
         let Inquiry { evidence, family_namespaces, links, .. } = &mut self.inquiry;
-        let wanted = family_namespaces.iter().flat_map(|namespace| evidence::links(evidence, namespace)).collect();
+        let wanted = evidence::links(evidence, family_namespaces);
         evidence::replace(evidence, links, wanted);
     }
 
@@ -151,8 +150,9 @@ impl Tracker {
         else {
             return;
         };
+        // A diagnosis asks only whether there are any.
         let backends: Vec<_> = match self.unsettled.contains(&id) || self.inquiry.follows_logs {
-            true => self.backends_among(id, self.targets.keys()).map(Target::as_backend).collect(),
+            true => self.backends_among(id, self.targets.keys()).take(1).map(Target::as_backend).collect(),
             false => Vec::new(),
         };
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
@@ -201,6 +201,7 @@ impl Tracker {
     fn give_up(&mut self, id: TargetId, verdict: impl FnOnce(&Verdict) -> Verdict) {
         let Some(target) = self.targets.get_mut(&id) else { return };
         target.verdict = target.verdict.as_ref().map(verdict);
+        self.inquiry.hopes.set(id, Promise::default());
         self.take_verdict(id, true);
     }
 

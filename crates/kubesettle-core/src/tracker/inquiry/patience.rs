@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::diagnosis::Progress;
-use crate::diagnosis::symptom::{Cure, Doom};
+use crate::State;
+use crate::diagnosis::symptom::{Cure, Doom, Retry};
+use crate::diagnosis::{Diagnosis, Progress};
+use crate::rules::Verdict;
 use crate::time::{Moment, Now};
 use crate::tracker::TargetId;
+use crate::tracker::target::Target;
 
 /// Times in objects are rounded down to whole seconds.
 const ROUNDING: Duration = Duration::from_secs(1);
@@ -16,18 +19,67 @@ const ROUNDING: Duration = Duration::from_secs(1);
 pub struct Hopes {
     /// The last write that changed something, or the last step forward of any target.
     pub last_progress: Option<Now>,
+    /// Whether there has been such a write.
+    pub follows_a_change: bool,
     /// The targets that have not settled and show no sign that they will not.
     pub under_way: BTreeSet<TargetId>,
+    /// Those, and the ones that are in trouble other than a crash loop.
+    pub not_crashing: BTreeSet<TargetId>,
     /// Any of these may yet create a Secret.
     pub unsettled_resources: BTreeSet<TargetId>,
+}
+
+/// One target's part in the [`Hopes`].
+#[derive(Clone, Copy, Default)]
+pub struct Promise {
+    pub is_under_way: bool,
+    pub is_not_crashing: bool,
+    pub is_unsettled_resource: bool,
+}
+
+impl Promise {
+    /// For a target that cannot be diagnosed yet. It may still be what another is waiting for.
+    pub fn of_unseen(target: &Target) -> Self {
+        Self {
+            is_under_way: target.runs_pods(),
+            is_not_crashing: false,
+            is_unsettled_resource: target.has_unknown_family(),
+        }
+    }
+
+    pub fn of(target: &Target, verdict: &Verdict, diagnosis: &Diagnosis<'_>, dooms: &[Doom]) -> Self {
+        // One that waits for the workloads cannot be what they wait for.
+        let is_awaited = verdict.state == State::Progressing && !verdict.awaits_workloads;
+        let may_help = is_awaited && (target.runs_pods() || target.has_unknown_family() && !diagnosis.is_neglected);
+        Self {
+            is_under_way: may_help && (dooms.is_empty() || diagnosis.has_pod_under_way),
+            is_not_crashing: may_help && dooms.iter().all(|doom| doom.cure != Cure::AnyDependency),
+            is_unsettled_resource: is_awaited && target.has_unknown_family(),
+        }
+    }
 }
 
 impl Hopes {
     /// Another target that may yet cure a symptom of this one.
     pub fn helper(&self, id: TargetId, cure: Cure) -> Option<TargetId> {
         let under_way = self.under_way.iter().filter(|_| cure >= Cure::OtherTargets);
-        let resources = self.unsettled_resources.iter().filter(|_| cure >= Cure::AnyPodOrResource);
-        under_way.chain(resources).copied().find(|other| *other != id)
+        let resources = self.unsettled_resources.iter().filter(|_| cure == Cure::AnyPodOrResource);
+        let dependencies = self.not_crashing.iter().filter(|_| cure == Cure::AnyDependency);
+        under_way.chain(resources).chain(dependencies).copied().find(|other| *other != id)
+    }
+
+    pub fn set(&mut self, id: TargetId, promise: Promise) {
+        for (set, is_member) in [
+            (&mut self.under_way, promise.is_under_way),
+            (&mut self.not_crashing, promise.is_not_crashing),
+            (&mut self.unsettled_resources, promise.is_unsettled_resource),
+        ] {
+            if is_member {
+                set.insert(id)
+            } else {
+                set.remove(&id)
+            };
+        }
     }
 }
 
@@ -83,7 +135,7 @@ impl Clock {
         let first_symptom = self.first_symptom?;
         let due = |doom: &Doom| {
             let hold = self.holds.iter().find(|(cure, ..)| *cure == doom.cure);
-            if doom.is_retrying || hold.is_some_and(|(_, is_held, _)| *is_held) {
+            if doom.retry == Retry::Possible || hold.is_some_and(|(_, is_held, _)| *is_held) {
                 return None;
             }
             let change = hold.map(|(.., at)| *at).into_iter().chain(hopes.last_progress).max_by_key(|at| at.moment);
@@ -92,7 +144,9 @@ impl Clock {
             // What is backing off has not been tried since the change that may have cured it.
             let untried =
                 change.filter(|change| doom.tried_at.and_then(|at| at.checked_add(ROUNDING).ok()) < change.server);
-            Some((untried.map_or(due, |change| due.max(change.moment + doom.longest_back_off)), patience))
+            let due = untried.map_or(due, |change| due.max(change.moment + doom.longest_back_off));
+            // The instance that is running when the patience ends gets its chance, and a later one does not.
+            (!matches!(doom.retry, Retry::Since(start) if start < due)).then_some((due, patience))
         };
         self.dooms.iter().filter_map(due).min()
     }
