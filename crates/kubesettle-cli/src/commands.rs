@@ -32,6 +32,9 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
     if let Some(fault) = args.reporting.fault(!is_local) {
         return Err(Stop::usage(fault));
     }
+    if let Some(path) = args.reporting.overwrites(args.action.inputs()) {
+        return Err(Stop::usage(format!("{} is an input, and would be overwritten", path.display())));
+    }
     match &args.action {
         Action::Apply(it) => apply(args, it),
         Action::Wait(it) => wait(args, it),

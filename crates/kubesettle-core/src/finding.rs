@@ -16,7 +16,7 @@ pub enum Cause {
     Quota,
     /// Admission refuses new pods.
     Admission,
-    /// The node cannot create a container from its spec.
+    /// The node cannot create or start a container, or has not taken up the pod.
     CannotStart,
     /// A container is killed for its use of memory.
     OutOfMemory,
@@ -38,6 +38,8 @@ pub enum Cause {
     VolumeNotMounted,
     /// A readiness, liveness or startup probe fails.
     FailingProbe,
+    /// A pod's containers are ready, and a readiness gate is not.
+    ReadinessGate,
     /// An init container or a Job's container has not finished.
     StillRunning,
     /// A Deployment has passed its progress deadline.
@@ -71,6 +73,7 @@ impl fmt::Display for Cause {
             Self::Unschedulable => "unschedulable",
             Self::VolumeNotMounted => "volume-not-mounted",
             Self::FailingProbe => "failing-probe",
+            Self::ReadinessGate => "readiness-gate",
             Self::StillRunning => "still-running",
             Self::ProgressDeadline => "progress-deadline",
             Self::NotObserved => "not-observed",

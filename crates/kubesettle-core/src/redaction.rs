@@ -12,6 +12,12 @@ use crate::{Finding, Logs, ObjectReport, Report, Update};
 const SHORTEST_BARE: usize = 4;
 const MARK: &str = "[hidden]";
 
+/// Secrets also hold settings. Hiding these would garble our own sentences, and so give the value away.
+const COMMON_WORDS: [&str; 14] = [
+    "true", "false", "null", "none", "enabled", "disabled", "default", "ready", "failed", "error", "warning", "warn",
+    "info", "debug",
+];
+
 /// The fields that hold an object's identity or the API's own words. Hiding part of one would change its meaning.
 const STRUCTURAL_FIELDS: [&str; 13] = [
     "apiVersion",
@@ -28,6 +34,14 @@ const STRUCTURAL_FIELDS: [&str; 13] = [
     "operation",
     "manager",
 ];
+
+/// The part of its base64 that does not depend on what is encoded around it, where it begins at this offset in a group.
+fn encoded_within(bytes: &[u8], offset: usize) -> Option<String> {
+    const SHORTEST: usize = 8;
+    let encoded = BASE64_STANDARD.encode([&[0; 2][..offset], bytes].concat());
+    let (start, end) = ((offset * 4).div_ceil(3), (offset + bytes.len()) * 4 / 3);
+    encoded.get(start..end).filter(|part| part.len() >= SHORTEST).map(str::to_owned)
+}
 
 /// Knows each form in which a message can quote the values.
 #[derive(Default)]
@@ -46,8 +60,10 @@ impl Redactor {
             let quoted = Value::from(&*text).to_string();
             let encoded = [&bytes[..], bytes.trim_ascii()].map(|bytes| BASE64_STANDARD.encode(bytes));
             forms.extend(encoded.into_iter().chain([quoted[1..quoted.len() - 1].to_owned(), quoted]));
+            forms.extend((0..3).filter_map(|offset| encoded_within(bytes.trim_ascii(), offset)));
             forms.extend(text.lines().map(|line| line.trim().to_owned()));
         }
+        forms.retain(|form| !COMMON_WORDS.iter().any(|word| form.trim_matches('"').eq_ignore_ascii_case(word)));
         let names = names.join("\n");
         forms.retain(|form| form.len() >= SHORTEST_BARE || form.len() == 3 && form.starts_with('"'));
         forms.retain(|form| {
@@ -135,8 +151,8 @@ impl Redactor {
         report.findings.iter_mut().for_each(|finding| self.clean_finding(finding));
     }
 
-    fn clean_finding(&self, Finding { summary, evidence, logs, next_step, .. }: &mut Finding) {
-        evidence.iter_mut().chain([summary, next_step]).for_each(|text| self.hide(text));
+    fn clean_finding(&self, Finding { summary, evidence, logs, .. }: &mut Finding) {
+        evidence.iter_mut().chain([summary]).for_each(|text| self.hide(text));
         logs.iter_mut().for_each(|logs| self.clean_logs(logs));
     }
 
@@ -166,18 +182,20 @@ mod tests {
             ("near line \"two\"", "near [hidden]"),
             ("expected \"x\" or eA==", "expected [hidden] or [hidden]"),
             ("cut at \"so hunte…\", and at…", "cut at \"so [hidden]…\", and at…"),
+            ("echoed: aHVudGVyMgo= dTpodW50ZXIy", "echoed: [hidden]go= dTp[hidden]"),
+            ("an Error", "an Error"),
             ("pod postgres-main-0, user \"postgres\"", "pod postgres-main-0, user \"postgres\""),
         ] {
-            assert_eq!(hidden(&["hunter2", "line one\nline \"two\"", "x", "postgres"], message), expected);
+            assert_eq!(hidden(&["hunter2", "line one\nline \"two\"", "x", "postgres", "Error"], message), expected);
         }
     }
 
     #[test]
     fn a_value_that_is_also_a_word_of_the_api_leaves_an_objects_structure_alone() {
-        let redactor = Redactor::new(["True", "2030"].map(Vec::from), &[]);
-        let mut object = json!({"status": "True", "at": "2030-01-01T00:00:00Z", "message": "True in 2030"});
+        let redactor = Redactor::new(["Running", "2030"].map(Vec::from), &[]);
+        let mut object = json!({"phase": "Running", "at": "2030-01-01T00:00:00Z", "message": "Running in 2030"});
         redactor.replace_within(&mut object, &mut |_| "?".to_owned());
-        assert_eq!(object, json!({"status": "True", "at": "2030-01-01T00:00:00Z", "message": "? in ?"}));
+        assert_eq!(object, json!({"phase": "Running", "at": "2030-01-01T00:00:00Z", "message": "? in ?"}));
     }
 
     proptest! {

@@ -65,6 +65,11 @@ impl Tape {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.open(path).map_err(|error| InputError::new(cannot_write(path, &error)))?;
+        // A file that is replaced would keep its permissions. Not every file system has any to set.
+        #[cfg(unix)]
+        if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+            drop(file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)));
+        }
         Ok(Self { recorder, file, path: path.to_owned() })
     }
 

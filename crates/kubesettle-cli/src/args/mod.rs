@@ -277,6 +277,20 @@ pub struct Settling {
     pub logs: bool,
 }
 
+impl Action {
+    /// The files that it is told to read.
+    pub fn inputs(&self) -> &[PathBuf] {
+        match self {
+            Self::Apply(Apply { files, .. }) => &files.paths,
+            Self::Wait(Look { objects, .. })
+            | Self::Status(Look { objects, .. })
+            | Self::Delete(Delete { objects, .. })
+            | Self::Rollout(Rollout::Status(RolloutStatus { objects, .. })) => &objects.files.paths,
+            Self::Replay { file } => std::slice::from_ref(file),
+        }
+    }
+}
+
 impl Args {
     /// Ends the process if the arguments are faulty, or ask for help. Both call the program `name`.
     pub fn of_this_process(name: &'static str) -> Self {

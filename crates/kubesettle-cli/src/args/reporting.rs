@@ -41,6 +41,13 @@ impl Reporting {
         Some(options)
     }
 
+    /// A file that would be written and is one of these.
+    pub fn overwrites(&self, inputs: &[PathBuf]) -> Option<&PathBuf> {
+        let inputs: Vec<_> =
+            inputs.iter().filter_map(|path| path.canonicalize().ok()).filter(|it| it.is_file()).collect();
+        self.junit.iter().chain(&self.record).find(|path| path.canonicalize().is_ok_and(|it| inputs.contains(&it)))
+    }
+
     /// What is wrong with this combination, if anything is. Only a command that reads a cluster can be recorded.
     pub fn fault(&self, reads_a_cluster: bool) -> Option<&'static str> {
         match &self.record {

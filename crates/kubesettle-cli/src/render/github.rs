@@ -1,10 +1,11 @@
 //! What GitHub Actions shows beside the log: annotations on the manifests, and a summary of the step.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use kubesettle::{Location, Outcome, Report, State};
+use kubesettle::{Location, ObjectReport, Outcome, Report, State};
 
 use super::text::{one_line, seconds};
 use super::{Names, failure, terminal};
@@ -37,13 +38,14 @@ fn in_repository(file: &str) -> Option<String> {
 }
 
 pub fn conclude(report: &Report, names: &Names) -> Result<(), String> {
-    // Beside a failure, or an object with a known cause, one that was merely not done yet is not to blame.
-    let blame = |it: &kubesettle::ObjectReport| {
-        (it.state == State::Failed, !it.findings.is_empty() || it.state == State::Failed)
-    };
-    let unsettled = || report.objects.iter().filter(|object| !object.settled);
-    let gravest = unsettled().map(blame).max();
-    let groups = failure::alike(unsettled().filter(|object| Some(blame(object)) == gravest).collect());
+    // One that was merely not done yet when another ended the wait is not to blame.
+    let blame = |object: &ObjectReport| (object.state == State::Failed, !object.findings.is_empty());
+    let mut blamed: Vec<_> = report.objects.iter().filter(|object| !object.settled).collect();
+    if report.outcome != Outcome::TimedOut && blamed.iter().any(|object| blame(object) != (false, false)) {
+        blamed.retain(|object| blame(object) != (false, false));
+    }
+    blamed.sort_by_key(|object| Reverse(blame(object)));
+    let groups = failure::alike(blamed);
     for (first, group) in groups.iter().filter_map(|group| Some((group.first()?, group))).take(MOST_ANNOTATIONS) {
         let message = failure::of_object(&first.message, &failure::merged(group));
         annotate("error", first.location.as_ref(), &names.of(&first.object), &message);

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use kubesettle::internal::counted;
-use kubesettle::{Finding, ObjectRef, Update};
+use kubesettle::{Finding, ObjectRef, ObjectReport, State, Update};
 
-use super::board::Board;
+use super::board::{Board, Row};
 use super::text::seconds;
 use super::{Names, failure};
 
@@ -26,12 +26,27 @@ pub fn stamped(elapsed: Duration, text: &str) -> String {
     format!("{:>7}  {text}", seconds(elapsed))
 }
 
+/// A message names one pod as an example, and which one that is does not deserve a line.
+fn names_only_another_pod(row: &Row, report: &ObjectReport) -> bool {
+    fn around_the_name(message: &str) -> Option<(&str, &str)> {
+        let (counts, remark) = message.split_once("; pod ")?;
+        Some((counts, remark.split_once(' ')?.1))
+    }
+    row.state == report.state
+        && around_the_name(&row.message).is_some_and(|it| Some(it) == around_the_name(&report.message))
+}
+
 impl Lines {
     /// `board` is as it was before the update.
     pub fn of(&mut self, update: &Update, board: &Board, names: &Names) -> Vec<String> {
         match update {
             Update::Written(object, change) => vec![format!("{} {change}", names.of(object))],
             Update::Judged(report) if self.is_verbose => vec![format!("{} ({})", names.verdict(report), report.basis)],
+            Update::Judged(report)
+                if board.get(&report.object).is_some_and(|row| names_only_another_pod(row, report)) =>
+            {
+                Vec::new()
+            }
             Update::Judged(report) => vec![names.verdict(report)],
             Update::Notice(Some(object), text) => vec![format!("{}: {text}", names.of(object))],
             Update::Notice(None, text) => vec![text.clone()],
@@ -69,14 +84,16 @@ impl Lines {
         }
         self.last_heartbeat +=
             HEARTBEAT * u32::try_from((elapsed - self.last_heartbeat).as_secs() / HEARTBEAT.as_secs()).unwrap_or(1);
-        let (awaited, settled) = board.sorted();
+        let (mut awaited, settled) = board.sorted();
+        let all = counted(awaited.len() + settled.len(), "object");
+        let failed = awaited.extract_if(.., |row| row.state == State::Failed).count();
+        let failed = if failed > 0 { format!("; {failed} failed") } else { String::new() };
         if awaited.is_empty() {
             return vec![format!(
                 "still waiting: {}",
                 board.notice.as_deref().unwrap_or("the cluster has not answered")
             )];
         }
-        let all = counted(awaited.len() + settled.len(), "object");
         let rows = awaited.iter().take(MOST_IN_HEARTBEAT).map(|row| {
             let reason = row.findings.first().map_or(&row.message, |finding| &finding.summary);
             format!("  {}: {reason}", names.of(&row.object))
@@ -86,6 +103,6 @@ impl Lines {
             .checked_sub(MOST_IN_HEARTBEAT)
             .filter(|rest| *rest > 0)
             .map(|rest| format!("  and {rest} more"));
-        [format!("still waiting for {} of {all}", awaited.len())].into_iter().chain(rows).chain(rest).collect()
+        [format!("still waiting for {} of {all}{failed}", awaited.len())].into_iter().chain(rows).chain(rest).collect()
     }
 }

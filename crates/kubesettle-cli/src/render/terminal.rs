@@ -1,6 +1,7 @@
 //! Writes to stdout and stderr. All text that may come from the cluster is made harmless on its way.
 
 use std::io::{self, Write};
+use std::sync::Once;
 
 use anstyle::Style;
 use unicode_width::UnicodeWidthChar;
@@ -28,9 +29,14 @@ pub fn raw(text: &str) {
     write(io::stderr(), text);
 }
 
-/// A closed pipe is ignored: the exit code says whether the rollout worked, and nothing else.
+/// The exit code says whether the rollout worked, and nothing else. A reader that has gone needs no word either.
 fn write(mut stream: impl Write, text: &str) {
-    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    static WARNING: Once = Once::new();
+    if let Err(error) = stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        WARNING.call_once(|| drop(writeln!(io::stderr(), "warning: some output is lost: {error}")));
+    }
 }
 
 /// A line whose parts have styles.

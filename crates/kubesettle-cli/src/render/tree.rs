@@ -57,8 +57,9 @@ pub fn frame(board: &Board, names: &Names, elapsed: Duration, room: Size) -> Vec
     let done = &settled[..if is_all_shown { settled.len() } else { left.saturating_sub(1).min(settled.len()) }];
 
     let widest = shown.iter().chain(done).map(|row| names.of(&row.object).len()).max().unwrap_or_default();
+    let name_columns = widest.min(room.columns / 2);
     let head = |row: &Row| {
-        let name = format!("{:1$}  ", names.of(&row.object), widest.min(room.columns * 2 / 5));
+        let name = format!("{:name_columns$}  ", end_of(&names.of(&row.object), name_columns));
         let has_doubt = row.has_warnings || !row.findings.is_empty();
         let line = mark(row.state, row.settled_after.is_some(), has_doubt);
         match row.settled_after {
@@ -78,6 +79,14 @@ pub fn frame(board: &Board, names: &Names, elapsed: Duration, room: Size) -> Vec
     }
     lines.truncate(room.rows);
     lines
+}
+
+/// A name is told from others by its end, so it is its kind that is cut.
+fn end_of(name: &str, columns: usize) -> String {
+    match name.chars().count().saturating_sub(columns) {
+        0 => name.to_owned(),
+        excess => ['…'].into_iter().chain(name.chars().skip(excess + 1)).collect(),
+    }
 }
 
 /// Deals out the rows one at a time, to each that wants more.

@@ -27,7 +27,7 @@ fn a_crash_loop_ends_early_with_its_log_and_the_fix_goes_through() {
 fn without_fail_fast_a_crash_loop_is_waited_out() {
     let bench = Bench::new();
     bench.apply_with("--patience 0s", &[&deployment(crashing("boom"))]).exits(1);
-    bench.run("wait deploy/web --patience 0s --no-fail-fast --timeout 8s").exits(3).blames("crashes with exit code 1");
+    bench.run("wait deploy/web --patience 0s --no-fail-fast --timeout 10s").exits(3).blames("crashes with exit code 1");
 }
 
 #[test]

@@ -61,6 +61,7 @@ fn junit_has_a_case_for_each_object_and_is_never_green_after_a_failure() {
     let bench = Bench::new();
     let settings = config("settings", json!({}));
     bench.apply_with("--junit no/such/folder.xml", &[&settings]).exits(2).blames("no/such/folder.xml");
+    bench.apply_with("--junit ./app.yaml", &[&settings]).exits(2).blames("is an input");
     assert!(!bench.exists(&settings));
 
     bench.apply_with("--junit out.xml", &[&settings, &job(crashing("boom"))]).exits(1);

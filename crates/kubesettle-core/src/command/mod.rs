@@ -23,7 +23,7 @@ use crate::tracker::{Effect, Tracker};
 use crate::{Criteria, ObjectReport, Outcome, Report};
 
 /// Once the outcome is decided, the last events and logs get this long to arrive, but never past the deadline.
-const CLOSING_LIMIT: Duration = Duration::from_secs(3);
+const CLOSING_LIMIT: Duration = Duration::from_secs(10);
 
 /// The part of a run that differs from one command to the next.
 trait Command {

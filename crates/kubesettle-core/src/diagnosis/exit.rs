@@ -29,12 +29,13 @@ pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Sympto
     let reason = exit.special_reason().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let (symptom, cure) = cause(patient, container, exit);
     let symptom = symptom.showing([format!("it exited with code {}{reason}{ran_for}{restarts}", exit.code())]);
+    let last_words = (!exit.message().is_empty()).then(|| format!("its termination message: {}", exit.message()));
     let log = LogSource {
         is_previous: container.exit().is_none(),
         exit_code: Some(exit.code()),
         ..LogSource::of(patient.pod, container)
     };
-    let symptom = symptom.showing([exit.message()]).with_outlook(outlook(patient, container, exit, cure));
+    let symptom = symptom.showing(last_words).with_outlook(outlook(patient, container, exit, cure));
     Some(if exit.special_reason() == Some("StartError") { symptom } else { symptom.with_log(log) })
 }
 
@@ -42,7 +43,7 @@ fn unwanted_exit<'a>(patient: &Patient<'_>, container: Container<'a>) -> Option<
     let pod = patient.pod;
     let (exit, instance) = match (container.exit(), container.waiting()) {
         (Some(exit), _) => (exit, container.instance()),
-        (None, Some(("CrashLoopBackOff" | "RunContainerError", _))) => {
+        (None, Some(("CrashLoopBackOff" | "RunContainerError" | "PostStartHookError", _))) => {
             (container.last_exit()?, container.last_instance())
         }
         // One that is ready again is a suspect only while that alone keeps its pod from counting.
@@ -76,13 +77,22 @@ fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Sy
         let next_step = "check its command and mounts against what the image holds";
         return (Symptom::new(Cause::CannotStart, format!("{name} cannot be started"), next_step), Cure::Nothing);
     }
+    let hook_failure =
+        patient.events_of(container, "FailedPostStartHook").find(|it| it.last_seen() >= exit.started_at());
+    if hook_failure.is_some() || hook_error(container).is_some() {
+        let error =
+            hook_error(container).or(patient.exhibits.last_errors.get(&hook_key(container)).map(String::as_str));
+        let (summary, next_step) =
+            (format!("{name} is restarted because its postStart hook fails"), "mend the hook, or remove it");
+        return (Symptom::new(Cause::CrashLoop, summary, next_step).showing(error), Cure::AnyDependency);
+    }
     let fatal_probe = probe::failures(patient, container, exit.started_at())
         .find(|failure| failure.kind != ProbeKind::Readiness && CODES_OF_A_KILL.contains(&code));
     let symptom = match fatal_probe {
         Some(failure) => {
             let summary = format!("{name} is restarted because its {} fails", container.describe_probe(failure.kind));
             let next_step =
-                "check the probe's port and path; if the program is only slow, give it a longer startupProbe";
+                "check that the probe fits the program; if the program is only slow, give it a longer startupProbe";
             Symptom::new(Cause::FailingProbe, summary, next_step).showing([failure.evidence()])
         }
         None if patient.pod.has_ended() || patient.pod.is_bound_to_fail() => {
@@ -97,11 +107,20 @@ fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Sy
     (symptom, Cure::AnyDependency)
 }
 
+pub fn hook_error(container: Container<'_>) -> Option<&str> {
+    container.waiting().filter(|(reason, _)| *reason == "PostStartHookError").map(|(_, message)| message)
+}
+
+pub fn hook_key(container: Container<'_>) -> String {
+    format!("hook of {}", container.name())
+}
+
 fn advice(exit_code: i64) -> &'static str {
     match exit_code {
         126 | 127 => "check that its command is in the image and can be executed",
         137 | 143 => "it was stopped by a signal; check its memory limit, its probes and any deadline",
-        _ => "mend the error in its log, or go back to a release that works",
+        139 => "it had a segmentation fault; check that the image is built for the node, or go back a release",
+        _ => "mend the fault in the program or its settings, or go back to a release that works",
     }
 }
 

@@ -63,7 +63,7 @@ fn failed_pull(patient: &Patient<'_>, container: Container<'_>) -> Symptom {
     let attempt =
         patient.events_of(container, "Failed").find(|event| event.message().starts_with("Failed to pull image"));
     let error = pull_error(container)
-        .or_else(|| patient.exhibits.pull_errors.get(image).map(String::as_str))
+        .or_else(|| patient.exhibits.last_errors.get(image).map(String::as_str))
         .or_else(|| attempt.map(|event| event.message()))
         .unwrap_or_default();
     // The image's own name may hold any of the words.

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use super::events::{Horizon, Unexplained};
 use super::patient::Patient;
 use super::symptom::{Outlook, Symptom};
-use super::{Diagnosis, Exhibits, Owner, image, placement, refusal, standstill};
+use super::{Diagnosis, Exhibits, Owner, exit, image, placement, refusal, standstill};
 use crate::Cause;
 use crate::api::object::Object;
-use crate::api::resource::{CLAIMS, JOBS, PODS};
+use crate::api::resource::{CLAIMS, JOBS, PODS, SERVICES};
 use crate::finding::Standing;
 use crate::rules::{Pods, Rule, shortfall};
 use crate::views::job::Job;
@@ -45,8 +45,14 @@ impl<'a> Diagnosis<'a> {
                 _ => self.add_line(pod, Standing::Busy, "is running"),
             }
             let errors = pod.containers().filter_map(|it| Some((it.image().into(), image::pull_error(it)?.into())));
-            self.pull_errors.extend(errors);
-            let excuse = |it: Symptom| if is_current { it } else { it.with_outlook(Outlook::MayResolve) };
+            self.last_errors.extend(errors);
+            self.last_errors
+                .extend(pod.containers().filter_map(|it| Some((exit::hook_key(it), exit::hook_error(it)?.into()))));
+            let excuse = |it: Symptom| match is_current {
+                true => it,
+                false if *cx.resource == SERVICES => it.with_outlook(Outlook::MayResolve),
+                false => it.with_outlook(Outlook::MayResolve).showing(["the pod is from before the present spec"]),
+            };
             self.symptoms.extend(symptoms.into_iter().map(excuse));
         }
         for seen in &pods.ended {

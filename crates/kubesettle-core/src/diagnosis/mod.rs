@@ -40,8 +40,8 @@ pub struct Exhibits<'a> {
     pub claims: Option<&'a Store>,
     /// What a custom resource owns, to any depth.
     pub descendants: Vec<(&'a Resource, &'a Seen)>,
-    /// The last error that was seen for each image.
-    pub pull_errors: &'a BTreeMap<String, String>,
+    /// The last error that was seen for each image or hook, since a pod's state shows one only for a moment.
+    pub last_errors: &'a BTreeMap<String, String>,
     /// Whether the wait has gone on long enough for a lack of news to be worth reporting.
     pub is_overdue: bool,
     /// Whether the command has changed any object.
@@ -82,7 +82,7 @@ pub struct Diagnosis<'a> {
     pub pods: Vec<&'a Seen>,
     /// The names of the pods of which the same can be said.
     pub standings: BTreeMap<(Standing, String), Vec<&'a str>>,
-    pub pull_errors: BTreeMap<String, String>,
+    pub last_errors: BTreeMap<String, String>,
 }
 
 /// The target, or a descendant of it that is not a pod.

@@ -51,6 +51,9 @@ impl<'a> Patient<'a> {
             None if !self.pod.is_scheduled() && !self.pod.has_ended() => placement::unscheduled(self),
             None => self.pod.containers().filter_map(|container| self.of_container(container)).collect(),
         };
+        if symptoms.is_empty() && self.exhibits.has_waited_long(self.pod.0) {
+            symptoms.extend(placement::stalled(self.pod));
+        }
         if let Some(first) = symptoms.first_mut() {
             let mut others: Vec<_> =
                 self.other_events().filter(|it| first.log.is_some() || !is_harmless(*it)).collect();

@@ -89,6 +89,23 @@ pub fn unbound(object: &Object, exhibits: &Exhibits<'_>) -> Option<Symptom> {
     Some(symptom.grouped_by(&wish).showing([format!("it asks for {wish}")]).showing(newest.map(quote)))
 }
 
+/// For a pod that has had its time, and whose containers show no trouble.
+pub fn stalled(pod: Pod<'_>) -> Option<Symptom> {
+    if let Some(node) = pod.silent_node() {
+        let next_step = "check that the node exists and is ready, and that its kubelet runs";
+        return Some(
+            Symptom::new(Cause::CannotStart, format!("node {node} has not taken up the pod"), next_step)
+                .grouped_by("node"),
+        );
+    }
+    let gate = pod.closed_readiness_gate().filter(|_| pod.containers().all(|container| container.is_ready()))?;
+    let next_step = "check the controller that sets this condition, such as a load balancer's";
+    Some(
+        Symptom::new(Cause::ReadinessGate, format!("the pod waits for its readiness gate {gate}"), next_step)
+            .grouped_by("gate"),
+    )
+}
+
 pub fn unmounted(patient: &Patient<'_>) -> Option<Symptom> {
     let event = patient.newest(&["FailedMount", "FailedAttachVolume", "FailedMapVolume"]);
     let event = event.filter(|_| patient.pod.awaits_its_sandbox())?;

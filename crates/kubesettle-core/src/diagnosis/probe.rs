@@ -48,7 +48,7 @@ pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Sympto
     if container.is_ready() {
         return None;
     }
-    let next_step = "check the probe's port and path against what the program serves, and what the program waits for";
+    let next_step = "check that the probe fits the program, and whether the program is waiting for something";
     let symptom = |kind, verb| {
         let summary = format!("the {} of {name} {verb}", container.describe_probe(kind));
         Symptom::new(Cause::FailingProbe, summary, next_step).grouped_by(&format!("{name} {kind}"))
@@ -58,5 +58,5 @@ pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Sympto
         None => symptom(container.awaited_probe().filter(|_| is_overdue)?, "has not passed"),
     };
     // Most probes fail a few times as a healthy program starts, and that is worth no request.
-    Some(if is_overdue { symptom.with_log(log) } else { symptom })
+    Some(if is_overdue || patient.exhibits.is_last_look { symptom.with_log(log) } else { symptom })
 }

@@ -37,8 +37,10 @@ pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
         let name = quota.split([',', ':']).next().unwrap_or_default();
         let next_step = if refusal.starts_with("failed") {
             "give each container the requests and limits that the quota counts"
-        } else {
+        } else if kind == "ReplicaSet" {
             "raise the quota, or lower the requests or replicas; a rolling update also needs room for its surge"
+        } else {
+            "raise the quota, free some of it, or lower the requests"
         };
         (Symptom::new(Cause::Quota, format!("quota {name} refuses new pods"), next_step), Cure::AnyPod, 1)
     } else if refusal.contains("failed calling webhook") {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::Condition;
 use crate::annotations::{Directives, PULUMI_WAIT_FOR, WAIT_FOR};
 use crate::api::labels::Selector;
-use crate::api::resource::Resource;
+use crate::api::resource::{EVENTS, Resource};
 use crate::api::trim::is_read_annotation;
 use crate::redaction::Redactor;
 
@@ -28,6 +28,15 @@ fn stand_in(stand_ins: &mut HashMap<String, String>, value: &str) -> String {
 
 fn values_at<'a>(json: &'a mut Value, pointer: &str) -> impl Iterator<Item = (&'a String, &'a mut Value)> + use<'a> {
     json.pointer_mut(pointer).and_then(Value::as_object_mut).into_iter().flatten()
+}
+
+/// What a probe's command prints is the container's own output, as its log is. The kubelet's network errors stay.
+fn without_probe_output(event: &Value) -> Option<String> {
+    let message = event["message"].as_str().filter(|_| event["reason"] == "Unhealthy")?;
+    let (probe, answer) = message.trim_start_matches("(combined from similar events): ").split_once(": ")?;
+    let is_the_kubelets =
+        ["HTTP probe failed with statuscode", "dial tcp ", "Get \"http"].iter().any(|it| answer.starts_with(it));
+    (!is_the_kubelets).then(|| format!("{probe}: its output was left out of the recording"))
 }
 
 impl Mask {
@@ -88,6 +97,9 @@ impl Mask {
         }
         if !self.keeps_details {
             self.details(&mut json);
+            if let Some(message) = without_probe_output(&json).filter(|_| *resource == EVENTS) {
+                json["message"] = message.into();
+            }
         }
         self.redactor.replace_within(&mut json, &mut |value| stand_in(&mut self.stand_ins, value));
         json
@@ -107,10 +119,32 @@ impl Mask {
                 ("terminated", Value::Object(exit)) if exit.get("reason").is_none_or(|it| it != "StartError") => {
                     exit.remove("message");
                 }
+                ("waiting", Value::Object(state))
+                    if state.get("reason").is_some_and(|it| it == "PostStartHookError") =>
+                {
+                    state.remove("message");
+                }
                 _ => {}
             }
             self.details(value);
         }
         json.as_array_mut().into_iter().flatten().for_each(|item| self.details(item));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_probes_own_output_is_kept_only_with_the_details() {
+        let recorded = |answer: &str, keeps_details| {
+            let event = json!({"reason": "Unhealthy", "message": format!("Readiness probe failed: {answer}")});
+            Mask::new(Arc::default(), keeps_details).object(&event, &EVENTS).to_string().contains(answer)
+        };
+        assert_eq!([false, true].map(|details| recorded("cannot log in as admin", details)), [false, true]);
+        assert!(recorded("HTTP probe failed with statuscode: 503", false));
     }
 }

@@ -110,10 +110,13 @@ mod tests {
             .clone()
             .set("/spec", json!({"containers": [{"name": "app"}], "initContainers": [{"name": "work"}]}))
             .set("/status/initContainerStatuses", json!([finished]));
+        let done = member.clone().set("/spec/restartPolicy", "Never");
+        let done = done.set("/status/containerStatuses/0/state", finished["state"].clone());
         let unpulled = member.set("/status/containerStatuses/0/state", json!({"waiting": {"reason": "ErrImagePull"}}));
         for (pod, hindrance) in [
             (proxied, "; pod a is held open by container app, though container work has finished"),
             (after_init, ""),
+            (done, ""),
             (unpulled, "; pod a cannot start container app: ErrImagePull"),
         ] {
             Scene::of(JOBS, running.clone())

@@ -97,6 +97,13 @@ impl<'a> Pod<'a> {
         self.0.spec()["nodeName"].is_string() || self.0.status()["containerStatuses"].is_array()
     }
 
+    /// Its node, if that has reported nothing of it.
+    pub fn silent_node(self) -> Option<&'a str> {
+        self.0.spec()["nodeName"]
+            .as_str()
+            .filter(|_| self.0.status()["containerStatuses"].is_null() && !self.has_ended())
+    }
+
     /// Whether it has a node, and has not got as far as its containers. Volumes are mounted before that.
     pub fn awaits_its_sandbox(self) -> bool {
         self.0.status()["phase"] == "Pending"

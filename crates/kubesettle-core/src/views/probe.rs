@@ -46,5 +46,5 @@ pub(super) fn action(probe: &Value) -> Option<String> {
         .map(|port| format!("GET :{port}{}", text(&probe["httpGet"]["path"])))
         .or_else(|| port("tcpSocket").map(|port| format!("TCP :{port}")))
         .or_else(|| port("grpc").map(|port| format!("gRPC :{port}")))
-        .or_else(|| probe["exec"]["command"][0].as_str().map(|program| format!("runs {program}")))
+        .or_else(|| probe["exec"]["command"][0].as_str().map(|program| format!("exec {program}")))
 }

@@ -121,6 +121,29 @@ fn an_eviction_is_remembered_after_its_pod_has_gone_and_forgotten_on_success() {
 }
 
 #[test]
+fn a_failing_hook_is_named_with_its_error_after_the_state_has_lost_that() {
+    let in_hook = waiting(crashed(new("a"), 0), "PostStartHookError", "exited with 1: no cache");
+    let mut run = rolling_out(Cluster::default(), in_hook);
+    run.put(EVENTS, event("a", "FailedPostStartHook", "PostStartHook failed", 1)).at(5).put(PODS, crashed(new("a"), 0));
+    assert_eq!(run.summaries(), ["container app is restarted because its postStart hook fails"]);
+    assert_eq!(run.findings()[0].evidence[0], "exited with 1: no cache");
+}
+
+#[test]
+fn a_silent_node_and_a_closed_readiness_gate_are_named_after_a_while() {
+    let stranded = new("a").set("/spec/nodeName", "ghost").set("/status", json!({"phase": "Pending"}));
+    let gated =
+        new("a").set("/spec/readinessGates", json!([{"conditionType": "lb"}])).set("/status/conditions", json!([]));
+    for (pod, summary) in
+        [(stranded, "node ghost has not taken up the pod"), (gated, "the pod waits for its readiness gate lb")]
+    {
+        let mut run = rolling_out(Cluster::default(), pod);
+        assert_eq!(run.at(9).summaries(), [""; 0]);
+        assert_eq!(run.goes_on_until(500).summaries(), [summary]);
+    }
+}
+
+#[test]
 fn a_sidecar_that_is_shut_down_is_not_blamed() {
     let exit = |code: u32| json!({"terminated": {"exitCode": code}});
     let failed = unready(pod("a")).set("/status/phase", "Failed").set(&format!("{STATUS}/state"), exit(3));

@@ -155,7 +155,7 @@ fn a_stateful_set_behind_an_old_pod_is_told_what_to_do_and_not_failed() {
 fn the_clock_is_held_while_another_target_is_on_its_way_and_then_needs_a_new_attempt() {
     let held = || {
         let mut run = beside(Cluster::default(), crashed(new("a"), 0), PODS, unready(database()));
-        run.waits("given time while pod/db").at(150).put(PODS, crashed(new("a"), 150));
+        run.waits("it may need pod/db").at(150).put(PODS, crashed(new("a"), 150));
         // The next restart is far off, and may well work.
         run.goes_on_until(200).put(PODS, database()).goes_on_until(310);
         run

@@ -25,7 +25,7 @@ pub struct Case {
     pub is_stale: bool,
     pub findings: Vec<Finding>,
     pub lines: Vec<PodLine>,
-    pub pull_errors: BTreeMap<String, String>,
+    pub last_errors: BTreeMap<String, String>,
     /// The other targets that the user has been told hold its clock.
     pub named_helpers: BTreeSet<TargetId>,
     /// What its pods showed when it last had any.

@@ -107,7 +107,7 @@ impl Inquiry {
         let (resource, manifest, history) = (&target.spec.resource, target.spec.manifest.as_deref(), target.history);
         let related = pod_interests.iter().filter_map(store).collect();
         let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
-        let pull_errors = std::mem::take(&mut case.pull_errors);
+        let last_errors = std::mem::take(&mut case.last_errors);
         let exhibits = Exhibits {
             cx: &cx,
             events: evidence::all_events(&streams),
@@ -116,7 +116,7 @@ impl Inquiry {
                 true => evidence::descendants(&streams, &live.object),
                 false => Vec::new(),
             },
-            pull_errors: &pull_errors,
+            last_errors: &last_errors,
             is_overdue: match is_one_look {
                 true => !is_fresh(&live.object, now),
                 false => since + OVERDUE_AFTER <= now.moment || self.last_look_at <= now.moment,
@@ -126,9 +126,9 @@ impl Inquiry {
         };
         let mut diagnosis = if is_leaving { diagnose_removal(&exhibits) } else { diagnose(&exhibits) };
         let further = further_evidence(&exhibits, &diagnosis);
-        let mut errors = pull_errors.clone();
-        errors.append(&mut diagnosis.pull_errors);
-        case.pull_errors = errors;
+        let mut errors = last_errors.clone();
+        errors.append(&mut diagnosis.last_errors);
+        case.last_errors = errors;
         let verdict = self.take_note(Subject { id, target, case, sight }, diagnosis, requests);
         self.evidence = streams;
         if reads_evidence && !further.iter().all(|it| case.evidence.contains(it)) {

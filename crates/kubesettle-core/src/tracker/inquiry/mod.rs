@@ -192,7 +192,7 @@ impl Tracker {
             let Some(helper) = self.targets.get(&helper).map(|helper| helper.spec.reference()) else { continue };
             self.notify(Update::Notice(
                 Some(object),
-                format!("it is given time while {helper}, which it may need, is on its way"),
+                format!("it is given more time, as it may need {helper}, which has not settled"),
             ));
         }
         overdue
