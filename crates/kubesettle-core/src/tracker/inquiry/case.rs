@@ -57,6 +57,11 @@ impl Case {
         fold(symptoms)
     }
 
+    /// As of the last examination.
+    pub fn pod_count(&self) -> usize {
+        self.lines.iter().map(|line| line.pods).sum()
+    }
+
     /// Returns whether they have changed.
     pub fn update_lines(&mut self, diagnosis: &Diagnosis<'_>) -> bool {
         let mut lines = Vec::new();

@@ -28,6 +28,8 @@ use crate::time::{Moment, Now};
 const REVIEW_PAUSE: Duration = Duration::from_millis(250);
 /// The last evidence is asked for this long before the deadline, so that the report is not late.
 const LAST_LOOK: Duration = Duration::from_secs(1);
+/// A target with more pods changes too often to be examined each time, and waits for the next review.
+const MOST_PODS_EXAMINED_AT_ONCE: usize = 20;
 const MOST_HELPERS_NAMED: usize = 3;
 
 #[derive(Default)]
@@ -108,7 +110,11 @@ impl Tracker {
     }
 
     /// Examines the targets that have just been judged, or all if that is due, and fails those that are out of hope.
-    pub(super) fn inquire(&mut self, judged: Vec<TargetId>, now: Now) {
+    pub(super) fn inquire(&mut self, mut judged: Vec<TargetId>, now: Now) {
+        let is_costly = |target: &Target| !target.is_settled() && target.case.pod_count() > MOST_PODS_EXAMINED_AT_ONCE;
+        if judged.extract_if(.., |id| self.targets.get(id).is_some_and(is_costly)).count() > 0 {
+            self.inquiry.review_by(now.moment);
+        }
         let is_due = self.inquiry.next_review.is_some_and(|due| due <= now.moment);
         if is_due {
             self.review(now);
