@@ -11,13 +11,13 @@ use testkit::Stage::Start;
 use crate::support::Bench;
 use crate::support::manifests::{Edit, deployment, service, template};
 
-struct Session {
+struct OnTerminal {
     child: Child,
     screen: File,
     printed: Vec<u8>,
 }
 
-impl Session {
+impl OnTerminal {
     fn start(bench: &Bench<'_>, variables: &[(&str, &str)]) -> Self {
         let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
@@ -55,10 +55,10 @@ fn has_colour(text: &str) -> bool {
 #[test]
 fn the_tree_gives_way_to_a_summary_with_times() {
     let bench = Bench::new();
-    let mut session = Session::start(&bench, &[("NO_COLOR", "1")]);
-    assert!(session.read_until("└ web-") && session.read_until("is not ready"));
+    let mut run = OnTerminal::start(&bench, &[("NO_COLOR", "1")]);
+    assert!(run.read_until("└ web-") && run.read_until("is not ready"));
     bench.release(Start);
-    let (all, left) = session.exits(0);
+    let (all, left) = run.exits(0);
     assert!(!has_colour(&all), "{all:?}");
     let shape = left.replace(|it: char| it.is_ascii_digit(), "").split_whitespace().collect::<Vec<_>>().join(" ");
     assert_eq!(
@@ -70,10 +70,10 @@ fn the_tree_gives_way_to_a_summary_with_times() {
 #[test]
 fn an_interrupt_erases_the_tree_and_leaves_no_mode_set() {
     let bench = Bench::new();
-    let mut session = Session::start(&bench, &[]);
-    assert!(session.read_until("is not ready"));
-    kill_process(Pid::from_child(&session.child), Signal::INT).unwrap();
-    let (all, left) = session.exits(130);
+    let mut run = OnTerminal::start(&bench, &[]);
+    assert!(run.read_until("is not ready"));
+    kill_process(Pid::from_child(&run.child), Signal::INT).unwrap();
+    let (all, left) = run.exits(130);
     assert!(has_colour(&all) && !all.contains("\x1b[?"), "{all:?}");
     assert!(left.contains("interrupted after") && !left.contains("└"), "{left:?}");
 }
@@ -81,8 +81,8 @@ fn an_interrupt_erases_the_tree_and_leaves_no_mode_set() {
 #[test]
 fn a_terminal_in_ci_gets_plain_lines() {
     let bench = Bench::new();
-    let mut session = Session::start(&bench, &[("CI", "true")]);
-    assert!(session.read_until("is not ready"));
+    let mut run = OnTerminal::start(&bench, &[("CI", "true")]);
+    assert!(run.read_until("is not ready"));
     bench.release(Start);
-    assert!(!session.exits(0).0.contains('\x1b'));
+    assert!(!run.exits(0).0.contains('\x1b'));
 }
