@@ -33,9 +33,12 @@ fn assert_has_cause(json: &str, cause: &str) {
 /// With `KUBESETTLE_RECORD_SCENES` set, a scene that has no recording yet gets one.
 fn play(name: &str, scene: fn(&Bench<'_>) -> scenes::Scene, cause: &str, code: i32) {
     let bench = bench();
-    let scenes::Scene { objects, flags } = scene(&bench);
-    let flags = format!("--patience 8s -o json --record run.jsonl --record-details {flags}");
-    let live = bench.apply_with(&flags, &objects.iter().collect::<Vec<_>>()).exits(code);
+    let scenes::Scene { objects, command } = scene(&bench);
+    bench.manifest(&objects.iter().collect::<Vec<_>>());
+    let patience = if command.starts_with("apply") { "--patience 8s" } else { "" };
+    let live =
+        bench.run(&format!("{command} -f app.yaml {patience} -o json --record run.jsonl --record-details")).exits(code);
+    objects.iter().filter(|it| it["metadata"]["finalizers"].is_array()).for_each(|held| bench.lift_finalizers(held));
     assert_has_cause(&live.stdout, cause);
     assert_eq!(bench.run("replay run.jsonl -o json").exits(code).stdout, live.stdout);
     if std::env::var_os("KUBESETTLE_RECORD_SCENES").is_some() && !recording(name).exists() {
@@ -100,4 +103,7 @@ scenes! {
     stateful_set_behind_old_pod: "blocked-by-old-pod", 3;
     no_controller: "not-observed", 3;
     no_address: "no-address", 3;
+    readiness_gate: "readiness-gate", 3;
+    warning_event: "warning-event", 3;
+    finalizer: "finalizer", 3;
 }

@@ -6,23 +6,23 @@ use std::net::TcpListener;
 use serde_json::{Value, json};
 
 use crate::containers::{IMAGES, SERVE, running, unprobed};
-use crate::support::manifests::{Edit, config, custom, deployment, job, object, pod, service, workload};
-use crate::support::{Bench, until};
+use crate::support::manifests::{Edit, config, custom, deployment, finalized, job, object, pod, service, workload};
+use crate::support::{Bench, FAR_AHEAD, until};
 
 pub struct Scene {
     pub objects: Vec<Value>,
-    pub flags: &'static str,
+    pub command: &'static str,
 }
 
 const CONTAINER: &str = "spec/containers/0";
 const CRASH: &str = "echo starting; echo 'fatal: DATABASE_URL is not set'; exit 1";
 
 fn failing(object: Value) -> Scene {
-    Scene { objects: vec![object], flags: "--timeout 150s" }
+    Scene { objects: vec![object], command: "apply --timeout 150s" }
 }
 
 fn stuck(objects: Vec<Value>) -> Scene {
-    Scene { objects, flags: "--timeout 20s" }
+    Scene { objects, command: "apply --timeout 20s" }
 }
 
 fn server() -> Value {
@@ -186,4 +186,22 @@ pub fn no_controller(bench: &Bench<'_>) -> Scene {
 pub fn no_address(_: &Bench<'_>) -> Scene {
     let unserved = service("web").with("spec/type", "LoadBalancer").with("spec/loadBalancerClass", "example.com/none");
     stuck(vec![unserved.with("spec/selector", Value::Null)])
+}
+
+pub fn readiness_gate(_: &Bench<'_>) -> Scene {
+    stuck(vec![deployment(server().with("spec/readinessGates", json!([{"conditionType": "example.com/registered"}])))])
+}
+
+pub fn warning_event(bench: &Bench<'_>) -> Scene {
+    let (definition, note) = custom(&bench.group());
+    bench.apply(&[&definition, &note.clone().annotated("kubesettle/skip-wait", "true")]).exits(0);
+    bench.warn_about(&note, "IssuerMissing", "issuer main does not exist", FAR_AHEAD);
+    stuck(vec![note.annotated("kubesettle/wait-for", "condition=Ready")])
+}
+
+/// The finalizer is lifted once the scene has been played, so that its namespace can go.
+pub fn finalizer(bench: &Bench<'_>) -> Scene {
+    let held = finalized(config("settings", json!({})));
+    bench.create(&held);
+    Scene { objects: vec![held], command: "delete --timeout 15s" }
 }
