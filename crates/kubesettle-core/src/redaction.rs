@@ -100,6 +100,7 @@ impl Redactor {
     /// The same for each text in an object, other than its structure.
     pub(crate) fn replace_within(&self, json: &mut Value, stand_in: &mut dyn FnMut(&str) -> String) {
         match json {
+            _ if self.forms.is_empty() => {}
             Value::String(text) if text.parse::<jiff::Timestamp>().is_err() => self.replace(text, stand_in),
             Value::Array(items) => items.iter_mut().for_each(|item| self.replace_within(item, stand_in)),
             Value::Object(fields) => {

@@ -33,6 +33,11 @@ impl Now {
         Some(Moment(self.moment.0.saturating_sub(age)))
     }
 
+    /// What the server's clock read at that moment of the past.
+    pub(crate) fn server_time_at(self, moment: Moment) -> Option<Timestamp> {
+        self.server?.checked_sub(self.moment.0.saturating_sub(moment.0)).ok()
+    }
+
     /// Whether the server's clock has gone at least this far past that time, or there is no such time.
     pub(crate) fn is_past(self, time: Option<Timestamp>, by: Duration) -> bool {
         time.and_then(|time| self.when_server_passes(time, by)) <= Some(self.moment)

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use kubesettle_core::internal::{self as core, Input, Moment, Now, Output, Recorder, Task};
 
+use crate::manifest::{decode_text, unreadable};
 use crate::{InputError, Location, Report, Update};
 
 /// Where and how to record a command.
@@ -33,8 +34,8 @@ impl Recording {
     /// Reads and checks a recording of this version or any earlier one.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let name = path.as_ref().display().to_string();
-        let bytes = fs::read(&path).map_err(|error| InputError::new(format!("cannot read {name}: {error}")))?;
-        let text = crate::manifest::decode_text(&name, &bytes)?;
+        let bytes = fs::read(&path).map_err(|error| unreadable(path.as_ref(), &error))?;
+        let text = decode_text(&name, &bytes)?;
         let recording = core::Recording::parse(&text);
         recording.map(Self).map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))
     }

@@ -43,9 +43,9 @@ impl Reporting {
 
     /// A file that would be written and is one of these.
     pub fn overwrites(&self, inputs: &[PathBuf]) -> Option<&PathBuf> {
-        let inputs: Vec<_> =
-            inputs.iter().filter_map(|path| path.canonicalize().ok()).filter(|it| it.is_file()).collect();
-        self.junit.iter().chain(&self.record).find(|path| path.canonicalize().is_ok_and(|it| inputs.contains(&it)))
+        let is_input =
+            |file: PathBuf| file.is_file() && inputs.iter().any(|it| it.canonicalize().is_ok_and(|it| it == file));
+        self.junit.iter().chain(&self.record).find(|path| path.canonicalize().is_ok_and(is_input))
     }
 
     /// What is wrong with this combination, if anything is. Only a command that reads a cluster can be recorded.

@@ -12,7 +12,7 @@ fn is_steering(character: char) -> bool {
 
 /// Puts `hashes` in place of the two that begin each mark.
 fn without_marks(text: String, hashes: &str) -> String {
-    let mut parts = text.split('#').peekable();
+    let mut parts = text.split('#');
     let mut safe = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let is_mark = |mark: &&str| part.get(..mark.len() - 2).is_some_and(|it| it.eq_ignore_ascii_case(&mark[2..]));

@@ -56,6 +56,11 @@ impl Selector {
         Self([(key.to_owned(), Test::Exists)].into())
     }
 
+    /// Reads it as a list request gives it, where an empty text selects everything.
+    pub fn from_query(text: &str) -> Result<Self, SelectorError> {
+        if text.is_empty() { Ok(Self::default()) } else { text.parse() }
+    }
+
     /// Reads a plain map of labels, as in a Service.
     pub(crate) fn from_map(map: &Value) -> Self {
         Self(pairs(map).flat_map(|(key, value)| Self::equals(key, value).0).collect())

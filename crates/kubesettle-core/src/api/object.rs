@@ -128,6 +128,11 @@ impl Object {
         &self.managers
     }
 
+    /// By any manager, other than to its status.
+    pub(crate) fn last_written_at(&self) -> Option<Timestamp> {
+        self.managers.iter().filter_map(|manager| manager.wrote_at).max()
+    }
+
     pub(crate) fn authorship(&self) -> &Authorship {
         &self.authorship
     }

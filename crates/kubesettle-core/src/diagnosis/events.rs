@@ -17,7 +17,6 @@ const MOST_REASONS: usize = 5;
 const MOST_EARLIER_MESSAGES: usize = 2;
 
 /// The events that have been read, of any object.
-#[derive(Default)]
 pub struct Events<'a>(pub Vec<&'a Store>);
 
 impl<'a> Events<'a> {
@@ -42,8 +41,8 @@ impl Horizon {
     /// The last change to the target's spec, whoever made it.
     pub fn of_spec(cx: &Context<'_>) -> Self {
         let object = cx.object();
-        let last_write = || object.managers().iter().filter_map(|manager| manager.wrote_at).max();
-        let of_spec = Self(object.authorship().spec_written_at.or_else(last_write).map(Timestamp::as_second));
+        let of_spec =
+            Self(object.authorship().spec_written_at.or_else(|| object.last_written_at()).map(Timestamp::as_second));
         // A controller that writes to the object after us, as to add a finalizer, must not hide what came between.
         if cx.pin.write.is_some() { Self(of_spec.0.min(Self::of_write(cx).0)) } else { of_spec }
     }
@@ -54,10 +53,8 @@ impl Horizon {
         if write.created {
             return Self(None);
         }
-        let since_reply = cx.now.moment.0.saturating_sub(cx.pin.moment.0);
-        let replied_at = cx.now.server.and_then(|now| now.checked_sub(since_reply).ok()).map(Timestamp::as_second);
-        let ours = cx.pin.object.managers().iter().find(|manager| manager.name == write.ownership.manager);
-        let stamped = ours.and_then(|manager| manager.wrote_at).map(Timestamp::as_second);
+        let replied_at = cx.now.server_time_at(cx.pin.moment).map(Timestamp::as_second);
+        let stamped = cx.pin.our_stamp().map(Timestamp::as_second);
         // The stamp is exact, but only a write that changes one of our fields moves it.
         Self(if cx.pin.changed_the_spec() { stamped.or(replied_at) } else { stamped.max(replied_at) })
     }

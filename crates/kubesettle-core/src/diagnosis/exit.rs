@@ -52,10 +52,10 @@ fn unwanted_exit<'a>(patient: &Patient<'_>, container: Container<'a>) -> Option<
         }
         _ => return None,
     };
-    let may_finish = !container.keeps_running() || !container.is_sidecar() && pod.runs_to_completion();
+    let has_finished = exit.code() == 0 && pod.lets_finish(container);
     let is_shut_down = container.is_sidecar() && (pod.has_ended() || pod.has_done_its_work());
     let was_replaced = before_image_change(container, patient.exhibits.cx).is_some_and(|it| it.instance() == instance);
-    (!(may_finish && exit.code() == 0 || is_shut_down || was_replaced)).then_some(exit)
+    (!(has_finished || is_shut_down || was_replaced)).then_some(exit)
 }
 
 fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Symptom, Cure) {

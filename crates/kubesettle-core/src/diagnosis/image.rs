@@ -4,12 +4,10 @@ use std::time::Duration;
 
 use super::events::quote;
 use super::patient::Patient;
-use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, Outlook, Retry, Symptom};
+use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, OUTAGE_PATIENCE, Outlook, Retry, Symptom};
 use crate::Cause;
 use crate::views::pod::Container;
 
-/// A registry that is down or throttling gets this many times the patience.
-const REGISTRY_PATIENCE: u32 = 3;
 /// The kubelet reports a back-off each time that it looks at the pod, unless it is busy pulling.
 const BACK_OFF_IS_REPEATED_WITHIN: Duration = Duration::from_secs(30);
 
@@ -38,12 +36,7 @@ pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Sympto
             let symptom = Symptom::new(Cause::ImagePull, summary, "load the image onto the nodes, or let them pull it");
             Some(symptom.doomed(Doom::new(Cure::Nothing)))
         }
-        "ErrImagePull"
-        | "ImagePullBackOff"
-        | "RegistryUnavailable"
-        | "ImageInspectError"
-        | "SignatureValidationFailed" => Some(failed_pull(patient, container)),
-        _ => None,
+        _ => (reason == "ImagePullBackOff" || pull_error(container).is_some()).then(|| failed_pull(patient, container)),
     }
 }
 
@@ -76,7 +69,7 @@ fn failed_pull(patient: &Patient<'_>, container: Container<'_>) -> Symptom {
     } else if says(&ABSENT) && !says(&UNREACHABLE) {
         ("was not found", "check its name and tag, and that it has been pushed", 1)
     } else {
-        ("cannot be pulled", "check that the nodes can reach the registry, and its rate limits", REGISTRY_PATIENCE)
+        ("cannot be pulled", "check that the nodes can reach the registry, and its rate limits", OUTAGE_PATIENCE)
     };
     // The state goes on showing the last failure for as long as the next pull takes, also of another container.
     let [last_pull, last_failure] = ["Pulling", "Failed"].map(|reason| patient.newest(&[reason])?.last_seen());
@@ -84,7 +77,7 @@ fn failed_pull(patient: &Patient<'_>, container: Container<'_>) -> Symptom {
     // Events can be dropped or unreadable. A registry is likely to come back, so silence is then taken for a pull.
     let is_silent = container.waiting().is_some_and(|(reason, _)| reason == "ImagePullBackOff")
         && patient.exhibits.cx.now.is_past(last_failure, BACK_OFF_IS_REPEATED_WITHIN);
-    let retry = Retry::possible_if(is_pulling || patience == REGISTRY_PATIENCE && is_silent);
+    let retry = Retry::possible_if(is_pulling || patience == OUTAGE_PATIENCE && is_silent);
     let missing_login = patient.newest(&["FailedToRetrieveImagePullSecret"]);
     let cure = if missing_login.is_some() { Cure::AnyPodOrResource } else { Cure::Nothing };
     let doom = Doom { patience, retry, ..Doom::new(cure) };

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::events::{Horizon, Unexplained};
 use super::patient::Patient;
 use super::symptom::{Outlook, Symptom};
-use super::{Diagnosis, Exhibits, Owner, exit, image, placement, refusal, standstill};
+use super::{Diagnosis, Exhibits, Owner, exit, image, placement, refusal};
 use crate::Cause;
 use crate::api::object::Object;
 use crate::api::resource::{CLAIMS, JOBS, PODS, SERVICES};
@@ -101,7 +101,7 @@ impl<'a> Diagnosis<'a> {
             let newest_pod = newest_pods.get(&Some(object.uid().clone())).copied().flatten();
             let creates_pods = Rule::of(resource).pods.is_some();
             // The current ReplicaSet speaks for its Deployment.
-            if creates_pods && !(is_target && (pods.set.is_some() || standstill::neglect(cx).is_some())) {
+            if creates_pods && !(is_target && (pods.set.is_some() || self.is_neglected)) {
                 let may_count = is_target || pods.set.is_some() || Horizon::of_spec(cx).admits(object.created_at());
                 let refusal = refusal::symptom(&Owner { kind, object, newest_pod }, exhibits);
                 self.symptoms

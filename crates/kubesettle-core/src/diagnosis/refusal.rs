@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::events::Horizon;
-use super::symptom::{Cure, Doom, Symptom};
+use super::symptom::{Cure, Doom, OUTAGE_PATIENCE, Symptom};
 use super::{Exhibits, Owner, reference};
 use crate::Cause;
 use crate::views::event::Event;
@@ -11,8 +11,6 @@ use crate::views::workload::Workload;
 
 /// A controller's longest pause between attempts.
 const CONTROLLER_BACK_OFF: Duration = Duration::from_secs(1000);
-/// Admission that cannot be reached is an outage, and gets the time that a registry's does.
-const OUTAGE_PATIENCE: u32 = 3;
 
 pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
     let Owner { kind, object, newest_pod } = *owner;

@@ -11,6 +11,8 @@ use crate::{Cause, Finding};
 
 /// The kubelet's longest pause between restarts or pulls, with time for the attempt.
 pub const KUBELET_BACK_OFF: Duration = Duration::from_secs(330);
+/// A registry or an admission webhook that is down or throttling gets this many times the patience.
+pub const OUTAGE_PATIENCE: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outlook {

@@ -13,6 +13,7 @@ use crate::api::labels::Selector;
 use crate::api::resource::{EVENTS, Resource};
 use crate::api::trim::is_read_annotation;
 use crate::redaction::Redactor;
+use crate::views::event::without_merge_prefix;
 
 pub struct Mask {
     redactor: Arc<Redactor>,
@@ -33,7 +34,7 @@ fn values_at<'a>(json: &'a mut Value, pointer: &str) -> impl Iterator<Item = (&'
 /// What a probe's command prints is the container's own output, as its log is. The kubelet's network errors stay.
 fn without_probe_output(event: &Value) -> Option<String> {
     let message = event["message"].as_str().filter(|_| event["reason"] == "Unhealthy")?;
-    let (probe, answer) = message.trim_start_matches("(combined from similar events): ").split_once(": ")?;
+    let (probe, answer) = without_merge_prefix(message).split_once(": ")?;
     let is_the_kubelets =
         ["HTTP probe failed with statuscode", "dial tcp ", "Get \"http"].iter().any(|it| answer.starts_with(it));
     (!is_the_kubelets).then(|| format!("{probe}: its output was left out of the recording"))

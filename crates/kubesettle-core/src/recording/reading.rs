@@ -145,7 +145,8 @@ fn subjects(subjects: format::Subjects) -> Result<Subjects, String> {
         }
         format::Subjects::Objects(targets) => Subjects::Objects(all(targets, target)?),
         format::Subjects::Selected { resources, namespace, labels, fields, goal: recorded } => {
-            let scope = Scope { namespace, labels: selector(&labels)?, fields };
+            let labels = Selector::from_query(&labels).map_err(|error| error.to_string())?;
+            let scope = Scope { namespace, labels, fields };
             Subjects::Selected(resources.into_iter().map(resource).collect(), scope, goal(recorded)?)
         }
     })
@@ -181,14 +182,6 @@ fn goal(goal: format::Goal) -> Result<Goal, String> {
 fn condition(condition: &format::Condition) -> Result<Condition, String> {
     let dialect = if condition.rfc9535 { Dialect::Rfc9535 } else { Dialect::ClientGo };
     Condition::read(&condition.source, dialect).map_err(|error| error.to_string())
-}
-
-pub(super) fn selector(labels: &str) -> Result<Selector, String> {
-    if labels.is_empty() {
-        Ok(Selector::default())
-    } else {
-        labels.parse::<Selector>().map_err(|error| error.to_string())
-    }
 }
 
 pub(super) fn time(text: &Option<String>) -> Option<Timestamp> {

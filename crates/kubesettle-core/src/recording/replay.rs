@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::format::{self, Entry, Feed, FeedId, News, Step};
 use super::reading::{self, Recording};
 use super::recorder::{self, nanos, write_key};
+use crate::api::labels::Selector;
 use crate::api::object::ResourceVersion;
 use crate::command::request::{Applied, Reply, RequestId};
 use crate::command::{Input, Output, Run};
@@ -38,7 +39,7 @@ impl Want {
                     return None;
                 }
                 let filter =
-                    name.clone().map(Filter::Name).or_else(|| reading::selector(labels).ok().map(Filter::Labels))?;
+                    name.clone().map(Filter::Name).or_else(|| Selector::from_query(labels).ok().map(Filter::Labels))?;
                 let theirs = Interest { namespace: namespace.clone(), filter, ..(**ours).clone() };
                 theirs.covers(ours).then(|| theirs == **ours)
             }

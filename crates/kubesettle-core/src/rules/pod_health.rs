@@ -77,9 +77,7 @@ pub fn trouble(pod: Pod<'_>) -> Option<String> {
     }
     pod.containers().filter(|container| !(container.is_ready() && container.is_running())).find_map(|container| {
         let name = container.name();
-        let exit = container.exit().filter(|exit| {
-            exit.code() != 0 || container.keeps_running() && (container.is_sidecar() || !pod.runs_to_completion())
-        });
+        let exit = container.exit().filter(|exit| exit.code() != 0 || !pod.lets_finish(container));
         // Between restarts the kubelet alternates between reporting the exit and the back-off.
         let backing_off = container.obstacle().is_some_and(|obstacle| obstacle.starts_with("CrashLoopBackOff"));
         match exit.or_else(|| container.last_exit().filter(|_| backing_off)) {

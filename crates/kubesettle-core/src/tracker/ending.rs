@@ -41,7 +41,7 @@ impl Tracker {
         self.with_their_fronts(failed.collect()).into_iter().collect()
     }
 
-    /// The same, even if other targets are still waited for.
+    /// The outcome that waiting cannot change, even if other targets are still waited for.
     pub fn foregone_outcome(&self) -> Option<Outcome> {
         self.dead_end.or(matches!(self.selection.blind, Some(Blind::Denied(_))).then_some(Outcome::Unreachable))
     }

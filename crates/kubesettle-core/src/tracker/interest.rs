@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Condition;
 use crate::api::labels::Selector;
 use crate::api::object::{Detail, Object};
-use crate::api::resource::Resource;
+use crate::api::resource::{DISCOVERY, Resource};
 
 /// Up to this many objects of a kind in a namespace are watched by name, each on its own.
 const MOST_NAMED_STREAMS: usize = 4;
@@ -68,6 +68,14 @@ impl Interest {
     pub(crate) fn new(resource: Resource, namespace: Option<&str>, filter: Filter, detail: Detail) -> Self {
         let namespace = namespace.filter(|_| resource.namespaced).map(str::to_owned);
         Self { resource, namespace, filter, detail, fields: String::new(), probes: BTreeSet::new() }
+    }
+
+    pub(super) fn all(resource: Resource, namespace: Option<&str>, detail: Detail) -> Self {
+        Self::new(resource, namespace, Filter::all(), detail)
+    }
+
+    pub(super) fn discovery() -> Self {
+        Self::all(DISCOVERY, None, Detail::Related)
     }
 
     /// Deep enough to test these conditions.

@@ -44,8 +44,13 @@ impl Pin {
     /// When our write was made, by the server's clock, if it changed the pod template.
     pub fn template_changed_at(&self) -> Option<Timestamp> {
         let has_changed = self.before()?.spec()["template"] != self.object.spec()["template"];
+        self.our_stamp().filter(|_| has_changed)
+    }
+
+    /// When the server last saw our field manager change something, as of our write.
+    pub fn our_stamp(&self) -> Option<Timestamp> {
         let ours = &self.write.as_ref()?.ownership.manager;
-        self.object.managers().iter().find(|manager| has_changed && manager.name == *ours)?.wrote_at
+        self.object.managers().iter().find(|manager| manager.name == *ours)?.wrote_at
     }
 
     /// How someone else has undone or replaced the release that we wrote, if they have.

@@ -80,6 +80,12 @@ impl Streams {
         }
     }
 
+    /// The kinds that the server serves. None, until discovery is wanted and has been read.
+    pub fn served_kinds(&self) -> Vec<Resource> {
+        let entries = self.in_view(&Interest::discovery()).into_iter().flat_map(|stream| stream.store.all());
+        entries.map(|entry| Resource::from_discovery_entry(entry.object.json())).collect()
+    }
+
     /// The stores behind these interests, and the reason for each that we may not read.
     pub fn stores<'a>(&'a self, interests: &'a [Interest]) -> Result<(Vec<Held<'a>>, Vec<String>), Blind> {
         let (mut stores, mut refusals) = (Vec::new(), Vec::new());

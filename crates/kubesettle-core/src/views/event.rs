@@ -5,6 +5,11 @@ use jiff::Timestamp;
 use super::{count, text, timestamp};
 use crate::api::object::Object;
 
+/// Drops the prefix that a reporter adds once it merges many messages.
+pub fn without_merge_prefix(message: &str) -> &str {
+    message.trim_start_matches("(combined from similar events): ")
+}
+
 #[derive(Clone, Copy)]
 pub struct Event<'a>(pub &'a Object);
 
@@ -17,9 +22,8 @@ impl<'a> Event<'a> {
         text(&self.0.json()["reason"])
     }
 
-    /// Without the prefix that a reporter adds once it merges many messages.
     pub fn message(self) -> &'a str {
-        text(&self.0.json()["message"]).trim_start_matches("(combined from similar events): ").trim()
+        without_merge_prefix(text(&self.0.json()["message"])).trim()
     }
 
     /// When it last happened. Each generation of the API has its own field for that.

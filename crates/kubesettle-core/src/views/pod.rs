@@ -84,6 +84,11 @@ impl<'a> Pod<'a> {
         matches!(text(&self.0.spec()["restartPolicy"]), "Never" | "OnFailure")
     }
 
+    /// Whether this container has done its work when it exits with 0.
+    pub fn lets_finish(self, container: Container<'_>) -> bool {
+        !container.keeps_running() || !container.is_sidecar() && self.runs_to_completion()
+    }
+
     /// Whether only sidecars are left to stop.
     pub fn has_done_its_work(self) -> bool {
         self.runs_to_completion() && self.containers().all(|it| it.is_sidecar() || it.exit().is_some())

@@ -162,7 +162,7 @@ impl fmt::Debug for Manifests {
     }
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> InputError {
+pub fn unreadable(path: &Path, error: &io::Error) -> InputError {
     InputError::new(format!("cannot read {}: {error}", path.display()))
 }
 

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Manifests, documents, parse_value};
+use crate::Update;
 
 const HEAD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
 
@@ -15,6 +16,19 @@ fn read(content: impl AsRef<[u8]>) -> String {
             all.iter().map(|it| format!("{} {}/{}", it.location.line, it.kind, it.name)).collect::<Vec<_>>().join(", ")
         },
     )
+}
+
+#[test]
+fn the_values_of_a_secret_are_hidden_and_those_of_a_config_map_are_not() {
+    let message = "aHVudGVyMg== hunter2 swordfish";
+    for (kind, expected) in [("Secret", "[hidden] [hidden] [hidden]"), ("ConfigMap", message)] {
+        let manifest = HEAD.replace("ConfigMap", kind) + "data: {a: aHVudGVyMg==}\nstringData: {b: swordfish}\n";
+        let mut manifests = Manifests::default();
+        manifests.read_bytes("f", manifest.as_bytes()).unwrap();
+        let mut update = Update::Notice(None, message.to_owned());
+        manifests.redactor().clean_update(&mut update);
+        assert!(matches!(&update, Update::Notice(_, text) if text == expected), "{update:?}");
+    }
 }
 
 #[test]

@@ -103,6 +103,5 @@ impl Resolver {
 
 /// An empty text selects everything.
 pub fn parse_labels(text: &str) -> Result<Selector, InputError> {
-    let selector = if text.is_empty() { Ok(Selector::default()) } else { text.parse() };
-    selector.map_err(|error| InputError::new(error.to_string()))
+    Selector::from_query(text).map_err(|error| InputError::new(error.to_string()))
 }

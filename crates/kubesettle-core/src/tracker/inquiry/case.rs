@@ -19,7 +19,7 @@ pub struct Case {
     pub unsettled_since: Option<Moment>,
     /// Whether it has settled after having been seen unsettled. Only the first time is progress.
     pub has_come_through: bool,
-    pub evidence: Vec<Interest>,
+    pub evidence: BTreeSet<Interest>,
     pub clock: Clock,
     /// Whether the last examination could not be made, so that the clock must not run out on what came before.
     pub is_stale: bool,

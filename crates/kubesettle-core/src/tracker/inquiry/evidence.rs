@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{
-    CLAIMS, DAEMON_SETS, DEPLOYMENTS, DISCOVERY, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS,
+    CLAIMS, DAEMON_SETS, DEPLOYMENTS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS,
 };
 use crate::diagnosis::Events;
-use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::interest::Interest;
 use crate::tracker::store::Seen;
 use crate::tracker::stream::{Health, Stream};
 use crate::tracker::streams::Streams;
@@ -20,13 +20,9 @@ const MOST_LINKING_KINDS: usize = 16;
 
 const WORKLOADS: [Resource; 4] = [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS];
 
-fn all(resource: Resource, namespace: Option<&str>, detail: Detail) -> Interest {
-    Interest::new(resource, namespace, Filter::all(), detail)
-}
-
 /// One stream serves every target and pod of a namespace. Events about an object with no namespace go to `default`.
 fn events(namespace: Option<&str>, fields: &str) -> Interest {
-    Interest { fields: fields.to_owned(), ..all(EVENTS, namespace.or(Some("default")), Detail::Related) }
+    Interest { fields: fields.to_owned(), ..Interest::all(EVENTS, namespace.or(Some("default")), Detail::Related) }
 }
 
 pub fn warnings(namespace: Option<&str>) -> Interest {
@@ -39,19 +35,19 @@ pub fn pulls(namespace: Option<&str>) -> Interest {
 }
 
 pub fn claims(namespace: Option<&str>) -> Interest {
-    all(CLAIMS, namespace, Detail::Related)
+    Interest::all(CLAIMS, namespace, Detail::Related)
 }
 
 /// Where to look for what a custom resource owns. Nothing says which labels an operator gives to that.
 pub fn family(namespace: Option<&str>) -> Vec<Interest> {
-    let workloads = WORKLOADS.map(|resource| all(resource, namespace, Detail::Metadata));
+    let workloads = WORKLOADS.map(|resource| Interest::all(resource, namespace, Detail::Metadata));
     // Pods are never read across the cluster. They are looked for where a workload of the family is found.
-    let rest = [REPLICA_SETS, PODS, CLAIMS].map(|resource| all(resource, namespace, Detail::Related));
+    let rest = [REPLICA_SETS, PODS, CLAIMS].map(|resource| Interest::all(resource, namespace, Detail::Related));
     workloads.into_iter().chain(rest.into_iter().filter(|_| namespace.is_some())).chain([warnings(namespace)]).collect()
 }
 
 /// The custom kinds that may stand between a custom resource and a pod or an event, as these name them.
-pub fn links(streams: &Streams, namespaces: &BTreeSet<String>) -> Vec<Interest> {
+pub fn links(streams: &Streams, namespaces: &BTreeSet<String>) -> BTreeSet<Interest> {
     let mut kinds = BTreeMap::<&str, BTreeSet<_>>::new();
     for Seen { object, .. } in streams.all().filter(|_| !namespaces.is_empty()).flat_map(|stream| stream.store.all()) {
         let Some(namespace) = object.namespace().filter(|it| namespaces.contains(*it)) else { continue };
@@ -62,19 +58,17 @@ pub fn links(streams: &Streams, namespaces: &BTreeSet<String>) -> Vec<Interest> 
         }
     }
     if kinds.is_empty() {
-        return Vec::new();
+        return BTreeSet::new();
     }
-    let discovery = all(DISCOVERY, None, Detail::Related);
-    let entries = streams.in_view(&discovery).into_iter().flat_map(|stream| stream.store.all());
-    let mut served: Vec<_> = entries.map(|entry| Resource::from_discovery_entry(entry.object.json())).collect();
+    let mut served = streams.served_kinds();
     served.retain(|it| it.namespaced && !it.is_built_in());
     served.sort_by(|a, b| (&a.group, &a.kind).cmp(&(&b.group, &b.kind)));
     served.dedup_by(|a, b| a.is(&b.group, &b.kind));
     let linking = kinds.iter().flat_map(|(namespace, kinds)| {
         let named = served.iter().filter(|it| kinds.contains(&(&*it.group, &*it.kind))).take(MOST_LINKING_KINDS);
-        named.map(|resource| all(resource.clone(), Some(namespace), Detail::Metadata))
+        named.map(|resource| Interest::all(resource.clone(), Some(namespace), Detail::Metadata))
     });
-    linking.chain([discovery]).collect()
+    linking.chain([Interest::discovery()]).collect()
 }
 
 pub fn descendants<'a>(streams: &'a Streams, root: &'a Object) -> Vec<(&'a Resource, &'a Seen)> {
@@ -105,8 +99,18 @@ pub fn is_outdated(streams: &Streams, interest: &Interest) -> bool {
     interest.resource != EVENTS && streams.serving(interest).is_some_and(|it| matches!(it.health, Health::Down(_)))
 }
 
+/// Adds to the interests that are wanted on one holder's account.
+pub fn add(streams: &mut Streams, held: &mut BTreeSet<Interest>, wanted: impl IntoIterator<Item = Interest>) {
+    for interest in wanted {
+        if !held.contains(&interest) {
+            streams.want(&interest);
+            held.insert(interest);
+        }
+    }
+}
+
 /// Makes `held` the interests that are wanted on its holder's account.
-pub fn replace(streams: &mut Streams, held: &mut Vec<Interest>, wanted: Vec<Interest>) {
+pub fn replace(streams: &mut Streams, held: &mut BTreeSet<Interest>, wanted: BTreeSet<Interest>) {
     if *held != wanted {
         wanted.iter().for_each(|interest| streams.want(interest));
         std::mem::replace(held, wanted).iter().for_each(|interest| streams.release(interest));

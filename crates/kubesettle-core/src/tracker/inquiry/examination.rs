@@ -11,8 +11,8 @@ use crate::api::object::{Detail, Object};
 use crate::api::resource::{CONTROLLER_REVISIONS, JOBS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, SERVICES};
 use crate::diagnosis::symptom::{Outlook, Symptom};
 use crate::diagnosis::{Diagnosis, Exhibits, OVERDUE_AFTER, diagnose, diagnose_removal};
-use crate::rules::{Context, Verdict};
-use crate::time::Now;
+use crate::rules::Context;
+use crate::time::{Moment, Now};
 use crate::tracker::interest::Interest;
 use crate::tracker::judgement::Sight;
 use crate::tracker::streams::Streams;
@@ -45,18 +45,20 @@ impl Target {
 
     /// What its rule sorts its pods by, also where the verdict does without that.
     fn pod_interests(&self, object: &Object) -> Vec<Interest> {
+        if self.rule.pods.is_none() {
+            return Vec::new();
+        }
         let mut related = (self.rule.related)(&self.spec.resource, object, object);
         related.extend((self.rule.offspring)(object));
         let mut kinds = vec![PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, CONTROLLER_REVISIONS];
-        related
-            .retain(|(resource, _)| self.rule.pods.is_some() && kinds.extract_if(.., |it| it == resource).count() > 0);
+        related.retain(|(resource, _)| kinds.extract_if(.., |it| it == resource).count() > 0);
         related.into_iter().map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related)).collect()
     }
 }
 
 impl Inquiry {
-    /// Returns the verdict that the target must take at once, if its diagnosis leaves no hope.
-    pub(super) fn examine(&mut self, subject: Subject<'_>, requests: &mut Requests<'_>) -> Option<Verdict> {
+    /// Returns whether the target must fail at once, as its diagnosis leaves no hope.
+    pub(super) fn examine(&mut self, subject: Subject<'_>, requests: &mut Requests<'_>) -> bool {
         let Subject { id, target, case, sight } = subject;
         let now = sight.now;
         case.is_stale = target.blind.is_some();
@@ -68,8 +70,8 @@ impl Inquiry {
             case.close(now.moment);
             self.hopes.set(id, Promise::default());
             if !(self.follows_logs && (case.has_come_through || target.spec.resource == JOBS)) {
-                evidence::replace(&mut self.evidence, &mut case.evidence, Vec::new());
-                return None;
+                evidence::replace(&mut self.evidence, &mut case.evidence, BTreeSet::new());
+                return false;
             }
         } else if target.verdict.is_some() {
             case.unsettled_since.get_or_insert(now.moment);
@@ -79,7 +81,7 @@ impl Inquiry {
                 let is_awaited = !target.is_settled() && !target.has_failed();
                 self.hopes.set(id, if is_awaited { Promise::of_unseen(target) } else { Promise::default() });
             }
-            return None;
+            return false;
         };
         let since = case.unsettled_since.unwrap_or(now.moment);
         for due in [since + EVIDENCE_AFTER, since + OVERDUE_AFTER].into_iter().filter(|due| *due > now.moment) {
@@ -96,7 +98,7 @@ impl Inquiry {
         let is_unseen = |interest: &Interest| evidence::is_pending(sight.streams, interest) && is_unread(interest);
         if !self.is_out_of_time && (pod_interests.iter().any(is_unseen) || case.evidence.iter().any(is_unread)) {
             case.is_stale = true;
-            return None;
+            return false;
         }
 
         case.is_stale = case.evidence.iter().any(|interest| evidence::is_outdated(&self.evidence, interest));
@@ -107,7 +109,7 @@ impl Inquiry {
         let (resource, manifest, history) = (&target.spec.resource, target.spec.manifest.as_deref(), target.history);
         let related = pod_interests.iter().filter_map(store).collect();
         let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
-        let last_errors = std::mem::take(&mut case.last_errors);
+        let last_errors = case.last_errors.clone();
         let exhibits = Exhibits {
             cx: &cx,
             events: evidence::all_events(&streams),
@@ -125,52 +127,41 @@ impl Inquiry {
             is_last_look,
         };
         let mut diagnosis = if is_leaving { diagnose_removal(&exhibits) } else { diagnose(&exhibits) };
-        let further = further_evidence(&exhibits, &diagnosis);
-        let mut errors = last_errors.clone();
-        errors.append(&mut diagnosis.last_errors);
-        case.last_errors = errors;
-        let verdict = self.take_note(Subject { id, target, case, sight }, diagnosis, requests);
+        let further = if reads_evidence { further_evidence(&exhibits, &diagnosis) } else { BTreeSet::new() };
+        case.last_errors.append(&mut diagnosis.last_errors);
+        let must_fail = self.take_note(Subject { id, target, case, sight }, diagnosis, requests);
         self.evidence = streams;
-        if reads_evidence && !further.iter().all(|it| case.evidence.contains(it)) {
-            let wanted = case.evidence.iter().cloned().chain(further).collect::<BTreeSet<_>>();
-            evidence::replace(&mut self.evidence, &mut case.evidence, wanted.into_iter().collect());
-        }
-        verdict
+        evidence::add(&mut self.evidence, &mut case.evidence, further);
+        must_fail
     }
 
     /// What it has once wanted it keeps until it settles, since each new stream costs a list.
     fn want_evidence(&mut self, target: &Target, case: &mut Case, pods: &[Interest], is_leaving: bool, main: &Streams) {
         let namespace = target.spec.namespace.as_deref();
-        let mut wanted: BTreeSet<_> = case.evidence.iter().cloned().collect();
         let is_served = |it| if self.is_closing { !evidence::is_pending(main, it) } else { main.serving(it).is_some() };
-        wanted.extend(pods.iter().filter(|interest| !is_served(interest)).cloned());
+        let mut wanted: Vec<_> = pods.iter().filter(|interest| !is_served(interest)).cloned().collect();
         if !target.is_settled() {
-            wanted.insert(evidence::warnings(namespace));
+            wanted.push(evidence::warnings(namespace));
             if target.has_unknown_family() && !is_leaving {
                 wanted.extend(evidence::family(namespace));
                 self.family_namespaces.extend(namespace.map(str::to_owned));
             }
         }
-        evidence::replace(&mut self.evidence, &mut case.evidence, wanted.into_iter().collect());
+        evidence::add(&mut self.evidence, &mut case.evidence, wanted);
     }
 
-    fn take_note(
-        &mut self,
-        subject: Subject<'_>,
-        diagnosis: Diagnosis<'_>,
-        requests: &mut Requests<'_>,
-    ) -> Option<Verdict> {
+    fn take_note(&mut self, subject: Subject<'_>, diagnosis: Diagnosis<'_>, requests: &mut Requests<'_>) -> bool {
         let Subject { id, target, case, sight } = subject;
         let (now, object) = (sight.now, target.spec.reference());
         for pod in diagnosis.pods.iter().filter(|_| self.follows_logs).map(|seen| Pod(&seen.object)) {
-            let began = now.server.and_then(|server| server.checked_sub(now.moment.0).ok());
+            let began = now.server_time_at(Moment::default());
             let is_new =
                 pod.belongs_to_a_job() || pod.0.created_at().map(|it| it.as_second()) >= began.map(|it| it.as_second());
             if is_new || !pod.is_ready() {
                 self.logs.follow(&object, pod, is_new, requests);
             }
         }
-        let verdict = target.verdict.as_ref().filter(|verdict| !verdict.settled)?;
+        let Some(verdict) = target.verdict.as_ref().filter(|verdict| !verdict.settled) else { return false };
         if case.clock.note_progress(diagnosis.progress) {
             self.hopes.last_progress = Some(now);
         }
@@ -204,15 +195,13 @@ impl Inquiry {
             case.findings.clone_from(&findings);
             requests.effects.push(Effect::Update(Update::Diagnosed(object, findings)));
         }
-        (is_hopeless && !self.is_closing && !case.is_stale)
-            .then(|| Verdict { basis: verdict.basis, ..Verdict::failed(&verdict.message) })
+        is_hopeless && !self.is_closing && !case.is_stale
     }
 }
 
 /// Whether it was written so lately that nothing can be expected of it yet.
 fn is_fresh(object: &Object, now: Now) -> bool {
-    let written = object.managers().iter().map(|manager| manager.wrote_at).fold(object.created_at(), Option::max);
-    !now.is_past(written, OVERDUE_AFTER)
+    !now.is_past(object.last_written_at().max(object.created_at()), OVERDUE_AFTER)
 }
 
 /// What only the diagnosis shows to be worth reading.

@@ -43,7 +43,7 @@ pub struct Inquiry {
     evidence: Streams,
     /// Where a custom resource's descendants are looked for, and the custom kinds that are read for that.
     family_namespaces: BTreeSet<String>,
-    links: Vec<Interest>,
+    links: BTreeSet<Interest>,
     logs: LogReader,
     hopes: Hopes,
     /// The targets whose patience is running, among others.
@@ -65,7 +65,7 @@ impl Inquiry {
     }
 
     pub fn forget(&mut self, id: TargetId, mut case: Case) {
-        evidence::replace(&mut self.evidence, &mut case.evidence, Vec::new());
+        evidence::replace(&mut self.evidence, &mut case.evidence, BTreeSet::new());
         self.hopes.set(id, Promise::default());
     }
 
@@ -128,10 +128,7 @@ impl Tracker {
             overdue = self.out_of_patience(now);
         }
         for (id, patience) in overdue {
-            self.give_up(id, |last| Verdict {
-                basis: last.basis,
-                ..Verdict::failed(format!("no progress for {patience:?}; {}", last.message))
-            });
+            self.give_up(id, &format!("no progress for {patience:?}; "));
         }
         self.inquiry.evidence.plan(&mut self.tick, now.moment, &mut self.effects);
     }
@@ -165,10 +162,10 @@ impl Tracker {
         let sight = &Sight { streams, backends: &backends, criteria, is_one_look, now };
         let Some(target) = self.targets.get_mut(&id) else { return };
         let requests = &mut Requests { tick: &mut self.tick, effects: &mut self.effects };
-        let verdict = self.inquiry.examine(Subject { id, target, case: &mut case, sight }, requests);
+        let must_fail = self.inquiry.examine(Subject { id, target, case: &mut case, sight }, requests);
         target.case = case;
-        if let Some(verdict) = verdict {
-            self.give_up(id, |_| verdict);
+        if must_fail {
+            self.give_up(id, "");
         }
     }
 
@@ -180,7 +177,7 @@ impl Tracker {
         });
         let (mut overdue, mut holds) = (Vec::new(), Vec::new());
         *next_failure = None;
-        for id in suspects.iter().copied() {
+        for id in suspects.iter().copied().filter(|_| !self.is_one_look) {
             let Some(Target { case, spec, .. }) = self.targets.get_mut(&id) else { continue };
             let helper = case.clock.hold(id, hopes, now);
             if let Some(helper) =
@@ -188,13 +185,13 @@ impl Tracker {
             {
                 holds.push((spec.reference(), helper));
             }
-            match case.clock.due(hopes, self.criteria.patience).filter(|_| !case.is_stale && !self.is_one_look) {
+            match case.clock.due(hopes, self.criteria.patience).filter(|_| !case.is_stale) {
                 Some((due, patience)) if due <= now.moment => overdue.push((id, patience)),
                 Some((due, _)) => *next_failure = Some(next_failure.map_or(due, |next| next.min(due))),
                 None => {}
             }
         }
-        for (object, helper) in holds.into_iter().filter(|_| !self.is_one_look).collect::<Vec<_>>() {
+        for (object, helper) in holds {
             let Some(helper) = self.targets.get(&helper).map(|helper| helper.spec.reference()) else { continue };
             self.notify(Update::Notice(
                 Some(object),
@@ -204,9 +201,12 @@ impl Tracker {
         overdue
     }
 
-    fn give_up(&mut self, id: TargetId, verdict: impl FnOnce(&Verdict) -> Verdict) {
+    /// Fails the target with its last message, after the `preface`.
+    fn give_up(&mut self, id: TargetId, preface: &str) {
         let Some(target) = self.targets.get_mut(&id) else { return };
-        target.verdict = target.verdict.as_ref().map(verdict);
+        let failed =
+            |last: &Verdict| Verdict { basis: last.basis, ..Verdict::failed(format!("{preface}{}", last.message)) };
+        target.verdict = target.verdict.as_ref().map(failed);
         self.inquiry.hopes.set(id, Promise::default());
         self.take_verdict(id, true);
     }

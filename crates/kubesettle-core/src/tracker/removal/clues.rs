@@ -3,7 +3,7 @@
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{DEFINITIONS, DISCOVERY, PODS, Resource};
 use crate::rules::named;
-use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::interest::Interest;
 use crate::tracker::streams::Streams;
 use crate::tracker::target::Target;
 use crate::views::storage::{Claim, bound_claim};
@@ -16,28 +16,27 @@ fn terminating(target: &Target) -> Option<&Object> {
 pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
     let Some(object) = terminating(target) else { return Vec::new() };
     let resource = &target.spec.resource;
-    let all = |resource, namespace, detail| Interest::new(resource, namespace, Filter::all(), detail);
     if resource.is("", "PersistentVolumeClaim") {
-        return vec![all(PODS, object.namespace(), Detail::Related)];
+        return vec![Interest::all(PODS, object.namespace(), Detail::Related)];
     }
     if *resource == DEFINITIONS {
         return Resource::defined_by(object.json())
             .into_iter()
             .take(1)
-            .map(|it| all(it, None, Detail::Metadata))
+            .map(|it| Interest::all(it, None, Detail::Metadata))
             .collect();
     }
     let left: Vec<_> = Namespace(object).remaining_resources().collect();
     if !resource.is("", "Namespace") || left.is_empty() {
         return Vec::new();
     }
-    let discovery = all(DISCOVERY, None, Detail::Related);
-    let entries = streams.in_view(&discovery).into_iter().flat_map(|stream| stream.store.all());
-    let served: Vec<_> = entries.map(|entry| Resource::from_discovery_entry(entry.object.json())).collect();
+    let served = streams.served_kinds();
     let left = left
         .into_iter()
         .filter_map(|(plural, group)| served.iter().find(|it| it.plural == plural && it.group == group));
-    left.map(|resource| all(resource.clone(), Some(object.name()), Detail::Metadata)).chain([discovery]).collect()
+    left.map(|resource| Interest::all(resource.clone(), Some(object.name()), Detail::Metadata))
+        .chain([Interest::discovery()])
+        .collect()
 }
 
 pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
