@@ -67,7 +67,6 @@ pub fn targets(objects: &Objects, defaults: Defaults) -> Result<Targets, Stop> {
         }
         return Ok(Targets::Manifests(manifests));
     }
-    let kinds = |list: &str| list.split(',').map(str::to_owned).collect::<Vec<_>>();
     let (labels, fields) = (selector(&objects.files.selector)?, selector(&objects.field_selector)?);
     let selects = objects.all || labels.or(fields).is_some();
     match objects.words.as_slice() {
@@ -81,19 +80,27 @@ pub fn targets(objects: &Objects, defaults: Defaults) -> Result<Targets, Stop> {
         [] => Err(Stop::usage("say which objects: KIND/NAME, KIND -l LABELS, KIND --all or -f FILE")),
         [list] if !list.contains('/') => Err(Stop::usage(format!("which {list}? Give a name, -l LABELS or --all"))),
         _ if objects.all_namespaces => Err(Stop::usage("-A takes no names; use --field-selector metadata.name=NAME")),
-        words if words.iter().any(|word| word.contains('/')) => {
-            let pair = |word: &String| match word.split_once('/') {
-                Some((kind, name)) => Ok((kind.to_owned(), name.to_owned())),
-                None => {
-                    Err(Stop::usage(format!("{word} needs its kind, as in KIND/{word}, since the others have one")))
-                }
-            };
-            words.iter().map(pair).collect::<Result<_, _>>().map(Targets::Named)
-        }
-        [list, names @ ..] => {
-            let pairs =
-                kinds(list).into_iter().flat_map(|kind| names.iter().map(move |name| (kind.clone(), name.clone())));
-            Ok(Targets::Named(pairs.collect()))
-        }
+        words => named(words).map(Targets::Named),
+    }
+}
+
+fn kinds(list: &str) -> Vec<String> {
+    list.split(',').map(str::to_owned).collect()
+}
+
+/// The kind and name in `KIND/NAME`.
+pub fn pair(word: &str) -> Result<(String, String), Stop> {
+    let pair = word.split_once('/').map(|(kind, name)| (kind.to_owned(), name.to_owned()));
+    pair.ok_or_else(|| Stop::usage(format!("{word} needs its kind, as in KIND/{word}")))
+}
+
+/// The objects in `KIND/NAME...` or `KIND[,KIND...] NAME...`.
+pub fn named(words: &[String]) -> Result<Vec<(String, String)>, Stop> {
+    match words {
+        [list, names @ ..] if !names.is_empty() && !words.iter().any(|word| word.contains('/')) => Ok(kinds(list)
+            .into_iter()
+            .flat_map(|kind| names.iter().map(move |name| (kind.clone(), name.clone())))
+            .collect()),
+        _ => words.iter().map(|word| pair(word)).collect(),
     }
 }

@@ -14,13 +14,30 @@ use crate::args::Args;
 
 #[derive(Clone, Copy)]
 enum Exit {
-    Settled = 0,
-    Failed = 1,
-    BadInput = 2,
-    NotYet = 3,
-    Unreachable = 4,
-    Interrupted = 130,
-    Terminated = 143,
+    Settled,
+    Failed,
+    BadInput,
+    NotYet,
+    Unreachable,
+    Interrupted,
+    Terminated,
+    /// That of the command that a port-forward has run.
+    OfCommand(u8),
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Settled => 0,
+            Exit::Failed => 1,
+            Exit::BadInput => 2,
+            Exit::NotYet => 3,
+            Exit::Unreachable => 4,
+            Exit::Interrupted => 130,
+            Exit::Terminated => 143,
+            Exit::OfCommand(code) => code,
+        })
+    }
 }
 
 /// What is wrong with the arguments or the input.
@@ -48,7 +65,7 @@ pub fn main(name: &'static str) -> ExitCode {
         render::input_error(&stop);
         Exit::BadInput
     });
-    ExitCode::from(exit as u8)
+    exit.into()
 }
 
 #[cfg(test)]

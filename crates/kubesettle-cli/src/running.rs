@@ -17,6 +17,16 @@ pub fn on_cluster(
     interrupt: &Interrupt,
     command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<Report, InputError>,
 ) -> Result<Exit, Stop> {
+    on_cluster_with(args, style, |_| interrupt.trigger(), command)
+}
+
+/// `on_signal` gets the exit code of each signal that comes.
+pub fn on_cluster_with(
+    args: &Args,
+    style: Style,
+    on_signal: impl Fn(Exit),
+    command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<Report, InputError>,
+) -> Result<Exit, Stop> {
     let cluster = Cluster::new(&args.connection.options()).map_err(|error| error.to_string());
     let namespace = args.connection.namespace().or(cluster.as_ref().ok().map(|it| it.default_namespace().to_owned()));
     let printer = RefCell::new(Printer::new(&namespace.unwrap_or_default(), style, &args.reporting, true)?);
@@ -24,7 +34,7 @@ pub fn on_cluster(
     let (report, signal) = match (cluster, runtime.map_err(|error| format!("cannot set up the network: {error}"))) {
         (Ok(cluster), Ok(runtime)) => {
             let ending =
-                runtime.block_on(attend(&printer, interrupt, async |progress| command(&cluster, progress).await));
+                runtime.block_on(attend(&printer, on_signal, async |progress| command(&cluster, progress).await));
             // A name lookup that hangs would otherwise hold the process past its deadline.
             runtime.shutdown_background();
             ending
@@ -38,21 +48,22 @@ pub fn on_cluster(
 /// Also gives the exit code of the signal that came, if one did.
 async fn attend<T>(
     printer: &RefCell<Printer>,
-    interrupt: &Interrupt,
+    on_signal: impl Fn(Exit),
     command: impl AsyncFnOnce(&dyn Fn(Update)) -> T,
 ) -> (T, Option<Exit>) {
     let (began, period) = (Instant::now(), printer.borrow().tick_period());
     let progress = |update| printer.borrow_mut().progress(began.elapsed(), &update);
-    let (mut command, mut signal, mut received) = (pin!(command(&progress)), pin!(signal()), None);
+    let (mut command, mut next_signal, mut received) = (pin!(command(&progress)), pin!(signal()), None);
     let mut ticks = interval_at(began + period, period);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         // The signals come first, so that they are caught before anything is written.
         tokio::select! {
             biased;
-            exit = &mut signal, if received.is_none() => {
-                received = Some(exit);
-                interrupt.trigger();
+            exit = &mut next_signal => {
+                received.get_or_insert(exit);
+                on_signal(exit);
+                next_signal.set(signal());
             }
             result = &mut command => return (result, received),
             _ = ticks.tick() => printer.borrow_mut().tick(began.elapsed()),

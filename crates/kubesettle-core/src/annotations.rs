@@ -34,6 +34,12 @@ pub struct AnnotationError {
     message: String,
 }
 
+impl AnnotationError {
+    pub(crate) fn new(key: &'static str, message: String) -> Self {
+        Self { key, message }
+    }
+}
+
 /// The writes after which an object is not waited for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Skips {

@@ -12,11 +12,13 @@ mod finding;
 #[cfg(test)]
 mod fixtures;
 mod jsonpath;
+mod ordering;
 mod recording;
 mod redaction;
 mod report;
 mod report_json;
 mod rules;
+mod step;
 mod time;
 mod tracker;
 mod views;
@@ -24,31 +26,44 @@ mod warning;
 
 pub use api::reference::ObjectRef;
 pub use command::request::Cascade;
+pub use command::swap::pace::{Allowance, SwapStrategy};
 pub use condition::Condition;
 pub use criteria::{Criteria, Strictness};
 pub use finding::{Cause, Finding, Logs};
 pub use jsonpath::SyntaxError;
+pub use ordering::cues::HelmEvent;
 pub use report::{Basis, Change, Location, ObjectReport, Outcome, Report, State, Update};
+pub use step::{StepReport, StepStatus};
 pub use warning::{UnknownWarning, Warning, WarningName};
 
 /// What kubesettle's own crates share. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::annotations::{ARGO_HOOK, Directives, HELM_HOOK, SKIP_WAIT, WAIT_FOR};
+    pub use crate::annotations::{Directives, SKIP_WAIT, WAIT_FOR};
     pub use crate::api::labels::{Selector, SelectorError};
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::Ownership;
-    pub use crate::api::resource::{DISCOVERY, Resource, WELL_KNOWN};
-    pub use crate::command::apply::Planned;
+    pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN};
+    pub use crate::command::apply::planned::{Planned, RUN};
     pub use crate::command::delete::DeleteSettings;
-    pub use crate::command::request::{Applied, ApplyRequest, DeleteRequest, Reply, Request, RequestId};
+    pub use crate::command::forward::{RemotePort, Route, Routes};
+    pub use crate::command::plan::state::{StoredPlan, state_name};
+    pub use crate::command::plan::{Keeping, Outline, Step};
+    pub use crate::command::request::{
+        Applied, ApplyRequest, DeleteRequest, PlainRequest, Reply, Request, RequestId, Verb,
+    };
+    pub use crate::command::scale::ScaleOrder;
+    pub use crate::command::swap::{SWAP, SwapOrder};
     pub use crate::command::task::Task;
     pub use crate::command::{Input, Output, Run, Settings};
     pub use crate::finding::{PodLine, Standing};
     pub use crate::jsonpath::Template;
+    pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, RECREATE, WAVE};
+    pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};
     pub use crate::recording::{Recorder, Recording, RecordingError};
     pub use crate::redaction::Redactor;
     pub use crate::rules::{counted, named};
+    pub use crate::step::ON_FAILURE;
     pub use crate::time::{Moment, Now};
     pub use crate::tracker::Effect;
     pub use crate::tracker::goal::Goal;

@@ -119,14 +119,15 @@ impl Redactor {
         }
     }
 
-    fn hide(&self, text: &mut String) {
+    /// Hides the values in this text.
+    pub fn hide(&self, text: &mut String) {
         self.replace(text, &mut |_| MARK.to_owned());
     }
 
     /// Hides the values in all of its texts.
     pub fn clean_update(&self, update: &mut Update) {
         match update {
-            Update::Written(..) | Update::Unselected(_) => {}
+            Update::Written(..) | Update::Unselected(_) | Update::Step(_) | Update::Listening(_) => {}
             Update::Judged(report) => self.clean_object(report),
             Update::Notice(_, text) => self.hide(text),
             Update::Diagnosed(_, findings) => findings.iter_mut().for_each(|finding| self.clean_finding(finding)),

@@ -1,6 +1,7 @@
 //! What a command tells its caller, while it runs and when it ends.
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use serde_json::Value;
 
 use crate::api::object::Object;
 use crate::finding::PodLine;
-use crate::{Finding, Logs, ObjectRef, Warning};
+use crate::{Finding, Logs, ObjectRef, StepReport, Warning};
 
 /// Where an object stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +82,10 @@ pub enum Change {
     Unchanged,
     /// It has been asked to go.
     Deleted,
+    /// It was deleted and created again.
+    Recreated,
+    /// Its number of replicas was changed.
+    Scaled,
 }
 
 impl fmt::Display for Change {
@@ -90,6 +95,8 @@ impl fmt::Display for Change {
             Self::Configured => "configured",
             Self::Unchanged => "unchanged",
             Self::Deleted => "deleted",
+            Self::Recreated => "recreated",
+            Self::Scaled => "scaled",
         })
     }
 }
@@ -194,6 +201,10 @@ pub struct Report {
     pub cause: Option<String>,
     /// Each object, in the order given.
     pub objects: Vec<ObjectReport>,
+    /// The name of the plan, if the command ran one.
+    pub plan: Option<String>,
+    /// The steps of a plan or a Zarf package, in the order given.
+    pub steps: Vec<StepReport>,
     /// How long the command took.
     pub elapsed: Duration,
 }
@@ -202,7 +213,14 @@ impl Report {
     /// The report of a command that ended before it knew its objects.
     #[doc(hidden)]
     pub fn without_objects(outcome: Outcome, cause: String) -> Self {
-        Self { outcome, cause: Some(cause), objects: Vec::new(), elapsed: Duration::ZERO }
+        Self {
+            outcome,
+            cause: Some(cause),
+            objects: Vec::new(),
+            plan: None,
+            steps: Vec::new(),
+            elapsed: Duration::ZERO,
+        }
     }
 }
 
@@ -222,6 +240,10 @@ pub enum Update {
     Logged(ObjectRef, Logs),
     /// An object is no longer among those selected, and will not be in the report.
     Unselected(ObjectRef),
+    /// A step of a plan began or ended.
+    Step(StepReport),
+    /// A port-forward listens on each of these addresses, for the pod's port beside it. They are in the order asked for.
+    Listening(Vec<(SocketAddr, u16)>),
     /// The pods of an unsettled object changed.
     #[doc(hidden)]
     Pods(ObjectRef, Vec<PodLine>),

@@ -2,12 +2,13 @@
 //!
 //! The published schemas are made from these types, so the comments on them are written for their readers.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Finding, Logs, ObjectRef, ObjectReport, Report, Update};
+use crate::{Finding, Logs, ObjectRef, ObjectReport, Report, StepReport, Update};
 
 impl Report {
     /// The report as `-o json` prints it.
@@ -38,6 +39,12 @@ impl Update {
             }
             Self::Logged(object, logs) => Line::Logged { seconds, object: object.into(), logs: logs.into() },
             Self::Unselected(object) => Line::Unselected { seconds, object: object.into() },
+            Self::Step(step) => Line::Step { seconds, step: step.into() },
+            Self::Listening(ports) => {
+                let port =
+                    |(address, remote): &(SocketAddr, u16)| PortJson { address: address.to_string(), remote: *remote };
+                Line::Listening { seconds, ports: ports.iter().map(port).collect() }
+            }
             Self::Pods(..) => return None,
         };
         serde_json::to_value(line).ok()
@@ -65,6 +72,10 @@ enum Line<'a> {
     Unselected { seconds: f64, object: Identity<'a> },
     /// A retry, a warning from the server or the like.
     Notice { seconds: f64, object: Option<Identity<'a>>, message: &'a str },
+    /// A step of a plan began or ended.
+    Step { seconds: f64, step: StepJson<'a> },
+    /// A port-forward has begun to accept connections.
+    Listening { seconds: f64, ports: Vec<PortJson> },
     /// The last line.
     Report(ReportJson<'a>),
 }
@@ -82,6 +93,32 @@ struct ReportJson<'a> {
     /// How long the command took.
     seconds: f64,
     objects: Vec<ObjectJson<'a>>,
+    /// The name of the plan. Other commands leave it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan: Option<&'a str>,
+    /// The steps of a plan or a Zarf package. Other commands leave it out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<StepJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Step"))]
+struct StepJson<'a> {
+    /// `onFailure` for the steps that run when the plan fails.
+    phase: &'a str,
+    name: &'a str,
+    /// `PENDING`, `IN_PROGRESS`, `COMPLETE`, `ERROR` or `FATAL_ERROR`.
+    status: String,
+    message: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Port"))]
+struct PortJson {
+    /// Such as `127.0.0.1:8080`.
+    address: String,
+    /// The pod's port.
+    remote: u16,
 }
 
 #[derive(Serialize)]
@@ -112,7 +149,7 @@ struct ObjectJson<'a> {
     warnings: Vec<WarningJson<'a>>,
     /// Why it has not settled, with the gravest cause first.
     findings: Vec<FindingJson<'a>>,
-    /// `created`, `configured`, `unchanged` or `deleted`, if a write was accepted.
+    /// `created`, `configured`, `unchanged`, `recreated`, `scaled` or `deleted`, if a write was accepted.
     change: Option<String>,
     location: Option<LocationJson<'a>>,
 }
@@ -156,9 +193,23 @@ struct LogsJson<'a> {
 }
 
 impl<'a> From<&'a Report> for ReportJson<'a> {
-    fn from(Report { outcome, cause, objects, elapsed }: &'a Report) -> Self {
-        let objects = objects.iter().map(Into::into).collect();
-        Self { version: 1, outcome: outcome.to_string(), cause: cause.as_deref(), seconds: seconds(*elapsed), objects }
+    fn from(Report { outcome, cause, objects, plan, steps, elapsed }: &'a Report) -> Self {
+        let (objects, steps) = (objects.iter().map(Into::into).collect(), steps.iter().map(Into::into).collect());
+        Self {
+            version: 1,
+            outcome: outcome.to_string(),
+            cause: cause.as_deref(),
+            seconds: seconds(*elapsed),
+            objects,
+            plan: plan.as_deref(),
+            steps,
+        }
+    }
+}
+
+impl<'a> From<&'a StepReport> for StepJson<'a> {
+    fn from(StepReport { phase, name, status, message }: &'a StepReport) -> Self {
+        Self { phase, name, status: status.to_string(), message: message.as_deref() }
     }
 }
 

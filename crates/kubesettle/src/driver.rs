@@ -1,26 +1,23 @@
 //! The one loop that runs every command: it carries out what the core asks for, and tells it what happened.
 
-use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
-use kubesettle_core::internal::{
-    Effect, Input, Interest, LogRequest, Moment, Now, Output, Recorder, Redactor, Request, RequestId, Run, Settings,
-    StreamId, Task,
-};
-use tokio::sync::Semaphore;
+use kubesettle_core::internal::{Effect, Input, Moment, Now, Output, Recorder, Redactor, Run, Settings, Task};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep};
 
 use crate::api::{Discovery, Halt, Transport, Trouble};
 use crate::recording::Tape;
-use crate::resolve::Setback;
-use crate::{InputError, Interrupt, Outcome, RecordOptions, Report, Update, WaitOptions, logs, stream, write};
+use crate::resolve::{Resolver, Setback};
+use crate::script::Script;
+use crate::tasks::Tasks;
+use crate::tunnel::Entrance;
+use crate::{InputError, Interrupt, Outcome, RecordOptions, Report, Update, WaitOptions};
 
 /// Inputs that are waiting are taken together, up to this many, and judged once.
 const BATCH: usize = 4096;
-const MOST_LOG_TAILS_AT_ONCE: usize = 8;
 
 pub struct Driver {
     transport: Arc<Transport>,
@@ -30,9 +27,21 @@ pub struct Driver {
     /// The one that goes without saying.
     namespace: String,
     /// All that the caller is told passes through it.
-    redactor: Arc<Redactor>,
+    pub redactor: Arc<Redactor>,
+    /// What the caller is told first.
+    pub notes: Vec<String>,
+    /// For a port-forward.
+    pub entrance: Option<Entrance>,
+    script: Option<(Arc<Script>, Resolver)>,
     began: Instant,
     troubles: (UnboundedSender<Trouble>, UnboundedReceiver<Trouble>),
+}
+
+/// The result of what is read before a command begins.
+pub enum Opening<T> {
+    Ready(T),
+    /// The command ends before it has begun.
+    Ended(Report),
 }
 
 impl Driver {
@@ -51,6 +60,9 @@ impl Driver {
             record: options.record.clone(),
             namespace: namespace.to_owned(),
             redactor: Arc::new(redactor),
+            notes: Vec::new(),
+            entrance: None,
+            script: None,
             began: Instant::now(),
             troubles: unbounded_channel(),
         }
@@ -58,6 +70,11 @@ impl Driver {
 
     pub fn discovery(&self) -> Discovery {
         Discovery::new(self.transport.clone(), self.troubles.0.clone())
+    }
+
+    /// Makes it ready for a plan with these steps, whose own limits can change the timeout.
+    pub fn follow(&mut self, script: Arc<Script>, resolver: Resolver, timeout: Duration) {
+        (self.script, self.settings.deadline) = (Some((script, resolver)), Moment(timeout));
     }
 
     /// Works out the task, which may need discovery, and runs it. One deadline covers both.
@@ -71,25 +88,41 @@ impl Driver {
             redactor.clean_update(&mut update);
             on_update(update);
         };
-        let mut report = match self.prepare(task, &mut on_update).await {
-            Ok(task) => {
+        self.notes.drain(..).for_each(|note| on_update(Update::Notice(None, note)));
+        match self.open(task, &mut on_update).await? {
+            Opening::Ready(task) => {
                 let tape = self.begin_recording(&task)?;
-                self.drive(task, tape, &mut on_update).await
+                Ok(self.finish(self.drive(task, tape, &mut on_update).await))
             }
-            Err(Setback::Input(error)) => return Err(error),
+            Opening::Ended(report) => Ok(report),
+        }
+    }
+
+    /// Awaits what the command needs in order to begin, within its deadline.
+    pub async fn open<T>(
+        &mut self,
+        work: impl Future<Output = Result<T, Setback>>,
+        on_update: &mut impl FnMut(Update),
+    ) -> Result<Opening<T>, InputError> {
+        match self.prepare(work, on_update).await {
+            Ok(ready) => Ok(Opening::Ready(ready)),
+            Err(Setback::Input(error) | Setback::UnknownKind(error)) => Err(error),
             Err(Setback::Cluster(Halt(outcome, cause))) => {
                 let mut report = Report::without_objects(outcome, cause);
                 report.elapsed = self.began.elapsed();
-                report
+                Ok(Opening::Ended(self.finish(report)))
             }
-        };
+        }
+    }
+
+    fn finish(&self, mut report: Report) -> Report {
         let ran_out =
             report.outcome == Outcome::TimedOut || report.outcome == Outcome::Unreachable && report.cause.is_none();
         if let Some(silence) = self.transport.never_reached().filter(|_| ran_out) {
             (report.outcome, report.cause) = (Outcome::Unreachable, Some(silence));
         }
-        redactor.clean_report(&mut report);
-        Ok(report)
+        self.redactor.clean_report(&mut report);
+        report
     }
 
     fn begin_recording(&self, task: &Task) -> Result<Option<Tape>, InputError> {
@@ -98,11 +131,11 @@ impl Driver {
         Tape::create(path, recorder).map(Some)
     }
 
-    async fn prepare(
+    async fn prepare<T>(
         &mut self,
-        task: impl Future<Output = Result<Task, Setback>>,
+        task: impl Future<Output = Result<T, Setback>>,
         on_update: &mut impl FnMut(Update),
-    ) -> Result<Task, Setback> {
+    ) -> Result<T, Setback> {
         let (mut task, mut expiry) = (pin!(task), pin!(self.sleep_until(self.settings.deadline)));
         let mut cause = "the server has not said which kinds it serves".to_owned();
         loop {
@@ -123,13 +156,19 @@ impl Driver {
         let watches = !task.looks_once();
         let mut run = Run::new(task, self.settings.clone());
         let (inbox, mut arrivals) = unbounded_channel();
-        let (all, streams, log_tails) =
-            (JoinSet::new(), HashMap::new(), Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE)));
-        let mut tasks = Tasks { transport: &self.transport, inbox, all, streams, log_tails };
-        let mut inputs = Vec::new();
+        let (mut tasks, (news, mut from_tunnel)) = (Tasks::new(self.transport.clone(), inbox), unbounded_channel());
+        tasks.script.clone_from(&self.script);
+        if let Some(entrance) = self.entrance.clone() {
+            tasks.listen(entrance, news);
+        }
+        let (mut inputs, mut is_interrupted) = (Vec::new(), false);
         loop {
             let now = Now { moment: Moment(self.began.elapsed()), server: self.transport.server_time() };
-            inputs.extend(self.interrupt.is_triggered().then(|| Input::Halted(Outcome::Interrupted, String::new())));
+            // A plan goes on for a moment, to save its state.
+            if !is_interrupted && self.interrupt.is_triggered() {
+                inputs.push(Input::Halted(Outcome::Interrupted, String::new()));
+                is_interrupted = true;
+            }
             for input in inputs.drain(..) {
                 tape.iter_mut().for_each(|tape| tape.input(&input));
                 run.handle(input, now);
@@ -148,6 +187,9 @@ impl Driver {
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
                     Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(id, request),
                     Output::Send(id, request) => tasks.send(id, *request),
+                    Output::Cancel(id) => tasks.cancel(id),
+                    Output::Permit(until) => tasks.permit.send_modify(|it| *it = self.began.checked_add(until.0)),
+                    Output::Route(routes) => drop(tasks.routes.send_replace(routes)),
                 }
             }
             if let Some(report) = report {
@@ -156,67 +198,13 @@ impl Driver {
             tokio::select! {
                 _ = arrivals.recv_many(&mut inputs, BATCH) => {}
                 () = self.sleep_until(run.next_wake()) => {}
-                () = self.interrupt.triggered() => {}
+                () = self.interrupt.triggered(), if !is_interrupted => {}
+                Some(update) = from_tunnel.recv() => on_update(update),
             }
         }
     }
 
     fn sleep_until(&self, moment: Moment) -> tokio::time::Sleep {
         sleep(moment.0.saturating_sub(self.began.elapsed()))
-    }
-}
-
-/// The streams and requests under way. Dropping this stops them.
-struct Tasks<'a> {
-    transport: &'a Arc<Transport>,
-    inbox: UnboundedSender<Input>,
-    all: JoinSet<()>,
-    streams: HashMap<StreamId, AbortHandle>,
-    log_tails: Arc<Semaphore>,
-}
-
-// A send to the inbox fails only once the command has ended, when nobody needs the news.
-impl Tasks<'_> {
-    fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
-        let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
-        let observe = move |observation| drop(inbox.send(Input::Observed(id, observation)));
-        let task = self.spawn(async move { stream::follow(&transport, &interest, watches, observe).await });
-        self.streams.insert(id, task);
-    }
-
-    fn close(&mut self, id: StreamId) {
-        if let Some(task) = self.streams.remove(&id) {
-            task.abort();
-        }
-    }
-
-    fn read_log(&mut self, id: StreamId, request: LogRequest) {
-        let (transport, inbox, tails) = (self.transport.clone(), self.inbox.clone(), self.log_tails.clone());
-        self.spawn(async move {
-            let _turn = if request.follow { None } else { tails.acquire().await.ok() };
-            logs::read(&transport, &request, |news| drop(inbox.send(Input::Logged(id, news)))).await;
-            Ok(())
-        });
-    }
-
-    fn send(&mut self, id: RequestId, request: Request) {
-        let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
-        let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
-        self.spawn(async move {
-            match request {
-                Request::Apply(apply) => Ok(write::apply(&transport, apply, reply).await?),
-                Request::Delete(delete) => Ok(write::delete(&transport, delete, reply).await?),
-            }
-        });
-    }
-
-    fn spawn(&mut self, work: impl Future<Output = Result<(), Halt>> + Send + 'static) -> AbortHandle {
-        while self.all.try_join_next().is_some() {}
-        let inbox = self.inbox.clone();
-        self.all.spawn(async move {
-            if let Err(Halt(outcome, reason)) = work.await {
-                drop(inbox.send(Input::Halted(outcome, reason)));
-            }
-        })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use kubesettle_core::internal::Redactor;
+
 use crate::Location;
 
 /// The manifests or the arguments are faulty. Nothing was written.
@@ -21,6 +23,16 @@ impl InputError {
 
     pub(crate) fn at(location: Location, message: impl Into<String>) -> Self {
         Self { location: Some(location), message: message.into() }
+    }
+
+    /// Gives it a place, unless it has one.
+    pub(crate) fn or_at(self, location: &Location) -> Self {
+        Self { location: self.location.or_else(|| Some(location.clone())), ..self }
+    }
+
+    pub(crate) fn redacted(mut self, redactor: &Redactor) -> Self {
+        redactor.hide(&mut self.message);
+        self
     }
 }
 

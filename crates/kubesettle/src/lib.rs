@@ -18,6 +18,7 @@
 mod api;
 mod cluster;
 mod connect;
+mod digest;
 mod driver;
 mod duration;
 mod error;
@@ -25,29 +26,41 @@ mod interrupt;
 mod logs;
 mod manifest;
 mod options;
+mod plan;
 mod recording;
 mod resolve;
 mod saved;
+mod script;
 mod spelling;
 mod stream;
+mod tasks;
+mod tunnel;
 mod write;
+mod zarf;
 
 pub use cluster::Cluster;
 pub use connect::ConnectOptions;
 pub use error::{ConnectError, InputError};
 pub use interrupt::Interrupt;
 pub use kubesettle_core::{
-    Basis, Cascade, Cause, Change, Condition, Criteria, Finding, Location, Logs, ObjectRef, ObjectReport, Outcome,
-    Report, State, Strictness, SyntaxError, UnknownWarning, Update, Warning, WarningName,
+    Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Finding, HelmEvent, Location, Logs, ObjectRef,
+    ObjectReport, Outcome, Report, State, StepReport, StepStatus, Strictness, SwapStrategy, SyntaxError,
+    UnknownWarning, Update, Warning, WarningName,
 };
 pub use manifest::Manifests;
-pub use options::{ApplyOptions, DeleteOptions, Selection, Targets, WaitOptions};
+pub use options::{
+    ApplyOptions, DeleteOptions, ForwardOptions, PlanOptions, ScaleOptions, Selection, SwapOptions, Targets,
+    WaitOptions,
+};
+pub use plan::Plan;
 pub use recording::{RecordOptions, Recording};
+pub use tunnel::PortMapping;
+pub use zarf::ZarfChecks;
 
 /// What the command-line crate shares with this one. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use kubesettle_core::internal::{PodLine, Standing, Task, Template, counted, named};
+    pub use kubesettle_core::internal::{ON_FAILURE, PodLine, Standing, Task, Template, counted, named};
 
     pub use crate::duration::parse_duration;
 }

@@ -1,10 +1,15 @@
 //! What a caller can choose.
 
+use std::net::IpAddr;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use kubesettle_core::internal::Goal;
+use kubesettle_core::internal::{Goal, Ownership};
 
-use crate::{Cascade, Condition, Criteria, InputError, Interrupt, Manifests, RecordOptions};
+use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, Manifests, RecordOptions, SwapStrategy};
+
+pub(crate) const FIELD_MANAGER: &str = "kubesettle";
+const RESTORE_LIMIT: Duration = Duration::from_secs(300);
 
 /// How to wait.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +52,18 @@ pub struct ApplyOptions {
     pub take_over: Vec<String>,
     /// Whether to take a field from any manager that it conflicts with.
     pub force_conflicts: bool,
+    /// Which of Helm's hooks to run. It is needed if any is for only one of the two events.
+    pub helm_event: Option<HelmEvent>,
+}
+
+impl ApplyOptions {
+    pub(crate) fn ownership(&self) -> Result<Ownership, InputError> {
+        let manager = self.field_manager.clone();
+        if manager.is_empty() || manager.len() > 128 || manager.contains(char::is_control) {
+            return Err(InputError::new("a field manager's name must have 1 to 128 printable characters"));
+        }
+        Ok(Ownership { manager, take_over: self.take_over.clone(), force: self.force_conflicts })
+    }
 }
 
 impl Default for ApplyOptions {
@@ -54,9 +71,10 @@ impl Default for ApplyOptions {
         Self {
             wait: WaitOptions::default(),
             dry_run: false,
-            field_manager: "kubesettle".to_owned(),
+            field_manager: FIELD_MANAGER.to_owned(),
             take_over: Vec::new(),
             force_conflicts: false,
+            helm_event: None,
         }
     }
 }
@@ -79,6 +97,85 @@ pub struct DeleteOptions {
     pub no_wait: bool,
 }
 
+/// How to scale.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ScaleOptions {
+    /// How to wait afterwards.
+    pub wait: WaitOptions,
+    /// The number to set.
+    pub replicas: u32,
+    /// The number that each object must have now.
+    pub current_replicas: Option<u32>,
+    /// The `resourceVersion` that the object must have now.
+    pub resource_version: Option<String>,
+}
+
+impl ScaleOptions {
+    /// To this many replicas, whatever there are now.
+    pub fn new(replicas: u32) -> Self {
+        Self { wait: WaitOptions::default(), replicas, current_replicas: None, resource_version: None }
+    }
+}
+
+/// How to swap.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SwapOptions {
+    /// How to wait for each step.
+    pub wait: WaitOptions,
+    /// How the replicas move.
+    pub strategy: SwapStrategy,
+    /// How many the new workload is to end with. By default, what the old one had when the swap first began.
+    pub replicas: Option<u32>,
+    /// Whether to go ahead although an autoscaler manages a workload, a scale-down would delete its volumes, or its pods
+    /// cannot be seen.
+    pub force: bool,
+    /// The time for restoring the old workload after a failure, which is 5 minutes by default. `None` leaves it as it is.
+    pub restore_within: Option<Duration>,
+}
+
+impl SwapOptions {
+    /// With this strategy.
+    pub fn new(strategy: SwapStrategy) -> Self {
+        Self {
+            wait: WaitOptions::default(),
+            strategy,
+            replicas: None,
+            force: false,
+            restore_within: Some(RESTORE_LIMIT),
+        }
+    }
+}
+
+/// How to run a plan.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PlanOptions {
+    /// How its steps write and wait. The timeout is for the whole plan, but for its `onFailure` steps.
+    pub apply: ApplyOptions,
+    /// Names and values. A secret parameter cannot be among them.
+    pub parameters: Vec<(String, String)>,
+    /// Names, and the files that hold their values.
+    pub parameter_files: Vec<(String, PathBuf)>,
+    /// Whether a parameter that is not given goes back to its default, in place of keeping its value from the last run.
+    pub resets_parameters: bool,
+    /// Whether every step runs anew, as if the plan had never run.
+    pub restarts: bool,
+    /// Where its ConfigMap and Lease are, if not in the namespace of its objects.
+    pub state_namespace: Option<String>,
+}
+
+/// How to forward ports.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ForwardOptions {
+    /// How to wait for a pod.
+    pub wait: WaitOptions,
+    /// The addresses to listen on. With none, it listens on loopback.
+    pub addresses: Vec<IpAddr>,
+}
+
 /// The objects of a command. Kinds are spelled as for kubectl: `deploy`, `deployments.apps`, `Deployment`, `all`.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -94,6 +191,11 @@ pub enum Targets {
 impl Targets {
     pub(crate) fn manifests(&self) -> Option<&Manifests> {
         if let Self::Manifests(manifests) = self { Some(manifests) } else { None }
+    }
+
+    /// One for each manifest that is left out.
+    pub(crate) fn notes(&self) -> Result<Vec<String>, InputError> {
+        Ok(self.manifests().map(Manifests::to_find).transpose()?.map(|picked| picked.notes).unwrap_or_default())
     }
 }
 

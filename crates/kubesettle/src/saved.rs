@@ -10,7 +10,7 @@ use kubesettle_core::internal::{
 };
 use serde_json::Value;
 
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, redactor};
 use crate::{InputError, Manifests, Report, WaitOptions};
 
 impl Manifests {
@@ -34,6 +34,12 @@ impl Manifests {
             let mut target = TargetSpec::named(resource.clone(), namespace, &manifest.name);
             (target.goal, target.location) = (goal.clone(), Some(manifest.location.clone()));
             check_kind(manifest, &resource)?;
+            if manifest.is_nameless {
+                return Err(InputError::at(
+                    manifest.location.clone(),
+                    format!("this {} has no metadata.name", manifest.kind),
+                ));
+            }
             let first = firsts.entry(target.reference()).or_insert(manifest);
             if first.body != manifest.body {
                 return Err(manifest.differs_from(&first.location, &target.reference()));
@@ -49,7 +55,7 @@ impl Manifests {
         loop {
             let (outputs, report) = run.advance(now);
             if let Some(mut report) = report {
-                self.redactor().clean_report(&mut report);
+                redactor([self], []).clean_report(&mut report);
                 return Ok(report);
             }
             if outputs.is_empty() {

@@ -1,8 +1,10 @@
 //! The command line.
 
 mod connection;
+mod help;
 mod objects;
 mod reporting;
+mod sequences;
 mod values;
 
 use std::path::PathBuf;
@@ -15,56 +17,12 @@ use kubesettle::internal::parse_duration;
 use kubesettle::{ApplyOptions, WarningName};
 pub use objects::{Files, Objects};
 pub use reporting::Reporting;
+pub use sequences::{PortForward, Run, Scale, StrategyName, Swap};
 pub use values::{CascadeMode, DryRun, Format, Timeout};
-
-const EXIT_CODES: &str = "\
-Exit codes:
-  0  settled
-  1  failed: a write was refused, or an object cannot settle
-  2  bad arguments or input; nothing was written
-  3  timed out, or not settled yet (1 for `wait --for` and `rollout status`, as in kubectl)
-  4  cannot reach, log in to or read the cluster
-  130, 143  interrupted; the report so far is printed";
-
-const APPLY_EXAMPLES: &str = "\
-Examples:
-  kubesettle apply -f app.yaml
-  kubesettle apply -k overlays/prod -n shop --timeout 5m
-  helm template shop ./chart | kubesettle apply -f - --take-over helm";
-
-const WAIT_EXAMPLES: &str = "\
-Examples:
-  kubesettle wait deployment/web service/web
-  kubesettle wait deployments,statefulsets -l app=shop
-  kubesettle wait -f app.yaml --stable-for 30s
-  kubesettle wait --for condition=Ready --for 'jsonpath={.status.url}' database/main
-  kubesettle wait --for delete pods -l app=old";
-
-const STATUS_EXAMPLES: &str = "\
-Examples:
-  kubesettle status deployments,services
-  kubesettle status -f app.yaml -o json
-  kubectl get all -o yaml | kubesettle status --local -f -";
-
-const DELETE_EXAMPLES: &str = "\
-Examples:
-  kubesettle delete -f app.yaml
-  kubesettle delete namespace/preview-42 --timeout 2m
-  kubesettle delete jobs -l app=shop --dry-run=server";
-
-const ROLLOUT_EXAMPLES: &str = "\
-Examples:
-  kubesettle rollout status deployment/web --timeout 5m
-  kubesettle rollout status statefulsets -l app=shop";
-
-const REPLAY_EXAMPLES: &str = "\
-Examples:
-  kubesettle apply -f app.yaml --record deploy.jsonl
-  kubesettle replay deploy.jsonl -o json";
 
 /// Applies Kubernetes objects and waits until they have truly settled.
 #[derive(Parser)]
-#[command(name = "kubesettle", version, after_help = EXIT_CODES, args_override_self = true)]
+#[command(name = "kubesettle", version, after_help = help::EXIT_CODES, args_override_self = true)]
 pub struct Args {
     #[command(subcommand)]
     pub action: Action,
@@ -79,22 +37,34 @@ pub struct Args {
 #[derive(Subcommand)]
 pub enum Action {
     /// Write objects with a server-side apply, and wait until they have settled
-    #[command(after_help = APPLY_EXAMPLES)]
+    #[command(after_help = help::APPLY_EXAMPLES)]
     Apply(Apply),
     /// Wait until objects have settled; with --for, a drop-in for `kubectl wait`
-    #[command(after_help = WAIT_EXAMPLES)]
-    Wait(Look),
+    #[command(after_help = help::WAIT_EXAMPLES)]
+    Wait(Wait),
     /// Say where objects stand now, without waiting
-    #[command(after_help = STATUS_EXAMPLES)]
+    #[command(after_help = help::STATUS_EXAMPLES)]
     Status(Look),
     /// Delete objects, and wait until they and their pods are gone
-    #[command(after_help = DELETE_EXAMPLES)]
+    #[command(after_help = help::DELETE_EXAMPLES)]
     Delete(Delete),
     /// A drop-in for `kubectl rollout status`
     #[command(subcommand)]
     Rollout(Rollout),
+    /// Set the replicas of a workload, and wait until it has them
+    #[command(after_help = help::SCALE_EXAMPLES)]
+    Scale(Scale),
+    /// Move the replicas of one workload to another, and back if that fails
+    #[command(after_help = help::SWAP_EXAMPLES)]
+    Swap(Swap),
+    /// Run the phases and steps of a plan, or go on with one that was stopped
+    #[command(after_help = help::RUN_EXAMPLES)]
+    Run(Run),
+    /// Forward local ports to a ready pod, and move on when that pod goes
+    #[command(after_help = help::FORWARD_EXAMPLES)]
+    PortForward(PortForward),
     /// Judge again, with no cluster, a command that was saved with --record
-    #[command(after_help = REPLAY_EXAMPLES)]
+    #[command(after_help = help::REPLAY_EXAMPLES)]
     Replay {
         /// The recording
         file: PathBuf,
@@ -104,7 +74,7 @@ pub enum Action {
 #[derive(Subcommand)]
 pub enum Rollout {
     /// Wait until a Deployment, DaemonSet or StatefulSet has rolled out
-    #[command(after_help = ROLLOUT_EXAMPLES)]
+    #[command(after_help = help::ROLLOUT_EXAMPLES)]
     Status(RolloutStatus),
 }
 
@@ -117,6 +87,18 @@ pub struct Apply {
     #[arg(long, value_name = "MODE")]
     pub dry_run: Option<ServerDryRun>,
 
+    #[command(flatten)]
+    pub writing: Writing,
+
+    #[command(flatten)]
+    pub conditions: Conditions,
+
+    #[command(flatten)]
+    pub settling: Settling,
+}
+
+#[derive(clap::Args)]
+pub struct Writing {
     /// The field manager to write as
     #[arg(long, value_name = "NAME", default_value_t = ApplyOptions::default().field_manager)]
     pub field_manager: String,
@@ -129,11 +111,29 @@ pub struct Apply {
     #[arg(long)]
     pub force_conflicts: bool,
 
-    #[command(flatten)]
-    pub conditions: Conditions,
+    /// Which of Helm's hooks to run; needed if any is for only one of the two
+    #[arg(long, value_name = "EVENT")]
+    pub helm_event: Option<HelmEventName>,
+}
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum HelmEventName {
+    Install,
+    Upgrade,
+}
+
+#[derive(clap::Args)]
+pub struct Wait {
     #[command(flatten)]
-    pub settling: Settling,
+    pub look: Look,
+
+    /// Wait for the health checks and cluster waits of this zarf.yaml
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize"])]
+    pub zarf: Option<PathBuf>,
+
+    /// With --zarf, only for this component; repeatable
+    #[arg(long, alias = "components", value_name = "NAME", value_delimiter = ',', requires = "zarf")]
+    pub component: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -282,11 +282,14 @@ impl Action {
     pub fn inputs(&self) -> &[PathBuf] {
         match self {
             Self::Apply(Apply { files, .. }) => &files.paths,
-            Self::Wait(Look { objects, .. })
+            Self::Wait(Wait { zarf: Some(file), .. }) | Self::Run(Run { plan: file, .. }) | Self::Replay { file } => {
+                std::slice::from_ref(file)
+            }
+            Self::Wait(Wait { look: Look { objects, .. }, .. })
             | Self::Status(Look { objects, .. })
             | Self::Delete(Delete { objects, .. })
             | Self::Rollout(Rollout::Status(RolloutStatus { objects, .. })) => &objects.files.paths,
-            Self::Replay { file } => std::slice::from_ref(file),
+            Self::Scale(_) | Self::Swap(_) | Self::PortForward(_) => &[],
         }
     }
 }
@@ -331,8 +334,9 @@ mod tests {
 
     #[test]
     fn strict_takes_names_only_after_an_equals_sign() {
-        let strict =
-            |line: &str| if let Action::Wait(wait) = parse(line)? { Some(wait.settling.limits.strict) } else { None };
+        let strict = |line: &str| {
+            if let Action::Wait(wait) = parse(line)? { Some(wait.look.settling.limits.strict) } else { None }
+        };
         assert_eq!(strict("k wait a/b"), Some(None));
         assert_eq!(strict("k wait --strict a/b"), Some(Some(vec![])));
         assert_eq!(

@@ -8,7 +8,7 @@ use kubesettle::{Finding, ObjectRef, ObjectReport, State, Update};
 
 use super::board::{Board, Row};
 use super::text::seconds;
-use super::{Names, failure};
+use super::{Names, failure, steps};
 
 /// CI systems end a job that is silent for too long, and a person wants to know what it waits for.
 pub const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -50,6 +50,7 @@ impl Lines {
             Update::Judged(report) => vec![names.verdict(report)],
             Update::Notice(Some(object), text) => vec![format!("{}: {text}", names.of(object))],
             Update::Notice(None, text) => vec![text.clone()],
+            Update::Step(step) => vec![steps::line(step)],
             Update::Unselected(object) => vec![format!("{}: no longer selected", names.of(object))],
             Update::Diagnosed(object, findings) => {
                 findings.iter().flat_map(|it| self.finding(object, it, names)).collect()

@@ -8,6 +8,7 @@ mod kubectl;
 mod lines;
 mod results;
 mod screen;
+mod steps;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -43,6 +44,8 @@ pub enum Style {
     RolledOut,
     /// Those of `kubectl delete`.
     Deleted { is_forced: bool, dry_run: DryRun },
+    /// Those of `kubectl port-forward`, unless stdout is left to a command.
+    Forwarding { has_command: bool },
 }
 
 impl Style {
@@ -54,6 +57,7 @@ impl Style {
         !matches!(
             self,
             Self::Status
+                | Self::Forwarding { .. }
                 | Self::Plain { is_dry_run: true }
                 | Self::Deleted { dry_run: DryRun::Client | DryRun::Server, .. }
         )
@@ -88,6 +92,8 @@ pub struct Printer {
     screen: Option<Screen>,
     /// Whether the live tree stands in for the lines of progress.
     shows_tree: bool,
+    /// Whether a port-forward has got past its wait.
+    is_listening: bool,
     /// The last of kubectl's lines for each workload.
     rollout_lines: HashMap<ObjectRef, String>,
 }
@@ -103,7 +109,19 @@ impl Printer {
         let (names, board, rollout_lines, mut lines) =
             (Names(namespace.to_owned()), Board::default(), HashMap::new(), Lines::default());
         lines.is_verbose = verbose;
-        Ok(Self { names, style, format, is_quiet, junit, board, lines, screen, shows_tree, rollout_lines })
+        Ok(Self {
+            names,
+            style,
+            format,
+            is_quiet,
+            junit,
+            board,
+            lines,
+            screen,
+            shows_tree,
+            is_listening: false,
+            rollout_lines,
+        })
     }
 
     pub fn progress(&mut self, elapsed: Duration, update: &Update) {
@@ -114,10 +132,17 @@ impl Printer {
             (None, Update::Judged(report)) => self.rollout_progress(report),
             _ => {}
         }
+        if let Update::Listening(addresses) = update {
+            self.is_listening = true;
+            let owns_stdout = self.format.is_none() && matches!(self.style, Style::Forwarding { has_command: false });
+            for (address, remote) in addresses.iter().filter(|_| owns_stdout || !self.is_quiet) {
+                (if owns_stdout { terminal::result } else { note })(&format!("Forwarding from {address} -> {remote}"));
+            }
+        }
         let is_due = match update {
             Update::Logged(..) => true,
             _ if self.is_quiet => false,
-            Update::Notice(..) => true,
+            Update::Notice(..) | Update::Step(_) => true,
             _ => self.lines.is_verbose || !self.shows_tree && !matches!(self.style, Style::Status),
         };
         if is_due {
@@ -138,7 +163,7 @@ impl Printer {
                 let room = screen.room();
                 screen.paint(&tree::frame(&self.board, &self.names, elapsed, room), room);
             }
-            _ if self.is_quiet => {}
+            _ if self.is_quiet || self.is_listening => {}
             _ => self
                 .lines
                 .heartbeat(&self.board, &self.names, elapsed)
@@ -175,6 +200,9 @@ impl Printer {
         if self.shows_tree {
             self.show(tree::summary(report, &self.names));
         }
+        if self.format.is_none() {
+            steps::tree(report).iter().for_each(|line| terminal::result(line));
+        }
         for object in &report.objects {
             for warning in &object.warnings {
                 note(&format!("warning [{}]: {}: {}", warning.name, self.names.of(&object.object), warning.message));
@@ -183,6 +211,8 @@ impl Printer {
         match report.outcome {
             Outcome::Settled if self.style.has_waited() && !self.is_quiet => note(&failure::headline(report)),
             Outcome::Settled => {}
+            // That is how a port-forward is meant to end.
+            Outcome::Interrupted if self.is_listening => {}
             // Each line of a status has its reason.
             Outcome::Unsettled | Outcome::Failed
                 if matches!(self.style, Style::Status) && self.format.is_none() && report.cause.is_none() => {}

@@ -50,6 +50,7 @@ impl Printer {
     fn is_listed(&self, object: &ObjectReport) -> bool {
         match self.style {
             Style::Plain { .. } | Style::Status => true,
+            Style::Forwarding { .. } => false,
             Style::Met { .. } | Style::RolledOut => object.settled && object.last_seen().is_some(),
             Style::Deleted { .. } => object.settled && object.change == Some(Change::Deleted),
         }
@@ -61,7 +62,7 @@ impl Printer {
             (Style::Plain { is_dry_run: true }, Some(change)) => format!("{name} {change} (server dry run){warnings}"),
             (Style::Plain { .. }, Some(change)) => format!("{name} {change}, {state}{warnings}"),
             (Style::Plain { .. }, None) => format!("{name} {state}{warnings}"),
-            (Style::Status, _) => self.names.verdict(object),
+            (Style::Status | Style::Forwarding { .. }, _) => self.names.verdict(object),
             (Style::Met { .. }, _) => format!("{} condition met", object.object),
             (Style::RolledOut, _) => kubectl::rollout(object)?,
             (Style::Deleted { is_forced, dry_run }, _) => kubectl::deleted(&object.object, is_forced, dry_run),

@@ -16,6 +16,13 @@ pub struct ObjectRef {
     pub name: String,
 }
 
+impl ObjectRef {
+    /// `NAMESPACE KIND.GROUP/NAME`, by which recordings and the state of plans know it in any version of its kind.
+    pub(crate) fn key(&self) -> String {
+        format!("{} {self}", self.namespace.as_deref().unwrap_or_default())
+    }
+}
+
 impl fmt::Display for ObjectRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = self.kind.to_lowercase();

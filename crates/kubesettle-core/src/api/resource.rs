@@ -73,6 +73,13 @@ impl Resource {
         resources.collect()
     }
 
+    /// Whether deleting one of its objects can delete data that no manifest brings back.
+    pub fn holds_data(&self) -> bool {
+        self.is_built_in()
+            && ["PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition"]
+                .contains(&&*self.kind)
+    }
+
     /// Whether Kubernetes itself serves this kind. Some groups under `k8s.io`, such as Gateway API, are add-ons.
     pub fn is_built_in(&self) -> bool {
         match self.group.strip_suffix(".k8s.io") {
@@ -148,6 +155,9 @@ pub const REPLICA_SETS: Resource = namespaced("apps", "v1", "ReplicaSet", "repli
 pub const CONTROLLER_REVISIONS: Resource = namespaced("apps", "v1", "ControllerRevision", "controllerrevisions");
 pub const JOBS: Resource = namespaced("batch", "v1", "Job", "jobs");
 pub const ENDPOINT_SLICES: Resource = namespaced("discovery.k8s.io", "v1", "EndpointSlice", "endpointslices");
+/// Where a plan keeps its state.
+pub const CONFIG_MAPS: Resource = namespaced("", "v1", "ConfigMap", "configmaps");
+pub const LEASES: Resource = namespaced("coordination.k8s.io", "v1", "Lease", "leases");
 pub const AUTOSCALERS: Resource =
     namespaced("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
 

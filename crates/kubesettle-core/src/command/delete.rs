@@ -2,15 +2,16 @@
 //!
 //! A group must be gone before the next is touched: an operator that is deleted too soon never lifts its finalizers.
 
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::keeping::reasons_to_keep;
-use super::order::{Group, Schedule};
 use super::request::{Cascade, DeleteRequest, Reply, Request, RequestId, Unanswered};
+use super::schedule::Schedule;
 use super::{Command, Output};
 use crate::annotations::Directives;
+use crate::ordering::group::Group;
 use crate::rules::{History, Verdict, apply_policy};
-use crate::time::Now;
+use crate::time::{Moment, Now};
 use crate::tracker::removal::gone;
 use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
@@ -57,7 +58,9 @@ pub struct Delete {
     /// Whether every object has been read. Until then there are no entries.
     is_planned: bool,
     entries: Vec<Entry>,
-    schedule: Schedule,
+    /// The groups to come, last first.
+    later: Vec<Vec<usize>>,
+    schedule: Schedule<()>,
     /// The entries of the present group that are waited for.
     going: Vec<usize>,
     /// Claims and volumes that have been deleted, and are waited for with the last group.
@@ -68,8 +71,8 @@ pub struct Delete {
 impl Delete {
     /// A delete of these objects, whose goal must be to be gone.
     pub fn new(subjects: Subjects, settings: DeleteSettings) -> Self {
-        let (is_planned, entries, schedule, going, lingering, refused) = Default::default();
-        Self { subjects: Some(subjects), settings, is_planned, entries, schedule, going, lingering, refused }
+        let (is_planned, entries, later, schedule, going, lingering, refused) = Default::default();
+        Self { subjects: Some(subjects), settings, is_planned, entries, later, schedule, going, lingering, refused }
     }
 
     fn plan(&mut self, tracker: &mut Tracker, now: Now) {
@@ -89,13 +92,19 @@ impl Delete {
             }
         }
         let queued = entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Queued));
-        self.schedule = Schedule::new(queued.map(|(index, entry)| (index, Reverse(Group::of(&entry.target.resource)))));
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (index, Entry { target, .. }) in queued {
+            groups.entry((target.tier, Group::of(&target.resource))).or_default().push(index);
+        }
+        self.later = groups.into_values().collect();
         (self.entries, self.is_planned) = (entries, true);
     }
 
-    fn send_deletions(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
+    /// Returns whether any were due.
+    fn send_deletions(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> bool {
         let DeleteSettings { cascade, grace_period, dry_run, read_only, .. } = self.settings;
-        for (index, ()) in self.schedule.send(|_| Some(())) {
+        let due = self.schedule.send(None, |_| Some(()));
+        for &(index, ()) in &due {
             let entry = &mut self.entries[index];
             match tracker.target(entry.id).and_then(|target| target.pin.as_ref()) {
                 None => self.accepted(index, None, tracker, now),
@@ -109,11 +118,12 @@ impl Delete {
                 }
             }
         }
+        !due.is_empty()
     }
 
     fn accepted(&mut self, index: usize, change: Option<Change>, tracker: &mut Tracker, now: Now) {
         let entry = &mut self.entries[index];
-        self.schedule.in_flight.remove(&index);
+        self.schedule.finish(index);
         let DeleteSettings { dry_run, read_only, no_wait, .. } = self.settings;
         let is_real = !dry_run && !read_only;
         if let Some(change) = change.filter(|_| is_real) {
@@ -123,7 +133,7 @@ impl Delete {
         let verdict = if is_real && !no_wait && !tracker.target(entry.id).is_some_and(is_skipped) {
             entry.stage = Stage::Going(change);
             // Only the deletion of its namespace may free it, so it must not hold that up.
-            if entry.target.resource.kind.starts_with("PersistentVolume") && !self.schedule.is_in_last_group() {
+            if entry.target.resource.kind.starts_with("PersistentVolume") && !self.later.is_empty() {
                 return self.lingering.push(index);
             }
             self.going.push(index);
@@ -156,8 +166,8 @@ impl Delete {
     }
 
     fn begin_next_group(&mut self, tracker: &mut Tracker) {
-        self.schedule.advance();
-        if self.schedule.is_in_last_group() {
+        self.later.pop().into_iter().flatten().for_each(|index| self.schedule.queue((), index));
+        if self.later.is_empty() {
             for index in self.lingering.drain(..) {
                 self.going.push(index);
                 tracker.take_up(self.entries[index].id);
@@ -194,7 +204,7 @@ impl Entry {
 }
 
 impl Command for Delete {
-    fn begin(&mut self, tracker: &mut Tracker) {
+    fn begin(&mut self, tracker: &mut Tracker, _now: Moment) {
         if let Some(subjects) = self.subjects.take() {
             tracker.add_subjects(subjects, true);
         }
@@ -207,7 +217,7 @@ impl Command for Delete {
             Some(Reply::Deleted) => self.accepted(index, Some(Change::Deleted), tracker, now),
             Some(Reply::Refused(reason)) => {
                 entry.decide(Verdict::failed(format!("the deletion was refused: {reason}")), None, tracker, now);
-                self.schedule.in_flight.remove(&index);
+                self.schedule.finish(index);
                 self.refused = true;
             }
             _ => {}
@@ -226,9 +236,7 @@ impl Command for Delete {
             self.plan(tracker, now);
         }
         loop {
-            let unsent = self.schedule.queued.len();
-            self.send_deletions(tracker, outputs, now);
-            if self.schedule.queued.len() < unsent {
+            if self.send_deletions(tracker, outputs, now) {
                 continue;
             }
             if self.refused && !self.settings.dry_run {
@@ -238,7 +246,7 @@ impl Command for Delete {
             match self.schedule.is_idle().then(|| self.passes_gate(tracker, now))? {
                 Err(outcome) => return Some(outcome),
                 Ok(false) => return None,
-                Ok(true) if self.schedule.is_done() => break,
+                Ok(true) if self.later.is_empty() => break,
                 Ok(true) => self.begin_next_group(tracker),
             }
         }

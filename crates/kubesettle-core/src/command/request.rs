@@ -4,29 +4,86 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::Output;
+use super::task::Task;
 use crate::api::ownership::Ownership;
+use crate::api::resource::LEASES;
 use crate::rules::Verdict;
 use crate::tracker::Tracker;
 use crate::tracker::spec::TargetSpec;
 use crate::{State, Update};
 
 /// Pairs a reply with its request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestId(pub(super) usize);
 
-/// A write. The driver retries it until it has a final answer or the command ends.
+/// The driver retries it until it has a final answer, is cancelled, or the command ends.
 pub enum Request {
     /// A server-side apply.
     Apply(ApplyRequest),
     /// A deletion.
     Delete(DeleteRequest),
+    /// Any other call of the API.
+    Plain(PlainRequest),
+    /// Work out the task of a plan's step. Earlier steps may have added the kinds that it needs.
+    Prepare {
+        /// Its index in the outline.
+        step: usize,
+        /// Names this run of the step, and stays the same when it is resumed.
+        run: String,
+        /// Whether the step was complete, so that a kind that it lacks has been removed and will not come.
+        is_check: bool,
+    },
 }
 
 impl Request {
-    pub(crate) fn target(&self) -> &TargetSpec {
+    pub(crate) fn target(&self) -> Option<&TargetSpec> {
         match self {
-            Self::Apply(ApplyRequest { target, .. }) | Self::Delete(DeleteRequest { target, .. }) => target,
+            Self::Apply(ApplyRequest { target, .. })
+            | Self::Delete(DeleteRequest { target, .. })
+            | Self::Plain(PlainRequest { target, .. }) => Some(target),
+            Self::Prepare { .. } => None,
         }
+    }
+
+    /// Whether [`Output::Permit`] limits it.
+    pub fn needs_permit(&self) -> bool {
+        self.target().is_some_and(|target| target.resource != LEASES)
+            || matches!(self, Self::Apply(_) | Self::Delete(_))
+    }
+}
+
+/// One call, whose answer the command reads itself.
+pub struct PlainRequest {
+    /// Which object. For a list only its kind and namespace count.
+    pub target: TargetSpec,
+    /// Whether it is about the object's `scale` subresource.
+    pub is_scale: bool,
+    /// What to do.
+    pub verb: Verb,
+}
+
+/// What a [`PlainRequest`] does. Each write must be safe to repeat, as one with a `resourceVersion` is.
+pub enum Verb {
+    /// Read it.
+    Get,
+    /// Read all of its kind.
+    List,
+    /// Create it with this content.
+    Create(Value),
+    /// Replace it with this.
+    Replace(Value),
+    /// Apply this JSON merge patch.
+    Patch(Value),
+}
+
+impl Verb {
+    pub(super) fn on(self, target: &TargetSpec, id: RequestId) -> Output {
+        Output::Send(id, Box::new(Request::Plain(PlainRequest { target: target.clone(), is_scale: false, verb: self })))
+    }
+
+    pub(super) fn on_scale(self, target: &TargetSpec, id: RequestId) -> Output {
+        Output::Send(id, Box::new(Request::Plain(PlainRequest { target: target.clone(), is_scale: true, verb: self })))
     }
 }
 
@@ -81,14 +138,38 @@ pub enum Reply {
     Applied(Applied),
     /// The server accepted the deletion, or the object had already gone.
     Deleted,
+    /// The server accepted a plain request, and returned this.
+    Answered(Value),
+    /// What a plain request is about does not exist, in the server's words.
+    Missing(String),
+    /// A plain write met another version than it names, or an object that it was to create.
+    Conflict,
+    /// This is the step's task.
+    Prepared(Box<Task>),
     /// A dry run cannot check it, since its kind or namespace does not exist yet.
     Uncheckable,
+    /// The server refused an apply only because it changes fields that cannot be changed. This names them.
+    Immutable(String),
     /// The server refused for good, for this reason.
     Refused(String),
     /// An attempt failed for this reason, and another will follow.
     Retrying(String),
     /// The server sent this warning.
     Warning(String),
+}
+
+impl Reply {
+    pub(crate) fn is_final(&self) -> bool {
+        !matches!(self, Self::Retrying(_) | Self::Warning(_))
+    }
+
+    /// The reason in a final reply that the command has no use for.
+    pub(super) fn into_refusal(self) -> String {
+        match self {
+            Self::Refused(reason) | Self::Missing(reason) | Self::Immutable(reason) => reason,
+            _ => "the server's answer does not fit the request".to_owned(),
+        }
+    }
 }
 
 /// An accepted apply.
@@ -101,7 +182,7 @@ pub struct Applied {
     pub before: Option<Value>,
 }
 
-/// A write that has had no final answer.
+/// A request that has had no final answer.
 #[derive(Default)]
 pub(super) struct Unanswered {
     last_error: Option<String>,

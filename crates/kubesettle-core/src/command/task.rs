@@ -1,11 +1,19 @@
 //! A command as plain data, before it begins.
 
-use super::Command;
-use super::apply::{Apply, Planned};
+use super::apply::Apply;
+use super::apply::planned::Planned;
 use super::delete::{Delete, DeleteSettings};
+use super::forward::{Forward, RemotePort};
+use super::plan::{Outline, Plan};
+use super::scale::{Scale, ScaleOrder};
+use super::swap::{Swap, SwapOrder};
+use super::tracked::Tracked;
 use super::wait::Wait;
+use super::{Command, Machine, Settings};
 use crate::api::ownership::Ownership;
+use crate::time::Moment;
 use crate::tracker::selection::Subjects;
+use crate::tracker::spec::TargetSpec;
 
 /// What is to be done.
 pub enum Task {
@@ -32,6 +40,24 @@ pub enum Task {
         /// How.
         settings: DeleteSettings,
     },
+    /// Set the replicas of these objects and wait.
+    Scale {
+        /// Which objects.
+        targets: Vec<TargetSpec>,
+        /// To how many.
+        order: ScaleOrder,
+    },
+    /// Move the replicas of one workload to another.
+    Swap(Box<SwapOrder>),
+    /// Run other tasks as steps.
+    Plan(Box<Outline>),
+    /// Keep choosing the pods to send connections to.
+    Forward {
+        /// A Service, a workload or a Pod.
+        target: Box<TargetSpec>,
+        /// Its ports.
+        ports: Vec<RemotePort>,
+    },
 }
 
 impl Task {
@@ -40,11 +66,20 @@ impl Task {
         matches!(self, Self::Wait { looks_once: true, .. })
     }
 
-    pub(super) fn into_command(self) -> Box<dyn Command + Send> {
+    pub(super) fn start(self, settings: Settings, now: Moment) -> Box<dyn Machine> {
+        fn tracked(command: impl Command + Send + 'static, settings: Settings, now: Moment) -> Box<dyn Machine> {
+            Box::new(Tracked::new(command, settings, now))
+        }
         match self {
-            Self::Apply { objects, ownership, dry_run } => Box::new(Apply::new(objects, ownership, dry_run)),
-            Self::Wait { subjects, looks_once } => Box::new(Wait::new(subjects, looks_once)),
-            Self::Delete { subjects, settings } => Box::new(Delete::new(subjects, settings)),
+            Self::Apply { objects, ownership, dry_run } => {
+                tracked(Apply::new(objects, ownership, dry_run), settings, now)
+            }
+            Self::Wait { subjects, looks_once } => tracked(Wait::new(subjects, looks_once), settings, now),
+            Self::Delete { subjects, settings: how } => tracked(Delete::new(subjects, how), settings, now),
+            Self::Scale { targets, order } => tracked(Scale::new(targets, order), settings, now),
+            Self::Swap(order) => Box::new(Swap::new(*order, settings, now)),
+            Self::Plan(outline) => Box::new(Plan::new(*outline, settings)),
+            Self::Forward { target, ports } => tracked(Forward::new(*target, ports), settings, now),
         }
     }
 }

@@ -21,12 +21,13 @@ impl Wait {
 }
 
 impl Command for Wait {
-    fn begin(&mut self, tracker: &mut Tracker) {
+    fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
+        tracker.is_one_look = self.looks_once;
         if let Some(subjects) = self.subjects.take() {
             tracker.add_subjects(subjects, false);
         }
         for id in tracker.targets().map(|(id, _)| id).collect::<Vec<_>>() {
-            tracker.start_limit(id, Moment::default());
+            tracker.start_limit(id, now);
         }
     }
 

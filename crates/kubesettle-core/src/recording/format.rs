@@ -3,6 +3,8 @@
 //! These types are the format, and share nothing with the tracker's so that it can change. A new field needs a
 //! default. Any other change needs a new [`VERSION`], with the old one still read.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -42,22 +44,75 @@ pub struct Settings {
     pub follows_logs: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Task {
-    Apply { targets: Vec<Target>, manager: String, take_over: Vec<String>, force: bool, dry_run: bool },
-    Wait { subjects: Subjects, looks_once: bool },
-    Delete { subjects: Subjects, orphans: bool, minds_absence: bool, dry_run: bool, read_only: bool, no_wait: bool },
+    Apply {
+        targets: Vec<Target>,
+        manager: String,
+        take_over: Vec<String>,
+        force: bool,
+        dry_run: bool,
+    },
+    Wait {
+        subjects: Subjects,
+        looks_once: bool,
+    },
+    Delete {
+        subjects: Subjects,
+        orphans: bool,
+        minds_absence: bool,
+        dry_run: bool,
+        read_only: bool,
+        no_wait: bool,
+    },
+    Scale {
+        targets: Vec<Target>,
+        replicas: usize,
+        current: Option<usize>,
+        version: Option<String>,
+    },
+    Swap {
+        workloads: Box<[Target; 2]>,
+        /// The surge and the unavailability, as they are given, unless it recreates.
+        rolling: Option<[String; 2]>,
+        replicas: Option<u32>,
+        force: bool,
+        restore_within: Option<Nanos>,
+    },
+    Plan {
+        steps: Vec<PlanStep>,
+        keeping: Option<Keeping>,
+    },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PlanStep {
+    pub phase: String,
+    pub name: String,
+    pub after: Vec<usize>,
+    pub timeout: Option<Nanos>,
+    pub digest: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Keeping {
+    pub plan: String,
+    pub namespace: String,
+    pub runner: String,
+    pub parameters: BTreeMap<String, String>,
+    pub inherited: Vec<String>,
+    pub restarts: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Subjects {
     Objects(Vec<Target>),
     Selected { resources: Vec<Resource>, namespace: Option<String>, labels: String, fields: String, goal: Goal },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Target {
     pub resource: Resource,
@@ -71,10 +126,28 @@ pub struct Target {
     pub limit: Option<Nanos>,
     pub manifest: Option<Value>,
     pub location: Option<(String, usize)>,
-    pub kind_is_new: bool,
+    #[serde(default)]
+    pub tier: usize,
+    #[serde(flatten)]
+    pub writing: Writing,
 }
 
-#[derive(Serialize, Deserialize, PartialEq)]
+/// What only the target of an apply has.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Writing {
+    pub kind_is_new: bool,
+    /// -1 for a pre-hook, 1 for a post-hook.
+    pub phase: i8,
+    pub wave: i64,
+    /// The targets that must settle first, by their index.
+    pub after: Vec<usize>,
+    pub recreates: bool,
+    /// For a hook that is replaced unless the run of this name wrote it.
+    pub run: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize, PartialEq)]
 pub struct Resource {
     pub group: String,
     pub version: String,
@@ -83,7 +156,7 @@ pub struct Resource {
     pub namespaced: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Goal {
     Settled,
@@ -92,7 +165,7 @@ pub enum Goal {
     Gone { once_created: bool },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Condition {
     pub source: String,
     /// Whether its path is read by RFC 9535, and not as kubectl reads it.
@@ -104,7 +177,7 @@ pub struct Condition {
 #[serde(rename_all = "camelCase")]
 pub enum Entry {
     Feed(FeedId, News),
-    /// For the write to the object that is named as `NAMESPACE KIND.GROUP/NAME`.
+    /// For the request about the object that is named as `NAMESPACE KIND.GROUP/NAME`, or for the task of `step INDEX`.
     Reply(String, Reply),
     Halt(Halt, String),
     Step(Step),
@@ -157,7 +230,12 @@ pub enum Reading {
 pub enum Reply {
     Applied { object: Value, created: bool, before: Option<Value> },
     Deleted,
+    Answered(Value),
+    Missing(String),
+    Conflict,
+    Prepared(Box<Task>),
     Uncheckable,
+    Immutable(String),
     Refused(String),
     Retrying(String),
     Warning(String),

@@ -12,6 +12,8 @@ use crate::annotations::{Directives, PULUMI_WAIT_FOR, WAIT_FOR};
 use crate::api::labels::Selector;
 use crate::api::resource::{EVENTS, Resource};
 use crate::api::trim::is_read_annotation;
+use crate::command::plan::state::PARAMETER_PREFIX;
+use crate::command::swap::SWAP;
 use crate::redaction::Redactor;
 use crate::views::event::without_merge_prefix;
 
@@ -78,6 +80,20 @@ impl Mask {
         })
     }
 
+    /// It may be an environment value.
+    pub fn parameter(&mut self, value: &str) -> String {
+        if self.keeps_details { self.text(value) } else { stand_in(&mut self.stand_ins, value) }
+    }
+
+    /// The ConfigMap of a plan. Its records hold only names and digests.
+    pub fn plan_state(&mut self, config_map: &Value) -> Value {
+        let mut json = config_map.clone();
+        for (_, value) in values_at(&mut json, "/data").filter(|(key, _)| key.starts_with(PARAMETER_PREFIX)) {
+            *value = self.parameter(value.as_str().unwrap_or_default()).into();
+        }
+        json
+    }
+
     pub fn object(&mut self, json: &Value, resource: &Resource) -> Value {
         let (mut json, is_secret) = (json.clone(), resource.is("", "Secret"));
         if is_secret || resource.is("", "ConfigMap") && !self.keeps_details {
@@ -92,7 +108,7 @@ impl Mask {
                 let annotation = Value::from_iter([(key.clone(), value.take())]);
                 let conditions = Directives::read(&annotation, &resource.kind).unwrap_or_default().conditions;
                 *value = Value::from_iter(conditions.iter().map(|it| self.condition(it, resource))).to_string().into();
-            } else if (is_secret || is_copy) && !is_read_annotation(key) {
+            } else if (is_secret || is_copy) && !is_read_annotation(key) && key != SWAP {
                 self.whole(value);
             }
         }

@@ -5,6 +5,7 @@ mod mask;
 mod reading;
 mod recorder;
 mod replay;
+mod tasks;
 
 pub use reading::{Recording, RecordingError};
 pub use recorder::Recorder;

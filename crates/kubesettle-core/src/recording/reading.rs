@@ -14,17 +14,21 @@ use crate::api::object::{Object, ResourceVersion};
 use crate::api::ownership::{Manager, Ownership};
 use crate::api::resource::Resource;
 use crate::command::Settings;
-use crate::command::apply::Planned;
+use crate::command::apply::planned::{Planned, Replacement};
 use crate::command::delete::DeleteSettings;
+use crate::command::plan::{Keeping, Outline, Step};
+use crate::command::scale::ScaleOrder;
+use crate::command::swap::SwapOrder;
 use crate::command::task::Task;
 use crate::condition::Reading;
 use crate::jsonpath::Dialect;
+use crate::ordering::{Phase, Place, Wave};
 use crate::time::Moment;
 use crate::tracker::goal::Goal;
 use crate::tracker::interest::Interest;
 use crate::tracker::selection::{Scope, Subjects};
 use crate::tracker::spec::TargetSpec;
-use crate::{Cascade, Condition, Criteria, Location, Strictness, WarningName};
+use crate::{Cascade, Condition, Criteria, Location, Strictness, SwapStrategy, WarningName};
 
 /// A fault in a recording.
 #[derive(Debug)]
@@ -101,11 +105,15 @@ fn header(line: &str) -> Result<Recording, String> {
     };
     let (deadline, follows_logs) = (Moment(Duration::from_nanos(settings.timeout)), settings.follows_logs);
     let settings = Settings { criteria, deadline, follows_logs };
-    Ok(Recording { namespace, task: task(recorded)?, settings, entries: Vec::new() })
+    Ok(Recording { namespace, task: task(&recorded)?, settings, entries: Vec::new() })
 }
 
 fn check(entry: &Entry, last_step: &mut format::Nanos) -> Result<(), String> {
-    let Entry::Step(step) = entry else { return Ok(()) };
+    let step = match entry {
+        Entry::Step(step) => step,
+        Entry::Reply(_, format::Reply::Prepared(recorded)) => return task(recorded).map(drop),
+        _ => return Ok(()),
+    };
     if step.at < std::mem::replace(last_step, step.at) {
         return Err("this step of the recording is earlier than the one before".to_owned());
     }
@@ -119,12 +127,11 @@ fn all<A, B>(items: Vec<A>, read: impl FnMut(A) -> Result<B, String>) -> Result<
     items.into_iter().map(read).collect()
 }
 
-fn task(task: format::Task) -> Result<Task, String> {
-    Ok(match task {
+pub(super) fn task(task: &format::Task) -> Result<Task, String> {
+    Ok(match task.clone() {
         format::Task::Apply { targets, manager, take_over, force, dry_run } => {
-            let plan = |it: format::Target| {
-                Ok(Planned { kind_is_new: it.kind_is_new, body: Value::Null, target: target(it)? })
-            };
+            let count = targets.len();
+            let plan = |it| planned(it, count);
             Task::Apply { objects: all(targets, plan)?, ownership: Ownership { manager, take_over, force }, dry_run }
         }
         format::Task::Wait { subjects: recorded, looks_once } => {
@@ -135,7 +142,61 @@ fn task(task: format::Task) -> Result<Task, String> {
             let settings = DeleteSettings { cascade, grace_period: None, minds_absence, dry_run, read_only, no_wait };
             Task::Delete { subjects: subjects(recorded)?, settings }
         }
+        format::Task::Scale { targets, replicas, current, version } => {
+            Task::Scale { targets: all(targets, target)?, order: ScaleOrder { replicas, current, version } }
+        }
+        format::Task::Swap { workloads, rolling, replicas, force, restore_within } => {
+            let strategy = match rolling {
+                None => SwapStrategy::Recreate,
+                Some([surge, down]) => {
+                    SwapStrategy::Rolling { max_surge: surge.parse()?, max_unavailable: down.parse()? }
+                }
+            };
+            let ([old, new], restore_within) = (workloads.map(target), restore_within.map(Duration::from_nanos));
+            Task::Swap(Box::new(SwapOrder { old: old?, new: new?, strategy, replicas, force, restore_within }))
+        }
+        format::Task::Plan { steps, keeping } => {
+            let count = steps.len();
+            let step = |format::PlanStep { phase, name, after, timeout, digest }| {
+                Ok(Step {
+                    phase,
+                    name,
+                    after: indexes(after, count)?,
+                    timeout: timeout.map(Duration::from_nanos),
+                    digest,
+                })
+            };
+            let keeping =
+                keeping.map(|format::Keeping { plan, namespace, runner, parameters, inherited, restarts }| Keeping {
+                    plan,
+                    namespace,
+                    runner,
+                    parameters,
+                    inherited,
+                    restarts,
+                });
+            Task::Plan(Box::new(Outline { steps: all(steps, step)?, keeping }))
+        }
     })
+}
+
+fn indexes(indexes: Vec<usize>, count: usize) -> Result<Vec<usize>, String> {
+    let are_known = indexes.iter().all(|index| *index < count);
+    are_known.then_some(indexes).ok_or_else(|| "something in the recording waits for what is not in it".to_owned())
+}
+
+fn planned(mut recorded: format::Target, count: usize) -> Result<Planned, String> {
+    let format::Writing { kind_is_new, phase, wave, after, recreates, run } = std::mem::take(&mut recorded.writing);
+    let mut planned = Planned::new(target(recorded)?, Value::Null, kind_is_new);
+    let phase = match phase {
+        ..0 => Phase::Pre,
+        0 => Phase::Main,
+        1.. => Phase::Post,
+    };
+    planned.place = Place { wave: Wave { phase, number: wave }, after: indexes(after, count)? };
+    let otherwise = if recreates { Replacement::IfImmutable } else { Replacement::Never };
+    planned.replacement = run.map_or(otherwise, Replacement::EachRun);
+    Ok(planned)
 }
 
 fn subjects(subjects: format::Subjects) -> Result<Subjects, String> {
@@ -158,7 +219,7 @@ fn target(recorded: format::Target) -> Result<TargetSpec, String> {
     let conditions = all(recorded.wait_for, |it| condition(&it))?;
     (spec.goal, spec.directives) =
         (goal(recorded.goal)?, Directives { conditions, skips: Skips { create, update, delete } });
-    spec.limit = recorded.limit.map(Duration::from_nanos);
+    (spec.limit, spec.tier) = (recorded.limit.map(Duration::from_nanos), recorded.tier);
     let location = recorded.location.map(|(file, line)| Location::new(file, line));
     Ok(match (recorded.manifest, location) {
         (Some(manifest), Some(location)) => spec.with_manifest(&manifest, location),

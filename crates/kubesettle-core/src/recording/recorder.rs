@@ -8,23 +8,20 @@ use serde::Serialize;
 
 use super::format::{self, Entry, Feed, FeedId, Nanos, News};
 use super::mask::Mask;
+use super::tasks::{self, describe};
 use crate::api::object::Object;
-use crate::api::resource::Resource;
-use crate::command::delete::DeleteSettings;
-use crate::command::request::{Applied, Reply, RequestId};
+use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource};
+use crate::command::request::{Applied, PlainRequest, Reply, Request, RequestId, Verb};
 use crate::command::task::Task;
 use crate::command::{Input, Output, Settings};
 use crate::condition::Reading;
 use crate::redaction::Redactor;
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
-use crate::tracker::goal::Goal;
 use crate::tracker::inquiry::logs::{LogNews, LogRequest};
 use crate::tracker::interest::{Filter, Interest};
-use crate::tracker::selection::Subjects;
-use crate::tracker::spec::TargetSpec;
 use crate::tracker::stream::{Observation, StreamId};
-use crate::{Cascade, Condition, Outcome, Strictness};
+use crate::{Condition, Outcome, Strictness};
 
 /// Gathers lines, for the driver to take and write.
 pub struct Recorder {
@@ -32,7 +29,7 @@ pub struct Recorder {
     lines: String,
     feeds: HashMap<StreamId, (FeedId, Source)>,
     feeds_opened: FeedId,
-    writes: HashMap<RequestId, (String, Resource)>,
+    writes: HashMap<RequestId, (String, Option<Resource>)>,
 }
 
 #[derive(Clone)]
@@ -45,9 +42,16 @@ pub(super) fn nanos(duration: Duration) -> Nanos {
     duration.as_nanos().try_into().unwrap_or(Nanos::MAX)
 }
 
-/// How a reply names the object that was written.
-pub(super) fn write_key(target: &TargetSpec) -> String {
-    format!("{} {}", target.namespace.as_deref().unwrap_or_default(), target.reference())
+/// How a reply names its request. No command has two out at once that share a name.
+pub(super) fn request_key(request: &Request) -> String {
+    match request {
+        Request::Prepare { step, .. } => format!("step {step}"),
+        Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.reference().key()),
+        Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
+            format!("{} patch", target.reference().key())
+        }
+        other => other.target().map(|target| target.reference().key()).unwrap_or_default(),
+    }
 }
 
 pub(super) fn resource(resource: &Resource) -> format::Resource {
@@ -90,7 +94,7 @@ impl Recorder {
                 fail_fast: criteria.fail_fast,
                 follows_logs: *follows_logs,
             },
-            task: recorder.task(task),
+            task: describe(task, &mut recorder.mask),
         };
         recorder.push(&header);
         recorder
@@ -119,7 +123,7 @@ impl Recorder {
             }
             Input::Replied(id, reply) => {
                 let Some((key, resource)) = self.writes.get(id).cloned() else { return };
-                Entry::Reply(key, self.reply(reply, &resource))
+                Entry::Reply(key, self.reply(reply, resource.as_ref()))
             }
             Input::Halted(outcome, reason) => {
                 let halt = match outcome {
@@ -148,10 +152,14 @@ impl Recorder {
                     continue;
                 }
                 Output::Send(id, request) => {
-                    self.writes.insert(*id, (write_key(request.target()), request.target().resource.clone()));
+                    self.writes.insert(*id, (request_key(request), request.target().map(|it| it.resource.clone())));
                     continue;
                 }
-                Output::Effect(Effect::Update(_)) => continue,
+                Output::Cancel(id) => {
+                    self.writes.remove(id);
+                    continue;
+                }
+                Output::Effect(Effect::Update(_)) | Output::Permit(_) | Output::Route(_) => continue,
             };
             self.feeds_opened += 1;
             self.feeds.insert(*id, (self.feeds_opened, source));
@@ -166,73 +174,6 @@ impl Recorder {
         // Only a map whose keys are not text can fail, and the format has none.
         self.lines.push_str(&serde_json::to_string(line).unwrap_or_default());
         self.lines.push('\n');
-    }
-
-    fn task(&mut self, task: &Task) -> format::Task {
-        match task {
-            Task::Apply { objects, ownership, dry_run } => format::Task::Apply {
-                targets: objects.iter().map(|planned| self.target(&planned.target, planned.kind_is_new)).collect(),
-                manager: ownership.manager.clone(),
-                take_over: ownership.take_over.clone(),
-                force: ownership.force,
-                dry_run: *dry_run,
-            },
-            Task::Wait { subjects, looks_once } => {
-                format::Task::Wait { subjects: self.subjects(subjects), looks_once: *looks_once }
-            }
-            Task::Delete { subjects, settings } => {
-                let DeleteSettings { cascade, minds_absence, dry_run, read_only, no_wait, .. } = *settings;
-                let (subjects, orphans) = (self.subjects(subjects), cascade == Cascade::Orphan);
-                format::Task::Delete { subjects, orphans, minds_absence, dry_run, read_only, no_wait }
-            }
-        }
-    }
-
-    fn subjects(&mut self, subjects: &Subjects) -> format::Subjects {
-        match subjects {
-            Subjects::Objects(specs) => {
-                format::Subjects::Objects(specs.iter().map(|it| self.target(it, false)).collect())
-            }
-            Subjects::Selected(resources, scope, goal) => {
-                let most_private = resources.iter().max_by_key(|resource| resource.is("", "Secret"));
-                format::Subjects::Selected {
-                    resources: resources.iter().map(resource).collect(),
-                    namespace: scope.namespace.clone(),
-                    labels: self.mask.selector(&scope.labels),
-                    fields: scope.fields.clone(),
-                    goal: most_private.map_or(format::Goal::Settled, |resource| self.goal(goal, resource)),
-                }
-            }
-        }
-    }
-
-    fn target(&mut self, spec: &TargetSpec, kind_is_new: bool) -> format::Target {
-        let skips = spec.directives.skips;
-        format::Target {
-            resource: resource(&spec.resource),
-            namespace: spec.namespace.clone(),
-            name: spec.name.clone(),
-            goal: self.goal(&spec.goal, &spec.resource),
-            wait_for: spec.directives.conditions.iter().map(|it| self.condition(it, &spec.resource)).collect(),
-            skips: [skips.create, skips.update, skips.delete],
-            limit: spec.limit.map(nanos),
-            manifest: spec.manifest.as_ref().map(|manifest| self.mask.object(manifest.json(), &spec.resource)),
-            location: spec.location.clone().map(|location| (location.file, location.line)),
-            kind_is_new,
-        }
-    }
-
-    fn goal(&mut self, goal: &Goal, resource: &Resource) -> format::Goal {
-        match *goal {
-            Goal::Settled => format::Goal::Settled,
-            Goal::RolledOut { revision } => format::Goal::RolledOut { revision },
-            Goal::Holds(ref all) => format::Goal::Holds(all.iter().map(|it| self.condition(it, resource)).collect()),
-            Goal::Gone { once_created } => format::Goal::Gone { once_created },
-        }
-    }
-
-    fn condition(&mut self, condition: &Condition, resource: &Resource) -> format::Condition {
-        format::Condition { source: self.mask.condition(condition, resource), rfc9535: condition.is_rfc9535() }
     }
 
     fn watch(&mut self, interest: &Interest) -> Feed {
@@ -265,7 +206,7 @@ impl Recorder {
                 Reading::Unmet(reason) => format::Reading::Unmet(self.mask.text(reason)),
                 Reading::Misfit(reason) => format::Reading::Misfit(self.mask.text(reason)),
             };
-            (self.condition(condition, resource), reading)
+            (tasks::condition(condition, resource, &mut self.mask), reading)
         };
         format::Object {
             readings: object.readings().iter().map(reading).collect(),
@@ -278,8 +219,15 @@ impl Recorder {
         }
     }
 
-    fn reply(&mut self, reply: &Reply, resource: &Resource) -> format::Reply {
+    fn reply(&mut self, reply: &Reply, resource: Option<&Resource>) -> format::Reply {
+        let resource = &resource.cloned().unwrap_or(DISCOVERY);
         match reply {
+            Reply::Answered(state) if *resource == CONFIG_MAPS => format::Reply::Answered(self.mask.plan_state(state)),
+            Reply::Answered(object) => format::Reply::Answered(self.mask.object(object, resource)),
+            Reply::Missing(reason) => format::Reply::Missing(self.mask.text(reason)),
+            Reply::Conflict => format::Reply::Conflict,
+            Reply::Prepared(task) => format::Reply::Prepared(Box::new(describe(task, &mut self.mask))),
+            Reply::Immutable(reason) => format::Reply::Immutable(self.mask.text(reason)),
             Reply::Applied(Applied { object, created, before }) => format::Reply::Applied {
                 object: self.mask.object(object, resource),
                 created: *created,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::format::{self, Entry, Feed, FeedId, News, Step};
 use super::reading::{self, Recording};
-use super::recorder::{self, nanos, write_key};
+use super::recorder::{self, nanos, request_key};
 use crate::api::labels::Selector;
 use crate::api::object::ResourceVersion;
 use crate::command::request::{Applied, Reply, RequestId};
@@ -153,10 +153,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                     open.so_far.push(news);
                     self.inputs.extend(open.followers.iter().filter_map(|id| self.wants.get(id)?.input(*id, news)));
                 }
-                Entry::Reply(key, recorded) => match self.writes.get(key) {
-                    Some(id) => self.inputs.push(Input::Replied(*id, reply(recorded))),
-                    None => self.early_replies.push((key, recorded)),
-                },
+                Entry::Reply(key, recorded) => self.answer(key, recorded),
                 Entry::Halt(halt, reason) => {
                     let outcome = match halt {
                         format::Halt::Failed => Outcome::Failed,
@@ -188,14 +185,25 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                 Output::Effect(Effect::ReadLog(id, request)) => self.want(id, Want::Log(request)),
                 Output::Effect(Effect::Close(id)) => drop(self.wants.remove(&id)),
                 Output::Send(id, request) => {
-                    let key = write_key(request.target());
-                    let early = self.early_replies.extract_if(.., |(answered, _)| *answered == key);
-                    self.inputs.extend(early.map(|(_, recorded)| Input::Replied(id, reply(recorded))));
-                    self.writes.insert(key, id);
+                    let key = request_key(&request);
+                    self.writes.insert(key.clone(), id);
+                    let early: Vec<_> = self.early_replies.extract_if(.., |(answered, _)| *answered == key).collect();
+                    early.into_iter().for_each(|(key, recorded)| self.answer(key, recorded));
                 }
+                Output::Cancel(id) => self.writes.retain(|_, sent| *sent != id),
+                Output::Permit(_) | Output::Route(_) => {}
             }
         }
         report
+    }
+
+    fn answer(&mut self, key: &'a str, recorded: &'a format::Reply) {
+        let Some(id) = self.writes.get(key).copied() else { return self.early_replies.push((key, recorded)) };
+        let reply = reply(recorded);
+        if reply.is_final() {
+            self.writes.remove(key);
+        }
+        self.inputs.push(Input::Replied(id, reply));
     }
 
     fn want(&mut self, id: StreamId, want: Want) {
@@ -237,6 +245,13 @@ fn reply(recorded: &format::Reply) -> Reply {
             Reply::Applied(Applied { object: object.clone(), created: *created, before: before.clone() })
         }
         format::Reply::Deleted => Reply::Deleted,
+        format::Reply::Answered(object) => Reply::Answered(object.clone()),
+        format::Reply::Missing(reason) => Reply::Missing(reason.clone()),
+        format::Reply::Conflict => Reply::Conflict,
+        format::Reply::Prepared(task) => {
+            reading::task(task).map_or_else(Reply::Refused, |it| Reply::Prepared(Box::new(it)))
+        }
+        format::Reply::Immutable(reason) => Reply::Immutable(reason.clone()),
         format::Reply::Uncheckable => Reply::Uncheckable,
         format::Reply::Refused(reason) => Reply::Refused(reason.clone()),
         format::Reply::Retrying(reason) => Reply::Retrying(reason.clone()),

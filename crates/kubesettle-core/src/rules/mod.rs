@@ -19,6 +19,7 @@ mod pod_health;
 mod policy;
 mod replica_set;
 mod rollout;
+mod scaling;
 mod service;
 mod simple;
 mod stateful_set;
@@ -32,7 +33,10 @@ pub use freshness::staleness;
 pub use images::awaited_image;
 pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
-pub use rollout::Pods;
+pub use rollout::{Pods, unobserved};
+#[cfg(test)]
+pub use scaling::Victims;
+pub use scaling::{Census, Scaling};
 use serde_json::Value;
 pub use verdict::{Verdict, counted, named};
 

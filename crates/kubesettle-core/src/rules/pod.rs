@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::pod_health::{before_image_change, describe_exit, shortfall};
 use super::{Context, Pods, Rule, Verdict};
+use crate::annotations::is_hook;
 use crate::views::pod::{Container, Pod, is_same_image};
 
 /// How long the kubelet may take to begin to stop a container, and to report that it has.
@@ -33,6 +34,9 @@ fn judge(cx: &Context<'_>) -> Verdict {
     }
     if pod.has_unobserved_change() {
         return Verdict::progressing("the kubelet has not seen the latest change yet");
+    }
+    if pod.runs_to_completion() && cx.manifest.is_some_and(|asked| is_hook(asked.annotations())) {
+        return Verdict::progressing("the pod is running, and as a hook it must succeed");
     }
     Verdict::ready("the pod is ready")
 }

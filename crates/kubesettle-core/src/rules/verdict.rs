@@ -1,5 +1,6 @@
 //! A rule's answer.
 
+use super::Census;
 use crate::time::Moment;
 use crate::{Basis, State, Warning, WarningName};
 
@@ -18,6 +19,8 @@ pub struct Verdict {
     pub serves_nothing: bool,
     /// Whether it lacks only a grace period, which begins once the command's workloads have settled.
     pub awaits_workloads: bool,
+    /// For a workload that is being scaled, once its controller has seen the replicas that we have set.
+    pub census: Option<Box<Census>>,
 }
 
 impl Verdict {
@@ -32,6 +35,7 @@ impl Verdict {
             has_working_pod: false,
             serves_nothing: false,
             awaits_workloads: false,
+            census: None,
         }
     }
 

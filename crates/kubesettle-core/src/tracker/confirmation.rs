@@ -24,6 +24,10 @@ pub struct Confirmation {
     under_way: bool,
 }
 
+/// The fresh reads that one decision rests on. Drop it as soon as that decision no longer looks right.
+#[derive(Default)]
+pub struct Round(pub(super) Option<Confirmation>);
+
 pub enum Step {
     Confirmed,
     /// List these again, if any, and ask again when a list has ended.
@@ -40,8 +44,12 @@ impl Confirmation {
         }
     }
 
+    pub fn since(tick: Tick) -> Self {
+        Self { since: tick, last_event: None, under_way: false }
+    }
+
     pub fn restart(&mut self, tick: Tick) {
-        *self = Self { since: tick, last_event: None, under_way: false };
+        *self = Self::since(tick);
     }
 
     pub fn note_unsettled(&mut self, tick: Tick) {

@@ -1,10 +1,11 @@
 //! When a wait is over, and what holds it up.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::confirmation::Step;
+use super::confirmation::{Confirmation, Round, Step};
 use super::stream::Stream;
 use super::streams::Blind;
+use super::target::Target;
 use super::{TargetId, Tracker};
 use crate::api::resource::PODS;
 use crate::time::{Moment, Now};
@@ -17,6 +18,12 @@ pub enum Stability {
     Unsettled,
     ProvenAt(Moment),
     Proven,
+}
+
+/// Says whether a stream is that of these targets themselves. Pods own nothing, so they are read after the workloads.
+fn owners<'a, T: Iterator<Item = &'a Target>>(targets: T) -> impl Fn(&Stream) -> bool + use<'a, T> {
+    let resources: BTreeSet<_> = targets.map(|target| &target.spec.resource).filter(|it| **it != PODS).collect();
+    move |stream| resources.contains(&stream.interest.resource)
 }
 
 impl Tracker {
@@ -35,9 +42,10 @@ impl Tracker {
         self.foregone_outcome().filter(|_| !goes_on || self.unsettled.is_subset(&self.lost()))
     }
 
-    /// The targets that have failed, and those that rely on them.
+    /// The targets that have failed or will then never be written, and those that rely on them.
     fn lost(&self) -> BTreeSet<TargetId> {
-        let failed = self.targets.iter().filter(|(_, target)| target.has_failed()).map(|(id, _)| *id);
+        let failed =
+            self.targets.iter().filter(|(_, target)| target.has_failed() || target.is_held_back).map(|(id, _)| *id);
         self.with_their_fronts(failed.collect()).into_iter().collect()
     }
 
@@ -51,19 +59,31 @@ impl Tracker {
         if self.dead_end().is_some() || !self.looks_settled() || self.has_work() || !self.is_stable(now.moment) {
             return self.dead_end();
         }
-        // Pods own nothing, so even as targets they are read after the workloads.
-        let resources: BTreeSet<_> = self.targets.values().map(|target| &target.spec.resource).collect();
-        let is_owner =
-            |stream: &Stream| stream.interest.resource != PODS && resources.contains(&stream.interest.resource);
-        match self.confirmation.step(self.streams.all(), is_owner, self.tick, now.moment) {
-            Step::Confirmed => Some(Outcome::Settled),
-            Step::Relist(stale) => {
-                for id in stale {
-                    self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
-                }
-                None
-            }
+        let is_owner = owners(self.targets.values());
+        let step = self.confirmation.step(self.streams.all(), is_owner, self.tick, now.moment);
+        self.take_step(step, now).then_some(Outcome::Settled)
+    }
+
+    /// Whether all that these targets' verdicts rest on has been read since the round began. Asking starts the reads.
+    pub fn has_reread(&mut self, ids: &[TargetId], Round(round): &mut Round, now: Now) -> bool {
+        if self.has_work() {
+            return false;
         }
+        let confirmation = round.get_or_insert_with(|| Confirmation::since(self.tick.next()));
+        let targets: Vec<_> = self.with_their_backends(ids).iter().filter_map(|id| self.targets.get(id)).collect();
+        let interests = targets.iter().flat_map(|target| target.related.iter().chain([&target.own]));
+        let streams: BTreeMap<_, _> =
+            interests.filter_map(|it| self.streams.serving(it)).map(|it| (it.id, it)).collect();
+        let step = confirmation.step(streams.into_values(), owners(targets.into_iter()), self.tick, now.moment);
+        self.take_step(step, now)
+    }
+
+    fn take_step(&mut self, step: Step, now: Now) -> bool {
+        let Step::Relist(stale) = step else { return true };
+        for id in stale {
+            self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
+        }
+        false
     }
 
     fn is_stable(&mut self, now: Moment) -> bool {
@@ -92,7 +112,7 @@ impl Tracker {
     /// Starts the target's own time limit, if it has one. It runs until the target first settles.
     pub fn start_limit(&mut self, id: TargetId, now: Moment) {
         if let Some(limit) = self.targets.get(&id).filter(|it| !it.is_settled()).and_then(|it| it.spec.limit) {
-            self.limits.insert(id, (now + limit, limit));
+            self.limits.entry(id).or_insert((now + limit, limit));
         }
     }
 

@@ -88,6 +88,10 @@ impl Target {
             (_, []) => (self.rule.judge)(&cx),
             (_, conditions) => judge_conditions(conditions, &cx),
         };
+        let verdict = match &self.scaling {
+            Some(scaling) => scaling.judge(verdict, self.rule, &cx),
+            None => verdict,
+        };
         if self.is_gone && !verdict.settled && verdict.state != State::Failed {
             return Ok(Verdict::failed(format!("it was deleted during the wait; last seen: {}", verdict.message)));
         }

@@ -6,6 +6,7 @@ pub mod goal;
 pub mod inquiry;
 pub mod interest;
 mod judgement;
+pub mod members;
 pub mod pin;
 mod reliance;
 pub mod removal;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::confirmation::Confirmation;
+pub use self::confirmation::Round;
 use self::ending::Stability;
 use self::inquiry::Inquiry;
 use self::inquiry::logs::LogRequest;
@@ -36,7 +38,7 @@ use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
 use crate::api::object::Object;
 use crate::api::resource::{DISCOVERY, Resource};
-use crate::rules::Reliance;
+use crate::rules::{Reliance, Scaling};
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, Outcome, Update};
 
@@ -70,7 +72,7 @@ pub enum Effect {
 /// What is known of a target's object before it is written.
 pub enum Existing {
     NotYetListed,
-    Unreadable,
+    Unreadable(Blind),
     Absent,
     Present(Arc<Object>),
 }
@@ -113,13 +115,13 @@ impl Tracker {
 
     pub fn add(&mut self, spec: TargetSpec, origin: Origin, is_aside: bool) -> TargetId {
         let own = spec.interest();
-        let mut target = Target::new(spec, own, origin);
-        target.is_aside = is_aside;
-        self.insert(target)
+        self.insert(spec, own, origin, is_aside)
     }
 
-    fn insert(&mut self, target: Target) -> TargetId {
+    fn insert(&mut self, spec: TargetSpec, own: Interest, origin: Origin, is_aside: bool) -> TargetId {
         let id = TargetId(self.tick.next());
+        let mut target = Target::new(id, spec, own, origin);
+        target.is_aside = is_aside;
         self.streams.want(&target.own);
         self.subscribers.add(&target.spec.interest(), id);
         self.unsettled.extend((!target.is_aside).then_some(id));
@@ -138,6 +140,31 @@ impl Tracker {
         self.dirty.insert(id);
     }
 
+    /// Takes away a target's say in the outcome, and ends the inquiry into it.
+    pub fn set_aside(&mut self, id: TargetId) {
+        if let Some(target) = self.targets.get_mut(&id).filter(|target| !target.is_aside) {
+            target.is_aside = true;
+            self.unsettled.remove(&id);
+            self.inquiry.forget(id, std::mem::take(&mut target.case));
+        }
+    }
+
+    /// Says whether the target's write waits for other targets.
+    pub fn hold_back(&mut self, id: TargetId, is_held_back: bool) {
+        if let Some(target) = self.targets.get_mut(&id) {
+            target.is_held_back = is_held_back;
+            self.dirty.insert(id);
+        }
+    }
+
+    /// Judges the target by these replicas from now on.
+    pub fn expect_replicas(&mut self, id: TargetId, scaling: Scaling) {
+        if let Some(target) = self.targets.get_mut(&id) {
+            target.scaling = Some(scaling);
+            self.dirty.insert(id);
+        }
+    }
+
     /// Stops tracking a target, and says which it was.
     pub fn retire(&mut self, id: TargetId) -> Option<TargetSpec> {
         self.set_related(id, Vec::new());
@@ -153,13 +180,15 @@ impl Tracker {
     }
 
     /// Measures the target against what a write returned, and forgets all that came before.
-    pub fn pin(&mut self, id: TargetId, object: Arc<Object>, write: Write, now: Now) {
+    ///
+    /// With no `write`, the object was read after a write to a subresource, and its newest spec is followed.
+    pub fn pin(&mut self, id: TargetId, object: Arc<Object>, write: Option<Write>, now: Now) {
         let Some(target) = self.targets.get_mut(&id) else { return };
         let at = self.tick.next();
-        if write.before.as_ref().is_none_or(|before| before.version() != object.version()) {
+        if write.as_ref().and_then(|it| it.before.as_ref()).is_none_or(|before| before.version() != object.version()) {
             self.inquiry.note_write(now);
         }
-        target.pin(Pin { object, at, moment: now.moment, write: Some(write) });
+        target.pin(Pin { object, at, moment: now.moment, write });
         self.confirmation.restart(at);
         self.unsettled.insert(id);
         self.dirty.insert(id);
@@ -188,7 +217,7 @@ impl Tracker {
                 held.map_or(Existing::Absent, |held| Existing::Present(held.object.clone()))
             }
             Err(Blind::Pending) => Existing::NotYetListed,
-            Err(_) => Existing::Unreadable,
+            Err(blind) => Existing::Unreadable(blind),
         }
     }
 
@@ -299,7 +328,7 @@ impl Tracker {
     }
 
     fn judge(&mut self, id: TargetId, now: Now) {
-        let backends: Vec<_> = self.backends_among(id, self.targets.keys()).map(Target::as_backend).collect();
+        let backends: Vec<_> = self.backends_of(id).into_iter().map(Target::as_backend).collect();
         let Some(target) = self.targets.get_mut(&id) else { return };
         let wake = |target: &Target| Some((target.verdict.as_ref().filter(|_| target.blind.is_none())?.wake?, id));
         if let Some(wake) = wake(target) {

@@ -42,11 +42,37 @@ impl Tracker {
                     && front.spec.namespace == target.spec.namespace
                     && target.pod_labels().is_some_and(|labels| selector.matches(labels))
             }
-            Some((Reliance::AnyWorkload, _)) => !target.is_aside && target.pod_labels().is_some(),
+            Some((Reliance::AnyWorkload, _)) => {
+                !target.is_aside && !target.is_held_back && target.pod_labels().is_some()
+            }
             Some((Reliance::Services(links), _)) => links.iter().any(|link| is_linked(link, target)),
             Some((Reliance::Workload(link), _)) => is_linked(link, target),
             None => false,
         })
+    }
+
+    /// The targets that `front` is judged by. A Service does without those that are held back, if it has others.
+    pub(super) fn backends_of(&self, front: TargetId) -> Vec<&Target> {
+        let mut backends: Vec<_> = self.backends_among(front, self.targets.keys()).collect();
+        if matches!(self.fronts.get(&front), Some(Reliance::Pods(_))) && backends.iter().any(|it| !it.is_held_back) {
+            backends.retain(|backend| !backend.is_held_back);
+        }
+        backends
+    }
+
+    /// These targets, and all that their verdicts rest on.
+    pub(super) fn with_their_backends(&self, ids: &[TargetId]) -> BTreeSet<TargetId> {
+        let (mut all, mut unvisited): (BTreeSet<_>, _) = (ids.iter().copied().collect(), ids.to_vec());
+        while let Some(front) = unvisited.pop() {
+            unvisited.extend(self.backends_of(front).iter().map(|backend| backend.id).filter(|id| all.insert(*id)));
+        }
+        all
+    }
+
+    /// The targets that are held back, and without which this one cannot settle.
+    pub fn held_back_behind(&self, front: TargetId) -> Vec<TargetId> {
+        let is_held_back = |id: &TargetId| self.targets.get(id).is_some_and(|target| target.is_held_back);
+        self.with_their_backends(&[front]).into_iter().filter(is_held_back).collect()
     }
 
     /// These targets and all that rely on them, each after those that it relies on.

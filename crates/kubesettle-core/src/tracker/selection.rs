@@ -7,7 +7,7 @@ use super::interest::{Filter, Interest};
 use super::spec::TargetSpec;
 use super::store::Seen;
 use super::streams::Blind;
-use super::target::{Origin, Target};
+use super::target::Origin;
 use super::{TargetId, Tracker};
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
@@ -144,7 +144,7 @@ impl Tracker {
             let id = former.remove(&key).unwrap_or_else(|| {
                 let interest = self.selection.interests[kind].clone();
                 let spec = self.selection.spec_of(&interest.resource, &object);
-                self.insert(Target::new(spec, interest, Origin::Selected))
+                self.insert(spec, interest, Origin::Selected, false)
             });
             self.selection.members.insert(key, id);
         }

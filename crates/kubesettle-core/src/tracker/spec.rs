@@ -9,8 +9,9 @@ use super::goal::Goal;
 use super::interest::{Filter, Interest};
 use crate::annotations::Directives;
 use crate::api::object::{Detail, Object};
-use crate::api::resource::Resource;
+use crate::api::resource::{JOBS, PODS, Resource};
 use crate::rules::{Rule, Verdict};
+use crate::views::pod::Pod;
 use crate::{Condition, Location, ObjectRef, ObjectReport};
 
 /// An object to wait for.
@@ -28,6 +29,8 @@ pub struct TargetSpec {
     pub directives: Directives,
     /// Its own time limit.
     pub limit: Option<Duration>,
+    /// Objects of a higher tier are deleted first. Among those of one tier the kind decides.
+    pub tier: usize,
     pub(crate) manifest: Option<Arc<Object>>,
     /// Where it is in the input.
     pub location: Option<Location>,
@@ -37,8 +40,8 @@ impl TargetSpec {
     /// The object of that name. The namespace is ignored for a kind that has none.
     pub fn named(resource: Resource, namespace: &str, name: &str) -> Self {
         let namespace = resource.namespaced.then(|| namespace.to_owned());
-        let (goal, directives, limit, manifest, location) = Default::default();
-        Self { resource, namespace, name: name.to_owned(), goal, directives, limit, manifest, location }
+        let (goal, directives, limit, tier, manifest, location) = Default::default();
+        Self { resource, namespace, name: name.to_owned(), goal, directives, limit, tier, manifest, location }
     }
 
     /// Adds the manifest that it comes from.
@@ -55,6 +58,21 @@ impl TargetSpec {
             namespace: self.namespace.clone(),
             name: self.name.clone(),
         }
+    }
+
+    /// Whether it is a Job, or a Pod whose manifest lets it finish.
+    pub fn runs_once(&self) -> bool {
+        self.resource == JOBS
+            || self.resource == PODS && self.manifest.as_ref().is_some_and(|it| Pod(it).runs_to_completion())
+    }
+
+    /// Whether its kind stands for pods that we know how to find.
+    pub fn has_pods(&self) -> bool {
+        Rule::of(&self.resource).pods.is_some()
+    }
+
+    pub(crate) fn is_webhook(&self) -> bool {
+        self.resource.is_built_in() && self.resource.kind.ends_with("WebhookConfiguration")
     }
 
     /// Those that stand in for its kind's rule, if any do.

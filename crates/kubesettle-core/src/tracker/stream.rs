@@ -14,6 +14,13 @@ use crate::time::Moment;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StreamId(pub(super) Tick);
 
+impl StreamId {
+    /// For a command that passes on the streams of others under names of its own.
+    pub(crate) fn relayed(number: usize) -> Self {
+        Self(Tick(number as u64))
+    }
+}
+
 /// What a stream reports.
 #[derive(Clone, Debug)]
 pub enum Observation {

@@ -13,11 +13,11 @@ use super::spec::TargetSpec;
 use super::store::Seen;
 use super::stream::{Health, Stream};
 use super::streams::{Blind, Streams};
-use super::{Tick, removal};
+use super::{TargetId, Tick, removal};
 use crate::annotations::{Directives, Skips, is_hook};
 use crate::api::object::{Detail, Object, Uid};
 use crate::api::resource::Resource;
-use crate::rules::{Backend, History, Reliance, Rule, Verdict, awaited_image};
+use crate::rules::{Backend, History, Reliance, Rule, Scaling, Verdict, awaited_image};
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, State};
 
@@ -31,11 +31,16 @@ pub enum Origin {
 }
 
 pub struct Target {
+    pub id: TargetId,
     pub spec: TargetSpec,
     pub rule: &'static Rule,
     pub origin: Origin,
     /// Whether it is watched and judged, but has no say in the outcome just now.
     pub is_aside: bool,
+    /// Whether its write waits for other targets, which must then not wait for it.
+    pub is_held_back: bool,
+    /// The replicas that the command has asked of it.
+    pub scaling: Option<Scaling>,
     /// Delivers the object itself: an interest in its name, or the selection that it belongs to.
     pub own: Interest,
     pub related: Vec<Interest>,
@@ -47,9 +52,9 @@ pub struct Target {
     pub live: Option<Seen>,
     pub is_gone: bool,
     /// When it last went from unsettled to settled.
-    pub(super) settled_at: Option<Moment>,
+    pub settled_at: Option<Moment>,
     /// The same, or when it was first judged if it had settled by then.
-    pub(super) settled_since: Option<Moment>,
+    pub settled_since: Option<Moment>,
     pub(super) history: History,
     pub(super) case: Case,
     /// Its children that have children, which may go before those do.
@@ -59,12 +64,15 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn new(spec: TargetSpec, own: Interest, origin: Origin) -> Self {
+    pub fn new(id: TargetId, spec: TargetSpec, own: Interest, origin: Origin) -> Self {
         Self {
+            id,
             rule: Rule::of(&spec.resource),
             spec,
             origin,
             is_aside: false,
+            is_held_back: false,
+            scaling: None,
             own,
             related: Vec::new(),
             verdict: None,
@@ -111,9 +119,10 @@ impl Target {
         self.pin.is_some() && self.departed.iter().chain(&self.live).any(|last| (self.rule.expires)(&last.object))
     }
 
-    /// Whether its manifest makes it a hook that someone else runs.
+    /// Whether its manifest makes it a hook, which may be deleted once it has done its work.
     pub(super) fn is_hook(&self) -> bool {
-        self.origin == Origin::Named && self.spec.manifest.as_ref().is_some_and(|it| is_hook(it.annotations()))
+        (self.origin == Origin::Named || self.spec.runs_once())
+            && self.spec.manifest.as_ref().is_some_and(|it| is_hook(it.annotations()))
     }
 
     /// Whether its removal would be a normal end, so that its last state decides.
@@ -234,6 +243,7 @@ impl Target {
         };
         let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);
         let related = (self.rule.related)(&self.spec.resource, object, pinned).into_iter();
+        let related = related.chain(self.scaling.iter().filter_map(Scaling::related));
         let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));
         // A faulty manifest must not make us list a whole namespace.
         related.filter(|interest| self.pin.is_some() || interest.filter != Filter::all()).collect()

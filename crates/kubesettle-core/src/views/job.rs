@@ -26,6 +26,11 @@ impl<'a> Job<'a> {
         self.is_complete() || self.failure().is_some()
     }
 
+    /// One that is suspended would never finish, and has no work under way to lose.
+    pub fn is_running(self) -> bool {
+        self.active() > 0 || !self.has_finished() && !self.is_suspended()
+    }
+
     /// The server adds a selector of its own, so a manifest has none.
     pub fn pod_selector(self) -> Selector {
         let selector = Selector::from_structured(&self.0.spec()["selector"]);

@@ -11,6 +11,7 @@ pub mod pod;
 pub mod probe;
 mod quantity;
 pub mod routing;
+pub mod scale;
 pub mod service;
 pub mod storage;
 pub mod workload;

@@ -34,6 +34,15 @@ impl<'a> Service<'a> {
         items(&self.0.spec()["ports"]).iter().filter_map(|port| port["targetPort"].as_str())
     }
 
+    /// The number and the `targetPort` of its TCP port with this name or number.
+    pub fn tcp_port(self, wanted: &Value) -> Option<(u64, &'a Value)> {
+        let mut ports = items(&self.0.spec()["ports"]).iter().filter(|port| port["protocol"] == "TCP");
+        let port = ports.find(|port| port["name"] == *wanted || port["port"] == *wanted)?;
+        // A headless Service is not proxied, so its clients use its own port.
+        let is_headless = self.0.spec()["clusterIP"] == "None";
+        Some((port["port"].as_u64()?, &port[if is_headless { "port" } else { "targetPort" }]))
+    }
+
     /// Whether the slice sends each of the Service's present ports to the right port of this pod, and has no other.
     pub fn agrees_on_ports(self, slice: &Object, pod: Pod<'_>) -> bool {
         let (wanted, listed) = (items(&self.0.spec()["ports"]), items(&slice.json()["ports"]));

@@ -144,6 +144,13 @@ impl<'a> StatefulSet<'a> {
         self.0.spec()["podManagementPolicy"] != "Parallel"
     }
 
+    /// Whether it has its claims deleted at this event, which is `whenScaled` or `whenDeleted`.
+    pub fn deletes_claims(self, event: &str) -> bool {
+        let spec = self.0.spec();
+        spec["persistentVolumeClaimRetentionPolicy"][event] == "Delete"
+            && !items(&spec["volumeClaimTemplates"]).is_empty()
+    }
+
     pub fn update_revision(self) -> &'a str {
         text(&self.0.status()["updateRevision"])
     }

@@ -73,6 +73,20 @@ impl Call {
         Self { method: Method::DELETE, ..Self::patch(target, "application/json", options) }
     }
 
+    pub fn replace(target: &TargetSpec, object: &Value) -> Self {
+        Self { method: Method::PUT, ..Self::patch(target, "application/json", object) }
+    }
+
+    pub fn create(target: &TargetSpec, object: &Value) -> Self {
+        let path = Self::get_collection(&target.resource, target.namespace.as_deref()).path;
+        Self { method: Method::POST, path, ..Self::replace(target, object) }
+    }
+
+    /// Call it before any parameter is added.
+    pub fn subresource(self, name: &str) -> Self {
+        Self { path: format!("{}/{name}", self.path), ..self }
+    }
+
     /// Adds a parameter, unless its value is empty.
     pub fn query(mut self, name: &str, value: &str) -> Self {
         if !value.is_empty() {

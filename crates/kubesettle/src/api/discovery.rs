@@ -24,6 +24,7 @@ pub struct Served {
 /// Why discovery has no answer yet, and what is done about that.
 pub struct Trouble(pub String, pub &'static str);
 
+#[derive(Clone)]
 pub struct Discovery {
     transport: Arc<Transport>,
     troubles: UnboundedSender<Trouble>,
@@ -32,6 +33,11 @@ pub struct Discovery {
 impl Discovery {
     pub fn new(transport: Arc<Transport>, troubles: UnboundedSender<Trouble>) -> Self {
         Self { transport, troubles }
+    }
+
+    /// Says why the command has not begun, and what is done about that.
+    pub fn tell_of(&self, trouble: String, next: &'static str) {
+        drop(self.troubles.send(Trouble(trouble, next)));
     }
 
     /// The resources of one API version. There are none if the server does not know it.
@@ -61,7 +67,7 @@ impl Discovery {
         loop {
             match find(&self.everything().await?) {
                 Ok(found) => return Ok(found),
-                Err(lack) => drop(self.troubles.send(Trouble(lack, "waiting for it to appear"))),
+                Err(lack) => self.tell_of(lack, "waiting for it to appear"),
             }
             pace.pause(Duration::ZERO).await;
         }
@@ -85,10 +91,7 @@ impl Discovery {
                 Ok(answer) => return Ok(answer.body),
                 Err(failure) => failure,
             };
-            match retry
-                .after(failure, |reason| drop(self.troubles.send(Trouble(explain(reason), "trying again"))))
-                .await
-            {
+            match retry.after(failure, |reason| self.tell_of(explain(reason), "trying again")).await {
                 Ok(()) => {}
                 Err(GaveUp::Refused(failure)) if failure.code() == Some(404) => return Ok(Value::Null),
                 Err(GaveUp::Refused(failure)) => return Err(Unreachable(explain(failure.to_string()))),

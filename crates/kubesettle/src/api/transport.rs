@@ -9,9 +9,11 @@ use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, DATE, R
 use http::{HeaderMap, HeaderName, Response, StatusCode};
 use http_body_util::BodyExt;
 use jiff::Timestamp;
-use kube::client::Body;
-use serde_json::Value;
+use kube::client::{Body, Connection};
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, timeout};
+use tokio_tungstenite::WebSocketStream;
 
 use super::call::Call;
 use super::failure::{Failure, Rejection};
@@ -68,6 +70,38 @@ impl Transport {
     /// For a reply that goes on, line after line.
     pub async fn lines(&self, call: &Call, longest_silence: Duration) -> Result<Lines, Failure> {
         Ok(Lines { body: self.open(call, true).await?.into_body(), buffer: Vec::new(), taken: 0, longest_silence })
+    }
+
+    /// Turns the connection into a WebSocket.
+    pub async fn upgrade(
+        &self,
+        call: &Call,
+    ) -> Result<WebSocketStream<impl AsyncRead + AsyncWrite + Unpin + use<>>, Failure> {
+        let login = self.credentials.login().await.map_err(Failure::Login)?;
+        let mut connection = self.connect(call, &login).await;
+        if connection.as_ref().is_err_and(|failure| failure.code() == Some(401))
+            && let Some(renewed) = self.credentials.renew(&login).await.map_err(Failure::Login)?
+        {
+            connection = self.connect(call, &renewed).await;
+        }
+        connection.map(Connection::into_stream)
+    }
+
+    async fn connect(&self, call: &Call, login: &Login) -> Result<Connection, Failure> {
+        let request = login
+            .authorization
+            .iter()
+            .fold(http::Request::get(&call.path), |it, value| it.header(AUTHORIZATION, value));
+        let request = request.body(Vec::new()).map_err(|error| Failure::Broken(error.to_string()))?;
+        let connect = async {
+            match login.client.connect(request).await {
+                Err(kube::Error::Api(status)) => {
+                    Ok(Err(Rejection::new(status.code, json!({"kind": "Status", "message": status.message}), None)))
+                }
+                other => other.map(Ok),
+            }
+        };
+        within(self.attempt_limit, connect).await?.map_err(|rejection| Failure::Rejected(Box::new(rejection)))
     }
 
     async fn open(&self, call: &Call, is_stream: bool) -> Result<Response<Body>, Failure> {

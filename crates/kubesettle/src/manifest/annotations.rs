@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::{Directives, SKIP_WAIT, WAIT_FOR};
+use kubesettle_core::internal::{Cues, DEPENDS_ON, Directives, RECREATE, RUN, SKIP_WAIT, SWAP, WAIT_FOR, WAVE};
 
 use super::node::{Content, Fault, Node};
 use crate::duration::parse_duration;
@@ -10,12 +10,13 @@ use crate::spelling::nearest;
 
 const TIMEOUT: &str = "kubesettle/timeout";
 const PULUMI_TIMEOUT: &str = "pulumi.com/timeoutSeconds";
-const KEYS: [&str; 3] = [WAIT_FOR, SKIP_WAIT, TIMEOUT];
+/// We write the last two ourselves, so a manifest that was saved from the cluster can have them.
+const KEYS: [&str; 8] = [WAIT_FOR, SKIP_WAIT, TIMEOUT, WAVE, DEPENDS_ON, RECREATE, RUN, SWAP];
 /// The second is the usual slip.
 const PREFIXES: [&str; 2] = ["kubesettle/", "kubesettle.io/"];
 
 /// What they ask for, and the object's own time limit.
-pub fn read(metadata: &Node, kind: &str) -> Result<(Directives, Option<Duration>), Fault> {
+pub fn read(metadata: &Node, kind: &str) -> Result<(Directives, Cues, Option<Duration>), Fault> {
     let Some(all @ Node { content: Content::Map(entries), .. }) = metadata.field("annotations") else {
         return Ok(Default::default());
     };
@@ -25,15 +26,17 @@ pub fn read(metadata: &Node, kind: &str) -> Result<(Directives, Option<Duration>
         return Err(Fault::new(value.line, format!("there is no annotation {key}; did you mean {near}?")));
     }
     let fault = |key: &str, message: String| Fault::new(all.field(key).unwrap_or(all).line, message);
-    let directives = Directives::read(&all.clone().into_json(), kind).map_err(|it| fault(it.key, it.to_string()))?;
+    let json = all.clone().into_json();
+    let read = Directives::read(&json, kind).and_then(|directives| Ok((directives, Cues::read(&json)?)));
+    let (directives, cues) = read.map_err(|it| fault(it.key, it.to_string()))?;
 
     let (key, limit) = match [TIMEOUT, PULUMI_TIMEOUT].map(|key| all.field(key).and_then(Node::text)) {
         [Some(ours), _] => (TIMEOUT, parse_duration(ours)),
         [None, Some(theirs)] => {
             (PULUMI_TIMEOUT, theirs.parse().map(Duration::from_secs).map_err(|_| "give a number of seconds"))
         }
-        [None, None] => return Ok((directives, None)),
+        [None, None] => return Ok((directives, cues, None)),
     };
     let limit = limit.and_then(|limit| if limit.is_zero() { Err("it must be longer than zero") } else { Ok(limit) });
-    Ok((directives, Some(limit.map_err(|message| fault(key, format!("{key}: {message}")))?)))
+    Ok((directives, cues, Some(limit.map_err(|message| fault(key, format!("{key}: {message}")))?)))
 }

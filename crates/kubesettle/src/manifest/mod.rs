@@ -1,23 +1,29 @@
 //! Reads manifests as kubectl does, and knows the line that each part came from.
 
 mod annotations;
+mod document;
 mod encoding;
 mod external;
 mod hooks;
 mod json;
 mod node;
 mod object;
+mod parameters;
 mod scalar;
 #[cfg(test)]
 mod tests;
 mod yaml;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, fs, io};
 
+pub use document::Document;
+pub use hooks::Picked;
 use kubesettle_core::internal::Redactor;
 pub use object::Manifest;
+pub use parameters::{Parameter, Parameters, unknown as unknown_parameter};
 use serde_json::Value;
 
 use self::encoding::decode_base64;
@@ -34,6 +40,9 @@ pub struct Manifests {
     hooks: Vec<Manifest>,
     /// One for each such hook.
     notes: Vec<String>,
+    /// For those of a plan.
+    parameters: Option<Arc<Parameters>>,
+    uses_a_secret: bool,
 }
 
 impl Manifests {
@@ -112,7 +121,12 @@ impl Manifests {
     }
 
     fn parse(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
-        let found = documents(content).and_then(|documents| object::read_all(name, documents));
+        let found = documents(content).and_then(|mut documents| {
+            for (parameters, document) in self.parameters.iter().cycle().zip(&mut documents) {
+                self.uses_a_secret |= parameters.fill(document, true)?;
+            }
+            object::read_all(name, documents)
+        });
         let found = found.map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))?;
         self.objects.extend(found.manifests);
         self.hooks.extend(found.hooks);
@@ -120,22 +134,13 @@ impl Manifests {
         Ok(())
     }
 
-    pub(crate) fn notes(&self) -> &[String] {
-        &self.notes
+    pub(crate) fn with_parameters(parameters: Arc<Parameters>) -> Self {
+        Self { parameters: Some(parameters), ..Self::default() }
     }
 
-    /// Knows the values of their Secrets, also those of hooks that are skipped.
-    pub(crate) fn redactor(&self) -> Redactor {
-        let all = || self.objects.iter().chain(&self.hooks);
-        let secrets = || all().filter(|manifest| manifest.group.is_empty() && manifest.kind == "Secret");
-        let values = |field| {
-            secrets().filter_map(move |it| it.body[field].as_object()).flatten().filter_map(|(_, value)| value.as_str())
-        };
-        let decoded = values("data").filter_map(decode_base64).chain(values("stringData").map(Vec::from));
-        let names: Vec<_> =
-            all().flat_map(|it| [Some(&it.name), it.namespace.as_ref()]).flatten().map(String::as_str).collect();
-        // Base64 that is wrapped or padded in another way is not found again by encoding its bytes.
-        Redactor::new(decoded.chain(values("data").map(Vec::from)), &names)
+    /// Whether there is a Secret among them, or a secret parameter in any.
+    pub(crate) fn has_secret(&self) -> bool {
+        self.uses_a_secret || self.objects.iter().any(|manifest| manifest.is_core("Secret"))
     }
 
     pub(crate) fn longest_limit(&self) -> Option<Duration> {
@@ -160,6 +165,23 @@ impl fmt::Debug for Manifests {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Manifests").field("sources", &self.sources).finish_non_exhaustive()
     }
+}
+
+/// Knows the `others`, and the values of the Secrets in these manifests, also those of hooks that are skipped.
+pub fn redactor<'a>(
+    sets: impl IntoIterator<Item = &'a Manifests>,
+    others: impl IntoIterator<Item = String>,
+) -> Redactor {
+    let all: Vec<_> = sets.into_iter().flat_map(|set| set.objects.iter().chain(&set.hooks)).collect();
+    let values = |field| {
+        let secrets = all.iter().filter(|manifest| manifest.is_core("Secret"));
+        secrets.filter_map(move |it| it.body[field].as_object()).flatten().filter_map(|(_, value)| value.as_str())
+    };
+    let decoded = values("data").filter_map(decode_base64).chain(values("stringData").map(Vec::from));
+    let names: Vec<_> =
+        all.iter().flat_map(|it| [Some(&it.name), it.namespace.as_ref()]).flatten().map(String::as_str).collect();
+    // Base64 that is wrapped or padded in another way is not found again by encoding its bytes.
+    Redactor::new(decoded.chain(values("data").map(Vec::from)).chain(others.into_iter().map(Vec::from)), &names)
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> InputError {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::{Directives, Resource};
+use kubesettle_core::internal::{Cues, Directives, Resource};
 use serde_json::Value;
 
 use super::node::{Content, Fault, Node};
@@ -17,8 +17,11 @@ pub struct Manifest {
     pub version: String,
     pub kind: String,
     pub namespace: Option<String>,
+    /// Its `generateName`, if it is nameless.
     pub name: String,
+    pub is_nameless: bool,
     pub directives: Directives,
+    pub cues: Cues,
     pub limit: Option<Duration>,
     pub body: Value,
 }
@@ -26,6 +29,10 @@ pub struct Manifest {
 impl Manifest {
     pub fn is(&self, resource: &Resource) -> bool {
         resource.is(&self.group, &self.kind) && resource.version == self.version
+    }
+
+    pub fn is_core(&self, kind: &str) -> bool {
+        self.group.is_empty() && self.kind == kind
     }
 
     /// Its content, placed in this namespace or in none.
@@ -123,15 +130,16 @@ fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
     if !matches!(metadata.content, Content::Map(_)) {
         return Err(mismatch("metadata", "a map", metadata));
     }
-    let name = name_in(metadata, "name")?.ok_or_else(|| {
-        let advice = metadata.field("generateName").map_or("", |_| "; an apply cannot use generateName");
-        Fault::new(metadata.line, format!("this {kind} has no metadata.name{advice}"))
-    })?;
+    let (name, is_nameless) = match name_in(metadata, "name")? {
+        Some(name) => (Some(name), false),
+        None => (name_in(metadata, "generateName")?, true),
+    };
+    let name = name.ok_or_else(|| Fault::new(metadata.line, format!("this {kind} has no metadata.name")))?;
     let namespace = name_in(metadata, "namespace")?;
 
     check_texts(metadata, "labels")?;
     check_texts(metadata, "annotations")?;
-    let (directives, limit) = annotations::read(metadata, kind)?;
+    let (directives, cues, limit) = annotations::read(metadata, kind)?;
     let (plain, encoded) = match (group, kind) {
         ("", "Secret") => (Some("stringData"), Some("data")),
         ("", "ConfigMap") => (Some("data"), Some("binaryData")),
@@ -148,7 +156,9 @@ fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
         kind,
         namespace,
         name,
+        is_nameless,
         directives,
+        cues,
         limit,
         body: node.into_json(),
     })

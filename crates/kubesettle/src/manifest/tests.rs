@@ -93,7 +93,13 @@ fn a_fault_is_named_with_its_line() {
         (after_head("---\nkind: Pod"), "f:6: this object has no apiVersion"),
         (after_head("x: .inf"), "f:5: Kubernetes has no infinity"),
         (after_head("\0"), "f:5: there is a NUL character"),
-        (HEAD.replace("name", "generateName"), "f:3: this ConfigMap has no metadata.name; an apply cannot use"),
+        (HEAD.replace("name", "title"), "f:3: this ConfigMap has no metadata.name"),
+        (after_head("  annotations:\n    kubesettle/wave: first"), "f:6: kubesettle/wave: expected an integer"),
+        (after_head("  annotations:\n    helm.sh/hook: pre-instal"), "f:6: helm.sh/hook: there is no event"),
+        (
+            after_head("  annotations:\n    kubesettle/depends-on: db"),
+            r#"f:6: kubesettle/depends-on: "db" is not KIND/"#,
+        ),
         (HEAD.replace("name: a", "name: ../a"), r#"f:4: "../a" cannot be a name"#),
         (HEAD.replace("name: a", "name: 7"), "f:4: name must be text, but it is a number"),
         (HEAD.replace("v1", "a/b/c"), "f:1: apiVersion must be a version"),
@@ -137,7 +143,7 @@ fn a_folder_gives_its_manifests_in_the_order_of_their_names() {
     }
 }
 
-fn any_json() -> impl Strategy<Value = Value> {
+fn any_json() -> impl SwapStrategy<Value = Value> {
     let text = "[ -~é\n\t]{0,12}";
     let leaf = prop_oneof![
         Just(Value::Null),

@@ -27,7 +27,9 @@ pub async fn resolve(
         IfUnserved::Fail => {
             find_all(&discovery.everything().await?).map_err(|lack| Setback::Cluster(Halt(Outcome::Failed, lack)))
         }
-        IfUnserved::GoOn => find_all(&discovery.everything().await?).map_err(|lack| InputError::new(lack).into()),
+        IfUnserved::GoOn => {
+            find_all(&discovery.everything().await?).map_err(|lack| Setback::UnknownKind(InputError::new(lack)))
+        }
     }
 }
 

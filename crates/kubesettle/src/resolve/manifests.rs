@@ -4,50 +4,93 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
-use kubesettle_core::internal::{Planned, Resource, TargetSpec, WELL_KNOWN};
+use kubesettle_core::internal::{Phase, Planned, Resource, TargetSpec, WELL_KNOWN};
 
-use super::{IfUnserved, Resolver, Setback};
+use super::places::generated_name;
+use super::{IfUnserved, LateKinds, Resolver, Setback};
+use crate::InputError;
 use crate::api::Served;
-use crate::manifest::Manifest;
-use crate::{InputError, Manifests};
+use crate::manifest::{Manifest, Picked};
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// It needs the very version of its kind that each manifest has.
+    Write {
+        run: &'a str,
+    },
+    Read(IfUnserved),
+}
+
+pub struct Resolved<'a> {
+    pub planned: Planned,
+    pub manifest: &'a Manifest,
+    pub phase: Phase,
+}
 
 impl Resolver {
-    /// `if_unserved` is `None` for a write, which needs the very version that each manifest has.
-    pub async fn manifests(
+    pub(super) async fn manifests<'a>(
         &self,
-        manifests: &Manifests,
-        if_unserved: Option<IfUnserved>,
-    ) -> Result<Vec<Planned>, Setback> {
-        let manifests = manifests.objects()?;
-        let served = self.served(manifests).await?;
-        let defined: Vec<_> = manifests.iter().flat_map(Manifest::defines).collect();
+        picked: &Picked<'a>,
+        purpose: Purpose<'_>,
+    ) -> Result<Vec<Resolved<'a>>, Setback> {
+        let manifests: Vec<_> = picked.objects.iter().map(|(manifest, _)| *manifest).collect();
+        let served = self.served(&manifests).await?;
+        let defined: Vec<_> = manifests.iter().flat_map(|manifest| manifest.defines()).collect();
         let mut stand_ins = HashMap::new();
 
-        let (mut planned, mut firsts) = (Vec::<Planned>::new(), HashMap::new());
-        for manifest in manifests {
+        let (mut resolved, mut firsts) = (Vec::<Resolved<'_>>::new(), HashMap::new());
+        for (index, &(manifest, phase)) in picked.objects.iter().enumerate() {
             let found = [&served, &defined].map(|all| all.iter().find(|it| manifest.is(it)));
-            let (resource, kind_is_new) = match (found, if_unserved) {
+            let (resource, kind_is_new) = match (found, purpose) {
                 ([Some(served), _], _) => (served, false),
-                ([None, Some(defined)], None | Some(IfUnserved::Wait)) => (defined, true),
-                ([None, None], None) => return Err(self.unknown_kind(manifest, &served).await.into()),
-                (_, Some(if_unserved)) => match stand_ins.entry((&manifest.group, &manifest.kind)) {
+                ([None, Some(defined)], Purpose::Write { .. } | Purpose::Read(IfUnserved::Wait)) => (defined, true),
+                _ => match stand_ins.entry((&manifest.group, &manifest.version, &manifest.kind)) {
                     Entry::Occupied(known) => (&*known.into_mut(), false),
-                    Entry::Vacant(new) => (&*new.insert(self.stand_in(manifest, if_unserved).await?), false),
+                    Entry::Vacant(new) => (&*new.insert(self.unserved(manifest, purpose, &served).await?), false),
                 },
             };
-            let next = self.plan(manifest, resource, kind_is_new)?;
-            match firsts.entry((&manifest.group, &manifest.kind, next.target.namespace.clone(), &manifest.name)) {
+            let name = match purpose {
+                Purpose::Write { run } if manifest.is_nameless => generated_name(manifest, run, index),
+                _ => manifest.name.clone(),
+            };
+            let planned = self.plan(manifest, &name, resource, kind_is_new)?;
+            // One manifest for before the others and one for after them can share a name.
+            let turn = Some(phase).filter(|_| planned.target.runs_once() && matches!(purpose, Purpose::Write { .. }));
+            match firsts.entry((&manifest.group, &manifest.kind, planned.target.namespace.clone(), name, turn)) {
                 Entry::Vacant(first) => {
-                    first.insert((planned.len(), &manifest.location));
-                    planned.push(next);
+                    first.insert(resolved.len());
+                    resolved.push(Resolved { planned, manifest, phase });
                 }
-                Entry::Occupied(first) if planned[first.get().0].body == next.body => {}
+                Entry::Occupied(first) if resolved[*first.get()].planned.body == planned.body => {}
                 Entry::Occupied(first) => {
-                    return Err(manifest.differs_from(first.get().1, &next.target.reference()).into());
+                    return Err(manifest
+                        .differs_from(&resolved[*first.get()].manifest.location, &planned.target.reference())
+                        .into());
                 }
             }
         }
-        Ok(planned)
+        Ok(resolved)
+    }
+
+    async fn unserved(
+        &self,
+        manifest: &Manifest,
+        purpose: Purpose<'_>,
+        served: &[Resource],
+    ) -> Result<Resource, Setback> {
+        let guess = Resource { namespaced: true, ..manifest.guess_resource() };
+        let find = |all: &[Served]| {
+            let found = all.iter().map(|it| &it.resource).find(|it| manifest.is(it));
+            found
+                .cloned()
+                .ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, guess.api_version()))
+        };
+        match (purpose, self.late_kinds) {
+            (Purpose::Read(if_unserved), _) => self.stand_in(manifest, if_unserved).await,
+            (_, LateKinds::Await) if !guess.is_built_in() => Ok(self.discovery.until(find).await?),
+            (_, LateKinds::Assume) if !guess.is_built_in() => Ok(guess),
+            _ => Err(self.unknown_kind(manifest, served).await.into()),
+        }
     }
 
     /// The resource to read where the manifest's own is not served. Any version of a kind shows the same objects.
@@ -69,7 +112,7 @@ impl Resolver {
         }
     }
 
-    async fn served(&self, manifests: &[Manifest]) -> Result<Vec<Resource>, Setback> {
+    async fn served(&self, manifests: &[&Manifest]) -> Result<Vec<Resource>, Setback> {
         let well_known = WELL_KNOWN.iter().map(|(resource, _)| resource);
         let others = manifests.iter().filter(|manifest| !well_known.clone().any(|resource| manifest.is(resource)));
         let versions: BTreeSet<_> = others.map(|manifest| (&manifest.group, &manifest.version)).collect();
@@ -79,7 +122,13 @@ impl Resolver {
         Ok(discovered.chain(well_known.cloned()).collect())
     }
 
-    fn plan(&self, manifest: &Manifest, resource: &Resource, kind_is_new: bool) -> Result<Planned, InputError> {
+    fn plan(
+        &self,
+        manifest: &Manifest,
+        name: &str,
+        resource: &Resource,
+        kind_is_new: bool,
+    ) -> Result<Planned, InputError> {
         let namespace = manifest.namespace.as_ref().unwrap_or(&self.namespace);
         if resource.namespaced && self.namespace_is_chosen && *namespace != self.namespace {
             let message = format!(
@@ -88,11 +137,12 @@ impl Resolver {
             );
             return Err(InputError::at(manifest.location.clone(), message));
         }
-        let mut target = TargetSpec::named(resource.clone(), namespace, &manifest.name);
+        let mut target = TargetSpec::named(resource.clone(), namespace, name);
         (target.goal, target.directives, target.limit) =
             (self.goal.clone(), manifest.directives.clone(), manifest.limit);
-        let body = manifest.body_in(target.namespace.as_deref());
-        Ok(Planned { target: target.with_manifest(&body, manifest.location.clone()), body, kind_is_new })
+        let mut body = manifest.body_in(target.namespace.as_deref());
+        body["metadata"]["name"] = name.into();
+        Ok(Planned::new(target.with_manifest(&body, manifest.location.clone()), body, kind_is_new))
     }
 
     async fn unknown_kind(&self, manifest: &Manifest, served: &[Resource]) -> InputError {

@@ -2,16 +2,22 @@
 
 mod kinds;
 mod manifests;
+mod places;
 pub mod rollouts;
+mod workloads;
 
-use kubesettle_core::internal::{Goal, Resource, Scope, Selector, Subjects, TargetSpec};
+use kubesettle_core::internal::{Goal, Planned, Resource, Scope, Selector, Subjects, TargetSpec};
 
+use self::manifests::Purpose;
 use crate::api::{Discovery, Halt, Unreachable, is_path_segment};
+use crate::manifest::Picked;
 use crate::{InputError, Selection, Targets};
 
 /// Why a command could not begin.
 pub enum Setback {
     Input(InputError),
+    /// A fault of the input too, unless something is about to add the kind.
+    UnknownKind(InputError),
     Cluster(Halt),
 }
 
@@ -37,28 +43,74 @@ pub enum IfUnserved {
     GoOn,
 }
 
+/// What a step does about a custom kind that the cluster does not serve.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LateKinds {
+    Refuse,
+    /// Its resource is guessed, as the step is not about to write it.
+    Assume,
+    /// An operator from an earlier step may be about to add it.
+    Await,
+}
+
+#[derive(Clone)]
 pub struct Resolver {
     discovery: Discovery,
     namespace: String,
     /// Whether the user chose the namespace, so that no manifest may name another.
     namespace_is_chosen: bool,
     goal: Goal,
+    late_kinds: LateKinds,
 }
 
 impl Resolver {
     pub fn new(discovery: Discovery, chosen: Option<&str>, default: &str, goal: Goal) -> Result<Self, InputError> {
-        let namespace = chosen.unwrap_or(default);
-        if !is_path_segment(namespace) {
+        let (namespace, late_kinds) = (default.to_owned(), LateKinds::Refuse);
+        Self { discovery, namespace, namespace_is_chosen: false, goal, late_kinds }.in_namespace(chosen)
+    }
+
+    /// With this one chosen, if there is one.
+    pub fn in_namespace(self, chosen: Option<&str>) -> Result<Self, InputError> {
+        let namespace = chosen.unwrap_or(&self.namespace).to_owned();
+        if !is_path_segment(&namespace) {
             return Err(InputError::new(format!("{namespace:?} cannot be the name of a namespace")));
         }
-        Ok(Self { discovery, namespace: namespace.to_owned(), namespace_is_chosen: chosen.is_some(), goal })
+        Ok(Self { namespace, namespace_is_chosen: self.namespace_is_chosen || chosen.is_some(), ..self })
+    }
+
+    pub fn with_goal(self, goal: Goal) -> Self {
+        Self { goal, ..self }
+    }
+
+    pub fn with_late_kinds(self, late_kinds: LateKinds) -> Self {
+        Self { late_kinds, ..self }
+    }
+
+    pub fn with_discovery(self, discovery: Discovery) -> Self {
+        Self { discovery, ..self }
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    pub fn if_unserved(&self) -> IfUnserved {
+        if self.late_kinds == LateKinds::Await { IfUnserved::Wait } else { IfUnserved::GoOn }
+    }
+
+    /// `run` names this apply, and decides the names that are generated.
+    pub async fn writes(&self, picked: &Picked<'_>, run: &str) -> Result<Vec<Planned>, Setback> {
+        Ok(places::for_writing(self.manifests(picked, Purpose::Write { run }).await?, run)?)
     }
 
     pub async fn subjects(&self, targets: &Targets, if_unserved: IfUnserved) -> Result<Subjects, Setback> {
         match targets {
             Targets::Manifests(manifests) => {
-                let planned = self.manifests(manifests, Some(if_unserved)).await?;
-                Ok(Subjects::Objects(planned.into_iter().map(|planned| planned.target).collect()))
+                let mut resolved = self.manifests(&manifests.to_find()?, Purpose::Read(if_unserved)).await?;
+                if self.goal.is_gone() {
+                    places::set_tiers(&mut resolved);
+                }
+                Ok(Subjects::Objects(resolved.into_iter().map(|it| it.planned.target).collect()))
             }
             Targets::Named(pairs) => self.named(pairs, if_unserved).await.map(Subjects::Objects),
             Targets::Selected(selection) => self.selected(selection, if_unserved).await,

@@ -2,11 +2,14 @@
 
 mod conflict;
 mod delete;
+mod immutable;
+mod plain;
 mod secret;
 mod strategy;
 
 pub use delete::delete;
 use kubesettle_core::internal::{Applied, ApplyRequest, Reply};
+pub use plain::plain;
 use serde_json::{Value, json};
 
 use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable};
@@ -43,6 +46,9 @@ pub async fn apply(
                 break Reply::Uncheckable;
             }
             Err(GaveUp::Refused(failure)) => {
+                if let Some(fields) = immutable::explain(&failure) {
+                    break Reply::Immutable(fields);
+                }
                 let reason = conflict::explain(&failure, &ownership).unwrap_or_else(|| failure.to_string());
                 break Reply::Refused(reason);
             }

@@ -2,11 +2,16 @@
 
 mod deleting;
 mod diagnoses;
+mod forwarding;
 mod goals;
+mod ordering;
 mod patience;
+mod plans;
 mod reading;
 mod recorded;
 mod rollouts;
+mod simulation;
+mod swaps;
 mod trouble;
 mod writing;
 
@@ -17,7 +22,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use self::recorded::RecordedRun;
-use super::apply::Planned;
+use super::apply::planned::Planned;
+use super::forward::Routes;
 use super::request::{Applied, ApplyRequest, DeleteRequest, Reply, Request, RequestId};
 use super::task::Task;
 use super::{Input, Output, Settings};
@@ -25,6 +31,8 @@ use crate::annotations::Directives;
 use crate::api::object::{Object, ResourceVersion};
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
 use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, ownership, pod, replica_set};
+use crate::ordering::cues::{Cues, Hook};
+use crate::ordering::{IfMissing, Unplaced, arrange};
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
 use crate::tracker::goal::Goal;
@@ -42,6 +50,8 @@ const DEADLINE: u64 = 600;
 struct Cluster {
     objects: BTreeMap<(Resource, String), Value>,
     version: u64,
+    /// The time that earlier commands have taken.
+    age: Duration,
     denied: Vec<String>,
     criteria: Criteria,
     dry_run: bool,
@@ -63,6 +73,22 @@ fn from_manifest(resource: &Resource, manifest: &Value) -> TargetSpec {
     let mut target = spec(resource, manifest).with_manifest(manifest, Location::new("app.yaml", 1));
     target.directives = Directives::read(&manifest["metadata"]["annotations"], &resource.kind).unwrap();
     target
+}
+
+/// In the order that their annotations ask for, for the run of this name.
+fn planned(manifests: impl IntoIterator<Item = (Resource, Value)>, run: &str) -> Vec<Planned> {
+    let plan = |(resource, body)| Planned::new(from_manifest(&resource, &body), body, false);
+    let mut objects: Vec<_> = manifests.into_iter().map(plan).collect();
+    let cues: Vec<_> = objects.iter().map(|it| Cues::read(&it.body["metadata"]["annotations"]).unwrap()).collect();
+    let phase = |cues: &Cues| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
+    let unplaced =
+        objects.iter().zip(&cues).map(|(it, cues)| Unplaced { target: &it.target, cues, phase: phase(cues) });
+    let places = arrange(&unplaced.collect::<Vec<_>>(), IfMissing::Refuse).unwrap();
+    for ((planned, place), cues) in objects.iter_mut().zip(places).zip(&cues) {
+        planned.place = place;
+        planned.replace_as_asked(cues, false, run).unwrap();
+    }
+    objects
 }
 
 /// The objects with the label `app=web`.
@@ -106,8 +132,7 @@ impl Cluster {
     }
 
     fn apply(self, manifests: impl IntoIterator<Item = (Resource, Value)>) -> Timeline {
-        let plan = |(resource, body)| Planned { target: from_manifest(&resource, &body), body, kind_is_new: false };
-        let (objects, dry_run) = (manifests.into_iter().map(plan).collect(), self.dry_run);
+        let (objects, dry_run) = (planned(manifests, "now"), self.dry_run);
         self.start(Task::Apply { objects, ownership: ownership(), dry_run })
     }
 
@@ -127,8 +152,22 @@ impl Cluster {
     fn start(self, task: Task) -> Timeline {
         let run = RecordedRun::new(task, self.settings());
         let (moment, watches, lagging, writes, deletions, updates, lists, report) = Default::default();
-        let mut timeline =
-            Timeline { cluster: self, run, moment, watches, lagging, writes, deletions, updates, lists, report };
+        let (others, permit, routes) = Default::default();
+        let mut timeline = Timeline {
+            cluster: self,
+            run,
+            moment,
+            watches,
+            lagging,
+            writes,
+            deletions,
+            others,
+            permit,
+            routes,
+            updates,
+            lists,
+            report,
+        };
         timeline.advance();
         timeline
     }
@@ -158,6 +197,9 @@ struct Timeline {
     /// Those not answered yet.
     writes: Vec<(RequestId, ApplyRequest)>,
     deletions: Vec<(RequestId, DeleteRequest)>,
+    others: Vec<(RequestId, Request)>,
+    permit: Option<Moment>,
+    routes: Option<Routes>,
     updates: Vec<Update>,
     lists: Vec<String>,
     report: Option<Report>,
@@ -165,7 +207,7 @@ struct Timeline {
 
 impl Timeline {
     fn now(&self) -> Now {
-        Now { moment: self.moment, server: Some(START + self.moment.0) }
+        Now { moment: self.moment, server: Some(START + self.cluster.age + self.moment.0) }
     }
 
     fn advance(&mut self) -> &mut Self {
@@ -188,11 +230,21 @@ impl Timeline {
                     Output::Send(id, request) => match *request {
                         Request::Apply(apply) => self.writes.push((id, apply)),
                         Request::Delete(delete) => self.deletions.push((id, delete)),
+                        other => self.others.push((id, other)),
                     },
+                    Output::Cancel(id) => self.forget(id),
+                    Output::Permit(until) => self.permit = Some(until),
+                    Output::Route(routes) => self.routes = Some(routes),
                 }
             }
         }
         self
+    }
+
+    fn forget(&mut self, id: RequestId) {
+        self.writes.retain(|(sent, _)| *sent != id);
+        self.deletions.retain(|(sent, _)| *sent != id);
+        self.others.retain(|(sent, _)| *sent != id);
     }
 
     fn list(&mut self, id: StreamId, interest: Interest) {
@@ -222,7 +274,10 @@ impl Timeline {
 
     /// Moves the clock, and wakes the command only when it has asked to be woken.
     fn at(&mut self, seconds: u64) -> &mut Self {
-        let until = Moment(Duration::from_secs(seconds));
+        self.until(Moment(Duration::from_secs(seconds)))
+    }
+
+    fn until(&mut self, until: Moment) -> &mut Self {
         while self.report.is_none() && self.run.next_wake() <= until {
             self.moment = self.run.next_wake();
             self.advance();

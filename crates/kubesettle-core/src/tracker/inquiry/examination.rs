@@ -172,6 +172,8 @@ impl Inquiry {
         // A condition of the user's may be about the very trouble, and the wait for it is theirs to end.
         let may_fail =
             sight.criteria.fail_fast && verdict.state == State::Progressing && target.is_judged_by_its_rule();
+        // Pods that are on their way out need not work.
+        let may_fail = may_fail && !target.scaling.as_ref().is_some_and(|scaling| scaling.is_leaving);
         let outlooks = || diagnosis.symptoms.iter().map(|symptom| symptom.outlook);
         let is_hopeless = may_fail && outlooks().any(|outlook| outlook == Outlook::Terminal);
         let dooms: Vec<_> =

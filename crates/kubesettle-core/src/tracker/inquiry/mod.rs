@@ -149,8 +149,8 @@ impl Tracker {
     }
 
     fn examine(&mut self, id: TargetId, now: Now) {
-        let Some(mut case) = self.targets.get_mut(&id).filter(|it| !it.is_aside).map(|it| std::mem::take(&mut it.case))
-        else {
+        let has_a_say = |target: &&mut Target| !target.is_aside && !target.is_held_back;
+        let Some(mut case) = self.targets.get_mut(&id).filter(has_a_say).map(|it| std::mem::take(&mut it.case)) else {
             return;
         };
         // A diagnosis asks only whether there are any.

@@ -1,12 +1,16 @@
 //! The entry point: one method for each command.
 
+mod sequences;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{DeleteSettings, Goal, Moment, Ownership, Settings, Task};
+use kubesettle_core::internal::{DeleteSettings, Goal, Moment, Settings, Task};
 
 use crate::api::Transport;
+use crate::digest::run_name;
 use crate::driver::Driver;
+use crate::manifest::redactor;
 use crate::resolve::{IfUnserved, Resolver, rollouts};
 use crate::{
     ApplyOptions, ConnectError, ConnectOptions, Criteria, DeleteOptions, InputError, Manifests, Report, Targets,
@@ -51,21 +55,23 @@ impl Cluster {
         &self,
         manifests: &Manifests,
         options: &ApplyOptions,
-        mut on_update: impl FnMut(Update),
+        on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
-        let manager = options.field_manager.clone();
-        if manager.is_empty() || manager.len() > 128 || manager.contains(char::is_control) {
-            return Err(InputError::new("a field manager's name must have 1 to 128 printable characters"));
-        }
-        let ownership = Ownership { manager, take_over: options.take_over.clone(), force: options.force_conflicts };
+        let ownership = options.ownership()?;
         let goal = options.wait.goal()?;
         if goal.is_gone() {
             return Err(InputError::new("an apply cannot wait for its objects to be deleted"));
         }
         let criteria = options.wait.criteria.clone();
-        let (driver, resolver) = self.begin(Some(manifests), &options.wait, criteria, goal, &mut on_update)?;
+        let (mut driver, resolver) = self.begin(Some(manifests), &options.wait, criteria, goal)?;
+        let mut picked = manifests.to_write(options.helm_event)?;
+        driver.notes = std::mem::take(&mut picked.notes);
         let task = async {
-            Ok(Task::Apply { objects: resolver.manifests(manifests, None).await?, ownership, dry_run: options.dry_run })
+            Ok(Task::Apply {
+                objects: resolver.writes(&picked, &run_name()).await?,
+                ownership,
+                dry_run: options.dry_run,
+            })
         };
         driver.run(task, on_update).await
     }
@@ -110,7 +116,7 @@ impl Cluster {
         &self,
         targets: &Targets,
         options: &DeleteOptions,
-        mut on_update: impl FnMut(Update),
+        on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
         let &DeleteOptions { ref wait, cascade, grace_period, dry_run, read_only, no_wait } = options;
         if !wait.conditions.is_empty() {
@@ -121,7 +127,8 @@ impl Cluster {
         let minds_absence = std::mem::take(&mut criteria.must_exist);
         let settings = DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait };
         let goal = Goal::Gone { once_created: false };
-        let (driver, resolver) = self.begin(targets.manifests(), wait, criteria, goal, &mut on_update)?;
+        let (mut driver, resolver) = self.begin(targets.manifests(), wait, criteria, goal)?;
+        driver.notes = targets.notes()?;
         let task =
             async { Ok(Task::Delete { subjects: resolver.subjects(targets, IfUnserved::GoOn).await?, settings }) };
         driver.run(task, on_update).await
@@ -133,7 +140,7 @@ impl Cluster {
         options: &WaitOptions,
         goal: Goal,
         looks_once: bool,
-        mut on_update: impl FnMut(Update),
+        on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
         let if_unserved = match goal {
             _ if options.criteria.must_exist => IfUnserved::Fail,
@@ -143,7 +150,8 @@ impl Cluster {
         };
         let only_rollouts = matches!(goal, Goal::RolledOut { .. });
         let criteria = options.criteria.clone();
-        let (driver, resolver) = self.begin(targets.manifests(), options, criteria, goal, &mut on_update)?;
+        let (mut driver, resolver) = self.begin(targets.manifests(), options, criteria, goal)?;
+        driver.notes = targets.notes()?;
         let task = async {
             let subjects = resolver.subjects(targets, if_unserved).await?;
             let subjects = if only_rollouts { rollouts::only(subjects, targets)? } else { subjects };
@@ -158,7 +166,6 @@ impl Cluster {
         options: &WaitOptions,
         criteria: Criteria,
         goal: Goal,
-        on_update: &mut impl FnMut(Update),
     ) -> Result<(Driver, Resolver), InputError> {
         let longest_limit = manifests.and_then(Manifests::longest_limit).unwrap_or_default();
         let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT.max(longest_limit));
@@ -171,11 +178,9 @@ impl Cluster {
         if !criteria.stable_for.is_zero() && goal.is_gone() {
             return Err(InputError::new("a deleted object cannot come back, so there is no stability to wait for"));
         }
-        manifests.into_iter().flat_map(Manifests::notes).for_each(|note| on_update(Update::Notice(None, note.clone())));
         let settings = Settings { criteria, deadline: Moment(timeout), follows_logs: options.follows_logs };
-        let redactor = manifests.map(Manifests::redactor).unwrap_or_default();
         let namespace = options.namespace.as_deref().unwrap_or(self.default_namespace());
-        let driver = Driver::new(self.transport.clone(), settings, options, namespace, redactor);
+        let driver = Driver::new(self.transport.clone(), settings, options, namespace, redactor(manifests, []));
         let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace(), goal)?;
         Ok((driver, resolver))
     }

@@ -2,15 +2,18 @@
 //!
 //! The input is read first, so that a fault in it is reported even where no cluster is configured.
 
+mod forward;
+mod sequences;
+
 use std::path::Path;
 use std::time::Duration;
 
 use kubesettle::internal::Task;
-use kubesettle::{ApplyOptions, Cascade, DeleteOptions, Recording, Strictness, Targets, WaitOptions};
+use kubesettle::{ApplyOptions, Cascade, DeleteOptions, HelmEvent, Recording, Strictness, Targets, WaitOptions};
 
 use crate::args::{
-    Action, Apply, Args, CascadeMode, Conditions, Delete, DryRun, Format, Limits, Look, Rollout, RolloutStatus,
-    ServerDryRun, Settling, Timeout,
+    Action, Apply, Args, CascadeMode, Conditions, Delete, DryRun, Format, HelmEventName, Limits, Look, Rollout,
+    RolloutStatus, ServerDryRun, Settling, Timeout, Wait, Writing,
 };
 use crate::inputs::{self, Defaults};
 use crate::render::{Printer, Style};
@@ -21,13 +24,15 @@ use crate::{Exit, Stop};
 const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn run(args: &Args) -> Result<Exit, Stop> {
-    let is_drop_in_wait = matches!(&args.action, Action::Wait(wait) if !wait.conditions.sources.is_empty());
+    let is_drop_in_wait = matches!(&args.action, Action::Wait(wait) if !wait.look.conditions.sources.is_empty());
     if args.reporting.output.as_ref().is_some_and(Format::shows_content) && !is_drop_in_wait {
         return Err(Stop::usage("only `wait --for` prints objects; here -o takes json, jsonl or name"));
     }
     let is_local = matches!(
         &args.action,
-        Action::Replay { .. } | Action::Wait(Look { local: true, .. }) | Action::Status(Look { local: true, .. })
+        Action::Replay { .. }
+            | Action::Wait(Wait { look: Look { local: true, .. }, .. })
+            | Action::Status(Look { local: true, .. })
     );
     if let Some(fault) = args.reporting.fault(!is_local) {
         return Err(Stop::usage(fault));
@@ -37,24 +42,22 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
     }
     match &args.action {
         Action::Apply(it) => apply(args, it),
-        Action::Wait(it) => wait(args, it),
+        Action::Wait(Wait { look, zarf: Some(package), component }) => sequences::zarf(args, look, package, component),
+        Action::Wait(it) => wait(args, &it.look),
         Action::Status(it) => look(args, it, Style::Status, Defaults { all: true, ..Defaults::default() }, true),
         Action::Delete(it) => delete(args, it),
         Action::Rollout(Rollout::Status(it)) => rollout_status(args, it),
+        Action::Scale(it) => sequences::scale(args, it),
+        Action::Swap(it) => sequences::swap(args, it),
+        Action::Run(it) => sequences::run(args, it),
+        Action::PortForward(it) => forward::run(args, it),
         Action::Replay { file } => replay(args, file),
     }
 }
 
 fn apply(args: &Args, apply: &Apply) -> Result<Exit, Stop> {
-    let mut options = ApplyOptions::default();
-    options.wait = wait_options(args, &apply.settling, Some(&apply.conditions))?;
+    let mut options = apply_options(&apply.writing, timed_options(args, &apply.settling, Some(&apply.conditions))?);
     options.dry_run = apply.dry_run == Some(ServerDryRun::Server);
-    options.field_manager = apply.field_manager.clone();
-    options.take_over = apply.take_over.clone();
-    options.force_conflicts = apply.force_conflicts;
-    if matches!(apply.settling.limits.timeout, Some(Timeout::Zero)) {
-        return Err(Stop::usage("the timeout of an apply must be longer than zero"));
-    }
     let manifests = inputs::manifests(&apply.files, Defaults::default())?;
     let manifests = manifests.ok_or_else(|| Stop::usage("say what to apply: -f FILE or -k DIR"))?;
     on_cluster(
@@ -164,6 +167,25 @@ fn wait_options(args: &Args, settling: &Settling, conditions: Option<&Conditions
     Ok(options)
 }
 
+/// For the commands that have no use for one look.
+fn timed_options(args: &Args, settling: &Settling, conditions: Option<&Conditions>) -> Result<WaitOptions, Stop> {
+    if matches!(settling.limits.timeout, Some(Timeout::Zero)) {
+        return Err(Stop::usage("the timeout of this command must be longer than zero"));
+    }
+    wait_options(args, settling, conditions)
+}
+
+fn apply_options(writing: &Writing, wait: WaitOptions) -> ApplyOptions {
+    let mut options = ApplyOptions::default();
+    (options.wait, options.force_conflicts) = (wait, writing.force_conflicts);
+    (options.field_manager, options.take_over) = (writing.field_manager.clone(), writing.take_over.clone());
+    options.helm_event = writing.helm_event.map(|event| match event {
+        HelmEventName::Install => HelmEvent::Install,
+        HelmEventName::Upgrade => HelmEvent::Upgrade,
+    });
+    options
+}
+
 fn refuse_what_takes_time(looks_once: bool, options: &WaitOptions) -> Result<(), Stop> {
     if looks_once && !options.criteria.stable_for.is_zero() {
         return Err(Stop::usage("one look cannot show what --stable-for asks; use `wait` with a timeout"));
@@ -181,7 +203,7 @@ fn replay(args: &Args, file: &Path) -> Result<Exit, Stop> {
         _ if task.looks_once() => Style::Status,
         Task::Apply { dry_run, .. } => Style::Plain { is_dry_run: *dry_run },
         Task::Delete { settings, .. } => Style::Plain { is_dry_run: settings.dry_run || settings.read_only },
-        Task::Wait { .. } => Style::Plain { is_dry_run: false },
+        _ => Style::Plain { is_dry_run: false },
     };
     let mut printer = Printer::new(namespace, style, &args.reporting, false)?;
     let report = recording.replay(|elapsed, update| printer.progress(elapsed, &update));

@@ -1,0 +1,153 @@
+//! One object on its way through an apply, and what must happen before it can be written.
+
+use std::sync::Arc;
+
+use super::planned::{Part, Planned, RUN, Replacement};
+use crate::api::object::{Object, Uid};
+use crate::api::resource::{JOBS, PODS};
+use crate::command::request::Unanswered;
+use crate::ordering::Phase;
+use crate::ordering::cues::RECREATE;
+use crate::rules::Verdict;
+use crate::tracker::removal::being_deleted;
+use crate::tracker::streams::Blind;
+use crate::tracker::{Existing, TargetId, Tracker};
+use crate::views::job::Job;
+use crate::views::pod::Pod;
+use crate::views::text;
+use crate::views::workload::StatefulSet;
+use crate::{Change, ObjectReport, State, Update};
+
+pub enum Stage {
+    /// It waits for its wave, or for other objects to settle.
+    Gated,
+    Queued,
+    /// An object of its name is in the way. This says how.
+    Held(State, String),
+    /// The object that it replaces is being asked to go.
+    Removing(Uid, Unanswered),
+    Sent {
+        before: Option<Arc<Object>>,
+        unanswered: Unanswered,
+    },
+    Written(Change),
+    /// It ended without a wait: refused, or checked by a dry run.
+    Decided(Verdict, Option<Change>),
+    LeftOut,
+}
+
+/// What is to be done for an object whose turn it is.
+pub enum Move {
+    Write(Existing),
+    Remove(Arc<Object>),
+    Decide(Verdict),
+}
+
+pub struct Entry {
+    pub planned: Planned,
+    pub tracked: Option<TargetId>,
+    pub stage: Stage,
+    /// Whether the server has refused to change the object that exists.
+    pub is_in_the_way: bool,
+    /// The object that we have deleted to make room for it.
+    pub replaced: Option<Uid>,
+}
+
+impl Entry {
+    pub fn new(planned: Planned) -> Self {
+        let stage = if planned.part == Part::Nothing { Stage::LeftOut } else { Stage::Gated };
+        Self { planned, tracked: None, stage, is_in_the_way: false, replaced: None }
+    }
+
+    /// `None` while it must wait.
+    pub fn next_move(&mut self, tracker: &mut Tracker) -> Option<Move> {
+        let Some(target) = self.tracked.and_then(|id| tracker.target(id)) else {
+            return Some(Move::Write(Existing::Unreadable(Blind::Pending)));
+        };
+        let must_know = self.is_in_the_way || matches!(self.planned.replacement, Replacement::EachRun(_));
+        let once_gone = |doomed| format!("{}; it will be written once it has gone", being_deleted(doomed));
+        // A write waits for its kind's list, which shows whose fields it meets and puts the watch ahead of it.
+        let (state, message) = match (target.live.as_ref().filter(|_| !target.is_gone), tracker.existing(&target.spec))
+        {
+            (Some(written), _) => (State::Terminating, once_gone(&written.object)),
+            (None, Existing::Present(live)) if live.is_terminating() => (State::Terminating, once_gone(&live.clone())),
+            (None, Existing::Present(live)) if self.replaced.as_ref() == Some(live.uid()) => return None,
+            (None, Existing::Present(live)) if must_know => match self.meet(live) {
+                Some(next) => return Some(next),
+                None => {
+                    let running =
+                        "an earlier run has not finished; it will be replaced once it has, or has been deleted";
+                    (State::Progressing, running.to_owned())
+                }
+            },
+            (None, Existing::Unreadable(Blind::Denied(reason))) if must_know => {
+                return Some(Move::Decide(Verdict::failed(format!("it cannot be replaced safely: {reason}"))));
+            }
+            (None, Existing::Unreadable(_)) if must_know => return None,
+            (None, Existing::NotYetListed) => return None,
+            (None, existing) => return Some(Move::Write(existing)),
+        };
+        if !matches!(&self.stage, Stage::Held(_, told) if *told == message) {
+            tracker.notify(Update::Notice(Some(self.planned.target.reference()), message.clone()));
+            self.stage = Stage::Held(state, message);
+        }
+        None
+    }
+
+    /// What to do about an object that may have to be replaced. `None` while it is still running.
+    fn meet(&self, live: Arc<Object>) -> Option<Move> {
+        let Planned { target, place, replacement, .. } = &self.planned;
+        let (is_running, has_failed) = match &target.resource {
+            it if *it == JOBS => (Job(&live).is_running(), Job(&live).failure().is_some()),
+            it if *it == PODS && target.runs_once() => (!Pod(&live).has_ended(), Pod(&live).has_failed()),
+            _ => (false, false),
+        };
+        if let (Replacement::EachRun(run), false) = (replacement, self.is_in_the_way) {
+            let is_of = |phase| text(&live.annotations()[RUN]) == Replacement::stamp(run, phase);
+            if [Phase::Main, Phase::Post].into_iter().any(|later| later > place.wave.phase && is_of(later)) {
+                return Some(Move::Decide(Verdict::ready("it has run, and has been started again for a later phase")));
+            }
+            if is_of(place.wave.phase) && !has_failed {
+                return Some(Move::Write(Existing::Present(live)));
+            }
+        }
+        if StatefulSet(&live).deletes_claims("whenDeleted") {
+            return Some(Move::Decide(Verdict::failed(
+                "it was not recreated, as deleting it would delete its volumes",
+            )));
+        }
+        (!is_running).then_some(Move::Remove(live))
+    }
+
+    /// The verdict on an object that the server will not change, and that we will not replace.
+    pub fn unchangeable(&self, reason: &str) -> Verdict {
+        let advice = match self.planned.target.resource.holds_data() || self.is_in_the_way {
+            true => String::new(),
+            false => format!("; with the annotation {RECREATE}: \"true\" it would be deleted and created again"),
+        };
+        Verdict::failed(format!("the write was refused: {reason}{advice}"))
+    }
+
+    pub fn is_retrying(&self) -> bool {
+        matches!(&self.stage, Stage::Sent { unanswered, .. } | Stage::Removing(_, unanswered) if unanswered.is_retrying())
+    }
+
+    /// `gate` says what a gated object waits for.
+    pub fn report(&self, tracker: &Tracker, gate: impl FnOnce() -> Option<String>) -> Option<ObjectReport> {
+        let target = &self.planned.target;
+        let unwritten = |message: String| target.report(Verdict::unsettled(State::Unknown, message));
+        Some(match &self.stage {
+            Stage::Gated => {
+                unwritten(gate().map_or("it was not written".to_owned(), |it| format!("it was not written, as {it}")))
+            }
+            Stage::Queued if self.replaced.is_some() => unwritten("it was deleted, and not created again".to_owned()),
+            Stage::Queued => unwritten("it was not written".to_owned()),
+            Stage::Held(state, message) => target.report(Verdict::unsettled(*state, message)),
+            Stage::Removing(_, unanswered) => target.report(unanswered.verdict("deletion")),
+            Stage::Sent { unanswered, .. } => target.report(unanswered.verdict("write")),
+            Stage::Decided(verdict, change) => ObjectReport { change: *change, ..target.report(verdict.clone()) },
+            Stage::Written(change) => ObjectReport { change: Some(*change), ..tracker.target(self.tracked?)?.report() },
+            Stage::LeftOut => return None,
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! Sets the replicas of one workload through its `scale` subresource, and has the tracker judge it by them.
+//!
+//! Each write names the version that was just read, so one whose reply is lost or that arrives late does no harm.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Output;
+use super::request::{Reply, RequestId, Unanswered, Verb};
+use super::scale::ScaleOrder;
+use crate::api::object::{Object, ResourceVersion};
+use crate::rules::{Census, Scaling, Verdict};
+use crate::time::Now;
+use crate::tracker::spec::TargetSpec;
+use crate::tracker::target::{Origin, Target};
+use crate::tracker::{Existing, TargetId, Tracker};
+use crate::views::scale::Scale;
+use crate::{Change, ObjectReport, Update};
+
+enum Stage {
+    Idle,
+    /// Its scale is read, to check the order against.
+    Checking,
+    Writing,
+    /// The object is read, since a scale does not give the generation.
+    Pinning,
+    /// The scale of a custom resource is read again, as the object has changed to this version.
+    Rereading(ResourceVersion),
+    /// It or its scale does not exist.
+    Missing,
+    Refused(String),
+}
+
+pub struct Scaler {
+    pub target: TargetSpec,
+    pub id: TargetId,
+    request: RequestId,
+    stage: Stage,
+    /// Whether the stage's request has yet to be sent.
+    is_due: bool,
+    order: Option<ScaleOrder>,
+    /// Whether an attempt at the order may have been carried out although we had no word of it.
+    may_have_written: bool,
+    scale: Value,
+    scaling: Scaling,
+    unanswered: Unanswered,
+    change: Change,
+}
+
+impl Scaler {
+    /// With no order it only reads where the workload stands.
+    pub fn begin(
+        target: TargetSpec,
+        request: RequestId,
+        order: Option<ScaleOrder>,
+        is_leaving: bool,
+        tracker: &mut Tracker,
+    ) -> Self {
+        Self {
+            id: tracker.add(target.clone(), Origin::Written, false),
+            target,
+            request,
+            stage: Stage::Checking,
+            is_due: true,
+            order,
+            may_have_written: false,
+            scale: Value::Null,
+            scaling: Scaling { is_leaving, ..Scaling::default() },
+            unanswered: Unanswered::default(),
+            change: Change::Unchanged,
+        }
+    }
+
+    /// Scales it on from where we have left it. Call only while it has a census.
+    pub fn set(&mut self, replicas: usize, tracker: &mut Tracker) {
+        self.order = Some(ScaleOrder { replicas, current: Some(self.scaling.wanted), version: None });
+        (self.may_have_written, self.scaling.next) = (false, Some(replicas));
+        tracker.expect_replicas(self.id, self.scaling.clone());
+        self.enter(Stage::Checking);
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        self.is_due = !matches!(stage, Stage::Idle | Stage::Missing | Stage::Refused(_));
+        self.stage = stage;
+    }
+
+    pub fn is_idle(&self) -> bool {
+        matches!(self.stage, Stage::Idle)
+    }
+
+    /// Whether a write is out that may yet be accepted, and is not just being retried.
+    pub fn awaits_answer(&self) -> bool {
+        matches!(self.stage, Stage::Writing) && !self.unanswered.is_retrying()
+    }
+
+    /// Whether it cannot go on, and knows why.
+    pub fn is_refused(&self, tracker: &Tracker) -> bool {
+        match self.stage {
+            Stage::Missing => !matches!(tracker.existing(&self.target), Existing::NotYetListed),
+            _ => matches!(self.stage, Stage::Refused(_)),
+        }
+    }
+
+    pub fn live<'a>(&self, tracker: &'a Tracker) -> Option<&'a Arc<Object>> {
+        Some(&tracker.target(self.id)?.live.as_ref()?.object)
+    }
+
+    /// `None` while anything about it is being read or written.
+    pub fn census<'a>(&self, tracker: &'a Tracker) -> Option<&'a Census> {
+        let target = tracker.target(self.id).filter(|target| self.is_idle() && target.blind.is_none())?;
+        target.verdict.as_ref()?.census.as_deref()
+    }
+
+    pub fn step(&mut self, tracker: &Tracker, outputs: &mut Vec<Output>) {
+        if let (Stage::Idle, Some((_, read_at)), Some(live)) = (&self.stage, &self.scaling.reading, self.live(tracker))
+            && read_at != live.version()
+        {
+            self.enter(Stage::Rereading(live.version().clone()));
+        }
+        if !std::mem::take(&mut self.is_due) {
+            return;
+        }
+        outputs.push(match (&self.stage, &self.order) {
+            (Stage::Pinning, _) => Verb::Get.on(&self.target, self.request),
+            (Stage::Writing, Some(order)) => {
+                let metadata = json!({"resourceVersion": Scale(&self.scale).version()});
+                let patch = json!({"metadata": metadata, "spec": {"replicas": order.replicas}});
+                Verb::Patch(patch).on_scale(&self.target, self.request)
+            }
+            _ => Verb::Get.on_scale(&self.target, self.request),
+        });
+    }
+
+    pub fn on_reply(&mut self, id: RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
+        if id != self.request {
+            return;
+        }
+        self.may_have_written |= matches!((&self.stage, &reply), (Stage::Writing, Reply::Retrying(_)));
+        let Some(reply) = self.unanswered.hear(reply, &self.target, tracker) else { return };
+        let next = match (&self.stage, reply) {
+            (Stage::Checking, Reply::Answered(scale)) => {
+                self.scale = scale;
+                self.check(tracker)
+            }
+            (Stage::Writing, Reply::Answered(scale)) => {
+                self.scale = scale;
+                self.written(tracker)
+            }
+            (Stage::Writing, Reply::Conflict) => Stage::Checking,
+            (Stage::Pinning, Reply::Answered(object)) => self.pin(object, tracker, now),
+            (Stage::Rereading(version), Reply::Answered(scale)) => {
+                self.scaling.reading = Some((scale, version.clone()));
+                tracker.expect_replicas(self.id, self.scaling.clone());
+                Stage::Idle
+            }
+            (_, Reply::Missing(_)) => Stage::Missing,
+            (Stage::Writing, other) => Stage::Refused(format!("the scaling was refused: {}", other.into_refusal())),
+            (_, other) => Stage::Refused(format!("it cannot be read: {}", other.into_refusal())),
+        };
+        self.enter(next);
+    }
+
+    fn check(&mut self, tracker: &mut Tracker) -> Stage {
+        let (present, version) = (Scale(&self.scale).wanted(), Scale(&self.scale).version());
+        match &self.order {
+            None => Stage::Pinning,
+            Some(order) if self.may_have_written && present == order.replicas => self.written(tracker),
+            Some(ScaleOrder { current: Some(expected), .. }) if *expected != present => {
+                Stage::Refused(format!("it was not scaled: expected replicas to be {expected}, but it has {present}"))
+            }
+            Some(ScaleOrder { version: Some(expected), .. }) if expected != version => Stage::Refused(format!(
+                "it was not scaled: expected resource version {expected}, but it is at {version}"
+            )),
+            Some(order) if present == order.replicas => Stage::Pinning,
+            Some(_) => Stage::Writing,
+        }
+    }
+
+    fn written(&mut self, tracker: &mut Tracker) -> Stage {
+        self.change = Change::Scaled;
+        tracker.notify(Update::Written(self.target.reference(), self.change));
+        Stage::Pinning
+    }
+
+    fn pin(&mut self, object: Value, tracker: &mut Tracker, now: Now) -> Stage {
+        let uid = &self.scale["metadata"]["uid"];
+        if uid.is_string() && *uid != object["metadata"]["uid"] {
+            return Stage::Refused("it was deleted, and a new object has its name".to_owned());
+        }
+        // Admission can change the number, and the verdict must then say so.
+        let wanted = self.order.take().map_or(Scale(&self.scale).wanted(), |order| order.replicas);
+        let read_at = ResourceVersion(Scale(&self.scale).version().to_owned());
+        let reading = (!self.target.has_pods()).then(|| (self.scale.clone(), read_at));
+        self.scaling = Scaling { wanted, next: None, reading, ..self.scaling };
+        self.unanswered = Unanswered::default();
+        tracker.pin(self.id, self.target.read(object), None, now);
+        tracker.expect_replicas(self.id, self.scaling.clone());
+        Stage::Idle
+    }
+
+    pub fn report(&self, tracker: &Tracker) -> ObjectReport {
+        let verdict = match (&self.stage, tracker.existing(&self.target)) {
+            (Stage::Refused(reason), _) => Some(Verdict::failed(reason)),
+            (Stage::Missing, Existing::Present(_)) => Some(Verdict::failed("its kind has no scale subresource")),
+            (Stage::Missing, _) => Some(Verdict::failed("it does not exist")),
+            (Stage::Checking | Stage::Writing, _) if self.order.is_some() => Some(self.unanswered.verdict("scaling")),
+            _ => None,
+        };
+        let is_written = self.change == Change::Scaled || verdict.is_none();
+        let report = verdict.map(|it| self.target.report(it)).or_else(|| tracker.target(self.id).map(Target::report));
+        let report = report.unwrap_or_else(|| self.target.report(self.unanswered.verdict("scaling")));
+        ObjectReport { change: is_written.then_some(self.change), ..report }
+    }
+}

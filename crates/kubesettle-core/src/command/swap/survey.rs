@@ -1,0 +1,91 @@
+//! What a swap decides before its first step: the total, and whether it is safe at all.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{SWAP, SwapOrder};
+use crate::api::object::{Detail, Object};
+use crate::api::resource::AUTOSCALERS;
+use crate::rules::Census;
+use crate::tracker::spec::TargetSpec;
+use crate::views::autoscaler::Autoscaler;
+use crate::views::workload::StatefulSet;
+use crate::views::{items, text};
+
+/// The annotation on the old workload while a swap is unfinished. Every later version must read this.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    /// A Deployment copies its annotations to its ReplicaSets, for which they were not meant.
+    pub from: String,
+    pub to: String,
+    pub total: u32,
+    /// The replicas of the two before the first step.
+    pub before: [u32; 2],
+}
+
+/// One of the two workloads, as it has been read.
+pub struct Side<'a> {
+    pub target: &'a TargetSpec,
+    pub live: &'a Object,
+    pub census: &'a Census,
+}
+
+impl Side<'_> {
+    fn name(&self) -> String {
+        self.target.reference().to_string()
+    }
+
+    pub fn saved(&self) -> Result<Option<Saved>, String> {
+        let Some(value) = self.live.annotations().get(SWAP) else { return Ok(None) };
+        let saved: Saved = serde_json::from_str(text(value))
+            .map_err(|_| format!("the annotation {SWAP} on {} cannot be read; remove it", self.name()))?;
+        Ok((saved.from == self.name()).then_some(saved))
+    }
+
+    fn hazard(&self, autoscalers: &[Object]) -> Option<String> {
+        let name = self.name();
+        if let Some(autoscaler) = autoscalers.iter().find(|it| Autoscaler(it).scales(&self.target.resource, self.live))
+        {
+            return Some(format!(
+                "{name} is managed by the autoscaler {}, which would undo the steps",
+                autoscaler.name()
+            ));
+        }
+        if StatefulSet(self.live).deletes_claims("whenScaled") {
+            return Some(format!("scaling {name} down would delete its volumes, as its retention policy asks"));
+        }
+        (!self.census.is_from_pods)
+            .then(|| format!("the pods of {name} cannot be seen, so only its own counts could be followed"))
+    }
+}
+
+/// The total, and what to go back to.
+pub fn terms(order: &SwapOrder, old: &Side<'_>, new: &Side<'_>) -> Result<Saved, String> {
+    let (from, to) = (old.name(), new.name());
+    let present = [old, new].map(|side| u32::try_from(side.census.wanted).unwrap_or(u32::MAX));
+    let (total, before) = match (old.saved()?, new.saved()?) {
+        (Some(saved), _) if saved.to == to => (saved.total, saved.before),
+        // This swap turns an unfinished one around.
+        (_, Some(saved)) if saved.to == from => (saved.total, [saved.total, 0]),
+        (Some(saved), _) if order.replicas.is_none() => {
+            let Saved { to, total, .. } = saved;
+            return Err(format!(
+                "a swap of {total} replicas from {from} to {to} is unfinished; finish it, or give --replicas"
+            ));
+        }
+        // The same command again, after it has succeeded, must not scale the new workload to zero.
+        _ if present[0] == 0 => (present[1], present),
+        _ => (present[0], present),
+    };
+    if total == 0 && order.replicas.is_none() {
+        return Err(format!("neither {from} nor {to} has replicas; give --replicas"));
+    }
+    Ok(Saved { from, to, total: order.replicas.unwrap_or(total), before })
+}
+
+/// Why the swap must be forced, given the list of the namespace's autoscalers.
+pub fn hazard(sides: [&Side<'_>; 2], autoscalers: &Value) -> Option<String> {
+    let read = |item: &Value| Object::new(item.clone(), &AUTOSCALERS, Detail::Related);
+    let autoscalers: Vec<_> = items(&autoscalers["items"]).iter().map(read).collect();
+    sides.into_iter().find_map(|side| side.hazard(&autoscalers))
+}

@@ -1,0 +1,166 @@
+//! The order that annotations and kinds lead to.
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::cues::{Cues, DEPENDS_ON, HelmEvent, Hook, WAVE};
+use super::*;
+use crate::Location;
+use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, namespaced};
+use crate::fixtures::{Edit, NAMESPACE, kind, object};
+
+type Manifest = (Resource, Value);
+
+fn with(resource: Resource, name: &str, annotations: Value) -> Manifest {
+    (resource, object(name, json!({})).set("/metadata/annotations", annotations))
+}
+
+fn widget(name: &str, annotations: Value) -> Manifest {
+    with(namespaced("example.com", "v1", "Widget", "widgets"), name, annotations)
+}
+
+fn places(manifests: &[Manifest]) -> Result<(Vec<Place>, Vec<usize>), String> {
+    let read = |(resource, body): &Manifest| {
+        let target = TargetSpec::named(resource.clone(), NAMESPACE, body["metadata"]["name"].as_str().unwrap());
+        (target.with_manifest(body, Location::new("f", 1)), Cues::read(&body["metadata"]["annotations"]).unwrap())
+    };
+    let all: Vec<_> = manifests.iter().map(read).collect();
+    let phase = |cues: &Cues| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
+    let unplaced: Vec<_> = all.iter().map(|(target, cues)| Unplaced { target, cues, phase: phase(cues) }).collect();
+    let places = arrange(&unplaced, IfMissing::Refuse).map_err(|Disorder(index, fault)| format!("{index}: {fault}"))?;
+    let tiers = tiers(&all.iter().map(|(target, _)| target).collect::<Vec<_>>(), &places);
+    Ok((places, tiers))
+}
+
+/// Each object's wave and what it waits for, or the fault.
+fn order(manifests: &[Manifest]) -> String {
+    let line = |place: &Place| format!("{} {:?}", place.wave, place.after);
+    places(manifests).map_or_else(|fault| fault, |(places, _)| places.iter().map(line).collect::<Vec<_>>().join(", "))
+}
+
+#[test]
+fn our_wave_counts_before_argos_and_that_before_a_hooks_weight() {
+    let (argo, weight) = ("argocd.argoproj.io/sync-wave", "helm.sh/hook-weight");
+    for (annotations, expected) in [
+        (json!({WAVE: "2", argo: "3"}), "wave 2 []"),
+        (json!({argo: " -3 ", weight: "4"}), "wave -3 []"),
+        (json!({weight: "4"}), "wave 0 []"),
+        (json!({weight: "4", "helm.sh/hook": "Post-Install,post-upgrade"}), "wave 4 of the post-hooks []"),
+        (
+            json!({argo: "", "helm.sh/hook": "post-install", "argocd.argoproj.io/hook": "PreSync"}),
+            "wave 0 of the pre-hooks []",
+        ),
+    ] {
+        assert_eq!(order(&[with(CONFIG_MAPS, "a", annotations)]), expected);
+    }
+}
+
+#[test]
+fn a_hook_needs_the_event_if_the_two_differ() {
+    let phases = |events: &str, event| {
+        let hook = Hook::read(&json!({"helm.sh/hook": events})).unwrap().unwrap();
+        format!("{:?}", hook.phases(event))
+    };
+    assert_eq!(phases("pre-install, pre-upgrade, test", None), "Some([Pre])");
+    assert_eq!(phases("post-install", None), "None");
+    assert_eq!(phases("post-install,pre-upgrade", None), "None");
+    assert_eq!(phases("post-install", Some(HelmEvent::Upgrade)), "Some([])");
+    assert_eq!(phases("post-upgrade,pre-upgrade", Some(HelmEvent::Upgrade)), "Some([Pre, Post])");
+}
+
+#[test]
+fn a_dependency_is_found_in_our_form_and_in_kpts() {
+    for (key, source, expected) in [
+        (DEPENDS_ON, "deployment/db", "wave 0 [1], wave 0 [], wave 0 []"),
+        (DEPENDS_ON, "Deployment.apps/db, configmap/db", "wave 0 [1, 2], wave 0 [], wave 0 []"),
+        ("config.kubernetes.io/depends-on", "apps/namespaces/shop/Deployment/db", "wave 0 [1], wave 0 [], wave 0 []"),
+        ("config.kubernetes.io/depends-on", "/namespaces/shop/ConfigMap/db", "wave 0 [2], wave 0 [], wave 0 []"),
+        (
+            DEPENDS_ON,
+            "/namespaces/bar/ConfigMap/db",
+            "0: job.batch/a depends on /namespaces/bar/ConfigMap/db, which is not",
+        ),
+        (DEPENDS_ON, "job/a", "0: these objects depend on each other in a cycle: job.batch/a -> job.batch/a"),
+    ] {
+        let all = [
+            with(JOBS, "a", json!({key: source})),
+            with(DEPLOYMENTS, "db", json!({})),
+            with(CONFIG_MAPS, "db", json!({})),
+        ];
+        assert!(order(&all).starts_with(expected), "{source}: {}", order(&all));
+    }
+}
+
+#[test]
+fn a_cycle_is_named_without_what_only_leads_to_it() {
+    let after = |name, first: &str| with(JOBS, name, json!({DEPENDS_ON: format!("job/{first}")}));
+    assert_eq!(
+        order(&[after("a", "b"), after("b", "c"), after("c", "b")]),
+        "1: these objects depend on each other in a cycle: job.batch/b -> job.batch/c -> job.batch/b"
+    );
+    assert_eq!(
+        order(&[after("a", "b"), with(JOBS, "b", json!({WAVE: "1"}))]),
+        "0: these objects form a cycle: job.batch/a in wave 0 depends on job.batch/b in wave 1, which waits for it"
+    );
+}
+
+#[test]
+fn a_namespace_and_a_definition_move_up_to_their_first_user() {
+    let all = [
+        widget("w", json!({"argocd.argoproj.io/hook": "PreSync"})),
+        with(DEFINITIONS, "widgets.example.com", json!({WAVE: "5"})),
+        with(NAMESPACES, NAMESPACE, json!({})),
+    ];
+    assert_eq!(order(&all), "wave 0 of the pre-hooks [1], wave 0 of the pre-hooks [], wave 0 of the pre-hooks []");
+}
+
+#[test]
+fn helms_hooks_of_one_weight_run_by_name() {
+    let hook = |name| with(JOBS, name, json!({"helm.sh/hook": "pre-install,pre-upgrade"}));
+    let (places, _) = places(&[hook("2-seed"), hook("1-migrate")]).unwrap();
+    assert_eq!([&places[0].after[..], &places[1].after], [&[1][..], &[]]);
+}
+
+#[test]
+fn a_custom_resource_waits_for_the_webhooks_that_would_see_it() {
+    let rule =
+        |group: &str, resource: &str| json!({"apiGroups": [group], "resources": [resource], "operations": ["CREATE"]});
+    for (rule, namespace, selector, waits) in [
+        (rule("example.com", "widgets"), NAMESPACE, json!({}), true),
+        (rule("*", "*"), "operator", json!({}), true),
+        (rule("*", "*"), NAMESPACE, json!({}), false),
+        (rule("example.com", "gadgets"), "operator", json!({}), false),
+        (rule("example.com", "*"), "operator", json!({"matchLabels": {"app": "db"}}), false),
+    ] {
+        let webhook =
+            json!({"rules": [rule], "objectSelector": selector, "clientConfig": {"service": {"namespace": namespace}}});
+        let resource = kind("admissionregistration.k8s.io", "MutatingWebhookConfiguration");
+        let all = [(resource, object("hook", json!({"webhooks": [&webhook]}))), widget("w", json!({}))];
+        assert_eq!(!places(&all).unwrap().0[1].after.is_empty(), waits, "{webhook}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(512))]
+
+    #[test]
+    fn an_order_is_found_exactly_if_there_is_no_cycle(
+        objects in prop::collection::vec((0..2i64, any::<bool>(), prop::collection::vec(0..6usize, 0..2)), 6),
+    ) {
+        let resource = |index: usize| if objects[index].1 { JOBS } else { CONFIG_MAPS };
+        let manifest = |(index, (wave, _, after)): (usize, &(i64, bool, Vec<usize>))| {
+            let after: Vec<_> = after.iter().map(|other| format!("{}/o{other}", resource(*other).kind)).collect();
+            with(resource(index), &format!("o{index}"), json!({WAVE: wave.to_string(), DEPENDS_ON: after.join(",")}))
+        };
+        let waits = |a: usize, b: usize| objects[a].2.contains(&b) || objects[a].0 > objects[b].0;
+        let mut unwritten: Vec<_> = (0..6).collect();
+        while let Some(free) = unwritten.iter().position(|a| !unwritten.iter().any(|b| waits(*a, *b))) {
+            unwritten.remove(free);
+        }
+        let found = places(&objects.iter().enumerate().map(manifest).collect::<Vec<_>>());
+        prop_assert_eq!(found.is_ok(), unwritten.is_empty());
+        for (_, tiers) in found.iter() {
+            prop_assert!((0..36).all(|pair| !waits(pair / 6, pair % 6) || tiers[pair / 6] > tiers[pair % 6]));
+        }
+    }
+}

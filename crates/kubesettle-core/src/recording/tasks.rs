@@ -1,0 +1,136 @@
+//! Turns a task into its recorded form.
+
+use super::format::{self, Writing};
+use super::mask::Mask;
+use super::recorder::{nanos, resource};
+use crate::api::resource::Resource;
+use crate::command::apply::planned::{Planned, Replacement};
+use crate::command::delete::DeleteSettings;
+use crate::command::plan::{Keeping, Step};
+use crate::command::scale::ScaleOrder;
+use crate::command::task::Task;
+use crate::tracker::goal::Goal;
+use crate::tracker::selection::Subjects;
+use crate::tracker::spec::TargetSpec;
+use crate::{Cascade, Condition, SwapStrategy};
+
+pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
+    match task {
+        Task::Apply { objects, ownership, dry_run } => format::Task::Apply {
+            targets: objects
+                .iter()
+                .map(|it| format::Target { writing: writing(it), ..target(&it.target, mask) })
+                .collect(),
+            manager: ownership.manager.clone(),
+            take_over: ownership.take_over.clone(),
+            force: ownership.force,
+            dry_run: *dry_run,
+        },
+        Task::Wait { subjects: all, looks_once } => {
+            format::Task::Wait { subjects: subjects(all, mask), looks_once: *looks_once }
+        }
+        Task::Delete { subjects: all, settings } => {
+            let DeleteSettings { cascade, minds_absence, dry_run, read_only, no_wait, .. } = *settings;
+            let (subjects, orphans) = (subjects(all, mask), cascade == Cascade::Orphan);
+            format::Task::Delete { subjects, orphans, minds_absence, dry_run, read_only, no_wait }
+        }
+        Task::Scale { targets, order } => {
+            let ScaleOrder { replicas, current, version } = order.clone();
+            format::Task::Scale {
+                targets: targets.iter().map(|it| target(it, mask)).collect(),
+                replicas,
+                current,
+                version,
+            }
+        }
+        Task::Swap(order) => format::Task::Swap {
+            workloads: Box::new([&order.old, &order.new].map(|it| target(it, mask))),
+            rolling: match order.strategy {
+                SwapStrategy::Recreate => None,
+                SwapStrategy::Rolling { max_surge, max_unavailable } => {
+                    Some([max_surge, max_unavailable].map(|it| it.to_string()))
+                }
+            },
+            replicas: order.replicas,
+            force: order.force,
+            restore_within: order.restore_within.map(nanos),
+        },
+        Task::Plan(outline) => {
+            let step = |Step { phase, name, after, timeout, digest }| format::PlanStep {
+                phase,
+                name,
+                after,
+                timeout: timeout.map(nanos),
+                digest,
+            };
+            let keeping =
+                outline.keeping.clone().map(|Keeping { plan, namespace, runner, parameters, inherited, restarts }| {
+                    let parameters =
+                        parameters.into_iter().map(|(name, value)| (name, mask.parameter(&value))).collect();
+                    format::Keeping { plan, namespace, runner, parameters, inherited, restarts }
+                });
+            format::Task::Plan { steps: outline.steps.iter().cloned().map(step).collect(), keeping }
+        }
+        // It has no verdict to judge again, so what is recorded is a wait for its object.
+        Task::Forward { target: object, .. } => {
+            format::Task::Wait { subjects: format::Subjects::Objects(vec![target(object, mask)]), looks_once: false }
+        }
+    }
+}
+
+fn writing(Planned { kind_is_new, place, replacement, .. }: &Planned) -> Writing {
+    Writing {
+        kind_is_new: *kind_is_new,
+        phase: place.wave.phase as i8 - 1,
+        wave: place.wave.number,
+        after: place.after.clone(),
+        recreates: *replacement == Replacement::IfImmutable,
+        run: if let Replacement::EachRun(run) = replacement { Some(run.clone()) } else { None },
+    }
+}
+
+fn subjects(subjects: &Subjects, mask: &mut Mask) -> format::Subjects {
+    match subjects {
+        Subjects::Objects(specs) => format::Subjects::Objects(specs.iter().map(|it| target(it, mask)).collect()),
+        Subjects::Selected(resources, scope, shared) => {
+            let most_private = resources.iter().max_by_key(|resource| resource.is("", "Secret"));
+            format::Subjects::Selected {
+                resources: resources.iter().map(resource).collect(),
+                namespace: scope.namespace.clone(),
+                labels: mask.selector(&scope.labels),
+                fields: scope.fields.clone(),
+                goal: most_private.map_or(format::Goal::Settled, |resource| goal(shared, resource, mask)),
+            }
+        }
+    }
+}
+
+fn target(spec: &TargetSpec, mask: &mut Mask) -> format::Target {
+    let skips = spec.directives.skips;
+    format::Target {
+        resource: resource(&spec.resource),
+        namespace: spec.namespace.clone(),
+        name: spec.name.clone(),
+        goal: goal(&spec.goal, &spec.resource, mask),
+        wait_for: spec.directives.conditions.iter().map(|it| condition(it, &spec.resource, mask)).collect(),
+        skips: [skips.create, skips.update, skips.delete],
+        limit: spec.limit.map(nanos),
+        manifest: spec.manifest.as_ref().map(|manifest| mask.object(manifest.json(), &spec.resource)),
+        location: spec.location.clone().map(|location| (location.file, location.line)),
+        tier: spec.tier,
+        writing: Writing::default(),
+    }
+}
+
+fn goal(goal: &Goal, resource: &Resource, mask: &mut Mask) -> format::Goal {
+    match *goal {
+        Goal::Settled => format::Goal::Settled,
+        Goal::RolledOut { revision } => format::Goal::RolledOut { revision },
+        Goal::Holds(ref all) => format::Goal::Holds(all.iter().map(|it| condition(it, resource, mask)).collect()),
+        Goal::Gone { once_created } => format::Goal::Gone { once_created },
+    }
+}
+
+pub fn condition(condition: &Condition, resource: &Resource, mask: &mut Mask) -> format::Condition {
+    format::Condition { source: mask.condition(condition, resource), rfc9535: condition.is_rfc9535() }
+}

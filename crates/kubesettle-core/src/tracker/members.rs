@@ -1,0 +1,59 @@
+//! The pods that stand behind a target, for a command that must pick one.
+
+use std::sync::Arc;
+
+use super::streams::Blind;
+use super::{TargetId, Tracker};
+use crate::api::object::Object;
+use crate::api::resource::{DEPLOYMENTS, JOBS, PODS, SERVICES};
+use crate::rules::{Context, shortfall, unobserved};
+use crate::time::{Moment, Now};
+use crate::views::workload::{Deployment, Workload};
+
+/// A pod that has not ended and is not being deleted.
+pub struct Member {
+    pub pod: Arc<Object>,
+    /// Whether it is not about to be replaced by a newer revision.
+    pub is_current: bool,
+    /// Whether a rule would count it as ready.
+    pub is_proven: bool,
+    /// When it will, if nothing else happens.
+    pub wake: Option<Moment>,
+}
+
+impl Tracker {
+    /// There are none if the target does not exist.
+    pub fn members(&self, id: TargetId, now: Now) -> Result<Vec<Member>, Blind> {
+        let target = self.targets.get(&id).ok_or(Blind::Pending)?;
+        self.streams.in_view(&target.own)?;
+        let (Some(pin), Some(live), false) = (&target.pin, &target.live, target.is_gone) else { return Ok(Vec::new()) };
+        let (related, refusals) = self.streams.stores(&target.related)?;
+        let (resource, criteria, history) = (&target.spec.resource, &self.criteria, target.history);
+        let cx = Context {
+            resource,
+            live,
+            pin,
+            manifest: None,
+            history,
+            related,
+            backends: &[],
+            criteria,
+            is_one_look: false,
+            now,
+        };
+        let Some(pods) = target.rule.pods.and_then(|pods| pods(&cx)) else {
+            return refusals.into_iter().next().map_or(Ok(Vec::new()), |reason| Err(Blind::Denied(reason)));
+        };
+        let is_paused = *resource == DEPLOYMENTS && Deployment(&live.object).is_paused();
+        // Until the controller has acted on the newest spec, the pods of the one before look current.
+        let is_behind = ![PODS, SERVICES, JOBS].contains(resource) && unobserved(&cx).is_some()
+            || *resource == DEPLOYMENTS && Workload(&live.object).counts().updated == 0;
+        let current = pods.current.iter().chain(&pods.kept).map(|pod| (pod, !is_behind));
+        let members = current.chain(pods.old.iter().map(|pod| (pod, false))).map(|(pod, is_current)| {
+            let lack = shortfall(pod, &cx);
+            let (is_proven, wake) = (lack.is_none(), lack.and_then(|lack| lack.wake));
+            Member { pod: pod.object.clone(), is_current: is_current || is_paused, is_proven, wake }
+        });
+        Ok(members.collect())
+    }
+}

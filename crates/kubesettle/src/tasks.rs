@@ -1,0 +1,140 @@
+//! The streams and requests that the driver has under way. Dropping them stops them.
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+
+use kubesettle_core::internal::{Input, Interest, LogRequest, Reply, Request, RequestId, Routes, StreamId};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::{Semaphore, watch};
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::Instant;
+
+use crate::api::{Discovery, Halt, Transport, Trouble};
+use crate::resolve::{LateKinds, Resolver, Setback};
+use crate::script::Script;
+use crate::tunnel::{self, Entrance};
+use crate::{Outcome, Update, logs, stream, write};
+
+const MOST_LOG_TAILS_AT_ONCE: usize = 8;
+
+pub struct Tasks {
+    transport: Arc<Transport>,
+    inbox: UnboundedSender<Input>,
+    all: JoinSet<()>,
+    streams: HashMap<StreamId, AbortHandle>,
+    requests: HashMap<RequestId, AbortHandle>,
+    log_tails: Arc<Semaphore>,
+    /// Until when requests may be sent, if there is a limit.
+    pub permit: watch::Sender<Option<Instant>>,
+    pub routes: watch::Sender<Routes>,
+    /// What a plan's steps are worked out from.
+    pub script: Option<(Arc<Script>, Resolver)>,
+}
+
+// A send to the inbox fails only once the command has ended, when nobody needs the news.
+impl Tasks {
+    pub fn new(transport: Arc<Transport>, inbox: UnboundedSender<Input>) -> Self {
+        let (all, streams, requests, permit, routes, script) = Default::default();
+        let log_tails = Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE));
+        Self { transport, inbox, all, streams, requests, log_tails, permit, routes, script }
+    }
+
+    pub fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
+        let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
+        let observe = move |observation| drop(inbox.send(Input::Observed(id, observation)));
+        let task = self.spawn(async move { stream::follow(&transport, &interest, watches, observe).await });
+        self.streams.insert(id, task);
+    }
+
+    pub fn close(&mut self, id: StreamId) {
+        self.streams.remove(&id).iter().for_each(AbortHandle::abort);
+    }
+
+    pub fn read_log(&mut self, id: StreamId, request: LogRequest) {
+        let (transport, inbox, tails) = (self.transport.clone(), self.inbox.clone(), self.log_tails.clone());
+        let task = self.spawn(async move {
+            let _turn = if request.follow { None } else { tails.acquire().await.ok() };
+            logs::read(&transport, &request, |news| drop(inbox.send(Input::Logged(id, news)))).await;
+            Ok(())
+        });
+        self.streams.insert(id, task);
+    }
+
+    pub fn send(&mut self, id: RequestId, request: Request) {
+        let (transport, inbox, script) = (self.transport.clone(), self.inbox.clone(), self.script.clone());
+        let permit = request.needs_permit().then(|| self.permit.subscribe());
+        let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
+        let task = self.spawn(while_permitted(permit, async move {
+            match request {
+                Request::Apply(apply) => Ok(write::apply(&transport, apply, reply).await?),
+                Request::Delete(delete) => Ok(write::delete(&transport, delete, reply).await?),
+                Request::Plain(plain) => Ok(write::plain(&transport, &plain, reply).await?),
+                Request::Prepare { step, run, is_check } => {
+                    let (script, resolver) =
+                        script.ok_or_else(|| Halt(Outcome::Failed, "there is no plan".to_owned()))?;
+                    let resolver =
+                        resolver.with_late_kinds(if is_check { LateKinds::Assume } else { LateKinds::Await });
+                    prepare(transport, &script, resolver, (step, &run), reply).await
+                }
+            }
+        }));
+        self.requests.retain(|_, task| !task.is_finished());
+        self.requests.insert(id, task);
+    }
+
+    pub fn cancel(&mut self, id: RequestId) {
+        self.requests.remove(&id).iter().for_each(AbortHandle::abort);
+    }
+
+    pub fn listen(&mut self, entrance: Entrance, news: UnboundedSender<Update>) {
+        let tell = move |update| drop(news.send(update));
+        self.spawn(tunnel::run(self.transport.clone(), entrance, self.routes.subscribe(), tell));
+    }
+
+    fn spawn(&mut self, work: impl Future<Output = Result<(), Halt>> + Send + 'static) -> AbortHandle {
+        while self.all.try_join_next().is_some() {}
+        let inbox = self.inbox.clone();
+        self.all.spawn(async move {
+            if let Err(Halt(outcome, reason)) = work.await {
+                drop(inbox.send(Input::Halted(outcome, reason)));
+            }
+        })
+    }
+}
+
+/// Stands still once the permit has run out, until the command cancels it.
+///
+/// A process that was suspended can wake a retry before it wakes the command that would have called it off.
+async fn while_permitted<T>(permit: Option<watch::Receiver<Option<Instant>>>, work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    let has_run_out =
+        || permit.as_ref().and_then(|permit| *permit.borrow()).is_some_and(|until| until <= Instant::now());
+    poll_fn(|context| if has_run_out() { Poll::Pending } else { work.as_mut().poll(context) }).await
+}
+
+async fn prepare(
+    transport: Arc<Transport>,
+    script: &Script,
+    resolver: Resolver,
+    (step, run): (usize, &str),
+    reply: impl Fn(Reply),
+) -> Result<(), Halt> {
+    let (troubles, mut heard) = unbounded_channel();
+    let mut task = pin!(script.task(resolver.with_discovery(Discovery::new(transport, troubles)), step, run));
+    let last = loop {
+        tokio::select! {
+            task = &mut task => break task,
+            Some(Trouble(trouble, next)) = heard.recv() => reply(Reply::Retrying(format!("{trouble}; {next}"))),
+        }
+    };
+    reply(match last {
+        Ok(task) => Reply::Prepared(Box::new(task)),
+        Err(Setback::Input(error) | Setback::UnknownKind(error)) => Reply::Refused(error.to_string()),
+        Err(Setback::Cluster(Halt(Outcome::Failed, reason))) => Reply::Refused(reason),
+        Err(Setback::Cluster(halt)) => return Err(halt),
+    });
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! The local end of a port-forward. It moves bytes; the core says to which pods.
+
+mod connection;
+mod ports;
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::select_all;
+use kubesettle_core::internal::{Route, Routes};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+
+use self::connection::Connection;
+pub use self::ports::PortMapping;
+use crate::api::{Call, Halt, Transport};
+use crate::{Outcome, Update};
+
+/// After a connection could not be accepted, as when the process is out of files.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// What is to be listened on.
+#[derive(Clone)]
+pub struct Entrance {
+    pub namespace: String,
+    /// Loopback, if there are none.
+    pub addresses: Vec<IpAddr>,
+    pub ports: Vec<PortMapping>,
+    /// How long a connection waits while no pod is ready.
+    pub patience: Duration,
+}
+
+struct Tunnel {
+    transport: Arc<Transport>,
+    namespace: String,
+    patience: Duration,
+    routes: watch::Receiver<Routes>,
+}
+
+/// Begins to listen once there is a route, so that a client that can connect is also served. It ends only with a fault.
+pub async fn run(
+    transport: Arc<Transport>,
+    Entrance { namespace, addresses, ports, patience }: Entrance,
+    mut routes: watch::Receiver<Routes>,
+    tell: impl Fn(Update) + Clone + Send + 'static,
+) -> Result<(), Halt> {
+    let Some(first) = routes.wait_for(|routes| !routes.is_empty()).await.ok().and_then(|it| it.first().cloned()) else {
+        return Ok(());
+    };
+    check_rights(&transport, &namespace, &first).await?;
+    let (mut listeners, mut listening) = (Vec::new(), Vec::new());
+    for (index, (mapping, (declared, remote))) in ports.iter().zip(first.ports).enumerate() {
+        let bound = ports::listen(&addresses, mapping.local.unwrap_or(declared)).await;
+        for listener in bound.map_err(|reason| Halt(Outcome::Failed, reason))? {
+            listening.extend(listener.local_addr().map(|address| (address, remote)));
+            listeners.push((index, listener));
+        }
+    }
+    tell(Update::Listening(listening));
+    let (tunnel, mut connections) = (Arc::new(Tunnel { transport, namespace, patience, routes }), JoinSet::new());
+    loop {
+        let accepts =
+            listeners.iter().map(|(index, listener)| Box::pin(async move { (*index, listener.accept().await) }));
+        let ((port, Ok((client, _))), ..) = select_all(accepts).await else {
+            sleep(ACCEPT_PAUSE).await;
+            continue;
+        };
+        drop(client.set_nodelay(true));
+        while connections.try_join_next().is_some() {}
+        let (tunnel, tell) = (tunnel.clone(), tell.clone());
+        connections.spawn(async move {
+            if let Err(reason) = Connection::new(&tunnel, client, port).carry().await {
+                tell(Update::Notice(None, format!("a connection was not forwarded: {reason}")));
+            }
+        });
+    }
+}
+
+/// A request with no port is authorized like any other and then refused, so it reaches no container.
+async fn check_rights(transport: &Transport, namespace: &str, route: &Route) -> Result<(), Halt> {
+    match transport.upgrade(&Call::get_in("", "v1", ["namespaces", namespace, "pods", &route.pod, "portforward"])).await
+    {
+        Err(failure) if failure.code() == Some(403) => {
+            Err(Halt(Outcome::Unreachable, format!("cannot forward ports: {failure}")))
+        }
+        _ => Ok(()),
+    }
+}

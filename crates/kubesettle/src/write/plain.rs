@@ -1,0 +1,50 @@
+//! Carries out one call whose answer the command reads itself.
+
+use kubesettle_core::internal::{PlainRequest, Reply, Verb};
+
+use crate::api::{Call, Circumstances, GaveUp, Retry, Transport, Unreachable};
+use crate::options::FIELD_MANAGER;
+
+/// Gives `reply` any number of retries and warnings, and then one final answer.
+pub async fn plain(
+    transport: &Transport,
+    PlainRequest { target, is_scale, verb }: &PlainRequest,
+    mut reply: impl FnMut(Reply) + Send,
+) -> Result<(), Unreachable> {
+    let call = match verb {
+        Verb::Get => Call::get_object(target),
+        Verb::List => Call::get_collection(&target.resource, target.namespace.as_deref()),
+        Verb::Create(object) => Call::create(target, object),
+        Verb::Replace(object) => Call::replace(target, object),
+        Verb::Patch(patch) => Call::patch(target, "application/merge-patch+json", patch),
+    };
+    let call = if *is_scale { call.subresource("scale") } else { call };
+    let call = call.query("fieldManager", if matches!(verb, Verb::Get | Verb::List) { "" } else { FIELD_MANAGER });
+    let has_precondition = match verb {
+        Verb::Patch(patch) => patch["metadata"]["resourceVersion"].is_string(),
+        _ => true,
+    };
+    let mut retry = Retry::new(transport, Circumstances { has_precondition, ..Circumstances::default() });
+    let last = loop {
+        let failure = match transport.fetch(&call).await {
+            Ok(answer) => {
+                answer.warnings.into_iter().for_each(|warning| reply(Reply::Warning(warning)));
+                break Reply::Answered(answer.body);
+            }
+            Err(failure) => failure,
+        };
+        match retry.after(failure, |reason| reply(Reply::Retrying(reason))).await {
+            Ok(()) => {}
+            Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
+            // Only the API's own word counts: a proxy can answer 404 too, and a webhook chooses its code.
+            Err(GaveUp::Refused(failure)) => match failure.rejection().and_then(|it| it.status["reason"].as_str()) {
+                _ if failure.to_string().contains("denied the request") => break Reply::Refused(failure.to_string()),
+                Some("NotFound") => break Reply::Missing(failure.to_string()),
+                Some("Conflict" | "AlreadyExists") => break Reply::Conflict,
+                _ => break Reply::Refused(failure.to_string()),
+            },
+        }
+    };
+    reply(last);
+    Ok(())
+}

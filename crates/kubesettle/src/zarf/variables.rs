@@ -1,0 +1,47 @@
+//! Zarf's variables and constants, as its checks can use them.
+
+use std::collections::BTreeMap;
+
+use super::file::Package;
+
+/// By their full names, such as `ZARF_VAR_NAMESPACE`.
+#[derive(Default)]
+pub struct Variables(BTreeMap<String, String>);
+
+impl Variables {
+    /// Adds a package's defaults. Those of a package that imports it come first, and stay.
+    pub fn declare(&mut self, package: &Package) {
+        for (prefix, all) in [("ZARF_VAR_", &package.variables), ("ZARF_CONST_", &package.constants)] {
+            for (name, default) in all.iter().flatten().filter_map(|it| Some((&it.name, it.default.as_ref()?))) {
+                let text = default.as_str().map_or_else(|| default.to_string(), str::to_owned);
+                self.0.entry(format!("{prefix}{name}")).or_insert(text);
+            }
+        }
+    }
+
+    /// Replaces `###NAME###`, `${NAME}` and `$NAME`. The environment overrides the package.
+    pub fn expand(&self, text: &str) -> Result<String, String> {
+        let (mut expanded, mut rest) = (String::new(), text);
+        while let Some(start) = rest.find("ZARF_") {
+            let (before, from_name) = rest.split_at(start);
+            let end = from_name.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(from_name.len());
+            let (name, after) = from_name.split_at(end);
+            let mut marks = [("###", "###"), ("${", "}"), ("$", "")].into_iter();
+            rest = match marks.find_map(|(open, close)| before.strip_suffix(open).zip(after.strip_prefix(close))) {
+                Some((before, after)) => {
+                    let value = std::env::var(name).ok().or_else(|| self.0.get(name).cloned());
+                    expanded.extend([
+                        before,
+                        &value.ok_or_else(|| format!("{name} has no value; set it in the environment"))?,
+                    ]);
+                    after
+                }
+                None => {
+                    expanded.extend([before, name]);
+                    after
+                }
+            };
+        }
+        Ok(expanded + rest)
+    }
+}
