@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::pki::{Authority, Identity};
 use crate::process::Workplace;
-use crate::{Api, Tools, eventually, node};
+use crate::{Api, Tools, eventually, node, tls, webhook};
 
 /// A control plane with two simulated nodes. It ends when it is dropped, or when this process does.
 pub struct LocalCluster {
@@ -99,6 +100,14 @@ impl LocalCluster {
     /// A new client certificate with all rights.
     pub fn issue_certificate(&self) -> Result<Identity> {
         self.authority.administrator()
+    }
+
+    /// Starts a mutating webhook that sets `spec.admitted`, and gives its `clientConfig`.
+    pub fn start_webhook(&self) -> Result<Value> {
+        let port = tls::serve(&self.api, &self.authority.server()?, webhook::answer)?;
+        Ok(
+            json!({"url": format!("https://127.0.0.1:{port}"), "caBundle": BASE64_STANDARD.encode(self.authority.certificate())}),
+        )
     }
 
     /// The kubectl of the cluster's own version, pointed at it and at nothing of the developer's.

@@ -5,10 +5,12 @@ mod cluster;
 mod node;
 mod pki;
 mod process;
+mod tls;
 mod tools;
+mod webhook;
 
 pub use api::{Api, eventually};
 pub use cluster::LocalCluster;
-pub use node::{Delay, Stage, exit_code_annotation, log_annotation};
+pub use node::{Delay, PortFault, Stage, exit_code_annotation, log_annotation, port_annotation};
 pub use pki::Identity;
 pub use tools::Tools;

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use testkit::Api;
 
+use crate::forwarding::ask;
 use crate::support::manifests::{Edit, deployment, job, pod, service, template, workload};
 use crate::support::{Bench, is_ready};
 
@@ -129,4 +130,25 @@ fn a_delete_ends_with_no_pod_left() {
     bench.apply(&[&deployment(slow_server(0))]).exits(0);
     bench.run("delete -f app.yaml").says("it is gone, but").exits(0);
     assert_eq!(bench.list("v1", "Pod"), [Value::Null; 0]);
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn a_port_forward_loses_no_request_while_all_pods_are_replaced() {
+    for strategy in ["RollingUpdate", "Recreate"] {
+        let bench = bench();
+        let release = |n: usize| {
+            let script = format!("trap exit TERM; echo release-{n} >/tmp/index.html; {SERVE}");
+            deployment(running(n, &script)).with("spec/strategy/type", strategy)
+        };
+        bench.apply(&[&release(0), &service("web")]).exits(0);
+        let (_tunnel, address) = bench.forward("service/web :8080");
+        let mut update = bench.apply(&[&release(1), &service("web")]);
+        let mut answers = Vec::new();
+        while answers.last().is_none_or(|last| last != "release-1") {
+            answers.push(ask(address, "GET / HTTP/1.0\r\n\r\n").lines().last().unwrap_or_default().to_owned());
+            assert!(answers.iter().all(|answer| answer.starts_with("release-")), "{strategy}: {answers:?}");
+        }
+        update.exits(0);
+    }
 }

@@ -151,8 +151,10 @@ fn hooks_that_are_no_part_of_a_deploy_are_skipped_with_a_note() {
         hook("seed", argo, "PostSync"),
         nameless,
     ];
-    let printed =
-        bench.apply_with("-o name", &hooks.each_ref()).exits(0).results(&["configmap/migrate", "configmap/seed"]);
+    let printed = bench
+        .apply_with("-o name --helm-event upgrade", &hooks.each_ref())
+        .exits(0)
+        .results(&["configmap/migrate", "configmap/seed"]);
     assert!(printed.stderr.contains(r#"app.yaml:2: skipped ConfigMap test, as "helm.sh/hook: test" is no part"#));
     assert_eq!(printed.stderr.matches("skipped ConfigMap").count(), 4);
     assert!(!bench.exists(&hooks[0]));

@@ -26,7 +26,7 @@ fn the_values_of_a_secret_are_hidden_and_those_of_a_config_map_are_not() {
         let mut manifests = Manifests::default();
         manifests.read_bytes("f", manifest.as_bytes()).unwrap();
         let mut update = Update::Notice(None, message.to_owned());
-        manifests.redactor().clean_update(&mut update);
+        super::redactor([&manifests], []).clean_update(&mut update);
         assert!(matches!(&update, Update::Notice(_, text) if text == expected), "{update:?}");
     }
 }
@@ -143,7 +143,7 @@ fn a_folder_gives_its_manifests_in_the_order_of_their_names() {
     }
 }
 
-fn any_json() -> impl SwapStrategy<Value = Value> {
+fn any_json() -> impl Strategy<Value = Value> {
     let text = "[ -~é\n\t]{0,12}";
     let leaf = prop_oneof![
         Just(Value::Null),

@@ -1,7 +1,7 @@
 //! Stands in for the kubelet: it runs no containers, but reports each pod's life as the pod's script says.
 
+mod kubelet;
 mod life;
-mod logs;
 mod script;
 mod status;
 
@@ -12,14 +12,15 @@ use std::time::Duration;
 use anyhow::Result;
 use futures::{AsyncBufReadExt, TryStreamExt};
 use kube::Client;
-pub use script::{Delay, Stage, exit_code_annotation, log_annotation};
+pub use script::{Delay, PortFault, Stage, exit_code_annotation, log_annotation, port_annotation};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::{Api, Identity};
+use crate::{Api, Identity, tls};
 
 pub fn start(api: &Api, identity: &Identity) -> Result<()> {
-    let port = logs::serve(api, identity)?;
+    let client = api.client.clone();
+    let port = tls::serve(api, identity, move |exchange| kubelet::answer(exchange, client.clone()))?;
     for name in ["node-a", "node-b"] {
         let room = json!({"cpu": "1000", "memory": "1Ti", "pods": "10000"});
         let status = json!({

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 const EXIT_CODE: &str = "testkit/exit-code";
 const LOG: &str = "testkit/log";
+const PORT: &str = "testkit/port";
 
 /// A stage of a pod's life.
 #[derive(Clone, Copy, Debug)]
@@ -76,4 +77,22 @@ pub fn log_annotation(text: &str) -> (String, String) {
 
 pub fn log(pod: &Value) -> &str {
     pod["metadata"]["annotations"][LOG].as_str().unwrap_or_default()
+}
+
+/// How a pod fails a connection that is forwarded to it.
+#[derive(Clone, Copy, Debug)]
+pub enum PortFault {
+    /// Nothing listens.
+    Refuse,
+    /// It reads the request, and closes the connection.
+    Drop,
+}
+
+/// The annotation that makes it do so. By default it answers with its image, the port and the request.
+pub fn port_annotation(fault: PortFault) -> (String, String) {
+    (PORT.to_owned(), format!("{fault:?}").to_lowercase())
+}
+
+pub fn port_fault(pod: &Value) -> Option<&str> {
+    pod["metadata"]["annotations"][PORT].as_str()
 }

@@ -52,9 +52,16 @@ impl Invocation {
     /// Reads on to the next line of progress that contains this. Fails if the command ends first.
     #[track_caller]
     pub fn says(&mut self, text: &str) -> &mut Self {
+        self.line_with(text);
+        self
+    }
+
+    /// The same, and gives that line.
+    #[track_caller]
+    pub fn line_with(&mut self, text: &str) -> String {
         while let Some(line) = self.next_line() {
             if line.contains(text) {
-                return self;
+                return line;
             }
         }
         panic!("it ended without saying {text:?}:\n{}", self.stderr);

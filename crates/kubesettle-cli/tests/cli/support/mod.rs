@@ -112,9 +112,10 @@ impl<'a> Bench<'a> {
     pub fn collection(&self, api_version: &str, kind: &str) -> String {
         let root = if api_version == "v1" { "api" } else { "apis" };
         let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("sss", "sses");
-        let is_global = ["Validating", "Custom", "Namespace", "APIService"].iter().any(|it| kind.starts_with(it))
-            || kind.ends_with("Class")
-            || kind == "PersistentVolume";
+        let is_global =
+            ["Validating", "Mutating", "Custom", "Namespace", "APIService"].iter().any(|it| kind.starts_with(it))
+                || kind.ends_with("Class")
+                || kind == "PersistentVolume";
         let scope = if is_global { String::new() } else { format!("/namespaces/{}", self.namespace) };
         format!("/{root}/{api_version}{scope}/{plural}")
     }
@@ -207,10 +208,16 @@ impl<'a> Bench<'a> {
 
     /// Makes admission answer 403 to writes of the sample's kind for which `rule` is false. Deleting the result lifts it.
     pub fn admit_only(&self, rule: &str, sample: &Value, message: &str) -> Value {
+        self.admit_given(None, rule, sample, message)
+    }
+
+    /// The same, where the rule can read a ConfigMap as `params`.
+    pub fn admit_given(&self, params: Option<&Value>, rule: &str, sample: &Value, message: &str) -> Value {
         let collection = self.collection_of(sample);
+        let plural = collection.rsplit('/').next().unwrap();
         let resources = json!({
             "apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"],
-            "resources": [collection.rsplit('/').next()],
+            "resources": [plural, format!("{plural}/scale")],
         });
         let admission =
             |kind, spec| object("admissionregistration.k8s.io/v1", kind, &self.namespace, json!({"spec": spec}));
@@ -218,10 +225,13 @@ impl<'a> Bench<'a> {
             "ValidatingAdmissionPolicy",
             json!({
                 "matchConstraints": {"namespaceSelector": self.namespace_selector(), "resourceRules": [resources]},
+                "paramKind": params.map(|_| json!({"apiVersion": "v1", "kind": "ConfigMap"})),
                 "validations": [{"expression": rule, "message": message, "reason": "Forbidden"}],
             }),
         ));
-        let binding = json!({"policyName": self.namespace, "validationActions": ["Deny"]});
+        let params =
+            params.map(|it| json!({"name": name(it), "namespace": self.namespace, "parameterNotFoundAction": "Allow"}));
+        let binding = json!({"policyName": self.namespace, "paramRef": params, "validationActions": ["Deny"]});
         let binding = admission("ValidatingAdmissionPolicyBinding", binding);
         self.create(&binding);
         self.until_refused(sample, message);

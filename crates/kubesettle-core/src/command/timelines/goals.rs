@@ -127,7 +127,10 @@ fn a_write_that_meets_a_deletion_which_cannot_be_watched_ends_at_once() {
 
 #[test]
 fn a_watch_that_still_goes_by_the_old_schema_shows_no_rollback_and_is_replaced() {
-    let definition = |schema: u32| json!({"metadata": {"name": "things.a.test"}, "spec": {"schema": schema}});
+    let definition = |schema: u32| {
+        let status = json!({"conditions": [true_condition("Established", "")]});
+        json!({"metadata": {"name": "things.a.test"}, "spec": {"schema": schema}, "status": status})
+    };
     let widget =
         |generation: u32, spec: Value| object("one", json!({"spec": spec})).set("/metadata/generation", generation);
     let (widgets, written) = (kind("a.test", "Widget"), widget(2, json!({"new": 1})));

@@ -127,7 +127,7 @@ impl Simulation<Shop> {
             if report.outcome == Outcome::Settled {
                 assert!(self.scenario.has_announced && self.scenario.has_tidied, "{:?}", self.scenario);
                 assert!(report.steps[..6].iter().all(|step| step.status == StepStatus::Complete), "{report:?}");
-                assert!(can_fail || self.cluster.get(&CONFIG_MAPS, "alarm").is_none());
+                assert_eq!(report.steps[6].status, StepStatus::Pending);
                 return runs;
             }
             assert!(can_fail, "{report:?}\n{:?}", self.scenario);

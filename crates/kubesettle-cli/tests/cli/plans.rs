@@ -1,0 +1,230 @@
+//! `run`, and `wait --zarf`.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use testkit::Stage::{Run, Start};
+use testkit::{exit_code_annotation, log_annotation};
+
+use crate::support::manifests::{Edit, config, custom, deployment, job, object, template};
+use crate::support::{Bench, Invocation, until};
+
+const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/plan/plan.yaml");
+const PASSWORD: &str = "correct-horse-battery";
+
+fn state() -> Value {
+    config("kubesettle-plan-shop", json!({}))
+}
+
+fn lease() -> Value {
+    object("coordination.k8s.io/v1", "Lease", "kubesettle-plan-shop", json!({}))
+}
+
+impl Bench<'_> {
+    /// Writes `plan.yaml`, with one phase whose steps each apply one object.
+    fn plan(&self, steps: &[(&str, &Value)], more: impl FnOnce(Value) -> Value) {
+        let step = |(name, object): &(&str, &Value)| {
+            self.file(&format!("steps/{name}.yaml"), object);
+            json!({"name": name, "apply": [format!("steps/{name}.yaml")]})
+        };
+        let phases = json!([{"name": "deploy", "steps": steps.iter().map(step).collect::<Value>()}]);
+        self.file(
+            "plan.yaml",
+            more(json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": "shop", "phases": phases})),
+        );
+    }
+
+    fn run_with_password(&self, words: &str) -> Invocation {
+        Invocation::start(self.kubesettle(words).args(["-n", &self.namespace]).env("SHOP_PASSWORD", PASSWORD))
+    }
+
+    /// Spares a test the wait for the Lease of a runner that is dead or stopped.
+    fn expire_lease(&self) {
+        self.patch(&lease(), json!({"spec": {"renewTime": "2001-01-01T00:00:00.000000Z"}}));
+    }
+}
+
+#[test]
+fn the_example_runs_and_then_only_what_a_parameter_affects() {
+    let bench = Bench::new();
+    let run = |flags: &str| bench.run_with_password(&format!("run {EXAMPLE} {flags}"));
+    let migration = || bench.live(&job(json!({})))["metadata"]["uid"].clone();
+    let tree = |status: &str| {
+        let lines = [
+            "plan shop",
+            "├── prepare",
+            "│   ├── settings",
+            "│   └── migrate",
+            "└── deploy",
+            "    ├── web",
+            "    └── grow",
+        ];
+        lines.map(|line| format!("{line} [{status}]\n")).concat()
+    };
+    assert_eq!(bench.run(&format!("run {EXAMPLE} --status")).exits(3).stdout, tree("PENDING"));
+    bench.run(&format!("run {EXAMPLE}")).exits(2).blames("the parameter password is required; set SHOP_PASSWORD");
+    assert!(!bench.exists(&lease()));
+
+    let printed = run("-v --record run.jsonl --record-details").exits(0);
+    assert!(printed.stdout.ends_with(&tree("COMPLETE")), "{}", printed.stdout);
+    assert_eq!(
+        (bench.pods(), bench.run(&format!("run {EXAMPLE} --status")).exits(0).stdout),
+        (vec!["nginx:1.27".to_owned(); 2], tree("COMPLETE"))
+    );
+    assert_eq!(bench.run("replay run.jsonl").exits(0).stdout, printed.stdout);
+    assert!(![printed.stderr, bench.read("run.jsonl"), bench.live(&state()).to_string()].concat().contains(PASSWORD));
+
+    let first = migration();
+    run("-p replicas=3").exits(0);
+    assert_eq!((migration(), bench.pods().len()), (first.clone(), 3));
+    run("-p version=1.28").says("replicas=3 is kept from the last run").exits(0);
+    assert!(migration() != first && bench.pods() == ["nginx:1.28"; 3]);
+    run("--reset-params").exits(0);
+    assert_eq!(bench.pods(), ["nginx:1.27"; 2]);
+}
+
+#[test]
+fn after_a_kill_it_goes_on_without_repeating_a_job_and_mends_what_has_gone() {
+    let bench = Bench::new();
+    let hook = job(template("v1").scripted(Run.release()))
+        .annotated("argocd.argoproj.io/hook", "Sync")
+        .with("spec/ttlSecondsAfterFinished", 0);
+    let (settings, after) = (config("settings", json!({})), config("after", json!({})));
+    let web = deployment(template("v1").held_at(Start));
+    bench.plan(&[("settings", &settings), ("migrate", &hook), ("web", &web), ("after", &after)], |plan| plan);
+    bench
+        .run("run plan.yaml")
+        .says("step deploy/web IN_PROGRESS")
+        .says("deployment.apps/web created")
+        .signal(Signal::KILL);
+    assert!(
+        bench.run("run plan.yaml --status").exits(3).stdout.contains("migrate [COMPLETE]\n    ├── web [IN_PROGRESS]")
+    );
+    until("the Job has expired", || !bench.exists(&hook));
+    bench.delete(&settings);
+
+    let mut again = bench.run("run plan.yaml");
+    again.says("configmap/settings created").says("container app is not ready");
+    assert!(!bench.exists(&after));
+    bench.release(Start);
+    assert!(!again.exits(0).stderr.contains("job.batch"));
+    assert!(bench.run("run plan.yaml --restart").exits(0).stderr.contains("job.batch/migrate created"));
+}
+
+#[test]
+fn a_second_runner_waits_and_one_that_has_lost_the_lease_writes_nothing_more() {
+    let bench = Bench::new();
+    let after = config("after", json!({"runner": "${{ params.runner }}"}));
+    let steps = [("web", &deployment(template("v1").held_at(Start))), ("after", &after)];
+    bench.plan(&steps, |plan| plan.with("params/runner/required", true));
+    let mut first = bench.run("run plan.yaml -p runner=first");
+    first.says("container app is not ready");
+    let mut second = bench.run("run plan.yaml -p runner=second");
+    second.says("another runner");
+
+    first.signal(Signal::STOP);
+    bench.expire_lease();
+    second.says("container app is not ready");
+    bench.release(Start);
+    second.exits(0);
+    first.signal(Signal::CONT).exits(1).blames("so this runner has stopped");
+    assert_eq!([&bench.live(&after)["data"]["runner"], &bench.live(&state())["data"]["param.runner"]], ["second"; 2]);
+}
+
+#[test]
+fn a_failure_stops_the_plan_runs_its_own_steps_and_shows_no_secret() {
+    let bench = Bench::new();
+    let failing = template("v1")
+        .scripted(Run.release())
+        .scripted(exit_code_annotation(1))
+        .scripted(log_annotation("bad ${{ params.key }}"));
+    let (alarm, after) = (config("alarm", json!({})), config("after", json!({})));
+    bench.file("alarm.yaml", &alarm);
+    bench.file("key", format!("{PASSWORD}\n"));
+    bench.plan(&[("migrate", &job(failing)), ("after", &after)], |plan| {
+        plan.with("params/key/secret", true).with("onFailure", json!([{"name": "alarm", "apply": "alarm.yaml"}]))
+    });
+    bench.run("run plan.yaml -p key=x").exits(2).blames("key is secret, and a command line is not");
+    let printed = bench
+        .run("run plan.yaml --param-file key=key -o json")
+        .exits(1)
+        .blames("step deploy/migrate")
+        .blames("bad [hidden]");
+    let steps = serde_json::from_str::<Value>(&printed.stdout).unwrap()["steps"].clone();
+    assert_eq!([0, 1, 2].map(|index| steps[index]["status"].clone()), ["FATAL_ERROR", "PENDING", "COMPLETE"]);
+    assert!(bench.exists(&alarm) && !bench.exists(&after) && !printed.stdout.contains(PASSWORD));
+    assert!(
+        bench
+            .run("run plan.yaml --status")
+            .exits(1)
+            .stdout
+            .contains("migrate [FATAL_ERROR]: job.batch/migrate has failed")
+    );
+}
+
+#[test]
+fn parallel_steps_run_side_by_side_and_may_not_share_an_object() {
+    let bench = Bench::new();
+    let (web, settings) = (deployment(template("v1").held_at(Start)), config("settings", json!({})));
+    let parallel = |plan: Value| plan.with("phases/0/strategy", "parallel");
+    bench.plan(&[("a", &settings), ("b", &settings)], parallel);
+    bench
+        .run("run plan.yaml")
+        .exits(2)
+        .blames("steps deploy/a and deploy/b run side by side, and both write configmap/settings");
+    bench.plan(&[("web", &web), ("settings", &settings)], parallel);
+    let mut run = bench.run("run plan.yaml");
+    run.says("step deploy/settings COMPLETE").signal(Signal::TERM).exits(143);
+    assert!(bench.live(&lease())["spec"]["holderIdentity"].is_null());
+}
+
+#[test]
+fn a_step_waits_for_a_kind_that_comes_late_and_others_wait_swap_and_delete() {
+    let bench = Bench::new();
+    let (definition, note) = custom(&bench.group());
+    let note = note.annotated("kubesettle/wait-for", "create");
+    let new =
+        deployment(template("v2").with("metadata/labels/app", "new")).with("spec/selector/matchLabels/app", "new");
+    let steps = [
+        ("old", &deployment(template("v1"))),
+        ("new", &new.with("metadata/name", "new").with("spec/replicas", 0)),
+        ("note", &note),
+    ];
+    bench.plan(&steps, |plan| {
+        let later = json!([
+            {"name": "swap", "swap": {"old": "deploy/web", "new": "deploy/new", "strategy": "rolling", "maxSurge": 1}},
+            {"name": "look", "wait": "pods", "selector": "app=new", "for": "condition=Ready"},
+            {"name": "tidy", "delete": ["deployment/web", "steps/note.yaml"]},
+        ]);
+        let phases = json!([plan["phases"][0], {"name": "switch", "steps": later}]);
+        plan.with("phases", phases)
+    });
+    let mut run = bench.run("run plan.yaml");
+    run.says("the cluster does not serve Note");
+    bench.create(&definition);
+    run.says("/one created").exits(0);
+    let again = bench.run("run plan.yaml").exits(0).stderr;
+    assert!(!again.contains("created") && !again.contains("scaled"), "{again}");
+    assert!(bench.pods() == ["v2"] && !bench.exists(&note) && !bench.exists(steps[0].1));
+}
+
+#[test]
+fn zarf_checks_run_component_by_component() {
+    let bench = Bench::new();
+    let check = json!({"apiVersion": "apps/v1", "kind": "Deployment", "namespace": bench.namespace, "name": "web"});
+    let wait = |cluster: Value| json!({"onDeploy": {"after": [{"cmd": "false"}, {"wait": {"cluster": cluster}}]}});
+    let components = json!([
+        {"name": "registry", "healthChecks": [check]},
+        {"name": "flag", "actions": wait(json!({"kind": "cm", "name": "flag", "condition": "'{.data.up}'=yes"}))},
+        {"name": "late", "actions": wait(json!({"kind": "cm", "name": "absent"})).with("onDeploy/after/1/maxTotalSeconds", 1)},
+    ]);
+    bench.file("zarf.yaml", json!({"kind": "ZarfPackageConfig", "components": components}));
+    bench.create(&deployment(template("v1").held_at(Start)));
+    let mut run = bench.run("wait --zarf zarf.yaml --component registry,flag");
+    run.says("container app is not ready");
+    bench.release(Start);
+    run.says("step registry/healthChecks COMPLETE").says("configmap/flag absent");
+    bench.create(&config("flag", json!({"up": "yes"})));
+    run.exits(0);
+    bench.run("wait --zarf zarf.yaml").exits(3).blames("step late/after[1]");
+    assert!(bench.list("coordination.k8s.io/v1", "Lease").is_empty());
+}
