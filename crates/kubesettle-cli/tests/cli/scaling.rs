@@ -95,18 +95,18 @@ fn every_step_of_a_swap_is_retried_while_admission_warms_up() {
         let [old, new] = [("old", 2, "v1"), ("new", 0, "v2")]
             .map(|(name, replicas, image)| fleet("ReplicationController", name, replicas, template(image)));
         bench.apply(&[&old, &new]).exits(0);
-        // Admission lets through only the writes that have been added to this list.
-        let allowed = object("v1", "ConfigMap", "allowed", json!({"data": {"writes": ""}}));
-        bench.create(&allowed);
-        let rule = "params.data.writes.contains(request.name + (request.?subResource.orValue('') == 'scale' ? string(object.spec.?replicas.orValue(0)) : '!'))";
-        let binding = bench.admit_given(Some(&allowed), rule, &old, WARMING_UP);
-
-        let mut run = bench.run(&format!("swap rc/old rc/new --strategy {strategy}"));
-        let mut writes = String::new();
+        // Admission lets through only the writes that have been added to an annotation of the namespace.
+        let (namespace, mut writes) = (object("v1", "Namespace", &bench.namespace, json!({})), String::new());
         let mut allow = |write: &str| {
             writes += write;
-            bench.patch(&allowed, json!({"data": {"writes": writes}}));
+            bench.patch(&namespace, json!({}).annotated("allowed", &writes));
         };
+        let write = "request.?subResource.hasValue() ? string(object.spec.?replicas.orValue(0)) : '!'";
+        let rule =
+            format!("namespaceObject.metadata.?annotations.allowed.orValue('').contains(request.name + ({write}))");
+        let binding = bench.admit_only(&rule, &old, WARMING_UP);
+
+        let mut run = bench.run(&format!("swap rc/old rc/new --strategy {strategy}"));
         run.says(WARMING_UP);
         assert_eq!(bench.replicas(&[&old, &new]), [2, 0]);
         allow("old!");

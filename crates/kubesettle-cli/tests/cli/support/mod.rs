@@ -208,11 +208,6 @@ impl<'a> Bench<'a> {
 
     /// Makes admission answer 403 to writes of the sample's kind for which `rule` is false. Deleting the result lifts it.
     pub fn admit_only(&self, rule: &str, sample: &Value, message: &str) -> Value {
-        self.admit_given(None, rule, sample, message)
-    }
-
-    /// The same, where the rule can read a ConfigMap as `params`.
-    pub fn admit_given(&self, params: Option<&Value>, rule: &str, sample: &Value, message: &str) -> Value {
         let collection = self.collection_of(sample);
         let plural = collection.rsplit('/').next().unwrap();
         let resources = json!({
@@ -225,13 +220,10 @@ impl<'a> Bench<'a> {
             "ValidatingAdmissionPolicy",
             json!({
                 "matchConstraints": {"namespaceSelector": self.namespace_selector(), "resourceRules": [resources]},
-                "paramKind": params.map(|_| json!({"apiVersion": "v1", "kind": "ConfigMap"})),
                 "validations": [{"expression": rule, "message": message, "reason": "Forbidden"}],
             }),
         ));
-        let params =
-            params.map(|it| json!({"name": name(it), "namespace": self.namespace, "parameterNotFoundAction": "Allow"}));
-        let binding = json!({"policyName": self.namespace, "paramRef": params, "validationActions": ["Deny"]});
+        let binding = json!({"policyName": self.namespace, "validationActions": ["Deny"]});
         let binding = admission("ValidatingAdmissionPolicyBinding", binding);
         self.create(&binding);
         self.until_refused(sample, message);
