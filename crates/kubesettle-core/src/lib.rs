@@ -42,7 +42,7 @@ pub mod internal {
     pub use crate::annotations::{Directives, SKIP_WAIT, WAIT_FOR};
     pub use crate::api::labels::{Selector, SelectorError};
     pub use crate::api::object::{Detail, Object, ResourceVersion};
-    pub use crate::api::ownership::Ownership;
+    pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
     pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN};
     pub use crate::command::apply::planned::{Planned, RUN};
     pub use crate::command::delete::DeleteSettings;
@@ -61,7 +61,7 @@ pub mod internal {
     pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, RECREATE, WAVE};
     pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};
     pub use crate::recording::{Recorder, Recording, RecordingError};
-    pub use crate::redaction::Redactor;
+    pub use crate::redaction::{Redactor, STRUCTURAL_FIELDS};
     pub use crate::rules::{counted, named};
     pub use crate::step::ON_FAILURE;
     pub use crate::time::{Moment, Now};

@@ -19,7 +19,7 @@ const COMMON_WORDS: [&str; 14] = [
 ];
 
 /// The fields that hold an object's identity or the API's own words. Hiding part of one would change its meaning.
-const STRUCTURAL_FIELDS: [&str; 13] = [
+pub const STRUCTURAL_FIELDS: [&str; 13] = [
     "apiVersion",
     "kind",
     "name",

@@ -8,7 +8,6 @@ use kubesettle_core::internal::{Goal, Ownership};
 
 use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, Manifests, RecordOptions, SwapStrategy};
 
-pub(crate) const FIELD_MANAGER: &str = "kubesettle";
 const RESTORE_LIMIT: Duration = Duration::from_secs(300);
 
 /// How to wait.
@@ -71,7 +70,7 @@ impl Default for ApplyOptions {
         Self {
             wait: WaitOptions::default(),
             dry_run: false,
-            field_manager: FIELD_MANAGER.to_owned(),
+            field_manager: "kubesettle".to_owned(),
             take_over: Vec::new(),
             force_conflicts: false,
             helm_event: None,

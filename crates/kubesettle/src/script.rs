@@ -1,8 +1,10 @@
 //! What each step of a plan or a Zarf package is to do, and how that becomes a task once the step's turn has come.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use kubesettle_core::internal::{DeleteSettings, Goal, Ownership, ScaleOrder, Step, Subjects, Task};
+use kubesettle_core::internal::{
+    DeleteSettings, Goal, Outline, Ownership, ScaleOrder, Step, StoredPlan, Subjects, Task,
+};
 
 use crate::manifest::Picked;
 use crate::resolve::{IfUnserved, LateKinds, Resolver, Setback};
@@ -74,9 +76,10 @@ impl Recipe {
 async fn subjects(resolver: Resolver, groups: &[Group], if_unserved: IfUnserved) -> Result<Subjects, Setback> {
     let (mut all, mut known) = (Vec::new(), HashSet::new());
     for Group(namespace, targets) in groups {
-        match resolver.clone().in_namespace(namespace.as_deref())?.subjects(targets, if_unserved).await? {
-            Subjects::Objects(objects) => all.extend(objects.into_iter().filter(|it| known.insert(it.reference()))),
-            selected => return Ok(selected),
+        match resolver.clone().in_namespace(namespace.as_deref())?.subjects(targets, if_unserved).await {
+            Ok(Subjects::Objects(objects)) => all.extend(objects.into_iter().filter(|it| known.insert(it.reference()))),
+            Err(Setback::UnknownKind(_)) if resolver.assumes_kinds() => {}
+            other => return other,
         }
     }
     Ok(Subjects::Objects(all))
@@ -85,42 +88,42 @@ async fn subjects(resolver: Resolver, groups: &[Group], if_unserved: IfUnserved)
 impl Script {
     /// `run` names this run of the step. A fault that has no place of its own is pointed at the step.
     pub async fn task(&self, resolver: Resolver, step: usize, run: &str) -> Result<Task, Setback> {
-        let recipe = self.0.get(step).ok_or_else(|| InputError::new("there is no such step"))?;
-        recipe.task(resolver, run).await.map_err(|setback| match setback {
-            Setback::Input(error) => Setback::Input(error.or_at(&recipe.location)),
-            Setback::UnknownKind(error) => Setback::UnknownKind(error.or_at(&recipe.location)),
+        let (recipe, assumes_kinds) =
+            (self.0.get(step).ok_or_else(|| InputError::new("there is no such step"))?, resolver.assumes_kinds());
+        match recipe.task(resolver, run).await {
+            Err(Setback::UnknownKind(_)) if assumes_kinds => {
+                Ok(Task::Wait { subjects: Subjects::Objects(Vec::new()), looks_once: false })
+            }
+            Err(Setback::Input(error) | Setback::UnknownKind(error)) => Err(error.or_at(&recipe.location).into()),
             other => other,
-        })
+        }
     }
 
-    /// Finds the faults of all steps before the first is run.
+    /// Finds the faults of all steps before the first is run, and gives the task that runs them.
     ///
-    /// A kind may be unknown if an earlier step can bring it, or if the step only waits.
-    pub async fn check(&self, resolver: &Resolver, steps: &[Step]) -> Result<(), Setback> {
-        let mut touched: Vec<BTreeSet<String>> = Vec::new();
-        for (index, (step, recipe)) in steps.iter().zip(&self.0).enumerate() {
-            let may_come = !step.after.is_empty() || step.is_on_failure() || matches!(recipe.action, Action::Wait(..));
+    /// A kind may be unknown if an earlier step can bring it, a later one can have removed it, or the step only waits.
+    pub async fn check(&self, resolver: &Resolver, mut outline: Outline, stored: &StoredPlan) -> Result<Task, Setback> {
+        for (index, recipe) in self.0.iter().enumerate() {
+            let (before, [step, ..]) = outline.steps.split_at_mut(index) else { break };
+            let may_lack = !step.after.is_empty()
+                || step.is_on_failure()
+                || stored.has_begun(step)
+                || matches!(recipe.action, Action::Wait(..));
             let resolver =
-                resolver.clone().with_late_kinds(if may_come { LateKinds::Assume } else { LateKinds::Refuse });
-            let touches = match self.task(resolver, index, &step.key()).await {
-                Err(Setback::UnknownKind(_)) if may_come => BTreeSet::new(),
-                task => task?.touches(),
-            };
-            let is_beside = |other: &usize| !step.is_on_failure() && step.after.binary_search(other).is_err();
-            let shared = (0..index)
-                .filter(is_beside)
-                .find_map(|other| Some((other, touches.intersection(&touched[other]).next()?)));
-            if let Some((other, object)) = shared {
+                resolver.clone().with_late_kinds(if may_lack { LateKinds::Assume } else { LateKinds::Refuse });
+            step.touches = self.task(resolver, index, &step.key()).await?.touches();
+            let is_beside =
+                |(other, _): &(usize, &Step)| !step.is_on_failure() && step.after.binary_search(other).is_err();
+            let mut beside = before.iter().enumerate().filter(is_beside);
+            if let Some((other, object)) =
+                beside.find_map(|(_, other)| Some((other, step.touches.intersection(&other.touches).next()?)))
+            {
                 let object = object.rsplit(' ').next().unwrap_or_default();
-                let message = format!(
-                    "steps {} and {} run side by side, and both write {object}",
-                    steps[other].key(),
-                    step.key()
-                );
+                let message =
+                    format!("steps {} and {} run side by side, and both write {object}", other.key(), step.key());
                 return Err(InputError::at(recipe.location.clone(), message).into());
             }
-            touched.push(touches);
         }
-        Ok(())
+        Ok(Task::Plan(Box::new(outline)))
     }
 }

@@ -72,11 +72,14 @@ impl Tasks {
                 Request::Apply(apply) => Ok(write::apply(&transport, apply, reply).await?),
                 Request::Delete(delete) => Ok(write::delete(&transport, delete, reply).await?),
                 Request::Plain(plain) => Ok(write::plain(&transport, &plain, reply).await?),
-                Request::Prepare { step, run, is_check } => {
+                Request::Prepare { step, run, may_have_lost_kinds } => {
                     let (script, resolver) =
                         script.ok_or_else(|| Halt(Outcome::Failed, "there is no plan".to_owned()))?;
-                    let resolver =
-                        resolver.with_late_kinds(if is_check { LateKinds::Assume } else { LateKinds::Await });
+                    let resolver = resolver.with_late_kinds(if may_have_lost_kinds {
+                        LateKinds::Assume
+                    } else {
+                        LateKinds::Await
+                    });
                     prepare(transport, &script, resolver, (step, &run), reply).await
                 }
             }

@@ -78,6 +78,9 @@ fn the_example_runs_and_then_only_what_a_parameter_affects() {
     assert_eq!((migration(), bench.pods().len()), (first.clone(), 3));
     run("-p version=1.28").says("replicas=3 is kept from the last run").exits(0);
     assert!(migration() != first && bench.pods() == ["nginx:1.28"; 3]);
+    bench.kubectl("set image deployment/shop web=by-hand");
+    assert!(!run("").exits(0).stderr.contains("scaled"));
+    assert_eq!(bench.pods(), ["nginx:1.28"; 3]);
     run("--reset-params").exits(0);
     assert_eq!(bench.pods(), ["nginx:1.27"; 2]);
 }
@@ -193,7 +196,8 @@ fn a_step_waits_for_a_kind_that_comes_late_and_others_wait_swap_and_delete() {
         let later = json!([
             {"name": "swap", "swap": {"old": "deploy/web", "new": "deploy/new", "strategy": "rolling", "maxSurge": 1}},
             {"name": "look", "wait": "pods", "selector": "app=new", "for": "condition=Ready"},
-            {"name": "tidy", "delete": ["deployment/web", "steps/note.yaml"]},
+            {"name": "tidy", "delete": ["deployment/web", format!("note.{}/one", bench.group())]},
+            {"name": "uninstall", "delete": format!("crd/notes.{}", bench.group())},
         ]);
         let phases = json!([plan["phases"][0], {"name": "switch", "steps": later}]);
         plan.with("phases", phases)
@@ -204,7 +208,43 @@ fn a_step_waits_for_a_kind_that_comes_late_and_others_wait_swap_and_delete() {
     run.says("/one created").exits(0);
     let again = bench.run("run plan.yaml").exits(0).stderr;
     assert!(!again.contains("created") && !again.contains("scaled"), "{again}");
-    assert!(bench.pods() == ["v2"] && !bench.exists(&note) && !bench.exists(steps[0].1));
+    assert!(bench.pods() == ["v2"] && !bench.exists(&definition) && !bench.exists(steps[0].1));
+}
+
+#[test]
+fn a_swap_that_a_changed_step_has_undone_is_made_again_with_its_total() {
+    let bench = Bench::new();
+    let old = deployment(template("v1")).with("spec/replicas", 2);
+    let new = deployment(template("${{ params.image }}").with("metadata/labels/app", "new"))
+        .with("spec/selector/matchLabels/app", "new");
+    let new = new.with("metadata/name", "new").with("spec/replicas", 0);
+    bench.apply(&[&old]).exits(0);
+    bench.plan(&[("new", &new)], |plan| {
+        let swap = json!({"name": "swap", "swap": {"old": "deploy/web", "new": "deploy/new", "strategy": "recreate"}});
+        let steps = json!([plan["phases"][0]["steps"][0], swap]);
+        plan.with("phases/0/steps", steps).with("params/image/default", "v2")
+    });
+    bench.run("run plan.yaml --field-manager ci").exits(0);
+    bench.patch(&old, json!({"spec": {"replicas": 1}}));
+    for image in ["v2", "v3"] {
+        bench.run(&format!("run plan.yaml --field-manager ci -p image={image}")).exits(0);
+        assert_eq!(bench.pods(), [image; 2]);
+    }
+}
+
+#[test]
+fn an_object_that_a_changed_step_gives_up_goes_back_to_the_step_before() {
+    let bench = Bench::new();
+    let (a, b) = (config("a", json!({})), config("b", json!({})));
+    bench.plan(&[("a", &a), ("b", &b)], |plan| {
+        let [a, b] = [0, 1].map(|index| plan["phases"][0]["steps"][index].clone());
+        let steps = json!([a, b, {"name": "look", "wait": ["cm/a", "cm/b"]}, {"name": "tidy", "delete": "cm/${{ params.name }}"}]);
+        plan.with("phases/0/steps", steps).with("params/name/required", true)
+    });
+    for (name, expected) in [("a", [false, true]), ("b", [true, false]), ("b", [true, false])] {
+        bench.run(&format!("run plan.yaml -p name={name}")).exits(0);
+        assert_eq!([&a, &b].map(|it| bench.exists(it)), expected, "{name}");
+    }
 }
 
 #[test]

@@ -175,6 +175,11 @@ fn the_old_workload_is_restored_when_the_new_one_fails_unless_that_is_not_wanted
     bench.run("replay run.jsonl").exits(1).blames(restored);
     bench.run(&format!("{swap} --no-restore")).exits(1).blames("the swap is unfinished");
     assert_eq!(bench.replicas(&[&old, &new]), [0, 2]);
+
+    let mut run = bench.run("swap deployment/old deployment/new --strategy recreate --no-fail-fast");
+    run.says("going on with an unfinished swap");
+    bench.delete(&new);
+    run.exits(1).blames(restored);
 }
 
 #[test]

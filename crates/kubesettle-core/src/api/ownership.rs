@@ -9,6 +9,9 @@ use crate::views::{items, text, timestamp};
 /// The managers that `kubectl apply` writes under, with and without `--server-side`.
 const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
 
+/// The manager of our writes that are not an apply, such as one to a scale.
+pub const UPDATE_MANAGER: &str = "kubesettle-update";
+
 /// Someone who has written to the object itself, as opposed to a subresource.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manager {
@@ -41,7 +44,7 @@ impl Ownership {
 
     /// Whether a field that conflicts with this manager becomes ours.
     pub fn wins_against(&self, manager: &str) -> bool {
-        self.force || self.deploys(manager) || manager.starts_with("kubectl-")
+        self.force || self.deploys(manager) || manager == UPDATE_MANAGER || manager.starts_with("kubectl-")
     }
 
     /// The object's `managedFields` with the taken-over managers folded into ours, or `None` if it has no such manager.

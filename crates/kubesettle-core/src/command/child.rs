@@ -82,7 +82,7 @@ impl<M: Machine + ?Sized> Child<M> {
                 Output::Cancel(own) => {
                     outputs.extend(self.requests.extract_if(.., |_, it| *it == own).map(|(id, _)| Output::Cancel(id)));
                 }
-                Output::Permit(_) | Output::Route(_) => outputs.push(output),
+                Output::Permit(_) | Output::Route(_) | Output::Swapping(_) => outputs.push(output),
             }
         }
         if report.is_some() {

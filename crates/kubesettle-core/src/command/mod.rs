@@ -53,6 +53,8 @@ pub enum Output {
     Permit(Moment),
     /// Send new connections to these pods.
     Route(Routes),
+    /// A swap has settled on this total. Only a plan has a use for that.
+    Swapping(u32),
 }
 
 impl Output {

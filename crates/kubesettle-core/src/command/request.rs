@@ -31,8 +31,8 @@ pub enum Request {
         step: usize,
         /// Names this run of the step, and stays the same when it is resumed.
         run: String,
-        /// Whether the step was complete, so that a kind that it lacks has been removed and will not come.
-        is_check: bool,
+        /// Whether the plan may have removed kinds that the step has dealt with, which will then not come back.
+        may_have_lost_kinds: bool,
     },
 }
 

@@ -10,13 +10,17 @@ use super::Output;
 use super::request::{Reply, RequestId, Unanswered, Verb};
 use super::scale::ScaleOrder;
 use crate::api::object::{Object, ResourceVersion};
-use crate::rules::{Census, Scaling, Verdict};
+use crate::rules::{Census, Scaling, Verdict, Victims};
 use crate::time::Now;
+use crate::tracker::removal::gone;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::target::{Origin, Target};
 use crate::tracker::{Existing, TargetId, Tracker};
 use crate::views::scale::Scale;
 use crate::{Change, ObjectReport, Update};
+
+static NO_PODS: Census =
+    Census { wanted: 0, staying: 0, stopping: 0, ready: 0, victims: Victims::Unknown, is_from_pods: true };
 
 enum Stage {
     Idle,
@@ -30,6 +34,8 @@ enum Stage {
     /// It or its scale does not exist.
     Missing,
     Refused(String),
+    /// It does not exist, and counts as having no pods.
+    WrittenOff,
 }
 
 pub struct Scaler {
@@ -81,7 +87,7 @@ impl Scaler {
     }
 
     fn enter(&mut self, stage: Stage) {
-        self.is_due = !matches!(stage, Stage::Idle | Stage::Missing | Stage::Refused(_));
+        self.is_due = !matches!(stage, Stage::Idle | Stage::Missing | Stage::WrittenOff | Stage::Refused(_));
         self.stage = stage;
     }
 
@@ -102,12 +108,25 @@ impl Scaler {
         }
     }
 
+    /// Does without it if it has turned out not to exist, and says whether it has.
+    pub fn write_off(&mut self, tracker: &mut Tracker) -> bool {
+        let is_missing = matches!(self.stage, Stage::Missing);
+        if is_missing {
+            tracker.retire(self.id);
+            self.enter(Stage::WrittenOff);
+        }
+        is_missing
+    }
+
     pub fn live<'a>(&self, tracker: &'a Tracker) -> Option<&'a Arc<Object>> {
         Some(&tracker.target(self.id)?.live.as_ref()?.object)
     }
 
     /// `None` while anything about it is being read or written.
     pub fn census<'a>(&self, tracker: &'a Tracker) -> Option<&'a Census> {
+        if matches!(self.stage, Stage::WrittenOff) {
+            return Some(&NO_PODS);
+        }
         let target = tracker.target(self.id).filter(|target| self.is_idle() && target.blind.is_none())?;
         target.verdict.as_ref()?.census.as_deref()
     }
@@ -203,6 +222,7 @@ impl Scaler {
         let verdict = match (&self.stage, tracker.existing(&self.target)) {
             (Stage::Refused(reason), _) => Some(Verdict::failed(reason)),
             (Stage::Missing, Existing::Present(_)) => Some(Verdict::failed("its kind has no scale subresource")),
+            (Stage::WrittenOff, _) => Some(gone("it does not exist")),
             (Stage::Missing, _) => Some(Verdict::failed("it does not exist")),
             (Stage::Checking | Stage::Writing, _) if self.order.is_some() => Some(self.unanswered.verdict("scaling")),
             _ => None,

@@ -14,6 +14,7 @@ use self::cues::Cues;
 pub use self::graph::reaches;
 use self::group::Group;
 use crate::api::resource::{DEFINITIONS, NAMESPACES};
+use crate::rules::{Reliance, Rule};
 use crate::tracker::spec::TargetSpec;
 
 /// Hooks come before and after the other objects, whatever their waves.
@@ -127,7 +128,7 @@ pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<Pl
 
 fn check(objects: &[Unplaced<'_>], places: &[Place]) -> Result<(), Disorder> {
     let name = |index: usize| objects[index].target.reference().to_string();
-    if let Some(cycle) = graph::find_cycle(places) {
+    if let Some(cycle) = graph::find_cycle(places).or_else(|| graph::find_cycle(&through_services(objects, places))) {
         let names: Vec<_> = cycle.iter().chain(cycle.first()).map(|index| name(*index)).collect();
         return Err(Disorder(
             cycle[0],
@@ -143,6 +144,31 @@ fn check(objects: &[Unplaced<'_>], places: &[Place]) -> Result<(), Disorder> {
         }
     }
     Ok(())
+}
+
+/// Also has each object wait for the workloads of the Services that it depends on, unless a gate would let those off.
+fn through_services(objects: &[Unplaced<'_>], places: &[Place]) -> Vec<Place> {
+    let read =
+        |index: usize| Some((Rule::of(&objects[index].target.resource), objects[index].target.manifest.as_deref()?));
+    let workloads = |service: usize| {
+        let Some(Reliance::Pods(selector)) = read(service).and_then(|(rule, it)| (rule.relies_on)(it)) else {
+            return Vec::new();
+        };
+        let is_selected = |other: &usize| {
+            objects[*other].target.namespace == objects[service].target.namespace
+                && read(*other)
+                    .and_then(|(rule, it)| (rule.pod_labels)(it))
+                    .is_some_and(|labels| selector.matches(labels))
+        };
+        (0..objects.len()).filter(is_selected).collect()
+    };
+    let mut wider = places.to_vec();
+    for (index, place) in places.iter().enumerate() {
+        let waits_for_it = |other: &usize| places[*other].wave > place.wave || reaches(|it| &places[it], *other, index);
+        let needed = place.after.iter().map(|first| workloads(*first)).filter(|all| !all.iter().any(waits_for_it));
+        wider[index].after.extend(needed.flatten());
+    }
+    wider
 }
 
 /// Adds a wait that no annotation asks for, unless one asks for the opposite.
@@ -168,7 +194,7 @@ fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [Place]) {
     let webhooks = objects.iter().enumerate().filter(|(_, object)| object.target.is_webhook());
     for (webhook, configuration) in webhooks.filter_map(|(index, it)| Some((index, it.target.manifest.as_ref()?))) {
         for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
-            if places[index].wave == places[webhook].wave
+            if places[index].wave >= places[webhook].wave
                 && Group::of(&target.resource) > Group::Admission
                 && admission::awaits(configuration, target)
             {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::cues::{Cues, DEPENDS_ON, HelmEvent, Hook, WAVE};
 use super::*;
 use crate::Location;
-use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, namespaced};
+use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, SERVICES, namespaced};
 use crate::fixtures::{Edit, NAMESPACE, kind, object};
 
 type Manifest = (Resource, Value);
@@ -105,6 +105,19 @@ fn a_cycle_is_named_without_what_only_leads_to_it() {
 }
 
 #[test]
+fn two_workloads_that_wait_for_each_others_service_are_a_cycle() {
+    let pair = |name: &str, first: &str| {
+        let (_, workload) = with(DEPLOYMENTS, name, json!({DEPENDS_ON: format!("service/{first}")}));
+        let service = object(name, json!({"spec": {"selector": {"app": name}}}));
+        [(DEPLOYMENTS, workload.set("/spec/template/metadata/labels/app", name)), (SERVICES, service)]
+    };
+    let cycle =
+        "0: these objects depend on each other in a cycle: deployment.apps/a -> deployment.apps/b -> deployment.apps/a";
+    assert_eq!(order(&[pair("a", "b"), pair("b", "a")].concat()), cycle);
+    assert!(places(&[pair("a", "b"), pair("b", "b")].concat()).is_ok());
+}
+
+#[test]
 fn a_namespace_and_a_definition_move_up_to_their_first_user() {
     let all = [
         widget("w", json!({"argocd.argoproj.io/hook": "PreSync"})),
@@ -135,7 +148,7 @@ fn a_custom_resource_waits_for_the_webhooks_that_would_see_it() {
         let webhook =
             json!({"rules": [rule], "objectSelector": selector, "clientConfig": {"service": {"namespace": namespace}}});
         let resource = kind("admissionregistration.k8s.io", "MutatingWebhookConfiguration");
-        let all = [(resource, object("hook", json!({"webhooks": [&webhook]}))), widget("w", json!({}))];
+        let all = [(resource, object("hook", json!({"webhooks": [&webhook]}))), widget("w", json!({WAVE: "1"}))];
         assert_eq!(!places(&all).unwrap().0[1].after.is_empty(), waits, "{webhook}");
     }
 }

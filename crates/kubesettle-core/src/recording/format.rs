@@ -3,7 +3,7 @@
 //! These types are the format, and share nothing with the tracker's so that it can change. A new field needs a
 //! default. Any other change needs a new [`VERSION`], with the old one still read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -93,6 +93,7 @@ pub struct PlanStep {
     pub after: Vec<usize>,
     pub timeout: Option<Nanos>,
     pub digest: String,
+    pub touches: BTreeSet<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

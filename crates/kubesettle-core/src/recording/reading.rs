@@ -89,6 +89,11 @@ fn header(line: &str) -> Result<Recording, String> {
         return Err(format!("this recording has format {version}, from kubesettle {producer}; upgrade to read it"));
     }
     let Header { namespace, settings, task: recorded, .. } = parse(line)?;
+    if let format::Task::Wait { subjects, .. } | format::Task::Delete { subjects, .. } = &recorded
+        && matches!(subjects, format::Subjects::Objects(targets) if targets.is_empty())
+    {
+        return Err("the recording names no object".to_owned());
+    }
     let strictness = match settings.strict {
         None => Strictness::Lenient,
         Some(names) if names.is_empty() => Strictness::Strict,
@@ -153,17 +158,26 @@ pub(super) fn task(task: &format::Task) -> Result<Task, String> {
                 }
             };
             let ([old, new], restore_within) = (workloads.map(target), restore_within.map(Duration::from_nanos));
-            Task::Swap(Box::new(SwapOrder { old: old?, new: new?, strategy, replicas, force, restore_within }))
+            Task::Swap(Box::new(SwapOrder {
+                old: old?,
+                new: new?,
+                strategy,
+                replicas,
+                force,
+                restore_within,
+                earlier: None,
+            }))
         }
         format::Task::Plan { steps, keeping } => {
             let count = steps.len();
-            let step = |format::PlanStep { phase, name, after, timeout, digest }| {
+            let step = |format::PlanStep { phase, name, after, timeout, digest, touches }| {
                 Ok(Step {
                     phase,
                     name,
                     after: indexes(after, count)?,
                     timeout: timeout.map(Duration::from_nanos),
                     digest,
+                    touches,
                 })
             };
             let keeping =
@@ -201,9 +215,6 @@ fn planned(mut recorded: format::Target, count: usize) -> Result<Planned, String
 
 fn subjects(subjects: format::Subjects) -> Result<Subjects, String> {
     Ok(match subjects {
-        format::Subjects::Objects(targets) if targets.is_empty() => {
-            return Err("the recording names no object".to_owned());
-        }
         format::Subjects::Objects(targets) => Subjects::Objects(all(targets, target)?),
         format::Subjects::Selected { resources, namespace, labels, fields, goal: recorded } => {
             let labels = Selector::from_query(&labels).map_err(|error| error.to_string())?;

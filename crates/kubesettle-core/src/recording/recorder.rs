@@ -159,7 +159,9 @@ impl Recorder {
                     self.writes.remove(id);
                     continue;
                 }
-                Output::Effect(Effect::Update(_)) | Output::Permit(_) | Output::Route(_) => continue,
+                Output::Effect(Effect::Update(_)) | Output::Permit(_) | Output::Route(_) | Output::Swapping(_) => {
+                    continue;
+                }
             };
             self.feeds_opened += 1;
             self.feeds.insert(*id, (self.feeds_opened, source));

@@ -191,7 +191,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                     early.into_iter().for_each(|(key, recorded)| self.answer(key, recorded));
                 }
                 Output::Cancel(id) => self.writes.retain(|_, sent| *sent != id),
-                Output::Permit(_) | Output::Route(_) => {}
+                Output::Permit(_) | Output::Route(_) | Output::Swapping(_) => {}
             }
         }
         report

@@ -56,12 +56,13 @@ pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
             restore_within: order.restore_within.map(nanos),
         },
         Task::Plan(outline) => {
-            let step = |Step { phase, name, after, timeout, digest }| format::PlanStep {
+            let step = |Step { phase, name, after, timeout, digest, touches }| format::PlanStep {
                 phase,
                 name,
                 after,
                 timeout: timeout.map(nanos),
                 digest,
+                touches,
             };
             let keeping =
                 outline.keeping.clone().map(|Keeping { plan, namespace, runner, parameters, inherited, restarts }| {

@@ -34,9 +34,7 @@ pub use images::awaited_image;
 pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
 pub use rollout::{Pods, unobserved};
-#[cfg(test)]
-pub use scaling::Victims;
-pub use scaling::{Census, Scaling};
+pub use scaling::{Census, Scaling, Victims};
 use serde_json::Value;
 pub use verdict::{Verdict, counted, named};
 

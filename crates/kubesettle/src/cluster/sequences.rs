@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kubesettle_core::internal::{
-    CONFIG_MAPS, Goal, ON_FAILURE, Outline, PlainRequest, Reply, ScaleOrder, StoredPlan, TargetSpec, Task, Verb,
-    state_name,
+    CONFIG_MAPS, Goal, ON_FAILURE, Outline, PlainRequest, Reply, ScaleOrder, StoredPlan, TargetSpec, Verb, state_name,
 };
 
 use super::{Cluster, DEFAULT_TIMEOUT};
@@ -70,11 +69,7 @@ impl Cluster {
         let (outline, script) = (rendered.outline, Arc::new(rendered.script));
         (driver.redactor, driver.notes) = (Arc::new(rendered.redactor), rendered.notes);
         driver.follow(script.clone(), resolver.clone(), wait.timeout.unwrap_or_else(|| default_timeout(&outline)));
-        let task = async {
-            script.check(&resolver, &outline.steps).await?;
-            Ok(Task::Plan(Box::new(outline.clone())))
-        };
-        driver.run(task, on_update).await
+        driver.run(script.check(&resolver, outline, &stored), on_update).await
     }
 
     /// Says where each step stood when the plan last ran. It looks at no object, and needs no parameter.
@@ -106,11 +101,7 @@ impl Cluster {
             resolver.clone(),
             options.timeout.unwrap_or_else(|| default_timeout(&checks.outline)),
         );
-        let task = async {
-            checks.script.check(&resolver, &checks.outline.steps).await?;
-            Ok(Task::Plan(Box::new(checks.outline.clone())))
-        };
-        driver.run(task, on_update).await
+        driver.run(checks.script.check(&resolver, checks.outline.clone(), &StoredPlan::default()), on_update).await
     }
 
     /// Forwards local ports to a ready pod of the object with this kind and name, and moves on when that pod goes.

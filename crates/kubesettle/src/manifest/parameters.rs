@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use kubesettle_core::internal::STRUCTURAL_FIELDS;
 use serde_json::Value;
 
 use super::node::{Content, Fault, Node};
@@ -45,10 +46,11 @@ impl Parameters {
                 let keys: Vec<_> = path.iter().map(String::as_str).collect();
                 let value;
                 (value, has_secret) = self.expand(text, wants_text(&keys)).map_err(|it| Fault::new(node.line, it))?;
-                let is_shown = matches!(
-                    keys[..],
-                    ["kind" | "apiVersion"] | [.., "metadata", "name" | "generateName" | "namespace"]
-                );
+                let is_shown = match keys[..] {
+                    ["stringData", _] => false,
+                    [.., last] => last == "generateName" || STRUCTURAL_FIELDS.contains(&last),
+                    [] => false,
+                };
                 if has_secret && (is_shown || !allows_secrets) {
                     return Err(Fault::new(
                         node.line,

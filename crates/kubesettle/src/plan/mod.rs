@@ -25,7 +25,7 @@ pub struct Plan {
     name: String,
     folder: PathBuf,
     declared: BTreeMap<String, Declaration>,
-    /// Each with no timeout or digest yet.
+    /// Each with no timeout, digest or objects yet.
     steps: Vec<(Step, Document)>,
 }
 
@@ -93,7 +93,14 @@ impl Plan {
                 first
             };
             self.steps.push((
-                Step { phase: phase.to_owned(), name, after: after.collect(), timeout: None, digest: String::new() },
+                Step {
+                    phase: phase.to_owned(),
+                    name,
+                    after: after.collect(),
+                    timeout: None,
+                    digest: String::new(),
+                    touches: Default::default(),
+                },
                 source,
             ));
         }

@@ -88,7 +88,8 @@ impl Reader<'_> {
         let (paths, words): (Vec<_>, Vec<_>) = entries.as_slice().iter().partition(is_path);
         let named = words.iter().map(|word| object(word, source)).collect::<Result<Vec<_>, _>>()?;
         let files = (!paths.is_empty() || named.is_empty()).then(|| self.manifests(&paths, source)).transpose()?;
-        let all = files.map(Targets::Manifests).into_iter().chain((!named.is_empty()).then_some(Targets::Named(named)));
+        let all =
+            files.map(Targets::Manifests).into_iter().chain(named.into_iter().map(|pair| Targets::Named(vec![pair])));
         Ok(all.map(|targets| Group(None, targets)).collect())
     }
 

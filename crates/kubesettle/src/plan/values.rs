@@ -29,6 +29,9 @@ impl Declaration {
             None if self.required == Some(false) => {
                 return Err(format!("{name} is not required, so it needs a default"));
             }
+            None if self.secret && self.kind.is_some_and(|kind| kind != Type::String) => {
+                return Err(format!("{name} is secret, and only a string can be hidden"));
+            }
             None => return Ok(self.kind.unwrap_or(Type::String)),
             Some(_) if self.secret => return Err(format!("{name} is secret, so it cannot have a default in the plan")),
             Some(Value::String(_)) => Type::String,

@@ -47,7 +47,7 @@ pub enum IfUnserved {
 #[derive(Clone, Copy, PartialEq)]
 pub enum LateKinds {
     Refuse,
-    /// Its resource is guessed, as the step is not about to write it.
+    /// The step is not about to act on it. A manifest's resource is guessed, and an object that is only named is left out.
     Assume,
     /// An operator from an earlier step may be about to add it.
     Await,
@@ -92,6 +92,10 @@ impl Resolver {
 
     pub fn namespace(&self) -> &str {
         &self.namespace
+    }
+
+    pub fn assumes_kinds(&self) -> bool {
+        self.late_kinds == LateKinds::Assume
     }
 
     pub fn if_unserved(&self) -> IfUnserved {

@@ -26,7 +26,7 @@ impl Resolver {
         let [old, new] = named
             .filter(|[old, new]| old.reference().to_string() != new.reference().to_string())
             .ok_or_else(|| InputError::new("a swap needs two workloads, and these are the same"))?;
-        Ok(Task::Swap(Box::new(SwapOrder { old, new, strategy, replicas, force, restore_within })))
+        Ok(Task::Swap(Box::new(SwapOrder { old, new, strategy, replicas, force, restore_within, earlier: None })))
     }
 
     pub async fn forward(&self, object: &(String, String), ports: &[PortMapping]) -> Result<Task, Setback> {

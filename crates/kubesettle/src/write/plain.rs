@@ -1,9 +1,8 @@
 //! Carries out one call whose answer the command reads itself.
 
-use kubesettle_core::internal::{PlainRequest, Reply, Verb};
+use kubesettle_core::internal::{PlainRequest, Reply, UPDATE_MANAGER, Verb};
 
 use crate::api::{Call, Circumstances, GaveUp, Retry, Transport, Unreachable};
-use crate::options::FIELD_MANAGER;
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 pub async fn plain(
@@ -19,7 +18,7 @@ pub async fn plain(
         Verb::Patch(patch) => Call::patch(target, "application/merge-patch+json", patch),
     };
     let call = if *is_scale { call.subresource("scale") } else { call };
-    let call = call.query("fieldManager", if matches!(verb, Verb::Get | Verb::List) { "" } else { FIELD_MANAGER });
+    let call = call.query("fieldManager", if matches!(verb, Verb::Get | Verb::List) { "" } else { UPDATE_MANAGER });
     let has_precondition = match verb {
         Verb::Patch(patch) => patch["metadata"]["resourceVersion"].is_string(),
         _ => true,

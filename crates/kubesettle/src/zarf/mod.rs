@@ -165,7 +165,14 @@ impl Reader {
         let namesakes = self.steps.iter().filter(|it| it.phase == component && it.name.starts_with(name)).count();
         let name = if namesakes == 0 { name.to_owned() } else { format!("{name} ({})", namesakes + 1) };
         let phase = if component == ON_FAILURE { component.to_lowercase() } else { component.to_owned() };
-        self.steps.push(Step { phase, name, after: (0..self.steps.len()).collect(), timeout, digest: String::new() });
+        self.steps.push(Step {
+            phase,
+            name,
+            after: (0..self.steps.len()).collect(),
+            timeout,
+            digest: String::new(),
+            touches: Default::default(),
+        });
         self.recipes.push(Recipe { location: source.location(), namespace: None, action });
     }
 }

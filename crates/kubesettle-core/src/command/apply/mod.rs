@@ -25,6 +25,7 @@ use crate::time::{Moment, Now};
 use crate::tracker::pin::Write;
 use crate::tracker::target::Origin;
 use crate::tracker::{Existing, Tracker};
+use crate::views::workload::Workload;
 use crate::{Change, ObjectReport, Outcome, Update, WarningName};
 
 /// The state of an apply.
@@ -126,7 +127,7 @@ impl Apply {
     }
 
     fn write(&mut self, index: usize, existing: Existing) -> ApplyRequest {
-        let Entry { planned: Planned { target, body, .. }, stage, .. } = &mut self.entries[index];
+        let Entry { planned: Planned { target, body, part, .. }, stage, .. } = &mut self.entries[index];
         let (read_first, before) = match existing {
             Existing::Present(live) => {
                 (live.managers().iter().any(|it| self.ownership.takes_over(&it.name)), Some(live))
@@ -134,6 +135,10 @@ impl Apply {
             Existing::Absent => (false, None),
             Existing::NotYetListed | Existing::Unreadable(_) => (true, None),
         };
+        // Leaving the field out would reset it, if ours is the only manager that has set it.
+        if let (Part::AllButReplicas, Some(live), Some(asked)) = (*part, &before, body.pointer_mut("/spec/replicas")) {
+            *asked = Workload(live).wanted().into();
+        }
         *stage = Stage::Sent { before, unanswered: Unanswered::default() };
         let definition = target.resource.definition_name();
         ApplyRequest {
@@ -205,10 +210,13 @@ impl Apply {
         self.schedule.finish(index);
     }
 
-    /// Writes under way get their answer, so that the report says what was written. Retries are not sat out.
+    /// Writes under way get their answer, so that the report says what was written. Retries are not sat out,
+    /// unless we have deleted the object to make room.
     fn has_come_to_rest(&self) -> bool {
-        let can_send = self.schedule.due(self.last_rank()).any(|it| matches!(self.entries[it].stage, Stage::Queued));
-        !can_send && self.schedule.in_flight().all(|index| self.entries[index].is_retrying())
+        let is_owed = |entry: &Entry| entry.replaced.is_some() || matches!(entry.stage, Stage::Queued);
+        let is_out = |entry: &Entry| entry.replaced.is_some() || !entry.is_retrying();
+        !self.schedule.due(self.last_rank()).any(|index| is_owed(&self.entries[index]))
+            && !self.schedule.in_flight().any(|index| is_out(&self.entries[index]))
     }
 }
 

@@ -34,6 +34,8 @@ impl Replacement {
 pub enum Part {
     #[default]
     WriteAndWait,
+    /// The same, with the replicas that the object has.
+    AllButReplicas,
     WriteOnly,
     Nothing,
 }

@@ -3,27 +3,54 @@
 //! Each object belongs to the last step that touched it. A step that has begun before writes and checks again the objects
 //! that are still its own, apart from Jobs that have finished, so going on never rolls back what a later step has done.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::state::{Action, Record, State};
 use super::{Outline, Step};
 use crate::api::resource::{DEFINITIONS, JOBS, NAMESPACES, PODS};
-use crate::command::apply::planned::Part;
+use crate::command::apply::planned::{Part, Planned, RUN, Replacement};
+use crate::command::swap::Earlier;
 use crate::command::task::Task;
 use crate::rules::{Reliance, Rule};
 use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
 use crate::{ObjectReport, StepStatus};
 
+/// In a key of [`Record::finished`], it comes before the stamp of a hook, which can run once in each phase.
+pub const STAMP_MARK: char = '#';
+
 fn key(target: &TargetSpec) -> String {
     target.reference().key()
+}
+
+fn job_key(planned: &Planned) -> String {
+    match &planned.replacement {
+        Replacement::EachRun(run) => {
+            format!("{}{STAMP_MARK}{}", key(&planned.target), Replacement::stamp(run, planned.place.wave.phase))
+        }
+        _ => key(&planned.target),
+    }
+}
+
+/// Which of the `jobs` the report is about.
+pub fn job_of<'a>(report: &ObjectReport, jobs: &'a BTreeSet<String>) -> Option<&'a String> {
+    let (key, stamp) = (report.object.key(), report.last_seen()?["metadata"]["annotations"][RUN].as_str());
+    stamp.and_then(|stamp| jobs.get(&format!("{key}{STAMP_MARK}{stamp}"))).or_else(|| jobs.get(&key))
+}
+
+/// Whether a Job or Pod has done its work, as opposed to being ready or let off.
+pub fn has_finished(report: &ObjectReport) -> bool {
+    let has_succeeded = || report.last_seen().is_some_and(|pod| pod["status"]["phase"] == "Succeeded");
+    report.settled && report.state == crate::State::Ready && (report.object.kind != *PODS.kind || has_succeeded())
 }
 
 impl Task {
     /// The keys of the objects that it writes.
     pub fn touches(&self) -> BTreeSet<String> {
         match self {
-            Self::Apply { objects, .. } => objects.iter().map(|planned| key(&planned.target)).collect(),
+            Self::Apply { objects, .. } => {
+                objects.iter().filter(|planned| planned.part != Part::Nothing).map(|it| key(&it.target)).collect()
+            }
             Self::Delete { subjects: Subjects::Objects(targets), .. } | Self::Scale { targets, .. } => {
                 targets.iter().map(key).collect()
             }
@@ -42,27 +69,54 @@ impl Task {
         }
     }
 
-    /// For each object that runs once, how many times it is listed. A hook of two phases is there twice.
-    pub(super) fn jobs(&self) -> BTreeMap<String, usize> {
-        let mut jobs = BTreeMap::new();
-        if let Self::Apply { objects, .. } = self {
-            for planned in objects.iter().filter(|planned| planned.target.runs_once()) {
-                *jobs.entry(key(&planned.target)).or_default() += 1;
-            }
-        }
-        jobs
+    /// The objects that run once, by their keys in [`Record::finished`].
+    pub(super) fn jobs(&self) -> BTreeSet<String> {
+        let Self::Apply { objects, .. } = self else { return BTreeSet::new() };
+        objects.iter().filter(|planned| planned.target.runs_once()).map(job_key).collect()
     }
 }
 
-/// Whether a Job or Pod has done its work, as opposed to being ready or let off.
-pub fn has_finished(report: &ObjectReport) -> bool {
-    let has_succeeded = || report.last_seen().is_some_and(|pod| pod["status"]["phase"] == "Succeeded");
-    report.settled && report.state == crate::State::Ready && (report.object.kind != *PODS.kind || has_succeeded())
+impl Record {
+    pub(super) fn complete(&mut self) {
+        (self.has_completed, self.is_reopened) = (true, false);
+        if self.action == Some(Action::Delete) {
+            self.finished.clone_from(&self.touches);
+        }
+    }
+
+    /// An earlier step is about to write these, so this one must follow it again.
+    fn give_up(&mut self, keys: &BTreeSet<String>) {
+        if !self.touches.is_disjoint(keys) {
+            self.touches.retain(|key| !keys.contains(key));
+            self.finished.retain(|it| !keys.contains(it.split_once(STAMP_MARK).map_or(it.as_str(), |(key, _)| key)));
+            self.reopen();
+        }
+    }
+
+    fn reopen(&mut self) {
+        self.is_reopened = true;
+        if self.status == StepStatus::Complete {
+            self.status = StepStatus::Pending;
+        }
+    }
+
+    /// Whether it has been complete, and no earlier step has been run anew since.
+    fn stands(&self) -> bool {
+        self.has_completed && !self.is_reopened
+    }
+
+    fn deletes(&self, is_meant: impl Fn(&str) -> bool) -> bool {
+        self.action == Some(Action::Delete) && self.touches.iter().any(|key| is_meant(key))
+    }
 }
 
 impl State {
     pub(super) fn record(&mut self, step: &Step) -> &mut Record {
         self.steps.entry(step.key()).or_default()
+    }
+
+    fn records(&self, steps: &[Step]) -> Vec<&Record> {
+        steps.iter().filter(|it| !it.is_on_failure()).filter_map(|it| self.steps.get(&it.key())).collect()
     }
 
     /// Fits the records to the plan as it is now. A step that has changed is pending again.
@@ -74,12 +128,21 @@ impl State {
         for step in &outline.steps {
             let mut record = before.remove(&step.key()).unwrap_or_default();
             if record.digest != step.digest || step.is_on_failure() && !self.is_failing {
-                // Until it runs again, its objects must not fall back to an earlier step.
-                let Record { action, touches, .. } = record;
-                record = Record { digest: step.digest.clone(), action, touches, ..Record::default() };
+                // Until it runs again, the objects that it still has must not fall back to an earlier step.
+                let Record { action, touches, total, .. } = record;
+                let touches = &touches & &step.touches;
+                record = Record { digest: step.digest.clone(), action, touches, total, ..Record::default() };
             }
             self.steps.insert(step.key(), record);
         }
+    }
+
+    /// Whether the plan itself may have removed a kind that the step has already dealt with.
+    pub(super) fn may_have_lost_kinds(&self, outline: &Outline, index: usize) -> bool {
+        let definitions = key(&TargetSpec::named(DEFINITIONS, "", ""));
+        let own = self.steps.get(&outline.steps[index].key());
+        own.is_some_and(|it| it.has_completed || it.action == Some(Action::Delete) && it.run.is_some())
+            && self.records(&outline.steps[index..]).iter().any(|it| it.deletes(|key| key.starts_with(&definitions)))
     }
 
     /// Notes that the step begins, and gives what is left of its task. `has_begun` says which steps this runner has begun.
@@ -88,89 +151,122 @@ impl State {
         outline: &Outline,
         index: usize,
         run: String,
-        task: Task,
+        mut task: Task,
         has_begun: impl Fn(usize) -> bool,
     ) -> Option<Task> {
         let step = &outline.steps[index];
-        let task = if self.record(step).run.is_none() {
+        let record = self.record(step);
+        if let (Task::Swap(order), Some(total)) = (&mut task, record.total) {
+            order.earlier = Some(Earlier { total, stands: record.stands() });
+        }
+        if record.run.is_none() {
             let touches = task.touches();
-            for (other, later) in outline.steps.iter().enumerate().filter(|(_, it)| !it.is_on_failure()) {
+            (record.run, record.action, record.touches) = (Some(run), Some(task.action()), touches.clone());
+            let follows =
+                |(other, it): &(usize, &Step)| !it.is_on_failure() && (*other > index || step.is_on_failure());
+            for (other, later) in outline.steps.iter().enumerate().filter(follows) {
                 let record = self.record(later);
-                if other > index || step.is_on_failure() {
-                    record.touches.retain(|key| !touches.contains(key));
-                    record.finished.retain(|key| !touches.contains(key));
-                }
+                record.give_up(&touches);
                 // What it waited for may depend on this step, so its gate closes again.
                 if other > index && record.action == Some(Action::Wait) && !has_begun(other) {
-                    (record.status, record.run, record.message) = (StepStatus::Pending, None, None);
+                    record.reopen();
                 }
             }
-            let record = self.record(step);
-            (record.run, record.action, record.touches) = (Some(run), Some(task.action()), touches);
-            task
         } else {
-            let later = outline.steps[index + 1..].iter().filter(|it| !it.is_on_failure());
-            let later: Vec<_> = later.filter_map(|it| self.steps.get(&it.key())).collect();
-            let rest = remainder(task, self.steps.get(&step.key())?, &later)?;
-            self.record(step).touches.extend(rest.touches());
-            rest
-        };
+            let (earlier, later) = (self.records(&outline.steps[..index]), self.records(&outline.steps[index + 1..]));
+            task = Past { own: self.steps.get(&step.key())?, earlier, later }.remainder(task)?;
+            self.record(step).touches.extend(task.touches());
+        }
         let record = self.record(step);
         // A check leaves a step complete, unless it finds otherwise.
-        if record.status != StepStatus::Complete || task.action() == Action::Delete {
+        if record.status != StepStatus::Complete {
             (record.status, record.message) = (StepStatus::InProgress, None);
         }
         Some(task)
     }
 }
 
-/// What a step that has begun before must still write and check.
-fn remainder(mut task: Task, record: &Record, later: &[&Record]) -> Option<Task> {
-    let is_ours = |target: &TargetSpec| {
+/// The record of a step that has begun before, among the others.
+struct Past<'a> {
+    own: &'a Record,
+    earlier: Vec<&'a Record>,
+    later: Vec<&'a Record>,
+}
+
+impl Past<'_> {
+    /// The later steps that have written the object, or deleted what holds it.
+    fn successors(&self, target: &TargetSpec) -> Vec<&Record> {
         let namespace = target.namespace.as_ref().map(|name| key(&TargetSpec::named(NAMESPACES, "", name)));
         let definition = key(&TargetSpec::named(DEFINITIONS, "", &target.resource.definition_name()));
         let (own, containers): (_, Vec<_>) = (key(target), namespace.into_iter().chain([definition]).collect());
         let deletes_it =
             |it: &Record| it.action == Some(Action::Delete) && containers.iter().any(|key| it.touches.contains(key));
-        !later.iter().any(|it| it.touches.contains(&own) || deletes_it(it))
-    };
-    let is_complete = record.status == StepStatus::Complete;
-    let is_left = match &mut task {
-        Task::Apply { objects, .. } => {
-            let has_work_ahead = later.iter().any(|it| it.status != StepStatus::Complete);
-            for planned in objects.iter_mut() {
-                planned.part = match &planned.target {
-                    it if !is_ours(it) || record.finished.contains(&key(it)) => Part::Nothing,
-                    // The pods that it would wait for may be the very ones that a later step is about to mend.
-                    it if is_complete && has_work_ahead && fronts_pods(it) => Part::WriteOnly,
-                    _ => Part::WriteAndWait,
-                };
+        self.later.iter().copied().filter(|it| it.touches.contains(&own) || deletes_it(it)).collect()
+    }
+
+    fn is_ours(&self, target: &TargetSpec) -> bool {
+        self.successors(target).is_empty()
+    }
+
+    fn part(&self, planned: &Planned) -> Part {
+        let has_only_scaled =
+            |it: &&Record| matches!(it.action, Some(Action::Scale | Action::Swap)) && it.status == StepStatus::Complete;
+        let has_work_ahead = || self.later.iter().any(|it| it.status != StepStatus::Complete);
+        match &self.successors(&planned.target)[..] {
+            _ if self.own.finished.contains(&job_key(planned)) => Part::Nothing,
+            // The pods that it would wait for may be the very ones that a later step is about to mend.
+            [] if self.own.has_completed && has_work_ahead() && fronts_pods(&planned.target) => Part::WriteOnly,
+            [] => Part::WriteAndWait,
+            // Only for these kinds do we know where the manifest has its replicas.
+            others if planned.target.has_pods() && others.iter().all(has_only_scaled) => Part::AllButReplicas,
+            _ => Part::Nothing,
+        }
+    }
+
+    fn is_still_awaited(&self, target: &TargetSpec) -> bool {
+        let own = key(target);
+        let has_run = |it: &&Record| it.finished.iter().any(|job| job.split(STAMP_MARK).next() == Some(&own));
+        let is_over = match target.resource == JOBS {
+            true => self.own.stands() || self.earlier.iter().any(has_run),
+            false => self.own.stands() && target.goal.is_gone(),
+        };
+        !self.own.has_completed || self.is_ours(target) && !is_over
+    }
+
+    /// What the step must still write and check.
+    fn remainder(&self, mut task: Task) -> Option<Task> {
+        let is_left = match &mut task {
+            Task::Apply { objects, .. } => {
+                objects.iter_mut().for_each(|planned| planned.part = self.part(planned));
+                objects.iter().any(|planned| planned.part != Part::Nothing)
             }
-            objects.iter().any(|planned| planned.part != Part::Nothing)
-        }
-        // What it has deleted cannot come back, and an object that has the name now is another.
-        Task::Delete { subjects: Subjects::Objects(targets), .. } => {
-            targets.retain(|it| is_ours(it) && !(is_complete && record.touches.contains(&key(it))));
-            !targets.is_empty()
-        }
-        Task::Wait { subjects: Subjects::Objects(targets), .. } if is_complete => {
-            targets.retain(|it| is_ours(it) && it.resource != JOBS && !it.goal.is_gone());
-            !targets.is_empty()
-        }
-        // There is no telling which of the selected objects a later step has touched.
-        Task::Wait { .. } if is_complete => later.iter().all(|it| it.touches.is_empty()),
-        Task::Scale { targets, .. } => {
-            targets.retain(is_ours);
-            !targets.is_empty()
-        }
-        Task::Swap(order) if !is_ours(&order.old) || !is_ours(&order.new) => {
-            let targets: Vec<_> = [&order.old, &order.new].into_iter().filter(|it| is_ours(it)).cloned().collect();
-            return (!targets.is_empty())
-                .then(|| Task::Wait { subjects: Subjects::Objects(targets), looks_once: false });
-        }
-        _ => true,
-    };
-    is_left.then_some(task)
+            // What it has deleted cannot come back, and an object that has the name now is another.
+            Task::Delete { subjects: Subjects::Objects(targets), .. } => {
+                targets.retain(|it| self.is_ours(it) && !self.own.finished.contains(&key(it)));
+                !targets.is_empty()
+            }
+            Task::Wait { subjects: Subjects::Objects(targets), .. } => {
+                targets.retain(|it| self.is_still_awaited(it));
+                !targets.is_empty()
+            }
+            // There is no telling which of the selected objects a later step has touched.
+            Task::Wait { subjects: Subjects::Selected(kinds, _, goal), .. } if self.own.stands() => {
+                !kinds.contains(&JOBS) && !goal.is_gone() && self.later.iter().all(|it| it.touches.is_empty())
+            }
+            Task::Scale { targets, .. } => {
+                targets.retain(|it| self.is_ours(it));
+                !targets.is_empty()
+            }
+            Task::Swap(order) if !self.is_ours(&order.old) || !self.is_ours(&order.new) => {
+                let targets: Vec<_> =
+                    [&order.old, &order.new].into_iter().filter(|it| self.is_ours(it)).cloned().collect();
+                return (!targets.is_empty())
+                    .then_some(Task::Wait { subjects: Subjects::Objects(targets), looks_once: false });
+            }
+            _ => true,
+        };
+        is_left.then_some(task)
+    }
 }
 
 fn fronts_pods(target: &TargetSpec) -> bool {

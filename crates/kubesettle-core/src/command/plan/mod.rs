@@ -6,7 +6,7 @@ mod ledger;
 pub mod state;
 mod steps;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use self::lease::Lease;
@@ -46,6 +46,8 @@ pub struct Step {
     pub timeout: Option<Duration>,
     /// Changes whenever what it would do changes.
     pub digest: String,
+    /// The keys of the objects that it is expected to write.
+    pub touches: BTreeSet<String>,
 }
 
 impl Step {

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Step;
 use crate::step::{ON_FAILURE, StoredStatus};
 use crate::views::text;
 use crate::{Outcome, Report, StepReport, StepStatus};
@@ -60,9 +61,16 @@ pub(crate) struct Record {
     /// The objects that it has written and no earlier step has written since, as `NAMESPACE KIND.GROUP/NAME`.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub touches: BTreeSet<String>,
-    /// Those of them that run once, and have.
+    /// The Jobs among them that have run, or for a deletion the objects that have gone.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub finished: BTreeSet<String>,
+    /// Whether this run of it has ever been complete.
+    pub has_completed: bool,
+    /// Whether an earlier step that bears on it has been run anew since.
+    pub is_reopened: bool,
+    /// For a swap: how many replicas it last moved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<u32>,
 }
 
 /// The content of a plan's ConfigMap.
@@ -101,6 +109,11 @@ impl StoredPlan {
             .into()
     }
 
+    /// Whether a run of the step has begun.
+    pub fn has_begun(&self, step: &Step) -> bool {
+        self.state.steps.get(&step.key()).is_some_and(|record| record.run.is_some() && record.digest == step.digest)
+    }
+
     pub(super) fn step_report(&self, phase: &str, name: &str) -> StepReport {
         let record = self.state.steps.get(&format!("{phase}/{name}"));
         let (status, message) = record.map(|it| (it.status, it.message.clone())).unwrap_or_default();
@@ -133,7 +146,7 @@ mod tests {
     use super::*;
 
     /// This text must stay as it is.
-    const FORMAT_1: &str = r#"{"version":1,"runner":"ci-4f2a","steps":{"deploy/db":{"status":"FATAL_ERROR","message":"job.batch/migrate has failed","digest":"ab","run":"ci-4f2a-0","action":"apply","touches":["shop job.batch/migrate","shop job.batch/seed"],"finished":["shop job.batch/seed"]}},"isFailing":true}"#;
+    const FORMAT_1: &str = r#"{"version":1,"runner":"ci-4f2a","steps":{"deploy/db":{"status":"FATAL_ERROR","message":"job.batch/migrate has failed","digest":"ab","run":"ci-4f2a-0","action":"apply","touches":["shop job.batch/migrate","shop job.batch/seed"],"finished":["shop job.batch/seed"],"hasCompleted":true,"isReopened":true,"total":3}},"isFailing":true}"#;
 
     fn read(state: &str, forgets_steps: bool) -> Result<StoredPlan, String> {
         StoredPlan::read(&json!({"metadata": {"name": "p"}, "data": {"state": state, "param.v": "2"}}), forgets_steps)

@@ -1,9 +1,9 @@
 //! Runs a plan's steps in their order, each as a command of its own.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use super::history::has_finished;
+use super::history::{STAMP_MARK, has_finished, job_of};
 use super::state::StoredPlan;
 use super::{Outline, Step};
 use crate::command::child::{Child, Numbers};
@@ -39,7 +39,7 @@ enum Progress {
     },
     Running {
         child: Child,
-        jobs: BTreeMap<String, usize>,
+        jobs: BTreeSet<String>,
         is_swap: bool,
         is_stopped: bool,
     },
@@ -207,7 +207,7 @@ impl Steps {
                 }
                 let known = outputs.len();
                 let report = child.advance(numbers, outputs, now);
-                self.note_finished_jobs(index, &jobs, &outputs[known..], report.as_ref());
+                self.note_achievements(index, &jobs, &outputs[known..], report.as_ref());
                 match report {
                     Some(report) => report,
                     None => return Progress::Running { child, jobs, is_swap, is_stopped },
@@ -226,15 +226,18 @@ impl Steps {
         if step.is_on_failure() && has_ended {
             return Progress::Done;
         }
-        let is_check = record.status == StepStatus::Complete;
         let runner = self.outline.keeping.as_ref().map_or("", |keeping| &keeping.runner);
         let run = record.run.clone().unwrap_or_else(|| format!("{runner}-{index}"));
         let deadline = match step.is_on_failure() {
             true => now.moment + step.timeout.unwrap_or(ON_FAILURE_LIMIT),
             false => self.settings.deadline.min(now.moment + step.timeout.unwrap_or(Duration::MAX)),
         };
-        let request = numbers.request();
-        outputs.push(Output::Send(request, Box::new(Request::Prepare { step: index, run: run.clone(), is_check })));
+        let (request, may_have_lost_kinds) =
+            (numbers.request(), self.plan.state.may_have_lost_kinds(&self.outline, index));
+        outputs.push(Output::Send(
+            request,
+            Box::new(Request::Prepare { step: index, run: run.clone(), may_have_lost_kinds }),
+        ));
         Progress::Preparing { request, run, deadline, trouble: None }
     }
 
@@ -250,25 +253,30 @@ impl Steps {
         Progress::Running { child, jobs, is_swap, is_stopped: false }
     }
 
-    /// As soon as each is seen, since its TTL may remove it before the step ends.
-    fn note_finished_jobs(
-        &mut self,
-        index: usize,
-        jobs: &BTreeMap<String, usize>,
-        told: &[Output],
-        end: Option<&Report>,
-    ) {
-        let judged = told.iter().filter_map(|output| match output {
-            Output::Effect(Effect::Update(Update::Judged(report))) => Some(&**report),
-            _ => None,
-        });
-        let judged =
-            judged.filter(|it| has_finished(it)).map(|it| it.object.key()).filter(|key| jobs.get(key) == Some(&1));
-        // One that is not waited for has been started, and must not be again.
-        let all = end.filter(|end| end.outcome == Outcome::Settled).into_iter().flat_map(|end| &end.objects);
-        let all = all.filter(|it| has_finished(it) || it.state == State::Unknown).map(|it| it.object.key());
-        for key in judged.chain(all.filter(|key| jobs.contains_key(key))) {
-            self.has_changed |= self.plan.state.record(&self.outline.steps[index]).finished.insert(key);
+    /// As soon as each is seen, since a Job's TTL may remove it before the step ends.
+    fn note_achievements(&mut self, index: usize, jobs: &BTreeSet<String>, told: &[Output], end: Option<&Report>) {
+        let mut finished = Vec::new();
+        for output in told {
+            match output {
+                Output::Effect(Effect::Update(Update::Judged(it))) if has_finished(it) => {
+                    finished.extend(job_of(it, jobs))
+                }
+                Output::Swapping(total) => {
+                    self.has_changed |=
+                        self.plan.state.record(&self.outline.steps[index]).total.replace(*total) != Some(*total);
+                }
+                _ => {}
+            }
+        }
+        if let Some(end) = end.filter(|end| end.outcome == Outcome::Settled) {
+            // One that is not waited for has been started, and must not be again.
+            let unawaited = end.objects.iter().filter(|it| it.state == State::Unknown);
+            finished.extend(
+                unawaited.filter_map(|it| job_of(it, jobs)).chain(jobs.iter().filter(|job| job.contains(STAMP_MARK))),
+            );
+        }
+        for job in finished {
+            self.has_changed |= self.plan.state.record(&self.outline.steps[index]).finished.insert(job.clone());
         }
     }
 
@@ -293,6 +301,9 @@ impl Steps {
             _ => (StepStatus::Error, blamed(None, "not settled in time")),
         };
         self.has_changed = true;
+        if outcome == Outcome::Settled {
+            record.complete();
+        }
         if outcome != Outcome::Settled && self.failure.is_none() {
             let place = format!("step {}", step.key());
             self.failure = Some((outcome, cause.as_ref().map_or(place.clone(), |cause| format!("{place}: {cause}"))));

@@ -34,6 +34,16 @@ pub struct SwapOrder {
     pub force: bool,
     /// The time that the way back may take. `None` if a failure is left as it is.
     pub restore_within: Option<Duration>,
+    /// What a plan remembers of this step.
+    pub earlier: Option<Earlier>,
+}
+
+/// The last time that a plan's step made this swap.
+#[derive(Clone, Copy)]
+pub struct Earlier {
+    pub(super) total: u32,
+    /// Whether it was complete, and no earlier step has written the workloads since.
+    pub(super) stands: bool,
 }
 
 pub struct Swap {

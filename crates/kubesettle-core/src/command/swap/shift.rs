@@ -80,7 +80,7 @@ impl Shift {
     }
 
     /// Does nothing until all has been read.
-    fn survey(&mut self, tracker: &mut Tracker) -> Result<(), String> {
+    fn survey(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>) -> Result<(), String> {
         let (Some(old), Some(new), Some(autoscalers)) =
             (self.side(OLD, tracker), self.side(NEW, tracker), &self.autoscalers)
         else {
@@ -100,6 +100,7 @@ impl Shift {
             || format!("the surge and the unavailability both come to 0 of {total} replicas, so no pod can move");
         let bounds = self.order.strategy.bounds(total).ok_or_else(no_room)?;
 
+        outputs.push(Output::Swapping(saved.total));
         self.is_annotated = has_steps || found[OLD].is_some();
         self.notes.extend(found[NEW].as_ref().filter(|it| it.to == saved.from).map(|_| (NEW, Value::Null)));
         if found[OLD].as_ref() == Some(&saved) {
@@ -172,6 +173,12 @@ impl Command for Shift {
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
         self.scalers.iter_mut().for_each(|scaler| scaler.step(tracker, outputs));
+        // Someone may have deleted the release that was stuck, and the old one is needed all the more.
+        if let (true, Some((_, course))) = (self.is_restoring, &mut self.plan)
+            && self.scalers[NEW].write_off(tracker)
+        {
+            course.goal[0] = 0;
+        }
         let is_refused = self.refusal.is_some() || self.scalers.iter().any(|scaler| scaler.is_refused(tracker));
         let end = is_refused
             .then_some(Outcome::Failed)
@@ -185,7 +192,7 @@ impl Command for Shift {
                 outputs.push(Verb::List.on(&TargetSpec::named(AUTOSCALERS, namespace, ""), OTHER_REQUEST));
                 self.pending = Some(Unanswered::default());
             }
-            if let Err(refusal) = self.survey(tracker) {
+            if let Err(refusal) = self.survey(tracker, outputs) {
                 self.refusal = Some(refusal);
                 return Some(Outcome::Failed);
             }

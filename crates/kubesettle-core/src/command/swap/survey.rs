@@ -74,7 +74,8 @@ pub fn terms(order: &SwapOrder, old: &Side<'_>, new: &Side<'_>) -> Result<Saved,
             ));
         }
         // The same command again, after it has succeeded, must not scale the new workload to zero.
-        _ if present[0] == 0 => (present[1], present),
+        _ if order.earlier.is_some_and(|it| it.stands) && present[1] > 0 => (present[1], present),
+        _ if present[0] == 0 => (present[1].max(order.earlier.map_or(0, |it| it.total)), present),
         _ => (present[0], present),
     };
     if total == 0 && order.replicas.is_none() {

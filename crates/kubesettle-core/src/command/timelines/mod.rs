@@ -232,6 +232,7 @@ impl Timeline {
                         Request::Delete(delete) => self.deletions.push((id, delete)),
                         other => self.others.push((id, other)),
                     },
+                    Output::Swapping(_) => {}
                     Output::Cancel(id) => self.forget(id),
                     Output::Permit(until) => self.permit = Some(until),
                     Output::Route(routes) => self.routes = Some(routes),

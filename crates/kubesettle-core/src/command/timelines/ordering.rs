@@ -148,3 +148,11 @@ fn only_an_annotation_lets_an_unchangeable_object_be_replaced_and_only_once() {
     let mut run = Cluster::default().with(JOBS, earlier.clone()).apply([(JOBS, annotated(job(), RECREATE, "true"))]);
     run.reply(immutable()).let_go(JOBS, earlier).reply(immutable()).ends(Failed, &[refused]);
 }
+
+#[test]
+fn what_has_been_deleted_to_make_room_is_created_again_even_if_another_write_is_refused() {
+    let (earlier, other) = (ended(hook(), "Complete"), hook().set("/metadata/name", "other"));
+    let mut run = Cluster::default().with(JOBS, earlier.clone()).apply([(JOBS, hook()), (JOBS, other)]);
+    run.reply(Reply::Refused("no".into())).let_go(JOBS, earlier);
+    assert_eq!((run.unanswered(), &run.report), (vec!["job.batch/migrate".to_owned()], &None));
+}

@@ -107,6 +107,7 @@ impl Simulation<Shop> {
             after: after.to_vec(),
             timeout: None,
             digest: if name == "db" { self.scenario.version } else { 0 }.to_string(),
+            touches: self.scenario.task(STEPS.iter().position(|(it, _)| *it == name).unwrap(), "").touches(),
         };
         let (plan, namespace, runner) = ("shop".to_owned(), NAMESPACE.to_owned(), format!("runner-{}", self.attempts));
         let keeping =

@@ -52,7 +52,15 @@ impl Swap {
         };
         let [old, new] = ["old", "new"].map(|name| target(REPLICATION_CONTROLLERS, name));
         let strategy = self.bounds.map_or(SwapStrategy::Recreate, rolling);
-        SwapOrder { old, new, strategy, replicas: None, force: false, restore_within: Some(Duration::from_secs(300)) }
+        SwapOrder {
+            old,
+            new,
+            strategy,
+            replicas: None,
+            force: false,
+            restore_within: Some(Duration::from_secs(300)),
+            earlier: None,
+        }
     }
 }
 
