@@ -19,18 +19,21 @@ pub struct Parameters(pub BTreeMap<String, Parameter>);
 #[derive(Clone)]
 pub struct Parameter {
     pub value: Value,
+    /// As it was given, so that the number 1.30 does not become 1.3 in an image's tag.
+    pub text: String,
     pub is_secret: bool,
 }
 
 impl Parameter {
-    pub fn text(&self) -> String {
-        self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned)
+    /// Spelled as JSON spells it.
+    pub fn new(value: Value, is_secret: bool) -> Self {
+        Self { text: value.as_str().map_or_else(|| value.to_string(), str::to_owned), value, is_secret }
     }
 }
 
 impl Parameters {
     pub fn secrets(&self) -> impl Iterator<Item = String> {
-        self.0.values().filter(|parameter| parameter.is_secret).map(Parameter::text)
+        self.0.values().filter(|parameter| parameter.is_secret).map(|parameter| parameter.text.clone())
     }
 
     /// Returns whether a secret was among them. Without `allows_secrets`, that is a fault.
@@ -96,7 +99,7 @@ impl Parameters {
             if rest.len() == source.len() && before.is_empty() && after.is_empty() && !wants_text {
                 return Ok((parameter.value.clone(), parameter.is_secret));
             }
-            expanded.extend([before, &parameter.text()]);
+            expanded.extend([before, &parameter.text]);
             (rest, has_secret) = (after, has_secret || parameter.is_secret);
         }
         Ok(((expanded + rest).into(), has_secret))
@@ -126,7 +129,7 @@ mod tests {
     fn fill(yaml: &str, text: &str) -> Result<Value, String> {
         let all = [("n", json!(3), false), ("text", json!(text), false), ("key", json!("hunter2"), true)];
         let parameters =
-            Parameters(all.map(|(name, value, is_secret)| (name.to_owned(), Parameter { value, is_secret })).into());
+            Parameters(all.map(|(name, value, is_secret)| (name.to_owned(), Parameter::new(value, is_secret))).into());
         let mut document = documents(yaml.as_bytes()).unwrap().remove(0);
         parameters.fill(&mut document, true).map_err(|fault| format!("{}: {}", fault.line, fault.message))?;
         Ok(document.into_json())

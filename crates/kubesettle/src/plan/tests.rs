@@ -133,6 +133,13 @@ fn a_digest_changes_only_with_what_its_step_uses_and_no_secret_is_stored() {
     assert_eq!(changes(&plan, &[("key", "other")], &[]), "c {}");
 }
 
+#[test]
+fn a_number_keeps_its_spelling_inside_a_text() {
+    let plan = with_steps("- {name: a, apply: web.yaml}").replace("default: '1'", "default: 1.27");
+    let rendered = render(&plan, &[("version", "1.30")], &[]).unwrap();
+    assert_eq!(rendered.script.0[0].picked().unwrap()[0].objects[0].0.body["data"]["version"], "1.30");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(256))]
 

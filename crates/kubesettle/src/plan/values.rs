@@ -118,15 +118,15 @@ pub fn settle(
                 format!("{name}={text} is kept from the last run; --reset-params goes back to the defaults")
             }),
         );
-        let value = match (given.get(name).or(kept), &declaration.default) {
+        let parameter = match (given.get(name).or(kept), &declaration.default) {
             (Some(text), _) => {
                 values.to_store.extend((!declaration.secret).then(|| (name.clone(), text.clone())));
-                typed(name, declaration, text)?
+                Parameter { value: typed(name, declaration, text)?, text: text.clone(), is_secret: declaration.secret }
             }
-            (None, Some(default)) => default.clone(),
+            (None, Some(default)) => Parameter::new(default.clone(), false),
             (None, None) => return Err(missing(name, declaration)),
         };
-        values.parameters.0.insert(name.clone(), Parameter { value, is_secret: declaration.secret });
+        values.parameters.0.insert(name.clone(), parameter);
     }
     Ok(values)
 }
