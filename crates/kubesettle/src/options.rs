@@ -173,6 +173,8 @@ pub struct ForwardOptions {
     pub wait: WaitOptions,
     /// The addresses to listen on. With none, it listens on loopback.
     pub addresses: Vec<IpAddr>,
+    /// Ends it once what the clients have sent has been passed on. The interrupt in `wait` ends it at once.
+    pub finish: Interrupt,
 }
 
 /// The objects of a command. Kinds are spelled as for kubectl: `deploy`, `deployments.apps`, `Deployment`, `all`.

@@ -8,7 +8,7 @@ use std::pin::pin;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use kubesettle::{ForwardOptions, Outcome, PortMapping, Report, Update};
+use kubesettle::{ForwardOptions, Outcome, PortMapping, Update};
 use tokio::process::{Child, Command};
 use tokio::sync::mpsc::unbounded_channel;
 
@@ -70,18 +70,17 @@ pub fn run(args: &Args, forward: &PortForward) -> Result<Exit, Stop> {
                 own_exit.set(Some(Exit::OfCommand(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })));
             }
         }
-        interrupt.trigger();
-        tunnel.await.map(|report| ended_by_command(report, own_exit.get()))
+        options.finish.trigger();
+        let mut report = tunnel.await?;
+        // The command has not succeeded if what it sent was lost, and a report must agree with the exit code.
+        match (report.outcome, own_exit.get()) {
+            (Outcome::Interrupted, Some(Exit::OfCommand(0))) => report.outcome = Outcome::Settled,
+            (_, Some(Exit::OfCommand(0))) => own_exit.set(None),
+            _ => {}
+        }
+        Ok(report)
     })?;
     Ok(own_exit.get().unwrap_or(exit))
-}
-
-/// A report, such as one in JUnit's form, must agree with the exit code.
-fn ended_by_command(mut report: Report, exit: Option<Exit>) -> Report {
-    if matches!(exit, Some(Exit::OfCommand(0))) {
-        (report.outcome, report.cause) = (Outcome::Settled, None);
-    }
-    report
 }
 
 /// None stands for loopback.

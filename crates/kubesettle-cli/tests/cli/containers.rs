@@ -8,7 +8,7 @@ use testkit::Api;
 
 use crate::forwarding::ask;
 use crate::support::manifests::{Edit, deployment, job, pod, service, template, workload};
-use crate::support::{Bench, is_ready};
+use crate::support::{Bench, Invocation, is_ready, until};
 
 pub const SERVE: &str = "touch /tmp/index.html; httpd -p 8080 -h /tmp; sleep 9999 & wait";
 
@@ -151,4 +151,20 @@ fn a_port_forward_loses_no_request_while_all_pods_are_replaced() {
         }
         update.exits(0);
     }
+}
+
+#[test]
+#[ignore = "needs real containers"]
+fn what_a_command_has_sent_arrives_although_it_ends_at_once() {
+    let bench = bench();
+    let counter = format!("nc -ll -p 9000 -e sh -c 'wc -c >>/tmp/index.html' & {SERVE}");
+    bench.apply(&[&pod("sink", running(0, &counter))]).exits(0);
+    let send = "/usr/bin/head -c 20000000 /dev/zero >/dev/tcp/127.0.0.1/$KUBESETTLE_PORT";
+    let words = format!("port-forward -n {} sink :9000 -- /bin/bash -c", bench.namespace);
+    Invocation::start(bench.kubesettle(&words).arg(send)).exits(0);
+    let (_tunnel, address) = bench.forward("sink :8080");
+    let count =
+        || ask(address, "GET / HTTP/1.0\r\n\r\n").split("\r\n\r\n").nth(1).unwrap_or_default().trim().to_owned();
+    until("the pod has counted", || !count().is_empty());
+    assert_eq!(count(), "20000000");
 }

@@ -75,7 +75,7 @@ fn a_refused_connection_is_tried_on_another_pod_but_one_that_a_healthy_pod_drops
     bench.patch(&first, json!({}).scripted(port_annotation(PortFault::Drop)));
     assert_eq!(ask(address, "pay"), "");
     let stderr = tunnel.says("pod a: it closed the connection with no reply").signal(Signal::TERM).exits(143).stderr;
-    assert!(!stderr.contains("refused"), "{stderr}");
+    assert!(!stderr.contains("nothing listens"), "{stderr}");
 }
 
 #[test]

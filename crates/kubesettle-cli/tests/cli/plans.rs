@@ -176,8 +176,8 @@ fn parallel_steps_run_side_by_side_and_may_not_share_an_object() {
         .blames("steps deploy/a and deploy/b run side by side, and both write configmap/settings");
     bench.plan(&[("web", &web), ("settings", &settings)], parallel);
     let mut run = bench.run("run plan.yaml");
-    run.says("step deploy/settings COMPLETE").signal(Signal::TERM).exits(143);
-    assert!(bench.live(&lease())["spec"]["holderIdentity"].is_null());
+    let printed = run.says("step deploy/settings COMPLETE").signal(Signal::TERM).exits(143);
+    assert!(printed.stdout.ends_with("web [IN_PROGRESS]\n    └── settings [COMPLETE]\n"), "{}", printed.stdout);
 }
 
 #[test]
@@ -245,6 +245,36 @@ fn an_object_that_a_changed_step_gives_up_goes_back_to_the_step_before() {
         bench.run(&format!("run plan.yaml -p name={name}")).exits(0);
         assert_eq!([&a, &b].map(|it| bench.exists(it)), expected, "{name}");
     }
+}
+
+#[test]
+fn what_an_early_step_has_left_must_still_be_there_at_the_end() {
+    let bench = Bench::new();
+    let settings = config("settings", json!({}));
+    bench.plan(&[("settings", &settings), ("web", &deployment(template("v1").held_at(Start)))], |plan| plan);
+    let mut run = bench.run("run plan.yaml");
+    run.says("container app is not ready");
+    bench.delete(&settings);
+    bench.release(Start);
+    assert!(run.exits(1).blames("step deploy/settings").stdout.contains("settings [FATAL_ERROR]"));
+    bench.run("run plan.yaml").exits(0);
+}
+
+#[test]
+fn a_new_migration_runs_with_the_workload_scaled_down_again() {
+    let bench = Bench::new();
+    bench.apply(&[&deployment(template("v1"))]).exits(0);
+    let migrate = template("${{ params.image }}").scripted(Run.release()).with("metadata/labels/app", "job");
+    bench.plan(&[("migrate", &job(migrate).annotated("kubesettle/recreate", "true"))], |plan| {
+        let scale = |name: &str, replicas: Value| json!({"name": name, "scale": {"object": "deploy/web", "replicas": replicas}});
+        let steps = json!([scale("down", json!(0)), plan["phases"][0]["steps"][0], scale("up", json!("${{ params.count }}"))]);
+        plan.with("phases/0/steps", steps).with("params/image/required", true).with("params/count/default", 1)
+    });
+    for image in ["v1", "v2"] {
+        let mut run = bench.run(&format!("run plan.yaml -p image={image}"));
+        run.says("no pods wanted").says("created").says("deployment.apps/web scaled").exits(0);
+    }
+    assert!(!bench.run("run plan.yaml -p count=2").exits(0).stderr.contains("no pods wanted"));
 }
 
 #[test]

@@ -202,4 +202,7 @@ fn a_swap_must_be_forced_past_an_autoscaler_or_a_loss_of_volumes() {
     bench.run("swap deployment/old deploy/old --strategy recreate").exits(2).blames("these are the same");
     bench.run(&format!("{swap} --force")).exits(0);
     assert_eq!(bench.pods(), ["v2"]);
+
+    bench.create(&fleet("Deployment", "large", 2, template("v3")));
+    bench.run("swap deploy/new deploy/large --strategy rolling").exits(1).blames("has more replicas than the 1 of");
 }

@@ -96,7 +96,7 @@ pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<Pl
             let meant: Vec<_> =
                 named(&dependency.name).filter(|it| dependency.means(objects[*it].target, target)).collect();
             let fault = match meant.iter().map(|it| objects[*it].target.reference()).collect::<Vec<_>>()[..] {
-                [] if if_missing == IfMissing::Refuse => "is not among these manifests",
+                [] if if_missing == IfMissing::Refuse => "is not among these manifests (a kind needs its full name)",
                 [ref first, ref rest @ ..] if rest.iter().any(|other| other != first) => "could be several objects",
                 _ => {
                     places[index].after.extend(meant.first());

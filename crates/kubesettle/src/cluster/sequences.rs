@@ -124,8 +124,13 @@ impl Cluster {
         }
         let (mut driver, resolver) = self.begin_by_rules(&options.wait)?;
         let (namespace, patience) = (resolver.namespace().to_owned(), options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT));
-        driver.entrance =
-            Some(Entrance { namespace, addresses: options.addresses.clone(), ports: ports.to_vec(), patience });
+        driver.entrance = Some(Entrance {
+            namespace,
+            addresses: options.addresses.clone(),
+            ports: ports.to_vec(),
+            patience,
+            finish: options.finish.clone(),
+        });
         driver.run(resolver.forward(object, ports), on_update).await
     }
 

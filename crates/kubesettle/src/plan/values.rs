@@ -25,6 +25,9 @@ impl Declaration {
         if name.is_empty() || !name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it)) {
             return Err(format!("{name:?} cannot be the name of a parameter; use letters, digits, _ and -"));
         }
+        if ["true", "false"].contains(&name) {
+            return Err("YAML reads the names y, n, yes, no, on and off as booleans; put this one in quotes".to_owned());
+        }
         let of_default = match &self.default {
             None if self.required == Some(false) => {
                 return Err(format!("{name} is not required, so it needs a default"));

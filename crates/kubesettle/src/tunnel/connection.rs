@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use futures::{SinkExt, StreamExt};
+use futures::{FutureExt, SinkExt, StreamExt};
 use kubesettle_core::internal::{Route, Routes};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -26,6 +26,11 @@ const NEWS_LAG: Duration = Duration::from_secs(2);
 /// The protocol cannot pass on that a client has finished sending. Such a connection ends after this long a silence,
 /// before and after the reply has begun.
 const SILENCE_AFTER_END: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(2)];
+
+/// How long the far end may take to pass on what it has been sent, and to confirm the end.
+const CLOSE_LIMIT: Duration = Duration::from_secs(30);
+/// Once the tunnel is to finish, a client that is silent for this long has sent all.
+const SILENCE_AT_FINISH: Duration = Duration::from_millis(200);
 
 /// An attempt that brought no byte of a reply.
 struct Unanswered {
@@ -90,17 +95,17 @@ impl<'a> Connection<'a> {
         };
         let (mut from_client, mut to_client) = self.client.split();
         let (has_reply, progress) = (AtomicBool::new(false), tokio::sync::Notify::new());
-        let kept = &mut self.kept;
+        let (kept, finish, has_closed) = (&mut self.kept, &self.tunnel.finish, AtomicBool::new(false));
         let upward = async {
             let frame = |data: &[u8]| Message::binary([&[DATA], data].concat());
             let mut chunk = kept.clone().unwrap_or_default();
             // A failure to send shows on the way down too, along with what the pod had to say first.
             while chunk.is_empty() || to_pod.send(frame(&chunk)).await.is_ok() {
                 chunk = Vec::with_capacity(CHUNK);
-                match from_client.read_buf(&mut chunk).await {
-                    Ok(1..) => {}
-                    Ok(0) => break,
-                    Err(_) => return,
+                tokio::select! {
+                    biased;
+                    read = from_client.read_buf(&mut chunk) => if !matches!(read, Ok(1..)) { break },
+                    () = finish.triggered().then(|()| sleep(SILENCE_AT_FINISH)) => break,
                 }
                 let is_needed = |kept: &Vec<u8>| kept.len() < MOST_KEPT && !has_reply.load(Ordering::Relaxed);
                 *kept = kept.take().filter(is_needed);
@@ -108,13 +113,18 @@ impl<'a> Connection<'a> {
             }
             loop {
                 tokio::select! {
-                    () = sleep(SILENCE_AFTER_END[usize::from(has_reply.load(Ordering::Relaxed))]) => return,
+                    () = sleep(SILENCE_AFTER_END[usize::from(has_reply.load(Ordering::Relaxed))]) => break,
+                    () = finish.triggered() => break,
                     () = progress.notified() => {}
                 }
             }
+            // Dropping the socket could lose data that is still on its way. The far end confirms this only after that.
+            has_closed.store(true, Ordering::Relaxed);
+            drop(to_pod.close().await);
+            sleep(CLOSE_LIMIT).await;
         };
         let downward = async {
-            let mut has_greeted = [false; 2];
+            let (mut has_greeted, mut client_listens) = ([false; 2], true);
             let reason = loop {
                 let message = match from_pod.next().await {
                     Some(Ok(Message::Binary(message))) => message,
@@ -133,20 +143,27 @@ impl<'a> Connection<'a> {
                     break String::from_utf8_lossy(content).into_owned();
                 }
                 has_reply.store(true, Ordering::Relaxed);
+                if !client_listens {
+                    continue;
+                }
                 // A client that is slow to read is not silent.
                 let mut write = std::pin::pin!(to_client.write_all(content));
-                let written = loop {
+                client_listens = loop {
                     progress.notify_one();
                     if let Ok(written) = timeout(SILENCE_AFTER_END[1] / 2, &mut write).await {
-                        break written;
+                        break written.is_ok();
                     }
                 };
-                if written.is_err() {
-                    return Ok(());
-                }
             };
-            let may_have_arrived = !["connection refused", "failed to connect"].iter().any(|it| reason.contains(it));
-            if has_reply.load(Ordering::Relaxed) { Ok(()) } else { Err(Unanswered { reason, may_have_arrived }) }
+            if reason.contains("connection refused") {
+                return Err(unsent(format!("nothing listens on port {port}")));
+            }
+            let is_over = has_reply.load(Ordering::Relaxed) || has_closed.load(Ordering::Relaxed);
+            if is_over {
+                Ok(())
+            } else {
+                Err(Unanswered { may_have_arrived: !reason.contains("failed to connect"), reason })
+            }
         };
         tokio::select! {
             ending = downward => ending,

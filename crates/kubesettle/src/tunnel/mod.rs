@@ -11,15 +11,18 @@ use futures::future::select_all;
 use kubesettle_core::internal::{Route, Routes};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use self::connection::Connection;
 pub use self::ports::PortMapping;
 use crate::api::{Call, Halt, Transport};
-use crate::{Outcome, Update};
+use crate::{Interrupt, Outcome, Update};
 
 /// After a connection could not be accepted, as when the process is out of files.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// How long the connections that are open get to pass on their data, once it is to finish.
+const FINISH_LIMIT: Duration = Duration::from_secs(60);
 
 /// What is to be listened on.
 #[derive(Clone)]
@@ -30,19 +33,21 @@ pub struct Entrance {
     pub ports: Vec<PortMapping>,
     /// How long a connection waits while no pod is ready.
     pub patience: Duration,
+    pub finish: Interrupt,
 }
 
 struct Tunnel {
     transport: Arc<Transport>,
     namespace: String,
     patience: Duration,
+    finish: Interrupt,
     routes: watch::Receiver<Routes>,
 }
 
-/// Begins to listen once there is a route, so that a client that can connect is also served. It ends only with a fault.
+/// Begins to listen once there is a route, so that a client that can connect is also served.
 pub async fn run(
     transport: Arc<Transport>,
-    Entrance { namespace, addresses, ports, patience }: Entrance,
+    Entrance { namespace, addresses, ports, patience, finish }: Entrance,
     mut routes: watch::Receiver<Routes>,
     tell: impl Fn(Update) + Clone + Send + 'static,
 ) -> Result<(), Halt> {
@@ -59,11 +64,22 @@ pub async fn run(
         }
     }
     tell(Update::Listening(listening));
-    let (tunnel, mut connections) = (Arc::new(Tunnel { transport, namespace, patience, routes }), JoinSet::new());
+    let (tunnel, mut connections) =
+        (Arc::new(Tunnel { transport, namespace, patience, finish, routes }), JoinSet::new());
     loop {
         let accepts =
             listeners.iter().map(|(index, listener)| Box::pin(async move { (*index, listener.accept().await) }));
-        let ((port, Ok((client, _))), ..) = select_all(accepts).await else {
+        // One that was made just before the end may still be waiting to be accepted.
+        let has_finished = async {
+            tunnel.finish.triggered().await;
+            sleep(ACCEPT_PAUSE).await;
+        };
+        let (port, accepted) = tokio::select! {
+            biased;
+            (accepted, ..) = select_all(accepts) => accepted,
+            () = has_finished => break,
+        };
+        let Ok((client, _)) = accepted else {
             sleep(ACCEPT_PAUSE).await;
             continue;
         };
@@ -76,6 +92,11 @@ pub async fn run(
             }
         });
     }
+    drop(listeners);
+    Err(match timeout(FINISH_LIMIT, connections.join_all()).await {
+        Ok(_) => Halt(Outcome::Interrupted, String::new()),
+        Err(_) => Halt(Outcome::Failed, format!("connections were cut, as they had not ended after {FINISH_LIMIT:?}")),
+    })
 }
 
 /// A request with no port is authorized like any other and then refused, so it reaches no container.

@@ -53,6 +53,10 @@ pub struct Entry {
     pub replaced: Option<Uid>,
 }
 
+fn is_only_held_by_its_pods(object: &Object) -> bool {
+    object.is_terminating() && object.finalizers().all(|finalizer| finalizer == "foregroundDeletion")
+}
+
 impl Entry {
     pub fn new(planned: Planned) -> Self {
         let stage = if planned.part == Part::Nothing { Stage::LeftOut } else { Stage::Gated };
@@ -70,6 +74,11 @@ impl Entry {
         let (state, message) = match (target.live.as_ref().filter(|_| !target.is_gone), tracker.existing(&target.spec))
         {
             (Some(written), _) => (State::Terminating, once_gone(&written.object)),
+            (None, Existing::Present(live))
+                if self.replaced.as_ref() == Some(live.uid()) && is_only_held_by_its_pods(&live) =>
+            {
+                (State::Terminating, "the one before is being deleted; it will be written once it has gone".to_owned())
+            }
             (None, Existing::Present(live)) if live.is_terminating() => (State::Terminating, once_gone(&live.clone())),
             (None, Existing::Present(live)) if self.replaced.as_ref() == Some(live.uid()) => return None,
             (None, Existing::Present(live)) if must_know => match self.meet(live) {

@@ -135,6 +135,21 @@ impl State {
             }
             self.steps.insert(step.key(), record);
         }
+        for (index, step) in outline.steps.iter().enumerate().filter(|(_, step)| !step.is_on_failure()) {
+            if self
+                .steps
+                .get(&step.key())
+                .is_some_and(|it| is_needed_again(it, &self.records(&outline.steps[index + 1..])))
+            {
+                let record = self.record(step);
+                *record = Record {
+                    digest: step.digest.clone(),
+                    action: record.action,
+                    touches: record.touches.clone(),
+                    ..Record::default()
+                };
+            }
+        }
     }
 
     /// Whether the plan itself may have removed a kind that the step has already dealt with.
@@ -184,6 +199,16 @@ impl State {
         }
         Some(task)
     }
+}
+
+/// Whether a step scales a workload for the sake of a step that has changed, as a scale to zero does before a migration.
+/// A later step that has since written the workload again shows that.
+fn is_needed_again(record: &Record, later: &[&Record]) -> bool {
+    let from_the_change = later.iter().skip_while(|it| it.run.is_some());
+    let undoes_it = |(index, it): (usize, &&Record)| {
+        (index > 0 || it.action == Some(Action::Apply)) && !it.touches.is_disjoint(&record.touches)
+    };
+    record.action == Some(Action::Scale) && from_the_change.enumerate().any(undoes_it)
 }
 
 /// The record of a step that has begun before, among the others.

@@ -1,10 +1,12 @@
 //! `run` and `wait --zarf`: steps in order. A plan also holds a Lease and keeps its state, so that it can be resumed.
 
+mod finale;
 mod history;
 mod lease;
 mod ledger;
 pub mod state;
 mod steps;
+mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -253,7 +255,7 @@ impl Machine for Plan {
         if let Stage::Parting(outcome, ref cause, limit) = self.stage {
             let cause = cause.clone();
             report = self.has_parted(limit, now).then(|| {
-                let (objects, steps) = (self.steps.take_objects(), self.steps.reports());
+                let (objects, steps) = (std::mem::take(&mut self.steps.summary.objects), self.steps.reports());
                 let plan = self.keeper.as_ref().map(|keeper| keeper.keeping.plan.clone());
                 Report { outcome, cause, objects, plan, steps, elapsed: now.moment.0 }
             });

@@ -1,19 +1,20 @@
 //! Runs a plan's steps in their order, each as a command of its own.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::finale::Finale;
 use super::history::{STAMP_MARK, has_finished, job_of};
 use super::state::StoredPlan;
+use super::summary::{self, Summary};
 use super::{Outline, Step};
 use crate::command::child::{Child, Numbers};
 use crate::command::request::{Reply, Request, RequestId};
 use crate::command::task::Task;
 use crate::command::{Input, Output, Settings};
-use crate::rules::named;
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
-use crate::{ObjectReport, Outcome, Report, State, StepReport, StepStatus, Update};
+use crate::{Outcome, Report, State, StepReport, StepStatus, Update};
 
 /// An `onFailure` step has time of its own, as the plan's may be used up.
 const ON_FAILURE_LIMIT: Duration = Duration::from_secs(300);
@@ -56,16 +57,15 @@ pub struct Steps {
     /// The first step that did not succeed.
     failure: Option<(Outcome, String)>,
     is_halted: bool,
-    /// The last word on each object, and where it is in that list.
-    objects: Vec<ObjectReport>,
-    places: HashMap<String, usize>,
+    finale: Finale,
+    pub summary: Summary,
 }
 
 impl Steps {
     pub fn new(outline: Outline, settings: Settings) -> Self {
         let progress = outline.steps.iter().map(|_| Progress::Waiting).collect();
-        let (plan, has_changed, failure, is_halted, objects, places) = Default::default();
-        Self { outline, settings, progress, plan, has_changed, failure, is_halted, objects, places }
+        let (plan, has_changed, failure, is_halted, finale, summary) = Default::default();
+        Self { outline, settings, progress, plan, has_changed, failure, is_halted, finale, summary }
     }
 
     /// Starts from these records.
@@ -83,6 +83,7 @@ impl Steps {
 
     /// Stops every step where it stands, and says nothing of it in the records.
     pub fn abandon(&mut self, outputs: &mut Vec<Output>) {
+        std::mem::take(&mut self.finale).child.iter_mut().for_each(|child| child.stop(outputs));
         for progress in &mut self.progress {
             match std::mem::replace(progress, Progress::Waiting) {
                 Progress::Preparing { request, .. } => outputs.push(Output::Cancel(request)),
@@ -94,6 +95,9 @@ impl Steps {
 
     pub fn handle(&mut self, mut input: Input, outputs: &mut Vec<Output>, now: Now) {
         self.is_halted |= matches!(input, Input::Halted(..));
+        if let Some(child) = &mut self.finale.child {
+            return drop(child.handle(input, now));
+        }
         for progress in &mut self.progress {
             input = match (&mut *progress, input) {
                 (Progress::Running { child, .. }, input) => match child.handle(input, now) {
@@ -136,13 +140,21 @@ impl Steps {
         if self.progress.iter().any(|it| !matches!(it, Progress::Waiting | Progress::Done)) {
             return None;
         }
+        let is_done = |(step, progress): (&Step, &Progress)| step.is_on_failure() || matches!(progress, Progress::Done);
+        let is_through = self.failure.is_none() && self.outline.steps.iter().zip(&self.progress).all(is_done);
+        if is_through && self.finale.is_due() && (!self.is_halted || self.finale.child.is_some()) {
+            match self.finale.advance(&self.settings, numbers, outputs, now)? {
+                (report, _) if report.outcome == Outcome::Settled => self.summary.add(report.objects),
+                (report, step) => self.finish(step, report, outputs),
+            }
+            return self.advance(unsaved, numbers, outputs, now);
+        }
         if self.plan.state.is_failing && !self.is_halted {
             (self.plan.state.is_failing, self.has_changed) = (false, true);
         }
-        let is_done = |(step, progress): (&Step, &Progress)| step.is_on_failure() || matches!(progress, Progress::Done);
         Some(match self.failure.clone() {
             Some((outcome, cause)) => (outcome, Some(cause)),
-            None if self.outline.steps.iter().zip(&self.progress).all(is_done) => (Outcome::Settled, None),
+            None if is_through && !self.finale.is_due() => (Outcome::Settled, None),
             None => (Outcome::Interrupted, None),
         })
     }
@@ -248,6 +260,7 @@ impl Steps {
                 (StepStatus::InProgress, Some("it was complete, and is checked again".to_owned()));
         }
         outputs.push(Output::Effect(Effect::Update(Update::Step(report))));
+        self.finale.note(index, &task);
         let (jobs, is_swap) = (task.jobs(), matches!(task, Task::Swap(_)));
         let child = Child::new(task.start(Settings { deadline, ..self.settings.clone() }, now.moment));
         Progress::Running { child, jobs, is_swap, is_stopped: false }
@@ -282,24 +295,10 @@ impl Steps {
 
     fn finish(&mut self, index: usize, Report { outcome, cause, objects, .. }: Report, outputs: &mut Vec<Output>) {
         let step = &self.outline.steps[index];
-        let blamed = |state: Option<State>, verb: &str| {
-            let unsettled = objects.iter().filter(|it| !it.settled && state.is_none_or(|state| it.state == state));
-            let names: Vec<_> = unsettled.map(|it| it.object.to_string()).collect();
-            match &names[..] {
-                [] => None,
-                [only] => Some(format!("{only} has {verb}")),
-                all => Some(format!("{} have {verb}", named(all.iter().map(String::as_str), "object"))),
-            }
-        };
         let record = self.plan.state.record(step);
-        (record.status, record.message) = match outcome {
-            Outcome::Settled => (StepStatus::Complete, None),
-            Outcome::Interrupted if self.is_halted => (record.status, None),
-            Outcome::Interrupted => (StepStatus::Error, Some("it was stopped, as another step had failed".to_owned())),
-            Outcome::Failed => (StepStatus::FatalError, blamed(Some(State::Failed), "failed")),
-            Outcome::Unreachable => (StepStatus::Error, Some("the cluster could not be read".to_owned())),
-            _ => (StepStatus::Error, blamed(None, "not settled in time")),
-        };
+        if outcome != Outcome::Interrupted || !self.is_halted {
+            (record.status, record.message) = summary::status(outcome, &objects);
+        }
         self.has_changed = true;
         if outcome == Outcome::Settled {
             record.complete();
@@ -312,22 +311,8 @@ impl Steps {
         } else if let Some(cause) = cause {
             outputs.push(Output::notice(format!("step {}: {cause}", step.key())));
         }
-        let is_on_failure = step.is_on_failure();
         outputs.push(Output::Effect(Effect::Update(Update::Step(self.report(index)))));
-        for object in objects {
-            // What failed stays in the report beside what was then done about it.
-            let known = self.places.get(&object.object.key()).filter(|it| !is_on_failure && self.objects[**it].settled);
-            match known.copied() {
-                Some(place) => {
-                    self.objects[place] =
-                        ObjectReport { change: object.change.or(self.objects[place].change), ..object }
-                }
-                None => {
-                    self.places.insert(object.object.key(), self.objects.len());
-                    self.objects.push(object);
-                }
-            }
-        }
+        self.summary.add(objects);
     }
 
     fn report(&self, index: usize) -> StepReport {
@@ -339,16 +324,12 @@ impl Steps {
         (0..self.progress.len()).map(|index| self.report(index)).collect()
     }
 
-    pub fn take_objects(&mut self) -> Vec<ObjectReport> {
-        std::mem::take(&mut self.objects)
-    }
-
     pub fn next_wake(&self) -> Option<Moment> {
         let wake = |progress: &Progress| match progress {
             Progress::Preparing { deadline, .. } | Progress::Recording { deadline, .. } => Some(*deadline),
             Progress::Running { child, .. } => Some(child.machine.next_wake()),
             _ => None,
         };
-        self.progress.iter().filter_map(wake).min()
+        self.progress.iter().filter_map(wake).chain(self.finale.child.as_ref().map(|it| it.machine.next_wake())).min()
     }
 }

@@ -93,7 +93,10 @@ impl Shift {
             Err(reason) if tracker.criteria().strictness.refuses(WarningName::SkippedCheck) => Some(reason.clone()),
             list => survey::hazard([&old, &new], list.as_ref().unwrap_or(&Value::Null)),
         };
-        if let Some(hazard) = hazard.filter(|_| has_steps && !self.order.force) {
+        let shrinks = self.order.replicas.is_none() && new.census.wanted > total && found.iter().all(Option::is_none);
+        let shrinks = shrinks
+            .then(|| format!("{} has more replicas than the {total} of {}, and would lose some", saved.to, saved.from));
+        if let Some(hazard) = hazard.or(shrinks).filter(|_| has_steps && !self.order.force) {
             return Err(format!("{hazard}; nothing was changed, and --force goes ahead all the same"));
         }
         let no_room =
@@ -212,10 +215,13 @@ impl Command for Shift {
     }
 
     fn cause(&self) -> Option<String> {
-        let unanswered = self.pending.as_ref().map(|pending| match self.stage {
-            Stage::Surveying => pending.verdict("read of the autoscalers").message,
-            _ => pending.verdict(&format!("write of the annotation {SWAP}")).message,
-        });
+        let unanswered =
+            self.pending.as_ref().filter(|it| it.is_retrying() || self.stage != Stage::Surveying).map(|pending| {
+                match self.stage {
+                    Stage::Surveying => pending.verdict("read of the autoscalers").message,
+                    _ => pending.verdict(&format!("write of the annotation {SWAP}")).message,
+                }
+            });
         self.refusal.clone().or(unanswered)
     }
 

@@ -70,7 +70,7 @@ pub fn terms(order: &SwapOrder, old: &Side<'_>, new: &Side<'_>) -> Result<Saved,
         (Some(saved), _) if order.replicas.is_none() => {
             let Saved { to, total, .. } = saved;
             return Err(format!(
-                "a swap of {total} replicas from {from} to {to} is unfinished; finish it, or give --replicas"
+                "a swap of {total} replicas from {from} to {to} is unfinished; finish it, or say how many replicas to move"
             ));
         }
         // The same command again, after it has succeeded, must not scale the new workload to zero.
@@ -79,7 +79,7 @@ pub fn terms(order: &SwapOrder, old: &Side<'_>, new: &Side<'_>) -> Result<Saved,
         _ => (present[0], present),
     };
     if total == 0 && order.replicas.is_none() {
-        return Err(format!("neither {from} nor {to} has replicas; give --replicas"));
+        return Err(format!("neither {from} nor {to} has replicas, so say how many are wanted"));
     }
     Ok(Saved { from, to, total: order.replicas.unwrap_or(total), before })
 }
