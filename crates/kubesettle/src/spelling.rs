@@ -4,3 +4,8 @@
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<(usize, &'a str)> {
     known.into_iter().map(|name| (strsim::osa_distance(given, name), name)).min()
 }
+
+/// The end of a message that suggests the nearest name. It is empty if none is known.
+pub fn hint<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(given, known).map(|(_, near)| format!("; did you mean {near}?")).unwrap_or_default()
+}

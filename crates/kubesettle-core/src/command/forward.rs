@@ -32,6 +32,20 @@ pub enum RemotePort {
     Name(String),
 }
 
+impl RemotePort {
+    fn to_json(&self) -> Value {
+        match self {
+            Self::Number(number) => (*number).into(),
+            Self::Name(name) => name.as_str().into(),
+        }
+    }
+
+    /// Its number and `targetPort` in this Service.
+    fn in_service<'a>(&self, service: Service<'a>) -> Result<(u64, &'a Value), String> {
+        service.tcp_port(&self.to_json()).ok_or_else(|| format!("it has no TCP port {self}"))
+    }
+}
+
 impl fmt::Display for RemotePort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -109,14 +123,10 @@ impl Forward {
             number.ok_or_else(|| format!("pod {} has no TCP port named {port}", pod.name()))
         };
         let resolve = |port: &RemotePort| {
-            let asked: Value = match port {
-                RemotePort::Number(number) => (*number).into(),
-                RemotePort::Name(name) => name.as_str().into(),
-            };
             if self.target.resource != SERVICES {
-                return number(&asked).map(|number| (number, number));
+                return number(&port.to_json()).map(|number| (number, number));
             }
-            let (own, target) = Service(live).tcp_port(&asked).ok_or_else(|| format!("it has no TCP port {port}"))?;
+            let (own, target) = port.in_service(Service(live))?;
             Ok((number(&own.into())?, number(target)?))
         };
         let ports = self.ports.iter().map(resolve).collect::<Result<_, String>>()?;
@@ -147,11 +157,7 @@ impl Forward {
                 .then(|| if is_going { "it was deleted" } else { "it has ended" }.to_owned());
         }
         let service = Some(Service(live)).filter(|_| self.target.resource == SERVICES && self.routes.is_none())?;
-        let lacks = |port: &&RemotePort| {
-            let text = port.to_string();
-            service.tcp_port(&text.parse::<u16>().map_or(text.into(), Value::from)).is_none()
-        };
-        let lacking = self.ports.iter().find(lacks).map(|port| format!("it has no TCP port {port}"));
+        let lacking = self.ports.iter().find_map(|port| port.in_service(service).err());
         lacking.or_else(|| service.selector().is_none().then(|| "it has no selector, and so no pods".to_owned()))
     }
 

@@ -3,7 +3,6 @@
 use super::request::Cascade;
 use crate::annotations::keep_marker;
 use crate::api::object::Uid;
-use crate::api::resource::{DEFINITIONS, NAMESPACES};
 use crate::tracker::target::Target;
 use crate::views::items;
 
@@ -32,8 +31,5 @@ fn would_take_along(deleted: &Target, kept: &Target, cascade: Cascade) -> bool {
         let mut owners = items(&owned.object.metadata()["ownerReferences"]).iter();
         owners.any(|it| Uid::read(&it["uid"]).as_ref() == Some(owner.object.uid()))
     });
-    let (deleted, kept) = (&deleted.spec, &kept.spec);
-    is_owner && cascade != Cascade::Orphan
-        || deleted.resource == NAMESPACES && kept.namespace.as_ref() == Some(&deleted.name)
-        || deleted.resource == DEFINITIONS && deleted.name == kept.resource.definition_name()
+    is_owner && cascade != Cascade::Orphan || deleted.spec.holds(&kept.spec)
 }

@@ -39,7 +39,7 @@ impl Command for Scale {
 
     fn on_reply(&mut self, id: RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
         if let Some(scaler) = self.scalers.get_mut(id.0) {
-            scaler.on_reply(id, reply, tracker, now);
+            scaler.on_reply(reply, tracker, now);
         }
     }
 

@@ -151,10 +151,7 @@ impl Scaler {
         });
     }
 
-    pub fn on_reply(&mut self, id: RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
-        if id != self.request {
-            return;
-        }
+    pub fn on_reply(&mut self, reply: Reply, tracker: &mut Tracker, now: Now) {
         self.may_have_written |= matches!((&self.stage, &reply), (Stage::Writing, Reply::Retrying(_)));
         let Some(reply) = self.unanswered.hear(reply, &self.target, tracker) else { return };
         let next = match (&self.stage, reply) {

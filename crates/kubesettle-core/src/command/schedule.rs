@@ -26,7 +26,7 @@ impl<Rank: Copy + Ord> Schedule<Rank> {
         self.queued.is_empty() && self.in_flight.is_empty()
     }
 
-    pub fn lowest_rank(&self) -> Option<Rank> {
+    fn lowest_rank(&self) -> Option<Rank> {
         self.queued.first().map(|(rank, _)| rank).into_iter().chain(self.in_flight.values()).min().copied()
     }
 

@@ -34,6 +34,11 @@ pub fn find_cycle(places: &[Place]) -> Option<Vec<usize>> {
     Some(path.into_iter().skip_while(|index| *index != next).collect())
 }
 
+/// Whether `object` cannot be written before `first` is, because of its wave or of what it waits for.
+pub fn must_follow<'a>(place: impl Fn(usize) -> &'a Place, object: usize, first: usize) -> bool {
+    place(object).wave > place(first).wave || reaches(place, object, first)
+}
+
 /// Whether `from` is `to`, or waits for it through any number of others.
 pub fn reaches<'a>(place: impl Fn(usize) -> &'a Place, from: usize, to: usize) -> bool {
     let (mut unvisited, mut known) = (vec![from], HashSet::from([from]));

@@ -11,7 +11,8 @@ use std::collections::HashMap;
 use std::fmt;
 
 use self::cues::Cues;
-pub use self::graph::reaches;
+pub use self::graph::must_follow;
+use self::graph::reaches;
 use self::group::Group;
 use crate::api::resource::{DEFINITIONS, NAMESPACES};
 use crate::rules::{Reliance, Rule};
@@ -164,7 +165,7 @@ fn through_services(objects: &[Unplaced<'_>], places: &[Place]) -> Vec<Place> {
     };
     let mut wider = places.to_vec();
     for (index, place) in places.iter().enumerate() {
-        let waits_for_it = |other: &usize| places[*other].wave > place.wave || reaches(|it| &places[it], *other, index);
+        let waits_for_it = |other: &usize| must_follow(|it| &places[it], *other, index);
         let needed = place.after.iter().map(|first| workloads(*first)).filter(|all| !all.iter().any(waits_for_it));
         wider[index].after.extend(needed.flatten());
     }

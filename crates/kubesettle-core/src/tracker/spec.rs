@@ -9,7 +9,7 @@ use super::goal::Goal;
 use super::interest::{Filter, Interest};
 use crate::annotations::Directives;
 use crate::api::object::{Detail, Object};
-use crate::api::resource::{JOBS, PODS, Resource};
+use crate::api::resource::{DEFINITIONS, JOBS, NAMESPACES, PODS, Resource};
 use crate::rules::{Rule, Verdict};
 use crate::views::pod::Pod;
 use crate::{Condition, Location, ObjectRef, ObjectReport};
@@ -69,6 +69,12 @@ impl TargetSpec {
     /// Whether its kind stands for pods that we know how to find.
     pub fn has_pods(&self) -> bool {
         Rule::of(&self.resource).pods.is_some()
+    }
+
+    /// Whether it is the other's Namespace or defines its kind, so that deleting it takes the other along.
+    pub(crate) fn holds(&self, other: &Self) -> bool {
+        self.resource == NAMESPACES && other.namespace.as_ref() == Some(&self.name)
+            || self.resource == DEFINITIONS && self.name == other.resource.definition_name()
     }
 
     pub(crate) fn is_webhook(&self) -> bool {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kubesettle_core::internal::{
-    CONFIG_MAPS, Goal, ON_FAILURE, Outline, PlainRequest, Reply, ScaleOrder, StoredPlan, TargetSpec, Verb, state_name,
+    CONFIG_MAPS, Goal, Outline, PlainRequest, Reply, ScaleOrder, StoredPlan, TargetSpec, Verb, state_name,
 };
 
 use super::{Cluster, DEFAULT_TIMEOUT};
-use crate::api::{Halt, is_path_segment};
+use crate::api::Halt;
 use crate::driver::{Driver, Opening};
 use crate::resolve::{Resolver, Setback};
 use crate::tunnel::Entrance;
@@ -142,11 +142,8 @@ impl Cluster {
     }
 
     fn state_of(&self, plan: &Plan, options: &PlanOptions, resolver: &Resolver) -> Result<TargetSpec, InputError> {
-        let namespace = options.state_namespace.as_deref().unwrap_or(resolver.namespace());
-        if !is_path_segment(namespace) {
-            return Err(InputError::new(format!("{namespace:?} cannot be the name of a namespace")));
-        }
-        Ok(TargetSpec::named(CONFIG_MAPS, namespace, &state_name(plan.name())))
+        let resolver = resolver.clone().in_namespace(options.state_namespace.as_deref())?;
+        Ok(TargetSpec::named(CONFIG_MAPS, resolver.namespace(), &state_name(plan.name())))
     }
 
     async fn read_state(
@@ -178,6 +175,6 @@ impl Cluster {
 
 /// Steps that ask for more time than usual get it.
 fn default_timeout(outline: &Outline) -> Duration {
-    let limits = outline.steps.iter().filter(|step| step.phase != ON_FAILURE).filter_map(|step| step.timeout);
+    let limits = outline.steps.iter().filter(|step| !step.is_on_failure()).filter_map(|step| step.timeout);
     limits.fold(Duration::ZERO, Duration::saturating_add).max(DEFAULT_TIMEOUT)
 }

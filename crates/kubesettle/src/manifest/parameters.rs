@@ -6,7 +6,7 @@ use kubesettle_core::internal::STRUCTURAL_FIELDS;
 use serde_json::Value;
 
 use super::node::{Content, Fault, Node};
-use crate::spelling::nearest;
+use crate::spelling::hint;
 
 const OPEN: &str = "${{";
 /// The API takes only text in these maps and lists.
@@ -114,8 +114,7 @@ fn wants_text(path: &[&str]) -> bool {
 
 /// The error for a name that is none of the `known`.
 pub fn unknown<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> String {
-    let hint = nearest(name, known.map(String::as_str)).map(|(_, near)| format!("; did you mean {near}?"));
-    format!("the plan has no parameter {name:?}{}", hint.unwrap_or_default())
+    format!("the plan has no parameter {name:?}{}", hint(name, known.map(String::as_str)))
 }
 
 #[cfg(test)]

@@ -138,7 +138,7 @@ impl Plan {
             let has_secret = read.recipe.manifests().any(|manifests| manifests.has_secret());
             let salt = has_secret.then(|| format!("{state_namespace}/{}/{}", self.name, step.key()));
             let digest = fingerprint(&format!("{namespace} {}", read.content), salt.as_deref());
-            notes.extend(read.recipe.picked()?.into_iter().flat_map(|picked| picked.notes));
+            notes.extend(read.notes);
             steps.push(Step { timeout: read.timeout, digest, ..step.clone() });
             recipes.push(read.recipe);
         }

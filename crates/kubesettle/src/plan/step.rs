@@ -25,6 +25,8 @@ pub struct ReadStep {
     pub timeout: Option<Duration>,
     /// All that decides what it does.
     pub content: Value,
+    /// One for each manifest that it leaves out.
+    pub notes: Vec<String>,
 }
 
 impl Reader<'_> {
@@ -65,7 +67,9 @@ impl Reader<'_> {
             .iter()
             .flat_map(|it| &it.objects)
             .map(|(manifest, phase)| json!([manifest.body, format!("{phase:?}")]));
-        Ok(ReadStep { content: json!([fields, bodies.collect::<Value>()]), recipe, timeout })
+        let content = json!([fields, bodies.collect::<Value>()]);
+        let notes = picked.into_iter().flat_map(|it| it.notes).collect();
+        Ok(ReadStep { recipe, timeout, content, notes })
     }
 
     fn manifests(&self, paths: &[&String], source: &Document) -> Result<Manifests, InputError> {

@@ -16,7 +16,7 @@ use self::file::{ClusterWait, Component, HealthCheck, Import};
 use self::variables::Variables;
 use crate::manifest::Document;
 use crate::script::{Action, Group, Recipe, Script};
-use crate::spelling::nearest;
+use crate::spelling::hint;
 use crate::{Condition, InputError, Selection, Targets};
 
 /// Zarf's limit for a wait that gives none.
@@ -46,7 +46,7 @@ impl ZarfChecks {
         let all = package.items("components");
         let names = || all.iter().filter_map(|component| component.text("name"));
         if let Some(unknown) = components.iter().find(|wanted| !names().any(|name| name == *wanted)) {
-            let hint = nearest(unknown, names()).map(|(_, near)| format!("; did you mean {near}?")).unwrap_or_default();
+            let hint = hint(unknown, names());
             return Err(package.at("components").fault(format!("the package has no component {unknown:?}{hint}")));
         }
         for source in &all {

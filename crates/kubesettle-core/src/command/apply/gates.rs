@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::entry::{Entry, Stage};
-use crate::ordering::{Wave, reaches};
+use crate::ordering::{Wave, must_follow};
 use crate::rules::Verdict;
 use crate::time::{Moment, Now};
 use crate::tracker::{Round, TargetId, Tracker};
@@ -128,7 +128,7 @@ impl Gates {
         let place = |index: usize| &entries[index].planned.place;
         let (mut objects, mut evidence) = (Vec::new(), BTreeSet::new());
         for index in self.waiting.iter().copied() {
-            let waits_for_it = |other| place(other).wave > place(index).wave || reaches(place, other, index);
+            let waits_for_it = |other| must_follow(place, other, index);
             if let Some(shown) = pass(&place(index).after, &waits_for_it) {
                 objects.push(index);
                 evidence.extend(shown);

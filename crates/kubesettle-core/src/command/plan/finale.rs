@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::resource::{DEFINITIONS, NAMESPACES};
 use crate::command::apply::planned::Part;
 use crate::command::child::{Child, Numbers};
 use crate::command::task::Task;
@@ -42,11 +41,7 @@ impl Finale {
             Task::Delete { subjects: Subjects::Objects(targets), .. } => {
                 for deleted in targets {
                     self.standing.remove(&deleted.reference().key());
-                    if deleted.resource == NAMESPACES {
-                        self.standing.retain(|_, (_, it)| it.namespace.as_ref() != Some(&deleted.name));
-                    } else if deleted.resource == DEFINITIONS {
-                        self.standing.retain(|_, (_, it)| it.resource.definition_name() != deleted.name);
-                    }
+                    self.standing.retain(|_, (_, it)| !deleted.holds(it));
                 }
             }
             _ => {}

@@ -32,6 +32,11 @@ fn job_key(planned: &Planned) -> String {
     }
 }
 
+/// The key of the object that a key of [`Record::finished`] is about.
+fn without_stamp(job: &str) -> &str {
+    job.split_once(STAMP_MARK).map_or(job, |(key, _)| key)
+}
+
 /// Which of the `jobs` the report is about.
 pub fn job_of<'a>(report: &ObjectReport, jobs: &'a BTreeSet<String>) -> Option<&'a String> {
     let (key, stamp) = (report.object.key(), report.last_seen()?["metadata"]["annotations"][RUN].as_str());
@@ -88,7 +93,7 @@ impl Record {
     fn give_up(&mut self, keys: &BTreeSet<String>) {
         if !self.touches.is_disjoint(keys) {
             self.touches.retain(|key| !keys.contains(key));
-            self.finished.retain(|it| !keys.contains(it.split_once(STAMP_MARK).map_or(it.as_str(), |(key, _)| key)));
+            self.finished.retain(|it| !keys.contains(without_stamp(it)));
             self.reopen();
         }
     }
@@ -250,7 +255,7 @@ impl Past<'_> {
 
     fn is_still_awaited(&self, target: &TargetSpec) -> bool {
         let own = key(target);
-        let has_run = |it: &&Record| it.finished.iter().any(|job| job.split(STAMP_MARK).next() == Some(&own));
+        let has_run = |it: &&Record| it.finished.iter().any(|job| without_stamp(job) == own);
         let is_over = match target.resource == JOBS {
             true => self.own.stands() || self.earlier.iter().any(has_run),
             false => self.own.stands() && target.goal.is_gone(),

@@ -65,6 +65,11 @@ impl Ledger {
         Some(&self.stored).filter(|stored| !stored.is_null())
     }
 
+    /// Whether this runner was the last to save the state in this ConfigMap.
+    pub fn is_ours(&self, config_map: &Value) -> bool {
+        StoredPlan::read(config_map, false).is_ok_and(|plan| plan.state.runner == self.runner)
+    }
+
     pub fn step(&mut self, plan: &StoredPlan, numbers: &mut Numbers, outputs: &mut Vec<Output>) {
         let Some(purpose) = self.next.take_if(|_| self.request.is_none() && self.failure.is_none()) else { return };
         let content = |metadata: &Value, data| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data});
@@ -103,8 +108,7 @@ impl Ledger {
             }
         };
         if purpose == Purpose::Compare {
-            let is_ours = StoredPlan::read(&found, false).is_ok_and(|plan| plan.state.runner == self.runner);
-            if !is_ours && !found.is_null() && found["data"] != self.stored["data"] {
+            if !self.is_ours(&found) && !found.is_null() && found["data"] != self.stored["data"] {
                 let name = self.target.reference();
                 self.failure = Some(format!("someone else has changed {name}, so this runner has stopped"));
             }

@@ -166,8 +166,7 @@ impl Plan {
             }
             return;
         }
-        let is_ours = |stored| StoredPlan::read(stored, false).is_ok_and(|it| it.state.runner == keeping.runner);
-        let read = ledger.stored().map(|stored| StoredPlan::read(stored, keeping.restarts && !is_ours(stored)));
+        let read = ledger.stored().map(|stored| StoredPlan::read(stored, keeping.restarts && !ledger.is_ours(stored)));
         let stored = read.unwrap_or_else(|| Ok(StoredPlan::default())).and_then(|stored| {
             match keeping.inherited.iter().find(|name| stored.parameters.get(*name) != keeping.parameters.get(*name)) {
                 Some(name) => Err(format!("another runner has just changed the parameter {name}; run the plan again")),

@@ -53,7 +53,7 @@ pub struct Swap {
     shift: Child<Tracked<Shift>>,
     is_halted: bool,
     /// While the old workload is restored: how the swap ended, and the replicas to go back to.
-    failure: Option<(Report, [u32; 2])>,
+    failure: Option<(Report, u32)>,
 }
 
 impl Swap {
@@ -63,7 +63,7 @@ impl Swap {
     }
 
     /// The failure keeps its outcome and evidence, whatever has become of the way back.
-    fn after_restore(&self, mut failure: Report, [replicas, _]: [u32; 2], restore: Report) -> Report {
+    fn after_restore(&self, mut failure: Report, replicas: u32, restore: Report) -> Report {
         let old = self.order.old.reference();
         let remark = if restore.outcome == Outcome::Settled {
             format!("{old} was restored to {}", counted(replicas as usize, "replica"))
@@ -104,7 +104,7 @@ impl Machine for Swap {
                 let remark = "the swap is unfinished, and the same command goes on with it";
                 return (outputs, Some(with_remark(report, remark.to_owned())));
             };
-            let (old, replicas) = (self.order.old.reference(), counted(before[0] as usize, "replica"));
+            let (old, replicas) = (self.order.old.reference(), counted(before as usize, "replica"));
             outputs.push(Output::notice(format!("the swap has not succeeded; restoring {old} to {replicas}")));
             let criteria = Criteria { stable_for: Duration::ZERO, ..self.settings.criteria.clone() };
             let settings = Settings { criteria, deadline: now.moment + limit, follows_logs: false };

@@ -57,16 +57,13 @@ impl Shift {
         Self { order, scalers, stage, is_restoring, plan, autoscalers, notes, pending, is_annotated, round, refusal }
     }
 
-    /// The way back, if this one has got to its steps and not through them.
-    pub fn reversed(&self) -> Option<(Self, [u32; 2])> {
+    /// The way back and the old workload's replicas, if this one has got to its steps and not through them.
+    pub fn reversed(&self) -> Option<(Self, u32)> {
         let (saved, course) = self.plan.clone().filter(|_| self.stage == Stage::Moving && self.is_annotated)?;
         let [old, new] = saved.before;
         let course = Course { goal: [new as usize, old as usize], drops_unready: true, ..course };
         let (stage, plan) = (Stage::Moving, Some((saved, course)));
-        Some((
-            Self { stage, plan, is_restoring: true, is_annotated: true, ..Self::forward(self.order.clone()) },
-            [old, new],
-        ))
+        Some((Self { stage, plan, is_restoring: true, is_annotated: true, ..Self::forward(self.order.clone()) }, old))
     }
 
     /// The workload that shrinks and the one that grows.
@@ -159,7 +156,7 @@ impl Command for Shift {
 
     fn on_reply(&mut self, id: RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
         if let Some(scaler) = self.scalers.get_mut(id.0) {
-            return scaler.on_reply(id, reply, tracker, now);
+            return scaler.on_reply(reply, tracker, now);
         }
         let about = &self.scalers[self.notes.last().map_or(OLD, |(index, _)| *index)].target;
         let Some(reply) = self.pending.as_mut().and_then(|it| it.hear(reply, about, tracker)) else { return };
