@@ -1,0 +1,86 @@
+# Source: github.com/argoproj/argo-rollouts, pkg/apis/rollouts/v1alpha1/{types,analysis_types,experiment_types}.go;
+# github.com/argoproj/argo-workflows,
+# pkg/apis/workflow/v1alpha1/{workflow_phase,cron_workflow_types,workflow_template_types}.go;
+# github.com/argoproj/argo-cd, pkg/apis/application/v1alpha1/{types,applicationset_types,app_project_types}.go;
+# github.com/argoproj/argo-events, pkg/apis/events/v1alpha1/{eventbus,eventsource,sensor}_types.go
+- group: argoproj.io
+  kind: Rollout
+  # Degraded is not final unless the update was aborted. A pause step is waited on, since the update is not through.
+  # Controllers before 1.0 report no phase.
+  suspended: spec.?paused.orValue(false)
+  failed: status.?abort.orValue(false)
+  current: >-
+    has(status.phase) ? status.phase == 'Healthy' :
+    (status.stableRS == status.currentPodHash
+    && status.?blueGreen.?activeSelector.orValue(status.currentPodHash) == status.currentPodHash
+    && status.?updatedReplicas.orValue(0) == spec.?replicas.orValue(1)
+    && status.?replicas.orValue(0) == spec.?replicas.orValue(1)
+    && status.?availableReplicas.orValue(0) == spec.?replicas.orValue(1)
+    && condition('InvalidSpec').status != 'True')
+- group: argoproj.io
+  kind: AnalysisRun
+  failed: status.?phase.orValue('') in ['Failed', 'Error', 'Inconclusive']
+  current: status.phase == 'Successful'
+- group: argoproj.io
+  kind: Experiment
+  # With no duration and no required analysis, it runs until it is stopped.
+  failed: status.?phase.orValue('') in ['Failed', 'Error', 'Inconclusive']
+  current: >-
+    status.phase == 'Successful'
+    || (status.phase == 'Running' && has(status.availableAt) && !has(spec.duration)
+    && !spec.?analyses.orValue([]).exists(a, a.?requiredForCompletion.orValue(false)))
+- group: argoproj.io
+  kind: [AnalysisTemplate, ClusterAnalysisTemplate, WorkflowTemplate, ClusterWorkflowTemplate, AppProject]
+  # Nothing reports on them.
+  current: "true"
+- group: argoproj.io
+  kind: Workflow
+  suspended: spec.?suspend.orValue(false)
+  failed: status.?phase.orValue('') in ['Failed', 'Error']
+  current: status.phase == 'Succeeded'
+- group: argoproj.io
+  kind: CronWorkflow
+  # It may have no status until its first run.
+  suspended: spec.?suspend.orValue(false)
+  current: condition('SpecError').status != 'True' && condition('SubmissionError').status != 'True'
+- group: argoproj.io
+  kind: Application
+  # Without automated sync, the spec takes effect only when someone syncs. The manifest, which has no uid, asks for
+  # that; the live object is suspended while it is out of sync and no operation runs.
+  suspended: >-
+    !(spec.?syncPolicy.?automated.hasValue() && spec.?syncPolicy.?automated.?enabled.orValue(true))
+    && (!has(metadata.uid) || (status.?sync.?status.orValue('') == 'OutOfSync'
+    && !(status.?operationState.?phase.orValue('') in ['Running', 'Terminating'])))
+  # There is no observedGeneration, but comparedTo holds the sources that the status describes. It drops empty
+  # fields, so the ones that select a release are compared one by one.
+  inProgress: >-
+    status.?operationState.?phase.orValue('') in ['Running', 'Terminating']
+    || (!has(spec.sourceHydrator) && [[spec, status.?sync.?comparedTo.orValue({})].map(o,
+    (size(o.?sources.orValue([])) > 0 ? o.sources : [o.?source.orValue({})]).map(s, [
+    s.?repoURL.orValue(''), s.?targetRevision.orValue(''), s.?path.orValue(''), s.?chart.orValue(''),
+    s.?helm.?values.orValue(''), s.?helm.?valuesObject.orValue({}), s.?helm.?valueFiles.orValue([]),
+    s.?helm.?parameters.orValue([]).map(p, p.?value.orValue('')), s.?kustomize.?images.orValue([])
+    ]))].exists(pair, pair[0] != pair[1]))
+  # A failed hook leaves it Synced and Healthy. A failed sync of another revision no longer matters.
+  current: >-
+    status.sync.status == 'Synced' && status.health.status == 'Healthy'
+    && !(status.?operationState.?phase.orValue('') in ['Failed', 'Error']
+    && status.operationState.?syncResult.?revision.orValue('') == status.sync.?revision.orValue('')
+    && status.operationState.?syncResult.?revisions.orValue([]) == status.sync.?revisions.orValue([]))
+  message: >-
+    (status.?conditions.orValue([]).filter(c, c.type.endsWith('Error')).map(c, c.message)
+    + [status.?operationState.?message.orValue('')])[0]
+- group: argoproj.io
+  kind: ApplicationSet
+  # This shows that its Applications are written, not that they are healthy.
+  inProgress: condition('ErrorOccurred').status == 'True' || condition('RolloutProgressing').status == 'True'
+  awaits: [ResourcesUpToDate]
+- group: argoproj.io
+  kind: EventBus
+  awaits: [Configured, Deployed]
+- group: argoproj.io
+  kind: EventSource
+  awaits: [SourcesProvided, Deployed]
+- group: argoproj.io
+  kind: Sensor
+  awaits: [DependenciesProvided, TriggersProvided, Deployed]

@@ -1,0 +1,12 @@
+# Source: github.com/cert-manager/cert-manager, pkg/apis/certmanager/v1/types_issuer.go, types_certificaterequest.go and
+# pkg/controller/certificates/readiness/readiness_controller.go
+- group: cert-manager.io
+  kind: [Certificate, Issuer, ClusterIssuer]
+  awaits: [Ready]
+- group: cert-manager.io
+  kind: CertificateRequest
+  # A request is tried once. A Certificate retries by making another.
+  failed: >-
+    condition('Ready').reason in ['Failed', 'Denied']
+    || condition('Denied').status == 'True' || condition('InvalidRequest').status == 'True'
+  awaits: [Ready]

@@ -1,0 +1,71 @@
+apiVersion: external-secrets.io/v1
+kind: SecretStore
+metadata: {name: ready-reconciled}
+status: {conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: SecretStore
+metadata: {name: progressing-new}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: ready-synced, generation: 2}
+spec: {refreshInterval: 1h}
+status: {syncedResourceVersion: 2-abc, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: progressing-new}
+spec: {refreshInterval: 1h}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: progressing-old-spec, generation: 2}
+spec: {refreshInterval: 1h}
+status: {syncedResourceVersion: 1-abc, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: ready-created-once, generation: 2}
+spec: {refreshPolicy: CreatedOnce}
+status: {syncedResourceVersion: 1-abc, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: ready-never-refreshed, generation: 2}
+spec: {refreshInterval: 0s}
+status: {syncedResourceVersion: 1-abc, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: progressing-on-change, generation: 2}
+spec: {refreshPolicy: OnChange, refreshInterval: 0s}
+status: {syncedResourceVersion: 1-abc, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1alpha1
+kind: PushSecret
+metadata: {name: ready-reconciled}
+status: {conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1alpha1
+kind: PushSecret
+metadata: {name: progressing-new}
+---
+apiVersion: external-secrets.io/v1alpha1
+kind: PushSecret
+metadata: {name: progressing-old-spec, generation: 2}
+status: {syncedResourceVersion: 1-abc, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: ClusterExternalSecret
+metadata: {name: ready-reconciled}
+status: {conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: ClusterExternalSecret
+metadata: {name: progressing-new}
+---
+apiVersion: external-secrets.io/v1
+kind: ClusterExternalSecret
+metadata: {name: progressing-in-one-namespace}
+status: {failedNamespaces: [{namespace: shop, reason: forbidden}], conditions: [{type: Ready, status: "True"}]}

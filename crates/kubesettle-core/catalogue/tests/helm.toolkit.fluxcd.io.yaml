@@ -1,0 +1,18 @@
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: ready-reconciled}
+status: {conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: progressing-new}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: suspended-by-spec}
+spec: {suspend: true}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: failed-out-of-retries}
+status: {conditions: [{type: Ready, status: "False"}, {type: Stalled, status: "True", reason: RetriesExceeded}]}
