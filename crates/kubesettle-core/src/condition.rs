@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::Field;
 use crate::jsonpath::{Dialect, Found, Path, Scanner, SyntaxError, as_text};
-use crate::views::{self, Vintage, items, text};
+use crate::program::{Expression, Fault};
+use crate::views::{self, Vintage, items, shortened, text};
 
-/// A value that a message quotes is cut to this many characters.
-const LONGEST_QUOTE: usize = 80;
+const CEL: &str = "cel=";
 
-/// One `--for` argument: `condition=TYPE[=VALUE]`, `jsonpath={PATH}[=VALUE]`, `create` or `delete`.
+/// One `--for` argument: `condition=TYPE[=VALUE]`, `jsonpath={PATH}[=VALUE]`, `cel=EXPRESSION`, `create` or `delete`.
 #[derive(Clone, Debug)]
 pub struct Condition {
     source: Arc<str>,
@@ -27,6 +28,7 @@ enum Form {
     Delete,
     Status { name: String, value: String },
     Field { path: Path, spelled: String, value: Option<String> },
+    Cel(Expression),
 }
 
 /// What one version of an object says of a condition.
@@ -37,6 +39,8 @@ pub enum Reading {
     Unmet(String),
     /// The condition does not fit the object, so waiting cannot help.
     Misfit(String),
+    /// Its expression ran past its limits.
+    Overrun,
 }
 
 impl FromStr for Condition {
@@ -49,6 +53,10 @@ impl FromStr for Condition {
 
 impl Condition {
     pub(crate) fn read(source: &str, dialect: Dialect) -> Result<Self, SyntaxError> {
+        if let Some(expression) = source.strip_prefix(CEL) {
+            let form = Form::Cel(Expression::compile(expression).map_err(|error| error.after(CEL))?);
+            return Ok(Self { source: source.into(), dialect, form: Arc::new(form) });
+        }
         let scanner = &mut Scanner::new(source, dialect)?;
         let form = if source.eq_ignore_ascii_case("create") {
             Form::Create
@@ -67,7 +75,8 @@ impl Condition {
             let value = expected_value(scanner)?.map(|value| value.trim_matches(['\'', '"']).trim().to_owned());
             Form::Field { path, spelled, value }
         } else {
-            return Err(scanner.fault("expected condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], create or delete"));
+            return Err(scanner
+                .fault("expected condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], cel=EXPRESSION, create or delete"));
         };
         Ok(Self { source: source.into(), dialect, form: Arc::new(form) })
     }
@@ -86,6 +95,28 @@ impl Condition {
         self.dialect == Dialect::Rfc9535
     }
 
+    pub(crate) fn is_cel(&self) -> bool {
+        matches!(*self.form, Form::Cel(_))
+    }
+
+    /// What it reads of an object that is not a Secret.
+    pub(crate) fn fields(&self, object: &Value) -> Vec<Field> {
+        match &*self.form {
+            Form::Create | Form::Delete => Vec::new(),
+            Form::Status { name, .. } => {
+                let found = items(&object["status"]["conditions"])
+                    .iter()
+                    .find(|it| text(&it["type"]).eq_ignore_ascii_case(name));
+                vec![Field::of_condition("status", name, found.map(views::Condition))]
+            }
+            Form::Field { path, spelled, .. } => {
+                let found = path.find(object).unwrap_or_default().first().map_or(&Value::Null, |found| found.value);
+                vec![Field::new(spelled.trim_matches(['{', '}', '$', '.']), found)]
+            }
+            Form::Cel(expression) => expression.reads().fields(object),
+        }
+    }
+
     pub(crate) fn is_create(&self) -> bool {
         matches!(*self.form, Form::Create)
     }
@@ -99,6 +130,7 @@ impl Condition {
             Form::Create | Form::Delete => false,
             Form::Status { .. } => true,
             Form::Field { spelled, .. } => spelled.trim_start_matches(['{', '$', '.', ' ']).starts_with("status"),
+            Form::Cel(expression) => expression.reads().includes("status"),
         }
     }
 
@@ -113,6 +145,7 @@ impl Condition {
         match &*self.form {
             Form::Create | Form::Delete => Reading::Met(None),
             Form::Status { name, value } => test_status(&object["status"], name, value),
+            Form::Cel(expression) => test_expression(expression, &self.describe(is_secret), object, is_secret),
             Form::Field { path, spelled, value } => {
                 let found = match path.find(object) {
                     Ok(found) => found,
@@ -138,6 +171,8 @@ impl Condition {
         match &*self.form {
             Form::Create | Form::Delete => "it exists".to_owned(),
             Form::Status { name, value } => format!("condition {name} is {value}"),
+            Form::Cel(_) if is_secret => "the expression is true".to_owned(),
+            Form::Cel(_) => format!("{} is true", shortened(&self.source[CEL.len()..])),
             Form::Field { spelled, value: None, .. } => format!("{spelled} is set"),
             Form::Field { spelled, .. } if is_secret => format!("{spelled} has the expected value"),
             Form::Field { spelled, value: Some(value), .. } => format!("{spelled} is {}", quote(value)),
@@ -171,6 +206,19 @@ fn test_status(status: &Value, name: &str, expected: &str) -> Reading {
     }
 }
 
+/// `claim` is how it is described when it holds.
+fn test_expression(expression: &Expression, claim: &str, object: &Value, is_secret: bool) -> Reading {
+    let name = claim.trim_end_matches(" is true");
+    match expression.is_true_of(object) {
+        Ok(true) => Reading::Met(expression.reads().vintage(object)),
+        Err(Fault::Overrun) => Reading::Overrun,
+        Err(fault @ Fault::NotBoolean(_)) => Reading::Misfit(format!("{name}: {fault}")),
+        _ if is_secret => Reading::Unmet(format!("{name} is not true")),
+        Ok(false) => Reading::Unmet(format!("{name} is false: {}", expression.reads().describe(object, false))),
+        Err(fault) => Reading::Unmet(format!("{name} cannot be evaluated yet ({fault})")),
+    }
+}
+
 fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, is_secret: bool) -> Reading {
     let is_met = match (value, expected) {
         (Value::Null, expected) => matches!(expected, Some("null" | "<nil>")),
@@ -191,8 +239,7 @@ fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Opti
 }
 
 fn quote(value: &str) -> String {
-    let start: String = value.chars().take(LONGEST_QUOTE).collect();
-    format!("\"{start}{}\"", if start.len() < value.len() { "…" } else { "" })
+    format!("\"{}\"", shortened(value))
 }
 
 /// The text that it was read from.
@@ -240,6 +287,7 @@ mod tests {
             Ok(Reading::Met(None)) => "met".to_owned(),
             Ok(Reading::Met(Some(vintage))) => format!("met at {}", vintage.0.unwrap()),
             Ok(Reading::Unmet(why)) => why,
+            Ok(Reading::Overrun) => "overrun".to_owned(),
             Ok(Reading::Misfit(why)) => format!("misfit: {why}"),
             Err(error) => error.to_string(),
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::WarningName;
+use crate::{Rules, WarningName};
 
 /// Which warnings keep an object from passing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,6 +45,13 @@ pub struct Criteria {
     pub patience: Duration,
     /// Whether trouble ends the wait early. Without it, each object is waited for until it cannot settle at all.
     pub fail_fast: bool,
+    /// The user's own rules.
+    pub rules: Rules,
+    /// Whether the catalogue's rules for well-known operators come before the conventions.
+    pub uses_catalogue: bool,
+    /// Whether the objects come from files, which do not say when they were saved.
+    #[doc(hidden)]
+    pub judges_saved_objects: bool,
 }
 
 impl Default for Criteria {
@@ -57,6 +64,9 @@ impl Default for Criteria {
             any_revision: false,
             patience: Duration::from_secs(60),
             fail_fast: true,
+            rules: Rules::default(),
+            uses_catalogue: true,
+            judges_saved_objects: false,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The judgement behind kubesettle: what "settled" means for each kind, and the state machines that wait for it.
 //!
-//! Nothing here does I/O, reads a clock or is async. The `kubesettle` crate feeds it what the cluster says.
+//! Nothing here does I/O or is async, and the time is passed in. The `kubesettle` crate feeds it what the cluster says.
 
 mod annotations;
 mod api;
@@ -11,12 +11,15 @@ mod diagnosis;
 mod finding;
 #[cfg(test)]
 mod fixtures;
+mod grounds;
 mod jsonpath;
 mod ordering;
+mod program;
 mod recording;
 mod redaction;
 mod report;
 mod report_json;
+mod rulebook;
 mod rules;
 mod step;
 mod time;
@@ -30,9 +33,11 @@ pub use command::swap::pace::{Allowance, SwapStrategy};
 pub use condition::Condition;
 pub use criteria::{Criteria, Strictness};
 pub use finding::{Cause, Finding, Logs};
+pub use grounds::{Field, Grounds};
 pub use jsonpath::SyntaxError;
 pub use ordering::cues::HelmEvent;
 pub use report::{Basis, Change, Location, ObjectReport, Outcome, Report, State, Update};
+pub use rulebook::Rules;
 pub use step::{StepReport, StepStatus};
 pub use warning::{UnknownWarning, Warning, WarningName};
 
@@ -62,6 +67,7 @@ pub mod internal {
     pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};
     pub use crate::recording::{Recorder, Recording, RecordingError};
     pub use crate::redaction::{Redactor, STRUCTURAL_FIELDS};
+    pub use crate::rulebook::{Body, Entry, Expressions, RuleError, RuleSource, WrittenRule};
     pub use crate::rules::{counted, named};
     pub use crate::step::ON_FAILURE;
     pub use crate::time::{Moment, Now};

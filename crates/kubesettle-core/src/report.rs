@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::api::object::Object;
 use crate::finding::PodLine;
-use crate::{Finding, Logs, ObjectRef, StepReport, Warning};
+use crate::{Finding, Grounds, Logs, ObjectRef, StepReport, Warning};
 
 /// Where an object stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,10 @@ pub enum Basis {
     BuiltIn,
     /// A condition that the user gave.
     UserCondition,
+    /// A rule in CEL or Lua that the user gave.
+    UserRule,
+    /// The catalogue's rule for a well-known operator.
+    Catalogue,
     /// The fields by which most custom resources report their state.
     Convention,
     /// No rule was applied.
@@ -64,6 +68,8 @@ impl fmt::Display for Basis {
         f.write_str(match self {
             Self::BuiltIn => "built-in",
             Self::UserCondition => "user-condition",
+            Self::UserRule => "user-rule",
+            Self::Catalogue => "catalogue",
             Self::Convention => "convention",
             Self::Assumed => "assumed",
         })
@@ -141,6 +147,8 @@ pub struct ObjectReport {
     pub state: State,
     /// What the verdict rests on.
     pub basis: Basis,
+    /// Which rule decided, and on which fields. `None` if it did not come to that, as for an object that is absent.
+    pub grounds: Option<Grounds>,
     /// What was seen, or what is awaited. It can quote text from the cluster.
     pub message: String,
     /// The doubts that it passed with.

@@ -143,8 +143,12 @@ struct ObjectJson<'a> {
     settled: bool,
     /// When it settled, counted from the start of the command.
     settled_after_seconds: Option<f64>,
-    /// `built-in`, `user-condition`, `convention` or `assumed`.
+    /// `built-in`, `user-condition`, `user-rule`, `catalogue`, `convention` or `assumed`.
     basis: String,
+    /// Which rule decided, in words for people.
+    rule: Option<&'a str>,
+    /// The fields that it went by.
+    fields: Vec<FieldJson<'a>>,
     message: &'a str,
     warnings: Vec<WarningJson<'a>>,
     /// Why it has not settled, with the gravest cause first.
@@ -160,6 +164,15 @@ struct WarningJson<'a> {
     /// A stable name, such as `undrained`.
     name: String,
     message: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Field"))]
+struct FieldJson<'a> {
+    /// Such as `status.phase`, or `status.conditions[Ready]` for the condition of that type.
+    path: &'a str,
+    /// As text, cut short if it is long. Null if it is not set.
+    value: Option<&'a str>,
 }
 
 /// Where the object's manifest begins.
@@ -222,12 +235,15 @@ impl<'a> From<&'a ObjectRef> for Identity<'a> {
 impl<'a> From<&'a ObjectReport> for ObjectJson<'a> {
     fn from(report: &'a ObjectReport) -> Self {
         let warnings = report.warnings.iter().map(|it| WarningJson { name: it.name.to_string(), message: &it.message });
+        let fields = report.grounds.iter().flat_map(|grounds| &grounds.fields);
         Self {
             identity: (&report.object).into(),
             state: report.state.to_string(),
             settled: report.settled,
             settled_after_seconds: report.settled_after.map(seconds),
             basis: report.basis.to_string(),
+            rule: report.grounds.as_ref().map(|grounds| &*grounds.rule),
+            fields: fields.map(|field| FieldJson { path: &field.path, value: field.value.as_deref() }).collect(),
             message: &report.message,
             warnings: warnings.collect(),
             findings: report.findings.iter().map(Into::into).collect(),

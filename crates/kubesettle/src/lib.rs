@@ -29,6 +29,7 @@ mod options;
 mod plan;
 mod recording;
 mod resolve;
+mod rule_files;
 mod saved;
 mod script;
 mod spelling;
@@ -43,9 +44,9 @@ pub use connect::ConnectOptions;
 pub use error::{ConnectError, InputError};
 pub use interrupt::Interrupt;
 pub use kubesettle_core::{
-    Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Finding, HelmEvent, Location, Logs, ObjectRef,
-    ObjectReport, Outcome, Report, State, StepReport, StepStatus, Strictness, SwapStrategy, SyntaxError,
-    UnknownWarning, Update, Warning, WarningName,
+    Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Field, Finding, Grounds, HelmEvent, Location, Logs,
+    ObjectRef, ObjectReport, Outcome, Report, Rules, State, StepReport, StepStatus, Strictness, SwapStrategy,
+    SyntaxError, UnknownWarning, Update, Warning, WarningName,
 };
 pub use manifest::Manifests;
 pub use options::{
@@ -54,6 +55,7 @@ pub use options::{
 };
 pub use plan::Plan;
 pub use recording::{RecordOptions, Recording};
+pub use rule_files::read_rules;
 pub use tunnel::PortMapping;
 pub use zarf::ZarfChecks;
 

@@ -50,7 +50,9 @@ impl Manifests {
 
         let deadline = Moment(Duration::MAX);
         let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
-        let mut run = Run::new(task, Settings { criteria: options.criteria.clone(), deadline, follows_logs: false });
+        let mut criteria = options.criteria.clone();
+        criteria.judges_saved_objects = true;
+        let mut run = Run::new(task, Settings { criteria, deadline, follows_logs: false });
         let mut now = Now { moment: Moment::default(), server: Some(Timestamp::now()) };
         loop {
             let (outputs, report) = run.advance(now);

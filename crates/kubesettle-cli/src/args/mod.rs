@@ -228,7 +228,7 @@ pub struct Delete {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Waiting")]
 pub struct Conditions {
-    /// condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], create or delete, in place of the rules; repeatable
+    /// condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], cel=EXPRESSION, create or delete, in place of the rules; repeatable
     #[arg(long = "for", value_name = "CONDITION")]
     pub sources: Vec<String>,
 }
@@ -271,6 +271,14 @@ pub struct Settling {
     /// Never give up early: wait for each object until it has settled, cannot settle at all, or times out
     #[arg(long)]
     pub no_fail_fast: bool,
+
+    /// Judge by these rules first: Flux's healthCheckExprs, or Argo CD's Lua health checks; repeatable
+    #[arg(long, value_name = "FILE|DIR")]
+    pub rules: Vec<PathBuf>,
+
+    /// Judge custom resources by the conventions alone, without the built-in rules for well-known operators
+    #[arg(long)]
+    pub no_catalogue: bool,
 
     /// Print what the new pods log
     #[arg(long)]

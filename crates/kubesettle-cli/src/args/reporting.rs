@@ -17,7 +17,7 @@ pub struct Reporting {
     #[arg(short, long, global = true)]
     pub quiet: bool,
 
-    /// Also print each change of a pod, and the evidence for each cause as it is found
+    /// Also print each change of a pod, and the evidence for each cause as it is found; for `status`, which rule decided and on which fields
     #[arg(short, long, global = true)]
     pub verbose: bool,
 

@@ -9,7 +9,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use kubesettle::internal::Task;
-use kubesettle::{ApplyOptions, Cascade, DeleteOptions, HelmEvent, Recording, Strictness, Targets, WaitOptions};
+use kubesettle::{
+    ApplyOptions, Cascade, DeleteOptions, HelmEvent, Recording, Strictness, Targets, WaitOptions, read_rules,
+};
 
 use crate::args::{
     Action, Apply, Args, CascadeMode, Conditions, Delete, DryRun, Format, HelmEventName, Limits, Look, Rollout,
@@ -161,6 +163,10 @@ fn wait_options(args: &Args, settling: &Settling, conditions: Option<&Conditions
     options.criteria.stable_for = settling.stable_for.unwrap_or_default();
     options.criteria.patience = settling.patience.unwrap_or(options.criteria.patience);
     (options.criteria.fail_fast, options.follows_logs) = (!settling.no_fail_fast, settling.logs);
+    if let Some(path) = args.reporting.overwrites(&settling.rules) {
+        return Err(Stop::usage(format!("{} is an input, and would be overwritten", path.display())));
+    }
+    (options.criteria.rules, options.criteria.uses_catalogue) = (read_rules(&settling.rules)?, !settling.no_catalogue);
     let conditions = conditions.into_iter().flat_map(|it| &it.sources).map(|source| source.parse());
     options.conditions =
         conditions.collect::<Result<_, _>>().map_err(|error| Stop::usage(format!("--for: {error}")))?;

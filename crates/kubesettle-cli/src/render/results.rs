@@ -20,7 +20,13 @@ impl Printer {
     /// Of Pods with one cause, the last has the finding for all.
     fn status(&self, report: &Report) {
         for group in failure::alike(report.objects.iter().collect()) {
-            group.iter().for_each(|object| terminal::result(&self.names.verdict(object)));
+            for object in &group {
+                terminal::result(&self.names.verdict(object));
+                for grounds in object.grounds.iter().filter(|_| self.lines.is_verbose) {
+                    terminal::result(&format!("  decided by {}", grounds.rule));
+                    grounds.fields.iter().for_each(|field| terminal::result(&format!("    {field}")));
+                }
+            }
             let findings = failure::merged(&group);
             let lines = findings.iter().flat_map(|finding| failure::block(finding, "  "));
             lines.for_each(|line| terminal::result(&line.render(usize::MAX, false)));

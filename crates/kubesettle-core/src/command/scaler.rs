@@ -210,7 +210,9 @@ impl Scaler {
         let reading = (!self.target.has_pods()).then(|| (self.scale.clone(), read_at));
         self.scaling = Scaling { wanted, next: None, reading, ..self.scaling };
         self.unanswered = Unanswered::default();
-        tracker.pin(self.id, self.target.read(object), None, now);
+        if let Some(object) = tracker.read(self.id, object) {
+            tracker.pin(self.id, object, None, now);
+        }
         tracker.expect_replicas(self.id, self.scaling.clone());
         Stage::Idle
     }

@@ -11,7 +11,7 @@ use crate::views::job::Job;
 use crate::views::pod::Pod;
 use crate::views::service::Service;
 use crate::views::workload::{Deployment, StatefulSet, Workload};
-use crate::views::{Vintage, items, load_balancer_address};
+use crate::views::{Vintage, load_balancer_address};
 
 /// What shows that no controller has looked at the newest spec, if anything does.
 pub fn neglect(cx: &Context<'_>) -> Option<String> {
@@ -19,12 +19,10 @@ pub fn neglect(cx: &Context<'_>) -> Option<String> {
     let status = object.status();
     let is_blank = status.as_object().is_none_or(|fields| fields.is_empty());
     if !cx.resource.is_built_in() {
-        let conditions = items(&status["conditions"]).iter().map(|it| Vintage::of(it).0);
-        let newest = Vintage(conditions.chain([Vintage::of(status).0]).max().flatten());
         return if is_blank {
             Some("it has no status".to_owned())
         } else {
-            staleness(newest, cx).map(|it| format!("its status is {it}"))
+            staleness(Vintage::newest_in(status), cx).map(|it| format!("its status is {it}"))
         };
     }
     if *cx.resource == JOBS {

@@ -17,6 +17,20 @@ pub struct SyntaxError {
     column: usize,
 }
 
+impl SyntaxError {
+    /// `column` characters come before the fault.
+    pub(crate) fn at(expression: &str, column: usize, message: impl Into<String>) -> Self {
+        // A tab or a line break would move the text away from its caret.
+        let expression = expression.replace(|it: char| it.is_whitespace() || it.is_control(), " ");
+        Self { message: message.into(), expression, column }
+    }
+
+    /// The same fault, in an expression that comes after this text.
+    pub(crate) fn after(self, start: &str) -> Self {
+        Self::at(&format!("{start}{}", self.expression), self.column + start.chars().count(), self.message)
+    }
+}
+
 impl fmt::Display for SyntaxError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}\n{}\n{}^", self.message, self.expression, " ".repeat(self.column))
@@ -125,9 +139,6 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn fault(&self, message: impl Into<String>) -> SyntaxError {
-        let column = self.source[..self.source.len() - self.rest.len()].chars().count();
-        // A tab or a line break would move the text away from its caret.
-        let expression = self.source.replace(|it: char| it.is_whitespace() || it.is_control(), " ");
-        SyntaxError { message: message.into(), expression, column }
+        SyntaxError::at(self.source, self.source[..self.source.len() - self.rest.len()].chars().count(), message)
     }
 }

@@ -42,6 +42,33 @@ pub struct Settings {
     pub patience: Nanos,
     pub fail_fast: bool,
     pub follows_logs: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
+    #[serde(default)]
+    pub no_catalogue: bool,
+}
+
+/// One of the user's.
+#[derive(Serialize, Deserialize)]
+pub struct Rule {
+    pub group: String,
+    pub kinds: Vec<String>,
+    pub origin: String,
+    pub body: RuleBody,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum RuleBody {
+    Cel {
+        suspended: Option<String>,
+        in_progress: Option<String>,
+        failed: Option<String>,
+        current: Option<String>,
+        awaits: Vec<String>,
+        message: Option<String>,
+    },
+    Lua(String),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -224,6 +251,7 @@ pub enum Reading {
     Met,
     Unmet(String),
     Misfit(String),
+    Overrun,
 }
 
 #[derive(Serialize, Deserialize)]

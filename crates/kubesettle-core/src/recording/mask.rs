@@ -3,8 +3,9 @@
 //! Each gets a numbered stand-in. What was equal stays equal, so a replay sees the same changes and reveals no value.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::Condition;
@@ -68,6 +69,14 @@ impl Mask {
 
     /// The value that it expects gets the stand-in that the field would.
     pub fn condition(&mut self, condition: &Condition, resource: &Resource) -> String {
+        match condition.is_cel() {
+            // Any part of it can be a value. What it said of each version of the Secret is recorded with that.
+            true if resource.is("", "Secret") => {
+                return format!("cel=data['{}']", stand_in(&mut self.stand_ins, &condition.to_string()));
+            }
+            true => return self.program(&condition.to_string()),
+            false => {}
+        }
         condition.with_expected(|path, expected| {
             let is_hidden = match &*resource.kind {
                 "Secret" => path.contains("data") && !path.contains("metadata") || path.contains("annotations"),
@@ -78,6 +87,17 @@ impl Mask {
             };
             if is_hidden { stand_in(&mut self.stand_ins, expected) } else { self.text(expected) }
         })
+    }
+
+    /// Only the quoted texts of some CEL or Lua change, so that it still compiles.
+    pub fn program(&mut self, source: &str) -> String {
+        static QUOTED: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#).ok());
+        let masked = |found: &Captures<'_>| {
+            let (quote, text) = (&found[0][..1], &found[0][1..found[0].len() - 1]);
+            format!("{quote}{}{quote}", self.text(text))
+        };
+        QUOTED.as_ref().map(|quoted| quoted.replace_all(source, masked).into_owned()).unwrap_or_default()
     }
 
     /// It may be an environment value.

@@ -23,12 +23,13 @@ use crate::command::task::Task;
 use crate::condition::Reading;
 use crate::jsonpath::Dialect;
 use crate::ordering::{Phase, Place, Wave};
+use crate::rulebook::{Body, Expressions, RuleSource, WrittenRule};
 use crate::time::Moment;
 use crate::tracker::goal::Goal;
 use crate::tracker::interest::Interest;
 use crate::tracker::selection::{Scope, Subjects};
 use crate::tracker::spec::TargetSpec;
-use crate::{Cascade, Condition, Criteria, Location, Strictness, SwapStrategy, WarningName};
+use crate::{Cascade, Condition, Criteria, Location, Rules, Strictness, SwapStrategy, WarningName};
 
 /// A fault in a recording.
 #[derive(Debug)]
@@ -107,6 +108,9 @@ fn header(line: &str) -> Result<Recording, String> {
         any_revision: settings.any_revision,
         patience: Duration::from_nanos(settings.patience),
         fail_fast: settings.fail_fast,
+        rules: Rules::new(all(settings.rules, rule)?),
+        uses_catalogue: !settings.no_catalogue,
+        judges_saved_objects: false,
     };
     let (deadline, follows_logs) = (Moment(Duration::from_nanos(settings.timeout)), settings.follows_logs);
     let settings = Settings { criteria, deadline, follows_logs };
@@ -251,6 +255,17 @@ fn goal(goal: format::Goal) -> Result<Goal, String> {
     })
 }
 
+fn rule(format::Rule { group, kinds, origin, body }: format::Rule) -> Result<WrittenRule, String> {
+    let body = match body {
+        format::RuleBody::Lua(script) => Body::Lua(script),
+        format::RuleBody::Cel { suspended, in_progress, failed, current, awaits, message } => {
+            Body::Expressions(Expressions { suspended, in_progress, failed, current, awaits, message })
+        }
+    };
+    let source = RuleSource { group, kinds, origin: origin.clone(), body };
+    source.compile().map_err(|error| format!("the rule from {origin} cannot be used: {}", error.message))
+}
+
 fn condition(condition: &format::Condition) -> Result<Condition, String> {
     let dialect = if condition.rfc9535 { Dialect::Rfc9535 } else { Dialect::ClientGo };
     Condition::read(&condition.source, dialect).map_err(|error| error.to_string())
@@ -272,6 +287,7 @@ pub(super) fn object(recorded: &format::Object, interest: &Interest) -> Object {
         Some((
             condition(probe).ok()?,
             match reading {
+                format::Reading::Overrun => Reading::Overrun,
                 format::Reading::Met => Reading::Met(None),
                 format::Reading::Unmet(reason) => Reading::Unmet(reason.clone()),
                 format::Reading::Misfit(reason) => Reading::Misfit(reason.clone()),

@@ -93,6 +93,8 @@ impl Recorder {
                 patience: nanos(criteria.patience),
                 fail_fast: criteria.fail_fast,
                 follows_logs: *follows_logs,
+                rules: criteria.rules.sources().map(|source| tasks::rule(source, &mut recorder.mask)).collect(),
+                no_catalogue: !criteria.uses_catalogue,
             },
             task: describe(task, &mut recorder.mask),
         };
@@ -205,6 +207,7 @@ impl Recorder {
         let reading = |(condition, reading): &(Condition, Reading)| {
             let reading = match reading {
                 Reading::Met(_) => format::Reading::Met,
+                Reading::Overrun => format::Reading::Overrun,
                 Reading::Unmet(reason) => format::Reading::Unmet(self.mask.text(reason)),
                 Reading::Misfit(reason) => format::Reading::Misfit(self.mask.text(reason)),
             };

@@ -9,6 +9,7 @@ use crate::command::delete::DeleteSettings;
 use crate::command::plan::{Keeping, Step};
 use crate::command::scale::ScaleOrder;
 use crate::command::task::Task;
+use crate::rulebook::{Body, RuleSource};
 use crate::tracker::goal::Goal;
 use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
@@ -134,4 +135,17 @@ fn goal(goal: &Goal, resource: &Resource, mask: &mut Mask) -> format::Goal {
 
 pub fn condition(condition: &Condition, resource: &Resource, mask: &mut Mask) -> format::Condition {
     format::Condition { source: mask.condition(condition, resource), rfc9535: condition.is_rfc9535() }
+}
+
+pub fn rule(RuleSource { group, kinds, origin, body }: &RuleSource, mask: &mut Mask) -> format::Rule {
+    let body = match body {
+        Body::Lua(script) => format::RuleBody::Lua(mask.program(script)),
+        Body::Expressions(it) => {
+            let [suspended, in_progress, failed, current, message] =
+                [&it.suspended, &it.in_progress, &it.failed, &it.current, &it.message]
+                    .map(|it| Some(mask.program(it.as_ref()?)));
+            format::RuleBody::Cel { suspended, in_progress, failed, current, awaits: it.awaits.clone(), message }
+        }
+    };
+    format::Rule { group: group.clone(), kinds: kinds.clone(), origin: origin.clone(), body }
 }

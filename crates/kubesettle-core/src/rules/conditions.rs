@@ -4,8 +4,9 @@ use super::freshness::unless_stale;
 use super::{Context, Rule, Verdict, pod};
 use crate::api::resource::{JOBS, PODS};
 use crate::condition::Reading;
+use crate::program::Fault;
 use crate::views::pod::Pod;
-use crate::{Basis, Condition, State, views};
+use crate::{Basis, Condition, Grounds, State, views};
 
 pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
     // The kubelet takes note of a new image before it stops the old container, whose conditions these still are.
@@ -17,6 +18,7 @@ pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
         match cx.object().test(condition) {
             Reading::Met(None) => met,
             Reading::Met(Some(vintage)) => unless_stale(met, vintage, cx),
+            Reading::Overrun => Verdict::overrun(format!("the expression gave no answer: {}", Fault::Overrun)),
             Reading::Misfit(reason) => Verdict::failed(reason),
             Reading::Unmet(reason) if condition.reads_status() && has_failed_for_good(cx) => {
                 Verdict::failed(format!("{reason}, and that is final: {}", (Rule::of(cx.resource).judge)(cx).message))
@@ -34,7 +36,9 @@ pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
         }
         None => Verdict { wake: unmet.iter().filter_map(|it| it.wake).min(), ..Verdict::progressing(joined(&unmet)) },
     };
-    Verdict { basis: Basis::UserCondition, ..verdict }
+    let is_secret = cx.resource.is("", "Secret");
+    let fields = conditions.iter().filter(|_| !is_secret).flat_map(|condition| condition.fields(cx.object().json()));
+    verdict.resting_on(Basis::UserCondition, Grounds::new("the conditions that were given", fields))
 }
 
 /// Success is not taken as final: scripts wait for `complete` and `failed` side by side, and go by the first to end.

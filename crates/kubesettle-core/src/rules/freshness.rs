@@ -48,6 +48,21 @@ pub fn unless_stale(pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdic
     }
 }
 
+/// A failure that may be about the spec before says nothing of the spec that was written to mend it.
+pub fn failed_unless_old(message: &str, vintage: Vintage, cx: &Context<'_>) -> Verdict {
+    let (now, pinned) = (cx.object().status(), cx.pin.object.status());
+    // Beside a condition that has stood still, the rest of the status can move.
+    let has_stood_still =
+        cx.pin.changed_the_spec() && !now["conditions"].is_null() && now["conditions"] == pinned["conditions"];
+    match staleness(vintage, cx) {
+        Some(staleness) => Verdict::progressing(format!("{message}, but only {staleness}")),
+        None if vintage.0.is_none() && (has_stood_still || predates_the_spec(cx)) => {
+            Verdict::progressing(format!("{message}, which may be about its spec before"))
+        }
+        None => Verdict::failed(message),
+    }
+}
+
 /// For a pass whose evidence our write has made void, unless the status has changed since.
 pub fn unless_unchanged(pass: Verdict, cx: &Context<'_>) -> Verdict {
     if pass.settled && cx.object().status() == cx.pin.object.status() { undated(pass, cx) } else { pass }

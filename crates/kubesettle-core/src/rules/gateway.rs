@@ -39,7 +39,8 @@ fn worst(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
 
 fn gateway(cx: &Context<'_>) -> Verdict {
     let status = cx.object().status();
-    if let Some(refused) = Condition::find_false(status, "Accepted") {
+    if let Some(refused) = ["Accepted", "ResolvedRefs"].into_iter().find_map(|name| Condition::find_false(status, name))
+    {
         return Verdict::progressing(refused.describe());
     }
     let verdict = all_true(status, &["Programmed"], cx);
@@ -73,7 +74,12 @@ fn by_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict
     };
     let (current, earlier): (Vec<_>, Vec<_>) = route.answers(parent).partition(is_current);
     let answers = if current.is_empty() { earlier } else { current };
-    worst(answers.into_iter().map(|answer| all_true(answer, &["Accepted", "ResolvedRefs"], cx)))
+    // Only some controllers say whether a route has reached their proxies.
+    let judge = |answer| match Condition::find(answer, "Programmed") {
+        Some(_) => all_true(answer, &["Accepted", "ResolvedRefs", "Programmed"], cx),
+        None => all_true(answer, &["Accepted", "ResolvedRefs"], cx),
+    };
+    worst(answers.into_iter().map(judge))
 }
 
 #[cfg(test)]
@@ -112,6 +118,10 @@ mod tests {
                 "progressing: condition Accepted is False: Why",
             ),
             (
+                with(json!([at(2, "Programmed"), false_condition("ResolvedRefs", "Why")])),
+                "progressing: condition ResolvedRefs is False: Why",
+            ),
+            (
                 with(json!([at(2, "Programmed")])).set("/status/listeners", listeners),
                 "ready: condition Programmed is True [unserved]",
             ),
@@ -142,6 +152,13 @@ mod tests {
             (
                 vec![answer("b", 1)],
                 "progressing: Gateway b: condition Accepted is True, but only for generation 1, and the object is at 2",
+            ),
+            (
+                vec![answer("b", 2).set(
+                    "/conditions",
+                    json!([at(2, "Accepted"), at(2, "ResolvedRefs"), false_condition("Programmed", "Why")]),
+                )],
+                "progressing: Gateway b: condition Programmed is False: Why",
             ),
             (
                 vec![unresolved(answer("b", 2))],

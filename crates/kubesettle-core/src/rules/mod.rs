@@ -28,8 +28,9 @@ mod webhook;
 
 pub use conditions::judge_conditions;
 pub use context::{Backend, Context, History, Link, Reliance};
+pub use convention::{asks_for_a_pause, judge as by_conventions};
 pub use deployment::judge_rollout_status;
-pub use freshness::staleness;
+pub use freshness::{failed_unless_old, staleness, unless_stale};
 pub use images::awaited_image;
 pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
@@ -42,6 +43,7 @@ use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
 use crate::tracker::interest::Filter;
 use crate::views::routing::GATEWAY_GROUP;
+use crate::{Field, Grounds};
 
 /// Objects that a rule reads, in the target's namespace if their kind has one. A rule names each resource at most once.
 pub type Related = Vec<(Resource, Filter)>;
@@ -53,6 +55,8 @@ type Roster = for<'a> fn(&Context<'a>) -> Option<Pods<'a>>;
 pub struct Rule {
     /// Called once the object is the pinned one, is not being deleted, and its related objects are in view.
     pub judge: fn(&Context<'_>) -> Verdict,
+    /// The main fields of the object itself that `judge` reads, for `status -v`.
+    pub reads: &'static [&'static str],
     /// What `judge` reads beside the object, given its resource, the live object and the pinned one.
     pub related: fn(&Resource, &Object, &Object) -> Related,
     /// How much of the object itself `judge` reads.
@@ -78,6 +82,7 @@ impl Rule {
     const fn new(judge: fn(&Context<'_>) -> Verdict) -> Self {
         Self {
             judge,
+            reads: &["status.observedGeneration", "status.phase", "status.conditions"],
             related: |_, _, _| Vec::new(),
             detail: Detail::Full,
             needs_content: |_| false,
@@ -91,11 +96,33 @@ impl Rule {
     }
 
     pub fn of(resource: &Resource) -> &'static Self {
-        match RULES.iter().find(|(group, kind, _)| resource.is(group, kind)) {
-            Some((.., rule)) => rule,
-            None if resource.is_built_in() => &simple::EXISTENCE,
-            None => &convention::RULE,
+        Self::built_in(resource).unwrap_or(&convention::RULE)
+    }
+
+    /// The verdict of `judge`, with its grounds.
+    pub fn decide(&self, cx: &Context<'_>) -> Verdict {
+        let verdict = (self.judge)(cx);
+        if verdict.grounds.is_some() {
+            return verdict;
         }
+        let (basis, fields) =
+            (verdict.basis, self.reads.iter().flat_map(|path| Field::all_at(cx.object().json(), path)));
+        let mut rule = format!("the built-in rule for {}", cx.resource.kind);
+        let related: Vec<_> = cx.related.iter().map(|(interest, _)| &*interest.resource.plural).collect();
+        if !related.is_empty() {
+            rule += &format!(", which also reads {}", related.join(", "));
+        }
+        verdict.resting_on(basis, Grounds::new(rule, fields))
+    }
+
+    /// Whether it is a custom resource that has no rule here.
+    pub fn is_by_convention(resource: &Resource) -> bool {
+        Self::built_in(resource).is_none()
+    }
+
+    fn built_in(resource: &Resource) -> Option<&'static Self> {
+        let own = RULES.iter().find(|(group, kind, _)| resource.is(group, kind)).map(|(.., rule)| *rule);
+        own.or_else(|| resource.is_built_in().then_some(&simple::EXISTENCE))
     }
 }
 

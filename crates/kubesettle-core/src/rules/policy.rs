@@ -17,7 +17,7 @@ pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut His
     let refused = || verdict.warnings.iter().filter(|warning| strictness.refuses(warning.name));
     if let Some(warning) = refused().find(|warning| !warning.name.waiting_can_help()) {
         let message = format!("{} (strict about {})", warning.message, warning.name);
-        return Verdict { basis: verdict.basis, ..Verdict::failed(message) };
+        return Verdict::failed(message).in_place_of(&verdict);
     }
     if let (Some(warning), Some(since)) = (undrained, history.draining_since)
         && now < since + DRAIN_LIMIT
@@ -27,7 +27,8 @@ pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut His
     }
     if let Some(warning) = refused().next() {
         let state = if verdict.state == State::Ready { State::Progressing } else { verdict.state };
-        return Verdict::unsettled(state, format!("{} (strict about {})", warning.message, warning.name));
+        return Verdict::unsettled(state, format!("{} (strict about {})", warning.message, warning.name))
+            .in_place_of(&verdict);
     }
     verdict
 }

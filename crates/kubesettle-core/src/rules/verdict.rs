@@ -1,14 +1,18 @@
 //! A rule's answer.
 
+use std::sync::Arc;
+
 use super::Census;
 use crate::time::Moment;
-use crate::{Basis, State, Warning, WarningName};
+use crate::{Basis, Grounds, State, Warning, WarningName};
 
 #[derive(Clone, Debug)]
 pub struct Verdict {
     pub settled: bool,
     pub state: State,
     pub basis: Basis,
+    /// `None` for a built-in rule.
+    pub grounds: Option<Arc<Grounds>>,
     pub message: String,
     pub warnings: Vec<Warning>,
     /// When time alone can change the answer.
@@ -19,6 +23,8 @@ pub struct Verdict {
     pub serves_nothing: bool,
     /// Whether it lacks only a grace period, which begins once the command's workloads have settled.
     pub awaits_workloads: bool,
+    /// Whether it failed because a user's expression or script ran past its limits.
+    pub has_overrun: bool,
     /// For a workload that is being scaled, once its controller has seen the replicas that we have set.
     pub census: Option<Box<Census>>,
 }
@@ -29,12 +35,14 @@ impl Verdict {
             settled: false,
             state,
             basis: Basis::BuiltIn,
+            grounds: None,
             message: message.into(),
             warnings: Vec::new(),
             wake: None,
             has_working_pod: false,
             serves_nothing: false,
             awaits_workloads: false,
+            has_overrun: false,
             census: None,
         }
     }
@@ -51,6 +59,10 @@ impl Verdict {
         Self::unsettled(State::Failed, message)
     }
 
+    pub fn overrun(message: impl Into<String>) -> Self {
+        Self { has_overrun: true, ..Self::failed(message) }
+    }
+
     /// A pass that rests on no evidence.
     pub fn unjudged(message: impl Into<String>) -> Self {
         Self { state: State::Unknown, basis: Basis::Assumed, ..Self::ready(message) }
@@ -59,6 +71,15 @@ impl Verdict {
     /// A pass because an annotation asks that there be no wait.
     pub fn skipped(message: impl Into<String>) -> Self {
         Self::unjudged(message).warn(WarningName::SkippedWait, "an annotation says not to wait for it")
+    }
+
+    pub fn resting_on(self, basis: Basis, grounds: Grounds) -> Self {
+        Self { basis, grounds: Some(Arc::new(grounds)), ..self }
+    }
+
+    /// This verdict, as what became of the other.
+    pub fn in_place_of(self, other: &Self) -> Self {
+        Self { basis: other.basis, grounds: other.grounds.clone(), ..self }
     }
 
     pub fn until(self, wake: Moment) -> Self {

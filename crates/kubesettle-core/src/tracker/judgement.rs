@@ -10,7 +10,7 @@ use crate::annotations::Directives;
 use crate::api::object::{Detail, Object};
 use crate::rules::{Backend, Context, Verdict, apply_policy, judge_conditions, judge_rollout_status};
 use crate::time::Now;
-use crate::{Criteria, State, WarningName};
+use crate::{Basis, Condition, Criteria, State, WarningName};
 
 /// All that a judgement may draw on beside the target.
 pub struct Sight<'a> {
@@ -23,17 +23,25 @@ pub struct Sight<'a> {
 
 impl Target {
     /// Returns whether a user would see a change. A failure is final.
-    pub fn judge(&mut self, sight: &Sight<'_>) -> bool {
+    pub fn judge(&mut self, sight: &Sight<'_>, has_overrun: &mut bool) -> bool {
         if self.has_failed() {
             return false;
         }
-        let verdict = match self.look(sight) {
+        let runs_users_code = self.spec.conditions().iter().any(Condition::is_cel)
+            || self.spec.written_rules.iter().any(|it| it.is_the_users());
+        // Using up the limits again for each of many objects would hold the command past its deadline.
+        let outlook = match *has_overrun && runs_users_code && self.pin.is_some() && !self.is_settled() {
+            true => Ok(Verdict::failed("it was not judged, since a rule ran past its limits on another object")),
+            false => self.look(sight),
+        };
+        let verdict = match outlook {
             Ok(verdict) => verdict,
             Err(blind) => {
                 self.blind = Some(blind);
                 return false;
             }
         };
+        *has_overrun |= verdict.has_overrun;
         // The old pods that it lists are its workloads', so the time already spent on them counts.
         let spent_by_backends = sight.backends.iter().filter_map(|backend| backend.draining_since);
         self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
@@ -78,16 +86,18 @@ impl Target {
             return Ok(verdict);
         }
         let (related, unreadable) = streams.stores(&self.related)?;
-        refusals.extend(unreadable);
         // To `rollout status` a manifest only gives names, so it cannot excuse a pause.
         let manifest = self.spec.manifest.as_deref().filter(|_| !matches!(self.spec.goal, Goal::RolledOut { .. }));
         let (resource, history) = (&self.spec.resource, self.history);
         let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
         let verdict = match (&self.spec.goal, self.spec.conditions()) {
-            (Goal::RolledOut { revision }, _) => judge_rollout_status((self.rule.judge)(&cx), *revision, &cx),
-            (_, []) => (self.rule.judge)(&cx),
+            (Goal::RolledOut { revision }, _) => judge_rollout_status(self.rule.decide(&cx), *revision, &cx),
+            (_, []) => {
+                self.spec.written_rules.iter().find_map(|it| it.judge(&cx)).unwrap_or_else(|| self.rule.decide(&cx))
+            }
             (_, conditions) => judge_conditions(conditions, &cx),
         };
+        refusals.extend(unreadable.into_iter().filter(|_| verdict.basis != Basis::UserRule));
         let verdict = match &self.scaling {
             Some(scaling) => scaling.judge(verdict, self.rule, &cx),
             None => verdict,

@@ -22,6 +22,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use self::confirmation::Confirmation;
 pub use self::confirmation::Round;
 use self::ending::Stability;
@@ -101,6 +103,8 @@ pub struct Tracker {
     stability: Stability,
     /// Set once waiting longer cannot help.
     dead_end: Option<Outcome>,
+    /// Whether a user's expression or script has run past its limits, so that the command has failed.
+    has_overrun: bool,
     effects: Vec<Effect>,
 }
 
@@ -114,12 +118,13 @@ impl Tracker {
     }
 
     pub fn add(&mut self, spec: TargetSpec, origin: Origin, is_aside: bool) -> TargetId {
-        let own = spec.interest();
-        self.insert(spec, own, origin, is_aside)
+        self.insert(spec, None, origin, is_aside)
     }
 
-    fn insert(&mut self, spec: TargetSpec, own: Interest, origin: Origin, is_aside: bool) -> TargetId {
-        let id = TargetId(self.tick.next());
+    /// `selection` is the interest that delivers it, unless that is one in its name.
+    fn insert(&mut self, spec: TargetSpec, selection: Option<Interest>, origin: Origin, is_aside: bool) -> TargetId {
+        let (id, spec) = (TargetId(self.tick.next()), spec.judged_by(&self.criteria));
+        let own = selection.unwrap_or_else(|| spec.interest());
         let mut target = Target::new(id, spec, own, origin);
         target.is_aside = is_aside;
         self.streams.want(&target.own);
@@ -192,6 +197,11 @@ impl Tracker {
         self.confirmation.restart(at);
         self.unsettled.insert(id);
         self.dirty.insert(id);
+    }
+
+    /// Takes in the target's object from a reply, keeping as much of it as its rules need.
+    pub fn read(&self, id: TargetId, json: Value) -> Option<Arc<Object>> {
+        Some(self.targets.get(&id)?.spec.interest().read(json))
     }
 
     /// Lists and watches these resources afresh.
@@ -335,7 +345,8 @@ impl Tracker {
             self.wakes.remove(&wake);
         }
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
-        let has_changed = target.judge(&Sight { streams, backends: &backends, criteria, is_one_look, now });
+        let sight = Sight { streams, backends: &backends, criteria, is_one_look, now };
+        let has_changed = target.judge(&sight, &mut self.has_overrun);
         self.wakes.extend(wake(target));
         self.take_verdict(id, has_changed);
     }

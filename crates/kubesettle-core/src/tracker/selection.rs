@@ -12,7 +12,6 @@ use super::{TargetId, Tracker};
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
 use crate::api::resource::Resource;
-use crate::rules::Rule;
 use crate::time::Now;
 use crate::{Outcome, Update};
 
@@ -86,7 +85,9 @@ impl Tracker {
             }
             Subjects::Selected(resources, scope, goal) => {
                 let interest = |resource: Resource| {
-                    let (filter, detail) = (Filter::Labels(scope.labels.clone()), Rule::of(&resource).detail);
+                    let any_member = TargetSpec { goal: goal.clone(), ..TargetSpec::named(resource.clone(), "", "") };
+                    let (filter, detail) =
+                        (Filter::Labels(scope.labels.clone()), any_member.judged_by(&self.criteria).interest().detail);
                     let interest = Interest::new(resource, scope.namespace.as_deref(), filter, detail);
                     Interest { fields: scope.fields.clone(), ..interest.testing(goal.conditions()) }
                 };
@@ -144,7 +145,7 @@ impl Tracker {
             let id = former.remove(&key).unwrap_or_else(|| {
                 let interest = self.selection.interests[kind].clone();
                 let spec = self.selection.spec_of(&interest.resource, &object);
-                self.insert(spec, interest, Origin::Selected, false)
+                self.insert(spec, Some(interest), Origin::Selected, false)
             });
             self.selection.members.insert(key, id);
         }

@@ -10,9 +10,10 @@ use super::interest::{Filter, Interest};
 use crate::annotations::Directives;
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{DEFINITIONS, JOBS, NAMESPACES, PODS, Resource};
+use crate::rulebook::WrittenRule;
 use crate::rules::{Rule, Verdict};
 use crate::views::pod::Pod;
-use crate::{Condition, Location, ObjectRef, ObjectReport};
+use crate::{Condition, Criteria, Location, ObjectRef, ObjectReport};
 
 /// An object to wait for.
 #[derive(Clone, Debug)]
@@ -32,6 +33,8 @@ pub struct TargetSpec {
     /// Objects of a higher tier are deleted first. Among those of one tier the kind decides.
     pub tier: usize,
     pub(crate) manifest: Option<Arc<Object>>,
+    /// Those that come before its kind's rule. The tracker finds them.
+    pub(crate) written_rules: Vec<Arc<WrittenRule>>,
     /// Where it is in the input.
     pub location: Option<Location>,
 }
@@ -40,8 +43,19 @@ impl TargetSpec {
     /// The object of that name. The namespace is ignored for a kind that has none.
     pub fn named(resource: Resource, namespace: &str, name: &str) -> Self {
         let namespace = resource.namespaced.then(|| namespace.to_owned());
-        let (goal, directives, limit, tier, manifest, location) = Default::default();
-        Self { resource, namespace, name: name.to_owned(), goal, directives, limit, tier, manifest, location }
+        let (goal, directives, limit, tier, manifest, written_rules, location) = Default::default();
+        Self {
+            resource,
+            namespace,
+            name: name.to_owned(),
+            goal,
+            directives,
+            limit,
+            tier,
+            manifest,
+            written_rules,
+            location,
+        }
     }
 
     /// Adds the manifest that it comes from.
@@ -86,8 +100,13 @@ impl TargetSpec {
         if matches!(self.goal, Goal::Settled) { &self.directives.conditions } else { self.goal.conditions() }
     }
 
-    pub(crate) fn read(&self, json: Value) -> Arc<Object> {
-        self.interest().read(json)
+    /// With the rules that these criteria have for it.
+    pub(super) fn judged_by(self, criteria: &Criteria) -> Self {
+        let is_open = matches!(self.goal, Goal::Settled);
+        Self {
+            written_rules: if is_open { WrittenRule::all_for(&self.resource, criteria) } else { Vec::new() },
+            ..self
+        }
     }
 
     pub(crate) fn interest(&self) -> Interest {
@@ -97,14 +116,14 @@ impl TargetSpec {
     /// The interest in the object itself, given what is known of it.
     pub(crate) fn interest_given(&self, known: Option<&Object>) -> Interest {
         let rule = Rule::of(&self.resource);
-        let detail =
-            if !self.goal.is_gone() && known.is_some_and(rule.needs_content) { Detail::Full } else { rule.detail };
+        let needs_content = !self.written_rules.is_empty() || known.is_some_and(rule.needs_content);
+        let detail = if needs_content && !self.goal.is_gone() { Detail::Full } else { rule.detail };
         let name = Filter::Name(self.name.clone());
         Interest::new(self.resource.clone(), self.namespace.as_deref(), name, detail).testing(self.conditions())
     }
 
     pub(crate) fn report(&self, verdict: Verdict) -> ObjectReport {
-        let Verdict { settled, state, basis, message, warnings, .. } = verdict;
+        let Verdict { settled, state, basis, grounds, message, warnings, .. } = verdict;
         let (object, location) = (self.reference(), self.location.clone());
         let (change, findings, settled_after, last_seen) = Default::default();
         ObjectReport {
@@ -114,6 +133,7 @@ impl TargetSpec {
             settled,
             state,
             basis,
+            grounds: grounds.map(Arc::unwrap_or_clone),
             message,
             warnings,
             findings,

@@ -16,7 +16,7 @@ use super::streams::{Blind, Streams};
 use super::{TargetId, Tick, removal};
 use crate::annotations::{Directives, Skips, is_hook};
 use crate::api::object::{Detail, Object, Uid};
-use crate::api::resource::Resource;
+use crate::api::resource::{DEFINITIONS, Resource};
 use crate::rules::{Backend, History, Reliance, Rule, Scaling, Verdict, awaited_image};
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, State};
@@ -242,7 +242,10 @@ impl Target {
             return Vec::new();
         };
         let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);
+        // A rule that is written for the kind needs no hint from its CRD.
+        let is_decided = self.spec.written_rules.iter().any(|rule| rule.always_decides());
         let related = (self.rule.related)(&self.spec.resource, object, pinned).into_iter();
+        let related = related.filter(|(resource, _)| !is_decided || *resource != DEFINITIONS);
         let related = related.chain(self.scaling.iter().filter_map(Scaling::related));
         let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));
         // A faulty manifest must not make us list a whole namespace.

@@ -46,9 +46,16 @@ impl<'a> Extension<'a> {
     }
 }
 
-/// The paths of the status that `kubectl get` shows for this version of a CRD's objects.
-pub fn status_columns<'a>(definition: &'a Object, version: &str) -> impl Iterator<Item = &'a str> {
+/// What `kubectl get` shows of a custom resource.
+pub struct Column<'a> {
+    pub heading: &'a str,
+    pub path: &'a str,
+}
+
+/// Those on the status, for this version of a CRD's objects.
+pub fn status_columns<'a>(definition: &'a Object, version: &str) -> impl Iterator<Item = Column<'a>> {
     let version = items(&definition.spec()["versions"]).iter().find(|it| it["name"] == version).unwrap_or(&Value::Null);
-    let paths = items(&version["additionalPrinterColumns"]).iter().map(|column| text(&column["jsonPath"]));
-    paths.filter(|path| path.starts_with(".status"))
+    let columns = items(&version["additionalPrinterColumns"]).iter();
+    let columns = columns.map(|column| Column { heading: text(&column["name"]), path: text(&column["jsonPath"]) });
+    columns.filter(|column| column.path.starts_with(".status"))
 }

@@ -16,6 +16,8 @@ pub mod service;
 pub mod storage;
 pub mod workload;
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -45,6 +47,20 @@ fn explanation(json: &Value) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
 }
 
+/// What a status says in words beside its phase.
+pub fn remark(status: &Value) -> Option<String> {
+    let others = ["errorMessage", "failureMessage", "phaseReason", "description", "error"].map(|it| text(&status[it]));
+    let own = explanation(status);
+    [&*own].into_iter().chain(others).map(str::trim).find(|it| !it.is_empty()).map(str::to_owned)
+}
+
+/// Cuts a value that is quoted in a message.
+pub fn shortened(value: &str) -> String {
+    const LONGEST: usize = 80;
+    let start: String = value.chars().take(LONGEST).collect();
+    if start.len() < value.len() { start + "…" } else { start }
+}
+
 /// The generation that a status, or a condition in it, describes. `None` if it does not say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vintage(pub Option<i64>);
@@ -54,6 +70,11 @@ impl Vintage {
     pub fn of(status: &Value) -> Self {
         let observed = &status["observedGeneration"];
         Self(observed.as_i64().or_else(|| text(observed).parse().ok()))
+    }
+
+    /// The latest that the status or any of its conditions names.
+    pub fn newest_in(status: &Value) -> Self {
+        Self(items(&status["conditions"]).iter().chain([status]).filter_map(|it| Self::of(it).0).max())
     }
 
     /// A condition's own generation counts before that of the status around it.
@@ -69,6 +90,20 @@ pub struct Condition<'a>(pub &'a Value);
 impl<'a> Condition<'a> {
     pub fn find(status: &'a Value, name: &str) -> Option<Self> {
         items(&status["conditions"]).iter().find(|condition| condition["type"] == name).map(Self)
+    }
+
+    /// One of each type. Some operators keep the earlier ones as a history, in either order.
+    pub fn latest(status: &'a Value) -> Vec<Self> {
+        let mut latest: BTreeMap<&str, (usize, Self)> = BTreeMap::new();
+        for (place, condition) in items(&status["conditions"]).iter().map(Self).enumerate() {
+            let (_, kept) = latest.entry(condition.name()).or_insert((place, condition));
+            if kept.changed_at() <= condition.changed_at() {
+                *kept = condition;
+            }
+        }
+        let mut latest: Vec<_> = latest.into_values().collect();
+        latest.sort_by_key(|(place, _)| *place);
+        latest.into_iter().map(|(_, condition)| condition).collect()
     }
 
     pub fn find_true(status: &'a Value, name: &str) -> Option<Self> {
@@ -88,7 +123,7 @@ impl<'a> Condition<'a> {
     }
 
     pub fn is_false(self) -> bool {
-        self.0["status"] == "False"
+        self.0["status"] == false || text(&self.0["status"]).eq_ignore_ascii_case("false")
     }
 
     pub fn reason(self) -> &'a str {
@@ -109,8 +144,12 @@ impl<'a> Condition<'a> {
 
     /// Such as "condition Ready is False: Denied: no key fits".
     pub fn describe(self) -> String {
-        let state = format!("condition {} is {}", self.name(), as_text(&self.0["status"]));
-        with_reason(state, &self.explanation())
+        with_reason(self.state(), &self.explanation())
+    }
+
+    /// Such as "condition Ready is False".
+    pub fn state(self) -> String {
+        format!("condition {} is {}", self.name(), as_text(&self.0["status"]))
     }
 }
 

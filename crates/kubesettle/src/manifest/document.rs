@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
-use super::node::{Content, Fault, Node};
+use super::node::{Content, Node};
 use super::{Parameters, documents, unreadable};
 use crate::{InputError, Location};
 
@@ -20,20 +20,54 @@ pub struct Document {
 impl Document {
     /// `what` says what the file should hold.
     pub fn read(path: &Path, what: &str) -> Result<Self, InputError> {
-        let file = path.display().to_string();
-        let fault = |fault: Fault| InputError::at(Location::new(&file, fault.line), fault.message);
-        let all = documents(&fs::read(path).map_err(|error| unreadable(path, &error))?).map_err(fault)?;
-        let mut all = all.into_iter().filter(|document| !document.is_null());
+        let mut all = Self::read_all(path)?.into_iter();
         match (all.next(), all.next()) {
-            (Some(node @ Node { content: Content::Map(_), .. }), None) => Ok(Self { file, node }),
-            (Some(_), Some(second)) => {
-                Err(fault(Fault::new(second.line, format!("{what} is one document, and this is a second"))))
+            (Some(only @ Self { node: Node { content: Content::Map(_), .. }, .. }), None) => Ok(only),
+            (Some(_), Some(second)) => Err(second.fault(format!("{what} is one document, and this is a second"))),
+            (Some(other), None) => Err(other.fault(format!("expected {what}, but this is {}", other.describe()))),
+            (None, _) => {
+                let start = Location::new(path.display().to_string(), 1);
+                Err(InputError::at(start, format!("expected {what}, but the file is empty")))
             }
-            (Some(other), None) => {
-                Err(fault(Fault::new(other.line, format!("expected {what}, but this is {}", other.describe()))))
-            }
-            (None, _) => Err(fault(Fault::new(1, format!("expected {what}, but the file is empty")))),
         }
+    }
+
+    /// Each document of a file that is not empty.
+    pub fn read_all(path: &Path) -> Result<Vec<Self>, InputError> {
+        Self::parse_all(&path.display().to_string(), &fs::read(path).map_err(|error| unreadable(path, &error))?, 1)
+    }
+
+    fn parse_all(file: &str, content: &[u8], first_line: usize) -> Result<Vec<Self>, InputError> {
+        let padded = ["\n".repeat(first_line.saturating_sub(1)).as_bytes(), content].concat();
+        let all = documents(&padded).map_err(|fault| InputError::at(Location::new(file, fault.line), fault.message))?;
+        Ok(all.into_iter().filter(|node| !node.is_null()).map(|node| Self { file: file.to_owned(), node }).collect())
+    }
+
+    /// The YAML that this text holds. Its lines are the file's if the text is written as a `|` block.
+    pub fn embedded(&self) -> Result<Vec<Self>, InputError> {
+        let text =
+            self.as_text().ok_or_else(|| self.fault(format!("expected text, but this is {}", self.describe())))?;
+        Self::parse_all(&self.file, text.as_bytes(), self.node.line)
+    }
+
+    pub fn describe(&self) -> &'static str {
+        self.node.describe()
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        self.node.text()
+    }
+
+    pub fn as_list(&self) -> Option<Vec<Self>> {
+        let Content::List(items) = &self.node.content else { return None };
+        Some(items.iter().map(|node| Self { file: self.file.clone(), node: node.clone() }).collect())
+    }
+
+    pub fn as_map(&self) -> Option<Vec<(&str, Self)>> {
+        let Content::Map(fields) = &self.node.content else { return None };
+        Some(
+            fields.iter().map(|(name, node)| (&**name, Self { file: self.file.clone(), node: node.clone() })).collect(),
+        )
     }
 
     pub fn location(&self) -> Location {
@@ -55,8 +89,7 @@ impl Document {
 
     /// The items of the list in this field. There are none if it is anything else.
     pub fn items(&self, name: &str) -> Vec<Self> {
-        let Some(Content::List(items)) = self.node.field(name).map(|field| &field.content) else { return Vec::new() };
-        items.iter().map(|node| Self { file: self.file.clone(), node: node.clone() }).collect()
+        self.field(name).and_then(|field| field.as_list()).unwrap_or_default()
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {

@@ -188,8 +188,8 @@ impl Apply {
             return self.decide(index, Verdict::unjudged("the server would accept it"), Some(change), tracker);
         };
         let (fields, created) = (self.ownership.our_fields(&applied.object).clone(), applied.created);
-        let before = applied.before.map(|read| target.read(read)).or(listed).filter(|_| !created);
-        let object = target.read(applied.object);
+        let before = applied.before.and_then(|read| tracker.read(id, read)).or(listed).filter(|_| !created);
+        let Some(object) = tracker.read(id, applied.object) else { return };
         let is_doomed = object.is_terminating();
         tracker.pin(id, object, Some(Write { ownership: self.ownership.clone(), fields, before, created }), now);
         if is_doomed {

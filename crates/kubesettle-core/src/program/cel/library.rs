@@ -1,0 +1,73 @@
+//! The functions that an expression can call.
+
+use std::sync::{Arc, LazyLock};
+
+use cel::common::ast::{CallExpr, Expr, LiteralValue};
+use cel::common::functions::Function;
+use cel::common::types::{CelBool, CelList, DYN_TYPE, LIST_TYPE, STRING_TYPE};
+use cel::common::value::{CowVal, Val};
+use cel::{Context, Env, ExecutionError, IdedExpr, extensions};
+
+use super::{meter, values};
+
+/// `condition(TYPE)` is called with this variable as a second argument. No expression can spell its name.
+pub const CONDITIONS: &str = "@conditions";
+pub const CONDITION: &str = "condition";
+/// What comes before the dot in the name of a function such as `sets.contains`.
+pub const NAMESPACES: [&str; 4] = ["sets", "strings", "base64", "optional"];
+
+pub type Arguments<'b, 'v> = Vec<CowVal<'b, 'v>>;
+pub type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
+
+pub fn environment() -> &'static Arc<Env> {
+    static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
+        let mut env = Env::stdlib();
+        let own: [(&str, Vec<_>, Function); 7] = [
+            (CONDITION, vec![STRING_TYPE, DYN_TYPE], condition),
+            ("sets.contains", vec![LIST_TYPE, LIST_TYPE], |it| compare_sets(&it, includes)),
+            ("sets.equivalent", vec![LIST_TYPE, LIST_TYPE], |it| {
+                compare_sets(&it, |a, b| includes(a, b) && includes(b, a))
+            }),
+            ("sets.intersects", vec![LIST_TYPE, LIST_TYPE], |it| {
+                compare_sets(&it, |a, b| a.iter().any(|it| b.contains(it)))
+            }),
+            (meter::WEIGH, vec![DYN_TYPE], meter::weigh),
+            (meter::NOTE_FACTOR, vec![DYN_TYPE, DYN_TYPE], meter::note_factor),
+            (meter::MULTIPLY, vec![DYN_TYPE, DYN_TYPE], meter::multiply),
+        ];
+        // Only a name that is taken is refused, and the tests call each of these.
+        let _ = env.add_extension(extensions::strings).and(env.add_extension(extensions::encoders));
+        for (name, arguments, function) in own {
+            let _ = env.add_overload(name, name, arguments, function);
+        }
+        Arc::new(env)
+    });
+    &ENVIRONMENT
+}
+
+/// The crate tells an unknown function from wrong arguments only when it is called.
+pub fn has_function(name: &str, is_method: bool) -> bool {
+    let target = is_method.then(|| Box::new(IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) }));
+    let call = IdedExpr { id: 0, expr: Expr::Call(CallExpr { func_name: name.to_owned(), target, args: Vec::new() }) };
+    !matches!(Context::with_env(environment().clone()).resolve(&call), Err(ExecutionError::UndeclaredReference(_)))
+}
+
+fn condition<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+    let found = match &arguments[..] {
+        [name, all] => all.as_indexer().and_then(|all| all.get(name.as_ref()).ok()).map(CowVal::into_owned),
+        _ => None,
+    };
+    Ok(CowVal::Owned(found.unwrap_or_else(|| values::condition("", "", ""))))
+}
+
+type Items<'v> = [Box<dyn Val + 'v>];
+
+fn includes<'v>(all: &Items<'v>, some: &Items<'v>) -> bool {
+    some.iter().all(|item| all.contains(item))
+}
+
+fn compare_sets<'b, 'v>(lists: &Arguments<'b, 'v>, test: impl Fn(&Items<'v>, &Items<'v>) -> bool) -> Answer<'b, 'v> {
+    let list = |index: usize| Some(lists.get(index)?.downcast_ref::<CelList<'_>>()?.inner());
+    let (first, second) = list(0).zip(list(1)).ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    Ok(CowVal::owned(CelBool::from(test(first, second))))
+}

@@ -1,0 +1,102 @@
+//! CEL as Flux has it: the object's top-level keys are the variables, with optionals, strings, sets and encoders.
+
+mod library;
+mod meter;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use cel::common::types::{CelBool, CelString};
+use cel::common::value::Val;
+use cel::{Context, ExecutionError, IdedExpr};
+use serde_json::Value;
+
+use super::{Fault, Reads};
+use crate::SyntaxError;
+use crate::views::shortened;
+
+const LONGEST: usize = 16 * 1024;
+/// Both the parser and the interpreter recurse, on whatever stack the caller has.
+const DEEPEST: u16 = 32;
+
+#[derive(Debug)]
+pub struct Expression {
+    metered: IdedExpr,
+    reads: Reads,
+}
+
+impl Expression {
+    pub fn compile(source: &str) -> Result<Self, SyntaxError> {
+        if source.len() > LONGEST {
+            return Err(SyntaxError::at(&shortened(source), 0, format!("this is longer than {LONGEST} bytes")));
+        }
+        let parser = library::environment().parser().max_recursion_depth(DEEPEST).enable_ident_escape_syntax(true);
+        let mut tree = parser.parse(source).map_err(|all| match all.errors.first() {
+            Some(first) => {
+                let (line, column) = first.pos;
+                let earlier = source.split_inclusive('\n').take(usize::try_from(line - 1).unwrap_or_default());
+                let column = earlier.flat_map(str::chars).count() + usize::try_from(column - 1).unwrap_or_default();
+                SyntaxError::at(source, column, plain(&first.msg))
+            }
+            None => SyntaxError::at(source, 0, "this is not CEL"),
+        })?;
+        let reads = survey::survey(&tree).map_err(|(word, message)| {
+            SyntaxError::at(source, source[..source.find(&word).unwrap_or_default()].chars().count(), message)
+        })?;
+        meter::install(&mut tree);
+        Ok(Self { metered: tree, reads })
+    }
+
+    pub fn reads(&self) -> &Reads {
+        &self.reads
+    }
+
+    pub fn is_true_of(&self, object: &Value) -> Result<bool, Fault> {
+        self.evaluate(object, |value| match value.downcast_ref::<CelBool>() {
+            Some(answer) => Ok(*answer.inner()),
+            None => Err(Fault::NotBoolean(format!("a value of type {}", value.get_type().name()))),
+        })?
+    }
+
+    /// `None` if it gives anything but text.
+    pub fn text_for(&self, object: &Value) -> Option<String> {
+        self.evaluate(object, |value| value.downcast_ref::<CelString<'_>>().map(|text| text.inner().to_owned())).ok()?
+    }
+
+    fn evaluate<T>(&self, object: &Value, read: impl FnOnce(&dyn Val) -> T) -> Result<T, Fault> {
+        let mut context = Context::with_env(library::environment().clone());
+        for (name, value) in object.as_object().into_iter().flatten().filter(|(name, _)| self.reads.includes(name)) {
+            context.add_variable_as_val(name, values::of_json(value));
+        }
+        context.add_variable_as_val(library::CONDITIONS, values::of_conditions(&object["status"]));
+        let result = meter::within_budget(|| cel::Value::resolve_val(&self.metered, &context));
+        result.ok_or(Fault::Overrun)?.map(|value| read(value.as_ref())).map_err(|error| Fault::Error(explain(&error)))
+    }
+}
+
+fn explain(error: &ExecutionError) -> String {
+    match error {
+        ExecutionError::NoSuchKey(name) | ExecutionError::UndeclaredReference(name) => {
+            format!("no such key: {}", shortened(name))
+        }
+        ExecutionError::NoSuchOverload(overload) => {
+            let (name, types) = (overload.function().trim_matches(['_', '@']), overload.argument_types().join(" and "));
+            format!("{name} does not apply to {types}")
+        }
+        ExecutionError::IndexOutOfBounds(_) => "an index is out of bounds".to_owned(),
+        other => shortened(&other.to_string()),
+    }
+}
+
+/// The parser lists every token that could have come.
+fn plain(message: &str) -> String {
+    let message = message.trim_start_matches("Syntax error: ").replace("'<EOF>'", "the end");
+    match message.split_once(" expecting {") {
+        _ if message == "UNKNOWN" => format!("this is nested more than {DEEPEST} levels deep"),
+        Some((found, _)) => {
+            found.replace("mismatched input", "did not expect").replace("extraneous input", "did not expect")
+        }
+        None => message.replace("mismatched input", "did not expect").replace(" expecting ", ", but "),
+    }
+}

@@ -1,0 +1,265 @@
+//! Counts the steps that Lua's matcher would take, before it is let run.
+//!
+//! It backtracks and cannot be interrupted, so a short pattern could hold it for years. This one goes the same way but
+//! can stop. Only the count is used: the result comes from Lua.
+
+/// Lua gives up beyond this, with an error of its own.
+const DEEPEST: usize = 200;
+
+/// The steps have run out, or Lua would raise an error here.
+struct Stop;
+
+/// At most `most`.
+pub fn steps(text: &[u8], pattern: &[u8], finds_all: bool, most: u64) -> u64 {
+    let mut matcher = Matcher::new(text, most);
+    let _ = matcher.search(pattern, |_, _| finds_all);
+    matcher.steps.min(most)
+}
+
+struct Matcher<'a> {
+    text: &'a [u8],
+    /// Where each begins, and ends once it is closed.
+    captures: Vec<(usize, Option<usize>)>,
+    steps: u64,
+    most: u64,
+}
+
+impl<'a> Matcher<'a> {
+    fn new(text: &'a [u8], most: u64) -> Self {
+        Self { text, captures: Vec::new(), steps: 0, most }
+    }
+
+    /// `goes_on` is told the start and end of each match.
+    fn search(&mut self, pattern: &[u8], mut goes_on: impl FnMut(usize, usize) -> bool) -> Result<(), Stop> {
+        let (is_anchored, pattern) = pattern.strip_prefix(b"^").map_or((false, pattern), |rest| (true, rest));
+        let mut start = 0;
+        while start <= self.text.len() {
+            self.captures.clear();
+            let end = self.end_of_match(start, pattern, 0)?;
+            if end.is_some_and(|end| !goes_on(start, end)) || is_anchored {
+                break;
+            }
+            start = end.unwrap_or_default().max(start + 1);
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, steps: usize) -> Result<(), Stop> {
+        self.steps += steps as u64;
+        if self.steps < self.most { Ok(()) } else { Err(Stop) }
+    }
+
+    fn accepts(&mut self, class: &[u8], at: usize) -> Result<bool, Stop> {
+        self.count(class.len().div_ceil(8))?;
+        Ok(self.text.get(at).is_some_and(|byte| is_in_class(*byte, class)))
+    }
+
+    fn end_of_match(&mut self, mut at: usize, mut pattern: &[u8], depth: usize) -> Result<Option<usize>, Stop> {
+        if depth > DEEPEST {
+            return Err(Stop);
+        }
+        loop {
+            self.count(1)?;
+            let (next, rest) = match pattern {
+                [] => return Ok(Some(at)),
+                [b'$'] => return Ok((at == self.text.len()).then_some(at)),
+                [b'(' | b')', ..] => return self.with_capture(at, pattern, depth),
+                [b'%', b'b', open, close, rest @ ..] => (self.end_of_balanced(at, *open, *close)?, rest),
+                [b'%', b'f', rest @ ..] => {
+                    let (set, rest) = split_class(rest).filter(|_| rest.starts_with(b"[")).ok_or(Stop)?;
+                    self.count(set.len())?;
+                    let byte = |at: Option<usize>| at.and_then(|at| self.text.get(at)).copied().unwrap_or_default();
+                    (
+                        (!is_in_class(byte(at.checked_sub(1)), set) && is_in_class(byte(Some(at)), set)).then_some(at),
+                        rest,
+                    )
+                }
+                [b'%', digit @ b'0'..=b'9', rest @ ..] => {
+                    let index = usize::from(digit - b'0').checked_sub(1);
+                    let &(start, end) = index.and_then(|index| self.captures.get(index)).ok_or(Stop)?;
+                    let end = end.ok_or(Stop)?;
+                    // A position capture is stored backwards, and repeats as nothing does.
+                    let earlier = self.text.get(start..end);
+                    self.count(earlier.map_or(0, <[u8]>::len) / 8)?;
+                    (earlier.filter(|it| self.text[at..].starts_with(it)).map(|it| at + it.len()), rest)
+                }
+                _ => match split_class(pattern).ok_or(Stop)? {
+                    (class, [suffix @ (b'*' | b'+' | b'-' | b'?'), rest @ ..]) => {
+                        match self.end_of_repeats(at, class, *suffix, rest, depth)? {
+                            Some(end) => return Ok(Some(end)),
+                            // What remains is to repeat it no times.
+                            None => {
+                                ((*suffix == b'?' || *suffix != b'+' && !self.accepts(class, at)?).then_some(at), rest)
+                            }
+                        }
+                    }
+                    (class, rest) => (self.accepts(class, at)?.then_some(at + 1), rest),
+                },
+            };
+            let Some(next) = next else { return Ok(None) };
+            (at, pattern) = (next, rest);
+        }
+    }
+
+    /// It tries nothing if the class does not accept the first byte.
+    fn end_of_repeats(
+        &mut self,
+        at: usize,
+        class: &[u8],
+        suffix: u8,
+        rest: &[u8],
+        depth: usize,
+    ) -> Result<Option<usize>, Stop> {
+        if !self.accepts(class, at)? {
+            return Ok(None);
+        }
+        let mut end = at;
+        if suffix == b'-' {
+            loop {
+                let found = self.end_of_match(end, rest, depth + 1)?;
+                if found.is_some() || !self.accepts(class, end)? {
+                    return Ok(found);
+                }
+                end += 1;
+            }
+        }
+        end += 1;
+        while suffix != b'?' && self.accepts(class, end)? {
+            end += 1;
+        }
+        for start in (at + usize::from(suffix != b'*')..=end).rev() {
+            if let Some(found) = self.end_of_match(start, rest, depth + 1)? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    fn with_capture(&mut self, at: usize, pattern: &[u8], depth: usize) -> Result<Option<usize>, Stop> {
+        let before = self.captures.clone();
+        let rest = match pattern {
+            [b'(', b')', rest @ ..] => {
+                self.captures.push((at + 1, Some(at)));
+                rest
+            }
+            [b'(', rest @ ..] => {
+                self.captures.push((at, None));
+                rest
+            }
+            _ => {
+                self.captures.iter_mut().rfind(|(_, end)| end.is_none()).ok_or(Stop)?.1 = Some(at);
+                &pattern[1..]
+            }
+        };
+        let end = self.end_of_match(at, rest, depth + 1)?;
+        self.captures = before;
+        Ok(end)
+    }
+
+    fn end_of_balanced(&mut self, at: usize, open: u8, close: u8) -> Result<Option<usize>, Stop> {
+        let mut unclosed = usize::from(self.text.get(at) == Some(&open));
+        for (index, byte) in self.text.iter().enumerate().skip(at + 1).take(if unclosed == 0 { 0 } else { usize::MAX })
+        {
+            self.count(1)?;
+            unclosed = if *byte == close { unclosed - 1 } else { unclosed + usize::from(*byte == open) };
+            if unclosed == 0 {
+                return Ok(Some(index + 1));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The part of a pattern that stands for one byte, and what follows it.
+fn split_class(pattern: &[u8]) -> Option<(&[u8], &[u8])> {
+    let length = match pattern.first()? {
+        b'%' => 2,
+        b'[' => {
+            // The first member can be a ].
+            let mut end = if pattern.get(1) == Some(&b'^') { 2 } else { 1 };
+            loop {
+                end += if *pattern.get(end)? == b'%' { 2 } else { 1 };
+                if *pattern.get(end)? == b']' {
+                    break end + 1;
+                }
+            }
+        }
+        _ => 1,
+    };
+    pattern.split_at_checked(length)
+}
+
+fn is_in_class(byte: u8, class: &[u8]) -> bool {
+    match class {
+        [b'.'] => true,
+        [b'%', letter] => is_in_named_class(byte, *letter),
+        [b'[', b'^', members @ .., b']'] => !is_member(byte, members),
+        [b'[', members @ .., b']'] => is_member(byte, members),
+        _ => class == [byte],
+    }
+}
+
+fn is_member(byte: u8, mut members: &[u8]) -> bool {
+    loop {
+        members = match members {
+            [] => return false,
+            [b'%', letter, rest @ ..] if !is_in_named_class(byte, *letter) => rest,
+            [b'%', _, ..] => return true,
+            [low, b'-', high, rest @ ..] if !(*low..=*high).contains(&byte) => rest,
+            [_, b'-', _, ..] => return true,
+            [single, rest @ ..] if *single != byte => rest,
+            _ => return true,
+        };
+    }
+}
+
+fn is_in_named_class(byte: u8, letter: u8) -> bool {
+    let is_in = match letter.to_ascii_lowercase() {
+        b'a' => byte.is_ascii_alphabetic(),
+        b'c' => byte.is_ascii_control(),
+        b'd' => byte.is_ascii_digit(),
+        b'g' => byte.is_ascii_graphic(),
+        b'l' => byte.is_ascii_lowercase(),
+        b'p' => byte.is_ascii_punctuation(),
+        b's' => matches!(byte, b' ' | b'\t'..=b'\r'),
+        b'u' => byte.is_ascii_uppercase(),
+        b'w' => byte.is_ascii_alphanumeric(),
+        b'x' => byte.is_ascii_hexdigit(),
+        b'z' => byte == 0,
+        _ => return byte == letter,
+    };
+    is_in != letter.is_ascii_uppercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use mlua::Lua;
+    use proptest::prelude::*;
+
+    use super::Matcher;
+
+    proptest! {
+        #![proptest_config(crate::seeded(4000))]
+
+        /// If it ended its search before Lua does, its count would be too low.
+        #[test]
+        fn it_finds_the_match_that_lua_finds(
+            text in "[ab1 ()]{0,8}",
+            pattern in r"\^?(([ab1.]|%[adsS(]|\[\^?(\]|a-b|%d|1|-){1,2}\])[*+?-]?|[()]|\(\)|\(.\)|%b\(\)|%f\[%a\]|%1){0,5}\$?",
+        ) {
+            let lua = Lua::new();
+            let by_lua = lua.load("return string.find(...)").call::<(Option<usize>, Option<usize>)>((&*text, &*pattern));
+            let mut ours = None;
+            let ended = Matcher::new(text.as_bytes(), u64::MAX).search(pattern.as_bytes(), |start, end| {
+                ours = Some((start + 1, end));
+                false
+            });
+            // A pattern with no special character is searched for as plain text.
+            let is_plain = !pattern.contains(['^', '$', '*', '+', '?', '.', '(', '[', '%', '-']);
+            if let (Ok((start, end)), false) = (by_lua, is_plain) {
+                prop_assert!(ended.is_ok());
+                prop_assert_eq!(ours, start.zip(end));
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What the text of a program shows that it reads.
+
+use serde_json::Value;
+
+use crate::Field;
+use crate::views::{Condition, Vintage};
+
+#[derive(Debug, Default)]
+pub struct Reads {
+    /// From the top of the object, in the order of the text.
+    pub(super) paths: Vec<Vec<String>>,
+    /// Its quoted texts. One that is the type of a condition is taken to mean that condition.
+    pub(super) texts: Vec<String>,
+    /// The texts that are certainly the types of conditions.
+    pub(super) condition_types: Vec<String>,
+}
+
+impl Reads {
+    pub fn includes(&self, top_level: &str) -> bool {
+        self.paths.iter().any(|path| path.first().is_some_and(|first| first == top_level))
+    }
+
+    /// Those of the object's conditions that it names.
+    pub fn conditions<'a>(&self, object: &'a Value) -> Vec<Condition<'a>> {
+        let reads_conditions = self.paths.iter().any(|path| path.last().is_some_and(|last| last == "conditions"));
+        let mut all = if reads_conditions { Condition::latest(&object["status"]) } else { Vec::new() };
+        all.retain(|condition| self.texts.iter().any(|text| text == condition.name()));
+        all
+    }
+
+    /// The generation that its evidence describes. `None` if that is not in the status.
+    pub fn vintage(&self, object: &Value) -> Option<Vintage> {
+        let mut named = self.conditions(object);
+        // One that is false may never be written again, as Degraded is not while all is well.
+        if named.iter().any(|condition| condition.is_true()) {
+            named.retain(|condition| condition.is_true());
+        }
+        let all = named.iter().map(|condition| condition.0).chain([&object["status"]]);
+        self.includes("status").then(|| Vintage(all.filter_map(|it| Vintage::of(it).0).min()))
+    }
+
+    pub fn fields(&self, object: &Value) -> Vec<Field> {
+        let named = self.conditions(object);
+        let present = named.iter().map(|it| Field::of_condition("status", it.name(), Some(*it)));
+        let missing = self.condition_types.iter().filter(|name| named.iter().all(|it| it.name() != *name));
+        let conditions: Vec<_> = present.chain(missing.map(|name| Field::of_condition("status", name, None))).collect();
+        let is_outer = |path: &Vec<String>| {
+            self.paths.iter().any(|other| other.len() > path.len() && other.starts_with(path))
+                || !conditions.is_empty() && *path == ["status", "conditions"]
+        };
+        let field = |path: &Vec<String>| Field::new(path.join("."), path.iter().fold(object, |json, name| &json[name]));
+        let mut fields: Vec<_> = self.paths.iter().filter(|path| !is_outer(path)).map(field).collect();
+        fields.extend(conditions);
+        fields
+    }
+
+    /// Its first few fields in words. With `is_brief`, conditions come without their explanations.
+    pub fn describe(&self, object: &Value, is_brief: bool) -> String {
+        const MOST: usize = 4;
+        let (conditions, mut fields) = (self.conditions(object), self.fields(object));
+        if fields.iter().any(|field| field.value.is_some()) {
+            fields.retain(|field| field.value.is_some());
+        }
+        let describe = |field: &Field| match conditions
+            .iter()
+            .find(|it| field.path == format!("status.conditions[{}]", it.name()))
+        {
+            Some(condition) if is_brief => condition.state(),
+            Some(condition) => condition.describe(),
+            None => field.to_string(),
+        };
+        let seen: Vec<_> = fields.iter().take(MOST).map(describe).collect();
+        if seen.is_empty() { "it exists".to_owned() } else { seen.join("; ") }
+    }
+
+    pub(super) fn note_path(&mut self, path: Vec<String>) {
+        if !self.paths.contains(&path) {
+            self.paths.push(path);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Rules that are data and not code: the user's, and those of the catalogue.
+
+mod catalogue;
+mod judge;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use glob::Pattern;
+
+pub use self::source::{Body, Entry, Expressions, RuleError, RuleSource};
+use crate::api::resource::Resource;
+use crate::program::{Expression, Script};
+use crate::rules::Rule;
+use crate::{Basis, Criteria};
+
+/// Rules of the user's own, which come before the catalogue, the conventions and the built-in rules.
+#[derive(Clone, Debug, Default)]
+pub struct Rules(Arc<Vec<Arc<WrittenRule>>>);
+
+impl Rules {
+    /// One for the very kind comes before any with a wildcard. Among equals the first counts.
+    #[doc(hidden)]
+    pub fn new(rules: impl IntoIterator<Item = WrittenRule>) -> Self {
+        Self(Arc::new(rules.into_iter().map(Arc::new).collect()))
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &RuleSource> {
+        self.0.iter().map(|rule| &rule.source)
+    }
+
+    fn find(&self, resource: &Resource) -> Option<Arc<WrittenRule>> {
+        // Its values are gone before any rule could read them.
+        let usable = self.0.iter().filter(|_| !resource.is("", "Secret"));
+        let fits = usable.filter_map(|rule| Some((rule.source.fit(resource)?, rule)));
+        // What is meant for every operator must not replace the checks on a Deployment.
+        let fits = fits.filter(|(fit, _)| *fit != Fit::AnyGroup || Rule::is_by_convention(resource));
+        fits.min_by_key(|(fit, _)| *fit != Fit::Exact).map(|(_, rule)| rule.clone())
+    }
+}
+
+/// How closely a rule names a kind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Exact,
+    AnyKind,
+    AnyGroup,
+}
+
+fn fit(group: &str, kinds: &[String], resource: &Resource) -> Option<Fit> {
+    let matches = |pattern: &str, name: &str| Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name));
+    let is_named = kinds.iter().any(|kind| *kind == resource.kind);
+    let is_covered = is_named || kinds.is_empty() || kinds.iter().any(|kind| matches(kind, &resource.kind));
+    match (group == resource.group, is_named) {
+        (true, true) => Some(Fit::Exact),
+        (true, false) => is_covered.then_some(Fit::AnyKind),
+        (false, _) => (is_covered && matches(group, &resource.group)).then_some(Fit::AnyGroup),
+    }
+}
+
+/// A rule in CEL or Lua that has been compiled.
+#[derive(Debug)]
+pub struct WrittenRule {
+    source: RuleSource,
+    basis: Basis,
+    logic: Logic,
+}
+
+#[derive(Debug)]
+enum Logic {
+    Expressions(Box<Tests>),
+    Script(Script),
+}
+
+#[derive(Debug)]
+struct Tests {
+    suspended: Option<Expression>,
+    in_progress: Option<Expression>,
+    failed: Option<Expression>,
+    /// Without it the conventions decide, given the conditions that it awaits.
+    current: Option<Expression>,
+    awaits: Vec<String>,
+    message: Option<Expression>,
+}
+
+impl WrittenRule {
+    /// The rules for a kind, of which the first that has an opinion decides.
+    pub(crate) fn all_for(resource: &Resource, criteria: &Criteria) -> Vec<Arc<Self>> {
+        let own = criteria.rules.find(resource);
+        let is_open = own.as_ref().is_none_or(|rule| !rule.always_decides());
+        let uses_catalogue = is_open && criteria.uses_catalogue && Rule::is_by_convention(resource);
+        own.into_iter().chain(uses_catalogue.then(|| catalogue::find(resource)).flatten()).collect()
+    }
+
+    /// A script can return nothing.
+    pub(crate) fn always_decides(&self) -> bool {
+        matches!(self.logic, Logic::Expressions(_))
+    }
+
+    pub(crate) fn is_the_users(&self) -> bool {
+        self.basis == Basis::UserRule
+    }
+}

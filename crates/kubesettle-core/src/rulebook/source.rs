@@ -1,0 +1,166 @@
+//! A rule as it is written.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Fit, Logic, Tests, WrittenRule, fit};
+use crate::Basis;
+use crate::api::resource::{Resource, group_of};
+use crate::program::{Expression, Script};
+
+/// One item of Flux's `healthCheckExprs` or of a catalogue file, which has a few more keys.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a rule, with apiVersion, kind and current")]
+pub struct Entry {
+    api_version: Option<String>,
+    group: Option<String>,
+    #[serde(default)]
+    kind: Value,
+    suspended: Option<Value>,
+    in_progress: Option<Value>,
+    failed: Option<Value>,
+    current: Option<Value>,
+    #[serde(default)]
+    awaits: Vec<String>,
+    message: Option<Value>,
+}
+
+/// A rule that has not been compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RuleSource {
+    /// It can have wildcards, as can the kinds.
+    pub group: String,
+    /// None for all of the group.
+    pub kinds: Vec<String>,
+    /// Where it is written.
+    pub origin: String,
+    /// What it says.
+    pub body: Body,
+}
+
+/// What a rule says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Body {
+    /// In CEL.
+    Expressions(Expressions),
+    /// As one of Argo CD's health checks.
+    Lua(String),
+}
+
+/// The parts of a rule in CEL.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Expressions {
+    pub(crate) suspended: Option<String>,
+    pub(crate) in_progress: Option<String>,
+    pub(crate) failed: Option<String>,
+    pub(crate) current: Option<String>,
+    pub(crate) awaits: Vec<String>,
+    pub(crate) message: Option<String>,
+}
+
+/// A fault in a rule.
+#[derive(Debug)]
+pub struct RuleError {
+    /// The key that it is under, if it is under one.
+    pub key: Option<&'static str>,
+    /// The line of a script, counted from 1.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl RuleError {
+    fn under(key: &'static str, message: impl Into<String>) -> Self {
+        Self { key: Some(key), line: None, message: message.into() }
+    }
+}
+
+impl Entry {
+    /// Checks all but its expressions.
+    pub fn to_source(&self, origin: String) -> Result<RuleSource, RuleError> {
+        let group = match (&self.api_version, &self.group) {
+            (Some(version), None) if version.contains('/') || version == "v1" => group_of(version).to_owned(),
+            (Some(_), None) => {
+                return Err(RuleError::under("apiVersion", "expected GROUP/VERSION, such as example.com/v1"));
+            }
+            (None, Some(group)) if !group.contains('/') => group.clone(),
+            (None, Some(_)) => return Err(RuleError::under("group", "a group has no version")),
+            _ => return Err(RuleError::under("group", "a rule needs either apiVersion or group")),
+        };
+        let kinds = match &self.kind {
+            Value::Null => Some(Vec::new()),
+            Value::String(kind) => Some(Vec::from_iter(Some(kind.clone()).filter(|kind| !kind.is_empty()))),
+            list => Vec::<String>::deserialize(list).ok().filter(|kinds| !kinds.is_empty()),
+        };
+        let kinds = kinds.ok_or_else(|| RuleError::under("kind", "expected a kind, or a list of them"))?;
+        let text = |key, written: &Option<Value>| match written {
+            Some(Value::String(text)) => Ok(Some(text.clone()).filter(|text| !text.trim().is_empty())),
+            Some(Value::Bool(flag)) => Ok(Some(flag.to_string())),
+            Some(_) => Err(RuleError::under(key, format!("{key} must be text; put the expression in quotes"))),
+            None => Ok(None),
+        };
+        let expressions = Expressions {
+            suspended: text("suspended", &self.suspended)?,
+            in_progress: text("inProgress", &self.in_progress)?,
+            failed: text("failed", &self.failed)?,
+            current: text("current", &self.current)?,
+            awaits: self.awaits.clone(),
+            message: text("message", &self.message)?,
+        };
+        Ok(RuleSource { group, kinds, origin, body: Body::Expressions(expressions) })
+    }
+}
+
+impl RuleSource {
+    pub(super) fn fit(&self, resource: &Resource) -> Option<Fit> {
+        fit(&self.group, &self.kinds, resource)
+    }
+
+    /// As a rule of the user's.
+    pub fn compile(self) -> Result<WrittenRule, RuleError> {
+        if self.group.is_empty() && self.kinds.iter().any(|kind| kind == "Secret") {
+            let message = "no rule sees a Secret's values; give the Secret a kubesettle/wait-for annotation with cel=…";
+            return Err(RuleError::under("kind", message));
+        }
+        if let Some(faulty) =
+            self.kinds.iter().chain([&self.group]).find(|it| glob::Pattern::new(it).is_err() || it.contains(['{', ' ']))
+        {
+            return Err(RuleError::under("kind", format!("{faulty:?} is neither a name nor a pattern with * in it")));
+        }
+        self.compile_as(Basis::UserRule)
+    }
+
+    pub(super) fn compile_as(self, basis: Basis) -> Result<WrittenRule, RuleError> {
+        let logic = match &self.body {
+            Body::Expressions(expressions) => Logic::Expressions(Box::new(expressions.compile()?)),
+            Body::Lua(script) => Logic::Script(Script::compile(script).map_err(|it| RuleError {
+                key: None,
+                line: Some(it.line),
+                message: it.message,
+            })?),
+        };
+        Ok(WrittenRule { source: self, basis, logic })
+    }
+}
+
+impl Expressions {
+    fn compile(&self) -> Result<Tests, RuleError> {
+        match (&self.current, &self.awaits[..]) {
+            (None, []) => return Err(RuleError::under("current", "a rule needs current, which says when it is ready")),
+            (Some(_), [_, ..]) => return Err(RuleError::under("awaits", "a rule has either current or awaits")),
+            _ => {}
+        }
+        let compile = |key, source: &Option<String>| {
+            let compiled = source.as_deref().map(|source| Expression::compile(source.trim()));
+            compiled.transpose().map_err(|error| RuleError::under(key, format!("{key}: {error}")))
+        };
+        Ok(Tests {
+            suspended: compile("suspended", &self.suspended)?,
+            in_progress: compile("inProgress", &self.in_progress)?,
+            failed: compile("failed", &self.failed)?,
+            current: compile("current", &self.current)?,
+            awaits: self.awaits.clone(),
+            message: compile("message", &self.message)?,
+        })
+    }
+}

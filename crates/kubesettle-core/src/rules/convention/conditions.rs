@@ -1,0 +1,164 @@
+//! What a status's conditions say.
+
+use serde_json::Value;
+
+use super::signal::{Meaning, Signal};
+use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_preliminary};
+use crate::Field;
+use crate::views::{Condition, Vintage, text};
+
+/// A false condition with such a reason is about something that was not asked for.
+const NOT_ASKED_FOR: [&str; 12] = [
+    "disabled",
+    "not enabled",
+    "not required",
+    "not needed",
+    "not applicable",
+    "not requested",
+    "not specified",
+    "not used",
+    "not in use",
+    "unused",
+    "skipped",
+    "unmanaged",
+];
+/// Without these the spec is not in effect, although what is there may be ready.
+const ESSENTIAL: &str = "synced sync reconciled uptodate applied accepted valid healthy available";
+/// While any part is in one of these, the spec is not in effect.
+const CHANGES: &str = "updating upgrading reconciling restarting deploying installing";
+/// Some operators only add to their conditions, so these stay true after the one that follows them.
+const EARLY_STAGES: &str = "pending creating provisioning initializing installing starting deploying running active \
+    started created scheduled submitted accepted queued new";
+
+/// The name without a domain, as in `example.com/Ready`.
+fn name_of(name: &str) -> Words {
+    Words::of(name.rsplit('/').next().unwrap_or(name))
+}
+
+/// How much a true condition of this type shows, if it is a good one.
+pub fn rank(name: &str, vocabulary: &Vocabulary) -> Option<Rank> {
+    let name = name_of(name);
+    let is_good = vocabulary.polarity(&name) == Some(Tone::Good);
+    let gist = vocabulary.gist(&name).filter(|_| !name.has_any("no not non"));
+    is_good.then(|| gist.map_or(Rank::Partial, |gist| Rank::of(&gist)))
+}
+
+/// The condition that best stands for the whole object.
+fn summary<'a>(all: &[Condition<'a>], vocabulary: &Vocabulary) -> Option<Condition<'a>> {
+    let ranked = all.iter().filter_map(|it| Some((rank(it.name(), vocabulary)?, it.name().len(), *it)));
+    ranked.filter(|(rank, ..)| *rank != Rank::Partial).min_by_key(|(rank, length, _)| (*rank, *length)).map(|it| it.2)
+}
+
+/// `awaited` are the types that are known to come and to stand for the object.
+pub fn of_status(status: &Value, awaited: &[String], vocabulary: &Vocabulary) -> Vec<Signal> {
+    let all = Condition::latest(status);
+    let summary = summary(&all, vocabulary).filter(|it| awaited.is_empty() || it.name() == "Ready");
+    let is_summary = |it: Condition<'_>| Some(it) == summary || awaited.iter().any(|name| name == it.name());
+    let reached_at = all.iter().filter(|it| is_summary(**it) && it.is_true()).filter_map(|it| it.changed_at()).min();
+    let signal = |it: &Condition<'_>| {
+        let is_history =
+            name_of(it.name()).ends_in(EARLY_STAGES) && reached_at.is_some() && it.changed_at() <= reached_at;
+        let meaning = match (is_summary(*it), it.is_true()) {
+            (true, true) if awaited.is_empty() => Meaning::Good(rank(it.name(), vocabulary)?),
+            (true, true) => Meaning::Good(Rank::Conclusive(0)),
+            (true, false) => Meaning::Veto,
+            (false, _) if is_history => return None,
+            (false, _) => meaning(*it, vocabulary)?,
+        };
+        // Of two that hold it up, the summary is the one to quote.
+        Some((!is_summary(*it), signal("status", *it, meaning)))
+    };
+    let mut signals: Vec<_> = all.iter().filter_map(signal).collect();
+    signals.sort_by_key(|(is_secondary, _)| *is_secondary);
+    let missing = awaited.iter().filter(|name| all.iter().all(|it| it.name() != *name)).map(|name| Signal {
+        statement: format!("no controller has reported its {name} condition yet"),
+        ..Signal::of_field(Meaning::Veto, Field::of_condition("status", name, None))
+    });
+    signals.into_iter().map(|(_, signal)| signal).chain(missing).collect()
+}
+
+/// Those of each parent, listener, component or the like. None speaks for the whole object.
+pub fn of_parts(status: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
+    let fields = status.as_object().into_iter().flatten();
+    let current = fields.filter(|(name, _)| !Words::of(name).has_any("history deprecated previous last conditions"));
+    let parts = current.flat_map(|(name, value)| -> Vec<_> {
+        match value {
+            Value::Array(items) => {
+                items.iter().enumerate().map(|(at, it)| (format!("status.{name}[{at}]"), it)).collect()
+            }
+            Value::Object(fields) if !fields.contains_key("conditions") => {
+                fields.iter().map(|(key, it)| (format!("status.{name}.{key}"), it)).collect()
+            }
+            part => vec![(format!("status.{name}"), part)],
+        }
+    });
+    let of_part = |(path, part): (String, &Value)| -> Vec<_> {
+        let of_condition = |it: Condition<'_>| {
+            let meaning = match meaning(it, vocabulary)? {
+                good @ Meaning::Good(_) => good,
+                _ => Meaning::Doubt,
+            };
+            let signal = signal(&path, it, meaning);
+            Some(Signal {
+                statement: format!("{path}: {}", signal.statement),
+                vintage: Vintage::of(part).within(it.0),
+                ..signal
+            })
+        };
+        if part["conditions"].as_array().is_some_and(Vec::is_empty) && path.ends_with(']') {
+            return vec![Signal::of_field(Meaning::Doubt, Field::new(format!("{path}.conditions"), &"".into()))];
+        }
+        Condition::latest(part).into_iter().filter_map(of_condition).collect()
+    };
+    parts.flat_map(of_part).collect()
+}
+
+fn signal(holder: &str, condition: Condition<'_>, meaning: Meaning) -> Signal {
+    let statement = match meaning {
+        Meaning::Good(_) => condition.state(),
+        _ => condition.describe(),
+    };
+    let field = Field::of_condition(holder, condition.name(), Some(condition));
+    let is_failure = match condition.is_true() {
+        true => is_failure(condition.name()),
+        false => condition.is_false() && (condition.name() == "Succeeded" || is_failure(condition.reason())),
+    };
+    Signal { meaning, statement, field, vintage: Vintage::of(condition.0), is_failure }
+}
+
+/// Of a condition other than the summary.
+fn meaning(condition: Condition<'_>, vocabulary: &Vocabulary) -> Option<Meaning> {
+    let (name, reason) = (name_of(condition.name()), Words::of(condition.reason()));
+    let (gist, by_reason) = (vocabulary.gist(&name), vocabulary.tone(&reason));
+    let holds = if gist.is_some() || name.ends_in(CHANGES) { Meaning::Veto } else { Meaning::Doubt };
+    let is_not_asked_for = NOT_ASKED_FOR.iter().any(|phrase| reason.joined().contains(phrase));
+    let state = Words::of(text(&condition.0["status"]));
+    if !condition.is_true() && !condition.is_false() && !state.has_only("unknown") {
+        // Such as `status: Failed`.
+        return vocabulary.tone(&state).map(|tone| Meaning::of(tone, false, Rank::Partial));
+    }
+    match (vocabulary.polarity(&name), condition.is_true()) {
+        (Some(Tone::Bad), true) if name.has_any("stalled terminal fatal unrecoverable") && gist.is_some() => {
+            Some(Meaning::Final)
+        }
+        (Some(Tone::Bad), true) => Some(holds),
+        (Some(Tone::Paused), true) => gist.map(|_| Meaning::Paused),
+        // As on a Deployment, where Progressing stays true with the reason NewReplicaSetAvailable.
+        (Some(Tone::Busy), true)
+            if reason.ends_in("available complete completed succeeded successful success finished") =>
+        {
+            None
+        }
+        (Some(Tone::Busy), true) => Some(holds),
+        (Some(Tone::Busy), false) => (by_reason == Some(Tone::Bad) && !reason.has_any("no not")).then_some(holds),
+        (Some(Tone::Good) | None, true) if by_reason == Some(Tone::Bad) && !reason.has_any("no not") => {
+            Some(Meaning::Doubt)
+        }
+        (Some(Tone::Good), true) => Some(Meaning::Good(Rank::Partial)),
+        (_, false) if is_not_asked_for || condition.0["severity"] == "Info" => None,
+        (Some(Tone::Good), false) if gist.is_some() && name.ends_in(ESSENTIAL) => Some(Meaning::Veto),
+        (Some(Tone::Good), false) => Some(Meaning::Doubt),
+        (None, false) if is_preliminary(&name) || by_reason == Some(Tone::Bad) => Some(Meaning::Doubt),
+        _ => None,
+    }
+}

@@ -1,0 +1,77 @@
+//! What a status's counts of replicas say.
+
+use serde_json::Value;
+
+use super::signal::{Meaning, Signal};
+use super::words::{Rank, Words};
+use crate::Field;
+
+const UNITS: [&str; 8] = ["replicas", "instances", "members", "nodes", "pods", "machines", "number", ""];
+
+/// The numbers at the top of a spec or status that count one unit, such as `readyReplicas` and `replicas`.
+struct Counts<'a> {
+    part: &'a str,
+    /// Each with its name, and the words of that beside the unit.
+    all: Vec<(&'a str, Words, u64)>,
+}
+
+impl<'a> Counts<'a> {
+    fn of(object: &'a Value, part: &'a str, unit: &str) -> Self {
+        let count = |(name, value): (&'a String, &Value)| {
+            let words = Words::of(name).without("count num scheduled current");
+            (unit.is_empty() || words.has_any(unit)).then_some((&**name, words.without(unit), value.as_u64()?))
+        };
+        Self { part, all: object[part].as_object().into_iter().flatten().filter_map(count).collect() }
+    }
+
+    /// The one that has the first of these qualifiers that any has.
+    fn find(&self, qualifiers: &[&str]) -> Option<(Field, u64)> {
+        let with = |qualifier: &&str| self.all.iter().find(|(_, words, _)| words.joined() == *qualifier);
+        let (name, _, count) = qualifiers.iter().find_map(with)?;
+        Some((Field::new(format!("{}.{name}", self.part), &(*count).into()), *count))
+    }
+}
+
+pub fn of_object(object: &Value) -> Vec<Signal> {
+    UNITS.into_iter().map(|unit| of_unit(object, unit)).find(|signals| !signals.is_empty()).unwrap_or_default()
+}
+
+fn of_unit(object: &Value, unit: &str) -> Vec<Signal> {
+    let (spec, status) = (Counts::of(object, "spec", unit), Counts::of(object, "status", unit));
+    let (desired, total) = (status.find(&["desired", "expected"]), status.find(&["", "total"]));
+    let Some((source, wanted)) = desired.clone().or_else(|| spec.find(&[""])).or(total.clone()) else {
+        return Vec::new();
+    };
+    let signal = |meaning, field: Field| Signal {
+        statement: format!("{field}, and {source}"),
+        ..Signal::of_field(meaning, field)
+    };
+    let compare =
+        |(field, count): (Field, u64), enough| signal(if count < wanted { Meaning::Veto } else { enough }, field);
+    let ready: Vec<_> = ["ready", "available", "healthy"].iter().filter_map(|it| status.find(&[it])).collect();
+    let updated = status.find(&["updated", "uptodate"]);
+    let mut signals: Vec<_> = ready.iter().cloned().map(|it| compare(it, Meaning::Good(Rank::Working(0)))).collect();
+    if let Some((field, count)) = updated {
+        // A count of zero is left out, so whoever counts the updated ones and no ready ones may have none.
+        let meaning = match &total {
+            _ if count < wanted => Some(Meaning::Veto),
+            Some((_, total)) if count < *total => Some(Meaning::Veto),
+            _ => (ready.is_empty() && wanted > 0).then_some(Meaning::Doubt),
+        };
+        signals.extend(meaning.map(|meaning| match total.as_ref().filter(|(_, total)| count < *total) {
+            Some((all, _)) => Signal { statement: format!("{field}, and {all}"), ..signal(meaning, field) },
+            None if count >= wanted => {
+                Signal { statement: format!("{field}, but none is ready"), ..signal(meaning, field) }
+            }
+            None => signal(meaning, field),
+        }));
+    }
+    if let Some((field, 1..)) = desired.filter(|_| status.all.len() == 1) {
+        let statement = format!("{field}, and none is reported as ready");
+        signals.push(Signal { statement, ..Signal::of_field(Meaning::Doubt, field) });
+    }
+    let unavailable = status.find(&["unavailable"]).filter(|(_, count)| *count > 0);
+    signals.extend(unavailable.map(|(field, _)| Signal::of_field(Meaning::Veto, field)));
+    signals.extend(total.filter(|(_, total)| *total < wanted).map(|(field, _)| signal(Meaning::Doubt, field)));
+    signals
+}

@@ -1,0 +1,106 @@
+//! What a status's phases, flags and error fields say.
+
+use serde_json::Value;
+
+use super::signal::{Meaning, Signal};
+use super::words::{Rank, Tone, Vocabulary, Words};
+use crate::Field;
+use crate::views::{text, timestamp};
+
+pub const STATE_NAMES: &str = "phase state status health stage result";
+const ERROR_NAMES: &str = "error errors err failure";
+/// A field with such a word is about what was, or what is to be.
+const OTHER_TIMES: &str = "previous prev old desired target expected history next";
+
+pub fn of_status(status: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
+    let mut signals = Vec::new();
+    for (name, value) in status.as_object().into_iter().flatten() {
+        let (words, path) = (Words::of(name), format!("status.{name}"));
+        if words.has_any(OTHER_TIMES) {
+            continue;
+        }
+        let is_overall = is_overall(&words, vocabulary);
+        signals.extend(of_field(&path, &words, value, is_overall, vocabulary));
+        // As in `health: {status: …}`.
+        let is_overall = is_overall && words.ends_in(STATE_NAMES);
+        for (inner, value) in value.as_object().into_iter().flatten() {
+            let words = Words::of(inner);
+            if words.has_only(STATE_NAMES) || words.has_only("ready healthy") {
+                signals.extend(of_field(&format!("{path}.{inner}"), &words, value, is_overall, vocabulary));
+            }
+        }
+    }
+    signals
+}
+
+fn is_overall(name: &Words, vocabulary: &Vocabulary) -> bool {
+    let rest = name.without("current observed provisioning sync message reason msg").without(STATE_NAMES);
+    vocabulary.is_about_the_whole(&rest) || !name.ends_in(STATE_NAMES) && vocabulary.gist(&rest).is_some()
+}
+
+fn of_field(path: &str, name: &Words, value: &Value, is_overall: bool, vocabulary: &Vocabulary) -> Option<Signal> {
+    let meaning = if name.ends_in(STATE_NAMES) && value.is_string() && flag(value).is_none() {
+        match text(value).trim() {
+            "" => name.has_only("phase state").then_some(Meaning::Doubt).filter(|_| is_overall)?,
+            state => of_state(state, is_overall, vocabulary)?,
+        }
+    } else if let Some(is_set) = flag(value) {
+        let rank = vocabulary.gist(name).map_or(Rank::Partial, |gist| Rank::of(&gist));
+        match (vocabulary.polarity(name)?, is_set) {
+            (Tone::Good, false) if !matches!(rank, Rank::Conclusive(_)) => Meaning::Doubt,
+            (Tone::Good, false) => Meaning::of(Tone::Busy, is_overall, rank),
+            (tone, true) => Meaning::of(tone, is_overall, rank),
+            (_, false) => return None,
+        }
+    } else if name.without("message reason msg description details").ends_in(ERROR_NAMES) && says_something(value) {
+        let explanation =
+            [value, &value["message"], &value[0], &value[0]["message"]].into_iter().find(|it| it.is_string());
+        return Some(Signal::of_field(Meaning::Doubt, Field::new(path, explanation.unwrap_or(value))));
+    } else if name.has_only("ready") {
+        of_state(value.as_str()?, is_overall, vocabulary)?
+    } else {
+        return None;
+    };
+    Some(Signal::of_field(meaning, Field::new(path, value)))
+}
+
+/// Of a word such as `Running`, or a share such as `2/3`.
+pub fn of_state(state: &str, is_overall: bool, vocabulary: &Vocabulary) -> Option<Meaning> {
+    let number = |text: &str| text.trim().parse::<u64>().ok();
+    if let Some((ready, wanted)) = state.split_once('/').and_then(|(ready, wanted)| number(ready).zip(number(wanted))) {
+        return Some(Meaning::of(if ready < wanted { Tone::Busy } else { Tone::Good }, is_overall, Rank::Partial));
+    }
+    let words = Words::of(state);
+    let rank = vocabulary.gist(&words.without(STATE_NAMES)).map_or(Rank::Partial, |gist| Rank::of(&gist));
+    Some(Meaning::of(vocabulary.tone(&words)?, is_overall, rank))
+}
+
+/// Some write a boolean as text.
+pub fn flag(value: &Value) -> Option<bool> {
+    value.as_bool().or_else(|| text(value).to_ascii_lowercase().parse().ok())
+}
+
+pub fn says_something(value: &Value) -> bool {
+    match value {
+        Value::String(text) => !text.trim().is_empty(),
+        Value::Array(items) => items.iter().any(says_something),
+        Value::Object(fields) => fields.values().any(says_something),
+        _ => false,
+    }
+}
+
+/// The field that says when its work ended, if it has.
+pub fn end_of_work(status: &Value) -> Option<Field> {
+    let is_end = |name: &str| {
+        let rest = Words::of(name).without("time timestamp at date on");
+        !rest.joined().is_empty() && rest.has_only("completion completed complete finish finished end ended")
+    };
+    let (name, value) = status.as_object()?.iter().find(|(name, value)| is_end(name) && timestamp(value).is_some())?;
+    Some(Field::new(format!("status.{name}"), value))
+}
+
+/// The field by which the spec asks for a pause.
+pub fn pause(spec: &Value) -> Option<Field> {
+    let name = ["suspend", "suspended", "paused", "pause"].into_iter().find(|name| spec[name] == true)?;
+    Some(Field::new(format!("spec.{name}"), &spec[name]))
+}

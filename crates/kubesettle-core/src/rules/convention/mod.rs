@@ -1,0 +1,177 @@
+//! A custom resource that has no rule is judged by the ways in which most operators report.
+//!
+//! Each part of the status gives signals, and the gravest signal decides.
+
+mod columns;
+mod conditions;
+mod counts;
+mod fields;
+mod signal;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use serde_json::Value;
+
+use self::signal::{Meaning, Signal};
+use self::words::{Rank, Vocabulary};
+use super::freshness::{after_grace, failed_unless_old, predates_the_spec, staleness, unless_stale};
+use super::{Context, Related, Reliance, Rule, Verdict};
+use crate::api::object::Object;
+use crate::api::resource::{DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
+use crate::tracker::interest::Filter;
+use crate::views::extension::{Column, status_columns};
+use crate::views::{Condition, Vintage, remark, with_reason};
+use crate::{Basis, Field, Grounds, WarningName};
+
+pub const RULE: Rule = Rule {
+    related,
+    release: |_| Some(&["spec"]),
+    relies_on: |object| (!has_dated_readiness(object)).then_some(Reliance::AnyWorkload),
+    // Nothing says which labels an operator gives to what it creates.
+    offspring: |_| {
+        [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS, REPLICA_SETS, PODS].map(|it| (it, Filter::all())).into()
+    },
+    ..Rule::new(|cx| judge(&[], cx))
+};
+
+fn has_dated_readiness(object: &Object) -> bool {
+    Condition::find(object.status(), "Ready").is_some_and(|it| Vintage::of(object.status()).within(it.0).0.is_some())
+}
+
+fn related(resource: &Resource, object: &Object, _pinned: &Object) -> Related {
+    let definition = || (DEFINITIONS, Filter::Name(resource.definition_name()));
+    Condition::find(object.status(), "Ready").is_none().then(definition).into_iter().collect()
+}
+
+/// `awaited` are the conditions that are known to come and to stand for the object. With none, its CRD may name one.
+pub fn judge(awaited: &[String], cx: &Context<'_>) -> Verdict {
+    let definition = cx.related(&DEFINITIONS).and_then(|all| all.get(None, &cx.resource.definition_name()));
+    let columns: Vec<_> = definition.iter().flat_map(|it| status_columns(&it.object, &cx.resource.version)).collect();
+    let (verdict, fields) = match fields::pause(cx.object().spec()) {
+        Some(pause) => (Verdict::suspended(cx.manifest.is_some_and(asks_for_a_pause), &pause.to_string()), vec![pause]),
+        None => weigh(&signals(cx.object(), awaited, &columns, &cx.resource.kind), !columns.is_empty(), cx),
+    };
+    let status = cx.object().status();
+    let generation = Vintage::of(status).0.map(|_| Field::at(cx.object().json(), "status.observedGeneration"));
+    let basis = if verdict.basis == Basis::Assumed { Basis::Assumed } else { Basis::Convention };
+    verdict.resting_on(basis, Grounds::new("the conventions", fields.into_iter().chain(generation)))
+}
+
+pub fn asks_for_a_pause(object: &Object) -> bool {
+    fields::pause(object.spec()).is_some()
+}
+
+/// The gravest comes first.
+fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &str) -> Vec<Signal> {
+    let (status, vocabulary) = (object.status(), &Vocabulary::of(kind));
+    let by_column = Vec::from_iter(columns::awaited_condition(columns, vocabulary));
+    let mut signals = conditions::of_status(status, if awaited.is_empty() { &by_column } else { awaited }, vocabulary);
+    let mut by_fields = fields::of_status(status, vocabulary);
+    if fields::says_something(status) {
+        by_fields.extend(columns::of_object(object, columns, vocabulary));
+    }
+    for signal in by_fields.iter_mut().filter(|signal| !matches!(signal.meaning, Meaning::Good(_))) {
+        let remark = remark(status).filter(|remark| !signal.statement.contains(remark.as_str()));
+        signal.statement = with_reason(&signal.statement, &remark.unwrap_or_default());
+    }
+    signals.extend(by_fields);
+    signals.extend(counts::of_object(object.json()));
+    signals.extend(conditions::of_parts(status, vocabulary));
+    mark_final(&mut signals, status, vocabulary);
+    signals.sort_by_key(|signal| signal.meaning);
+    signals
+}
+
+/// Operators try again after most failures. One that comes with a time of completion is the end of the work.
+fn mark_final(signals: &mut [Signal], status: &Value, vocabulary: &Vocabulary) {
+    if !vocabulary.runs_once || fields::end_of_work(status).is_none() {
+        return;
+    }
+    for signal in signals.iter_mut().filter(|signal| signal.meaning == Meaning::Veto && signal.is_failure) {
+        signal.meaning = Meaning::Final;
+    }
+}
+
+fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict, Vec<Field>) {
+    let overall = Vintage::of(cx.object().status());
+    let is_current = |signal: &&Signal| staleness(Vintage(signal.vintage.0.or(overall.0)), cx).is_none();
+    let best = signals.iter().find(|signal| matches!(signal.meaning, Meaning::Good(_)));
+    let is_conclusive = best.is_some_and(|best| matches!(best.meaning, Meaning::Good(Rank::Conclusive(_))));
+    let against = signals.iter().filter(|signal| match signal.meaning {
+        Meaning::Good(_) => false,
+        Meaning::Doubt => !is_conclusive,
+        _ => true,
+    });
+    if let Some(gravest) = against.clone().find(is_current) {
+        let verdict = match gravest.meaning {
+            Meaning::Final => failed_unless_old(&gravest.statement, Vintage(gravest.vintage.0.or(overall.0)), cx),
+            Meaning::Paused => Verdict::suspended(false, &gravest.statement),
+            _ => Verdict::progressing(&gravest.statement),
+        };
+        return (verdict, against.filter(is_current).map(|signal| signal.field.clone()).collect());
+    }
+    // What is left against it is about an earlier spec. Only the summary's own word on this one overrules that.
+    let is_overruled = is_conclusive && best.is_some_and(|best| best.vintage.0.is_some());
+    if let Some(old) = against.clone().next().filter(|_| !is_overruled) {
+        let staleness = staleness(Vintage(old.vintage.0.or(overall.0)), cx).unwrap_or_default();
+        return (
+            Verdict::progressing(format!("its status is {staleness}; {}", old.statement)),
+            vec![old.field.clone()],
+        );
+    }
+    match best {
+        Some(best) => pass(best, signals, cx),
+        None => (without_evidence(expects_status, cx), Vec::new()),
+    }
+}
+
+fn pass(best: &Signal, signals: &[Signal], cx: &Context<'_>) -> (Verdict, Vec<Field>) {
+    let overall = Vintage::of(cx.object().status());
+    let is_partial = best.meaning == Meaning::Good(Rank::Partial);
+    let good = signals.iter().filter(|signal| matches!(signal.meaning, Meaning::Good(_)));
+    // A phase names no generation, so the conditions beside it speak for it.
+    let witnesses =
+        good.filter(|signal| signal.meaning == best.meaning || best.vintage.0.is_none() && overall.0.is_none());
+    let (equals, others): (Vec<_>, Vec<_>) = witnesses.partition(|signal| signal.meaning == best.meaning);
+    let newest_other = others.iter().filter_map(|signal| signal.vintage.0).max();
+    // The status and a condition in it can each trail the other.
+    let oldest = equals.iter().filter_map(|signal| signal.vintage.0).chain(overall.0).chain(newest_other).min();
+    let statements: Vec<_> = equals.iter().take(3).map(|signal| &*signal.statement).collect();
+    let verdict = unless_stale(Verdict::ready(statements.join("; ")), Vintage(oldest), cx);
+    let verdict = match is_partial && verdict.settled {
+        true => {
+            let waiting = format!("{}; giving its controller a moment to report more", verdict.message);
+            after_grace(Verdict::progressing(waiting), verdict, cx)
+        }
+        false => verdict,
+    };
+    (verdict, equals.iter().map(|signal| signal.field.clone()).collect())
+}
+
+fn without_evidence(expects_status: bool, cx: &Context<'_>) -> Verdict {
+    let status = cx.object().status();
+    if let Some(staleness) = staleness(Vintage::newest_in(status), cx) {
+        return Verdict::progressing(format!("its status is {staleness}"));
+    }
+    let has_status = status.as_object().is_some_and(|fields| !fields.is_empty());
+    if !has_status && expects_status {
+        return Verdict::progressing("it has no status yet, and its CRD shows that one will come");
+    }
+    // It may have been saved the moment it was created, however old the file is by now.
+    if !has_status && cx.criteria.judges_saved_objects && cx.related(&DEFINITIONS).is_none() {
+        return Verdict::progressing(
+            "it has no status, and its CRD is not among the saved objects to show if one will come",
+        );
+    }
+    let seen = match has_status {
+        true if predates_the_spec(cx) => "its status has not changed since its spec did",
+        true => "nothing in its status says whether it is ready",
+        false => "it has no status",
+    };
+    let doubt = format!(
+        "{seen}, so only its existence was checked; the annotation kubesettle/wait-for can give it a condition"
+    );
+    let pass = Verdict::unjudged("it exists").warn(WarningName::Unknown, doubt);
+    after_grace(Verdict::progressing(format!("{seen}; giving its controller a moment")), pass, cx)
+}

@@ -1,0 +1,206 @@
+//! What operators mean by the words in their phases, reasons, and names of conditions and fields.
+
+use self::Tone::{Bad, Busy, Good, Paused};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tone {
+    Paused,
+    Bad,
+    Busy,
+    Good,
+}
+
+/// Each speaks for the whole object. Where several are there, the first counts.
+const CONCLUSIVE: &str = "ready succeeded successful success complete completed healthy";
+/// Each says that the object works, though a part of it may not.
+const WORKING: &str = "available established programmed deployed installed online operational running active bound \
+    provisioned green ok up live serving stable steady normal finished done";
+/// Each says that one step has gone well.
+const ACCOMPLISHED: &str = "synced sync synchronized synchronised reconciled applied accepted admitted valid validated \
+    verified configured connected reachable resolved issued published registered updated upgraded uptodate current \
+    exists present enforced compliant passed approved attached loaded imported ensured fulfilled satisfied promoted \
+    released allocated assigned enabled built consistent converged succeed successfully processed served";
+/// Each comes early in an object's life, so it shows nothing of the end.
+const PRELIMINARY: &str = "initialized initialised scheduled created started submitted launched observed";
+const BAD: &str = "fail fails failed failing failure failures error errors errored err erroring degraded unhealthy \
+    invalid unavailable unready unreachable unschedulable unrecoverable unauthorized unsupported unsuccessful unable \
+    unsatisfiable unresolved unsynced unbound unstable unresponsive denied rejected refused forbidden declined blocked \
+    stalled stuck broken crash crashed crashing crashloop backoff conflict conflicted conflicting missing lost down \
+    offline disconnected expired exceeded timeout timedout aborted canceled cancelled red critical fatal terminal \
+    faulted fault abnormal misconfigured insufficient incompatible inconsistent mismatch noncompliant orphaned \
+    cannot exception problem problems bad dead killed evicted revoked rollback rolledback outofsync outdated stale \
+    notready notfound inaccessible irreconcilable corrupted fallback";
+const BUSY: &str = "pending progress inprogress queued queue new init unknown wait initial requested yellow partial \
+    partially incomplete retry rollout bootstrap setup deleted terminated warning warn required needed undefined \
+    initialized initialised scheduled submitted launched";
+const PAUSED: &str = "paused suspended hibernated hibernating halted stopped";
+/// They end in -ing, and yet name a thing or a lasting state.
+const NOT_ACTIVITIES: &str = "running serving listening streaming watching working monitoring logging networking \
+    routing binding peering mapping sharding autoscaling tracing alerting billing messaging eventing string ring ping \
+    thing existing matching remaining replicating mirroring tracking operating functioning passing accepting enforcing";
+const NEGATIONS: &str = "not no non never without";
+/// In a name, these add nothing to the word beside them: `ResourceReady` is `Ready`, and `UpgradeFailed` is `Failed`.
+const FILLERS: &str = "is all overall resource resources cluster app application instance operator custom cr ack \
+    condition status reconcile reconciliation update upgrade install installation deploy release apply create creation \
+    config configuration spec validation to use";
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// A name or phrase as its words, in lower case.
+#[derive(Clone, Debug)]
+pub struct Words(Vec<String>);
+
+impl Words {
+    /// Splits `HEALTH_OK`, `TLSReady` and `in-progress` alike. Numbers are dropped.
+    pub fn of(text: &str) -> Self {
+        const MOST_LETTERS: usize = 200;
+        let letters: Vec<_> = text.chars().take(MOST_LETTERS).collect();
+        let mut spaced = String::new();
+        for (index, letter) in letters.iter().enumerate() {
+            let follows_lower = index > 0 && letters[index - 1].is_lowercase();
+            if letter.is_uppercase() && (follows_lower || letters.get(index + 1).is_some_and(|it| it.is_lowercase())) {
+                spaced.push(' ');
+            }
+            spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
+        }
+        let mut spaced = format!(" {} ", spaced.split_whitespace().collect::<Vec<_>>().join(" "));
+        for idiom in [" up to date ", " out of sync ", " timed out ", " back off ", " rolled back ", " roll back "] {
+            spaced = spaced.replace(idiom, &format!(" {} ", idiom.replace(' ', "")));
+        }
+        Self(spaced.split_whitespace().map(str::to_owned).collect())
+    }
+
+    pub fn has_any(&self, list: &str) -> bool {
+        self.0.iter().any(|word| is_among(word, list))
+    }
+
+    pub fn has_only(&self, list: &str) -> bool {
+        self.0.iter().all(|word| is_among(word, list))
+    }
+
+    pub fn ends_in(&self, list: &str) -> bool {
+        self.0.last().is_some_and(|word| is_among(word, list))
+    }
+
+    pub fn without(&self, list: &str) -> Self {
+        Self(self.0.iter().filter(|word| !is_among(word, list)).cloned().collect())
+    }
+
+    pub fn joined(&self) -> String {
+        self.0.join(" ")
+    }
+}
+
+/// Reads words as they are meant for one kind.
+pub struct Vocabulary {
+    kind: Words,
+    /// Whether the kind does one piece of work and ends, so that "running" means "not yet".
+    pub runs_once: bool,
+}
+
+impl Vocabulary {
+    pub fn of(kind: &str) -> Self {
+        const TASKS: &str = "job run backup restore workflow task build migration snapshot test experiment scan \
+            request execution operation export import";
+        let kind = Words::of(kind);
+        let runs_once = kind.ends_in(TASKS) && !kind.has_any("cron scheduled schedule scaled recurring");
+        Self { kind, runs_once }
+    }
+
+    fn tone_of_word(&self, word: &str) -> Option<Tone> {
+        if self.runs_once && is_among(word, "running active started created scheduled submitted accepted") {
+            Some(Busy)
+        } else if is_among(word, BAD) {
+            Some(Bad)
+        } else if is_among(word, PAUSED) {
+            Some(Paused)
+        } else if [CONCLUSIVE, WORKING, ACCOMPLISHED].iter().any(|list| is_among(word, list)) {
+            Some(Good)
+        } else {
+            let is_activity = word.ends_with("ing") && !is_among(word, NOT_ACTIVITIES) && !self.kind.has_any(word);
+            (is_activity || is_among(word, BUSY)).then_some(Busy)
+        }
+    }
+
+    /// Of a phase or a reason, such as `UpgradeFailed` or "Cluster in healthy state".
+    pub fn tone(&self, words: &Words) -> Option<Tone> {
+        let mut is_negated = false;
+        let mut tones = Vec::new();
+        for word in &words.0 {
+            match (self.tone_of_word(word), is_negated) {
+                _ if is_among(word, NEGATIONS) => is_negated = true,
+                (Some(Good), true) => return Some(Bad),
+                (None, true) if is_among(word, PRELIMINARY) || word == "found" => return Some(Bad),
+                (Some(_), true) => tones.push(Good),
+                (tone, _) => tones.extend(tone),
+            }
+        }
+        let is_awaited = words.has_any("waiting awaiting wait pending partially");
+        let is_over = words.ends_in("complete completed succeeded successful success finished done ready");
+        match tones.into_iter().min() {
+            Some(Busy) if is_over && !is_awaited => Some(Good),
+            tone => tone,
+        }
+    }
+
+    /// What a condition or flag of this name says when it is true. In a name the last word is the verb, so
+    /// `ScalingActive` is good and `ErrorPagesReady` too.
+    pub fn polarity(&self, name: &Words) -> Option<Tone> {
+        if name.has_any("warning warnings warn deprecated")
+            || name.ends_in("enabled unknown")
+            || is_preliminary(name) && !self.runs_once && !name.has_any(NEGATIONS)
+        {
+            return None;
+        }
+        let last = self.tone_of_word(name.0.last()?);
+        match self.tone(name) {
+            tone if name.has_any(NEGATIONS) || name.has_any("waiting awaiting pending") => tone,
+            _ if last == Some(Good) && !name.has_any("failed rollback") => last,
+            Some(Busy) if last.is_none() && !name.has_any("rolling") => None,
+            tone => tone,
+        }
+    }
+
+    /// Whether these words name nothing narrower than the object.
+    pub fn is_about_the_whole(&self, words: &Words) -> bool {
+        words.without(FILLERS).has_only(&self.kind.joined())
+    }
+
+    /// The one word that a name comes down to, if it is about the object as a whole.
+    pub fn gist(&self, name: &Words) -> Option<String> {
+        let rest = name.without(FILLERS).without(NEGATIONS).without("in");
+        let own = rest.without(&self.kind.joined());
+        match (&rest.0[..], &own.0[..]) {
+            ([only], _) | (_, [only]) => Some(only.clone()),
+            _ => None,
+        }
+    }
+}
+
+/// How much a good word shows. The least is the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// With its place in the list.
+    Conclusive(usize),
+    Working(usize),
+    Partial,
+}
+
+impl Rank {
+    pub fn of(word: &str) -> Self {
+        let place = |list: &str| list.split(' ').position(|listed| listed == word);
+        place(CONCLUSIVE).map(Self::Conclusive).or(place(WORKING).map(Self::Working)).unwrap_or(Self::Partial)
+    }
+}
+
+pub fn is_preliminary(name: &Words) -> bool {
+    name.ends_in(PRELIMINARY)
+}
+
+pub fn is_failure(text: &str) -> bool {
+    let words = Words::of(text);
+    words.has_any("failed failure error errored aborted canceled cancelled timedout")
+        && !words.has_any("retry retrying")
+}

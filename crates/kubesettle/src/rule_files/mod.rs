@@ -1,0 +1,117 @@
+//! Reads the health checks that a team already has for Flux or Argo CD.
+
+mod argo;
+mod flux;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use kubesettle_core::internal::{RuleSource, WrittenRule};
+
+use crate::manifest::{Document, unreadable};
+use crate::{InputError, Location, Rules};
+
+const FORMS: &str =
+    "a list of healthCheckExprs, a Flux Kustomization, an argocd-cm ConfigMap, or GROUP/KIND/health.lua";
+
+/// Reads and compiles the rules in these files and folders. Where two have a rule for one kind, the later counts.
+///
+/// A file can hold Flux's `healthCheckExprs`, as a list or in a Kustomization, or Argo CD's `argocd-cm` ConfigMap. A folder
+/// can hold such files, and Argo CD's scripts as `GROUP/KIND/health.lua`. Lua needs the Cargo feature `lua`.
+pub fn read_rules<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<Rules, InputError> {
+    let sets = paths.into_iter().map(|path| read_path(path.as_ref())).collect::<Result<Vec<_>, _>>()?;
+    Ok(Rules::new(sets.into_iter().rev().flatten()))
+}
+
+/// The rules of one file or folder.
+#[derive(Default)]
+struct Found {
+    sources: Vec<RuleSource>,
+    rules: Vec<WrittenRule>,
+}
+
+impl Found {
+    /// `place` gives where a fault is, from the key that it is under and the line of a script.
+    fn add(&mut self, source: RuleSource, place: impl Fn(Option<&str>, usize) -> Location) -> Result<(), InputError> {
+        let overlaps = |it: &&RuleSource| {
+            it.group == source.group
+                && (it.kinds == source.kinds || it.kinds.iter().any(|it| source.kinds.contains(it)))
+        };
+        // Several Kustomizations often carry the same rule.
+        if let Some(earlier) = self.sources.iter().filter(overlaps).find(|earlier| earlier.body != source.body) {
+            let kinds = if source.kinds.is_empty() { "*".to_owned() } else { source.kinds.join(",") };
+            let message = format!("there is another rule for {}/{kinds} at {}", source.group, earlier.origin);
+            return Err(InputError::at(place(None, 1), message));
+        }
+        self.sources.push(source.clone());
+        let rule = source.compile().map_err(|it| InputError::at(place(it.key, it.line.unwrap_or(1)), it.message))?;
+        self.rules.push(rule);
+        Ok(())
+    }
+
+    fn read_file(&mut self, file: &Path) -> Result<(), InputError> {
+        Document::read_all(file)?.iter().try_for_each(|document| self.read_document(document))
+    }
+
+    /// Other objects are passed over, so a team's whole folder of manifests can be given.
+    fn read_document(&mut self, document: &Document) -> Result<(), InputError> {
+        let in_spec = document.field("spec").and_then(|spec| spec.field("healthCheckExprs"));
+        match (in_spec.or_else(|| document.field("healthCheckExprs")), document.text("kind")) {
+            (Some(list), _) => flux::read_list(&list, self),
+            _ if flux::is_rule(document) => flux::read_rule(document, self),
+            _ if document.as_list().is_some_and(|items| items.iter().any(flux::is_rule)) => {
+                flux::read_list(document, self)
+            }
+            (_, Some("ConfigMap")) => argo::read_config_map(document, self),
+            _ => document.items("items").iter().try_for_each(|item| self.read_document(item)),
+        }
+    }
+}
+
+fn read_path(path: &Path) -> Result<Vec<WrittenRule>, InputError> {
+    let (mut found, mut files) = (Found::default(), Vec::new());
+    if path.is_dir() {
+        list_files(path, &mut files)?;
+    } else {
+        files.push(path.to_owned());
+    }
+    for file in files {
+        match file.extension().is_some_and(|it| it == "lua") {
+            true => argo::read_script(&file, &mut found)?,
+            false => found.read_file(&file)?,
+        }
+    }
+    // A wrong path must not leave objects to be judged by other rules than were meant.
+    if found.rules.is_empty() {
+        return Err(InputError::new(format!("there are no rules in {}; expected {FORMS}", path.display())));
+    }
+    Ok(found.rules)
+}
+
+/// In the order of their names, which is how Argo CD chooses among wildcards.
+fn list_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), InputError> {
+    // What lies beside a script is its tests and actions.
+    if folder.join(argo::SCRIPT).is_file() {
+        files.push(folder.join(argo::SCRIPT));
+        return Ok(());
+    }
+    let entries = fs::read_dir(folder).and_then(Iterator::collect);
+    let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| unreadable(folder, &error))?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let (path, name) = (entry.path(), entry.file_name());
+        // A mounted ConfigMap has each of its files again in a hidden folder.
+        if name.as_encoded_bytes().starts_with(b".") || name == "testdata" || name == "actions" {
+            continue;
+        }
+        // A link to a folder is followed only to a script, so the walk cannot loop.
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) || path.join(argo::SCRIPT).is_file() {
+            list_files(&path, files)?;
+        } else if path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json") {
+            files.push(path);
+        }
+    }
+    Ok(())
+}
