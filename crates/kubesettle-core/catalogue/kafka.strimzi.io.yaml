@@ -1,0 +1,30 @@
+# Source: github.com/strimzi/strimzi-kafka-operator, StatusUtils.java, KafkaRebalanceState.java, KafkaPool.java and
+# TopicOperatorUtil.java
+- group: kafka.strimzi.io
+  kind: [Kafka, KafkaBridge, KafkaConnect, KafkaConnector, KafkaMirrorMaker, KafkaMirrorMaker2, KafkaUser]
+  # After an error NotReady takes the place of Ready, and the operator tries again.
+  suspended: metadata.?annotations[?'strimzi.io/pause-reconciliation'].orValue('') == 'true'
+  awaits: [Ready]
+  message: condition('NotReady').message
+- group: kafka.strimzi.io
+  kind: KafkaTopic
+  suspended: >-
+    metadata.?annotations[?'strimzi.io/pause-reconciliation'].orValue('') == 'true'
+    || metadata.?annotations[?'strimzi.io/managed'].orValue('') == 'false'
+  awaits: [Ready]
+  message: condition('NotReady').message
+- group: kafka.strimzi.io
+  kind: KafkaNodePool
+  # A pool reports the nodes that it was assigned. Only its Kafka says whether they are ready.
+  current: has(status.labelSelector) && status.?replicas.orValue(0) == spec.replicas
+- group: kafka.strimzi.io
+  kind: KafkaRebalance
+  # A template is never run. Without an approval, a proposal is all that was asked for.
+  suspended: metadata.?annotations[?'strimzi.io/pause-reconciliation'].orValue('') == 'true'
+  current: >-
+    metadata.?annotations[?'strimzi.io/rebalance-template'].orValue('') == 'true'
+    || condition('Ready').status == 'True'
+    || (condition('ProposalReady').status == 'True'
+    && metadata.?annotations[?'strimzi.io/rebalance-auto-approval'].orValue('') != 'true'
+    && metadata.?annotations[?'strimzi.io/rebalance'].orValue('') != 'approve')
+  message: condition('NotReady').message

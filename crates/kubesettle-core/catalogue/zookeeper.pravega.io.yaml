@@ -1,0 +1,6 @@
+# Source: github.com/pravega/zookeeper-operator, api/v1beta1/status.go and controllers/zookeepercluster_controller.go
+- group: zookeeper.pravega.io
+  kind: ZookeeperCluster
+  # The operator clears the Error of an overdue upgrade if the pods get there after all.
+  inProgress: condition('Upgrading').status == 'True' || condition('Error').status == 'True'
+  current: condition('PodsReady').status == 'True' && status.?readyReplicas.orValue(0) == spec.?replicas.orValue(3)
