@@ -1,0 +1,30 @@
+# Source: github.com/kubevirt/api, core/v1/types.go; github.com/kubevirt/user-guide, docs/compute/run_strategies.md
+- group: kubevirt.io
+  kind: VirtualMachine
+  suspended: >-
+    condition('Paused').status == 'True'
+    || spec.?template.?spec.?startStrategy.orValue('') == 'Paused' && condition('Ready').status != 'True'
+  # A change that needs a restart is not in effect.
+  inProgress: condition('RestartRequired').status == 'True'
+  # Ready is false on one that is meant to be off. With Manual, either state is right.
+  current: >-
+    (spec.?running.orValue(false) || spec.?runStrategy.orValue('Halted') != 'Halted') && status.?ready.orValue(false)
+    || !spec.?running.orValue(false) && spec.?runStrategy.orValue('Halted') in ['Halted', 'Manual']
+    && status.printableStatus == 'Stopped'
+- group: kubevirt.io
+  kind: VirtualMachineInstance
+  suspended: >-
+    condition('Paused').status == 'True'
+    || spec.?startStrategy.orValue('') == 'Paused' && condition('Ready').status == ''
+  # An instance is replaced, never started again.
+  failed: status.?phase.orValue('') == 'Failed'
+  current: status.phase == 'Succeeded' || status.phase == 'Running' && condition('Ready').status == 'True'
+- group: kubevirt.io
+  kind: VirtualMachineInstanceMigration
+  failed: status.?phase.orValue('') == 'Failed'
+  current: status.phase == 'Succeeded'
+- group: kubevirt.io
+  kind: KubeVirt
+  current: >-
+    condition('Available').status == 'True' && condition('Progressing').status != 'True'
+    && condition('Degraded').status != 'True'

@@ -1,0 +1,25 @@
+apiVersion: s3.aws.upbound.io/v1beta1
+kind: Bucket
+metadata: {name: ready-available}
+spec: {forProvider: {}}
+status: {conditions: [{type: Ready, status: "True"}, {type: Synced, status: "True"}]}
+---
+apiVersion: s3.aws.upbound.io/v1beta1
+kind: Bucket
+metadata: {name: progressing-new}
+spec: {forProvider: {}}
+---
+apiVersion: s3.aws.upbound.io/v1beta1
+kind: Bucket
+metadata: {name: progressing-updating}
+spec: {forProvider: {}}
+status:
+  conditions:
+    - {type: Ready, status: "True"}
+    - {type: Synced, status: "True"}
+    - {type: AsyncOperation, status: "False", reason: Ongoing}
+---
+apiVersion: s3.aws.upbound.io/v1beta1
+kind: Bucket
+metadata: {name: suspended-by-annotation, annotations: {crossplane.io/paused: "true"}}
+spec: {forProvider: {}}

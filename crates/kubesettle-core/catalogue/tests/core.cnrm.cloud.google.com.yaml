@@ -1,0 +1,13 @@
+apiVersion: core.cnrm.cloud.google.com/v1beta1
+kind: ConfigConnector
+metadata: {name: ready-healthy}
+status: {healthy: true}
+---
+apiVersion: core.cnrm.cloud.google.com/v1beta1
+kind: ConfigConnectorContext
+metadata: {name: progressing-error}
+status: {healthy: false, errors: [no such account]}
+---
+apiVersion: core.cnrm.cloud.google.com/v1beta1
+kind: ConfigConnector
+metadata: {name: progressing-new}
