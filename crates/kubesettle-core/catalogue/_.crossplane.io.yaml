@@ -6,6 +6,8 @@
   # Settings of a provider, which get no Ready condition.
   current: "true"
 - group: "*.crossplane.io"
+  # These fields mark a managed resource.
+  when: has(spec.forProvider) || has(spec.providerConfigRef) || has(spec.managementPolicies)
   # An empty list of management policies is a pause too.
   suspended: >-
     metadata.?annotations[?'crossplane.io/paused'].orValue('') == 'true'

@@ -6,13 +6,12 @@
     metadata.?annotations[?'eck.k8s.elastic.co/managed'].orValue('') == 'false'
     || metadata.?annotations[?'eck.k8s.elastic.co/pause-orchestration'].orValue('') == 'true'
   failed: status.?phase.orValue('') == 'Invalid'
-  # The phase can stay Ready when a node is lost. CEL has no sum, so only the first six node sets are counted.
+  # The phase can stay Ready when a node is lost.
   # A single node has nowhere to put replica shards, so it stays yellow.
   current: >-
     status.phase == 'Ready' && status.?version.orValue(spec.version) == spec.version
     && (status.health == 'green' || (status.health == 'yellow' && spec.nodeSets.map(s, s.?count.orValue(0)) == [1]))
-    && [spec.nodeSets.map(s, s.?count.orValue(0)) + [0, 0, 0, 0, 0, 0]].all(n,
-    status.?availableNodes.orValue(0) >= n[0] + n[1] + n[2] + n[3] + n[4] + n[5])
+    && status.?availableNodes.orValue(0) >= spec.nodeSets.map(s, s.?count.orValue(0)).sum()
   message: "condition('ReconciliationComplete').status == 'False' ? condition('ReconciliationComplete').message : ''"
 - group: "*.k8s.elastic.co"
   kind: [ApmServer, ElasticMapsServer, EnterpriseSearch, Kibana]
@@ -39,7 +38,9 @@
   suspended: >-
     metadata.?annotations[?'eck.k8s.elastic.co/managed'].orValue('') == 'false'
     || metadata.?annotations[?'eck.k8s.elastic.co/pause-orchestration'].orValue('') == 'true'
+  # Older releases report no health, and with no pods it is red.
   current: >-
-    status.?availableNodes.orValue(0) == spec.?count.orValue(0)
-    && (spec.?count.orValue(0) == 0
-    || (status.?health.orValue('green') == 'green' && status.?version.orValue(spec.version) == spec.version))
+    (!has(status.availableNodes) || status.availableNodes == spec.count)
+    && (status.?health.orValue(has(status.availableNodes) ? 'green' : '') == 'green'
+    && (!has(status.version) || status.version == spec.version)
+    || spec.?count.orValue(0) == 0)

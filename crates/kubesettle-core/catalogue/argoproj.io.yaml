@@ -1,4 +1,5 @@
-# Source: github.com/argoproj/argo-rollouts, pkg/apis/rollouts/v1alpha1/{types,analysis_types,experiment_types}.go;
+# Source: github.com/argoproj/argo-rollouts, pkg/apis/rollouts/v1alpha1/{types,analysis_types,experiment_types}.go
+# and utils/rollout/rolloututil.go;
 # github.com/argoproj/argo-workflows,
 # pkg/apis/workflow/v1alpha1/{workflow_phase,cron_workflow_types,workflow_template_types}.go;
 # github.com/argoproj/argo-cd, pkg/apis/application/v1alpha1/{types,applicationset_types,app_project_types}.go;
@@ -6,12 +7,16 @@
 - group: argoproj.io
   kind: Rollout
   # Degraded is not final unless the update was aborted. A pause step is waited on, since the update is not through.
-  # Controllers before 1.0 report no phase.
+  # Controllers before 1.0 report no phase, and the earliest keep the stable revision under the strategy.
   suspended: spec.?paused.orValue(false)
+  # A change to the workload that it refers to does not move its own generation.
+  inProgress: >-
+    has(status.workloadObservedGeneration) && status.workloadObservedGeneration
+    != metadata.?annotations[?'rollout.argoproj.io/workload-generation'].orValue(status.workloadObservedGeneration)
   failed: status.?abort.orValue(false)
   current: >-
     has(status.phase) ? status.phase == 'Healthy' :
-    (status.stableRS == status.currentPodHash
+    (status.?stableRS.or(status.?canary.?stableRS).or(status.?blueGreen.?activeSelector).value() == status.currentPodHash
     && status.?blueGreen.?activeSelector.orValue(status.currentPodHash) == status.currentPodHash
     && status.?updatedReplicas.orValue(0) == spec.?replicas.orValue(1)
     && status.?replicas.orValue(0) == spec.?replicas.orValue(1)

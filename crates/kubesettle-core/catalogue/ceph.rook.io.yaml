@@ -11,6 +11,7 @@
     || status.ceph.health == 'HEALTH_OK'
     || (status.ceph.health == 'HEALTH_WARN'
     && !status.ceph.?details.orValue({}).exists(check, check.endsWith('_DOWN') || check == 'PG_AVAILABILITY')))
+  message: status.ceph.details.map(check, status.ceph.details[check].message).join('; ')
 - group: ceph.rook.io
   kind: [CephBlockPool, CephBucketTopic, CephClient, CephFilesystem, CephFilesystemMirror, CephFilesystemSubVolumeGroup,
     CephObjectRealm, CephObjectStore, CephObjectStoreUser, CephObjectZone, CephObjectZoneGroup, CephRBDMirror]

@@ -2,5 +2,7 @@
 # operator/pkg/controllers/configconnector/configconnector_controller.go
 - group: core.cnrm.cloud.google.com
   kind: [ConfigConnector, ConfigConnectorContext]
-  current: status.healthy
+  # Some releases leave it at 0.
+  ignoresObservedGeneration: true
+  current: status.healthy && status.?observedGeneration.orValue(0) in [0, metadata.?generation.orValue(0)]
   message: status.errors.join('; ')

@@ -12,6 +12,8 @@
     ? status.scale.statusReplicas != '0/0'
     && status.scale.statusReplicas.split('/')[0] == status.scale.statusReplicas.split('/')[1]
     : status.scale.statusReplicas.split('/').all(n, int(n) == spec.?replicas.orValue(1)))
+  # It matches no node, unless it has only just been created.
+  unknown: spec.?mode.orValue('') == 'daemonset' && status.?scale.?statusReplicas.orValue('') == '0/0'
 - group: opentelemetry.io
   kind: Instrumentation
   # A webhook reads it when a pod is created. Nothing reports its readiness.

@@ -2,6 +2,8 @@
 # pkg/apis/serving/v1alpha1 (servingruntime_types.go, trained_model_status.go)
 - group: serving.kserve.io
   kind: InferenceService
+  # It is copied from the predictor's Deployment or Knative Service.
+  ignoresObservedGeneration: true
   suspended: metadata.?annotations[?'serving.kserve.io/stop'].orValue('') == 'true'
   # Ready covers only the predictor and the ingress, and stays true while the model before is served.
   # A predictor that is scaled to zero reports InProgress for as long as it has no pod.

@@ -8,6 +8,8 @@
   current: >-
     status.applicationState.state == 'COMPLETED'
     || (status.applicationState.state == 'RUNNING' && spec.?restartPolicy.?type.orValue('') == 'Always')
+  # A stream runs for good and a batch ends, and with no restart policy nothing says which this is.
+  unknown: status.applicationState.state == 'RUNNING' && spec.?restartPolicy.?type.orValue('') == ''
   message: status.applicationState.errorMessage
 - group: sparkoperator.k8s.io
   kind: ScheduledSparkApplication

@@ -6,5 +6,8 @@
   inProgress: >-
     condition('Scheduled').status == 'False'
     || (has(status.schedulerObservedGeneration) && status.schedulerObservedGeneration < metadata.?generation.orValue(0))
-  # A kind that has no health check is reported as Healthy, so Unknown means that no report has come.
   current: condition('FullyApplied').status == 'True' && status.aggregatedStatus.all(s, s.health == 'Healthy')
+  # In older releases, a kind that has no health check stays Unknown. For a workload it means that no report has come.
+  unknown: >-
+    condition('FullyApplied').status == 'True' && spec.?replicas.orValue(0) == 0
+    && status.aggregatedStatus.all(s, s.?applied.orValue(false) && s.health in ['Healthy', 'Unknown'])

@@ -3,4 +3,7 @@
   kind: ZookeeperCluster
   # The operator clears the Error of an overdue upgrade if the pods get there after all.
   inProgress: condition('Upgrading').status == 'True' || condition('Error').status == 'True'
-  current: condition('PodsReady').status == 'True' && status.?readyReplicas.orValue(0) == spec.?replicas.orValue(3)
+  # Early releases have no conditions.
+  current: >-
+    condition('PodsReady').status != 'False'
+    && status.?readyReplicas.orValue(0) == spec.?replicas.orValue(status.?replicas.orValue(3))

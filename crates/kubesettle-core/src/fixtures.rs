@@ -10,6 +10,7 @@ use crate::Criteria;
 use crate::api::object::{Detail, Object};
 use crate::api::ownership::Ownership;
 use crate::api::resource::{DEPLOYMENTS, Resource, namespaced};
+use crate::rulebook::WrittenRule;
 use crate::rules::{Backend, Context, History, Rule, Verdict};
 use crate::time::{Moment, Now};
 use crate::tracker::Tick;
@@ -165,13 +166,25 @@ pub struct Scene {
     related: Vec<(Resource, Store)>,
     backends: Vec<Backend>,
     history: History,
+    criteria: Criteria,
     elapsed: Duration,
 }
 
 impl Scene {
     pub fn of(resource: Resource, live: Value) -> Self {
-        let (related, backends, history, elapsed) = Default::default();
-        Self { resource, live, pinned: None, before: None, manifest: None, related, backends, history, elapsed }
+        let (related, backends, history, criteria, elapsed) = Default::default();
+        Self {
+            resource,
+            live,
+            pinned: None,
+            before: None,
+            manifest: None,
+            related,
+            backends,
+            history,
+            criteria,
+            elapsed,
+        }
     }
 
     /// The objects are trimmed as real ones are, so a rule that reads a dropped field fails its test.
@@ -182,6 +195,10 @@ impl Scene {
         }
         self.related.push((resource, store));
         self
+    }
+
+    pub fn by(self, criteria: Criteria) -> Self {
+        Self { criteria, ..self }
     }
 
     pub fn pinned(self, pinned: Value) -> Self {
@@ -222,23 +239,25 @@ impl Scene {
         let object = read(self.pinned.unwrap_or(self.live.clone()));
         let pin = Pin { object, at: Tick::default(), moment: at, write: Some(write) };
         let live = Seen { object: read(self.live), at };
+        let manifest = self.manifest.map(read);
         let rule = Rule::of(&self.resource);
         let asked_for = (rule.related)(&self.resource, &live.object, &pin.object).into_iter();
         let asked_for: Vec<_> =
             asked_for.map(|(it, filter)| Interest::new(it, None, filter, Detail::Related)).collect();
         let store = |interest: &Interest| self.related.iter().find(|(resource, _)| *resource == interest.resource);
-        (rule.judge)(&Context {
+        let cx = Context {
             resource: &self.resource,
             live: &live,
             pin: &pin,
-            manifest: self.manifest.map(read).as_deref(),
+            manifest: manifest.as_deref(),
             history: self.history,
             related: asked_for.iter().filter_map(|interest| Some((interest, &store(interest)?.1))).collect(),
             backends: &self.backends,
-            criteria: &Criteria::default(),
+            criteria: &self.criteria,
             is_one_look: false,
             now: Now { moment: Moment(self.elapsed), server: Some(START + self.elapsed) },
-        })
+        };
+        rule.decide_after(&WrittenRule::all_for(&self.resource, &self.criteria), &cx)
     }
 
     /// Checks the verdict, written as `STATE: MESSAGE [WARNING]…`.

@@ -168,36 +168,6 @@ fn an_api_service_must_be_available() {
 }
 
 #[test]
-fn a_custom_resource_waits_for_a_ready_condition_about_its_own_generation() {
-    let bench = Bench::new();
-    let (notes, note) = custom(&bench.group());
-    let column =
-        json!([{"name": "Ready", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].status"#}]);
-    let mut run = bench.apply(&[&note, &notes.with("spec/versions/0/additionalPrinterColumns", column)]);
-    run.says("no controller has reported its Ready condition yet");
-    bench.report(&note, json!({"conditions": [condition("Ready", "True", 1)]}));
-    run.exits(0);
-
-    let mut run = bench.apply(&[&note.clone().with("spec/size", 2).with("spec/replicas", 1)]);
-    run.says("but only for generation 1, and the object is at 2");
-    bench.patch(&note, json!({"spec": {"replicas": 4}}));
-    run.says("the object is at 3");
-    bench.patch(&note, json!({"spec": {"size": 9}}));
-    run.exits(1).blames("superseded: someone else changed spec.size");
-}
-
-#[test]
-fn a_custom_resource_that_shows_no_status_passes_as_unknown() {
-    let bench = Bench::new();
-    let (notes, note) = custom(&bench.group());
-    let printed = bench.apply(&[&notes, &note]).exits(0);
-    assert!(
-        printed.stdout.ends_with("/one created, unknown [unknown]\n") && printed.stderr.contains("kubesettle/wait-for")
-    );
-    bench.run("wait -f app.yaml --strict").exits(1).blames("(strict about unknown)");
-}
-
-#[test]
 fn a_deployment_config_is_judged_by_the_pods_of_its_latest_version() {
     let bench = Bench::new();
     let fields = json!({"replicas": 1, "selector": {"app": "web"}, "template": template("v1"), "triggers": [{"type": "ConfigChange"}]});

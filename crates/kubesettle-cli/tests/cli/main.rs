@@ -9,6 +9,7 @@ mod causes;
 mod conditions;
 mod connecting;
 mod containers;
+mod custom_resources;
 mod deleting;
 mod diagnosis;
 mod drop_in;

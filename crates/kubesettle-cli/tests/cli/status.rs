@@ -42,7 +42,8 @@ fn saved_objects_are_judged_with_no_cluster_by_as_much_as_was_saved() {
         (json!({"conditions": [condition("Ready", "True", 2)]}), 0, "ready"),
         (json!({"conditions": [condition("Ready", "True", 1)]}), 3, "progressing"),
         (json!({"conditions": [condition("Stalled", "True", 2)]}), 1, "failed"),
-        (Value::Null, 0, "unknown"),
+        (json!({"url": "x"}), 0, "unknown"),
+        (Value::Null, 3, "progressing"),
     ] {
         bench.manifest(&[&note.clone().with("status", status)]);
         assert_eq!(report(&mut bench.run("status --local -f app.yaml -o json"), code)["objects"][0]["state"], state);
@@ -55,12 +56,18 @@ fn every_command_prints_the_same_shape_of_json() {
     let web = deployment(template("v1"));
     let expected = json!({"version": 1, "outcome": "settled", "cause": null, "objects": [{
         "apiVersion": "apps/v1", "kind": "Deployment", "namespace": bench.namespace, "name": "web",
-        "state": "ready", "settled": true, "basis": "built-in", "message": "1 of 1 pod ready", "warnings": [],
+        "state": "ready", "settled": true, "basis": "built-in", "rule": null, "fields": null,
+        "message": "1 of 1 pod ready", "warnings": [],
         "findings": [], "change": "created", "location": {"file": "app.yaml", "line": 2}, "settledAfterSeconds": null,
     }], "seconds": null});
     let mut applied = report(&mut bench.apply_with("-o json", &[&web]), 0);
     let settled_after = applied["objects"][0]["settledAfterSeconds"].take().as_f64().unwrap();
     assert!(0.0 < settled_after && settled_after <= applied["seconds"].take().as_f64().unwrap());
+    assert_eq!(
+        applied["objects"][0]["rule"].take(),
+        "the built-in rule for Deployment, which also reads replicasets, pods"
+    );
+    assert_eq!(applied["objects"][0]["fields"].take()[0], json!({"path": "status.observedGeneration", "value": "1"}));
     assert_eq!(applied, expected);
     for (words, code, summary) in [
         ("wait deploy/web", 0, r#"["settled","ready","built-in",null]"#),

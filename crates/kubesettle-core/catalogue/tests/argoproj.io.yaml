@@ -299,3 +299,15 @@ status:
 apiVersion: argoproj.io/v1alpha1
 kind: Sensor
 metadata: {name: progressing-new}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: progressing-workload-changed, annotations: {rollout.argoproj.io/workload-generation: "7"}}
+spec: {}
+status: {phase: Healthy, workloadObservedGeneration: "6"}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: ready-earliest-controller}
+spec: {replicas: 2}
+status: {canary: {stableRS: a}, currentPodHash: a, replicas: 2, updatedReplicas: 2, availableReplicas: 2}

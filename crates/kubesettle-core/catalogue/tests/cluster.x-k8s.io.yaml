@@ -203,3 +203,9 @@ metadata: {name: progressing-new}
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck
 metadata: {name: suspended-by-annotation, annotations: {cluster.x-k8s.io/paused: ""}}
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineDeployment
+metadata: {name: progressing-with-a-failed-machine-set}
+spec: {replicas: 1}
+status: {phase: Failed, replicas: 1, updatedReplicas: 1, availableReplicas: 1}

@@ -118,3 +118,15 @@ status: {conditions: [{type: Available, status: "True"}, {type: Progressing, sta
 apiVersion: kubevirt.io/v1
 kind: KubeVirt
 metadata: {name: progressing-new}
+---
+apiVersion: kubevirt.io/v1
+kind: VirtualMachine
+metadata: {name: ready-changed-while-running, generation: 4}
+spec: {runStrategy: Always}
+status: {observedGeneration: 1, desiredGeneration: 4, ready: true}
+---
+apiVersion: kubevirt.io/v1
+kind: VirtualMachine
+metadata: {name: progressing-change-unseen, generation: 4}
+spec: {runStrategy: Always}
+status: {observedGeneration: 3, desiredGeneration: 3, ready: true}

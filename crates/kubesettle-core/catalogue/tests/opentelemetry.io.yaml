@@ -65,3 +65,9 @@ spec: {managementState: unmanaged}
 apiVersion: opentelemetry.io/v1alpha1
 kind: Instrumentation
 metadata: {name: ready-without-status}
+---
+apiVersion: opentelemetry.io/v1beta1
+kind: OpenTelemetryCollector
+metadata: {name: unknown-on-no-node}
+spec: {mode: daemonset}
+status: {version: 1.0.0, scale: {statusReplicas: 0/0}}

@@ -30,3 +30,8 @@ status: {conditions: [{type: Admitted, status: "True"}]}
 apiVersion: operator.openshift.io/v1
 kind: IngressController
 metadata: {name: progressing-new}
+---
+apiVersion: operator.openshift.io/v1
+kind: IngressController
+metadata: {name: progressing-short-of-replicas}
+status: {conditions: [{type: Available, status: "True"}, {type: DeploymentReplicasAllAvailable, status: "False"}]}

@@ -56,3 +56,9 @@ metadata: {name: progressing-new}
 apiVersion: serving.kserve.io/v1alpha1
 kind: ServingRuntime
 metadata: {name: ready-stored}
+---
+apiVersion: serving.kserve.io/v1beta1
+kind: InferenceService
+metadata: {name: ready-with-its-predictors-generation, generation: 4}
+spec: {predictor: {}}
+status: {observedGeneration: 1, conditions: [{type: Ready, status: "True"}]}

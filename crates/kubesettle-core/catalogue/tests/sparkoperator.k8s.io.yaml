@@ -12,8 +12,8 @@ status: {applicationState: {state: RUNNING}}
 ---
 apiVersion: sparkoperator.k8s.io/v1beta2
 kind: SparkApplication
-metadata: {name: progressing-running}
-spec: {type: Scala}
+metadata: {name: progressing-batch}
+spec: {restartPolicy: {type: Never}}
 status: {applicationState: {state: RUNNING}}
 ---
 apiVersion: sparkoperator.k8s.io/v1beta2
@@ -54,3 +54,9 @@ apiVersion: sparkoperator.k8s.io/v1beta2
 kind: ScheduledSparkApplication
 metadata: {name: suspended-by-its-spec}
 spec: {suspend: true}
+---
+apiVersion: sparkoperator.k8s.io/v1beta2
+kind: SparkApplication
+metadata: {name: unknown-stream-or-batch}
+spec: {type: Scala}
+status: {applicationState: {state: RUNNING}}

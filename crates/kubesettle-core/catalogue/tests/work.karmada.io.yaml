@@ -32,3 +32,9 @@ apiVersion: work.karmada.io/v1alpha2
 kind: ClusterResourceBinding
 metadata: {name: progressing-no-cluster}
 status: {conditions: [{type: Scheduled, status: "False", reason: NoClusterFit}]}
+---
+apiVersion: work.karmada.io/v1alpha2
+kind: ResourceBinding
+metadata: {name: unknown-with-no-health-check}
+spec: {resource: {kind: ConfigMap}}
+status: {conditions: [{type: FullyApplied, status: "True"}], aggregatedStatus: [{applied: true, health: Unknown}]}

@@ -20,6 +20,10 @@ impl Reads {
         self.paths.iter().any(|path| path.first().is_some_and(|first| first == top_level))
     }
 
+    pub fn is_only_about(&self, top_level: &str) -> bool {
+        self.includes(top_level) && self.paths.iter().all(|path| path.first().is_some_and(|first| first == top_level))
+    }
+
     /// Those of the object's conditions that it names.
     pub fn conditions<'a>(&self, object: &'a Value) -> Vec<Condition<'a>> {
         let reads_conditions = self.paths.iter().any(|path| path.last().is_some_and(|last| last == "conditions"));
@@ -58,8 +62,9 @@ impl Reads {
     pub fn describe(&self, object: &Value, is_brief: bool) -> String {
         const MOST: usize = 4;
         let (conditions, mut fields) = (self.conditions(object), self.fields(object));
-        if fields.iter().any(|field| field.value.is_some()) {
-            fields.retain(|field| field.value.is_some());
+        let is_telling = |field: &Field| field.value.as_ref().is_some_and(|value| !value.starts_with("a map of "));
+        if fields.iter().any(is_telling) {
+            fields.retain(is_telling);
         }
         let describe = |field: &Field| match conditions
             .iter()
@@ -69,6 +74,7 @@ impl Reads {
             Some(condition) => condition.describe(),
             None => field.to_string(),
         };
+        fields.sort_by_key(|field| !field.path.starts_with("status"));
         let seen: Vec<_> = fields.iter().take(MOST).map(describe).collect();
         if seen.is_empty() { "it exists".to_owned() } else { seen.join("; ") }
     }

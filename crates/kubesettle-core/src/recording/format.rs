@@ -61,10 +61,13 @@ pub struct Rule {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum RuleBody {
     Cel {
+        when: Option<String>,
+        ignores_observed_generation: bool,
         suspended: Option<String>,
         in_progress: Option<String>,
         failed: Option<String>,
         current: Option<String>,
+        unknown: Option<String>,
         awaits: Vec<String>,
         message: Option<String>,
     },

@@ -258,9 +258,27 @@ fn goal(goal: format::Goal) -> Result<Goal, String> {
 fn rule(format::Rule { group, kinds, origin, body }: format::Rule) -> Result<WrittenRule, String> {
     let body = match body {
         format::RuleBody::Lua(script) => Body::Lua(script),
-        format::RuleBody::Cel { suspended, in_progress, failed, current, awaits, message } => {
-            Body::Expressions(Expressions { suspended, in_progress, failed, current, awaits, message })
-        }
+        format::RuleBody::Cel {
+            when,
+            ignores_observed_generation,
+            suspended,
+            in_progress,
+            failed,
+            current,
+            unknown,
+            awaits,
+            message,
+        } => Body::Expressions(Expressions {
+            when,
+            ignores_observed_generation,
+            suspended,
+            in_progress,
+            failed,
+            current,
+            unknown,
+            awaits,
+            message,
+        }),
     };
     let source = RuleSource { group, kinds, origin: origin.clone(), body };
     source.compile().map_err(|error| format!("the rule from {origin} cannot be used: {}", error.message))

@@ -141,10 +141,18 @@ pub fn rule(RuleSource { group, kinds, origin, body }: &RuleSource, mask: &mut M
     let body = match body {
         Body::Lua(script) => format::RuleBody::Lua(mask.program(script)),
         Body::Expressions(it) => {
-            let [suspended, in_progress, failed, current, message] =
-                [&it.suspended, &it.in_progress, &it.failed, &it.current, &it.message]
-                    .map(|it| Some(mask.program(it.as_ref()?)));
-            format::RuleBody::Cel { suspended, in_progress, failed, current, awaits: it.awaits.clone(), message }
+            let mut masked = |source: &Option<String>| Some(mask.program(source.as_ref()?));
+            format::RuleBody::Cel {
+                when: masked(&it.when),
+                ignores_observed_generation: it.ignores_observed_generation,
+                suspended: masked(&it.suspended),
+                in_progress: masked(&it.in_progress),
+                failed: masked(&it.failed),
+                current: masked(&it.current),
+                unknown: masked(&it.unknown),
+                awaits: it.awaits.clone(),
+                message: masked(&it.message),
+            }
         }
     };
     format::Rule { group: group.clone(), kinds: kinds.clone(), origin: origin.clone(), body }

@@ -6,12 +6,15 @@ use serde_json::Value;
 
 use super::{Body, Logic, Tests, WrittenRule};
 use crate::program::{Expression, Fault, Health, Reads, Script};
-use crate::rules::{Context, Verdict, asks_for_a_pause, by_conventions, failed_unless_old, staleness, unless_stale};
+use crate::rules::{
+    Context, Verdict, asks_for_a_pause, by_conventions, failed_unless_old, pass_as_unknown, staleness, unless_stale,
+};
 use crate::views::{Vintage, remark, with_reason};
 use crate::{Basis, Field, Grounds};
 
 /// How often a script that reads the clock is run again while nothing changes.
 const CLOCK_PERIOD: Duration = Duration::from_secs(5);
+const NO_STATUS: &str = "it has no status yet";
 
 /// A verdict, the part of the rule that gave it, and what that part read.
 struct Decision(Verdict, String, Vec<Field>);
@@ -20,7 +23,15 @@ impl WrittenRule {
     /// `None` if it has no opinion.
     pub(crate) fn judge(&self, cx: &Context<'_>) -> Option<Verdict> {
         let Decision(verdict, part, fields) = match &self.logic {
-            Logic::Expressions(tests) => tests.decide(self.basis, cx),
+            Logic::Expressions(tests) => match tests.when.as_ref().map(|when| when.is_true_of(cx.object().json())) {
+                None | Some(Ok(true)) => tests.decide(self.basis, cx),
+                Some(Err(fault @ Fault::Overrun)) => Decision(
+                    Verdict::overrun(format!("its rule's when gave no answer: {fault}")),
+                    "when gives an error".to_owned(),
+                    Vec::new(),
+                ),
+                Some(_) => return None,
+            },
             Logic::Script(script) => {
                 let Decision(verdict, part, fields) = by_script(script, cx)?;
                 let reads_clock = matches!(&self.source.body, Body::Lua(text) if text.contains("os.time") || text.contains("os.date"));
@@ -28,6 +39,9 @@ impl WrittenRule {
                 Decision(Verdict { wake: verdict.wake.into_iter().chain(again).min(), ..verdict }, part, fields)
             }
         };
+        // Only its author has a use for the words of an error that comes down to this.
+        let is_plain = self.basis == Basis::Catalogue && verdict.message.starts_with(NO_STATUS);
+        let verdict = if is_plain { Verdict::progressing(NO_STATUS) } else { verdict };
         let rule = match self.basis {
             Basis::Catalogue => format!("the catalogue's rule in {}: {part}", self.source.origin),
             _ => format!("the rule at {}: {part}", self.source.origin),
@@ -41,7 +55,7 @@ fn stumbled(what: &str, fault: &Fault, reads: &Reads, object: &Value) -> Verdict
     match fault {
         Fault::Overrun => Verdict::overrun(format!("{what} gave no answer: {fault}")),
         _ if reads.includes("status") && object["status"].is_null() => {
-            Verdict::progressing(format!("it has no status yet ({what}: {fault})"))
+            Verdict::progressing(format!("{NO_STATUS} ({what}: {fault})"))
         }
         _ => Verdict::progressing(with_reason(
             format!("{what} cannot be evaluated yet ({fault})"),
@@ -64,11 +78,17 @@ impl Tests {
         if let Some(decision) = self.try_test("suspended", &self.suspended, object, suspended) {
             return decision;
         }
-        if let Some(lag) = lag(basis, cx).filter(|_| self.current.is_some() || !asks_for_a_pause(cx.object())) {
-            let verdict = Verdict::progressing(format!("its status is {lag}"));
+        if let Some((lag, current)) =
+            lag(basis, cx).filter(|_| !self.ignores_observed_generation).zip(self.current.as_ref())
+        {
+            let verdict =
+                Verdict::progressing(format!("its status is {lag}; {}", self.explain(current, false, object)));
             return Decision(verdict, "the status must be for the present generation".to_owned(), generations(object));
         }
-        let vintage = |test: &Expression| test.reads().vintage(object);
+        let vintage = |test: &Expression| match self.ignores_observed_generation {
+            true => test.reads().includes("status").then_some(Vintage(None)),
+            false => test.reads().vintage(object),
+        };
         let failed = |message: String, test: &Expression| match vintage(test) {
             Some(vintage) => failed_unless_old(&message, vintage, cx),
             None => Verdict::failed(message),
@@ -77,10 +97,15 @@ impl Tests {
             Some(vintage) => unless_stale(Verdict::ready(message), vintage, cx),
             None => Verdict::ready(message),
         };
+        let inconclusive = |message: String, test: &Expression| match ready(message, test) {
+            fresh if fresh.settled => pass_as_unknown(&fresh.message, cx),
+            stale => stale,
+        };
         let decision =
             self.try_test("inProgress", &self.in_progress, object, |message, _| Verdict::progressing(message));
         let decision = decision.or_else(|| self.try_test("failed", &self.failed, object, failed));
         let decision = decision.or_else(|| self.try_test("current", &self.current, object, ready));
+        let decision = decision.or_else(|| self.try_test("unknown", &self.unknown, object, inconclusive));
         decision.unwrap_or_else(|| match &self.current {
             Some(current) => {
                 let verdict = Verdict::progressing(self.explain(current, false, object));
@@ -112,13 +137,8 @@ impl Tests {
     }
 
     fn explain(&self, test: &Expression, is_ready: bool, object: &Value) -> String {
-        if !is_ready
-            && test.reads().includes("status")
-            && object["status"].is_null()
-            && !test.reads().includes("spec")
-            && !test.reads().includes("metadata")
-        {
-            return "it has no status yet".to_owned();
+        if !is_ready && object["status"].is_null() && test.reads().is_only_about("status") {
+            return NO_STATUS.to_owned();
         }
         let own = self.message.as_ref().and_then(|message| message.text_for(object)).filter(|it| !it.trim().is_empty());
         let seen = test.reads().describe(object, is_ready);

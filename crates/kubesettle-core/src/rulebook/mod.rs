@@ -37,7 +37,10 @@ impl Rules {
         let fits = usable.filter_map(|rule| Some((rule.source.fit(resource)?, rule)));
         // What is meant for every operator must not replace the checks on a Deployment.
         let fits = fits.filter(|(fit, _)| *fit != Fit::AnyGroup || Rule::is_by_convention(resource));
-        fits.min_by_key(|(fit, _)| *fit != Fit::Exact).map(|(_, rule)| rule.clone())
+        fits.min_by_key(|(fit, rule)| {
+            (*fit != Fit::Exact, !rule.source.kinds.iter().any(|kind| *kind == resource.kind))
+        })
+        .map(|(_, rule)| rule.clone())
     }
 }
 
@@ -76,11 +79,17 @@ enum Logic {
 
 #[derive(Debug)]
 struct Tests {
+    /// The rule has no opinion on an object of which this is not true.
+    when: Option<Expression>,
+    /// For a kind whose `status.observedGeneration` does not follow its generation.
+    ignores_observed_generation: bool,
     suspended: Option<Expression>,
     in_progress: Option<Expression>,
     failed: Option<Expression>,
     /// Without it the conventions decide, given the conditions that it awaits.
     current: Option<Expression>,
+    /// True where the object cannot show whether it is ready.
+    unknown: Option<Expression>,
     awaits: Vec<String>,
     message: Option<Expression>,
 }
@@ -94,9 +103,13 @@ impl WrittenRule {
         own.into_iter().chain(uses_catalogue.then(|| catalogue::find(resource)).flatten()).collect()
     }
 
-    /// A script can return nothing.
+    /// A script can return nothing, and expressions can be for only some objects.
     pub(crate) fn always_decides(&self) -> bool {
-        matches!(self.logic, Logic::Expressions(_))
+        matches!(&self.logic, Logic::Expressions(tests) if tests.when.is_none())
+    }
+
+    pub(crate) fn ignores_observed_generation(&self) -> bool {
+        matches!(&self.logic, Logic::Expressions(tests) if tests.ignores_observed_generation)
     }
 
     pub(crate) fn is_the_users(&self) -> bool {

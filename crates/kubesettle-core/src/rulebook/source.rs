@@ -16,10 +16,14 @@ pub struct Entry {
     group: Option<String>,
     #[serde(default)]
     kind: Value,
+    when: Option<Value>,
+    #[serde(default)]
+    ignores_observed_generation: bool,
     suspended: Option<Value>,
     in_progress: Option<Value>,
     failed: Option<Value>,
     current: Option<Value>,
+    unknown: Option<Value>,
     #[serde(default)]
     awaits: Vec<String>,
     message: Option<Value>,
@@ -50,10 +54,13 @@ pub enum Body {
 /// The parts of a rule in CEL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Expressions {
+    pub(crate) when: Option<String>,
+    pub(crate) ignores_observed_generation: bool,
     pub(crate) suspended: Option<String>,
     pub(crate) in_progress: Option<String>,
     pub(crate) failed: Option<String>,
     pub(crate) current: Option<String>,
+    pub(crate) unknown: Option<String>,
     pub(crate) awaits: Vec<String>,
     pub(crate) message: Option<String>,
 }
@@ -100,10 +107,13 @@ impl Entry {
             None => Ok(None),
         };
         let expressions = Expressions {
+            when: text("when", &self.when)?,
+            ignores_observed_generation: self.ignores_observed_generation,
             suspended: text("suspended", &self.suspended)?,
             in_progress: text("inProgress", &self.in_progress)?,
             failed: text("failed", &self.failed)?,
             current: text("current", &self.current)?,
+            unknown: text("unknown", &self.unknown)?,
             awaits: self.awaits.clone(),
             message: text("message", &self.message)?,
         };
@@ -148,6 +158,9 @@ impl Expressions {
         match (&self.current, &self.awaits[..]) {
             (None, []) => return Err(RuleError::under("current", "a rule needs current, which says when it is ready")),
             (Some(_), [_, ..]) => return Err(RuleError::under("awaits", "a rule has either current or awaits")),
+            (None, _) if self.ignores_observed_generation => {
+                return Err(RuleError::under("awaits", "ignoresObservedGeneration needs current in place of awaits"));
+            }
             _ => {}
         }
         let compile = |key, source: &Option<String>| {
@@ -155,10 +168,13 @@ impl Expressions {
             compiled.transpose().map_err(|error| RuleError::under(key, format!("{key}: {error}")))
         };
         Ok(Tests {
+            when: compile("when", &self.when)?,
+            ignores_observed_generation: self.ignores_observed_generation,
             suspended: compile("suspended", &self.suspended)?,
             in_progress: compile("inProgress", &self.in_progress)?,
             failed: compile("failed", &self.failed)?,
             current: compile("current", &self.current)?,
+            unknown: compile("unknown", &self.unknown)?,
             awaits: self.awaits.clone(),
             message: compile("message", &self.message)?,
         })

@@ -8,7 +8,8 @@ use crate::views::workload::Workload;
 use crate::views::{Condition, with_reason};
 use crate::{State, WarningName};
 
-pub const RULE: Rule = Rule { relies_on: |it| Some(Reliance::Workload(Autoscaler(it).target())), ..Rule::new(judge) };
+pub const RULE: Rule = Rule { relies_on: |it| Some(Reliance::Workload(Autoscaler(it).target())), ..Rule::new(judge) }
+    .reading(&["status.currentReplicas", "status.conditions"]);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let autoscaler = Autoscaler(cx.object());

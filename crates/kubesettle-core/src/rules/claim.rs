@@ -10,7 +10,8 @@ use crate::views::pod::Pod;
 use crate::views::storage::{Claim, waits_for_first_consumer};
 use crate::views::with_reason;
 
-pub const RULE: Rule = Rule { related, ..Rule::new(judge) };
+pub const RULE: Rule =
+    Rule { related, ..Rule::new(judge) }.reading(&["status.phase", "status.capacity.storage", "status.conditions"]);
 
 /// The server cannot select pods by their volumes, so they are read only while they can decide something.
 fn related(_: &Resource, claim: &Object, _pinned: &Object) -> Related {

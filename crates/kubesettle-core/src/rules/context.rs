@@ -45,6 +45,8 @@ pub struct History {
     pub had_working_pod: bool,
     /// Since when only old pods that are stopping have kept it from settling.
     pub draining_since: Option<Moment>,
+    /// Since when its verdict has been a provisional one.
+    pub provisional_since: Option<Moment>,
 }
 
 /// Which other targets a verdict depends on.

@@ -8,7 +8,14 @@ use crate::views::workload::{DaemonSet, Workload, revision_hash, revision_number
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, rollout::children(live, &[CONTROLLER_REVISIONS, PODS])),
     ..rollout::rule(judge, pods)
-};
+}
+.reading(&[
+    "status.observedGeneration",
+    "status.desiredNumberScheduled",
+    "status.updatedNumberScheduled",
+    "status.numberAvailable",
+    "status.numberMisscheduled",
+]);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let daemon_set = DaemonSet(cx.object());

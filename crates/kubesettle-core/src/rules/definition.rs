@@ -20,7 +20,8 @@ pub const RULE: Rule = Rule {
     },
     relies_on,
     ..Rule::new(judge)
-};
+}
+.reading(&["status.conditions"]);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let status = cx.object().status();

@@ -11,7 +11,15 @@ pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, children(live)),
     offspring: children,
     ..rollout::rule(judge, pods)
-};
+}
+.reading(&[
+    "status.observedGeneration",
+    "spec.replicas",
+    "status.replicas",
+    "status.updatedReplicas",
+    "status.availableReplicas",
+    "status.conditions",
+]);
 
 fn children(deployment: &Object) -> Related {
     rollout::children(deployment, &[REPLICA_SETS, PODS])

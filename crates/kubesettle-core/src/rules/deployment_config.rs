@@ -15,7 +15,16 @@ pub const RULE: Rule = Rule {
     // An image trigger rewrites the template as a matter of course.
     release: |config| (!DeploymentConfig(config).has_trigger("ImageChange")).then_some(&["spec", "template"]),
     ..rollout::rule(judge, pods)
-};
+}
+.reading(&[
+    "status.observedGeneration",
+    "status.latestVersion",
+    "spec.replicas",
+    "status.replicas",
+    "status.updatedReplicas",
+    "status.availableReplicas",
+    "status.conditions",
+]);
 
 fn children(config: &Object) -> Related {
     let controllers = Selector::equals("openshift.io/deployment-config.name", config.name());

@@ -87,6 +87,23 @@ pub fn after_grace(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict
     }
 }
 
+/// For a pass on evidence that a controller may yet add to. If that is news, the grace period begins with it.
+pub fn provisionally(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict {
+    let is_news = cx.object().status() != cx.pin.object.status();
+    let end = cx.history.provisional_since.unwrap_or(cx.now.moment) + GRACE;
+    let verdict = if is_news && cx.now.moment < end { waiting.until(end) } else { after_grace(waiting, pass, cx) };
+    Verdict { is_provisional: true, ..verdict }
+}
+
+/// `seen` says why nothing shows whether the object is ready.
+pub fn pass_as_unknown(seen: &str, cx: &Context<'_>) -> Verdict {
+    let doubt = format!(
+        "{seen}, so only its existence was checked; the annotation kubesettle/wait-for can give it a condition"
+    );
+    let pass = Verdict::unjudged("it exists").warn(WarningName::Unknown, doubt);
+    provisionally(Verdict::progressing(format!("{seen}; giving its controller a moment")), pass, cx)
+}
+
 /// `None` while a workload that the target relies on, and which may be its controller, has not settled.
 fn grace_ends(cx: &Context<'_>) -> Option<Moment> {
     if !cx.backends.iter().all(|backend| backend.is_settled()) {

@@ -9,9 +9,9 @@ use crate::WarningName;
 use crate::views::routing::{Parent, Route, faulty_listener};
 use crate::views::{Condition, Vintage};
 
-pub const CLASS: Rule = rule(|cx| all_true(cx.object().status(), &["Accepted"], cx));
-pub const GATEWAY: Rule = rule(gateway);
-pub const ROUTE: Rule = rule(route);
+pub const CLASS: Rule = rule(|cx| all_true(cx.object().status(), &["Accepted"], cx)).reading(&["status.conditions"]);
+pub const GATEWAY: Rule = rule(gateway).reading(&["status.conditions", "status.listeners"]);
+pub const ROUTE: Rule = rule(route).reading(&["spec.parentRefs", "status.parents"]);
 
 const UNANSWERED: &str = "if none will, annotate it with kubesettle/skip-wait: \"true\"";
 

@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
         None => vec![(INGRESS_CLASSES, Filter::all())],
     },
     ..Rule::new(judge)
-};
+}
+.reading(&["spec.ingressClassName", "status.loadBalancer.ingress"]);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let named = ingress_class_name(cx.object());

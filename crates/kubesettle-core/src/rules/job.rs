@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     pod_labels: |job| Some(Workload(job).template_labels()),
     expires: |job| Job(job).has_ttl() && Job(job).has_finished(),
     ..Rule::new(judge)
-};
+}
+.reading(&["status.active", "status.succeeded", "status.failed", "status.conditions"]);
 
 fn pods(job: &Object) -> Related {
     vec![(PODS, Filter::Labels(Job(job).pod_selector()))]

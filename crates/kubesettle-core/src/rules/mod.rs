@@ -26,11 +26,13 @@ mod stateful_set;
 mod verdict;
 mod webhook;
 
+use std::sync::Arc;
+
 pub use conditions::judge_conditions;
 pub use context::{Backend, Context, History, Link, Reliance};
 pub use convention::{asks_for_a_pause, judge as by_conventions};
 pub use deployment::judge_rollout_status;
-pub use freshness::{failed_unless_old, staleness, unless_stale};
+pub use freshness::{failed_unless_old, pass_as_unknown, staleness, unless_stale};
 pub use images::awaited_image;
 pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
@@ -41,6 +43,7 @@ pub use verdict::{Verdict, counted, named};
 
 use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
+use crate::rulebook::WrittenRule;
 use crate::tracker::interest::Filter;
 use crate::views::routing::GATEWAY_GROUP;
 use crate::{Field, Grounds};
@@ -82,7 +85,7 @@ impl Rule {
     const fn new(judge: fn(&Context<'_>) -> Verdict) -> Self {
         Self {
             judge,
-            reads: &["status.observedGeneration", "status.phase", "status.conditions"],
+            reads: &[],
             related: |_, _, _| Vec::new(),
             detail: Detail::Full,
             needs_content: |_| false,
@@ -95,8 +98,17 @@ impl Rule {
         }
     }
 
+    const fn reading(self, reads: &'static [&'static str]) -> Self {
+        Self { reads, ..self }
+    }
+
     pub fn of(resource: &Resource) -> &'static Self {
         Self::built_in(resource).unwrap_or(&convention::RULE)
+    }
+
+    /// The verdict of the first of the written rules that has an opinion, or else its own.
+    pub fn decide_after(&self, written: &[Arc<WrittenRule>], cx: &Context<'_>) -> Verdict {
+        written.iter().find_map(|rule| rule.judge(cx)).unwrap_or_else(|| self.decide(cx))
     }
 
     /// The verdict of `judge`, with its grounds.

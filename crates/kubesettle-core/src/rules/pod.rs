@@ -16,7 +16,8 @@ pub const RULE: Rule = Rule {
     pod_labels: |pod| Some(pod.labels()),
     pods: Some(|cx| Some(Pods::unrevised([cx.live], |_| true))),
     ..Rule::new(judge)
-};
+}
+.reading(&["status.phase", "status.conditions", "status.containerStatuses"]);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let pod = Pod(cx.object());

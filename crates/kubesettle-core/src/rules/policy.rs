@@ -11,6 +11,7 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(60);
 
 pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut History, now: Moment) -> Verdict {
     history.had_working_pod |= verdict.has_working_pod;
+    history.provisional_since = verdict.is_provisional.then(|| history.provisional_since.unwrap_or(now));
     let undrained = verdict.warnings.iter().find(|warning| warning.name == WarningName::Undrained);
     history.draining_since = undrained.map(|_| history.draining_since.unwrap_or(now));
 

@@ -6,7 +6,12 @@ use crate::api::object::Object;
 use crate::views::pod::{Pod, is_same_image};
 use crate::views::workload::{Counts, Workload};
 
-pub const RULE: Rule = rollout::rule(judge, pods);
+pub const RULE: Rule = rollout::rule(judge, pods).reading(&[
+    "status.observedGeneration",
+    "spec.replicas",
+    "status.replicas",
+    "status.availableReplicas",
+]);
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     let workload = Workload(cx.object());

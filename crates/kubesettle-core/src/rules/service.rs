@@ -17,7 +17,8 @@ pub const RULE: Rule = Rule {
     pods: Some(pods),
     relies_on: |service| Service(service).selector().map(Reliance::Pods),
     ..Rule::new(judge)
-};
+}
+.reading(&["spec.type", "spec.selector", "status.loadBalancer.ingress"]);
 
 fn related(_: &Resource, service: &Object, _pinned: &Object) -> Related {
     let Some(pods) = Service(service).selector() else { return Vec::new() };

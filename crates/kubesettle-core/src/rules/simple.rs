@@ -17,19 +17,22 @@ pub const EXISTENCE: Rule = Rule { detail: Detail::Metadata, ..Rule::new(|_| Ver
 pub const NAMESPACE: Rule = Rule::new(|cx| match phase(cx) {
     "Active" => Verdict::ready("it is active"),
     _ => Verdict::progressing("it is not active"),
-});
+})
+.reading(&["status.phase"]);
 
 pub const NODE: Rule = Rule::new(|cx| match Condition::find(cx.object().status(), "Ready") {
     Some(ready) if ready.is_true() => Verdict::ready("the node is ready"),
     Some(unready) => Verdict::progressing(unready.describe()),
     None => Verdict::progressing("its kubelet has not reported yet"),
-});
+})
+.reading(&["status.conditions"]);
 
 pub const VOLUME: Rule = Rule::new(|cx| match phase(cx) {
     "" | "Pending" => Verdict::progressing("the volume is pending"),
     "Failed" => Verdict::failed(with_reason("the volume has failed", text(&cx.object().status()["message"]))),
     other => Verdict::ready(format!("the volume is {}", other.to_lowercase())),
-});
+})
+.reading(&["status.phase"]);
 
 /// A limit on a kind that is not installed is never counted, so that only warns.
 pub const QUOTA: Rule = Rule::new(|cx| match (Quota(cx.object()).is_enforced(), Quota(cx.object()).uncounted()) {
@@ -37,7 +40,8 @@ pub const QUOTA: Rule = Rule::new(|cx| match (Quota(cx.object()).is_enforced(), 
     (true, None) => Verdict::ready("its limits are in force"),
     (true, Some(name)) => Verdict::ready("its limits are in force")
         .warn(WarningName::Uncounted, format!("the controller has not counted {name}, and refuses more until it has")),
-});
+})
+.reading(&["spec.hard", "status.hard", "status.used"]);
 
 /// A budget that allows no disruption is doing its job.
 pub const DISRUPTION_BUDGET: Rule = Rule::new(|cx| {
@@ -48,7 +52,8 @@ pub const DISRUPTION_BUDGET: Rule = Rule::new(|cx| {
             Verdict::progressing(with_reason(waiting.message, &failure.map(Condition::explanation).unwrap_or_default()))
         }
     }
-});
+})
+.reading(&["status.observedGeneration"]);
 
 /// Only a token's content is read, and of that only whether it is there.
 pub const SECRET: Rule = Rule {
@@ -69,7 +74,8 @@ pub const CRON_JOB: Rule = Rule {
             .warn(WarningName::Suspended, "the CronJob is suspended, so it will start no Job"),
         false => Verdict::ready("it exists"),
     })
-};
+}
+.reading(&["spec.suspend"]);
 
 fn phase<'a>(cx: &Context<'a>) -> &'a str {
     text(&cx.object().status()["phase"])

@@ -5,7 +5,14 @@ use super::{Context, Rule, Verdict};
 use crate::api::object::Object;
 use crate::views::workload::{StatefulSet, Workload, revision_hash};
 
-pub const RULE: Rule = rollout::rule(judge, pods);
+pub const RULE: Rule = rollout::rule(judge, pods).reading(&[
+    "status.observedGeneration",
+    "spec.replicas",
+    "status.replicas",
+    "status.updatedReplicas",
+    "status.availableReplicas",
+    "status.updateRevision",
+]);
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     let (set, workload) = (StatefulSet(cx.object()), Workload(cx.object()));

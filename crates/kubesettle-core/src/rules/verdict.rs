@@ -23,6 +23,8 @@ pub struct Verdict {
     pub serves_nothing: bool,
     /// Whether it lacks only a grace period, which begins once the command's workloads have settled.
     pub awaits_workloads: bool,
+    /// Whether it passes, or will, only because its controller has had time to say more.
+    pub is_provisional: bool,
     /// Whether it failed because a user's expression or script ran past its limits.
     pub has_overrun: bool,
     /// For a workload that is being scaled, once its controller has seen the replicas that we have set.
@@ -42,6 +44,7 @@ impl Verdict {
             has_working_pod: false,
             serves_nothing: false,
             awaits_workloads: false,
+            is_provisional: false,
             has_overrun: false,
             census: None,
         }

@@ -6,7 +6,7 @@ use crate::views::Condition;
 use crate::views::extension::Extension;
 
 pub const CONFIGURATION: Rule = Rule { relies_on, ..Rule::new(configuration) };
-pub const API_SERVICE: Rule = Rule { relies_on, ..Rule::new(api_service) };
+pub const API_SERVICE: Rule = Rule { relies_on, ..Rule::new(api_service) }.reading(&["status.conditions"]);
 
 pub fn relies_on(extension: &Object) -> Option<Reliance> {
     Some(Extension(extension).services()).filter(|services| !services.is_empty()).map(Reliance::Services)

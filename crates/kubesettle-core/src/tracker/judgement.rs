@@ -92,9 +92,7 @@ impl Target {
         let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
         let verdict = match (&self.spec.goal, self.spec.conditions()) {
             (Goal::RolledOut { revision }, _) => judge_rollout_status(self.rule.decide(&cx), *revision, &cx),
-            (_, []) => {
-                self.spec.written_rules.iter().find_map(|it| it.judge(&cx)).unwrap_or_else(|| self.rule.decide(&cx))
-            }
+            (_, []) => self.rule.decide_after(&self.spec.written_rules, &cx),
             (_, conditions) => judge_conditions(conditions, &cx),
         };
         refusals.extend(unreadable.into_iter().filter(|_| verdict.basis != Basis::UserRule));

@@ -43,11 +43,16 @@ impl Document {
         Ok(all.into_iter().filter(|node| !node.is_null()).map(|node| Self { file: file.to_owned(), node }).collect())
     }
 
-    /// The YAML that this text holds. Its lines are the file's if the text is written as a `|` block.
+    /// Where its text begins. One with line breaks is taken to be a `|` block, which begins below its key.
+    pub fn start_of_text(&self) -> Location {
+        Location::new(&self.file, self.node.line + usize::from(self.as_text().is_some_and(|text| text.contains('\n'))))
+    }
+
+    /// The YAML that this text holds.
     pub fn embedded(&self) -> Result<Vec<Self>, InputError> {
         let text =
             self.as_text().ok_or_else(|| self.fault(format!("expected text, but this is {}", self.describe())))?;
-        Self::parse_all(&self.file, text.as_bytes(), self.node.line)
+        Self::parse_all(&self.file, text.as_bytes(), self.start_of_text().line)
     }
 
     pub fn describe(&self) -> &'static str {

@@ -42,7 +42,7 @@ pub fn read_config_map(config_map: &Document, found: &mut Found) -> Result<(), I
         let text = script
             .as_text()
             .ok_or_else(|| script.fault(format!("expected a script, but this is {}", script.describe())))?;
-        add(&group, &kind, text, &script.location(), found)?;
+        add(&group, &kind, text, &script.start_of_text(), found)?;
     }
     Ok(())
 }
@@ -60,7 +60,7 @@ pub fn read_script(file: &Path, found: &mut Found) -> Result<(), InputError> {
     let start = Location::new(name, 1);
     match (folders.next().filter(is_kind), folders.next(), file.ends_with(SCRIPT)) {
         (Some(kind), Some(group), true)
-            if group.contains('.') || group == "*" || BUILT_IN_GROUPS.contains(&&*group) =>
+            if group.trim_start_matches('.').contains('.') || group == "*" || BUILT_IN_GROUPS.contains(&&*group) =>
         {
             add(&group, &kind, &text, &start, found)
         }

@@ -8,7 +8,7 @@ mod tests;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kubesettle_core::internal::{RuleSource, WrittenRule};
+use kubesettle_core::internal::{RuleError, RuleSource, WrittenRule};
 
 use crate::manifest::{Document, unreadable};
 use crate::{InputError, Location, Rules};
@@ -46,8 +46,11 @@ impl Found {
             return Err(InputError::at(place(None, 1), message));
         }
         self.sources.push(source.clone());
-        let rule = source.compile().map_err(|it| InputError::at(place(it.key, it.line.unwrap_or(1)), it.message))?;
-        self.rules.push(rule);
+        self.rules.push(source.compile().map_err(|RuleError { key, line, message }| {
+            let place = place(key, line.unwrap_or(1));
+            let within = line.filter(|line| *line != place.line).map(|line| format!(" (line {line} of the script)"));
+            InputError::at(place, message + &within.unwrap_or_default())
+        })?);
         Ok(())
     }
 

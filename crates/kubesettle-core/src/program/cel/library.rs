@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use cel::common::ast::{CallExpr, Expr, LiteralValue};
 use cel::common::functions::Function;
-use cel::common::types::{CelBool, CelList, DYN_TYPE, LIST_TYPE, STRING_TYPE};
+use cel::common::types::{CelBool, CelInt, CelList, DYN_TYPE, LIST_TYPE, STRING_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{Context, Env, ExecutionError, IdedExpr, extensions};
 
@@ -40,6 +40,7 @@ pub fn environment() -> &'static Arc<Env> {
         for (name, arguments, function) in own {
             let _ = env.add_overload(name, name, arguments, function);
         }
+        let _ = env.add_member_overload("sum", "sum", LIST_TYPE, Vec::new(), sum);
         Arc::new(env)
     });
     &ENVIRONMENT
@@ -58,6 +59,16 @@ fn condition<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
         _ => None,
     };
     Ok(CowVal::Owned(found.unwrap_or_else(|| values::condition("", "", ""))))
+}
+
+/// Of whole numbers.
+fn sum<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+    let items = arguments.first().and_then(|list| list.downcast_ref::<CelList<'_>>());
+    let add = |total: i64, item: &dyn Val| total.checked_add(*item.downcast_ref::<CelInt>()?.inner());
+    let total = items.and_then(|items| items.iter().map(AsRef::as_ref).try_fold(0, add));
+    Ok(CowVal::owned(CelInt::from(
+        total.ok_or_else(|| ExecutionError::function_error("sum", "expected whole numbers"))?,
+    )))
 }
 
 type Items<'v> = [Box<dyn Val + 'v>];

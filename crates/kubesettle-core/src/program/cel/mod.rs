@@ -66,7 +66,12 @@ impl Expression {
 
     fn evaluate<T>(&self, object: &Value, read: impl FnOnce(&dyn Val) -> T) -> Result<T, Fault> {
         let mut context = Context::with_env(library::environment().clone());
-        for (name, value) in object.as_object().into_iter().flatten().filter(|(name, _)| self.reads.includes(name)) {
+        for (name, value) in object
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, value)| self.reads.includes(name) && !value.is_null())
+        {
             context.add_variable_as_val(name, values::of_json(value));
         }
         context.add_variable_as_val(library::CONDITIONS, values::of_conditions(&object["status"]));
@@ -93,7 +98,7 @@ fn explain(error: &ExecutionError) -> String {
 fn plain(message: &str) -> String {
     let message = message.trim_start_matches("Syntax error: ").replace("'<EOF>'", "the end");
     match message.split_once(" expecting {") {
-        _ if message == "UNKNOWN" => format!("this is nested more than {DEEPEST} levels deep"),
+        _ if message.contains("Recursion limit") => format!("this is nested more than {DEEPEST} levels deep"),
         Some((found, _)) => {
             found.replace("mismatched input", "did not expect").replace("extraneous input", "did not expect")
         }

@@ -3,7 +3,7 @@
 use super::conditions;
 use super::fields::{STATE_NAMES, flag, of_state};
 use super::signal::{Meaning, Signal};
-use super::words::{Rank, Vocabulary, Words};
+use super::words::{Vocabulary, Words};
 use crate::Field;
 use crate::api::object::Object;
 use crate::jsonpath::{Dialect, Path, Scanner};
@@ -44,7 +44,7 @@ pub fn of_object(object: &Object, columns: &[Column<'_>], vocabulary: &Vocabular
             return (!may_stay_unset).then(|| Signal { statement, ..Signal::of_field(Meaning::Doubt, field) });
         };
         let meaning = match flag(value).filter(|_| is_flag) {
-            Some(true) => Meaning::Good(Rank::of(&heading.joined())),
+            Some(true) => Meaning::Good(vocabulary.rank(&heading)),
             Some(false) => Meaning::Veto,
             None => of_state(value.as_str()?, !Words::of(name).ends_in("message type"), vocabulary)?,
         };

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::signal::{Meaning, Signal};
-use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_preliminary};
+use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_only_a_beginning, is_preliminary};
 use crate::Field;
 use crate::views::{Condition, Vintage, text};
 
@@ -23,7 +23,7 @@ const NOT_ASKED_FOR: [&str; 12] = [
     "unmanaged",
 ];
 /// Without these the spec is not in effect, although what is there may be ready.
-const ESSENTIAL: &str = "synced sync reconciled uptodate applied accepted valid healthy available";
+const ESSENTIAL: &str = "synced sync reconciled uptodate applied accepted valid healthy available installed deployed";
 /// While any part is in one of these, the spec is not in effect.
 const CHANGES: &str = "updating upgrading reconciling restarting deploying installing";
 /// Some operators only add to their conditions, so these stay true after the one that follows them.
@@ -38,9 +38,16 @@ fn name_of(name: &str) -> Words {
 /// How much a true condition of this type shows, if it is a good one.
 pub fn rank(name: &str, vocabulary: &Vocabulary) -> Option<Rank> {
     let name = name_of(name);
-    let is_good = vocabulary.polarity(&name) == Some(Tone::Good);
-    let gist = vocabulary.gist(&name).filter(|_| !name.has_any("no not non"));
-    is_good.then(|| gist.map_or(Rank::Partial, |gist| Rank::of(&gist)))
+    (vocabulary.polarity(&name) == Some(Tone::Good)).then(|| vocabulary.rank(&name))
+}
+
+/// Whether a true condition takes back with its reason what its type says, as Complete does with JobFailed.
+fn is_belied(condition: Condition<'_>) -> bool {
+    let reason = Words::of(condition.reason());
+    // Operators that are built on Ansible say so while a playbook runs.
+    let is_reconciling =
+        condition.reason() == "Running" && Words::of(condition.message()).has_any("reconciliation reconciling");
+    is_reconciling || is_failure(condition.reason()) && !reason.has_any("no not without")
 }
 
 /// The condition that best stands for the whole object.
@@ -58,7 +65,7 @@ pub fn of_status(status: &Value, awaited: &[String], vocabulary: &Vocabulary) ->
     let signal = |it: &Condition<'_>| {
         let is_history =
             name_of(it.name()).ends_in(EARLY_STAGES) && reached_at.is_some() && it.changed_at() <= reached_at;
-        let meaning = match (is_summary(*it), it.is_true()) {
+        let meaning = match (is_summary(*it), it.is_true() && !is_belied(*it)) {
             (true, true) if awaited.is_empty() => Meaning::Good(rank(it.name(), vocabulary)?),
             (true, true) => Meaning::Good(Rank::Conclusive(0)),
             (true, false) => Meaning::Veto,
@@ -77,40 +84,21 @@ pub fn of_status(status: &Value, awaited: &[String], vocabulary: &Vocabulary) ->
     signals.into_iter().map(|(_, signal)| signal).chain(missing).collect()
 }
 
-/// Those of each parent, listener, component or the like. None speaks for the whole object.
-pub fn of_parts(status: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
-    let fields = status.as_object().into_iter().flatten();
-    let current = fields.filter(|(name, _)| !Words::of(name).has_any("history deprecated previous last conditions"));
-    let parts = current.flat_map(|(name, value)| -> Vec<_> {
-        match value {
-            Value::Array(items) => {
-                items.iter().enumerate().map(|(at, it)| (format!("status.{name}[{at}]"), it)).collect()
-            }
-            Value::Object(fields) if !fields.contains_key("conditions") => {
-                fields.iter().map(|(key, it)| (format!("status.{name}.{key}"), it)).collect()
-            }
-            part => vec![(format!("status.{name}"), part)],
-        }
-    });
-    let of_part = |(path, part): (String, &Value)| -> Vec<_> {
-        let of_condition = |it: Condition<'_>| {
-            let meaning = match meaning(it, vocabulary)? {
-                good @ Meaning::Good(_) => good,
-                _ => Meaning::Doubt,
-            };
-            let signal = signal(&path, it, meaning);
-            Some(Signal {
-                statement: format!("{path}: {}", signal.statement),
-                vintage: Vintage::of(part).within(it.0),
-                ..signal
-            })
-        };
-        if part["conditions"].as_array().is_some_and(Vec::is_empty) && path.ends_with(']') {
-            return vec![Signal::of_field(Meaning::Doubt, Field::new(format!("{path}.conditions"), &"".into()))];
-        }
-        Condition::latest(part).into_iter().filter_map(of_condition).collect()
+/// Of a parent, listener, component or the like, which is at `path`.
+pub fn of_part(path: &str, part: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
+    // A parent that is listed with no answer.
+    if part["conditions"].as_array().is_some_and(Vec::is_empty) && path.ends_with(']') {
+        return vec![Signal::of_field(Meaning::Doubt, Field::new(format!("{path}.conditions"), &"".into()))];
+    }
+    let of_condition = |it: Condition<'_>| {
+        let signal = signal(path, it, meaning(it, vocabulary)?);
+        Some(Signal {
+            statement: format!("{path}: {}", signal.statement),
+            vintage: Vintage::of(part).within(it.0),
+            ..signal
+        })
     };
-    parts.flat_map(of_part).collect()
+    Condition::latest(part).into_iter().filter_map(of_condition).collect()
 }
 
 fn signal(holder: &str, condition: Condition<'_>, meaning: Meaning) -> Signal {
@@ -120,7 +108,7 @@ fn signal(holder: &str, condition: Condition<'_>, meaning: Meaning) -> Signal {
     };
     let field = Field::of_condition(holder, condition.name(), Some(condition));
     let is_failure = match condition.is_true() {
-        true => is_failure(condition.name()),
+        true => is_failure(condition.name()) || is_failure(condition.reason()),
         false => condition.is_false() && (condition.name() == "Succeeded" || is_failure(condition.reason())),
     };
     Signal { meaning, statement, field, vintage: Vintage::of(condition.0), is_failure }
@@ -155,10 +143,12 @@ fn meaning(condition: Condition<'_>, vocabulary: &Vocabulary) -> Option<Meaning>
             Some(Meaning::Doubt)
         }
         (Some(Tone::Good), true) => Some(Meaning::Good(Rank::Partial)),
+        (None, true) => is_only_a_beginning(&name).then_some(Meaning::Misgiving),
         (_, false) if is_not_asked_for || condition.0["severity"] == "Info" => None,
         (Some(Tone::Good), false) if gist.is_some() && name.ends_in(ESSENTIAL) => Some(Meaning::Veto),
         (Some(Tone::Good), false) => Some(Meaning::Doubt),
         (None, false) if is_preliminary(&name) || by_reason == Some(Tone::Bad) => Some(Meaning::Doubt),
+        (None, false) if !name.has_any("warning warnings deprecated enabled disabled") => Some(Meaning::Misgiving),
         _ => None,
     }
 }

@@ -16,12 +16,17 @@ struct Counts<'a> {
 }
 
 impl<'a> Counts<'a> {
-    fn of(object: &'a Value, part: &'a str, unit: &str) -> Self {
+    fn of(part: &'a str, map: &'a Value, unit: &str) -> Self {
         let count = |(name, value): (&'a String, &Value)| {
             let words = Words::of(name).without("count num scheduled current");
-            (unit.is_empty() || words.has_any(unit)).then_some((&**name, words.without(unit), value.as_u64()?))
+            let has_no_unit = words.has_only("ready available healthy");
+            (unit.is_empty() || has_no_unit || words.has_any(unit)).then_some((
+                &**name,
+                words.without(unit),
+                value.as_u64()?,
+            ))
         };
-        Self { part, all: object[part].as_object().into_iter().flatten().filter_map(count).collect() }
+        Self { part, all: map.as_object().into_iter().flatten().filter_map(count).collect() }
     }
 
     /// The one that has the first of these qualifiers that any has.
@@ -32,12 +37,16 @@ impl<'a> Counts<'a> {
     }
 }
 
-pub fn of_object(object: &Value) -> Vec<Signal> {
-    UNITS.into_iter().map(|unit| of_unit(object, unit)).find(|signals| !signals.is_empty()).unwrap_or_default()
+/// `status` is at `path`. It can be that of a part, which has no spec.
+pub fn of_status(path: &str, status: &Value, spec: &Value) -> Vec<Signal> {
+    UNITS
+        .into_iter()
+        .map(|unit| of_unit(&Counts::of("spec", spec, unit), &Counts::of(path, status, unit)))
+        .find(|signals| !signals.is_empty())
+        .unwrap_or_default()
 }
 
-fn of_unit(object: &Value, unit: &str) -> Vec<Signal> {
-    let (spec, status) = (Counts::of(object, "spec", unit), Counts::of(object, "status", unit));
+fn of_unit(spec: &Counts<'_>, status: &Counts<'_>) -> Vec<Signal> {
     let (desired, total) = (status.find(&["desired", "expected"]), status.find(&["", "total"]));
     let Some((source, wanted)) = desired.clone().or_else(|| spec.find(&[""])).or(total.clone()) else {
         return Vec::new();

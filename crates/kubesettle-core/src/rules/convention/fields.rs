@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::signal::{Meaning, Signal};
-use super::words::{Rank, Tone, Vocabulary, Words};
+use super::words::{Rank, Tone, Vocabulary, Words, is_only_a_beginning};
 use crate::Field;
 use crate::views::{text, timestamp};
 
@@ -21,16 +21,29 @@ pub fn of_status(status: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
         }
         let is_overall = is_overall(&words, vocabulary);
         signals.extend(of_field(&path, &words, value, is_overall, vocabulary));
-        // As in `health: {status: …}`.
+        // As in `health: {status: …}` and `lastOperation: {state: …}`.
         let is_overall = is_overall && words.ends_in(STATE_NAMES);
-        for (inner, value) in value.as_object().into_iter().flatten() {
-            let words = Words::of(inner);
-            if words.has_only(STATE_NAMES) || words.has_only("ready healthy") {
-                signals.extend(of_field(&format!("{path}.{inner}"), &words, value, is_overall, vocabulary));
-            }
+        if is_overall || words.has_any("last") {
+            signals.extend(states(&path, value, is_overall, vocabulary));
         }
     }
     signals
+}
+
+/// Of a component or the like, which is at `path`.
+pub fn of_part(path: &str, part: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
+    states(path, part, false, vocabulary).collect()
+}
+
+fn states(path: &str, map: &Value, is_overall: bool, vocabulary: &Vocabulary) -> impl Iterator<Item = Signal> {
+    map.as_object().into_iter().flatten().filter_map(move |(name, value)| {
+        let words = Words::of(name);
+        let is_state = words.has_only(STATE_NAMES) || words.has_only("ready healthy") || words.ends_in("replicas");
+        // An entry of a list of conditions has a status too, but its type says what that means.
+        let is_bare_flag = words.has_only(STATE_NAMES) && flag(value).is_some();
+        (is_state && !is_bare_flag)
+            .then(|| of_field(&format!("{path}.{name}"), &words, value, is_overall, vocabulary))?
+    })
 }
 
 fn is_overall(name: &Words, vocabulary: &Vocabulary) -> bool {
@@ -45,23 +58,28 @@ fn of_field(path: &str, name: &Words, value: &Value, is_overall: bool, vocabular
             state => of_state(state, is_overall, vocabulary)?,
         }
     } else if let Some(is_set) = flag(value) {
-        let rank = vocabulary.gist(name).map_or(Rank::Partial, |gist| Rank::of(&gist));
+        let rank = vocabulary.rank(name);
         match (vocabulary.polarity(name)?, is_set) {
             (Tone::Good, false) if !matches!(rank, Rank::Conclusive(_)) => Meaning::Doubt,
             (Tone::Good, false) => Meaning::of(Tone::Busy, is_overall, rank),
             (tone, true) => Meaning::of(tone, is_overall, rank),
             (_, false) => return None,
         }
-    } else if name.without("message reason msg description details").ends_in(ERROR_NAMES) && says_something(value) {
+    } else if is_for_errors(name, value) && says_something(value) {
         let explanation =
             [value, &value["message"], &value[0], &value[0]["message"]].into_iter().find(|it| it.is_string());
         return Some(Signal::of_field(Meaning::Doubt, Field::new(path, explanation.unwrap_or(value))));
-    } else if name.has_only("ready") {
+    } else if name.has_only("ready") || name.ends_in("replicas") {
         of_state(value.as_str()?, is_overall, vocabulary)?
     } else {
         return None;
     };
     Some(Signal::of_field(meaning, Field::new(path, value)))
+}
+
+fn is_for_errors(name: &Words, value: &Value) -> bool {
+    name.without("message reason msg description details").ends_in(ERROR_NAMES)
+        || name.has_any("failed") && value.is_array()
 }
 
 /// Of a word such as `Running`, or a share such as `2/3`.
@@ -71,8 +89,10 @@ pub fn of_state(state: &str, is_overall: bool, vocabulary: &Vocabulary) -> Optio
         return Some(Meaning::of(if ready < wanted { Tone::Busy } else { Tone::Good }, is_overall, Rank::Partial));
     }
     let words = Words::of(state);
-    let rank = vocabulary.gist(&words.without(STATE_NAMES)).map_or(Rank::Partial, |gist| Rank::of(&gist));
-    Some(Meaning::of(vocabulary.tone(&words)?, is_overall, rank))
+    match vocabulary.tone(&words) {
+        Some(tone) => Some(Meaning::of(tone, is_overall, vocabulary.rank(&words.without(STATE_NAMES)))),
+        None => is_only_a_beginning(&words).then_some(Meaning::Misgiving),
+    }
 }
 
 /// Some write a boolean as text.
@@ -80,6 +100,7 @@ pub fn flag(value: &Value) -> Option<bool> {
     value.as_bool().or_else(|| text(value).to_ascii_lowercase().parse().ok())
 }
 
+/// Whether there is any text in it.
 pub fn says_something(value: &Value) -> bool {
     match value {
         Value::String(text) => !text.trim().is_empty(),
@@ -103,4 +124,13 @@ pub fn end_of_work(status: &Value) -> Option<Field> {
 pub fn pause(spec: &Value) -> Option<Field> {
     let name = ["suspend", "suspended", "paused", "pause"].into_iter().find(|name| spec[name] == true)?;
     Some(Field::new(format!("spec.{name}"), &spec[name]))
+}
+
+/// Whether it has only the zeros that a controller's types give to a status that has not been filled in.
+pub fn is_blank(status: &Value) -> bool {
+    match status {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.values().all(is_blank),
+        other => other.is_null() || *other == "" || *other == 0,
+    }
 }

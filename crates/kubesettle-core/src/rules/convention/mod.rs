@@ -6,6 +6,7 @@ mod columns;
 mod conditions;
 mod counts;
 mod fields;
+mod parts;
 mod signal;
 #[cfg(test)]
 mod tests;
@@ -15,14 +16,14 @@ use serde_json::Value;
 
 use self::signal::{Meaning, Signal};
 use self::words::{Rank, Vocabulary};
-use super::freshness::{after_grace, failed_unless_old, predates_the_spec, staleness, unless_stale};
+use super::freshness::{failed_unless_old, pass_as_unknown, predates_the_spec, provisionally, staleness, unless_stale};
 use super::{Context, Related, Reliance, Rule, Verdict};
 use crate::api::object::Object;
 use crate::api::resource::{DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
 use crate::tracker::interest::Filter;
 use crate::views::extension::{Column, status_columns};
 use crate::views::{Condition, Vintage, remark, with_reason};
-use crate::{Basis, Field, Grounds, WarningName};
+use crate::{Basis, Field, Grounds};
 
 pub const RULE: Rule = Rule {
     related,
@@ -68,7 +69,7 @@ fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &s
     let by_column = Vec::from_iter(columns::awaited_condition(columns, vocabulary));
     let mut signals = conditions::of_status(status, if awaited.is_empty() { &by_column } else { awaited }, vocabulary);
     let mut by_fields = fields::of_status(status, vocabulary);
-    if fields::says_something(status) {
+    if !fields::is_blank(status) {
         by_fields.extend(columns::of_object(object, columns, vocabulary));
     }
     for signal in by_fields.iter_mut().filter(|signal| !matches!(signal.meaning, Meaning::Good(_))) {
@@ -76,8 +77,8 @@ fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &s
         signal.statement = with_reason(&signal.statement, &remark.unwrap_or_default());
     }
     signals.extend(by_fields);
-    signals.extend(counts::of_object(object.json()));
-    signals.extend(conditions::of_parts(status, vocabulary));
+    signals.extend(counts::of_status("status", status, object.spec()));
+    signals.extend(parts::of_status(status, vocabulary));
     mark_final(&mut signals, status, vocabulary);
     signals.sort_by_key(|signal| signal.meaning);
     signals
@@ -101,6 +102,7 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
     let against = signals.iter().filter(|signal| match signal.meaning {
         Meaning::Good(_) => false,
         Meaning::Doubt => !is_conclusive,
+        Meaning::Misgiving => best.is_none(),
         _ => true,
     });
     if let Some(gravest) = against.clone().find(is_current) {
@@ -142,7 +144,7 @@ fn pass(best: &Signal, signals: &[Signal], cx: &Context<'_>) -> (Verdict, Vec<Fi
     let verdict = match is_partial && verdict.settled {
         true => {
             let waiting = format!("{}; giving its controller a moment to report more", verdict.message);
-            after_grace(Verdict::progressing(waiting), verdict, cx)
+            provisionally(Verdict::progressing(waiting), verdict, cx)
         }
         false => verdict,
     };
@@ -154,12 +156,13 @@ fn without_evidence(expects_status: bool, cx: &Context<'_>) -> Verdict {
     if let Some(staleness) = staleness(Vintage::newest_in(status), cx) {
         return Verdict::progressing(format!("its status is {staleness}"));
     }
-    let has_status = status.as_object().is_some_and(|fields| !fields.is_empty());
+    let has_status = !fields::is_blank(status);
     if !has_status && expects_status {
         return Verdict::progressing("it has no status yet, and its CRD shows that one will come");
     }
     // It may have been saved the moment it was created, however old the file is by now.
-    if !has_status && cx.criteria.judges_saved_objects && cx.related(&DEFINITIONS).is_none() {
+    let is_in_doubt = cx.criteria.judges_saved_objects && cx.related(&DEFINITIONS).is_none();
+    if !has_status && is_in_doubt && !Vocabulary::of(&cx.resource.kind).is_settings {
         return Verdict::progressing(
             "it has no status, and its CRD is not among the saved objects to show if one will come",
         );
@@ -169,9 +172,5 @@ fn without_evidence(expects_status: bool, cx: &Context<'_>) -> Verdict {
         true => "nothing in its status says whether it is ready",
         false => "it has no status",
     };
-    let doubt = format!(
-        "{seen}, so only its existence was checked; the annotation kubesettle/wait-for can give it a condition"
-    );
-    let pass = Verdict::unjudged("it exists").warn(WarningName::Unknown, doubt);
-    after_grace(Verdict::progressing(format!("{seen}; giving its controller a moment")), pass, cx)
+    pass_as_unknown(seen, cx)
 }

@@ -13,6 +13,8 @@ pub enum Meaning {
     Veto,
     /// A part has not settled, which matters unless something conclusive says that the whole has.
     Doubt,
+    /// It looks unfinished, which matters only if nothing says that it works.
+    Misgiving,
     Good(Rank),
 }
 

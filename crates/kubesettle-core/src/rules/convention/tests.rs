@@ -1,11 +1,13 @@
 use std::time::Duration;
 
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::api::resource::{DEFINITIONS, DEPLOYMENTS};
 use crate::fixtures::{Edit, Scene, ago, backend, false_condition, kind, object, true_condition};
 use crate::rules::{Backend, Verdict};
 use crate::time::Moment;
+use crate::{Criteria, State};
 
 fn widget(status: Value) -> Value {
     object("one", json!({"spec": {"size": 2}, "status": status})).set("/metadata/generation", 2)
@@ -39,7 +41,7 @@ fn table() {
         (at(json!(2), json!([true_condition("Stalled", "Bad")])), "failed: condition Stalled is True: Bad"),
         (
             at(json!(1), json!([true_condition("Stalled", "Bad")])),
-            "progressing: its status is for generation 1, and the object is at 2",
+            "progressing: its status is for generation 1, and the object is at 2; condition Stalled is True: Bad",
         ),
         (json!({"observedGeneration": -1}), "progressing: its status is for generation -1, and the object is at 2"),
         (json!({"url": "x"}), "unknown: it exists [unknown]"),
@@ -57,7 +59,9 @@ fn an_undated_status_from_before_our_write_is_no_evidence() {
     assert!(!updated(true_condition("Ready", "")).after(4).verdict().settled);
     updated(true_condition("Ready", "")).after(5).gives("ready: condition Ready is True [undated]");
     updated(true_condition("Ready", "")).pinned(widget(json!({}))).gives("ready: condition Ready is True");
-    updated(true_condition("Stalled", "")).after(99).gives("progressing: condition Stalled is True");
+    updated(true_condition("Stalled", ""))
+        .after(99)
+        .gives("progressing: condition Stalled is True, which may be about its spec before");
 }
 
 #[test]
@@ -105,4 +109,233 @@ fn otherwise_it_gets_five_seconds_from_when_the_workloads_have_settled() {
     scene(widget(Value::Null)).backend(false).after(99).gives(waiting);
     scene(widget(Value::Null)).relying_on(operator()).after(34).gives(waiting);
     scene(widget(Value::Null)).relying_on(operator()).after(35).gives("unknown: it exists [unknown]");
+}
+
+/// Each is `TYPE=STATUS`, with `/REASON` if it has one.
+fn conditions(list: &str) -> Value {
+    let condition = |text: &str| {
+        let (name, rest) = text.split_once('=').unwrap();
+        let (status, reason) = rest.split_once('/').unwrap_or((rest, ""));
+        json!({"type": name, "status": status, "reason": reason})
+    };
+    json!({"conditions": list.split(' ').map(condition).collect::<Vec<_>>()})
+}
+
+#[track_caller]
+fn assert_states(kind_name: &'static str, state: State, statuses: impl IntoIterator<Item = Value>) {
+    for status in statuses {
+        let live = widget(status.clone()).set("/spec/replicas", 3);
+        let verdict = Scene::of(kind("example.com", kind_name), live).after(5).verdict();
+        assert_eq!(verdict.state, state, "{status}: {}", verdict.message);
+    }
+}
+
+#[test]
+fn conditions_are_read_by_the_words_in_their_types_and_reasons() {
+    let passing = [
+        "Succeeded=True Running=False",
+        "WidgetReady=True",
+        "ACK.ResourceSynced=True ACK.Terminal=False",
+        "Available=True Progressing=True/NewReplicaSetAvailable Degraded=False",
+        "Available=True BackupReady=False/BackupsDisabled",
+        "Ready=True Active=False LastBackupFailed=True Warning=True",
+        "Ready=True NoWarnings=False Drifted=False",
+        "Accepted=True Valid=true",
+    ];
+    assert_states("Widget", State::Ready, passing.map(conditions));
+    let held = [
+        "Ready=Unknown",
+        "NotReady=True",
+        "PartiallyReady=True",
+        "Ready=True Synced=False",
+        "Ready=True Degraded=True",
+        "Ready=True UpgradeFailed=True",
+        "Ready=True ControlPlaneUpdating=True",
+        "Complete=True/JobFailed",
+        "Available=True Progressing=True/ReplicaSetUpdated",
+        "Available=True Progressing=False/ProgressDeadlineExceeded",
+        "Available=True DatabaseReady=False",
+        "ReconcileSuccess=True AllReplicasReady=False",
+        "Healthy=True Installed=False",
+        "Failed=True",
+        "Initialized=True",
+        "Discoverable=False",
+        "Import=Failed",
+    ];
+    assert_states("Widget", State::Progressing, held.map(conditions));
+    assert_states("Widget", State::Failed, ["Ready=False ACK.Terminal=True"].map(conditions));
+    assert_states("Widget", State::Suspended, ["Ready=True ReconciliationPaused=True"].map(conditions));
+    assert_states("Widget", State::Unknown, ["Discoverable=True", "Degraded=False"].map(conditions));
+}
+
+#[test]
+fn a_history_of_conditions_is_read_from_its_end() {
+    let history = |entries: [(&str, &str, i64); 2]| {
+        let entry = |(name, status, age)| json!({"type": name, "status": status, "lastTransitionTime": ago(age)});
+        json!({"conditions": entries.map(entry)})
+    };
+    let passing = [[("Ready", "False", 9), ("Ready", "True", 1)], [("Pending", "True", 9), ("Ready", "True", 1)]];
+    assert_states("Widget", State::Ready, passing.map(history));
+    let held = [[("Ready", "False", 1), ("Ready", "True", 9)], [("Pending", "True", 1), ("Ready", "True", 9)]];
+    assert_states("Widget", State::Progressing, held.map(history));
+}
+
+#[test]
+fn phases_flags_and_errors_are_read_by_their_words() {
+    let phases = |list: &'static str| list.split(", ").map(|phase| json!({"phase": phase}));
+    let passing =
+        "Running, READY, HEALTH_OK, UpgradeCompleted, ProvisioningSucceeded, Cluster in healthy state, up-to-date";
+    assert_states("Widget", State::Ready, phases(passing));
+    let held = "Failed, CreateFailed, NotReady, OutOfSync, Frobnicating, in-progress, WaitingForReady, Unknown, red, Scheduled, ";
+    assert_states("Widget", State::Progressing, phases(held));
+    assert_states("Widget", State::Suspended, phases("Paused"));
+    assert_states("Widget", State::Unknown, phases("Purple"));
+    let passing = [
+        json!({"readyToUse": true}),
+        json!({"widgetState": "Online", "desiredState": "Stopping", "error": ""}),
+        json!({"health": {"status": "Healthy"}}),
+        json!({"phase": "Ready", "lastError": "once"}),
+    ];
+    assert_states("Widget", State::Ready, passing);
+    let held = [
+        json!({"ready": false}),
+        json!({"ready": "1/3"}),
+        json!({"phase": "Ready", "health": "red"}),
+        json!({"phase": "Running", "errors": [{"message": "no disk"}]}),
+        json!({"lastOperation": {"state": "Processing"}}),
+        conditions("Ready=True").set("/state", "Upgrading"),
+    ];
+    assert_states("Widget", State::Progressing, held);
+    scene(widget(json!({"state": "Error", "message": "no disk"}))).gives("progressing: status.state is Error: no disk");
+}
+
+#[test]
+fn work_that_runs_once_must_finish_and_fails_only_once_it_has_ended() {
+    let ended = |status: Value| status.set("/completionTime", ago(1));
+    let failures = || [json!({"phase": "Failed"}), conditions("Succeeded=False"), conditions("Failed=True")];
+    assert_states("DatabaseBackup", State::Ready, [json!({"phase": "Completed"})]);
+    assert_states("DatabaseBackup", State::Progressing, [json!({"phase": "Running"}), conditions("Running=True")]);
+    assert_states("DatabaseBackup", State::Progressing, failures());
+    assert_states("DatabaseBackup", State::Failed, failures().map(ended));
+    assert_states("ScheduledBackup", State::Progressing, failures().map(ended));
+}
+
+#[test]
+fn replicas_must_all_be_there() {
+    assert_states(
+        "Widget",
+        State::Ready,
+        [json!({"readyReplicas": 3}), json!({"desiredNodes": 2, "availableNodes": 2})],
+    );
+    let held = [
+        json!({"readyReplicas": 2}),
+        json!({"replicas": 1}),
+        json!({"replicas": 3, "updatedReplicas": 3}),
+        json!({"replicas": 4, "updatedReplicas": 3, "readyReplicas": 4}),
+        json!({"readyReplicas": 3, "unavailableReplicas": 1}),
+        json!({"expectedNodes": 1}),
+        json!({"expectedMachines": 3, "currentHealthy": 1}),
+        json!({"racks": {"a": {"members": 3, "readyMembers": 1}}}),
+        conditions("Ready=True").set("/availableReplicas", 1),
+    ];
+    assert_states("Widget", State::Progressing, held);
+    let short = widget(json!({"readyReplicas": 1})).set("/spec/replicas", 2);
+    scene(short).gives("progressing: status.readyReplicas is 1, and spec.replicas is 2");
+}
+
+#[test]
+fn each_parent_must_have_answered_for_this_generation() {
+    let answer = |list, generation: u32| conditions(list).set("/conditions/0/observedGeneration", generation);
+    let beside_a_good_one = |other: Value| json!({"ancestors": [answer("Accepted=True", 2), other]});
+    assert_states("Widget", State::Ready, [answer("Accepted=True", 2)].map(beside_a_good_one));
+    let held = [
+        answer("Accepted=False", 2),
+        answer("Accepted=True", 1),
+        json!({"conditions": []}),
+        json!({"health": "Unhealthy"}),
+    ];
+    assert_states("Widget", State::Progressing, held.map(beside_a_good_one));
+}
+
+#[test]
+fn a_step_that_went_well_passes_only_once_no_more_has_come() {
+    let accepted = || scene(widget(conditions("Accepted=True")));
+    let waiting = "progressing: condition Accepted is True; giving its controller a moment to report more";
+    accepted().after(4).gives(waiting);
+    accepted().after(5).gives("ready: condition Accepted is True");
+    accepted().pinned(widget(Value::Null)).after(99).gives(waiting);
+}
+
+#[test]
+fn a_pause_in_the_spec_passes_only_if_the_manifest_asks_for_it() {
+    let paused = || widget(conditions("Ready=True")).set("/spec/suspend", true);
+    scene(paused()).manifest(paused()).gives("suspended: spec.suspend is true [suspended]");
+    scene(paused()).gives("suspended: spec.suspend is true; waiting for it to be resumed");
+}
+
+#[test]
+fn a_printer_column_shows_where_readiness_lives() {
+    let shown = |heading: &str, path: &str, status: Value| {
+        let versions = json!([{"name": "v1", "additionalPrinterColumns": [{"name": heading, "jsonPath": path}]}]);
+        let definition = json!({"metadata": {"name": "things.example.com"}, "spec": {"versions": versions}});
+        scene(widget(status)).with(DEFINITIONS, [definition])
+    };
+    let odd = ".status.conditions[?(@.type==\"Tuned\")].status";
+    shown("Ready", odd, conditions("Tuned=True")).gives("ready: condition Tuned is True");
+    shown("Ready", odd, conditions("Available=True"))
+        .gives("progressing: no controller has reported its Tuned condition yet");
+    shown("Ready", ".status.lamp.lit", json!({"lamp": {"lit": true}})).gives("ready: status.lamp.lit is true");
+    shown("Ready", ".status.lamp.lit", json!({"lamp": {"lit": false}})).gives("progressing: status.lamp.lit is false");
+    shown("Status", ".status.mood", json!({"mood": "Syncing"})).gives("progressing: status.mood is Syncing");
+    shown("Status", ".status.mood", json!({"url": "x"}))
+        .gives("progressing: no controller has set status.mood yet, which its CRD shows as Status");
+}
+
+#[test]
+fn a_saved_object_with_no_status_needs_its_definition_to_pass() {
+    let saved = |name| {
+        let criteria = Criteria { judges_saved_objects: true, ..Criteria::default() };
+        Scene::of(kind("example.com", name), widget(Value::Null)).by(criteria).after(99)
+    };
+    assert_eq!(
+        [saved("Widget"), saved("WidgetTemplate")].map(|it| it.verdict().state),
+        [State::Progressing, State::Unknown]
+    );
+    let definition = json!({"metadata": {"name": "things.example.com"}});
+    saved("Widget").with(DEFINITIONS, [definition]).gives("unknown: it exists [unknown]");
+}
+
+fn statuses() -> impl Strategy<Value = Value> {
+    let words = || {
+        prop::sample::select(vec!["Ready", "True", "False", "Failed", "Running", "Stalled", "Synced", "1/2", "É", ""])
+    };
+    let keys =
+        ["conditions", "type", "status", "reason", "phase", "ready", "replicas", "readyReplicas", "error", "parents"];
+    let leaves =
+        prop_oneof![words().prop_map(Value::from), any::<bool>().prop_map(Value::from), (-1..4).prop_map(Value::from)];
+    let any_json = leaves.prop_recursive(3, 24, 4, move |inner| {
+        let fields = prop::collection::vec((prop::sample::select(keys.to_vec()), inner.clone()), 0..4);
+        prop_oneof![prop::collection::vec(inner, 0..3).prop_map(Value::from), fields.prop_map(Value::from_iter)]
+    });
+    (any_json, prop::collection::vec((words(), words()), 0..3)).prop_map(|(rest, conditions)| {
+        let conditions = conditions.into_iter().map(|(name, status)| json!({"type": name, "status": status}));
+        (if rest.is_object() { rest } else { json!({"parents": rest}) })
+            .set("/conditions", Value::from_iter(conditions))
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(512))]
+
+    #[test]
+    fn no_status_settles_or_fails_for_an_earlier_generation(status in statuses()) {
+        let verdict = scene(widget(status.set("/observedGeneration", 1))).after(99).verdict();
+        prop_assert_eq!(verdict.state, State::Progressing, "{}", verdict.message);
+    }
+
+    #[test]
+    fn nothing_outweighs_a_ready_condition_that_is_false(mut status in statuses()) {
+        status["conditions"].as_array_mut().unwrap().push(false_condition("Ready", ""));
+        prop_assert!(!scene(widget(status)).after(99).verdict().settled);
+    }
 }

@@ -11,15 +11,15 @@ pub enum Tone {
 }
 
 /// Each speaks for the whole object. Where several are there, the first counts.
-const CONCLUSIVE: &str = "ready succeeded successful success complete completed healthy";
+const CONCLUSIVE: &str = "ready succeeded successful success complete completed";
 /// Each says that the object works, though a part of it may not.
-const WORKING: &str = "available established programmed deployed installed online operational running active bound \
+const WORKING: &str = "available healthy established programmed deployed installed online operational running active bound \
     provisioned green ok up live serving stable steady normal finished done";
 /// Each says that one step has gone well.
 const ACCOMPLISHED: &str = "synced sync synchronized synchronised reconciled applied accepted admitted valid validated \
     verified configured connected reachable resolved issued published registered updated upgraded uptodate current \
     exists present enforced compliant passed approved attached loaded imported ensured fulfilled satisfied promoted \
-    released allocated assigned enabled built consistent converged succeed successfully processed served";
+    released allocated assigned enabled built consistent converged succeed successfully processed served matching";
 /// Each comes early in an object's life, so it shows nothing of the end.
 const PRELIMINARY: &str = "initialized initialised scheduled created started submitted launched observed";
 const BAD: &str = "fail fails failed failing failure failures error errors errored err erroring degraded unhealthy \
@@ -31,13 +31,12 @@ const BAD: &str = "fail fails failed failing failure failures error errors error
     cannot exception problem problems bad dead killed evicted revoked rollback rolledback outofsync outdated stale \
     notready notfound inaccessible irreconcilable corrupted fallback";
 const BUSY: &str = "pending progress inprogress queued queue new init unknown wait initial requested yellow partial \
-    partially incomplete retry rollout bootstrap setup deleted terminated warning warn required needed undefined \
-    initialized initialised scheduled submitted launched";
+    partially incomplete retry rollout bootstrap setup deleted terminated warning warn required needed undefined";
 const PAUSED: &str = "paused suspended hibernated hibernating halted stopped";
 /// They end in -ing, and yet name a thing or a lasting state.
 const NOT_ACTIVITIES: &str = "running serving listening streaming watching working monitoring logging networking \
     routing binding peering mapping sharding autoscaling tracing alerting billing messaging eventing string ring ping \
-    thing existing matching remaining replicating mirroring tracking operating functioning passing accepting enforcing";
+    thing existing remaining replicating mirroring tracking operating functioning passing accepting enforcing";
 const NEGATIONS: &str = "not no non never without";
 /// In a name, these add nothing to the word beside them: `ResourceReady` is `Ready`, and `UpgradeFailed` is `Failed`.
 const FILLERS: &str = "is all overall resource resources cluster app application instance operator custom cr ack \
@@ -98,6 +97,8 @@ pub struct Vocabulary {
     kind: Words,
     /// Whether the kind does one piece of work and ends, so that "running" means "not yet".
     pub runs_once: bool,
+    /// Whether the kind is named as settings are, which something else reads and few controllers report on.
+    pub is_settings: bool,
 }
 
 impl Vocabulary {
@@ -106,7 +107,8 @@ impl Vocabulary {
             request execution operation export import";
         let kind = Words::of(kind);
         let runs_once = kind.ends_in(TASKS) && !kind.has_any("cron scheduled schedule scaled recurring");
-        Self { kind, runs_once }
+        let is_settings = kind.ends_in("template config configuration settings profile class hook schedule");
+        Self { kind, runs_once, is_settings }
     }
 
     fn tone_of_word(&self, word: &str) -> Option<Tone> {
@@ -148,18 +150,27 @@ impl Vocabulary {
     /// What a condition or flag of this name says when it is true. In a name the last word is the verb, so
     /// `ScalingActive` is good and `ErrorPagesReady` too.
     pub fn polarity(&self, name: &Words) -> Option<Tone> {
-        if name.has_any("warning warnings warn deprecated")
-            || name.ends_in("enabled unknown")
-            || is_preliminary(name) && !self.runs_once && !name.has_any(NEGATIONS)
-        {
+        if name.has_any("warning warnings warn deprecated") || name.ends_in("enabled unknown") {
             return None;
         }
         let last = self.tone_of_word(name.0.last()?);
         match self.tone(name) {
-            tone if name.has_any(NEGATIONS) || name.has_any("waiting awaiting pending") => tone,
+            tone if name.has_any(NEGATIONS) || name.has_any("waiting awaiting pending partially") => tone,
             _ if last == Some(Good) && !name.has_any("failed rollback") => last,
             Some(Busy) if last.is_none() && !name.has_any("rolling") => None,
             tone => tone,
+        }
+    }
+
+    /// How much these words show, if they are good ones.
+    pub fn rank(&self, words: &Words) -> Rank {
+        match self.gist(words).map_or(Rank::Partial, |gist| Rank::of(&gist)) {
+            _ if words.has_any(NEGATIONS) => Rank::Partial,
+            // That the controller has done its round says little of what it has started.
+            Rank::Conclusive(_) if words.has_any("reconcile reconciliation apply config configuration validation") => {
+                Rank::Working(usize::MAX)
+            }
+            rank => rank,
         }
     }
 
@@ -189,7 +200,7 @@ pub enum Rank {
 }
 
 impl Rank {
-    pub fn of(word: &str) -> Self {
+    fn of(word: &str) -> Self {
         let place = |list: &str| list.split(' ').position(|listed| listed == word);
         place(CONCLUSIVE).map(Self::Conclusive).or(place(WORKING).map(Self::Working)).unwrap_or(Self::Partial)
     }
@@ -203,4 +214,9 @@ pub fn is_failure(text: &str) -> bool {
     let words = Words::of(text);
     words.has_any("failed failure error errored aborted canceled cancelled timedout")
         && !words.has_any("retry retrying")
+}
+
+/// Whether it is a step that nothing ends with. Some kinds do end with "created" or "started".
+pub fn is_only_a_beginning(name: &Words) -> bool {
+    is_preliminary(name) && !name.ends_in("created started")
 }

@@ -150,7 +150,7 @@ impl Inquiry {
         evidence::add(&mut self.evidence, &mut case.evidence, wanted);
     }
 
-    fn take_note(&mut self, subject: Subject<'_>, diagnosis: Diagnosis<'_>, requests: &mut Requests<'_>) -> bool {
+    fn take_note(&mut self, subject: Subject<'_>, mut diagnosis: Diagnosis<'_>, requests: &mut Requests<'_>) -> bool {
         let Subject { id, target, case, sight } = subject;
         let (now, object) = (sight.now, target.spec.reference());
         for pod in diagnosis.pods.iter().filter(|_| self.follows_logs).map(|seen| Pod(&seen.object)) {
@@ -182,6 +182,11 @@ impl Inquiry {
         case.clock.note_symptoms(if may_fail { dooms } else { Vec::new() }, diagnosis.has_pod_under_way, now.moment);
         self.suspects.extend(case.clock.is_running().then_some(id));
 
+        // That no controller looks at it is what a suspension means, and some kinds never show that one has.
+        let may_lag = verdict.state == State::Suspended
+            || target.spec.written_rules.iter().any(|rule| rule.ignores_observed_generation())
+                && target.live.as_ref().is_some_and(|live| !live.object.status().is_null());
+        diagnosis.symptoms.retain(|it| !may_lag || it.finding.cause != Cause::NotObserved);
         let symptoms = case.recall(diagnosis.symptoms, !diagnosis.pods.is_empty(), target.spec.resource == JOBS);
         let mut slots = Vec::new();
         let finding = |Symptom { mut finding, log, .. }| {
