@@ -28,6 +28,7 @@ pub const STATUS_EXAMPLES: &str = "\
 Examples:
   kubesettle status deployments,services
   kubesettle status -f app.yaml -o json
+  kubesettle status certificate/web -v --rules health-checks/
   kubectl get all -o yaml | kubesettle status --local -f -";
 
 pub const DELETE_EXAMPLES: &str = "\

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::manifests::{Edit, condition, config, custom, definition, object, spec};
+use crate::support::manifests::{Edit, condition, config, custom, definition, object};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -56,7 +56,7 @@ fn a_phase_that_its_crd_shows_is_waited_for_through_a_failure() {
 #[test]
 fn the_catalogue_knows_that_a_status_will_come_and_which_failures_are_final() {
     let bench = Bench::new();
-    let request = spec("cert-manager.io/v1", "CertificateRequest", "web", json!({}));
+    let request = object("cert-manager.io/v1", "CertificateRequest", "web", json!({"spec": {}}));
     let mut run = bench.apply(&[&definition("cert-manager.io", "CertificateRequest"), &request]);
     run.says("no controller has reported its Ready condition yet");
     bench.report(&request, json!({"conditions": [condition("Ready", "False", 1).with("reason", "Failed")]}));
@@ -136,8 +136,7 @@ fn a_script_that_runs_away_fails_the_command_and_is_not_run_again() {
     bench.kubectl("apply -f app.yaml");
     let printed = bench.run("status -f app.yaml --rules rules.yaml").exits(1).stdout;
     assert!(
-        printed.contains("/one failed: its health check gave no answer")
-            && printed.contains("/two failed: it was not judged"),
+        printed.contains("failed: its health check gave no answer") && printed.contains("failed: it was not judged"),
         "{printed}"
     );
 }

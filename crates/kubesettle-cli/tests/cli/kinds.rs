@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use testkit::Stage::{Run, Start};
 use testkit::exit_code_annotation;
 
-use crate::support::manifests::{Edit, condition, custom, definition, deployment, job, object, pod, service, template};
+use crate::support::manifests::{Edit, condition, definition, deployment, job, object, pod, service, template};
 use crate::support::{Bench, until};
 
 fn spec(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
