@@ -38,7 +38,7 @@ impl Rules {
         // What is meant for every operator must not replace the checks on a Deployment.
         let fits = fits.filter(|(fit, _)| *fit != Fit::AnyGroup || Rule::is_by_convention(resource));
         fits.min_by_key(|(fit, rule)| {
-            (*fit != Fit::Exact, !rule.source.kinds.iter().any(|kind| *kind == resource.kind))
+            (*fit != Fit::Exact, !rule.source.kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&resource.kind)))
         })
         .map(|(_, rule)| rule.clone())
     }
@@ -53,10 +53,12 @@ enum Fit {
 }
 
 fn fit(group: &str, kinds: &[String], resource: &Resource) -> Option<Fit> {
-    let matches = |pattern: &str, name: &str| Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name));
-    let is_named = kinds.iter().any(|kind| *kind == resource.kind);
+    let matches = |pattern: &str, name: &str| {
+        Pattern::new(&pattern.to_lowercase()).is_ok_and(|pattern| pattern.matches(&name.to_lowercase()))
+    };
+    let is_named = kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&resource.kind));
     let is_covered = is_named || kinds.is_empty() || kinds.iter().any(|kind| matches(kind, &resource.kind));
-    match (group == resource.group, is_named) {
+    match (group.eq_ignore_ascii_case(&resource.group), is_named) {
         (true, true) => Some(Fit::Exact),
         (true, false) => is_covered.then_some(Fit::AnyKind),
         (false, _) => (is_covered && matches(group, &resource.group)).then_some(Fit::AnyGroup),

@@ -128,14 +128,19 @@ impl RuleSource {
 
     /// As a rule of the user's.
     pub fn compile(self) -> Result<WrittenRule, RuleError> {
-        if self.group.is_empty() && self.kinds.iter().any(|kind| kind == "Secret") {
+        if self.group.is_empty() && self.kinds.iter().any(|kind| kind.eq_ignore_ascii_case("Secret")) {
             let message = "no rule sees a Secret's values; give the Secret a kubesettle/wait-for annotation with cel=…";
             return Err(RuleError::under("kind", message));
         }
-        if let Some(faulty) =
-            self.kinds.iter().chain([&self.group]).find(|it| glob::Pattern::new(it).is_err() || it.contains(['{', ' ']))
-        {
-            return Err(RuleError::under("kind", format!("{faulty:?} is neither a name nor a pattern with * in it")));
+        // One that no object can have would leave its objects to be judged by another rule.
+        let is_name = |text: &str, signs: &str| {
+            text.chars().all(|it| it.is_ascii_alphanumeric() || "-*?".contains(it) || signs.contains(it))
+                && !text.ends_with('.')
+                && !text.contains("**")
+        };
+        let faulty_kind = self.kinds.iter().find(|kind| !is_name(kind, "")).map(|kind| ("kind", kind));
+        if let Some((key, name)) = faulty_kind.or((!is_name(&self.group, ".")).then_some(("group", &self.group))) {
+            return Err(RuleError::under(key, format!("{name:?} is not a {key}, nor a pattern with * for one")));
         }
         self.compile_as(Basis::UserRule)
     }

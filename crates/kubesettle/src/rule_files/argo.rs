@@ -58,6 +58,9 @@ pub fn read_script(file: &Path, found: &mut Found) -> Result<(), InputError> {
         kind.starts_with(|it: char| it.is_ascii_alphabetic() || it == '*') && !kind.contains(['.', '-'])
     };
     let start = Location::new(name, 1);
+    if text.trim().is_empty() {
+        return Err(InputError::at(start, "the script is empty"));
+    }
     match (folders.next().filter(is_kind), folders.next(), file.ends_with(SCRIPT)) {
         (Some(kind), Some(group), true)
             if group.trim_start_matches('.').contains('.') || group == "*" || BUILT_IN_GROUPS.contains(&&*group) =>

@@ -45,6 +45,7 @@ fn flux_rules_are_found_in_each_form() {
     for (content, line) in [
         (format!("- {RULE}"), 1),
         (RULE.to_owned(), 1),
+        (RULE.replace("Widget", "widget"), 1),
         (format!("healthCheckExprs:\n- {RULE}"), 2),
         (format!("{kustomization}---\n{kustomization}"), 6),
         (format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}\n---\n{kustomization}"), 8),
@@ -79,6 +80,7 @@ fn a_faulty_rule_is_refused_with_its_line() {
             "- {apiVersion: v1, kind: Secret, current: has(data.a)}".to_owned(),
             "r.yaml:1: no rule sees a Secret's values",
         ),
+        (RULE.replace("Widget", "Widget."), r#"r.yaml:1: "Widget." is not a kind"#),
         ("healthCheckExprs: yes".to_owned(), "r.yaml:1: expected a list of rules"),
         ("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}".to_owned(), "there are no rules in r.yaml"),
         (String::new(), "there are no rules in r.yaml"),
@@ -163,6 +165,7 @@ data:
             ("tree/batch/CronJob/health.lua", healthy),
             ("tree/ConfigMap/health.lua", healthy),
             ("loose/health.lua", healthy),
+            ("empty/example.com/Widget/health.lua", ""),
         ]);
         for (kind, script) in [
             (WIDGET, WIDGET),
@@ -177,6 +180,7 @@ data:
         }
         assert_eq!(deciding(&files, &["tree"], "example.com/Gadget"), "the conventions");
         assert!(deciding(&files, &["tree/example.com/Widget/health.lua"], WIDGET).ends_with("Healthy"));
+        assert!(deciding(&files, &["empty"], WIDGET).ends_with("health.lua:1: the script is empty"));
         assert!(deciding(&files, &["loose"], WIDGET).starts_with("loose/health.lua:1: nothing says which kind"));
     }
 }
