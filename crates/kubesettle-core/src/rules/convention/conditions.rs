@@ -50,6 +50,11 @@ fn is_belied(condition: Condition<'_>) -> bool {
     is_reconciling || is_failure(condition.reason()) && !reason.has_any("no not without")
 }
 
+fn is_unready_for_a_reason(condition: Condition<'_>, vocabulary: &Vocabulary) -> bool {
+    let tone = vocabulary.tone(&Words::of(condition.reason()));
+    condition.is_false() && name_of(condition.name()).ends_in("ready") && matches!(tone, Some(Tone::Bad | Tone::Busy))
+}
+
 /// The condition that best stands for the whole object.
 fn summary<'a>(all: &[Condition<'a>], vocabulary: &Vocabulary) -> Option<Condition<'a>> {
     let ranked = all.iter().filter_map(|it| Some((rank(it.name(), vocabulary)?, it.name().len(), *it)));
@@ -61,6 +66,7 @@ pub fn of_status(status: &Value, awaited: &[String], vocabulary: &Vocabulary) ->
     let all = Condition::latest(status);
     let summary = summary(&all, vocabulary).filter(|it| awaited.is_empty() || it.name() == "Ready");
     let is_summary = |it: Condition<'_>| Some(it) == summary || awaited.iter().any(|name| name == it.name());
+    let has_summary = all.iter().any(|it| is_summary(*it));
     let reached_at = all.iter().filter(|it| is_summary(**it) && it.is_true()).filter_map(|it| it.changed_at()).min();
     let signal = |it: &Condition<'_>| {
         let is_history =
@@ -70,7 +76,11 @@ pub fn of_status(status: &Value, awaited: &[String], vocabulary: &Vocabulary) ->
             (true, true) => Meaning::Good(Rank::Conclusive(0)),
             (true, false) => Meaning::Veto,
             (false, _) if is_history => return None,
-            (false, _) => meaning(*it, vocabulary)?,
+            (false, _) => match meaning(*it, vocabulary)? {
+                // A phase is often set once and left, so it does not outweigh a part that says why it is not ready.
+                Meaning::Doubt if !has_summary && is_unready_for_a_reason(*it, vocabulary) => Meaning::Veto,
+                other => other,
+            },
         };
         // Of two that hold it up, the summary is the one to quote.
         Some((!is_summary(*it), signal("status", *it, meaning)))
@@ -116,39 +126,54 @@ fn signal(holder: &str, condition: Condition<'_>, meaning: Meaning) -> Signal {
 
 /// Of a condition other than the summary.
 fn meaning(condition: Condition<'_>, vocabulary: &Vocabulary) -> Option<Meaning> {
-    let (name, reason) = (name_of(condition.name()), Words::of(condition.reason()));
-    let (gist, by_reason) = (vocabulary.gist(&name), vocabulary.tone(&reason));
-    let holds = if gist.is_some() || name.ends_in(CHANGES) { Meaning::Veto } else { Meaning::Doubt };
-    let is_not_asked_for = NOT_ASKED_FOR.iter().any(|phrase| reason.joined().contains(phrase));
     let state = Words::of(text(&condition.0["status"]));
-    if !condition.is_true() && !condition.is_false() && !state.has_only("unknown") {
+    if condition.is_true() {
+        meaning_if_true(&name_of(condition.name()), &Words::of(condition.reason()), vocabulary)
+    } else if condition.is_false() || state.has_only("unknown") {
+        meaning_unless_true(condition, vocabulary)
+    } else {
         // Such as `status: Failed`.
-        return vocabulary.tone(&state).map(|tone| Meaning::of(tone, false, Rank::Partial));
+        vocabulary.tone(&state).map(|tone| Meaning::of(tone, false, Rank::Partial))
     }
-    match (vocabulary.polarity(&name), condition.is_true()) {
-        (Some(Tone::Bad), true) if name.has_any("stalled terminal fatal unrecoverable") && gist.is_some() => {
-            Some(Meaning::Final)
-        }
-        (Some(Tone::Bad), true) => Some(holds),
-        (Some(Tone::Paused), true) => gist.map(|_| Meaning::Paused),
+}
+
+fn is_complaint(reason: &Words, vocabulary: &Vocabulary) -> bool {
+    vocabulary.tone(reason) == Some(Tone::Bad) && !reason.has_any("no not")
+}
+
+/// How much it matters that a condition of this name speaks against the object.
+fn hindrance(name: &Words, vocabulary: &Vocabulary) -> Meaning {
+    let is_overall = vocabulary.gist(name).is_some() && !is_preliminary(name);
+    if is_overall || name.ends_in(CHANGES) || name.has_any("rolling") { Meaning::Veto } else { Meaning::Doubt }
+}
+
+fn meaning_if_true(name: &Words, reason: &Words, vocabulary: &Vocabulary) -> Option<Meaning> {
+    let is_overall = vocabulary.gist(name).is_some();
+    match vocabulary.polarity(name) {
+        Some(Tone::Bad) if is_overall && name.has_any("stalled terminal fatal unrecoverable") => Some(Meaning::Final),
         // As on a Deployment, where Progressing stays true with the reason NewReplicaSetAvailable.
-        (Some(Tone::Busy), true)
-            if reason.ends_in("available complete completed succeeded successful success finished") =>
-        {
+        Some(Tone::Busy) if reason.ends_in("available complete completed succeeded successful success finished") => {
             None
         }
-        (Some(Tone::Busy), true) => Some(holds),
-        (Some(Tone::Busy), false) => (by_reason == Some(Tone::Bad) && !reason.has_any("no not")).then_some(holds),
-        (Some(Tone::Good) | None, true) if by_reason == Some(Tone::Bad) && !reason.has_any("no not") => {
-            Some(Meaning::Doubt)
-        }
-        (Some(Tone::Good), true) => Some(Meaning::Good(Rank::Partial)),
-        (None, true) => is_only_a_beginning(&name).then_some(Meaning::Misgiving),
-        (_, false) if is_not_asked_for || condition.0["severity"] == "Info" => None,
-        (Some(Tone::Good), false) if gist.is_some() && name.ends_in(ESSENTIAL) => Some(Meaning::Veto),
-        (Some(Tone::Good), false) => Some(Meaning::Doubt),
-        (None, false) if is_preliminary(&name) || by_reason == Some(Tone::Bad) => Some(Meaning::Doubt),
-        (None, false) if !name.has_any("warning warnings deprecated enabled disabled") => Some(Meaning::Misgiving),
-        _ => None,
+        Some(Tone::Bad | Tone::Busy) => Some(hindrance(name, vocabulary)),
+        Some(Tone::Paused) => is_overall.then_some(Meaning::Paused),
+        _ if is_complaint(reason, vocabulary) => Some(Meaning::Doubt),
+        Some(Tone::Good) => Some(Meaning::Good(Rank::Partial)),
+        None => is_only_a_beginning(name).then_some(Meaning::Misgiving),
+    }
+}
+
+fn meaning_unless_true(condition: Condition<'_>, vocabulary: &Vocabulary) -> Option<Meaning> {
+    let (name, reason) = (name_of(condition.name()), Words::of(condition.reason()));
+    let is_not_asked_for = NOT_ASKED_FOR.iter().any(|phrase| reason.joined().contains(phrase));
+    match vocabulary.polarity(&name) {
+        Some(Tone::Busy) => is_complaint(&reason, vocabulary).then(|| hindrance(&name, vocabulary)),
+        Some(Tone::Bad | Tone::Paused) => None,
+        _ if is_not_asked_for || condition.0["severity"] == "Info" => None,
+        Some(Tone::Good) if vocabulary.gist(&name).is_some() && name.ends_in(ESSENTIAL) => Some(Meaning::Veto),
+        Some(Tone::Good) => Some(Meaning::Doubt),
+        None if is_preliminary(&name) || vocabulary.tone(&reason) == Some(Tone::Bad) => Some(Meaning::Doubt),
+        None if name.has_any("warning warnings deprecated enabled disabled") => None,
+        None => Some(Meaning::Misgiving),
     }
 }

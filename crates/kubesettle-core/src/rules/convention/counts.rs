@@ -1,12 +1,16 @@
 //! What a status's counts of replicas say.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::signal::{Meaning, Signal};
 use super::words::{Rank, Words};
 use crate::Field;
 
+/// Any other noun counts only where it is said to be ready or updated: what is "available" may be free addresses.
 const UNITS: [&str; 8] = ["replicas", "instances", "members", "nodes", "pods", "machines", "number", ""];
+const PADDING: &str = "count num scheduled current";
 
 /// The numbers at the top of a spec or status that count one unit, such as `readyReplicas` and `replicas`.
 struct Counts<'a> {
@@ -18,9 +22,9 @@ struct Counts<'a> {
 impl<'a> Counts<'a> {
     fn of(part: &'a str, map: &'a Value, unit: &str) -> Self {
         let count = |(name, value): (&'a String, &Value)| {
-            let words = Words::of(name).without("count num scheduled current");
+            let words = Words::of(name).without(PADDING);
             let has_no_unit = words.has_only("ready available healthy");
-            (unit.is_empty() || has_no_unit || words.has_any(unit)).then_some((
+            (unit.is_empty() || has_no_unit || unit.split(' ').all(|word| words.has_any(word))).then_some((
                 &**name,
                 words.without(unit),
                 value.as_u64()?,
@@ -39,11 +43,18 @@ impl<'a> Counts<'a> {
 
 /// `status` is at `path`. It can be that of a part, which has no spec.
 pub fn of_status(path: &str, status: &Value, spec: &Value) -> Vec<Signal> {
-    UNITS
-        .into_iter()
-        .map(|unit| of_unit(&Counts::of("spec", spec, unit), &Counts::of(path, status, unit)))
-        .find(|signals| !signals.is_empty())
-        .unwrap_or_default()
+    let numbers = status.as_object().into_iter().flatten().filter(|(_, value)| value.is_u64());
+    let names: Vec<_> = numbers.map(|(name, _)| Words::of(name).without(PADDING)).collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let of = |unit: &str| of_unit(&Counts::of("spec", spec, unit), &Counts::of(path, status, unit));
+    let main = UNITS.into_iter().map(of).find(|signals| !signals.is_empty());
+    // Such as `readyWorkerReplicas` beside `desiredWorkerReplicas`. They can only hold it up.
+    let qualified = names.iter().filter(|name| name.has_any("ready updated"));
+    let others: BTreeSet<_> = qualified.map(|name| name.without("ready updated").joined()).collect();
+    let others = others.iter().filter(|unit| !UNITS.contains(&unit.as_str())).flat_map(|unit| of(unit));
+    main.into_iter().flatten().chain(others.filter(|signal| signal.meaning == Meaning::Veto)).collect()
 }
 
 fn of_unit(spec: &Counts<'_>, status: &Counts<'_>) -> Vec<Signal> {
@@ -58,7 +69,9 @@ fn of_unit(spec: &Counts<'_>, status: &Counts<'_>) -> Vec<Signal> {
     let compare =
         |(field, count): (Field, u64), enough| signal(if count < wanted { Meaning::Veto } else { enough }, field);
     let ready: Vec<_> = ["ready", "available", "healthy"].iter().filter_map(|it| status.find(&[it])).collect();
-    let updated = status.find(&["updated", "uptodate"]);
+    // A partition leaves some as they are.
+    let is_partitioned = |count: u64| status.find(&["expected updated"]).is_some_and(|(_, meant)| meant <= count);
+    let updated = status.find(&["updated", "uptodate"]).filter(|(_, count)| !is_partitioned(*count));
     let mut signals: Vec<_> = ready.iter().cloned().map(|it| compare(it, Meaning::Good(Rank::Working(0)))).collect();
     if let Some((field, count)) = updated {
         // A count of zero is left out, so whoever counts the updated ones and no ready ones may have none.

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::signal::{Meaning, Signal};
-use super::words::{Rank, Tone, Vocabulary, Words, is_only_a_beginning};
+use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_only_a_beginning, is_preliminary};
 use crate::Field;
 use crate::views::{text, timestamp};
 
-pub const STATE_NAMES: &str = "phase state status health stage result";
+pub const STATE_NAMES: &str = "phase state status health stage result progress";
 const ERROR_NAMES: &str = "error errors err failure";
 /// A field with such a word is about what was, or what is to be.
 const OTHER_TIMES: &str = "previous prev old desired target expected history next";
@@ -38,7 +38,7 @@ pub fn of_part(path: &str, part: &Value, vocabulary: &Vocabulary) -> Vec<Signal>
 fn states(path: &str, map: &Value, is_overall: bool, vocabulary: &Vocabulary) -> impl Iterator<Item = Signal> {
     map.as_object().into_iter().flatten().filter_map(move |(name, value)| {
         let words = Words::of(name);
-        let is_state = words.has_only(STATE_NAMES) || words.has_only("ready healthy") || words.ends_in("replicas");
+        let is_state = words.has_only(STATE_NAMES) || words.ends_in("ready healthy available replicas errors");
         // An entry of a list of conditions has a status too, but its type says what that means.
         let is_bare_flag = words.has_only(STATE_NAMES) && flag(value).is_some();
         (is_state && !is_bare_flag)
@@ -55,13 +55,17 @@ fn of_field(path: &str, name: &Words, value: &Value, is_overall: bool, vocabular
     let meaning = if name.ends_in(STATE_NAMES) && value.is_string() && flag(value).is_none() {
         match text(value).trim() {
             "" => name.has_only("phase state").then_some(Meaning::Doubt).filter(|_| is_overall)?,
-            state => of_state(state, is_overall, vocabulary)?,
+            // A feature that is switched off.
+            state if !is_overall && vocabulary.tone(&Words::of(state)) == Some(Tone::Paused) => return None,
+            state if name.has_any("terminal") && is_failure(state) => Meaning::Final,
+            state => of_state(state, is_overall || name.ends_in("progress"), vocabulary)?,
         }
     } else if let Some(is_set) = flag(value) {
         let rank = vocabulary.rank(name);
         match (vocabulary.polarity(name)?, is_set) {
             (Tone::Good, false) if !matches!(rank, Rank::Conclusive(_)) => Meaning::Doubt,
             (Tone::Good, false) => Meaning::of(Tone::Busy, is_overall, rank),
+            (Tone::Busy, true) if is_preliminary(name) => Meaning::Doubt,
             (tone, true) => Meaning::of(tone, is_overall, rank),
             (_, false) => return None,
         }
@@ -71,6 +75,10 @@ fn of_field(path: &str, name: &Words, value: &Value, is_overall: bool, vocabular
         return Some(Signal::of_field(Meaning::Doubt, Field::new(path, explanation.unwrap_or(value))));
     } else if name.has_only("ready") || name.ends_in("replicas") {
         of_state(value.as_str()?, is_overall, vocabulary)?
+    } else if ["degraded", "faulted", "unhealthy"].iter().any(|word| text(value).eq_ignore_ascii_case(word))
+        && !name.has_any("last")
+    {
+        Meaning::Doubt
     } else {
         return None;
     };
@@ -100,10 +108,12 @@ pub fn flag(value: &Value) -> Option<bool> {
     value.as_bool().or_else(|| text(value).to_ascii_lowercase().parse().ok())
 }
 
-/// Whether there is any text in it.
+/// Whether there is any text in it, other than a word for nothing.
 pub fn says_something(value: &Value) -> bool {
     match value {
-        Value::String(text) => !text.trim().is_empty(),
+        Value::String(text) => {
+            !["", "none", "nil", "null", "n/a"].iter().any(|it| text.trim().eq_ignore_ascii_case(it))
+        }
         Value::Array(items) => items.iter().any(says_something),
         Value::Object(fields) => fields.values().any(says_something),
         _ => false,

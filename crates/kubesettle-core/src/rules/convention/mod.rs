@@ -15,7 +15,7 @@ mod words;
 use serde_json::Value;
 
 use self::signal::{Meaning, Signal};
-use self::words::{Rank, Vocabulary};
+use self::words::{Rank, Vocabulary, Words};
 use super::freshness::{failed_unless_old, pass_as_unknown, predates_the_spec, provisionally, staleness, unless_stale};
 use super::{Context, Related, Reliance, Rule, Verdict};
 use crate::api::object::Object;
@@ -38,6 +38,12 @@ pub const RULE: Rule = Rule {
 
 fn has_dated_readiness(object: &Object) -> bool {
     Condition::find(object.status(), "Ready").is_some_and(|it| Vintage::of(object.status()).within(it.0).0.is_some())
+}
+
+/// Some give `observedGeneration` another name.
+fn vintage(status: &Value) -> Vintage {
+    let aliases = ["lastGeneration", "lastObservedGeneration", "reconciledGeneration", "lastReconciledGeneration"];
+    Vintage(Vintage::of(status).0.or_else(|| aliases.into_iter().find_map(|name| status[name].as_i64())))
 }
 
 fn related(resource: &Resource, object: &Object, _pinned: &Object) -> Related {
@@ -86,7 +92,9 @@ fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &s
 
 /// Operators try again after most failures. One that comes with a time of completion is the end of the work.
 fn mark_final(signals: &mut [Signal], status: &Value, vocabulary: &Vocabulary) {
-    if !vocabulary.runs_once || fields::end_of_work(status).is_none() {
+    let retries =
+        signals.iter().any(|signal| Words::of(signal.field.value.as_deref().unwrap_or_default()).has_any("retrying"));
+    if retries || !vocabulary.runs_once || fields::end_of_work(status).is_none() {
         return;
     }
     for signal in signals.iter_mut().filter(|signal| signal.meaning == Meaning::Veto && signal.is_failure) {
@@ -95,7 +103,7 @@ fn mark_final(signals: &mut [Signal], status: &Value, vocabulary: &Vocabulary) {
 }
 
 fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict, Vec<Field>) {
-    let overall = Vintage::of(cx.object().status());
+    let overall = vintage(cx.object().status());
     let is_current = |signal: &&Signal| staleness(Vintage(signal.vintage.0.or(overall.0)), cx).is_none();
     let best = signals.iter().find(|signal| matches!(signal.meaning, Meaning::Good(_)));
     let is_conclusive = best.is_some_and(|best| matches!(best.meaning, Meaning::Good(Rank::Conclusive(_))));
@@ -129,7 +137,7 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
 }
 
 fn pass(best: &Signal, signals: &[Signal], cx: &Context<'_>) -> (Verdict, Vec<Field>) {
-    let overall = Vintage::of(cx.object().status());
+    let overall = vintage(cx.object().status());
     let is_partial = best.meaning == Meaning::Good(Rank::Partial);
     let good = signals.iter().filter(|signal| matches!(signal.meaning, Meaning::Good(_)));
     // A phase names no generation, so the conditions beside it speak for it.
@@ -153,7 +161,7 @@ fn pass(best: &Signal, signals: &[Signal], cx: &Context<'_>) -> (Verdict, Vec<Fi
 
 fn without_evidence(expects_status: bool, cx: &Context<'_>) -> Verdict {
     let status = cx.object().status();
-    if let Some(staleness) = staleness(Vintage::newest_in(status), cx) {
+    if let Some(staleness) = staleness(Vintage(Vintage::newest_in(status).0.or(vintage(status).0)), cx) {
         return Verdict::progressing(format!("its status is {staleness}"));
     }
     let has_status = !fields::is_blank(status);

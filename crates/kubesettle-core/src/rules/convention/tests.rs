@@ -151,6 +151,7 @@ fn conditions_are_read_by_the_words_in_their_types_and_reasons() {
         "Ready=True Degraded=True",
         "Ready=True UpgradeFailed=True",
         "Ready=True ControlPlaneUpdating=True",
+        "Ready=True RollingRestart=True",
         "Complete=True/JobFailed",
         "Available=True Progressing=True/ReplicaSetUpdated",
         "Available=True Progressing=False/ProgressDeadlineExceeded",
@@ -191,7 +192,8 @@ fn phases_flags_and_errors_are_read_by_their_words() {
     assert_states("Widget", State::Suspended, phases("Paused"));
     assert_states("Widget", State::Unknown, phases("Purple"));
     let passing = [
-        json!({"readyToUse": true}),
+        json!({"readyToUse": true, "error": "None"}),
+        json!({"phase": "Running", "streamStatus": "stopped"}),
         json!({"widgetState": "Online", "desiredState": "Stopping", "error": ""}),
         json!({"health": {"status": "Healthy"}}),
         json!({"phase": "Ready", "lastError": "once"}),
@@ -199,6 +201,9 @@ fn phases_flags_and_errors_are_read_by_their_words() {
     assert_states("Widget", State::Ready, passing);
     let held = [
         json!({"ready": false}),
+        json!({"ready": true, "lastGeneration": 1}),
+        json!({"state": "attached", "robustness": "degraded"}),
+        conditions("HeadPodReady=False/CrashLoopBackOff").set("/state", "ready"),
         json!({"ready": "1/3"}),
         json!({"phase": "Ready", "health": "red"}),
         json!({"phase": "Running", "errors": [{"message": "no disk"}]}),
@@ -217,6 +222,8 @@ fn work_that_runs_once_must_finish_and_fails_only_once_it_has_ended() {
     assert_states("DatabaseBackup", State::Progressing, [json!({"phase": "Running"}), conditions("Running=True")]);
     assert_states("DatabaseBackup", State::Progressing, failures());
     assert_states("DatabaseBackup", State::Failed, failures().map(ended));
+    assert_states("DatabaseBackup", State::Ready, [json!({"started": true, "finished": true})]);
+    assert_states("JobSet", State::Failed, [json!({"terminalState": "Failed"})]);
     assert_states("ScheduledBackup", State::Progressing, failures().map(ended));
 }
 
@@ -225,10 +232,14 @@ fn replicas_must_all_be_there() {
     assert_states(
         "Widget",
         State::Ready,
-        [json!({"readyReplicas": 3}), json!({"desiredNodes": 2, "availableNodes": 2})],
+        [
+            json!({"readyReplicas": 3, "updatedReplicas": 1, "expectedUpdatedReplicas": 1, "availableAddresses": 0, "totalAddresses": 9}),
+            json!({"desiredNodes": 2, "availableNodes": 2}),
+        ],
     );
     let held = [
         json!({"readyReplicas": 2}),
+        json!({"state": "ready", "readyWorkerReplicas": 2, "desiredWorkerReplicas": 5}),
         json!({"replicas": 1}),
         json!({"replicas": 3, "updatedReplicas": 3}),
         json!({"replicas": 4, "updatedReplicas": 3, "readyReplicas": 4}),

@@ -11,15 +11,15 @@ pub enum Tone {
 }
 
 /// Each speaks for the whole object. Where several are there, the first counts.
-const CONCLUSIVE: &str = "ready succeeded successful success complete completed";
+const CONCLUSIVE: &str = "ready succeeded successful success complete completed finished done";
 /// Each says that the object works, though a part of it may not.
 const WORKING: &str = "available healthy established programmed deployed installed online operational running active bound \
-    provisioned green ok up live serving stable steady normal finished done";
+    provisioned green ok up live serving stable steady normal";
 /// Each says that one step has gone well.
 const ACCOMPLISHED: &str = "synced sync synchronized synchronised reconciled applied accepted admitted valid validated \
     verified configured connected reachable resolved issued published registered updated upgraded uptodate current \
     exists present enforced compliant passed approved attached loaded imported ensured fulfilled satisfied promoted \
-    released allocated assigned enabled built consistent converged succeed successfully processed served matching";
+    released allocated assigned enabled built consistent converged succeed successfully processed served matching formed";
 /// Each comes early in an object's life, so it shows nothing of the end.
 const PRELIMINARY: &str = "initialized initialised scheduled created started submitted launched observed";
 const BAD: &str = "fail fails failed failing failure failures error errors errored err erroring degraded unhealthy \
@@ -106,7 +106,7 @@ impl Vocabulary {
         const TASKS: &str = "job run backup restore workflow task build migration snapshot test experiment scan \
             request execution operation export import";
         let kind = Words::of(kind);
-        let runs_once = kind.ends_in(TASKS) && !kind.has_any("cron scheduled schedule scaled recurring");
+        let runs_once = kind.without("set").ends_in(TASKS) && !kind.has_any("cron scheduled schedule scaled recurring");
         let is_settings = kind.ends_in("template config configuration settings profile class hook schedule");
         Self { kind, runs_once, is_settings }
     }
@@ -138,6 +138,12 @@ impl Vocabulary {
                 (Some(_), true) => tones.push(Good),
                 (tone, _) => tones.extend(tone),
             }
+        }
+        // Alone these are stages. Beside other words they only name what those are about.
+        if words.0.len() == 1
+            && words.has_any("initialization initialisation creation installation preparation reconciliation")
+        {
+            return Some(Busy);
         }
         let is_awaited = words.has_any("waiting awaiting wait pending partially");
         let is_over = words.ends_in("complete completed succeeded successful success finished done ready");
