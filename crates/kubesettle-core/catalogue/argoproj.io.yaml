@@ -51,15 +51,18 @@
 - group: argoproj.io
   kind: Application
   # Without automated sync, the spec takes effect only when someone syncs. The manifest, which has no uid, asks for
-  # that; the live object is suspended while it is out of sync and no operation runs.
+  # that; the live object is suspended while it is out of sync and no operation runs or has failed.
   suspended: >-
     !(spec.?syncPolicy.?automated.hasValue() && spec.?syncPolicy.?automated.?enabled.orValue(true))
     && (!has(metadata.uid) || (status.?sync.?status.orValue('') == 'OutOfSync'
-    && !(status.?operationState.?phase.orValue('') in ['Running', 'Terminating'])))
-  # There is no observedGeneration, but comparedTo holds the sources that the status describes. It drops empty
-  # fields, so the ones that select a release are compared one by one.
+    && status.?operationState.?phase.orValue('Succeeded') == 'Succeeded'))
+  # There is no observedGeneration, but comparedTo holds the sources and destination that the status describes. It
+  # drops empty fields, so the ones that select a release are compared one by one.
   inProgress: >-
     status.?operationState.?phase.orValue('') in ['Running', 'Terminating']
+    || spec.?destination.?namespace.orValue('') != status.?sync.?comparedTo.?destination.?namespace.orValue('')
+    || ['server', 'name'].exists(key, spec.?destination[?key].orValue('') != ''
+    && !(status.?sync.?comparedTo.?destination[?key].orValue('') in ['', spec.destination[key]]))
     || (!has(spec.sourceHydrator) && [[spec, status.?sync.?comparedTo.orValue({})].map(o,
     (size(o.?sources.orValue([])) > 0 ? o.sources : [o.?source.orValue({})]).map(s, [
     s.?repoURL.orValue(''), s.?targetRevision.orValue(''), s.?path.orValue(''), s.?chart.orValue(''),
@@ -74,7 +77,9 @@
     && status.operationState.?syncResult.?revisions.orValue([]) == status.sync.?revisions.orValue([]))
   message: >-
     (status.?conditions.orValue([]).filter(c, c.type.endsWith('Error')).map(c, c.message)
-    + [status.?operationState.?message.orValue('')])[0]
+    + [status.?operationState.?phase.orValue('Succeeded') != 'Succeeded' ? status.operationState.?message.orValue('')
+    : status.sync.status == 'Synced' && status.health.status == 'Healthy' ? 'its newest spec has not been compared yet'
+    : status.sync.status + ' and ' + status.health.status])[0]
 - group: argoproj.io
   kind: ApplicationSet
   # This shows that its Applications are written, not that they are healthy.

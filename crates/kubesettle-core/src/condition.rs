@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::Field;
 use crate::jsonpath::{Dialect, Found, Path, Scanner, SyntaxError, as_text};
 use crate::program::{Expression, Fault};
-use crate::views::{self, Vintage, items, shortened, text};
+use crate::views::{self, Vintage, items, shortened, text, with_reason};
 
 const CEL: &str = "cel=";
 
@@ -210,11 +210,14 @@ fn test_status(status: &Value, name: &str, expected: &str) -> Reading {
 fn test_expression(expression: &Expression, claim: &str, object: &Value, is_secret: bool) -> Reading {
     let name = claim.trim_end_matches(" is true");
     match expression.is_true_of(object) {
+        Ok(true) if expression.reads().is_vacuous(object) => Reading::Unmet("it has no condition Ready".to_owned()),
         Ok(true) => Reading::Met(expression.reads().vintage(object)),
         Err(Fault::Overrun) => Reading::Overrun,
         Err(fault @ Fault::NotBoolean(_)) => Reading::Misfit(format!("{name}: {fault}")),
         _ if is_secret => Reading::Unmet(format!("{name} is not true")),
-        Ok(false) => Reading::Unmet(format!("{name} is false: {}", expression.reads().describe(object, false))),
+        Ok(false) => {
+            Reading::Unmet(with_reason(format!("{name} is false"), &expression.reads().describe(object, false)))
+        }
         Err(fault) => Reading::Unmet(format!("{name} cannot be evaluated yet ({fault})")),
     }
 }

@@ -227,6 +227,13 @@ impl Scene {
         Self { elapsed: Duration::from_secs(seconds), ..self }
     }
 
+    /// It has been seen so in between.
+    pub fn by_way_of(mut self, earlier: Value) -> Self {
+        let read = |json: &Value| Object::new(json.clone(), &self.resource, Detail::Full);
+        self.history.note(&read(&earlier), &read(self.pinned.as_ref().unwrap_or(&self.live)));
+        self
+    }
+
     pub fn after_a_working_pod(mut self) -> Self {
         self.history.had_working_pod = true;
         self
@@ -240,6 +247,8 @@ impl Scene {
         let pin = Pin { object, at: Tick::default(), moment: at, write: Some(write) };
         let live = Seen { object: read(self.live), at };
         let manifest = self.manifest.map(read);
+        let mut history = self.history;
+        history.note(&live.object, &pin.object);
         let rule = Rule::of(&self.resource);
         let asked_for = (rule.related)(&self.resource, &live.object, &pin.object).into_iter();
         let asked_for: Vec<_> =
@@ -250,7 +259,7 @@ impl Scene {
             live: &live,
             pin: &pin,
             manifest: manifest.as_deref(),
-            history: self.history,
+            history,
             related: asked_for.iter().filter_map(|interest| Some((interest, &store(interest)?.1))).collect(),
             backends: &self.backends,
             criteria: &self.criteria,

@@ -311,3 +311,27 @@ kind: Rollout
 metadata: {name: ready-earliest-controller}
 spec: {replicas: 2}
 status: {canary: {stableRS: a}, currentPodHash: a, replicas: 2, updatedReplicas: 2, availableReplicas: 2}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-old-namespace, uid: u}
+spec: {syncPolicy: {automated: {}}, destination: {namespace: b}}
+status: {sync: {status: Synced, comparedTo: {destination: {namespace: a}}}, health: {status: Healthy}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-old-cluster, uid: u}
+spec: {syncPolicy: {automated: {}}, destination: {name: b}}
+status: {sync: {status: Synced, comparedTo: {destination: {name: a}}}, health: {status: Healthy}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: ready-at-its-destination, uid: u}
+spec: {syncPolicy: {automated: {}}, destination: {name: b, namespace: b}}
+status: {sync: {status: Synced, comparedTo: {destination: {name: b, server: s, namespace: b}}}, health: {status: Healthy}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-manual-sync-failed, uid: u}
+spec: {}
+status: {sync: {status: OutOfSync}, health: {status: Degraded}, operationState: {phase: Failed}}

@@ -13,6 +13,9 @@ pub struct Reads {
     pub(super) texts: Vec<String>,
     /// The texts that are certainly the types of conditions.
     pub(super) condition_types: Vec<String>,
+    /// Whether it asks something of all that a filter finds, which is also true if that finds nothing.
+    pub(super) tests_all_of_some: bool,
+    pub clock: bool,
 }
 
 impl Reads {
@@ -26,21 +29,35 @@ impl Reads {
 
     /// Those of the object's conditions that it names.
     pub fn conditions<'a>(&self, object: &'a Value) -> Vec<Condition<'a>> {
-        let reads_conditions = self.paths.iter().any(|path| path.last().is_some_and(|last| last == "conditions"));
-        let mut all = if reads_conditions { Condition::latest(&object["status"]) } else { Vec::new() };
+        let mut all = if self.has_conditions() { Condition::latest(&object["status"]) } else { Vec::new() };
         all.retain(|condition| self.texts.iter().any(|text| text == condition.name()));
         all
     }
 
     /// The generation that its evidence describes. `None` if that is not in the status.
     pub fn vintage(&self, object: &Value) -> Option<Vintage> {
-        let mut named = self.conditions(object);
+        let (status, mut named) = (&object["status"], self.conditions(object));
+        if named.is_empty() && self.condition_types.is_empty() && self.has_conditions() {
+            named = Condition::latest(status);
+        }
         // One that is false may never be written again, as Degraded is not while all is well.
         if named.iter().any(|condition| condition.is_true()) {
             named.retain(|condition| condition.is_true());
         }
-        let all = named.iter().map(|condition| condition.0).chain([&object["status"]]);
-        self.includes("status").then(|| Vintage(all.filter_map(|it| Vintage::of(it).0).min()))
+        let oldest = named.iter().map(|condition| condition.0).chain([status]).filter_map(|it| Vintage::of(it).0).min();
+        // A field names no generation, so the conditions beside it speak for it.
+        self.includes("status").then(|| Vintage(oldest.or(Vintage::newest_in(status).0)))
+    }
+
+    /// Whether its result is about a Ready condition that is not there, and so shows nothing.
+    pub fn is_vacuous(&self, object: &Value) -> bool {
+        self.tests_all_of_some
+            && self.condition_types.iter().any(|name| name == "Ready")
+            && self.conditions(object).is_empty()
+    }
+
+    fn has_conditions(&self) -> bool {
+        self.paths.iter().any(|path| path.last().is_some_and(|last| last == "conditions"))
     }
 
     pub fn fields(&self, object: &Value) -> Vec<Field> {
@@ -62,8 +79,11 @@ impl Reads {
     pub fn describe(&self, object: &Value, is_brief: bool) -> String {
         const MOST: usize = 4;
         let (conditions, mut fields) = (self.conditions(object), self.fields(object));
-        let is_telling = |field: &Field| field.value.as_ref().is_some_and(|value| !value.starts_with("a map of "));
-        if fields.iter().any(is_telling) {
+        let is_telling = |field: &Field| {
+            field.path != "metadata.uid" && field.value.as_ref().is_some_and(|value| !value.starts_with("a map of "))
+        };
+        // Where nothing else is there to see, a field that the rule turns on is missing.
+        if fields.iter().any(is_telling) || fields.len() > MOST {
             fields.retain(is_telling);
         }
         let describe = |field: &Field| match conditions
@@ -76,7 +96,7 @@ impl Reads {
         };
         fields.sort_by_key(|field| !field.path.starts_with("status"));
         let seen: Vec<_> = fields.iter().take(MOST).map(describe).collect();
-        if seen.is_empty() { "it exists".to_owned() } else { seen.join("; ") }
+        seen.join("; ")
     }
 
     pub(super) fn note_path(&mut self, path: Vec<String>) {

@@ -1,5 +1,7 @@
 //! Rules that are data and not code: the user's, and those of the catalogue.
 
+mod by_expressions;
+mod by_script;
 mod catalogue;
 mod judge;
 mod source;

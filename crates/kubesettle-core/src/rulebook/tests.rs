@@ -144,6 +144,11 @@ fn nothing_counts_that_is_about_another_generation() {
         scene(by_conditions(), widget(json!({"conditions": [ready.set("/observedGeneration", generation), other]})))
     };
     let stale = "but only for generation 1, and the object is at 2";
+    at(2, true_condition("Synced", "")).gives("progressing: no controller has reported its Ready condition yet");
+    for current in ["status.conditions.all(c, c.status == 'True')", "status.phase == 'Up'"] {
+        let status = json!({"phase": "Up", "conditions": [true_condition("Ready", "").set("/observedGeneration", 1)]});
+        assert!(scene(cel(json!({"current": current})), widget(status)).after(99).verdict().message.ends_with(stale));
+    }
     at(2, true_condition("Ready", "")).gives("ready: condition Ready is True");
     at(1, true_condition("Ready", "")).gives(&format!("progressing: condition Ready is True, {stale}"));
     at(2, false_condition("Ready", "Why")).gives("failed: condition Ready is False: Why");
@@ -169,6 +174,14 @@ fn a_suspension_passes_only_if_the_manifest_asks_for_it() {
     scene(phases(), held())
         .manifest(widget(Value::Null))
         .gives("suspended: spec.hold is true; waiting for it to be resumed");
+}
+
+#[test]
+fn a_rule_from_flux_does_not_wait_on_a_pause_that_the_manifest_asks_for() {
+    let paused = || widget(json!({"observedGeneration": -1})).set("/spec/suspend", true);
+    scene(cel(json!({"current": "status.up"})), paused())
+        .manifest(paused())
+        .gives("suspended: spec.suspend is true [suspended]");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::time::{Moment, Now};
 use crate::tracker::pin::Pin;
 use crate::tracker::store::{Seen, Store};
 use crate::tracker::streams::Held;
+use crate::views::Condition;
 use crate::{Criteria, ObjectRef};
 
 pub struct Context<'a> {
@@ -47,6 +48,20 @@ pub struct History {
     pub draining_since: Option<Moment>,
     /// Since when its verdict has been a provisional one.
     pub provisional_since: Option<Moment>,
+    /// Whether they have differed from the pin's, even if they are the same again by now.
+    pub status_has_moved: bool,
+    pub conditions_have_moved: bool,
+    pub has_had_ready: bool,
+}
+
+impl History {
+    /// Takes note of a version of the object, before it is judged.
+    pub fn note(&mut self, live: &Object, pinned: &Object) {
+        let (now, then) = (live.status(), pinned.status());
+        self.status_has_moved = self.status_has_moved || now != then;
+        self.conditions_have_moved = self.conditions_have_moved || now["conditions"] != then["conditions"];
+        self.has_had_ready |= [now, then].into_iter().any(|status| Condition::find(status, "Ready").is_some());
+    }
 }
 
 /// Which other targets a verdict depends on.

@@ -15,7 +15,11 @@ fn wanted_generation(cx: &Context<'_>) -> Option<u64> {
     let (live, pinned) = (cx.object(), &cx.pin.object);
     match live.authorship().status_moves_generation {
         false => live.generation(),
-        true if cx.pin.changed_the_spec() && live.spec() == pinned.spec() => pinned.generation(),
+        true if (cx.pin.changed_the_spec() || cx.pin.write.as_ref().is_some_and(|it| it.created))
+            && live.spec() == pinned.spec() =>
+        {
+            pinned.generation()
+        }
         // The last step was the write of the status itself.
         true => Some(live.generation()?.saturating_sub(1)),
     }
@@ -30,7 +34,7 @@ pub fn staleness(vintage: Vintage, cx: &Context<'_>) -> Option<String> {
 
 /// Whether the status has stood still since the spec was changed, by us or by someone else.
 pub fn predates_the_spec(cx: &Context<'_>) -> bool {
-    cx.pin.changed_the_spec() && cx.object().status() == cx.pin.object.status()
+    cx.pin.changed_the_spec() && !cx.history.status_has_moved
         || cx.object().generation() > Some(1) && cx.object().authorship().status_is_older_than_spec()
 }
 
@@ -39,24 +43,30 @@ pub fn predates_our_write(condition: Condition<'_>, cx: &Context<'_>) -> bool {
     cx.pin.changed_the_spec() && Condition::find(cx.pin.object.status(), condition.name()) == Some(condition)
 }
 
+/// Where writing the status moves the generation, being one behind does not show which of the two was written last.
+fn is_undated(vintage: Vintage, cx: &Context<'_>) -> bool {
+    let authorship = cx.object().authorship();
+    let is_one_behind = vintage.0.and_then(|it| u64::try_from(it).ok()) < cx.object().generation();
+    vintage.0.is_none() || authorship.status_moves_generation && authorship.status_is_older_than_spec() && is_one_behind
+}
+
 /// Lets a pass stand only if its evidence is not known, or likely, to be about an earlier spec.
 pub fn unless_stale(pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdict {
     match staleness(vintage, cx) {
         Some(staleness) => Verdict::progressing(format!("{}, but only {staleness}", pass.message)),
-        None if vintage.0.is_none() && predates_the_spec(cx) => undated(pass, cx),
+        None if is_undated(vintage, cx) && predates_the_spec(cx) => undated(pass, cx),
         None => pass,
     }
 }
 
 /// A failure that may be about the spec before says nothing of the spec that was written to mend it.
 pub fn failed_unless_old(message: &str, vintage: Vintage, cx: &Context<'_>) -> Verdict {
-    let (now, pinned) = (cx.object().status(), cx.pin.object.status());
     // Beside a condition that has stood still, the rest of the status can move.
     let has_stood_still =
-        cx.pin.changed_the_spec() && !now["conditions"].is_null() && now["conditions"] == pinned["conditions"];
+        cx.pin.changed_the_spec() && !cx.object().status()["conditions"].is_null() && !cx.history.conditions_have_moved;
     match staleness(vintage, cx) {
         Some(staleness) => Verdict::progressing(format!("{message}, but only {staleness}")),
-        None if vintage.0.is_none() && (has_stood_still || predates_the_spec(cx)) => {
+        None if is_undated(vintage, cx) && (has_stood_still || predates_the_spec(cx)) => {
             Verdict::progressing(format!("{message}, which may be about its spec before"))
         }
         None => Verdict::failed(message),
@@ -65,7 +75,7 @@ pub fn failed_unless_old(message: &str, vintage: Vintage, cx: &Context<'_>) -> V
 
 /// For a pass whose evidence our write has made void, unless the status has changed since.
 pub fn unless_unchanged(pass: Verdict, cx: &Context<'_>) -> Verdict {
-    if pass.settled && cx.object().status() == cx.pin.object.status() { undated(pass, cx) } else { pass }
+    if pass.settled && !cx.history.status_has_moved { undated(pass, cx) } else { pass }
 }
 
 /// A controller that finds nothing to change in the status may never write it, so this wait has an end.
@@ -89,7 +99,7 @@ pub fn after_grace(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict
 
 /// For a pass on evidence that a controller may yet add to. If that is news, the grace period begins with it.
 pub fn provisionally(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict {
-    let is_news = cx.object().status() != cx.pin.object.status();
+    let is_news = cx.history.status_has_moved;
     let end = cx.history.provisional_since.unwrap_or(cx.now.moment) + GRACE;
     let verdict = if is_news && cx.now.moment < end { waiting.until(end) } else { after_grace(waiting, pass, cx) };
     Verdict { is_provisional: true, ..verdict }

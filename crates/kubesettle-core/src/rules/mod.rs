@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 pub use conditions::judge_conditions;
 pub use context::{Backend, Context, History, Link, Reliance};
-pub use convention::{asks_for_a_pause, judge as by_conventions};
+pub use convention::{asks_for_a_pause, judge as by_conventions, paused};
 pub use deployment::judge_rollout_status;
 pub use freshness::{failed_unless_old, pass_as_unknown, staleness, unless_stale};
 pub use images::awaited_image;

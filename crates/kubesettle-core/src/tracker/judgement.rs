@@ -82,6 +82,7 @@ impl Target {
             return removal::judge(self, streams);
         }
         let (Some(pin), Some(live)) = (&self.pin, &self.live) else { return Err(Blind::Pending) };
+        self.history.note(&live.object, &pin.object);
         if let Some(verdict) = self.common_checks(pin, &live.object, criteria) {
             return Ok(verdict);
         }

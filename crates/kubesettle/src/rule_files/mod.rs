@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use kubesettle_core::internal::{RuleError, RuleSource, WrittenRule};
 
-use crate::manifest::{Document, unreadable};
+use crate::manifest::{Document, decode_text, unreadable};
 use crate::{InputError, Location, Rules};
 
 const FORMS: &str =
@@ -83,6 +83,7 @@ fn read_path(path: &Path) -> Result<Vec<WrittenRule>, InputError> {
     for file in files {
         match file.extension().is_some_and(|it| it == "lua") {
             true => argo::read_script(&file, &mut found)?,
+            false if file != path && !may_hold_rules(&file)? => {}
             false => found.read_file(&file)?,
         }
     }
@@ -91,6 +92,16 @@ fn read_path(path: &Path) -> Result<Vec<WrittenRule>, InputError> {
         return Err(InputError::new(format!("there are no rules in {}; expected {FORMS}", path.display())));
     }
     Ok(found.rules)
+}
+
+/// A folder can also have templates and the like, which are not even YAML.
+fn may_hold_rules(file: &Path) -> Result<bool, InputError> {
+    let content = fs::read(file).map_err(|error| unreadable(file, &error))?;
+    let text = decode_text("", &content).unwrap_or_else(|_| String::from_utf8_lossy(&content).into_owned());
+    Ok(!text.contains("{{")
+        || ["healthCheckExprs", "resource.customizations", "current:", "\"current\"", "awaits"]
+            .iter()
+            .any(|key| text.contains(key)))
 }
 
 /// In the order of their names, which is how Argo CD chooses among wildcards.

@@ -92,6 +92,14 @@ fn a_faulty_rule_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_template_in_a_folder_is_passed_over_unless_it_may_hold_rules() {
+    let beside =
+        |template| deciding(&folder(&[("all/a.yaml", RULE), ("all/chart/t.yaml", template)]), &["all"], WIDGET);
+    assert_eq!(beside("{{- if .Values.on }}"), "the rule at all/a.yaml:1: current is true");
+    assert!(beside("{{- if .Values.on }}\nhealthCheckExprs: []").starts_with("all/chart/t.yaml:"));
+}
+
+#[test]
 fn a_later_argument_overrides_an_earlier_one() {
     let files = folder(&[("a.yaml", RULE), ("b.yaml", "{apiVersion: example.com/v1, kind: Widget, current: 'false'}")]);
     assert_eq!(deciding(&files, &["a.yaml", "b.yaml"], WIDGET), "the rule at b.yaml:1: current is false");

@@ -99,7 +99,7 @@ fn locate(error: &mlua::Error) -> (Option<usize>, String) {
 fn survey(source: &str) -> Reads {
     static TOKENS: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r#"(?-u)--[ -~\t]*|\bobj((?:\.\w+)+)|["']([\w./-]+)["']"#).ok());
-    let mut reads = Reads::default();
+    let mut reads = Reads { clock: source.contains("os.time") || source.contains("os.date"), ..Reads::default() };
     for found in TOKENS.iter().flat_map(|tokens| tokens.captures_iter(source)) {
         if let Some(path) = found.get(1) {
             reads.note_path(path.as_str().split('.').skip(1).map(str::to_owned).collect());

@@ -55,14 +55,20 @@ fn related(resource: &Resource, object: &Object, _pinned: &Object) -> Related {
 pub fn judge(awaited: &[String], cx: &Context<'_>) -> Verdict {
     let definition = cx.related(&DEFINITIONS).and_then(|all| all.get(None, &cx.resource.definition_name()));
     let columns: Vec<_> = definition.iter().flat_map(|it| status_columns(&it.object, &cx.resource.version)).collect();
-    let (verdict, fields) = match fields::pause(cx.object().spec()) {
-        Some(pause) => (Verdict::suspended(cx.manifest.is_some_and(asks_for_a_pause), &pause.to_string()), vec![pause]),
+    let (verdict, fields) = match paused(cx) {
+        Some((verdict, field)) => (verdict, vec![field]),
         None => weigh(&signals(cx.object(), awaited, &columns, &cx.resource.kind), !columns.is_empty(), cx),
     };
     let status = cx.object().status();
     let generation = Vintage::of(status).0.map(|_| Field::at(cx.object().json(), "status.observedGeneration"));
     let basis = if verdict.basis == Basis::Assumed { Basis::Assumed } else { Basis::Convention };
     verdict.resting_on(basis, Grounds::new("the conventions", fields.into_iter().chain(generation)))
+}
+
+/// The verdict on an object whose spec has one of the usual fields for a pause, with that field.
+pub fn paused(cx: &Context<'_>) -> Option<(Verdict, Field)> {
+    let field = fields::pause(cx.object().spec())?;
+    Some((Verdict::suspended(cx.manifest.is_some_and(asks_for_a_pause), &field.to_string()), field))
 }
 
 pub fn asks_for_a_pause(object: &Object) -> bool {
@@ -115,7 +121,15 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
     });
     if let Some(gravest) = against.clone().find(is_current) {
         let verdict = match gravest.meaning {
-            Meaning::Final => failed_unless_old(&gravest.statement, Vintage(gravest.vintage.0.or(overall.0)), cx),
+            Meaning::Final => {
+                // Stalled often says only that the tries are used up, and Ready why they failed.
+                let cause = against.clone().filter(is_current).find(|it| it.field.path == "status.conditions[Ready]");
+                let is_new = |cause: &&Signal| {
+                    cause.statement.rsplit(": ").next().is_some_and(|it| !gravest.statement.contains(it))
+                };
+                let all: Vec<_> = [gravest].into_iter().chain(cause.filter(is_new)).map(|it| &*it.statement).collect();
+                failed_unless_old(&all.join("; "), Vintage(gravest.vintage.0.or(overall.0)), cx)
+            }
             Meaning::Paused => Verdict::suspended(false, &gravest.statement),
             _ => Verdict::progressing(&gravest.statement),
         };
@@ -131,6 +145,10 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
         );
     }
     match best {
+        // One that has been taken away will be back, unless another condition has taken its place.
+        _ if cx.history.has_had_ready && best.is_none_or(|best| best.meaning == Meaning::Good(Rank::Partial)) => {
+            (Verdict::progressing("its Ready condition has gone"), vec![Field::of_condition("status", "Ready", None)])
+        }
         Some(best) => pass(best, signals, cx),
         None => (without_evidence(expects_status, cx), Vec::new()),
     }

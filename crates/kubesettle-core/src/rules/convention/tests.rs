@@ -82,6 +82,7 @@ fn the_record_of_writes_shows_a_status_that_someone_elses_change_has_overtaken()
     let passes =
         [(1, ""), (0, ""), (1, "status")].map(|(observed, it)| written(at(observed), 60, it).verdict().settled);
     assert_eq!(passes, [true, false, false]);
+    written(at(1), 40, "").gives("ready: condition Ready is True [undated]");
 }
 
 #[test]
@@ -275,6 +276,23 @@ fn a_step_that_went_well_passes_only_once_no_more_has_come() {
     accepted().after(4).gives(waiting);
     accepted().after(5).gives("ready: condition Accepted is True");
     accepted().pinned(widget(Value::Null)).after(99).gives(waiting);
+}
+
+#[test]
+fn what_was_seen_in_between_counts() {
+    let [running, updating] = ["Running", "Updating"].map(|phase| widget(json!({"phase": phase})));
+    let updated = scene(running.clone()).before(running.set("/metadata/generation", 1));
+    updated.by_way_of(updating).gives("ready: status.phase is Running");
+    let wiped = scene(widget(json!({}))).by_way_of(widget(conditions("Ready=False")));
+    wiped.after(99).gives("progressing: its Ready condition has gone");
+}
+
+#[test]
+fn a_stalled_object_also_says_why_it_is_not_ready() {
+    scene(widget(conditions("Ready=False/NoChart Stalled=True/NoTriesLeft")))
+        .gives("failed: condition Stalled is True: NoTriesLeft; condition Ready is False: NoChart");
+    scene(widget(conditions("Ready=False/NoChart Stalled=True/NoChart")))
+        .gives("failed: condition Stalled is True: NoChart");
 }
 
 #[test]

@@ -1,0 +1,135 @@
+//! The verdict of a rule in CEL.
+
+use serde_json::Value;
+
+use super::Tests;
+use super::judge::{Decision, NO_STATUS, stumbled};
+use crate::program::{Expression, Fault};
+use crate::rules::{
+    Context, Verdict, by_conventions, failed_unless_old, pass_as_unknown, paused, staleness, unless_stale,
+};
+use crate::views::{Vintage, remark, with_reason};
+use crate::{Basis, Field, State};
+
+fn generations(object: &Value) -> Vec<Field> {
+    ["status.observedGeneration", "metadata.generation"].map(|path| Field::at(object, path)).into()
+}
+
+impl Tests {
+    /// `None` if the rule is not for this object.
+    pub(super) fn decide(&self, basis: Basis, cx: &Context<'_>) -> Option<Decision> {
+        match self.when.as_ref().map(|when| (when, when.is_true_of(cx.object().json()))) {
+            None | Some((_, Ok(true))) => {}
+            Some((when, Err(fault @ Fault::Overrun))) => {
+                let verdict = stumbled("its rule's when", &fault, when.reads(), cx.object().json());
+                return Some(Decision(verdict, "when gives an error".to_owned(), Vec::new()));
+            }
+            Some(_) => return None,
+        }
+        let decision = self.run(basis, cx);
+        // Flux's rules have no word for a pause, which they would wait on without end.
+        let is_open = basis == Basis::UserRule && self.suspended.is_none() && decision.0.state == State::Progressing;
+        Some(match paused(cx).filter(|_| is_open) {
+            Some((verdict, field)) => Decision(verdict, "its spec asks for a pause".to_owned(), vec![field]),
+            None => decision,
+        })
+    }
+
+    fn run(&self, basis: Basis, cx: &Context<'_>) -> Decision {
+        let object = cx.object().json();
+        // A controller that is told to leave an object alone never catches up with its generation.
+        let suspended = |message: String, test: &Expression| {
+            Verdict::suspended(cx.manifest.is_some_and(|it| test.is_true_of(it.json()) == Ok(true)), &message)
+        };
+        if let Some(decision) = self.try_test("suspended", &self.suspended, object, suspended) {
+            return decision;
+        }
+        if let Some((lag, current)) =
+            lag(basis, cx).filter(|_| !self.ignores_observed_generation).zip(self.current.as_ref())
+        {
+            let verdict =
+                Verdict::progressing(format!("its status is {lag}; {}", self.explain(current, false, object)));
+            return Decision(verdict, "the status must be for the present generation".to_owned(), generations(object));
+        }
+        let vintage = |test: &Expression| match self.ignores_observed_generation {
+            true => test.reads().includes("status").then_some(Vintage(None)),
+            false => test.reads().vintage(object),
+        };
+        let failed = |message: String, test: &Expression| match vintage(test) {
+            Some(vintage) => failed_unless_old(&message, vintage, cx),
+            None => Verdict::failed(message),
+        };
+        let ready = |message: String, test: &Expression| match vintage(test) {
+            Some(vintage) => unless_stale(Verdict::ready(message), vintage, cx),
+            None => Verdict::ready(message),
+        };
+        let inconclusive = |message: String, test: &Expression| match ready(message, test) {
+            fresh if fresh.settled => pass_as_unknown(&fresh.message, cx),
+            stale => stale,
+        };
+        let decision =
+            self.try_test("inProgress", &self.in_progress, object, |message, _| Verdict::progressing(message));
+        let decision = decision.or_else(|| self.try_test("failed", &self.failed, object, failed));
+        let decision = decision.or_else(|| self.try_test("current", &self.current, object, ready));
+        let decision = decision.or_else(|| self.try_test("unknown", &self.unknown, object, inconclusive));
+        decision.unwrap_or_else(|| match &self.current {
+            Some(current) => {
+                let verdict = Verdict::progressing(self.explain(current, false, object));
+                Decision(verdict, "current is false".to_owned(), current.reads().fields(object))
+            }
+            None => {
+                let verdict = by_conventions(&self.awaits, cx);
+                let fields = verdict.grounds.iter().flat_map(|grounds| grounds.fields.clone()).collect();
+                Decision(verdict, format!("the conventions, awaiting {}", self.awaits.join(" and ")), fields)
+            }
+        })
+    }
+
+    /// `None` if there is no such test, or it is false.
+    fn try_test(
+        &self,
+        key: &str,
+        test: &Option<Expression>,
+        object: &Value,
+        if_true: impl FnOnce(String, &Expression) -> Verdict,
+    ) -> Option<Decision> {
+        let test = test.as_ref()?;
+        let (verdict, result) = match test.is_true_of(object) {
+            Ok(false) => return None,
+            Ok(true) if key != "suspended" && test.reads().is_vacuous(object) => (
+                Verdict::progressing("no controller has reported its Ready condition yet"),
+                "finds no condition to test",
+            ),
+            Ok(true) => (if_true(self.explain(test, key == "current", object), test), "is true"),
+            Err(fault) => (stumbled(&format!("its rule's {key}"), &fault, test.reads(), object), "gives an error"),
+        };
+        Some(Decision(verdict, format!("{key} {result}"), test.reads().fields(object)))
+    }
+
+    fn explain(&self, test: &Expression, is_ready: bool, object: &Value) -> String {
+        if !is_ready && object["status"].is_null() && test.reads().is_only_about("status") {
+            return NO_STATUS.to_owned();
+        }
+        let own = self.message.as_ref().and_then(|message| message.text_for(object)).filter(|it| !it.trim().is_empty());
+        let seen = test.reads().describe(object, is_ready);
+        let remark =
+            own.or_else(|| remark(&object["status"])).filter(|remark| !is_ready && !seen.contains(remark.trim()));
+        match (&*seen, remark) {
+            ("", None) => (if is_ready { "it exists" } else { "its rule does not say that it is ready" }).to_owned(),
+            ("", Some(remark)) => remark,
+            (_, remark) => with_reason(seen, remark.unwrap_or_default().trim()),
+        }
+    }
+}
+
+/// Both generations, if the status is not about the present one.
+fn lag(basis: Basis, cx: &Context<'_>) -> Option<String> {
+    let (status, generation) = (cx.object().status(), cx.object().generation());
+    // Flux also holds a status that is ahead, as after a restore from a backup.
+    let ahead = status["observedGeneration"]
+        .as_u64()
+        .zip(generation)
+        .filter(|(observed, actual)| basis == Basis::UserRule && observed > actual);
+    let ahead = ahead.map(|(observed, actual)| format!("for generation {observed}, and the object is at {actual}"));
+    staleness(Vintage::of(status), cx).or(ahead)
+}
