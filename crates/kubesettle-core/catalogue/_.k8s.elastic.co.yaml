@@ -43,4 +43,4 @@
     (!has(status.availableNodes) || status.availableNodes == spec.count)
     && (status.?health.orValue(has(status.availableNodes) ? 'green' : '') == 'green'
     && (!has(status.version) || status.version == spec.version)
-    || spec.?count.orValue(0) == 0)
+    || has(status.observedGeneration) && spec.?count.orValue(0) == 0)

@@ -16,7 +16,8 @@
   failed: status.?abort.orValue(false)
   current: >-
     has(status.phase) ? status.phase == 'Healthy' :
-    (status.?stableRS.or(status.?canary.?stableRS).or(status.?blueGreen.?activeSelector).value() == status.currentPodHash
+    (status.?stableRS.or(status.?canary.?stableRS).or(status.?blueGreen.?activeSelector).value()
+    == status.currentPodHash
     && status.?blueGreen.?activeSelector.orValue(status.currentPodHash) == status.currentPodHash
     && status.?updatedReplicas.orValue(0) == spec.?replicas.orValue(1)
     && status.?replicas.orValue(0) == spec.?replicas.orValue(1)

@@ -45,7 +45,9 @@
   kind: MachinePool
   suspended: >-
     metadata.?annotations[?'cluster.x-k8s.io/paused'].hasValue() || condition('Paused').status == 'True'
-  current: status.phase == 'Running' && condition('Ready').status in ['', 'True']
+  current: >-
+    status.phase == 'Running' && condition('Ready').status in ['', 'True']
+    && status.?readyReplicas.orValue(0) >= spec.?replicas.orValue(0)
   message: status.failureMessage
 - group: cluster.x-k8s.io
   kind: Machine

@@ -9,6 +9,7 @@
   # The phase stays healthy through a hibernation, so the instances are counted too.
   current: >-
     status.phase == 'Cluster in healthy state' && status.?readyInstances.orValue(0) == spec.?instances.orValue(1)
+    && (!has(spec.imageName) || status.?image.orValue(spec.imageName) == spec.imageName)
   message: status.phaseReason
 - group: postgresql.cnpg.io
   kind: Backup

@@ -7,3 +7,4 @@
   current: >-
     condition('PodsReady').status != 'False'
     && status.?readyReplicas.orValue(0) == spec.?replicas.orValue(status.?replicas.orValue(3))
+    && status.?currentVersion.orValue('') in ['', spec.?image.?tag.orValue(status.?currentVersion.orValue(''))]

@@ -6,7 +6,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use crate::{Finding, Grounds, Logs, ObjectReport, Report, Update};
+use crate::{Field, Finding, Grounds, Logs, ObjectReport, Report, Update};
 
 /// Anything shorter is hidden only where it is quoted, or the message itself would be lost.
 const SHORTEST_BARE: usize = 4;
@@ -150,7 +150,11 @@ impl Redactor {
     fn clean_object(&self, report: &mut ObjectReport) {
         self.hide(&mut report.message);
         for Grounds { rule, fields } in report.grounds.iter_mut() {
-            fields.iter_mut().filter_map(|field| field.value.as_mut()).chain([rule]).for_each(|text| self.hide(text));
+            fields
+                .iter_mut()
+                .flat_map(|Field { path, value }| value.iter_mut().chain([path]))
+                .chain([rule])
+                .for_each(|text| self.hide(text));
         }
         report.warnings.iter_mut().for_each(|warning| self.hide(&mut warning.message));
         report.findings.iter_mut().for_each(|finding| self.clean_finding(finding));

@@ -114,7 +114,7 @@ apiVersion: logstash.k8s.elastic.co/v1alpha1
 kind: Logstash
 metadata: {name: ready-scaled-to-zero}
 spec: {version: 9.1.0}
-status: {health: red}
+status: {health: red, observedGeneration: 1}
 ---
 apiVersion: logstash.k8s.elastic.co/v1alpha1
 kind: Logstash
@@ -130,3 +130,8 @@ spec: {version: 9.1.0, count: 1}
 apiVersion: logstash.k8s.elastic.co/v1alpha1
 kind: Logstash
 metadata: {name: suspended-unmanaged, annotations: {eck.k8s.elastic.co/managed: "false"}}
+---
+apiVersion: logstash.k8s.elastic.co/v1alpha1
+kind: Logstash
+metadata: {name: progressing-new-with-no-count}
+spec: {version: 9.0.0}

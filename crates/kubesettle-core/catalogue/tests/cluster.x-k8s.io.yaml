@@ -146,7 +146,8 @@ metadata: {name: suspended-by-annotation, annotations: {cluster.x-k8s.io/paused:
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachinePool
 metadata: {name: ready-running}
-status: {phase: Running}
+spec: {replicas: 2}
+status: {phase: Running, readyReplicas: 2}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachinePool
@@ -209,3 +210,9 @@ kind: MachineDeployment
 metadata: {name: progressing-with-a-failed-machine-set}
 spec: {replicas: 1}
 status: {phase: Failed, replicas: 1, updatedReplicas: 1, availableReplicas: 1}
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachinePool
+metadata: {name: progressing-short-of-machines}
+spec: {replicas: 3}
+status: {phase: Running, readyReplicas: 1}

@@ -85,3 +85,8 @@ status: {syncStatus: error creating SLO}
 apiVersion: datadoghq.com/v1alpha1
 kind: DatadogSLO
 metadata: {name: progressing-new}
+---
+apiVersion: datadoghq.com/v2alpha1
+kind: DatadogAgent
+metadata: {name: unknown-on-no-node}
+status: {agent: {desired: 0, ready: 0, upToDate: 0}}

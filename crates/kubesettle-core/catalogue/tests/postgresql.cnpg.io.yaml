@@ -85,3 +85,9 @@ status: {applied: false, message: The owner does not exist}
 apiVersion: postgresql.cnpg.io/v1
 kind: Publication
 metadata: {name: progressing-new}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: progressing-old-image}
+spec: {instances: 1, imageName: "postgres:17"}
+status: {phase: Cluster in healthy state, readyInstances: 1, image: "postgres:16"}

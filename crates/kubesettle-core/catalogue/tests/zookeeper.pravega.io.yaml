@@ -22,3 +22,9 @@ apiVersion: zookeeper.pravega.io/v1beta1
 kind: ZookeeperCluster
 metadata: {name: progressing-new}
 spec: {replicas: 3}
+---
+apiVersion: zookeeper.pravega.io/v1beta1
+kind: ZookeeperCluster
+metadata: {name: progressing-old-version}
+spec: {replicas: 1, image: {tag: b}}
+status: {readyReplicas: 1, currentVersion: a}

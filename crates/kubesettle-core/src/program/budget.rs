@@ -4,16 +4,17 @@ use std::time::{Duration, Instant};
 
 /// The same as in Argo CD.
 const LONGEST_RUN: Duration = Duration::from_secs(1);
-const CHARGES_BETWEEN_LOOKS: u32 = 64;
+/// A longer gap between two charges counts as this, so that one pause of the whole process fails no rule.
+const LONGEST_GAP: Duration = Duration::from_millis(400);
 
 /// Counted work is the limit that a program meets first, and it gives the same result on every machine. But one step
 /// can be slow, such as compiling a pattern or comparing two long texts, so the clock backs it up. That is the only
-/// clock that this crate reads, and a short program never gets to it.
+/// clock that this crate reads.
 #[derive(Debug, Default)]
 pub struct Budget {
     left: u64,
-    charges: u32,
-    first_look: Option<Instant>,
+    last_charge: Option<Instant>,
+    time_taken: Duration,
 }
 
 impl Budget {
@@ -23,13 +24,9 @@ impl Budget {
 
     /// Returns whether anything is left.
     pub fn charge(&mut self, work: u64) -> bool {
-        self.left = self.left.saturating_sub(work);
-        self.charges = self.charges.wrapping_add(1);
-        if self.charges.is_multiple_of(CHARGES_BETWEEN_LOOKS)
-            && self.first_look.get_or_insert_with(Instant::now).elapsed() > LONGEST_RUN
-        {
-            self.left = 0;
-        }
+        let now = Instant::now();
+        self.time_taken += self.last_charge.replace(now).map_or(Duration::ZERO, |last| (now - last).min(LONGEST_GAP));
+        self.left = if self.time_taken > LONGEST_RUN { 0 } else { self.left.saturating_sub(work) };
         self.left > 0
     }
 

@@ -46,7 +46,8 @@ impl Reads {
         }
         let oldest = named.iter().map(|condition| condition.0).chain([status]).filter_map(|it| Vintage::of(it).0).min();
         // A field names no generation, so the conditions beside it speak for it.
-        self.includes("status").then(|| Vintage(oldest.or(Vintage::newest_in(status).0)))
+        let has_status = status.as_object().is_some_and(|fields| !fields.is_empty());
+        (self.includes("status") && has_status).then(|| Vintage(oldest.or(Vintage::newest_in(status).0)))
     }
 
     /// Whether its result is about a Ready condition that is not there, and so shows nothing.

@@ -74,7 +74,7 @@ impl Mask {
             true if resource.is("", "Secret") => {
                 return format!("cel=data['{}']", stand_in(&mut self.stand_ins, &condition.to_string()));
             }
-            true => return self.program(&condition.to_string()),
+            true => return self.program(&condition.to_string(), resource.is("", "ConfigMap")),
             false => {}
         }
         condition.with_expected(|path, expected| {
@@ -89,13 +89,24 @@ impl Mask {
         })
     }
 
-    /// Only the quoted texts of some CEL or Lua change, so that it still compiles.
-    pub fn program(&mut self, source: &str) -> String {
-        static QUOTED: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#).ok());
+    /// Only the quoted texts of some CEL or Lua change, so that it still compiles. One that is compared with a private
+    /// value gets the stand-in that the value would.
+    pub fn program(&mut self, source: &str, is_for_config_maps: bool) -> String {
+        static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+            Regex::new(r#"(?<before>(?<field>\b(?:data|value)\b(?:\.\w+|\[[^\]]*\])?)\s*[=!~]=\s*)?(?<quoted>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"#).ok()
+        });
         let masked = |found: &Captures<'_>| {
-            let (quote, text) = (&found[0][..1], &found[0][1..found[0].len() - 1]);
-            format!("{quote}{}{quote}", self.text(text))
+            let [before, field, quoted] =
+                ["before", "field", "quoted"].map(|it| found.name(it).map_or("", |it| it.as_str()));
+            let (quote, text) = (&quoted[..1], &quoted[1..quoted.len() - 1]);
+            let is_private =
+                field.starts_with("data") && is_for_config_maps || field == "value" && source.contains("env");
+            let text = if is_private && !self.keeps_details && !text.is_empty() {
+                stand_in(&mut self.stand_ins, text)
+            } else {
+                self.text(text)
+            };
+            format!("{before}{quote}{text}{quote}")
         };
         QUOTED.as_ref().map(|quoted| quoted.replace_all(source, masked).into_owned()).unwrap_or_default()
     }
@@ -174,6 +185,19 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_private_value_in_a_program_gets_the_stand_in_of_its_field() {
+        let mut mask = Mask::new(Arc::new(Redactor::new([b"hunter2".to_vec()], &[])), false);
+        let config_map = mask.object(&json!({"data": {"a.b": "on"}}), &crate::api::resource::CONFIG_MAPS);
+        assert_eq!(config_map["data"]["a.b"], "hidden-1");
+        assert_eq!(
+            mask.program("data['a.b'] == 'on' && x == \"hunter2\"", true),
+            "data['a.b'] == 'hidden-1' && x == \"hidden-2\""
+        );
+        let on_env = "env.exists(e, e.name == 'URL' && e.value == 'db')";
+        assert_eq!(mask.program(on_env, false), on_env.replace("db", "hidden-3"));
+    }
 
     #[test]
     fn a_probes_own_output_is_kept_only_with_the_details() {

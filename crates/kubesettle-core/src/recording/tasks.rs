@@ -138,10 +138,11 @@ pub fn condition(condition: &Condition, resource: &Resource, mask: &mut Mask) ->
 }
 
 pub fn rule(RuleSource { group, kinds, origin, body }: &RuleSource, mask: &mut Mask) -> format::Rule {
+    let is_core = group.is_empty();
     let body = match body {
-        Body::Lua(script) => format::RuleBody::Lua(mask.program(script)),
+        Body::Lua(script) => format::RuleBody::Lua(mask.program(script, is_core)),
         Body::Expressions(it) => {
-            let mut masked = |source: &Option<String>| Some(mask.program(source.as_ref()?));
+            let mut masked = |source: &Option<String>| Some(mask.program(source.as_ref()?, is_core));
             format::RuleBody::Cel {
                 when: masked(&it.when),
                 ignores_observed_generation: it.ignores_observed_generation,

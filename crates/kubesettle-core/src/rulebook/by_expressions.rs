@@ -20,11 +20,11 @@ impl Tests {
     pub(super) fn decide(&self, basis: Basis, cx: &Context<'_>) -> Option<Decision> {
         match self.when.as_ref().map(|when| (when, when.is_true_of(cx.object().json()))) {
             None | Some((_, Ok(true))) => {}
-            Some((when, Err(fault @ Fault::Overrun))) => {
+            Some((when, Err(fault))) => {
                 let verdict = stumbled("its rule's when", &fault, when.reads(), cx.object().json());
                 return Some(Decision(verdict, "when gives an error".to_owned(), Vec::new()));
             }
-            Some(_) => return None,
+            Some((_, Ok(false))) => return None,
         }
         let decision = self.run(basis, cx);
         // Flux's rules have no word for a pause, which they would wait on without end.
@@ -78,7 +78,12 @@ impl Tests {
                 Decision(verdict, "current is false".to_owned(), current.reads().fields(object))
             }
             None => {
-                let verdict = by_conventions(&self.awaits, cx);
+                let mut verdict = by_conventions(&self.awaits, cx);
+                if let Some(own) =
+                    self.own_message(object).filter(|own| !verdict.settled && !verdict.message.contains(own))
+                {
+                    verdict.message = with_reason(verdict.message, &own);
+                }
                 let fields = verdict.grounds.iter().flat_map(|grounds| grounds.fields.clone()).collect();
                 Decision(verdict, format!("the conventions, awaiting {}", self.awaits.join(" and ")), fields)
             }
@@ -96,6 +101,7 @@ impl Tests {
         let test = test.as_ref()?;
         let (verdict, result) = match test.is_true_of(object) {
             Ok(false) => return None,
+            Err(Fault::Error(_)) if key == "suspended" && object["spec"].is_null() => return None,
             Ok(true) if key != "suspended" && test.reads().is_vacuous(object) => (
                 Verdict::progressing("no controller has reported its Ready condition yet"),
                 "finds no condition to test",
@@ -106,11 +112,15 @@ impl Tests {
         Some(Decision(verdict, format!("{key} {result}"), test.reads().fields(object)))
     }
 
+    fn own_message(&self, object: &Value) -> Option<String> {
+        Some(self.message.as_ref()?.text_for(object)?.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
     fn explain(&self, test: &Expression, is_ready: bool, object: &Value) -> String {
         if !is_ready && object["status"].is_null() && test.reads().is_only_about("status") {
             return NO_STATUS.to_owned();
         }
-        let own = self.message.as_ref().and_then(|message| message.text_for(object)).filter(|it| !it.trim().is_empty());
+        let own = self.own_message(object);
         let seen = test.reads().describe(object, is_ready);
         let remark =
             own.or_else(|| remark(&object["status"])).filter(|remark| !is_ready && !seen.contains(remark.trim()));

@@ -34,7 +34,7 @@ fn run(script: &Script, cx: &Context<'_>) -> Option<Decision> {
         }
     };
     let said = with_reason(format!("its health check says {status}"), &message);
-    let vintage = script.reads().vintage(object).filter(|_| !object["status"].is_null());
+    let vintage = script.reads().vintage(object);
     let verdict = match &*status {
         "" => return None,
         "Healthy" => vintage.into_iter().fold(Verdict::ready(said), |pass, vintage| unless_stale(pass, vintage, cx)),

@@ -83,7 +83,7 @@ enum Logic {
 
 #[derive(Debug)]
 struct Tests {
-    /// The rule has no opinion on an object of which this is not true.
+    /// The rule has no opinion on an object of which this is false.
     when: Option<Expression>,
     /// For a kind whose `status.observedGeneration` does not follow its generation.
     ignores_observed_generation: bool,

@@ -169,6 +169,7 @@ fn an_undated_status_from_before_our_write_neither_passes_at_once_nor_fails() {
 
 #[test]
 fn a_suspension_passes_only_if_the_manifest_asks_for_it() {
+    scene(phases(), widget(json!({"phase": "Up"})).set("/spec", Value::Null)).gives("ready: status.phase is Up");
     let held = || widget(json!({"observedGeneration": 1})).set("/spec/hold", true);
     scene(phases(), held()).manifest(held()).gives("suspended: spec.hold is true [suspended]");
     scene(phases(), held())
@@ -216,9 +217,31 @@ fn the_closest_rule_counts_and_a_wildcard_group_spares_the_built_in_kinds() {
 #[test]
 fn a_rule_can_be_for_only_some_objects_of_its_kind() {
     let rule = || cel(json!({"when": "spec.managed", "current": "false"}));
-    let bases = [json!(true), json!(false), Value::Null]
+    let bases = [json!(true), json!(false), json!("yes")]
         .map(|it| scene(rule(), widget(json!({"ready": true})).set("/spec/managed", it)).verdict().basis);
-    assert_eq!(bases, [Basis::UserRule, Basis::Convention, Basis::Convention]);
+    assert_eq!(bases, [Basis::UserRule, Basis::Convention, Basis::UserRule]);
+}
+
+#[test]
+fn an_awaited_condition_that_is_false_counts_however_old_it_is() {
+    let dated = |condition: Value, generation: u32| condition.set("/observedGeneration", generation);
+    let status =
+        json!({"conditions": [dated(true_condition("Installed", ""), 2), dated(false_condition("Healthy", ""), 1)]});
+    assert!(!scene(cel(json!({"awaits": ["Installed", "Healthy"]})), widget(status)).verdict().settled);
+}
+
+#[test]
+fn a_message_is_added_to_what_the_conventions_say() {
+    scene(cel(json!({"awaits": ["Ready"], "message": "status.why"})), widget(json!({"why": "no disk"})))
+        .gives("progressing: no controller has reported its Ready condition yet: no disk");
+}
+
+#[test]
+fn a_kind_with_no_status_passes_at_once_after_a_change() {
+    let rule = cel(json!({"current": "condition('Ready').status != 'False'"}));
+    assert!(
+        scene(rule, widget(Value::Null)).before(widget(Value::Null).set("/metadata/generation", 1)).verdict().settled
+    );
 }
 
 #[test]

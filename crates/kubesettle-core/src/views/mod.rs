@@ -97,7 +97,7 @@ impl<'a> Condition<'a> {
         let mut latest: BTreeMap<&str, (usize, Self)> = BTreeMap::new();
         for (place, condition) in items(&status["conditions"]).iter().map(Self).enumerate() {
             let (_, kept) = latest.entry(condition.name()).or_insert((place, condition));
-            if kept.changed_at() <= condition.changed_at() {
+            if kept.changed_at().zip(condition.changed_at()).is_none_or(|(kept, next)| kept <= next) {
                 *kept = condition;
             }
         }

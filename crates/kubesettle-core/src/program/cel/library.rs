@@ -22,7 +22,7 @@ pub type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 pub fn environment() -> &'static Arc<Env> {
     static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
         let mut env = Env::stdlib();
-        let own: [(&str, Vec<_>, Function); 7] = [
+        let own: [(&str, Vec<_>, Function); 4] = [
             (CONDITION, vec![STRING_TYPE, DYN_TYPE], condition),
             ("sets.contains", vec![LIST_TYPE, LIST_TYPE], |it| compare_sets(&it, includes)),
             ("sets.equivalent", vec![LIST_TYPE, LIST_TYPE], |it| {
@@ -31,13 +31,11 @@ pub fn environment() -> &'static Arc<Env> {
             ("sets.intersects", vec![LIST_TYPE, LIST_TYPE], |it| {
                 compare_sets(&it, |a, b| a.iter().any(|it| b.contains(it)))
             }),
-            (meter::WEIGH, vec![DYN_TYPE], meter::weigh),
-            (meter::NOTE_FACTOR, vec![DYN_TYPE, DYN_TYPE], meter::note_factor),
-            (meter::MULTIPLY, vec![DYN_TYPE, DYN_TYPE], meter::multiply),
         ];
         // Only a name that is taken is refused, and the tests call each of these.
         let _ = env.add_extension(extensions::strings).and(env.add_extension(extensions::encoders));
-        for (name, arguments, function) in own {
+        let meters = meter::FUNCTIONS.map(|(name, function)| (name, vec![DYN_TYPE, DYN_TYPE], function));
+        for (name, arguments, function) in own.into_iter().chain(meters) {
             let _ = env.add_overload(name, name, arguments, function);
         }
         let _ = env.add_member_overload("sum", "sum", LIST_TYPE, Vec::new(), sum);

@@ -34,7 +34,7 @@ fn it_has_what_flux_has() {
         "spec.zones.exists_one(z, z == 'a') && spec.zones.map(z, z != 'a', z + z) == ['bb'] && {'k': 1}.exists(k, k == 'k')",
         "sets.contains(spec.zones, ['b']) && !sets.contains(['b'], spec.zones) && sets.contains([1], [1.0])",
         "sets.equivalent(spec.zones, ['b', 'a', 'a']) && sets.intersects(spec.zones, ['b', 'c']) && !sets.intersects([], [1])",
-        "'A-b'.lowerAscii().replace('-', ',').split(',').join('') == 'ab' && '%d'.format([3]) == '3' && 'ab'.matches('^a')",
+        "'A-b'.lowerAscii().replace('-', ',').split(',').join('') == 'ab' && '%d'.format([3]) == '3' && 'ab'.matches('^a') && matches('ab', 'b$')",
         "base64.decode(base64.encode(b'x')) == b'x' && strings.quote('a') == '\"a\"'",
         "timestamp(status.at).getHours() == 10 && timestamp(status.at) + duration('1h') > timestamp(status.at)",
         // An error gives way to an operand that decides alone.
@@ -92,18 +92,21 @@ fn neither_loops_nor_growing_values_get_past_the_limits() {
         "spec.list.map(n, '').join(spec.text) != ''".to_owned(),
         "spec.text.indexOf(spec.text + 'b') > 0".to_owned(),
         "size(spec.list.map(n, spec.text)) > 0".to_owned(),
+        "size(spec.text.substring(0, 4000).replace('a', spec.text.substring(0, 4000)).split('')) > 0".to_owned(),
+        "spec.text.matches('[ab]{50000}x')".to_owned(),
+        "matches(spec.text, '([ab]{200}){200}x')".to_owned(),
         doubled("spec.text", "x + x"),
         doubled("spec.list", "[x, x]"),
     ] {
         assert_eq!(Expression::compile(&source).unwrap().is_true_of(&object), Err(Fault::Overrun), "{source}");
     }
-    assert_eq!(
-        run(
-            "spec.list.all(n, n < size(spec.text.substring(0, 0)) + 1) || true",
-            &json!({"spec": {"text": "a", "list": vec![0; 2000]}})
-        ),
-        "true"
-    );
+}
+
+#[test]
+fn long_lists_are_within_the_limits() {
+    let names: Vec<_> = (0..200).map(|number| format!("name-{number}")).collect();
+    let source = "sets.equivalent(spec.names, status.names) && spec.names.all(n, n in status.names)";
+    assert_eq!(run(source, &json!({"spec": {"names": names}, "status": {"names": names}})), "true");
 }
 
 #[test]

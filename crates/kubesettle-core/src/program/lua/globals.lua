@@ -1,9 +1,10 @@
 -- Returns all that a script can see. No hook fires while a C function runs, so the slow ones are charged beforehand.
 
----@type fun(steps: number), fun(text: string, pattern: string, finds_all: boolean), table
+---@type fun(steps: number), fun(text: string, pattern: string, start: integer?, finds_all: boolean), table
 local spend, rehearse, os = ...
 local find, match, gmatch, gsub = string.find, string.match, string.gmatch, string.gsub
 local format, rep, sub, sort = string.format, string.rep, string.sub, table.sort
+local insert, remove = table.insert, table.remove
 
 -- These change the library itself, since methods such as text:find() are looked up there.
 string.dump = nil
@@ -13,29 +14,29 @@ function string.find(text, pattern, start, is_plain)
   if is_plain or not find(pattern, "[%^$*+?.(%[%%-]") then
     spend(#sub(text, 1) * #sub(pattern, 1) / 256)
   else
-    rehearse(sub(text, start or 1), pattern, false)
+    rehearse(text, pattern, start, false)
   end
   return find(text, pattern, start, is_plain)
 end
 
 ---@type fun(text: string, pattern: string, start?: integer): ...: string
 function string.match(text, pattern, start)
-  rehearse(sub(text, start or 1), pattern, false)
+  rehearse(text, pattern, start, false)
   return match(text, pattern, start)
 end
 
 ---@type fun(text: string, pattern: string): fun(): ...: string
 function string.gmatch(text, pattern)
   -- Only here is a leading ^ an ordinary character.
-  rehearse(text, sub(pattern, 1, 1) == "^" and "%" .. pattern or pattern, true)
+  rehearse(text, sub(pattern, 1, 1) == "^" and "%" .. pattern or pattern, 1, true)
   return gmatch(text, pattern)
 end
 
 ---@type fun(text: string, pattern: string, replacement: string|table|function, most?: integer): string, integer
 function string.gsub(text, pattern, replacement, most)
-  rehearse(text, pattern, true)
+  rehearse(text, pattern, 1, true)
   if type(replacement) == "string" then
-    spend(#sub(text, 1) * #replacement / 256)
+    spend(#sub(text, 1) * #replacement / 8)
   end
   return gsub(text, pattern, replacement, most)
 end
@@ -60,6 +61,23 @@ function table.sort(list, is_before)
     end
     return a < b
   end)
+end
+
+-- Both shift all that lies beyond the place, and a table with holes can claim any length.
+---@type fun(list: table, place_or_item: any, item?: any)
+function table.insert(list, ...)
+  if select("#", ...) > 1 then
+    spend(#list / 8)
+  end
+  return insert(list, ...)
+end
+
+---@type fun(list: table, place?: integer): any
+function table.remove(list, ...)
+  if ... then
+    spend(#list / 8)
+  end
+  return remove(list, ...)
 end
 
 -- Argo CD's Lua is 5.1.

@@ -91,6 +91,9 @@ fn locate(error: &mlua::Error) -> (Option<usize>, String) {
         other => other.to_string(),
     };
     let first: String = message.lines().next().unwrap_or_default().chars().take(LONGEST_ERROR).collect();
+    // A line of our own wrappers, which have no name.
+    let first =
+        first.strip_prefix(':').and_then(|rest| rest.split_once(": ")).map_or(&*first, |(_, rest)| rest).to_owned();
     let located = first.strip_prefix("line:").and_then(|rest| rest.split_once(": "));
     located.map_or((None, first.clone()), |(line, rest)| (line.parse().ok(), rest.to_owned()))
 }

@@ -9,10 +9,12 @@ const DEEPEST: usize = 200;
 /// The steps have run out, or Lua would raise an error here.
 struct Stop;
 
-/// At most `most`.
-pub fn steps(text: &[u8], pattern: &[u8], finds_all: bool, most: u64) -> u64 {
+/// At most `most`. `start` is as Lua takes it: from 1, or from the end if it is negative.
+pub fn steps(text: &[u8], pattern: &[u8], start: isize, finds_all: bool, most: u64) -> u64 {
     let mut matcher = Matcher::new(text, most);
-    let _ = matcher.search(pattern, |_, _| finds_all);
+    let start =
+        if start < 0 { text.len().saturating_add_signed(start) } else { start.unsigned_abs().saturating_sub(1) };
+    let _ = matcher.search(pattern, start, |_, _| finds_all);
     matcher.steps.min(most)
 }
 
@@ -30,9 +32,13 @@ impl<'a> Matcher<'a> {
     }
 
     /// `goes_on` is told the start and end of each match.
-    fn search(&mut self, pattern: &[u8], mut goes_on: impl FnMut(usize, usize) -> bool) -> Result<(), Stop> {
+    fn search(
+        &mut self,
+        pattern: &[u8],
+        mut start: usize,
+        mut goes_on: impl FnMut(usize, usize) -> bool,
+    ) -> Result<(), Stop> {
         let (is_anchored, pattern) = pattern.strip_prefix(b"^").map_or((false, pattern), |rest| (true, rest));
-        let mut start = 0;
         while start <= self.text.len() {
             self.captures.clear();
             let end = self.end_of_match(start, pattern, 0)?;
@@ -250,7 +256,7 @@ mod tests {
             let lua = Lua::new();
             let by_lua = lua.load("return string.find(...)").call::<(Option<usize>, Option<usize>)>((&*text, &*pattern));
             let mut ours = None;
-            let ended = Matcher::new(text.as_bytes(), u64::MAX).search(pattern.as_bytes(), |start, end| {
+            let ended = Matcher::new(text.as_bytes(), u64::MAX).search(pattern.as_bytes(), 0, |start, end| {
                 ours = Some((start + 1, end));
                 false
             });

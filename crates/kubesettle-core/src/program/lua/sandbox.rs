@@ -32,10 +32,15 @@ impl Sandbox {
         let budget = Rc::new(RefCell::new(Budget::of(MOST_STEPS)));
         let [for_steps, for_patterns, for_hook] = [(); 3].map(|()| budget.clone());
         let spend = lua.create_function(move |_, steps: f64| charge(&for_steps, steps as u64))?;
-        let rehearse = lua.create_function(move |_, (text, pattern, finds_all): (LuaString, LuaString, bool)| {
-            let most = for_patterns.borrow().left();
-            charge(&for_patterns, pattern::steps(&text.as_bytes(), &pattern.as_bytes(), finds_all, most))
-        })?;
+        let rehearse = lua.create_function(
+            move |_, (text, pattern, start, finds_all): (LuaString, LuaString, Option<isize>, bool)| {
+                let most = for_patterns.borrow().left();
+                charge(
+                    &for_patterns,
+                    pattern::steps(&text.as_bytes(), &pattern.as_bytes(), start.unwrap_or(1), finds_all, most),
+                )
+            },
+        )?;
         let globals =
             lua.load(include_str!("globals.lua")).set_name("=").call((spend, rehearse, clock::library(&lua, now)?))?;
         lua.set_hook(HookTriggers::new().every_nth_instruction(STEPS_BETWEEN_CHARGES), move |_, _| {

@@ -62,6 +62,12 @@ fn it_cannot_get_past_the_limits() {
         "for _ in ('a'):rep(200):gmatch('(a*)(a*)(a*)(a*)(a*)b') do end",
         "('a'):rep(2e6):find(('a'):rep(1e6) .. 'b', 1, true)",
         "('a'):rep(2e6):find(('a'):rep(1e6) .. 'b')",
+        "('x' .. ('a'):rep(60)):find('^%f[^x]' .. ('a*'):rep(30) .. 'b', 2)",
+        "('a'):rep(5e4):gsub('', ('%0'):rep(2e4))",
+        &format!(
+            "table.insert({{{}}}, 1, 1)",
+            (0..30).rev().map(|power| format!("[{}] = 1,", 1 << power)).collect::<String>()
+        ),
         "local a, b = ('a'):rep(4e6), ('a'):rep(4e6) while a <= b do end",
     ] {
         assert_eq!(run(source), Err(Fault::Overrun), "{source}");

@@ -1,9 +1,9 @@
 //! What a CRD's printer columns show of where its objects report that they are ready.
 
-use super::conditions;
+use super::conditions::{self, Awaited};
 use super::fields::{STATE_NAMES, flag, of_state};
 use super::signal::{Meaning, Signal};
-use super::words::{Vocabulary, Words};
+use super::words::{Rank, Vocabulary, Words};
 use crate::Field;
 use crate::api::object::Object;
 use crate::jsonpath::{Dialect, Path, Scanner};
@@ -15,14 +15,18 @@ fn condition_type<'a>(column: &Column<'a>) -> Option<&'a str> {
     filter.split(['"', '\'']).nth(1).filter(|_| filter.contains(".type"))
 }
 
-/// The condition that stands for the object, if a column shows one.
-pub fn awaited_condition(columns: &[Column<'_>], vocabulary: &Vocabulary) -> Option<String> {
+/// The condition that best stands for the object, if a column shows one.
+pub fn awaited_condition(columns: &[Column<'_>], vocabulary: &Vocabulary) -> Awaited {
     let ranked = columns.iter().filter_map(|column| {
         let name = condition_type(column)?;
         let by_heading = conditions::rank(column.heading, vocabulary).filter(|_| column.path.ends_with(".status"));
         Some((conditions::rank(name, vocabulary).into_iter().chain(by_heading).min()?, name))
     });
-    ranked.min_by_key(|(rank, _)| *rank).map(|(_, name)| name.to_owned())
+    let best = ranked.min_by_key(|(rank, _)| *rank);
+    Awaited {
+        names: Vec::from_iter(best.map(|(_, name)| name.to_owned())),
+        are_conclusive: matches!(best, Some((Rank::Conclusive(_), _))),
+    }
 }
 
 /// What the other columns say that are headed Ready, Status or the like.

@@ -61,37 +61,46 @@ fn summary<'a>(all: &[Condition<'a>], vocabulary: &Vocabulary) -> Option<Conditi
     ranked.filter(|(rank, ..)| *rank != Rank::Partial).min_by_key(|(rank, length, _)| (*rank, *length)).map(|it| it.2)
 }
 
-/// `awaited` are the types that are known to come and to stand for the object.
-pub fn of_status(status: &Value, awaited: &[String], vocabulary: &Vocabulary) -> Vec<Signal> {
+/// The types of condition that are known to come.
+pub struct Awaited {
+    pub names: Vec<String>,
+    /// Whether they stand for the whole object, and not just for one step.
+    pub are_conclusive: bool,
+}
+
+pub fn of_status(status: &Value, awaited: &Awaited, vocabulary: &Vocabulary) -> Vec<Signal> {
     let all = Condition::latest(status);
-    let summary = summary(&all, vocabulary).filter(|it| awaited.is_empty() || it.name() == "Ready");
-    let is_summary = |it: Condition<'_>| Some(it) == summary || awaited.iter().any(|name| name == it.name());
-    let has_summary = all.iter().any(|it| is_summary(*it));
-    let reached_at = all.iter().filter(|it| is_summary(**it) && it.is_true()).filter_map(|it| it.changed_at()).min();
+    let summary = summary(&all, vocabulary).filter(|it| !awaited.are_conclusive || it.name() == "Ready");
+    let is_named = |it: Condition<'_>| awaited.names.iter().any(|name| name == it.name());
+    let is_awaited = |it: Condition<'_>| Some(it) == summary || is_named(it);
+    let has_summary = all.iter().any(|it| is_awaited(*it));
+    let reached_at = all.iter().filter(|it| is_awaited(**it) && it.is_true()).filter_map(|it| it.changed_at()).min();
     let signal = |it: &Condition<'_>| {
-        let is_history =
-            name_of(it.name()).ends_in(EARLY_STAGES) && reached_at.is_some() && it.changed_at() <= reached_at;
-        let meaning = match (is_summary(*it), it.is_true() && !is_belied(*it)) {
-            (true, true) if awaited.is_empty() => Meaning::Good(rank(it.name(), vocabulary)?),
-            (true, true) => Meaning::Good(Rank::Conclusive(0)),
+        let is_earlier = it.changed_at().zip(reached_at).is_some_and(|(changed, reached)| changed <= reached);
+        let meaning = match (is_awaited(*it), it.is_true() && !is_belied(*it)) {
+            (true, true) if awaited.are_conclusive => Meaning::Good(Rank::Conclusive(0)),
+            (true, true) => {
+                Meaning::Good(rank(it.name(), vocabulary).unwrap_or(Rank::Partial).min(Rank::WEAKEST_WORKING))
+            }
             (true, false) => Meaning::Veto,
-            (false, _) if is_history => return None,
+            (false, _) if is_earlier && name_of(it.name()).ends_in(EARLY_STAGES) => return None,
             (false, _) => match meaning(*it, vocabulary)? {
                 // A phase is often set once and left, so it does not outweigh a part that says why it is not ready.
                 Meaning::Doubt if !has_summary && is_unready_for_a_reason(*it, vocabulary) => Meaning::Veto,
                 other => other,
             },
         };
-        // Of two that hold it up, the summary is the one to quote.
-        Some((!is_summary(*it), signal("status", *it, meaning)))
+        Some(Signal { is_awaited: is_awaited(*it), ..signal("status", *it, meaning) })
     };
     let mut signals: Vec<_> = all.iter().filter_map(signal).collect();
-    signals.sort_by_key(|(is_secondary, _)| *is_secondary);
-    let missing = awaited.iter().filter(|name| all.iter().all(|it| it.name() != *name)).map(|name| Signal {
+    // Of two that hold it up, the summary is the one to quote.
+    signals.sort_by_key(|signal| !signal.is_awaited);
+    let missing = awaited.names.iter().filter(|name| all.iter().all(|it| it.name() != *name)).map(|name| Signal {
         statement: format!("no controller has reported its {name} condition yet"),
+        is_awaited: true,
         ..Signal::of_field(Meaning::Veto, Field::of_condition("status", name, None))
     });
-    signals.into_iter().map(|(_, signal)| signal).chain(missing).collect()
+    signals.into_iter().chain(missing).collect()
 }
 
 /// Of a parent, listener, component or the like, which is at `path`.
@@ -121,7 +130,7 @@ fn signal(holder: &str, condition: Condition<'_>, meaning: Meaning) -> Signal {
         true => is_failure(condition.name()) || is_failure(condition.reason()),
         false => condition.is_false() && (condition.name() == "Succeeded" || is_failure(condition.reason())),
     };
-    Signal { meaning, statement, field, vintage: Vintage::of(condition.0), is_failure }
+    Signal { meaning, statement, field, vintage: Vintage::of(condition.0), is_failure, is_awaited: false }
 }
 
 /// Of a condition other than the summary.

@@ -17,6 +17,8 @@ struct Counts<'a> {
     part: &'a str,
     /// Each with its name, and the words of that beside the unit.
     all: Vec<(&'a str, Words, u64)>,
+    /// Some call their replicas so.
+    size: Option<(Field, u64)>,
 }
 
 impl<'a> Counts<'a> {
@@ -30,7 +32,8 @@ impl<'a> Counts<'a> {
                 value.as_u64()?,
             ))
         };
-        Self { part, all: map.as_object().into_iter().flatten().filter_map(count).collect() }
+        let size = map["size"].as_u64().map(|size| (Field::new(format!("{part}.size"), &size.into()), size));
+        Self { part, size, all: map.as_object().into_iter().flatten().filter_map(count).collect() }
     }
 
     /// The one that has the first of these qualifiers that any has.
@@ -62,6 +65,18 @@ fn of_unit(spec: &Counts<'_>, status: &Counts<'_>) -> Vec<Signal> {
     let Some((source, wanted)) = desired.clone().or_else(|| spec.find(&[""])).or(total.clone()) else {
         return Vec::new();
     };
+    // Counts of zero are also how one looks that has only just been created.
+    match spec.find(&[""]).or(spec.size.clone()).filter(|_| wanted == 0) {
+        Some((_, 0)) => {}
+        Some((asked, _)) => {
+            return vec![Signal {
+                statement: format!("{source}, and {asked}"),
+                ..Signal::of_field(Meaning::Doubt, source)
+            }];
+        }
+        None if wanted == 0 => return Vec::new(),
+        None => {}
+    }
     let signal = |meaning, field: Field| Signal {
         statement: format!("{field}, and {source}"),
         ..Signal::of_field(meaning, field)

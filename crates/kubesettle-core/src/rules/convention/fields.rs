@@ -94,7 +94,9 @@ fn is_for_errors(name: &Words, value: &Value) -> bool {
 pub fn of_state(state: &str, is_overall: bool, vocabulary: &Vocabulary) -> Option<Meaning> {
     let number = |text: &str| text.trim().parse::<u64>().ok();
     if let Some((ready, wanted)) = state.split_once('/').and_then(|(ready, wanted)| number(ready).zip(number(wanted))) {
-        return Some(Meaning::of(if ready < wanted { Tone::Busy } else { Tone::Good }, is_overall, Rank::Partial));
+        // 0/0 is also how one looks that has only just been created.
+        return (wanted > 0)
+            .then(|| Meaning::of(if ready < wanted { Tone::Busy } else { Tone::Good }, is_overall, Rank::Partial));
     }
     let words = Words::of(state);
     match vocabulary.tone(&words) {

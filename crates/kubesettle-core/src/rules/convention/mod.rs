@@ -14,6 +14,7 @@ mod words;
 
 use serde_json::Value;
 
+use self::conditions::Awaited;
 use self::signal::{Meaning, Signal};
 use self::words::{Rank, Vocabulary, Words};
 use super::freshness::{failed_unless_old, pass_as_unknown, predates_the_spec, provisionally, staleness, unless_stale};
@@ -78,8 +79,11 @@ pub fn asks_for_a_pause(object: &Object) -> bool {
 /// The gravest comes first.
 fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &str) -> Vec<Signal> {
     let (status, vocabulary) = (object.status(), &Vocabulary::of(kind));
-    let by_column = Vec::from_iter(columns::awaited_condition(columns, vocabulary));
-    let mut signals = conditions::of_status(status, if awaited.is_empty() { &by_column } else { awaited }, vocabulary);
+    let awaited = match awaited {
+        [] => columns::awaited_condition(columns, vocabulary),
+        names => Awaited { names: names.to_vec(), are_conclusive: true },
+    };
+    let mut signals = conditions::of_status(status, &awaited, vocabulary);
     let mut by_fields = fields::of_status(status, vocabulary);
     if !fields::is_blank(status) {
         by_fields.extend(columns::of_object(object, columns, vocabulary));
@@ -90,7 +94,10 @@ fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &s
     }
     signals.extend(by_fields);
     signals.extend(counts::of_status("status", status, object.spec()));
-    signals.extend(parts::of_status(status, vocabulary));
+    // There can be thousands, and they could not outweigh it.
+    if !signals.iter().any(|signal| signal.is_awaited && matches!(signal.meaning, Meaning::Good(Rank::Conclusive(_)))) {
+        signals.extend(parts::of_status(status, vocabulary));
+    }
     mark_final(&mut signals, status, vocabulary);
     signals.sort_by_key(|signal| signal.meaning);
     signals
@@ -137,7 +144,7 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
     }
     // What is left against it is about an earlier spec. Only the summary's own word on this one overrules that.
     let is_overruled = is_conclusive && best.is_some_and(|best| best.vintage.0.is_some());
-    if let Some(old) = against.clone().next().filter(|_| !is_overruled) {
+    if let Some(old) = against.clone().find(|old| old.is_awaited || !is_overruled) {
         let staleness = staleness(Vintage(old.vintage.0.or(overall.0)), cx).unwrap_or_default();
         return (
             Verdict::progressing(format!("its status is {staleness}; {}", old.statement)),

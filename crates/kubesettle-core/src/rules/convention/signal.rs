@@ -41,11 +41,13 @@ pub struct Signal {
     pub vintage: Vintage,
     /// Whether it says that something has failed, as opposed to being unwell or under way.
     pub is_failure: bool,
+    /// Whether it is a condition that stands for the object, or is known to come.
+    pub is_awaited: bool,
 }
 
 impl Signal {
     pub fn of_field(meaning: Meaning, field: Field) -> Self {
         let is_failure = field.value.as_deref().is_some_and(is_failure);
-        Self { meaning, statement: field.to_string(), field, vintage: Vintage(None), is_failure }
+        Self { meaning, statement: field.to_string(), field, vintage: Vintage(None), is_failure, is_awaited: false }
     }
 }

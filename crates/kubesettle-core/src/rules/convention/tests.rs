@@ -180,6 +180,12 @@ fn a_history_of_conditions_is_read_from_its_end() {
     assert_states("Widget", State::Ready, passing.map(history));
     let held = [[("Ready", "False", 1), ("Ready", "True", 9)], [("Pending", "True", 1), ("Ready", "True", 9)]];
     assert_states("Widget", State::Progressing, held.map(history));
+    let partly_dated = |list| conditions(list).set("/conditions/0/lastTransitionTime", ago(1));
+    assert_states(
+        "Widget",
+        State::Progressing,
+        ["Ready=True Deploying=True", "Ready=True Ready=False"].map(partly_dated),
+    );
 }
 
 #[test]
@@ -188,7 +194,7 @@ fn phases_flags_and_errors_are_read_by_their_words() {
     let passing =
         "Running, READY, HEALTH_OK, UpgradeCompleted, ProvisioningSucceeded, Cluster in healthy state, up-to-date";
     assert_states("Widget", State::Ready, phases(passing));
-    let held = "Failed, CreateFailed, NotReady, OutOfSync, Frobnicating, in-progress, WaitingForReady, Unknown, red, Scheduled, ";
+    let held = "Failed, CreateFailed, NotReady, OutOfSync, Frobnicating, in-progress, WaitingForReady, ReadyToDeploy, ScaleUp, CheckingReady, NoQuotaFailed, Unknown, red, Scheduled, ";
     assert_states("Widget", State::Progressing, phases(held));
     assert_states("Widget", State::Suspended, phases("Paused"));
     assert_states("Widget", State::Unknown, phases("Purple"));
@@ -220,7 +226,11 @@ fn work_that_runs_once_must_finish_and_fails_only_once_it_has_ended() {
     let ended = |status: Value| status.set("/completionTime", ago(1));
     let failures = || [json!({"phase": "Failed"}), conditions("Succeeded=False"), conditions("Failed=True")];
     assert_states("DatabaseBackup", State::Ready, [json!({"phase": "Completed"})]);
-    assert_states("DatabaseBackup", State::Progressing, [json!({"phase": "Running"}), conditions("Running=True")]);
+    assert_states(
+        "DatabaseBackup",
+        State::Progressing,
+        [json!({"phase": "Running"}), json!({"phase": "NotStarted"}), conditions("Running=True")],
+    );
     assert_states("DatabaseBackup", State::Progressing, failures());
     assert_states("DatabaseBackup", State::Failed, failures().map(ended));
     assert_states("DatabaseBackup", State::Ready, [json!({"started": true, "finished": true})]);
@@ -240,6 +250,7 @@ fn replicas_must_all_be_there() {
     );
     let held = [
         json!({"readyReplicas": 2}),
+        json!({"desiredReplicas": 0, "readyReplicas": 0}),
         json!({"state": "ready", "readyWorkerReplicas": 2, "desiredWorkerReplicas": 5}),
         json!({"replicas": 1}),
         json!({"replicas": 3, "updatedReplicas": 3}),
@@ -313,6 +324,10 @@ fn a_printer_column_shows_where_readiness_lives() {
     shown("Ready", odd, conditions("Tuned=True")).gives("ready: condition Tuned is True");
     shown("Ready", odd, conditions("Available=True"))
         .gives("progressing: no controller has reported its Tuned condition yet");
+    let step = ".status.conditions[?(@.type=='Accepted')].status";
+    shown("Accepted", step, conditions("Accepted=True")).gives("ready: condition Accepted is True");
+    shown("Accepted", step, conditions("Accepted=True Programmed=False"))
+        .gives("progressing: condition Programmed is False");
     shown("Ready", ".status.lamp.lit", json!({"lamp": {"lit": true}})).gives("ready: status.lamp.lit is true");
     shown("Ready", ".status.lamp.lit", json!({"lamp": {"lit": false}})).gives("progressing: status.lamp.lit is false");
     shown("Status", ".status.mood", json!({"mood": "Syncing"})).gives("progressing: status.mood is Syncing");

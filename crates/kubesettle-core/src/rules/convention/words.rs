@@ -31,7 +31,8 @@ const BAD: &str = "fail fails failed failing failure failures error errors error
     cannot exception problem problems bad dead killed evicted revoked rollback rolledback outofsync outdated stale \
     notready notfound inaccessible irreconcilable corrupted fallback";
 const BUSY: &str = "pending progress inprogress queued queue new init unknown wait initial requested yellow partial \
-    partially incomplete retry rollout bootstrap setup deleted terminated warning warn required needed undefined";
+    partially incomplete retry rollout bootstrap setup deleted terminated warning warn required needed undefined \
+    readyto readyfor scaleup scaledown cleanup startup warmup";
 const PAUSED: &str = "paused suspended hibernated hibernating halted stopped";
 /// They end in -ing, and yet name a thing or a lasting state.
 const NOT_ACTIVITIES: &str = "running serving listening streaming watching working monitoring logging networking \
@@ -44,7 +45,8 @@ const FILLERS: &str = "is all overall resource resources cluster app application
     config configuration spec validation to use";
 
 fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    let is_edge = |at: Option<usize>| at.and_then(|at| list.as_bytes().get(at)).is_none_or(|byte| *byte == b' ');
+    list.match_indices(word).any(|(at, _)| is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())))
 }
 
 /// A name or phrase as its words, in lower case.
@@ -65,7 +67,24 @@ impl Words {
             spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
         }
         let mut spaced = format!(" {} ", spaced.split_whitespace().collect::<Vec<_>>().join(" "));
-        for idiom in [" up to date ", " out of sync ", " timed out ", " back off ", " rolled back ", " roll back "] {
+        for purpose in ["to use", "for use", "to serve"] {
+            spaced = spaced.replace(&format!(" ready {purpose} "), " ready ");
+        }
+        for idiom in [
+            " up to date ",
+            " out of sync ",
+            " timed out ",
+            " back off ",
+            " rolled back ",
+            " roll back ",
+            " ready to ",
+            " ready for ",
+            " scale up ",
+            " scale down ",
+            " clean up ",
+            " start up ",
+            " warm up ",
+        ] {
             spaced = spaced.replace(idiom, &format!(" {} ", idiom.replace(' ', "")));
         }
         Self(spaced.split_whitespace().map(str::to_owned).collect())
@@ -128,15 +147,21 @@ impl Vocabulary {
 
     /// Of a phase or a reason, such as `UpgradeFailed` or "Cluster in healthy state".
     pub fn tone(&self, words: &Words) -> Option<Tone> {
-        let mut is_negated = false;
-        let mut tones = Vec::new();
-        for word in &words.0 {
-            match (self.tone_of_word(word), is_negated) {
-                _ if is_among(word, NEGATIONS) => is_negated = true,
-                (Some(Good), true) => return Some(Bad),
-                (None, true) if is_among(word, PRELIMINARY) || word == "found" => return Some(Bad),
-                (Some(_), true) => tones.push(Good),
-                (tone, _) => tones.extend(tone),
+        let (mut negation, mut tones) = (None, Vec::new());
+        for (place, word) in words.0.iter().enumerate() {
+            // In NoQuotaFailed the failure stands, but not in NoErrors or NoSyncErrors.
+            let is_denied = negation.is_some_and(|at| at + 1 == place || word.ends_with('s'));
+            match self.tone_of_word(word) {
+                _ if is_among(word, NEGATIONS) => negation = Some(place),
+                Some(Good) if negation.is_some() => return Some(Bad),
+                _ if negation.is_some()
+                    && (is_among(word, PRELIMINARY) || is_among(word, "found running active accepted")) =>
+                {
+                    return Some(Bad);
+                }
+                Some(Bad) if is_denied => tones.push(Good),
+                Some(_) if is_denied => {}
+                tone => tones.extend(tone),
             }
         }
         // Alone these are stages. Beside other words they only name what those are about.
@@ -146,7 +171,7 @@ impl Vocabulary {
             return Some(Busy);
         }
         let is_awaited = words.has_any("waiting awaiting wait pending partially");
-        let is_over = words.ends_in("complete completed succeeded successful success finished done ready");
+        let is_over = words.ends_in("complete completed succeeded successful success finished done");
         match tones.into_iter().min() {
             Some(Busy) if is_over && !is_awaited => Some(Good),
             tone => tone,
@@ -174,7 +199,7 @@ impl Vocabulary {
             _ if words.has_any(NEGATIONS) => Rank::Partial,
             // That the controller has done its round says little of what it has started.
             Rank::Conclusive(_) if words.has_any("reconcile reconciliation apply config configuration validation") => {
-                Rank::Working(usize::MAX)
+                Rank::WEAKEST_WORKING
             }
             rank => rank,
         }
@@ -206,6 +231,8 @@ pub enum Rank {
 }
 
 impl Rank {
+    pub const WEAKEST_WORKING: Self = Self::Working(usize::MAX);
+
     fn of(word: &str) -> Self {
         let place = |list: &str| list.split(' ').position(|listed| listed == word);
         place(CONCLUSIVE).map(Self::Conclusive).or(place(WORKING).map(Self::Working)).unwrap_or(Self::Partial)
