@@ -145,7 +145,7 @@ impl Condition {
         match &*self.form {
             Form::Create | Form::Delete => Reading::Met(None),
             Form::Status { name, value } => test_status(&object["status"], name, value),
-            Form::Cel(expression) => test_expression(expression, &self.describe(is_secret), object, is_secret),
+            Form::Cel(expression) => test_expression(expression, &self.expression_name(is_secret), object, is_secret),
             Form::Field { path, spelled, value } => {
                 let found = match path.find(object) {
                     Ok(found) => found,
@@ -166,13 +166,17 @@ impl Condition {
         }
     }
 
+    /// Any part of an expression on a Secret can be a value.
+    fn expression_name(&self, is_secret: bool) -> String {
+        if is_secret { "the expression".to_owned() } else { shortened(self.source.trim_start_matches(CEL)) }
+    }
+
     /// How to name it in a message about an object of this secrecy.
     pub(crate) fn describe(&self, is_secret: bool) -> String {
         match &*self.form {
             Form::Create | Form::Delete => "it exists".to_owned(),
             Form::Status { name, value } => format!("condition {name} is {value}"),
-            Form::Cel(_) if is_secret => "the expression is true".to_owned(),
-            Form::Cel(_) => format!("{} is true", shortened(&self.source[CEL.len()..])),
+            Form::Cel(_) => format!("{} is true", self.expression_name(is_secret)),
             Form::Field { spelled, value: None, .. } => format!("{spelled} is set"),
             Form::Field { spelled, .. } if is_secret => format!("{spelled} has the expected value"),
             Form::Field { spelled, value: Some(value), .. } => format!("{spelled} is {}", quote(value)),
@@ -206,9 +210,7 @@ fn test_status(status: &Value, name: &str, expected: &str) -> Reading {
     }
 }
 
-/// `claim` is how it is described when it holds.
-fn test_expression(expression: &Expression, claim: &str, object: &Value, is_secret: bool) -> Reading {
-    let name = claim.trim_end_matches(" is true");
+fn test_expression(expression: &Expression, name: &str, object: &Value, is_secret: bool) -> Reading {
     match expression.is_true_of(object) {
         Ok(true) if expression.reads().is_vacuous(object) => Reading::Unmet("it has no condition Ready".to_owned()),
         Ok(true) => Reading::Met(expression.reads().vintage(object)),

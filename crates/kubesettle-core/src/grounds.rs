@@ -1,5 +1,6 @@
 //! Which rule gave a verdict, and what it read.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde_json::Value;
@@ -11,7 +12,7 @@ use crate::views::{Condition, shortened, with_reason};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Grounds {
-    /// The rule, in words for people, such as `the catalogue's rule for Certificate.cert-manager.io`.
+    /// The rule, in words for people, such as `the rule at rules.yaml:3: current is true`.
     pub rule: String,
     /// The fields of the object that it went by.
     pub fields: Vec<Field>,
@@ -29,13 +30,11 @@ pub struct Field {
 
 impl Grounds {
     pub(crate) fn new(rule: impl Into<String>, fields: impl IntoIterator<Item = Field>) -> Self {
-        let mut distinct: Vec<Field> = Vec::new();
-        for field in fields {
-            if distinct.iter().all(|earlier| earlier.path != field.path) {
-                distinct.push(field);
-            }
+        let mut paths = HashSet::new();
+        Self {
+            rule: rule.into(),
+            fields: fields.into_iter().filter(|field| paths.insert(field.path.clone())).collect(),
         }
-        Self { rule: rule.into(), fields: distinct }
     }
 }
 

@@ -1,13 +1,13 @@
 //! The files that hold recordings.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use kubesettle_core::internal::{self as core, Input, Moment, Now, Output, Recorder, Task};
 
-use crate::manifest::{decode_text, unreadable};
+use crate::manifest::{content_of, decode_text};
 use crate::{InputError, Location, Report, Update};
 
 /// Where and how to record a command.
@@ -34,7 +34,7 @@ impl Recording {
     /// Reads and checks a recording of this version or any earlier one.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let name = path.as_ref().display().to_string();
-        let bytes = fs::read(&path).map_err(|error| unreadable(path.as_ref(), &error))?;
+        let bytes = content_of(path.as_ref())?;
         let text = decode_text(&name, &bytes)?;
         let recording = core::Recording::parse(&text);
         recording.map(Self).map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))

@@ -5,7 +5,7 @@
 mod forward;
 mod sequences;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use kubesettle::internal::Task;
@@ -39,9 +39,7 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
     if let Some(fault) = args.reporting.fault(!is_local) {
         return Err(Stop::usage(fault));
     }
-    if let Some(path) = args.reporting.overwrites(args.action.inputs()) {
-        return Err(Stop::usage(format!("{} is an input, and would be overwritten", path.display())));
-    }
+    refuse_to_overwrite(args, args.action.inputs())?;
     match &args.action {
         Action::Apply(it) => apply(args, it),
         Action::Wait(Wait { look, zarf: Some(package), component }) => sequences::zarf(args, look, package, component),
@@ -163,9 +161,7 @@ fn wait_options(args: &Args, settling: &Settling, conditions: Option<&Conditions
     options.criteria.stable_for = settling.stable_for.unwrap_or_default();
     options.criteria.patience = settling.patience.unwrap_or(options.criteria.patience);
     (options.criteria.fail_fast, options.follows_logs) = (!settling.no_fail_fast, settling.logs);
-    if let Some(path) = args.reporting.overwrites(&settling.rules) {
-        return Err(Stop::usage(format!("{} is an input, and would be overwritten", path.display())));
-    }
+    refuse_to_overwrite(args, &settling.rules)?;
     (options.criteria.rules, options.criteria.uses_catalogue) = (read_rules(&settling.rules)?, !settling.no_catalogue);
     let conditions = conditions.into_iter().flat_map(|it| &it.sources).map(|source| source.parse());
     options.conditions =
@@ -190,6 +186,13 @@ fn apply_options(writing: &Writing, wait: WaitOptions) -> ApplyOptions {
         HelmEventName::Upgrade => HelmEvent::Upgrade,
     });
     options
+}
+
+fn refuse_to_overwrite(args: &Args, inputs: &[PathBuf]) -> Result<(), Stop> {
+    match args.reporting.overwrites(inputs) {
+        Some(path) => Err(Stop::usage(format!("{} is an input, and would be overwritten", path.display()))),
+        None => Ok(()),
+    }
 }
 
 fn refuse_what_takes_time(looks_once: bool, options: &WaitOptions) -> Result<(), Stop> {

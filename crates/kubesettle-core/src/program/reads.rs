@@ -57,7 +57,7 @@ impl Reads {
             && self.conditions(object).is_empty()
     }
 
-    fn has_conditions(&self) -> bool {
+    pub(super) fn has_conditions(&self) -> bool {
         self.paths.iter().any(|path| path.last().is_some_and(|last| last == "conditions"))
     }
 

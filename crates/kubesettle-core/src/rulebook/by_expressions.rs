@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
-use super::Tests;
-use super::judge::{Decision, NO_STATUS, stumbled};
+use super::Expressions;
+use super::judge::{Decision, NO_STATUS, failed, ready, stumbled};
 use crate::program::{Expression, Fault};
-use crate::rules::{
-    Context, Verdict, by_conventions, failed_unless_old, pass_as_unknown, paused, staleness, unless_stale,
-};
+use crate::rules::{Context, Verdict, by_conventions, pass_as_unknown, paused, staleness};
 use crate::views::{Vintage, remark, with_reason};
 use crate::{Basis, Field, State};
 
@@ -15,7 +13,7 @@ fn generations(object: &Value) -> Vec<Field> {
     ["status.observedGeneration", "metadata.generation"].map(|path| Field::at(object, path)).into()
 }
 
-impl Tests {
+impl Expressions<Expression> {
     /// `None` if the rule is not for this object.
     pub(super) fn decide(&self, basis: Basis, cx: &Context<'_>) -> Option<Decision> {
         match self.when.as_ref().map(|when| (when, when.is_true_of(cx.object().json()))) {
@@ -55,14 +53,8 @@ impl Tests {
             true => test.reads().includes("status").then_some(Vintage(None)),
             false => test.reads().vintage(object),
         };
-        let failed = |message: String, test: &Expression| match vintage(test) {
-            Some(vintage) => failed_unless_old(&message, vintage, cx),
-            None => Verdict::failed(message),
-        };
-        let ready = |message: String, test: &Expression| match vintage(test) {
-            Some(vintage) => unless_stale(Verdict::ready(message), vintage, cx),
-            None => Verdict::ready(message),
-        };
+        let failed = |message: String, test: &Expression| failed(message, vintage(test), cx);
+        let ready = |message: String, test: &Expression| ready(message, vintage(test), cx);
         let inconclusive = |message: String, test: &Expression| match ready(message, test) {
             fresh if fresh.settled => pass_as_unknown(&fresh.message, cx),
             stale => stale,
@@ -79,8 +71,8 @@ impl Tests {
             }
             None => {
                 let mut verdict = by_conventions(&self.awaits, cx);
-                if let Some(own) =
-                    self.own_message(object).filter(|own| !verdict.settled && !verdict.message.contains(own))
+                if !verdict.settled
+                    && let Some(own) = self.own_message(object).filter(|own| !verdict.message.contains(own))
                 {
                     verdict.message = with_reason(verdict.message, &own);
                 }
@@ -120,10 +112,9 @@ impl Tests {
         if !is_ready && object["status"].is_null() && test.reads().is_only_about("status") {
             return NO_STATUS.to_owned();
         }
-        let own = self.own_message(object);
         let seen = test.reads().describe(object, is_ready);
-        let remark =
-            own.or_else(|| remark(&object["status"])).filter(|remark| !is_ready && !seen.contains(remark.trim()));
+        let remark = if is_ready { None } else { self.own_message(object).or_else(|| remark(&object["status"])) };
+        let remark = remark.filter(|remark| !seen.contains(remark.trim()));
         match (&*seen, remark) {
             ("", None) => (if is_ready { "it exists" } else { "its rule does not say that it is ready" }).to_owned(),
             ("", Some(remark)) => remark,

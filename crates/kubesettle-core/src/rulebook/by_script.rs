@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::judge::{Decision, stumbled};
+use super::judge::{Decision, failed, ready, stumbled};
 use crate::program::{Health, Script};
-use crate::rules::{Context, Verdict, asks_for_a_pause, failed_unless_old, unless_stale};
+use crate::rules::{Context, Verdict, asks_for_a_pause};
 use crate::views::with_reason;
 
 /// How often a script that reads the clock is run again while nothing changes.
@@ -37,8 +37,8 @@ fn run(script: &Script, cx: &Context<'_>) -> Option<Decision> {
     let vintage = script.reads().vintage(object);
     let verdict = match &*status {
         "" => return None,
-        "Healthy" => vintage.into_iter().fold(Verdict::ready(said), |pass, vintage| unless_stale(pass, vintage, cx)),
-        "Degraded" => vintage.map_or(Verdict::failed(&said), |vintage| failed_unless_old(&said, vintage, cx)),
+        "Healthy" => ready(said, vintage, cx),
+        "Degraded" => failed(said, vintage, cx),
         "Suspended" => {
             let says_so = |manifest: &Value| script.run(manifest, now).is_ok_and(|health| health.status == status);
             Verdict::suspended(cx.manifest.is_some_and(|it| asks_for_a_pause(it) || says_so(it.json())), &said)

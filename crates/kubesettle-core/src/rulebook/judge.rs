@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::{Logic, WrittenRule, by_script};
 use crate::program::{Fault, Reads};
-use crate::rules::{Context, Verdict};
-use crate::views::{remark, with_reason};
+use crate::rules::{Context, Verdict, failed_unless_old, unless_stale};
+use crate::views::{Vintage, remark, with_reason};
 use crate::{Basis, Field, Grounds};
 
 pub const NO_STATUS: &str = "it has no status yet";
@@ -28,6 +28,22 @@ impl WrittenRule {
             _ => format!("the rule at {}: {part}", self.source.origin),
         };
         Some(verdict.resting_on(self.basis, Grounds::new(rule, fields)))
+    }
+}
+
+/// `vintage` is `None` where the evidence is not in the status, and so cannot be stale.
+pub fn ready(message: String, vintage: Option<Vintage>, cx: &Context<'_>) -> Verdict {
+    match vintage {
+        Some(vintage) => unless_stale(Verdict::ready(message), vintage, cx),
+        None => Verdict::ready(message),
+    }
+}
+
+/// The same for a failure.
+pub fn failed(message: String, vintage: Option<Vintage>, cx: &Context<'_>) -> Verdict {
+    match vintage {
+        Some(vintage) => failed_unless_old(&message, vintage, cx),
+        None => Verdict::failed(message),
     }
 }
 

@@ -10,8 +10,6 @@ mod tests;
 
 use std::sync::Arc;
 
-use glob::Pattern;
-
 pub use self::source::{Body, Entry, Expressions, RuleError, RuleSource};
 use crate::api::resource::Resource;
 use crate::program::{Expression, Script};
@@ -38,32 +36,9 @@ impl Rules {
         let usable = self.0.iter().filter(|_| !resource.is("", "Secret"));
         let fits = usable.filter_map(|rule| Some((rule.source.fit(resource)?, rule)));
         // What is meant for every operator must not replace the checks on a Deployment.
-        let fits = fits.filter(|(fit, _)| *fit != Fit::AnyGroup || Rule::is_by_convention(resource));
-        fits.min_by_key(|(fit, rule)| {
-            (*fit != Fit::Exact, !rule.source.kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&resource.kind)))
-        })
-        .map(|(_, rule)| rule.clone())
-    }
-}
-
-/// How closely a rule names a kind.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    Exact,
-    AnyKind,
-    AnyGroup,
-}
-
-fn fit(group: &str, kinds: &[String], resource: &Resource) -> Option<Fit> {
-    let matches = |pattern: &str, name: &str| {
-        Pattern::new(&pattern.to_lowercase()).is_ok_and(|pattern| pattern.matches(&name.to_lowercase()))
-    };
-    let is_named = kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&resource.kind));
-    let is_covered = is_named || kinds.is_empty() || kinds.iter().any(|kind| matches(kind, &resource.kind));
-    match (group.eq_ignore_ascii_case(&resource.group), is_named) {
-        (true, true) => Some(Fit::Exact),
-        (true, false) => is_covered.then_some(Fit::AnyKind),
-        (false, _) => (is_covered && matches(group, &resource.group)).then_some(Fit::AnyGroup),
+        let fits = fits.filter(|(fit, _)| fit.names_group || Rule::is_by_convention(resource));
+        fits.min_by_key(|(fit, _)| (!(fit.names_group && fit.names_kind), !fit.names_kind))
+            .map(|(_, rule)| rule.clone())
     }
 }
 
@@ -77,28 +52,16 @@ pub struct WrittenRule {
 
 #[derive(Debug)]
 enum Logic {
-    Expressions(Box<Tests>),
+    Expressions(Box<Expressions<Expression>>),
     Script(Script),
 }
 
-#[derive(Debug)]
-struct Tests {
-    /// The rule has no opinion on an object of which this is false.
-    when: Option<Expression>,
-    /// For a kind whose `status.observedGeneration` does not follow its generation.
-    ignores_observed_generation: bool,
-    suspended: Option<Expression>,
-    in_progress: Option<Expression>,
-    failed: Option<Expression>,
-    /// Without it the conventions decide, given the conditions that it awaits.
-    current: Option<Expression>,
-    /// True where the object cannot show whether it is ready.
-    unknown: Option<Expression>,
-    awaits: Vec<String>,
-    message: Option<Expression>,
-}
-
 impl WrittenRule {
+    /// As it was written.
+    pub fn source(&self) -> &RuleSource {
+        &self.source
+    }
+
     /// The rules for a kind, of which the first that has an opinion decides.
     pub(crate) fn all_for(resource: &Resource, criteria: &Criteria) -> Vec<Arc<Self>> {
         let own = criteria.rules.find(resource);

@@ -1,9 +1,10 @@
 //! A rule as it is written.
 
+use glob::Pattern;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Fit, Logic, Tests, WrittenRule, fit};
+use super::{Logic, WrittenRule};
 use crate::Basis;
 use crate::api::resource::{Resource, group_of};
 use crate::program::{Expression, Script};
@@ -51,18 +52,28 @@ pub enum Body {
     Lua(String),
 }
 
-/// The parts of a rule in CEL.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Expressions {
-    pub(crate) when: Option<String>,
+/// The parts of a rule in CEL, as text or compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expressions<T = String> {
+    /// The rule has no opinion on an object of which this is false.
+    pub(crate) when: Option<T>,
+    /// For a kind whose `status.observedGeneration` does not follow its generation.
     pub(crate) ignores_observed_generation: bool,
-    pub(crate) suspended: Option<String>,
-    pub(crate) in_progress: Option<String>,
-    pub(crate) failed: Option<String>,
-    pub(crate) current: Option<String>,
-    pub(crate) unknown: Option<String>,
+    pub(crate) suspended: Option<T>,
+    pub(crate) in_progress: Option<T>,
+    pub(crate) failed: Option<T>,
+    /// Without it the conventions decide, given the conditions that it awaits.
+    pub(crate) current: Option<T>,
+    /// True where the object cannot show whether it is ready.
+    pub(crate) unknown: Option<T>,
     pub(crate) awaits: Vec<String>,
-    pub(crate) message: Option<String>,
+    pub(crate) message: Option<T>,
+}
+
+/// What a rule spells out of a kind that it is for. It covers the rest with wildcards.
+pub(super) struct Fit {
+    pub names_group: bool,
+    pub names_kind: bool,
 }
 
 /// A fault in a rule.
@@ -122,8 +133,17 @@ impl Entry {
 }
 
 impl RuleSource {
+    /// `None` if it is not for this kind.
     pub(super) fn fit(&self, resource: &Resource) -> Option<Fit> {
-        fit(&self.group, &self.kinds, resource)
+        let matches = |pattern: &str, name: &str| {
+            Pattern::new(&pattern.to_lowercase()).is_ok_and(|pattern| pattern.matches(&name.to_lowercase()))
+        };
+        let names_group = self.group.eq_ignore_ascii_case(&resource.group);
+        let names_kind = self.kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&resource.kind));
+        let covers_kind =
+            names_kind || self.kinds.is_empty() || self.kinds.iter().any(|kind| matches(kind, &resource.kind));
+        (covers_kind && (names_group || matches(&self.group, &resource.group)))
+            .then_some(Fit { names_group, names_kind })
     }
 
     /// As a rule of the user's.
@@ -159,7 +179,7 @@ impl RuleSource {
 }
 
 impl Expressions {
-    fn compile(&self) -> Result<Tests, RuleError> {
+    fn compile(&self) -> Result<Expressions<Expression>, RuleError> {
         match (&self.current, &self.awaits[..]) {
             (None, []) => return Err(RuleError::under("current", "a rule needs current, which says when it is ready")),
             (Some(_), [_, ..]) => return Err(RuleError::under("awaits", "a rule has either current or awaits")),
@@ -172,7 +192,7 @@ impl Expressions {
             let compiled = source.as_deref().map(|source| Expression::compile(source.trim()));
             compiled.transpose().map_err(|error| RuleError::under(key, format!("{key}: {error}")))
         };
-        Ok(Tests {
+        Ok(Expressions {
             when: compile("when", &self.when)?,
             ignores_observed_generation: self.ignores_observed_generation,
             suspended: compile("suspended", &self.suspended)?,

@@ -11,7 +11,7 @@ pub struct Verdict {
     pub settled: bool,
     pub state: State,
     pub basis: Basis,
-    /// `None` for a built-in rule.
+    /// `None` if it did not come to a rule. A built-in one gets them from `Rule::decide`.
     pub grounds: Option<Arc<Grounds>>,
     pub message: String,
     pub warnings: Vec<Warning>,

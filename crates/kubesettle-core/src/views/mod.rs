@@ -96,10 +96,12 @@ impl<'a> Condition<'a> {
     pub fn latest(status: &'a Value) -> Vec<Self> {
         let mut latest: BTreeMap<&str, (usize, Self)> = BTreeMap::new();
         for (place, condition) in items(&status["conditions"]).iter().map(Self).enumerate() {
-            let (_, kept) = latest.entry(condition.name()).or_insert((place, condition));
-            if kept.changed_at().zip(condition.changed_at()).is_none_or(|(kept, next)| kept <= next) {
-                *kept = condition;
-            }
+            let replace_if_older = |(_, kept): &mut (usize, Self)| {
+                if kept.changed_at().zip(condition.changed_at()).is_none_or(|(kept, next)| kept <= next) {
+                    *kept = condition;
+                }
+            };
+            latest.entry(condition.name()).and_modify(replace_if_older).or_insert((place, condition));
         }
         let mut latest: Vec<_> = latest.into_values().collect();
         latest.sort_by_key(|(place, _)| *place);

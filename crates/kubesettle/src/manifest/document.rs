@@ -1,13 +1,12 @@
 //! A file that is not a manifest, such as a plan. It is read by the same rules, and its faults have lines too.
 
-use std::fs;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
 use super::node::{Content, Node};
-use super::{Parameters, documents, unreadable};
+use super::{Parameters, content_of, documents};
 use crate::{InputError, Location};
 
 /// One part of such a file.
@@ -20,7 +19,7 @@ pub struct Document {
 impl Document {
     /// `what` says what the file should hold.
     pub fn read(path: &Path, what: &str) -> Result<Self, InputError> {
-        let mut all = Self::read_all(path)?.into_iter();
+        let mut all = Self::parse_all(&path.display().to_string(), &content_of(path)?)?.into_iter();
         match (all.next(), all.next()) {
             (Some(only @ Self { node: Node { content: Content::Map(_), .. }, .. }), None) => Ok(only),
             (Some(_), Some(second)) => Err(second.fault(format!("{what} is one document, and this is a second"))),
@@ -32,14 +31,9 @@ impl Document {
         }
     }
 
-    /// Each document of a file that is not empty.
-    pub fn read_all(path: &Path) -> Result<Vec<Self>, InputError> {
-        Self::parse_all(&path.display().to_string(), &fs::read(path).map_err(|error| unreadable(path, &error))?, 1)
-    }
-
-    fn parse_all(file: &str, content: &[u8], first_line: usize) -> Result<Vec<Self>, InputError> {
-        let padded = ["\n".repeat(first_line.saturating_sub(1)).as_bytes(), content].concat();
-        let all = documents(&padded).map_err(|fault| InputError::at(Location::new(file, fault.line), fault.message))?;
+    /// The documents in a file's content, without the empty ones.
+    pub fn parse_all(file: &str, content: &[u8]) -> Result<Vec<Self>, InputError> {
+        let all = documents(content).map_err(|fault| InputError::at(Location::new(file, fault.line), fault.message))?;
         Ok(all.into_iter().filter(|node| !node.is_null()).map(|node| Self { file: file.to_owned(), node }).collect())
     }
 
@@ -52,7 +46,8 @@ impl Document {
     pub fn embedded(&self) -> Result<Vec<Self>, InputError> {
         let text =
             self.as_text().ok_or_else(|| self.fault(format!("expected text, but this is {}", self.describe())))?;
-        Self::parse_all(&self.file, text.as_bytes(), self.start_of_text().line)
+        let lines_above = "\n".repeat(self.start_of_text().line.saturating_sub(1));
+        Self::parse_all(&self.file, (lines_above + text).as_bytes())
     }
 
     pub fn describe(&self) -> &'static str {

@@ -101,15 +101,12 @@ impl Manifests {
     }
 
     fn read_folder(&mut self, folder: &Path, recursive: bool) -> Result<(), InputError> {
-        let entries = fs::read_dir(folder).and_then(Iterator::collect);
-        let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| unreadable(folder, &error))?;
-        entries.sort_by_key(fs::DirEntry::file_name);
-        for entry in entries {
+        for entry in entries_by_name(folder)? {
             let path = entry.path();
             // A link to a folder is not followed, so the walk cannot loop.
             if recursive && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 self.read_folder(&path, true)?;
-            } else if !path.is_dir() && path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json") {
+            } else if !path.is_dir() && is_yaml_or_json(&path) {
                 self.read_file(&path)?;
             }
         }
@@ -117,7 +114,7 @@ impl Manifests {
     }
 
     fn read_file(&mut self, file: &Path) -> Result<(), InputError> {
-        self.parse(&file.display().to_string(), &fs::read(file).map_err(|error| unreadable(file, &error))?)
+        self.parse(&file.display().to_string(), &content_of(file)?)
     }
 
     fn parse(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
@@ -182,6 +179,22 @@ pub fn redactor<'a>(
         all.iter().flat_map(|it| [Some(&it.name), it.namespace.as_ref()]).flatten().map(String::as_str).collect();
     // Base64 that is wrapped or padded in another way is not found again by encoding its bytes.
     Redactor::new(decoded.chain(values("data").map(Vec::from)).chain(others.into_iter().map(Vec::from)), &names)
+}
+
+pub fn content_of(file: &Path) -> Result<Vec<u8>, InputError> {
+    fs::read(file).map_err(|error| unreadable(file, &error))
+}
+
+pub fn entries_by_name(folder: &Path) -> Result<Vec<fs::DirEntry>, InputError> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect);
+    let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| unreadable(folder, &error))?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    Ok(entries)
+}
+
+/// By its name.
+pub fn is_yaml_or_json(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> InputError {

@@ -1,12 +1,11 @@
 //! Gives each parameter its value: from the command, else the environment, else the last run, else its default.
 
 use std::collections::BTreeMap;
-use std::fs;
 
 use serde_json::Value;
 
 use super::file::{Declaration, Type};
-use crate::manifest::{Parameter, Parameters, decode_text, unknown_parameter, unreadable};
+use crate::manifest::{Parameter, Parameters, content_of, decode_text, unknown_parameter};
 use crate::{InputError, PlanOptions};
 
 #[derive(Default)]
@@ -80,8 +79,7 @@ pub fn given(
     let mut given: BTreeMap<_, _> = declared.iter().filter_map(from_variable).collect();
     for (name, path) in &options.parameter_files {
         find(name)?;
-        let text =
-            decode_text(&path.display().to_string(), &fs::read(path).map_err(|error| unreadable(path, &error))?)?;
+        let text = decode_text(&path.display().to_string(), &content_of(path)?)?;
         let line =
             text.strip_suffix('\n').map(|line| line.strip_suffix('\r').unwrap_or(line)).filter(|it| !it.contains('\n'));
         given.insert(name.clone(), line.unwrap_or(&text).to_owned());

@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use kubesettle_core::internal::{Body, RuleSource};
 
 use super::Found;
-use crate::manifest::{Document, decode_text, unreadable};
+use crate::manifest::{Document, content_of, decode_text, unreadable};
 use crate::{InputError, Location};
 
 pub const SCRIPT: &str = "health.lua";
@@ -50,7 +49,7 @@ pub fn read_config_map(config_map: &Document, found: &mut Found) -> Result<(), I
 /// Its two folders name its group and kind, with `_` for `*`.
 pub fn read_script(file: &Path, found: &mut Found) -> Result<(), InputError> {
     let name = file.display().to_string();
-    let text = decode_text(&name, &fs::read(file).map_err(|error| unreadable(file, &error))?)?;
+    let text = decode_text(&name, &content_of(file)?)?;
     let absolute = std::path::absolute(file).map_err(|error| unreadable(file, &error))?;
     let mut folders =
         absolute.ancestors().skip(1).filter_map(|folder| Some(folder.file_name()?.to_str()?.replace('_', "*")));

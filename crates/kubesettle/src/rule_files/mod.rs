@@ -5,12 +5,11 @@ mod flux;
 #[cfg(test)]
 mod tests;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use kubesettle_core::internal::{RuleError, RuleSource, WrittenRule};
 
-use crate::manifest::{Document, decode_text, unreadable};
+use crate::manifest::{Document, content_of, decode_text, entries_by_name, is_yaml_or_json};
 use crate::{InputError, Location, Rules};
 
 const FORMS: &str =
@@ -28,7 +27,6 @@ pub fn read_rules<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<
 /// The rules of one file or folder.
 #[derive(Default)]
 struct Found {
-    sources: Vec<RuleSource>,
     rules: Vec<WrittenRule>,
 }
 
@@ -40,22 +38,19 @@ impl Found {
                 && (it.kinds == source.kinds || it.kinds.iter().any(|it| source.kinds.contains(it)))
         };
         // Several Kustomizations often carry the same rule.
-        if let Some(earlier) = self.sources.iter().filter(overlaps).find(|earlier| earlier.body != source.body) {
+        if let Some(earlier) =
+            self.rules.iter().map(WrittenRule::source).filter(overlaps).find(|earlier| earlier.body != source.body)
+        {
             let kinds = if source.kinds.is_empty() { "*".to_owned() } else { source.kinds.join(",") };
             let message = format!("there is another rule for {}/{kinds} at {}", source.group, earlier.origin);
             return Err(InputError::at(place(None, 1), message));
         }
-        self.sources.push(source.clone());
         self.rules.push(source.compile().map_err(|RuleError { key, line, message }| {
             let place = place(key, line.unwrap_or(1));
             let within = line.filter(|line| *line != place.line).map(|line| format!(" (line {line} of the script)"));
             InputError::at(place, message + &within.unwrap_or_default())
         })?);
         Ok(())
-    }
-
-    fn read_file(&mut self, file: &Path) -> Result<(), InputError> {
-        Document::read_all(file)?.iter().try_for_each(|document| self.read_document(document))
     }
 
     /// Other objects are passed over, so a team's whole folder of manifests can be given.
@@ -81,10 +76,14 @@ fn read_path(path: &Path) -> Result<Vec<WrittenRule>, InputError> {
         files.push(path.to_owned());
     }
     for file in files {
-        match file.extension().is_some_and(|it| it == "lua") {
-            true => argo::read_script(&file, &mut found)?,
-            false if file != path && !may_hold_rules(&file)? => {}
-            false => found.read_file(&file)?,
+        if file.extension().is_some_and(|it| it == "lua") {
+            argo::read_script(&file, &mut found)?;
+            continue;
+        }
+        let content = content_of(&file)?;
+        if file == path || may_hold_rules(&content) {
+            let documents = Document::parse_all(&file.display().to_string(), &content)?;
+            documents.iter().try_for_each(|document| found.read_document(document))?;
         }
     }
     // A wrong path must not leave objects to be judged by other rules than were meant.
@@ -95,13 +94,10 @@ fn read_path(path: &Path) -> Result<Vec<WrittenRule>, InputError> {
 }
 
 /// A folder can also have templates and the like, which are not even YAML.
-fn may_hold_rules(file: &Path) -> Result<bool, InputError> {
-    let content = fs::read(file).map_err(|error| unreadable(file, &error))?;
-    let text = decode_text("", &content).unwrap_or_else(|_| String::from_utf8_lossy(&content).into_owned());
-    Ok(!text.contains("{{")
-        || ["healthCheckExprs", "resource.customizations", "current:", "\"current\"", "awaits"]
-            .iter()
-            .any(|key| text.contains(key)))
+fn may_hold_rules(content: &[u8]) -> bool {
+    const KEYS: [&str; 5] = ["healthCheckExprs", "resource.customizations", "current:", "\"current\"", "awaits"];
+    let text = decode_text("", content).unwrap_or_else(|_| String::from_utf8_lossy(content).into_owned());
+    !text.contains("{{") || KEYS.iter().any(|key| text.contains(key))
 }
 
 /// In the order of their names, which is how Argo CD chooses among wildcards.
@@ -111,10 +107,7 @@ fn list_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), InputError>
         files.push(folder.join(argo::SCRIPT));
         return Ok(());
     }
-    let entries = fs::read_dir(folder).and_then(Iterator::collect);
-    let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| unreadable(folder, &error))?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
+    for entry in entries_by_name(folder)? {
         let (path, name) = (entry.path(), entry.file_name());
         // A mounted ConfigMap has each of its files again in a hidden folder.
         if name.as_encoded_bytes().starts_with(b".") || name == "testdata" || name == "actions" {
@@ -123,7 +116,7 @@ fn list_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), InputError>
         // A link to a folder is followed only to a script, so the walk cannot loop.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) || path.join(argo::SCRIPT).is_file() {
             list_files(&path, files)?;
-        } else if path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json") {
+        } else if is_yaml_or_json(&path) {
             files.push(path);
         }
     }

@@ -74,7 +74,9 @@ impl Expression {
         {
             context.add_variable_as_val(name, values::of_json(value));
         }
-        context.add_variable_as_val(library::CONDITIONS, values::of_conditions(&object["status"]));
+        if self.reads.has_conditions() {
+            context.add_variable_as_val(library::CONDITIONS, values::of_conditions(&object["status"]));
+        }
         let result = meter::within_budget(|| cel::Value::resolve_val(&self.metered, &context));
         result.ok_or(Fault::Overrun)?.map(|value| read(value.as_ref())).map_err(|error| Fault::Error(explain(&error)))
     }

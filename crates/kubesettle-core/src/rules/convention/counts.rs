@@ -89,19 +89,17 @@ fn of_unit(spec: &Counts<'_>, status: &Counts<'_>) -> Vec<Signal> {
     let updated = status.find(&["updated", "uptodate"]).filter(|(_, count)| !is_partitioned(*count));
     let mut signals: Vec<_> = ready.iter().cloned().map(|it| compare(it, Meaning::Good(Rank::Working(0)))).collect();
     if let Some((field, count)) = updated {
-        // A count of zero is left out, so whoever counts the updated ones and no ready ones may have none.
-        let meaning = match &total {
-            _ if count < wanted => Some(Meaning::Veto),
-            Some((_, total)) if count < *total => Some(Meaning::Veto),
-            _ => (ready.is_empty() && wanted > 0).then_some(Meaning::Doubt),
-        };
-        signals.extend(meaning.map(|meaning| match total.as_ref().filter(|(_, total)| count < *total) {
-            Some((all, _)) => Signal { statement: format!("{field}, and {all}"), ..signal(meaning, field) },
-            None if count >= wanted => {
-                Signal { statement: format!("{field}, but none is ready"), ..signal(meaning, field) }
-            }
-            None => signal(meaning, field),
-        }));
+        if let Some((all, _)) = total.as_ref().filter(|(_, total)| count < *total) {
+            signals.push(Signal { statement: format!("{field}, and {all}"), ..Signal::of_field(Meaning::Veto, field) });
+        } else if count < wanted {
+            signals.push(signal(Meaning::Veto, field));
+        } else if ready.is_empty() && wanted > 0 {
+            // A count of zero is left out, so whoever counts the updated ones and no ready ones may have none.
+            signals.push(Signal {
+                statement: format!("{field}, but none is ready"),
+                ..Signal::of_field(Meaning::Doubt, field)
+            });
+        }
     }
     if let Some((field, 1..)) = desired.filter(|_| status.all.len() == 1) {
         let statement = format!("{field}, and none is reported as ready");

@@ -122,14 +122,13 @@ pub fn says_something(value: &Value) -> bool {
     }
 }
 
-/// The field that says when its work ended, if it has.
-pub fn end_of_work(status: &Value) -> Option<Field> {
+/// Whether it says when its work ended.
+pub fn has_ended(status: &Value) -> bool {
     let is_end = |name: &str| {
         let rest = Words::of(name).without("time timestamp at date on");
         !rest.joined().is_empty() && rest.has_only("completion completed complete finish finished end ended")
     };
-    let (name, value) = status.as_object()?.iter().find(|(name, value)| is_end(name) && timestamp(value).is_some())?;
-    Some(Field::new(format!("status.{name}"), value))
+    status.as_object().into_iter().flatten().any(|(name, value)| timestamp(value).is_some() && is_end(name))
 }
 
 /// The field by which the spec asks for a pause.

@@ -105,9 +105,8 @@ fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &s
 
 /// Operators try again after most failures. One that comes with a time of completion is the end of the work.
 fn mark_final(signals: &mut [Signal], status: &Value, vocabulary: &Vocabulary) {
-    let retries =
-        signals.iter().any(|signal| Words::of(signal.field.value.as_deref().unwrap_or_default()).has_any("retrying"));
-    if retries || !vocabulary.runs_once || fields::end_of_work(status).is_none() {
+    let retries = |signal: &Signal| Words::of(signal.field.value.as_deref().unwrap_or_default()).has_any("retrying");
+    if !vocabulary.runs_once || !fields::has_ended(status) || signals.iter().any(retries) {
         return;
     }
     for signal in signals.iter_mut().filter(|signal| signal.meaning == Meaning::Veto && signal.is_failure) {
@@ -117,7 +116,8 @@ fn mark_final(signals: &mut [Signal], status: &Value, vocabulary: &Vocabulary) {
 
 fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict, Vec<Field>) {
     let overall = vintage(cx.object().status());
-    let is_current = |signal: &&Signal| staleness(Vintage(signal.vintage.0.or(overall.0)), cx).is_none();
+    let vintage_of = |signal: &Signal| Vintage(signal.vintage.0.or(overall.0));
+    let is_current = |signal: &&Signal| staleness(vintage_of(signal), cx).is_none();
     let best = signals.iter().find(|signal| matches!(signal.meaning, Meaning::Good(_)));
     let is_conclusive = best.is_some_and(|best| matches!(best.meaning, Meaning::Good(Rank::Conclusive(_))));
     let against = signals.iter().filter(|signal| match signal.meaning {
@@ -135,7 +135,7 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
                     cause.statement.rsplit(": ").next().is_some_and(|it| !gravest.statement.contains(it))
                 };
                 let all: Vec<_> = [gravest].into_iter().chain(cause.filter(is_new)).map(|it| &*it.statement).collect();
-                failed_unless_old(&all.join("; "), Vintage(gravest.vintage.0.or(overall.0)), cx)
+                failed_unless_old(&all.join("; "), vintage_of(gravest), cx)
             }
             Meaning::Paused => Verdict::suspended(false, &gravest.statement),
             _ => Verdict::progressing(&gravest.statement),
@@ -145,7 +145,7 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
     // What is left against it is about an earlier spec. Only the summary's own word on this one overrules that.
     let is_overruled = is_conclusive && best.is_some_and(|best| best.vintage.0.is_some());
     if let Some(old) = against.clone().find(|old| old.is_awaited || !is_overruled) {
-        let staleness = staleness(Vintage(old.vintage.0.or(overall.0)), cx).unwrap_or_default();
+        let staleness = staleness(vintage_of(old), cx).unwrap_or_default();
         return (
             Verdict::progressing(format!("its status is {staleness}; {}", old.statement)),
             vec![old.field.clone()],

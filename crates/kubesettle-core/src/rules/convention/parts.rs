@@ -15,7 +15,7 @@ pub fn of_status(status: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
         let by_fields = fields::of_part(&path, part, vocabulary);
         [by_conditions, by_fields, counts::of_status(&path, part, &Value::Null)].concat()
     };
-    let parts = parts(status).into_iter().filter(|(_, part)| fields::end_of_work(part).is_none());
+    let parts = parts(status).into_iter().filter(|(_, part)| !fields::has_ended(part));
     let demoted = |signal: Signal| match signal.meaning {
         Meaning::Good(_) => Signal { meaning: Meaning::Good(Rank::Partial), ..signal },
         graver => Signal { meaning: graver.max(Meaning::Doubt), ..signal },

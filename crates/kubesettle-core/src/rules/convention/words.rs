@@ -43,6 +43,25 @@ const NEGATIONS: &str = "not no non never without";
 const FILLERS: &str = "is all overall resource resources cluster app application instance operator custom cr ack \
     condition status reconcile reconciliation update upgrade install installation deploy release apply create creation \
     config configuration spec validation to use";
+/// Phrases that are read as one word. The first that fits counts.
+const IDIOMS: [(&str, &str); 16] = [
+    (" ready to use ", " ready "),
+    (" ready for use ", " ready "),
+    (" ready to serve ", " ready "),
+    (" up to date ", " uptodate "),
+    (" out of sync ", " outofsync "),
+    (" timed out ", " timedout "),
+    (" back off ", " backoff "),
+    (" rolled back ", " rolledback "),
+    (" roll back ", " rollback "),
+    (" ready to ", " readyto "),
+    (" ready for ", " readyfor "),
+    (" scale up ", " scaleup "),
+    (" scale down ", " scaledown "),
+    (" clean up ", " cleanup "),
+    (" start up ", " startup "),
+    (" warm up ", " warmup "),
+];
 
 fn is_among(word: &str, list: &str) -> bool {
     let is_edge = |at: Option<usize>| at.and_then(|at| list.as_bytes().get(at)).is_none_or(|byte| *byte == b' ');
@@ -67,25 +86,10 @@ impl Words {
             spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
         }
         let mut spaced = format!(" {} ", spaced.split_whitespace().collect::<Vec<_>>().join(" "));
-        for purpose in ["to use", "for use", "to serve"] {
-            spaced = spaced.replace(&format!(" ready {purpose} "), " ready ");
-        }
-        for idiom in [
-            " up to date ",
-            " out of sync ",
-            " timed out ",
-            " back off ",
-            " rolled back ",
-            " roll back ",
-            " ready to ",
-            " ready for ",
-            " scale up ",
-            " scale down ",
-            " clean up ",
-            " start up ",
-            " warm up ",
-        ] {
-            spaced = spaced.replace(idiom, &format!(" {} ", idiom.replace(' ', "")));
+        for (idiom, word) in IDIOMS {
+            if spaced.contains(idiom) {
+                spaced = spaced.replace(idiom, word);
+            }
         }
         Self(spaced.split_whitespace().map(str::to_owned).collect())
     }
