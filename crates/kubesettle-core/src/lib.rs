@@ -48,8 +48,9 @@ pub mod internal {
     pub use crate::api::labels::{Selector, SelectorError};
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
-    pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN};
+    pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN, is_built_in_group};
     pub use crate::command::apply::planned::{Planned, RUN};
+    pub use crate::command::change::has_same_content;
     pub use crate::command::delete::DeleteSettings;
     pub use crate::command::forward::{RemotePort, Route, Routes};
     pub use crate::command::plan::state::{StoredPlan, state_name};

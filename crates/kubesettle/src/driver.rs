@@ -138,16 +138,24 @@ impl Driver {
     ) -> Result<T, Setback> {
         let (mut task, mut expiry) = (pin!(task), pin!(self.sleep_until(self.settings.deadline)));
         let mut cause = "the server has not said which kinds it serves".to_owned();
+        let mut tell = |Trouble(trouble, next), cause: &mut String| {
+            if trouble != *cause {
+                on_update(Update::Notice(None, format!("{trouble}; {next}")));
+                *cause = trouble;
+            }
+        };
         loop {
             tokio::select! {
                 biased;
-                prepared = &mut task => return prepared,
+                prepared = &mut task => {
+                    while let Ok(trouble) = self.troubles.1.try_recv() {
+                        tell(trouble, &mut cause);
+                    }
+                    return prepared;
+                }
                 () = self.interrupt.triggered() => return Err(Setback::Cluster(Halt(Outcome::Interrupted, cause))),
                 () = &mut expiry => return Err(Setback::Cluster(Halt(Outcome::TimedOut, cause))),
-                Some(Trouble(trouble, next)) = self.troubles.1.recv() => if trouble != cause {
-                    on_update(Update::Notice(None, format!("{trouble}; {next}")));
-                    cause = trouble;
-                },
+                Some(trouble) = self.troubles.1.recv() => tell(trouble, &mut cause),
             }
         }
     }

@@ -12,9 +12,10 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
-use crate::api::{Discovery, Halt, Transport, Trouble};
+use crate::api::{Discovery, Halt, Horizon, Transport, Trouble};
 use crate::resolve::{LateKinds, Resolver, Setback};
 use crate::script::Script;
+use crate::stream::Sources;
 use crate::tunnel::{self, Entrance};
 use crate::{Outcome, Update, logs, stream, write};
 
@@ -22,6 +23,8 @@ const MOST_LOG_TAILS_AT_ONCE: usize = 8;
 
 pub struct Tasks {
     transport: Arc<Transport>,
+    horizon: Arc<Horizon>,
+    sources: Sources,
     inbox: UnboundedSender<Input>,
     all: JoinSet<()>,
     streams: HashMap<StreamId, AbortHandle>,
@@ -37,15 +40,17 @@ pub struct Tasks {
 // A send to the inbox fails only once the command has ended, when nobody needs the news.
 impl Tasks {
     pub fn new(transport: Arc<Transport>, inbox: UnboundedSender<Input>) -> Self {
-        let (all, streams, requests, permit, routes, script) = Default::default();
+        let (horizon, sources, all, streams, requests, permit, routes, script) = Default::default();
         let log_tails = Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE));
-        Self { transport, inbox, all, streams, requests, log_tails, permit, routes, script }
+        Self { transport, horizon, sources, inbox, all, streams, requests, log_tails, permit, routes, script }
     }
 
     pub fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
         let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
         let observe = move |observation| drop(inbox.send(Input::Observed(id, observation)));
-        let task = self.spawn(async move { stream::follow(&transport, &interest, watches, observe).await });
+        let (horizon, source) = (self.horizon.clone(), self.sources.of(&interest.resource));
+        let task = self
+            .spawn(async move { stream::follow(&transport, (&horizon, &source), &interest, watches, observe).await });
         self.streams.insert(id, task);
     }
 
@@ -66,12 +71,13 @@ impl Tasks {
     pub fn send(&mut self, id: RequestId, request: Request) {
         let (transport, inbox, script) = (self.transport.clone(), self.inbox.clone(), self.script.clone());
         let permit = request.needs_permit().then(|| self.permit.subscribe());
+        let horizon = self.horizon.clone();
         let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
         let task = self.spawn(while_permitted(permit, async move {
             match request {
-                Request::Apply(apply) => Ok(write::apply(&transport, apply, reply).await?),
+                Request::Apply(apply) => Ok(write::apply(&transport, &horizon, apply, reply).await?),
                 Request::Delete(delete) => Ok(write::delete(&transport, delete, reply).await?),
-                Request::Plain(plain) => Ok(write::plain(&transport, &plain, reply).await?),
+                Request::Plain(plain) => Ok(write::plain(&transport, &horizon, &plain, reply).await?),
                 Request::Prepare { step, run, may_have_lost_kinds } => {
                     let (script, resolver) =
                         script.ok_or_else(|| Halt(Outcome::Failed, "there is no plan".to_owned()))?;

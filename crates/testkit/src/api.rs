@@ -34,12 +34,8 @@ pub struct Api {
 impl Api {
     /// Uses the current context of this file, and nothing else.
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
-        let mut config = Config::try_from(Kubeconfig::read_from(kubeconfig)?)?;
-        if config.cluster_url.host() == Some("127.0.0.1") {
-            config.proxy_url = None;
-        }
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        Ok(Self { client: runtime.block_on(async { Client::try_from(config) })?, runtime })
+        Ok(Self { client: client(&runtime, Kubeconfig::read_from(kubeconfig)?)?, runtime })
     }
 
     /// A reply that is not JSON gives `Null`.
@@ -61,6 +57,14 @@ impl Api {
     pub fn delete(&self, path: &str) -> Result<Value> {
         self.runtime.block_on(send(&self.client, Method::DELETE, path, None))
     }
+}
+
+pub(crate) fn client(runtime: &Runtime, kubeconfig: Kubeconfig) -> Result<Client> {
+    let mut config = Config::try_from(kubeconfig)?;
+    if config.cluster_url.host() == Some("127.0.0.1") {
+        config.proxy_url = None;
+    }
+    Ok(runtime.block_on(async { Client::try_from(config) })?)
 }
 
 pub(crate) async fn send(client: &Client, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {

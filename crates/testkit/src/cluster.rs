@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 
 use crate::pki::{Authority, Identity};
 use crate::process::Workplace;
-use crate::{Api, Tools, eventually, node, tls, webhook};
+use crate::{Api, Proxy, Tools, Tunnel, api, eventually, node, tls, webhook};
 
 /// A control plane with two simulated nodes. It ends when it is dropped, or when this process does.
 pub struct LocalCluster {
     api: Api,
     authority: Authority,
-    server: String,
+    port: u16,
     tools: Tools,
     workplace: Workplace,
 }
@@ -39,8 +39,7 @@ impl LocalCluster {
         let (tools, mut workplace, authority) = (Tools::find()?, Workplace::new()?, Authority::new()?);
         let [etcd, etcd_peer, port] = free_ports()?;
         let (etcd, etcd_peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{etcd_peer}"));
-        let server = format!("https://127.0.0.1:{port}");
-        write_credentials(workplace.folder(), &authority, &server)?;
+        write_credentials(workplace.folder(), &authority, port)?;
 
         let mut start = |program: &str, arguments: &str| workplace.start(&tools.path(program), arguments);
         start(
@@ -79,7 +78,7 @@ impl LocalCluster {
         workplace.start(&tools.path("kube-scheduler"), common)?;
         node::start(&api, &authority.server()?)?;
         wait_for(&mut workplace, &api, "/api/v1/namespaces/default/serviceaccounts/default")?;
-        Ok(Self { api, authority, server, tools, workplace })
+        Ok(Self { api, authority, port, tools, workplace })
     }
 
     /// A client with all rights.
@@ -94,7 +93,7 @@ impl LocalCluster {
 
     /// The content of a kubeconfig for this cluster, with `user` as its credentials.
     pub fn kubeconfig_for(&self, user: Value) -> Value {
-        kubeconfig(self.workplace.folder(), &self.server, user)
+        kubeconfig(self.workplace.folder(), self.port, user)
     }
 
     /// A new client certificate with all rights.
@@ -108,6 +107,23 @@ impl LocalCluster {
         Ok(
             json!({"url": format!("https://127.0.0.1:{port}"), "caBundle": BASE64_STANDARD.encode(self.authority.certificate())}),
         )
+    }
+
+    /// Starts a proxy that can inject faults. Its certificate is as good as the server's.
+    pub fn start_proxy(&self) -> Result<Proxy> {
+        let anonymous = api::client(&self.api.runtime, serde_json::from_value(self.kubeconfig_for(json!({})))?)?;
+        Proxy::start(&self.api, anonymous, &self.authority.server()?)
+    }
+
+    /// Starts a forward proxy that leads to the API server.
+    pub fn start_tunnel(&self) -> Result<Tunnel> {
+        Tunnel::start(&self.api, self.port)
+    }
+
+    /// Kills the API server, runs `meanwhile`, and returns once a new one is ready.
+    pub fn restart_api_server(&mut self, meanwhile: impl FnOnce()) -> Result<()> {
+        self.workplace.restart(&self.tools.path("kube-apiserver"), meanwhile)?;
+        wait_for(&mut self.workplace, &self.api, "/readyz")
     }
 
     /// The kubectl of the cluster's own version, pointed at it and at nothing of the developer's.
@@ -132,7 +148,7 @@ fn free_ports() -> Result<[u16; 3]> {
     Ok([a.local_addr()?.port(), b.local_addr()?.port(), c.local_addr()?.port()])
 }
 
-fn write_credentials(folder: &Path, authority: &Authority, server: &str) -> Result<()> {
+fn write_credentials(folder: &Path, authority: &Authority, port: u16) -> Result<()> {
     let (serving, administrator, accounts) =
         (authority.server()?, authority.administrator()?, rcgen::KeyPair::generate()?);
     let user = json!({"client-certificate": folder.join("admin.crt"), "client-key": folder.join("admin.key")});
@@ -144,14 +160,15 @@ fn write_credentials(folder: &Path, authority: &Authority, server: &str) -> Resu
         ("admin.key", administrator.key),
         ("accounts.key", accounts.serialize_pem()),
         ("accounts.pub", accounts.public_key_pem()),
-        ("kubeconfig", kubeconfig(folder, server, user).to_string()),
+        ("kubeconfig", kubeconfig(folder, port, user).to_string()),
     ] {
         fs::write(folder.join(name), content)?;
     }
     Ok(())
 }
 
-fn kubeconfig(folder: &Path, server: &str, user: Value) -> Value {
+fn kubeconfig(folder: &Path, port: u16, user: Value) -> Value {
+    let server = format!("https://127.0.0.1:{port}");
     json!({
         "apiVersion": "v1",
         "kind": "Config",

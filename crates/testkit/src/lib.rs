@@ -5,12 +5,16 @@ mod cluster;
 mod node;
 mod pki;
 mod process;
+mod proxy;
 mod tls;
 mod tools;
+mod tunnel;
 mod webhook;
 
 pub use api::{Api, eventually};
 pub use cluster::LocalCluster;
 pub use node::{Delay, PortFault, Stage, exit_code_annotation, log_annotation, port_annotation};
 pub use pki::Identity;
+pub use proxy::{Break, Fault, Proxy, Request};
 pub use tools::Tools;
+pub use tunnel::Tunnel;

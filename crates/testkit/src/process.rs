@@ -2,6 +2,7 @@
 //!
 //! The kernel closes our end of a pipe however we end. A small shell waits for that beside each process.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, PipeWriter};
 use std::os::unix::process::CommandExt;
@@ -19,6 +20,7 @@ const JANITOR: &str = r#"cat >/dev/null; rm -rf "$0""#;
 pub struct Workplace {
     folder: PathBuf,
     processes: Vec<(String, Child)>,
+    arguments: HashMap<PathBuf, String>,
     janitor: Child,
     /// Each process gets a copy as its standard output.
     in_use: Option<PipeWriter>,
@@ -30,7 +32,13 @@ impl Workplace {
         let (reader, writer) = io::pipe()?;
         let janitor =
             shell(JANITOR).arg(folder.path()).stdin(reader).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Self { folder: folder.keep(), processes: Vec::new(), janitor, in_use: Some(writer) })
+        Ok(Self {
+            folder: folder.keep(),
+            processes: Vec::new(),
+            arguments: HashMap::new(),
+            janitor,
+            in_use: Some(writer),
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -53,7 +61,18 @@ impl Workplace {
             .stderr(File::create(self.folder.join(format!("{name}.log")))?)
             .spawn()?;
         self.processes.push((name, child));
+        self.arguments.insert(program.to_owned(), arguments.to_owned());
         Ok(())
+    }
+
+    /// Kills a program, runs `meanwhile`, and starts it as before.
+    pub fn restart(&mut self, program: &Path, meanwhile: impl FnOnce()) -> Result<()> {
+        let arguments = self.arguments.get(program).context("no such process")?.clone();
+        for (_, mut child) in self.processes.extract_if(.., |(name, _)| program.ends_with(name)) {
+            child.wait()?;
+        }
+        meanwhile();
+        self.start(program, &arguments)
     }
 
     /// Fails with the end of its log if a process has ended.

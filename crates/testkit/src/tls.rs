@@ -1,9 +1,9 @@
-//! A small HTTPS server on loopback, for what the API server calls: a kubelet or a webhook.
+//! A small HTTPS server on loopback, for a kubelet, a webhook or a proxy.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
@@ -25,11 +25,29 @@ impl Exchange {
         headers.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
     }
 
-    pub async fn reply(mut self, content_type: &str, body: &str) -> Result<()> {
-        let head = format!("Connection: close\r\nContent-Type: {content_type}\r\nContent-Length: {}", body.len());
-        self.stream.write_all(format!("HTTP/1.1 200 OK\r\n{head}\r\n\r\n{body}").as_bytes()).await?;
+    pub async fn body(&mut self) -> Result<Vec<u8>> {
+        let mut body = vec![0; self.header("Content-Length").unwrap_or("0").parse()?];
+        self.stream.read_exact(&mut body).await?;
+        Ok(body)
+    }
+
+    pub async fn reply(self, content_type: &str, body: &str) -> Result<()> {
+        self.respond(200, &format!("Content-Type: {content_type}\r\n"), body).await
+    }
+
+    /// Each of the `headers` must end its line.
+    pub async fn respond(mut self, code: u16, headers: &str, body: &str) -> Result<()> {
+        let (status, length) = (http::StatusCode::from_u16(code)?, body.len());
+        let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\n{headers}Content-Length: {length}");
+        self.stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).await?;
         Ok(self.stream.shutdown().await?)
     }
+}
+
+pub async fn read_head(stream: &mut (impl AsyncBufRead + Unpin)) -> Result<String> {
+    let mut head = String::new();
+    while !head.ends_with("\r\n\r\n") && stream.read_line(&mut head).await? > 0 {}
+    Ok(head)
 }
 
 /// Returns the port.
@@ -50,8 +68,8 @@ pub fn serve<F: Future<Output = Result<()>> + Send>(
         while let Ok((connection, _)) = listener.accept().await {
             let (acceptor, answer) = (acceptor.clone(), answer.clone());
             tokio::spawn(async move {
-                let (mut head, mut stream) = (String::new(), BufReader::new(acceptor.accept(connection).await?));
-                while !head.ends_with("\r\n\r\n") && stream.read_line(&mut head).await? > 0 {}
+                let mut stream = BufReader::new(acceptor.accept(connection).await?);
+                let head = read_head(&mut stream).await?;
                 answer(Exchange { head, stream }).await
             });
         }

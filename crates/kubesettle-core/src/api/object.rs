@@ -31,7 +31,7 @@ pub struct ResourceVersion(pub String);
 
 impl ResourceVersion {
     /// The order of two positions. The API server's own are integers; an extension server's need not be.
-    pub(crate) fn compare(&self, other: &Self) -> Option<Ordering> {
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
         Some(self.0.parse::<u128>().ok()?.cmp(&other.0.parse().ok()?))
     }
 }

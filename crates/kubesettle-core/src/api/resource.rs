@@ -80,13 +80,18 @@ impl Resource {
                 .contains(&&*self.kind)
     }
 
-    /// Whether Kubernetes itself serves this kind. Some groups under `k8s.io`, such as Gateway API, are add-ons.
+    /// Whether Kubernetes itself serves this kind.
     pub fn is_built_in(&self) -> bool {
-        match self.group.strip_suffix(".k8s.io") {
-            Some(short) => BUILT_IN_GROUPS.contains(&short),
-            // A CRD's group must have a dot.
-            None => !self.group.contains('.'),
-        }
+        is_built_in_group(&self.group)
+    }
+}
+
+/// Whether Kubernetes itself serves this group. Some under `k8s.io`, such as Gateway API's, are add-ons.
+pub fn is_built_in_group(group: &str) -> bool {
+    match group.strip_suffix(".k8s.io") {
+        Some(short) => BUILT_IN_GROUPS.contains(&short),
+        // A CRD's group must have a dot.
+        None => !group.contains('.'),
     }
 }
 

@@ -23,7 +23,8 @@ pub fn change(applied: &Applied, listed: Option<&Object>) -> Change {
     }
 }
 
-fn has_same_content(a: &Value, b: &Value) -> bool {
+/// Whether two versions of an object agree in all that a write sets.
+pub fn has_same_content(a: &Value, b: &Value) -> bool {
     fn content(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
         let fields = object.as_object().into_iter().flatten();
         fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(&name.as_str()))

@@ -1,7 +1,7 @@
 //! Commands as state machines over the tracker. Replies, observations and time go in; requests come out.
 
 pub mod apply;
-mod change;
+pub mod change;
 mod child;
 pub mod delete;
 pub mod forward;

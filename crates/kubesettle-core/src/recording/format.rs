@@ -223,6 +223,7 @@ pub enum News {
     Deleted(Object),
     Disconnected(String),
     Resumed,
+    Polling(String),
     Denied(String),
     Unserved,
     Lines(Vec<String>),

@@ -197,6 +197,7 @@ impl Recorder {
             Observation::Deleted(object) => News::Deleted(self.object(object, resource)),
             Observation::Disconnected(reason) => News::Disconnected(self.mask.text(reason)),
             Observation::Resumed => News::Resumed,
+            Observation::Polling(reason) => News::Polling(self.mask.text(reason)),
             Observation::Denied(reason) => News::Denied(self.mask.text(reason)),
             Observation::Unserved => News::Unserved,
         }

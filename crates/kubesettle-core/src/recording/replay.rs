@@ -72,6 +72,7 @@ impl Want {
                 News::Deleted(object) => Observation::Deleted(Arc::new(reading::object(object, interest))),
                 News::Disconnected(reason) => Observation::Disconnected(reason.clone()),
                 News::Resumed => Observation::Resumed,
+                News::Polling(reason) => Observation::Polling(reason.clone()),
                 News::Denied(reason) => Observation::Denied(reason.clone()),
                 News::Unserved => Observation::Unserved,
                 News::Lines(_) | News::Ended => return None,

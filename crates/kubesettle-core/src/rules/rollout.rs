@@ -10,6 +10,7 @@ use crate::tracker::interest::Filter;
 use crate::tracker::store::Seen;
 use crate::views::autoscaler::Autoscaler;
 use crate::views::pod::Pod;
+use crate::views::text;
 use crate::views::workload::{Counts, Workload};
 
 /// The rule of a workload that owns its pods directly.
@@ -177,7 +178,7 @@ impl<'a> Rollout<'a> {
             return verdict;
         }
         let Some(pods) = &self.pods else {
-            let verdict = self.by_status();
+            let verdict = without_revisions(self.by_status(), cx);
             return Verdict { has_working_pod: verdict.settled && self.wanted > 0, ..verdict };
         };
         let shortfalls = |pods: &[&'a Seen]| -> Vec<_> {
@@ -188,11 +189,7 @@ impl<'a> Rollout<'a> {
         let has_working_pod = lacking.len() < pods.current.len() && self.counts.updated > 0;
         lacking.extend(shortfalls(&pods.kept));
         let verdict = self.by_pods(pods, &lacking, cx).unwrap_or_else(|| self.by_status());
-        let verdict = match pods.draining.as_slice() {
-            [] => verdict,
-            draining => verdict.warn(WarningName::Undrained, format!("{} still running", names(draining, "old pod"))),
-        };
-        Verdict { has_working_pod, ..verdict }
+        Verdict { has_working_pod, ..minding_drain(verdict, pods) }
     }
 
     fn by_pods(&self, pods: &Pods<'_>, lacking: &[(&str, Shortfall)], cx: &Context<'_>) -> Option<Verdict> {
@@ -247,6 +244,37 @@ impl<'a> Rollout<'a> {
                 Verdict::ready(ready).warn(WarningName::Outdated, doubt)
             }
         }
+    }
+}
+
+fn minding_drain(verdict: Verdict, pods: &Pods<'_>) -> Verdict {
+    match pods.draining.as_slice() {
+        [] => verdict,
+        draining => verdict.warn(WarningName::Undrained, format!("{} still running", names(draining, "old pod"))),
+    }
+}
+
+/// Adds to the verdict of the status what can be checked with no right to read the revisions, or even the pods.
+fn without_revisions(verdict: Verdict, cx: &Context<'_>) -> Verdict {
+    let workload = cx.object();
+    let Some(all) = cx.related(&PODS).filter(|_| verdict.settled) else {
+        return match Workload(workload).stopping() {
+            0 => verdict,
+            count => verdict.warn(WarningName::Undrained, format!("{} still running", counted(count, "old pod"))),
+        };
+    };
+    // The name of a pod's owner is only a guess, which can make the wait longer and never shorter.
+    let is_ours = |pod: &&Seen| {
+        let owner = pod.object.controller().and_then(|owner| text(&owner["name"]).strip_prefix(workload.name()));
+        owner.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('-').is_some_and(|hash| !hash.contains('-')))
+    };
+    let selected = all.select(workload.namespace(), &Workload(workload).selector());
+    let pods = Pods::unrevised(selected.into_iter().filter(is_ours), |_| true);
+    match pods.current.iter().find_map(|pod| Some((pod.object.name(), shortfall(pod, cx)?))) {
+        Some((name, Shortfall { reason, wake, .. })) => {
+            Verdict { wake, ..Verdict::progressing(format!("pod {name} {reason}")) }
+        }
+        None => minding_drain(verdict, &pods),
     }
 }
 

@@ -1,15 +1,19 @@
 //! When a wait is over, and what holds it up.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use super::confirmation::{Confirmation, Round, Step};
-use super::stream::Stream;
+use super::stream::{Health, Stream};
 use super::streams::Blind;
 use super::target::Target;
 use super::{TargetId, Tracker};
 use crate::api::resource::PODS;
 use crate::time::{Moment, Now};
 use crate::{Outcome, Update};
+
+/// This long before a limit runs out the streams are listed again, which leaves time to confirm a success.
+const LAST_READING: Duration = Duration::from_secs(2);
 
 /// How far `--stable-for` has got.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -116,6 +120,20 @@ impl Tracker {
         }
     }
 
+    /// A quiet watch may be a dead one that has missed the last event, so no timeout rests on a watch alone.
+    pub(super) fn read_before_timing_out(&mut self, now: Now) {
+        if self.next_reading().is_some_and(|due| due <= now.moment) {
+            self.last_reading = now.moment;
+            let is_old = |stream: &Stream| stream.opened_at + LAST_READING <= now.moment;
+            self.reread(|stream| stream.health == Health::Live && stream.listed.is_some() && is_old(stream), now);
+        }
+    }
+
+    fn next_reading(&self) -> Option<Moment> {
+        let ends = self.limits.values().map(|(due, _)| *due).chain([self.deadline]);
+        ends.map(|end| Moment(end.0.saturating_sub(LAST_READING))).filter(|due| *due > self.last_reading).min()
+    }
+
     /// Names a target whose own limit has run out.
     pub fn overdue(&self, now: Moment) -> Option<String> {
         let (id, (_, limit)) = self.limits.iter().find(|(_, (due, _))| *due <= now)?;
@@ -148,6 +166,7 @@ impl Tracker {
             .into_iter()
             .chain(stable)
             .chain(limits)
+            .chain(self.next_reading())
             .chain(self.inquiry.next_wake())
             .min()
     }

@@ -14,6 +14,8 @@ use crate::api::resource::{DISCOVERY, Resource};
 const MOST_NAMED_STREAMS: usize = 4;
 /// Past this many namespaces, one cluster-wide stream serves them all.
 const MOST_NAMESPACES: usize = 8;
+/// Where a stream for many objects is refused, up to this many are asked for by name. Each takes a connection.
+const MOST_SEPARATE_NAMES: usize = 100;
 
 /// Which objects the server should send.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,23 +119,61 @@ impl Interest {
             && self.filter.covers(&other.filter)
     }
 
-    pub(super) fn spans_namespaces(&self) -> bool {
+    fn spans_namespaces(&self) -> bool {
         self.resource.namespaced && self.namespace.is_none()
+    }
+
+    /// That of its one object, if it asks by name.
+    pub fn name(&self) -> Option<&str> {
+        if let Filter::Name(name) = &self.filter { Some(name) } else { None }
     }
 }
 
-/// Streams that cover these interests, all in one resource. Only one that a user's field selector or choice of all
-/// namespaces calls for can overlap another.
-pub fn plan_streams<'a>(interests: impl Iterator<Item = &'a Interest>, may_span_namespaces: bool) -> Vec<Interest> {
+/// How far the interests in one resource may share streams. The rights to a part do not always reach to the whole.
+#[derive(Default)]
+pub struct Sharing {
+    keeps_namespaces_apart: bool,
+    /// Where each object that is wanted by name has a stream of its own, as a role with `resourceNames` needs.
+    keeps_names_apart: BTreeSet<Option<String>>,
+}
+
+impl Sharing {
+    /// Takes note that a stream was refused. Returns whether narrower ones are worth a try for these interests.
+    pub fn narrow<'a>(&mut self, refused: &Interest, interests: impl Iterator<Item = &'a Interest>) -> bool {
+        if refused.spans_namespaces() {
+            return !std::mem::replace(&mut self.keeps_namespaces_apart, true);
+        }
+        let names = interests.filter(|it| it.name().is_some() && refused.covers(it)).count();
+        refused.name().is_none()
+            && (1..=MOST_SEPARATE_NAMES).contains(&names)
+            && self.keeps_names_apart.insert(refused.namespace.clone())
+    }
+
+    /// Whether this stream will do for that interest.
+    pub fn serves(&self, stream: &Interest, interest: &Interest) -> bool {
+        stream.covers(interest)
+            && (!self.keeps_namespaces_apart || stream.namespace == interest.namespace)
+            && (!self.keeps_apart(interest) || stream.name().is_some())
+    }
+
+    fn keeps_apart(&self, interest: &Interest) -> bool {
+        interest.name().is_some() && self.keeps_names_apart.contains(&interest.namespace)
+    }
+}
+
+/// Streams that cover these interests, all in one resource. Only one that a refusal, or a user's field selector or
+/// choice of all namespaces, calls for can overlap another.
+pub fn plan_streams<'a>(interests: impl Iterator<Item = &'a Interest>, sharing: &Sharing) -> Vec<Interest> {
     let interests: Vec<_> = interests.collect();
     let namespaces: BTreeSet<_> = interests.iter().map(|interest| &interest.namespace).collect();
-    let spans_namespaces = may_span_namespaces && namespaces.len() > MOST_NAMESPACES;
+    let spans_namespaces = !sharing.keeps_namespaces_apart && namespaces.len() > MOST_NAMESPACES;
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for interest in interests {
         let namespace = interest.namespace.as_deref().filter(|_| !spans_namespaces);
-        groups.entry((namespace, &interest.fields)).or_default().push(interest);
+        let name = Some(&interest.filter).filter(|_| sharing.keeps_apart(interest));
+        groups.entry((namespace, &interest.fields, name)).or_default().push(interest);
     }
-    groups.into_iter().flat_map(|((namespace, _), interests)| plan_namespace(namespace, &interests)).collect()
+    groups.into_iter().flat_map(|((namespace, ..), interests)| plan_namespace(namespace, &interests)).collect()
 }
 
 fn plan_namespace(namespace: Option<&str>, interests: &[&Interest]) -> Vec<Interest> {
@@ -161,7 +201,8 @@ mod tests {
     }
 
     fn plan(interests: &[Interest], may_span_namespaces: bool) -> Vec<String> {
-        let streams = plan_streams(interests.iter(), may_span_namespaces);
+        let sharing = Sharing { keeps_namespaces_apart: !may_span_namespaces, ..Sharing::default() };
+        let streams = plan_streams(interests.iter(), &sharing);
         for interest in interests {
             assert_eq!(streams.iter().filter(|stream| stream.covers(interest)).count(), 1, "{interest:?}");
         }
@@ -191,6 +232,6 @@ mod tests {
     #[test]
     fn a_shared_stream_keeps_the_most_detail_that_is_asked_for() {
         let interests = [interest("shop", "app=a"), Interest { detail: Detail::Full, ..interest("shop", "a") }];
-        assert_eq!(plan_streams(interests.iter(), true)[0].detail, Detail::Full);
+        assert_eq!(plan_streams(interests.iter(), &Sharing::default())[0].detail, Detail::Full);
     }
 }

@@ -34,7 +34,7 @@ use self::judgement::Sight;
 use self::pin::{Pin, Write};
 use self::selection::Selection;
 use self::spec::TargetSpec;
-use self::stream::{Health, Impact, Observation, StreamId};
+use self::stream::{Health, Impact, Observation, Stream, StreamId};
 use self::streams::{Blind, Streams};
 use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
@@ -101,6 +101,11 @@ pub struct Tracker {
     /// The targets' own limits that are running: when each ends, and how long it is.
     limits: BTreeMap<TargetId, (Moment, Duration)>,
     stability: Stability,
+    deadline: Moment,
+    /// When the streams were last listed again because a limit was about to run out.
+    last_reading: Moment,
+    /// The resources of which the user knows that they are polled.
+    unwatched: BTreeSet<Resource>,
     /// Set once waiting longer cannot help.
     dead_end: Option<Outcome>,
     /// Whether a user's expression or script has run past its limits, so that the command has failed.
@@ -110,7 +115,7 @@ pub struct Tracker {
 
 impl Tracker {
     pub fn new(criteria: Criteria, deadline: Moment) -> Self {
-        Self { criteria, inquiry: Inquiry::new(deadline), ..Self::default() }
+        Self { criteria, deadline, inquiry: Inquiry::new(deadline), ..Self::default() }
     }
 
     pub fn criteria(&self) -> &Criteria {
@@ -204,9 +209,9 @@ impl Tracker {
         Some(self.targets.get(&id)?.spec.interest().read(json))
     }
 
-    /// Lists and watches these resources afresh.
-    pub fn reread(&mut self, is_due: impl Fn(&Resource) -> bool, now: Now) {
-        let due: Vec<_> = self.streams.all().filter(|it| is_due(&it.interest.resource)).map(|it| it.id).collect();
+    /// Lists and watches these streams afresh.
+    pub fn reread(&mut self, is_due: impl Fn(&Stream) -> bool, now: Now) {
+        let due: Vec<_> = self.streams.all().filter(|it| is_due(it)).map(|it| it.id).collect();
         for id in due {
             self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
         }
@@ -237,18 +242,27 @@ impl Tracker {
             return;
         }
         let (tick, resource) = (self.tick.next(), stream.interest.resource.clone());
-        if let Observation::Disconnected(reason) = &observation
-            && !matches!(stream.health, Health::Down(_))
-        {
-            let notice = format!("cannot read {}: {reason}; trying again", resource.plural);
-            self.effects.push(Effect::Update(Update::Notice(None, notice)));
+        let notice = match &observation {
+            Observation::Disconnected(reason) if !matches!(stream.health, Health::Down(_)) => {
+                Some(format!("cannot read {}: {reason}; trying again", resource.plural))
+            }
+            Observation::Polling(reason) if self.unwatched.insert(resource.clone()) => {
+                Some(format!("cannot watch {}: {reason}; polling instead", resource.plural))
+            }
+            _ => None,
+        };
+        self.effects.extend(notice.map(|notice| Effect::Update(Update::Notice(None, notice))));
+        // Unlike the first, a later list comes in no order to those of the other streams.
+        if matches!(observation, Observation::ListEnded(_)) && stream.listed.is_some() {
+            self.confirmation.note_evidence(None, tick);
         }
         let is_deletion = matches!(observation, Observation::Deleted(_));
         let (concerned, is_event): (Vec<_>, _) = match stream.observe(observation, tick, now.moment) {
             Impact::None => return,
             Impact::All => {
-                if matches!(stream.health, Health::Denied(_)) && stream.interest.spans_namespaces() {
-                    self.streams.fall_back_to_namespaces(&resource);
+                if matches!(stream.health, Health::Denied(_)) {
+                    let refused = stream.interest.clone();
+                    self.streams.fall_back_from(&refused);
                 }
                 (self.subscribers.of_resource(&resource).collect(), false)
             }
@@ -277,6 +291,7 @@ impl Tracker {
             self.wakes.pop_first();
             self.wake(id, now);
         }
+        self.read_before_timing_out(now);
         self.update_selection(now);
         let mut followed = BTreeSet::new();
         // Following a target can add another.

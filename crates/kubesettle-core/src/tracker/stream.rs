@@ -36,6 +36,8 @@ pub enum Observation {
     Disconnected(String),
     /// The watch goes on from where it broke off.
     Resumed,
+    /// It cannot be watched, for this reason. Lists follow one another instead, and each stands until the next ends.
+    Polling(String),
     /// The server refuses for good, for this reason.
     Denied(String),
     /// The server does not serve this kind just now, so no such object exists. A list follows once it does.
@@ -70,8 +72,17 @@ pub struct Stream {
     pub listed: Option<Tick>,
     /// Whether the watch broke since the last list, so that it may be replaying the past.
     pub interrupted: bool,
+    is_polled: bool,
     position: ResourceVersion,
-    incoming: Option<Vec<Arc<Object>>>,
+    /// What it holds is sure to be younger than this.
+    read_after: Tick,
+    incoming: Option<Listing>,
+}
+
+/// A list that has not ended.
+struct Listing {
+    began: Tick,
+    objects: Vec<Arc<Object>>,
 }
 
 impl Stream {
@@ -84,7 +95,9 @@ impl Stream {
             opened_at: now,
             listed: None,
             interrupted: false,
+            is_polled: false,
             position: ResourceVersion::default(),
+            read_after: Tick::default(),
             incoming: None,
         }
     }
@@ -92,26 +105,27 @@ impl Stream {
     /// Starts again from a new list. The verdicts that rest on what it holds stand meanwhile.
     pub fn reopen(&mut self, id: StreamId, now: Moment) {
         (self.id, self.opened_at, self.listed, self.incoming) = (id, now, None, None);
+        self.is_polled = false;
     }
 
     pub fn observe(&mut self, observation: Observation, tick: Tick, now: Moment) -> Impact {
         match observation {
             Observation::ListStarted => {
-                self.incoming = Some(Vec::new());
+                self.incoming = Some(Listing { began: tick, objects: Vec::new() });
                 // A list that we did not ask for means that events were lost.
-                let has_gap = self.listed.is_some() && self.health == Health::Live;
+                let has_gap = self.listed.is_some() && self.health == Health::Live && !self.is_polled;
                 if has_gap { self.change_health(Health::Listing) } else { Impact::None }
             }
             Observation::ListEnded(position) => {
-                let Some(listed) = self.incoming.take() else { return Impact::None };
-                self.store.replace_all(listed, now);
+                let Some(Listing { began, objects }) = self.incoming.take() else { return Impact::None };
+                self.store.replace_all(objects, now);
                 self.listed.get_or_insert(tick);
-                (self.position, self.interrupted) = (position, false);
+                (self.position, self.read_after, self.interrupted) = (position, began, false);
                 self.change_health(Health::Live)
             }
             Observation::Seen(object) => match &mut self.incoming {
-                Some(listed) => {
-                    listed.push(object);
+                Some(listing) => {
+                    listing.objects.push(object);
                     Impact::None
                 }
                 None => self.event(object, |store, object| store.insert(object.clone(), now).map(|old| old.object)),
@@ -125,6 +139,10 @@ impl Stream {
             }
             Observation::Resumed if self.listed.is_some() => self.change_health(Health::Live),
             Observation::Resumed => Impact::None,
+            Observation::Polling(_) => {
+                self.is_polled = true;
+                Impact::None
+            }
             Observation::Denied(reason) => self.change_health(Health::Denied(reason)),
             Observation::Unserved => {
                 (self.store, self.incoming) = (Store::default(), None);
@@ -163,9 +181,12 @@ impl Stream {
         match self.position.compare(pinned.version()) {
             Some(order) => order != Ordering::Less,
             None => {
+                let is_as_new = |held: &Object| match held.version().compare(pinned.version()) {
+                    Some(order) => order != Ordering::Less,
+                    None => held.generation() >= pinned.generation(),
+                };
                 let held = self.store.get(pinned.namespace(), pinned.name()).map(|held| &held.object);
-                (self.listed.is_some() && self.id.0 > pin.at)
-                    || held.is_some_and(|held| held.uid() == pinned.uid() && held.generation() >= pinned.generation())
+                self.read_after > pin.at || held.is_some_and(|held| held.uid() == pinned.uid() && is_as_new(held))
             }
         }
     }

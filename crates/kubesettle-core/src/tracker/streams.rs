@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::interest::{Interest, plan_streams};
+use super::interest::{Interest, Sharing, plan_streams};
 use super::store::Store;
 use super::stream::{Health, Stream, StreamId};
 use super::{Effect, Tick};
@@ -34,7 +34,7 @@ struct Watched {
     /// Each interest, with the number of its holders.
     interests: BTreeMap<Interest, usize>,
     streams: Vec<Stream>,
-    cluster_wide_denied: bool,
+    sharing: Sharing,
 }
 
 impl Streams {
@@ -63,9 +63,10 @@ impl Streams {
     }
 
     pub fn serving(&self, interest: &Interest) -> Option<&Stream> {
-        let streams = self.by_resource.get(&interest.resource)?.streams.iter();
+        let Watched { streams, sharing, .. } = self.by_resource.get(&interest.resource)?;
+        let serving = streams.iter().filter(|stream| sharing.serves(&stream.interest, interest));
         // A cluster-wide stream can be refused where one for the namespace is not.
-        streams.filter(|stream| stream.interest.covers(interest)).min_by_key(|it| it.interest.namespace.is_none())
+        serving.min_by_key(|it| it.interest.namespace.is_none())
     }
 
     /// The stream behind an interest, if a verdict may rest on it.
@@ -106,13 +107,14 @@ impl Streams {
         self.by_resource.values_mut().flat_map(|watched| &mut watched.streams).find(|stream| stream.id == id)
     }
 
-    /// Drops a cluster-wide stream that was refused, so that each namespace gets its own.
-    pub fn fall_back_to_namespaces(&mut self, resource: &Resource) {
-        if let Some(watched) = self.by_resource.get_mut(resource).filter(|watched| !watched.cluster_wide_denied) {
-            watched.cluster_wide_denied = true;
-            watched.streams.retain(|stream| !matches!(stream.health, Health::Denied(_)));
-            self.unplanned.insert(resource.clone());
-        }
+    /// Has narrower streams take over from one that was refused. Returns whether there are any to try.
+    pub fn fall_back_from(&mut self, refused: &Interest) -> bool {
+        let Some(Watched { interests, sharing, .. }) = self.by_resource.get_mut(&refused.resource) else {
+            return false;
+        };
+        let narrows = sharing.narrow(refused, interests.keys());
+        self.unplanned.extend(narrows.then(|| refused.resource.clone()));
+        narrows
     }
 
     pub fn reopen(&mut self, id: StreamId, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) {
@@ -126,16 +128,16 @@ impl Streams {
     pub fn plan(&mut self, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) -> Vec<Resource> {
         let mut reopened = Vec::new();
         for resource in std::mem::take(&mut self.unplanned) {
-            let Some(Watched { interests, streams, cluster_wide_denied }) = self.by_resource.get_mut(&resource) else {
+            let Some(Watched { interests, streams, sharing }) = self.by_resource.get_mut(&resource) else {
                 continue;
             };
             // A stream that is wider than it now needs to be is kept: narrowing it would cost a list.
-            let planned = if interests.keys().all(|interest| streams.iter().any(|it| it.interest.covers(interest))) {
-                let open = streams.iter().map(|stream| &stream.interest);
-                open.filter(|open| interests.keys().any(|interest| open.covers(interest))).cloned().collect()
+            let open = || streams.iter().map(|stream| &stream.interest);
+            let planned = if interests.keys().all(|interest| open().any(|open| sharing.serves(open, interest))) {
+                open().filter(|open| interests.keys().any(|it| sharing.serves(open, it))).cloned().collect()
             } else {
                 reopened.push(resource);
-                plan_streams(interests.keys(), !*cluster_wide_denied)
+                plan_streams(interests.keys(), sharing)
             };
             effects.extend(streams.extract_if(.., |it| !planned.contains(&it.interest)).map(|it| Effect::Close(it.id)));
             for interest in planned {

@@ -35,6 +35,11 @@ impl<'a> Workload<'a> {
         Counts { total, updated, available }
     }
 
+    /// How many of its pods are being deleted. Only newer servers say, and only of Deployments and ReplicaSets.
+    pub fn stopping(self) -> usize {
+        count(&self.0.status()["terminatingReplicas"])
+    }
+
     pub fn observed_generation(self) -> u64 {
         self.0.status()["observedGeneration"].as_u64().unwrap_or_default()
     }

@@ -56,7 +56,7 @@ impl Call {
         Self::get_resource(&target.resource, target.namespace.as_deref(), Some(&target.name))
     }
 
-    fn get_resource(resource: &Resource, namespace: Option<&str>, name: Option<&str>) -> Self {
+    pub fn get_resource(resource: &Resource, namespace: Option<&str>, name: Option<&str>) -> Self {
         let scope = namespace.into_iter().flat_map(|namespace| ["namespaces", namespace]);
         Self::get_in(&resource.group, &resource.version, scope.chain([&*resource.plural]).chain(name))
     }

@@ -13,6 +13,8 @@ pub struct Circumstances {
     pub has_precondition: bool,
     /// The server has only just come back, and may not have loaded its accounts and roles.
     pub after_outage: bool,
+    /// A refusal would only make us do without a check, so it must be the API server's own.
+    pub only_reads: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +43,7 @@ const FAULTS_OF_THE_MANIFEST: [&str; 3] =
 pub fn classify(failure: &Failure, circumstances: Circumstances) -> Class {
     match failure {
         Failure::Login(_) => Class::NotLoggedIn,
-        Failure::Broken(_) | Failure::Garbled(_) => Class::Passing,
+        Failure::Broken(_) | Failure::Silent(_) | Failure::Garbled(_) => Class::Passing,
         Failure::Rejected(rejection) => classify_rejection(rejection, circumstances),
     }
 }
@@ -51,6 +53,8 @@ fn classify_rejection(rejection: &Rejection, circumstances: Circumstances) -> Cl
     let is_passing = match rejection.code {
         401 if circumstances.after_outage => true,
         401 => return Class::NotLoggedIn,
+        300..=399 | 404 if rejection.is_foreign => true,
+        400 | 403 if rejection.is_foreign && circumstances.only_reads => true,
         403 if says(&[r#"User "system:anonymous" cannot"#]) => return Class::NotLoggedIn,
         _ if says(&NOT_DECIDED_YET) => true,
         400 | 422 if circumstances.after_change => true,
@@ -108,11 +112,23 @@ mod tests {
             (500, "etcdserver: leader changed", usual, Passing),
             (500, "failed to create typed patch object (a/b; apps/v1): .spec.x: field not declared", usual, Final),
             (500, r#"admission webhook "a" denied the request: no"#, usual, Final),
+            (504, "Timeout: request did not complete within requested timeout", usual, Passing),
             (502, "", usual, Passing),
             (302, "", usual, Final),
         ] {
             let rejection = Rejection::new(code, json!({"kind": "Status", "message": message}), None);
             assert_eq!(classify(&Failure::Rejected(Box::new(rejection)), circumstances), expected, "{code} {message}");
         }
+    }
+
+    #[test]
+    fn a_proxys_page_refuses_only_a_write_and_only_if_it_is_about_the_request() {
+        let class = |code, only_reads| {
+            let page = Rejection { is_foreign: true, ..Rejection::new(code, json!(null), None) };
+            classify(&Failure::Rejected(Box::new(page)), Circumstances { only_reads, ..Circumstances::default() })
+        };
+        let codes = [302, 401, 403, 404, 413, 502];
+        assert_eq!(codes.map(|code| class(code, true)), [Passing, NotLoggedIn, Passing, Passing, Final, Passing]);
+        assert_eq!(codes.map(|code| class(code, false)), [Passing, NotLoggedIn, Final, Passing, Final, Passing]);
     }
 }

@@ -1,16 +1,23 @@
 //! Asks the server which kinds it serves, and no more of that than is needed.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::try_join_all;
-use kubesettle_core::internal::{Resource, items, text};
+use futures::{StreamExt, TryStreamExt, stream};
+use kubesettle_core::internal::{Resource, is_built_in_group, items, text};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
+use tokio::time::{Instant, timeout};
 
-use super::{Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable};
+use super::{Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable, built_in};
 
-const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+/// Servers before 1.30 have only the second. The two have the same fields.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+                          application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList";
+const MOST_VERSIONS_AT_ONCE: usize = 16;
+/// An extension server whose node is lost does not refuse, but hangs.
+const EXTENSION_LIMIT: Duration = Duration::from_secs(10);
 
 /// A resource with the other names that users can give it.
 #[derive(Clone, Debug)]
@@ -19,6 +26,22 @@ pub struct Served {
     pub singular: String,
     pub short_names: Vec<String>,
     pub categories: Vec<String>,
+}
+
+/// All that the server serves: the core group first, and in each group the preferred version first.
+#[derive(Default)]
+pub struct Survey {
+    pub served: Vec<Served>,
+    /// Those of extension servers that are down. What is missing of them may still exist.
+    pub groups_down: BTreeSet<String>,
+    /// Why the account may not ask. Only the kinds of Kubernetes itself are then known.
+    pub refusal: Option<String>,
+}
+
+enum Document {
+    Found(Value),
+    Absent,
+    Forbidden(String),
 }
 
 /// Why discovery has no answer yet, and what is done about that.
@@ -42,60 +65,114 @@ impl Discovery {
 
     /// The resources of one API version. There are none if the server does not know it.
     pub async fn version(&self, group: &str, version: &str) -> Result<Vec<Served>, Unreachable> {
-        Ok(plain_resources(group, version, &self.read(&Call::get_in(group, version, [])).await?))
+        Ok(match self.read(&Call::get_in(group, version, [])).await? {
+            Document::Found(list) => plain_resources(group, version, &list),
+            Document::Absent => Vec::new(),
+            Document::Forbidden(reason) => {
+                let mut known = self.by_convention(reason).served;
+                known.retain(|it| it.resource.group == group && it.resource.version == version);
+                known
+            }
+        })
     }
 
-    /// Every resource: the core group first, and in each group the preferred version first.
     pub async fn everything(&self) -> Result<Vec<Served>, Unreachable> {
+        Ok(self.survey().await?.served)
+    }
+
+    pub async fn survey(&self) -> Result<Survey, Unreachable> {
         let root = async |name| self.read(&Call::get([name]).accepting(AGGREGATED.to_owned())).await;
-        let (core, groups) = tokio::try_join!(root("api"), root("apis"))?;
-        let mut served = Vec::new();
-        for root in [core, groups] {
-            if root["kind"] == "APIGroupDiscoveryList" {
-                served.extend(aggregated_resources(&root));
-            } else {
-                let versions = plain_versions(&root).map(|(group, version)| self.version_if_up(group, version));
-                served.extend(try_join_all(versions.collect::<Vec<_>>()).await?.into_iter().flatten());
+        let mut survey = Survey::default();
+        for root in <[_; 2]>::from(tokio::try_join!(root("api"), root("apis"))?) {
+            match root {
+                Document::Found(root) if root["kind"] == "APIGroupDiscoveryList" => survey.add_aggregated(&root),
+                Document::Found(root) => self.add_version_by_version(&mut survey, &root).await?,
+                Document::Forbidden(reason) => return Ok(self.by_convention(reason)),
+                Document::Absent => return Err(Unreachable(self.explain("it has no API at this address"))),
             }
         }
-        Ok(served)
+        Ok(survey)
     }
 
     /// Reads everything again and again, until `find` no longer says what is missing.
     pub async fn until<T>(&self, find: impl Fn(&[Served]) -> Result<T, String>) -> Result<T, Unreachable> {
         let mut pace = Retry::new(&self.transport, Circumstances::default());
         loop {
-            match find(&self.everything().await?) {
-                Ok(found) => return Ok(found),
-                Err(lack) => self.tell_of(lack, "waiting for it to appear"),
+            let began = Instant::now();
+            let Survey { served, refusal, .. } = self.survey().await?;
+            match (find(&served), refusal) {
+                (Ok(found), _) => return Ok(found),
+                (Err(_), Some(refusal)) => return Err(Unreachable(refusal)),
+                (Err(lack), None) => self.tell_of(lack, "waiting for it to appear"),
             }
-            pace.pause(Duration::ZERO).await;
+            pace.pause(began.elapsed()).await;
         }
+    }
+
+    fn by_convention(&self, reason: String) -> Survey {
+        let notice = format!("this account may not read which kinds {} serves", self.transport);
+        self.tell_of(notice, "going by their usual names");
+        Survey { served: built_in::all().collect(), groups_down: BTreeSet::new(), refusal: Some(self.explain(&reason)) }
+    }
+
+    async fn add_version_by_version(&self, survey: &mut Survey, root: &Value) -> Result<(), Unreachable> {
+        let reads: Vec<_> = plain_versions(root).map(|(group, version)| self.version_if_up(group, version)).collect();
+        let found: Vec<_> = stream::iter(reads).buffered(MOST_VERSIONS_AT_ONCE).try_collect().await?;
+        for ((group, _), served) in plain_versions(root).zip(found) {
+            match served {
+                Some(served) => survey.served.extend(served),
+                None => drop(survey.groups_down.insert(group.to_owned())),
+            }
+        }
+        Ok(())
     }
 
     /// An extension server that is down must not hold up a command that has nothing to do with it.
-    async fn version_if_up(&self, group: &str, version: &str) -> Result<Vec<Served>, Unreachable> {
-        match self.transport.fetch(&Call::get_in(group, version, [])).await {
-            Ok(answer) => Ok(plain_resources(group, version, &answer.body)),
-            Err(failure) if failure.code() == Some(503) => Ok(Vec::new()),
-            Err(_) => self.version(group, version).await,
+    async fn version_if_up(&self, group: &str, version: &str) -> Result<Option<Vec<Served>>, Unreachable> {
+        if !is_built_in_group(group) {
+            match timeout(EXTENSION_LIMIT, self.transport.fetch(&Call::get_in(group, version, []))).await {
+                Ok(Ok(answer)) => return Ok(Some(plain_resources(group, version, &answer.body))),
+                Ok(Err(failure)) if failure.rejection().is_none_or(|it| it.is_foreign || it.code < 500) => {}
+                Ok(Err(_)) | Err(_) => return Ok(None),
+            }
+        }
+        self.version(group, version).await.map(Some)
+    }
+
+    async fn read(&self, call: &Call) -> Result<Document, Unreachable> {
+        let mut retry = Retry::new(&self.transport, Circumstances { only_reads: true, ..Circumstances::default() });
+        loop {
+            let failure: Failure = match self.transport.fetch(call).await {
+                Ok(answer) => return Ok(Document::Found(answer.body)),
+                Err(failure) => failure,
+            };
+            match retry.after(failure, |reason| self.tell_of(self.explain(&reason), "trying again")).await {
+                Ok(()) => {}
+                Err(GaveUp::Refused(failure)) => match failure.code() {
+                    Some(404) => return Ok(Document::Absent),
+                    Some(403) => return Ok(Document::Forbidden(failure.to_string())),
+                    _ => return Err(Unreachable(self.explain(&failure.to_string()))),
+                },
+                Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
+            }
         }
     }
 
-    /// Gives `Null` if there is no such document.
-    async fn read(&self, call: &Call) -> Result<Value, Unreachable> {
-        let explain = |reason: String| format!("cannot read which kinds {} serves: {reason}", self.transport);
-        let mut retry = Retry::new(&self.transport, Circumstances::default());
-        loop {
-            let failure: Failure = match self.transport.fetch(call).await {
-                Ok(answer) => return Ok(answer.body),
-                Err(failure) => failure,
-            };
-            match retry.after(failure, |reason| self.tell_of(explain(reason), "trying again")).await {
-                Ok(()) => {}
-                Err(GaveUp::Refused(failure)) if failure.code() == Some(404) => return Ok(Value::Null),
-                Err(GaveUp::Refused(failure)) => return Err(Unreachable(explain(failure.to_string()))),
-                Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
+    fn explain(&self, reason: &str) -> String {
+        format!("cannot read which kinds {} serves: {reason}", self.transport)
+    }
+}
+
+impl Survey {
+    fn add_aggregated(&mut self, root: &Value) {
+        for entry in items(&root["items"]) {
+            let group = text(&entry["metadata"]["name"]);
+            for version in items(&entry["versions"]) {
+                self.groups_down.extend((version["freshness"] == "Stale").then(|| group.to_owned()));
+                self.served.extend(items(&version["resources"]).iter().map(|entry| {
+                    let names = [&entry["responseKind"]["kind"], &entry["resource"], &entry["singularResource"]];
+                    served(group, text(&version["version"]), entry, names)
+                }));
             }
         }
     }
@@ -128,17 +205,6 @@ fn plain_versions(root: &Value) -> impl Iterator<Item = (&str, &str)> {
     core.chain(items(&root["groups"]).iter().flat_map(|group| {
         items(&group["versions"]).iter().map(|version| (text(&group["name"]), text(&version["version"])))
     }))
-}
-
-fn aggregated_resources(root: &Value) -> impl Iterator<Item = Served> {
-    items(&root["items"]).iter().flat_map(|group| {
-        items(&group["versions"]).iter().flat_map(move |version| {
-            items(&version["resources"]).iter().map(move |entry| {
-                let names = [&entry["responseKind"]["kind"], &entry["resource"], &entry["singularResource"]];
-                served(text(&group["metadata"]["name"]), text(&version["version"]), entry, names)
-            })
-        })
-    })
 }
 
 #[cfg(test)]

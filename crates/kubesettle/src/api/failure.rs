@@ -10,8 +10,10 @@ use serde_json::Value;
 pub enum Failure {
     /// There are no credentials to send.
     Login(String),
-    /// The connection could not be made, broke or went silent.
+    /// The connection could not be made, or broke.
     Broken(String),
+    /// Nothing came for this long.
+    Silent(Duration),
     /// The reply claims success, but is not what the API would send.
     Garbled(String),
     Rejected(Box<Rejection>),
@@ -24,13 +26,15 @@ pub struct Rejection {
     /// The API's own `Status` object. `Null` for any other body, such as a proxy's error page.
     pub status: Value,
     pub retry_after: Option<Duration>,
+    /// Whether it comes from something in front of the API server, and so says nothing of objects or rights.
+    pub is_foreign: bool,
 }
 
 impl Rejection {
     pub fn new(code: u16, body: Value, retry_after: Option<Duration>) -> Self {
         let status = if body["kind"] == "Status" { body } else { Value::Null };
         let asked = status["details"]["retryAfterSeconds"].as_u64().map(Duration::from_secs);
-        Self { code, retry_after: retry_after.or(asked), status }
+        Self { code, retry_after: retry_after.or(asked), status, is_foreign: false }
     }
 
     /// An `ERROR` event of a watch.
@@ -60,9 +64,22 @@ impl Failure {
         self.rejection().map(|rejection| rejection.code)
     }
 
-    /// Whether the server cannot go on from the position that a watch or a page asked for.
+    /// Whether the API server itself has answered with one of these.
+    pub fn is_the_servers(&self, codes: &[u16]) -> bool {
+        self.rejection().is_some_and(|it| !it.is_foreign && codes.contains(&it.code))
+    }
+
+    /// Whether going on from the position that a watch or a page asked for would fail again, or lose a change.
     pub fn needs_new_list(&self) -> bool {
-        self.rejection().is_some_and(|it| it.code == 410 || it.causes("ResourceVersionTooLarge").next().is_some())
+        matches!(self, Self::Garbled(_))
+            || self
+                .rejection()
+                .is_some_and(|it| it.code == 410 || it.causes("ResourceVersionTooLarge").next().is_some())
+    }
+
+    /// Whether the server says that this very object does not exist, and not just that it has no such address.
+    pub fn is_absence_of(&self, name: &str) -> bool {
+        self.rejection().is_some_and(|it| it.status["reason"] == "NotFound" && it.status["details"]["name"] == name)
     }
 }
 
@@ -71,10 +88,14 @@ impl fmt::Display for Failure {
         match self {
             Self::Login(text) | Self::Broken(text) | Self::Garbled(text) => f.write_str(text),
             Self::Rejected(rejection) if !rejection.message().is_empty() => f.write_str(rejection.message()),
-            Self::Rejected(rejection) => match http::StatusCode::from_u16(rejection.code) {
-                Ok(code) => write!(f, "the server answered {code}"),
-                Err(_) => write!(f, "the server answered {}", rejection.code),
-            },
+            Self::Rejected(rejection) => {
+                let who = if rejection.is_foreign { "something other than the API server" } else { "the server" };
+                match http::StatusCode::from_u16(rejection.code) {
+                    Ok(code) => write!(f, "{who} answered {code}"),
+                    Err(_) => write!(f, "{who} answered {}", rejection.code),
+                }
+            }
+            Self::Silent(time) => write!(f, "the server has been silent for {time:?}"),
         }
     }
 }

@@ -1,15 +1,19 @@
 //! Speaking to the API server: requests, their failures, and retries.
 
+mod built_in;
 mod call;
 mod classify;
 mod discovery;
 mod failure;
+mod horizon;
+mod lines;
 mod retry;
 mod transport;
 
 pub use call::{Call, is_path_segment};
 pub use classify::Circumstances;
-pub use discovery::{Discovery, Served, Trouble};
+pub use discovery::{Discovery, Served, Survey, Trouble};
 pub use failure::{Failure, Rejection};
+pub use horizon::Horizon;
 pub use retry::{GaveUp, Halt, Retry, Unreachable};
 pub use transport::{Answer, Transport};

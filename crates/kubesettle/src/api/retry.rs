@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::classify::{Circumstances, Class, classify};
 use super::failure::Failure;
-use super::transport::Transport;
+use super::transport::{Transport, WARM_UP};
 use crate::Outcome;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -38,24 +38,29 @@ pub struct Retry<'a> {
     circumstances: Circumstances,
     began: Instant,
     pause: Duration,
+    /// Since when every attempt has been refused for lack of a login or of rights.
+    refused_since: Option<Instant>,
 }
 
 impl<'a> Retry<'a> {
     pub fn new(transport: &'a Transport, circumstances: Circumstances) -> Self {
-        Self { transport, circumstances, began: Instant::now(), pause: FIRST_PAUSE }
+        Self { transport, circumstances, began: Instant::now(), pause: FIRST_PAUSE, refused_since: None }
     }
 
     /// Forgets the failures so far.
     pub fn reset(&mut self) {
-        self.pause = FIRST_PAUSE;
+        (self.pause, self.refused_since) = (FIRST_PAUSE, None);
     }
 
     /// Returns when it is time for the next attempt, having told `announce` why there is one.
     pub async fn after(&mut self, failure: Failure, announce: impl FnOnce(String)) -> Result<(), GaveUp> {
         let unreachable = |reason| Err(GaveUp::Unreachable(Unreachable(reason)));
         let after_change = self.circumstances.after_change && self.began.elapsed() < CHANGE_TAKES_HOLD;
-        let circumstances =
-            Circumstances { after_outage: self.transport.is_just_back(), after_change, ..self.circumstances };
+        // On a link that breaks all the time, a refusal must still come to be believed.
+        self.refused_since =
+            matches!(failure.code(), Some(401 | 403)).then(|| self.refused_since.unwrap_or_else(Instant::now));
+        let after_outage = self.transport.is_just_back() && self.refused_since.is_some_and(|it| it.elapsed() < WARM_UP);
+        let circumstances = Circumstances { after_outage, after_change, ..self.circumstances };
         match (classify(&failure, circumstances), self.transport.never_reached()) {
             (Class::Final, _) => return Err(GaveUp::Refused(failure)),
             (Class::NotLoggedIn, _) => return unreachable(format!("cannot log in to {}: {failure}", self.transport)),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER, WARNING};
 use http::{HeaderMap, HeaderName, Response, StatusCode};
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use jiff::Timestamp;
 use kube::client::{Body, Connection};
 use serde_json::{Value, json};
@@ -17,12 +17,17 @@ use tokio_tungstenite::WebSocketStream;
 
 use super::call::Call;
 use super::failure::{Failure, Rejection};
+use super::lines::Lines;
 use crate::connect::{Credentials, Login, root_cause};
 
 /// The server gives up on a request after 60 s and says so. Silence beyond that is a dead connection.
 const ATTEMPT_LIMIT: Duration = Duration::from_secs(70);
 /// For how long after an outage the server may still be loading what it needs to authorize a request.
-const WARM_UP: Duration = Duration::from_secs(10);
+pub const WARM_UP: Duration = Duration::from_secs(10);
+/// Far above any page of a list, and still within memory.
+const LARGEST_REPLY: usize = 512 << 20;
+/// The API server puts this header on each of its replies.
+const AUDIT_ID: &str = "audit-id";
 
 pub struct Transport {
     credentials: Credentials,
@@ -34,9 +39,12 @@ pub struct Transport {
 
 #[derive(Default)]
 struct Seen {
+    /// Whether there has been a sign that the address is that of an API server.
     has_answered: bool,
-    /// When a connection last failed, and how.
-    outage: Option<(Instant, String)>,
+    sends_audit_ids: bool,
+    last_failure: Option<String>,
+    /// When a connection last failed, ours or a proxy's.
+    outage: Option<Instant>,
     /// The server's clock read at least this, at that instant.
     clock: Option<(Timestamp, Instant)>,
 }
@@ -61,15 +69,19 @@ impl Transport {
     }
 
     pub async fn fetch(&self, call: &Call) -> Result<Answer, Failure> {
-        let (head, body) = self.open(call, false).await?.into_parts();
-        let body = within(self.attempt_limit, body.collect_bytes()).await?;
-        let warnings = head.headers.get_all(WARNING).iter().filter_map(|it| warning_text(it.as_bytes())).collect();
-        Ok(Answer { created: head.status == StatusCode::CREATED, warnings, body: parse(&body)? })
+        let attempt = async {
+            let (head, body) = self.open(call, false).await?.into_parts();
+            let body =
+                parse(&self.whole(body).await?).filter(|body| body["kind"].is_string()).ok_or_else(not_the_api)?;
+            let warnings = head.headers.get_all(WARNING).iter().filter_map(|it| warning_text(it.as_bytes())).collect();
+            Ok(Answer { created: head.status == StatusCode::CREATED, warnings, body })
+        };
+        self.noting(attempt.await)
     }
 
     /// For a reply that goes on, line after line.
     pub async fn lines(&self, call: &Call, longest_silence: Duration) -> Result<Lines, Failure> {
-        Ok(Lines { body: self.open(call, true).await?.into_body(), buffer: Vec::new(), taken: 0, longest_silence })
+        Ok(Lines::new(self.noting(self.open(call, true).await)?.into_body(), longest_silence))
     }
 
     /// Turns the connection into a WebSocket.
@@ -112,14 +124,46 @@ impl Transport {
         {
             response = self.send(call, is_stream, &renewed).await?;
         }
+        let has_audit_id = response.headers().contains_key(AUDIT_ID);
+        self.seen().sends_audit_ids |= has_audit_id;
         if response.status().is_success() {
             self.note_date(response.headers());
             return Ok(response);
         }
         let (head, body) = response.into_parts();
-        let body = parse(&within(self.attempt_limit, body.collect_bytes()).await?).unwrap_or_default();
+        let body = self.whole(body).await?;
         let retry_after = header(&head.headers, RETRY_AFTER).and_then(|it| it.parse().ok()).map(Duration::from_secs);
-        Err(Failure::Rejected(Box::new(Rejection::new(head.status.as_u16(), body, retry_after))))
+        let mut rejection = Rejection::new(head.status.as_u16(), parse(&body).unwrap_or_default(), retry_after);
+        // For an unknown group the server has only these words, and a gateway may drop the header that marks them.
+        let may_be_unmarked = body.starts_with(b"404 page not found") && !self.seen().sends_audit_ids;
+        rejection.is_foreign = rejection.status.is_null() && !has_audit_id && !may_be_unmarked;
+        Err(Failure::Rejected(Box::new(rejection)))
+    }
+
+    async fn whole(&self, body: Body) -> Result<Bytes, Failure> {
+        match timeout(self.attempt_limit, Limited::new(body, LARGEST_REPLY).collect()).await {
+            Ok(Ok(whole)) => Ok(whole.to_bytes()),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => {
+                Err(Failure::Garbled(format!("the reply is larger than {} MiB", LARGEST_REPLY >> 20)))
+            }
+            Ok(Err(error)) => Err(Failure::Broken(root_cause(&*error))),
+            Err(_) => Err(Failure::Silent(self.attempt_limit)),
+        }
+    }
+
+    fn noting<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
+        let mut seen = self.seen();
+        let failure = result.as_ref().err();
+        // A load balancer that has no server just now is at the right address. A web site's page is not.
+        let is_from_there = |it: &Rejection| !it.status.is_null() || matches!(it.code, 408 | 429 | 500..);
+        seen.has_answered |= seen.sends_audit_ids || failure.is_none_or(|it| it.rejection().is_some_and(is_from_there));
+        let Some(failure) = failure else { return result };
+        seen.last_failure = Some(failure.to_string());
+        let has_no_backend = failure.rejection().is_some_and(|it| it.is_foreign && it.code > 500);
+        if has_no_backend || matches!(failure, Failure::Broken(_) | Failure::Silent(_)) {
+            seen.outage = Some(Instant::now());
+        }
+        result
     }
 
     async fn send(&self, call: &Call, is_stream: bool, login: &Login) -> Result<Response<Body>, Failure> {
@@ -137,12 +181,7 @@ impl Transport {
         };
         // Only an address of more than 64 KiB can cause this, and a server would say the same of it.
         let request = request.map_err(|_| Failure::Rejected(Box::new(Rejection::new(414, Value::Null, None))))?;
-        let response = within(self.attempt_limit, login.client.send(request)).await;
-        match &response {
-            Ok(_) => self.seen().has_answered = true,
-            Err(failure) => self.seen().outage = Some((Instant::now(), failure.to_string())),
-        }
-        response
+        within(self.attempt_limit, login.client.send(request)).await
     }
 
     /// `Date` is rounded down and arrives late, so each is a lower bound and the latest bound is the best.
@@ -159,15 +198,15 @@ impl Transport {
         self.seen().server_time()
     }
 
-    /// Says so, and why, if no request has ever had a reply.
+    /// Says so, and why, if no request has ever had a reply from the API.
     pub fn never_reached(&self) -> Option<String> {
         let seen = self.seen();
-        let reason = seen.outage.as_ref().map_or("no answer came in time", |(_, reason)| reason);
+        let reason = seen.last_failure.as_deref().unwrap_or("no answer came in time");
         (!seen.has_answered).then(|| format!("cannot reach {self}: {reason}"))
     }
 
     pub fn is_just_back(&self) -> bool {
-        self.seen().outage.as_ref().is_some_and(|(at, _)| at.elapsed() < WARM_UP)
+        self.seen().outage.is_some_and(|at| at.elapsed() < WARM_UP)
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -181,53 +220,20 @@ impl fmt::Display for Transport {
     }
 }
 
-pub struct Lines {
-    body: Body,
-    buffer: Vec<u8>,
-    /// How much of the buffer has been given out.
-    taken: usize,
-    longest_silence: Duration,
-}
-
-impl Lines {
-    /// The next bytes as they come, for a reply that is plain text.
-    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Failure> {
-        let frame = within(self.longest_silence, async { self.body.frame().await.transpose() }).await?;
-        Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
-    }
-
-    /// The JSON value on the next line.
-    pub async fn next(&mut self) -> Result<Option<Value>, Failure> {
-        let mut searched = self.taken;
-        loop {
-            if let Some(offset) = self.buffer[searched..].iter().position(|byte| *byte == b'\n') {
-                let line = self.taken..searched + offset + 1;
-                self.taken = line.end;
-                return parse(&self.buffer[line]).map(Some);
-            }
-            self.buffer.drain(..std::mem::take(&mut self.taken));
-            searched = self.buffer.len();
-            match self.chunk().await? {
-                Some(chunk) => self.buffer.extend_from_slice(&chunk),
-                None if self.buffer.is_empty() => return Ok(None),
-                None => return Err(Failure::Broken("the reply broke off in the middle of a line".to_owned())),
-            }
-        }
-    }
-}
-
-async fn within<T>(limit: Duration, io: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
+pub(super) async fn within<T>(limit: Duration, io: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
     match timeout(limit, io).await {
         Ok(result) => result.map_err(|error| Failure::Broken(root_cause(&error))),
-        Err(_) => Err(Failure::Broken(format!("the server has been silent for {limit:?}"))),
+        Err(_) => Err(Failure::Silent(limit)),
     }
 }
 
 /// Callers index into what this returns, which is safe only for an object.
-fn parse(body: &[u8]) -> Result<Value, Failure> {
-    let object = serde_json::from_slice(body).ok().filter(Value::is_object);
-    object
-        .ok_or_else(|| Failure::Garbled("the reply is not a JSON object; is this a Kubernetes API server?".to_owned()))
+pub(super) fn parse(body: &[u8]) -> Option<Value> {
+    serde_json::from_slice(body).ok().filter(Value::is_object)
+}
+
+pub(super) fn not_the_api() -> Failure {
+    Failure::Garbled("the reply is not an object of the API; is this a Kubernetes API server?".to_owned())
 }
 
 fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {

@@ -8,7 +8,7 @@ use kubesettle_core::internal::{
 };
 
 use super::{Cluster, DEFAULT_TIMEOUT};
-use crate::api::Halt;
+use crate::api::{Halt, Horizon};
 use crate::driver::{Driver, Opening};
 use crate::resolve::{Resolver, Setback};
 use crate::tunnel::Entrance;
@@ -162,7 +162,7 @@ impl Cluster {
                 Reply::Retrying(reason) => discovery.tell_of(cannot_read(reason), "trying again"),
                 other => last = Some(other),
             };
-            write::plain(&self.transport, &request, hear).await?;
+            write::plain(&self.transport, &Horizon::default(), &request, hear).await?;
             match last {
                 Some(Reply::Answered(found)) => Ok(StoredPlan::read(&found, forgets_steps).map_err(InputError::new)?),
                 Some(Reply::Refused(reason)) => Err(Setback::Cluster(Halt(Outcome::Unreachable, cannot_read(reason)))),

@@ -122,7 +122,10 @@ impl Credentials {
             Source::Fixed => Grant::default(),
             Source::Plugin(plugin) => exec::run(plugin).await?,
             Source::TokenFile(file) => Grant {
-                token: Some(std::fs::read_to_string(file).map_err(|error| format!("cannot read {file}: {error}"))?),
+                // While the file is being replaced it can be missing or empty, and the last token may still be good.
+                token: Some(
+                    read_token(file).or_else(|fault| previous.and_then(|it| it.grant.token.clone()).ok_or(fault))?,
+                ),
                 identity: None,
                 expires: Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok(),
             },
@@ -143,6 +146,11 @@ impl Credentials {
         Client::try_from(config)
             .map_err(|error| format!("a certificate, key or token is faulty: {}", root_cause(&error)))
     }
+}
+
+fn read_token(file: &str) -> Result<String, String> {
+    let token = std::fs::read_to_string(file).map_err(|error| format!("cannot read {file}: {error}"))?;
+    if token.trim().is_empty() { Err(format!("there is no token in {file}")) } else { Ok(token) }
 }
 
 fn bearer(token: &str) -> Result<HeaderValue, String> {

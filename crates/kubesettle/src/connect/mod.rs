@@ -5,6 +5,8 @@ mod exec;
 mod in_cluster;
 mod kubeconfig;
 mod options;
+mod proxy;
+mod settings;
 
 use std::env;
 use std::error::Error;
@@ -24,6 +26,7 @@ pub struct Surroundings {
     listed_files: Vec<PathBuf>,
     default_file: Option<PathBuf>,
     pod: Option<in_cluster::Pod>,
+    proxies: proxy::Variables,
 }
 
 impl Surroundings {
@@ -33,6 +36,7 @@ impl Surroundings {
             listed_files: env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect(),
             default_file: env::home_dir().map(|home| home.join(".kube").join("config")),
             pod: in_cluster::Pod::of_this_process(),
+            proxies: proxy::Variables::of_this_process(),
         }
     }
 }
@@ -43,7 +47,7 @@ pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Co
     let candidates = if named.is_empty() { surroundings.default_file.as_slice() } else { named };
     let files: Vec<_> = candidates.iter().filter(|file| file.try_exists().unwrap_or(true)).cloned().collect();
     let needs_no_file = named.is_empty() && options.context.is_none();
-    let (config, source) = match &surroundings.pod {
+    let (mut config, source) = match &surroundings.pod {
         _ if !files.is_empty() => kubeconfig::load(&files, options)?,
         // The pod's token is for its own cluster, and must not be sent to another.
         _ if needs_no_file && options.server.is_some() => (
@@ -57,7 +61,12 @@ pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Co
             return Err(ConnectError(format!("there is no kubeconfig at {places}; use --kubeconfig or KUBECONFIG")));
         }
     };
-    let description = format!("{} ({source})", config.cluster_url.to_string().trim_end_matches('/'));
+    if config.proxy_url.is_none() {
+        config.proxy_url = surroundings.proxies.choose(&config.cluster_url).map_err(ConnectError)?;
+    }
+    let route = config.proxy_url.as_ref().map(|it| format!(", through the proxy {}", proxy::address(it)));
+    let server = config.cluster_url.to_string();
+    let description = format!("{} ({source}{})", server.trim_end_matches('/'), route.unwrap_or_default());
     Ok((config, description))
 }
 
@@ -147,7 +156,8 @@ mod tests {
             (vec![files.kubeconfig("a", "")], Some("prod"), r#"has no context "prod""#),
         ] {
             let options = ConnectOptions { context: context.map(str::to_owned), ..ConnectOptions::default() };
-            let error = chosen(&options, &Surroundings { listed_files: listed, default_file: None, pod: files.pod() });
+            let error =
+                chosen(&options, &Surroundings { listed_files: listed, pod: files.pod(), ..Surroundings::default() });
             assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");
         }
     }

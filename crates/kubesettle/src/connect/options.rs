@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use kube::Config;
-use kube::config::{AuthInfo, Cluster, Context, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext};
+use kube::config::{AuthInfo, Cluster, Kubeconfig};
 
 /// Which cluster to use, and as whom. The default is what kubectl would use, and each field is one of its flags.
 #[derive(Clone, Default)]
@@ -84,20 +84,7 @@ impl ConnectOptions {
                 "impersonates no user, which --as-uid, --as-group and --as-user-extra need; add --as".to_owned()
             );
         }
-        let name = || "chosen".to_owned();
-        let context = Some(Context { cluster: name(), user: Some(name()), ..context });
-        let config = Config::try_from(Kubeconfig {
-            current_context: Some(name()),
-            contexts: vec![NamedContext { name: name(), context, ..NamedContext::default() }],
-            clusters: vec![NamedCluster { name: name(), cluster: Some(cluster), ..NamedCluster::default() }],
-            auth_infos: vec![NamedAuthInfo { name: name(), auth_info: Some(user), ..NamedAuthInfo::default() }],
-            ..Kubeconfig::default()
-        });
-        let config = config.map_err(|error| format!("is not usable: {error}"))?;
-        if !matches!(config.cluster_url.scheme_str(), Some("https" | "http")) {
-            return Err(format!("gives the server {}, which does not begin with https://", config.cluster_url));
-        }
-        Ok(config)
+        super::settings::of(cluster, user, context.namespace)
     }
 
     fn over_cluster(&self, mut cluster: Cluster) -> Cluster {

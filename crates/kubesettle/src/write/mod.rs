@@ -8,15 +8,18 @@ mod secret;
 mod strategy;
 
 pub use delete::delete;
-use kubesettle_core::internal::{Applied, ApplyRequest, Reply};
+use kubesettle_core::internal::{Applied, ApplyRequest, Reply, has_same_content};
 pub use plain::plain;
 use serde_json::{Value, json};
 
-use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable};
+use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Horizon, Retry, Transport, Unreachable};
+
+const APPLY: &str = "application/apply-patch+yaml";
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 pub async fn apply(
     transport: &Transport,
+    horizon: &Horizon,
     mut request: ApplyRequest,
     reply: impl Fn(Reply) + Sync,
 ) -> Result<(), Unreachable> {
@@ -30,15 +33,18 @@ pub async fn apply(
         ..Circumstances::default()
     };
     let mut retry = Retry::new(transport, circumstances);
-    let mut write = Write { transport, request, before: None, has_switched: false };
+    let mut write = Write { transport, request, first_read: None, has_switched: false, may_have_landed: false };
     let last = loop {
         let failure = match write.attempt().await {
             Ok(Answer { created, warnings, body }) => {
                 warnings.into_iter().for_each(|warning| reply(Reply::Warning(warning)));
-                break Reply::Applied(Applied { object: body, created, before: write.before });
+                horizon.note_object(&write.request.target.resource, &body);
+                let created = created || write.may_have_landed && write.first_read == Some(None);
+                break Reply::Applied(Applied { object: body, created, before: write.first_read.flatten() });
             }
             Err(failure) => failure,
         };
+        write.may_have_landed |= failure.code().is_none_or(|code| code >= 500);
         match retry.after(failure, |reason| reply(Reply::Retrying(reason))).await {
             Ok(()) => {}
             Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
@@ -61,15 +67,20 @@ pub async fn apply(
 struct Write<'a> {
     transport: &'a Transport,
     request: ApplyRequest,
-    /// From the first read only: after a lost reply, a later one shows our own write.
-    before: Option<Value>,
+    /// The object or its absence, from the first read only: after a lost reply, a later one shows our own write.
+    first_read: Option<Option<Value>>,
+    /// Whether an attempt has ended without word of what became of it.
+    may_have_landed: bool,
     /// Whether we have patched the strategy. That is on record apart from our apply, and must be taken over in turn.
     has_switched: bool,
 }
 
 impl Write<'_> {
-    /// Every step can safely be repeated, so a retry starts from the top.
+    /// Without a precondition every step can safely be repeated, so a retry starts from the top.
     async fn attempt(&mut self) -> Result<Answer, Failure> {
+        if let Some(landed) = self.landed().await? {
+            return Ok(landed);
+        }
         let failure = match self.take_over_and_send().await {
             Ok(answer) => return Ok(answer),
             Err(failure) => failure,
@@ -80,11 +91,30 @@ impl Write<'_> {
         if self.request.dry_run { Ok(switched) } else { self.take_over_and_send().await }
     }
 
+    /// The object, if an attempt whose reply was lost has already written it. Sent again, the user's precondition would
+    /// fail on our own write.
+    async fn landed(&self) -> Result<Option<Answer>, Failure> {
+        let ApplyRequest { body, dry_run, .. } = &self.request;
+        if !self.may_have_landed || *dry_run || body["metadata"]["resourceVersion"].is_null() {
+            return Ok(None);
+        }
+        let mut body = body.clone();
+        body["metadata"].as_object_mut().map(|metadata| metadata.remove("resourceVersion"));
+        let rehearsal = self.patch(APPLY, &body).query("dryRun", "All");
+        let compare = async {
+            let live = self.transport.fetch(&Call::get_object(&self.request.target)).await?;
+            let is_as_asked = has_same_content(&live.body, &self.transport.fetch(&rehearsal).await?.body);
+            Ok::<_, Failure>(is_as_asked.then_some(live))
+        };
+        match compare.await {
+            // The write itself will show whether that matters.
+            Err(failure) if failure.is_the_servers(&[403, 404, 409]) => Ok(None),
+            other => other,
+        }
+    }
+
     async fn take_over_and_send(&mut self) -> Result<Answer, Failure> {
         let Some(live) = self.read().await? else { return self.send().await };
-        if self.before.is_none() && !self.has_switched {
-            self.before = Some(live.clone());
-        }
         // Taking over first lets one write, and so one rollout, both change fields and drop those that have gone.
         match self.take_over(&live).await {
             Ok(_) => self.send().await,
@@ -97,16 +127,21 @@ impl Write<'_> {
         }
     }
 
-    async fn read(&self) -> Result<Option<Value>, Failure> {
+    async fn read(&mut self) -> Result<Option<Value>, Failure> {
         if !self.request.read_first && !self.has_switched {
             return Ok(None);
         }
-        match self.transport.fetch(&Call::get_object(&self.request.target)).await {
-            Ok(answer) => Ok(Some(answer.body)),
+        let live = match self.transport.fetch(&Call::get_object(&self.request.target)).await {
+            Ok(answer) => Some(answer.body),
+            Err(failure) if failure.is_absence_of(&self.request.target.name) => None,
             // The write itself will show whether that matters.
-            Err(failure) if matches!(failure.code(), Some(403 | 404)) => Ok(None),
-            Err(failure) => Err(failure),
+            Err(failure) if failure.is_the_servers(&[403, 404]) => return Ok(None),
+            Err(failure) => return Err(failure),
+        };
+        if !self.has_switched {
+            self.first_read.get_or_insert_with(|| live.clone());
         }
+        Ok(live)
     }
 
     /// Returns whether there was anything to take.
@@ -136,7 +171,7 @@ impl Write<'_> {
 
     async fn send(&self) -> Result<Answer, Failure> {
         let ApplyRequest { target, body, ownership, .. } = &self.request;
-        let call = self.patch("application/apply-patch+yaml", body).query("fieldValidation", "Strict");
+        let call = self.patch(APPLY, body).query("fieldValidation", "Strict");
         let forced = call.clone().query("force", "true");
         let answer = match self.transport.fetch(if ownership.force { &forced } else { &call }).await {
             Err(failure) if conflict::is_ours_to_win(&failure, ownership) => self.transport.fetch(&forced).await?,

@@ -2,11 +2,12 @@
 
 use kubesettle_core::internal::{PlainRequest, Reply, UPDATE_MANAGER, Verb};
 
-use crate::api::{Call, Circumstances, GaveUp, Retry, Transport, Unreachable};
+use crate::api::{Call, Circumstances, GaveUp, Horizon, Retry, Transport, Unreachable};
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 pub async fn plain(
     transport: &Transport,
+    horizon: &Horizon,
     PlainRequest { target, is_scale, verb }: &PlainRequest,
     mut reply: impl FnMut(Reply) + Send,
 ) -> Result<(), Unreachable> {
@@ -18,15 +19,22 @@ pub async fn plain(
         Verb::Patch(patch) => Call::patch(target, "application/merge-patch+json", patch),
     };
     let call = if *is_scale { call.subresource("scale") } else { call };
-    let call = call.query("fieldManager", if matches!(verb, Verb::Get | Verb::List) { "" } else { UPDATE_MANAGER });
+    let only_reads = matches!(verb, Verb::Get | Verb::List);
+    let call = call.query("fieldManager", if only_reads { "" } else { UPDATE_MANAGER });
     let has_precondition = match verb {
         Verb::Patch(patch) => patch["metadata"]["resourceVersion"].is_string(),
         _ => true,
     };
-    let mut retry = Retry::new(transport, Circumstances { has_precondition, ..Circumstances::default() });
+    let mut retry = Retry::new(transport, Circumstances { has_precondition, only_reads, ..Circumstances::default() });
+    let floor = match verb {
+        Verb::List => horizon.of_lists(&target.resource),
+        _ => horizon.of_object(&target.resource, target.namespace.as_deref(), &target.name),
+    };
     let last = loop {
         let failure = match transport.fetch(&call).await {
+            Ok(answer) if only_reads && let Err(older) = floor.admit(&answer.body) => older,
             Ok(answer) => {
+                horizon.note_object(&target.resource, &answer.body);
                 answer.warnings.into_iter().for_each(|warning| reply(Reply::Warning(warning)));
                 break Reply::Answered(answer.body);
             }

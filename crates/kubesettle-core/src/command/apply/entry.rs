@@ -28,6 +28,7 @@ pub enum Stage {
     Removing(Uid, Unanswered),
     Sent {
         before: Option<Arc<Object>>,
+        was_absent: bool,
         unanswered: Unanswered,
     },
     Written(Change),

@@ -128,6 +128,7 @@ impl Apply {
 
     fn write(&mut self, index: usize, existing: Existing) -> ApplyRequest {
         let Entry { planned: Planned { target, body, part, .. }, stage, .. } = &mut self.entries[index];
+        let was_absent = matches!(existing, Existing::Absent);
         let (read_first, before) = match existing {
             Existing::Present(live) => {
                 (live.managers().iter().any(|it| self.ownership.takes_over(&it.name)), Some(live))
@@ -139,7 +140,7 @@ impl Apply {
         if let (Part::AllButReplicas, Some(live), Some(asked)) = (*part, &before, body.pointer_mut("/spec/replicas")) {
             *asked = Workload(live).wanted().into();
         }
-        *stage = Stage::Sent { before, unanswered: Unanswered::default() };
+        *stage = Stage::Sent { before, was_absent, unanswered: Unanswered::default() };
         let definition = target.resource.definition_name();
         ApplyRequest {
             target: target.clone(),
@@ -179,10 +180,14 @@ impl Apply {
         }
     }
 
-    fn accepted(&mut self, index: usize, applied: Applied, tracker: &mut Tracker, now: Now) {
+    fn accepted(&mut self, index: usize, mut applied: Applied, tracker: &mut Tracker, now: Now) {
         let Entry { planned: Planned { target, body, part, .. }, tracked, stage, replaced, .. } =
             &mut self.entries[index];
-        let listed = if let Stage::Sent { before, .. } = stage { before.take() } else { None };
+        let Stage::Sent { before, was_absent, unanswered } = stage else { return };
+        let listed = before.take();
+        // An attempt whose reply was lost has created it, so that the server calls this one an update.
+        let is_first_spec = applied.object["metadata"]["generation"].as_u64().is_none_or(|generation| generation == 1);
+        applied.created |= *was_absent && unanswered.is_retrying() && is_first_spec;
         let change = if replaced.is_some() { Change::Recreated } else { change(&applied, listed.as_deref()) };
         let Some(id) = *tracked else {
             return self.decide(index, Verdict::unjudged("the server would accept it"), Some(change), tracker);
@@ -287,7 +292,7 @@ impl Command for Apply {
         // A watch from before a CRD's change drops the fields that are new.
         if !self.unread_changes.is_empty() && self.schedule.is_idle() {
             let changed = std::mem::take(&mut self.unread_changes);
-            tracker.reread(|resource| changed.contains(&resource.definition_name()), now);
+            tracker.reread(|stream| changed.contains(&stream.interest.resource.definition_name()), now);
         }
         if !self.gates.are_all_open() && tracker.foregone_outcome().is_none() {
             let released = self.gates.open(&self.entries, self.schedule.is_idle(), tracker, now);

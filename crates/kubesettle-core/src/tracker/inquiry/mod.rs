@@ -18,7 +18,7 @@ use super::judgement::Sight;
 use super::stream::{Health, Impact, Observation, StreamId};
 use super::streams::Streams;
 use super::target::Target;
-use super::{TargetId, Tracker};
+use super::{Round, TargetId, Tracker};
 use crate::Update;
 use crate::api::resource::EVENTS;
 use crate::rules::Verdict;
@@ -49,6 +49,8 @@ pub struct Inquiry {
     /// The targets whose patience is running, among others.
     suspects: BTreeSet<TargetId>,
     next_failure: Option<Moment>,
+    /// The reads that come before a failure for lack of progress.
+    round: Round,
     last_review: Option<Moment>,
     next_review: Option<Moment>,
     has_told_of_events: bool,
@@ -90,10 +92,11 @@ impl Tracker {
             return;
         }
         if let Health::Denied(reason) = stream.health.clone() {
-            let resource = stream.interest.resource.clone();
-            if stream.interest.spans_namespaces() {
-                self.inquiry.evidence.fall_back_to_namespaces(&resource);
-            } else if resource == EVENTS && !std::mem::replace(&mut self.inquiry.has_told_of_events, true) {
+            let refused = stream.interest.clone();
+            if !self.inquiry.evidence.fall_back_from(&refused)
+                && refused.resource == EVENTS
+                && !std::mem::replace(&mut self.inquiry.has_told_of_events, true)
+            {
                 self.notify(Update::Notice(None, format!("the diagnosis goes without events: {reason}")));
             }
         }
@@ -127,10 +130,22 @@ impl Tracker {
             self.review(now);
             overdue = self.out_of_patience(now);
         }
-        for (id, patience) in overdue {
-            self.give_up(id, &format!("no progress for {patience:?}; "));
+        if self.is_confirmed(overdue.iter().map(|(id, _)| *id).collect(), now) {
+            for (id, patience) in overdue {
+                self.give_up(id, &format!("no progress for {patience:?}; "));
+            }
         }
         self.inquiry.evidence.plan(&mut self.tick, now.moment, &mut self.effects);
+    }
+
+    /// Whether fresh reads still show these targets as out of patience. A watch that shows no progress may be dead.
+    fn is_confirmed(&mut self, overdue: Vec<TargetId>, now: Now) -> bool {
+        let mut round = std::mem::take(&mut self.inquiry.round);
+        if !overdue.is_empty() && !self.has_reread(&overdue, &mut round, now) {
+            self.inquiry.round = round;
+            return false;
+        }
+        true
     }
 
     fn review(&mut self, now: Now) {

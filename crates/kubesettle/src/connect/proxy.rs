@@ -1,0 +1,118 @@
+//! Chooses a proxy from the environment, as kubectl does.
+
+use std::env;
+use std::net::IpAddr;
+
+use http::Uri;
+use ipnet::IpNet;
+
+#[derive(Default)]
+pub struct Variables {
+    https: String,
+    http: String,
+    exceptions: String,
+}
+
+impl Variables {
+    pub fn of_this_process() -> Self {
+        let read = |name: &str| {
+            let spellings = [name.to_owned(), name.to_lowercase()];
+            spellings.iter().filter_map(|name| env::var(name).ok()).find(|it| !it.is_empty()).unwrap_or_default()
+        };
+        Self { https: read("HTTPS_PROXY"), http: read("HTTP_PROXY"), exceptions: read("NO_PROXY") }
+    }
+
+    pub fn choose(&self, server: &Uri) -> Result<Option<Uri>, String> {
+        let (variable, proxy, usual_port) = match server.scheme_str() {
+            Some("http") => ("HTTP_PROXY", &self.http, 80),
+            _ => ("HTTPS_PROXY", &self.https, 443),
+        };
+        let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
+        let port = server.port_u16().unwrap_or(usual_port);
+        let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+        let mut exceptions = self.exceptions.split(',').map(|entry| entry.trim().to_lowercase());
+        if proxy.is_empty() || is_local || exceptions.any(|entry| excludes(&entry, &host, port)) {
+            return Ok(None);
+        }
+        parse(proxy).map(Some).map_err(|fault| format!("the proxy in {variable} {fault}"))
+    }
+}
+
+/// Whether one entry of `NO_PROXY` covers this host. One that makes no sense covers none.
+fn excludes(entry: &str, host: &str, port: u16) -> bool {
+    let ip = host.parse::<IpAddr>().ok();
+    if let Ok(network) = entry.parse::<IpNet>() {
+        return ip.is_some_and(|ip| network.contains(&ip));
+    }
+    let (name, only_port) = match entry.rsplit_once(':').filter(|_| entry.parse::<IpAddr>().is_err()) {
+        Some((name, port)) => (name.trim_matches(['[', ']']), Some(port)),
+        None => (entry, None),
+    };
+    let domain = name.strip_prefix("*.").or(name.strip_prefix('.'));
+    let is_match = match ip {
+        Some(ip) => name.parse() == Ok(ip),
+        None => host == name || host.ends_with(&format!(".{}", domain.unwrap_or(name))),
+    };
+    entry == "*" || is_match && !name.is_empty() && only_port.is_none_or(|only| only.parse() == Ok(port))
+}
+
+/// An error does not quote the address, which can hold a password.
+pub fn parse(address: &str) -> Result<Uri, &'static str> {
+    let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
+    let url: Uri = url.parse().map_err(|_| "is no URL")?;
+    match url.scheme_str() {
+        Some("http" | "https" | "socks5" | "socks5h") => Ok(url),
+        _ => Err("does not begin with http://, https:// or socks5://"),
+    }
+}
+
+/// Without its credentials.
+pub fn address(proxy: &Uri) -> &str {
+    proxy.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(server: &str, exceptions: &str) -> Option<String> {
+        let variables = Variables {
+            https: "me:pw@secure.test:3128".into(),
+            http: "http://plain.test".into(),
+            exceptions: exceptions.into(),
+        };
+        variables.choose(&server.parse().unwrap()).unwrap().map(|proxy| address(&proxy).to_owned())
+    }
+
+    #[test]
+    fn each_scheme_has_its_own_variable() {
+        assert_eq!(chosen("https://api.test", "").as_deref(), Some("secure.test:3128"));
+        assert_eq!(chosen("http://api.test", "").as_deref(), Some("plain.test"));
+    }
+
+    #[test]
+    fn table() {
+        for (host, exceptions, is_direct) in [
+            ("localhost:6443", "", true),
+            ("127.0.0.2", "", true),
+            ("[::1]", "", true),
+            ("api.corp.test", ",, ,", false),
+            ("api.corp.test", "a b,<local>,10.*, * ", true),
+            ("api.corp.test", "other.test, CORP.test,", true),
+            ("api.corp.test", "orp.test", false),
+            ("api.corp.test", ".corp.test", true),
+            ("api.corp.test", "*.corp.test", true),
+            ("corp.test", ".corp.test,*.corp.test", false),
+            ("corp.test", "corp.test:443", true),
+            ("corp.test:6443", "corp.test:443,:6443", false),
+            ("192.0.2.7:6443", "192.0.2.0/24", true),
+            ("192.0.2.7:6443", "192.0.2.7:6443", true),
+            ("192.0.2.7:6443", "192.0.2.7:443,2.7,192.0.3.0/24", false),
+            ("[2001:db8::7]:6443", "2001:DB8:0::7", true),
+            ("[2001:db8::7]:6443", "[2001:db8::7]:6443", true),
+            ("[2001:db8::7]:6443", "2001:db8::/32", true),
+        ] {
+            assert_eq!(chosen(&format!("https://{host}"), exceptions).is_none(), is_direct, "{host} {exceptions}");
+        }
+    }
+}

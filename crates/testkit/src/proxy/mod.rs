@@ -1,0 +1,90 @@
+//! A proxy in front of the real API server, which breaks what a test tells it to and keeps a log of the requests.
+
+mod fault;
+mod relay;
+mod request;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+pub use fault::{Break, Fault};
+use kube::Client;
+pub use request::Request;
+use tokio::sync::broadcast;
+
+use crate::{Api, Identity, tls};
+
+/// It serves the API below this path, as a gateway to several clusters does.
+const PREFIX: &str = "/clusters/local";
+
+type Plan = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
+
+/// A request with no token gets all rights. One with a token gets that token's.
+pub struct Proxy {
+    port: u16,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    administrator: Client,
+    anonymous: Client,
+    plan: Mutex<Plan>,
+    log: Mutex<Vec<Request>>,
+    /// Each watch that is being relayed has a receiver.
+    breaks: broadcast::Sender<Break>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Proxy {
+    pub(crate) fn start(api: &Api, anonymous: Client, identity: &Identity) -> Result<Self> {
+        let shared = Arc::new(Shared {
+            administrator: api.client.clone(),
+            anonymous,
+            plan: Mutex::new(Box::new(|_| None)),
+            log: Mutex::default(),
+            breaks: broadcast::channel(16).0,
+        });
+        let for_requests = shared.clone();
+        Ok(Self { port: tls::serve(api, identity, move |it| relay::answer(it, for_requests.clone()))?, shared })
+    }
+
+    /// The address for a kubeconfig.
+    pub fn server(&self) -> String {
+        format!("https://127.0.0.1:{}{PREFIX}", self.port)
+    }
+
+    /// From now on `plan` says what befalls each request.
+    pub fn follow(&self, plan: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
+        *locked(&self.shared.plan) = Box::new(plan);
+    }
+
+    /// From now on this befalls every request that matches, and nothing any other.
+    pub fn always(&self, matches: impl Fn(&Request) -> bool + Send + 'static, fault: Fault) {
+        self.follow(move |request| matches(request).then(|| fault.clone()));
+    }
+
+    /// These befall the next requests that match, one each.
+    pub fn next(&self, matches: impl Fn(&Request) -> bool + Send + 'static, faults: impl Into<Vec<Fault>>) {
+        let mut faults = faults.into().into_iter();
+        self.follow(move |request| if matches(request) { faults.next() } else { None });
+    }
+
+    /// Lets every request through again.
+    pub fn heal(&self) {
+        self.follow(|_| None);
+    }
+
+    /// Breaks the watches that are open.
+    pub fn break_watches(&self, how: Break) {
+        // It fails only if there are none.
+        let _ = self.shared.breaks.send(how);
+    }
+
+    /// The requests so far that match, in order.
+    pub fn requests(&self, matches: impl Fn(&Request) -> bool) -> Vec<Request> {
+        locked(&self.shared.log).iter().filter(|request| matches(request)).cloned().collect()
+    }
+}
