@@ -1,8 +1,8 @@
 //! Reads what `-f`, `-k` and the positional words point to, by kubectl's conventions.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use kubesettle::internal::read_stream;
 use kubesettle::{Manifests, Selection, Targets};
 
 use crate::Stop;
@@ -27,9 +27,8 @@ pub fn manifests(files: &Files, defaults: Defaults) -> Result<Option<Manifests>,
     for path in files.paths.iter().flat_map(|list| split_at_commas(list)) {
         match path.to_str() {
             Some("-") => {
-                let mut content = Vec::new();
-                let read = std::io::stdin().read_to_end(&mut content);
-                read.map_err(|error| Stop::usage(format!("cannot read standard input: {error}")))?;
+                let content = read_stream(std::io::stdin());
+                let content = content.map_err(|error| Stop::usage(format!("cannot read standard input: {error}")))?;
                 manifests.read_bytes("stdin", &content)?;
             }
             Some(url) if url.starts_with("https://") || url.starts_with("http://") => manifests.read_url(url)?,

@@ -31,6 +31,7 @@ mod recording;
 mod resolve;
 mod rule_files;
 mod saved;
+mod schema;
 mod script;
 mod spelling;
 mod stream;
@@ -65,6 +66,8 @@ pub mod internal {
     pub use kubesettle_core::internal::{ON_FAILURE, PodLine, Standing, Task, Template, counted, named};
 
     pub use crate::duration::parse_duration;
+    pub use crate::manifest::read_stream;
+    pub use crate::plan::render_offline;
 }
 
 #[cfg(test)]

@@ -27,7 +27,9 @@ async fn pass_on(transport: &Transport, request: &LogRequest, tell: &impl Fn(Log
         .query("container", container)
         .query("previous", if *previous { "true" } else { "" })
         .query("follow", if *follow { "true" } else { "" })
-        .query("tailLines", &tail.map(|lines| lines.to_string()).unwrap_or_default());
+        .query("tailLines", &tail.map(|lines| lines.to_string()).unwrap_or_default())
+        // The server counts from the start, so this must never be less than we would read.
+        .query("limitBytes", &if *follow { String::new() } else { MOST_TAIL_BYTES.to_string() });
     let mut body = transport.lines(&call, if *follow { Duration::MAX } else { LONGEST_TAIL_SILENCE }).await?;
     let (mut splitter, mut total) = (Splitter::default(), 0usize);
     while (*follow || total < MOST_TAIL_BYTES)
@@ -43,6 +45,9 @@ async fn pass_on(transport: &Transport, request: &LogRequest, tell: &impl Fn(Log
         Some(last) if last.starts_with(GONE) => return Err(Failure::Broken("the node has removed it".to_owned())),
         Some(last) => tell(LogNews::Lines(vec![last])),
         None => {}
+    }
+    if !*follow && total >= MOST_TAIL_BYTES {
+        tell(LogNews::Lines(vec![format!("[the log goes on, but only {} MiB are read]", MOST_TAIL_BYTES >> 20)]));
     }
     Ok(())
 }
@@ -83,9 +88,14 @@ impl Splitter {
 
 #[cfg(test)]
 mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+    use std::sync::mpsc::channel;
+
     use proptest::prelude::*;
 
     use super::*;
+    use crate::connect::Credentials;
 
     fn split<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Vec<String> {
         let mut splitter = Splitter::default();
@@ -97,6 +107,28 @@ mod tests {
     fn lines_lose_their_colours_and_what_is_past_the_limit() {
         let log = format!("\x1b[31mred\x1b[0m\r\n\nx{}\nno end", "é".repeat(LONGEST_LINE));
         assert_eq!(split([log.as_bytes()]), ["red", "", &format!("x{}…", "é".repeat(LONGEST_LINE / 2 - 1)), "no end"]);
+    }
+
+    #[tokio::test]
+    async fn an_endless_tail_is_cut_off_and_says_so() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let config = kube::Config::new(format!("http://{}", server.local_addr().unwrap()).parse().unwrap());
+        let (sender, asked) = channel();
+        std::thread::spawn(move || {
+            let mut connection = server.accept().unwrap().0;
+            let head = BufReader::new(&connection).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+            sender.send(head.collect::<String>()).unwrap();
+            connection.write_all(b"HTTP/1.1 200 OK\r\n\r\nfirst\n").unwrap();
+            while connection.write_all(&[b'x'; 1 << 16]).is_ok() {}
+        });
+        let [namespace, pod, container] = ["a"; 3].map(str::to_owned);
+        let request = LogRequest { namespace, pod, container, previous: false, follow: false, tail: Some(20) };
+        let (transport, (sender, heard)) = (Transport::new(Credentials::new(config), String::new(), None), channel());
+        read(&transport, &request, |news| sender.send(news).unwrap()).await;
+        let lines = heard.try_iter().flat_map(|news| if let LogNews::Lines(lines) = news { lines } else { Vec::new() });
+        let cut = format!("{}…", "x".repeat(LONGEST_LINE));
+        assert_eq!(lines.collect::<Vec<_>>(), ["first", &cut, "[the log goes on, but only 4 MiB are read]"]);
+        assert!(asked.recv().unwrap().contains("tailLines=20&limitBytes=4194304"));
     }
 
     proptest! {

@@ -7,8 +7,11 @@ use std::time::Duration;
 
 use kubesettle_core::internal::{self as core, Input, Moment, Now, Output, Recorder, Task};
 
-use crate::manifest::{content_of, decode_text};
+use crate::manifest::{content_up_to, decode_text};
 use crate::{InputError, Location, Report, Update};
+
+/// A recording has every version of every object, so it can be much larger than the manifests.
+const MOST_BYTES: usize = 1 << 30;
 
 /// Where and how to record a command.
 #[derive(Clone, Debug)]
@@ -34,7 +37,7 @@ impl Recording {
     /// Reads and checks a recording of this version or any earlier one.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let name = path.as_ref().display().to_string();
-        let bytes = content_of(path.as_ref())?;
+        let bytes = content_up_to(path.as_ref(), MOST_BYTES)?;
         let text = decode_text(&name, &bytes)?;
         let recording = core::Recording::parse(&text);
         recording.map(Self).map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))

@@ -6,9 +6,22 @@ use kubesettle_core::internal::{
     DeleteSettings, Goal, Outline, Ownership, ScaleOrder, Step, StoredPlan, Subjects, Task,
 };
 
-use crate::manifest::Picked;
+use crate::manifest::{Document, Manifest, Picked};
 use crate::resolve::{IfUnserved, LateKinds, Resolver, Setback};
+use crate::schema::SchemaCheck;
 use crate::{HelmEvent, InputError, Location, Manifests, SwapOptions, Targets};
+
+/// Each step lists all those before it.
+const MOST_STEPS: usize = 1000;
+
+/// Whether the step from this source may follow so many others.
+pub fn check_room_for_step(earlier: usize, source: &Document) -> Result<(), InputError> {
+    if earlier < MOST_STEPS {
+        Ok(())
+    } else {
+        Err(source.fault(format!("with this, there are more than {MOST_STEPS} steps")))
+    }
+}
 
 /// Objects, in this namespace if not in the step's.
 pub struct Group(pub Option<String>, pub Targets);
@@ -86,6 +99,12 @@ async fn subjects(resolver: Resolver, groups: &[Group], if_unserved: IfUnserved)
 }
 
 impl Script {
+    /// The manifests of the steps that apply.
+    pub fn written(&self) -> impl Iterator<Item = &Manifest> {
+        let applies = self.0.iter().filter(|recipe| matches!(recipe.action, Action::Apply(..)));
+        applies.flat_map(Recipe::manifests).flat_map(|manifests| manifests.objects().unwrap_or_default())
+    }
+
     /// `run` names this run of the step. A fault that has no place of its own is pointed at the step.
     pub async fn task(&self, resolver: Resolver, step: usize, run: &str) -> Result<Task, Setback> {
         let (recipe, assumes_kinds) =
@@ -99,10 +118,17 @@ impl Script {
         }
     }
 
-    /// Finds the faults of all steps before the first is run, and gives the task that runs them.
+    /// Finds the faults of all steps before the first is run, and gives the task that runs them. What they write is
+    /// added to `schemas`.
     ///
     /// A kind may be unknown if an earlier step can bring it, a later one can have removed it, or the step only waits.
-    pub async fn check(&self, resolver: &Resolver, mut outline: Outline, stored: &StoredPlan) -> Result<Task, Setback> {
+    pub async fn check(
+        &self,
+        resolver: &Resolver,
+        mut outline: Outline,
+        stored: &StoredPlan,
+        schemas: &mut SchemaCheck<'_>,
+    ) -> Result<Task, Setback> {
         for (index, recipe) in self.0.iter().enumerate() {
             let (before, [step, ..]) = outline.steps.split_at_mut(index) else { break };
             let may_lack = !step.after.is_empty()
@@ -111,7 +137,11 @@ impl Script {
                 || matches!(recipe.action, Action::Wait(..));
             let resolver =
                 resolver.clone().with_late_kinds(if may_lack { LateKinds::Assume } else { LateKinds::Refuse });
-            step.touches = self.task(resolver, index, &step.key()).await?.touches();
+            let task = self.task(resolver, index, &step.key()).await?;
+            if let Task::Apply { objects, ownership, .. } = &task {
+                schemas.include(objects, &ownership.manager, step.after.is_empty() && !step.is_on_failure());
+            }
+            step.touches = task.touches();
             let is_beside =
                 |(other, _): &(usize, &Step)| !step.is_on_failure() && step.after.binary_search(other).is_err();
             let mut beside = before.iter().enumerate().filter(is_beside);

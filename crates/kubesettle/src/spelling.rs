@@ -1,8 +1,12 @@
 //! Suggestions for a misspelt name.
 
+/// The work is the product of the two lengths.
+const MOST_COMPARED: usize = 100;
+
 /// The known name that takes the fewest edits to reach, and how many.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<(usize, &'a str)> {
-    known.into_iter().map(|name| (strsim::osa_distance(given, name), name)).min()
+    let given: String = given.chars().take(MOST_COMPARED).collect();
+    known.into_iter().map(|name| (strsim::osa_distance(&given, name), name)).min()
 }
 
 /// The end of a message that suggests the nearest name. It is empty if none is known.

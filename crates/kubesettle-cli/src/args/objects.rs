@@ -7,7 +7,7 @@ use clap::ArgAction;
 #[derive(clap::Args)]
 pub struct Files {
     /// A manifest, a folder of them, a URL, or - for standard input; repeatable
-    #[arg(short = 'f', long = "filename", value_name = "FILE")]
+    #[arg(short = 'f', long = "filename", value_name = "FILE", allow_hyphen_values = true)]
     pub paths: Vec<PathBuf>,
 
     /// Also read the folders inside a folder

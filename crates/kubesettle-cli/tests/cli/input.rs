@@ -1,13 +1,27 @@
 //! Where manifests come from, and what happens when they or the arguments are faulty.
 
+mod fields;
+mod forms;
+mod limits;
+mod names;
+
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use crate::support::manifests::{Edit, config, object};
 use crate::support::{Bench, CLUSTER, Invocation};
+
+/// For a name or a content that need not be text.
+fn write(bench: &Bench<'_>, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+    let path = bench.kubesettle("").get_current_dir().unwrap().join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(&path, content).unwrap();
+    path
+}
 
 #[test]
 fn files_folders_and_standard_input_can_be_mixed() {
@@ -108,7 +122,7 @@ fn a_kustomization_is_rendered_by_the_kubectl_on_the_path() {
     bench.file("base/settings.yaml", config("settings", json!({})));
     bench.file("base/kustomization.yaml", json!({"resources": ["settings.yaml"], "namePrefix": "prod-"}));
     let kubectl = CLUSTER.kubectl();
-    let tools = std::path::Path::new(kubectl.get_program()).parent().unwrap();
+    let tools = Path::new(kubectl.get_program()).parent().unwrap();
     let run = |words| Invocation::start(bench.kubesettle(words).args(["-n", &bench.namespace]).env("PATH", tools));
     run("apply -k base").exits(0).results(&["configmap/prod-settings created, ready"]);
     run("delete -k base -o name").exits(0).results(&["configmap/prod-settings"]);

@@ -51,9 +51,9 @@ fn a_denial_is_final_and_keeps_the_workloads_from_being_written() {
 #[test]
 fn a_manifest_that_does_not_fit_its_schema_is_not_retried() {
     let bench = Bench::new();
+    let misspelt = deployment(template("v1")).with("spec/replcas", 3);
+    bench.apply(&[&misspelt]).exits(2).blames("app.yaml:2: Deployment web: unknown field spec.replcas");
     for (field, value, cause) in [
-        ("spec/replcas", json!(3), ".spec.replcas: field not declared"),
-        ("spec/replicas", json!("three"), ".spec.replicas: expected numeric"),
         ("spec/template/spec/containers/0/resources/limits/cpu", json!("lots"), "quantities must match"),
         ("spec/replicas", json!(-1), "must be greater than or equal to 0"),
     ] {

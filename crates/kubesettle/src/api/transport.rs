@@ -68,6 +68,11 @@ impl Transport {
         Self { credentials, description, attempt_limit, seen: Mutex::default() }
     }
 
+    /// Gets the credentials that the next request would need.
+    pub async fn log_in(&self) -> Result<(), Failure> {
+        self.credentials.login().await.map(drop).map_err(Failure::Login)
+    }
+
     pub async fn fetch(&self, call: &Call) -> Result<Answer, Failure> {
         let attempt = async {
             let (head, body) = self.open(call, false).await?.into_parts();

@@ -12,6 +12,7 @@ use crate::digest::run_name;
 use crate::driver::Driver;
 use crate::manifest::redactor;
 use crate::resolve::{IfUnserved, Resolver, rollouts};
+use crate::schema::SchemaCheck;
 use crate::{
     ApplyOptions, ConnectError, ConnectOptions, Criteria, DeleteOptions, InputError, Manifests, Report, Targets,
     Update, WaitOptions, connect,
@@ -66,14 +67,19 @@ impl Cluster {
         let (mut driver, resolver) = self.begin(Some(manifests), &options.wait, criteria, goal)?;
         let mut picked = manifests.to_write(options.helm_event)?;
         driver.notes = std::mem::take(&mut picked.notes);
+        let mut check = SchemaCheck::of(manifests.objects()?);
+        // A lone write is its own check, unless the object that it replaces is deleted first.
+        let checks_itself = options.dry_run || matches!(picked.objects[..], [(only, _)] if only.cues.hook.is_none());
         let task = async {
-            Ok(Task::Apply {
-                objects: resolver.writes(&picked, &run_name()).await?,
-                ownership,
-                dry_run: options.dry_run,
-            })
+            let objects = resolver.writes(&picked, &run_name()).await?;
+            if !checks_itself {
+                check.include(&objects, &ownership.manager, true);
+                check.run(&self.transport, options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT)).await?;
+            }
+            Ok(Task::Apply { objects, ownership, dry_run: options.dry_run })
         };
-        driver.run(task, on_update).await
+        let report = driver.run(task, on_update).await?;
+        check.review(report, checks_itself)
     }
 
     /// Waits until the targets have settled, or meet the conditions in the options. It writes nothing.

@@ -11,6 +11,7 @@ use super::{Cluster, DEFAULT_TIMEOUT};
 use crate::api::{Halt, Horizon};
 use crate::driver::{Driver, Opening};
 use crate::resolve::{Resolver, Setback};
+use crate::schema::SchemaCheck;
 use crate::tunnel::Entrance;
 use crate::{
     ForwardOptions, InputError, Outcome, Plan, PlanOptions, PortMapping, Report, ScaleOptions, SwapOptions, Update,
@@ -68,8 +69,15 @@ impl Cluster {
         let rendered = plan.render(options, [namespace, state_namespace], &given, &stored.parameters)?;
         let (outline, script) = (rendered.outline, Arc::new(rendered.script));
         (driver.redactor, driver.notes) = (Arc::new(rendered.redactor), rendered.notes);
-        driver.follow(script.clone(), resolver.clone(), wait.timeout.unwrap_or_else(|| default_timeout(&outline)));
-        driver.run(script.check(&resolver, outline, &stored), on_update).await
+        let timeout = wait.timeout.unwrap_or_else(|| default_timeout(&outline));
+        driver.follow(script.clone(), resolver.clone(), timeout);
+        let mut check = SchemaCheck::of(script.written());
+        let task = async {
+            let task = script.check(&resolver, outline, &stored, &mut check).await?;
+            check.run(&self.transport, timeout).await.map(|()| task)
+        };
+        let report = driver.run(task, on_update).await?;
+        check.review(report, false)
     }
 
     /// Says where each step stood when the plan last ran. It looks at no object, and needs no parameter.
@@ -101,7 +109,8 @@ impl Cluster {
             resolver.clone(),
             options.timeout.unwrap_or_else(|| default_timeout(&checks.outline)),
         );
-        driver.run(checks.script.check(&resolver, checks.outline.clone(), &StoredPlan::default()), on_update).await
+        let (stored, mut no_writes) = (StoredPlan::default(), SchemaCheck::of([]));
+        driver.run(checks.script.check(&resolver, checks.outline.clone(), &stored, &mut no_writes), on_update).await
     }
 
     /// Forwards local ports to a ready pod of the object with this kind and name, and moves on when that pod goes.

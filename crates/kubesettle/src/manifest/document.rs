@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
 use super::node::{Content, Node};
-use super::{Parameters, content_of, documents};
+use super::{Budget, Parameters, content_of, documents};
 use crate::{InputError, Location};
 
 /// One part of such a file.
@@ -18,8 +18,8 @@ pub struct Document {
 
 impl Document {
     /// `what` says what the file should hold.
-    pub fn read(path: &Path, what: &str) -> Result<Self, InputError> {
-        let mut all = Self::parse_all(&path.display().to_string(), &content_of(path)?)?.into_iter();
+    pub fn read(path: &Path, what: &str, budget: &mut Budget) -> Result<Self, InputError> {
+        let mut all = Self::parse_all(&path.display().to_string(), &content_of(path)?, budget)?.into_iter();
         match (all.next(), all.next()) {
             (Some(only @ Self { node: Node { content: Content::Map(_), .. }, .. }), None) => Ok(only),
             (Some(_), Some(second)) => Err(second.fault(format!("{what} is one document, and this is a second"))),
@@ -32,8 +32,9 @@ impl Document {
     }
 
     /// The documents in a file's content, without the empty ones.
-    pub fn parse_all(file: &str, content: &[u8]) -> Result<Vec<Self>, InputError> {
-        let all = documents(content).map_err(|fault| InputError::at(Location::new(file, fault.line), fault.message))?;
+    pub fn parse_all(file: &str, content: &[u8], budget: &mut Budget) -> Result<Vec<Self>, InputError> {
+        let all = documents(content, budget)
+            .map_err(|fault| InputError::at(Location::new(file, fault.line), fault.message))?;
         Ok(all.into_iter().filter(|node| !node.is_null()).map(|node| Self { file: file.to_owned(), node }).collect())
     }
 
@@ -43,11 +44,11 @@ impl Document {
     }
 
     /// The YAML that this text holds.
-    pub fn embedded(&self) -> Result<Vec<Self>, InputError> {
+    pub fn embedded(&self, budget: &mut Budget) -> Result<Vec<Self>, InputError> {
         let text =
             self.as_text().ok_or_else(|| self.fault(format!("expected text, but this is {}", self.describe())))?;
         let lines_above = "\n".repeat(self.start_of_text().line.saturating_sub(1));
-        Self::parse_all(&self.file, (lines_above + text).as_bytes())
+        Self::parse_all(&self.file, (lines_above + text).as_bytes(), budget)
     }
 
     pub fn describe(&self) -> &'static str {
@@ -101,8 +102,8 @@ impl Document {
     }
 
     /// With its parameters, none of which may be secret.
-    pub fn filled(mut self, parameters: &Parameters) -> Result<Self, InputError> {
-        match parameters.fill(&mut self.node, false) {
+    pub fn filled(mut self, parameters: &Parameters, budget: &mut Budget) -> Result<Self, InputError> {
+        match parameters.fill(&mut self.node, false, budget) {
             Ok(_) => Ok(self),
             Err(fault) => Err(InputError::at(Location::new(self.file, fault.line), fault.message)),
         }

@@ -31,6 +31,17 @@ pub fn decode(content: &[u8]) -> Result<String, Fault> {
     }
 }
 
+/// With one kind of line end, and without the byte-order marks of files that have been joined.
+pub fn normalize(mut text: String) -> String {
+    // A file that was converted twice has two carriage returns.
+    for odd in ["\r\r\n", "\r\n", "\r", "\n\u{feff}"] {
+        if text.contains(odd) {
+            text = text.replace(odd, "\n");
+        }
+    }
+    text
+}
+
 fn utf16(content: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Fault> {
     let (pairs, odd_byte) = content.as_chunks();
     let mut text = String::new();

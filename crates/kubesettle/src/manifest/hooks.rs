@@ -24,9 +24,13 @@ pub fn why_skipped(object: &Node) -> Option<String> {
 }
 
 impl Manifests {
+    fn skipped(&self) -> impl Iterator<Item = String> {
+        self.skipped_files.iter().chain(&self.notes).cloned()
+    }
+
     /// What an apply writes.
     pub(crate) fn to_write(&self, event: Option<HelmEvent>) -> Result<Picked<'_>, InputError> {
-        let mut picked = Picked { objects: Vec::new(), notes: self.notes.clone() };
+        let mut picked = Picked { objects: Vec::new(), notes: self.skipped().collect() };
         for manifest @ Manifest { kind, name, location, .. } in self.objects()? {
             let Some(hook) = &manifest.cues.hook else {
                 picked.objects.push((manifest, Phase::Main));
@@ -62,7 +66,7 @@ impl Manifests {
         let note =
             |it: &&Manifest| format!("{}: skipped {} {}, as it has only a generateName", it.location, it.kind, it.name);
         let phase = |it: &Manifest| it.cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
-        let notes = self.notes.iter().cloned().chain(nameless.iter().map(note)).collect();
+        let notes = self.skipped().chain(nameless.iter().map(note)).collect();
         Picked { objects: named.into_iter().map(|it| (it, phase(it))).collect(), notes }
             .unless_empty("those with only a generateName")
     }

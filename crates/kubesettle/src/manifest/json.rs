@@ -1,77 +1,153 @@
-//! Reads a stream of JSON values. serde_json does the parsing; each value's place in the text gives its line.
+//! Reads a stream of JSON values in one pass. serde_json does the parsing, and how far it has read gives the line.
 
-use std::fmt;
+use std::cell::Cell;
+use std::{fmt, io};
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
 
+use super::budget::Budget;
 use super::node::{Content, Fault, Fields, Node, check_depth};
 use super::scalar;
 
-pub fn parse(text: &str) -> Result<Vec<Node>, Fault> {
-    let reader = Reader { text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
-    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    values.map(|raw| reader.node(raw.map_err(|error| fault(&error, 1))?, 0)).collect()
+pub fn parse(text: &str, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+    let position = Cell::new(0);
+    let mut parser = serde_json::Deserializer::from_reader(Source { text: text.as_bytes(), position: &position });
+    let mut reader = Reader { text: text.as_bytes(), position: &position, counted: (0, 1), budget, fault: None };
+    let mut documents = Vec::new();
+    while parser.end().is_err() {
+        let document = Seed { reader: &mut reader, depth: 0 }.deserialize(&mut parser);
+        documents.push(document.map_err(|error| reader.fault.take().unwrap_or_else(|| invalid(&error)))?);
+    }
+    Ok(documents)
 }
 
-/// `first_line` is where the text that was being parsed begins.
-fn fault(error: &serde_json::Error, first_line: usize) -> Fault {
+fn invalid(error: &serde_json::Error) -> Fault {
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default();
-    Fault::new(first_line + error.line().saturating_sub(1), format!("invalid JSON: {cause}"))
+    Fault::new(error.line(), format!("invalid JSON: {cause}"))
+}
+
+/// Gives one byte at a time, so that the parser is never more than one ahead.
+struct Source<'a> {
+    text: &'a [u8],
+    position: &'a Cell<usize>,
+}
+
+impl io::Read for Source<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let ([place, ..], Some(byte)) = (buffer, self.text.get(self.position.get())) else { return Ok(0) };
+        *place = *byte;
+        self.position.update(|position| position + 1);
+        Ok(1)
+    }
 }
 
 struct Reader<'a> {
-    text: &'a str,
-    line_ends: Vec<usize>,
+    text: &'a [u8],
+    position: &'a Cell<usize>,
+    /// A position and its line.
+    counted: (usize, usize),
+    budget: &'a mut Budget,
+    /// One of our own, which the parser's error cannot carry.
+    fault: Option<Fault>,
 }
 
-impl<'a> Reader<'a> {
-    fn node(&self, raw: &'a RawValue, depth: usize) -> Result<Node, Fault> {
-        let raw = raw.get();
-        let offset = raw.as_ptr().addr() - self.text.as_ptr().addr();
-        let line = self.line_ends.partition_point(|end| *end < offset) + 1;
-        check_depth(depth, line)?;
-        let invalid = |error| fault(&error, line);
-        let content = if raw.starts_with('{') {
-            let mut fields = Fields::new();
-            for (key, value) in serde_json::from_str::<Entries<'a>>(raw).map_err(invalid)?.0 {
-                let value = self.node(value, depth + 1)?;
-                fields.get(&key).map(|earlier| value.check_repeat(&key, earlier)).transpose()?;
-                fields.insert(key, value);
-            }
-            Content::Map(fields)
-        } else if raw.starts_with('[') {
-            let items: Vec<&RawValue> = serde_json::from_str(raw).map_err(invalid)?;
-            Content::List(items.into_iter().map(|item| self.node(item, depth + 1)).collect::<Result<_, _>>()?)
-        } else {
-            let value: serde_json::Value = serde_json::from_str(raw).map_err(invalid)?;
-            Content::Scalar(value.as_f64().filter(|_| value.is_f64()).map_or(value, scalar::from_float))
-        };
-        Ok(Node { line, content })
+impl Reader<'_> {
+    /// That of the last byte that was read.
+    fn line(&mut self) -> usize {
+        let ((from, line), to) = (self.counted, self.position.get().saturating_sub(1));
+        self.counted = (to, line + self.text[from..to].iter().filter(|byte| **byte == b'\n').count());
+        self.counted.1
+    }
+
+    fn check<E: Error>(&mut self, result: Result<(), Fault>) -> Result<(), E> {
+        result.map_err(|fault| E::custom(&self.fault.insert(fault).message))
     }
 }
 
-/// The fields of an object, repeats included.
-struct Entries<'a>(Vec<(String, &'a RawValue)>);
+struct Seed<'r, 'a> {
+    reader: &'r mut Reader<'a>,
+    depth: usize,
+}
 
-impl<'de> Deserialize<'de> for Entries<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
+impl<'a> Seed<'_, 'a> {
+    fn begin<E: Error>(&mut self) -> Result<usize, E> {
+        let line = self.reader.line();
+        self.reader.check(check_depth(self.depth, line)).map(|()| line)
+    }
+
+    fn inner(&mut self) -> Seed<'_, 'a> {
+        Seed { reader: self.reader, depth: self.depth + 1 }
+    }
+
+    fn finish<E: Error>(self, node: Node) -> Result<Node, E> {
+        let kept = self.reader.budget.keep(&node);
+        self.reader.check(kept).map(|()| node)
+    }
+
+    fn scalar<E: Error>(mut self, value: impl Into<Value>) -> Result<Node, E> {
+        let line = self.begin()?;
+        self.finish(Node { line, content: Content::Scalar(value.into()) })
     }
 }
 
-impl<'de> Visitor<'de> for Entries<'de> {
-    type Value = Self;
+impl<'de> DeserializeSeed<'de> for Seed<'_, '_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Seed<'_, '_> {
+    type Value = Node;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
+        f.write_str("a value")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(entry) = map.next_entry()? {
-            self.0.push(entry);
+    fn visit_unit<E: Error>(self) -> Result<Node, E> {
+        self.scalar(Value::Null)
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_f64<E: Error>(self, value: f64) -> Result<Node, E> {
+        self.scalar(scalar::from_float(value))
+    }
+
+    fn visit_str<E: Error>(self, value: &str) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Node, A::Error> {
+        let (line, mut items) = (self.begin()?, Vec::new());
+        while let Some(item) = list.next_element_seed(self.inner())? {
+            items.push(item);
         }
-        Ok(self)
+        items.shrink_to_fit();
+        self.finish(Node { line, content: Content::List(items) })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Node, A::Error> {
+        let (line, mut fields) = (self.begin()?, Fields::new());
+        while let Some(key) = map.next_key_seed(self.inner())? {
+            let value = Node { line: key.line, ..map.next_value_seed(self.inner())? };
+            let key = key.text().unwrap_or_default();
+            self.reader.check(fields.get(key).map_or(Ok(()), |earlier| value.check_repeat(key, earlier)))?;
+            fields.insert(key.to_owned(), value);
+        }
+        self.finish(Node { line, content: Content::Map(fields) })
     }
 }

@@ -1,25 +1,31 @@
 //! Reads manifests as kubectl does, and knows the line that each part came from.
 
 mod annotations;
+mod budget;
 mod document;
 mod encoding;
 mod external;
+mod files;
 mod hooks;
 mod json;
+mod leniency;
 mod node;
 mod object;
 mod parameters;
 mod scalar;
+mod template;
 #[cfg(test)]
 mod tests;
 mod yaml;
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, fs, io};
 
+pub use budget::Budget;
 pub use document::Document;
+pub use files::{content_of, content_up_to, entries_by_name, is_yaml_or_json, read_stream, unreadable};
 pub use hooks::Picked;
 use kubesettle_core::internal::Redactor;
 pub use object::Manifest;
@@ -40,9 +46,12 @@ pub struct Manifests {
     hooks: Vec<Manifest>,
     /// One for each such hook.
     notes: Vec<String>,
+    /// One for each file in a folder that is skipped, though it looks like a manifest.
+    skipped_files: Vec<String>,
     /// For those of a plan.
     parameters: Option<Arc<Parameters>>,
     uses_a_secret: bool,
+    pub(crate) budget: Budget,
 }
 
 impl Manifests {
@@ -50,13 +59,13 @@ impl Manifests {
     ///
     /// A path that does not exist is tried as a pattern, such as `app-*.yaml`.
     pub fn read_path(&mut self, path: impl AsRef<Path>, recursive: bool) -> Result<(), InputError> {
-        let path = path.as_ref();
-        self.sources.push(path.display().to_string());
-        let pattern = path.to_str().filter(|_| !path.exists()).and_then(|pattern| glob::glob(pattern).ok());
-        let matches =
-            pattern.into_iter().flatten().map(|it| it.map_err(|error| unreadable(error.path(), error.error())));
-        let matches = matches.collect::<Result<Vec<_>, _>>()?;
-        for path in if matches.is_empty() { vec![path.to_owned()] } else { matches } {
+        self.read_path_in(Path::new(""), path.as_ref(), recursive)
+    }
+
+    /// The same for a path in this folder, whose own name is never a pattern.
+    pub(crate) fn read_path_in(&mut self, folder: &Path, path: &Path, recursive: bool) -> Result<(), InputError> {
+        self.sources.push(folder.join(path).display().to_string());
+        for path in files::matches(folder, path)? {
             if path.is_dir() { self.read_folder(&path, recursive)? } else { self.read_file(&path)? }
         }
         Ok(())
@@ -108,6 +117,8 @@ impl Manifests {
                 self.read_folder(&path, true)?;
             } else if !path.is_dir() && is_yaml_or_json(&path) {
                 self.read_file(&path)?;
+            } else if !path.is_dir() && is_yaml_or_json(entry.file_name().to_ascii_lowercase().as_ref()) {
+                self.skipped_files.push(format!("skipped {}, as its ending is not in lower case", path.display()));
             }
         }
         Ok(())
@@ -118,11 +129,11 @@ impl Manifests {
     }
 
     fn parse(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
-        let found = documents(content).and_then(|mut documents| {
+        let found = documents(content, &mut self.budget).and_then(|mut documents| {
             for (parameters, document) in self.parameters.iter().cycle().zip(&mut documents) {
-                self.uses_a_secret |= parameters.fill(document, true)?;
+                self.uses_a_secret |= parameters.fill(document, true, &mut self.budget)?;
             }
-            object::read_all(name, documents)
+            object::read_all(name, documents, &mut self.budget)
         });
         let found = found.map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))?;
         self.objects.extend(found.manifests);
@@ -131,8 +142,9 @@ impl Manifests {
         Ok(())
     }
 
-    pub(crate) fn with_parameters(parameters: Arc<Parameters>) -> Self {
-        Self { parameters: Some(parameters), ..Self::default() }
+    /// `budget` is what the steps before have spent.
+    pub(crate) fn with_parameters(parameters: Arc<Parameters>, budget: Budget) -> Self {
+        Self { parameters: Some(parameters), budget, ..Self::default() }
     }
 
     /// Whether there is a Secret among them, or a secret parameter in any.
@@ -181,50 +193,28 @@ pub fn redactor<'a>(
     Redactor::new(decoded.chain(values("data").map(Vec::from)).chain(others.into_iter().map(Vec::from)), &names)
 }
 
-pub fn content_of(file: &Path) -> Result<Vec<u8>, InputError> {
-    fs::read(file).map_err(|error| unreadable(file, &error))
-}
-
-pub fn entries_by_name(folder: &Path) -> Result<Vec<fs::DirEntry>, InputError> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect);
-    let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| unreadable(folder, &error))?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    Ok(entries)
-}
-
-/// By its name.
-pub fn is_yaml_or_json(file: &Path) -> bool {
-    file.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
-}
-
-pub fn unreadable(path: &Path, error: &io::Error) -> InputError {
-    InputError::new(format!("cannot read {}: {error}", path.display()))
-}
-
 /// The text of a file that holds no manifests, in any of the encodings that those may have.
 pub fn decode_text(name: &str, content: &[u8]) -> Result<String, InputError> {
     encoding::decode(content).map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))
 }
 
-fn documents(content: &[u8]) -> Result<Vec<Node>, Fault> {
-    let text = encoding::decode(content)?;
+fn documents(content: &[u8], budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+    budget.read(content.len())?;
+    let text = encoding::normalize(encoding::decode(content)?);
     let parsed = if text.trim_start().starts_with('{') {
+        let unspent = *budget;
         // It may yet be YAML. If it is neither, the reader that got further has found the real fault.
-        json::parse(&text).or_else(|as_json| {
-            yaml::parse(&text).map_err(|as_yaml| if as_yaml.line > as_json.line { as_yaml } else { as_json })
+        json::parse(&text, budget).or_else(|as_json| {
+            *budget = unspent;
+            yaml::parse(&text, budget).map_err(|as_yaml| if as_yaml.line > as_json.line { as_yaml } else { as_json })
         })
     } else {
-        yaml::parse(&text)
+        yaml::parse(&text, budget)
     };
-    parsed.map_err(|fault| match text.lines().nth(fault.line.saturating_sub(1)) {
-        Some(line) if line.contains("{{") => {
-            Fault::new(fault.line, format!("{}; is this a template that has not been rendered?", fault.message))
-        }
-        _ => fault,
-    })
+    parsed.map_err(|fault| template::explain(fault, &text))
 }
 
 /// The first document of some YAML or JSON that is not a manifest.
 pub fn parse_value(content: &[u8]) -> Option<Value> {
-    documents(content).ok()?.into_iter().next().map(Node::into_json)
+    documents(content, &mut Budget::default()).ok()?.into_iter().next().map(Node::into_json)
 }

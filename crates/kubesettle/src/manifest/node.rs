@@ -34,7 +34,7 @@ pub struct Node {
     pub content: Content,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Content {
     Scalar(Value),
     List(Vec<Node>),
@@ -42,6 +42,13 @@ pub enum Content {
 }
 
 pub type Fields = BTreeMap<String, Node>;
+
+/// Wherever the two stand.
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.content == other.content
+    }
+}
 
 impl Node {
     pub fn is_null(&self) -> bool {
@@ -77,10 +84,20 @@ impl Node {
 
     /// kubectl lets the last of two keys win, which silently drops a setting. A plain repeat loses nothing.
     pub fn check_repeat(&self, key: &str, earlier: &Self) -> Result<(), Fault> {
-        if self.clone().into_json() == earlier.clone().into_json() {
+        if self.content == earlier.content {
             return Ok(());
         }
         Err(Fault::new(self.line, format!("the key {key:?} is also on line {}, with another value", earlier.line)))
+    }
+
+    /// Adds its line, and then those of all that is inside it, in the order in which its JSON has them.
+    pub fn list_lines(&self, lines: &mut Vec<usize>) {
+        lines.push(self.line);
+        match &self.content {
+            Content::Scalar(_) => {}
+            Content::List(items) => items.iter().for_each(|item| item.list_lines(lines)),
+            Content::Map(fields) => fields.values().for_each(|field| field.list_lines(lines)),
+        }
     }
 
     pub fn into_json(self) -> Value {

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::{Cues, Directives, Resource};
+use kubesettle_core::internal::{Cues, Directives, Resource, items};
 use serde_json::Value;
 
+use super::budget::Budget;
 use super::node::{Content, Fault, Node};
-use super::{annotations, decode_base64, hooks};
+use super::{annotations, decode_base64, hooks, template};
 use crate::api::is_path_segment;
 use crate::{InputError, Location, ObjectRef};
 
@@ -24,6 +25,8 @@ pub struct Manifest {
     pub cues: Cues,
     pub limit: Option<Duration>,
     pub body: Value,
+    /// Of each value in the body, the outer ones first.
+    lines: Vec<usize>,
 }
 
 impl Manifest {
@@ -33,6 +36,19 @@ impl Manifest {
 
     pub fn is_core(&self, kind: &str) -> bool {
         self.group.is_empty() && self.kind == kind
+    }
+
+    /// Where this very value of its body stands.
+    pub fn location_of(&self, part: &Value) -> Location {
+        let mut pending = vec![&self.body];
+        let mut values = std::iter::from_fn(|| {
+            let value = pending.pop()?;
+            pending.extend(items(value).iter().rev());
+            pending.extend(value.as_object().into_iter().flat_map(|fields| fields.values().rev()));
+            Some(value)
+        });
+        let line = values.position(|value| std::ptr::eq(value, part)).and_then(|index| self.lines.get(index));
+        Location::new(&self.location.file, line.copied().unwrap_or(self.location.line))
     }
 
     /// Its content, placed in this namespace or in none.
@@ -72,15 +88,15 @@ pub struct Found {
     pub notes: Vec<String>,
 }
 
-pub fn read_all(file: &str, documents: Vec<Node>) -> Result<Found, Fault> {
+pub fn read_all(file: &str, documents: Vec<Node>, budget: &mut Budget) -> Result<Found, Fault> {
     let mut found = Found::default();
     for document in documents.into_iter().filter(|document| !document.is_null()) {
-        flatten(file, document, &mut found)?;
+        flatten(file, document, &mut found, budget)?;
     }
     Ok(found)
 }
 
-fn flatten(file: &str, mut node: Node, found: &mut Found) -> Result<(), Fault> {
+fn flatten(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -> Result<(), Fault> {
     if !matches!(node.content, Content::Map(_)) {
         let message = format!("expected an object with apiVersion, kind and metadata, but this is {}", node.describe());
         return Err(Fault::new(node.line, message));
@@ -91,25 +107,35 @@ fn flatten(file: &str, mut node: Node, found: &mut Found) -> Result<(), Fault> {
         _ => None,
     };
     match items {
-        None => match hooks::why_skipped(&node) {
-            Some(note) => {
-                found.notes.push(format!("{}: {note}", Location::new(file, node.line)));
-                found.hooks.extend(read(file, node).ok());
+        // kubectl takes it for empty, which loses the objects under a misspelt key.
+        None if item_kind.as_deref() == Some("")
+            && node.field("metadata").and_then(|it| it.field("name")).is_none() =>
+        {
+            return Err(Fault::new(node.line, "this List has no items"));
+        }
+        None => {
+            budget.count_object(node.line)?;
+            match hooks::why_skipped(&node) {
+                Some(note) => {
+                    found.notes.push(format!("{}: {note}", Location::new(file, node.line)));
+                    found.hooks.extend(read(file, node).ok());
+                }
+                None => found.manifests.push(read(file, node)?),
             }
-            None => found.manifests.push(read(file, node)?),
-        },
+        }
         Some(Node { content: Content::List(items), .. }) => {
             for mut item in items {
                 // In a typed list, such as the server's own PodList, the items need not repeat their type.
                 if let (Content::Map(fields), Some(kind)) = (&mut item.content, item_kind.as_deref()) {
-                    let kind = Node { line: item.line, content: Content::Scalar(kind.into()) };
                     let api_version = node.field("apiVersion").filter(|_| !fields.contains_key("kind"));
                     if let Some(api_version) = api_version {
+                        let kind = Node { line: item.line, content: Content::Scalar(kind.into()) };
+                        [&kind, api_version].into_iter().try_for_each(|copied| budget.copy(copied, 0, item.line))?;
                         fields.entry("apiVersion".to_owned()).or_insert_with(|| api_version.clone());
                         fields.insert("kind".to_owned(), kind);
                     }
                 }
-                flatten(file, item, found)?;
+                flatten(file, item, found, budget)?;
             }
         }
         Some(items) if items.is_null() => {}
@@ -119,6 +145,7 @@ fn flatten(file: &str, mut node: Node, found: &mut Found) -> Result<(), Fault> {
 }
 
 fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
+    template::check_identity(&node)?;
     let (line, api_version) = required(&node, "apiVersion")?;
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     if !is_path_segment(version) || api_version.contains('/') && !is_path_segment(group) {
@@ -149,7 +176,9 @@ fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
     encoded.map(|field| check_base64(&node, field)).transpose()?;
 
     let [group, version, kind] = [group, version, kind].map(str::to_owned);
-    Ok(Manifest {
+    let mut lines = Vec::new();
+    node.list_lines(&mut lines);
+    let manifest = Manifest {
         location: Location::new(file, node.line),
         group,
         version,
@@ -161,7 +190,9 @@ fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
         cues,
         limit,
         body: node.into_json(),
-    })
+        lines,
+    };
+    template::check_fields(&manifest).map(|()| manifest)
 }
 
 fn mismatch(what: &str, expected: &str, found: &Node) -> Fault {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use kubesettle_core::internal::STRUCTURAL_FIELDS;
 use serde_json::Value;
 
+use super::budget::Budget;
 use super::node::{Content, Fault, Node};
 use crate::spelling::hint;
 
@@ -37,18 +38,26 @@ impl Parameters {
     }
 
     /// Returns whether a secret was among them. Without `allows_secrets`, that is a fault.
-    pub fn fill(&self, document: &mut Node, allows_secrets: bool) -> Result<bool, Fault> {
-        self.fill_at(document, &mut Vec::new(), allows_secrets)
+    pub fn fill(&self, document: &mut Node, allows_secrets: bool, budget: &mut Budget) -> Result<bool, Fault> {
+        self.fill_at(document, &mut Vec::new(), allows_secrets, budget)
     }
 
     /// `path` has the keys that lead to the node.
-    fn fill_at(&self, node: &mut Node, path: &mut Vec<String>, allows_secrets: bool) -> Result<bool, Fault> {
+    fn fill_at(
+        &self,
+        node: &mut Node,
+        path: &mut Vec<String>,
+        allows_secrets: bool,
+        budget: &mut Budget,
+    ) -> Result<bool, Fault> {
         let mut has_secret = false;
         match &mut node.content {
             Content::Scalar(Value::String(text)) if text.contains(OPEN) => {
                 let keys: Vec<_> = path.iter().map(String::as_str).collect();
+                let charge = |bytes| budget.copy_bytes(bytes, node.line).map_err(|fault| fault.message);
                 let value;
-                (value, has_secret) = self.expand(text, wants_text(&keys)).map_err(|it| Fault::new(node.line, it))?;
+                (value, has_secret) =
+                    self.expand(text, wants_text(&keys), charge).map_err(|it| Fault::new(node.line, it))?;
                 let is_shown = match keys[..] {
                     ["stringData", _] => false,
                     [.., last] => last == "generateName" || STRUCTURAL_FIELDS.contains(&last),
@@ -65,7 +74,7 @@ impl Parameters {
             Content::Scalar(_) => {}
             Content::List(items) => {
                 for item in items {
-                    has_secret |= self.fill_at(item, path, allows_secrets)?;
+                    has_secret |= self.fill_at(item, path, allows_secrets, budget)?;
                 }
             }
             Content::Map(fields) => {
@@ -74,7 +83,7 @@ impl Parameters {
                         return Err(Fault::new(field.line, "a parameter can be used in a value, but not in a key"));
                     }
                     path.push(key.clone());
-                    has_secret |= self.fill_at(field, path, allows_secrets)?;
+                    has_secret |= self.fill_at(field, path, allows_secrets, budget)?;
                     path.pop();
                 }
             }
@@ -83,7 +92,12 @@ impl Parameters {
     }
 
     /// A text that is nothing but one parameter takes its type. What a parameter brings is not looked at again.
-    fn expand(&self, source: &str, wants_text: bool) -> Result<(Value, bool), String> {
+    fn expand(
+        &self,
+        source: &str,
+        wants_text: bool,
+        mut charge: impl FnMut(usize) -> Result<(), String>,
+    ) -> Result<(Value, bool), String> {
         let (mut expanded, mut rest, mut has_secret) = (String::new(), source, false);
         while let Some((before, after)) = rest.split_once(OPEN) {
             if let Some(before) = before.strip_suffix('$') {
@@ -96,6 +110,7 @@ impl Parameters {
                 .and_then(|(inside, after)| Some((inside.trim().strip_prefix("params.")?, after)));
             let (name, after) = reference.ok_or("expected ${{ params.NAME }}; for the text ${{ itself, write $${{")?;
             let parameter = self.0.get(name).ok_or_else(|| unknown(name, self.0.keys()))?;
+            charge(parameter.text.len())?;
             if rest.len() == source.len() && before.is_empty() && after.is_empty() && !wants_text {
                 return Ok((parameter.value.clone(), parameter.is_secret));
             }
@@ -129,8 +144,10 @@ mod tests {
         let all = [("n", json!(3), false), ("text", json!(text), false), ("key", json!("hunter2"), true)];
         let parameters =
             Parameters(all.map(|(name, value, is_secret)| (name.to_owned(), Parameter::new(value, is_secret))).into());
-        let mut document = documents(yaml.as_bytes()).unwrap().remove(0);
-        parameters.fill(&mut document, true).map_err(|fault| format!("{}: {}", fault.line, fault.message))?;
+        let mut document = documents(yaml.as_bytes(), &mut Budget::default()).unwrap().remove(0);
+        parameters
+            .fill(&mut document, true, &mut Budget::default())
+            .map_err(|fault| format!("{}: {}", fault.line, fault.message))?;
         Ok(document.into_json())
     }
 

@@ -14,7 +14,9 @@ pub fn resolve(text: &str, is_plain: bool, tag: Option<&str>) -> Result<Value, S
         Some("float") => Value::is_number,
         Some("binary") => {
             let bytes = decode_base64(text).ok_or("this !!binary value is not base64")?;
-            return Ok(String::from_utf8_lossy(&bytes).into());
+            // Go replaces each byte that is not UTF-8, and not each run of them.
+            let chunks = bytes.utf8_chunks().map(|it| it.valid().to_owned() + &"\u{fffd}".repeat(it.invalid().len()));
+            return Ok(chunks.collect::<String>().into());
         }
         _ => return Ok(text.into()),
     };
@@ -59,6 +61,16 @@ fn float(text: &str) -> Option<Value> {
 
 /// kubectl sends `1.0` as `1`, which an integer field accepts.
 pub fn from_float(number: f64) -> Value {
-    let is_whole = number.fract() == 0.0 && number.abs() < 2f64.powi(63);
-    if is_whole { (number as i64).into() } else { number.into() }
+    // By its shortest digits, as Go writes it, which past 2^53 are not those of its exact value.
+    let whole = (number.fract() == 0.0).then(|| number.to_string().parse::<i64>().ok()).flatten();
+    whole.map_or_else(|| number.into(), Value::from)
+}
+
+/// The text of a plain key that is a float. kubectl rounds it to 32 bits, and writes it with Go's `%g`.
+pub fn float_key(text: &str) -> Option<String> {
+    let number = plain(text).ok()?.as_f64().filter(|_| integer(&text.replace('_', "")).is_none())? as f32;
+    let scientific = format!("{number:e}");
+    let (digits, exponent) = scientific.split_once('e')?;
+    let exponent: i32 = exponent.parse().ok()?;
+    Some(if (-4..6).contains(&exponent) { number.to_string() } else { format!("{digits}e{exponent:+03}") })
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Manifests, documents, parse_value};
+use super::{Budget, Manifests, documents, parse_value};
 use crate::Update;
 
 const HEAD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
@@ -128,6 +128,36 @@ fn input_that_would_exhaust_the_stack_or_the_memory_is_refused() {
 }
 
 #[test]
+fn values_and_respellings_stop_where_the_budget_ends() {
+    let read = |text: String| documents(text.as_bytes(), &mut Budget::nearly_spent(100_000)).map(|all| all.len());
+    for start in ["", "# YAML\n"] {
+        let maps = |count| format!("{start}{{\"a\": [{}1]}}", "{\"a\": 1},".repeat(count));
+        assert_eq!(read(maps(50)).unwrap(), 1);
+        assert!(read(maps(500)).unwrap_err().message.ends_with("more than 2 GiB of memory"));
+    }
+    let dashes = |count| format!("[{}] # {}", "-,".repeat(count), "x".repeat(10_000));
+    assert_eq!(read(dashes(5)).unwrap(), 1);
+    assert!(read(dashes(50)).unwrap_err().message.starts_with("invalid YAML: plain scalar cannot start with '-'"));
+}
+
+/// Those in the table of differences in the docs.
+#[test]
+fn what_kubectl_would_lose_or_garble_is_kept_or_refused() {
+    let second = HEAD.replace("name: a", "name: b");
+    for (content, expected) in [
+        (format!("{HEAD}...\n{second}"), "1 ConfigMap/a, 6 ConfigMap/b"),
+        (format!("{HEAD}---\n{second}").replace('\n', "\r"), "1 ConfigMap/a, 6 ConfigMap/b"),
+        (format!("%YAML 1.1\n---\n{HEAD}--- !!map\n{second}"), "3 ConfigMap/a, 8 ConfigMap/b"),
+        (format!("{HEAD}items: []"), "1 ConfigMap/a"),
+        (format!("{HEAD}# \u{85}kind: Pod\u{2028}kind: Job"), "1 ConfigMap/a"),
+        (format!("{HEAD}\u{feff}{second}"), r#"f:7: the key "metadata" is also on line 3, with another value"#),
+        ("apiVersion: v1\nkind: List\nitmes: []".to_owned(), "f:1: this List has no items"),
+    ] {
+        assert_eq!(read(&content), expected, "{content:?}");
+    }
+}
+
+#[test]
 fn a_folder_gives_its_manifests_in_the_order_of_their_names() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("c.yaml")).unwrap();
@@ -173,7 +203,7 @@ proptest! {
     fn any_text_is_read_or_refused_at_one_of_its_lines(
         text in r#"(a|1|: |- |\n|  |---|&a |\*a |<<|\[|]|\{|}|,|"|'|\||!!int |#|é|\\){0,30}"#
     ) {
-        if let Err(fault) = documents(text.as_bytes()) {
+        if let Err(fault) = documents(text.as_bytes(), &mut Budget::default()) {
             prop_assert!((1..=text.split('\n').count() + 1).contains(&fault.line), "{fault:?}");
         }
     }

@@ -1,46 +1,94 @@
 //! Builds documents from the parser's events, with kubectl's reading of anchors and merge keys.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput};
+use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, Tag};
 use serde_json::Value;
 
+use super::budget::Budget;
+use super::leniency::{self, Respelling};
 use super::node::{Content, Fault, Fields, Node, check_depth};
 use super::scalar;
 
-/// How many bytes anchors and aliases may copy. A few lines of aliases of aliases could otherwise fill any memory.
-const MOST_COPIED: usize = 256 << 20;
-/// Roughly what a node takes beside its text, with its share of a map.
-const NODE_BYTES: usize = 128;
+pub fn parse(text: &str, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+    let (mut documents, mut start, mut end, mut lines_above) = (Vec::new(), 0, 0, 0);
+    let mut has_directive = false;
+    // As in kubectl, the text is split by its lines. That also keeps what is parsed again to one document.
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        if is_separator(line) && !std::mem::take(&mut has_directive) {
+            documents.extend(parse_part(&text[start..end], lines_above, budget)?);
+            (start, lines_above) = (end + line.len(), index + 1);
+        }
+        has_directive |= line.starts_with('%');
+        end += line.len();
+    }
+    documents.extend(parse_part(&text[start..], lines_above, budget)?);
+    Ok(documents)
+}
 
-pub fn parse(text: &str) -> Result<Vec<Node>, Fault> {
-    let mut options = Options::default();
-    options.set_emit_comments(false);
-    let mut reader =
-        Reader { parser: Parser::new_from_str_with_options(text, options), anchors: HashMap::new(), copied: 0 };
-    let mut documents = Vec::new();
+fn is_separator(line: &str) -> bool {
+    line.strip_prefix("---").map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
+}
+
+fn parse_part(text: &str, lines_above: usize, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+    let mut text = Cow::from(text);
     loop {
-        match reader.next()? {
-            (Event::StreamEnd, _) => return Ok(documents),
-            (Event::DocumentStart(..), _) => reader.anchors.clear(),
-            (Event::StreamStart | Event::DocumentEnd, _) => {}
-            start => documents.push(reader.node(start, 0)?),
+        let mut options = Options::default();
+        options.set_emit_comments(false);
+        let parser = Parser::new_from_str_with_options(&text, options);
+        let mut reader = Reader { text: &text, parser, lines_above, anchors: HashMap::new(), budget, respelling: None };
+        let (result, respelling) = (reader.documents(), reader.respelling.take());
+        drop(reader);
+        match respelling {
+            Some(Respelling(range, new)) if budget.allows_rereading(text.len()) => {
+                text.to_mut().replace_range(range, &new);
+            }
+            _ => return result,
         }
     }
 }
 
-struct Reader<'a> {
+struct Reader<'a, 'b> {
+    text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
+    lines_above: usize,
     anchors: HashMap<usize, Node>,
-    copied: usize,
+    budget: &'b mut Budget,
+    /// What would mend the fault that it has stopped at.
+    respelling: Option<Respelling>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Reader<'a, '_> {
+    fn documents(&mut self) -> Result<Vec<Node>, Fault> {
+        let mut documents = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::StreamEnd, _) => return Ok(documents),
+                (Event::DocumentStart(..), _) => self.anchors.clear(),
+                (Event::StreamStart | Event::DocumentEnd, _) => {}
+                start => documents.push(self.node(start, 0)?),
+            }
+        }
+    }
+
     /// The next event and its line.
     fn next(&mut self) -> Result<(Event<'a>, usize), Fault> {
         match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.start.line())),
-            Some(Err(error)) => Err(Fault::new(error.marker().line(), format!("invalid YAML: {}", error.info()))),
+            Some(Ok((event, span))) => {
+                let line = self.lines_above + span.start.line();
+                if let (Some((scalar, ScalarStyle::Plain)), Some(bytes)) = (event.scalar(), span.byte_range()) {
+                    self.respelling = leniency::with_final_colon(self.text, bytes, scalar);
+                }
+                match self.respelling {
+                    Some(_) => Err(Fault::new(line, "this text ends in a colon; put it in quotes")),
+                    None => Ok((event, line)),
+                }
+            }
+            Some(Err(error)) => {
+                self.respelling = leniency::after_error(self.text, &error);
+                Err(Fault::new(self.lines_above + error.marker().line(), format!("invalid YAML: {}", error.info())))
+            }
             None => Ok((Event::StreamEnd, 0)),
         }
     }
@@ -50,8 +98,7 @@ impl<'a> Reader<'a> {
         let anchor = event.anchor_id();
         let content = match event {
             Event::Scalar(text, style, _, tag) => {
-                let tag = tag.as_ref().map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default());
-                let value = scalar::resolve(&text, style == ScalarStyle::Plain, tag.as_deref());
+                let value = scalar::resolve(&text, style == ScalarStyle::Plain, tag_name(tag.as_deref()).as_deref());
                 Content::Scalar(value.map_err(|message| Fault::new(line, message))?)
             }
             Event::SequenceStart(..) => self.list(depth)?,
@@ -59,14 +106,15 @@ impl<'a> Reader<'a> {
             Event::Alias(id) => {
                 let anchored =
                     self.anchors.get(&id).ok_or_else(|| Fault::new(line, "this alias is inside its anchor"))?;
-                charge(&mut self.copied, anchored, depth, line)?;
+                self.budget.copy(anchored, depth, line)?;
                 anchored.content.clone()
             }
             _ => return Err(Fault::new(line, "invalid YAML: a value was expected")),
         };
         let node = Node { line, content };
+        self.budget.keep(&node)?;
         if let Some(id) = anchor {
-            charge(&mut self.copied, &node, depth, line)?;
+            self.budget.copy(&node, depth, line)?;
             self.anchors.insert(id, node.clone());
         }
         Ok(node)
@@ -76,7 +124,10 @@ impl<'a> Reader<'a> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Content::List(items)),
+                (Event::SequenceEnd, _) => {
+                    items.shrink_to_fit();
+                    return Ok(Content::List(items));
+                }
                 start => items.push(self.node(start, depth + 1)?),
             }
         }
@@ -88,12 +139,16 @@ impl<'a> Reader<'a> {
         let mut written_here = HashSet::new();
         loop {
             let start = self.next()?;
-            let is_merge = match &start.0 {
+            let (is_merge, as_float) = match &start.0 {
                 Event::MappingEnd => return Ok(Content::Map(fields)),
-                event => event.scalar() == Some(("<<", ScalarStyle::Plain)),
+                Event::Scalar(text, ScalarStyle::Plain, _, None) => (text == "<<", scalar::float_key(text)),
+                Event::Scalar(text, _, _, tag) => {
+                    (text == "<<" && tag.as_ref().is_some_and(|tag| is_merge_tag(tag)), None)
+                }
+                _ => (false, None),
             };
             let key = self.node(start, depth + 1)?;
-            let (line, key) = (key.line, key_text(key)?);
+            let (line, key) = (key.line, as_float.map_or_else(|| key_text(key), Ok)?);
             let start = self.next()?;
             let value = Node { line, ..self.node(start, depth + 1)? };
             if is_merge {
@@ -106,6 +161,15 @@ impl<'a> Reader<'a> {
             fields.insert(key, value);
         }
     }
+}
+
+/// The name after `!!`, which is empty for any other tag.
+fn tag_name(tag: Option<&Tag>) -> Option<Cow<'_, str>> {
+    tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default())
+}
+
+fn is_merge_tag(tag: &Tag) -> bool {
+    tag_name(Some(tag)).is_some_and(|name| name == "merge") || tag.to_string() == "!"
 }
 
 fn key_text(key: Node) -> Result<String, Fault> {
@@ -127,21 +191,4 @@ fn merge(fields: &mut Fields, source: Node) -> Result<(), Fault> {
         fields.extend(merged);
     }
     Ok(())
-}
-
-/// Accounts for a copy of `node` at this depth, before it is made.
-fn charge(copied: &mut usize, node: &Node, depth: usize, line: usize) -> Result<(), Fault> {
-    check_depth(depth, line)?;
-    *copied += NODE_BYTES + node.text().map_or(0, str::len);
-    if *copied > MOST_COPIED {
-        return Err(Fault::new(line, format!("its aliases expand to more than {} MiB", MOST_COPIED >> 20)));
-    }
-    match &node.content {
-        Content::Scalar(_) => Ok(()),
-        Content::List(items) => items.iter().try_for_each(|item| charge(copied, item, depth + 1, line)),
-        Content::Map(fields) => fields.iter().try_for_each(|(key, field)| {
-            *copied += key.len();
-            charge(copied, field, depth + 1, line)
-        }),
-    }
 }

@@ -16,8 +16,8 @@ use kubesettle_core::internal::{Keeping, ON_FAILURE, Outline, Redactor, Step};
 use self::file::{API_VERSION, Declaration, KIND, Order, PlanFile};
 use self::step::Reader;
 use crate::digest::{fingerprint, run_name};
-use crate::manifest::{Document, redactor};
-use crate::script::Script;
+use crate::manifest::{Budget, Document, redactor};
+use crate::script::{Script, check_room_for_step};
 use crate::{InputError, PlanOptions};
 
 /// Phases of steps, read from a file. Its manifests are read when it is run, since they depend on its parameters.
@@ -40,7 +40,7 @@ pub(crate) struct Rendered {
 impl Plan {
     /// Reads and checks all that does not depend on its parameters.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        let source = Document::read(path.as_ref(), "a plan")?;
+        let source = Document::read(path.as_ref(), "a plan", &mut Budget::default())?;
         if let Some((field, expected)) =
             [("kind", KIND), ("apiVersion", API_VERSION)].into_iter().find(|(it, word)| source.text(it) != Some(word))
         {
@@ -85,6 +85,7 @@ impl Plan {
     ) -> Result<(), InputError> {
         let first = self.steps.len();
         for source in sources {
+            check_room_for_step(self.steps.len(), &source)?;
             let name = source.text("name").unwrap_or_default().to_owned();
             check_name(&source, "step", self.steps[first..].iter().any(|(it, _)| it.name == name))?;
             let after = if follows_the_others { 0 } else { first }..if order == Order::Serial {
@@ -131,7 +132,12 @@ impl Plan {
     ) -> Result<Rendered, InputError> {
         let values = values::settle(&self.declared, given, Some(stored).filter(|_| !options.resets_parameters))?;
         let (parameters, mut notes) = (Arc::new(values.parameters), values.notes);
-        let reader = Reader { folder: &self.folder, parameters: &parameters, options: &options.apply };
+        let mut reader = Reader {
+            folder: &self.folder,
+            parameters: &parameters,
+            options: &options.apply,
+            budget: Budget::default(),
+        };
         let (mut steps, mut recipes) = (Vec::new(), Vec::new());
         for (step, source) in &self.steps {
             let read = reader.read(source).map_err(|error| error.redacted(&redactor([], parameters.secrets())))?;
@@ -153,6 +159,12 @@ impl Plan {
         let redactor = redactor(recipes.iter().flat_map(|recipe| recipe.manifests()), parameters.secrets());
         Ok(Rendered { outline: Outline { steps, keeping: Some(keeping) }, script: Script(recipes), redactor, notes })
     }
+}
+
+/// Reads the plan's steps and their manifests as a first run with no parameters would. The fuzzer has no cluster.
+pub fn render_offline(plan: &Plan) -> Result<(), InputError> {
+    let none = BTreeMap::new();
+    plan.render(&PlanOptions::default(), ["default"; 2], &none, &none).map(drop)
 }
 
 fn check_name(source: &Document, what: &str, is_taken: bool) -> Result<(), InputError> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::file::{self, Amount, StrategyName, Texts};
 use crate::duration::parse_duration;
-use crate::manifest::{Document, Parameters};
+use crate::manifest::{Budget, Document, Parameters};
 use crate::script::{Action, Group, Recipe};
 use crate::{ApplyOptions, Condition, InputError, Manifests, Selection, SwapOptions, SwapStrategy, Targets};
 
@@ -18,6 +18,7 @@ pub struct Reader<'a> {
     pub folder: &'a Path,
     pub parameters: &'a Arc<Parameters>,
     pub options: &'a ApplyOptions,
+    pub budget: Budget,
 }
 
 pub struct ReadStep {
@@ -30,8 +31,8 @@ pub struct ReadStep {
 }
 
 impl Reader<'_> {
-    pub fn read(&self, source: &Document) -> Result<ReadStep, InputError> {
-        let source = source.clone().filled(self.parameters)?;
+    pub fn read(&mut self, source: &Document) -> Result<ReadStep, InputError> {
+        let source = source.clone().filled(self.parameters, &mut self.budget)?;
         let step: file::Step = source.parse()?;
         let timeout = step.timeout.as_deref().map(|text| match parse_duration(text) {
             Ok(limit) if limit.is_zero() => Err("it must be longer than zero"),
@@ -72,20 +73,25 @@ impl Reader<'_> {
         Ok(ReadStep { recipe, timeout, content, notes })
     }
 
-    fn manifests(&self, paths: &[&String], source: &Document) -> Result<Manifests, InputError> {
-        let mut manifests = Manifests::with_parameters(self.parameters.clone());
-        for path in paths.iter().map(|path| self.folder.join(path)) {
+    fn manifests(&mut self, paths: &[&String], source: &Document) -> Result<Manifests, InputError> {
+        let mut manifests = Manifests::with_parameters(self.parameters.clone(), self.budget);
+        for entry in paths {
+            let path = self.folder.join(entry);
             let is_kustomization =
                 ["kustomization.yaml", "kustomization.yml", "Kustomization"].iter().any(|it| path.join(it).is_file());
-            let read =
-                if is_kustomization { manifests.read_kustomization(path) } else { manifests.read_path(path, false) };
+            let read = if is_kustomization {
+                manifests.read_kustomization(path)
+            } else {
+                manifests.read_path_in(self.folder, entry.as_ref(), false)
+            };
             read.map_err(|error| error.or_at(&source.location()))?;
         }
+        self.budget = manifests.budget;
         Ok(manifests)
     }
 
     /// An entry is a path if it has the ending of one or exists, and otherwise names an object.
-    fn groups(&self, entries: &Texts, source: &Document) -> Result<Vec<Group>, InputError> {
+    fn groups(&mut self, entries: &Texts, source: &Document) -> Result<Vec<Group>, InputError> {
         let is_path = |it: &&String| {
             [".yaml", ".yml", ".json", "/"].iter().any(|end| it.ends_with(end)) || self.folder.join(it).exists()
         };
@@ -97,7 +103,7 @@ impl Reader<'_> {
         Ok(all.map(|targets| Group(None, targets)).collect())
     }
 
-    fn wait(&self, entries: &Texts, step: &file::Step, source: &Document) -> Result<Action, InputError> {
+    fn wait(&mut self, entries: &Texts, step: &file::Step, source: &Document) -> Result<Action, InputError> {
         let conditions = step.conditions.iter().flat_map(Texts::as_slice).map(|text| text.parse::<Condition>());
         let fault = |message| source.at("for").fault(format!("for: {message}"));
         let conditions = conditions.collect::<Result<Vec<_>, _>>().map_err(|error| fault(error.to_string()))?;

@@ -13,6 +13,9 @@ use crate::api::{Discovery, Halt, Unreachable, is_path_segment};
 use crate::manifest::Picked;
 use crate::{InputError, Selection, Targets};
 
+/// Escaped, it still fits in the address of a request.
+const LONGEST_SELECTOR: usize = 16 << 10;
+
 /// Why a command could not begin.
 pub enum Setback {
     Input(InputError),
@@ -125,7 +128,7 @@ impl Resolver {
         let scope = Scope {
             namespace: (!selection.all_namespaces).then(|| self.namespace.clone()),
             labels: parse_labels(&selection.labels)?,
-            fields: selection.fields.clone(),
+            fields: short_enough(&selection.fields)?.to_owned(),
         };
         let words: Vec<_> = selection.kinds.iter().map(String::as_str).collect();
         let mut resources: Vec<Resource> = Vec::new();
@@ -159,5 +162,12 @@ impl Resolver {
 
 /// An empty text selects everything.
 pub fn parse_labels(text: &str) -> Result<Selector, InputError> {
-    Selector::from_query(text).map_err(|error| InputError::new(error.to_string()))
+    Selector::from_query(short_enough(text)?).map_err(|error| InputError::new(error.to_string()))
+}
+
+fn short_enough(selector: &str) -> Result<&str, InputError> {
+    if selector.len() > LONGEST_SELECTOR {
+        return Err(InputError::new(format!("the selector is longer than {LONGEST_SELECTOR} bytes")));
+    }
+    Ok(selector)
 }

@@ -17,7 +17,7 @@ const SPLIT_KEYS: &str = "resource.customizations.health.";
 pub fn read_config_map(config_map: &Document, found: &mut Found) -> Result<(), InputError> {
     let Some(data) = config_map.field("data") else { return Ok(()) };
     let mut scripts = BTreeMap::new();
-    for all in data.field(SINGLE_KEY).map(|it| it.embedded()).transpose()?.unwrap_or_default() {
+    for all in data.field(SINGLE_KEY).map(|it| it.embedded(&mut found.budget)).transpose()?.unwrap_or_default() {
         let fault = || all.fault(format!("{SINGLE_KEY} must be a map from GROUP/KIND, but it is {}", all.describe()));
         for (name, settings) in all.as_map().ok_or_else(fault)? {
             let (group, kind) = if name == "*" { ("*", "*") } else { name.split_once('/').unwrap_or(("", name)) };

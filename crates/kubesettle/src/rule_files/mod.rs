@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 
 use kubesettle_core::internal::{RuleError, RuleSource, WrittenRule};
 
-use crate::manifest::{Document, content_of, decode_text, entries_by_name, is_yaml_or_json};
+use crate::manifest::{Budget, Document, content_of, decode_text, entries_by_name, is_yaml_or_json};
 use crate::{InputError, Location, Rules};
 
+/// Each is compiled, and compared with all those before it.
+const MOST_RULES: usize = 5000;
 const FORMS: &str =
     "a list of healthCheckExprs, a Flux Kustomization, an argocd-cm ConfigMap, or GROUP/KIND/health.lua";
 
@@ -28,11 +30,15 @@ pub fn read_rules<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<
 #[derive(Default)]
 struct Found {
     rules: Vec<WrittenRule>,
+    budget: Budget,
 }
 
 impl Found {
     /// `place` gives where a fault is, from the key that it is under and the line of a script.
     fn add(&mut self, source: RuleSource, place: impl Fn(Option<&str>, usize) -> Location) -> Result<(), InputError> {
+        if self.rules.len() == MOST_RULES {
+            return Err(InputError::at(place(None, 1), format!("with this, there are more than {MOST_RULES} rules")));
+        }
         let overlaps = |it: &&RuleSource| {
             it.group == source.group
                 && (it.kinds == source.kinds || it.kinds.iter().any(|it| source.kinds.contains(it)))
@@ -82,7 +88,7 @@ fn read_path(path: &Path) -> Result<Vec<WrittenRule>, InputError> {
         }
         let content = content_of(&file)?;
         if file == path || may_hold_rules(&content) {
-            let documents = Document::parse_all(&file.display().to_string(), &content)?;
+            let documents = Document::parse_all(&file.display().to_string(), &content, &mut found.budget)?;
             documents.iter().try_for_each(|document| found.read_document(document))?;
         }
     }

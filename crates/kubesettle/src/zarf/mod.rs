@@ -14,8 +14,8 @@ use kubesettle_core::internal::{Goal, ON_FAILURE, Outline, Step};
 
 use self::file::{ClusterWait, Component, HealthCheck, Import};
 use self::variables::Variables;
-use crate::manifest::Document;
-use crate::script::{Action, Group, Recipe, Script};
+use crate::manifest::{Budget, Document};
+use crate::script::{Action, Group, Recipe, Script, check_room_for_step};
 use crate::spelling::hint;
 use crate::{Condition, InputError, Selection, Targets};
 
@@ -33,6 +33,7 @@ pub struct ZarfChecks {
 #[derive(Default)]
 struct Reader {
     variables: Variables,
+    budget: Budget,
     steps: Vec<Step>,
     recipes: Vec<Recipe>,
     notes: Vec<String>,
@@ -68,7 +69,7 @@ impl ZarfChecks {
 impl Reader {
     fn package(&mut self, path: &Path) -> Result<(PathBuf, Document), InputError> {
         let path = if path.is_dir() { path.join("zarf.yaml") } else { path.to_owned() };
-        let package = Document::read(&path, "a Zarf package")?;
+        let package = Document::read(&path, "a Zarf package", &mut self.budget)?;
         if !matches!(package.text("kind"), Some("ZarfPackageConfig" | "ZarfInitConfig")) {
             return Err(package
                 .at("kind")
@@ -116,7 +117,7 @@ impl Reader {
             let groups =
                 checks.iter().map(|check| self.health_check(check.parse()?).map_err(|fault| check.fault(fault)));
             let action = Action::Wait(groups.collect::<Result<_, _>>()?, Goal::Settled);
-            self.add(name, "healthChecks", first, action, None);
+            self.add(name, "healthChecks", first, action, None)?;
         }
         self.waits(name, layers, "onSuccess")
     }
@@ -137,7 +138,7 @@ impl Reader {
             };
             let action = self.cluster_wait(wait).map_err(|fault| source.at("wait").fault(fault))?;
             let limit = max_total_seconds.filter(|seconds| *seconds > 0).map_or(WAIT_LIMIT, Duration::from_secs);
-            self.add(component, &format!("{list}[{index}]"), &source, action, Some(limit));
+            self.add(component, &format!("{list}[{index}]"), &source, action, Some(limit))?;
         }
         Ok(())
     }
@@ -160,7 +161,15 @@ impl Reader {
         Ok(text.map(|text| self.variables.expand(&text)).transpose()?.filter(|text| !text.is_empty()))
     }
 
-    fn add(&mut self, component: &str, name: &str, source: &Document, action: Action, timeout: Option<Duration>) {
+    fn add(
+        &mut self,
+        component: &str,
+        name: &str,
+        source: &Document,
+        action: Action,
+        timeout: Option<Duration>,
+    ) -> Result<(), InputError> {
+        check_room_for_step(self.steps.len(), source)?;
         // Variants of a component share its name, and the steps of a plan's own failure phase would never be run.
         let namesakes = self.steps.iter().filter(|it| it.phase == component && it.name.starts_with(name)).count();
         let name = if namesakes == 0 { name.to_owned() } else { format!("{name} ({})", namesakes + 1) };
@@ -174,6 +183,7 @@ impl Reader {
             touches: Default::default(),
         });
         self.recipes.push(Recipe { location: source.location(), namespace: None, action });
+        Ok(())
     }
 }
 

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use super::file::Package;
 
+/// Longer than any name, selector or condition.
+const LONGEST_EXPANSION: usize = 16 << 10;
+
 /// By their full names, such as `ZARF_VAR_NAMESPACE`.
 #[derive(Default)]
 pub struct Variables(BTreeMap<String, String>);
@@ -41,6 +44,9 @@ impl Variables {
                     after
                 }
             };
+            if expanded.len() > LONGEST_EXPANSION {
+                return Err(format!("its variables expand to more than {LONGEST_EXPANSION} bytes"));
+            }
         }
         Ok(expanded + rest)
     }

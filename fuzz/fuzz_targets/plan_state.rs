@@ -1,0 +1,12 @@
+//! The state that a plan keeps in its ConfigMap, and its report.
+
+#![no_main]
+
+use kubesettle_core::internal::StoredPlan;
+use serde_json::json;
+
+libfuzzer_sys::fuzz_target!(|state: &str| {
+    if let Ok(stored) = StoredPlan::read(&json!({"data": {"state": state}}), false) {
+        stored.report("shop", &[("deploy".to_owned(), "web".to_owned())]);
+    }
+});
