@@ -14,6 +14,7 @@ mod terminal;
 mod tests;
 mod text;
 mod tree;
+mod warnings;
 
 use std::collections::HashMap;
 use std::io::IsTerminal;
@@ -203,11 +204,7 @@ impl Printer {
         if self.format.is_none() {
             steps::tree(report).iter().for_each(|line| terminal::result(line));
         }
-        for object in &report.objects {
-            for warning in &object.warnings {
-                note(&format!("warning [{}]: {}: {}", warning.name, self.names.of(&object.object), warning.message));
-            }
-        }
+        warnings::lines(report, &self.names).iter().for_each(|line| note(line));
         match report.outcome {
             Outcome::Settled if self.style.has_waited() && !self.is_quiet => note(&failure::headline(report)),
             Outcome::Settled => {}

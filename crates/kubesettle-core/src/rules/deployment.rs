@@ -185,5 +185,19 @@ mod tests {
         Scene::of(DEPLOYMENTS, deployment(2, 3)).gives("ready: 3 of 3 pods ready");
         Scene::of(DEPLOYMENTS, deployment(2, 3).set("/status/updatedReplicas", 1))
             .gives("progressing: the controller reports 1 of 3 pods updated");
+        Scene::of(DEPLOYMENTS, deployment(2, 3).set("/status/terminatingReplicas", 1))
+            .gives("ready: 3 of 3 pods ready [undrained]");
+    }
+
+    #[test]
+    fn without_the_replica_sets_the_pods_still_have_their_say() {
+        let of = |set: &str, pod: Value| owned(pod, "ReplicaSet", set).set("/metadata/ownerReferences/0/name", set);
+        for (other, expected) in [
+            (unready(of("web-2", pod("a"))), "progressing: pod a is running, but container app is not ready"),
+            (terminating(of("web-1", pod("a"))), "ready: 1 of 1 pod ready [undrained]"),
+            (unready(of("web-canary-1", pod("a"))), "ready: 1 of 1 pod ready"),
+        ] {
+            Scene::of(DEPLOYMENTS, deployment(2, 1)).with(PODS, [other, of("web-2", pod("b"))]).gives(expected);
+        }
     }
 }

@@ -79,7 +79,7 @@ fn is_replaced_by_our_write(container: Container<'_>, cx: &Context<'_>) -> bool 
 fn may_be_outdated(container: Container<'_>, cx: &Context<'_>) -> bool {
     let pinned = Pod(&cx.pin.object).container(container.name()).filter(|pinned| pinned.image() == container.image());
     let has_restarted = pinned.is_some_and(|pinned| pinned.instance() != container.instance());
-    let unseen_changes = cx.pin.before().filter(|_| pinned.is_some()).unwrap_or(cx.object()).generation() > Some(1);
+    let unseen_changes = Pod(cx.pin.before().filter(|_| pinned.is_some()).unwrap_or(cx.object())).may_have_changed();
     unseen_changes && !has_restarted && !is_same_image(container.reported_image(), container.image())
 }
 
@@ -213,6 +213,20 @@ mod tests {
             assert_eq!(verdict.wake.map(|wake| wake.0.as_secs()), expected, "{case}");
             assert_eq!(verdict.settled, expected.is_none(), "{case}");
         }
+    }
+
+    #[test]
+    fn a_pod_with_no_generation_may_have_changed_if_it_was_written_again() {
+        let written_by = |writes: &[(&str, i64)]| {
+            let managers: Vec<_> =
+                writes.iter().map(|(name, age)| json!({"manager": name, "time": ago(*age)})).collect();
+            let aliased = pod("a").set("/spec/containers/0/image", "web:2").set("/metadata/creationTimestamp", ago(60));
+            Scene::of(PODS, aliased.set("/metadata/managedFields", managers))
+        };
+        let waiting = "progressing: container app has not been restarted with web:2 yet";
+        written_by(&[("helm", 60)]).gives("ready: the pod is ready");
+        written_by(&[("helm", 3)]).gives(waiting);
+        written_by(&[("helm", 60), ("kubectl-set", 60)]).gives(waiting);
     }
 
     #[test]

@@ -75,9 +75,16 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
         (0, None) => {
             Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}"))
         }
-        (count, _) => match service.target_port_names().find(|name| !routable.iter().any(|pod| pod.has_port(name))) {
-            Some(name) => Verdict::ready(format!("it lists {}", counted(count, "pod")))
-                .warn(WarningName::NoEndpoints, format!("no pod has a port named {name}, so that port leads nowhere")),
+        (count, _) => match service.unlisted_port_name(&listed) {
+            Some(name) => {
+                // Older controllers do not look for a name among the ports of a sidecar.
+                let lack = match routable.iter().any(|pod| pod.has_port(name)) {
+                    true => "its EndpointSlices leave out the port",
+                    false => "no pod has a port",
+                };
+                let doubt = format!("{lack} named {name}, so that port leads nowhere");
+                Verdict::ready(format!("it lists {}", counted(count, "pod"))).warn(WarningName::NoEndpoints, doubt)
+            }
             None => Verdict::ready(format!("it routes to {}", counted(count, "pod"))),
         },
     };
@@ -140,6 +147,8 @@ mod tests {
             pod("b")
                 .set("/spec/containers/0/ports", json!([{"name": "http", "containerPort": number, "protocol": "TCP"}]))
         };
+        let sidecar = json!([{"name": "proxy", "restartPolicy": "Always", "ports": [{"name": "http"}]}]);
+        let with_sidecar = || pod("b").set("/spec/initContainers", sidecar.clone());
         let balancer = || with("type", json!("LoadBalancer"));
         for (service, pods, slice, expected) in [
             (service(), vec![pod("b")], b(), routes),
@@ -191,6 +200,13 @@ mod tests {
                 vec![pod("job").set("/status/phase", "Succeeded"), pod("b")],
                 slice(&[("job", false), ("b", true)]),
                 routes,
+            ),
+            (with("ports/0/targetPort", json!("http")), vec![with_sidecar()], b(), routes),
+            (
+                with("ports/0/targetPort", json!("http")),
+                vec![with_sidecar()],
+                b().set("/ports", json!([])),
+                "ready: it lists 1 pod [no-endpoints]",
             ),
             (balancer(), vec![pod("b")], b(), "progressing: the load balancer has no address yet"),
             (balancer().set("/status/loadBalancer/ingress", json!([{"hostname": "lb"}])), vec![pod("b")], b(), routes),

@@ -148,6 +148,14 @@ impl<'a> Pod<'a> {
         self.containers().find(|container| container.name() == name)
     }
 
+    /// Whether its spec may differ from the one that it was created with. Before 1.33 a pod has no generation.
+    pub fn may_have_changed(self) -> bool {
+        match self.0.generation() {
+            Some(generation) => generation > 1,
+            None => self.0.managers().len() > 1 || self.0.last_written_at() > self.0.created_at(),
+        }
+    }
+
     pub fn has_port(self, name: &str) -> bool {
         self.containers().any(|container| items(&container.spec["ports"]).iter().any(|port| port["name"] == name))
     }

@@ -30,8 +30,13 @@ impl<'a> Service<'a> {
             && items(&self.0.spec()["externalIPs"]).is_empty()
     }
 
-    pub fn target_port_names(self) -> impl Iterator<Item = &'a str> {
-        items(&self.0.spec()["ports"]).iter().filter_map(|port| port["targetPort"].as_str())
+    /// The first `targetPort` that is a name, and that none of these endpoints' slices has a number for.
+    pub fn unlisted_port_name(self, endpoints: &[Endpoint<'_>]) -> Option<&'a str> {
+        let is_listed = |port: &Value| {
+            let mut listed = endpoints.iter().filter(|it| it.ready).flat_map(|it| items(&it.slice.json()["ports"]));
+            listed.any(|entry| is_pair(port, entry))
+        };
+        items(&self.0.spec()["ports"]).iter().find_map(|port| port["targetPort"].as_str().filter(|_| !is_listed(port)))
     }
 
     /// The number and the `targetPort` of its TCP port with this name or number.
@@ -46,7 +51,6 @@ impl<'a> Service<'a> {
     /// Whether the slice sends each of the Service's present ports to the right port of this pod, and has no other.
     pub fn agrees_on_ports(self, slice: &Object, pod: Pod<'_>) -> bool {
         let (wanted, listed) = (items(&self.0.spec()["ports"]), items(&slice.json()["ports"]));
-        let is_pair = |a: &Value, b: &Value| text(&a["name"]) == text(&b["name"]) && a["protocol"] == b["protocol"];
         let is_listed = |port: &Value| {
             let target = &port["targetPort"];
             // A name that the pod does not define is left out of the slice.
@@ -55,6 +59,10 @@ impl<'a> Service<'a> {
         };
         wanted.iter().all(is_listed) && listed.iter().all(|entry| wanted.iter().any(|port| is_pair(port, entry)))
     }
+}
+
+fn is_pair(port: &Value, entry: &Value) -> bool {
+    text(&port["name"]) == text(&entry["name"]) && port["protocol"] == entry["protocol"]
 }
 
 /// One pod in an EndpointSlice.

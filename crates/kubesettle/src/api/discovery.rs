@@ -76,10 +76,6 @@ impl Discovery {
         })
     }
 
-    pub async fn everything(&self) -> Result<Vec<Served>, Unreachable> {
-        Ok(self.survey().await?.served)
-    }
-
     pub async fn survey(&self) -> Result<Survey, Unreachable> {
         let root = async |name| self.read(&Call::get([name]).accepting(AGGREGATED.to_owned())).await;
         let mut survey = Survey::default();
@@ -99,11 +95,9 @@ impl Discovery {
         let mut pace = Retry::new(&self.transport, Circumstances::default());
         loop {
             let began = Instant::now();
-            let Survey { served, refusal, .. } = self.survey().await?;
-            match (find(&served), refusal) {
-                (Ok(found), _) => return Ok(found),
-                (Err(_), Some(refusal)) => return Err(Unreachable(refusal)),
-                (Err(lack), None) => self.tell_of(lack, "waiting for it to appear"),
+            match self.survey().await?.find(&find)? {
+                Ok(found) => return Ok(found),
+                Err(lack) => self.tell_of(lack, "waiting for it to appear"),
             }
             pace.pause(began.elapsed()).await;
         }
@@ -164,6 +158,18 @@ impl Discovery {
 }
 
 impl Survey {
+    /// What `find` gives, or says is missing. A kind cannot be called missing by an account that may not ask.
+    pub fn find<T>(&self, find: impl Fn(&[Served]) -> Result<T, String>) -> Result<Result<T, String>, Unreachable> {
+        match (find(&self.served), &self.refusal) {
+            (Err(_), Some(refusal)) => Err(Unreachable(refusal.clone())),
+            (Err(lack), None) if !self.groups_down.is_empty() => {
+                let down = Vec::from_iter(self.groups_down.iter().map(String::as_str)).join(", ");
+                Ok(Err(format!("{lack}, though the server of {down} is down and has not said which kinds it has")))
+            }
+            (found, _) => Ok(found),
+        }
+    }
+
     fn add_aggregated(&mut self, root: &Value) {
         for entry in items(&root["items"]) {
             let group = text(&entry["metadata"]["name"]);

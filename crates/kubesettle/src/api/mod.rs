@@ -10,6 +10,7 @@ mod lines;
 mod retry;
 mod transport;
 
+pub use built_in::usual_plural;
 pub use call::{Call, is_path_segment};
 pub use classify::Circumstances;
 pub use discovery::{Discovery, Served, Survey, Trouble};

@@ -109,7 +109,7 @@ mod tests {
 
         fn pod(&self) -> Option<in_cluster::Pod> {
             self.text("namespace", "mine\n");
-            self.text("ca.crt", "");
+            self.text("ca.crt", &pem::encode(&pem::Pem::new("CERTIFICATE", [0])));
             let account = self.0.path().to_owned();
             Some(in_cluster::Pod { host: "::1".into(), port: "6443".into(), namespace: None, account })
         }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::budget::Budget;
 use super::node::{Content, Fault, Node};
 use super::{annotations, decode_base64, hooks, template};
-use crate::api::is_path_segment;
+use crate::api::{is_path_segment, usual_plural};
 use crate::{InputError, Location, ObjectRef};
 
 #[derive(Clone)]
@@ -75,9 +75,7 @@ impl Manifest {
     /// Its resource, where no server can tell.
     pub fn guess_resource(&self) -> Resource {
         let [group, version, kind] = [&self.group, &self.version, &self.kind].map(|text| text.clone().into());
-        let singular = self.kind.to_lowercase();
-        let plural = if singular.ends_with('s') { singular + "es" } else { singular + "s" };
-        Resource { group, version, kind, plural: plural.into(), namespaced: self.namespace.is_some() }
+        Resource { group, version, kind, plural: usual_plural(&self.kind).into(), namespaced: self.namespace.is_some() }
     }
 }
 

@@ -25,10 +25,10 @@ pub async fn resolve(
     match if_unserved {
         IfUnserved::Wait => Ok(discovery.until(find_all).await?),
         IfUnserved::Fail => {
-            find_all(&discovery.everything().await?).map_err(|lack| Setback::Cluster(Halt(Outcome::Failed, lack)))
+            discovery.survey().await?.find(find_all)?.map_err(|lack| Setback::Cluster(Halt(Outcome::Failed, lack)))
         }
         IfUnserved::GoOn => {
-            find_all(&discovery.everything().await?).map_err(|lack| Setback::UnknownKind(InputError::new(lack)))
+            discovery.survey().await?.find(find_all)?.map_err(|lack| Setback::UnknownKind(InputError::new(lack)))
         }
     }
 }

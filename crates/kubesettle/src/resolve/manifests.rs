@@ -9,7 +9,7 @@ use kubesettle_core::internal::{Phase, Planned, Resource, TargetSpec, WELL_KNOWN
 use super::places::generated_name;
 use super::{IfUnserved, LateKinds, Resolver, Setback};
 use crate::InputError;
-use crate::api::Served;
+use crate::api::{Served, Survey};
 use crate::manifest::{Manifest, Picked};
 
 #[derive(Clone, Copy)]
@@ -79,6 +79,10 @@ impl Resolver {
         served: &[Resource],
     ) -> Result<Resource, Setback> {
         let guess = Resource { namespaced: true, ..manifest.guess_resource() };
+        if matches!(purpose, Purpose::Write { .. }) && self.late_kinds == LateKinds::Assume && !guess.is_built_in() {
+            return Ok(guess);
+        }
+        let Survey { served: all, refusal, .. } = self.discovery.survey().await?;
         let find = |all: &[Served]| {
             let found = all.iter().map(|it| &it.resource).find(|it| manifest.is(it));
             found
@@ -86,27 +90,32 @@ impl Resolver {
                 .ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, guess.api_version()))
         };
         match (purpose, self.late_kinds) {
-            (Purpose::Read(if_unserved), _) => self.stand_in(manifest, if_unserved).await,
+            // A wrong guess is an address that the server does not have, and never an object that is absent.
+            _ if refusal.is_some() => Ok(guess),
+            (Purpose::Read(if_unserved), _) => self.stand_in(manifest, if_unserved, &all).await,
             (_, LateKinds::Await) if !guess.is_built_in() => Ok(self.discovery.until(find).await?),
-            (_, LateKinds::Assume) if !guess.is_built_in() => Ok(guess),
-            _ => Err(self.unknown_kind(manifest, served).await.into()),
+            _ => Err(unknown_kind(manifest, served.iter().chain(all.iter().map(|it| &it.resource))).into()),
         }
     }
 
     /// The resource to read where the manifest's own is not served. Any version of a kind shows the same objects.
-    async fn stand_in(&self, manifest: &Manifest, if_unserved: IfUnserved) -> Result<Resource, Setback> {
+    async fn stand_in(
+        &self,
+        manifest: &Manifest,
+        if_unserved: IfUnserved,
+        all: &[Served],
+    ) -> Result<Resource, Setback> {
         let find = |all: &[Served]| {
             let found = all.iter().map(|it| &it.resource).find(|it| it.is(&manifest.group, &manifest.kind));
             found.cloned().ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, manifest.group))
         };
-        let guess = manifest.guess_resource();
-        let all = self.discovery.everything().await?;
+        let (guess, resources) = (manifest.guess_resource(), all.iter().map(|it| &it.resource));
         let is_misspelt =
-            all.iter().any(|it| it.resource.group == guess.group && it.resource.kind.eq_ignore_ascii_case(&guess.kind));
-        match find(&all) {
+            resources.clone().any(|it| it.group == guess.group && it.kind.eq_ignore_ascii_case(&guess.kind));
+        match find(all) {
             Ok(other_version) => Ok(other_version),
             // No CRD can add a kind to one of Kubernetes' own groups.
-            Err(_) if guess.is_built_in() || is_misspelt => Err(self.unknown_kind(manifest, &[]).await.into()),
+            Err(_) if guess.is_built_in() || is_misspelt => Err(unknown_kind(manifest, resources).into()),
             Err(_) if if_unserved == IfUnserved::Wait => Ok(self.discovery.until(find).await?),
             Err(_) => Ok(guess),
         }
@@ -144,16 +153,14 @@ impl Resolver {
         body["metadata"]["name"] = name.into();
         Ok(Planned::new(target.with_manifest(&body, manifest.location.clone()), body, kind_is_new))
     }
+}
 
-    async fn unknown_kind(&self, manifest: &Manifest, served: &[Resource]) -> InputError {
-        let everything = self.discovery.everything().await.unwrap_or_default();
-        let mut all = served.iter().chain(everything.iter().map(|served| &served.resource));
-        let advice = match all.find(|resource| resource.kind.eq_ignore_ascii_case(&manifest.kind)) {
-            Some(near) => format!("it does serve {} in {}", near.kind, near.api_version()),
-            None => "check the spelling, install its CRD, or add the CRD to these manifests".to_owned(),
-        };
-        let api_version = manifest.body["apiVersion"].as_str().unwrap_or_default();
-        let message = format!("the cluster does not serve {} in {api_version}; {advice}", manifest.kind);
-        InputError::at(manifest.location.clone(), message)
-    }
+fn unknown_kind<'a>(manifest: &Manifest, mut served: impl Iterator<Item = &'a Resource>) -> InputError {
+    let advice = match served.find(|resource| resource.kind.eq_ignore_ascii_case(&manifest.kind)) {
+        Some(near) => format!("it does serve {} in {}", near.kind, near.api_version()),
+        None => "check the spelling, install its CRD, or add the CRD to these manifests".to_owned(),
+    };
+    let api_version = manifest.body["apiVersion"].as_str().unwrap_or_default();
+    let message = format!("the cluster does not serve {} in {api_version}; {advice}", manifest.kind);
+    InputError::at(manifest.location.clone(), message)
 }

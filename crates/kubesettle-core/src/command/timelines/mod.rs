@@ -4,6 +4,7 @@ mod deleting;
 mod diagnoses;
 mod forwarding;
 mod goals;
+mod histories;
 mod ordering;
 mod patience;
 mod plans;

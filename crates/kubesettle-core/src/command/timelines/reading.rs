@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::{Cluster, DEADLINE, Goal, Observation, Task, Timeline, labelled, pod_of, release, spec};
 use crate::Outcome::{Failed, Settled, TimedOut, Unreachable};
-use crate::Strictness;
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS};
 use crate::fixtures::{Edit, pod, replica_set, unready};
+use crate::{Strictness, Update};
 
 const READY: &str = "web: 1 of 1 pod ready";
 
@@ -29,9 +29,31 @@ fn what_has_already_settled_is_read_once() {
 fn an_idle_wait_reads_only_the_evidence_and_sleeps_until_its_last_look() {
     let mut run = starting().wait(DEPLOYMENTS, "web");
     assert_eq!(run.at(1).lists.len(), 3);
-    assert_eq!(run.at(20).run.next_wake().0.as_secs(), DEADLINE - 1);
+    assert_eq!(run.at(20).run.next_wake().0.as_secs(), DEADLINE - 2);
     run.at(DEADLINE).ends(TimedOut, &["web: 0 of 1 pod ready; pod old is running, but container app is not ready"]);
-    assert_eq!(run.lists[3..], ["events", "logs/old", "logs/old"]);
+    assert_eq!(
+        run.lists[3..],
+        ["events", "logs/old", "pods app=web", "deployments/web", "replicasets app=web", "logs/old"]
+    );
+}
+
+#[test]
+fn no_timeout_rests_on_a_watch_that_has_gone_quiet() {
+    let mut run = starting().wait(DEPLOYMENTS, "web");
+    run.lag(PODS).put(PODS, pod_of(1, "old")).goes_on_until(DEADLINE - 3);
+    run.at(DEADLINE).ends(Settled, &[READY]);
+}
+
+#[test]
+fn a_polled_stream_says_so_once_and_its_verdict_stands_between_polls() {
+    let mut run = starting().wait(DEPLOYMENTS, "web");
+    run.lag(PODS).at(5).updates.clear();
+    for _ in 0..3 {
+        run.tell(PODS, Observation::Polling("forbidden".into())).tell(PODS, Observation::ListStarted);
+    }
+    assert!(
+        matches!(&run.updates[..], [Update::Notice(_, it)] if it == "cannot watch pods: forbidden; polling instead")
+    );
 }
 
 #[test]
