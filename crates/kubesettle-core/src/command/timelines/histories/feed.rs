@@ -15,6 +15,8 @@ pub struct Feed {
     position: Option<usize>,
     on_the_way: VecDeque<Observation>,
     is_polled: bool,
+    /// The longest that it rests after each arrival, in turns.
+    lag: u32,
     /// For so many more turns, nothing arrives.
     delay: u32,
     /// Its watch brings nothing more, and gives no sign of that.
@@ -22,8 +24,9 @@ pub struct Feed {
 }
 
 impl Feed {
-    pub fn new(interest: Interest, is_polled: bool) -> Self {
-        Self { interest, position: None, on_the_way: VecDeque::new(), is_polled, delay: 0, is_dead: false }
+    pub fn new(interest: Interest, is_polled: bool, random: &mut Rng) -> Self {
+        let lag = if random.u8(..3) == 0 { 8 } else { 0 };
+        Self { interest, position: None, on_the_way: VecDeque::new(), is_polled, lag, delay: 0, is_dead: false }
     }
 
     pub fn has_news(&self, world: &World) -> bool {
@@ -44,6 +47,7 @@ impl Feed {
         if self.on_the_way.is_empty() {
             self.fetch(world);
         }
+        self.delay = random.u32(..=self.lag);
         let count = if random.bool() { self.on_the_way.len() } else { random.usize(..=self.on_the_way.len()) };
         self.on_the_way.drain(..count).collect()
     }

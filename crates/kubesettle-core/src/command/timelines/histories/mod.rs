@@ -4,6 +4,7 @@ mod feed;
 mod world;
 
 use std::collections::BTreeMap;
+use std::thread::spawn;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -42,6 +43,8 @@ struct History {
     has_rival: bool,
     /// How many more things will go wrong.
     troubles: u8,
+    /// How many more times a pod will suffer at the worst moment.
+    last_blows: u8,
     /// Whether the command has slept while nothing else had anything left to do.
     has_idled: bool,
 }
@@ -61,9 +64,10 @@ impl History {
             Task::Wait { subjects: Subjects::Objects(targets.collect()), looks_once: false }
         };
         let (is_polled, has_rival, troubles) = (random.u8(..6) == 0, writes && random.u8(..10) == 0, random.u8(..12));
+        let last_blows = random.u8(..2);
         let (run, (moment, feeds, requests, has_idled)) =
             (Run::new(task, Cluster::default().settings()), Default::default());
-        Self { random, world, run, moment, feeds, requests, is_polled, has_rival, troubles, has_idled }
+        Self { random, world, run, moment, feeds, requests, is_polled, has_rival, troubles, last_blows, has_idled }
     }
 
     fn now(&self) -> Now {
@@ -86,7 +90,7 @@ impl History {
     fn carry_out(&mut self, output: Output) -> bool {
         match output {
             Output::Effect(Effect::Open(id, interest)) => {
-                drop(self.feeds.insert(id, Feed::new(*interest, self.is_polled)))
+                drop(self.feeds.insert(id, Feed::new(*interest, self.is_polled, &mut self.random)))
             }
             Output::Effect(Effect::Close(id)) => drop(self.feeds.remove(&id)),
             Output::Effect(Effect::ReadLog(id, _)) => {
@@ -105,6 +109,10 @@ impl History {
         if self.troubles > 0 && self.random.u8(..8) == 0 {
             self.go_wrong(wake);
         }
+        if self.last_blows > 0 && self.world.is_about_to_claim_success() {
+            self.last_blows -= 1;
+            self.world.suffer(&mut self.random);
+        }
         let (world, now) = (&self.world, self.now());
         let mut due: Vec<_> = self.feeds.iter_mut().filter(|(_, feed)| feed.has_news(world)).collect();
         let choice = self.random.usize(..due.len() + self.requests.len() + 2);
@@ -116,7 +124,7 @@ impl History {
         if index < self.requests.len() {
             return self.serve(index);
         }
-        if !self.world.work(&mut self.random) && is_quiet {
+        if !self.world.work(&mut self.random) && is_quiet && !self.world.recover() {
             self.sleep(wake);
         }
         false
@@ -181,16 +189,19 @@ impl History {
     }
 }
 
+/// The outcome, and what is wrong with it.
+fn play(seed: u64) -> (Outcome, Option<String>) {
+    let mut history = History::new(seed);
+    let report = history.play();
+    let said = report.objects.iter().map(|it| &it.message).collect::<Vec<_>>();
+    (report.outcome, history.fault_in(&report).map(|fault| format!("seed {seed}: {fault}; it said {said:?}")))
+}
+
 #[test]
 fn success_is_never_reported_on_old_evidence_and_always_once_all_has_settled() {
-    let (mut outcomes, mut faults) = (Vec::new(), Vec::new());
-    for seed in 0..SEEDS {
-        let mut history = History::new(seed);
-        let report = history.play();
-        let said = report.objects.iter().map(|it| &it.message).collect::<Vec<_>>();
-        faults.extend(history.fault_in(&report).map(|fault| format!("seed {seed}: {fault}; it said {said:?}")));
-        outcomes.push(report.outcome);
-    }
+    let shares = [0, 1, 2, 3].map(|first| spawn(move || (first..SEEDS).step_by(4).map(play).collect::<Vec<_>>()));
+    let (outcomes, faults): (Vec<_>, Vec<_>) = shares.into_iter().flat_map(|share| share.join().unwrap()).unzip();
+    let faults: Vec<_> = faults.into_iter().flatten().collect();
     assert!(faults.is_empty(), "{} histories went wrong:\n{}", faults.len(), faults[..faults.len().min(10)].join("\n"));
     assert!(outcomes.contains(&Outcome::Failed), "no rival has ever got in");
 }

@@ -1,6 +1,6 @@
 //! A Deployment and its Service, whose controllers, kubelet and misfortunes take turns at random.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -74,6 +74,8 @@ pub struct World {
     replicas: usize,
     newest_set: u32,
     pods: BTreeMap<usize, Pod>,
+    /// Those that stay unready until they are told to recover.
+    sick: BTreeSet<usize>,
     status: Status,
     next_status: Option<Status>,
     routes: Vec<(usize, Pod)>,
@@ -110,9 +112,26 @@ impl World {
                 self.store_deployment();
             }
             (1, Some((id, pod))) => self.store_pod(id, Pod { is_stopping: true, ..pod }),
-            (_, Some((id, pod))) => self.store_pod(id, Pod { is_ready: false, ..pod }),
+            (_, Some((id, pod))) => {
+                self.sick.insert(id);
+                self.store_pod(id, Pod { is_ready: false, ..pod });
+            }
             (_, None) => {}
         }
+    }
+
+    /// Returns whether any pod was sick.
+    pub fn recover(&mut self) -> bool {
+        self.sick.pop_first().is_some()
+    }
+
+    /// Whether the controller is about to say that all is well. A misfortune now makes that untrue.
+    pub fn is_about_to_claim_success(&self) -> bool {
+        self.next_status.is_some_and(|status| self.is_success(status)) && self.count(|pod| pod.release != OURS) == 0
+    }
+
+    fn is_success(&self, Status { generation, release, total, updated, available }: Status) -> bool {
+        (generation, release) == (self.generation, OURS) && [total, updated, available] == [self.replicas; 3]
     }
 
     /// Does one thing that is due. Returns whether there was any.
@@ -160,7 +179,8 @@ impl World {
                 (!pod.is_stopping && is_unwanted).then_some(Chore::Change(id, Pod { is_stopping: true, ..pod })),
             );
             chores.extend(
-                (!pod.is_stopping && !pod.is_ready).then_some(Chore::Change(id, Pod { is_ready: true, ..pod })),
+                (!pod.is_stopping && !pod.is_ready && !self.sick.contains(&id))
+                    .then_some(Chore::Change(id, Pod { is_ready: true, ..pod })),
             );
         }
         chores.extend(match self.next_status {
@@ -221,15 +241,13 @@ impl World {
     }
 
     fn truth(&self) -> Truth {
-        let Status { generation, release, total, updated, available } = self.status;
         let mut routed = self.routes.iter().filter(|(_, pod)| pod.serves()).peekable();
         let (ours, ready) = (
             self.count(|it| it.release == OURS && !it.is_stopping),
             self.count(|it| it.release == OURS && it.serves()),
         );
         Truth {
-            claims_success: (generation, release) == (self.generation, OURS)
-                && [total, updated, available] == [self.replicas; 3],
+            claims_success: self.is_success(self.status),
             has_our_pods: ours > 0 && ours == ready,
             routes_only_to_ours: routed.peek().is_some() && routed.all(|(_, pod)| pod.release == OURS),
             old_pod_serves: self.count(|pod| pod.release < OURS && !pod.is_stopping) > 0,
