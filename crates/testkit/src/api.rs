@@ -35,7 +35,7 @@ impl Api {
     /// Uses the current context of this file, and nothing else.
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        Ok(Self { client: client(&runtime, Kubeconfig::read_from(kubeconfig)?)?, runtime })
+        Ok(Self { client: client(&runtime, config(Kubeconfig::read_from(kubeconfig)?)?)?, runtime })
     }
 
     /// A reply that is not JSON gives `Null`.
@@ -59,11 +59,15 @@ impl Api {
     }
 }
 
-pub(crate) fn client(runtime: &Runtime, kubeconfig: Kubeconfig) -> Result<Client> {
+pub(crate) fn config(kubeconfig: Kubeconfig) -> Result<Config> {
     let mut config = Config::try_from(kubeconfig)?;
     if config.cluster_url.host() == Some("127.0.0.1") {
         config.proxy_url = None;
     }
+    Ok(config)
+}
+
+pub(crate) fn client(runtime: &Runtime, config: Config) -> Result<Client> {
     Ok(runtime.block_on(async { Client::try_from(config) })?)
 }
 

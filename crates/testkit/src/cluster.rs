@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use kube::config::Kubeconfig;
 use serde_json::{Value, json};
 
 use crate::pki::{Authority, Identity};
@@ -111,8 +112,19 @@ impl LocalCluster {
 
     /// Starts a proxy that can inject faults. Its certificate is as good as the server's.
     pub fn start_proxy(&self) -> Result<Proxy> {
-        let anonymous = api::client(&self.api.runtime, serde_json::from_value(self.kubeconfig_for(json!({})))?)?;
-        Proxy::start(&self.api, anonymous, &self.authority.server()?)
+        let client = |kubeconfig| {
+            let mut config = api::config(kubeconfig)?;
+            // The server's 429 and 503 are for the command to see.
+            config.default_retry = false;
+            api::client(&self.api.runtime, config)
+        };
+        let anonymous = client(serde_json::from_value(self.kubeconfig_for(json!({})))?)?;
+        Proxy::start(
+            &self.api,
+            client(Kubeconfig::read_from(self.kubeconfig())?)?,
+            anonymous,
+            &self.authority.server()?,
+        )
     }
 
     /// Starts a forward proxy that leads to the API server.

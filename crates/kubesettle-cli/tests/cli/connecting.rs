@@ -3,7 +3,9 @@
 use std::net::TcpListener;
 
 use serde_json::{Value, json};
+use testkit::{Break, Fault};
 
+use crate::faults::{start_proxy, until_watching};
 use crate::support::manifests::{Edit, config};
 use crate::support::{Bench, CLUSTER, Invocation};
 
@@ -63,6 +65,33 @@ fn an_exec_plugin_runs_once_and_again_only_when_its_token_is_refused_or_has_expi
 }
 
 #[test]
+fn a_token_that_is_revoked_during_the_wait_is_renewed_and_only_a_failed_renewal_ends_it() {
+    let mut bench = Bench::new();
+    let rules = json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list", "watch"]}]);
+    let [first, second] = ["first", "second"].map(|name| bench.token_with(name, &rules));
+    let (file, answers) = (json!({"tokenFile": "token"}), [&first, &second].map(|token| json!({"token": token})));
+    for (name, user, rotated, code) in
+        [("a", file.clone(), &second, 0), ("b", plugin(&bench, &answers), &first, 0), ("c", file, &first, 4)]
+    {
+        let (proxy, through) = start_proxy();
+        bench.file("token", &first);
+        bench.log_in_with(user);
+        let mut run = bench.run(&format!("wait cm/{name} {through}"));
+        until_watching(&proxy, "configmaps", 1);
+        bench.file("token", rotated);
+        let revoked = Some(first.clone());
+        proxy.always(move |request| request.token == revoked, Fault::Status(401));
+        proxy.break_watches(Break::End);
+        if code == 0 {
+            until_watching(&proxy, "configmaps", 2);
+            bench.create(&config(name, json!({})));
+        }
+        run.exits(code).blames(if code == 0 { "" } else { "cannot log in" });
+    }
+    assert_eq!(plugin_calls(&bench).len(), 2);
+}
+
+#[test]
 fn kubeconfigs_are_merged_and_a_context_can_be_chosen() {
     let bench = Bench::new();
     let context = json!({"cluster": "local", "user": "local", "namespace": bench.namespace});
@@ -89,7 +118,20 @@ fn a_cluster_that_cannot_be_used_gives_exit_code_4_and_says_which() {
     // It accepts connections and never answers.
     let mute = TcpListener::bind("127.0.0.1:0").unwrap();
     let failing = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "/bin/sh", "args": ["-c", "exit 9"]}});
+    let trusting = |file: &str| as_user(json!({})).with("clusters/0/cluster/certificate-authority", file);
+    bench.file("text.crt", "not a certificate");
+    bench.file("other.crt", CLUSTER.issue_certificate().unwrap().certificate);
     for (kubeconfig, flags, error) in [
+        // No program may listen on this port without privileges.
+        (
+            served_by("https://127.0.0.1:1".into()),
+            "",
+            "https://127.0.0.1:1 (context local in broken): Connection refused",
+        ),
+        (trusting("other.crt"), "", "(context local in broken): invalid peer certificate"),
+        (trusting("text.crt"), "", "broken has a certificate authority for https://127.0.0.1"),
+        (trusting("missing.crt"), "", "missing.crt"),
+        (json!("not a kubeconfig"), "", "the kubeconfig broken"),
         (served_by(format!("https://{}", mute.local_addr().unwrap())), "", "cannot reach https://127.0.0.1"),
         (
             served_by(format!("https://{}", mute.local_addr().unwrap())),

@@ -155,18 +155,6 @@ fn a_list_of_several_pages_is_read_whole() {
 }
 
 #[test]
-fn a_check_that_the_rights_do_not_allow_is_named() {
-    let mut bench = Bench::new();
-    bench.log_in_with(json!({"token": bench.token(&["deployments"])}));
-    bench
-        .apply(&[&deployment(template("v1"))])
-        .exits(0)
-        .results(&["deployment.apps/web created, ready [skipped-check]"]);
-    bench.run("wait deployment/web --strict").exits(1).blames("cannot list resource");
-    bench.run("wait service/web").exits(4).blames("cannot read services");
-}
-
-#[test]
 fn the_plugin_is_the_same_program_and_a_closed_pipe_does_not_change_its_exit_code() {
     let bench = Bench::new();
     let plugin = |words| bench.command(env!("CARGO_BIN_EXE_kubectl-settle"), words);

@@ -7,6 +7,7 @@ pub mod inquiry;
 pub mod interest;
 mod judgement;
 pub mod members;
+mod notices;
 pub mod pin;
 mod reliance;
 pub mod removal;
@@ -31,6 +32,7 @@ use self::inquiry::Inquiry;
 use self::inquiry::logs::LogRequest;
 use self::interest::Interest;
 use self::judgement::Sight;
+use self::notices::Notices;
 use self::pin::{Pin, Write};
 use self::selection::Selection;
 use self::spec::TargetSpec;
@@ -39,7 +41,7 @@ use self::streams::{Blind, Streams};
 use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
 use crate::api::object::Object;
-use crate::api::resource::{DISCOVERY, Resource};
+use crate::api::resource::DISCOVERY;
 use crate::rules::{Reliance, Scaling};
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, Outcome, Update};
@@ -104,8 +106,7 @@ pub struct Tracker {
     deadline: Moment,
     /// When the streams were last listed again because a limit was about to run out.
     last_reading: Moment,
-    /// The resources of which the user knows that they are polled.
-    unwatched: BTreeSet<Resource>,
+    notices: Notices,
     /// Set once waiting longer cannot help.
     dead_end: Option<Outcome>,
     /// Whether a user's expression or script has run past its limits, so that the command has failed.
@@ -242,15 +243,7 @@ impl Tracker {
             return;
         }
         let (tick, resource) = (self.tick.next(), stream.interest.resource.clone());
-        let notice = match &observation {
-            Observation::Disconnected(reason) if !matches!(stream.health, Health::Down(_)) => {
-                Some(format!("cannot read {}: {reason}; trying again", resource.plural))
-            }
-            Observation::Polling(reason) if self.unwatched.insert(resource.clone()) => {
-                Some(format!("cannot watch {}: {reason}; polling instead", resource.plural))
-            }
-            _ => None,
-        };
+        let notice = self.notices.of(&resource, &observation, now.moment);
         self.effects.extend(notice.map(|notice| Effect::Update(Update::Notice(None, notice))));
         // Unlike the first, a later list comes in no order to those of the other streams.
         if matches!(observation, Observation::ListEnded(_)) && stream.listed.is_some() {

@@ -71,11 +71,15 @@ pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Co
 }
 
 /// The innermost error. The layers around it say little, such as "client error (Connect)".
-pub fn root_cause(mut error: &dyn Error) -> String {
+pub fn root_cause(mut error: &(dyn Error + 'static)) -> String {
     while let Some(source) = error.source() {
         error = source;
     }
-    error.to_string()
+    match error.downcast_ref::<std::io::Error>().map(std::io::Error::kind) {
+        // The TLS library's own words for this are about its protocol, and send the reader to its manual.
+        Some(std::io::ErrorKind::UnexpectedEof) => "the connection was closed".to_owned(),
+        _ => error.to_string(),
+    }
 }
 
 #[cfg(test)]

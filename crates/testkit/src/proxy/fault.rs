@@ -40,6 +40,7 @@ pub enum Break {
 
 pub fn status(code: u16) -> Value {
     let (reason, message) = match code {
+        401 => ("Unauthorized", "Unauthorized"),
         410 => ("Expired", "too old resource version"),
         429 => ("TooManyRequests", "too many requests, please try again later"),
         503 => ("ServiceUnavailable", "the server is currently unable to handle the request"),

@@ -39,9 +39,9 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Proxy {
-    pub(crate) fn start(api: &Api, anonymous: Client, identity: &Identity) -> Result<Self> {
+    pub(crate) fn start(api: &Api, administrator: Client, anonymous: Client, identity: &Identity) -> Result<Self> {
         let shared = Arc::new(Shared {
-            administrator: api.client.clone(),
+            administrator,
             anonymous,
             plan: Mutex::new(Box::new(|_| None)),
             log: Mutex::default(),

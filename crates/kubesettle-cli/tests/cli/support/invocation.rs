@@ -4,11 +4,11 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::thread::{JoinHandle, spawn};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-/// Only a test that is failing waits this long for a line. It is well short of kubesettle's default timeout.
+/// Only a test that is failing waits this long for a line or the end. It is well short of kubesettle's default timeout.
 const PATIENCE: Duration = Duration::from_secs(150);
 
 pub struct Invocation {
@@ -38,14 +38,14 @@ impl Invocation {
     }
 
     #[track_caller]
-    fn next_line(&mut self) -> Option<String> {
-        match self.lines.recv_timeout(PATIENCE) {
+    fn next_line(&mut self, began: Instant) -> Option<String> {
+        match self.lines.recv_timeout(PATIENCE.saturating_sub(began.elapsed())) {
             Ok(line) => {
                 self.stderr.push_str(&format!("{line}\n"));
                 Some(line)
             }
             Err(RecvTimeoutError::Disconnected) => None,
-            Err(RecvTimeoutError::Timeout) => panic!("it went silent after:\n{}", self.stderr),
+            Err(RecvTimeoutError::Timeout) => panic!("it got no further than:\n{}", self.stderr),
         }
     }
 
@@ -59,7 +59,8 @@ impl Invocation {
     /// The same, and gives that line.
     #[track_caller]
     pub fn line_with(&mut self, text: &str) -> String {
-        while let Some(line) = self.next_line() {
+        let began = Instant::now();
+        while let Some(line) = self.next_line(began) {
             if line.contains(text) {
                 return line;
             }
@@ -74,7 +75,8 @@ impl Invocation {
 
     #[track_caller]
     pub fn exits(&mut self, code: i32) -> Printed {
-        while self.next_line().is_some() {}
+        let began = Instant::now();
+        while self.next_line(began).is_some() {}
         assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.stderr);
         Printed { stdout: self.stdout.take().unwrap().join().unwrap(), stderr: self.stderr.clone() }
     }

@@ -1,5 +1,6 @@
 //! One test's namespace, and the ways to act on it.
 
+mod accounts;
 mod invocation;
 pub mod manifests;
 
@@ -240,34 +241,6 @@ impl<'a> Bench<'a> {
         until("admission refuses", || {
             self.api.create(&probe, sample).is_err_and(|it| it.to_string().contains(message))
         });
-    }
-
-    /// A token for an account with all verbs on these resources of this namespace, and no other rights.
-    pub fn token(&self, resources: &[&str]) -> String {
-        const RBAC: &str = "rbac.authorization.k8s.io/v1";
-        let account = object("v1", "ServiceAccount", "deployer", json!({}));
-        self.create(&account);
-        let rules = json!({"rules": [{"apiGroups": ["*"], "resources": resources, "verbs": ["*"]}]});
-        self.create(&object(RBAC, "Role", "deployer", rules));
-        self.create(&object(
-            RBAC,
-            "RoleBinding",
-            "deployer",
-            json!({
-                "roleRef": {"kind": "Role", "name": "deployer"},
-                "subjects": [{"kind": "ServiceAccount", "name": "deployer", "namespace": self.namespace}],
-            }),
-        ));
-        let review = json!({"spec": {
-            "user": format!("system:serviceaccount:{}:deployer", self.namespace),
-            "resourceAttributes": {"namespace": self.namespace, "resource": resources[0], "verb": "list"},
-        }});
-        until("the role counts", || {
-            self.api.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &review).unwrap()["status"]["allowed"]
-                == true
-        });
-        let request = self.api.create(&format!("{}/token", self.path(&account)), &json!({"spec": {}})).unwrap();
-        request["status"]["token"].as_str().unwrap().to_owned()
     }
 
     /// From here on kubesettle logs in to the shared cluster with this entry of a kubeconfig's `users`.

@@ -127,3 +127,14 @@ fn many_namespaces_share_one_stream_unless_that_is_refused() {
         assert_eq!(run.lists.len(), lists);
     }
 }
+
+#[test]
+fn a_link_that_keeps_breaking_is_mentioned_twice_a_minute_and_a_new_reason_at_once() {
+    let mut run = starting().wait(DEPLOYMENTS, "web");
+    for second in 0..60 {
+        run.at(second).tell(PODS, Observation::Disconnected("reset".into())).tell(PODS, Observation::Resumed);
+    }
+    run.tell(PODS, Observation::Disconnected("reset".into())).tell(PODS, Observation::Disconnected("refused".into()));
+    assert_eq!(run.updates.iter().filter(|it| matches!(it, Update::Notice(None, _))).count(), 3);
+    run.waits("cannot read pods: refused");
+}

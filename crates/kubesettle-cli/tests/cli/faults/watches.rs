@@ -1,0 +1,135 @@
+//! Watches that break, and what happens while they are broken.
+
+use serde_json::json;
+use testkit::Stage::{Start, Stop};
+use testkit::{Api, Break, Fault, LocalCluster, Proxy, Request};
+
+use super::{assert_paced, start_proxy, until_watching};
+use crate::support::manifests::{Edit, config, custom, deployment, finalized, pod, service, template};
+use crate::support::{Bench, Invocation};
+
+/// A wait for a pod that is held back, once its watch is open.
+fn watching() -> (Bench<'static>, Proxy, Invocation) {
+    let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+    bench.create(&pod("solo", template("v1").held_at(Start)));
+    let mut run = bench.run(&format!("wait pod/solo {through}"));
+    run.says("container app is not ready");
+    until_watching(&proxy, "pods", 1);
+    (bench, proxy, run)
+}
+
+#[test]
+fn a_watch_that_is_cut_ends_or_stops_in_mid_line_goes_on_from_where_it_was() {
+    for how in [Break::Cut, Break::End, Break::MidLine] {
+        let (bench, proxy, mut run) = watching();
+        proxy.break_watches(how);
+        until_watching(&proxy, "pods", 2);
+        assert_eq!(proxy.requests(|it| it.is("list pods")).len(), 1, "{how:?}");
+        bench.release(Start);
+        run.exits(0).results(&["pod/solo ready"]);
+    }
+}
+
+#[test]
+fn a_watch_that_goes_silent_is_given_up() {
+    let (bench, proxy, mut run) = watching();
+    proxy.break_watches(Break::Silence);
+    bench.release(Start);
+    run.says("the server has been silent").exits(0);
+}
+
+#[test]
+fn watches_that_keep_failing_are_paced_and_then_replaced_by_polls() {
+    let faults = [Fault::Body(String::new()), Fault::Body("<html>\n".into()), Fault::Status(410), Fault::Page(502)];
+    let all = faults.map(|fault| {
+        let (bench, proxy, run) = watching();
+        proxy.always(|it| it.is("watch"), fault);
+        proxy.break_watches(Break::Cut);
+        (bench, proxy, run)
+    });
+    for (bench, proxy, mut run) in all {
+        run.says("polling instead");
+        bench.release(Start);
+        run.exits(0);
+        ["watch pods", "list pods"].iter().for_each(|pattern| assert_paced(&proxy.requests(|it| it.is(pattern))));
+    }
+}
+
+#[test]
+fn a_position_that_is_gone_leads_to_a_list_and_a_watch_from_that_list() {
+    // The real server refuses a version that is too old inside the stream.
+    let faults: [fn(&Request) -> Fault; 2] =
+        [|_| Fault::Status(410), |it| Fault::Redirected(it.with_parameter("resourceVersion", "1"))];
+    for fault in faults {
+        // The history of a custom kind begins with its definition, so version 1 is too old.
+        let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+        let (definition, note) = custom(&bench.group());
+        bench.apply_with("--for create", &[&definition, &note]).exits(0);
+        let mut run = bench.run(&format!("wait notes.{}/one --for jsonpath={{.spec.done}} {through}", bench.group()));
+        until_watching(&proxy, "notes", 1);
+        // This takes the version of the next list past that of the note.
+        bench.create(&note.clone().with("metadata/name", "other"));
+        let (before, mut is_first) = (proxy.requests(|it| it.resource() == "notes").len(), true);
+        proxy.follow(move |it| (it.is("watch notes") && std::mem::take(&mut is_first)).then(|| fault(it)));
+        proxy.break_watches(Break::Cut);
+        let since = || proxy.requests(|it| it.resource() == "notes").get(before..before + 3).map(<[_]>::to_vec);
+        let requests = testkit::eventually("three more requests", since).unwrap();
+        assert_eq!(requests.iter().map(Request::verb).collect::<Vec<_>>(), ["watch", "list", "watch"]);
+        let number = |version: Option<&str>| version.unwrap().parse::<u64>().unwrap();
+        let of_the_note = number(bench.live(&note)["metadata"]["resourceVersion"].as_str());
+        assert!(number(requests[2].parameter("resourceVersion")) > of_the_note);
+        bench.patch(&note, json!({"spec": {"done": true}}));
+        run.says("too old resource version").exits(0);
+    }
+}
+
+#[test]
+fn a_deletion_during_an_outage_is_noticed_even_if_the_name_is_taken_again() {
+    for (words, is_recreated, code, said) in [
+        ("wait cm/a --for jsonpath={.data.a}=1", false, 1, "deleted during the wait"),
+        ("wait cm/a --for jsonpath={.data.a}=1", true, 1, "deleted during the wait"),
+        ("wait cm/a --for delete", true, 0, ""),
+        ("delete cm/a", false, 0, ""),
+    ] {
+        let (bench, (proxy, through), held) = (Bench::new(), start_proxy(), finalized(config("a", json!({}))));
+        bench.create(&held);
+        let mut run = bench.run(&format!("{words} {through}"));
+        run.says(if words.starts_with("delete") { "finalizer" } else { "configmap/a" });
+        until_watching(&proxy, "configmaps", 1);
+        proxy.always(|_| true, Fault::Reset);
+        proxy.break_watches(Break::Cut);
+        run.says("trying again");
+        bench.delete(&held);
+        bench.lift_finalizers(&held);
+        if is_recreated {
+            bench.create(&config("a", json!({"a": "1"})));
+        }
+        // With its event lost, only a list can show the deletion.
+        proxy.always(|it| it.is("watch"), Fault::Status(410));
+        run.exits(code).blames(said);
+    }
+}
+
+#[test]
+fn a_rollout_is_followed_through_a_restart_of_the_server() {
+    let mut cluster = LocalCluster::start().unwrap();
+    let (api, proxy) = (Api::connect(&cluster.kubeconfig()).unwrap(), cluster.start_proxy().unwrap());
+    let bench = Bench::on(&api, cluster.kubeconfig());
+    bench.apply(&[&deployment(template("v1").held_at(Stop)), &service("web")]).exits(0);
+    bench.apply(&[&deployment(template("v2")), &service("web")]).says("still running");
+    // Being strict keeps the old pod from passing by outlasting its minute.
+    let mut runs = [String::new(), format!("--server {}", proxy.server())].map(|flag| {
+        let mut run = bench.run(&format!("apply -f app.yaml --strict=undrained {flag}"));
+        run.says("still running");
+        run
+    });
+    let all_notice = || runs.iter_mut().for_each(|run| _ = run.says("trying again"));
+    cluster.restart_api_server(all_notice).unwrap();
+    assert_eq!(bench.pods(), ["v1 stopping", "v2"]);
+    bench.release(Stop);
+    for mut run in runs {
+        run.exits(0).results(&["deployment.apps/web unchanged, ready", "service/web unchanged, ready"]);
+        assert_eq!(bench.pods(), ["v2"]);
+    }
+    assert_paced(&proxy.requests(|it| it.is("watch pods")));
+}

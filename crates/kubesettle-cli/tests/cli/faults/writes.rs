@@ -1,0 +1,76 @@
+//! Writes that fail, and writes that are carried out without our hearing of it.
+
+use serde_json::json;
+use testkit::Fault;
+
+use super::{assert_paced, passing_faults, start_proxy};
+use crate::support::Bench;
+use crate::support::manifests::{Edit, config, deployment, object, template};
+
+#[test]
+fn a_write_that_fails_is_tried_until_the_deadline_and_never_taken_for_done() {
+    let bench = Bench::new();
+    let start = |(index, (fault, said)): (usize, (Fault, &'static str))| {
+        let [(lasting, to_lasting), (passing, to_passing)] = [start_proxy(), start_proxy()];
+        lasting.always(|it| it.is("patch"), fault.clone());
+        passing.next(|it| it.is("patch"), [fault.clone(), fault]);
+        bench.file(&format!("{index}.yaml"), config(&format!("c{index}"), json!({})));
+        let apply = |flags| bench.run(&format!("apply -f {index}.yaml {flags}"));
+        (apply(format!("--timeout 20s {to_lasting}")), apply(to_passing), said, lasting, passing)
+    };
+    let all: Vec<_> = passing_faults().into_iter().enumerate().map(start).collect();
+    for (index, (mut stuck, mut delayed, said, lasting, _passing)) in all.into_iter().enumerate() {
+        delayed.says(said).exits(0).results(&[&format!("configmap/c{index} created, ready")]);
+        stuck.exits(3).blames(said);
+        assert_paced(&lasting.requests(|it| it.is("patch")));
+    }
+}
+
+#[test]
+fn a_write_whose_reply_is_lost_takes_effect_once_and_is_reported_as_it_was() {
+    let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+    let run = |pattern: &'static str, words: &str, result: &str| {
+        let before = proxy.requests(|it| it.is(pattern)).len();
+        proxy.next(move |it| it.is(pattern), [Fault::LostReply]);
+        bench.run(&format!("{words} {through}")).exits(0).results(&[result]);
+        assert!(matches!(proxy.requests(|it| it.is(pattern))[before].code, Some(200..300)), "{words}");
+    };
+    let web = |image| deployment(template(image));
+    bench.manifest(&[&web("v1")]);
+    run("patch", "apply -f app.yaml", "deployment.apps/web created, ready");
+    bench.manifest(&[&web("v2")]);
+    run("patch", "apply -f app.yaml", "deployment.apps/web configured, ready");
+    run("patch", "scale deploy/web --current-replicas 1 --replicas 2", "deployment.apps/web scaled, ready");
+    assert_eq!(
+        (bench.pods(), &bench.live(&web("v2"))["metadata"]["generation"]),
+        (vec!["v2".to_owned(); 2], &json!(3))
+    );
+    run("delete", "delete deploy/web -o name", "deployment.apps/web");
+    assert_eq!(bench.pods(), [""; 0]);
+
+    // Sent again, the precondition would fail on our own write.
+    let settings = config("a", json!({"a": "1"}));
+    bench.apply(&[&settings]).exits(0);
+    let version = bench.live(&settings)["metadata"]["resourceVersion"].clone();
+    bench.manifest(&[&settings.with("data/a", "2").with("metadata/resourceVersion", version)]);
+    run("patch", "apply -f app.yaml", "configmap/a configured, ready");
+
+    bench
+        .manifest(&[&object("v1", "ServiceAccount", "", json!({})).with("metadata", json!({"generateName": "made-"}))]);
+    proxy.next(|it| it.is("patch"), [Fault::LostReply]);
+    bench.run(&format!("apply -f app.yaml {through}")).exits(0);
+    assert_eq!(bench.list("v1", "ServiceAccount").len(), 2, "beside the default one");
+}
+
+#[test]
+fn a_plan_gets_through_although_the_first_write_of_each_kind_loses_its_reply() {
+    let (bench, (proxy, through), settings) = (Bench::new(), start_proxy(), config("a", json!({})));
+    bench.manifest(&[&settings]);
+    let phases = json!([{"name": "all", "steps": [{"name": "settings", "apply": "app.yaml"}]}]);
+    bench.file("plan.yaml", json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": "a", "phases": phases}));
+    let mut lost = std::collections::HashSet::new();
+    proxy.follow(move |it| (it.method != "GET" && lost.insert((it.verb(), it.resource()))).then_some(Fault::LostReply));
+    bench.run(&format!("run plan.yaml -o name {through}")).exits(0).results(&["configmap/a"]);
+    assert!(bench.exists(&settings));
+    bench.run("run plan.yaml --status").exits(0);
+}

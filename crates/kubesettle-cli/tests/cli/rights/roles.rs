@@ -1,0 +1,187 @@
+//! Each Role in the manual is enough for its command, and has no right that the command does not use.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use testkit::Proxy;
+use testkit::Stage::{Start, Stop};
+
+use crate::faults::start_proxy;
+use crate::forwarding::ask;
+use crate::support::manifests::{Edit, crashing, deployment, service, template};
+use crate::support::{Bench, Invocation, name, until};
+
+const MANUAL: &str = include_str!("../../../../../docs/permissions.md");
+
+fn rules_of(role: &str) -> Vec<Value> {
+    let blocks = MANUAL.split("```yaml\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let mut roles = blocks.map(|block| serde_saphyr::from_str::<Value>(block).unwrap());
+    roles.find(|it| name(it) == format!("kubesettle-{role}")).unwrap()["rules"].as_array().unwrap().clone()
+}
+
+/// Each as a verb and a resource.
+fn rights(rules: &[Value]) -> BTreeSet<String> {
+    let words = |rule: &Value, field: &str| serde_json::from_value::<Vec<String>>(rule[field].clone()).unwrap();
+    let of_rule = |rule| {
+        let resources = words(rule, "resources");
+        words(rule, "verbs")
+            .into_iter()
+            .flat_map(move |verb| resources.clone().into_iter().map(move |it| format!("{verb} {it}")))
+    };
+    rules.iter().flat_map(of_rule).collect()
+}
+
+/// A namespace in which commands run with exactly these Roles, and each request is seen.
+struct Trial {
+    bench: Bench<'static>,
+    proxy: Proxy,
+    flags: String,
+    token: String,
+    granted: BTreeSet<String>,
+}
+
+impl Trial {
+    fn of(roles: &[&str]) -> Self {
+        let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+        let rules: Vec<_> = roles.iter().flat_map(|role| rules_of(role)).collect();
+        let token = bench.token_with("deployer", &json!(rules));
+        Self { bench, proxy, flags: format!("{through} --token {token}"), token, granted: rights(&rules) }
+    }
+
+    /// Being strict makes a check that is skipped a failure.
+    fn run(&self, words: &str) -> Invocation {
+        self.bench.run(&format!("{words} --strict=skipped-check {}", self.flags))
+    }
+
+    fn deploy(&self, template: Value) {
+        self.bench.apply(&[&deployment(template), &service("web")]).exits(0);
+    }
+
+    fn used(&self) -> BTreeSet<String> {
+        let allowed = self.proxy.requests(|it| matches!(it.code, Some(200..300 | 404)) && !it.resource().is_empty());
+        // An apply that creates its object needs that right too.
+        let verbs = |it: &testkit::Request| [Some(it.verb()), (it.code == Some(201)).then_some("create")];
+        allowed
+            .iter()
+            .flat_map(|it| verbs(it).into_iter().flatten().map(|verb| format!("{verb} {}", it.resource())))
+            .collect()
+    }
+
+    /// A command that is over quickly need not have watched at all.
+    fn until_watching(&self) {
+        let watches = || self.granted.iter().filter(|right| right.starts_with("watch"));
+        let _ = testkit::eventually("it watches", || watches().all(|right| self.used().contains(right)).then_some(()));
+    }
+
+    /// Only what the manual calls optional may have been refused.
+    #[track_caller]
+    fn assert_is_exact(&self) {
+        assert_eq!(self.used(), self.granted);
+        let is_optional = |resource: String| ["namespaces", "events", "pods/log"].contains(&&*resource);
+        let refused = self.proxy.requests(|it| it.code == Some(403) && !is_optional(it.resource()));
+        assert_eq!(refused.iter().map(|it| &*it.path).collect::<Vec<_>>(), [""; 0]);
+    }
+
+    /// Runs it until the pods are held at this stage and all is watched, and then to its end.
+    fn run_past(&self, words: &str, said: &str, stage: testkit::Stage) {
+        let mut run = self.run(words);
+        run.says(said);
+        self.until_watching();
+        self.bench.release(stage);
+        run.exits(0);
+    }
+}
+
+const UNREADY: &str = "container app is not ready";
+
+#[test]
+fn status() {
+    let trial = Trial::of(&["status"]);
+    trial.deploy(template("v1"));
+    trial.run("status -f app.yaml").exits(0);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn wait_and_rollout_status() {
+    let trial = Trial::of(&["wait"]);
+    [deployment(template("v1").held_at(Start)), service("web")].iter().for_each(|it| trial.bench.create(it));
+    trial.run_past("wait deployment/web service/web", UNREADY, Start);
+    trial.run("rollout status deployment/web").exits(0);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn apply() {
+    let trial = Trial::of(&["apply"]);
+    trial.bench.manifest(&[&deployment(template("v1").held_at(Start)), &service("web")]);
+    trial.run_past("apply -f app.yaml", UNREADY, Start);
+    trial.bench.kubectl("apply -f app.yaml");
+    trial.run("apply -f app.yaml").exits(0);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn delete() {
+    let trial = Trial::of(&["delete"]);
+    trial.deploy(template("v1").held_at(Stop));
+    trial.run_past("delete -f app.yaml", "pod", Stop);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn scale() {
+    let trial = Trial::of(&["scale"]);
+    trial.bench.apply(&[&deployment(template("v1").held_at(Start)).with("spec/replicas", 0)]).exits(0);
+    trial.run_past("scale deployment/web --current-replicas 0 --replicas 1", UNREADY, Start);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn swap() {
+    let trial = Trial::of(&["swap"]);
+    let next = deployment(template("v2").held_at(Start).with("metadata/labels/app", "next"));
+    let next =
+        next.with("metadata/name", "next").with("spec/selector/matchLabels/app", "next").with("spec/replicas", 0);
+    trial.bench.apply(&[&deployment(template("v1")), &next]).exits(0);
+    trial.run_past("swap deployment/web deployment/next --strategy rolling", UNREADY, Start);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn run() {
+    let trial = Trial::of(&["run", "status", "wait"]);
+    trial.bench.manifest(&[&deployment(template("v1").held_at(Start)), &service("web")]);
+    trial.bench.kubectl("create -f app.yaml");
+    let phases = json!([{"name": "all", "steps": [{"name": "web", "wait": "app.yaml"}]}]);
+    trial
+        .bench
+        .file("plan.yaml", json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": "shop", "phases": phases}));
+    trial.run_past("run plan.yaml", UNREADY, Start);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn port_forward() {
+    let mut trial = Trial::of(&["port-forward"]);
+    trial.deploy(template("v1"));
+    let through_the_proxy = trial.bench.forward(&format!("service/web :8080 {}", trial.flags));
+    trial.until_watching();
+    drop(through_the_proxy);
+    // The proxy carries no tunnel.
+    trial.granted.retain(|right| !right.ends_with("pods/portforward"));
+    trial.assert_is_exact();
+    trial.bench.log_in_with(json!({"token": trial.token}));
+    let (_tunnel, address) = trial.bench.forward("service/web :8080");
+    assert_eq!(ask(address, "ping"), "v1:8080 ping");
+}
+
+#[test]
+fn diagnosis() {
+    let trial = Trial::of(&["wait", "diagnosis"]);
+    [deployment(crashing("no licence")), service("web")].iter().for_each(|it| trial.bench.create(it));
+    let mut run = trial.run("wait deployment/web service/web -v --no-fail-fast");
+    run.says("no licence");
+    until("it has used every right", || trial.used() == trial.granted);
+    trial.assert_is_exact();
+}
