@@ -323,6 +323,8 @@ mod tests {
             ("jsonpath={['status.url']}", "met at 4"),
             ("jsonpath={..url}", "met at 4"),
             ("jsonpath={.status.conditions[?(@.type!='Synced')].status}=True", "met at 3"),
+            ("jsonpath={.status.conditions[?(@.observedGeneration>=3)].type}=Ready", "met at 3"),
+            ("jsonpath={.status.conditions[?(@.observedGeneration<=3)].type}=Ready", "met at 3"),
             ("cel=spec.size == 3", "met"),
             ("cel=status.url == ''", "met at 4"),
             ("cel=condition('Ready').status == 'True'", "met at 3"),

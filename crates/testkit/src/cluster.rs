@@ -102,7 +102,7 @@ impl LocalCluster {
         self.authority.administrator()
     }
 
-    /// Starts a mutating webhook that sets `spec.admitted`, and gives its `clientConfig`.
+    /// Starts a mutating webhook that sets `spec.admitted`, or a Deployment's limits, and gives its `clientConfig`.
     pub fn start_webhook(&self) -> Result<Value> {
         let port = tls::serve(&self.api, &self.authority.server()?, webhook::answer)?;
         Ok(

@@ -7,9 +7,13 @@ use serde_json::{Value, json};
 use crate::tls::Exchange;
 
 pub async fn answer(mut exchange: Exchange) -> Result<()> {
-    let uid = serde_json::from_slice::<Value>(&exchange.body().await?)?["request"]["uid"].take();
-    let patch = BASE64_STANDARD.encode(json!([{"op": "add", "path": "/spec/admitted", "value": true}]).to_string());
-    let response = json!({"uid": uid, "allowed": true, "patchType": "JSONPatch", "patch": patch});
+    let request = serde_json::from_slice::<Value>(&exchange.body().await?)?["request"].take();
+    let (path, value) = match request["kind"]["kind"].as_str() {
+        Some("Deployment") => ("/spec/template/spec/containers/0/resources", json!({"limits": {"cpu": "123m"}})),
+        _ => ("/spec/admitted", json!(true)),
+    };
+    let patch = BASE64_STANDARD.encode(json!([{"op": "add", "path": path, "value": value}]).to_string());
+    let response = json!({"uid": request["uid"], "allowed": true, "patchType": "JSONPatch", "patch": patch});
     let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response});
     exchange.reply("application/json", &review.to_string()).await
 }

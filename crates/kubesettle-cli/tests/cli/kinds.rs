@@ -5,7 +5,7 @@ use testkit::Stage::{Run, Start};
 use testkit::exit_code_annotation;
 
 use crate::support::manifests::{Edit, condition, definition, deployment, job, object, pod, service, template};
-use crate::support::{Bench, until};
+use crate::support::{Bench, FAR_AHEAD, until};
 
 fn spec(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
     object(api_version, kind, name, json!({"spec": spec}))
@@ -45,8 +45,7 @@ fn a_claim_may_wait_for_its_first_pod_but_must_then_be_bound_and_resized() {
     bench.apply(&[&claim("1Gi"), &class]).says("bound when its first pod is scheduled").exits(0);
 
     let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
-    bench.create(&pod("user", template("v1").with("spec/volumes", volumes)));
-    let mut run = bench.run("wait pvc/data");
+    let mut run = bench.apply(&[&claim("1Gi"), &pod("user", template("v1").with("spec/volumes", volumes))]);
     run.says("pod user needs a volume");
     let reserved = common.clone().with("claimRef", json!({"namespace": bench.namespace, "name": "data"}));
     let volume = reserved.with("capacity/storage", "1Gi").with("hostPath/path", "/data");
@@ -79,7 +78,10 @@ fn a_load_balancer_and_an_ingress_that_a_class_serves_need_an_address() {
         (service("web").with("spec/type", "LoadBalancer"), "has no address yet"),
     ] {
         let mut run = bench.apply(&[&waiting, &class]);
-        run.says(lack);
+        let advice = if waiting["kind"] == "Ingress" { "kubesettle/skip-wait" } else { "" };
+        assert!(run.line_with(lack).contains(advice));
+        bench.warn_about(&waiting, "SyncFailed", "out of addresses", FAR_AHEAD);
+        run.says("out of addresses");
         bench.report(&waiting, json!({"loadBalancer": {"ingress": [{"hostname": "lb.test"}]}}));
         run.exits(0);
     }
@@ -97,7 +99,7 @@ fn a_gateway_and_its_route_wait_for_their_controller() {
         json!({"parents": [{"parentRef": {"name": "edge"}, "conditions": conditions}]})
     };
     let mut run = bench.apply(&[&route, &approved("HTTPRoute"), &approved("Gateway")]);
-    run.says("Gateway edge: no controller has answered yet");
+    assert!(run.line_with("Gateway edge: no controller has answered yet").contains("kubesettle/skip-wait"));
     bench.report(&route, answer(1));
     run.exits(0);
 

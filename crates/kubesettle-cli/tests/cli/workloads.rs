@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use testkit::Stage::{Pull, Run, Start, Stop};
 use testkit::{LocalCluster, exit_code_annotation};
 
-use crate::support::manifests::{Edit, deployment, job, pod, template, workload};
-use crate::support::{Bench, until};
+use crate::support::manifests::{Edit, deployment, job, object, pod, template, workload};
+use crate::support::{Bench, CLUSTER, until};
 
 fn unprobed() -> Value {
     template("v1").with("spec/containers/0/readinessProbe", Value::Null)
@@ -38,6 +38,49 @@ fn a_deployment_waits_for_its_new_pods_and_then_for_the_old_to_go() {
     bench.release(Stop);
     update.exits(0).results(&["deployment.apps/web configured, ready"]);
     assert_eq!(bench.pods(), ["v2"]);
+}
+
+#[test]
+fn minimum_availability_with_no_ready_pod_is_not_enough() {
+    let bench = Bench::new();
+    let web = deployment(template("v1").held_at(Start)).with("spec/strategy/rollingUpdate/maxUnavailable", 1);
+    let mut run = bench.apply(&[&web]);
+    run.says("container app is not ready");
+    bench.kubectl("wait deployment/web --for condition=Available --timeout 2m");
+    bench.run("status deployment/web").exits(3);
+    bench.release(Start);
+    run.exits(0);
+}
+
+#[test]
+fn a_template_that_admission_alters_is_still_our_release() {
+    let bench = Bench::new();
+    let rule = json!({"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["*"], "resources": ["deployments"]});
+    let hook = json!({
+        "name": "limits.example.com", "clientConfig": CLUSTER.start_webhook().unwrap(), "rules": [rule],
+        "namespaceSelector": bench.namespace_selector(), "sideEffects": "None", "admissionReviewVersions": ["v1"],
+    });
+    let hooks = json!({"webhooks": [hook]});
+    let hooks = object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", &bench.namespace, hooks);
+    bench.create(&hooks);
+    let web = |image| deployment(template(image).with("spec/containers/0/resources/limits/cpu", "1"));
+    let limit = |it: Value| it["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["cpu"].clone();
+    let probe = format!("{}?dryRun=All", bench.collection("apps/v1", "Deployment"));
+    until("admission alters it", || bench.api.create(&probe, &web("v1")).is_ok_and(|it| limit(it) == "123m"));
+    for image in ["v1", "v2"] {
+        bench.apply(&[&web(image)]).exits(0);
+        assert_eq!((bench.pods(), limit(bench.live(&web(image)))), (vec![image.to_owned()], json!("123m")));
+    }
+    bench.delete(&hooks);
+}
+
+#[test]
+fn a_quota_that_leaves_no_pod_to_look_at_is_named_early_or_at_the_timeout() {
+    let bench = Bench::new();
+    bench.apply(&[&object("v1", "ResourceQuota", "none", json!({"spec": {"hard": {"pods": "0"}}}))]).exits(0);
+    bench.apply_with("--patience 1s", &[&deployment(template("v1"))]).exits(1).blames("quota none refuses new pods");
+    let printed = bench.run("wait deployment/web --no-fail-fast --timeout 10s").exits(3);
+    printed.blames("timed out").blames("0 of 1 pod ready").blames("exceeded quota: none");
 }
 
 #[test]

@@ -332,6 +332,30 @@ fn a_registry_that_was_down_fails_the_wait_only_while_the_kubelet_says_that_it_s
 }
 
 #[test]
+fn a_registry_that_comes_back_clears_the_suspicion() {
+    let mut run = rolling_out(Cluster::default(), waiting(new("a"), "ErrImagePull", DOWN));
+    run.goes_on_until(120).put(PODS, unready(new("a"))).goes_on_until(400);
+    assert_eq!(outcome(run.put(PODS, new("a"))), Some(Settled));
+}
+
+#[test]
+fn a_preempted_pod_is_waited_out_until_its_replacement_is_ready() {
+    let marked =
+        unready(new("a")).set("/status/conditions/0", true_condition("DisruptionTarget", "PreemptionByScheduler"));
+    let ended = terminating(marked).set("/status/phase", "Failed");
+    let mut run = rolling_out(Cluster::default(), ended.clone());
+    run.goes_on_until(300).remove(PODS, ended);
+    assert_eq!(outcome(run.put(PODS, new("b"))), Some(Settled));
+}
+
+#[test]
+fn no_early_failure_rests_on_a_watch_that_has_gone_quiet() {
+    let mut run = rolling_out(Cluster::default(), lacking_a_secret(new("a")));
+    run.at(30).lag(PODS).put(PODS, new("a")).goes_on_until(59);
+    assert_eq!(outcome(run.at(61)), Some(Settled));
+}
+
+#[test]
 fn a_refused_pull_waits_for_a_custom_resource_that_may_create_its_login() {
     let cluster = Cluster::default().with(EVENTS, event("a", "FailedToRetrieveImagePullSecret", "regcred", 0));
     let unsealed = object("login", json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}}));
