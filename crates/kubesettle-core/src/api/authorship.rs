@@ -13,16 +13,27 @@ pub struct Authorship {
     pub status_written_at: Option<Timestamp>,
     /// Whether the status is written with the object itself, as where a CRD has no status subresource.
     pub status_moves_generation: bool,
+    /// Read only for a pod that has no generation.
+    pub spec_was_written_again: bool,
 }
 
 impl Authorship {
     pub fn of(live: &Value) -> Self {
-        let owners = |part: &'static str| entries(live).iter().filter(move |entry| entry["fieldsV1"][part].is_object());
-        let last_write = |part| owners(part).filter_map(|entry| timestamp(&entry["time"])).max();
+        let last_write = |part| owners(live, part).filter_map(|entry| timestamp(&entry["time"])).max();
         Self {
             spec_written_at: last_write("f:spec"),
             status_written_at: last_write("f:status"),
-            status_moves_generation: owners("f:status").any(is_main),
+            status_moves_generation: owners(live, "f:status").any(is_main),
+            spec_was_written_again: false,
+        }
+    }
+
+    pub fn of_pod_without_generation(live: &Value) -> Self {
+        let created_at = timestamp(&live["metadata"]["creationTimestamp"]);
+        let mut writes = owners(live, "f:spec").filter(|entry| is_main(entry)).map(|entry| timestamp(&entry["time"]));
+        Self {
+            spec_was_written_again: writes.next().flatten() > created_at || writes.next().is_some(),
+            ..Self::default()
         }
     }
 
@@ -30,4 +41,8 @@ impl Authorship {
     pub fn status_is_older_than_spec(&self) -> bool {
         self.status_written_at.is_some() && self.status_written_at < self.spec_written_at
     }
+}
+
+fn owners<'a>(live: &'a Value, part: &'a str) -> impl Iterator<Item = &'a Value> {
+    entries(live).iter().filter(move |entry| entry["fieldsV1"][part].is_object())
 }

@@ -54,7 +54,7 @@ pub struct Object {
     uid: Uid,
     version: ResourceVersion,
     managers: Vec<Manager>,
-    /// Read only for custom resources, whose status need not name a generation.
+    /// Read only where a generation may not tell: for custom resources, and for the pods of older servers.
     authorship: Authorship,
     /// Of the conditions that were tested before a Secret's values were dropped.
     readings: Vec<(Condition, Reading)>,
@@ -69,7 +69,13 @@ impl Object {
             .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
         let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
         let managers = ownership::managers(&json);
-        let authorship = if resource.is_built_in() { Authorship::default() } else { Authorship::of(&json) };
+        let authorship = match resource.is_built_in() {
+            true if resource.is("", "Pod") && metadata["generation"].is_null() => {
+                Authorship::of_pod_without_generation(&json)
+            }
+            true => Authorship::default(),
+            false => Authorship::of(&json),
+        };
         trim::trim(&mut json, resource, detail);
         // The items of a list do not repeat their type.
         if let (Some(fields), Detail::Full) = (json.as_object_mut(), detail) {

@@ -244,6 +244,8 @@ pub struct Object {
     pub status_written_at: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub status_moves_generation: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spec_was_written_again: bool,
     /// Of the conditions on a Secret, whose values are not here to test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub readings: Vec<(Condition, Reading)>,

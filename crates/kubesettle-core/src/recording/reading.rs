@@ -300,6 +300,7 @@ pub(super) fn object(recorded: &format::Object, interest: &Interest) -> Object {
         spec_written_at: time(&recorded.spec_written_at),
         status_written_at: time(&recorded.status_written_at),
         status_moves_generation: recorded.status_moves_generation,
+        spec_was_written_again: recorded.spec_was_written_again,
     };
     let readings = recorded.readings.iter().filter_map(|(probe, reading)| {
         Some((

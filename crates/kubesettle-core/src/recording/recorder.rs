@@ -222,6 +222,7 @@ impl Recorder {
             spec_written_at: text(object.authorship().spec_written_at),
             status_written_at: text(object.authorship().status_written_at),
             status_moves_generation: object.authorship().status_moves_generation,
+            spec_was_written_again: object.authorship().spec_was_written_again,
         }
     }
 

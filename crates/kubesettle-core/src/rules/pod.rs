@@ -219,14 +219,15 @@ mod tests {
     fn a_pod_with_no_generation_may_have_changed_if_it_was_written_again() {
         let written_by = |writes: &[(&str, i64)]| {
             let managers: Vec<_> =
-                writes.iter().map(|(name, age)| json!({"manager": name, "time": ago(*age)})).collect();
+                writes.iter().map(|(part, age)| json!({"fieldsV1": {*part: {}}, "time": ago(*age)})).collect();
             let aliased = pod("a").set("/spec/containers/0/image", "web:2").set("/metadata/creationTimestamp", ago(60));
             Scene::of(PODS, aliased.set("/metadata/managedFields", managers))
         };
         let waiting = "progressing: container app has not been restarted with web:2 yet";
-        written_by(&[("helm", 60)]).gives("ready: the pod is ready");
-        written_by(&[("helm", 3)]).gives(waiting);
-        written_by(&[("helm", 60), ("kubectl-set", 60)]).gives(waiting);
+        written_by(&[("f:spec", 60)]).gives("ready: the pod is ready");
+        written_by(&[("f:spec", 60), ("f:metadata", 3)]).gives("ready: the pod is ready");
+        written_by(&[("f:spec", 3)]).gives(waiting);
+        written_by(&[("f:spec", 60), ("f:spec", 60)]).gives(waiting);
     }
 
     #[test]

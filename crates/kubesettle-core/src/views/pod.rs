@@ -152,7 +152,7 @@ impl<'a> Pod<'a> {
     pub fn may_have_changed(self) -> bool {
         match self.0.generation() {
             Some(generation) => generation > 1,
-            None => self.0.managers().len() > 1 || self.0.last_written_at() > self.0.created_at(),
+            None => self.0.authorship().spec_was_written_again,
         }
     }
 

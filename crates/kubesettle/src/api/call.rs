@@ -6,6 +6,8 @@ use kubesettle_core::internal::{Resource, TargetSpec};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+use super::expected::Expected;
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
 /// Whether the text can be a name in a URL. This is the one rule that the names of all kinds share.
@@ -34,12 +36,20 @@ pub struct Call {
     pub(super) accept: String,
     /// With its content type.
     pub(super) body: Option<(&'static str, Bytes)>,
+    /// Of a reply that is read whole.
+    pub(super) expected: Expected,
 }
 
 impl Call {
     pub fn get<'a>(segments: impl IntoIterator<Item = &'a str>) -> Self {
         let path = segments.into_iter().map(|segment| format!("/{}", utf8_percent_encode(segment, ESCAPED))).collect();
-        Self { method: Method::GET, path, accept: "application/json".to_owned(), body: None }
+        Self {
+            method: Method::GET,
+            path,
+            accept: "application/json".to_owned(),
+            body: None,
+            expected: Expected::Discovery,
+        }
     }
 
     /// A path below an API version.
@@ -58,7 +68,10 @@ impl Call {
 
     pub fn get_resource(resource: &Resource, namespace: Option<&str>, name: Option<&str>) -> Self {
         let scope = namespace.into_iter().flat_map(|namespace| ["namespaces", namespace]);
-        Self::get_in(&resource.group, &resource.version, scope.chain([&*resource.plural]).chain(name))
+        Self {
+            expected: name.map_or(Expected::List, |name| Expected::Object(name.to_owned())),
+            ..Self::get_in(&resource.group, &resource.version, scope.chain([&*resource.plural]).chain(name))
+        }
     }
 
     pub fn patch(target: &TargetSpec, content_type: &'static str, patch: &Value) -> Self {
@@ -70,7 +83,8 @@ impl Call {
     }
 
     pub fn delete(target: &TargetSpec, options: &Value) -> Self {
-        Self { method: Method::DELETE, ..Self::patch(target, "application/json", options) }
+        let expected = Expected::Deletion(target.name.clone());
+        Self { method: Method::DELETE, expected, ..Self::patch(target, "application/json", options) }
     }
 
     pub fn replace(target: &TargetSpec, object: &Value) -> Self {

@@ -54,7 +54,7 @@ fn classify_rejection(rejection: &Rejection, circumstances: Circumstances) -> Cl
         401 if circumstances.after_outage => true,
         401 => return Class::NotLoggedIn,
         300..=399 | 404 if rejection.is_foreign => true,
-        400 | 403 if rejection.is_foreign && circumstances.only_reads => true,
+        _ if rejection.is_foreign && circumstances.only_reads => true,
         403 if says(&[r#"User "system:anonymous" cannot"#]) => return Class::NotLoggedIn,
         _ if says(&NOT_DECIDED_YET) => true,
         400 | 422 if circumstances.after_change => true,
@@ -128,7 +128,7 @@ mod tests {
             classify(&Failure::Rejected(Box::new(page)), Circumstances { only_reads, ..Circumstances::default() })
         };
         let codes = [302, 401, 403, 404, 413, 502];
-        assert_eq!(codes.map(|code| class(code, true)), [Passing, NotLoggedIn, Passing, Passing, Final, Passing]);
+        assert_eq!(codes.map(|code| class(code, true)), [Passing, NotLoggedIn, Passing, Passing, Passing, Passing]);
         assert_eq!(codes.map(|code| class(code, false)), [Passing, NotLoggedIn, Final, Passing, Final, Passing]);
     }
 }

@@ -4,6 +4,7 @@ mod built_in;
 mod call;
 mod classify;
 mod discovery;
+mod expected;
 mod failure;
 mod horizon;
 mod lines;

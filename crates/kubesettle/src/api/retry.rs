@@ -40,16 +40,30 @@ pub struct Retry<'a> {
     pause: Duration,
     /// Since when every attempt has been refused for lack of a login or of rights.
     refused_since: Option<Instant>,
+    /// Whether the same request has been allowed before.
+    was_allowed: bool,
 }
 
 impl<'a> Retry<'a> {
     pub fn new(transport: &'a Transport, circumstances: Circumstances) -> Self {
-        Self { transport, circumstances, began: Instant::now(), pause: FIRST_PAUSE, refused_since: None }
+        Self {
+            transport,
+            circumstances,
+            began: Instant::now(),
+            pause: FIRST_PAUSE,
+            refused_since: None,
+            was_allowed: false,
+        }
     }
 
     /// Forgets the failures so far.
     pub fn reset(&mut self) {
         (self.pause, self.refused_since) = (FIRST_PAUSE, None);
+    }
+
+    /// Rights are seldom taken away during a command, so a 403 is then more likely from a server that has just started.
+    pub fn set_was_allowed(&mut self, was_allowed: bool) {
+        self.was_allowed = was_allowed;
     }
 
     /// Returns when it is time for the next attempt, having told `announce` why there is one.
@@ -59,7 +73,8 @@ impl<'a> Retry<'a> {
         // On a link that breaks all the time, a refusal must still come to be believed.
         self.refused_since =
             matches!(failure.code(), Some(401 | 403)).then(|| self.refused_since.unwrap_or_else(Instant::now));
-        let after_outage = self.transport.is_just_back() && self.refused_since.is_some_and(|it| it.elapsed() < WARM_UP);
+        let may_be_starting = self.transport.is_just_back() || self.was_allowed && failure.code() == Some(403);
+        let after_outage = may_be_starting && self.refused_since.is_some_and(|it| it.elapsed() < WARM_UP);
         let circumstances = Circumstances { after_outage, after_change, ..self.circumstances };
         match (classify(&failure, circumstances), self.transport.never_reached()) {
             (Class::Final, _) => return Err(GaveUp::Refused(failure)),

@@ -78,6 +78,7 @@ impl Transport {
             let (head, body) = self.open(call, false).await?.into_parts();
             let body =
                 parse(&self.whole(body).await?).filter(|body| body["kind"].is_string()).ok_or_else(not_the_api)?;
+            call.expected.check(&body)?;
             let warnings = head.headers.get_all(WARNING).iter().filter_map(|it| warning_text(it.as_bytes())).collect();
             Ok(Answer { created: head.status == StatusCode::CREATED, warnings, body })
         };
@@ -156,7 +157,8 @@ impl Transport {
         }
     }
 
-    fn noting<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
+    /// Remembers what the result shows of the server.
+    pub fn noting<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
         let mut seen = self.seen();
         let failure = result.as_ref().err();
         // A load balancer that has no server just now is at the right address. A web site's page is not.

@@ -22,8 +22,6 @@ use crate::{InputError, Location, ObjectRef, Outcome, Report, State};
 
 const MOST_AT_ONCE: usize = 8;
 /// The writes will meet whatever keeps the server from answering, and they know what to do about it.
-const LONGEST_SILENCE: Duration = Duration::from_secs(3);
-const LONGEST_FIRST_SILENCE: Duration = Duration::from_secs(2);
 const LONGEST_CHECK: Duration = Duration::from_secs(10);
 const MOST_LISTED: usize = 20;
 
@@ -91,15 +89,17 @@ impl<'a> SchemaCheck<'a> {
         let end = Instant::now() + LONGEST_CHECK.min(timeout / 4);
         let send = |index: usize| async move { (index, transport.fetch(&self.dry_runs[index].call).await.err()) };
         let mut answers = stream::iter(0..self.dry_runs.len()).map(send).buffer_unordered(MOST_AT_ONCE);
-        let silence = || if transport.never_reached().is_some() { LONGEST_FIRST_SILENCE } else { LONGEST_SILENCE };
-        let mut refusals = Vec::new();
-        while let Ok(Some((index, failure))) = timeout_at(end.min(Instant::now() + silence()), answers.next()).await {
+        let (mut refusals, mut retry) = (Vec::new(), Retry::new(transport, Circumstances::default()));
+        while let Ok(Some((index, failure))) = timeout_at(end, answers.next()).await {
             let DryRun { object, location, .. } = &self.dry_runs[index];
             match failure {
                 Some(Failure::Rejected(it)) => {
                     refusals.extend(self.explain(object, location, it.message()).map(|it| (index, it)))
                 }
-                Some(_) => break,
+                Some(failure) => match retry.after(failure, drop).await {
+                    Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable.into()),
+                    _ => break,
+                },
                 None => {}
             }
         }

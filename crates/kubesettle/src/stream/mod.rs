@@ -11,8 +11,8 @@ use kubesettle_core::internal::{DISCOVERY, Interest, Observation};
 use tokio::time::Instant;
 
 use self::reader::{Reader, STABLE_AFTER};
-use self::sources::Source;
 pub use self::sources::Sources;
+use self::sources::{Access, Source};
 use crate::Outcome;
 use crate::api::{Circumstances, Failure, GaveUp, Halt, Horizon, Retry, Transport};
 
@@ -103,6 +103,7 @@ impl<F: Fn(Observation)> Stream<'_, F> {
         let _turn = self.source.turn().await;
         let began = Instant::now();
         let reading = if self.list_refusal.is_some() { self.reader.get().await? } else { self.reader.list().await? };
+        self.source.note_allowed(self.access());
         (self.last_read_took, self.is_unserved) = (began.elapsed(), false);
         if reading.has_changed {
             self.poll_pace.reset();
@@ -114,6 +115,12 @@ impl<F: Fn(Observation)> Stream<'_, F> {
             None => Next::Watch(reading.position),
         };
         Ok(())
+    }
+
+    fn access(&self) -> Access {
+        let interest = self.reader.interest;
+        let (namespace, name) = (interest.namespace.clone(), interest.name().map(str::to_owned));
+        Access { namespace, name, is_list: self.list_refusal.is_none() }
     }
 
     async fn watch(&mut self, mut position: String) -> Result<(), Failure> {
@@ -145,6 +152,7 @@ impl<F: Fn(Observation)> Stream<'_, F> {
         if failure.needs_new_list() || self.is_unserved {
             self.next = Next::Read;
         }
+        self.retry.set_was_allowed(!matches!(self.next, Next::Watch(_)) && self.source.has_allowed(&self.access()));
         let announce = |reason| {
             if !self.is_unserved {
                 self.reader.observe(Observation::Disconnected(reason));
@@ -155,12 +163,14 @@ impl<F: Fn(Observation)> Stream<'_, F> {
             Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable.into()),
             Err(GaveUp::Refused(refusal)) => refusal,
         };
+        let has_an_address =
+            interest.name().is_some() && (interest.namespace.is_some() || !interest.resource.namespaced);
         self.next = match self.next {
             Next::Watch(_) => Next::Poll(self.watch_refusal.insert(refusal.to_string()).clone()),
             _ if refusal.code() == Some(400) && !interest.fields.is_empty() => {
                 return Err(Halt(Outcome::Failed, format!("the server refuses the field selector: {refusal}")));
             }
-            _ if interest.name().is_some() && self.list_refusal.is_none() => {
+            _ if has_an_address && self.list_refusal.is_none() => {
                 self.list_refusal = Some(refusal.to_string());
                 Next::Read
             }

@@ -54,10 +54,6 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
             let page = self.transport.fetch(&call).await;
             self.has_lost_a_page |= !token.is_empty() && page.as_ref().is_err_and(Failure::needs_new_list);
             let mut page = page?.body;
-            // Anything else must not pass for an empty list, from which the absence of old pods would be concluded.
-            if !text(&page["kind"]).ends_with("List") {
-                return Err(Failure::Garbled("the reply is not a list".to_owned()));
-            }
             floor.admit(&page)?;
             page["items"].as_array_mut().into_iter().flatten().for_each(|item| self.take(item.take()));
             match text(&page["metadata"]["continue"]) {
@@ -79,12 +75,11 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
         let floor = self.horizon.of_object(resource, namespace, name);
         self.observe(Observation::ListStarted);
         match self.transport.fetch(&call).await {
-            Ok(answer) if answer.body["metadata"]["name"] == name => {
+            Ok(answer) => {
                 floor.admit(&answer.body)?;
                 self.horizon.note_object(resource, &answer.body);
                 self.take(answer.body);
             }
-            Ok(_) => return Err(Failure::Garbled("the reply is not the object".to_owned())),
             Err(failure) if failure.is_absence_of(name) => {}
             Err(failure) => return Err(failure),
         }
@@ -101,7 +96,7 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
         if resumes {
             self.observe(Observation::Resumed);
         }
-        while let Some(mut event) = lines.next().await? {
+        while let Some(mut event) = self.transport.noting(lines.next().await)? {
             let object = event.get_mut("object").map(Value::take).unwrap_or_default();
             let version = object["metadata"]["resourceVersion"].as_str().map(str::to_owned);
             self.horizon.note_position(&self.interest.resource, &object);

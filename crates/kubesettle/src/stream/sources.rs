@@ -1,6 +1,6 @@
 //! What a command's streams of one resource share. A stream is opened anew for each fresh read, and must not forget it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -23,7 +23,13 @@ pub struct Sources(HashMap<Resource, Arc<Source>>);
 
 impl Sources {
     pub fn of(&mut self, resource: &Resource) -> Arc<Source> {
-        let new = || Arc::new(Source { turns: Semaphore::new(MOST_READS_AT_ONCE), watches: Mutex::default() });
+        let new = || {
+            Arc::new(Source {
+                turns: Semaphore::new(MOST_READS_AT_ONCE),
+                watches: Mutex::default(),
+                allowed: Mutex::default(),
+            })
+        };
         self.0.entry(resource.clone()).or_insert_with(new).clone()
     }
 }
@@ -31,6 +37,15 @@ impl Sources {
 pub struct Source {
     turns: Semaphore,
     watches: Mutex<Watches>,
+    allowed: Mutex<HashSet<Access>>,
+}
+
+/// A read, as far as rights can tell one from another.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Access {
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+    pub is_list: bool,
 }
 
 #[derive(Default)]
@@ -45,6 +60,14 @@ impl Source {
     /// Hold it for the length of a read.
     pub async fn turn(&self) -> Option<SemaphorePermit<'_>> {
         self.turns.acquire().await.ok()
+    }
+
+    pub fn note_allowed(&self, access: Access) {
+        self.allowed.lock().unwrap_or_else(PoisonError::into_inner).insert(access);
+    }
+
+    pub fn has_allowed(&self, access: &Access) -> bool {
+        self.allowed.lock().unwrap_or_else(PoisonError::into_inner).contains(access)
     }
 
     /// Returns whether watches have now failed for so long that polling may do better.

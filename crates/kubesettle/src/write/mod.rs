@@ -170,16 +170,12 @@ impl Write<'_> {
     }
 
     async fn send(&self) -> Result<Answer, Failure> {
-        let ApplyRequest { target, body, ownership, .. } = &self.request;
+        let ApplyRequest { body, ownership, .. } = &self.request;
         let call = self.patch(APPLY, body).query("fieldValidation", "Strict");
         let forced = call.clone().query("force", "true");
-        let answer = match self.transport.fetch(if ownership.force { &forced } else { &call }).await {
-            Err(failure) if conflict::is_ours_to_win(&failure, ownership) => self.transport.fetch(&forced).await?,
-            other => other?,
-        };
-        if answer.body["metadata"]["name"] != target.name {
-            return Err(Failure::Garbled("the reply to the write is not the object".to_owned()));
+        match self.transport.fetch(if ownership.force { &forced } else { &call }).await {
+            Err(failure) if conflict::is_ours_to_win(&failure, ownership) => self.transport.fetch(&forced).await,
+            other => other,
         }
-        Ok(answer)
     }
 }

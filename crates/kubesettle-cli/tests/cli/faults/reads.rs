@@ -14,7 +14,9 @@ use crate::support::manifests::{Edit, config, custom, deployment, finalized, ser
 fn a_read_that_fails_is_no_evidence_and_is_tried_until_the_deadline() {
     let bench = Bench::new();
     bench.apply(&[&deployment(template("v1"))]).exits(0);
-    let faults = passing_faults().into_iter().chain([(Fault::Page(403), "answered 403"), (Fault::Silence, "silent")]);
+    let only_for_reads =
+        [(Fault::Page(403), "answered 403"), (Fault::Page(421), "answered 421"), (Fault::Silence, "silent")];
+    let faults = passing_faults().into_iter().chain(only_for_reads);
     let start = |(fault, said): (Fault, &'static str)| {
         let [(lasting, to_lasting), (passing, to_passing)] = [start_proxy(), start_proxy()];
         lasting.always(|it| it.resource() == "pods", fault.clone());

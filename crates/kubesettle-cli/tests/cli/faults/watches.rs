@@ -6,7 +6,7 @@ use testkit::{Api, Break, Fault, LocalCluster, Proxy, Request};
 
 use super::{assert_paced, start_proxy, until_watching};
 use crate::support::manifests::{Edit, config, custom, deployment, finalized, pod, service, template};
-use crate::support::{Bench, Invocation};
+use crate::support::{Bench, Invocation, until};
 
 /// A wait for a pod that is held back, once its watch is open.
 fn watching() -> (Bench<'static>, Proxy, Invocation) {
@@ -107,6 +107,32 @@ fn a_deletion_during_an_outage_is_noticed_even_if_the_name_is_taken_again() {
         // With its event lost, only a list can show the deletion.
         proxy.always(|it| it.is("watch"), Fault::Status(410));
         run.exits(code).blames(said);
+    }
+}
+
+#[test]
+fn a_server_that_has_not_loaded_its_roles_does_not_make_us_skip_a_check() {
+    // Behind a balancer, a restart may show only as the end of a watch.
+    for how in [Break::Cut, Break::End] {
+        let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+        bench.apply(&[&deployment(template("v1").held_at(Stop))]).exits(0);
+        let flags = format!("{through} --token {}", bench.token(&["*"]));
+        let mut run = bench.apply_with(&flags, &[&deployment(template("v2"))]);
+        run.says("still running");
+        until_watching(&proxy, "pods", 1);
+        // A watch that ends sooner than this has failed.
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        let elsewhere = || Fault::Redirected("/api/v1/namespaces/kube-system/pods".into());
+        proxy.next(|it| it.resource() == "pods", [elsewhere(), elsewhere(), elsewhere()]);
+        proxy.break_watches(how);
+        run.says("is forbidden");
+        let has_recovered = || {
+            let all = proxy.requests(|it| it.resource() == "pods");
+            all.iter().skip_while(|it| it.code != Some(403)).any(|it| it.code == Some(200))
+        };
+        until("it reads pods again", has_recovered);
+        bench.release(Stop);
+        run.exits(0).results(&["deployment.apps/web configured, ready"]);
     }
 }
 

@@ -74,3 +74,16 @@ fn a_plan_gets_through_although_the_first_write_of_each_kind_loses_its_reply() {
     assert!(bench.exists(&settings));
     bench.run("run plan.yaml --status").exits(0);
 }
+
+#[test]
+fn a_success_that_is_not_the_apis_reply_is_no_deletion_and_no_discovery() {
+    let (bench, settings) = (Bench::new(), config("a", json!({})));
+    for pattern in ["delete", "get "] {
+        let (proxy, through) = start_proxy();
+        bench.create(&settings);
+        proxy.next(move |it| it.is(pattern), vec![Fault::Body(r#"{"kind": "Status", "items": []}"#.into()); 2]);
+        // A category is found only through discovery.
+        bench.run(&format!("delete all,cm --all --wait=false {through}")).says("the reply is not").exits(0);
+        assert!(!bench.exists(&settings), "{pattern}");
+    }
+}

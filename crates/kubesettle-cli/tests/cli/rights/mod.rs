@@ -86,6 +86,20 @@ fn rights_in_the_targets_namespaces_are_enough() {
 }
 
 #[test]
+fn a_name_that_many_namespaces_share_is_read_in_each() {
+    let (mut benches, (proxy, through)) = ([(); 9].map(|()| Bench::new()), start_proxy());
+    let rules = [rule("get", "configmaps")];
+    limit(&mut benches[0], &rules);
+    let home = &benches[0];
+    benches[1..].iter().for_each(|other| other.grant("narrow", &home.namespace, &json!(rules)));
+    let all = benches.each_ref().map(|it| config("a", json!({})).with("metadata/namespace", &*it.namespace));
+    benches.iter().zip(&all).for_each(|(bench, settings)| bench.create(settings));
+    home.manifest(&all.each_ref());
+    Invocation::start(&mut home.kubesettle(&format!("wait -f app.yaml --strict {through}"))).exits(0);
+    assert_eq!(proxy.requests(|it| it.path == "/api/v1/configmaps/a").len(), 0);
+}
+
+#[test]
 fn a_check_that_the_rights_do_not_allow_is_named_once() {
     let mut bench = Bench::new();
     limit(&mut bench, &[rule("*", "deployments replicasets")]);

@@ -1,0 +1,32 @@
+//! What a successful reply must look like. Anything else must not pass for an empty list, or for a write that was done.
+
+use kubesettle_core::internal::text;
+use serde_json::Value;
+
+use super::failure::Failure;
+
+#[derive(Clone)]
+pub enum Expected {
+    Discovery,
+    List,
+    /// The one with this name.
+    Object(String),
+    /// The object with this name, or word that it has gone.
+    Deletion(String),
+}
+
+impl Expected {
+    pub fn check(&self, body: &Value) -> Result<(), Failure> {
+        let (kind, name) = (text(&body["kind"]), &body["metadata"]["name"]);
+        let (fits, what) = match self {
+            Self::Discovery => (
+                matches!(kind, "APIVersions" | "APIGroupList" | "APIGroupDiscoveryList" | "APIResourceList"),
+                "a list of what the server serves",
+            ),
+            Self::List => (kind.ends_with("List"), "a list"),
+            Self::Object(wanted) => (name == wanted, "the object"),
+            Self::Deletion(wanted) => (name == wanted || body["status"] == "Success", "that of a deletion"),
+        };
+        if fits { Ok(()) } else { Err(Failure::Garbled(format!("the reply is not {what}"))) }
+    }
+}
