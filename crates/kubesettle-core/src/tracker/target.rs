@@ -16,7 +16,7 @@ use super::streams::{Blind, Streams};
 use super::{TargetId, Tick, removal};
 use crate::annotations::{Directives, Skips, is_hook};
 use crate::api::object::{Detail, Object, Uid};
-use crate::api::resource::{DEFINITIONS, Resource};
+use crate::api::resource::{AUTOSCALERS, DEFINITIONS, Resource};
 use crate::rules::{Backend, History, Reliance, Rule, Scaling, Verdict, awaited_image};
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, State};
@@ -246,6 +246,8 @@ impl Target {
         let is_decided = self.spec.written_rules.iter().any(|rule| rule.always_decides());
         let related = (self.rule.related)(&self.spec.resource, object, pinned).into_iter();
         let related = related.filter(|(resource, _)| !is_decided || *resource != DEFINITIONS);
+        // A workload that we scale must have our number, whoever else has changed it.
+        let related = related.filter(|(resource, _)| self.scaling.is_none() || *resource != AUTOSCALERS);
         let related = related.chain(self.scaling.iter().filter_map(Scaling::related));
         let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));
         // A faulty manifest must not make us list a whole namespace.

@@ -21,11 +21,11 @@ impl Fault {
 }
 
 pub fn check_depth(depth: usize, line: usize) -> Result<(), Fault> {
-    if depth > DEEPEST {
-        Err(Fault::new(line, format!("it is nested more than {DEEPEST} levels deep")))
-    } else {
-        Ok(())
-    }
+    if depth > DEEPEST { Err(too_deep(line)) } else { Ok(()) }
+}
+
+pub fn too_deep(line: usize) -> Fault {
+    Fault::new(line, format!("it is nested more than {DEEPEST} levels deep"))
 }
 
 #[derive(Clone, Debug)]

@@ -31,13 +31,20 @@ fn plain(text: &str) -> Result<Value, &'static str> {
         _ if [".nan", ".NaN", ".NAN"].contains(&text) || [".inf", ".Inf", ".INF"].contains(&unsigned(text)) => {
             return Err("Kubernetes has no infinity or NaN; quote the value if it is text");
         }
-        _ if text.starts_with("._") => text.into(),
+        _ if text.starts_with('.') && has_stray_underscore(text) => text.into(),
         _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
             let digits = text.replace('_', "");
             integer(&digits).or_else(|| float(&digits)).unwrap_or_else(|| text.into())
         }
         _ => text.into(),
     })
+}
+
+/// After a leading point, kubectl takes an underscore only between two digits. Elsewhere it drops them all.
+fn has_stray_underscore(text: &str) -> bool {
+    let is_digit = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_digit);
+    text.match_indices('_')
+        .any(|(at, _)| !is_digit(text.as_bytes()[..at].last()) || !is_digit(text.as_bytes().get(at + 1)))
 }
 
 fn unsigned(text: &str) -> &str {

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
 use serde_json::Value;
 
 use super::budget::Budget;
 use super::leniency::{self, Respelling};
-use super::node::{Content, Fault, Fields, Node, check_depth};
+use super::node::{Content, Fault, Fields, Node, check_depth, too_deep};
 use super::scalar;
 
 pub fn parse(text: &str, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
@@ -87,7 +87,12 @@ impl<'a> Reader<'a, '_> {
             }
             Some(Err(error)) => {
                 self.respelling = leniency::after_error(self.text, &error);
-                Err(Fault::new(self.lines_above + error.marker().line(), format!("invalid YAML: {}", error.info())))
+                let line = self.lines_above + error.marker().line();
+                Err(match error.kind() {
+                    // The parser reads ahead, and so can meet its own limit first.
+                    ErrorKind::RecursionLimitExceeded => too_deep(line),
+                    _ => Fault::new(line, format!("invalid YAML: {}", error.info())),
+                })
             }
             None => Ok((Event::StreamEnd, 0)),
         }

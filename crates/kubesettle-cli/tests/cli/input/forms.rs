@@ -28,7 +28,7 @@ const PHRASES: &[&str] = &[
     "\"a\"# note", "[a]# note", "[a,# note\n b]", "|# note\n a",
     // Over several lines, with loose indentation
     "a\n b\n\n c", "a\n - b", "\"a\nb\"", "'a\nb'", "\"a\\\nb\"", "\"a\n\n\tb\"", "[a b,\nc]", "{a: 1,\nb: 2\n}",
-    "[\n\ta,\n\tb\n]", "\n  a: {\n\t\"b\": [\n\t\t1\n\t]\n  }", "\n  a:\t1", "\n  ? a\n  : b", "\n- a\n-\n- - b",
+    "[\n\ta,\n\tb\n]", "\n  a: {\n\t\"b\": [\n\t\t'c'\n\t]\n  }", "\n  a:\t1", "\n  ? a\n  : b", "\n- a\n-\n- - b",
     "|\n a\n \tb", "|+\n a\n\n", "|-\n a\n", ">\n a\n  b\n c\n\n d", "|2\n   a", "|\n a\n ---\n # b", "|",
     // In brackets
     "[cat, -]", "[-, a, -,]", "[--a=b, -c]", "[echo, it's done:, a:]", "{a:}", "{a:1}", "{\"a\":1}", "[a: 1]", "[http://a:80/b]",
@@ -125,13 +125,14 @@ fn files_in_every_form_are_stored_as_kubectl_reads_them() {
         let spec = json!([1.0, 1e2, 0.25, "\u{85}/😀", null, u64::MAX]);
         json!({"apiVersion": version, "kind": "Note", "metadata": {"name": name}, "spec": spec})
     };
+    // kubectl reads what follows a second byte-order mark as YAML too, in which this character is a line end.
     let in_yaml = |name: &str| json(name).to_string().replace('\u{85}', "");
     for (file, content) in [
         ("empty.yaml", Vec::new()),
         ("comment.yml", "# nothing\n".into()),
         ("stream.json", format!("{:#}{}\n\n{}", json("a"), json("b"), json("c")).replace("  ", "\t").into()),
         ("powershell.json", utf16(&format!("{:#}\n", json("d")).replace('\n', "\r\n"), u16::to_le_bytes)),
-        ("joined.json", format!("\u{feff}{}\n\u{feff}{}\n", json("e"), json("f")).into()),
+        ("joined.json", format!("\u{feff}{}\n\u{feff}{}\n", json("e"), in_yaml("f")).into()),
         ("json-then-yaml.yaml", format!("{}\n---\n{}", in_yaml("g"), yaml("h")).into()),
         ("yaml-in.json", yaml("i").into()),
         ("list.json", json!({"apiVersion": "v1", "kind": "List", "items": [json("j"), json("k")]}).to_string().into()),

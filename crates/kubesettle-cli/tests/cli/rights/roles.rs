@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use testkit::Proxy;
 use testkit::Stage::{Start, Stop};
+use testkit::{Fault, Proxy};
 
 use crate::faults::start_proxy;
 use crate::forwarding::ask;
@@ -144,6 +144,8 @@ fn swap() {
     let next =
         next.with("metadata/name", "next").with("spec/selector/matchLabels/app", "next").with("spec/replicas", 0);
     trial.bench.apply(&[&deployment(template("v1")), &next]).exits(0);
+    // The watch then shows that it is empty before the swap has heard that it has done this itself.
+    trial.proxy.next(|it| it.is("patch") && it.path.contains("/web/scale"), [Fault::LostReply]);
     trial.run_past("swap deployment/web deployment/next --strategy rolling", UNREADY, Start);
     trial.assert_is_exact();
 }
