@@ -80,7 +80,10 @@ impl History {
             if let Some(report) = report {
                 return report;
             }
-            let has_asked = outputs.into_iter().fold(false, |has_asked, output| self.carry_out(output) || has_asked);
+            let mut has_asked = false;
+            for output in outputs {
+                has_asked |= self.carry_out(output);
+            }
             let wake = self.run.next_wake();
             while !has_asked && self.moment < wake && !self.take_turn(wake) {}
         }
