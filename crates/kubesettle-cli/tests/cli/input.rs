@@ -8,20 +8,12 @@ mod names;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
 use crate::support::manifests::{Edit, config, object};
 use crate::support::{Bench, CLUSTER, Invocation};
-
-/// For a name or a content that need not be text.
-fn write(bench: &Bench<'_>, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-    let path = bench.kubesettle("").get_current_dir().unwrap().join(name);
-    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    std::fs::write(&path, content).unwrap();
-    path
-}
 
 #[test]
 fn files_folders_and_standard_input_can_be_mixed() {

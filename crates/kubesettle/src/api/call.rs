@@ -82,6 +82,13 @@ impl Call {
         }
     }
 
+    /// A server-side apply that refuses unknown fields.
+    pub fn apply(target: &TargetSpec, body: &Value, manager: &str, dry_run: bool) -> Self {
+        Self::patch(target, "application/apply-patch+yaml", body)
+            .by(manager, dry_run)
+            .query("fieldValidation", "Strict")
+    }
+
     pub fn delete(target: &TargetSpec, options: &Value) -> Self {
         let expected = Expected::Deletion(target.name.clone());
         Self { method: Method::DELETE, expected, ..Self::patch(target, "application/json", options) }
@@ -108,6 +115,11 @@ impl Call {
             self.path.push_str(&format!("{separator}{name}={}", utf8_percent_encode(value, ESCAPED)));
         }
         self
+    }
+
+    /// Says whose write it is, and whether it is only tried.
+    pub fn by(self, manager: &str, dry_run: bool) -> Self {
+        self.query("fieldManager", manager).query("dryRun", if dry_run { "All" } else { "" })
     }
 
     /// Narrows a collection to one name.

@@ -28,6 +28,7 @@ pub use document::Document;
 pub use files::{content_of, content_up_to, entries_by_name, is_yaml_or_json, read_stream, unreadable};
 pub use hooks::Picked;
 use kubesettle_core::internal::Redactor;
+pub use node::describe_value;
 pub use object::Manifest;
 pub use parameters::{Parameter, Parameters, unknown as unknown_parameter};
 use serde_json::Value;

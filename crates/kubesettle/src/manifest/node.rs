@@ -28,6 +28,18 @@ pub fn too_deep(line: usize) -> Fault {
     Fault::new(line, format!("it is nested more than {DEEPEST} levels deep"))
 }
 
+/// What it is, in words that fit "but it is …".
+pub fn describe_value(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "empty",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "text",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "a map",
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub line: usize,
@@ -70,13 +82,9 @@ impl Node {
         }
     }
 
-    /// What it is, in words that fit "but it is …".
     pub fn describe(&self) -> &'static str {
-        match self.content {
-            Content::Scalar(Value::Null) => "empty",
-            Content::Scalar(Value::Bool(_)) => "a boolean",
-            Content::Scalar(Value::Number(_)) => "a number",
-            Content::Scalar(_) => "text",
+        match &self.content {
+            Content::Scalar(value) => describe_value(value),
             Content::List(_) => "a list",
             Content::Map(_) => "a map",
         }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::file::{self, Amount, StrategyName, Texts};
 use crate::duration::parse_duration;
-use crate::manifest::{Budget, Document, Parameters};
+use crate::manifest::{Budget, Document, Parameters, is_yaml_or_json};
 use crate::script::{Action, Group, Recipe};
 use crate::{ApplyOptions, Condition, InputError, Manifests, Selection, SwapOptions, SwapStrategy, Targets};
 
@@ -92,9 +92,7 @@ impl Reader<'_> {
 
     /// An entry is a path if it has the ending of one or exists, and otherwise names an object.
     fn groups(&mut self, entries: &Texts, source: &Document) -> Result<Vec<Group>, InputError> {
-        let is_path = |it: &&String| {
-            [".yaml", ".yml", ".json", "/"].iter().any(|end| it.ends_with(end)) || self.folder.join(it).exists()
-        };
+        let is_path = |it: &&String| is_yaml_or_json(it.as_ref()) || it.ends_with('/') || self.folder.join(it).exists();
         let (paths, words): (Vec<_>, Vec<_>) = entries.as_slice().iter().partition(is_path);
         let named = words.iter().map(|word| object(word, source)).collect::<Result<Vec<_>, _>>()?;
         let files = (!paths.is_empty() || named.is_empty()).then(|| self.manifests(&paths, source)).transpose()?;

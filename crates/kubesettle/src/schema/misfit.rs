@@ -3,6 +3,8 @@
 use kubesettle_core::internal::items;
 use serde_json::Value;
 
+use crate::manifest::describe_value;
+
 /// How a server-side apply refuses, before a list of `.path: complaint`.
 const OF_AN_APPLY: &str = "failed to create typed patch object";
 /// How strict decoding refuses, before each path.
@@ -72,14 +74,7 @@ fn describe<'a>(complaint: &str, value: &'a Value, path: &str) -> Option<Misfit<
         "map" => "a map",
         _ => "of another type",
     };
-    let found = match value {
-        Value::Null => "empty",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "text",
-        Value::Array(_) => "a list",
-        Value::Object(_) => "a map",
-    };
+    let found = describe_value(value);
     let advice =
         if expected == "text" && (value.is_number() || value.is_boolean()) { "; put it in quotes" } else { "" };
     Some(Misfit { value, message: format!("{path} must be {expected}, but it is {found}{advice}") })

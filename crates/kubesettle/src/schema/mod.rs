@@ -65,10 +65,7 @@ impl<'a> SchemaCheck<'a> {
             let has_final_schema =
                 resource.is_built_in() || !waits && !self.defined.contains(&group_and_kind(resource));
             if has_final_schema && self.sample.adds_to(resource, body) {
-                let call = Call::patch(target, "application/apply-patch+yaml", body)
-                    .query("fieldManager", manager)
-                    .query("dryRun", "All")
-                    .query("fieldValidation", "Strict");
+                let call = Call::apply(target, body, manager, true);
                 self.dry_runs.push(DryRun { call, object: target.reference(), location: target.location.clone() });
             }
         }

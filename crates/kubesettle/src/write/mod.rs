@@ -14,8 +14,6 @@ use serde_json::{Value, json};
 
 use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Horizon, Retry, Transport, Unreachable};
 
-const APPLY: &str = "application/apply-patch+yaml";
-
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 pub async fn apply(
     transport: &Transport,
@@ -94,15 +92,15 @@ impl Write<'_> {
     /// The object, if an attempt whose reply was lost has already written it. Sent again, the user's precondition would
     /// fail on our own write.
     async fn landed(&self) -> Result<Option<Answer>, Failure> {
-        let ApplyRequest { body, dry_run, .. } = &self.request;
+        let ApplyRequest { target, body, ownership, dry_run, .. } = &self.request;
         if !self.may_have_landed || *dry_run || body["metadata"]["resourceVersion"].is_null() {
             return Ok(None);
         }
         let mut body = body.clone();
         body["metadata"].as_object_mut().map(|metadata| metadata.remove("resourceVersion"));
-        let rehearsal = self.patch(APPLY, &body).query("dryRun", "All");
+        let rehearsal = Call::apply(target, &body, &ownership.manager, true);
         let compare = async {
-            let live = self.transport.fetch(&Call::get_object(&self.request.target)).await?;
+            let live = self.transport.fetch(&Call::get_object(target)).await?;
             let is_as_asked = has_same_content(&live.body, &self.transport.fetch(&rehearsal).await?.body);
             Ok::<_, Failure>(is_as_asked.then_some(live))
         };
@@ -164,14 +162,12 @@ impl Write<'_> {
     }
 
     fn patch(&self, content_type: &'static str, patch: &Value) -> Call {
-        Call::patch(&self.request.target, content_type, patch)
-            .query("fieldManager", &self.request.ownership.manager)
-            .query("dryRun", if self.request.dry_run { "All" } else { "" })
+        Call::patch(&self.request.target, content_type, patch).by(&self.request.ownership.manager, self.request.dry_run)
     }
 
     async fn send(&self) -> Result<Answer, Failure> {
-        let ApplyRequest { body, ownership, .. } = &self.request;
-        let call = self.patch(APPLY, body).query("fieldValidation", "Strict");
+        let ApplyRequest { target, body, ownership, dry_run, .. } = &self.request;
+        let call = Call::apply(target, body, &ownership.manager, *dry_run);
         let forced = call.clone().query("force", "true");
         match self.transport.fetch(if ownership.force { &forced } else { &call }).await {
             Err(failure) if conflict::is_ours_to_win(&failure, ownership) => self.transport.fetch(&forced).await,

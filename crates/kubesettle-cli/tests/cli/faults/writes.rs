@@ -5,7 +5,7 @@ use testkit::Fault;
 
 use super::{assert_paced, passing_faults, start_proxy};
 use crate::support::Bench;
-use crate::support::manifests::{Edit, config, deployment, object, template};
+use crate::support::manifests::{Edit, config, deployment, object, plan, template};
 
 #[test]
 fn a_write_that_fails_is_tried_until_the_deadline_and_never_taken_for_done() {
@@ -66,8 +66,7 @@ fn a_write_whose_reply_is_lost_takes_effect_once_and_is_reported_as_it_was() {
 fn a_plan_gets_through_although_the_first_write_of_each_kind_loses_its_reply() {
     let (bench, (proxy, through), settings) = (Bench::new(), start_proxy(), config("a", json!({})));
     bench.manifest(&[&settings]);
-    let phases = json!([{"name": "all", "steps": [{"name": "settings", "apply": "app.yaml"}]}]);
-    bench.file("plan.yaml", json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": "a", "phases": phases}));
+    bench.file("plan.yaml", plan("a", json!([{"name": "settings", "apply": "app.yaml"}])));
     let mut lost = std::collections::HashSet::new();
     proxy.follow(move |it| (it.method != "GET" && lost.insert((it.verb(), it.resource()))).then_some(Fault::LostReply));
     bench.run(&format!("run plan.yaml -o name {through}")).exits(0).results(&["configmap/a"]);

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::manifests::{Edit, config, custom, deployment, object, template};
+use crate::support::manifests::{Edit, config, custom, deployment, object, plan, template};
 use crate::support::{Bench, Invocation};
 
 const WEB: &str = "\
@@ -30,17 +30,13 @@ fn strict(definition: &Value, fields: &[&str]) -> Value {
     definition.clone().with("spec/versions/0/schema/openAPIV3Schema", schema)
 }
 
-fn plan(files: &[&str]) -> Value {
-    let steps: Vec<_> = files.iter().map(|file| json!({"name": file, "apply": file})).collect();
-    json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": "a", "phases": [{"name": "all", "steps": steps}]})
-}
-
 #[test]
 fn a_field_that_does_not_fit_is_named_with_its_line_and_nothing_is_written() {
     let (bench, good) = (Bench::new(), config("good", json!({})));
     let fine = deployment(template("v1")).with("metadata/name", "fine");
     bench.manifest(&[&good, &fine]);
-    bench.file("plan.yaml", plan(&["app.yaml", "web.yaml"]));
+    bench
+        .file("plan.yaml", plan("a", json!(["app.yaml", "web.yaml"].map(|file| json!({"name": file, "apply": file})))));
     let second = "spec.template.spec.containers[1]";
     for (lines, error) in [
         ("        imagePolicy: Never", format!("13: Deployment web: unknown field {second}.imagePolicy")),

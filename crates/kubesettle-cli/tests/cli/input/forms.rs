@@ -7,7 +7,6 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use super::write;
 use crate::support::manifests::{config, definition};
 use crate::support::{Bench, CLUSTER, name, until};
 
@@ -118,7 +117,7 @@ fn files_in_every_form_are_stored_as_kubectl_reads_them() {
     let bench = bench_with_notes();
     let yaml = |name: &str| note(&bench, name, "\n  mode: 0644\n  text: |\n    é 😀\n    two");
     for (form, save) in SAVINGS {
-        write(&bench, format!("in/{form}.yaml"), save(&yaml(form)));
+        bench.write(format!("in/{form}.yaml"), save(&yaml(form)));
     }
     let version = format!("{}/v1", bench.group());
     let json = |name: &str| {
@@ -139,7 +138,7 @@ fn files_in_every_form_are_stored_as_kubectl_reads_them() {
         ("typed.yaml", format!("apiVersion: {version}\nkind: NoteList\nitems:\n- metadata: {{name: l}}\n").into()),
         ("empty-list.yaml", "apiVersion: v1\nkind: List\nitems: []\n".into()),
     ] {
-        write(&bench, format!("in/{file}"), content);
+        bench.write(format!("in/{file}"), content);
     }
     assert_eq!(differences(&bench, SAVINGS.len() + 12), []);
 }
@@ -153,11 +152,11 @@ fn plans_and_their_parameter_files_are_read_in_every_form() {
              word: {{required: yes}}\nphases:\n- name: all\n  steps:\n  - &step {{name: one, apply: app.yaml}}\n  \
              - <<: *step\n    name: two\n"
         );
-        write(&bench, "plan.yaml", save(&plan));
+        bench.write("plan.yaml", save(&plan));
         let settings = config(form, json!({"text": "${{ params.word }} ${{ params.mode }}"}));
-        write(&bench, "app.yaml", save(&format!("{settings}\n")));
+        bench.write("app.yaml", save(&format!("{settings}\n")));
         let is_only_an_encoding = ["crlf", "bom", "powershell", "utf16-be"].contains(&form);
-        write(&bench, "word.txt", if is_only_an_encoding { save("é\n") } else { "é".into() });
+        bench.write("word.txt", if is_only_an_encoding { save("é\n") } else { "é".into() });
         let printed = bench.run("run plan.yaml --param-file word=word.txt").exits(0);
         assert!(printed.stderr.contains("all/two"), "{form}: {}", printed.stderr);
         assert_eq!(bench.live(&settings)["data"]["text"], "é 420", "{form}");
@@ -179,7 +178,7 @@ fn rule_files_are_read_in_every_form() {
     );
     for (form, save) in SAVINGS {
         for rules in [&flux, &argo] {
-            write(&bench, format!("{form}.yaml"), save(rules));
+            bench.write(format!("{form}.yaml"), save(rules));
             let printed = bench.run(&format!("status --local -f note.yaml --rules {form}.yaml")).exits(1);
             assert!(printed.stdout.contains("failed"), "{form}: {}", printed.stdout);
         }
@@ -193,7 +192,7 @@ fn zarf_packages_are_read_in_every_form() {
     let package = "kind: ZarfPackageConfig\ncomponents:\n- name: all\n  required: yes\n  healthChecks:\n  \
                    - &check {apiVersion: v1, kind: ConfigMap, name: a}\n  - <<: *check\n    name: b\n";
     for (form, save) in SAVINGS {
-        write(&bench, format!("{form}/zarf.yaml"), save(package));
+        bench.write(format!("{form}/zarf.yaml"), save(package));
         bench.run(&format!("wait --zarf {form} -o name")).exits(0).results(&["configmap/a", "configmap/b"]);
     }
 }

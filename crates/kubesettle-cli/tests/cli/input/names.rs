@@ -4,8 +4,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use super::write;
-use crate::support::manifests::config;
+use crate::support::manifests::{config, plan};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -31,7 +30,7 @@ fn odd_names_are_read_alone_and_in_a_folder() {
 fn a_name_need_not_be_utf8() {
     use std::os::unix::ffi::OsStrExt;
     let (bench, file) = (Bench::new(), std::ffi::OsStr::from_bytes(b"caf\xE9.yaml"));
-    write(&bench, file, config("a", json!({})).to_string());
+    bench.write(file, config("a", json!({})).to_string());
     for path in [file, ".".as_ref()] {
         Invocation::start(bench.kubesettle("status --local -o name -f").arg(path)).exits(0).results(&["configmap/a"]);
     }
@@ -40,7 +39,7 @@ fn a_name_need_not_be_utf8() {
 #[test]
 fn a_link_is_followed_and_one_that_dangles_is_an_error() {
     let bench = Bench::new();
-    let real = write(&bench, "in/real.txt", config("a", json!({})).to_string());
+    let real = bench.write("in/real.txt", config("a", json!({})).to_string());
     symlink("real.txt", real.with_file_name("a.yaml")).unwrap();
     symlink(".", real.with_file_name("loop")).unwrap();
     bench.run("status --local -o name -R -f in").exits(0).results(&["configmap/a"]);
@@ -66,8 +65,7 @@ fn a_pipe_can_be_named_as_a_file() {
 #[test]
 fn the_folder_of_a_plan_is_not_a_pattern() {
     let bench = Bench::new();
-    let phases = json!([{"name": "all", "steps": [{"name": "web", "apply": "app-*.yaml"}]}]);
-    bench.file("[eu]/plan.yaml", json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": "a", "phases": phases}));
+    bench.file("[eu]/plan.yaml", plan("a", json!([{"name": "web", "apply": "app-*.yaml"}])));
     bench.file("[eu]/app-1.yaml", config("meant", json!({})));
     bench.file("e/app-1.yaml", config("other", json!({})));
     bench.run("run [eu]/plan.yaml -o name").exits(0).results(&["configmap/meant"]);

@@ -19,6 +19,14 @@ fn limit(bench: &mut Bench<'_>, rules: &[Value]) {
     bench.log_in_with(json!({"token": bench.token_with("narrow", &json!(rules))}));
 }
 
+/// More than get a stream each anyway. The first one's account has these rights in all of them, and no others.
+fn many_namespaces(rules: &[Value]) -> [Bench<'static>; 9] {
+    let mut benches = [(); 9].map(|()| Bench::new());
+    limit(&mut benches[0], rules);
+    benches[1..].iter().for_each(|other| other.grant("narrow", &benches[0].namespace, &json!(rules)));
+    benches
+}
+
 #[test]
 fn an_account_that_may_not_watch_polls_and_misses_no_check() {
     let (mut bench, (proxy, through)) = (Bench::new(), start_proxy());
@@ -74,11 +82,8 @@ fn a_role_for_some_names_is_enough_for_those() {
 
 #[test]
 fn rights_in_the_targets_namespaces_are_enough() {
-    // More than get a stream each anyway.
-    let (mut benches, rules) = ([(); 9].map(|()| Bench::new()), [rule("*", "deployments replicasets pods")]);
-    limit(&mut benches[0], &rules);
+    let benches = many_namespaces(&[rule("*", "deployments replicasets pods")]);
     let home = &benches[0];
-    benches[1..].iter().for_each(|other| other.grant("narrow", &home.namespace, &json!(rules)));
     let all = benches.each_ref().map(|it| deployment(template("v1")).with("metadata/namespace", &*it.namespace));
     home.manifest(&all.each_ref());
     Invocation::start(&mut home.kubesettle("apply -f app.yaml --strict")).exits(0);
@@ -87,11 +92,8 @@ fn rights_in_the_targets_namespaces_are_enough() {
 
 #[test]
 fn a_name_that_many_namespaces_share_is_read_in_each() {
-    let (mut benches, (proxy, through)) = ([(); 9].map(|()| Bench::new()), start_proxy());
-    let rules = [rule("get", "configmaps")];
-    limit(&mut benches[0], &rules);
+    let (benches, (proxy, through)) = (many_namespaces(&[rule("get", "configmaps")]), start_proxy());
     let home = &benches[0];
-    benches[1..].iter().for_each(|other| other.grant("narrow", &home.namespace, &json!(rules)));
     let all = benches.each_ref().map(|it| config("a", json!({})).with("metadata/namespace", &*it.namespace));
     benches.iter().zip(&all).for_each(|(bench, settings)| bench.create(settings));
     home.manifest(&all.each_ref());

@@ -8,7 +8,7 @@ use testkit::{Fault, Proxy};
 
 use crate::faults::start_proxy;
 use crate::forwarding::ask;
-use crate::support::manifests::{Edit, crashing, deployment, service, template};
+use crate::support::manifests::{Edit, crashing, deployment, plan, service, template};
 use crate::support::{Bench, Invocation, name, until};
 
 const MANUAL: &str = include_str!("../../../../../docs/permissions.md");
@@ -155,10 +155,7 @@ fn run() {
     let trial = Trial::of(&["run", "status", "wait"]);
     trial.bench.manifest(&[&deployment(template("v1").held_at(Start)), &service("web")]);
     trial.bench.kubectl("create -f app.yaml");
-    let phases = json!([{"name": "all", "steps": [{"name": "web", "wait": "app.yaml"}]}]);
-    trial
-        .bench
-        .file("plan.yaml", json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": "shop", "phases": phases}));
+    trial.bench.file("plan.yaml", plan("shop", json!([{"name": "web", "wait": "app.yaml"}])));
     trial.run_past("run plan.yaml", UNREADY, Start);
     trial.assert_is_exact();
 }

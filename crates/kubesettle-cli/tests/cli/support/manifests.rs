@@ -103,3 +103,8 @@ pub fn condition(name: &str, status: &str, generation: u32) -> Value {
 pub fn finalized(object: Value) -> Value {
     object.with("metadata/finalizers", json!(["example.com/backup"]))
 }
+
+/// A plan with these steps in one phase, called `all`.
+pub fn plan(name: &str, steps: Value) -> Value {
+    json!({"apiVersion": "kubesettle/v1", "kind": "Plan", "name": name, "phases": [{"name": "all", "steps": steps}]})
+}

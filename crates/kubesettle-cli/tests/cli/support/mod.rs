@@ -61,9 +61,14 @@ impl<'a> Bench<'a> {
     }
 
     pub fn file(&self, name: &str, content: impl ToString) -> PathBuf {
+        self.write(name, content.to_string())
+    }
+
+    /// For a name or a content that need not be text.
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, content.to_string()).unwrap();
+        std::fs::write(&path, content).unwrap();
         path
     }
 
