@@ -13,9 +13,8 @@ use kube::config::{AuthInfo, ExecConfig};
 use kube::{Client, Config};
 use tokio::sync::Mutex;
 
-use super::{exec, root_cause};
+use super::{client, exec, root_cause};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// The kubelet replaces a token file well over this long before the token in it expires.
 const TOKEN_FILE_LIFE: Duration = Duration::from_secs(60);
 
@@ -58,7 +57,6 @@ impl Credentials {
     pub fn new(mut config: Config) -> Self {
         let agent = HeaderValue::from_static(concat!("kubesettle/", env!("CARGO_PKG_VERSION")));
         config.headers.push((USER_AGENT, agent));
-        (config.default_retry, config.connect_timeout) = (false, Some(CONNECT_LIMIT));
         // As in kubectl, credentials never travel in the clear. `--as` must, or a proxy would act with its own rights.
         if config.cluster_url.scheme_str() == Some("http") {
             let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } =
@@ -143,8 +141,7 @@ impl Credentials {
             config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(key).into());
         }
-        Client::try_from(config)
-            .map_err(|error| format!("a certificate, key or token is faulty: {}", root_cause(&error)))
+        client::build(&config).map_err(|error| format!("a certificate, key or token is faulty: {}", root_cause(&*error)))
     }
 }
 

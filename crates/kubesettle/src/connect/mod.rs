@@ -1,10 +1,13 @@
 //! Finds the cluster and the credentials for it, as kubectl does.
 
+mod client;
 mod credentials;
+mod dial;
 mod exec;
 mod in_cluster;
 mod kubeconfig;
 mod options;
+mod pool;
 mod proxy;
 mod settings;
 

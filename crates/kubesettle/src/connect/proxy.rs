@@ -27,15 +27,22 @@ impl Variables {
             Some("http") => ("HTTP_PROXY", &self.http, 80),
             _ => ("HTTPS_PROXY", &self.https, 443),
         };
-        let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
-        let port = server.port_u16().unwrap_or(usual_port);
-        let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+        let (host, port) = (host_of(server), server.port_u16().unwrap_or(usual_port));
         let mut exceptions = self.exceptions.split(',').map(|entry| entry.trim().to_lowercase());
-        if proxy.is_empty() || is_local || exceptions.any(|entry| excludes(&entry, &host, port)) {
+        if proxy.is_empty() || is_loopback(server) || exceptions.any(|entry| excludes(&entry, &host, port)) {
             return Ok(None);
         }
         parse(proxy).map(Some).map_err(|fault| format!("the proxy in {variable} {fault}"))
     }
+}
+
+fn host_of(server: &Uri) -> String {
+    server.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase()
+}
+
+pub fn is_loopback(server: &Uri) -> bool {
+    let host = host_of(server);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
 /// Whether one entry of `NO_PROXY` covers this host. One that makes no sense covers none.

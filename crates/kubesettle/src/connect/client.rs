@@ -1,0 +1,29 @@
+//! Puts kube's addressing and login on top of our own connections.
+//!
+//! kube's own stack has only HTTP/1.1, and leaves Nagle's algorithm on, which delays a new connection's request by 40 ms.
+
+use std::env;
+
+use kube::client::ConfigExt;
+use kube::{Client, Config};
+use tower::{BoxError, ServiceBuilder};
+use tower_http::decompression::DecompressionLayer;
+
+use super::dial::{Offer, dialler};
+use super::pool::Pool;
+use super::proxy::is_loopback;
+
+pub fn build(config: &Config) -> Result<Client, BoxError> {
+    // kubectl's switch, for a gateway that offers HTTP/2 and gets it wrong.
+    let offer = if env::var_os("DISABLE_HTTP2").is_some_and(|it| !it.is_empty()) { Offer::Http1 } else { Offer::Both };
+    let pool = Pool::new(dialler(config)?, offer);
+    // On loopback, compressing a list takes longer than sending it whole.
+    let compresses = !config.disable_compression && !is_loopback(&config.cluster_url);
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .layer(DecompressionLayer::new().no_br().no_deflate().no_zstd().gzip(compresses))
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .service_fn(move |request| pool.clone().send(request));
+    Ok(Client::new(service, &config.default_namespace))
+}

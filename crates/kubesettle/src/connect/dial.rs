@@ -1,0 +1,75 @@
+//! Opens one connection to the server, through a proxy if there is one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::{HeaderValue, Uri};
+use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder, MaybeHttpsStream};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::rt::TokioIo;
+use kube::Config;
+use kube::client::ConfigExt;
+use percent_encoding::percent_decode_str;
+use tokio::net::TcpStream;
+use tower::timeout::Timeout;
+use tower::timeout::error::Elapsed;
+use tower::util::BoxCloneSyncService;
+use tower::{BoxError, ServiceExt};
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+
+/// To the server or to a proxy. Only one to a proxy can have TLS of its own.
+type Socket = MaybeHttpsStream<TokioIo<TcpStream>>;
+pub type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<Socket>, BoxError>;
+pub type Dialler = Arc<dyn Fn(Offer) -> Connector + Send + Sync>;
+
+/// The versions of HTTP that the server may choose from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Offer {
+    Http1,
+    Both,
+}
+
+pub fn dialler(config: &Config) -> Result<Dialler, BoxError> {
+    let (route, tls) = (route(config)?, config.rustls_client_config()?);
+    let server_name = config.tls_server_name.clone().map(TryInto::try_into).transpose()?;
+    Ok(Arc::new(move |offer| {
+        let builder = HttpsConnectorBuilder::new().with_tls_config(tls.clone()).https_or_http();
+        let builder = match server_name.clone() {
+            Some(name) => builder.with_server_name_resolver(FixedServerNameResolver::new(name)),
+            None => builder,
+        };
+        let secure = match offer {
+            Offer::Http1 => builder.enable_http1().wrap_connector(route.clone()),
+            Offer::Both => builder.enable_all_versions().wrap_connector(route.clone()),
+        };
+        let explain = |error: BoxError| match error.is::<Elapsed>() {
+            true => format!("no connection came about in {CONNECT_LIMIT:?}").into(),
+            false => error,
+        };
+        Connector::new(Timeout::new(secure, CONNECT_LIMIT).map_err(explain))
+    }))
+}
+
+fn route(config: &Config) -> Result<BoxCloneSyncService<Uri, Socket, BoxError>, BoxError> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    let Some(proxy) = config.proxy_url.clone() else {
+        return Ok(BoxCloneSyncService::new(tcp.map_response(Socket::from).map_err(BoxError::from)));
+    };
+    if matches!(proxy.scheme_str(), Some("socks5" | "socks5h")) {
+        let socks = SocksV5::new(proxy, tcp);
+        return Ok(BoxCloneSyncService::new(socks.map_response(Socket::from).map_err(BoxError::from)));
+    }
+    let login = proxy.authority().and_then(|authority| Some(authority.as_str().rsplit_once('@')?.0));
+    let login = login.map(|it| BASE64_STANDARD.encode(percent_decode_str(it).collect::<Vec<_>>()));
+    let tunnel = Tunnel::new(proxy, config.rustls_https_connector_with_connector(tcp)?);
+    let tunnel = match login {
+        Some(login) => tunnel.with_auth(HeaderValue::try_from(format!("Basic {login}"))?),
+        None => tunnel,
+    };
+    Ok(BoxCloneSyncService::new(tunnel.map_err(BoxError::from)))
+}
