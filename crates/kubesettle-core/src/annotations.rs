@@ -1,9 +1,8 @@
 //! The annotations by which an object says how to wait for it, under our names and those of other tools.
 
-use serde_json::Value;
-
 use crate::api::resource::Resource;
 use crate::condition::Condition;
+use crate::json::Json;
 use crate::jsonpath::Dialect;
 use crate::views::text;
 
@@ -58,7 +57,7 @@ pub struct Directives {
 
 impl Directives {
     /// Reads a map of annotations. Where both names are set, ours counts.
-    pub fn read(annotations: &Value, kind: &str) -> Result<Self, AnnotationError> {
+    pub fn read(annotations: &Json, kind: &str) -> Result<Self, AnnotationError> {
         let fault = |key| move |message| AnnotationError { key, message };
         let conditions = match [WAIT_FOR, PULUMI_WAIT_FOR].map(|key| annotations[key].as_str()) {
             [Some(ours), _] => conditions(ours, Dialect::ClientGo).map_err(fault(WAIT_FOR))?,
@@ -76,7 +75,7 @@ impl Directives {
     }
 
     /// Those of an object in the cluster.
-    pub(crate) fn of_live(metadata: &Value, resource: &Resource) -> Result<Self, AnnotationError> {
+    pub(crate) fn of_live(metadata: &Json, resource: &Resource) -> Result<Self, AnnotationError> {
         // A Deployment copies its annotations to its ReplicaSets, for which they were not meant.
         let is_copy = resource.is("apps", "ReplicaSet") && metadata["ownerReferences"].is_array();
         if is_copy { Ok(Self::default()) } else { Self::read(&metadata["annotations"], &resource.kind) }
@@ -113,12 +112,12 @@ fn skips(value: &str) -> Result<Skips, String> {
     })
 }
 
-pub fn is_hook(annotations: &Value) -> bool {
+pub fn is_hook(annotations: &Json) -> bool {
     [HELM_HOOK, ARGO_HOOK].iter().any(|key| !text(&annotations[key]).is_empty())
 }
 
 /// The annotation that exempts an object from `delete`, if it has one.
-pub fn keep_marker(annotations: &Value) -> Option<String> {
+pub fn keep_marker(annotations: &Json) -> Option<String> {
     let argo_keeps = text(&annotations[ARGO_OPTIONS]).split(',').any(|option| option.trim() == "Delete=false");
     let helm_keeps = text(&annotations[HELM_POLICY]).trim().eq_ignore_ascii_case("keep");
     let helm = helm_keeps.then(|| format!("{HELM_POLICY}: keep"));
@@ -127,12 +126,11 @@ pub fn keep_marker(annotations: &Value) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+    use crate::json::json;
 
     /// The conditions and then the skipped waits, or the error's first line.
-    fn read(kind: &str, annotations: Value) -> String {
+    fn read(kind: &str, annotations: Json) -> String {
         let Directives { conditions, skips } = match Directives::read(&annotations, kind) {
             Ok(directives) => directives,
             Err(error) => return error.to_string().lines().next().unwrap().to_owned(),

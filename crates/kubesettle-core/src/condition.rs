@@ -5,9 +5,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use crate::Field;
+use crate::json::Json;
 use crate::jsonpath::{Dialect, Found, Path, Scanner, SyntaxError, as_text};
 use crate::program::{Expression, Fault};
 use crate::views::{self, Vintage, items, shortened, text, with_reason};
@@ -100,7 +99,7 @@ impl Condition {
     }
 
     /// What it reads of an object that is not a Secret.
-    pub(crate) fn fields(&self, object: &Value) -> Vec<Field> {
+    pub(crate) fn fields(&self, object: &Json) -> Vec<Field> {
         match &*self.form {
             Form::Create | Form::Delete => Vec::new(),
             Form::Status { name, .. } => {
@@ -110,7 +109,7 @@ impl Condition {
                 vec![Field::of_condition("status", name, found.map(views::Condition))]
             }
             Form::Field { path, spelled, .. } => {
-                let found = path.find(object).unwrap_or_default().first().map_or(&Value::Null, |found| found.value);
+                let found = path.find(object).unwrap_or_default().first().map_or(&Json::Null, |found| found.value);
                 vec![Field::new(spelled.trim_matches(['{', '}', '$', '.']), found)]
             }
             Form::Cel(expression) => expression.reads().fields(object),
@@ -141,7 +140,7 @@ impl Condition {
     }
 
     /// With `is_secret`, the reading quotes neither the object's values nor the expected one.
-    pub(crate) fn test(&self, object: &Value, is_secret: bool) -> Reading {
+    pub(crate) fn test(&self, object: &Json, is_secret: bool) -> Reading {
         match &*self.form {
             Form::Create | Form::Delete => Reading::Met(None),
             Form::Status { name, value } => test_status(&object["status"], name, value),
@@ -195,7 +194,7 @@ fn expected_value<'a>(scanner: &mut Scanner<'a>) -> Result<Option<&'a str>, Synt
     }
 }
 
-fn test_status(status: &Value, name: &str, expected: &str) -> Reading {
+fn test_status(status: &Json, name: &str, expected: &str) -> Reading {
     let is_alike = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
     let all = items(&status["conditions"]);
     let Some(found) = all.iter().find(|it| is_alike(text(&it["type"]), name) && it["status"].is_string()) else {
@@ -210,7 +209,7 @@ fn test_status(status: &Value, name: &str, expected: &str) -> Reading {
     }
 }
 
-fn test_expression(expression: &Expression, name: &str, object: &Value, is_secret: bool) -> Reading {
+fn test_expression(expression: &Expression, name: &str, object: &Json, is_secret: bool) -> Reading {
     match expression.is_true_of(object) {
         Ok(true) if expression.reads().is_vacuous(object) => Reading::Unmet("it has no condition Ready".to_owned()),
         Ok(true) => Reading::Met(expression.reads().vintage(object)),
@@ -226,13 +225,13 @@ fn test_expression(expression: &Expression, name: &str, object: &Value, is_secre
 
 fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, is_secret: bool) -> Reading {
     let is_met = match (value, expected) {
-        (Value::Null, expected) => matches!(expected, Some("null" | "<nil>")),
+        (Json::Null, expected) => matches!(expected, Some("null" | "<nil>")),
         (_, None) => true,
-        (Value::Array(_) | Value::Object(_), Some(_)) => {
+        (Json::Array(_) | Json::Object(_), Some(_)) => {
             return Reading::Misfit(format!("{spelled} is a list or a map, which cannot equal a value"));
         }
         // Go prints 2500000.5 as 2.5000005e+06, and either spelling is meant.
-        (Value::Number(number), Some(expected)) if number.is_f64() => expected.parse().ok() == number.as_f64(),
+        (Json::Number(number), Some(expected)) if number.is_f64() => expected.parse().ok() == number.as_f64(),
         (_, Some(expected)) => as_text(value).trim() == expected,
     };
     match expected {
@@ -276,9 +275,8 @@ impl Eq for Condition {}
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+    use crate::json::json;
 
     fn test(source: &str, dialect: Dialect) -> String {
         let object = json!({

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
 
 use crate::Criteria;
 use crate::api::object::{Detail, Object};
 use crate::api::ownership::Ownership;
 use crate::api::resource::{DEPLOYMENTS, Resource, namespaced};
+use crate::json::{Json, json};
 use crate::rulebook::WrittenRule;
 use crate::rules::{Backend, Context, History, Rule, Verdict};
 use crate::time::{Moment, Now};
@@ -25,11 +25,11 @@ pub const START: Timestamp = Timestamp::constant(1_900_000_000, 0);
 
 pub trait Edit {
     /// Sets the field at a slash-separated path, creating the objects on the way.
-    fn set(self, path: &str, value: impl Into<Value>) -> Value;
+    fn set(self, path: &str, value: impl Into<Json>) -> Json;
 }
 
-impl Edit for Value {
-    fn set(mut self, path: &str, value: impl Into<Value>) -> Value {
+impl Edit for Json {
+    fn set(mut self, path: &str, value: impl Into<Json>) -> Json {
         *path.split('/').skip(1).fold(&mut self, |json, step| match step.parse::<usize>() {
             Ok(index) => &mut json[index],
             Err(_) => &mut json[step],
@@ -42,26 +42,26 @@ pub fn ago(seconds: i64) -> String {
     (START - SignedDuration::from_secs(seconds)).to_string()
 }
 
-pub fn object(name: &str, fields: Value) -> Value {
+pub fn object(name: &str, fields: Json) -> Json {
     fields.set(
         "/metadata",
         json!({"name": name, "namespace": NAMESPACE, "uid": format!("uid-{name}"), "labels": {"app": "web"}}),
     )
 }
 
-pub fn owned(object: Value, kind: &str, owner: &str) -> Value {
+pub fn owned(object: Json, kind: &str, owner: &str) -> Json {
     object.set("/metadata/ownerReferences", json!([{"kind": kind, "uid": format!("uid-{owner}"), "controller": true}]))
 }
 
-pub fn terminating(object: Value) -> Value {
+pub fn terminating(object: Json) -> Json {
     object.set("/metadata/deletionTimestamp", ago(0))
 }
 
-pub fn true_condition(name: &str, reason: &str) -> Value {
+pub fn true_condition(name: &str, reason: &str) -> Json {
     json!({"type": name, "status": "True", "reason": reason})
 }
 
-pub fn pod(name: &str) -> Value {
+pub fn pod(name: &str) -> Json {
     object(
         name,
         json!({
@@ -79,12 +79,12 @@ pub fn pod(name: &str) -> Value {
     )
 }
 
-pub fn unready(pod: Value) -> Value {
+pub fn unready(pod: Json) -> Json {
     pod.set("/status/conditions/0/status", "False").set("/status/containerStatuses/0/ready", false)
 }
 
 /// A workload called `web` whose status says that generation 2 is fully rolled out.
-pub fn workload(replicas: u32) -> Value {
+pub fn workload(replicas: u32) -> Json {
     let template =
         json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app", "image": "web:1"}]}});
     object("web", json!({
@@ -94,23 +94,23 @@ pub fn workload(replicas: u32) -> Value {
     .set("/metadata/generation", 2)
 }
 
-fn at_revision(object: Value, revision: u32) -> Value {
+fn at_revision(object: Json, revision: u32) -> Json {
     object.set("/metadata/annotations", json!({"deployment.kubernetes.io/revision": revision.to_string()}))
 }
 
-pub fn deployment(revision: u32, replicas: u32) -> Value {
+pub fn deployment(revision: u32, replicas: u32) -> Json {
     at_revision(workload(replicas), revision)
 }
 
-pub fn replica_set(revision: u32) -> Value {
+pub fn replica_set(revision: u32) -> Json {
     at_revision(owned(object(&format!("web-{revision}"), json!({})), "Deployment", "web"), revision)
 }
 
-pub fn job() -> Value {
+pub fn job() -> Json {
     object("migrate", json!({"spec": {}, "status": {}}))
 }
 
-pub fn service() -> Value {
+pub fn service() -> Json {
     object(
         "web",
         json!({"spec": {"selector": {"app": "web"}, "ports": [{"port": 80, "targetPort": 8080, "protocol": "TCP"}]}}),
@@ -118,7 +118,7 @@ pub fn service() -> Value {
 }
 
 /// The slice of [`service`], with each pod's name and readiness.
-pub fn slice(pods: &[(&str, bool)]) -> Value {
+pub fn slice(pods: &[(&str, bool)]) -> Json {
     let endpoint = |(name, ready): &(&str, bool)| json!({"conditions": {"ready": ready}, "targetRef": {"name": name, "uid": format!("uid-{name}")}});
     let fields = json!({
         "ports": [{"name": "", "port": 8080, "protocol": "TCP"}],
@@ -128,7 +128,7 @@ pub fn slice(pods: &[(&str, bool)]) -> Value {
         .set("/metadata/labels", json!({"kubernetes.io/service-name": "web"}))
 }
 
-pub fn false_condition(name: &str, reason: &str) -> Value {
+pub fn false_condition(name: &str, reason: &str) -> Json {
     true_condition(name, reason).set("/status", "False")
 }
 
@@ -159,10 +159,10 @@ pub fn describe(interest: &Interest) -> String {
 /// What one call of a rule is given.
 pub struct Scene {
     resource: Resource,
-    live: Value,
-    pinned: Option<Value>,
-    before: Option<Value>,
-    manifest: Option<Value>,
+    live: Json,
+    pinned: Option<Json>,
+    before: Option<Json>,
+    manifest: Option<Json>,
     related: Vec<(Resource, Store)>,
     backends: Vec<Backend>,
     history: History,
@@ -171,7 +171,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn of(resource: Resource, live: Value) -> Self {
+    pub fn of(resource: Resource, live: Json) -> Self {
         let (related, backends, history, criteria, elapsed) = Default::default();
         Self {
             resource,
@@ -188,7 +188,7 @@ impl Scene {
     }
 
     /// The objects are trimmed as real ones are, so a rule that reads a dropped field fails its test.
-    pub fn with(mut self, resource: Resource, objects: impl IntoIterator<Item = Value>) -> Self {
+    pub fn with(mut self, resource: Resource, objects: impl IntoIterator<Item = Json>) -> Self {
         let mut store = Store::default();
         for json in objects {
             store.insert(Arc::new(Object::new(json, &resource, Detail::Related)), Moment::default());
@@ -201,15 +201,15 @@ impl Scene {
         Self { criteria, ..self }
     }
 
-    pub fn pinned(self, pinned: Value) -> Self {
+    pub fn pinned(self, pinned: Json) -> Self {
         Self { pinned: Some(pinned), ..self }
     }
 
-    pub fn before(self, before: Value) -> Self {
+    pub fn before(self, before: Json) -> Self {
         Self { before: Some(before), ..self }
     }
 
-    pub fn manifest(self, manifest: Value) -> Self {
+    pub fn manifest(self, manifest: Json) -> Self {
         Self { manifest: Some(manifest), ..self }
     }
 
@@ -228,8 +228,8 @@ impl Scene {
     }
 
     /// It has been seen so in between.
-    pub fn by_way_of(mut self, earlier: Value) -> Self {
-        let read = |json: &Value| Object::new(json.clone(), &self.resource, Detail::Full);
+    pub fn by_way_of(mut self, earlier: Json) -> Self {
+        let read = |json: &Json| Object::new(json.clone(), &self.resource, Detail::Full);
         self.history.note(&read(&earlier), &read(self.pinned.as_ref().unwrap_or(&self.live)));
         self
     }
@@ -240,9 +240,9 @@ impl Scene {
     }
 
     pub fn verdict(self) -> Verdict {
-        let read = |json: Value| Arc::new(Object::new(json, &self.resource, Detail::Full));
+        let read = |json: Json| Arc::new(Object::new(json, &self.resource, Detail::Full));
         let (before, at) = (self.before.map(read), Moment::default());
-        let write = Write { ownership: Arc::new(ownership()), fields: Value::Null, created: before.is_none(), before };
+        let write = Write { ownership: Arc::new(ownership()), fields: Json::Null, created: before.is_none(), before };
         let object = read(self.pinned.unwrap_or(self.live.clone()));
         let pin = Pin { object, at: Tick::default(), moment: at, write: Some(write) };
         let live = Seen { object: read(self.live), at };

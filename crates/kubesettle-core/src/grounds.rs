@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use serde_json::Value;
-
+use crate::json::Json;
 use crate::jsonpath::as_text;
 use crate::views::{Condition, shortened, with_reason};
 
@@ -40,23 +39,23 @@ impl Grounds {
 
 impl Field {
     /// Only the size of a list or map is given: they can hold anything, such as environment values.
-    pub(crate) fn new(path: impl Into<String>, value: &Value) -> Self {
+    pub(crate) fn new(path: impl Into<String>, value: &Json) -> Self {
         let value = match value {
-            Value::Null => None,
-            Value::Array(items) => Some(format!("a list of {}", items.len())),
-            Value::Object(fields) => Some(format!("a map of {}", fields.len())),
+            Json::Null => None,
+            Json::Array(items) => Some(format!("a list of {}", items.len())),
+            Json::Object(fields) => Some(format!("a map of {}", fields.len())),
             scalar => Some(shortened(&as_text(scalar))),
         };
         Self { path: path.into(), value }
     }
 
     /// The field at a path with dots, such as `status.phase`.
-    pub(crate) fn at(object: &Value, path: &str) -> Self {
+    pub(crate) fn at(object: &Json, path: &str) -> Self {
         Self::new(path, path.split('.').fold(object, |json, name| &json[name]))
     }
 
     /// Each condition in a list of them, or else the field itself if it is set.
-    pub(crate) fn all_at(object: &Value, path: &str) -> Vec<Self> {
+    pub(crate) fn all_at(object: &Json, path: &str) -> Vec<Self> {
         let Some(holder) = path.strip_suffix(".conditions") else {
             return Some(Self::at(object, path)).into_iter().filter(|field| field.value.is_some()).collect();
         };

@@ -12,6 +12,7 @@ mod finding;
 #[cfg(test)]
 mod fixtures;
 mod grounds;
+mod json;
 mod jsonpath;
 mod ordering;
 mod program;
@@ -63,6 +64,7 @@ pub mod internal {
     pub use crate::command::task::Task;
     pub use crate::command::{Input, Output, Run, Settings};
     pub use crate::finding::{PodLine, Standing};
+    pub use crate::json::{Json, Map, json};
     pub use crate::jsonpath::Template;
     pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, RECREATE, WAVE};
     pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};

@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
 
+use crate::json::Json;
 use crate::{Field, Finding, Grounds, Logs, ObjectReport, Report, Update};
 
 /// Anything shorter is hidden only where it is quoted, or the message itself would be lost.
@@ -57,7 +57,7 @@ impl Redactor {
         let mut forms = Vec::new();
         for bytes in values {
             let text = String::from_utf8_lossy(&bytes);
-            let quoted = Value::from(&*text).to_string();
+            let quoted = Json::from(&*text).to_string();
             let encoded = [&bytes[..], bytes.trim_ascii()].map(|bytes| BASE64_STANDARD.encode(bytes));
             forms.extend(encoded.into_iter().chain([quoted[1..quoted.len() - 1].to_owned(), quoted]));
             forms.extend((0..3).filter_map(|offset| encoded_within(bytes.trim_ascii(), offset)));
@@ -98,19 +98,23 @@ impl Redactor {
     }
 
     /// The same for each text in an object, other than its structure.
-    pub(crate) fn replace_within(&self, json: &mut Value, stand_in: &mut dyn FnMut(&str) -> String) {
+    pub(crate) fn replace_within(&self, json: &mut Json, stand_in: &mut dyn FnMut(&str) -> String) {
         match json {
             _ if self.forms.is_empty() => {}
-            Value::String(text) if text.parse::<jiff::Timestamp>().is_err() => self.replace(text, stand_in),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.replace_within(item, stand_in)),
-            Value::Object(fields) => {
-                for (name, value) in fields {
+            Json::String(text) if text.parse::<jiff::Timestamp>().is_err() => {
+                let mut replaced = text.to_string();
+                self.replace(&mut replaced, stand_in);
+                *text = replaced.into();
+            }
+            Json::Array(items) => Arc::make_mut(items).iter_mut().for_each(|item| self.replace_within(item, stand_in)),
+            Json::Object(fields) => {
+                for (name, value) in fields.iter_mut() {
                     let is_word = value.as_str().is_some_and(|text| !text.contains(char::is_whitespace));
                     let is_reason = name == "reason"
                         && value.as_str().is_some_and(|it| {
                             it.chars().all(char::is_alphabetic) && it.starts_with(char::is_uppercase)
                         });
-                    if !(is_word && STRUCTURAL_FIELDS.contains(&name.as_str()) || is_reason) {
+                    if !(is_word && STRUCTURAL_FIELDS.contains(&name) || is_reason) {
                         self.replace_within(value, stand_in);
                     }
                 }
@@ -173,9 +177,9 @@ impl Redactor {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
 
     use super::*;
+    use crate::json::json;
 
     fn hidden(values: &[&str], text: &str) -> String {
         let mut text = text.to_owned();

@@ -5,10 +5,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use crate::api::object::Object;
 use crate::finding::PodLine;
+use crate::json::Json;
 use crate::{Finding, Grounds, Logs, ObjectRef, StepReport, Warning};
 
 /// Where an object stands.
@@ -163,7 +162,7 @@ pub struct ObjectReport {
 impl ObjectReport {
     /// As much of the object as was kept, if it was ever seen.
     #[doc(hidden)]
-    pub fn last_seen(&self) -> Option<&Value> {
+    pub fn last_seen(&self) -> Option<&Json> {
         self.last_seen.as_deref().map(Object::json)
     }
 }

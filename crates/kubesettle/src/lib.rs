@@ -63,7 +63,7 @@ pub use zarf::ZarfChecks;
 /// What the command-line crate shares with this one. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use kubesettle_core::internal::{ON_FAILURE, PodLine, Standing, Task, Template, counted, named};
+    pub use kubesettle_core::internal::{Json, ON_FAILURE, PodLine, Standing, Task, Template, counted, named};
 
     pub use crate::duration::parse_duration;
     pub use crate::manifest::read_stream;

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kubesettle_core::internal::{
-    Effect, Input, Interest, LogNews, Moment, Now, Observation, Output, Resource, ResourceVersion, Run, Settings,
+    Effect, Input, Interest, Json, LogNews, Moment, Now, Observation, Output, Resource, ResourceVersion, Run, Settings,
     Subjects, TargetSpec, Task, WELL_KNOWN,
 };
-use serde_json::Value;
 
 use crate::manifest::{Manifest, redactor};
 use crate::{InputError, Manifests, Report, WaitOptions};
@@ -90,7 +89,7 @@ fn check_kind(manifest: &Manifest, resource: &Resource) -> Result<(), InputError
     Ok(())
 }
 
-fn list(saved: &[(Resource, Value)], interest: &Interest) -> Vec<Observation> {
+fn list(saved: &[(Resource, Json)], interest: &Interest) -> Vec<Observation> {
     let of_kind = saved.iter().filter(|(resource, _)| resource.is(&interest.resource.group, &interest.resource.kind));
     let objects = of_kind.map(|(_, body)| interest.read(body.clone())).filter(|object| interest.includes(object));
     let items: Vec<_> = objects.map(Observation::Seen).collect();

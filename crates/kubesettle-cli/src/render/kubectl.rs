@@ -1,7 +1,7 @@
 //! The lines that kubectl prints on stdout, which scripts search for.
 
+use kubesettle::internal::Json;
 use kubesettle::{ObjectRef, ObjectReport};
-use serde_json::Value;
 
 use crate::args::DryRun;
 
@@ -43,7 +43,7 @@ pub fn rollout(report: &ObjectReport) -> Option<String> {
 
 struct Workload<'a> {
     name: &'a str,
-    json: &'a Value,
+    json: &'a Json,
 }
 
 impl Workload<'_> {
@@ -59,7 +59,7 @@ impl Workload<'_> {
         self.json["status"][field].as_str().unwrap_or_default()
     }
 
-    fn strategy(&self) -> &Value {
+    fn strategy(&self) -> &Json {
         &self.json["spec"]["updateStrategy"]
     }
 

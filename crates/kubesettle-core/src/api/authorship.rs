@@ -1,9 +1,9 @@
 //! What an object's `managedFields` show of the writes to its spec and its status.
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::ownership::{entries, is_main};
+use crate::json::Json;
 use crate::views::timestamp;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub struct Authorship {
 }
 
 impl Authorship {
-    pub fn of(live: &Value) -> Self {
+    pub fn of(live: &Json) -> Self {
         let last_write = |part| owners(live, part).filter_map(|entry| timestamp(&entry["time"])).max();
         Self {
             spec_written_at: last_write("f:spec"),
@@ -28,7 +28,7 @@ impl Authorship {
         }
     }
 
-    pub fn of_pod_without_generation(live: &Value) -> Self {
+    pub fn of_pod_without_generation(live: &Json) -> Self {
         let created_at = timestamp(&live["metadata"]["creationTimestamp"]);
         let mut writes = owners(live, "f:spec").filter(|entry| is_main(entry)).map(|entry| timestamp(&entry["time"]));
         Self {
@@ -43,6 +43,6 @@ impl Authorship {
     }
 }
 
-fn owners<'a>(live: &'a Value, part: &'a str) -> impl Iterator<Item = &'a Value> {
+fn owners<'a>(live: &'a Json, part: &'a str) -> impl Iterator<Item = &'a Json> {
     entries(live).iter().filter(move |entry| entry["fieldsV1"][part].is_object())
 }

@@ -3,41 +3,40 @@
 //! A set is a tree of JSON objects. `f:NAME` is a field, `k:{…}` the list item with those keys, `v:…` a list's
 //! value, and `.` the parent itself. An empty object is a leaf.
 
-use serde_json::{Map, Value};
-
+use crate::json::{Json, Map};
 use crate::views::items;
 
 /// Adds the fields of `other` to `set`.
-pub fn unite(set: &mut Value, other: &Value) {
+pub fn unite(set: &mut Json, other: &Json) {
     let (Some(ours), Some(theirs)) = (set.as_object_mut(), other.as_object()) else { return };
     for (step, their_child) in theirs {
         let Some(our_child) = ours.get_mut(step) else {
-            ours.insert(step.clone(), their_child.clone());
+            ours.insert(step, their_child.clone());
             continue;
         };
         // A leaf stands for the field itself, which takes a `.` once the field has children.
         let needs_dot = is_leaf(our_child) != is_leaf(their_child);
         unite(our_child, their_child);
         if let (true, Some(children)) = (needs_dot, our_child.as_object_mut()) {
-            children.insert(".".to_owned(), Value::Object(Map::new()));
+            children.insert(".", Map::default().into());
         }
     }
 }
 
-fn is_leaf(set: &Value) -> bool {
+fn is_leaf(set: &Json) -> bool {
     set.as_object().is_none_or(Map::is_empty)
 }
 
 /// The path of the first field in `set` whose value `live` has changed or dropped. Added fields are no change.
-pub fn first_change(set: &Value, pinned: &Value, live: &Value) -> Option<String> {
+pub fn first_change(set: &Json, pinned: &Json, live: &Json) -> Option<String> {
     if is_leaf(set) {
         return (!is_within(pinned, live)).then(String::new);
     }
     set.as_object()?.iter().find_map(|(step, child)| match step.split_once(':')? {
         ("f", name) => first_change(child, &pinned[name], &live[name]).map(|rest| format!(".{name}{rest}")),
         ("k", keys) => {
-            let keys: Map<String, Value> = serde_json::from_str(keys).ok()?;
-            let has_keys = |item: &&Value| keys.iter().all(|(key, value)| item[key] == *value);
+            let keys = serde_json::from_str::<Json>(keys).ok()?.as_object()?.clone();
+            let has_keys = |item: &&Json| keys.iter().all(|(key, value)| item[key] == *value);
             let pinned = items(pinned).iter().find(has_keys)?;
             let rest = items(live)
                 .iter()
@@ -54,11 +53,11 @@ pub fn first_change(set: &Value, pinned: &Value, live: &Value) -> Option<String>
     })
 }
 
-fn is_within(pinned: &Value, live: &Value) -> bool {
+fn is_within(pinned: &Json, live: &Json) -> bool {
     match pinned {
-        Value::Null => true,
-        Value::Object(fields) => fields.iter().all(|(name, value)| is_within(value, &live[name])),
-        Value::Array(pinned) => {
+        Json::Null => true,
+        Json::Object(fields) => fields.iter().all(|(name, value)| is_within(value, &live[name])),
+        Json::Array(pinned) => {
             pinned.len() == items(live).len() && pinned.iter().zip(items(live)).all(|(a, b)| is_within(a, b))
         }
         _ => pinned == live,
@@ -67,9 +66,8 @@ fn is_within(pinned: &Value, live: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+    use crate::json::json;
 
     #[test]
     fn a_union_keeps_a_field_that_was_a_leaf() {
@@ -84,7 +82,7 @@ mod tests {
             json!({"f:containers": {r#"k:{"name":"app"}"#: {".": {}, "f:image": {}, "f:args": {}, "f:resources": {}}}});
         let app = json!({"name": "app", "image": "v2", "args": ["a"], "resources": {}, "theirs": 1});
         let pinned = json!({"containers": [app]});
-        let with = |field: &str, value: Value| {
+        let with = |field: &str, value: Json| {
             let mut live = pinned.clone();
             live["containers"][0][field] = value;
             live
@@ -92,7 +90,7 @@ mod tests {
         for (live, expected) in [
             (with("image", json!("v1")), Some(".containers[app].image")),
             (with("args", json!(["a", "b"])), Some(".containers[app].args")),
-            (with("args", Value::Null), Some(".containers[app].args")),
+            (with("args", Json::Null), Some(".containers[app].args")),
             (with("name", json!("other")), Some(".containers[app]")),
             (with("theirs", json!(2)), None),
             (with("resources", json!({"limits": {"cpu": "1"}})), None),

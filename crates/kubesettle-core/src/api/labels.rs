@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use serde_json::Value;
-
+use crate::json::Json;
 use crate::views::{items, text};
 
 /// Past this many values a merged selector asks only for the key, which keeps its URL short.
@@ -62,12 +61,12 @@ impl Selector {
     }
 
     /// Reads a plain map of labels, as in a Service.
-    pub(crate) fn from_map(map: &Value) -> Self {
+    pub(crate) fn from_map(map: &Json) -> Self {
         Self(pairs(map).flat_map(|(key, value)| Self::equals(key, value).0).collect())
     }
 
     /// Reads `matchLabels` and `matchExpressions`, as in a Deployment.
-    pub(crate) fn from_structured(json: &Value) -> Self {
+    pub(crate) fn from_structured(json: &Json) -> Self {
         let mut selector = Self::from_map(&json["matchLabels"]);
         for expression in items(&json["matchExpressions"]) {
             let values = items(&expression["values"]).iter().map(|value| text(value).to_owned()).collect();
@@ -110,7 +109,7 @@ impl Selector {
     }
 
     /// Whether it selects an object with this map of labels.
-    pub fn matches(&self, labels: &Value) -> bool {
+    pub fn matches(&self, labels: &Json) -> bool {
         self.0.iter().all(|(key, test)| test.accepts(labels[key].as_str()))
     }
 
@@ -148,8 +147,8 @@ impl Selector {
 }
 
 /// The entries of a map of labels.
-pub(crate) fn pairs(labels: &Value) -> impl Iterator<Item = (&str, &str)> {
-    labels.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), text(value)))
+pub(crate) fn pairs(labels: &Json) -> impl Iterator<Item = (&str, &str)> {
+    labels.as_object().into_iter().flatten().map(|(key, value)| (key, text(value)))
 }
 
 impl fmt::Display for Selector {
@@ -236,9 +235,9 @@ fn is_key(key: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
 
     use super::*;
+    use crate::json::json;
 
     fn selector(source: &str) -> Selector {
         source.parse().unwrap()

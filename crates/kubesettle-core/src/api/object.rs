@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::authorship::Authorship;
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
 use crate::condition::{Condition, Reading};
+use crate::json::Json;
 use crate::views::{items, text, timestamp};
 
 /// Tells an object from any earlier or later one of the same name.
@@ -20,7 +20,7 @@ use crate::views::{items, text, timestamp};
 pub struct Uid(Arc<str>);
 
 impl Uid {
-    pub(crate) fn read(json: &Value) -> Option<Self> {
+    pub(crate) fn read(json: &Json) -> Option<Self> {
         json.as_str().map(|uid| Self(uid.into()))
     }
 }
@@ -50,7 +50,7 @@ pub enum Detail {
 /// Immutable JSON. It never holds a Secret's values.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
-    json: Value,
+    json: Json,
     uid: Uid,
     version: ResourceVersion,
     managers: Vec<Manager>,
@@ -62,7 +62,7 @@ pub struct Object {
 
 impl Object {
     /// Takes in what the server sent, or a manifest, and drops what is not needed.
-    pub fn new(mut json: Value, resource: &Resource, detail: Detail) -> Self {
+    pub fn new(mut json: Json, resource: &Resource, detail: Detail) -> Self {
         let metadata = &json["metadata"];
         // Some extension servers give no UID. The name is then all the identity that there is.
         let uid = Uid::read(&metadata["uid"])
@@ -79,14 +79,17 @@ impl Object {
         trim::trim(&mut json, resource, detail);
         // The items of a list do not repeat their type.
         if let (Some(fields), Detail::Full) = (json.as_object_mut(), detail) {
-            fields.entry("apiVersion").or_insert_with(|| resource.api_version().into());
-            fields.entry("kind").or_insert_with(|| (*resource.kind).into());
+            let stated = [("apiVersion", resource.api_version().into()), ("kind", (*resource.kind).into())];
+            let missing: Vec<_> = stated.into_iter().filter(|(name, _)| !fields.contains_key(name)).collect();
+            if !missing.is_empty() {
+                fields.extend(missing);
+            }
         }
         Self { json, uid, version, managers, authorship, readings: Vec::new() }
     }
 
     /// The same, for a Secret on which these conditions are to be tested.
-    pub(crate) fn probed(json: Value, resource: &Resource, detail: Detail, probes: &BTreeSet<Condition>) -> Self {
+    pub(crate) fn probed(json: Json, resource: &Resource, detail: Detail, probes: &BTreeSet<Condition>) -> Self {
         let readings = probes.iter().map(|probe| (probe.clone(), probe.test(&json, true))).collect();
         Self { readings, ..Self::new(json, resource, detail) }
     }
@@ -102,7 +105,17 @@ impl Object {
         Self { version, managers, authorship, readings, ..self }
     }
 
-    pub(crate) fn edited(&self, edit: impl FnOnce(&mut Value)) -> Self {
+    /// Takes up less memory where it agrees with this other version of it.
+    pub(crate) fn sharing_with(mut self: Arc<Self>, other: Option<&Arc<Self>>) -> Arc<Self> {
+        match (Arc::get_mut(&mut self), other) {
+            (Some(own), Some(other)) if *own == **other => return other.clone(),
+            (Some(own), Some(other)) => own.json.share_with(&other.json),
+            _ => {}
+        }
+        self
+    }
+
+    pub(crate) fn edited(&self, edit: impl FnOnce(&mut Json)) -> Self {
         let mut copy = self.clone();
         edit(&mut copy.json);
         copy
@@ -122,7 +135,7 @@ impl Object {
         &self.version
     }
 
-    pub(crate) fn json(&self) -> &Value {
+    pub(crate) fn json(&self) -> &Json {
         &self.json
     }
 
@@ -143,15 +156,15 @@ impl Object {
         &self.authorship
     }
 
-    pub(crate) fn metadata(&self) -> &Value {
+    pub(crate) fn metadata(&self) -> &Json {
         &self.json["metadata"]
     }
 
-    pub(crate) fn spec(&self) -> &Value {
+    pub(crate) fn spec(&self) -> &Json {
         &self.json["spec"]
     }
 
-    pub(crate) fn status(&self) -> &Value {
+    pub(crate) fn status(&self) -> &Json {
         &self.json["status"]
     }
 
@@ -167,11 +180,11 @@ impl Object {
         self.metadata()["generation"].as_u64()
     }
 
-    pub(crate) fn labels(&self) -> &Value {
+    pub(crate) fn labels(&self) -> &Json {
         &self.metadata()["labels"]
     }
 
-    pub(crate) fn annotations(&self) -> &Value {
+    pub(crate) fn annotations(&self) -> &Json {
         &self.metadata()["annotations"]
     }
 
@@ -194,13 +207,13 @@ impl Object {
     }
 
     /// The references to its owners other than the controller, and for an event to the object that it is about.
-    pub(crate) fn other_ties(&self) -> impl Iterator<Item = &Value> {
+    pub(crate) fn other_ties(&self) -> impl Iterator<Item = &Json> {
         let owners = items(&self.metadata()["ownerReferences"]).iter().filter(|owner| owner["controller"] != true);
         owners.chain(self.json.get("involvedObject"))
     }
 
     /// The owner reference of the object that controls this one.
-    pub(crate) fn controller(&self) -> Option<&Value> {
+    pub(crate) fn controller(&self) -> Option<&Json> {
         items(&self.metadata()["ownerReferences"]).iter().find(|owner| owner["controller"] == true)
     }
 

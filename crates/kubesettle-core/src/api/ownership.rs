@@ -1,9 +1,9 @@
 //! Whose fields a write may take.
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
 
 use super::fieldset;
+use crate::json::{Json, json};
 use crate::views::{items, text, timestamp};
 
 /// The managers that `kubectl apply` writes under, with and without `--server-side`.
@@ -50,9 +50,9 @@ impl Ownership {
     /// The object's `managedFields` with the taken-over managers folded into ours, or `None` if it has no such manager.
     ///
     /// Forcing conflicts is not enough: a field that the manifest no longer has would stay with its old owner for good.
-    pub fn after_take_over(&self, live: &Value) -> Option<Vec<Value>> {
+    pub fn after_take_over(&self, live: &Json) -> Option<Vec<Json>> {
         let is_taken =
-            |entry: &Value| is_main(entry) && self.deploys(text(&entry["manager"])) && !self.is_our_apply(entry);
+            |entry: &Json| is_main(entry) && self.deploys(text(&entry["manager"])) && !self.is_our_apply(entry);
         let all = entries(live);
         let mut ours = all
             .iter()
@@ -75,27 +75,27 @@ impl Ownership {
     }
 
     /// The set of fields that our apply owns.
-    pub(crate) fn our_fields<'a>(&self, live: &'a Value) -> &'a Value {
-        entries(live).iter().find(|entry| self.is_our_apply(entry)).map_or(&Value::Null, |entry| &entry["fieldsV1"])
+    pub(crate) fn our_fields<'a>(&self, live: &'a Json) -> &'a Json {
+        entries(live).iter().find(|entry| self.is_our_apply(entry)).map_or(&Json::Null, |entry| &entry["fieldsV1"])
     }
 
-    fn is_our_apply(&self, entry: &Value) -> bool {
+    fn is_our_apply(&self, entry: &Json) -> bool {
         is_main(entry) && entry["manager"] == self.manager && entry["operation"] == "Apply"
     }
 }
 
-pub(super) fn entries(live: &Value) -> &[Value] {
+pub(super) fn entries(live: &Json) -> &[Json] {
     items(&live["metadata"]["managedFields"])
 }
 
 /// `kubectl scale` also writes as `kubectl`, but through a subresource. Taking that over would reset the replicas.
-pub(super) fn is_main(entry: &Value) -> bool {
+pub(super) fn is_main(entry: &Json) -> bool {
     text(&entry["subresource"]).is_empty()
 }
 
-pub(super) fn managers(live: &Value) -> Vec<Manager> {
+pub(super) fn managers(live: &Json) -> Vec<Manager> {
     let manager =
-        |entry: &Value| Manager { name: text(&entry["manager"]).to_owned(), wrote_at: timestamp(&entry["time"]) };
+        |entry: &Json| Manager { name: text(&entry["manager"]).to_owned(), wrote_at: timestamp(&entry["time"]) };
     entries(live).iter().filter(|entry| is_main(entry)).map(manager).collect()
 }
 
@@ -107,8 +107,8 @@ mod tests {
         Ownership { manager: "kubesettle".into(), take_over: vec!["helm".into()], force: false }
     }
 
-    fn entry(manager: &str, operation: &str, fields: &[&str]) -> Value {
-        let fields: serde_json::Map<_, _> = fields.iter().map(|name| (format!("f:{name}"), json!({}))).collect();
+    fn entry(manager: &str, operation: &str, fields: &[&str]) -> Json {
+        let fields: Json = fields.iter().map(|name| (format!("f:{name}"), json!({}))).collect();
         json!({"manager": manager, "operation": operation, "fieldsV1": fields})
     }
 

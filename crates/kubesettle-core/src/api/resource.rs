@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde_json::{Value, json};
-
+use crate::json::{Json, json};
 use crate::views::{items, text};
 
 /// One version of one kind, with what is needed to address it.
@@ -33,14 +32,14 @@ impl Resource {
     }
 
     /// The object that stands for it in [`DISCOVERY`].
-    pub fn to_discovery_entry(&self) -> Value {
+    pub fn to_discovery_entry(&self) -> Json {
         let Self { group, version, kind, plural, namespaced } = self;
         let spec =
             json!({"group": group, "version": version, "kind": kind, "plural": plural, "namespaced": namespaced});
         json!({"metadata": {"name": self.discovery_name()}, "spec": spec})
     }
 
-    pub(crate) fn from_discovery_entry(entry: &Value) -> Self {
+    pub(crate) fn from_discovery_entry(entry: &Json) -> Self {
         let spec = &entry["spec"];
         let [group, version, kind, plural] =
             ["group", "version", "kind", "plural"].map(|field| text(&spec[field]).to_owned().into());
@@ -57,9 +56,9 @@ impl Resource {
     }
 
     /// The resources that a CustomResourceDefinition makes the server serve, one for each version.
-    pub fn defined_by(definition: &Value) -> Vec<Self> {
+    pub fn defined_by(definition: &Json) -> Vec<Self> {
         let spec = &definition["spec"];
-        let text = |json: &Value| json.as_str().map(|text| text.to_owned().into());
+        let text = |json: &Json| json.as_str().map(|text| text.to_owned().into());
         let versions = items(&spec["versions"]).iter().filter(|version| version["served"] == true);
         let resources = versions.filter_map(|version| {
             Some(Self {

@@ -1,12 +1,13 @@
 //! Drops the parts of an object that no rule or diagnosis reads, as it arrives.
 
-use serde_json::Value;
+use std::sync::Arc;
 
 use super::object::Detail;
 use super::resource::Resource;
 use crate::annotations::{
     ARGO_HOOK, ARGO_OPTIONS, HELM_HOOK, HELM_POLICY, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
 };
+use crate::json::Json;
 
 /// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
 struct Keep(&'static [(&'static str, Keep)]);
@@ -129,7 +130,7 @@ pub fn is_read_annotation(key: &str) -> bool {
     ANNOTATIONS.0.iter().any(|(read, _)| *read == key)
 }
 
-pub fn trim(json: &mut Value, resource: &Resource, detail: Detail) {
+pub fn trim(json: &mut Json, resource: &Resource, detail: Detail) {
     match detail {
         Detail::Metadata => retain(json, &BARE),
         Detail::Related => {
@@ -139,24 +140,23 @@ pub fn trim(json: &mut Value, resource: &Resource, detail: Detail) {
             // Other annotations go as well: `kubectl apply` and others keep a copy of the values in one.
             retain(json, &Keep(&[("metadata", METADATA), ("type", ALL), ("data", ALL)]));
             if let Some(data) = json.get_mut("data") {
-                let is_filled = |(key, value): (&String, &Value)| (key.clone(), Value::from(*value != ""));
-                *data = data.as_object().into_iter().flatten().map(is_filled).collect();
+                *data = data.as_object().into_iter().flatten().map(|(key, value)| (key, *value != "")).collect();
             }
         }
         Detail::Full => {
-            if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
+            if let Some(metadata) = json.get_mut("metadata").and_then(Json::as_object_mut) {
                 metadata.remove("managedFields");
             }
         }
     }
 }
 
-fn retain(json: &mut Value, keep: &Keep) {
+fn retain(json: &mut Json, keep: &Keep) {
     match json {
         _ if keep.0.is_empty() => {}
-        Value::Array(items) => items.iter_mut().for_each(|item| retain(item, keep)),
-        Value::Object(fields) => fields.retain(|name, value| {
-            keep.0.iter().find(|(kept, _)| kept == name).map(|(_, inner)| retain(value, inner)).is_some()
+        Json::Array(items) => Arc::make_mut(items).iter_mut().for_each(|item| retain(item, keep)),
+        Json::Object(fields) => fields.retain(|name, value| {
+            keep.0.iter().find(|(kept, _)| *kept == name).map(|(_, inner)| retain(value, inner)).is_some()
         }),
         _ => {}
     }
@@ -164,12 +164,11 @@ fn retain(json: &mut Value, keep: &Keep) {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::api::resource::{DEPLOYMENTS, PODS, namespaced};
+    use crate::json::json;
 
-    fn trimmed(mut json: Value, resource: &Resource, detail: Detail) -> Value {
+    fn trimmed(mut json: Json, resource: &Resource, detail: Detail) -> Json {
         trim(&mut json, resource, detail);
         json
     }

@@ -1,10 +1,9 @@
 //! What an accepted write did to its object.
 
-use serde_json::Value;
-
 use super::request::Applied;
 use crate::Change;
 use crate::api::object::Object;
+use crate::json::Json;
 
 pub fn change(applied: &Applied, listed: Option<&Object>) -> Change {
     let after = &applied.object;
@@ -24,10 +23,10 @@ pub fn change(applied: &Applied, listed: Option<&Object>) -> Change {
 }
 
 /// Whether two versions of an object agree in all that a write sets.
-pub fn has_same_content(a: &Value, b: &Value) -> bool {
-    fn content(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub fn has_same_content(a: &Json, b: &Json) -> bool {
+    fn content(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
         let fields = object.as_object().into_iter().flatten();
-        fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(&name.as_str()))
+        fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(name))
     }
     let metadata = ["labels", "annotations", "finalizers", "ownerReferences"];
     content(a).eq(content(b)) && metadata.iter().all(|field| a["metadata"][field] == b["metadata"][field])

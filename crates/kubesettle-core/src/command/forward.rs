@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde_json::Value;
-
 use super::{Command, Output};
 use crate::api::object::{Object, Uid};
 use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, SERVICES, STATEFUL_SETS};
+use crate::json::Json;
 use crate::rules::Verdict;
 use crate::time::{Moment, Now};
 use crate::tracker::goal::Goal;
@@ -33,15 +32,15 @@ pub enum RemotePort {
 }
 
 impl RemotePort {
-    fn to_json(&self) -> Value {
+    fn to_json(&self) -> Json {
         match self {
-            Self::Number(number) => (*number).into(),
+            Self::Number(number) => u32::from(*number).into(),
             Self::Name(name) => name.as_str().into(),
         }
     }
 
     /// Its number and `targetPort` in this Service.
-    fn in_service<'a>(&self, service: Service<'a>) -> Result<(u64, &'a Value), String> {
+    fn in_service<'a>(&self, service: Service<'a>) -> Result<(u64, &'a Json), String> {
         service.tcp_port(&self.to_json()).ok_or_else(|| format!("it has no TCP port {self}"))
     }
 }
@@ -118,7 +117,7 @@ impl Forward {
     }
 
     fn route(&self, pod: &Object, live: &Object) -> Result<Route, String> {
-        let number = |port: &Value| {
+        let number = |port: &Json| {
             let number = port.as_u64().or_else(|| Pod(pod).port(text(port), "TCP")).and_then(|it| it.try_into().ok());
             number.ok_or_else(|| format!("pod {} has no TCP port named {port}", pod.name()))
         };

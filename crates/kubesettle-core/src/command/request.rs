@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::Output;
 use super::task::Task;
 use crate::api::ownership::Ownership;
 use crate::api::resource::LEASES;
+use crate::json::Json;
 use crate::rules::Verdict;
 use crate::tracker::Tracker;
 use crate::tracker::spec::TargetSpec;
@@ -70,11 +69,11 @@ pub enum Verb {
     /// Read all of its kind.
     List,
     /// Create it with this content.
-    Create(Value),
+    Create(Json),
     /// Replace it with this.
-    Replace(Value),
+    Replace(Json),
     /// Apply this JSON merge patch.
-    Patch(Value),
+    Patch(Json),
 }
 
 impl Verb {
@@ -119,7 +118,7 @@ pub struct ApplyRequest {
     /// Which object.
     pub target: TargetSpec,
     /// The manifest.
-    pub body: Value,
+    pub body: Json,
     /// Whose fields it may take.
     pub ownership: Arc<Ownership>,
     /// Whether the server should only check it.
@@ -139,7 +138,7 @@ pub enum Reply {
     /// The server accepted the deletion, or the object had already gone.
     Deleted,
     /// The server accepted a plain request, and returned this.
-    Answered(Value),
+    Answered(Json),
     /// What a plain request is about does not exist, in the server's words.
     Missing(String),
     /// A plain write met another version than it names, or an object that it was to create.
@@ -175,11 +174,11 @@ impl Reply {
 /// An accepted apply.
 pub struct Applied {
     /// The object as the server returned it.
-    pub object: Value,
+    pub object: Json,
     /// Whether the write created it.
     pub created: bool,
     /// The object before the write, if it was read first.
-    pub before: Option<Value>,
+    pub before: Option<Json>,
 }
 
 /// A request that has had no final answer.

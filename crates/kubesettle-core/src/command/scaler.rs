@@ -4,12 +4,11 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-
 use super::Output;
 use super::request::{Reply, RequestId, Unanswered, Verb};
 use super::scale::ScaleOrder;
 use crate::api::object::{Object, ResourceVersion};
+use crate::json::{Json, json};
 use crate::rules::{Census, Scaling, Verdict, Victims};
 use crate::time::Now;
 use crate::tracker::removal::gone;
@@ -48,7 +47,7 @@ pub struct Scaler {
     order: Option<ScaleOrder>,
     /// Whether an attempt at the order may have been carried out although we had no word of it.
     may_have_written: bool,
-    scale: Value,
+    scale: Json,
     scaling: Scaling,
     unanswered: Unanswered,
     change: Change,
@@ -71,7 +70,7 @@ impl Scaler {
             is_due: true,
             order,
             may_have_written: false,
-            scale: Value::Null,
+            scale: Json::Null,
             scaling: Scaling { is_leaving, ..Scaling::default() },
             unanswered: Unanswered::default(),
             change: Change::Unchanged,
@@ -199,7 +198,7 @@ impl Scaler {
         Stage::Pinning
     }
 
-    fn pin(&mut self, object: Value, tracker: &mut Tracker, now: Now) -> Stage {
+    fn pin(&mut self, object: Json, tracker: &mut Tracker, now: Now) -> Stage {
         let uid = &self.scale["metadata"]["uid"];
         if uid.is_string() && *uid != object["metadata"]["uid"] {
             return Stage::Refused("it was deleted, and a new object has its name".to_owned());

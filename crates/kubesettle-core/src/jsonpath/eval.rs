@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use serde_json::Value;
-
 use super::{Dialect, Operand, Operator, Path, Pick, Step, Test};
+use crate::json::Json;
 use crate::views::{Vintage, items};
 
 /// Each `..` multiplies the work, so a short expression could otherwise run for hours.
@@ -19,29 +18,29 @@ pub struct TooCostly;
 /// A selected value.
 #[derive(Clone, Copy)]
 pub struct Found<'a> {
-    pub value: &'a Value,
+    pub value: &'a Json,
     /// Which generation it describes. `None` outside the status.
     pub vintage: Option<Vintage>,
 }
 
 impl Path {
-    pub fn find<'a>(&self, object: &'a Value) -> Result<Vec<Found<'a>>, TooCostly> {
+    pub fn find<'a>(&self, object: &'a Json) -> Result<Vec<Found<'a>>, TooCostly> {
         Search::of(object).path(self, Found { value: object, vintage: None })
     }
 }
 
 /// As kubectl prints a value: text bare, and anything else as JSON.
-pub fn as_text(value: &Value) -> Cow<'_, str> {
+pub fn as_text(value: &Json) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
 }
 
 pub(super) struct Search<'a> {
-    object: &'a Value,
+    object: &'a Json,
     visits: usize,
 }
 
 impl<'a> Search<'a> {
-    pub fn of(object: &'a Value) -> Self {
+    pub fn of(object: &'a Json) -> Self {
         Self { object, visits: 0 }
     }
 
@@ -73,7 +72,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn visit(&mut self, parent: Found<'a>, value: &'a Value) -> Result<Found<'a>, TooCostly> {
+    fn visit(&mut self, parent: Found<'a>, value: &'a Json) -> Result<Found<'a>, TooCostly> {
         self.visits += 1;
         let status = &self.object["status"];
         let vintage = match parent.vintage {
@@ -105,7 +104,7 @@ impl<'a> Search<'a> {
     }
 
     /// `None` unless it comes to exactly one value.
-    fn operand<'b>(&mut self, operand: &'b Operand, element: Found<'a>) -> Result<Option<Cow<'b, Value>>, TooCostly>
+    fn operand<'b>(&mut self, operand: &'b Operand, element: Found<'a>) -> Result<Option<Cow<'b, Json>>, TooCostly>
     where
         'a: 'b,
     {
@@ -117,23 +116,23 @@ impl<'a> Search<'a> {
             },
             Operand::Count(path) => Some(Cow::Owned(self.path(path, element)?.len().into())),
             Operand::Length(inner) => match self.operand(inner, element)?.as_deref() {
-                Some(Value::String(text)) => Some(Cow::Owned(text.chars().count().into())),
-                Some(parent @ (Value::Array(_) | Value::Object(_))) => Some(Cow::Owned(children(parent).len().into())),
+                Some(Json::String(text)) => Some(Cow::Owned(text.chars().count().into())),
+                Some(parent @ (Json::Array(_) | Json::Object(_))) => Some(Cow::Owned(children(parent).len().into())),
                 _ => None,
             },
         })
     }
 }
 
-fn children(parent: &Value) -> Vec<&Value> {
+fn children(parent: &Json) -> Vec<&Json> {
     parent.as_object().into_iter().flat_map(|fields| fields.values()).chain(items(parent)).collect()
 }
 
-fn contains(outer: &Value, inner: &Value) -> bool {
+fn contains(outer: &Json, inner: &Json) -> bool {
     std::ptr::eq(outer, inner) || outer.as_object().is_some_and(|it| it.values().any(|field| contains(field, inner)))
 }
 
-fn candidates<'a>(pick: &Pick, parent: &'a Value) -> Vec<&'a Value> {
+fn candidates<'a>(pick: &Pick, parent: &'a Json) -> Vec<&'a Json> {
     let list = items(parent);
     let length = list.len() as i64;
     let absolute = |index: i64| if index < 0 { index + length } else { index };
@@ -158,13 +157,13 @@ fn candidates<'a>(pick: &Pick, parent: &'a Value) -> Vec<&'a Value> {
     }
 }
 
-fn compare(left: &Value, operator: Operator, right: &Value) -> bool {
+fn compare(left: &Json, operator: Operator, right: &Json) -> bool {
     let order = match (left, right) {
-        (Value::Number(a), Value::Number(b)) => match a.as_i128().zip(b.as_i128()) {
+        (Json::Number(a), Json::Number(b)) => match a.as_i128().zip(b.as_i128()) {
             Some((a, b)) => Some(a.cmp(&b)),
             None => a.as_f64().partial_cmp(&b.as_f64()),
         },
-        (Value::String(a), Value::String(b)) => Some(a.cmp(b)),
+        (Json::String(a), Json::String(b)) => Some(a.cmp(b)),
         _ => (left == right).then_some(Ordering::Equal),
     };
     order.map_or(operator == Operator::NotEqual, |order| match operator {

@@ -1,10 +1,10 @@
 //! Reads the test in `[?…]`.
 
 use regex::RegexBuilder;
-use serde_json::Value;
 
 use super::scanner::{Scanner, SyntaxError};
 use super::{Operand, Operator, Path, Test};
+use crate::json::Json;
 
 /// Longest first, so that `<=` is not taken for `<`.
 const OPERATORS: [(&str, Operator); 6] = [
@@ -72,10 +72,10 @@ fn pattern_test(scanner: &mut Scanner<'_>, is_anchored: bool) -> Result<Test, Sy
     scanner.expect(",")?;
     scanner.skip_spaces();
     let start = scanner.clone();
-    let Operand::Literal(Value::String(pattern)) = operand(scanner)? else {
+    let Operand::Literal(Json::String(pattern)) = operand(scanner)? else {
         return Err(start.fault("expected a regular expression in quotes"));
     };
-    let pattern = if is_anchored { format!("^(?:{pattern})$") } else { pattern };
+    let pattern = if is_anchored { format!("^(?:{pattern})$") } else { pattern.into() };
     let pattern = RegexBuilder::new(&pattern).size_limit(LARGEST_COMPILED_PATTERN).build();
     Ok(Test::Matches(subject, pattern.map_err(|_| start.fault("this is not a usable regular expression"))?))
 }

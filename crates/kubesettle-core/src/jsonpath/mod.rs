@@ -13,8 +13,9 @@ mod tests;
 pub use eval::{Found, as_text};
 use regex::Regex;
 pub use scanner::{Scanner, SyntaxError};
-use serde_json::Value;
 pub use template::Template;
+
+use crate::json::Json;
 
 /// Decides the few expressions that are valid in both dialects and mean different things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,7 +77,7 @@ enum Operator {
 
 #[derive(Debug)]
 enum Operand {
-    Literal(Value),
+    Literal(Json),
     Path(Path),
     Length(Box<Operand>),
     Count(Path),

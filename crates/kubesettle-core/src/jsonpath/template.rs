@@ -2,11 +2,10 @@
 
 use std::str::FromStr;
 
-use serde_json::Value;
-
 use super::eval::{Found, Search, TooCostly, as_text};
 use super::scanner::{Scanner, SyntaxError};
 use super::{Dialect, Path};
+use crate::json::Json;
 
 /// What to print of an object.
 #[derive(Debug)]
@@ -53,7 +52,7 @@ fn parts(scanner: &mut Scanner<'_>, in_range: bool) -> Result<Vec<Part>, SyntaxE
 
 impl Template {
     /// A field that the object lacks prints as nothing.
-    pub fn fill(&self, object: &Value) -> Result<String, TooCostly> {
+    pub fn fill(&self, object: &Json) -> Result<String, TooCostly> {
         fill(&self.0, &mut Search::of(object), Found { value: object, vintage: None })
     }
 }

@@ -1,10 +1,10 @@
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::Dialect::{ClientGo, Rfc9535};
 use super::{Dialect, Path, Scanner, Template, as_text};
+use crate::json::{Json, json};
 
-fn sample() -> Value {
+fn sample() -> Json {
     json!({
         "metadata": {"labels": {"app.kubernetes.io/name": "web", "k8s-app": "dns"}},
         "spec": {
@@ -19,7 +19,7 @@ fn sample() -> Value {
 }
 
 /// The values, or the error.
-fn select(source: &str, dialect: Dialect, object: &Value) -> String {
+fn select(source: &str, dialect: Dialect, object: &Json) -> String {
     let path = Scanner::new(source, dialect).and_then(|mut scanner| Path::read_relaxed(&mut scanner));
     match path.as_ref().map(|path| path.find(object)) {
         Ok(Ok(found)) => found.iter().map(|it| as_text(it.value)).collect::<Vec<_>>().join(" "),

@@ -1,9 +1,8 @@
 //! Which writes a webhook configuration wants to see.
 
-use serde_json::Value;
-
 use crate::api::labels::Selector;
 use crate::api::object::Object;
+use crate::json::Json;
 use crate::tracker::spec::TargetSpec;
 use crate::views::items;
 
@@ -11,7 +10,7 @@ use crate::views::items;
 ///
 /// Namespace selectors and match conditions are taken to match, which costs only a wait that comes in the end anyway.
 pub fn awaits(configuration: &Object, target: &TargetSpec) -> bool {
-    let labels = target.manifest.as_ref().map_or(&Value::Null, |manifest| manifest.labels());
+    let labels = target.manifest.as_ref().map_or(&Json::Null, |manifest| manifest.labels());
     items(&configuration.json()["webhooks"]).iter().any(|webhook| {
         // What lives beside a webhook may be what it needs to start, such as its certificate.
         let is_beside = target.namespace.is_some()
@@ -21,7 +20,7 @@ pub fn awaits(configuration: &Object, target: &TargetSpec) -> bool {
     })
 }
 
-fn covers(rule: &Value, target: &TargetSpec, any_group_counts: bool) -> bool {
+fn covers(rule: &Json, target: &TargetSpec, any_group_counts: bool) -> bool {
     let lists = |field: &str, words: &[&str]| items(&rule[field]).iter().any(|it| words.iter().any(|word| it == word));
     let resource = &target.resource;
     (lists("apiGroups", &[&resource.group]) || any_group_counts && lists("apiGroups", &["*"]))

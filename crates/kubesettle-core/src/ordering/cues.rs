@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
 use super::Phase;
 use crate::annotations::{ARGO_HOOK, AnnotationError, HELM_HOOK};
+use crate::json::Json;
 use crate::tracker::spec::TargetSpec;
 use crate::views::text;
 
@@ -50,7 +49,7 @@ pub struct Hook {
 
 impl Hook {
     /// Argo CD lets its own annotation override Helm's.
-    pub fn read(annotations: &Value) -> Result<Option<Self>, AnnotationError> {
+    pub fn read(annotations: &Json) -> Result<Option<Self>, AnnotationError> {
         let Some((key, events)) = first_set(annotations, &[ARGO_HOOK, HELM_HOOK]) else { return Ok(None) };
         let mut hook = Self { key, events: events.to_owned(), on_install: Vec::new(), on_upgrade: Vec::new() };
         for event in events.split(',').map(|event| event.trim().to_lowercase()).filter(|event| !event.is_empty()) {
@@ -162,7 +161,7 @@ pub struct Cues {
 
 impl Cues {
     /// Reads a map of annotations. Where several names are set, ours counts.
-    pub fn read(annotations: &Value) -> Result<Self, AnnotationError> {
+    pub fn read(annotations: &Json) -> Result<Self, AnnotationError> {
         let hook = Hook::read(annotations)?;
         let wave_keys: &[_] = if hook.is_some() { &[WAVE, ARGO_WAVE, HELM_WEIGHT] } else { &[WAVE, ARGO_WAVE] };
         let number = first_set(annotations, wave_keys).map_or(Ok(0), |(key, number)| {
@@ -183,6 +182,6 @@ impl Cues {
 }
 
 /// A template that has nothing to say leaves an empty value.
-fn first_set<'a>(annotations: &'a Value, keys: &[&'static str]) -> Option<(&'static str, &'a str)> {
+fn first_set<'a>(annotations: &'a Json, keys: &[&'static str]) -> Option<(&'static str, &'a str)> {
     keys.iter().map(|key| (*key, text(&annotations[key]).trim())).find(|(_, value)| !value.is_empty())
 }

@@ -1,21 +1,21 @@
 //! The order that annotations and kinds lead to.
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::cues::{Cues, DEPENDS_ON, HelmEvent, Hook, WAVE};
 use super::*;
 use crate::Location;
 use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, SERVICES, namespaced};
 use crate::fixtures::{Edit, NAMESPACE, kind, object};
+use crate::json::{Json, json};
 
-type Manifest = (Resource, Value);
+type Manifest = (Resource, Json);
 
-fn with(resource: Resource, name: &str, annotations: Value) -> Manifest {
+fn with(resource: Resource, name: &str, annotations: Json) -> Manifest {
     (resource, object(name, json!({})).set("/metadata/annotations", annotations))
 }
 
-fn widget(name: &str, annotations: Value) -> Manifest {
+fn widget(name: &str, annotations: Json) -> Manifest {
     with(namespaced("example.com", "v1", "Widget", "widgets"), name, annotations)
 }
 

@@ -1,9 +1,9 @@
 //! Takes the place of Lua in a build without it.
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::{Fault, Health, Reads, ScriptError};
+use crate::json::Json;
 
 #[derive(Debug)]
 pub enum Script {}
@@ -17,7 +17,7 @@ impl Script {
         match *self {}
     }
 
-    pub fn run(&self, _: &Value, _: Timestamp) -> Result<Health, Fault> {
+    pub fn run(&self, _: &Json, _: Timestamp) -> Result<Health, Fault> {
         match *self {}
     }
 }

@@ -1,8 +1,7 @@
 //! What the text of a program shows that it reads.
 
-use serde_json::Value;
-
 use crate::Field;
+use crate::json::Json;
 use crate::views::{Condition, Vintage};
 
 #[derive(Debug, Default)]
@@ -28,14 +27,14 @@ impl Reads {
     }
 
     /// Those of the object's conditions that it names.
-    pub fn conditions<'a>(&self, object: &'a Value) -> Vec<Condition<'a>> {
+    pub fn conditions<'a>(&self, object: &'a Json) -> Vec<Condition<'a>> {
         let mut all = if self.has_conditions() { Condition::latest(&object["status"]) } else { Vec::new() };
         all.retain(|condition| self.texts.iter().any(|text| text == condition.name()));
         all
     }
 
     /// The generation that its evidence describes. `None` if that is not in the status.
-    pub fn vintage(&self, object: &Value) -> Option<Vintage> {
+    pub fn vintage(&self, object: &Json) -> Option<Vintage> {
         let (status, mut named) = (&object["status"], self.conditions(object));
         if named.is_empty() && self.condition_types.is_empty() && self.has_conditions() {
             named = Condition::latest(status);
@@ -51,7 +50,7 @@ impl Reads {
     }
 
     /// Whether its result is about a Ready condition that is not there, and so shows nothing.
-    pub fn is_vacuous(&self, object: &Value) -> bool {
+    pub fn is_vacuous(&self, object: &Json) -> bool {
         self.tests_all_of_some
             && self.condition_types.iter().any(|name| name == "Ready")
             && self.conditions(object).is_empty()
@@ -61,7 +60,7 @@ impl Reads {
         self.paths.iter().any(|path| path.last().is_some_and(|last| last == "conditions"))
     }
 
-    pub fn fields(&self, object: &Value) -> Vec<Field> {
+    pub fn fields(&self, object: &Json) -> Vec<Field> {
         let named = self.conditions(object);
         let present = named.iter().map(|it| Field::of_condition("status", it.name(), Some(*it)));
         let missing = self.condition_types.iter().filter(|name| named.iter().all(|it| it.name() != *name));
@@ -77,7 +76,7 @@ impl Reads {
     }
 
     /// Its first few fields in words. With `is_brief`, conditions come without their explanations.
-    pub fn describe(&self, object: &Value, is_brief: bool) -> String {
+    pub fn describe(&self, object: &Json, is_brief: bool) -> String {
         const MOST: usize = 4;
         let (conditions, mut fields) = (self.conditions(object), self.fields(object));
         let is_telling = |field: &Field| {

@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
+use crate::json::Json;
 
 pub const NAME: &str = "kubesettle-recording";
 pub const VERSION: u64 = 1;
@@ -155,7 +156,7 @@ pub struct Target {
     /// Whether the wait is skipped after a create, an update and a delete.
     pub skips: [bool; 3],
     pub limit: Option<Nanos>,
-    pub manifest: Option<Value>,
+    pub manifest: Option<Json>,
     pub location: Option<(String, usize)>,
     #[serde(default)]
     pub tier: usize,
@@ -233,7 +234,7 @@ pub enum News {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Object {
-    pub json: Value,
+    pub json: Json,
     pub resource_version: String,
     /// Each name, with the time of its last change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -263,9 +264,9 @@ pub enum Reading {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Reply {
-    Applied { object: Value, created: bool, before: Option<Value> },
+    Applied { object: Json, created: bool, before: Option<Json> },
     Deleted,
-    Answered(Value),
+    Answered(Json),
     Missing(String),
     Conflict,
     Prepared(Box<Task>),

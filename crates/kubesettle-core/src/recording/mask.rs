@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
-use serde_json::Value;
 
 use crate::Condition;
 use crate::annotations::{Directives, PULUMI_WAIT_FOR, WAIT_FOR};
@@ -15,6 +14,7 @@ use crate::api::resource::{EVENTS, Resource};
 use crate::api::trim::is_read_annotation;
 use crate::command::plan::state::PARAMETER_PREFIX;
 use crate::command::swap::SWAP;
+use crate::json::{Json, Map};
 use crate::redaction::Redactor;
 use crate::views::event::without_merge_prefix;
 
@@ -30,12 +30,12 @@ fn stand_in(stand_ins: &mut HashMap<String, String>, value: &str) -> String {
     stand_ins.entry(value.to_owned()).or_insert_with(|| format!("hidden-{number}")).clone()
 }
 
-fn values_at<'a>(json: &'a mut Value, pointer: &str) -> impl Iterator<Item = (&'a String, &'a mut Value)> + use<'a> {
-    json.pointer_mut(pointer).and_then(Value::as_object_mut).into_iter().flatten()
+fn values_at<'a>(json: &'a mut Json, path: &[&str]) -> impl Iterator<Item = (&'a str, &'a mut Json)> + use<'a> {
+    json.at_mut(path).and_then(Json::as_object_mut).into_iter().flat_map(Map::iter_mut)
 }
 
 /// What a probe's command prints is the container's own output, as its log is. The kubelet's network errors stay.
-fn without_probe_output(event: &Value) -> Option<String> {
+fn without_probe_output(event: &Json) -> Option<String> {
     let message = event["message"].as_str().filter(|_| event["reason"] == "Unhealthy")?;
     let (probe, answer) = without_merge_prefix(message).split_once(": ")?;
     let is_the_kubelets =
@@ -58,11 +58,11 @@ impl Mask {
         selector.with_values(|value| self.text(value)).to_string()
     }
 
-    fn whole(&mut self, value: &mut Value) {
+    fn whole(&mut self, value: &mut Json) {
         match value {
-            Value::String(text) if !text.is_empty() => *text = stand_in(&mut self.stand_ins, text),
+            Json::String(text) if !text.is_empty() => *text = stand_in(&mut self.stand_ins, text).into(),
             // A Secret that has been read says only which of its keys are filled.
-            Value::Bool(is_filled) => *value = if *is_filled { "hidden" } else { "" }.into(),
+            Json::Bool(is_filled) => *value = if *is_filled { "hidden" } else { "" }.into(),
             _ => {}
         }
     }
@@ -117,28 +117,28 @@ impl Mask {
     }
 
     /// The ConfigMap of a plan. Its records hold only names and digests.
-    pub fn plan_state(&mut self, config_map: &Value) -> Value {
+    pub fn plan_state(&mut self, config_map: &Json) -> Json {
         let mut json = config_map.clone();
-        for (_, value) in values_at(&mut json, "/data").filter(|(key, _)| key.starts_with(PARAMETER_PREFIX)) {
+        for (_, value) in values_at(&mut json, &["data"]).filter(|(key, _)| key.starts_with(PARAMETER_PREFIX)) {
             *value = self.parameter(value.as_str().unwrap_or_default()).into();
         }
         json
     }
 
-    pub fn object(&mut self, json: &Value, resource: &Resource) -> Value {
+    pub fn object(&mut self, json: &Json, resource: &Resource) -> Json {
         let (mut json, is_secret) = (json.clone(), resource.is("", "Secret"));
         if is_secret || resource.is("", "ConfigMap") && !self.keeps_details {
-            for field in ["/data", "/stringData", "/binaryData"] {
-                values_at(&mut json, field).for_each(|(_, value)| self.whole(value));
+            for field in ["data", "stringData", "binaryData"] {
+                values_at(&mut json, &[field]).for_each(|(_, value)| self.whole(value));
             }
         }
-        for (key, value) in values_at(&mut json, "/metadata/annotations") {
+        for (key, value) in values_at(&mut json, &["metadata", "annotations"]) {
             // Deploy tools keep a copy of the whole manifest in one.
             let is_copy = !self.keeps_details && value.as_str().is_some_and(|text| text.starts_with('{'));
-            if is_secret && [WAIT_FOR, PULUMI_WAIT_FOR].contains(&key.as_str()) {
-                let annotation = Value::from_iter([(key.clone(), value.take())]);
+            if is_secret && [WAIT_FOR, PULUMI_WAIT_FOR].contains(&key) {
+                let annotation = Json::from_iter([(key, value.take())]);
                 let conditions = Directives::read(&annotation, &resource.kind).unwrap_or_default().conditions;
-                *value = Value::from_iter(conditions.iter().map(|it| self.condition(it, resource))).to_string().into();
+                *value = Json::from_iter(conditions.iter().map(|it| self.condition(it, resource))).to_string().into();
             } else if (is_secret || is_copy) && !is_read_annotation(key) && key != SWAP {
                 self.whole(value);
             }
@@ -154,20 +154,23 @@ impl Mask {
     }
 
     /// At any depth, since a custom resource can hold a pod template anywhere.
-    fn details(&mut self, json: &mut Value) {
-        for (name, value) in json.as_object_mut().into_iter().flatten() {
-            match (name.as_str(), &mut *value) {
-                ("env" | "httpHeaders", Value::Array(entries)) => {
-                    entries.iter_mut().filter_map(|entry| entry.get_mut("value")).for_each(|value| self.whole(value));
+    fn details(&mut self, json: &mut Json) {
+        for (name, value) in json.as_object_mut().into_iter().flat_map(Map::iter_mut) {
+            match (name, &mut *value) {
+                ("env" | "httpHeaders", Json::Array(entries)) => {
+                    Arc::make_mut(entries)
+                        .iter_mut()
+                        .filter_map(|entry| entry.get_mut("value"))
+                        .for_each(|value| self.whole(value));
                 }
-                ("env", Value::Object(entries)) => {
+                ("env", Json::Object(entries)) => {
                     entries.values_mut().filter(|value| value.is_string()).for_each(|value| self.whole(value));
                 }
                 // A container's own last words, which can be the end of its log.
-                ("terminated", Value::Object(exit)) if exit.get("reason").is_none_or(|it| it != "StartError") => {
+                ("terminated", Json::Object(exit)) if exit.get("reason").is_none_or(|it| it != "StartError") => {
                     exit.remove("message");
                 }
-                ("waiting", Value::Object(state))
+                ("waiting", Json::Object(state))
                     if state.get("reason").is_some_and(|it| it == "PostStartHookError") =>
                 {
                     state.remove("message");
@@ -182,9 +185,8 @@ impl Mask {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+    use crate::json::json;
 
     #[test]
     fn a_private_value_in_a_program_gets_the_stand_in_of_its_field() {

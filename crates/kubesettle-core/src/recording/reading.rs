@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::format::{self, Entry, Header};
 use crate::annotations::{Directives, Skips};
@@ -21,6 +20,7 @@ use crate::command::scale::ScaleOrder;
 use crate::command::swap::SwapOrder;
 use crate::command::task::Task;
 use crate::condition::Reading;
+use crate::json::Json;
 use crate::jsonpath::Dialect;
 use crate::ordering::{Phase, Place, Wave};
 use crate::rulebook::{Body, Expressions, RuleSource, WrittenRule};
@@ -60,7 +60,7 @@ impl Recording {
         for (number, line) in lines {
             let fault = |message| RecordingError { line: number, message };
             let entry = match parse(line) {
-                Err(_) if !line.ends_with('\n') && serde_json::from_str::<Value>(line).is_err_and(|it| it.is_eof()) => {
+                Err(_) if !line.ends_with('\n') && serde_json::from_str::<Json>(line).is_err_and(|it| it.is_eof()) => {
                     break;
                 }
                 other => other.map_err(fault)?,
@@ -81,7 +81,7 @@ fn parse<T: DeserializeOwned>(line: &str) -> Result<T, String> {
 }
 
 fn header(line: &str) -> Result<Recording, String> {
-    let loose: Value = if line.contains(format::NAME) { parse(line)? } else { Value::Null };
+    let loose: Json = if line.contains(format::NAME) { parse(line)? } else { Json::Null };
     if loose["format"] != format::NAME {
         return Err("this is not a recording; make one with --record FILE".to_owned());
     }
@@ -205,7 +205,7 @@ fn indexes(indexes: Vec<usize>, count: usize) -> Result<Vec<usize>, String> {
 
 fn planned(mut recorded: format::Target, count: usize) -> Result<Planned, String> {
     let format::Writing { kind_is_new, phase, wave, after, recreates, run } = std::mem::take(&mut recorded.writing);
-    let mut planned = Planned::new(target(recorded)?, Value::Null, kind_is_new);
+    let mut planned = Planned::new(target(recorded)?, Json::Null, kind_is_new);
     let phase = match phase {
         ..0 => Phase::Pre,
         0 => Phase::Main,

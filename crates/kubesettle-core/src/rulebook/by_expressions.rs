@@ -1,15 +1,14 @@
 //! The verdict of a rule in CEL.
 
-use serde_json::Value;
-
 use super::Expressions;
 use super::judge::{Decision, NO_STATUS, failed, ready, stumbled};
+use crate::json::Json;
 use crate::program::{Expression, Fault};
 use crate::rules::{Context, Verdict, by_conventions, pass_as_unknown, paused, staleness};
 use crate::views::{Vintage, remark, with_reason};
 use crate::{Basis, Field, State};
 
-fn generations(object: &Value) -> Vec<Field> {
+fn generations(object: &Json) -> Vec<Field> {
     ["status.observedGeneration", "metadata.generation"].map(|path| Field::at(object, path)).into()
 }
 
@@ -87,7 +86,7 @@ impl Expressions<Expression> {
         &self,
         key: &str,
         test: &Option<Expression>,
-        object: &Value,
+        object: &Json,
         if_true: impl FnOnce(String, &Expression) -> Verdict,
     ) -> Option<Decision> {
         let test = test.as_ref()?;
@@ -104,11 +103,11 @@ impl Expressions<Expression> {
         Some(Decision(verdict, format!("{key} {result}"), test.reads().fields(object)))
     }
 
-    fn own_message(&self, object: &Value) -> Option<String> {
+    fn own_message(&self, object: &Json) -> Option<String> {
         Some(self.message.as_ref()?.text_for(object)?.trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    fn explain(&self, test: &Expression, is_ready: bool, object: &Value) -> String {
+    fn explain(&self, test: &Expression, is_ready: bool, object: &Json) -> String {
         if !is_ready && object["status"].is_null() && test.reads().is_only_about("status") {
             return NO_STATUS.to_owned();
         }

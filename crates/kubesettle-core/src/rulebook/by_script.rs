@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::judge::{Decision, failed, ready, stumbled};
+use crate::json::Json;
 use crate::program::{Health, Script};
 use crate::rules::{Context, Verdict, asks_for_a_pause};
 use crate::views::with_reason;
@@ -40,7 +39,7 @@ fn run(script: &Script, cx: &Context<'_>) -> Option<Decision> {
         "Healthy" => ready(said, vintage, cx),
         "Degraded" => failed(said, vintage, cx),
         "Suspended" => {
-            let says_so = |manifest: &Value| script.run(manifest, now).is_ok_and(|health| health.status == status);
+            let says_so = |manifest: &Json| script.run(manifest, now).is_ok_and(|health| health.status == status);
             Verdict::suspended(cx.manifest.is_some_and(|it| asks_for_a_pause(it) || says_so(it.json())), &said)
         }
         "Progressing" | "Missing" | "Unknown" => Verdict::progressing(said),

@@ -1,8 +1,7 @@
 //! What the verdicts of rules in CEL and in Lua share.
 
-use serde_json::Value;
-
 use super::{Logic, WrittenRule, by_script};
+use crate::json::Json;
 use crate::program::{Fault, Reads};
 use crate::rules::{Context, Verdict, failed_unless_old, unless_stale};
 use crate::views::{Vintage, remark, with_reason};
@@ -48,7 +47,7 @@ pub fn failed(message: String, vintage: Option<Vintage>, cx: &Context<'_>) -> Ve
 }
 
 /// A rule that stumbles says "not yet", and says why in case that lasts.
-pub fn stumbled(what: &str, fault: &Fault, reads: &Reads, object: &Value) -> Verdict {
+pub fn stumbled(what: &str, fault: &Fault, reads: &Reads, object: &Json) -> Verdict {
     match fault {
         Fault::Overrun => Verdict::overrun(format!("{what} gave no answer: {fault}")),
         _ if reads.includes("status") && object["status"].is_null() => {

@@ -2,11 +2,11 @@
 
 use glob::Pattern;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{Logic, WrittenRule};
 use crate::Basis;
 use crate::api::resource::{Resource, group_of};
+use crate::json::Json;
 use crate::program::{Expression, Script};
 
 /// One item of Flux's `healthCheckExprs` or of a catalogue file, which has a few more keys.
@@ -16,18 +16,18 @@ pub struct Entry {
     api_version: Option<String>,
     group: Option<String>,
     #[serde(default)]
-    kind: Value,
-    when: Option<Value>,
+    kind: Json,
+    when: Option<Json>,
     #[serde(default)]
     ignores_observed_generation: bool,
-    suspended: Option<Value>,
-    in_progress: Option<Value>,
-    failed: Option<Value>,
-    current: Option<Value>,
-    unknown: Option<Value>,
+    suspended: Option<Json>,
+    in_progress: Option<Json>,
+    failed: Option<Json>,
+    current: Option<Json>,
+    unknown: Option<Json>,
     #[serde(default)]
     awaits: Vec<String>,
-    message: Option<Value>,
+    message: Option<Json>,
 }
 
 /// A rule that has not been compiled.
@@ -106,14 +106,14 @@ impl Entry {
             _ => return Err(RuleError::under("group", "a rule needs either apiVersion or group")),
         };
         let kinds = match &self.kind {
-            Value::Null => Some(Vec::new()),
-            Value::String(kind) => Some(Vec::from_iter(Some(kind.clone()).filter(|kind| !kind.is_empty()))),
-            list => Vec::<String>::deserialize(list).ok().filter(|kinds| !kinds.is_empty()),
+            Json::Null => Some(Vec::new()),
+            Json::String(kind) => Some(Vec::from_iter(Some(kind.to_string()).filter(|kind| !kind.is_empty()))),
+            list => Vec::<String>::deserialize(serde_json::Value::from(list)).ok().filter(|kinds| !kinds.is_empty()),
         };
         let kinds = kinds.ok_or_else(|| RuleError::under("kind", "expected a kind, or a list of them"))?;
-        let text = |key, written: &Option<Value>| match written {
-            Some(Value::String(text)) => Ok(Some(text.clone()).filter(|text| !text.trim().is_empty())),
-            Some(Value::Bool(flag)) => Ok(Some(flag.to_string())),
+        let text = |key, written: &Option<Json>| match written {
+            Some(Json::String(text)) => Ok(Some(text.to_string()).filter(|text| !text.trim().is_empty())),
+            Some(Json::Bool(flag)) => Ok(Some(flag.to_string())),
             Some(_) => Err(RuleError::under(key, format!("{key} must be text; put the expression in quotes"))),
             None => Ok(None),
         };

@@ -1,20 +1,19 @@
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
-
 use super::{Body, Entry, Rules, WrittenRule, catalogue};
 use crate::api::resource::{DEPLOYMENTS, Resource, group_of};
 use crate::fixtures::{Edit, Scene, false_condition, kind, object, true_condition};
+use crate::json::{Json, json};
 use crate::rules::{Rule, Verdict};
 use crate::{Basis, Criteria};
 
-fn resource_of(object: &Value) -> Resource {
+fn resource_of(object: &Json) -> Resource {
     let [group, name] = [group_of(object["apiVersion"].as_str().unwrap()), object["kind"].as_str().unwrap()];
     Resource { group: group.to_owned().into(), kind: name.to_owned().into(), ..kind("", "") }
 }
 
 /// Well after any grace period.
-fn verdict_on(object: &Value, uses_catalogue: bool) -> Verdict {
+fn verdict_on(object: &Json, uses_catalogue: bool) -> Verdict {
     let criteria = Criteria { uses_catalogue, ..Criteria::default() };
     Scene::of(resource_of(object), object.clone()).by(criteria).after(60).verdict()
 }
@@ -22,7 +21,7 @@ fn verdict_on(object: &Value, uses_catalogue: bool) -> Verdict {
 /// All that is wrong with a file of the catalogue and its test objects.
 fn faults(file: &catalogue::File) -> Vec<String> {
     let path = format!("{}/catalogue/tests/{}.yaml", env!("CARGO_MANIFEST_DIR"), file.name);
-    let objects: Vec<Value> = serde_saphyr::from_multiple(&std::fs::read_to_string(&path).expect(&path)).expect(&path);
+    let objects: Vec<Json> = serde_saphyr::from_multiple(&std::fs::read_to_string(&path).expect(&path)).expect(&path);
     let mut faults = Vec::from_iter((!file.text.starts_with("# Source: ")).then(|| "it names no source".to_owned()));
     for object in &objects {
         let (name, verdict) = (object["metadata"]["name"].as_str().unwrap(), verdict_on(object, true));
@@ -38,7 +37,7 @@ fn faults(file: &catalogue::File) -> Vec<String> {
         if source.group != file.name.replace('_', "*") {
             fault("is for another group");
         }
-        let is_its_own = |object: &&Value| catalogue::find(&resource_of(object)).is_some_and(|it| it.source == source);
+        let is_its_own = |object: &&Json| catalogue::find(&resource_of(object)).is_some_and(|it| it.source == source);
         let verdicts: Vec<_> =
             objects.iter().filter(is_its_own).map(|it| (verdict_on(it, true), verdict_on(it, false))).collect();
         if verdicts.iter().all(|(with, without)| with.state == without.state) {
@@ -84,20 +83,25 @@ fn the_catalogue_has_one_rule_for_a_kind_and_none_for_a_kind_with_a_built_in_rul
     }
 }
 
-fn cel(entry: Value) -> WrittenRule {
+fn cel(entry: Json) -> WrittenRule {
     let entry = if entry["group"].is_null() { entry.set("/group", "example.com") } else { entry };
-    serde_json::from_value::<Entry>(entry).unwrap().to_source("rules.yaml:1".into()).unwrap().compile().unwrap()
+    serde_json::from_value::<Entry>((&entry).into())
+        .unwrap()
+        .to_source("rules.yaml:1".into())
+        .unwrap()
+        .compile()
+        .unwrap()
 }
 
 fn with(rules: impl IntoIterator<Item = WrittenRule>) -> Criteria {
     Criteria { rules: Rules::new(rules), ..Criteria::default() }
 }
 
-fn widget(status: Value) -> Value {
+fn widget(status: Json) -> Json {
     object("one", json!({"spec": {}, "status": status})).set("/metadata/generation", 2)
 }
 
-fn scene(rule: WrittenRule, live: Value) -> Scene {
+fn scene(rule: WrittenRule, live: Json) -> Scene {
     Scene::of(kind("example.com", "Widget"), live).by(with([rule]))
 }
 
@@ -121,7 +125,7 @@ fn the_first_expression_that_is_true_decides() {
         (json!({"phase": "New", "message": "queued"}), "progressing: status.phase is New: queued"),
         (json!({"phase": "Odd"}), "unknown: it exists [unknown]"),
         (json!({"url": "x"}), "progressing: its rule's failed cannot be evaluated yet (no such key: phase)"),
-        (Value::Null, "progressing: it has no status yet (its rule's inProgress: no such key: status)"),
+        (Json::Null, "progressing: it has no status yet (its rule's inProgress: no such key: status)"),
     ] {
         scene(phases(), widget(status)).after(5).gives(expected);
     }
@@ -139,7 +143,7 @@ fn nothing_counts_that_is_about_another_generation() {
         let has = |status| format!("status.conditions.filter(e, e.type == 'Ready').all(e, e.status == '{status}')");
         cel(json!({"failed": has("False"), "current": has("True")}))
     };
-    let at = |generation: u32, ready: Value| {
+    let at = |generation: u32, ready: Json| {
         let other = true_condition("Initialized", "").set("/observedGeneration", 1);
         scene(by_conditions(), widget(json!({"conditions": [ready.set("/observedGeneration", generation), other]})))
     };
@@ -169,11 +173,11 @@ fn an_undated_status_from_before_our_write_neither_passes_at_once_nor_fails() {
 
 #[test]
 fn a_suspension_passes_only_if_the_manifest_asks_for_it() {
-    scene(phases(), widget(json!({"phase": "Up"})).set("/spec", Value::Null)).gives("ready: status.phase is Up");
+    scene(phases(), widget(json!({"phase": "Up"})).set("/spec", Json::Null)).gives("ready: status.phase is Up");
     let held = || widget(json!({"observedGeneration": 1})).set("/spec/hold", true);
     scene(phases(), held()).manifest(held()).gives("suspended: spec.hold is true [suspended]");
     scene(phases(), held())
-        .manifest(widget(Value::Null))
+        .manifest(widget(Json::Null))
         .gives("suspended: spec.hold is true; waiting for it to be resumed");
 }
 
@@ -187,7 +191,7 @@ fn a_rule_from_flux_does_not_wait_on_a_pause_that_the_manifest_asks_for() {
 
 #[test]
 fn the_closest_rule_counts_and_a_wildcard_group_spares_the_built_in_kinds() {
-    let named = |group: &str, kind: Value| {
+    let named = |group: &str, kind: Json| {
         cel(
             json!({"group": group, "kind": kind, "current": format!("'{group} {}' != ''", kind.as_str().unwrap_or_default())}),
         )
@@ -195,11 +199,11 @@ fn the_closest_rule_counts_and_a_wildcard_group_spares_the_built_in_kinds() {
     let criteria = with([
         named("*.example.com", "*Set".into()),
         named("*.example.com", "ToolSet".into()),
-        named("a.example.com", Value::Null),
+        named("a.example.com", Json::Null),
         named("a.example.com", "Widget".into()),
-        named("batch", Value::Null),
-        named("", Value::Null),
-        named("*", Value::Null),
+        named("batch", Json::Null),
+        named("", Json::Null),
+        named("*", Json::Null),
     ]);
     let found = |resource: Resource| {
         let rules = WrittenRule::all_for(&resource, &criteria);
@@ -224,7 +228,7 @@ fn a_rule_can_be_for_only_some_objects_of_its_kind() {
 
 #[test]
 fn an_awaited_condition_that_is_false_counts_however_old_it_is() {
-    let dated = |condition: Value, generation: u32| condition.set("/observedGeneration", generation);
+    let dated = |condition: Json, generation: u32| condition.set("/observedGeneration", generation);
     let status =
         json!({"conditions": [dated(true_condition("Installed", ""), 2), dated(false_condition("Healthy", ""), 1)]});
     assert!(!scene(cel(json!({"awaits": ["Installed", "Healthy"]})), widget(status)).verdict().settled);
@@ -240,7 +244,7 @@ fn a_message_is_added_to_what_the_conventions_say() {
 fn a_kind_with_no_status_passes_at_once_after_a_change() {
     let rule = cel(json!({"current": "condition('Ready').status != 'False'"}));
     assert!(
-        scene(rule, widget(Value::Null)).before(widget(Value::Null).set("/metadata/generation", 1)).verdict().settled
+        scene(rule, widget(Json::Null)).before(widget(Json::Null).set("/metadata/generation", 1)).verdict().settled
     );
 }
 
@@ -267,7 +271,7 @@ mod scripts {
         source.compile().unwrap()
     }
 
-    fn echo(status: Value) -> Scene {
+    fn echo(status: Json) -> Scene {
         scene(lua("return {status = obj.status.health, message = obj.status.why}"), widget(status))
     }
 
@@ -284,7 +288,7 @@ mod scripts {
         ] {
             echo(json!({"health": health, "why": "so"})).gives(expected);
         }
-        let paused = widget(Value::Null).set("/spec/paused", true);
+        let paused = widget(Json::Null).set("/spec/paused", true);
         echo(json!({"health": "Suspended"}))
             .manifest(paused)
             .gives("suspended: its health check says Suspended [suspended]");
@@ -302,7 +306,7 @@ mod scripts {
 
     #[test]
     fn one_with_no_opinion_leaves_it_to_the_next_rule() {
-        let issuer = Scene::of(kind("cert-manager.io", "Issuer"), widget(Value::Null)).by(with([lua("return {}")]));
+        let issuer = Scene::of(kind("cert-manager.io", "Issuer"), widget(Json::Null)).by(with([lua("return {}")]));
         assert_eq!(issuer.verdict().basis, Basis::Catalogue);
         echo(json!({"phase": "Ready"})).gives("ready: status.phase is Ready");
     }

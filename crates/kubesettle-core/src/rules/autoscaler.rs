@@ -87,14 +87,13 @@ fn within_bounds(autoscaler: Autoscaler<'_>, replicas: Option<usize>) -> Verdict
 mod tests {
     use std::sync::Arc;
 
-    use serde_json::{Value, json};
-
     use crate::api::object::{Detail, Object};
     use crate::api::resource::{AUTOSCALERS, DEPLOYMENTS};
     use crate::fixtures::{Edit, Scene, backend, false_condition, object, true_condition, workload};
+    use crate::json::{Json, json};
     use crate::rules::{Backend, Verdict};
 
-    fn autoscaler() -> Value {
+    fn autoscaler() -> Json {
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
         let spec = json!({"minReplicas": 2, "maxReplicas": 4, "scaleTargetRef": target});
         object("web", json!({"spec": spec, "status": {"conditions": [true_condition("ScalingActive", "")]}}))

@@ -77,12 +77,11 @@ fn unbound(claim: Claim<'_>, user: Option<&str>, cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::{PODS, STORAGE_CLASSES};
     use crate::fixtures::{Edit, Scene, kind, object, pod, true_condition};
+    use crate::json::{Json, json};
 
-    fn claim(class: &str, phase: &str) -> Value {
+    fn claim(class: &str, phase: &str) -> Json {
         let spec = json!({"storageClassName": class, "resources": {"requests": {"storage": "2Gi"}}});
         object("data", json!({"spec": spec, "status": {"phase": phase}}))
     }
@@ -144,9 +143,8 @@ mod tests {
 
     #[test]
     fn with_its_class_unreadable_it_passes_only_if_no_provisioning_begins() {
-        let passes = |claim: Value, seconds| {
-            Scene::of(kind("", "PersistentVolumeClaim"), claim).after(seconds).verdict().settled
-        };
+        let passes =
+            |claim: Json, seconds| Scene::of(kind("", "PersistentVolumeClaim"), claim).after(seconds).verdict().settled;
         let provisioned = json!({"volume.kubernetes.io/storage-provisioner": "disk"});
         assert!(!passes(claim("late", "Pending"), 4) && passes(claim("late", "Pending"), 5));
         assert!(!passes(claim("late", "Pending").set("/metadata/annotations", provisioned), 99));

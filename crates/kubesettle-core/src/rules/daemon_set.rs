@@ -53,19 +53,18 @@ fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::{CONTROLLER_REVISIONS, DAEMON_SETS, PODS};
     use crate::fixtures::{Edit, Scene, object, owned, pod, terminating, unready, workload};
+    use crate::json::{Json, json};
 
-    fn of_revision(object: Value, hash: &str) -> Value {
+    fn of_revision(object: Json, hash: &str) -> Json {
         owned(object, "DaemonSet", "web").set("/metadata/labels/controller-revision-hash", hash)
     }
 
     #[test]
     fn table() {
         let nodes = |desired: u32, updated: u32, available: u32| {
-            workload(0).set("/spec/replicas", Value::Null).set(
+            workload(0).set("/spec/replicas", Json::Null).set(
                 "/status",
                 json!({
                     "observedGeneration": 2, "desiredNumberScheduled": desired, "currentNumberScheduled": desired,
@@ -74,7 +73,7 @@ mod tests {
             )
         };
         let (old, new) = (|name| of_revision(pod(name), "h1"), |name| of_revision(pod(name), "h2"));
-        let on_delete = |set: Value| set.set("/spec/updateStrategy/type", "OnDelete");
+        let on_delete = |set: Json| set.set("/spec/updateStrategy/type", "OnDelete");
         let left_by = |name| owned(pod("a"), "DaemonSet", "deleted").set("/metadata/ownerReferences/0/name", name);
         let tainted = || nodes(1, 1, 1).set("/status/numberMisscheduled", 1);
         for (daemon_set, pods, expected) in [

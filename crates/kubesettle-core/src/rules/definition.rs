@@ -45,14 +45,13 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::{DEFINITIONS, DISCOVERY, namespaced};
     use crate::fixtures::{Edit, Scene, false_condition, object, true_condition};
+    use crate::json::{Json, json};
 
     #[test]
     fn table() {
-        let with = |condition: Value| {
+        let with = |condition: Json| {
             let versions = json!([{"name": "v1", "served": true}, {"name": "v2", "served": false}]);
             let spec =
                 json!({"group": "example.com", "names": {"kind": "Note", "plural": "notes"}, "versions": versions});

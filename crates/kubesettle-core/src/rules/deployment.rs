@@ -76,22 +76,21 @@ pub fn judge_rollout_status(verdict: Verdict, revision: Option<u64>, cx: &Contex
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::{AUTOSCALERS, DEPLOYMENTS, PODS, REPLICA_SETS};
     use crate::fixtures::{
         Edit, Scene, deployment, object, owned, pod, replica_set, terminating, true_condition, unready,
     };
+    use crate::json::{Json, json};
 
-    fn new(name: &str) -> Value {
+    fn new(name: &str) -> Json {
         owned(pod(name), "ReplicaSet", "web-2")
     }
 
-    fn old(name: &str) -> Value {
+    fn old(name: &str) -> Json {
         owned(pod(name), "ReplicaSet", "web-1")
     }
 
-    fn scene(deployment: Value, pods: Vec<Value>) -> Scene {
+    fn scene(deployment: Json, pods: Vec<Json>) -> Scene {
         let foreign = owned(replica_set(9), "Deployment", "other");
         Scene::of(DEPLOYMENTS, deployment)
             .with(REPLICA_SETS, [replica_set(1), replica_set(2), foreign])
@@ -191,7 +190,7 @@ mod tests {
 
     #[test]
     fn without_the_replica_sets_the_pods_still_have_their_say() {
-        let of = |set: &str, pod: Value| owned(pod, "ReplicaSet", set).set("/metadata/ownerReferences/0/name", set);
+        let of = |set: &str, pod: Json| owned(pod, "ReplicaSet", set).set("/metadata/ownerReferences/0/name", set);
         for (other, expected) in [
             (unready(of("web-2", pod("a"))), "progressing: pod a is running, but container app is not ready"),
             (terminating(of("web-1", pod("a"))), "ready: 1 of 1 pod ready [undrained]"),

@@ -98,12 +98,11 @@ fn progress(config: DeploymentConfig<'_>, pinned: DeploymentConfig<'_>, cx: &Con
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::{PODS, REPLICATION_CONTROLLERS};
     use crate::fixtures::{Edit, Scene, kind, object, owned, pod, terminating, true_condition, workload};
+    use crate::json::{Json, json};
 
-    fn config(version: u32, reason: &str) -> Value {
+    fn config(version: u32, reason: &str) -> Json {
         workload(1)
             .set("/spec/selector", json!({"app": "web"}))
             .set("/spec/triggers", json!([{"type": "ConfigChange"}]))
@@ -111,15 +110,15 @@ mod tests {
             .set("/status/conditions", json!([true_condition("Progressing", reason)]))
     }
 
-    fn done() -> Value {
+    fn done() -> Json {
         config(2, "NewReplicationControllerAvailable")
     }
 
-    fn of(version: u32, name: &str) -> Value {
+    fn of(version: u32, name: &str) -> Json {
         owned(pod(name), "ReplicationController", &format!("web-{version}"))
     }
 
-    fn scene(config: Value, pods: Vec<Value>) -> Scene {
+    fn scene(config: Json, pods: Vec<Json>) -> Scene {
         let controllers = ["web-1", "web-2"]
             .map(|name| owned(object(name, json!({"spec": workload(1)["spec"]})), "DeploymentConfig", "web"));
         Scene::of(kind("apps.openshift.io", "DeploymentConfig"), config)
@@ -154,8 +153,8 @@ mod tests {
 
     #[test]
     fn a_new_template_needs_a_new_rollout() {
-        let before = |config: Value| config.set("/spec/template/spec/containers/0/image", "web:0");
-        let updated = |live: Value| scene(live, vec![of(2, "b")]).before(before(done()));
+        let before = |config: Json| config.set("/spec/template/spec/containers/0/image", "web:0");
+        let updated = |live: Json| scene(live, vec![of(2, "b")]).before(before(done()));
         updated(done()).gives("progressing: no trigger has started the rollout yet");
         updated(done().set("/spec/triggers", json!([]))).gives("ready: 1 of 1 pod ready [outdated]");
         updated(done().set("/spec/paused", true))

@@ -1,11 +1,10 @@
 //! The Gateway API: a class must be accepted, a Gateway programmed, and a route accepted by each of its parents.
 
-use serde_json::Value;
-
 use super::freshness::{staleness, unless_stale};
 use super::verdict::counted;
 use super::{Context, Rule, Verdict};
 use crate::WarningName;
+use crate::json::Json;
 use crate::views::routing::{Parent, Route, faulty_listener};
 use crate::views::{Condition, Vintage};
 
@@ -19,7 +18,7 @@ const fn rule(judge: fn(&Context<'_>) -> Verdict) -> Rule {
     Rule { release: |_| Some(&["spec"]), offspring: super::convention::RULE.offspring, ..Rule::new(judge) }
 }
 
-fn all_true(status: &Value, names: &[&str], cx: &Context<'_>) -> Verdict {
+fn all_true(status: &Json, names: &[&str], cx: &Context<'_>) -> Verdict {
     let judge = |name: &&str| match Condition::find(status, name) {
         Some(it) if it.is_true() => {
             unless_stale(Verdict::ready(format!("condition {name} is True")), Vintage::of(it.0), cx)
@@ -69,7 +68,7 @@ fn route(cx: &Context<'_>) -> Verdict {
 
 fn by_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict {
     // A controller that no longer serves the parent leaves its last answer behind.
-    let is_current = |answer: &&Value| {
+    let is_current = |answer: &&Json| {
         Condition::find(answer, "Accepted").is_none_or(|accepted| staleness(Vintage::of(accepted.0), cx).is_none())
     };
     let (current, earlier): (Vec<_>, Vec<_>) = route.answers(parent).partition(is_current);
@@ -84,17 +83,16 @@ fn by_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::fixtures::{Edit, NAMESPACE, Scene, false_condition, kind, object, true_condition};
+    use crate::json::{Json, json};
     use crate::views::routing::GATEWAY_GROUP;
 
-    fn at(generation: u32, name: &str) -> Value {
+    fn at(generation: u32, name: &str) -> Json {
         true_condition(name, "").set("/observedGeneration", generation)
     }
 
     /// The verdict up to its advice.
-    fn judge(name: &'static str, fields: Value) -> String {
+    fn judge(name: &'static str, fields: Json) -> String {
         let verdict =
             Scene::of(kind(GATEWAY_GROUP, name), object("web", fields).set("/metadata/generation", 2)).verdict();
         let warnings: String = verdict.warnings.iter().map(|warning| format!(" [{}]", warning.name)).collect();
@@ -103,7 +101,7 @@ mod tests {
 
     #[test]
     fn a_gateway_must_be_programmed_for_its_present_spec() {
-        let with = |conditions: Value| json!({"status": {"conditions": conditions}});
+        let with = |conditions: Json| json!({"status": {"conditions": conditions}});
         let pending = json!([{"type": "Programmed", "status": "Unknown", "reason": "Pending"}]);
         let listeners = json!([{"name": "https", "conditions": [false_condition("ResolvedRefs", "NoSecret")]}]);
         for (fields, expected) in [
@@ -137,8 +135,7 @@ mod tests {
             let reference = json!({"group": GATEWAY_GROUP, "kind": "Gateway", "namespace": NAMESPACE, "name": name});
             json!({"parentRef": reference, "conditions": [at(generation, "Accepted"), at(generation, "ResolvedRefs")]})
         };
-        let unresolved =
-            |answer: Value| answer.set("/conditions/1", false_condition("ResolvedRefs", "BackendNotFound"));
+        let unresolved = |answer: Json| answer.set("/conditions/1", false_condition("ResolvedRefs", "BackendNotFound"));
         let unanswered = "progressing: Gateway b: no controller has answered yet";
         for (for_b, expected) in [
             (vec![answer("b", 2)], "ready: accepted by 2 parents"),

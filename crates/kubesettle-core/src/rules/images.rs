@@ -1,9 +1,8 @@
 //! Whether the release in a manifest has arrived, when someone else writes it.
 
-use serde_json::Value;
-
 use crate::api::object::Object;
 use crate::api::resource::{PODS, Resource};
+use crate::json::Json;
 use crate::views::pod::is_same_image;
 use crate::views::workload::DeploymentConfig;
 use crate::views::{items, text};
@@ -35,7 +34,7 @@ pub fn awaited_image(resource: &Resource, manifest: &Object, live: &Object) -> O
     })
 }
 
-fn pod_spec<'a>(resource: &Resource, object: &'a Object) -> &'a Value {
+fn pod_spec<'a>(resource: &Resource, object: &'a Object) -> &'a Json {
     match object.spec() {
         spec if *resource == PODS => spec,
         spec if resource.is("batch", "CronJob") => &spec["jobTemplate"]["spec"]["template"]["spec"],

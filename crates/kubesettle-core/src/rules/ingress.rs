@@ -43,16 +43,15 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::INGRESS_CLASSES;
     use crate::fixtures::{Edit, Scene, kind, object};
+    use crate::json::{Json, json};
 
-    fn ingress(class: Option<&str>) -> Value {
+    fn ingress(class: Option<&str>) -> Json {
         object("web", json!({"spec": {"ingressClassName": class}})).set("/metadata/generation", 2)
     }
 
-    fn scene(ingress: Value) -> Scene {
+    fn scene(ingress: Json) -> Scene {
         Scene::of(kind("networking.k8s.io", "Ingress"), ingress)
     }
 

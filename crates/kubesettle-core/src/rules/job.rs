@@ -66,10 +66,9 @@ fn held_open(pod: Pod<'_>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use crate::api::resource::{JOBS, PODS};
     use crate::fixtures::{Edit, Scene, job, owned, pod, true_condition};
+    use crate::json::json;
 
     #[test]
     fn table() {

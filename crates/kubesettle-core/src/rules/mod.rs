@@ -38,11 +38,11 @@ pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
 pub use rollout::{Pods, unobserved};
 pub use scaling::{Census, Scaling, Victims};
-use serde_json::Value;
 pub use verdict::{Verdict, counted, named};
 
 use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
+use crate::json::Json;
 use crate::rulebook::WrittenRule;
 use crate::tracker::interest::Filter;
 use crate::views::routing::GATEWAY_GROUP;
@@ -69,7 +69,7 @@ pub struct Rule {
     /// The path to the fields that make up a release. Someone else's change to them supersedes our write.
     pub release: fn(&Object) -> Option<&'static [&'static str]>,
     /// The labels of the pods that the object stands for.
-    pub pod_labels: fn(&Object) -> Option<&Value>,
+    pub pod_labels: fn(&Object) -> Option<&Json>,
     /// The pods that a diagnosis examines, for a kind that has any.
     pub pods: Option<Roster>,
     /// The other targets whose verdicts `judge` reads.

@@ -85,21 +85,20 @@ fn may_be_outdated(container: Container<'_>, cx: &Context<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::PODS;
     use crate::fixtures::{Edit, Scene, ago, pod, unready};
+    use crate::json::{Json, json};
 
     const STATE: &str = "/status/containerStatuses/0/state";
     const LAST_STATE: &str = "/status/containerStatuses/0/lastState";
 
-    fn exited(code: i64, from: i64, to: i64) -> Value {
+    fn exited(code: i64, from: i64, to: i64) -> Json {
         json!({"terminated": {"exitCode": code, "startedAt": ago(from), "finishedAt": ago(to)}})
     }
 
     #[test]
     fn table() {
-        let down = |state: Value| unready(pod("a")).set(STATE, state);
+        let down = |state: Json| unready(pod("a")).set(STATE, state);
         let unschedulable =
             json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "full"}]);
         for (pod, expected) in [
@@ -157,7 +156,7 @@ mod tests {
 
     #[test]
     fn an_init_container_must_end_and_a_sidecar_must_run() {
-        let with_init = |pod: Value, is_sidecar: bool, ready: bool, state: Value| {
+        let with_init = |pod: Json, is_sidecar: bool, ready: bool, state: Json| {
             let spec = json!({"name": "init", "readinessProbe": {}, "restartPolicy": is_sidecar.then_some("Always")});
             pod.set("/spec/initContainers", json!([spec]))
                 .set("/status/initContainerStatuses", json!([{"name": "init", "ready": ready, "state": state}]))
@@ -190,7 +189,7 @@ mod tests {
     #[test]
     fn a_container_with_no_probe_must_stay_up() {
         let up_for = |seconds: i64| {
-            let unprobed = pod("a").set("/spec/containers/0/readinessProbe", Value::Null);
+            let unprobed = pod("a").set("/spec/containers/0/readinessProbe", Json::Null);
             unprobed.set(STATE, json!({"running": {"startedAt": ago(seconds)}}))
         };
         // The seconds until it counts, if it does not yet.
@@ -238,7 +237,7 @@ mod tests {
             .clone()
             .set("/status/containerStatuses/0/containerID", "second")
             .set("/status/containerStatuses/0/restartCount", 1);
-        let after_write = |live: &Value| Scene::of(PODS, live.clone()).pinned(written.clone()).before(pod("a"));
+        let after_write = |live: &Json| Scene::of(PODS, live.clone()).pinned(written.clone()).before(pod("a"));
 
         after_write(&written).gives(waiting);
         after_write(&restarted).gives("ready: the pod is ready");

@@ -37,15 +37,14 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::{PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
     use crate::fixtures::{Edit, Scene, ago, owned, pod, terminating, workload};
+    use crate::json::{Json, json};
 
     #[test]
     fn table() {
         let member = |name| owned(pod(name), "ReplicaSet", "web");
-        let set = |wanted| workload(wanted).set("/status/updatedReplicas", Value::Null);
+        let set = |wanted| workload(wanted).set("/status/updatedReplicas", Json::Null);
         for (set, pods, expected) in [
             (set(1), vec![member("a")], "ready: 1 of 1 pod ready"),
             (set(0), vec![], "ready: no pods wanted"),

@@ -1,12 +1,11 @@
 //! A workload that we have scaled has settled when it has the very number of replicas that we asked for.
 
-use serde_json::Value;
-
 use super::pod_health::shortfall;
 use super::verdict::{counted, named};
 use super::{Context, Pods, Rule, Verdict, unobserved};
 use crate::api::object::ResourceVersion;
 use crate::api::resource::{PODS, Resource, STATEFUL_SETS};
+use crate::json::Json;
 use crate::tracker::interest::Filter;
 use crate::tracker::store::Seen;
 use crate::views::scale::Scale;
@@ -22,7 +21,7 @@ pub struct Scaling {
     /// Whether its pods are on their way out, so that only their number counts.
     pub is_leaving: bool,
     /// For a kind that has no rule for its pods: its scale, and the version of the object that was known before that.
-    pub reading: Option<(Value, ResourceVersion)>,
+    pub reading: Option<(Json, ResourceVersion)>,
 }
 
 /// Which pods a controller removes when it is scaled down.

@@ -127,12 +127,11 @@ fn mismatch(service: Service<'_>, routable: &[Pod<'_>], listed: &[Endpoint<'_>])
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::{ENDPOINT_SLICES, PODS, SERVICES};
     use crate::fixtures::{Edit, Scene, owned, pod, service, slice, terminating, unready};
+    use crate::json::{Json, json};
 
-    fn scene(service: Value, pods: Vec<Value>, slice: Value) -> Scene {
+    fn scene(service: Json, pods: Vec<Json>, slice: Json) -> Scene {
         Scene::of(SERVICES, service).with(PODS, pods).with(ENDPOINT_SLICES, [slice])
     }
 
@@ -141,7 +140,7 @@ mod tests {
         let routes = "ready: it routes to 1 pod";
         let unrouted = "progressing: its EndpointSlices do not route to 1 ready pod (b) yet";
         let old_ports = "progressing: its EndpointSlices do not have its present ports yet";
-        let with = |field: &str, value: Value| service().set(&format!("/spec/{field}"), value);
+        let with = |field: &str, value: Json| service().set(&format!("/spec/{field}"), value);
         let b = || slice(&[("b", true)]);
         let named_port = |number: u32| {
             pod("b")
@@ -183,7 +182,7 @@ mod tests {
                 "ready: no endpoints [no-endpoints]",
             ),
             (
-                with("selector", Value::Null),
+                with("selector", Json::Null),
                 vec![],
                 b(),
                 "ready: it has no selector, so its endpoints are not ours to wait for",

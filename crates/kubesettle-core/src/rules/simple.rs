@@ -83,9 +83,8 @@ fn phase<'a>(cx: &Context<'a>) -> &'a str {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use crate::fixtures::{Edit, Scene, false_condition, kind, object, true_condition};
+    use crate::json::json;
 
     #[test]
     fn table() {

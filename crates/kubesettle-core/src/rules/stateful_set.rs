@@ -39,10 +39,9 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
-
     use crate::api::resource::{PODS, STATEFUL_SETS};
     use crate::fixtures::{Edit, Scene, owned, pod, terminating, unready, workload};
+    use crate::json::Json;
 
     #[test]
     fn table() {
@@ -53,8 +52,8 @@ mod tests {
         let (old, new) = (|ordinal| member(ordinal, "r1"), |ordinal| member(ordinal, "r2"));
         let updated =
             |count: u32| workload(2).set("/status/updateRevision", "r2").set("/status/updatedReplicas", count);
-        let partition = |set: Value, at: u32| set.set("/spec/updateStrategy/rollingUpdate/partition", at);
-        let on_delete = |set: Value| set.set("/spec/updateStrategy/type", "OnDelete");
+        let partition = |set: Json, at: u32| set.set("/spec/updateStrategy/rollingUpdate/partition", at);
+        let on_delete = |set: Json| set.set("/spec/updateStrategy/type", "OnDelete");
         let held = "ready: 2 of 2 pods ready, 1 held back by the partition";
         for (set, pods, expected) in [
             (updated(2), vec![new(0), new(1)], "ready: 2 of 2 pods ready"),

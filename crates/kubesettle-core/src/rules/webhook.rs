@@ -42,13 +42,12 @@ fn api_service(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use crate::api::resource::SERVICES;
     use crate::fixtures::{Edit, Scene, backend, false_condition, kind, object, true_condition};
+    use crate::json::{Json, json};
     use crate::rules::Verdict;
 
-    fn injected(object: Value) -> Value {
+    fn injected(object: Json) -> Json {
         object.set("/metadata/annotations", json!({"cert-manager.io/inject-ca-from": "shop/ca"}))
     }
 
@@ -75,7 +74,7 @@ mod tests {
     #[test]
     fn an_api_service_must_be_available() {
         let with =
-            |conditions: Value| object("v1.a", json!({"spec": {"service": {}}, "status": {"conditions": conditions}}));
+            |conditions: Json| object("v1.a", json!({"spec": {"service": {}}, "status": {"conditions": conditions}}));
         for (live, expected) in [
             (with(json!([true_condition("Available", "")])), "ready: it is available"),
             (injected(with(json!([true_condition("Available", "")]))), UNINJECTED),

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use crate::Condition;
 use crate::api::labels::Selector;
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{DISCOVERY, Resource};
+use crate::json::Json;
 
 /// Up to this many objects of a kind in a namespace are watched by name, each on its own.
 const MOST_NAMED_STREAMS: usize = 4;
@@ -94,7 +93,7 @@ impl Interest {
     }
 
     /// Takes in one of its objects.
-    pub fn read(&self, json: Value) -> Arc<Object> {
+    pub fn read(&self, json: Json) -> Arc<Object> {
         Arc::new(Object::probed(json, &self.resource, self.detail, &self.probes))
     }
 

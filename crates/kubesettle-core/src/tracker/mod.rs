@@ -23,8 +23,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use self::confirmation::Confirmation;
 pub use self::confirmation::Round;
 use self::ending::Stability;
@@ -42,6 +40,7 @@ use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
 use crate::api::object::Object;
 use crate::api::resource::DISCOVERY;
+use crate::json::Json;
 use crate::rules::{Reliance, Scaling};
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, Outcome, Update};
@@ -206,8 +205,10 @@ impl Tracker {
     }
 
     /// Takes in the target's object from a reply, keeping as much of it as its rules need.
-    pub fn read(&self, id: TargetId, json: Value) -> Option<Arc<Object>> {
-        Some(self.targets.get(&id)?.spec.interest().read(json))
+    pub fn read(&self, id: TargetId, json: Json) -> Option<Arc<Object>> {
+        let target = self.targets.get(&id)?;
+        let held = self.streams.serving(&target.own).and_then(|stream| target.held(stream));
+        Some(target.spec.interest().read(json).sharing_with(held.map(|held| &held.object)))
     }
 
     /// Lists and watches these streams afresh.

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::Tick;
 use crate::api::fieldset;
 use crate::api::object::Object;
 use crate::api::ownership::Ownership;
+use crate::json::Json;
 use crate::time::Moment;
 
 /// The object as our write returned it, or else as it was first read. Nothing older counts.
@@ -25,7 +25,7 @@ pub struct Pin {
 pub struct Write {
     pub ownership: Arc<Ownership>,
     /// The fields that the write owns, in the server's notation. `Null` if the server did not say.
-    pub fields: Value,
+    pub fields: Json,
     /// The object just before the write, if it existed and we saw it.
     pub before: Option<Arc<Object>>,
     pub created: bool,
@@ -55,8 +55,8 @@ impl Pin {
 
     /// How someone else has undone or replaced the release that we wrote, if they have.
     pub fn superseded_by(&self, live: &Object, release: &[&str]) -> Option<String> {
-        fn descend<'a>(json: &'a Value, path: &[&str], prefix: &str) -> &'a Value {
-            path.iter().fold(json, |json, field| &json[format!("{prefix}{field}")])
+        fn descend<'a>(json: &'a Json, path: &[&str], prefix: &str) -> &'a Json {
+            path.iter().fold(json, |json, field| &json[&format!("{prefix}{field}")])
         }
         let Write { ownership, fields, .. } = self.write.as_ref()?;
         // Only the view can differ then: a watch from before a CRD's change still drops the fields that are new.
@@ -87,7 +87,7 @@ impl Pin {
 }
 
 /// A change of replicas is followed. They are part of the release only where that is a custom resource's whole spec.
-fn without_replicas(release: &Value) -> Value {
+fn without_replicas(release: &Json) -> Json {
     let mut release = release.clone();
     release.as_object_mut().map(|fields| fields.remove("replicas"));
     release

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::goal::Goal;
 use super::interest::{Filter, Interest};
 use crate::annotations::Directives;
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{DEFINITIONS, JOBS, NAMESPACES, PODS, Resource};
+use crate::json::Json;
 use crate::rulebook::WrittenRule;
 use crate::rules::{Rule, Verdict};
 use crate::views::pod::Pod;
@@ -59,7 +58,7 @@ impl TargetSpec {
     }
 
     /// Adds the manifest that it comes from.
-    pub fn with_manifest(self, manifest: &Value, location: Location) -> Self {
+    pub fn with_manifest(self, manifest: &Json, location: Location) -> Self {
         let manifest = Object::new(manifest.clone(), &self.resource, Rule::of(&self.resource).detail);
         Self { manifest: Some(Arc::new(manifest)), location: Some(location), ..self }
     }

@@ -123,13 +123,15 @@ impl Stream {
                 (self.position, self.read_after, self.interrupted) = (position, began, false);
                 self.change_health(Health::Live)
             }
-            Observation::Seen(object) => match &mut self.incoming {
-                Some(listing) => {
-                    listing.objects.push(object);
-                    Impact::None
-                }
-                None => self.event(object, |store, object| store.insert(object.clone(), now).map(|old| old.object)),
-            },
+            Observation::Seen(object) => {
+                let held = self.store.get(object.namespace(), object.name());
+                let object = object.sharing_with(held.map(|held| &held.object));
+                let Some(listing) = &mut self.incoming else {
+                    return self.event(object, |store, object| store.insert(object.clone(), now).map(|old| old.object));
+                };
+                listing.objects.push(object);
+                Impact::None
+            }
             Observation::Deleted(object) => {
                 self.event(object, |store, object| store.remove(object).map(|old| old.object))
             }

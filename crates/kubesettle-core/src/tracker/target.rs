@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::goal::Goal;
 use super::inquiry::Case;
 use super::interest::{Filter, Interest};
@@ -17,6 +15,7 @@ use super::{TargetId, Tick, removal};
 use crate::annotations::{Directives, Skips, is_hook};
 use crate::api::object::{Detail, Object, Uid};
 use crate::api::resource::{AUTOSCALERS, DEFINITIONS, Resource};
+use crate::json::Json;
 use crate::rules::{Backend, History, Reliance, Rule, Scaling, Verdict, awaited_image};
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, State};
@@ -150,7 +149,7 @@ impl Target {
         self.live.as_ref().map(|live| &*live.object).or(self.spec.manifest.as_deref())
     }
 
-    pub fn pod_labels(&self) -> Option<&Value> {
+    pub fn pod_labels(&self) -> Option<&Json> {
         (self.rule.pod_labels)(self.object_or_manifest()?)
     }
 

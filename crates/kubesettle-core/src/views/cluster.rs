@@ -1,10 +1,9 @@
 //! Namespaces and quotas.
 
-use serde_json::Value;
-
 use super::quantity::amount;
 use super::{Condition, items, text};
 use crate::api::object::Object;
+use crate::json::Json;
 
 #[derive(Clone, Copy)]
 pub struct Namespace<'a>(pub &'a Object);
@@ -33,7 +32,7 @@ impl<'a> Namespace<'a> {
 pub struct Quota<'a>(pub &'a Object);
 
 impl<'a> Quota<'a> {
-    fn limits(self) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    fn limits(self) -> impl Iterator<Item = (&'a str, &'a Json)> {
         self.0.spec()["hard"].as_object().into_iter().flatten()
     }
 
@@ -48,6 +47,6 @@ impl<'a> Quota<'a> {
 
     /// A limit whose use the controller has not counted.
     pub fn uncounted(self) -> Option<&'a str> {
-        self.limits().map(|(name, _)| name.as_str()).find(|name| self.0.status()["used"][name].is_null())
+        self.limits().map(|(name, _)| name).find(|name| self.0.status()["used"][name].is_null())
     }
 }

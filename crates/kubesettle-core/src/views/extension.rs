@@ -1,9 +1,8 @@
 //! What extends the API server: CRDs, API services and webhooks.
 
-use serde_json::Value;
-
 use super::{items, text};
 use crate::api::object::Object;
+use crate::json::Json;
 use crate::rules::Link;
 
 /// Each asks cert-manager or OpenShift to fill in the `caBundle`.
@@ -20,7 +19,7 @@ pub struct Extension<'a>(pub &'a Object);
 
 impl<'a> Extension<'a> {
     /// Each place where it says how the API server reaches another server.
-    fn connections(self) -> impl Iterator<Item = &'a Value> {
+    fn connections(self) -> impl Iterator<Item = &'a Json> {
         let spec = self.0.spec();
         let webhooks = items(&self.0.json()["webhooks"]).iter().map(|webhook| &webhook["clientConfig"]);
         let own = Some(spec).filter(|spec| spec["service"].is_object() && spec["insecureSkipTLSVerify"] != true);
@@ -29,7 +28,7 @@ impl<'a> Extension<'a> {
 
     pub fn services(self) -> Vec<Link> {
         let services = self.connections().map(|it| &it["service"]).chain([&self.0.spec()["service"]]);
-        let link = |service: &Value| Link {
+        let link = |service: &Json| Link {
             group: String::new(),
             kind: "Service".to_owned(),
             namespace: text(&service["namespace"]).to_owned(),
@@ -54,7 +53,7 @@ pub struct Column<'a> {
 
 /// Those on the status, for this version of a CRD's objects.
 pub fn status_columns<'a>(definition: &'a Object, version: &str) -> impl Iterator<Item = Column<'a>> {
-    let version = items(&definition.spec()["versions"]).iter().find(|it| it["name"] == version).unwrap_or(&Value::Null);
+    let version = items(&definition.spec()["versions"]).iter().find(|it| it["name"] == version).unwrap_or(&Json::Null);
     let columns = items(&version["additionalPrinterColumns"]).iter();
     let columns = columns.map(|column| Column { heading: text(&column["name"]), path: text(&column["jsonPath"]) });
     columns.filter(|column| column.path.starts_with(".status"))

@@ -19,36 +19,36 @@ pub mod workload;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
+use crate::json::Json;
 use crate::jsonpath::as_text;
 
 /// Empty for anything but a string.
-pub fn text(json: &Value) -> &str {
+pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }
 
 /// Empty for anything but an array.
-pub fn items(json: &Value) -> &[Value] {
-    json.as_array().map_or(&[], Vec::as_slice)
+pub fn items(json: &Json) -> &[Json] {
+    json.as_array().unwrap_or_default()
 }
 
-fn count(json: &Value) -> usize {
+fn count(json: &Json) -> usize {
     json.as_u64().and_then(|count| count.try_into().ok()).unwrap_or_default()
 }
 
-pub fn timestamp(json: &Value) -> Option<Timestamp> {
+pub fn timestamp(json: &Json) -> Option<Timestamp> {
     json.as_str()?.parse().ok()
 }
 
 /// The `reason` and `message` of a condition or state, whichever it has.
-fn explanation(json: &Value) -> String {
+fn explanation(json: &Json) -> String {
     let parts = [text(&json["reason"]), text(&json["message"]).trim()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
 }
 
 /// What a status says in words beside its phase.
-pub fn remark(status: &Value) -> Option<String> {
+pub fn remark(status: &Json) -> Option<String> {
     let others = ["errorMessage", "failureMessage", "phaseReason", "description", "error"].map(|it| text(&status[it]));
     let own = explanation(status);
     [&*own].into_iter().chain(others).map(str::trim).find(|it| !it.is_empty()).map(str::to_owned)
@@ -67,33 +67,33 @@ pub struct Vintage(pub Option<i64>);
 
 impl Vintage {
     /// Some controllers write the number as text. Other text is a hash, which cannot be compared.
-    pub fn of(status: &Value) -> Self {
+    pub fn of(status: &Json) -> Self {
         let observed = &status["observedGeneration"];
         Self(observed.as_i64().or_else(|| text(observed).parse().ok()))
     }
 
     /// The latest that the status or any of its conditions names.
-    pub fn newest_in(status: &Value) -> Self {
+    pub fn newest_in(status: &Json) -> Self {
         Self(items(&status["conditions"]).iter().chain([status]).filter_map(|it| Self::of(it).0).max())
     }
 
     /// A condition's own generation counts before that of the status around it.
-    pub fn within(self, condition: &Value) -> Self {
+    pub fn within(self, condition: &Json) -> Self {
         Self(Self::of(condition).0.or(self.0))
     }
 }
 
 /// An entry of `status.conditions`.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Condition<'a>(pub &'a Value);
+pub struct Condition<'a>(pub &'a Json);
 
 impl<'a> Condition<'a> {
-    pub fn find(status: &'a Value, name: &str) -> Option<Self> {
+    pub fn find(status: &'a Json, name: &str) -> Option<Self> {
         items(&status["conditions"]).iter().find(|condition| condition["type"] == name).map(Self)
     }
 
     /// One of each type. Some operators keep the earlier ones as a history, in either order.
-    pub fn latest(status: &'a Value) -> Vec<Self> {
+    pub fn latest(status: &'a Json) -> Vec<Self> {
         let mut latest: BTreeMap<&str, (usize, Self)> = BTreeMap::new();
         for (place, condition) in items(&status["conditions"]).iter().map(Self).enumerate() {
             let replace_if_older = |(_, kept): &mut (usize, Self)| {
@@ -108,11 +108,11 @@ impl<'a> Condition<'a> {
         latest.into_iter().map(|(_, condition)| condition).collect()
     }
 
-    pub fn find_true(status: &'a Value, name: &str) -> Option<Self> {
+    pub fn find_true(status: &'a Json, name: &str) -> Option<Self> {
         Self::find(status, name).filter(|condition| condition.is_true())
     }
 
-    pub fn find_false(status: &'a Value, name: &str) -> Option<Self> {
+    pub fn find_false(status: &'a Json, name: &str) -> Option<Self> {
         Self::find(status, name).filter(|condition| condition.is_false())
     }
 
@@ -162,7 +162,7 @@ pub fn with_reason(statement: impl Into<String>, reason: &str) -> String {
 }
 
 /// The first address in `status.loadBalancer`, which a Service and an Ingress share.
-pub fn load_balancer_address(status: &Value) -> Option<&str> {
+pub fn load_balancer_address(status: &Json) -> Option<&str> {
     let entries = items(&status["loadBalancer"]["ingress"]).iter();
     entries.flat_map(|entry| [text(&entry["ip"]), text(&entry["hostname"])]).find(|address| !address.is_empty())
 }

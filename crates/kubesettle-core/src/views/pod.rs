@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::probe::{self, ProbeKind};
 use super::{Condition, count, explanation, items, text, timestamp, with_reason};
 use crate::api::object::Object;
+use crate::json::Json;
 
 #[derive(Clone, Copy)]
 pub struct Pod<'a>(pub &'a Object);
@@ -137,7 +137,7 @@ impl<'a> Pod<'a> {
         let group = move |specs: &str, statuses: &str, is_init| {
             let statuses = items(&self.0.status()[statuses]);
             items(&self.0.spec()[specs]).iter().map(move |spec| {
-                let status = statuses.iter().find(|status| status["name"] == spec["name"]).unwrap_or(&Value::Null);
+                let status = statuses.iter().find(|status| status["name"] == spec["name"]).unwrap_or(&Json::Null);
                 Container { spec, status, is_init }
             })
         };
@@ -173,8 +173,8 @@ impl<'a> Pod<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Container<'a> {
-    spec: &'a Value,
-    status: &'a Value,
+    spec: &'a Json,
+    status: &'a Json,
     is_init: bool,
 }
 
@@ -199,14 +199,14 @@ impl<'a> Container<'a> {
 
     /// Such as "readiness probe (GET :8080/healthz)".
     pub fn describe_probe(self, kind: ProbeKind) -> String {
-        let action = probe::action(&self.spec[kind.field()]).map(|action| format!(" ({action})"));
+        let action = probe::action(&self.spec[&kind.field()]).map(|action| format!(" ({action})"));
         format!("{kind} probe{}", action.unwrap_or_default())
     }
 
     /// The probe that it must pass next on its way to being ready.
     pub fn awaited_probe(self) -> Option<ProbeKind> {
         let kind = if self.status["started"] == false { ProbeKind::Startup } else { ProbeKind::Readiness };
-        self.spec[kind.field()].is_object().then_some(kind)
+        self.spec[&kind.field()].is_object().then_some(kind)
     }
 
     /// Whether any instance of it has run, and so may have a log.
@@ -287,10 +287,10 @@ impl<'a> Container<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Exit<'a>(&'a Value);
+pub struct Exit<'a>(&'a Json);
 
 impl<'a> Exit<'a> {
-    fn read(state: &'a Value) -> Option<Self> {
+    fn read(state: &'a Json) -> Option<Self> {
         Some(&state["terminated"]).filter(|exit| exit.is_object()).map(Self)
     }
 

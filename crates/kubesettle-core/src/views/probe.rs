@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
 use super::text;
+use crate::json::Json;
 use crate::jsonpath::as_text;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +39,7 @@ impl fmt::Display for ProbeKind {
 }
 
 /// What a probe does, such as `GET :8080/healthz`. A command's arguments are left out, as they may hold a password.
-pub(super) fn action(probe: &Value) -> Option<String> {
+pub(super) fn action(probe: &Json) -> Option<String> {
     let port = |handler: &str| probe[handler].is_object().then(|| as_text(&probe[handler]["port"]));
     port("httpGet")
         .map(|port| format!("GET :{port}{}", text(&probe["httpGet"]["path"])))

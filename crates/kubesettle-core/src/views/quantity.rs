@@ -1,9 +1,9 @@
 //! Quantities, which can be spelled in several ways.
 
-use serde_json::Value;
+use crate::json::Json;
 
 /// A quantity such as `1536Mi`, `2G` or `1e9`.
-pub fn amount(quantity: &Value) -> Option<f64> {
+pub fn amount(quantity: &Json) -> Option<f64> {
     let quantity = quantity.as_str()?;
     let number = quantity.trim_end_matches(char::is_alphabetic);
     let (prefix, base) =

@@ -1,9 +1,8 @@
 //! Ingresses and the Gateway API.
 
-use serde_json::Value;
-
 use super::{Condition, items, text};
 use crate::api::object::Object;
+use crate::json::Json;
 
 pub const GATEWAY_GROUP: &str = "gateway.networking.k8s.io";
 
@@ -30,15 +29,15 @@ pub struct Parent<'a> {
     pub kind: &'a str,
     namespace: &'a str,
     pub name: &'a str,
-    section: &'a Value,
-    port: &'a Value,
+    section: &'a Json,
+    port: &'a Json,
 }
 
 #[derive(Clone, Copy)]
 pub struct Route<'a>(pub &'a Object);
 
 impl<'a> Route<'a> {
-    fn parent(self, reference: &'a Value) -> Parent<'a> {
+    fn parent(self, reference: &'a Json) -> Parent<'a> {
         let field = |name: &str, default| reference[name].as_str().unwrap_or(default);
         Parent {
             group: field("group", GATEWAY_GROUP),
@@ -55,7 +54,7 @@ impl<'a> Route<'a> {
     }
 
     /// The statuses for this parent: one from each controller that has ever answered for it.
-    pub fn answers(self, parent: &Parent<'_>) -> impl Iterator<Item = &'a Value> {
+    pub fn answers(self, parent: &Parent<'_>) -> impl Iterator<Item = &'a Json> {
         items(&self.0.status()["parents"]).iter().filter(move |entry| self.parent(&entry["parentRef"]) == *parent)
     }
 }

@@ -1,12 +1,11 @@
 //! The `scale` subresource, which reads alike for every kind that has one.
 
-use serde_json::Value;
-
 use super::{count, text};
 use crate::api::labels::Selector;
+use crate::json::Json;
 
 #[derive(Clone, Copy)]
-pub struct Scale<'a>(pub &'a Value);
+pub struct Scale<'a>(pub &'a Json);
 
 impl<'a> Scale<'a> {
     pub fn wanted(self) -> usize {

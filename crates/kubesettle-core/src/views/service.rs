@@ -1,11 +1,10 @@
 //! Services and their EndpointSlices.
 
-use serde_json::Value;
-
 use super::pod::Pod;
 use super::{items, load_balancer_address, text};
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
+use crate::json::Json;
 
 #[derive(Clone, Copy)]
 pub struct Service<'a>(pub &'a Object);
@@ -32,7 +31,7 @@ impl<'a> Service<'a> {
 
     /// The first `targetPort` that is a name, and that none of these endpoints' slices has a number for.
     pub fn unlisted_port_name(self, endpoints: &[Endpoint<'_>]) -> Option<&'a str> {
-        let is_listed = |port: &Value| {
+        let is_listed = |port: &Json| {
             let mut listed = endpoints.iter().filter(|it| it.ready).flat_map(|it| items(&it.slice.json()["ports"]));
             listed.any(|entry| is_pair(port, entry))
         };
@@ -40,7 +39,7 @@ impl<'a> Service<'a> {
     }
 
     /// The number and the `targetPort` of its TCP port with this name or number.
-    pub fn tcp_port(self, wanted: &Value) -> Option<(u64, &'a Value)> {
+    pub fn tcp_port(self, wanted: &Json) -> Option<(u64, &'a Json)> {
         let mut ports = items(&self.0.spec()["ports"]).iter().filter(|port| port["protocol"] == "TCP");
         let port = ports.find(|port| port["name"] == *wanted || port["port"] == *wanted)?;
         // A headless Service is not proxied, so its clients use its own port.
@@ -51,7 +50,7 @@ impl<'a> Service<'a> {
     /// Whether the slice sends each of the Service's present ports to the right port of this pod, and has no other.
     pub fn agrees_on_ports(self, slice: &Object, pod: Pod<'_>) -> bool {
         let (wanted, listed) = (items(&self.0.spec()["ports"]), items(&slice.json()["ports"]));
-        let is_listed = |port: &Value| {
+        let is_listed = |port: &Json| {
             let target = &port["targetPort"];
             // A name that the pod does not define is left out of the slice.
             let number = target.as_u64().or_else(|| pod.port(text(target), text(&port["protocol"])));
@@ -61,7 +60,7 @@ impl<'a> Service<'a> {
     }
 }
 
-fn is_pair(port: &Value, entry: &Value) -> bool {
+fn is_pair(port: &Json, entry: &Json) -> bool {
     text(&port["name"]) == text(&entry["name"]) && port["protocol"] == entry["protocol"]
 }
 

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::{Condition, count, items, text};
 use crate::api::labels::Selector;
 use crate::api::object::Object;
+use crate::json::Json;
 
 /// A Deployment, DaemonSet, StatefulSet, ReplicaSet, ReplicationController or DeploymentConfig.
 #[derive(Clone, Copy)]
@@ -53,7 +52,7 @@ impl<'a> Workload<'a> {
         Selector::from_map(if selector.is_object() { selector } else { self.template_labels() })
     }
 
-    pub fn template_labels(self) -> &'a Value {
+    pub fn template_labels(self) -> &'a Json {
         &self.0.spec()["template"]["metadata"]["labels"]
     }
 

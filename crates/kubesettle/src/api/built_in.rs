@@ -64,7 +64,7 @@ pub fn all() -> impl Iterator<Item = Served> {
 
 #[cfg(test)]
 mod tests {
-    use kubesettle_core::internal::items;
+    use kubesettle_core::internal::{Json, items};
 
     use super::*;
 
@@ -73,7 +73,7 @@ mod tests {
         let cluster = testkit::LocalCluster::start().unwrap();
         for Served { resource, short_names, .. } in all() {
             let root = if resource.group.is_empty() { "api" } else { "apis" };
-            let served = cluster.api().get(&format!("/{root}/{}", resource.api_version())).unwrap();
+            let served = Json::from(cluster.api().get(&format!("/{root}/{}", resource.api_version())).unwrap());
             let entry = items(&served["resources"]).iter().find(|it| it["name"] == *resource.plural);
             let entry = entry.unwrap_or_else(|| panic!("{} is not served", resource.plural));
             assert!(entry["kind"] == *resource.kind && entry["namespaced"] == resource.namespaced, "{entry}");

@@ -2,9 +2,8 @@
 
 use bytes::Bytes;
 use http::Method;
-use kubesettle_core::internal::{Resource, TargetSpec};
+use kubesettle_core::internal::{Json, Resource, TargetSpec};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
 
 use super::expected::Expected;
 
@@ -16,7 +15,7 @@ pub fn is_path_segment(text: &str) -> bool {
 }
 
 /// The server reads an apply as YAML, which refuses some characters that JSON leaves bare and folds others into a space.
-fn yaml_safe_json(json: &Value) -> String {
+fn yaml_safe_json(json: &Json) -> String {
     let mut safe = String::new();
     for character in json.to_string().chars() {
         match character {
@@ -74,7 +73,7 @@ impl Call {
         }
     }
 
-    pub fn patch(target: &TargetSpec, content_type: &'static str, patch: &Value) -> Self {
+    pub fn patch(target: &TargetSpec, content_type: &'static str, patch: &Json) -> Self {
         Self {
             method: Method::PATCH,
             body: Some((content_type, yaml_safe_json(patch).into())),
@@ -83,22 +82,22 @@ impl Call {
     }
 
     /// A server-side apply that refuses unknown fields.
-    pub fn apply(target: &TargetSpec, body: &Value, manager: &str, dry_run: bool) -> Self {
+    pub fn apply(target: &TargetSpec, body: &Json, manager: &str, dry_run: bool) -> Self {
         Self::patch(target, "application/apply-patch+yaml", body)
             .by(manager, dry_run)
             .query("fieldValidation", "Strict")
     }
 
-    pub fn delete(target: &TargetSpec, options: &Value) -> Self {
+    pub fn delete(target: &TargetSpec, options: &Json) -> Self {
         let expected = Expected::Deletion(target.name.clone());
         Self { method: Method::DELETE, expected, ..Self::patch(target, "application/json", options) }
     }
 
-    pub fn replace(target: &TargetSpec, object: &Value) -> Self {
+    pub fn replace(target: &TargetSpec, object: &Json) -> Self {
         Self { method: Method::PUT, ..Self::patch(target, "application/json", object) }
     }
 
-    pub fn create(target: &TargetSpec, object: &Value) -> Self {
+    pub fn create(target: &TargetSpec, object: &Json) -> Self {
         let path = Self::get_collection(&target.resource, target.namespace.as_deref()).path;
         Self { method: Method::POST, path, ..Self::replace(target, object) }
     }

@@ -72,7 +72,7 @@ fn classify_rejection(rejection: &Rejection, circumstances: Circumstances) -> Cl
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubesettle_core::internal::json;
 
     use super::Class::{Final, NotLoggedIn, Passing};
     use super::*;

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use kubesettle_core::internal::{Resource, is_built_in_group, items, text};
-use serde_json::Value;
+use kubesettle_core::internal::{Json, Resource, is_built_in_group, items, text};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, timeout};
 
@@ -39,7 +38,7 @@ pub struct Survey {
 }
 
 enum Document {
-    Found(Value),
+    Found(Json),
     Absent,
     Forbidden(String),
 }
@@ -109,7 +108,7 @@ impl Discovery {
         Survey { served: built_in::all().collect(), groups_down: BTreeSet::new(), refusal: Some(self.explain(&reason)) }
     }
 
-    async fn add_version_by_version(&self, survey: &mut Survey, root: &Value) -> Result<(), Unreachable> {
+    async fn add_version_by_version(&self, survey: &mut Survey, root: &Json) -> Result<(), Unreachable> {
         let reads: Vec<_> = plain_versions(root).map(|(group, version)| self.version_if_up(group, version)).collect();
         let found: Vec<_> = stream::iter(reads).buffered(MOST_VERSIONS_AT_ONCE).try_collect().await?;
         for ((group, _), served) in plain_versions(root).zip(found) {
@@ -170,7 +169,7 @@ impl Survey {
         }
     }
 
-    fn add_aggregated(&mut self, root: &Value) {
+    fn add_aggregated(&mut self, root: &Json) {
         for entry in items(&root["items"]) {
             let group = text(&entry["metadata"]["name"]);
             for version in items(&entry["versions"]) {
@@ -184,7 +183,7 @@ impl Survey {
     }
 }
 
-fn served(group: &str, version: &str, entry: &Value, [kind, plural, singular]: [&Value; 3]) -> Served {
+fn served(group: &str, version: &str, entry: &Json, [kind, plural, singular]: [&Json; 3]) -> Served {
     let owned = |text: &str| text.to_owned().into();
     let names = |field: &str| items(&entry[field]).iter().map(|name| text(name).to_owned()).collect();
     Served {
@@ -201,12 +200,12 @@ fn served(group: &str, version: &str, entry: &Value, [kind, plural, singular]: [
     }
 }
 
-fn plain_resources(group: &str, version: &str, list: &Value) -> Vec<Served> {
+fn plain_resources(group: &str, version: &str, list: &Json) -> Vec<Served> {
     let main = items(&list["resources"]).iter().filter(|entry| !text(&entry["name"]).contains('/'));
     main.map(|entry| served(group, version, entry, [&entry["kind"], &entry["name"], &entry["singularName"]])).collect()
 }
 
-fn plain_versions(root: &Value) -> impl Iterator<Item = (&str, &str)> {
+fn plain_versions(root: &Json) -> impl Iterator<Item = (&str, &str)> {
     let core = items(&root["versions"]).iter().map(|version| ("", text(version)));
     core.chain(items(&root["groups"]).iter().flat_map(|group| {
         items(&group["versions"]).iter().map(|version| (text(&group["name"]), text(&version["version"])))
@@ -215,7 +214,7 @@ fn plain_versions(root: &Value) -> impl Iterator<Item = (&str, &str)> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubesettle_core::internal::json;
 
     use super::*;
 

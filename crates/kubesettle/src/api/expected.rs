@@ -1,7 +1,6 @@
 //! What a successful reply must look like. Anything else must not pass for an empty list, or for a write that was done.
 
-use kubesettle_core::internal::text;
-use serde_json::Value;
+use kubesettle_core::internal::{Json, text};
 
 use super::failure::Failure;
 
@@ -16,7 +15,7 @@ pub enum Expected {
 }
 
 impl Expected {
-    pub fn check(&self, body: &Value) -> Result<(), Failure> {
+    pub fn check(&self, body: &Json) -> Result<(), Failure> {
         let (kind, name) = (text(&body["kind"]), &body["metadata"]["name"]);
         let (fits, what) = match self {
             Self::Discovery => (

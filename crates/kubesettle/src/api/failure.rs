@@ -3,8 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use kubesettle_core::internal::{items, text};
-use serde_json::Value;
+use kubesettle_core::internal::{Json, items, text};
 
 #[derive(Debug)]
 pub enum Failure {
@@ -24,21 +23,21 @@ pub enum Failure {
 pub struct Rejection {
     pub code: u16,
     /// The API's own `Status` object. `Null` for any other body, such as a proxy's error page.
-    pub status: Value,
+    pub status: Json,
     pub retry_after: Option<Duration>,
     /// Whether it comes from something in front of the API server, and so says nothing of objects or rights.
     pub is_foreign: bool,
 }
 
 impl Rejection {
-    pub fn new(code: u16, body: Value, retry_after: Option<Duration>) -> Self {
-        let status = if body["kind"] == "Status" { body } else { Value::Null };
+    pub fn new(code: u16, body: Json, retry_after: Option<Duration>) -> Self {
+        let status = if body["kind"] == "Status" { body } else { Json::Null };
         let asked = status["details"]["retryAfterSeconds"].as_u64().map(Duration::from_secs);
         Self { code, retry_after: retry_after.or(asked), status, is_foreign: false }
     }
 
     /// An `ERROR` event of a watch.
-    pub fn in_stream(status: Value) -> Self {
+    pub fn in_stream(status: Json) -> Self {
         let code = status["code"].as_u64().and_then(|code| code.try_into().ok());
         Self::new(code.unwrap_or(500), status, None)
     }
@@ -47,7 +46,7 @@ impl Rejection {
         text(&self.status["message"])
     }
 
-    pub fn causes<'a>(&'a self, reason: &'a str) -> impl Iterator<Item = &'a Value> {
+    pub fn causes<'a>(&'a self, reason: &'a str) -> impl Iterator<Item = &'a Json> {
         items(&self.status["details"]["causes"]).iter().filter(move |cause| cause["reason"] == reason)
     }
 }

@@ -6,8 +6,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use kubesettle_core::internal::{Resource, ResourceVersion, text};
-use serde_json::Value;
+use kubesettle_core::internal::{Json, Resource, ResourceVersion, text};
 
 use super::Failure;
 
@@ -25,7 +24,7 @@ struct Newest {
 pub struct Floor(ResourceVersion);
 
 impl Floor {
-    pub fn admit(&self, reply: &Value) -> Result<(), Failure> {
+    pub fn admit(&self, reply: &Json) -> Result<(), Failure> {
         let version = version_of(reply);
         // Some extension servers give every list the version 0.
         match version.0 != "0" && version.compare(&self.0) == Some(Ordering::Less) {
@@ -35,11 +34,11 @@ impl Floor {
     }
 }
 
-fn version_of(json: &Value) -> ResourceVersion {
+fn version_of(json: &Json) -> ResourceVersion {
     ResourceVersion(text(&json["metadata"]["resourceVersion"]).to_owned())
 }
 
-fn raise(newest: &mut ResourceVersion, json: &Value) {
+fn raise(newest: &mut ResourceVersion, json: &Json) {
     let version = version_of(json);
     if !version.0.is_empty() && version.compare(newest) != Some(Ordering::Less) {
         *newest = version;
@@ -57,12 +56,12 @@ impl Horizon {
     }
 
     /// Takes note of a list, or of the object in a watch's event.
-    pub fn note_position(&self, resource: &Resource, json: &Value) {
+    pub fn note_position(&self, resource: &Resource, json: &Json) {
         raise(&mut self.all().entry(resource.clone()).or_default().position, json);
     }
 
     /// Takes note of the reply to a write or to a read by name.
-    pub fn note_object(&self, resource: &Resource, object: &Value) {
+    pub fn note_object(&self, resource: &Resource, object: &Json) {
         self.note_position(resource, object);
         let [namespace, name] = ["namespace", "name"].map(|field| text(&object["metadata"][field]).to_owned());
         raise(self.all().entry(resource.clone()).or_default().objects.entry((namespace, name)).or_default(), object);
@@ -75,8 +74,7 @@ impl Horizon {
 
 #[cfg(test)]
 mod tests {
-    use kubesettle_core::internal::{CONFIG_MAPS, WELL_KNOWN};
-    use serde_json::json;
+    use kubesettle_core::internal::{CONFIG_MAPS, WELL_KNOWN, json};
 
     use super::*;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use kube::client::Body;
-use serde_json::Value;
+use kubesettle_core::internal::Json;
 
 use super::failure::Failure;
 use super::transport::{not_the_api, parse, within};
@@ -33,7 +33,7 @@ impl Lines {
     }
 
     /// The JSON value on the next line.
-    pub async fn next(&mut self) -> Result<Option<Value>, Failure> {
+    pub async fn next(&mut self) -> Result<Option<Json>, Failure> {
         let mut searched = self.taken;
         loop {
             if let Some(offset) = self.buffer[searched..].iter().position(|byte| *byte == b'\n') {

@@ -10,7 +10,7 @@ use http::{HeaderMap, HeaderName, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use jiff::Timestamp;
 use kube::client::{Body, Connection};
-use serde_json::{Value, json};
+use kubesettle_core::internal::{Json, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::WebSocketStream;
@@ -59,7 +59,7 @@ impl Seen {
 pub struct Answer {
     pub created: bool,
     pub warnings: Vec<String>,
-    pub body: Value,
+    pub body: Json,
 }
 
 impl Transport {
@@ -187,7 +187,7 @@ impl Transport {
             None => request.body(Body::empty()),
         };
         // Only an address of more than 64 KiB can cause this, and a server would say the same of it.
-        let request = request.map_err(|_| Failure::Rejected(Box::new(Rejection::new(414, Value::Null, None))))?;
+        let request = request.map_err(|_| Failure::Rejected(Box::new(Rejection::new(414, Json::Null, None))))?;
         within(self.attempt_limit, login.client.send(request)).await
     }
 
@@ -235,8 +235,8 @@ pub(super) async fn within<T>(limit: Duration, io: impl Future<Output = kube::Re
 }
 
 /// Callers index into what this returns, which is safe only for an object.
-pub(super) fn parse(body: &[u8]) -> Option<Value> {
-    serde_json::from_slice(body).ok().filter(Value::is_object)
+pub(super) fn parse(body: &[u8]) -> Option<Json> {
+    serde_json::from_slice(body).ok().filter(Json::is_object)
 }
 
 pub(super) fn not_the_api() -> Failure {

@@ -141,7 +141,8 @@ impl Credentials {
             config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(key).into());
         }
-        client::build(&config).map_err(|error| format!("a certificate, key or token is faulty: {}", root_cause(&*error)))
+        client::build(&config)
+            .map_err(|error| format!("a certificate, key or token is faulty: {}", root_cause(&*error)))
     }
 }
 

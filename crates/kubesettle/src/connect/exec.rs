@@ -4,7 +4,7 @@ use std::io::{ErrorKind, IsTerminal};
 use std::process::Stdio;
 
 use kube::config::{ExecConfig, ExecInteractiveMode};
-use serde_json::{Value, json};
+use kubesettle_core::internal::{Json, json};
 use tokio::process::Command;
 
 use super::credentials::Grant;
@@ -22,7 +22,7 @@ pub async fn run(plugin: &ExecConfig) -> Result<Grant, String> {
         "apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": {"interactive": interactive},
     });
     if let Some(cluster) = &plugin.cluster {
-        request["spec"]["cluster"] = serde_json::to_value(cluster).map_err(|error| error.to_string())?;
+        request["spec"]["cluster"] = serde_json::to_value(cluster).map_err(|error| error.to_string())?.into();
     }
     let child = Command::new(program)
         .args(plugin.args.iter().flatten())
@@ -46,7 +46,7 @@ pub async fn run(plugin: &ExecConfig) -> Result<Grant, String> {
     parse_value(&output.stdout).and_then(grant).ok_or_else(|| fault("gave neither a token nor a certificate and key"))
 }
 
-fn grant(credential: Value) -> Option<Grant> {
+fn grant(credential: Json) -> Option<Grant> {
     let field = |name: &str| credential["status"][name].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
     let grant = Grant {
         token: field("token"),

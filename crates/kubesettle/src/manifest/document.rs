@@ -97,7 +97,7 @@ impl Document {
         self.node.field(name)?.text()
     }
 
-    pub fn to_json(&self) -> serde_json::Value {
+    pub fn to_json(&self) -> kubesettle_core::internal::Json {
         self.node.clone().into_json()
     }
 
@@ -110,7 +110,7 @@ impl Document {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, InputError> {
-        serde_path_to_error::deserialize(self.to_json()).map_err(|error| {
+        serde_path_to_error::deserialize(serde_json::Value::from(&self.to_json())).map_err(|error| {
             let (mut node, mut field) = (&self.node, None);
             for segment in error.path() {
                 node = match (segment, &node.content) {

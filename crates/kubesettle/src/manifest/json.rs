@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::{fmt, io};
 
+use kubesettle_core::internal::Json;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
 
 use super::budget::Budget;
 use super::node::{Content, Fault, Fields, Node, check_depth};
@@ -86,7 +86,7 @@ impl<'a> Seed<'_, 'a> {
         self.reader.check(kept).map(|()| node)
     }
 
-    fn scalar<E: Error>(mut self, value: impl Into<Value>) -> Result<Node, E> {
+    fn scalar<E: Error>(mut self, value: impl Into<Json>) -> Result<Node, E> {
         let line = self.begin()?;
         self.finish(Node { line, content: Content::Scalar(value.into()) })
     }
@@ -108,7 +108,7 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
     }
 
     fn visit_unit<E: Error>(self) -> Result<Node, E> {
-        self.scalar(Value::Null)
+        self.scalar(Json::Null)
     }
 
     fn visit_bool<E: Error>(self, value: bool) -> Result<Node, E> {

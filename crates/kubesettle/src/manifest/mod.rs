@@ -27,11 +27,10 @@ pub use budget::Budget;
 pub use document::Document;
 pub use files::{content_of, content_up_to, entries_by_name, is_yaml_or_json, read_stream, unreadable};
 pub use hooks::Picked;
-use kubesettle_core::internal::Redactor;
+use kubesettle_core::internal::{Json, Map, Redactor};
 pub use node::describe_value;
 pub use object::Manifest;
 pub use parameters::{Parameter, Parameters, unknown as unknown_parameter};
-use serde_json::Value;
 
 use self::encoding::decode_base64;
 use self::node::{Fault, Node};
@@ -183,9 +182,9 @@ pub fn redactor<'a>(
     others: impl IntoIterator<Item = String>,
 ) -> Redactor {
     let all: Vec<_> = sets.into_iter().flat_map(|set| set.objects.iter().chain(&set.hooks)).collect();
-    let values = |field| {
+    let values = |field: &'static str| {
         let secrets = all.iter().filter(|manifest| manifest.is_core("Secret"));
-        secrets.filter_map(move |it| it.body[field].as_object()).flatten().filter_map(|(_, value)| value.as_str())
+        secrets.filter_map(move |it| it.body[field].as_object()).flat_map(Map::values).filter_map(Json::as_str)
     };
     let decoded = values("data").filter_map(decode_base64).chain(values("stringData").map(Vec::from));
     let names: Vec<_> =
@@ -216,6 +215,6 @@ fn documents(content: &[u8], budget: &mut Budget) -> Result<Vec<Node>, Fault> {
 }
 
 /// The first document of some YAML or JSON that is not a manifest.
-pub fn parse_value(content: &[u8]) -> Option<Value> {
+pub fn parse_value(content: &[u8]) -> Option<Json> {
     documents(content, &mut Budget::default()).ok()?.into_iter().next().map(Node::into_json)
 }

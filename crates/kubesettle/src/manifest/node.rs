@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use kubesettle_core::internal::Json;
 
 /// Far deeper than any real CRD, and shallow enough for recursion and for reading the server's reply.
 const DEEPEST: usize = 100;
@@ -29,14 +29,14 @@ pub fn too_deep(line: usize) -> Fault {
 }
 
 /// What it is, in words that fit "but it is …".
-pub fn describe_value(value: &Value) -> &'static str {
+pub fn describe_value(value: &Json) -> &'static str {
     match value {
-        Value::Null => "empty",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "text",
-        Value::Array(_) => "a list",
-        Value::Object(_) => "a map",
+        Json::Null => "empty",
+        Json::Bool(_) => "a boolean",
+        Json::Number(_) => "a number",
+        Json::String(_) => "text",
+        Json::Array(_) => "a list",
+        Json::Object(_) => "a map",
     }
 }
 
@@ -48,7 +48,7 @@ pub struct Node {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
-    Scalar(Value),
+    Scalar(Json),
     List(Vec<Node>),
     Map(Fields),
 }
@@ -64,7 +64,7 @@ impl PartialEq for Node {
 
 impl Node {
     pub fn is_null(&self) -> bool {
-        matches!(self.content, Content::Scalar(Value::Null))
+        matches!(self.content, Content::Scalar(Json::Null))
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -108,7 +108,7 @@ impl Node {
         }
     }
 
-    pub fn into_json(self) -> Value {
+    pub fn into_json(self) -> Json {
         match self.content {
             Content::Scalar(value) => value,
             Content::List(items) => items.into_iter().map(Self::into_json).collect(),

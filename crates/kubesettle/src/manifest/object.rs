@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::{Cues, Directives, Resource, items};
-use serde_json::Value;
+use kubesettle_core::internal::{Cues, Directives, Json, Resource, items};
 
 use super::budget::Budget;
 use super::node::{Content, Fault, Node};
@@ -24,7 +23,7 @@ pub struct Manifest {
     pub directives: Directives,
     pub cues: Cues,
     pub limit: Option<Duration>,
-    pub body: Value,
+    pub body: Json,
     /// Of each value in the body, the outer ones first.
     lines: Vec<usize>,
 }
@@ -39,7 +38,7 @@ impl Manifest {
     }
 
     /// Where this very value of its body stands.
-    pub fn location_of(&self, part: &Value) -> Location {
+    pub fn location_of(&self, part: &Json) -> Location {
         let mut pending = vec![&self.body];
         let mut values = std::iter::from_fn(|| {
             let value = pending.pop()?;
@@ -52,7 +51,7 @@ impl Manifest {
     }
 
     /// Its content, placed in this namespace or in none.
-    pub fn body_in(&self, namespace: Option<&str>) -> Value {
+    pub fn body_in(&self, namespace: Option<&str>) -> Json {
         let mut body = self.body.clone();
         if let Some(metadata) = body["metadata"].as_object_mut() {
             metadata.remove("namespace");

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kubesettle_core::internal::STRUCTURAL_FIELDS;
-use serde_json::Value;
+use kubesettle_core::internal::{Json, STRUCTURAL_FIELDS};
 
 use super::budget::Budget;
 use super::node::{Content, Fault, Node};
@@ -19,7 +18,7 @@ pub struct Parameters(pub BTreeMap<String, Parameter>);
 
 #[derive(Clone)]
 pub struct Parameter {
-    pub value: Value,
+    pub value: Json,
     /// As it was given, so that the number 1.30 does not become 1.3 in an image's tag.
     pub text: String,
     pub is_secret: bool,
@@ -27,7 +26,7 @@ pub struct Parameter {
 
 impl Parameter {
     /// Spelled as JSON spells it.
-    pub fn new(value: Value, is_secret: bool) -> Self {
+    pub fn new(value: Json, is_secret: bool) -> Self {
         Self { text: value.as_str().map_or_else(|| value.to_string(), str::to_owned), value, is_secret }
     }
 }
@@ -52,7 +51,7 @@ impl Parameters {
     ) -> Result<bool, Fault> {
         let mut has_secret = false;
         match &mut node.content {
-            Content::Scalar(Value::String(text)) if text.contains(OPEN) => {
+            Content::Scalar(Json::String(text)) if text.contains(OPEN) => {
                 let keys: Vec<_> = path.iter().map(String::as_str).collect();
                 let charge = |bytes| budget.copy_bytes(bytes, node.line).map_err(|fault| fault.message);
                 let value;
@@ -97,7 +96,7 @@ impl Parameters {
         source: &str,
         wants_text: bool,
         mut charge: impl FnMut(usize) -> Result<(), String>,
-    ) -> Result<(Value, bool), String> {
+    ) -> Result<(Json, bool), String> {
         let (mut expanded, mut rest, mut has_secret) = (String::new(), source, false);
         while let Some((before, after)) = rest.split_once(OPEN) {
             if let Some(before) = before.strip_suffix('$') {
@@ -134,13 +133,13 @@ pub fn unknown<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Strin
 
 #[cfg(test)]
 mod tests {
+    use kubesettle_core::internal::json;
     use proptest::prelude::*;
-    use serde_json::json;
 
     use super::*;
     use crate::manifest::documents;
 
-    fn fill(yaml: &str, text: &str) -> Result<Value, String> {
+    fn fill(yaml: &str, text: &str) -> Result<Json, String> {
         let all = [("n", json!(3), false), ("text", json!(text), false), ("key", json!("hunter2"), true)];
         let parameters =
             Parameters(all.map(|(name, value, is_secret)| (name.to_owned(), Parameter::new(value, is_secret))).into());

@@ -1,17 +1,17 @@
 //! The meaning of a YAML scalar. kubectl's reader is close to YAML 1.1, and where they differ we follow kubectl.
 
-use serde_json::Value;
+use kubesettle_core::internal::Json;
 
 use super::decode_base64;
 
 /// `tag` is the name after `!!`, or empty for any other tag.
-pub fn resolve(text: &str, is_plain: bool, tag: Option<&str>) -> Result<Value, String> {
-    let fits: fn(&Value) -> bool = match tag {
+pub fn resolve(text: &str, is_plain: bool, tag: Option<&str>) -> Result<Json, String> {
+    let fits: fn(&Json) -> bool = match tag {
         None if is_plain => |_| true,
-        Some("null") => Value::is_null,
-        Some("bool") => Value::is_boolean,
-        Some("int") => |value| value.is_i64() || value.is_u64(),
-        Some("float") => Value::is_number,
+        Some("null") => Json::is_null,
+        Some("bool") => Json::is_boolean,
+        Some("int") => |value| value.as_i64().is_some() || value.is_u64(),
+        Some("float") => Json::is_number,
         Some("binary") => {
             let bytes = decode_base64(text).ok_or("this !!binary value is not base64")?;
             // Go replaces each byte that is not UTF-8, and not each run of them.
@@ -23,9 +23,9 @@ pub fn resolve(text: &str, is_plain: bool, tag: Option<&str>) -> Result<Value, S
     Some(plain(text)?).filter(fits).ok_or_else(|| format!("this value is not a !!{}", tag.unwrap_or_default()))
 }
 
-fn plain(text: &str) -> Result<Value, &'static str> {
+fn plain(text: &str) -> Result<Json, &'static str> {
     Ok(match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "" | "~" | "null" | "Null" | "NULL" => Json::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => true.into(),
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => false.into(),
         _ if [".nan", ".NaN", ".NAN"].contains(&text) || [".inf", ".Inf", ".INF"].contains(&unsigned(text)) => {
@@ -51,7 +51,7 @@ fn unsigned(text: &str) -> &str {
     text.strip_prefix(['+', '-']).unwrap_or(text)
 }
 
-fn integer(text: &str) -> Option<Value> {
+fn integer(text: &str) -> Option<Json> {
     let magnitude = unsigned(text).to_ascii_lowercase();
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| magnitude.starts_with(prefix));
     let (digits, radix) = match prefixed {
@@ -59,18 +59,18 @@ fn integer(text: &str) -> Option<Value> {
         None => (&*magnitude, if magnitude.starts_with('0') { 8 } else { 10 }),
     };
     let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-    if text.starts_with('-') { 0i64.checked_sub_unsigned(magnitude).map(Value::from) } else { Some(magnitude.into()) }
+    if text.starts_with('-') { 0i64.checked_sub_unsigned(magnitude).map(Json::from) } else { Some(magnitude.into()) }
 }
 
-fn float(text: &str) -> Option<Value> {
+fn float(text: &str) -> Option<Json> {
     text.parse::<f64>().ok().filter(|number| number.is_finite()).map(from_float)
 }
 
 /// kubectl sends `1.0` as `1`, which an integer field accepts.
-pub fn from_float(number: f64) -> Value {
+pub fn from_float(number: f64) -> Json {
     // By its shortest digits, as Go writes it, which past 2^53 are not those of its exact value.
     let whole = (number.fract() == 0.0).then(|| number.to_string().parse::<i64>().ok()).flatten();
-    whole.map_or_else(|| number.into(), Value::from)
+    whole.map_or_else(|| number.into(), Json::from)
 }
 
 /// The text of a plain key that is a float. kubectl rounds it to 32 bits, and writes it with Go's `%g`.

@@ -3,7 +3,7 @@
 //! In quotes it is valid YAML, and as data it is common: alerts, workflows and charts' values have templates of their
 //! own. So it counts only in fields where it can never be meant.
 
-use serde_json::Value;
+use kubesettle_core::internal::Json;
 
 use super::Manifest;
 use super::node::{Content, Fault, Node};
@@ -70,15 +70,15 @@ pub fn check_fields(manifest: &Manifest) -> Result<(), Fault> {
 }
 
 /// `value` is that of the field `name`, or an item of it. That field is in turn in the field `outer`.
-fn find<'a>(value: &'a Value, name: &'a str, outer: &'a str) -> Option<(&'a str, &'a Value)> {
+fn find<'a>(value: &'a Json, name: &'a str, outer: &'a str) -> Option<(&'a str, &'a Json)> {
     match value {
-        Value::String(text) if has_action(text) => match (outer, name) {
+        Json::String(text) if has_action(text) => match (outer, name) {
             _ if LABEL_MAPS.contains(&outer) => Some(("this label", value)),
             ("env", "value") => HELM_OBJECTS.iter().any(|it| text.contains(it)).then_some((name, value)),
             _ => PLAIN_FIELDS.contains(&name).then_some((name, value)),
         },
-        Value::Array(items) => items.iter().find_map(|item| find(item, name, outer)),
-        Value::Object(fields) if !FREE_FIELDS.contains(&name) => {
+        Json::Array(items) => items.iter().find_map(|item| find(item, name, outer)),
+        Json::Object(fields) if !FREE_FIELDS.contains(&name) => {
             fields.iter().find_map(|(inner, field)| find(field, inner, name))
         }
         _ => None,

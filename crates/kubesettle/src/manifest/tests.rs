@@ -1,5 +1,5 @@
+use kubesettle_core::internal::{Json, json};
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::{Budget, Manifests, documents, parse_value};
 use crate::Update;
@@ -173,17 +173,17 @@ fn a_folder_gives_its_manifests_in_the_order_of_their_names() {
     }
 }
 
-fn any_json() -> impl Strategy<Value = Value> {
+fn any_json() -> impl Strategy<Value = Json> {
     let text = "[ -~é\n\t]{0,12}";
     let leaf = prop_oneof![
-        Just(Value::Null),
-        any::<bool>().prop_map(Value::from),
-        any::<i64>().prop_map(Value::from),
-        text.prop_map(Value::from),
+        Just(Json::Null),
+        any::<bool>().prop_map(Json::from),
+        any::<i64>().prop_map(Json::from),
+        text.prop_map(Json::from),
     ];
     leaf.prop_recursive(4, 32, 5, move |inner| {
         prop_oneof![
-            prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+            prop::collection::vec(inner.clone(), 0..5).prop_map(Json::from),
             prop::collection::btree_map(text, inner, 0..5).prop_map(|map| map.into_iter().collect()),
         ]
     })

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
-use serde_json::Value;
+use kubesettle_core::internal::Json;
 
 use super::budget::Budget;
 use super::leniency::{self, Respelling};
@@ -179,7 +179,7 @@ fn is_merge_tag(tag: &Tag) -> bool {
 
 fn key_text(key: Node) -> Result<String, Fault> {
     match key.content {
-        Content::Scalar(Value::String(text)) => Ok(text),
+        Content::Scalar(Json::String(text)) => Ok(text.into()),
         Content::Scalar(value) if !value.is_null() => Ok(value.to_string()),
         _ => Err(Fault::new(key.line, format!("a key must be text, but this one is {}", key.describe()))),
     }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use kubesettle_core::internal::Json;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
 
 pub const API_VERSION: &str = "kubesettle/v1";
 pub const KIND: &str = "Plan";
@@ -51,7 +51,8 @@ pub struct Declaration {
     /// Its type is the parameter's.
     #[cfg_attr(test, schemars(extend("type" = ["string", "number", "boolean"])))]
     #[serde(default)]
-    pub default: Option<Value>,
+    #[cfg_attr(test, schemars(with = "Option<serde_json::Value>"))]
+    pub default: Option<Json>,
     /// Whether it must be given. One with no default always must.
     pub required: Option<bool>,
     /// For one with no default. Otherwise it is a string.

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{Goal, ScaleOrder};
-use serde_json::{Value, json};
+use kubesettle_core::internal::{Goal, Json, ScaleOrder, json};
 
 use super::file::{self, Amount, StrategyName, Texts};
 use crate::duration::parse_duration;
@@ -25,7 +24,7 @@ pub struct ReadStep {
     pub recipe: Recipe,
     pub timeout: Option<Duration>,
     /// All that decides what it does.
-    pub content: Value,
+    pub content: Json,
     /// One for each manifest that it leaves out.
     pub notes: Vec<String>,
 }
@@ -68,7 +67,7 @@ impl Reader<'_> {
             .iter()
             .flat_map(|it| &it.objects)
             .map(|(manifest, phase)| json!([manifest.body, format!("{phase:?}")]));
-        let content = json!([fields, bodies.collect::<Value>()]);
+        let content = json!([fields, bodies.collect::<Json>()]);
         let notes = picked.into_iter().flat_map(|it| it.notes).collect();
         Ok(ReadStep { recipe, timeout, content, notes })
     }

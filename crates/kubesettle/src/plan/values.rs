@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use kubesettle_core::internal::Json;
 
 use super::file::{Declaration, Type};
 use crate::manifest::{Parameter, Parameters, content_of, decode_text, unknown_parameter};
@@ -36,10 +36,10 @@ impl Declaration {
             }
             None => return Ok(self.kind.unwrap_or(Type::String)),
             Some(_) if self.secret => return Err(format!("{name} is secret, so it cannot have a default in the plan")),
-            Some(Value::String(_)) => Type::String,
-            Some(Value::Bool(_)) => Type::Boolean,
-            Some(Value::Number(number)) if number.is_f64() || self.kind == Some(Type::Number) => Type::Number,
-            Some(Value::Number(_)) => Type::Integer,
+            Some(Json::String(_)) => Type::String,
+            Some(Json::Bool(_)) => Type::Boolean,
+            Some(Json::Number(number)) if number.is_f64() || self.kind == Some(Type::Number) => Type::Number,
+            Some(Json::Number(_)) => Type::Integer,
             Some(_) => return Err(format!("the default of {name} must be text, a number or a boolean")),
         };
         Some(of_default)
@@ -54,12 +54,12 @@ impl Declaration {
 
 impl Type {
     /// The error does not quote the text, which may be secret.
-    fn read(self, text: &str) -> Result<Value, &'static str> {
+    fn read(self, text: &str) -> Result<Json, &'static str> {
         match self {
             Self::String => Ok(text.into()),
-            Self::Boolean => text.parse::<bool>().map(Value::from).map_err(|_| "true or false"),
-            Self::Integer => text.parse::<i64>().map(Value::from).map_err(|_| "an integer"),
-            Self::Number => text.parse().map(Value::Number).map_err(|_| "a number"),
+            Self::Boolean => text.parse::<bool>().map(Json::from).map_err(|_| "true or false"),
+            Self::Integer => text.parse::<i64>().map(Json::from).map_err(|_| "an integer"),
+            Self::Number => text.parse().map(Json::Number).map_err(|_| "a number"),
         }
     }
 }
@@ -132,7 +132,7 @@ pub fn settle(
     Ok(values)
 }
 
-fn typed(name: &str, declaration: &Declaration, text: &str) -> Result<Value, InputError> {
+fn typed(name: &str, declaration: &Declaration, text: &str) -> Result<Json, InputError> {
     let kind = declaration.check(name).map_err(InputError::new)?;
     kind.read(text).map_err(|expected| InputError::new(format!("the parameter {name} must be {expected}")))
 }

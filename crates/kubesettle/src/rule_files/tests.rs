@@ -1,6 +1,6 @@
 use std::fs;
 
-use serde_json::json;
+use kubesettle_core::internal::json;
 use tempfile::TempDir;
 
 use super::read_rules;

@@ -1,7 +1,6 @@
 //! Reads the server's words on fields that do not fit a schema. They quote values, and ours never do.
 
-use kubesettle_core::internal::items;
-use serde_json::Value;
+use kubesettle_core::internal::{Json, items};
 
 use crate::manifest::describe_value;
 
@@ -12,12 +11,12 @@ const OF_DECODING: &str = "unknown field \"";
 
 /// A value of a manifest, and what is wrong with it.
 pub struct Misfit<'a> {
-    pub value: &'a Value,
+    pub value: &'a Json,
     pub message: String,
 }
 
 /// There are none if the message is about something else, or names no field that the manifest has.
-pub fn misfits<'a>(message: &str, body: &'a Value) -> impl Iterator<Item = Misfit<'a>> {
+pub fn misfits<'a>(message: &str, body: &'a Json) -> impl Iterator<Item = Misfit<'a>> {
     let complaints: Vec<String> = match message.split_once(OF_AN_APPLY) {
         Some((_, rest)) => rest.split_once("): ").map_or("", |it| it.1).lines().map(|it| it.trim().into()).collect(),
         None if message.contains("strict decoding error") => {
@@ -30,24 +29,25 @@ pub fn misfits<'a>(message: &str, body: &'a Value) -> impl Iterator<Item = Misfi
 }
 
 /// `rest` is what is left of a complaint whose path has led to this value. `path` spells that with indexes.
-fn follow<'a>(rest: &str, value: &'a Value, path: &str) -> Option<Misfit<'a>> {
+fn follow<'a>(rest: &str, value: &'a Json, path: &str) -> Option<Misfit<'a>> {
     if let Some(complaint) = rest.strip_prefix(": ") {
         return describe(complaint, value, path.trim_start_matches('.'));
     }
     if let Some(rest) = rest.strip_prefix('.') {
         // A key can have dots of its own, so each that fits is tried.
         let mut fields = value.as_object()?.iter();
-        return fields.find_map(|(key, field)| follow(rest.strip_prefix(&**key)?, field, &format!("{path}.{key}")));
+        return fields.find_map(|(key, field)| follow(rest.strip_prefix(key)?, field, &format!("{path}.{key}")));
     }
     let (mut chosen, rest) = choose(rest, value)?;
     chosen.find_map(|(index, item)| follow(rest, item, &format!("{path}[{index}]")))
 }
 
 /// The items that a leading `[2]`, `[=value]` or `[name="a",port=80]` can mean, and the text after it.
-fn choose<'a, 't>(text: &'t str, list: &'a Value) -> Option<(impl Iterator<Item = (usize, &'a Value)>, &'t str)> {
+fn choose<'a, 't>(text: &'t str, list: &'a Json) -> Option<(impl Iterator<Item = (usize, &'a Json)>, &'t str)> {
     let (choice, rest) = text.strip_prefix('[')?.split_once(']')?;
-    let is_spelt = |value: &Value, spelling: &str| spelling.parse::<Value>().is_ok_and(|parsed| parsed == *value);
-    let is_meant = move |(index, item): &(usize, &Value)| {
+    let is_spelt =
+        |value: &Json, spelling: &str| serde_json::from_str::<Json>(spelling).is_ok_and(|parsed| parsed == *value);
+    let is_meant = move |(index, item): &(usize, &Json)| {
         choice.split(',').all(|test| match test.split_once('=') {
             None => test.parse() == Ok(*index),
             Some(("", spelling)) => is_spelt(item, spelling),
@@ -58,7 +58,7 @@ fn choose<'a, 't>(text: &'t str, list: &'a Value) -> Option<(impl Iterator<Item 
     Some((items(list).iter().enumerate().filter(is_meant), rest))
 }
 
-fn describe<'a>(complaint: &str, value: &'a Value, path: &str) -> Option<Misfit<'a>> {
+fn describe<'a>(complaint: &str, value: &'a Json, path: &str) -> Option<Misfit<'a>> {
     if complaint.starts_with("field not declared in schema") {
         return Some(Misfit { value, message: format!("unknown field {path}") });
     }
@@ -82,7 +82,7 @@ fn describe<'a>(complaint: &str, value: &'a Value, path: &str) -> Option<Misfit<
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubesettle_core::internal::json;
 
     use super::*;
 

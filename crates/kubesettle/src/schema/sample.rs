@@ -4,8 +4,7 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
-use kubesettle_core::internal::Resource;
-use serde_json::Value;
+use kubesettle_core::internal::{Json, Resource};
 
 /// Maps whose keys are the user's own, in any kind.
 const FREE_MAPS: [&str; 4] = ["annotations", "labels", "matchLabels", "nodeSelector"];
@@ -16,24 +15,24 @@ pub struct Sample(HashSet<u64>);
 
 impl Sample {
     /// Whether this object has anything that none before it had.
-    pub fn adds_to(&mut self, resource: &Resource, body: &Value) -> bool {
+    pub fn adds_to(&mut self, resource: &Resource, body: &Json) -> bool {
         let known = self.0.len();
         self.visit(resource, "", hash((&resource.group, &resource.version, &resource.kind)), body);
         self.0.len() > known
     }
 
-    fn visit(&mut self, resource: &Resource, name: &str, path: u64, value: &Value) {
+    fn visit(&mut self, resource: &Resource, name: &str, path: u64, value: &Json) {
         self.0.insert(hash((path, discriminant(value))));
         match value {
-            Value::Array(items) => items.iter().for_each(|item| self.visit(resource, "", hash(path), item)),
+            Json::Array(items) => items.iter().for_each(|item| self.visit(resource, "", hash(path), item)),
             // A schema has the same fields at every depth.
-            Value::Object(fields) if name == "properties" && resource.kind == "CustomResourceDefinition" => {
+            Json::Object(fields) if name == "properties" && resource.kind == "CustomResourceDefinition" => {
                 fields.values().for_each(|field| self.visit(resource, "", hash(name), field));
             }
-            Value::Object(fields) if has_free_keys(resource, name) => {
+            Json::Object(fields) if has_free_keys(resource, name) => {
                 fields.values().for_each(|field| self.visit(resource, "", hash(path), field));
             }
-            Value::Object(fields) => {
+            Json::Object(fields) => {
                 fields.iter().for_each(|(name, field)| self.visit(resource, name, hash((path, name)), field));
             }
             _ => {}
@@ -57,8 +56,7 @@ fn hash(value: impl Hash) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use kubesettle_core::internal::CONFIG_MAPS;
-    use serde_json::json;
+    use kubesettle_core::internal::{CONFIG_MAPS, json};
 
     use super::*;
 

@@ -3,8 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use kubesettle_core::internal::{Detail, Filter, Interest, Observation, ResourceVersion, text};
-use serde_json::Value;
+use kubesettle_core::internal::{Detail, Filter, Interest, Json, Observation, ResourceVersion, text};
 use tokio::time::Instant;
 
 use crate::api::{Call, Failure, Horizon, Rejection, Transport};
@@ -97,7 +96,7 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
             self.observe(Observation::Resumed);
         }
         while let Some(mut event) = self.transport.noting(lines.next().await)? {
-            let object = event.get_mut("object").map(Value::take).unwrap_or_default();
+            let object = event.get_mut("object").map(Json::take).unwrap_or_default();
             let version = object["metadata"]["resourceVersion"].as_str().map(str::to_owned);
             self.horizon.note_position(&self.interest.resource, &object);
             match (event["type"].as_str(), &version) {
@@ -115,7 +114,7 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
         Ok(())
     }
 
-    fn take(&mut self, object: Value) {
+    fn take(&mut self, object: Json) {
         let object = self.interest.read(object);
         object.version().0.hash(&mut self.digests.0);
         self.observe(Observation::Seen(object));

@@ -1,7 +1,6 @@
 //! Carries out one deletion.
 
-use kubesettle_core::internal::{DeleteRequest, Reply};
-use serde_json::json;
+use kubesettle_core::internal::{DeleteRequest, Reply, json};
 
 use crate::Cascade;
 use crate::api::{Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable};

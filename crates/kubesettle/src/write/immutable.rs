@@ -18,7 +18,7 @@ const WORDINGS: [&str; 6] = [
 /// Names the fields, if they are all that the server objects to. Otherwise a new object would be refused as well.
 pub fn explain(failure: &Failure) -> Option<String> {
     let causes = items(&failure.rejection().filter(|it| it.code == 422)?.status["details"]["causes"]);
-    let explain = |cause: &serde_json::Value| {
+    let explain = |cause: &kubesettle_core::internal::Json| {
         let (field, message) = (text(&cause["field"]), text(&cause["message"]));
         // The server quotes the whole value, which for a pod template fills a screen.
         let brief = if message.ends_with(IMMUTABLE) { IMMUTABLE } else { message.lines().next()? };

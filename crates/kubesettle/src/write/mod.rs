@@ -8,9 +8,8 @@ mod secret;
 mod strategy;
 
 pub use delete::delete;
-use kubesettle_core::internal::{Applied, ApplyRequest, Reply, has_same_content};
+use kubesettle_core::internal::{Applied, ApplyRequest, Json, Reply, has_same_content, json};
 pub use plain::plain;
-use serde_json::{Value, json};
 
 use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Horizon, Retry, Transport, Unreachable};
 
@@ -66,7 +65,7 @@ struct Write<'a> {
     transport: &'a Transport,
     request: ApplyRequest,
     /// The object or its absence, from the first read only: after a lost reply, a later one shows our own write.
-    first_read: Option<Option<Value>>,
+    first_read: Option<Option<Json>>,
     /// Whether an attempt has ended without word of what became of it.
     may_have_landed: bool,
     /// Whether we have patched the strategy. That is on record apart from our apply, and must be taken over in turn.
@@ -125,7 +124,7 @@ impl Write<'_> {
         }
     }
 
-    async fn read(&mut self) -> Result<Option<Value>, Failure> {
+    async fn read(&mut self) -> Result<Option<Json>, Failure> {
         if !self.request.read_first && !self.has_switched {
             return Ok(None);
         }
@@ -143,7 +142,7 @@ impl Write<'_> {
     }
 
     /// Returns whether there was anything to take.
-    async fn take_over(&mut self, live: &Value) -> Result<bool, Failure> {
+    async fn take_over(&mut self, live: &Json) -> Result<bool, Failure> {
         let ApplyRequest { ownership, dry_run, .. } = &self.request;
         let Some(managed_fields) = ownership.after_take_over(live).filter(|_| !*dry_run) else { return Ok(false) };
         let version = &live["metadata"]["resourceVersion"];
@@ -154,14 +153,14 @@ impl Write<'_> {
         ]);
         let taken = self.transport.fetch(&self.patch("application/json-patch+json", &patch)).await?.body;
         // The user's precondition held until our own patch moved the version.
-        let expected = self.request.body.pointer_mut("/metadata/resourceVersion");
+        let expected = self.request.body.at_mut(&["metadata", "resourceVersion"]);
         if let Some(expected) = expected.filter(|expected| *expected == version) {
             *expected = taken["metadata"]["resourceVersion"].clone();
         }
         Ok(true)
     }
 
-    fn patch(&self, content_type: &'static str, patch: &Value) -> Call {
+    fn patch(&self, content_type: &'static str, patch: &Json) -> Call {
         Call::patch(&self.request.target, content_type, patch).by(&self.request.ownership.manager, self.request.dry_run)
     }
 

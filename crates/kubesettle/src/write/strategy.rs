@@ -2,13 +2,12 @@
 //!
 //! The server fills in `rollingUpdate` with no owner, so no apply removes it, and then refuses it beside another type.
 
-use kubesettle_core::internal::items;
-use serde_json::{Value, json};
+use kubesettle_core::internal::{Json, items, json};
 
 use crate::api::Failure;
 
 /// The merge patch that makes the switch, if that left-over field is all that the server objects to.
-pub fn switch(failure: &Failure, manifest: &Value) -> Option<Value> {
+pub fn switch(failure: &Failure, manifest: &Json) -> Option<Json> {
     let [cause] = items(&failure.rejection().filter(|it| it.code == 422)?.status["details"]["causes"]) else {
         return None;
     };

@@ -14,7 +14,7 @@ pub struct Package {
 pub struct Variable {
     pub name: String,
     #[serde(alias = "value")]
-    pub default: Option<serde_json::Value>,
+    pub default: Option<kubesettle_core::internal::Json>,
 }
 
 #[derive(Deserialize)]

@@ -137,7 +137,7 @@ impl Apply {
             Existing::NotYetListed | Existing::Unreadable(_) => (true, None),
         };
         // Leaving the field out would reset it, if ours is the only manager that has set it.
-        if let (Part::AllButReplicas, Some(live), Some(asked)) = (*part, &before, body.pointer_mut("/spec/replicas")) {
+        if let (Part::AllButReplicas, Some(live), Some(asked)) = (*part, &before, body.at_mut(&["spec", "replicas"])) {
             *asked = Workload(live).wanted().into();
         }
         *stage = Stage::Sent { before, was_absent, unanswered: Unanswered::default() };

@@ -1,7 +1,6 @@
 //! An object to write, with all that was decided about it before the first write.
 
-use serde_json::Value;
-
+use crate::json::Json;
 use crate::ordering::cues::Cues;
 use crate::ordering::group::Group;
 use crate::ordering::{Phase, Place, Wave};
@@ -45,7 +44,7 @@ pub struct Planned {
     /// Which object.
     pub target: TargetSpec,
     /// Its manifest.
-    pub body: Value,
+    pub body: Json,
     /// Whether a CRD of this same command will make the server serve its kind.
     pub kind_is_new: bool,
     /// When it is written.
@@ -56,7 +55,7 @@ pub struct Planned {
 
 impl Planned {
     /// One that waits for nothing.
-    pub fn new(target: TargetSpec, body: Value, kind_is_new: bool) -> Self {
+    pub fn new(target: TargetSpec, body: Json, kind_is_new: bool) -> Self {
         let (place, replacement, part) = Default::default();
         Self { target, body, kind_is_new, place, replacement, part }
     }

@@ -4,11 +4,10 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use crate::command::Output;
 use crate::command::child::Numbers;
 use crate::command::request::{Reply, RequestId, Verb};
+use crate::json::{Json, json};
 use crate::time::{Moment, Now};
 use crate::tracker::spec::TargetSpec;
 use crate::views::{text, timestamp};
@@ -32,7 +31,7 @@ enum Knowledge {
     Unread,
     Absent,
     /// As it was last read or written, when it was ours or free to take.
-    Takeable(Value),
+    Takeable(Json),
 }
 
 pub struct Lease {
@@ -46,7 +45,7 @@ pub struct Lease {
     good_until: Option<Moment>,
     permitted_until: Option<Moment>,
     /// The version of another runner's Lease, and since when we have seen that.
-    unchanged: Option<(Value, Moment)>,
+    unchanged: Option<(Json, Moment)>,
     is_released: bool,
     /// What keeps us from having it, and whether the user has been told.
     obstacle: Option<(String, bool)>,
@@ -128,7 +127,7 @@ impl Lease {
         false
     }
 
-    fn content(&self, metadata: &Value, spec: Value) -> Value {
+    fn content(&self, metadata: &Json, spec: Json) -> Json {
         json!({"apiVersion": self.target.resource.api_version(), "kind": "Lease", "metadata": metadata, "spec": spec})
     }
 
@@ -169,7 +168,7 @@ impl Lease {
         }
     }
 
-    fn read(&mut self, lease: Value, now: Now) {
+    fn read(&mut self, lease: Json, now: Now) {
         let (name, spec, version) = (self.target.reference(), &lease["spec"], &lease["metadata"]["resourceVersion"]);
         let holder = text(&spec["holderIdentity"]);
         if holder != self.runner && self.good_until.is_some() {

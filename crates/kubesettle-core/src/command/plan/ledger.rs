@@ -1,11 +1,10 @@
 //! Reads a plan's ConfigMap, and keeps it up to date. Each write names the version before it.
 
-use serde_json::{Value, json};
-
 use super::state::StoredPlan;
 use crate::command::Output;
 use crate::command::child::Numbers;
 use crate::command::request::{Reply, RequestId, Verb};
+use crate::json::{Json, json};
 use crate::tracker::spec::TargetSpec;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +19,7 @@ pub struct Ledger {
     target: TargetSpec,
     runner: String,
     /// The ConfigMap as it was last read or written. `Null` if there is none.
-    stored: Value,
+    stored: Json,
     request: Option<(RequestId, Purpose)>,
     next: Option<Purpose>,
     last_error: Option<String>,
@@ -32,7 +31,7 @@ impl Ledger {
         Self {
             target,
             runner,
-            stored: Value::Null,
+            stored: Json::Null,
             request: None,
             next: Some(Purpose::Load),
             last_error: None,
@@ -61,18 +60,18 @@ impl Ledger {
     }
 
     /// `None` if the ConfigMap does not exist.
-    pub fn stored(&self) -> Option<&Value> {
+    pub fn stored(&self) -> Option<&Json> {
         Some(&self.stored).filter(|stored| !stored.is_null())
     }
 
     /// Whether this runner was the last to save the state in this ConfigMap.
-    pub fn is_ours(&self, config_map: &Value) -> bool {
+    pub fn is_ours(&self, config_map: &Json) -> bool {
         StoredPlan::read(config_map, false).is_ok_and(|plan| plan.state.runner == self.runner)
     }
 
     pub fn step(&mut self, plan: &StoredPlan, numbers: &mut Numbers, outputs: &mut Vec<Output>) {
         let Some(purpose) = self.next.take_if(|_| self.request.is_none() && self.failure.is_none()) else { return };
-        let content = |metadata: &Value, data| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data});
+        let content = |metadata: &Json, data| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data});
         let verb = match ((purpose == Purpose::Save).then(|| plan.to_data()), self.stored()) {
             (None, _) => Verb::Get,
             (Some(data), Some(stored)) if stored["data"] == data => return,
@@ -99,7 +98,7 @@ impl Ledger {
         self.last_error = None;
         let found = match (purpose, reply) {
             (_, Reply::Answered(found)) => found,
-            (Purpose::Load | Purpose::Compare, Reply::Missing(_)) => Value::Null,
+            (Purpose::Load | Purpose::Compare, Reply::Missing(_)) => Json::Null,
             (_, Reply::Conflict) => return self.next = Some(Purpose::Compare),
             (_, Reply::Missing(_)) if self.stored().is_some() => return self.next = Some(Purpose::Compare),
             (_, other) => {

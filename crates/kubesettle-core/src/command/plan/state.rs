@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use super::Step;
+use crate::json::Json;
 use crate::step::{ON_FAILURE, StoredStatus};
 use crate::views::text;
 use crate::{Outcome, Report, StepReport, StepStatus};
@@ -83,9 +83,9 @@ pub struct StoredPlan {
 
 impl StoredPlan {
     /// With `forgets_steps`, a state that is damaged counts as none. One from a later version is never overwritten.
-    pub fn read(config_map: &Value, forgets_steps: bool) -> Result<Self, String> {
+    pub fn read(config_map: &Json, forgets_steps: bool) -> Result<Self, String> {
         let (name, data) = (text(&config_map["metadata"]["name"]), &config_map["data"]);
-        let loose: Value = serde_json::from_str(text(&data[STATE_KEY])).unwrap_or_default();
+        let loose: serde_json::Value = serde_json::from_str(text(&data[STATE_KEY])).unwrap_or_default();
         if let Some(version) = loose["version"].as_u64().filter(|version| *version > VERSION) {
             return Err(format!("the state in configmap/{name} has format {version}; upgrade kubesettle to read it"));
         }
@@ -99,14 +99,10 @@ impl StoredPlan {
         Ok(Self { parameters: given.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(), state })
     }
 
-    pub(crate) fn to_data(&self) -> Value {
+    pub(crate) fn to_data(&self) -> Json {
         let state = serde_json::to_string(&State { version: VERSION, ..self.state.clone() }).unwrap_or_default();
         let given = self.parameters.iter().map(|(name, value)| (format!("{PARAMETER_PREFIX}{name}"), value.clone()));
-        given
-            .chain([(STATE_KEY.to_owned(), state)])
-            .map(|(key, value)| (key, value.into()))
-            .collect::<Map<_, _>>()
-            .into()
+        given.chain([(STATE_KEY.to_owned(), state)]).collect()
     }
 
     /// Whether a run of the step has begun.
@@ -141,9 +137,8 @@ impl StoredPlan {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+    use crate::json::json;
 
     /// This text must stay as it is.
     const FORMAT_1: &str = r#"{"version":1,"runner":"ci-4f2a","steps":{"deploy/db":{"status":"FATAL_ERROR","message":"job.batch/migrate has failed","digest":"ab","run":"ci-4f2a-0","action":"apply","touches":["shop job.batch/migrate","shop job.batch/seed"],"finished":["shop job.batch/seed"],"hasCompleted":true,"isReopened":true,"total":3}},"isFailing":true}"#;

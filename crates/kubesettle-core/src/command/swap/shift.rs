@@ -3,8 +3,6 @@
 //! Each step is worked out from the pods as they are, and taken only once fresh reads still call for it. So it does not
 //! matter where an earlier run left off.
 
-use serde_json::{Value, json};
-
 use super::pace::Course;
 use super::survey::{self, Saved, Side};
 use super::{SWAP, SwapOrder};
@@ -12,6 +10,7 @@ use crate::api::resource::AUTOSCALERS;
 use crate::command::request::{Reply, RequestId, Unanswered, Verb};
 use crate::command::scaler::Scaler;
 use crate::command::{Command, Output};
+use crate::json::{Json, json};
 use crate::time::{Moment, Now};
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::{Round, Tracker};
@@ -40,9 +39,9 @@ pub struct Shift {
     /// Known once the survey is done.
     plan: Option<(Saved, Course)>,
     /// The list of autoscalers or the reason why there is none, once that is known.
-    autoscalers: Option<Result<Value, String>>,
+    autoscalers: Option<Result<Json, String>>,
     /// The annotations to set, last first, each with its workload.
-    notes: Vec<(usize, Value)>,
+    notes: Vec<(usize, Json)>,
     /// The other request that is out.
     pending: Option<Unanswered>,
     is_annotated: bool,
@@ -88,7 +87,7 @@ impl Shift {
         let has_steps = [old.census.wanted, new.census.wanted] != [0, total];
         let hazard = match autoscalers {
             Err(reason) if tracker.criteria().strictness.refuses(WarningName::SkippedCheck) => Some(reason.clone()),
-            list => survey::hazard([&old, &new], list.as_ref().unwrap_or(&Value::Null)),
+            list => survey::hazard([&old, &new], list.as_ref().unwrap_or(&Json::Null)),
         };
         let shrinks = self.order.replicas.is_none() && new.census.wanted > total && found.iter().all(Option::is_none);
         let shrinks = shrinks
@@ -102,7 +101,7 @@ impl Shift {
 
         outputs.push(Output::Swapping(saved.total));
         self.is_annotated = has_steps || found[OLD].is_some();
-        self.notes.extend(found[NEW].as_ref().filter(|it| it.to == saved.from).map(|_| (NEW, Value::Null)));
+        self.notes.extend(found[NEW].as_ref().filter(|it| it.to == saved.from).map(|_| (NEW, Json::Null)));
         if found[OLD].as_ref() == Some(&saved) {
             tracker.notify(Update::Notice(None, format!("going on with an unfinished swap of {total} replicas")));
         } else if self.is_annotated {
@@ -205,7 +204,7 @@ impl Command for Shift {
             && tracker.conclude(now)? == Outcome::Settled
         {
             self.stage = Stage::Tidying;
-            self.notes.extend(self.is_annotated.then_some((OLD, Value::Null)));
+            self.notes.extend(self.is_annotated.then_some((OLD, Json::Null)));
         }
         // What has been lost while the annotation was removed must come back.
         (self.stage == Stage::Tidying && self.write_notes(outputs)).then(|| tracker.conclude(now))?

@@ -1,11 +1,11 @@
 //! What a swap decides before its first step: the total, and whether it is safe at all.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{SWAP, SwapOrder};
 use crate::api::object::{Detail, Object};
 use crate::api::resource::AUTOSCALERS;
+use crate::json::Json;
 use crate::rules::Census;
 use crate::tracker::spec::TargetSpec;
 use crate::views::autoscaler::Autoscaler;
@@ -85,8 +85,8 @@ pub fn terms(order: &SwapOrder, old: &Side<'_>, new: &Side<'_>) -> Result<Saved,
 }
 
 /// Why the swap must be forced, given the list of the namespace's autoscalers.
-pub fn hazard(sides: [&Side<'_>; 2], autoscalers: &Value) -> Option<String> {
-    let read = |item: &Value| Object::new(item.clone(), &AUTOSCALERS, Detail::Related);
+pub fn hazard(sides: [&Side<'_>; 2], autoscalers: &Json) -> Option<String> {
+    let read = |item: &Json| Object::new(item.clone(), &AUTOSCALERS, Detail::Related);
     let autoscalers: Vec<_> = items(&autoscalers["items"]).iter().map(read).collect();
     sides.into_iter().find_map(|side| side.hazard(&autoscalers))
 }

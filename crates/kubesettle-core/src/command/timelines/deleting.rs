@@ -1,7 +1,6 @@
 //! Deletions, and waits for them.
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::{
     Cluster, DEADLINE, Goal, Input, Observation, Reply, Subjects, Task, Timeline, labelled, pod_of, release, spec,
@@ -10,20 +9,21 @@ use crate::Outcome::{Failed, Settled, TimedOut};
 use crate::api::resource::{DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource};
 use crate::command::delete::DeleteSettings;
 use crate::fixtures::{Edit, kind, object, owned, pod, replica_set, terminating};
+use crate::json::{Json, json};
 
 const GONE: Goal = Goal::Gone { once_created: false };
 
-fn to_go(objects: &[(Resource, Value)], goal: Goal) -> Subjects {
+fn to_go(objects: &[(Resource, Json)], goal: Goal) -> Subjects {
     let mut targets: Vec<_> = objects.iter().map(|(resource, object)| spec(resource, object)).collect();
     targets.iter_mut().for_each(|target| target.goal = goal.clone());
     Subjects::Objects(targets)
 }
 
-fn delete(cluster: Cluster, objects: &[(Resource, Value)]) -> Timeline {
+fn delete(cluster: Cluster, objects: &[(Resource, Json)]) -> Timeline {
     cluster.start(Task::Delete { subjects: to_go(objects, GONE), settings: DeleteSettings::default() })
 }
 
-fn config() -> (Resource, Value) {
+fn config() -> (Resource, Json) {
     (kind("", "ConfigMap"), object("settings", json!({})))
 }
 
@@ -67,7 +67,7 @@ fn what_is_orphaned_shared_or_a_successors_is_not_waited_for() {
     let successor = release(1).set("/metadata/uid", "uid-successor");
     let start = || delete(Cluster::serving(), &[(DEPLOYMENTS, release(1))]);
 
-    let orphan = replica_set(1).set("/metadata/ownerReferences", Value::Null);
+    let orphan = replica_set(1).set("/metadata/ownerReferences", Json::Null);
     start()
         .answer(Reply::Deleted)
         .put(REPLICA_SETS, orphan)

@@ -1,12 +1,11 @@
 //! Which evidence is read, which of it counts, and what becomes of it.
 
-use serde_json::{Value, json};
-
 use super::trouble::{STATUS, at, crashed, event, new, rolling_out, waiting};
 use super::{Cluster, Input, Subjects, Task, Timeline, pod_of, release, spec};
 use crate::Outcome::{Failed, Interrupted, Settled, Unsettled};
 use crate::api::resource::{DEPLOYMENTS, DISCOVERY, EVENTS, JOBS, PODS, REPLICA_SETS, Resource};
 use crate::fixtures::{Edit, false_condition, job, kind, object, owned, pod, replica_set, true_condition, unready};
+use crate::json::{Json, json};
 use crate::recording::Recording;
 use crate::tracker::stream::Observation;
 use crate::{Cause, Update};
@@ -17,7 +16,7 @@ fn widgets() -> Resource {
     kind("example.com", "Widget")
 }
 
-fn widget(generation: u32) -> Value {
+fn widget(generation: u32) -> Json {
     let status = json!({"conditions": [false_condition("Ready", "Busy")]});
     object("one", json!({"spec": {"size": generation}, "status": status})).set("/metadata/generation", generation)
 }
@@ -66,7 +65,7 @@ fn events_count_by_uid_from_the_second_of_the_write_and_repeats_are_folded() {
 #[test]
 fn a_custom_resource_is_diagnosed_through_its_descendants_of_any_kind() {
     let orders = Resource { plural: "orders".into(), ..kind("example.com", "Order") };
-    let of_kind = |child: Value| child.set("/metadata/ownerReferences/0/apiVersion", "example.com/v1");
+    let of_kind = |child: Json| child.set("/metadata/ownerReferences/0/apiVersion", "example.com/v1");
     // An owner need not be the controller.
     let order = owned(object("order", json!({})), "Widget", "one").set("/metadata/ownerReferences/0/controller", false);
     let cluster = Cluster::default()

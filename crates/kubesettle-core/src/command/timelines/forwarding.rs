@@ -8,7 +8,7 @@ use crate::command::task::Task;
 use crate::fixtures::{Edit, NAMESPACE, replica_set, service, terminating, unready};
 use crate::tracker::spec::TargetSpec;
 
-fn pod_of(revision: u32, name: &str) -> serde_json::Value {
+fn pod_of(revision: u32, name: &str) -> crate::json::Json {
     let pod = super::pod_of(revision, name).set("/metadata/ownerReferences/0/name", format!("web-{revision}"));
     pod.set("/metadata/labels/pod-template-hash", revision.to_string())
 }

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::{Cluster, DEADLINE, Goal, Reply, Subjects, Task, Timeline, from_manifest, labelled, pod_of, release, spec};
 use crate::Outcome::{Failed, Settled, TimedOut, Unreachable, Unsettled};
 use crate::api::resource::{AUTOSCALERS, DEFINITIONS, DEPLOYMENTS, DISCOVERY, JOBS, PODS, Resource, namespaced};
 use crate::fixtures::{Edit, job, kind, object, owned, pod, terminating, true_condition, unready};
+use crate::json::{Json, json};
 
-fn wait_for(cluster: Cluster, resource: Resource, object: &Value, condition: &str) -> Timeline {
+fn wait_for(cluster: Cluster, resource: Resource, object: &Json, condition: &str) -> Timeline {
     let mut target = spec(&resource, object);
     target.goal = Goal::Holds(vec![condition.parse().unwrap()]);
     cluster.wait_for(vec![target])
@@ -85,7 +84,7 @@ fn a_selected_job_that_its_ttl_removes_still_counts() {
 #[test]
 fn a_job_of_the_release_before_is_neither_a_result_nor_a_loss() {
     let running = |image: &str| job().set("/spec/template/spec/containers", json!([{"name": "app", "image": image}]));
-    let ended = |job: Value, end| job.set("/status/conditions", json!([true_condition(end, "")]));
+    let ended = |job: Json, end| job.set("/status/conditions", json!([true_condition(end, "")]));
     let old = ended(running("v1"), "Failed");
     let mut run = Cluster::default().with(JOBS, old.clone()).wait_for(vec![from_manifest(&JOBS, &running("v2"))]);
     run.waits("the manifest asks for v2").remove(JOBS, old);
@@ -132,7 +131,7 @@ fn a_watch_that_still_goes_by_the_old_schema_shows_no_rollback_and_is_replaced()
         json!({"metadata": {"name": "things.a.test"}, "spec": {"schema": schema}, "status": status})
     };
     let widget =
-        |generation: u32, spec: Value| object("one", json!({"spec": spec})).set("/metadata/generation", generation);
+        |generation: u32, spec: Json| object("one", json!({"spec": spec})).set("/metadata/generation", generation);
     let (widgets, written) = (kind("a.test", "Widget"), widget(2, json!({"new": 1})));
     let cluster = Cluster::default().with(DEFINITIONS, definition(1)).with(widgets.clone(), widget(1, json!({})));
     let mut run = cluster.apply([(DEFINITIONS, definition(2)), (widgets.clone(), written.clone())]);
@@ -175,7 +174,7 @@ fn a_hook_that_someone_else_runs_may_be_absent_but_must_not_vanish_unfinished() 
 
 #[test]
 fn a_pods_condition_counts_only_once_it_runs_the_written_image() {
-    let asked = |pod: Value| pod.set("/metadata/annotations", json!({"kubesettle/wait-for": "condition=Ready"}));
+    let asked = |pod: Json| pod.set("/metadata/annotations", json!({"kubesettle/wait-for": "condition=Ready"}));
     let written = asked(pod("a")).set("/spec/containers/0/image", "web:2");
     let mut run = Cluster::default().with(PODS, pod("a")).apply([(PODS, written.clone())]);
     run.accept(written.clone()).at(100).waits("has not been restarted with web:2");

@@ -20,8 +20,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use self::recorded::RecordedRun;
 use super::apply::planned::Planned;
 use super::forward::Routes;
@@ -32,6 +30,7 @@ use crate::annotations::Directives;
 use crate::api::object::{Object, ResourceVersion};
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
 use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, ownership, pod, replica_set};
+use crate::json::{Json, json};
 use crate::ordering::cues::{Cues, Hook};
 use crate::ordering::{IfMissing, Unplaced, arrange};
 use crate::time::{Moment, Now};
@@ -49,7 +48,7 @@ const DEADLINE: u64 = 600;
 /// The cluster before the command begins.
 #[derive(Default)]
 struct Cluster {
-    objects: BTreeMap<(Resource, String), Value>,
+    objects: BTreeMap<(Resource, String), Json>,
     version: u64,
     /// The time that earlier commands have taken.
     age: Duration,
@@ -61,23 +60,23 @@ struct Cluster {
     logs: BTreeMap<String, Vec<String>>,
 }
 
-fn key(resource: &Resource, object: &Value) -> (Resource, String) {
+fn key(resource: &Resource, object: &Json) -> (Resource, String) {
     (resource.clone(), format!("{}/{}", object["metadata"]["namespace"], object["metadata"]["name"]))
 }
 
-fn spec(resource: &Resource, object: &Value) -> TargetSpec {
+fn spec(resource: &Resource, object: &Json) -> TargetSpec {
     let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default();
     TargetSpec::named(resource.clone(), field("namespace"), field("name"))
 }
 
-fn from_manifest(resource: &Resource, manifest: &Value) -> TargetSpec {
+fn from_manifest(resource: &Resource, manifest: &Json) -> TargetSpec {
     let mut target = spec(resource, manifest).with_manifest(manifest, Location::new("app.yaml", 1));
     target.directives = Directives::read(&manifest["metadata"]["annotations"], &resource.kind).unwrap();
     target
 }
 
 /// In the order that their annotations ask for, for the run of this name.
-fn planned(manifests: impl IntoIterator<Item = (Resource, Value)>, run: &str) -> Vec<Planned> {
+fn planned(manifests: impl IntoIterator<Item = (Resource, Json)>, run: &str) -> Vec<Planned> {
     let plan = |(resource, body)| Planned::new(from_manifest(&resource, &body), body, false);
     let mut objects: Vec<_> = manifests.into_iter().map(plan).collect();
     let cues: Vec<_> = objects.iter().map(|it| Cues::read(&it.body["metadata"]["annotations"]).unwrap()).collect();
@@ -99,13 +98,13 @@ fn labelled(resource: Resource, goal: Goal) -> Subjects {
 }
 
 /// Revision `n` of the Deployment, at generation `n` with image `web:n`, and a status that says it is done.
-fn release(n: u32) -> Value {
+fn release(n: u32) -> Json {
     let image = format!("web:{n}");
     let at_generation = deployment(n, 1).set("/metadata/generation", n).set("/status/observedGeneration", n);
     at_generation.set("/spec/template/spec/containers/0/image", image)
 }
 
-fn pod_of(revision: u32, name: &str) -> Value {
+fn pod_of(revision: u32, name: &str) -> Json {
     owned(pod(name), "ReplicaSet", &format!("web-{revision}"))
 }
 
@@ -115,7 +114,7 @@ impl Cluster {
         Self::default().with(DEPLOYMENTS, release(1)).with(REPLICA_SETS, replica_set(1)).with(PODS, pod_of(1, "old"))
     }
 
-    fn with(mut self, resource: Resource, object: Value) -> Self {
+    fn with(mut self, resource: Resource, object: Json) -> Self {
         self.store(&resource, object);
         self
     }
@@ -126,13 +125,13 @@ impl Cluster {
         self
     }
 
-    fn store(&mut self, resource: &Resource, object: Value) -> (Value, Option<Value>) {
+    fn store(&mut self, resource: &Resource, object: Json) -> (Json, Option<Json>) {
         self.version += 1;
         let object = object.set("/metadata/resourceVersion", self.version.to_string());
         (object.clone(), self.objects.insert(key(resource, &object), object))
     }
 
-    fn apply(self, manifests: impl IntoIterator<Item = (Resource, Value)>) -> Timeline {
+    fn apply(self, manifests: impl IntoIterator<Item = (Resource, Json)>) -> Timeline {
         let (objects, dry_run) = (planned(manifests, "now"), self.dry_run);
         self.start(Task::Apply { objects, ownership: ownership(), dry_run })
     }
@@ -180,7 +179,7 @@ struct Watch {
 }
 
 impl Watch {
-    fn read(&self, resource: &Resource, json: &Value) -> Option<Arc<Object>> {
+    fn read(&self, resource: &Resource, json: &Json) -> Option<Arc<Object>> {
         let has_fields = self.interest.fields.split_once('=').is_none_or(|(field, value)| json[field] == value);
         has_fields
             .then(|| self.interest.read(json.clone()))
@@ -288,7 +287,7 @@ impl Timeline {
         self
     }
 
-    fn change(&mut self, resource: &Resource, object: Value) -> Value {
+    fn change(&mut self, resource: &Resource, object: Json) -> Json {
         let (object, previous) = self.cluster.store(resource, object);
         for watch in self.watches.values_mut() {
             let has_left = previous.as_ref().is_some_and(|previous| watch.read(resource, previous).is_some());
@@ -304,13 +303,13 @@ impl Timeline {
         object
     }
 
-    fn put(&mut self, resource: Resource, object: Value) -> &mut Self {
+    fn put(&mut self, resource: Resource, object: Json) -> &mut Self {
         self.change(&resource, object);
         self.advance()
     }
 
     /// Deletes it, with this as its last state.
-    fn remove(&mut self, resource: Resource, object: Value) -> &mut Self {
+    fn remove(&mut self, resource: Resource, object: Json) -> &mut Self {
         let (object, _) = self.cluster.store(&resource, object);
         self.cluster.objects.remove(&key(&resource, &object));
         for watch in self.watches.values_mut() {
@@ -351,7 +350,7 @@ impl Timeline {
     }
 
     /// Stores the result of the oldest write, and gives the reply, which owns the image of the container `app`.
-    fn commit(&mut self, result: Value) -> Reply {
+    fn commit(&mut self, result: Json) -> Reply {
         let resource = self.writes[0].1.target.resource.clone();
         let created = !self.cluster.objects.contains_key(&key(&resource, &result));
         let containers = json!({"f:containers": {r#"k:{"name":"app"}"#: {"f:image": {}}}});
@@ -361,7 +360,7 @@ impl Timeline {
         Reply::Applied(Applied { object, created, before: None })
     }
 
-    fn accept(&mut self, result: Value) -> &mut Self {
+    fn accept(&mut self, result: Json) -> &mut Self {
         let reply = self.commit(result);
         self.reply(reply)
     }

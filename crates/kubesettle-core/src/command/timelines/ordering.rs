@@ -1,31 +1,30 @@
 //! Waves, dependencies, hooks, and objects that are created again.
 
-use serde_json::{Value, json};
-
 use super::{Cluster, Reply, Timeline, pod_of, release};
 use crate::Outcome::{Failed, Settled};
 use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::fixtures::{Edit, job, kind, object, pod, replica_set, service, terminating, true_condition, unready};
+use crate::json::{Json, json};
 use crate::ordering::cues::{DEPENDS_ON, RECREATE, WAVE};
 use crate::{Change, Criteria};
 
-fn annotated(object: Value, key: &str, value: &str) -> Value {
+fn annotated(object: Json, key: &str, value: &str) -> Json {
     object.set("/metadata/annotations", json!({key: value}))
 }
 
-fn config(name: &str, key: &str, value: &str) -> (Resource, Value) {
+fn config(name: &str, key: &str, value: &str) -> (Resource, Json) {
     (CONFIG_MAPS, annotated(object(name, json!({})), key, value))
 }
 
-fn hook() -> Value {
+fn hook() -> Json {
     annotated(job(), "argocd.argoproj.io/hook", "PreSync")
 }
 
-fn ended(job: Value, how: &str) -> Value {
+fn ended(job: Json, how: &str) -> Json {
     job.set("/status", json!({"succeeded": 1, "conditions": [true_condition(how, "Because")]}))
 }
 
-fn starting(cluster: Cluster, later: (Resource, Value)) -> Timeline {
+fn starting(cluster: Cluster, later: (Resource, Json)) -> Timeline {
     let mut run = cluster.apply([later, (DEPLOYMENTS, release(1))]);
     run.accept(release(1)).put(REPLICA_SETS, replica_set(1)).put(PODS, unready(pod_of(1, "a")));
     run
@@ -33,7 +32,7 @@ fn starting(cluster: Cluster, later: (Resource, Value)) -> Timeline {
 
 impl Timeline {
     /// Accepts the deletion that is out, and lets the object go.
-    fn let_go(&mut self, resource: Resource, object: Value) -> &mut Self {
+    fn let_go(&mut self, resource: Resource, object: Json) -> &mut Self {
         let (id, _) = self.deletions.remove(0);
         self.run.handle(super::Input::Replied(id, Reply::Deleted), self.now());
         assert_eq!(self.advance().put(resource.clone(), terminating(object.clone())).unanswered(), [""; 0]);

@@ -1,7 +1,6 @@
 //! When trouble ends a wait, and when it must not.
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::trouble::{STATUS, at, crashed, event, lacking_a_secret, new, restarted, rolling_out, waiting};
 use super::{Cluster, DEADLINE, Goal, Timeline, pod_of, release, spec};
@@ -10,6 +9,7 @@ use crate::api::resource::{DEPLOYMENTS, EVENTS, JOBS, PODS, REPLICA_SETS, Resour
 use crate::fixtures::{
     Edit, job, kind, object, owned, pod, replica_set, service, terminating, true_condition, unready, workload,
 };
+use crate::json::{Json, json};
 use crate::tracker::stream::Observation;
 
 const NOT_FOUND: &str = "failed to resolve reference: not found";
@@ -26,17 +26,17 @@ fn with_patience_off() -> Cluster {
 }
 
 /// Waits for the Deployment with this pod, and for another object.
-fn beside(cluster: Cluster, troubled: Value, resource: Resource, other: Value) -> Timeline {
+fn beside(cluster: Cluster, troubled: Json, resource: Resource, other: Json) -> Timeline {
     let targets = vec![spec(&DEPLOYMENTS, &release(2)), spec(&resource, &other)];
     let cluster = cluster.with(DEPLOYMENTS, release(2)).with(REPLICA_SETS, replica_set(2)).with(PODS, troubled);
     cluster.with(resource, other).wait_for(targets)
 }
 
-fn database() -> Value {
+fn database() -> Json {
     pod("db").set("/metadata/labels/app", "db")
 }
 
-fn refusing(set: Value) -> Value {
+fn refusing(set: Json) -> Json {
     let refusal = true_condition("ReplicaFailure", "FailedCreate").set("/lastTransitionTime", at(0));
     set.set(
         "/status/conditions",
@@ -47,7 +47,7 @@ fn refusing(set: Value) -> Value {
 #[test]
 fn each_class_ends_when_it_should() {
     let unschedulable = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": "no room"}]});
-    let killed = |pod: Value| pod.set(&format!("{STATUS}/lastState/terminated/reason"), "OOMKilled");
+    let killed = |pod: Json| pod.set(&format!("{STATUS}/lastState/terminated/reason"), "OOMKilled");
     for (pod, fails_at) in [
         (crashed(new("a"), 0), Some(60)),
         (killed(crashed(new("a"), 0)), Some(60)),
@@ -111,7 +111,7 @@ fn an_instance_that_is_running_when_the_patience_ends_gets_its_chance() {
 
 #[test]
 fn more_ready_pods_and_finished_init_containers_are_progress() {
-    let with_init = |state: Value| {
+    let with_init = |state: Json| {
         let pod = lacking_a_secret(new("b")).set("/spec/initContainers", json!([{"name": "init"}]));
         pod.set("/status/initContainerStatuses", json!([{"name": "init", "state": state}]))
     };
@@ -250,7 +250,7 @@ fn a_progress_deadline_from_before_the_wait_gets_the_patience() {
 
 #[test]
 fn a_job_keeps_its_own_count_of_crashes_but_not_of_a_missing_image() {
-    let running = |pod: Value| {
+    let running = |pod: Json| {
         let pod = owned(pod, "Job", "migrate").set("/metadata/labels/job-name", "migrate");
         let job = job().set("/status", json!({"startTime": at(0), "active": 1}));
         Cluster::default().with(JOBS, job).with(PODS, pod).wait(JOBS, "migrate")
@@ -306,7 +306,7 @@ fn a_crash_loop_waits_for_another_container_of_its_pod() {
     let with_proxy = |is_ready: bool| {
         let mut pod = crashed(new("a"), 0).set("/spec/containers", json!([{"name": "app"}, {"name": "proxy"}]));
         let proxy = json!({"name": "proxy", "ready": is_ready, "state": {"running": {}}});
-        pod["status"]["containerStatuses"].as_array_mut().unwrap().push(proxy);
+        pod["status"]["containerStatuses"].push(proxy);
         rolling_out(Cluster::default(), pod)
     };
     with_proxy(false).goes_on_until(500);
@@ -365,7 +365,7 @@ fn a_refused_pull_waits_for_a_custom_resource_that_may_create_its_login() {
 
 #[test]
 fn a_custom_resource_that_only_waits_for_the_workloads_does_not_hold_their_clock() {
-    for (troubled, status) in [(lacking_a_secret(new("a")), Value::Null), (crashed(new("a"), 0), json!({"seen": 1}))] {
+    for (troubled, status) in [(lacking_a_secret(new("a")), Json::Null), (crashed(new("a"), 0), json!({"seen": 1}))] {
         let monitor = object("monitor", json!({"status": status}));
         beside(Cluster::default(), troubled, kind("example.com", "ServiceMonitor"), monitor).fails_at(60);
     }

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::simulation::{FAULTS, Fault, Scenario, Simulation, controller, target};
 use super::{Cluster, planned};
@@ -15,6 +14,7 @@ use crate::command::request::Request;
 use crate::command::scale::ScaleOrder;
 use crate::command::task::Task;
 use crate::fixtures::{Edit, NAMESPACE, job, object, ownership};
+use crate::json::{Json, json};
 use crate::tracker::goal::Goal;
 use crate::tracker::selection::Subjects;
 use crate::{Outcome, Report, StepStatus};
@@ -45,7 +45,7 @@ struct Shop {
     outage: std::ops::Range<usize>,
 }
 
-fn config(name: &str, value: &str) -> (Resource, Value) {
+fn config(name: &str, value: &str) -> (Resource, Json) {
     (CONFIG_MAPS, object(name, json!({"data": {"value": value}})))
 }
 

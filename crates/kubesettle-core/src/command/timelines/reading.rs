@@ -1,11 +1,10 @@
 //! Waits with no write, and streams that break or are refused.
 
-use serde_json::Value;
-
 use super::{Cluster, DEADLINE, Goal, Observation, Task, Timeline, labelled, pod_of, release, spec};
 use crate::Outcome::{Failed, Settled, TimedOut, Unreachable};
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS};
 use crate::fixtures::{Edit, pod, replica_set, unready};
+use crate::json::Json;
 use crate::{Strictness, Update};
 
 const READY: &str = "web: 1 of 1 pod ready";
@@ -119,7 +118,7 @@ fn a_check_that_the_rights_do_not_allow_is_named() {
 
 #[test]
 fn many_namespaces_share_one_stream_unless_that_is_refused() {
-    let pods: Vec<Value> = (0..10).map(|n| pod("a").set("/metadata/namespace", format!("ns{n}"))).collect();
+    let pods: Vec<Json> = (0..10).map(|n| pod("a").set("/metadata/namespace", format!("ns{n}"))).collect();
     for (cluster, lists) in [(Cluster::default(), 1), (Cluster::default().denying("*/pods"), 11)] {
         let cluster = pods.iter().fold(cluster, |cluster, pod| cluster.with(PODS, pod.clone()));
         let mut run = cluster.wait_for(pods.iter().map(|pod| spec(&PODS, pod)).collect());

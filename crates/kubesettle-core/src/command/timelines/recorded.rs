@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use crate::command::task::Task;
 use crate::command::{Input, Output, Run, Settings};
 use crate::fixtures::NAMESPACE;
+use crate::json::Json;
 use crate::recording::{Recorder, Recording};
 use crate::time::{Moment, Now};
 use crate::{Report, Update};
@@ -40,8 +39,8 @@ impl RecordedRun {
 
     #[track_caller]
     pub fn assert_replays_as(&self, updates: &[Update], report: &Report) {
-        let as_json = |updates: &[Update]| -> Vec<Value> {
-            updates.iter().filter_map(|update| update.to_json_line(Default::default())).collect()
+        let as_json = |updates: &[Update]| -> Vec<Json> {
+            updates.iter().filter_map(|update| update.to_json_line(Default::default())).map(Json::from).collect()
         };
         let mut replayed = Vec::new();
         let replayed_report = Recording::parse(&self.text).unwrap().replay(|_, update| replayed.push(update));

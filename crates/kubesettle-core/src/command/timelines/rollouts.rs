@@ -1,18 +1,18 @@
 //! What happens to an object after its write.
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::{Cluster, DEADLINE, Timeline, pod_of, release};
 use crate::Outcome::{Failed, Settled, TimedOut};
 use crate::Strictness;
 use crate::api::resource::{DEPLOYMENTS, ENDPOINT_SLICES, JOBS, PODS, REPLICA_SETS, SERVICES};
 use crate::fixtures::{Edit, ago, job, replica_set, service, slice, terminating, true_condition, unready};
+use crate::json::{Json, json};
 
 const READY: &str = "web: 1 of 1 pod ready";
 
 /// What the write of release 2 returns: the new spec, with the status and revision of release 1.
-fn just_written() -> Value {
+fn just_written() -> Json {
     release(1).set("/spec", release(2)["spec"].clone()).set("/metadata/generation", 2)
 }
 
@@ -24,7 +24,7 @@ fn update(cluster: Cluster) -> Timeline {
 
 impl Timeline {
     /// The controller rolls release 2 out on this pod, and tells the old one to stop.
-    fn roll_out(&mut self, new: Value) -> &mut Self {
+    fn roll_out(&mut self, new: Json) -> &mut Self {
         self.put(REPLICA_SETS, replica_set(2)).put(PODS, new).put(PODS, terminating(pod_of(1, "old")));
         self.put(DEPLOYMENTS, release(2))
     }
@@ -67,8 +67,8 @@ fn a_strict_wait_outlasts_that_minute() {
 
 #[test]
 fn a_container_with_no_probe_passes_only_by_outliving_its_crash() {
-    let state = |state: Value| {
-        let unprobed = pod_of(2, "new").set("/spec/containers/0/readinessProbe", Value::Null);
+    let state = |state: Json| {
+        let unprobed = pod_of(2, "new").set("/spec/containers/0/readinessProbe", Json::Null);
         unprobed.set("/status/containerStatuses/0/state", state)
     };
     let running = |since: i64| state(json!({"running": {"startedAt": ago(-since)}}));

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::{Cluster, Timeline, key};
 use crate::Report;
 use crate::api::resource::{JOBS, PODS, REPLICATION_CONTROLLERS, Resource};
@@ -11,6 +9,7 @@ use crate::command::Input;
 use crate::command::request::{Applied, PlainRequest, Reply, Request, RequestId, Verb};
 use crate::command::task::Task;
 use crate::fixtures::{Edit, NAMESPACE, object, pod, terminating, true_condition, unready, workload};
+use crate::json::{Json, json};
 use crate::tracker::spec::TargetSpec;
 
 const BEAT: Duration = Duration::from_millis(20);
@@ -33,7 +32,7 @@ pub enum Fault {
 pub const FAULTS: [Fault; 5] = [Fault::CrashBefore, Fault::CrashAfter, Fault::NotYet, Fault::LostReply, Fault::Refusal];
 
 /// A ReplicationController with no status. The pods of one with the image `broken` never become ready.
-pub fn controller(name: &str, replicas: u32, image: &str) -> Value {
+pub fn controller(name: &str, replicas: u32, image: &str) -> Json {
     let spec = workload(replicas)["spec"]
         .clone()
         .set("/selector", json!({"app": name}))
@@ -45,25 +44,25 @@ pub fn target(resource: Resource, name: &str) -> TargetSpec {
     TargetSpec::named(resource, NAMESPACE, name)
 }
 
-fn is_ready(pod: &Value) -> bool {
+fn is_ready(pod: &Json) -> bool {
     pod["status"]["conditions"][0]["status"] == "True"
 }
 
-fn is_stopping(object: &Value) -> bool {
+fn is_stopping(object: &Json) -> bool {
     object["metadata"]["deletionTimestamp"].is_string()
 }
 
 impl Cluster {
-    pub(super) fn get(&self, resource: &Resource, name: &str) -> Option<&Value> {
+    pub(super) fn get(&self, resource: &Resource, name: &str) -> Option<&Json> {
         self.objects.get(&key(resource, &object(name, json!({}))))
     }
 
-    fn all<'a>(&'a self, resource: &Resource) -> impl Iterator<Item = &'a Value> + use<'a> {
+    fn all<'a>(&'a self, resource: &Resource) -> impl Iterator<Item = &'a Json> + use<'a> {
         let resource = resource.clone();
         self.objects.iter().filter(move |((of, _), _)| *of == resource).map(|(_, object)| object)
     }
 
-    fn pods_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
+    fn pods_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Json> {
         self.all(&PODS).filter(move |pod| pod["metadata"]["labels"]["app"] == name)
     }
 
@@ -73,7 +72,7 @@ impl Cluster {
     }
 
     /// What the controllers and the kubelet could do next: each an object to store, or with `false` to remove.
-    fn chores(&self) -> Vec<(Resource, Value, bool)> {
+    fn chores(&self) -> Vec<(Resource, Json, bool)> {
         let mut chores = Vec::new();
         for set in self.all(&REPLICATION_CONTROLLERS) {
             let (name, wanted) = (set["metadata"]["name"].as_str().unwrap(), set["spec"]["replicas"].as_u64().unwrap());
@@ -105,7 +104,7 @@ impl Cluster {
             }
         }
         let ending =
-            |job: &Value| true_condition(if job["spec"]["fails"] == true { "Failed" } else { "Complete" }, "Ended");
+            |job: &Json| true_condition(if job["spec"]["fails"] == true { "Failed" } else { "Complete" }, "Ended");
         let running = self.all(&JOBS).filter(|job| job["status"]["conditions"].is_null());
         chores.extend(running.map(|job| (JOBS, job.clone().set("/status/conditions", json!([ending(job)])), true)));
         chores
@@ -124,7 +123,7 @@ impl Cluster {
 }
 
 /// A JSON merge patch.
-fn merge(json: &mut Value, patch: &Value) {
+fn merge(json: &mut Json, patch: &Json) {
     match patch.as_object() {
         None => *json = patch.clone(),
         Some(fields) => {
@@ -235,7 +234,7 @@ impl<S: Scenario> Simulation<S> {
             return Reply::Prepared(Box::new(self.scenario.task(*step, run)));
         };
         let live = run.cluster.get(resource, name).cloned();
-        let mut write = |patch: &Value, replaces: bool| {
+        let mut write = |patch: &Json, replaces: bool| {
             let fresh = object(name, json!({})).set("/metadata/uid", format!("{name}-{}", run.cluster.version));
             let mut next = live.clone().filter(|_| !replaces).unwrap_or(fresh.clone());
             merge(&mut next, patch);
@@ -246,7 +245,7 @@ impl<S: Scenario> Simulation<S> {
                 next.set("/metadata/uid", before["metadata"]["uid"].clone()).set("/metadata/generation", generation);
             if Some(&next) == live.as_ref() { next } else { run.change(resource, next) }
         };
-        let is_stale = |body: &Value| {
+        let is_stale = |body: &Json| {
             let expected = &body["metadata"]["resourceVersion"];
             expected.is_string() && live.as_ref().is_some_and(|live| live["metadata"]["resourceVersion"] != *expected)
         };

@@ -1,18 +1,17 @@
 //! The order of writes, and writes that are refused or retried.
 
-use serde_json::{Value, json};
-
 use super::{Cluster, DEADLINE, Reply, release};
 use crate::Outcome::{Failed, Settled, TimedOut};
 use crate::api::resource::{DEPLOYMENTS, Resource, namespaced};
 use crate::fixtures::{Edit, object};
+use crate::json::{Json, json};
 use crate::{Change, Update};
 
-fn bare(group: &'static str, kind: &'static str, name: &str) -> (Resource, Value) {
+fn bare(group: &'static str, kind: &'static str, name: &str) -> (Resource, Json) {
     (namespaced(group, "v1", kind, kind), object(name, json!({})))
 }
 
-fn config(name: &str) -> (Resource, Value) {
+fn config(name: &str) -> (Resource, Json) {
     bare("", "ConfigMap", name)
 }
 

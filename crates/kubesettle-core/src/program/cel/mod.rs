@@ -10,10 +10,10 @@ mod values;
 use cel::common::types::{CelBool, CelString};
 use cel::common::value::Val;
 use cel::{Context, ExecutionError, IdedExpr};
-use serde_json::Value;
 
 use super::{Fault, Reads};
 use crate::SyntaxError;
+use crate::json::Json;
 use crate::views::shortened;
 
 const LONGEST: usize = 16 * 1024;
@@ -52,7 +52,7 @@ impl Expression {
         &self.reads
     }
 
-    pub fn is_true_of(&self, object: &Value) -> Result<bool, Fault> {
+    pub fn is_true_of(&self, object: &Json) -> Result<bool, Fault> {
         self.evaluate(object, |value| match value.downcast_ref::<CelBool>() {
             Some(answer) => Ok(*answer.inner()),
             None => Err(Fault::NotBoolean(format!("a value of type {}", value.get_type().name()))),
@@ -60,11 +60,11 @@ impl Expression {
     }
 
     /// `None` if it gives anything but text.
-    pub fn text_for(&self, object: &Value) -> Option<String> {
+    pub fn text_for(&self, object: &Json) -> Option<String> {
         self.evaluate(object, |value| value.downcast_ref::<CelString<'_>>().map(|text| text.inner().to_owned())).ok()?
     }
 
-    fn evaluate<T>(&self, object: &Value, read: impl FnOnce(&dyn Val) -> T) -> Result<T, Fault> {
+    fn evaluate<T>(&self, object: &Json, read: impl FnOnce(&dyn Val) -> T) -> Result<T, Fault> {
         let mut context = Context::with_env(library::environment().clone());
         for (name, value) in object
             .as_object()

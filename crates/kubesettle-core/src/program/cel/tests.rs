@@ -1,10 +1,10 @@
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use super::Expression;
+use crate::json::{Json, json};
 use crate::program::Fault;
 
-fn widget() -> Value {
+fn widget() -> Json {
     json!({
         "metadata": {"generation": 2, "annotations": {"a/b": "c"}},
         "spec": {"replicas": 3, "ratio": 0.5, "none": null, "big": u64::MAX, "zones": ["a", "b"], "dashed-key": 1},
@@ -15,7 +15,7 @@ fn widget() -> Value {
     })
 }
 
-fn run(source: &str, object: &Value) -> String {
+fn run(source: &str, object: &Json) -> String {
     match Expression::compile(source).map(|it| it.is_true_of(object)) {
         Ok(Ok(answer)) => answer.to_string(),
         Ok(Err(fault)) => fault.to_string(),

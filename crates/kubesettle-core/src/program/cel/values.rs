@@ -4,27 +4,27 @@ use std::collections::HashMap;
 
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString};
 use cel::common::value::Val;
-use serde_json::Value;
 
+use crate::json::Json;
 use crate::views::{Condition, text};
 
 /// The crate's own conversion makes a `uint` of a count, to which no `int` can be added.
-pub fn of_json<'a>(json: &'a Value) -> Box<dyn Val + 'a> {
+pub fn of_json<'a>(json: &'a Json) -> Box<dyn Val + 'a> {
     match json {
-        Value::Null => Box::new(CelNull),
-        Value::Bool(flag) => Box::new(CelBool::from(*flag)),
-        Value::Number(number) => match number.as_i64() {
+        Json::Null => Box::new(CelNull),
+        Json::Bool(flag) => Box::new(CelBool::from(*flag)),
+        Json::Number(number) => match number.as_i64() {
             Some(integer) => Box::new(CelInt::from(integer)),
             None => Box::new(CelDouble::from(number.as_f64().unwrap_or(f64::NAN))),
         },
-        Value::String(text) => Box::new(CelString::from(text.as_str())),
-        Value::Array(items) => Box::new(CelList::from(items.iter().map(of_json).collect::<Vec<_>>())),
-        Value::Object(fields) => map(fields.iter().map(|(name, value)| (name.as_str(), of_json(value)))),
+        Json::String(text) => Box::new(CelString::from(text.as_str())),
+        Json::Array(items) => Box::new(CelList::from(items.iter().map(of_json).collect::<Vec<_>>())),
+        Json::Object(fields) => map(fields.iter().map(|(name, value)| (name, of_json(value)))),
     }
 }
 
 /// By their types.
-pub fn of_conditions<'a>(status: &'a Value) -> Box<dyn Val + 'a> {
+pub fn of_conditions<'a>(status: &'a Json) -> Box<dyn Val + 'a> {
     map(Condition::latest(status).into_iter().map(|it| {
         let state = match (it.is_true(), it.is_false()) {
             (true, _) => "True",

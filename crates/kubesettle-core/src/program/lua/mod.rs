@@ -12,10 +12,10 @@ use jiff::Timestamp;
 use mlua::chunk::ChunkMode;
 use mlua::{Lua, LuaOptions, StdLib};
 use regex::Regex;
-use serde_json::Value;
 
 use self::sandbox::Sandbox;
 use super::{Fault, Health, Reads, ScriptError};
+use crate::json::Json;
 
 const LONGEST: usize = 256 * 1024;
 /// Lua puts it before the number of the line in each message.
@@ -44,7 +44,7 @@ impl Script {
         &self.reads
     }
 
-    pub fn run(&self, object: &Value, now: Timestamp) -> Result<Health, Fault> {
+    pub fn run(&self, object: &Json, now: Timestamp) -> Result<Health, Fault> {
         let sandbox = Sandbox::new(now).map_err(|error| Fault::Error(locate(&error).1))?;
         let health = sandbox.run(CHUNK, &self.source, object).and_then(health);
         match health {

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use jiff::Timestamp;
 use mlua::chunk::ChunkMode;
 use mlua::{HookTriggers, Lua, LuaOptions, LuaString, StdLib, Table, VmState};
-use serde_json::Value;
 
 use super::{clock, pattern};
+use crate::json::Json;
 use crate::program::budget::Budget;
 
 const MOST_STEPS: u64 = 10_000_000;
@@ -49,7 +49,7 @@ impl Sandbox {
         Ok(Self { lua, globals, budget })
     }
 
-    pub fn run(&self, name: &str, source: &str, object: &Value) -> mlua::Result<mlua::Value> {
+    pub fn run(&self, name: &str, source: &str, object: &Json) -> mlua::Result<mlua::Value> {
         self.globals.set("obj", self.value(object)?)?;
         self.lua.set_memory_limit(self.lua.used_memory() + MOST_BYTES)?;
         self.lua.load(source).set_name(name).set_mode(ChunkMode::Text).set_environment(self.globals.clone()).call(())
@@ -60,20 +60,20 @@ impl Sandbox {
     }
 
     /// As in Argo CD, null is nil, and a list has no hole where it had one.
-    fn value(&self, json: &Value) -> mlua::Result<mlua::Value> {
+    fn value(&self, json: &Json) -> mlua::Result<mlua::Value> {
         Ok(match json {
-            Value::Null => mlua::Value::Nil,
-            Value::Bool(flag) => mlua::Value::Boolean(*flag),
-            Value::Number(number) => mlua::Value::Number(number.as_f64().unwrap_or(f64::NAN)),
-            Value::String(text) => mlua::Value::String(self.lua.create_string(text)?),
-            Value::Array(items) => {
+            Json::Null => mlua::Value::Nil,
+            Json::Bool(flag) => mlua::Value::Boolean(*flag),
+            Json::Number(number) => mlua::Value::Number(number.as_f64().unwrap_or(f64::NAN)),
+            Json::String(text) => mlua::Value::String(self.lua.create_string(text.as_str())?),
+            Json::Array(items) => {
                 let table = self.lua.create_table()?;
                 items.iter().try_for_each(|item| table.raw_push(self.value(item)?))?;
                 mlua::Value::Table(table)
             }
-            Value::Object(fields) => {
+            Json::Object(fields) => {
                 let table = self.lua.create_table()?;
-                fields.iter().try_for_each(|(name, field)| table.raw_set(name.as_str(), self.value(field)?))?;
+                fields.iter().try_for_each(|(name, field)| table.raw_set(name, self.value(field)?))?;
                 mlua::Value::Table(table)
             }
         })

@@ -1,7 +1,6 @@
-use serde_json::json;
-
 use super::Script;
 use crate::fixtures::START;
+use crate::json::json;
 use crate::program::Fault;
 
 fn run(source: &str) -> Result<String, Fault> {

@@ -1,10 +1,9 @@
 //! What a status's conditions say.
 
-use serde_json::Value;
-
 use super::signal::{Meaning, Signal};
 use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_only_a_beginning, is_preliminary};
 use crate::Field;
+use crate::json::Json;
 use crate::views::{Condition, Vintage, text};
 
 /// A false condition with such a reason is about something that was not asked for.
@@ -68,7 +67,7 @@ pub struct Awaited {
     pub are_conclusive: bool,
 }
 
-pub fn of_status(status: &Value, awaited: &Awaited, vocabulary: &Vocabulary) -> Vec<Signal> {
+pub fn of_status(status: &Json, awaited: &Awaited, vocabulary: &Vocabulary) -> Vec<Signal> {
     let all = Condition::latest(status);
     let summary = summary(&all, vocabulary).filter(|it| !awaited.are_conclusive || it.name() == "Ready");
     let is_named = |it: Condition<'_>| awaited.names.iter().any(|name| name == it.name());
@@ -104,9 +103,9 @@ pub fn of_status(status: &Value, awaited: &Awaited, vocabulary: &Vocabulary) -> 
 }
 
 /// Of a parent, listener, component or the like, which is at `path`.
-pub fn of_part(path: &str, part: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
+pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
     // A parent that is listed with no answer.
-    if part["conditions"].as_array().is_some_and(Vec::is_empty) && path.ends_with(']') {
+    if part["conditions"].as_array().is_some_and(<[_]>::is_empty) && path.ends_with(']') {
         return vec![Signal::of_field(Meaning::Doubt, Field::new(format!("{path}.conditions"), &"".into()))];
     }
     let of_condition = |it: Condition<'_>| {

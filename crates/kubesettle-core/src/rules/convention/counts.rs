@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::signal::{Meaning, Signal};
 use super::words::{Rank, Words};
 use crate::Field;
+use crate::json::Json;
 
 /// Any other noun counts only where it is said to be ready or updated: what is "available" may be free addresses.
 const UNITS: [&str; 8] = ["replicas", "instances", "members", "nodes", "pods", "machines", "number", ""];
@@ -22,12 +21,12 @@ struct Counts<'a> {
 }
 
 impl<'a> Counts<'a> {
-    fn of(part: &'a str, map: &'a Value, unit: &str) -> Self {
-        let count = |(name, value): (&'a String, &Value)| {
+    fn of(part: &'a str, map: &'a Json, unit: &str) -> Self {
+        let count = |(name, value): (&'a str, &Json)| {
             let words = Words::of(name).without(PADDING);
             let has_no_unit = words.has_only("ready available healthy");
             (unit.is_empty() || has_no_unit || unit.split(' ').all(|word| words.has_any(word))).then_some((
-                &**name,
+                name,
                 words.without(unit),
                 value.as_u64()?,
             ))
@@ -45,7 +44,7 @@ impl<'a> Counts<'a> {
 }
 
 /// `status` is at `path`. It can be that of a part, which has no spec.
-pub fn of_status(path: &str, status: &Value, spec: &Value) -> Vec<Signal> {
+pub fn of_status(path: &str, status: &Json, spec: &Json) -> Vec<Signal> {
     let numbers = status.as_object().into_iter().flatten().filter(|(_, value)| value.is_u64());
     let names: Vec<_> = numbers.map(|(name, _)| Words::of(name).without(PADDING)).collect();
     if names.is_empty() {

@@ -1,10 +1,9 @@
 //! What a status's phases, flags and error fields say.
 
-use serde_json::Value;
-
 use super::signal::{Meaning, Signal};
 use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_only_a_beginning, is_preliminary};
 use crate::Field;
+use crate::json::Json;
 use crate::views::{text, timestamp};
 
 pub const STATE_NAMES: &str = "phase state status health stage result progress";
@@ -12,7 +11,7 @@ const ERROR_NAMES: &str = "error errors err failure";
 /// A field with such a word is about what was, or what is to be.
 const OTHER_TIMES: &str = "previous prev old desired target expected history next";
 
-pub fn of_status(status: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
+pub fn of_status(status: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
     let mut signals = Vec::new();
     for (name, value) in status.as_object().into_iter().flatten() {
         let (words, path) = (Words::of(name), format!("status.{name}"));
@@ -31,11 +30,11 @@ pub fn of_status(status: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
 }
 
 /// Of a component or the like, which is at `path`.
-pub fn of_part(path: &str, part: &Value, vocabulary: &Vocabulary) -> Vec<Signal> {
+pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
     states(path, part, false, vocabulary).collect()
 }
 
-fn states(path: &str, map: &Value, is_overall: bool, vocabulary: &Vocabulary) -> impl Iterator<Item = Signal> {
+fn states(path: &str, map: &Json, is_overall: bool, vocabulary: &Vocabulary) -> impl Iterator<Item = Signal> {
     map.as_object().into_iter().flatten().filter_map(move |(name, value)| {
         let words = Words::of(name);
         let is_state = words.has_only(STATE_NAMES) || words.ends_in("ready healthy available replicas errors");
@@ -51,7 +50,7 @@ fn is_overall(name: &Words, vocabulary: &Vocabulary) -> bool {
     vocabulary.is_about_the_whole(&rest) || !name.ends_in(STATE_NAMES) && vocabulary.gist(&rest).is_some()
 }
 
-fn of_field(path: &str, name: &Words, value: &Value, is_overall: bool, vocabulary: &Vocabulary) -> Option<Signal> {
+fn of_field(path: &str, name: &Words, value: &Json, is_overall: bool, vocabulary: &Vocabulary) -> Option<Signal> {
     let meaning = if name.ends_in(STATE_NAMES) && value.is_string() && flag(value).is_none() {
         match text(value).trim() {
             "" => name.has_only("phase state").then_some(Meaning::Doubt).filter(|_| is_overall)?,
@@ -85,7 +84,7 @@ fn of_field(path: &str, name: &Words, value: &Value, is_overall: bool, vocabular
     Some(Signal::of_field(meaning, Field::new(path, value)))
 }
 
-fn is_for_errors(name: &Words, value: &Value) -> bool {
+fn is_for_errors(name: &Words, value: &Json) -> bool {
     name.without("message reason msg description details").ends_in(ERROR_NAMES)
         || name.has_any("failed") && value.is_array()
 }
@@ -106,24 +105,22 @@ pub fn of_state(state: &str, is_overall: bool, vocabulary: &Vocabulary) -> Optio
 }
 
 /// Some write a boolean as text.
-pub fn flag(value: &Value) -> Option<bool> {
+pub fn flag(value: &Json) -> Option<bool> {
     value.as_bool().or_else(|| text(value).to_ascii_lowercase().parse().ok())
 }
 
 /// Whether there is any text in it, other than a word for nothing.
-pub fn says_something(value: &Value) -> bool {
+pub fn says_something(value: &Json) -> bool {
     match value {
-        Value::String(text) => {
-            !["", "none", "nil", "null", "n/a"].iter().any(|it| text.trim().eq_ignore_ascii_case(it))
-        }
-        Value::Array(items) => items.iter().any(says_something),
-        Value::Object(fields) => fields.values().any(says_something),
+        Json::String(text) => !["", "none", "nil", "null", "n/a"].iter().any(|it| text.trim().eq_ignore_ascii_case(it)),
+        Json::Array(items) => items.iter().any(says_something),
+        Json::Object(fields) => fields.values().any(says_something),
         _ => false,
     }
 }
 
 /// Whether it says when its work ended.
-pub fn has_ended(status: &Value) -> bool {
+pub fn has_ended(status: &Json) -> bool {
     let is_end = |name: &str| {
         let rest = Words::of(name).without("time timestamp at date on");
         !rest.joined().is_empty() && rest.has_only("completion completed complete finish finished end ended")
@@ -132,16 +129,16 @@ pub fn has_ended(status: &Value) -> bool {
 }
 
 /// The field by which the spec asks for a pause.
-pub fn pause(spec: &Value) -> Option<Field> {
+pub fn pause(spec: &Json) -> Option<Field> {
     let name = ["suspend", "suspended", "paused", "pause"].into_iter().find(|name| spec[name] == true)?;
     Some(Field::new(format!("spec.{name}"), &spec[name]))
 }
 
 /// Whether it has only the zeros that a controller's types give to a status that has not been filled in.
-pub fn is_blank(status: &Value) -> bool {
+pub fn is_blank(status: &Json) -> bool {
     match status {
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.values().all(is_blank),
+        Json::Array(items) => items.is_empty(),
+        Json::Object(fields) => fields.values().all(is_blank),
         other => other.is_null() || *other == "" || *other == 0,
     }
 }

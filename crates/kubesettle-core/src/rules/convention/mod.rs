@@ -12,8 +12,6 @@ mod signal;
 mod tests;
 mod words;
 
-use serde_json::Value;
-
 use self::conditions::Awaited;
 use self::signal::{Meaning, Signal};
 use self::words::{Rank, Vocabulary, Words};
@@ -21,6 +19,7 @@ use super::freshness::{failed_unless_old, pass_as_unknown, predates_the_spec, pr
 use super::{Context, Related, Reliance, Rule, Verdict};
 use crate::api::object::Object;
 use crate::api::resource::{DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
+use crate::json::Json;
 use crate::tracker::interest::Filter;
 use crate::views::extension::{Column, status_columns};
 use crate::views::{Condition, Vintage, remark, with_reason};
@@ -42,7 +41,7 @@ fn has_dated_readiness(object: &Object) -> bool {
 }
 
 /// Some give `observedGeneration` another name.
-fn vintage(status: &Value) -> Vintage {
+fn vintage(status: &Json) -> Vintage {
     let aliases = ["lastGeneration", "lastObservedGeneration", "reconciledGeneration", "lastReconciledGeneration"];
     Vintage(Vintage::of(status).0.or_else(|| aliases.into_iter().find_map(|name| status[name].as_i64())))
 }
@@ -104,7 +103,7 @@ fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &s
 }
 
 /// Operators try again after most failures. One that comes with a time of completion is the end of the work.
-fn mark_final(signals: &mut [Signal], status: &Value, vocabulary: &Vocabulary) {
+fn mark_final(signals: &mut [Signal], status: &Json, vocabulary: &Vocabulary) {
     let retries = |signal: &Signal| Words::of(signal.field.value.as_deref().unwrap_or_default()).has_any("retrying");
     if !vocabulary.runs_once || !fields::has_ended(status) || signals.iter().any(retries) {
         return;

@@ -1,26 +1,26 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use crate::api::resource::{DEFINITIONS, DEPLOYMENTS};
 use crate::fixtures::{Edit, Scene, ago, backend, false_condition, kind, object, true_condition};
+use crate::json::{Json, json};
 use crate::rules::{Backend, Verdict};
 use crate::time::Moment;
 use crate::{Criteria, State};
 
-fn widget(status: Value) -> Value {
+fn widget(status: Json) -> Json {
     object("one", json!({"spec": {"size": 2}, "status": status})).set("/metadata/generation", 2)
 }
 
-fn scene(live: Value) -> Scene {
+fn scene(live: Json) -> Scene {
     Scene::of(kind("example.com", "Widget"), live)
 }
 
 #[test]
 fn table() {
     let ready = || true_condition("Ready", "Fine");
-    let at = |generation: Value, conditions: Value| json!({"observedGeneration": generation, "conditions": conditions});
+    let at = |generation: Json, conditions: Json| json!({"observedGeneration": generation, "conditions": conditions});
     let (passes, stale) = (
         "ready: condition Ready is True",
         "progressing: condition Ready is True, but only for generation 1, and the object is at 2",
@@ -52,7 +52,7 @@ fn table() {
 
 #[test]
 fn an_undated_status_from_before_our_write_is_no_evidence() {
-    let updated = |condition: Value| {
+    let updated = |condition: Json| {
         let live = widget(json!({"conditions": [condition]}));
         scene(live.clone()).before(live.set("/metadata/generation", 1))
     };
@@ -66,7 +66,7 @@ fn an_undated_status_from_before_our_write_is_no_evidence() {
 
 #[test]
 fn the_record_of_writes_shows_a_status_that_someone_elses_change_has_overtaken() {
-    let written = |status: Value, spec_age: i64, subresource: &str| {
+    let written = |status: Json, spec_age: i64, subresource: &str| {
         let entry = |part: &str, age| json!({"fieldsV1": {part: {}}, "time": ago(age)});
         let entries = json!([entry("f:spec", spec_age), entry("f:status", 50).set("/subresource", subresource)]);
         let live = widget(status).set("/metadata/managedFields", entries);
@@ -87,18 +87,18 @@ fn the_record_of_writes_shows_a_status_that_someone_elses_change_has_overtaken()
 
 #[test]
 fn a_status_is_awaited_if_the_definition_shows_it() {
-    let defined = |status: Value, column: &str| {
+    let defined = |status: Json, column: &str| {
         let versions = json!([{"name": "v1", "additionalPrinterColumns": [{"jsonPath": column}]}]);
         let definition = json!({"metadata": {"name": "things.example.com"}, "spec": {"versions": versions}});
         scene(widget(status)).with(DEFINITIONS, [definition]).after(500)
     };
     let ready = ".status.conditions[?(@.type=='Ready')].status";
     let unreported = "progressing: no controller has reported its Ready condition yet";
-    defined(Value::Null, ready).gives(unreported);
+    defined(Json::Null, ready).gives(unreported);
     defined(json!({"conditions": [true_condition("Available", "")]}), ready).gives(unreported);
     defined(json!({}), ".status.url").gives("progressing: it has no status yet, and its CRD shows that one will come");
     defined(json!({"url": "x"}), ".status.url").gives("unknown: it exists [unknown]");
-    defined(Value::Null, ".spec.size").gives("unknown: it exists [unknown]");
+    defined(Json::Null, ".spec.size").gives("unknown: it exists [unknown]");
 }
 
 #[test]
@@ -106,14 +106,14 @@ fn otherwise_it_gets_five_seconds_from_when_the_workloads_have_settled() {
     let waiting = "progressing: it has no status; giving its controller a moment";
     let operator =
         || Backend { settled_at: Some(Moment(Duration::from_secs(30))), ..backend(DEPLOYMENTS, Verdict::ready("")) };
-    scene(widget(Value::Null)).after(4).gives(waiting);
-    scene(widget(Value::Null)).backend(false).after(99).gives(waiting);
-    scene(widget(Value::Null)).relying_on(operator()).after(34).gives(waiting);
-    scene(widget(Value::Null)).relying_on(operator()).after(35).gives("unknown: it exists [unknown]");
+    scene(widget(Json::Null)).after(4).gives(waiting);
+    scene(widget(Json::Null)).backend(false).after(99).gives(waiting);
+    scene(widget(Json::Null)).relying_on(operator()).after(34).gives(waiting);
+    scene(widget(Json::Null)).relying_on(operator()).after(35).gives("unknown: it exists [unknown]");
 }
 
 /// Each is `TYPE=STATUS`, with `/REASON` if it has one.
-fn conditions(list: &str) -> Value {
+fn conditions(list: &str) -> Json {
     let condition = |text: &str| {
         let (name, rest) = text.split_once('=').unwrap();
         let (status, reason) = rest.split_once('/').unwrap_or((rest, ""));
@@ -123,7 +123,7 @@ fn conditions(list: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_states(kind_name: &'static str, state: State, statuses: impl IntoIterator<Item = Value>) {
+fn assert_states(kind_name: &'static str, state: State, statuses: impl IntoIterator<Item = Json>) {
     for status in statuses {
         let live = widget(status.clone()).set("/spec/replicas", 3);
         let verdict = Scene::of(kind("example.com", kind_name), live).after(5).verdict();
@@ -223,7 +223,7 @@ fn phases_flags_and_errors_are_read_by_their_words() {
 
 #[test]
 fn work_that_runs_once_must_finish_and_fails_only_once_it_has_ended() {
-    let ended = |status: Value| status.set("/completionTime", ago(1));
+    let ended = |status: Json| status.set("/completionTime", ago(1));
     let failures = || [json!({"phase": "Failed"}), conditions("Succeeded=False"), conditions("Failed=True")];
     assert_states("DatabaseBackup", State::Ready, [json!({"phase": "Completed"})]);
     assert_states(
@@ -269,7 +269,7 @@ fn replicas_must_all_be_there() {
 #[test]
 fn each_parent_must_have_answered_for_this_generation() {
     let answer = |list, generation: u32| conditions(list).set("/conditions/0/observedGeneration", generation);
-    let beside_a_good_one = |other: Value| json!({"ancestors": [answer("Accepted=True", 2), other]});
+    let beside_a_good_one = |other: Json| json!({"ancestors": [answer("Accepted=True", 2), other]});
     assert_states("Widget", State::Ready, [answer("Accepted=True", 2)].map(beside_a_good_one));
     let held = [
         answer("Accepted=False", 2),
@@ -286,7 +286,7 @@ fn a_step_that_went_well_passes_only_once_no_more_has_come() {
     let waiting = "progressing: condition Accepted is True; giving its controller a moment to report more";
     accepted().after(4).gives(waiting);
     accepted().after(5).gives("ready: condition Accepted is True");
-    accepted().pinned(widget(Value::Null)).after(99).gives(waiting);
+    accepted().pinned(widget(Json::Null)).after(99).gives(waiting);
 }
 
 #[test]
@@ -315,7 +315,7 @@ fn a_pause_in_the_spec_passes_only_if_the_manifest_asks_for_it() {
 
 #[test]
 fn a_printer_column_shows_where_readiness_lives() {
-    let shown = |heading: &str, path: &str, status: Value| {
+    let shown = |heading: &str, path: &str, status: Json| {
         let versions = json!([{"name": "v1", "additionalPrinterColumns": [{"name": heading, "jsonPath": path}]}]);
         let definition = json!({"metadata": {"name": "things.example.com"}, "spec": {"versions": versions}});
         scene(widget(status)).with(DEFINITIONS, [definition])
@@ -339,7 +339,7 @@ fn a_printer_column_shows_where_readiness_lives() {
 fn a_saved_object_with_no_status_needs_its_definition_to_pass() {
     let saved = |name| {
         let criteria = Criteria { judges_saved_objects: true, ..Criteria::default() };
-        Scene::of(kind("example.com", name), widget(Value::Null)).by(criteria).after(99)
+        Scene::of(kind("example.com", name), widget(Json::Null)).by(criteria).after(99)
     };
     assert_eq!(
         [saved("Widget"), saved("WidgetTemplate")].map(|it| it.verdict().state),
@@ -349,22 +349,21 @@ fn a_saved_object_with_no_status_needs_its_definition_to_pass() {
     saved("Widget").with(DEFINITIONS, [definition]).gives("unknown: it exists [unknown]");
 }
 
-fn statuses() -> impl Strategy<Value = Value> {
+fn statuses() -> impl Strategy<Value = Json> {
     let words = || {
         prop::sample::select(vec!["Ready", "True", "False", "Failed", "Running", "Stalled", "Synced", "1/2", "É", ""])
     };
     let keys =
         ["conditions", "type", "status", "reason", "phase", "ready", "replicas", "readyReplicas", "error", "parents"];
     let leaves =
-        prop_oneof![words().prop_map(Value::from), any::<bool>().prop_map(Value::from), (-1..4).prop_map(Value::from)];
+        prop_oneof![words().prop_map(Json::from), any::<bool>().prop_map(Json::from), (-1..4).prop_map(Json::from)];
     let any_json = leaves.prop_recursive(3, 24, 4, move |inner| {
         let fields = prop::collection::vec((prop::sample::select(keys.to_vec()), inner.clone()), 0..4);
-        prop_oneof![prop::collection::vec(inner, 0..3).prop_map(Value::from), fields.prop_map(Value::from_iter)]
+        prop_oneof![prop::collection::vec(inner, 0..3).prop_map(Json::from), fields.prop_map(Json::from_iter)]
     });
     (any_json, prop::collection::vec((words(), words()), 0..3)).prop_map(|(rest, conditions)| {
         let conditions = conditions.into_iter().map(|(name, status)| json!({"type": name, "status": status}));
-        (if rest.is_object() { rest } else { json!({"parents": rest}) })
-            .set("/conditions", Value::from_iter(conditions))
+        (if rest.is_object() { rest } else { json!({"parents": rest}) }).set("/conditions", Json::from_iter(conditions))
     })
 }
 
@@ -379,7 +378,7 @@ proptest! {
 
     #[test]
     fn nothing_outweighs_a_ready_condition_that_is_false(mut status in statuses()) {
-        status["conditions"].as_array_mut().unwrap().push(false_condition("Ready", ""));
+        status["conditions"].push(false_condition("Ready", ""));
         prop_assert!(!scene(widget(status)).after(99).verdict().settled);
     }
 }

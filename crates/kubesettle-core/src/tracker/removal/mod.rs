@@ -3,14 +3,13 @@
 mod clues;
 mod descendants;
 
-use serde_json::json;
-
 use super::interest::Interest;
 use super::stream::Health;
 use super::streams::{Blind, Streams};
 use super::target::Target;
 use crate::api::object::{Detail, Object};
 use crate::api::resource::Resource;
+use crate::json::json;
 use crate::rules::{Verdict, named};
 use crate::{State, WarningName};
 

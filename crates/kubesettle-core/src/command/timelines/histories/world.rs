@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use serde_json::{Value, json};
 
 use crate::api::resource::{DEPLOYMENTS, ENDPOINT_SLICES, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::command::timelines::{pod_of, release};
 use crate::fixtures::{Edit, replica_set, service, slice, terminating, unready};
+use crate::json::{Json, json};
 
 /// The release that the command waits for. The one before it serves at the start.
 pub const OURS: u32 = 2;
@@ -15,7 +15,7 @@ pub const OURS: u32 = 2;
 /// One change. Its version is its place in the log, counted from 1.
 pub struct Event {
     pub resource: Resource,
-    pub object: Value,
+    pub object: Json,
     pub is_deletion: bool,
     pub truth: Truth,
 }
@@ -95,12 +95,12 @@ impl World {
     }
 
     /// Returns the object as it was stored.
-    pub fn deploy(&mut self, release: u32) -> Value {
+    pub fn deploy(&mut self, release: u32) -> Json {
         (self.release, self.generation) = (release, self.generation + 1);
         self.store_deployment()
     }
 
-    pub fn get(&self, resource: Resource) -> Value {
+    pub fn get(&self, resource: Resource) -> Json {
         self.log[self.present[&(resource, "web".to_owned())]].object.clone()
     }
 
@@ -209,7 +209,7 @@ impl World {
         }
     }
 
-    fn store_deployment(&mut self) -> Value {
+    fn store_deployment(&mut self) -> Json {
         let Status { generation, release: revision, total, updated, available } = self.status;
         let status = json!({"observedGeneration": generation, "replicas": total, "updatedReplicas": updated, "availableReplicas": available});
         let containers = json!({"f:containers": {r#"k:{"name":"app"}"#: {"f:image": {}}}});
@@ -229,7 +229,7 @@ impl World {
         self.record(PODS, pod.to_json(id), false);
     }
 
-    fn record(&mut self, resource: Resource, object: Value, is_deletion: bool) {
+    fn record(&mut self, resource: Resource, object: Json, is_deletion: bool) {
         let key = (resource.clone(), object["metadata"]["name"].as_str().unwrap().to_owned());
         if is_deletion {
             self.present.remove(&key)
@@ -261,7 +261,7 @@ impl Pod {
         self.is_ready && !self.is_stopping
     }
 
-    fn to_json(self, id: usize) -> Value {
+    fn to_json(self, id: usize) -> Json {
         let pod = pod_of(self.release, &format!("p{id}"));
         let pod = if self.is_ready { pod } else { unready(pod) };
         if self.is_stopping { terminating(pod) } else { pod }

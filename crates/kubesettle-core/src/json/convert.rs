@@ -1,0 +1,207 @@
+//! Between [`Json`] and plain values, serde_json's value, and any format of serde's.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Number, Value};
+
+use super::{Json, Map, Text};
+
+macro_rules! from_and_equals {
+    ($($plain:ty, $view:ident => $make:expr;)*) => {$(
+        impl From<$plain> for Json {
+            fn from(plain: $plain) -> Self {
+                $make(plain)
+            }
+        }
+
+        impl PartialEq<$plain> for Json {
+            fn eq(&self, plain: &$plain) -> bool {
+                self.$view().is_some_and(|it| (*plain).try_into() == Ok(it))
+            }
+        }
+
+        impl PartialEq<$plain> for &Json {
+            fn eq(&self, plain: &$plain) -> bool {
+                *self == plain
+            }
+        }
+    )*};
+}
+
+fn integer(number: impl Into<Number>) -> Json {
+    Json::Number(number.into())
+}
+
+from_and_equals! {
+    bool, as_bool => Json::Bool;
+    i32, as_i64 => integer;
+    i64, as_i64 => integer;
+    u32, as_u64 => integer;
+    u64, as_u64 => integer;
+    usize, as_u64 => integer;
+}
+
+/// Infinity and NaN become null.
+impl From<f64> for Json {
+    fn from(number: f64) -> Self {
+        Number::from_f64(number).map_or(Self::Null, Self::Number)
+    }
+}
+
+impl From<&str> for Json {
+    fn from(text: &str) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<String> for Json {
+    fn from(text: String) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<Map> for Json {
+    fn from(fields: Map) -> Self {
+        Self::Object(fields)
+    }
+}
+
+impl<Item: Into<Self>> From<Vec<Item>> for Json {
+    fn from(items: Vec<Item>) -> Self {
+        items.into_iter().collect()
+    }
+}
+
+impl<Item: Into<Self>> FromIterator<Item> for Json {
+    fn from_iter<Items: IntoIterator<Item = Item>>(items: Items) -> Self {
+        Self::Array(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<Name: Into<Text>, Field: Into<Self>> FromIterator<(Name, Field)> for Json {
+    fn from_iter<Fields: IntoIterator<Item = (Name, Field)>>(fields: Fields) -> Self {
+        Self::Object(fields.into_iter().collect())
+    }
+}
+
+impl PartialEq<str> for Json {
+    fn eq(&self, text: &str) -> bool {
+        self.as_str() == Some(text)
+    }
+}
+
+impl PartialEq<&str> for Json {
+    fn eq(&self, text: &&str) -> bool {
+        self == *text
+    }
+}
+
+impl PartialEq<String> for Json {
+    fn eq(&self, text: &String) -> bool {
+        self == text.as_str()
+    }
+}
+
+impl From<Value> for Json {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(it) => Self::Bool(it),
+            Value::Number(it) => Self::Number(it),
+            Value::String(it) => it.into(),
+            Value::Array(items) => items.into(),
+            Value::Object(fields) => fields.into_iter().collect(),
+        }
+    }
+}
+
+impl From<&Json> for Value {
+    fn from(json: &Json) -> Self {
+        serde_json::to_value(json).unwrap_or_default()
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(it) => serializer.serialize_bool(*it),
+            Self::Number(it) => it.serialize(serializer),
+            Self::String(it) => serializer.serialize_str(it),
+            Self::Array(items) => serializer.collect_seq(items.iter()),
+            Self::Object(fields) => serializer.collect_map(fields),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Unfinished::default().deserialize(deserializer)
+    }
+}
+
+/// What has been read of the arrays and maps that have not ended. Each then gets one allocation, of its exact size.
+#[derive(Default)]
+struct Unfinished {
+    items: Vec<Json>,
+    fields: Vec<(Text, Json)>,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Unfinished {
+    type Value = Json;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Json, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Unfinished {
+    type Value = Json;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Json, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Json, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Json, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Json, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Json, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Json, A::Error> {
+        let start = self.items.len();
+        while let Some(item) = array.next_element_seed(&mut *self)? {
+            self.items.push(item);
+        }
+        Ok(Json::Array(self.items.drain(start..).collect()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json, A::Error> {
+        let start = self.fields.len();
+        while let Some(name) = map.next_key()? {
+            let field = map.next_value_seed(&mut *self)?;
+            self.fields.push((name, field));
+        }
+        Ok(Json::Object(Map::drain(&mut self.fields, start)))
+    }
+}

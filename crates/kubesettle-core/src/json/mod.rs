@@ -1,0 +1,196 @@
+//! JSON that is small and cheap to copy, since a command can hold tens of thousands of objects.
+//!
+//! serde_json's own value gives each map room for eleven fields and each key an allocation, which takes about four
+//! times the memory. Here short texts are inline, maps have their exact size, and copies share until one is changed.
+//! serde_json still does the parsing and printing, and the methods have its names and meanings.
+
+mod convert;
+mod map;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+pub use map::Map;
+use serde_json::Number;
+pub use smol_str::SmolStr as Text;
+
+/// serde_json's macro, for our own type.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __json {
+    ($($json:tt)+) => { $crate::internal::Json::from(::serde_json::json!($($json)+)) };
+}
+pub use __json as json;
+
+/// Any JSON value. Indexing never fails: what is missing reads as null.
+#[derive(Clone, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "they are JSON's own types")]
+pub enum Json {
+    #[default]
+    Null,
+    Bool(bool),
+    Number(Number),
+    String(Text),
+    Array(Arc<[Json]>),
+    Object(Map),
+}
+
+static NULL: Json = Json::Null;
+
+#[expect(missing_docs, reason = "each is as in serde_json")]
+impl Json {
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_boolean(&self) -> bool {
+        matches!(self, Self::Bool(_))
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Number(_))
+    }
+
+    pub fn is_u64(&self) -> bool {
+        self.as_u64().is_some()
+    }
+
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::String(_))
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self, Self::Array(_))
+    }
+
+    pub fn is_object(&self) -> bool {
+        matches!(self, Self::Object(_))
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(it) = self { Some(*it) } else { None }
+    }
+
+    pub fn as_number(&self) -> Option<&Number> {
+        if let Self::Number(it) = self { Some(it) } else { None }
+    }
+
+    pub fn as_i64(&self) -> Option<i64> {
+        self.as_number()?.as_i64()
+    }
+
+    pub fn as_u64(&self) -> Option<u64> {
+        self.as_number()?.as_u64()
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        self.as_number()?.as_f64()
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::String(it) = self { Some(it) } else { None }
+    }
+
+    pub fn as_array(&self) -> Option<&[Self]> {
+        if let Self::Array(it) = self { Some(it) } else { None }
+    }
+
+    pub fn as_array_mut(&mut self) -> Option<&mut [Self]> {
+        if let Self::Array(it) = self { Some(Arc::make_mut(it)) } else { None }
+    }
+
+    pub fn as_object(&self) -> Option<&Map> {
+        if let Self::Object(it) = self { Some(it) } else { None }
+    }
+
+    pub fn as_object_mut(&mut self) -> Option<&mut Map> {
+        if let Self::Object(it) = self { Some(it) } else { None }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Self> {
+        self.as_object()?.get(name)
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Self> {
+        self.as_object_mut()?.get_mut(name)
+    }
+
+    pub fn take(&mut self) -> Self {
+        std::mem::take(self)
+    }
+}
+
+impl Json {
+    /// The field at the end of these names, if it is there.
+    pub fn at_mut(&mut self, path: &[&str]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |json, name| json.get_mut(name))
+    }
+
+    /// Lets go of the parts that `other` has too, and uses those of `other` in their place.
+    pub(crate) fn share_with(&mut self, other: &Self) {
+        if self == other {
+            return self.clone_from(other);
+        }
+        for (name, field) in self.as_object_mut().into_iter().flat_map(Map::iter_mut) {
+            other.get(name).into_iter().for_each(|theirs| field.share_with(theirs));
+        }
+    }
+}
+
+impl<Name: AsRef<str> + ?Sized> Index<&Name> for Json {
+    type Output = Self;
+
+    fn index(&self, name: &Name) -> &Self {
+        self.get(name.as_ref()).unwrap_or(&NULL)
+    }
+}
+
+impl Index<usize> for Json {
+    type Output = Self;
+
+    fn index(&self, index: usize) -> &Self {
+        self.as_array().and_then(|items| items.get(index)).unwrap_or(&NULL)
+    }
+}
+
+/// Adds the field if it is missing, and replaces anything but a map with one.
+impl<Name: AsRef<str> + ?Sized> IndexMut<&Name> for Json {
+    fn index_mut(&mut self, name: &Name) -> &mut Self {
+        match self {
+            Self::Object(fields) => fields.slot(name.as_ref()),
+            _ => {
+                *self = Self::Object(Map::default());
+                &mut self[name]
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+impl Json {
+    pub(crate) fn push(&mut self, item: Self) {
+        *self = self.as_array().unwrap().iter().cloned().chain([item]).collect();
+    }
+}
+
+#[cfg(test)]
+impl IndexMut<usize> for Json {
+    fn index_mut(&mut self, index: usize) -> &mut Self {
+        &mut self.as_array_mut().unwrap()[index]
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
