@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stdout, reason = "telling the developer is this program's job")]
 
+mod bench;
 mod demo;
 
 use std::path::{Path, PathBuf};
@@ -34,11 +35,23 @@ enum Task {
         /// Run only the tests whose names contain one of these
         filters: Vec<String>,
     },
+    /// Measure speed, growth and load on local clusters, and fail if a goal is missed
+    Bench {
+        /// Run only these
+        parts: Vec<bench::Part>,
+        /// Measure this binary, in place of a release build of the checkout
+        #[arg(long, value_name = "FILE")]
+        program: Option<PathBuf>,
+    },
+    #[command(hide = true)]
+    Measure { words: Vec<String> },
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo { keep } => demo::run(keep),
+        Task::Bench { parts, program } => bench::run(&parts, program),
+        Task::Measure { words } => bench::measure::in_this_process(&words),
         Task::Test { filters } => {
             install_tools()?;
             run(cargo_test(&[]).args(filters))

@@ -62,7 +62,7 @@ pub mod internal {
     pub use crate::command::scale::ScaleOrder;
     pub use crate::command::swap::{SWAP, SwapOrder};
     pub use crate::command::task::Task;
-    pub use crate::command::{Input, Output, Run, Settings};
+    pub use crate::command::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
     pub use crate::finding::{PodLine, Standing};
     pub use crate::json::{Json, Map, json};
     pub use crate::jsonpath::Template;

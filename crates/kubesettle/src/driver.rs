@@ -1,5 +1,6 @@
 //! The one loop that runs every command: it carries out what the core asks for, and tells it what happened.
 
+use std::num::NonZeroU16;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -70,6 +71,12 @@ impl Driver {
 
     pub fn discovery(&self) -> Discovery {
         Discovery::new(self.transport.clone(), self.troubles.0.clone())
+    }
+
+    /// Returns how many may then be under way at once.
+    pub fn limit_writes(&mut self, concurrency: Option<NonZeroU16>) -> NonZeroU16 {
+        self.settings.concurrency = concurrency.unwrap_or(self.settings.concurrency);
+        self.settings.concurrency
     }
 
     /// Makes it ready for a plan with these steps, whose own limits can change the timeout.
@@ -164,7 +171,8 @@ impl Driver {
         let watches = !task.looks_once();
         let mut run = Run::new(task, self.settings.clone());
         let (inbox, mut arrivals) = unbounded_channel();
-        let (mut tasks, (news, mut from_tunnel)) = (Tasks::new(self.transport.clone(), inbox), unbounded_channel());
+        let (mut tasks, (news, mut from_tunnel)) =
+            (Tasks::new(self.transport.clone(), inbox, self.settings.concurrency), unbounded_channel());
         tasks.script.clone_from(&self.script);
         if let Some(entrance) = self.entrance.clone() {
             tasks.listen(entrance, news);

@@ -1,6 +1,7 @@
 //! What a caller can choose.
 
 use std::net::IpAddr;
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -53,6 +54,8 @@ pub struct ApplyOptions {
     pub force_conflicts: bool,
     /// Which of Helm's hooks to run. It is needed if any is for only one of the two events.
     pub helm_event: Option<HelmEvent>,
+    /// How many writes may be under way at once. By default 16, and fewer while the server answers 429.
+    pub concurrency: Option<NonZeroU16>,
 }
 
 impl ApplyOptions {
@@ -74,6 +77,7 @@ impl Default for ApplyOptions {
             take_over: Vec::new(),
             force_conflicts: false,
             helm_event: None,
+            concurrency: None,
         }
     }
 }
@@ -94,6 +98,8 @@ pub struct DeleteOptions {
     pub read_only: bool,
     /// Whether to end once the deletions are accepted.
     pub no_wait: bool,
+    /// How many deletions may be under way at once. By default 16, and fewer while the server answers 429.
+    pub concurrency: Option<NonZeroU16>,
 }
 
 /// How to scale.

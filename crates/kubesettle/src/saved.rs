@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kubesettle_core::internal::{
-    Effect, Input, Interest, Json, LogNews, Moment, Now, Observation, Output, Resource, ResourceVersion, Run, Settings,
-    Subjects, TargetSpec, Task, WELL_KNOWN,
+    DEFAULT_CONCURRENCY, Effect, Input, Interest, Json, LogNews, Moment, Now, Observation, Output, Resource,
+    ResourceVersion, Run, Settings, Subjects, TargetSpec, Task, WELL_KNOWN,
 };
 
 use crate::manifest::{Manifest, redactor};
@@ -51,7 +51,8 @@ impl Manifests {
         let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
         let mut criteria = options.criteria.clone();
         criteria.judges_saved_objects = true;
-        let mut run = Run::new(task, Settings { criteria, deadline, follows_logs: false });
+        let mut run =
+            Run::new(task, Settings { criteria, deadline, follows_logs: false, concurrency: DEFAULT_CONCURRENCY });
         let mut now = Now { moment: Moment::default(), server: Some(Timestamp::now()) };
         loop {
             let (outputs, report) = run.advance(now);

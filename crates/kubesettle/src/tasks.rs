@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::future::poll_fn;
+use std::num::NonZeroU16;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
@@ -12,7 +13,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
-use crate::api::{Discovery, Halt, Horizon, Transport, Trouble};
+use crate::api::{Discovery, Halt, Horizon, Throttle, Transport, Trouble};
 use crate::resolve::{LateKinds, Resolver, Setback};
 use crate::script::Script;
 use crate::stream::Sources;
@@ -25,6 +26,7 @@ pub struct Tasks {
     transport: Arc<Transport>,
     horizon: Arc<Horizon>,
     sources: Sources,
+    throttle: Arc<Throttle>,
     inbox: UnboundedSender<Input>,
     all: JoinSet<()>,
     streams: HashMap<StreamId, AbortHandle>,
@@ -39,10 +41,11 @@ pub struct Tasks {
 
 // A send to the inbox fails only once the command has ended, when nobody needs the news.
 impl Tasks {
-    pub fn new(transport: Arc<Transport>, inbox: UnboundedSender<Input>) -> Self {
+    pub fn new(transport: Arc<Transport>, inbox: UnboundedSender<Input>, concurrency: NonZeroU16) -> Self {
         let (horizon, sources, all, streams, requests, permit, routes, script) = Default::default();
         let log_tails = Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE));
-        Self { transport, horizon, sources, inbox, all, streams, requests, log_tails, permit, routes, script }
+        let throttle = Arc::new(Throttle::new(concurrency));
+        Self { transport, horizon, sources, throttle, inbox, all, streams, requests, log_tails, permit, routes, script }
     }
 
     pub fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
@@ -71,13 +74,13 @@ impl Tasks {
     pub fn send(&mut self, id: RequestId, request: Request) {
         let (transport, inbox, script) = (self.transport.clone(), self.inbox.clone(), self.script.clone());
         let permit = request.needs_permit().then(|| self.permit.subscribe());
-        let horizon = self.horizon.clone();
+        let (horizon, throttle) = (self.horizon.clone(), self.throttle.clone());
         let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
         let task = self.spawn(while_permitted(permit, async move {
             match request {
-                Request::Apply(apply) => Ok(write::apply(&transport, &horizon, apply, reply).await?),
-                Request::Delete(delete) => Ok(write::delete(&transport, delete, reply).await?),
-                Request::Plain(plain) => Ok(write::plain(&transport, &horizon, &plain, reply).await?),
+                Request::Apply(apply) => Ok(write::apply(&transport, &horizon, &throttle, apply, reply).await?),
+                Request::Delete(delete) => Ok(write::delete(&transport, &throttle, delete, reply).await?),
+                Request::Plain(plain) => Ok(write::plain(&transport, &horizon, Some(&throttle), &plain, reply).await?),
                 Request::Prepare { step, run, may_have_lost_kinds } => {
                     let (script, resolver) =
                         script.ok_or_else(|| Halt(Outcome::Failed, "there is no plan".to_owned()))?;

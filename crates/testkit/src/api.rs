@@ -5,10 +5,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use http::Method;
+use hyper_util::client::legacy;
+use hyper_util::rt::TokioExecutor;
+use kube::client::ConfigExt;
 use kube::config::Kubeconfig;
 use kube::{Client, Config};
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
+use tower::Layer;
 
 /// Only a test that is failing waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -34,8 +38,31 @@ pub struct Api {
 impl Api {
     /// Uses the current context of this file, and nothing else.
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let runtime = runtime()?;
         Ok(Self { client: client(&runtime, config(Kubeconfig::read_from(kubeconfig)?)?)?, runtime })
+    }
+
+    /// For timing, with a client certificate. kube's own stack compresses, retries, and delays a first request by 40 ms.
+    pub fn connect_bare(kubeconfig: &Path) -> Result<Self> {
+        let (runtime, config) = (runtime()?, config(Kubeconfig::read_from(kubeconfig)?)?);
+        let mut tcp = legacy::connect::HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        let tls = config.rustls_https_connector_with_connector(tcp)?;
+        let service = config.base_uri_layer().layer(legacy::Client::builder(TokioExecutor::new()).build(tls));
+        Ok(Self { client: runtime.block_on(async { Client::new(service, "default") }), runtime })
+    }
+
+    /// Reads the reply to its end, and does not parse it.
+    pub fn download(&self, path: &str) -> Result<()> {
+        self.runtime.block_on(exchange(&self.client, http::Request::get(path), None)).map(drop)
+    }
+
+    /// Sends a server-side apply.
+    pub fn apply(&self, path: &str, object: &Value) -> Result<()> {
+        let request = http::Request::patch(format!("{path}?fieldManager=testkit"));
+        let request = request.header("Content-Type", "application/apply-patch+yaml");
+        self.runtime.block_on(exchange(&self.client, request, Some(object))).map(drop)
     }
 
     /// A reply that is not JSON gives `Null`.
@@ -59,6 +86,10 @@ impl Api {
     }
 }
 
+fn runtime() -> Result<Runtime> {
+    Ok(Builder::new_multi_thread().worker_threads(1).enable_all().build()?)
+}
+
 pub(crate) fn config(kubeconfig: Kubeconfig) -> Result<Config> {
     let mut config = Config::try_from(kubeconfig)?;
     if config.cluster_url.host() == Some("127.0.0.1") {
@@ -74,8 +105,11 @@ pub(crate) fn client(runtime: &Runtime, config: Config) -> Result<Client> {
 pub(crate) async fn send(client: &Client, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
     let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
     let request = http::Request::builder().method(method).uri(path).header("Content-Type", content_type);
+    Ok(serde_json::from_str(&exchange(client, request, body).await?).unwrap_or_default())
+}
+
+async fn exchange(client: &Client, request: http::request::Builder, body: Option<&Value>) -> Result<String> {
     let request =
         request.header("User-Agent", "testkit").body(body.map(Value::to_string).unwrap_or_default().into())?;
-    let reply = tokio::time::timeout(PATIENCE, client.request_text(request)).await??;
-    Ok(serde_json::from_str(&reply).unwrap_or_default())
+    Ok(tokio::time::timeout(PATIENCE, client.request_text(request)).await??)
 }

@@ -7,6 +7,7 @@ mod reporting;
 mod sequences;
 mod values;
 
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -114,6 +115,16 @@ pub struct Writing {
     /// Which of Helm's hooks to run; needed if any is for only one of the two
     #[arg(long, value_name = "EVENT")]
     pub helm_event: Option<HelmEventName>,
+
+    #[command(flatten)]
+    pub pace: Pace,
+}
+
+#[derive(clap::Args)]
+pub struct Pace {
+    /// How many writes to have under way at once; fewer while the server answers 429 [default: 16]
+    #[arg(long, value_name = "NUMBER", value_parser = values::concurrency, allow_hyphen_values = true)]
+    pub concurrency: Option<NonZeroU16>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -220,6 +231,9 @@ pub struct Delete {
     /// With =false, end once the deletions are accepted
     #[arg(long, action = ArgAction::SetTrue, default_value = "true")]
     pub wait: bool,
+
+    #[command(flatten)]
+    pub pace: Pace,
 
     #[command(flatten)]
     pub limits: Limits,

@@ -1,5 +1,6 @@
 //! The values of flags.
 
+use std::num::NonZeroU16;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -80,4 +81,8 @@ pub enum DryRun {
     #[value(alias = "true")]
     Client,
     Server,
+}
+
+pub fn concurrency(text: &str) -> Result<NonZeroU16, String> {
+    text.parse().map_err(|_| format!("expected a number from 1 to {}", NonZeroU16::MAX))
 }

@@ -129,7 +129,7 @@ fn delete(args: &Args, delete: &Delete) -> Result<Exit, Stop> {
     };
     (options.dry_run, options.read_only) =
         (delete.dry_run == Some(DryRun::Server), delete.dry_run == Some(DryRun::Client));
-    options.no_wait = !delete.wait;
+    (options.no_wait, options.concurrency) = (!delete.wait, delete.pace.concurrency);
 
     if delete.objects.all && (delete.objects.files.selector.is_some() || delete.objects.field_selector.is_some()) {
         return Err(Stop::usage("--all and a selector contradict each other"));
@@ -181,6 +181,7 @@ fn apply_options(writing: &Writing, wait: WaitOptions) -> ApplyOptions {
     let mut options = ApplyOptions::default();
     (options.wait, options.force_conflicts) = (wait, writing.force_conflicts);
     (options.field_manager, options.take_over) = (writing.field_manager.clone(), writing.take_over.clone());
+    options.concurrency = writing.pace.concurrency;
     options.helm_event = writing.helm_event.map(|event| match event {
         HelmEventName::Install => HelmEvent::Install,
         HelmEventName::Upgrade => HelmEvent::Upgrade,

@@ -3,6 +3,7 @@
 //! A group must be gone before the next is touched: an operator that is deleted too soon never lifts its finalizers.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 
 use super::keeping::reasons_to_keep;
 use super::request::{Cascade, DeleteRequest, Reply, Request, RequestId, Unanswered};
@@ -70,8 +71,9 @@ pub struct Delete {
 
 impl Delete {
     /// A delete of these objects, whose goal must be to be gone.
-    pub fn new(subjects: Subjects, settings: DeleteSettings) -> Self {
-        let (is_planned, entries, later, schedule, going, lingering, refused) = Default::default();
+    pub fn new(subjects: Subjects, settings: DeleteSettings, concurrency: NonZeroU16) -> Self {
+        let (is_planned, entries, later, going, lingering, refused) = Default::default();
+        let schedule = Schedule::new(concurrency);
         Self { subjects: Some(subjects), settings, is_planned, entries, later, schedule, going, lingering, refused }
     }
 

@@ -19,6 +19,8 @@ mod timelines;
 mod tracked;
 pub mod wait;
 
+use std::num::NonZeroU16;
+
 use self::forward::Routes;
 use self::request::{Reply, Request, RequestId};
 use self::task::Task;
@@ -72,7 +74,12 @@ pub struct Settings {
     pub deadline: Moment,
     /// Whether to follow the logs of new pods.
     pub follows_logs: bool,
+    /// How many writes may be under way at once.
+    pub concurrency: NonZeroU16,
 }
+
+/// More makes a small API server no faster, and is soon throttled by a large one.
+pub const DEFAULT_CONCURRENCY: NonZeroU16 = NonZeroU16::new(16).unwrap();
 
 /// A command under way. It has one tracker, or is made of other commands.
 trait Machine: Send {

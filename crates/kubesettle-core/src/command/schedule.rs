@@ -1,22 +1,20 @@
 //! Paces a command's writes: those of one rank side by side, and none before all of a lower rank have been answered.
 
 use std::collections::{BTreeMap, BTreeSet};
-
-const MOST_WRITES_IN_FLIGHT: usize = 16;
+use std::num::NonZeroU16;
 
 /// The objects, by their index, that are ready to be written or are being written.
 pub struct Schedule<Rank> {
     queued: BTreeSet<(Rank, usize)>,
     in_flight: BTreeMap<usize, Rank>,
-}
-
-impl<Rank> Default for Schedule<Rank> {
-    fn default() -> Self {
-        Self { queued: BTreeSet::new(), in_flight: BTreeMap::new() }
-    }
+    most_in_flight: usize,
 }
 
 impl<Rank: Copy + Ord> Schedule<Rank> {
+    pub fn new(concurrency: NonZeroU16) -> Self {
+        Self { queued: BTreeSet::new(), in_flight: BTreeMap::new(), most_in_flight: concurrency.get().into() }
+    }
+
     pub fn queue(&mut self, rank: Rank, index: usize) {
         self.queued.insert((rank, index));
     }
@@ -32,7 +30,7 @@ impl<Rank: Copy + Ord> Schedule<Rank> {
 
     /// The queued writes whose turn it is, up to this rank. There are none while too many are in flight.
     pub fn due(&self, highest: Option<Rank>) -> impl Iterator<Item = usize> {
-        let has_room = self.in_flight.len() < MOST_WRITES_IN_FLIGHT;
+        let has_room = self.in_flight.len() < self.most_in_flight;
         let turn = self.lowest_rank().filter(|rank| has_room && highest.is_none_or(|highest| *rank <= highest));
         self.queued.iter().take_while(move |(rank, _)| Some(*rank) == turn).map(|(_, index)| *index)
     }
@@ -41,7 +39,7 @@ impl<Rank: Copy + Ord> Schedule<Rank> {
     pub fn send<T>(&mut self, highest: Option<Rank>, mut prepare: impl FnMut(usize) -> Option<T>) -> Vec<(usize, T)> {
         let Some(rank) = self.lowest_rank() else { return Vec::new() };
         let prepared = self.due(highest).filter_map(|index| Some((index, prepare(index)?)));
-        let sent: Vec<_> = prepared.take(MOST_WRITES_IN_FLIGHT - self.in_flight.len()).collect();
+        let sent: Vec<_> = prepared.take(self.most_in_flight - self.in_flight.len()).collect();
         for (index, _) in &sent {
             self.queued.remove(&(rank, *index));
             self.in_flight.insert(*index, rank);

@@ -72,10 +72,12 @@ impl Task {
         }
         match self {
             Self::Apply { objects, ownership, dry_run } => {
-                tracked(Apply::new(objects, ownership, dry_run), settings, now)
+                tracked(Apply::new(objects, ownership, dry_run, settings.concurrency), settings, now)
             }
             Self::Wait { subjects, looks_once } => tracked(Wait::new(subjects, looks_once), settings, now),
-            Self::Delete { subjects, settings: how } => tracked(Delete::new(subjects, how), settings, now),
+            Self::Delete { subjects, settings: how } => {
+                tracked(Delete::new(subjects, how, settings.concurrency), settings, now)
+            }
             Self::Scale { targets, order } => tracked(Scale::new(targets, order), settings, now),
             Self::Swap(order) => Box::new(Swap::new(*order, settings, now)),
             Self::Plan(outline) => Box::new(Plan::new(*outline, settings)),

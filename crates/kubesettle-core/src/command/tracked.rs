@@ -56,7 +56,7 @@ pub(super) struct Tracked<C> {
 }
 
 impl<C: Command> Tracked<C> {
-    pub fn new(mut command: C, Settings { criteria, deadline, follows_logs }: Settings, now: Moment) -> Self {
+    pub fn new(mut command: C, Settings { criteria, deadline, follows_logs, .. }: Settings, now: Moment) -> Self {
         let mut tracker = Tracker::new(criteria, deadline);
         tracker.inquiry.follows_logs = follows_logs;
         command.begin(&mut tracker, now);

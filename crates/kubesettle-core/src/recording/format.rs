@@ -5,8 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::num::NonZeroU16;
+
 use serde::{Deserialize, Serialize};
 
+use crate::command::DEFAULT_CONCURRENCY;
 use crate::json::Json;
 
 pub const NAME: &str = "kubesettle-recording";
@@ -43,10 +46,16 @@ pub struct Settings {
     pub patience: Nanos,
     pub fail_fast: bool,
     pub follows_logs: bool,
+    #[serde(default = "default_concurrency")]
+    pub concurrency: NonZeroU16,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
     #[serde(default)]
     pub no_catalogue: bool,
+}
+
+fn default_concurrency() -> NonZeroU16 {
+    DEFAULT_CONCURRENCY
 }
 
 /// One of the user's.

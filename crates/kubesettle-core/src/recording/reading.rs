@@ -113,7 +113,7 @@ fn header(line: &str) -> Result<Recording, String> {
         judges_saved_objects: false,
     };
     let (deadline, follows_logs) = (Moment(Duration::from_nanos(settings.timeout)), settings.follows_logs);
-    let settings = Settings { criteria, deadline, follows_logs };
+    let settings = Settings { criteria, deadline, follows_logs, concurrency: settings.concurrency };
     Ok(Recording { namespace, task: task(&recorded)?, settings, entries: Vec::new() })
 }
 

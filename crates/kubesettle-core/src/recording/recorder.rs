@@ -71,7 +71,7 @@ impl Recorder {
     ) -> Self {
         let (lines, feeds, feeds_opened, writes) = Default::default();
         let mut recorder = Self { mask: Mask::new(redactor, keeps_details), lines, feeds, feeds_opened, writes };
-        let Settings { criteria, deadline, follows_logs } = settings;
+        let Settings { criteria, deadline, follows_logs, concurrency } = settings;
         let header = format::Header {
             format: format::NAME.to_owned(),
             version: format::VERSION,
@@ -93,6 +93,7 @@ impl Recorder {
                 patience: nanos(criteria.patience),
                 fail_fast: criteria.fail_fast,
                 follows_logs: *follows_logs,
+                concurrency: *concurrency,
                 rules: criteria.rules.sources().map(|source| tasks::rule(source, &mut recorder.mask)).collect(),
                 no_catalogue: !criteria.uses_catalogue,
             },

@@ -50,7 +50,7 @@ impl Tracker {
     fn lost(&self) -> BTreeSet<TargetId> {
         let failed =
             self.targets.iter().filter(|(_, target)| target.has_failed() || target.is_held_back).map(|(id, _)| *id);
-        self.with_their_fronts(failed.collect()).into_iter().collect()
+        self.with_their_fronts(failed.collect())
     }
 
     /// The outcome that waiting cannot change, even if other targets are still waited for.
@@ -164,6 +164,7 @@ impl Tracker {
             .first()
             .map(|(due, _)| *due)
             .into_iter()
+            .chain(self.resting.first().map(|(due, _)| *due))
             .chain(stable)
             .chain(limits)
             .chain(self.next_reading())

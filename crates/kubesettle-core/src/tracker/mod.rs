@@ -3,11 +3,13 @@
 mod confirmation;
 mod ending;
 pub mod goal;
+mod index;
 pub mod inquiry;
 pub mod interest;
 mod judgement;
 pub mod members;
 mod notices;
+mod pace;
 pub mod pin;
 mod reliance;
 pub mod removal;
@@ -32,6 +34,7 @@ use self::interest::Interest;
 use self::judgement::Sight;
 use self::notices::Notices;
 use self::pin::{Pin, Write};
+use self::reliance::Reliances;
 use self::selection::Selection;
 use self::spec::TargetSpec;
 use self::stream::{Health, Impact, Observation, Stream, StreamId};
@@ -41,7 +44,7 @@ use self::target::{Origin, Target};
 use crate::api::object::Object;
 use crate::api::resource::DISCOVERY;
 use crate::json::Json;
-use crate::rules::{Reliance, Scaling};
+use crate::rules::Scaling;
 use crate::time::{Moment, Now};
 use crate::{Criteria, ObjectReport, Outcome, Update};
 
@@ -96,8 +99,9 @@ pub struct Tracker {
     dirty: BTreeSet<TargetId>,
     /// Those that keep the command from succeeding.
     unsettled: BTreeSet<TargetId>,
-    /// The targets whose verdict depends on other targets, such as a Service on its Deployment.
-    fronts: BTreeMap<TargetId, Reliance>,
+    /// Those that are dirty, but are not judged again until then.
+    resting: BTreeSet<(Moment, TargetId)>,
+    reliances: Reliances,
     wakes: BTreeSet<(Moment, TargetId)>,
     /// The targets' own limits that are running: when each ends, and how long it is.
     limits: BTreeMap<TargetId, (Moment, Duration)>,
@@ -135,6 +139,7 @@ impl Tracker {
         self.streams.want(&target.own);
         self.subscribers.add(&target.spec.interest(), id);
         self.unsettled.extend((!target.is_aside).then_some(id));
+        self.reliances.offer(id, Some(&target));
         self.targets.insert(id, target);
         self.dirty.insert(id);
         id
@@ -156,6 +161,7 @@ impl Tracker {
             target.is_aside = true;
             self.unsettled.remove(&id);
             self.inquiry.forget(id, std::mem::take(&mut target.case));
+            self.dirty.extend(self.reliances.note_standing(id, None));
         }
     }
 
@@ -183,9 +189,9 @@ impl Tracker {
         self.subscribers.remove(&target.spec.interest(), id);
         self.unsettled.remove(&id);
         self.limits.remove(&id);
-        self.fronts.remove(&id);
         self.inquiry.forget(id, target.case);
-        self.dirty.extend(self.fronts.keys());
+        self.update_reliance(id);
+        self.dirty.extend(self.reliances.note_standing(id, None));
         Some(target.spec)
     }
 
@@ -251,32 +257,31 @@ impl Tracker {
             self.confirmation.note_evidence(None, tick);
         }
         let is_deletion = matches!(observation, Observation::Deleted(_));
-        let (concerned, is_event): (Vec<_>, _) = match stream.observe(observation, tick, now.moment) {
-            Impact::None => return,
+        match stream.observe(observation, tick, now.moment) {
+            Impact::None => {}
             Impact::All => {
                 if matches!(stream.health, Health::Denied(_)) {
                     let refused = stream.interest.clone();
                     self.streams.fall_back_from(&refused);
                 }
-                (self.subscribers.of_resource(&resource).collect(), false)
+                self.selection.note_list(&resource);
+                self.dirty.extend(self.subscribers.of_resource(&resource));
             }
             Impact::Object(object, previous) => {
                 let versions = [Some(&object), previous.as_ref()].into_iter().flatten();
-                let concerned: Vec<_> = versions.flat_map(|it| self.subscribers.of_object(&resource, it)).collect();
+                let concerned: BTreeSet<_> =
+                    versions.clone().flat_map(|it| self.subscribers.of_object(&resource, it)).collect();
                 for id in concerned.iter().filter(|_| is_deletion) {
                     if let Some(target) = self.targets.get_mut(id).filter(|target| target.spec.resource == resource) {
                         target.note_deletion(&object, now);
                     }
                 }
-                (concerned, true)
+                if self.selection.note_event(&resource, versions) || !concerned.is_empty() {
+                    self.confirmation.note_evidence(Some(id), tick);
+                }
+                concerned.into_iter().for_each(|id| self.touch(id, now.moment));
             }
-        };
-        let is_selected = self.selection.interests.iter().any(|interest| interest.resource == resource);
-        self.selection.is_stale |= is_selected;
-        if is_event && (is_selected || !concerned.is_empty()) {
-            self.confirmation.note_evidence(Some(id), tick);
         }
-        self.dirty.extend(concerned);
     }
 
     /// Judges whatever the observations and the time since the last call may have changed.
@@ -285,6 +290,7 @@ impl Tracker {
             self.wakes.pop_first();
             self.wake(id, now);
         }
+        self.end_rests(now.moment);
         self.read_before_timing_out(now);
         self.update_selection(now);
         let mut followed = BTreeSet::new();
@@ -295,12 +301,9 @@ impl Tracker {
         }
         for resource in self.streams.plan(&mut self.tick, now.moment, &mut self.effects) {
             followed.extend(self.subscribers.of_resource(&resource));
-            if self.selection.interests.iter().any(|interest| interest.resource == resource) {
-                self.selection.is_stale = true;
-            }
+            self.selection.note_list(&resource);
         }
-        let judged = self.with_their_fronts(followed);
-        judged.iter().for_each(|id| self.judge(*id, now));
+        let judged = self.judge_with_their_fronts(followed, now);
         self.inquire(judged, now);
         if !self.looks_settled() {
             self.confirmation.note_unsettled(self.tick.next());
@@ -346,16 +349,33 @@ impl Tracker {
         }
     }
 
+    fn judge_with_their_fronts(&mut self, changed: BTreeSet<TargetId>, now: Now) -> Vec<TargetId> {
+        let mut due: BTreeSet<_> = changed.into_iter().map(|id| (self.reliances.turn(id), id)).collect();
+        let mut judged = Vec::new();
+        while let Some((turn, id)) = due.pop_first() {
+            self.judge(id, now);
+            judged.push(id);
+            let mut fronts = self.fronts_of(id);
+            fronts.extend(self.reliances.note_standing(id, self.targets.get(&id)));
+            due.extend(fronts.into_iter().map(|id| (self.reliances.turn(id), id)).filter(|(later, _)| *later > turn));
+        }
+        judged
+    }
+
     fn judge(&mut self, id: TargetId, now: Now) {
         let backends: Vec<_> = self.backends_of(id).into_iter().map(Target::as_backend).collect();
         let Some(target) = self.targets.get_mut(&id) else { return };
-        let wake = |target: &Target| Some((target.verdict.as_ref().filter(|_| target.blind.is_none())?.wake?, id));
+        let wake = |target: &Target| {
+            let wake = target.verdict.as_ref().filter(|_| target.blind.is_none())?.wake?;
+            Some((wake.max(target.rests_until), id))
+        };
         if let Some(wake) = wake(target) {
             self.wakes.remove(&wake);
         }
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
         let sight = Sight { streams, backends: &backends, criteria, is_one_look, now };
         let has_changed = target.judge(&sight, &mut self.has_overrun);
+        target.rests_until = now.moment + pace::rest(target, streams);
         self.wakes.extend(wake(target));
         self.take_verdict(id, has_changed);
     }
@@ -381,14 +401,14 @@ impl Tracker {
 
     /// Whether [`Self::advance`] has something to do without further news.
     pub fn has_work(&self) -> bool {
-        !self.dirty.is_empty() || self.selection.is_stale && !self.selection.is_closed
+        !self.dirty.is_empty() || self.selection.has_work()
     }
 
     /// Of the targets that have a say: as they were given, or if selected by kind and name.
     pub fn reports(&self) -> Vec<ObjectReport> {
         let mut targets: Vec<_> = self.targets.values().filter(|target| !target.is_aside).collect();
         targets.sort_by_cached_key(|Target { spec, .. }| {
-            let kind = self.selection.interests.iter().position(|interest| interest.resource == spec.resource)?;
+            let kind = self.selection.kind_of(&spec.resource)?;
             Some((kind, format!("{}/{}", spec.namespace.as_deref().unwrap_or_default(), spec.name)))
         });
         targets.into_iter().map(Target::report).collect()

@@ -1,92 +1,210 @@
 //! Targets whose verdict depends on other targets, such as a Service on its Deployment.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::index::{Index, Mark};
 use super::spec::TargetSpec;
 use super::target::{Origin, Target};
 use super::{TargetId, Tracker};
 use crate::api::resource::WELL_KNOWN;
 use crate::rules::{Link, Reliance};
+use crate::time::Moment;
+
+/// A front is a target that relies on others, which are its backends.
+#[derive(Default)]
+pub struct Reliances {
+    /// Each with the marks under which it is in `asking`.
+    fronts: BTreeMap<TargetId, (Reliance, Vec<Mark>)>,
+    asking: Index,
+    /// Every target, with the marks of its name and of its pods' labels, under which it is in `offering`.
+    offers: BTreeMap<TargetId, Vec<Mark>>,
+    offering: Index,
+    /// Those that rely on any workload.
+    operands: BTreeSet<TargetId>,
+    /// The workloads that they rely on, each with its standing. The last stands for all.
+    workloads: BTreeSet<(Standing, TargetId)>,
+    standings: BTreeMap<TargetId, Standing>,
+}
+
+/// In the order of how long a workload keeps its operands waiting.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    SettledAt(Option<Moment>),
+    Unsettled,
+}
 
 fn is_linked(link: &Link, target: &Target) -> bool {
     let TargetSpec { resource, namespace, name, .. } = &target.spec;
     *name == link.name && resource.is(&link.group, &link.kind) && namespace.as_ref() == Some(&link.namespace)
 }
 
+fn relies_on(front: &Target, reliance: &Reliance, target: &Target) -> bool {
+    match reliance {
+        Reliance::Pods(selector) => {
+            !target.is_aside
+                && front.spec.namespace == target.spec.namespace
+                && target.pod_labels().is_some_and(|labels| selector.matches(labels))
+        }
+        Reliance::AnyWorkload => may_be_an_operator(target),
+        Reliance::Services(links) => links.iter().any(|link| is_linked(link, target)),
+        Reliance::Workload(link) => is_linked(link, target),
+    }
+}
+
+fn may_be_an_operator(target: &Target) -> bool {
+    !target.is_aside && !target.is_held_back && target.pod_labels().is_some()
+}
+
+/// Each of the front's backends has one of these. `index` says which label tells the most.
+fn wanted_marks(front: &Target, reliance: &Reliance, index: &Index) -> Vec<Mark> {
+    let by_name = |link: &Link| Mark::name(Some(&link.namespace), &link.name);
+    match reliance {
+        Reliance::Pods(selector) => {
+            Vec::from_iter(index.rarest(Mark::required_by(front.spec.namespace.as_deref(), selector)))
+        }
+        Reliance::AnyWorkload => Vec::new(),
+        Reliance::Services(links) => links.iter().map(by_name).collect(),
+        Reliance::Workload(link) => vec![by_name(link)],
+    }
+}
+
+impl Reliances {
+    /// Brings up to date what a target offers to others. With `None`, it is no longer one.
+    ///
+    /// Returns the fronts that may have lost it as a backend.
+    pub fn offer(&mut self, id: TargetId, target: Option<&Target>) -> Vec<TargetId> {
+        let marks = target.map(|target| {
+            let namespace = target.spec.namespace.as_deref();
+            let labels = target.pod_labels().into_iter().flat_map(|labels| Mark::all_of(namespace, labels));
+            labels.chain([Mark::name(namespace, &target.spec.name)]).collect::<Vec<_>>()
+        });
+        if self.offers.get(&id) == marks.as_ref() {
+            return Vec::new();
+        }
+        let former = self.offers.remove(&id).unwrap_or_default();
+        self.offering.remove(former.iter().copied(), id);
+        self.offering.insert(marks.iter().flatten().copied(), id);
+        self.offers.extend(marks.map(|marks| (id, marks)));
+        former.into_iter().flat_map(|mark| self.asking.get(mark)).collect()
+    }
+
+    /// Brings up to date what a target relies on.
+    pub fn ask(&mut self, id: TargetId, asked: Option<(&Target, Reliance)>) {
+        self.asking.remove(self.fronts.remove(&id).into_iter().flat_map(|(_, marks)| marks), id);
+        self.operands.remove(&id);
+        let Some((front, reliance)) = asked else { return };
+        let marks = wanted_marks(front, &reliance, &self.asking);
+        self.asking.insert(marks.iter().copied(), id);
+        self.operands.extend(matches!(reliance, Reliance::AnyWorkload).then_some(id));
+        self.fronts.insert(id, (reliance, marks));
+    }
+
+    /// Takes note of where a target stands now. Returns the fronts that rely on any workload, if that is news to them.
+    pub fn note_standing(&mut self, id: TargetId, target: Option<&Target>) -> impl Iterator<Item = TargetId> {
+        let before = self.workloads.last().map(|(standing, _)| *standing);
+        if let Some(former) = self.standings.remove(&id) {
+            self.workloads.remove(&(former, id));
+        }
+        if let Some(workload) = target.filter(|target| may_be_an_operator(target)) {
+            let standing =
+                if workload.is_settled() { Standing::SettledAt(workload.settled_at) } else { Standing::Unsettled };
+            self.standings.insert(id, standing);
+            self.workloads.insert((standing, id));
+        }
+        let is_news = before != self.workloads.last().map(|(standing, _)| *standing);
+        is_news.then_some(&self.operands).into_iter().flatten().copied()
+    }
+
+    pub fn of(&self, front: TargetId) -> Option<&Reliance> {
+        self.fronts.get(&front).map(|(reliance, _)| reliance)
+    }
+
+    /// Fronts are judged after their backends. What is relied on by name can itself rely on pods or workloads.
+    pub fn turn(&self, id: TargetId) -> usize {
+        match self.of(id) {
+            None => 0,
+            Some(Reliance::Pods(_) | Reliance::AnyWorkload) => 1,
+            Some(Reliance::Services(_) | Reliance::Workload(_)) => 2,
+        }
+    }
+}
+
 impl Tracker {
     pub(super) fn update_reliance(&mut self, id: TargetId) {
-        let Some(target) = self.targets.get(&id) else { return };
-        let Some(reliance) = target.reliance() else { return drop(self.fronts.remove(&id)) };
+        let target = self.targets.get(&id);
+        self.dirty.extend(self.reliances.offer(id, target));
+        self.reliances.ask(id, target.and_then(|target| Some((target, target.reliance()?))));
         // It cannot be judged without that workload, so one that the command does not name is judged on the side.
-        if let Reliance::Workload(link) = &reliance
-            && target.pin.is_some()
-            && !self.targets.values().any(|target| is_linked(link, target))
+        if let Some(Reliance::Workload(link)) = self.reliances.of(id)
+            && target.is_some_and(|target| target.pin.is_some())
+            && self.backends_of(id).is_empty()
             && let Some((resource, _)) = WELL_KNOWN.iter().find(|(it, _)| it.is(&link.group, &link.kind))
         {
             self.add(TargetSpec::named(resource.clone(), &link.namespace, &link.name), Origin::Named, true);
         }
-        self.fronts.insert(id, reliance);
-    }
-
-    /// Those of the candidates that `front` relies on.
-    pub(super) fn backends_among<'a>(
-        &'a self,
-        front: TargetId,
-        candidates: impl Iterator<Item = &'a TargetId>,
-    ) -> impl Iterator<Item = &'a Target> {
-        let front = self.fronts.get(&front).zip(self.targets.get(&front));
-        let candidates = candidates.take(if front.is_some() { usize::MAX } else { 0 });
-        candidates.filter_map(|id| self.targets.get(id)).filter(move |target| match front {
-            Some((Reliance::Pods(selector), front)) => {
-                !target.is_aside
-                    && front.spec.namespace == target.spec.namespace
-                    && target.pod_labels().is_some_and(|labels| selector.matches(labels))
-            }
-            Some((Reliance::AnyWorkload, _)) => {
-                !target.is_aside && !target.is_held_back && target.pod_labels().is_some()
-            }
-            Some((Reliance::Services(links), _)) => links.iter().any(|link| is_linked(link, target)),
-            Some((Reliance::Workload(link), _)) => is_linked(link, target),
-            None => false,
-        })
     }
 
     /// The targets that `front` is judged by. A Service does without those that are held back, if it has others.
+    ///
+    /// Of all the workloads, the one that keeps it waiting the longest stands for the rest.
     pub(super) fn backends_of(&self, front: TargetId) -> Vec<&Target> {
-        let mut backends: Vec<_> = self.backends_among(front, self.targets.keys()).collect();
-        if matches!(self.fronts.get(&front), Some(Reliance::Pods(_))) && backends.iter().any(|it| !it.is_held_back) {
+        let Some((front, reliance)) = self.targets.get(&front).zip(self.reliances.of(front)) else { return Vec::new() };
+        let Reliances { offering, workloads, .. } = &self.reliances;
+        let marked = wanted_marks(front, reliance, offering).into_iter().flat_map(|mark| offering.get(mark));
+        let slowest = workloads.last().filter(|_| matches!(reliance, Reliance::AnyWorkload)).map(|(_, id)| *id);
+        let candidates = marked.chain(slowest).collect::<BTreeSet<_>>().into_iter();
+        let mut backends: Vec<_> =
+            candidates.filter_map(|id| self.targets.get(&id)).filter(|it| relies_on(front, reliance, it)).collect();
+        if matches!(reliance, Reliance::Pods(_)) && backends.iter().any(|it| !it.is_held_back) {
             backends.retain(|backend| !backend.is_held_back);
         }
         backends
     }
 
+    /// The targets that rely on this one by its name or by its pods.
+    pub(super) fn fronts_of(&self, backend: TargetId) -> Vec<TargetId> {
+        let Some(target) = self.targets.get(&backend) else { return Vec::new() };
+        let Reliances { offers, asking, .. } = &self.reliances;
+        let relies = |front: &TargetId| {
+            let front = self.targets.get(front).zip(self.reliances.of(*front));
+            front.is_some_and(|(front, reliance)| relies_on(front, reliance, target))
+        };
+        offers.get(&backend).into_iter().flatten().flat_map(|mark| asking.get(*mark)).filter(relies).collect()
+    }
+
     /// These targets, and all that their verdicts rest on.
     pub(super) fn with_their_backends(&self, ids: &[TargetId]) -> BTreeSet<TargetId> {
-        let (mut all, mut unvisited): (BTreeSet<_>, _) = (ids.iter().copied().collect(), ids.to_vec());
-        while let Some(front) = unvisited.pop() {
-            unvisited.extend(self.backends_of(front).iter().map(|backend| backend.id).filter(|id| all.insert(*id)));
-        }
-        all
+        let mut workloads = self.reliances.standings.keys().copied();
+        reach(ids.iter().copied().collect(), |front| match self.reliances.of(front) {
+            Some(Reliance::AnyWorkload) => workloads.by_ref().collect(),
+            _ => self.backends_of(front).iter().map(|backend| backend.id).collect(),
+        })
+    }
+
+    /// These targets, and all that rely on them.
+    pub(super) fn with_their_fronts(&self, ids: BTreeSet<TargetId>) -> BTreeSet<TargetId> {
+        let mut operands = self.reliances.operands.iter().copied();
+        reach(ids, |backend| {
+            let mut fronts = self.fronts_of(backend);
+            fronts
+                .extend(self.reliances.standings.contains_key(&backend).then_some(&mut operands).into_iter().flatten());
+            fronts
+        })
     }
 
     /// The targets that are held back, and without which this one cannot settle.
     pub fn held_back_behind(&self, front: TargetId) -> Vec<TargetId> {
+        // No workload that is held back counts as an operator.
+        let backends = |front| self.backends_of(front).iter().map(|backend| backend.id).collect();
         let is_held_back = |id: &TargetId| self.targets.get(id).is_some_and(|target| target.is_held_back);
-        self.with_their_backends(&[front]).into_iter().filter(is_held_back).collect()
+        reach([front].into(), backends).into_iter().filter(is_held_back).collect()
     }
+}
 
-    /// These targets and all that rely on them, each after those that it relies on.
-    pub(super) fn with_their_fronts(&self, changed: BTreeSet<TargetId>) -> Vec<TargetId> {
-        let mut ordered: Vec<_> = changed.iter().filter(|id| !self.fronts.contains_key(id)).copied().collect();
-        // What is relied on by name can itself rely on pods or workloads.
-        for by_name in [false, true] {
-            let is_due = |(id, reliance): &(&TargetId, &Reliance)| {
-                matches!(reliance, Reliance::Services(_) | Reliance::Workload(_)) == by_name
-                    && (changed.contains(id) || self.backends_among(**id, ordered.iter()).next().is_some())
-            };
-            let due: Vec<_> = self.fronts.iter().filter(is_due).map(|(id, _)| *id).collect();
-            ordered.extend(due);
-        }
-        ordered
+fn reach(mut all: BTreeSet<TargetId>, mut next: impl FnMut(TargetId) -> Vec<TargetId>) -> BTreeSet<TargetId> {
+    let mut unvisited = Vec::from_iter(all.iter().copied());
+    while let Some(id) = unvisited.pop() {
+        unvisited.extend(next(id).into_iter().filter(|id| all.insert(*id)));
     }
+    all
 }

@@ -1,6 +1,7 @@
 //! Targets that are chosen by their labels or fields, and come and go with them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::goal::Goal;
 use super::interest::{Filter, Interest};
@@ -38,11 +39,13 @@ pub struct Scope {
 pub struct Selection {
     /// One for each kind.
     pub interests: Vec<Interest>,
-    /// Whether its members must be worked out again.
-    pub is_stale: bool,
+    /// Whether all its members must be worked out again.
+    is_stale: bool,
+    /// The objects that may have joined or left it, each with the place of its kind.
+    changed: Vec<(usize, Arc<Object>)>,
     pub blind: Option<Blind>,
     /// Whether the members are fixed. What is to go is chosen once, or a replacement would be waited for as well.
-    pub is_closed: bool,
+    is_closed: bool,
     scope: Scope,
     goal: Goal,
     adds_aside: bool,
@@ -51,6 +54,26 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn has_work(&self) -> bool {
+        (self.is_stale || !self.changed.is_empty()) && !self.is_closed
+    }
+
+    /// Any object of this resource may have changed.
+    pub fn note_list(&mut self, resource: &Resource) {
+        self.is_stale |= self.kind_of(resource).is_some();
+    }
+
+    /// Takes the versions of an object from before and after an event. Returns whether their kind is selected.
+    pub fn note_event<'a>(&mut self, resource: &Resource, versions: impl Iterator<Item = &'a Arc<Object>>) -> bool {
+        let Some(kind) = self.kind_of(resource) else { return false };
+        self.changed.extend(versions.filter(|_| !self.is_closed).map(|object| (kind, object.clone())));
+        true
+    }
+
+    pub fn kind_of(&self, resource: &Resource) -> Option<usize> {
+        self.interests.iter().position(|interest| interest.resource == *resource)
+    }
+
     /// Whether it has been read and has no member. That is neither success nor failure.
     pub fn is_unmatched(&self) -> bool {
         !self.interests.is_empty() && !self.is_closed && self.blind.is_none() && self.members.is_empty()
@@ -108,11 +131,13 @@ impl Tracker {
     }
 
     pub(super) fn update_selection(&mut self, now: Now) {
-        if !self.selection.is_stale || self.selection.is_closed {
+        if !self.selection.has_work() {
             return;
         }
-        let was_unmatched = self.selection.is_unmatched();
-        let matches = self.matches();
+        let (was_unmatched, changed) = (self.selection.is_unmatched(), std::mem::take(&mut self.selection.changed));
+        let is_whole = self.selection.is_stale || self.selection.blind.is_some() || self.selection.goal.is_gone();
+        let changed = Some(&changed[..]).filter(|_| !is_whole);
+        let matches = self.matches(changed);
         (self.selection.is_stale, self.selection.blind) = (false, matches.as_ref().err().cloned());
         let Ok(matches) = matches else { return };
         self.selection.has_had_members |= !matches.is_empty();
@@ -120,7 +145,7 @@ impl Tracker {
             _ if self.criteria.must_exist && !self.selection.has_had_members => self.dead_end = Some(Outcome::Failed),
             Goal::Gone { once_created: true } if matches.is_empty() => {}
             Goal::Gone { .. } => self.close_selection(matches, now),
-            _ => self.update_members(matches),
+            _ => self.update_members(matches, changed),
         }
         let goes_on = self.dead_end.is_none() && !self.is_one_look;
         if let Some(unmatched) = self.selection.unmatched().filter(|_| goes_on && !was_unmatched) {
@@ -128,21 +153,30 @@ impl Tracker {
         }
     }
 
-    /// Each match, with the place of its kind among the selection's.
-    fn matches(&self) -> Result<Vec<(usize, Seen)>, Blind> {
+    /// Each match, with the place of its kind among the selection's. With `changed`, only those of the same names.
+    fn matches(&self, changed: Option<&[(usize, Arc<Object>)]>) -> Result<Vec<(usize, Seen)>, Blind> {
         let mut matches = Vec::new();
         for (kind, interest) in self.selection.interests.iter().enumerate() {
-            let all = self.streams.in_view(interest)?.store.all();
+            let store = &self.streams.in_view(interest)?.store;
+            let of_kind = changed.into_iter().flatten().filter(|(other, _)| *other == kind);
+            let named = of_kind.filter_map(|(_, object)| store.get(object.namespace(), object.name()));
+            let all = named.chain(changed.is_none().then(|| store.all()).into_iter().flatten());
             matches.extend(all.filter(|seen| interest.includes(&seen.object)).map(|seen| (kind, seen.clone())));
         }
         Ok(matches)
     }
 
-    fn update_members(&mut self, matches: Vec<(usize, Seen)>) {
-        let mut former = std::mem::take(&mut self.selection.members);
+    fn update_members(&mut self, matches: Vec<(usize, Seen)>, changed: Option<&[(usize, Arc<Object>)]>) {
+        let members = &mut self.selection.members;
+        let mut former = match changed {
+            Some(changed) => {
+                changed.iter().filter_map(|(kind, it)| members.remove_entry(&(*kind, it.uid().clone()))).collect()
+            }
+            None => std::mem::take(members),
+        };
         for (kind, Seen { object, .. }) in matches {
             let key = (kind, object.uid().clone());
-            let id = former.remove(&key).unwrap_or_else(|| {
+            let id = former.remove(&key).or(self.selection.members.get(&key).copied()).unwrap_or_else(|| {
                 let interest = self.selection.interests[kind].clone();
                 let spec = self.selection.spec_of(&interest.resource, &object);
                 self.insert(spec, Some(interest), Origin::Selected, false)

@@ -40,6 +40,10 @@ impl Store {
         self.objects.get(&key(namespace, name))
     }
 
+    pub fn len(&self) -> usize {
+        self.objects.len()
+    }
+
     pub fn contains(&self, uid: &Uid) -> bool {
         self.by_uid.contains_key(uid)
     }
@@ -64,11 +68,22 @@ impl Store {
 
     pub fn select(&self, namespace: Option<&str>, selector: &Selector) -> Vec<&Seen> {
         let matches = |seen: &&Seen| seen.object.namespace() == namespace && selector.matches(seen.object.labels());
-        let indexed = selector.required_labels().map(|label| self.by_label.get(&label_key(namespace, label)));
-        match indexed.min_by_key(|keys| keys.map_or(0, BTreeSet::len)) {
-            Some(keys) => keys.into_iter().flatten().filter_map(|key| self.objects.get(key)).filter(matches).collect(),
+        match self.candidates(namespace, selector) {
+            Some(keys) => keys.iter().filter_map(|key| self.objects.get(key)).filter(matches).collect(),
             None => self.all().filter(matches).collect(),
         }
+    }
+
+    /// How many objects [`Self::select`] would look at.
+    pub fn cost_of(&self, namespace: Option<&str>, selector: &Selector) -> usize {
+        self.candidates(namespace, selector).map_or(self.len(), BTreeSet::len)
+    }
+
+    /// `None` if the index is of no help.
+    fn candidates(&self, namespace: Option<&str>, selector: &Selector) -> Option<&BTreeSet<Key>> {
+        static NONE: BTreeSet<Key> = BTreeSet::new();
+        let with = |label| self.by_label.get(&label_key(namespace, label)).unwrap_or(&NONE);
+        selector.required_labels().map(with).min_by_key(|keys| keys.len())
     }
 
     /// Returns the version that it replaces.
@@ -118,7 +133,7 @@ impl Store {
 }
 
 /// Takes `member` out of an index, and drops the entry when it is empty so that the index does not grow for ever.
-pub fn unindex<K: Eq + Hash, M: Ord>(index: &mut HashMap<K, BTreeSet<M>>, entry: &K, member: &M) {
+fn unindex<K: Eq + Hash, M: Ord>(index: &mut HashMap<K, BTreeSet<M>>, entry: &K, member: &M) {
     if index.get_mut(entry).is_some_and(|members| members.remove(member) && members.is_empty()) {
         index.remove(entry);
     }

@@ -103,6 +103,11 @@ impl Streams {
         self.by_resource.values().flat_map(|watched| &watched.streams)
     }
 
+    /// Whether a list is under way, or may be about to be.
+    pub fn is_listing(&self) -> bool {
+        !self.unplanned.is_empty() || self.all().any(|stream| stream.health == Health::Listing)
+    }
+
     pub fn get_mut(&mut self, id: StreamId) -> Option<&mut Stream> {
         self.by_resource.values_mut().flat_map(|watched| &mut watched.streams).find(|stream| stream.id == id)
     }

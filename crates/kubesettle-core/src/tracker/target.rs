@@ -54,6 +54,8 @@ pub struct Target {
     pub settled_at: Option<Moment>,
     /// The same, or when it was first judged if it had settled by then.
     pub settled_since: Option<Moment>,
+    /// Until then, events do not have it judged again.
+    pub(super) rests_until: Moment,
     pub(super) history: History,
     pub(super) case: Case,
     /// Its children that have children, which may go before those do.
@@ -81,6 +83,7 @@ impl Target {
             is_gone: false,
             settled_at: None,
             settled_since: None,
+            rests_until: Moment::default(),
             history: History::default(),
             case: Case::default(),
             lineage: BTreeSet::new(),
@@ -232,12 +235,15 @@ impl Target {
         Some(self.spec.interest_given(self.object_or_manifest())).filter(|needed| !self.own.is_as_deep_as(needed))
     }
 
-    /// What its verdict needs watched. Before the object is known the manifest tells, so that watches open early.
+    /// What its verdict needs watched. Before a write the manifest tells, so that watches open early.
     pub fn wanted_interests(&self, streams: &Streams) -> Vec<Interest> {
         if self.spec.goal.is_gone() {
             return removal::interests(self, streams);
         }
-        let Some(object) = self.object_or_manifest().filter(|_| self.is_judged_by_its_rule()) else {
+        // A list from before that of the object itself could not confirm a success, and would be read again.
+        let is_too_soon =
+            self.origin != Origin::Written && self.verdict.is_none() && streams.in_view(&self.own).is_err();
+        let Some(object) = self.object_or_manifest().filter(|_| self.is_judged_by_its_rule() && !is_too_soon) else {
             return Vec::new();
         };
         let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);

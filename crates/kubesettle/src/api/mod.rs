@@ -9,6 +9,7 @@ mod failure;
 mod horizon;
 mod lines;
 mod retry;
+mod throttle;
 mod transport;
 
 pub use built_in::usual_plural;
@@ -18,4 +19,5 @@ pub use discovery::{Discovery, Served, Survey, Trouble};
 pub use failure::{Failure, Rejection};
 pub use horizon::Horizon;
 pub use retry::{GaveUp, Halt, Retry, Unreachable};
+pub use throttle::Throttle;
 pub use transport::{Answer, Transport};

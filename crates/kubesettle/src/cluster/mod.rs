@@ -5,7 +5,7 @@ mod sequences;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{DeleteSettings, Goal, Moment, Settings, Task};
+use kubesettle_core::internal::{DEFAULT_CONCURRENCY, DeleteSettings, Goal, Moment, Settings, Task};
 
 use crate::api::Transport;
 use crate::digest::run_name;
@@ -65,6 +65,7 @@ impl Cluster {
         }
         let criteria = options.wait.criteria.clone();
         let (mut driver, resolver) = self.begin(Some(manifests), &options.wait, criteria, goal)?;
+        let concurrency = driver.limit_writes(options.concurrency);
         let mut picked = manifests.to_write(options.helm_event)?;
         driver.notes = std::mem::take(&mut picked.notes);
         let mut check = SchemaCheck::of(manifests.objects()?);
@@ -74,7 +75,7 @@ impl Cluster {
             let objects = resolver.writes(&picked, &run_name()).await?;
             if !checks_itself {
                 check.include(&objects, &ownership.manager, true);
-                check.run(&self.transport, options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT)).await?;
+                check.run(&self.transport, options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT), concurrency).await?;
             }
             Ok(Task::Apply { objects, ownership, dry_run: options.dry_run })
         };
@@ -124,7 +125,7 @@ impl Cluster {
         options: &DeleteOptions,
         on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
-        let &DeleteOptions { ref wait, cascade, grace_period, dry_run, read_only, no_wait } = options;
+        let &DeleteOptions { ref wait, cascade, grace_period, dry_run, read_only, no_wait, concurrency } = options;
         if !wait.conditions.is_empty() {
             return Err(InputError::new("a delete takes no conditions"));
         }
@@ -134,6 +135,7 @@ impl Cluster {
         let settings = DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait };
         let goal = Goal::Gone { once_created: false };
         let (mut driver, resolver) = self.begin(targets.manifests(), wait, criteria, goal)?;
+        driver.limit_writes(concurrency);
         driver.notes = targets.notes()?;
         let task =
             async { Ok(Task::Delete { subjects: resolver.subjects(targets, IfUnserved::GoOn).await?, settings }) };
@@ -184,7 +186,12 @@ impl Cluster {
         if !criteria.stable_for.is_zero() && goal.is_gone() {
             return Err(InputError::new("a deleted object cannot come back, so there is no stability to wait for"));
         }
-        let settings = Settings { criteria, deadline: Moment(timeout), follows_logs: options.follows_logs };
+        let settings = Settings {
+            criteria,
+            deadline: Moment(timeout),
+            follows_logs: options.follows_logs,
+            concurrency: DEFAULT_CONCURRENCY,
+        };
         let namespace = options.namespace.as_deref().unwrap_or(self.default_namespace());
         let driver = Driver::new(self.transport.clone(), settings, options, namespace, redactor(manifests, []));
         let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace(), goal)?;

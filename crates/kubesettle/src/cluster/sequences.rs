@@ -71,10 +71,11 @@ impl Cluster {
         (driver.redactor, driver.notes) = (Arc::new(rendered.redactor), rendered.notes);
         let timeout = wait.timeout.unwrap_or_else(|| default_timeout(&outline));
         driver.follow(script.clone(), resolver.clone(), timeout);
+        let concurrency = driver.limit_writes(options.apply.concurrency);
         let mut check = SchemaCheck::of(script.written());
         let task = async {
             let task = script.check(&resolver, outline, &stored, &mut check).await?;
-            check.run(&self.transport, timeout).await.map(|()| task)
+            check.run(&self.transport, timeout, concurrency).await.map(|()| task)
         };
         let report = driver.run(task, on_update).await?;
         check.review(report, false)
@@ -171,7 +172,7 @@ impl Cluster {
                 Reply::Retrying(reason) => discovery.tell_of(cannot_read(reason), "trying again"),
                 other => last = Some(other),
             };
-            write::plain(&self.transport, &Horizon::default(), &request, hear).await?;
+            write::plain(&self.transport, &Horizon::default(), None, &request, hear).await?;
             match last {
                 Some(Reply::Answered(found)) => Ok(StoredPlan::read(&found, forgets_steps).map_err(InputError::new)?),
                 Some(Reply::Refused(reason)) => Err(Setback::Cluster(Halt(Outcome::Unreachable, cannot_read(reason)))),

@@ -6,6 +6,8 @@ mod places;
 pub mod rollouts;
 mod workloads;
 
+use std::collections::HashSet;
+
 use kubesettle_core::internal::{Goal, Planned, Resource, Scope, Selector, Subjects, TargetSpec};
 
 use self::manifests::Purpose;
@@ -145,12 +147,12 @@ impl Resolver {
             return Err(InputError::new(format!("{name:?} cannot be the name of a {kind}")).into());
         }
         let words: Vec<_> = pairs.iter().map(|(kind, _)| kind.as_str()).collect();
-        let mut targets: Vec<TargetSpec> = Vec::new();
+        let (mut targets, mut known) = (Vec::new(), HashSet::new());
         for ((word, name), resources) in pairs.iter().zip(kinds::resolve(&self.discovery, &words, if_unserved).await?) {
             let Ok([resource]) = <[Resource; 1]>::try_from(resources) else {
                 return Err(InputError::new(format!("{word} stands for several kinds, so it takes no name")).into());
             };
-            if !targets.iter().any(|known| known.name == *name && known.resource == resource) {
+            if known.insert((resource.clone(), name)) {
                 let mut target = TargetSpec::named(resource, &self.namespace, name);
                 target.goal = self.goal.clone();
                 targets.push(target);

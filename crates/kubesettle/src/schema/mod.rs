@@ -7,6 +7,7 @@ mod misfit;
 mod sample;
 
 use std::collections::HashSet;
+use std::num::NonZeroU16;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
@@ -20,7 +21,6 @@ use crate::manifest::Manifest;
 use crate::resolve::Setback;
 use crate::{InputError, Location, ObjectRef, Outcome, Report, State};
 
-const MOST_AT_ONCE: usize = 8;
 /// The writes will meet whatever keeps the server from answering, and they know what to do about it.
 const LONGEST_CHECK: Duration = Duration::from_secs(10);
 const MOST_LISTED: usize = 20;
@@ -72,7 +72,7 @@ impl<'a> SchemaCheck<'a> {
     }
 
     /// Sends each dry run once. Only an answer that names a field counts. `timeout` is that of the whole command.
-    pub async fn run(&self, transport: &Transport, timeout: Duration) -> Result<(), Setback> {
+    pub async fn run(&self, transport: &Transport, timeout: Duration, concurrency: NonZeroU16) -> Result<(), Setback> {
         if self.dry_runs.is_empty() {
             return Ok(());
         }
@@ -85,7 +85,7 @@ impl<'a> SchemaCheck<'a> {
         }
         let end = Instant::now() + LONGEST_CHECK.min(timeout / 4);
         let send = |index: usize| async move { (index, transport.fetch(&self.dry_runs[index].call).await.err()) };
-        let mut answers = stream::iter(0..self.dry_runs.len()).map(send).buffer_unordered(MOST_AT_ONCE);
+        let mut answers = stream::iter(0..self.dry_runs.len()).map(send).buffer_unordered(concurrency.get().into());
         let (mut refusals, mut retry) = (Vec::new(), Retry::new(transport, Circumstances::default()));
         while let Ok(Some((index, failure))) = timeout_at(end, answers.next()).await {
             let DryRun { object, location, .. } = &self.dry_runs[index];

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kubesettle_core::internal::{DISCOVERY, Interest, Observation};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use self::reader::{Reader, STABLE_AFTER};
 pub use self::sources::Sources;
@@ -18,6 +18,7 @@ use crate::api::{Circumstances, Failure, GaveUp, Halt, Horizon, Retry, Transport
 
 /// Polls are never closer together than this, and a slow one is followed by as long a rest as it took.
 const SHORTEST_POLL_PAUSE: Duration = Duration::from_millis(200);
+const WATCH_AFTER: Duration = Duration::from_millis(50);
 
 /// Reports observations until it is dropped or the server refuses for good. Without `watches`, it ends after the list.
 pub async fn follow(
@@ -40,6 +41,7 @@ pub async fn follow(
         next: Next::Read,
         retry: Retry::new(transport, circumstances),
         poll_pace: Retry::new(transport, circumstances),
+        read_at: Instant::now(),
         last_read_took: Duration::ZERO,
         list_refusal: None,
         watch_refusal: None,
@@ -77,6 +79,7 @@ struct Stream<'a, F> {
     next: Next,
     retry: Retry<'a>,
     poll_pace: Retry<'a>,
+    read_at: Instant,
     last_read_took: Duration,
     /// Why its one object is read by name.
     list_refusal: Option<String>,
@@ -104,7 +107,7 @@ impl<F: Fn(Observation)> Stream<'_, F> {
         let began = Instant::now();
         let reading = if self.list_refusal.is_some() { self.reader.get().await? } else { self.reader.list().await? };
         self.source.note_allowed(self.access());
-        (self.last_read_took, self.is_unserved) = (began.elapsed(), false);
+        (self.read_at, self.last_read_took, self.is_unserved) = (Instant::now(), began.elapsed(), false);
         if reading.has_changed {
             self.poll_pace.reset();
         }
@@ -124,6 +127,8 @@ impl<F: Fn(Observation)> Stream<'_, F> {
     }
 
     async fn watch(&mut self, mut position: String) -> Result<(), Failure> {
+        // Many commands end on their first lists. A watch that begins later still begins at the list's position.
+        sleep_until(self.read_at + WATCH_AFTER).await;
         let began = Instant::now();
         let result = self.reader.watch(&mut position, self.is_down).await;
         self.next = Next::Watch(position);

@@ -3,13 +3,14 @@
 use kubesettle_core::internal::{DeleteRequest, Reply, json};
 
 use crate::Cascade;
-use crate::api::{Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable};
+use crate::api::{Call, Circumstances, Failure, GaveUp, Retry, Throttle, Transport, Unreachable};
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 ///
 /// The UID makes it safe to repeat after a lost reply: a later object of the same name is spared.
 pub async fn delete(
     transport: &Transport,
+    throttle: &Throttle,
     request: DeleteRequest,
     reply: impl Fn(Reply) + Sync,
 ) -> Result<(), Unreachable> {
@@ -27,7 +28,7 @@ pub async fn delete(
     let call = Call::delete(&request.target, &options);
     let mut retry = Retry::new(transport, Circumstances::default());
     let last = loop {
-        let failure = match transport.fetch(&call).await {
+        let failure = match throttle.admit(transport.fetch(&call)).await {
             Ok(answer) => {
                 answer.warnings.into_iter().for_each(|warning| reply(Reply::Warning(warning)));
                 break Reply::Deleted;

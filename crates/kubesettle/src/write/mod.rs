@@ -11,12 +11,13 @@ pub use delete::delete;
 use kubesettle_core::internal::{Applied, ApplyRequest, Json, Reply, has_same_content, json};
 pub use plain::plain;
 
-use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Horizon, Retry, Transport, Unreachable};
+use crate::api::{Answer, Call, Circumstances, Failure, GaveUp, Horizon, Retry, Throttle, Transport, Unreachable};
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 pub async fn apply(
     transport: &Transport,
     horizon: &Horizon,
+    throttle: &Throttle,
     mut request: ApplyRequest,
     reply: impl Fn(Reply) + Sync,
 ) -> Result<(), Unreachable> {
@@ -32,7 +33,7 @@ pub async fn apply(
     let mut retry = Retry::new(transport, circumstances);
     let mut write = Write { transport, request, first_read: None, has_switched: false, may_have_landed: false };
     let last = loop {
-        let failure = match write.attempt().await {
+        let failure = match throttle.admit(write.attempt()).await {
             Ok(Answer { created, warnings, body }) => {
                 warnings.into_iter().for_each(|warning| reply(Reply::Warning(warning)));
                 horizon.note_object(&write.request.target.resource, &body);

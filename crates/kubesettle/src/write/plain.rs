@@ -2,12 +2,13 @@
 
 use kubesettle_core::internal::{PlainRequest, Reply, UPDATE_MANAGER, Verb};
 
-use crate::api::{Call, Circumstances, GaveUp, Horizon, Retry, Transport, Unreachable};
+use crate::api::{Call, Circumstances, GaveUp, Horizon, Retry, Throttle, Transport, Unreachable};
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 pub async fn plain(
     transport: &Transport,
     horizon: &Horizon,
+    throttle: Option<&Throttle>,
     PlainRequest { target, is_scale, verb }: &PlainRequest,
     mut reply: impl FnMut(Reply) + Send,
 ) -> Result<(), Unreachable> {
@@ -31,7 +32,12 @@ pub async fn plain(
         _ => horizon.of_object(&target.resource, target.namespace.as_deref(), &target.name),
     };
     let last = loop {
-        let failure = match transport.fetch(&call).await {
+        // A plan's Lease must not wait behind other writes.
+        let answer = match throttle.filter(|_| *is_scale) {
+            Some(throttle) => throttle.admit(transport.fetch(&call)).await,
+            None => transport.fetch(&call).await,
+        };
+        let failure = match answer {
             Ok(answer) if only_reads && let Err(older) = floor.admit(&answer.body) => older,
             Ok(answer) => {
                 horizon.note_object(&target.resource, &answer.body);

@@ -83,6 +83,11 @@ impl Proxy {
         let _ = self.shared.breaks.send(how);
     }
 
+    /// How many watches it is relaying now.
+    pub fn open_watches(&self) -> usize {
+        self.shared.breaks.receiver_count()
+    }
+
     /// The requests so far that match, in order.
     pub fn requests(&self, matches: impl Fn(&Request) -> bool) -> Vec<Request> {
         locked(&self.shared.log).iter().filter(|request| matches(request)).cloned().collect()

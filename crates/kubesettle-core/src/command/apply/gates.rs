@@ -39,6 +39,8 @@ pub struct Gates {
     wave: Option<Wave>,
     /// The objects of this wave, and those of earlier ones that had to be let off.
     members: Vec<usize>,
+    /// How many of them, from the first, have been seen to pass.
+    passed: usize,
     /// Those of this wave that wait for other objects.
     waiting: BTreeSet<usize>,
     opening: Option<Opening>,
@@ -122,7 +124,13 @@ impl Gates {
             Some(evidence)
         };
         if self.waiting.is_empty() {
-            let evidence = (is_all_written && !self.later.is_empty()).then(|| pass(&self.members, &|_| true))??;
+            let evidence = (is_all_written && !self.later.is_empty()).then(|| {
+                // Going on from the last that stood in the way, a large wave is not gone through for each event.
+                let rest = self.members.get(self.passed..)?;
+                self.passed += rest.iter().take_while(|index| pass(&[**index], &|_| true).is_some()).count();
+                (self.passed == self.members.len()).then(|| self.passed = 0)?;
+                pass(&self.members, &|_| true)
+            })??;
             return Some(Opening { objects: None, evidence, round: Round::default() });
         }
         let place = |index: usize| &entries[index].planned.place;

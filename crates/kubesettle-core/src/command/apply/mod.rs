@@ -5,6 +5,7 @@ mod gates;
 pub mod planned;
 
 use std::collections::HashSet;
+use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use self::entry::{Entry, Move, Stage};
@@ -49,7 +50,7 @@ pub struct Apply {
 
 impl Apply {
     /// An apply of these objects. A dry run has the server check each write, and waits for nothing.
-    pub fn new(objects: Vec<Planned>, ownership: Ownership, dry_run: bool) -> Self {
+    pub fn new(objects: Vec<Planned>, ownership: Ownership, dry_run: bool, concurrency: NonZeroU16) -> Self {
         let targets = || objects.iter().map(|planned| &planned.target);
         let names = |kind: &str| targets().filter(|it| it.resource.kind == kind).map(|it| it.name.clone()).collect();
         let (own_namespaces, own_definitions) = (names("Namespace"), names(&DEFINITIONS.kind));
@@ -61,7 +62,7 @@ impl Apply {
             just_changed: HashSet::new(),
             unread_changes: HashSet::new(),
             gates: Gates::new(&entries),
-            schedule: Schedule::default(),
+            schedule: Schedule::new(concurrency),
             entries,
             ownership: Arc::new(ownership),
             dry_run,

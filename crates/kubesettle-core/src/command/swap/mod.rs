@@ -107,7 +107,7 @@ impl Machine for Swap {
             let (old, replicas) = (self.order.old.reference(), counted(before as usize, "replica"));
             outputs.push(Output::notice(format!("the swap has not succeeded; restoring {old} to {replicas}")));
             let criteria = Criteria { stable_for: Duration::ZERO, ..self.settings.criteria.clone() };
-            let settings = Settings { criteria, deadline: now.moment + limit, follows_logs: false };
+            let settings = Settings { criteria, deadline: now.moment + limit, follows_logs: false, ..self.settings };
             self.shift = Child::new(Box::new(Tracked::new(back, settings, now.moment)));
             self.failure = Some((report, before));
         }

@@ -146,7 +146,12 @@ impl Cluster {
 
     fn settings(&self) -> Settings {
         let deadline = Moment(Duration::from_secs(DEADLINE));
-        Settings { criteria: self.criteria.clone(), deadline, follows_logs: self.follows_logs }
+        Settings {
+            criteria: self.criteria.clone(),
+            deadline,
+            follows_logs: self.follows_logs,
+            concurrency: super::DEFAULT_CONCURRENCY,
+        }
     }
 
     fn start(self, task: Task) -> Timeline {

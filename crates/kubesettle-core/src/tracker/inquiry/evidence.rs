@@ -2,9 +2,11 @@
 //!
 //! They are kept apart from the streams behind verdicts, so that none can delay a success, break one or fake one.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
-use crate::api::object::{Detail, Object};
+use crate::api::object::{Detail, Object, Uid};
 use crate::api::resource::{
     CLAIMS, DAEMON_SETS, DEPLOYMENTS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS,
 };
@@ -13,10 +15,14 @@ use crate::tracker::interest::Interest;
 use crate::tracker::store::Seen;
 use crate::tracker::stream::{Health, Stream};
 use crate::tracker::streams::Streams;
+use crate::views::event::Event;
 use crate::views::text;
 
 /// In one namespace, no more custom kinds than this are read to find what a custom resource owns.
 const MOST_LINKING_KINDS: usize = 16;
+
+/// Of the events about objects that are not held, a stream keeps the newest. Their objects may be about to arrive.
+const MOST_STRAY_EVENTS: usize = 500;
 
 const WORKLOADS: [Resource; 4] = [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS];
 
@@ -87,6 +93,27 @@ pub fn descendants<'a>(streams: &'a Streams, root: &'a Object) -> Vec<(&'a Resou
 
 pub fn all_events(streams: &Streams) -> Events<'_> {
     Events(streams.all().filter(|stream| stream.interest.resource == EVENTS).map(|stream| &stream.store).collect())
+}
+
+/// Keeps a noisy namespace from filling the memory. The server cannot select the events of many objects.
+pub fn forget_stray_events(evidence: &mut Streams, main: &Streams) {
+    // What is being listed may be what they are about.
+    if [&*evidence, main].into_iter().any(Streams::is_listing) {
+        return;
+    }
+    let is_stray = |event: &&Arc<Object>| {
+        let about = Uid::read(&event.json()["involvedObject"]["uid"]);
+        about.is_none_or(|uid| !evidence.all().chain(main.all()).any(|stream| stream.store.contains(&uid)))
+    };
+    let crowded = evidence.all().filter(|it| it.interest.resource == EVENTS && it.store.len() > MOST_STRAY_EVENTS);
+    let surplus = crowded.flat_map(|stream| {
+        let mut strays: Vec<_> = stream.store.all().map(|seen| &seen.object).filter(is_stray).collect();
+        strays.sort_by_cached_key(|event| Reverse(Event(event).last_seen()));
+        strays.into_iter().skip(MOST_STRAY_EVENTS).map(|event| (stream.id, event.clone()))
+    });
+    for (id, event) in surplus.collect::<Vec<_>>() {
+        evidence.get_mut(id).map(|stream| stream.store.remove(&event));
+    }
 }
 
 /// Whether its first list has yet to end, one way or the other.

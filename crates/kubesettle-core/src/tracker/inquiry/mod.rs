@@ -18,14 +18,12 @@ use super::judgement::Sight;
 use super::stream::{Health, Impact, Observation, StreamId};
 use super::streams::Streams;
 use super::target::Target;
-use super::{Round, TargetId, Tracker};
+use super::{Round, TargetId, Tracker, pace};
 use crate::Update;
 use crate::api::resource::EVENTS;
 use crate::rules::Verdict;
 use crate::time::{Moment, Now};
 
-/// However busy a namespace is, all targets are examined at most this often.
-const REVIEW_PAUSE: Duration = Duration::from_millis(250);
 /// The last evidence is asked for this long before the deadline, so that the report is not late.
 const LAST_LOOK: Duration = Duration::from_secs(1);
 /// A target with more pods changes too often to be examined each time, and waits for the next review.
@@ -51,7 +49,8 @@ pub struct Inquiry {
     next_failure: Option<Moment>,
     /// The reads that come before a failure for lack of progress.
     round: Round,
-    last_review: Option<Moment>,
+    /// However busy a namespace is, all targets are not examined again before then.
+    rests_until: Moment,
     next_review: Option<Moment>,
     has_told_of_events: bool,
 }
@@ -80,7 +79,7 @@ impl Inquiry {
     }
 
     fn review_by(&mut self, due: Moment) {
-        let due = self.last_review.filter(|_| !self.is_closing).map_or(due, |last| due.max(last + REVIEW_PAUSE));
+        let due = if self.is_closing { due } else { due.max(self.rests_until) };
         self.next_review = Some(self.next_review.map_or(due, |next| next.min(due)));
     }
 }
@@ -150,17 +149,19 @@ impl Tracker {
 
     fn review(&mut self, now: Now) {
         let inquiry = &mut self.inquiry;
-        inquiry.last_review = Some(now.moment);
         inquiry.next_review = Some(inquiry.last_look_at).filter(|at| *at > now.moment);
         inquiry.family_namespaces.clear();
         let ids: Vec<_> = match inquiry.follows_logs {
             true => self.targets.keys().copied().collect(),
             false => self.unsettled.iter().copied().collect(),
         };
+        let pods: usize = ids.iter().filter_map(|id| self.targets.get(id)).map(|it| it.case.pod_count()).sum();
+        inquiry.rests_until = now.moment + pace::between_reviews(ids.len() + pods);
         ids.into_iter().for_each(|id| self.examine(id, now));
         let Inquiry { evidence, family_namespaces, links, .. } = &mut self.inquiry;
         let wanted = evidence::links(evidence, family_namespaces);
         evidence::replace(evidence, links, wanted);
+        evidence::forget_stray_events(evidence, &self.streams);
     }
 
     fn examine(&mut self, id: TargetId, now: Now) {
@@ -170,7 +171,7 @@ impl Tracker {
         };
         // A diagnosis asks only whether there are any.
         let backends: Vec<_> = match self.unsettled.contains(&id) || self.inquiry.follows_logs {
-            true => self.backends_among(id, self.targets.keys()).take(1).map(Target::as_backend).collect(),
+            true => self.backends_of(id).into_iter().take(1).map(Target::as_backend).collect(),
             false => Vec::new(),
         };
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::api::object::{Object, Uid};
 use crate::api::resource::{PODS, Resource, group_of};
+use crate::tracker::interest::Filter;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Held;
 use crate::tracker::target::Target;
@@ -22,10 +23,13 @@ pub fn remaining<'a>(
     for (interest, store) in stores {
         let owners: BTreeSet<&Uid> = root.iter().chain(&target.lineage).collect();
         let by_uid = owners.iter().flat_map(|owner| store.owned_by_uid(owner)).map(|seen| &*seen.object);
-        let candidates = store.all().take(if has_namesake { 0 } else { usize::MAX }).map(|seen| &*seen.object);
-        let by_name = candidates.filter(|object| {
-            interest.includes(object)
-                && object.controller_uid().is_some_and(|owner| !owners.contains(&owner))
+        let candidates = match &interest.filter {
+            _ if has_namesake => Vec::new(),
+            Filter::Labels(selector) => store.select(interest.namespace.as_deref(), selector),
+            Filter::Name(name) => Vec::from_iter(store.get(interest.namespace.as_deref(), name)),
+        };
+        let by_name = candidates.into_iter().map(|seen| &*seen.object).filter(|object| {
+            object.controller_uid().is_some_and(|owner| !owners.contains(&owner))
                 && is_left_over(object, &target.spec, stores)
         });
         // The collector spares an object that has another owner.

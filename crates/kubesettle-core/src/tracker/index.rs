@@ -1,0 +1,72 @@
+//! Finds the few targets that something may concern, without going through all of them.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::{TargetId, Tick};
+use crate::api::labels::{Selector, pairs};
+use crate::json::Json;
+
+/// Past this many targets, one mark is as common as another.
+const MOST_COUNTED: usize = 8;
+
+/// Something that an object has, as a hash. Two that collide only give a candidate too many.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(u64);
+
+impl Mark {
+    fn of(what: impl Hash) -> Self {
+        let mut hasher = DefaultHasher::new();
+        what.hash(&mut hasher);
+        Self(hasher.finish())
+    }
+
+    pub fn name(namespace: Option<&str>, name: &str) -> Self {
+        Self::of((namespace, name))
+    }
+
+    /// That of all that is in this namespace.
+    pub fn any(namespace: Option<&str>) -> Self {
+        Self::of(namespace)
+    }
+
+    /// One for each of these labels, and that of the namespace.
+    pub fn all_of(namespace: Option<&str>, labels: &Json) -> impl Iterator<Item = Self> {
+        pairs(labels).map(move |label| Self::of((namespace, label))).chain([Self::any(namespace)])
+    }
+
+    /// Those that each match has. There is at least one.
+    pub fn required_by(namespace: Option<&str>, selector: &Selector) -> Vec<Self> {
+        let labels: Vec<_> = selector.required_labels().map(|label| Self::of((namespace, label))).collect();
+        if labels.is_empty() { vec![Self::any(namespace)] } else { labels }
+    }
+}
+
+#[derive(Default)]
+pub struct Index(BTreeSet<(Mark, TargetId)>);
+
+impl Index {
+    pub fn insert(&mut self, marks: impl IntoIterator<Item = Mark>, target: TargetId) {
+        self.0.extend(marks.into_iter().map(|mark| (mark, target)));
+    }
+
+    pub fn remove(&mut self, marks: impl IntoIterator<Item = Mark>, target: TargetId) {
+        for mark in marks {
+            self.0.remove(&(mark, target));
+        }
+    }
+
+    /// In the order in which they became targets.
+    pub fn get(&self, mark: Mark) -> impl Iterator<Item = TargetId> + use<'_> {
+        self.0.range((mark, TargetId(Tick::default()))..).take_while(move |(it, _)| *it == mark).map(|(_, id)| *id)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = TargetId> {
+        self.0.iter().map(|(_, target)| *target)
+    }
+
+    /// A label such as `release=shop` can be on everything, and would make each target a candidate.
+    pub fn rarest(&self, marks: impl IntoIterator<Item = Mark>) -> Option<Mark> {
+        marks.into_iter().min_by_key(|mark| self.get(*mark).take(MOST_COUNTED).count())
+    }
+}

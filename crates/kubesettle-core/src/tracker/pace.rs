@@ -1,0 +1,56 @@
+//! Keeps the work in proportion to the events, where one look goes through many objects.
+//!
+//! Each pod of a rollout changes a few times. To go through all of them for each change would take quadratic time.
+
+use std::time::Duration;
+
+use super::interest::Filter;
+use super::streams::Streams;
+use super::target::Target;
+use super::{TargetId, Tracker};
+use crate::api::resource::PODS;
+use crate::time::Moment;
+
+/// A target with up to this many pods is judged for each event.
+const FEW_PODS: usize = 100;
+const REST_FOR_EACH_POD: Duration = Duration::from_micros(100);
+const LONGEST_REST: Duration = Duration::from_secs(1);
+const REVIEW_PAUSE_FOR_EACH: Duration = Duration::from_millis(1);
+const SHORTEST_REVIEW_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_REVIEW_PAUSE: Duration = Duration::from_secs(5);
+
+fn times(each: Duration, count: usize) -> Duration {
+    each.saturating_mul(count.try_into().unwrap_or(u32::MAX))
+}
+
+/// For how long events leave a target alone that has just been judged. One that has settled never rests, so resting
+/// can put off a success and never cause one.
+pub fn rest(target: &Target, streams: &Streams) -> Duration {
+    let pods = target.related.iter().find(|it| it.resource == PODS).filter(|_| !target.is_settled());
+    let count = pods.and_then(|interest| match &interest.filter {
+        Filter::Labels(selector) => {
+            Some(streams.serving(interest)?.store.cost_of(interest.namespace.as_deref(), selector))
+        }
+        Filter::Name(_) => None,
+    });
+    count.filter(|count| *count > FEW_PODS).map_or(Duration::ZERO, |it| times(REST_FOR_EACH_POD, it).min(LONGEST_REST))
+}
+
+/// The pause after this many targets and pods have been examined.
+pub fn between_reviews(examined: usize) -> Duration {
+    times(REVIEW_PAUSE_FOR_EACH, examined).clamp(SHORTEST_REVIEW_PAUSE, LONGEST_REVIEW_PAUSE)
+}
+
+impl Tracker {
+    /// Has the target judged again for an event, as soon as its rest is over.
+    pub(super) fn touch(&mut self, id: TargetId, now: Moment) {
+        match self.targets.get(&id).map(|target| target.rests_until.min(self.deadline)) {
+            Some(until) if until > now => self.resting.insert((until, id)),
+            _ => self.dirty.insert(id),
+        };
+    }
+
+    pub(super) fn end_rests(&mut self, now: Moment) {
+        self.dirty.extend(self.resting.extract_if(.., |(until, _)| *until <= now).map(|(_, id)| id));
+    }
+}

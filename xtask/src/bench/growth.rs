@@ -1,0 +1,67 @@
+//! What ten times the work costs.
+
+use anyhow::Result;
+
+use super::measure::{Cost, measure};
+use super::stage::{Stage, deployment, idle_deployments, service};
+use super::{Goals, table};
+
+const MOST_GROWTH: f64 = 12.0;
+const MOST_MEGABYTES: f64 = 150.0;
+/// For a command that changes nothing.
+const RUNS: usize = 5;
+
+type Costs = Vec<(&'static str, Cost)>;
+
+pub fn targets(stage: &Stage, goals: &mut Goals) -> Result<()> {
+    table("command | 500 targets | 5,000 targets | growth in CPU time | growth in memory");
+    compare(goals, of_targets(stage, 500)?, of_targets(stage, 5000)?);
+    Ok(())
+}
+
+pub fn pods(stage: &Stage, goals: &mut Goals) -> Result<()> {
+    table("command | 200 pods | 2,000 pods | growth in CPU time | growth in memory");
+    compare(goals, of_pods(stage, 200)?, of_pods(stage, 2000)?);
+    Ok(())
+}
+
+fn compare(goals: &mut Goals, small: Costs, large: Costs) {
+    for ((name, small), (_, large)) in small.into_iter().zip(large) {
+        let megabytes = goals.at_most(large.megabytes(), MOST_MEGABYTES, " MB");
+        let cpu = goals.at_most(large.cpu.div_duration_f64(small.cpu), MOST_GROWTH, "x");
+        let memory = goals.at_most(large.megabytes() / small.megabytes(), MOST_GROWTH, "x");
+        let (few, many) = (small.cpu.as_millis(), large.cpu.as_millis());
+        println!("| {name} | {few} ms, {:.0} MB | {many} ms, {megabytes} | {cpu} | {memory} |", small.megabytes());
+    }
+}
+
+fn median_of(runs: usize, stage: &Stage, namespace: &str, words: &str) -> Result<Cost> {
+    let command = stage.kubesettle(&format!("{words} -n {namespace}"));
+    Ok(Cost::median(&(0..runs).map(|_| measure(&command)).collect::<Result<Vec<_>>>()?))
+}
+
+fn of_targets(stage: &Stage, count: usize) -> Result<Costs> {
+    let (namespace, deployments) = (stage.namespace()?, idle_deployments(count));
+    let services = (0..count / 2).map(|number| service(&format!("app-{number}")));
+    let pairs = stage.file(&Vec::from_iter(services.chain(idle_deployments(count / 2))))?;
+    let (file, run) = (stage.file(&deployments)?, |runs, words: &str| median_of(runs, stage, &namespace, words));
+    Ok(vec![
+        ("`apply`, new", run(1, &format!("apply -f {file}"))?),
+        ("`apply`, unchanged", run(3, &format!("apply -f {file}"))?),
+        ("`wait -f`", run(RUNS, &format!("wait -f {file}"))?),
+        ("`wait --all`", run(RUNS, "wait deployments --all")?),
+        ("`apply`, half of them new Services", run(1, &format!("apply -f {pairs}"))?),
+        ("`delete`", run(1, &format!("delete -f {file}"))?),
+    ])
+}
+
+fn of_pods(stage: &Stage, count: usize) -> Result<Costs> {
+    let namespace = stage.namespace()?;
+    let file = |version| stage.file(&[deployment("web", count, version), service("web")]);
+    let run = |words: &str| median_of(1, stage, &namespace, words);
+    Ok(vec![
+        ("`apply`, new", run(&format!("apply -f {}", file(1)?))?),
+        ("`apply`, a rolling update", run(&format!("apply -f {}", file(2)?))?),
+        ("`delete`", run(&format!("delete -f {}", file(2)?))?),
+    ])
+}

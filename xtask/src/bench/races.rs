@@ -1,0 +1,152 @@
+//! Times kubesettle beside kubectl and the bare requests, on the same work.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use testkit::{Api, eventually};
+
+use super::measure::{Cost, Measurement, measure};
+use super::stage::{
+    Stage, address, collection, deployment, gated_pod, idle_deployments, object, until_observed, write_all,
+};
+use super::{Goals, table};
+
+struct Race {
+    name: &'static str,
+    runs: usize,
+    least_of_kubectls_speed: Option<f64>,
+    most_of_the_floor: f64,
+}
+
+type Entrant<'a> = &'a dyn Fn() -> Result<Cost>;
+
+impl Race {
+    /// The entrants take turns, in this order: kubesettle, kubectl, the floor.
+    fn run(self, goals: &mut Goals, entrants: [Entrant<'_>; 3]) -> Result<()> {
+        let mut runs = [const { Vec::new() }; 3];
+        for _ in 0..self.runs {
+            for (entrant, runs) in entrants.iter().zip(&mut runs) {
+                runs.push(entrant()?);
+            }
+        }
+        let [ours, kubectl, floor] = runs.map(|runs| Cost::median(&runs));
+        let time = |cost: Cost| format!("{:.1} ms", cost.elapsed.as_secs_f64() * 1e3);
+        let with_memory = |cost: Cost| format!("{}, {:.0} MB", time(cost), cost.megabytes());
+        let speed = goals.at_least(kubectl.elapsed.div_duration_f64(ours.elapsed), self.least_of_kubectls_speed, "x");
+        let of_floor = goals.at_most(ours.elapsed.div_duration_f64(floor.elapsed), self.most_of_the_floor, "x");
+        println!(
+            "| {} | {} | {} | {} | {speed} | {of_floor} |",
+            self.name,
+            with_memory(ours),
+            with_memory(kubectl),
+            time(floor)
+        );
+        Ok(())
+    }
+}
+
+pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
+    table("race | kubesettle | kubectl | floor | speed against kubectl | time against the floor");
+    let race = |name, runs, least_of_kubectls_speed, most_of_the_floor| Race {
+        name,
+        runs,
+        least_of_kubectls_speed,
+        most_of_the_floor,
+    };
+    wait_for_one(stage, goals, race("wait for one", 15, Some(3.0), 3.0), 0)?;
+    notice_a_change(stage, goals, race("notice a change", 15, Some(0.9), 1.5))?;
+    wait_for_500(stage, goals, race("wait for 500", 5, Some(3.0), 5.0))?;
+    apply_500(stage, goals, race("apply 500", 3, None, 1.15), false)?;
+    apply_500(stage, goals, race("apply 500 unchanged", 3, Some(2.0), 1.2), true)?;
+    wait_for_one(stage, goals, race("wait for one among 5,000 pods", 15, Some(2.0), 5.0), 5000)
+}
+
+fn wait_for_one(stage: &Stage, goals: &mut Goals, race: Race, other_pods: usize) -> Result<()> {
+    let (namespace, web) = (stage.namespace()?, deployment("web", 1, 1));
+    let others: Vec<_> = (0..other_pods).map(|number| gated_pod(&format!("other-{number}"))).collect();
+    write_all(stage.cluster.api(), &namespace, &others)?;
+    measure(&stage.kubesettle(&format!("apply -f {} -n {namespace}", stage.file(std::slice::from_ref(&web))?)))?;
+    // The controllers are still at work on so many pods.
+    std::thread::sleep(Duration::from_millis(2 * other_pods as u64));
+    race.run(
+        goals,
+        [
+            &|| measure(&stage.kubesettle(&format!("wait deployment/web -n {namespace}"))),
+            &|| measure(&stage.kubectl(&format!("rollout status deployment/web -n {namespace}"))),
+            &|| stage.bare(|api| api.download(&address(&namespace, &web))),
+        ],
+    )
+}
+
+/// The time from the start of the write that makes a condition true until the tool has ended.
+fn notice_a_change(stage: &Stage, goals: &mut Goals, race: Race) -> Result<()> {
+    let (namespace, api) = (stage.namespace()?, stage.cluster.api());
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let versions = json!([{"name": "v1", "served": true, "storage": true, "schema": schema}]);
+    let names = json!({"kind": "Widget", "plural": "widgets"});
+    let spec = json!({"group": "example.com", "scope": "Namespaced", "names": names, "versions": versions});
+    let definition =
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com", json!({"spec": spec}));
+    api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition)?;
+    let widget = object("example.com/v1", "Widget", "one", json!({}));
+    eventually("widgets are served", || api.create(&collection(&namespace, &widget), &widget).ok())?;
+
+    let report = |api: &Api, status: &str| {
+        let patch = json!({"status": {"conditions": [{"type": "Ready", "status": status}]}});
+        api.patch(&address(&namespace, &widget), &patch).map(drop)
+    };
+    let wait = |command: Command| {
+        report(api, "False")?;
+        let measurement = Measurement::start(&command)?;
+        std::thread::sleep(Duration::from_secs(1));
+        let began = Instant::now();
+        stage.bare(|api| report(api, "True"))?;
+        measurement.finish().map(|cost| Cost { elapsed: began.elapsed(), ..cost })
+    };
+    let words = format!("wait widgets.example.com/one --for=condition=Ready -n {namespace}");
+    let floor = || {
+        // The server answers more slowly after a rest.
+        std::thread::sleep(Duration::from_secs(1));
+        stage.bare(|api| report(api, "Unknown"))
+    };
+    race.run(goals, [&|| wait(stage.kubesettle(&words)), &|| wait(stage.kubectl(&words)), &floor])
+}
+
+/// `kubectl wait` takes minutes here, so kubectl only lists them.
+fn wait_for_500(stage: &Stage, goals: &mut Goals, race: Race) -> Result<()> {
+    let (namespace, objects) = (stage.namespace()?, idle_deployments(500));
+    write_all(stage.cluster.api(), &namespace, &objects)?;
+    until_observed(stage.cluster.api(), &namespace)?;
+    let file = stage.file(&objects)?;
+    race.run(
+        goals,
+        [
+            &|| measure(&stage.kubesettle(&format!("wait -f {file} -n {namespace}"))),
+            &|| measure(&stage.kubectl(&format!("get deployments -o json -n {namespace}"))),
+            &|| stage.bare(|api| api.download(&collection(&namespace, &objects[0]))),
+        ],
+    )
+}
+
+/// kubectl only writes them. The others also wait for the controller.
+fn apply_500(stage: &Stage, goals: &mut Goals, race: Race, is_unchanged: bool) -> Result<()> {
+    let config = |number| object("v1", "ConfigMap", &format!("config-{number}"), json!({"data": {"a": "b"}}));
+    let objects: Vec<Value> = (0..250).map(config).chain(idle_deployments(250)).collect();
+    let file = stage.file(&objects)?;
+    let enter = |apply: &dyn Fn(&str) -> Result<Cost>| {
+        let namespace = stage.namespace()?;
+        let first = apply(&namespace)?;
+        until_observed(stage.cluster.api(), &namespace)?;
+        if is_unchanged { apply(&namespace) } else { Ok(first) }
+    };
+    race.run(
+        goals,
+        [
+            &|| enter(&|it| measure(&stage.kubesettle(&format!("apply -f {file} -n {it}")))),
+            &|| enter(&|it| measure(&stage.kubectl(&format!("apply --server-side -f {file} -n {it}")))),
+            &|| enter(&|it| stage.bare(|api| write_all(api, it, &objects).and_then(|()| until_observed(api, it)))),
+        ],
+    )
+}
