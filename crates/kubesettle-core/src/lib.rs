@@ -50,6 +50,7 @@ pub mod internal {
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
     pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN, is_built_in_group};
+    pub use crate::api::trim::Arrival;
     pub use crate::command::apply::planned::{Planned, RUN};
     pub use crate::command::change::has_same_content;
     pub use crate::command::delete::DeleteSettings;
@@ -64,7 +65,7 @@ pub mod internal {
     pub use crate::command::task::Task;
     pub use crate::command::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
     pub use crate::finding::{PodLine, Standing};
-    pub use crate::json::{Json, Map, json};
+    pub use crate::json::{Json, Map, Sieve, json};
     pub use crate::jsonpath::Template;
     pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, RECREATE, WAVE};
     pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};

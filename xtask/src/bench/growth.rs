@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::measure::{Cost, measure};
-use super::stage::{Stage, deployment, idle_deployments, service};
+use super::stage::{Stage, deployment, deployments, service};
 use super::{Goals, table};
 
 const MOST_GROWTH: f64 = 12.0;
@@ -41,10 +41,11 @@ fn median_of(runs: usize, stage: &Stage, namespace: &str, words: &str) -> Result
 }
 
 fn of_targets(stage: &Stage, count: usize) -> Result<Costs> {
-    let (namespace, deployments) = (stage.namespace()?, idle_deployments(count));
+    let namespace = stage.namespace()?;
     let services = (0..count / 2).map(|number| service(&format!("app-{number}")));
-    let pairs = stage.file(&Vec::from_iter(services.chain(idle_deployments(count / 2))))?;
-    let (file, run) = (stage.file(&deployments)?, |runs, words: &str| median_of(runs, stage, &namespace, words));
+    let pairs = stage.file(&Vec::from_iter(services.chain(deployments(count / 2, 1))))?;
+    let (file, run) =
+        (stage.file(&deployments(count, 1))?, |runs, words: &str| median_of(runs, stage, &namespace, words));
     Ok(vec![
         ("`apply`, new", run(1, &format!("apply -f {file}"))?),
         ("`apply`, unchanged", run(3, &format!("apply -f {file}"))?),

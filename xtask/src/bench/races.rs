@@ -8,9 +8,7 @@ use serde_json::{Value, json};
 use testkit::{Api, eventually};
 
 use super::measure::{Cost, Measurement, measure};
-use super::stage::{
-    Stage, address, collection, deployment, gated_pod, idle_deployments, object, until_observed, write_all,
-};
+use super::stage::{Stage, address, collection, deployment, deployments, gated_pod, object, until_observed, write_all};
 use super::{Goals, table};
 
 struct Race {
@@ -57,7 +55,8 @@ pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
     };
     wait_for_one(stage, goals, race("wait for one", 15, Some(3.0), 3.0), 0)?;
     notice_a_change(stage, goals, race("notice a change", 15, Some(0.9), 1.5))?;
-    wait_for_500(stage, goals, race("wait for 500", 5, Some(3.0), 5.0))?;
+    wait_for_500(stage, goals, race("wait for 500", 5, Some(3.0), 5.0), 0)?;
+    wait_for_500(stage, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
     apply_500(stage, goals, race("apply 500", 3, None, 1.15), false)?;
     apply_500(stage, goals, race("apply 500 unchanged", 3, Some(2.0), 1.2), true)?;
     wait_for_one(stage, goals, race("wait for one among 5,000 pods", 15, Some(2.0), 5.0), 5000)
@@ -115,11 +114,10 @@ fn notice_a_change(stage: &Stage, goals: &mut Goals, race: Race) -> Result<()> {
 }
 
 /// `kubectl wait` takes minutes here, so kubectl only lists them.
-fn wait_for_500(stage: &Stage, goals: &mut Goals, race: Race) -> Result<()> {
-    let (namespace, objects) = (stage.namespace()?, idle_deployments(500));
-    write_all(stage.cluster.api(), &namespace, &objects)?;
-    until_observed(stage.cluster.api(), &namespace)?;
+fn wait_for_500(stage: &Stage, goals: &mut Goals, race: Race, replicas: usize) -> Result<()> {
+    let (namespace, objects) = (stage.namespace()?, deployments(500, replicas));
     let file = stage.file(&objects)?;
+    measure(&stage.kubesettle(&format!("apply -f {file} -n {namespace}")))?;
     race.run(
         goals,
         [
@@ -133,7 +131,7 @@ fn wait_for_500(stage: &Stage, goals: &mut Goals, race: Race) -> Result<()> {
 /// kubectl only writes them. The others also wait for the controller.
 fn apply_500(stage: &Stage, goals: &mut Goals, race: Race, is_unchanged: bool) -> Result<()> {
     let config = |number| object("v1", "ConfigMap", &format!("config-{number}"), json!({"data": {"a": "b"}}));
-    let objects: Vec<Value> = (0..250).map(config).chain(idle_deployments(250)).collect();
+    let objects: Vec<Value> = (0..250).map(config).chain(deployments(250, 0)).collect();
     let file = stage.file(&objects)?;
     let enter = |apply: &dyn Fn(&str) -> Result<Cost>| {
         let namespace = stage.namespace()?;

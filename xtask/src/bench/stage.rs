@@ -114,9 +114,8 @@ pub fn deployment(name: &str, replicas: usize, version: u32) -> Value {
     object("apps/v1", "Deployment", name, json!({"spec": spec}))
 }
 
-/// They want no pods, so that the tools are measured and not the nodes.
-pub fn idle_deployments(count: usize) -> Vec<Value> {
-    (0..count).map(|number| deployment(&format!("app-{number}"), 0, 1)).collect()
+pub fn deployments(count: usize, replicas: usize) -> Vec<Value> {
+    (0..count).map(|number| deployment(&format!("app-{number}"), replicas, 1)).collect()
 }
 
 pub fn service(name: &str) -> Value {

@@ -7,10 +7,16 @@ use super::resource::Resource;
 use crate::annotations::{
     ARGO_HOOK, ARGO_OPTIONS, HELM_HOOK, HELM_POLICY, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
 };
-use crate::json::Json;
+use crate::json::{Json, Part, Sieve};
 
 /// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
 struct Keep(&'static [(&'static str, Keep)]);
+
+impl Keep {
+    fn of(&self, name: &str) -> Option<&'static Self> {
+        self.0.iter().find(|(kept, _)| *kept == name).map(|(_, inner)| inner)
+    }
+}
 
 const ALL: Keep = Keep(&[]);
 
@@ -130,12 +136,60 @@ pub fn is_read_annotation(key: &str) -> bool {
     ANNOTATIONS.0.iter().any(|(read, _)| *read == key)
 }
 
+fn kept(resource: &Resource, detail: Detail) -> &'static Keep {
+    match detail {
+        Detail::Metadata => &BARE,
+        Detail::Related => RELATED.iter().find(|(kind, _)| resource.kind == *kind).map_or(&BARE, |(_, keep)| keep),
+        Detail::Full => &ALL,
+    }
+}
+
+/// Leaves out of a page of a list, or a watch's event, most of what [`trim`] would drop, before it is even parsed.
+#[derive(Clone, Copy)]
+pub struct Arrival(Place);
+
+#[derive(Clone, Copy)]
+enum Place {
+    Reply(&'static Keep),
+    Object(&'static Keep),
+    Metadata,
+    ManagedFields,
+    /// Only whether a manager has fields in the spec or the status is read.
+    FieldSet,
+    Within(&'static Keep),
+}
+
+/// A watch sends its error in place of an object.
+const FIELDS_OF_AN_ERROR: [&str; 5] = ["kind", "code", "reason", "message", "details"];
+
+impl Arrival {
+    /// For objects of this resource that are kept in this detail.
+    pub fn of(resource: &Resource, detail: Detail) -> Self {
+        Self(Place::Reply(kept(resource, detail)))
+    }
+}
+
+impl Sieve for Arrival {
+    fn field(self, name: &str) -> Part<Self> {
+        Part::Sieved(Self(match (self.0, name) {
+            (Place::Reply(keep), "items" | "object") => Place::Object(keep),
+            (Place::Object(_), "metadata") => Place::Metadata,
+            (Place::Object(_), _) if FIELDS_OF_AN_ERROR.contains(&name) => Place::Within(&ALL),
+            (Place::Metadata, "managedFields") => Place::ManagedFields,
+            (Place::ManagedFields, "fieldsV1") => Place::FieldSet,
+            (Place::FieldSet, _) => return Part::Hollow,
+            (Place::Object(keep) | Place::Within(keep), _) if !keep.0.is_empty() => match keep.of(name) {
+                Some(inner) => Place::Within(inner),
+                None => return Part::Dropped,
+            },
+            _ => Place::Within(&ALL),
+        }))
+    }
+}
+
 pub fn trim(json: &mut Json, resource: &Resource, detail: Detail) {
     match detail {
-        Detail::Metadata => retain(json, &BARE),
-        Detail::Related => {
-            retain(json, RELATED.iter().find(|(kind, _)| resource.kind == *kind).map_or(&BARE, |(_, keep)| keep));
-        }
+        Detail::Metadata | Detail::Related => retain(json, kept(resource, detail)),
         Detail::Full if resource.is("", "Secret") => {
             // Other annotations go as well: `kubectl apply` and others keep a copy of the values in one.
             retain(json, &Keep(&[("metadata", METADATA), ("type", ALL), ("data", ALL)]));
@@ -155,9 +209,7 @@ fn retain(json: &mut Json, keep: &Keep) {
     match json {
         _ if keep.0.is_empty() => {}
         Json::Array(items) => Arc::make_mut(items).iter_mut().for_each(|item| retain(item, keep)),
-        Json::Object(fields) => fields.retain(|name, value| {
-            keep.0.iter().find(|(kept, _)| *kept == name).map(|(_, inner)| retain(value, inner)).is_some()
-        }),
+        Json::Object(fields) => fields.retain(|name, value| keep.of(name).map(|inner| retain(value, inner)).is_some()),
         _ => {}
     }
 }
@@ -165,7 +217,9 @@ fn retain(json: &mut Json, keep: &Keep) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::api::object::Object;
     use crate::api::resource::{DEPLOYMENTS, PODS, namespaced};
+    use crate::fixtures::{Edit, pod};
     use crate::json::json;
 
     fn trimmed(mut json: Json, resource: &Resource, detail: Detail) -> Json {
@@ -184,6 +238,32 @@ mod tests {
     fn a_related_pod_loses_what_no_rule_reads() {
         let pod = json!({"spec": {"tolerations": [{}], "containers": [{"name": "app", "env": [{"value": "x"}]}]}});
         assert_eq!(trimmed(pod, &PODS, Detail::Related), json!({"spec": {"containers": [{"name": "app"}]}}));
+    }
+
+    #[test]
+    fn what_is_not_parsed_makes_no_difference_to_the_object() {
+        let fields = json!({"f:spec": {"f:containers": {}}, "f:status": {"f:phase": {}}});
+        let entry = json!({"manager": "helm", "time": "2030-01-01T00:00:00Z", "fieldsV1": fields});
+        let object = pod("a").set("/metadata/managedFields", json!([entry])).set("/metadata/resourceVersion", "7");
+        let object = object.set("/spec/metadata/managedFields", json!([entry])).set("/spec/items", json!([{"a": 1}]));
+        let page = json!({"metadata": {"continue": "next"}, "items": [object]}).to_string();
+        for resource in [PODS, DEPLOYMENTS, namespaced("example.com", "v1", "Widget", "widgets")] {
+            for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
+                let parsed = Json::parse(page.as_bytes(), Arrival::of(&resource, detail)).unwrap();
+                assert!(parsed["metadata"]["continue"] == "next" && parsed.to_string().len() < page.len());
+                let [sieved, whole] =
+                    [&parsed["items"][0], &object].map(|it| Object::new(it.clone(), &resource, detail));
+                assert_eq!(sieved, whole);
+            }
+        }
+    }
+
+    #[test]
+    fn an_error_in_a_watch_is_parsed_whole() {
+        let status =
+            json!({"kind": "Status", "code": 504, "message": "late", "details": {"causes": [{"reason": "x"}]}});
+        let event = json!({"type": "ERROR", "object": status});
+        assert_eq!(Json::parse(event.to_string().as_bytes(), Arrival::of(&PODS, Detail::Metadata)), Some(event));
     }
 
     #[test]

@@ -1,9 +1,6 @@
-//! Between [`Json`] and plain values, serde_json's value, and any format of serde's.
+//! Between [`Json`] and plain values or serde_json's value, and from it to text.
 
-use std::fmt;
-
-use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use serde_json::{Number, Value};
 
 use super::{Json, Map, Text};
@@ -133,75 +130,5 @@ impl Serialize for Json {
             Self::Array(items) => serializer.collect_seq(items.iter()),
             Self::Object(fields) => serializer.collect_map(fields),
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Json {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Unfinished::default().deserialize(deserializer)
-    }
-}
-
-/// What has been read of the arrays and maps that have not ended. Each then gets one allocation, of its exact size.
-#[derive(Default)]
-struct Unfinished {
-    items: Vec<Json>,
-    fields: Vec<(Text, Json)>,
-}
-
-impl<'de> DeserializeSeed<'de> for &mut Unfinished {
-    type Value = Json;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Json, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Unfinished {
-    type Value = Json;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Json, E> {
-        Ok(Json::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Json, E> {
-        Ok(value.into())
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Json, E> {
-        Ok(value.into())
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Json, E> {
-        Ok(value.into())
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Json, E> {
-        Ok(value.into())
-    }
-
-    fn visit_str<E>(self, value: &str) -> Result<Json, E> {
-        Ok(value.into())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Json, A::Error> {
-        let start = self.items.len();
-        while let Some(item) = array.next_element_seed(&mut *self)? {
-            self.items.push(item);
-        }
-        Ok(Json::Array(self.items.drain(start..).collect()))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json, A::Error> {
-        let start = self.fields.len();
-        while let Some(name) = map.next_key()? {
-            let field = map.next_value_seed(&mut *self)?;
-            self.fields.push((name, field));
-        }
-        Ok(Json::Object(Map::drain(&mut self.fields, start)))
     }
 }

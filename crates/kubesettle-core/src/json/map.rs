@@ -8,8 +8,14 @@ use super::{Json, Text};
 const MOST_SCANNED: usize = 16;
 
 /// In the order of their names. Adding or removing one copies the others, so build a large map by collecting it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, Eq)]
 pub struct Map(Arc<[(Text, Json)]>);
+
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
+    }
+}
 
 #[expect(missing_docs, reason = "each is as for any map")]
 impl Map {

@@ -6,6 +6,7 @@
 
 mod convert;
 mod map;
+mod parse;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 pub use map::Map;
+pub use parse::{Part, Sieve};
 use serde_json::Number;
 pub use smol_str::SmolStr as Text;
 

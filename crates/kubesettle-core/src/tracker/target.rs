@@ -14,10 +14,11 @@ use super::streams::{Blind, Streams};
 use super::{TargetId, Tick, removal};
 use crate::annotations::{Directives, Skips, is_hook};
 use crate::api::object::{Detail, Object, Uid};
-use crate::api::resource::{AUTOSCALERS, DEFINITIONS, Resource};
+use crate::api::resource::{AUTOSCALERS, DEFINITIONS, PODS, REPLICA_SETS, Resource};
 use crate::json::Json;
 use crate::rules::{Backend, History, Reliance, Rule, Scaling, Verdict, awaited_image};
 use crate::time::{Moment, Now};
+use crate::views::workload::Workload;
 use crate::{Criteria, ObjectReport, State};
 
 /// How a target came to be one.
@@ -256,7 +257,22 @@ impl Target {
         let related = related.chain(self.scaling.iter().filter_map(Scaling::related));
         let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));
         // A faulty manifest must not make us list a whole namespace.
-        related.filter(|interest| self.pin.is_some() || interest.filter != Filter::all()).collect()
+        let mut related: Vec<_> = related.filter(|it| self.pin.is_some() || it.filter != Filter::all()).collect();
+        // ReplicaSets only tell whose and how old each pod is.
+        if self.has_no_pod_to_sort(object, &related, streams) {
+            related.retain(|interest| interest.resource != REPLICA_SETS);
+        }
+        related
+    }
+
+    /// Whether it wants no pods and is to stay so, and none is known to be left.
+    fn has_no_pod_to_sort(&self, object: &Object, related: &[Interest], streams: &Streams) -> bool {
+        let is_empty = |pods: &Interest| match (streams.in_view(pods), &pods.filter) {
+            (Ok(stream), Filter::Labels(labels)) => stream.store.cost_of(pods.namespace.as_deref(), labels) == 0,
+            (other, _) => matches!(other, Err(Blind::Pending)),
+        };
+        let stays_at_zero = Workload(object).wanted() == 0 && self.scaling.is_none() && !self.is_aside;
+        stays_at_zero && related.iter().any(|interest| interest.resource == PODS && is_empty(interest))
     }
 
     /// An interest in the target's namespace.

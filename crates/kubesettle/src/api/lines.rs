@@ -5,7 +5,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use kube::client::Body;
-use kubesettle_core::internal::Json;
+use kubesettle_core::internal::{Json, Sieve};
+use memchr::memchr;
 
 use super::failure::Failure;
 use super::transport::{not_the_api, parse, within};
@@ -33,13 +34,13 @@ impl Lines {
     }
 
     /// The JSON value on the next line.
-    pub async fn next(&mut self) -> Result<Option<Json>, Failure> {
+    pub async fn next(&mut self, sieve: impl Sieve) -> Result<Option<Json>, Failure> {
         let mut searched = self.taken;
         loop {
-            if let Some(offset) = self.buffer[searched..].iter().position(|byte| *byte == b'\n') {
+            if let Some(offset) = memchr(b'\n', &self.buffer[searched..]) {
                 let line = self.taken..searched + offset + 1;
                 self.taken = line.end;
-                return parse(&self.buffer[line]).map(Some).ok_or_else(not_the_api);
+                return parse(&self.buffer[line], sieve).map(Some).ok_or_else(not_the_api);
             }
             self.buffer.drain(..std::mem::take(&mut self.taken));
             searched = self.buffer.len();

@@ -10,7 +10,7 @@ use http::{HeaderMap, HeaderName, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use jiff::Timestamp;
 use kube::client::{Body, Connection};
-use kubesettle_core::internal::{Json, json};
+use kubesettle_core::internal::{Json, Sieve, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::WebSocketStream;
@@ -74,10 +74,15 @@ impl Transport {
     }
 
     pub async fn fetch(&self, call: &Call) -> Result<Answer, Failure> {
+        self.fetch_sieved(call, ()).await
+    }
+
+    pub async fn fetch_sieved(&self, call: &Call, sieve: impl Sieve) -> Result<Answer, Failure> {
         let attempt = async {
             let (head, body) = self.open(call, false).await?.into_parts();
-            let body =
-                parse(&self.whole(body).await?).filter(|body| body["kind"].is_string()).ok_or_else(not_the_api)?;
+            let body = parse(&self.whole(body).await?, sieve)
+                .filter(|body| body["kind"].is_string())
+                .ok_or_else(not_the_api)?;
             call.expected.check(&body)?;
             let warnings = head.headers.get_all(WARNING).iter().filter_map(|it| warning_text(it.as_bytes())).collect();
             Ok(Answer { created: head.status == StatusCode::CREATED, warnings, body })
@@ -139,7 +144,7 @@ impl Transport {
         let (head, body) = response.into_parts();
         let body = self.whole(body).await?;
         let retry_after = header(&head.headers, RETRY_AFTER).and_then(|it| it.parse().ok()).map(Duration::from_secs);
-        let mut rejection = Rejection::new(head.status.as_u16(), parse(&body).unwrap_or_default(), retry_after);
+        let mut rejection = Rejection::new(head.status.as_u16(), parse(&body, ()).unwrap_or_default(), retry_after);
         // For an unknown group the server has only these words, and a gateway may drop the header that marks them.
         let may_be_unmarked = body.starts_with(b"404 page not found") && !self.seen().sends_audit_ids;
         rejection.is_foreign = rejection.status.is_null() && !has_audit_id && !may_be_unmarked;
@@ -235,8 +240,8 @@ pub(super) async fn within<T>(limit: Duration, io: impl Future<Output = kube::Re
 }
 
 /// Callers index into what this returns, which is safe only for an object.
-pub(super) fn parse(body: &[u8]) -> Option<Json> {
-    serde_json::from_slice(body).ok().filter(Json::is_object)
+pub(super) fn parse(body: &[u8], sieve: impl Sieve) -> Option<Json> {
+    Json::parse(body, sieve).filter(Json::is_object)
 }
 
 pub(super) fn not_the_api() -> Failure {

@@ -23,6 +23,8 @@ use super::dial::{Connector, Dialler, Offer};
 const MOST_REQUESTS_IN_A_LANE: usize = 48;
 /// A lane that has been quiet for longer may be dead, and a fresh read must not share the fate of the watch that it checks.
 const TRUSTED_FOR: Duration = Duration::from_secs(2);
+/// With the usual 16 KiB, the server takes longer over a large list.
+const LARGEST_FRAME: u32 = 1 << 20;
 const PING_AFTER: Duration = Duration::from_secs(10);
 /// A ping can queue behind a large write on a slow link.
 const PING_LIMIT: Duration = Duration::from_secs(15);
@@ -84,6 +86,7 @@ impl Pool {
     fn new_lane(&self, offer: Offer) -> Arc<Lane> {
         let client = Client::builder(TokioExecutor::new())
             .timer(TokioTimer::new())
+            .http2_max_frame_size(LARGEST_FRAME)
             .http2_keep_alive_interval(PING_AFTER)
             .http2_keep_alive_timeout(PING_LIMIT)
             .build((self.dialler)(offer));

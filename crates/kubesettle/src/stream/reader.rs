@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use kubesettle_core::internal::{Detail, Filter, Interest, Json, Observation, ResourceVersion, text};
+use kubesettle_core::internal::{Arrival, Detail, Filter, Interest, Json, Observation, ResourceVersion, text};
 use tokio::time::Instant;
 
 use crate::api::{Call, Failure, Horizon, Rejection, Transport};
@@ -50,7 +50,7 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
         self.observe(Observation::ListStarted);
         loop {
             let call = self.collection("PartialObjectMetadataList").query("limit", page_size).query("continue", &token);
-            let page = self.transport.fetch(&call).await;
+            let page = self.transport.fetch_sieved(&call, self.arrival()).await;
             self.has_lost_a_page |= !token.is_empty() && page.as_ref().is_err_and(Failure::needs_new_list);
             let mut page = page?.body;
             floor.admit(&page)?;
@@ -95,7 +95,7 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
         if resumes {
             self.observe(Observation::Resumed);
         }
-        while let Some(mut event) = self.transport.noting(lines.next().await)? {
+        while let Some(mut event) = self.transport.noting(lines.next(self.arrival()).await)? {
             let object = event.get_mut("object").map(Json::take).unwrap_or_default();
             let version = object["metadata"]["resourceVersion"].as_str().map(str::to_owned);
             self.horizon.note_position(&self.interest.resource, &object);
@@ -112,6 +112,10 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
             return Err(Failure::Broken("the server closed the watch at once".to_owned()));
         }
         Ok(())
+    }
+
+    fn arrival(&self) -> Arrival {
+        Arrival::of(&self.interest.resource, self.interest.detail)
     }
 
     fn take(&mut self, object: Json) {
