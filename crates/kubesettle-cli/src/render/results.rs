@@ -36,12 +36,15 @@ impl Printer {
     fn list(&self, report: &Report) -> Result<(), Stop> {
         let rounds = if let Style::Met { conditions } = self.style { conditions } else { 1 };
         let listed = report.objects.iter().filter(|object| self.is_listed(object));
-        for (index, object) in (0..rounds).flat_map(|_| listed.clone()).enumerate() {
-            match &self.format {
-                Some(Format::Name) => terminal::result(&object.object.to_string()),
-                Some(format) => terminal::content(&content(object, format, index == 0)?),
-                None => self.line(object).iter().for_each(|line| terminal::result(line)),
+        let listed = (0..rounds).flat_map(|_| listed.clone());
+        match &self.format {
+            Some(Format::Name) => terminal::results(listed.map(|object| object.object.to_string())),
+            Some(format) => {
+                for (index, object) in listed.enumerate() {
+                    terminal::content(&content(object, format, index == 0)?);
+                }
             }
+            None => terminal::results(listed.filter_map(|object| self.line(object))),
         }
         if matches!(self.style, Style::Deleted { .. })
             && report.objects.is_empty()

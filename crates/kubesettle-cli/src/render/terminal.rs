@@ -12,6 +12,11 @@ pub fn result(line: &str) {
     write(io::stdout(), &format!("{}\n", text::one_line(line)));
 }
 
+/// In one write.
+pub fn results(lines: impl Iterator<Item = String>) {
+    write(io::stdout(), &String::from_iter(lines.map(|line| text::one_line(&line) + "\n")));
+}
+
 pub fn note(line: &str) {
     write(io::stderr(), &format!("{}\n", text::one_line(line)));
 }

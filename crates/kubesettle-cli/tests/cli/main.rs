@@ -17,6 +17,7 @@ mod faults;
 mod forwarding;
 mod input;
 mod kinds;
+mod load;
 mod ordering;
 mod outputs;
 mod ownership;

@@ -62,11 +62,15 @@ fn a_template_that_admission_alters_is_still_our_release() {
     });
     let hooks = json!({"webhooks": [hook]});
     let hooks = object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", &bench.namespace, hooks);
-    bench.create(&hooks);
     let web = |image| deployment(template(image).with("spec/containers/0/resources/limits/cpu", "1"));
+    // Its manifest is then the same as the object, and must still be written.
+    bench.apply(&[&web("v1")]).exits(0);
+    bench.create(&hooks);
     let limit = |it: Value| it["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["cpu"].clone();
     let probe = format!("{}?dryRun=All", bench.collection("apps/v1", "Deployment"));
-    until("admission alters it", || bench.api.create(&probe, &web("v1")).is_ok_and(|it| limit(it) == "123m"));
+    until("admission alters it", || {
+        bench.api.create(&probe, &web("v1").with("metadata/name", "probe")).is_ok_and(|it| limit(it) == "123m")
+    });
     for image in ["v1", "v2"] {
         bench.apply(&[&web(image)]).exits(0);
         assert_eq!((bench.pods(), limit(bench.live(&web(image)))), (vec![image.to_owned()], json!("123m")));

@@ -1,19 +1,47 @@
 //! Label selectors: reading, matching, and finding one that covers several.
 
-use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Deref;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use crate::json::Json;
+use crate::json::{Json, Text};
 use crate::views::{items, text};
 
 /// Past this many values a merged selector asks only for the key, which keeps its URL short.
 const MOST_MERGED_VALUES: usize = 64;
 
+/// Sorted and without repeats. Each target has a few selectors, and a `BTreeSet` of one has room for eleven.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Set<Member>(Arc<[Member]>);
+
+impl<Member> Default for Set<Member> {
+    fn default() -> Self {
+        Self(Arc::default())
+    }
+}
+
+impl<Member: Ord> FromIterator<Member> for Set<Member> {
+    fn from_iter<Members: IntoIterator<Item = Member>>(members: Members) -> Self {
+        let mut members = Vec::from_iter(members);
+        members.sort();
+        members.dedup();
+        Self(members.into())
+    }
+}
+
+impl<Member> Deref for Set<Member> {
+    type Target = [Member];
+
+    fn deref(&self) -> &[Member] {
+        &self.0
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Test {
-    In(BTreeSet<String>),
-    NotIn(BTreeSet<String>),
+    In(Set<Text>),
+    NotIn(Set<Text>),
     Exists,
     Missing,
     Above(i64),
@@ -21,11 +49,15 @@ enum Test {
 }
 
 impl Test {
+    fn equals(value: &str) -> Self {
+        Self::In(Set::from_iter([value.into()]))
+    }
+
     fn accepts(&self, value: Option<&str>) -> bool {
         let number = || value.and_then(|value| value.parse::<i64>().ok());
         match self {
-            Self::In(values) => value.is_some_and(|value| values.contains(value)),
-            Self::NotIn(values) => !value.is_some_and(|value| values.contains(value)),
+            Self::In(values) => value.is_some_and(|value| values.iter().any(|it| it == value)),
+            Self::NotIn(values) => !value.is_some_and(|value| values.iter().any(|it| it == value)),
             Self::Exists => value.is_some(),
             Self::Missing => value.is_none(),
             Self::Above(bound) => number().is_some_and(|number| number > *bound),
@@ -44,15 +76,19 @@ impl Test {
 
 /// Tests on labels, all of which must pass. With none, it selects everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Selector(BTreeSet<(String, Test)>);
+pub struct Selector(Set<(Text, Test)>);
 
 impl Selector {
+    fn of<'a>(tests: impl IntoIterator<Item = (&'a str, Test)>) -> Self {
+        Self(tests.into_iter().map(|(key, test)| (key.into(), test)).collect())
+    }
+
     pub(crate) fn equals(key: &str, value: &str) -> Self {
-        Self([(key.to_owned(), Test::In([value.to_owned()].into()))].into())
+        Self::of([(key, Test::equals(value))])
     }
 
     pub(crate) fn has(key: &str) -> Self {
-        Self([(key.to_owned(), Test::Exists)].into())
+        Self::of([(key, Test::Exists)])
     }
 
     /// Reads it as a list request gives it, where an empty text selects everything.
@@ -62,14 +98,14 @@ impl Selector {
 
     /// Reads a plain map of labels, as in a Service.
     pub(crate) fn from_map(map: &Json) -> Self {
-        Self(pairs(map).flat_map(|(key, value)| Self::equals(key, value).0).collect())
+        Self::of(pairs(map).map(|(key, value)| (key, Test::equals(value))))
     }
 
     /// Reads `matchLabels` and `matchExpressions`, as in a Deployment.
     pub(crate) fn from_structured(json: &Json) -> Self {
-        let mut selector = Self::from_map(&json["matchLabels"]);
+        let mut tests: Vec<_> = pairs(&json["matchLabels"]).map(|(key, value)| (key, Test::equals(value))).collect();
         for expression in items(&json["matchExpressions"]) {
-            let values = items(&expression["values"]).iter().map(|value| text(value).to_owned()).collect();
+            let values = items(&expression["values"]).iter().map(|value| text(value).into()).collect();
             let test = match text(&expression["operator"]) {
                 "In" => Test::In(values),
                 "NotIn" => Test::NotIn(values),
@@ -77,17 +113,17 @@ impl Selector {
                 "DoesNotExist" => Test::Missing,
                 _ => continue,
             };
-            selector.0.insert((text(&expression["key"]).to_owned(), test));
+            tests.push((text(&expression["key"]), test));
         }
-        selector
+        Self::of(tests)
     }
 
     /// The same tests, on what `replace` gives for each value.
     pub(crate) fn with_values(&self, mut replace: impl FnMut(&str) -> String) -> Self {
-        let mut tests = Vec::from_iter(self.0.clone());
+        let mut tests = self.0.to_vec();
         for (_, test) in &mut tests {
             if let Test::In(values) | Test::NotIn(values) = test {
-                *values = values.iter().map(|value| replace(value)).collect();
+                *values = values.iter().map(|value| replace(value).into()).collect();
             }
         }
         Self(tests.into_iter().collect())
@@ -128,17 +164,19 @@ impl Selector {
 
     /// A narrow selector that covers both. The API has no "or", so it can select more than the two do.
     pub(crate) fn merge(&self, other: &Self) -> Self {
-        let mut merged = BTreeSet::new();
-        for (key, ours) in &self.0 {
+        let mut merged = Vec::new();
+        for (key, ours) in self.0.iter() {
             let shared = other.tests_of(key).find_map(|theirs| match (ours, theirs) {
                 _ if theirs.implies(ours) => Some(ours.clone()),
                 _ if ours.implies(theirs) => Some(theirs.clone()),
-                (Test::In(a), Test::In(b)) if a.len() + b.len() <= MOST_MERGED_VALUES => Some(Test::In(a | b)),
+                (Test::In(a), Test::In(b)) if a.len() + b.len() <= MOST_MERGED_VALUES => {
+                    Some(Test::In(a.iter().chain(b.iter()).cloned().collect()))
+                }
                 _ => (ours.implies(&Test::Exists) && theirs.implies(&Test::Exists)).then_some(Test::Exists),
             });
             merged.extend(shared.map(|test| (key.clone(), test)));
         }
-        Self(merged)
+        Self(merged.into_iter().collect())
     }
 
     fn tests_of(&self, wanted: &str) -> impl Iterator<Item = &Test> {
@@ -153,12 +191,12 @@ pub(crate) fn pairs(labels: &Json) -> impl Iterator<Item = (&str, &str)> {
 
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = |values: &BTreeSet<String>| values.iter().map(String::as_str).collect::<Vec<_>>().join(",");
+        let list = |values: &Set<Text>| values.join(",");
         let terms = self.0.iter().map(|(key, test)| match test {
             Test::In(values) if values.len() == 1 => format!("{key}={}", list(values)),
             Test::In(values) => format!("{key} in ({})", list(values)),
             Test::NotIn(values) => format!("{key} notin ({})", list(values)),
-            Test::Exists => key.clone(),
+            Test::Exists => key.to_string(),
             Test::Missing => format!("!{key}"),
             Test::Above(bound) => format!("{key}>{bound}"),
             Test::Below(bound) => format!("{key}<{bound}"),
@@ -181,11 +219,11 @@ impl FromStr for Selector {
             in_list = (in_list || c == '(') && c != ')';
             c == ',' && !in_list
         });
-        let read = |term: &str| {
-            let selector = read_term(term.trim()).map(|(key, test)| Self([(key.to_owned(), test)].into()));
-            selector.filter(Self::is_valid).ok_or_else(|| SelectorError(term.to_owned()))
+        let read = |term| {
+            let test = read_term(str::trim(term)).filter(|test| Self::of([test.clone()]).is_valid());
+            test.ok_or_else(|| SelectorError(term.to_owned()))
         };
-        Ok(Self(terms.map(read).collect::<Result<Vec<_>, _>>()?.into_iter().flat_map(|term| term.0).collect()))
+        terms.map(read).collect::<Result<Vec<_>, _>>().map(Self::of)
     }
 }
 
@@ -198,14 +236,14 @@ fn read_term(term: &str) -> Option<(&str, Test)> {
     let after = |operator| rest.trim_start().strip_prefix(operator).map(str::trim);
     let list = |list: &str| {
         let inner = list.strip_prefix('(')?.strip_suffix(')')?;
-        Some(inner.split(',').map(|value| value.trim().to_owned()).collect())
+        Some(inner.split(',').map(|value| value.trim().into()).collect())
     };
     let test = if rest.is_empty() {
         Test::Exists
     } else if let Some(value) = after("==").or_else(|| after("=")) {
-        Test::In([value.to_owned()].into())
+        Test::equals(value)
     } else if let Some(value) = after("!=") {
-        Test::NotIn([value.to_owned()].into())
+        Test::NotIn(Set::from_iter([value.into()]))
     } else if let Some(bound) = after(">") {
         Test::Above(bound.parse::<u32>().ok()?.into())
     } else if let Some(bound) = after("<") {

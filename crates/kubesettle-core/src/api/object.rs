@@ -53,7 +53,7 @@ pub struct Object {
     json: Json,
     uid: Uid,
     version: ResourceVersion,
-    managers: Vec<Manager>,
+    managers: Box<[Manager]>,
     /// Read only where a generation may not tell: for custom resources, and for the pods of older servers.
     authorship: Authorship,
     /// Of the conditions that were tested before a Secret's values were dropped.
@@ -68,7 +68,7 @@ impl Object {
         let uid = Uid::read(&metadata["uid"])
             .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
         let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
-        let managers = ownership::managers(&json);
+        let managers = ownership::managers(&json).into();
         let authorship = match resource.is_built_in() {
             true if resource.is("", "Pod") && metadata["generation"].is_null() => {
                 Authorship::of_pod_without_generation(&json)
@@ -102,17 +102,16 @@ impl Object {
         authorship: Authorship,
         readings: Vec<(Condition, Reading)>,
     ) -> Self {
-        Self { version, managers, authorship, readings, ..self }
+        Self { version, managers: managers.into(), authorship, readings, ..self }
     }
 
-    /// Takes up less memory where it agrees with this other version of it.
-    pub(crate) fn sharing_with(mut self: Arc<Self>, other: Option<&Arc<Self>>) -> Arc<Self> {
-        match (Arc::get_mut(&mut self), other) {
-            (Some(own), Some(other)) if *own == **other => return other.clone(),
+    /// Takes up less memory where it agrees with this other version of it, or with a sibling.
+    pub(crate) fn share_with(self: &mut Arc<Self>, other: Option<&Arc<Self>>) {
+        match (Arc::get_mut(self), other) {
+            (Some(own), Some(other)) if own.version == other.version && *own == **other => *self = other.clone(),
             (Some(own), Some(other)) => own.json.share_with(&other.json),
             _ => {}
         }
-        self
     }
 
     pub(crate) fn edited(&self, edit: impl FnOnce(&mut Json)) -> Self {

@@ -83,6 +83,10 @@ impl Map {
         }
     }
 
+    pub(super) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     fn position(&self, name: &str) -> Option<usize> {
         if self.len() <= MOST_SCANNED {
             return self.0.iter().position(|(other, _)| other == name);

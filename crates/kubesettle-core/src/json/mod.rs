@@ -136,8 +136,17 @@ impl Json {
         if self == other {
             return self.clone_from(other);
         }
-        for (name, field) in self.as_object_mut().into_iter().flat_map(Map::iter_mut) {
-            other.get(name).into_iter().for_each(|theirs| field.share_with(theirs));
+        // What is shared already would have to be copied first.
+        match (self, other) {
+            (Self::Object(ours), Self::Object(theirs)) if !ours.is_shared() => {
+                let pairs = ours.iter_mut().filter_map(|(name, field)| Some((field, theirs.get(name)?)));
+                pairs.for_each(|(ours, theirs)| ours.share_with(theirs));
+            }
+            (Self::Array(ours), Self::Array(theirs)) => {
+                let pairs = Arc::get_mut(ours).into_iter().flatten().zip(theirs.iter());
+                pairs.for_each(|(ours, theirs)| ours.share_with(theirs));
+            }
+            _ => {}
         }
     }
 }

@@ -11,7 +11,7 @@ use super::Tick;
 use super::stream::{Health, Stream, StreamId};
 use crate::time::Moment;
 
-/// A list that is older than this when everything first looks settled is read again: a quiet watch may be a dead one.
+/// Lists are read again if we have gone by watches alone for longer than this, since a quiet watch may be a dead one.
 const FRESH_FOR: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
@@ -32,6 +32,18 @@ pub enum Step {
     Confirmed,
     /// List these again, if any, and ask again when a list has ended.
     Relist(Vec<StreamId>),
+}
+
+/// The time that lists take is no lull: to read large ones again would take as long, and they would be no fresher.
+fn has_had_a_lull(streams: &[&Stream], now: Moment) -> bool {
+    let mut reads: Vec<_> = streams.iter().map(|stream| (stream.opened_at, stream.read_until)).collect();
+    reads.sort();
+    let mut busy_until = reads.first().map_or(now, |(began, _)| *began);
+    reads.into_iter().chain([(now, now)]).any(|(began, ended)| {
+        let is_lull = busy_until + FRESH_FOR < began;
+        busy_until = busy_until.max(ended);
+        is_lull
+    })
 }
 
 impl Confirmation {
@@ -72,7 +84,7 @@ impl Confirmation {
             if matches!(streams[..], [only] if self.last_event == Some(only.id) && !only.interrupted) {
                 return Step::Confirmed;
             }
-            if streams.iter().any(|stream| stream.opened_at + FRESH_FOR < now) {
+            if has_had_a_lull(&streams, now) {
                 self.since = tick;
             }
             self.under_way = true;
@@ -88,5 +100,35 @@ impl Confirmation {
             }
         }
         Step::Confirmed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::object::{Detail, ResourceVersion};
+    use crate::api::resource::PODS;
+    use crate::tracker::interest::Interest;
+    use crate::tracker::stream::Observation;
+
+    #[test]
+    fn only_time_spent_on_lists_that_get_through_keeps_them_fresh() {
+        let at = |seconds| Moment(Duration::from_secs(seconds));
+        let read = |began, ended, breaks: bool| {
+            let mut stream = Stream::new(StreamId(Tick(0)), Interest::all(PODS, None, Detail::Related), at(began));
+            let list = [Observation::ListStarted, Observation::ListEnded(ResourceVersion::default())];
+            for observation in breaks.then(|| Observation::Disconnected(String::new())).into_iter().chain(list) {
+                stream.observe(observation, Tick(1), at(ended));
+            }
+            stream
+        };
+        for (owners, owned, now, is_stale) in [
+            (read(0, 5, false), read(5, 10, false), 11, false),
+            (read(0, 5, false), read(5, 10, false), 13, true),
+            (read(0, 1, false), read(5, 6, false), 6, true),
+            (read(0, 1, false), read(1, 10, true), 10, true),
+        ] {
+            assert_eq!(has_had_a_lull(&[&owned, &owners], at(now)), is_stale, "{now}");
+        }
     }
 }

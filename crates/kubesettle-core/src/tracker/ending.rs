@@ -63,7 +63,7 @@ impl Tracker {
         if self.dead_end().is_some() || !self.looks_settled() || self.has_work() || !self.is_stable(now.moment) {
             return self.dead_end();
         }
-        let is_owner = owners(self.targets.values());
+        let is_owner = owners(self.targets.values().map(|target| &**target));
         let step = self.confirmation.step(self.streams.all(), is_owner, self.tick, now.moment);
         self.take_step(step, now).then_some(Outcome::Settled)
     }
@@ -74,7 +74,8 @@ impl Tracker {
             return false;
         }
         let confirmation = round.get_or_insert_with(|| Confirmation::since(self.tick.next()));
-        let targets: Vec<_> = self.with_their_backends(ids).iter().filter_map(|id| self.targets.get(id)).collect();
+        let targets: Vec<_> =
+            self.with_their_backends(ids).iter().filter_map(|id| self.targets.get(id).map(|it| &**it)).collect();
         let interests = targets.iter().flat_map(|target| target.related.iter().chain([&target.own]));
         let streams: BTreeMap<_, _> =
             interests.filter_map(|it| self.streams.serving(it)).map(|it| (it.id, it)).collect();

@@ -11,7 +11,7 @@ use crate::json::Json;
 const MOST_COUNTED: usize = 8;
 
 /// Something that an object has, as a hash. Two that collide only give a candidate too many.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Mark(u64);
 
 impl Mark {
@@ -25,6 +25,10 @@ impl Mark {
         Self::of((namespace, name))
     }
 
+    pub fn label(namespace: Option<&str>, key_and_value: (&str, &str)) -> Self {
+        Self::of((namespace, key_and_value))
+    }
+
     /// That of all that is in this namespace.
     pub fn any(namespace: Option<&str>) -> Self {
         Self::of(namespace)
@@ -32,12 +36,12 @@ impl Mark {
 
     /// One for each of these labels, and that of the namespace.
     pub fn all_of(namespace: Option<&str>, labels: &Json) -> impl Iterator<Item = Self> {
-        pairs(labels).map(move |label| Self::of((namespace, label))).chain([Self::any(namespace)])
+        pairs(labels).map(move |label| Self::label(namespace, label)).chain([Self::any(namespace)])
     }
 
     /// Those that each match has. There is at least one.
     pub fn required_by(namespace: Option<&str>, selector: &Selector) -> Vec<Self> {
-        let labels: Vec<_> = selector.required_labels().map(|label| Self::of((namespace, label))).collect();
+        let labels: Vec<_> = selector.required_labels().map(|label| Self::label(namespace, label)).collect();
         if labels.is_empty() { vec![Self::any(namespace)] } else { labels }
     }
 }

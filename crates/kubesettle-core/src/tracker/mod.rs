@@ -89,7 +89,7 @@ pub struct Tracker {
     /// Whether the command ends with the first verdicts, so that nothing can be given time.
     pub is_one_look: bool,
     tick: Tick,
-    targets: BTreeMap<TargetId, Target>,
+    targets: BTreeMap<TargetId, Box<Target>>,
     selection: Selection,
     streams: Streams,
     subscribers: Subscribers,
@@ -140,7 +140,7 @@ impl Tracker {
         self.subscribers.add(&target.spec.interest(), id);
         self.unsettled.extend((!target.is_aside).then_some(id));
         self.reliances.offer(id, Some(&target));
-        self.targets.insert(id, target);
+        self.targets.insert(id, Box::new(target));
         self.dirty.insert(id);
         id
     }
@@ -214,7 +214,9 @@ impl Tracker {
     pub fn read(&self, id: TargetId, json: Json) -> Option<Arc<Object>> {
         let target = self.targets.get(&id)?;
         let held = self.streams.serving(&target.own).and_then(|stream| target.held(stream));
-        Some(target.spec.interest().read(json).sharing_with(held.map(|held| &held.object)))
+        let mut object = target.spec.interest().read(json);
+        object.share_with(held.map(|held| &held.object));
+        Some(object)
     }
 
     /// Lists and watches these streams afresh.
@@ -226,11 +228,11 @@ impl Tracker {
     }
 
     pub fn target(&self, id: TargetId) -> Option<&Target> {
-        self.targets.get(&id)
+        self.targets.get(&id).map(|target| &**target)
     }
 
     pub fn targets(&self) -> impl Iterator<Item = (TargetId, &Target)> {
-        self.targets.iter().map(|(id, target)| (*id, target))
+        self.targets.iter().map(|(id, target)| (*id, &**target))
     }
 
     pub fn existing(&self, spec: &TargetSpec) -> Existing {
@@ -356,7 +358,7 @@ impl Tracker {
             self.judge(id, now);
             judged.push(id);
             let mut fronts = self.fronts_of(id);
-            fronts.extend(self.reliances.note_standing(id, self.targets.get(&id)));
+            fronts.extend(self.reliances.note_standing(id, self.targets.get(&id).map(|target| &**target)));
             due.extend(fronts.into_iter().map(|id| (self.reliances.turn(id), id)).filter(|(later, _)| *later > turn));
         }
         judged
@@ -406,7 +408,7 @@ impl Tracker {
 
     /// Of the targets that have a say: as they were given, or if selected by kind and name.
     pub fn reports(&self) -> Vec<ObjectReport> {
-        let mut targets: Vec<_> = self.targets.values().filter(|target| !target.is_aside).collect();
+        let mut targets: Vec<_> = self.targets().map(|(_, target)| target).filter(|target| !target.is_aside).collect();
         targets.sort_by_cached_key(|Target { spec, .. }| {
             let kind = self.selection.kind_of(&spec.resource)?;
             Some((kind, format!("{}/{}", spec.namespace.as_deref().unwrap_or_default(), spec.name)))

@@ -131,7 +131,7 @@ impl Reliances {
 
 impl Tracker {
     pub(super) fn update_reliance(&mut self, id: TargetId) {
-        let target = self.targets.get(&id);
+        let target = self.targets.get(&id).map(|target| &**target);
         self.dirty.extend(self.reliances.offer(id, target));
         self.reliances.ask(id, target.and_then(|target| Some((target, target.reliance()?))));
         // It cannot be judged without that workload, so one that the command does not name is judged on the side.
@@ -154,7 +154,7 @@ impl Tracker {
         let slowest = workloads.last().filter(|_| matches!(reliance, Reliance::AnyWorkload)).map(|(_, id)| *id);
         let candidates = marked.chain(slowest).collect::<BTreeSet<_>>().into_iter();
         let mut backends: Vec<_> =
-            candidates.filter_map(|id| self.targets.get(&id)).filter(|it| relies_on(front, reliance, it)).collect();
+            candidates.filter_map(|id| self.target(id)).filter(|it| relies_on(front, reliance, it)).collect();
         if matches!(reliance, Reliance::Pods(_)) && backends.iter().any(|it| !it.is_held_back) {
             backends.retain(|backend| !backend.is_held_back);
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 use std::sync::Arc;
 
+use super::index::Mark;
 use crate::api::labels::{Selector, pairs};
 use crate::api::object::{Object, Uid};
 use crate::time::Moment;
@@ -19,20 +20,45 @@ pub struct Seen {
 type Key = Arc<str>;
 
 fn key(namespace: Option<&str>, name: &str) -> Key {
-    format!("{}/{name}", namespace.unwrap_or_default()).into()
+    [namespace.unwrap_or_default(), "/", name].concat().into()
 }
 
-fn label_key(namespace: Option<&str>, (label, value): (&str, &str)) -> String {
-    format!("{}/{label}={value}", namespace.unwrap_or_default())
+/// Most entries of an index have one key, and a `BTreeSet` of one has room for eleven.
+#[derive(Default)]
+struct Keys {
+    only: Option<Key>,
+    several: BTreeSet<Key>,
+}
+
+impl Keys {
+    fn insert(&mut self, key: Key) {
+        match self.len() {
+            0 => self.only = Some(key),
+            _ => self.several.extend(self.only.take().into_iter().chain([key])),
+        }
+    }
+
+    fn remove(&mut self, key: &Key) {
+        self.only.take_if(|only| only == key);
+        self.several.remove(key);
+    }
+
+    fn len(&self) -> usize {
+        usize::from(self.only.is_some()) + self.several.len()
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Key> {
+        self.only.iter().chain(&self.several)
+    }
 }
 
 #[derive(Default)]
 pub struct Store {
     objects: BTreeMap<Key, Seen>,
     by_uid: HashMap<Uid, Key>,
-    by_owner: HashMap<Uid, BTreeSet<Key>>,
-    by_other_tie: HashMap<Uid, BTreeSet<Key>>,
-    by_label: HashMap<String, BTreeSet<Key>>,
+    by_owner: HashMap<Uid, Keys>,
+    by_other_tie: HashMap<Uid, Keys>,
+    by_label: HashMap<Mark, Keys>,
 }
 
 impl Store {
@@ -57,12 +83,13 @@ impl Store {
     }
 
     pub fn owned_by_uid<'a>(&'a self, owner: &Uid) -> impl Iterator<Item = &'a Seen> + use<'a> {
-        self.by_owner.get(owner).into_iter().flatten().filter_map(|key| self.objects.get(key))
+        self.by_owner.get(owner).into_iter().flat_map(Keys::iter).filter_map(|key| self.objects.get(key))
     }
 
     /// What that object owns, as their controller or not, and the events about it.
     pub fn tied_to<'a>(&'a self, uid: &Uid) -> impl Iterator<Item = &'a Seen> + use<'a> {
-        let others = self.by_other_tie.get(uid).into_iter().flatten().filter_map(|key| self.objects.get(key));
+        let others =
+            self.by_other_tie.get(uid).into_iter().flat_map(Keys::iter).filter_map(|key| self.objects.get(key));
         self.owned_by_uid(uid).chain(others)
     }
 
@@ -76,13 +103,13 @@ impl Store {
 
     /// How many objects [`Self::select`] would look at.
     pub fn cost_of(&self, namespace: Option<&str>, selector: &Selector) -> usize {
-        self.candidates(namespace, selector).map_or(self.len(), BTreeSet::len)
+        self.candidates(namespace, selector).map_or(self.len(), Keys::len)
     }
 
     /// `None` if the index is of no help.
-    fn candidates(&self, namespace: Option<&str>, selector: &Selector) -> Option<&BTreeSet<Key>> {
-        static NONE: BTreeSet<Key> = BTreeSet::new();
-        let with = |label| self.by_label.get(&label_key(namespace, label)).unwrap_or(&NONE);
+    fn candidates(&self, namespace: Option<&str>, selector: &Selector) -> Option<&Keys> {
+        static NONE: Keys = Keys { only: None, several: BTreeSet::new() };
+        let with = |label| self.by_label.get(&Mark::label(namespace, label)).unwrap_or(&NONE);
         selector.required_labels().map(with).min_by_key(|keys| keys.len())
     }
 
@@ -99,7 +126,7 @@ impl Store {
             self.by_other_tie.entry(uid).or_default().insert(key.clone());
         }
         for label in pairs(object.labels()) {
-            self.by_label.entry(label_key(object.namespace(), label)).or_default().insert(key.clone());
+            self.by_label.entry(Mark::label(object.namespace(), label)).or_default().insert(key.clone());
         }
         self.objects.insert(key, Seen { object, at });
         previous
@@ -117,7 +144,7 @@ impl Store {
             unindex(&mut self.by_other_tie, &uid, &key);
         }
         for label in pairs(removed.object.labels()) {
-            unindex(&mut self.by_label, &label_key(object.namespace(), label), &key);
+            unindex(&mut self.by_label, &Mark::label(object.namespace(), label), &key);
         }
         Some(removed)
     }
@@ -133,8 +160,10 @@ impl Store {
 }
 
 /// Takes `member` out of an index, and drops the entry when it is empty so that the index does not grow for ever.
-fn unindex<K: Eq + Hash, M: Ord>(index: &mut HashMap<K, BTreeSet<M>>, entry: &K, member: &M) {
-    if index.get_mut(entry).is_some_and(|members| members.remove(member) && members.is_empty()) {
+fn unindex<Entry: Eq + Hash>(index: &mut HashMap<Entry, Keys>, entry: &Entry, member: &Key) {
+    let Some(members) = index.get_mut(entry) else { return };
+    members.remove(member);
+    if members.len() == 0 {
         index.remove(entry);
     }
 }

@@ -68,6 +68,8 @@ pub struct Stream {
     pub store: Store,
     pub health: Health,
     pub opened_at: Moment,
+    /// When its first list ended, if nothing went wrong on the way. Otherwise the time of the opening.
+    pub read_until: Moment,
     /// When its first list since the opening ended.
     pub listed: Option<Tick>,
     /// Whether the watch broke since the last list, so that it may be replaying the past.
@@ -77,6 +79,8 @@ pub struct Stream {
     /// What it holds is sure to be younger than this.
     read_after: Tick,
     incoming: Option<Listing>,
+    /// Objects of one kind have much in common, such as their defaults or their pod template.
+    last_seen: Option<Arc<Object>>,
 }
 
 /// A list that has not ended.
@@ -93,19 +97,21 @@ impl Stream {
             store: Store::default(),
             health: Health::Listing,
             opened_at: now,
+            read_until: now,
             listed: None,
             interrupted: false,
             is_polled: false,
             position: ResourceVersion::default(),
             read_after: Tick::default(),
             incoming: None,
+            last_seen: None,
         }
     }
 
     /// Starts again from a new list. The verdicts that rest on what it holds stand meanwhile.
     pub fn reopen(&mut self, id: StreamId, now: Moment) {
         (self.id, self.opened_at, self.listed, self.incoming) = (id, now, None, None);
-        self.is_polled = false;
+        (self.read_until, self.is_polled) = (now, false);
     }
 
     pub fn observe(&mut self, observation: Observation, tick: Tick, now: Moment) -> Impact {
@@ -119,13 +125,17 @@ impl Stream {
             Observation::ListEnded(position) => {
                 let Some(Listing { began, objects }) = self.incoming.take() else { return Impact::None };
                 self.store.replace_all(objects, now);
+                if self.listed.is_none() && !self.interrupted {
+                    self.read_until = now;
+                }
                 self.listed.get_or_insert(tick);
                 (self.position, self.read_after, self.interrupted) = (position, began, false);
                 self.change_health(Health::Live)
             }
-            Observation::Seen(object) => {
-                let held = self.store.get(object.namespace(), object.name());
-                let object = object.sharing_with(held.map(|held| &held.object));
+            Observation::Seen(mut object) => {
+                let held = self.store.get(object.namespace(), object.name()).map(|held| &held.object);
+                object.share_with(held.or(self.last_seen.as_ref()));
+                self.last_seen = Some(object.clone());
                 let Some(listing) = &mut self.incoming else {
                     return self.event(object, |store, object| store.insert(object.clone(), now).map(|old| old.object));
                 };

@@ -42,3 +42,30 @@ impl Subscribers {
         marks.chain(namespace.map(|_| Mark::any(None))).filter_map(move |mark| Some(index?.get(mark))).flatten()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::object::Detail;
+    use crate::api::resource::PODS;
+    use crate::fixtures::{Edit, NAMESPACE, pod};
+    use crate::json::json;
+    use crate::tracker::Tick;
+
+    #[test]
+    fn a_label_that_all_have_does_not_make_all_concerned() {
+        let interest = |number: u64| {
+            let labels = format!("chart=shop,name=app-{number},release=shop").parse().unwrap();
+            Interest::new(PODS, Some(NAMESPACE), Filter::Labels(labels), Detail::Related)
+        };
+        let mut subscribers = Subscribers::default();
+        (0..100).for_each(|number| subscribers.add(&interest(number), TargetId(Tick(number))));
+        let labels = json!({"chart": "shop", "name": "app-50", "release": "shop"});
+        let object = Object::new(pod("a").set("/metadata/labels", labels), &PODS, Detail::Related);
+        let concerned: Vec<_> = subscribers.of_object(&PODS, &object).collect();
+        assert!(concerned.contains(&TargetId(Tick(50))) && concerned.len() <= 3, "{concerned:?}");
+
+        (0..100).for_each(|number| subscribers.remove(&interest(number), TargetId(Tick(number))));
+        assert_eq!(subscribers.of_resource(&PODS).count(), 0);
+    }
+}

@@ -197,6 +197,9 @@ impl Target {
                 (self.pin, self.live, self.is_gone) = (None, None, false);
             }
         }
+        if let Some(pin) = &mut self.pin {
+            pin.object.share_with(self.live.as_ref().map(|live| &live.object));
+        }
         // What was to go and was never there has gone, whatever takes its name later.
         self.is_gone |=
             held.is_none() && self.pin.is_none() && matches!(self.spec.goal, Goal::Gone { once_created: false });

@@ -19,6 +19,7 @@ use super::{Command, Output};
 use crate::api::object::Object;
 use crate::api::ownership::Ownership;
 use crate::api::resource::DEFINITIONS;
+use crate::json::Json;
 use crate::ordering::Wave;
 use crate::ordering::group::Group;
 use crate::rules::{History, Verdict, apply_policy};
@@ -42,6 +43,8 @@ pub struct Apply {
     just_changed: HashSet<String>,
     /// The CRDs that have changed since the objects of their kinds were last listed.
     unread_changes: HashSet<String>,
+    /// Those that the last write came to own. The next has mostly the same.
+    last_fields: Json,
     gates: Gates,
     schedule: Schedule<(Wave, Group)>,
     /// The rank of the first write that was refused.
@@ -61,6 +64,7 @@ impl Apply {
             namespace_check: NamespaceCheck::default(),
             just_changed: HashSet::new(),
             unread_changes: HashSet::new(),
+            last_fields: Json::Null,
             gates: Gates::new(&entries),
             schedule: Schedule::new(concurrency),
             entries,
@@ -193,7 +197,9 @@ impl Apply {
         let Some(id) = *tracked else {
             return self.decide(index, Verdict::unjudged("the server would accept it"), Some(change), tracker);
         };
-        let (fields, created) = (self.ownership.our_fields(&applied.object).clone(), applied.created);
+        let (mut fields, created) = (self.ownership.our_fields(&applied.object).clone(), applied.created);
+        fields.share_with(&self.last_fields);
+        self.last_fields = fields.clone();
         let before = applied.before.and_then(|read| tracker.read(id, read)).or(listed).filter(|_| !created);
         let Some(object) = tracker.read(id, applied.object) else { return };
         let is_doomed = object.is_terminating();

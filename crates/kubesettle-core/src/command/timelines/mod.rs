@@ -1,5 +1,6 @@
 //! Whole commands, run against an in-memory cluster on a clock that the test owns.
 
+mod costs;
 mod deleting;
 mod diagnoses;
 mod forwarding;

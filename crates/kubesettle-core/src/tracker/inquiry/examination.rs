@@ -85,7 +85,7 @@ impl Inquiry {
         };
         let since = case.unsettled_since.unwrap_or(now.moment);
         for due in [since + EVIDENCE_AFTER, since + OVERDUE_AFTER].into_iter().filter(|due| *due > now.moment) {
-            self.review_by(due);
+            self.appointments.insert((due, id));
         }
         let is_last_look = self.is_last_look(sight);
         let is_leaving = target.spec.goal.is_gone() || live.object.is_terminating() && !target.is_gone;

@@ -52,6 +52,8 @@ pub struct Inquiry {
     /// However busy a namespace is, all targets are not examined again before then.
     rests_until: Moment,
     next_review: Option<Moment>,
+    /// When time alone calls for a target to be examined.
+    appointments: BTreeSet<(Moment, TargetId)>,
     has_told_of_events: bool,
 }
 
@@ -71,7 +73,11 @@ impl Inquiry {
     }
 
     pub fn next_wake(&self) -> Option<Moment> {
-        self.next_review.into_iter().chain(self.next_failure).min()
+        self.next_review
+            .into_iter()
+            .chain(self.next_failure)
+            .chain(self.appointments.first().map(|(due, _)| *due))
+            .min()
     }
 
     fn is_last_look(&self, sight: &Sight<'_>) -> bool {
@@ -114,8 +120,12 @@ impl Tracker {
     /// Examines the targets that have just been judged, or all if that is due, and fails those that are out of hope.
     pub(super) fn inquire(&mut self, mut judged: Vec<TargetId>, now: Now) {
         let is_costly = |target: &Target| !target.is_settled() && target.case.pod_count() > MOST_PODS_EXAMINED_AT_ONCE;
-        if judged.extract_if(.., |id| self.targets.get(id).is_some_and(is_costly)).count() > 0 {
+        if judged.extract_if(.., |id| self.target(*id).is_some_and(is_costly)).count() > 0 {
             self.inquiry.review_by(now.moment);
+        }
+        while let Some(&(_, id)) = self.inquiry.appointments.first().filter(|(due, _)| *due <= now.moment) {
+            self.inquiry.appointments.pop_first();
+            judged.extend(self.unsettled.get(&id));
         }
         let is_due = self.inquiry.next_review.is_some_and(|due| due <= now.moment);
         if is_due {
@@ -165,7 +175,7 @@ impl Tracker {
     }
 
     fn examine(&mut self, id: TargetId, now: Now) {
-        let has_a_say = |target: &&mut Target| !target.is_aside && !target.is_held_back;
+        let has_a_say = |target: &&mut Box<Target>| !target.is_aside && !target.is_held_back;
         let Some(mut case) = self.targets.get_mut(&id).filter(has_a_say).map(|it| std::mem::take(&mut it.case)) else {
             return;
         };
@@ -194,7 +204,7 @@ impl Tracker {
         let (mut overdue, mut holds) = (Vec::new(), Vec::new());
         *next_failure = None;
         for id in suspects.iter().copied().filter(|_| !self.is_one_look) {
-            let Some(Target { case, spec, .. }) = self.targets.get_mut(&id) else { continue };
+            let Some(Target { case, spec, .. }) = self.targets.get_mut(&id).map(|it| &mut **it) else { continue };
             let helper = case.clock.hold(id, hopes, now);
             if let Some(helper) =
                 helper.filter(|it| case.named_helpers.len() < MOST_HELPERS_NAMED && case.named_helpers.insert(*it))
