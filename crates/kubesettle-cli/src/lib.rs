@@ -12,6 +12,10 @@ use kubesettle::{InputError, Location};
 
 use crate::args::Args;
 
+/// glibc's allocator gets slower as the heap grows, and takes a quarter of the time on thousands of objects.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Clone, Copy)]
 enum Exit {
     Settled,

@@ -29,7 +29,7 @@ fn requests_share_a_connection_unless_http2_is_turned_off() {
     let (tunnel, through) = start_tunnel(&bench, &["configmaps"]);
     configs(&bench, 16);
     let connections = |disables: &str| {
-        let mut command = bench.kubesettle(&format!("apply -f app.yaml {through}"));
+        let mut command = bench.kubesettle(&format!("apply -f app.yaml {through} -n {}", bench.namespace));
         let began = std::time::Instant::now();
         Invocation::start(command.env("DISABLE_HTTP2", disables)).exits(0);
         (tunnel.take_requests().len() as u64, began.elapsed().as_secs())

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{TargetId, Tick};
+use super::TargetId;
 use crate::api::labels::{Selector, pairs};
 use crate::json::Json;
 
@@ -62,7 +62,7 @@ impl Index {
 
     /// In the order in which they became targets.
     pub fn get(&self, mark: Mark) -> impl Iterator<Item = TargetId> + use<'_> {
-        self.0.range((mark, TargetId(Tick::default()))..).take_while(move |(it, _)| *it == mark).map(|(_, id)| *id)
+        self.0.range((mark, TargetId::FIRST)..).take_while(move |(it, _)| *it == mark).map(|(_, id)| *id)
     }
 
     pub fn all(&self) -> impl Iterator<Item = TargetId> {

@@ -62,6 +62,11 @@ impl Tick {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TargetId(Tick);
 
+impl TargetId {
+    /// Sorts before every other.
+    const FIRST: Self = Self(Tick(0));
+}
+
 /// What the tracker asks of the driver.
 #[derive(Debug)]
 pub enum Effect {

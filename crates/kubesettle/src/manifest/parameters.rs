@@ -97,10 +97,11 @@ impl Parameters {
         wants_text: bool,
         mut charge: impl FnMut(usize) -> Result<(), String>,
     ) -> Result<(Json, bool), String> {
-        let (mut expanded, mut rest, mut has_secret) = (String::new(), source, false);
+        // Joined only at the end, so that a text that is over the budget takes no memory.
+        let (mut pieces, mut rest, mut has_secret) = (Vec::new(), source, false);
         while let Some((before, after)) = rest.split_once(OPEN) {
             if let Some(before) = before.strip_suffix('$') {
-                expanded.extend([before, OPEN]);
+                pieces.extend([before, OPEN]);
                 rest = after;
                 continue;
             }
@@ -113,10 +114,11 @@ impl Parameters {
             if rest.len() == source.len() && before.is_empty() && after.is_empty() && !wants_text {
                 return Ok((parameter.value.clone(), parameter.is_secret));
             }
-            expanded.extend([before, &parameter.text]);
+            pieces.extend([before, &parameter.text]);
             (rest, has_secret) = (after, has_secret || parameter.is_secret);
         }
-        Ok(((expanded + rest).into(), has_secret))
+        pieces.push(rest);
+        Ok((pieces.concat().into(), has_secret))
     }
 }
 

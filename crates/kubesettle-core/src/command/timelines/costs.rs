@@ -96,16 +96,17 @@ fn a_member_of_a_selection_that_is_replaced_between_two_looks_is_waited_for_anew
 #[test]
 fn of_the_events_about_other_objects_only_the_newest_are_kept() {
     let warning = |about: &str, age: i64| {
-        let fields = json!({"type": "Warning", "reason": "Odd", "message": about, "lastTimestamp": ago(age)});
+        let fields = json!({"type": "Warning", "reason": about, "message": "it is odd", "lastTimestamp": ago(age)});
         object(&format!("about-{about}"), fields)
             .set("/involvedObject", json!({"kind": "Pod", "uid": format!("uid-{about}")}))
     };
     let starting = |name: &str| unready(pod_of(1, name)).set("/metadata/creationTimestamp", ago(5000));
-    let cluster = Cluster::serving().with(DEPLOYMENTS, deployment(1, 3)).with(PODS, starting("old"));
-    let cluster = (0..600).fold(cluster, |it, age| it.with(EVENTS, warning(&format!("stray-{age}"), age)));
-    let mut run = cluster.with(EVENTS, warning("old", 4000)).wait(DEPLOYMENTS, "web");
-    run.at(10).put(PODS, starting("stray-0")).put(PODS, starting("stray-599")).at(super::DEADLINE);
-    let findings = format!("{:?}", run.report.unwrap().objects[0].findings);
-    let is_quoted = |name: &str| findings.contains(&format!("\"{name}\""));
-    assert_eq!(["old", "stray-0", "stray-599"].map(is_quoted), [true, true, false], "{findings}");
+    let is_quoted = |name: &str| {
+        let cluster = Cluster::serving().with(DEPLOYMENTS, deployment(1, 2)).with(EVENTS, warning("old", 4000));
+        let cluster = (0..600).fold(cluster, |it, age| it.with(EVENTS, warning(&format!("stray-{age}"), age)));
+        let mut run = cluster.wait(DEPLOYMENTS, "web");
+        run.at(10).put(PODS, starting(name)).at(super::DEADLINE);
+        format!("{:?}", run.report.unwrap().objects[0].findings).contains(&format!("event {name}:"))
+    };
+    assert_eq!(["old", "stray-0", "stray-599"].map(is_quoted), [true, true, false]);
 }

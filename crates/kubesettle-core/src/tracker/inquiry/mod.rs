@@ -73,11 +73,22 @@ impl Inquiry {
     }
 
     pub fn next_wake(&self) -> Option<Moment> {
-        self.next_review
-            .into_iter()
-            .chain(self.next_failure)
-            .chain(self.appointments.first().map(|(due, _)| *due))
-            .min()
+        self.next_review.into_iter().chain(self.next_failure).chain(self.next_appointment()).min()
+    }
+
+    fn next_appointment(&self) -> Option<Moment> {
+        self.appointments.first().map(|(due, _)| self.rests_until.max(*due))
+    }
+
+    /// Takes the targets whose appointments have come. They come in batches, at the pace of the reviews.
+    fn keep_appointments(&mut self, now: Moment) -> BTreeSet<TargetId> {
+        if self.next_appointment().is_none_or(|due| due > now) {
+            return BTreeSet::new();
+        }
+        let later = self.appointments.split_off(&(now + Duration::from_nanos(1), TargetId::FIRST));
+        let come = std::mem::replace(&mut self.appointments, later);
+        self.rests_until = now + pace::between_reviews(come.len());
+        come.into_iter().map(|(_, id)| id).collect()
     }
 
     fn is_last_look(&self, sight: &Sight<'_>) -> bool {
@@ -123,10 +134,7 @@ impl Tracker {
         if judged.extract_if(.., |id| self.target(*id).is_some_and(is_costly)).count() > 0 {
             self.inquiry.review_by(now.moment);
         }
-        while let Some(&(_, id)) = self.inquiry.appointments.first().filter(|(due, _)| *due <= now.moment) {
-            self.inquiry.appointments.pop_first();
-            judged.extend(self.unsettled.get(&id));
-        }
+        judged.extend(self.inquiry.keep_appointments(now.moment).intersection(&self.unsettled));
         let is_due = self.inquiry.next_review.is_some_and(|due| due <= now.moment);
         if is_due {
             self.review(now);
