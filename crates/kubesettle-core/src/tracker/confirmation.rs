@@ -34,7 +34,7 @@ pub enum Step {
     Relist(Vec<StreamId>),
 }
 
-/// The time that lists take is no lull: to read large ones again would take as long, and they would be no fresher.
+/// The time that a large list needs is no lull: to read it again would take as long, and it would be no fresher.
 fn has_had_a_lull(streams: &[&Stream], now: Moment) -> bool {
     let mut reads: Vec<_> = streams.iter().map(|stream| (stream.opened_at, stream.read_until)).collect();
     reads.sort();
@@ -108,27 +108,30 @@ mod tests {
     use super::*;
     use crate::api::object::{Detail, ResourceVersion};
     use crate::api::resource::PODS;
+    use crate::fixtures::pod;
     use crate::tracker::interest::Interest;
     use crate::tracker::stream::Observation;
 
     #[test]
-    fn only_time_spent_on_lists_that_get_through_keeps_them_fresh() {
+    fn only_the_time_that_lists_need_for_their_size_keeps_them_fresh() {
         let at = |seconds| Moment(Duration::from_secs(seconds));
-        let read = |began, ended, breaks: bool| {
+        let read = |began, ended, objects: usize, breaks: bool| {
             let mut stream = Stream::new(StreamId(Tick(0)), Interest::all(PODS, None, Detail::Related), at(began));
-            let list = [Observation::ListStarted, Observation::ListEnded(ResourceVersion::default())];
-            for observation in breaks.then(|| Observation::Disconnected(String::new())).into_iter().chain(list) {
-                stream.observe(observation, Tick(1), at(ended));
-            }
+            let mut news = Vec::from_iter(breaks.then(|| Observation::Disconnected(String::new())));
+            news.push(Observation::ListStarted);
+            news.extend(vec![Observation::Seen(stream.interest.read(pod("a"))); objects]);
+            news.push(Observation::ListEnded(ResourceVersion::default()));
+            news.into_iter().for_each(|observation| drop(stream.observe(observation, Tick(1), at(ended))));
             stream
         };
-        for (owners, owned, now, is_stale) in [
-            (read(0, 5, false), read(5, 10, false), 11, false),
-            (read(0, 5, false), read(5, 10, false), 13, true),
-            (read(0, 1, false), read(5, 6, false), 6, true),
-            (read(0, 1, false), read(1, 10, true), 10, true),
+        for (case, owners, owned, now, is_stale) in [
+            ("large", read(0, 3, 3000, false), read(3, 6, 3000, false), 7, false),
+            ("a lull after", read(0, 3, 3000, false), read(3, 6, 3000, false), 9, true),
+            ("a lull between", read(0, 1, 3000, false), read(4, 5, 3000, false), 5, true),
+            ("retried", read(0, 0, 1, false), read(0, 3, 3000, true), 3, true),
+            ("stalled", read(0, 0, 1, false), read(0, 3, 1, false), 3, true),
         ] {
-            assert_eq!(has_had_a_lull(&[&owned, &owners], at(now)), is_stale, "{now}");
+            assert_eq!(has_had_a_lull(&[&owned, &owners], at(now)), is_stale, "{case}");
         }
     }
 }

@@ -43,7 +43,15 @@ impl Tracker {
     /// The outcome, if waiting longer cannot change it.
     pub fn dead_end(&self) -> Option<Outcome> {
         let goes_on = self.dead_end == Some(Outcome::Failed) && !self.criteria.fail_fast && !self.is_one_look;
-        self.foregone_outcome().filter(|_| !goes_on || self.unsettled.is_subset(&self.lost()))
+        self.foregone_outcome().filter(|_| !goes_on || self.is_all_lost())
+    }
+
+    fn is_all_lost(&self) -> bool {
+        let may_be_lost = |id: &TargetId| {
+            self.reliances.of(*id).is_some() || self.target(*id).is_none_or(|it| it.has_failed() || it.is_held_back)
+        };
+        // The first test seldom has to look far.
+        self.unsettled.iter().rev().all(may_be_lost) && self.unsettled.is_subset(&self.lost())
     }
 
     /// The targets that have failed or will then never be written, and those that rely on them.

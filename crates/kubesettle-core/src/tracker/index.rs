@@ -7,9 +7,6 @@ use super::TargetId;
 use crate::api::labels::{Selector, pairs};
 use crate::json::Json;
 
-/// Past this many targets, one mark is as common as another.
-const MOST_COUNTED: usize = 8;
-
 /// Something that an object has, as a hash. Two that collide only give a candidate too many.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Mark(u64);
@@ -71,6 +68,15 @@ impl Index {
 
     /// A label such as `release=shop` can be on everything, and would make each target a candidate.
     pub fn rarest(&self, marks: impl IntoIterator<Item = Mark>) -> Option<Mark> {
-        marks.into_iter().min_by_key(|mark| self.get(*mark).take(MOST_COUNTED).count())
+        // In step, so that only as many are counted as the rarest has.
+        let mut counts: Vec<_> = marks.into_iter().map(|mark| (mark, self.get(mark))).collect();
+        while counts.len() > 1 {
+            if let Some(rarest) =
+                counts.iter_mut().find_map(|(mark, targets)| targets.next().is_none().then_some(*mark))
+            {
+                return Some(rarest);
+            }
+        }
+        counts.first().map(|(mark, _)| *mark)
     }
 }

@@ -42,7 +42,7 @@ use self::streams::{Blind, Streams};
 use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
 use crate::api::object::Object;
-use crate::api::resource::DISCOVERY;
+use crate::api::resource::{DISCOVERY, PODS};
 use crate::json::Json;
 use crate::rules::Scaling;
 use crate::time::{Moment, Now};
@@ -363,6 +363,10 @@ impl Tracker {
             self.judge(id, now);
             judged.push(id);
             let mut fronts = self.fronts_of(id);
+            // A Service can have thousands of pods among the targets.
+            if !self.is_one_look && self.target(id).is_some_and(|target| target.spec.resource == PODS) {
+                fronts.retain(|front| !self.puts_off(*front, now.moment));
+            }
             fronts.extend(self.reliances.note_standing(id, self.targets.get(&id).map(|target| &**target)));
             due.extend(fronts.into_iter().map(|id| (self.reliances.turn(id), id)).filter(|(later, _)| *later > turn));
         }

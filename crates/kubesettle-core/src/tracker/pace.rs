@@ -18,6 +18,7 @@ const LONGEST_REST: Duration = Duration::from_secs(1);
 const REVIEW_PAUSE_FOR_EACH: Duration = Duration::from_millis(1);
 const SHORTEST_REVIEW_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_REVIEW_PAUSE: Duration = Duration::from_secs(5);
+const LIST_TIME_FOR_EACH: Duration = Duration::from_millis(1);
 
 fn times(each: Duration, count: usize) -> Duration {
     each.saturating_mul(count.try_into().unwrap_or(u32::MAX))
@@ -36,6 +37,11 @@ pub fn rest(target: &Target, streams: &Streams) -> Duration {
     count.filter(|count| *count > FEW_PODS).map_or(Duration::ZERO, |it| times(REST_FOR_EACH_POD, it).min(LONGEST_REST))
 }
 
+/// How long a list of so many objects may take for its size alone.
+pub fn of_list(objects: usize) -> Duration {
+    times(LIST_TIME_FOR_EACH, objects)
+}
+
 /// The pause after this many targets and pods have been examined.
 pub fn between_reviews(examined: usize) -> Duration {
     times(REVIEW_PAUSE_FOR_EACH, examined).clamp(SHORTEST_REVIEW_PAUSE, LONGEST_REVIEW_PAUSE)
@@ -44,10 +50,16 @@ pub fn between_reviews(examined: usize) -> Duration {
 impl Tracker {
     /// Has the target judged again for an event, as soon as its rest is over.
     pub(super) fn touch(&mut self, id: TargetId, now: Moment) {
-        match self.targets.get(&id).map(|target| target.rests_until.min(self.deadline)) {
-            Some(until) if until > now => self.resting.insert((until, id)),
-            _ => self.dirty.insert(id),
-        };
+        if !self.puts_off(id, now) {
+            self.dirty.insert(id);
+        }
+    }
+
+    /// If the target is resting, has it judged once that is over, and says so.
+    pub(super) fn puts_off(&mut self, id: TargetId, now: Moment) -> bool {
+        let until = self.target(id).map(|target| target.rests_until.min(self.deadline)).filter(|until| *until > now);
+        self.resting.extend(until.map(|until| (until, id)));
+        until.is_some()
     }
 
     pub(super) fn end_rests(&mut self, now: Moment) {

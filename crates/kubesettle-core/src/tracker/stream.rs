@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::Tick;
 use super::interest::Interest;
 use super::pin::Pin;
 use super::store::Store;
+use super::{Tick, pace};
 use crate::api::object::{Object, ResourceVersion};
 use crate::time::Moment;
 
@@ -68,7 +68,7 @@ pub struct Stream {
     pub store: Store,
     pub health: Health,
     pub opened_at: Moment,
-    /// When its first list ended, if nothing went wrong on the way. Otherwise the time of the opening.
+    /// When its first list ended, or should have: one that has failed or stalled is older than its end.
     pub read_until: Moment,
     /// When its first list since the opening ended.
     pub listed: Option<Tick>,
@@ -124,10 +124,10 @@ impl Stream {
             }
             Observation::ListEnded(position) => {
                 let Some(Listing { began, objects }) = self.incoming.take() else { return Impact::None };
-                self.store.replace_all(objects, now);
                 if self.listed.is_none() && !self.interrupted {
-                    self.read_until = now;
+                    self.read_until = now.min(self.opened_at + pace::of_list(objects.len()));
                 }
+                self.store.replace_all(objects, now);
                 self.listed.get_or_insert(tick);
                 (self.position, self.read_after, self.interrupted) = (position, began, false);
                 self.change_health(Health::Live)

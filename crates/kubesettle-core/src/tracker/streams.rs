@@ -103,9 +103,10 @@ impl Streams {
         self.by_resource.values().flat_map(|watched| &watched.streams)
     }
 
-    /// Whether a list is under way, or may be about to be.
+    /// Whether a first list is under way, or may be about to be.
     pub fn is_listing(&self) -> bool {
-        !self.unplanned.is_empty() || self.all().any(|stream| stream.health == Health::Listing)
+        let is_unread = |it: &Stream| matches!(it.health, Health::Listing | Health::Down(_)) && it.listed.is_none();
+        !self.unplanned.is_empty() || self.all().any(is_unread)
     }
 
     pub fn get_mut(&mut self, id: StreamId) -> Option<&mut Stream> {

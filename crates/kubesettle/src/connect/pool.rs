@@ -54,8 +54,10 @@ impl Pool {
     }
 
     pub async fn send(self, mut request: Request<Body>) -> Result<Response<Reply>, BoxError> {
-        // HTTP/2 has no such thing.
-        let lane = if request.headers().contains_key(UPGRADE) { self.new_lane(Offer::Http1) } else { self.lane() };
+        // HTTP/2 has no upgrade, and a flood of short lines from a container makes h2 close the whole connection.
+        let follows_a_log = request.uri().query().is_some_and(|query| query.split('&').any(|it| it == "follow=true"));
+        let goes_alone = follows_a_log || request.headers().contains_key(UPGRADE);
+        let lane = if goes_alone { self.new_lane(Offer::Http1) } else { self.lane() };
         let mut connection = capture_connection(&mut request);
         let (mut pending, mut early) = (pin!(lane.client.request(request)), None);
         // Until the server has chosen a protocol, each request would open a connection of its own.
