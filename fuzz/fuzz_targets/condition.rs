@@ -3,9 +3,8 @@
 #![no_main]
 
 use kubesettle::WaitOptions;
-use kubesettle_core::internal::{Directives, Template};
+use kubesettle_core::internal::{Directives, Template, json};
 use kubesettle_fuzz::{NOTE, judge};
-use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match text.parse() {

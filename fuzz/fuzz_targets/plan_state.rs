@@ -2,8 +2,7 @@
 
 #![no_main]
 
-use kubesettle_core::internal::StoredPlan;
-use serde_json::json;
+use kubesettle_core::internal::{StoredPlan, json};
 
 libfuzzer_sys::fuzz_target!(|state: &str| {
     if let Ok(stored) = StoredPlan::read(&json!({"data": {"state": state}}), false) {

@@ -54,8 +54,8 @@ impl Api {
     }
 
     /// Reads the reply to its end, and does not parse it.
-    pub fn download(&self, path: &str) -> Result<()> {
-        self.runtime.block_on(exchange(&self.client, http::Request::get(path), None)).map(drop)
+    pub fn download(&self, path: &str) -> Result<String> {
+        self.runtime.block_on(exchange(&self.client, http::Request::get(path), None))
     }
 
     /// Sends a server-side apply.

@@ -53,7 +53,7 @@ fn watches(stage: &Stage, goals: &mut Goals) -> Result<()> {
         start_wait(stage, &names, in_each, &format!("--server {}", proxy.server())).and_then(|mut wait| {
             let open = proxy.open_watches() as f64;
             let figure = goals.at_most(open, *for_one.get_or_insert(open), "");
-            println!("| open watches, for {in_each} in each of {namespaces} namespaces | {figure} |");
+            println!("| open watches (namespaces: {namespaces}, targets in each: {in_each}) | {figure} |");
             wait.look()
         })?;
     }

@@ -53,28 +53,35 @@ pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
         least_of_kubectls_speed,
         most_of_the_floor,
     };
-    wait_for_one(stage, goals, race("wait for one", 15, Some(3.0), 3.0), 0)?;
+    wait_for_one(stage, goals, race("wait for one", 15, Some(3.0), 3.0), 0, false)?;
     notice_a_change(stage, goals, race("notice a change", 15, Some(0.9), 1.5))?;
     wait_for_500(stage, goals, race("wait for 500", 5, Some(3.0), 5.0), 0)?;
     wait_for_500(stage, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
     apply_500(stage, goals, race("apply 500", 3, None, 1.15), false)?;
     apply_500(stage, goals, race("apply 500 unchanged", 3, Some(2.0), 1.2), true)?;
-    wait_for_one(stage, goals, race("wait for one among 5,000 pods", 15, Some(2.0), 5.0), 5000)
+    // With an old etcd, the server reads every pod of the namespace for a list that must not be stale.
+    if stage.cluster.api().download("/metrics")?.contains("apiserver_watch_cache_consistent_read_total") {
+        wait_for_one(stage, goals, race("wait for one among 5,000 pods", 15, Some(2.0), 5.0), 5000, false)
+    } else {
+        wait_for_one(stage, goals, race("wait for one among 5,000 pods, on an old etcd", 15, None, 1.5), 5000, true)
+    }
 }
 
-fn wait_for_one(stage: &Stage, goals: &mut Goals, race: Race, other_pods: usize) -> Result<()> {
+fn wait_for_one(stage: &Stage, goals: &mut Goals, race: Race, other_pods: usize, floor_lists_pods: bool) -> Result<()> {
     let (namespace, web) = (stage.namespace()?, deployment("web", 1, 1));
     let others: Vec<_> = (0..other_pods).map(|number| gated_pod(&format!("other-{number}"))).collect();
     write_all(stage.cluster.api(), &namespace, &others)?;
     measure(&stage.kubesettle(&format!("apply -f {} -n {namespace}", stage.file(std::slice::from_ref(&web))?)))?;
     // The controllers are still at work on so many pods.
     std::thread::sleep(Duration::from_millis(2 * other_pods as u64));
+    let mut floor = vec![address(&namespace, &web)];
+    floor.extend(floor_lists_pods.then(|| format!("/api/v1/namespaces/{namespace}/pods?labelSelector=app%3Dweb")));
     race.run(
         goals,
         [
             &|| measure(&stage.kubesettle(&format!("wait deployment/web -n {namespace}"))),
             &|| measure(&stage.kubectl(&format!("rollout status deployment/web -n {namespace}"))),
-            &|| stage.bare(|api| api.download(&address(&namespace, &web))),
+            &|| stage.bare(|api| floor.iter().try_for_each(|path| api.download(path).map(drop))),
         ],
     )
 }

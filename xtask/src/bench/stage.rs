@@ -59,9 +59,9 @@ impl Stage {
     }
 
     /// The floor: the requests alone, on new connections, with no process to start.
-    pub fn bare(&self, requests: impl FnOnce(&Api) -> Result<()>) -> Result<Cost> {
+    pub fn bare<T>(&self, requests: impl FnOnce(&Api) -> Result<T>) -> Result<Cost> {
         let (api, began) = (Api::connect_bare(&self.cluster.kubeconfig())?, Instant::now());
-        requests(&api).map(|()| Cost { elapsed: began.elapsed(), ..Cost::default() })
+        requests(&api).map(|_| Cost { elapsed: began.elapsed(), ..Cost::default() })
     }
 }
 

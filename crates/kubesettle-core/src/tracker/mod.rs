@@ -1,5 +1,6 @@
 //! The state machine that turns observations and time into verdicts.
 
+mod advance;
 mod confirmation;
 mod ending;
 pub mod goal;
@@ -31,7 +32,6 @@ use self::ending::Stability;
 use self::inquiry::Inquiry;
 use self::inquiry::logs::LogRequest;
 use self::interest::Interest;
-use self::judgement::Sight;
 use self::notices::Notices;
 use self::pin::{Pin, Write};
 use self::reliance::Reliances;
@@ -42,7 +42,6 @@ use self::streams::{Blind, Streams};
 use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
 use crate::api::object::Object;
-use crate::api::resource::{DISCOVERY, PODS};
 use crate::json::Json;
 use crate::rules::Scaling;
 use crate::time::{Moment, Now};
@@ -289,130 +288,6 @@ impl Tracker {
                 concerned.into_iter().for_each(|id| self.touch(id, now.moment));
             }
         }
-    }
-
-    /// Judges whatever the observations and the time since the last call may have changed.
-    pub fn advance(&mut self, now: Now) {
-        while let Some(&(_, id)) = self.wakes.first().filter(|(due, _)| *due <= now.moment) {
-            self.wakes.pop_first();
-            self.wake(id, now);
-        }
-        self.end_rests(now.moment);
-        self.read_before_timing_out(now);
-        self.update_selection(now);
-        let mut followed = BTreeSet::new();
-        // Following a target can add another.
-        while let Some(id) = self.dirty.pop_first() {
-            self.follow(id, now);
-            followed.insert(id);
-        }
-        for resource in self.streams.plan(&mut self.tick, now.moment, &mut self.effects) {
-            followed.extend(self.subscribers.of_resource(&resource));
-            self.selection.note_list(&resource);
-        }
-        let judged = self.judge_with_their_fronts(followed, now);
-        self.inquire(judged, now);
-        if !self.looks_settled() {
-            self.confirmation.note_unsettled(self.tick.next());
-            self.stability = Stability::Unsettled;
-        }
-    }
-
-    fn wake(&mut self, id: TargetId, now: Now) {
-        self.dirty.insert(id);
-        self.confirmation.note_evidence(None, self.tick.next());
-        // Discovery cannot be watched, so it is read again whenever a target that waits on it wakes.
-        let polled = self.targets.get(&id).and_then(|target| target.related.iter().find(|it| it.resource == DISCOVERY));
-        let stream = polled.and_then(|interest| self.streams.serving(interest));
-        if let Some(stream) = stream.filter(|stream| stream.listed.is_some()).map(|stream| stream.id) {
-            self.streams.reopen(stream, &mut self.tick, now.moment, &mut self.effects);
-        }
-    }
-
-    fn follow(&mut self, id: TargetId, now: Now) {
-        let Some(target) = self.targets.get_mut(&id) else { return };
-        loop {
-            if let Some(stream) = self.streams.serving(&target.own) {
-                target.follow(stream, &self.criteria, self.tick, now);
-            }
-            let Some(deeper) = target.deeper_interest() else { break };
-            self.streams.want(&deeper);
-            self.streams.release(&std::mem::replace(&mut target.own, deeper));
-        }
-        let wanted = target.wanted_interests(&self.streams);
-        self.set_related(id, wanted);
-        self.update_reliance(id);
-    }
-
-    fn set_related(&mut self, id: TargetId, wanted: Vec<Interest>) {
-        let Some(target) = self.targets.get_mut(&id).filter(|target| target.related != wanted) else { return };
-        for interest in std::mem::replace(&mut target.related, wanted) {
-            self.streams.release(&interest);
-            self.subscribers.remove(&interest, id);
-        }
-        for interest in &target.related {
-            self.streams.want(interest);
-            self.subscribers.add(interest, id);
-        }
-    }
-
-    fn judge_with_their_fronts(&mut self, changed: BTreeSet<TargetId>, now: Now) -> Vec<TargetId> {
-        let mut due: BTreeSet<_> = changed.into_iter().map(|id| (self.reliances.turn(id), id)).collect();
-        let mut judged = Vec::new();
-        while let Some((turn, id)) = due.pop_first() {
-            self.judge(id, now);
-            judged.push(id);
-            let mut fronts = self.fronts_of(id);
-            // A Service can have thousands of pods among the targets.
-            if !self.is_one_look && self.target(id).is_some_and(|target| target.spec.resource == PODS) {
-                fronts.retain(|front| !self.puts_off(*front, now.moment));
-            }
-            fronts.extend(self.reliances.note_standing(id, self.targets.get(&id).map(|target| &**target)));
-            due.extend(fronts.into_iter().map(|id| (self.reliances.turn(id), id)).filter(|(later, _)| *later > turn));
-        }
-        judged
-    }
-
-    fn judge(&mut self, id: TargetId, now: Now) {
-        let backends: Vec<_> = self.backends_of(id).into_iter().map(Target::as_backend).collect();
-        let Some(target) = self.targets.get_mut(&id) else { return };
-        let wake = |target: &Target| {
-            let wake = target.verdict.as_ref().filter(|_| target.blind.is_none())?.wake?;
-            Some((wake.max(target.rests_until), id))
-        };
-        if let Some(wake) = wake(target) {
-            self.wakes.remove(&wake);
-        }
-        let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
-        let sight = Sight { streams, backends: &backends, criteria, is_one_look, now };
-        let has_changed = target.judge(&sight, &mut self.has_overrun);
-        target.rests_until = now.moment + pace::rest(target, streams);
-        self.wakes.extend(wake(target));
-        self.take_verdict(id, has_changed);
-    }
-
-    /// Lets a target's verdict have its say in the outcome.
-    fn take_verdict(&mut self, id: TargetId, has_changed: bool) {
-        let Some(target) = self.targets.get(&id).filter(|target| !target.is_aside) else { return };
-        if has_changed {
-            self.effects.push(Effect::Update(Update::Judged(Box::new(target.report()))));
-        }
-        if target.is_settled() {
-            self.unsettled.remove(&id);
-            self.limits.remove(&id);
-        } else {
-            self.unsettled.insert(id);
-        }
-        if target.has_failed() {
-            self.dead_end = Some(Outcome::Failed);
-        } else if matches!(target.blind, Some(Blind::Denied(_))) {
-            self.dead_end.get_or_insert(Outcome::Unreachable);
-        }
-    }
-
-    /// Whether [`Self::advance`] has something to do without further news.
-    pub fn has_work(&self) -> bool {
-        !self.dirty.is_empty() || self.selection.has_work()
     }
 
     /// Of the targets that have a say: as they were given, or if selected by kind and name.
