@@ -58,7 +58,7 @@ pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
     wait_for_500(stage, goals, race("wait for 500", 5, Some(3.0), 5.0), 0)?;
     wait_for_500(stage, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
     apply_500(stage, goals, race("apply 500", 3, None, 1.15), false)?;
-    apply_500(stage, goals, race("apply 500 unchanged", 3, Some(2.0), 1.2), true)?;
+    apply_500(stage, goals, race("apply 500 unchanged", 9, Some(2.0), 1.2), true)?;
     // With an old etcd, the server reads every pod of the namespace for a list that must not be stale.
     if stage.cluster.api().download("/metrics")?.contains("apiserver_watch_cache_consistent_read_total") {
         wait_for_one(stage, goals, race("wait for one among 5,000 pods", 15, Some(2.0), 5.0), 5000, false)
@@ -140,18 +140,29 @@ fn apply_500(stage: &Stage, goals: &mut Goals, race: Race, is_unchanged: bool) -
     let config = |number| object("v1", "ConfigMap", &format!("config-{number}"), json!({"data": {"a": "b"}}));
     let objects: Vec<Value> = (0..250).map(config).chain(deployments(250, 0)).collect();
     let file = stage.file(&objects)?;
-    let enter = |apply: &dyn Fn(&str) -> Result<Cost>| {
-        let namespace = stage.namespace()?;
-        let first = apply(&namespace)?;
-        until_observed(stage.cluster.api(), &namespace)?;
-        if is_unchanged { apply(&namespace) } else { Ok(first) }
+    let lasting = stage.namespace()?;
+    let enter = |apply: &dyn Fn(&str) -> Result<Cost>, tool: &str| {
+        // Each tool keeps a namespace of its own, so that none has to take over another's fields.
+        let namespace = if is_unchanged { format!("{lasting}-{tool}") } else { stage.namespace()? };
+        let api = stage.cluster.api();
+        if is_unchanged && api.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace}})).is_ok() {
+            apply(&namespace)?;
+            until_observed(api, &namespace)?;
+        }
+        let cost = apply(&namespace)?;
+        until_observed(api, &namespace).map(|()| cost)
     };
     race.run(
         goals,
         [
-            &|| enter(&|it| measure(&stage.kubesettle(&format!("apply -f {file} -n {it}")))),
-            &|| enter(&|it| measure(&stage.kubectl(&format!("apply --server-side -f {file} -n {it}")))),
-            &|| enter(&|it| stage.bare(|api| write_all(api, it, &objects).and_then(|()| until_observed(api, it)))),
+            &|| enter(&|it| measure(&stage.kubesettle(&format!("apply -f {file} -n {it}"))), "ours"),
+            &|| enter(&|it| measure(&stage.kubectl(&format!("apply --server-side -f {file} -n {it}"))), "kubectl"),
+            &|| {
+                enter(
+                    &|it| stage.bare(|api| write_all(api, it, &objects).and_then(|()| until_observed(api, it))),
+                    "floor",
+                )
+            },
         ],
     )
 }
