@@ -1,6 +1,6 @@
 //! JSON that is small and cheap to copy, since a command can hold tens of thousands of objects.
 //!
-//! serde_json's own value gives each map room for eleven fields and each key an allocation, which takes about four
+//! serde_json's own value gives each map room for eleven fields and each key an allocation, which takes several
 //! times the memory. Here short texts are inline, maps have their exact size, and copies share until one is changed.
 //! serde_json still does the parsing and printing, and the methods have its names and meanings.
 
