@@ -23,6 +23,7 @@ mod driver;
 mod duration;
 mod error;
 mod interrupt;
+mod lock;
 mod logs;
 mod manifest;
 mod options;

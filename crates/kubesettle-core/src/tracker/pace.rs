@@ -4,7 +4,6 @@
 
 use std::time::Duration;
 
-use super::interest::Filter;
 use super::streams::Streams;
 use super::target::Target;
 use super::{TargetId, Tracker};
@@ -28,12 +27,7 @@ fn times(each: Duration, count: usize) -> Duration {
 /// can put off a success and never cause one.
 pub fn rest(target: &Target, streams: &Streams) -> Duration {
     let pods = target.related.iter().find(|it| it.resource == PODS).filter(|_| !target.is_settled());
-    let count = pods.and_then(|interest| match &interest.filter {
-        Filter::Labels(selector) => {
-            Some(streams.serving(interest)?.store.cost_of(interest.namespace.as_deref(), selector))
-        }
-        Filter::Name(_) => None,
-    });
+    let count = pods.and_then(|interest| Some(streams.serving(interest)?.store.cost_of(interest)));
     count.filter(|count| *count > FEW_PODS).map_or(Duration::ZERO, |it| times(REST_FOR_EACH_POD, it).min(LONGEST_REST))
 }
 
@@ -63,6 +57,9 @@ impl Tracker {
     }
 
     pub(super) fn end_rests(&mut self, now: Moment) {
-        self.dirty.extend(self.resting.extract_if(.., |(until, _)| *until <= now).map(|(_, id)| id));
+        while let Some(&(_, id)) = self.resting.first().filter(|(until, _)| *until <= now) {
+            self.resting.pop_first();
+            self.dirty.insert(id);
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::index::Mark;
+use super::interest::{Filter, Interest};
 use crate::api::labels::{Selector, pairs};
 use crate::api::object::{Object, Uid};
 use crate::time::Moment;
@@ -101,9 +102,10 @@ impl Store {
         }
     }
 
-    /// How many objects [`Self::select`] would look at.
-    pub fn cost_of(&self, namespace: Option<&str>, selector: &Selector) -> usize {
-        self.candidates(namespace, selector).map_or(self.len(), Keys::len)
+    /// How many objects must be looked at to find those of this interest.
+    pub fn cost_of(&self, interest: &Interest) -> usize {
+        let Filter::Labels(selector) = &interest.filter else { return 1 };
+        self.candidates(interest.namespace.as_deref(), selector).map_or(self.len(), Keys::len)
     }
 
     /// `None` if the index is of no help.

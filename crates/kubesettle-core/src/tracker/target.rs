@@ -270,9 +270,9 @@ impl Target {
 
     /// Whether it wants no pods and is to stay so, and none is known to be left.
     fn has_no_pod_to_sort(&self, object: &Object, related: &[Interest], streams: &Streams) -> bool {
-        let is_empty = |pods: &Interest| match (streams.in_view(pods), &pods.filter) {
-            (Ok(stream), Filter::Labels(labels)) => stream.store.cost_of(pods.namespace.as_deref(), labels) == 0,
-            (other, _) => matches!(other, Err(Blind::Pending)),
+        let is_empty = |pods: &Interest| match streams.in_view(pods) {
+            Ok(stream) => stream.store.cost_of(pods) == 0,
+            Err(blind) => blind == Blind::Pending,
         };
         let stays_at_zero = Workload(object).wanted() == 0 && self.scaling.is_none() && !self.is_aside;
         stays_at_zero && related.iter().any(|interest| interest.resource == PODS && is_empty(interest))

@@ -4,11 +4,12 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use kubesettle_core::internal::{Json, Resource, ResourceVersion, text};
 
 use super::Failure;
+use crate::lock::locked;
 
 #[derive(Default)]
 pub struct Horizon(Mutex<HashMap<Resource, Newest>>);
@@ -68,7 +69,7 @@ impl Horizon {
     }
 
     fn all(&self) -> MutexGuard<'_, HashMap<Resource, Newest>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

@@ -1,11 +1,12 @@
 //! Sends fewer writes at once while the server answers 429, and more again once it does not.
 
 use std::num::NonZeroU16;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tokio::sync::Semaphore;
 
 use super::Failure;
+use crate::lock::locked;
 
 pub struct Throttle {
     turns: Semaphore,
@@ -44,7 +45,7 @@ impl Throttle {
 
     /// Makes the attempt once it is its turn.
     pub async fn admit<T>(&self, attempt: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let window = || self.window.lock().unwrap_or_else(PoisonError::into_inner);
+        let window = || locked(&self.window);
         let turn = self.turns.acquire().await;
         let cuts = window().cuts;
         let result = attempt.await;

@@ -1,7 +1,7 @@
 //! Makes one attempt at a request, and remembers what the replies have shown of the server.
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -19,6 +19,7 @@ use super::call::Call;
 use super::failure::{Failure, Rejection};
 use super::lines::Lines;
 use crate::connect::{Credentials, Login, root_cause};
+use crate::lock::locked;
 
 /// The server gives up on a request after 60 s and says so. Silence beyond that is a dead connection.
 const ATTEMPT_LIMIT: Duration = Duration::from_secs(70);
@@ -222,7 +223,7 @@ impl Transport {
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.seen)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Shares a few connections among all requests.
 
 use std::pin::{Pin, pin};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ use tokio::time::Instant;
 use tower::BoxError;
 
 use super::dial::{Connector, Dialler, Offer};
+use crate::lock::locked;
 
 /// A server takes at least 100 on a connection, and one more would wait for a watch to end.
 const MOST_REQUESTS_IN_A_LANE: usize = 48;
@@ -42,10 +43,6 @@ struct Lane {
     /// Set once its first request has a connection, or has failed to get one.
     has_dialled: OnceCell<()>,
     heard_at: Mutex<Instant>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {

@@ -1,7 +1,7 @@
 //! What a command's streams of one resource share. A stream is opened anew for each fresh read, and must not forget it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use kubesettle_core::internal::Resource;
@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::reader::STABLE_AFTER;
 use crate::api::Failure;
+use crate::lock::locked;
 
 const MOST_READS_AT_ONCE: usize = 16;
 /// Watches that have failed for this long are given up, if a list gets through.
@@ -63,11 +64,11 @@ impl Source {
     }
 
     pub fn note_allowed(&self, access: Access) {
-        self.allowed.lock().unwrap_or_else(PoisonError::into_inner).insert(access);
+        locked(&self.allowed).insert(access);
     }
 
     pub fn has_allowed(&self, access: &Access) -> bool {
-        self.allowed.lock().unwrap_or_else(PoisonError::into_inner).contains(access)
+        locked(&self.allowed).contains(access)
     }
 
     /// Returns whether watches have now failed for so long that polling may do better.
@@ -94,6 +95,6 @@ impl Source {
     }
 
     fn watches(&self) -> MutexGuard<'_, Watches> {
-        self.watches.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.watches)
     }
 }
