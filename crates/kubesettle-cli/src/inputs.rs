@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubesettle::internal::read_stream;
-use kubesettle::{Manifests, Selection, Targets};
+use kubesettle::{Manifests, ObjectName, Selection, Targets};
 
 use crate::Stop;
 use crate::args::{Files, Objects};
@@ -32,7 +32,8 @@ pub fn manifests(files: &Files, defaults: Defaults) -> Result<Option<Manifests>,
                 manifests.read_bytes("stdin", &content)?;
             }
             Some(url) if url.starts_with("https://") || url.starts_with("http://") => manifests.read_url(url)?,
-            _ => manifests.read_path(&path, files.recursive.unwrap_or(defaults.recursive))?,
+            _ if files.recursive.unwrap_or(defaults.recursive) => manifests.read_path_recursively(&path)?,
+            _ => manifests.read_path(&path)?,
         }
     }
     if let Some(labels) = selector(&files.selector)? {
@@ -70,9 +71,9 @@ pub fn targets(objects: &Objects, defaults: Defaults) -> Result<Targets, Stop> {
     let selects = objects.all || labels.or(fields).is_some();
     match objects.words.as_slice() {
         [list] if !list.contains('/') && (selects || defaults.all) => {
-            let mut selection = Selection::default();
-            (selection.kinds, selection.all_namespaces) = (kinds(list), objects.all_namespaces);
-            [selection.labels, selection.fields] = [labels, fields].map(|it| it.unwrap_or_default().to_owned());
+            let mut selection = Selection::new(kinds(list), labels.unwrap_or_default());
+            (selection.fields, selection.all_namespaces) =
+                (fields.unwrap_or_default().to_owned(), objects.all_namespaces);
             Ok(Targets::Selected(selection))
         }
         _ if selects => Err(Stop::usage("selectors and --all take kinds and no names, as in: deploy,svc -l app=web")),
@@ -87,19 +88,13 @@ fn kinds(list: &str) -> Vec<String> {
     list.split(',').map(str::to_owned).collect()
 }
 
-/// The kind and name in `KIND/NAME`.
-pub fn pair(word: &str) -> Result<(String, String), Stop> {
-    let pair = word.split_once('/').map(|(kind, name)| (kind.to_owned(), name.to_owned()));
-    pair.ok_or_else(|| Stop::usage(format!("{word} needs its kind, as in KIND/{word}")))
-}
-
 /// The objects in `KIND/NAME...` or `KIND[,KIND...] NAME...`.
-pub fn named(words: &[String]) -> Result<Vec<(String, String)>, Stop> {
+pub fn named(words: &[String]) -> Result<Vec<ObjectName>, Stop> {
     match words {
         [list, names @ ..] if !names.is_empty() && !words.iter().any(|word| word.contains('/')) => Ok(kinds(list)
             .into_iter()
-            .flat_map(|kind| names.iter().map(move |name| (kind.clone(), name.clone())))
+            .flat_map(|kind| names.iter().map(move |name| ObjectName::new(&kind, name)))
             .collect()),
-        _ => words.iter().map(|word| pair(word)).collect(),
+        _ => words.iter().map(|word| Ok(word.parse()?)).collect(),
     }
 }

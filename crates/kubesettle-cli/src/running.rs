@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::pin::pin;
 
-use kubesettle::{Cluster, InputError, Interrupt, Outcome, Report, Update};
+use kubesettle::{Cluster, Error, InputError, Interrupt, Operation, Outcome, Report, Update};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use crate::args::Args;
@@ -15,9 +15,30 @@ pub fn on_cluster(
     args: &Args,
     style: Style,
     interrupt: &Interrupt,
-    command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<Report, InputError>,
+    command: impl FnOnce(&Cluster) -> Operation,
 ) -> Result<Exit, Stop> {
-    on_cluster_with(args, style, |_| interrupt.trigger(), command)
+    on_cluster_with(
+        args,
+        style,
+        |_| interrupt.trigger(),
+        async |cluster, progress| follow(command(cluster), progress).await,
+    )
+}
+
+/// Every outcome is a report here, as each is printed.
+pub async fn follow(operation: Operation, progress: impl Fn(Update)) -> Result<Report, InputError> {
+    let mut operation = operation.showing_pods();
+    while let Some(update) = operation.next_update().await {
+        progress(update);
+    }
+    match operation.await {
+        Ok(report) => Ok(report),
+        Err(Error::Input(error)) => Err(error),
+        Err(error) => Ok(error
+            .report()
+            .cloned()
+            .unwrap_or_else(|| Report::without_objects(Outcome::Unreachable, error.to_string()))),
+    }
 }
 
 /// `on_signal` gets the exit code of each signal that comes.

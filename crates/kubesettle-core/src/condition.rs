@@ -5,15 +5,20 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::Field;
+use serde::de::DeserializeOwned;
+
 use crate::json::Json;
 use crate::jsonpath::{Dialect, Found, Path, Scanner, SyntaxError, as_text};
-use crate::program::{Expression, Fault};
+use crate::program::{Expression, Fault, Function};
 use crate::views::{self, Vintage, items, shortened, text, with_reason};
+use crate::{Field, InputError};
 
 const CEL: &str = "cel=";
 
-/// One `--for` argument: `condition=TYPE[=VALUE]`, `jsonpath={PATH}[=VALUE]`, `cel=EXPRESSION`, `create` or `delete`.
+/// A goal that stands in for the rule of an object's kind.
+///
+/// It is parsed from what `--for` takes: `condition=TYPE[=VALUE]`, `jsonpath={PATH}[=VALUE]`, `cel=EXPRESSION`, `create`
+/// or `delete`. [`Self::from_fn`] makes one in Rust.
 #[derive(Clone, Debug)]
 pub struct Condition {
     source: Arc<str>,
@@ -28,6 +33,7 @@ enum Form {
     Status { name: String, value: String },
     Field { path: Path, spelled: String, value: Option<String> },
     Cel(Expression),
+    Function(Function<bool>),
 }
 
 /// What one version of an object says of a condition.
@@ -43,14 +49,30 @@ pub enum Reading {
 }
 
 impl FromStr for Condition {
-    type Err = SyntaxError;
+    type Err = InputError;
 
-    fn from_str(source: &str) -> Result<Self, SyntaxError> {
-        Self::read(source, Dialect::ClientGo)
+    fn from_str(source: &str) -> Result<Self, InputError> {
+        Self::read(source, Dialect::ClientGo).map_err(SyntaxError::into_input_error)
     }
 }
 
 impl Condition {
+    /// Holds where `test` is true of the object, read as its type or as a `serde_json::Value`.
+    ///
+    /// Messages call it by its `description`, such as "it has an address". An object that does not fit the type does not
+    /// meet it, and nor does one whose status is about an earlier spec. The test is called often, and must not block.
+    pub fn from_fn<Object: DeserializeOwned>(
+        description: &str,
+        test: impl Fn(&Object) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let form = Arc::new(Form::Function(Function::new(test)));
+        Self { source: description.into(), dialect: Dialect::ClientGo, form }
+    }
+
+    pub(crate) fn function(&self) -> Option<&Function<bool>> {
+        if let Form::Function(function) = &*self.form { Some(function) } else { None }
+    }
+
     pub(crate) fn read(source: &str, dialect: Dialect) -> Result<Self, SyntaxError> {
         if let Some(expression) = source.strip_prefix(CEL) {
             let form = Form::Cel(Expression::compile(expression).map_err(|error| error.after(CEL))?);
@@ -101,7 +123,7 @@ impl Condition {
     /// What it reads of an object that is not a Secret.
     pub(crate) fn fields(&self, object: &Json) -> Vec<Field> {
         match &*self.form {
-            Form::Create | Form::Delete => Vec::new(),
+            Form::Create | Form::Delete | Form::Function(_) => Vec::new(),
             Form::Status { name, .. } => {
                 let found = items(&object["status"]["conditions"])
                     .iter()
@@ -126,7 +148,7 @@ impl Condition {
 
     pub(crate) fn reads_status(&self) -> bool {
         match &*self.form {
-            Form::Create | Form::Delete => false,
+            Form::Create | Form::Delete | Form::Function(_) => false,
             Form::Status { .. } => true,
             Form::Field { spelled, .. } => spelled.trim_start_matches(['{', '$', '.', ' ']).starts_with("status"),
             Form::Cel(expression) => expression.reads().includes("status"),
@@ -136,7 +158,7 @@ impl Condition {
     /// Whether it is meant for an object that is being deleted, as `{.status.phase}=Terminating` is.
     pub(crate) fn is_about_deletion(&self) -> bool {
         let source = self.source.to_lowercase();
-        ["deletion", "terminating", "finalizer"].iter().any(|word| source.contains(word))
+        self.function().is_none() && ["deletion", "terminating", "finalizer"].iter().any(|word| source.contains(word))
     }
 
     /// With `is_secret`, the reading quotes neither the object's values nor the expected one.
@@ -145,6 +167,14 @@ impl Condition {
             Form::Create | Form::Delete => Reading::Met(None),
             Form::Status { name, value } => test_status(&object["status"], name, value),
             Form::Cel(expression) => test_expression(expression, &self.expression_name(is_secret), object, is_secret),
+            Form::Function(function) => match function.call(object) {
+                Ok(true) => Reading::Met(function.vintage(object)),
+                Ok(false) => Reading::Unmet(format!("waiting until {self}")),
+                Err(error) => {
+                    let reason = if is_secret { String::new() } else { error.to_string() };
+                    Reading::Unmet(with_reason(format!("waiting until {self}; it does not fit the type yet"), &reason))
+                }
+            },
             Form::Field { path, spelled, value } => {
                 let found = match path.find(object) {
                     Ok(found) => found,
@@ -175,6 +205,7 @@ impl Condition {
         match &*self.form {
             Form::Create | Form::Delete => "it exists".to_owned(),
             Form::Status { name, value } => format!("condition {name} is {value}"),
+            Form::Function(_) => self.to_string(),
             Form::Cel(_) => format!("{} is true", self.expression_name(is_secret)),
             Form::Field { spelled, value: None, .. } => format!("{spelled} is set"),
             Form::Field { spelled, .. } if is_secret => format!("{spelled} has the expected value"),
@@ -246,7 +277,7 @@ fn quote(value: &str) -> String {
     format!("\"{}\"", shortened(value))
 }
 
-/// The text that it was read from.
+/// The text that it was read from, or its description.
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.source)
@@ -255,7 +286,8 @@ impl fmt::Display for Condition {
 
 impl Ord for Condition {
     fn cmp(&self, other: &Self) -> Ordering {
-        (&self.source, self.dialect).cmp(&(&other.source, other.dialect))
+        let [ours, theirs] = [self, other].map(|it| (&it.source, it.dialect, it.function().map(Function::identity)));
+        ours.cmp(&theirs)
     }
 }
 

@@ -48,10 +48,9 @@ pub struct Criteria {
     /// The user's own rules.
     pub rules: Rules,
     /// Whether the catalogue's rules for well-known operators come before the conventions.
-    pub uses_catalogue: bool,
-    /// Whether the objects come from files, which do not say when they were saved.
-    #[doc(hidden)]
-    pub judges_saved_objects: bool,
+    pub use_catalogue: bool,
+    /// Whether the objects were handed to us, so that nothing says when they were read.
+    pub(crate) judges_saved_objects: bool,
 }
 
 impl Default for Criteria {
@@ -65,7 +64,7 @@ impl Default for Criteria {
             patience: Duration::from_secs(60),
             fail_fast: true,
             rules: Rules::default(),
-            uses_catalogue: true,
+            use_catalogue: true,
             judges_saved_objects: false,
         }
     }

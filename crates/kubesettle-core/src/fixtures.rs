@@ -242,7 +242,13 @@ impl Scene {
     pub fn verdict(self) -> Verdict {
         let read = |json: Json| Arc::new(Object::new(json, &self.resource, Detail::Full));
         let (before, at) = (self.before.map(read), Moment::default());
-        let write = Write { ownership: Arc::new(ownership()), fields: Json::Null, created: before.is_none(), before };
+        let write = Write {
+            ownership: Arc::new(ownership()),
+            fields: Json::Null,
+            created: before.is_none(),
+            before,
+            is_the_callers: false,
+        };
         let object = read(self.pinned.unwrap_or(self.live.clone()));
         let pin = Pin { object, at: Tick::default(), moment: at, write: Some(write) };
         let live = Seen { object: read(self.live), at };

@@ -1,6 +1,27 @@
 //! The judgement behind kubesettle: what "settled" means for each kind, and the state machines that wait for it.
 //!
 //! Nothing here does I/O or is async, and the time is passed in. The `kubesettle` crate feeds it what the cluster says.
+//!
+//! On its own, this crate is for code that must not wait, such as an operator's reconcile loop. A [`Snapshot`] judges one
+//! object as it is now:
+//!
+//! ```
+//! use std::time::SystemTime;
+//!
+//! use kubesettle_core::{Criteria, Snapshot, State};
+//!
+//! let certificate = serde_json::json!({
+//!     "apiVersion": "cert-manager.io/v1", "kind": "Certificate",
+//!     "metadata": {"namespace": "shop", "name": "web", "generation": 2},
+//!     "status": {"conditions": [{"type": "Ready", "status": "True", "observedGeneration": 1}]},
+//! });
+//! let verdict = Snapshot::new(&certificate)?.judge(&Criteria::default(), SystemTime::now())?;
+//! // It was ready before its spec changed.
+//! assert_eq!((verdict.settled, verdict.state), (false, State::Progressing));
+//! # Ok::<(), kubesettle_core::InputError>(())
+//! ```
+//!
+//! The feature `lua` lets rules be Argo CD's health checks. It needs a C compiler.
 
 mod annotations;
 mod api;
@@ -8,10 +29,9 @@ mod command;
 mod condition;
 mod criteria;
 mod diagnosis;
-mod finding;
+mod error;
 #[cfg(test)]
 mod fixtures;
-mod grounds;
 mod json;
 mod jsonpath;
 mod ordering;
@@ -19,28 +39,28 @@ mod program;
 mod recording;
 mod redaction;
 mod report;
-mod report_json;
 mod rulebook;
 mod rules;
-mod step;
+mod snapshot;
 mod time;
 mod tracker;
 mod views;
-mod warning;
 
 pub use api::reference::ObjectRef;
 pub use command::request::Cascade;
 pub use command::swap::pace::{Allowance, SwapStrategy};
 pub use condition::Condition;
 pub use criteria::{Criteria, Strictness};
-pub use finding::{Cause, Finding, Logs};
-pub use grounds::{Field, Grounds};
-pub use jsonpath::SyntaxError;
+pub use error::{InputError, InputErrorKind};
 pub use ordering::cues::HelmEvent;
-pub use report::{Basis, Change, Location, ObjectReport, Outcome, Report, State, Update};
-pub use rulebook::Rules;
-pub use step::{StepReport, StepStatus};
-pub use warning::{UnknownWarning, Warning, WarningName};
+pub use report::finding::{Cause, Finding, Logs};
+pub use report::grounds::{Field, Grounds};
+pub use report::step::{StepReport, StepStatus};
+pub use report::update::{ForwardedPort, Update};
+pub use report::warning::{Warning, WarningName};
+pub use report::{Basis, Change, Location, ObjectReport, Outcome, Report, State};
+pub use rulebook::{Readiness, Rules};
+pub use snapshot::Snapshot;
 
 /// What kubesettle's own crates share. It changes without notice.
 #[doc(hidden)]
@@ -49,7 +69,7 @@ pub mod internal {
     pub use crate::api::labels::{Selector, SelectorError};
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
-    pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN, is_built_in_group};
+    pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN, is_built_in_group, usual_plural};
     pub use crate::api::trim::Arrival;
     pub use crate::command::apply::planned::{Planned, RUN};
     pub use crate::command::change::has_same_content;
@@ -64,16 +84,17 @@ pub mod internal {
     pub use crate::command::swap::{SWAP, SwapOrder};
     pub use crate::command::task::Task;
     pub use crate::command::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
-    pub use crate::finding::{PodLine, Standing};
     pub use crate::json::{Json, Map, Sieve, json};
     pub use crate::jsonpath::Template;
     pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, RECREATE, WAVE};
     pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};
     pub use crate::recording::{Recorder, Recording, RecordingError};
     pub use crate::redaction::{Redactor, STRUCTURAL_FIELDS};
+    pub use crate::report::finding::{PodLine, Standing};
+    pub use crate::report::step::ON_FAILURE;
     pub use crate::rulebook::{Body, Entry, Expressions, RuleError, RuleSource, WrittenRule};
     pub use crate::rules::{counted, named};
-    pub use crate::step::ON_FAILURE;
+    pub use crate::snapshot::{Kind, look_at};
     pub use crate::time::{Moment, Now};
     pub use crate::tracker::Effect;
     pub use crate::tracker::goal::Goal;

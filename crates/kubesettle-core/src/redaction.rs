@@ -131,11 +131,11 @@ impl Redactor {
     /// Hides the values in all of its texts.
     pub fn clean_update(&self, update: &mut Update) {
         match update {
-            Update::Written(..) | Update::Unselected(_) | Update::Step(_) | Update::Listening(_) => {}
+            Update::Written { .. } | Update::Unselected { .. } | Update::Step(_) | Update::Listening { .. } => {}
             Update::Judged(report) => self.clean_object(report),
-            Update::Notice(_, text) => self.hide(text),
-            Update::Diagnosed(_, findings) => findings.iter_mut().for_each(|finding| self.clean_finding(finding)),
-            Update::Logged(_, logs) => self.clean_logs(logs),
+            Update::Notice { message: text, .. } => self.hide(text),
+            Update::Diagnosed { findings, .. } => findings.iter_mut().for_each(|finding| self.clean_finding(finding)),
+            Update::Logged { logs, .. } => self.clean_logs(logs),
             Update::Pods(_, lines) => lines.iter_mut().for_each(|line| self.hide(&mut line.text)),
         }
     }

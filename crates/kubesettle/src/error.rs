@@ -1,51 +1,52 @@
-//! The faults that stop a command before it begins. What happens later is in its report.
+//! Why a command did not succeed.
 
-use std::fmt;
+use crate::{InputError, Outcome, Report};
 
-use kubesettle_core::internal::Redactor;
-
-use crate::Location;
-
-/// The manifests or the arguments are faulty. Nothing was written.
-#[derive(Debug, thiserror::Error)]
+/// Why a command did not succeed. It displays as one line, and its [report](Self::report) has the whole diagnosis.
+#[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
-pub struct InputError {
-    /// Where the fault is, if it is in a file.
-    pub location: Option<Location>,
-    /// What is wrong.
-    pub message: String,
+pub enum Error {
+    /// The input is faulty. Nothing was written.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// No usable cluster is configured.
+    #[error(transparent)]
+    Connect(#[from] ConnectError),
+    /// A write was refused, or an object cannot settle.
+    #[error("{0}")]
+    Failed(Box<Report>),
+    /// The time ran out.
+    #[error("{0}")]
+    TimedOut(Box<Report>),
+    /// The cluster could not be reached, logged in to or read.
+    #[error("{0}")]
+    Unreachable(Box<Report>),
+    /// The command's [`Interrupt`](crate::Interrupt) was triggered.
+    #[error("{0}")]
+    Interrupted(Box<Report>),
 }
 
-impl InputError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { location: None, message: message.into() }
-    }
-
-    pub(crate) fn at(location: Location, message: impl Into<String>) -> Self {
-        Self { location: Some(location), message: message.into() }
-    }
-
-    /// Gives it a place, unless it has one.
-    pub(crate) fn or_at(self, location: &Location) -> Self {
-        Self { location: self.location.or_else(|| Some(location.clone())), ..self }
-    }
-
-    pub(crate) fn redacted(mut self, redactor: &Redactor) -> Self {
-        redactor.hide(&mut self.message);
-        self
-    }
-}
-
-impl fmt::Display for InputError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.location {
-            Some(location) => write!(f, "{location}: {}", self.message),
-            None => f.write_str(&self.message),
+impl Error {
+    /// What was written, and where each object stood. `None` if the command never began.
+    pub fn report(&self) -> Option<&Report> {
+        match self {
+            Self::Input(_) | Self::Connect(_) => None,
+            Self::Failed(it) | Self::TimedOut(it) | Self::Unreachable(it) | Self::Interrupted(it) => Some(it),
         }
     }
+
+    pub(crate) fn of(report: Report) -> Self {
+        let variant = match report.outcome {
+            Outcome::TimedOut => Self::TimedOut,
+            Outcome::Unreachable => Self::Unreachable,
+            Outcome::Interrupted => Self::Interrupted,
+            _ => Self::Failed,
+        };
+        variant(Box::new(report))
+    }
 }
 
-/// No usable cluster is configured.
-#[derive(Debug, thiserror::Error)]
+/// No usable cluster is configured: there is no kubeconfig, or it is faulty.
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ConnectError(pub(crate) String);

@@ -1,63 +1,69 @@
 //! Applies Kubernetes objects and waits until they have truly settled.
 //!
 //! ```no_run
-//! use kubesettle::{ApplyOptions, Cluster, ConnectOptions, Manifests, Outcome};
+//! use kubesettle::{ApplyOptions, Cluster, ConnectOptions, Manifests};
 //!
-//! # async fn deploy() -> Result<(), Box<dyn std::error::Error>> {
+//! # async fn deploy() -> Result<(), kubesettle::Error> {
 //! let mut manifests = Manifests::default();
-//! manifests.read_path("app.yaml", false)?;
+//! manifests.read_path("app.yaml")?;
 //! let cluster = Cluster::new(&ConnectOptions::default())?;
-//! let report = cluster.apply(&manifests, &ApplyOptions::default(), |update| eprintln!("{update:?}")).await?;
-//! assert_eq!(report.outcome, Outcome::Settled);
+//! cluster.apply(&manifests, &ApplyOptions::default()).await?;
+//! // The new pods are ready, the old ones have gone, and the Services route to the new ones.
 //! # Ok(())
 //! # }
 //! ```
 //!
-//! The futures need a tokio runtime. Dropping one stops all that it started.
+//! | to | use |
+//! | --- | --- |
+//! | Apply, wait, delete, scale or run a plan | The methods of [`Cluster`] |
+//! | Wait for an object that you have written yourself | [`Written`] |
+//! | Follow the progress, or cancel | [`Operation`] |
+//! | Say what ready means | [`Condition`] or [`Rules`], in the [`WaitOptions`] |
+//! | Learn why it did not settle | [`Error::report`], and the [`Finding`]s in it |
+//! | Judge one object without waiting | [`Snapshot`], which is also in the smaller `kubesettle-core` |
+//!
+//! # Features
+//!
+//! - `kube5` adds `Cluster::from_kube5`, which takes a `kube::Client` of kube 5.
+//! - `lua` lets [`read_rules`] run Argo CD's health checks.
+//!
+//! As with any crate that uses kube, the final binary must turn on one version feature of `k8s-openapi`, such as `latest`.
 
 mod api;
 mod cluster;
 mod connect;
-mod digest;
 mod driver;
-mod duration;
 mod error;
-mod interrupt;
-mod lock;
-mod logs;
 mod manifest;
 mod options;
 mod plan;
 mod recording;
 mod resolve;
 mod rule_files;
-mod saved;
 mod schema;
-mod script;
-mod spelling;
 mod stream;
-mod tasks;
+mod targets;
 mod tunnel;
+mod util;
 mod write;
 mod zarf;
 
-pub use cluster::Cluster;
+pub use cluster::{Cluster, Operation};
 pub use connect::ConnectOptions;
-pub use error::{ConnectError, InputError};
-pub use interrupt::Interrupt;
+pub use driver::Interrupt;
+pub use error::{ConnectError, Error};
+#[doc(inline)]
 pub use kubesettle_core::{
-    Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Field, Finding, Grounds, HelmEvent, Location, Logs,
-    ObjectRef, ObjectReport, Outcome, Report, Rules, State, StepReport, StepStatus, Strictness, SwapStrategy,
-    SyntaxError, UnknownWarning, Update, Warning, WarningName,
+    Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Field, Finding, ForwardedPort, Grounds, HelmEvent,
+    InputError, InputErrorKind, Location, Logs, ObjectRef, ObjectReport, Outcome, Readiness, Report, Rules, Snapshot,
+    State, StepReport, StepStatus, Strictness, SwapStrategy, Update, Warning, WarningName,
 };
 pub use manifest::Manifests;
-pub use options::{
-    ApplyOptions, DeleteOptions, ForwardOptions, PlanOptions, ScaleOptions, Selection, SwapOptions, Targets,
-    WaitOptions,
-};
+pub use options::{ApplyOptions, DeleteOptions, ForwardOptions, PlanOptions, ScaleOptions, SwapOptions, WaitOptions};
 pub use plan::Plan;
 pub use recording::{RecordOptions, Recording};
 pub use rule_files::read_rules;
+pub use targets::{ObjectName, Selection, Targets, Written};
 pub use tunnel::PortMapping;
 pub use zarf::ZarfChecks;
 
@@ -66,9 +72,9 @@ pub use zarf::ZarfChecks;
 pub mod internal {
     pub use kubesettle_core::internal::{Json, ON_FAILURE, PodLine, Standing, Task, Template, counted, named};
 
-    pub use crate::duration::parse_duration;
     pub use crate::manifest::read_stream;
     pub use crate::plan::render_offline;
+    pub use crate::util::duration::parse_duration;
 }
 
 #[cfg(test)]

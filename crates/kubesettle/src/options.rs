@@ -1,4 +1,4 @@
-//! What a caller can choose.
+//! What a caller can choose. Each set of options starts from `default()` or `new`, and its fields are then set.
 
 use std::net::IpAddr;
 use std::num::NonZeroU16;
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use kubesettle_core::internal::{Goal, Ownership};
 
-use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, Manifests, RecordOptions, SwapStrategy};
+use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, RecordOptions, SwapStrategy};
 
 const RESTORE_LIMIT: Duration = Duration::from_secs(300);
 
@@ -24,7 +24,7 @@ pub struct WaitOptions {
     /// How much evidence "settled" needs.
     pub criteria: Criteria,
     /// Whether to pass on what the new pods print, as [`Update::Logged`](crate::Update::Logged).
-    pub follows_logs: bool,
+    pub follow_logs: bool,
     /// Where to record the command, so that it can be judged again as a [`Recording`](crate::Recording).
     pub record: Option<RecordOptions>,
     /// Lets the caller end the command and still get its report.
@@ -34,7 +34,6 @@ pub struct WaitOptions {
 impl WaitOptions {
     pub(crate) fn goal(&self) -> Result<Goal, InputError> {
         Goal::of(&self.conditions)
-            .ok_or_else(|| InputError::new("an object cannot both be deleted and meet a condition"))
     }
 }
 
@@ -54,7 +53,7 @@ pub struct ApplyOptions {
     pub force_conflicts: bool,
     /// Which of Helm's hooks to run. It is needed if any is for only one of the two events.
     pub helm_event: Option<HelmEvent>,
-    /// How many writes may be under way at once. By default 16, and fewer while the server answers 429.
+    /// How many writes or dry runs may be under way at once. By default 16, and fewer while the server answers 429.
     pub concurrency: Option<NonZeroU16>,
 }
 
@@ -90,8 +89,8 @@ pub struct DeleteOptions {
     pub wait: WaitOptions,
     /// What becomes of each object's children.
     pub cascade: Cascade,
-    /// In seconds, in place of each object's own. With 0, a pod is removed before its containers have stopped.
-    pub grace_period: Option<u64>,
+    /// In place of each object's own. With 0, a pod is removed before its containers have stopped.
+    pub grace_period_seconds: Option<u64>,
     /// Whether the server should only check the deletions. Nothing is then waited for.
     pub dry_run: bool,
     /// Whether to read the objects and send no deletion at all.
@@ -164,9 +163,9 @@ pub struct PlanOptions {
     /// Names, and the files that hold their values.
     pub parameter_files: Vec<(String, PathBuf)>,
     /// Whether a parameter that is not given goes back to its default, in place of keeping its value from the last run.
-    pub resets_parameters: bool,
+    pub reset_parameters: bool,
     /// Whether every step runs anew, as if the plan had never run.
-    pub restarts: bool,
+    pub restart: bool,
     /// Where its ConfigMap and Lease are, if not in the namespace of its objects.
     pub state_namespace: Option<String>,
 }
@@ -181,41 +180,4 @@ pub struct ForwardOptions {
     pub addresses: Vec<IpAddr>,
     /// Ends it once what the clients have sent has been passed on. The interrupt in `wait` ends it at once.
     pub finish: Interrupt,
-}
-
-/// The objects of a command. Kinds are spelled as for kubectl: `deploy`, `deployments.apps`, `Deployment`, `all`.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Targets {
-    /// The objects that these manifests name.
-    Manifests(Manifests),
-    /// Each of these pairs of kind and name.
-    Named(Vec<(String, String)>),
-    /// Whatever matches.
-    Selected(Selection),
-}
-
-impl Targets {
-    pub(crate) fn manifests(&self) -> Option<&Manifests> {
-        if let Self::Manifests(manifests) = self { Some(manifests) } else { None }
-    }
-
-    /// One for each manifest that is left out.
-    pub(crate) fn notes(&self) -> Result<Vec<String>, InputError> {
-        Ok(self.manifests().map(Manifests::to_find).transpose()?.map(|picked| picked.notes).unwrap_or_default())
-    }
-}
-
-/// Objects that are chosen by what they are, and not by their names.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Selection {
-    /// Their kinds.
-    pub kinds: Vec<String>,
-    /// In the syntax of `kubectl -l`. Empty for any labels.
-    pub labels: String,
-    /// In the syntax of `kubectl --field-selector`. Empty for any fields.
-    pub fields: String,
-    /// Whether to look in every namespace.
-    pub all_namespaces: bool,
 }

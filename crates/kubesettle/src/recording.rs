@@ -1,5 +1,6 @@
 //! The files that hold recordings.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -20,13 +21,13 @@ pub struct RecordOptions {
     /// The file to write. One that exists is replaced.
     pub path: PathBuf,
     /// Whether to keep container logs, environment values and ConfigMaps' data. A Secret's values are never kept.
-    pub keeps_details: bool,
+    pub keep_details: bool,
 }
 
 impl RecordOptions {
     /// Into this file, without details.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), keeps_details: false }
+        Self { path: path.into(), keep_details: false }
     }
 }
 
@@ -44,7 +45,17 @@ impl Recording {
     }
 
     /// Judges it afresh, at once and with no cluster. Each update comes with its time since the command began.
-    pub fn replay(self, on_update: impl FnMut(Duration, Update)) -> Report {
+    pub fn replay(self, mut on_update: impl FnMut(Duration, Update)) -> Report {
+        self.replay_showing_pods(|elapsed, update| {
+            if !matches!(update, Update::Pods(..)) {
+                on_update(elapsed, update);
+            }
+        })
+    }
+
+    /// Adds [`Update::Pods`].
+    #[doc(hidden)]
+    pub fn replay_showing_pods(self, on_update: impl FnMut(Duration, Update)) -> Report {
         self.0.replay(on_update)
     }
 
@@ -52,6 +63,12 @@ impl Recording {
     #[doc(hidden)]
     pub fn command(&self) -> (&str, &Task) {
         (&self.0.namespace, &self.0.task)
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recording").finish_non_exhaustive()
     }
 }
 
@@ -68,7 +85,7 @@ impl Tape {
         options.write(true).create(true).truncate(true);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.open(path).map_err(|error| InputError::new(cannot_write(path, &error)))?;
+        let file = options.open(path).map_err(|error| InputError::inaccessible(cannot_write(path, &error)))?;
         // A file that is replaced would keep its permissions. Not every file system has any to set.
         #[cfg(unix)]
         if file.metadata().is_ok_and(|metadata| metadata.is_file()) {

@@ -1,6 +1,11 @@
 //! What `--help` prints below the flags.
 
-pub const EXIT_CODES: &str = "\
+pub const OVERVIEW: &str = "\
+Examples:
+  kubesettle apply -f manifests/ --timeout 5m
+  kubesettle wait deployment/web service/web
+  kubesettle status deployments
+
 Exit codes:
   0  settled
   1  failed: a write was refused, or an object cannot settle
@@ -66,3 +71,8 @@ pub const FORWARD_EXAMPLES: &str = "\
 Examples:
   kubesettle port-forward service/web 8080:80
   kubesettle port-forward deployment/web :http -- sh -c 'curl -f localhost:$KUBESETTLE_PORT/healthz'";
+
+pub const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  source <(kubesettle completion bash)
+  kubesettle completion fish > ~/.config/fish/completions/kubesettle.fish";

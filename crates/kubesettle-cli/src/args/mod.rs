@@ -23,7 +23,7 @@ pub use values::{CascadeMode, DryRun, Format, Timeout};
 
 /// Applies Kubernetes objects and waits until they have truly settled.
 #[derive(Parser)]
-#[command(name = "kubesettle", version, after_help = help::EXIT_CODES, args_override_self = true)]
+#[command(name = "kubesettle", version, after_help = help::OVERVIEW, args_override_self = true)]
 pub struct Args {
     #[command(subcommand)]
     pub action: Action,
@@ -50,7 +50,7 @@ pub enum Action {
     #[command(after_help = help::DELETE_EXAMPLES)]
     Delete(Delete),
     /// A drop-in for `kubectl rollout status`
-    #[command(subcommand)]
+    #[command(subcommand, after_help = help::ROLLOUT_EXAMPLES)]
     Rollout(Rollout),
     /// Set the replicas of a workload, and wait until it has them
     #[command(after_help = help::SCALE_EXAMPLES)]
@@ -70,6 +70,15 @@ pub enum Action {
         /// The recording
         file: PathBuf,
     },
+    /// Print a script that makes a shell complete kubesettle's commands and flags
+    #[command(after_help = help::COMPLETION_EXAMPLES)]
+    Completion {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages, for a release
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
 }
 
 #[derive(Subcommand)]
@@ -311,7 +320,9 @@ impl Action {
             | Self::Status(Look { objects, .. })
             | Self::Delete(Delete { objects, .. })
             | Self::Rollout(Rollout::Status(RolloutStatus { objects, .. })) => &objects.files.paths,
-            Self::Scale(_) | Self::Swap(_) | Self::PortForward(_) => &[],
+            Self::Scale(_) | Self::Swap(_) | Self::PortForward(_) | Self::Completion { .. } | Self::ManPages { .. } => {
+                &[]
+            }
         }
     }
 }

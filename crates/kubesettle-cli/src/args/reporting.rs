@@ -37,7 +37,7 @@ pub struct Reporting {
 impl Reporting {
     pub fn record_options(&self) -> Option<RecordOptions> {
         let mut options = RecordOptions::new(self.record.as_ref()?);
-        options.keeps_details = self.record_details;
+        options.keep_details = self.record_details;
         Some(options)
     }
 

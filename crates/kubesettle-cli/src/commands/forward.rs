@@ -3,19 +3,19 @@
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::pin::pin;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use kubesettle::{ForwardOptions, Outcome, PortMapping, Update};
+use kubesettle::{ForwardOptions, ForwardedPort, ObjectName, Outcome, PortMapping, Update};
 use tokio::process::{Child, Command};
 use tokio::sync::mpsc::unbounded_channel;
 
 use crate::args::{Args, PortForward, Timeout};
 use crate::render::{Style, input_error};
-use crate::running::on_cluster_with;
-use crate::{Exit, Stop, inputs};
+use crate::running::{follow, on_cluster_with};
+use crate::{Exit, Stop};
 
 /// How long a command that has been told to end may take, before it is killed.
 const GRACE: Duration = Duration::from_secs(5);
@@ -27,11 +27,7 @@ pub fn run(args: &Args, forward: &PortForward) -> Result<Exit, Stop> {
     options.wait.criteria.min_uptime = forward.min_uptime.unwrap_or(options.wait.criteria.min_uptime);
     options.addresses = addresses(&forward.address)?;
     let ports = forward.ports.iter().map(|port| port.parse()).collect::<Result<Vec<PortMapping>, _>>()?;
-    let object = if forward.object.contains('/') {
-        inputs::pair(&forward.object)?
-    } else {
-        ("pod".to_owned(), forward.object.clone())
-    };
+    let object = forward.object.parse().unwrap_or_else(|_| ObjectName::new("pod", &forward.object));
 
     let (interrupt, running, own_exit) = (&options.wait.interrupt, Cell::new(None), Cell::new(None));
     let on_signal = |signal| match running.get() {
@@ -43,8 +39,8 @@ pub fn run(args: &Args, forward: &PortForward) -> Result<Exit, Stop> {
     let style = Style::Forwarding { has_command: !forward.command.is_empty() };
     let exit = on_cluster_with(args, style, on_signal, async |cluster, progress| {
         let (listening, mut has_begun) = unbounded_channel();
-        let mut tunnel = pin!(cluster.port_forward(&object, &ports, &options, |update| {
-            if let Update::Listening(addresses) = &update {
+        let mut tunnel = pin!(follow(cluster.port_forward(&object, &ports, &options), |update| {
+            if let Update::Listening { ports: addresses, .. } = &update {
                 drop(listening.send(addresses.clone()));
             }
             progress(update);
@@ -101,8 +97,8 @@ fn addresses(words: &[String]) -> Result<Vec<IpAddr>, Stop> {
 }
 
 /// The local ports are in its environment, for those that were left to chance.
-fn start(command: &[OsString], listening: &[(SocketAddr, u16)]) -> io::Result<Child> {
-    let mut ports: Vec<_> = listening.iter().map(|(address, _)| address.port().to_string()).collect();
+fn start(command: &[OsString], listening: &[ForwardedPort]) -> io::Result<Child> {
+    let mut ports: Vec<_> = listening.iter().map(|port| port.local.port().to_string()).collect();
     ports.dedup();
     let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let first = ports.first().map(|port| ("KUBESETTLE_PORT", port));

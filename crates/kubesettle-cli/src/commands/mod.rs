@@ -3,6 +3,7 @@
 //! The input is read first, so that a fault in it is reported even where no cluster is configured.
 
 mod forward;
+mod manuals;
 mod sequences;
 
 use std::path::{Path, PathBuf};
@@ -52,6 +53,8 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         Action::Run(it) => sequences::run(args, it),
         Action::PortForward(it) => forward::run(args, it),
         Action::Replay { file } => replay(args, file),
+        Action::Completion { shell } => manuals::completion(*shell),
+        Action::ManPages { folder } => manuals::man_pages(folder),
     }
 }
 
@@ -60,12 +63,9 @@ fn apply(args: &Args, apply: &Apply) -> Result<Exit, Stop> {
     options.dry_run = apply.dry_run == Some(ServerDryRun::Server);
     let manifests = inputs::manifests(&apply.files, Defaults::default())?;
     let manifests = manifests.ok_or_else(|| Stop::usage("say what to apply: -f FILE or -k DIR"))?;
-    on_cluster(
-        args,
-        Style::Plain { is_dry_run: options.dry_run },
-        &options.wait.interrupt,
-        async |cluster, progress| cluster.apply(&manifests, &options, progress).await,
-    )
+    on_cluster(args, Style::Plain { is_dry_run: options.dry_run }, &options.wait.interrupt, |cluster| {
+        cluster.apply(&manifests, &options)
+    })
 }
 
 fn wait(args: &Args, wait: &Look) -> Result<Exit, Stop> {
@@ -89,12 +89,8 @@ fn look(args: &Args, look: &Look, style: Style, defaults: Defaults, looks_once: 
             Printer::new(namespace, style, &args.reporting, false)?.conclude(&saved.status(&options)?)
         }
         _ if look.local => Err(Stop::usage("--local judges saved objects, so it needs -f FILE")),
-        targets => on_cluster(args, style, &options.interrupt, async |cluster, progress| {
-            if looks_once {
-                cluster.status(&targets, &options, progress).await
-            } else {
-                cluster.wait(&targets, &options, progress).await
-            }
+        targets => on_cluster(args, style, &options.interrupt, |cluster| {
+            if looks_once { cluster.status(targets, &options) } else { cluster.wait(targets, &options) }
         }),
     }
 }
@@ -107,8 +103,8 @@ fn rollout_status(args: &Args, status: &RolloutStatus) -> Result<Exit, Stop> {
     refuse_what_takes_time(!status.watch, &options)?;
     let revision = Some(status.revision).filter(|revision| *revision > 0);
     let targets = inputs::targets(&status.objects, Defaults { all: true, ..Defaults::default() })?;
-    on_cluster(args, Style::RolledOut, &options.interrupt, async |cluster, progress| {
-        cluster.rollout_status(&targets, &options, revision, !status.watch, progress).await
+    on_cluster(args, Style::RolledOut, &options.interrupt, |cluster| {
+        cluster.rollout_status(targets, &options, revision, !status.watch)
     })
 }
 
@@ -122,7 +118,7 @@ fn delete(args: &Args, delete: &Delete) -> Result<Exit, Stop> {
         Some(CascadeMode::Background) | None => Cascade::Background,
     };
     let asked = delete.grace_period.and_then(|seconds| u64::try_from(seconds).ok()).or(delete.now.then_some(1));
-    options.grace_period = match (asked, delete.force) {
+    options.grace_period_seconds = match (asked, delete.force) {
         (Some(1..), true) => return Err(Stop::usage("--force means no grace period, so it cannot be given one")),
         (_, true) => Some(0),
         (asked, false) => asked.map(|seconds| seconds.max(1)),
@@ -138,9 +134,7 @@ fn delete(args: &Args, delete: &Delete) -> Result<Exit, Stop> {
     // A name that was typed may be a slip. Manifests and selectors describe a state, which then already holds.
     options.wait.criteria.must_exist = !delete.ignore_not_found.unwrap_or(!matches!(targets, Targets::Named(_)));
     let style = Style::Deleted { is_forced: delete.force, dry_run: delete.dry_run.unwrap_or(DryRun::None) };
-    on_cluster(args, style, &options.wait.interrupt, async |cluster, progress| {
-        cluster.delete(&targets, &options, progress).await
-    })
+    on_cluster(args, style, &options.wait.interrupt, |cluster| cluster.delete(targets, &options))
 }
 
 fn limited(args: &Args, limits: &Limits) -> WaitOptions {
@@ -160,9 +154,9 @@ fn wait_options(args: &Args, settling: &Settling, conditions: Option<&Conditions
     options.criteria.min_uptime = settling.min_uptime.unwrap_or(options.criteria.min_uptime);
     options.criteria.stable_for = settling.stable_for.unwrap_or_default();
     options.criteria.patience = settling.patience.unwrap_or(options.criteria.patience);
-    (options.criteria.fail_fast, options.follows_logs) = (!settling.no_fail_fast, settling.logs);
+    (options.criteria.fail_fast, options.follow_logs) = (!settling.no_fail_fast, settling.logs);
     refuse_to_overwrite(args, &settling.rules)?;
-    (options.criteria.rules, options.criteria.uses_catalogue) = (read_rules(&settling.rules)?, !settling.no_catalogue);
+    (options.criteria.rules, options.criteria.use_catalogue) = (read_rules(&settling.rules)?, !settling.no_catalogue);
     let conditions = conditions.into_iter().flat_map(|it| &it.sources).map(|source| source.parse());
     options.conditions =
         conditions.collect::<Result<_, _>>().map_err(|error| Stop::usage(format!("--for: {error}")))?;
@@ -200,7 +194,7 @@ fn refuse_what_takes_time(looks_once: bool, options: &WaitOptions) -> Result<(),
     if looks_once && !options.criteria.stable_for.is_zero() {
         return Err(Stop::usage("one look cannot show what --stable-for asks; use `wait` with a timeout"));
     }
-    if looks_once && options.follows_logs {
+    if looks_once && options.follow_logs {
         return Err(Stop::usage("one look cannot follow logs; use `wait` with a timeout"));
     }
     Ok(())
@@ -216,6 +210,6 @@ fn replay(args: &Args, file: &Path) -> Result<Exit, Stop> {
         _ => Style::Plain { is_dry_run: false },
     };
     let mut printer = Printer::new(namespace, style, &args.reporting, false)?;
-    let report = recording.replay(|elapsed, update| printer.progress(elapsed, &update));
+    let report = recording.replay_showing_pods(|elapsed, update| printer.progress(elapsed, &update));
     printer.conclude(&report)
 }

@@ -18,9 +18,7 @@ pub fn scale(args: &Args, scale: &Scale) -> Result<Exit, Stop> {
     options.current_replicas = scale.current_replicas.and_then(|count| count.try_into().ok());
     options.resource_version = scale.resource_version.clone().filter(|version| !version.is_empty());
     let objects = inputs::named(&scale.words)?;
-    on_cluster(args, PLAIN, &options.wait.interrupt, async |cluster, progress| {
-        cluster.scale(&objects, &options, progress).await
-    })
+    on_cluster(args, PLAIN, &options.wait.interrupt, |cluster| cluster.scale(&objects, &options))
 }
 
 pub fn swap(args: &Args, swap: &Swap) -> Result<Exit, Stop> {
@@ -40,10 +38,8 @@ pub fn swap(args: &Args, swap: &Swap) -> Result<Exit, Stop> {
     options.wait = timed_options(args, &swap.settling, None)?;
     (options.replicas, options.force) = (swap.replicas, swap.force);
     options.restore_within = swap.restore_timeout.or(options.restore_within).filter(|_| !swap.no_restore);
-    let workloads = [inputs::pair(&swap.old)?, inputs::pair(&swap.new)?];
-    on_cluster(args, PLAIN, &options.wait.interrupt, async |cluster, progress| {
-        cluster.swap(&workloads, &options, progress).await
-    })
+    let (old, new) = (swap.old.parse()?, swap.new.parse()?);
+    on_cluster(args, PLAIN, &options.wait.interrupt, |cluster| cluster.swap(&old, &new, &options))
 }
 
 pub fn run(args: &Args, run: &Run) -> Result<Exit, Stop> {
@@ -51,13 +47,11 @@ pub fn run(args: &Args, run: &Run) -> Result<Exit, Stop> {
     options.apply = apply_options(&run.writing, timed_options(args, &run.settling, None)?);
     options.parameters.clone_from(&run.parameters);
     options.parameter_files = run.parameter_files.iter().map(|(name, file)| (name.clone(), file.into())).collect();
-    (options.resets_parameters, options.restarts) = (run.reset_params, run.restart);
+    (options.reset_parameters, options.restart) = (run.reset_params, run.restart);
     options.state_namespace.clone_from(&run.state_namespace);
     let (plan, interrupt) = (Plan::read(&run.plan)?, options.apply.wait.interrupt.clone());
     if !run.status {
-        return on_cluster(args, PLAIN, &interrupt, async |cluster, progress| {
-            cluster.run(&plan, &options, progress).await
-        });
+        return on_cluster(args, PLAIN, &interrupt, |cluster| cluster.run_plan(&plan, &options));
     }
     if run.restart || run.reset_params || args.reporting.record.is_some() {
         return Err(Stop::usage(
@@ -65,9 +59,7 @@ pub fn run(args: &Args, run: &Run) -> Result<Exit, Stop> {
         ));
     }
     options.apply.wait.timeout.get_or_insert(SHORT_TIMEOUT);
-    on_cluster(args, Style::Status, &interrupt, async |cluster, progress| {
-        cluster.plan_status(&plan, &options, progress).await
-    })
+    on_cluster(args, Style::Status, &interrupt, |cluster| cluster.plan_status(&plan, &options))
 }
 
 pub fn zarf(args: &Args, look: &Look, package: &Path, components: &[String]) -> Result<Exit, Stop> {
@@ -79,8 +71,6 @@ pub fn zarf(args: &Args, look: &Look, package: &Path, components: &[String]) -> 
     }
     let mut options = timed_options(args, &look.settling, None)?;
     options.criteria.must_exist = look.must_exist;
-    let checks = ZarfChecks::read(package, components)?;
-    on_cluster(args, PLAIN, &options.interrupt, async |cluster, progress| {
-        cluster.wait_for_zarf(&checks, &options, progress).await
-    })
+    let checks = ZarfChecks::read(package, &Vec::from_iter(components.iter().map(String::as_str)))?;
+    on_cluster(args, PLAIN, &options.interrupt, |cluster| cluster.wait_for_zarf(&checks, &options))
 }

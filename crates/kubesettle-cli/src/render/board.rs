@@ -31,7 +31,7 @@ pub struct Board {
 impl Board {
     pub fn take(&mut self, update: &Update, elapsed: Duration) {
         match update {
-            Update::Written(object, change) => self.row(object).message = change.to_string(),
+            Update::Written { object, change, .. } => self.row(object).message = change.to_string(),
             Update::Judged(report) => {
                 let row = self.row(&report.object);
                 (row.state, row.has_warnings, row.is_judged) = (report.state, !report.warnings.is_empty(), true);
@@ -41,14 +41,14 @@ impl Board {
                     (row.findings, row.pods) = Default::default();
                 }
             }
-            Update::Notice(Some(object), text) if !self.row(object).is_judged => {
+            Update::Notice { object: Some(object), message: text, .. } if !self.row(object).is_judged => {
                 self.row(object).message.clone_from(text)
             }
-            Update::Notice(None, text) => self.notice = Some(text.clone()),
-            Update::Diagnosed(object, findings) => self.row(object).findings.clone_from(findings),
+            Update::Notice { object: None, message: text, .. } => self.notice = Some(text.clone()),
+            Update::Diagnosed { object, findings, .. } => self.row(object).findings.clone_from(findings),
             // A Pod's own line already says where it stands.
             Update::Pods(object, pods) if object.kind != "Pod" => self.row(object).pods.clone_from(pods),
-            Update::Unselected(object) => drop(self.rows.remove(object)),
+            Update::Unselected { object, .. } => drop(self.rows.remove(object)),
             _ => {}
         }
     }

@@ -40,7 +40,7 @@ impl Lines {
     /// `board` is as it was before the update.
     pub fn of(&mut self, update: &Update, board: &Board, names: &Names) -> Vec<String> {
         match update {
-            Update::Written(object, change) => vec![format!("{} {change}", names.of(object))],
+            Update::Written { object, change, .. } => vec![format!("{} {change}", names.of(object))],
             Update::Judged(report) if self.is_verbose => vec![format!("{} ({})", names.verdict(report), report.basis)],
             Update::Judged(report)
                 if board.get(&report.object).is_some_and(|row| names_only_another_pod(row, report)) =>
@@ -48,14 +48,14 @@ impl Lines {
                 Vec::new()
             }
             Update::Judged(report) => vec![names.verdict(report)],
-            Update::Notice(Some(object), text) => vec![format!("{}: {text}", names.of(object))],
-            Update::Notice(None, text) => vec![text.clone()],
+            Update::Notice { object: Some(object), message: text, .. } => vec![format!("{}: {text}", names.of(object))],
+            Update::Notice { object: None, message: text, .. } => vec![text.clone()],
             Update::Step(step) => vec![steps::line(step)],
-            Update::Unselected(object) => vec![format!("{}: no longer selected", names.of(object))],
-            Update::Diagnosed(object, findings) => {
+            Update::Unselected { object, .. } => vec![format!("{}: no longer selected", names.of(object))],
+            Update::Diagnosed { object, findings, .. } => {
                 findings.iter().flat_map(|it| self.finding(object, it, names)).collect()
             }
-            Update::Logged(_, logs) => {
+            Update::Logged { logs, .. } => {
                 logs.lines.iter().map(|line| format!("{}/{} | {line}", logs.pod, logs.container)).collect()
             }
             Update::Pods(object, pods) if self.is_verbose && object.kind != "Pod" => {

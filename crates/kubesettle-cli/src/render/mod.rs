@@ -9,7 +9,7 @@ mod lines;
 mod results;
 mod screen;
 mod steps;
-mod terminal;
+pub mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -21,7 +21,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use kubesettle::{ObjectRef, ObjectReport, Outcome, Report, State, Update};
+use kubesettle::{ForwardedPort, ObjectRef, ObjectReport, Outcome, Report, State, Update};
 
 use self::board::Board;
 use self::lines::{HEARTBEAT, Lines, stamped};
@@ -133,17 +133,17 @@ impl Printer {
             (None, Update::Judged(report)) => self.rollout_progress(report),
             _ => {}
         }
-        if let Update::Listening(addresses) = update {
+        if let Update::Listening { ports, .. } = update {
             self.is_listening = true;
             let owns_stdout = self.format.is_none() && matches!(self.style, Style::Forwarding { has_command: false });
-            for (address, remote) in addresses.iter().filter(|_| owns_stdout || !self.is_quiet) {
-                (if owns_stdout { terminal::result } else { note })(&format!("Forwarding from {address} -> {remote}"));
+            for ForwardedPort { local, remote, .. } in ports.iter().filter(|_| owns_stdout || !self.is_quiet) {
+                (if owns_stdout { terminal::result } else { note })(&format!("Forwarding from {local} -> {remote}"));
             }
         }
         let is_due = match update {
-            Update::Logged(..) => true,
+            Update::Logged { .. } => true,
             _ if self.is_quiet => false,
-            Update::Notice(..) | Update::Step(_) => true,
+            Update::Notice { .. } | Update::Step(_) => true,
             _ => self.lines.is_verbose || !self.shows_tree && !matches!(self.style, Style::Status),
         };
         if is_due {

@@ -25,6 +25,11 @@ pub fn content(content: &str) {
     write(io::stdout(), &text::content(content));
 }
 
+/// For a text that has nothing from the cluster.
+pub fn verbatim(text: &str) {
+    write(io::stdout(), text);
+}
+
 pub fn json(json: &str) {
     write(io::stdout(), &format!("{}\n", text::json(json)));
 }

@@ -16,7 +16,7 @@ fn board(settled: usize, starting: usize) -> (Board, Names) {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/causes/recordings/crash_loop.jsonl");
     let recording = Recording::read(path).unwrap();
     let (mut board, names, mut updates) = (Board::default(), Names(recording.command().0.to_owned()), Vec::new());
-    let sample = recording.replay(|_, update| updates.push(update)).objects.remove(0);
+    let sample = recording.replay_showing_pods(|_, update| updates.push(update)).objects.remove(0);
     for index in 0..settled + starting {
         let mut other = Box::new(sample.clone());
         (other.object.name, other.settled) = (format!("other-{index}"), index < settled);

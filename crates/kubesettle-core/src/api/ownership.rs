@@ -84,6 +84,14 @@ impl Ownership {
     }
 }
 
+/// The set of fields that anyone has set, but for the stamp of a restart, which the next restart changes.
+pub(crate) fn all_fields(live: &Json) -> Json {
+    let mut all = json!({});
+    let writers = entries(live).iter().filter(|entry| is_main(entry) && entry["manager"] != "kubectl-rollout");
+    writers.for_each(|entry| fieldset::unite(&mut all, &entry["fieldsV1"]));
+    all
+}
+
 pub(super) fn entries(live: &Json) -> &[Json] {
     items(&live["metadata"]["managedFields"])
 }

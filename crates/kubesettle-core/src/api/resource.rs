@@ -21,6 +21,13 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// What a kind most likely is, where no server can tell.
+    pub fn guess(group: &str, version: &str, kind: &str, namespaced: bool) -> Self {
+        let plural = usual_plural(kind).into();
+        let [group, version, kind] = [group, version, kind].map(|text| text.to_owned().into());
+        Self { group, version, kind, plural, namespaced }
+    }
+
     /// As a manifest has it, such as `apps/v1`.
     pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.to_string() } else { format!("{}/{}", self.group, self.version) }
@@ -91,6 +98,17 @@ pub fn is_built_in_group(group: &str) -> bool {
         Some(short) => BUILT_IN_GROUPS.contains(&short),
         // A CRD's group must have a dot.
         None => !group.contains('.'),
+    }
+}
+
+/// The plural that a kind has by convention.
+pub fn usual_plural(kind: &str) -> String {
+    let singular = kind.to_lowercase();
+    match singular.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
+        Some(stem) => format!("{stem}ies"),
+        None if singular.ends_with("endpoints") => singular,
+        None if ["s", "x", "ch", "sh"].iter().any(|ending| singular.ends_with(ending)) => singular + "es",
+        None => singular + "s",
     }
 }
 

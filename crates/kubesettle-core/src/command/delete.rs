@@ -129,7 +129,7 @@ impl Delete {
         let DeleteSettings { dry_run, read_only, no_wait, .. } = self.settings;
         let is_real = !dry_run && !read_only;
         if let Some(change) = change.filter(|_| is_real) {
-            tracker.notify(Update::Written(entry.target.reference(), change));
+            tracker.notify(Update::Written { object: entry.target.reference(), change });
         }
         let unawaited = "it was deleted and not waited for";
         let verdict = if is_real && !no_wait && !tracker.target(entry.id).is_some_and(is_skipped) {

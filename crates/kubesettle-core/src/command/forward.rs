@@ -166,7 +166,7 @@ impl Forward {
             let news = first(&routes).map_or("no pod is ready; new connections wait for one".to_owned(), |(pod, _)| {
                 format!("new connections go to pod {pod}")
             });
-            tracker.notify(Update::Notice(Some(self.target.reference()), news));
+            tracker.notify(Update::notice_about(self.target.reference(), news));
         }
         if self.routes.as_ref() != Some(&routes) {
             outputs.push(Output::Route(routes.clone()));
@@ -227,7 +227,7 @@ impl Command for Forward {
             Ok(None) => {
                 if !std::mem::replace(&mut self.has_told_of_wait, true) {
                     tracker
-                        .notify(Update::Notice(Some(self.target.reference()), format!("{AWAITED}; waiting for one")));
+                        .notify(Update::notice_about(self.target.reference(), format!("{AWAITED}; waiting for one")));
                 }
                 tracker.dead_end()
             }

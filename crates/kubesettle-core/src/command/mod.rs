@@ -61,7 +61,7 @@ pub enum Output {
 
 impl Output {
     fn notice(text: impl Into<String>) -> Self {
-        Self::Effect(Effect::Update(Update::Notice(None, text.into())))
+        Self::Effect(Effect::Update(Update::notice(text)))
     }
 }
 

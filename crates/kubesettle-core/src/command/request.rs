@@ -196,7 +196,7 @@ impl Unanswered {
             Reply::Retrying(error) => format!("not accepted yet: {}; trying again", self.last_error.insert(error)),
             last => return Some(last),
         };
-        tracker.notify(Update::Notice(Some(target.reference()), notice));
+        tracker.notify(Update::notice_about(target.reference(), notice));
         None
     }
 

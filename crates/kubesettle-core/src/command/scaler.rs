@@ -194,7 +194,7 @@ impl Scaler {
 
     fn written(&mut self, tracker: &mut Tracker) -> Stage {
         self.change = Change::Scaled;
-        tracker.notify(Update::Written(self.target.reference(), self.change));
+        tracker.notify(Update::Written { object: self.target.reference(), change: self.change });
         Stage::Pinning
     }
 

@@ -11,6 +11,8 @@ use super::tracked::Tracked;
 use super::wait::Wait;
 use super::{Command, Machine, Settings};
 use crate::api::ownership::Ownership;
+use crate::api::resource::Resource;
+use crate::json::Json;
 use crate::time::Moment;
 use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
@@ -64,6 +66,12 @@ impl Task {
     /// Whether it takes one look, and so needs no watch.
     pub fn looks_once(&self) -> bool {
         matches!(self, Self::Wait { looks_once: true, .. })
+    }
+
+    /// The replies to the caller's own writes, which no read may fall behind.
+    pub fn replies(&self) -> impl Iterator<Item = (&Resource, &Json)> {
+        let targets = if let Self::Wait { subjects: Subjects::Objects(all), .. } = self { &all[..] } else { &[] };
+        targets.iter().filter_map(|target| Some((&target.resource, target.written.as_ref()?)))
     }
 
     pub(super) fn start(self, settings: Settings, now: Moment) -> Box<dyn Machine> {

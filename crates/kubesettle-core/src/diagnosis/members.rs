@@ -9,7 +9,7 @@ use super::{Diagnosis, Exhibits, Owner, exit, image, placement, refusal};
 use crate::Cause;
 use crate::api::object::Object;
 use crate::api::resource::{CLAIMS, JOBS, PODS, SERVICES};
-use crate::finding::Standing;
+use crate::report::finding::Standing;
 use crate::rules::{Pods, Rule, shortfall};
 use crate::views::job::Job;
 use crate::views::pod::Pod;

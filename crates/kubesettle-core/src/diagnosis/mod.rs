@@ -23,7 +23,7 @@ use self::symptom::{Outlook, Symptom};
 use crate::Cause;
 use crate::api::object::Object;
 use crate::api::resource::{JOBS, PODS, Resource};
-use crate::finding::Standing;
+use crate::report::finding::Standing;
 use crate::rules::{Context, Pods, Rule};
 use crate::tracker::store::{Seen, Store};
 use crate::views::job::Job;

@@ -1,12 +1,14 @@
-//! Runs what users and the catalogue write in CEL and Lua, within limits and with nothing to see but the object.
+//! Runs what users and the catalogue write. CEL and Lua run within limits, with nothing to see but the object.
 
 mod budget;
 mod cel;
+mod function;
 #[cfg_attr(not(feature = "lua"), path = "no_lua.rs")]
 mod lua;
 mod reads;
 
 pub use self::cel::Expression;
+pub use self::function::Function;
 pub use self::lua::Script;
 pub use self::reads::Reads;
 

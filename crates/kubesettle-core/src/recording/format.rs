@@ -167,6 +167,9 @@ pub struct Target {
     pub limit: Option<Nanos>,
     pub manifest: Option<Json>,
     pub location: Option<(String, usize)>,
+    /// The reply to the caller's own write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<Json>,
     #[serde(default)]
     pub tier: usize,
     #[serde(flatten)]

@@ -29,7 +29,7 @@ use crate::tracker::goal::Goal;
 use crate::tracker::interest::Interest;
 use crate::tracker::selection::{Scope, Subjects};
 use crate::tracker::spec::TargetSpec;
-use crate::{Cascade, Condition, Criteria, Location, Rules, Strictness, SwapStrategy, WarningName};
+use crate::{Allowance, Cascade, Condition, Criteria, Location, Rules, Strictness, SwapStrategy, WarningName};
 
 /// A fault in a recording.
 #[derive(Debug)]
@@ -109,7 +109,7 @@ fn header(line: &str) -> Result<Recording, String> {
         patience: Duration::from_nanos(settings.patience),
         fail_fast: settings.fail_fast,
         rules: Rules::new(all(settings.rules, rule)?),
-        uses_catalogue: !settings.no_catalogue,
+        use_catalogue: !settings.no_catalogue,
         judges_saved_objects: false,
     };
     let (deadline, follows_logs) = (Moment(Duration::from_nanos(settings.timeout)), settings.follows_logs);
@@ -158,7 +158,8 @@ pub(super) fn task(task: &format::Task) -> Result<Task, String> {
             let strategy = match rolling {
                 None => SwapStrategy::Recreate,
                 Some([surge, down]) => {
-                    SwapStrategy::Rolling { max_surge: surge.parse()?, max_unavailable: down.parse()? }
+                    let allowance = |text: &str| text.parse::<Allowance>().map_err(|error| error.message);
+                    SwapStrategy::Rolling { max_surge: allowance(&surge)?, max_unavailable: allowance(&down)? }
                 }
             };
             let ([old, new], restore_within) = (workloads.map(target), restore_within.map(Duration::from_nanos));
@@ -235,6 +236,9 @@ fn target(recorded: format::Target) -> Result<TargetSpec, String> {
     (spec.goal, spec.directives) =
         (goal(recorded.goal)?, Directives { conditions, skips: Skips { create, update, delete } });
     (spec.limit, spec.tier) = (recorded.limit.map(Duration::from_nanos), recorded.tier);
+    if let Some(reply) = recorded.written {
+        return Ok(spec.as_written(reply));
+    }
     let location = recorded.location.map(|(file, line)| Location::new(file, line));
     Ok(match (recorded.manifest, location) {
         (Some(manifest), Some(location)) => spec.with_manifest(&manifest, location),

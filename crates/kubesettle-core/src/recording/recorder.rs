@@ -16,12 +16,13 @@ use crate::command::task::Task;
 use crate::command::{Input, Output, Settings};
 use crate::condition::Reading;
 use crate::redaction::Redactor;
+use crate::rulebook::Body;
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
 use crate::tracker::inquiry::logs::{LogNews, LogRequest};
 use crate::tracker::interest::{Filter, Interest};
 use crate::tracker::stream::{Observation, StreamId};
-use crate::{Condition, Outcome, Strictness};
+use crate::{Condition, Criteria, InputError, Outcome, Strictness};
 
 /// Gathers lines, for the driver to take and write.
 pub struct Recorder {
@@ -61,6 +62,16 @@ pub(super) fn resource(resource: &Resource) -> format::Resource {
 }
 
 impl Recorder {
+    /// Refuses what a replay could not run.
+    pub fn check(criteria: &Criteria, conditions: &[Condition]) -> Result<(), InputError> {
+        let has_a_function = conditions.iter().any(|condition| condition.function().is_some())
+            || criteria.rules.sources().any(|source| matches!(source.body, Body::Function(_)));
+        match has_a_function {
+            true => Err(InputError::new("a command with a rule or condition in Rust cannot be recorded")),
+            false => Ok(()),
+        }
+    }
+
     /// Begins with the command itself. `namespace` is the one that goes without saying.
     pub fn new(
         task: &Task,
@@ -94,8 +105,8 @@ impl Recorder {
                 fail_fast: criteria.fail_fast,
                 follows_logs: *follows_logs,
                 concurrency: *concurrency,
-                rules: criteria.rules.sources().map(|source| tasks::rule(source, &mut recorder.mask)).collect(),
-                no_catalogue: !criteria.uses_catalogue,
+                rules: criteria.rules.sources().filter_map(|source| tasks::rule(source, &mut recorder.mask)).collect(),
+                no_catalogue: !criteria.use_catalogue,
             },
             task: describe(task, &mut recorder.mask),
         };

@@ -119,6 +119,7 @@ fn target(spec: &TargetSpec, mask: &mut Mask) -> format::Target {
         limit: spec.limit.map(nanos),
         manifest: spec.manifest.as_ref().map(|manifest| mask.object(manifest.json(), &spec.resource)),
         location: spec.location.clone().map(|location| (location.file, location.line)),
+        written: spec.written.as_ref().map(|reply| mask.object(reply, &spec.resource)),
         tier: spec.tier,
         writing: Writing::default(),
     }
@@ -137,9 +138,11 @@ pub fn condition(condition: &Condition, resource: &Resource, mask: &mut Mask) ->
     format::Condition { source: mask.condition(condition, resource), rfc9535: condition.is_rfc9535() }
 }
 
-pub fn rule(RuleSource { group, kinds, origin, body }: &RuleSource, mask: &mut Mask) -> format::Rule {
+/// `None` for one in Rust.
+pub fn rule(RuleSource { group, kinds, origin, body }: &RuleSource, mask: &mut Mask) -> Option<format::Rule> {
     let is_core = group.is_empty();
     let body = match body {
+        Body::Function(_) => return None,
         Body::Lua(script) => format::RuleBody::Lua(mask.program(script, is_core)),
         Body::Expressions(it) => {
             let mut masked = |source: &Option<String>| Some(mask.program(source.as_ref()?, is_core));
@@ -156,5 +159,5 @@ pub fn rule(RuleSource { group, kinds, origin, body }: &RuleSource, mask: &mut M
             }
         }
     };
-    format::Rule { group: group.clone(), kinds: kinds.clone(), origin: origin.clone(), body }
+    Some(format::Rule { group: group.clone(), kinds: kinds.clone(), origin: origin.clone(), body })
 }

@@ -1,6 +1,6 @@
-//! What the verdicts of rules in CEL and in Lua share.
+//! What the verdicts of rules in CEL, Lua and Rust share.
 
-use super::{Logic, WrittenRule, by_script};
+use super::{Logic, WrittenRule, by_function, by_script};
 use crate::json::Json;
 use crate::program::{Fault, Reads};
 use crate::rules::{Context, Verdict, failed_unless_old, unless_stale};
@@ -18,6 +18,7 @@ impl WrittenRule {
         let Decision(verdict, part, fields) = match &self.logic {
             Logic::Expressions(tests) => tests.decide(self.basis, cx)?,
             Logic::Script(script) => by_script::decide(script, cx)?,
+            Logic::Function(function) => by_function::decide(function, cx)?,
         };
         // Only its author has a use for the words of an error that comes down to this.
         let is_plain = self.basis == Basis::Catalogue && verdict.message.starts_with(NO_STATUS);

@@ -1,6 +1,7 @@
-//! Rules that are data and not code: the user's, and those of the catalogue.
+//! The rules that come before a kind's own: the user's, and those of the catalogue.
 
 mod by_expressions;
+mod by_function;
 mod by_script;
 mod catalogue;
 mod judge;
@@ -10,17 +11,41 @@ mod tests;
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
+pub use self::by_function::Readiness;
 pub use self::source::{Body, Entry, Expressions, RuleError, RuleSource};
 use crate::api::resource::Resource;
-use crate::program::{Expression, Script};
+use crate::program::{Expression, Function, Script};
 use crate::rules::Rule;
-use crate::{Basis, Criteria};
+use crate::{Basis, Criteria, InputError};
 
 /// Rules of the user's own, which come before the catalogue, the conventions and the built-in rules.
 #[derive(Clone, Debug, Default)]
 pub struct Rules(Arc<Vec<Arc<WrittenRule>>>);
 
 impl Rules {
+    /// Adds a rule in Rust for one kind, in place of any earlier one. `group` is empty for the core group.
+    ///
+    /// The object is read as the rule's type, or as a `serde_json::Value`, and is waited for while it does not fit. An
+    /// answer counts only once the status is about the present spec. The rule is called often, and must not block.
+    #[track_caller]
+    pub fn add<Object: DeserializeOwned>(
+        &mut self,
+        group: &str,
+        kind: &str,
+        rule: impl Fn(&Object) -> Readiness + Send + Sync + 'static,
+    ) -> Result<(), InputError> {
+        let (caller, body) = (std::panic::Location::caller(), Body::Function(Function::new(rule)));
+        if kind.is_empty() {
+            return Err(InputError::new("a rule needs a kind"));
+        }
+        let origin = format!("{}:{}", caller.file(), caller.line());
+        let rule = RuleSource { group: group.to_owned(), kinds: vec![kind.to_owned()], origin, body }.compile();
+        Arc::make_mut(&mut self.0).insert(0, Arc::new(rule.map_err(|fault| InputError::new(fault.message))?));
+        Ok(())
+    }
+
     /// One for the very kind comes before any with a wildcard. Among equals the first counts.
     #[doc(hidden)]
     pub fn new(rules: impl IntoIterator<Item = WrittenRule>) -> Self {
@@ -42,7 +67,7 @@ impl Rules {
     }
 }
 
-/// A rule in CEL or Lua that has been compiled.
+/// A rule in CEL, Lua or Rust, ready to run.
 #[derive(Debug)]
 pub struct WrittenRule {
     source: RuleSource,
@@ -54,6 +79,7 @@ pub struct WrittenRule {
 enum Logic {
     Expressions(Box<Expressions<Expression>>),
     Script(Script),
+    Function(Function<Readiness>),
 }
 
 impl WrittenRule {
@@ -66,8 +92,8 @@ impl WrittenRule {
     pub(crate) fn all_for(resource: &Resource, criteria: &Criteria) -> Vec<Arc<Self>> {
         let own = criteria.rules.find(resource);
         let is_open = own.as_ref().is_none_or(|rule| !rule.always_decides());
-        let uses_catalogue = is_open && criteria.uses_catalogue && Rule::is_by_convention(resource);
-        own.into_iter().chain(uses_catalogue.then(|| catalogue::find(resource)).flatten()).collect()
+        let use_catalogue = is_open && criteria.use_catalogue && Rule::is_by_convention(resource);
+        own.into_iter().chain(use_catalogue.then(|| catalogue::find(resource)).flatten()).collect()
     }
 
     /// A script can return nothing, and expressions can be for only some objects.

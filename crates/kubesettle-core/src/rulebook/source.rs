@@ -3,11 +3,11 @@
 use glob::Pattern;
 use serde::Deserialize;
 
-use super::{Logic, WrittenRule};
+use super::{Logic, Readiness, WrittenRule};
 use crate::Basis;
 use crate::api::resource::{Resource, group_of};
 use crate::json::Json;
-use crate::program::{Expression, Script};
+use crate::program::{Expression, Function, Script};
 
 /// One item of Flux's `healthCheckExprs` or of a catalogue file, which has a few more keys.
 #[derive(Debug, Deserialize)]
@@ -50,6 +50,8 @@ pub enum Body {
     Expressions(Expressions),
     /// As one of Argo CD's health checks.
     Lua(String),
+    /// In Rust.
+    Function(Function<Readiness>),
 }
 
 /// The parts of a rule in CEL, as text or compiled.
@@ -168,6 +170,7 @@ impl RuleSource {
     pub(super) fn compile_as(self, basis: Basis) -> Result<WrittenRule, RuleError> {
         let logic = match &self.body {
             Body::Expressions(expressions) => Logic::Expressions(Box::new(expressions.compile()?)),
+            Body::Function(function) => Logic::Function(function.clone()),
             Body::Lua(script) => Logic::Script(Script::compile(script).map_err(|it| RuleError {
                 key: None,
                 line: Some(it.line),

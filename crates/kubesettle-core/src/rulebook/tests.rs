@@ -13,8 +13,8 @@ fn resource_of(object: &Json) -> Resource {
 }
 
 /// Well after any grace period.
-fn verdict_on(object: &Json, uses_catalogue: bool) -> Verdict {
-    let criteria = Criteria { uses_catalogue, ..Criteria::default() };
+fn verdict_on(object: &Json, use_catalogue: bool) -> Verdict {
+    let criteria = Criteria { use_catalogue, ..Criteria::default() };
     Scene::of(resource_of(object), object.clone()).by(criteria).after(60).verdict()
 }
 

@@ -34,13 +34,13 @@ pub fn staleness(vintage: Vintage, cx: &Context<'_>) -> Option<String> {
 
 /// Whether the status has stood still since the spec was changed, by us or by someone else.
 pub fn predates_the_spec(cx: &Context<'_>) -> bool {
-    cx.pin.changed_the_spec() && !cx.history.status_has_moved
+    cx.pin.may_have_changed_the_spec() && !cx.history.status_has_moved
         || cx.object().generation() > Some(1) && cx.object().authorship().status_is_older_than_spec()
 }
 
 /// Whether the condition already read so when we changed the spec, and so may be about the spec before.
 pub fn predates_our_write(condition: Condition<'_>, cx: &Context<'_>) -> bool {
-    cx.pin.changed_the_spec() && Condition::find(cx.pin.object.status(), condition.name()) == Some(condition)
+    cx.pin.may_have_changed_the_spec() && Condition::find(cx.pin.object.status(), condition.name()) == Some(condition)
 }
 
 /// Where writing the status moves the generation, being one behind does not show which of the two was written last.
@@ -62,8 +62,9 @@ pub fn unless_stale(pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdic
 /// A failure that may be about the spec before says nothing of the spec that was written to mend it.
 pub fn failed_unless_old(message: &str, vintage: Vintage, cx: &Context<'_>) -> Verdict {
     // Beside a condition that has stood still, the rest of the status can move.
-    let has_stood_still =
-        cx.pin.changed_the_spec() && !cx.object().status()["conditions"].is_null() && !cx.history.conditions_have_moved;
+    let has_stood_still = cx.pin.may_have_changed_the_spec()
+        && !cx.object().status()["conditions"].is_null()
+        && !cx.history.conditions_have_moved;
     match staleness(vintage, cx) {
         Some(staleness) => Verdict::progressing(format!("{message}, but only {staleness}")),
         None if is_undated(vintage, cx) && (has_stood_still || predates_the_spec(cx)) => {

@@ -103,7 +103,7 @@ impl Tracker {
         match self.stability {
             Stability::Unsettled if needed.is_zero() || self.is_one_look => self.stability = Stability::Proven,
             Stability::Unsettled => {
-                self.notify(Update::Notice(None, format!("all has settled, and must now stay so for {needed:?}")));
+                self.notify(Update::notice(format!("all has settled, and must now stay so for {needed:?}")));
                 self.stability = Stability::ProvenAt(now + needed);
             }
             Stability::ProvenAt(due) if due <= now => {

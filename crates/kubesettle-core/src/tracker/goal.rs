@@ -1,6 +1,6 @@
 //! What a target must reach.
 
-use crate::Condition;
+use crate::{Condition, InputError};
 
 /// What a target must reach.
 #[derive(Clone, Debug, Default)]
@@ -23,16 +23,19 @@ pub enum Goal {
 }
 
 impl Goal {
-    /// The goal of these `--for` arguments. `None` if they can never hold together.
-    pub fn of(conditions: &[Condition]) -> Option<Self> {
+    /// The goal of these `--for` arguments. It is an error if they can never hold together.
+    pub fn of(conditions: &[Condition]) -> Result<Self, InputError> {
         if conditions.is_empty() {
-            return Some(Self::Settled);
+            return Ok(Self::Settled);
         }
         if !conditions.iter().any(Condition::is_delete) {
-            return Some(Self::Holds(conditions.to_vec()));
+            return Ok(Self::Holds(conditions.to_vec()));
         }
         let once_created = conditions.iter().any(Condition::is_create);
-        conditions.iter().all(|it| it.is_delete() || it.is_create()).then_some(Self::Gone { once_created })
+        match conditions.iter().all(|it| it.is_delete() || it.is_create()) {
+            true => Ok(Self::Gone { once_created }),
+            false => Err(InputError::new("an object cannot both be deleted and meet a condition")),
+        }
     }
 
     /// Whether it is met by an object's absence.

@@ -123,9 +123,10 @@ impl Target {
     }
 
     fn common_checks(&self, pin: &Pin, live: &Object, criteria: &Criteria) -> Option<Verdict> {
-        // Such a write is lost with the object, and is made again once that has gone.
-        if pin.write.is_some() && pin.object.is_terminating() {
-            return Some(Verdict::unsettled(State::Terminating, removal::being_deleted(live)));
+        // Such a write is lost with the object. Our own is made again once that has gone.
+        if let Some(write) = pin.write.as_ref().filter(|_| pin.object.is_terminating()) {
+            let state = if write.is_the_callers { State::Failed } else { State::Terminating };
+            return Some(Verdict::unsettled(state, removal::being_deleted(live)));
         }
         if self.is_skipped() {
             return Some(Verdict::skipped("it was not waited for"));

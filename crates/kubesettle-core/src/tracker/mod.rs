@@ -257,7 +257,7 @@ impl Tracker {
         }
         let (tick, resource) = (self.tick.next(), stream.interest.resource.clone());
         let notice = self.notices.of(&resource, &observation, now.moment);
-        self.effects.extend(notice.map(|notice| Effect::Update(Update::Notice(None, notice))));
+        self.effects.extend(notice.map(|notice| Effect::Update(Update::notice(notice))));
         // Unlike the first, a later list comes in no order to those of the other streams.
         if matches!(observation, Observation::ListEnded(_)) && stream.listed.is_some() {
             self.confirmation.note_evidence(None, tick);

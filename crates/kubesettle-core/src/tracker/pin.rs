@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::Tick;
 use crate::api::fieldset;
 use crate::api::object::Object;
-use crate::api::ownership::Ownership;
+use crate::api::ownership::{self, Ownership};
 use crate::json::Json;
 use crate::time::Moment;
 
@@ -29,6 +29,17 @@ pub struct Write {
     /// The object just before the write, if it existed and we saw it.
     pub before: Option<Arc<Object>>,
     pub created: bool,
+    /// Whether the caller has made it, so that only its reply is known.
+    pub is_the_callers: bool,
+}
+
+impl Write {
+    /// Nothing says whose the write was, so every field that had been set counts as part of it.
+    pub fn of_caller(reply: &Json) -> Self {
+        let ownership = Arc::new(Ownership { manager: String::new(), take_over: Vec::new(), force: false });
+        let created = reply["metadata"]["generation"] == 1u64;
+        Self { ownership, fields: ownership::all_fields(reply), before: None, created, is_the_callers: true }
+    }
 }
 
 impl Pin {
@@ -39,6 +50,15 @@ impl Pin {
     /// Whether our write gave an existing object a new spec, so that the status in the reply is about the old one.
     pub fn changed_the_spec(&self) -> bool {
         self.before().is_some_and(|before| before.generation() != self.object.generation())
+    }
+
+    /// The same, or it is the caller's write and the status in its reply is not surely newer than the spec.
+    pub fn may_have_changed_the_spec(&self) -> bool {
+        let authorship = self.object.authorship();
+        self.changed_the_spec()
+            || self.write.as_ref().is_some_and(|write| write.is_the_callers)
+                && self.object.generation() > Some(1)
+                && authorship.status_written_at <= authorship.spec_written_at
     }
 
     /// When our write was made, by the server's clock, if it changed the pod template.

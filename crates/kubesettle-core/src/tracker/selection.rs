@@ -149,7 +149,7 @@ impl Tracker {
         }
         let goes_on = self.dead_end.is_none() && !self.is_one_look;
         if let Some(unmatched) = self.selection.unmatched().filter(|_| goes_on && !was_unmatched) {
-            self.notify(Update::Notice(None, format!("{unmatched}; waiting for one to appear")));
+            self.notify(Update::notice(format!("{unmatched}; waiting for one to appear")));
         }
     }
 
@@ -188,7 +188,7 @@ impl Tracker {
             if self.targets.get(&id).is_some_and(|target| target.has_failed() || target.has_expired()) {
                 self.selection.members.insert(key, id);
             } else if let Some(left) = self.retire(id) {
-                self.notify(Update::Unselected(left.reference()));
+                self.notify(Update::Unselected { object: left.reference() });
             }
         }
     }

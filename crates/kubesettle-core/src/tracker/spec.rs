@@ -32,6 +32,8 @@ pub struct TargetSpec {
     /// Objects of a higher tier are deleted first. Among those of one tier the kind decides.
     pub tier: usize,
     pub(crate) manifest: Option<Arc<Object>>,
+    /// What the server answered to the caller's own write of it, which is its pin.
+    pub(crate) written: Option<Json>,
     /// Those that come before its kind's rule. The tracker finds them.
     pub(crate) written_rules: Vec<Arc<WrittenRule>>,
     /// Where it is in the input.
@@ -42,7 +44,7 @@ impl TargetSpec {
     /// The object of that name. The namespace is ignored for a kind that has none.
     pub fn named(resource: Resource, namespace: &str, name: &str) -> Self {
         let namespace = resource.namespaced.then(|| namespace.to_owned());
-        let (goal, directives, limit, tier, manifest, written_rules, location) = Default::default();
+        let (goal, directives, limit, tier, manifest, written, written_rules, location) = Default::default();
         Self {
             resource,
             namespace,
@@ -52,6 +54,7 @@ impl TargetSpec {
             limit,
             tier,
             manifest,
+            written,
             written_rules,
             location,
         }
@@ -61,6 +64,14 @@ impl TargetSpec {
     pub fn with_manifest(self, manifest: &Json, location: Location) -> Self {
         let manifest = Object::new(manifest.clone(), &self.resource, Rule::of(&self.resource).detail);
         Self { manifest: Some(Arc::new(manifest)), location: Some(location), ..self }
+    }
+
+    /// Pins it to the reply to a write that the caller has made.
+    pub fn as_written(self, reply: Json) -> Self {
+        // In a later generation a pause may be someone else's, so it is not taken as asked for.
+        let manifest = (reply["metadata"]["generation"].as_u64() <= Some(1))
+            .then(|| Arc::new(Object::new(reply.clone(), &self.resource, Rule::of(&self.resource).detail)));
+        Self { manifest, written: Some(reply), location: None, ..self }
     }
 
     /// Its name for users.

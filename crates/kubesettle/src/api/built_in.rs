@@ -1,6 +1,6 @@
 //! The kinds of Kubernetes itself, for an account that may not read discovery.
 
-use kubesettle_core::internal::Resource;
+use kubesettle_core::internal::{Resource, usual_plural};
 
 use super::Served;
 
@@ -28,17 +28,6 @@ const KINDS: [(&str, &str, &str); 15] = [
     ("coordination.k8s.io", "v1", "Lease"),
     ("discovery.k8s.io", "v1", "EndpointSlice"),
 ];
-
-/// The plural that a kind has by convention.
-pub fn usual_plural(kind: &str) -> String {
-    let singular = kind.to_lowercase();
-    match singular.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
-        Some(stem) => format!("{stem}ies"),
-        None if singular.ends_with("endpoints") => singular,
-        None if ["s", "x", "ch", "sh"].iter().any(|ending| singular.ends_with(ending)) => singular + "es",
-        None => singular + "s",
-    }
-}
 
 pub fn all() -> impl Iterator<Item = Served> {
     KINDS.into_iter().flat_map(|(group, version, kinds)| {

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 use kubesettle_core::internal::{Json, Resource, ResourceVersion, text};
 
 use super::Failure;
-use crate::lock::locked;
+use crate::util::lock::locked;
 
 #[derive(Default)]
 pub struct Horizon(Mutex<HashMap<Resource, Newest>>);

@@ -12,7 +12,6 @@ mod retry;
 mod throttle;
 mod transport;
 
-pub use built_in::usual_plural;
 pub use call::{Call, is_path_segment};
 pub use classify::Circumstances;
 pub use discovery::{Discovery, Served, Survey, Trouble};

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use tokio::sync::Semaphore;
 
 use super::Failure;
-use crate::lock::locked;
+use crate::util::lock::locked;
 
 pub struct Throttle {
     turns: Semaphore,

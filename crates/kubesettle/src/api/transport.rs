@@ -19,7 +19,7 @@ use super::call::Call;
 use super::failure::{Failure, Rejection};
 use super::lines::Lines;
 use crate::connect::{Credentials, Login, root_cause};
-use crate::lock::locked;
+use crate::util::lock::locked;
 
 /// The server gives up on a request after 60 s and says so. Silence beyond that is a dead connection.
 const ATTEMPT_LIMIT: Duration = Duration::from_secs(70);

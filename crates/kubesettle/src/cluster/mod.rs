@@ -1,21 +1,21 @@
 //! The entry point: one method for each command.
 
+mod objects;
+mod operation;
 mod sequences;
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{DEFAULT_CONCURRENCY, DeleteSettings, Goal, Moment, Settings, Task};
+use kubesettle_core::internal::Goal;
 
+pub use self::operation::Operation;
+use self::operation::Success;
 use crate::api::Transport;
-use crate::digest::run_name;
-use crate::driver::Driver;
-use crate::manifest::redactor;
-use crate::resolve::{IfUnserved, Resolver, rollouts};
-use crate::schema::SchemaCheck;
 use crate::{
-    ApplyOptions, ConnectError, ConnectOptions, Criteria, DeleteOptions, InputError, Manifests, Report, Targets,
-    Update, WaitOptions, connect,
+    ApplyOptions, ConnectError, ConnectOptions, DeleteOptions, ForwardOptions, Manifests, ObjectName, Plan,
+    PlanOptions, PortMapping, ScaleOptions, SwapOptions, Targets, WaitOptions, ZarfChecks, connect,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -36,7 +36,7 @@ impl Cluster {
         Ok(Self { transport: Arc::new(transport), default_namespace })
     }
 
-    /// Uses the caller's own client, with its credentials and default namespace.
+    /// Uses the caller's own client, with its credentials and default namespace. It needs the feature `kube5`.
     #[cfg(feature = "kube5")]
     pub fn from_kube5(client: kube::Client) -> Self {
         let default_namespace = client.default_namespace().to_owned();
@@ -49,152 +49,101 @@ impl Cluster {
         if self.default_namespace.is_empty() { "default" } else { &self.default_namespace }
     }
 
-    /// Writes the objects with a server-side apply, and waits until what was written has settled.
-    ///
-    /// An error means that nothing was written. A refusal, a failure or a timeout is a [`Report`].
-    pub async fn apply(
-        &self,
-        manifests: &Manifests,
-        options: &ApplyOptions,
-        on_update: impl FnMut(Update),
-    ) -> Result<Report, InputError> {
-        let ownership = options.ownership()?;
-        let goal = options.wait.goal()?;
-        if goal.is_gone() {
-            return Err(InputError::new("an apply cannot wait for its objects to be deleted"));
-        }
-        let criteria = options.wait.criteria.clone();
-        let (mut driver, resolver) = self.begin(Some(manifests), &options.wait, criteria, goal)?;
-        let concurrency = driver.limit_writes(options.concurrency);
-        let mut picked = manifests.to_write(options.helm_event)?;
-        driver.notes = std::mem::take(&mut picked.notes);
-        let mut check = SchemaCheck::of(manifests.objects()?);
-        // A lone write is its own check, unless the object that it replaces is deleted first.
-        let checks_itself = options.dry_run || matches!(picked.objects[..], [(only, _)] if only.cues.hook.is_none());
-        let task = async {
-            let objects = resolver.writes(&picked, &run_name()).await?;
-            if !checks_itself {
-                check.include(&objects, &ownership.manager, true);
-                check.run(&self.transport, options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT), concurrency).await?;
-            }
-            Ok(Task::Apply { objects, ownership, dry_run: options.dry_run })
-        };
-        let report = driver.run(task, on_update).await?;
-        check.review(report, checks_itself)
+    /// Writes the objects with a server-side apply, in the order that they need, and waits until what was written has
+    /// settled. Anything less is an error.
+    pub fn apply(&self, manifests: &Manifests, options: &ApplyOptions) -> Operation {
+        let (cluster, manifests, options) = (self.clone(), manifests.clone(), options.clone());
+        Operation::new(Success::Settled, |tell| async move { cluster.drive_apply(&manifests, &options, tell).await })
     }
 
-    /// Waits until the targets have settled, or meet the conditions in the options. It writes nothing.
-    pub async fn wait(
-        &self,
-        targets: &Targets,
-        options: &WaitOptions,
-        on_update: impl FnMut(Update),
-    ) -> Result<Report, InputError> {
-        self.judge(targets, options, options.goal()?, false, on_update).await
+    /// Waits until the targets have settled, or meet the conditions in the options. Anything less is an error.
+    pub fn wait(&self, targets: impl Into<Targets>, options: &WaitOptions) -> Operation {
+        self.judge(targets.into(), options, None, false)
     }
 
     /// Takes one look at the targets, by the same rules as [`Self::wait`].
-    pub async fn status(
-        &self,
-        targets: &Targets,
-        options: &WaitOptions,
-        on_update: impl FnMut(Update),
-    ) -> Result<Report, InputError> {
-        self.judge(targets, options, options.goal()?, true, on_update).await
+    ///
+    /// An object that has failed or not yet settled is an answer and no error, so read the report's outcome.
+    pub fn status(&self, targets: impl Into<Targets>, options: &WaitOptions) -> Operation {
+        self.judge(targets.into(), options, None, true)
     }
 
     /// What `rollout status` runs: only workloads, by their rules and not by their annotations.
     #[doc(hidden)]
-    pub async fn rollout_status(
+    pub fn rollout_status(
         &self,
-        targets: &Targets,
+        targets: Targets,
         options: &WaitOptions,
         revision: Option<u64>,
         looks_once: bool,
-        on_update: impl FnMut(Update),
-    ) -> Result<Report, InputError> {
-        self.judge(targets, options, Goal::RolledOut { revision }, looks_once, on_update).await
+    ) -> Operation {
+        self.judge(targets, options, Some(Goal::RolledOut { revision }), looks_once)
     }
 
     /// Deletes the targets in the reverse of the order of writes, and waits until they and their pods are gone.
+    pub fn delete(&self, targets: impl Into<Targets>, options: &DeleteOptions) -> Operation {
+        let (cluster, targets, options) = (self.clone(), targets.into(), options.clone());
+        Operation::new(Success::Settled, |tell| async move { cluster.drive_delete(&targets, &options, tell).await })
+    }
+
+    /// Sets the replicas of each object, and waits until it has that many ready pods.
+    pub fn scale(&self, objects: &[ObjectName], options: &ScaleOptions) -> Operation {
+        let (cluster, objects, options) = (self.clone(), objects.to_vec(), options.clone());
+        Operation::new(Success::Settled, |tell| async move { cluster.drive_scale(&objects, &options, tell).await })
+    }
+
+    /// Moves the replicas of the old workload to the new one.
     ///
-    /// An error means that nothing was deleted.
-    pub async fn delete(
-        &self,
-        targets: &Targets,
-        options: &DeleteOptions,
-        on_update: impl FnMut(Update),
-    ) -> Result<Report, InputError> {
-        let &DeleteOptions { ref wait, cascade, grace_period, dry_run, read_only, no_wait, concurrency } = options;
-        if !wait.conditions.is_empty() {
-            return Err(InputError::new("a delete takes no conditions"));
-        }
-        // The command goes on with the other objects, where the tracker would end at the first that is absent.
-        let mut criteria = wait.criteria.clone();
-        let minds_absence = std::mem::take(&mut criteria.must_exist);
-        let settings = DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait };
-        let goal = Goal::Gone { once_created: false };
-        let (mut driver, resolver) = self.begin(targets.manifests(), wait, criteria, goal)?;
-        driver.limit_writes(concurrency);
-        driver.notes = targets.notes()?;
-        let task =
-            async { Ok(Task::Delete { subjects: resolver.subjects(targets, IfUnserved::GoOn).await?, settings }) };
-        driver.run(task, on_update).await
+    /// If the new one fails or times out, the old one is restored, which can take time beyond the timeout.
+    pub fn swap(&self, old: &ObjectName, new: &ObjectName, options: &SwapOptions) -> Operation {
+        let (cluster, workloads, options) = (self.clone(), [old.clone(), new.clone()], options.clone());
+        Operation::new(Success::Settled, |tell| async move { cluster.drive_swap(&workloads, &options, tell).await })
     }
 
-    async fn judge(
-        &self,
-        targets: &Targets,
-        options: &WaitOptions,
-        goal: Goal,
-        looks_once: bool,
-        on_update: impl FnMut(Update),
-    ) -> Result<Report, InputError> {
-        let if_unserved = match goal {
-            _ if options.criteria.must_exist => IfUnserved::Fail,
-            Goal::Gone { once_created: false } => IfUnserved::GoOn,
-            _ if looks_once => IfUnserved::GoOn,
-            _ => IfUnserved::Wait,
-        };
-        let only_rollouts = matches!(goal, Goal::RolledOut { .. });
-        let criteria = options.criteria.clone();
-        let (mut driver, resolver) = self.begin(targets.manifests(), options, criteria, goal)?;
-        driver.notes = targets.notes()?;
-        let task = async {
-            let subjects = resolver.subjects(targets, if_unserved).await?;
-            let subjects = if only_rollouts { rollouts::only(subjects, targets)? } else { subjects };
-            Ok(Task::Wait { subjects, looks_once })
-        };
-        driver.run(task, on_update).await
+    /// Runs a plan, or goes on with it.
+    pub fn run_plan(&self, plan: &Plan, options: &PlanOptions) -> Operation {
+        let (cluster, plan, options) = (self.clone(), plan.clone(), options.clone());
+        Operation::new(Success::Settled, |tell| async move { cluster.drive_plan(&plan, &options, tell).await })
     }
 
-    fn begin(
-        &self,
-        manifests: Option<&Manifests>,
-        options: &WaitOptions,
-        criteria: Criteria,
-        goal: Goal,
-    ) -> Result<(Driver, Resolver), InputError> {
-        let longest_limit = manifests.and_then(Manifests::longest_limit).unwrap_or_default();
-        let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT.max(longest_limit));
-        if !criteria.stable_for.is_zero() && criteria.stable_for >= timeout {
-            let stable_for = criteria.stable_for;
-            return Err(InputError::new(format!(
-                "nothing can be stable for {stable_for:?} within a timeout of {timeout:?}"
-            )));
-        }
-        if !criteria.stable_for.is_zero() && goal.is_gone() {
-            return Err(InputError::new("a deleted object cannot come back, so there is no stability to wait for"));
-        }
-        let settings = Settings {
-            criteria,
-            deadline: Moment(timeout),
-            follows_logs: options.follows_logs,
-            concurrency: DEFAULT_CONCURRENCY,
-        };
-        let namespace = options.namespace.as_deref().unwrap_or(self.default_namespace());
-        let driver = Driver::new(self.transport.clone(), settings, options, namespace, redactor(manifests, []));
-        let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace(), goal)?;
-        Ok((driver, resolver))
+    /// Says where each step stood when the plan last ran. It looks at no object, and needs no parameter.
+    ///
+    /// A plan that has failed or not finished is an answer and no error, so read the report's outcome.
+    pub fn plan_status(&self, plan: &Plan, options: &PlanOptions) -> Operation {
+        let (cluster, plan, options) = (self.clone(), plan.clone(), options.clone());
+        Operation::new(Success::Answered, |tell| async move { cluster.read_plan_status(&plan, &options, tell).await })
+    }
+
+    /// Waits for a Zarf package's checks, one after the other. It writes nothing.
+    pub fn wait_for_zarf(&self, checks: &ZarfChecks, options: &WaitOptions) -> Operation {
+        let (cluster, checks, options) = (self.clone(), checks.clone(), options.clone());
+        Operation::new(Success::Settled, |tell| async move { cluster.drive_zarf(&checks, &options, tell).await })
+    }
+
+    /// Forwards local ports to a ready pod of a Service, a workload or a Pod, and moves on when that pod goes.
+    ///
+    /// [`Update::Listening`](crate::Update::Listening) says when it has begun. The timeout limits only the wait for a pod,
+    /// so it goes on until it fails or is interrupted, which here is no error. Keep awaiting it meanwhile.
+    pub fn port_forward(&self, object: &ObjectName, ports: &[PortMapping], options: &ForwardOptions) -> Operation {
+        let (cluster, object, ports, options) = (self.clone(), object.clone(), ports.to_vec(), options.clone());
+        Operation::new(
+            Success::Ended,
+            |tell| async move { cluster.drive_forward(&object, &ports, &options, tell).await },
+        )
+    }
+
+    /// `goal` stands in for that of the options.
+    fn judge(&self, targets: Targets, options: &WaitOptions, goal: Option<Goal>, looks_once: bool) -> Operation {
+        let (cluster, options) = (self.clone(), options.clone());
+        Operation::new(if looks_once { Success::Answered } else { Success::Settled }, |tell| async move {
+            let goal = goal.map_or_else(|| options.goal(), Ok)?;
+            cluster.drive_wait(&targets, &options, goal, looks_once, tell).await
+        })
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cluster").field("default_namespace", &self.default_namespace()).finish_non_exhaustive()
     }
 }

@@ -1,4 +1,4 @@
-//! The commands that are made of several steps, and the port-forward.
+//! How `scale`, `swap`, plans and the port-forward get from their arguments to a task for the driver.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,15 +14,14 @@ use crate::resolve::{Resolver, Setback};
 use crate::schema::SchemaCheck;
 use crate::tunnel::Entrance;
 use crate::{
-    ForwardOptions, InputError, Outcome, Plan, PlanOptions, PortMapping, Report, ScaleOptions, SwapOptions, Update,
-    WaitOptions, ZarfChecks, write,
+    ForwardOptions, InputError, ObjectName, Outcome, Plan, PlanOptions, PortMapping, Report, ScaleOptions, SwapOptions,
+    Update, WaitOptions, ZarfChecks, write,
 };
 
 impl Cluster {
-    /// Sets the replicas of each of these pairs of kind and name, and waits until it has that many ready pods.
-    pub async fn scale(
+    pub(super) async fn drive_scale(
         &self,
-        objects: &[(String, String)],
+        objects: &[ObjectName],
         options: &ScaleOptions,
         on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
@@ -35,12 +34,9 @@ impl Cluster {
         driver.run(resolver.scale(objects, order), on_update).await
     }
 
-    /// Moves the replicas of the first workload to the second. Each is a pair of kind and name.
-    ///
-    /// If the second fails or times out, the first is restored, which can take time beyond the timeout.
-    pub async fn swap(
+    pub(super) async fn drive_swap(
         &self,
-        workloads: &[(String, String); 2],
+        workloads: &[ObjectName; 2],
         options: &SwapOptions,
         on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
@@ -48,8 +44,7 @@ impl Cluster {
         driver.run(resolver.swap(workloads, options), on_update).await
     }
 
-    /// Runs a plan, or goes on with it. An error means that nothing was written.
-    pub async fn run(
+    pub(super) async fn drive_plan(
         &self,
         plan: &Plan,
         options: &PlanOptions,
@@ -61,7 +56,7 @@ impl Cluster {
         let (given, wait) = (plan.given(options)?, &options.apply.wait);
         let (mut driver, resolver) = self.begin_by_rules(wait)?;
         let (namespace, state) = (resolver.namespace(), self.state_of(plan, options, &resolver)?);
-        let stored = match self.read_state(&mut driver, &state, options.restarts, &mut on_update).await? {
+        let stored = match self.read_state(&mut driver, &state, options.restart, &mut on_update).await? {
             Opening::Ready(stored) => stored,
             Opening::Ended(report) => return Ok(report),
         };
@@ -81,8 +76,7 @@ impl Cluster {
         check.review(report, false)
     }
 
-    /// Says where each step stood when the plan last ran. It looks at no object, and needs no parameter.
-    pub async fn plan_status(
+    pub(super) async fn read_plan_status(
         &self,
         plan: &Plan,
         options: &PlanOptions,
@@ -96,8 +90,7 @@ impl Cluster {
         })
     }
 
-    /// Waits for a Zarf package's checks, one after the other. It writes nothing.
-    pub async fn wait_for_zarf(
+    pub(super) async fn drive_zarf(
         &self,
         checks: &ZarfChecks,
         options: &WaitOptions,
@@ -114,13 +107,9 @@ impl Cluster {
         driver.run(checks.script.check(&resolver, checks.outline.clone(), &stored, &mut no_writes), on_update).await
     }
 
-    /// Forwards local ports to a ready pod of the object with this kind and name, and moves on when that pod goes.
-    ///
-    /// [`Update::Listening`] says when it has begun. The timeout limits only the wait for a pod, so it goes on until it
-    /// is interrupted or fails.
-    pub async fn port_forward(
+    pub(super) async fn drive_forward(
         &self,
-        object: &(String, String),
+        object: &ObjectName,
         ports: &[PortMapping],
         options: &ForwardOptions,
         on_update: impl FnMut(Update),

@@ -18,7 +18,7 @@ use tokio::time::Instant;
 use tower::BoxError;
 
 use super::dial::{Connector, Dialler, Offer};
-use crate::lock::locked;
+use crate::util::lock::locked;
 
 /// A server takes at least 100 on a connection, and one more would wait for a watch to end.
 const MOST_REQUESTS_IN_A_LANE: usize = 48;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use kubesettle_core::internal::{Cues, DEPENDS_ON, Directives, RECREATE, RUN, SKIP_WAIT, SWAP, WAIT_FOR, WAVE};
 
 use super::node::{Content, Fault, Node};
-use crate::duration::parse_duration;
-use crate::spelling::nearest;
+use crate::util::duration::parse_duration;
+use crate::util::spelling::nearest;
 
 const TIMEOUT: &str = "kubesettle/timeout";
 const PULUMI_TIMEOUT: &str = "pulumi.com/timeoutSeconds";

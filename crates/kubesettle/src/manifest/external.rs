@@ -11,7 +11,7 @@ use crate::InputError;
 const LONGEST_COMPLAINT: u64 = 64 << 10;
 
 pub fn kustomize(folder: &Path) -> Result<Vec<u8>, InputError> {
-    let fault = |reason: String| InputError::new(format!("cannot render {}: {reason}", folder.display()));
+    let fault = |reason: String| InputError::inaccessible(format!("cannot render {}: {reason}", folder.display()));
     for (program, action) in [("kustomize", "build"), ("kubectl", "kustomize")] {
         if let Some(rendered) = output_of(Command::new(program).args([action, "--"]).arg(folder)) {
             return rendered.map_err(fault);
@@ -25,7 +25,8 @@ pub fn download(url: &str) -> Result<Vec<u8>, InputError> {
     let flags = "--fail --silent --show-error --location --globoff --max-time 120 --proto =http,https --url";
     let content = output_of(Command::new("curl").args(flags.split(' ')).arg(url));
     let content = content.unwrap_or_else(|| Err("curl is not on PATH".to_owned()));
-    content.map_err(|reason| InputError::new(format!("cannot download {}: {reason}", without_credentials(url))))
+    content
+        .map_err(|reason| InputError::inaccessible(format!("cannot download {}: {reason}", without_credentials(url))))
 }
 
 /// A URL can carry a password before its host, and a token in its query.

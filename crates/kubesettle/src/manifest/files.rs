@@ -61,7 +61,7 @@ pub fn is_yaml_or_json(file: &Path) -> bool {
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> InputError {
-    InputError::new(format!("cannot read {}: {error}", path.display()))
+    InputError::inaccessible(format!("cannot read {}: {error}", path.display()))
 }
 
 #[cfg(test)]

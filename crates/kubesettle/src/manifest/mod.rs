@@ -12,6 +12,7 @@ mod leniency;
 mod node;
 mod object;
 mod parameters;
+mod saved;
 mod scalar;
 mod template;
 #[cfg(test)]
@@ -31,16 +32,19 @@ use kubesettle_core::internal::{Json, Map, Redactor};
 pub use node::describe_value;
 pub use object::Manifest;
 pub use parameters::{Parameter, Parameters, unknown as unknown_parameter};
+use serde::Serialize;
 
 use self::encoding::decode_base64;
 use self::node::{Fault, Node};
 use crate::resolve::parse_labels;
 use crate::{InputError, Location};
 
-/// Kubernetes objects that have been read from YAML or JSON and checked.
+/// Kubernetes objects that have been read from YAML or JSON and checked. Clones share them.
+///
+/// Reading blocks. After an error the objects before the faulty file are still there, so do not apply it.
 #[derive(Clone, Default)]
 pub struct Manifests {
-    objects: Vec<Manifest>,
+    objects: Arc<Vec<Manifest>>,
     sources: Vec<String>,
     /// The hooks that are no part of a deploy, as far as they are valid manifests.
     hooks: Vec<Manifest>,
@@ -58,8 +62,13 @@ impl Manifests {
     /// Adds a file, or the `.yaml`, `.yml` and `.json` files of a folder in the order of their names.
     ///
     /// A path that does not exist is tried as a pattern, such as `app-*.yaml`.
-    pub fn read_path(&mut self, path: impl AsRef<Path>, recursive: bool) -> Result<(), InputError> {
-        self.read_path_in(Path::new(""), path.as_ref(), recursive)
+    pub fn read_path(&mut self, path: impl AsRef<Path>) -> Result<(), InputError> {
+        self.read_path_in(Path::new(""), path.as_ref(), false)
+    }
+
+    /// The same, with the files of all the folders below.
+    pub fn read_path_recursively(&mut self, path: impl AsRef<Path>) -> Result<(), InputError> {
+        self.read_path_in(Path::new(""), path.as_ref(), true)
     }
 
     /// The same for a path in this folder, whose own name is never a pattern.
@@ -84,7 +93,7 @@ impl Manifests {
 
     /// Takes in the hooks that are no part of a deploy, such as Helm's tests, which are otherwise skipped.
     pub fn include_hooks(&mut self) {
-        self.objects.append(&mut self.hooks);
+        Arc::make_mut(&mut self.objects).append(&mut self.hooks);
         self.notes.clear();
     }
 
@@ -96,7 +105,7 @@ impl Manifests {
     /// Keeps only the objects with these labels, in the syntax of `kubectl -l`.
     pub fn retain_labelled(&mut self, labels: &str) -> Result<(), InputError> {
         let selector = parse_labels(labels)?;
-        for manifests in [&mut self.objects, &mut self.hooks] {
+        for manifests in [Arc::make_mut(&mut self.objects), &mut self.hooks] {
             manifests.retain(|manifest| selector.matches(&manifest.body["metadata"]["labels"]));
         }
         self.sources.iter_mut().rev().take(1).for_each(|last| last.push_str(&format!(" with labels {labels}")));
@@ -107,6 +116,16 @@ impl Manifests {
     pub fn read_bytes(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
         self.sources.push(name.to_owned());
         self.parse(name, content)
+    }
+
+    /// Adds an object of any type that serializes with its `apiVersion` and `kind`, such as those of k8s-openapi.
+    pub fn add_object(&mut self, object: &impl Serialize) -> Result<(), InputError> {
+        let name = format!("object {}", self.objects.len() + self.hooks.len() + 1);
+        let content = serde_json::to_vec(object);
+        self.read_bytes(
+            &name,
+            &content.map_err(|it| InputError::new(format!("{name} cannot be written as JSON: {it}")))?,
+        )
     }
 
     fn read_folder(&mut self, folder: &Path, recursive: bool) -> Result<(), InputError> {
@@ -136,7 +155,7 @@ impl Manifests {
             object::read_all(name, documents, &mut self.budget)
         });
         let found = found.map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))?;
-        self.objects.extend(found.manifests);
+        Arc::make_mut(&mut self.objects).extend(found.manifests);
         self.hooks.extend(found.hooks);
         self.notes.extend(found.notes);
         Ok(())

@@ -7,7 +7,7 @@ use kubesettle_core::internal::{Cues, Directives, Json, Resource, items};
 use super::budget::Budget;
 use super::node::{Content, Fault, Node};
 use super::{annotations, decode_base64, hooks, template};
-use crate::api::{is_path_segment, usual_plural};
+use crate::api::is_path_segment;
 use crate::{InputError, Location, ObjectRef};
 
 #[derive(Clone)]
@@ -73,8 +73,7 @@ impl Manifest {
 
     /// Its resource, where no server can tell.
     pub fn guess_resource(&self) -> Resource {
-        let [group, version, kind] = [&self.group, &self.version, &self.kind].map(|text| text.clone().into());
-        Resource { group, version, kind, plural: usual_plural(&self.kind).into(), namespaced: self.namespace.is_some() }
+        Resource::guess(&self.group, &self.version, &self.kind, self.namespace.is_some())
     }
 }
 

@@ -6,7 +6,7 @@ use kubesettle_core::internal::{Json, STRUCTURAL_FIELDS};
 
 use super::budget::Budget;
 use super::node::{Content, Fault, Node};
-use crate::spelling::hint;
+use crate::util::spelling::hint;
 
 const OPEN: &str = "${{";
 /// The API takes only text in these maps and lists.

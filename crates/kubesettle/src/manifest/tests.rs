@@ -25,9 +25,9 @@ fn the_values_of_a_secret_are_hidden_and_those_of_a_config_map_are_not() {
         let manifest = HEAD.replace("ConfigMap", kind) + "data: {a: aHVudGVyMg==}\nstringData: {b: swordfish}\n";
         let mut manifests = Manifests::default();
         manifests.read_bytes("f", manifest.as_bytes()).unwrap();
-        let mut update = Update::Notice(None, message.to_owned());
+        let mut update = Update::notice(message.to_owned());
         super::redactor([&manifests], []).clean_update(&mut update);
-        assert!(matches!(&update, Update::Notice(_, text) if text == expected), "{update:?}");
+        assert!(matches!(&update, Update::Notice { message: text, .. } if text == expected), "{update:?}");
     }
 }
 
@@ -167,7 +167,7 @@ fn a_folder_gives_its_manifests_in_the_order_of_their_names() {
     }
     for (recursive, expected) in [(false, "a.yaml b.yml d.json"), (true, "a.yaml b.yml c.yaml-e.yaml d.json")] {
         let mut manifests = Manifests::default();
-        manifests.read_path(folder.path(), recursive).unwrap();
+        manifests.read_path_in("".as_ref(), folder.path(), recursive).unwrap();
         let names: Vec<_> = manifests.objects().unwrap().iter().map(|it| it.name.as_str()).collect();
         assert_eq!(names.join(" "), expected);
     }

@@ -1,6 +1,7 @@
 //! Reads a plan, and works out its steps once the parameters are known.
 
 mod file;
+pub mod script;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -15,12 +16,13 @@ use kubesettle_core::internal::{Keeping, ON_FAILURE, Outline, Redactor, Step};
 
 use self::file::{API_VERSION, Declaration, KIND, Order, PlanFile};
 use self::step::Reader;
-use crate::digest::{fingerprint, run_name};
 use crate::manifest::{Budget, Document, redactor};
-use crate::script::{Script, check_room_for_step};
+use crate::plan::script::{Script, check_room_for_step};
+use crate::util::digest::{fingerprint, run_name};
 use crate::{InputError, PlanOptions};
 
 /// Phases of steps, read from a file. Its manifests are read when it is run, since they depend on its parameters.
+#[derive(Clone)]
 pub struct Plan {
     name: String,
     folder: PathBuf,
@@ -130,7 +132,7 @@ impl Plan {
         given: &BTreeMap<String, String>,
         stored: &BTreeMap<String, String>,
     ) -> Result<Rendered, InputError> {
-        let values = values::settle(&self.declared, given, Some(stored).filter(|_| !options.resets_parameters))?;
+        let values = values::settle(&self.declared, given, Some(stored).filter(|_| !options.reset_parameters))?;
         let (parameters, mut notes) = (Arc::new(values.parameters), values.notes);
         let mut reader = Reader {
             folder: &self.folder,
@@ -154,7 +156,7 @@ impl Plan {
             runner: run_name(),
             parameters: values.to_store,
             inherited: values.inherited,
-            restarts: options.restarts,
+            restarts: options.restart,
         };
         let redactor = redactor(recipes.iter().flat_map(|recipe| recipe.manifests()), parameters.secrets());
         Ok(Rendered { outline: Outline { steps, keeping: Some(keeping) }, script: Script(recipes), redactor, notes })

@@ -7,10 +7,12 @@ use std::time::Duration;
 use kubesettle_core::internal::{Goal, Json, ScaleOrder, json};
 
 use super::file::{self, Amount, StrategyName, Texts};
-use crate::duration::parse_duration;
 use crate::manifest::{Budget, Document, Parameters, is_yaml_or_json};
-use crate::script::{Action, Group, Recipe};
-use crate::{ApplyOptions, Condition, InputError, Manifests, Selection, SwapOptions, SwapStrategy, Targets};
+use crate::plan::script::{Action, Group, Recipe};
+use crate::util::duration::parse_duration;
+use crate::{
+    ApplyOptions, Condition, InputError, Manifests, ObjectName, Selection, SwapOptions, SwapStrategy, Targets,
+};
 
 /// What all the steps of a plan share.
 pub struct Reader<'a> {
@@ -95,8 +97,7 @@ impl Reader<'_> {
         let (paths, words): (Vec<_>, Vec<_>) = entries.as_slice().iter().partition(is_path);
         let named = words.iter().map(|word| object(word, source)).collect::<Result<Vec<_>, _>>()?;
         let files = (!paths.is_empty() || named.is_empty()).then(|| self.manifests(&paths, source)).transpose()?;
-        let all =
-            files.map(Targets::Manifests).into_iter().chain(named.into_iter().map(|pair| Targets::Named(vec![pair])));
+        let all = files.map(Targets::Manifests).into_iter().chain(named.into_iter().map(Targets::from));
         Ok(all.map(|targets| Group(None, targets)).collect())
     }
 
@@ -104,17 +105,13 @@ impl Reader<'_> {
         let conditions = step.conditions.iter().flat_map(Texts::as_slice).map(|text| text.parse::<Condition>());
         let fault = |message| source.at("for").fault(format!("for: {message}"));
         let conditions = conditions.collect::<Result<Vec<_>, _>>().map_err(|error| fault(error.to_string()))?;
-        let goal = Goal::of(&conditions)
-            .ok_or_else(|| fault("an object cannot both be deleted and meet a condition".to_owned()))?;
+        let goal = Goal::of(&conditions).map_err(|error| fault(error.message))?;
         let groups = match step.selector.clone() {
             Some(labels) if labels.trim().is_empty() => {
                 return Err(source.at("selector").fault("the selector is empty"));
             }
             Some(labels) => {
-                vec![Group(
-                    None,
-                    Targets::Selected(Selection { kinds: entries.as_slice().to_vec(), labels, ..Selection::default() }),
-                )]
+                vec![Group(None, Targets::Selected(Selection::new(entries.as_slice(), labels)))]
             }
             None => self.groups(entries, &source.at("wait"))?,
         };
@@ -122,10 +119,8 @@ impl Reader<'_> {
     }
 }
 
-fn object(word: &str, source: &Document) -> Result<(String, String), InputError> {
-    let (kind, name) =
-        word.split_once('/').ok_or_else(|| source.fault(format!("expected KIND/NAME, but found {word:?}")))?;
-    Ok((kind.to_owned(), name.to_owned()))
+fn object(word: &str, source: &Document) -> Result<ObjectName, InputError> {
+    word.parse().map_err(|_| source.fault(format!("expected KIND/NAME, but found {word:?}")))
 }
 
 fn count(amount: &Amount, source: &Document) -> Result<u32, InputError> {

@@ -4,7 +4,7 @@ use kubesettle_core::internal::{Resource, WELL_KNOWN};
 
 use super::{IfUnserved, Setback};
 use crate::api::{Discovery, Halt, Served};
-use crate::spelling::nearest;
+use crate::util::spelling::nearest;
 use crate::{InputError, Outcome};
 
 /// The resources that each word stands for: one, or for a category several.
@@ -27,9 +27,11 @@ pub async fn resolve(
         IfUnserved::Fail => {
             discovery.survey().await?.find(find_all)?.map_err(|lack| Setback::Cluster(Halt(Outcome::Failed, lack)))
         }
-        IfUnserved::GoOn => {
-            discovery.survey().await?.find(find_all)?.map_err(|lack| Setback::UnknownKind(InputError::new(lack)))
-        }
+        IfUnserved::GoOn => discovery
+            .survey()
+            .await?
+            .find(find_all)?
+            .map_err(|lack| Setback::UnknownKind(InputError::unknown_kind(lack))),
     }
 }
 

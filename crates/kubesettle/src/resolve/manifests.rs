@@ -162,5 +162,5 @@ fn unknown_kind<'a>(manifest: &Manifest, mut served: impl Iterator<Item = &'a Re
     };
     let api_version = manifest.body["apiVersion"].as_str().unwrap_or_default();
     let message = format!("the cluster does not serve {} in {api_version}; {advice}", manifest.kind);
-    InputError::at(manifest.location.clone(), message)
+    InputError::unknown_kind(message).or_at(&manifest.location)
 }

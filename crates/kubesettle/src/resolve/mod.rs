@@ -13,7 +13,7 @@ use kubesettle_core::internal::{Goal, Planned, Resource, Scope, Selector, Subjec
 use self::manifests::Purpose;
 use crate::api::{Discovery, Halt, Unreachable, is_path_segment};
 use crate::manifest::Picked;
-use crate::{InputError, Selection, Targets};
+use crate::{InputError, ObjectName, Selection, Targets};
 
 /// Escaped, it still fits in the address of a request.
 const LONGEST_SELECTOR: usize = 16 << 10;
@@ -121,7 +121,16 @@ impl Resolver {
                 }
                 Ok(Subjects::Objects(resolved.into_iter().map(|it| it.planned.target).collect()))
             }
-            Targets::Named(pairs) => self.named(pairs, if_unserved).await.map(Subjects::Objects),
+            Targets::Named(names) => self.named(names, if_unserved).await.map(Subjects::Objects),
+            Targets::Written(_) if self.goal.is_gone() => {
+                Err(InputError::new("a deletion is not about a write; give the object's name in place of its reply")
+                    .into())
+            }
+            Targets::Written(replies) => {
+                let resolved = self.manifests(&replies.0.to_find()?, Purpose::Read(if_unserved)).await?;
+                let pinned = resolved.into_iter().map(|it| it.planned.target.as_written(it.planned.body));
+                Ok(Subjects::Objects(pinned.collect()))
+            }
             Targets::Selected(selection) => self.selected(selection, if_unserved).await,
         }
     }
@@ -142,13 +151,15 @@ impl Resolver {
         Ok(Subjects::Selected(resources, scope, self.goal.clone()))
     }
 
-    async fn named(&self, pairs: &[(String, String)], if_unserved: IfUnserved) -> Result<Vec<TargetSpec>, Setback> {
-        if let Some((kind, name)) = pairs.iter().find(|(_, name)| !is_path_segment(name)) {
+    async fn named(&self, names: &[ObjectName], if_unserved: IfUnserved) -> Result<Vec<TargetSpec>, Setback> {
+        if let Some(ObjectName { kind, name }) = names.iter().find(|it| !is_path_segment(&it.name)) {
             return Err(InputError::new(format!("{name:?} cannot be the name of a {kind}")).into());
         }
-        let words: Vec<_> = pairs.iter().map(|(kind, _)| kind.as_str()).collect();
+        let words: Vec<_> = names.iter().map(|it| it.kind.as_str()).collect();
         let (mut targets, mut known) = (Vec::new(), HashSet::new());
-        for ((word, name), resources) in pairs.iter().zip(kinds::resolve(&self.discovery, &words, if_unserved).await?) {
+        for (ObjectName { kind: word, name }, resources) in
+            names.iter().zip(kinds::resolve(&self.discovery, &words, if_unserved).await?)
+        {
             let Ok([resource]) = <[Resource; 1]>::try_from(resources) else {
                 return Err(InputError::new(format!("{word} stands for several kinds, so it takes no name")).into());
             };

@@ -4,8 +4,8 @@ use kubesettle_core::internal::{Disorder, IfMissing, Place, Planned, Unplaced, a
 
 use super::manifests::Resolved;
 use crate::InputError;
-use crate::digest::sha256;
 use crate::manifest::Manifest;
+use crate::util::digest::sha256;
 
 /// As the server does, so that the name still fits in a label.
 const LONGEST_PREFIX: usize = 58;

@@ -3,7 +3,7 @@
 use kubesettle_core::internal::{ScaleOrder, SwapOrder, TargetSpec, Task};
 
 use super::{Resolver, Setback};
-use crate::{InputError, PortMapping, SwapOptions};
+use crate::{InputError, ObjectName, PortMapping, SwapOptions};
 
 /// The API keeps the number in 32 bits with a sign.
 fn check_replicas(replicas: usize) -> Result<(), InputError> {
@@ -11,12 +11,12 @@ fn check_replicas(replicas: usize) -> Result<(), InputError> {
 }
 
 impl Resolver {
-    pub async fn scale(&self, objects: &[(String, String)], order: ScaleOrder) -> Result<Task, Setback> {
+    pub async fn scale(&self, objects: &[ObjectName], order: ScaleOrder) -> Result<Task, Setback> {
         check_replicas(order.replicas)?;
         Ok(Task::Scale { targets: self.named(objects, self.if_unserved()).await?, order })
     }
 
-    pub async fn swap(&self, workloads: &[(String, String); 2], options: &SwapOptions) -> Result<Task, Setback> {
+    pub async fn swap(&self, workloads: &[ObjectName; 2], options: &SwapOptions) -> Result<Task, Setback> {
         let &SwapOptions { strategy, replicas, force, restore_within, .. } = options;
         check_replicas(replicas.unwrap_or_default() as usize)?;
         if !strategy.leaves_room() {
@@ -29,10 +29,10 @@ impl Resolver {
         Ok(Task::Swap(Box::new(SwapOrder { old, new, strategy, replicas, force, restore_within, earlier: None })))
     }
 
-    pub async fn forward(&self, object: &(String, String), ports: &[PortMapping]) -> Result<Task, Setback> {
+    pub async fn forward(&self, object: &ObjectName, ports: &[PortMapping]) -> Result<Task, Setback> {
         let named = self.named(std::slice::from_ref(object), self.if_unserved()).await?;
         let fault = || {
-            InputError::new(format!("a {} has no pods to forward to; name a Service, a workload or a Pod", object.0))
+            InputError::new(format!("a {} has no pods to forward to; name a Service, a workload or a Pod", object.kind))
         };
         let target = named.into_iter().find(TargetSpec::has_pods).ok_or_else(fault)?;
         Ok(Task::Forward { target: Box::new(target), ports: ports.iter().map(|port| port.remote.clone()).collect() })

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::reader::STABLE_AFTER;
 use crate::api::Failure;
-use crate::lock::locked;
+use crate::util::lock::locked;
 
 const MOST_READS_AT_ONCE: usize = 16;
 /// Watches that have failed for this long are given up, if a list gets through.

@@ -63,7 +63,7 @@ pub async fn run(
             listeners.push((index, listener));
         }
     }
-    tell(Update::Listening(listening));
+    tell(Update::listening(listening));
     let (tunnel, mut connections) =
         (Arc::new(Tunnel { transport, namespace, patience, finish, routes }), JoinSet::new());
     loop {
@@ -88,7 +88,7 @@ pub async fn run(
         let (tunnel, tell) = (tunnel.clone(), tell.clone());
         connections.spawn(async move {
             if let Err(reason) = Connection::new(&tunnel, client, port).carry().await {
-                tell(Update::Notice(None, format!("a connection was not forwarded: {reason}")));
+                tell(Update::notice(format!("a connection was not forwarded: {reason}")));
             }
         });
     }

@@ -15,15 +15,16 @@ use kubesettle_core::internal::{Goal, ON_FAILURE, Outline, Step};
 use self::file::{ClusterWait, Component, HealthCheck, Import};
 use self::variables::Variables;
 use crate::manifest::{Budget, Document};
-use crate::script::{Action, Group, Recipe, Script, check_room_for_step};
-use crate::spelling::hint;
-use crate::{Condition, InputError, Selection, Targets};
+use crate::plan::script::{Action, Group, Recipe, Script, check_room_for_step};
+use crate::util::spelling::hint;
+use crate::{Condition, InputError, ObjectName, Selection};
 
 /// Zarf's limit for a wait that gives none.
 const WAIT_LIMIT: Duration = Duration::from_secs(300);
 const MOST_IMPORTS: usize = 32;
 
 /// What a Zarf package waits for when it is deployed.
+#[derive(Clone)]
 pub struct ZarfChecks {
     pub(crate) outline: Outline,
     pub(crate) script: Arc<Script>,
@@ -41,18 +42,18 @@ struct Reader {
 
 impl ZarfChecks {
     /// Reads a `zarf.yaml`, or the one in a folder. With no `components` named, it takes them all.
-    pub fn read(path: impl AsRef<Path>, components: &[String]) -> Result<Self, InputError> {
+    pub fn read(path: impl AsRef<Path>, components: &[&str]) -> Result<Self, InputError> {
         let mut reader = Reader::default();
         let (path, package) = reader.package(path.as_ref())?;
         let all = package.items("components");
         let names = || all.iter().filter_map(|component| component.text("name"));
-        if let Some(unknown) = components.iter().find(|wanted| !names().any(|name| name == *wanted)) {
+        if let Some(unknown) = components.iter().find(|wanted| !names().any(|name| name == **wanted)) {
             let hint = hint(unknown, names());
             return Err(package.at("components").fault(format!("the package has no component {unknown:?}{hint}")));
         }
         for source in &all {
             let Component { name, .. } = source.parse()?;
-            if components.is_empty() || components.contains(&name) {
+            if components.is_empty() || components.contains(&name.as_str()) {
                 let layers = reader.with_imports(&path, source)?;
                 reader.component(&name, &layers)?;
             }
@@ -124,7 +125,7 @@ impl Reader {
 
     fn health_check(&self, HealthCheck { api_version, kind, namespace, name }: HealthCheck) -> Result<Group, String> {
         let kind = api_version.split_once('/').map_or(kind.clone(), |(group, _)| format!("{kind}.{group}"));
-        Ok(Group(self.optional(namespace)?, Targets::Named(vec![(kind, self.variables.expand(&name)?)])))
+        Ok(Group(self.optional(namespace)?, ObjectName::new(kind, self.variables.expand(&name)?).into()))
     }
 
     fn waits(&mut self, component: &str, layers: &[Document], list: &str) -> Result<(), InputError> {
@@ -146,12 +147,8 @@ impl Reader {
     fn cluster_wait(&self, wait: ClusterWait) -> Result<Action, String> {
         let kind = self.variables.expand(&wait.kind)?;
         let targets = match self.optional(wait.name)? {
-            Some(name) if !name.contains('=') => Targets::Named(vec![(kind, name)]),
-            labels => Targets::Selected(Selection {
-                kinds: vec![kind],
-                labels: labels.unwrap_or_default(),
-                ..Selection::default()
-            }),
+            Some(name) if !name.contains('=') => ObjectName::new(kind, name).into(),
+            labels => Selection::new([kind], labels.unwrap_or_default()).into(),
         };
         let goal = Goal::of(&[condition(&self.optional(wait.condition)?.unwrap_or_default())?]).unwrap_or_default();
         Ok(Action::Wait(vec![Group(self.optional(wait.namespace)?, targets)], goal))

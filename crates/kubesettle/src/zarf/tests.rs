@@ -6,7 +6,7 @@ use kubesettle_core::internal::Goal;
 
 use super::ZarfChecks;
 use crate::Targets;
-use crate::script::{Action, Group};
+use crate::plan::script::{Action, Group};
 
 const HEAD: &str = "kind: ZarfPackageConfig\nvariables: [{name: SPACE, default: shop}, {name: UNSET}]\ncomponents:\n";
 const CHECK: &str =
@@ -18,14 +18,14 @@ fn read(components: &str, wanted: &[&str]) -> String {
     fs::create_dir(folder.path().join("common")).unwrap();
     fs::write(folder.path().join("zarf.yaml"), format!("{HEAD}{components}")).unwrap();
     fs::write(folder.path().join("common/zarf.yaml"), format!("{HEAD}- {{name: base, {CHECK}}}")).unwrap();
-    let checks = match ZarfChecks::read(folder.path(), &wanted.iter().map(ToString::to_string).collect::<Vec<_>>()) {
+    let checks = match ZarfChecks::read(folder.path(), wanted) {
         Ok(checks) => checks,
         Err(error) => return error.to_string().replace(&format!("{}/", folder.path().display()), ""),
     };
     let group = |Group(namespace, targets): &Group| match targets {
-        Targets::Named(pairs) => format!("{namespace:?} {}/{}", pairs[0].0, pairs[0].1),
+        Targets::Named(names) => format!("{namespace:?} {}", names[0]),
         Targets::Selected(selection) => format!("{namespace:?} {} -l {:?}", selection.kinds[0], selection.labels),
-        Targets::Manifests(_) => unreachable!(),
+        _ => unreachable!(),
     };
     let lines = checks.outline.steps.iter().zip(&checks.script.0).map(|(step, recipe)| {
         let Action::Wait(groups, goal) = &recipe.action else { unreachable!() };

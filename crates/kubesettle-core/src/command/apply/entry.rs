@@ -98,7 +98,7 @@ impl Entry {
             (None, existing) => return Some(Move::Write(existing)),
         };
         if !matches!(&self.stage, Stage::Held(_, told) if *told == message) {
-            tracker.notify(Update::Notice(Some(self.planned.target.reference()), message.clone()));
+            tracker.notify(Update::notice_about(self.planned.target.reference(), message.clone()));
             self.stage = Stage::Held(state, message);
         }
         None

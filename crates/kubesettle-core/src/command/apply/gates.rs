@@ -97,7 +97,7 @@ impl Gates {
         let passed: BTreeSet<_> = opening.evidence.into_iter().collect();
         self.members.retain(|index| entries[*index].tracked.is_some_and(|id| !passed.contains(&id)));
         if let Some(wave) = self.wave {
-            tracker.notify(Update::Notice(None, format!("{wave} has settled")));
+            tracker.notify(Update::notice(format!("{wave} has settled")));
         }
         let free = self.begin_wave(entries);
         if free.is_empty() { self.open(entries, false, tracker, now) } else { free }

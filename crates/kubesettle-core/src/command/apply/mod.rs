@@ -203,7 +203,8 @@ impl Apply {
         let before = applied.before.and_then(|read| tracker.read(id, read)).or(listed).filter(|_| !created);
         let Some(object) = tracker.read(id, applied.object) else { return };
         let is_doomed = object.is_terminating();
-        tracker.pin(id, object, Some(Write { ownership: self.ownership.clone(), fields, before, created }), now);
+        let write = Write { ownership: self.ownership.clone(), fields, before, created, is_the_callers: false };
+        tracker.pin(id, object, Some(write), now);
         if is_doomed {
             return self.queue_again(index);
         }
@@ -214,7 +215,7 @@ impl Apply {
             _ => {}
         }
         self.unread_changes.extend(self.just_changed.get(&target.resource.definition_name()).cloned());
-        tracker.notify(Update::Written(target.reference(), change));
+        tracker.notify(Update::Written { object: target.reference(), change });
         if *part == Part::WriteOnly {
             return self.decide(index, Verdict::unjudged("it exists"), Some(change), tracker);
         }

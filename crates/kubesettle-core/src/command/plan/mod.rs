@@ -18,7 +18,7 @@ use self::steps::Steps;
 use super::child::Numbers;
 use super::{Input, Machine, Output, Settings};
 use crate::api::resource::{CONFIG_MAPS, LEASES};
-use crate::step::ON_FAILURE;
+use crate::report::step::ON_FAILURE;
 use crate::time::{Moment, Now};
 use crate::tracker::spec::TargetSpec;
 use crate::{Outcome, Report};

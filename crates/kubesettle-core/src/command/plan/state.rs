@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Step;
 use crate::json::Json;
-use crate::step::{ON_FAILURE, StoredStatus};
+use crate::report::step::{ON_FAILURE, StoredStatus};
 use crate::views::text;
 use crate::{Outcome, Report, StepReport, StepStatus};
 

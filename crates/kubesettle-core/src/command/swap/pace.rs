@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::InputError;
 use crate::rules::Census;
 
-/// A number of pods, or a share of the total.
+/// A number of pods, or a share of the total. It is parsed from such as `1` or `25%`, which is the default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Allowance {
@@ -22,12 +23,12 @@ impl Default for Allowance {
 }
 
 impl FromStr for Allowance {
-    type Err = String;
+    type Err = InputError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, InputError> {
         let read =
             text.strip_suffix('%').map_or_else(|| text.parse().map(Self::Pods), |it| it.parse().map(Self::Percent));
-        read.map_err(|_| "give a number of pods, such as 1, or a percentage, such as 25%".to_owned())
+        read.map_err(|_| InputError::new("give a number of pods, such as 1, or a percentage, such as 25%"))
     }
 }
 

@@ -103,7 +103,7 @@ impl Shift {
         self.is_annotated = has_steps || found[OLD].is_some();
         self.notes.extend(found[NEW].as_ref().filter(|it| it.to == saved.from).map(|_| (NEW, Json::Null)));
         if found[OLD].as_ref() == Some(&saved) {
-            tracker.notify(Update::Notice(None, format!("going on with an unfinished swap of {total} replicas")));
+            tracker.notify(Update::notice(format!("going on with an unfinished swap of {total} replicas")));
         } else if self.is_annotated {
             self.notes.push((OLD, json!(saved).to_string().into()));
         }
@@ -137,7 +137,7 @@ impl Shift {
             self.round = Round::default();
             for ((index, from), to) in roles.into_iter().zip(present).zip(next).filter(|((_, from), to)| from != to) {
                 let scaler = &mut self.scalers[index];
-                tracker.notify(Update::Notice(Some(scaler.target.reference()), format!("scaling from {from} to {to}")));
+                tracker.notify(Update::notice_about(scaler.target.reference(), format!("scaling from {from} to {to}")));
                 scaler.set(to, tracker);
             }
         }

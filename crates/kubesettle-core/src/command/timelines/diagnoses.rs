@@ -187,7 +187,7 @@ fn only_the_new_pods_logs_are_followed_and_each_instance_once() {
     let mut run = rolling_out(cluster, unready(new("a")));
     run.put(PODS, new("a")).put(PODS, new("a").set(&format!("{STATUS}/restartCount"), 1));
     assert_eq!(logs_read(&run), ["logs/a", "logs/a"]);
-    assert_eq!(run.updates.iter().filter(|update| matches!(update, Update::Logged(..))).count(), 2);
+    assert_eq!(run.updates.iter().filter(|update| matches!(update, Update::Logged { .. })).count(), 2);
 }
 
 /// What a later version does with a recording: it wants other things, at other times.

@@ -377,8 +377,8 @@ impl Timeline {
         assert_eq!(self.report, None);
         let last = self.updates.iter().rev().find_map(|update| match update {
             Update::Judged(report) => Some(&*report.message),
-            Update::Notice(_, text) => Some(text),
-            Update::Unselected(_) => Some("no longer selected"),
+            Update::Notice { message: text, .. } => Some(text),
+            Update::Unselected { .. } => Some("no longer selected"),
             _ => None,
         });
         assert!(last.is_some_and(|last| last.contains(for_what)), "expected {for_what:?}, but it last said {last:?}");

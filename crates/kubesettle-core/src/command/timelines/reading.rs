@@ -51,7 +51,7 @@ fn a_polled_stream_says_so_once_and_its_verdict_stands_between_polls() {
         run.tell(PODS, Observation::Polling("forbidden".into())).tell(PODS, Observation::ListStarted);
     }
     assert!(
-        matches!(&run.updates[..], [Update::Notice(_, it)] if it == "cannot watch pods: forbidden; polling instead")
+        matches!(&run.updates[..], [Update::Notice { message: it, .. }] if it == "cannot watch pods: forbidden; polling instead")
     );
 }
 
@@ -134,6 +134,6 @@ fn a_link_that_keeps_breaking_is_mentioned_twice_a_minute_and_a_new_reason_at_on
         run.at(second).tell(PODS, Observation::Disconnected("reset".into())).tell(PODS, Observation::Resumed);
     }
     run.tell(PODS, Observation::Disconnected("reset".into())).tell(PODS, Observation::Disconnected("refused".into()));
-    assert_eq!(run.updates.iter().filter(|it| matches!(it, Update::Notice(None, _))).count(), 3);
+    assert_eq!(run.updates.iter().filter(|it| matches!(it, Update::Notice { object: None, .. })).count(), 3);
     run.waits("cannot read pods: refused");
 }

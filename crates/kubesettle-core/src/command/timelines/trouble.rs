@@ -66,7 +66,7 @@ impl Timeline {
     /// The latest, of any target.
     pub fn findings(&self) -> &[Finding] {
         let latest = self.updates.iter().rev().find_map(|update| match update {
-            Update::Diagnosed(_, findings) => Some(&findings[..]),
+            Update::Diagnosed { findings, .. } => Some(&findings[..]),
             _ => None,
         });
         latest.unwrap_or_default()

@@ -51,7 +51,7 @@ fn a_write_that_is_still_retried_at_the_deadline_shows_its_last_error() {
     for error in ["warming up", "warming up", "nearly there"] {
         run.reply(Reply::Retrying(error.into()));
     }
-    assert_eq!(run.updates.iter().filter(|update| matches!(update, Update::Notice(..))).count(), 2);
+    assert_eq!(run.updates.iter().filter(|update| matches!(update, Update::Notice { .. })).count(), 2);
     run.at(DEADLINE).ends(TimedOut, &["a: the write has not been accepted; the last error was: nearly there"]);
 }
 

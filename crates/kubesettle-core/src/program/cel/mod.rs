@@ -12,8 +12,8 @@ use cel::common::value::Val;
 use cel::{Context, ExecutionError, IdedExpr};
 
 use super::{Fault, Reads};
-use crate::SyntaxError;
 use crate::json::Json;
+use crate::jsonpath::SyntaxError;
 use crate::views::shortened;
 
 const LONGEST: usize = 16 * 1024;

@@ -196,7 +196,7 @@ fn without_evidence(expects_status: bool, cx: &Context<'_>) -> Verdict {
     let is_in_doubt = cx.criteria.judges_saved_objects && cx.related(&DEFINITIONS).is_none();
     if !has_status && is_in_doubt && !Vocabulary::of(&cx.resource.kind).is_settings {
         return Verdict::progressing(
-            "it has no status, and its CRD is not among the saved objects to show if one will come",
+            "it has no status, and its CRD is not among the objects that were given to show if one will come",
         );
     }
     let seen = match has_status {

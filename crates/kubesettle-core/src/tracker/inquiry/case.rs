@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::patience::Clock;
 use crate::diagnosis::Diagnosis;
 use crate::diagnosis::symptom::{Outlook, Symptom, fold};
-use crate::finding::PodLine;
+use crate::report::finding::PodLine;
 use crate::time::Moment;
 use crate::tracker::TargetId;
 use crate::tracker::interest::Interest;

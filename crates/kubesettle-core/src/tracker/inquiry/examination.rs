@@ -200,7 +200,7 @@ impl Inquiry {
         let findings: Vec<_> = symptoms.into_iter().map(finding).collect();
         if case.findings != findings {
             case.findings.clone_from(&findings);
-            requests.effects.push(Effect::Update(Update::Diagnosed(object, findings)));
+            requests.effects.push(Effect::Update(Update::Diagnosed { object, findings }));
         }
         is_hopeless && !self.is_closing && !case.is_stale
     }

@@ -154,14 +154,17 @@ impl LogReader {
     }
 
     fn once(&mut self, topic: &'static str, notice: String) -> Option<Update> {
-        self.told.insert(topic).then_some(Update::Notice(None, notice))
+        self.told.insert(topic).then_some(Update::notice(notice))
     }
 
     /// Gives what the user should be told at once.
     pub fn hear(&mut self, id: StreamId, news: LogNews) -> Option<Update> {
         match (news, self.reads.get(&id)?) {
             (LogNews::Lines(lines), Read::Follow { object, instance: (_, container, _), pod, .. }) => {
-                Some(Update::Logged(object.clone(), Logs { pod: pod.clone(), container: container.clone(), lines }))
+                Some(Update::Logged {
+                    object: object.clone(),
+                    logs: Logs { pod: pod.clone(), container: container.clone(), lines },
+                })
             }
             (LogNews::Lines(lines), Read::Tail(slot)) => {
                 let incoming = &mut self.tails.get_mut(slot)?.incoming;

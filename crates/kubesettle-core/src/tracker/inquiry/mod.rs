@@ -113,7 +113,7 @@ impl Tracker {
                 && refused.resource == EVENTS
                 && !std::mem::replace(&mut self.inquiry.has_told_of_events, true)
             {
-                self.notify(Update::Notice(None, format!("the diagnosis goes without events: {reason}")));
+                self.notify(Update::notice(format!("the diagnosis goes without events: {reason}")));
             }
         }
         self.inquiry.review_by(now.moment);
@@ -227,8 +227,8 @@ impl Tracker {
         }
         for (object, helper) in holds {
             let Some(helper) = self.targets.get(&helper).map(|helper| helper.spec.reference()) else { continue };
-            self.notify(Update::Notice(
-                Some(object),
+            self.notify(Update::notice_about(
+                object,
                 format!("it is given more time, as it may need {helper}, which has not settled"),
             ));
         }

@@ -14,17 +14,17 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
 use crate::api::{Discovery, Halt, Horizon, Throttle, Transport, Trouble};
+use crate::plan::script::Script;
 use crate::resolve::{LateKinds, Resolver, Setback};
-use crate::script::Script;
-use crate::stream::Sources;
+use crate::stream::{Sources, logs};
 use crate::tunnel::{self, Entrance};
-use crate::{Outcome, Update, logs, stream, write};
+use crate::{Outcome, Update, stream, write};
 
 const MOST_LOG_TAILS_AT_ONCE: usize = 8;
 
 pub struct Tasks {
     transport: Arc<Transport>,
-    horizon: Arc<Horizon>,
+    pub horizon: Arc<Horizon>,
     sources: Sources,
     throttle: Arc<Throttle>,
     inbox: UnboundedSender<Input>,

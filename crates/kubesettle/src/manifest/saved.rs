@@ -1,15 +1,11 @@
-//! Judges saved objects with no cluster: they stand in for it, and answer each list that the tracker asks for.
+//! Judges saved objects with no cluster.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use jiff::Timestamp;
-use kubesettle_core::internal::{
-    DEFAULT_CONCURRENCY, Effect, Input, Interest, Json, LogNews, Moment, Now, Observation, Output, Resource,
-    ResourceVersion, Run, Settings, Subjects, TargetSpec, Task, WELL_KNOWN,
-};
+use kubesettle_core::internal::{Kind, Resource, TargetSpec, WELL_KNOWN, look_at};
 
-use crate::manifest::{Manifest, redactor};
+use super::{Manifest, redactor};
 use crate::{InputError, Manifests, Report, WaitOptions};
 
 impl Manifests {
@@ -24,7 +20,7 @@ impl Manifests {
         let (manifests, goal) = (all.objects()?, options.goal()?);
         let defined = manifests.iter().flat_map(|manifest| manifest.defines());
         let known: Vec<_> = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined).collect();
-        let (mut targets, mut saved) = (Vec::new(), Vec::new());
+        let (mut targets, mut kinds) = (Vec::new(), Vec::new());
         let mut firsts = HashMap::new();
         for manifest in manifests {
             let resource =
@@ -43,38 +39,19 @@ impl Manifests {
             if first.body != manifest.body {
                 return Err(manifest.differs_from(&first.location, &target.reference()));
             }
-            saved.push((resource, manifest.body_in(target.namespace.as_deref())));
+            let (group, name) = (manifest.group.clone(), manifest.kind.clone());
+            kinds.push(Kind {
+                group,
+                name,
+                objects: vec![manifest.body_in(target.namespace.as_deref())],
+                is_complete: false,
+            });
             targets.push(target);
         }
 
-        let deadline = Moment(Duration::MAX);
-        let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
-        let mut criteria = options.criteria.clone();
-        criteria.judges_saved_objects = true;
-        let mut run =
-            Run::new(task, Settings { criteria, deadline, follows_logs: false, concurrency: DEFAULT_CONCURRENCY });
-        let mut now = Now { moment: Moment::default(), server: Some(Timestamp::now()) };
-        loop {
-            let (outputs, report) = run.advance(now);
-            if let Some(mut report) = report {
-                redactor([self], []).clean_report(&mut report);
-                return Ok(report);
-            }
-            if outputs.is_empty() {
-                now.moment = deadline;
-            }
-            for output in outputs {
-                match output {
-                    Output::Effect(Effect::Open(id, interest)) => {
-                        list(&saved, &interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
-                    }
-                    Output::Effect(Effect::ReadLog(id, _)) => {
-                        run.handle(Input::Logged(id, LogNews::Unavailable("logs are not saved".to_owned())), now);
-                    }
-                    _ => {}
-                }
-            }
-        }
+        let mut report = look_at(targets, &kinds, &options.criteria, Timestamp::now());
+        redactor([self], []).clean_report(&mut report);
+        Ok(report)
     }
 }
 
@@ -88,14 +65,4 @@ fn check_kind(manifest: &Manifest, resource: &Resource) -> Result<(), InputError
         return Err(InputError::at(manifest.location.clone(), format!("Kubernetes has no kind {kind:?}")));
     }
     Ok(())
-}
-
-fn list(saved: &[(Resource, Json)], interest: &Interest) -> Vec<Observation> {
-    let of_kind = saved.iter().filter(|(resource, _)| resource.is(&interest.resource.group, &interest.resource.kind));
-    let objects = of_kind.map(|(_, body)| interest.read(body.clone())).filter(|object| interest.includes(object));
-    let items: Vec<_> = objects.map(Observation::Seen).collect();
-    if items.is_empty() {
-        return vec![Observation::Denied("they are not among the saved objects".to_owned())];
-    }
-    [vec![Observation::ListStarted], items, vec![Observation::ListEnded(ResourceVersion::default())]].concat()
 }

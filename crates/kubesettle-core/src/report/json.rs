@@ -2,13 +2,12 @@
 //!
 //! The published schemas are made from these types, so the comments on them are written for their readers.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Finding, Logs, ObjectRef, ObjectReport, Report, StepReport, Update};
+use crate::{Finding, ForwardedPort, Logs, ObjectRef, ObjectReport, Report, StepReport, Update};
 
 impl Report {
     /// The report as `-o json` prints it.
@@ -29,20 +28,21 @@ impl Update {
     pub fn to_json_line(&self, elapsed: Duration) -> Option<Value> {
         let seconds = seconds(elapsed);
         let line = match self {
-            Self::Written(object, change) => {
+            Self::Written { object, change } => {
                 Line::Written { seconds, object: object.into(), change: change.to_string() }
             }
             Self::Judged(report) => Line::Judged { seconds, object: Box::new((&**report).into()) },
-            Self::Notice(object, message) => Line::Notice { seconds, object: object.as_ref().map(Into::into), message },
-            Self::Diagnosed(object, findings) => {
+            Self::Notice { object, message } => {
+                Line::Notice { seconds, object: object.as_ref().map(Into::into), message }
+            }
+            Self::Diagnosed { object, findings } => {
                 Line::Diagnosed { seconds, object: object.into(), findings: findings.iter().map(Into::into).collect() }
             }
-            Self::Logged(object, logs) => Line::Logged { seconds, object: object.into(), logs: logs.into() },
-            Self::Unselected(object) => Line::Unselected { seconds, object: object.into() },
+            Self::Logged { object, logs } => Line::Logged { seconds, object: object.into(), logs: logs.into() },
+            Self::Unselected { object } => Line::Unselected { seconds, object: object.into() },
             Self::Step(step) => Line::Step { seconds, step: step.into() },
-            Self::Listening(ports) => {
-                let port =
-                    |(address, remote): &(SocketAddr, u16)| PortJson { address: address.to_string(), remote: *remote };
+            Self::Listening { ports } => {
+                let port = |port: &ForwardedPort| PortJson { address: port.local.to_string(), remote: port.remote };
                 Line::Listening { seconds, ports: ports.iter().map(port).collect() }
             }
             Self::Pods(..) => return None,

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::InputError;
+
 /// The stable name of a doubt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -90,16 +92,14 @@ impl fmt::Display for WarningName {
     }
 }
 
-/// A text that is not the name of any warning.
-#[derive(Debug, thiserror::Error)]
-#[error("no warning is called {0:?}; the names are {names}", names = WarningName::ALL.map(WarningName::as_str).join(", "))]
-pub struct UnknownWarning(String);
-
 impl FromStr for WarningName {
-    type Err = UnknownWarning;
+    type Err = InputError;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::ALL.into_iter().find(|name| name.as_str() == text).ok_or_else(|| UnknownWarning(text.to_owned()))
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        Self::ALL.into_iter().find(|name| name.as_str() == text).ok_or_else(|| {
+            let names = Self::ALL.map(Self::as_str).join(", ");
+            InputError::new(format!("no warning is called {text:?}; the names are {names}"))
+        })
     }
 }
 

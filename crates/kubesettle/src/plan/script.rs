@@ -9,7 +9,7 @@ use kubesettle_core::internal::{
 use crate::manifest::{Document, Manifest, Picked};
 use crate::resolve::{IfUnserved, LateKinds, Resolver, Setback};
 use crate::schema::SchemaCheck;
-use crate::{HelmEvent, InputError, Location, Manifests, SwapOptions, Targets};
+use crate::{HelmEvent, InputError, Location, Manifests, ObjectName, SwapOptions, Targets};
 
 /// Each step lists all those before it.
 const MOST_STEPS: usize = 1000;
@@ -30,8 +30,8 @@ pub enum Action {
     Apply(Manifests, Option<HelmEvent>, Ownership),
     Delete(Vec<Group>),
     Wait(Vec<Group>, Goal),
-    Scale((String, String), ScaleOrder),
-    Swap([(String, String); 2], Box<SwapOptions>),
+    Scale(ObjectName, ScaleOrder),
+    Swap([ObjectName; 2], Box<SwapOptions>),
 }
 
 pub struct Recipe {

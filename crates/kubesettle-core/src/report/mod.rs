@@ -1,14 +1,20 @@
 //! What a command tells its caller, while it runs and when it ends.
 
+pub mod finding;
+pub mod grounds;
+mod json;
+mod line;
+pub mod step;
+pub mod update;
+pub mod warning;
+
 use std::fmt;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::api::object::Object;
-use crate::finding::PodLine;
 use crate::json::Json;
-use crate::{Finding, Grounds, Logs, ObjectRef, StepReport, Warning};
+use crate::{Finding, Grounds, ObjectRef, StepReport, Warning};
 
 /// Where an object stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +58,7 @@ pub enum Basis {
     BuiltIn,
     /// A condition that the user gave.
     UserCondition,
-    /// A rule in CEL or Lua that the user gave.
+    /// A rule that the user gave.
     UserRule,
     /// The catalogue's rule for a well-known operator.
     Catalogue,
@@ -129,7 +135,7 @@ impl fmt::Display for Location {
     }
 }
 
-/// The verdict on one object.
+/// The verdict on one object. It displays as one line for a log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ObjectReport {
@@ -198,7 +204,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// The result of a command.
+/// The result of a command. It displays as one line for a log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
@@ -229,29 +235,4 @@ impl Report {
             elapsed: Duration::ZERO,
         }
     }
-}
-
-/// Something that happened while a command ran.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Update {
-    /// The cluster accepted a write.
-    Written(ObjectRef, Change),
-    /// The verdict on an object changed.
-    Judged(Box<ObjectReport>),
-    /// A retry, a warning from the server or the like, with the object that it concerns.
-    Notice(Option<ObjectRef>, String),
-    /// What is known of why an object has not settled changed. These findings replace those before.
-    Diagnosed(ObjectRef, Vec<Finding>),
-    /// A container of an object printed these lines. It comes only if logs are followed.
-    Logged(ObjectRef, Logs),
-    /// An object is no longer among those selected, and will not be in the report.
-    Unselected(ObjectRef),
-    /// A step of a plan began or ended.
-    Step(StepReport),
-    /// A port-forward listens on each of these addresses, for the pod's port beside it. They are in the order asked for.
-    Listening(Vec<(SocketAddr, u16)>),
-    /// The pods of an unsettled object changed.
-    #[doc(hidden)]
-    Pods(ObjectRef, Vec<PodLine>),
 }

@@ -1,5 +1,8 @@
 //! The one loop that runs every command: it carries out what the core asks for, and tells it what happened.
 
+mod interrupt;
+mod tasks;
+
 use std::num::NonZeroU16;
 use std::pin::pin;
 use std::sync::Arc;
@@ -9,13 +12,14 @@ use kubesettle_core::internal::{Effect, Input, Moment, Now, Output, Recorder, Re
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep};
 
+pub use self::interrupt::Interrupt;
+use self::tasks::Tasks;
 use crate::api::{Discovery, Halt, Transport, Trouble};
+use crate::plan::script::Script;
 use crate::recording::Tape;
 use crate::resolve::{Resolver, Setback};
-use crate::script::Script;
-use crate::tasks::Tasks;
 use crate::tunnel::Entrance;
-use crate::{InputError, Interrupt, Outcome, RecordOptions, Report, Update, WaitOptions};
+use crate::{InputError, Outcome, RecordOptions, Report, Update, WaitOptions};
 
 /// Inputs that are waiting are taken together, up to this many, and judged once.
 const BATCH: usize = 4096;
@@ -95,7 +99,7 @@ impl Driver {
             redactor.clean_update(&mut update);
             on_update(update);
         };
-        self.notes.drain(..).for_each(|note| on_update(Update::Notice(None, note)));
+        self.notes.drain(..).for_each(|note| on_update(Update::notice(note)));
         match self.open(task, &mut on_update).await? {
             Opening::Ready(task) => {
                 let tape = self.begin_recording(&task)?;
@@ -133,8 +137,8 @@ impl Driver {
     }
 
     fn begin_recording(&self, task: &Task) -> Result<Option<Tape>, InputError> {
-        let Some(RecordOptions { path, keeps_details }) = &self.record else { return Ok(None) };
-        let recorder = Recorder::new(task, &self.settings, &self.namespace, self.redactor.clone(), *keeps_details);
+        let Some(RecordOptions { path, keep_details }) = &self.record else { return Ok(None) };
+        let recorder = Recorder::new(task, &self.settings, &self.namespace, self.redactor.clone(), *keep_details);
         Tape::create(path, recorder).map(Some)
     }
 
@@ -147,7 +151,7 @@ impl Driver {
         let mut cause = "the server has not said which kinds it serves".to_owned();
         let mut tell = |Trouble(trouble, next), cause: &mut String| {
             if trouble != *cause {
-                on_update(Update::Notice(None, format!("{trouble}; {next}")));
+                on_update(Update::notice(format!("{trouble}; {next}")));
                 *cause = trouble;
             }
         };
@@ -169,10 +173,11 @@ impl Driver {
 
     async fn drive(&self, task: Task, mut tape: Option<Tape>, on_update: &mut impl FnMut(Update)) -> Report {
         let watches = !task.looks_once();
-        let mut run = Run::new(task, self.settings.clone());
         let (inbox, mut arrivals) = unbounded_channel();
         let (mut tasks, (news, mut from_tunnel)) =
             (Tasks::new(self.transport.clone(), inbox, self.settings.concurrency), unbounded_channel());
+        task.replies().for_each(|(resource, reply)| tasks.horizon.note_object(resource, reply));
+        let mut run = Run::new(task, self.settings.clone());
         tasks.script.clone_from(&self.script);
         if let Some(entrance) = self.entrance.clone() {
             tasks.listen(entrance, news);
@@ -193,7 +198,7 @@ impl Driver {
             let carried_out = if report.is_some() { &[] } else { &outputs[..] };
             if let Some(Err(failure)) = tape.as_mut().map(|tape| tape.step(now, carried_out, run.next_wake())) {
                 tape = None;
-                on_update(Update::Notice(None, format!("{failure}; going on without it")));
+                on_update(Update::notice(format!("{failure}; going on without it")));
             }
             for output in outputs {
                 match output {

@@ -1,0 +1,75 @@
+//! A fault in what the caller gave, which is found before anything is written.
+
+use std::fmt;
+
+use crate::Location;
+use crate::jsonpath::SyntaxError;
+use crate::redaction::Redactor;
+
+/// The manifests, objects or arguments are faulty. Nothing was written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct InputError {
+    /// Which kind of fault it is.
+    pub kind: InputErrorKind,
+    /// Where the fault is, if it is in a file.
+    pub location: Option<Location>,
+    /// What is wrong, in words for people.
+    pub message: String,
+}
+
+/// What it takes to mend an [`InputError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InputErrorKind {
+    /// The input itself must change.
+    Invalid,
+    /// A file or URL cannot be read, a recording cannot be created, or a Kustomization cannot be rendered.
+    Inaccessible,
+    /// The cluster does not serve a kind. The same input can do once its CRD is installed.
+    UnknownKind,
+}
+
+#[doc(hidden)]
+impl InputError {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { kind: InputErrorKind::Invalid, location: None, message: message.into() }
+    }
+
+    pub fn at(location: Location, message: impl Into<String>) -> Self {
+        Self { location: Some(location), ..Self::new(message) }
+    }
+
+    pub fn inaccessible(message: impl Into<String>) -> Self {
+        Self { kind: InputErrorKind::Inaccessible, ..Self::new(message) }
+    }
+
+    pub fn unknown_kind(message: impl Into<String>) -> Self {
+        Self { kind: InputErrorKind::UnknownKind, ..Self::new(message) }
+    }
+
+    /// Gives it a place, unless it has one.
+    pub fn or_at(self, location: &Location) -> Self {
+        Self { location: self.location.or_else(|| Some(location.clone())), ..self }
+    }
+
+    pub fn redacted(mut self, redactor: &Redactor) -> Self {
+        redactor.hide(&mut self.message);
+        self
+    }
+}
+
+impl SyntaxError {
+    pub(crate) fn into_input_error(self) -> InputError {
+        InputError::new(self.to_string())
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.location {
+            Some(location) => write!(f, "{location}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Reports and updates as single lines, for the log of a program that embeds the library.
+
+use std::fmt::{self, Write};
+
+use crate::{ObjectReport, Report, Update};
+
+const MOST_OBJECTS_NAMED: usize = 3;
+
+/// Text from the cluster must not start a line of its own, or act as a terminal escape.
+struct OneLine<'a, 'b>(&'a mut fmt::Formatter<'b>);
+
+impl Write for OneLine<'_, '_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        text.chars().try_for_each(|it| self.0.write_char(if it.is_control() { ' ' } else { it }))
+    }
+}
+
+impl fmt::Display for ObjectReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = &mut OneLine(f);
+        write!(line, "{} is {}: {}", self.object, self.state, self.message)?;
+        self.findings.first().iter().try_for_each(|finding| write!(line, " (cause: {})", finding.summary))?;
+        self.warnings.iter().try_for_each(|warning| write!(line, " ({}: {})", warning.name, warning.message))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = &mut OneLine(f);
+        write!(line, "{} after {:.1}s", self.outcome.to_string().replace('-', " "), self.elapsed.as_secs_f64())?;
+        self.cause.iter().try_for_each(|cause| write!(line, ": {cause}"))?;
+        let mut unsettled: Vec<_> = self.objects.iter().filter(|object| !object.settled).collect();
+        unsettled.sort_by_key(|object| (object.state != crate::State::Failed, object.findings.is_empty()));
+        unsettled.iter().take(MOST_OBJECTS_NAMED).try_for_each(|object| write!(line, "; {object}"))?;
+        match unsettled.len().saturating_sub(MOST_OBJECTS_NAMED) {
+            0 => Ok(()),
+            rest => write!(line, "; and {rest} more"),
+        }
+    }
+}
+
+impl fmt::Display for Update {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn joined(parts: impl Iterator<Item = String>) -> String {
+            parts.collect::<Vec<_>>().join("; ")
+        }
+        let line = &mut OneLine(f);
+        match self {
+            Self::Written { object, change } => write!(line, "{object} {change}"),
+            Self::Judged(report) => write!(line, "{report}"),
+            Self::Notice { object: Some(object), message } => write!(line, "{object}: {message}"),
+            Self::Notice { object: None, message } => line.write_str(message),
+            Self::Diagnosed { object, findings } if findings.is_empty() => write!(line, "{object}: no known trouble"),
+            Self::Diagnosed { object, findings } => {
+                write!(line, "{object}: {}", joined(findings.iter().map(|it| it.summary.clone())))
+            }
+            Self::Logged { logs, .. } => write!(line, "{}/{} | {}", logs.pod, logs.container, logs.lines.join(" | ")),
+            Self::Unselected { object } => write!(line, "{object} is no longer selected"),
+            Self::Step(step) => write!(line, "step {}/{} is {}", step.phase, step.name, step.status),
+            Self::Listening { ports } => {
+                write!(line, "forwarding {}", joined(ports.iter().map(|it| format!("{} to {}", it.local, it.remote))))
+            }
+            Self::Pods(object, pods) => write!(line, "{object}: {}", joined(pods.iter().map(|it| it.text.clone()))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cluster_cannot_break_the_line() {
+        assert_eq!(Update::notice("a\n::error::b\u{1b}[2J").to_string(), "a ::error::b [2J");
+    }
+}

@@ -1,0 +1,177 @@
+//! Judges objects that are at hand. They stand in for the cluster, and answer each list that the tracker asks for.
+
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::api::object::ResourceVersion;
+use crate::api::resource::{DEFINITIONS, Resource, WELL_KNOWN, group_of};
+use crate::command::task::Task;
+use crate::command::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
+use crate::json::Json;
+use crate::time::{Moment, Now};
+use crate::tracker::Effect;
+use crate::tracker::goal::Goal;
+use crate::tracker::inquiry::logs::LogNews;
+use crate::tracker::interest::Interest;
+use crate::tracker::selection::Subjects;
+use crate::tracker::spec::TargetSpec;
+use crate::tracker::stream::Observation;
+use crate::views::text;
+use crate::{Condition, Criteria, InputError, ObjectReport, Report};
+
+/// One object as it was read from a cluster, and what else is known that bears on it.
+///
+/// [`judge`](Self::judge) applies the rules of a wait to it once, with no I/O. Nothing is remembered from one snapshot
+/// to the next, so a crash loop is a finding that never turns into a failure, and an old pod is waited for without limit.
+#[derive(Clone)]
+pub struct Snapshot {
+    object: Json,
+    kinds: Vec<Kind>,
+    conditions: Vec<Condition>,
+}
+
+/// The objects of one kind that are at hand.
+#[derive(Clone)]
+pub struct Kind {
+    /// Its group, which is empty for the core group.
+    pub group: String,
+    /// Such as `Pod`.
+    pub name: String,
+    /// There can be none.
+    pub objects: Vec<Json>,
+    /// Whether an object that is not among them does not exist. Otherwise a list that finds none counts as refused.
+    pub is_complete: bool,
+}
+
+impl Snapshot {
+    /// Of this object, which can be of any type that serializes with its `apiVersion`, `kind` and `metadata`.
+    ///
+    /// After a write, give the server's reply. A copy from a cache may be from before the write, and ready.
+    pub fn new(object: &impl Serialize) -> Result<Self, InputError> {
+        let object = to_json(object)?;
+        let is_missing = |path: &&str| text(path.split('.').fold(&object, |json, field| &json[field])).is_empty();
+        match ["apiVersion", "kind", "metadata.name"].into_iter().find(is_missing) {
+            Some(missing) => Err(InputError::new(format!("the object has no {missing}"))),
+            None => Ok(Self { object, kinds: Vec::new(), conditions: Vec::new() }),
+        }
+    }
+
+    /// Adds objects of one kind that its rule reads, such as the ReplicaSets and Pods of a Deployment.
+    ///
+    /// Give all that may belong to it: those that do not are passed over, and an empty list means that it has none. For
+    /// a kind that is not given, the status alone decides, with the warning `skipped-check`.
+    pub fn with_related(
+        mut self,
+        api_version: &str,
+        kind: &str,
+        objects: impl IntoIterator<Item = impl Serialize>,
+    ) -> Result<Self, InputError> {
+        let objects = objects.into_iter().map(|object| to_json(&object)).collect::<Result<Vec<_>, _>>()?;
+        if let Some(other) = objects.iter().filter_map(|it| it["kind"].as_str()).find(|it| *it != kind) {
+            return Err(InputError::new(format!("there is a {other} among the objects of kind {kind}")));
+        }
+        self.kinds.push(Kind {
+            group: group_of(api_version).to_owned(),
+            name: kind.to_owned(),
+            objects,
+            is_complete: true,
+        });
+        Ok(self)
+    }
+
+    /// Adds a condition. The conditions stand in for the object's annotations and its kind's rule.
+    #[must_use]
+    pub fn with_condition(mut self, condition: Condition) -> Self {
+        self.conditions.push(condition);
+        self
+    }
+
+    /// Says where the object stands. `now` is held against the times in it, such as the start of a container.
+    ///
+    /// Time alone can settle an object, so look again in a few seconds even if nothing changes.
+    pub fn judge(&self, criteria: &Criteria, now: SystemTime) -> Result<ObjectReport, InputError> {
+        if !criteria.stable_for.is_zero() {
+            return Err(InputError::new("one look cannot show that an object is stable"));
+        }
+        let now = Timestamp::try_from(now).map_err(|_| InputError::new("the time is out of range"))?;
+        let (resource, metadata) = (self.resource(), &self.object["metadata"]);
+        let namespace = metadata["namespace"].as_str().unwrap_or("default");
+        let (group, name) = (resource.group.to_string(), resource.kind.to_string());
+        let mut target = TargetSpec::named(resource, namespace, text(&metadata["name"]));
+        target.goal = Goal::of(&self.conditions)?;
+        let mut object = self.object.clone();
+        object["metadata"]["namespace"] = target.namespace.as_deref().map_or(Json::Null, Into::into);
+        // It comes last, and so counts before any other version of it.
+        let kinds = [&self.kinds[..], &[Kind { group, name, objects: vec![object], is_complete: false }]].concat();
+        let report = look_at(vec![target], &kinds, criteria, now).objects.pop();
+        report.ok_or_else(|| InputError::new("the object could not be judged"))
+    }
+
+    fn resource(&self) -> Resource {
+        let (api_version, kind) = (text(&self.object["apiVersion"]), text(&self.object["kind"]));
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let definitions = self.kinds.iter().filter(|it| DEFINITIONS.is(&it.group, &it.name));
+        let defined = definitions.flat_map(|it| &it.objects).flat_map(Resource::defined_by);
+        let mut known = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined);
+        known
+            .find(|it| it.is(group, kind) && it.version == version)
+            .unwrap_or_else(|| Resource::guess(group, version, kind, self.object["metadata"]["namespace"].is_string()))
+    }
+}
+
+/// Shows no content, which may be a Secret's.
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (kind, name) = (text(&self.object["kind"]), text(&self.object["metadata"]["name"]));
+        f.debug_struct("Snapshot").field("kind", &kind).field("name", &name).finish_non_exhaustive()
+    }
+}
+
+fn to_json(object: &impl Serialize) -> Result<Json, InputError> {
+    match serde_json::to_value(object) {
+        Ok(value) if value["metadata"].is_object() => Ok(value.into()),
+        Ok(_) => Err(InputError::new("the object has no metadata")),
+        Err(error) => Err(InputError::new(format!("the object cannot be written as JSON: {error}"))),
+    }
+}
+
+/// Takes one look at the targets, in a cluster that holds these kinds and lets no other be read.
+pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, time: Timestamp) -> Report {
+    let (deadline, criteria) = (Moment(Duration::MAX), Criteria { judges_saved_objects: true, ..criteria.clone() });
+    let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
+    let mut run =
+        Run::new(task, Settings { criteria, deadline, follows_logs: false, concurrency: DEFAULT_CONCURRENCY });
+    let mut now = Now { moment: Moment::default(), server: Some(time) };
+    loop {
+        let (outputs, report) = run.advance(now);
+        if let Some(report) = report {
+            return report;
+        }
+        if outputs.is_empty() {
+            now.moment = deadline;
+        }
+        for output in outputs {
+            match output {
+                Output::Effect(Effect::Open(id, interest)) => {
+                    list(kinds, &interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
+                }
+                Output::Effect(Effect::ReadLog(id, _)) => {
+                    run.handle(Input::Logged(id, LogNews::Unavailable("logs are not saved".to_owned())), now);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn list(kinds: &[Kind], interest: &Interest) -> Vec<Observation> {
+    let mut of_kind = kinds.iter().filter(|kind| interest.resource.is(&kind.group, &kind.name));
+    let objects = of_kind.clone().flat_map(|kind| &kind.objects).map(|json| interest.read(json.clone()));
+    let seen: Vec<_> = objects.filter(|object| interest.includes(object)).map(Observation::Seen).collect();
+    if seen.is_empty() && !of_kind.any(|kind| kind.is_complete) {
+        return vec![Observation::Denied("they are not among the objects that were given".to_owned())];
+    }
+    [vec![Observation::ListStarted], seen, vec![Observation::ListEnded(ResourceVersion::default())]].concat()
+}

@@ -1,0 +1,6 @@
+//! Small parts that know nothing of Kubernetes.
+
+pub mod digest;
+pub mod duration;
+pub mod lock;
+pub mod spelling;

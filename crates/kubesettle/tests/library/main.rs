@@ -1,0 +1,10 @@
+//! The library as another program uses it, with its own client. The command's tests cover the rules and the faults.
+
+#![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail it as the test itself would")]
+
+mod examples;
+mod operations;
+mod own_rules;
+mod own_writes;
+mod snapshots;
+mod support;
