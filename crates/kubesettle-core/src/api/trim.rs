@@ -144,7 +144,7 @@ fn kept(resource: &Resource, detail: Detail) -> &'static Keep {
     }
 }
 
-/// Leaves out of a page of a list, or a watch's event, most of what [`trim`] would drop, before it is even parsed.
+/// Leaves out of a page of a list, or a watch's event, most of what `trim` would drop, before it is even parsed.
 #[derive(Clone, Copy)]
 pub struct Arrival(Place);
 

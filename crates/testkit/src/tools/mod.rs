@@ -11,10 +11,11 @@ use anyhow::{Context, Result, ensure};
 
 const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
+const HELM: &str = "4.2.0";
 const KUBERNETES_PROGRAMS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
 const FOLDER_VARIABLE: &str = "KUBESETTLE_TEST_BIN_DIR";
 
-/// A folder with etcd, the Kubernetes servers and kubectl.
+/// A folder with etcd, the Kubernetes servers, kubectl and Helm.
 pub struct Tools {
     folder: PathBuf,
 }
@@ -28,7 +29,7 @@ impl Tools {
                 cached().with_context(|| format!("cannot install the test cluster; {FOLDER_VARIABLE} can name one"))?
             }
         };
-        for program in KUBERNETES_PROGRAMS.into_iter().chain(["etcd"]) {
+        for program in KUBERNETES_PROGRAMS.into_iter().chain(["etcd", "helm"]) {
             ensure!(folder.join(program).is_file(), "there is no {program} in {}", folder.display());
         }
         Ok(Self { folder })
@@ -43,7 +44,7 @@ impl Tools {
 fn cached() -> Result<PathBuf> {
     let home = || Some(env::home_dir()?.join(".cache"));
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(home).context("there is no home folder")?;
-    let root = cache.join("kubesettle").join(format!("kubernetes-{KUBERNETES}"));
+    let root = cache.join("kubesettle").join(format!("kubernetes-{KUBERNETES}-helm-{HELM}"));
     fs::create_dir_all(&root)?;
     let lock = File::create(root.join("lock"))?;
     lock.lock()?;
@@ -67,7 +68,7 @@ fn install_with_conda(prefix: &Path) -> Result<bool> {
             .args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
             .arg(prefix)
             .args(["kubernetes-server", "kubernetes-client"].map(|package| format!("{package}={KUBERNETES}")))
-            .arg(format!("etcd={ETCD}"))
+            .args([format!("etcd={ETCD}"), format!("kubernetes-helm={HELM}")])
             .stdin(Stdio::null())
             .stdout(io::stderr())
             .status();

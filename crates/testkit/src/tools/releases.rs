@@ -7,15 +7,21 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{ETCD, KUBERNETES, KUBERNETES_PROGRAMS};
+use super::{ETCD, HELM, KUBERNETES, KUBERNETES_PROGRAMS};
 
 pub struct Sources {
     /// The folder with each program and its `.sha256`.
     kubernetes: String,
-    /// The folder with the archive and `SHA256SUMS`.
-    etcd: String,
-    /// The archive's name without its ending, which is also the folder inside it.
-    etcd_archive: String,
+    archives: Vec<Archive>,
+}
+
+/// A program that comes packed.
+struct Archive {
+    url: String,
+    /// The address of a file as `sha256sum` prints it.
+    checksums: String,
+    /// The program's path in the archive.
+    member: String,
 }
 
 impl Sources {
@@ -25,11 +31,18 @@ impl Sources {
             ("linux", "aarch64") => "arm64",
             _ => bail!("Kubernetes publishes no servers for this platform; install micromamba"),
         };
-        Ok(Self {
-            kubernetes: format!("https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/{architecture}"),
-            etcd: format!("https://github.com/etcd-io/etcd/releases/download/v{ETCD}"),
-            etcd_archive: format!("etcd-v{ETCD}-linux-{architecture}"),
-        })
+        let etcd_page = format!("https://github.com/etcd-io/etcd/releases/download/v{ETCD}");
+        let etcd = format!("etcd-v{ETCD}-linux-{architecture}");
+        let helm = format!("https://get.helm.sh/helm-v{HELM}-linux-{architecture}.tar.gz");
+        let archives = vec![
+            Archive {
+                url: format!("{etcd_page}/{etcd}.tar.gz"),
+                checksums: format!("{etcd_page}/SHA256SUMS"),
+                member: format!("{etcd}/etcd"),
+            },
+            Archive { checksums: format!("{helm}.sha256sum"), url: helm, member: format!("linux-{architecture}/helm") },
+        ];
+        Ok(Self { kubernetes: format!("https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/{architecture}"), archives })
     }
 }
 
@@ -41,13 +54,19 @@ pub fn install(sources: &Sources, folder: &Path) -> Result<()> {
         fs::write(folder.join(program), download_checked(&url, &checksum)?)?;
         fs::set_permissions(folder.join(program), Permissions::from_mode(0o755))?;
     }
-    let archive = format!("{}.tar.gz", sources.etcd_archive);
-    let checksums = String::from_utf8(download(&format!("{}/SHA256SUMS", sources.etcd))?)?;
-    let checksum = checksums.lines().find(|line| line.ends_with(&archive)).context("etcd's checksum is missing")?;
-    fs::write(folder.join(&archive), download_checked(&format!("{}/{archive}", sources.etcd), checksum)?)?;
-    let member = format!("{}/etcd", sources.etcd_archive);
-    output(Command::new("tar").current_dir(folder).args(["-xzf", &archive, "--strip-components=1", &member]))?;
-    Ok(fs::remove_file(folder.join(archive))?)
+    sources.archives.iter().try_for_each(|archive| archive.install(folder))
+}
+
+impl Archive {
+    fn install(&self, folder: &Path) -> Result<()> {
+        let name = self.url.rsplit('/').next().unwrap_or_default();
+        let checksums = String::from_utf8(download(&self.checksums)?)?;
+        let checksum = checksums.lines().find(|line| line.ends_with(name));
+        let content = download_checked(&self.url, checksum.with_context(|| format!("{name} has no checksum"))?)?;
+        fs::write(folder.join(name), content)?;
+        output(Command::new("tar").current_dir(folder).args(["-xzf", name, "--strip-components=1", &self.member]))?;
+        Ok(fs::remove_file(folder.join(name))?)
+    }
 }
 
 fn download(url: &str) -> Result<Vec<u8>> {
@@ -89,7 +108,9 @@ mod tests {
         let checksum = sha256(&fs::read(page("release.tar.gz"))?);
         fs::write(page("SHA256SUMS"), format!("00  other.zip\n{checksum}  release.tar.gz\n"))?;
         let url = format!("file://{}", site.path().display());
-        let sources = Sources { kubernetes: url.clone(), etcd: url, etcd_archive: "release".into() };
+        let (checksums, member) = (format!("{url}/SHA256SUMS"), "release/etcd".to_owned());
+        let archives = vec![Archive { url: format!("{url}/release.tar.gz"), checksums, member }];
+        let sources = Sources { kubernetes: url, archives };
 
         install(&sources, &page("good"))?;
         assert_eq!(fs::read_to_string(page("good/etcd"))? + &fs::read_to_string(page("good/kubectl"))?, "etcdkubectl");

@@ -9,13 +9,12 @@ use testkit::{Fault, Proxy};
 use crate::faults::start_proxy;
 use crate::forwarding::ask;
 use crate::support::manifests::{Edit, crashing, deployment, plan, service, template};
-use crate::support::{Bench, Invocation, name, until};
-
-const MANUAL: &str = include_str!("../../../../../docs/permissions.md");
+use crate::support::{Bench, Invocation, name, project, until};
 
 fn rules_of(role: &str) -> Vec<Value> {
-    let blocks = MANUAL.split("```yaml\n").skip(1).map(|block| block.split("```").next().unwrap());
-    let mut roles = blocks.map(|block| serde_saphyr::from_str::<Value>(block).unwrap());
+    let manual = project::read("docs/permissions.md");
+    let blocks = project::blocks(&manual).filter(|(language, _)| *language == "yaml");
+    let mut roles = blocks.map(|(_, block)| serde_saphyr::from_str::<Value>(block).unwrap());
     roles.find(|it| name(it) == format!("kubesettle-{role}")).unwrap()["rules"].as_array().unwrap().clone()
 }
 
@@ -42,10 +41,13 @@ struct Trial {
 
 impl Trial {
     fn of(roles: &[&str]) -> Self {
+        Self::with(&roles.iter().flat_map(|role| rules_of(role)).collect::<Vec<_>>())
+    }
+
+    fn with(rules: &[Value]) -> Self {
         let (bench, (proxy, through)) = (Bench::new(), start_proxy());
-        let rules: Vec<_> = roles.iter().flat_map(|role| rules_of(role)).collect();
         let token = bench.token_with("deployer", &json!(rules));
-        Self { bench, proxy, flags: format!("{through} --token {token}"), token, granted: rights(&rules) }
+        Self { bench, proxy, flags: format!("{through} --token {token}"), token, granted: rights(rules) }
     }
 
     /// Being strict makes a check that is skipped a failure.
@@ -108,6 +110,17 @@ fn wait_and_rollout_status() {
     [deployment(template("v1").held_at(Start)), service("web")].iter().for_each(|it| trial.bench.create(it));
     trial.run_past("wait deployment/web service/web", UNREADY, Start);
     trial.run("rollout status deployment/web").exits(0);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn the_init_container() {
+    let role = project::object("examples/in-cluster/rights.yaml", "Role");
+    let trial = Trial::with(role["rules"].as_array().unwrap());
+    for object in [deployment(template("v1").held_at(Start)), service("web")] {
+        trial.bench.create(&object.with("metadata/name", "shop"));
+    }
+    trial.run_past("wait deployment/shop service/shop", UNREADY, Start);
     trial.assert_is_exact();
 }
 

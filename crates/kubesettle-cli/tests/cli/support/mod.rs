@@ -3,6 +3,7 @@
 mod accounts;
 mod invocation;
 pub mod manifests;
+pub mod project;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -5,10 +5,11 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use testkit::LocalCluster;
 
-use crate::{cargo, install_tools, root};
+use super::install_tools;
+use crate::programs::{self, cargo, root};
 
 pub fn run(keep: bool) -> Result<()> {
-    crate::run(cargo("build").args(["--bin", "kubesettle"]))?;
+    programs::run(cargo("build").args(["--workspace", "--bin", "kubesettle"]))?;
     let program = std::env::current_exe()?.with_file_name("kubesettle");
     let tools = install_tools()?;
     println!("Starting a real control plane on loopback. Its nodes are simulated.");

@@ -12,7 +12,8 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use self::stage::Stage;
-use crate::{cargo, install_tools};
+use super::install_tools;
+use crate::programs::{self, cargo};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
@@ -30,7 +31,7 @@ pub fn run(parts: &[Part], program: Option<PathBuf>) -> Result<()> {
     let program = match program {
         Some(program) => program.canonicalize()?,
         None => {
-            crate::run(cargo("build").args(["--release", "--bin", "kubesettle"]))?;
+            programs::run(cargo("build").args(["--release", "--package", "kubesettle-cli", "--bin", "kubesettle"]))?;
             std::env::current_exe()?.with_file_name("../release/kubesettle")
         }
     };

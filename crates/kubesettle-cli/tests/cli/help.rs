@@ -1,0 +1,66 @@
+//! What the program says of itself. The snapshots in `api/` are what a release has promised.
+
+use std::process::Command;
+
+use crate::support::project;
+
+fn stdout_of(program: &str, words: &[&str]) -> String {
+    let output = Command::new(program).env_clear().args(words).output().unwrap();
+    assert!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn kubesettle(words: &[&str]) -> String {
+    stdout_of(env!("CARGO_BIN_EXE_kubesettle"), words)
+}
+
+/// The words of this command and of each below it, with its help.
+fn helps(command: &[&str]) -> Vec<(String, String)> {
+    let help = kubesettle(&[command, &["--help"]].concat());
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let below = names.filter(|name| !["", "help"].contains(name)).flat_map(|name| helps(&[command, &[name]].concat()));
+    [([&["kubesettle"], command].concat().join(" "), help.clone())].into_iter().chain(below).collect()
+}
+
+#[test]
+fn every_help_has_examples_and_is_that_of_its_snapshot() {
+    let helps = helps(&[]);
+    let folder = project::path("api/help");
+    for (command, help) in &helps {
+        let examples = help.split_once("\nExamples:\n").map_or("", |(_, examples)| examples);
+        assert!(examples.contains(command), "{command} has no example");
+        insta::with_settings!({snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(command.replace(' ', "-"), help);
+        });
+    }
+    assert_eq!(std::fs::read_dir(folder).unwrap().count(), helps.len(), "a command has gone");
+}
+
+#[test]
+fn the_plugin_goes_by_its_own_name() {
+    let help = stdout_of(env!("CARGO_BIN_EXE_kubectl-settle"), &["apply", "--help"]);
+    assert!(help.contains("Usage: kubectl settle apply"), "{help}");
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let script = r#"eval "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _kubesettle kubesettle "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"; echo "${COMPREPLY[*]}""#;
+    let completion = kubesettle(&["completion", "bash"]);
+    let complete = |words: &[&str]| stdout_of("/bin/bash", &[&["-c", script, "", &completion], words].concat());
+    assert_eq!(complete(&["kubesettle", "po"]), "port-forward\n");
+    assert_eq!(complete(&["kubesettle", "apply", "--take"]), "--take-over\n");
+}
+
+#[test]
+fn every_command_has_a_man_page_with_its_examples() {
+    let folder = tempfile::tempdir().unwrap();
+    kubesettle(&["man-pages", folder.path().to_str().unwrap()]);
+    let helps = helps(&[]);
+    for (command, _) in &helps {
+        let page = std::fs::read_to_string(folder.path().join(format!("{}.1", command.replace(' ', "-")))).unwrap();
+        assert!(page.contains("Examples:"), "{page}");
+    }
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), helps.len());
+}

@@ -1,0 +1,126 @@
+//! The commands that the manual shows are run as they stand, and its links are followed.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use testkit::Tools;
+
+use crate::support::manifests::Edit;
+use crate::support::{Bench, CLUSTER, Invocation, project};
+
+/// A shell in a folder with the examples. It has kubesettle, kubectl and Helm, and a namespace of its own.
+struct Reader(Bench<'static>);
+
+impl Reader {
+    fn new() -> Self {
+        let mut bench = Bench::new();
+        let kubeconfig = serde_saphyr::from_str::<Value>(&std::fs::read_to_string(CLUSTER.kubeconfig()).unwrap());
+        bench.kubeconfig =
+            bench.file("config", kubeconfig.unwrap().with("contexts/0/context/namespace", &*bench.namespace));
+        std::os::unix::fs::symlink(project::path("examples"), bench.kubeconfig.with_file_name("examples")).unwrap();
+        Self(bench)
+    }
+
+    /// It must succeed, unless it ends with a comment such as `# exits 1`.
+    #[track_caller]
+    fn runs(&self, line: &str) {
+        let ours = Path::new(env!("CARGO_BIN_EXE_kubesettle")).with_file_name("");
+        let path = std::env::join_paths([ours, Tools::find().unwrap().path(""), "/bin".into()]).unwrap();
+        let code = line.split_once("# exits ").map_or(0, |(_, rest)| rest[..1].parse().unwrap());
+        // A failure then shows which line it was.
+        let mut bash = self.0.command("/bin/bash", "--norc -x -o pipefail -c");
+        Invocation::start(bash.arg(line).env("PATH", path)).exits(code);
+    }
+}
+
+/// The lines of its shell blocks, and the commands in its workflows and playbooks.
+fn commands(markdown: &str) -> Vec<String> {
+    let of_block = |(language, text): (&str, &str)| match language {
+        "sh" => text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect(),
+        "yaml" => commands_in(&serde_saphyr::from_str(text).unwrap(), false),
+        _ => Vec::new(),
+    };
+    project::blocks(markdown).flat_map(of_block).collect()
+}
+
+fn commands_in(value: &Value, is_command: bool) -> Vec<String> {
+    match value {
+        Value::String(command) if is_command => vec![command.clone()],
+        Value::Array(items) => items.iter().flat_map(|item| commands_in(item, is_command)).collect(),
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, it)| commands_in(it, ["run", "script", "cmd"].contains(&&**key))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Each section stands alone, but for the page's opening, which comes before it.
+fn follow_each_section(page: &str) {
+    let page = project::read(page);
+    let mut sections = page.split("\n## ");
+    let opening = commands(sections.next().unwrap());
+    for section in sections {
+        let (reader, lines) = (Reader::new(), commands(section));
+        assert!(!lines.is_empty(), "there is nothing to run in {section}");
+        opening.iter().chain(&lines).for_each(|line| reader.runs(line));
+    }
+}
+
+#[test]
+fn the_readme_works() {
+    let (reader, ci) = (Reader::new(), project::read(".ci/run"));
+    for line in commands(&project::read("README.md")) {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["cargo" | "pip", "install", ..] => assert!(ci.contains("cargo xtask installs")),
+            ["cargo", "xtask", task, ..] => assert!(ci.contains(&format!("cargo xtask {task}")), "{line}"),
+            _ => reader.runs(&line),
+        }
+    }
+    assert_eq!(json!(reader.0.list("v1", "Service")), json!([]), "it ends by cleaning up");
+}
+
+#[test]
+fn the_recipes_work() {
+    follow_each_section("docs/ci.md");
+}
+
+#[test]
+fn the_ways_of_moving_from_other_tools_work() {
+    follow_each_section("docs/migrating.md");
+}
+
+fn pages() -> Vec<String> {
+    let docs = std::fs::read_dir(project::path("docs")).unwrap();
+    docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display())).collect()
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = project::read("README.md");
+    let missing: Vec<_> = pages().into_iter().filter(|page| !readme.contains(&format!("]({page}) |"))).collect();
+    assert_eq!(missing, [""; 0]);
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let anchor_of = |heading: &str| {
+        let kept =
+            heading.trim_start_matches(['#', ' ']).chars().filter(|it| it.is_alphanumeric() || " -_".contains(*it));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for page in pages().into_iter().chain(["README.md".to_owned()]) {
+        let text = project::read(&page);
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let path = if file.is_empty() { project::path(&page) } else { project::path(&page).with_file_name(file) };
+            let target = std::fs::read_to_string(&path).unwrap_or_default();
+            let mut headings = target.lines().filter(|line| line.starts_with('#'));
+            if !path.exists() || !anchor.is_empty() && !headings.any(|heading| anchor_of(heading) == anchor) {
+                broken.push(format!("{page}: {link}"));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+}

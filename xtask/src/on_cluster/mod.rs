@@ -1,0 +1,90 @@
+//! The commands that need a cluster.
+
+mod bench;
+mod demo;
+mod installs;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use clap::Subcommand;
+use testkit::Tools;
+
+use crate::programs::{cargo, run};
+
+#[derive(Subcommand)]
+pub enum Task {
+    /// Start a local cluster and deploy the manifests in examples/ to it, the last of which is broken
+    Demo {
+        /// Leave the cluster up afterwards, until Ctrl-C, and print its kubeconfig
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Run every test that needs no containers
+    Test {
+        /// Run only the tests whose names contain one of these
+        filters: Vec<String>,
+    },
+    /// Run the tests that need real containers. They create and delete namespaces of their own
+    E2e {
+        /// The cluster to use, through this file's current context
+        #[arg(long, value_name = "FILE")]
+        kubeconfig: PathBuf,
+        /// Run only the tests whose names contain one of these
+        filters: Vec<String>,
+    },
+    /// Measure speed, growth and load on local clusters, and fail if a goal is missed
+    Bench {
+        /// Run only these
+        parts: Vec<bench::Part>,
+        /// Measure this binary, in place of a release build of the checkout
+        #[arg(long, value_name = "FILE")]
+        program: Option<PathBuf>,
+    },
+    /// Install a fresh clone in each way that the manual shows, and deploy with what was installed
+    Installs {
+        /// Try only these
+        ways: Vec<installs::Way>,
+        /// Build without optimising
+        #[arg(long)]
+        quick: bool,
+    },
+    #[command(hide = true)]
+    Measure { words: Vec<String> },
+}
+
+impl Task {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Demo { keep } => demo::run(keep),
+            Self::Bench { parts, program } => bench::run(&parts, program),
+            Self::Installs { ways, quick } => installs::try_each(&ways, quick),
+            Self::Measure { words } => bench::measure::in_this_process(&words),
+            Self::Test { filters } => {
+                install_tools()?;
+                run(cargo_test(&[]).args(filters))
+            }
+            Self::E2e { kubeconfig, filters } => {
+                let kubeconfig =
+                    kubeconfig.canonicalize().with_context(|| format!("cannot find {}", kubeconfig.display()))?;
+                run(cargo_test(&["--test", "cli"])
+                    .arg("--ignored")
+                    .args(filters)
+                    .env("KUBESETTLE_E2E_KUBECONFIG", kubeconfig))
+            }
+        }
+    }
+}
+
+fn cargo_test(selection: &[&str]) -> Command {
+    let mut cargo = cargo("test");
+    // The tests mostly wait for the cluster, so more of them can run at once than there are cores.
+    cargo.args(["--workspace", "--all-features"]).args(selection).args(["--", "--test-threads=8"]);
+    cargo
+}
+
+fn install_tools() -> Result<Tools> {
+    println!("Looking for etcd and Kubernetes. The first time, they are downloaded.");
+    Tools::find()
+}

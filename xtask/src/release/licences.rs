@@ -1,0 +1,50 @@
+//! The notices that the licences of our dependencies ask a binary to come with.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::{Context, Result};
+use cargo_metadata::{DependencyKind, Metadata, Package};
+
+/// Each text once, under the crates that have it.
+pub fn of_dependencies(metadata: &Metadata, package: &str) -> Result<String> {
+    let mut holders = BTreeMap::<String, Vec<String>>::new();
+    for dependency in dependencies(metadata, package)? {
+        let licence = dependency.license.as_deref().unwrap_or("a licence of its own");
+        for text in texts(dependency)? {
+            holders.entry(text).or_default().push(format!("{} {} ({licence})", dependency.name, dependency.version));
+        }
+    }
+    let rule = "=".repeat(80);
+    Ok(holders.iter().map(|(text, crates)| format!("{rule}\n{}\n\n{text}\n\n", crates.join("\n"))).collect())
+}
+
+/// Those of build scripts count too, since Lua's source comes as one.
+fn dependencies<'a>(metadata: &'a Metadata, package: &str) -> Result<Vec<&'a Package>> {
+    let graph = metadata.resolve.as_ref().context("cargo gave no graph of dependencies")?;
+    let top = metadata.packages.iter().find(|it| it.name == package).with_context(|| format!("no {package}"))?;
+    let (mut reached, mut pending) = (BTreeSet::new(), vec![&top.id]);
+    while let Some(id) = pending.pop() {
+        if reached.insert(id) {
+            let edges = graph[id].deps.iter();
+            let shipped = edges.filter(|edge| edge.dep_kinds.iter().any(|it| it.kind != DependencyKind::Development));
+            pending.extend(shipped.map(|edge| &edge.pkg));
+        }
+    }
+    Ok(reached.into_iter().map(|id| &metadata[id]).filter(|it| it.source.is_some()).collect())
+}
+
+fn texts(package: &Package) -> Result<BTreeSet<String>> {
+    let mut texts = BTreeSet::new();
+    for entry in fs::read_dir(package.manifest_path.with_file_name(""))? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().to_uppercase();
+        if ["LICEN", "COPYING", "NOTICE"].iter().any(|start| name.starts_with(start)) && entry.path().is_file() {
+            texts.insert(String::from_utf8_lossy(&fs::read(entry.path())?).trim().to_owned());
+        }
+    }
+    if texts.is_empty() {
+        texts.insert("These crates name their licences, and come with no text.".to_owned());
+    }
+    Ok(texts)
+}

@@ -1,0 +1,42 @@
+//! The names of a release's files. `packaging/install.sh` builds the same ones.
+
+use anyhow::{Context, Result};
+
+use super::VERSION;
+
+/// Each as Rust and as Kubernetes call it.
+const SYSTEMS: [(&str, &str); 3] = [("linux", "linux"), ("darwin", "darwin"), ("windows", "windows")];
+const PROCESSORS: [(&str, &str); 2] = [("x86_64", "amd64"), ("aarch64", "arm64")];
+
+#[derive(Clone, Copy)]
+pub struct Platform {
+    pub system: &'static str,
+    pub processor: &'static str,
+}
+
+impl Platform {
+    pub fn of(triple: &str) -> Result<Self> {
+        let find = |names: &[(&str, &'static str)]| {
+            let found = names.iter().find(|(in_rust, _)| triple.split('-').any(|part| part == *in_rust));
+            found.map(|(_, name)| *name).with_context(|| format!("no release is made for {triple}"))
+        };
+        Ok(Self { system: find(&SYSTEMS)?, processor: find(&PROCESSORS)? })
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        SYSTEMS.into_iter().flat_map(|(_, system)| PROCESSORS.map(|(_, processor)| Self { system, processor }))
+    }
+
+    /// The one at the top of the archive.
+    pub fn folder(self) -> String {
+        format!("kubesettle-{VERSION}-{}-{}", self.system, self.processor)
+    }
+
+    pub fn archive(self) -> String {
+        format!("{}.tar.gz", self.folder())
+    }
+
+    pub fn checksum_file(self) -> String {
+        format!("{}.sha256", self.archive())
+    }
+}
