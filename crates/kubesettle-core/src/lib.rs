@@ -66,7 +66,7 @@ pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::annotations::{Directives, SKIP_WAIT, WAIT_FOR};
-    pub use crate::api::labels::{Selector, SelectorError};
+    pub use crate::api::labels::Selector;
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
     pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN, is_built_in_group, usual_plural};
@@ -88,11 +88,12 @@ pub mod internal {
     pub use crate::jsonpath::Template;
     pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, RECREATE, WAVE};
     pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};
-    pub use crate::recording::{Recorder, Recording, RecordingError};
+    pub use crate::recording::{Recorder, Recording};
     pub use crate::redaction::{Redactor, STRUCTURAL_FIELDS};
+    pub use crate::report::SILENT_DISCOVERY;
     pub use crate::report::finding::{PodLine, Standing};
     pub use crate::report::step::ON_FAILURE;
-    pub use crate::rulebook::{Body, Entry, Expressions, RuleError, RuleSource, WrittenRule};
+    pub use crate::rulebook::{Body, Entry, RuleError, RuleSource, WrittenRule};
     pub use crate::rules::{counted, named};
     pub use crate::snapshot::{Kind, look_at};
     pub use crate::time::{Moment, Now};

@@ -158,7 +158,7 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
                     list(kinds, &interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
                 }
                 Output::Effect(Effect::ReadLog(id, _)) => {
-                    run.handle(Input::Logged(id, LogNews::Unavailable("logs are not saved".to_owned())), now);
+                    run.handle(Input::Logged(id, LogNews::Unavailable("only objects were given".to_owned())), now);
                 }
                 _ => {}
             }

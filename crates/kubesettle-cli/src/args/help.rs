@@ -18,7 +18,7 @@ pub const APPLY_EXAMPLES: &str = "\
 Examples:
   kubesettle apply -f app.yaml
   kubesettle apply -k overlays/prod -n shop --timeout 5m
-  helm template shop ./chart | kubesettle apply -f - --take-over helm";
+  helm template shop ./chart | kubesettle apply -f -";
 
 pub const WAIT_EXAMPLES: &str = "\
 Examples:
@@ -74,5 +74,5 @@ Examples:
 
 pub const COMPLETION_EXAMPLES: &str = "\
 Examples:
-  source <(kubesettle completion bash)
+  eval \"$(kubesettle completion bash)\"
   kubesettle completion fish > ~/.config/fish/completions/kubesettle.fish";

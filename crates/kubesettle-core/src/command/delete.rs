@@ -206,9 +206,9 @@ impl Entry {
 }
 
 impl Command for Delete {
-    fn begin(&mut self, tracker: &mut Tracker, _now: Moment) {
+    fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
         if let Some(subjects) = self.subjects.take() {
-            tracker.add_subjects(subjects, true);
+            tracker.add_subjects(subjects, true, now);
         }
     }
 

@@ -3,11 +3,8 @@
 use super::{Command, Output};
 use crate::time::{Moment, Now};
 use crate::tracker::Tracker;
-use crate::tracker::pin::Write;
 use crate::tracker::selection::Subjects;
-use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
-use crate::tracker::target::Origin;
 use crate::{ObjectReport, Outcome};
 
 /// The state of a wait.
@@ -23,21 +20,11 @@ impl Wait {
     }
 }
 
-fn add(mut spec: TargetSpec, tracker: &mut Tracker, moment: Moment) {
-    let reply = spec.written.take();
-    let id = tracker.add(spec, if reply.is_some() { Origin::Written } else { Origin::Named }, false);
-    if let Some((write, object)) = reply.and_then(|reply| Some((Write::of_caller(&reply), tracker.read(id, reply)?))) {
-        tracker.pin(id, object, Some(write), Now { moment, server: None });
-    }
-}
-
 impl Command for Wait {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
         tracker.is_one_look = self.looks_once;
-        match self.subjects.take() {
-            Some(Subjects::Objects(specs)) => specs.into_iter().for_each(|spec| add(spec, tracker, now)),
-            Some(selected) => tracker.add_subjects(selected, false),
-            None => {}
+        if let Some(subjects) = self.subjects.take() {
+            tracker.add_subjects(subjects, false, now);
         }
         for id in tracker.targets().map(|(id, _)| id).collect::<Vec<_>>() {
             tracker.start_limit(id, now);

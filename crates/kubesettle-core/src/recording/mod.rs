@@ -7,5 +7,5 @@ mod recorder;
 mod replay;
 mod tasks;
 
-pub use reading::{Recording, RecordingError};
+pub use reading::Recording;
 pub use recorder::Recorder;

@@ -16,6 +16,9 @@ use crate::api::object::Object;
 use crate::json::Json;
 use crate::{Finding, Grounds, ObjectRef, StepReport, Warning};
 
+/// The cause when the time runs out before the objects are known, and no request has failed.
+pub const SILENT_DISCOVERY: &str = "the server has not said which kinds it serves";
+
 /// Where an object stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -223,12 +226,12 @@ pub struct Report {
 }
 
 impl Report {
-    /// The report of a command that ended before it knew its objects.
+    /// The report of a command that ended before it knew its objects. An empty cause is none.
     #[doc(hidden)]
     pub fn without_objects(outcome: Outcome, cause: String) -> Self {
         Self {
             outcome,
-            cause: Some(cause),
+            cause: Some(cause).filter(|cause| !cause.is_empty()),
             objects: Vec::new(),
             plan: None,
             steps: Vec::new(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::goal::Goal;
 use super::interest::{Filter, Interest};
+use super::pin::Write;
 use super::spec::TargetSpec;
 use super::store::Seen;
 use super::streams::Blind;
@@ -13,7 +14,7 @@ use super::{TargetId, Tracker};
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
 use crate::api::resource::Resource;
-use crate::time::Now;
+use crate::time::{Moment, Now};
 use crate::{Outcome, Update};
 
 /// The objects that a command is about.
@@ -99,13 +100,9 @@ impl Selection {
 
 impl Tracker {
     /// Adds targets that we do not write. Those that are set aside have no say until they are taken up.
-    pub fn add_subjects(&mut self, subjects: Subjects, aside: bool) {
+    pub fn add_subjects(&mut self, subjects: Subjects, aside: bool, moment: Moment) {
         match subjects {
-            Subjects::Objects(specs) => {
-                for spec in specs {
-                    self.add(spec, Origin::Named, aside);
-                }
-            }
+            Subjects::Objects(specs) => specs.into_iter().for_each(|spec| self.add_named(spec, aside, moment)),
             Subjects::Selected(resources, scope, goal) => {
                 let interest = |resource: Resource| {
                     let any_member = TargetSpec { goal: goal.clone(), ..TargetSpec::named(resource.clone(), "", "") };
@@ -127,6 +124,15 @@ impl Tracker {
                     ..Selection::default()
                 };
             }
+        }
+    }
+
+    /// One that the caller has written is measured against that write.
+    fn add_named(&mut self, mut spec: TargetSpec, aside: bool, moment: Moment) {
+        let reply = spec.written.take();
+        let id = self.add(spec, if reply.is_some() { Origin::Written } else { Origin::Named }, aside);
+        if let Some((write, object)) = reply.and_then(|reply| Some((Write::of_caller(&reply), self.read(id, reply)?))) {
+            self.pin(id, object, Some(write), Now { moment, server: None });
         }
     }
 

@@ -8,7 +8,9 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{Effect, Input, Moment, Now, Output, Recorder, Redactor, Run, Settings, Task};
+use kubesettle_core::internal::{
+    Effect, Input, Moment, Now, Output, Recorder, Redactor, Run, SILENT_DISCOVERY, Settings, Task,
+};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep};
 
@@ -148,7 +150,7 @@ impl Driver {
         on_update: &mut impl FnMut(Update),
     ) -> Result<T, Setback> {
         let (mut task, mut expiry) = (pin!(task), pin!(self.sleep_until(self.settings.deadline)));
-        let mut cause = "the server has not said which kinds it serves".to_owned();
+        let mut cause = String::new();
         let mut tell = |Trouble(trouble, next), cause: &mut String| {
             if trouble != *cause {
                 on_update(Update::notice(format!("{trouble}; {next}")));
@@ -165,7 +167,10 @@ impl Driver {
                     return prepared;
                 }
                 () = self.interrupt.triggered() => return Err(Setback::Cluster(Halt(Outcome::Interrupted, cause))),
-                () = &mut expiry => return Err(Setback::Cluster(Halt(Outcome::TimedOut, cause))),
+                () = &mut expiry => {
+                    let cause = if cause.is_empty() { SILENT_DISCOVERY.to_owned() } else { cause };
+                    return Err(Setback::Cluster(Halt(Outcome::TimedOut, cause)));
+                }
                 Some(trouble) = self.troubles.1.recv() => tell(trouble, &mut cause),
             }
         }

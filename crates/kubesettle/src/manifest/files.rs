@@ -1,5 +1,6 @@
 //! Reads files, folders and streams, none of them without end.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -53,6 +54,22 @@ pub fn entries_by_name(folder: &Path) -> Result<Vec<fs::DirEntry>, InputError> {
     let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| unreadable(folder, &error))?;
     entries.sort_by_key(fs::DirEntry::file_name);
     Ok(entries)
+}
+
+/// Whether a walk goes into it. A link to a folder is not followed, so no walk can loop.
+///
+/// A mounted ConfigMap is the exception. The kubelet keeps its content in a folder `..TIME`, and links to each part
+/// from the top. There the links count and the folder does not, so that each file is met once.
+pub fn is_subfolder(entry: &fs::DirEntry) -> bool {
+    let path = entry.path();
+    let is_mount = path.with_file_name("..data").is_symlink();
+    let is_store = |name: &OsStr| is_mount && name.as_encoded_bytes().starts_with(b"..");
+    let leads_into_store = || {
+        let (target, top) = (path.canonicalize().ok()?, path.parent()?.canonicalize().ok()?);
+        Some(target.is_dir() && is_store(target.strip_prefix(top).ok()?.iter().next()?))
+    };
+    let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+    !is_store(&entry.file_name()) && (is_folder || is_mount && leads_into_store() == Some(true))
 }
 
 /// By its name.

@@ -26,7 +26,7 @@ use std::time::Duration;
 
 pub use budget::Budget;
 pub use document::Document;
-pub use files::{content_of, content_up_to, entries_by_name, is_yaml_or_json, read_stream, unreadable};
+pub use files::{content_of, content_up_to, entries_by_name, is_subfolder, is_yaml_or_json, read_stream, unreadable};
 pub use hooks::Picked;
 use kubesettle_core::internal::{Json, Map, Redactor};
 pub use node::describe_value;
@@ -131,8 +131,7 @@ impl Manifests {
     fn read_folder(&mut self, folder: &Path, recursive: bool) -> Result<(), InputError> {
         for entry in entries_by_name(folder)? {
             let path = entry.path();
-            // A link to a folder is not followed, so the walk cannot loop.
-            if recursive && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            if recursive && is_subfolder(&entry) {
                 self.read_folder(&path, true)?;
             } else if !path.is_dir() && is_yaml_or_json(&path) {
                 self.read_file(&path)?;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use kubesettle_core::internal::{RuleError, RuleSource, WrittenRule};
 
-use crate::manifest::{Budget, Document, content_of, decode_text, entries_by_name, is_yaml_or_json};
+use crate::manifest::{Budget, Document, content_of, decode_text, entries_by_name, is_subfolder, is_yaml_or_json};
 use crate::{InputError, Location, Rules};
 
 /// Each is compiled, and compared with all those before it.
@@ -115,12 +115,11 @@ fn list_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), InputError>
     }
     for entry in entries_by_name(folder)? {
         let (path, name) = (entry.path(), entry.file_name());
-        // A mounted ConfigMap has each of its files again in a hidden folder.
         if name.as_encoded_bytes().starts_with(b".") || name == "testdata" || name == "actions" {
             continue;
         }
-        // A link to a folder is followed only to a script, so the walk cannot loop.
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) || path.join(argo::SCRIPT).is_file() {
+        // The walk ends at a script, so a link to its folder cannot make a loop.
+        if is_subfolder(&entry) || path.join(argo::SCRIPT).is_file() {
             list_files(&path, files)?;
         } else if is_yaml_or_json(&path) {
             files.push(path);

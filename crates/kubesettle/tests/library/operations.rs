@@ -25,6 +25,14 @@ fn a_typed_object_is_applied_from_a_spawned_task() {
 }
 
 #[test]
+fn an_interrupt_before_the_start_blames_nothing() {
+    let (bench, options) = (Bench::new(), WaitOptions::default());
+    options.interrupt.trigger();
+    let error = bench.finish(bench.cluster().wait(ObjectName::new("deploy", "web"), &options)).unwrap_err();
+    assert!(matches!(&error, Error::Interrupted(report) if report.cause.is_none()), "{error}");
+}
+
+#[test]
 fn whatever_has_not_settled_is_an_error_but_to_a_single_look() {
     let (bench, name) = (Bench::new(), ObjectName::new("deploy", "web"));
     let (cluster, mut options) = (bench.cluster(), WaitOptions::default());

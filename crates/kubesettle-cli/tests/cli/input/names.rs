@@ -50,6 +50,21 @@ fn a_link_is_followed_and_one_that_dangles_is_an_error() {
 }
 
 #[test]
+fn each_file_of_a_mounted_config_map_is_read_once() {
+    let bench = Bench::new();
+    let mount = bench.file("in/..2030_01_01.7/a.yaml", config("a", json!({}))).ancestors().nth(2).unwrap().to_owned();
+    bench.file("in/..2030_01_01.7/more/b.yaml", config("b", json!({})));
+    bench.file("in/more2/..no-mount/c.yaml", config("c", json!({})));
+    for (link, target) in
+        [("..data", "..2030_01_01.7"), ("a.yaml", "..data/a.yaml"), ("more", "..data/more"), ("loop", ".")]
+    {
+        symlink(target, mount.join(link)).unwrap();
+    }
+    bench.run("apply -o name -f in").exits(0).results(&["configmap/a"]);
+    bench.run("apply -o name -R -f in").exits(0).results(&["configmap/a", "configmap/b", "configmap/c"]);
+}
+
+#[test]
 fn a_pipe_can_be_named_as_a_file() {
     let bench = Bench::new();
     bench.manifest(&[&config("a", json!({}))]);

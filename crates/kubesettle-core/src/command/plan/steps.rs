@@ -12,6 +12,7 @@ use crate::command::child::{Child, Numbers};
 use crate::command::request::{Reply, Request, RequestId};
 use crate::command::task::Task;
 use crate::command::{Input, Output, Settings};
+use crate::report::SILENT_DISCOVERY;
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
 use crate::{Outcome, Report, State, StepReport, StepStatus, Update};
@@ -192,7 +193,7 @@ impl Steps {
                 if is_called_off {
                     return Progress::Waiting;
                 }
-                late(trouble.as_deref().unwrap_or("the server has not said which kinds it serves"))
+                late(trouble.as_deref().unwrap_or(SILENT_DISCOVERY))
             }
             Progress::Prepared { .. } | Progress::Recording { .. } if is_called_off => return Progress::Waiting,
             Progress::Prepared { answer: Err(reason), .. } => Report::without_objects(Outcome::Failed, reason),
@@ -202,7 +203,7 @@ impl Steps {
                 self.has_changed = true;
                 match rest {
                     Some(task) => return Progress::Recording { task: Box::new(task), deadline },
-                    None => Report { cause: None, ..Report::without_objects(Outcome::Settled, String::new()) },
+                    None => Report::without_objects(Outcome::Settled, String::new()),
                 }
             }
             Progress::Recording { task, deadline } if unsaved.is_none() && !self.has_changed => {
