@@ -16,7 +16,7 @@ runs:
     - shell: bash
       env:
         VERSION: ${{ inputs.version }}
-        RELEASES: ${{ inputs.releases-url || format('https://github.com/{0}/releases/download', github.action_repository) }}
+        RELEASES: ${{ inputs.releases-url || format('https://github.com/{0}/releases/download', github.action_repository || github.repository) }}
       run: |
         bash "$GITHUB_ACTION_PATH/packaging/install.sh" "$RELEASES" "$RUNNER_TEMP/kubesettle" "$VERSION"
         echo "$RUNNER_TEMP/kubesettle" >>"$GITHUB_PATH"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Downloads a release for this machine, checks it against its checksum, and puts the two commands in a folder.
-# The version is by default that of this checkout.
+# In a clone, the version is by default that of the clone.
 set -euo pipefail
 
 fail() {

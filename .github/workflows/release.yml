@@ -32,17 +32,20 @@ jobs:
     timeout-minutes: 60
     env:
       TARGET: ${{ matrix.target }}
+      # So that the Visual C++ runtime need not be installed.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - run: cargo xtask dist --target "$TARGET"
+      - run: cp target/unpacked/LICENSES-OF-DEPENDENCIES .
       - if: runner.os != 'Linux'
-        run: pipx run maturin build --release --target "$TARGET" --out target/dist
+        run: pipx run --spec "maturin>=1.9,<2" maturin build --release --target "$TARGET" --out target/dist
       # The binaries are static, so one wheel is for glibc and musl alike.
       - if: runner.os == 'Linux'
-        run: pipx run maturin build --release --target "$TARGET" --out target/dist --compatibility manylinux2014 musllinux_1_1
+        run: pipx run --spec "maturin>=1.9,<2" maturin build --release --target "$TARGET" --out target/dist --compatibility manylinux2014 musllinux_1_1
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -64,6 +67,6 @@ jobs:
       - name: Check that the tag is the version that was built
         run: test -f "target/dist/kubesettle-${GITHUB_REF_NAME#v}-linux-amd64.tar.gz"
       - run: cargo xtask krew "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes target/dist/*
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes target/dist/* packaging/install.sh
         env:
           GH_TOKEN: ${{ github.token }}

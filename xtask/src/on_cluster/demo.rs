@@ -27,6 +27,8 @@ pub fn run(keep: bool) -> Result<()> {
         println!("\n# {story}\n$ kubesettle apply {arguments}");
         let mut kubesettle = Command::new(&program);
         kubesettle.current_dir(root()).arg("apply").args(arguments.split(' ')).env("KUBECONFIG", cluster.kubeconfig());
+        // The failure that is shown must not be annotated as one of the workflow's.
+        kubesettle.env_remove("GITHUB_ACTIONS").env_remove("GITHUB_STEP_SUMMARY");
         let status = kubesettle.env("NO_PROXY", "127.0.0.1").status()?;
         ensure!(status.code() == Some(expected), "kubesettle should have exited with {expected} ({status})");
     }

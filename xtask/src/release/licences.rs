@@ -35,16 +35,23 @@ fn dependencies<'a>(metadata: &'a Metadata, package: &str) -> Result<Vec<&'a Pac
 }
 
 fn texts(package: &Package) -> Result<BTreeSet<String>> {
-    let mut texts = BTreeSet::new();
-    for entry in fs::read_dir(package.manifest_path.with_file_name(""))? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().to_uppercase();
-        if ["LICEN", "COPYING", "NOTICE"].iter().any(|start| name.starts_with(start)) && entry.path().is_file() {
-            texts.insert(String::from_utf8_lossy(&fs::read(entry.path())?).trim().to_owned());
+    let (mut texts, mut folders) =
+        (BTreeSet::new(), vec![package.manifest_path.with_file_name("").into_std_path_buf()]);
+    // The C code inside a crate has notices of its own.
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().to_uppercase();
+            if entry.file_type()?.is_dir() {
+                folders.push(entry.path());
+            } else if ["LICEN", "COPYING", "NOTICE"].iter().any(|it| name.starts_with(it)) && !name.ends_with(".RS") {
+                texts.insert(String::from_utf8_lossy(&fs::read(entry.path())?).trim().to_owned());
+            }
         }
     }
     if texts.is_empty() {
-        texts.insert("These crates name their licences, and come with no text.".to_owned());
+        let source = package.repository.as_deref().unwrap_or("their source");
+        texts.insert(format!("These crates come with no text. It is at {source}"));
     }
     Ok(texts)
 }

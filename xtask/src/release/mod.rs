@@ -37,14 +37,19 @@ pub fn dist(target: Option<&str>) -> Result<()> {
 
     let metadata = metadata(&["--filter-platform", triple])?;
     let built = metadata.target_directory.as_std_path().join(target.unwrap_or_default()).join("release");
-    let content = tempfile::tempdir()?;
-    gather(&built, content.path())?;
-    fs::write(content.path().join("LICENSES-OF-DEPENDENCIES"), licences::of_dependencies(&metadata, PACKAGE)?)?;
+    // The image and the wheels take from this folder.
+    let content = metadata.target_directory.as_std_path().join("unpacked");
+    if content.exists() {
+        fs::remove_dir_all(&content)?;
+    }
+    fs::create_dir(&content)?;
+    gather(&built, &content)?;
+    fs::write(content.join("LICENSES-OF-DEPENDENCIES"), licences::of_dependencies(&metadata, PACKAGE)?)?;
 
     let folder = dist_folder(&metadata);
     fs::create_dir_all(&folder)?;
     let archive = folder.join(platform.archive());
-    pack(content.path(), &platform.folder(), &archive)?;
+    pack(&content, &platform.folder(), &archive)?;
     let checksum: String =
         digest(&SHA256, &fs::read(&archive)?).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     fs::write(folder.join(platform.checksum_file()), format!("{checksum}  {}\n", platform.archive()))?;

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 
 use super::VERSION;
 
+const SYSTEMS: [&str; 3] = ["linux", "darwin", "windows"];
 /// Each as Rust and as Kubernetes call it.
-const SYSTEMS: [(&str, &str); 3] = [("linux", "linux"), ("darwin", "darwin"), ("windows", "windows")];
 const PROCESSORS: [(&str, &str); 2] = [("x86_64", "amd64"), ("aarch64", "arm64")];
 
 #[derive(Clone, Copy)]
@@ -16,15 +16,14 @@ pub struct Platform {
 
 impl Platform {
     pub fn of(triple: &str) -> Result<Self> {
-        let find = |names: &[(&str, &'static str)]| {
-            let found = names.iter().find(|(in_rust, _)| triple.split('-').any(|part| part == *in_rust));
-            found.map(|(_, name)| *name).with_context(|| format!("no release is made for {triple}"))
-        };
-        Ok(Self { system: find(&SYSTEMS)?, processor: find(&PROCESSORS)? })
+        let has = |name: &str| triple.split('-').any(|part| part == name);
+        let found = SYSTEMS.into_iter().find(|it| has(it)).zip(PROCESSORS.into_iter().find(|(it, _)| has(it)));
+        let (system, (_, processor)) = found.with_context(|| format!("no release is made for {triple}"))?;
+        Ok(Self { system, processor })
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        SYSTEMS.into_iter().flat_map(|(_, system)| PROCESSORS.map(|(_, processor)| Self { system, processor }))
+        SYSTEMS.into_iter().flat_map(|system| PROCESSORS.map(|(_, processor)| Self { system, processor }))
     }
 
     /// The one at the top of the archive.
