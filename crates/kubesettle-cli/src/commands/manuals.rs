@@ -17,7 +17,9 @@ pub fn completion(shell: Shell) -> Result<Exit, Stop> {
 }
 
 pub fn man_pages(folder: &Path) -> Result<Exit, Stop> {
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Args::command(), folder));
+    // A man page would list a flag that the short help hides with no description.
+    let command = Args::command().mut_args(|flag| flag.hide_short_help(false));
+    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder));
     written
         .map(|()| Exit::Settled)
         .map_err(|error| Stop::usage(format!("cannot write to {}: {error}", folder.display())))

@@ -54,13 +54,18 @@ fn bash_completes_commands_and_flags() {
 }
 
 #[test]
-fn every_command_has_a_man_page_with_its_examples() {
+fn every_command_has_a_man_page_with_all_of_its_help() {
     let folder = tempfile::tempdir().unwrap();
     kubesettle(&["man-pages", folder.path().to_str().unwrap()]);
     let helps = helps(&[]);
-    for (command, _) in &helps {
+    for (command, help) in &helps {
         let page = std::fs::read_to_string(folder.path().join(format!("{}.1", command.replace(' ', "-")))).unwrap();
         assert!(page.contains("Examples:"), "{page}");
+        let is_plain = |line: &&str| line.chars().all(|it| it.is_ascii_alphabetic() || it == ' ');
+        let descriptions: Vec<_> =
+            help.lines().filter_map(|it| it.strip_prefix("          ")).filter(is_plain).collect();
+        assert!(!descriptions.is_empty(), "{help}");
+        descriptions.iter().for_each(|line| assert!(page.contains(line.trim()), "{command} lacks {line:?}"));
     }
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), helps.len());
 }
