@@ -1,13 +1,11 @@
 //! What the program says of itself. The snapshots in `api/` are what a release has promised.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use crate::support::project;
+use crate::support::{Invocation, project};
 
 fn stdout_of(program: &str, words: &[&str]) -> String {
-    let output = Command::new(program).env_clear().args(words).output().unwrap();
-    assert!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    Invocation::start(Command::new(program).env_clear().stdin(Stdio::null()).args(words)).exits(0).stdout
 }
 
 fn kubesettle(words: &[&str]) -> String {

@@ -62,14 +62,17 @@ pub fn entries_by_name(folder: &Path) -> Result<Vec<fs::DirEntry>, InputError> {
 /// from the top. There the links count and the folder does not, so that each file is met once.
 pub fn is_subfolder(entry: &fs::DirEntry) -> bool {
     let path = entry.path();
-    let is_mount = path.with_file_name("..data").is_symlink();
-    let is_store = |name: &OsStr| is_mount && name.as_encoded_bytes().starts_with(b"..");
+    let is_store =
+        |name: &OsStr| name.as_encoded_bytes().starts_with(b"..") && path.with_file_name("..data").is_symlink();
     let leads_into_store = || {
         let (target, top) = (path.canonicalize().ok()?, path.parent()?.canonicalize().ok()?);
         Some(target.is_dir() && is_store(target.strip_prefix(top).ok()?.iter().next()?))
     };
-    let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-    !is_store(&entry.file_name()) && (is_folder || is_mount && leads_into_store() == Some(true))
+    match entry.file_type() {
+        _ if is_store(&entry.file_name()) => false,
+        Ok(kind) if kind.is_symlink() => leads_into_store() == Some(true),
+        kind => kind.is_ok_and(|kind| kind.is_dir()),
+    }
 }
 
 /// By its name.

@@ -10,7 +10,7 @@ use std::process::Command;
 use testkit::Stage::Start;
 
 use crate::support::manifests::{Edit, template, workload};
-use crate::support::{Bench, CLUSTER, Invocation};
+use crate::support::{Bench, CLUSTER, Invocation, project};
 
 #[derive(Debug, PartialEq)]
 struct Answer {
@@ -71,7 +71,7 @@ fn these_lines_give_the_same_stdout_and_exit_code_as_kubectl() {
 
 #[test]
 fn each_documented_difference_is_real_and_has_the_documented_exit_codes() {
-    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/kubectl.md")).unwrap();
+    let page = project::read("docs/kubectl.md");
     let table = page
         .lines()
         .skip_while(|line| !line.starts_with("| example |"))
