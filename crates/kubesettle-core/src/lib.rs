@@ -45,6 +45,7 @@ mod snapshot;
 mod time;
 mod tracker;
 mod views;
+mod write;
 
 pub use api::reference::ObjectRef;
 pub use command::request::Cascade;
@@ -69,9 +70,9 @@ pub mod internal {
     pub use crate::api::labels::Selector;
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
-    pub use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource, WELL_KNOWN, is_built_in_group, usual_plural};
+    pub use crate::api::resource::{AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, WELL_KNOWN, is_built_in_group, usual_plural};
     pub use crate::api::trim::Arrival;
-    pub use crate::command::apply::planned::{Planned, RUN};
+    pub use crate::command::apply::planned::{Forecast, Planned, RUN, Replacement};
     pub use crate::command::change::has_same_content;
     pub use crate::command::delete::DeleteSettings;
     pub use crate::command::forward::{RemotePort, Route, Routes};
@@ -104,7 +105,10 @@ pub mod internal {
     pub use crate::tracker::selection::{Scope, Subjects};
     pub use crate::tracker::spec::TargetSpec;
     pub use crate::tracker::stream::{Observation, StreamId};
+    pub use crate::views::quantity::amount;
+    pub use crate::views::workload::deletes_claims;
     pub use crate::views::{items, text};
+    pub use crate::write::{Autoscaling, Obstacle, ScaleTarget, Subject, WritePlan, clean_manifest};
 }
 
 #[cfg(test)]

@@ -30,6 +30,7 @@
 //! As with any crate that uses kube, the final binary must turn on one version feature of `k8s-openapi`, such as `latest`.
 
 mod api;
+mod check;
 mod cluster;
 mod connect;
 mod driver;

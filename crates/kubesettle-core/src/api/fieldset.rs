@@ -3,24 +3,97 @@
 //! A set is a tree of JSON objects. `f:NAME` is a field, `k:{…}` the list item with those keys, `v:…` a list's
 //! value, and `.` the parent itself. An empty object is a leaf.
 
+use std::collections::BTreeSet;
+
+use super::field_path::{FieldPath, Step};
 use crate::json::{Json, Map};
 use crate::views::items;
 
-/// Adds the fields of `other` to `set`.
-pub fn unite(set: &mut Json, other: &Json) {
-    let (Some(ours), Some(theirs)) = (set.as_object_mut(), other.as_object()) else { return };
-    for (step, their_child) in theirs {
-        let Some(our_child) = ours.get_mut(step) else {
-            ours.insert(step, their_child.clone());
-            continue;
-        };
-        // A leaf stands for the field itself, which takes a `.` once the field has children.
-        let needs_dot = is_leaf(our_child) != is_leaf(their_child);
-        unite(our_child, their_child);
-        if let (true, Some(children)) = (needs_dot, our_child.as_object_mut()) {
-            children.insert(".", Map::default().into());
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FieldSet(BTreeSet<FieldPath>);
+
+impl FieldSet {
+    pub fn parse(notation: &Json) -> Self {
+        let mut set = Self::default();
+        set.add_below(&FieldPath::default(), notation);
+        set
+    }
+
+    fn add_below(&mut self, parent: &FieldPath, notation: &Json) {
+        for (step, child) in notation.as_object().into_iter().flatten() {
+            let Some(step) = Step::parse(step) else { continue };
+            let path = parent.join(step);
+            self.add_below(&path, child);
+            if is_leaf(child) || child.get(".").is_some() {
+                self.0.insert(path);
+            }
         }
     }
+
+    pub fn notation(&self) -> Json {
+        let paths: Vec<_> = self.0.iter().map(FieldPath::steps).collect();
+        notation_of(&paths)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &FieldPath> {
+        self.0.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, path: &FieldPath) -> bool {
+        self.0.contains(path)
+    }
+
+    /// The members at this path or below it.
+    pub fn within<'a>(&'a self, path: &'a FieldPath) -> impl Iterator<Item = &'a FieldPath> {
+        self.0.range(path..).take_while(|member| member.starts_with(path))
+    }
+
+    /// Whether the path is a member, and nothing below it is.
+    pub fn has_leaf(&self, path: &FieldPath) -> bool {
+        self.contains(path) && self.within(path).nth(1).is_none()
+    }
+
+    /// Removes and returns the members that pass the test.
+    pub fn extract(&mut self, test: impl Fn(&FieldPath) -> bool) -> Self {
+        Self(self.0.extract_if(.., test).collect())
+    }
+}
+
+impl FromIterator<FieldPath> for FieldSet {
+    fn from_iter<Paths: IntoIterator<Item = FieldPath>>(paths: Paths) -> Self {
+        Self(paths.into_iter().collect())
+    }
+}
+
+impl Extend<FieldPath> for FieldSet {
+    fn extend<Paths: IntoIterator<Item = FieldPath>>(&mut self, paths: Paths) {
+        self.0.extend(paths);
+    }
+}
+
+impl IntoIterator for FieldSet {
+    type Item = FieldPath;
+    type IntoIter = std::collections::btree_set::IntoIter<FieldPath>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+/// The paths must be sorted. An empty one is the parent itself.
+fn notation_of(paths: &[&[Step]]) -> Json {
+    if matches!(paths, [[]]) {
+        return Map::default().into();
+    }
+    let child = |paths: &[&[Step]]| match paths[0].first() {
+        Some(step) => (step.notation(), notation_of(&Vec::from_iter(paths.iter().map(|path| &path[1..])))),
+        None => (".".to_owned(), Map::default().into()),
+    };
+    paths.chunk_by(|a, b| a.first() == b.first()).map(child).collect()
 }
 
 fn is_leaf(set: &Json) -> bool {
@@ -66,14 +139,31 @@ fn is_within(pinned: &Json, live: &Json) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::proptest;
+
     use super::*;
     use crate::json::json;
 
     #[test]
     fn a_union_keeps_a_field_that_was_a_leaf() {
-        let mut set = json!({"f:a": {}, "f:b": {"f:x": {}}, "f:c": {}});
-        unite(&mut set, &json!({"f:a": {"f:y": {}}, "f:b": {"f:z": {}}, "f:c": {}, "f:d": {}}));
-        assert_eq!(set, json!({"f:a": {".": {}, "f:y": {}}, "f:b": {"f:x": {}, "f:z": {}}, "f:c": {}, "f:d": {}}));
+        let mut set = FieldSet::parse(&json!({"f:a": {}, "f:b": {"f:x": {}}, "f:c": {}}));
+        set.extend(FieldSet::parse(&json!({"f:a": {"f:y": {}}, "f:b": {"f:z": {}}, "f:c": {}, "f:d": {}})));
+        let expected = json!({"f:a": {".": {}, "f:y": {}}, "f:b": {"f:x": {}, "f:z": {}}, "f:c": {}, "f:d": {}});
+        assert_eq!(set.notation(), expected);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn any_set_is_read_back_from_its_notation(paths in vec(vec("[fkv]:[a.:]{0,2}", 1..4), 0..12)) {
+            let path = |steps: &Vec<String>| {
+                steps.iter().fold(FieldPath::default(), |path, step| path.join(Step::parse(step).unwrap()))
+            };
+            let set: FieldSet = paths.iter().map(path).collect();
+            assert_eq!(FieldSet::parse(&set.notation()), set);
+        }
     }
 
     #[test]

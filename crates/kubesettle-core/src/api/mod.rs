@@ -1,6 +1,7 @@
 //! The vocabulary of the Kubernetes API: resources, objects, selectors and field ownership.
 
 pub mod authorship;
+pub mod field_path;
 pub mod fieldset;
 pub mod labels;
 pub mod object;

@@ -54,7 +54,7 @@ impl Resource {
     }
 
     /// The name of its CustomResourceDefinition, if it has one.
-    pub(crate) fn definition_name(&self) -> String {
+    pub fn definition_name(&self) -> String {
         format!("{}.{}", self.plural, self.group)
     }
 
@@ -158,15 +158,18 @@ const fn cluster_wide(group: &'static str, kind: &'static str, plural: &'static 
     resource
 }
 
+/// Namespaces.
 pub const NAMESPACES: Resource = cluster_wide("", "Namespace", "namespaces");
 pub const STORAGE_CLASSES: Resource = cluster_wide("storage.k8s.io", "StorageClass", "storageclasses");
 pub const INGRESS_CLASSES: Resource = cluster_wide("networking.k8s.io", "IngressClass", "ingressclasses");
+/// CustomResourceDefinitions.
 pub const DEFINITIONS: Resource =
     cluster_wide("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions");
 /// Stands for the server's list of what it serves, with one object for each resource. It cannot be watched.
 pub const DISCOVERY: Resource = cluster_wide("", "APIResource", "the served kinds");
 pub const PODS: Resource = namespaced("", "v1", "Pod", "pods");
 pub const EVENTS: Resource = namespaced("", "v1", "Event", "events");
+/// PersistentVolumeClaims.
 pub const CLAIMS: Resource = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 pub const SERVICES: Resource = namespaced("", "v1", "Service", "services");
 pub const REPLICATION_CONTROLLERS: Resource = namespaced("", "v1", "ReplicationController", "replicationcontrollers");
@@ -180,6 +183,7 @@ pub const ENDPOINT_SLICES: Resource = namespaced("discovery.k8s.io", "v1", "Endp
 /// Where a plan keeps its state.
 pub const CONFIG_MAPS: Resource = namespaced("", "v1", "ConfigMap", "configmaps");
 pub const LEASES: Resource = namespaced("coordination.k8s.io", "v1", "Lease", "leases");
+/// HorizontalPodAutoscalers.
 pub const AUTOSCALERS: Resource =
     namespaced("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
 

@@ -10,6 +10,7 @@ use crate::json::Json;
 use crate::rules::Verdict;
 use crate::tracker::Tracker;
 use crate::tracker::spec::TargetSpec;
+use crate::write::Autoscaling;
 use crate::{State, Update};
 
 /// Pairs a reply with its request.
@@ -123,15 +124,19 @@ pub struct ApplyRequest {
     pub ownership: Arc<Ownership>,
     /// Whether the server should only check it.
     pub dry_run: bool,
-    /// Whether to read the object first, because it has, or may have, a manager to take over.
+    /// Whether to read the object first, because a plain apply may not do.
     pub read_first: bool,
+    /// How an autoscaler among this command's objects scales it, if one does.
+    pub autoscaling: Option<Autoscaling>,
     /// Whether its kind or namespace comes from this same command, so that the server may not know it yet.
     pub rests_on_this_run: bool,
     /// Whether this command has changed its CRD or a quota on it, so that the server may still go by the old one.
     pub follows_a_change: bool,
+    /// Whether the server refused it before an earlier write of this command, which may take a moment to act.
+    pub was_refused_before: bool,
 }
 
-/// News of a request. All but `Retrying` and `Warning` are final.
+/// News of a request. All but `Retrying`, `Warning` and `Note` are final.
 pub enum Reply {
     /// The server accepted the apply.
     Applied(Applied),
@@ -155,11 +160,13 @@ pub enum Reply {
     Retrying(String),
     /// The server sent this warning.
     Warning(String),
+    /// The write does something that the user should know of.
+    Note(String),
 }
 
 impl Reply {
     pub(crate) fn is_final(&self) -> bool {
-        !matches!(self, Self::Retrying(_) | Self::Warning(_))
+        !matches!(self, Self::Retrying(_) | Self::Warning(_) | Self::Note(_))
     }
 
     /// The reason in a final reply that the command has no use for.
@@ -188,10 +195,11 @@ pub(super) struct Unanswered {
 }
 
 impl Unanswered {
-    /// Passes a warning or a retry on to the user. Gives back any other reply, which is final.
+    /// Passes a warning, a note or a retry on to the user. Gives back any other reply, which is final.
     pub fn hear(&mut self, reply: Reply, target: &TargetSpec, tracker: &mut Tracker) -> Option<Reply> {
         let notice = match reply {
             Reply::Warning(warning) => format!("the server warns: {warning}"),
+            Reply::Note(note) => note,
             Reply::Retrying(error) if self.last_error.as_ref() == Some(&error) => return None,
             Reply::Retrying(error) => format!("not accepted yet: {}; trying again", self.last_error.insert(error)),
             last => return Some(last),

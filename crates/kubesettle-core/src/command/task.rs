@@ -1,7 +1,7 @@
 //! A command as plain data, before it begins.
 
 use super::apply::Apply;
-use super::apply::planned::Planned;
+use super::apply::planned::{Forecast, Planned};
 use super::delete::{Delete, DeleteSettings};
 use super::forward::{Forward, RemotePort};
 use super::plan::{Outline, Plan};
@@ -66,6 +66,11 @@ impl Task {
     /// Whether it takes one look, and so needs no watch.
     pub fn looks_once(&self) -> bool {
         matches!(self, Self::Wait { looks_once: true, .. })
+    }
+
+    /// Whether it is an apply whose check has found a write that would be refused.
+    pub fn would_be_refused(&self) -> bool {
+        matches!(self, Self::Apply { objects, .. } if objects.iter().any(|it| matches!(it.forecast, Forecast::Refused(_))))
     }
 
     /// The replies to the caller's own writes, which no read may fall behind.

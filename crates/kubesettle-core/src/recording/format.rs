@@ -189,6 +189,12 @@ pub struct Writing {
     pub recreates: bool,
     /// For a hook that is replaced unless the run of this name wrote it.
     pub run: Option<String>,
+    /// Whether it is a hook that is written again later as an ordinary object, and only then waited for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_written_again: bool,
+    /// Why the check before the first write found that it would be refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
@@ -287,6 +293,7 @@ pub enum Reply {
     Refused(String),
     Retrying(String),
     Warning(String),
+    Note(String),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ use crate::api::object::{Object, ResourceVersion};
 use crate::api::ownership::{Manager, Ownership};
 use crate::api::resource::Resource;
 use crate::command::Settings;
-use crate::command::apply::planned::{Planned, Replacement};
+use crate::command::apply::planned::{Forecast, Planned, Replacement};
 use crate::command::delete::DeleteSettings;
 use crate::command::plan::{Keeping, Outline, Step};
 use crate::command::scale::ScaleOrder;
@@ -205,8 +205,10 @@ fn indexes(indexes: Vec<usize>, count: usize) -> Result<Vec<usize>, String> {
 }
 
 fn planned(mut recorded: format::Target, count: usize) -> Result<Planned, String> {
-    let format::Writing { kind_is_new, phase, wave, after, recreates, run } = std::mem::take(&mut recorded.writing);
+    let format::Writing { kind_is_new, phase, wave, after, recreates, run, is_written_again, refusal } = std::mem::take(&mut recorded.writing);
     let mut planned = Planned::new(target(recorded)?, Json::Null, kind_is_new);
+    planned.is_written_again = is_written_again;
+    planned.forecast = refusal.map(Forecast::Refused).unwrap_or_default();
     let phase = match phase {
         ..0 => Phase::Pre,
         0 => Phase::Main,

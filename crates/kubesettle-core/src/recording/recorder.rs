@@ -256,6 +256,7 @@ impl Recorder {
             Reply::Uncheckable => format::Reply::Uncheckable,
             Reply::Refused(reason) => format::Reply::Refused(self.mask.text(reason)),
             Reply::Retrying(reason) => format::Reply::Retrying(self.mask.text(reason)),
+            Reply::Note(note) => format::Reply::Note(self.mask.text(note)),
             Reply::Warning(warning) => format::Reply::Warning(self.mask.text(warning)),
         }
     }

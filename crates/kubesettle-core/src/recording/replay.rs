@@ -256,6 +256,7 @@ fn reply(recorded: &format::Reply) -> Reply {
         format::Reply::Uncheckable => Reply::Uncheckable,
         format::Reply::Refused(reason) => Reply::Refused(reason.clone()),
         format::Reply::Retrying(reason) => Reply::Retrying(reason.clone()),
+        format::Reply::Note(note) => Reply::Note(note.clone()),
         format::Reply::Warning(warning) => Reply::Warning(warning.clone()),
     }
 }

@@ -4,7 +4,7 @@ use super::format::{self, Writing};
 use super::mask::Mask;
 use super::recorder::{nanos, resource};
 use crate::api::resource::Resource;
-use crate::command::apply::planned::{Planned, Replacement};
+use crate::command::apply::planned::{Forecast, Planned, Replacement};
 use crate::command::delete::DeleteSettings;
 use crate::command::plan::{Keeping, Step};
 use crate::command::scale::ScaleOrder;
@@ -20,7 +20,7 @@ pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
         Task::Apply { objects, ownership, dry_run } => format::Task::Apply {
             targets: objects
                 .iter()
-                .map(|it| format::Target { writing: writing(it), ..target(&it.target, mask) })
+                .map(|it| format::Target { writing: writing(it, mask), ..target(&it.target, mask) })
                 .collect(),
             manager: ownership.manager.clone(),
             take_over: ownership.take_over.clone(),
@@ -80,7 +80,8 @@ pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
     }
 }
 
-fn writing(Planned { kind_is_new, place, replacement, .. }: &Planned) -> Writing {
+fn writing(planned: &Planned, mask: &mut Mask) -> Writing {
+    let Planned { kind_is_new, place, replacement, is_written_again, forecast, .. } = planned;
     Writing {
         kind_is_new: *kind_is_new,
         phase: place.wave.phase as i8 - 1,
@@ -88,6 +89,8 @@ fn writing(Planned { kind_is_new, place, replacement, .. }: &Planned) -> Writing
         after: place.after.clone(),
         recreates: *replacement == Replacement::IfImmutable,
         run: if let Replacement::EachRun(run) = replacement { Some(run.clone()) } else { None },
+        is_written_again: *is_written_again,
+        refusal: if let Forecast::Refused(reason) = forecast { Some(mask.text(reason)) } else { None },
     }
 }
 

@@ -9,7 +9,7 @@ pub mod extension;
 pub mod job;
 pub mod pod;
 pub mod probe;
-mod quantity;
+pub mod quantity;
 pub mod routing;
 pub mod scale;
 pub mod service;

@@ -150,9 +150,7 @@ impl<'a> StatefulSet<'a> {
 
     /// Whether it has its claims deleted at this event, which is `whenScaled` or `whenDeleted`.
     pub fn deletes_claims(self, event: &str) -> bool {
-        let spec = self.0.spec();
-        spec["persistentVolumeClaimRetentionPolicy"][event] == "Delete"
-            && !items(&spec["volumeClaimTemplates"]).is_empty()
+        deletes_claims(self.0.spec(), event)
     }
 
     pub fn update_revision(self) -> &'a str {
@@ -186,4 +184,9 @@ impl<'a> DeploymentConfig<'a> {
     pub fn progress(self) -> Option<Condition<'a>> {
         Condition::find(self.0.status(), "Progressing")
     }
+}
+
+/// Whether a StatefulSet with this spec has its claims deleted at this event, which is `whenScaled` or `whenDeleted`.
+pub fn deletes_claims(spec: &Json, event: &str) -> bool {
+    spec["persistentVolumeClaimRetentionPolicy"][event] == "Delete" && !items(&spec["volumeClaimTemplates"]).is_empty()
 }

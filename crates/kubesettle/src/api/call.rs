@@ -81,6 +81,10 @@ impl Call {
         }
     }
 
+    pub fn json_patch(target: &TargetSpec, operations: Vec<Json>) -> Self {
+        Self::patch(target, "application/json-patch+json", &operations.into())
+    }
+
     /// A server-side apply that refuses unknown fields.
     pub fn apply(target: &TargetSpec, body: &Json, manager: &str, dry_run: bool) -> Self {
         Self::patch(target, "application/apply-patch+yaml", body)

@@ -9,6 +9,8 @@ pub struct Circumstances {
     pub may_appear: bool,
     /// Its CRD or a quota has only just been changed, and the server may still go by the old one.
     pub after_change: bool,
+    /// It was refused before a write that has only just been made, and that may remove the reason.
+    pub was_refused_before: bool,
     /// The manifest gives a `resourceVersion`, so that a conflict is the user's own check at work.
     pub has_precondition: bool,
     /// The server has only just come back, and may not have loaded its accounts and roles.
@@ -40,6 +42,16 @@ const NOT_DECIDED_YET: [&str; 4] = [
 const FAULTS_OF_THE_MANIFEST: [&str; 3] =
     ["failed to create typed patch object", "failed to convert new object", "failed to create typed live object"];
 
+/// How etcd, and the server's client for it, refuse an object above their limit.
+const TOO_LARGE: [&str; 2] = ["request is too large", "larger than max"];
+
+impl Failure {
+    /// Whether the same request would be refused again, where nothing special has happened before it.
+    pub fn is_final(&self) -> bool {
+        classify(self, Circumstances::default()) == Class::Final
+    }
+}
+
 pub fn classify(failure: &Failure, circumstances: Circumstances) -> Class {
     match failure {
         Failure::Login(_) => Class::NotLoggedIn,
@@ -57,6 +69,8 @@ fn classify_rejection(rejection: &Rejection, circumstances: Circumstances) -> Cl
         _ if rejection.is_foreign && circumstances.only_reads => true,
         403 if says(&[r#"User "system:anonymous" cannot"#]) => return Class::NotLoggedIn,
         _ if says(&NOT_DECIDED_YET) => true,
+        _ if says(&TOO_LARGE) => false,
+        400 | 403 | 404 | 422 | 500 if circumstances.was_refused_before => true,
         400 | 422 if circumstances.after_change => true,
         403 | 500 if circumstances.after_change && says(&["exceeded quota", "field not declared in schema"]) => true,
         403 => circumstances.after_outage && says(&[r#"is forbidden: User ""#]),
@@ -109,6 +123,9 @@ mod tests {
             (422, "field is immutable", usual, Final),
             (429, "slow down", usual, Passing),
             (500, r#"Internal error occurred: failed calling webhook "a": connection refused"#, usual, Passing),
+            (500, "etcdserver: request is too large", usual, Final),
+            (500, "rpc error: trying to send message larger than max (2200000 vs. 2097152)", usual, Final),
+            (403, "violates PodSecurity", Circumstances { was_refused_before: true, ..usual }, Passing),
             (500, "etcdserver: leader changed", usual, Passing),
             (500, "failed to create typed patch object (a/b; apps/v1): .spec.x: field not declared", usual, Final),
             (500, r#"admission webhook "a" denied the request: no"#, usual, Final),

@@ -68,6 +68,24 @@ impl Failure {
         self.rejection().is_some_and(|it| !it.is_foreign && codes.contains(&it.code))
     }
 
+    /// Whether the server's message has one of these phrases.
+    pub fn says(&self, phrases: &[&str]) -> bool {
+        self.rejection().is_some_and(|it| phrases.iter().any(|phrase| it.message().contains(phrase)))
+    }
+
+    /// Whether a webhook or an admission policy has refused. Each chooses its own code.
+    pub fn is_a_denial(&self) -> bool {
+        self.says(&["denied the request", "denied request"])
+    }
+
+    /// The `field` and `message` of each thing that validation has found.
+    pub fn invalid_fields(&self) -> &[Json] {
+        match self.rejection() {
+            Some(rejection) if rejection.code == 422 => items(&rejection.status["details"]["causes"]),
+            _ => &[],
+        }
+    }
+
     /// Whether going on from the position that a watch or a page asked for would fail again, or lose a change.
     pub fn needs_new_list(&self) -> bool {
         matches!(self, Self::Garbled(_))

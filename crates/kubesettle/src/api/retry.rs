@@ -13,7 +13,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// A server that has never answered is most likely the wrong one, so it gets only this long.
 const FIRST_CONTACT: Duration = Duration::from_millis(1500);
-/// How long the server may take to act on a changed CRD or quota.
+/// How long the server may take to act on a changed CRD, quota, role or policy.
 const CHANGE_TAKES_HOLD: Duration = Duration::from_secs(10);
 
 /// The cluster cannot be reached or logged in to, for this reason. That ends the command.
@@ -69,13 +69,15 @@ impl<'a> Retry<'a> {
     /// Returns when it is time for the next attempt, having told `announce` why there is one.
     pub async fn after(&mut self, failure: Failure, announce: impl FnOnce(String)) -> Result<(), GaveUp> {
         let unreachable = |reason| Err(GaveUp::Unreachable(Unreachable(reason)));
-        let after_change = self.circumstances.after_change && self.began.elapsed() < CHANGE_TAKES_HOLD;
+        let is_early = self.began.elapsed() < CHANGE_TAKES_HOLD;
+        let after_change = self.circumstances.after_change && is_early;
+        let was_refused_before = self.circumstances.was_refused_before && is_early;
         // On a link that breaks all the time, a refusal must still come to be believed.
         self.refused_since =
             matches!(failure.code(), Some(401 | 403)).then(|| self.refused_since.unwrap_or_else(Instant::now));
         let may_be_starting = self.transport.is_just_back() || self.was_allowed && failure.code() == Some(403);
         let after_outage = may_be_starting && self.refused_since.is_some_and(|it| it.elapsed() < WARM_UP);
-        let circumstances = Circumstances { after_outage, after_change, ..self.circumstances };
+        let circumstances = Circumstances { after_outage, after_change, was_refused_before, ..self.circumstances };
         match (classify(&failure, circumstances), self.transport.never_reached()) {
             (Class::Final, _) => return Err(GaveUp::Refused(failure)),
             (Class::NotLoggedIn, _) => return unreachable(format!("cannot log in to {}: {failure}", self.transport)),

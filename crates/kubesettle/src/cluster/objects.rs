@@ -3,6 +3,7 @@
 use kubesettle_core::internal::{DEFAULT_CONCURRENCY, DeleteSettings, Goal, Moment, Recorder, Settings, Task};
 
 use super::{Cluster, DEFAULT_TIMEOUT};
+use crate::check::WriteCheck;
 use crate::driver::Driver;
 use crate::manifest::redactor;
 use crate::resolve::{IfUnserved, Resolver, rollouts};
@@ -30,16 +31,21 @@ impl Cluster {
         let mut check = SchemaCheck::of(manifests.objects()?);
         // A lone write is its own check, unless the object that it replaces is deleted first.
         let checks_itself = options.dry_run || matches!(picked.objects[..], [(only, _)] if only.cues.hook.is_none());
+        let discovery = driver.discovery();
+        let mut wrote_nothing = checks_itself;
         let task = async {
             let objects = resolver.writes(&picked, &run_name()).await?;
             if !checks_itself {
                 check.include(&objects, &ownership.manager, true);
                 check.run(&self.transport, options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT), concurrency).await?;
             }
-            Ok(Task::Apply { objects, ownership, dry_run: options.dry_run })
+            let mut task = Task::Apply { objects, ownership, dry_run: options.dry_run };
+            WriteCheck { transport: &self.transport, discovery: &discovery, concurrency }.run(&mut task).await?;
+            wrote_nothing |= task.would_be_refused();
+            Ok(task)
         };
         let report = driver.run(task, on_update).await?;
-        check.review(report, checks_itself)
+        check.review(report, wrote_nothing)
     }
 
     pub(super) async fn drive_delete(

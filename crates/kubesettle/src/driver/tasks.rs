@@ -14,10 +14,12 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
 use crate::api::{Discovery, Halt, Horizon, Throttle, Transport, Trouble};
+use crate::check::WriteCheck;
 use crate::plan::script::Script;
 use crate::resolve::{LateKinds, Resolver, Setback};
 use crate::stream::{Sources, logs};
 use crate::tunnel::{self, Entrance};
+use crate::write::{Autoscalers, Writer};
 use crate::{Outcome, Update, stream, write};
 
 const MOST_LOG_TAILS_AT_ONCE: usize = 8;
@@ -27,6 +29,8 @@ pub struct Tasks {
     pub horizon: Arc<Horizon>,
     sources: Sources,
     throttle: Arc<Throttle>,
+    concurrency: NonZeroU16,
+    autoscalers: Arc<Autoscalers>,
     inbox: UnboundedSender<Input>,
     all: JoinSet<()>,
     streams: HashMap<StreamId, AbortHandle>,
@@ -42,10 +46,10 @@ pub struct Tasks {
 // A send to the inbox fails only once the command has ended, when nobody needs the news.
 impl Tasks {
     pub fn new(transport: Arc<Transport>, inbox: UnboundedSender<Input>, concurrency: NonZeroU16) -> Self {
-        let (horizon, sources, all, streams, requests, permit, routes, script) = Default::default();
+        let (horizon, sources, autoscalers, all, streams, requests, permit, routes, script) = Default::default();
         let log_tails = Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE));
         let throttle = Arc::new(Throttle::new(concurrency));
-        Self { transport, horizon, sources, throttle, inbox, all, streams, requests, log_tails, permit, routes, script }
+        Self { transport, horizon, sources, throttle, concurrency, autoscalers, inbox, all, streams, requests, log_tails, permit, routes, script }
     }
 
     pub fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
@@ -74,11 +78,19 @@ impl Tasks {
     pub fn send(&mut self, id: RequestId, request: Request) {
         let (transport, inbox, script) = (self.transport.clone(), self.inbox.clone(), self.script.clone());
         let permit = request.needs_permit().then(|| self.permit.subscribe());
-        let (horizon, throttle) = (self.horizon.clone(), self.throttle.clone());
+        if matches!(request, Request::Prepare { .. }) {
+            // The steps so far may have added or deleted some.
+            self.autoscalers = Arc::default();
+        }
+        let (horizon, throttle, autoscalers) = (self.horizon.clone(), self.throttle.clone(), self.autoscalers.clone());
+        let concurrency = self.concurrency;
         let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
         let task = self.spawn(while_permitted(permit, async move {
             match request {
-                Request::Apply(apply) => Ok(write::apply(&transport, &horizon, &throttle, apply, reply).await?),
+                Request::Apply(apply) => {
+                    let writer = Writer { transport: &transport, throttle: &throttle, autoscalers: &autoscalers };
+                    Ok(writer.apply(&horizon, apply, reply).await?)
+                }
                 Request::Delete(delete) => Ok(write::delete(&transport, &throttle, delete, reply).await?),
                 Request::Plain(plain) => Ok(write::plain(&transport, &horizon, Some(&throttle), &plain, reply).await?),
                 Request::Prepare { step, run, may_have_lost_kinds } => {
@@ -89,7 +101,7 @@ impl Tasks {
                     } else {
                         LateKinds::Await
                     });
-                    prepare(transport, &script, resolver, (step, &run), reply).await
+                    prepare(transport, &script, resolver, (step, &run), concurrency, reply).await
                 }
             }
         }));
@@ -132,10 +144,16 @@ async fn prepare(
     script: &Script,
     resolver: Resolver,
     (step, run): (usize, &str),
+    concurrency: NonZeroU16,
     reply: impl Fn(Reply),
 ) -> Result<(), Halt> {
     let (troubles, mut heard) = unbounded_channel();
-    let mut task = pin!(script.task(resolver.with_discovery(Discovery::new(transport, troubles)), step, run));
+    let discovery = Discovery::new(transport.clone(), troubles);
+    let mut task = pin!(async {
+        let mut task = script.task(resolver.with_discovery(discovery.clone()), step, run).await?;
+        WriteCheck { transport: &transport, discovery: &discovery, concurrency }.run(&mut task).await?;
+        Ok(task)
+    });
     let last = loop {
         tokio::select! {
             task = &mut task => break task,

@@ -1,6 +1,8 @@
 //! Gives the objects of an apply their names and their order, and those of a delete the reverse of that.
 
-use kubesettle_core::internal::{Disorder, IfMissing, Place, Planned, Unplaced, arrange, tiers};
+use std::collections::HashMap;
+
+use kubesettle_core::internal::{Disorder, IfMissing, Place, Planned, ScaleTarget, TargetSpec, Unplaced, arrange, tiers};
 
 use super::manifests::Resolved;
 use crate::InputError;
@@ -32,8 +34,13 @@ fn places(objects: &[Resolved<'_>], if_missing: IfMissing) -> Result<Vec<Place>,
 /// `run` names this apply.
 pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str) -> Result<Vec<Planned>, InputError> {
     let places = places(&objects, IfMissing::Refuse)?;
+    let autoscaler = |it: &Resolved<'_>| ScaleTarget::of_autoscaler(&it.planned.target.resource, &it.planned.body);
+    let autoscaled: HashMap<_, _> = objects.iter().filter_map(autoscaler).collect();
     let place = |(Resolved { mut planned, manifest, .. }, place): (Resolved<'_>, Place)| {
         planned.place = place;
+        let TargetSpec { resource, namespace, name, .. } = &planned.target;
+        let as_target = ScaleTarget::new(resource, namespace.as_deref().unwrap_or_default(), name);
+        planned.autoscaling = autoscaled.get(&as_target).copied();
         let decided = planned.replace_as_asked(&manifest.cues, manifest.is_nameless, run);
         decided.map(|()| planned).map_err(|fault| InputError::at(manifest.location.clone(), fault))
     };

@@ -11,7 +11,7 @@ use std::num::NonZeroU16;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use kubesettle_core::internal::{Planned, Resource};
+use kubesettle_core::internal::{Planned, Resource, clean_manifest};
 use tokio::time::{Instant, timeout_at};
 
 use self::misfit::misfits;
@@ -65,7 +65,9 @@ impl<'a> SchemaCheck<'a> {
             let has_final_schema =
                 resource.is_built_in() || !waits && !self.defined.contains(&group_and_kind(resource));
             if has_final_schema && self.sample.adds_to(resource, body) {
-                let call = Call::apply(target, body, manager, true);
+                let mut body = body.clone();
+                clean_manifest(resource, &mut body);
+                let call = Call::apply(target, &body, manager, true);
                 self.dry_runs.push(DryRun { call, object: target.reference(), location: target.location.clone() });
             }
         }

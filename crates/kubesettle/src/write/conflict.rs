@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kubesettle_core::internal::{Ownership, text};
+use kubesettle_core::internal::{Ownership, WritePlan, text};
 
 use crate::api::Failure;
 
@@ -20,9 +20,12 @@ fn conflicts(failure: &Failure) -> BTreeMap<String, Vec<&str>> {
     by_manager
 }
 
-pub fn is_ours_to_win(failure: &Failure, ownership: &Ownership) -> bool {
+pub fn is_ours_to_win(failure: &Failure, ownership: &Ownership, plan: Option<&WritePlan>) -> bool {
     let conflicts = conflicts(failure);
-    !conflicts.is_empty() && conflicts.keys().all(|manager| ownership.wins_against(manager))
+    let wins_replicas = plan.is_some_and(|plan| plan.wins_replicas);
+    let is_won =
+        |(manager, fields): (&String, &Vec<&str>)| ownership.wins_against(manager) || wins_replicas && *fields == ["spec.replicas"];
+    !conflicts.is_empty() && conflicts.iter().all(is_won)
 }
 
 /// Names the fields, their owners and the ways out, if the failure is such a conflict.

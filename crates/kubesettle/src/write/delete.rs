@@ -5,15 +5,7 @@ use kubesettle_core::internal::{DeleteRequest, Reply, json};
 use crate::Cascade;
 use crate::api::{Call, Circumstances, Failure, GaveUp, Retry, Throttle, Transport, Unreachable};
 
-/// Gives `reply` any number of retries and warnings, and then one final answer.
-///
-/// The UID makes it safe to repeat after a lost reply: a later object of the same name is spared.
-pub async fn delete(
-    transport: &Transport,
-    throttle: &Throttle,
-    request: DeleteRequest,
-    reply: impl Fn(Reply) + Sync,
-) -> Result<(), Unreachable> {
+pub fn deletion(request: &DeleteRequest) -> Call {
     let propagation = match request.cascade {
         Cascade::Foreground => "Foreground",
         Cascade::Orphan => "Orphan",
@@ -25,7 +17,19 @@ pub async fn delete(
         "preconditions": {"uid": request.uid},
         "dryRun": request.dry_run.then_some(["All"]),
     });
-    let call = Call::delete(&request.target, &options);
+    Call::delete(&request.target, &options)
+}
+
+/// Gives `reply` any number of retries and warnings, and then one final answer.
+///
+/// The UID makes it safe to repeat after a lost reply: a later object of the same name is spared.
+pub async fn delete(
+    transport: &Transport,
+    throttle: &Throttle,
+    request: DeleteRequest,
+    reply: impl Fn(Reply) + Sync,
+) -> Result<(), Unreachable> {
+    let call = deletion(&request);
     let mut retry = Retry::new(transport, Circumstances::default());
     let last = loop {
         let failure = match throttle.admit(transport.fetch(&call)).await {

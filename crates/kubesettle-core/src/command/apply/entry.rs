@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::planned::{Part, Planned, RUN, Replacement};
+use super::planned::{Forecast, Part, Planned, RUN, Replacement};
 use crate::api::object::{Object, Uid};
 use crate::api::resource::{JOBS, PODS};
 use crate::command::request::Unanswered;
 use crate::ordering::Phase;
-use crate::ordering::cues::RECREATE;
 use crate::rules::Verdict;
 use crate::tracker::removal::being_deleted;
 use crate::tracker::streams::Blind;
@@ -60,7 +59,13 @@ fn is_only_held_by_its_pods(object: &Object) -> bool {
 
 impl Entry {
     pub fn new(planned: Planned) -> Self {
-        let stage = if planned.part == Part::Nothing { Stage::LeftOut } else { Stage::Gated };
+        let stage = match &planned.forecast {
+            _ if planned.part == Part::Nothing => Stage::LeftOut,
+            Forecast::Refused(reason) => {
+                Stage::Decided(Verdict::failed(format!("the write would be refused: {reason}")), None)
+            }
+            _ => Stage::Gated,
+        };
         Self { planned, tracked: None, stage, is_in_the_way: false, replaced: None }
     }
 
@@ -131,11 +136,8 @@ impl Entry {
 
     /// The verdict on an object that the server will not change, and that we will not replace.
     pub fn unchangeable(&self, reason: &str) -> Verdict {
-        let advice = match self.planned.target.resource.holds_data() || self.is_in_the_way {
-            true => String::new(),
-            false => format!("; with the annotation {RECREATE}: \"true\" it would be deleted and created again"),
-        };
-        Verdict::failed(format!("the write was refused: {reason}{advice}"))
+        let reason = if self.is_in_the_way { reason.to_owned() } else { self.planned.with_recreate_advice(reason) };
+        Verdict::failed(format!("the write was refused: {reason}"))
     }
 
     pub fn is_retrying(&self) -> bool {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use self::entry::{Entry, Move, Stage};
 use self::gates::Gates;
-use self::planned::{Part, Planned, Replacement};
+use self::planned::{Forecast, Part, Planned, Replacement};
 use super::change::change;
 use super::namespaces::NamespaceCheck;
 use super::request::{Applied, ApplyRequest, Cascade, DeleteRequest, Reply, Request, RequestId, Unanswered};
@@ -49,6 +49,8 @@ pub struct Apply {
     schedule: Schedule<(Wave, Group)>,
     /// The rank of the first write that was refused.
     refused: Option<(Wave, Group)>,
+    /// Whether the check before the first write has found one that would be refused.
+    has_failed_its_check: bool,
 }
 
 impl Apply {
@@ -65,6 +67,7 @@ impl Apply {
             just_changed: HashSet::new(),
             unread_changes: HashSet::new(),
             last_fields: Json::Null,
+            has_failed_its_check: entries.iter().any(|entry| matches!(entry.stage, Stage::Decided(..))),
             gates: Gates::new(&entries),
             schedule: Schedule::new(concurrency),
             entries,
@@ -132,11 +135,13 @@ impl Apply {
     }
 
     fn write(&mut self, index: usize, existing: Existing) -> ApplyRequest {
-        let Entry { planned: Planned { target, body, part, .. }, stage, .. } = &mut self.entries[index];
+        let Entry { planned: Planned { target, body, part, forecast, autoscaling, .. }, stage, .. } = &mut self.entries[index];
         let was_absent = matches!(existing, Existing::Absent);
         let (read_first, before) = match existing {
             Existing::Present(live) => {
-                (live.managers().iter().any(|it| self.ownership.takes_over(&it.name)), Some(live))
+                // kubectl may have applied it since the check.
+                let has_a_rival = live.managers().iter().any(|it| self.ownership.takes_over(&it.name));
+                (*forecast != Forecast::Plain || has_a_rival, Some(live))
             }
             Existing::Absent => (false, None),
             Existing::NotYetListed | Existing::Unreadable(_) => (true, None),
@@ -153,6 +158,8 @@ impl Apply {
             ownership: self.ownership.clone(),
             dry_run: self.dry_run,
             read_first,
+            autoscaling: *autoscaling,
+            was_refused_before: *forecast == Forecast::NeedsEarlierWrite,
             follows_a_change: self.just_changed.contains(&definition)
                 || target.namespace.as_ref().is_some_and(|it| self.just_changed.contains(it)),
             rests_on_this_run: self.own_definitions.contains(&definition)
@@ -186,7 +193,7 @@ impl Apply {
     }
 
     fn accepted(&mut self, index: usize, mut applied: Applied, tracker: &mut Tracker, now: Now) {
-        let Entry { planned: Planned { target, body, part, .. }, tracked, stage, replaced, .. } =
+        let Entry { planned: Planned { target, body, part, is_written_again, .. }, tracked, stage, replaced, .. } =
             &mut self.entries[index];
         let Stage::Sent { before, was_absent, unanswered } = stage else { return };
         let listed = before.take();
@@ -216,7 +223,7 @@ impl Apply {
         }
         self.unread_changes.extend(self.just_changed.get(&target.resource.definition_name()).cloned());
         tracker.notify(Update::Written { object: target.reference(), change });
-        if *part == Part::WriteOnly {
+        if *part == Part::WriteOnly || *is_written_again {
             return self.decide(index, Verdict::unjudged("it exists"), Some(change), tracker);
         }
         *stage = Stage::Written(change);
@@ -235,6 +242,9 @@ impl Apply {
 
 impl Command for Apply {
     fn begin(&mut self, tracker: &mut Tracker, _now: Moment) {
+        if self.has_failed_its_check {
+            return;
+        }
         // All at once, so that each stream is planned a single time. A kind that is not served yet cannot be listed.
         for index in 0..self.entries.len() {
             if !self.entries[index].planned.kind_is_new {
@@ -288,6 +298,9 @@ impl Command for Apply {
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+        if self.has_failed_its_check {
+            return Some(Outcome::Failed);
+        }
         let doomed = self.namespace_check.doomed(tracker)?;
         if !doomed.is_empty() {
             self.refuse_objects_in(&doomed);
@@ -322,7 +335,12 @@ impl Command for Apply {
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
         let report = |(index, entry): (usize, &Entry)| {
-            entry.report(tracker, || self.gates.obstacle(index, &self.entries, tracker))
+            entry.report(tracker, || {
+                if self.has_failed_its_check {
+                    return Some("another write would be refused".to_owned());
+                }
+                self.gates.obstacle(index, &self.entries, tracker)
+            })
         };
         self.entries.iter().enumerate().filter_map(report).collect()
     }

@@ -1,10 +1,11 @@
 //! An object to write, with all that was decided about it before the first write.
 
 use crate::json::Json;
-use crate::ordering::cues::Cues;
+use crate::ordering::cues::{Cues, RECREATE};
 use crate::ordering::group::Group;
 use crate::ordering::{Phase, Place, Wave};
 use crate::tracker::spec::TargetSpec;
+use crate::write::Autoscaling;
 
 /// Names the run that wrote a hook, so that a plan that is resumed knows its own.
 pub const RUN: &str = "kubesettle/run";
@@ -39,6 +40,20 @@ pub enum Part {
     Nothing,
 }
 
+/// What the check before the first write has found out about one write.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Forecast {
+    /// Nothing that changes how it is written.
+    #[default]
+    Nothing,
+    /// The object exists, and a plain apply does all that is needed.
+    Plain,
+    /// The server refuses it now, for a reason that an earlier write may remove.
+    NeedsEarlierWrite,
+    /// It would be refused for this reason, so nothing is written.
+    Refused(String),
+}
+
 /// An object to write.
 pub struct Planned {
     /// Which object.
@@ -49,15 +64,22 @@ pub struct Planned {
     pub kind_is_new: bool,
     /// When it is written.
     pub place: Place,
-    pub(crate) replacement: Replacement,
+    /// When an object that exists is deleted first.
+    pub replacement: Replacement,
+    /// Whether it is a hook that is written again later as an ordinary object, and only then waited for.
+    pub is_written_again: bool,
+    /// How an autoscaler among the command's objects scales it, if one does.
+    pub autoscaling: Option<Autoscaling>,
+    /// What a check has found out about the write.
+    pub forecast: Forecast,
     pub(crate) part: Part,
 }
 
 impl Planned {
     /// One that waits for nothing.
     pub fn new(target: TargetSpec, body: Json, kind_is_new: bool) -> Self {
-        let (place, replacement, part) = Default::default();
-        Self { target, body, kind_is_new, place, replacement, part }
+        let (place, replacement, is_written_again, autoscaling, forecast, part) = Default::default();
+        Self { target, body, kind_is_new, place, replacement, is_written_again, autoscaling, forecast, part }
     }
 
     /// Decides when it is deleted first, in the run of this name. Call it once it has its place.
@@ -71,6 +93,24 @@ impl Planned {
             self.replacement = Replacement::IfImmutable;
         }
         Ok(())
+    }
+
+    /// Whether it may be written before the other, or beside it.
+    pub fn may_precede(&self, other: &Self) -> bool {
+        self.rank() <= other.rank() || self.may_settle_before(other)
+    }
+
+    /// Whether the other's write may wait until this one has settled.
+    pub fn may_settle_before(&self, other: &Self) -> bool {
+        self.place.wave < other.place.wave || self.place.wave == other.place.wave && !other.place.after.is_empty()
+    }
+
+    /// Adds, to the reason why the object cannot be changed, the way to have it replaced, if there is one.
+    pub fn with_recreate_advice(&self, reason: &str) -> String {
+        if self.target.resource.holds_data() {
+            return reason.to_owned();
+        }
+        format!("{reason}; with the annotation {RECREATE}: \"true\" it would be deleted and created again")
     }
 
     pub(super) fn rank(&self) -> (Wave, Group) {

@@ -71,16 +71,6 @@ fn a_dry_run_reports_every_refusal_and_watches_nothing() {
 }
 
 #[test]
-fn an_object_is_read_first_only_if_it_has_a_manager_to_take_over() {
-    for (manager, read_first) in [("kubectl-client-side-apply", true), ("us", false), ("helm", false)] {
-        let (resource, live) = config("a");
-        let live = live.set("/metadata/managedFields", json!([{"manager": manager}]));
-        let run = Cluster::default().with(resource, live).apply([config("a")]);
-        assert_eq!(run.writes[0].1.read_first, read_first, "{manager}");
-    }
-}
-
-#[test]
 fn the_reply_alone_proves_a_kind_that_only_has_to_exist() {
     let mut run = Cluster::default().denying("Secret").apply([bare("", "Secret", "s")]);
     run.accept(object("s", json!({}))).ends(Settled, &["s: it exists [skipped-check]"]);

@@ -1,0 +1,122 @@
+//! Tells the fields that an earlier manifest set from those that someone set by other means.
+
+use super::managers::{Entry, Operation};
+use super::manifest::move_string_data;
+use super::{Subject, replicas};
+use crate::api::field_path::{FieldPath, Step};
+use crate::api::fieldset::FieldSet;
+use crate::api::ownership::UNKNOWN_MANAGER;
+use crate::json::Json;
+use crate::views::text;
+
+/// Where `kubectl apply` keeps a copy of the manifest, with any Secret's values.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The managers of the kubectl commands that write a whole object, from a manifest or from their flags.
+const KUBECTL_CREATORS: [&str; 6] =
+    ["kubectl-create", "kubectl-replace", "kubectl-expose", "kubectl-run", "kubectl-autoscale", "kubectl-last-applied"];
+
+/// Maps to which anyone may add a key of their own.
+const SHARED_MAPS: [&str; 6] = ["metadata", "labels", "annotations", "data", "binaryData", "spec"];
+
+/// How much of what a manager owns came from a manifest.
+#[derive(Clone, Copy, PartialEq)]
+enum Share {
+    All,
+    /// A Secret or ConfigMap from `kubectl create` may have been made by hand, and have the only copy of its values.
+    AllButContent,
+    /// What the last-applied annotation lists.
+    LastApplied,
+    /// Nothing records who set what, but the kind's spec has no author other than a manifest.
+    Spec,
+    Nothing,
+}
+
+pub struct Earlier<'a> {
+    subject: &'a Subject<'a>,
+    /// Null if the object has no such annotation.
+    last_applied: Json,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn of(subject: &'a Subject<'a>) -> Self {
+        let annotation = text(&subject.live["metadata"]["annotations"][LAST_APPLIED]);
+        let mut last_applied = serde_json::from_str(annotation).unwrap_or_default();
+        move_string_data(subject.resource, &mut last_applied);
+        Self { subject, last_applied }
+    }
+
+    /// Removes from the entry, and returns, the fields that came from a manifest.
+    pub fn extract(&self, entry: &mut Entry) -> FieldSet {
+        let share = self.share(entry);
+        let fields = entry.fields.extract(|path| match share {
+            Share::All => true,
+            Share::AllButContent => path.is_under(&["metadata"]) || self.was_last_applied(path),
+            Share::LastApplied => self.was_last_applied(path),
+            Share::Spec => is_written_only_by_manifests(path),
+            Share::Nothing => false,
+        });
+        if self.subject.resource.is("", "Secret") { fields.into_iter().map(as_data).collect() } else { fields }
+    }
+
+    fn share(&self, entry: &Entry) -> Share {
+        let Subject { resource, ownership, .. } = self.subject;
+        let manager = entry.manager();
+        let is_named = manager == ownership.manager || ownership.take_over.iter().any(|name| name == manager);
+        let holds_values = resource.is("", "Secret") || resource.is("", "ConfigMap");
+        match manager {
+            _ if !entry.is_main() => Share::Nothing,
+            _ if is_named => Share::All,
+            // This is `kubectl cordon` and other imperative commands, and `kubectl apply` before 1.19.
+            "kubectl" if entry.operation() == Operation::Update => Share::LastApplied,
+            UNKNOWN_MANAGER if self.last_applied.is_null() && self.has_a_declared_spec() => Share::Spec,
+            UNKNOWN_MANAGER => Share::LastApplied,
+            _ if ownership.takes_over(manager) => Share::All,
+            _ if !KUBECTL_CREATORS.contains(&manager) => Share::Nothing,
+            _ if holds_values => Share::AllButContent,
+            _ => Share::All,
+        }
+    }
+
+    /// The defaults inside a field go with that field, as a probe's timeout does with the probe.
+    fn was_last_applied(&self, path: &FieldPath) -> bool {
+        let Subject { manifest, live, .. } = self.subject;
+        if *path == replicas::path() {
+            // Otherwise it has been scaled since.
+            return path.find(&self.last_applied) == path.find(live);
+        }
+        let is_shared = |path: &FieldPath| path.name().is_some_and(|name| SHARED_MAPS.contains(&name));
+        if path.is_set_in(&self.last_applied) {
+            return !is_shared(path);
+        }
+        let nearest = path.ancestors().find(|ancestor| ancestor.is_set_in(&self.last_applied));
+        let is_in_a_list = |parent: &FieldPath| matches!(parent.find(live), Some(Json::Array(_)));
+        nearest.is_some_and(|parent| !parent.is_set_in(manifest) && !is_shared(&parent) && !is_in_a_list(&parent))
+    }
+
+    /// Whether it is a kind whose spec no controller adds to.
+    fn has_a_declared_spec(&self) -> bool {
+        let Subject { resource, .. } = self.subject;
+        match &*resource.group {
+            "apps" | "autoscaling" | "policy" | "networking.k8s.io" => true,
+            "batch" => resource.kind == "CronJob",
+            "" => ["Service", "LimitRange", "ResourceQuota"].contains(&&*resource.kind),
+            _ => false,
+        }
+    }
+}
+
+/// Leaves out what `kubectl scale`, `pause` and `restart` set.
+fn is_written_only_by_manifests(path: &FieldPath) -> bool {
+    let by_commands: [&[&str]; 4] =
+        [&["spec", "replicas"], &["spec", "paused"], &["spec", "suspend"], &["spec", "template", "metadata"]];
+    path.is_under(&["spec"]) && !by_commands.iter().any(|names| path.is_under(names))
+}
+
+/// A server-side apply of `stringData` is recorded under that name, though the keys are stored in `data`.
+fn as_data(path: FieldPath) -> FieldPath {
+    match path.steps() {
+        [Step::Field(parent), key] if parent == "stringData" => FieldPath::of(&["data"]).join(key.clone()),
+        _ => path,
+    }
+}

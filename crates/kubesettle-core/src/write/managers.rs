@@ -1,0 +1,108 @@
+//! An object's `managedFields`, in a form in which fields can be moved from one manager to another.
+
+use crate::api::field_path::FieldPath;
+use crate::api::fieldset::FieldSet;
+use crate::api::ownership::{entries, is_main};
+use crate::json::{Json, json};
+use crate::views::text;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    Apply,
+    Update,
+}
+
+/// What one manager owns through one kind of write.
+#[derive(Clone, PartialEq)]
+pub struct Entry {
+    /// All of the entry but its fields.
+    heading: Json,
+    pub fields: FieldSet,
+}
+
+impl Entry {
+    pub fn manager(&self) -> &str {
+        text(&self.heading["manager"])
+    }
+
+    pub fn operation(&self) -> Operation {
+        if self.heading["operation"] == "Apply" { Operation::Apply } else { Operation::Update }
+    }
+
+    /// The version in which its fields are named.
+    pub fn api_version(&self) -> &str {
+        text(&self.heading["apiVersion"])
+    }
+
+    /// Whether it is about the object itself, and not a subresource.
+    pub fn is_main(&self) -> bool {
+        is_main(&self.heading)
+    }
+
+    pub fn is_through_scale(&self) -> bool {
+        self.heading["subresource"] == "scale"
+    }
+
+    pub fn is(&self, manager: &str, operation: Operation) -> bool {
+        self.is_main() && self.manager() == manager && self.operation() == operation
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Managers(pub Vec<Entry>);
+
+impl Managers {
+    pub fn of(live: &Json) -> Self {
+        let entry = |recorded: &Json| {
+            let mut heading = recorded.clone();
+            let fields = FieldSet::parse(&heading["fieldsV1"].take());
+            Entry { heading, fields }
+        };
+        Self(entries(live).iter().map(entry).collect())
+    }
+
+    /// The value for `metadata.managedFields`.
+    pub fn to_json(&self) -> Json {
+        let recorded = |entry: &Entry| {
+            let mut recorded = entry.heading.clone();
+            recorded["fieldsV1"] = entry.fields.notation();
+            recorded
+        };
+        self.0.iter().filter(|entry| !entry.fields.is_empty()).map(recorded).collect()
+    }
+
+    pub fn all_fields(&self) -> FieldSet {
+        self.0.iter().flat_map(|entry| entry.fields.clone()).collect()
+    }
+
+    pub fn owners<'a>(&'a self, path: &'a FieldPath) -> impl Iterator<Item = &'a Entry> {
+        self.0.iter().filter(|entry| entry.fields.contains(path))
+    }
+
+    /// Adds fields to a manager's entry, which is made if there is none.
+    ///
+    /// The server keeps one entry for a manager's applies, and one for each version that its updates have used.
+    pub fn give(&mut self, fields: FieldSet, manager: &str, operation: Operation, api_version: &str) {
+        if fields.is_empty() {
+            return;
+        }
+        let is_theirs = |entry: &&mut Entry| {
+            entry.is(manager, operation) && (operation == Operation::Apply || entry.api_version() == api_version)
+        };
+        if let Some(entry) = self.0.iter_mut().find(is_theirs) {
+            entry.heading["apiVersion"] = api_version.into();
+            entry.fields.extend(fields);
+            return;
+        }
+        // An entry's time is that of its last change to the object, and moving fields changes nothing.
+        let time = self.0.iter().filter(|it| it.is_main()).filter_map(|it| it.heading["time"].as_str()).max();
+        let heading = json!({
+            "manager": manager,
+            "operation": if operation == Operation::Apply { "Apply" } else { "Update" },
+            "apiVersion": api_version,
+            "time": time,
+            "fieldsType": "FieldsV1",
+        });
+        self.0.push(Entry { heading, fields });
+    }
+}

@@ -1,0 +1,146 @@
+//! Turns a manifest that kubectl would take into one that a server-side apply takes, with the same meaning.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::earlier::LAST_APPLIED;
+use crate::api::field_path::FieldPath;
+use crate::api::resource::Resource;
+use crate::json::{Json, Map};
+use crate::views::{items, text};
+
+/// The server sets these. A manifest that has one was exported from a cluster.
+const SERVER_FIELDS: [&str; 7] = [
+    "uid",
+    "creationTimestamp",
+    "generation",
+    "managedFields",
+    "selfLink",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+];
+const SERVER_ANNOTATIONS: [&str; 3] =
+    [LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"];
+
+pub const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
+
+/// Rewrites the manifest. Returns a warning for each thing that its author may not have meant.
+pub fn clean_manifest(resource: &Resource, manifest: &mut Json) -> Vec<String> {
+    remove_server_fields(manifest);
+    move_string_data(resource, manifest);
+    let mut warnings = Vec::new();
+    if let Some(pod) = pod_spec_names(resource).and_then(|names| manifest.at_mut(names)) {
+        merge_repeated_items(pod, &mut warnings);
+    }
+    warnings
+}
+
+/// Where a kind of Kubernetes' own has the spec of its pods.
+pub fn pod_spec_names(resource: &Resource) -> Option<&'static [&'static str]> {
+    match (&*resource.group, &*resource.kind) {
+        ("", "Pod") => Some(&["spec"]),
+        ("", "PodTemplate") => Some(&["template", "spec"]),
+        ("batch", "CronJob") => Some(&["spec", "jobTemplate", "spec", "template", "spec"]),
+        ("apps", _) | ("batch", "Job") | ("", "ReplicationController") | ("apps.openshift.io", "DeploymentConfig") => {
+            Some(&["spec", "template", "spec"])
+        }
+        _ => None,
+    }
+}
+
+fn remove_server_fields(manifest: &mut Json) {
+    for name in SERVER_ANNOTATIONS {
+        FieldPath::of(&["metadata", "annotations", name]).remove_from(manifest);
+    }
+    let Some(metadata) = manifest.get_mut("metadata").and_then(Json::as_object_mut) else { return };
+    // A resourceVersion that stands alone was put there as a precondition. In an export it is only out of date.
+    let is_export = SERVER_FIELDS.iter().any(|name| metadata.get(name).is_some_and(|value| !value.is_null()));
+    metadata.retain(|name, _| !(SERVER_FIELDS.contains(&name) || is_export && name == "resourceVersion"));
+}
+
+/// Turns `stringData` into `data`. The server would too, but then nobody owns the key and it can never be removed.
+pub fn move_string_data(resource: &Resource, manifest: &mut Json) {
+    if !resource.is("", "Secret") {
+        return;
+    }
+    let Some(secret) = manifest.as_object_mut() else { return };
+    let Some(Json::Object(plain)) = secret.remove("stringData") else { return };
+    let mut data = if let Some(Json::Object(data)) = secret.remove("data") { data } else { Map::default() };
+    data.extend(plain.iter().map(|(key, value)| (key, BASE64_STANDARD.encode(text(value)).into())));
+    secret.insert("data", data.into());
+}
+
+/// A server-side apply refuses a list in which two items have the same key.
+fn merge_repeated_items(pod: &mut Json, warnings: &mut Vec<String>) {
+    rewrite_list(pod, "imagePullSecrets", without_equal_items);
+    rewrite_list(pod, "hostAliases", with_one_item_for_each_address);
+    for list in CONTAINER_LISTS {
+        for container in pod.get_mut(list).and_then(Json::as_array_mut).unwrap_or_default() {
+            let name = text(&container["name"]).to_owned();
+            rewrite_list(container, "ports", without_equal_items);
+            rewrite_list(container, "env", |env| {
+                let (env, repeated) = with_last_of_each_variable(env);
+                warnings.extend(repeated.iter().map(|variable| {
+                    format!("container {name} lists the variable {variable} more than once, and the last counts")
+                }));
+                env
+            });
+        }
+    }
+}
+
+fn rewrite_list(parent: &mut Json, name: &str, rewrite: impl FnOnce(&[Json]) -> Vec<Json>) {
+    if let Json::Array(list) = &parent[name] {
+        parent[name] = rewrite(list).into();
+    }
+}
+
+fn without_equal_items(list: &[Json]) -> Vec<Json> {
+    let is_first = |(index, item): &(usize, &Json)| !list[..*index].contains(item);
+    list.iter().enumerate().filter(is_first).map(|(_, item)| item.clone()).collect()
+}
+
+fn with_one_item_for_each_address(aliases: &[Json]) -> Vec<Json> {
+    let mut merged = Vec::<Json>::new();
+    for alias in aliases {
+        match merged.iter_mut().find(|first| first["ip"] == alias["ip"]) {
+            Some(first) => {
+                first["hostnames"] = [items(&first["hostnames"]), items(&alias["hostnames"])].concat().into();
+            }
+            None => merged.push(alias.clone()),
+        }
+    }
+    merged
+}
+
+/// Also returns the names that were repeated.
+///
+/// A `$(NAME)` before the last definition means the earlier value, which is put in its place. Where that value is
+/// not plain text, both definitions stay, and the server refuses them.
+fn with_last_of_each_variable(env: &[Json]) -> (Vec<Json>, Vec<String>) {
+    let mut env = env.to_vec();
+    let mut repeated = Vec::new();
+    let mut index = 0;
+    while let Some((first, later)) = env[index..].split_first_mut() {
+        let name = text(&first["name"]).to_owned();
+        let value = text(&first["value"]);
+        let reference = format!("$({name})");
+        let next = later.iter().position(|other| other["name"] == name);
+        let readers = &mut later[..next.map_or(0, |next| next + 1)];
+        let is_read = readers.iter().any(|reader| text(&reader["value"]).contains(&reference));
+        let is_plain = first["valueFrom"].is_null() && !value.contains('$');
+        if next.is_none() || is_read && !is_plain {
+            index += 1;
+            continue;
+        }
+        for reader in readers.iter_mut().filter(|reader| text(&reader["value"]).contains(&reference)) {
+            // `$$` is an escaped dollar, which begins no reference.
+            let parts: Vec<_> = text(&reader["value"]).split("$$").map(|it| it.replace(&reference, value)).collect();
+            reader["value"] = parts.join("$$").into();
+        }
+        env.remove(index);
+        if !repeated.contains(&name) {
+            repeated.push(name);
+        }
+    }
+    (env, repeated)
+}

@@ -1,0 +1,194 @@
+//! Plans the write of one manifest over the object that exists.
+//!
+//! A server-side apply removes a field only if our manager alone owns it. So the plan first moves to our manager
+//! whatever an earlier manifest set, whichever tool wrote it, and moves away from it whatever has to stay.
+
+mod earlier;
+mod managers;
+mod manifest;
+mod merge;
+mod placeholders;
+mod refills;
+mod replicas;
+mod shared;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use self::earlier::{Earlier, LAST_APPLIED};
+use self::managers::{Managers, Operation};
+pub use self::manifest::clean_manifest;
+use self::replicas::Count;
+pub use self::replicas::{Autoscaling, ScaleTarget};
+use crate::api::field_path::FieldPath;
+use crate::api::fieldset::FieldSet;
+use crate::api::ownership::{KEPT_MANAGER, Ownership, UNKNOWN_MANAGER};
+use crate::api::resource::Resource;
+use crate::json::Json;
+
+/// A manifest, and the object that it is to be written over.
+pub struct Subject<'a> {
+    /// The kind of both.
+    pub resource: &'a Resource,
+    /// As [`clean_manifest`] has left it.
+    pub manifest: &'a Json,
+    /// With its `managedFields`.
+    pub live: &'a Json,
+    /// Whose fields the write may take.
+    pub ownership: &'a Ownership,
+}
+
+/// Why a write cannot give the object what the manifest says.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    /// Only a new object could have it.
+    Immutable(String),
+    /// Another deploy tool holds on to a field that the manifest has dropped.
+    Shared(String),
+}
+
+/// How to write a manifest.
+#[derive(Clone, Debug)]
+pub struct WritePlan {
+    /// What to apply: the manifest, without the fields that are left to others.
+    pub body: Json,
+    /// The `managedFields` to give the object before the apply, if they differ from its own.
+    pub managed_fields: Option<Json>,
+    /// The object as it should be afterwards, before the server adds its defaults.
+    pub expected: Json,
+    /// Whether the write takes the last key out of a custom resource's map. The server would turn that map into null.
+    pub empties_a_map: bool,
+    /// Whether it only removes what was set in another API version, so that another plan must follow.
+    pub is_partial: bool,
+    /// Whether a conflict over the replica count is ours to win, whoever has set that.
+    pub wins_replicas: bool,
+    /// What the user should know.
+    pub notes: Vec<String>,
+    /// Why it must not be carried out.
+    pub obstacle: Option<Obstacle>,
+}
+
+impl WritePlan {
+    /// Whether a plain apply of this manifest does all that the plan does.
+    pub fn is_plain_for(&self, manifest: &Json) -> bool {
+        self.managed_fields.is_none()
+            && !self.empties_a_map
+            && !self.is_partial
+            && !self.wins_replicas
+            && self.notes.is_empty()
+            && self.obstacle.is_none()
+            && self.body == *manifest
+    }
+}
+
+impl Subject<'_> {
+    /// `autoscaling` may be `Off` unless [`Self::may_change_replicas`].
+    pub fn plan(&self, autoscaling: Autoscaling) -> WritePlan {
+        let Self { resource, manifest, live, ownership } = *self;
+        let before = Managers::of(live);
+        let mut managers = before.clone();
+        let (mut ours, mut in_other_versions) = self.extract_earlier_fields(&mut managers);
+        let mut body = manifest.clone();
+        let mut notes = Vec::new();
+
+        let mut left = placeholders::filled_in(self, &before, &ours);
+        notes.extend(left.iter().map(|path| format!("{path} is empty in the manifest, and keeps the value that it has")));
+        let count = self.count(&before, ours.contains(&replicas::path()), autoscaling);
+        if let Count::Left(count) = count {
+            notes.push(replicas::note(count, autoscaling));
+            left.extend([replicas::path()]);
+        }
+        for path in left.iter() {
+            path.remove_from(&mut body);
+        }
+        let mut kept = ours.extract(|path| left.contains(path));
+
+        let mut dropped: FieldSet =
+            ours.iter().filter(|path| path.is_set_in(live) && !path.is_set_in(&body)).cloned().collect();
+        let mut outdated = refills::outdated(self, &dropped, &before.all_fields());
+        outdated.extend(self.last_applied_annotation());
+        ours.extend(outdated.clone());
+        dropped.extend(outdated);
+        refills::reset_ip_family_policy(self, &dropped, &mut body);
+        let remarks = shared::release(&mut managers, &dropped, ownership);
+        notes.extend(remarks.notes);
+        let immutable = refills::kept_by_the_server(self, &dropped).map(Obstacle::Immutable);
+
+        let mut others = managers.all_fields();
+        others.extend(kept.clone());
+        dropped.extend(in_other_versions.iter().flat_map(|(_, fields)| fields.clone()));
+        let removed = merge::removed(&dropped, &body, &others);
+        let expected = merge::merged(live, &removed, &body, &before.all_fields());
+
+        // What remains of an unknown author's fields has been judged. Under its old name it would be judged again,
+        // without the last-applied annotation.
+        if !dropped.is_empty() {
+            for entry in managers.0.iter_mut().filter(|entry| entry.manager() == UNKNOWN_MANAGER) {
+                kept.extend(std::mem::take(&mut entry.fields));
+            }
+        }
+        let version = resource.api_version();
+        let is_partial = !in_other_versions.is_empty();
+        managers.give(kept, KEPT_MANAGER, Operation::Update, &version);
+        // One apply can remove the fields of one version only. The others wait under our own name.
+        in_other_versions.insert(0, (version, ours));
+        if let Some((version, fields)) = in_other_versions.pop() {
+            managers.give(fields, &ownership.manager, Operation::Apply, &version);
+        }
+        for (version, fields) in in_other_versions {
+            managers.give(fields, &ownership.manager, Operation::Update, &version);
+        }
+        WritePlan {
+            managed_fields: (managers != before).then(|| managers.to_json()),
+            empties_a_map: !resource.is_built_in() && leaves_an_empty_map(&removed, &expected),
+            obstacle: immutable.or(remarks.refusal.map(Obstacle::Shared)),
+            wins_replicas: count == Count::Reclaimed,
+            body,
+            expected,
+            is_partial,
+            notes,
+        }
+    }
+
+    /// The managers that have set fields which the manifest does not have, and which the write leaves alone.
+    pub fn other_authors(&self) -> Vec<String> {
+        let mut managers = Managers::of(self.live);
+        self.extract_earlier_fields(&mut managers);
+        let is_foreign = |path: &FieldPath| {
+            !path.is_under(&["metadata"]) && !path.is_under(&["status"]) && !path.is_set_in(self.manifest)
+        };
+        let authors = managers.0.iter().filter(|entry| entry.is_main() && entry.fields.iter().any(is_foreign));
+        authors.map(|entry| entry.manager().to_owned()).collect()
+    }
+
+    /// Takes out the fields that earlier manifests set. Those that only another API version can name come second.
+    fn extract_earlier_fields(&self, managers: &mut Managers) -> (FieldSet, Vec<(String, FieldSet)>) {
+        let earlier = Earlier::of(self);
+        let mut ours = FieldSet::default();
+        let mut in_other_versions = BTreeMap::<_, FieldSet>::new();
+        for entry in &mut managers.0 {
+            let fields = earlier.extract(entry);
+            // Versions mostly have the same fields, and the server ignores an entry whose version it no longer serves.
+            let fits_this_version = entry.api_version() == self.resource.api_version()
+                || fields.iter().all(|path| path.find(self.live).is_some());
+            if fits_this_version {
+                ours.extend(fields);
+            } else {
+                in_other_versions.entry(entry.api_version().to_owned()).or_default().extend(fields);
+            }
+        }
+        (ours, in_other_versions.into_iter().collect())
+    }
+
+    /// kubectl's copy of an earlier manifest is out of date from now on, and may hold an old password.
+    fn last_applied_annotation(&self) -> Option<FieldPath> {
+        let path = FieldPath::of(&["metadata", "annotations", LAST_APPLIED]);
+        path.is_set_in(self.live).then_some(path)
+    }
+}
+
+fn leaves_an_empty_map(removed: &FieldSet, expected: &Json) -> bool {
+    let mut parents = removed.iter().filter(|path| !path.is_under(&["metadata"])).filter_map(|it| it.ancestors().next());
+    parents.any(|parent| parent.find(expected).and_then(Json::as_object).is_some_and(|map| map.is_empty()))
+}

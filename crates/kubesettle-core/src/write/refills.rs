@@ -1,0 +1,101 @@
+//! Values that the server has derived from an earlier manifest, and that would outlive it.
+//!
+//! No manager owns them, so no apply removes them. Once they are ours they go, and the server derives them again.
+
+use super::Subject;
+use super::manifest::{CONTAINER_LISTS, pod_spec_names};
+use crate::api::field_path::{FieldPath, Step};
+use crate::api::fieldset::FieldSet;
+use crate::json::{Json, json};
+use crate::views::{items, text};
+
+/// `dropped` has the fields that an earlier manifest set and this one does not. `owned` has all that anyone owns.
+pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, owned: &FieldSet) -> FieldSet {
+    let Subject { manifest, live, .. } = subject;
+    let mut paths = aliases(subject, dropped);
+    paths.extend(rolling_updates(subject, owned));
+    paths.extend(pull_policies(subject).filter(|path| !owned.contains(path)));
+    paths.into_iter().filter(|path| path.is_set_in(live) && !path.is_set_in(manifest)).collect()
+}
+
+/// The server fills in either of two names for one value from the other.
+fn aliases(subject: &Subject<'_>, dropped: &FieldSet) -> Vec<FieldPath> {
+    let Subject { resource, manifest, live, .. } = subject;
+    let (parent, names) = match pod_spec_names(resource) {
+        Some(pod) => (FieldPath::of(pod), ["serviceAccountName", "serviceAccount"]),
+        None if resource.is("", "PersistentVolumeClaim") => (FieldPath::of(&["spec"]), ["dataSourceRef", "dataSource"]),
+        None => return Vec::new(),
+    };
+    let pair = names.map(|name| parent.field(name));
+    let is_changed = |path: &FieldPath| {
+        dropped.contains(path) || path.find(manifest).is_some_and(|asked| asked.is_string() && Some(asked) != path.find(live))
+    };
+    if pair.iter().any(is_changed) { pair.into() } else { Vec::new() }
+}
+
+/// The server refuses the defaults of a rolling update beside another strategy.
+fn rolling_updates(subject: &Subject<'_>, owned: &FieldSet) -> Vec<FieldPath> {
+    let mut paths = Vec::new();
+    for strategy in ["strategy", "updateStrategy"] {
+        let asked = text(&subject.manifest["spec"][strategy]["type"]);
+        if subject.resource.is_built_in() && matches!(asked, "Recreate" | "OnDelete") {
+            let path = FieldPath::of(&["spec", strategy, "rollingUpdate"]);
+            paths.extend(owned.within(&path).cloned());
+            paths.push(path);
+        }
+    }
+    paths
+}
+
+/// The default policy is `Always` for the tag `latest`, and `IfNotPresent` for any other.
+fn pull_policies<'a>(subject: &'a Subject<'_>) -> impl Iterator<Item = FieldPath> + 'a {
+    let Subject { resource, manifest, live, .. } = subject;
+    // A Pod's own policy cannot be changed.
+    let pod = pod_spec_names(resource).filter(|names| names.contains(&"template")).map(FieldPath::of);
+    let lists = pod.into_iter().flat_map(|pod| CONTAINER_LISTS.map(|name| pod.field(name)));
+    lists.flat_map(move |list| {
+        let containers = list.find(manifest).map(items).unwrap_or_default();
+        containers.iter().filter_map(move |container| {
+            let path = list.join(Step::Key(json!({"name": container["name"]}).to_string().into()));
+            let has_changed = is_latest(&container["image"]) != is_latest(&path.find(live)?["image"]);
+            (has_changed && container["image"].is_string()).then(|| path.field("imagePullPolicy"))
+        })
+    })
+}
+
+fn is_latest(image: &Json) -> bool {
+    let name = text(image).rsplit('/').next().unwrap_or_default();
+    match name.split_once('@') {
+        Some((tagged, _)) => tagged.ends_with(":latest"),
+        None => name.ends_with(":latest") || !name.contains(':'),
+    }
+}
+
+/// The server keeps a Service's IP family policy unless a write names another, so this names the default.
+pub fn reset_ip_family_policy(subject: &Subject<'_>, dropped: &FieldSet, body: &mut Json) {
+    let spec = &subject.live["spec"];
+    let needs_both = items(&body["spec"]["ipFamilies"]).len() > 1 || items(&body["spec"]["clusterIPs"]).len() > 1;
+    let has_another_default = spec["clusterIP"] == "None" && spec["selector"].is_null();
+    if subject.resource.is("", "Service")
+        && dropped.contains(&FieldPath::of(&["spec", "ipFamilyPolicy"]))
+        && spec["ipFamilyPolicy"] != "SingleStack"
+        && body["spec"]["type"] != "ExternalName"
+        && !needs_both
+        && !has_another_default
+    {
+        body["spec"]["ipFamilyPolicy"] = "SingleStack".into();
+    }
+}
+
+/// Says so if the manifest has dropped a field that the server would keep without a word.
+pub fn kept_by_the_server(subject: &Subject<'_>, dropped: &FieldSet) -> Option<String> {
+    let Subject { resource, manifest, live, .. } = subject;
+    let spec = &manifest["spec"];
+    let was_headless = live["spec"]["clusterIP"] == "None"
+        && (dropped.contains(&FieldPath::of(&["spec", "clusterIP"]))
+            || dropped.contains(&FieldPath::of(&["spec", "clusterIPs"]))
+            || spec["clusterIP"] == "");
+    let needs_an_address = spec["type"] != "ExternalName" && spec["clusterIP"] != "None" && spec["clusterIPs"][0] != "None";
+    (resource.is("", "Service") && was_headless && needs_an_address)
+        .then(|| "spec.clusterIP: the manifest no longer has None, and a headless Service cannot get an address".to_owned())
+}

@@ -1,0 +1,51 @@
+//! Fields that the manifest has dropped and that another manager also owns, which an apply would leave in place.
+
+use super::managers::Managers;
+use super::replicas;
+use crate::api::field_path::FieldPath;
+use crate::api::fieldset::FieldSet;
+use crate::api::ownership::Ownership;
+
+/// The managers of other tools that write whole manifests. A name may have a suffix, such as a stack's id.
+const DEPLOY_TOOLS: [&str; 6] = ["helm", "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform"];
+
+pub fn is_a_deploy_tool(manager: &str) -> bool {
+    DEPLOY_TOOLS.iter().any(|tool| manager.starts_with(tool))
+}
+
+/// What is to be said about the dropped fields that stay.
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+    pub refusal: Option<String>,
+}
+
+/// Takes the dropped fields from the managers that we win against. Our own entry must be empty.
+///
+/// A controller that shares a field has had it handed over. A deploy tool has only an older copy of the manifest.
+pub fn release(managers: &mut Managers, dropped: &FieldSet, ownership: &Ownership) -> Remarks {
+    let all = managers.all_fields();
+    let is_dropped = |path: &FieldPath| {
+        let is_in_a_dropped_item = path.ancestors().any(|item| item.name().is_none() && dropped.contains(&item));
+        let is_a_value = all.has_leaf(path) || path.name().is_none();
+        *path != replicas::path() && (is_in_a_dropped_item || is_a_value && dropped.contains(path))
+    };
+    let mut remarks = Remarks::default();
+    for entry in managers.0.iter_mut().filter(|entry| entry.is_main()) {
+        let manager = entry.manager().to_owned();
+        if ownership.wins_unforced_against(&manager) || ownership.force && is_a_deploy_tool(&manager) {
+            entry.fields.extract(is_dropped);
+            continue;
+        }
+        let Some(path) = entry.fields.iter().find(|path| dropped.contains(path) && is_dropped(path)) else { continue };
+        let problem = format!("{path} is no longer in the manifest, but {manager:?} also owns it");
+        if is_a_deploy_tool(&manager) {
+            remarks.refusal = Some(format!(
+                "{problem}; remove it with --force-conflicts, or take all that its owner wrote with --take-over {manager}"
+            ));
+        } else {
+            remarks.notes.push(format!("{problem}, so it stays"));
+        }
+    }
+    remarks
+}
