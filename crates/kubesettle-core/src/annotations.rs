@@ -1,6 +1,7 @@
-//! The annotations by which an object says how to wait for it, under our names and those of other tools.
+//! The annotations by which an object says how to wait for it and how to delete it, under our names and those of other tools.
 
-use crate::api::resource::Resource;
+use crate::api::object::Object;
+use crate::api::resource::{CLAIMS, Resource};
 use crate::condition::Condition;
 use crate::json::Json;
 use crate::jsonpath::Dialect;
@@ -14,6 +15,16 @@ pub const PULUMI_WAIT_FOR: &str = "pulumi.com/waitFor";
 pub const PULUMI_SKIP_WAIT: &str = "pulumi.com/skipAwait";
 pub const HELM_POLICY: &str = "helm.sh/resource-policy";
 pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+pub const PULUMI_PROPAGATION: &str = "pulumi.com/deletionPropagationPolicy";
+pub const KAPP_STRATEGY: &str = "kapp.k14s.io/delete-strategy";
+pub const KAPP_EXISTS: &str = "kapp.k14s.io/exists";
+pub const KAPP_NOOP: &str = "kapp.k14s.io/noop";
+pub const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+pub const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
+pub const FLUX_APPLY: &str = "kustomize.toolkit.fluxcd.io/ssa";
+/// Flux takes each as a label or as an annotation.
+const FLUX_MARKERS: [(&str, &str); 3] =
+    [(FLUX_PRUNE, "disabled"), (FLUX_RECONCILE, "disabled"), (FLUX_APPLY, "Ignore")];
 
 /// Makes an object a hook of Helm's.
 pub const HELM_HOOK: &str = "helm.sh/hook";
@@ -116,17 +127,38 @@ pub fn is_hook(annotations: &Json) -> bool {
     [HELM_HOOK, ARGO_HOOK].iter().any(|key| !text(&annotations[key]).is_empty())
 }
 
-/// The annotation that exempts an object from `delete`, if it has one.
-pub fn keep_marker(annotations: &Json) -> Option<String> {
-    let argo_keeps = text(&annotations[ARGO_OPTIONS]).split(',').any(|option| option.trim() == "Delete=false");
-    let helm_keeps = text(&annotations[HELM_POLICY]).trim().eq_ignore_ascii_case("keep");
-    let helm = helm_keeps.then(|| format!("{HELM_POLICY}: keep"));
-    helm.or_else(|| argo_keeps.then(|| format!("{ARGO_OPTIONS}: Delete=false")))
+/// What exempts an object from `delete`, if anything does: a marker by which another tool would keep it.
+pub fn keep_marker(object: &Object, resource: &Resource) -> Option<String> {
+    let annotations = object.annotations();
+    let is = |value: &Json, word: &str| text(value).trim().eq_ignore_ascii_case(word);
+    let mut argo_options = text(&annotations[ARGO_OPTIONS]).split(',').map(str::trim);
+    if let Some(option) = argo_options.find(|option| ["Delete=false", "Delete=confirm"].contains(option)) {
+        return Some(format!("{ARGO_OPTIONS}: {option}"));
+    }
+    let is_flux_marker = |(key, word): &&(&str, &str)| is(&annotations[key], word) || is(&object.labels()[key], word);
+    let marker =
+        [(HELM_POLICY, "keep"), (KAPP_STRATEGY, "orphan")].into_iter().find(|(key, word)| is(&annotations[key], word));
+    if let Some((key, word)) = marker.or(FLUX_MARKERS.iter().find(is_flux_marker).copied()) {
+        return Some(format!("{key}: {word}"));
+    }
+    // kapp deletes no object that it has not created, and Helm no hook.
+    let mut keys = vec![KAPP_EXISTS, KAPP_NOOP];
+    if *resource == CLAIMS && is_hook(annotations) {
+        keys.extend([HELM_HOOK, ARGO_HOOK]);
+    }
+    keys.into_iter().find(|key| annotations[key].is_string()).map(str::to_owned)
+}
+
+/// Whether Pulumi would leave what the object owns.
+pub fn orphans_its_dependents(object: &Object) -> bool {
+    text(&object.annotations()[PULUMI_PROPAGATION]).trim().eq_ignore_ascii_case("orphan")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::api::object::Detail;
+    use crate::api::resource::CONFIG_MAPS;
     use crate::json::json;
 
     /// The conditions and then the skipped waits, or the error's first line.
@@ -163,13 +195,25 @@ mod tests {
     }
 
     #[test]
-    fn keep_markers_are_helms_and_argos() {
-        for (annotations, is_kept) in [
-            (json!({HELM_POLICY: "Keep "}), true),
-            (json!({ARGO_OPTIONS: "Prune=false, Delete=false"}), true),
-            (json!({ARGO_OPTIONS: "Prune=false", HELM_POLICY: "delete"}), false),
+    fn an_object_is_kept_where_another_tool_would_keep_it() {
+        for (resource, metadata, is_kept) in [
+            (CONFIG_MAPS, json!({"annotations": {HELM_POLICY: "Keep "}}), true),
+            (CONFIG_MAPS, json!({"annotations": {ARGO_OPTIONS: "Prune=false, Delete=false"}}), true),
+            (CONFIG_MAPS, json!({"annotations": {ARGO_OPTIONS: "Delete=confirm"}}), true),
+            (CONFIG_MAPS, json!({"annotations": {ARGO_OPTIONS: "Prune=false", HELM_POLICY: "delete"}}), false),
+            (CONFIG_MAPS, json!({"annotations": {FLUX_PRUNE: "Disabled"}}), true),
+            (CONFIG_MAPS, json!({"annotations": {FLUX_PRUNE: "enabled", FLUX_APPLY: "Merge"}}), false),
+            (CONFIG_MAPS, json!({"labels": {FLUX_RECONCILE: "disabled"}}), true),
+            (CONFIG_MAPS, json!({"annotations": {FLUX_APPLY: "Ignore"}}), true),
+            (CONFIG_MAPS, json!({"annotations": {KAPP_STRATEGY: "orphan"}}), true),
+            (CONFIG_MAPS, json!({"annotations": {KAPP_STRATEGY: ""}}), false),
+            (CONFIG_MAPS, json!({"annotations": {KAPP_EXISTS: ""}}), true),
+            (CONFIG_MAPS, json!({"annotations": {HELM_HOOK: "pre-install"}}), false),
+            (CLAIMS, json!({"annotations": {HELM_HOOK: "pre-install"}}), true),
+            (CLAIMS, json!({"annotations": {ARGO_HOOK: ""}}), false),
         ] {
-            assert_eq!(keep_marker(&annotations).is_some(), is_kept, "{annotations}");
+            let object = Object::new(json!({"metadata": metadata}), &resource, Detail::Metadata);
+            assert_eq!(keep_marker(&object, &resource).is_some(), is_kept, "{metadata}");
         }
     }
 }

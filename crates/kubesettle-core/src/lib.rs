@@ -70,16 +70,20 @@ pub mod internal {
     pub use crate::api::labels::Selector;
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
-    pub use crate::api::resource::{AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, WELL_KNOWN, is_built_in_group, usual_plural};
+    pub use crate::api::resource::{
+        AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, WELL_KNOWN, is_built_in_group,
+        usual_plural,
+    };
     pub use crate::api::trim::Arrival;
     pub use crate::command::apply::planned::{Forecast, Planned, RUN, Replacement};
     pub use crate::command::change::has_same_content;
     pub use crate::command::delete::DeleteSettings;
+    pub use crate::command::delete::contents::{Content, Contents};
     pub use crate::command::forward::{RemotePort, Route, Routes};
     pub use crate::command::plan::state::{StoredPlan, state_name};
     pub use crate::command::plan::{Keeping, Outline, Step};
     pub use crate::command::request::{
-        Applied, ApplyRequest, DeleteRequest, PlainRequest, Reply, Request, RequestId, Verb,
+        Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, Reply, Request, RequestId, Verb,
     };
     pub use crate::command::scale::ScaleOrder;
     pub use crate::command::swap::{SWAP, SwapOrder};
@@ -87,7 +91,7 @@ pub mod internal {
     pub use crate::command::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
     pub use crate::json::{Json, Map, Sieve, json};
     pub use crate::jsonpath::Template;
-    pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, RECREATE, WAVE};
+    pub use crate::ordering::cues::{Cues, DEPENDS_ON, Hook, Precedence, RECREATE, WAVE};
     pub use crate::ordering::{Disorder, IfMissing, Phase, Place, Unplaced, arrange, tiers};
     pub use crate::recording::{Recorder, Recording};
     pub use crate::redaction::{Redactor, STRUCTURAL_FIELDS};

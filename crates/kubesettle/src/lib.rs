@@ -33,6 +33,7 @@ mod api;
 mod check;
 mod cluster;
 mod connect;
+mod contents;
 mod driver;
 mod error;
 mod manifest;

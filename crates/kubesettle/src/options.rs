@@ -97,6 +97,9 @@ pub struct DeleteOptions {
     pub read_only: bool,
     /// Whether to end once the deletions are accepted.
     pub no_wait: bool,
+    /// Whether a CRD may take along instances that are not among the objects, and a namespace something that is marked
+    /// to be kept. Otherwise such a delete fails before it has deleted anything.
+    pub with_contents: bool,
     /// How many deletions may be under way at once. By default 16, and fewer while the server answers 429.
     pub concurrency: Option<NonZeroU16>,
 }

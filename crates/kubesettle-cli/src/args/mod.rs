@@ -217,6 +217,10 @@ pub struct Delete {
     #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "background")]
     pub cascade: Option<CascadeMode>,
 
+    /// Delete a CRD with instances that are not listed, and a namespace with objects that are marked to be kept
+    #[arg(long)]
+    pub with_contents: bool,
+
     /// The seconds that a pod gets to stop, in place of its own; 0 needs --force
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     pub grace_period: Option<i64>,

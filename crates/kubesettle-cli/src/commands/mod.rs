@@ -117,6 +117,7 @@ fn delete(args: &Args, delete: &Delete) -> Result<Exit, Stop> {
         Some(CascadeMode::Orphan) => Cascade::Orphan,
         Some(CascadeMode::Background) | None => Cascade::Background,
     };
+    options.with_contents = delete.with_contents;
     let asked = delete.grace_period.and_then(|seconds| u64::try_from(seconds).ok()).or(delete.now.then_some(1));
     options.grace_period_seconds = match (asked, delete.force) {
         (Some(1..), true) => return Err(Stop::usage("--force means no grace period, so it cannot be given one")),

@@ -1,6 +1,7 @@
 //! Finding the cluster and logging in. The other tests all use a client certificate.
 
 use std::net::TcpListener;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use testkit::{Break, Fault};
@@ -182,8 +183,10 @@ fn flags_alone_can_say_where_the_cluster_is_and_who_we_are() {
 }
 
 #[test]
-fn a_request_that_gets_no_reply_in_time_is_given_up() {
+fn a_server_that_has_accepted_the_connection_is_tried_until_the_deadline() {
     let (bench, mute) = (Bench::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let wait = format!("wait cm/a --server http://{} --request-timeout 100ms", mute.local_addr().unwrap());
-    bench.run(&wait).exits(4).blames("silent for 100ms");
+    let began = Instant::now();
+    bench.run(&format!("{wait} --timeout 8s")).exits(4).blames("cannot reach").blames("silent for 100ms");
+    assert!(began.elapsed() >= Duration::from_secs(8));
 }

@@ -6,9 +6,11 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
 
 mod causes;
+mod changes;
 mod conditions;
 mod connecting;
 mod containers;
+mod contents;
 mod custom_resources;
 mod deleting;
 mod diagnosis;

@@ -58,12 +58,12 @@ fn another_managers_field_is_taken_only_when_asked() {
 }
 
 #[test]
-fn replicas_that_an_autoscaler_has_set_are_not_reset_unasked() {
+fn replicas_that_a_script_has_set_are_not_reset_unasked() {
     let (bench, web) = (Bench::new(), workload("Deployment", template("v1")).with("spec/replicas", 1));
     bench.apply(&[&web]).exits(0);
-    let scale = format!("{}/scale?fieldManager=kube-controller-manager", bench.path(&web));
+    let scale = format!("{}/scale?fieldManager=night-shift", bench.path(&web));
     bench.api.patch(&scale, &json!({"spec": {"replicas": 2}})).unwrap();
-    let printed = bench.apply(&[&web]).exits(1).blames(r#""kube-controller-manager" owns spec.replicas"#);
+    let printed = bench.apply(&[&web]).exits(1).blames(r#""night-shift" owns spec.replicas"#);
     printed.blames("--force-conflicts").blames("out of the manifest");
     bench.apply(&[&workload("Deployment", template("v1"))]).exits(0);
     assert_eq!(bench.pods(), ["v1"; 2]);

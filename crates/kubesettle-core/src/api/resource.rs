@@ -79,6 +79,13 @@ impl Resource {
         resources.collect()
     }
 
+    /// The one of those that can be read without a conversion webhook, or else any.
+    pub(crate) fn stored_by(definition: &Json) -> Option<Self> {
+        let stored = items(&definition["spec"]["versions"]).iter().find(|version| version["storage"] == true);
+        let is_stored = |resource: &Self| stored.is_some_and(|version| version["name"] == *resource.version);
+        Self::defined_by(definition).into_iter().max_by_key(is_stored)
+    }
+
     /// Whether deleting one of its objects can delete data that no manifest brings back.
     pub fn holds_data(&self) -> bool {
         self.is_built_in()

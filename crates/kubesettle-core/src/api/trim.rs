@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::object::Detail;
 use super::resource::Resource;
 use crate::annotations::{
-    ARGO_HOOK, ARGO_OPTIONS, HELM_HOOK, HELM_POLICY, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
+    ARGO_HOOK, ARGO_OPTIONS, FLUX_APPLY, FLUX_PRUNE, FLUX_RECONCILE, HELM_HOOK, HELM_POLICY, KAPP_EXISTS, KAPP_NOOP,
+    KAPP_STRATEGY, PULUMI_PROPAGATION, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
 };
 use crate::json::{Json, Part, Sieve};
 
@@ -44,6 +45,13 @@ const ANNOTATIONS: Keep = Keep(&[
     (ARGO_OPTIONS, ALL),
     (HELM_HOOK, ALL),
     (ARGO_HOOK, ALL),
+    (PULUMI_PROPAGATION, ALL),
+    (KAPP_STRATEGY, ALL),
+    (KAPP_EXISTS, ALL),
+    (KAPP_NOOP, ALL),
+    (FLUX_PRUNE, ALL),
+    (FLUX_RECONCILE, ALL),
+    (FLUX_APPLY, ALL),
 ]);
 const PROBE: Keep =
     Keep(&[("httpGet", Keep(&[("port", ALL), ("path", ALL)])), ("tcpSocket", ALL), ("grpc", ALL), ("exec", ALL)]);

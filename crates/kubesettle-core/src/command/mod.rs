@@ -5,7 +5,6 @@ pub mod change;
 mod child;
 pub mod delete;
 pub mod forward;
-mod keeping;
 mod namespaces;
 pub mod plan;
 pub mod request;

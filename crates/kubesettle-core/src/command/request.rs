@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::Output;
+use super::delete::contents::Contents;
 use super::task::Task;
 use crate::api::ownership::Ownership;
-use crate::api::resource::LEASES;
+use crate::api::resource::{LEASES, Resource};
 use crate::json::Json;
 use crate::rules::Verdict;
 use crate::tracker::Tracker;
@@ -23,6 +24,8 @@ pub enum Request {
     Apply(ApplyRequest),
     /// A deletion.
     Delete(DeleteRequest),
+    /// A read of what would go with a namespace or a CRD.
+    Contents(ContentsRequest),
     /// Any other call of the API.
     Plain(PlainRequest),
     /// Work out the task of a plan's step. Earlier steps may have added the kinds that it needs.
@@ -41,6 +44,7 @@ impl Request {
         match self {
             Self::Apply(ApplyRequest { target, .. })
             | Self::Delete(DeleteRequest { target, .. })
+            | Self::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _))
             | Self::Plain(PlainRequest { target, .. }) => Some(target),
             Self::Prepare { .. } => None,
         }
@@ -51,6 +55,14 @@ impl Request {
         self.target().is_some_and(|target| target.resource != LEASES)
             || matches!(self, Self::Apply(_) | Self::Delete(_))
     }
+}
+
+/// Whose contents to read.
+pub enum ContentsRequest {
+    /// Of these, only those that matter to its deletion are wanted.
+    OfNamespace(TargetSpec),
+    /// With the resource that it defines, unless it serves no version.
+    OfDefinition(TargetSpec, Option<Resource>),
 }
 
 /// One call, whose answer the command reads itself.
@@ -148,6 +160,8 @@ pub enum Reply {
     Missing(String),
     /// A plain write met another version than it names, or an object that it was to create.
     Conflict,
+    /// This is what a namespace or a CRD holds.
+    Contents(Contents),
     /// This is the step's task.
     Prepared(Box<Task>),
     /// A dry run cannot check it, since its kind or namespace does not exist yet.

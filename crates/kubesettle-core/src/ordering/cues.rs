@@ -38,6 +38,15 @@ impl fmt::Display for HelmEvent {
     }
 }
 
+/// Whose annotation counts on an object that is a hook of both Argo CD's and Helm's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Precedence {
+    /// As when Argo CD deploys a chart.
+    Argo,
+    /// For a deploy that stands in for Helm's.
+    Helm,
+}
+
 /// What makes an object a hook.
 #[derive(Clone, Debug)]
 pub struct Hook {
@@ -48,9 +57,13 @@ pub struct Hook {
 }
 
 impl Hook {
-    /// Argo CD lets its own annotation override Helm's.
-    pub fn read(annotations: &Json) -> Result<Option<Self>, AnnotationError> {
-        let Some((key, events)) = first_set(annotations, &[ARGO_HOOK, HELM_HOOK]) else { return Ok(None) };
+    /// Reads a map of annotations.
+    pub fn read(annotations: &Json, precedence: Precedence) -> Result<Option<Self>, AnnotationError> {
+        let keys = match precedence {
+            Precedence::Argo => [ARGO_HOOK, HELM_HOOK],
+            Precedence::Helm => [HELM_HOOK, ARGO_HOOK],
+        };
+        let Some((key, events)) = first_set(annotations, &keys) else { return Ok(None) };
         let mut hook = Self { key, events: events.to_owned(), on_install: Vec::new(), on_upgrade: Vec::new() };
         for event in events.split(',').map(|event| event.trim().to_lowercase()).filter(|event| !event.is_empty()) {
             let (phase, on_install, on_upgrade) = match (key, &*event) {
@@ -161,9 +174,13 @@ pub struct Cues {
 
 impl Cues {
     /// Reads a map of annotations. Where several names are set, ours counts.
-    pub fn read(annotations: &Json) -> Result<Self, AnnotationError> {
-        let hook = Hook::read(annotations)?;
-        let wave_keys: &[_] = if hook.is_some() { &[WAVE, ARGO_WAVE, HELM_WEIGHT] } else { &[WAVE, ARGO_WAVE] };
+    pub fn read(annotations: &Json, precedence: Precedence) -> Result<Self, AnnotationError> {
+        let hook = Hook::read(annotations, precedence)?;
+        let wave_keys: &[_] = match &hook {
+            Some(hook) if hook.is_helms() && precedence == Precedence::Helm => &[WAVE, HELM_WEIGHT, ARGO_WAVE],
+            Some(_) => &[WAVE, ARGO_WAVE, HELM_WEIGHT],
+            None => &[WAVE, ARGO_WAVE],
+        };
         let number = first_set(annotations, wave_keys).map_or(Ok(0), |(key, number)| {
             number.parse().map_err(|_| AnnotationError::new(key, format!("expected an integer, but found {number:?}")))
         })?;

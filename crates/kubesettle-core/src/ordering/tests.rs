@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::cues::{Cues, DEPENDS_ON, HelmEvent, Hook, WAVE};
+use super::cues::{Cues, DEPENDS_ON, HelmEvent, Hook, Precedence, WAVE};
 use super::*;
 use crate::Location;
 use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, SERVICES, namespaced};
@@ -22,7 +22,10 @@ fn widget(name: &str, annotations: Json) -> Manifest {
 fn places(manifests: &[Manifest]) -> Result<(Vec<Place>, Vec<usize>), String> {
     let read = |(resource, body): &Manifest| {
         let target = TargetSpec::named(resource.clone(), NAMESPACE, body["metadata"]["name"].as_str().unwrap());
-        (target.with_manifest(body, Location::new("f", 1)), Cues::read(&body["metadata"]["annotations"]).unwrap())
+        (
+            target.with_manifest(body, Location::new("f", 1)),
+            Cues::read(&body["metadata"]["annotations"], Precedence::Argo).unwrap(),
+        )
     };
     let all: Vec<_> = manifests.iter().map(read).collect();
     let phase = |cues: &Cues| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
@@ -58,7 +61,7 @@ fn our_wave_counts_before_argos_and_that_before_a_hooks_weight() {
 #[test]
 fn a_hook_needs_the_event_if_the_two_differ() {
     let phases = |events: &str, event| {
-        let hook = Hook::read(&json!({"helm.sh/hook": events})).unwrap().unwrap();
+        let hook = Hook::read(&json!({"helm.sh/hook": events}), Precedence::Argo).unwrap().unwrap();
         format!("{:?}", hook.phases(event))
     };
     assert_eq!(phases("pre-install, pre-upgrade, test", None), "Some([Pre])");

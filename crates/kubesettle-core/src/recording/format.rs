@@ -10,6 +10,7 @@ use std::num::NonZeroU16;
 use serde::{Deserialize, Serialize};
 
 use crate::command::DEFAULT_CONCURRENCY;
+use crate::command::delete::contents::Contents;
 use crate::json::Json;
 
 pub const NAME: &str = "kubesettle-recording";
@@ -105,6 +106,8 @@ pub enum Task {
         dry_run: bool,
         read_only: bool,
         no_wait: bool,
+        #[serde(default)]
+        with_contents: bool,
     },
     Scale {
         targets: Vec<Target>,
@@ -285,6 +288,7 @@ pub enum Reply {
     Applied { object: Json, created: bool, before: Option<Json> },
     Deleted,
     Answered(Json),
+    Contents(Contents),
     Missing(String),
     Conflict,
     Prepared(Box<Task>),

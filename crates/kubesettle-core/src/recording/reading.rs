@@ -146,9 +146,25 @@ pub(super) fn task(task: &format::Task) -> Result<Task, String> {
         format::Task::Wait { subjects: recorded, looks_once } => {
             Task::Wait { subjects: subjects(recorded)?, looks_once }
         }
-        format::Task::Delete { subjects: recorded, orphans, minds_absence, dry_run, read_only, no_wait } => {
+        format::Task::Delete {
+            subjects: recorded,
+            orphans,
+            minds_absence,
+            dry_run,
+            read_only,
+            no_wait,
+            with_contents,
+        } => {
             let cascade = if orphans { Cascade::Orphan } else { Cascade::Background };
-            let settings = DeleteSettings { cascade, grace_period: None, minds_absence, dry_run, read_only, no_wait };
+            let settings = DeleteSettings {
+                cascade,
+                grace_period: None,
+                minds_absence,
+                dry_run,
+                read_only,
+                no_wait,
+                with_contents,
+            };
             Task::Delete { subjects: subjects(recorded)?, settings }
         }
         format::Task::Scale { targets, replicas, current, version } => {
@@ -205,7 +221,8 @@ fn indexes(indexes: Vec<usize>, count: usize) -> Result<Vec<usize>, String> {
 }
 
 fn planned(mut recorded: format::Target, count: usize) -> Result<Planned, String> {
-    let format::Writing { kind_is_new, phase, wave, after, recreates, run, is_written_again, refusal } = std::mem::take(&mut recorded.writing);
+    let format::Writing { kind_is_new, phase, wave, after, recreates, run, is_written_again, refusal } =
+        std::mem::take(&mut recorded.writing);
     let mut planned = Planned::new(target(recorded)?, Json::Null, kind_is_new);
     planned.is_written_again = is_written_again;
     planned.forecast = refusal.map(Forecast::Refused).unwrap_or_default();

@@ -11,7 +11,7 @@ use super::mask::Mask;
 use super::tasks::{self, describe};
 use crate::api::object::Object;
 use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource};
-use crate::command::request::{Applied, PlainRequest, Reply, Request, RequestId, Verb};
+use crate::command::request::{Applied, ContentsRequest, PlainRequest, Reply, Request, RequestId, Verb};
 use crate::command::task::Task;
 use crate::command::{Input, Output, Settings};
 use crate::condition::Reading;
@@ -50,6 +50,9 @@ pub(super) fn request_key(request: &Request) -> String {
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.reference().key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
             format!("{} patch", target.reference().key())
+        }
+        Request::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _)) => {
+            format!("{} contents", target.reference().key())
         }
         other => other.target().map(|target| target.reference().key()).unwrap_or_default(),
     }
@@ -244,6 +247,7 @@ impl Recorder {
             Reply::Answered(state) if *resource == CONFIG_MAPS => format::Reply::Answered(self.mask.plan_state(state)),
             Reply::Answered(object) => format::Reply::Answered(self.mask.object(object, resource)),
             Reply::Missing(reason) => format::Reply::Missing(self.mask.text(reason)),
+            Reply::Contents(contents) => format::Reply::Contents(contents.clone()),
             Reply::Conflict => format::Reply::Conflict,
             Reply::Prepared(task) => format::Reply::Prepared(Box::new(describe(task, &mut self.mask))),
             Reply::Immutable(reason) => format::Reply::Immutable(self.mask.text(reason)),

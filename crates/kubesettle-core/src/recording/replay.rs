@@ -3,7 +3,7 @@
 //! The version that made it asks for the same feeds at the same steps, and gets the very same inputs. A later one may
 //! ask for others, or at other times. It then gets whatever recorded feed covers its request, from that feed's start.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ use super::reading::{self, Recording};
 use super::recorder::{self, nanos, request_key};
 use crate::api::labels::Selector;
 use crate::api::object::ResourceVersion;
-use crate::command::request::{Applied, Reply, RequestId};
+use crate::command::delete::contents::Contents;
+use crate::command::request::{Applied, Reply, Request, RequestId};
 use crate::command::{Input, Output, Run};
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
@@ -97,6 +98,8 @@ struct Replay<'a, F> {
     feeds: BTreeMap<FeedId, OpenFeed<'a>>,
     feeds_to_come: BTreeMap<FeedId, &'a Feed>,
     writes: HashMap<String, RequestId>,
+    /// The keys of all requests to which the recording has a reply.
+    answered: HashSet<&'a str>,
     /// Those to writes that have not been sent yet.
     early_replies: Vec<(&'a str, &'a format::Reply)>,
     inputs: Vec<Input>,
@@ -109,9 +112,22 @@ impl Recording {
             self.entries.iter().filter_map(|entry| if let Entry::Step(step) = entry { Some(step) } else { None });
         let feeds_to_come = steps.flat_map(|step| &step.opened).map(|(id, feed)| (*id, feed)).collect();
         let (now, wants, unserved, feeds, writes, early_replies, inputs) = Default::default();
+        let keys = self.entries.iter().filter_map(|it| if let Entry::Reply(key, _) = it { Some(&**key) } else { None });
+        let answered = keys.collect();
         let run = Run::new(self.task, self.settings);
-        let mut replay =
-            Replay { run, on_update, now, wants, unserved, feeds, feeds_to_come, writes, early_replies, inputs };
+        let mut replay = Replay {
+            run,
+            on_update,
+            now,
+            wants,
+            unserved,
+            feeds,
+            feeds_to_come,
+            writes,
+            answered,
+            early_replies,
+            inputs,
+        };
         let mut recorded_wake = None;
         for batch in self.entries.split_inclusive(|entry| matches!(entry, Entry::Step(_))) {
             let Some(Entry::Step(step)) = batch.last() else { break };
@@ -185,6 +201,12 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                 Output::Effect(Effect::Open(id, interest)) => self.want(id, Want::Watch(interest)),
                 Output::Effect(Effect::ReadLog(id, request)) => self.want(id, Want::Log(request)),
                 Output::Effect(Effect::Close(id)) => drop(self.wants.remove(&id)),
+                // The version that made the recording may not have asked. It then went on as if there were none.
+                Output::Send(id, request)
+                    if matches!(*request, Request::Contents(_)) && !self.answered.contains(&*request_key(&request)) =>
+                {
+                    self.inputs.push(Input::Replied(id, Reply::Contents(Contents::default())));
+                }
                 Output::Send(id, request) => {
                     let key = request_key(&request);
                     self.writes.insert(key.clone(), id);
@@ -248,6 +270,7 @@ fn reply(recorded: &format::Reply) -> Reply {
         format::Reply::Deleted => Reply::Deleted,
         format::Reply::Answered(object) => Reply::Answered(object.clone()),
         format::Reply::Missing(reason) => Reply::Missing(reason.clone()),
+        format::Reply::Contents(contents) => Reply::Contents(contents.clone()),
         format::Reply::Conflict => Reply::Conflict,
         format::Reply::Prepared(task) => {
             reading::task(task).map_or_else(Reply::Refused, |it| Reply::Prepared(Box::new(it)))

@@ -31,9 +31,9 @@ pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
             format::Task::Wait { subjects: subjects(all, mask), looks_once: *looks_once }
         }
         Task::Delete { subjects: all, settings } => {
-            let DeleteSettings { cascade, minds_absence, dry_run, read_only, no_wait, .. } = *settings;
+            let DeleteSettings { cascade, minds_absence, dry_run, read_only, no_wait, with_contents, .. } = *settings;
             let (subjects, orphans) = (subjects(all, mask), cascade == Cascade::Orphan);
-            format::Task::Delete { subjects, orphans, minds_absence, dry_run, read_only, no_wait }
+            format::Task::Delete { subjects, orphans, minds_absence, dry_run, read_only, no_wait, with_contents }
         }
         Task::Scale { targets, order } => {
             let ScaleOrder { replicas, current, version } = order.clone();

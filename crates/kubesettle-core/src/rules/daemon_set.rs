@@ -2,6 +2,7 @@
 
 use super::rollout::{self, Pods, Role, Rollout};
 use super::{Context, Rule, Verdict};
+use crate::api::object::Object;
 use crate::api::resource::{CONTROLLER_REVISIONS, PODS};
 use crate::views::workload::{DaemonSet, Workload, revision_hash, revision_number};
 
@@ -38,7 +39,9 @@ fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     // A node that was tainted later keeps its pod. Once all other nodes are updated, an old pod must be one of those.
     let mut strays = if daemon_set.counts().updated >= daemon_set.wanted() { daemon_set.misscheduled() } else { 0 };
     Some(Pods::sort(pods, |pod| {
-        if current.is_some() && revision_hash(pod) == current {
+        let has_this_template =
+            newest.is_some_and(|newest| is_from_before_an_upgrade(pod, cx.object(), &newest.object));
+        if current.is_some() && revision_hash(pod) == current || has_this_template {
             Role::Current
         } else if Workload(cx.object()).updates_on_delete() {
             Role::Kept
@@ -49,6 +52,19 @@ fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
             Role::Old
         }
     }))
+}
+
+/// A newer server can store the same template differently. The controller then makes a new revision, and keeps the pods
+/// that have the template's generation.
+///
+/// It also keeps a pod of another template that it has adopted, if that has the same number. Such a pod is older than
+/// the DaemonSet, or no later revision has been made.
+fn is_from_before_an_upgrade(pod: &Object, daemon_set: &Object, newest_revision: &Object) -> bool {
+    let generation = &daemon_set.annotations()["deprecated.daemonset.template.generation"];
+    generation.is_string()
+        && pod.labels()["pod-template-generation"] == *generation
+        && pod.created_at() >= daemon_set.created_at()
+        && newest_revision.created_at() > daemon_set.created_at()
 }
 
 #[cfg(test)]
@@ -108,6 +124,34 @@ mod tests {
             let revisions =
                 [("h2", 7), ("h1", 6)].map(|(hash, n)| of_revision(object(hash, json!({"revision": n})), hash));
             Scene::of(DAEMON_SETS, daemon_set).with(CONTROLLER_REVISIONS, revisions).with(PODS, pods).gives(expected);
+        }
+    }
+
+    #[test]
+    fn a_pod_of_this_template_generation_is_current_unless_it_was_adopted() {
+        let made =
+            |object: Json, year: u32| object.set("/metadata/creationTimestamp", format!("{year}-01-01T00:00:00Z"));
+        let status = json!({
+            "observedGeneration": 2, "desiredNumberScheduled": 1, "currentNumberScheduled": 1,
+            "updatedNumberScheduled": 1, "numberAvailable": 1,
+        });
+        let daemon_set = made(workload(0), 2002).set("/spec/replicas", Json::Null).set("/status", status);
+        let daemon_set =
+            daemon_set.set("/metadata/annotations", json!({"deprecated.daemonset.template.generation": "3"}));
+        let waiting = "progressing: 0 of 1 new pod ready; 1 old pod not yet stopped";
+        for (generation, pod_made, revision_made, expected) in [
+            ("3", 2002, 2003, "ready: 1 of 1 pod ready"),
+            ("2", 2002, 2003, waiting),
+            ("3", 2001, 2003, waiting),
+            ("3", 2002, 2002, waiting),
+        ] {
+            let pod =
+                made(of_revision(pod("a"), "h1"), pod_made).set("/metadata/labels/pod-template-generation", generation);
+            let revision = made(of_revision(object("h2", json!({"revision": 2})), "h2"), revision_made);
+            Scene::of(DAEMON_SETS, daemon_set.clone())
+                .with(CONTROLLER_REVISIONS, [revision])
+                .with(PODS, [pod])
+                .gives(expected);
         }
     }
 }

@@ -93,7 +93,9 @@ impl Subject<'_> {
         let mut notes = Vec::new();
 
         let mut left = placeholders::filled_in(self, &before, &ours);
-        notes.extend(left.iter().map(|path| format!("{path} is empty in the manifest, and keeps the value that it has")));
+        notes.extend(
+            left.iter().map(|path| format!("{path} is empty in the manifest, and keeps the value that it has")),
+        );
         let count = self.count(&before, ours.contains(&replicas::path()), autoscaling);
         if let Count::Left(count) = count {
             notes.push(replicas::note(count, autoscaling));
@@ -189,6 +191,7 @@ impl Subject<'_> {
 }
 
 fn leaves_an_empty_map(removed: &FieldSet, expected: &Json) -> bool {
-    let mut parents = removed.iter().filter(|path| !path.is_under(&["metadata"])).filter_map(|it| it.ancestors().next());
+    let mut parents =
+        removed.iter().filter(|path| !path.is_under(&["metadata"])).filter_map(|it| it.ancestors().next());
     parents.any(|parent| parent.find(expected).and_then(Json::as_object).is_some_and(|map| map.is_empty()))
 }

@@ -38,7 +38,10 @@ pub fn filled_in(subject: &Subject<'_>, managers: &Managers, from_manifests: &Fi
         // Elsewhere than in a Secret, a value from kubectl is drift, which the manifest undoes.
         !is_from_a_manifest && (resource.is("", "Secret") || !is_deployed)
     };
-    all.iter().filter(|path| !path.is_under(&["status"]) && is_filled(path) && is_a_placeholder(path)).cloned().collect()
+    all.iter()
+        .filter(|path| !path.is_under(&["status"]) && is_filled(path) && is_a_placeholder(path))
+        .cloned()
+        .collect()
 }
 
 fn is_empty(path: &FieldPath, value: &Json) -> bool {

@@ -12,14 +12,14 @@ use crate::views::{items, text};
 /// `dropped` has the fields that an earlier manifest set and this one does not. `owned` has all that anyone owns.
 pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, owned: &FieldSet) -> FieldSet {
     let Subject { manifest, live, .. } = subject;
-    let mut paths = aliases(subject, dropped);
+    let mut paths = aliases(subject, dropped, owned);
     paths.extend(rolling_updates(subject, owned));
     paths.extend(pull_policies(subject).filter(|path| !owned.contains(path)));
     paths.into_iter().filter(|path| path.is_set_in(live) && !path.is_set_in(manifest)).collect()
 }
 
 /// The server fills in either of two names for one value from the other.
-fn aliases(subject: &Subject<'_>, dropped: &FieldSet) -> Vec<FieldPath> {
+fn aliases(subject: &Subject<'_>, dropped: &FieldSet, owned: &FieldSet) -> Vec<FieldPath> {
     let Subject { resource, manifest, live, .. } = subject;
     let (parent, names) = match pod_spec_names(resource) {
         Some(pod) => (FieldPath::of(pod), ["serviceAccountName", "serviceAccount"]),
@@ -28,9 +28,12 @@ fn aliases(subject: &Subject<'_>, dropped: &FieldSet) -> Vec<FieldPath> {
     };
     let pair = names.map(|name| parent.field(name));
     let is_changed = |path: &FieldPath| {
-        dropped.contains(path) || path.find(manifest).is_some_and(|asked| asked.is_string() && Some(asked) != path.find(live))
+        dropped.contains(path)
+            || path.find(manifest).is_some_and(|asked| asked.is_string() && Some(asked) != path.find(live))
     };
-    if pair.iter().any(is_changed) { pair.into() } else { Vec::new() }
+    // A template's account that nobody owns was dropped by an earlier apply, and filled in again.
+    let is_left_over = parent.steps().len() > 1 && !owned.is_empty() && !pair.iter().any(|path| owned.contains(path));
+    if is_left_over || pair.iter().any(is_changed) { pair.into() } else { Vec::new() }
 }
 
 /// The server refuses the defaults of a rolling update beside another strategy.
@@ -95,7 +98,9 @@ pub fn kept_by_the_server(subject: &Subject<'_>, dropped: &FieldSet) -> Option<S
         && (dropped.contains(&FieldPath::of(&["spec", "clusterIP"]))
             || dropped.contains(&FieldPath::of(&["spec", "clusterIPs"]))
             || spec["clusterIP"] == "");
-    let needs_an_address = spec["type"] != "ExternalName" && spec["clusterIP"] != "None" && spec["clusterIPs"][0] != "None";
-    (resource.is("", "Service") && was_headless && needs_an_address)
-        .then(|| "spec.clusterIP: the manifest no longer has None, and a headless Service cannot get an address".to_owned())
+    let needs_an_address =
+        spec["type"] != "ExternalName" && spec["clusterIP"] != "None" && spec["clusterIPs"][0] != "None";
+    (resource.is("", "Service") && was_headless && needs_an_address).then(|| {
+        "spec.clusterIP: the manifest no longer has None, and a headless Service cannot get an address".to_owned()
+    })
 }

@@ -78,9 +78,8 @@ impl Subject<'_> {
             Some(asked) => asked != live && asked != 0,
             None => {
                 let is_the_default = live == 1 && self.resource.is_built_in();
-                let may_be_ours = |entry: &Entry| {
-                    entry.is_main() && (self.is_by_hand(entry) || entry.manager() == UNKNOWN_MANAGER)
-                };
+                let may_be_ours =
+                    |entry: &Entry| entry.is_main() && (self.is_by_hand(entry) || entry.manager() == UNKNOWN_MANAGER);
                 !is_the_default && Managers::of(self.live).owners(&path()).any(may_be_ours)
             }
         }

@@ -131,6 +131,11 @@ impl Call {
         self.query("fieldSelector", &format!("metadata.name={escaped}"))
     }
 
+    /// Asks for the metadata only, as this kind of `meta.k8s.io`.
+    pub fn accepting_metadata(self, kind: &str) -> Self {
+        self.accepting(format!("application/json;as={kind};g=meta.k8s.io;v=v1"))
+    }
+
     /// Prefers this form of reply. A server that lacks it sends plain JSON.
     pub fn accepting(self, form: String) -> Self {
         Self { accept: format!("{form},{}", self.accept), ..self }

@@ -11,7 +11,8 @@ use crate::Outcome;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-/// A server that has never answered is most likely the wrong one, so it gets only this long.
+/// A server that has never answered is most likely the wrong one, so it gets only this long after its first
+/// failure. Silence is no such failure: a server that has accepted the connection may be busy.
 const FIRST_CONTACT: Duration = Duration::from_millis(1500);
 /// How long the server may take to act on a changed CRD, quota, role or policy.
 const CHANGE_TAKES_HOLD: Duration = Duration::from_secs(10);
@@ -38,6 +39,8 @@ pub struct Retry<'a> {
     circumstances: Circumstances,
     began: Instant,
     pause: Duration,
+    attempt_began: Instant,
+    first_failure: Option<Instant>,
     /// Since when every attempt has been refused for lack of a login or of rights.
     refused_since: Option<Instant>,
     /// Whether the same request has been allowed before.
@@ -51,6 +54,8 @@ impl<'a> Retry<'a> {
             circumstances,
             began: Instant::now(),
             pause: FIRST_PAUSE,
+            attempt_began: Instant::now(),
+            first_failure: None,
             refused_since: None,
             was_allowed: false,
         }
@@ -81,7 +86,8 @@ impl<'a> Retry<'a> {
         match (classify(&failure, circumstances), self.transport.never_reached()) {
             (Class::Final, _) => return Err(GaveUp::Refused(failure)),
             (Class::NotLoggedIn, _) => return unreachable(format!("cannot log in to {}: {failure}", self.transport)),
-            (Class::Passing, Some(silence)) if self.began.elapsed() >= FIRST_CONTACT => return unreachable(silence),
+            (Class::Passing, Some(reason)) if self.is_the_wrong_server(&failure) => return unreachable(reason),
+            (Class::Passing, Some(_)) if matches!(failure, Failure::Silent(_)) => announce(failure.to_string()),
             (Class::Passing, Some(_)) => {}
             (Class::Passing, None) => announce(failure.to_string()),
         }
@@ -89,9 +95,16 @@ impl<'a> Retry<'a> {
         Ok(())
     }
 
+    fn is_the_wrong_server(&mut self, failure: &Failure) -> bool {
+        !matches!(failure, Failure::Silent(_))
+            && self.first_failure.get_or_insert_with(Instant::now).elapsed() >= FIRST_CONTACT
+            && !self.transport.awaits_request_from_before(self.attempt_began)
+    }
+
     /// Sleeps for the next step of the back-off, and for what the server has asked beyond that.
     pub async fn pause(&mut self, asked: Duration) {
         sleep(asked.saturating_add(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0))).await;
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
+        self.attempt_began = Instant::now();
     }
 }

@@ -1,7 +1,8 @@
 //! Makes one attempt at a request, and remembers what the replies have shown of the server.
 
+use std::error::Error;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -18,7 +19,7 @@ use tokio_tungstenite::WebSocketStream;
 use super::call::Call;
 use super::failure::{Failure, Rejection};
 use super::lines::Lines;
-use crate::connect::{Credentials, Login, root_cause};
+use crate::connect::{Credentials, HANDSHAKE_LIMIT, Login, SlowHandshake, root_cause};
 use crate::util::lock::locked;
 
 /// The server gives up on a request after 60 s and says so. Silence beyond that is a dead connection.
@@ -44,6 +45,8 @@ struct Seen {
     has_answered: bool,
     sends_audit_ids: bool,
     last_failure: Option<String>,
+    /// When each request was sent that is still without a reply. They are noted only until the server has answered.
+    unanswered: Vec<Weak<Instant>>,
     /// When a connection last failed, ours or a proxy's.
     outage: Option<Instant>,
     /// The server's clock read at least this, at that instant.
@@ -51,6 +54,13 @@ struct Seen {
 }
 
 impl Seen {
+    fn note_unanswered(&mut self, sent_at: &Arc<Instant>) {
+        self.unanswered.retain(|other| other.strong_count() > 0);
+        if !self.has_answered {
+            self.unanswered.push(Arc::downgrade(sent_at));
+        }
+    }
+
     fn server_time(&self) -> Option<Timestamp> {
         self.clock.and_then(|(time, at)| time.checked_add(at.elapsed()).ok())
     }
@@ -194,7 +204,14 @@ impl Transport {
         };
         // Only an address of more than 64 KiB can cause this, and a server would say the same of it.
         let request = request.map_err(|_| Failure::Rejected(Box::new(Rejection::new(414, Json::Null, None))))?;
+        let sent_at = Arc::new(Instant::now());
+        self.seen().note_unanswered(&sent_at);
         within(self.attempt_limit, login.client.send(request)).await
+    }
+
+    /// Whether a request from before this instant may yet be the first to get a reply.
+    pub fn awaits_request_from_before(&self, instant: Instant) -> bool {
+        self.seen().unanswered.iter().filter_map(Weak::upgrade).any(|sent_at| *sent_at < instant)
     }
 
     /// `Date` is rounded down and arrives late, so each is a lower bound and the latest bound is the best.
@@ -235,9 +252,14 @@ impl fmt::Display for Transport {
 
 pub(super) async fn within<T>(limit: Duration, io: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
     match timeout(limit, io).await {
+        Ok(Err(error)) if is_a_slow_handshake(&error) => Err(Failure::Silent(HANDSHAKE_LIMIT)),
         Ok(result) => result.map_err(|error| Failure::Broken(root_cause(&error))),
         Err(_) => Err(Failure::Silent(limit)),
     }
+}
+
+fn is_a_slow_handshake(error: &(dyn Error + 'static)) -> bool {
+    error.is::<SlowHandshake>() || error.source().is_some_and(is_a_slow_handshake)
 }
 
 /// Callers index into what this returns, which is safe only for an object.

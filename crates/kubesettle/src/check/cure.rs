@@ -39,12 +39,16 @@ impl Cause {
     pub fn of(failure: Option<&Failure>) -> Self {
         let Some(failure) = failure else { return Self::Lasting };
         match failure.code() {
-            _ if !failure.is_final() || failure.says(&["does not support dry run", "dryRun is not supported"]) => Self::Unchecked,
+            _ if !failure.is_final() || failure.says(&["does not support dry run", "dryRun is not supported"]) => {
+                Self::Unchecked
+            }
             _ if failure.says(&["ValidatingAdmissionPolicy"]) => Self::Policy,
             _ if failure.is_a_denial() => Self::Webhook,
             _ if failure.says(&["already allocated"]) => Self::Allocated,
             Some(404) => Self::Missing,
-            Some(403) if failure.says(&[r#"is forbidden: User ""#, "attempting to grant RBAC permissions"]) => Self::Rights,
+            Some(403) if failure.says(&[r#"is forbidden: User ""#, "attempting to grant RBAC permissions"]) => {
+                Self::Rights
+            }
             Some(403) if failure.says(&["exceeded quota", "failed quota", "insufficient quota"]) => Self::Quota,
             Some(403) => Self::Admission,
             Some(400 | 422 | 500) => Self::Invalid,
@@ -78,7 +82,8 @@ impl<'a> Cures<'a> {
 
     pub async fn may_cure(&self, transport: &Transport, index: usize, cause: Cause, reason: &str) -> bool {
         let refused = &self.objects[index];
-        let parameters = if cause == Cause::Policy { parameters_of_binding(transport, reason).await } else { Json::Null };
+        let parameters =
+            if cause == Cause::Policy { parameters_of_binding(transport, reason).await } else { Json::Null };
         let mut earlier = (0..self.objects.len()).filter(|other| {
             *other != index
                 && !matches!(self.findings[*other], Finding::Unchanged)
@@ -106,13 +111,16 @@ impl<'a> Cures<'a> {
             Cause::Unchecked => true,
             Cause::Lasting => false,
             // A binding is refused with 404 too, if its role is missing and the account may not bind just any.
-            Cause::Missing => is_its_namespace || is_its_definition || acts_first || is_new && is_named(reason, earlier),
+            Cause::Missing => {
+                is_its_namespace || is_its_definition || acts_first || is_new && is_named(reason, earlier)
+            }
             Cause::Invalid | Cause::Immutable => !ours.resource.is_built_in() && (is_its_definition || acts_first),
             Cause::Allocated => kind == "Service" && !is_new,
             Cause::Rights => theirs.resource.group == RBAC || is_its_namespace && is_new,
             Cause::Quota => {
                 let may_free_some = !is_new
-                    && (theirs.has_pods() && ours.resource.kind == "Pod" || kind == "Service" && ours.resource.kind == "Service");
+                    && (theirs.has_pods() && ours.resource.kind == "Pod"
+                        || kind == "Service" && ours.resource.kind == "Service");
                 is_beside && (kind == "ResourceQuota" || kind == "LimitRange" || may_free_some)
             }
             Cause::Admission => is_its_namespace || READ_BY_ADMISSION.contains(&kind),
@@ -140,7 +148,8 @@ impl<'a> Cures<'a> {
         let allows_it =
             |rule: &Json| lists(&rule["verbs"], "delete") && lists(&rule["resources"], &refused.target.resource.plural);
         earlier().any(|other| other.target.runs_once())
-            && earlier().any(|other| other.target.resource.group == RBAC && items(&other.body["rules"]).iter().any(allows_it))
+            && earlier()
+                .any(|other| other.target.resource.group == RBAC && items(&other.body["rules"]).iter().any(allows_it))
     }
 }
 

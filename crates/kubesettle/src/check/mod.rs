@@ -46,7 +46,8 @@ impl WriteCheck<'_> {
             return Ok(());
         }
         let live = self.read_all(objects).await?;
-        let is_there = |(planned, live): (&Planned, &Live)| planned.target.resource != NAMESPACES && *live != Live::Absent;
+        let is_there =
+            |(planned, live): (&Planned, &Live)| planned.target.resource != NAMESPACES && *live != Live::Absent;
         let changes: Vec<_> = objects.iter_mut().zip(&live).map(|(it, live)| foresee(it, live, ownership)).collect();
         let changes_a_namespace = changes.iter().zip(&live).any(|(changes, live)| *changes && *live != Live::Absent);
         let can_harm = changes_a_namespace || objects.iter().zip(&live).any(is_there);
@@ -57,8 +58,11 @@ impl WriteCheck<'_> {
         let throttle = Throttle::new(self.concurrency);
         let writer = Writer { transport: self.transport, throttle: &throttle, autoscalers: &Autoscalers::default() };
         let ownership = Arc::new(ownership.clone());
-        let dry_runs: Vec<_> =
-            objects.iter().zip(live).map(|(planned, live)| self.dry_run(writer, planned, live, &ownership, objects)).collect();
+        let dry_runs: Vec<_> = objects
+            .iter()
+            .zip(live)
+            .map(|(planned, live)| self.dry_run(writer, planned, live, &ownership, objects))
+            .collect();
         let findings: Vec<_> = stream::iter(dry_runs).buffered(self.concurrency.get().into()).try_collect().await?;
 
         let cures = Cures::among(objects, &findings);
@@ -136,8 +140,13 @@ impl WriteCheck<'_> {
                 let reason = "it cannot be recreated, as deleting it would delete its volumes";
                 return Ok(Finding::Refused(Cause::Lasting, reason.to_owned()));
             }
-            let deletion =
-                DeleteRequest { target: target.clone(), uid: None, cascade: Cascade::Background, grace_period: None, dry_run: true };
+            let deletion = DeleteRequest {
+                target: target.clone(),
+                uid: None,
+                cascade: Cascade::Background,
+                grace_period: None,
+                dry_run: true,
+            };
             let call = write::deletion(&deletion);
             if let Err(failure) = self.retried(planned, &gives_up, || writer.transport.fetch(&call)).await?
                 && !failure.is_absence_of(&target.name)
@@ -150,7 +159,9 @@ impl WriteCheck<'_> {
         let check = || Creation::check(writer.transport, target, &body, &ownership.manager);
         Ok(match self.retried(planned, &gives_up, check).await? {
             Ok(Creation::Accepted) => Finding::Created,
-            Ok(Creation::Refused(failure)) | Err(failure) => Finding::Refused(Cause::of(Some(&failure)), failure.to_string()),
+            Ok(Creation::Refused(failure)) | Err(failure) => {
+                Finding::Refused(Cause::of(Some(&failure)), failure.to_string())
+            }
         })
     }
 

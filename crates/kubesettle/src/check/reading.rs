@@ -51,7 +51,8 @@ impl WriteCheck<'_> {
             page = self.read(&call, first, objects).await?.unwrap_or_default();
         }
         let is_whole = page.is_object() && text(&page["metadata"]["continue"]).is_empty();
-        let by_name: HashMap<_, _> = items(&page["items"]).iter().map(|it| (text(&it["metadata"]["name"]), it)).collect();
+        let by_name: HashMap<_, _> =
+            items(&page["items"]).iter().map(|it| (text(&it["metadata"]["name"]), it)).collect();
         let find = |index: &usize| {
             let Planned { target, body, .. } = &objects[*index];
             let Some(mut object) = by_name.get(&*target.name).copied().cloned() else {
@@ -75,7 +76,12 @@ impl WriteCheck<'_> {
         Ok((index, live))
     }
 
-    async fn read(&self, call: &Call, planned: &Planned, all: &[Planned]) -> Result<Result<Json, Failure>, Unreachable> {
+    async fn read(
+        &self,
+        call: &Call,
+        planned: &Planned,
+        all: &[Planned],
+    ) -> Result<Result<Json, Failure>, Unreachable> {
         let gives_up = |failure: &Failure| cure::may_be_down_until_written(failure, planned, all);
         let answer = self.retried(planned, gives_up, || self.transport.fetch(call)).await?;
         Ok(answer.map(|answer| answer.body))

@@ -30,7 +30,7 @@ impl Cluster {
         driver.notes = std::mem::take(&mut picked.notes);
         let mut check = SchemaCheck::of(manifests.objects()?);
         // A lone write is its own check, unless the object that it replaces is deleted first.
-        let checks_itself = options.dry_run || matches!(picked.objects[..], [(only, _)] if only.cues.hook.is_none());
+        let checks_itself = options.dry_run || matches!(picked.objects[..], [ref only] if only.cues.hook.is_none());
         let discovery = driver.discovery();
         let mut wrote_nothing = checks_itself;
         let task = async {
@@ -61,6 +61,7 @@ impl Cluster {
             dry_run,
             read_only,
             no_wait,
+            with_contents,
             concurrency,
         } = options;
         if !wait.conditions.is_empty() {
@@ -69,7 +70,8 @@ impl Cluster {
         // The command goes on with the other objects, where the tracker would end at the first that is absent.
         let mut criteria = wait.criteria.clone();
         let minds_absence = std::mem::take(&mut criteria.must_exist);
-        let settings = DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait };
+        let settings =
+            DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait, with_contents };
         let goal = Goal::Gone { once_created: false };
         let (mut driver, resolver) = self.begin(targets.manifests(), wait, criteria, goal)?;
         driver.limit_writes(concurrency);

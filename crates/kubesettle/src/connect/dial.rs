@@ -18,7 +18,15 @@ use tower::timeout::error::Elapsed;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceExt};
 
+/// For the server, or a proxy on its behalf, to accept the connection.
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+/// For that and the TLS handshake, to which kubectl gives 10 s.
+pub const HANDSHAKE_LIMIT: Duration = Duration::from_secs(15);
+
+/// The server has accepted the connection, and has not finished the handshake.
+#[derive(Debug, thiserror::Error)]
+#[error("the TLS handshake has not finished")]
+pub struct SlowHandshake;
 
 /// To the server or to a proxy. Only one to a proxy can have TLS of its own.
 type Socket = MaybeHttpsStream<TokioIo<TcpStream>>;
@@ -33,7 +41,10 @@ pub enum Offer {
 }
 
 pub fn dialler(config: &Config) -> Result<Dialler, BoxError> {
-    let (route, tls) = (route(config)?, config.rustls_client_config()?);
+    let route = Timeout::new(route(config)?, CONNECT_LIMIT).map_err(|error: BoxError| {
+        if error.is::<Elapsed>() { format!("no connection came about in {CONNECT_LIMIT:?}").into() } else { error }
+    });
+    let tls = config.rustls_client_config()?;
     let server_name = config.tls_server_name.clone().map(TryInto::try_into).transpose()?;
     Ok(Arc::new(move |offer| {
         let builder = HttpsConnectorBuilder::new().with_tls_config(tls.clone()).https_or_http();
@@ -45,11 +56,8 @@ pub fn dialler(config: &Config) -> Result<Dialler, BoxError> {
             Offer::Http1 => builder.enable_http1().wrap_connector(route.clone()),
             Offer::Both => builder.enable_all_versions().wrap_connector(route.clone()),
         };
-        let explain = |error: BoxError| match error.is::<Elapsed>() {
-            true => format!("no connection came about in {CONNECT_LIMIT:?}").into(),
-            false => error,
-        };
-        Connector::new(Timeout::new(secure, CONNECT_LIMIT).map_err(explain))
+        let explain = |error: BoxError| if error.is::<Elapsed>() { SlowHandshake.into() } else { error };
+        Connector::new(Timeout::new(secure, HANDSHAKE_LIMIT).map_err(explain))
     }))
 }
 

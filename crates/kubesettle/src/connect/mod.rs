@@ -15,6 +15,7 @@ use std::env;
 use std::error::Error;
 use std::path::PathBuf;
 
+pub use self::dial::{HANDSHAKE_LIMIT, SlowHandshake};
 pub use credentials::{Credentials, Login};
 use kube::Config;
 use kube::config::Kubeconfig;

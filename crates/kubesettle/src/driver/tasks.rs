@@ -20,7 +20,7 @@ use crate::resolve::{LateKinds, Resolver, Setback};
 use crate::stream::{Sources, logs};
 use crate::tunnel::{self, Entrance};
 use crate::write::{Autoscalers, Writer};
-use crate::{Outcome, Update, stream, write};
+use crate::{Outcome, Update, contents, stream, write};
 
 const MOST_LOG_TAILS_AT_ONCE: usize = 8;
 
@@ -49,7 +49,22 @@ impl Tasks {
         let (horizon, sources, autoscalers, all, streams, requests, permit, routes, script) = Default::default();
         let log_tails = Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE));
         let throttle = Arc::new(Throttle::new(concurrency));
-        Self { transport, horizon, sources, throttle, concurrency, autoscalers, inbox, all, streams, requests, log_tails, permit, routes, script }
+        Self {
+            transport,
+            horizon,
+            sources,
+            throttle,
+            concurrency,
+            autoscalers,
+            inbox,
+            all,
+            streams,
+            requests,
+            log_tails,
+            permit,
+            routes,
+            script,
+        }
     }
 
     pub fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
@@ -92,6 +107,11 @@ impl Tasks {
                     Ok(writer.apply(&horizon, apply, reply).await?)
                 }
                 Request::Delete(delete) => Ok(write::delete(&transport, &throttle, delete, reply).await?),
+                Request::Contents(request) => {
+                    let read = async |discovery| contents::read(&transport, &discovery, request, &reply).await;
+                    reply(Reply::Contents(with_discovery(&transport, &reply, read).await?));
+                    Ok(())
+                }
                 Request::Plain(plain) => Ok(write::plain(&transport, &horizon, Some(&throttle), &plain, reply).await?),
                 Request::Prepare { step, run, may_have_lost_kinds } => {
                     let (script, resolver) =
@@ -139,6 +159,22 @@ async fn while_permitted<T>(permit: Option<watch::Receiver<Option<Instant>>>, wo
     poll_fn(|context| if has_run_out() { Poll::Pending } else { work.as_mut().poll(context) }).await
 }
 
+/// Gives the work a discovery whose troubles are passed on as retries.
+async fn with_discovery<T>(
+    transport: &Arc<Transport>,
+    reply: &impl Fn(Reply),
+    work: impl AsyncFnOnce(Discovery) -> T,
+) -> T {
+    let (troubles, mut heard) = unbounded_channel();
+    let mut work = pin!(work(Discovery::new(transport.clone(), troubles)));
+    loop {
+        tokio::select! {
+            result = &mut work => return result,
+            Some(Trouble(trouble, next)) = heard.recv() => reply(Reply::Retrying(format!("{trouble}; {next}"))),
+        }
+    }
+}
+
 async fn prepare(
     transport: Arc<Transport>,
     script: &Script,
@@ -147,19 +183,12 @@ async fn prepare(
     concurrency: NonZeroU16,
     reply: impl Fn(Reply),
 ) -> Result<(), Halt> {
-    let (troubles, mut heard) = unbounded_channel();
-    let discovery = Discovery::new(transport.clone(), troubles);
-    let mut task = pin!(async {
+    let work = async |discovery: Discovery| {
         let mut task = script.task(resolver.with_discovery(discovery.clone()), step, run).await?;
         WriteCheck { transport: &transport, discovery: &discovery, concurrency }.run(&mut task).await?;
         Ok(task)
-    });
-    let last = loop {
-        tokio::select! {
-            task = &mut task => break task,
-            Some(Trouble(trouble, next)) = heard.recv() => reply(Reply::Retrying(format!("{trouble}; {next}"))),
-        }
     };
+    let last = with_discovery(&transport, &reply, work).await;
     reply(match last {
         Ok(task) => Reply::Prepared(Box::new(task)),
         Err(Setback::Input(error) | Setback::UnknownKind(error)) => Reply::Refused(error.to_string()),

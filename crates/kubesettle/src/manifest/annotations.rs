@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::{Cues, DEPENDS_ON, Directives, RECREATE, RUN, SKIP_WAIT, SWAP, WAIT_FOR, WAVE};
+use kubesettle_core::internal::{
+    Cues, DEPENDS_ON, Directives, Precedence, RECREATE, RUN, SKIP_WAIT, SWAP, WAIT_FOR, WAVE,
+};
 
 use super::node::{Content, Fault, Node};
 use crate::util::duration::parse_duration;
@@ -27,7 +29,8 @@ pub fn read(metadata: &Node, kind: &str) -> Result<(Directives, Cues, Option<Dur
     }
     let fault = |key: &str, message: String| Fault::new(all.field(key).unwrap_or(all).line, message);
     let json = all.clone().into_json();
-    let read = Directives::read(&json, kind).and_then(|directives| Ok((directives, Cues::read(&json)?)));
+    let read =
+        Directives::read(&json, kind).and_then(|directives| Ok((directives, Cues::read(&json, Precedence::Argo)?)));
     let (directives, cues) = read.map_err(|it| fault(it.key, it.to_string()))?;
 
     let (key, limit) = match [TIMEOUT, PULUMI_TIMEOUT].map(|key| all.field(key).and_then(Node::text)) {

@@ -1,6 +1,6 @@
 //! Decides which of the manifests a command takes. `helm template` prints every hook, whatever its event.
 
-use kubesettle_core::internal::{Hook, Phase};
+use kubesettle_core::internal::{Cues, Hook, Phase, Precedence};
 
 use super::node::Node;
 use super::{Manifest, Manifests};
@@ -8,19 +8,31 @@ use crate::{HelmEvent, InputError};
 
 /// The manifests that a command is about.
 pub struct Picked<'a> {
-    /// Each with its phase. A hook that runs in two phases is there twice.
-    pub objects: Vec<(&'a Manifest, Phase)>,
+    /// A hook that runs in two phases is there twice.
+    pub objects: Vec<Pick<'a>>,
     /// One for each that is left out.
     pub notes: Vec<String>,
+}
+
+pub struct Pick<'a> {
+    pub manifest: &'a Manifest,
+    /// The manifest's, as this command reads them.
+    pub cues: Cues,
+    pub phase: Phase,
 }
 
 /// A note for the user, if the object is a hook that is no part of any deploy. It need not be a valid manifest.
 pub fn why_skipped(object: &Node) -> Option<String> {
     let metadata = object.field("metadata")?;
-    let hook = Hook::read(&metadata.field("annotations")?.clone().into_json()).ok()??;
+    let annotations = metadata.field("annotations")?.clone().into_json();
+    let hook = Hook::read(&annotations, Precedence::Argo).ok()??;
+    let as_helms = Hook::read(&annotations, Precedence::Helm).ok().flatten();
+    if hook.is_part_of_a_deploy() || as_helms.is_some_and(|hook| hook.is_part_of_a_deploy()) {
+        return None;
+    }
     let name = metadata.field("name").or(metadata.field("generateName")).and_then(Node::text).unwrap_or_default();
     let kind = object.field("kind").and_then(Node::text).unwrap_or_default();
-    (!hook.is_part_of_a_deploy()).then(|| format!("skipped {kind} {name}, as {hook} is no part of a deploy"))
+    Some(format!("skipped {kind} {name}, as {hook} is no part of a deploy"))
 }
 
 impl Manifests {
@@ -32,11 +44,16 @@ impl Manifests {
     pub(crate) fn to_write(&self, event: Option<HelmEvent>) -> Result<Picked<'_>, InputError> {
         let mut picked = Picked { objects: Vec::new(), notes: self.skipped().collect() };
         for manifest @ Manifest { kind, name, location, .. } in self.objects()? {
-            let Some(hook) = &manifest.cues.hook else {
-                picked.objects.push((manifest, Phase::Main));
+            let fault = |message| InputError::at(location.clone(), message);
+            let cues = match event {
+                Some(_) => Cues::read(&manifest.body["metadata"]["annotations"], Precedence::Helm)
+                    .map_err(|error| fault(error.to_string()))?,
+                None => manifest.cues.clone(),
+            };
+            let Some(hook) = &cues.hook else {
+                picked.objects.push(Pick { manifest, cues, phase: Phase::Main });
                 continue;
             };
-            let fault = |message| InputError::at(location.clone(), message);
             let phases = hook.phases(event).ok_or_else(|| {
                 fault(format!(
                     "{kind} {name} has {hook}, so say which this is: --helm-event install or --helm-event upgrade"
@@ -52,9 +69,14 @@ impl Manifests {
                 )));
             }
             let times = if is_pod || kind == "Job" { phases.len() } else { 1 };
-            picked.objects.extend(phases.iter().take(times).map(|phase| (manifest, *phase)));
-            if let (Some(event), []) = (event, phases) {
-                picked.notes.push(format!("{location}: skipped {kind} {name}, as {hook} is no part of an {event}"));
+            picked.objects.extend(phases.iter().take(times).map(|phase| Pick {
+                manifest,
+                cues: cues.clone(),
+                phase: *phase,
+            }));
+            if phases.is_empty() {
+                let deploy = event.map_or("a deploy".to_owned(), |event| format!("an {event}"));
+                picked.notes.push(format!("{location}: skipped {kind} {name}, as {hook} is no part of {deploy}"));
             }
         }
         picked.unless_empty("hooks for another event")
@@ -67,8 +89,14 @@ impl Manifests {
             |it: &&Manifest| format!("{}: skipped {} {}, as it has only a generateName", it.location, it.kind, it.name);
         let phase = |it: &Manifest| it.cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
         let notes = self.skipped().chain(nameless.iter().map(note)).collect();
-        Picked { objects: named.into_iter().map(|it| (it, phase(it))).collect(), notes }
-            .unless_empty("those with only a generateName")
+        Picked {
+            objects: named
+                .into_iter()
+                .map(|it| Pick { manifest: it, cues: it.cues.clone(), phase: phase(it) })
+                .collect(),
+            notes,
+        }
+        .unless_empty("those with only a generateName")
     }
 }
 

@@ -27,7 +27,7 @@ use std::time::Duration;
 pub use budget::Budget;
 pub use document::Document;
 pub use files::{content_of, content_up_to, entries_by_name, is_subfolder, is_yaml_or_json, read_stream, unreadable};
-pub use hooks::Picked;
+pub use hooks::{Pick, Picked};
 use kubesettle_core::internal::{Json, Map, Redactor};
 pub use node::describe_value;
 pub use object::Manifest;

@@ -97,6 +97,11 @@ fn flatten(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -
         let message = format!("expected an object with apiVersion, kind and metadata, but this is {}", node.describe());
         return Err(Fault::new(node.line, message));
     }
+    if let Some(notice) = node.field("Pulled").filter(|notice| notice.text().is_some()) {
+        let message = "\"Pulled:\" and \"Digest:\" are notices that Helm prints for a chart in a registry, and no \
+                       manifest; remove them with `grep -v -e '^Pulled: ' -e '^Digest: '`";
+        return Err(Fault::new(notice.line, message));
+    }
     let item_kind = required(&node, "kind")?.1.strip_suffix("List").map(str::to_owned);
     let items = match (&item_kind, &mut node.content) {
         (Some(_), Content::Map(fields)) => fields.remove("items"),

@@ -104,6 +104,9 @@ pub struct Step {
     pub apply: Option<Texts>,
     /// Files and folders, or objects as `KIND/NAME`.
     pub delete: Option<Texts>,
+    /// For `delete`: whether a namespace or a CRD may take anything along, as with `--with-contents`.
+    #[serde(rename = "withContents", default)]
+    pub with_contents: bool,
     /// Files and folders, or objects as `KIND/NAME`. With a `selector`, kinds.
     pub wait: Option<Texts>,
     /// For `wait`: conditions as `--for` takes them.

@@ -28,7 +28,7 @@ pub struct Group(pub Option<String>, pub Targets);
 
 pub enum Action {
     Apply(Manifests, Option<HelmEvent>, Ownership),
-    Delete(Vec<Group>),
+    Delete(Vec<Group>, DeleteSettings),
     Wait(Vec<Group>, Goal),
     Scale(ObjectName, ScaleOrder),
     Swap([ObjectName; 2], Box<SwapOptions>),
@@ -48,7 +48,7 @@ impl Recipe {
     pub fn manifests(&self) -> impl Iterator<Item = &Manifests> {
         let (applied, groups) = match &self.action {
             Action::Apply(manifests, ..) => (Some(manifests), &[][..]),
-            Action::Delete(groups) | Action::Wait(groups, _) => (None, &groups[..]),
+            Action::Delete(groups, _) | Action::Wait(groups, _) => (None, &groups[..]),
             Action::Scale(..) | Action::Swap(..) => (None, &[][..]),
         };
         applied.into_iter().chain(groups.iter().filter_map(|Group(_, targets)| targets.manifests()))
@@ -67,10 +67,10 @@ impl Recipe {
                 let objects = resolver.writes(&manifests.to_write(*event)?, run).await?;
                 Task::Apply { objects, ownership: ownership.clone(), dry_run: false }
             }
-            Action::Delete(groups) => {
+            Action::Delete(groups, settings) => {
                 let subjects =
                     subjects(resolver.with_goal(Goal::Gone { once_created: false }), groups, IfUnserved::GoOn).await?;
-                Task::Delete { subjects, settings: DeleteSettings::default() }
+                Task::Delete { subjects, settings: *settings }
             }
             Action::Wait(groups, goal) => {
                 let if_unserved = if goal.is_gone() { IfUnserved::GoOn } else { resolver.if_unserved() };

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{Goal, Json, ScaleOrder, json};
+use kubesettle_core::internal::{DeleteSettings, Goal, Json, ScaleOrder, json};
 
 use super::file::{self, Amount, StrategyName, Texts};
 use crate::manifest::{Budget, Document, Parameters, is_yaml_or_json};
@@ -45,12 +45,21 @@ impl Reader<'_> {
         {
             return Err(source.at(field).fault(format!("{field} belongs with wait")));
         }
+        if step.with_contents && step.delete.is_none() {
+            return Err(source.at("withContents").fault("withContents belongs with delete"));
+        }
         let action = match (&step.apply, &step.delete, &step.wait, &step.scale, &step.swap) {
             (Some(paths), None, None, None, None) => {
                 let manifests = self.manifests(&paths.as_slice().iter().collect::<Vec<_>>(), &source.at("apply"))?;
                 Action::Apply(manifests, self.options.helm_event, self.options.ownership()?)
             }
-            (None, Some(entries), None, None, None) => Action::Delete(self.groups(entries, &source.at("delete"))?),
+            (None, Some(entries), None, None, None) => {
+                let groups = self.groups(entries, &source.at("delete"))?;
+                Action::Delete(
+                    groups,
+                    DeleteSettings { with_contents: step.with_contents, ..DeleteSettings::default() },
+                )
+            }
             (None, None, Some(entries), None, None) => self.wait(entries, &step, &source)?,
             (None, None, None, Some(scale), None) => {
                 let source = source.at("scale");
@@ -68,7 +77,7 @@ impl Reader<'_> {
         let bodies = picked
             .iter()
             .flat_map(|it| &it.objects)
-            .map(|(manifest, phase)| json!([manifest.body, format!("{phase:?}")]));
+            .map(|pick| json!([pick.manifest.body, format!("{:?}", pick.phase)]));
         let content = json!([fields, bodies.collect::<Json>()]);
         let notes = picked.into_iter().flat_map(|it| it.notes).collect();
         Ok(ReadStep { recipe, timeout, content, notes })

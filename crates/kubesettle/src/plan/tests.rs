@@ -137,7 +137,7 @@ fn a_digest_changes_only_with_what_its_step_uses_and_no_secret_is_stored() {
 fn a_number_keeps_its_spelling_inside_a_text() {
     let plan = with_steps("- {name: a, apply: web.yaml}").replace("default: '1'", "default: 1.27");
     let rendered = render(&plan, &[("version", "1.30")], &[]).unwrap();
-    assert_eq!(rendered.script.0[0].picked().unwrap()[0].objects[0].0.body["data"]["version"], "1.30");
+    assert_eq!(rendered.script.0[0].picked().unwrap()[0].objects[0].manifest.body["data"]["version"], "1.30");
 }
 
 proptest! {

@@ -4,13 +4,13 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
-use kubesettle_core::internal::{Phase, Planned, Resource, TargetSpec, WELL_KNOWN};
+use kubesettle_core::internal::{Cues, Phase, Planned, Resource, TargetSpec, WELL_KNOWN};
 
 use super::places::generated_name;
-use super::{IfUnserved, LateKinds, Resolver, Setback};
+use super::{IfUnserved, LateKinds, Resolver, Setback, twins};
 use crate::InputError;
 use crate::api::{Served, Survey};
-use crate::manifest::{Manifest, Picked};
+use crate::manifest::{Manifest, Pick, Picked};
 
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
@@ -24,6 +24,7 @@ pub enum Purpose<'a> {
 pub struct Resolved<'a> {
     pub planned: Planned,
     pub manifest: &'a Manifest,
+    pub cues: Cues,
     pub phase: Phase,
 }
 
@@ -33,13 +34,13 @@ impl Resolver {
         picked: &Picked<'a>,
         purpose: Purpose<'_>,
     ) -> Result<Vec<Resolved<'a>>, Setback> {
-        let manifests: Vec<_> = picked.objects.iter().map(|(manifest, _)| *manifest).collect();
+        let manifests: Vec<_> = picked.objects.iter().map(|pick| pick.manifest).collect();
         let served = self.served(&manifests).await?;
         let defined: Vec<_> = manifests.iter().flat_map(|manifest| manifest.defines()).collect();
         let mut stand_ins = HashMap::new();
 
         let (mut resolved, mut firsts) = (Vec::<Resolved<'_>>::new(), HashMap::new());
-        for (index, &(manifest, phase)) in picked.objects.iter().enumerate() {
+        for (index, &Pick { manifest, ref cues, phase }) in picked.objects.iter().enumerate() {
             let found = [&served, &defined].map(|all| all.iter().find(|it| manifest.is(it)));
             let (resource, kind_is_new) = match (found, purpose) {
                 ([Some(served), _], _) => (served, false),
@@ -56,10 +57,12 @@ impl Resolver {
             let planned = self.plan(manifest, &name, resource, kind_is_new)?;
             // One manifest for before the others and one for after them can share a name.
             let turn = Some(phase).filter(|_| planned.target.runs_once() && matches!(purpose, Purpose::Write { .. }));
-            match firsts.entry((&manifest.group, &manifest.kind, planned.target.namespace.clone(), name, turn)) {
+            let namespace = planned.target.namespace.clone();
+            let is_hook = cues.hook.is_some() && turn.is_none();
+            match firsts.entry((&manifest.group, &manifest.kind, namespace, name, turn, is_hook)) {
                 Entry::Vacant(first) => {
                     first.insert(resolved.len());
-                    resolved.push(Resolved { planned, manifest, phase });
+                    resolved.push(Resolved { planned, manifest, cues: cues.clone(), phase });
                 }
                 Entry::Occupied(first) if resolved[*first.get()].planned.body == planned.body => {}
                 Entry::Occupied(first) => {
@@ -69,7 +72,7 @@ impl Resolver {
                 }
             }
         }
-        Ok(resolved)
+        Ok(twins::reconcile(resolved, purpose))
     }
 
     async fn unserved(

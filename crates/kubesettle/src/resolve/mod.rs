@@ -4,6 +4,7 @@ mod kinds;
 mod manifests;
 mod places;
 pub mod rollouts;
+mod twins;
 mod workloads;
 
 use std::collections::HashSet;

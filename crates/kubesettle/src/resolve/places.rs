@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use kubesettle_core::internal::{Disorder, IfMissing, Place, Planned, ScaleTarget, TargetSpec, Unplaced, arrange, tiers};
+use kubesettle_core::internal::{
+    Disorder, IfMissing, Place, Planned, ScaleTarget, TargetSpec, Unplaced, arrange, tiers,
+};
 
 use super::manifests::Resolved;
 use crate::InputError;
@@ -23,10 +25,8 @@ pub fn generated_name(manifest: &Manifest, run: &str, index: usize) -> String {
 }
 
 fn places(objects: &[Resolved<'_>], if_missing: IfMissing) -> Result<Vec<Place>, InputError> {
-    let unplaced: Vec<_> = objects
-        .iter()
-        .map(|it| Unplaced { target: &it.planned.target, cues: &it.manifest.cues, phase: it.phase })
-        .collect();
+    let unplaced: Vec<_> =
+        objects.iter().map(|it| Unplaced { target: &it.planned.target, cues: &it.cues, phase: it.phase }).collect();
     arrange(&unplaced, if_missing)
         .map_err(|Disorder(index, message)| InputError::at(objects[index].manifest.location.clone(), message))
 }
@@ -36,12 +36,12 @@ pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str) -> Result<Vec<Planned>
     let places = places(&objects, IfMissing::Refuse)?;
     let autoscaler = |it: &Resolved<'_>| ScaleTarget::of_autoscaler(&it.planned.target.resource, &it.planned.body);
     let autoscaled: HashMap<_, _> = objects.iter().filter_map(autoscaler).collect();
-    let place = |(Resolved { mut planned, manifest, .. }, place): (Resolved<'_>, Place)| {
+    let place = |(Resolved { mut planned, manifest, cues, .. }, place): (Resolved<'_>, Place)| {
         planned.place = place;
         let TargetSpec { resource, namespace, name, .. } = &planned.target;
         let as_target = ScaleTarget::new(resource, namespace.as_deref().unwrap_or_default(), name);
         planned.autoscaling = autoscaled.get(&as_target).copied();
-        let decided = planned.replace_as_asked(&manifest.cues, manifest.is_nameless, run);
+        let decided = planned.replace_as_asked(&cues, manifest.is_nameless, run);
         decided.map(|()| planned).map_err(|fault| InputError::at(manifest.location.clone(), fault))
     };
     objects.into_iter().zip(places).map(place).collect()

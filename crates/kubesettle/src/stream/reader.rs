@@ -144,7 +144,7 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
 
     fn in_detail(&self, call: Call, metadata_kind: &str) -> Call {
         match self.interest.detail {
-            Detail::Metadata => call.accepting(format!("application/json;as={metadata_kind};g=meta.k8s.io;v=v1")),
+            Detail::Metadata => call.accepting_metadata(metadata_kind),
             Detail::Related | Detail::Full => call,
         }
     }

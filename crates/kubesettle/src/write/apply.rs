@@ -81,7 +81,9 @@ impl Writer<'_> {
                     return Ok(Ending::Accepted(write.into_applied(body, created)));
                 }
                 Ok(Attempted::Blocked(Obstacle::Immutable(fields))) => return Ok(Ending::Immutable(fields)),
-                Ok(Attempted::Blocked(Obstacle::Shared(reason))) => return Ok(Ending::Refused { reason, failure: None }),
+                Ok(Attempted::Blocked(Obstacle::Shared(reason))) => {
+                    return Ok(Ending::Refused { reason, failure: None });
+                }
                 Err(failure) => failure,
             };
             if gives_up(&failure) {

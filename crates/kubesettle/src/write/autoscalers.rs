@@ -27,6 +27,9 @@ impl Autoscalers {
             known.insert(namespace.clone(), listed);
         }
         let Some(Some(scaled)) = known.get(namespace) else { return Ok(Autoscaling::Unknown) };
-        Ok(scaled.get(&ScaleTarget::new(&target.resource, namespace, &target.name)).copied().unwrap_or(Autoscaling::Off))
+        Ok(scaled
+            .get(&ScaleTarget::new(&target.resource, namespace, &target.name))
+            .copied()
+            .unwrap_or(Autoscaling::Off))
     }
 }

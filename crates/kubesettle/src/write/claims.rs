@@ -28,7 +28,9 @@ pub async fn advice_on_growth(
     let claims = match transport.fetch(&Call::get_collection(&CLAIMS, target.namespace.as_deref())).await {
         Ok(list) => list.body,
         Err(failure) if failure.is_final() => {
-            return Ok(Some(format!("a StatefulSet cannot grow its claims, and their sizes cannot be read: {failure}")));
+            return Ok(Some(format!(
+                "a StatefulSet cannot grow its claims, and their sizes cannot be read: {failure}"
+            )));
         }
         Err(failure) => return Err(failure),
     };
@@ -39,7 +41,8 @@ pub async fn advice_on_growth(
             ordinal.is_some_and(|it| it.parse::<u32>().is_ok()) && size(claim) < size(template)
         })
     };
-    let small: Vec<_> = items(&claims["items"]).iter().filter(is_too_small).map(|it| text(&it["metadata"]["name"])).collect();
+    let small: Vec<_> =
+        items(&claims["items"]).iter().filter(is_too_small).map(|it| text(&it["metadata"]["name"])).collect();
     if small.is_empty() {
         return Ok(None);
     }

@@ -23,8 +23,9 @@ fn conflicts(failure: &Failure) -> BTreeMap<String, Vec<&str>> {
 pub fn is_ours_to_win(failure: &Failure, ownership: &Ownership, plan: Option<&WritePlan>) -> bool {
     let conflicts = conflicts(failure);
     let wins_replicas = plan.is_some_and(|plan| plan.wins_replicas);
-    let is_won =
-        |(manager, fields): (&String, &Vec<&str>)| ownership.wins_against(manager) || wins_replicas && *fields == ["spec.replicas"];
+    let is_won = |(manager, fields): (&String, &Vec<&str>)| {
+        ownership.wins_against(manager) || wins_replicas && *fields == ["spec.replicas"]
+    };
     !conflicts.is_empty() && conflicts.iter().all(is_won)
 }
 

@@ -15,7 +15,12 @@ pub enum Creation {
 
 impl Creation {
     /// The server looks for the name last, after validation and admission.
-    pub async fn check(transport: &Transport, target: &TargetSpec, body: &Json, manager: &str) -> Result<Self, Failure> {
+    pub async fn check(
+        transport: &Transport,
+        target: &TargetSpec,
+        body: &Json,
+        manager: &str,
+    ) -> Result<Self, Failure> {
         let mut body = body.clone();
         body["metadata"].as_object_mut().map(|metadata| metadata.remove("resourceVersion"));
         match transport.fetch(&Call::create(target, &body).by(manager, true)).await {

@@ -18,7 +18,8 @@ impl Write<'_> {
             return refused(reason, failure);
         }
         // A policy that forbids a change is not to be got around by deleting the object.
-        let is_invalid = failure.is_the_servers(&[422]) && !failure.is_a_denial() && !failure.says(&["already allocated"]);
+        let is_invalid =
+            failure.is_the_servers(&[422]) && !failure.is_a_denial() && !failure.says(&["already allocated"]);
         let is_said_to_be_immutable = failure.says(&["immutable"]);
         if !is_invalid && !is_said_to_be_immutable {
             return refused(failure.to_string(), failure);
@@ -39,10 +40,14 @@ impl Write<'_> {
         // The server has no code for a field that cannot be changed, and each kind has its own words.
         match Creation::check(transport, target, body, &ownership.manager).await? {
             Creation::Accepted => Ok(Ending::Immutable(fields)),
-            Creation::Refused(as_new) if as_new.code() == Some(422) && !as_new.is_a_denial() && !is_said_to_be_immutable => {
+            Creation::Refused(as_new)
+                if as_new.code() == Some(422) && !as_new.is_a_denial() && !is_said_to_be_immutable =>
+            {
                 refused(failure.to_string(), failure)
             }
-            Creation::Refused(as_new) => refused(format!("{fields}; a new one would be refused too: {as_new}"), failure),
+            Creation::Refused(as_new) => {
+                refused(format!("{fields}; a new one would be refused too: {as_new}"), failure)
+            }
         }
     }
 

@@ -135,7 +135,8 @@ impl Apply {
     }
 
     fn write(&mut self, index: usize, existing: Existing) -> ApplyRequest {
-        let Entry { planned: Planned { target, body, part, forecast, autoscaling, .. }, stage, .. } = &mut self.entries[index];
+        let Entry { planned: Planned { target, body, part, forecast, autoscaling, .. }, stage, .. } =
+            &mut self.entries[index];
         let was_absent = matches!(existing, Existing::Absent);
         let (read_first, before) = match existing {
             Existing::Present(live) => {

@@ -32,7 +32,7 @@ use crate::api::object::{Object, ResourceVersion};
 use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
 use crate::fixtures::{Edit, NAMESPACE, START, deployment, describe, owned, ownership, pod, replica_set};
 use crate::json::{Json, json};
-use crate::ordering::cues::{Cues, Hook};
+use crate::ordering::cues::{Cues, Hook, Precedence};
 use crate::ordering::{IfMissing, Unplaced, arrange};
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
@@ -80,7 +80,8 @@ fn from_manifest(resource: &Resource, manifest: &Json) -> TargetSpec {
 fn planned(manifests: impl IntoIterator<Item = (Resource, Json)>, run: &str) -> Vec<Planned> {
     let plan = |(resource, body)| Planned::new(from_manifest(&resource, &body), body, false);
     let mut objects: Vec<_> = manifests.into_iter().map(plan).collect();
-    let cues: Vec<_> = objects.iter().map(|it| Cues::read(&it.body["metadata"]["annotations"]).unwrap()).collect();
+    let cues: Vec<_> =
+        objects.iter().map(|it| Cues::read(&it.body["metadata"]["annotations"], Precedence::Argo).unwrap()).collect();
     let phase = |cues: &Cues| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
     let unplaced =
         objects.iter().zip(&cues).map(|(it, cues)| Unplaced { target: &it.target, cues, phase: phase(cues) });

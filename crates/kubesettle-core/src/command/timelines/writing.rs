@@ -3,7 +3,7 @@
 use super::{Cluster, DEADLINE, Reply, release};
 use crate::Outcome::{Failed, Settled, TimedOut};
 use crate::api::resource::{DEPLOYMENTS, Resource, namespaced};
-use crate::fixtures::{Edit, object};
+use crate::fixtures::object;
 use crate::json::{Json, json};
 use crate::{Change, Update};
 

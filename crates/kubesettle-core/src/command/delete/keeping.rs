@@ -1,7 +1,7 @@
 //! What `delete` must leave alone.
 
-use super::request::Cascade;
-use crate::annotations::keep_marker;
+use crate::Cascade;
+use crate::annotations::{keep_marker, orphans_its_dependents};
 use crate::api::object::Uid;
 use crate::tracker::target::Target;
 use crate::views::items;
@@ -10,7 +10,8 @@ use crate::views::items;
 pub fn reasons_to_keep(targets: &[&Target], cascade: Cascade) -> Vec<Option<String>> {
     let marker = |target: &&Target| {
         let live = &target.live.as_ref()?.object;
-        let marker = [live].into_iter().chain(&target.spec.manifest).find_map(|it| keep_marker(it.annotations()))?;
+        let marker =
+            [live].into_iter().chain(&target.spec.manifest).find_map(|it| keep_marker(it, &target.spec.resource))?;
         Some(format!("it is marked {marker}"))
     };
     let mut reasons: Vec<_> = targets.iter().map(marker).collect();
@@ -26,10 +27,16 @@ pub fn reasons_to_keep(targets: &[&Target], cascade: Cascade) -> Vec<Option<Stri
     reasons
 }
 
+/// The command's cascade, unless the target asks that what it owns be left.
+pub fn cascade_for(target: &Target, cascade: Cascade) -> Cascade {
+    let mut known = target.live.iter().map(|live| &live.object).chain(&target.spec.manifest);
+    if known.any(|object| orphans_its_dependents(object)) { Cascade::Orphan } else { cascade }
+}
+
 fn would_take_along(deleted: &Target, kept: &Target, cascade: Cascade) -> bool {
     let is_owner = deleted.live.as_ref().zip(kept.live.as_ref()).is_some_and(|(owner, owned)| {
         let mut owners = items(&owned.object.metadata()["ownerReferences"]).iter();
         owners.any(|it| Uid::read(&it["uid"]).as_ref() == Some(owner.object.uid()))
     });
-    is_owner && cascade != Cascade::Orphan || deleted.spec.holds(&kept.spec)
+    is_owner && cascade_for(deleted, cascade) != Cascade::Orphan || deleted.spec.holds(&kept.spec)
 }

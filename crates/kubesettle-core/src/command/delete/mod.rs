@@ -2,15 +2,22 @@
 //!
 //! A group must be gone before the next is touched: an operator that is deleted too soon never lifts its finalizers.
 
-use std::collections::BTreeMap;
+pub mod contents;
+mod keeping;
+mod order;
+
+use std::collections::HashSet;
 use std::num::NonZeroU16;
 
-use super::keeping::reasons_to_keep;
-use super::request::{Cascade, DeleteRequest, Reply, Request, RequestId, Unanswered};
+use self::contents::Contents;
+use self::keeping::{cascade_for, reasons_to_keep};
+use self::order::{Item, has_a_controllers_finalizer};
+use super::request::{Cascade, ContentsRequest, DeleteRequest, Reply, Request, RequestId, Unanswered};
 use super::schedule::Schedule;
 use super::{Command, Output};
 use crate::annotations::Directives;
-use crate::ordering::group::Group;
+use crate::api::object::Object;
+use crate::api::resource::{DEFINITIONS, NAMESPACES, Resource};
 use crate::rules::{History, Verdict, apply_policy};
 use crate::time::{Moment, Now};
 use crate::tracker::removal::gone;
@@ -19,7 +26,8 @@ use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
 use crate::tracker::target::Target;
 use crate::tracker::{TargetId, Tracker};
-use crate::{Change, ObjectReport, Outcome, State, Update, WarningName};
+use crate::views::text;
+use crate::{Change, ObjectReport, Outcome, State, Update, Warning, WarningName};
 
 /// How to delete.
 #[derive(Clone, Copy, Default)]
@@ -36,9 +44,13 @@ pub struct DeleteSettings {
     pub read_only: bool,
     /// Whether to end once the deletions are accepted.
     pub no_wait: bool,
+    /// Whether a namespace or a CRD may take anything along.
+    pub with_contents: bool,
 }
 
 enum Stage {
+    /// What would go with it is being read.
+    Examined(Unanswered),
     Queued,
     Sent(Unanswered),
     /// The tracker has the say. There is no change if it had gone before we came.
@@ -50,14 +62,27 @@ struct Entry {
     id: TargetId,
     target: TargetSpec,
     stage: Stage,
+    /// Of a namespace or a CRD.
+    contents: Option<Contents>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    /// Until every object has been read there are no entries.
+    Reading,
+    Examining,
+    /// Something would be lost, so nothing is deleted.
+    Declined,
+    Deleting,
 }
 
 /// The state of a delete.
 pub struct Delete {
     subjects: Option<Subjects>,
     settings: DeleteSettings,
-    /// Whether every object has been read. Until then there are no entries.
-    is_planned: bool,
+    /// Whether the objects were chosen by a selector, and not one by one.
+    are_selected: bool,
+    progress: Progress,
     entries: Vec<Entry>,
     /// The groups to come, last first.
     later: Vec<Vec<usize>>,
@@ -72,12 +97,22 @@ pub struct Delete {
 impl Delete {
     /// A delete of these objects, whose goal must be to be gone.
     pub fn new(subjects: Subjects, settings: DeleteSettings, concurrency: NonZeroU16) -> Self {
-        let (is_planned, entries, later, going, lingering, refused) = Default::default();
-        let schedule = Schedule::new(concurrency);
-        Self { subjects: Some(subjects), settings, is_planned, entries, later, schedule, going, lingering, refused }
+        Self {
+            are_selected: matches!(subjects, Subjects::Selected(..)),
+            subjects: Some(subjects),
+            settings,
+            progress: Progress::Reading,
+            entries: Vec::new(),
+            later: Vec::new(),
+            schedule: Schedule::new(concurrency),
+            going: Vec::new(),
+            lingering: Vec::new(),
+            refused: false,
+        }
     }
 
-    fn plan(&mut self, tracker: &mut Tracker, now: Now) {
+    /// Sets aside what is absent or kept, and asks what would go with each namespace and CRD among the rest.
+    fn examine(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
         let (ids, targets): (Vec<_>, Vec<_>) = tracker.targets().unzip();
         let decide = |(target, kept_because): (&&Target, Option<String>)| match (&target.pin, kept_because) {
             (None, _) if self.settings.minds_absence => Some(Verdict::unsettled(State::Absent, "it does not exist")),
@@ -86,25 +121,84 @@ impl Delete {
         };
         let decided: Vec<_> =
             targets.iter().zip(reasons_to_keep(&targets, self.settings.cascade)).map(decide).collect();
-        let entry = |(id, target): (TargetId, &Target)| Entry { id, target: target.spec.clone(), stage: Stage::Queued };
+        let entry = |(id, target): (TargetId, &Target)| Entry {
+            id,
+            target: target.spec.clone(),
+            stage: Stage::Queued,
+            contents: None,
+        };
         let mut entries: Vec<_> = ids.into_iter().zip(targets).map(entry).collect();
         for (entry, verdict) in entries.iter_mut().zip(decided) {
             if let Some(verdict) = verdict {
                 entry.decide(verdict, None, tracker, now);
             }
         }
-        let queued = entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Queued));
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (index, Entry { target, .. }) in queued {
-            groups.entry((target.tier, Group::of(&target.resource))).or_default().push(index);
+        for (index, entry) in entries.iter_mut().enumerate() {
+            let Some(live) = entry.live(tracker).filter(|live| !live.is_terminating()) else { continue };
+            let holder = entry.target.clone();
+            let request = match &holder.resource {
+                it if *it == NAMESPACES => ContentsRequest::OfNamespace(holder),
+                it if *it == DEFINITIONS => ContentsRequest::OfDefinition(holder, Resource::stored_by(live.json())),
+                _ => continue,
+            };
+            outputs.push(Output::Send(RequestId(index), Box::new(Request::Contents(request))));
+            entry.stage = Stage::Examined(Unanswered::default());
         }
-        self.later = groups.into_values().collect();
-        (self.entries, self.is_planned) = (entries, true);
+        self.entries = entries;
+        self.progress = Progress::Examining;
+    }
+
+    /// Declines if anything would be lost by implication, and otherwise puts the deletions in order.
+    fn plan(&mut self, tracker: &mut Tracker, now: Now) {
+        let queued = || self.entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Queued));
+        let uid = |(_, entry): (usize, &Entry)| Some(text(&entry.live(tracker)?.metadata()["uid"]));
+        let listed: HashSet<_> = queued().filter_map(uid).collect();
+        let mut deleted = listed.clone();
+        if self.settings.cascade != Cascade::Orphan {
+            let all_contents = || queued().filter_map(|(_, entry)| entry.contents.as_ref());
+            while all_contents().any(|contents| contents.add_dependents(&mut deleted)) {}
+        }
+        let refusals: Vec<_> =
+            queued().filter_map(|(index, entry)| Some((index, self.refusal(entry, &deleted, tracker, now)?))).collect();
+        let item = |(index, entry): (usize, _)| Item {
+            index,
+            target: &self.entries[index].target,
+            needs_a_controller: needs_a_controller(entry, &listed, tracker),
+        };
+        self.later = order::groups(&Vec::from_iter(queued().map(item)));
+        self.progress = if refusals.is_empty() { Progress::Deleting } else { Progress::Declined };
+        for (index, verdict) in refusals {
+            self.entries[index].decide(verdict, None, tracker, now);
+        }
+    }
+
+    /// `deleted` has the UIDs of the objects that the command lists, and of those that only they own.
+    fn refusal(&self, entry: &Entry, deleted: &HashSet<&str>, tracker: &Tracker, now: Now) -> Option<Verdict> {
+        if self.settings.with_contents {
+            return None;
+        }
+        let contents = entry.contents.as_ref()?;
+        // Whoever names a CRD, as whoever names a namespace, means its contents too.
+        let is_implied = entry.target.resource == DEFINITIONS && (entry.target.manifest.is_some() || self.are_selected);
+        let lost = if is_implied { contents.besides(deleted) } else { None };
+        let problem = match (lost.or(contents.marked()), &contents.unread) {
+            (Some(lost), _) => format!("that would also delete {lost}"),
+            (None, Some(unread)) if is_implied => format!("its instances cannot be read: {unread}"),
+            (None, _) => {
+                let verdict = Verdict::unjudged("it was not deleted").warn(WarningName::SkippedCheck, entry.doubt()?);
+                let verdict =
+                    apply_policy(verdict, &tracker.criteria().strictness, &mut History::default(), now.moment);
+                return (!verdict.settled).then_some(verdict);
+            }
+        };
+        Some(Verdict::failed(format!(
+            "it was not deleted, as {problem}; --with-contents deletes it with all that it holds"
+        )))
     }
 
     /// Returns whether any were due.
     fn send_deletions(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> bool {
-        let DeleteSettings { cascade, grace_period, dry_run, read_only, .. } = self.settings;
+        let DeleteSettings { grace_period, dry_run, read_only, .. } = self.settings;
         let due = self.schedule.send(None, |_| Some(()));
         for &(index, ()) in &due {
             let entry = &mut self.entries[index];
@@ -112,6 +206,8 @@ impl Delete {
                 None => self.accepted(index, None, tracker, now),
                 Some(_) if read_only => self.accepted(index, Some(Change::Deleted), tracker, now),
                 Some(pin) => {
+                    let asked = self.settings.cascade;
+                    let cascade = tracker.target(entry.id).map_or(asked, |target| cascade_for(target, asked));
                     let uid = pin.object.metadata()["uid"].as_str().map(str::to_owned);
                     let request = DeleteRequest { target: entry.target.clone(), uid, cascade, grace_period, dry_run };
                     outputs.push(Output::Send(RequestId(index), Box::new(Request::Delete(request))));
@@ -161,7 +257,9 @@ impl Delete {
         }
         for index in std::mem::take(&mut self.going) {
             let entry = &mut self.entries[index];
-            entry.stage = Stage::Done(Box::new(entry.report(tracker)));
+            if let Some(report) = entry.report(tracker) {
+                entry.stage = Stage::Done(Box::new(report));
+            }
             tracker.retire(entry.id);
         }
         Ok(true)
@@ -182,6 +280,17 @@ impl Delete {
     }
 }
 
+fn needs_a_controller(entry: &Entry, listed: &HashSet<&str>, tracker: &Tracker) -> bool {
+    entry.live(tracker).is_some_and(has_a_controllers_finalizer)
+        || entry.contents.as_ref().is_some_and(|contents| {
+            if entry.target.resource == DEFINITIONS {
+                contents.has_any_besides(listed)
+            } else {
+                contents.need_a_controller(listed)
+            }
+        })
+}
+
 fn is_skipped(target: &Target) -> bool {
     let live =
         target.live.as_ref().and_then(|it| Directives::of_live(it.object.metadata(), &target.spec.resource).ok());
@@ -195,13 +304,24 @@ impl Entry {
         tracker.retire(self.id);
     }
 
-    fn report(&self, tracker: &Tracker) -> ObjectReport {
-        match (&self.stage, tracker.target(self.id)) {
+    fn live<'a>(&self, tracker: &'a Tracker) -> Option<&'a Object> {
+        Some(&tracker.target(self.id)?.live.as_ref()?.object)
+    }
+
+    fn doubt(&self) -> Option<String> {
+        let unread = self.contents.as_ref()?.unread.as_ref()?;
+        Some(format!("not all that goes with it could be checked for a keep marker: {unread}"))
+    }
+
+    /// `None` while its turn has not come.
+    fn report(&self, tracker: &Tracker) -> Option<ObjectReport> {
+        Some(match (&self.stage, tracker.target(self.id)) {
             (Stage::Done(report), _) => (**report).clone(),
             (Stage::Going(change), Some(target)) => ObjectReport { change: *change, ..target.report() },
             (Stage::Sent(unanswered), _) => self.target.report(unanswered.verdict("deletion")),
-            _ => self.target.report(Verdict::unsettled(State::Unknown, "it was not deleted, as others must go first")),
-        }
+            (Stage::Examined(unanswered), _) => self.target.report(unanswered.verdict("read of its contents")),
+            _ => return None,
+        })
     }
 }
 
@@ -214,8 +334,12 @@ impl Command for Delete {
 
     fn on_reply(&mut self, RequestId(index): RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
         let Some(entry) = self.entries.get_mut(index) else { return };
-        let Stage::Sent(unanswered) = &mut entry.stage else { return };
+        let (Stage::Sent(unanswered) | Stage::Examined(unanswered)) = &mut entry.stage else { return };
         match unanswered.hear(reply, &entry.target, tracker) {
+            Some(Reply::Contents(contents)) => {
+                entry.contents = Some(contents);
+                entry.stage = Stage::Queued;
+            }
             Some(Reply::Deleted) => self.accepted(index, Some(Change::Deleted), tracker, now),
             Some(Reply::Refused(reason)) => {
                 entry.decide(Verdict::failed(format!("the deletion was refused: {reason}")), None, tracker, now);
@@ -227,7 +351,7 @@ impl Command for Delete {
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        if !self.is_planned {
+        if self.progress == Progress::Reading {
             // Only an object that has been read shows its UID, its keep marker and its children.
             if tracker.blind_spots().any(|blind| matches!(blind, Blind::Denied(_))) {
                 return Some(Outcome::Unreachable);
@@ -235,7 +359,16 @@ impl Command for Delete {
             if tracker.has_work() || tracker.blind_spots().next().is_some() {
                 return None;
             }
+            self.examine(tracker, outputs, now);
+        }
+        if self.progress == Progress::Examining {
+            if self.stages().any(|stage| matches!(stage, Stage::Examined(_))) {
+                return None;
+            }
             self.plan(tracker, now);
+        }
+        if self.progress == Progress::Declined {
+            return Some(Outcome::Failed);
         }
         loop {
             if self.send_deletions(tracker, outputs, now) {
@@ -257,10 +390,23 @@ impl Command for Delete {
     }
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
-        if self.is_planned {
-            self.entries.iter().map(|entry| entry.report(tracker)).collect()
-        } else {
-            tracker.targets().map(|(_, target)| target.report()).collect()
-        }
+        let obstacle = match self.progress {
+            Progress::Reading => return tracker.targets().map(|(_, target)| target.report()).collect(),
+            Progress::Examining => "what would go with a namespace or a CRD is not known yet",
+            Progress::Declined => "another deletion would destroy too much",
+            Progress::Deleting => "others must go first",
+        };
+        let report = |entry: &Entry| {
+            let mut report = entry.report(tracker).unwrap_or_else(|| {
+                entry.target.report(Verdict::unsettled(State::Unknown, format!("it was not deleted, as {obstacle}")))
+            });
+            if report.settled && !self.settings.with_contents {
+                report
+                    .warnings
+                    .extend(entry.doubt().map(|message| Warning { name: WarningName::SkippedCheck, message }));
+            }
+            report
+        };
+        self.entries.iter().map(report).collect()
     }
 }
