@@ -18,7 +18,7 @@ pub const APPLY_EXAMPLES: &str = "\
 Examples:
   kubesettle apply -f app.yaml
   kubesettle apply -k overlays/prod -n shop --timeout 5m
-  helm template shop ./chart | kubesettle apply -f -";
+  helm template shop ./chart --dry-run=server --take-ownership --is-upgrade | kubesettle apply -f -";
 
 pub const WAIT_EXAMPLES: &str = "\
 Examples:

@@ -133,7 +133,7 @@ fn a_cluster_that_cannot_be_used_gives_exit_code_4_and_says_which() {
         (trusting("text.crt"), "", "broken has a certificate authority for https://127.0.0.1"),
         (trusting("missing.crt"), "", "missing.crt"),
         (json!("not a kubeconfig"), "", "the kubeconfig broken"),
-        (served_by(format!("https://{}", mute.local_addr().unwrap())), "", "cannot reach https://127.0.0.1"),
+        (served_by(format!("https://{}", mute.local_addr().unwrap())), "--timeout 25s", "silent for 15s"),
         (
             served_by(format!("https://{}", mute.local_addr().unwrap())),
             "--timeout 1s",

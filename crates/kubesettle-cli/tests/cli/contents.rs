@@ -59,7 +59,7 @@ fn contents_that_cannot_be_read_are_a_doubt_that_strict_refuses() {
     let mut bench = Bench::new();
     bench.log_in_with(json!({"token": bench.token(&["namespaces"])}));
     let delete = format!("delete namespace/{} --dry-run=server", bench.namespace);
-    assert!(bench.run(&delete).exits(0).stdout.contains("[skipped-check]"));
+    assert!(bench.run(&delete).exits(0).stderr.contains("could be checked for a keep marker"));
     bench.run(&format!("{delete} --strict")).exits(1).blames("cannot be listed");
 }
 

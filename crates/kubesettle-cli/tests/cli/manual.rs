@@ -89,6 +89,31 @@ fn the_ways_of_moving_from_other_tools_work() {
     follow_each_section("docs/migrating.md");
 }
 
+#[test]
+fn a_generated_password_outlives_the_way_out_of_helm() {
+    let reader = Reader::new();
+    let page = project::read("docs/migrating.md");
+    let section = page.split("\n## ").find(|section| section.starts_with("Helm")).unwrap();
+    let mut passwords = Vec::new();
+    for line in commands(section) {
+        reader.runs(&line);
+        let secret = reader.0.live(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "web"}}));
+        passwords.push(secret["data"]["password"].as_str().unwrap().to_owned());
+    }
+    passwords.dedup();
+    assert_eq!(passwords.len(), 1);
+}
+
+#[test]
+fn every_recipe_renders_a_chart_against_the_cluster() {
+    let help = "crates/kubesettle-cli/src/args/help.rs".to_owned();
+    for page in pages().into_iter().chain(["README.md".to_owned(), help]) {
+        for line in project::read(&page).lines().filter(|line| line.trim_start().starts_with("helm template")) {
+            assert!(line.contains("--dry-run=server --take-ownership"), "{page}: {line}");
+        }
+    }
+}
+
 fn pages() -> Vec<String> {
     let docs = std::fs::read_dir(project::path("docs")).unwrap();
     docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display())).collect()
@@ -109,7 +134,7 @@ fn every_link_leads_somewhere() {
         kept.collect::<String>().to_lowercase().replace(' ', "-")
     };
     let mut broken = Vec::new();
-    for page in pages().into_iter().chain(["README.md".to_owned()]) {
+    for page in pages().into_iter().chain(["README.md", "CHANGELOG.md"].map(str::to_owned)) {
         let text = project::read(&page);
         let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.contains("://")) {

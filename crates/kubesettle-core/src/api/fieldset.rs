@@ -57,6 +57,10 @@ impl FieldSet {
         self.contains(path) && self.within(path).nth(1).is_none()
     }
 
+    pub fn remove(&mut self, path: &FieldPath) {
+        self.0.remove(path);
+    }
+
     /// Removes and returns the members that pass the test.
     pub fn extract(&mut self, test: impl Fn(&FieldPath) -> bool) -> Self {
         Self(self.0.extract_if(.., test).collect())

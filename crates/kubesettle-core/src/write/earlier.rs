@@ -16,8 +16,10 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 const KUBECTL_CREATORS: [&str; 6] =
     ["kubectl-create", "kubectl-replace", "kubectl-expose", "kubectl-run", "kubectl-autoscale", "kubectl-last-applied"];
 
-/// Maps to which anyone may add a key of their own.
-const SHARED_MAPS: [&str; 6] = ["metadata", "labels", "annotations", "data", "binaryData", "spec"];
+/// Whether anyone may add a key of their own to the map at this path.
+pub fn is_a_shared_map(path: &FieldPath) -> bool {
+    matches!(path.name(), Some("metadata" | "labels" | "annotations" | "data" | "binaryData" | "spec"))
+}
 
 /// How much of what a manager owns came from a manifest.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,13 +87,12 @@ impl<'a> Earlier<'a> {
             // Otherwise it has been scaled since.
             return path.find(&self.last_applied) == path.find(live);
         }
-        let is_shared = |path: &FieldPath| path.name().is_some_and(|name| SHARED_MAPS.contains(&name));
         if path.is_set_in(&self.last_applied) {
-            return !is_shared(path);
+            return !is_a_shared_map(path);
         }
         let nearest = path.ancestors().find(|ancestor| ancestor.is_set_in(&self.last_applied));
         let is_in_a_list = |parent: &FieldPath| matches!(parent.find(live), Some(Json::Array(_)));
-        nearest.is_some_and(|parent| !parent.is_set_in(manifest) && !is_shared(&parent) && !is_in_a_list(&parent))
+        nearest.is_some_and(|parent| !parent.is_set_in(manifest) && !is_a_shared_map(&parent) && !is_in_a_list(&parent))
     }
 
     /// Whether it is a kind whose spec no controller adds to.

@@ -2,7 +2,7 @@
 
 use crate::api::field_path::FieldPath;
 use crate::api::fieldset::FieldSet;
-use crate::api::ownership::{entries, is_main};
+use crate::api::ownership::{KEPT_MANAGER, UNKNOWN_MANAGER, entries, is_main};
 use crate::json::{Json, json};
 use crate::views::text;
 
@@ -37,6 +37,11 @@ impl Entry {
     /// Whether it is about the object itself, and not a subresource.
     pub fn is_main(&self) -> bool {
         is_main(&self.heading)
+    }
+
+    /// Whether it stands in for a lost record, so that its fields may be anyone's, or the server's defaults.
+    pub fn has_no_author(&self) -> bool {
+        [KEPT_MANAGER, UNKNOWN_MANAGER].contains(&self.manager())
     }
 
     pub fn is_through_scale(&self) -> bool {

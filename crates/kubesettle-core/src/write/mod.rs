@@ -13,6 +13,7 @@ mod replicas;
 mod shared;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use std::collections::BTreeMap;
 
@@ -108,12 +109,15 @@ impl Subject<'_> {
 
         let mut dropped: FieldSet =
             ours.iter().filter(|path| path.is_set_in(live) && !path.is_set_in(&body)).cloned().collect();
-        let mut outdated = refills::outdated(self, &dropped, &before.all_fields());
+        let mut outdated = refills::outdated(self, &dropped, &before);
         outdated.extend(self.last_applied_annotation());
+        if !in_other_versions.is_empty() {
+            outdated.extend(versions::unowned(self, &before.all_fields()));
+        }
         ours.extend(outdated.clone());
         dropped.extend(outdated);
         refills::reset_ip_family_policy(self, &dropped, &mut body);
-        let remarks = shared::release(&mut managers, &dropped, ownership);
+        let remarks = shared::release(&mut managers, &dropped, &body, ownership);
         notes.extend(remarks.notes);
         let immutable = refills::kept_by_the_server(self, &dropped).map(Obstacle::Immutable);
 

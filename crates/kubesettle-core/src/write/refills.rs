@@ -3,18 +3,20 @@
 //! No manager owns them, so no apply removes them. Once they are ours they go, and the server derives them again.
 
 use super::Subject;
+use super::managers::{Entry, Managers};
 use super::manifest::{CONTAINER_LISTS, pod_spec_names};
 use crate::api::field_path::{FieldPath, Step};
 use crate::api::fieldset::FieldSet;
 use crate::json::{Json, json};
 use crate::views::{items, text};
 
-/// `dropped` has the fields that an earlier manifest set and this one does not. `owned` has all that anyone owns.
-pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, owned: &FieldSet) -> FieldSet {
+/// `dropped` has the fields that an earlier manifest set and this one does not.
+pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, managers: &Managers) -> FieldSet {
+    let owned = &managers.all_fields();
     let Subject { manifest, live, .. } = subject;
     let mut paths = aliases(subject, dropped, owned);
     paths.extend(rolling_updates(subject, owned));
-    paths.extend(pull_policies(subject).filter(|path| !owned.contains(path)));
+    paths.extend(pull_policies(subject).filter(|path| managers.owners(path).all(Entry::has_no_author)));
     paths.into_iter().filter(|path| path.is_set_in(live) && !path.is_set_in(manifest)).collect()
 }
 
@@ -51,6 +53,8 @@ fn rolling_updates(subject: &Subject<'_>, owned: &FieldSet) -> Vec<FieldPath> {
 }
 
 /// The default policy is `Always` for the tag `latest`, and `IfNotPresent` for any other.
+///
+/// Only a new image brings it up to date, so that an unchanged manifest starts no rollout.
 fn pull_policies<'a>(subject: &'a Subject<'_>) -> impl Iterator<Item = FieldPath> + 'a {
     let Subject { resource, manifest, live, .. } = subject;
     // A Pod's own policy cannot be changed.
@@ -60,14 +64,16 @@ fn pull_policies<'a>(subject: &'a Subject<'_>) -> impl Iterator<Item = FieldPath
         let containers = list.find(manifest).map(items).unwrap_or_default();
         containers.iter().filter_map(move |container| {
             let path = list.join(Step::Key(json!({"name": container["name"]}).to_string().into()));
-            let has_changed = is_latest(&container["image"]) != is_latest(&path.find(live)?["image"]);
-            (has_changed && container["image"].is_string()).then(|| path.field("imagePullPolicy"))
+            let before = path.find(live)?;
+            let default = if is_latest(container["image"].as_str()?) { "Always" } else { "IfNotPresent" };
+            let is_outdated = container["image"] != before["image"] && before["imagePullPolicy"] != default;
+            is_outdated.then(|| path.field("imagePullPolicy"))
         })
     })
 }
 
-fn is_latest(image: &Json) -> bool {
-    let name = text(image).rsplit('/').next().unwrap_or_default();
+fn is_latest(image: &str) -> bool {
+    let name = image.rsplit('/').next().unwrap_or_default();
     match name.split_once('@') {
         Some((tagged, _)) => tagged.ends_with(":latest"),
         None => name.ends_with(":latest") || !name.contains(':'),

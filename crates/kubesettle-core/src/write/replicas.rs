@@ -3,7 +3,7 @@
 use super::Subject;
 use super::managers::{Entry, Managers};
 use crate::api::field_path::FieldPath;
-use crate::api::ownership::{KEPT_MANAGER, UNKNOWN_MANAGER};
+use crate::api::ownership::UNKNOWN_MANAGER;
 use crate::api::resource::Resource;
 use crate::json::Json;
 use crate::views::text;
@@ -87,8 +87,7 @@ impl Subject<'_> {
 
     /// Whether the entry is that of a manifest or of a person's command.
     fn is_by_hand(&self, entry: &Entry) -> bool {
-        let manager = entry.manager();
-        self.ownership.wins_unforced_against(manager) && ![KEPT_MANAGER, UNKNOWN_MANAGER].contains(&manager)
+        self.ownership.wins_unforced_against(entry.manager()) && !entry.has_no_author()
     }
 
     /// `is_from_a_manifest` says whether an earlier manifest set the count that the object has.

@@ -1,10 +1,12 @@
 //! Fields that the manifest has dropped and that another manager also owns, which an apply would leave in place.
 
+use super::earlier::is_a_shared_map;
 use super::managers::Managers;
 use super::replicas;
 use crate::api::field_path::FieldPath;
 use crate::api::fieldset::FieldSet;
 use crate::api::ownership::Ownership;
+use crate::json::Json;
 
 /// The managers of other tools that write whole manifests. A name may have a suffix, such as a stack's id.
 const DEPLOY_TOOLS: [&str; 6] = ["helm", "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform"];
@@ -23,18 +25,31 @@ pub struct Remarks {
 /// Takes the dropped fields from the managers that we win against. Our own entry must be empty.
 ///
 /// A controller that shares a field has had it handed over. A deploy tool has only an older copy of the manifest.
-pub fn release(managers: &mut Managers, dropped: &FieldSet, ownership: &Ownership) -> Remarks {
+pub fn release(managers: &mut Managers, dropped: &FieldSet, manifest: &Json, ownership: &Ownership) -> Remarks {
     let all = managers.all_fields();
     let is_dropped = |path: &FieldPath| {
         let is_in_a_dropped_item = path.ancestors().any(|item| item.name().is_none() && dropped.contains(&item));
         let is_a_value = all.has_leaf(path) || path.name().is_none();
         *path != replicas::path() && (is_in_a_dropped_item || is_a_value && dropped.contains(path))
     };
+    let is_in_a_dropped_map = |path: &FieldPath| {
+        let is_gone = |map: &FieldPath| !map.is_set_in(manifest) && dropped.within(map).next().is_some();
+        // The items of a list are not part of each other.
+        let mut maps = path.ancestors().take_while(|map| map.name().is_some());
+        path.name().is_some() && maps.any(|map| !is_a_shared_map(&map) && is_gone(&map))
+    };
     let mut remarks = Remarks::default();
     for entry in managers.0.iter_mut().filter(|entry| entry.is_main()) {
         let manager = entry.manager().to_owned();
         if ownership.wins_unforced_against(&manager) || ownership.force && is_a_deploy_tool(&manager) {
-            entry.fields.extract(is_dropped);
+            let has_defaults = entry.has_no_author();
+            let released = entry.fields.extract(|path| is_dropped(path) || has_defaults && is_in_a_dropped_map(path));
+            // A manager that has made a map owns the map too, and would keep it as an empty one.
+            for map in released.iter().flat_map(FieldPath::ancestors) {
+                if entry.fields.has_leaf(&map) && !map.is_set_in(manifest) {
+                    entry.fields.remove(&map);
+                }
+            }
             continue;
         }
         let Some(path) = entry.fields.iter().find(|path| dropped.contains(path) && is_dropped(path)) else { continue };

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use proptest::collection::{btree_map, btree_set, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
+use regex::{Captures, Regex};
 
 use super::managers::Managers;
 use super::{Autoscaling, Subject, WritePlan, clean_manifest};
@@ -54,9 +55,10 @@ fn the_items_of_others_keep_their_place_in_a_list() {
 /// The variables that a container gets, as the kubelet works them out.
 fn environment(pod: &Json) -> BTreeMap<String, String> {
     let mut known = BTreeMap::<String, String>::new();
+    let references = Regex::new(r"\$\((\w+)\)").unwrap();
     for variable in items(&pod["spec"]["containers"][0]["env"]) {
-        let expand = |value: String, (name, known): (&String, &String)| value.replace(&format!("$({name})"), known);
-        let value = known.iter().fold(text(&variable["value"]).to_owned(), expand);
+        let expand = |reference: &Captures<'_>| known.get(&reference[1]).map_or(&reference[0], |it| it).to_owned();
+        let value = references.replace_all(text(&variable["value"]), expand).into_owned();
         known.insert(text(&variable["name"]).to_owned(), value);
     }
     known

@@ -11,9 +11,10 @@ use crate::Outcome;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-/// A server that has never answered is most likely the wrong one, so it gets only this long after its first
-/// failure. Silence is no such failure: a server that has accepted the connection may be busy.
+/// A server that has never answered is most likely the wrong one, so it gets only this long after its first failure.
 const FIRST_CONTACT: Duration = Duration::from_millis(1500);
+/// One that accepts the connection and says nothing may be busy. kubectl gives that five tries of 32 s.
+const FIRST_SILENCE: Duration = Duration::from_secs(180);
 /// How long the server may take to act on a changed CRD, quota, role or policy.
 const CHANGE_TAKES_HOLD: Duration = Duration::from_secs(10);
 
@@ -96,8 +97,10 @@ impl<'a> Retry<'a> {
     }
 
     fn is_the_wrong_server(&mut self, failure: &Failure) -> bool {
-        !matches!(failure, Failure::Silent(_))
-            && self.first_failure.get_or_insert_with(Instant::now).elapsed() >= FIRST_CONTACT
+        if matches!(failure, Failure::Silent(_)) {
+            return self.began.elapsed() >= FIRST_SILENCE;
+        }
+        self.first_failure.get_or_insert_with(Instant::now).elapsed() >= FIRST_CONTACT
             && !self.transport.awaits_request_from_before(self.attempt_began)
     }
 

@@ -4,6 +4,7 @@ use kubesettle_core::internal::{
     Applied, ApplyRequest, Autoscaling, Json, Obstacle, Ownership, Subject, WritePlan, has_same_content, json,
 };
 
+use super::gone_versions::GoneVersions;
 use super::{Writer, conflict, nulls, update};
 use crate::api::{Answer, Call, Failure};
 
@@ -27,11 +28,21 @@ pub struct Write<'a> {
     /// Whether an attempt has ended without word of what became of it.
     pub may_have_landed: bool,
     pub notes: Vec<String>,
+    gone_versions: GoneVersions,
 }
 
 impl<'a> Write<'a> {
     pub fn new(writer: Writer<'a>, request: ApplyRequest, given: Option<Json>) -> Self {
-        Self { writer, request, given, first_read: None, live: None, may_have_landed: false, notes: Vec::new() }
+        Self {
+            writer,
+            request,
+            given,
+            first_read: None,
+            live: None,
+            may_have_landed: false,
+            notes: Vec::new(),
+            gone_versions: GoneVersions::default(),
+        }
     }
 
     pub fn into_applied(self, object: Json, created: bool) -> Applied {
@@ -41,6 +52,15 @@ impl<'a> Write<'a> {
 
     /// Without a precondition every step can safely be repeated, so a retry starts from the top.
     pub async fn attempt(&mut self) -> Result<Attempted, Failure> {
+        loop {
+            match self.attempt_once().await {
+                Err(failure) if self.gone_versions.learn_from(&failure) => self.request.read_first = true,
+                other => return other,
+            }
+        }
+    }
+
+    async fn attempt_once(&mut self) -> Result<Attempted, Failure> {
         if let Some(landed) = self.landed().await? {
             return Ok(Attempted::Accepted(landed));
         }
@@ -101,7 +121,8 @@ impl<'a> Write<'a> {
     async fn write_over(&mut self, mut live: Json) -> Result<Attempted, Failure> {
         for _ in 0..MAX_ROUNDS {
             live = self.with_managed_fields(live).await?;
-            let plan = self.plan(&live, &self.request.ownership).await?;
+            let mut plan = self.plan(&live, &self.request.ownership).await?;
+            self.gone_versions.relabel(&mut plan, &live);
             if let Some(obstacle) = plan.obstacle {
                 return Ok(Attempted::Blocked(obstacle));
             }
@@ -172,7 +193,8 @@ impl<'a> Write<'a> {
     pub async fn preview(&self, live: &Json, plan: &WritePlan, ownership: &Ownership) -> Result<Answer, Failure> {
         let target = &self.request.target;
         if let Err(failure) = self.fetch(&Call::apply(target, &plan.body, &ownership.manager, true)).await {
-            let is_about_the_result = failure.is_the_servers(&[403, 422]) || failure.is_a_denial();
+            let is_about_the_result =
+                failure.is_the_servers(&[403, 422]) || failure.is_a_denial() || self.gone_versions.explain(&failure);
             if !is_about_the_result && !conflict::is_ours_to_win(&failure, ownership, Some(plan)) {
                 return Err(failure);
             }

@@ -7,6 +7,7 @@ mod claims;
 mod conflict;
 mod creation;
 mod delete;
+mod gone_versions;
 mod nulls;
 mod plain;
 mod refusal;

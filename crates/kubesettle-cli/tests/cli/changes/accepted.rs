@@ -96,7 +96,7 @@ fn an_object_that_is_also_a_hook_exists_for_the_hooks_and_ends_as_its_ordinary_m
         run.exits(0);
         let live = bench.live(&ordinary);
         assert_eq!((&live["data"], &live["metadata"]["annotations"]), (&ordinary["data"], &Value::Null));
-        bench.run("delete -f app.yaml").exits(0).results(&["configmap/settings deleted", "job.batch/migrate deleted"]);
+        bench.run("delete -f app.yaml -o name").exits(0).results(&["configmap/settings", "job.batch/migrate"]);
     }
 }
 

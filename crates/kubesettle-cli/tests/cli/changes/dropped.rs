@@ -79,7 +79,7 @@ fn without_managed_fields_the_last_applied_annotation_or_the_kind_decides() {
 
 #[test]
 fn a_field_that_another_api_version_names_differently_goes() {
-    for earlier in [&["apply"][..], &["create"], &["ours"], &["apply", "ours in v2"]] {
+    for earlier in [&["apply"][..], &["create"], &["ours"], &["apply", "another in v2"]] {
         let bench = Bench::new();
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
         let spec = json!({"spec": {"scaleTargetRef": target, "maxReplicas": 5}});
@@ -89,19 +89,34 @@ fn a_field_that_another_api_version_names_differently_goes() {
         for step in earlier {
             match *step {
                 "ours" => drop(bench.apply_with("--for create", &[&v1]).exits(0)),
-                "ours in v2" => {
+                "another in v2" => {
                     let labelled = v2.clone().with("metadata/labels/old", "yes");
-                    bench.kubectl_with("apply --server-side --field-manager kubesettle", &[&labelled]);
+                    bench.api.apply(&bench.path(&v2), &labelled).unwrap();
                 }
                 command => bench.kubectl_with(command, &[&v1]),
             }
         }
-        bench.apply_with("--for create", &[&v2]).exits(0);
+        bench.apply_with("--for create --take-over testkit", &[&v2]).exits(0);
         let live = bench.live(&v2);
         let utilization = &live["spec"]["metrics"][0]["resource"]["target"]["averageUtilization"];
         assert_eq!([utilization, &live["spec"]["minReplicas"]], [80, 1], "{earlier:?}");
         assert_eq!(live["metadata"]["labels"], Value::Null, "{earlier:?}");
     }
+}
+
+#[test]
+fn what_an_older_api_version_has_no_field_for_goes() {
+    let bench = Bench::new();
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let spec = json!({"spec": {"scaleTargetRef": target, "maxReplicas": 5}});
+    let [v1, v2] =
+        ["v1", "v2"].map(|it| object(&format!("autoscaling/{it}"), "HorizontalPodAutoscaler", "web", spec.clone()));
+    let memory = json!({"name": "memory", "target": {"type": "Utilization", "averageUtilization": 40}});
+    let v2 = v2.with("spec/metrics", json!([{"type": "Resource", "resource": memory}]));
+    bench.apply_with("--for create", &[&v2.clone().with("spec/behavior/scaleDown/selectPolicy", "Disabled")]).exits(0);
+    bench.apply_with("--for create", &[&v1]).exits(0);
+    let spec = &bench.live(&v2)["spec"];
+    assert_eq!([&spec["metrics"][0]["resource"]["name"], &spec["behavior"]], [&json!("cpu"), &Value::Null]);
 }
 
 #[test]
@@ -115,11 +130,12 @@ fn a_field_goes_though_the_version_that_wrote_it_is_no_longer_served() {
         |version: &str, spec| object(&format!("{}/{version}", bench.group()), "Note", "one", json!({"spec": spec}));
     let both = notes.clone().with("spec/versions", json!([version("v1alpha1", false), version("v1", true)]));
     bench.apply(&[&both, &note("v1alpha1", json!({"a": 1, "b": 2}))]).exits(0);
+    bench.patch_as("operator", &note("v1alpha1", json!({})), json!({"spec": {"theirs": 3}}));
     bench.apply(&[&notes]).exits(0);
     until("v1alpha1 has gone", || !bench.exists(&note("v1alpha1", json!({}))));
     let new = note("v1", json!({"a": 1}));
     bench.apply(&[&new]).exits(0);
-    assert_eq!(bench.live(&new)["spec"], new["spec"]);
+    assert_eq!(bench.live(&new)["spec"], json!({"a": 1, "theirs": 3}));
 }
 
 #[test]

@@ -8,7 +8,8 @@ use testkit::Tools;
 use crate::support::manifests::{Edit, config, deployment, object, service};
 use crate::support::{Bench, CLUSTER};
 
-const DEFAULT_SEEDS: u64 = 24;
+const DEFAULT_SEEDS: usize = 24;
+const THREADS: usize = 3;
 /// No manifest has this count, or this name for a key or a variable.
 const SCALED_TO: u32 = 5;
 const BY_HAND: &str = "BY_HAND";
@@ -181,9 +182,25 @@ fn content(object: &Value) -> Value {
     json!({"labels": object["metadata"]["labels"], "annotations": annotations, "spec": spec, "data": object["data"]})
 }
 
-fn try_seed(seed: u64) {
-    let (bench, mut rng) = (Bench::new(), Rng::with_seed(seed));
-    let (last, steps) = (manifests(&mut rng), past(&mut rng));
+/// Those from `kubectl create` of which another tool has since wiped the record that a manifest had them.
+fn keys_that_look_hand_made(object: &Value) -> Vec<String> {
+    let last_applied = object["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"].as_str();
+    let last_applied: Value = serde_json::from_str(last_applied.unwrap_or("{}")).unwrap();
+    let entries = object["metadata"]["managedFields"].as_array().cloned().unwrap_or_default();
+    let is_hand_made = |key: &&String| {
+        let mut owners = entries.iter().filter(|entry| entry["fieldsV1"]["f:data"][format!("f:{key}")].is_object());
+        owners.next().is_some_and(|owner| owner["manager"] == "kubectl-create")
+            && owners.next().is_none()
+            && last_applied["data"][key].is_null()
+    };
+    object["data"].as_object().into_iter().flat_map(|data| data.keys()).filter(is_hand_made).cloned().collect()
+}
+
+fn try_seed(seed: usize) {
+    let (bench, mut rng) = (Bench::new(), Rng::with_seed(seed as u64));
+    let (mut last, steps) = (manifests(&mut rng), past(&mut rng));
+    // Without a new image, a default pull policy from the past would stay, so as to start no rollout.
+    last[0]["spec"]["template"]["spec"]["containers"][0]["image"] = rng.choice(["new:1", "new:latest"]).into();
     let fresh = last.each_ref().map(|object| {
         let collection = bench.collection(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
         content(&bench.api.create(&format!("{collection}?dryRun=All"), object).unwrap())
@@ -197,16 +214,22 @@ fn try_seed(seed: u64) {
             Step::ClearManagedFields => last.iter().for_each(|object| bench.clear_managed_fields(object)),
         }
     }
-    let before = last.each_ref().map(|object| content(&bench.live(object)));
+    let before = last.each_ref().map(|object| bench.live(object));
     deploy(&bench, Tool::Kubesettle, &last);
 
-    for ((manifest, mut expected), mut before) in last.iter().zip(fresh).zip(before) {
+    for ((manifest, mut expected), before) in last.iter().zip(fresh).zip(before) {
+        for key in keys_that_look_hand_made(&before) {
+            if expected["data"][&key].is_null() {
+                expected["data"][&key] = before["data"][&key].clone();
+            }
+        }
+        let mut before = content(&before);
         if before["spec"]["replicas"] == SCALED_TO && manifest["spec"]["replicas"].is_null() {
             expected["spec"]["replicas"] = SCALED_TO.into();
         }
         let mut after = content(&bench.live(manifest));
         assert_eq!(remove_hand_edits(&mut after), remove_hand_edits(&mut before), "seed {seed}: {manifest}");
-        assert_eq!(after, expected, "seed {seed}: it was {before}");
+        assert!(after == expected, "seed {seed}:\nit is {after}\nnot   {expected}\nwas   {before}");
     }
     let again = bench.run("apply -f app.yaml --for create").exits(0).stdout;
     assert!(again.lines().all(|line| line.contains(" unchanged")), "seed {seed}: {again}");
@@ -215,5 +238,10 @@ fn try_seed(seed: u64) {
 #[test]
 fn any_past_and_a_new_manifest_give_what_a_fresh_creation_does_and_the_hand_edits() {
     let count = std::env::var("PASTS").map_or(DEFAULT_SEEDS, |count| count.parse().unwrap());
-    (0..count).for_each(try_seed);
+    // The scope fails if any of its threads has, once all have ended.
+    std::thread::scope(|scope| {
+        for first in 0..THREADS {
+            scope.spawn(move || (first..count).step_by(THREADS).for_each(try_seed));
+        }
+    });
 }
