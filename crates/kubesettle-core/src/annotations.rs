@@ -1,4 +1,4 @@
-//! The annotations by which an object says how to wait for it and how to delete it, under our names and those of other tools.
+//! The annotations by which an object says how to wait for it and delete it, under our names and other tools'.
 
 use crate::api::object::Object;
 use crate::api::resource::{CLAIMS, Resource};

@@ -70,7 +70,8 @@ impl Task {
 
     /// Whether it is an apply whose check has found a write that would be refused.
     pub fn would_be_refused(&self) -> bool {
-        matches!(self, Self::Apply { objects, .. } if objects.iter().any(|it| matches!(it.forecast, Forecast::Refused(_))))
+        let Self::Apply { objects, .. } = self else { return false };
+        objects.iter().any(|planned| matches!(planned.forecast, Forecast::Refused(_)))
     }
 
     /// The replies to the caller's own writes, which no read may fall behind.

@@ -56,7 +56,8 @@ pub fn release(managers: &mut Managers, dropped: &FieldSet, manifest: &Json, own
         let problem = format!("{path} is no longer in the manifest, but {manager:?} also owns it");
         if is_a_deploy_tool(&manager) {
             remarks.refusal = Some(format!(
-                "{problem}; remove it with --force-conflicts, or take all that its owner wrote with --take-over {manager}"
+                "{problem}; remove it with --force-conflicts, \
+                 or take all that its owner wrote with --take-over {manager}"
             ));
         } else {
             remarks.notes.push(format!("{problem}, so it stays"));

@@ -1,6 +1,6 @@
 //! Decides whether an earlier write of the same apply may remove the reason for a refusal.
 //!
-//! A wrong "no" would block a good deploy for ever, so a write counts whenever it is of a kind that bears on the reason.
+//! A wrong "no" would block a good deploy for ever, so a write counts whenever its kind bears on the reason.
 
 use kubesettle_core::internal::{DEFINITIONS, Json, NAMESPACES, Planned, items};
 

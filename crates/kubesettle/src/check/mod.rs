@@ -49,8 +49,9 @@ impl WriteCheck<'_> {
         let is_there =
             |(planned, live): (&Planned, &Live)| planned.target.resource != NAMESPACES && *live != Live::Absent;
         let changes: Vec<_> = objects.iter_mut().zip(&live).map(|(it, live)| foresee(it, live, ownership)).collect();
-        let changes_a_namespace = changes.iter().zip(&live).any(|(changes, live)| *changes && *live != Live::Absent);
-        let can_harm = changes_a_namespace || objects.iter().zip(&live).any(is_there);
+        let changes_one_that_exists =
+            changes.iter().zip(&live).any(|(changes, live)| *changes && *live != Live::Absent);
+        let can_harm = changes_one_that_exists || objects.iter().zip(&live).any(is_there);
         if !can_harm || !changes.contains(&true) {
             return Ok(());
         }

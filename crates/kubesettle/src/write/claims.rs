@@ -47,7 +47,8 @@ pub async fn advice_on_growth(
         return Ok(None);
     }
     Ok(Some(format!(
-        "a StatefulSet cannot grow its claims, so first raise spec.resources.requests.storage on {}, and then apply again",
+        "a StatefulSet cannot grow its claims, so first raise spec.resources.requests.storage on {}, \
+         and then apply again",
         named(small, "claim")
     )))
 }

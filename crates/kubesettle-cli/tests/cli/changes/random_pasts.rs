@@ -205,7 +205,7 @@ fn try_seed(seed: usize) {
         let collection = bench.collection(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
         content(&bench.api.create(&format!("{collection}?dryRun=All"), object).unwrap())
     });
-    eprintln!("seed {seed}: {steps:?}");
+    let case = format!("seed {seed}, {steps:?}");
     for step in &steps {
         match step {
             Step::Deploy(tool) => deploy(&bench, *tool, &manifests(&mut rng)),
@@ -228,11 +228,11 @@ fn try_seed(seed: usize) {
             expected["spec"]["replicas"] = SCALED_TO.into();
         }
         let mut after = content(&bench.live(manifest));
-        assert_eq!(remove_hand_edits(&mut after), remove_hand_edits(&mut before), "seed {seed}: {manifest}");
-        assert!(after == expected, "seed {seed}:\nit is {after}\nnot   {expected}\nwas   {before}");
+        assert_eq!(remove_hand_edits(&mut after), remove_hand_edits(&mut before), "{case}: {manifest}");
+        assert!(after == expected, "{case}:\nit is {after}\nnot   {expected}\nwas   {before}");
     }
     let again = bench.run("apply -f app.yaml --for create").exits(0).stdout;
-    assert!(again.lines().all(|line| line.contains(" unchanged")), "seed {seed}: {again}");
+    assert!(again.lines().all(|line| line.contains(" unchanged")), "{case}: {again}");
 }
 
 #[test]
