@@ -73,19 +73,24 @@ fn pulumis_annotation_orphans_the_pods() {
 
 #[test]
 fn what_needs_a_controller_goes_before_the_workloads() {
-    for case in ["a finalizer", "a definition", "a namespace"] {
+    for case in ["a finalizer", "a claim", "a definition", "another namespace", "the controller's namespace"] {
         let (bench, other, operator) = (Bench::new(), Bench::new(), deployment(template("v1")));
-        let (notes, note) = custom(&bench.group());
+        let ((notes, note), settings) = (custom(&bench.group()), config("held", json!({})));
+        let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+        let claim = object("v1", "PersistentVolumeClaim", "held", json!({"spec": claim}));
         let (listed, held, home) = match case {
-            "a finalizer" => (finalized(config("held", json!({}))), config("held", json!({})), &bench),
+            "a finalizer" => (finalized(settings.clone()), settings, &bench),
+            "a claim" => (finalized(claim.clone()).annotated("kubesettle/skip-wait", "create"), claim, &bench),
             "a definition" => (notes.annotated("kubesettle/wave", "-1"), note, &bench),
-            _ => (own_namespace(&other), config("held", json!({})), &other),
+            "another namespace" => (own_namespace(&other), settings, &other),
+            _ => (own_namespace(&bench), settings, &bench),
         };
         bench.apply(&[&listed, &operator]).exits(0);
         if !home.exists(&held) {
             home.create(&finalized(held.clone()));
         }
         let mut run = bench.run("delete -f app.yaml --with-contents");
+        run.says("example.com/backup");
         until("it is being deleted", || is_going(home, &held));
         assert_eq!(bench.pods(), ["v1"], "{case}");
         home.lift_finalizers(&held);

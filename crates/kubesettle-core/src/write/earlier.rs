@@ -6,6 +6,7 @@ use super::{Subject, replicas};
 use crate::api::field_path::{FieldPath, Step};
 use crate::api::fieldset::FieldSet;
 use crate::api::ownership::UNKNOWN_MANAGER;
+use crate::api::resource::PODS;
 use crate::json::Json;
 use crate::views::text;
 
@@ -29,6 +30,8 @@ enum Share {
     AllButContent,
     /// What the last-applied annotation lists.
     LastApplied,
+    /// That, and the spec of a workload's pods, which `kubectl rollout undo` takes from an earlier manifest.
+    LastAppliedAndPodSpec,
     /// Nothing records who set what, but the kind's spec has no author other than a manifest.
     Spec,
     Nothing,
@@ -51,14 +54,27 @@ impl<'a> Earlier<'a> {
     /// Removes from the entry, and returns, the fields that came from a manifest.
     pub fn extract(&self, entry: &mut Entry) -> FieldSet {
         let share = self.share(entry);
-        let fields = entry.fields.extract(|path| match share {
+        let owned = if self.subject.resource == &PODS { entry.fields.clone() } else { FieldSet::default() };
+        let mut fields = entry.fields.extract(|path| match share {
             Share::All => true,
             Share::AllButContent => path.is_under(&["metadata"]) || self.was_last_applied(path),
             Share::LastApplied => self.was_last_applied(path),
+            Share::LastAppliedAndPodSpec => {
+                self.was_last_applied(path)
+                    || self.subject.resource.group == "apps" && path.is_under(&["spec", "template", "spec"])
+            }
             Share::Spec => is_written_only_by_manifests(path),
             Share::Nothing => false,
         });
+        fields.extract(|path| self.is_filled_by_admission(path, &owned));
         if self.subject.resource.is("", "Secret") { fields.into_iter().map(as_data).collect() } else { fields }
+    }
+
+    /// Whether it is a map of a Pod's that was created empty. What admission has put in it can never be changed.
+    fn is_filled_by_admission(&self, path: &FieldPath, owned: &FieldSet) -> bool {
+        matches!(path.name(), Some("resources" | "securityContext"))
+            && owned.has_leaf(path)
+            && !path.is_set_in(self.subject.manifest)
     }
 
     fn share(&self, entry: &Entry) -> Share {
@@ -70,13 +86,15 @@ impl<'a> Earlier<'a> {
             _ if !entry.is_main() => Share::Nothing,
             _ if is_named => Share::All,
             // This is `kubectl cordon` and other imperative commands, and `kubectl apply` before 1.19.
-            "kubectl" if entry.operation() == Operation::Update => Share::LastApplied,
+            "kubectl" if entry.operation() == Operation::Update => Share::LastAppliedAndPodSpec,
             UNKNOWN_MANAGER if self.last_applied.is_null() && self.has_a_declared_spec() => Share::Spec,
             UNKNOWN_MANAGER => Share::LastApplied,
             _ if ownership.takes_over(manager) => Share::All,
-            _ if !KUBECTL_CREATORS.contains(&manager) => Share::Nothing,
-            _ if holds_values => Share::AllButContent,
-            _ => Share::All,
+            _ if KUBECTL_CREATORS.contains(&manager) && holds_values => Share::AllButContent,
+            _ if KUBECTL_CREATORS.contains(&manager) => Share::All,
+            // A field of the last manifest is still the manifest's after a hand edit, as it is to `kubectl apply`.
+            _ if manager.starts_with("kubectl-") => Share::LastApplied,
+            _ => Share::Nothing,
         }
     }
 
@@ -87,8 +105,9 @@ impl<'a> Earlier<'a> {
             // Otherwise it has been scaled since.
             return path.find(&self.last_applied) == path.find(live);
         }
-        if path.is_set_in(&self.last_applied) {
-            return !is_a_shared_map(path);
+        if let Some(value) = path.find(&self.last_applied).filter(|value| !value.is_null()) {
+            let was_a_placeholder = *value == "" && path.find(live) != Some(value);
+            return !is_a_shared_map(path) && !was_a_placeholder;
         }
         let nearest = path.ancestors().find(|ancestor| ancestor.is_set_in(&self.last_applied));
         let is_in_a_list = |parent: &FieldPath| matches!(parent.find(live), Some(Json::Array(_)));

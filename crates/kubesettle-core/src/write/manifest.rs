@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::earlier::LAST_APPLIED;
 use crate::api::field_path::FieldPath;
-use crate::api::resource::Resource;
+use crate::api::resource::{DEFINITIONS, Resource};
 use crate::json::{Json, Map};
 use crate::views::{items, text};
 
@@ -21,12 +21,24 @@ const SERVER_FIELDS: [&str; 7] = [
 const SERVER_ANNOTATIONS: [&str; 3] =
     [LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"];
 
+/// In these a null is a key with an empty value.
+const FREE_MAPS: [&str; 8] =
+    ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "selector", "parameters"];
+
 pub const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 
 /// Rewrites the manifest. Returns a warning for each thing that its author may not have meant.
 pub fn clean_manifest(resource: &Resource, manifest: &mut Json) -> Vec<String> {
     remove_server_fields(manifest);
     move_string_data(resource, manifest);
+    // A CRD's schema can have a null for a default.
+    if resource.is_built_in() && *resource != DEFINITIONS {
+        remove_nulls(manifest);
+    }
+    rewrite_list(&mut manifest["metadata"], "finalizers", without_equal_items);
+    if resource.is("", "ServiceAccount") {
+        rewrite_list(manifest, "secrets", without_equal_items);
+    }
     let mut warnings = Vec::new();
     if let Some(pod) = pod_spec_names(resource).and_then(|names| manifest.at_mut(names)) {
         merge_repeated_items(pod, &mut warnings);
@@ -57,6 +69,18 @@ fn remove_server_fields(manifest: &mut Json) {
     metadata.retain(|name, _| !(SERVER_FIELDS.contains(&name) || is_export && name == "resourceVersion"));
 }
 
+/// To kubectl a null is a field that is left out. An apply would own it, and remove what the server has put there.
+fn remove_nulls(value: &mut Json) {
+    value.as_array_mut().into_iter().flatten().for_each(remove_nulls);
+    let Some(fields) = value.as_object_mut() else { return };
+    fields.retain(|name, field| {
+        if !FREE_MAPS.contains(&name) {
+            remove_nulls(field);
+        }
+        !field.is_null()
+    });
+}
+
 /// Turns `stringData` into `data`. The server would too, but then nobody owns the key and it can never be removed.
 pub fn move_string_data(resource: &Resource, manifest: &mut Json) {
     if !resource.is("", "Secret") {
@@ -76,7 +100,7 @@ fn merge_repeated_items(pod: &mut Json, warnings: &mut Vec<String>) {
     for list in CONTAINER_LISTS {
         for container in pod.get_mut(list).and_then(Json::as_array_mut).unwrap_or_default() {
             let name = text(&container["name"]).to_owned();
-            rewrite_list(container, "ports", without_equal_items);
+            rewrite_list(container, "ports", with_one_item_for_each_port);
             rewrite_list(container, "env", |env| {
                 let (env, repeated) = with_last_of_each_variable(env);
                 warnings.extend(repeated.iter().map(|variable| {
@@ -97,6 +121,23 @@ fn rewrite_list(parent: &mut Json, name: &str, rewrite: impl FnOnce(&[Json]) -> 
 fn without_equal_items(list: &[Json]) -> Vec<Json> {
     let is_first = |(index, item): &(usize, &Json)| !list[..*index].contains(item);
     list.iter().enumerate().filter(is_first).map(|(_, item)| item.clone()).collect()
+}
+
+/// Two items that give one port different names, or other different values, both stay.
+fn with_one_item_for_each_port(ports: &[Json]) -> Vec<Json> {
+    let key = |port: &Json| (port["containerPort"].as_u64(), port["protocol"].as_str().unwrap_or("TCP").to_owned());
+    let mut merged = Vec::<Json>::new();
+    for port in ports {
+        let fields = || port.as_object().into_iter().flatten();
+        let agrees = |first: &&mut Json| {
+            key(first) == key(port) && fields().all(|(name, value)| first[name].is_null() || first[name] == *value)
+        };
+        match merged.iter_mut().find(agrees) {
+            Some(first) => fields().for_each(|(name, value)| first[name] = value.clone()),
+            None => merged.push(port.clone()),
+        }
+    }
+    merged
 }
 
 fn with_one_item_for_each_address(aliases: &[Json]) -> Vec<Json> {

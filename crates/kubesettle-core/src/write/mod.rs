@@ -70,6 +70,12 @@ pub struct WritePlan {
     pub obstacle: Option<Obstacle>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Untouched,
+    Updated,
+}
+
 impl WritePlan {
     /// Whether a plain apply of this manifest does all that the plan does.
     pub fn is_plain_for(&self, manifest: &Json) -> bool {
@@ -86,10 +92,19 @@ impl WritePlan {
 impl Subject<'_> {
     /// `autoscaling` may be `Off` unless [`Self::may_change_replicas`].
     pub fn plan(&self, autoscaling: Autoscaling) -> WritePlan {
+        self.plan_from(Stage::Untouched, autoscaling)
+    }
+
+    /// The rest of a write, once the object has been updated to what an earlier plan expected.
+    pub fn plan_after_update(&self, autoscaling: Autoscaling) -> WritePlan {
+        self.plan_from(Stage::Updated, autoscaling)
+    }
+
+    fn plan_from(&self, stage: Stage, autoscaling: Autoscaling) -> WritePlan {
         let Self { resource, manifest, live, ownership } = *self;
         let before = Managers::of(live);
         let mut managers = before.clone();
-        let (mut ours, mut in_other_versions) = self.extract_earlier_fields(&mut managers);
+        let (mut ours, in_other_versions) = self.extract_earlier_fields(&mut managers);
         let mut body = manifest.clone();
         let mut notes = Vec::new();
 
@@ -107,8 +122,12 @@ impl Subject<'_> {
         }
         let mut kept = ours.extract(|path| left.contains(path));
 
-        let mut dropped: FieldSet =
-            ours.iter().filter(|path| path.is_set_in(live) && !path.is_set_in(&body)).cloned().collect();
+        let is_dropped = |path: &FieldPath| path.is_set_in(live) && !path.is_set_in(&body);
+        if stage == Stage::Updated {
+            // The update has removed them, so these are defaults that the server has put back.
+            ours.extract(is_dropped);
+        }
+        let mut dropped: FieldSet = ours.iter().filter(|path| is_dropped(path)).cloned().collect();
         let mut outdated = refills::outdated(self, &dropped, &before);
         outdated.extend(self.last_applied_annotation());
         if !in_other_versions.is_empty() {
@@ -134,20 +153,14 @@ impl Subject<'_> {
                 kept.extend(std::mem::take(&mut entry.fields));
             }
         }
-        let version = resource.api_version();
         let is_partial = !in_other_versions.is_empty();
-        managers.give(kept, KEPT_MANAGER, Operation::Update, &version);
-        // One apply can remove the fields of one version only. The others wait under our own name.
-        in_other_versions.insert(0, (version, ours));
-        if let Some((version, fields)) = in_other_versions.pop() {
-            managers.give(fields, &ownership.manager, Operation::Apply, &version);
-        }
-        for (version, fields) in in_other_versions {
-            managers.give(fields, &ownership.manager, Operation::Update, &version);
-        }
+        managers.give(kept, KEPT_MANAGER, Operation::Update, &resource.api_version());
+        self.give_to_us(&mut managers, ours, in_other_versions);
         WritePlan {
             managed_fields: (managers != before).then(|| managers.to_json()),
-            empties_a_map: !resource.is_built_in() && leaves_an_empty_map(&removed, &expected),
+            empties_a_map: stage == Stage::Untouched
+                && !resource.is_built_in()
+                && leaves_an_empty_map(&removed, &expected),
             obstacle: immutable.or(remarks.refusal.map(Obstacle::Shared)),
             wins_replicas: count == Count::Reclaimed,
             body,
@@ -185,6 +198,18 @@ impl Subject<'_> {
             }
         }
         (ours, in_other_versions.into_iter().collect())
+    }
+
+    /// One apply can remove the fields of one version only. The others wait under our own name, for the next plan.
+    fn give_to_us(&self, managers: &mut Managers, ours: FieldSet, in_other_versions: Vec<(String, FieldSet)>) {
+        let mut by_version = in_other_versions;
+        by_version.insert(0, (self.resource.api_version(), ours));
+        if let Some((version, fields)) = by_version.pop() {
+            managers.give(fields, &self.ownership.manager, Operation::Apply, &version);
+        }
+        for (version, fields) in by_version {
+            managers.give(fields, &self.ownership.manager, Operation::Update, &version);
+        }
     }
 
     /// kubectl's copy of an earlier manifest is out of date from now on, and may hold an old password.

@@ -14,34 +14,33 @@ const BLANK_CA: &str = "Cg==";
 ///
 /// `from_manifests` has the fields that earlier manifests set.
 pub fn filled_in(subject: &Subject<'_>, managers: &Managers, from_manifests: &FieldSet) -> FieldSet {
-    let Subject { resource, manifest, live, ownership } = subject;
-    // An empty list of rules is what closes a port.
-    if resource.kind == "NetworkPolicy" {
-        return FieldSet::default();
-    }
     let all = managers.all_fields();
     let is_filled = |path: &FieldPath| {
         let is_empty_in = |object| path.find(object).map(|value| is_empty(path, value));
-        is_empty_in(manifest) == Some(true) && is_empty_in(live) == Some(false) && all.has_leaf(path)
+        is_empty_in(subject.manifest) == Some(true) && is_empty_in(subject.live) == Some(false) && all.has_leaf(path)
     };
-    let is_a_deployer = |entry: &Entry| {
-        let manager = entry.manager();
-        manager == ownership.manager || manager.starts_with("kubectl") || is_a_deploy_tool(manager)
-    };
-    let is_a_placeholder = |path: &FieldPath| {
-        let is_from_a_manifest = from_manifests.contains(path);
-        let is_deployed = managers.owners(path).any(is_a_deployer);
-        if path.name() == Some("caBundle") {
-            // Not even taking over the injector may wipe a CA: every call of the webhook would then fail.
-            return !(is_from_a_manifest && is_deployed);
-        }
-        // Elsewhere than in a Secret, a value from kubectl is drift, which the manifest undoes.
-        !is_from_a_manifest && (resource.is("", "Secret") || !is_deployed)
-    };
-    all.iter()
-        .filter(|path| !path.is_under(&["status"]) && is_filled(path) && is_a_placeholder(path))
-        .cloned()
-        .collect()
+    let filled = all.iter().filter(|path| !path.is_under(&["status"]) && is_filled(path));
+    filled.filter(|path| is_a_placeholder(subject, path, managers, from_manifests)).cloned().collect()
+}
+
+fn is_a_placeholder(subject: &Subject<'_>, path: &FieldPath, managers: &Managers, from_manifests: &FieldSet) -> bool {
+    let Subject { resource, manifest, ownership, .. } = subject;
+    let is_owned_by = |test: fn(&Entry) -> bool| managers.owners(path).any(test);
+    if path.name() == Some("caBundle") {
+        // Not even taking over the injector may wipe a CA: every call of the webhook would then fail.
+        return !managers.owners(path).any(|entry| entry.manager() == ownership.manager);
+    }
+    if from_manifests.contains(path) || is_owned_by(|entry| is_a_deploy_tool(entry.manager())) {
+        return false;
+    }
+    // A Secret's value may exist nowhere else, and an aggregated role's rules are never the manifest's.
+    if resource.is("", "Secret") || manifest["aggregationRule"].is_object() && path.is_under(&["rules"]) {
+        return true;
+    }
+    // An empty list of rules is what takes a right away, or closes a port.
+    let restricts = resource.group == "rbac.authorization.k8s.io" || resource.kind == "NetworkPolicy";
+    let may_be_drift = is_owned_by(|entry| entry.manager().starts_with("kubectl") || entry.has_no_author());
+    !restricts && !may_be_drift && !ownership.force
 }
 
 fn is_empty(path: &FieldPath, value: &Json) -> bool {

@@ -16,7 +16,8 @@ pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, managers: &Managers) 
     let Subject { manifest, live, .. } = subject;
     let mut paths = aliases(subject, dropped, owned);
     paths.extend(rolling_updates(subject, owned));
-    paths.extend(pull_policies(subject).filter(|path| managers.owners(path).all(Entry::has_no_author)));
+    let defaults = pull_policies(subject).chain(empty_dirs(subject)).chain(derived_from_the_spec(subject));
+    paths.extend(defaults.filter(|path| managers.owners(path).all(Entry::has_no_author)));
     paths.into_iter().filter(|path| path.is_set_in(live) && !path.is_set_in(manifest)).collect()
 }
 
@@ -63,13 +64,40 @@ fn pull_policies<'a>(subject: &'a Subject<'_>) -> impl Iterator<Item = FieldPath
     lists.flat_map(move |list| {
         let containers = list.find(manifest).map(items).unwrap_or_default();
         containers.iter().filter_map(move |container| {
-            let path = list.join(Step::Key(json!({"name": container["name"]}).to_string().into()));
+            let path = named_item(&list, container);
             let before = path.find(live)?;
             let default = if is_latest(container["image"].as_str()?) { "Always" } else { "IfNotPresent" };
             let is_outdated = container["image"] != before["image"] && before["imagePullPolicy"] != default;
             is_outdated.then(|| path.field("imagePullPolicy"))
         })
     })
+}
+
+/// A volume with no source gets `emptyDir`, which the server refuses beside a source that comes later.
+fn empty_dirs(subject: &Subject<'_>) -> Vec<FieldPath> {
+    let Some(pod) = pod_spec_names(subject.resource) else { return Vec::new() };
+    let list = FieldPath::of(pod).field("volumes");
+    let volumes = list.find(subject.manifest).map(items).unwrap_or_default();
+    let with_a_source = volumes.iter().filter(|volume| volume.as_object().is_some_and(|fields| fields.len() > 1));
+    with_a_source.map(|volume| named_item(&list, volume).field("emptyDir")).collect()
+}
+
+/// A default that is worked out from other fields, if those now call for another.
+fn derived_from_the_spec(subject: &Subject<'_>) -> Option<FieldPath> {
+    let spec = &subject.manifest["spec"];
+    let (name, derived) = match (&*subject.resource.group, &*subject.resource.kind) {
+        ("networking.k8s.io", "NetworkPolicy") if items(&spec["egress"]).is_empty() => {
+            ("policyTypes", json!(["Ingress"]))
+        }
+        ("networking.k8s.io", "NetworkPolicy") => ("policyTypes", json!(["Ingress", "Egress"])),
+        ("", "ReplicationController") => ("selector", spec["template"]["metadata"]["labels"].clone()),
+        _ => return None,
+    };
+    (spec.is_object() && subject.live["spec"][name] != derived).then(|| FieldPath::of(&["spec", name]))
+}
+
+fn named_item(list: &FieldPath, item: &Json) -> FieldPath {
+    list.join(Step::Key(json!({"name": item["name"]}).to_string().into()))
 }
 
 fn is_latest(image: &str) -> bool {

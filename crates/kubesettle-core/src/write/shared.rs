@@ -9,7 +9,8 @@ use crate::api::ownership::Ownership;
 use crate::json::Json;
 
 /// The managers of other tools that write whole manifests. A name may have a suffix, such as a stack's id.
-const DEPLOY_TOOLS: [&str; 6] = ["helm", "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform"];
+const DEPLOY_TOOLS: [&str; 7] =
+    ["helm", "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform", "HashiCorp"];
 
 pub fn is_a_deploy_tool(manager: &str) -> bool {
     DEPLOY_TOOLS.iter().any(|tool| manager.starts_with(tool))

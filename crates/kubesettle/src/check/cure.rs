@@ -2,16 +2,13 @@
 //!
 //! A wrong "no" would block a good deploy for ever, so a write counts whenever its kind bears on the reason.
 
-use kubesettle_core::internal::{DEFINITIONS, Json, NAMESPACES, Planned, items};
+use kubesettle_core::internal::{CLAIMS, DEFINITIONS, Json, NAMESPACES, Planned, Resource, items};
 
 use super::Finding;
 use crate::api::{Call, Failure, Transport};
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 const RBAC: &str = "rbac.authorization.k8s.io";
-/// The kinds that the server's own admission looks up.
-const READ_BY_ADMISSION: [&str; 6] =
-    ["ServiceAccount", "PriorityClass", "RuntimeClass", "StorageClass", "IngressClass", "LimitRange"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
@@ -112,10 +109,13 @@ impl<'a> Cures<'a> {
             Cause::Lasting => false,
             // A binding is refused with 404 too, if its role is missing and the account may not bind just any.
             Cause::Missing => {
-                is_its_namespace || is_its_definition || acts_first || is_new && is_named(reason, earlier)
+                is_its_namespace || is_its_definition || acts_first || is_new && is_named(reason, &theirs.name)
             }
             Cause::Invalid | Cause::Immutable => !ours.resource.is_built_in() && (is_its_definition || acts_first),
-            Cause::Allocated => kind == "Service" && !is_new,
+            Cause::Allocated => match &self.findings[index] {
+                Finding::Changed { before } if kind == "Service" => holds_a_port_or_address_in(before, reason),
+                _ => false,
+            },
             Cause::Rights => theirs.resource.group == RBAC || is_its_namespace && is_new,
             Cause::Quota => {
                 let may_free_some = !is_new
@@ -123,7 +123,13 @@ impl<'a> Cures<'a> {
                         || kind == "Service" && ours.resource.kind == "Service");
                 is_beside && (kind == "ResourceQuota" || kind == "LimitRange" || may_free_some)
             }
-            Cause::Admission => is_its_namespace || READ_BY_ADMISSION.contains(&kind),
+            Cause::Admission => match kind {
+                "LimitRange" => is_beside,
+                "StorageClass" => ours.resource == CLAIMS,
+                "IngressClass" => ours.resource.kind == "Ingress",
+                "ServiceAccount" | "PriorityClass" | "RuntimeClass" => is_named(reason, &theirs.name),
+                _ => is_its_namespace,
+            },
             Cause::Policy => {
                 let is_a_parameter = parameters["name"] == theirs.name || parameters["selector"].is_object();
                 is_admission || is_its_namespace || is_a_parameter
@@ -136,7 +142,7 @@ impl<'a> Cures<'a> {
                     || is_its_definition
                     || may_be_a_policy
                     || is_an_operator
-                    || is_named(reason, earlier) && (is_new || theirs.name != ours.name)
+                    || is_named(reason, &theirs.name) && (is_new || theirs.name != ours.name)
             }
         }
     }
@@ -145,17 +151,26 @@ impl<'a> Cures<'a> {
     fn has_a_hook_that_may_delete(&self, refused: &Planned) -> bool {
         let earlier = || self.objects.iter().filter(|other| other.place.wave < refused.place.wave);
         let lists = |list: &Json, word: &str| items(list).iter().any(|item| item == word || item == "*");
-        let allows_it =
-            |rule: &Json| lists(&rule["verbs"], "delete") && lists(&rule["resources"], &refused.target.resource.plural);
+        let allows_it = |rule: &Json| {
+            let Resource { group, plural, .. } = &refused.target.resource;
+            lists(&rule["verbs"], "delete") && lists(&rule["apiGroups"], group) && lists(&rule["resources"], plural)
+        };
         earlier().any(|other| other.target.runs_once())
             && earlier()
                 .any(|other| other.target.resource.group == RBAC && items(&other.body["rules"]).iter().any(allows_it))
     }
 }
 
-fn is_named(reason: &str, object: &Planned) -> bool {
+fn holds_a_port_or_address_in(service: &Json, reason: &str) -> bool {
+    let spec = &service["spec"];
+    let ports = items(&spec["ports"]).iter().map(|port| &port["nodePort"]).chain([&spec["healthCheckNodePort"]]);
+    ports.filter_map(Json::as_u64).any(|port| is_named(reason, &port.to_string()))
+        || items(&spec["clusterIPs"]).iter().filter_map(Json::as_str).any(|address| is_named(reason, address))
+}
+
+fn is_named(reason: &str, name: &str) -> bool {
     let is_part_of_a_name = |it: char| it.is_alphanumeric() || "-.:".contains(it);
-    reason.split(|it| !is_part_of_a_name(it)).any(|word| word.trim_end_matches(['.', ':']) == object.target.name)
+    reason.split(|it| !is_part_of_a_name(it)).any(|word| word.trim_end_matches(['.', ':']) == name)
 }
 
 /// The `paramRef` of the binding that a policy's denial names. Null if there is none, or it cannot be read.

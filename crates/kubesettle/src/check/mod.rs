@@ -25,8 +25,10 @@ use crate::write::{self, Autoscalers, Creation, Ending, Writer};
 enum Finding {
     Unchanged,
     Created,
-    /// Also for one that could not be checked.
-    Changed,
+    Changed {
+        /// Null if the object could not be read.
+        before: Json,
+    },
     Refused(Cause, String),
 }
 
@@ -46,13 +48,15 @@ impl WriteCheck<'_> {
             return Ok(());
         }
         let live = self.read_all(objects).await?;
-        let is_there =
-            |(planned, live): (&Planned, &Live)| planned.target.resource != NAMESPACES && *live != Live::Absent;
-        let changes: Vec<_> = objects.iter_mut().zip(&live).map(|(it, live)| foresee(it, live, ownership)).collect();
-        let changes_one_that_exists =
-            changes.iter().zip(&live).any(|(changes, live)| *changes && *live != Live::Absent);
-        let can_harm = changes_one_that_exists || objects.iter().zip(&live).any(is_there);
-        if !can_harm || !changes.contains(&true) {
+        let mut can_harm = false;
+        let mut changes_anything = false;
+        for (planned, live) in objects.iter_mut().zip(&live) {
+            let changes = foresee(planned, live, ownership);
+            changes_anything |= changes;
+            // A first install may well go into a namespace that is there already.
+            can_harm |= *live != Live::Absent && (changes || planned.target.resource != NAMESPACES);
+        }
+        if !can_harm || !changes_anything {
             return Ok(());
         }
 
@@ -116,13 +120,42 @@ impl WriteCheck<'_> {
         Ok(match (writer.write(request, live.clone(), &reply, gives_up).await?, live) {
             (Ending::Accepted(applied), _) if applied.created => Finding::Created,
             (Ending::Accepted(applied), Some(live)) if has_same_content(&live, &applied.object) => Finding::Unchanged,
-            (Ending::Accepted(_), _) => Finding::Changed,
+            (Ending::Accepted(_), live) => Finding::Changed { before: live.unwrap_or_default() },
             (Ending::Immutable(fields), _) if planned.replacement == Replacement::Never => {
                 Finding::Refused(Cause::Immutable, planned.with_recreate_advice(&fields))
             }
             (Ending::Immutable(_), Some(live)) => self.replacement(writer, planned, &live, ownership, gives_up).await?,
-            (Ending::Immutable(_), None) => Finding::Changed,
+            (Ending::Immutable(_), None) => Finding::Changed { before: Json::Null },
+            (Ending::Refused { reason, failure: Some(failure) }, None) if failure.code() == Some(404) => {
+                match self.invalid_elsewhere(planned, ownership, gives_up).await? {
+                    Some(invalid) => Finding::Refused(Cause::Lasting, invalid),
+                    None => Finding::Refused(Cause::Missing, reason),
+                }
+            }
             (Ending::Refused { reason, failure }, _) => Finding::Refused(Cause::of(failure.as_ref()), reason),
+        })
+    }
+
+    /// Why an object whose namespace does not exist yet is invalid, if it is. Validation is the same in any namespace.
+    async fn invalid_elsewhere(
+        &self,
+        planned: &Planned,
+        ownership: &Ownership,
+        gives_up: impl Fn(&Failure) -> bool,
+    ) -> Result<Option<String>, Unreachable> {
+        if planned.target.namespace.is_none() || !planned.target.resource.is_built_in() {
+            return Ok(None);
+        }
+        let mut target = planned.target.clone();
+        target.namespace = Some("default".to_owned());
+        let mut body = cleaned(planned);
+        body["metadata"]["namespace"] = "default".into();
+        let check = || Creation::check(self.transport, &target, &body, &ownership.manager);
+        Ok(match self.retried(planned, gives_up, check).await? {
+            Ok(Creation::Refused(failure)) if !failure.invalid_fields().is_empty() && !failure.is_a_denial() => {
+                Some(failure.to_string())
+            }
+            _ => None,
         })
     }
 

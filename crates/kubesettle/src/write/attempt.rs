@@ -29,6 +29,8 @@ pub struct Write<'a> {
     pub may_have_landed: bool,
     pub notes: Vec<String>,
     gone_versions: GoneVersions,
+    /// Whether this attempt has updated the object to what its plan expected.
+    has_updated: bool,
 }
 
 impl<'a> Write<'a> {
@@ -42,6 +44,7 @@ impl<'a> Write<'a> {
             may_have_landed: false,
             notes: Vec::new(),
             gone_versions: GoneVersions::default(),
+            has_updated: false,
         }
     }
 
@@ -119,6 +122,7 @@ impl<'a> Write<'a> {
     }
 
     async fn write_over(&mut self, mut live: Json) -> Result<Attempted, Failure> {
+        self.has_updated = false;
         for _ in 0..MAX_ROUNDS {
             live = self.with_managed_fields(live).await?;
             let mut plan = self.plan(&live, &self.request.ownership).await?;
@@ -136,6 +140,7 @@ impl<'a> Write<'a> {
                 }
                 if plan.empties_a_map || !self.take_over(&live, &plan).await? {
                     live = self.patch(&live, update::operations(&live, &plan.expected)).await?;
+                    self.has_updated = true;
                     continue;
                 }
             }
@@ -183,7 +188,7 @@ impl<'a> Write<'a> {
             None if subject.may_change_replicas() => self.writer.autoscalers.of(self.writer.transport, target).await?,
             None => Autoscaling::Off,
         };
-        Ok(subject.plan(autoscaling))
+        Ok(if self.has_updated { subject.plan_after_update(autoscaling) } else { subject.plan(autoscaling) })
     }
 
     /// The server's answer to a plan that takes more than an apply. Nothing is written.

@@ -1,6 +1,6 @@
 //! Finds the cause of a refused write. Each piece of advice is first tried as a dry run.
 
-use kubesettle_core::internal::{ApplyRequest, Json, Ownership, Subject, text};
+use kubesettle_core::internal::{ApplyRequest, Json, Map, Ownership, Subject, WritePlan, named, text};
 
 use super::attempt::Write;
 use super::{Creation, Ending, claims, conflict};
@@ -33,6 +33,12 @@ impl Write<'_> {
                 if let Some(advice) = claims::advice_on_growth(transport, target, body, live).await? {
                     return refused(format!("{fields}; {advice}"), failure);
                 }
+                if let Some(keys) = self.keys_of_others(live).await? {
+                    return refused(
+                        format!("{fields}; recreating it would lose {keys} that the manifest lacks"),
+                        failure,
+                    );
+                }
             }
             None if !is_said_to_be_immutable => return refused(failure.to_string(), failure),
             None => {}
@@ -49,6 +55,22 @@ impl Write<'_> {
                 refused(format!("{fields}; a new one would be refused too: {as_new}"), failure)
             }
         }
+    }
+
+    /// Names the keys of a Secret or ConfigMap that a write would keep, and that a new object would not have.
+    async fn keys_of_others(&self, live: &Json) -> Result<Option<String>, Failure> {
+        let ApplyRequest { target, ownership, .. } = &self.request;
+        if !target.resource.is("", "Secret") && !target.resource.is("", "ConfigMap") {
+            return Ok(None);
+        }
+        let WritePlan { expected, body, .. } =
+            self.plan(&self.with_managed_fields(live.clone()).await?, ownership).await?;
+        let mut keys = Vec::new();
+        for map in ["data", "binaryData"] {
+            let kept = expected[map].as_object().into_iter().flat_map(Map::keys);
+            keys.extend(kept.filter(|key| body[map].get(key).is_none()));
+        }
+        Ok((!keys.is_empty()).then(|| named(keys, "key")))
     }
 
     /// Names the managers whose fields make the manifest invalid, if the write would be accepted without those.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use testkit::Stage::Run;
 
 use super::{idle, with_env};
-use crate::support::manifests::{Edit, config, crashing, job, object, template};
+use crate::support::manifests::{Edit, config, crashing, job, object, pod, template};
 use crate::support::{Bench, until};
 
 #[test]
@@ -109,4 +109,41 @@ fn with_a_helm_event_helms_hook_annotation_counts_and_not_argos() {
         bench.apply_with("--helm-event upgrade", &[&migrate, &account]).exits(1).blames("job.batch/migrate");
         assert!(!bench.exists(&account), "{argos}");
     }
+}
+
+#[test]
+fn an_empty_map_gets_the_defaults_of_its_schema() {
+    let bench = Bench::new();
+    let tls = json!({"type": "object", "properties": {"mode": {"type": "string", "default": "strict"}}});
+    let note = bench.note_with_schema(json!({"type": "object", "properties": {"tls": tls}}));
+    bench.kubectl_with("create", &[&note.clone().with("spec/tls", json!({}))]);
+    for (tls, mode) in
+        [(json!({}), "strict"), (json!({"mode": "off"}), "off"), (json!({}), "strict"), (json!({}), "strict")]
+    {
+        bench.apply(&[&note.clone().with("spec/tls", tls)]).exits(0);
+        assert_eq!(bench.live(&note)["spec"], json!({"tls": {"mode": mode}}));
+    }
+}
+
+#[test]
+fn what_admission_has_filled_in_does_not_keep_an_unchanged_manifest_from_being_applied() {
+    let bench = Bench::new();
+    let limits = json!({"spec": {"limits": [{"type": "Container", "default": {"cpu": "1"}}]}});
+    bench.create(&object("v1", "LimitRange", "defaults", limits));
+    let ports = json!([{"containerPort": 80}, {"containerPort": 80, "protocol": "TCP", "name": "http"}]);
+    let solo = pod("solo", template("v1"));
+    let claim =
+        json!({"accessModes": ["ReadWriteOnce"], "volumeName": null, "resources": {"requests": {"storage": "1Gi"}}});
+    let claim = object("v1", "PersistentVolumeClaim", "data", json!({"spec": claim}));
+    bench.kubectl_with("create", &[&solo, &claim]);
+    bench.patch_as("binder", &claim, json!({"spec": {"volumeName": "chosen"}}));
+    assert!(bench.live(&solo)["spec"]["containers"][0]["resources"]["limits"].is_object());
+    let web = idle(template("v1").with("spec/containers/0/ports", ports));
+    for _ in 0..2 {
+        bench.apply_with("--for create", &[&solo, &claim, &web]).exits(0);
+    }
+    assert_eq!(
+        bench.pod_spec()["containers"][0]["ports"],
+        json!([{"containerPort": 80, "protocol": "TCP", "name": "http"}])
+    );
 }

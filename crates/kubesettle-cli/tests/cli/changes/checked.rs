@@ -118,3 +118,34 @@ fn only_a_change_to_what_exists_pays_for_dry_runs() {
     assert_eq!(dry_runs(&all), 1 + 12);
     assert_eq!(proxy.requests(|it| it.is("get configmaps")).len(), 0);
 }
+
+#[test]
+fn an_earlier_write_that_has_no_bearing_on_a_refusal_does_not_let_it_through() {
+    let (bench, other) = (Bench::new(), Bench::new());
+    let exposed = |name: &str| service(name).with("spec/type", "NodePort");
+    other.create(&exposed("theirs"));
+    let taken = other.live(&exposed("theirs"))["spec"]["ports"][0]["nodePort"].clone();
+    let rules = json!([{"apiGroups": [""], "resources": ["*"], "verbs": ["*"]}]);
+    let role = object("rbac.authorization.k8s.io/v1", "Role", "hook", json!({"rules": rules}));
+    let [role, hook] = [role, job(template("v1"))].map(|it| it.annotated("argocd.argoproj.io/hook", "PreSync"));
+    let fresh = format!("{}-new", bench.namespace);
+    let invalid = idle(template("v1").with("spec/containers/0/name", "BAD")).with("metadata/namespace", &*fresh);
+    let account = object("v1", "ServiceAccount", "unrelated", json!({}));
+    let [front, web] = app("one");
+    bench.apply(&[&front, &web]).exits(0);
+    for (others, cause) in [
+        (vec![role, hook, app("two")[1].clone()], "field is immutable"),
+        (vec![exposed("ours").with("spec/ports/0/nodePort", taken)], "already allocated"),
+        (vec![account, pod("own", template("v1").with("spec/serviceAccountName", "absent"))], "not found"),
+        (vec![object("v1", "Namespace", &fresh, json!({})), invalid], "Invalid value: \"BAD\""),
+    ] {
+        let place = |object: Value| match object["metadata"]["namespace"] {
+            Value::Null => object.with("metadata/namespace", &*bench.namespace),
+            _ => object,
+        };
+        let all: Vec<_> = [app("two")[0].clone()].into_iter().chain(others).map(place).collect();
+        bench.manifest(&Vec::from_iter(&all));
+        Invocation::start(&mut bench.kubesettle("apply -f app.yaml")).exits(1).blames(cause);
+        assert_eq!(bench.live(&front)["spec"]["selector"], json!({"app": "one"}), "{cause}");
+    }
+}

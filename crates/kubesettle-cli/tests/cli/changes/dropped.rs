@@ -178,3 +178,35 @@ fn a_dropped_field_that_has_a_second_owner_goes_fails_or_is_handed_over() {
         assert_eq!(printed.stderr.contains(&remark), stays, "{}", printed.stderr);
     }
 }
+
+#[test]
+fn a_default_that_follows_from_other_fields_is_worked_out_again() {
+    let bench = Bench::new();
+    let policy = object("networking.k8s.io/v1", "NetworkPolicy", "closed", json!({"spec": {"podSelector": {}}}));
+    let with_egress = policy.clone().with("spec/egress", json!([{"ports": [{"port": 53}]}]));
+    for (manifest, types) in
+        [(&policy, json!(["Ingress"])), (&with_egress, json!(["Ingress", "Egress"])), (&policy, json!(["Ingress"]))]
+    {
+        bench.apply(&[manifest]).exits(0);
+        assert_eq!(bench.live(&policy)["spec"]["policyTypes"], types);
+    }
+    for volume in [json!({"name": "v"}), json!({"name": "v", "secret": {"secretName": "login"}})] {
+        bench.apply(&[&idle(template("v1").with("spec/volumes", json!([volume])))]).exits(0);
+    }
+    assert_eq!(bench.pod_spec()["volumes"][0]["emptyDir"], Value::Null);
+}
+
+#[test]
+fn a_field_is_still_a_manifests_after_a_hand_edit_or_an_undo() {
+    let (bench, settings) = (Bench::new(), config("settings", json!({"b": "1"})));
+    bench.kubectl_with("apply", &[&settings.clone().with("data/a", "1")]);
+    bench.patch_as("kubectl-edit", &settings, json!({"data": {"a": "2", "c": "3"}}));
+    bench.apply(&[&settings, &with_env(json!([{"name": "DEBUG", "value": "1"}]))]).exits(0);
+    assert_eq!(bench.live(&settings)["data"], json!({"b": "1", "c": "3"}));
+
+    bench.apply(&[&idle(template("v2"))]).exits(0);
+    bench.kubectl("rollout undo deployment/web");
+    assert_eq!(bench.pod_spec()["containers"][0]["env"][0]["name"], "DEBUG");
+    bench.apply(&[&idle(template("v3"))]).exits(0);
+    assert_eq!(bench.pod_spec()["containers"][0]["env"], Value::Null);
+}

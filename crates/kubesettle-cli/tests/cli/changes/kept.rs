@@ -122,7 +122,7 @@ fn an_injected_ca_outlives_its_placeholder_under_any_flag() {
     }]});
     let webhook =
         object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", &bench.namespace, webhook);
-    for injector in ["injector", "kubectl-patch"] {
+    for injector in ["injector", "kubectl-patch", "kubectl-replace"] {
         bench.apply(&[&webhook]).exits(0);
         let inject = r#"[{"op":"add","path":"/webhooks/0/clientConfig/caBundle","value":"Y2E="}]"#;
         let kind = "validatingwebhookconfiguration";
@@ -143,4 +143,10 @@ fn an_empty_value_is_written_over_a_manifests_own_and_over_a_hand_edit() {
     bench.patch_as("operator", &empty, json!({"data": {"c": "filled in"}}));
     bench.apply(&[&empty]).exits(0);
     assert_eq!(bench.live(&empty)["data"], json!({"a": "", "b": "", "c": "filled in"}));
+    bench.apply_with("--force-conflicts", &[&empty]).exits(0);
+    assert_eq!(bench.live(&empty)["data"], empty["data"]);
+
+    let role = object("rbac.authorization.k8s.io/v1", "Role", "reader", json!({"rules": []}));
+    bench.create(&role.clone().with("rules", json!([{"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}])));
+    bench.apply(&[&role]).exits(1).blames("owns rules");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::with_env;
+use super::{secret, with_env};
 use crate::support::manifests::{Edit, config, object, template, workload};
 use crate::support::{Bench, until};
 
@@ -99,4 +99,13 @@ fn recreating_a_stateful_set_is_advised_only_once_its_claims_have_grown() {
     until("the claim has gone", || !bench.exists(&claim("data-web-0", "")));
     bench.create(&claim("data-web-0", "2048Mi"));
     bench.apply(&[&set("2Gi")]).exits(1).blames(RECREATE);
+}
+
+#[test]
+fn a_secret_is_not_recreated_without_its_hand_made_keys() {
+    let bench = Bench::new();
+    bench.kubectl("create secret generic login --from-literal token=1");
+    let typed = secret(json!({"user": "a"})).with("type", "example.com/login").annotated(RECREATE, "true");
+    bench.apply(&[&typed]).exits(1).blames("recreating it would lose 1 key (token)");
+    assert_eq!(bench.live(&typed)["data"], json!({"token": "MQ=="}));
 }

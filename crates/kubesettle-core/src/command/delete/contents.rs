@@ -8,7 +8,9 @@ use super::order::has_a_controllers_finalizer;
 use crate::annotations::keep_marker;
 use crate::api::object::Object;
 use crate::api::resource::Resource;
+use crate::json::Json;
 use crate::rules::counted;
+use crate::tracker::spec::TargetSpec;
 use crate::views::{items, text};
 
 /// So many objects are named in a refusal.
@@ -32,8 +34,16 @@ pub struct Content {
     uid: String,
     owners: Vec<String>,
     keep_marker: Option<String>,
-    has_a_controllers_finalizer: bool,
+    /// Only for one that has a controller's finalizer.
+    address: Option<Address>,
     is_terminating: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Address {
+    /// As an entry of discovery.
+    resource: Json,
+    name: String,
 }
 
 impl Content {
@@ -49,14 +59,15 @@ impl Content {
             uid: text(&object.metadata()["uid"]).to_owned(),
             owners: owners.iter().map(|owner| text(&owner["uid"]).to_owned()).collect(),
             keep_marker: if is_a_copy { None } else { keep_marker(object, resource) },
-            has_a_controllers_finalizer: has_a_controllers_finalizer(object),
+            address: has_a_controllers_finalizer(object)
+                .then(|| Address { resource: resource.to_discovery_entry(), name: object.name().to_owned() }),
             is_terminating: object.is_terminating(),
         }
     }
 
     /// Whether it has any bearing on the deletion of its namespace.
     pub fn matters_to_its_namespace(&self) -> bool {
-        self.keep_marker.is_some() || self.has_a_controllers_finalizer
+        self.keep_marker.is_some() || self.address.is_some()
     }
 }
 
@@ -88,9 +99,13 @@ impl Contents {
         deleted.len() > before
     }
 
-    /// Whether a controller must act on one that the command does not list.
-    pub(super) fn need_a_controller(&self, listed: &HashSet<&str>) -> bool {
-        self.objects.iter().any(|content| content.has_a_controllers_finalizer && !listed.contains(&*content.uid))
+    /// Those in this namespace that have a controller's finalizer, and that the command does not list.
+    pub(super) fn finalized(&self, namespace: &str, listed: &HashSet<&str>) -> Vec<TargetSpec> {
+        let unlisted = self.objects.iter().filter(|content| !listed.contains(&*content.uid));
+        let target = |Address { resource, name }: &Address| {
+            TargetSpec::named(Resource::from_discovery_entry(resource), namespace, name)
+        };
+        unlisted.filter_map(|content| content.address.as_ref()).map(target).collect()
     }
 
     pub(super) fn has_any_besides(&self, listed: &HashSet<&str>) -> bool {

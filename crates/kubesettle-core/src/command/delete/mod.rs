@@ -17,14 +17,15 @@ use super::schedule::Schedule;
 use super::{Command, Output};
 use crate::annotations::Directives;
 use crate::api::object::Object;
-use crate::api::resource::{DEFINITIONS, NAMESPACES, Resource};
+use crate::api::resource::{CLAIMS, DEFINITIONS, NAMESPACES, Resource};
 use crate::rules::{History, Verdict, apply_policy};
 use crate::time::{Moment, Now};
+use crate::tracker::goal::Goal;
 use crate::tracker::removal::gone;
 use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
-use crate::tracker::target::Target;
+use crate::tracker::target::{Origin, Target};
 use crate::tracker::{TargetId, Tracker};
 use crate::views::text;
 use crate::{Change, ObjectReport, Outcome, State, Update, Warning, WarningName};
@@ -64,6 +65,8 @@ struct Entry {
     stage: Stage,
     /// Of a namespace or a CRD.
     contents: Option<Contents>,
+    /// Whether the command does not list it, and deletes it only so that its namespace can go.
+    is_implied: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,6 +74,8 @@ enum Progress {
     /// Until every object has been read there are no entries.
     Reading,
     Examining,
+    /// What must leave a namespace ahead of its controller is being read.
+    Adding,
     /// Something would be lost, so nothing is deleted.
     Declined,
     Deleting,
@@ -91,6 +96,8 @@ pub struct Delete {
     going: Vec<usize>,
     /// Claims and volumes that have been deleted, and are waited for with the last group.
     lingering: Vec<usize>,
+    /// Claims that need a controller and that no workload uses. They are waited for with their own group.
+    early_claims: HashSet<usize>,
     refused: bool,
 }
 
@@ -107,6 +114,7 @@ impl Delete {
             schedule: Schedule::new(concurrency),
             going: Vec::new(),
             lingering: Vec::new(),
+            early_claims: HashSet::new(),
             refused: false,
         }
     }
@@ -121,12 +129,7 @@ impl Delete {
         };
         let decided: Vec<_> =
             targets.iter().zip(reasons_to_keep(&targets, self.settings.cascade)).map(decide).collect();
-        let entry = |(id, target): (TargetId, &Target)| Entry {
-            id,
-            target: target.spec.clone(),
-            stage: Stage::Queued,
-            contents: None,
-        };
+        let entry = |(id, target): (TargetId, &Target)| Entry::new(id, target.spec.clone());
         let mut entries: Vec<_> = ids.into_iter().zip(targets).map(entry).collect();
         for (entry, verdict) in entries.iter_mut().zip(decided) {
             if let Some(verdict) = verdict {
@@ -148,28 +151,73 @@ impl Delete {
         self.progress = Progress::Examining;
     }
 
-    /// Declines if anything would be lost by implication, and otherwise puts the deletions in order.
-    fn plan(&mut self, tracker: &mut Tracker, now: Now) {
-        let queued = || self.entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Queued));
-        let uid = |(_, entry): (usize, &Entry)| Some(text(&entry.live(tracker)?.metadata()["uid"]));
-        let listed: HashSet<_> = queued().filter_map(uid).collect();
-        let mut deleted = listed.clone();
+    fn queued(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        self.entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Queued))
+    }
+
+    fn queued_uids<'a>(&self, tracker: &'a Tracker) -> HashSet<&'a str> {
+        self.queued().filter_map(|(_, entry)| Some(text(&entry.live(tracker)?.metadata()["uid"]))).collect()
+    }
+
+    /// Declines if anything would be lost by implication.
+    fn check_contents(&mut self, tracker: &mut Tracker, now: Now) {
+        let mut deleted = self.queued_uids(tracker);
         if self.settings.cascade != Cascade::Orphan {
-            let all_contents = || queued().filter_map(|(_, entry)| entry.contents.as_ref());
+            let all_contents = || self.queued().filter_map(|(_, entry)| entry.contents.as_ref());
             while all_contents().any(|contents| contents.add_dependents(&mut deleted)) {}
         }
-        let refusals: Vec<_> =
-            queued().filter_map(|(index, entry)| Some((index, self.refusal(entry, &deleted, tracker, now)?))).collect();
+        let refusal = |(index, entry)| Some((index, self.refusal(entry, &deleted, tracker, now)?));
+        let refusals: Vec<_> = self.queued().filter_map(refusal).collect();
+        if refusals.is_empty() {
+            self.add_finalized_contents(tracker);
+            self.progress = Progress::Adding;
+            return;
+        }
+        for (index, verdict) in refusals {
+            self.entries[index].decide(verdict, None, tracker, now);
+        }
+        self.progress = Progress::Declined;
+    }
+
+    /// A namespace goes after its workloads, so what needs one of those as its controller must be deleted on its own.
+    fn add_finalized_contents(&mut self, tracker: &mut Tracker) {
+        let DeleteSettings { dry_run, read_only, no_wait, .. } = self.settings;
+        if dry_run || read_only || no_wait {
+            return;
+        }
+        let listed = self.queued_uids(tracker);
+        let mut added = Vec::new();
+        for (_, Entry { target: namespace, contents, .. }) in self.queued() {
+            if let Some(contents) = contents
+                && namespace.resource == NAMESPACES
+                && self.queued().any(|(_, other)| other.target.has_pods() && namespace.holds(&other.target))
+            {
+                // Pods go with their owners, and a claim may be in use by any of them.
+                let finalized = contents.finalized(&namespace.name, &listed).into_iter();
+                added.extend(finalized.filter(|it| !it.resource.is("", "Pod") && it.resource != CLAIMS));
+            }
+        }
+        for mut target in added {
+            target.goal = Goal::Gone { once_created: false };
+            let id = tracker.add(target.clone(), Origin::Named, true);
+            self.entries.push(Entry { is_implied: true, ..Entry::new(id, target) });
+        }
+    }
+
+    fn put_in_order(&mut self, tracker: &Tracker) {
+        let listed = self.queued_uids(tracker);
         let item = |(index, entry): (usize, _)| Item {
             index,
             target: &self.entries[index].target,
             needs_a_controller: needs_a_controller(entry, &listed, tracker),
+            live: self.entries[index].live(tracker),
         };
-        self.later = order::groups(&Vec::from_iter(queued().map(item)));
-        self.progress = if refusals.is_empty() { Progress::Deleting } else { Progress::Declined };
-        for (index, verdict) in refusals {
-            self.entries[index].decide(verdict, None, tracker, now);
-        }
+        let items: Vec<_> = self.queued().map(item).collect();
+        let early_claims = items.iter().filter(|item| item.target.resource == CLAIMS && item.goes_early_among(&items));
+        let early_claims = early_claims.map(|item| item.index).collect();
+        self.later = order::groups(&items);
+        self.early_claims = early_claims;
+        self.progress = Progress::Deleting;
     }
 
     /// `deleted` has the UIDs of the objects that the command lists, and of those that only they own.
@@ -179,11 +227,12 @@ impl Delete {
         }
         let contents = entry.contents.as_ref()?;
         // Whoever names a CRD, as whoever names a namespace, means its contents too.
-        let is_implied = entry.target.resource == DEFINITIONS && (entry.target.manifest.is_some() || self.are_selected);
-        let lost = if is_implied { contents.besides(deleted) } else { None };
+        let must_list_all =
+            entry.target.resource == DEFINITIONS && (entry.target.manifest.is_some() || self.are_selected);
+        let lost = if must_list_all { contents.besides(deleted) } else { None };
         let problem = match (lost.or(contents.marked()), &contents.unread) {
             (Some(lost), _) => format!("that would also delete {lost}"),
-            (None, Some(unread)) if is_implied => format!("its instances cannot be read: {unread}"),
+            (None, Some(unread)) if must_list_all => format!("its instances cannot be read: {unread}"),
             (None, _) => {
                 let verdict = Verdict::unjudged("it was not deleted").warn(WarningName::SkippedCheck, entry.doubt()?);
                 let verdict =
@@ -231,7 +280,8 @@ impl Delete {
         let verdict = if is_real && !no_wait && !tracker.target(entry.id).is_some_and(is_skipped) {
             entry.stage = Stage::Going(change);
             // Only the deletion of its namespace may free it, so it must not hold that up.
-            if entry.target.resource.kind.starts_with("PersistentVolume") && !self.later.is_empty() {
+            let is_a_volume = entry.target.resource.kind.starts_with("PersistentVolume");
+            if is_a_volume && !self.later.is_empty() && !self.early_claims.contains(&index) {
                 return self.lingering.push(index);
             }
             self.going.push(index);
@@ -286,7 +336,7 @@ fn needs_a_controller(entry: &Entry, listed: &HashSet<&str>, tracker: &Tracker) 
             if entry.target.resource == DEFINITIONS {
                 contents.has_any_besides(listed)
             } else {
-                contents.need_a_controller(listed)
+                !contents.finalized(&entry.target.name, listed).is_empty()
             }
         })
 }
@@ -298,6 +348,10 @@ fn is_skipped(target: &Target) -> bool {
 }
 
 impl Entry {
+    fn new(id: TargetId, target: TargetSpec) -> Self {
+        Self { id, target, stage: Stage::Queued, contents: None, is_implied: false }
+    }
+
     fn decide(&mut self, verdict: Verdict, change: Option<Change>, tracker: &mut Tracker, now: Now) {
         let verdict = apply_policy(verdict, &tracker.criteria().strictness, &mut History::default(), now.moment);
         self.stage = Stage::Done(Box::new(ObjectReport { change, ..self.target.report(verdict) }));
@@ -341,6 +395,10 @@ impl Command for Delete {
                 entry.stage = Stage::Queued;
             }
             Some(Reply::Deleted) => self.accepted(index, Some(Change::Deleted), tracker, now),
+            Some(Reply::Refused(_)) if entry.is_implied => {
+                entry.decide(Verdict::unjudged("it goes with its namespace"), None, tracker, now);
+                self.schedule.finish(index);
+            }
             Some(Reply::Refused(reason)) => {
                 entry.decide(Verdict::failed(format!("the deletion was refused: {reason}")), None, tracker, now);
                 self.schedule.finish(index);
@@ -365,7 +423,13 @@ impl Command for Delete {
             if self.stages().any(|stage| matches!(stage, Stage::Examined(_))) {
                 return None;
             }
-            self.plan(tracker, now);
+            self.check_contents(tracker, now);
+        }
+        if self.progress == Progress::Adding {
+            if tracker.has_work() || tracker.blind_spots().any(|blind| !matches!(blind, Blind::Denied(_))) {
+                return None;
+            }
+            self.put_in_order(tracker);
         }
         if self.progress == Progress::Declined {
             return Some(Outcome::Failed);
@@ -392,7 +456,7 @@ impl Command for Delete {
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
         let obstacle = match self.progress {
             Progress::Reading => return tracker.targets().map(|(_, target)| target.report()).collect(),
-            Progress::Examining => "what would go with a namespace or a CRD is not known yet",
+            Progress::Examining | Progress::Adding => "what would go with a namespace or a CRD is not known yet",
             Progress::Declined => "another deletion would destroy too much",
             Progress::Deleting => "others must go first",
         };
