@@ -81,3 +81,10 @@ fn a_faulty_recording_or_path_is_named() {
         .blames("cannot write the recording no/such/folder");
     assert!(!bench.exists(&settings));
 }
+
+#[test]
+fn a_recorded_delete_that_never_read_its_namespaces_contents_replays() {
+    let bench = Bench::new();
+    bench.file("run.jsonl", include_str!("stored/delete_namespace.jsonl"));
+    replay(&bench, "-o name").exits(0).results(&["namespace/shop", "configmap/settings"]);
+}
