@@ -28,6 +28,26 @@ pub fn has_same_content(a: &Json, b: &Json) -> bool {
         let fields = object.as_object().into_iter().flatten();
         fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(name))
     }
-    let metadata = ["labels", "annotations", "finalizers", "ownerReferences"];
-    content(a).eq(content(b)) && metadata.iter().all(|field| a["metadata"][field] == b["metadata"][field])
+    // A Deployment's controller counts its revisions in an annotation, and may do so between our read and our write.
+    fn annotations(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
+        let all = object["metadata"]["annotations"].as_object().into_iter().flatten();
+        all.filter(|(name, _)| *name != "deployment.kubernetes.io/revision")
+    }
+    let metadata = ["labels", "finalizers", "ownerReferences"];
+    content(a).eq(content(b))
+        && annotations(a).eq(annotations(b))
+        && metadata.iter().all(|field| a["metadata"][field] == b["metadata"][field])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::json;
+
+    #[test]
+    fn the_controllers_count_of_revisions_is_no_change() {
+        let annotated = |name: &str| json!({"metadata": {"annotations": {name: "2"}}});
+        assert!(has_same_content(&json!({}), &annotated("deployment.kubernetes.io/revision")));
+        assert!(!has_same_content(&json!({}), &annotated("note")));
+    }
 }
