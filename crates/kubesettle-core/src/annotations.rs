@@ -26,6 +26,11 @@ pub const FLUX_APPLY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 const FLUX_MARKERS: [(&str, &str); 3] =
     [(FLUX_PRUNE, "disabled"), (FLUX_RECONCILE, "disabled"), (FLUX_APPLY, "Ignore")];
 
+/// Where the controller counts a Deployment's revisions.
+pub const DEPLOYMENT_REVISION: &str = "deployment.kubernetes.io/revision";
+/// Where the server counts the changes to a DaemonSet's template.
+pub const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
+
 /// Makes an object a hook of Helm's.
 pub const HELM_HOOK: &str = "helm.sh/hook";
 /// Makes an object a hook of Argo CD's.

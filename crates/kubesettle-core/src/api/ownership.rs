@@ -64,7 +64,7 @@ impl Ownership {
         entries(live).iter().find(|entry| self.is_our_apply(entry)).map_or(&Json::Null, |entry| &entry["fieldsV1"])
     }
 
-    pub(crate) fn is_our_apply(&self, entry: &Json) -> bool {
+    fn is_our_apply(&self, entry: &Json) -> bool {
         is_main(entry) && entry["manager"] == self.manager && entry["operation"] == "Apply"
     }
 }

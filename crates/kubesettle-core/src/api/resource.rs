@@ -79,7 +79,7 @@ impl Resource {
         resources.collect()
     }
 
-    /// The one of those that can be read without a conversion webhook, or else any.
+    /// A CRD's storage version, which can be read without a conversion webhook, or else any version that it serves.
     pub(crate) fn stored_by(definition: &Json) -> Option<Self> {
         let stored = items(&definition["spec"]["versions"]).iter().find(|version| version["storage"] == true);
         let is_stored = |resource: &Self| stored.is_some_and(|version| version["name"] == *resource.version);

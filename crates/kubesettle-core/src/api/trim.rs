@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::object::Detail;
 use super::resource::Resource;
 use crate::annotations::{
-    ARGO_HOOK, ARGO_OPTIONS, FLUX_APPLY, FLUX_PRUNE, FLUX_RECONCILE, HELM_HOOK, HELM_POLICY, KAPP_EXISTS, KAPP_NOOP,
-    KAPP_STRATEGY, PULUMI_PROPAGATION, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
+    ARGO_HOOK, ARGO_OPTIONS, DEPLOYMENT_REVISION, FLUX_APPLY, FLUX_PRUNE, FLUX_RECONCILE, HELM_HOOK, HELM_POLICY,
+    KAPP_EXISTS, KAPP_NOOP, KAPP_STRATEGY, PULUMI_PROPAGATION, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
 };
 use crate::json::{Json, Part, Sieve};
 
@@ -34,7 +34,7 @@ const METADATA: Keep = Keep(&[
     ("annotations", ANNOTATIONS),
 ]);
 const ANNOTATIONS: Keep = Keep(&[
-    ("deployment.kubernetes.io/revision", ALL),
+    (DEPLOYMENT_REVISION, ALL),
     ("ingressclass.kubernetes.io/is-default-class", ALL),
     ("kubernetes.io/service-account.name", ALL),
     (WAIT_FOR, ALL),

@@ -2,6 +2,7 @@
 
 use super::request::Applied;
 use crate::Change;
+use crate::annotations::DEPLOYMENT_REVISION;
 use crate::api::object::Object;
 use crate::json::Json;
 
@@ -31,7 +32,7 @@ pub fn has_same_content(a: &Json, b: &Json) -> bool {
     // A Deployment's controller counts its revisions in an annotation, and may do so between our read and our write.
     fn annotations(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
         let all = object["metadata"]["annotations"].as_object().into_iter().flatten();
-        all.filter(|(name, _)| *name != "deployment.kubernetes.io/revision")
+        all.filter(|(name, _)| *name != DEPLOYMENT_REVISION)
     }
     let metadata = ["labels", "finalizers", "ownerReferences"];
     content(a).eq(content(b))

@@ -2,6 +2,7 @@
 
 use super::rollout::{self, Pods, Role, Rollout};
 use super::{Context, Rule, Verdict};
+use crate::annotations::TEMPLATE_GENERATION;
 use crate::api::object::Object;
 use crate::api::resource::{CONTROLLER_REVISIONS, PODS};
 use crate::views::workload::{DaemonSet, Workload, revision_hash, revision_number};
@@ -60,7 +61,7 @@ fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
 /// It also keeps a pod of another template that it has adopted, if that has the same number. Such a pod is older than
 /// the DaemonSet, or no later revision has been made.
 fn is_from_before_an_upgrade(pod: &Object, daemon_set: &Object, newest_revision: &Object) -> bool {
-    let generation = &daemon_set.annotations()["deprecated.daemonset.template.generation"];
+    let generation = &daemon_set.annotations()[TEMPLATE_GENERATION];
     generation.is_string()
         && pod.labels()["pod-template-generation"] == *generation
         && pod.created_at() >= daemon_set.created_at()

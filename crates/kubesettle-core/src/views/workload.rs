@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Condition, count, items, text};
+use crate::annotations::DEPLOYMENT_REVISION;
 use crate::api::labels::Selector;
 use crate::api::object::Object;
 use crate::json::Json;
@@ -106,7 +107,7 @@ impl<'a> Deployment<'a> {
 
 /// The revision number on a Deployment or one of its ReplicaSets.
 pub fn deployment_revision(object: &Object) -> Option<u64> {
-    text(&object.annotations()["deployment.kubernetes.io/revision"]).parse().ok()
+    text(&object.annotations()[DEPLOYMENT_REVISION]).parse().ok()
 }
 
 #[derive(Clone, Copy)]

@@ -54,7 +54,7 @@ impl<'a> Earlier<'a> {
     /// Removes from the entry, and returns, the fields that came from a manifest.
     pub fn extract(&self, entry: &mut Entry) -> FieldSet {
         let share = self.share(entry);
-        let owned = if self.subject.resource == &PODS { entry.fields.clone() } else { FieldSet::default() };
+        let filled_by_admission = self.filled_by_admission(entry);
         let mut fields = entry.fields.extract(|path| match share {
             Share::All => true,
             Share::AllButContent => path.is_under(&["metadata"]) || self.was_last_applied(path),
@@ -66,15 +66,21 @@ impl<'a> Earlier<'a> {
             Share::Spec => is_written_only_by_manifests(path),
             Share::Nothing => false,
         });
-        fields.extract(|path| self.is_filled_by_admission(path, &owned));
+        fields.extract(|path| filled_by_admission.contains(path));
         if self.subject.resource.is("", "Secret") { fields.into_iter().map(as_data).collect() } else { fields }
     }
 
-    /// Whether it is a map of a Pod's that was created empty. What admission has put in it can never be changed.
-    fn is_filled_by_admission(&self, path: &FieldPath, owned: &FieldSet) -> bool {
-        matches!(path.name(), Some("resources" | "securityContext"))
-            && owned.has_leaf(path)
-            && !path.is_set_in(self.subject.manifest)
+    /// The maps of a Pod that were created empty. What admission has put in them can never be changed.
+    fn filled_by_admission(&self, entry: &Entry) -> FieldSet {
+        if *self.subject.resource != PODS {
+            return FieldSet::default();
+        }
+        let was_created_empty = |path: &&FieldPath| {
+            matches!(path.name(), Some("resources" | "securityContext"))
+                && entry.fields.has_leaf(path)
+                && !path.is_set_in(self.subject.manifest)
+        };
+        entry.fields.iter().filter(was_created_empty).cloned().collect()
     }
 
     fn share(&self, entry: &Entry) -> Share {

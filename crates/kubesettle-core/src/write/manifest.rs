@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::earlier::LAST_APPLIED;
+use crate::annotations::{DEPLOYMENT_REVISION, TEMPLATE_GENERATION};
 use crate::api::field_path::FieldPath;
 use crate::api::resource::{DEFINITIONS, Resource};
 use crate::json::{Json, Map};
@@ -18,8 +19,7 @@ const SERVER_FIELDS: [&str; 7] = [
     "deletionTimestamp",
     "deletionGracePeriodSeconds",
 ];
-const SERVER_ANNOTATIONS: [&str; 3] =
-    [LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"];
+const SERVER_ANNOTATIONS: [&str; 3] = [LAST_APPLIED, DEPLOYMENT_REVISION, TEMPLATE_GENERATION];
 
 /// In these a null is a key with an empty value.
 const FREE_MAPS: [&str; 8] =

@@ -103,12 +103,13 @@ impl Subject<'_> {
     fn plan_from(&self, stage: Stage, autoscaling: Autoscaling) -> WritePlan {
         let Self { resource, manifest, live, ownership } = *self;
         let before = Managers::of(live);
+        let owned = before.all_fields();
         let mut managers = before.clone();
         let (mut ours, in_other_versions) = self.extract_earlier_fields(&mut managers);
         let mut body = manifest.clone();
         let mut notes = Vec::new();
 
-        let mut left = placeholders::filled_in(self, &before, &ours);
+        let mut left = placeholders::filled_in(self, &before, &owned, &ours);
         notes.extend(
             left.iter().map(|path| format!("{path} is empty in the manifest, and keeps the value that it has")),
         );
@@ -128,10 +129,10 @@ impl Subject<'_> {
             ours.extract(is_dropped);
         }
         let mut dropped: FieldSet = ours.iter().filter(|path| is_dropped(path)).cloned().collect();
-        let mut outdated = refills::outdated(self, &dropped, &before);
+        let mut outdated = refills::outdated(self, &dropped, &before, &owned);
         outdated.extend(self.last_applied_annotation());
         if !in_other_versions.is_empty() {
-            outdated.extend(versions::unowned(self, &before.all_fields()));
+            outdated.extend(versions::unowned(self, &owned));
         }
         ours.extend(outdated.clone());
         dropped.extend(outdated);
@@ -144,10 +145,10 @@ impl Subject<'_> {
         others.extend(kept.clone());
         dropped.extend(in_other_versions.iter().flat_map(|(_, fields)| fields.clone()));
         let removed = merge::removed(&dropped, &body, &others);
-        let expected = merge::merged(live, &removed, &body, &before.all_fields());
+        let expected = merge::merged(live, &removed, &body, &owned);
 
-        // What remains of an unknown author's fields has been judged. Under its old name it would be judged again,
-        // without the last-applied annotation.
+        // The fields that `before-first-apply` still owns are to stay. Under that name the next apply would take
+        // them over, since the last-applied annotation that ruled them out will have gone.
         if !dropped.is_empty() {
             for entry in managers.0.iter_mut().filter(|entry| entry.manager() == UNKNOWN_MANAGER) {
                 kept.extend(std::mem::take(&mut entry.fields));
@@ -188,7 +189,7 @@ impl Subject<'_> {
         let mut in_other_versions = BTreeMap::<_, FieldSet>::new();
         for entry in &mut managers.0 {
             let fields = earlier.extract(entry);
-            // Versions mostly have the same fields, and the server ignores an entry whose version it no longer serves.
+            // Versions mostly have the same fields. Such an entry needs no apply of its own.
             let fits_this_version = entry.api_version() == self.resource.api_version()
                 || fields.iter().all(|path| path.find(self.live).is_some());
             if fits_this_version {

@@ -12,14 +12,13 @@ const BLANK_CA: &str = "Cg==";
 
 /// The fields that the manifest leaves empty and that something other than a manifest has filled in.
 ///
-/// `from_manifests` has the fields that earlier manifests set.
-pub fn filled_in(subject: &Subject<'_>, managers: &Managers, from_manifests: &FieldSet) -> FieldSet {
-    let all = managers.all_fields();
+/// `owned` has the fields of all managers, and `from_manifests` those that earlier manifests set.
+pub fn filled_in(subject: &Subject<'_>, managers: &Managers, owned: &FieldSet, from_manifests: &FieldSet) -> FieldSet {
     let is_filled = |path: &FieldPath| {
         let is_empty_in = |object| path.find(object).map(|value| is_empty(path, value));
-        is_empty_in(subject.manifest) == Some(true) && is_empty_in(subject.live) == Some(false) && all.has_leaf(path)
+        is_empty_in(subject.manifest) == Some(true) && is_empty_in(subject.live) == Some(false) && owned.has_leaf(path)
     };
-    let filled = all.iter().filter(|path| !path.is_under(&["status"]) && is_filled(path));
+    let filled = owned.iter().filter(|path| !path.is_under(&["status"]) && is_filled(path));
     filled.filter(|path| is_a_placeholder(subject, path, managers, from_manifests)).cloned().collect()
 }
 

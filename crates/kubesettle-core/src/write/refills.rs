@@ -10,9 +10,8 @@ use crate::api::fieldset::FieldSet;
 use crate::json::{Json, json};
 use crate::views::{items, text};
 
-/// `dropped` has the fields that an earlier manifest set and this one does not.
-pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, managers: &Managers) -> FieldSet {
-    let owned = &managers.all_fields();
+/// `dropped` has the fields that an earlier manifest set and this one does not, and `owned` those of all managers.
+pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, managers: &Managers, owned: &FieldSet) -> FieldSet {
     let Subject { manifest, live, .. } = subject;
     let mut paths = aliases(subject, dropped, owned);
     paths.extend(rolling_updates(subject, owned));
@@ -35,7 +34,8 @@ fn aliases(subject: &Subject<'_>, dropped: &FieldSet, owned: &FieldSet) -> Vec<F
             || path.find(manifest).is_some_and(|asked| asked.is_string() && Some(asked) != path.find(live))
     };
     // A template's account that nobody owns was dropped by an earlier apply, and filled in again.
-    let is_left_over = parent.steps().len() > 1 && !owned.is_empty() && !pair.iter().any(|path| owned.contains(path));
+    let is_in_a_template = parent != FieldPath::of(&["spec"]);
+    let is_left_over = is_in_a_template && !owned.is_empty() && !pair.iter().any(|path| owned.contains(path));
     if is_left_over || pair.iter().any(is_changed) { pair.into() } else { Vec::new() }
 }
 

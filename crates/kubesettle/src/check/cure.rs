@@ -66,7 +66,7 @@ pub fn may_be_down_until_written(failure: &Failure, planned: &Planned, all: &[Pl
     })
 }
 
-/// The writes of an apply that change something.
+/// The objects of an apply, each with what its dry run has shown.
 pub struct Cures<'a> {
     objects: &'a [Planned],
     findings: &'a [Finding],

@@ -103,7 +103,7 @@ impl WriteCheck<'_> {
         if let Some(live) = &live
             && (is_going || matches!(planned.replacement, Replacement::EachRun(_)))
         {
-            return self.replacement(writer, planned, live, ownership, gives_up).await;
+            return self.replacement(planned, live, ownership, gives_up).await;
         }
         let request = ApplyRequest {
             target: planned.target.clone(),
@@ -124,7 +124,7 @@ impl WriteCheck<'_> {
             (Ending::Immutable(fields), _) if planned.replacement == Replacement::Never => {
                 Finding::Refused(Cause::Immutable, planned.with_recreate_advice(&fields))
             }
-            (Ending::Immutable(_), Some(live)) => self.replacement(writer, planned, &live, ownership, gives_up).await?,
+            (Ending::Immutable(_), Some(live)) => self.replacement(planned, &live, ownership, gives_up).await?,
             (Ending::Immutable(_), None) => Finding::Changed { before: Json::Null },
             (Ending::Refused { reason, failure: Some(failure) }, None) if failure.code() == Some(404) => {
                 match self.invalid_elsewhere(planned, ownership, gives_up).await? {
@@ -162,7 +162,6 @@ impl WriteCheck<'_> {
     /// Checks the deletion of the object that exists, and the creation of the new one.
     async fn replacement(
         &self,
-        writer: Writer<'_>,
         planned: &Planned,
         live: &Json,
         ownership: &Ownership,
@@ -182,7 +181,7 @@ impl WriteCheck<'_> {
                 dry_run: true,
             };
             let call = write::deletion(&deletion);
-            if let Err(failure) = self.retried(planned, &gives_up, || writer.transport.fetch(&call)).await?
+            if let Err(failure) = self.retried(planned, &gives_up, || self.transport.fetch(&call)).await?
                 && !failure.is_absence_of(&target.name)
             {
                 let reason = format!("the one before cannot be deleted: {failure}");
@@ -190,7 +189,7 @@ impl WriteCheck<'_> {
             }
         }
         let body = cleaned(planned);
-        let check = || Creation::check(writer.transport, target, &body, &ownership.manager);
+        let check = || Creation::check(self.transport, target, &body, &ownership.manager);
         Ok(match self.retried(planned, &gives_up, check).await? {
             Ok(Creation::Accepted) => Finding::Created,
             Ok(Creation::Refused(failure)) | Err(failure) => {

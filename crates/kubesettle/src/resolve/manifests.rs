@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use kubesettle_core::internal::{Cues, Phase, Planned, Resource, TargetSpec, WELL_KNOWN};
 
 use super::places::generated_name;
-use super::{IfUnserved, LateKinds, Resolver, Setback, twins};
+use super::{IfUnserved, LateKinds, Resolver, Setback, hook_and_ordinary};
 use crate::InputError;
 use crate::api::{Served, Survey};
 use crate::manifest::{Manifest, Pick, Picked};
@@ -72,7 +72,7 @@ impl Resolver {
                 }
             }
         }
-        Ok(twins::reconcile(resolved, purpose))
+        Ok(hook_and_ordinary::reconcile(resolved, purpose))
     }
 
     async fn unserved(

@@ -1,10 +1,10 @@
 //! Turns what the user gave into objects that can be addressed, with discovery where the kind is not well known.
 
+mod hook_and_ordinary;
 mod kinds;
 mod manifests;
 mod places;
 pub mod rollouts;
-mod twins;
 mod workloads;
 
 use std::collections::HashSet;

@@ -27,6 +27,13 @@ pub enum Ending {
     },
 }
 
+impl Ending {
+    /// A refusal in the server's own words.
+    pub fn refused_by(failure: Failure) -> Self {
+        Self::Refused { reason: failure.to_string(), failure: Some(failure) }
+    }
+}
+
 impl Writer<'_> {
     /// Gives `reply` any number of retries, warnings and notes, and then one final answer.
     pub async fn apply(
@@ -87,7 +94,7 @@ impl Writer<'_> {
                 Err(failure) => failure,
             };
             if gives_up(&failure) {
-                return Ok(Ending::Refused { reason: failure.to_string(), failure: Some(failure) });
+                return Ok(Ending::refused_by(failure));
             }
             write.may_have_landed |= failure.code().is_none_or(|code| code >= 500);
             let refusal = match retry.after(failure, announce).await {
@@ -102,7 +109,7 @@ impl Writer<'_> {
                     Ok(()) => {}
                     Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
                     Err(GaveUp::Refused(failure)) => {
-                        return Ok(Ending::Refused { reason: failure.to_string(), failure: Some(failure) });
+                        return Ok(Ending::refused_by(failure));
                     }
                 },
             }

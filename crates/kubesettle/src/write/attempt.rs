@@ -91,8 +91,7 @@ impl<'a> Write<'a> {
         if !self.may_have_landed || *dry_run || body["metadata"]["resourceVersion"].is_null() {
             return Ok(None);
         }
-        let mut body = body.clone();
-        body["metadata"].as_object_mut().map(|metadata| metadata.remove("resourceVersion"));
+        let body = update::without_precondition(body);
         let dry_run = Call::apply(target, &body, &ownership.manager, true);
         let compare = async {
             let live = self.fetch(&Call::get_object(target)).await?;
@@ -145,6 +144,7 @@ impl<'a> Write<'a> {
                 }
             }
             let wins = |failure: &Failure| conflict::is_ours_to_win(failure, &self.request.ownership, Some(&plan));
+            // The take-over has moved the user's precondition since the plan was made.
             let mut body = plan.body.clone();
             if let Some(version) = body.at_mut(&["metadata", "resourceVersion"]) {
                 version.clone_from(&self.request.body["metadata"]["resourceVersion"]);
@@ -198,8 +198,7 @@ impl<'a> Write<'a> {
     pub async fn preview(&self, live: &Json, plan: &WritePlan, ownership: &Ownership) -> Result<Answer, Failure> {
         let target = &self.request.target;
         if let Err(failure) = self.fetch(&Call::apply(target, &plan.body, &ownership.manager, true)).await {
-            let is_about_the_result =
-                failure.is_the_servers(&[403, 422]) || failure.is_a_denial() || self.gone_versions.explain(&failure);
+            let is_about_the_result = is_about_the_content(&failure) || self.gone_versions.explain(&failure);
             if !is_about_the_result && !conflict::is_ours_to_win(&failure, ownership, Some(plan)) {
                 return Err(failure);
             }
@@ -216,7 +215,7 @@ impl<'a> Write<'a> {
         let operation = json!({"op": "add", "path": "/metadata/managedFields", "value": plan.managed_fields});
         match self.patch(live, vec![operation]).await {
             Ok(_) => Ok(true),
-            Err(failure) if failure.is_the_servers(&[403, 422]) || failure.is_a_denial() => {
+            Err(failure) if is_about_the_content(&failure) => {
                 // Once the object is as planned, an update can do no more for it.
                 if has_same_content(live, &plan.expected) { Err(failure) } else { Ok(false) }
             }
@@ -257,4 +256,9 @@ impl<'a> Write<'a> {
     async fn fetch(&self, call: &Call) -> Result<Answer, Failure> {
         self.writer.transport.fetch(call).await
     }
+}
+
+/// Whether validation or admission may have refused what the object would hold.
+fn is_about_the_content(failure: &Failure) -> bool {
+    failure.is_the_servers(&[403, 422]) || failure.is_a_denial()
 }

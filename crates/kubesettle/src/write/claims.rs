@@ -16,12 +16,11 @@ pub async fn advice_on_growth(
     manifest: &Json,
     live: &Json,
 ) -> Result<Option<String>, Failure> {
-    let templates = |set| items(set).iter();
     let has_grown = |new: &&Json| {
-        let mut old = templates(&live["spec"]["volumeClaimTemplates"]);
+        let mut old = items(&live["spec"]["volumeClaimTemplates"]).iter();
         old.any(|old| old["metadata"]["name"] == new["metadata"]["name"] && size(old) < size(new))
     };
-    let grown: Vec<_> = templates(&manifest["spec"]["volumeClaimTemplates"]).filter(has_grown).collect();
+    let grown: Vec<_> = items(&manifest["spec"]["volumeClaimTemplates"]).iter().filter(has_grown).collect();
     if !target.resource.is("apps", "StatefulSet") || grown.is_empty() {
         return Ok(None);
     }

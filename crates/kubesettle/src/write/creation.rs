@@ -2,6 +2,7 @@
 
 use kubesettle_core::internal::{Json, TargetSpec};
 
+use super::update;
 use crate::api::{Call, Failure, Transport};
 
 /// How the server says that the object which exists has, or counts against, what the new one needs.
@@ -21,8 +22,7 @@ impl Creation {
         body: &Json,
         manager: &str,
     ) -> Result<Self, Failure> {
-        let mut body = body.clone();
-        body["metadata"].as_object_mut().map(|metadata| metadata.remove("resourceVersion"));
+        let body = update::without_precondition(body);
         match transport.fetch(&Call::create(target, &body).by(manager, true)).await {
             Ok(_) => Ok(Self::Accepted),
             Err(failure) if !failure.is_final() => Err(failure),

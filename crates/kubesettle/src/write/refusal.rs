@@ -22,11 +22,12 @@ impl Write<'_> {
             failure.is_the_servers(&[422]) && !failure.is_a_denial() && !failure.says(&["already allocated"]);
         let is_said_to_be_immutable = failure.says(&["immutable"]);
         if !is_invalid && !is_said_to_be_immutable {
-            return refused(failure.to_string(), failure);
+            return Ok(Ending::refused_by(failure));
         }
         let fields = describe_fields(&failure);
         match &self.live {
             Some(live) => {
+                let live = &self.with_managed_fields(live.clone()).await?;
                 if let Some(advice) = self.advice_on_other_authors(live).await? {
                     return refused(format!("{failure}; {advice}"), failure);
                 }
@@ -40,7 +41,7 @@ impl Write<'_> {
                     );
                 }
             }
-            None if !is_said_to_be_immutable => return refused(failure.to_string(), failure),
+            None if !is_said_to_be_immutable => return Ok(Ending::refused_by(failure)),
             None => {}
         }
         // The server has no code for a field that cannot be changed, and each kind has its own words.
@@ -49,7 +50,7 @@ impl Write<'_> {
             Creation::Refused(as_new)
                 if as_new.code() == Some(422) && !as_new.is_a_denial() && !is_said_to_be_immutable =>
             {
-                refused(failure.to_string(), failure)
+                Ok(Ending::refused_by(failure))
             }
             Creation::Refused(as_new) => {
                 refused(format!("{fields}; a new one would be refused too: {as_new}"), failure)
@@ -63,8 +64,7 @@ impl Write<'_> {
         if !target.resource.is("", "Secret") && !target.resource.is("", "ConfigMap") {
             return Ok(None);
         }
-        let WritePlan { expected, body, .. } =
-            self.plan(&self.with_managed_fields(live.clone()).await?, ownership).await?;
+        let WritePlan { expected, body, .. } = self.plan(live, ownership).await?;
         let mut keys = Vec::new();
         for map in ["data", "binaryData"] {
             let kept = expected[map].as_object().into_iter().flat_map(Map::keys);
@@ -76,7 +76,6 @@ impl Write<'_> {
     /// Names the managers whose fields make the manifest invalid, if the write would be accepted without those.
     async fn advice_on_other_authors(&self, live: &Json) -> Result<Option<String>, Failure> {
         let ApplyRequest { target, body, ownership, .. } = &self.request;
-        let live = &self.with_managed_fields(live.clone()).await?;
         let authors = Subject { resource: &target.resource, manifest: body, live, ownership }.other_authors();
         let mut choices: Vec<_> = authors.chunks(1).collect();
         if authors.len() > 1 {

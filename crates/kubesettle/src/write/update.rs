@@ -24,6 +24,15 @@ fn changed_fields(parent: &str, from: &Json, to: &Json) -> Vec<Json> {
     names.into_iter().filter(is_changed).map(operation).collect()
 }
 
+/// The manifest without the user's precondition, for a dry run that is not about the object's present version.
+pub fn without_precondition(manifest: &Json) -> Json {
+    let mut manifest = manifest.clone();
+    if let Some(metadata) = manifest["metadata"].as_object_mut() {
+        metadata.remove("resourceVersion");
+    }
+    manifest
+}
+
 /// Replacing the version, where testing it would give 422, makes a lost race an ordinary conflict.
 pub fn precondition(version: &str) -> Json {
     json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version})

@@ -141,8 +141,8 @@ impl Apply {
         let (read_first, before) = match existing {
             Existing::Present(live) => {
                 // kubectl may have applied it since the check.
-                let has_a_rival = live.managers().iter().any(|it| self.ownership.takes_over(&it.name));
-                (*forecast != Forecast::Plain || has_a_rival, Some(live))
+                let needs_a_take_over = live.managers().iter().any(|it| self.ownership.takes_over(&it.name));
+                (*forecast != Forecast::Plain || needs_a_take_over, Some(live))
             }
             Existing::Absent => (false, None),
             Existing::NotYetListed | Existing::Unreadable(_) => (true, None),

@@ -25,7 +25,7 @@ pub struct Contents {
     pub unread: Option<String>,
 }
 
-/// One of them.
+/// One object in a namespace, or one instance of a CRD.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Content {
@@ -82,13 +82,13 @@ impl Contents {
         list(marked.collect(), "to be kept")
     }
 
-    /// Names those that are not going anyway, and have none of these UIDs.
+    /// Names the objects that are not being deleted already, and whose UIDs are not in `deleted`.
     pub(super) fn besides(&self, deleted: &HashSet<&str>) -> Option<String> {
         let others = self.objects.iter().filter(|it| !it.is_terminating && !deleted.contains(&*it.uid));
         list(others.map(|content| content.name.clone()).collect(), "that this command does not list")
     }
 
-    /// Adds the UIDs of those that go with one of these. Returns whether there were any.
+    /// Adds to `deleted` the UID of each object whose owners are all in it. Returns whether there were any.
     pub(super) fn add_dependents<'a>(&'a self, deleted: &mut HashSet<&'a str>) -> bool {
         let before = deleted.len();
         for content in self.objects.iter().filter(|content| !content.owners.is_empty()) {
@@ -108,6 +108,7 @@ impl Contents {
         unlisted.filter_map(|content| content.address.as_ref()).map(target).collect()
     }
 
+    /// Whether there is, or may be, an object that the command does not list.
     pub(super) fn has_any_besides(&self, listed: &HashSet<&str>) -> bool {
         self.unread.is_some() || self.objects.iter().any(|content| !listed.contains(&*content.uid))
     }
