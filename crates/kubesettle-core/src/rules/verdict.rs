@@ -25,6 +25,8 @@ pub struct Verdict {
     pub awaits_workloads: bool,
     /// Whether it passes, or will, only because its controller has had time to say more.
     pub is_provisional: bool,
+    /// Whether the rule can tell that a custom resource's status describes the present spec, and not the one before.
+    pub is_dated: bool,
     /// Whether it failed because a user's expression or script ran past its limits.
     pub has_overrun: bool,
     /// For a workload that is being scaled, once its controller has seen the replicas that we have set.
@@ -45,6 +47,7 @@ impl Verdict {
             serves_nothing: false,
             awaits_workloads: false,
             is_provisional: false,
+            is_dated: false,
             has_overrun: false,
             census: None,
         }
