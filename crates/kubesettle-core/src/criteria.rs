@@ -39,7 +39,7 @@ pub struct Criteria {
     pub stable_for: Duration,
     /// Whether an object that is not there, or a selection with no member, fails in place of being waited for.
     pub must_exist: bool,
-    /// Whether a wait for manifests accepts a workload that has other images than they do.
+    /// Whether a wait for manifests accepts an object that does not have what its manifest sets.
     pub any_revision: bool,
     /// How long a crash loop or the like may go on without progress before its object fails.
     pub patience: Duration,

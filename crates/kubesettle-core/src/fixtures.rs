@@ -57,6 +57,12 @@ pub fn terminating(object: Json) -> Json {
     object.set("/metadata/deletionTimestamp", ago(0))
 }
 
+/// Told to stop this many seconds after the start.
+pub fn stopping(pod: Json, second: i64, grace_period: i64) -> Json {
+    pod.set("/metadata/deletionTimestamp", ago(-second - grace_period))
+        .set("/metadata/deletionGracePeriodSeconds", grace_period)
+}
+
 pub fn true_condition(name: &str, reason: &str) -> Json {
     json!({"type": name, "status": "True", "reason": reason})
 }
@@ -140,8 +146,8 @@ pub fn kind(group: &'static str, kind: &'static str) -> Resource {
 /// Another target, called `web`.
 pub fn backend(resource: Resource, verdict: Verdict) -> Backend {
     let (object, verdict) = (TargetSpec::named(resource, NAMESPACE, "web").reference(), Some(verdict));
-    let (refusal, live, is_aside, is_skipped, settled_at, draining_since) = Default::default();
-    Backend { object, verdict, refusal, live, is_aside, is_skipped, settled_at, draining_since }
+    let (refusal, live, is_aside, is_skipped, is_rolling_out, settled_at, draining_since) = Default::default();
+    Backend { object, verdict, refusal, live, is_aside, is_skipped, is_rolling_out, settled_at, draining_since }
 }
 
 pub fn ownership() -> Ownership {
@@ -270,7 +276,7 @@ impl Scene {
             backends: &self.backends,
             criteria: &self.criteria,
             is_one_look: false,
-            now: Now { moment: Moment(self.elapsed), server: Some(START + self.elapsed) },
+            now: Now::new(Moment(self.elapsed), Some(START + self.elapsed)),
         };
         rule.decide_after(&WrittenRule::all_for(&self.resource, &self.criteria), &cx)
     }

@@ -143,7 +143,7 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
     let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
     let mut run =
         Run::new(task, Settings { criteria, deadline, follows_logs: false, concurrency: DEFAULT_CONCURRENCY });
-    let mut now = Now { moment: Moment::default(), server: Some(time) };
+    let mut now = Now::new(Moment::default(), Some(time));
     loop {
         let (outputs, report) = run.advance(now);
         if let Some(report) = report {

@@ -24,9 +24,16 @@ pub struct Now {
     pub moment: Moment,
     /// The earliest that the server's clock can read, once a reply has told us.
     pub server: Option<Timestamp>,
+    /// How far that is ahead of this machine's clock. One of the two is then wrong.
+    pub server_lead: Duration,
 }
 
 impl Now {
+    /// Where the clocks agree.
+    pub(crate) fn new(moment: Moment, server: Option<Timestamp>) -> Self {
+        Self { moment, server, server_lead: Duration::ZERO }
+    }
+
     /// When the server's clock read this. `None` if it has yet to.
     pub(crate) fn when_server_read(self, time: Timestamp) -> Option<Moment> {
         let age = Duration::try_from(self.server?.duration_since(time)).ok()?;

@@ -15,6 +15,8 @@ pub struct Authorship {
     pub status_moves_generation: bool,
     /// Read only for a pod that has no generation.
     pub spec_was_written_again: bool,
+    /// Whether `spec.replicas` was set on its own, as by an autoscaler, and not with the rest of the spec.
+    pub replicas_are_scaled: bool,
 }
 
 impl Authorship {
@@ -24,7 +26,7 @@ impl Authorship {
             spec_written_at: last_write("f:spec"),
             status_written_at: last_write("f:status"),
             status_moves_generation: owners(live, "f:status").any(is_main),
-            spec_was_written_again: false,
+            ..Self::default()
         }
     }
 
@@ -41,6 +43,12 @@ impl Authorship {
     pub fn status_is_older_than_spec(&self) -> bool {
         self.status_written_at.is_some() && self.status_written_at < self.spec_written_at
     }
+}
+
+pub fn replicas_are_scaled(live: &Json) -> bool {
+    let specs = entries(live).iter().filter_map(|entry| entry["fieldsV1"]["f:spec"].as_object());
+    let mut owners = specs.filter(|fields| fields.contains_key("f:replicas")).peekable();
+    owners.peek().is_some() && owners.all(|fields| fields.len() == 1)
 }
 
 fn owners<'a>(live: &'a Json, part: &'a str) -> impl Iterator<Item = &'a Json> {

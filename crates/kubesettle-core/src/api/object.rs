@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::authorship::Authorship;
+use super::authorship::{Authorship, replicas_are_scaled};
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
@@ -69,13 +69,14 @@ impl Object {
             .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
         let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
         let managers = ownership::managers(&json).into();
-        let authorship = match resource.is_built_in() {
+        let mut authorship = match resource.is_built_in() {
             true if resource.is("", "Pod") && metadata["generation"].is_null() => {
                 Authorship::of_pod_without_generation(&json)
             }
             true => Authorship::default(),
             false => Authorship::of(&json),
         };
+        authorship.replicas_are_scaled = replicas_are_scaled(&json);
         trim::trim(&mut json, resource, detail);
         // The items of a list do not repeat their type.
         if let (Some(fields), Detail::Full) = (json.as_object_mut(), detail) {
@@ -201,19 +202,27 @@ impl Object {
 
     /// `deletionTimestamp` itself is when the grace period ends.
     pub(crate) fn deletion_asked_at(&self) -> Option<Timestamp> {
-        let grace = Duration::from_secs(self.metadata()["deletionGracePeriodSeconds"].as_u64().unwrap_or_default());
-        timestamp(&self.metadata()["deletionTimestamp"])?.checked_sub(grace).ok()
+        timestamp(&self.metadata()["deletionTimestamp"])?.checked_sub(self.deletion_grace_period()).ok()
+    }
+
+    pub(crate) fn deletion_grace_period(&self) -> Duration {
+        Duration::from_secs(self.metadata()["deletionGracePeriodSeconds"].as_u64().unwrap_or_default())
+    }
+
+    /// Its owner references.
+    pub(crate) fn owners(&self) -> impl Iterator<Item = &Json> {
+        items(&self.metadata()["ownerReferences"]).iter()
     }
 
     /// The references to its owners other than the controller, and for an event to the object that it is about.
     pub(crate) fn other_ties(&self) -> impl Iterator<Item = &Json> {
-        let owners = items(&self.metadata()["ownerReferences"]).iter().filter(|owner| owner["controller"] != true);
+        let owners = self.owners().filter(|owner| owner["controller"] != true);
         owners.chain(self.json.get("involvedObject"))
     }
 
     /// The owner reference of the object that controls this one.
     pub(crate) fn controller(&self) -> Option<&Json> {
-        items(&self.metadata()["ownerReferences"]).iter().find(|owner| owner["controller"] == true)
+        self.owners().find(|owner| owner["controller"] == true)
     }
 
     pub(crate) fn controller_uid(&self) -> Option<Uid> {

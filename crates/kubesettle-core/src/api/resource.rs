@@ -167,6 +167,7 @@ const fn cluster_wide(group: &'static str, kind: &'static str, plural: &'static 
 
 /// Namespaces.
 pub const NAMESPACES: Resource = cluster_wide("", "Namespace", "namespaces");
+pub const NODES: Resource = cluster_wide("", "Node", "nodes");
 pub const STORAGE_CLASSES: Resource = cluster_wide("storage.k8s.io", "StorageClass", "storageclasses");
 pub const INGRESS_CLASSES: Resource = cluster_wide("networking.k8s.io", "IngressClass", "ingressclasses");
 /// CustomResourceDefinitions.

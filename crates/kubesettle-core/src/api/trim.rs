@@ -1,6 +1,7 @@
 //! Drops the parts of an object that no rule or diagnosis reads, as it arrives.
 
-use std::sync::Arc;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
 
 use super::object::Detail;
 use super::resource::Resource;
@@ -9,6 +10,7 @@ use crate::annotations::{
     KAPP_EXISTS, KAPP_NOOP, KAPP_STRATEGY, PULUMI_PROPAGATION, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
 };
 use crate::json::{Json, Part, Sieve};
+use crate::views::text;
 
 /// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
 struct Keep(&'static [(&'static str, Keep)]);
@@ -28,6 +30,7 @@ const METADATA: Keep = Keep(&[
     ("generation", ALL),
     ("creationTimestamp", ALL),
     ("deletionTimestamp", ALL),
+    ("deletionGracePeriodSeconds", ALL),
     ("finalizers", ALL),
     ("labels", ALL),
     ("ownerReferences", ALL),
@@ -53,8 +56,17 @@ const ANNOTATIONS: Keep = Keep(&[
     (FLUX_RECONCILE, ALL),
     (FLUX_APPLY, ALL),
 ]);
-const PROBE: Keep =
-    Keep(&[("httpGet", Keep(&[("port", ALL), ("path", ALL)])), ("tcpSocket", ALL), ("grpc", ALL), ("exec", ALL)]);
+const PROBE: Keep = Keep(&[
+    ("httpGet", Keep(&[("port", ALL), ("path", ALL)])),
+    ("tcpSocket", ALL),
+    ("grpc", ALL),
+    ("exec", ALL),
+    ("initialDelaySeconds", ALL),
+    ("periodSeconds", ALL),
+    ("timeoutSeconds", ALL),
+    ("failureThreshold", ALL),
+    ("terminationGracePeriodSeconds", ALL),
+]);
 const CONTAINERS: Keep = Keep(&[
     ("name", ALL),
     ("image", ALL),
@@ -73,6 +85,7 @@ const POD_SPEC: Keep = Keep(&[
     ("nodeName", ALL),
     ("restartPolicy", ALL),
     ("readinessGates", ALL),
+    ("terminationGracePeriodSeconds", ALL),
     ("volumes", Keep(&[("persistentVolumeClaim", ALL)])),
 ]);
 const POD_STATUS: Keep = Keep(&[
@@ -98,6 +111,9 @@ const EVENT: Keep = Keep(&[
     ("lastTimestamp", ALL),
 ]);
 
+const TEMPLATE_LABELS: Keep = Keep(&[("template", Keep(&[("metadata", Keep(&[("labels", ALL)]))]))]);
+const WORKLOAD: Keep = Keep(&[("metadata", METADATA), ("spec", TEMPLATE_LABELS)]);
+
 const BARE: Keep = Keep(&[("metadata", METADATA)]);
 const RELATED: &[(&str, Keep)] = &[
     ("Pod", Keep(&[("metadata", METADATA), ("spec", POD_SPEC), ("status", POD_STATUS)])),
@@ -110,7 +126,12 @@ const RELATED: &[(&str, Keep)] = &[
         ]),
     ),
     ("ReplicaSet", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
+    ("Deployment", WORKLOAD),
+    ("StatefulSet", WORKLOAD),
+    ("DaemonSet", WORKLOAD),
+    ("Service", Keep(&[("metadata", METADATA), ("spec", Keep(&[("type", ALL), ("selector", ALL)]))])),
     ("Event", EVENT),
+    ("Node", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
     (
         "PersistentVolumeClaim",
         Keep(&[
@@ -162,8 +183,9 @@ enum Place {
     Object(&'static Keep),
     Metadata,
     ManagedFields,
-    /// Only whether a manager has fields in the spec or the status is read.
+    /// Only whether a manager has fields in the status is read, and which it has at the top of the spec.
     FieldSet,
+    SpecFields,
     Within(&'static Keep),
 }
 
@@ -185,7 +207,8 @@ impl Sieve for Arrival {
             (Place::Object(_), _) if FIELDS_OF_AN_ERROR.contains(&name) => Place::Within(&ALL),
             (Place::Metadata, "managedFields") => Place::ManagedFields,
             (Place::ManagedFields, "fieldsV1") => Place::FieldSet,
-            (Place::FieldSet, _) => return Part::Hollow,
+            (Place::FieldSet, "f:spec") => Place::SpecFields,
+            (Place::FieldSet | Place::SpecFields, _) => return Part::Hollow,
             (Place::Object(keep) | Place::Within(keep), _) if !keep.0.is_empty() => match keep.of(name) {
                 Some(inner) => Place::Within(inner),
                 None => return Part::Dropped,
@@ -198,19 +221,36 @@ impl Sieve for Arrival {
 pub fn trim(json: &mut Json, resource: &Resource, detail: Detail) {
     match detail {
         Detail::Metadata | Detail::Related => retain(json, kept(resource, detail)),
-        Detail::Full if resource.is("", "Secret") => {
-            // Other annotations go as well: `kubectl apply` and others keep a copy of the values in one.
-            retain(json, &Keep(&[("metadata", METADATA), ("type", ALL), ("data", ALL)]));
-            if let Some(data) = json.get_mut("data") {
-                *data = data.as_object().into_iter().flatten().map(|(key, value)| (key, *value != "")).collect();
-            }
-        }
+        Detail::Full if resource.is("", "Secret") => hide_secret(json),
         Detail::Full => {
             if let Some(metadata) = json.get_mut("metadata").and_then(Json::as_object_mut) {
                 metadata.remove("managedFields");
             }
         }
     }
+}
+
+/// Its values, and most of its annotations, since `kubectl apply` and others keep a copy of the values in one.
+fn hide_secret(secret: &mut Json) {
+    let mut annotations = secret["metadata"]["annotations"].clone();
+    retain(secret, &Keep(&[("metadata", METADATA), ("type", ALL), ("immutable", ALL), ("data", ALL)]));
+    if let Some(data) = secret.get_mut("data") {
+        // Base64 means the same with line breaks and without.
+        let hidden = |value: &Json| fingerprint(&text(value).replace(['\n', '\r'], ""));
+        *data = data.as_object().into_iter().flatten().map(|(key, value)| (key, hidden(value))).collect();
+    }
+    if let Some(fields) = annotations.as_object_mut() {
+        for (_, value) in fields.iter_mut().filter(|(key, _)| !is_read_annotation(key)) {
+            *value = fingerprint(text(value)).into();
+        }
+        secret["metadata"]["annotations"] = annotations;
+    }
+}
+
+/// Shows only whether two values are equal, or one is empty. Its key never leaves the process, so no guess can be tested.
+fn fingerprint(value: &str) -> String {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    if value.is_empty() { String::new() } else { format!("hidden-{:016x}", KEY.hash_one(value)) }
 }
 
 fn retain(json: &mut Json, keep: &Keep) {

@@ -17,6 +17,7 @@ use std::time::Duration;
 
 pub use events::Events;
 use jiff::Timestamp;
+pub use standstill::misrouted;
 
 use self::events::{Horizon, Unexplained};
 use self::symptom::{Outlook, Symptom};

@@ -1,17 +1,22 @@
 //! What holds up the target itself, as opposed to one of its pods.
 
+use std::time::Duration;
+
 use super::patient::Patient;
-use super::symptom::{Cure, Doom, LogSource, Symptom};
+use super::symptom::{Cure, Doom, LogSource, Outlook, Symptom};
 use super::{Exhibits, placement};
 use crate::Cause;
 use crate::api::object::Object;
 use crate::api::resource::{CLAIMS, DEPLOYMENTS, JOBS, SERVICES, STATEFUL_SETS};
-use crate::rules::{Context, Pods, Rule, staleness};
+use crate::rules::{Context, Pods, RoutingFault, Rule, staleness};
 use crate::views::job::Job;
 use crate::views::pod::Pod;
 use crate::views::service::Service;
 use crate::views::workload::{Deployment, StatefulSet, Workload};
 use crate::views::{Vintage, load_balancer_address};
+
+/// A pod that has been unready for longer is not just slow to start. It is a Deployment's default deadline.
+const MAX_START_OF_AN_OLD_POD: Duration = Duration::from_secs(600);
 
 /// What shows that no controller has looked at the newest spec, if anything does.
 pub fn neglect(cx: &Context<'_>) -> Option<String> {
@@ -69,6 +74,16 @@ pub fn of_kind(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     }
 }
 
+/// Time alone mends neither fault, so there is no patience. Another target may yet bring the pods.
+pub fn misrouted(fault: RoutingFault, summary: &str) -> Symptom {
+    let next_step = match fault {
+        RoutingFault::UnknownPort => "give the targetPort the name or the number of one of the containers' ports",
+        RoutingFault::CutOff => "make the Service's selector and the labels of its pods agree again",
+    };
+    Symptom::new(Cause::NoEndpoints, summary, next_step)
+        .doomed(Doom { patience: 0, ..Doom::new(Cure::AnyPodOrResource) })
+}
+
 fn past_deadline(deployment: &Object, exhibits: &Exhibits<'_>) -> Option<Symptom> {
     let exceeded = Deployment(deployment).exceeded_deadline()?;
     let summary =
@@ -94,7 +109,16 @@ fn behind_old_pod(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     let summary = format!("the update waits for pod {name} of an earlier revision, which is not ready");
     let next_step = format!("delete that pod, so that it is made anew: kubectl delete pod {name} -n {namespace}");
     let symptom = Symptom::new(Cause::BlockedByOldPod, summary, next_step).of_pod(pod);
-    Some(symptom.showing(own.map(|own| format!("in the old pod, {}", own.finding.summary))))
+    let outlook = match own.as_ref().map(|own| own.outlook) {
+        Some(Outlook::Doomed(doom)) => Outlook::Doomed(doom),
+        // The patience leaves time for someone to delete the pod.
+        Some(Outlook::Terminal) => Outlook::Doomed(Doom::new(Cure::Nothing)),
+        _ if exhibits.cx.now.is_past(pod.last_changed_at(), MAX_START_OF_AN_OLD_POD) => {
+            Outlook::Doomed(Doom::new(Cure::OtherTargets))
+        }
+        _ => Outlook::MayResolve,
+    };
+    Some(symptom.with_outlook(outlook).showing(own.map(|own| format!("in the old pod, {}", own.finding.summary))))
 }
 
 /// For a Job whose pods do not show why it failed.

@@ -55,6 +55,10 @@ pub struct Settings {
     pub no_catalogue: bool,
 }
 
+fn is_zero(duration: &Nanos) -> bool {
+    *duration == 0
+}
+
 fn default_concurrency() -> NonZeroU16 {
     DEFAULT_CONCURRENCY
 }
@@ -169,6 +173,9 @@ pub struct Target {
     pub skips: [bool; 3],
     pub limit: Option<Nanos>,
     pub manifest: Option<Json>,
+    /// Whether all of the manifest is kept, for the live object to be compared with.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_whole_manifest: bool,
     pub location: Option<(String, usize)>,
     /// The reply to the caller's own write.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -268,6 +275,8 @@ pub struct Object {
     pub status_moves_generation: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub spec_was_written_again: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub replicas_are_scaled: bool,
     /// Of the conditions on a Secret, whose values are not here to test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub readings: Vec<(Condition, Reading)>,
@@ -315,6 +324,9 @@ pub struct Step {
     pub at: Nanos,
     /// The earliest that the server's clock could read.
     pub server: Option<String>,
+    /// How far that was ahead of the clock of the machine that recorded.
+    #[serde(default, rename = "serverLead", skip_serializing_if = "is_zero")]
+    pub server_lead: Nanos,
     /// When the next step was due if nothing arrived.
     pub wake: Nanos,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

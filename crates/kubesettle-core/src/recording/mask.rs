@@ -59,11 +59,10 @@ impl Mask {
     }
 
     fn whole(&mut self, value: &mut Json) {
-        match value {
-            Json::String(text) if !text.is_empty() => *text = stand_in(&mut self.stand_ins, text).into(),
-            // A Secret that has been read says only which of its keys are filled.
-            Json::Bool(is_filled) => *value = if *is_filled { "hidden" } else { "" }.into(),
-            _ => {}
+        if let Json::String(text) = value
+            && !text.is_empty()
+        {
+            *text = stand_in(&mut self.stand_ins, text).into();
         }
     }
 

@@ -260,6 +260,9 @@ fn target(recorded: format::Target) -> Result<TargetSpec, String> {
     }
     let location = recorded.location.map(|(file, line)| Location::new(file, line));
     Ok(match (recorded.manifest, location) {
+        (Some(manifest), Some(location)) if recorded.has_whole_manifest => {
+            TargetSpec { location: Some(location), ..spec }.with_whole_manifest(manifest)
+        }
         (Some(manifest), Some(location)) => spec.with_manifest(&manifest, location),
         (_, location) => TargetSpec { location, ..spec },
     })
@@ -323,6 +326,7 @@ pub(super) fn object(recorded: &format::Object, interest: &Interest) -> Object {
         spec_written_at: time(&recorded.spec_written_at),
         status_written_at: time(&recorded.status_written_at),
         status_moves_generation: recorded.status_moves_generation,
+        replicas_are_scaled: recorded.replicas_are_scaled,
         spec_was_written_again: recorded.spec_was_written_again,
     };
     let readings = recorded.readings.iter().filter_map(|(probe, reading)| {

@@ -185,7 +185,14 @@ impl Recorder {
             opened.push((self.feeds_opened, feed));
         }
         let server = now.server.map(|time| time.to_string());
-        self.push(&Entry::Step(format::Step { at: nanos(now.moment.0), server, wake: nanos(wake.0), opened, closed }));
+        self.push(&Entry::Step(format::Step {
+            at: nanos(now.moment.0),
+            server,
+            server_lead: nanos(now.server_lead),
+            wake: nanos(wake.0),
+            opened,
+            closed,
+        }));
         std::mem::take(&mut self.lines)
     }
 
@@ -238,6 +245,7 @@ impl Recorder {
             status_written_at: text(object.authorship().status_written_at),
             status_moves_generation: object.authorship().status_moves_generation,
             spec_was_written_again: object.authorship().spec_was_written_again,
+            replicas_are_scaled: object.authorship().replicas_are_scaled,
         }
     }
 

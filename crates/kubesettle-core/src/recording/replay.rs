@@ -154,7 +154,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                 break;
             }
             let server = self.now.server.and_then(|server| server.checked_add(wake.0 - self.now.moment.0).ok());
-            self.now = Now { moment: wake, server };
+            self.now = Now { moment: wake, server, ..self.now };
             if let Some(report) = self.advance().or_else(|| self.catch_up()) {
                 return Some(report);
             }
@@ -182,7 +182,11 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                 Entry::Step(_) => {}
             }
         }
-        self.now = Now { moment: Moment(Duration::from_nanos(step.at)), server: reading::time(&step.server) };
+        self.now = Now {
+            moment: Moment(Duration::from_nanos(step.at)),
+            server: reading::time(&step.server),
+            server_lead: Duration::from_nanos(step.server_lead),
+        };
         let report = self.advance();
         for (id, feed) in &step.opened {
             self.feeds_to_come.remove(id);

@@ -121,6 +121,7 @@ fn target(spec: &TargetSpec, mask: &mut Mask) -> format::Target {
         skips: [skips.create, skips.update, skips.delete],
         limit: spec.limit.map(nanos),
         manifest: spec.manifest.as_ref().map(|manifest| mask.object(manifest.json(), &spec.resource)),
+        has_whole_manifest: spec.has_whole_manifest,
         location: spec.location.clone().map(|location| (location.file, location.line)),
         written: spec.written.as_ref().map(|reply| mask.object(reply, &spec.resource)),
         tier: spec.tier,

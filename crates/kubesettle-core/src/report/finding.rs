@@ -48,6 +48,8 @@ pub enum Cause {
     NotObserved,
     /// A load balancer or an Ingress has no address.
     NoAddress,
+    /// A port of a Service leads nowhere, or the write has cut a Service off from its pods.
+    NoEndpoints,
     /// A finalizer holds up a deletion.
     Finalizer,
     /// A Warning event that none of the other causes explains.
@@ -78,6 +80,7 @@ impl fmt::Display for Cause {
             Self::ProgressDeadline => "progress-deadline",
             Self::NotObserved => "not-observed",
             Self::NoAddress => "no-address",
+            Self::NoEndpoints => "no-endpoints",
             Self::Finalizer => "finalizer",
             Self::WarningEvent => "warning-event",
         })

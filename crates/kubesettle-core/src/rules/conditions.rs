@@ -1,6 +1,6 @@
 //! The user's conditions, which stand in for the rule of the kind. All must hold in one version of the object.
 
-use super::freshness::unless_stale;
+use super::freshness::{GRACE, undated_grace, unless_stale_for};
 use super::{Context, Rule, Verdict, pod};
 use crate::api::resource::{JOBS, PODS};
 use crate::condition::Reading;
@@ -8,7 +8,9 @@ use crate::program::Fault;
 use crate::views::pod::Pod;
 use crate::{Basis, Condition, Grounds, State, views};
 
-pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
+/// `stands_in_for_kubectl` is for `wait --for`, whose default timeout a long grace period would use up.
+pub fn judge_conditions(conditions: &[Condition], stands_in_for_kubectl: bool, cx: &Context<'_>) -> Verdict {
+    let grace = if stands_in_for_kubectl { GRACE } else { undated_grace(cx) };
     // The kubelet takes note of a new image before it stops the old container, whose conditions these still are.
     if let Some(outdated) = (*cx.resource == PODS).then(|| pod::outdated(cx, false)).flatten() {
         return outdated;
@@ -17,7 +19,7 @@ pub fn judge_conditions(conditions: &[Condition], cx: &Context<'_>) -> Verdict {
         let met = Verdict::ready(condition.describe(cx.resource.is("", "Secret")));
         match cx.object().test(condition) {
             Reading::Met(None) => met,
-            Reading::Met(Some(vintage)) => unless_stale(met, vintage, cx),
+            Reading::Met(Some(vintage)) => unless_stale_for(grace, met, vintage, cx),
             Reading::Overrun => Verdict::overrun(format!("the expression gave no answer: {}", Fault::Overrun)),
             Reading::Misfit(reason) => Verdict::failed(reason),
             Reading::Unmet(reason) if condition.reads_status() && has_failed_for_good(cx) => {

@@ -1,8 +1,12 @@
 //! All that a rule may look at.
 
 use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
 
 use super::Verdict;
+use super::steady::Steady;
 use crate::api::labels::Selector;
 use crate::api::object::Object;
 use crate::api::resource::Resource;
@@ -38,6 +42,23 @@ impl<'a> Context<'a> {
     pub fn related(&self, resource: &Resource) -> Option<&'a Store> {
         self.related.iter().find(|(interest, _)| interest.resource == *resource).map(|(_, store)| *store)
     }
+
+    /// When the cluster's clock is sure to be `wait` past `start`, for a wait that must not be cut short.
+    ///
+    /// A gateway writes the `Date` header by a clock of its own. So the header counts only as far as this machine's
+    /// clock, and the time that the server gave to our write, bear it out.
+    pub fn when_surely_past(&self, start: Timestamp, wait: Duration) -> Option<Moment> {
+        let lead = self.now.server_lead.max(self.lead_over_our_write().unwrap_or_default());
+        self.now.when_server_passes(start, wait.saturating_add(lead))
+    }
+
+    fn lead_over_our_write(&self) -> Option<Duration> {
+        let is_stamped = self.pin.write.as_ref()?.created || self.pin.changed_the_spec();
+        let stamp = self.pin.our_stamp().filter(|_| is_stamped)?;
+        let lead = Duration::try_from(self.now.server_time_at(self.pin.moment)?.duration_since(stamp)).ok()?;
+        // The stamp is rounded down.
+        lead.checked_sub(Duration::from_secs(1))
+    }
 }
 
 /// What earlier verdicts on a target have shown since it was pinned.
@@ -52,6 +73,14 @@ pub struct History {
     pub status_has_moved: bool,
     pub conditions_have_moved: bool,
     pub has_had_ready: bool,
+    /// Whether a rollout has been seen under way, and it has not settled since.
+    pub is_rolling_out: bool,
+    /// Whether our write has been seen to leave it with no pod. Those that it had may have gone since.
+    pub was_cut_off: bool,
+    /// Whether something that it owns has shown that its operator has seen the change of spec.
+    pub has_operator_acted: bool,
+    pub was_judged: bool,
+    pub steady: Option<Steady>,
 }
 
 impl History {
@@ -96,6 +125,7 @@ pub struct Backend {
     /// Whether the command does not report on it, so that this target must speak for it.
     pub is_aside: bool,
     pub is_skipped: bool,
+    pub is_rolling_out: bool,
     /// When it settled, unless it already had when we first looked.
     pub settled_at: Option<Moment>,
     pub draining_since: Option<Moment>,

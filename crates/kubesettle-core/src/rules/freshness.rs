@@ -8,7 +8,9 @@ use crate::time::Moment;
 use crate::views::{Condition, Vintage};
 
 /// How long a controller gets to show that it has seen an object.
-const GRACE: Duration = Duration::from_secs(5);
+pub const GRACE: Duration = Duration::from_secs(5);
+/// How long it gets to revise a status from before the spec, while nothing shows that it has looked.
+pub const UNDATED_GRACE: Duration = Duration::from_secs(30);
 
 /// The generation that the status must have reached.
 fn wanted_generation(cx: &Context<'_>) -> Option<u64> {
@@ -52,9 +54,14 @@ fn is_undated(vintage: Vintage, cx: &Context<'_>) -> bool {
 
 /// Lets a pass stand only if its evidence is not known, or likely, to be about an earlier spec.
 pub fn unless_stale(pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdict {
+    unless_stale_for(undated_grace(cx), pass, vintage, cx)
+}
+
+/// The same, with this much time for a status that names no generation to change.
+pub fn unless_stale_for(grace: Duration, pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdict {
     match staleness(vintage, cx) {
         Some(staleness) => Verdict::progressing(format!("{}, but only {staleness}", pass.message)),
-        None if is_undated(vintage, cx) && predates_the_spec(cx) => undated(pass, cx),
+        None if is_undated(vintage, cx) && predates_the_spec(cx) => undated(pass, grace, cx),
         None => pass,
     }
 }
@@ -76,22 +83,31 @@ pub fn failed_unless_old(message: &str, vintage: Vintage, cx: &Context<'_>) -> V
 
 /// For a pass whose evidence our write has made void, unless the status has changed since.
 pub fn unless_unchanged(pass: Verdict, cx: &Context<'_>) -> Verdict {
-    if pass.settled && !cx.history.status_has_moved { undated(pass, cx) } else { pass }
+    if pass.settled && !cx.history.status_has_moved { undated(pass, undated_grace(cx), cx) } else { pass }
+}
+
+pub fn undated_grace(cx: &Context<'_>) -> Duration {
+    if cx.history.has_operator_acted { GRACE } else { UNDATED_GRACE }
 }
 
 /// A controller that finds nothing to change in the status may never write it, so this wait has an end.
-fn undated(pass: Verdict, cx: &Context<'_>) -> Verdict {
+fn undated(pass: Verdict, grace: Duration, cx: &Context<'_>) -> Verdict {
     let doubt = "its status has not changed since its spec did, and does not say which generation it describes";
-    after_grace(
+    after_this_grace(
         Verdict::progressing(format!("{}, but {doubt}", pass.message)),
         pass.warn(WarningName::Undated, doubt),
+        grace,
         cx,
     )
 }
 
 /// Gives `pass` once a controller has had its chance to speak, and `waiting` until then.
 pub fn after_grace(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict {
-    match grace_ends(cx) {
+    after_this_grace(waiting, pass, GRACE, cx)
+}
+
+fn after_this_grace(waiting: Verdict, pass: Verdict, grace: Duration, cx: &Context<'_>) -> Verdict {
+    match grace_ends(grace, cx) {
         None => Verdict { awaits_workloads: true, ..waiting },
         Some(end) if cx.now.moment < end => waiting.until(end),
         Some(_) => pass,
@@ -102,7 +118,11 @@ pub fn after_grace(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict
 pub fn provisionally(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict {
     let is_news = cx.history.status_has_moved;
     let end = cx.history.provisional_since.unwrap_or(cx.now.moment) + GRACE;
-    let verdict = if is_news && cx.now.moment < end { waiting.until(end) } else { after_grace(waiting, pass, cx) };
+    let status = cx.object().status();
+    let is_undated = status.as_object().is_some_and(|it| !it.is_empty()) && Vintage::newest_in(status).0.is_none();
+    let grace = if is_undated && predates_the_spec(cx) { undated_grace(cx) } else { GRACE };
+    let verdict =
+        if is_news && cx.now.moment < end { waiting.until(end) } else { after_this_grace(waiting, pass, grace, cx) };
     Verdict { is_provisional: true, ..verdict }
 }
 
@@ -116,21 +136,21 @@ pub fn pass_as_unknown(seen: &str, cx: &Context<'_>) -> Verdict {
 }
 
 /// `None` while a workload that the target relies on, and which may be its controller, has not settled.
-fn grace_ends(cx: &Context<'_>) -> Option<Moment> {
+fn grace_ends(grace: Duration, cx: &Context<'_>) -> Option<Moment> {
     if !cx.backends.iter().all(|backend| backend.is_settled()) {
         return None;
     }
-    let by_watching = cx.pin.moment + GRACE;
+    let by_watching = cx.pin.moment + grace;
     let is_ours = cx.pin.write.as_ref().is_some_and(|write| write.created)
         || cx.pin.before().is_some_and(|before| before.version() != cx.pin.object.version());
     let changed_at = cx.object().authorship().spec_written_at.max(cx.object().created_at());
-    let by_age = changed_at.and_then(|changed| cx.now.when_server_passes(changed, GRACE));
+    let by_age = changed_at.and_then(|changed| cx.when_surely_past(changed, grace));
     let own = match by_age {
         _ if is_ours => by_watching,
         // The server's clock is known only to a second, so the time spent watching bounds it.
-        Some(by_age) => by_age.min(by_watching.max(cx.live.at + GRACE)),
+        Some(by_age) => by_age.min(by_watching.max(cx.live.at + grace)),
         None if cx.is_one_look => cx.now.moment,
         None => by_watching,
     };
-    cx.backends.iter().filter_map(|backend| Some(backend.settled_at? + GRACE)).chain([own]).max()
+    cx.backends.iter().filter_map(|backend| Some(backend.settled_at? + grace)).chain([own]).max()
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::pod_health::{before_image_change, describe_exit, shortfall};
-use super::{Context, Pods, Rule, Verdict};
+use super::{Context, Pods, Rule, Verdict, staleness};
 use crate::annotations::is_hook;
+use crate::views::Vintage;
 use crate::views::pod::{Container, Pod, is_same_image};
 
 /// How long the kubelet may take to begin to stop a container, and to report that it has.
@@ -35,6 +36,11 @@ fn judge(cx: &Context<'_>) -> Verdict {
     }
     if pod.has_unobserved_change() {
         return Verdict::progressing("the kubelet has not seen the latest change yet");
+    }
+    if let Some(resize) = pod.unfinished_resize() {
+        let message = format!("the pod does not have the resources in its spec: {}", resize.describe());
+        let is_final = resize.reason() == "Infeasible" && staleness(Vintage::of(resize.0), cx).is_none();
+        return if is_final { Verdict::failed(message) } else { Verdict::progressing(message) };
     }
     if pod.runs_to_completion() && cx.manifest.is_some_and(|asked| is_hook(asked.annotations())) {
         return Verdict::progressing("the pod is running, and as a hook it must succeed");
@@ -86,7 +92,7 @@ fn may_be_outdated(container: Container<'_>, cx: &Context<'_>) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::api::resource::PODS;
-    use crate::fixtures::{Edit, Scene, ago, pod, unready};
+    use crate::fixtures::{Edit, Scene, ago, pod, true_condition, unready};
     use crate::json::{Json, json};
 
     const STATE: &str = "/status/containerStatuses/0/state";
@@ -99,6 +105,11 @@ mod tests {
     #[test]
     fn table() {
         let down = |state: Json| unready(pod("a")).set(STATE, state);
+        let resizing = |reason: &str, generation: u32| {
+            let pending = true_condition("PodResizePending", reason).set("/observedGeneration", generation);
+            let conditions = json!([true_condition("Ready", ""), pending]);
+            pod("a").set("/metadata/generation", 2).set("/status/conditions", conditions)
+        };
         let unschedulable =
             json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "full"}]);
         for (pod, expected) in [
@@ -135,6 +146,18 @@ mod tests {
             (
                 pod("a").set("/metadata/generation", 2).set("/status/observedGeneration", 1),
                 "progressing: the kubelet has not seen the latest change yet",
+            ),
+            (
+                resizing("Infeasible", 2),
+                "failed: the pod does not have the resources in its spec: condition PodResizePending is True: Infeasible",
+            ),
+            (
+                resizing("Infeasible", 1),
+                "progressing: the pod does not have the resources in its spec: condition PodResizePending is True: Infeasible",
+            ),
+            (
+                resizing("Deferred", 2),
+                "progressing: the pod does not have the resources in its spec: condition PodResizePending is True: Deferred",
             ),
             (
                 down(exited(1, 9, 8)).set("/spec/restartPolicy", "Never"),

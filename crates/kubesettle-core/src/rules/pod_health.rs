@@ -1,18 +1,10 @@
 //! Whether one pod counts as ready, and if not, why.
 
-use std::time::Duration;
-
 use super::Context;
+use super::uptime::{self, Uptime};
 use crate::time::Moment;
 use crate::tracker::store::Seen;
 use crate::views::pod::{Container, Exit, Pod};
-
-/// Container times are rounded down to whole seconds.
-const ROUNDING: Duration = Duration::from_secs(1);
-/// A run shorter than this that ended is taken for a crash that may well repeat.
-const SHORT_RUN: Duration = Duration::from_secs(60);
-/// How much longer than a crashed run the next must last: the rounding, and the time the kubelet takes to notice.
-const CRASH_MARGIN: Duration = Duration::from_secs(2);
 
 /// Why a pod does not count yet.
 pub struct Shortfall {
@@ -35,40 +27,13 @@ pub fn shortfall(seen: &Seen, cx: &Context<'_>) -> Option<Shortfall> {
             wake: None,
         });
     }
-    let on_trial = pod.containers().filter(|container| container.keeps_running()).filter_map(|container| {
-        let crashed_run = crashed_run(container, cx);
-        let unprobed = (!container.has_readiness_probe()).then_some(cx.criteria.min_uptime);
-        let uptime = crashed_run.map(|run| run + CRASH_MARGIN).max(unprobed)?;
-        Some((proven_at(container, uptime, seen, cx), container, uptime, crashed_run.is_some()))
-    });
-    let (due, container, uptime, has_crashed) = on_trial.max_by_key(|(due, ..)| *due)?;
-    let why = if has_crashed { "stopped soon after its last start" } else { "has no readiness probe" };
-    (due > cx.now.moment).then(|| Shortfall {
-        reason: format!("must stay up for {uptime:?}, as container {} {why}", container.name()),
-        is_trouble: has_crashed,
-        wake: Some(due),
-    })
+    let Uptime { due, reason, is_trouble } = uptime::awaited(seen, cx)?;
+    Some(Shortfall { reason, is_trouble, wake: Some(due) })
 }
 
 /// The container as it was before our write, if the target is its Pod and it had another image then.
 pub fn before_image_change<'a>(container: Container<'_>, cx: &Context<'a>) -> Option<Container<'a>> {
     Pod(cx.pin.before()?).container(container.name()).filter(|before| before.image() != container.image())
-}
-
-/// A container in a crash loop is ready for a while in each round, probe or no probe.
-fn crashed_run(container: Container<'_>, cx: &Context<'_>) -> Option<Duration> {
-    let was_replaced = before_image_change(container, cx).is_some_and(|it| it.instance() == container.last_instance());
-    container.last_exit()?.ran_for().filter(|run| *run < SHORT_RUN && !was_replaced)
-}
-
-/// When a running container will have been up for that long.
-fn proven_at(container: Container<'_>, uptime: Duration, seen: &Seen, cx: &Context<'_>) -> Moment {
-    // The node's clock gives the start. If it is ahead, having watched the container run is proof too;
-    // if it is behind, the pod's creation, which the server stamped, is the earliest possible start.
-    let by_watching = seen.at + uptime;
-    let start = container.running_since().map(|start| seen.object.created_at().unwrap_or(start).max(start));
-    let by_server = start.and_then(|start| cx.now.when_server_passes(start, uptime.saturating_add(ROUNDING)));
-    by_server.map_or(by_watching, |due| due.min(by_watching))
 }
 
 pub fn trouble(pod: Pod<'_>) -> Option<String> {

@@ -1,16 +1,13 @@
 //! Decides whether a pass with warnings stands.
 
-use std::time::Duration;
-
-use super::{History, Verdict};
+use super::{History, RoutingFault, Verdict};
 use crate::time::Moment;
 use crate::{State, Strictness, WarningName};
 
-/// How long old pods are waited for once all else holds. One on a lost node would never go.
-const DRAIN_LIMIT: Duration = Duration::from_secs(60);
-
 pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut History, now: Moment) -> Verdict {
     history.had_working_pod |= verdict.has_working_pod;
+    history.is_rolling_out = !verdict.settled && (history.is_rolling_out || verdict.is_rolling_out);
+    history.was_cut_off |= verdict.routing_fault == Some(RoutingFault::CutOff);
     history.provisional_since = verdict.is_provisional.then(|| history.provisional_since.unwrap_or(now));
     let undrained = verdict.warnings.iter().find(|warning| warning.name == WarningName::Undrained);
     history.draining_since = undrained.map(|_| history.draining_since.unwrap_or(now));
@@ -20,11 +17,11 @@ pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut His
         let message = format!("{} (strict about {})", warning.message, warning.name);
         return Verdict::failed(message).in_place_of(&verdict);
     }
-    if let (Some(warning), Some(since)) = (undrained, history.draining_since)
-        && now < since + DRAIN_LIMIT
+    if let (Some(warning), Some(since), Some(drain)) = (undrained, history.draining_since, &verdict.drain)
+        && now < drain.ends
     {
-        let message = format!("{}; {}", verdict.message, warning.message);
-        return Verdict { wake: Some(since + DRAIN_LIMIT), ..Verdict::progressing(message) };
+        let waiting = Verdict::progressing(format!("{}; {}", verdict.message, warning.message));
+        return Verdict { drain: verdict.drain.clone(), ..waiting.until(drain.next_wake(since, now)) };
     }
     if let Some(warning) = refused().next() {
         let state = if verdict.state == State::Ready { State::Progressing } else { verdict.state };

@@ -1,5 +1,8 @@
 //! What the workload kinds share: the status and the pods must both show the rollout as done.
 
+use std::time::Duration;
+
+use super::drain::Drain;
 use super::pod_health::{Shortfall, shortfall};
 use super::verdict::{counted, named};
 use super::{Context, Related, Roster, Rule, Verdict};
@@ -11,7 +14,10 @@ use crate::tracker::store::Seen;
 use crate::views::autoscaler::Autoscaler;
 use crate::views::pod::Pod;
 use crate::views::text;
-use crate::views::workload::{Counts, Workload};
+use crate::views::workload::{Counts, Deployment, Workload};
+
+/// A pod that is not ready counts as part of a rollout for this long. It is a Deployment's default deadline.
+const NEW_FOR: Duration = Duration::from_secs(600);
 
 /// The rule of a workload that owns its pods directly.
 pub const fn rule(judge: fn(&Context<'_>) -> Verdict, pods: Roster) -> Rule {
@@ -179,7 +185,8 @@ impl<'a> Rollout<'a> {
         }
         let Some(pods) = &self.pods else {
             let verdict = without_revisions(self.by_status(), cx);
-            return Verdict { has_working_pod: verdict.settled && self.wanted > 0, ..verdict };
+            let is_rolling_out = self.counts.updated < self.wanted_updated.min(self.counts.total);
+            return Verdict { has_working_pod: verdict.settled && self.wanted > 0, is_rolling_out, ..verdict };
         };
         let shortfalls = |pods: &[&'a Seen]| -> Vec<_> {
             pods.iter().filter_map(|pod| Some((pod.object.name(), shortfall(pod, cx)?))).collect()
@@ -189,7 +196,22 @@ impl<'a> Rollout<'a> {
         let has_working_pod = lacking.len() < pods.current.len() && self.counts.updated > 0;
         lacking.extend(shortfalls(&pods.kept));
         let verdict = self.by_pods(pods, &lacking, cx).unwrap_or_else(|| self.by_status());
-        Verdict { has_working_pod, ..minding_drain(verdict, pods) }
+        let is_rolling_out = self.is_under_way(pods, cx);
+        Verdict { has_working_pod, is_rolling_out, ..minding_drain(verdict, &pods.draining, cx) }
+    }
+
+    /// Tells a rollout from a workload that has had one, and now has a pod that is down.
+    fn is_under_way(&self, pods: &Pods<'_>, cx: &Context<'_>) -> bool {
+        let mut new_pods = pods.current.iter().filter(|pod| !cx.now.is_past(pod.object.created_at(), NEW_FOR));
+        let reported = Deployment(cx.object()).is_rolling_out();
+        let is_starting = |pod: &&Seen| match shortfall(pod, cx) {
+            None => false,
+            // A Deployment takes a pod for available before it has stayed up.
+            Some(lack) if reported.is_some() => lack.wake.is_some() && !lack.is_trouble,
+            Some(_) => true,
+        };
+        let lacks_pods = pods.current.len() + pods.kept.len() < self.wanted;
+        !pods.old.is_empty() || reported.unwrap_or(lacks_pods) || new_pods.any(is_starting)
     }
 
     fn by_pods(&self, pods: &Pods<'_>, lacking: &[(&str, Shortfall)], cx: &Context<'_>) -> Option<Verdict> {
@@ -236,22 +258,25 @@ impl<'a> Rollout<'a> {
         }
         let outdated = self.pods.as_ref().map_or(self.wanted.saturating_sub(updated), |pods| pods.kept.len());
         let ready = format!("{} of {wanted} ready", self.wanted);
-        match self.outdated_because {
+        let verdict = match self.outdated_because {
             _ if outdated == 0 => Verdict::ready(ready),
             None => Verdict::ready(format!("{ready}, {outdated} held back by the partition")),
             Some(because) => {
                 let doubt = format!("{} on an earlier template: {because}", counted(outdated, "pod"));
                 Verdict::ready(ready).warn(WarningName::Outdated, doubt)
             }
-        }
+        };
+        Verdict { has_outdated_pods: outdated > 0, ..verdict }
     }
 }
 
-fn minding_drain(verdict: Verdict, pods: &Pods<'_>) -> Verdict {
-    match pods.draining.as_slice() {
-        [] => verdict,
-        draining => verdict.warn(WarningName::Undrained, format!("{} still running", names(draining, "old pod"))),
+/// Makes a pass wait for these old pods.
+pub fn minding_drain(verdict: Verdict, draining: &[&Seen], cx: &Context<'_>) -> Verdict {
+    if draining.is_empty() || !verdict.settled {
+        return verdict;
     }
+    let message = format!("{} still running", names(draining, "old pod"));
+    verdict.after_drain(Drain::of_pods(draining.iter().copied(), cx), message)
 }
 
 /// Adds to the verdict of the status what can be checked with no right to read the revisions, or even the pods.
@@ -260,7 +285,10 @@ fn without_revisions(verdict: Verdict, cx: &Context<'_>) -> Verdict {
     let Some(all) = cx.related(&PODS).filter(|_| verdict.settled) else {
         return match Workload(workload).stopping() {
             0 => verdict,
-            count => verdict.warn(WarningName::Undrained, format!("{} still running", counted(count, "old pod"))),
+            count => {
+                let drain = Drain::of_unseen_pods(Workload(workload).grace_period(), cx);
+                verdict.after_drain(drain, format!("{} still running", counted(count, "old pod")))
+            }
         };
     };
     // The name of a pod's owner is only a guess, which can make the wait longer and never shorter.
@@ -274,7 +302,7 @@ fn without_revisions(verdict: Verdict, cx: &Context<'_>) -> Verdict {
         Some((name, Shortfall { reason, wake, .. })) => {
             Verdict { wake, ..Verdict::progressing(format!("pod {name} {reason}")) }
         }
-        None => minding_drain(verdict, &pods),
+        None => minding_drain(verdict, &pods.draining, cx),
     }
 }
 

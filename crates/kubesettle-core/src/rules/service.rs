@@ -1,15 +1,18 @@
 //! A Service has settled when its EndpointSlices list exactly its ready, current pods.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
+use super::drain::Drain;
 use super::verdict::{counted, named};
-use super::{Context, Pods, Related, Reliance, Rule, Verdict};
+use super::{Context, Pods, Related, Reliance, RoutingFault, Rule, Verdict};
 use crate::WarningName;
 use crate::api::labels::Selector;
 use crate::api::object::{Object, Uid};
 use crate::api::resource::{ENDPOINT_SLICES, PODS, Resource};
 use crate::tracker::interest::Filter;
-use crate::views::pod::Pod;
+use crate::tracker::pin::Pin;
+use crate::views::pod::{DEFAULT_GRACE_PERIOD, Pod};
 use crate::views::service::{Endpoint, Service, endpoints};
 
 pub const RULE: Rule = Rule {
@@ -72,19 +75,15 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
             return Verdict::progressing(format!("0 of {} ready", counted(staying.len(), "selected pod")));
         }
         (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
+        (0, None) if was_cut_off(cx) => {
+            let message = format!("it had ready pods, and its new selector {selector} matches no pod");
+            return Verdict::misrouted(RoutingFault::CutOff, message);
+        }
         (0, None) => {
             Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}"))
         }
         (count, _) => match service.unlisted_port_name(&listed) {
-            Some(name) => {
-                // Older controllers do not look for a name among the ports of a sidecar.
-                let lack = match routable.iter().any(|pod| pod.has_port(name)) {
-                    true => "its EndpointSlices leave out the port",
-                    false => "no pod has a port",
-                };
-                let doubt = format!("{lack} named {name}, so that port leads nowhere");
-                Verdict::ready(format!("it lists {}", counted(count, "pod"))).warn(WarningName::NoEndpoints, doubt)
-            }
+            Some((name, protocol)) => return unlisted_port(name, protocol, &staying),
             None => Verdict::ready(format!("it routes to {}", counted(count, "pod"))),
         },
     };
@@ -99,7 +98,59 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
     if leaving.is_empty() {
         return verdict;
     }
-    verdict.warn(WarningName::Undrained, format!("{} still listed", named(leaving, "old pod")))
+    let known: Option<Vec<_>> = leaving.iter().map(|name| pods.get(cx.object().namespace(), name)).collect();
+    let drain = match known {
+        Some(known) => Drain::of_pods(known, cx),
+        None => Drain::of_unseen_pods(DEFAULT_GRACE_PERIOD, cx),
+    };
+    verdict.after_drain(drain, format!("{} still listed", named(leaving, "old pod")))
+}
+
+/// The selector that it had before our write, if that was another.
+pub fn former_selector(pin: &Pin) -> Option<Selector> {
+    Service(pin.before()?).selector().filter(|former| Some(former) != Service(&pin.object).selector().as_ref())
+}
+
+fn was_cut_off(cx: &Context<'_>) -> bool {
+    let former_pods = former_selector(cx.pin).map(|former| selected_pods(&former, cx)).unwrap_or_default();
+    cx.history.was_cut_off || former_pods.iter().any(|pod| pod.is_ready())
+}
+
+/// Each selector that is read for a target can have a stream of its own.
+fn selected_pods<'a>(selector: &Selector, cx: &Context<'a>) -> Vec<Pod<'a>> {
+    let filter = Filter::Labels(selector.clone());
+    let held = cx.related.iter().find(|(interest, _)| interest.resource == PODS && interest.filter == filter);
+    let pods = held.into_iter().flat_map(|(_, store)| store.select(cx.object().namespace(), selector));
+    pods.map(|seen| Pod(&seen.object)).filter(|pod| !pod.has_ended()).collect()
+}
+
+/// For a workload, given the Services that selected its pods until our write changed their labels.
+pub fn unless_cut_off(verdict: Verdict, services: &[Arc<Object>], cx: &Context<'_>) -> Verdict {
+    if !verdict.settled || cx.related(&PODS).is_none() {
+        return verdict;
+    }
+    for service in services {
+        let Some(selector) = Service(service).selector() else { continue };
+        if selected_pods(&selector, cx).iter().all(|pod| pod.0.is_terminating()) {
+            let name = service.name();
+            let message = format!("its new pods do not match {selector}, which leaves service/{name} with no pod");
+            return Verdict::misrouted(RoutingFault::CutOff, message);
+        }
+    }
+    verdict
+}
+
+/// For a `targetPort` name that the EndpointSlices have no number for.
+fn unlisted_port(name: &str, protocol: &str, pods: &[Pod<'_>]) -> Verdict {
+    if pods.iter().any(|pod| pod.port(name, protocol).is_some()) {
+        return Verdict::progressing(format!("no pod that has the port {name} is ready"));
+    }
+    if pods.iter().any(|pod| pod.sidecar_has_port(name, protocol)) {
+        // Older controllers do not look for a name there, and a newer one may be about to.
+        return Verdict::progressing(format!("its EndpointSlices leave out the port {name}, which is a sidecar's"));
+    }
+    let message = format!("its targetPort {name} leads nowhere, as no selected pod has a {protocol} port of that name");
+    Verdict::misrouted(RoutingFault::UnknownPort, message)
 }
 
 /// Whether the EndpointSlice controller lists this pod as ready.
@@ -146,7 +197,8 @@ mod tests {
             pod("b")
                 .set("/spec/containers/0/ports", json!([{"name": "http", "containerPort": number, "protocol": "TCP"}]))
         };
-        let sidecar = json!([{"name": "proxy", "restartPolicy": "Always", "ports": [{"name": "http"}]}]);
+        let sidecar =
+            json!([{"name": "proxy", "restartPolicy": "Always", "ports": [{"name": "http", "protocol": "TCP"}]}]);
         let with_sidecar = || pod("b").set("/spec/initContainers", sidecar.clone());
         let balancer = || with("type", json!("LoadBalancer"));
         for (service, pods, slice, expected) in [
@@ -192,7 +244,7 @@ mod tests {
                 with("ports/0/targetPort", json!("htpp")),
                 vec![named_port(8080)],
                 b().set("/ports", json!([])),
-                "ready: it lists 1 pod [no-endpoints]",
+                "progressing: its targetPort htpp leads nowhere, as no selected pod has a TCP port of that name",
             ),
             (
                 service(),
@@ -205,7 +257,7 @@ mod tests {
                 with("ports/0/targetPort", json!("http")),
                 vec![with_sidecar()],
                 b().set("/ports", json!([])),
-                "ready: it lists 1 pod [no-endpoints]",
+                "progressing: its EndpointSlices leave out the port http, which is a sidecar's",
             ),
             (balancer(), vec![pod("b")], b(), "progressing: the load balancer has no address yet"),
             (balancer().set("/status/loadBalancer/ingress", json!([{"hostname": "lb"}])), vec![pod("b")], b(), routes),

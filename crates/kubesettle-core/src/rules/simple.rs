@@ -60,7 +60,7 @@ pub const SECRET: Rule = Rule {
     needs_content: |secret| secret.annotations()["kubernetes.io/service-account.name"].is_string(),
     judge: |cx| match cx.object().json() {
         secret if secret["type"] != "kubernetes.io/service-account-token" => Verdict::ready("it exists"),
-        secret if secret["data"]["token"] == true => Verdict::ready("the token is filled in"),
+        secret if !text(&secret["data"]["token"]).is_empty() => Verdict::ready("the token is filled in"),
         _ => Verdict::progressing("the token has not been filled in yet"),
     },
     ..EXISTENCE

@@ -3,8 +3,17 @@
 use std::sync::Arc;
 
 use super::Census;
+use super::drain::Drain;
 use crate::time::Moment;
 use crate::{Basis, Grounds, State, Warning, WarningName};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RoutingFault {
+    /// No selected pod has the port that a `targetPort` names.
+    UnknownPort,
+    /// Our write has left a Service that had ready pods with none.
+    CutOff,
+}
 
 #[derive(Clone, Debug)]
 pub struct Verdict {
@@ -19,6 +28,12 @@ pub struct Verdict {
     pub wake: Option<Moment>,
     /// Whether a pod of the current revision counts as ready.
     pub has_working_pod: bool,
+    /// Whether it is a workload whose pods are being replaced, or are starting for the first time.
+    pub is_rolling_out: bool,
+    /// Whether it is a workload that has settled with pods of an earlier template.
+    pub has_outdated_pods: bool,
+    /// Why a Service leads nowhere, where only another target could still mend that.
+    pub routing_fault: Option<RoutingFault>,
     /// Whether it is a Service with no ready endpoint.
     pub serves_nothing: bool,
     /// Whether it lacks only a grace period, which begins once the command's workloads have settled.
@@ -29,6 +44,8 @@ pub struct Verdict {
     pub is_dated: bool,
     /// Whether it failed because a user's expression or script ran past its limits.
     pub has_overrun: bool,
+    /// The wait for its old pods, if all else holds.
+    pub drain: Option<Box<Drain>>,
     /// For a workload that is being scaled, once its controller has seen the replicas that we have set.
     pub census: Option<Box<Census>>,
 }
@@ -44,11 +61,15 @@ impl Verdict {
             warnings: Vec::new(),
             wake: None,
             has_working_pod: false,
+            is_rolling_out: false,
+            has_outdated_pods: false,
+            routing_fault: None,
             serves_nothing: false,
             awaits_workloads: false,
             is_provisional: false,
             is_dated: false,
             has_overrun: false,
+            drain: None,
             census: None,
         }
     }
@@ -63,6 +84,10 @@ impl Verdict {
 
     pub fn failed(message: impl Into<String>) -> Self {
         Self::unsettled(State::Failed, message)
+    }
+
+    pub fn misrouted(fault: RoutingFault, message: impl Into<String>) -> Self {
+        Self { routing_fault: Some(fault), ..Self::progressing(message) }
     }
 
     pub fn overrun(message: impl Into<String>) -> Self {

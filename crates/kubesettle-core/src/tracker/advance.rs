@@ -61,9 +61,10 @@ impl Tracker {
             self.streams.want(&deeper);
             self.streams.release(&std::mem::replace(&mut target.own, deeper));
         }
-        let wanted = target.wanted_interests(&self.streams);
-        self.set_related(id, wanted);
+        let mut wanted = target.wanted_interests(&self.streams, now.moment);
         self.update_reliance(id);
+        wanted.extend(self.search(id));
+        self.set_related(id, wanted);
     }
 
     pub(super) fn set_related(&mut self, id: TargetId, wanted: Vec<Interest>) {
@@ -79,7 +80,7 @@ impl Tracker {
     }
 
     fn judge_with_their_fronts(&mut self, changed: BTreeSet<TargetId>, now: Now) -> Vec<TargetId> {
-        let mut due: BTreeSet<_> = changed.into_iter().map(|id| (self.reliances.turn(id), id)).collect();
+        let mut due: BTreeSet<_> = changed.into_iter().map(|id| (self.turn(id), id)).collect();
         let mut judged = Vec::new();
         while let Some((turn, id)) = due.pop_first() {
             self.judge(id, now);
@@ -90,13 +91,20 @@ impl Tracker {
                 fronts.retain(|front| !self.puts_off(*front, now.moment));
             }
             fronts.extend(self.reliances.note_standing(id, self.targets.get(&id).map(|target| &**target)));
-            due.extend(fronts.into_iter().map(|id| (self.reliances.turn(id), id)).filter(|(later, _)| *later > turn));
+            fronts.extend(self.followers_to_judge(id));
+            due.extend(fronts.into_iter().map(|id| (self.turn(id), id)).filter(|(later, _)| *later > turn));
         }
         judged
     }
 
+    /// A target is judged after its backends, and after the workloads that it follows.
+    fn turn(&self, id: TargetId) -> (usize, bool) {
+        (self.reliances.turn(id), self.workloads_of(id).next().is_some())
+    }
+
     fn judge(&mut self, id: TargetId, now: Now) {
         let backends: Vec<_> = self.backends_of(id).into_iter().map(Target::as_backend).collect();
+        let workloads = self.followed_by(id);
         let Some(target) = self.targets.get_mut(&id) else { return };
         let wake = |target: &Target| {
             let wake = target.verdict.as_ref().filter(|_| target.blind.is_none())?.wake?;
@@ -107,7 +115,7 @@ impl Tracker {
         }
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
         let sight = Sight { streams, backends: &backends, criteria, is_one_look, now };
-        let has_changed = target.judge(&sight, &mut self.has_overrun);
+        let has_changed = target.judge(&sight, &workloads, &mut self.has_overrun);
         target.rests_until = now.moment + pace::rest(target, streams);
         self.wakes.extend(wake(target));
         self.take_verdict(id, has_changed);

@@ -83,7 +83,8 @@ impl Tracker {
         }
         let confirmation = round.get_or_insert_with(|| Confirmation::since(self.tick.next()));
         let targets: Vec<_> = self.with_their_backends(ids).iter().filter_map(|id| self.target(*id)).collect();
-        let interests = targets.iter().flat_map(|target| target.related.iter().chain([&target.own]));
+        let interests =
+            targets.iter().flat_map(|target| target.related.iter().chain(&target.found.interests).chain([&target.own]));
         let streams: BTreeMap<_, _> =
             interests.filter_map(|it| self.streams.serving(it)).map(|it| (it.id, it)).collect();
         let step = confirmation.step(streams.into_values(), owners(targets.into_iter()), self.tick, now.moment);

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::TargetId;
 use crate::api::labels::{Selector, pairs};
+use crate::api::object::Uid;
 use crate::json::Json;
 
 /// Something that an object has, as a hash. Two that collide only give a candidate too many.
@@ -24,6 +25,11 @@ impl Mark {
 
     pub fn label(namespace: Option<&str>, key_and_value: (&str, &str)) -> Self {
         Self::of((namespace, key_and_value))
+    }
+
+    /// That of all that this object owns.
+    pub fn owner(uid: &Uid) -> Self {
+        Self::of(uid)
     }
 
     /// That of all that is in this namespace.

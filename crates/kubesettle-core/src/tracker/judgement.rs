@@ -8,9 +8,13 @@ use super::streams::{Blind, Streams};
 use super::target::{Origin, Target};
 use crate::annotations::Directives;
 use crate::api::object::{Detail, Object};
-use crate::rules::{Backend, Context, Verdict, apply_policy, judge_conditions, judge_rollout_status};
+use crate::api::resource::{EVENTS, NODES};
+use crate::rules::{
+    Backend, Context, Rule, Verdict, after_owned, after_rollouts, apply_policy, has_operator_acted, judge_conditions,
+    judge_rollout_status, once_steady, unless_cut_off,
+};
 use crate::time::Now;
-use crate::{Basis, Condition, Criteria, State, WarningName};
+use crate::{Basis, Condition, Criteria, State, Strictness, WarningName};
 
 /// All that a judgement may draw on beside the target.
 pub struct Sight<'a> {
@@ -21,9 +25,12 @@ pub struct Sight<'a> {
     pub now: Now,
 }
 
+/// The workloads that a target follows, or why one of them cannot be judged.
+type Workloads = Result<Vec<Backend>, Blind>;
+
 impl Target {
     /// Returns whether a user would see a change. A failure is final.
-    pub fn judge(&mut self, sight: &Sight<'_>, has_overrun: &mut bool) -> bool {
+    pub fn judge(&mut self, sight: &Sight<'_>, workloads: &Workloads, has_overrun: &mut bool) -> bool {
         if self.has_failed() {
             return false;
         }
@@ -32,7 +39,7 @@ impl Target {
         // Using up the limits again for each of many objects would hold the command past its deadline.
         let outlook = match *has_overrun && runs_users_code && self.pin.is_some() && !self.is_settled() {
             true => Ok(Verdict::failed("it was not judged, since a rule ran past its limits on another object")),
-            false => self.look(sight),
+            false => self.look(sight, workloads),
         };
         let verdict = match outlook {
             Ok(verdict) => verdict,
@@ -42,10 +49,10 @@ impl Target {
             }
         };
         *has_overrun |= verdict.has_overrun;
-        // The old pods that it lists are its workloads', so the time already spent on them counts.
-        let spent_by_backends = sight.backends.iter().filter_map(|backend| backend.draining_since);
-        self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
-        let verdict = apply_policy(verdict, &sight.criteria.strictness, &mut self.history, sight.now.moment);
+        // Its follower takes over the warnings, and is as strict about them as was asked.
+        let strictness =
+            if self.origin == Origin::Followed { &Strictness::Lenient } else { &sight.criteria.strictness };
+        let verdict = apply_policy(verdict, strictness, &mut self.history, sight.now.moment);
         let last = self.verdict.replace(verdict.clone());
         if verdict.settled && last.as_ref().is_some_and(|last| !last.settled) {
             self.settled_at = Some(sight.now.moment);
@@ -55,7 +62,7 @@ impl Target {
         !last.is_some_and(|last| last.reads_as(&verdict))
     }
 
-    fn look(&mut self, sight: &Sight<'_>) -> Result<Verdict, Blind> {
+    fn look(&mut self, sight: &Sight<'_>, workloads: &Workloads) -> Result<Verdict, Blind> {
         let &Sight { streams, backends, criteria, is_one_look, now } = sight;
         let mut refusals = Vec::new();
         let write_stands = self.pin.as_ref().is_some_and(|pin| !pin.object.is_terminating());
@@ -86,7 +93,17 @@ impl Target {
         if let Some(verdict) = self.common_checks(pin, &live.object, criteria) {
             return Ok(verdict);
         }
-        let (related, unreadable) = streams.stores(&self.related)?;
+        // The old pods that it lists are its workloads', so the time already spent on them counts.
+        let spent_by_backends = backends.iter().filter_map(|backend| backend.draining_since);
+        self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
+        if let (Ok(workloads), true) = (workloads, self.follows_what_it_owns()) {
+            self.history.has_operator_acted |= has_operator_acted(&live.object, workloads, &self.found.pods);
+        }
+        // Where these cannot be read the wait is longer, and no check is left out.
+        let (optional, needed): (Vec<_>, Vec<_>) =
+            self.related.iter().partition(|it| [EVENTS, NODES].contains(&it.resource));
+        let (mut related, unreadable) = streams.stores(needed)?;
+        related.extend(streams.stores(optional)?.0);
         // To `rollout status` a manifest only gives names, so it cannot excuse a pause.
         let manifest = self.spec.manifest.as_deref().filter(|_| !matches!(self.spec.goal, Goal::RolledOut { .. }));
         let (resource, history) = (&self.spec.resource, self.history);
@@ -94,9 +111,13 @@ impl Target {
         let verdict = match (&self.spec.goal, self.spec.conditions()) {
             (Goal::RolledOut { revision }, _) => judge_rollout_status(self.rule.decide(&cx), *revision, &cx),
             (_, []) => self.rule.decide_after(&self.spec.written_rules, &cx),
-            (_, conditions) => judge_conditions(conditions, &cx),
+            (_, conditions) => judge_conditions(conditions, self.stands_in_for_kubectl(), &cx),
         };
         refusals.extend(unreadable.into_iter().filter(|_| verdict.basis != Basis::UserRule));
+        let mut verdict = self.with_what_was_found(verdict, workloads, &mut refusals, streams, &cx)?;
+        if self.must_be_steady() {
+            verdict = once_steady(verdict, &mut self.history, &cx);
+        }
         let verdict = match &self.scaling {
             Some(scaling) => scaling.judge(verdict, self.rule, &cx),
             None => verdict,
@@ -107,11 +128,47 @@ impl Target {
         Ok(verdict.without_checks(refusals))
     }
 
+    fn with_what_was_found(
+        &self,
+        verdict: Verdict,
+        workloads: &Workloads,
+        refusals: &mut Vec<String>,
+        streams: &Streams,
+        cx: &Context<'_>,
+    ) -> Result<Verdict, Blind> {
+        let workloads = match workloads {
+            Ok(workloads) => workloads,
+            Err(blind) if verdict.settled => return Err(blind.clone()),
+            Err(_) => return Ok(verdict),
+        };
+        refusals.extend(workloads.iter().filter_map(|workload| workload.refusal.clone()).take(1));
+        if !self.follows_what_it_owns() {
+            return Ok(unless_cut_off(after_rollouts(verdict, workloads, cx), &self.found.services, cx));
+        }
+        if verdict.settled {
+            let (_, unreadable) = streams.stores(&self.found.interests)?;
+            // Most custom resources own no workload, and are saved with none.
+            refusals.extend(unreadable.into_iter().filter(|_| !cx.criteria.judges_saved_objects).take(1));
+        }
+        Ok(after_owned(verdict, workloads, &self.found.pods, cx))
+    }
+
+    fn stands_in_for_kubectl(&self) -> bool {
+        matches!(self.spec.goal, Goal::Holds(_)) && self.origin != Origin::Written
+    }
+
+    /// Whether its verdict rests on the status of an operator that may yet revise it.
+    fn must_be_steady(&self) -> bool {
+        let conditions = self.spec.conditions();
+        let reads_status = conditions.is_empty() || conditions.iter().any(Condition::reads_status);
+        Rule::is_by_convention(&self.spec.resource) && reads_status && !self.stands_in_for_kubectl() && !self.is_gone
+    }
+
     /// The verdict on a target that has not been seen, unless its absence is the goal.
     fn absent(&self, is_unserved: bool, sight: &Sight<'_>) -> Option<Verdict> {
         let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
         match self.spec.goal {
-            _ if sight.criteria.must_exist => Some(Verdict::failed(absent)),
+            _ if sight.criteria.must_exist && self.origin != Origin::Followed => Some(Verdict::failed(absent)),
             Goal::Gone { once_created: false } => None,
             Goal::Settled if self.is_hook() => {
                 let doubt = "it is a hook, which may have run and been deleted, or not apply to this release";
@@ -139,6 +196,7 @@ impl Target {
         }
         if matches!(self.spec.goal, Goal::Settled)
             && self.spec.manifest.is_none()
+            && self.origin != Origin::Followed
             && let Err(error) = Directives::of_live(pin.object.metadata(), &self.spec.resource)
         {
             let cause = error.to_string().lines().next().unwrap_or_default().to_owned();

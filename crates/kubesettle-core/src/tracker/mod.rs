@@ -14,6 +14,7 @@ mod pace;
 pub mod pin;
 mod reliance;
 pub mod removal;
+mod search;
 pub mod selection;
 pub mod spec;
 pub mod store;
@@ -35,6 +36,7 @@ use self::interest::Interest;
 use self::notices::Notices;
 use self::pin::{Pin, Write};
 use self::reliance::Reliances;
+use self::search::Followed;
 use self::selection::Selection;
 use self::spec::TargetSpec;
 use self::stream::{Health, Impact, Observation, Stream, StreamId};
@@ -106,6 +108,7 @@ pub struct Tracker {
     /// Those that are dirty, but are not judged again until then.
     resting: BTreeSet<(Moment, TargetId)>,
     reliances: Reliances,
+    followed: Followed,
     wakes: BTreeSet<(Moment, TargetId)>,
     /// The targets' own limits that are running: when each ends, and how long it is.
     limits: BTreeMap<TargetId, (Moment, Duration)>,
@@ -188,6 +191,7 @@ impl Tracker {
     /// Stops tracking a target, and says which it was.
     pub fn retire(&mut self, id: TargetId) -> Option<TargetSpec> {
         self.set_related(id, Vec::new());
+        self.forget_found(id);
         let target = self.targets.remove(&id)?;
         self.streams.release(&target.own);
         self.subscribers.remove(&target.spec.interest(), id);
@@ -263,7 +267,13 @@ impl Tracker {
             self.confirmation.note_evidence(None, tick);
         }
         let is_deletion = matches!(observation, Observation::Deleted(_));
-        match stream.observe(observation, tick, now.moment) {
+        let owner_kinds = stream.store.custom_owner_kind_count();
+        let impact = stream.observe(observation, tick, now.moment);
+        // An owner of a kind that has not been read may itself belong to a target.
+        if stream.store.custom_owner_kind_count() > owner_kinds {
+            self.dirty.extend(self.subscribers.of_resource(&resource));
+        }
+        match impact {
             Impact::None => {}
             Impact::All => {
                 if matches!(stream.health, Health::Denied(_)) {

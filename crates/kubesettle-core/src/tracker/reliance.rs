@@ -35,7 +35,10 @@ enum Standing {
 
 fn is_linked(link: &Link, target: &Target) -> bool {
     let TargetSpec { resource, namespace, name, .. } = &target.spec;
-    *name == link.name && resource.is(&link.group, &link.kind) && namespace.as_ref() == Some(&link.namespace)
+    target.origin != Origin::Followed
+        && *name == link.name
+        && resource.is(&link.group, &link.kind)
+        && namespace.as_ref() == Some(&link.namespace)
 }
 
 fn relies_on(front: &Target, reliance: &Reliance, target: &Target) -> bool {
@@ -71,7 +74,7 @@ fn wanted_marks(front: &Target, reliance: &Reliance, index: &Index) -> Vec<Mark>
 impl Reliances {
     /// Brings up to date what a target offers to others. With `None`, it is no longer one.
     ///
-    /// Returns the fronts that may have lost it as a backend.
+    /// Returns the fronts that may have lost or gained it as a backend.
     pub fn offer(&mut self, id: TargetId, target: Option<&Target>) -> Vec<TargetId> {
         let marks = target.map(|target| {
             let namespace = target.spec.namespace.as_deref();
@@ -84,8 +87,9 @@ impl Reliances {
         let former = self.offers.remove(&id).unwrap_or_default();
         self.offering.remove(former.iter().copied(), id);
         self.offering.insert(marks.iter().flatten().copied(), id);
+        let fronts = former.iter().chain(marks.iter().flatten()).flat_map(|mark| self.asking.get(*mark)).collect();
         self.offers.extend(marks.map(|marks| (id, marks)));
-        former.into_iter().flat_map(|mark| self.asking.get(mark)).collect()
+        fronts
     }
 
     /// Brings up to date what a target relies on.
@@ -175,9 +179,13 @@ impl Tracker {
     /// These targets, and all that their verdicts rest on.
     pub(super) fn with_their_backends(&self, ids: &[TargetId]) -> BTreeSet<TargetId> {
         let mut workloads = self.reliances.standings.keys().copied();
-        reach(ids.iter().copied().collect(), |front| match self.reliances.of(front) {
-            Some(Reliance::AnyWorkload) => workloads.by_ref().collect(),
-            _ => self.backends_of(front).iter().map(|backend| backend.id).collect(),
+        reach(ids.iter().copied().collect(), |front| {
+            let mut backends: Vec<_> = match self.reliances.of(front) {
+                Some(Reliance::AnyWorkload) => workloads.by_ref().collect(),
+                _ => self.backends_of(front).iter().map(|backend| backend.id).collect(),
+            };
+            backends.extend(self.workloads_of(front).map(|workload| workload.id));
+            backends
         })
     }
 

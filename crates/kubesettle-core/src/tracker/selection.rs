@@ -132,7 +132,7 @@ impl Tracker {
         let reply = spec.written.take();
         let id = self.add(spec, if reply.is_some() { Origin::Written } else { Origin::Named }, aside);
         if let Some((write, object)) = reply.and_then(|reply| Some((Write::of_caller(&reply), self.read(id, reply)?))) {
-            self.pin(id, object, Some(write), Now { moment, server: None });
+            self.pin(id, object, Some(write), Now::new(moment, None));
         }
     }
 

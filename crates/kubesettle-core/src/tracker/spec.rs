@@ -12,6 +12,7 @@ use crate::json::Json;
 use crate::rulebook::WrittenRule;
 use crate::rules::{Rule, Verdict};
 use crate::views::pod::Pod;
+use crate::write::clean_manifest;
 use crate::{Condition, Criteria, Location, ObjectRef, ObjectReport};
 
 /// An object to wait for.
@@ -32,6 +33,8 @@ pub struct TargetSpec {
     /// Objects of a higher tier are deleted first. Among those of one tier the kind decides.
     pub tier: usize,
     pub(crate) manifest: Option<Arc<Object>>,
+    /// Whether all of the manifest is kept, so that all of the live object must be read to compare the two.
+    pub(crate) has_whole_manifest: bool,
     /// What the server answered to the caller's own write of it, which is its pin.
     pub(crate) written: Option<Json>,
     /// Those that come before its kind's rule. The tracker finds them.
@@ -54,6 +57,7 @@ impl TargetSpec {
             limit,
             tier,
             manifest,
+            has_whole_manifest: false,
             written,
             written_rules,
             location,
@@ -64,6 +68,16 @@ impl TargetSpec {
     pub fn with_manifest(self, manifest: &Json, location: Location) -> Self {
         let manifest = Object::new(manifest.clone(), &self.resource, Rule::of(&self.resource).detail);
         Self { manifest: Some(Arc::new(manifest)), location: Some(location), ..self }
+    }
+
+    /// Has the wait go on until the live object has all that this manifest sets, if its goal is about a release.
+    pub fn with_whole_manifest(self, mut manifest: Json) -> Self {
+        if !self.goal.is_about_the_release() {
+            return self;
+        }
+        clean_manifest(&self.resource, &mut manifest);
+        let manifest = Object::new(manifest, &self.resource, Detail::Full);
+        Self { manifest: Some(Arc::new(manifest)), has_whole_manifest: true, ..self }
     }
 
     /// Pins it to the reply to a write that the caller has made.
@@ -115,6 +129,7 @@ impl TargetSpec {
         let is_open = matches!(self.goal, Goal::Settled);
         Self {
             written_rules: if is_open { WrittenRule::all_for(&self.resource, criteria) } else { Vec::new() },
+            has_whole_manifest: self.has_whole_manifest && !criteria.any_revision,
             ..self
         }
     }
@@ -126,7 +141,8 @@ impl TargetSpec {
     /// The interest in the object itself, given what is known of it.
     pub(crate) fn interest_given(&self, known: Option<&Object>) -> Interest {
         let rule = Rule::of(&self.resource);
-        let needs_content = !self.written_rules.is_empty() || known.is_some_and(rule.needs_content);
+        let needs_content =
+            self.has_whole_manifest || !self.written_rules.is_empty() || known.is_some_and(rule.needs_content);
         let detail = if needs_content && !self.goal.is_gone() { Detail::Full } else { rule.detail };
         let name = Filter::Name(self.name.clone());
         Interest::new(self.resource.clone(), self.namespace.as_deref(), name, detail).testing(self.conditions())

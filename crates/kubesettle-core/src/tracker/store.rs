@@ -8,7 +8,9 @@ use super::index::Mark;
 use super::interest::{Filter, Interest};
 use crate::api::labels::{Selector, pairs};
 use crate::api::object::{Object, Uid};
+use crate::api::resource::{group_of, is_built_in_group};
 use crate::time::Moment;
+use crate::views::text;
 
 /// One version of an object, and when we first had it.
 #[derive(Clone, Debug)]
@@ -60,6 +62,9 @@ pub struct Store {
     by_owner: HashMap<Uid, Keys>,
     by_other_tie: HashMap<Uid, Keys>,
     by_label: HashMap<Mark, Keys>,
+    /// For each namespace, the group and kind of each custom resource that has been seen to own an object.
+    custom_owner_kinds: HashMap<String, BTreeSet<(String, String)>>,
+    custom_owner_kind_count: usize,
 }
 
 impl Store {
@@ -77,6 +82,20 @@ impl Store {
 
     pub fn all(&self) -> impl Iterator<Item = &Seen> {
         self.objects.values()
+    }
+
+    pub fn all_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Seen> {
+        let prefix = key(namespace, "");
+        self.objects.range(prefix.clone()..).take_while(move |(key, _)| key.starts_with(&*prefix)).map(|(_, seen)| seen)
+    }
+
+    pub fn custom_owner_kinds(&self, namespace: &str) -> impl Iterator<Item = (&str, &str)> {
+        self.custom_owner_kinds.get(namespace).into_iter().flatten().map(|(group, kind)| (&**group, &**kind))
+    }
+
+    /// Over all namespaces.
+    pub fn custom_owner_kind_count(&self) -> usize {
+        self.custom_owner_kind_count
     }
 
     pub fn owned_by<'a>(&'a self, owner: &Object) -> impl Iterator<Item = &'a Seen> + use<'a> {
@@ -129,6 +148,15 @@ impl Store {
         }
         for label in pairs(object.labels()) {
             self.by_label.entry(Mark::label(object.namespace(), label)).or_default().insert(key.clone());
+        }
+        for owner in object.owners() {
+            let group = group_of(text(&owner["apiVersion"]));
+            if !is_built_in_group(group) {
+                let kinds =
+                    self.custom_owner_kinds.entry(object.namespace().unwrap_or_default().to_owned()).or_default();
+                let is_new = kinds.insert((group.to_owned(), text(&owner["kind"]).to_owned()));
+                self.custom_owner_kind_count += usize::from(is_new);
+            }
         }
         self.objects.insert(key, Seen { object, at });
         previous

@@ -88,7 +88,10 @@ impl Streams {
     }
 
     /// The stores behind these interests, and the reason for each that we may not read.
-    pub fn stores<'a>(&'a self, interests: &'a [Interest]) -> Result<(Vec<Held<'a>>, Vec<String>), Blind> {
+    pub fn stores<'a>(
+        &'a self,
+        interests: impl IntoIterator<Item = &'a Interest>,
+    ) -> Result<(Vec<Held<'a>>, Vec<String>), Blind> {
         let (mut stores, mut refusals) = (Vec::new(), Vec::new());
         for interest in interests {
             match self.in_view(interest) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::TargetId;
 use super::index::{Index, Mark};
 use super::interest::{Filter, Interest};
-use crate::api::object::Object;
+use crate::api::object::{Object, Uid};
 use crate::api::resource::Resource;
 
 #[derive(Default)]
@@ -27,7 +27,17 @@ impl Subscribers {
     }
 
     pub fn remove(&mut self, interest: &Interest, target: TargetId) {
-        self.0.get_mut(&interest.resource).into_iter().for_each(|index| index.remove(marks(interest), target));
+        self.remove_marks(&interest.resource, marks(interest), target);
+    }
+
+    pub fn add_marks(&mut self, resource: &Resource, marks: impl IntoIterator<Item = Mark>, target: TargetId) {
+        self.0.entry(resource.clone()).or_default().insert(marks, target);
+    }
+
+    pub fn remove_marks(&mut self, resource: &Resource, marks: impl IntoIterator<Item = Mark>, target: TargetId) {
+        if let Some(index) = self.0.get_mut(resource) {
+            index.remove(marks, target);
+        }
     }
 
     pub fn of_resource(&self, resource: &Resource) -> impl Iterator<Item = TargetId> {
@@ -38,6 +48,7 @@ impl Subscribers {
     pub fn of_object(&self, resource: &Resource, object: &Object) -> impl Iterator<Item = TargetId> {
         let namespace = object.namespace();
         let marks = Mark::all_of(namespace, object.labels()).chain([Mark::name(namespace, object.name())]);
+        let marks = marks.chain(object.owners().filter_map(|owner| Some(Mark::owner(&Uid::read(&owner["uid"])?))));
         let index = self.0.get(resource);
         marks.chain(namespace.map(|_| Mark::any(None))).filter_map(move |mark| Some(index?.get(mark))).flatten()
     }

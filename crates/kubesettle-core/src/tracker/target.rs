@@ -7,6 +7,7 @@ use super::goal::Goal;
 use super::inquiry::Case;
 use super::interest::{Filter, Interest};
 use super::pin::Pin;
+use super::search::Found;
 use super::spec::TargetSpec;
 use super::store::Seen;
 use super::stream::{Health, Stream};
@@ -14,9 +15,12 @@ use super::streams::{Blind, Streams};
 use super::{TargetId, Tick, removal};
 use crate::annotations::{Directives, Skips, is_hook};
 use crate::api::object::{Detail, Object, Uid};
-use crate::api::resource::{AUTOSCALERS, DEFINITIONS, PODS, REPLICA_SETS, Resource};
+use crate::api::resource::{AUTOSCALERS, DEFINITIONS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::json::Json;
-use crate::rules::{Backend, History, Reliance, Rule, Scaling, Verdict, awaited_image};
+use crate::rules::{
+    Backend, History, PROBE_FAILURES, Reliance, Rule, Scaling, Verdict, awaited_field, former_selector,
+    lacks_readiness_beside_liveness,
+};
 use crate::time::{Moment, Now};
 use crate::views::workload::Workload;
 use crate::{Criteria, ObjectReport, State};
@@ -28,6 +32,8 @@ pub enum Origin {
     Written,
     Named,
     Selected,
+    /// A workload that another target has found. It may be scaled, deleted and made anew as its owner pleases.
+    Followed,
 }
 
 pub struct Target {
@@ -44,6 +50,7 @@ pub struct Target {
     /// Delivers the object itself: an interest in its name, or the selection that it belongs to.
     pub own: Interest,
     pub related: Vec<Interest>,
+    pub(super) found: Found,
     /// The last verdict. It does not count while the target is blind.
     pub verdict: Option<Verdict>,
     pub blind: Option<Blind>,
@@ -77,6 +84,7 @@ impl Target {
             scaling: None,
             own,
             related: Vec::new(),
+            found: Found::default(),
             verdict: None,
             blind: Some(Blind::Pending),
             pin: None,
@@ -115,6 +123,14 @@ impl Target {
 
     pub fn has_failed(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| verdict.state == State::Failed)
+    }
+
+    /// Whether it is a workload with a rollout under way, or with a spec that may begin one.
+    pub fn is_rolling_out(&self) -> bool {
+        let is_unobserved = |live: &Seen| live.object.generation() > Some(Workload(&live.object).observed_generation());
+        let goes_on = |verdict: &Verdict| [State::Progressing, State::Failed].contains(&verdict.state);
+        self.verdict.as_ref().is_some_and(goes_on)
+            && (self.history.is_rolling_out || self.live.as_ref().is_some_and(is_unobserved))
     }
 
     /// Whether its last state was an end that its removal does not take back.
@@ -169,6 +185,7 @@ impl Target {
             live: self.live.as_ref().map(|live| live.object.clone()),
             is_aside: self.is_aside,
             is_skipped: self.is_skipped(),
+            is_rolling_out: self.is_rolling_out(),
             settled_at: self.settled_at,
             draining_since: self.history.draining_since,
         }
@@ -197,6 +214,9 @@ impl Target {
                 (self.pin, self.live, self.is_gone) = (None, None, false);
             }
         }
+        if self.origin == Origin::Followed && self.has_begun_anew() {
+            (self.pin, self.live, self.is_gone, self.verdict) = (None, None, false, None);
+        }
         if let Some(pin) = &mut self.pin {
             pin.object.share_with(self.live.as_ref().map(|live| &live.object));
         }
@@ -204,7 +224,8 @@ impl Target {
         self.is_gone |=
             held.is_none() && self.pin.is_none() && matches!(self.spec.goal, Goal::Gone { once_created: false });
         if let Some(held) = held.filter(|_| self.pin.is_none() && !self.is_gone && self.origin != Origin::Written) {
-            if self.spec.manifest.is_none() {
+            // An operator can copy the annotations of its custom resource to the workloads.
+            if self.spec.manifest.is_none() && self.origin != Origin::Followed {
                 self.spec.directives =
                     Directives::of_live(held.object.metadata(), &self.spec.resource).unwrap_or_default();
             }
@@ -212,6 +233,12 @@ impl Target {
                 self.pin_as_read(held, tick, now);
             }
         }
+    }
+
+    /// Whether it has been deleted, or scaled to zero, since it was pinned.
+    fn has_begun_anew(&self) -> bool {
+        let Some((pin, live)) = self.pin.as_ref().zip(self.live.as_ref()) else { return false };
+        self.is_gone || Workload(&live.object).wanted() == 0 && Workload(&pin.object).wanted() > 0
     }
 
     /// The verdict on an object that has the target's name but is not yet the one that is waited for.
@@ -224,7 +251,7 @@ impl Target {
         }
         let compares = self.origin != Origin::Written && !criteria.any_revision && !self.is_skipped();
         let manifest = self.spec.manifest.as_ref().filter(|_| compares && self.spec.goal.is_about_the_release())?;
-        awaited_image(&self.spec.resource, manifest, object).map(Verdict::progressing)
+        awaited_field(&self.spec.resource, manifest, object).map(Verdict::progressing)
     }
 
     /// Whether it is being deleted, and that is not what the wait is about.
@@ -240,7 +267,7 @@ impl Target {
     }
 
     /// What its verdict needs watched. Before a write the manifest tells, so that watches open early.
-    pub fn wanted_interests(&self, streams: &Streams) -> Vec<Interest> {
+    pub fn wanted_interests(&self, streams: &Streams, now: Moment) -> Vec<Interest> {
         if self.spec.goal.is_gone() {
             return removal::interests(self, streams);
         }
@@ -258,14 +285,27 @@ impl Target {
         // A workload that we scale must have our number, whoever else has changed it.
         let related = related.filter(|(resource, _)| self.scaling.is_none() || *resource != AUTOSCALERS);
         let related = related.chain(self.scaling.iter().filter_map(Scaling::related));
+        let former_pods = self.pin.as_ref().filter(|_| self.spec.resource == SERVICES).and_then(former_selector);
+        let related = related.chain(former_pods.map(|selector| (PODS, Filter::Labels(selector))));
+        let drain = self.verdict.as_ref().and_then(|verdict| verdict.drain.as_ref());
+        let related = related.chain(drain.into_iter().flat_map(|drain| drain.related(&self.history, now)));
         let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));
         // A faulty manifest must not make us list a whole namespace.
         let mut related: Vec<_> = related.filter(|it| self.pin.is_some() || it.filter != Filter::all()).collect();
         // ReplicaSets only tell whose and how old each pod is.
         if self.has_no_pod_to_sort(object, &related, streams) {
             related.retain(|interest| interest.resource != REPLICA_SETS);
+        } else if self.may_fail_liveness_unseen(object) {
+            let events = self.interest_beside(EVENTS, Filter::all(), Detail::Related);
+            related.push(Interest { fields: PROBE_FAILURES.to_owned(), ..events });
         }
         related
+    }
+
+    /// Whether one of its containers can be Ready while its liveness probe fails. A Job is not judged by its pods.
+    fn may_fail_liveness_unseen(&self, object: &Object) -> bool {
+        let resource = &self.spec.resource;
+        self.rule.pods.is_some() && *resource != JOBS && lacks_readiness_beside_liveness(resource, object)
     }
 
     /// Whether it wants no pods and is to stay so, and none is known to be left.

@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::probe::{self, ProbeKind};
+use super::probe::{self, ProbeKind, Timing};
 use super::{Condition, count, explanation, items, text, timestamp, with_reason};
 use crate::api::object::Object;
 use crate::json::Json;
+
+pub const DEFAULT_GRACE_PERIOD: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy)]
 pub struct Pod<'a>(pub &'a Object);
@@ -28,6 +30,28 @@ impl<'a> Pod<'a> {
 
     pub fn is_ready(self) -> bool {
         Condition::find_true(self.0.status(), "Ready").is_some()
+    }
+
+    /// When its containers last became ready.
+    pub fn containers_ready_since(self) -> Option<Timestamp> {
+        Condition::find_true(self.0.status(), "ContainersReady")?.changed_at()
+    }
+
+    pub fn node_name(self) -> Option<&'a str> {
+        self.0.spec()["nodeName"].as_str()
+    }
+
+    /// When a node stops reporting, the control plane takes `Ready` from its pods and leaves all else as it was.
+    pub fn was_marked_unready_for_its_node(self) -> bool {
+        let status = self.0.status();
+        // A kubelet gives a reason, such as a readiness gate that is closed.
+        Condition::find_false(status, "Ready").is_some_and(|ready| ready.reason().is_empty())
+            && Condition::find_true(status, "ContainersReady").is_some()
+    }
+
+    /// The condition that says that the kubelet has not given its containers the resources in its spec.
+    pub fn unfinished_resize(self) -> Option<Condition<'a>> {
+        ["PodResizePending", "PodResizeInProgress"].into_iter().find_map(|it| Condition::find_true(self.0.status(), it))
     }
 
     pub fn has_ip(self) -> bool {
@@ -156,12 +180,13 @@ impl<'a> Pod<'a> {
         }
     }
 
-    pub fn has_port(self, name: &str) -> bool {
-        self.containers().any(|container| items(&container.spec["ports"]).iter().any(|port| port["name"] == name))
+    pub fn sidecar_has_port(self, name: &str, protocol: &str) -> bool {
+        let mut ports = self.containers().filter(|it| it.is_sidecar()).flat_map(|it| items(&it.spec["ports"]));
+        ports.any(|port| port["name"] == name && port["protocol"] == protocol)
     }
 
     pub fn grace_period(self) -> Duration {
-        Duration::from_secs(self.0.spec()["terminationGracePeriodSeconds"].as_u64().unwrap_or(30))
+        grace_period(self.0.spec())
     }
 
     /// The number of the container port with this name.
@@ -201,6 +226,16 @@ impl<'a> Container<'a> {
     pub fn describe_probe(self, kind: ProbeKind) -> String {
         let action = probe::action(&self.spec[&kind.field()]).map(|action| format!(" ({action})"));
         format!("{kind} probe{}", action.unwrap_or_default())
+    }
+
+    pub fn timing(self, kind: ProbeKind) -> Option<Timing> {
+        let probe = &self.spec[&kind.field()];
+        probe.is_object().then(|| Timing::of(probe))
+    }
+
+    /// Whether the kubelet says that its startup probe, if it has one, has passed.
+    pub fn is_started(self) -> bool {
+        self.status["started"] == true
     }
 
     /// The probe that it must pass next on its way to being ready.
@@ -320,6 +355,10 @@ impl<'a> Exit<'a> {
     pub fn message(self) -> &'a str {
         text(&self.0["message"]).trim()
     }
+}
+
+pub fn grace_period(pod_spec: &Json) -> Duration {
+    pod_spec["terminationGracePeriodSeconds"].as_u64().map_or(DEFAULT_GRACE_PERIOD, Duration::from_secs)
 }
 
 /// Whether two image references agree in their last name and tag.

@@ -1,6 +1,7 @@
 //! A container's probes.
 
 use std::fmt;
+use std::time::Duration;
 
 use super::text;
 use crate::json::Json;
@@ -35,6 +36,40 @@ impl fmt::Display for ProbeKind {
             Self::Liveness => "liveness",
             Self::Readiness => "readiness",
         })
+    }
+}
+
+/// When a probe runs, and how soon it has its container restarted.
+#[derive(Clone, Copy)]
+pub struct Timing {
+    pub initial_delay: Duration,
+    pub period: Duration,
+    pub timeout: Duration,
+    pub failure_threshold: u32,
+    /// In place of the pod's.
+    pub grace_period: Option<Duration>,
+}
+
+impl Timing {
+    pub(super) fn of(probe: &Json) -> Self {
+        let seconds = |field: &str| probe[field].as_u64().map(Duration::from_secs);
+        Self {
+            initial_delay: seconds("initialDelaySeconds").unwrap_or_default(),
+            period: seconds("periodSeconds").unwrap_or(Duration::from_secs(10)),
+            timeout: seconds("timeoutSeconds").unwrap_or(Duration::from_secs(1)),
+            failure_threshold: probe["failureThreshold"].as_u64().and_then(|it| it.try_into().ok()).unwrap_or(3),
+            grace_period: seconds("terminationGracePeriodSeconds"),
+        }
+    }
+
+    /// By when, after the container's start, the probe has passed or failed once.
+    pub fn first_answer(self) -> Duration {
+        self.initial_delay.saturating_add(self.period).saturating_add(self.timeout)
+    }
+
+    /// By when, after a failure, the probe has reached its threshold if it goes on failing.
+    pub fn until_restart(self) -> Duration {
+        self.period.max(self.timeout).saturating_mul(self.failure_threshold)
     }
 }
 

@@ -29,13 +29,14 @@ impl<'a> Service<'a> {
             && items(&self.0.spec()["externalIPs"]).is_empty()
     }
 
-    /// The first `targetPort` that is a name, and that none of these endpoints' slices has a number for.
-    pub fn unlisted_port_name(self, endpoints: &[Endpoint<'_>]) -> Option<&'a str> {
+    /// The first `targetPort` that is a name and that none of these endpoints' slices has a number for, with its protocol.
+    pub fn unlisted_port_name(self, endpoints: &[Endpoint<'_>]) -> Option<(&'a str, &'a str)> {
         let is_listed = |port: &Json| {
             let mut listed = endpoints.iter().filter(|it| it.ready).flat_map(|it| items(&it.slice.json()["ports"]));
             listed.any(|entry| is_pair(port, entry))
         };
-        items(&self.0.spec()["ports"]).iter().find_map(|port| port["targetPort"].as_str().filter(|_| !is_listed(port)))
+        let port = items(&self.0.spec()["ports"]).iter().find(|it| it["targetPort"].is_string() && !is_listed(it))?;
+        Some((text(&port["targetPort"]), text(&port["protocol"])))
     }
 
     /// The number and the `targetPort` of its TCP port with this name or number.

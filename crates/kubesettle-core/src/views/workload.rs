@@ -40,6 +40,10 @@ impl<'a> Workload<'a> {
         count(&self.0.status()["terminatingReplicas"])
     }
 
+    pub fn grace_period(self) -> Duration {
+        super::pod::grace_period(&self.0.spec()["template"]["spec"])
+    }
+
     pub fn observed_generation(self) -> u64 {
         self.0.status()["observedGeneration"].as_u64().unwrap_or_default()
     }
@@ -97,6 +101,11 @@ impl<'a> Deployment<'a> {
 
     pub fn deadline(self) -> Duration {
         Duration::from_secs(self.0.spec()["progressDeadlineSeconds"].as_u64().unwrap_or(600))
+    }
+
+    /// What its controller says. With no deadline it says nothing, and nor do those of the other kinds.
+    pub fn is_rolling_out(self) -> Option<bool> {
+        Some(Condition::find(self.0.status(), "Progressing")?.reason() != "NewReplicaSetAvailable")
     }
 
     pub fn exceeded_deadline(self) -> Option<Condition<'a>> {

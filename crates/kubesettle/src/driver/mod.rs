@@ -189,7 +189,10 @@ impl Driver {
         }
         let (mut inputs, mut is_interrupted) = (Vec::new(), false);
         loop {
-            let now = Now { moment: Moment(self.began.elapsed()), server: self.transport.server_time() };
+            let server = self.transport.server_time();
+            let server_lead = server.and_then(|time| time.duration_since(jiff::Timestamp::now()).try_into().ok());
+            let now =
+                Now { moment: Moment(self.began.elapsed()), server, server_lead: server_lead.unwrap_or_default() };
             // A plan goes on for a moment, to save its state.
             if !is_interrupted && self.interrupt.is_triggered() {
                 inputs.push(Input::Halted(Outcome::Interrupted, String::new()));

@@ -120,7 +120,8 @@ impl Resolver {
                 if self.goal.is_gone() {
                     places::set_tiers(&mut resolved);
                 }
-                Ok(Subjects::Objects(resolved.into_iter().map(|it| it.planned.target).collect()))
+                let awaited = resolved.into_iter().map(|it| it.planned.target.with_whole_manifest(it.planned.body));
+                Ok(Subjects::Objects(awaited.collect()))
             }
             Targets::Named(names) => self.named(names, if_unserved).await.map(Subjects::Objects),
             Targets::Written(_) if self.goal.is_gone() => {

@@ -6,12 +6,16 @@ mod diagnoses;
 mod forwarding;
 mod goals;
 mod histories;
+mod old_pods;
+mod operators;
 mod ordering;
 mod patience;
 mod plans;
+mod probes;
 mod reading;
 mod recorded;
 mod rollouts;
+mod services;
 mod simulation;
 mod swaps;
 mod trouble;
@@ -214,7 +218,7 @@ struct Timeline {
 
 impl Timeline {
     fn now(&self) -> Now {
-        Now { moment: self.moment, server: Some(START + self.cluster.age + self.moment.0) }
+        Now::new(self.moment, Some(START + self.cluster.age + self.moment.0))
     }
 
     fn advance(&mut self) -> &mut Self {

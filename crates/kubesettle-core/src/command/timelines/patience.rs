@@ -140,15 +140,19 @@ fn the_pods_of_the_release_before_do_not_count_against_its_fix() {
 }
 
 #[test]
-fn a_stateful_set_behind_an_old_pod_is_told_what_to_do_and_not_failed() {
-    let old =
-        owned(crashed(pod("web-0"), 0), "StatefulSet", "web").set("/metadata/labels/controller-revision-hash", "r1");
-    let set = workload(1).set("/status/updateRevision", "r2");
-    let mut run = Cluster::default().with(STATEFUL_SETS, set).with(PODS, old).wait(STATEFUL_SETS, "web");
-    assert_eq!(
-        run.goes_on_until(500).summaries(),
-        ["the update waits for pod web-0 of an earlier revision, which is not ready"]
-    );
+fn a_stateful_set_behind_an_old_pod_fails_if_that_pod_is_broken() {
+    let behind = |pod: Json| {
+        let old = owned(pod, "StatefulSet", "web").set("/metadata/labels/controller-revision-hash", "r1");
+        let set = workload(1).set("/status/updateRevision", "r2");
+        Cluster::default().with(STATEFUL_SETS, set).with(PODS, old).wait(STATEFUL_SETS, "web")
+    };
+    let made_at = |second| pod("web-0").set("/metadata/creationTimestamp", at(second));
+    let mut run = behind(crashed(made_at(0), 0));
+    run.fails_at(60);
+    assert_eq!(run.summaries(), ["the update waits for pod web-0 of an earlier revision, which is not ready"]);
+    behind(waiting(made_at(0), "InvalidImageName", "")).fails_at(60);
+    behind(unready(made_at(-3600))).fails_at(70);
+    behind(unready(made_at(0))).goes_on_until(500);
 }
 
 #[test]

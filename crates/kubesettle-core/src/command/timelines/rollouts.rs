@@ -4,9 +4,8 @@ use proptest::prelude::*;
 
 use super::{Cluster, DEADLINE, Timeline, pod_of, release};
 use crate::Outcome::{Failed, Settled, TimedOut};
-use crate::Strictness;
 use crate::api::resource::{DEPLOYMENTS, ENDPOINT_SLICES, JOBS, PODS, REPLICA_SETS, SERVICES};
-use crate::fixtures::{Edit, ago, job, replica_set, service, slice, terminating, true_condition, unready};
+use crate::fixtures::{Edit, ago, job, replica_set, service, slice, stopping, terminating, true_condition, unready};
 use crate::json::{Json, json};
 
 const READY: &str = "web: 1 of 1 pod ready";
@@ -25,7 +24,8 @@ fn update(cluster: Cluster) -> Timeline {
 impl Timeline {
     /// The controller rolls release 2 out on this pod, and tells the old one to stop.
     fn roll_out(&mut self, new: Json) -> &mut Self {
-        self.put(REPLICA_SETS, replica_set(2)).put(PODS, new).put(PODS, terminating(pod_of(1, "old")));
+        let old = stopping(pod_of(1, "old"), self.moment.0.as_secs() as i64, 30);
+        self.put(REPLICA_SETS, replica_set(2)).put(PODS, new).put(PODS, old);
         self.put(DEPLOYMENTS, release(2))
     }
 }
@@ -45,24 +45,6 @@ fn a_watch_that_is_behind_the_write_is_neither_a_success_nor_a_rollback() {
     run.lag(DEPLOYMENTS).accept(just_written());
     run.at(30).put(PODS, pod_of(1, "old")).waits("the controller has not seen generation 2 yet");
     run.catch_up(DEPLOYMENTS).waits("the controller has not seen generation 2 yet");
-}
-
-#[test]
-fn old_pods_get_a_minute_from_when_all_else_holds() {
-    let mut run = update(Cluster::serving());
-    run.at(10).roll_out(pod_of(2, "new"));
-    run.at(40).put(PODS, unready(pod_of(2, "new"))).at(50).put(PODS, pod_of(2, "new"));
-    run.at(109).waits("still running");
-    run.at(110).ends(Settled, &["web: 1 of 1 pod ready [undrained]"]);
-}
-
-#[test]
-fn a_strict_wait_outlasts_that_minute() {
-    let mut cluster = Cluster::serving();
-    cluster.criteria.strictness = Strictness::Strict;
-    let mut run = update(cluster);
-    run.roll_out(pod_of(2, "new")).at(DEADLINE - 1).waits("(strict about undrained)");
-    run.at(DEADLINE).ends(TimedOut, &["web: 1 old pod (old) still running (strict about undrained)"]);
 }
 
 #[test]

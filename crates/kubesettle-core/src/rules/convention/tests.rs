@@ -56,8 +56,8 @@ fn an_undated_status_from_before_our_write_is_no_evidence() {
         let live = widget(json!({"conditions": [condition]}));
         scene(live.clone()).before(live.set("/metadata/generation", 1))
     };
-    assert!(!updated(true_condition("Ready", "")).after(4).verdict().settled);
-    updated(true_condition("Ready", "")).after(5).gives("ready: condition Ready is True [undated]");
+    assert!(!updated(true_condition("Ready", "")).after(29).verdict().settled);
+    updated(true_condition("Ready", "")).after(30).gives("ready: condition Ready is True [undated]");
     updated(true_condition("Ready", "")).pinned(widget(json!({}))).gives("ready: condition Ready is True");
     updated(true_condition("Stalled", ""))
         .after(99)
@@ -75,7 +75,7 @@ fn the_record_of_writes_shows_a_status_that_someone_elses_change_has_overtaken()
     let undated = || json!({"conditions": [true_condition("Ready", "")]});
     written(undated(), 60, "status").gives("ready: condition Ready is True");
     written(undated(), 40, "status").gives("ready: condition Ready is True [undated]");
-    assert_eq!(written(undated(), 2, "status").verdict().wake.map(|wake| wake.0.as_secs()), Some(3));
+    assert_eq!(written(undated(), 2, "status").verdict().wake.map(|wake| wake.0.as_secs()), Some(28));
 
     // With no status subresource, the write of the status has itself moved the generation.
     let at = |generation: u32| undated().set("/observedGeneration", generation);

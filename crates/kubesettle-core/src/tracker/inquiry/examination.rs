@@ -8,9 +8,9 @@ use super::logs::{Requests, Slot};
 use super::patience::Promise;
 use super::{Inquiry, evidence};
 use crate::api::object::{Detail, Object};
-use crate::api::resource::{CONTROLLER_REVISIONS, JOBS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, SERVICES};
+use crate::api::resource::{CONTROLLER_REVISIONS, EVENTS, JOBS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, SERVICES};
 use crate::diagnosis::symptom::{Outlook, Symptom};
-use crate::diagnosis::{Diagnosis, Exhibits, OVERDUE_AFTER, diagnose, diagnose_removal};
+use crate::diagnosis::{Diagnosis, Exhibits, OVERDUE_AFTER, diagnose, diagnose_removal, misrouted};
 use crate::rules::Context;
 use crate::time::{Moment, Now};
 use crate::tracker::interest::Interest;
@@ -28,6 +28,8 @@ const EVIDENCE_AFTER: Duration = Duration::from_secs(2);
 pub struct Subject<'a> {
     pub id: TargetId,
     pub target: &'a Target,
+    /// The object to diagnose: the target, or the workload that it waits for.
+    pub examined: &'a Target,
     pub case: &'a mut Case,
     pub sight: &'a Sight<'a>,
 }
@@ -59,7 +61,7 @@ impl Target {
 impl Inquiry {
     /// Returns whether the target must fail at once, as its diagnosis leaves no hope.
     pub(super) fn examine(&mut self, subject: Subject<'_>, requests: &mut Requests<'_>) -> bool {
-        let Subject { id, target, case, sight } = subject;
+        let Subject { id, target, examined, case, sight } = subject;
         let now = sight.now;
         case.is_stale = target.blind.is_some();
         if target.is_settled() {
@@ -76,7 +78,9 @@ impl Inquiry {
         } else if target.verdict.is_some() {
             case.unsettled_since.get_or_insert(now.moment);
         }
-        let (Some(pin), Some(live), None) = (&target.pin, &target.live, &target.blind) else {
+        let (Some(pin), Some(live), None) =
+            (&examined.pin, &examined.live, target.blind.as_ref().or(examined.blind.as_ref()))
+        else {
             if target.verdict.is_none() || target.live.is_none() {
                 let is_awaited = !target.is_settled() && !target.has_failed();
                 self.hopes.set(id, if is_awaited { Promise::of_unseen(target) } else { Promise::default() });
@@ -89,7 +93,7 @@ impl Inquiry {
         }
         let is_last_look = self.is_last_look(sight);
         let is_leaving = target.spec.goal.is_gone() || live.object.is_terminating() && !target.is_gone;
-        let pod_interests = if is_leaving { Vec::new() } else { target.pod_interests(&live.object) };
+        let pod_interests = if is_leaving { Vec::new() } else { examined.pod_interests(&live.object) };
         let reads_evidence = is_last_look || self.follows_logs || since + EVIDENCE_AFTER <= now.moment;
         if reads_evidence {
             self.want_evidence(target, case, &pod_interests, is_leaving, sight.streams);
@@ -106,8 +110,10 @@ impl Inquiry {
         let streams = std::mem::take(&mut self.evidence);
         let store = |it| Some((it, &sight.streams.in_view(it).or_else(|_| streams.in_view(it)).ok()?.store));
         let &Sight { backends, criteria, is_one_look, .. } = sight;
-        let (resource, manifest, history) = (&target.spec.resource, target.spec.manifest.as_deref(), target.history);
-        let related = pod_interests.iter().filter_map(store).collect();
+        let (resource, manifest, history) =
+            (&examined.spec.resource, examined.spec.manifest.as_deref(), examined.history);
+        let probe_failures = examined.related.iter().filter(|interest| interest.resource == EVENTS);
+        let related = pod_interests.iter().chain(probe_failures).filter_map(store).collect();
         let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
         let last_errors = case.last_errors.clone();
         let exhibits = Exhibits {
@@ -129,7 +135,7 @@ impl Inquiry {
         let mut diagnosis = if is_leaving { diagnose_removal(&exhibits) } else { diagnose(&exhibits) };
         let further = if reads_evidence { further_evidence(&exhibits, &diagnosis) } else { BTreeSet::new() };
         case.last_errors.append(&mut diagnosis.last_errors);
-        let must_fail = self.take_note(Subject { id, target, case, sight }, diagnosis, requests);
+        let must_fail = self.take_note(Subject { id, target, examined, case, sight }, diagnosis, requests);
         self.evidence = streams;
         evidence::add(&mut self.evidence, &mut case.evidence, further);
         must_fail
@@ -151,7 +157,7 @@ impl Inquiry {
     }
 
     fn take_note(&mut self, subject: Subject<'_>, mut diagnosis: Diagnosis<'_>, requests: &mut Requests<'_>) -> bool {
-        let Subject { id, target, case, sight } = subject;
+        let Subject { id, target, case, sight, .. } = subject;
         let (now, object) = (sight.now, target.spec.reference());
         for pod in diagnosis.pods.iter().filter(|_| self.follows_logs).map(|seen| Pod(&seen.object)) {
             let began = now.server_time_at(Moment::default());
@@ -162,6 +168,7 @@ impl Inquiry {
             }
         }
         let Some(verdict) = target.verdict.as_ref().filter(|verdict| !verdict.settled) else { return false };
+        diagnosis.symptoms.extend(verdict.routing_fault.map(|fault| misrouted(fault, &verdict.message)));
         if case.clock.note_progress(diagnosis.progress) {
             self.hopes.last_progress = Some(now);
         }

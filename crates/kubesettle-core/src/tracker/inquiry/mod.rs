@@ -20,7 +20,7 @@ use super::streams::Streams;
 use super::target::Target;
 use super::{Round, TargetId, Tracker, pace};
 use crate::Update;
-use crate::api::resource::EVENTS;
+use crate::api::resource::{EVENTS, SERVICES};
 use crate::rules::Verdict;
 use crate::time::{Moment, Now};
 
@@ -149,7 +149,9 @@ impl Tracker {
         }
         if self.is_confirmed(overdue.iter().map(|(id, _)| *id).collect(), now) {
             for (id, patience) in overdue {
-                self.give_up(id, &format!("no progress for {patience:?}; "));
+                let preface =
+                    if patience.is_zero() { String::new() } else { format!("no progress for {patience:?}; ") };
+                self.give_up(id, &preface);
             }
         }
         self.inquiry.evidence.plan(&mut self.tick, now.moment, &mut self.effects);
@@ -194,10 +196,16 @@ impl Tracker {
         };
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
         let sight = &Sight { streams, backends: &backends, criteria, is_one_look, now };
-        let Some(target) = self.targets.get_mut(&id) else { return };
+        let Some(target) = self.targets.get(&id) else { return };
+        // A Service that waits for a workload which the command does not name must speak for that.
+        let mut workloads = target.found.workloads.iter().filter_map(|id| self.targets.get(id));
+        let rolling = workloads.find(|it| target.spec.resource == SERVICES && it.is_rolling_out());
+        let subject = Subject { id, target, examined: rolling.unwrap_or(target), case: &mut case, sight };
         let requests = &mut Requests { tick: &mut self.tick, effects: &mut self.effects };
-        let must_fail = self.inquiry.examine(Subject { id, target, case: &mut case, sight }, requests);
-        target.case = case;
+        let must_fail = self.inquiry.examine(subject, requests);
+        if let Some(target) = self.targets.get_mut(&id) {
+            target.case = case;
+        }
         if must_fail {
             self.give_up(id, "");
         }

@@ -71,7 +71,7 @@ impl History {
     }
 
     fn now(&self) -> Now {
-        Now { moment: self.moment, server: Some(START + self.moment.0) }
+        Now::new(self.moment, Some(START + self.moment.0))
     }
 
     fn play(&mut self) -> Report {

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use crate::api::resource::{DEPLOYMENTS, ENDPOINT_SLICES, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::command::timelines::{pod_of, release};
-use crate::fixtures::{Edit, replica_set, service, slice, terminating, unready};
+use crate::fixtures::{Edit, replica_set, service, slice, stopping, unready};
 use crate::json::{Json, json};
 
 /// The release that the command waits for. The one before it serves at the start.
@@ -264,6 +264,6 @@ impl Pod {
     fn to_json(self, id: usize) -> Json {
         let pod = pod_of(self.release, &format!("p{id}"));
         let pod = if self.is_ready { pod } else { unready(pod) };
-        if self.is_stopping { terminating(pod) } else { pod }
+        if self.is_stopping { stopping(pod, 0, 30) } else { pod }
     }
 }

@@ -1,0 +1,58 @@
+//! Compares a list of the manifest with the live one. Admission and other managers add items to some lists.
+
+use super::values::Place;
+use super::{Comparison, Difference};
+use crate::api::resource::PODS;
+use crate::json::Json;
+use crate::jsonpath::as_text;
+use crate::views::items;
+
+/// The fields by which the items of a list are told apart, where each item has one. The first that they have counts.
+const KEYS: [&str; 8] = ["mountPath", "devicePath", "containerPort", "name", "port", "ip", "topologyKey", "uid"];
+/// The lists with no key to which the server, admission or a controller adds.
+const EXTENDED_LISTS: [&str; 5] = ["tolerations", "taints", "finalizers", "clusterIPs", "ipFamilies"];
+
+impl<'a> Comparison<'a> {
+    pub(super) fn compare_lists(&self, asked: &'a Json, found: &'a Json, place: Place<'_>) -> Option<Difference<'a>> {
+        let (ours, theirs) = (items(asked), items(found));
+        let sample = if ours.is_empty() { theirs } else { ours };
+        if let Some(key) = KEYS.into_iter().find(|key| sample.iter().all(|item| !item[*key].is_null())) {
+            return ours.iter().find_map(|item| {
+                let candidates = theirs.iter().filter(|other| other[key] == item[key]);
+                Some(self.compare_with_any(item, candidates, place)?.below(format!("[{}]", as_text(&item[key]))))
+            });
+        }
+        let mut numbered = ours.iter().enumerate();
+        if self.may_be_extended(place) {
+            return numbered.find_map(|(index, item)| {
+                Some(self.compare_with_any(item, theirs.iter(), place)?.below(format!("[{index}]")))
+            });
+        }
+        if ours.len() != theirs.len() {
+            return Some(Difference::new(asked, found));
+        }
+        numbered.find_map(|(index, item)| Some(self.compare(item, &theirs[index], place)?.below(format!("[{index}]"))))
+    }
+
+    /// `None` if one of the candidates has all of the item. Otherwise how the first of them differs.
+    fn compare_with_any(
+        &self,
+        item: &'a Json,
+        candidates: impl Iterator<Item = &'a Json>,
+        place: Place<'_>,
+    ) -> Option<Difference<'a>> {
+        let mut first = None;
+        for candidate in candidates {
+            first.get_or_insert(self.compare(item, candidate, place)?);
+        }
+        Some(first.unwrap_or(Difference::new(item, &Json::Null)))
+    }
+
+    fn may_be_extended(&self, place: Place<'_>) -> bool {
+        // Managed clusters keep webhooks away from their own namespaces in this way.
+        let is_webhook_selector =
+            self.resource.kind.ends_with("WebhookConfiguration") && place.name == "matchExpressions";
+        let is_injected = *self.resource == PODS && !["command", "args"].contains(&place.name);
+        EXTENDED_LISTS.contains(&place.name) || is_webhook_selector || is_injected
+    }
+}

@@ -1,0 +1,106 @@
+//! Whether an object that someone else writes has all that its manifest sets.
+//!
+//! No dry run is sent and no schema is read, so the right to read the object is enough.
+
+mod lists;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use self::values::Place;
+use crate::api::object::Object;
+use crate::api::resource::{PODS, Resource};
+use crate::json::Json;
+use crate::jsonpath::as_text;
+use crate::views::workload::DeploymentConfig;
+
+/// Helm and Argo CD overwrite these labels with their own values.
+const TOOLS_LABELS: [&str; 2] = ["app.kubernetes.io/managed-by", "app.kubernetes.io/instance"];
+/// These annotations speak to whoever reads the manifest, and need not be in the cluster.
+const READERS_ANNOTATIONS: [&str; 2] = ["kubesettle/", "pulumi.com/"];
+
+/// Says which of the manifest's fields the live object does not have yet, if there is one.
+pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object) -> Option<String> {
+    let comparison = Comparison { resource, manifest, live };
+    let Difference { path, asked, found } = comparison.compare(manifest.json(), live.json(), Place::TOP)?;
+    let path: String = path.into_iter().rev().collect();
+    let path = path.trim_start_matches('.');
+    // Other text, such as a variable or an argument, can be private.
+    let is_shown = asked.is_number() || asked.is_boolean() || path.ends_with(".image") && !resource.is("", "Secret");
+    let lack = match found {
+        Json::Null => format!("it has no {path}, which the manifest sets"),
+        _ if is_shown => format!("{path} is {}, and the manifest asks for {}", as_text(found), as_text(asked)),
+        _ => format!("{path} is not as in the manifest"),
+    };
+    Some(format!("{lack}; --any-revision would accept that"))
+}
+
+struct Difference<'a> {
+    /// The steps to the field, the last one first.
+    path: Vec<String>,
+    asked: &'a Json,
+    found: &'a Json,
+}
+
+impl<'a> Difference<'a> {
+    fn new(asked: &'a Json, found: &'a Json) -> Self {
+        Self { path: Vec::new(), asked, found }
+    }
+
+    fn below(mut self, step: String) -> Self {
+        self.path.push(step);
+        self
+    }
+}
+
+struct Comparison<'a> {
+    resource: &'a Resource,
+    manifest: &'a Object,
+    live: &'a Object,
+}
+
+impl<'a> Comparison<'a> {
+    fn compare(&self, asked: &'a Json, found: &'a Json, place: Place<'_>) -> Option<Difference<'a>> {
+        match asked {
+            Json::Null => None,
+            Json::Object(fields) => fields.iter().find_map(|(name, value)| {
+                let place = place.field(name);
+                if self.is_left_to_others(place) {
+                    return None;
+                }
+                Some(self.compare(value, &found[name], place)?.below(format!(".{name}")))
+            }),
+            Json::Array(_) => self.compare_lists(asked, found, place),
+            _ if values::agree(asked, found, place, self.resource) => None,
+            _ => Some(Difference::new(asked, found)),
+        }
+    }
+
+    fn is_left_to_others(&self, place: Place<'_>) -> bool {
+        let Place { depth, name, parent, .. } = place;
+        match (depth, parent, name) {
+            (1, _, "apiVersion" | "kind" | "status") => true,
+            // Another version of the kind can have other fields.
+            (1, _, _) if name != "metadata" && self.is_in_another_version() => true,
+            (1, _, "rules") => self.manifest.json()["aggregationRule"].is_object(),
+            (2, "metadata", _) => !["labels", "annotations"].contains(&name),
+            (2, "spec", "replicas") => self.live.authorship().replicas_are_scaled,
+            (3, "labels", _) => TOOLS_LABELS.contains(&name),
+            (3, "annotations", _) => READERS_ANNOTATIONS.iter().any(|prefix| name.starts_with(prefix)),
+            (_, _, "image") => self.has_image_triggers(),
+            // Admission rewrites these in a pod, which cannot be updated to have them.
+            (2, "spec", _) if *self.resource == PODS => !["containers", "initContainers"].contains(&name),
+            _ => false,
+        }
+    }
+
+    fn is_in_another_version(&self) -> bool {
+        self.manifest.json()["apiVersion"].as_str().is_some_and(|version| version != self.resource.api_version())
+    }
+
+    /// OpenShift's triggers replace whatever image the manifest has.
+    fn has_image_triggers(&self) -> bool {
+        DeploymentConfig(self.live).has_trigger("ImageChange")
+            || self.live.annotations()["image.openshift.io/triggers"].is_string()
+    }
+}

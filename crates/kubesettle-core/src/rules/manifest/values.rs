@@ -1,0 +1,157 @@
+//! Whether a value of the manifest and a live one mean the same, given how the server stores values.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::api::resource::{PODS, Resource};
+use crate::json::Json;
+use crate::views::pod::is_same_image;
+use crate::views::quantity::amount;
+
+/// The fields that hold a quantity, or only quantities at any depth.
+const QUANTITIES: [&str; 10] =
+    ["resources", "limits", "requests", "hard", "capacity", "overhead", "target", "sizeLimit", "divisor", "tolerance"];
+/// The maps whose keys are the user's own.
+const FREE_MAPS: [&str; 7] = ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "selector"];
+
+/// Kubernetes' own fields in which `false` or 0 is not stored. In the others it differs from being unset.
+const OMITTED_WHEN_ZERO: [&str; 24] = [
+    "deprecated",
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "globalDefault",
+    "hostIPC",
+    "hostNetwork",
+    "hostPID",
+    "initialDelaySeconds",
+    "insecureSkipTLSVerify",
+    "minReadySeconds",
+    "nullable",
+    "partition",
+    "paused",
+    "preserveUnknownFields",
+    "priority",
+    "publishNotReadyAddresses",
+    "readOnly",
+    "stdin",
+    "stdinOnce",
+    "tty",
+    "uniqueItems",
+    "unschedulable",
+    "x-kubernetes-embedded-resource",
+    "x-kubernetes-int-or-string",
+];
+/// The fields in which 0 or an empty text asks the server or a controller for a value. So does any `…Policy`.
+const FILLED_IN_WHEN_ZERO: [&str; 23] = [
+    "apiGroup",
+    "apiVersion",
+    "clusterIP",
+    "failureThreshold",
+    "healthCheckNodePort",
+    "host",
+    "hostPort",
+    "image",
+    "listKind",
+    "nodeName",
+    "nodePort",
+    "path",
+    "periodSeconds",
+    "protocol",
+    "schedulerName",
+    "scheme",
+    "sessionAffinity",
+    "successThreshold",
+    "targetPort",
+    "terminationMessagePath",
+    "timeoutSeconds",
+    "type",
+    "volumeName",
+];
+
+/// Where a value is in an object. The items of a list have the place of the list.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub depth: usize,
+    pub name: &'a str,
+    pub parent: &'a str,
+    is_quantity: bool,
+}
+
+impl<'a> Place<'a> {
+    pub const TOP: Self = Self { depth: 0, name: "", parent: "", is_quantity: false };
+
+    pub fn field(self, name: &'a str) -> Self {
+        let is_quantity = (self.is_quantity || QUANTITIES.contains(&name)) && !FREE_MAPS.contains(&self.name);
+        Self { depth: self.depth + 1, name, parent: self.name, is_quantity }
+    }
+
+    fn is_in_a_free_map(self) -> bool {
+        FREE_MAPS.contains(&self.parent)
+    }
+}
+
+/// `asked` is text, a number or a boolean.
+pub fn agree(asked: &Json, found: &Json, place: Place<'_>, resource: &Resource) -> bool {
+    if asked == found || asked.is_number() && asked.as_f64() == found.as_f64() {
+        return true;
+    }
+    if place.is_in_a_free_map() {
+        // An empty value in a Secret is a placeholder for a controller to fill.
+        return resource.is("", "Secret") && place.parent == "data" && *asked == "" && found.is_string();
+    }
+    if is_placeholder(asked, place, resource) || found.is_null() && is_omitted(asked, place, resource) {
+        return true;
+    }
+    if place.is_quantity && is_same_quantity(asked, found) {
+        return true;
+    }
+    let Some((asked, found)) = asked.as_str().zip(found.as_str()) else { return false };
+    match place.name {
+        // Admission often sends a pod to a mirror, but seldom touches a template.
+        "image" if *resource == PODS => is_same_image(asked.trim(), found),
+        "image" => is_same_reference(asked.trim(), found),
+        "caBundle" => asked.split_whitespace().collect::<String>() == found,
+        "value" | "args" | "command" => false,
+        // An operator that writes the object back spells these as Go does.
+        _ => is_same_as::<SignedDuration>(asked, found) || is_same_as::<Timestamp>(asked, found),
+    }
+}
+
+fn is_zero(value: &Json) -> bool {
+    *value == "" || *value == false || value.as_f64() == Some(0.0)
+}
+
+fn is_placeholder(asked: &Json, place: Place<'_>, resource: &Resource) -> bool {
+    if place.name == "caBundle" {
+        // The second is a newline in base64, which old servers demanded in place of an empty CA.
+        return *asked == "" || *asked == "Cg==";
+    }
+    let has_defaults = resource.is_built_in() || resource.group.ends_with(".openshift.io");
+    has_defaults && is_zero(asked) && (FILLED_IN_WHEN_ZERO.contains(&place.name) || place.name.ends_with("Policy"))
+}
+
+fn is_omitted(asked: &Json, place: Place<'_>, resource: &Resource) -> bool {
+    *asked == "" || is_zero(asked) && OMITTED_WHEN_ZERO.contains(&place.name) && resource.is_built_in()
+}
+
+/// The server rounds a quantity up to a thousandth.
+fn is_same_quantity(asked: &Json, found: &Json) -> bool {
+    let read = |value: &Json| value.as_f64().or_else(|| amount(value));
+    let Some((asked, found)) = read(asked).zip(read(found)) else { return false };
+    let thousandths = |amount: f64| (amount * 1e3 - 1e-6).ceil();
+    thousandths(asked) == thousandths(found) || (asked - found).abs() <= found.abs() * 1e-15
+}
+
+fn is_same_as<Value: std::str::FromStr + PartialEq>(asked: &str, found: &str) -> bool {
+    asked.parse::<Value>().is_ok_and(|asked| found.parse::<Value>().is_ok_and(|found| asked == found))
+}
+
+/// The same but for the defaults, and for a digest that admission has added to a tag.
+fn is_same_reference(asked: &str, live: &str) -> bool {
+    fn short(image: &str) -> &str {
+        let image = image.strip_prefix("docker.io/").unwrap_or(image);
+        let image = image.strip_prefix("library/").unwrap_or(image);
+        image.strip_suffix(":latest").unwrap_or(image)
+    }
+    let pinned_tag = live.split_once('@').map(|(tagged, _)| tagged).filter(|_| !asked.contains('@'));
+    asked.is_empty() || short(asked) == short(pinned_tag.unwrap_or(live))
+}

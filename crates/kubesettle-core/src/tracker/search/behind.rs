@@ -1,0 +1,72 @@
+//! Finds the workloads behind a Service that is waited for alone, or behind a selected pod.
+
+use std::collections::BTreeMap;
+
+use crate::api::object::{Detail, Object};
+use crate::api::resource::{
+    DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, STATEFUL_SETS, group_of,
+};
+use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::spec::TargetSpec;
+use crate::tracker::streams::Blind;
+use crate::tracker::{TargetId, Tracker};
+use crate::views::pod::Pod;
+use crate::views::service::Service;
+use crate::views::text;
+use crate::views::workload::Workload;
+
+/// The workload that rolls this pod out, as far as its own metadata tells.
+pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
+    let (owner, namespace) = (pod.controller()?, pod.namespace()?);
+    let kinds = [REPLICA_SETS, STATEFUL_SETS, DAEMON_SETS, REPLICATION_CONTROLLERS];
+    let resource = kinds.into_iter().find(|it| it.is(group_of(text(&owner["apiVersion"])), text(&owner["kind"])))?;
+    let name = text(&owner["name"]);
+    // A Deployment names each ReplicaSet after itself and the hash of the template.
+    let hash = pod.labels()["pod-template-hash"].as_str().filter(|_| resource == REPLICA_SETS);
+    Some(match hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-')) {
+        Some(deployment) => TargetSpec::named(DEPLOYMENTS, namespace, deployment),
+        None => TargetSpec::named(resource, namespace, name),
+    })
+}
+
+impl Tracker {
+    pub(super) fn search_behind_pod(&mut self, id: TargetId) {
+        let pod = self.target(id).and_then(|target| target.live.as_ref());
+        self.follow_workloads(id, Vec::from_iter(pod.and_then(|pod| workload_of(&pod.object))));
+    }
+
+    /// Returns what must be read beside its pods.
+    pub(super) fn search_behind_service(&mut self, id: TargetId) -> Vec<Interest> {
+        let mut interests = Vec::new();
+        if let Ok(workloads) = self.workloads_behind(id, &mut interests) {
+            self.follow_workloads(id, workloads);
+        }
+        interests
+    }
+
+    fn workloads_behind(&self, id: TargetId, interests: &mut Vec<Interest>) -> Result<Vec<TargetSpec>, Blind> {
+        let target = self.target(id).ok_or(Blind::Pending)?;
+        let selector = target.live.as_ref().and_then(|live| Service(&live.object).selector());
+        let Some(selector) = selector.filter(|_| self.backends_of(id).is_empty()) else { return Ok(Vec::new()) };
+        let namespace = target.spec.namespace.as_deref();
+        let pods = target.interest_beside(PODS, Filter::Labels(selector.clone()), Detail::Related);
+        let mut pods = self.streams.in_view(&pods)?.store.select(namespace, &selector);
+        pods.retain(|pod| !Pod(&pod.object).has_ended());
+        if !pods.is_empty() {
+            let by_owner: BTreeMap<_, _> = pods.iter().map(|pod| (pod.object.controller_uid(), &pod.object)).collect();
+            return Ok(by_owner.into_values().filter_map(|pod| workload_of(pod)).collect());
+        }
+        // A rollout can leave it with no pod for a while, as `Recreate` does.
+        let kinds = [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS];
+        interests.extend(kinds.map(|resource| target.interest_beside(resource, Filter::all(), Detail::Related)));
+        let mut workloads = Vec::new();
+        for (interest, store) in self.streams.stores(&*interests)?.0 {
+            let all = store.all_in(namespace).map(|seen| &seen.object);
+            workloads.extend(
+                all.filter(|it| selector.matches(Workload(it).template_labels()))
+                    .map(|it| TargetSpec::named(interest.resource.clone(), namespace.unwrap_or_default(), it.name())),
+            );
+        }
+        Ok(workloads)
+    }
+}

@@ -1,0 +1,91 @@
+//! Finds the objects that a target's verdict depends on and that the command does not name.
+
+mod behind;
+mod followed;
+mod owned;
+mod services;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use self::followed::Followed;
+use super::goal::Goal;
+use super::index::Mark;
+use super::interest::Interest;
+use super::store::Seen;
+use super::target::{Origin, Target};
+use super::{TargetId, Tracker};
+use crate::api::object::{Object, Uid};
+use crate::api::resource::{PODS, SERVICES};
+use crate::rules::Rule;
+use crate::views::routing::GATEWAY_GROUP;
+
+/// What has been found for one target.
+#[derive(Default)]
+pub struct Found {
+    /// The workloads that it owns, or that its pods belong to. Each is a target that is set aside.
+    pub workloads: BTreeSet<TargetId>,
+    /// The pods that it owns with no workload in between.
+    pub pods: Vec<Seen>,
+    /// The Services that selected its pods before our write, and do not select the new ones.
+    pub services: Vec<Arc<Object>>,
+    /// Where the objects that it owns are looked for.
+    pub interests: BTreeSet<Interest>,
+    /// Itself, and the custom resources between it and its workloads.
+    owners: BTreeSet<Uid>,
+}
+
+impl Target {
+    /// Whether it is a custom resource whose workloads must have settled too.
+    pub fn follows_what_it_owns(&self) -> bool {
+        let resource = &self.spec.resource;
+        (Rule::is_by_convention(resource) || resource.is(GATEWAY_GROUP, "Gateway")) && self.may_search()
+    }
+
+    fn may_search(&self) -> bool {
+        matches!(self.spec.goal, Goal::Settled) && self.is_judged_by_its_rule() && self.origin != Origin::Followed
+    }
+}
+
+impl Tracker {
+    /// Brings up to date what has been found for the target. Returns what it must read for that beside its rule's.
+    pub(super) fn search(&mut self, id: TargetId) -> Vec<Interest> {
+        let Some(target) = self.target(id) else { return Vec::new() };
+        if target.follows_what_it_owns() {
+            self.search_owned(id);
+            Vec::new()
+        } else if !target.may_search() || target.pin.is_none() {
+            self.forget_found(id);
+            Vec::new()
+        } else if target.spec.resource == SERVICES {
+            self.search_behind_service(id)
+        } else if target.spec.resource == PODS && target.origin == Origin::Selected {
+            self.search_behind_pod(id);
+            Vec::new()
+        } else {
+            self.search_services(id)
+        }
+    }
+
+    pub(super) fn forget_found(&mut self, id: TargetId) {
+        self.follow_workloads(id, Vec::new());
+        self.watch_owned(id, BTreeSet::new(), BTreeSet::new());
+    }
+
+    /// Has the target judged again for each change, within these interests, to what these owners own.
+    fn watch_owned(&mut self, id: TargetId, interests: BTreeSet<Interest>, owners: BTreeSet<Uid>) {
+        let Some(Target { found, .. }) = self.targets.get_mut(&id).map(|target| &mut **target) else { return };
+        if found.interests == interests && found.owners == owners {
+            return;
+        }
+        interests.iter().for_each(|interest| self.streams.want(interest));
+        for interest in std::mem::replace(&mut found.interests, interests) {
+            self.streams.release(&interest);
+            self.subscribers.remove_marks(&interest.resource, found.owners.iter().map(Mark::owner), id);
+        }
+        found.owners = owners;
+        for interest in &found.interests {
+            self.subscribers.add_marks(&interest.resource, found.owners.iter().map(Mark::owner), id);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Finds the workloads and pods that a custom resource owns. Nothing says which labels an operator gives to those.
+
+use std::collections::BTreeSet;
+
+use crate::api::object::{Detail, Uid};
+use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, STATEFUL_SETS};
+use crate::tracker::interest::Interest;
+use crate::tracker::spec::TargetSpec;
+use crate::tracker::store::Seen;
+use crate::tracker::streams::{Held, Streams};
+use crate::tracker::target::{Origin, Target};
+use crate::tracker::{TargetId, Tracker};
+use crate::views::pod::Pod;
+
+#[derive(Default)]
+struct Owned {
+    owners: BTreeSet<Uid>,
+    workloads: Vec<TargetSpec>,
+    pods: Vec<Seen>,
+}
+
+impl Tracker {
+    pub(super) fn search_owned(&mut self, id: TargetId) {
+        // Before a write the lists can begin early. In a wait they must follow that of the target itself.
+        let Some(target) = self.target(id).filter(|it| it.pin.is_some() || it.origin == Origin::Written) else {
+            return;
+        };
+        // What it has once wanted it keeps, since each new stream costs a list.
+        let mut interests = target.found.interests.clone();
+        interests.extend(built_in_kinds(target.spec.namespace.as_deref()));
+        interests.extend(kinds_in_between(target, &interests, &self.streams));
+        let root = target.live.as_ref().map(|live| live.object.uid().clone());
+        let mut owners: BTreeSet<_> = target.found.owners.iter().cloned().chain(root.clone()).collect();
+        let stores = self.streams.stores(&interests).ok();
+        if let Some(owned) = root.zip(stores).map(|(root, (stores, _))| descend(root, &stores)) {
+            owners = owned.owners;
+            self.follow_workloads(id, owned.workloads);
+            if let Some(target) = self.targets.get_mut(&id) {
+                target.found.pods = owned.pods;
+            }
+        }
+        self.watch_owned(id, interests, owners);
+    }
+}
+
+/// Pods are never read across the cluster.
+fn built_in_kinds(namespace: Option<&str>) -> Vec<Interest> {
+    let mut interests =
+        Vec::from([DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS].map(|it| Interest::all(it, namespace, Detail::Metadata)));
+    if namespace.is_some() {
+        interests.extend([REPLICA_SETS, PODS].map(|it| Interest::all(it, namespace, Detail::Related)));
+    }
+    interests
+}
+
+/// The other kinds of the same project that own something in the namespace, as a Kafka's StrimziPodSets own its pods.
+///
+/// Another project's kind is not read: trouble with that operator must not hold up this target.
+fn kinds_in_between(target: &Target, interests: &BTreeSet<Interest>, streams: &Streams) -> Vec<Interest> {
+    let (own, Some(namespace)) = (&target.spec.resource, target.spec.namespace.as_deref()) else { return Vec::new() };
+    let stores = interests.iter().filter_map(|interest| streams.serving(interest)).map(|stream| &stream.store);
+    let is_unread =
+        |group: &str, kind: &str| !own.is(group, kind) && !interests.iter().any(|it| it.resource.is(group, kind));
+    let unread: BTreeSet<_> = stores
+        .flat_map(|store| store.custom_owner_kinds(namespace))
+        .filter(|(group, kind)| domain(group).eq(domain(&own.group)) && is_unread(group, kind))
+        .collect();
+    if unread.is_empty() {
+        return Vec::new();
+    }
+    let served = streams.served_kinds();
+    let resources =
+        unread.iter().filter_map(|(group, kind)| served.iter().find(|it| it.namespaced && it.is(group, kind)));
+    let interests = resources.map(|resource| Interest::all(resource.clone(), Some(namespace), Detail::Metadata));
+    interests.chain([Interest::discovery()]).collect()
+}
+
+/// The last two parts of a group's name.
+fn domain(group: &str) -> impl Iterator<Item = &str> {
+    group.rsplit('.').take(2)
+}
+
+fn descend(root: Uid, stores: &[Held<'_>]) -> Owned {
+    let mut owned = Owned { owners: [root.clone()].into(), ..Owned::default() };
+    let mut unvisited = vec![root];
+    while let Some(owner) = unvisited.pop() {
+        for (Interest { resource, .. }, store) in stores {
+            for seen in store.tied_to(&owner) {
+                let object = &seen.object;
+                if *resource == PODS {
+                    // Whether work that runs once has gone well is for the operator to say.
+                    if !Pod(object).runs_to_completion() && !Pod(object).has_ended() {
+                        owned.pods.push(seen.clone());
+                    }
+                } else if !resource.is_built_in() {
+                    if owned.owners.insert(object.uid().clone()) {
+                        unvisited.push(object.uid().clone());
+                    }
+                } else if !object.is_terminating() {
+                    let namespace = object.namespace().unwrap_or_default();
+                    owned.workloads.push(TargetSpec::named(resource.clone(), namespace, object.name()));
+                }
+            }
+        }
+    }
+    owned
+}
