@@ -179,7 +179,7 @@ pub struct Look {
     #[arg(long)]
     pub must_exist: bool,
 
-    /// With -f, accept a workload that has other images than its manifest
+    /// With -f, accept an object that does not have what its manifest sets
     #[arg(long)]
     pub any_revision: bool,
 

@@ -1,8 +1,9 @@
 //! Conventions, the catalogue, and users' rules.
 
 use serde_json::{Value, json};
+use testkit::Stage::Start;
 
-use crate::support::manifests::{Edit, condition, config, custom, definition, object};
+use crate::support::manifests::{Edit, condition, config, crashing, custom, definition, deployment, object, template};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -22,6 +23,26 @@ fn a_custom_resource_waits_for_a_ready_condition_about_its_own_generation() {
     run.says("the object is at 3");
     bench.patch(&note, json!({"spec": {"size": 9}}));
     run.exits(1).blames("superseded: someone else changed spec.size");
+}
+
+#[test]
+fn a_custom_resource_that_says_ready_still_waits_for_its_workloads() {
+    let bench = Bench::new();
+    let (notes, note) = custom(&bench.group());
+    bench.apply(&[&notes]).exits(0);
+    bench.create(&note);
+    bench.report(&note, json!({"conditions": [condition("Ready", "True", 1)]}));
+    let uid = &bench.live(&note)["metadata"]["uid"];
+    let owners = json!([{"apiVersion": note["apiVersion"], "kind": "Note", "name": "one", "uid": uid}]);
+    let owned = deployment(template("v1").held_at(Start)).with("metadata/ownerReferences", owners);
+    bench.create(&owned);
+    let mut run = bench.apply(&[&note]);
+    run.says("waiting for deployment.apps/web: 0 of 1 pod ready; pod");
+    bench.release(Start);
+    run.exits(0);
+
+    bench.patch(&owned, json!({"spec": {"template": crashing("no such table")}}));
+    bench.run("wait -f app.yaml --patience 1s").exits(1).blames("no such table");
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Services against the real EndpointSlice controller.
 
 use serde_json::{Value, json};
+use testkit::Stage::Start;
 
-use crate::support::manifests::{Edit, deployment, object, service, template};
+use crate::support::manifests::{Edit, deployment, object, service, template, workload};
 use crate::support::{Bench, name, until};
 
 fn routed_pods(bench: &Bench<'_>) -> Vec<Value> {
@@ -59,4 +60,45 @@ fn a_load_balancer_needs_an_address() {
     run.says("the load balancer has no address yet");
     bench.report(&balancer, json!({"loadBalancer": {"ingress": [{"hostname": "lb.test"}]}}));
     run.exits(0);
+}
+
+#[test]
+fn a_service_or_selected_pods_alone_wait_for_the_rollout_behind_them() {
+    for kind in ["Deployment", "StatefulSet"] {
+        let bench = Bench::new();
+        bench.apply(&[&workload(kind, template("v1")).with("spec/replicas", 2), &service("web")]).exits(0);
+        bench.patch(&workload(kind, template("v1")), json!({"spec": {"template": template("v2").held_at(Start)}}));
+        until("a new pod exists", || bench.pods().contains(&"v2 unready".to_owned()));
+        let (mut by_service, mut by_label) = (bench.run("wait service/web"), bench.run("wait pods -l app=web"));
+        by_service.says(&format!("waiting for {}.apps/web", kind.to_lowercase()));
+        by_label.says("waiting for the rollout of");
+        until("the new release runs", || {
+            bench.release(Start);
+            bench.pods() == ["v2", "v2"]
+        });
+        by_service.exits(0).results(&["service/web ready"]);
+        by_label.exits(0);
+    }
+}
+
+#[test]
+fn a_port_that_leads_nowhere_fails() {
+    let bench = Bench::new();
+    let ports = json!([{"name": "http", "containerPort": 8080}]);
+    let web = deployment(template("v1").with("spec/containers/0/ports", ports));
+    let front = |name: &str| service("web").with("spec/ports/0/targetPort", name);
+    bench.apply(&[&web, &front("htpp")]).exits(1).blames("its targetPort htpp leads nowhere");
+    bench.apply(&[&web, &front("http")]).exits(0);
+}
+
+#[test]
+fn a_write_that_cuts_a_serving_service_off_fails() {
+    let bench = Bench::new();
+    let web = |tier: &str| deployment(template("v1").with("metadata/labels/tier", tier));
+    let front = |tier: &str| service("web").with("spec/selector/tier", tier);
+    bench.apply(&[&web("a"), &front("a")]).exits(0);
+    bench.apply(&[&web("b"), &front("b")]).exits(0);
+    bench.apply(&[&web("b"), &front("typo")]).exits(1).blames("its new selector app=web,tier=typo matches no pod");
+    bench.apply(&[&web("b"), &front("b")]).exits(0);
+    bench.apply(&[&web("c")]).exits(1).blames("which leaves service/web with no pod");
 }

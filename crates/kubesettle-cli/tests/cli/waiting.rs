@@ -81,12 +81,44 @@ fn a_wait_for_a_manifest_does_not_approve_the_release_before() {
     bench.run("wait -f next.yaml --any-revision").exits(0);
 
     let mut run = bench.run("wait -f next.yaml");
-    run.says("container app has the image v1, and the manifest asks for v2");
+    run.says("containers[app].image is v1, and the manifest asks for v2");
     bench.kubectl("set image deployment/web app=v2");
     run.says("still running");
     bench.release(Stop);
     run.exits(0);
     assert_eq!(bench.pods(), ["v2"]);
+}
+
+#[test]
+fn a_wait_for_manifests_needs_all_that_they_set_however_the_server_spells_it() {
+    let release = |value: &str| {
+        let container = json!({
+            "env": [{"name": "MODE", "value": value}, {"name": "EMPTY", "value": ""}], "tty": false, "args": [],
+            "resources": {"limits": {"cpu": 0.5, "memory": "1024Mi"}}, "name": "app", "image": "v1",
+        });
+        [
+            deployment(template("v1").with("spec/containers/0", container)).with("spec/replicas", 1),
+            config("settings", json!({"mode": value})),
+            object("v1", "Secret", "login", json!({"stringData": {"password": value}})),
+            service("web").with("spec/clusterIP", "").with("spec/ports/0/targetPort", 0),
+        ]
+    };
+    let bench = Bench::new();
+    bench.apply_with("--min-uptime 0s", &release("c0rrect-h0rse").each_ref()).exits(0);
+    bench.kubectl("scale deployment/web --replicas 0");
+    bench.run("wait -f app.yaml").exits(0);
+
+    bench.manifest(&release("battery-st4ple").each_ref());
+    let mut run = bench.run("wait -f app.yaml --min-uptime 0s --record run.jsonl");
+    for field in ["containers[app].env[MODE].value", "data.mode", "data.password"] {
+        bench.run("status -f app.yaml").exits(3).stdout.find(&format!("{field} is not as in the manifest")).unwrap();
+    }
+    run.says("is not as in the manifest");
+    bench.kubectl("apply --server-side --force-conflicts -f app.yaml");
+    let printed = run.exits(0);
+    assert_eq!(bench.run("replay run.jsonl").exits(0).stdout, printed.stdout);
+    let all = format!("{}{}{}", printed.stdout, printed.stderr, bench.read("run.jsonl"));
+    assert!(!all.contains("h0rse") && !all.contains("st4ple"));
 }
 
 #[test]

@@ -48,7 +48,11 @@ impl Authorship {
 pub fn replicas_are_scaled(live: &Json) -> bool {
     let specs = entries(live).iter().filter_map(|entry| entry["fieldsV1"]["f:spec"].as_object());
     let mut owners = specs.filter(|fields| fields.contains_key("f:replicas")).peekable();
-    owners.peek().is_some() && owners.all(|fields| fields.len() == 1)
+    if owners.peek().is_none() {
+        // A scale to zero leaves the field with no owner.
+        return live["spec"]["replicas"] == 0u64 && !entries(live).is_empty();
+    }
+    owners.all(|fields| fields.len() == 1)
 }
 
 fn owners<'a>(live: &'a Json, part: &'a str) -> impl Iterator<Item = &'a Json> {

@@ -77,6 +77,10 @@ fn within_bounds(autoscaler: Autoscaler<'_>, replicas: Option<usize>) -> Verdict
             return Verdict::progressing(with_reason(outside, &obstacle));
         }
     };
+    // The controller looks again every few seconds, and may then find that this write has mended it.
+    if let Some(fault) = autoscaler.misconfiguration() {
+        return Verdict::progressing(format!("it cannot scale: {}", fault.explanation()));
+    }
     match autoscaler.lacks_metrics() {
         Some(reason) => verdict.warn(WarningName::NoMetrics, with_reason("it has no metrics yet", &reason)),
         None => verdict,
@@ -108,7 +112,9 @@ mod tests {
         let aside = |verdict| Backend { is_aside: true, ..backend(DEPLOYMENTS, verdict) };
         let blind = autoscaler()
             .set("/status/conditions", json!([false_condition("ScalingActive", "FailedGetResourceMetric")]));
+        let no_request = blind.clone().set("/status/conditions/0/message", "missing request for cpu");
         for (autoscaler, workload, expected) in [
+            (no_request, with(2), "progressing: it cannot scale: FailedGetResourceMetric: missing request for cpu"),
             (autoscaler(), with(2), "ready: its target has 2 replicas, within 2 to 4"),
             (blind, with(4), "ready: its target has 4 replicas, within 2 to 4 [no-metrics]"),
             (

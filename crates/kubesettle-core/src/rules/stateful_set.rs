@@ -26,15 +26,14 @@ fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let (set, workload) = (StatefulSet(cx.object()), Workload(cx.object()));
+    let wanted_updated = workload.wanted().saturating_sub(set.partition());
+    let verdict = Rollout { wanted_updated, ..Rollout::of(workload, pods(cx)) }.unless_on_delete(workload).judge(cx);
+    // Someone else's partition is a pause, which they may lift.
     let is_unasked = cx.manifest.is_some_and(|asked| StatefulSet(asked).partition() < set.partition());
-    let outdated_because = is_unasked.then_some("a partition that the manifest does not have holds the update back");
-    Rollout {
-        wanted_updated: workload.wanted().saturating_sub(set.partition()),
-        outdated_because,
-        ..Rollout::of(workload, pods(cx))
+    if verdict.has_outdated_pods && is_unasked && !workload.updates_on_delete() {
+        return Verdict::suspended(false, "a partition that the manifest does not have holds the update back");
     }
-    .unless_on_delete(workload)
-    .judge(cx)
+    verdict
 }
 
 #[cfg(test)]
@@ -93,6 +92,6 @@ mod tests {
 
         let partitioned = || Scene::of(STATEFUL_SETS, partition(updated(1), 1)).with(PODS, [old(0), new(1)]);
         partitioned().manifest(partition(workload(2), 1)).gives(held);
-        partitioned().manifest(workload(2)).gives("ready: 2 of 2 pods ready [outdated]");
+        partitioned().manifest(workload(2)).gives("suspended: a partition that the manifest does not have holds the update back; waiting for it to be resumed");
     }
 }

@@ -42,6 +42,13 @@ impl<'a> Autoscaler<'a> {
         Condition::find_false(self.0.status(), "AbleToScale")
     }
 
+    /// Why it will never have metrics, if that lies in its own spec or in its workload's.
+    pub fn misconfiguration(self) -> Option<Condition<'a>> {
+        let reasons = ["InvalidMetricSourceType", "InvalidSelector", "AmbiguousSelector"];
+        let inactive = Condition::find_false(self.0.status(), "ScalingActive")?;
+        (reasons.contains(&inactive.reason()) || inactive.message().contains("missing request for")).then_some(inactive)
+    }
+
     /// The controller's reason, which can be empty, if it has no metrics.
     pub fn lacks_metrics(self) -> Option<String> {
         let active = Condition::find(self.0.status(), "ScalingActive");

@@ -23,6 +23,8 @@ pub enum Fault {
     Redirected(String),
     /// The server gets the request as if from a client that accepts only plain JSON.
     PlainJson,
+    /// The server gets the request, and its reply comes with this `Date` header.
+    Dated(&'static str),
 }
 
 /// What can befall a watch that is open.

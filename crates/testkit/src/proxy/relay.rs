@@ -45,14 +45,17 @@ pub async fn answer(mut exchange: Exchange, shared: Arc<Shared>) -> Result<()> {
         Some(Fault::Body(body)) => return exchange.respond(200, JSON, body).await,
         Some(Fault::Redirected(other)) => path = other,
         Some(Fault::PlainJson) => accept = Some("application/json"),
-        Some(Fault::LostReply) | None => {}
+        Some(Fault::LostReply | Fault::Dated(_)) | None => {}
     }
     let copied = ["Authorization", "Content-Type", "User-Agent"].map(|name| Some((name, exchange.header(name)?)));
     let headers = copied.into_iter().chain([accept.map(|it| ("Accept", it)), Some(("Accept-Encoding", "identity"))]);
     let upstream = http::Request::builder().method(&*request.method).uri(path);
     let upstream = headers.flatten().fold(upstream, |it, (name, value)| it.header(name, value));
     let client = if request.token.is_some() { &shared.anonymous } else { &shared.administrator };
-    let response = client.send(upstream.body(body.into())?).await?;
+    let mut response = client.send(upstream.body(body.into())?).await?;
+    if let Some(Fault::Dated(date)) = fault {
+        response.headers_mut().insert(http::header::DATE, date.parse()?);
+    }
     locked(&shared.log)[index].code = Some(response.status().as_u16());
     if matches!(fault, Some(Fault::LostReply)) { Ok(()) } else { relay(exchange, response, breaks).await }
 }

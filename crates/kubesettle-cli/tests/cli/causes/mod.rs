@@ -100,7 +100,7 @@ scenes! {
     job_past_its_deadline: "failed-job", 1;
     hanging_init_container: "still-running", 3;
     progress_deadline: "progress-deadline", 1;
-    stateful_set_behind_old_pod: "blocked-by-old-pod", 3;
+    stateful_set_behind_old_pod: "blocked-by-old-pod", 1;
     no_controller: "not-observed", 3;
     no_address: "no-address", 3;
     readiness_gate: "readiness-gate", 3;

@@ -174,7 +174,7 @@ pub fn progress_deadline(_: &Bench<'_>) -> Scene {
 
 pub fn stateful_set_behind_old_pod(bench: &Bench<'_>) -> Scene {
     bench.apply_with("--patience 1s", &[&workload("StatefulSet", running(0, CRASH))]).exits(1);
-    stuck(vec![workload("StatefulSet", server())])
+    failing(workload("StatefulSet", server()))
 }
 
 pub fn no_controller(bench: &Bench<'_>) -> Scene {

@@ -124,3 +124,12 @@ fn the_server_does_the_selecting_and_no_list_comes_from_a_stale_cache() {
     }
     assert_eq!(proxy.requests(|it| it.is("get ")).len(), 0, "these kinds need no discovery");
 }
+
+#[test]
+fn a_gateways_date_does_not_count_as_uptime() {
+    let (bench, (proxy, to_proxy)) = (Bench::new(), start_proxy());
+    proxy.always(|_| true, Fault::Dated("Fri, 01 Jan 2100 00:00:00 GMT"));
+    let unprobed = deployment(template("v1").with("spec/containers/0/readinessProbe", json!(null)));
+    bench.apply_with("--min-uptime 0s", &[&unprobed]).exits(0);
+    bench.run(&format!("wait deployment/web --min-uptime 1h {to_proxy}")).says("must stay up for 3600s");
+}
