@@ -242,8 +242,11 @@ fn test_status(status: &Json, name: &str, expected: &str) -> Reading {
 
 fn test_expression(expression: &Expression, name: &str, object: &Json, is_secret: bool) -> Reading {
     match expression.is_true_of(object) {
-        Ok(true) if expression.reads().is_vacuous(object) => Reading::Unmet("it has no condition Ready".to_owned()),
-        Ok(true) => Reading::Met(expression.reads().vintage(object)),
+        Ok(true) => match expression.awaited_condition(object).map(|absent| absent.name) {
+            Some(Some(absent)) => Reading::Unmet(format!("it has no condition {absent}")),
+            Some(None) => Reading::Unmet(format!("it has none of the conditions that {name} tests")),
+            None => Reading::Met(expression.reads().vintage(object)),
+        },
         Err(Fault::Overrun) => Reading::Overrun,
         Err(fault @ Fault::NotBoolean(_)) => Reading::Misfit(format!("{name}: {fault}")),
         _ if is_secret => Reading::Unmet(format!("{name} is not true")),

@@ -7,7 +7,7 @@ mod function;
 mod lua;
 mod reads;
 
-pub use self::cel::Expression;
+pub use self::cel::{AbsentCondition, Expression};
 pub use self::function::Function;
 pub use self::lua::Script;
 pub use self::reads::Reads;

@@ -12,8 +12,6 @@ pub struct Reads {
     pub(super) texts: Vec<String>,
     /// The texts that are certainly the types of conditions.
     pub(super) condition_types: Vec<String>,
-    /// Whether it asks something of all that a filter finds, which is also true if that finds nothing.
-    pub(super) tests_all_of_some: bool,
     pub clock: bool,
 }
 
@@ -49,11 +47,10 @@ impl Reads {
         (self.includes("status") && has_status).then(|| Vintage(oldest.or(Vintage::newest_in(status).0)))
     }
 
-    /// Whether its result is about a Ready condition that is not there, and so shows nothing.
-    pub fn is_vacuous(&self, object: &Json) -> bool {
-        self.tests_all_of_some
-            && self.condition_types.iter().any(|name| name == "Ready")
-            && self.conditions(object).is_empty()
+    /// Whether it reads a field of the status other than the conditions, or a condition that the object has.
+    pub(super) fn has_evidence_in(&self, object: &Json) -> bool {
+        let is_other_field = |path: &Vec<String>| matches!(&path[..], [first, second, ..] if first == "status" && second != "conditions");
+        self.paths.iter().any(is_other_field) || !self.conditions(object).is_empty()
     }
 
     pub(super) fn has_conditions(&self) -> bool {

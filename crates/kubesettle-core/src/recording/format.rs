@@ -80,6 +80,8 @@ pub enum RuleBody {
         current: Option<String>,
         unknown: Option<String>,
         awaits: Vec<String>,
+        #[serde(default)]
+        dated: Option<String>,
         message: Option<String>,
     },
     Lua(String),

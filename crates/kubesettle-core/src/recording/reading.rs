@@ -290,6 +290,7 @@ fn rule(format::Rule { group, kinds, origin, body }: format::Rule) -> Result<Wri
             current,
             unknown,
             awaits,
+            dated,
             message,
         } => Body::Expressions(Expressions {
             when,
@@ -300,6 +301,7 @@ fn rule(format::Rule { group, kinds, origin, body }: format::Rule) -> Result<Wri
             current,
             unknown,
             awaits,
+            dated,
             message,
         }),
     };

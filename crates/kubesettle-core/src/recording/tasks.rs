@@ -158,6 +158,7 @@ pub fn rule(RuleSource { group, kinds, origin, body }: &RuleSource, mask: &mut M
                 current: masked(&it.current),
                 unknown: masked(&it.unknown),
                 awaits: it.awaits.clone(),
+                dated: masked(&it.dated),
                 message: masked(&it.message),
             }
         }

@@ -3,7 +3,7 @@
 use super::Expressions;
 use super::judge::{Decision, NO_STATUS, failed, ready, stumbled};
 use crate::json::Json;
-use crate::program::{Expression, Fault};
+use crate::program::{AbsentCondition, Expression, Fault};
 use crate::rules::{Context, Verdict, by_conventions, pass_as_unknown, paused, staleness};
 use crate::views::{Vintage, remark, with_reason};
 use crate::{Basis, Field, State};
@@ -23,13 +23,24 @@ impl Expressions<Expression> {
             }
             Some((_, Ok(false))) => return None,
         }
-        let decision = self.run(basis, cx);
+        let mut decision = self.run(basis, cx);
+        decision.0.is_dated = self.is_dated(cx.object().json());
         // Flux's rules have no word for a pause, which they would wait on without end.
         let is_open = basis == Basis::UserRule && self.suspended.is_none() && decision.0.state == State::Progressing;
         Some(match paused(cx).filter(|_| is_open) {
             Some((verdict, field)) => Decision(verdict, "its spec asks for a pause".to_owned(), vec![field]),
             None => decision,
         })
+    }
+
+    /// An error counts as false, which only makes the wait more careful.
+    fn is_dated(&self, object: &Json) -> bool {
+        !self.reads_status() || self.dated.as_ref().is_some_and(|dated| dated.is_true_of(object) == Ok(true))
+    }
+
+    fn reads_status(&self) -> bool {
+        let tests = [&self.in_progress, &self.failed, &self.current, &self.unknown];
+        !self.awaits.is_empty() || tests.into_iter().flatten().any(|test| test.reads().includes("status"))
     }
 
     fn run(&self, basis: Basis, cx: &Context<'_>) -> Decision {
@@ -41,9 +52,9 @@ impl Expressions<Expression> {
         if let Some(decision) = self.try_test("suspended", &self.suspended, object, suspended) {
             return decision;
         }
-        if let Some((lag, current)) =
-            lag(basis, cx).filter(|_| !self.ignores_observed_generation).zip(self.current.as_ref())
-        {
+        // A kind that nothing reports on can still have the status that an earlier controller left.
+        let ignores_lag = self.ignores_observed_generation || basis == Basis::Catalogue && !self.reads_status();
+        if !ignores_lag && let Some((lag, current)) = lag(basis, cx).zip(self.current.as_ref()) {
             let verdict =
                 Verdict::progressing(format!("its status is {lag}; {}", self.explain(current, false, object)));
             return Decision(verdict, "the status must be for the present generation".to_owned(), generations(object));
@@ -93,11 +104,19 @@ impl Expressions<Expression> {
         let (verdict, result) = match test.is_true_of(object) {
             Ok(false) => return None,
             Err(Fault::Error(_)) if key == "suspended" && object["spec"].is_null() => return None,
-            Ok(true) if key != "suspended" && test.reads().is_vacuous(object) => (
-                Verdict::progressing("no controller has reported its Ready condition yet"),
-                "finds no condition to test",
-            ),
-            Ok(true) => (if_true(self.explain(test, key == "current", object), test), "is true"),
+            Ok(true) => {
+                let absent = match key {
+                    "suspended" => None,
+                    "current" | "unknown" => test.awaited_condition(object),
+                    _ => test.absent_condition(object),
+                };
+                match absent {
+                    // Conditions such as Stalled and Reconciling are there only while they are true.
+                    Some(absent) if absent.may_be_true && matches!(key, "inProgress" | "failed") => return None,
+                    Some(absent) => (not_reported(&absent), "finds no condition to test"),
+                    None => (if_true(self.explain(test, key == "current", object), test), "is true"),
+                }
+            }
             Err(fault) => (stumbled(&format!("its rule's {key}"), &fault, test.reads(), object), "gives an error"),
         };
         Some(Decision(verdict, format!("{key} {result}"), test.reads().fields(object)))
@@ -120,6 +139,13 @@ impl Expressions<Expression> {
             (_, remark) => with_reason(seen, remark.unwrap_or_default().trim()),
         }
     }
+}
+
+fn not_reported(absent: &AbsentCondition) -> Verdict {
+    Verdict::progressing(match &absent.name {
+        Some(name) => format!("no controller has reported its {name} condition yet"),
+        None => "no controller has reported the conditions that its rule tests yet".to_owned(),
+    })
 }
 
 /// Both generations, if the status is not about the present one.

@@ -27,6 +27,7 @@ pub struct Entry {
     unknown: Option<Json>,
     #[serde(default)]
     awaits: Vec<String>,
+    dated: Option<Json>,
     message: Option<Json>,
 }
 
@@ -69,6 +70,8 @@ pub struct Expressions<T = String> {
     /// True where the object cannot show whether it is ready.
     pub(crate) unknown: Option<T>,
     pub(crate) awaits: Vec<String>,
+    /// True where the status is known to describe the present spec.
+    pub(crate) dated: Option<T>,
     pub(crate) message: Option<T>,
 }
 
@@ -128,6 +131,7 @@ impl Entry {
             current: text("current", &self.current)?,
             unknown: text("unknown", &self.unknown)?,
             awaits: self.awaits.clone(),
+            dated: text("dated", &self.dated)?,
             message: text("message", &self.message)?,
         };
         Ok(RuleSource { group, kinds, origin, body: Body::Expressions(expressions) })
@@ -204,6 +208,7 @@ impl Expressions {
             current: compile("current", &self.current)?,
             unknown: compile("unknown", &self.unknown)?,
             awaits: self.awaits.clone(),
+            dated: compile("dated", &self.dated)?,
             message: compile("message", &self.message)?,
         })
     }

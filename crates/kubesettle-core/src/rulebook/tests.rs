@@ -160,6 +160,35 @@ fn nothing_counts_that_is_about_another_generation() {
 }
 
 #[test]
+fn an_absent_condition_neither_passes_nor_fails_and_holds_only_if_it_is_to_come() {
+    let all = |name, status| format!("status.conditions.filter(c, c.type == '{name}').all(c, c.status == '{status}')");
+    let live = || widget(json!({"conditions": [true_condition("Ready", "")]}));
+    let unreported = "progressing: no controller has reported its Synced condition yet";
+    for (key, test, expected) in [
+        ("current", all("Synced", "True"), unreported),
+        ("failed", all("Synced", "False"), unreported),
+        ("inProgress", all("Synced", "Unknown"), unreported),
+        ("failed", all("Stalled", "True"), "ready: condition Ready is True"),
+        ("inProgress", all("Issuing", "True"), "ready: condition Ready is True"),
+    ] {
+        let rule = json!({"current": all("Ready", "True")}).set(&format!("/{key}"), test);
+        scene(cel(rule), live()).gives(expected);
+    }
+}
+
+#[test]
+fn a_verdict_is_dated_if_its_rule_says_so_or_reads_no_status() {
+    let is_dated = |rule: Json, status: Json| scene(cel(rule), widget(status)).verdict().is_dated;
+    let by_hash = || json!({"current": "status.up", "dated": "status.hash == 'new'"});
+    assert!(is_dated(by_hash(), json!({"up": true, "hash": "new"})));
+    assert!(!is_dated(by_hash(), json!({"up": true, "hash": "old"})));
+    assert!(!is_dated(by_hash(), json!({"up": true})));
+    assert!(!is_dated(json!({"current": "status.up"}), json!({"up": true, "observedGeneration": 2})));
+    assert!(!is_dated(json!({"awaits": ["Ready"]}), json!({"conditions": [true_condition("Ready", "")]})));
+    assert!(is_dated(json!({"current": "true"}), Json::Null));
+}
+
+#[test]
 fn an_undated_status_from_before_our_write_neither_passes_at_once_nor_fails() {
     let updated = |phase: &str| {
         let live = widget(json!({"phase": phase}));

@@ -8,7 +8,7 @@ use cel::common::types::{CelBool, CelInt, CelList, DYN_TYPE, LIST_TYPE, STRING_T
 use cel::common::value::{CowVal, Val};
 use cel::{Context, Env, ExecutionError, IdedExpr, extensions};
 
-use super::{meter, values};
+use super::{absence, meter, omit, values};
 
 /// `condition(TYPE)` is called with this variable as a second argument. No expression can spell its name.
 pub const CONDITIONS: &str = "@conditions";
@@ -22,8 +22,11 @@ pub type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 pub fn environment() -> &'static Arc<Env> {
     static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
         let mut env = Env::stdlib();
-        let own: [(&str, Vec<_>, Function); 4] = [
+        let own: [(&str, Vec<_>, Function); 7] = [
             (CONDITION, vec![STRING_TYPE, DYN_TYPE], condition),
+            (absence::ADD_PLACEHOLDER, vec![DYN_TYPE, DYN_TYPE, DYN_TYPE, DYN_TYPE], absence::add_placeholder),
+            ("omitEmpty", vec![DYN_TYPE], omit::omit_empty),
+            ("omitNull", vec![DYN_TYPE], omit::omit_null),
             ("sets.contains", vec![LIST_TYPE, LIST_TYPE], |it| compare_sets(&it, includes)),
             ("sets.equivalent", vec![LIST_TYPE, LIST_TYPE], |it| {
                 compare_sets(&it, |a, b| includes(a, b) && includes(b, a))

@@ -1,7 +1,7 @@
 //! Finds what an expression reads, and what in it can never work.
 
 use cel::IdedExpr;
-use cel::common::ast::operators::{EQUALS, INDEX, LOGICAL_AND, OPT_INDEX, OPT_SELECT};
+use cel::common::ast::operators::{EQUALS, INDEX, OPT_INDEX, OPT_SELECT};
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
 
 use super::library::{CONDITION, NAMESPACES, has_function};
@@ -22,12 +22,12 @@ pub fn namespace(call: &CallExpr) -> Option<&str> {
     NAMESPACES.contains(&name.as_str()).then_some(name)
 }
 
-fn quoted(node: &IdedExpr) -> Option<&str> {
+pub fn quoted(node: &IdedExpr) -> Option<&str> {
     if let Expr::Literal(LiteralValue::String(text)) = &node.expr { Some(text.inner()) } else { None }
 }
 
 /// The names in a chain such as `status.?a['b']`.
-fn path(node: &IdedExpr) -> Option<Vec<String>> {
+pub fn path(node: &IdedExpr) -> Option<Vec<String>> {
     let (operand, name) = match &node.expr {
         Expr::Ident(name) => return Some(vec![name.clone()]),
         Expr::Select(select) => (&*select.operand, select.field.as_str()),
@@ -71,8 +71,6 @@ impl Survey {
             }
             Expr::Comprehension(it) => {
                 [&it.iter_range, &it.accu_init].into_iter().try_for_each(|part| self.visit(part))?;
-                let is_all = matches!(&it.loop_step.expr, Expr::Call(step) if step.func_name == LOGICAL_AND);
-                self.reads.tests_all_of_some |= is_all && matches!(it.iter_range.expr, Expr::Comprehension(_));
                 let outer = self.bound.len();
                 self.bound.extend([it.iter_var.clone(), it.accu_var.clone()]);
                 [&it.loop_cond, &it.loop_step, &it.result].into_iter().try_for_each(|part| self.visit(part))?;

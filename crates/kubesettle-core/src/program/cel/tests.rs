@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::Expression;
+use crate::fixtures::{Edit, true_condition};
 use crate::json::{Json, json};
 use crate::program::Fault;
 
@@ -41,6 +42,8 @@ fn it_has_what_flux_has() {
         "(spec.other || true) && !(spec.other && false) && [{}, {'a': 1}].exists(e, e.a == 1)",
         "condition('Ready').status == 'True' && condition('Ready').reason == 'Fine' && condition('Gone').status == ''",
         "[1, 2, spec.replicas].sum() == 6",
+        "omitEmpty({'a': [{'b': '', 'c': 1}, ''], 'd': {'e': false, 'f': [], 'g': 0, 'h': null}}) == {'a': [{'c': 1}, '']}",
+        "omitNull({'a': [{'b': null, 'c': false}], 'd': {'e': null}}) == {'a': [{'c': false}], 'd': {}}",
     ] {
         assert_eq!(run(source, &widget()), "true", "{source}");
     }
@@ -122,6 +125,53 @@ fn it_knows_the_fields_that_it_reads() {
         "status.conditions[Gone] is not set",
     ];
     assert_eq!(fields.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
+}
+
+/// The widget has a true Ready and a false Synced.
+#[test]
+fn it_knows_when_it_is_true_only_because_a_condition_is_absent() {
+    let object = widget().set("/status/parents", json!([{"conditions": [true_condition("Accepted", "")]}]));
+    let object = object.set("/status/conditions/0/status", "True").set("/status/empty/conditions", json!([]));
+    let awaited = |source: &str| {
+        let source = source.replace("LIST", "status.conditions").replace("TRUE", "c.status == 'True'");
+        let expression = Expression::compile(&source).unwrap();
+        assert_eq!(expression.is_true_of(&object), Ok(true), "{source}");
+        expression.awaited_condition(&object).map(|absent| absent.name.unwrap_or_default())
+    };
+    for (source, name) in [
+        ("LIST.filter(c, c.type == 'Up').all(c, TRUE)", "Up"),
+        ("LIST.filter(c, c.type == 'Ready').all(c, TRUE) && LIST.filter(c, 'Up' == c['type']).all(c, TRUE)", "Up"),
+        ("LIST.filter(c, c.type == 'Synced').all(c, TRUE) || LIST.filter(c, c.type == 'Up').all(c, TRUE)", "Up"),
+        ("status.?conditions.orValue([]).filter(c, c.?type.orValue('') in ['Up', 'On']).all(c, TRUE)", "Up"),
+        ("(has(LIST) ? LIST : []).filter(c, c.type == 'Up').map(c, c.status).all(s, s == 'True')", "Up"),
+        ("LIST.filter(c, c.type == 'Up').all(c, c.observedGeneration == metadata.generation && TRUE)", "Up"),
+        ("LIST.filter(c, c.type == 'Up').all(c, c.reason == 'Done')", "Up"),
+        ("LIST.all(c, c.type != 'Up' || TRUE)", "Up"),
+        ("LIST.all(c, c.type == 'Up' ? TRUE : true)", "Up"),
+        ("!LIST.exists(c, c.type == 'Up' && c.status != 'True')", "Up"),
+        ("size(LIST.filter(c, c.type == 'Up' && c.status != 'True')) == 0", "Up"),
+        ("status.parents.all(p, p.conditions.filter(c, c.type == 'Up').all(c, TRUE))", "Up"),
+        ("LIST.filter(c, c.type == 'Degraded').all(c, c.status == 'False')", "Degraded"),
+        ("['Ready', 'Up'].all(t, LIST.filter(c, c.type == t).all(c, TRUE))", ""),
+        ("LIST.filter(c, c.type.endsWith('Up')).all(c, TRUE)", ""),
+        ("status.empty.conditions.all(c, TRUE)", ""),
+    ] {
+        assert_eq!(awaited(source).as_deref(), Some(name), "{source}");
+    }
+    for source in [
+        "LIST.filter(c, c.type in ['Up', 'Ready']).all(c, TRUE)",
+        "LIST.filter(c, c.type.lowerAscii() == 'ready').all(c, TRUE)",
+        "LIST.filter(c, c.type.endsWith('eady')).all(c, TRUE)",
+        "LIST.filter(c, c.type == 'Ready').all(c, TRUE) || LIST.filter(c, c.type == 'Up').all(c, TRUE)",
+        "LIST.exists(c, c.type == 'Ready' && TRUE) && LIST.filter(c, c.type == 'Bad').all(c, c.status == 'False')",
+        "has(status.at) && LIST.filter(c, c.type == 'Bad').all(c, c.status != 'True')",
+        "LIST.filter(c, c.type != 'Synced').all(c, TRUE) && !LIST.exists(c, c.type == 'Bad' && TRUE)",
+        "!LIST.exists(c, c.type == 'Up' && c.status == 'False')",
+        "LIST.all(c, c.type != 'Bad')",
+        "spec.zones.filter(z, z == 'c').all(z, z.size() > 1)",
+    ] {
+        assert_eq!(awaited(source), None, "{source}");
+    }
 }
 
 fn expressions() -> impl Strategy<Value = String> {
