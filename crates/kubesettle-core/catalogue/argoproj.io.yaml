@@ -1,8 +1,9 @@
-# Source: github.com/argoproj/argo-rollouts, pkg/apis/rollouts/v1alpha1/{types,analysis_types,experiment_types}.go
-# and utils/rollout/rolloututil.go;
+# Source: github.com/argoproj/argo-rollouts, pkg/apis/rollouts/v1alpha1/{types,analysis_types,experiment_types}.go,
+# utils/rollout/rolloututil.go and rollout/sync.go;
 # github.com/argoproj/argo-workflows,
 # pkg/apis/workflow/v1alpha1/{workflow_phase,cron_workflow_types,workflow_template_types}.go;
-# github.com/argoproj/argo-cd, pkg/apis/application/v1alpha1/{types,applicationset_types,app_project_types}.go;
+# github.com/argoproj/argo-cd, pkg/apis/application/v1alpha1/{types,applicationset_types,app_project_types}.go,
+# controller/appcontroller.go and util/argo/argo.go;
 # github.com/argoproj/argo-events, pkg/apis/events/v1alpha1/{eventbus,eventsource,sensor}_types.go
 - group: argoproj.io
   kind: Rollout
@@ -13,9 +14,14 @@
   inProgress: >-
     has(status.workloadObservedGeneration) && status.workloadObservedGeneration
     != metadata.?annotations[?'rollout.argoproj.io/workload-generation'].orValue(status.workloadObservedGeneration)
-  failed: status.?abort.orValue(false)
+  # After a change of replicas, the first status has the new generation with the phase and the counts from before.
+  failed: >-
+    status.?abort.orValue(false) && !(has(status.replicas) && status.replicas < spec.?replicas.orValue(1))
   current: >-
-    has(status.phase) ? status.phase == 'Healthy' :
+    has(status.phase) ? (status.phase == 'Healthy'
+    && (!has(status.updatedReplicas) || status.updatedReplicas == spec.?replicas.orValue(1))
+    && (!has(status.availableReplicas) || status.availableReplicas >= spec.?replicas.orValue(1))
+    && (!has(status.stableRS) || !has(status.currentPodHash) || status.stableRS == status.currentPodHash)) :
     (status.?stableRS.or(status.?canary.?stableRS).or(status.?blueGreen.?activeSelector).value()
     == status.currentPodHash
     && status.?blueGreen.?activeSelector.orValue(status.currentPodHash) == status.currentPodHash
@@ -57,25 +63,37 @@
     !(spec.?syncPolicy.?automated.hasValue() && spec.?syncPolicy.?automated.?enabled.orValue(true))
     && (!has(metadata.uid) || (status.?sync.?status.orValue('') == 'OutOfSync'
     && status.?operationState.?phase.orValue('Succeeded') == 'Succeeded'))
-  # There is no observedGeneration, but comparedTo holds the sources and destination that the status describes. It
-  # drops empty fields, so the ones that select a release are compared one by one.
+  # There is no observedGeneration, but comparedTo holds the sources and destination that the status describes. Go
+  # drops their empty fields, except in Helm's values, which lose only their nulls. Older releases add the server to a
+  # destination that has a name, and do not record ignoreDifferences.
   inProgress: >-
     status.?operationState.?phase.orValue('') in ['Running', 'Terminating']
+    || 'argocd.argoproj.io/refresh' in metadata.?annotations.orValue({})
     || spec.?destination.?namespace.orValue('') != status.?sync.?comparedTo.?destination.?namespace.orValue('')
-    || ['server', 'name'].exists(key, spec.?destination[?key].orValue('') != ''
-    && !(status.?sync.?comparedTo.?destination[?key].orValue('') in ['', spec.destination[key]]))
-    || (!has(spec.sourceHydrator) && [[spec, status.?sync.?comparedTo.orValue({})].map(o,
-    (size(o.?sources.orValue([])) > 0 ? o.sources : [o.?source.orValue({})]).map(s, [
-    s.?repoURL.orValue(''), s.?targetRevision.orValue(''), s.?path.orValue(''), s.?chart.orValue(''),
-    s.?helm.?values.orValue(''), s.?helm.?valuesObject.orValue({}), s.?helm.?valueFiles.orValue([]),
-    s.?helm.?parameters.orValue([]).map(p, p.?value.orValue('')), s.?kustomize.?images.orValue([])
-    ]))].exists(pair, pair[0] != pair[1]))
+    || ['server', 'name'].exists(key,
+    !(spec.?destination[?key].orValue('') in ['', status.?sync.?comparedTo.?destination[?key].orValue('')]))
+    || (status.?sync.?comparedTo.?ignoreDifferences.hasValue()
+    && omitEmpty(status.sync.comparedTo.ignoreDifferences) != omitEmpty(spec.?ignoreDifferences.orValue([])))
+    || (has(spec.sourceHydrator)
+    ? status.?sourceHydrator.?currentOperation.?phase.orValue('') != 'Hydrated'
+    || omitEmpty(status.sourceHydrator.currentOperation.?sourceHydrator.orValue({})) != omitEmpty(spec.sourceHydrator)
+    || (has(status.sourceHydrator.currentOperation.hydratedSHA) && !has(spec.sourceHydrator.hydrateTo)
+    && status.sourceHydrator.currentOperation.hydratedSHA != status.?sync.?revision.orValue('')
+    && status.?reconciledAt.orValue('') <= status.sourceHydrator.currentOperation.?finishedAt.orValue(''))
+    : [[spec, status.?sync.?comparedTo.orValue({})].map(o,
+    (size(o.?sources.orValue([])) > 0 ? o.sources : [o.?source.orValue({})])
+    .map(s, [omitEmpty(s), omitNull(s.?helm.?valuesObject.orValue({}))]))].exists(pair, pair[0] != pair[1]))
   # A failed hook leaves it Synced and Healthy. A failed sync of another revision no longer matters.
   current: >-
     status.sync.status == 'Synced' && status.health.status == 'Healthy'
+    && !status.?conditions.orValue([]).exists(c, c.type in ['InvalidSpecError', 'ComparisonError'])
     && !(status.?operationState.?phase.orValue('') in ['Failed', 'Error']
     && status.operationState.?syncResult.?revision.orValue('') == status.sync.?revision.orValue('')
     && status.operationState.?syncResult.?revisions.orValue([]) == status.sync.?revisions.orValue([]))
+  # One patch writes comparedTo with the results of that comparison.
+  dated: >-
+    has(status.sync.comparedTo) && !has(spec.sourceHydrator)
+    && has(status.sync.comparedTo.ignoreDifferences) == has(spec.ignoreDifferences)
   message: >-
     (status.?conditions.orValue([]).filter(c, c.type.endsWith('Error')).map(c, c.message)
     + [status.?operationState.?phase.orValue('Succeeded') != 'Succeeded' ? status.operationState.?message.orValue('')

@@ -2,3 +2,5 @@
 - group: bitnami.com
   kind: SealedSecret
   awaits: [Synced]
+  # One write sets it with Synced, once the Secret has been written.
+  dated: has(status.observedGeneration)

@@ -3,7 +3,10 @@
 - group: ceph.rook.io
   kind: CephCluster
   # The health check sets the phase to Ready even amid an orchestration, whose condition stays until it has succeeded.
-  inProgress: condition('Progressing').reason == 'ClusterProgressing'
+  inProgress: >-
+    condition('Progressing').reason == 'ClusterProgressing'
+    || (status.?version.?image.orValue('') != '' && !spec.?external.?enable.orValue(false)
+    && status.version.image != spec.?cephVersion.?image.orValue(status.version.image))
   # Many warnings last on a working cluster. Only those of a daemon that is down or of data out of reach hold it.
   current: >-
     status.phase in ['Ready', 'Connected']

@@ -2,7 +2,8 @@
 # pkg/apis/flagger/v1beta1/metric.go
 - group: flagger.app
   kind: Canary
-  # Failed does not end the wait: it describes the target's previous revision until the next analysis interval.
+  # Any phase describes the target's previous revision until the next analysis interval, so
+  # src/rulebook/dependencies/flagger.rs decides when a success or a failure counts.
   suspended: spec.?suspend.orValue(false)
   current: status.phase in ['Initialized', 'Succeeded']
   message: condition('Promoted').message

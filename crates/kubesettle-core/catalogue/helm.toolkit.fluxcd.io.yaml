@@ -2,3 +2,5 @@
 - group: helm.toolkit.fluxcd.io
   kind: HelmRelease
   awaits: [Ready]
+  # The first write for a new generation takes Ready back or sets Reconciling, and the last sets observedGeneration.
+  dated: has(status.observedGeneration)

@@ -6,7 +6,11 @@
   suspended: >-
     !(metadata.?annotations[?'autoscaling.keda.sh/paused'].orValue('false')
     in ['false', 'False', 'FALSE', 'f', 'F', '0'])
-  inProgress: condition('Fallback').status == 'True'
+  # The status names no generation, but a ScaledObject's lists the types of its triggers.
+  inProgress: >-
+    condition('Fallback').status == 'True'
+    || (kind == 'ScaledObject' && status.?triggersTypes.orValue('') != ''
+    && !sets.equivalent(status.triggersTypes.split(','), spec.triggers.map(trigger, trigger.type)))
   current: condition('Ready').status == 'True'
 - group: keda.sh
   kind: [TriggerAuthentication, ClusterTriggerAuthentication]

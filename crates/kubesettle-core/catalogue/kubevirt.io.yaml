@@ -29,6 +29,8 @@
   current: status.phase == 'Succeeded'
 - group: kubevirt.io
   kind: KubeVirt
+  # The first is set when an update begins, and the second when it has ended.
+  inProgress: status.?targetDeploymentID.orValue('') != status.?observedDeploymentID.orValue('')
   current: >-
     condition('Available').status == 'True' && condition('Progressing').status != 'True'
     && condition('Degraded').status != 'True'

@@ -4,7 +4,7 @@
 - group: operators.coreos.com
   kind: Subscription
   # An installed operator whose upgrade awaits manual approval is where its owner wants it.
-  # Whether the operator runs shows only on its ClusterServiceVersion.
+  # Whether the operator runs shows on its ClusterServiceVersion, which src/rulebook/dependencies/olm.rs reads.
   inProgress: condition('ResolutionFailed').status == 'True' || condition('InstallPlanFailed').status == 'True'
   current: >-
     status.?installedCSV.orValue('') != '' && (condition('InstallPlanPending').status == 'True'

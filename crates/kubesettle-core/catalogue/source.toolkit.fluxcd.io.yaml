@@ -3,6 +3,8 @@
 - group: source.toolkit.fluxcd.io
   kind: [GitRepository, OCIRepository, Bucket, HelmChart]
   awaits: [Ready]
+  # The first write for a new generation takes Ready back or sets Reconciling, and the last sets observedGeneration.
+  dated: has(status.observedGeneration)
 - group: source.toolkit.fluxcd.io
   kind: HelmRepository
   # One of type oci is static: the controller empties its status. Older controllers report Ready for it too.
@@ -11,3 +13,4 @@
   failed: condition('Stalled').status == 'True'
   current: >-
     condition('Ready').status == 'True' || (spec.?type.orValue('') == 'oci' && condition('Ready').status == '')
+  dated: status.?observedGeneration.hasValue() || spec.?type.orValue('') == 'oci'

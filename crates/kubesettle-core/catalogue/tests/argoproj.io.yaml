@@ -335,3 +335,172 @@ kind: Application
 metadata: {name: progressing-manual-sync-failed, uid: u}
 spec: {}
 status: {sync: {status: OutOfSync}, health: {status: Degraded}, operationState: {phase: Failed}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: progressing-scaled-down}
+spec: {replicas: 2}
+status: {phase: Healthy, replicas: 4, updatedReplicas: 4, availableReplicas: 4}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: progressing-too-few-available}
+spec: {replicas: 2}
+status: {phase: Healthy, updatedReplicas: 2, availableReplicas: 1}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: progressing-new-hash}
+spec: {replicas: 2}
+status: {phase: Healthy, stableRS: a, currentPodHash: b}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: ready-with-old-pods-kept}
+spec: {replicas: 2}
+status: {phase: Healthy, stableRS: b, currentPodHash: b, replicas: 4, updatedReplicas: 2, availableReplicas: 2}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: progressing-scaled-up-after-abort}
+spec: {replicas: 4}
+status: {phase: Degraded, abort: true, replicas: 2}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-old-name-prefix, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  source: {kustomize: {namePrefix: b-}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {kustomize: {namePrefix: a-}}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-parameter-renamed, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  source: {helm: {parameters: [{name: b, value: "1"}]}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {helm: {parameters: [{name: a, value: "1"}]}}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-plugin-removed, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  sources: [{repoURL: a}]
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {sources: [{repoURL: a, plugin: {name: p}}]}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-value-turned-off, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  source: {helm: {valuesObject: {cache: false}}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {helm: {valuesObject: {}}}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: ready-with-empty-fields, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  source: {repoURL: a, directory: {recurse: false}, helm: {valueFiles: [], valuesObject: {a: null, b: 0}}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {repoURL: a, directory: {jsonnet: {}}, helm: {valuesObject: {b: 0}}}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-named-in-place-of-its-server, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  destination: {name: b}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {destination: {server: s}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-old-ignored-differences, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  ignoreDifferences: [{kind: Service}]
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {ignoreDifferences: [{kind: Secret}]}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-refresh-asked-for, uid: u, annotations: {argocd.argoproj.io/refresh: normal}}
+spec:
+  syncPolicy: {automated: {}}
+  source: {repoURL: a}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {repoURL: a}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-invalid-project, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  source: {repoURL: a}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {repoURL: a}}}
+  conditions: [{type: InvalidSpecError, message: no such project}]
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: ready-hydrated, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  sourceHydrator: {drySource: {path: new}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {path: out}}}
+  sourceHydrator:
+    currentOperation: {phase: Hydrated, hydratedSHA: b, sourceHydrator: {drySource: {path: new}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-hydration-failed, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  sourceHydrator: {drySource: {path: new}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {path: out}}}
+  sourceHydrator:
+    currentOperation: {phase: Failed, hydratedSHA: b, sourceHydrator: {drySource: {path: new}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-old-dry-source, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  sourceHydrator: {drySource: {path: new}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {path: out}}}
+  sourceHydrator:
+    currentOperation: {phase: Hydrated, hydratedSHA: b, sourceHydrator: {drySource: {path: old}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: progressing-hydrated-commit-not-compared, uid: u}
+spec:
+  syncPolicy: {automated: {}}
+  sourceHydrator: {drySource: {path: new}}
+status:
+  health: {status: Healthy}
+  sync: {status: Synced, revision: b, comparedTo: {source: {path: out}}}
+  sourceHydrator:
+    currentOperation: {phase: Hydrated, hydratedSHA: c, sourceHydrator: {drySource: {path: new}}}

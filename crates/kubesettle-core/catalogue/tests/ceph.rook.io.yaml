@@ -61,3 +61,15 @@ status: {phase: Failure}
 apiVersion: ceph.rook.io/v1
 kind: CephFilesystem
 metadata: {name: progressing-new}
+---
+apiVersion: ceph.rook.io/v1
+kind: CephCluster
+metadata: {name: ready-on-its-image}
+spec: {cephVersion: {image: "ceph:19"}}
+status: {phase: Ready, ceph: {health: HEALTH_OK}, version: {image: "ceph:19"}}
+---
+apiVersion: ceph.rook.io/v1
+kind: CephCluster
+metadata: {name: progressing-old-image}
+spec: {cephVersion: {image: "ceph:19"}}
+status: {phase: Ready, ceph: {health: HEALTH_OK}, version: {image: "ceph:18"}}

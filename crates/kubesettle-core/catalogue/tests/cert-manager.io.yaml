@@ -54,3 +54,16 @@ apiVersion: cert-manager.io/v1
 kind: CertificateRequest
 metadata: {name: failed-denied}
 status: {conditions: [{type: Denied, status: "True"}]}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: ready-for-this-generation, generation: 2}
+status: {conditions: [{type: Ready, status: "True", observedGeneration: 2}]}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: progressing-reissuing, generation: 2}
+status:
+  conditions:
+    - {type: Ready, status: "True", observedGeneration: 2}
+    - {type: Issuing, status: "True", observedGeneration: 2}

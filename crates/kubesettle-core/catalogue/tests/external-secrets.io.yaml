@@ -69,3 +69,32 @@ apiVersion: external-secrets.io/v1
 kind: ClusterExternalSecret
 metadata: {name: progressing-in-one-namespace}
 status: {failedNamespaces: [{namespace: shop, reason: forbidden}], conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: progressing-no-secret-to-merge-into, generation: 2}
+spec: {}
+status:
+  syncedResourceVersion: 2-abc
+  conditions: [{type: Ready, status: "True", reason: SecretMissing}]
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: progressing-secret-deleted, generation: 2}
+spec: {}
+status:
+  syncedResourceVersion: 2-abc
+  conditions: [{type: Ready, status: "True", reason: SecretDeleted}]
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: progressing-no-data, generation: 2}
+spec: {}
+status:
+  syncedResourceVersion: 2-abc
+  conditions: [{type: Ready, status: "True", message: secret retained due to DeletionPolicy=Retain}]
+---
+apiVersion: external-secrets.io/v1alpha1
+kind: PushSecret
+metadata: {name: ready-for-this-generation, generation: 2}
+status: {syncedResourceVersion: 2-abc, conditions: [{type: Ready, status: "True"}]}

@@ -98,3 +98,40 @@ metadata: {name: progressing-new}
 apiVersion: kafka.strimzi.io/v1beta2
 kind: KafkaRebalance
 metadata: {name: suspended-paused, annotations: {strimzi.io/pause-reconciliation: "true"}}
+---
+apiVersion: kafka.strimzi.io/v1beta2
+kind: Kafka
+metadata: {name: progressing-old-version}
+spec: {kafka: {version: 4.1.0}}
+status: {kafkaVersion: 4.0.0, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: kafka.strimzi.io/v1beta2
+kind: Kafka
+metadata: {name: ready-upgraded}
+spec: {kafka: {version: 4.1.0}}
+status: {kafkaVersion: 4.1.0, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: kafka.strimzi.io/v1beta2
+kind: KafkaConnect
+metadata: {name: progressing-old-count}
+spec: {replicas: 3}
+status: {replicas: 1, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: kafka.strimzi.io/v1beta2
+kind: KafkaConnector
+metadata: {name: progressing-task-failed}
+status:
+  connectorStatus: {connector: {state: RUNNING}, tasks: [{state: FAILED}]}
+  conditions: [{type: Ready, status: "True"}]
+---
+apiVersion: kafka.strimzi.io/v1beta2
+kind: KafkaConnector
+metadata: {name: ready-running}
+status:
+  connectorStatus: {connector: {state: RUNNING}, tasks: [{state: RUNNING}]}
+  conditions: [{type: Ready, status: "True"}]
+---
+apiVersion: kafka.strimzi.io/v1beta2
+kind: KafkaTopic
+metadata: {name: progressing-adding-replicas}
+status: {replicasChange: {state: ongoing, targetReplicas: 3}, conditions: [{type: Ready, status: "True"}]}

@@ -31,3 +31,15 @@ status: {conditions: [{type: Ready, status: "True"}]}
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata: {name: ready-without-status}
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: ready-with-its-triggers}
+spec: {triggers: [{type: cpu}, {type: cron}, {type: cron}]}
+status: {triggersTypes: "cron,cpu", conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: progressing-trigger-added}
+spec: {triggers: [{type: cpu}, {type: cron}, {type: cron}]}
+status: {triggersTypes: cpu, conditions: [{type: Ready, status: "True"}]}

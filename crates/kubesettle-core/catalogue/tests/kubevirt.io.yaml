@@ -130,3 +130,8 @@ kind: VirtualMachine
 metadata: {name: progressing-change-unseen, generation: 4}
 spec: {runStrategy: Always}
 status: {observedGeneration: 3, desiredGeneration: 3, ready: true}
+---
+apiVersion: kubevirt.io/v1
+kind: KubeVirt
+metadata: {name: progressing-new-deployment}
+status: {targetDeploymentID: b, observedDeploymentID: a, conditions: [{type: Available, status: "True"}]}

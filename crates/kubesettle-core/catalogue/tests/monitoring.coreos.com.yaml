@@ -103,3 +103,26 @@ metadata: {name: ready-without-status}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata: {name: ready-without-status}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: Prometheus
+metadata: {name: progressing-shard-added}
+spec: {replicas: 2, shards: 2}
+status:
+  replicas: 2
+  updatedReplicas: 2
+  conditions: [{type: Reconciled, status: "True"}, {type: Available, status: "True"}]
+---
+apiVersion: monitoring.coreos.com/v1
+kind: Prometheus
+metadata: {name: ready-with-two-shards}
+spec: {replicas: 2, shards: 2}
+status:
+  replicas: 4
+  updatedReplicas: 4
+  conditions: [{type: Reconciled, status: "True"}, {type: Available, status: "True"}]
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: ready-with-a-status-left-over, generation: 2}
+status: {observedGeneration: 1}

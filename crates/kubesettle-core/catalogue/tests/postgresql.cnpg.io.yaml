@@ -91,3 +91,69 @@ kind: Cluster
 metadata: {name: progressing-old-image}
 spec: {instances: 1, imageName: "postgres:17"}
 status: {phase: Cluster in healthy state, readyInstances: 1, image: "postgres:16"}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: progressing-surplus-instance}
+spec: {instances: 2}
+status:
+  phase: Cluster in healthy state
+  readyInstances: 2
+  instances: 3
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: progressing-switchover}
+spec: {instances: 2}
+status:
+  phase: Cluster in healthy state
+  readyInstances: 2
+  currentPrimary: db-1
+  targetPrimary: db-2
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: progressing-major-upgrade}
+spec: {instances: 2, imageName: "pg:17"}
+status:
+  phase: Cluster in healthy state
+  readyInstances: 2
+  image: "pg:17"
+  pgDataImageInfo: {image: "pg:16", majorVersion: 16}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: progressing-old-major-of-the-catalog}
+spec: {instances: 2, imageCatalogRef: {major: 17}}
+status:
+  phase: Cluster in healthy state
+  readyInstances: 2
+  image: "pg:16"
+  pgDataImageInfo: {image: "pg:16", majorVersion: 16}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: progressing-role-refused}
+spec: {instances: 2, managed: {roles: [{name: app}]}}
+status:
+  phase: Cluster in healthy state
+  readyInstances: 2
+  managedRolesStatus: {cannotReconcile: {app: [no such group]}}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: ready-upgraded}
+spec: {instances: 2, imageCatalogRef: {major: 17}}
+status:
+  phase: Cluster in healthy state
+  readyInstances: 2
+  instances: 2
+  currentPrimary: db-2
+  targetPrimary: db-2
+  image: "pg:17"
+  pgDataImageInfo: {image: "pg:17", majorVersion: 17}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Database
+metadata: {name: ready-for-this-generation, generation: 2}
+status: {applied: true, observedGeneration: 2}

@@ -20,3 +20,21 @@ status:
   conditions:
     - {type: Ready, status: "True"}
     - {type: Active, status: "False", reason: NoTraffic}
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata: {name: ready-on-its-latest-revision, generation: 2}
+status:
+  observedGeneration: 2
+  latestCreatedRevisionName: web-2
+  latestReadyRevisionName: web-2
+  conditions: [{type: Ready, status: "True"}]
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata: {name: progressing-on-the-revision-before, generation: 2}
+status:
+  observedGeneration: 2
+  latestCreatedRevisionName: web-2
+  latestReadyRevisionName: web-1
+  conditions: [{type: Ready, status: "True"}]

@@ -61,3 +61,14 @@ apiVersion: source.toolkit.fluxcd.io/v1
 kind: HelmRepository
 metadata: {name: suspended-by-spec}
 spec: {suspend: true}
+---
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: ready-for-this-generation, generation: 2}
+status: {observedGeneration: 2, conditions: [{type: Ready, status: "True", observedGeneration: 2}]}
+---
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: HelmRepository
+metadata: {name: ready-for-this-generation, generation: 2}
+spec: {}
+status: {observedGeneration: 2, conditions: [{type: Ready, status: "True", observedGeneration: 2}]}

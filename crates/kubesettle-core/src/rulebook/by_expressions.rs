@@ -59,6 +59,10 @@ impl Expressions<Expression> {
                 Verdict::progressing(format!("its status is {lag}; {}", self.explain(current, false, object)));
             return Decision(verdict, "the status must be for the present generation".to_owned(), generations(object));
         }
+        // Such a rule of the catalogue is for a kind that gets a status only if something is wrong.
+        let needs_no_status =
+            basis == Basis::Catalogue && self.current.as_ref().is_some_and(|it| !it.reads().includes("status"));
+        let in_progress = if needs_no_status && object["status"].is_null() { &None } else { &self.in_progress };
         let vintage = |test: &Expression| match self.ignores_observed_generation {
             true => test.reads().includes("status").then_some(Vintage(None)),
             false => test.reads().vintage(object),
@@ -69,8 +73,7 @@ impl Expressions<Expression> {
             fresh if fresh.settled => pass_as_unknown(&fresh.message, cx),
             stale => stale,
         };
-        let decision =
-            self.try_test("inProgress", &self.in_progress, object, |message, _| Verdict::progressing(message));
+        let decision = self.try_test("inProgress", in_progress, object, |message, _| Verdict::progressing(message));
         let decision = decision.or_else(|| self.try_test("failed", &self.failed, object, failed));
         let decision = decision.or_else(|| self.try_test("current", &self.current, object, ready));
         let decision = decision.or_else(|| self.try_test("unknown", &self.unknown, object, inconclusive));

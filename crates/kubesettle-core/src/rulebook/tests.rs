@@ -47,6 +47,9 @@ fn faults(file: &catalogue::File) -> Vec<String> {
             fault("has no test object that passes");
         }
         let Body::Expressions(it) = &source.body else { panic!("{}", file.name) };
+        if it.dated.is_some() && !verdicts.iter().any(|(verdict, _)| verdict.settled && verdict.is_dated) {
+            fault("has no test object that passes as dated");
+        }
         let tests = [
             ("suspended", &it.suspended),
             ("inProgress", &it.in_progress),

@@ -1,7 +1,7 @@
 //! Finds out whether an expression is true only because a condition is absent.
 //!
-//! `conditions.filter(c, c.type == 'Synced').all(…)` is true where there is no such condition, and there are many other
-//! ways to write it. So a copy of the expression is run in which each loop that finds none of its types gets a
+//! `conditions.filter(c, c.type == 'Synced').all(…)` is true where there is no such condition, and there are many
+//! other ways to write it. So a copy of the expression is run in which each loop that finds none of its types gets a
 //! placeholder of that type. If that makes it false, it was true for lack of anything to test.
 
 use cel::common::ast::operators::{CONDITIONAL, EQUALS, IN, LOGICAL_AND, NOT_EQUALS};
