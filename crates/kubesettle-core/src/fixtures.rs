@@ -141,7 +141,7 @@ pub fn kind(group: &'static str, kind: &'static str) -> Resource {
 pub fn backend(resource: Resource, verdict: Verdict) -> Backend {
     let (object, verdict) = (TargetSpec::named(resource, NAMESPACE, "web").reference(), Some(verdict));
     let (refusal, live, is_aside, is_skipped, settled_at, draining_since) = Default::default();
-    Backend { object, verdict, refusal, live, is_aside, is_skipped, settled_at, draining_since }
+    Backend { object, verdict, refusal, live, replaced: None, is_aside, is_skipped, settled_at, draining_since }
 }
 
 pub fn ownership() -> Ownership {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::manifests::{Edit, condition, config, custom, definition, object};
+use crate::support::manifests::{Edit, condition, config, custom, definition, deployment, object, template};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -65,6 +65,60 @@ fn the_catalogue_knows_that_a_status_will_come_and_which_failures_are_final() {
         let printed = bench.run(&format!("status certificaterequest/web -o json {flags}")).exits(code);
         assert_eq!(serde_json::from_str::<Value>(&printed.stdout).unwrap()["objects"][0]["basis"], basis);
     }
+}
+
+#[test]
+fn a_helm_release_waits_for_its_chart_to_follow_a_source_that_has_moved() {
+    let bench = Bench::new();
+    let (sources, releases) = ("source.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io");
+    let kinds = [(sources, "GitRepository"), (sources, "HelmChart"), (releases, "HelmRelease")];
+    let definitions = kinds.map(|(group, kind)| definition(group, kind));
+    bench.apply(&definitions.each_ref()).exits(0);
+    let from_git = json!({"sourceRef": {"kind": "GitRepository", "name": "web"}});
+    let flux = |group: &str, kind, spec: Value| object(&format!("{group}/v1"), kind, "web", json!({"spec": spec}));
+    let git = flux(sources, "GitRepository", json!({"ref": {"tag": "v2"}}));
+    let chart = flux(sources, "HelmChart", from_git.clone());
+    let release = flux(releases, "HelmRelease", json!({"chart": {"spec": from_git}}));
+    let ready =
+        |status: Value| status.with("observedGeneration", 1).with("conditions", json!([condition("Ready", "True", 1)]));
+    let built = |from: &str, version: &str| {
+        ready(json!({"observedSourceArtifactRevision": from, "artifact": {"revision": version}}))
+    };
+    for object in [&git, &chart, &release] {
+        bench.create(object);
+    }
+    let name = format!("{}/web", bench.live(&chart)["metadata"]["namespace"].as_str().unwrap());
+    let installed = |version: &str| ready(json!({"helmChart": name, "history": [{"chartVersion": version}]}));
+    bench.report(&git, ready(json!({"artifact": {"revision": "v2@sha1:bb"}})));
+    bench.report(&chart, built("v1@sha1:aa", "1.0.0"));
+    bench.report(&release, installed("1.0.0"));
+
+    let mut run = bench.apply(&[&git, &release]);
+    run.says("it is on v1@sha1:aa");
+    bench.report(&chart, built("v2@sha1:bb", "2.0.0"));
+    run.says("it is on 1.0.0");
+    bench.run("status helmrelease/web").exits(3);
+    bench.report(&release, installed("2.0.0"));
+    run.exits(0);
+    bench.run("status helmrelease/web").exits(0);
+}
+
+#[test]
+fn the_success_of_a_canary_before_does_not_pass_a_new_image() {
+    let bench = Bench::new();
+    let spec = json!({"targetRef": {"kind": "Deployment", "name": "web"}});
+    let canary = object("flagger.app/v1", "Canary", "web", json!({"spec": spec}));
+    let canaries = definition("flagger.app", "Canary");
+    let target = |image| deployment(template(image)).with("spec/replicas", 0);
+    let mut run = bench.apply(&[&canaries, &canary, &target("v1")]);
+    run.says("it has no status yet");
+    bench.report(&canary, json!({"phase": "Initialized"}));
+    run.exits(0);
+
+    let mut run = bench.apply(&[&canary, &target("v2")]);
+    run.says("Flagger has not looked at the change to its target yet");
+    bench.report(&canary, json!({"phase": "Failed"}));
+    run.exits(1).blames("status.phase is Failed");
 }
 
 fn flux_rule(bench: &Bench<'_>) {

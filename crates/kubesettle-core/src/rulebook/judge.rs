@@ -15,6 +15,18 @@ pub struct Decision(pub Verdict, pub String, pub Vec<Field>);
 impl WrittenRule {
     /// `None` if it has no opinion.
     pub(crate) fn judge(&self, cx: &Context<'_>) -> Option<Verdict> {
+        let (object, namespace) = (cx.object(), cx.object().namespace().unwrap_or_default());
+        let Some((check, dependencies)) =
+            self.check(cx.resource).zip(self.dependencies(cx.resource, namespace, object))
+        else {
+            return self.judge_alone(cx);
+        };
+        // A grace period waits for the backends as for an operator that is starting, which these are not.
+        let own = self.judge_alone(&Context { backends: &[], related: cx.related.clone(), ..*cx })?;
+        Some(check.judge(own, &dependencies, cx))
+    }
+
+    fn judge_alone(&self, cx: &Context<'_>) -> Option<Verdict> {
         let Decision(verdict, part, fields) = match &self.logic {
             Logic::Expressions(tests) => tests.decide(self.basis, cx)?,
             Logic::Script(script) => by_script::decide(script, cx)?,

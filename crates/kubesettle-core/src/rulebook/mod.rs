@@ -4,6 +4,7 @@ mod by_expressions;
 mod by_function;
 mod by_script;
 mod catalogue;
+mod dependencies;
 mod judge;
 mod source;
 #[cfg(test)]
@@ -14,7 +15,10 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 pub use self::by_function::Readiness;
+use self::dependencies::Check;
+pub use self::dependencies::Dependencies;
 pub use self::source::{Body, Entry, Expressions, RuleError, RuleSource};
+use crate::api::object::Object;
 use crate::api::resource::Resource;
 use crate::program::{Expression, Function, Script};
 use crate::rules::Rule;
@@ -94,6 +98,15 @@ impl WrittenRule {
         let is_open = own.as_ref().is_none_or(|rule| !rule.always_decides());
         let use_catalogue = is_open && criteria.use_catalogue && Rule::is_by_convention(resource);
         own.into_iter().chain(use_catalogue.then(|| catalogue::find(resource)).flatten()).collect()
+    }
+
+    /// The other objects that its verdict on this one depends on.
+    pub(crate) fn dependencies(&self, resource: &Resource, namespace: &str, object: &Object) -> Option<Dependencies> {
+        self.check(resource)?.dependencies(resource, namespace, object)
+    }
+
+    fn check(&self, resource: &Resource) -> Option<&'static Check> {
+        if self.basis == Basis::Catalogue { Check::of(resource) } else { None }
     }
 
     /// A script can return nothing, and expressions can be for only some objects.

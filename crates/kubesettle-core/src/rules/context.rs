@@ -6,6 +6,7 @@ use super::Verdict;
 use crate::api::labels::Selector;
 use crate::api::object::Object;
 use crate::api::resource::Resource;
+use crate::rulebook::Dependencies;
 use crate::time::{Moment, Now};
 use crate::tracker::pin::Pin;
 use crate::tracker::store::{Seen, Store};
@@ -74,6 +75,8 @@ pub enum Reliance {
     Services(Vec<Link>),
     /// This workload, whether or not it is among the targets.
     Workload(Link),
+    /// What a rule of the catalogue reads beside its own object.
+    Dependencies(Dependencies),
 }
 
 /// One object's reference to another.
@@ -93,6 +96,8 @@ pub struct Backend {
     /// Why we may not read it, if we may not.
     pub refusal: Option<String>,
     pub live: Option<Arc<Object>>,
+    /// The version that our write replaced, and when it did.
+    pub replaced: Option<Seen>,
     /// Whether the command does not report on it, so that this target must speak for it.
     pub is_aside: bool,
     pub is_skipped: bool,

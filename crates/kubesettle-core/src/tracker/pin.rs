@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::Tick;
+use super::store::Seen;
 use crate::api::fieldset;
 use crate::api::object::Object;
 use crate::api::ownership::{self, Ownership};
@@ -45,6 +46,12 @@ impl Write {
 impl Pin {
     pub fn before(&self) -> Option<&Object> {
         self.write.as_ref()?.before.as_deref()
+    }
+
+    /// The version that our write replaced, with the time of the write. `None` if it changed nothing.
+    pub fn replaced(&self) -> Option<Seen> {
+        let before = self.write.as_ref()?.before.clone().filter(|before| before.version() != self.object.version())?;
+        Some(Seen { object: before, at: self.moment })
     }
 
     /// Whether our write gave an existing object a new spec, so that the status in the reply is about the old one.

@@ -48,6 +48,7 @@ fn relies_on(front: &Target, reliance: &Reliance, target: &Target) -> bool {
         Reliance::AnyWorkload => may_be_an_operator(target),
         Reliance::Services(links) => links.iter().any(|link| is_linked(link, target)),
         Reliance::Workload(link) => is_linked(link, target),
+        Reliance::Dependencies(all) => all.objects.iter().any(|it| is_linked(&it.link, target)),
     }
 }
 
@@ -65,6 +66,7 @@ fn wanted_marks(front: &Target, reliance: &Reliance, index: &Index) -> Vec<Mark>
         Reliance::AnyWorkload => Vec::new(),
         Reliance::Services(links) => links.iter().map(by_name).collect(),
         Reliance::Workload(link) => vec![by_name(link)],
+        Reliance::Dependencies(all) => all.objects.iter().map(|it| by_name(&it.link)).collect(),
     }
 }
 
@@ -124,7 +126,8 @@ impl Reliances {
         match self.of(id) {
             None => 0,
             Some(Reliance::Pods(_) | Reliance::AnyWorkload) => 1,
-            Some(Reliance::Services(_) | Reliance::Workload(_)) => 2,
+            Some(Reliance::Dependencies(all)) => 2 + usize::from(all.is_chain),
+            Some(Reliance::Services(_) | Reliance::Workload(_)) => 4,
         }
     }
 }
@@ -142,6 +145,22 @@ impl Tracker {
         {
             self.add(TargetSpec::named(resource.clone(), &link.namespace, &link.name), Origin::Named, true);
         }
+        for spec in self.untracked_dependencies(id) {
+            self.add(spec, Origin::Named, true);
+        }
+    }
+
+    /// Those that are read whether or not the command names them, and that are not being read yet.
+    fn untracked_dependencies(&self, id: TargetId) -> Vec<TargetSpec> {
+        let Some(Reliance::Dependencies(all)) = self.reliances.of(id) else { return Vec::new() };
+        if self.target(id).is_none_or(|target| target.pin.is_none()) {
+            return Vec::new();
+        }
+        let tracked = self.backends_of(id);
+        let untracked = all.objects.iter().filter(|it| !tracked.iter().any(|target| is_linked(&it.link, target)));
+        untracked
+            .filter_map(|it| Some(TargetSpec::named(it.resource.clone()?, &it.link.namespace, &it.link.name)))
+            .collect()
     }
 
     /// The targets that `front` is judged by. A Service does without those that are held back, if it has others.

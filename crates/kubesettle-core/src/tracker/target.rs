@@ -158,7 +158,10 @@ impl Target {
     }
 
     pub fn reliance(&self) -> Option<Reliance> {
-        (self.rule.relies_on)(self.object_or_manifest().filter(|_| self.is_judged_by_its_rule())?)
+        let object = self.object_or_manifest().filter(|_| self.is_judged_by_its_rule())?;
+        let TargetSpec { resource, namespace, written_rules, .. } = &self.spec;
+        let written = written_rules.iter().find_map(|rule| rule.dependencies(resource, namespace.as_ref()?, object));
+        written.map(Reliance::Dependencies).or_else(|| (self.rule.relies_on)(object))
     }
 
     pub fn as_backend(&self) -> Backend {
@@ -167,6 +170,7 @@ impl Target {
             verdict: self.verdict.clone().filter(|_| self.blind.is_none()),
             refusal: if let Some(Blind::Denied(reason)) = &self.blind { Some(reason.clone()) } else { None },
             live: self.live.as_ref().map(|live| live.object.clone()),
+            replaced: self.pin.as_ref().and_then(Pin::replaced),
             is_aside: self.is_aside,
             is_skipped: self.is_skipped(),
             settled_at: self.settled_at,

@@ -1,0 +1,29 @@
+//! An OLM Subscription says only which ClusterServiceVersion it has installed. That one says whether the operator runs.
+
+use super::{Check, Dependency, Found, held_by, waiting_for};
+use crate::api::object::Object;
+use crate::api::resource::{Resource, namespaced};
+use crate::rules::{Context, Verdict};
+use crate::views::text;
+
+const VERSIONS: Resource =
+    namespaced("operators.coreos.com", "v1alpha1", "ClusterServiceVersion", "clusterserviceversions");
+
+pub const CHECK: Check = Check { dependencies, judge, is_chain: false };
+
+fn dependencies(_: &Resource, namespace: &str, subscription: &Object) -> Vec<Dependency> {
+    vec![Dependency::always(VERSIONS, namespace, text(&subscription.status()["installedCSV"]))]
+}
+
+fn judge(own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Verdict {
+    let [version] = dependencies else { return own };
+    if !own.settled {
+        return own;
+    }
+    match version.find(cx) {
+        Found::Live(backend, _) if backend.is_settled() => own,
+        Found::Live(backend, _) => held_by(backend),
+        Found::Pending(backend) | Found::Absent(backend) => waiting_for(backend),
+        Found::Unreadable(reason) => version.unchecked(own, &reason),
+    }
+}
