@@ -293,6 +293,7 @@ fn rule(format::Rule { group, kinds, origin, body }: format::Rule) -> Result<Wri
             current,
             unknown,
             awaits,
+            dated,
             message,
         } => Body::Expressions(Expressions {
             when,
@@ -303,6 +304,7 @@ fn rule(format::Rule { group, kinds, origin, body }: format::Rule) -> Result<Wri
             current,
             unknown,
             awaits,
+            dated,
             message,
         }),
     };

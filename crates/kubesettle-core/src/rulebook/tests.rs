@@ -47,6 +47,9 @@ fn faults(file: &catalogue::File) -> Vec<String> {
             fault("has no test object that passes");
         }
         let Body::Expressions(it) = &source.body else { panic!("{}", file.name) };
+        if it.dated.is_some() && !verdicts.iter().any(|(verdict, _)| verdict.settled && verdict.is_dated) {
+            fault("has no test object that passes as dated");
+        }
         let tests = [
             ("suspended", &it.suspended),
             ("inProgress", &it.in_progress),
@@ -157,6 +160,35 @@ fn nothing_counts_that_is_about_another_generation() {
     at(1, true_condition("Ready", "")).gives(&format!("progressing: condition Ready is True, {stale}"));
     at(2, false_condition("Ready", "Why")).gives("failed: condition Ready is False: Why");
     at(1, false_condition("Ready", "Why")).gives(&format!("progressing: condition Ready is False: Why, {stale}"));
+}
+
+#[test]
+fn an_absent_condition_neither_passes_nor_fails_and_holds_only_if_it_is_to_come() {
+    let all = |name, status| format!("status.conditions.filter(c, c.type == '{name}').all(c, c.status == '{status}')");
+    let live = || widget(json!({"conditions": [true_condition("Ready", "")]}));
+    let unreported = "progressing: no controller has reported its Synced condition yet";
+    for (key, test, expected) in [
+        ("current", all("Synced", "True"), unreported),
+        ("failed", all("Synced", "False"), unreported),
+        ("inProgress", all("Synced", "Unknown"), unreported),
+        ("failed", all("Stalled", "True"), "ready: condition Ready is True"),
+        ("inProgress", all("Issuing", "True"), "ready: condition Ready is True"),
+    ] {
+        let rule = json!({"current": all("Ready", "True")}).set(&format!("/{key}"), test);
+        scene(cel(rule), live()).gives(expected);
+    }
+}
+
+#[test]
+fn a_verdict_is_dated_if_its_rule_says_so_or_reads_no_status() {
+    let is_dated = |rule: Json, status: Json| scene(cel(rule), widget(status)).verdict().is_dated;
+    let by_hash = || json!({"current": "status.up", "dated": "status.hash == 'new'"});
+    assert!(is_dated(by_hash(), json!({"up": true, "hash": "new"})));
+    assert!(!is_dated(by_hash(), json!({"up": true, "hash": "old"})));
+    assert!(!is_dated(by_hash(), json!({"up": true})));
+    assert!(!is_dated(json!({"current": "status.up"}), json!({"up": true, "observedGeneration": 2})));
+    assert!(!is_dated(json!({"awaits": ["Ready"]}), json!({"conditions": [true_condition("Ready", "")]})));
+    assert!(is_dated(json!({"current": "true"}), Json::Null));
 }
 
 #[test]
