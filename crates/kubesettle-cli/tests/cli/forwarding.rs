@@ -79,6 +79,22 @@ fn a_refused_connection_is_tried_on_another_pod_but_one_that_a_healthy_pod_drops
 }
 
 #[test]
+fn a_request_that_a_stopping_pod_has_received_is_not_sent_to_another() {
+    let bench = Bench::new();
+    let first = pod("a", template("v1").scripted(port_annotation(PortFault::Drop)).held_at(Stop));
+    bench.apply(&[&first, &pod("b", template("v2")), &service("web")]).exits(0);
+    let (mut tunnel, address) = bench.forward("svc/web :8080");
+    // The pod takes the connection before it leaves, and the request only afterwards.
+    let mut connection = TcpStream::connect(address).unwrap();
+    assert_eq!(ask(address, "ping"), "");
+    bench.delete(&first);
+    tunnel.says("new connections go to pod b");
+    connection.write_all(b"pay").unwrap();
+    assert_eq!(reply(connection), "");
+    assert_eq!(ask(address, "ping"), "v2:8080 ping");
+}
+
+#[test]
 fn a_connection_waits_while_there_is_no_pod() {
     let bench = Bench::new();
     let first = pod("a", template("v1"));

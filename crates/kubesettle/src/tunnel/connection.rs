@@ -1,4 +1,4 @@
-//! Carries one local connection to a pod, and to another if that one cannot take it.
+//! Carries one local connection to a pod, and to another only if the first cannot have received any of it.
 //!
 //! The socket to the kubelet has two channels, for the data and for an error. Each message begins with its channel's
 //! number, and the first on each channel only repeats the port.
@@ -32,11 +32,16 @@ const CLOSE_LIMIT: Duration = Duration::from_secs(30);
 /// Once the tunnel is to finish, a client that is silent for this long has sent all.
 const SILENCE_AT_FINISH: Duration = Duration::from_millis(200);
 
+/// What a container runtime says when it has not connected to the pod's port. It reads no data before it has.
+/// The words are those of containerd's `sandbox_portforward_linux.go`.
+const NEVER_CONNECTED: [&str; 4] =
+    ["failed to connect to localhost", "failed to dial", "failed to find sandbox", "network namespace for sandbox"];
+
 /// An attempt that brought no byte of a reply.
 struct Unanswered {
     reason: String,
-    /// Whether the pod may have read some of the request.
-    may_have_arrived: bool,
+    /// Whether the pod may have accepted the connection, and so read what was sent.
+    may_have_connected: bool,
 }
 
 pub struct Connection<'a> {
@@ -60,11 +65,16 @@ impl<'a> Connection<'a> {
         while let Some(route) = self.next_route(&mut tried).await {
             let Err(unanswered) = self.attempt(&route).await else { return Ok(()) };
             reason = format!("pod {}: {}", route.pod, unanswered.reason);
-            // A pod that is staying has dropped the request on purpose, and may have acted on it.
-            if self.kept.is_none()
-                || unanswered.may_have_arrived && timeout(NEWS_LAG, leaves(&mut self.routes, &route)).await.is_err()
-            {
-                break;
+            let Some(sent) = &self.kept else { break };
+            if unanswered.may_have_connected {
+                // Even a pod that is stopping may have acted on the request.
+                if !sent.is_empty() {
+                    break;
+                }
+                // A pod that is staying has closed an idle connection on purpose.
+                if timeout(NEWS_LAG, leaves(&mut self.routes, &route)).await.is_err() {
+                    break;
+                }
             }
             tried.push(route);
         }
@@ -85,7 +95,7 @@ impl<'a> Connection<'a> {
     }
 
     async fn attempt(&mut self, route: &Route) -> Result<(), Unanswered> {
-        let unsent = |reason| Unanswered { reason, may_have_arrived: false };
+        let unsent = |reason| Unanswered { reason, may_have_connected: false };
         let port = route.ports.get(self.port).map(|(_, port)| port.to_string()).unwrap_or_default();
         let path = ["namespaces", &self.tunnel.namespace, "pods", &route.pod, "portforward"];
         let call = Call::get_in("", "v1", path).query("ports", &port);
@@ -155,14 +165,16 @@ impl<'a> Connection<'a> {
                     }
                 };
             };
-            if reason.contains("connection refused") {
-                return Err(unsent(format!("nothing listens on port {port}")));
-            }
-            let is_over = has_reply.load(Ordering::Relaxed) || has_closed.load(Ordering::Relaxed);
-            if is_over {
+            if has_reply.load(Ordering::Relaxed) {
+                Ok(())
+            } else if reason.contains("connect: connection refused") {
+                Err(unsent(format!("nothing listens on port {port}")))
+            } else if NEVER_CONNECTED.iter().any(|words| reason.contains(words)) {
+                Err(unsent(reason))
+            } else if has_closed.load(Ordering::Relaxed) {
                 Ok(())
             } else {
-                Err(Unanswered { may_have_arrived: !reason.contains("failed to connect"), reason })
+                Err(Unanswered { reason, may_have_connected: true })
             }
         };
         tokio::select! {
