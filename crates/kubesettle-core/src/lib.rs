@@ -80,6 +80,7 @@ pub mod internal {
     pub use crate::command::delete::DeleteSettings;
     pub use crate::command::delete::contents::{Content, Contents};
     pub use crate::command::forward::{RemotePort, Route, Routes};
+    pub use crate::command::network::{Endpoint, Probe};
     pub use crate::command::plan::state::{StoredPlan, state_name};
     pub use crate::command::plan::{Keeping, Outline, Step};
     pub use crate::command::request::{

@@ -147,7 +147,7 @@ pub struct Wait {
     #[command(flatten)]
     pub look: Look,
 
-    /// Wait for the health checks and cluster waits of this zarf.yaml
+    /// Wait for the health checks and waits of this zarf.yaml
     #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize"])]
     pub zarf: Option<PathBuf>,
 

@@ -23,6 +23,7 @@ mod input;
 mod kinds;
 mod load;
 mod manual;
+mod network;
 mod ordering;
 mod outputs;
 mod ownership;

@@ -6,6 +6,7 @@ mod child;
 pub mod delete;
 pub mod forward;
 mod namespaces;
+pub mod network;
 pub mod plan;
 pub mod request;
 pub mod scale;

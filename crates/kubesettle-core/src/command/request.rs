@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Output;
 use super::delete::contents::Contents;
+use super::network::Endpoint;
 use super::task::Task;
 use crate::api::ownership::Ownership;
 use crate::api::resource::{LEASES, Resource};
@@ -28,6 +29,8 @@ pub enum Request {
     Contents(ContentsRequest),
     /// Any other call of the API.
     Plain(PlainRequest),
+    /// Attempts to reach something other than the cluster.
+    Reach(Endpoint),
     /// Work out the task of a plan's step. Earlier steps may have added the kinds that it needs.
     Prepare {
         /// Its index in the outline.
@@ -46,7 +49,7 @@ impl Request {
             | Self::Delete(DeleteRequest { target, .. })
             | Self::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _))
             | Self::Plain(PlainRequest { target, .. }) => Some(target),
-            Self::Prepare { .. } => None,
+            Self::Reach(_) | Self::Prepare { .. } => None,
         }
     }
 
@@ -162,6 +165,8 @@ pub enum Reply {
     Conflict,
     /// This is what a namespace or a CRD holds.
     Contents(Contents),
+    /// The endpoint has answered as it must.
+    Reached,
     /// This is the step's task.
     Prepared(Box<Task>),
     /// A dry run cannot check it, since its kind or namespace does not exist yet.

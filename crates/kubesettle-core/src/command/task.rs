@@ -4,6 +4,7 @@ use super::apply::Apply;
 use super::apply::planned::{Forecast, Planned};
 use super::delete::{Delete, DeleteSettings};
 use super::forward::{Forward, RemotePort};
+use super::network::{Endpoint, NetworkWait};
 use super::plan::{Outline, Plan};
 use super::scale::{Scale, ScaleOrder};
 use super::swap::{Swap, SwapOrder};
@@ -35,6 +36,8 @@ pub enum Task {
         /// Whether to end with the first verdicts.
         looks_once: bool,
     },
+    /// Wait until this answers.
+    Reach(Endpoint),
     /// Delete these objects and wait.
     Delete {
         /// Which objects.
@@ -89,6 +92,7 @@ impl Task {
                 tracked(Apply::new(objects, ownership, dry_run, settings.concurrency), settings, now)
             }
             Self::Wait { subjects, looks_once } => tracked(Wait::new(subjects, looks_once), settings, now),
+            Self::Reach(endpoint) => Box::new(NetworkWait::new(endpoint, settings.deadline)),
             Self::Delete { subjects, settings: how } => {
                 tracked(Delete::new(subjects, how, settings.concurrency), settings, now)
             }

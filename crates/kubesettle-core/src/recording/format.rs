@@ -1,7 +1,8 @@
 //! The lines of a recording. Every later version must read what any earlier one wrote.
 //!
 //! These types are the format, and share nothing with the tracker's so that it can change. A new field needs a
-//! default. Any other change needs a new [`VERSION`], with the old one still read.
+//! default, and a new variant needs nothing. Any other change needs a new [`VERSION`], with the old one still
+//! read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -98,6 +99,12 @@ pub enum Task {
     Wait {
         subjects: Subjects,
         looks_once: bool,
+    },
+    Reach {
+        /// Without its password and query.
+        endpoint: String,
+        /// The HTTP status that it must answer with. `None` for a TCP port.
+        code: Option<u16>,
     },
     Delete {
         subjects: Subjects,
@@ -291,6 +298,7 @@ pub enum Reply {
     Contents(Contents),
     Missing(String),
     Conflict,
+    Reached,
     Prepared(Box<Task>),
     Uncheckable,
     Immutable(String),

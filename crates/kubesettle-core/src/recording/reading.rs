@@ -15,6 +15,7 @@ use crate::api::resource::Resource;
 use crate::command::Settings;
 use crate::command::apply::planned::{Forecast, Planned, Replacement};
 use crate::command::delete::DeleteSettings;
+use crate::command::network::{Endpoint, Probe};
 use crate::command::plan::{Keeping, Outline, Step};
 use crate::command::scale::ScaleOrder;
 use crate::command::swap::SwapOrder;
@@ -166,6 +167,13 @@ pub(super) fn task(task: &format::Task) -> Result<Task, String> {
                 with_contents,
             };
             Task::Delete { subjects: subjects(recorded)?, settings }
+        }
+        format::Task::Reach { endpoint: name, code } => {
+            let probe = match code {
+                None => Probe::Tcp { address: name.clone() },
+                Some(code) => Probe::Http { url: name.clone(), code },
+            };
+            Task::Reach(Endpoint { name, probe })
         }
         format::Task::Scale { targets, replicas, current, version } => {
             Task::Scale { targets: all(targets, target)?, order: ScaleOrder { replicas, current, version } }

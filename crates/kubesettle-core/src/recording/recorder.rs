@@ -47,6 +47,7 @@ pub(super) fn nanos(duration: Duration) -> Nanos {
 pub(super) fn request_key(request: &Request) -> String {
     match request {
         Request::Prepare { step, .. } => format!("step {step}"),
+        Request::Reach(_) => "network".to_owned(),
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.reference().key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
             format!("{} patch", target.reference().key())
@@ -248,6 +249,7 @@ impl Recorder {
             Reply::Answered(object) => format::Reply::Answered(self.mask.object(object, resource)),
             Reply::Missing(reason) => format::Reply::Missing(self.mask.text(reason)),
             Reply::Contents(contents) => format::Reply::Contents(contents.clone()),
+            Reply::Reached => format::Reply::Reached,
             Reply::Conflict => format::Reply::Conflict,
             Reply::Prepared(task) => format::Reply::Prepared(Box::new(describe(task, &mut self.mask))),
             Reply::Immutable(reason) => format::Reply::Immutable(self.mask.text(reason)),

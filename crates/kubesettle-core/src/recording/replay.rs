@@ -271,6 +271,7 @@ fn reply(recorded: &format::Reply) -> Reply {
         format::Reply::Answered(object) => Reply::Answered(object.clone()),
         format::Reply::Missing(reason) => Reply::Missing(reason.clone()),
         format::Reply::Contents(contents) => Reply::Contents(contents.clone()),
+        format::Reply::Reached => Reply::Reached,
         format::Reply::Conflict => Reply::Conflict,
         format::Reply::Prepared(task) => {
             reading::task(task).map_or_else(Reply::Refused, |it| Reply::Prepared(Box::new(it)))

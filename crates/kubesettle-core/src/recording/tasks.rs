@@ -6,6 +6,7 @@ use super::recorder::{nanos, resource};
 use crate::api::resource::Resource;
 use crate::command::apply::planned::{Forecast, Planned, Replacement};
 use crate::command::delete::DeleteSettings;
+use crate::command::network::Probe;
 use crate::command::plan::{Keeping, Step};
 use crate::command::scale::ScaleOrder;
 use crate::command::task::Task;
@@ -30,6 +31,13 @@ pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
         Task::Wait { subjects: all, looks_once } => {
             format::Task::Wait { subjects: subjects(all, mask), looks_once: *looks_once }
         }
+        Task::Reach(endpoint) => format::Task::Reach {
+            endpoint: mask.text(&endpoint.name),
+            code: match endpoint.probe {
+                Probe::Tcp { .. } => None,
+                Probe::Http { code, .. } => Some(code),
+            },
+        },
         Task::Delete { subjects: all, settings } => {
             let DeleteSettings { cascade, minds_absence, dry_run, read_only, no_wait, with_contents, .. } = *settings;
             let (subjects, orphans) = (subjects(all, mask), cascade == Cascade::Orphan);

@@ -10,6 +10,7 @@ use kubesettle_core::internal::{
 use super::{Cluster, DEFAULT_TIMEOUT};
 use crate::api::{Halt, Horizon};
 use crate::driver::{Driver, Opening};
+use crate::manifest::redactor;
 use crate::resolve::{Resolver, Setback};
 use crate::schema::SchemaCheck;
 use crate::tunnel::Entrance;
@@ -97,7 +98,7 @@ impl Cluster {
         on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
         let (mut driver, resolver) = self.begin_by_rules(options)?;
-        driver.notes.clone_from(&checks.notes);
+        driver.redactor = Arc::new(redactor([], checks.secrets.clone()));
         driver.follow(
             checks.script.clone(),
             resolver.clone(),

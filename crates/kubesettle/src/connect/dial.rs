@@ -68,16 +68,36 @@ fn route(config: &Config) -> Result<BoxCloneSyncService<Uri, Socket, BoxError>, 
     let Some(proxy) = config.proxy_url.clone() else {
         return Ok(BoxCloneSyncService::new(tcp.map_response(Socket::from).map_err(BoxError::from)));
     };
-    if matches!(proxy.scheme_str(), Some("socks5" | "socks5h")) {
-        let socks = SocksV5::new(proxy, tcp);
+    if is_socks(&proxy) {
+        let socks = match login(&proxy) {
+            Some((user, password)) => SocksV5::new(proxy, tcp).with_auth(user, password),
+            None => SocksV5::new(proxy, tcp),
+        };
         return Ok(BoxCloneSyncService::new(socks.map_response(Socket::from).map_err(BoxError::from)));
     }
-    let login = proxy.authority().and_then(|authority| Some(authority.as_str().rsplit_once('@')?.0));
-    let login = login.map(|it| BASE64_STANDARD.encode(percent_decode_str(it).collect::<Vec<_>>()));
+    let authorization = basic_authorization(&proxy)?;
     let tunnel = Tunnel::new(proxy, config.rustls_https_connector_with_connector(tcp)?);
-    let tunnel = match login {
-        Some(login) => tunnel.with_auth(HeaderValue::try_from(format!("Basic {login}"))?),
+    let tunnel = match authorization {
+        Some(authorization) => tunnel.with_auth(authorization),
         None => tunnel,
     };
     Ok(BoxCloneSyncService::new(tunnel.map_err(BoxError::from)))
+}
+
+pub fn is_socks(proxy: &Uri) -> bool {
+    matches!(proxy.scheme_str(), Some("socks5" | "socks5h"))
+}
+
+/// The user and the password that a URL has before its host.
+fn login(url: &Uri) -> Option<(String, String)> {
+    let (login, _) = url.authority()?.as_str().rsplit_once('@')?;
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    Some((decode(user), decode(password)))
+}
+
+/// The header value for the login in a URL, if it has one.
+pub fn basic_authorization(url: &Uri) -> Result<Option<HeaderValue>, BoxError> {
+    let Some((user, password)) = login(url) else { return Ok(None) };
+    Ok(Some(HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))))?))
 }

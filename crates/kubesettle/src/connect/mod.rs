@@ -10,6 +10,7 @@ mod options;
 mod pool;
 mod proxy;
 mod settings;
+pub mod web;
 
 use std::env;
 use std::error::Error;

@@ -1,4 +1,4 @@
-//! Chooses a proxy from the environment, as kubectl does.
+//! Chooses a proxy from the environment, as kubectl or curl does.
 
 use std::env;
 use std::net::IpAddr;
@@ -6,20 +6,38 @@ use std::net::IpAddr;
 use http::Uri;
 use ipnet::IpNet;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Variables {
     https: String,
     http: String,
     exceptions: String,
+    covers_loopback: bool,
 }
 
 impl Variables {
+    /// As Go's programs read them, such as kubectl and Zarf.
     pub fn of_this_process() -> Self {
-        let read = |name: &str| {
-            let spellings = [name.to_owned(), name.to_lowercase()];
-            spellings.iter().filter_map(|name| env::var(name).ok()).find(|it| !it.is_empty()).unwrap_or_default()
-        };
-        Self { https: read("HTTPS_PROXY"), http: read("HTTP_PROXY"), exceptions: read("NO_PROXY") }
+        Self {
+            https: first_set(&["HTTPS_PROXY", "https_proxy"]),
+            http: first_set(&["HTTP_PROXY", "http_proxy"]),
+            exceptions: first_set(&["NO_PROXY", "no_proxy"]),
+            covers_loopback: false,
+        }
+    }
+
+    /// curl prefers lower case, has `ALL_PROXY`, and ignores `HTTP_PROXY`, which a web server sets from a request.
+    pub fn as_curl_reads_them() -> Self {
+        Self {
+            https: first_set(&["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"]),
+            http: first_set(&["http_proxy", "all_proxy", "ALL_PROXY"]),
+            // To curl, `.corp.test` also covers `corp.test`.
+            exceptions: first_set(&["no_proxy", "NO_PROXY"])
+                .split(',')
+                .map(|entry| entry.trim().trim_start_matches('.'))
+                .collect::<Vec<_>>()
+                .join(","),
+            covers_loopback: true,
+        }
     }
 
     pub fn choose(&self, server: &Uri) -> Result<Option<Uri>, String> {
@@ -29,11 +47,16 @@ impl Variables {
         };
         let (host, port) = (host_of(server), server.port_u16().unwrap_or(usual_port));
         let mut exceptions = self.exceptions.split(',').map(|entry| entry.trim().to_lowercase());
-        if proxy.is_empty() || is_loopback(server) || exceptions.any(|entry| excludes(&entry, &host, port)) {
+        let is_local = is_loopback(server) && !self.covers_loopback;
+        if proxy.is_empty() || is_local || exceptions.any(|entry| excludes(&entry, &host, port)) {
             return Ok(None);
         }
         parse(proxy).map(Some).map_err(|fault| format!("the proxy in {variable} {fault}"))
     }
+}
+
+fn first_set(names: &[&str]) -> String {
+    names.iter().filter_map(|name| env::var(name).ok()).find(|value| !value.is_empty()).unwrap_or_default()
 }
 
 fn host_of(server: &Uri) -> String {
@@ -87,6 +110,7 @@ mod tests {
             https: "me:pw@secure.test:3128".into(),
             http: "http://plain.test".into(),
             exceptions: exceptions.into(),
+            covers_loopback: false,
         };
         variables.choose(&server.parse().unwrap()).unwrap().map(|proxy| address(&proxy).to_owned())
     }

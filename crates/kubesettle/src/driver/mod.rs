@@ -131,7 +131,9 @@ impl Driver {
     fn finish(&self, mut report: Report) -> Report {
         let ran_out =
             report.outcome == Outcome::TimedOut || report.outcome == Outcome::Unreachable && report.cause.is_none();
-        if let Some(silence) = self.transport.never_reached().filter(|_| ran_out) {
+        // A network wait that comes first can run out of time before the cluster has been asked anything.
+        let was_network = self.script.as_ref().is_some_and(|(script, _)| script.has_stopped_at_network_wait(&report));
+        if let Some(silence) = self.transport.never_reached().filter(|_| ran_out && !was_network) {
             (report.outcome, report.cause) = (Outcome::Unreachable, Some(silence));
         }
         self.redactor.clean_report(&mut report);

@@ -20,7 +20,7 @@ use crate::resolve::{LateKinds, Resolver, Setback};
 use crate::stream::{Sources, logs};
 use crate::tunnel::{self, Entrance};
 use crate::write::{Autoscalers, Writer};
-use crate::{Outcome, Update, contents, stream, write};
+use crate::{Outcome, Update, contents, stream, write, zarf};
 
 const MOST_LOG_TAILS_AT_ONCE: usize = 8;
 
@@ -113,6 +113,10 @@ impl Tasks {
                     Ok(())
                 }
                 Request::Plain(plain) => Ok(write::plain(&transport, &horizon, Some(&throttle), &plain, reply).await?),
+                Request::Reach(endpoint) => {
+                    zarf::network::reach(&endpoint, reply).await;
+                    Ok(())
+                }
                 Request::Prepare { step, run, may_have_lost_kinds } => {
                     let (script, resolver) =
                         script.ok_or_else(|| Halt(Outcome::Failed, "there is no plan".to_owned()))?;

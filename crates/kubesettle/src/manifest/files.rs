@@ -35,7 +35,7 @@ fn read_up_to(mut stream: impl Read, most: usize) -> io::Result<Vec<u8>> {
     if has_more { Err(too_large(most)) } else { Ok(content) }
 }
 
-fn too_large(most: usize) -> io::Error {
+pub fn too_large(most: usize) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it has more than {} MiB", most >> 20))
 }
 

@@ -3,11 +3,12 @@
 mod annotations;
 mod budget;
 mod document;
+mod download;
 mod encoding;
-mod external;
 mod files;
 mod hooks;
 mod json;
+mod kustomize;
 mod leniency;
 mod node;
 mod object;
@@ -36,6 +37,7 @@ use serde::Serialize;
 
 use self::encoding::decode_base64;
 use self::node::{Fault, Node};
+use crate::connect::web::WebUrl;
 use crate::resolve::parse_labels;
 use crate::{InputError, Location};
 
@@ -83,12 +85,14 @@ impl Manifests {
     /// Adds what `kustomize build`, or else `kubectl kustomize`, makes of a folder. The program must be on `PATH`.
     pub fn read_kustomization(&mut self, folder: impl AsRef<Path>) -> Result<(), InputError> {
         let folder = folder.as_ref();
-        self.read_bytes(&format!("{} (rendered)", folder.display()), &external::kustomize(folder)?)
+        self.read_bytes(&format!("{} (rendered)", folder.display()), &kustomize::kustomize(folder)?)
     }
 
-    /// Adds what is at an `http` or `https` URL. `curl` must be on `PATH`.
+    /// Adds what is at an `http` or `https` URL. Redirects and the proxy variables are followed.
     pub fn read_url(&mut self, url: &str) -> Result<(), InputError> {
-        self.read_bytes(&external::without_credentials(url), &external::download(url)?)
+        let url =
+            WebUrl::parse(url).map_err(|fault| InputError::new(format!("a manifest's URL is invalid: {fault}")))?;
+        self.read_bytes(&url.to_string(), &download::download(&url)?)
     }
 
     /// Takes in the hooks that are no part of a deploy, such as Helm's tests, which are otherwise skipped.

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use kubesettle_core::internal::{
-    DeleteSettings, Goal, Outline, Ownership, ScaleOrder, Step, StoredPlan, Subjects, Task,
+    DeleteSettings, Endpoint, Goal, Outline, Ownership, ScaleOrder, Step, StoredPlan, Subjects, Task,
 };
 
 use crate::manifest::{Document, Manifest, Picked};
 use crate::resolve::{IfUnserved, LateKinds, Resolver, Setback};
 use crate::schema::SchemaCheck;
-use crate::{HelmEvent, InputError, Location, Manifests, ObjectName, SwapOptions, Targets};
+use crate::{HelmEvent, InputError, Location, Manifests, ObjectName, Report, StepStatus, SwapOptions, Targets};
 
 /// Each step lists all those before it.
 const MOST_STEPS: usize = 1000;
@@ -30,6 +30,7 @@ pub enum Action {
     Apply(Manifests, Option<HelmEvent>, Ownership),
     Delete(Vec<Group>, DeleteSettings),
     Wait(Vec<Group>, Goal),
+    Reach(Endpoint),
     Scale(ObjectName, ScaleOrder),
     Swap([ObjectName; 2], Box<SwapOptions>),
 }
@@ -49,7 +50,7 @@ impl Recipe {
         let (applied, groups) = match &self.action {
             Action::Apply(manifests, ..) => (Some(manifests), &[][..]),
             Action::Delete(groups, _) | Action::Wait(groups, _) => (None, &groups[..]),
-            Action::Scale(..) | Action::Swap(..) => (None, &[][..]),
+            Action::Reach(_) | Action::Scale(..) | Action::Swap(..) => (None, &[][..]),
         };
         applied.into_iter().chain(groups.iter().filter_map(|Group(_, targets)| targets.manifests()))
     }
@@ -79,6 +80,7 @@ impl Recipe {
                     looks_once: false,
                 }
             }
+            Action::Reach(endpoint) => Task::Reach(endpoint.clone()),
             Action::Scale(object, order) => resolver.scale(std::slice::from_ref(object), order.clone()).await?,
             Action::Swap(workloads, options) => resolver.swap(workloads, options).await?,
         })
@@ -103,6 +105,12 @@ impl Script {
     pub fn written(&self) -> impl Iterator<Item = &Manifest> {
         let applies = self.0.iter().filter(|recipe| matches!(recipe.action, Action::Apply(..)));
         applies.flat_map(Recipe::manifests).flat_map(|manifests| manifests.objects().unwrap_or_default())
+    }
+
+    /// Whether the step that has run out of time is a network wait.
+    pub fn has_stopped_at_network_wait(&self, report: &Report) -> bool {
+        let mut steps = self.0.iter().zip(&report.steps);
+        steps.any(|(recipe, step)| step.status == StepStatus::Error && matches!(recipe.action, Action::Reach(_)))
     }
 
     /// `run` names this run of the step. A fault that has no place of its own is pointed at the step.

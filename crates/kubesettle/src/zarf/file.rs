@@ -15,6 +15,8 @@ pub struct Variable {
     pub name: String,
     #[serde(alias = "value")]
     pub default: Option<kubesettle_core::internal::Json>,
+    #[serde(default)]
+    pub sensitive: bool,
 }
 
 #[derive(Deserialize)]
@@ -71,6 +73,14 @@ pub struct Action {
 #[derive(Deserialize)]
 pub struct Wait {
     pub cluster: Option<ClusterWait>,
+    pub network: Option<NetworkWait>,
+}
+
+#[derive(Deserialize)]
+pub struct NetworkWait {
+    pub protocol: String,
+    pub address: String,
+    pub code: Option<u16>,
 }
 
 #[derive(Deserialize)]

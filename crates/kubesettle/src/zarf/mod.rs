@@ -1,6 +1,7 @@
-//! Reads the health checks and cluster waits of a Zarf package, as steps in the order in which Zarf runs them.
+//! Reads the health checks and waits of a Zarf package, as steps in the order in which Zarf runs them.
 
 mod file;
+pub mod network;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -12,7 +13,7 @@ use std::time::Duration;
 
 use kubesettle_core::internal::{Goal, ON_FAILURE, Outline, Step};
 
-use self::file::{ClusterWait, Component, HealthCheck, Import};
+use self::file::{ClusterWait, Component, HealthCheck, Import, NetworkWait, Wait};
 use self::variables::Variables;
 use crate::manifest::{Budget, Document};
 use crate::plan::script::{Action, Group, Recipe, Script, check_room_for_step};
@@ -28,7 +29,8 @@ const MOST_IMPORTS: usize = 32;
 pub struct ZarfChecks {
     pub(crate) outline: Outline,
     pub(crate) script: Arc<Script>,
-    pub(crate) notes: Vec<String>,
+    /// The values of its sensitive variables.
+    pub(crate) secrets: Vec<String>,
 }
 
 #[derive(Default)]
@@ -37,7 +39,6 @@ struct Reader {
     budget: Budget,
     steps: Vec<Step>,
     recipes: Vec<Recipe>,
-    notes: Vec<String>,
 }
 
 impl ZarfChecks {
@@ -60,10 +61,14 @@ impl ZarfChecks {
         }
         if reader.steps.is_empty() {
             let which = if components.is_empty() { "the package".to_owned() } else { components.join(", ") };
-            return Err(package.at("components").fault(format!("there is no health check or cluster wait in {which}")));
+            return Err(package.at("components").fault(format!("there is no health check or wait in {which}")));
         }
-        let Reader { steps, recipes, notes, .. } = reader;
-        Ok(Self { outline: Outline { steps, keeping: None }, script: Arc::new(Script(recipes)), notes })
+        let Reader { steps, recipes, variables, .. } = reader;
+        Ok(Self {
+            outline: Outline { steps, keeping: None },
+            script: Arc::new(Script(recipes)),
+            secrets: variables.secrets(),
+        })
     }
 }
 
@@ -132,12 +137,12 @@ impl Reader {
         let lists = layers.iter().filter_map(|layer| layer.field("actions")?.field("onDeploy"));
         for (index, source) in lists.flat_map(|lists| lists.items(list)).enumerate() {
             let file::Action { wait: Some(wait), max_total_seconds } = source.parse()? else { continue };
-            let Some(wait) = wait.cluster else {
-                self.notes
-                    .push(format!("{}: skipped a wait of {component} that is not for the cluster", source.location()));
-                continue;
+            let action = match wait {
+                Wait { cluster: Some(wait), .. } => self.cluster_wait(wait),
+                Wait { network: Some(wait), .. } => self.network_wait(wait),
+                _ => Err("a wait needs cluster or network".to_owned()),
             };
-            let action = self.cluster_wait(wait).map_err(|fault| source.at("wait").fault(fault))?;
+            let action = action.map_err(|fault| source.at("wait").fault(fault))?;
             let limit = max_total_seconds.filter(|seconds| *seconds > 0).map_or(WAIT_LIMIT, Duration::from_secs);
             self.add(component, &format!("{list}[{index}]"), &source, action, Some(limit))?;
         }
@@ -152,6 +157,11 @@ impl Reader {
         };
         let goal = Goal::of(&[condition(&self.optional(wait.condition)?.unwrap_or_default())?]).unwrap_or_default();
         Ok(Action::Wait(vec![Group(self.optional(wait.namespace)?, targets)], goal))
+    }
+
+    fn network_wait(&self, NetworkWait { protocol, address, code }: NetworkWait) -> Result<Action, String> {
+        network::endpoint(&self.variables.expand(&protocol)?, &self.variables.expand(&address)?, code)
+            .map(Action::Reach)
     }
 
     fn optional(&self, text: Option<String>) -> Result<Option<String>, String> {

@@ -262,7 +262,7 @@ impl<S: Scenario> Simulation<S> {
                 }
                 return Reply::Deleted;
             }
-            Request::Prepare { .. } | Request::Contents(_) => unreachable!(),
+            Request::Prepare { .. } | Request::Contents(_) | Request::Reach(_) => unreachable!(),
         };
         let object = match (verb, &live) {
             (Verb::List, _) => return Reply::Answered(json!({"items": run.cluster.all(resource).collect::<Vec<_>>()})),

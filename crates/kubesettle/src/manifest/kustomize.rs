@@ -1,4 +1,4 @@
-//! Manifests that another program fetches or renders.
+//! Manifests that kustomize renders.
 
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
@@ -18,22 +18,6 @@ pub fn kustomize(folder: &Path) -> Result<Vec<u8>, InputError> {
         }
     }
     Err(fault("neither kustomize nor kubectl is on PATH".to_owned()))
-}
-
-/// curl brings the system's certificates, its proxies and redirects, none of which the cluster's client should follow.
-pub fn download(url: &str) -> Result<Vec<u8>, InputError> {
-    let flags = "--fail --silent --show-error --location --globoff --max-time 120 --proto =http,https --url";
-    let content = output_of(Command::new("curl").args(flags.split(' ')).arg(url));
-    let content = content.unwrap_or_else(|| Err("curl is not on PATH".to_owned()));
-    content
-        .map_err(|reason| InputError::inaccessible(format!("cannot download {}: {reason}", without_credentials(url))))
-}
-
-/// A URL can carry a password before its host, and a token in its query.
-pub fn without_credentials(url: &str) -> String {
-    let (scheme, rest) = url.split('?').next().unwrap_or(url).split_once("://").unwrap_or(("", ""));
-    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or(authority))
 }
 
 /// `None` if there is no such program.
@@ -66,12 +50,4 @@ fn collect(program: &str, mut child: Child) -> io::Result<Result<Vec<u8>, String
     }
     let complaint = complaint.join().unwrap_or_default();
     Ok(Err(format!("{program} failed ({status}): {}", String::from_utf8_lossy(&complaint).trim())))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_url_is_shown_without_its_credentials() {
-        assert_eq!(super::without_credentials("https://me:pw@a.test/b@1/c.yaml?token=x"), "https://a.test/b@1/c.yaml");
-    }
 }
