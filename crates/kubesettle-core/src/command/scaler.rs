@@ -8,6 +8,7 @@ use super::Output;
 use super::request::{Reply, RequestId, Unanswered, Verb};
 use super::scale::ScaleOrder;
 use crate::api::object::{Object, ResourceVersion};
+use crate::api::ownership::{KEPT_MANAGER, UPDATE_MANAGER, entries};
 use crate::json::{Json, json};
 use crate::rules::{Census, Scaling, Verdict, Victims};
 use crate::time::Now;
@@ -16,6 +17,7 @@ use crate::tracker::spec::TargetSpec;
 use crate::tracker::target::{Origin, Target};
 use crate::tracker::{Existing, TargetId, Tracker};
 use crate::views::scale::Scale;
+use crate::views::text;
 use crate::{Change, ObjectReport, Update};
 
 static NO_PODS: Census =
@@ -51,6 +53,8 @@ pub struct Scaler {
     scaling: Scaling,
     unanswered: Unanswered,
     change: Change,
+    /// Whether its replicas, as it was last read, had been set by a manifest or by hand, and not by a scaling of ours.
+    pub was_set_by_others: bool,
 }
 
 impl Scaler {
@@ -74,6 +78,7 @@ impl Scaler {
             scaling: Scaling { is_leaving, ..Scaling::default() },
             unanswered: Unanswered::default(),
             change: Change::Unchanged,
+            was_set_by_others: false,
         }
     }
 
@@ -203,6 +208,7 @@ impl Scaler {
         if uid.is_string() && *uid != object["metadata"]["uid"] {
             return Stage::Refused("it was deleted, and a new object has its name".to_owned());
         }
+        self.was_set_by_others = others_own_replicas(&object);
         // Admission can change the number, and the verdict must then say so.
         let wanted = self.order.take().map_or(Scale(&self.scale).wanted(), |order| order.replicas);
         let read_at = ResourceVersion(Scale(&self.scale).version().to_owned());
@@ -230,4 +236,10 @@ impl Scaler {
         let report = report.unwrap_or_else(|| self.target.report(self.unanswered.verdict("scaling")));
         ObjectReport { change: is_written.then_some(self.change), ..report }
     }
+}
+
+fn others_own_replicas(object: &Json) -> bool {
+    let owners = entries(object).iter().filter(|entry| entry["fieldsV1"]["f:spec"]["f:replicas"].is_object());
+    let managers: Vec<_> = owners.map(|entry| text(&entry["manager"])).collect();
+    !managers.is_empty() && !managers.contains(&UPDATE_MANAGER) && !managers.contains(&KEPT_MANAGER)
 }

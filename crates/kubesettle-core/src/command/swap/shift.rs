@@ -72,7 +72,8 @@ impl Shift {
 
     fn side<'a>(&'a self, index: usize, tracker: &'a Tracker) -> Option<Side<'a>> {
         let scaler = &self.scalers[index];
-        Some(Side { target: &scaler.target, live: scaler.live(tracker)?, census: scaler.census(tracker)? })
+        let (live, census) = (scaler.live(tracker)?, scaler.census(tracker)?);
+        Some(Side { target: &scaler.target, live, census, was_set_by_others: scaler.was_set_by_others })
     }
 
     /// Does nothing until all has been read.
@@ -89,7 +90,8 @@ impl Shift {
             Err(reason) if tracker.criteria().strictness.refuses(WarningName::SkippedCheck) => Some(reason.clone()),
             list => survey::hazard([&old, &new], list.as_ref().unwrap_or(&Json::Null)),
         };
-        let shrinks = self.order.replicas.is_none() && new.census.wanted > total && found.iter().all(Option::is_none);
+        let is_resumed = survey::unfinished(&old, &new)?.is_some();
+        let shrinks = self.order.replicas.is_none() && new.census.wanted > total && !is_resumed;
         let shrinks = shrinks
             .then(|| format!("{} has more replicas than the {total} of {}, and would lose some", saved.to, saved.from));
         if let Some(hazard) = hazard.or(shrinks).filter(|_| has_steps && !self.order.force) {

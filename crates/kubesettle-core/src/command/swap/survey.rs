@@ -23,16 +23,32 @@ pub struct Saved {
     pub before: [u32; 2],
 }
 
+impl Saved {
+    /// Whether the two are still as this swap can have left them. If not, it was abandoned and its total is void.
+    fn is_under_way(&self, from: &Side<'_>, to: &Side<'_>) -> bool {
+        let present = [from.replicas(), to.replicas()];
+        let has_grown = present[0] > self.before[0] || present[1] > self.total.max(self.before[1]);
+        let was_set_anew = present[0] > 0 && from.was_set_by_others && present[1] == self.before[1];
+        !has_grown && !was_set_anew && present != self.before
+    }
+}
+
 /// One of the two workloads, as it has been read.
 pub struct Side<'a> {
     pub target: &'a TargetSpec,
     pub live: &'a Object,
     pub census: &'a Census,
+    /// Whether someone other than a swap has last set its replicas.
+    pub was_set_by_others: bool,
 }
 
 impl Side<'_> {
     fn name(&self) -> String {
         self.target.reference().to_string()
+    }
+
+    fn replicas(&self) -> u32 {
+        u32::try_from(self.census.wanted).unwrap_or(u32::MAX)
     }
 
     pub fn saved(&self) -> Result<Option<Saved>, String> {
@@ -59,15 +75,22 @@ impl Side<'_> {
     }
 }
 
+/// The swap between these two that is unfinished, in either direction.
+pub fn unfinished(old: &Side<'_>, new: &Side<'_>) -> Result<Option<Saved>, String> {
+    let forward = old.saved()?.filter(|saved| saved.to == new.name() && saved.is_under_way(old, new));
+    let backward = new.saved()?.filter(|saved| saved.to == old.name() && saved.is_under_way(new, old));
+    Ok(forward.or(backward))
+}
+
 /// The total, and what to go back to.
 pub fn terms(order: &SwapOrder, old: &Side<'_>, new: &Side<'_>) -> Result<Saved, String> {
     let (from, to) = (old.name(), new.name());
-    let present = [old, new].map(|side| u32::try_from(side.census.wanted).unwrap_or(u32::MAX));
-    let (total, before) = match (old.saved()?, new.saved()?) {
+    let present = [old.replicas(), new.replicas()];
+    let (total, before) = match (unfinished(old, new)?, old.saved()?) {
         (Some(saved), _) if saved.to == to => (saved.total, saved.before),
         // This swap turns an unfinished one around.
-        (_, Some(saved)) if saved.to == from => (saved.total, [saved.total, 0]),
-        (Some(saved), _) if order.replicas.is_none() => {
+        (Some(saved), _) => (saved.total, [saved.total, 0]),
+        (None, Some(saved)) if saved.to != to && order.replicas.is_none() => {
             let Saved { to, total, .. } = saved;
             return Err(format!(
                 "a swap of {total} replicas from {from} to {to} is unfinished; finish it, or say how many replicas to move"

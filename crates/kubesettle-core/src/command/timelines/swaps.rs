@@ -11,6 +11,8 @@ use crate::command::request::{PlainRequest, Request, Verb};
 use crate::command::scale::ScaleOrder;
 use crate::command::swap::{SWAP, SwapOrder};
 use crate::command::task::Task;
+use crate::fixtures::Edit;
+use crate::json::json;
 use crate::{Allowance, Outcome, Report, SwapStrategy};
 
 #[derive(Clone, Debug)]
@@ -153,6 +155,47 @@ fn without_a_restore_the_total_stays_for_the_next_run_in_either_direction() {
     let report = simulation.run(Task::Swap(Box::new(SwapOrder { old: new, new: old, ..swap.order() }))).unwrap();
     assert_eq!(report.outcome, Outcome::Settled);
     simulation.assert_all_on("old", "new");
+}
+
+/// Checks no bounds, as the test itself moves the replicas.
+struct Undisturbed;
+
+impl Scenario for Undisturbed {
+    fn check(&mut self, _cluster: &Cluster) {}
+
+    fn fault(&mut self, _attempt: usize, _request: &Request) -> Option<Fault> {
+        None
+    }
+}
+
+#[test]
+fn a_saved_total_counts_only_while_the_replicas_are_as_its_swap_left_them() {
+    // The saved total, what the old workload had, what the two have now, who set the old one's, and the result.
+    for (total, before, present, manager, expected) in [
+        (2, 2, [6, 0], "kubesettle", Some(6)),
+        (2, 2, [6, 1], "kubesettle-update", Some(6)),
+        (2, 6, [6, 0], "kubesettle", Some(6)),
+        (6, 6, [2, 0], "kubesettle", Some(2)),
+        (2, 2, [0, 5], "kubesettle-update", Some(5)),
+        (2, 2, [1, 5], "kubesettle-update", None),
+        (4, 4, [3, 0], "kubesettle-update", Some(4)),
+        (4, 4, [2, 2], "kubectl", Some(4)),
+        (4, 4, [0, 0], "kubesettle", Some(4)),
+    ] {
+        let [from, to] = ["old", "new"].map(|name| format!("replicationcontroller/{name}"));
+        let saved = json!({"from": from, "to": to, "total": total, "before": [before, 0]}).to_string();
+        let owner = json!([{"manager": manager, "fieldsV1": {"f:spec": {"f:replicas": {}}}}]);
+        let old = controller("old", present[0], "web:1")
+            .set("/metadata/annotations", json!({SWAP: saved}))
+            .set("/metadata/managedFields", owner);
+        let new = controller("new", present[1], "web:2");
+        let cluster = Cluster::default().with(REPLICATION_CONTROLLERS, old).with(REPLICATION_CONTROLLERS, new);
+        let mut simulation = Simulation::new(cluster, Undisturbed, 1);
+        let order = Swap { total, bounds: Some((1, 0)), faults: Vec::new() }.order();
+        let report = simulation.run(Task::Swap(Box::new(order))).unwrap();
+        let serving = (report.outcome == Outcome::Settled).then(|| simulation.cluster.alive_and_ready("new").1);
+        assert_eq!(serving, expected, "{total} {present:?} {:?}", report.cause);
+    }
 }
 
 /// Loses the reply to each first attempt at a write.
