@@ -111,6 +111,7 @@ pub mod internal {
     pub use crate::tracker::spec::TargetSpec;
     pub use crate::tracker::stream::{Observation, StreamId};
     pub use crate::views::quantity::amount;
+    pub use crate::views::run::is_custom_run;
     pub use crate::views::workload::deletes_claims;
     pub use crate::views::{items, text};
     pub use crate::write::{Autoscaling, Obstacle, ScaleTarget, Subject, WritePlan, clean_manifest};

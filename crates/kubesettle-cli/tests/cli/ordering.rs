@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use testkit::Stage::{Run, Start, Stop};
 use testkit::exit_code_annotation;
 
-use crate::support::manifests::{Edit, config, custom, deployment, job, object, service, template, workload};
+use crate::support::manifests::{
+    Edit, config, custom, definition, deployment, job, object, service, template, workload,
+};
 use crate::support::{Bench, CLUSTER, name, until};
 
 const HELM_HOOK: &str = "helm.sh/hook";
@@ -124,6 +126,33 @@ fn a_hook_runs_again_on_each_apply_but_one_that_is_running_is_left_to_finish() {
     let twice = hook.annotated(HELM_HOOK, "pre-upgrade,post-upgrade");
     bench.apply_with("--helm-event upgrade", &[&twice]).exits(0).results(&["job.batch/migrate recreated, ready"; 2]);
     assert_ne!(bench.live(&twice)["metadata"]["uid"], second);
+}
+
+#[test]
+fn a_hook_of_a_custom_kind_that_runs_once_runs_again_unless_that_would_delete_a_backup() {
+    let bench = Bench::new();
+    let hook = |kind| {
+        let object = object(&format!("{}/v1", bench.group()), kind, "once", json!({"spec": {"size": 1}}));
+        object
+            .annotated("argocd.argoproj.io/hook", "PreSync")
+            .annotated("kubesettle/wait-for", "jsonpath={.status.phase}=Succeeded")
+    };
+    let (workflow, backup) = (hook("Workflow"), hook("Backup"));
+    bench.apply(&[&definition(&bench.group(), "Workflow"), &definition(&bench.group(), "Backup")]).exits(0);
+    bench.create(&workflow);
+    bench.report(&workflow, json!({"phase": "Running"}));
+    let mut run = bench.apply(&[&workflow]);
+    run.says("an earlier run has not finished");
+    bench.report(&workflow, json!({"phase": "Succeeded"}));
+    run.says("/once recreated");
+    assert!(bench.live(&workflow)["status"].is_null());
+    bench.report(&workflow, json!({"phase": "Succeeded"}));
+    run.exits(0);
+
+    bench.create(&backup);
+    bench.report(&backup, json!({"phase": "Succeeded"}));
+    bench.apply(&[&backup]).exits(1).blames("could delete data; give it a generateName");
+    assert_eq!(bench.live(&backup)["status"]["phase"], "Succeeded");
 }
 
 #[test]

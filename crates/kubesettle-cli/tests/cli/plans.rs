@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use testkit::Stage::{Run, Start};
 use testkit::{exit_code_annotation, log_annotation};
 
-use crate::support::manifests::{Edit, config, custom, deployment, job, object, template};
+use crate::support::manifests::{Edit, config, custom, deployment, job, object, plan, template};
 use crate::support::{Bench, Invocation, until};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/plan/plan.yaml");
@@ -258,6 +258,157 @@ fn what_an_early_step_has_left_must_still_be_there_at_the_end() {
     bench.release(Start);
     assert!(run.exits(1).blames("step deploy/settings").stdout.contains("settings [FATAL_ERROR]"));
     bench.run("run plan.yaml").exits(0);
+}
+
+/// A Job that runs until it is released, and whose pods no workload selects.
+fn held_job() -> Value {
+    job(template("v1").with("metadata/labels/app", "job"))
+}
+
+impl Bench<'_> {
+    /// Runs these steps and then a Job, and has `meanwhile` act while that Job runs.
+    fn run_with_interference(&self, mut steps: Vec<Value>, meanwhile: impl FnOnce()) -> Invocation {
+        self.file("job.yaml", held_job());
+        steps.push(json!({"name": "job", "apply": "job.yaml"}));
+        self.file("plan.yaml", plan("shop", steps.into()));
+        let mut run = self.run("run plan.yaml --record run.jsonl");
+        run.says("job.batch/migrate created");
+        meanwhile();
+        self.finish_job();
+        run
+    }
+
+    fn finish_job(&self) {
+        let job_pod = || self.list("v1", "Pod").into_iter().find(|pod| pod["metadata"]["labels"]["app"] == "job");
+        until("the Job has a pod", || job_pod().is_some());
+        self.patch(&job_pod().unwrap(), json!({}).scripted(Run.release()));
+    }
+}
+
+#[test]
+fn a_release_that_is_undone_during_a_later_step_fails_its_step() {
+    let bench = Bench::new();
+    bench.apply(&[&deployment(template("v1"))]).exits(0);
+    bench.file("web.yaml", deployment(template("v2")));
+    let steps = vec![
+        json!({"name": "web", "apply": "web.yaml"}),
+        json!({"name": "grow", "scale": {"object": "deploy/web", "replicas": 2}}),
+    ];
+    let mut run = bench.run_with_interference(steps, || drop(bench.kubectl("rollout undo deployment/web")));
+    let cause = "superseded: someone else rolled it back";
+    assert!(run.exits(1).blames("step all/web").blames(cause).stdout.contains("web [FATAL_ERROR]"));
+    bench.run("replay run.jsonl").exits(1).blames(cause);
+    bench.run("run plan.yaml").exits(0);
+    assert_eq!(bench.pods(), ["v2"; 2]);
+}
+
+#[test]
+fn configuration_and_replicas_that_are_changed_during_a_later_step_fail_the_plan() {
+    let bench = Bench::new();
+    let secret = object("v1", "Secret", "login", json!({"stringData": {"password": PASSWORD}}));
+    let [edited, emptied, extended] = ["edited", "emptied", "extended"].map(|name| config(name, json!({"a": "1"})));
+    bench.manifest(&[&secret, &edited, &emptied, &extended, &deployment(template("v1"))]);
+    let steps = vec![
+        json!({"name": "app", "apply": "app.yaml"}),
+        json!({"name": "stop", "scale": {"object": "deploy/web", "replicas": 0}}),
+    ];
+    let mut run = bench.run_with_interference(steps, || {
+        bench.patch(&secret, json!({"stringData": {"password": "by-hand"}}));
+        bench.kubectl(r#"patch configmap/edited -p {"data":{"a":"2"}}"#);
+        bench.patch(&emptied, json!({"data": null}));
+        bench.patch(&extended, json!({"data": {"b": "2"}}));
+        bench.kubectl("scale deployment/web --replicas 1");
+    });
+    let printed = run.exits(1).blames("step all/app").blames("someone else scaled it from 0 to 1");
+    let error = printed.stderr.split_once("error: ").unwrap().1;
+    let blamed = ["secret/login", "configmap/edited", "configmap/emptied", "configmap/extended"];
+    assert_eq!(blamed.map(|name| error.contains(name)), [true, true, true, false], "{error}");
+    assert!(![printed.stderr, bench.read("run.jsonl")].concat().contains(PASSWORD));
+}
+
+#[test]
+fn a_restart_a_label_and_an_autoscalers_count_during_a_later_step_undo_nothing() {
+    let bench = Bench::new();
+    let settings = config("settings", json!({"a": "1"}));
+    bench.manifest(&[&settings, &deployment(template("v1"))]);
+    let steps = vec![
+        json!({"name": "app", "apply": "app.yaml"}),
+        json!({"name": "size", "scale": {"object": "deploy/web", "replicas": 1}}),
+    ];
+    let mut run = bench.run_with_interference(steps, || {
+        bench.kubectl("label configmap/settings team=shop");
+        bench.kubectl("rollout restart deployment/web");
+        bench.kubectl("autoscale deployment/web --min 2 --max 2");
+        bench.kubectl("scale deployment/web --replicas 2");
+    });
+    run.exits(0);
+    bench.run("replay run.jsonl").exits(0);
+}
+
+#[test]
+fn a_wait_step_waits_for_each_new_run_of_its_job_and_for_none_twice() {
+    let bench = Bench::new();
+    let ending = template("v1").scripted(Run.release()).annotated(&exit_code_annotation(0).0, "${{ params.code }}");
+    let started = job(ending).annotated("kubesettle/skip-wait", "true").annotated("argocd.argoproj.io/hook", "Sync");
+    let settings = config("settings", json!({"note": "${{ params.note }}"}));
+    bench.plan(&[("settings", &settings), ("start", &started)], |plan| {
+        let [settings, start] = [0, 1].map(|index| plan["phases"][0]["steps"][index].clone());
+        let steps = json!([settings, start, {"name": "join", "wait": "job/migrate"}]);
+        let plan = plan.with("phases/0/steps", steps).with("phases/0/strategy", "parallel");
+        plan.with("params/code/default", "0").with("params/note/default", "a")
+    });
+    bench.run("run plan.yaml").exits(0);
+    bench.delete(&started);
+    assert!(!bench.run("run plan.yaml -p note=b").exits(0).stderr.contains("job.batch"));
+    bench.run("run plan.yaml -p code=1").exits(1).blames("step deploy/join");
+    until("the Job has failed", || bench.live(&started)["status"]["conditions"].to_string().contains(r#""Failed""#));
+    // It is a hook, so the failure that the wait has seen has it run again.
+    bench.run("run plan.yaml").says("job.batch/migrate recreated").exits(1).blames("step deploy/join");
+
+    let steps = json!([{"name": "join", "wait": "job/migrate"}, {"name": "start", "apply": "job.yaml"}]);
+    bench.file("job.yaml", held_job());
+    bench.file("plan.yaml", plan("other", steps).with("phases/0/strategy", "parallel"));
+    bench.run("run plan.yaml").exits(2).blames("so it must come after step all/start");
+}
+
+/// Interrupts a plan while its Job runs, and lets the Job end and expire.
+fn expire_unwatched(bench: &Bench<'_>, exit_code: u8) {
+    let pod = template("v1").with("metadata/labels/app", "job").scripted(exit_code_annotation(exit_code.into()));
+    let migrate = job(pod).with("spec/ttlSecondsAfterFinished", 0);
+    bench.plan(&[("migrate", &migrate), ("after", &config("after", json!({})))], |plan| plan);
+    bench.run("run plan.yaml").says("0 of 1 pod succeeded").signal(Signal::INT).exits(130);
+    bench.finish_job();
+    let has_last_event = || {
+        let is_last = |event: &Value| event["reason"] == "Completed" || event["reason"] == "BackoffLimitExceeded";
+        bench.list("v1", "Event").iter().any(is_last)
+    };
+    until("the Job has expired", || !bench.exists(&migrate) && has_last_event());
+}
+
+#[test]
+fn a_job_that_has_expired_unwatched_is_judged_by_its_events_and_not_run_again() {
+    let bench = Bench::new();
+    expire_unwatched(&bench, 0);
+    let printed = bench.run("run plan.yaml --record run.jsonl").says("configmap/after created").exits(0);
+    assert!(!printed.stderr.contains("migrate created"), "{}", printed.stderr);
+    assert_eq!(bench.run("replay run.jsonl").exits(0).stdout, printed.stdout);
+    bench.kubectl("delete events --all");
+    assert!(!bench.run("run plan.yaml").exits(0).stderr.contains("job.batch"));
+}
+
+#[test]
+fn a_job_that_has_expired_unwatched_fails_the_plan_unless_it_is_known_to_have_succeeded() {
+    let bench = Bench::new();
+    expire_unwatched(&bench, 1);
+    bench.run("run plan.yaml").exits(1).blames("its events show that it failed (BackoffLimitExceeded)");
+    bench.kubectl("delete events --all");
+    // The failure has been reported, so this run starts the Job again.
+    expire_unwatched(&bench, 1);
+    bench.kubectl("delete events --all");
+    for _ in 0..2 {
+        bench.run("run plan.yaml").exits(1).blames("no event shows how it ended");
+    }
+    assert!(bench.list("batch/v1", "Job").is_empty());
 }
 
 #[test]

@@ -28,6 +28,7 @@ use self::tracked::Command;
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
 use crate::tracker::inquiry::logs::LogNews;
+use crate::tracker::pin::Pin;
 use crate::tracker::stream::{Observation, StreamId};
 use crate::{Criteria, Outcome, Report, Update};
 
@@ -57,6 +58,13 @@ pub enum Output {
     Route(Routes),
     /// A swap has settled on this total. Only a plan has a use for that.
     Swapping(u32),
+    /// The events of a Job that has gone show how it ended. This too is for a plan.
+    JobEnded {
+        /// Its key in the plan's state.
+        job: String,
+        /// Otherwise it has failed.
+        has_succeeded: bool,
+    },
 }
 
 impl Output {
@@ -88,6 +96,11 @@ trait Machine: Send {
     fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>);
 
     fn next_wake(&self) -> Moment;
+
+    /// What each of its objects was measured against, by the object's key.
+    fn pins(&self) -> Vec<(String, Pin)> {
+        Vec::new()
+    }
 }
 
 /// The command that the driver runs.

@@ -84,6 +84,8 @@ pub enum Verb {
     Get,
     /// Read all of its kind.
     List,
+    /// Read those of its kind that match this field selector.
+    ListByFields(String),
     /// Create it with this content.
     Create(Json),
     /// Replace it with this.

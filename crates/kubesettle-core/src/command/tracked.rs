@@ -6,6 +6,7 @@ use super::request::{Reply, RequestId};
 use super::{Input, Machine, Output, Settings};
 use crate::time::{Moment, Now};
 use crate::tracker::Tracker;
+use crate::tracker::pin::Pin;
 use crate::{ObjectReport, Outcome, Report};
 
 /// Once the outcome is decided, the last events and logs get this long to arrive, but never past the deadline.
@@ -136,5 +137,10 @@ impl<C: Command + Send> Machine for Tracked<C> {
     fn next_wake(&self) -> Moment {
         let wakes = self.tracker.next_wake().into_iter().chain(self.command.next_wake(self.last_step));
         self.ending.as_ref().map_or_else(|| wakes.fold(self.deadline(), Moment::min), |(_, limit)| *limit)
+    }
+
+    fn pins(&self) -> Vec<(String, Pin)> {
+        let targets = self.tracker.targets().filter(|(_, target)| !target.is_aside);
+        targets.filter_map(|(_, target)| Some((target.spec.reference().key(), target.pin.clone()?))).collect()
     }
 }

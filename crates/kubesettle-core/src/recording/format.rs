@@ -33,6 +33,9 @@ pub struct Header {
     pub namespace: String,
     pub settings: Settings,
     pub task: Task,
+    /// Whether a plan in it tracks started Jobs and checks its writes at the end. If not, it lacks those requests.
+    #[serde(default)]
+    pub has_plan_checks: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -49,6 +49,7 @@ pub struct Recording {
     pub task: Task,
     pub(super) settings: Settings,
     pub(super) entries: Vec<Entry>,
+    pub(super) has_plan_checks: bool,
 }
 
 impl Recording {
@@ -90,7 +91,7 @@ fn header(line: &str) -> Result<Recording, String> {
         let (version, producer) = (&loose["version"], &loose["producer"]);
         return Err(format!("this recording has format {version}, from kubesettle {producer}; upgrade to read it"));
     }
-    let Header { namespace, settings, task: recorded, .. } = parse(line)?;
+    let Header { namespace, settings, task: recorded, has_plan_checks, .. } = parse(line)?;
     if let format::Task::Wait { subjects, .. } | format::Task::Delete { subjects, .. } = &recorded
         && matches!(subjects, format::Subjects::Objects(targets) if targets.is_empty())
     {
@@ -115,7 +116,7 @@ fn header(line: &str) -> Result<Recording, String> {
     };
     let (deadline, follows_logs) = (Moment(Duration::from_nanos(settings.timeout)), settings.follows_logs);
     let settings = Settings { criteria, deadline, follows_logs, concurrency: settings.concurrency };
-    Ok(Recording { namespace, task: task(&recorded)?, settings, entries: Vec::new() })
+    Ok(Recording { namespace, task: task(&recorded)?, settings, entries: Vec::new(), has_plan_checks })
 }
 
 fn check(entry: &Entry, last_step: &mut format::Nanos) -> Result<(), String> {

@@ -113,6 +113,7 @@ impl Recorder {
                 no_catalogue: !criteria.use_catalogue,
             },
             task: describe(task, &mut recorder.mask),
+            has_plan_checks: true,
         };
         recorder.push(&header);
         recorder
@@ -177,7 +178,11 @@ impl Recorder {
                     self.writes.remove(id);
                     continue;
                 }
-                Output::Effect(Effect::Update(_)) | Output::Permit(_) | Output::Route(_) | Output::Swapping(_) => {
+                Output::Effect(Effect::Update(_))
+                | Output::Permit(_)
+                | Output::Route(_)
+                | Output::Swapping(_)
+                | Output::JobEnded { .. } => {
                     continue;
                 }
             };

@@ -12,8 +12,10 @@ use super::reading::{self, Recording};
 use super::recorder::{self, nanos, request_key};
 use crate::api::labels::Selector;
 use crate::api::object::ResourceVersion;
+use crate::api::resource::CONFIG_MAPS;
 use crate::command::delete::contents::Contents;
-use crate::command::request::{Applied, Reply, Request, RequestId};
+use crate::command::request::{Applied, PlainRequest, Reply, Request, RequestId, Verb};
+use crate::command::task::Task;
 use crate::command::{Input, Output, Run};
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
@@ -103,6 +105,8 @@ struct Replay<'a, F> {
     /// Those to writes that have not been sent yet.
     early_replies: Vec<(&'a str, &'a format::Reply)>,
     inputs: Vec<Input>,
+    /// All entries, if they are of a plan that did not make all the requests that one makes today.
+    earlier_plan: Option<&'a [Entry]>,
 }
 
 impl Recording {
@@ -114,6 +118,8 @@ impl Recording {
         let (now, wants, unserved, feeds, writes, early_replies, inputs) = Default::default();
         let keys = self.entries.iter().filter_map(|it| if let Entry::Reply(key, _) = it { Some(&**key) } else { None });
         let answered = keys.collect();
+        let lacks_checks = matches!(self.task, Task::Plan(_)) && !self.has_plan_checks;
+        let earlier_plan = if lacks_checks { Some(&self.entries[..]) } else { None };
         let run = Run::new(self.task, self.settings);
         let mut replay = Replay {
             run,
@@ -127,6 +133,7 @@ impl Recording {
             answered,
             early_replies,
             inputs,
+            earlier_plan,
         };
         let mut recorded_wake = None;
         for batch in self.entries.split_inclusive(|entry| matches!(entry, Entry::Step(_))) {
@@ -207,6 +214,11 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                 {
                     self.inputs.push(Input::Replied(id, Reply::Contents(Contents::default())));
                 }
+                Output::Send(id, request)
+                    if let Some(reply) = self.earlier_plan.and_then(|entries| unrecorded_reply(&request, entries)) =>
+                {
+                    self.inputs.push(Input::Replied(id, reply));
+                }
                 Output::Send(id, request) => {
                     let key = request_key(&request);
                     self.writes.insert(key.clone(), id);
@@ -214,7 +226,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                     early.into_iter().for_each(|(key, recorded)| self.answer(key, recorded));
                 }
                 Output::Cancel(id) => self.writes.retain(|_, sent| *sent != id),
-                Output::Permit(_) | Output::Route(_) | Output::Swapping(_) => {}
+                Output::Permit(_) | Output::Route(_) | Output::Swapping(_) | Output::JobEnded { .. } => {}
             }
         }
         report
@@ -259,6 +271,25 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
             }
         }
         None
+    }
+}
+
+/// The reply to a request that the recorded plan did not make: a dry run, or a save of more than its state then had.
+fn unrecorded_reply(request: &Request, entries: &[Entry]) -> Option<Reply> {
+    match request {
+        Request::Apply(apply) if apply.dry_run => Some(Reply::Uncheckable),
+        Request::Plain(PlainRequest { target, verb: Verb::Replace(state), .. }) if target.resource == CONFIG_MAPS => {
+            let key = request_key(request);
+            let is_recorded = entries.iter().any(|entry| match entry {
+                Entry::Reply(other, _) if *other != key => false,
+                Entry::Reply(_, format::Reply::Answered(saved)) => saved["data"] == state["data"],
+                // A save that went wrong must do so again.
+                Entry::Reply(_, format::Reply::Refused(_) | format::Reply::Conflict) => true,
+                _ => false,
+            });
+            if is_recorded { None } else { Some(Reply::Answered(state.clone())) }
+        }
+        _ => None,
     }
 }
 

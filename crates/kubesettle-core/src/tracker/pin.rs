@@ -12,7 +12,7 @@ use crate::json::Json;
 use crate::time::Moment;
 
 /// The object as our write returned it, or else as it was first read. Nothing older counts.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pin {
     pub object: Arc<Object>,
     pub at: Tick,
@@ -21,7 +21,7 @@ pub struct Pin {
     pub write: Option<Write>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Write {
     pub ownership: Arc<Ownership>,
     /// The fields that the write owns, in the server's notation. `Null` if the server did not say.

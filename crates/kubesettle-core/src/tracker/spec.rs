@@ -12,6 +12,7 @@ use crate::json::Json;
 use crate::rulebook::WrittenRule;
 use crate::rules::{Rule, Verdict};
 use crate::views::pod::Pod;
+use crate::views::run::is_custom_run;
 use crate::{Condition, Criteria, Location, ObjectRef, ObjectReport};
 
 /// An object to wait for.
@@ -84,9 +85,10 @@ impl TargetSpec {
         }
     }
 
-    /// Whether it is a Job, or a Pod whose manifest lets it finish.
+    /// Whether it is a Job, a Pod whose manifest lets it finish, or of a custom kind such as Workflow.
     pub fn runs_once(&self) -> bool {
         self.resource == JOBS
+            || is_custom_run(&self.resource.group, &self.resource.kind)
             || self.resource == PODS && self.manifest.as_ref().is_some_and(|it| Pod(it).runs_to_completion())
     }
 

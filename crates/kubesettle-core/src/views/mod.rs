@@ -11,6 +11,7 @@ pub mod pod;
 pub mod probe;
 pub mod quantity;
 pub mod routing;
+pub mod run;
 pub mod scale;
 pub mod service;
 pub mod storage;

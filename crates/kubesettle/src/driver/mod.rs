@@ -215,7 +215,7 @@ impl Driver {
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
                     Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(id, request),
                     Output::Send(id, request) => tasks.send(id, *request),
-                    Output::Swapping(_) => {}
+                    Output::Swapping(_) | Output::JobEnded { .. } => {}
                     Output::Cancel(id) => tasks.cancel(id),
                     Output::Permit(until) => tasks.permit.send_modify(|it| *it = self.began.checked_add(until.0)),
                     Output::Route(routes) => drop(tasks.routes.send_replace(routes)),

@@ -1,6 +1,6 @@
 //! Decides which of the manifests a command takes. `helm template` prints every hook, whatever its event.
 
-use kubesettle_core::internal::{Cues, Hook, Phase, Precedence};
+use kubesettle_core::internal::{Cues, Hook, Phase, Precedence, is_custom_run};
 
 use super::node::Node;
 use super::{Manifest, Manifests};
@@ -68,7 +68,8 @@ impl Manifests {
                     "Pod {name} is a hook and must succeed, so its restartPolicy must be Never or OnFailure"
                 )));
             }
-            let times = if is_pod || kind == "Job" { phases.len() } else { 1 };
+            let runs_once = is_pod || kind == "Job" || is_custom_run(&manifest.group, kind);
+            let times = if runs_once { phases.len() } else { 1 };
             picked.objects.extend(phases.iter().take(times).map(|phase| Pick {
                 manifest,
                 cues: cues.clone(),

@@ -1,6 +1,6 @@
 //! What each step of a plan or a Zarf package is to do, and how that becomes a task once the step's turn has come.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use kubesettle_core::internal::{
     DeleteSettings, Endpoint, Goal, Outline, Ownership, ScaleOrder, Step, StoredPlan, Subjects, Task,
@@ -137,6 +137,7 @@ impl Script {
         stored: &StoredPlan,
         schemas: &mut SchemaCheck<'_>,
     ) -> Result<Task, Setback> {
+        let mut awaited_jobs = Vec::new();
         for (index, recipe) in self.0.iter().enumerate() {
             let (before, [step, ..]) = outline.steps.split_at_mut(index) else { break };
             let may_lack = !step.after.is_empty()
@@ -150,6 +151,7 @@ impl Script {
                 schemas.include(objects, &ownership.manager, step.after.is_empty() && !step.is_on_failure());
             }
             step.touches = task.touches();
+            awaited_jobs.push(task.awaited_jobs());
             let is_beside =
                 |(other, _): &(usize, &Step)| !step.is_on_failure() && step.after.binary_search(other).is_err();
             let mut beside = before.iter().enumerate().filter(is_beside);
@@ -162,6 +164,28 @@ impl Script {
                 return Err(InputError::at(recipe.location.clone(), message).into());
             }
         }
+        for (index, jobs) in awaited_jobs.iter().enumerate() {
+            put_after_writers(&mut outline.steps, index, jobs)
+                .map_err(|message| InputError::at(self.0[index].location.clone(), message))?;
+        }
         Ok(Task::Plan(Box::new(outline)))
     }
+}
+
+/// Has a wait for these Jobs follow the steps beside it that write them. It would otherwise see the run before.
+fn put_after_writers(steps: &mut [Step], wait: usize, jobs: &BTreeSet<String>) -> Result<(), String> {
+    for writer in 0..steps.len() {
+        let Some(job) = steps[writer].touches.intersection(jobs).next() else { continue };
+        let are_ordered = steps[wait].after.contains(&writer) || steps[writer].after.contains(&wait);
+        if are_ordered || steps[wait].is_on_failure() || steps[writer].is_on_failure() {
+            continue;
+        }
+        if writer > wait {
+            let job = job.rsplit(' ').next().unwrap_or_default();
+            let (wait, writer) = (steps[wait].key(), steps[writer].key());
+            return Err(format!("step {wait} waits for {job}, so it must come after step {writer}, which writes it"));
+        }
+        steps[wait].after.push(writer);
+    }
+    Ok(())
 }

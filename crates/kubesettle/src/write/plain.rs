@@ -15,12 +15,15 @@ pub async fn plain(
     let call = match verb {
         Verb::Get => Call::get_object(target),
         Verb::List => Call::get_collection(&target.resource, target.namespace.as_deref()),
+        Verb::ListByFields(fields) => {
+            Call::get_collection(&target.resource, target.namespace.as_deref()).query("fieldSelector", fields)
+        }
         Verb::Create(object) => Call::create(target, object),
         Verb::Replace(object) => Call::replace(target, object),
         Verb::Patch(patch) => Call::patch(target, "application/merge-patch+json", patch),
     };
     let call = if *is_scale { call.subresource("scale") } else { call };
-    let only_reads = matches!(verb, Verb::Get | Verb::List);
+    let only_reads = matches!(verb, Verb::Get | Verb::List | Verb::ListByFields(_));
     let call = call.query("fieldManager", if only_reads { "" } else { UPDATE_MANAGER });
     let has_precondition = match verb {
         Verb::Patch(patch) => patch["metadata"]["resourceVersion"].is_string(),
@@ -28,7 +31,7 @@ pub async fn plain(
     };
     let mut retry = Retry::new(transport, Circumstances { has_precondition, only_reads, ..Circumstances::default() });
     let floor = match verb {
-        Verb::List => horizon.of_lists(&target.resource),
+        Verb::List | Verb::ListByFields(_) => horizon.of_lists(&target.resource),
         _ => horizon.of_object(&target.resource, target.namespace.as_deref(), &target.name),
     };
     let last = loop {

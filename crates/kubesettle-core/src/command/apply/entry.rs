@@ -13,6 +13,7 @@ use crate::tracker::streams::Blind;
 use crate::tracker::{Existing, TargetId, Tracker};
 use crate::views::job::Job;
 use crate::views::pod::Pod;
+use crate::views::run::{Run, is_backup};
 use crate::views::text;
 use crate::views::workload::StatefulSet;
 use crate::{Change, ObjectReport, State, Update};
@@ -25,6 +26,8 @@ pub enum Stage {
     Held(State, String),
     /// The object that it replaces is being asked to go.
     Removing(Uid, Unanswered),
+    /// An earlier run has started it and it has gone, so its events are being read.
+    ReadingEvents(Unanswered),
     Sent {
         before: Option<Arc<Object>>,
         was_absent: bool,
@@ -40,6 +43,9 @@ pub enum Stage {
 pub enum Move {
     Write(Existing),
     Remove(Arc<Object>),
+    /// Wait for this Job of an earlier run. A write could meet its removal, and create it again.
+    Follow(Arc<Object>),
+    ReadEvents,
     Decide(Verdict),
 }
 
@@ -74,7 +80,21 @@ impl Entry {
         let Some(target) = self.tracked.and_then(|id| tracker.target(id)) else {
             return Some(Move::Write(Existing::Unreadable(Blind::Pending)));
         };
-        let must_know = self.is_in_the_way || matches!(self.planned.replacement, Replacement::EachRun(_));
+        let is_hook = matches!(self.planned.replacement, Replacement::EachRun(_));
+        if let Some(started) = &self.planned.started {
+            match tracker.existing(&target.spec) {
+                Existing::Absent => return Some(Move::ReadEvents),
+                Existing::Present(live) if started.is(&live) && !(is_hook && Run(&live).has_failed()) => {
+                    // One that has failed and is being deleted is written again once it has gone.
+                    if !(started.has_failed && live.is_terminating()) {
+                        return Some(Move::Follow(live));
+                    }
+                }
+                Existing::Present(_) => self.planned.started = None,
+                Existing::NotYetListed | Existing::Unreadable(_) => {}
+            }
+        }
+        let must_know = self.is_in_the_way || is_hook || self.planned.started.is_some();
         let once_gone = |doomed| format!("{}; it will be written once it has gone", being_deleted(doomed));
         // A write waits for its kind's list, which shows whose fields it meets and puts the watch ahead of it.
         let (state, message) = match (target.live.as_ref().filter(|_| !target.is_gone), tracker.existing(&target.spec))
@@ -115,6 +135,7 @@ impl Entry {
         let (is_running, has_failed) = match &target.resource {
             it if *it == JOBS => (Job(&live).is_running(), Job(&live).failure().is_some()),
             it if *it == PODS && target.runs_once() => (!Pod(&live).has_ended(), Pod(&live).has_failed()),
+            _ if target.runs_once() => (Run(&live).may_be_running(), Run(&live).has_failed()),
             _ => (false, false),
         };
         if let (Replacement::EachRun(run), false) = (replacement, self.is_in_the_way) {
@@ -124,6 +145,11 @@ impl Entry {
             }
             if is_of(place.wave.phase) && !has_failed {
                 return Some(Move::Write(Existing::Present(live)));
+            }
+            if is_backup(&target.resource.kind) {
+                return Some(Move::Decide(Verdict::failed(
+                    "it has run before, and deleting it to run it again could delete data; give it a generateName",
+                )));
             }
         }
         if StatefulSet(&live).deletes_claims("whenDeleted") {
@@ -141,7 +167,12 @@ impl Entry {
     }
 
     pub fn is_retrying(&self) -> bool {
-        matches!(&self.stage, Stage::Sent { unanswered, .. } | Stage::Removing(_, unanswered) if unanswered.is_retrying())
+        match &self.stage {
+            Stage::Sent { unanswered, .. } | Stage::Removing(_, unanswered) | Stage::ReadingEvents(unanswered) => {
+                unanswered.is_retrying()
+            }
+            _ => false,
+        }
     }
 
     /// `gate` says what a gated object waits for.
@@ -156,6 +187,7 @@ impl Entry {
             Stage::Queued => unwritten("it was not written".to_owned()),
             Stage::Held(state, message) => target.report(Verdict::unsettled(*state, message)),
             Stage::Removing(_, unanswered) => target.report(unanswered.verdict("deletion")),
+            Stage::ReadingEvents(unanswered) => target.report(unanswered.verdict("read of its events")),
             Stage::Sent { unanswered, .. } => target.report(unanswered.verdict("write")),
             Stage::Decided(verdict, change) => ObjectReport { change: *change, ..target.report(verdict.clone()) },
             Stage::Written(change) => ObjectReport { change: Some(*change), ..tracker.target(self.tracked?)?.report() },

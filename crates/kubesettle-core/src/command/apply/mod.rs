@@ -3,6 +3,7 @@
 mod entry;
 mod gates;
 pub mod planned;
+pub mod started;
 
 use std::collections::HashSet;
 use std::num::NonZeroU16;
@@ -28,7 +29,7 @@ use crate::tracker::pin::Write;
 use crate::tracker::target::Origin;
 use crate::tracker::{Existing, Tracker};
 use crate::views::workload::Workload;
-use crate::{Change, ObjectReport, Outcome, Update, WarningName};
+use crate::{Change, ObjectReport, Outcome, State, Update, WarningName};
 
 /// The state of an apply.
 pub struct Apply {
@@ -51,6 +52,8 @@ pub struct Apply {
     refused: Option<(Wave, Group)>,
     /// Whether the check before the first write has found one that would be refused.
     has_failed_its_check: bool,
+    /// What a plan has yet to be told.
+    job_endings: Vec<Output>,
 }
 
 impl Apply {
@@ -74,6 +77,7 @@ impl Apply {
             ownership: Arc::new(ownership),
             dry_run,
             refused: None,
+            job_endings: Vec::new(),
         }
     }
 
@@ -121,6 +125,17 @@ impl Apply {
             let request = match next {
                 Move::Write(existing) => Request::Apply(self.write(index, existing)),
                 Move::Remove(live) => Request::Delete(self.removal(index, &live)),
+                Move::Follow(live) => {
+                    self.follow(index, live, tracker, now);
+                    has_made_room = true;
+                    continue;
+                }
+                Move::ReadEvents => {
+                    let Entry { planned: Planned { target, started, .. }, stage, .. } = &mut self.entries[index];
+                    *stage = Stage::ReadingEvents(Unanswered::default());
+                    outputs.extend(started.as_ref().map(|started| started.read_events(target, RequestId(index))));
+                    continue;
+                }
                 Move::Decide(verdict) => {
                     self.decide(index, verdict, None, tracker);
                     has_made_room = true;
@@ -166,6 +181,26 @@ impl Apply {
             rests_on_this_run: self.own_definitions.contains(&definition)
                 || target.namespace.as_ref().is_some_and(|it| self.own_namespaces.contains(it)),
         }
+    }
+
+    fn follow(&mut self, index: usize, live: Arc<Object>, tracker: &mut Tracker, now: Now) {
+        let entry = &mut self.entries[index];
+        if let Some(id) = entry.tracked {
+            tracker.pin(id, live, None, now);
+        }
+        entry.stage = Stage::Written(Change::Unchanged);
+        self.schedule.finish(index);
+    }
+
+    fn on_events(&mut self, index: usize, events: Reply, tracker: &mut Tracker) {
+        let planned = &mut self.entries[index].planned;
+        let Some(verdict) = planned.started.take().and_then(|started| started.verdict(events)) else {
+            return self.queue_again(index);
+        };
+        if verdict.state != State::Unknown {
+            self.job_endings.push(Output::JobEnded { job: planned.job_key(), has_succeeded: verdict.settled });
+        }
+        self.decide(index, verdict, None, tracker);
     }
 
     /// In the foreground, so that its pods have gone before the new ones start.
@@ -264,11 +299,14 @@ impl Command for Apply {
     fn on_reply(&mut self, RequestId(index): RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
         let Some(entry) = self.entries.get_mut(index) else { return };
         let (removed, unanswered) = match &mut entry.stage {
-            Stage::Sent { unanswered, .. } => (None, unanswered),
+            Stage::Sent { unanswered, .. } | Stage::ReadingEvents(unanswered) => (None, unanswered),
             Stage::Removing(uid, unanswered) => (Some(uid.clone()), unanswered),
             _ => return,
         };
         let Some(reply) = unanswered.hear(reply, &entry.planned.target, tracker) else { return };
+        if matches!(entry.stage, Stage::ReadingEvents(_)) {
+            return self.on_events(index, reply, tracker);
+        }
         let may_replace = entry.planned.replacement != Replacement::Never && !entry.is_in_the_way;
         let (verdict, change) = match reply {
             Reply::Applied(applied) => return self.accepted(index, applied, tracker, now),
@@ -299,6 +337,7 @@ impl Command for Apply {
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+        outputs.append(&mut self.job_endings);
         if self.has_failed_its_check {
             return Some(Outcome::Failed);
         }

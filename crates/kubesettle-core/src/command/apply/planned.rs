@@ -1,5 +1,6 @@
 //! An object to write, with all that was decided about it before the first write.
 
+use super::started::Started;
 use crate::json::Json;
 use crate::ordering::cues::{Cues, RECREATE};
 use crate::ordering::group::Group;
@@ -9,6 +10,9 @@ use crate::write::Autoscaling;
 
 /// Names the run that wrote a hook, so that a plan that is resumed knows its own.
 pub const RUN: &str = "kubesettle/run";
+
+/// In a [`Planned::job_key`], it comes before the stamp of a hook, which can run once in each phase.
+pub const STAMP_MARK: char = '#';
 
 /// When an object that exists is deleted, to be created again.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,13 +77,15 @@ pub struct Planned {
     /// What a check has found out about the write.
     pub forecast: Forecast,
     pub(crate) part: Part,
+    /// What an earlier run of a plan has started from this manifest, and has not seen to succeed.
+    pub(crate) started: Option<Started>,
 }
 
 impl Planned {
     /// One that waits for nothing.
     pub fn new(target: TargetSpec, body: Json, kind_is_new: bool) -> Self {
-        let (place, replacement, is_written_again, autoscaling, forecast, part) = Default::default();
-        Self { target, body, kind_is_new, place, replacement, is_written_again, autoscaling, forecast, part }
+        let (place, replacement, is_written_again, autoscaling, forecast, part, started) = Default::default();
+        Self { target, body, kind_is_new, place, replacement, is_written_again, autoscaling, forecast, part, started }
     }
 
     /// Decides when it is deleted first, in the run of this name. Call it once it has its place.
@@ -111,6 +117,15 @@ impl Planned {
             return reason.to_owned();
         }
         format!("{reason}; with the annotation {RECREATE}: \"true\" it would be deleted and created again")
+    }
+
+    /// The name by which a plan's state knows this run of it.
+    pub(crate) fn job_key(&self) -> String {
+        let key = self.target.reference().key();
+        match &self.replacement {
+            Replacement::EachRun(run) => format!("{key}{STAMP_MARK}{}", Replacement::stamp(run, self.place.wave.phase)),
+            _ => key,
+        }
     }
 
     pub(super) fn rank(&self) -> (Wave, Group) {

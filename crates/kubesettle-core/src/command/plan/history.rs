@@ -5,48 +5,20 @@
 
 use std::collections::BTreeSet;
 
+use super::jobs::without_stamp;
 use super::state::{Action, Record, State};
 use super::{Outline, Step};
-use crate::api::resource::{DEFINITIONS, JOBS, NAMESPACES, PODS};
-use crate::command::apply::planned::{Part, Planned, RUN, Replacement};
+use crate::StepStatus;
+use crate::api::resource::{DEFINITIONS, JOBS, NAMESPACES};
+use crate::command::apply::planned::{Part, Planned, Replacement};
 use crate::command::swap::Earlier;
 use crate::command::task::Task;
 use crate::rules::{Reliance, Rule};
 use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
-use crate::{ObjectReport, StepStatus};
-
-/// In a key of [`Record::finished`], it comes before the stamp of a hook, which can run once in each phase.
-pub const STAMP_MARK: char = '#';
 
 fn key(target: &TargetSpec) -> String {
     target.reference().key()
-}
-
-fn job_key(planned: &Planned) -> String {
-    match &planned.replacement {
-        Replacement::EachRun(run) => {
-            format!("{}{STAMP_MARK}{}", key(&planned.target), Replacement::stamp(run, planned.place.wave.phase))
-        }
-        _ => key(&planned.target),
-    }
-}
-
-/// The key of the object that a key of [`Record::finished`] is about.
-fn without_stamp(job: &str) -> &str {
-    job.split_once(STAMP_MARK).map_or(job, |(key, _)| key)
-}
-
-/// Which of the `jobs` the report is about.
-pub fn job_of<'a>(report: &ObjectReport, jobs: &'a BTreeSet<String>) -> Option<&'a String> {
-    let (key, stamp) = (report.object.key(), report.last_seen()?["metadata"]["annotations"][RUN].as_str());
-    stamp.and_then(|stamp| jobs.get(&format!("{key}{STAMP_MARK}{stamp}"))).or_else(|| jobs.get(&key))
-}
-
-/// Whether a Job or Pod has done its work, as opposed to being ready or let off.
-pub fn has_finished(report: &ObjectReport) -> bool {
-    let has_succeeded = || report.last_seen().is_some_and(|pod| pod["status"]["phase"] == "Succeeded");
-    report.settled && report.state == crate::State::Ready && (report.object.kind != *PODS.kind || has_succeeded())
 }
 
 impl Task {
@@ -73,17 +45,12 @@ impl Task {
             _ => Action::Wait,
         }
     }
-
-    /// The objects that run once, by their keys in [`Record::finished`].
-    pub(super) fn jobs(&self) -> BTreeSet<String> {
-        let Self::Apply { objects, .. } = self else { return BTreeSet::new() };
-        objects.iter().filter(|planned| planned.target.runs_once()).map(job_key).collect()
-    }
 }
 
 impl Record {
     pub(super) fn complete(&mut self) {
         (self.has_completed, self.is_reopened) = (true, false);
+        self.rewritten.clear();
         if self.action == Some(Action::Delete) {
             self.finished.clone_from(&self.touches);
         }
@@ -94,6 +61,7 @@ impl Record {
         if !self.touches.is_disjoint(keys) {
             self.touches.retain(|key| !keys.contains(key));
             self.finished.retain(|it| !keys.contains(without_stamp(it)));
+            self.started.retain(|job, _| !keys.contains(without_stamp(job)));
             self.reopen();
         }
     }
@@ -181,6 +149,7 @@ impl State {
         }
         if record.run.is_none() {
             let touches = task.touches();
+            let jobs: Vec<_> = task.jobs().iter().map(|job| without_stamp(job).to_owned()).collect();
             (record.run, record.action, record.touches) = (Some(run), Some(task.action()), touches.clone());
             let follows =
                 |(other, it): &(usize, &Step)| !it.is_on_failure() && (*other > index || step.is_on_failure());
@@ -190,6 +159,7 @@ impl State {
                 // What it waited for may depend on this step, so its gate closes again.
                 if other > index && record.action == Some(Action::Wait) && !has_begun(other) {
                     record.reopen();
+                    record.rewritten.extend(jobs.iter().cloned());
                 }
             }
         } else {
@@ -243,7 +213,9 @@ impl Past<'_> {
             |it: &&Record| matches!(it.action, Some(Action::Scale | Action::Swap)) && it.status == StepStatus::Complete;
         let has_work_ahead = || self.later.iter().any(|it| it.status != StepStatus::Complete);
         match &self.successors(&planned.target)[..] {
-            _ if self.own.finished.contains(&job_key(planned)) => Part::Nothing,
+            _ if self.own.finished.contains(&planned.job_key()) => Part::Nothing,
+            // A complete step has run all its hooks, also where its stored record does not list them.
+            _ if self.own.stands() && matches!(planned.replacement, Replacement::EachRun(_)) => Part::Nothing,
             // The pods that it would wait for may be the very ones that a later step is about to mend.
             [] if self.own.has_completed && has_work_ahead() && fronts_pods(&planned.target) => Part::WriteOnly,
             [] => Part::WriteAndWait,
@@ -256,9 +228,11 @@ impl Past<'_> {
     fn is_still_awaited(&self, target: &TargetSpec) -> bool {
         let own = key(target);
         let has_run = |it: &&Record| it.finished.iter().any(|job| without_stamp(job) == own);
-        let is_over = match target.resource == JOBS {
-            true => self.own.stands() || self.earlier.iter().any(has_run),
-            false => self.own.stands() && target.goal.is_gone(),
+        let is_over = if target.runs_once() {
+            // This step has waited for that very run before, and a TTL may have removed it since.
+            self.own.stands() || self.earlier.iter().any(has_run) && !self.own.rewritten.contains(&own)
+        } else {
+            self.own.stands() && target.goal.is_gone()
         };
         !self.own.has_completed || self.is_ours(target) && !is_over
     }
@@ -267,7 +241,10 @@ impl Past<'_> {
     fn remainder(&self, mut task: Task) -> Option<Task> {
         let is_left = match &mut task {
             Task::Apply { objects, .. } => {
-                objects.iter_mut().for_each(|planned| planned.part = self.part(planned));
+                for planned in objects.iter_mut() {
+                    planned.part = self.part(planned);
+                    planned.started = self.own.started.get(&planned.job_key()).cloned();
+                }
                 objects.iter().any(|planned| planned.part != Part::Nothing)
             }
             // What it has deleted cannot come back, and an object that has the name now is another.

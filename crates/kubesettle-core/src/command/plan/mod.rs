@@ -1,7 +1,10 @@
 //! `run` and `wait --zarf`: steps in order. A plan also holds a Lease and keeps its state, so that it can be resumed.
 
+mod expected;
+mod final_check;
 mod finale;
 mod history;
+mod jobs;
 mod lease;
 mod ledger;
 pub mod state;

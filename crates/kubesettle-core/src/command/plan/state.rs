@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Step;
+use crate::command::apply::started::Started;
 use crate::json::Json;
 use crate::report::step::{ON_FAILURE, StoredStatus};
 use crate::views::text;
@@ -64,6 +65,12 @@ pub(crate) struct Record {
     /// The Jobs among them that have run, or for a deletion the objects that have gone.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub finished: BTreeSet<String>,
+    /// The Jobs that were started and have not been seen to succeed, if a TTL can remove them or they have failed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub started: BTreeMap<String, Started>,
+    /// For a wait: the Jobs that an earlier step has written anew since it was last complete.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub rewritten: BTreeSet<String>,
     /// Whether this run of it has ever been complete.
     pub has_completed: bool,
     /// Whether an earlier step that bears on it has been run anew since.

@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::finale::Finale;
-use super::history::{STAMP_MARK, has_finished, job_of};
-use super::state::StoredPlan;
+use super::state::{Action, StoredPlan};
 use super::summary::{self, Summary};
 use super::{Outline, Step};
 use crate::command::child::{Child, Numbers};
 use crate::command::request::{Reply, Request, RequestId};
 use crate::command::task::Task;
-use crate::command::{Input, Output, Settings};
+use crate::command::{Input, Machine, Output, Settings};
 use crate::report::SILENT_DISCOVERY;
 use crate::time::{Moment, Now};
 use crate::tracker::Effect;
-use crate::{Outcome, Report, State, StepReport, StepStatus, Update};
+use crate::{Outcome, Report, StepReport, StepStatus, Update};
 
 /// An `onFailure` step has time of its own, as the plan's may be used up.
 const ON_FAILURE_LIMIT: Duration = Duration::from_secs(300);
@@ -222,7 +221,10 @@ impl Steps {
                 let report = child.advance(numbers, outputs, now);
                 self.note_achievements(index, &jobs, &outputs[known..], report.as_ref());
                 match report {
-                    Some(report) => report,
+                    Some(report) => {
+                        self.finale.note_pins(index, child.machine.pins());
+                        report
+                    }
                     None => return Progress::Running { child, jobs, is_swap, is_stopped },
                 }
             }
@@ -267,30 +269,22 @@ impl Steps {
         Progress::Running { child, jobs, is_swap, is_stopped: false }
     }
 
-    /// As soon as each is seen, since a Job's TTL may remove it before the step ends.
+    /// Puts what a step's command has found out into the records.
     fn note_achievements(&mut self, index: usize, jobs: &BTreeSet<String>, told: &[Output], end: Option<&Report>) {
-        let mut finished = Vec::new();
+        let (state, step) = (&mut self.plan.state, &self.outline.steps[index]);
+        let is_wait = state.record(step).action == Some(Action::Wait);
         for output in told {
-            match output {
-                Output::Effect(Effect::Update(Update::Judged(it))) if has_finished(it) => {
-                    finished.extend(job_of(it, jobs))
-                }
-                Output::Swapping(total) => {
-                    self.has_changed |=
-                        self.plan.state.record(&self.outline.steps[index]).total.replace(*total) != Some(*total);
-                }
-                _ => {}
-            }
+            self.has_changed |= match output {
+                Output::Effect(Effect::Update(Update::Judged(report))) if is_wait => state.note_awaited(report),
+                Output::Effect(Effect::Update(Update::Judged(report))) => state.record(step).note_verdict(report, jobs),
+                Output::JobEnded { job, has_succeeded: true } => state.record(step).note_finished(job),
+                Output::JobEnded { job, has_succeeded: false } => state.record(step).note_failed(job),
+                Output::Swapping(total) => state.record(step).total.replace(*total) != Some(*total),
+                _ => false,
+            };
         }
         if let Some(end) = end.filter(|end| end.outcome == Outcome::Settled) {
-            // One that is not waited for has been started, and must not be again.
-            let unawaited = end.objects.iter().filter(|it| it.state == State::Unknown);
-            finished.extend(
-                unawaited.filter_map(|it| job_of(it, jobs)).chain(jobs.iter().filter(|job| job.contains(STAMP_MARK))),
-            );
-        }
-        for job in finished {
-            self.has_changed |= self.plan.state.record(&self.outline.steps[index]).finished.insert(job.clone());
+            self.has_changed |= state.record(step).note_success(&end.objects, jobs);
         }
     }
 

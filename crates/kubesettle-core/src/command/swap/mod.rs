@@ -13,6 +13,7 @@ use super::tracked::Tracked;
 use super::{Input, Machine, Output, Settings};
 use crate::rules::counted;
 use crate::time::{Moment, Now};
+use crate::tracker::pin::Pin;
 use crate::tracker::spec::TargetSpec;
 use crate::{Criteria, Outcome, Report};
 
@@ -116,5 +117,9 @@ impl Machine for Swap {
 
     fn next_wake(&self) -> Moment {
         self.shift.machine.next_wake()
+    }
+
+    fn pins(&self) -> Vec<(String, Pin)> {
+        self.shift.machine.pins()
     }
 }

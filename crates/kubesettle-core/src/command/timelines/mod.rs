@@ -239,7 +239,7 @@ impl Timeline {
                         Request::Delete(delete) => self.deletions.push((id, delete)),
                         other => self.others.push((id, other)),
                     },
-                    Output::Swapping(_) => {}
+                    Output::Swapping(_) | Output::JobEnded { .. } => {}
                     Output::Cancel(id) => self.forget(id),
                     Output::Permit(until) => self.permit = Some(until),
                     Output::Route(routes) => self.routes = Some(routes),

@@ -252,6 +252,9 @@ impl<S: Scenario> Simulation<S> {
         let (verb, is_scale) = match request {
             Request::Plain(PlainRequest { verb, is_scale, .. }) => (verb, *is_scale),
             Request::Apply(apply) => {
+                if apply.dry_run {
+                    return Reply::Uncheckable;
+                }
                 let mut body = apply.body.clone();
                 body.as_object_mut().unwrap().remove("status");
                 return Reply::Applied(Applied { object: write(&body, false), created: live.is_none(), before: None });
@@ -265,7 +268,9 @@ impl<S: Scenario> Simulation<S> {
             Request::Prepare { .. } | Request::Contents(_) | Request::Reach(_) => unreachable!(),
         };
         let object = match (verb, &live) {
-            (Verb::List, _) => return Reply::Answered(json!({"items": run.cluster.all(resource).collect::<Vec<_>>()})),
+            (Verb::List | Verb::ListByFields(_), _) => {
+                return Reply::Answered(json!({"items": run.cluster.all(resource).collect::<Vec<_>>()}));
+            }
             (Verb::Create(_), Some(_)) => return Reply::Conflict,
             (Verb::Create(body), None) => write(body, true),
             (_, None) => return Reply::Missing("not found".into()),
