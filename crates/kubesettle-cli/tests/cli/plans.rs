@@ -373,7 +373,7 @@ fn a_wait_step_waits_for_each_new_run_of_its_job_and_for_none_twice() {
 
 /// Interrupts a plan while its Job runs, and lets the Job end and expire.
 fn expire_unwatched(bench: &Bench<'_>, exit_code: u8) {
-    let pod = template("v1").with("metadata/labels/app", "job").scripted(exit_code_annotation(exit_code.into()));
+    let pod = template("v1").with("metadata/labels/app", "job").scripted(exit_code_annotation(exit_code));
     let migrate = job(pod).with("spec/ttlSecondsAfterFinished", 0);
     bench.plan(&[("migrate", &migrate), ("after", &config("after", json!({})))], |plan| plan);
     bench.run("run plan.yaml").says("0 of 1 pod succeeded").signal(Signal::INT).exits(130);
@@ -409,6 +409,14 @@ fn a_job_that_has_expired_unwatched_fails_the_plan_unless_it_is_known_to_have_su
         bench.run("run plan.yaml").exits(1).blames("no event shows how it ended");
     }
     assert!(bench.list("batch/v1", "Job").is_empty());
+}
+
+/// Its Job has a TTL, and its ConfigMap was labelled meanwhile. Each calls for a request that it does not have.
+#[test]
+fn a_recording_that_lacks_the_last_checks_replays_to_its_success() {
+    let recording = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/stored/plan-without-checks.jsonl");
+    let printed = Bench::new().run(&format!("replay {recording}")).exits(0);
+    assert!(printed.stdout.contains("plan shop [COMPLETE]"), "{}", printed.stdout);
 }
 
 #[test]

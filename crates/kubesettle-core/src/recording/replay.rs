@@ -202,6 +202,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
     fn advance(&mut self) -> Option<Report> {
         std::mem::take(&mut self.inputs).into_iter().for_each(|input| self.run.handle(input, self.now));
         let (outputs, report) = self.run.advance(self.now);
+        let mut has_made_up_a_reply = false;
         for output in outputs {
             match output {
                 Output::Effect(Effect::Update(update)) => (self.on_update)(self.now.moment.0, update),
@@ -218,6 +219,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                     if let Some(reply) = self.earlier_plan.and_then(|entries| unrecorded_reply(&request, entries)) =>
                 {
                     self.inputs.push(Input::Replied(id, reply));
+                    has_made_up_a_reply = true;
                 }
                 Output::Send(id, request) => {
                     let key = request_key(&request);
@@ -229,7 +231,8 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                 Output::Permit(_) | Output::Route(_) | Output::Swapping(_) | Output::JobEnded { .. } => {}
             }
         }
-        report
+        // The recorded plan did not wait for that reply, and may have closed its feeds in this very step.
+        if has_made_up_a_reply && report.is_none() { self.advance() } else { report }
     }
 
     fn answer(&mut self, key: &'a str, recorded: &'a format::Reply) {
