@@ -80,6 +80,7 @@ pub mod internal {
     pub use crate::command::delete::DeleteSettings;
     pub use crate::command::delete::contents::{Content, Contents};
     pub use crate::command::forward::{RemotePort, Route, Routes};
+    pub use crate::command::network::{Endpoint, Probe};
     pub use crate::command::plan::state::{StoredPlan, state_name};
     pub use crate::command::plan::{Keeping, Outline, Step};
     pub use crate::command::request::{
@@ -110,6 +111,7 @@ pub mod internal {
     pub use crate::tracker::spec::TargetSpec;
     pub use crate::tracker::stream::{Observation, StreamId};
     pub use crate::views::quantity::amount;
+    pub use crate::views::run::is_custom_run;
     pub use crate::views::workload::deletes_claims;
     pub use crate::views::{items, text};
     pub use crate::write::{Autoscaling, Obstacle, ScaleTarget, Subject, WritePlan, clean_manifest};

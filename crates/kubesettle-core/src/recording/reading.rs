@@ -15,6 +15,7 @@ use crate::api::resource::Resource;
 use crate::command::Settings;
 use crate::command::apply::planned::{Forecast, Planned, Replacement};
 use crate::command::delete::DeleteSettings;
+use crate::command::network::{Endpoint, Probe};
 use crate::command::plan::{Keeping, Outline, Step};
 use crate::command::scale::ScaleOrder;
 use crate::command::swap::SwapOrder;
@@ -48,6 +49,7 @@ pub struct Recording {
     pub task: Task,
     pub(super) settings: Settings,
     pub(super) entries: Vec<Entry>,
+    pub(super) has_plan_checks: bool,
 }
 
 impl Recording {
@@ -89,7 +91,7 @@ fn header(line: &str) -> Result<Recording, String> {
         let (version, producer) = (&loose["version"], &loose["producer"]);
         return Err(format!("this recording has format {version}, from kubesettle {producer}; upgrade to read it"));
     }
-    let Header { namespace, settings, task: recorded, .. } = parse(line)?;
+    let Header { namespace, settings, task: recorded, has_plan_checks, .. } = parse(line)?;
     if let format::Task::Wait { subjects, .. } | format::Task::Delete { subjects, .. } = &recorded
         && matches!(subjects, format::Subjects::Objects(targets) if targets.is_empty())
     {
@@ -114,7 +116,7 @@ fn header(line: &str) -> Result<Recording, String> {
     };
     let (deadline, follows_logs) = (Moment(Duration::from_nanos(settings.timeout)), settings.follows_logs);
     let settings = Settings { criteria, deadline, follows_logs, concurrency: settings.concurrency };
-    Ok(Recording { namespace, task: task(&recorded)?, settings, entries: Vec::new() })
+    Ok(Recording { namespace, task: task(&recorded)?, settings, entries: Vec::new(), has_plan_checks })
 }
 
 fn check(entry: &Entry, last_step: &mut format::Nanos) -> Result<(), String> {
@@ -166,6 +168,13 @@ pub(super) fn task(task: &format::Task) -> Result<Task, String> {
                 with_contents,
             };
             Task::Delete { subjects: subjects(recorded)?, settings }
+        }
+        format::Task::Reach { endpoint: name, code } => {
+            let probe = match code {
+                None => Probe::Tcp { address: name.clone() },
+                Some(code) => Probe::Http { url: name.clone(), code },
+            };
+            Task::Reach(Endpoint { name, probe })
         }
         format::Task::Scale { targets, replicas, current, version } => {
             Task::Scale { targets: all(targets, target)?, order: ScaleOrder { replicas, current, version } }

@@ -47,6 +47,7 @@ pub(super) fn nanos(duration: Duration) -> Nanos {
 pub(super) fn request_key(request: &Request) -> String {
     match request {
         Request::Prepare { step, .. } => format!("step {step}"),
+        Request::Reach(_) => "network".to_owned(),
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.reference().key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
             format!("{} patch", target.reference().key())
@@ -112,6 +113,7 @@ impl Recorder {
                 no_catalogue: !criteria.use_catalogue,
             },
             task: describe(task, &mut recorder.mask),
+            has_plan_checks: true,
         };
         recorder.push(&header);
         recorder
@@ -176,7 +178,11 @@ impl Recorder {
                     self.writes.remove(id);
                     continue;
                 }
-                Output::Effect(Effect::Update(_)) | Output::Permit(_) | Output::Route(_) | Output::Swapping(_) => {
+                Output::Effect(Effect::Update(_))
+                | Output::Permit(_)
+                | Output::Route(_)
+                | Output::Swapping(_)
+                | Output::JobEnded { .. } => {
                     continue;
                 }
             };
@@ -256,6 +262,7 @@ impl Recorder {
             Reply::Answered(object) => format::Reply::Answered(self.mask.object(object, resource)),
             Reply::Missing(reason) => format::Reply::Missing(self.mask.text(reason)),
             Reply::Contents(contents) => format::Reply::Contents(contents.clone()),
+            Reply::Reached => format::Reply::Reached,
             Reply::Conflict => format::Reply::Conflict,
             Reply::Prepared(task) => format::Reply::Prepared(Box::new(describe(task, &mut self.mask))),
             Reply::Immutable(reason) => format::Reply::Immutable(self.mask.text(reason)),

@@ -131,7 +131,9 @@ impl Driver {
     fn finish(&self, mut report: Report) -> Report {
         let ran_out =
             report.outcome == Outcome::TimedOut || report.outcome == Outcome::Unreachable && report.cause.is_none();
-        if let Some(silence) = self.transport.never_reached().filter(|_| ran_out) {
+        // A network wait that comes first can run out of time before the cluster has been asked anything.
+        let was_network = self.script.as_ref().is_some_and(|(script, _)| script.has_stopped_at_network_wait(&report));
+        if let Some(silence) = self.transport.never_reached().filter(|_| ran_out && !was_network) {
             (report.outcome, report.cause) = (Outcome::Unreachable, Some(silence));
         }
         self.redactor.clean_report(&mut report);
@@ -216,7 +218,7 @@ impl Driver {
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
                     Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(id, request),
                     Output::Send(id, request) => tasks.send(id, *request),
-                    Output::Swapping(_) => {}
+                    Output::Swapping(_) | Output::JobEnded { .. } => {}
                     Output::Cancel(id) => tasks.cancel(id),
                     Output::Permit(until) => tasks.permit.send_modify(|it| *it = self.began.checked_add(until.0)),
                     Output::Route(routes) => drop(tasks.routes.send_replace(routes)),

@@ -1,15 +1,15 @@
 //! What each step of a plan or a Zarf package is to do, and how that becomes a task once the step's turn has come.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use kubesettle_core::internal::{
-    DeleteSettings, Goal, Outline, Ownership, ScaleOrder, Step, StoredPlan, Subjects, Task,
+    DeleteSettings, Endpoint, Goal, Outline, Ownership, ScaleOrder, Step, StoredPlan, Subjects, Task,
 };
 
 use crate::manifest::{Document, Manifest, Picked};
 use crate::resolve::{IfUnserved, LateKinds, Resolver, Setback};
 use crate::schema::SchemaCheck;
-use crate::{HelmEvent, InputError, Location, Manifests, ObjectName, SwapOptions, Targets};
+use crate::{HelmEvent, InputError, Location, Manifests, ObjectName, Report, StepStatus, SwapOptions, Targets};
 
 /// Each step lists all those before it.
 const MOST_STEPS: usize = 1000;
@@ -30,6 +30,7 @@ pub enum Action {
     Apply(Manifests, Option<HelmEvent>, Ownership),
     Delete(Vec<Group>, DeleteSettings),
     Wait(Vec<Group>, Goal),
+    Reach(Endpoint),
     Scale(ObjectName, ScaleOrder),
     Swap([ObjectName; 2], Box<SwapOptions>),
 }
@@ -49,7 +50,7 @@ impl Recipe {
         let (applied, groups) = match &self.action {
             Action::Apply(manifests, ..) => (Some(manifests), &[][..]),
             Action::Delete(groups, _) | Action::Wait(groups, _) => (None, &groups[..]),
-            Action::Scale(..) | Action::Swap(..) => (None, &[][..]),
+            Action::Reach(_) | Action::Scale(..) | Action::Swap(..) => (None, &[][..]),
         };
         applied.into_iter().chain(groups.iter().filter_map(|Group(_, targets)| targets.manifests()))
     }
@@ -79,6 +80,7 @@ impl Recipe {
                     looks_once: false,
                 }
             }
+            Action::Reach(endpoint) => Task::Reach(endpoint.clone()),
             Action::Scale(object, order) => resolver.scale(std::slice::from_ref(object), order.clone()).await?,
             Action::Swap(workloads, options) => resolver.swap(workloads, options).await?,
         })
@@ -105,6 +107,12 @@ impl Script {
         applies.flat_map(Recipe::manifests).flat_map(|manifests| manifests.objects().unwrap_or_default())
     }
 
+    /// Whether the step that has run out of time is a network wait.
+    pub fn has_stopped_at_network_wait(&self, report: &Report) -> bool {
+        let mut steps = self.0.iter().zip(&report.steps);
+        steps.any(|(recipe, step)| step.status == StepStatus::Error && matches!(recipe.action, Action::Reach(_)))
+    }
+
     /// `run` names this run of the step. A fault that has no place of its own is pointed at the step.
     pub async fn task(&self, resolver: Resolver, step: usize, run: &str) -> Result<Task, Setback> {
         let (recipe, assumes_kinds) =
@@ -129,6 +137,7 @@ impl Script {
         stored: &StoredPlan,
         schemas: &mut SchemaCheck<'_>,
     ) -> Result<Task, Setback> {
+        let mut awaited_jobs = Vec::new();
         for (index, recipe) in self.0.iter().enumerate() {
             let (before, [step, ..]) = outline.steps.split_at_mut(index) else { break };
             let may_lack = !step.after.is_empty()
@@ -142,6 +151,7 @@ impl Script {
                 schemas.include(objects, &ownership.manager, step.after.is_empty() && !step.is_on_failure());
             }
             step.touches = task.touches();
+            awaited_jobs.push(task.awaited_jobs());
             let is_beside =
                 |(other, _): &(usize, &Step)| !step.is_on_failure() && step.after.binary_search(other).is_err();
             let mut beside = before.iter().enumerate().filter(is_beside);
@@ -154,6 +164,28 @@ impl Script {
                 return Err(InputError::at(recipe.location.clone(), message).into());
             }
         }
+        for (index, jobs) in awaited_jobs.iter().enumerate() {
+            put_after_writers(&mut outline.steps, index, jobs)
+                .map_err(|message| InputError::at(self.0[index].location.clone(), message))?;
+        }
         Ok(Task::Plan(Box::new(outline)))
     }
+}
+
+/// Has a wait for these Jobs follow the steps beside it that write them. It would otherwise see the run before.
+fn put_after_writers(steps: &mut [Step], wait: usize, jobs: &BTreeSet<String>) -> Result<(), String> {
+    for writer in 0..steps.len() {
+        let Some(job) = steps[writer].touches.intersection(jobs).next() else { continue };
+        let are_ordered = steps[wait].after.contains(&writer) || steps[writer].after.contains(&wait);
+        if are_ordered || steps[wait].is_on_failure() || steps[writer].is_on_failure() {
+            continue;
+        }
+        if writer > wait {
+            let job = job.rsplit(' ').next().unwrap_or_default();
+            let (wait, writer) = (steps[wait].key(), steps[writer].key());
+            return Err(format!("step {wait} waits for {job}, so it must come after step {writer}, which writes it"));
+        }
+        steps[wait].after.push(writer);
+    }
+    Ok(())
 }
