@@ -5,12 +5,13 @@ use std::fmt;
 
 use super::{Command, Output};
 use crate::api::object::{Object, Uid};
-use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, SERVICES, STATEFUL_SETS};
+use crate::api::resource::{PODS, SERVICES};
 use crate::json::Json;
 use crate::rules::Verdict;
 use crate::time::{Moment, Now};
 use crate::tracker::goal::Goal;
 use crate::tracker::members::Member;
+use crate::tracker::search::workload_of;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
 use crate::tracker::target::Origin;
@@ -98,7 +99,7 @@ impl Forward {
     /// Asks the workloads of a Service's pods which of them are current. `None` until all have been read.
     fn with_revisions(&mut self, mut members: Vec<Member>, tracker: &mut Tracker, now: Now) -> Option<Vec<Member>> {
         let wanted: BTreeMap<_, _> =
-            members.iter().filter_map(|it| workload_of(&it.pod)).map(|it| (it.reference().key(), it)).collect();
+            members.iter().filter_map(|it| rollout_of(&it.pod)).map(|it| (it.reference().key(), it)).collect();
         self.owners.retain(|key, id| wanted.contains_key(key) || tracker.retire(*id).is_none());
         let (mut outdated, mut is_known) = (Vec::new(), true);
         for (key, spec) in wanted {
@@ -175,19 +176,8 @@ impl Forward {
     }
 }
 
-/// Only a guess from the names. The workload's own rule then goes by UIDs.
-fn workload_of(pod: &Object) -> Option<TargetSpec> {
-    let owner = pod.controller()?;
-    let (name, hash) = (text(&owner["name"]), text(&pod.labels()["pod-template-hash"]));
-    let (resource, name) = match text(&owner["kind"]) {
-        "ReplicaSet" => (DEPLOYMENTS, name.strip_suffix(hash)?.strip_suffix('-')?),
-        "StatefulSet" => (STATEFUL_SETS, name),
-        "DaemonSet" => (DAEMON_SETS, name),
-        _ => return None,
-    };
-    let mut workload = TargetSpec::named(resource, pod.namespace()?, name);
-    workload.goal = Goal::RolledOut { revision: None };
-    Some(workload)
+fn rollout_of(pod: &Object) -> Option<TargetSpec> {
+    Some(TargetSpec { goal: Goal::RolledOut { revision: None }, ..workload_of(pod)? })
 }
 
 impl Command for Forward {

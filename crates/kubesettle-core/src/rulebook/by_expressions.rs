@@ -38,7 +38,7 @@ impl Expressions<Expression> {
         !self.reads_status() || self.dated.as_ref().is_some_and(|dated| dated.is_true_of(object) == Ok(true))
     }
 
-    fn reads_status(&self) -> bool {
+    pub(super) fn reads_status(&self) -> bool {
         let tests = [&self.in_progress, &self.failed, &self.current, &self.unknown];
         !self.awaits.is_empty() || tests.into_iter().flatten().any(|test| test.reads().includes("status"))
     }

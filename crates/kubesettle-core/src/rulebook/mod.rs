@@ -114,6 +114,12 @@ impl WrittenRule {
         matches!(&self.logic, Logic::Expressions(tests) if tests.when.is_none())
     }
 
+    /// Whether the catalogue knows the kind as one that no controller reports on or runs anything for.
+    pub(crate) fn is_for_mere_settings(&self) -> bool {
+        let reads_no_status = matches!(&self.logic, Logic::Expressions(tests) if !tests.reads_status());
+        self.basis == Basis::Catalogue && self.always_decides() && reads_no_status
+    }
+
     pub(crate) fn ignores_observed_generation(&self) -> bool {
         matches!(&self.logic, Logic::Expressions(tests) if tests.ignores_observed_generation)
     }

@@ -168,7 +168,9 @@ impl Target {
     fn absent(&self, is_unserved: bool, sight: &Sight<'_>) -> Option<Verdict> {
         let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
         match self.spec.goal {
-            _ if sight.criteria.must_exist && self.origin != Origin::Followed => Some(Verdict::failed(absent)),
+            _ if sight.criteria.must_exist && !matches!(self.origin, Origin::Followed | Origin::Dependency) => {
+                Some(Verdict::failed(absent))
+            }
             Goal::Gone { once_created: false } => None,
             Goal::Settled if self.is_hook() => {
                 let doubt = "it is a hook, which may have run and been deleted, or not apply to this release";

@@ -14,7 +14,7 @@ mod pace;
 pub mod pin;
 mod reliance;
 pub mod removal;
-mod search;
+pub mod search;
 pub mod selection;
 pub mod spec;
 pub mod store;

@@ -150,7 +150,7 @@ impl Tracker {
             self.add(TargetSpec::named(resource.clone(), &link.namespace, &link.name), Origin::Named, true);
         }
         for spec in self.untracked_dependencies(id) {
-            self.add(spec, Origin::Named, true);
+            self.add(spec, Origin::Dependency, true);
         }
     }
 

@@ -34,6 +34,8 @@ pub enum Origin {
     Selected,
     /// A workload that another target has found. It may be scaled, deleted and made anew as its owner pleases.
     Followed,
+    /// Another object that the catalogue's rule for a target reads. Its operator may have yet to create it.
+    Dependency,
 }
 
 pub struct Target {
@@ -156,7 +158,7 @@ impl Target {
             Some(Some(write)) if write.created => create,
             Some(Some(_)) => update,
             // Whoever names an object on the command line wants to wait for it.
-            _ if self.origin == Origin::Named && self.spec.manifest.is_none() => false,
+            _ if matches!(self.origin, Origin::Named | Origin::Dependency) && self.spec.manifest.is_none() => false,
             _ => create && update && matches!(self.spec.goal, Goal::Settled),
         }
     }

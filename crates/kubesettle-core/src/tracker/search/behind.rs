@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::api::object::{Detail, Object};
-use crate::api::resource::{
-    DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, STATEFUL_SETS, group_of,
-};
+use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, STATEFUL_SETS, group_of};
 use crate::tracker::interest::{Filter, Interest};
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
@@ -18,15 +16,15 @@ use crate::views::workload::Workload;
 /// The workload that rolls this pod out, as far as its own metadata tells.
 pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
     let (owner, namespace) = (pod.controller()?, pod.namespace()?);
-    let kinds = [REPLICA_SETS, STATEFUL_SETS, DAEMON_SETS, REPLICATION_CONTROLLERS];
+    let kinds = [REPLICA_SETS, STATEFUL_SETS, DAEMON_SETS];
     let resource = kinds.into_iter().find(|it| it.is(group_of(text(&owner["apiVersion"])), text(&owner["kind"])))?;
     let name = text(&owner["name"]);
+    if resource != REPLICA_SETS {
+        return Some(TargetSpec::named(resource, namespace, name));
+    }
     // A Deployment names each ReplicaSet after itself and the hash of the template.
-    let hash = pod.labels()["pod-template-hash"].as_str().filter(|_| resource == REPLICA_SETS);
-    Some(match hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-')) {
-        Some(deployment) => TargetSpec::named(DEPLOYMENTS, namespace, deployment),
-        None => TargetSpec::named(resource, namespace, name),
-    })
+    let deployment = name.strip_suffix(pod.labels()["pod-template-hash"].as_str()?)?.strip_suffix('-')?;
+    Some(TargetSpec::named(DEPLOYMENTS, namespace, deployment))
 }
 
 impl Tracker {

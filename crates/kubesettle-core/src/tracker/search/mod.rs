@@ -8,6 +8,7 @@ mod services;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use self::behind::workload_of;
 pub use self::followed::Followed;
 use super::goal::Goal;
 use super::index::Mark;
@@ -39,7 +40,8 @@ impl Target {
     /// Whether it is a custom resource whose workloads must have settled too.
     pub fn follows_what_it_owns(&self) -> bool {
         let resource = &self.spec.resource;
-        (Rule::is_by_convention(resource) || resource.is(GATEWAY_GROUP, "Gateway")) && self.may_search()
+        let is_custom = Rule::is_by_convention(resource) || resource.is(GATEWAY_GROUP, "Gateway");
+        is_custom && self.may_search() && !self.spec.written_rules.iter().any(|rule| rule.is_for_mere_settings())
     }
 
     fn may_search(&self) -> bool {
