@@ -1,8 +1,9 @@
 //! What a CRD's printer columns show of where its objects report that they are ready.
 
 use super::conditions::{self, Awaited};
-use super::fields::{STATE_NAMES, flag, of_state};
+use super::flags::flag;
 use super::signal::{Meaning, Signal};
+use super::states::{STATE_NAMES, of_state};
 use super::words::{Rank, Vocabulary, Words};
 use crate::Field;
 use crate::api::object::Object;

@@ -1,26 +1,13 @@
 //! What a status's conditions say.
 
 use super::signal::{Meaning, Signal};
-use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_only_a_beginning, is_preliminary};
+use super::words::{
+    Rank, Tone, Vocabulary, Words, is_check, is_failure, is_not_asked_for, is_only_a_beginning, is_preliminary,
+};
 use crate::Field;
-use crate::json::Json;
+use crate::json::{Json, json};
 use crate::views::{Condition, Vintage, text};
 
-/// A false condition with such a reason is about something that was not asked for.
-const NOT_ASKED_FOR: [&str; 12] = [
-    "disabled",
-    "not enabled",
-    "not required",
-    "not needed",
-    "not applicable",
-    "not requested",
-    "not specified",
-    "not used",
-    "not in use",
-    "unused",
-    "skipped",
-    "unmanaged",
-];
 /// Without these the spec is not in effect, although what is there may be ready.
 const ESSENTIAL: &str = "synced sync reconciled uptodate applied accepted valid healthy available installed deployed";
 /// While any part is in one of these, the spec is not in effect.
@@ -76,7 +63,7 @@ pub fn of_status(status: &Json, awaited: &Awaited, vocabulary: &Vocabulary) -> V
     let reached_at = all.iter().filter(|it| is_awaited(**it) && it.is_true()).filter_map(|it| it.changed_at()).min();
     let signal = |it: &Condition<'_>| {
         let is_earlier = it.changed_at().zip(reached_at).is_some_and(|(changed, reached)| changed <= reached);
-        let meaning = match (is_awaited(*it), it.is_true() && !is_belied(*it)) {
+        let meaning = match (is_awaited(*it), is_met(*it, vocabulary) && !is_belied(*it)) {
             (true, true) if awaited.are_conclusive => Meaning::Good(Rank::Conclusive(0)),
             (true, true) => {
                 Meaning::Good(rank(it.name(), vocabulary).unwrap_or(Rank::Partial).min(Rank::WEAKEST_WORKING))
@@ -99,13 +86,29 @@ pub fn of_status(status: &Json, awaited: &Awaited, vocabulary: &Vocabulary) -> V
         is_awaited: true,
         ..Signal::of_field(Meaning::Veto, Field::of_condition("status", name, None))
     });
-    signals.into_iter().chain(missing).collect()
+    signals.extend(missing);
+    if has_empty_list(status) {
+        signals.push(Signal {
+            statement: "no controller has reported a condition yet".to_owned(),
+            ..Signal::of_field(Meaning::Misgiving, Field::new("status.conditions", &status["conditions"]))
+        });
+    }
+    signals
+}
+
+fn has_empty_list(holder: &Json) -> bool {
+    holder["conditions"].as_array().is_some_and(<[_]>::is_empty)
+}
+
+/// Whether it is true, or has a good word in place of that, as in `status: Succeeded`.
+fn is_met(condition: Condition<'_>, vocabulary: &Vocabulary) -> bool {
+    condition.is_true() || vocabulary.tone(&Words::of(text(&condition.0["status"]))) == Some(Tone::Good)
 }
 
 /// Of a parent, listener, component or the like, which is at `path`.
 pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
     // A parent that is listed with no answer.
-    if part["conditions"].as_array().is_some_and(<[_]>::is_empty) && path.ends_with(']') {
+    if has_empty_list(part) && path.ends_with(']') {
         return vec![Signal::of_field(Meaning::Doubt, Field::new(format!("{path}.conditions"), &"".into()))];
     }
     let of_condition = |it: Condition<'_>| {
@@ -117,6 +120,25 @@ pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> 
         })
     };
     Condition::latest(part).into_iter().filter_map(of_condition).collect()
+}
+
+/// Of conditions that are kept in a list or map of another name, such as `clusterConditions`, which is at `path`.
+pub fn of_other_collection(path: &str, collection: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
+    let with_type = |(name, entry): (&str, &Json)| {
+        let status = if entry.is_object() { &entry["status"] } else { entry };
+        json!({"type": entry["type"].as_str().unwrap_or(name), "status": status, "reason": entry["reason"], "message": entry["message"]})
+    };
+    let list = match collection.as_object() {
+        Some(entries) => entries.into_iter().map(with_type).collect(),
+        None => collection.clone(),
+    };
+    let holder = json!({"conditions": list});
+    let of_condition = |it: Condition<'_>| {
+        let signal = signal(path, it, meaning(it, vocabulary)?);
+        let field = Field { path: format!("{path}[{}]", it.name()), ..signal.field };
+        Some(Signal { statement: format!("{path}: {}", signal.statement), field, ..signal })
+    };
+    Condition::latest(&holder).into_iter().filter_map(of_condition).collect()
 }
 
 fn signal(holder: &str, condition: Condition<'_>, meaning: Meaning) -> Signal {
@@ -149,6 +171,16 @@ fn is_complaint(reason: &Words, vocabulary: &Vocabulary) -> bool {
     vocabulary.tone(reason) == Some(Tone::Bad) && !reason.has_any("no not")
 }
 
+/// Whether the reason says that the work of its condition has ended well.
+fn is_over(reason: &Words) -> bool {
+    reason.ends_in("available complete completed succeeded successful success finished")
+        && !reason.has_any("no not wait waiting awaiting pending")
+}
+
+fn is_reassuring(reason: &Words, vocabulary: &Vocabulary) -> bool {
+    vocabulary.tone(reason) == Some(Tone::Good) || reason.joined() == "as expected"
+}
+
 /// How much it matters that a condition of this name speaks against the object.
 fn hindrance(name: &Words, vocabulary: &Vocabulary) -> Meaning {
     let is_overall = vocabulary.gist(name).is_some() && !is_preliminary(name);
@@ -160,9 +192,7 @@ fn meaning_if_true(name: &Words, reason: &Words, vocabulary: &Vocabulary) -> Opt
     match vocabulary.polarity(name) {
         Some(Tone::Bad) if is_overall && name.has_any("stalled terminal fatal unrecoverable") => Some(Meaning::Final),
         // As on a Deployment, where Progressing stays true with the reason NewReplicaSetAvailable.
-        Some(Tone::Busy) if reason.ends_in("available complete completed succeeded successful success finished") => {
-            None
-        }
+        Some(Tone::Busy) if is_over(reason) => None,
         Some(Tone::Bad | Tone::Busy) => Some(hindrance(name, vocabulary)),
         Some(Tone::Paused) => is_overall.then_some(Meaning::Paused),
         _ if is_complaint(reason, vocabulary) => Some(Meaning::Doubt),
@@ -173,15 +203,23 @@ fn meaning_if_true(name: &Words, reason: &Words, vocabulary: &Vocabulary) -> Opt
 
 fn meaning_unless_true(condition: Condition<'_>, vocabulary: &Vocabulary) -> Option<Meaning> {
     let (name, reason) = (name_of(condition.name()), Words::of(condition.reason()));
-    let is_not_asked_for = NOT_ASKED_FOR.iter().any(|phrase| reason.joined().contains(phrase));
     match vocabulary.polarity(&name) {
         Some(Tone::Busy) => is_complaint(&reason, vocabulary).then(|| hindrance(&name, vocabulary)),
         Some(Tone::Bad | Tone::Paused) => None,
-        _ if is_not_asked_for || condition.0["severity"] == "Info" => None,
+        _ if is_not_asked_for(&reason) || condition.0["severity"] == "Info" => None,
         Some(Tone::Good) if vocabulary.gist(&name).is_some() && name.ends_in(ESSENTIAL) => Some(Meaning::Veto),
+        // Such as WidgetSucceeded on a Widget, where ResourceReady has been taken for the summary.
+        Some(Tone::Good)
+            if vocabulary.names_the_kind(&name) && matches!(vocabulary.rank(&name), Rank::Conclusive(_)) =>
+        {
+            Some(Meaning::Veto)
+        }
+        Some(Tone::Good) if condition.is_false() && is_check(&name) => Some(Meaning::Trouble),
         Some(Tone::Good) => Some(Meaning::Doubt),
         None if is_preliminary(&name) || vocabulary.tone(&reason) == Some(Tone::Bad) => Some(Meaning::Doubt),
         None if name.has_any("warning warnings deprecated enabled disabled") => None,
+        // A good reason shows that false is the state to be in.
+        None if condition.is_false() && is_reassuring(&reason, vocabulary) => None,
         None => Some(Meaning::Misgiving),
     }
 }

@@ -1,15 +1,16 @@
-//! What a status's phases, flags and error fields say.
+//! Tells what each field of a status is by its name and value: a state, a flag or a complaint.
 
+use super::complaints;
+use super::flags::{self, flag};
 use super::signal::{Meaning, Signal};
-use super::words::{Rank, Tone, Vocabulary, Words, is_failure, is_only_a_beginning, is_preliminary};
+use super::states::{self, STATE_NAMES, of_state};
+use super::words::{Tone, Vocabulary, Words};
 use crate::Field;
 use crate::json::Json;
 use crate::views::{text, timestamp};
 
-pub const STATE_NAMES: &str = "phase state status health stage result progress";
-const ERROR_NAMES: &str = "error errors err failure";
 /// A field with such a word is about what was, or what is to be.
-const OTHER_TIMES: &str = "previous prev old desired target expected history next";
+pub const OTHER_TIMES: &str = "previous prev old desired target expected history next";
 
 pub fn of_status(status: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
     let mut signals = Vec::new();
@@ -23,26 +24,56 @@ pub fn of_status(status: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
         // As in `health: {status: …}` and `lastOperation: {state: …}`.
         let is_overall = is_overall && words.ends_in(STATE_NAMES);
         if is_overall || words.has_any("last") {
-            signals.extend(states(&path, value, is_overall, vocabulary));
+            signals.extend(of_summary_fields(&path, value, is_overall, vocabulary));
         }
+    }
+    signals.extend(other_version(status));
+    signals
+}
+
+/// Of a component or the like, which is at `path`. Its other fields can be settings, so they count only if they are bad.
+pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
+    let mut signals = of_summary_fields(path, part, false, vocabulary);
+    let has_good_state = has_good_state(part, vocabulary);
+    for (name, value) in part.as_object().into_iter().flatten() {
+        let words = Words::of(name);
+        if is_summary_field(&words, value) || words.has_any(OTHER_TIMES) || words.has_any("last") {
+            continue;
+        }
+        let path = format!("{path}.{name}");
+        signals.extend(match flag(value) {
+            Some(is_set) => flags::of_part(&words, is_set, vocabulary)
+                .map(|meaning| Signal::of_field(meaning, Field::new(path, value))),
+            // The text of an error is often left in a part that has recovered.
+            None => complaints::of_field(&path, &words, value, vocabulary)
+                .filter(|signal| signal.meaning == Meaning::Trouble || !has_good_state),
+        });
     }
     signals
 }
 
-/// Of a component or the like, which is at `path`.
-pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
-    states(path, part, false, vocabulary).collect()
+fn has_good_state(part: &Json, vocabulary: &Vocabulary) -> bool {
+    let mut fields = part.as_object().into_iter().flatten().filter(|(_, value)| value.is_string());
+    fields.any(|(name, value)| {
+        Words::of(name).ends_in(STATE_NAMES) && vocabulary.tone(&Words::of(text(value))) == Some(Tone::Good)
+    })
 }
 
-fn states(path: &str, map: &Json, is_overall: bool, vocabulary: &Vocabulary) -> impl Iterator<Item = Signal> {
-    map.as_object().into_iter().flatten().filter_map(move |(name, value)| {
-        let words = Words::of(name);
-        let is_state = words.has_only(STATE_NAMES) || words.ends_in("ready healthy available replicas errors");
+/// Whether it is one of the fields by which a map sums itself up.
+fn is_summary_field(name: &Words, value: &Json) -> bool {
+    match name.has_only(STATE_NAMES) {
         // An entry of a list of conditions has a status too, but its type says what that means.
-        let is_bare_flag = words.has_only(STATE_NAMES) && flag(value).is_some();
-        (is_state && !is_bare_flag)
-            .then(|| of_field(&format!("{path}.{name}"), &words, value, is_overall, vocabulary))?
-    })
+        true => flag(value).is_none(),
+        false => name.ends_in("ready healthy available replicas errors"),
+    }
+}
+
+fn of_summary_fields(path: &str, map: &Json, is_overall: bool, vocabulary: &Vocabulary) -> Vec<Signal> {
+    let fields = map.as_object().into_iter().flatten().map(|(name, value)| (name, Words::of(name), value));
+    fields
+        .filter(|(_, words, value)| is_summary_field(words, value))
+        .filter_map(|(name, words, value)| of_field(&format!("{path}.{name}"), &words, value, is_overall, vocabulary))
+        .collect()
 }
 
 fn is_overall(name: &Words, vocabulary: &Vocabulary) -> bool {
@@ -51,72 +82,30 @@ fn is_overall(name: &Words, vocabulary: &Vocabulary) -> bool {
 }
 
 fn of_field(path: &str, name: &Words, value: &Json, is_overall: bool, vocabulary: &Vocabulary) -> Option<Signal> {
-    let meaning = if name.ends_in(STATE_NAMES) && value.is_string() && flag(value).is_none() {
-        match text(value).trim() {
-            "" => name.has_only("phase state").then_some(Meaning::Doubt).filter(|_| is_overall)?,
-            // A feature that is switched off.
-            state if !is_overall && vocabulary.tone(&Words::of(state)) == Some(Tone::Paused) => return None,
-            state if name.has_any("terminal") && is_failure(state) => Meaning::Final,
-            state => of_state(state, is_overall || name.ends_in("progress"), vocabulary)?,
+    let meaning = match (flag(value), value.as_str()) {
+        (Some(is_set), _) => flags::meaning(name, is_set, is_overall, vocabulary)?,
+        (None, Some(state)) if name.ends_in(STATE_NAMES) => states::of_field(name, state, is_overall, vocabulary)?,
+        (None, Some(state)) if name.has_only("ready") || name.ends_in("replicas") => {
+            of_state(state, is_overall, vocabulary)?
         }
-    } else if let Some(is_set) = flag(value) {
-        let rank = vocabulary.rank(name);
-        match (vocabulary.polarity(name)?, is_set) {
-            (Tone::Good, false) if !matches!(rank, Rank::Conclusive(_)) => Meaning::Doubt,
-            (Tone::Good, false) => Meaning::of(Tone::Busy, is_overall, rank),
-            (Tone::Busy, true) if is_preliminary(name) => Meaning::Doubt,
-            (tone, true) => Meaning::of(tone, is_overall, rank),
-            (_, false) => return None,
-        }
-    } else if is_for_errors(name, value) && says_something(value) {
-        let explanation =
-            [value, &value["message"], &value[0], &value[0]["message"]].into_iter().find(|it| it.is_string());
-        return Some(Signal::of_field(Meaning::Doubt, Field::new(path, explanation.unwrap_or(value))));
-    } else if name.has_only("ready") || name.ends_in("replicas") {
-        of_state(value.as_str()?, is_overall, vocabulary)?
-    } else if ["degraded", "faulted", "unhealthy"].iter().any(|word| text(value).eq_ignore_ascii_case(word))
-        && !name.has_any("last")
-    {
-        Meaning::Doubt
-    } else {
-        return None;
+        _ => return complaints::of_field(path, name, value, vocabulary),
     };
-    Some(Signal::of_field(meaning, Field::new(path, value)))
+    // What went wrong the last time may be over.
+    let is_past = meaning == Meaning::Trouble && Words::of(path).has_any("last");
+    Some(Signal::of_field(if is_past { Meaning::Doubt } else { meaning }, Field::new(path, value)))
 }
 
-fn is_for_errors(name: &Words, value: &Json) -> bool {
-    name.without("message reason msg description details").ends_in(ERROR_NAMES)
-        || name.has_any("failed") && value.is_array()
-}
-
-/// Of a word such as `Running`, or a share such as `2/3`.
-pub fn of_state(state: &str, is_overall: bool, vocabulary: &Vocabulary) -> Option<Meaning> {
-    let number = |text: &str| text.trim().parse::<u64>().ok();
-    if let Some((ready, wanted)) = state.split_once('/').and_then(|(ready, wanted)| number(ready).zip(number(wanted))) {
-        // 0/0 is also how one looks that has only just been created.
-        return (wanted > 0)
-            .then(|| Meaning::of(if ready < wanted { Tone::Busy } else { Tone::Good }, is_overall, Rank::Partial));
+/// A version that runs beside another that is to run. The latter can leave out the patch level.
+fn other_version(status: &Json) -> Option<Signal> {
+    let first_set = |names: [&'static str; 2]| names.into_iter().find(|name| !text(&status[name]).is_empty());
+    let (current, wanted) =
+        (first_set(["currentVersion", "version"])?, first_set(["targetVersion", "desiredVersion"])?);
+    let number = |name: &str| text(&status[name]).trim_start_matches('v');
+    if !number(wanted).starts_with(|it: char| it.is_ascii_digit()) || number(current).starts_with(number(wanted)) {
+        return None;
     }
-    let words = Words::of(state);
-    match vocabulary.tone(&words) {
-        Some(tone) => Some(Meaning::of(tone, is_overall, vocabulary.rank(&words.without(STATE_NAMES)))),
-        None => is_only_a_beginning(&words).then_some(Meaning::Misgiving),
-    }
-}
-
-/// Some write a boolean as text.
-pub fn flag(value: &Json) -> Option<bool> {
-    value.as_bool().or_else(|| text(value).to_ascii_lowercase().parse().ok())
-}
-
-/// Whether there is any text in it, other than a word for nothing.
-pub fn says_something(value: &Json) -> bool {
-    match value {
-        Json::String(text) => !["", "none", "nil", "null", "n/a"].iter().any(|it| text.trim().eq_ignore_ascii_case(it)),
-        Json::Array(items) => items.iter().any(says_something),
-        Json::Object(fields) => fields.values().any(says_something),
-        _ => false,
-    }
+    let [current, wanted] = [current, wanted].map(|name| Field::new(format!("status.{name}"), &status[name]));
+    Some(Signal { statement: format!("{current}, and {wanted}"), ..Signal::of_field(Meaning::Doubt, current) })
 }
 
 /// Whether it says when its work ended.

@@ -3,11 +3,15 @@
 //! Each part of the status gives signals, and the gravest signal decides.
 
 mod columns;
+mod complaints;
 mod conditions;
-mod counts;
 mod fields;
+mod flags;
+mod other_counts;
 mod parts;
+mod replicas;
 mod signal;
+mod states;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -92,9 +96,10 @@ fn signals(object: &Object, awaited: &[String], columns: &[Column<'_>], kind: &s
         signal.statement = with_reason(&signal.statement, &remark.unwrap_or_default());
     }
     signals.extend(by_fields);
-    signals.extend(counts::of_status("status", status, object.spec()));
+    signals.extend(replicas::of_status("status", status, object.spec()));
+    signals.extend(other_counts::of_status("status", status));
     // There can be thousands, and they could not outweigh it.
-    if !signals.iter().any(|signal| signal.is_awaited && matches!(signal.meaning, Meaning::Good(Rank::Conclusive(_)))) {
+    if !signals.iter().any(Signal::is_conclusive_condition) {
         signals.extend(parts::of_status(status, vocabulary));
     }
     mark_final(&mut signals, status, vocabulary);
@@ -119,8 +124,10 @@ fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict
     let is_current = |signal: &&Signal| staleness(vintage_of(signal), cx).is_none();
     let best = signals.iter().find(|signal| matches!(signal.meaning, Meaning::Good(_)));
     let is_conclusive = best.is_some_and(|best| matches!(best.meaning, Meaning::Good(Rank::Conclusive(_))));
+    let has_conclusive_condition = signals.iter().any(Signal::is_conclusive_condition);
     let against = signals.iter().filter(|signal| match signal.meaning {
         Meaning::Good(_) => false,
+        Meaning::Trouble => !has_conclusive_condition,
         Meaning::Doubt => !is_conclusive,
         Meaning::Misgiving => best.is_none(),
         _ => true,

@@ -11,6 +11,9 @@ pub enum Meaning {
     Paused,
     /// It has not settled, whatever else the status says.
     Veto,
+    /// A part is broken or short of replicas, or a check has failed.
+    /// Only a conclusive condition outweighs that, as a phase is often set once and left.
+    Trouble,
     /// A part has not settled, which matters unless something conclusive says that the whole has.
     Doubt,
     /// It looks unfinished, which matters only if nothing says that it works.
@@ -49,5 +52,10 @@ impl Signal {
     pub fn of_field(meaning: Meaning, field: Field) -> Self {
         let is_failure = field.value.as_deref().is_some_and(is_failure);
         Self { meaning, statement: field.to_string(), field, vintage: Vintage(None), is_failure, is_awaited: false }
+    }
+
+    /// Whether it is a true condition such as `Ready`, by which the operator sums up all else.
+    pub fn is_conclusive_condition(&self) -> bool {
+        self.is_awaited && matches!(self.meaning, Meaning::Good(Rank::Conclusive(_)))
     }
 }

@@ -142,6 +142,7 @@ fn conditions_are_read_by_the_words_in_their_types_and_reasons() {
         "Ready=True Active=False LastBackupFailed=True Warning=True",
         "Ready=True NoWarnings=False Drifted=False",
         "Accepted=True Valid=true",
+        "Ready=Success",
     ];
     assert_states("Widget", State::Ready, passing.map(conditions));
     let held = [
@@ -156,6 +157,8 @@ fn conditions_are_read_by_the_words_in_their_types_and_reasons() {
         "Complete=True/JobFailed",
         "Available=True Progressing=True/ReplicaSetUpdated",
         "Available=True Progressing=False/ProgressDeadlineExceeded",
+        "Available=True Progressing=True/WaitingForPodsAvailable",
+        "ResourceReady=True WidgetSucceeded=False",
         "Available=True DatabaseReady=False",
         "ReconcileSuccess=True AllReplicasReady=False",
         "Healthy=True Installed=False",
@@ -167,7 +170,11 @@ fn conditions_are_read_by_the_words_in_their_types_and_reasons() {
     assert_states("Widget", State::Progressing, held.map(conditions));
     assert_states("Widget", State::Failed, ["Ready=False ACK.Terminal=True"].map(conditions));
     assert_states("Widget", State::Suspended, ["Ready=True ReconciliationPaused=True"].map(conditions));
-    assert_states("Widget", State::Unknown, ["Discoverable=True", "Degraded=False"].map(conditions));
+    assert_states(
+        "Widget",
+        State::Unknown,
+        ["Discoverable=True", "Degraded=False", "Drifted=False/InSync"].map(conditions),
+    );
 }
 
 #[test]
@@ -264,6 +271,124 @@ fn replicas_must_all_be_there() {
     assert_states("Widget", State::Progressing, held);
     let short = widget(json!({"readyReplicas": 1})).set("/spec/replicas", 2);
     scene(short).gives("progressing: status.readyReplicas is 1, and spec.replicas is 2");
+}
+
+#[test]
+fn counts_under_other_names_must_reach_their_total() {
+    let held = [
+        json!({"matchedPods": 5, "updatedPods": 2}),
+        json!({"hosts": 4, "hostsCompleted": 1}),
+        json!({"desiredShards": 3, "currentShards": 2}),
+        json!({"desiredGateways": 2, "availableGateways": 1}),
+        json!({"phase": "Running", "workers": {"all": 2, "ready": 0}}),
+        json!({"phase": "Running", "unhealthyNodes": 1}),
+        json!({"failedRunners": 2}),
+        json!({"phase": "Running", "currentVersion": "1.2.0", "targetVersion": "1.3"}),
+    ];
+    assert_states("Widget", State::Progressing, held);
+    let passing = [
+        json!({"matchedPods": 5, "updatedPods": 5}),
+        json!({"totalTasks": 5, "runningTasks": 2, "completedTasks": 3}),
+        json!({"totalAddresses": 9, "availableAddresses": 0, "allocatedAddresses": 2}),
+        json!({"failedAttempts": 2, "errorCount": 7, "maxUnavailablePods": 1}),
+        json!({"currentVersion": "v1.3.4", "targetVersion": "1.3"}),
+    ];
+    assert_states("Widget", State::Ready, passing.map(|status| status.set("/phase", "Running")));
+    let none_ready = || widget(json!({"readyReplicas": 0}));
+    scene(none_ready()).after(5).gives("progressing: status.readyReplicas is 0");
+    scene(none_ready().set("/spec/size", 0)).after(5).gives("unknown: it exists [unknown]");
+}
+
+#[test]
+fn trouble_below_the_top_outweighs_a_phase_but_not_a_ready_condition() {
+    for status in [
+        json!({"agent": {"state": {"waiting": {"reason": "CrashLoopBackOff"}}}}),
+        json!({"zones": {"a": {"pods": [{"phase": "Failed"}]}}}),
+        json!({"proxy": {"podStatus": "Error"}}),
+        json!({"proxy": {"replicas": 2, "readyReplicas": 1}}),
+        json!({"report": {"phase": "Completed", "verdict": "Fail"}}),
+        json!({"nodes": {"a": {"ok": false}}}),
+        json!({"operation": {"hasTimedOut": true}}),
+        json!({"clusterConditions": [false_condition("Healthy", "")]}),
+    ] {
+        assert_states("Widget", State::Progressing, [status.clone().set("/phase", "Ready")]);
+        assert_states("Widget", State::Ready, [status.set("/conditions", json!([true_condition("Ready", "")]))]);
+    }
+    scene(widget(json!({"pods": [{"state": {"waiting": {"reason": "ErrImagePull"}}}]})))
+        .gives("progressing: status.pods[0].state.waiting.reason is ErrImagePull");
+}
+
+#[test]
+fn a_part_holds_a_running_object_unless_it_is_past_switched_off_or_a_setting() {
+    let running = |status: Json| status.set("/phase", "Running");
+    let held = [
+        json!({"agent": {"state": {"terminated": {"exitCode": 1, "finishedAt": ago(1)}}}}),
+        json!({"source": {"error": "no such branch"}}),
+        json!({"members": {"ready": ["a"], "unready": ["b"]}}),
+        json!({"pods": {"starting": ["a"]}}),
+        json!({"migration": {"state": "Failed", "finishedAt": ago(1)}}),
+        json!({"conditions": {"ready": {"status": "False"}}}),
+    ];
+    assert_states("Widget", State::Progressing, held.map(running));
+    let passing = [
+        json!({"agent": {"lastState": {"terminated": {"exitCode": 1}}}}),
+        json!({"tries": [{"state": "Failed", "finishedAt": ago(1)}]}),
+        json!({"source": {"state": "Synced", "error": "no such branch"}}),
+        json!({"cache": {"enabled": false, "ready": false}}),
+        json!({"appliedSpec": {"probe": {"state": "Failed"}}}),
+        json!({"hook": {"failurePolicy": "Fail", "failOnError": true, "secret": "error-pages", "active": false}}),
+        json!({"restartPolicy": {"type": "OnFailure"}}),
+    ];
+    assert_states("Widget", State::Ready, passing.map(running));
+}
+
+#[test]
+fn a_plain_no_holds_it_under_any_name() {
+    let completed = |status: Json| status.set("/state", "Completed");
+    let held = [
+        json!({"verified": false}),
+        json!({"allowed": "No"}),
+        json!({"signatureValid": false}),
+        json!({"status": false}),
+        json!({"outcome": "Rejected"}),
+        json!({"decision": "Denied"}),
+        conditions("Verified=False"),
+    ];
+    assert_states("Widget", State::Progressing, held.map(completed));
+    let passing = [json!({"verified": true}), json!({"running": false}), json!({"rulesGenerated": false})];
+    assert_states("Widget", State::Ready, passing.map(completed));
+    let alone = [
+        json!({"rulesGenerated": false}),
+        json!({"compliant": "NonCompliant"}),
+        json!({"phase": "RequirementsNotMet"}),
+        json!({"phase": "Inactive"}),
+    ];
+    assert_states("Widget", State::Progressing, alone);
+    assert_states("Widget", State::Unknown, [json!({"encrypted": false}), json!({"phase": "NotRequired"})]);
+}
+
+#[test]
+fn a_sentence_as_the_state_must_say_that_all_is_well() {
+    let state = |sentence: &str| json!({"state": sentence});
+    let held = [
+        "the port belongs to some other tenant",
+        "a bucket of that name already exists",
+        "the server isn't running",
+        "the volume must be bound first",
+        "secret \"tls-ready\" is empty",
+    ];
+    assert_states("Widget", State::Progressing, held.map(state));
+    assert_states("Widget", State::Ready, ["all members are running", "already up to date"].map(state));
+    assert_states("Widget", State::Unknown, [state("the bucket was created"), json!({"message": "see the log"})]);
+    assert_states("Widget", State::Progressing, [json!({"message": "cannot decrypt the file"})]);
+    assert_states("Widget", State::Ready, [json!({"phase": "Running", "message": "cannot decrypt the file"})]);
+}
+
+#[test]
+fn an_empty_list_of_conditions_is_waited_on_unless_something_else_says_that_it_works() {
+    let empty = || json!({"observedGeneration": 2, "conditions": []});
+    scene(widget(empty())).after(99).gives("progressing: no controller has reported a condition yet");
+    assert_states("Widget", State::Ready, [empty().set("/phase", "Running")]);
 }
 
 #[test]

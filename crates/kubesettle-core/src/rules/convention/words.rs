@@ -20,6 +20,10 @@ const ACCOMPLISHED: &str = "synced sync synchronized synchronised reconciled app
     verified configured connected reachable resolved issued published registered updated upgraded uptodate current \
     exists present enforced compliant passed approved attached loaded imported ensured fulfilled satisfied promoted \
     released allocated assigned enabled built consistent converged succeed successfully processed served matching formed";
+/// Each is the answer to a check, so its denial is a fault. That of "running" or "attached" can be a normal state.
+const CHECKS: &str = "valid validated verified healthy ok synced synchronized synchronised reconciled uptodate applied \
+    accepted admitted approved allowed authorized passed compliant compatible consistent connected reachable satisfied \
+    success succeeded successful";
 /// Each comes early in an object's life, so it shows nothing of the end.
 const PRELIMINARY: &str = "initialized initialised scheduled created started submitted launched observed";
 const BAD: &str = "fail fails failed failing failure failures error errors errored err erroring degraded unhealthy \
@@ -37,12 +41,28 @@ const PAUSED: &str = "paused suspended hibernated hibernating halted stopped";
 /// They end in -ing, and yet name a thing or a lasting state.
 const NOT_ACTIVITIES: &str = "running serving listening streaming watching working monitoring logging networking \
     routing binding peering mapping sharding autoscaling tracing alerting billing messaging eventing string ring ping \
-    thing existing remaining replicating mirroring tracking operating functioning passing accepting enforcing";
+    thing existing remaining replicating mirroring tracking operating functioning passing accepting enforcing \
+    managing leading following protecting";
 const NEGATIONS: &str = "not no non never without";
 /// In a name, these add nothing to the word beside them: `ResourceReady` is `Ready`, and `UpgradeFailed` is `Failed`.
 const FILLERS: &str = "is all overall resource resources cluster app application instance operator custom cr ack \
     condition status reconcile reconciliation update upgrade install installation deploy release apply create creation \
     config configuration spec validation to use";
+/// A reason or state with such a phrase is about something that was not asked for.
+const NOT_ASKED_FOR: [&str; 12] = [
+    "disabled",
+    "not enabled",
+    "not required",
+    "not needed",
+    "not applicable",
+    "not requested",
+    "not specified",
+    "not used",
+    "not in use",
+    "unused",
+    "skipped",
+    "unmanaged",
+];
 /// Phrases that are read as one word. The first that fits counts.
 const IDIOMS: [(&str, &str); 16] = [
     (" ready to use ", " ready "),
@@ -76,7 +96,8 @@ impl Words {
     /// Splits `HEALTH_OK`, `TLSReady` and `in-progress` alike. Numbers are dropped.
     pub fn of(text: &str) -> Self {
         const MOST_LETTERS: usize = 200;
-        let letters: Vec<_> = text.chars().take(MOST_LETTERS).collect();
+        let start: String = text.chars().take(MOST_LETTERS).collect();
+        let letters: Vec<_> = start.replace("n't", "n not").chars().collect();
         let mut spaced = String::new();
         for (index, letter) in letters.iter().enumerate() {
             let follows_lower = index > 0 && letters[index - 1].is_lowercase();
@@ -104,6 +125,14 @@ impl Words {
 
     pub fn ends_in(&self, list: &str) -> bool {
         self.0.last().is_some_and(|word| is_among(word, list))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn last(&self) -> &str {
+        self.0.last().map_or("", String::as_str)
     }
 
     pub fn without(&self, list: &str) -> Self {
@@ -182,6 +211,25 @@ impl Vocabulary {
         }
     }
 
+    /// Whether the words deny something that `tone` cannot place, as `RequirementsNotMet` and `Inactive` do.
+    pub fn is_denial(&self, words: &Words) -> bool {
+        let is_opposite_of_good = |word: &String| {
+            let mut stems = ["un", "in", "non", "dis"].into_iter().filter_map(|prefix| word.strip_prefix(prefix));
+            // InSync is also written as one word.
+            stems.any(|stem| stem != "sync" && (self.tone_of_word(stem) == Some(Good) || is_among(stem, PRELIMINARY)))
+        };
+        let denies_unknown_word = |pair: &[String]| pair[0] == "not" && self.tone_of_word(&pair[1]).is_none();
+        !is_not_asked_for(words)
+            && (words.0.iter().any(is_opposite_of_good) || words.0.windows(2).any(denies_unknown_word))
+    }
+
+    /// Whether a state or reason says that something is broken. Other bad words, such as "down", can be meant to last.
+    pub fn is_broken(&self, words: &Words) -> bool {
+        const BROKEN: &str = "fail failed failing failure error errored err crash crashed crashloop backoff timedout \
+            unhealthy degraded faulted broken invalid rejected denied unschedulable";
+        words.has_any(BROKEN) && self.tone(words) == Some(Bad)
+    }
+
     /// What a condition or flag of this name says when it is true. In a name the last word is the verb, so
     /// `ScalingActive` is good and `ErrorPagesReady` too.
     pub fn polarity(&self, name: &Words) -> Option<Tone> {
@@ -212,6 +260,10 @@ impl Vocabulary {
     /// Whether these words name nothing narrower than the object.
     pub fn is_about_the_whole(&self, words: &Words) -> bool {
         words.without(FILLERS).has_only(&self.kind.joined())
+    }
+
+    pub fn names_the_kind(&self, name: &Words) -> bool {
+        name.has_any(&self.kind.joined())
     }
 
     /// The one word that a name comes down to, if it is about the object as a whole.
@@ -245,6 +297,15 @@ impl Rank {
 
 pub fn is_preliminary(name: &Words) -> bool {
     name.ends_in(PRELIMINARY)
+}
+
+pub fn is_check(name: &Words) -> bool {
+    name.ends_in(CHECKS) && !name.has_any(NEGATIONS)
+}
+
+pub fn is_not_asked_for(reason: &Words) -> bool {
+    let reason = reason.joined();
+    NOT_ASKED_FOR.iter().any(|phrase| reason.contains(phrase))
 }
 
 pub fn is_failure(text: &str) -> bool {

@@ -8,8 +8,8 @@ use crate::Field;
 use crate::json::Json;
 
 /// Any other noun counts only where it is said to be ready or updated: what is "available" may be free addresses.
-const UNITS: [&str; 8] = ["replicas", "instances", "members", "nodes", "pods", "machines", "number", ""];
-const PADDING: &str = "count num scheduled current";
+pub const UNITS: [&str; 8] = ["replicas", "instances", "members", "nodes", "pods", "machines", "number", ""];
+pub const PADDING: &str = "count num scheduled current";
 
 /// The numbers at the top of a spec or status that count one unit, such as `readyReplicas` and `replicas`.
 struct Counts<'a> {
@@ -56,11 +56,31 @@ pub fn of_status(path: &str, status: &Json, spec: &Json) -> Vec<Signal> {
     let qualified = names.iter().filter(|name| name.has_any("ready updated"));
     let others: BTreeSet<_> = qualified.map(|name| name.without("ready updated").joined()).collect();
     let others = others.iter().filter(|unit| !UNITS.contains(&unit.as_str())).flat_map(|unit| of(unit));
-    main.into_iter().flatten().chain(others.filter(|signal| signal.meaning == Meaning::Veto)).collect()
+    let main = main.unwrap_or_else(|| Vec::from_iter(none_ready(path, status, spec)));
+    main.into_iter().chain(others.filter(|signal| signal.meaning == Meaning::Veto)).collect()
+}
+
+/// A count of ready replicas that is zero, where nothing says how many are wanted. A part may just be unused.
+fn none_ready(path: &str, status: &Json, spec: &Json) -> Option<Signal> {
+    if path != "status" {
+        return None;
+    }
+    let of_unit = |unit: &str| {
+        let (spec, status) = (Counts::of("spec", spec, unit), Counts::of(path, status, unit));
+        let says_how_many = spec.find(&[""]).or(status.find(&["", "total", "all", "desired", "expected"])).is_some();
+        let (field, ready) = status.find(&["ready", "available"])?;
+        let is_meant_to_be_empty = says_how_many || matches!(spec.size, Some((_, 0)));
+        Some((field, ready == 0 && !is_meant_to_be_empty))
+    };
+    let counts: Vec<_> = UNITS.into_iter().filter_map(of_unit).collect();
+    if counts.iter().any(|(_, is_short)| !is_short) {
+        return None;
+    }
+    counts.into_iter().next().map(|(field, _)| Signal::of_field(Meaning::Misgiving, field))
 }
 
 fn of_unit(spec: &Counts<'_>, status: &Counts<'_>) -> Vec<Signal> {
-    let (desired, total) = (status.find(&["desired", "expected"]), status.find(&["", "total"]));
+    let (desired, total) = (status.find(&["desired", "expected"]), status.find(&["", "total", "all"]));
     let Some((source, wanted)) = desired.clone().or_else(|| spec.find(&[""])).or(total.clone()) else {
         return Vec::new();
     };

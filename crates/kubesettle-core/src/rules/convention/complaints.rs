@@ -1,0 +1,72 @@
+//! Fields that are no state or flag, and still say that something is wrong: errors, lists of what is unwell, and text.
+
+use super::signal::{Meaning, Signal};
+use super::states::{STATE_NAMES, words_outside_quotes};
+use super::words::{Tone, Vocabulary, Words};
+use crate::Field;
+use crate::json::Json;
+use crate::views::items;
+
+const ERROR_NAMES: &str = "error errors err failure failures problem problems";
+const TEXT_NAMES: &str = "message reason msg description details";
+/// The value of such a field is a name or a setting, as in `failurePolicy: Fail`.
+const LABEL_NAMES: &str = "name id key ref namespace kind policy mode level severity action strategy when on";
+
+pub fn of_field(path: &str, name: &Words, value: &Json, vocabulary: &Vocabulary) -> Option<Signal> {
+    if name.without(TEXT_NAMES).ends_in(ERROR_NAMES) || lists_the_unwell(name, value, vocabulary) {
+        let explanations = [value, &value["message"], &value[0], &value[0]["message"]];
+        let explanation = explanations.into_iter().find(|it| it.is_string()).unwrap_or(value);
+        return is_complaint(value).then(|| Signal::of_field(Meaning::Doubt, Field::new(path, explanation)));
+    }
+    let meaning = of_text(name, value.as_str()?, vocabulary)?;
+    Some(Signal::of_field(meaning, Field::new(path, value)))
+}
+
+/// Whether it is a list such as `failedNodes`, `unready` or `starting`.
+fn lists_the_unwell(name: &Words, value: &Json, vocabulary: &Vocabulary) -> bool {
+    let lists_names = items(value).first().is_some_and(Json::is_string);
+    let is_activity = name.count() == 1 && name.last().ends_with("ing") || name.has_any("pending");
+    value.is_array() && is_unwell(name) || lists_names && is_activity && vocabulary.tone(name) == Some(Tone::Busy)
+}
+
+/// Whether the name of a list or a count says that what it holds is not well now.
+pub fn is_unwell(name: &Words) -> bool {
+    name.has_any("failed failing errored unhealthy unready unavailable unreachable degraded missing invalid")
+        || name.has_any("not") && name.has_any("ready healthy available synced")
+}
+
+/// Whether there is any text in it, other than a word for nothing.
+fn is_complaint(value: &Json) -> bool {
+    const NOTHING: [&str; 9] = ["", "none", "nil", "null", "n/a", "ok", "success", "no error", "no errors"];
+    match value {
+        Json::String(text) => !NOTHING.iter().any(|it| text.trim().eq_ignore_ascii_case(it)),
+        Json::Array(items) => items.iter().any(is_complaint),
+        Json::Object(fields) => fields.values().any(is_complaint),
+        _ => false,
+    }
+}
+
+fn of_text(name: &Words, text: &str, vocabulary: &Vocabulary) -> Option<Meaning> {
+    if name.has_any("last") || name.ends_in(LABEL_NAMES) {
+        return None;
+    }
+    // Some operators never clear such text, so it counts only where nothing says that the object works.
+    if name.ends_in(TEXT_NAMES) {
+        let words = words_outside_quotes(text);
+        let is_bad = vocabulary.tone(&words) == Some(Tone::Bad) || words.has_any("waiting");
+        return is_bad.then_some(Meaning::Misgiving);
+    }
+    // Anything with a digit, a dash or a dot is likely to be a name.
+    if !text.chars().all(|it| it.is_ascii_alphabetic() || it == '_' || it == ' ') {
+        return None;
+    }
+    let words = Words::of(text);
+    // Elsewhere a noun can be a setting, as in `type: OnFailure`.
+    let is_a_verdict = words.count() <= 3 && (words.last().ends_with("ed") || words.ends_in("unhealthy invalid"));
+    if vocabulary.is_broken(&words) && (is_a_verdict || name.ends_in(STATE_NAMES)) {
+        return Some(Meaning::Trouble);
+    }
+    // Such as `compliant: NonCompliant`.
+    let is_a_no = vocabulary.polarity(name) == Some(Tone::Good) && vocabulary.tone(&words) == Some(Tone::Bad);
+    is_a_no.then_some(Meaning::Doubt)
+}
