@@ -71,14 +71,29 @@ fn by_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict
     let is_current = |answer: &&Json| {
         Condition::find(answer, "Accepted").is_none_or(|accepted| staleness(Vintage::of(accepted.0), cx).is_none())
     };
-    let (current, earlier): (Vec<_>, Vec<_>) = route.answers(parent).partition(is_current);
-    let answers = if current.is_empty() { earlier } else { current };
-    // Only some controllers say whether a route has reached their proxies.
-    let judge = |answer| match Condition::find(answer, "Programmed") {
-        Some(_) => all_true(answer, &["Accepted", "ResolvedRefs", "Programmed"], cx),
-        None => all_true(answer, &["Accepted", "ResolvedRefs"], cx),
-    };
-    worst(answers.into_iter().map(judge))
+    let answers = preferring(route.answers(parent).collect(), is_current);
+    let answers = preferring(answers, |answer| route.is_exact_answer(answer, parent));
+    worst(answers.into_iter().map(|answer| by_answer(answer, cx)))
+}
+
+/// The answers that pass the test, or all of them if none does.
+fn preferring<'a>(answers: Vec<&'a Json>, test: impl Fn(&&'a Json) -> bool) -> Vec<&'a Json> {
+    let (preferred, others): (Vec<_>, Vec<_>) = answers.into_iter().partition(test);
+    if preferred.is_empty() { others } else { preferred }
+}
+
+fn by_answer(answer: &Json, cx: &Context<'_>) -> Verdict {
+    // Every controller reports Accepted. Linkerd has no ResolvedRefs for a Server, and few report Programmed.
+    let reported = ["ResolvedRefs", "Programmed"].into_iter().filter(|name| Condition::find(answer, name).is_some());
+    let names: Vec<_> = ["Accepted"].into_iter().chain(reported).collect();
+    let verdict = all_true(answer, &names, cx);
+    // The controller has dropped a rule, or still serves an earlier version of the route.
+    match Condition::find_true(answer, "PartiallyInvalid") {
+        Some(invalid) if verdict.settled && staleness(Vintage::of(invalid.0), cx).is_none() => {
+            Verdict::progressing(invalid.describe())
+        }
+        _ => verdict,
+    }
 }
 
 #[cfg(test)]
@@ -144,7 +159,7 @@ mod tests {
                 "ready: accepted by 2 parents",
             ),
             (vec![], unanswered),
-            (vec![answer("b", 2).set("/parentRef/sectionName", "https")], unanswered),
+            (vec![answer("b", 2).set("/parentRef/kind", "Service")], unanswered),
             (vec![answer("b", 2).set("/parentRef/namespace", "other")], unanswered),
             (
                 vec![answer("b", 1)],
@@ -168,5 +183,50 @@ mod tests {
             assert_eq!(judge("HTTPRoute", fields), expected);
         }
         assert_eq!(judge("GRPCRoute", json!({})), "ready: it exists [unserved]");
+    }
+
+    fn accepted(reference: Json) -> Json {
+        json!({"parentRef": reference, "conditions": [at(2, "Accepted")]})
+    }
+
+    fn route(references: Json, answers: Json) -> String {
+        judge("HTTPRoute", json!({"spec": {"parentRefs": references}, "status": {"parents": answers}}))
+    }
+
+    #[test]
+    fn an_answer_may_add_or_leave_out_a_section_or_port_but_not_name_another() {
+        let plain = || json!({"name": "a"});
+        let section = |name: &str| plain().set("/sectionName", name);
+        let port = |number: u32| plain().set("/port", number);
+        let service = |group: &str| json!({"group": group, "kind": "Service", "name": "a"});
+        let refused = |reference| accepted(reference).set("/conditions/0/status", "False");
+        for (references, answers, passes) in [
+            (json!([plain()]), json!([accepted(section("web"))]), true),
+            (json!([port(80)]), json!([accepted(plain())]), true),
+            (json!([port(80)]), json!([accepted(section("web"))]), true),
+            (json!([service("")]), json!([accepted(service("core"))]), true),
+            (json!([service("core")]), json!([accepted(service(""))]), true),
+            (json!([plain()]), json!([accepted(plain()), refused(section("former"))]), true),
+            (json!([section("web")]), json!([accepted(section("tls"))]), false),
+            (json!([port(80)]), json!([accepted(port(443))]), false),
+            (json!([section("web"), section("tls")]), json!([accepted(section("web"))]), false),
+            (json!([section("web"), port(443)]), json!([accepted(section("web"))]), false),
+            (json!([section("web")]), json!([accepted(plain()), refused(section("web"))]), false),
+            (json!([plain()]), json!([accepted(section("web")), refused(section("tls"))]), false),
+        ] {
+            let verdict = route(references.clone(), answers.clone());
+            assert_eq!(verdict.starts_with("ready"), passes, "{references} {answers}: {verdict}");
+        }
+    }
+
+    #[test]
+    fn a_route_with_a_rule_that_was_dropped_is_held() {
+        let with = |invalid: Json| {
+            let answer = accepted(json!({"name": "a"})).set("/conditions", json!([at(2, "Accepted"), invalid]));
+            route(json!([{"name": "a"}]), json!([answer]))
+        };
+        assert_eq!(with(at(2, "PartiallyInvalid")), "progressing: Gateway a: condition PartiallyInvalid is True");
+        assert_eq!(with(at(1, "PartiallyInvalid")), "ready: accepted by 1 parent");
+        assert_eq!(with(false_condition("PartiallyInvalid", "")), "ready: accepted by 1 parent");
     }
 }

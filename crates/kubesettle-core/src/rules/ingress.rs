@@ -1,21 +1,42 @@
 //! An Ingress has settled when it has an address.
 
 use super::freshness::unless_unchanged;
-use super::{Context, Rule, Verdict};
+use super::{Context, Related, Rule, Verdict};
 use crate::WarningName;
-use crate::api::resource::INGRESS_CLASSES;
+use crate::api::object::Object;
+use crate::api::resource::{DISCOVERY, INGRESS_CLASSES, Resource, namespaced};
 use crate::tracker::interest::Filter;
 use crate::views::load_balancer_address;
-use crate::views::routing::{ingress_class_name, is_default_ingress_class};
+use crate::views::routing::{
+    annotated_ingress_class, has_gke_annotation, has_ingress_finalizer, ingress_class_name, is_default_ingress_class,
+};
 
-pub const RULE: Rule = Rule {
-    related: |_, ingress, _| match load_balancer_address(ingress.status()) {
-        Some(_) => Vec::new(),
-        None => vec![(INGRESS_CLASSES, Filter::all())],
-    },
-    ..Rule::new(judge)
+/// GKE's controller installs this kind. It has no IngressClass, and serves every Ingress that names no class.
+const GKE_BACKEND_CONFIGS: Resource = namespaced("cloud.google.com", "v1", "BackendConfig", "backendconfigs");
+
+pub const RULE: Rule = Rule { related: |_, ingress, _| related(ingress), ..Rule::new(judge) }
+    .reading(&["spec.ingressClassName", "status.loadBalancer.ingress"]);
+
+fn related(ingress: &Object) -> Related {
+    if load_balancer_address(ingress.status()).is_some() || annotated_ingress_class(ingress).is_some() {
+        return Vec::new();
+    }
+    let mut related = vec![(INGRESS_CLASSES, Filter::all())];
+    if ingress_class_name(ingress).is_none() {
+        related.push((DISCOVERY, Filter::all()));
+    }
+    related
 }
-.reading(&["spec.ingressClassName", "status.loadBalancer.ingress"]);
+
+/// Whether there is a sign of a controller that needs no IngressClass.
+fn is_served_without_a_class(cx: &Context<'_>) -> bool {
+    let ingress = cx.object();
+    let served = cx.related(&DISCOVERY);
+    let is_on_gke = served.is_some_and(|served| served.get(None, &GKE_BACKEND_CONFIGS.discovery_name()).is_some());
+    annotated_ingress_class(ingress).is_some()
+        || has_ingress_finalizer(ingress)
+        || ingress_class_name(ingress).is_none() && (is_on_gke || has_gke_annotation(ingress))
+}
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let named = ingress_class_name(cx.object());
@@ -29,7 +50,13 @@ fn judge(cx: &Context<'_>) -> Verdict {
         let mut classes = classes.all().map(|class| &*class.object);
         classes.find(|class| named.map_or_else(|| is_default_ingress_class(class), |name| class.name() == name))
     });
-    if serving.is_some_and(|class| class.is_none()) {
+    if serving.is_some_and(|class| class.is_none()) && !is_served_without_a_class(cx) {
+        if let Some(name @ ("gce" | "gce-internal")) = named {
+            return Verdict::progressing(format!(
+                "it has no address, and GKE ignores spec.ingressClassName; \
+                 annotate it with kubernetes.io/ingress.class: {name}"
+            ));
+        }
         let lack = named.map_or("no default IngressClass".to_owned(), |name| format!("no IngressClass {name}"));
         return Verdict::ready("it exists, with no address")
             .warn(WarningName::Unserved, format!("the cluster has {lack}, so no address was waited for"));
@@ -43,7 +70,8 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::INGRESS_CLASSES;
+    use super::GKE_BACKEND_CONFIGS;
+    use crate::api::resource::{DISCOVERY, INGRESS_CLASSES, PODS};
     use crate::fixtures::{Edit, Scene, kind, object};
     use crate::json::{Json, json};
 
@@ -56,7 +84,7 @@ mod tests {
     }
 
     #[test]
-    fn an_address_is_awaited_only_from_a_class_that_exists() {
+    fn an_address_is_awaited_from_a_class_that_exists() {
         let class = |is_default: &str| json!({"metadata": {"name": "nginx", "annotations": {"ingressclass.kubernetes.io/is-default-class": is_default}}});
         let legacy = ingress(None).set("/metadata/annotations", json!({"kubernetes.io/ingress.class": "nginx"}));
         for (ingress, is_default, waits) in [
@@ -76,6 +104,26 @@ mod tests {
             }
         }
         assert!(!scene(ingress(None)).verdict().settled, "classes that cannot be read may exist");
+    }
+
+    #[test]
+    fn an_address_is_awaited_from_a_controller_that_needs_no_class() {
+        let annotated = |key: &str, value: &str| ingress(None).set("/metadata/annotations", json!({key: value}));
+        let finalized = |name: &str| ingress(Some("other")).set("/metadata/finalizers", json!([name]));
+        for (ingress, served, waits) in [
+            (annotated("kubernetes.io/ingress.class", "gce-internal"), PODS, true),
+            (annotated("kubernetes.io/ingress.class", "azure/application-gateway"), PODS, true),
+            (annotated("networking.gke.io/managed-certificates", "web"), PODS, true),
+            (finalized("ingress.k8s.aws/resources"), PODS, true),
+            (finalized("example.com/backup"), PODS, false),
+            (ingress(None), GKE_BACKEND_CONFIGS, true),
+            (ingress(None), PODS, false),
+            (ingress(Some("other")), GKE_BACKEND_CONFIGS, false),
+            (ingress(Some("gce")), GKE_BACKEND_CONFIGS, true),
+        ] {
+            let scene = scene(ingress.clone()).with(INGRESS_CLASSES, []).with(DISCOVERY, [served.to_discovery_entry()]);
+            assert_eq!(scene.verdict().settled, !waits, "{ingress}");
+        }
     }
 
     #[test]
