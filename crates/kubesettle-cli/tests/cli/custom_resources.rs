@@ -25,6 +25,21 @@ fn a_custom_resource_waits_for_a_ready_condition_about_its_own_generation() {
 }
 
 #[test]
+fn a_list_kind_can_have_any_name() {
+    let bench = Bench::new();
+    let (notes, note) = custom(&bench.group());
+    bench.apply(&[&notes.with("spec/names/listKind", "Notebook")]).exits(0);
+    bench.create(&note);
+    bench.report(&note, json!({"conditions": [condition("Ready", "True", 1)]}));
+    bench.apply(&[&note]).exits(0);
+
+    let path = format!("/apis/{}/v1/namespaces/{}/notes", bench.group(), bench.namespace);
+    bench.file("saved.json", bench.kubectl(&format!("get --raw {path}")));
+    assert!(bench.run("status --local -f saved.json").exits(0).stdout.contains("condition Ready is True"));
+    bench.run("delete -f app.yaml").exits(0);
+}
+
+#[test]
 fn a_custom_resource_that_shows_no_status_passes_as_unknown() {
     let bench = Bench::new();
     let (notes, note) = custom(&bench.group());

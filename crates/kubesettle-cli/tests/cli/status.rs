@@ -99,11 +99,15 @@ fn every_saved_object_is_judged_and_none_may_be_misspelt_or_ambiguous() {
         .annotated("helm.sh/hook", "test")
         .with("status/conditions", json!([condition("Failed", "True", 1)]));
     let (one, other) = (config("a", json!({"a": "1"})), config("a", json!({"a": "2"})));
-    let misspelt = deployment(template("v1")).with("kind", "deployment");
+    let misspelt = |field, value| deployment(template("v1")).with(field, value);
     for (second, code, error) in [
         (test, 1, ""),
         (other, 2, "the two differ"),
-        (misspelt, 2, r#"app.yaml:4: Kubernetes has no kind "deployment""#),
+        (misspelt("kind", "deployment"), 2, r#"app.yaml:4: Kubernetes has no kind "deployment" in apps/v1"#),
+        (misspelt("kind", "StatefullSet"), 2, "did you mean StatefulSet?"),
+        (misspelt("apiVersion", "v1"), 2, r#"no kind "Deployment" in v1; it is in the group apps"#),
+        (misspelt("apiVersion", "app/v1"), 2, "in app/v1; it is in the group apps"),
+        (config("b", json!({})).with("kind", "LimitRange"), 0, ""),
     ] {
         bench.manifest(&[&one, &second]);
         bench.run("status --local -f app.yaml").exits(code).blames(error);

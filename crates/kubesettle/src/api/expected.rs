@@ -22,10 +22,15 @@ impl Expected {
                 matches!(kind, "APIVersions" | "APIGroupList" | "APIGroupDiscoveryList" | "APIResourceList"),
                 "a list of what the server serves",
             ),
-            Self::List => (kind.ends_with("List"), "a list"),
+            Self::List => (kind.ends_with("List") || is_list_of_custom_resources(body), "a list"),
             Self::Object(wanted) => (name == wanted, "the object"),
             Self::Deletion(wanted) => (name == wanted || body["status"] == "Success", "that of a deletion"),
         };
         if fits { Ok(()) } else { Err(Failure::Garbled(format!("the reply is not {what}"))) }
     }
+}
+
+/// A CRD's `listKind` can be any name, but its lists always have items and a version.
+fn is_list_of_custom_resources(body: &Json) -> bool {
+    body["items"].is_array() && body["metadata"]["resourceVersion"].is_string()
 }

@@ -2,6 +2,7 @@
 
 mod annotations;
 mod budget;
+mod built_in_kinds;
 mod document;
 mod encoding;
 mod external;

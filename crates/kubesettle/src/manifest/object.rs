@@ -103,8 +103,9 @@ fn flatten(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -
         return Err(Fault::new(notice.line, message));
     }
     let item_kind = required(&node, "kind")?.1.strip_suffix("List").map(str::to_owned);
-    let items = match (&item_kind, &mut node.content) {
-        (Some(_), Content::Map(fields)) => fields.remove("items"),
+    let is_list = item_kind.is_some() || is_list_of_another_name(&node);
+    let items = match &mut node.content {
+        Content::Map(fields) if is_list => fields.remove("items"),
         _ => None,
     };
     match items {
@@ -143,6 +144,13 @@ fn flatten(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -
         Some(items) => return Err(mismatch("items", "a list", &items)),
     }
     Ok(())
+}
+
+/// A CRD's listKind need not end in `List`. Such a list differs from an object with `items` in having no name.
+fn is_list_of_another_name(node: &Node) -> bool {
+    let has = |field| node.field("metadata").and_then(|metadata| metadata.field(field)).is_some();
+    let has_items = node.field("items").is_some_and(|items| matches!(items.content, Content::List(_)));
+    has_items && !has("name") && !has("generateName")
 }
 
 fn read(file: &str, node: Node) -> Result<Manifest, Fault> {

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use kubesettle_core::internal::{Kind, Resource, TargetSpec, WELL_KNOWN, look_at};
+use kubesettle_core::internal::{Kind, TargetSpec, WELL_KNOWN, is_built_in_group, look_at};
 
-use super::{Manifest, redactor};
+use super::{Manifest, built_in_kinds, redactor};
+use crate::util::spelling::hint;
 use crate::{InputError, Manifests, Report, WaitOptions};
 
 impl Manifests {
@@ -23,12 +24,16 @@ impl Manifests {
         let (mut targets, mut kinds) = (Vec::new(), Vec::new());
         let mut firsts = HashMap::new();
         for manifest in manifests {
-            let resource =
-                known.iter().find(|it| manifest.is(it)).cloned().unwrap_or_else(|| manifest.guess_resource());
+            let resource = match known.iter().find(|it| manifest.is(it)) {
+                Some(resource) => resource.clone(),
+                None => {
+                    check_kind(manifest)?;
+                    manifest.guess_resource()
+                }
+            };
             let namespace = manifest.namespace.as_deref().or(options.namespace.as_deref()).unwrap_or("default");
-            let mut target = TargetSpec::named(resource.clone(), namespace, &manifest.name);
+            let mut target = TargetSpec::named(resource, namespace, &manifest.name);
             (target.goal, target.location) = (goal.clone(), Some(manifest.location.clone()));
-            check_kind(manifest, &resource)?;
             if manifest.is_nameless {
                 return Err(InputError::at(
                     manifest.location.clone(),
@@ -56,13 +61,16 @@ impl Manifests {
 }
 
 /// With no server to refuse it, a misspelt kind would pass as one that only has to exist.
-fn check_kind(manifest: &Manifest, resource: &Resource) -> Result<(), InputError> {
-    let kind = &manifest.kind;
-    let is_camel_case = kind.starts_with(|it: char| it.is_ascii_uppercase())
-        && kind.contains(|it: char| it.is_ascii_lowercase())
-        && kind.chars().all(|it| it.is_ascii_alphanumeric());
-    if resource.is_built_in() && !is_camel_case {
-        return Err(InputError::at(manifest.location.clone(), format!("Kubernetes has no kind {kind:?}")));
+fn check_kind(manifest: &Manifest) -> Result<(), InputError> {
+    let Manifest { group, kind, .. } = manifest;
+    if !is_built_in_group(group) || built_in_kinds::of(group).any(|known| known == kind) {
+        return Ok(());
     }
-    Ok(())
+    let api_version = manifest.guess_resource().api_version();
+    let advice = match built_in_kinds::group_of(kind) {
+        Some("") => "; it is in the core group, whose apiVersion is v1".to_owned(),
+        Some(other) => format!("; it is in the group {other}"),
+        None => hint(kind, built_in_kinds::of(group)),
+    };
+    Err(InputError::at(manifest.location.clone(), format!("Kubernetes has no kind {kind:?} in {api_version}{advice}")))
 }

@@ -67,6 +67,8 @@ fn objects_are_found_in_every_wrapping_with_their_lines() {
     assert_eq!(read(typed_list), "4 Pod/a");
     assert_eq!(read(nested_lists.to_string()), "1 Pod/a, 1 Pod/b");
     assert_eq!(read(HEAD.replace("ConfigMap", "AllowList")), "1 AllowList/a");
+    assert_eq!(read(json!({"kind": "Herd", "metadata": {}, "items": [json("a")]}).to_string()), "1 Pod/a");
+    assert_eq!(read(HEAD.replace("ConfigMap", "Herd") + "items: [{}]\n"), "1 Herd/a");
 }
 
 #[test]
