@@ -19,7 +19,7 @@ pub enum WarningName {
     ScaledToZero,
     /// An autoscaler has no metrics.
     NoMetrics,
-    /// Nothing will serve an Ingress, a route or a Gateway's listener.
+    /// Nothing is known to serve an Ingress or a route.
     Unserved,
     /// A claim's file system will grow only when a pod mounts it.
     ResizePending,

@@ -44,8 +44,10 @@ fn gateway(cx: &Context<'_>) -> Verdict {
     }
     let verdict = all_true(status, &["Programmed"], cx);
     match faulty_listener(cx.object()) {
-        Some((name, fault)) => verdict.warn(WarningName::Unserved, format!("listener {name}: {}", fault.describe())),
-        None => verdict,
+        Some((name, fault)) if verdict.settled => {
+            Verdict::progressing(format!("listener {name}: {}", fault.describe()))
+        }
+        _ => verdict,
     }
 }
 
@@ -136,7 +138,7 @@ mod tests {
             ),
             (
                 with(json!([at(2, "Programmed")])).set("/status/listeners", listeners),
-                "ready: condition Programmed is True [unserved]",
+                "progressing: listener https: condition ResolvedRefs is False: Why",
             ),
         ] {
             assert_eq!(judge("Gateway", fields), expected);
