@@ -138,7 +138,7 @@ mod tests {
             ),
             (
                 with(json!([at(2, "Programmed")])).set("/status/listeners", listeners),
-                "progressing: listener https: condition ResolvedRefs is False: Why",
+                "progressing: listener https: condition ResolvedRefs is False: NoSecret",
             ),
         ] {
             assert_eq!(judge("Gateway", fields), expected);
