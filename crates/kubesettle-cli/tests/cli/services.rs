@@ -89,6 +89,8 @@ fn a_port_that_leads_nowhere_fails() {
     let front = |name: &str| service("web").with("spec/ports/0/targetPort", name);
     bench.apply(&[&web, &front("htpp")]).exits(1).blames("its targetPort htpp leads nowhere");
     bench.apply(&[&web, &front("http")]).exits(0);
+    let renamed = web.with("spec/template/spec/containers/0/ports/0/name", "web");
+    bench.apply(&[&renamed]).exits(1).blames("no port http, so that targetPort of service/web leads nowhere");
 }
 
 #[test]
@@ -100,5 +102,11 @@ fn a_write_that_cuts_a_serving_service_off_fails() {
     bench.apply(&[&web("b"), &front("b")]).exits(0);
     bench.apply(&[&web("b"), &front("typo")]).exits(1).blames("its new selector app=web,tier=typo matches no pod");
     bench.apply(&[&web("b"), &front("b")]).exits(0);
+    let idle = web("idle").with("metadata/name", "idle").with("spec/replicas", 0);
+    bench.apply(&[&idle, &front("idle")]).exits(1).blames("matches no pod");
+    bench.apply(&[&front("b")]).exits(0);
+    let unselective = service("web").with("spec/selector", Value::Null);
+    bench.apply_with("--patience 1s", &[&unselective]).exits(1).blames("no selector and no other endpoints");
+    bench.apply(&[&front("b")]).exits(0);
     bench.apply(&[&web("c")]).exits(1).blames("which leaves service/web with no pod");
 }

@@ -106,7 +106,7 @@ fn a_wait_for_manifests_needs_all_that_they_set_however_the_server_spells_it() {
     let bench = Bench::new();
     bench.apply_with("--min-uptime 0s", &release("c0rrect-h0rse").each_ref()).exits(0);
     bench.kubectl("scale deployment/web --replicas 0");
-    bench.run("wait -f app.yaml").exits(0);
+    assert!(bench.run("wait -f app.yaml").exits(0).stdout.contains("deployment.apps/web ready [scaled-to-zero]"));
 
     bench.manifest(&release("battery-st4ple").each_ref());
     let mut run = bench.run("wait -f app.yaml --min-uptime 0s --record run.jsonl");

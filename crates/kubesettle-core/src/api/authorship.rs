@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::ownership::{entries, is_main};
+use super::ownership::{KUBECTL_APPLY, entries, is_a_deploy_tool, is_main};
 use crate::json::Json;
-use crate::views::timestamp;
+use crate::views::{text, timestamp};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Authorship {
@@ -46,13 +46,16 @@ impl Authorship {
 }
 
 pub fn replicas_are_scaled(live: &Json) -> bool {
-    let specs = entries(live).iter().filter_map(|entry| entry["fieldsV1"]["f:spec"].as_object());
-    let mut owners = specs.filter(|fields| fields.contains_key("f:replicas")).peekable();
+    let mut owners = owners(live, "f:spec").filter(|it| it["fieldsV1"]["f:spec"]["f:replicas"].is_object()).peekable();
     if owners.peek().is_none() {
         // A scale to zero leaves the field with no owner.
         return live["spec"]["replicas"] == 0u64 && !entries(live).is_empty();
     }
-    owners.all(|fields| fields.len() == 1)
+    owners.all(|entry| {
+        let manager = text(&entry["manager"]);
+        let owns_nothing_else = entry["fieldsV1"]["f:spec"].as_object().is_some_and(|fields| fields.len() == 1);
+        !is_main(entry) || owns_nothing_else && !is_a_deploy_tool(manager) && !KUBECTL_APPLY.contains(&manager)
+    })
 }
 
 fn owners<'a>(live: &'a Json, part: &'a str) -> impl Iterator<Item = &'a Json> {

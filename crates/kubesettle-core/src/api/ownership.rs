@@ -7,7 +7,11 @@ use crate::json::Json;
 use crate::views::{items, text, timestamp};
 
 /// The managers that `kubectl apply` writes under, with and without `--server-side`.
-const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
+pub(super) const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
+
+/// The managers of other tools that write whole manifests. A name may have a suffix, such as a stack's id.
+const DEPLOY_TOOLS: [&str; 7] =
+    ["helm", "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform", "HashiCorp"];
 
 /// The manager of our writes that are not an apply, such as one to a scale.
 pub const UPDATE_MANAGER: &str = "kubesettle-update";
@@ -67,6 +71,10 @@ impl Ownership {
     fn is_our_apply(&self, entry: &Json) -> bool {
         is_main(entry) && entry["manager"] == self.manager && entry["operation"] == "Apply"
     }
+}
+
+pub(crate) fn is_a_deploy_tool(manager: &str) -> bool {
+    DEPLOY_TOOLS.iter().any(|tool| manager.starts_with(tool))
 }
 
 /// The set of fields that anyone has set, but for the stamp of a restart, which the next restart changes.

@@ -129,7 +129,7 @@ const RELATED: &[(&str, Keep)] = &[
     ("Deployment", WORKLOAD),
     ("StatefulSet", WORKLOAD),
     ("DaemonSet", WORKLOAD),
-    ("Service", Keep(&[("metadata", METADATA), ("spec", Keep(&[("type", ALL), ("selector", ALL)]))])),
+    ("Service", Keep(&[("metadata", METADATA), ("spec", Keep(&[("type", ALL), ("selector", ALL), ("ports", ALL)]))])),
     ("Event", EVENT),
     ("Node", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
     (
@@ -236,7 +236,8 @@ fn hide_secret(secret: &mut Json) {
     retain(secret, &Keep(&[("metadata", METADATA), ("type", ALL), ("immutable", ALL), ("data", ALL)]));
     if let Some(data) = secret.get_mut("data") {
         // Base64 means the same with line breaks and without.
-        let hidden = |value: &Json| fingerprint(&text(value).replace(['\n', '\r'], ""));
+        let hidden =
+            |value: &Json| value.as_str().map_or(Json::Null, |it| fingerprint(&it.replace(['\n', '\r'], "")).into());
         *data = data.as_object().into_iter().flatten().map(|(key, value)| (key, hidden(value))).collect();
     }
     if let Some(fields) = annotations.as_object_mut() {

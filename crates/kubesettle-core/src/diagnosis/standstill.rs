@@ -11,6 +11,7 @@ use crate::api::resource::{CLAIMS, DEPLOYMENTS, JOBS, SERVICES, STATEFUL_SETS};
 use crate::rules::{Context, Pods, RoutingFault, Rule, staleness};
 use crate::views::job::Job;
 use crate::views::pod::Pod;
+use crate::views::probe::ProbeKind;
 use crate::views::service::Service;
 use crate::views::workload::{Deployment, StatefulSet, Workload};
 use crate::views::{Vintage, load_balancer_address};
@@ -74,14 +75,14 @@ pub fn of_kind(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     }
 }
 
-/// Time alone mends neither fault, so there is no patience. Another target may yet bring the pods.
+/// Time alone mends no port and no selector, so those get no patience. Another target may yet bring the pods.
 pub fn misrouted(fault: RoutingFault, summary: &str) -> Symptom {
-    let next_step = match fault {
-        RoutingFault::UnknownPort => "give the targetPort the name or the number of one of the containers' ports",
-        RoutingFault::CutOff => "make the Service's selector and the labels of its pods agree again",
+    let (next_step, patience) = match fault {
+        RoutingFault::UnknownPort => ("give the targetPort the name or the number of one of the containers' ports", 0),
+        RoutingFault::CutOff => ("make the Service's selector and the labels of its pods agree again", 0),
+        RoutingFault::NoSelector => ("put the selector back, or give the Service an EndpointSlice", 1),
     };
-    Symptom::new(Cause::NoEndpoints, summary, next_step)
-        .doomed(Doom { patience: 0, ..Doom::new(Cure::AnyPodOrResource) })
+    Symptom::new(Cause::NoEndpoints, summary, next_step).doomed(Doom { patience, ..Doom::new(Cure::AnyPodOrResource) })
 }
 
 fn past_deadline(deployment: &Object, exhibits: &Exhibits<'_>) -> Option<Symptom> {
@@ -113,12 +114,23 @@ fn behind_old_pod(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
         Some(Outlook::Doomed(doom)) => Outlook::Doomed(doom),
         // The patience leaves time for someone to delete the pod.
         Some(Outlook::Terminal) => Outlook::Doomed(Doom::new(Cure::Nothing)),
+        Some(Outlook::MayResolve) if !is_given_time_to_start(pod, exhibits) => Outlook::Doomed(Doom::new(Cure::AnyPod)),
         _ if exhibits.cx.now.is_past(pod.last_changed_at(), MAX_START_OF_AN_OLD_POD) => {
-            Outlook::Doomed(Doom::new(Cure::OtherTargets))
+            Outlook::Doomed(Doom::new(Cure::AnyPod))
         }
         _ => Outlook::MayResolve,
     };
     Some(symptom.with_outlook(outlook).showing(own.map(|own| format!("in the old pod, {}", own.finding.summary))))
+}
+
+/// Whether its own spec allows for its not being ready yet: by an init container, a startup probe or an initial delay.
+fn is_given_time_to_start(pod: Pod<'_>, exhibits: &Exhibits<'_>) -> bool {
+    pod.containers().filter(|container| container.is_running() && !container.is_ready()).any(|container| {
+        let delay = container.timing(ProbeKind::Readiness).map(|timing| timing.initial_delay).unwrap_or_default();
+        !container.keeps_running()
+            || container.awaited_probe() == Some(ProbeKind::Startup)
+            || !exhibits.cx.now.is_past(container.running_since(), delay)
+    })
 }
 
 /// For a Job whose pods do not show why it failed.

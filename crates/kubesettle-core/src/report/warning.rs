@@ -15,7 +15,7 @@ pub enum WarningName {
     Outdated,
     /// A Service selects no pod.
     NoEndpoints,
-    /// An autoscaler's workload went to zero replicas before any new pod was ready.
+    /// A workload was scaled to zero replicas before any new pod was ready.
     ScaledToZero,
     /// An autoscaler has no metrics.
     NoMetrics,

@@ -37,8 +37,9 @@ pub fn after_owned(verdict: Verdict, workloads: &[Backend], pods: &[Seen], cx: &
         return held_by(workload, theirs).in_place_of(&verdict);
     }
     // Some operators replace the pods themselves, under `OnDelete` or by lowering the partition.
-    if let Some((workload, _)) = judged().find(|(_, theirs)| theirs.has_outdated_pods).filter(|_| follows_a_change(cx))
-    {
+    let outdated =
+        judged().find(|(it, theirs)| theirs.has_outdated_pods && was_written_since_the_spec(it, cx.object()));
+    if let Some((workload, _)) = outdated.filter(|_| follows_a_change(cx)) {
         let message = format!("waiting for {}: some of its pods run an earlier template", workload.object);
         return Verdict::progressing(message).in_place_of(&verdict);
     }
@@ -64,10 +65,12 @@ pub fn after_owned(verdict: Verdict, workloads: &[Backend], pods: &[Seen], cx: &
 pub fn has_operator_acted(object: &Object, workloads: &[Backend], pods: &[Seen]) -> bool {
     let Some(changed_at) = object.authorship().spec_written_at else { return false };
     // The Deployment controller writes to its objects too, so a later write counts only if it has begun a rollout.
-    let is_rewritten = |workload: &Backend| {
-        workload.is_rolling_out && workload.live.as_ref().is_some_and(|live| live.last_written_at() >= Some(changed_at))
-    };
+    let is_rewritten = |workload: &Backend| workload.is_rolling_out && was_written_since_the_spec(workload, object);
     workloads.iter().any(is_rewritten) || pods.iter().any(|pod| pod.object.created_at() > Some(changed_at))
+}
+
+fn was_written_since_the_spec(workload: &Backend, owner: &Object) -> bool {
+    workload.live.as_ref().is_some_and(|live| live.last_written_at() >= owner.authorship().spec_written_at)
 }
 
 fn held_by(workload: &Backend, theirs: &Verdict) -> Verdict {

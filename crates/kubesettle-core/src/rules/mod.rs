@@ -43,7 +43,7 @@ pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
 pub use rollout::{Pods, unobserved};
 pub use scaling::{Census, Scaling, Victims};
-pub use service::{former_selector, unless_cut_off};
+pub use service::{related_to_former_selector, unless_cut_off};
 pub use steady::once_steady;
 pub use uptime::{PROBE_FAILURES, lacks_readiness_beside_liveness};
 pub use verdict::{RoutingFault, Verdict, counted, named};

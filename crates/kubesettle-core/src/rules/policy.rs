@@ -7,7 +7,7 @@ use crate::{State, Strictness, WarningName};
 pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut History, now: Moment) -> Verdict {
     history.had_working_pod |= verdict.has_working_pod;
     history.is_rolling_out = !verdict.settled && (history.is_rolling_out || verdict.is_rolling_out);
-    history.was_cut_off |= verdict.routing_fault == Some(RoutingFault::CutOff);
+    history.was_cut_off |= matches!(verdict.routing_fault, Some(RoutingFault::CutOff | RoutingFault::NoSelector));
     history.provisional_since = verdict.is_provisional.then(|| history.provisional_since.unwrap_or(now));
     let undrained = verdict.warnings.iter().find(|warning| warning.name == WarningName::Undrained);
     history.draining_since = undrained.map(|_| history.draining_since.unwrap_or(now));

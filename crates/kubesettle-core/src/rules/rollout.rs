@@ -8,13 +8,13 @@ use super::verdict::{counted, named};
 use super::{Context, Related, Roster, Rule, Verdict};
 use crate::WarningName;
 use crate::api::object::Object;
-use crate::api::resource::{AUTOSCALERS, PODS, Resource};
+use crate::api::resource::{AUTOSCALERS, PODS, Resource, STATEFUL_SETS};
 use crate::tracker::interest::Filter;
 use crate::tracker::store::Seen;
 use crate::views::autoscaler::Autoscaler;
 use crate::views::pod::Pod;
 use crate::views::text;
-use crate::views::workload::{Counts, Deployment, Workload};
+use crate::views::workload::{Counts, Deployment, StatefulSet, Workload};
 
 /// A pod that is not ready counts as part of a rollout for this long. It is a Deployment's default deadline.
 const NEW_FOR: Duration = Duration::from_secs(600);
@@ -167,6 +167,11 @@ impl<'a> Rollout<'a> {
     }
 
     pub fn judge(&self, cx: &Context<'_>) -> Verdict {
+        let is_asked_for_pods = cx.manifest.is_some_and(|asked| asked.spec()["replicas"].as_u64() > Some(0));
+        if is_asked_for_pods && cx.pin.write.is_none() && Workload(&cx.pin.object).wanted() == 0 && self.wanted == 0 {
+            let doubt = "someone has scaled it to zero, so nothing shows that this version works";
+            return self.progress(cx).warn(WarningName::ScaledToZero, doubt);
+        }
         if !was_scaled_to_zero(cx.object(), &cx.pin.object) || cx.history.had_working_pod {
             return self.progress(cx);
         }
@@ -202,16 +207,27 @@ impl<'a> Rollout<'a> {
 
     /// Tells a rollout from a workload that has had one, and now has a pod that is down.
     fn is_under_way(&self, pods: &Pods<'_>, cx: &Context<'_>) -> bool {
-        let mut new_pods = pods.current.iter().filter(|pod| !cx.now.is_past(pod.object.created_at(), NEW_FOR));
-        let reported = Deployment(cx.object()).is_rolling_out();
+        let (workload, is_stateful) = (cx.object(), *cx.resource == STATEFUL_SETS);
+        let reported = Deployment(workload).is_rolling_out();
         let is_starting = |pod: &&Seen| match shortfall(pod, cx) {
             None => false,
             // A Deployment takes a pod for available before it has stayed up.
             Some(lack) if reported.is_some() => lack.wake.is_some() && !lack.is_trouble,
+            Some(_) if is_stateful => Pod(&pod.object).containers().all(|container| container.restarts() == 0),
             Some(_) => true,
         };
+        let mut new_pods = pods.current.iter().filter(|pod| !cx.now.is_past(pod.object.created_at(), NEW_FOR));
         let lacks_pods = pods.current.len() + pods.kept.len() < self.wanted;
-        !pods.old.is_empty() || reported.unwrap_or(lacks_pods) || new_pods.any(is_starting)
+        // Under `Recreate` a Deployment reports no rollout until its old pods have gone.
+        let awaits_its_pods =
+            lacks_pods && (reported.is_none() || self.counts.updated == 0 || !pods.draining.is_empty());
+        let is_between_revisions =
+            is_stateful && self.wanted_updated == self.wanted && StatefulSet(workload).is_between_revisions();
+        !pods.old.is_empty()
+            || reported == Some(true)
+            || awaits_its_pods
+            || is_between_revisions
+            || new_pods.any(is_starting)
     }
 
     fn by_pods(&self, pods: &Pods<'_>, lacking: &[(&str, Shortfall)], cx: &Context<'_>) -> Option<Verdict> {

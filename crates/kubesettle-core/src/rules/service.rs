@@ -13,7 +13,8 @@ use crate::api::resource::{ENDPOINT_SLICES, PODS, Resource};
 use crate::tracker::interest::Filter;
 use crate::tracker::pin::Pin;
 use crate::views::pod::{DEFAULT_GRACE_PERIOD, Pod};
-use crate::views::service::{Endpoint, Service, endpoints};
+use crate::views::service::{Endpoint, Service, endpoints, has_manual_endpoint};
+use crate::views::workload::Workload;
 
 pub const RULE: Rule = Rule {
     related,
@@ -25,8 +26,29 @@ pub const RULE: Rule = Rule {
 
 fn related(_: &Resource, service: &Object, _pinned: &Object) -> Related {
     let Some(pods) = Service(service).selector() else { return Vec::new() };
-    let slices = Selector::equals("kubernetes.io/service-name", service.name());
-    vec![(PODS, Filter::Labels(pods)), (ENDPOINT_SLICES, Filter::Labels(slices))]
+    vec![(PODS, Filter::Labels(pods)), (ENDPOINT_SLICES, Filter::Labels(slices_of(service)))]
+}
+
+fn slices_of(service: &Object) -> Selector {
+    Selector::equals("kubernetes.io/service-name", service.name())
+}
+
+/// What shows whether our write of a Service has cut it off, beside what its rule reads anyway.
+pub fn related_to_former_selector(pin: &Pin) -> Related {
+    let Some(former) = former_selector(pin) else { return Vec::new() };
+    let mut related = vec![(PODS, Filter::Labels(former))];
+    if Service(&pin.object).selector().is_none() {
+        related.push((ENDPOINT_SLICES, Filter::Labels(slices_of(&pin.object))));
+    }
+    related
+}
+
+/// Where the slices cannot be read, it gets the benefit of the doubt.
+fn has_manual_endpoints(cx: &Context<'_>) -> bool {
+    cx.related(&ENDPOINT_SLICES).is_none_or(|slices| {
+        let own = slices.select(cx.object().namespace(), &slices_of(cx.object()));
+        own.iter().any(|slice| has_manual_endpoint(&slice.object))
+    })
 }
 
 /// A workload among the targets speaks for its own pods. Any others are no release of the Service's.
@@ -40,6 +62,10 @@ fn judge(cx: &Context<'_>) -> Verdict {
     let verdict = match service.selector() {
         Some(selector) => routing(service, &selector, cx),
         None if service.is_alias() => Verdict::ready("it is an alias for an external name"),
+        None if was_cut_off(cx) && !has_manual_endpoints(cx) => Verdict::misrouted(
+            RoutingFault::NoSelector,
+            "it had ready pods, and now has no selector and no other endpoints",
+        ),
         None => Verdict::ready("it has no selector, so its endpoints are not ours to wait for"),
     };
     if verdict.settled && service.lacks_address() {
@@ -74,11 +100,11 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
         (0, _) if !staying.is_empty() => {
             return Verdict::progressing(format!("0 of {} ready", counted(staying.len(), "selected pod")));
         }
-        (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
-        (0, None) if was_cut_off(cx) => {
+        (0, _) if was_cut_off(cx) => {
             let message = format!("it had ready pods, and its new selector {selector} matches no pod");
             return Verdict::misrouted(RoutingFault::CutOff, message);
         }
+        (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
         (0, None) => {
             Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}"))
         }
@@ -107,7 +133,7 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
 }
 
 /// The selector that it had before our write, if that was another.
-pub fn former_selector(pin: &Pin) -> Option<Selector> {
+fn former_selector(pin: &Pin) -> Option<Selector> {
     Service(pin.before()?).selector().filter(|former| Some(former) != Service(&pin.object).selector().as_ref())
 }
 
@@ -124,17 +150,29 @@ fn selected_pods<'a>(selector: &Selector, cx: &Context<'a>) -> Vec<Pod<'a>> {
     pods.map(|seen| Pod(&seen.object)).filter(|pod| !pod.has_ended()).collect()
 }
 
-/// For a workload, given the Services that selected its pods until our write changed their labels.
+/// For a workload, given the Services that selected its pods until our write changed their labels or ports.
 pub fn unless_cut_off(verdict: Verdict, services: &[Arc<Object>], cx: &Context<'_>) -> Verdict {
     if !verdict.settled || cx.related(&PODS).is_none() {
         return verdict;
     }
     for service in services {
         let Some(selector) = Service(service).selector() else { continue };
-        if selected_pods(&selector, cx).iter().all(|pod| pod.0.is_terminating()) {
-            let name = service.name();
+        let mut pods = selected_pods(&selector, cx);
+        pods.retain(|pod| !pod.0.is_terminating());
+        let name = service.name();
+        if pods.is_empty() {
             let message = format!("its new pods do not match {selector}, which leaves service/{name} with no pod");
             return Verdict::misrouted(RoutingFault::CutOff, message);
+        }
+        let had_port =
+            |port: &(&str, &str)| cx.pin.before().is_some_and(|it| Workload(it).named_ports().any(|it| it == *port));
+        let is_lost = |(port, protocol): &(&str, &str)| {
+            pods.iter().all(|pod| pod.port(port, protocol).is_none() && !pod.sidecar_has_port(port, protocol))
+        };
+        if let Some((port, _)) = Service(service).named_target_ports().filter(had_port).find(is_lost) {
+            let message =
+                format!("its new pods have no port {port}, so that targetPort of service/{name} leads nowhere");
+            return Verdict::misrouted(RoutingFault::UnknownPort, message);
         }
     }
     verdict

@@ -13,6 +13,8 @@ pub enum RoutingFault {
     UnknownPort,
     /// Our write has left a Service that had ready pods with none.
     CutOff,
+    /// The same, by dropping its selector. Endpoints that are written by hand may be about to come.
+    NoSelector,
 }
 
 #[derive(Clone, Debug)]

@@ -32,7 +32,10 @@ fn owners<'a, T: Iterator<Item = &'a Target>>(targets: T) -> impl Fn(&Stream) ->
 
 impl Tracker {
     pub fn looks_settled(&self) -> bool {
-        self.unsettled.is_empty() && self.selection.blind.is_none() && !self.selection.is_unmatched()
+        self.unsettled.is_empty()
+            && self.selection.blind.is_none()
+            && !self.selection.is_unmatched()
+            && self.workload_between_pods().is_none()
     }
 
     /// Why each target or selection that cannot be judged just now cannot.
@@ -158,7 +161,10 @@ impl Tracker {
         match (&self.selection.blind, self.stability) {
             (Some(Blind::Disconnected(reason) | Blind::Denied(reason)), _) => Some(reason.clone()),
             (Some(Blind::Pending), _) => Some("the selected objects have not been listed".to_owned()),
-            (None, Stability::Unsettled) => self.unmatched(),
+            (None, Stability::Unsettled) => match self.workload_between_pods() {
+                Some(workload) => Some(format!("the rollout of {} has made no new pod", workload.spec.reference())),
+                None => self.unmatched(),
+            },
             (None, Stability::ProvenAt(_)) => {
                 Some(format!("all had settled, but not yet for {:?}", self.criteria.stable_for))
             }

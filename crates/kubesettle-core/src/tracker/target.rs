@@ -18,8 +18,8 @@ use crate::api::object::{Detail, Object, Uid};
 use crate::api::resource::{AUTOSCALERS, DEFINITIONS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::json::Json;
 use crate::rules::{
-    Backend, History, PROBE_FAILURES, Reliance, Rule, Scaling, Verdict, awaited_field, former_selector,
-    lacks_readiness_beside_liveness,
+    Backend, History, PROBE_FAILURES, Reliance, Rule, Scaling, Verdict, awaited_field, lacks_readiness_beside_liveness,
+    related_to_former_selector,
 };
 use crate::time::{Moment, Now};
 use crate::views::workload::Workload;
@@ -291,8 +291,8 @@ impl Target {
         // A workload that we scale must have our number, whoever else has changed it.
         let related = related.filter(|(resource, _)| self.scaling.is_none() || *resource != AUTOSCALERS);
         let related = related.chain(self.scaling.iter().filter_map(Scaling::related));
-        let former_pods = self.pin.as_ref().filter(|_| self.spec.resource == SERVICES).and_then(former_selector);
-        let related = related.chain(former_pods.map(|selector| (PODS, Filter::Labels(selector))));
+        let service_pin = self.pin.iter().filter(|_| self.spec.resource == SERVICES);
+        let related = related.chain(service_pin.flat_map(related_to_former_selector));
         let drain = self.verdict.as_ref().and_then(|verdict| verdict.drain.as_ref());
         let related = related.chain(drain.into_iter().flat_map(|drain| drain.related(&self.history, now)));
         let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));

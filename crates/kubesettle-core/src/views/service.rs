@@ -39,6 +39,11 @@ impl<'a> Service<'a> {
         Some((text(&port["targetPort"]), text(&port["protocol"])))
     }
 
+    /// The name and protocol of each `targetPort` that is a name.
+    pub fn named_target_ports(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        items(&self.0.spec()["ports"]).iter().filter_map(|it| Some((it["targetPort"].as_str()?, text(&it["protocol"]))))
+    }
+
     /// The number and the `targetPort` of its TCP port with this name or number.
     pub fn tcp_port(self, wanted: &Json) -> Option<(u64, &'a Json)> {
         let mut ports = items(&self.0.spec()["ports"]).iter().filter(|port| port["protocol"] == "TCP");
@@ -71,6 +76,11 @@ pub struct Endpoint<'a> {
     pub pod_uid: Uid,
     pub pod_name: &'a str,
     pub ready: bool,
+}
+
+/// Whether it lists an address that was not put there for a pod.
+pub fn has_manual_endpoint(slice: &Object) -> bool {
+    items(&slice.json()["endpoints"]).iter().any(|endpoint| endpoint["targetRef"]["kind"] != "Pod")
 }
 
 pub fn endpoints(slice: &Object) -> impl Iterator<Item = Endpoint<'_>> {

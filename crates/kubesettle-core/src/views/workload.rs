@@ -74,6 +74,14 @@ impl<'a> Workload<'a> {
         all.any(|container| container["name"] == name && container["image"] == image)
     }
 
+    /// The name and protocol of each named port in the template.
+    pub fn named_ports(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let spec = &self.0.spec()["template"]["spec"];
+        let containers = items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
+        let ports = containers.flat_map(|container| items(&container["ports"]));
+        ports.filter_map(|port| Some((port["name"].as_str()?, text(&port["protocol"]))))
+    }
+
     /// Whether a pod is ready, and has yet to stay so for `minReadySeconds` before the rollout goes on.
     pub fn has_pod_on_probation(self) -> bool {
         let of_any_kind = |fields: [&str; 2]| fields.map(|field| count(&self.0.status()[field])).into_iter().max();
@@ -161,6 +169,11 @@ impl<'a> StatefulSet<'a> {
     /// Whether it has its claims deleted at this event, which is `whenScaled` or `whenDeleted`.
     pub fn deletes_claims(self, event: &str) -> bool {
         deletes_claims(self.0.spec(), event)
+    }
+
+    /// The controller makes the update revision the current one once all pods have it and are ready.
+    pub fn is_between_revisions(self) -> bool {
+        self.0.status()["currentRevision"].as_str().is_some_and(|current| current != self.update_revision())
     }
 
     pub fn update_revision(self) -> &'a str {

@@ -2,9 +2,9 @@
 
 use super::Subject;
 use super::managers::{Entry, Managers};
-use super::shared::is_a_deploy_tool;
 use crate::api::field_path::FieldPath;
 use crate::api::fieldset::FieldSet;
+use crate::api::ownership::is_a_deploy_tool;
 use crate::json::Json;
 
 /// A newline in base64, which old servers demanded in place of an empty CA.

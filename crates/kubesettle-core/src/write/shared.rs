@@ -5,16 +5,8 @@ use super::managers::Managers;
 use super::replicas;
 use crate::api::field_path::FieldPath;
 use crate::api::fieldset::FieldSet;
-use crate::api::ownership::Ownership;
+use crate::api::ownership::{Ownership, is_a_deploy_tool};
 use crate::json::Json;
-
-/// The managers of other tools that write whole manifests. A name may have a suffix, such as a stack's id.
-const DEPLOY_TOOLS: [&str; 7] =
-    ["helm", "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform", "HashiCorp"];
-
-pub fn is_a_deploy_tool(manager: &str) -> bool {
-    DEPLOY_TOOLS.iter().any(|tool| manager.starts_with(tool))
-}
 
 /// What is to be said about the dropped fields that stay.
 #[derive(Default)]

@@ -16,7 +16,9 @@ fn widgets() -> Resource {
 /// At this generation of its spec, with one true condition that names no generation.
 fn widget(generation: u32, condition: &str) -> Json {
     let fields = json!({"spec": {"size": generation}, "status": {"conditions": [true_condition(condition, "")]}});
-    object("one", fields).set("/metadata/generation", generation)
+    let written_at = at(if generation == 1 { -1000 } else { 0 });
+    let managed = json!([{"manager": "us", "operation": "Apply", "time": written_at, "fieldsV1": {"f:spec": {}}}]);
+    object("one", fields).set("/metadata/generation", generation).set("/metadata/managedFields", managed)
 }
 
 fn observed(widget: Json) -> Json {
@@ -35,8 +37,7 @@ fn widgets_own(object: Json) -> Json {
 /// Our write has given it a second spec as the timeline began, and its status is still the first's.
 fn changed(cluster: Cluster) -> Timeline {
     let mut run = cluster.with(widgets(), widget(1, "Ready")).apply([(widgets(), widget(2, "Ready"))]);
-    let managed = json!([{"manager": "us", "operation": "Apply", "time": at(0), "fieldsV1": {"f:spec": {}}}]);
-    let object = run.change(&widgets(), widget(2, "Ready").set("/metadata/managedFields", managed));
+    let object = run.change(&widgets(), widget(2, "Ready"));
     run.reply(Reply::Applied(super::Applied { object, created: false, before: None }));
     run
 }
@@ -89,7 +90,8 @@ fn it_waits_for_its_workloads_whatever_its_status_says() {
 
 #[test]
 fn a_crash_in_its_workload_fails_it_with_the_cause() {
-    let cluster = with_a_deployment().with(PODS, crashed(pod_of(1, "old"), 0));
+    let cluster =
+        with_a_deployment().with(PODS, crashed(pod_of(1, "old").set("/metadata/creationTimestamp", at(-10)), 0));
     let mut run = cluster.with(widgets(), widget(1, "Ready")).wait(widgets(), "one");
     run.fails_at(62);
     assert_eq!(run.summaries(), ["container app crashes with exit code 1"]);
@@ -114,13 +116,16 @@ fn pods_that_it_has_yet_to_replace_hold_it_after_a_change() {
         owned(pod("web-0"), "StatefulSet", "web").set("/metadata/labels/controller-revision-hash", revision)
     };
     let set = widgets_own(workload(1)).set("/spec/updateStrategy/type", "OnDelete").set("/status/updateRevision", "r2");
-    let cluster = || Cluster::default().with(STATEFUL_SETS, set.clone()).with(PODS, member("r1"));
-    let mut run = changed(cluster());
+    let written_at = |second| {
+        let set = set.clone().set("/metadata/managedFields", json!([{"manager": "it", "time": at(second)}]));
+        Cluster::default().with(STATEFUL_SETS, set).with(PODS, member("r1"))
+    };
+    let mut run = changed(written_at(0));
     run.put(widgets(), observed(widget(2, "Ready"))).goes_on_until(100).waits("run an earlier template");
     run.put(PODS, member("r2")).at(102).ends(Settled, &[READY]);
 
-    let mut run = cluster().with(widgets(), widget(1, "Ready")).wait(widgets(), "one");
-    run.ends(Settled, &["one: condition Ready is True [outdated]"]);
+    let mut run = changed(written_at(-100));
+    run.put(widgets(), observed(widget(2, "Ready"))).at(2).ends(Settled, &["one: condition Ready is True [outdated]"]);
 }
 
 #[test]

@@ -151,8 +151,12 @@ fn a_stateful_set_behind_an_old_pod_fails_if_that_pod_is_broken() {
     run.fails_at(60);
     assert_eq!(run.summaries(), ["the update waits for pod web-0 of an earlier revision, which is not ready"]);
     behind(waiting(made_at(0), "InvalidImageName", "")).fails_at(60);
-    behind(unready(made_at(-3600))).fails_at(70);
-    behind(unready(made_at(0))).goes_on_until(500);
+    behind(unready(made_at(0))).fails_at(70);
+    let starting = |pod: Json| {
+        unready(pod).set("/spec/containers/0/startupProbe", json!({})).set(&format!("{STATUS}/started"), false)
+    };
+    behind(starting(made_at(0))).goes_on_until(500);
+    behind(starting(made_at(-3600))).fails_at(70);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::trouble::{crashed, new};
 use super::{Cluster, Goal, Task, Timeline, labelled, pod_of, release};
 use crate::Outcome::{Failed, Settled};
 use crate::api::resource::{DEPLOYMENTS, ENDPOINT_SLICES, PODS, REPLICA_SETS, SERVICES};
-use crate::fixtures::{Edit, kind, object, replica_set, service, slice, true_condition, unready};
+use crate::fixtures::{Edit, kind, object, pod, replica_set, service, slice, stopping, true_condition, unready};
 use crate::json::{Json, json};
 
 /// With all that names its Deployment.
@@ -53,6 +53,27 @@ fn it_finds_a_workload_that_has_no_pod_just_now() {
     let mut run = cluster.wait(SERVICES, "web");
     run.goes_on_until(100).waits("waiting for deployment.apps/web");
     finish(&mut run).ends(Settled, &["web: it routes to 1 pod"]);
+}
+
+#[test]
+fn a_workload_is_waited_for_while_it_recreates_its_only_pod_beside_others() {
+    let recreating = progressing(release(2), "NewReplicaSetAvailable")
+        .set("/metadata/annotations", release(1)["metadata"]["annotations"].clone())
+        .set(
+            "/status",
+            json!({"observedGeneration": 2, "conditions": [true_condition("Progressing", "NewReplicaSetAvailable")]}),
+        );
+    let cluster = || {
+        let cluster = serving().with(DEPLOYMENTS, recreating.clone()).with(PODS, stopping(old(), 0, 30));
+        cluster.with(PODS, pod("other")).with(ENDPOINT_SLICES, slice(&[("other", true)]))
+    };
+    let by_label = Task::Wait { subjects: labelled(PODS, Goal::Settled), looks_once: false };
+    for mut run in [cluster().wait(SERVICES, "web"), cluster().start(by_label)] {
+        run.at(8).remove(PODS, old()).goes_on_until(100).put(REPLICA_SETS, replica_set(2));
+        run.put(PODS, named(new("new"), 2)).put(ENDPOINT_SLICES, slice(&[("other", true), ("new", true)]));
+        run.goes_on_until(110).put(DEPLOYMENTS, progressing(release(2), "NewReplicaSetAvailable"));
+        assert_eq!(run.report.as_ref().map(|report| report.outcome), Some(Settled));
+    }
 }
 
 #[test]

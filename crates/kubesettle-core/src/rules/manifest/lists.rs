@@ -10,13 +10,17 @@ use crate::views::items;
 /// The fields by which the items of a list are told apart, where each item has one. The first that they have counts.
 const KEYS: [&str; 8] = ["mountPath", "devicePath", "containerPort", "name", "port", "ip", "topologyKey", "uid"];
 /// The lists with no key to which the server, admission or a controller adds.
-const EXTENDED_LISTS: [&str; 5] = ["tolerations", "taints", "finalizers", "clusterIPs", "ipFamilies"];
+const EXTENDED_LISTS: [&str; 6] = ["policyTypes", "tolerations", "taints", "finalizers", "clusterIPs", "ipFamilies"];
 
 impl<'a> Comparison<'a> {
     pub(super) fn compare_lists(&self, asked: &'a Json, found: &'a Json, place: Place<'_>) -> Option<Difference<'a>> {
         let (ours, theirs) = (items(asked), items(found));
         let sample = if ours.is_empty() { theirs } else { ours };
         if let Some(key) = KEYS.into_iter().find(|key| sample.iter().all(|item| !item[*key].is_null())) {
+            let position = |item: &Json| theirs.iter().position(|other| other[key] == item[key]);
+            if place.name == "initContainers" && !ours.iter().filter_map(position).is_sorted() {
+                return Some(Difference::new(asked, found));
+            }
             return ours.iter().find_map(|item| {
                 let candidates = theirs.iter().filter(|other| other[key] == item[key]);
                 Some(self.compare_with_any(item, candidates, place)?.below(format!("[{}]", as_text(&item[key]))))

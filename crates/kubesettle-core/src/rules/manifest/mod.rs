@@ -65,8 +65,12 @@ impl<'a> Comparison<'a> {
             Json::Null => None,
             Json::Object(fields) => fields.iter().find_map(|(name, value)| {
                 let place = place.field(name);
-                if self.is_left_to_others(place) {
+                if self.is_left_to_others(place) || found[name].is_null() && self.may_be_dropped(place) {
                     return None;
+                }
+                // An empty value is not stored, so its absence shows nothing while the variable has a source.
+                if name == "value" && *value == "" && found["valueFrom"].is_object() {
+                    return Some(Difference::new(value, &found["valueFrom"]).below(format!(".{name}")));
                 }
                 Some(self.compare(value, &found[name], place)?.below(format!(".{name}")))
             }),
@@ -92,6 +96,16 @@ impl<'a> Comparison<'a> {
             (2, "spec", _) if *self.resource == PODS => !["containers", "initContainers"].contains(&name),
             _ => false,
         }
+    }
+
+    /// The server drops these where they do not apply, or where a feature gate is off.
+    fn may_be_dropped(&self, place: Place<'_>) -> bool {
+        matches!(
+            (&*self.resource.kind, place.parent, place.name),
+            ("Service", "spec", "sessionAffinityConfig" | "internalTrafficPolicy")
+                | ("StatefulSet", "rollingUpdate", "maxUnavailable")
+                | ("ServiceAccount", "secrets", "namespace")
+        )
     }
 
     fn is_in_another_version(&self) -> bool {

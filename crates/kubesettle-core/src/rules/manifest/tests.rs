@@ -35,6 +35,7 @@ fn a_container_must_have_what_the_manifest_sets() {
         ("env", env(""), json!([{"name": "MODE"}]), ""),
         ("env", env("a"), Json::Null, "it has no env[MODE], which the manifest sets"),
         ("env", env("a"), json!([{"name": "INJECTED"}, {"name": "MODE", "value": "a"}]), ""),
+        ("env", env(""), json!([{"name": "MODE", "valueFrom": {}}]), "env[MODE].value is not as in the manifest"),
         ("env", json!([]), env("injected"), ""),
         ("args", json!(["-a"]), json!(["-a", "-b"]), "args is not as in the manifest"),
         ("args", json!(["-a", "-b"]), json!(["-b", "-a"]), "args[0] is not as in the manifest"),
@@ -75,6 +76,7 @@ fn other_kinds_are_compared_too() {
     let label = |key: &str, value: &str| json!({"metadata": {"labels": {key: value}}});
     let annotation = |key: &str, value: &str| json!({"metadata": {"annotations": {key: value}}});
     let spec = |field: &str, value: Json| json!({"spec": {field: value}});
+    let init = |names: [&str; 2]| spec("initContainers", names.map(|name| json!({"name": name})).to_vec().into());
     let port = |number: u32| spec("ports", json!([{"port": 80, "nodePort": number}]));
     for (resource, asked, live, expected) in [
         (&CONFIG_MAPS, data("2"), data("1"), "data.key is not as in the manifest"),
@@ -94,7 +96,18 @@ fn other_kinds_are_compared_too() {
         (&widgets, spec("renew", json!("48h")), spec("renew", json!("48h0m0s")), ""),
         (&widgets, spec("size", json!(2.0)), spec("size", json!(2)), ""),
         (&widgets, spec("type", json!("")), spec("type", json!("old")), "spec.type is not as in the manifest"),
-        (&widgets, spec("paused", json!(false)), json!({}), "it has no spec.paused, which the manifest sets"),
+        (&widgets, spec("paused", json!(false)), json!({}), ""),
+        (&widgets, spec("replicas", json!(0)), json!({}), "it has no spec.replicas, which the manifest sets"),
+        (
+            &widgets,
+            spec("target", json!("1.10")),
+            spec("target", json!("1.1")),
+            "spec.target is not as in the manifest",
+        ),
+        (&CONFIG_MAPS, json!({"binaryData": {"a": "bm\nV3\n"}}), json!({"binaryData": {"a": "bmV3"}}), ""),
+        (&secrets, json!({"data": {"key": null}}), json!({}), ""),
+        (&SERVICES, spec("sessionAffinityConfig", json!({"clientIP": {"timeoutSeconds": 9}})), json!({}), ""),
+        (&PODS, init(["a", "b"]), init(["b", "a"]), "spec.initContainers is not as in the manifest"),
         (&widgets, spec("size", json!(2)).set("/apiVersion", "example.com/v0"), json!({}), ""),
     ] {
         let case = format!("{asked} {live}");
@@ -104,12 +117,13 @@ fn other_kinds_are_compared_too() {
 
 #[test]
 fn a_replica_count_is_awaited_unless_someone_else_has_set_it() {
-    let owned_with = |fields: Json| {
-        workload(5).set("/metadata/managedFields", json!([{"manager": "them", "fieldsV1": {"f:spec": fields}}]))
+    let owned_with = |manager: &str, fields: Json| {
+        workload(5).set("/metadata/managedFields", json!([{"manager": manager, "fieldsV1": {"f:spec": fields}}]))
     };
-    assert_eq!(awaited(&DEPLOYMENTS, workload(2), owned_with(json!({"f:replicas": {}}))), "");
+    assert_eq!(awaited(&DEPLOYMENTS, workload(2), owned_with("scaler", json!({"f:replicas": {}}))), "");
+    assert_ne!(awaited(&DEPLOYMENTS, workload(2), owned_with("helm", json!({"f:replicas": {}}))), "");
     assert_eq!(
-        awaited(&DEPLOYMENTS, workload(2), owned_with(json!({"f:replicas": {}, "f:template": {}}))),
+        awaited(&DEPLOYMENTS, workload(2), owned_with("them", json!({"f:replicas": {}, "f:template": {}}))),
         "spec.replicas is 5, and the manifest asks for 2"
     );
 }

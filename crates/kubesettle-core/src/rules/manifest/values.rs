@@ -6,6 +6,7 @@ use crate::api::resource::{PODS, Resource};
 use crate::json::Json;
 use crate::views::pod::is_same_image;
 use crate::views::quantity::amount;
+use crate::views::text;
 
 /// The fields that hold a quantity, or only quantities at any depth.
 const QUANTITIES: [&str; 10] =
@@ -94,6 +95,10 @@ pub fn agree(asked: &Json, found: &Json, place: Place<'_>, resource: &Resource) 
     if asked == found || asked.is_number() && asked.as_f64() == found.as_f64() {
         return true;
     }
+    if place.parent == "binaryData" || place.name == "caBundle" && !is_placeholder(asked, place, resource) {
+        // Base64 means the same with line breaks and without.
+        return found.as_str().is_some_and(|found| text(asked).split_whitespace().collect::<String>() == found);
+    }
     if place.is_in_a_free_map() {
         // An empty value in a Secret is a placeholder for a controller to fill.
         return resource.is("", "Secret") && place.parent == "data" && *asked == "" && found.is_string();
@@ -101,7 +106,9 @@ pub fn agree(asked: &Json, found: &Json, place: Place<'_>, resource: &Resource) 
     if is_placeholder(asked, place, resource) || found.is_null() && is_omitted(asked, place, resource) {
         return true;
     }
-    if place.is_quantity && is_same_quantity(asked, found) {
+    // In a custom resource, 1.10 under `target` can be a version.
+    let is_quantity = place.is_quantity && (resource.is_built_in() || ["limits", "requests"].contains(&place.parent));
+    if is_quantity && is_same_quantity(asked, found) {
         return true;
     }
     let Some((asked, found)) = asked.as_str().zip(found.as_str()) else { return false };
@@ -109,7 +116,6 @@ pub fn agree(asked: &Json, found: &Json, place: Place<'_>, resource: &Resource) 
         // Admission often sends a pod to a mirror, but seldom touches a template.
         "image" if *resource == PODS => is_same_image(asked.trim(), found),
         "image" => is_same_reference(asked.trim(), found),
-        "caBundle" => asked.split_whitespace().collect::<String>() == found,
         "value" | "args" | "command" => false,
         // An operator that writes the object back spells these as Go does.
         _ => is_same_as::<SignedDuration>(asked, found) || is_same_as::<Timestamp>(asked, found),
@@ -130,7 +136,11 @@ fn is_placeholder(asked: &Json, place: Place<'_>, resource: &Resource) -> bool {
 }
 
 fn is_omitted(asked: &Json, place: Place<'_>, resource: &Resource) -> bool {
-    *asked == "" || is_zero(asked) && OMITTED_WHEN_ZERO.contains(&place.name) && resource.is_built_in()
+    if resource.is_built_in() {
+        return *asked == "" || is_zero(asked) && OMITTED_WHEN_ZERO.contains(&place.name);
+    }
+    // An operator or its webhook leaves out most such values when it writes the object back.
+    is_zero(asked) && place.name != "replicas"
 }
 
 /// The server rounds a quantity up to a thousandth.

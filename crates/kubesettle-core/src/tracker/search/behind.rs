@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::api::object::{Detail, Object};
-use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, STATEFUL_SETS, group_of};
+use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, STATEFUL_SETS, group_of, is_built_in_group};
 use crate::tracker::interest::{Filter, Interest};
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
@@ -17,7 +17,10 @@ use crate::views::workload::Workload;
 pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
     let (owner, namespace) = (pod.controller()?, pod.namespace()?);
     let kinds = [REPLICA_SETS, STATEFUL_SETS, DAEMON_SETS];
-    let resource = kinds.into_iter().find(|it| it.is(group_of(text(&owner["apiVersion"])), text(&owner["kind"])))?;
+    let resource = kinds.into_iter().find(|it| owner["kind"] == *it.kind)?;
+    if !is_built_in_group(group_of(text(&owner["apiVersion"]))) {
+        return None;
+    }
     let name = text(&owner["name"]);
     if resource != REPLICA_SETS {
         return Some(TargetSpec::named(resource, namespace, name));
@@ -29,14 +32,17 @@ pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
 
 impl Tracker {
     pub(super) fn search_behind_pod(&mut self, id: TargetId) {
-        let pod = self.target(id).and_then(|target| target.live.as_ref());
+        // One that is already stopping is never pinned.
+        let pod = self.target(id).and_then(|it| it.live.as_ref().or_else(|| it.held(self.streams.serving(&it.own)?)));
         self.follow_workloads(id, Vec::from_iter(pod.and_then(|pod| workload_of(&pod.object))));
     }
 
     /// Returns what must be read beside its pods.
     pub(super) fn search_behind_service(&mut self, id: TargetId) -> Vec<Interest> {
         let mut interests = Vec::new();
-        if let Ok(workloads) = self.workloads_behind(id, &mut interests) {
+        if let Ok(mut workloads) = self.workloads_behind(id, &mut interests) {
+            // Between its old pod and its new one, nothing leads to a workload.
+            workloads.extend(self.workloads_of(id).filter(|it| it.is_rolling_out()).map(|it| it.spec.clone()));
             self.follow_workloads(id, workloads);
         }
         interests

@@ -13,6 +13,8 @@ use crate::tracker::{TargetId, Tracker};
 pub struct Followed {
     by_key: BTreeMap<String, TargetId>,
     followers: BTreeMap<TargetId, Followers>,
+    /// Those whose last selected pod has gone during a rollout. The selection waits for them in its place.
+    between_pods: BTreeSet<TargetId>,
 }
 
 #[derive(Default)]
@@ -42,18 +44,37 @@ impl Tracker {
             };
             self.followed.by_key.insert(key, id);
             self.followed.followers.entry(id).or_default().ids.insert(follower);
+            self.followed.between_pods.remove(&id);
             ids.insert(id);
         }
         let Some(target) = self.targets.get_mut(&follower) else { return };
+        let is_pod = target.spec.resource == PODS;
         let former = std::mem::replace(&mut target.found.workloads, ids.clone());
         for id in former.difference(&ids) {
             let followers = &mut self.followed.followers.entry(*id).or_default().ids;
             followers.remove(&follower);
-            if followers.is_empty() {
-                self.followed.followers.remove(id);
-                self.retire(*id).map(|spec| self.followed.by_key.remove(&spec.reference().key()));
+            if !followers.is_empty() {
+                continue;
+            }
+            if is_pod && self.target(*id).is_some_and(Target::is_rolling_out) {
+                self.followed.between_pods.insert(*id);
+            } else {
+                self.retire_workload(*id);
             }
         }
+    }
+
+    fn retire_workload(&mut self, id: TargetId) {
+        self.followed.followers.remove(&id);
+        self.followed.between_pods.remove(&id);
+        if let Some(spec) = self.retire(id) {
+            self.followed.by_key.remove(&spec.reference().key());
+        }
+    }
+
+    /// A workload whose next pod the selection waits for, if there is one.
+    pub(in crate::tracker) fn workload_between_pods(&self) -> Option<&Target> {
+        self.target(*self.followed.between_pods.first()?)
     }
 
     pub(in crate::tracker) fn workloads_of(&self, follower: TargetId) -> impl Iterator<Item = &Target> {
@@ -71,6 +92,9 @@ impl Tracker {
 
     /// The targets to judge again now that this one has been.
     pub(in crate::tracker) fn followers_to_judge(&mut self, id: TargetId) -> Vec<TargetId> {
+        if self.followed.between_pods.contains(&id) && !self.target(id).is_some_and(Target::is_rolling_out) {
+            self.retire_workload(id);
+        }
         let Some((followers, workload)) = self.followed.followers.get_mut(&id).zip(self.targets.get(&id)) else {
             return Vec::new();
         };

@@ -28,7 +28,7 @@ pub struct Found {
     pub workloads: BTreeSet<TargetId>,
     /// The pods that it owns with no workload in between.
     pub pods: Vec<Seen>,
-    /// The Services that selected its pods before our write, and do not select the new ones.
+    /// The Services that selected its pods before our write, and may not reach the new ones.
     pub services: Vec<Arc<Object>>,
     /// Where the objects that it owns are looked for.
     pub interests: BTreeSet<Interest>,
@@ -56,14 +56,14 @@ impl Tracker {
         if target.follows_what_it_owns() {
             self.search_owned(id);
             Vec::new()
+        } else if target.may_search() && target.spec.resource == PODS && target.origin == Origin::Selected {
+            self.search_behind_pod(id);
+            Vec::new()
         } else if !target.may_search() || target.pin.is_none() {
             self.forget_found(id);
             Vec::new()
         } else if target.spec.resource == SERVICES {
             self.search_behind_service(id)
-        } else if target.spec.resource == PODS && target.origin == Origin::Selected {
-            self.search_behind_pod(id);
-            Vec::new()
         } else {
             self.search_services(id)
         }

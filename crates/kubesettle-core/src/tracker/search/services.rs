@@ -1,25 +1,41 @@
-//! Finds the Services that lose a workload's pods because our write has changed their labels.
+//! Finds the Services that lose a workload's pods because our write has changed their labels or ports.
 
 use std::sync::Arc;
 
-use crate::api::labels::pairs;
+use crate::api::labels::{Selector, pairs};
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{PODS, SERVICES};
-use crate::json::Json;
 use crate::tracker::interest::{Filter, Interest};
 use crate::tracker::target::Target;
 use crate::tracker::{TargetId, Tracker};
 use crate::views::service::Service;
 use crate::views::workload::{DaemonSet, Workload};
 
-/// The labels of its pods before our write and now, if pods that served have lost a label by it.
-fn relabelled(target: &Target) -> Option<(&Json, &Json)> {
-    let (before, labels) = (target.pin.as_ref()?.before()?, target.pod_labels()?);
-    let former = Workload(before).template_labels();
-    let was_serving = Workload(before).counts().available > 0 || DaemonSet(before).counts().available > 0;
-    let wants_pods = Workload(&target.live.as_ref()?.object).wanted() > 0;
-    let has_lost_one = pairs(former).any(|(key, value)| labels[key] != value);
-    (was_serving && wants_pods && has_lost_one).then_some((former, labels))
+/// A workload whose pods served before our write, and have lost a label or the name of a port by it.
+struct Change<'a> {
+    before: Workload<'a>,
+    now: Workload<'a>,
+}
+
+impl<'a> Change<'a> {
+    fn of(target: &'a Target) -> Option<Self> {
+        let (before, now) = (Workload(target.pin.as_ref()?.before()?), Workload(&target.live.as_ref()?.object));
+        let change = Self { before, now };
+        let was_serving = before.counts().available > 0 || DaemonSet(before.0).counts().available > 0;
+        let has_lost_a_label = pairs(before.template_labels()).any(|(key, value)| now.template_labels()[key] != value);
+        let has_lost_something = has_lost_a_label || before.named_ports().any(|port| change.has_lost(port));
+        (target.rule.pods.is_some() && was_serving && now.wanted() > 0 && has_lost_something).then_some(change)
+    }
+
+    fn has_lost(&self, port: (&str, &str)) -> bool {
+        self.before.named_ports().any(|it| it == port) && !self.now.named_ports().any(|it| it == port)
+    }
+
+    fn affects(&self, service: Service<'_>, selector: &Selector) -> bool {
+        selector.matches(self.before.template_labels())
+            && (!selector.matches(self.now.template_labels())
+                || service.named_target_ports().any(|it| self.has_lost(it)))
+    }
 }
 
 impl Tracker {
@@ -27,13 +43,12 @@ impl Tracker {
     pub(super) fn search_services(&mut self, id: TargetId) -> Vec<Interest> {
         let Some(target) = self.target(id) else { return Vec::new() };
         let (mut interests, mut services) = (Vec::new(), Vec::new());
-        if let Some((former, labels)) = relabelled(target) {
+        if let Some(change) = Change::of(target) {
             let all = target.interest_beside(SERVICES, Filter::all(), Detail::Related);
             let stream = self.streams.serving(&all);
             for service in stream.into_iter().flat_map(|it| it.store.all_in(target.spec.namespace.as_deref())) {
                 let Some(selector) = Service(&service.object).selector() else { continue };
-                if selector.matches(former) && !selector.matches(labels) && !self.is_yet_to_be_written(&service.object)
-                {
+                if change.affects(Service(&service.object), &selector) && !self.is_yet_to_be_written(&service.object) {
                     interests.push(target.interest_beside(PODS, Filter::Labels(selector), Detail::Related));
                     services.push(Arc::clone(&service.object));
                 }
