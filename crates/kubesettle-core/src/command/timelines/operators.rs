@@ -143,6 +143,14 @@ fn its_pods_are_found_through_another_kind_of_its_project() {
 }
 
 #[test]
+fn its_pods_are_found_through_an_object_of_its_own_kind() {
+    let inner = widgets_own(object("inner", json!({})));
+    let member = owned_by(unready(pod("a")), "example.com/v1", "Widget", "inner");
+    let cluster = Cluster::default().with(widgets(), inner).with(PODS, member).with(widgets(), widget(1, "Ready"));
+    cluster.wait(widgets(), "one").waits("pod a is running, but container app is not ready");
+}
+
+#[test]
 fn workloads_that_may_not_be_read_are_a_skipped_check() {
     let cluster = Cluster::default().denying("statefulsets").with(widgets(), widget(1, "Ready"));
     cluster.wait(widgets(), "one").ends(Settled, &["one: condition Ready is True [skipped-check]"]);

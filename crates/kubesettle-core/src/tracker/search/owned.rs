@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::api::object::{Detail, Uid};
-use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, STATEFUL_SETS};
+use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
 use crate::tracker::interest::Interest;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::store::Seen;
@@ -53,26 +53,29 @@ fn built_in_kinds(namespace: Option<&str>) -> Vec<Interest> {
     interests
 }
 
-/// The other kinds of the same project that own something in the namespace, as a Kafka's StrimziPodSets own its pods.
+/// The kinds of the same project that own something in the namespace, as a Kafka's StrimziPodSets own its pods.
 ///
 /// Another project's kind is not read: trouble with that operator must not hold up this target.
 fn kinds_in_between(target: &Target, interests: &BTreeSet<Interest>, streams: &Streams) -> Vec<Interest> {
     let (own, Some(namespace)) = (&target.spec.resource, target.spec.namespace.as_deref()) else { return Vec::new() };
     let stores = interests.iter().filter_map(|interest| streams.serving(interest)).map(|stream| &stream.store);
-    let is_unread =
-        |group: &str, kind: &str| !own.is(group, kind) && !interests.iter().any(|it| it.resource.is(group, kind));
-    let unread: BTreeSet<_> = stores
+    let is_read = |group: &str, kind: &str| interests.iter().any(|it| it.resource.is(group, kind));
+    let mut unread: BTreeSet<_> = stores
         .flat_map(|store| store.custom_owner_kinds(namespace))
-        .filter(|(group, kind)| domain(group).eq(domain(&own.group)) && is_unread(group, kind))
+        .filter(|(group, kind)| domain(group).eq(domain(&own.group)) && !is_read(group, kind))
         .collect();
-    if unread.is_empty() {
-        return Vec::new();
+    let all_of = |resource: &Resource| Interest::all(resource.clone(), Some(namespace), Detail::Metadata);
+    let mut wanted = Vec::new();
+    if unread.remove(&(&*own.group, &*own.kind)) {
+        wanted.push(all_of(own));
     }
-    let served = streams.served_kinds();
-    let resources =
-        unread.iter().filter_map(|(group, kind)| served.iter().find(|it| it.namespaced && it.is(group, kind)));
-    let interests = resources.map(|resource| Interest::all(resource.clone(), Some(namespace), Detail::Metadata));
-    interests.chain([Interest::discovery()]).collect()
+    if !unread.is_empty() {
+        let served = streams.served_kinds();
+        let find = |(group, kind): &(&str, &str)| served.iter().find(|it| it.namespaced && it.is(group, kind));
+        wanted.extend(unread.iter().filter_map(find).map(all_of));
+        wanted.push(Interest::discovery());
+    }
+    wanted
 }
 
 /// The last two parts of a group's name.
