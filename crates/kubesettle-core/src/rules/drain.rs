@@ -92,11 +92,10 @@ fn end_of_wait(pod: Pod<'_>, cx: &Context<'_>) -> Moment {
 }
 
 fn is_on_a_lost_node(pod: Pod<'_>, cx: &Context<'_>) -> bool {
-    let mut stores = cx.related.iter().filter(|(interest, _)| interest.resource == NODES);
-    let node = stores.find_map(|(_, store)| store.get(None, pod.node_name()?));
-    match node.and_then(|node| Condition::find(node.object.status(), "Ready")) {
-        // The kubelet of a node that says `False` still reports, and can stop its pods.
-        Some(ready) => !ready.is_true() && !ready.is_false(),
-        None => pod.was_marked_unready_for_its_node(),
-    }
+    let Some(name) = pod.node_name() else { return false };
+    let read = cx.related.iter().find(|(interest, _)| interest.resource == NODES && interest.name() == Some(name));
+    let Some((_, nodes)) = read else { return pod.was_marked_unready_for_its_node() };
+    let Some(node) = nodes.get(None, name) else { return true };
+    // The kubelet of a node that says `False` still reports, and can stop its pods.
+    Condition::find(node.object.status(), "Ready").is_some_and(|ready| !ready.is_true() && !ready.is_false())
 }

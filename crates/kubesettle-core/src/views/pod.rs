@@ -44,8 +44,9 @@ impl<'a> Pod<'a> {
     /// When a node stops reporting, the control plane takes `Ready` from its pods and leaves all else as it was.
     pub fn was_marked_unready_for_its_node(self) -> bool {
         let status = self.0.status();
-        // A kubelet gives a reason, such as a readiness gate that is closed.
-        Condition::find_false(status, "Ready").is_some_and(|ready| ready.reason().is_empty())
+        // A kubelet gives a reason of its own, such as a readiness gate that is closed.
+        Condition::find_false(status, "Ready")
+            .is_some_and(|it| it.reason().is_empty() || it.reason().starts_with("Node"))
             && Condition::find_true(status, "ContainersReady").is_some()
     }
 

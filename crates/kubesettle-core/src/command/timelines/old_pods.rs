@@ -44,6 +44,8 @@ fn a_pod_on_a_lost_node_is_not_waited_for() {
     assert!(!run.goes_on_until(9).lists.iter().any(|list| list.starts_with("nodes")));
     run.at(20).put(NODES, node("False")).goes_on_until(40).put(NODES, node("Unknown")).ends(Settled, &[UNDRAINED]);
 
+    beside(Cluster::default(), old(200)).goes_on_until(9).at(10).ends(Settled, &[UNDRAINED]);
+
     let with_ready = |ready: Json| {
         old(200).set(
             "/status/conditions",
