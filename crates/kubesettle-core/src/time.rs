@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+/// The times in objects are rounded down to whole seconds, so each can be this much too early.
+pub const ROUNDING: Duration = Duration::from_secs(1);
+
 /// Monotonic time since the command began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment(pub Duration);
@@ -29,7 +32,7 @@ pub struct Now {
 }
 
 impl Now {
-    /// Where the clocks agree.
+    /// For a server whose clock is not ahead of this machine's.
     pub(crate) fn new(moment: Moment, server: Option<Timestamp>) -> Self {
         Self { moment, server, server_lead: Duration::ZERO }
     }

@@ -45,8 +45,13 @@ impl Authorship {
     }
 }
 
+/// The entries of `managedFields` that own `spec.replicas`.
+pub fn owners_of_replicas(live: &Json) -> impl Iterator<Item = &Json> {
+    entries(live).iter().filter(|entry| entry["fieldsV1"]["f:spec"]["f:replicas"].is_object())
+}
+
 pub fn replicas_are_scaled(live: &Json) -> bool {
-    let mut owners = owners(live, "f:spec").filter(|it| it["fieldsV1"]["f:spec"]["f:replicas"].is_object()).peekable();
+    let mut owners = owners_of_replicas(live).peekable();
     if owners.peek().is_none() {
         // A scale to zero leaves the field with no owner.
         return live["spec"]["replicas"] == 0u64 && !entries(live).is_empty();

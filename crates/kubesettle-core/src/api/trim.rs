@@ -230,7 +230,7 @@ pub fn trim(json: &mut Json, resource: &Resource, detail: Detail) {
     }
 }
 
-/// Its values, and most of its annotations, since `kubectl apply` and others keep a copy of the values in one.
+/// Hides a Secret's values and most of its annotations, as `kubectl apply` and others copy the values into one.
 fn hide_secret(secret: &mut Json) {
     let mut annotations = secret["metadata"]["annotations"].clone();
     retain(secret, &Keep(&[("metadata", METADATA), ("type", ALL), ("immutable", ALL), ("data", ALL)]));

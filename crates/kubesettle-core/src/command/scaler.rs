@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::Output;
 use super::request::{Reply, RequestId, Unanswered, Verb};
 use super::scale::ScaleOrder;
+use crate::api::authorship::owners_of_replicas;
 use crate::api::object::{Object, ResourceVersion};
-use crate::api::ownership::{KEPT_MANAGER, UPDATE_MANAGER, entries};
+use crate::api::ownership::{KEPT_MANAGER, UPDATE_MANAGER};
 use crate::json::{Json, json};
 use crate::rules::{Census, Scaling, Verdict, Victims};
 use crate::time::Now;
@@ -239,7 +240,6 @@ impl Scaler {
 }
 
 fn others_own_replicas(object: &Json) -> bool {
-    let owners = entries(object).iter().filter(|entry| entry["fieldsV1"]["f:spec"]["f:replicas"].is_object());
-    let managers: Vec<_> = owners.map(|entry| text(&entry["manager"])).collect();
+    let managers: Vec<_> = owners_of_replicas(object).map(|entry| text(&entry["manager"])).collect();
     !managers.is_empty() && !managers.contains(&UPDATE_MANAGER) && !managers.contains(&KEPT_MANAGER)
 }

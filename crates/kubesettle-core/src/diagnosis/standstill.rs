@@ -13,11 +13,11 @@ use crate::views::job::Job;
 use crate::views::pod::Pod;
 use crate::views::probe::ProbeKind;
 use crate::views::service::Service;
-use crate::views::workload::{Deployment, StatefulSet, Workload};
+use crate::views::workload::{DEFAULT_PROGRESS_DEADLINE, Deployment, StatefulSet, Workload};
 use crate::views::{Vintage, load_balancer_address};
 
-/// A pod that has been unready for longer is not just slow to start. It is a Deployment's default deadline.
-const MAX_START_OF_AN_OLD_POD: Duration = Duration::from_secs(600);
+/// A pod that has been unready for longer is not just slow to start.
+const MAX_START_OF_AN_OLD_POD: Duration = DEFAULT_PROGRESS_DEADLINE;
 
 /// What shows that no controller has looked at the newest spec, if anything does.
 pub fn neglect(cx: &Context<'_>) -> Option<String> {

@@ -115,7 +115,7 @@ impl WrittenRule {
     }
 
     /// Whether the catalogue knows the kind as one that no controller reports on or runs anything for.
-    pub(crate) fn is_for_mere_settings(&self) -> bool {
+    pub(crate) fn is_for_a_kind_without_controller(&self) -> bool {
         let reads_no_status = matches!(&self.logic, Logic::Expressions(tests) if !tests.reads_status());
         self.basis == Basis::Catalogue && self.always_decides() && reads_no_status
     }

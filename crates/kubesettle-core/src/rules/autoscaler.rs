@@ -2,11 +2,11 @@
 
 use super::freshness::unless_unchanged;
 use super::verdict::counted;
-use super::{Backend, Context, Reliance, Rule, Verdict};
+use super::{Context, Reliance, Rule, Verdict};
+use crate::WarningName;
 use crate::views::autoscaler::Autoscaler;
 use crate::views::workload::Workload;
 use crate::views::{Condition, with_reason};
-use crate::{State, WarningName};
 
 pub const RULE: Rule = Rule { relies_on: |it| Some(Reliance::Workload(Autoscaler(it).target())), ..Rule::new(judge) }
     .reading(&["status.currentReplicas", "status.conditions"]);
@@ -26,7 +26,11 @@ fn judge(cx: &Context<'_>) -> Verdict {
         return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, doubt);
     }
     if !workload.is_settled() {
-        return held_up_by(workload);
+        // A workload that is among the targets has its own report for the details.
+        return match workload.is_aside {
+            true => workload.verdict_of_dependent(),
+            false => Verdict::progressing(format!("waiting for {}", workload.object)),
+        };
     }
     let keeps_replicas_in_spec = ["", "apps"].contains(&&*link.group)
         && ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"].contains(&&*link.kind);
@@ -45,18 +49,6 @@ fn by_its_own_count(autoscaler: Autoscaler<'_>, cx: &Context<'_>) -> Verdict {
     let verdict = within_bounds(autoscaler, autoscaler.seen_replicas());
     let has_moved = cx.pin.before().is_some_and(|before| Autoscaler(before).target() != autoscaler.target());
     if has_moved { unless_unchanged(verdict, cx) } else { verdict }
-}
-
-fn held_up_by(workload: &Backend) -> Verdict {
-    match workload.verdict.as_ref().filter(|_| workload.is_aside) {
-        Some(theirs) if theirs.state == State::Failed => {
-            Verdict::failed(format!("{}: {}", workload.object, theirs.message))
-        }
-        theirs => Verdict::progressing(with_reason(
-            format!("waiting for {}", workload.object),
-            theirs.map_or("", |it| &it.message),
-        )),
-    }
 }
 
 fn within_bounds(autoscaler: Autoscaler<'_>, replicas: Option<usize>) -> Verdict {

@@ -7,15 +7,16 @@ use jiff::Timestamp;
 
 use super::Verdict;
 use super::steady::Steady;
+use crate::State;
 use crate::api::labels::Selector;
 use crate::api::object::Object;
 use crate::api::resource::Resource;
 use crate::rulebook::Dependencies;
-use crate::time::{Moment, Now};
+use crate::time::{Moment, Now, ROUNDING};
 use crate::tracker::pin::Pin;
 use crate::tracker::store::{Seen, Store};
 use crate::tracker::streams::Held;
-use crate::views::Condition;
+use crate::views::{Condition, with_reason};
 use crate::{Criteria, ObjectRef};
 
 pub struct Context<'a> {
@@ -57,8 +58,7 @@ impl<'a> Context<'a> {
         let is_stamped = self.pin.write.as_ref()?.created || self.pin.changed_the_spec();
         let stamp = self.pin.our_stamp().filter(|_| is_stamped)?;
         let lead = Duration::try_from(self.now.server_time_at(self.pin.moment)?.duration_since(stamp)).ok()?;
-        // The stamp is rounded down.
-        lead.checked_sub(Duration::from_secs(1))
+        lead.checked_sub(ROUNDING)
     }
 }
 
@@ -80,7 +80,9 @@ pub struct History {
     pub was_cut_off: bool,
     /// Whether something that it owns has shown that its operator has seen the change of spec.
     pub has_operator_acted: bool,
+    /// Whether `once_steady` has seen a verdict. Only the first can count as steady by the age of its status.
     pub was_judged: bool,
+    /// The success or failure of the last verdict, if that must hold before it counts.
     pub steady: Option<Steady>,
 }
 
@@ -127,7 +129,7 @@ pub struct Backend {
     pub live: Option<Arc<Object>>,
     /// The version that our write replaced, and when it did.
     pub replaced: Option<Seen>,
-    /// Whether the command does not report on it, so that this target must speak for it.
+    /// Whether the command does not report on it, so that its failure and warnings become this target's.
     pub is_aside: bool,
     pub is_skipped: bool,
     pub is_rolling_out: bool,
@@ -139,5 +141,19 @@ pub struct Backend {
 impl Backend {
     pub fn is_settled(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
+    }
+
+    /// The verdict on a target that waits for this one, whether or not this one has failed.
+    pub fn verdict_of_waiting(&self) -> Verdict {
+        let reason = self.verdict.as_ref().map_or("", |verdict| &verdict.message);
+        Verdict::progressing(with_reason(format!("waiting for {}", self.object), reason))
+    }
+
+    /// The verdict on a target that waits for this one, and fails if this one has.
+    pub fn verdict_of_dependent(&self) -> Verdict {
+        match &self.verdict {
+            Some(own) if own.state == State::Failed => Verdict::failed(format!("{}: {}", self.object, own.message)),
+            _ => self.verdict_of_waiting(),
+        }
     }
 }

@@ -16,13 +16,13 @@ pub fn after_rollouts(verdict: Verdict, workloads: &[Backend], cx: &Context<'_>)
     match rolling {
         None => verdict,
         Some(_) if is_pod && !verdict.settled => verdict,
-        Some((workload, theirs)) if theirs.state == State::Failed => held_by(workload, theirs),
+        Some((workload, theirs)) if theirs.state == State::Failed => workload.verdict_of_dependent(),
         // Each of thousands of pods would repeat the workload's progress.
         Some((workload, _)) if is_pod => {
             let message = format!("{}; waiting for the rollout of {}", verdict.message, workload.object);
             Verdict { awaits_workloads: true, ..Verdict::progressing(message) }
         }
-        Some((workload, theirs)) => held_by(workload, theirs),
+        Some((workload, _)) => workload.verdict_of_dependent(),
     }
 }
 
@@ -33,8 +33,8 @@ pub fn after_owned(verdict: Verdict, workloads: &[Backend], pods: &[Seen], cx: &
     }
     let judged = || workloads.iter().filter_map(|it| Some((it, it.verdict.as_ref()?)));
     let failed = judged().find(|(_, theirs)| theirs.state == State::Failed);
-    if let Some((workload, theirs)) = failed.or_else(|| judged().find(|(_, it)| it.state == State::Progressing)) {
-        return held_by(workload, theirs).in_place_of(&verdict);
+    if let Some((workload, _)) = failed.or_else(|| judged().find(|(_, it)| it.state == State::Progressing)) {
+        return workload.verdict_of_dependent().in_place_of(&verdict);
     }
     // Some operators replace the pods themselves, under `OnDelete` or by lowering the partition.
     let outdated =
@@ -71,11 +71,4 @@ pub fn has_operator_acted(object: &Object, workloads: &[Backend], pods: &[Seen])
 
 fn was_written_since_the_spec(workload: &Backend, owner: &Object) -> bool {
     workload.live.as_ref().is_some_and(|live| live.last_written_at() >= owner.authorship().spec_written_at)
-}
-
-fn held_by(workload: &Backend, theirs: &Verdict) -> Verdict {
-    if theirs.state == State::Failed {
-        return Verdict::failed(format!("{}: {}", workload.object, theirs.message));
-    }
-    Verdict::progressing(format!("waiting for {}: {}", workload.object, theirs.message))
 }

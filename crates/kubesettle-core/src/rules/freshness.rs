@@ -141,8 +141,7 @@ fn grace_ends(grace: Duration, cx: &Context<'_>) -> Option<Moment> {
         return None;
     }
     let by_watching = cx.pin.moment + grace;
-    let is_ours = cx.pin.write.as_ref().is_some_and(|write| write.created)
-        || cx.pin.before().is_some_and(|before| before.version() != cx.pin.object.version());
+    let is_ours = cx.pin.write.as_ref().is_some_and(|write| write.created) || cx.pin.replaced().is_some();
     let changed_at = cx.object().authorship().spec_written_at.max(cx.object().created_at());
     let by_age = changed_at.and_then(|changed| cx.when_surely_past(changed, grace));
     let own = match by_age {

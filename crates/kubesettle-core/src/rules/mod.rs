@@ -45,7 +45,7 @@ pub use rollout::{Pods, unobserved};
 pub use scaling::{Census, Scaling, Victims};
 pub use service::{related_to_former_selector, unless_cut_off};
 pub use steady::once_steady;
-pub use uptime::{PROBE_FAILURES, lacks_readiness_beside_liveness};
+pub use uptime::{PROBE_FAILURES, has_liveness_without_readiness_probe};
 pub use verdict::{RoutingFault, Verdict, counted, named};
 
 use crate::api::object::{Detail, Object};

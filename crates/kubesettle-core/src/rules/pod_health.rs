@@ -1,7 +1,7 @@
 //! Whether one pod counts as ready, and if not, why.
 
 use super::Context;
-use super::uptime::{self, Uptime};
+use super::uptime;
 use crate::time::Moment;
 use crate::tracker::store::Seen;
 use crate::views::pod::{Container, Exit, Pod};
@@ -27,8 +27,7 @@ pub fn shortfall(seen: &Seen, cx: &Context<'_>) -> Option<Shortfall> {
             wake: None,
         });
     }
-    let Uptime { due, reason, is_trouble } = uptime::awaited(seen, cx)?;
-    Some(Shortfall { reason, is_trouble, wake: Some(due) })
+    uptime::awaited(seen, cx)
 }
 
 /// The container as it was before our write, if the target is its Pod and it had another image then.

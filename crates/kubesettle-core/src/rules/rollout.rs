@@ -14,10 +14,10 @@ use crate::tracker::store::Seen;
 use crate::views::autoscaler::Autoscaler;
 use crate::views::pod::Pod;
 use crate::views::text;
-use crate::views::workload::{Counts, Deployment, StatefulSet, Workload};
+use crate::views::workload::{Counts, DEFAULT_PROGRESS_DEADLINE, Deployment, StatefulSet, Workload};
 
-/// A pod that is not ready counts as part of a rollout for this long. It is a Deployment's default deadline.
-const NEW_FOR: Duration = Duration::from_secs(600);
+/// A pod that is not ready counts as part of a rollout for this long.
+const NEW_FOR: Duration = DEFAULT_PROGRESS_DEADLINE;
 
 /// The rule of a workload that owns its pods directly.
 pub const fn rule(judge: fn(&Context<'_>) -> Verdict, pods: Roster) -> Rule {

@@ -6,12 +6,10 @@ use std::time::Duration;
 
 use super::freshness::UNDATED_GRACE;
 use super::{Context, History, Verdict};
-use crate::time::Moment;
+use crate::time::{Moment, ROUNDING};
 use crate::{State, WarningName};
 
 const HOLD: Duration = Duration::from_secs(2);
-/// The times in `managedFields` are rounded down to whole seconds.
-const ROUNDING: Duration = Duration::from_secs(1);
 
 /// A success or a failure that has held without a break.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +33,8 @@ pub fn follows_a_change(cx: &Context<'_>) -> bool {
 
 /// Puts off a custom resource's success or failure until it has held.
 pub fn once_steady(verdict: Verdict, history: &mut History, cx: &Context<'_>) -> Verdict {
-    let is_first_look = !std::mem::replace(&mut history.was_judged, true);
+    let is_first_look = !history.was_judged;
+    history.was_judged = true;
     let last = history.steady.take();
     if !must_hold(&verdict, cx) {
         return verdict;

@@ -5,21 +5,18 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Context;
-use super::pod_health::before_image_change;
+use super::pod_health::{Shortfall, before_image_change};
 use crate::api::object::Object;
 use crate::api::resource::{EVENTS, PODS, Resource};
-use crate::time::Moment;
+use crate::time::{Moment, ROUNDING};
 use crate::tracker::store::Seen;
 use crate::views::event::Event;
-use crate::views::items;
-use crate::views::pod::{Container, Pod};
+use crate::views::pod::{Container, Pod, container_specs};
 use crate::views::probe::{ProbeKind, Timing};
 
 /// The field selector of the events that report a failed probe.
 pub const PROBE_FAILURES: &str = "reason=Unhealthy";
 
-/// The times of containers and events are rounded down to whole seconds.
-const ROUNDING: Duration = Duration::from_secs(1);
 /// A run shorter than this that ended is taken for a crash that may well repeat.
 const SHORT_RUN: Duration = Duration::from_secs(60);
 /// How much longer than a crashed run the next must last: the rounding, and the time the kubelet takes to notice.
@@ -27,24 +24,15 @@ const CRASH_MARGIN: Duration = Duration::from_secs(2);
 /// The longest wait for a probe that has not been seen to fail.
 const MAX_WAIT_FOR_A_PROBE: Duration = Duration::from_secs(120);
 
-/// A time until which a running container must stay up.
-pub struct Uptime {
-    pub due: Moment,
-    /// Continues "pod NAME …".
-    pub reason: String,
-    /// Whether something has gone wrong with the container.
-    pub is_trouble: bool,
-}
-
 /// Whether the object's pods have a container that its liveness probe can kill although it is Ready.
-pub fn lacks_readiness_beside_liveness(resource: &Resource, object: &Object) -> bool {
+pub fn has_liveness_without_readiness_probe(resource: &Resource, object: &Object) -> bool {
     let spec = if *resource == PODS { object.spec() } else { &object.spec()["template"]["spec"] };
-    let mut containers = items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
-    containers.any(|container| container["livenessProbe"].is_object() && !container["readinessProbe"].is_object())
+    container_specs(spec)
+        .any(|container| container["livenessProbe"].is_object() && !container["readinessProbe"].is_object())
 }
 
 /// The last of the times that a container of this ready pod has yet to reach.
-pub fn awaited(seen: &Seen, cx: &Context<'_>) -> Option<Uptime> {
+pub fn awaited(seen: &Seen, cx: &Context<'_>) -> Option<Shortfall> {
     let mut all = Vec::new();
     for container in Pod(&seen.object).containers().filter(|container| container.keeps_running()) {
         let running = Running { container, seen, cx };
@@ -56,7 +44,7 @@ pub fn awaited(seen: &Seen, cx: &Context<'_>) -> Option<Uptime> {
         }
         all.extend(running.after_crash());
     }
-    all.into_iter().max_by_key(|uptime| uptime.due)
+    all.into_iter().max_by_key(|shortfall| shortfall.wake)
 }
 
 struct Running<'a> {
@@ -67,21 +55,21 @@ struct Running<'a> {
 
 impl Running<'_> {
     /// A container in a crash loop is ready for a while in each round, probe or no probe.
-    fn after_crash(&self) -> Option<Uptime> {
+    fn after_crash(&self) -> Option<Shortfall> {
         let before = before_image_change(self.container, self.cx);
         let was_replaced = before.is_some_and(|it| it.instance() == self.container.last_instance());
         let run = self.container.last_exit()?.ran_for().filter(|run| *run < SHORT_RUN && !was_replaced)?;
-        let uptime = self.stay_up(run + CRASH_MARGIN, None, "stopped soon after its last start")?;
-        Some(Uptime { is_trouble: true, ..uptime })
+        let shortfall = self.stay_up(run + CRASH_MARGIN, None, "stopped soon after its last start")?;
+        Some(Shortfall { is_trouble: true, ..shortfall })
     }
 
     /// A kubelet that reports the container as started has seen that probe pass.
-    fn for_startup_probe(&self) -> Option<Uptime> {
+    fn for_startup_probe(&self) -> Option<Shortfall> {
         let timing = self.container.timing(ProbeKind::Startup).filter(|_| !self.container.is_started())?;
         self.stay_up(timing.first_answer().min(MAX_WAIT_FOR_A_PROBE), None, "has yet to meet its startup probe")
     }
 
-    fn for_liveness_probe(&self) -> Option<Uptime> {
+    fn for_liveness_probe(&self) -> Option<Shortfall> {
         let timing = self.container.timing(ProbeKind::Liveness)?;
         // With no events to show a failure, only the restart would.
         let unseen_failures = if self.cx.related(&EVENTS).is_some() { Duration::ZERO } else { timing.until_restart() };
@@ -92,10 +80,10 @@ impl Running<'_> {
         let started_at = self.container.timing(ProbeKind::Startup).and(Pod(&self.seen.object).containers_ready_since());
         let without_delay = Timing { initial_delay: Duration::ZERO, ..timing };
         let from_startup = started_at.and_then(|time| self.stay_up(wait(without_delay), Some(time), why));
-        from_start.into_iter().chain(from_startup).max_by_key(|uptime| uptime.due)
+        from_start.into_iter().chain(from_startup).max_by_key(|shortfall| shortfall.wake)
     }
 
-    fn after_liveness_failure(&self) -> Option<Uptime> {
+    fn after_liveness_failure(&self) -> Option<Shortfall> {
         let timing = self.container.timing(ProbeKind::Liveness)?;
         let is_about_this_run = |seen: &&Seen| {
             let event = Event(&seen.object);
@@ -115,14 +103,14 @@ impl Running<'_> {
         let due = self.due(wait, Event(&newest.object).last_seen(), newest.at)?;
         let name = self.container.name();
         let reason = format!("must stay up for {wait:?} after container {name} last failed its liveness probe");
-        Some(Uptime { due, reason, is_trouble: true })
+        Some(Shortfall { reason, is_trouble: true, wake: Some(due) })
     }
 
     /// Counted from `since`, or else from the container's start. `None` if that time is over.
-    fn stay_up(&self, uptime: Duration, since: Option<Timestamp>, why: &str) -> Option<Uptime> {
+    fn stay_up(&self, uptime: Duration, since: Option<Timestamp>, why: &str) -> Option<Shortfall> {
         let due = self.due(uptime, since.or(self.container.running_since()), self.seen.at)?;
         let reason = format!("must stay up for {uptime:?}, as container {} {why}", self.container.name());
-        Some(Uptime { due, reason, is_trouble: false })
+        Some(Shortfall { reason, is_trouble: false, wake: Some(due) })
     }
 
     /// When `wait` will have passed since something that the node has dated and that we saw at `seen_at`.

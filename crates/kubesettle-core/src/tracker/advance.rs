@@ -104,7 +104,7 @@ impl Tracker {
 
     fn judge(&mut self, id: TargetId, now: Now) {
         let backends: Vec<_> = self.backends_of(id).into_iter().map(Target::as_backend).collect();
-        let workloads = self.followed_by(id);
+        let workloads = self.workloads_as_backends(id);
         let Some(target) = self.targets.get_mut(&id) else { return };
         let wake = |target: &Target| {
             let wake = target.verdict.as_ref().filter(|_| target.blind.is_none())?.wake?;

@@ -27,7 +27,7 @@ impl Mark {
         Self::of((namespace, key_and_value))
     }
 
-    /// That of all that this object owns.
+    /// The mark of each object that has this owner.
     pub fn owner(uid: &Uid) -> Self {
         Self::of(uid)
     }

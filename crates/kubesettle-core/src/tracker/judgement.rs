@@ -114,7 +114,7 @@ impl Target {
             (_, conditions) => judge_conditions(conditions, self.stands_in_for_kubectl(), &cx),
         };
         refusals.extend(unreadable.into_iter().filter(|_| verdict.basis != Basis::UserRule));
-        let mut verdict = self.with_what_was_found(verdict, workloads, &mut refusals, streams, &cx)?;
+        let mut verdict = self.after_workloads_and_services(verdict, workloads, &mut refusals, streams, &cx)?;
         if self.must_be_steady() {
             verdict = once_steady(verdict, &mut self.history, &cx);
         }
@@ -128,7 +128,7 @@ impl Target {
         Ok(verdict.without_checks(refusals))
     }
 
-    fn with_what_was_found(
+    fn after_workloads_and_services(
         &self,
         verdict: Verdict,
         workloads: &Workloads,

@@ -130,7 +130,8 @@ impl Reliances {
         match self.of(id) {
             None => 0,
             Some(Reliance::Pods(_) | Reliance::AnyWorkload) => 1,
-            Some(Reliance::Dependencies(all)) => 2 + usize::from(all.is_chain),
+            Some(Reliance::Dependencies(all)) if !all.is_chain => 2,
+            Some(Reliance::Dependencies(_)) => 3,
             Some(Reliance::Services(_) | Reliance::Workload(_)) => 4,
         }
     }

@@ -18,8 +18,8 @@ use crate::api::object::{Detail, Object, Uid};
 use crate::api::resource::{AUTOSCALERS, DEFINITIONS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::json::Json;
 use crate::rules::{
-    Backend, History, PROBE_FAILURES, Reliance, Rule, Scaling, Verdict, awaited_field, lacks_readiness_beside_liveness,
-    related_to_former_selector,
+    Backend, History, PROBE_FAILURES, Reliance, Rule, Scaling, Verdict, awaited_field,
+    has_liveness_without_readiness_probe, related_to_former_selector,
 };
 use crate::time::{Moment, Now};
 use crate::views::workload::Workload;
@@ -220,7 +220,7 @@ impl Target {
                 (self.pin, self.live, self.is_gone) = (None, None, false);
             }
         }
-        if self.origin == Origin::Followed && self.has_begun_anew() {
+        if self.origin == Origin::Followed && self.was_deleted_or_scaled_to_zero() {
             (self.pin, self.live, self.is_gone, self.verdict) = (None, None, false, None);
         }
         if let Some(pin) = &mut self.pin {
@@ -241,8 +241,8 @@ impl Target {
         }
     }
 
-    /// Whether it has been deleted, or scaled to zero, since it was pinned.
-    fn has_begun_anew(&self) -> bool {
+    /// Counts only what has happened since the object was pinned.
+    fn was_deleted_or_scaled_to_zero(&self) -> bool {
         let Some((pin, live)) = self.pin.as_ref().zip(self.live.as_ref()) else { return false };
         self.is_gone || Workload(&live.object).wanted() == 0 && Workload(&pin.object).wanted() > 0
     }
@@ -311,7 +311,7 @@ impl Target {
     /// Whether one of its containers can be Ready while its liveness probe fails. A Job is not judged by its pods.
     fn may_fail_liveness_unseen(&self, object: &Object) -> bool {
         let resource = &self.spec.resource;
-        self.rule.pods.is_some() && *resource != JOBS && lacks_readiness_beside_liveness(resource, object)
+        self.rule.pods.is_some() && *resource != JOBS && has_liveness_without_readiness_probe(resource, object)
     }
 
     /// Whether it wants no pods and is to stay so, and none is known to be left.

@@ -24,6 +24,9 @@ use jiff::Timestamp;
 use crate::json::Json;
 use crate::jsonpath::as_text;
 
+/// A newline in base64, which old servers demanded in place of an empty `caBundle`.
+pub const BLANK_CA: &str = "Cg==";
+
 /// Empty for anything but a string.
 pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()

@@ -11,6 +11,11 @@ use crate::json::Json;
 
 pub const DEFAULT_GRACE_PERIOD: Duration = Duration::from_secs(30);
 
+/// The init containers and the containers of a pod's or a template's spec.
+pub fn container_specs(pod_spec: &Json) -> impl Iterator<Item = &Json> {
+    items(&pod_spec["initContainers"]).iter().chain(items(&pod_spec["containers"]))
+}
+
 #[derive(Clone, Copy)]
 pub struct Pod<'a>(pub &'a Object);
 

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use super::pod::container_specs;
 use super::{Condition, count, items, text};
 use crate::annotations::DEPLOYMENT_REVISION;
 use crate::api::labels::Selector;
 use crate::api::object::Object;
 use crate::json::Json;
+
+pub const DEFAULT_PROGRESS_DEADLINE: Duration = Duration::from_secs(600);
 
 /// A Deployment, DaemonSet, StatefulSet, ReplicaSet, ReplicationController or DeploymentConfig.
 #[derive(Clone, Copy)]
@@ -70,15 +73,13 @@ impl<'a> Workload<'a> {
     /// Whether the template gives this image to the container or init container of that name.
     pub fn has_image(self, name: &str, image: &str) -> bool {
         let spec = &self.0.spec()["template"]["spec"];
-        let mut all = items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
-        all.any(|container| container["name"] == name && container["image"] == image)
+        container_specs(spec).any(|container| container["name"] == name && container["image"] == image)
     }
 
     /// The name and protocol of each named port in the template.
     pub fn named_ports(self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let spec = &self.0.spec()["template"]["spec"];
-        let containers = items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
-        let ports = containers.flat_map(|container| items(&container["ports"]));
+        let ports = container_specs(spec).flat_map(|container| items(&container["ports"]));
         ports.filter_map(|port| Some((port["name"].as_str()?, text(&port["protocol"]))))
     }
 
@@ -108,7 +109,7 @@ impl<'a> Deployment<'a> {
     }
 
     pub fn deadline(self) -> Duration {
-        Duration::from_secs(self.0.spec()["progressDeadlineSeconds"].as_u64().unwrap_or(600))
+        self.0.spec()["progressDeadlineSeconds"].as_u64().map_or(DEFAULT_PROGRESS_DEADLINE, Duration::from_secs)
     }
 
     /// What its controller says. With no deadline it says nothing, and nor do those of the other kinds.

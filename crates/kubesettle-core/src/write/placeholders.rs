@@ -6,9 +6,7 @@ use crate::api::field_path::FieldPath;
 use crate::api::fieldset::FieldSet;
 use crate::api::ownership::is_a_deploy_tool;
 use crate::json::Json;
-
-/// A newline in base64, which old servers demanded in place of an empty CA.
-const BLANK_CA: &str = "Cg==";
+use crate::views::BLANK_CA;
 
 /// The fields that the manifest leaves empty and that something other than a manifest has filled in.
 ///

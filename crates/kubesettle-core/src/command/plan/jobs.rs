@@ -67,7 +67,9 @@ impl Record {
     }
 
     pub(super) fn note_failed(&mut self, job: &str) -> bool {
-        self.started.get_mut(job).is_some_and(|started| !std::mem::replace(&mut started.has_failed, true))
+        let Some(started) = self.started.get_mut(job).filter(|started| !started.has_failed) else { return false };
+        started.has_failed = true;
+        true
     }
 
     /// Once the step has succeeded, its hooks have run, and so have the Jobs that gave no evidence.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use super::{Check, Dependency, Found, held_by, waiting_for};
+use super::{Check, Dependency, Found};
 use crate::api::object::Object;
 use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, Resource};
 use crate::json::Json;
@@ -60,7 +60,7 @@ fn judge(own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Verdict
     let mut changed_at = None;
     for dependency in dependencies {
         match dependency.find(cx) {
-            Found::Pending(backend) => return waiting_for(backend),
+            Found::Pending(backend) => return backend.verdict_of_waiting(),
             Found::Live(backend, live) => {
                 let replaced = backend.replaced.as_ref().filter(|before| starts_analysis(&before.object, live));
                 changed_at = changed_at.max(replaced.map(|before| before.at));
@@ -84,7 +84,7 @@ fn judge(own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Verdict
             Verdict::progressing(format!("the pod template of {target} has not been promoted to {primary}"))
         }
         // With skipAnalysis, the phase is Succeeded as soon as the primary has been written.
-        (_, Found::Live(primary, _)) if !primary.is_settled() => held_by(primary),
+        (_, Found::Live(primary, _)) if !primary.is_settled() => primary.verdict_of_dependent(),
         (Found::Unreadable(reason), _) => target.unchecked(own, &reason),
         (_, Found::Unreadable(reason)) => primary.unchecked(own, &reason),
         (Found::Absent(_), _) => target.unchecked(own, "it does not exist"),

@@ -2,7 +2,7 @@
 //!
 //! The fields are set in `internal/controller` of kustomize-controller, helm-controller and source-controller.
 
-use super::{Check, Dependency, Found, waiting_for};
+use super::{Check, Dependency, Found};
 use crate::State;
 use crate::api::object::Object;
 use crate::api::resource::{Resource, namespaced};
@@ -113,8 +113,8 @@ fn unless_behind<'a>(
     }
     for source in sources {
         match source.find(cx) {
-            Found::Pending(backend) => return waiting_for(backend),
-            Found::Live(backend, _) if may_yet_move(backend) => return waiting_for(backend),
+            Found::Pending(backend) => return backend.verdict_of_waiting(),
+            Found::Live(backend, _) if may_yet_move(backend) => return backend.verdict_of_waiting(),
             Found::Live(backend, live) => {
                 let revision = text(&live.status()["artifact"]["revision"]);
                 if !revision.is_empty()

@@ -11,7 +11,6 @@ mod tests;
 use crate::api::object::Object;
 use crate::api::resource::{Resource, group_of};
 use crate::rules::{Backend, Context, Link, Verdict};
-use crate::views::with_reason;
 use crate::{State, WarningName};
 
 /// The objects that one target's verdict depends on.
@@ -111,20 +110,5 @@ impl Check {
             return own;
         }
         (self.judge)(own.clone(), &dependencies.objects, cx).in_place_of(&own)
-    }
-}
-
-fn waiting_for(backend: &Backend) -> Verdict {
-    let theirs = backend.verdict.as_ref().map_or("", |verdict| &verdict.message);
-    Verdict::progressing(with_reason(format!("waiting for {}", backend.object), theirs))
-}
-
-/// The verdict on a target that stands or falls with a dependency which has not settled.
-fn held_by(backend: &Backend) -> Verdict {
-    match &backend.verdict {
-        Some(theirs) if theirs.state == State::Failed => {
-            Verdict::failed(format!("{}: {}", backend.object, theirs.message))
-        }
-        _ => waiting_for(backend),
     }
 }

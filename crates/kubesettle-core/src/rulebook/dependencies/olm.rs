@@ -1,6 +1,6 @@
 //! An OLM Subscription says only which ClusterServiceVersion it has installed. That one says whether the operator runs.
 
-use super::{Check, Dependency, Found, held_by, waiting_for};
+use super::{Check, Dependency, Found};
 use crate::api::object::Object;
 use crate::api::resource::{Resource, namespaced};
 use crate::rules::{Context, Verdict};
@@ -22,8 +22,8 @@ fn judge(own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Verdict
     }
     match version.find(cx) {
         Found::Live(backend, _) if backend.is_settled() => own,
-        Found::Live(backend, _) => held_by(backend),
-        Found::Pending(backend) | Found::Absent(backend) => waiting_for(backend),
+        Found::Live(backend, _) => backend.verdict_of_dependent(),
+        Found::Pending(backend) | Found::Absent(backend) => backend.verdict_of_waiting(),
         Found::Unreadable(reason) => version.unchecked(own, &reason),
     }
 }

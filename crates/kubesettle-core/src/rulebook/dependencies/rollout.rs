@@ -1,6 +1,6 @@
 //! An Argo Rollout can take its pod template from a Deployment, and a change to that does not move its own generation.
 
-use super::{Check, Dependency, Found, waiting_for};
+use super::{Check, Dependency, Found};
 use crate::State;
 use crate::api::object::Object;
 use crate::api::resource::{DEPLOYMENTS, Resource};
@@ -31,7 +31,7 @@ fn judge(own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Verdict
             )),
             _ => own,
         },
-        Found::Pending(backend) => waiting_for(backend),
+        Found::Pending(backend) => backend.verdict_of_waiting(),
         Found::Absent(_) => deployment.unchecked(own, "it does not exist"),
         Found::Unreadable(reason) => deployment.unchecked(own, &reason),
     }

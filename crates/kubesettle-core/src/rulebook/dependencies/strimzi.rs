@@ -2,7 +2,7 @@
 //!
 //! Its Kafka and its StrimziPodSet say whether those pods run.
 
-use super::{Check, Dependency, Found, held_by, waiting_for};
+use super::{Check, Dependency, Found};
 use crate::api::object::Object;
 use crate::api::resource::Resource;
 use crate::rules::{Context, Verdict};
@@ -29,13 +29,13 @@ fn judge(mut own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Ver
     }
     for dependency in dependencies {
         match dependency.find(cx) {
-            Found::Live(backend, _) if !backend.is_settled() => return held_by(backend),
+            Found::Live(backend, _) if !backend.is_settled() => return backend.verdict_of_dependent(),
             Found::Live(backend, live) => {
                 if let Some(lag) = lag(cx.object(), live) {
                     return Verdict::progressing(format!("{} {lag}", backend.object));
                 }
             }
-            Found::Pending(backend) => return waiting_for(backend),
+            Found::Pending(backend) => return backend.verdict_of_waiting(),
             Found::Absent(_) => own = dependency.unchecked(own, "it does not exist"),
             Found::Unreadable(reason) => own = dependency.unchecked(own, &reason),
         }

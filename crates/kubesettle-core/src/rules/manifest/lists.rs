@@ -47,7 +47,11 @@ impl<'a> Comparison<'a> {
     ) -> Option<Difference<'a>> {
         let mut first = None;
         for candidate in candidates {
-            first.get_or_insert(self.compare(item, candidate, place)?);
+            match self.compare(item, candidate, place) {
+                None => return None,
+                Some(difference) if first.is_none() => first = Some(difference),
+                Some(_) => {}
+            }
         }
         Some(first.unwrap_or(Difference::new(item, &Json::Null)))
     }

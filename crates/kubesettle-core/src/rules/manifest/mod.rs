@@ -15,9 +15,9 @@ use crate::jsonpath::as_text;
 use crate::views::workload::DeploymentConfig;
 
 /// Helm and Argo CD overwrite these labels with their own values.
-const TOOLS_LABELS: [&str; 2] = ["app.kubernetes.io/managed-by", "app.kubernetes.io/instance"];
-/// These annotations speak to whoever reads the manifest, and need not be in the cluster.
-const READERS_ANNOTATIONS: [&str; 2] = ["kubesettle/", "pulumi.com/"];
+const OVERWRITTEN_LABELS: [&str; 2] = ["app.kubernetes.io/managed-by", "app.kubernetes.io/instance"];
+/// These annotations are for the tool that reads the manifest, and need not be in the cluster.
+const CLIENT_ANNOTATION_PREFIXES: [&str; 2] = ["kubesettle/", "pulumi.com/"];
 
 /// Says which of the manifest's fields the live object does not have yet, if there is one.
 pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object) -> Option<String> {
@@ -89,8 +89,8 @@ impl<'a> Comparison<'a> {
             (1, _, "rules") => self.manifest.json()["aggregationRule"].is_object(),
             (2, "metadata", _) => !["labels", "annotations"].contains(&name),
             (2, "spec", "replicas") => self.live.authorship().replicas_are_scaled,
-            (3, "labels", _) => TOOLS_LABELS.contains(&name),
-            (3, "annotations", _) => READERS_ANNOTATIONS.iter().any(|prefix| name.starts_with(prefix)),
+            (3, "labels", _) => OVERWRITTEN_LABELS.contains(&name),
+            (3, "annotations", _) => CLIENT_ANNOTATION_PREFIXES.iter().any(|prefix| name.starts_with(prefix)),
             (_, _, "image") => self.has_image_triggers(),
             // Admission rewrites these in a pod, which cannot be updated to have them.
             (2, "spec", _) if *self.resource == PODS => !["containers", "initContainers"].contains(&name),

@@ -6,7 +6,7 @@ use crate::api::resource::{PODS, Resource};
 use crate::json::Json;
 use crate::views::pod::is_same_image;
 use crate::views::quantity::amount;
-use crate::views::text;
+use crate::views::{BLANK_CA, text};
 
 /// The fields that hold a quantity, or only quantities at any depth.
 const QUANTITIES: [&str; 10] =
@@ -128,8 +128,7 @@ fn is_zero(value: &Json) -> bool {
 
 fn is_placeholder(asked: &Json, place: Place<'_>, resource: &Resource) -> bool {
     if place.name == "caBundle" {
-        // The second is a newline in base64, which old servers demanded in place of an empty CA.
-        return *asked == "" || *asked == "Cg==";
+        return *asked == "" || *asked == BLANK_CA;
     }
     let has_defaults = resource.is_built_in() || resource.group.ends_with(".openshift.io");
     has_defaults && is_zero(asked) && (FILLED_IN_WHEN_ZERO.contains(&place.name) || place.name.ends_with("Policy"))

@@ -197,7 +197,7 @@ impl Tracker {
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
         let sight = &Sight { streams, backends: &backends, criteria, is_one_look, now };
         let Some(target) = self.targets.get(&id) else { return };
-        // A Service that waits for a workload which the command does not name must speak for that.
+        // A Service gets the diagnosis of the workload that it waits for, as that workload has no report.
         let mut workloads = target.found.workloads.iter().filter_map(|id| self.targets.get(id));
         let rolling = workloads.find(|it| target.spec.resource == SERVICES && it.is_rolling_out());
         let subject = Subject { id, target, examined: rolling.unwrap_or(target), case: &mut case, sight };

@@ -7,12 +7,9 @@ use crate::State;
 use crate::diagnosis::symptom::{Cure, Doom, Retry};
 use crate::diagnosis::{Diagnosis, Progress};
 use crate::rules::Verdict;
-use crate::time::{Moment, Now};
+use crate::time::{Moment, Now, ROUNDING};
 use crate::tracker::TargetId;
 use crate::tracker::target::Target;
-
-/// Times in objects are rounded down to whole seconds.
-const ROUNDING: Duration = Duration::from_secs(1);
 
 /// What the targets of a command may still do for each other.
 #[derive(Default)]

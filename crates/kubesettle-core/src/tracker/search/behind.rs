@@ -38,7 +38,7 @@ impl Tracker {
     }
 
     /// Returns what must be read beside its pods.
-    pub(super) fn search_behind_service(&mut self, id: TargetId) -> Vec<Interest> {
+    pub(super) fn search_workloads_behind_service(&mut self, id: TargetId) -> Vec<Interest> {
         let mut interests = Vec::new();
         if let Ok(mut workloads) = self.workloads_behind(id, &mut interests) {
             // Between its old pod and its new one, nothing leads to a workload.

@@ -81,8 +81,8 @@ impl Tracker {
         self.target(follower).into_iter().flat_map(|target| &target.found.workloads).filter_map(|id| self.target(*id))
     }
 
-    /// The same as backends, unless one that we may read cannot be judged just now.
-    pub(in crate::tracker) fn followed_by(&self, follower: TargetId) -> Result<Vec<Backend>, Blind> {
+    /// The follower's workloads, or an error if one that we may read cannot be judged just now.
+    pub(in crate::tracker) fn workloads_as_backends(&self, follower: TargetId) -> Result<Vec<Backend>, Blind> {
         let as_backend = |workload: &Target| match &workload.blind {
             None | Some(Blind::Denied(_)) => Ok(workload.as_backend()),
             Some(blind) => Err(blind.clone()),

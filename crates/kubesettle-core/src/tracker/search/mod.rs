@@ -41,7 +41,9 @@ impl Target {
     pub fn follows_what_it_owns(&self) -> bool {
         let resource = &self.spec.resource;
         let is_custom = Rule::is_by_convention(resource) || resource.is(GATEWAY_GROUP, "Gateway");
-        is_custom && self.may_search() && !self.spec.written_rules.iter().any(|rule| rule.is_for_mere_settings())
+        is_custom
+            && self.may_search()
+            && !self.spec.written_rules.iter().any(|rule| rule.is_for_a_kind_without_controller())
     }
 
     fn may_search(&self) -> bool {
@@ -63,9 +65,9 @@ impl Tracker {
             self.forget_found(id);
             Vec::new()
         } else if target.spec.resource == SERVICES {
-            self.search_behind_service(id)
+            self.search_workloads_behind_service(id)
         } else {
-            self.search_services(id)
+            self.search_affected_services(id)
         }
     }
 

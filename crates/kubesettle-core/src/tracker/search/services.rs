@@ -40,7 +40,7 @@ impl<'a> Change<'a> {
 
 impl Tracker {
     /// Returns what must be read to find them, and to see whether they have other pods.
-    pub(super) fn search_services(&mut self, id: TargetId) -> Vec<Interest> {
+    pub(super) fn search_affected_services(&mut self, id: TargetId) -> Vec<Interest> {
         let Some(target) = self.target(id) else { return Vec::new() };
         let (mut interests, mut services) = (Vec::new(), Vec::new());
         if let Some(change) = Change::of(target) {
