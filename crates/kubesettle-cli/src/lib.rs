@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use kubesettle::{InputError, Location};
 
 use crate::args::Args;
+use crate::render::{junit, writer};
 
 /// glibc's allocator gets slower as the heap grows, and takes a quarter of the time on thousands of objects.
 #[global_allocator]
@@ -65,10 +66,16 @@ impl From<InputError> for Stop {
 /// Runs the command line of this process. Help and errors call the program `name`.
 #[doc(hidden)]
 pub fn main(name: &'static str) -> ExitCode {
+    // Faulty arguments end the process, and so can a signal. Neither may leave an earlier command's report.
+    let junit_path = args::junit_path_of_this_process();
+    let replace_junit = |error: &str| junit_path.iter().for_each(|path| junit::replace_earlier(path, error));
+    replace_junit("the command has faulty arguments, or was ended before it had a result");
     let exit = commands::run(&Args::of_this_process(name)).unwrap_or_else(|stop| {
         render::input_error(&stop);
+        replace_junit(stop.message.lines().next().unwrap_or_default());
         Exit::BadInput
     });
+    writer::finish();
     exit.into()
 }
 

@@ -3,24 +3,26 @@
 use std::cell::RefCell;
 use std::pin::pin;
 
-use kubesettle::{Cluster, Error, InputError, Interrupt, Operation, Outcome, Report, Update};
+use kubesettle::internal::DEFAULT_TIMEOUT;
+use kubesettle::{Cluster, Error, InputError, Operation, Outcome, Report, Update, WaitOptions};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use crate::args::Args;
-use crate::render::{Printer, Style};
+use crate::render::{Printer, Style, writer};
 use crate::{Exit, Stop};
 
-/// `interrupt` is the one in the command's options.
+/// `options` are those of the command, for their timeout and their interrupt.
 pub fn on_cluster(
     args: &Args,
     style: Style,
-    interrupt: &Interrupt,
+    options: &WaitOptions,
     command: impl FnOnce(&Cluster) -> Operation,
 ) -> Result<Exit, Stop> {
     on_cluster_with(
         args,
         style,
-        |_| interrupt.trigger(),
+        options,
+        |_| options.interrupt.trigger(),
         async |cluster, progress| follow(command(cluster), progress).await,
     )
 }
@@ -45,9 +47,13 @@ pub async fn follow(operation: Operation, progress: impl Fn(Update)) -> Result<R
 pub fn on_cluster_with(
     args: &Args,
     style: Style,
+    options: &WaitOptions,
     on_signal: impl Fn(Exit),
     command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<Report, InputError>,
 ) -> Result<Exit, Stop> {
+    if let Some(deadline) = Instant::now().checked_add(options.timeout.unwrap_or(DEFAULT_TIMEOUT)) {
+        writer::end_by(deadline.into_std());
+    }
     let cluster = Cluster::new(&args.connection.options()).map_err(|error| error.to_string());
     let namespace = args.connection.namespace().or(cluster.as_ref().ok().map(|it| it.default_namespace().to_owned()));
     let printer = RefCell::new(Printer::new(&namespace.unwrap_or_default(), style, &args.reporting, true)?);
@@ -58,6 +64,7 @@ pub fn on_cluster_with(
                 runtime.block_on(attend(&printer, on_signal, async |progress| command(&cluster, progress).await));
             // A name lookup that hangs would otherwise hold the process past its deadline.
             runtime.shutdown_background();
+            stop_writing_on_signal();
             ending
         }
         (Err(cause), _) | (_, Err(cause)) => (Ok(Report::without_objects(Outcome::Unreachable, cause)), None),
@@ -84,12 +91,25 @@ async fn attend<T>(
             exit = &mut next_signal => {
                 received.get_or_insert(exit);
                 on_signal(exit);
+                writer::end_by(Instant::now().into_std());
                 next_signal.set(signal());
             }
             result = &mut command => return (result, received),
             _ = ticks.tick() => printer.borrow_mut().tick(began.elapsed()),
         }
     }
+}
+
+/// Signals that have once been caught no longer end the process, and the last output may never be read.
+fn stop_writing_on_signal() {
+    let listen = || {
+        if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
+            runtime.block_on(signal());
+            writer::end_by(Instant::now().into_std());
+        }
+    };
+    // Without the thread, the timeout still ends the wait.
+    drop(std::thread::Builder::new().spawn(listen));
 }
 
 /// A signal that cannot be caught keeps its usual effect.

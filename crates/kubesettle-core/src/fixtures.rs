@@ -10,6 +10,7 @@ use crate::api::object::{Detail, Object};
 use crate::api::ownership::Ownership;
 use crate::api::resource::{DEPLOYMENTS, Resource, namespaced};
 use crate::json::{Json, json};
+use crate::recording::Mask;
 use crate::rulebook::WrittenRule;
 use crate::rules::{Backend, Context, History, Rule, Verdict};
 use crate::time::{Moment, Now};
@@ -174,13 +175,14 @@ pub fn describe(interest: &Interest) -> String {
 }
 
 /// What one call of a rule is given.
+#[derive(Clone)]
 pub struct Scene {
     resource: Resource,
     live: Json,
     pinned: Option<Json>,
     before: Option<Json>,
     manifest: Option<Json>,
-    related: Vec<(Resource, Store)>,
+    related: Vec<(Resource, Vec<Json>)>,
     backends: Vec<Backend>,
     history: History,
     criteria: Criteria,
@@ -206,11 +208,7 @@ impl Scene {
 
     /// The objects are trimmed as real ones are, so a rule that reads a dropped field fails its test.
     pub fn with(mut self, resource: Resource, objects: impl IntoIterator<Item = Json>) -> Self {
-        let mut store = Store::default();
-        for json in objects {
-            store.insert(Arc::new(Object::new(json, &resource, Detail::Related)), Moment::default());
-        }
-        self.related.push((resource, store));
+        self.related.push((resource, Vec::from_iter(objects)));
         self
     }
 
@@ -276,7 +274,15 @@ impl Scene {
         let asked_for = (rule.related)(&self.resource, &live.object, &pin.object).into_iter();
         let asked_for: Vec<_> =
             asked_for.map(|(it, filter)| Interest::new(it, None, filter, Detail::Related)).collect();
-        let store = |interest: &Interest| self.related.iter().find(|(resource, _)| *resource == interest.resource);
+        let mut stores = Vec::new();
+        for (resource, objects) in self.related {
+            let mut store = Store::default();
+            objects
+                .into_iter()
+                .for_each(|json| drop(store.insert(Arc::new(Object::new(json, &resource, Detail::Related)), at)));
+            stores.push((resource, store));
+        }
+        let store = |interest: &Interest| stores.iter().find(|(resource, _)| *resource == interest.resource);
         let cx = Context {
             resource: &self.resource,
             live: &live,
@@ -292,12 +298,29 @@ impl Scene {
         rule.decide_after(&WrittenRule::all_for(&self.resource, &self.criteria), &cx)
     }
 
-    /// Checks the verdict, written as `STATE: MESSAGE [WARNING]…`.
+    /// With its objects as a recording without details has them.
+    pub fn recorded(mut self) -> Self {
+        let mut mask = Mask::new(Arc::default(), false, self.criteria.clone());
+        let versions = [&mut self.pinned, &mut self.before, &mut self.manifest].into_iter().flatten();
+        versions.chain([&mut self.live]).for_each(|json| *json = mask.object(json, &self.resource));
+        for (resource, objects) in &mut self.related {
+            objects.iter_mut().for_each(|json| *json = mask.object(json, resource));
+        }
+        self
+    }
+
+    /// Checks the verdict, written as `STATE: MESSAGE [WARNING]…`, and that a replay would come to the same state.
     #[track_caller]
     pub fn gives(self, expected: &str) {
-        let verdict = self.verdict();
+        let (verdict, replayed) = (self.clone().verdict(), self.recorded().verdict());
         let warnings: String = verdict.warnings.iter().map(|warning| format!(" [{}]", warning.name)).collect();
         assert_eq!(format!("{}: {}{warnings}", verdict.state, verdict.message), expected);
         assert_eq!(verdict.settled, expected.starts_with("ready") || expected.ends_with(']'), "{expected}");
+        assert_eq!(
+            (replayed.state, replayed.settled),
+            (verdict.state, verdict.settled),
+            "replay: {}",
+            replayed.message
+        );
     }
 }

@@ -71,8 +71,8 @@ pub mod internal {
     pub use crate::api::object::{Detail, Object, ResourceVersion};
     pub use crate::api::ownership::{Ownership, UPDATE_MANAGER};
     pub use crate::api::resource::{
-        AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, WELL_KNOWN, is_built_in_group,
-        usual_plural,
+        AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, SECRETS, WELL_KNOWN,
+        is_built_in_group, usual_plural,
     };
     pub use crate::api::trim::Arrival;
     pub use crate::command::apply::planned::{Forecast, Planned, RUN, Replacement};
@@ -110,6 +110,7 @@ pub mod internal {
     pub use crate::tracker::selection::{Scope, Subjects};
     pub use crate::tracker::spec::TargetSpec;
     pub use crate::tracker::stream::{Observation, StreamId};
+    pub use crate::views::container_output::PodOutput;
     pub use crate::views::quantity::amount;
     pub use crate::views::run::is_custom_run;
     pub use crate::views::workload::deletes_claims;

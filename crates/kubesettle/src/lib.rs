@@ -39,6 +39,7 @@ mod error;
 mod manifest;
 mod options;
 mod plan;
+mod pod_secrets;
 mod recording;
 mod resolve;
 mod rule_files;
@@ -74,6 +75,7 @@ pub use zarf::ZarfChecks;
 pub mod internal {
     pub use kubesettle_core::internal::{Json, ON_FAILURE, PodLine, Standing, Task, Template, counted, named};
 
+    pub use crate::cluster::DEFAULT_TIMEOUT;
     pub use crate::manifest::read_stream;
     pub use crate::plan::render_offline;
     pub use crate::util::duration::parse_duration;

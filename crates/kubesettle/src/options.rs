@@ -25,6 +25,8 @@ pub struct WaitOptions {
     pub criteria: Criteria,
     /// Whether to pass on what the new pods print, as [`Update::Logged`](crate::Update::Logged).
     pub follow_logs: bool,
+    /// Whether to show nothing that a container has printed: no log, termination message, or output of a probe or hook.
+    pub no_logs: bool,
     /// Where to record the command, so that it can be judged again as a [`Recording`](crate::Recording).
     pub record: Option<RecordOptions>,
     /// Lets the caller end the command and still get its report.

@@ -1,12 +1,14 @@
 //! The files that hold recordings.
 
-use std::fmt;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::Duration;
+use std::{fmt, thread};
 
 use kubesettle_core::internal::{self as core, Input, Moment, Now, Output, Recorder, Task};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::manifest::{content_up_to, decode_text};
 use crate::{InputError, Location, Report, Update};
@@ -20,7 +22,7 @@ const MOST_BYTES: usize = 1 << 30;
 pub struct RecordOptions {
     /// The file to write. One that exists is replaced.
     pub path: PathBuf,
-    /// Whether to keep container logs, environment values and ConfigMaps' data. A Secret's values are never kept.
+    /// Whether to keep container logs, and the fields that a replay does not read. A Secret's values are never kept.
     pub keep_details: bool,
 }
 
@@ -73,35 +75,80 @@ impl fmt::Debug for Recording {
 }
 
 /// A recording that is being made. Each step is written at once, so that a killed process leaves all that it knew.
+///
+/// A thread does the writing, since the file can be a pipe that nobody reads.
 pub(crate) struct Tape {
     recorder: Recorder,
-    file: File,
     path: PathBuf,
+    lines: mpsc::Sender<String>,
+    /// Has a result once the first line is written, and another once the last one is.
+    results: UnboundedReceiver<io::Result<()>>,
 }
 
 impl Tape {
-    pub fn create(path: &Path, recorder: Recorder) -> Result<Self, InputError> {
-        let mut options = File::options();
-        options.write(true).create(true).truncate(true);
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.open(path).map_err(|error| InputError::inaccessible(cannot_write(path, &error)))?;
-        // A file that is replaced would keep its permissions. Not every file system has any to set.
-        #[cfg(unix)]
-        if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
-            drop(file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)));
-        }
-        Ok(Self { recorder, file, path: path.to_owned() })
+    /// Writes the first line, unless `limit` ends before that.
+    pub async fn create(
+        path: &Path,
+        mut recorder: Recorder,
+        limit: impl Future<Output = ()>,
+    ) -> Result<Self, InputError> {
+        let fault = |error| InputError::inaccessible(cannot_write(path, &error));
+        let (lines, lines_to_write) = mpsc::channel::<String>();
+        let (result_sender, mut results) = unbounded_channel();
+        let (file_path, header) = (path.to_owned(), recorder.take_lines());
+        let write = move || {
+            let write_lines = || {
+                let mut file = create_private_file(&file_path)?;
+                file.write_all(header.as_bytes())?;
+                drop(result_sender.send(Ok(())));
+                lines_to_write.iter().try_for_each(|lines| file.write_all(lines.as_bytes()))
+            };
+            drop(result_sender.send(write_lines()));
+        };
+        thread::Builder::new().spawn(write).map_err(fault)?;
+        next_result(&mut results, limit).await.map_err(fault)?;
+        Ok(Self { recorder, path: path.to_owned(), lines, results })
     }
 
     pub fn input(&mut self, input: &Input) {
         self.recorder.input(input);
     }
 
-    pub fn step(&mut self, now: Now, outputs: &[Output], wake: Moment) -> Result<(), String> {
-        let lines = self.recorder.step(now, outputs, wake);
-        self.file.write_all(lines.as_bytes()).map_err(|error| cannot_write(&self.path, &error))
+    pub fn step(&mut self, now: Now, outputs: &[Output], wake: Moment) {
+        // Sending fails after a write has failed, which `finish` reports.
+        drop(self.lines.send(self.recorder.step(now, outputs, wake)));
     }
+
+    /// Waits for the last line to be written, until `limit` ends.
+    pub async fn finish(mut self, limit: impl Future<Output = ()>) -> Result<(), String> {
+        drop(self.lines);
+        next_result(&mut self.results, limit).await.map_err(|error| cannot_write(&self.path, &error))
+    }
+}
+
+async fn next_result(
+    results: &mut UnboundedReceiver<io::Result<()>>,
+    limit: impl Future<Output = ()>,
+) -> io::Result<()> {
+    tokio::select! {
+        biased;
+        Some(result) = results.recv() => result,
+        () = limit => Err(io::ErrorKind::TimedOut.into()),
+    }
+}
+
+fn create_private_file(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create(true).truncate(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.open(path)?;
+    // A file that is replaced would keep its permissions. Not every file system has any to set.
+    #[cfg(unix)]
+    if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+        drop(file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)));
+    }
+    Ok(file)
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> String {

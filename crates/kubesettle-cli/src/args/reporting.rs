@@ -21,6 +21,10 @@ pub struct Reporting {
     #[arg(short, long, global = true)]
     pub verbose: bool,
 
+    /// Show nothing that containers print: no logs, termination messages, or output of probes and hooks
+    #[arg(long, global = true)]
+    pub no_logs: bool,
+
     /// Write a JUnit XML report, with a test case for each object
     #[arg(long, global = true, value_name = "FILE")]
     pub junit: Option<PathBuf>,
@@ -29,7 +33,7 @@ pub struct Reporting {
     #[arg(long, global = true, value_name = "FILE")]
     pub record: Option<PathBuf>,
 
-    /// Keep container logs, environment values and ConfigMap data in the recording
+    /// Keep container logs in the recording, and the fields that a replay does not read, such as args and ConfigMap data
     #[arg(long, global = true)]
     pub record_details: bool,
 }
@@ -57,4 +61,16 @@ impl Reporting {
             _ => None,
         }
     }
+}
+
+/// The value of `--junit`, found without parsing the other arguments, since those may be faulty.
+pub fn junit_path_of_this_process() -> Option<PathBuf> {
+    let words: Vec<_> = std::env::args_os().take_while(|word| word != "--").collect();
+    if words.iter().any(|word| word == "--help" || word == "-h") {
+        return None;
+    }
+    words.iter().enumerate().find_map(|(index, word)| match word.to_str()? {
+        "--junit" => words.get(index + 1).map(PathBuf::from),
+        other => other.strip_prefix("--junit=").map(PathBuf::from),
+    })
 }

@@ -23,6 +23,7 @@ const GRACE: Duration = Duration::from_secs(5);
 pub fn run(args: &Args, forward: &PortForward) -> Result<Exit, Stop> {
     let mut options = ForwardOptions::default();
     (options.wait.namespace, options.wait.record) = (args.connection.namespace(), args.reporting.record_options());
+    options.wait.no_logs = args.reporting.no_logs;
     options.wait.timeout = forward.timeout.map(Timeout::or_unlimited);
     options.wait.criteria.min_uptime = forward.min_uptime.unwrap_or(options.wait.criteria.min_uptime);
     options.addresses = addresses(&forward.address)?;
@@ -37,7 +38,7 @@ pub fn run(args: &Args, forward: &PortForward) -> Result<Exit, Stop> {
         Some(process) => pass_on(signal, process),
     };
     let style = Style::Forwarding { has_command: !forward.command.is_empty() };
-    let exit = on_cluster_with(args, style, on_signal, async |cluster, progress| {
+    let exit = on_cluster_with(args, style, &options.wait, on_signal, async |cluster, progress| {
         let (listening, mut has_begun) = unbounded_channel();
         let mut tunnel = pin!(follow(cluster.port_forward(&object, &ports, &options), |update| {
             if let Update::Listening { ports: addresses, .. } = &update {

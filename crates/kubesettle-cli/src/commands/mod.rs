@@ -63,7 +63,7 @@ fn apply(args: &Args, apply: &Apply) -> Result<Exit, Stop> {
     options.dry_run = apply.dry_run == Some(ServerDryRun::Server);
     let manifests = inputs::manifests(&apply.files, Defaults::default())?;
     let manifests = manifests.ok_or_else(|| Stop::usage("say what to apply: -f FILE or -k DIR"))?;
-    on_cluster(args, Style::Plain { is_dry_run: options.dry_run }, &options.wait.interrupt, |cluster| {
+    on_cluster(args, Style::Plain { is_dry_run: options.dry_run }, &options.wait, |cluster| {
         cluster.apply(&manifests, &options)
     })
 }
@@ -89,7 +89,7 @@ fn look(args: &Args, look: &Look, style: Style, defaults: Defaults, looks_once: 
             Printer::new(namespace, style, &args.reporting, false)?.conclude(&saved.status(&options)?)
         }
         _ if look.local => Err(Stop::usage("--local judges saved objects, so it needs -f FILE")),
-        targets => on_cluster(args, style, &options.interrupt, |cluster| {
+        targets => on_cluster(args, style, &options, |cluster| {
             if looks_once { cluster.status(targets, &options) } else { cluster.wait(targets, &options) }
         }),
     }
@@ -103,7 +103,7 @@ fn rollout_status(args: &Args, status: &RolloutStatus) -> Result<Exit, Stop> {
     refuse_what_takes_time(!status.watch, &options)?;
     let revision = Some(status.revision).filter(|revision| *revision > 0);
     let targets = inputs::targets(&status.objects, Defaults { all: true, ..Defaults::default() })?;
-    on_cluster(args, Style::RolledOut, &options.interrupt, |cluster| {
+    on_cluster(args, Style::RolledOut, &options, |cluster| {
         cluster.rollout_status(targets, &options, revision, !status.watch)
     })
 }
@@ -135,12 +135,13 @@ fn delete(args: &Args, delete: &Delete) -> Result<Exit, Stop> {
     // A name that was typed may be a slip. Manifests and selectors describe a state, which then already holds.
     options.wait.criteria.must_exist = !delete.ignore_not_found.unwrap_or(!matches!(targets, Targets::Named(_)));
     let style = Style::Deleted { is_forced: delete.force, dry_run: delete.dry_run.unwrap_or(DryRun::None) };
-    on_cluster(args, style, &options.wait.interrupt, |cluster| cluster.delete(targets, &options))
+    on_cluster(args, style, &options.wait, |cluster| cluster.delete(targets, &options))
 }
 
 fn limited(args: &Args, limits: &Limits) -> WaitOptions {
     let mut options = WaitOptions::default();
     (options.namespace, options.record) = (args.connection.namespace(), args.reporting.record_options());
+    options.no_logs = args.reporting.no_logs;
     options.timeout = if let Some(Timeout::After(limit)) = limits.timeout { Some(limit) } else { None };
     options.criteria.strictness = match &limits.strict {
         None => Strictness::Lenient,

@@ -18,7 +18,7 @@ pub fn scale(args: &Args, scale: &Scale) -> Result<Exit, Stop> {
     options.current_replicas = scale.current_replicas.and_then(|count| count.try_into().ok());
     options.resource_version = scale.resource_version.clone().filter(|version| !version.is_empty());
     let objects = inputs::named(&scale.words)?;
-    on_cluster(args, PLAIN, &options.wait.interrupt, |cluster| cluster.scale(&objects, &options))
+    on_cluster(args, PLAIN, &options.wait, |cluster| cluster.scale(&objects, &options))
 }
 
 pub fn swap(args: &Args, swap: &Swap) -> Result<Exit, Stop> {
@@ -39,7 +39,7 @@ pub fn swap(args: &Args, swap: &Swap) -> Result<Exit, Stop> {
     (options.replicas, options.force) = (swap.replicas, swap.force);
     options.restore_within = swap.restore_timeout.or(options.restore_within).filter(|_| !swap.no_restore);
     let (old, new) = (swap.old.parse()?, swap.new.parse()?);
-    on_cluster(args, PLAIN, &options.wait.interrupt, |cluster| cluster.swap(&old, &new, &options))
+    on_cluster(args, PLAIN, &options.wait, |cluster| cluster.swap(&old, &new, &options))
 }
 
 pub fn run(args: &Args, run: &Run) -> Result<Exit, Stop> {
@@ -49,9 +49,9 @@ pub fn run(args: &Args, run: &Run) -> Result<Exit, Stop> {
     options.parameter_files = run.parameter_files.iter().map(|(name, file)| (name.clone(), file.into())).collect();
     (options.reset_parameters, options.restart) = (run.reset_params, run.restart);
     options.state_namespace.clone_from(&run.state_namespace);
-    let (plan, interrupt) = (Plan::read(&run.plan)?, options.apply.wait.interrupt.clone());
+    let plan = Plan::read(&run.plan)?;
     if !run.status {
-        return on_cluster(args, PLAIN, &interrupt, |cluster| cluster.run_plan(&plan, &options));
+        return on_cluster(args, PLAIN, &options.apply.wait, |cluster| cluster.run_plan(&plan, &options));
     }
     if run.restart || run.reset_params || args.reporting.record.is_some() {
         return Err(Stop::usage(
@@ -59,7 +59,7 @@ pub fn run(args: &Args, run: &Run) -> Result<Exit, Stop> {
         ));
     }
     options.apply.wait.timeout.get_or_insert(SHORT_TIMEOUT);
-    on_cluster(args, Style::Status, &interrupt, |cluster| cluster.plan_status(&plan, &options))
+    on_cluster(args, Style::Status, &options.apply.wait, |cluster| cluster.plan_status(&plan, &options))
 }
 
 pub fn zarf(args: &Args, look: &Look, package: &Path, components: &[String]) -> Result<Exit, Stop> {
@@ -72,5 +72,5 @@ pub fn zarf(args: &Args, look: &Look, package: &Path, components: &[String]) -> 
     let mut options = timed_options(args, &look.settling, None)?;
     options.criteria.must_exist = look.must_exist;
     let checks = ZarfChecks::read(package, &Vec::from_iter(components.iter().map(String::as_str)))?;
-    on_cluster(args, PLAIN, &options.interrupt, |cluster| cluster.wait_for_zarf(&checks, &options))
+    on_cluster(args, PLAIN, &options, |cluster| cluster.wait_for_zarf(&checks, &options))
 }

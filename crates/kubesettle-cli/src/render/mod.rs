@@ -3,7 +3,7 @@
 mod board;
 mod failure;
 mod github;
-mod junit;
+pub mod junit;
 mod kubectl;
 mod lines;
 mod results;
@@ -15,10 +15,12 @@ mod tests;
 mod text;
 mod tree;
 mod warnings;
+pub mod writer;
 
 use std::collections::HashMap;
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Once;
 use std::time::Duration;
 
 use kubesettle::{ForwardedPort, ObjectRef, ObjectReport, Outcome, Report, State, Update};
@@ -126,6 +128,11 @@ impl Printer {
     }
 
     pub fn progress(&mut self, elapsed: Duration, update: &Update) {
+        if matches!(update, Update::Logged { .. }) && writer::is_far_behind() {
+            static WARNING: Once = Once::new();
+            WARNING.call_once(|| self.tell("warning: lines of logs are left out while the output is not being read"));
+            return;
+        }
         match (&self.format, update) {
             (Some(Format::JsonLines), _) => {
                 update.to_json_line(elapsed).iter().for_each(|it| terminal::json(&it.to_string()))
@@ -160,6 +167,7 @@ impl Printer {
     /// Shows that time has passed.
     pub fn tick(&mut self, elapsed: Duration) {
         match &mut self.screen {
+            _ if writer::is_far_behind() => {}
             Some(screen) if self.shows_tree => {
                 let room = screen.room();
                 screen.paint(&tree::frame(&self.board, &self.names, elapsed, room), room);
@@ -215,10 +223,14 @@ impl Printer {
                 if matches!(self.style, Style::Status) && self.format.is_none() && report.cause.is_none() => {}
             _ => self.show(failure::explain(report, &self.names)),
         }
-        // The exit code is about the cluster alone, so a file that cannot be written only gets a warning.
-        let junit = self.junit.as_ref().map(|path| junit::write(path, report));
-        let github = github::is_running_us().then(|| github::conclude(report, &self.names));
-        [junit, github].into_iter().flatten().filter_map(Result::err).for_each(|it| note(&format!("warning: {it}")));
+        // The exit code is about the cluster alone, so a file that cannot be finished does not change it.
+        report.recording_error.iter().for_each(|error| note(&format!("error: {error}")));
+        self.junit.iter().for_each(|path| junit::write(path, report));
+        if github::is_running_us()
+            && let Err(error) = github::conclude(report, &self.names)
+        {
+            note(&format!("warning: {error}"));
+        }
         Ok(match report.outcome {
             Outcome::Settled => Exit::Settled,
             Outcome::TimedOut | Outcome::Unsettled if !self.style.is_drop_in() => Exit::NotYet,

@@ -1,52 +1,40 @@
 //! Writes to stdout and stderr. All text that may come from the cluster is made harmless on its way.
 
-use std::io::{self, Write};
-use std::sync::Once;
-
 use anstyle::Style;
 use unicode_width::UnicodeWidthChar;
 
 use super::text;
+use super::writer::Stream::{Stderr, Stdout};
+use super::writer::write;
 
 pub fn result(line: &str) {
-    write(io::stdout(), &format!("{}\n", text::one_line(line)));
+    write(Stdout, format!("{}\n", text::one_line(line)));
 }
 
-/// In one write.
 pub fn results(lines: impl Iterator<Item = String>) {
-    write(io::stdout(), &String::from_iter(lines.map(|line| text::one_line(&line) + "\n")));
+    write(Stdout, String::from_iter(lines.map(|line| text::one_line(&line) + "\n")));
 }
 
 pub fn note(line: &str) {
-    write(io::stderr(), &format!("{}\n", text::one_line(line)));
+    write(Stderr, format!("{}\n", text::one_line(line)));
 }
 
 pub fn content(content: &str) {
-    write(io::stdout(), &text::content(content));
+    write(Stdout, text::content(content));
 }
 
 /// For a text that has nothing from the cluster.
 pub fn verbatim(text: &str) {
-    write(io::stdout(), text);
+    write(Stdout, text.to_owned());
 }
 
 pub fn json(json: &str) {
-    write(io::stdout(), &format!("{}\n", text::json(json)));
+    write(Stdout, format!("{}\n", text::json(json)));
 }
 
 /// For our own escapes and commands, around text that is already harmless.
 pub fn raw(text: &str) {
-    write(io::stderr(), text);
-}
-
-/// The exit code says whether the rollout worked, and nothing else. A reader that has gone needs no word either.
-fn write(mut stream: impl Write, text: &str) {
-    static WARNING: Once = Once::new();
-    if let Err(error) = stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
-        && error.kind() != io::ErrorKind::BrokenPipe
-    {
-        WARNING.call_once(|| drop(writeln!(io::stderr(), "warning: some output is lost: {error}")));
-    }
+    write(Stderr, text.to_owned());
 }
 
 /// A line whose parts have styles.

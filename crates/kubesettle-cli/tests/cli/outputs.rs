@@ -72,6 +72,24 @@ fn junit_has_a_case_for_each_object_and_is_never_green_after_a_failure() {
     assert_eq!(cases(&bench.read("out.xml")), ["the command: unreachable"]);
 }
 
+#[test]
+fn bad_input_leaves_no_earlier_junit_report_and_harms_no_other_file() {
+    let bench = Bench::new();
+    bench.file("bad.yaml", "kind: [");
+    for words in [
+        "apply -f bad.yaml --junit out.xml",
+        "apply --no-such-flag --junit=out.xml",
+        "wait widget/a -q -v --junit out.xml",
+    ] {
+        bench.apply_with("--junit out.xml", &[&config("settings", json!({}))]).exits(0);
+        assert_eq!(cases(&bench.read("out.xml")), ["configmap/settings: passed"]);
+        bench.run(words).exits(2);
+        assert_eq!(cases(&bench.read("out.xml")), ["the command: not-run"], "{words}");
+    }
+    bench.run("apply --junit bad.yaml").exits(2);
+    assert_eq!(bench.read("bad.yaml"), "kind: [");
+}
+
 pub fn in_github_actions(bench: &Bench<'_>, words: &str) -> Invocation {
     let workspace = bench.file("summary.md", "earlier\n").parent().unwrap().to_owned();
     let mut command = bench.kubesettle(words);

@@ -5,7 +5,7 @@ use serde_json::json;
 use testkit::Stage::Start;
 
 use crate::causes::recording;
-use crate::support::manifests::{Edit, config, crashing, deployment, job, service, template};
+use crate::support::manifests::{Edit, config, crashing, custom, deployment, job, service, template};
 use crate::support::{Bench, Invocation};
 
 fn replay(bench: &Bench<'_>, flags: &str) -> Invocation {
@@ -45,6 +45,58 @@ fn logs_environment_values_and_data_are_kept_only_when_asked_for() {
         assert_eq!([r#"["a line"]"#, "an-address", "a-setting"].map(|it| text.contains(it)), [is_kept; 3]);
         replay(&bench, "").exits(1).blames(if is_kept { "| a line" } else { "it was left out of the recording" });
     }
+}
+
+#[test]
+fn a_default_recording_has_no_text_that_a_replay_does_not_read() {
+    let bench = Bench::new();
+    let container = json!({
+        "name": "app", "image": "v1", "command": ["private-1"], "args": ["--key", "private-2"],
+        "lifecycle": {"preStop": {"exec": {"command": ["private-3"]}}},
+        "livenessProbe": {"exec": {"command": ["private-4"]}}, "readinessProbe": {"exec": {"command": ["private-4"]}},
+    });
+    let web = deployment(template("v1").with("spec/containers/0", container).annotated("note", "private-5"));
+    let (definition, note) = custom(&bench.group());
+    let spec = json!({"size": 1, "login": "private-6", "values": {"db": {"name": "private-7"}}, "tier": "gold"});
+    let note = note.with("spec", spec).annotated("note", "private-8");
+    bench.apply(&[&definition, &note.clone().annotated("kubesettle/skip-wait", "true")]).exits(0);
+    bench.report(&note, json!({"phase": "Ready", "observedGeneration": 1, "connection": "private-9"}));
+    bench.manifest(&[&web, &note]);
+    for words in
+        ["apply -f app.yaml", "wait -f app.yaml", "wait note/one --for cel=spec.tier=='gold'", "delete -f app.yaml"]
+    {
+        let live = bench.run(&format!("{words} -o json --record run.jsonl")).exits(0);
+        assert!(!bench.read("run.jsonl").contains("private-"), "{}", bench.read("run.jsonl"));
+        assert_eq!(replay(&bench, "-o json").exits(0).stdout, live.stdout, "{words}");
+    }
+}
+
+#[test]
+fn a_replay_sees_a_change_in_a_field_that_was_not_recorded() {
+    let bench = Bench::new();
+    let with_args = |argument| deployment(template("v1").with("spec/containers/0/args", json!([argument])));
+    bench.apply(&[&with_args("before")]).exits(0);
+    bench.manifest(&[&with_args("after")]);
+    bench.run("status -f app.yaml --record run.jsonl").exits(3);
+    assert!(replay(&bench, "").exits(3).stdout.contains("args[0] is not as in the manifest"));
+}
+
+#[test]
+fn a_recording_that_cannot_be_written_is_an_error_even_with_no_progress() {
+    let bench = Bench::new();
+    let settings = config("settings", json!({}));
+    bench.apply_with("-q --record /dev/full", &[&settings]).exits(2).blames("cannot write the recording /dev/full");
+    assert!(!bench.exists(&settings));
+
+    // The limit is in blocks of 512 bytes. It leaves room for the first line, and not for the objects.
+    bench.manifest(&[&deployment(template("v1"))]);
+    let program = env!("CARGO_BIN_EXE_kubesettle");
+    let words = format!(
+        "trap '' XFSZ; ulimit -f 4; {program} apply -f app.yaml -n {} -q -o json --record run.jsonl",
+        bench.namespace
+    );
+    let printed = Invocation::start(bench.command("/bin/sh", "-c").arg(words)).exits(0);
+    assert!(printed.blames("cannot write the recording run.jsonl").stdout.contains("recordingError"));
 }
 
 #[test]

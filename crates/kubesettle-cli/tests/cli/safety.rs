@@ -15,7 +15,7 @@ fn secret() -> Value {
 }
 
 /// Runs the command, and gives stdout, stderr and each file.
-fn outputs(bench: &Bench<'_>, words: &str, code: i32) -> [String; 5] {
+pub fn outputs(bench: &Bench<'_>, words: &str, code: i32) -> [String; 5] {
     let printed = in_github_actions(bench, &format!("{words} {EVERY_OUTPUT}")).exits(code);
     bench.run("replay run.jsonl").exits(code);
     [printed.stdout, printed.stderr, bench.read("out.xml"), bench.read("summary.md"), bench.read("run.jsonl")]

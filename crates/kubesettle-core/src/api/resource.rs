@@ -190,6 +190,8 @@ pub const JOBS: Resource = namespaced("batch", "v1", "Job", "jobs");
 pub const ENDPOINT_SLICES: Resource = namespaced("discovery.k8s.io", "v1", "EndpointSlice", "endpointslices");
 /// Where a plan keeps its state.
 pub const CONFIG_MAPS: Resource = namespaced("", "v1", "ConfigMap", "configmaps");
+/// Their values are hidden in all output.
+pub const SECRETS: Resource = namespaced("", "v1", "Secret", "secrets");
 pub const LEASES: Resource = namespaced("coordination.k8s.io", "v1", "Lease", "leases");
 /// HorizontalPodAutoscalers.
 pub const AUTOSCALERS: Resource =

@@ -22,6 +22,7 @@ impl Keep {
 }
 
 const ALL: Keep = Keep(&[]);
+const NAME: Keep = Keep(&[("name", ALL)]);
 
 const METADATA: Keep = Keep(&[
     ("name", ALL),
@@ -71,6 +72,8 @@ const CONTAINERS: Keep = Keep(&[
     ("name", ALL),
     ("image", ALL),
     ("ports", ALL),
+    ("env", Keep(&[("valueFrom", Keep(&[("secretKeyRef", NAME)]))])),
+    ("envFrom", Keep(&[("secretRef", NAME)])),
     ("restartPolicy", ALL),
     ("readinessProbe", PROBE),
     ("livenessProbe", PROBE),
@@ -79,6 +82,11 @@ const CONTAINERS: Keep = Keep(&[
 ]);
 const CONTAINER_STATUSES: Keep =
     Keep(&[("name", ALL), ("ready", ALL), ("started", ALL), ("restartCount", ALL), ("state", ALL), ("lastState", ALL)]);
+const VOLUMES: Keep = Keep(&[
+    ("persistentVolumeClaim", ALL),
+    ("secret", Keep(&[("secretName", ALL)])),
+    ("projected", Keep(&[("sources", Keep(&[("secret", NAME)]))])),
+]);
 const POD_SPEC: Keep = Keep(&[
     ("containers", CONTAINERS),
     ("initContainers", CONTAINERS),
@@ -86,7 +94,7 @@ const POD_SPEC: Keep = Keep(&[
     ("restartPolicy", ALL),
     ("readinessGates", ALL),
     ("terminationGracePeriodSeconds", ALL),
-    ("volumes", Keep(&[("persistentVolumeClaim", ALL)])),
+    ("volumes", VOLUMES),
 ]);
 const POD_STATUS: Keep = Keep(&[
     ("phase", ALL),
@@ -286,7 +294,10 @@ mod tests {
     #[test]
     fn a_related_pod_loses_what_no_rule_reads() {
         let pod = json!({"spec": {"tolerations": [{}], "containers": [{"name": "app", "env": [{"value": "x"}]}]}});
-        assert_eq!(trimmed(pod, &PODS, Detail::Related), json!({"spec": {"containers": [{"name": "app"}]}}));
+        assert_eq!(
+            trimmed(pod, &PODS, Detail::Related),
+            json!({"spec": {"containers": [{"name": "app", "env": [{}]}]}})
+        );
     }
 
     #[test]

@@ -64,7 +64,9 @@ impl<M: Machine + ?Sized> Child<M> {
                 id
             };
             match output {
-                Output::Effect(Effect::Update(_)) | Output::JobEnded { .. } => outputs.push(output),
+                Output::Effect(Effect::Update(_) | Effect::ReadSecrets(_)) | Output::JobEnded { .. } => {
+                    outputs.push(output)
+                }
                 _ if report.is_some() => {}
                 Output::Effect(Effect::Open(own, it)) => outputs.push(Output::Effect(Effect::Open(relay(own), it))),
                 Output::Effect(Effect::ReadLog(own, it)) => {

@@ -130,6 +130,7 @@ impl<C: Command + Send> Machine for Tracked<C> {
             plan: None,
             steps: Vec::new(),
             elapsed: now.moment.0,
+            recording_error: None,
         };
         (outputs, ending.map(report))
     }

@@ -34,7 +34,7 @@ impl<'a> Diagnosis<'a> {
                 self.add_line(pod, Standing::Ready, "is ready");
                 continue;
             }
-            let patient = Patient::new(pod, exhibits);
+            let patient = self.quote(pod, exhibits);
             let symptoms = patient.symptoms();
             unexplained.extend(patient.unexplained().filter(|_| symptoms.is_empty()));
             let is_doomed = symptoms.iter().any(|symptom| symptom.outlook != Outlook::MayResolve);
@@ -63,7 +63,7 @@ impl<'a> Diagnosis<'a> {
             self.pods.extend(is_relevant.then_some(seen));
             if is_relevant && pod.has_failed() {
                 self.add_line(pod, Standing::Troubled, "has failed");
-                let symptoms = Patient::new(pod, exhibits).symptoms().into_iter();
+                let symptoms = self.quote(pod, exhibits).symptoms().into_iter();
                 self.symptoms.extend(symptoms.map(|it| it.with_outlook(Outlook::MayResolve)));
             }
         }
@@ -74,7 +74,7 @@ impl<'a> Diagnosis<'a> {
             self.add_line(pod, Standing::Leaving, "is stopping");
             self.has_pod_under_way |= !pod.is_past_its_grace(cx.now.server);
             self.symptoms.extend(placement::eviction(pod).map(|symptom| symptom.of_pod(pod)));
-            unexplained.extend(Patient::new(pod, exhibits).unexplained());
+            unexplained.extend(self.quote(pod, exhibits).unexplained());
         }
         unexplained
     }
@@ -117,6 +117,13 @@ impl<'a> Diagnosis<'a> {
             });
             unexplained.extend(events.map(|event| Unexplained { kind, name: object.name(), event }));
         }
+    }
+
+    /// Notes what the pod's containers have given, as its symptoms and events may show that.
+    fn quote(&mut self, pod: Pod<'a>, exhibits: &'a Exhibits<'a>) -> Patient<'a> {
+        let patient = Patient::new(pod, exhibits);
+        self.pod_outputs.extend(patient.output());
+        patient
     }
 
     fn has(&self, cause: Cause) -> bool {

@@ -20,6 +20,7 @@ use jiff::Timestamp;
 pub use standstill::misrouted;
 
 use self::events::{Horizon, Unexplained};
+use self::patient::Patient;
 use self::symptom::{Outlook, Symptom};
 use crate::Cause;
 use crate::api::object::Object;
@@ -27,7 +28,9 @@ use crate::api::resource::{JOBS, PODS, Resource};
 use crate::report::finding::Standing;
 use crate::rules::{Context, Pods, Rule};
 use crate::tracker::store::{Seen, Store};
+use crate::views::container_output::PodOutput;
 use crate::views::job::Job;
+use crate::views::pod::Pod;
 use crate::views::workload::Workload;
 
 /// For this long, a silent controller or an unready container is an ordinary start.
@@ -84,6 +87,8 @@ pub struct Diagnosis<'a> {
     /// The names of the pods of which the same can be said.
     pub standings: BTreeMap<(Standing, String), Vec<&'a str>>,
     pub last_errors: BTreeMap<String, String>,
+    /// What the symptoms may quote of pods that use Secrets.
+    pub pod_outputs: Vec<PodOutput>,
 }
 
 /// The target, or a descendant of it that is not a pod.
@@ -102,7 +107,11 @@ pub fn diagnose_removal<'a>(exhibits: &Exhibits<'a>) -> Diagnosis<'a> {
     let events = events.map(|event| Unexplained { kind: &exhibits.cx.resource.kind, name: object.name(), event });
     let held = standstill::held_by_finalizers(object).filter(|_| exhibits.is_overdue);
     let symptoms = held.into_iter().chain(events::fold_by_reason(events.collect())).collect();
-    Diagnosis { symptoms, ..Diagnosis::default() }
+    let mut diagnosis = Diagnosis { symptoms, ..Diagnosis::default() };
+    if *exhibits.cx.resource == PODS {
+        diagnosis.pod_outputs.extend(Patient::new(Pod(object), exhibits).output());
+    }
+    diagnosis
 }
 
 pub fn diagnose<'a>(exhibits: &'a Exhibits<'a>) -> Diagnosis<'a> {

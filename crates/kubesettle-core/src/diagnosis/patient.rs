@@ -4,6 +4,7 @@ use super::events::{Horizon, Unexplained, quote};
 use super::symptom::{Cure, Doom, Outlook, Symptom};
 use super::{Exhibits, exit, image, placement, probe, reference};
 use crate::Cause;
+use crate::views::container_output::PodOutput;
 use crate::views::event::Event;
 use crate::views::pod::{Container, Pod};
 use crate::views::workload::Workload;
@@ -65,6 +66,10 @@ impl<'a> Patient<'a> {
                 .extend(others.into_iter().take(MOST_OTHER_EVENTS).map(|it| format!("also {}", quote(it))));
         }
         symptoms.into_iter().map(|symptom| symptom.of_pod(self.pod)).collect()
+    }
+
+    pub fn output(&self) -> Option<PodOutput> {
+        PodOutput::of(self.pod, self.events.iter().map(|event| event.0.json()))
     }
 
     /// For a pod with no symptom, the events that may be what holds it up.

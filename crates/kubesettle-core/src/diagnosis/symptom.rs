@@ -1,11 +1,13 @@
 //! One sign of trouble, and what it means for the wait.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
 use crate::api::object::Uid;
 use crate::time::Moment;
+use crate::views::container_output::secret_names;
 use crate::views::pod::{Container, Pod};
 use crate::{Cause, Finding};
 
@@ -85,6 +87,8 @@ pub struct LogSource {
     pub namespace: String,
     pub pod: String,
     pub uid: Uid,
+    /// The names of the Secrets that the pod uses.
+    pub secrets: BTreeSet<String>,
     pub container: String,
     pub restarts: usize,
     /// Whether another instance has taken its place.
@@ -100,6 +104,7 @@ impl LogSource {
             namespace: pod.0.namespace().unwrap_or_default().to_owned(),
             pod: pod.0.name().to_owned(),
             uid: pod.0.uid().clone(),
+            secrets: secret_names(pod.0.spec()),
             container: container.name().to_owned(),
             restarts: container.restarts(),
             is_previous: false,

@@ -2,10 +2,13 @@
 
 mod format;
 mod mask;
+mod read_fields;
 mod reading;
 mod recorder;
 mod replay;
 mod tasks;
 
+#[cfg(test)]
+pub use mask::Mask;
 pub use reading::Recording;
 pub use recorder::Recorder;

@@ -85,7 +85,8 @@ impl Recorder {
         keeps_details: bool,
     ) -> Self {
         let (lines, feeds, feeds_opened, writes) = Default::default();
-        let mut recorder = Self { mask: Mask::new(redactor, keeps_details), lines, feeds, feeds_opened, writes };
+        let mask = Mask::new(redactor, keeps_details, settings.criteria.clone());
+        let mut recorder = Self { mask, lines, feeds, feeds_opened, writes };
         let Settings { criteria, deadline, follows_logs, concurrency } = settings;
         let header = format::Header {
             format: format::NAME.to_owned(),
@@ -133,10 +134,12 @@ impl Recorder {
                     feed,
                     match news {
                         LogNews::Lines(_) if !is_kept => return,
-                        LogNews::Lines(lines) => News::Lines(lines.iter().map(|line| self.mask.text(line)).collect()),
+                        LogNews::Lines(lines) => {
+                            News::Lines(lines.iter().map(|line| self.mask.message(line)).collect())
+                        }
                         LogNews::Ended if is_kept || follow => News::Ended,
                         LogNews::Ended => News::Denied("it was left out of the recording".to_owned()),
-                        LogNews::Unavailable(reason) => News::Denied(self.mask.text(reason)),
+                        LogNews::Unavailable(reason) => News::Denied(self.mask.message(reason)),
                     },
                 )
             }
@@ -150,7 +153,7 @@ impl Recorder {
                     Outcome::Unreachable => format::Halt::Unreachable,
                     _ => format::Halt::Failed,
                 };
-                Entry::Halt(halt, self.mask.text(reason))
+                Entry::Halt(halt, self.mask.message(reason))
             }
         };
         self.push(&entry);
@@ -178,7 +181,7 @@ impl Recorder {
                     self.writes.remove(id);
                     continue;
                 }
-                Output::Effect(Effect::Update(_))
+                Output::Effect(Effect::Update(_) | Effect::ReadSecrets(_))
                 | Output::Permit(_)
                 | Output::Route(_)
                 | Output::Swapping(_)
@@ -199,6 +202,11 @@ impl Recorder {
             opened,
             closed,
         }));
+        self.take_lines()
+    }
+
+    /// Gives the lines that have not been given yet.
+    pub fn take_lines(&mut self) -> String {
         std::mem::take(&mut self.lines)
     }
 
@@ -223,10 +231,10 @@ impl Recorder {
             Observation::ListEnded(version) => News::ListEnded(version.0.clone()),
             Observation::Seen(object) => News::Seen(self.object(object, resource)),
             Observation::Deleted(object) => News::Deleted(self.object(object, resource)),
-            Observation::Disconnected(reason) => News::Disconnected(self.mask.text(reason)),
+            Observation::Disconnected(reason) => News::Disconnected(self.mask.message(reason)),
             Observation::Resumed => News::Resumed,
-            Observation::Polling(reason) => News::Polling(self.mask.text(reason)),
-            Observation::Denied(reason) => News::Denied(self.mask.text(reason)),
+            Observation::Polling(reason) => News::Polling(self.mask.message(reason)),
+            Observation::Denied(reason) => News::Denied(self.mask.message(reason)),
             Observation::Unserved => News::Unserved,
         }
     }
@@ -237,8 +245,8 @@ impl Recorder {
             let reading = match reading {
                 Reading::Met(_) => format::Reading::Met,
                 Reading::Overrun => format::Reading::Overrun,
-                Reading::Unmet(reason) => format::Reading::Unmet(self.mask.text(reason)),
-                Reading::Misfit(reason) => format::Reading::Misfit(self.mask.text(reason)),
+                Reading::Unmet(reason) => format::Reading::Unmet(self.mask.message(reason)),
+                Reading::Misfit(reason) => format::Reading::Misfit(self.mask.message(reason)),
             };
             (tasks::condition(condition, resource, &mut self.mask), reading)
         };
@@ -260,12 +268,12 @@ impl Recorder {
         match reply {
             Reply::Answered(state) if *resource == CONFIG_MAPS => format::Reply::Answered(self.mask.plan_state(state)),
             Reply::Answered(object) => format::Reply::Answered(self.mask.object(object, resource)),
-            Reply::Missing(reason) => format::Reply::Missing(self.mask.text(reason)),
+            Reply::Missing(reason) => format::Reply::Missing(self.mask.message(reason)),
             Reply::Contents(contents) => format::Reply::Contents(contents.clone()),
             Reply::Reached => format::Reply::Reached,
             Reply::Conflict => format::Reply::Conflict,
             Reply::Prepared(task) => format::Reply::Prepared(Box::new(describe(task, &mut self.mask))),
-            Reply::Immutable(reason) => format::Reply::Immutable(self.mask.text(reason)),
+            Reply::Immutable(reason) => format::Reply::Immutable(self.mask.message_about_fields(reason)),
             Reply::Applied(Applied { object, created, before }) => format::Reply::Applied {
                 object: self.mask.object(object, resource),
                 created: *created,
@@ -273,10 +281,10 @@ impl Recorder {
             },
             Reply::Deleted => format::Reply::Deleted,
             Reply::Uncheckable => format::Reply::Uncheckable,
-            Reply::Refused(reason) => format::Reply::Refused(self.mask.text(reason)),
-            Reply::Retrying(reason) => format::Reply::Retrying(self.mask.text(reason)),
-            Reply::Note(note) => format::Reply::Note(self.mask.text(note)),
-            Reply::Warning(warning) => format::Reply::Warning(self.mask.text(warning)),
+            Reply::Refused(reason) => format::Reply::Refused(self.mask.message_about_fields(reason)),
+            Reply::Retrying(reason) => format::Reply::Retrying(self.mask.message_about_fields(reason)),
+            Reply::Note(note) => format::Reply::Note(self.mask.message_about_fields(note)),
+            Reply::Warning(warning) => format::Reply::Warning(self.mask.message_about_fields(warning)),
         }
     }
 }

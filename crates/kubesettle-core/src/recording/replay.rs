@@ -232,7 +232,11 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                     early.into_iter().for_each(|(key, recorded)| self.answer(key, recorded));
                 }
                 Output::Cancel(id) => self.writes.retain(|_, sent| *sent != id),
-                Output::Permit(_) | Output::Route(_) | Output::Swapping(_) | Output::JobEnded { .. } => {}
+                Output::Effect(Effect::ReadSecrets(_))
+                | Output::Permit(_)
+                | Output::Route(_)
+                | Output::Swapping(_)
+                | Output::JobEnded { .. } => {}
             }
         }
         // The recorded plan did not wait for that reply, and may have closed its feeds in this very step.

@@ -17,11 +17,16 @@ use crate::tracker::spec::TargetSpec;
 use crate::{Cascade, Condition, SwapStrategy};
 
 pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
+    note_conditions(task, mask);
     match task {
         Task::Apply { objects, ownership, dry_run } => format::Task::Apply {
             targets: objects
                 .iter()
-                .map(|it| format::Target { writing: writing(it, mask), ..target(&it.target, mask) })
+                .map(|it| {
+                    // A refusal can quote the manifest, whose stand-ins must be known by then.
+                    let target = target(&it.target, mask);
+                    format::Target { writing: writing(it, mask), ..target }
+                })
                 .collect(),
             manager: ownership.manager.clone(),
             take_over: ownership.take_over.clone(),
@@ -32,7 +37,7 @@ pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
             format::Task::Wait { subjects: subjects(all, mask), looks_once: *looks_once }
         }
         Task::Reach(endpoint) => format::Task::Reach {
-            endpoint: mask.text(&endpoint.name),
+            endpoint: mask.message(&endpoint.name),
             code: match endpoint.probe {
                 Probe::Tcp { .. } => None,
                 Probe::Http { code, .. } => Some(code),
@@ -88,6 +93,24 @@ pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {
     }
 }
 
+fn note_conditions(task: &Task, mask: &mut Mask) {
+    let specs = match task {
+        Task::Apply { objects, .. } => objects.iter().map(|planned| &planned.target).collect(),
+        Task::Wait { subjects: Subjects::Objects(specs), .. } => specs.iter().collect(),
+        Task::Wait { subjects: Subjects::Selected(resources, _, Goal::Holds(conditions)), .. } => {
+            resources.iter().for_each(|resource| mask.note_conditions(resource, conditions));
+            Vec::new()
+        }
+        _ => Vec::new(),
+    };
+    for spec in specs {
+        mask.note_conditions(&spec.resource, &spec.directives.conditions);
+        if let Goal::Holds(conditions) = &spec.goal {
+            mask.note_conditions(&spec.resource, conditions);
+        }
+    }
+}
+
 fn writing(planned: &Planned, mask: &mut Mask) -> Writing {
     let Planned { kind_is_new, place, replacement, is_written_again, forecast, .. } = planned;
     Writing {
@@ -98,7 +121,7 @@ fn writing(planned: &Planned, mask: &mut Mask) -> Writing {
         recreates: *replacement == Replacement::IfImmutable,
         run: if let Replacement::EachRun(run) = replacement { Some(run.clone()) } else { None },
         is_written_again: *is_written_again,
-        refusal: if let Forecast::Refused(reason) = forecast { Some(mask.text(reason)) } else { None },
+        refusal: if let Forecast::Refused(reason) = forecast { Some(mask.message_about_fields(reason)) } else { None },
     }
 }
 

@@ -99,6 +99,9 @@ struct ReportJson<'a> {
     /// The steps of a plan or a Zarf package. Other commands leave it out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     steps: Vec<StepJson<'a>>,
+    /// Why the recording is not complete. It is left out unless one was asked for and could not be written.
+    #[serde(rename = "recordingError", skip_serializing_if = "Option::is_none")]
+    recording_error: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -206,7 +209,7 @@ struct LogsJson<'a> {
 }
 
 impl<'a> From<&'a Report> for ReportJson<'a> {
-    fn from(Report { outcome, cause, objects, plan, steps, elapsed }: &'a Report) -> Self {
+    fn from(Report { outcome, cause, objects, plan, steps, elapsed, recording_error }: &'a Report) -> Self {
         let (objects, steps) = (objects.iter().map(Into::into).collect(), steps.iter().map(Into::into).collect());
         Self {
             version: 1,
@@ -215,6 +218,7 @@ impl<'a> From<&'a Report> for ReportJson<'a> {
             seconds: seconds(*elapsed),
             objects,
             plan: plan.as_deref(),
+            recording_error: recording_error.as_deref(),
             steps,
         }
     }

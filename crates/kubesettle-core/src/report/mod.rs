@@ -223,6 +223,8 @@ pub struct Report {
     pub steps: Vec<StepReport>,
     /// How long the command took.
     pub elapsed: Duration,
+    /// Why the recording is not complete, if one was asked for and is not. This does not change the outcome.
+    pub recording_error: Option<String>,
 }
 
 impl Report {
@@ -236,6 +238,7 @@ impl Report {
             plan: None,
             steps: Vec::new(),
             elapsed: Duration::ZERO,
+            recording_error: None,
         }
     }
 }

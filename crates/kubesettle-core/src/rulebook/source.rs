@@ -55,6 +55,30 @@ pub enum Body {
     Function(Function<Readiness>),
 }
 
+impl Body {
+    /// Its script or its expressions.
+    pub(crate) fn texts(&self) -> Vec<&str> {
+        match self {
+            Self::Expressions(Expressions {
+                when,
+                suspended,
+                in_progress,
+                failed,
+                current,
+                unknown,
+                dated,
+                message,
+                ..
+            }) => {
+                let parts = [when, suspended, in_progress, failed, current, unknown, dated, message];
+                parts.into_iter().flatten().map(String::as_str).collect()
+            }
+            Self::Lua(script) => vec![script],
+            Self::Function(_) => Vec::new(),
+        }
+    }
+}
+
 /// The parts of a rule in CEL, as text or compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expressions<T = String> {

@@ -28,6 +28,10 @@ fn faults(file: &catalogue::File) -> Vec<String> {
         if !name.starts_with(&format!("{}-", verdict.state)) {
             faults.push(format!("{} {name} is {}: {}", object["kind"], verdict.state, verdict.message));
         }
+        let replayed = Scene::of(resource_of(object), object.clone()).after(60).recorded().verdict();
+        if (replayed.state, replayed.is_dated) != (verdict.state, verdict.is_dated) {
+            faults.push(format!("{} {name} is replayed as {}: {}", object["kind"], replayed.state, replayed.message));
+        }
     }
     for source in file.parse().expect(file.name) {
         let mut fault = |what: &str| faults.push(format!("the rule for {:?} {what}", source.kinds));

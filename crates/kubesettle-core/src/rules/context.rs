@@ -120,6 +120,7 @@ pub struct Link {
 }
 
 /// Another target, on which this one relies.
+#[derive(Clone)]
 pub struct Backend {
     pub object: ObjectRef,
     /// `None` while it cannot be judged.

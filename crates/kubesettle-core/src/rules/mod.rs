@@ -34,11 +34,11 @@ use std::sync::Arc;
 
 pub use conditions::judge_conditions;
 pub use context::{Backend, Context, History, Link, Reliance};
-pub use convention::{asks_for_a_pause, judge as by_conventions, paused};
+pub use convention::{Words, asks_for_a_pause, is_explanation, judge as by_conventions, may_signal, paused};
 pub use deployment::judge_rollout_status;
 pub use followed::{after_owned, after_rollouts, has_operator_acted};
 pub use freshness::{failed_unless_old, pass_as_unknown, staleness, unless_stale};
-pub use manifest::awaited_field;
+pub use manifest::{QUANTITIES, awaited_field};
 pub use pod_health::{before_image_change, shortfall};
 pub use policy::apply_policy;
 pub use rollout::{Pods, unobserved};

@@ -4,6 +4,7 @@ use super::Context;
 use super::uptime;
 use crate::time::Moment;
 use crate::tracker::store::Seen;
+use crate::views::container_output::{may_quote_secrets, secret_names};
 use crate::views::pod::{Container, Exit, Pod};
 
 /// Why a pod does not count yet.
@@ -46,9 +47,19 @@ pub fn trouble(pod: Pod<'_>) -> Option<String> {
         let backing_off = container.obstacle().is_some_and(|obstacle| obstacle.starts_with("CrashLoopBackOff"));
         match exit.or_else(|| container.last_exit().filter(|_| backing_off)) {
             Some(exit) => Some(format!("is down: {}", describe_exit(container, exit))),
-            None => Some(format!("cannot start container {name}: {}", container.obstacle()?)),
+            None => Some(format!("cannot start container {name}: {}", obstacle(pod, container)?)),
         }
     })
+}
+
+/// Only the diagnosis has a pod's Secrets read, so a verdict does without a message that may quote one.
+fn obstacle(pod: Pod<'_>, container: Container<'_>) -> Option<String> {
+    match container.waiting() {
+        Some((reason, _)) if may_quote_secrets(reason) && !secret_names(pod.0.spec()).is_empty() => {
+            Some(reason.to_owned())
+        }
+        _ => container.obstacle(),
+    }
 }
 
 pub fn describe_exit(container: Container<'_>, exit: Exit<'_>) -> String {

@@ -47,6 +47,7 @@ use crate::api::object::Object;
 use crate::json::Json;
 use crate::rules::Scaling;
 use crate::time::{Moment, Now};
+use crate::views::container_output::PodOutput;
 use crate::{Criteria, ObjectReport, Outcome, Update};
 
 /// Orders what happens inside the tracker, where two things can share a moment.
@@ -77,6 +78,8 @@ pub enum Effect {
     Close(StreamId),
     /// Read this log, once.
     ReadLog(StreamId, LogRequest),
+    /// Learn the values of a pod's Secrets before passing on any later update or the report, which may quote the pod.
+    ReadSecrets(Box<PodOutput>),
     /// Tell the user.
     Update(Update),
 }

@@ -8,7 +8,10 @@ use super::pin::Pin;
 use super::store::Store;
 use super::{Tick, pace};
 use crate::api::object::{Object, ResourceVersion};
+use crate::api::resource::{EVENTS, PODS, Resource};
+use crate::json::Json;
 use crate::time::Moment;
+use crate::views::container_output::{remove_from_event, remove_from_states};
 
 /// Names one opening of a stream. What arrives under the name of a closed one is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,6 +90,22 @@ pub struct Stream {
 struct Listing {
     began: Tick,
     objects: Vec<Arc<Object>>,
+}
+
+impl Observation {
+    /// Leaves out termination messages and what probes and hooks printed, which can be the end of a container's log.
+    pub fn without_container_output(self, resource: &Resource) -> Self {
+        let edit = match resource {
+            _ if *resource == PODS => remove_from_states,
+            _ if *resource == EVENTS => |event: &mut Json| remove_from_event(event, "its output is not shown"),
+            _ => return self,
+        };
+        match self {
+            Self::Seen(object) => Self::Seen(Arc::new(object.edited(edit))),
+            Self::Deleted(object) => Self::Deleted(Arc::new(object.edited(edit))),
+            other => other,
+        }
+    }
 }
 
 impl Stream {

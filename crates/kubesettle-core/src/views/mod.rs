@@ -4,6 +4,7 @@
 
 pub mod autoscaler;
 pub mod cluster;
+pub mod container_output;
 pub mod event;
 pub mod extension;
 pub mod job;

@@ -18,7 +18,8 @@ use crate::{
     PlanOptions, PortMapping, ScaleOptions, SwapOptions, Targets, WaitOptions, ZarfChecks, connect,
 };
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+/// That of a command whose options and manifests set none.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A Kubernetes cluster and the credentials for it. Clones share their connections.
 #[derive(Clone)]

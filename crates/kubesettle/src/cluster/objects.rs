@@ -125,6 +125,9 @@ impl Cluster {
         if !criteria.stable_for.is_zero() && goal.is_gone() {
             return Err(InputError::new("a deleted object cannot come back, so there is no stability to wait for"));
         }
+        if options.follow_logs && options.no_logs {
+            return Err(InputError::new("logs cannot be both followed and left out"));
+        }
         if options.record.is_some() {
             Recorder::check(&criteria, &options.conditions)?;
         }

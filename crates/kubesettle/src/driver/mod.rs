@@ -1,6 +1,7 @@
 //! The one loop that runs every command: it carries out what the core asks for, and tells it what happened.
 
 mod interrupt;
+mod outbox;
 mod tasks;
 
 use std::num::NonZeroU16;
@@ -15,9 +16,11 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep};
 
 pub use self::interrupt::Interrupt;
+use self::outbox::Outbox;
 use self::tasks::Tasks;
 use crate::api::{Discovery, Halt, Transport, Trouble};
 use crate::plan::script::Script;
+use crate::pod_secrets::PodSecrets;
 use crate::recording::Tape;
 use crate::resolve::{Resolver, Setback};
 use crate::tunnel::Entrance;
@@ -25,12 +28,15 @@ use crate::{InputError, Outcome, RecordOptions, Report, Update, WaitOptions};
 
 /// Inputs that are waiting are taken together, up to this many, and judged once.
 const BATCH: usize = 4096;
+/// Once the time is up, the last reads of Secrets and the last lines of the recording get this long.
+const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct Driver {
     transport: Arc<Transport>,
     settings: Settings,
     interrupt: Interrupt,
     record: Option<RecordOptions>,
+    no_logs: bool,
     /// The one that goes without saying.
     namespace: String,
     /// All that the caller is told passes through it.
@@ -65,6 +71,7 @@ impl Driver {
             settings,
             interrupt: options.interrupt.clone(),
             record: options.record.clone(),
+            no_logs: options.no_logs,
             namespace: namespace.to_owned(),
             redactor: Arc::new(redactor),
             notes: Vec::new(),
@@ -104,7 +111,7 @@ impl Driver {
         self.notes.drain(..).for_each(|note| on_update(Update::notice(note)));
         match self.open(task, &mut on_update).await? {
             Opening::Ready(task) => {
-                let tape = self.begin_recording(&task)?;
+                let tape = self.begin_recording(&task).await?;
                 Ok(self.finish(self.drive(task, tape, &mut on_update).await))
             }
             Opening::Ended(report) => Ok(report),
@@ -140,10 +147,10 @@ impl Driver {
         report
     }
 
-    fn begin_recording(&self, task: &Task) -> Result<Option<Tape>, InputError> {
+    async fn begin_recording(&self, task: &Task) -> Result<Option<Tape>, InputError> {
         let Some(RecordOptions { path, keep_details }) = &self.record else { return Ok(None) };
         let recorder = Recorder::new(task, &self.settings, &self.namespace, self.redactor.clone(), *keep_details);
-        Tape::create(path, recorder).map(Some)
+        Tape::create(path, recorder, self.out_of_time()).await.map(Some)
     }
 
     async fn prepare<T>(
@@ -181,8 +188,13 @@ impl Driver {
     async fn drive(&self, task: Task, mut tape: Option<Tape>, on_update: &mut impl FnMut(Update)) -> Report {
         let watches = !task.looks_once();
         let (inbox, mut arrivals) = unbounded_channel();
-        let (mut tasks, (news, mut from_tunnel)) =
-            (Tasks::new(self.transport.clone(), inbox, self.settings.concurrency), unbounded_channel());
+        let (news, mut from_tasks) = unbounded_channel();
+        let notices = news.clone();
+        let notify = move |notice| drop(notices.send(Update::notice(notice)));
+        let pod_secrets = Arc::new(PodSecrets::new(self.transport.clone(), self.redactor.clone(), notify));
+        let mut outbox = Outbox::new(pod_secrets.clone(), self.redactor.clone());
+        let mut tasks = Tasks::new(self.transport.clone(), inbox, self.settings.concurrency, pod_secrets);
+        tasks.no_logs = self.no_logs;
         task.replies().for_each(|(resource, reply)| tasks.horizon.note_object(resource, reply));
         let mut run = Run::new(task, self.settings.clone());
         tasks.script.clone_from(&self.script);
@@ -190,7 +202,7 @@ impl Driver {
             tasks.listen(entrance, news);
         }
         let (mut inputs, mut is_interrupted) = (Vec::new(), false);
-        loop {
+        let mut report = loop {
             let server = self.transport.server_time();
             let server_lead = server.and_then(|time| time.duration_since(jiff::Timestamp::now()).try_into().ok());
             let now =
@@ -206,13 +218,11 @@ impl Driver {
             }
             let (outputs, report) = run.advance(now);
             let carried_out = if report.is_some() { &[] } else { &outputs[..] };
-            if let Some(Err(failure)) = tape.as_mut().map(|tape| tape.step(now, carried_out, run.next_wake())) {
-                tape = None;
-                on_update(Update::notice(format!("{failure}; going on without it")));
-            }
+            tape.iter_mut().for_each(|tape| tape.step(now, carried_out, run.next_wake()));
             for output in outputs {
                 match output {
-                    Output::Effect(Effect::Update(update)) => on_update(update),
+                    Output::Effect(Effect::Update(update)) => outbox.hold(update).into_iter().for_each(&mut *on_update),
+                    Output::Effect(Effect::ReadSecrets(output)) => outbox.read_secrets(*output),
                     _ if report.is_some() => {}
                     Output::Effect(Effect::Open(id, interest)) => tasks.open(id, *interest, watches),
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
@@ -225,15 +235,34 @@ impl Driver {
                 }
             }
             if let Some(report) = report {
-                return report;
+                break report;
             }
             tokio::select! {
                 _ = arrivals.recv_many(&mut inputs, BATCH) => {}
                 () = self.sleep_until(run.next_wake()) => {}
                 () = self.interrupt.triggered(), if !is_interrupted => {}
-                Some(update) = from_tunnel.recv() => on_update(update),
+                Some(update) = from_tasks.recv() => on_update(update),
+                Some(update) = outbox.next() => on_update(update),
             }
+        };
+        drop(tasks);
+        outbox.empty(self.out_of_time(), on_update).await;
+        while let Ok(update) = from_tasks.try_recv() {
+            on_update(update);
         }
+        if let Some(tape) = tape {
+            report.recording_error = tape.finish(self.out_of_time()).await.err();
+        }
+        report
+    }
+
+    /// Ends shortly after the deadline or an interrupt.
+    async fn out_of_time(&self) {
+        tokio::select! {
+            () = self.sleep_until(self.settings.deadline) => {}
+            () = self.interrupt.triggered() => {}
+        }
+        sleep(GRACE_PERIOD).await;
     }
 
     fn sleep_until(&self, moment: Moment) -> tokio::time::Sleep {

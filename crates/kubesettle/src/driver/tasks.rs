@@ -7,7 +7,9 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 
-use kubesettle_core::internal::{Input, Interest, LogRequest, Reply, Request, RequestId, Routes, StreamId};
+use kubesettle_core::internal::{
+    Input, Interest, LogNews, LogRequest, Observation, Reply, Request, RequestId, Routes, StreamId,
+};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, watch};
 use tokio::task::{AbortHandle, JoinSet};
@@ -16,6 +18,7 @@ use tokio::time::Instant;
 use crate::api::{Discovery, Halt, Horizon, Throttle, Transport, Trouble};
 use crate::check::WriteCheck;
 use crate::plan::script::Script;
+use crate::pod_secrets::PodSecrets;
 use crate::resolve::{LateKinds, Resolver, Setback};
 use crate::stream::{Sources, logs};
 use crate::tunnel::{self, Entrance};
@@ -36,6 +39,9 @@ pub struct Tasks {
     streams: HashMap<StreamId, AbortHandle>,
     requests: HashMap<RequestId, AbortHandle>,
     log_tails: Arc<Semaphore>,
+    pod_secrets: Arc<PodSecrets>,
+    /// Whether nothing that a container has printed may reach the command.
+    pub no_logs: bool,
     /// Until when requests may be sent, if there is a limit.
     pub permit: watch::Sender<Option<Instant>>,
     pub routes: watch::Sender<Routes>,
@@ -45,7 +51,12 @@ pub struct Tasks {
 
 // A send to the inbox fails only once the command has ended, when nobody needs the news.
 impl Tasks {
-    pub fn new(transport: Arc<Transport>, inbox: UnboundedSender<Input>, concurrency: NonZeroU16) -> Self {
+    pub fn new(
+        transport: Arc<Transport>,
+        inbox: UnboundedSender<Input>,
+        concurrency: NonZeroU16,
+        pod_secrets: Arc<PodSecrets>,
+    ) -> Self {
         let (horizon, sources, autoscalers, all, streams, requests, permit, routes, script) = Default::default();
         let log_tails = Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE));
         let throttle = Arc::new(Throttle::new(concurrency));
@@ -61,6 +72,8 @@ impl Tasks {
             streams,
             requests,
             log_tails,
+            pod_secrets,
+            no_logs: false,
             permit,
             routes,
             script,
@@ -69,7 +82,11 @@ impl Tasks {
 
     pub fn open(&mut self, id: StreamId, interest: Interest, watches: bool) {
         let (transport, inbox) = (self.transport.clone(), self.inbox.clone());
-        let observe = move |observation| drop(inbox.send(Input::Observed(id, observation)));
+        let (no_logs, resource) = (self.no_logs, interest.resource.clone());
+        let observe = move |observation: Observation| {
+            let observation = if no_logs { observation.without_container_output(&resource) } else { observation };
+            drop(inbox.send(Input::Observed(id, observation)));
+        };
         let (horizon, source) = (self.horizon.clone(), self.sources.of(&interest.resource));
         let task = self
             .spawn(async move { stream::follow(&transport, (&horizon, &source), &interest, watches, observe).await });
@@ -82,9 +99,17 @@ impl Tasks {
 
     pub fn read_log(&mut self, id: StreamId, request: LogRequest) {
         let (transport, inbox, tails) = (self.transport.clone(), self.inbox.clone(), self.log_tails.clone());
+        let tell = move |news| drop(inbox.send(Input::Logged(id, news)));
+        if self.no_logs {
+            return tell(LogNews::Unavailable("logs are turned off".to_owned()));
+        }
+        let pod_secrets = self.pod_secrets.clone();
         let task = self.spawn(async move {
             let _turn = if request.follow { None } else { tails.acquire().await.ok() };
-            logs::read(&transport, &request, |news| drop(inbox.send(Input::Logged(id, news)))).await;
+            match pod_secrets.learn(&request.namespace, &request.pod, &request.secrets).await {
+                Ok(()) => logs::read(&transport, &request, tell).await,
+                Err(unread) => tell(LogNews::Unavailable(unread.to_string())),
+            }
             Ok(())
         });
         self.streams.insert(id, task);

@@ -205,15 +205,26 @@ pub fn redactor<'a>(
     others: impl IntoIterator<Item = String>,
 ) -> Redactor {
     let all: Vec<_> = sets.into_iter().flat_map(|set| set.objects.iter().chain(&set.hooks)).collect();
-    let values = |field: &'static str| {
-        let secrets = all.iter().filter(|manifest| manifest.is_core("Secret"));
-        secrets.filter_map(move |it| it.body[field].as_object()).flat_map(Map::values).filter_map(Json::as_str)
-    };
-    let decoded = values("data").filter_map(decode_base64).chain(values("stringData").map(Vec::from));
+    let values =
+        all.iter().filter(|manifest| manifest.is_core("Secret")).flat_map(|secret| secret_values(&secret.body));
     let names: Vec<_> =
         all.iter().flat_map(|it| [Some(&it.name), it.namespace.as_ref()]).flatten().map(String::as_str).collect();
-    // Base64 that is wrapped or padded in another way is not found again by encoding its bytes.
-    Redactor::new(decoded.chain(values("data").map(Vec::from)).chain(others.into_iter().map(Vec::from)), &names)
+    Redactor::new(values.chain(others.into_iter().map(Vec::from)), &names)
+}
+
+/// The values of a Secret, as a manifest or the server gives it.
+pub fn secret_values(secret: &Json) -> Vec<Vec<u8>> {
+    let texts = |field: &str| secret[field].as_object().into_iter().flat_map(Map::values).filter_map(Json::as_str);
+    let mut values: Vec<_> = texts("stringData").map(Vec::from).collect();
+    for encoded in texts("data") {
+        let decoded = decode_base64(encoded);
+        // The redactor decodes base64 in a text, but not one line out of several, and not what is malformed.
+        if decoded.is_none() || encoded.trim_end().contains('\n') {
+            values.push(encoded.into());
+        }
+        values.extend(decoded);
+    }
+    values
 }
 
 /// The text of a file that holds no manifests, in any of the encodings that those may have.

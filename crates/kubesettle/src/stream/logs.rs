@@ -22,7 +22,7 @@ pub async fn read(transport: &Transport, request: &LogRequest, tell: impl Fn(Log
 }
 
 async fn pass_on(transport: &Transport, request: &LogRequest, tell: &impl Fn(LogNews)) -> Result<(), Failure> {
-    let LogRequest { namespace, pod, container, previous, follow, tail } = request;
+    let LogRequest { namespace, pod, container, previous, follow, tail, .. } = request;
     let call = Call::get_in("", "v1", ["namespaces", namespace, "pods", pod, "log"])
         .query("container", container)
         .query("previous", if *previous { "true" } else { "" })
@@ -77,7 +77,6 @@ impl Splitter {
     }
 
     fn into_text(self) -> String {
-        // Colours go here, so that none can hide a Secret's value from the search for it.
         let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&self.line)).to_string();
         match self.is_cut {
             true => format!("{}…", text.trim_end_matches(char::REPLACEMENT_CHARACTER)),
@@ -122,7 +121,8 @@ mod tests {
             while connection.write_all(&[b'x'; 1 << 16]).is_ok() {}
         });
         let [namespace, pod, container] = ["a"; 3].map(str::to_owned);
-        let request = LogRequest { namespace, pod, container, previous: false, follow: false, tail: Some(20) };
+        let secrets = Default::default();
+        let request = LogRequest { namespace, pod, secrets, container, previous: false, follow: false, tail: Some(20) };
         let (transport, (sender, heard)) = (Transport::new(Credentials::new(config), String::new(), None), channel());
         read(&transport, &request, |news| sender.send(news).unwrap()).await;
         let lines = heard.try_iter().flat_map(|news| if let LogNews::Lines(lines) = news { lines } else { Vec::new() });

@@ -28,6 +28,8 @@ use crate::{Outcome, Report};
 
 /// Once the outcome is decided, saving it and giving up the Lease get this long.
 const PARTING_LIMIT: Duration = Duration::from_secs(5);
+/// Past the deadline they get only this long. The next run goes on from an earlier state, once the Lease has expired.
+const LATE_PARTING_LIMIT: Duration = Duration::from_secs(1);
 
 /// A plan, without the tasks of its steps.
 #[derive(Clone)]
@@ -150,7 +152,8 @@ impl Plan {
             None => (outcome, cause),
         };
         let is_cut_off = self.halted.as_ref().is_some_and(|(outcome, _)| *outcome == Outcome::Unreachable);
-        self.stage = Stage::Parting(outcome, cause, if is_cut_off { now } else { now + PARTING_LIMIT });
+        let limit = (now + PARTING_LIMIT).min(self.deadline.max(now) + LATE_PARTING_LIMIT);
+        self.stage = Stage::Parting(outcome, cause, if is_cut_off { now } else { limit });
     }
 
     fn open(&mut self, now: Now) {
@@ -259,7 +262,7 @@ impl Machine for Plan {
             report = self.has_parted(limit, now).then(|| {
                 let (objects, steps) = (std::mem::take(&mut self.steps.summary.objects), self.steps.reports());
                 let plan = self.keeper.as_ref().map(|keeper| keeper.keeping.plan.clone());
-                Report { outcome, cause, objects, plan, steps, elapsed: now.moment.0 }
+                Report { outcome, cause, objects, plan, steps, elapsed: now.moment.0, recording_error: None }
             });
         }
         (std::mem::take(&mut self.outputs), report)

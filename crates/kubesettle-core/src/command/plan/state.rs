@@ -138,6 +138,7 @@ impl StoredPlan {
             plan: Some(plan.to_owned()),
             steps,
             elapsed: Default::default(),
+            recording_error: None,
         }
     }
 }

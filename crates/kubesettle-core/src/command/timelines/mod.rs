@@ -236,6 +236,7 @@ impl Timeline {
                 match output {
                     Output::Effect(Effect::Open(id, interest)) => self.list(id, *interest),
                     Output::Effect(Effect::Close(id)) => drop(self.watches.remove(&id)),
+                    Output::Effect(Effect::ReadSecrets(_)) => {}
                     Output::Effect(Effect::ReadLog(id, request)) => self.read_log(id, &request),
                     Output::Effect(Effect::Update(update)) => self.updates.push(update),
                     Output::Send(id, request) => match *request {

@@ -199,6 +199,13 @@ fn a_lease_that_lapses_stops_the_writes_until_it_is_renewed() {
 }
 
 #[test]
+fn a_lease_that_cannot_be_given_up_delays_the_end_by_only_a_second() {
+    let faults = (2..1000).map(|attempt| (attempt, Fault::NotYet)).collect();
+    let report = Simulation::of(Shop { faults, outage: 2..usize::MAX, ..Shop::default() }, 1).plan().unwrap();
+    assert_eq!((report.outcome, report.elapsed.as_secs()), (Outcome::TimedOut, super::DEADLINE + 1));
+}
+
+#[test]
 fn a_lease_is_taken_over_only_once_it_has_expired() {
     let mut simulation = Simulation::of(Shop::default(), 1);
     let held =

@@ -14,22 +14,35 @@ pub struct RecordedRun {
     run: Run,
     recorder: Recorder,
     pub text: String,
+    /// Without details.
+    default_recorder: Recorder,
+    default_text: String,
 }
 
 impl RecordedRun {
     pub fn new(task: Task, settings: Settings) -> Self {
-        let recorder = Recorder::new(&task, &settings, NAMESPACE, Arc::default(), true);
-        Self { run: Run::new(task, settings), recorder, text: String::new() }
+        let [recorder, default_recorder] = [true, false]
+            .map(|keeps_details| Recorder::new(&task, &settings, NAMESPACE, Arc::default(), keeps_details));
+        Self {
+            run: Run::new(task, settings),
+            recorder,
+            text: String::new(),
+            default_recorder,
+            default_text: String::new(),
+        }
     }
 
     pub fn handle(&mut self, input: Input, now: Now) {
         self.recorder.input(&input);
+        self.default_recorder.input(&input);
         self.run.handle(input, now);
     }
 
     pub fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>) {
         let (outputs, report) = self.run.advance(now);
-        self.text += &self.recorder.step(now, if report.is_some() { &[] } else { &outputs }, self.run.next_wake());
+        let carried_out = if report.is_some() { &[] } else { &outputs[..] };
+        self.text += &self.recorder.step(now, carried_out, self.run.next_wake());
+        self.default_text += &self.default_recorder.step(now, carried_out, self.run.next_wake());
         (outputs, report)
     }
 
@@ -46,5 +59,12 @@ impl RecordedRun {
         let replayed_report = Recording::parse(&self.text).unwrap().replay(|_, update| replayed.push(update));
         assert_eq!(replayed_report.to_json(), report.to_json());
         assert_eq!(as_json(&replayed), as_json(updates));
+
+        let verdicts = |report: &Report| {
+            let objects = report.objects.iter().map(|it| (it.object.key(), it.state, it.change, it.settled_after));
+            (report.outcome, report.elapsed, Vec::from_iter(objects))
+        };
+        let without_details = Recording::parse(&self.default_text).unwrap().replay(|_, _| {});
+        assert_eq!(verdicts(&without_details), verdicts(report));
     }
 }

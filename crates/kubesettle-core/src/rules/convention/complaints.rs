@@ -22,6 +22,12 @@ pub fn of_field(path: &str, name: &Words, value: &Json, vocabulary: &Vocabulary)
     Some(Signal::of_field(meaning, Field::new(path, value)))
 }
 
+/// Whether a field with this name says in words how things stand, or what went wrong.
+pub fn is_explanation(name: &str) -> bool {
+    let name = Words::of(name);
+    [STATE_NAMES, TEXT_NAMES, ERROR_NAMES].iter().any(|names| name.ends_in(names))
+}
+
 /// Whether it is a list such as `failedNodes`, `unready` or `starting`.
 fn lists_the_unwell(name: &Words, value: &Json, vocabulary: &Vocabulary) -> bool {
     let lists_names = items(value).first().is_some_and(Json::is_string);
@@ -36,7 +42,7 @@ pub fn is_unwell(name: &Words) -> bool {
 }
 
 /// Whether there is any text in it, other than a word for nothing.
-fn is_complaint(value: &Json) -> bool {
+pub fn is_complaint(value: &Json) -> bool {
     const NOTHING: [&str; 9] = ["", "none", "nil", "null", "n/a", "ok", "success", "no error", "no errors"];
     match value {
         Json::String(text) => !NOTHING.iter().any(|it| text.trim().eq_ignore_ascii_case(it)),

@@ -16,9 +16,11 @@ mod states;
 mod tests;
 mod words;
 
+pub use self::complaints::is_explanation;
 use self::conditions::Awaited;
 use self::signal::{Meaning, Signal};
-use self::words::{Rank, Vocabulary, Words};
+pub use self::words::Words;
+use self::words::{Rank, Vocabulary};
 use super::freshness::{failed_unless_old, pass_as_unknown, predates_the_spec, provisionally, staleness, unless_stale};
 use super::{Context, Related, Reliance, Rule, Verdict};
 use crate::api::object::Object;
@@ -77,6 +79,20 @@ pub fn paused(cx: &Context<'_>) -> Option<(Verdict, Field)> {
 
 pub fn asks_for_a_pause(object: &Object) -> bool {
     fields::pause(object.spec()).is_some()
+}
+
+/// Whether the conventions can take this text for more than a name, if a field of a status has it.
+pub fn may_signal(kind: &str, field: &str, text: &str) -> bool {
+    const MAX_WORDS_OF_A_STATE: usize = 4;
+    let (vocabulary, value) = (Vocabulary::of(kind), Json::from(text));
+    let is_words = text.chars().all(|character| character.is_ascii_alphabetic() || "_- ".contains(character));
+    let is_a_state = |words: Words| words.count() <= MAX_WORDS_OF_A_STATE && vocabulary.tone(&words).is_some();
+    let is_a_share = text.contains(['/', '%']) && text.chars().all(|it| it.is_ascii_digit() || "/%. ".contains(it));
+    is_a_share
+        || !complaints::is_complaint(&value)
+        || flags::flag(&value).is_some()
+        || is_words && is_a_state(Words::of(text))
+        || Words::of(field).ends_in("ready healthy available")
 }
 
 /// The gravest comes first.

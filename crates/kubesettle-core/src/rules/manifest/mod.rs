@@ -8,6 +8,7 @@ mod tests;
 mod values;
 
 use self::values::Place;
+pub use self::values::QUANTITIES;
 use crate::api::object::Object;
 use crate::api::resource::{PODS, Resource};
 use crate::json::Json;

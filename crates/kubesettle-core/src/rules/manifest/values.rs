@@ -9,7 +9,7 @@ use crate::views::quantity::amount;
 use crate::views::{BLANK_CA, text};
 
 /// The fields that hold a quantity, or only quantities at any depth.
-const QUANTITIES: [&str; 10] =
+pub const QUANTITIES: [&str; 10] =
     ["resources", "limits", "requests", "hard", "capacity", "overhead", "target", "sizeLimit", "divisor", "tolerance"];
 /// The maps whose keys are the user's own.
 const FREE_MAPS: [&str; 7] = ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "selector"];

@@ -168,6 +168,7 @@ impl Inquiry {
             }
         }
         let Some(verdict) = target.verdict.as_ref().filter(|verdict| !verdict.settled) else { return false };
+        requests.effects.extend(diagnosis.pod_outputs.drain(..).map(|output| Effect::ReadSecrets(Box::new(output))));
         diagnosis.symptoms.extend(verdict.routing_fault.map(|fault| misrouted(fault, &verdict.message)));
         if case.clock.note_progress(diagnosis.progress) {
             self.hopes.last_progress = Some(now);

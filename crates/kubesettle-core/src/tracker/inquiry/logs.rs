@@ -20,6 +20,8 @@ pub struct LogRequest {
     pub namespace: String,
     /// The pod's name.
     pub pod: String,
+    /// The names of the Secrets that the pod uses. Their values must be known before a line is passed on.
+    pub secrets: BTreeSet<String>,
     /// The container's name.
     pub container: String,
     /// Whether the instance before the present one is meant.
@@ -97,9 +99,10 @@ pub struct Requests<'a> {
 
 impl Requests<'_> {
     fn send(&mut self, source: &LogSource, follow: bool, tail: Option<usize>) -> StreamId {
-        let LogSource { namespace, pod, container, is_previous: previous, .. } = source.clone();
+        let LogSource { namespace, pod, secrets, container, is_previous: previous, .. } = source.clone();
         let id = StreamId(self.tick.next());
-        self.effects.push(Effect::ReadLog(id, LogRequest { namespace, pod, container, previous, follow, tail }));
+        let request = LogRequest { namespace, pod, secrets, container, previous, follow, tail };
+        self.effects.push(Effect::ReadLog(id, request));
         id
     }
 }

@@ -1,0 +1,119 @@
+//! Finds what has the form of a credential, whether or not its value is known.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex::Regex;
+
+use super::values::is_common_word;
+
+struct Form {
+    /// The text must have one of these in lower case. Most have none, and compiling a pattern takes a millisecond.
+    hints: &'static [&'static str],
+    /// The first of its groups that takes part in a match is the credential.
+    pattern: &'static str,
+    /// Rules out what the pattern alone cannot.
+    accepts: fn(&str) -> bool,
+    compiled: OnceLock<Option<Regex>>,
+}
+
+impl Form {
+    const fn new(hints: &'static [&'static str], pattern: &'static str, accepts: fn(&str) -> bool) -> Self {
+        Self { hints, pattern, accepts, compiled: OnceLock::new() }
+    }
+}
+
+/// The endings of the names under which a credential is given.
+macro_rules! names {
+    () => {
+        concat!(
+            r"(?i-u:password|passwd|passphrase|(?:\b|_)(?:pass|pwd|sig)|secret|token|credentials?|signature",
+            r"|(?:api|access|account|secret|private|signing|encryption|licen[cs]e|master)[_.-]?key)"
+        )
+    };
+}
+const NAME_HINTS: &[&str] = &["pass", "pwd", "sig", "secret", "token", "credential", "key"];
+
+static FORMS: [Form; 8] = [
+    // The password of a URL, or a token in place of its user.
+    Form::new(&["://"], r#"://(?:[^\s/:@"]*:([^\s"]+)@|[^\s/:@"]*:([^\s"@]+)…|([^\s/:@"]{16,})@)"#, is_no_port),
+    // That of a MySQL address in Go.
+    Form::new(&["@tcp(", "@unix("], r#":([^\s"]+)@(?:tcp|unix)\("#, |_| true),
+    // `DB_PASSWORD=value`, `"token": "value"` and the like.
+    Form::new(
+        NAME_HINTS,
+        concat!(
+            names!(),
+            r#"\\?["']?(?: *(?:[:=]|=>) *(?:"((?:\\.|[^"\\])+)|\\"(.+?)\\"|'([^']+))|=([^\s"'=&][^\s"&]*))"#
+        ),
+        |_| true,
+    ),
+    // In `token: value` and `--password value`, a word of letters alone is likely to go on with a sentence.
+    Form::new(
+        NAME_HINTS,
+        concat!(r"(?:", names!(), r#"(?:: *| = )|--[a-z-]*"#, names!(), r#" )([^\s"',=-][^\s",]{5,})"#),
+        is_no_word,
+    ),
+    Form::new(&["passw"], r"(?m)(?i-u:password|passwd)(?:: *| = )([^\s\x22']+) *$", |_| true),
+    Form::new(&["bearer ", "basic "], r"(?i-u:bearer|basic) ([A-Za-z0-9._~+/=-]{8,})", is_no_word),
+    // JSON web tokens, and the tokens of AWS, GitHub, GitLab, Slack, Stripe, Google and Vault.
+    Form::new(
+        &[
+            "eyj",
+            "akia",
+            "asia",
+            "ghp_",
+            "gho_",
+            "ghs_",
+            "ghu_",
+            "ghr_",
+            "github_pat_",
+            "glpat-",
+            "xox",
+            "_live_",
+            "aiza",
+            "hvs.",
+        ],
+        r"(?-u:\b)((?:eyJ|AKIA|ASIA|gh[posur]_|github_pat_|glpat-|xox[a-z]-|[sr]k_live_|AIza|hvs\.)[A-Za-z0-9._-]{16,})",
+        |_| true,
+    ),
+    Form::new(&["private key-----"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|\z)", |_| true),
+];
+
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let lower_case = text.to_ascii_lowercase();
+    let mut found = Vec::new();
+    for form in FORMS.iter().filter(|form| form.hints.iter().any(|hint| lower_case.contains(hint))) {
+        let regex = form.compiled.get_or_init(|| Regex::new(form.pattern).ok());
+        for groups in regex.iter().flat_map(|regex| regex.captures_iter(text)) {
+            let Some(credential) = groups.iter().skip(1).flatten().next() else { continue };
+            if (form.accepts)(credential.as_str()) && !is_common_word(credential.as_str().as_bytes()) {
+                found.push(credential.range());
+            }
+        }
+    }
+    if is_a_line_of_a_key(text.trim()) {
+        found.push(0..text.len());
+    }
+    found
+}
+
+/// In `oci://registry:5000/chart@sha256:…`, what stands between the colon and the at sign is a port and a path.
+fn is_no_port(text: &str) -> bool {
+    let after_digits = text.trim_start_matches(|character: char| character.is_ascii_digit());
+    after_digits.len() == text.len() || !after_digits.starts_with('/')
+}
+
+fn is_no_word(text: &str) -> bool {
+    let word = text.trim_end_matches(['.', ':', ';', ')']);
+    word.chars().skip(1).any(|character| !character.is_lowercase())
+}
+
+/// A log comes line by line, so a private key in it is seen without the line that announces it.
+fn is_a_line_of_a_key(line: &str) -> bool {
+    const LINE_LENGTHS: [usize; 3] = [64, 70, 76];
+    LINE_LENGTHS.contains(&line.len())
+        && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+        && line.bytes().any(|byte| byte.is_ascii_uppercase())
+        && line.bytes().any(|byte| byte.is_ascii_lowercase())
+}

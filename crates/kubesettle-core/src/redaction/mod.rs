@@ -1,0 +1,171 @@
+//! Takes Secrets' values out of all that a command tells, wherever the cluster has echoed them.
+
+mod credentials;
+mod decoding;
+mod outputs;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+
+use self::values::Values;
+use crate::json::Json;
+
+const MARK: &str = "[hidden]";
+
+/// The fields that hold an object's identity or the API's own words. Hiding part of one would change its meaning.
+pub const STRUCTURAL_FIELDS: [&str; 13] = [
+    "apiVersion",
+    "kind",
+    "name",
+    "namespace",
+    "uid",
+    "resourceVersion",
+    "type",
+    "status",
+    "phase",
+    "restartPolicy",
+    "operator",
+    "operation",
+    "manager",
+];
+
+/// Gives the text to put in place of a value.
+pub type StandIn<'a> = &'a mut dyn FnMut(&str) -> String;
+
+/// Hides the values that it has learned, plain or encoded. It can learn more while it is in use.
+#[derive(Default)]
+pub struct Redactor(RwLock<Known>);
+
+#[derive(Clone, Default)]
+struct Known {
+    values: Values,
+    /// A value that is part of one of these is printed anyway, and hiding it would only point it out.
+    names: HashSet<String>,
+}
+
+impl Redactor {
+    /// Knows these values, as after [`Self::learn`].
+    pub fn new(values: impl IntoIterator<Item = Vec<u8>>, names: &[&str]) -> Self {
+        let redactor = Self::default();
+        redactor.learn(values, names);
+        redactor
+    }
+
+    /// Hides these values from now on. `names` are names of objects that the command prints.
+    pub fn learn(&self, values: impl IntoIterator<Item = Vec<u8>>, names: &[&str]) {
+        let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        known.values.add(values);
+        known.names.extend(names.iter().map(ToString::to_string));
+    }
+
+    /// A copy that does not learn what this one learns later.
+    pub(crate) fn snapshot(&self) -> Self {
+        Self(RwLock::new(self.known().clone()))
+    }
+
+    /// Hides the values in this text, and whatever has the form of a credential.
+    pub fn hide(&self, text: &mut String) {
+        self.replace_in_message(text, &mut |_| MARK.to_owned());
+    }
+
+    /// Replaces the values and whatever has the form of a credential, in a text for people.
+    pub(crate) fn replace_in_message(&self, text: &mut String, stand_in: StandIn<'_>) {
+        let mut ranges = self.find(text);
+        // A colour code can stand between a name and its value too.
+        let visible = decoding::without_colours(text);
+        let credentials = credentials::find(str::from_utf8(&visible.bytes).unwrap_or_default());
+        ranges.extend(credentials.into_iter().map(|range| visible.origin(range)));
+        replace_ranges(text, ranges, stand_in);
+    }
+
+    /// Replaces only the values, in a text that a program may read.
+    pub(crate) fn replace(&self, text: &mut String, stand_in: StandIn<'_>) {
+        replace_ranges(text, self.find(text), stand_in);
+    }
+
+    /// The same for each text in an object, other than its structure.
+    pub(crate) fn replace_within(&self, json: &mut Json, stand_in: StandIn<'_>) {
+        match json {
+            _ if !self.knows_values() => {}
+            Json::String(text) if text.parse::<jiff::Timestamp>().is_err() => {
+                let mut replaced = text.to_string();
+                self.replace(&mut replaced, stand_in);
+                *text = replaced.into();
+            }
+            Json::Array(_) => {
+                json.as_array_mut().into_iter().flatten().for_each(|item| self.replace_within(item, stand_in));
+            }
+            Json::Object(fields) => {
+                for (name, value) in fields.iter_mut() {
+                    if !value.as_str().is_some_and(|text| is_structure(name, text)) {
+                        self.replace_within(value, stand_in);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn knows_values(&self) -> bool {
+        !self.known().values.is_empty()
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let known = self.known();
+        let mut ranges = Vec::new();
+        if !known.values.is_empty() {
+            decoding::for_each_reading(text, &mut |reading| {
+                ranges.extend(known.values.find_in(&reading.bytes).map(|range| reading.origin(range)));
+            });
+        }
+        ranges.retain(|range| !text.get(range.clone()).is_some_and(|found| known.is_part_of_a_name(found)));
+        ranges
+    }
+
+    fn known(&self) -> RwLockReadGuard<'_, Known> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Known {
+    fn is_part_of_a_name(&self, text: &str) -> bool {
+        self.names.contains(text) || self.names.iter().any(|name| name.contains(text))
+    }
+}
+
+fn is_structure(field: &str, text: &str) -> bool {
+    let is_word = !text.contains(char::is_whitespace);
+    let is_reason = text.chars().all(char::is_alphabetic) && text.starts_with(char::is_uppercase);
+    is_word && STRUCTURAL_FIELDS.contains(&field) || is_reason && field == "reason"
+}
+
+/// Ranges that overlap or touch get one stand-in.
+fn replace_ranges(text: &mut String, mut ranges: Vec<Range<usize>>, stand_in: StandIn<'_>) {
+    if ranges.is_empty() {
+        return;
+    }
+    // A part of a long value can begin or end inside a character.
+    for range in &mut ranges {
+        *range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+    }
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|later, earlier| {
+        let touches = later.start <= earlier.end;
+        if touches {
+            earlier.end = earlier.end.max(later.end);
+        }
+        touches
+    });
+    let mut replaced = String::new();
+    let mut end = 0;
+    for range in ranges {
+        replaced += &text[end..range.start];
+        end = range.end;
+        replaced += &stand_in(&text[range]);
+    }
+    *text = replaced + &text[end..];
+}

@@ -1,0 +1,87 @@
+//! Keeps updates back while the Secrets of a pod that they may quote are being read.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use futures::future::{BoxFuture, ready};
+use futures::stream::FuturesOrdered;
+use futures::{FutureExt, StreamExt};
+use kubesettle_core::internal::{PodOutput, Redactor};
+
+use super::Interrupt;
+use crate::Update;
+use crate::pod_secrets::PodSecrets;
+
+pub struct Outbox {
+    secrets: Arc<PodSecrets>,
+    redactor: Arc<Redactor>,
+    /// The reads and the updates behind them, in their order.
+    queue: FuturesOrdered<BoxFuture<'static, Option<Update>>>,
+    /// The hashes of the outputs that have had their read. The diagnosis names each again whenever it is made.
+    handled: HashSet<u64>,
+    hasher: RandomState,
+    give_up: Interrupt,
+}
+
+impl Outbox {
+    pub fn new(secrets: Arc<PodSecrets>, redactor: Arc<Redactor>) -> Self {
+        let (queue, handled, hasher, give_up) = Default::default();
+        Self { secrets, redactor, queue, handled, hasher, give_up }
+    }
+
+    /// Gives the update back if it need not wait.
+    pub fn hold(&mut self, update: Update) -> Option<Update> {
+        if self.queue.is_empty() {
+            return Some(update);
+        }
+        self.queue.push_back(ready(Some(update)).boxed());
+        None
+    }
+
+    /// If the Secrets cannot be read in time, the pod's texts are hidden whole.
+    pub fn read_secrets(&mut self, output: PodOutput) {
+        if !self.handled.insert(self.hasher.hash_one(&output)) {
+            return;
+        }
+        let (secrets, redactor, give_up) = (self.secrets.clone(), self.redactor.clone(), self.give_up.clone());
+        self.queue.push_back(Box::pin(async move {
+            let PodOutput { namespace, pod, secrets: names, texts } = output;
+            let reason = tokio::select! {
+                result = secrets.learn(&namespace, &pod, &names) => result.err()?.to_string(),
+                () = give_up.triggered() => "its Secrets were not read in time".to_owned(),
+            };
+            redactor.learn(texts.into_iter().map(String::into_bytes), &[]);
+            Some(Update::notice(format!("what pod {pod} printed is hidden: {reason}")))
+        }));
+    }
+
+    /// The next update that has been waiting. `None` once nothing is.
+    pub async fn next(&mut self) -> Option<Update> {
+        loop {
+            if let Some(update) = self.queue.next().await? {
+                return Some(update);
+            }
+        }
+    }
+
+    /// Passes on all that is left. The reads have until `limit` ends.
+    pub async fn empty(mut self, limit: impl Future<Output = ()>, on_update: &mut impl FnMut(Update)) {
+        let give_up = self.give_up.clone();
+        let give_up_in_time = async {
+            limit.await;
+            give_up.trigger();
+            std::future::pending().await
+        };
+        let pass_on = async {
+            while let Some(update) = self.next().await {
+                on_update(update);
+            }
+        };
+        tokio::select! {
+            biased;
+            () = pass_on => {}
+            () = give_up_in_time => {}
+        }
+    }
+}
