@@ -43,10 +43,25 @@ pub fn manifests(files: &Files, defaults: Defaults) -> Result<Option<Manifests>,
 }
 
 fn split_at_commas(path: &Path) -> Vec<PathBuf> {
-    match path.to_str() {
-        Some(list) if !path.exists() => list.split(',').map(PathBuf::from).collect(),
-        _ => vec![path.to_owned()],
+    let list = match path.to_str() {
+        Some(list) if !path.exists() => list,
+        _ => return vec![path.to_owned()],
+    };
+    let mut entries: Vec<String> = Vec::new();
+    for piece in list.split(',') {
+        match entries.last_mut() {
+            Some(entry) if continues_url(entry, piece) => entry.push_str(&format!(",{piece}")),
+            _ => entries.push(piece.to_owned()),
+        }
     }
+    entries.into_iter().map(PathBuf::from).collect()
+}
+
+/// Whether the comma between the two is in a URL's login or query. An error would show a part of those as a file's name.
+fn continues_url(entry: &str, piece: &str) -> bool {
+    let Some((_, rest)) = entry.split_once("://") else { return false };
+    let is_another_entry = piece == "-" || piece.contains("://") || Path::new(piece).exists();
+    (!rest.contains('/') || rest.contains('?')) && !is_another_entry
 }
 
 /// An unset variable must not widen the command to everything.
@@ -90,6 +105,10 @@ fn kinds(list: &str) -> Vec<String> {
 
 /// The objects in `KIND/NAME...` or `KIND[,KIND...] NAME...`.
 pub fn named(words: &[String]) -> Result<Vec<ObjectName>, Stop> {
+    // The URL is not quoted, since it can hold a password.
+    if words.iter().any(|word| word.starts_with("https://") || word.starts_with("http://")) {
+        return Err(Stop::usage("a URL is no object's name; give a manifest's URL with -f"));
+    }
     match words {
         [list, names @ ..] if !names.is_empty() && !words.iter().any(|word| word.contains('/')) => Ok(kinds(list)
             .into_iter()

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod debug_log;
 mod inputs;
 mod render;
 mod running;

@@ -77,6 +77,7 @@ pub mod internal {
     pub use crate::manifest::read_stream;
     pub use crate::plan::render_offline;
     pub use crate::util::duration::parse_duration;
+    pub use crate::util::redact::hide_url_credentials;
 }
 
 #[cfg(test)]

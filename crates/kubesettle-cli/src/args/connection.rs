@@ -15,7 +15,7 @@ pub struct Connection {
     namespace: Option<String>,
 
     /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's service account]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", allow_hyphen_values = true)]
     kubeconfig: Option<String>,
 
     /// The context in the kubeconfig [default: the current one]
@@ -63,7 +63,7 @@ pub struct Connection {
     client_certificate: Option<String>,
 
     /// That certificate's key
-    #[arg(long, global = true, value_name = "FILE", hide_short_help = true)]
+    #[arg(long, global = true, value_name = "FILE", hide_short_help = true, allow_hyphen_values = true)]
     client_key: Option<String>,
 
     /// A user to impersonate

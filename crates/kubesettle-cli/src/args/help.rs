@@ -12,7 +12,10 @@ Exit codes:
   2  bad arguments or input; nothing was written
   3  timed out, or not settled yet (1 for `wait --for` and `rollout status`, as in kubectl)
   4  cannot reach, log in to or read the cluster
-  130, 143  interrupted; the report so far is printed";
+  130, 143  interrupted; the report so far is printed
+
+Environment:
+  KUBESETTLE_LOG=debug  print each request, retry and connection on stderr, without credentials";
 
 pub const APPLY_EXAMPLES: &str = "\
 Examples:

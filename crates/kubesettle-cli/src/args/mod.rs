@@ -12,9 +12,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
+use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 pub use connection::Connection;
-use kubesettle::internal::parse_duration;
+use kubesettle::internal::{hide_url_credentials, parse_duration};
 use kubesettle::{ApplyOptions, WarningName};
 pub use objects::{Files, Objects};
 pub use reporting::Reporting;
@@ -338,10 +339,20 @@ impl Args {
         let matches = match switches_with_values(plain()).try_get_matches() {
             // Help reads better without a value on every switch.
             Err(error) if !error.use_stderr() => plain().get_matches(),
-            other => other.unwrap_or_else(|error| error.exit()),
+            other => other.unwrap_or_else(|error| without_url_credentials(error).exit()),
         };
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
+}
+
+/// clap repeats an argument that it did not expect, such as a manifest's URL with no `-f` before it.
+fn without_url_credentials(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+        if let Some(ContextValue::String(text)) = error.get(kind) {
+            error.insert(kind, ContextValue::String(hide_url_credentials(text, text)));
+        }
+    }
+    error
 }
 
 /// As in kubectl, every switch also takes `=true` and `=false`.

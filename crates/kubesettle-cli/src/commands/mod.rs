@@ -27,6 +27,7 @@ use crate::{Exit, Stop};
 const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn run(args: &Args) -> Result<Exit, Stop> {
+    crate::debug_log::install()?;
     let is_drop_in_wait = matches!(&args.action, Action::Wait(wait) if !wait.look.conditions.sources.is_empty());
     if args.reporting.output.as_ref().is_some_and(Format::shows_content) && !is_drop_in_wait {
         return Err(Stop::usage("only `wait --for` prints objects; here -o takes json, jsonl or name"));

@@ -35,6 +35,7 @@ impl Screen {
         let is_watched = io::stderr().is_terminal() && !is_dumb && !is_set("CI") && !is_set("GITHUB_ACTIONS");
         // On Windows, this is also what makes the console understand escapes.
         let has_colour = || anstream::AutoStream::auto(io::stderr()).current_choice() != anstream::ColorChoice::Never;
+        let is_watched = is_watched && !crate::debug_log::is_on();
         is_watched.then(|| Self { has_colour: has_colour(), pending: String::new(), has_frame: false })
     }
 

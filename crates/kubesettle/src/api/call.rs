@@ -9,6 +9,22 @@ use super::expected::Expected;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
+/// The parameters whose values the debug log shows. A selector or a continue token can hold anything.
+const LOGGED_PARAMETERS: [&str; 12] = [
+    "allowWatchBookmarks",
+    "container",
+    "dryRun",
+    "fieldValidation",
+    "follow",
+    "force",
+    "limit",
+    "previous",
+    "resourceVersion",
+    "tailLines",
+    "timeoutSeconds",
+    "watch",
+];
+
 /// Whether the text can be a name in a URL. This is the one rule that the names of all kinds share.
 pub fn is_path_segment(text: &str) -> bool {
     !matches!(text, "" | "." | "..") && !text.contains(['/', '%'])
@@ -118,6 +134,16 @@ impl Call {
             self.path.push_str(&format!("{separator}{name}={}", utf8_percent_encode(value, ESCAPED)));
         }
         self
+    }
+
+    /// The path, without the values of parameters that are not known to be harmless.
+    pub(super) fn logged_path(&self) -> String {
+        let Some((path, query)) = self.path.split_once('?') else { return self.path.clone() };
+        let logged = |parameter: &str| {
+            let name = parameter.split('=').next().unwrap_or_default();
+            if LOGGED_PARAMETERS.contains(&name) { parameter.to_owned() } else { format!("{name}=***") }
+        };
+        format!("{path}?{}", query.split('&').map(logged).collect::<Vec<_>>().join("&"))
     }
 
     /// Says whose write it is, and whether it is only tried.

@@ -63,6 +63,18 @@ impl Failure {
         self.rejection().map(|rejection| rejection.code)
     }
 
+    /// For the debug log. It has none of the server's words, which can repeat a Secret's value.
+    pub fn summary(&self) -> String {
+        match self {
+            Self::Login(_) => "there are no credentials".to_owned(),
+            Self::Broken(_) => "the connection failed".to_owned(),
+            Self::Silent(time) => format!("no answer in {time:?}"),
+            Self::Garbled(_) => "the reply is not what the API would send".to_owned(),
+            Self::Rejected(rejection) if rejection.is_foreign => format!("status {} from a proxy", rejection.code),
+            Self::Rejected(rejection) => format!("status {}", rejection.code),
+        }
+    }
+
     /// Whether the API server itself has answered with one of these.
     pub fn is_the_servers(&self, codes: &[u16]) -> bool {
         self.rejection().is_some_and(|it| !it.is_foreign && codes.contains(&it.code))

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
+use tracing::debug;
 
 use super::classify::{Circumstances, Class, classify};
 use super::failure::Failure;
@@ -92,7 +93,9 @@ impl<'a> Retry<'a> {
             (Class::Passing, Some(_)) => {}
             (Class::Passing, None) => announce(failure.to_string()),
         }
-        self.pause(failure.rejection().and_then(|rejection| rejection.retry_after).unwrap_or_default()).await;
+        let delay = self.delay(failure.rejection().and_then(|rejection| rejection.retry_after).unwrap_or_default());
+        debug!(reason = failure.summary(), delay_ms = delay.as_millis(), "retrying");
+        self.back_off(delay).await;
         Ok(())
     }
 
@@ -106,7 +109,15 @@ impl<'a> Retry<'a> {
 
     /// Sleeps for the next step of the back-off, and for what the server has asked beyond that.
     pub async fn pause(&mut self, asked: Duration) {
-        sleep(asked.saturating_add(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0))).await;
+        self.back_off(self.delay(asked)).await;
+    }
+
+    fn delay(&self, asked: Duration) -> Duration {
+        asked.saturating_add(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0))
+    }
+
+    async fn back_off(&mut self, delay: Duration) {
+        sleep(delay).await;
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         self.attempt_began = Instant::now();
     }

@@ -15,6 +15,7 @@ use kubesettle_core::internal::{Json, Sieve, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::WebSocketStream;
+use tracing::{debug, trace};
 
 use super::call::Call;
 use super::failure::{Failure, Rejection};
@@ -135,7 +136,11 @@ impl Transport {
                 other => other.map(Ok),
             }
         };
-        within(self.attempt_limit, connect).await?.map_err(|rejection| Failure::Rejected(Box::new(rejection)))
+        let sent_at = Instant::now();
+        let result = within(self.attempt_limit, connect).await;
+        let status = |reply: &Result<_, Rejection>| reply.as_ref().map_or_else(|rejection| rejection.code, |_| 101);
+        log_request(call, sent_at, result.as_ref().map(status));
+        result?.map_err(|rejection| Failure::Rejected(Box::new(rejection)))
     }
 
     async fn open(&self, call: &Call, is_stream: bool) -> Result<Response<Body>, Failure> {
@@ -206,7 +211,10 @@ impl Transport {
         let request = request.map_err(|_| Failure::Rejected(Box::new(Rejection::new(414, Json::Null, None))))?;
         let sent_at = Arc::new(Instant::now());
         self.seen().note_unanswered(&sent_at);
-        within(self.attempt_limit, login.client.send(request)).await
+        trace!(method = %call.method, path = %call.logged_path(), "sending");
+        let result = within(self.attempt_limit, login.client.send(request)).await;
+        log_request(call, *sent_at, result.as_ref().map(|response| response.status().as_u16()));
+        result
     }
 
     /// Whether a request from before this instant may yet be the first to get a reply.
@@ -247,6 +255,16 @@ impl Transport {
 impl fmt::Display for Transport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.description)
+    }
+}
+
+/// The time is that until the head of the reply.
+fn log_request(call: &Call, sent_at: Instant, status: Result<u16, &Failure>) {
+    let method = &call.method;
+    let ms = sent_at.elapsed().as_millis();
+    match status {
+        Ok(status) => debug!(%method, path = %call.logged_path(), status, ms, "request"),
+        Err(failure) => debug!(%method, path = %call.logged_path(), ms, reason = failure.summary(), "request failed"),
     }
 }
 

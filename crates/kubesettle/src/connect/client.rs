@@ -4,7 +4,9 @@
 
 use std::env;
 
-use kube::client::ConfigExt;
+use http::Request;
+use http::header::AUTHORIZATION;
+use kube::client::{Body, ConfigExt};
 use kube::{Client, Config};
 use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
@@ -19,11 +21,22 @@ pub fn build(config: &Config) -> Result<Client, BoxError> {
     let pool = Pool::new(dialler(config)?, offer);
     // On loopback, compressing a list takes longer than sending it whole.
     let compresses = !config.disable_compression && !is_loopback(&config.cluster_url);
+    let url_login = config.headers.iter().find(|(name, _)| name == AUTHORIZATION).map(|(_, value)| value.clone());
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().no_br().no_deflate().no_zstd().gzip(compresses))
         .option_layer(config.auth_layer()?)
-        .layer(config.extra_headers_layer()?)
-        .service_fn(move |request| pool.clone().send(request));
+        .layer(
+            config
+                .extra_headers_layer()
+                .map_err(|_| "a user or group to impersonate has a character that no header can have")?,
+        )
+        .service_fn(move |mut request: Request<Body>| {
+            // As in kubectl, a login in the server's URL is sent in place of the user's token.
+            if let Some(login) = &url_login {
+                request.headers_mut().insert(AUTHORIZATION, login.clone());
+            }
+            pool.clone().send(request)
+        });
     Ok(Client::new(service, &config.default_namespace))
 }

@@ -3,7 +3,7 @@
 //! kube's own handling runs an exec plugin three times while blocking, and renews nothing on a 401.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::HeaderValue;
@@ -11,9 +11,13 @@ use http::header::USER_AGENT;
 use jiff::Timestamp;
 use kube::config::{AuthInfo, ExecConfig};
 use kube::{Client, Config};
+use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Mutex;
+use tracing::debug;
 
+use super::oidc::Oidc;
 use super::{client, exec, root_cause};
+use crate::util::redact::credential_path;
 
 /// The kubelet replaces a token file well over this long before the token in it expires.
 const TOKEN_FILE_LIFE: Duration = Duration::from_secs(60);
@@ -41,8 +45,60 @@ struct Failed {
 enum Source {
     /// The client holds them itself.
     Fixed,
-    TokenFile(String),
+    Token(SecretString),
+    TokenFile {
+        file: String,
+        /// The kubeconfig's `token`, for as long as the file cannot be read.
+        fallback: Option<SecretString>,
+    },
     Plugin(Box<ExecConfig>),
+    Oidc(Box<Oidc>),
+}
+
+impl Source {
+    /// Takes what kube is not to handle out of `user`. The order is kubectl's.
+    fn take_from(user: &mut AuthInfo) -> Self {
+        let token = user.token.take();
+        let plugin = user.exec.take();
+        let oidc = user.auth_provider.take_if(|provider| provider.name == "oidc");
+        if token.is_some() || user.token_file.is_some() {
+            user.auth_provider = None;
+        }
+        if let Some(file) = user.token_file.take() {
+            return Self::TokenFile { file, fallback: token };
+        }
+        if let Some(token) = token {
+            return Self::Token(token);
+        }
+        if user.username.is_some() {
+            // kube sends a name only with a password.
+            user.password.get_or_insert_default();
+            return Self::Fixed;
+        }
+        match (oidc, plugin) {
+            (Some(provider), _) => Self::Oidc(Box::new(Oidc::new(provider))),
+            (None, Some(plugin)) if !has_certificate(user) => Self::Plugin(Box::new(plugin)),
+            _ => Self::Fixed,
+        }
+    }
+
+    /// For the debug log.
+    fn kind(&self, user: &AuthInfo) -> &'static str {
+        match self {
+            Self::Token(_) => "token",
+            Self::TokenFile { .. } => "tokenFile",
+            Self::Plugin(_) => "exec",
+            Self::Oidc(_) => "oidc",
+            Self::Fixed if user.username.is_some() => "basic",
+            Self::Fixed if user.auth_provider.is_some() => "auth-provider",
+            Self::Fixed if has_certificate(user) => "client-certificate",
+            Self::Fixed => "none",
+        }
+    }
+}
+
+fn has_certificate(user: &AuthInfo) -> bool {
+    user.client_certificate.is_some() || user.client_certificate_data.is_some()
 }
 
 pub struct Credentials {
@@ -69,18 +125,13 @@ impl Credentials {
                 ..AuthInfo::default()
             };
         }
-        let user = &mut config.auth_info;
-        let has_certificate = user.client_certificate.is_some() || user.client_certificate_data.is_some();
-        let source = match (user.token_file.take().filter(|file| !file.is_empty()), user.exec.take()) {
-            (Some(file), _) => {
-                user.token = None;
-                Source::TokenFile(file)
-            }
-            (None, Some(plugin)) if user.token.is_none() && user.username.is_none() && !has_certificate => {
-                Source::Plugin(Box::new(plugin))
-            }
-            (None, _) => Source::Fixed,
-        };
+        let source = Source::take_from(&mut config.auth_info);
+        debug!(
+            kind = %source.kind(&config.auth_info),
+            client_certificate = has_certificate(&config.auth_info),
+            verifies_server = !config.accept_invalid_certs,
+            "chose the login"
+        );
         Self { source, config: Some(config), current: Mutex::new(None) }
     }
 
@@ -97,7 +148,7 @@ impl Credentials {
     /// Replaces a login that the server has refused. `None` if there can be no other.
     pub async fn renew(&self, refused: &Arc<Login>) -> Result<Option<Arc<Login>>, String> {
         match self.source {
-            Source::Fixed => Ok(None),
+            Source::Fixed | Source::Token(_) => Ok(None),
             _ => self.login_unless(|login| Arc::ptr_eq(login, refused)).await.map(Some),
         }
     }
@@ -116,18 +167,32 @@ impl Credentials {
     }
 
     async fn log_in(&self, previous: Option<&Login>) -> Result<Login, String> {
+        let previous_token = previous.and_then(|login| login.grant.token.as_deref());
+        if previous.is_some() {
+            debug!("renewing the credentials");
+        }
+        let began = Instant::now();
         let grant = match &self.source {
             Source::Fixed => Grant::default(),
+            Source::Token(token) => Grant { token: Some(token.expose_secret().to_owned()), ..Grant::default() },
             Source::Plugin(plugin) => exec::run(plugin).await?,
-            Source::TokenFile(file) => Grant {
+            Source::Oidc(oidc) => oidc.grant(previous_token).await?,
+            Source::TokenFile { file, fallback } => {
                 // While the file is being replaced it can be missing or empty, and the last token may still be good.
-                token: Some(
-                    read_token(file).or_else(|fault| previous.and_then(|it| it.grant.token.clone()).ok_or(fault))?,
-                ),
-                identity: None,
-                expires: Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok(),
-            },
+                let last_token = previous_token.or(fallback.as_ref().map(ExposeSecret::expose_secret));
+                let token = read_token(file).or_else(|error| last_token.map(str::to_owned).ok_or(error))?;
+                Grant {
+                    token: Some(token),
+                    identity: None,
+                    expires: Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok(),
+                }
+            }
         };
+        debug!(
+            expires = grant.expires.map(tracing::field::display),
+            ms = began.elapsed().as_millis(),
+            "got the credentials"
+        );
         let client = match previous {
             Some(previous) if previous.grant.identity == grant.identity => previous.client.clone(),
             _ => self.client(&grant)?,
@@ -141,14 +206,14 @@ impl Credentials {
             config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(key).into());
         }
-        client::build(&config)
-            .map_err(|error| format!("a certificate, key or token is faulty: {}", root_cause(&*error)))
+        client::build(&config).map_err(|error| root_cause(&*error))
     }
 }
 
 fn read_token(file: &str) -> Result<String, String> {
-    let token = std::fs::read_to_string(file).map_err(|error| format!("cannot read {file}: {error}"))?;
-    if token.trim().is_empty() { Err(format!("there is no token in {file}")) } else { Ok(token) }
+    let name = credential_path(file.as_ref());
+    let token = std::fs::read_to_string(file).map_err(|error| format!("cannot read {name}: {error}"))?;
+    if token.trim().is_empty() { Err(format!("there is no token in {name}")) } else { Ok(token) }
 }
 
 fn bearer(token: &str) -> Result<HeaderValue, String> {

@@ -1,22 +1,25 @@
 //! Opens one connection to the server, through a proxy if there is one.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use http::{HeaderValue, Uri};
+use http::Uri;
+use hyper_rustls::builderstates::WantsProtocols1;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder, MaybeHttpsStream};
-use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::client::legacy::connect::{Connection, HttpConnector};
 use hyper_util::rt::TokioIo;
 use kube::Config;
-use kube::client::ConfigExt;
-use percent_encoding::percent_decode_str;
+use rustls::ClientConfig;
+use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 use tower::timeout::Timeout;
 use tower::timeout::error::Elapsed;
 use tower::util::BoxCloneSyncService;
-use tower::{BoxError, ServiceExt};
+use tower::{BoxError, ServiceExt, service_fn};
+use tracing::debug;
+
+use super::{address, root_cause, tls};
 
 /// For the server, or a proxy on its behalf, to accept the connection.
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
@@ -41,63 +44,71 @@ pub enum Offer {
 }
 
 pub fn dialler(config: &Config) -> Result<Dialler, BoxError> {
-    let route = Timeout::new(route(config)?, CONNECT_LIMIT).map_err(|error: BoxError| {
+    let tls = tls::client_config(config)?;
+    let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose()?;
+    let route = route(config, connector_builder(&tls, server_name.as_ref()));
+    let route = Timeout::new(route, CONNECT_LIMIT).map_err(|error: BoxError| {
         if error.is::<Elapsed>() { format!("no connection came about in {CONNECT_LIMIT:?}").into() } else { error }
     });
-    let tls = config.rustls_client_config()?;
-    let server_name = config.tls_server_name.clone().map(TryInto::try_into).transpose()?;
     Ok(Arc::new(move |offer| {
-        let builder = HttpsConnectorBuilder::new().with_tls_config(tls.clone()).https_or_http();
-        let builder = match server_name.clone() {
-            Some(name) => builder.with_server_name_resolver(FixedServerNameResolver::new(name)),
-            None => builder,
-        };
+        let builder = connector_builder(&tls, server_name.as_ref());
         let secure = match offer {
             Offer::Http1 => builder.enable_http1().wrap_connector(route.clone()),
             Offer::Both => builder.enable_all_versions().wrap_connector(route.clone()),
         };
         let explain = |error: BoxError| if error.is::<Elapsed>() { SlowHandshake.into() } else { error };
-        Connector::new(Timeout::new(secure, HANDSHAKE_LIMIT).map_err(explain))
+        let connector = Connector::new(Timeout::new(secure, HANDSHAKE_LIMIT).map_err(explain));
+        Connector::new(service_fn(move |url| connect_and_log(connector.clone(), url)))
     }))
 }
 
-fn route(config: &Config) -> Result<BoxCloneSyncService<Uri, Socket, BoxError>, BoxError> {
+fn connector_builder(tls: &ClientConfig, name: Option<&ServerName<'static>>) -> HttpsConnectorBuilder<WantsProtocols1> {
+    let builder = HttpsConnectorBuilder::new().with_tls_config(tls.clone()).https_or_http();
+    match name {
+        Some(name) => builder.with_server_name_resolver(FixedServerNameResolver::new(name.clone())),
+        None => builder,
+    }
+}
+
+async fn connect_and_log(connector: Connector, url: Uri) -> Result<MaybeHttpsStream<Socket>, BoxError> {
+    let began = Instant::now();
+    let result = connector.oneshot(url.clone()).await;
+    let host = address::host_and_port(&url);
+    let ms = began.elapsed().as_millis();
+    match &result {
+        Ok(stream) => debug!(%host, http2 = stream.connected().is_negotiated_h2(), ms, "connected"),
+        Err(error) => debug!(%host, ms, reason = root_cause(&**error), "cannot connect"),
+    }
+    result
+}
+
+/// As in kubectl, a proxy that has TLS is verified with the server's settings, which `for_proxy` has.
+fn route(
+    config: &Config,
+    for_proxy: HttpsConnectorBuilder<WantsProtocols1>,
+) -> BoxCloneSyncService<Uri, Socket, BoxError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
     let Some(proxy) = config.proxy_url.clone() else {
-        return Ok(BoxCloneSyncService::new(tcp.map_response(Socket::from).map_err(BoxError::from)));
+        return BoxCloneSyncService::new(tcp.map_response(Socket::from).map_err(BoxError::from));
     };
     if is_socks(&proxy) {
-        let socks = match login(&proxy) {
+        let socks = match address::login(&proxy) {
             Some((user, password)) => SocksV5::new(proxy, tcp).with_auth(user, password),
             None => SocksV5::new(proxy, tcp),
         };
-        return Ok(BoxCloneSyncService::new(socks.map_response(Socket::from).map_err(BoxError::from)));
+        return BoxCloneSyncService::new(socks.map_response(Socket::from).map_err(BoxError::from));
     }
-    let authorization = basic_authorization(&proxy)?;
-    let tunnel = Tunnel::new(proxy, config.rustls_https_connector_with_connector(tcp)?);
+    let authorization = address::basic_authorization(&proxy);
+    let tunnel = Tunnel::new(proxy, for_proxy.enable_http1().wrap_connector(tcp));
     let tunnel = match authorization {
         Some(authorization) => tunnel.with_auth(authorization),
         None => tunnel,
     };
-    Ok(BoxCloneSyncService::new(tunnel.map_err(BoxError::from)))
+    BoxCloneSyncService::new(tunnel.map_err(BoxError::from))
 }
 
 pub fn is_socks(proxy: &Uri) -> bool {
     matches!(proxy.scheme_str(), Some("socks5" | "socks5h"))
-}
-
-/// The user and the password that a URL has before its host.
-fn login(url: &Uri) -> Option<(String, String)> {
-    let (login, _) = url.authority()?.as_str().rsplit_once('@')?;
-    let (user, password) = login.split_once(':').unwrap_or((login, ""));
-    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    Some((decode(user), decode(password)))
-}
-
-/// The header value for the login in a URL, if it has one.
-pub fn basic_authorization(url: &Uri) -> Result<Option<HeaderValue>, BoxError> {
-    let Some((user, password)) = login(url) else { return Ok(None) };
-    Ok(Some(HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))))?))
 }

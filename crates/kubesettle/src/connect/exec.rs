@@ -1,5 +1,6 @@
 //! Runs a kubeconfig's exec plugin.
 
+use std::collections::HashMap;
 use std::io::{ErrorKind, IsTerminal};
 use std::process::Stdio;
 
@@ -26,7 +27,7 @@ pub async fn run(plugin: &ExecConfig) -> Result<Grant, String> {
     }
     let child = Command::new(program)
         .args(plugin.args.iter().flatten())
-        .envs(plugin.env.iter().flatten().filter_map(|entry| Some((entry.get("name")?, entry.get("value")?))))
+        .envs(plugin.env.iter().flatten().filter_map(variable))
         .env("KUBERNETES_EXEC_INFO", request.to_string())
         .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
         .stdout(Stdio::piped())
@@ -44,6 +45,11 @@ pub async fn run(plugin: &ExecConfig) -> Result<Grant, String> {
         return Err(fault(&format!("failed ({})", output.status)));
     }
     parse_value(&output.stdout).and_then(grant).ok_or_else(|| fault("gave neither a token nor a certificate and key"))
+}
+
+/// An entry with no value sets its variable to the empty string.
+fn variable(entry: &HashMap<String, String>) -> Option<(&str, &str)> {
+    Some((entry.get("name")?, entry.get("value").map_or("", String::as_str)))
 }
 
 fn grant(credential: Json) -> Option<Grant> {

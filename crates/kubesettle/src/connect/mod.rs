@@ -1,19 +1,25 @@
 //! Finds the cluster and the credentials for it, as kubectl does.
 
+mod address;
 mod client;
 mod credentials;
 mod dial;
 mod exec;
 mod in_cluster;
 mod kubeconfig;
+mod kubeconfig_file;
+mod oidc;
 mod options;
 mod pool;
 mod proxy;
 mod settings;
+mod tls;
 pub mod web;
 
 use std::env;
 use std::error::Error;
+use std::ffi::OsString;
+use std::io;
 use std::path::PathBuf;
 
 pub use self::dial::{HANDSHAKE_LIMIT, SlowHandshake};
@@ -21,14 +27,16 @@ pub use credentials::{Credentials, Login};
 use kube::Config;
 use kube::config::Kubeconfig;
 pub use options::ConnectOptions;
+use tracing::debug;
 
 use crate::ConnectError;
+use crate::util::redact::looks_like_content;
 
 /// What the process's environment says. Tests make their own, since they share one environment.
 #[derive(Default)]
 pub struct Surroundings {
-    /// The entries of `$KUBECONFIG`.
-    listed_files: Vec<PathBuf>,
+    /// The value of `$KUBECONFIG`.
+    file_list: OsString,
     default_file: Option<PathBuf>,
     pod: Option<in_cluster::Pod>,
     proxies: proxy::Variables,
@@ -36,9 +44,8 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub fn of_this_process() -> Self {
-        let listed = env::var_os("KUBECONFIG").unwrap_or_default();
         Self {
-            listed_files: env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect(),
+            file_list: env::var_os("KUBECONFIG").unwrap_or_default(),
             default_file: env::home_dir().map(|home| home.join(".kube").join("config")),
             pod: in_cluster::Pod::of_this_process(),
             proxies: proxy::Variables::of_this_process(),
@@ -48,8 +55,8 @@ impl Surroundings {
 
 /// The configuration, and words that name its server and its source.
 pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Config, String), ConnectError> {
-    let named = if options.kubeconfig.is_some() { options.kubeconfig.as_slice() } else { &surroundings.listed_files };
-    let candidates = if named.is_empty() { surroundings.default_file.as_slice() } else { named };
+    let named = named_files(options, surroundings)?;
+    let candidates = if named.is_empty() { surroundings.default_file.as_slice() } else { &named };
     let files: Vec<_> = candidates.iter().filter(|file| file.try_exists().unwrap_or(true)).cloned().collect();
     let needs_no_file = named.is_empty() && options.context.is_none();
     let (mut config, source) = match &surroundings.pod {
@@ -66,13 +73,45 @@ pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Co
             return Err(ConnectError(format!("there is no kubeconfig at {places}; use --kubeconfig or KUBECONFIG")));
         }
     };
+    let server = address::shown(&config.cluster_url);
+    debug!(%server, source, namespace = %config.default_namespace, "found the cluster");
+    let proxy_source = if config.proxy_url.is_some() { "proxy-url" } else { "environment" };
     if config.proxy_url.is_none() {
         config.proxy_url = surroundings.proxies.choose(&config.cluster_url).map_err(ConnectError)?;
     }
-    let route = config.proxy_url.as_ref().map(|it| format!(", through the proxy {}", proxy::address(it)));
-    let server = config.cluster_url.to_string();
-    let description = format!("{} ({source}{})", server.trim_end_matches('/'), route.unwrap_or_default());
+    let description = match &config.proxy_url {
+        Some(proxy) => {
+            debug!(proxy = %address::shown(proxy), source = %proxy_source, "using a proxy");
+            format!("{server} ({source}, through the proxy {})", address::host_and_port(proxy))
+        }
+        None => {
+            debug!("using no proxy");
+            format!("{server} ({source})")
+        }
+    };
     Ok((config, description))
+}
+
+/// The files that `--kubeconfig` or else `$KUBECONFIG` names. All of them can be shown in a message.
+fn named_files(options: &ConnectOptions, surroundings: &Surroundings) -> Result<Vec<PathBuf>, ConnectError> {
+    let list = &surroundings.file_list;
+    let (setting, value, mut files) = match &options.kubeconfig {
+        Some(file) => ("--kubeconfig", file.as_os_str(), vec![file.clone()]),
+        None => ("KUBECONFIG", list.as_os_str(), env::split_paths(list).collect()),
+    };
+    files.retain(|file| !file.as_os_str().is_empty());
+    let value = value.to_string_lossy();
+    // The whole value is judged, since a piece of it between two colons can be a bare password.
+    if looks_like_content(&value) || value.contains("://") {
+        files.retain(|file| file.exists());
+        if files.is_empty() {
+            let found = if looks_like_content(&value) { "a kubeconfig's content" } else { "a URL" };
+            return Err(ConnectError(format!(
+                "{setting} seems to hold {found}, but must name a file; write the kubeconfig to a file and give its path"
+            )));
+        }
+    }
+    Ok(files)
 }
 
 /// The innermost error. The layers around it say little, such as "client error (Connect)".
@@ -80,11 +119,16 @@ pub fn root_cause(mut error: &(dyn Error + 'static)) -> String {
     while let Some(source) = error.source() {
         error = source;
     }
-    match error.downcast_ref::<std::io::Error>().map(std::io::Error::kind) {
+    // An I/O error does not give the error that it wraps as its source.
+    while let Some(io_error) = error.downcast_ref::<io::Error>() {
         // The TLS library's own words for this are about its protocol, and send the reader to its manual.
-        Some(std::io::ErrorKind::UnexpectedEof) => "the connection was closed".to_owned(),
-        _ => error.to_string(),
+        if io_error.kind() == io::ErrorKind::UnexpectedEof {
+            return "the connection was closed".to_owned();
+        }
+        let Some(inner) = io_error.get_ref() else { break };
+        error = inner;
     }
+    error.downcast_ref().map_or_else(|| error.to_string(), tls::explain)
 }
 
 #[cfg(test)]
@@ -139,13 +183,14 @@ mod tests {
         assert_eq!(chosen(&options, &surroundings), "https://[::1]:6443/ mine");
         surroundings.default_file = Some(files.kubeconfig("home", "home"));
         assert_eq!(chosen(&options, &surroundings), "https://home.test/ in-home");
-        surroundings.listed_files = vec![
+        surroundings.file_list = env::join_paths([
             "missing".into(),
             files.text("empty", ""),
             files.kubeconfig("a", ""),
             files.kubeconfig("b", "b"),
             files.kubeconfig("c", "c"),
-        ];
+        ])
+        .unwrap();
         assert_eq!(chosen(&options, &surroundings), "https://b.test/ in-b");
         options.context = Some("a".into());
         assert_eq!(chosen(&options, &surroundings), "https://a.test/ in-a");
@@ -165,8 +210,14 @@ mod tests {
             (vec![files.kubeconfig("a", "")], Some("prod"), r#"has no context "prod""#),
         ] {
             let options = ConnectOptions { context: context.map(str::to_owned), ..ConnectOptions::default() };
-            let error =
-                chosen(&options, &Surroundings { listed_files: listed, pod: files.pod(), ..Surroundings::default() });
+            let error = chosen(
+                &options,
+                &Surroundings {
+                    file_list: env::join_paths(listed).unwrap(),
+                    pod: files.pod(),
+                    ..Surroundings::default()
+                },
+            );
             assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");
         }
     }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, Kubeconfig};
 
+use crate::util::redact::credential_path;
+
 /// Which cluster to use, and as whom. The default is what kubectl would use, and each field is one of its flags.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -55,7 +57,8 @@ pub struct ConnectOptions {
 impl fmt::Debug for ConnectOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = f.debug_struct("ConnectOptions");
-        shown.field("kubeconfig", &self.kubeconfig).field("context", &self.context).finish_non_exhaustive()
+        let kubeconfig = self.kubeconfig.as_deref().map(credential_path);
+        shown.field("kubeconfig", &kubeconfig).field("context", &self.context).finish_non_exhaustive()
     }
 }
 

@@ -6,6 +6,8 @@ use std::net::IpAddr;
 use http::Uri;
 use ipnet::IpNet;
 
+use super::address;
+
 #[derive(Clone, Default)]
 pub struct Variables {
     https: String,
@@ -87,18 +89,13 @@ fn excludes(entry: &str, host: &str, port: u16) -> bool {
 }
 
 /// An error does not quote the address, which can hold a password.
-pub fn parse(address: &str) -> Result<Uri, &'static str> {
-    let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-    let url: Uri = url.parse().map_err(|_| "is no URL")?;
+pub fn parse(text: &str) -> Result<Uri, &'static str> {
+    let url = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
+    let url = address::parse(&url)?;
     match url.scheme_str() {
         Some("http" | "https" | "socks5" | "socks5h") => Ok(url),
         _ => Err("does not begin with http://, https:// or socks5://"),
     }
-}
-
-/// Without its credentials.
-pub fn address(proxy: &Uri) -> &str {
-    proxy.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -112,7 +109,7 @@ mod tests {
             exceptions: exceptions.into(),
             covers_loopback: false,
         };
-        variables.choose(&server.parse().unwrap()).unwrap().map(|proxy| address(&proxy).to_owned())
+        variables.choose(&server.parse().unwrap()).unwrap().map(|proxy| address::host_and_port(&proxy).to_owned())
     }
 
     #[test]

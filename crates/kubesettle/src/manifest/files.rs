@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::budget::MOST_INPUT_BYTES;
 use crate::InputError;
+use crate::util::redact::hide_url_credentials;
 
 const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 
@@ -81,7 +82,9 @@ pub fn is_yaml_or_json(file: &Path) -> bool {
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> InputError {
-    InputError::inaccessible(format!("cannot read {}: {error}", path.display()))
+    // A URL ends up here if its scheme is not known, or if it is given where only a file can be.
+    let name = path.to_string_lossy();
+    InputError::inaccessible(format!("cannot read {}: {error}", hide_url_credentials(&name, &name)))
 }
 
 #[cfg(test)]

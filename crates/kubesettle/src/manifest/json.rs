@@ -7,13 +7,14 @@ use kubesettle_core::internal::Json;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::budget::Budget;
-use super::node::{Content, Fault, Fields, Node, check_depth};
+use super::node::{Content, Fault, Fields, Node, RepeatedKeys, check_depth};
 use super::scalar;
 
-pub fn parse(text: &str, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+pub fn parse(text: &str, repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
     let position = Cell::new(0);
     let mut parser = serde_json::Deserializer::from_reader(Source { text: text.as_bytes(), position: &position });
-    let mut reader = Reader { text: text.as_bytes(), position: &position, counted: (0, 1), budget, fault: None };
+    let mut reader =
+        Reader { text: text.as_bytes(), position: &position, counted: (0, 1), repeated_keys, budget, fault: None };
     let mut documents = Vec::new();
     while parser.end().is_err() {
         let document = Seed { reader: &mut reader, depth: 0 }.deserialize(&mut parser);
@@ -48,6 +49,7 @@ struct Reader<'a> {
     position: &'a Cell<usize>,
     /// A position and its line.
     counted: (usize, usize),
+    repeated_keys: RepeatedKeys,
     budget: &'a mut Budget,
     /// One of our own, which the parser's error cannot carry.
     fault: Option<Fault>,
@@ -145,7 +147,9 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
         while let Some(key) = map.next_key_seed(self.inner())? {
             let value = Node { line: key.line, ..map.next_value_seed(self.inner())? };
             let key = key.text().unwrap_or_default();
-            self.reader.check(fields.get(key).map_or(Ok(()), |earlier| value.check_repeat(key, earlier)))?;
+            if let Some(earlier) = fields.get(key) {
+                self.reader.check(value.check_repeat(key, earlier, self.reader.repeated_keys))?;
+            }
             fields.insert(key.to_owned(), value);
         }
         self.finish(Node { line, content: Content::Map(fields) })

@@ -7,11 +7,16 @@ use std::thread;
 
 use super::files::read_stream;
 use crate::InputError;
+use crate::util::redact::hide_url_credentials;
 
 const LONGEST_COMPLAINT: u64 = 64 << 10;
 
 pub fn kustomize(folder: &Path) -> Result<Vec<u8>, InputError> {
-    let fault = |reason: String| InputError::inaccessible(format!("cannot render {}: {reason}", folder.display()));
+    let fault = |reason: String| {
+        // The folder can be the URL of a repository, which kustomize repeats in its errors.
+        let name = folder.to_string_lossy();
+        InputError::inaccessible(hide_url_credentials(&format!("cannot render {name}: {reason}"), &name))
+    };
     for (program, action) in [("kustomize", "build"), ("kubectl", "kustomize")] {
         if let Some(rendered) = output_of(Command::new(program).args([action, "--"]).arg(folder)) {
             return rendered.map_err(fault);

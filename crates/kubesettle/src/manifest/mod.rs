@@ -28,6 +28,7 @@ use std::time::Duration;
 
 pub use budget::Budget;
 pub use document::Document;
+pub use encoding::decode_base64;
 pub use files::{content_of, content_up_to, entries_by_name, is_subfolder, is_yaml_or_json, read_stream, unreadable};
 pub use hooks::{Pick, Picked};
 use kubesettle_core::internal::{Json, Map, Redactor};
@@ -36,10 +37,10 @@ pub use object::Manifest;
 pub use parameters::{Parameter, Parameters, unknown as unknown_parameter};
 use serde::Serialize;
 
-use self::encoding::decode_base64;
-use self::node::{Fault, Node};
+use self::node::{Fault, Node, RepeatedKeys};
 use crate::connect::web::WebUrl;
 use crate::resolve::parse_labels;
+use crate::util::redact::hide_url_credentials;
 use crate::{InputError, Location};
 
 /// Kubernetes objects that have been read from YAML or JSON and checked. Clones share them.
@@ -76,7 +77,8 @@ impl Manifests {
 
     /// The same for a path in this folder, whose own name is never a pattern.
     pub(crate) fn read_path_in(&mut self, folder: &Path, path: &Path, recursive: bool) -> Result<(), InputError> {
-        self.sources.push(folder.join(path).display().to_string());
+        let name = folder.join(path).display().to_string();
+        self.sources.push(hide_url_credentials(&name, &name));
         for path in files::matches(folder, path)? {
             if path.is_dir() { self.read_folder(&path, recursive)? } else { self.read_file(&path)? }
         }
@@ -86,7 +88,8 @@ impl Manifests {
     /// Adds what `kustomize build`, or else `kubectl kustomize`, makes of a folder. The program must be on `PATH`.
     pub fn read_kustomization(&mut self, folder: impl AsRef<Path>) -> Result<(), InputError> {
         let folder = folder.as_ref();
-        self.read_bytes(&format!("{} (rendered)", folder.display()), &kustomize::kustomize(folder)?)
+        let name = folder.to_string_lossy();
+        self.read_bytes(&format!("{} (rendered)", hide_url_credentials(&name, &name)), &kustomize::kustomize(folder)?)
     }
 
     /// Adds what is at an `http` or `https` URL. Redirects and the proxy variables are followed.
@@ -222,17 +225,22 @@ pub fn decode_text(name: &str, content: &[u8]) -> Result<String, InputError> {
 }
 
 fn documents(content: &[u8], budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+    documents_with(content, RepeatedKeys::Refuse, budget)
+}
+
+fn documents_with(content: &[u8], repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
     budget.read(content.len())?;
     let text = encoding::normalize(encoding::decode(content)?);
     let parsed = if text.trim_start().starts_with('{') {
         let unspent = *budget;
         // It may yet be YAML. If it is neither, the reader that got further has found the real fault.
-        json::parse(&text, budget).or_else(|as_json| {
+        json::parse(&text, repeated_keys, budget).or_else(|as_json| {
             *budget = unspent;
-            yaml::parse(&text, budget).map_err(|as_yaml| if as_yaml.line > as_json.line { as_yaml } else { as_json })
+            yaml::parse(&text, repeated_keys, budget)
+                .map_err(|as_yaml| if as_yaml.line > as_json.line { as_yaml } else { as_json })
         })
     } else {
-        yaml::parse(&text, budget)
+        yaml::parse(&text, repeated_keys, budget)
     };
     parsed.map_err(|fault| template::explain(fault, &text))
 }
@@ -240,4 +248,11 @@ fn documents(content: &[u8], budget: &mut Budget) -> Result<Vec<Node>, Fault> {
 /// The first document of some YAML or JSON that is not a manifest.
 pub fn parse_value(content: &[u8]) -> Option<Json> {
     documents(content, &mut Budget::default()).ok()?.into_iter().next().map(Node::into_json)
+}
+
+/// The documents of a file that is written for kubectl, where the last of two keys wins. An error quotes no value.
+pub fn parse_leniently(content: &[u8]) -> Result<Vec<serde_json::Value>, String> {
+    let documents = documents_with(content, RepeatedKeys::LastWins, &mut Budget::default());
+    let documents = documents.map_err(|fault| format!("line {}: {}", fault.line, fault.message))?;
+    Ok(documents.into_iter().map(|node| serde_json::Value::from(&node.into_json())).collect())
 }

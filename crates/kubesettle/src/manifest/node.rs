@@ -40,6 +40,13 @@ pub fn describe_value(value: &Json) -> &'static str {
     }
 }
 
+/// What to do if a map has one key twice, with different values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RepeatedKeys {
+    Refuse,
+    LastWins,
+}
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub line: usize,
@@ -91,8 +98,8 @@ impl Node {
     }
 
     /// kubectl lets the last of two keys win, which silently drops a setting. A plain repeat loses nothing.
-    pub fn check_repeat(&self, key: &str, earlier: &Self) -> Result<(), Fault> {
-        if self.content == earlier.content {
+    pub fn check_repeat(&self, key: &str, earlier: &Self, repeated_keys: RepeatedKeys) -> Result<(), Fault> {
+        if repeated_keys == RepeatedKeys::LastWins || self.content == earlier.content {
             return Ok(());
         }
         Err(Fault::new(self.line, format!("the key {key:?} is also on line {}, with another value", earlier.line)))

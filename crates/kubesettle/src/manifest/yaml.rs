@@ -8,22 +8,22 @@ use kubesettle_core::internal::Json;
 
 use super::budget::Budget;
 use super::leniency::{self, Respelling};
-use super::node::{Content, Fault, Fields, Node, check_depth, too_deep};
+use super::node::{Content, Fault, Fields, Node, RepeatedKeys, check_depth, too_deep};
 use super::scalar;
 
-pub fn parse(text: &str, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+pub fn parse(text: &str, repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
     let (mut documents, mut start, mut end, mut lines_above) = (Vec::new(), 0, 0, 0);
     let mut has_directive = false;
     // As in kubectl, the text is split by its lines. That also keeps what is parsed again to one document.
     for (index, line) in text.split_inclusive('\n').enumerate() {
         if is_separator(line) && !std::mem::take(&mut has_directive) {
-            documents.extend(parse_part(&text[start..end], lines_above, budget)?);
+            documents.extend(parse_part(&text[start..end], lines_above, repeated_keys, budget)?);
             (start, lines_above) = (end + line.len(), index + 1);
         }
         has_directive |= line.starts_with('%');
         end += line.len();
     }
-    documents.extend(parse_part(&text[start..], lines_above, budget)?);
+    documents.extend(parse_part(&text[start..], lines_above, repeated_keys, budget)?);
     Ok(documents)
 }
 
@@ -31,13 +31,26 @@ fn is_separator(line: &str) -> bool {
     line.strip_prefix("---").map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
 }
 
-fn parse_part(text: &str, lines_above: usize, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
+fn parse_part(
+    text: &str,
+    lines_above: usize,
+    repeated_keys: RepeatedKeys,
+    budget: &mut Budget,
+) -> Result<Vec<Node>, Fault> {
     let mut text = Cow::from(text);
     loop {
         let mut options = Options::default();
         options.set_emit_comments(false);
         let parser = Parser::new_from_str_with_options(&text, options);
-        let mut reader = Reader { text: &text, parser, lines_above, anchors: HashMap::new(), budget, respelling: None };
+        let mut reader = Reader {
+            text: &text,
+            parser,
+            lines_above,
+            anchors: HashMap::new(),
+            repeated_keys,
+            budget,
+            respelling: None,
+        };
         let (result, respelling) = (reader.documents(), reader.respelling.take());
         drop(reader);
         match respelling {
@@ -54,6 +67,7 @@ struct Reader<'a, 'b> {
     parser: Parser<'a, StrInput<'a>>,
     lines_above: usize,
     anchors: HashMap<usize, Node>,
+    repeated_keys: RepeatedKeys,
     budget: &'b mut Budget,
     /// What would mend the fault that it has stopped at.
     respelling: Option<Respelling>,
@@ -161,7 +175,7 @@ impl<'a> Reader<'a, '_> {
                 continue;
             }
             if let (false, Some(earlier)) = (written_here.insert(key.clone()), fields.get(&key)) {
-                value.check_repeat(&key, earlier)?;
+                value.check_repeat(&key, earlier, self.repeated_keys)?;
             }
             fields.insert(key, value);
         }

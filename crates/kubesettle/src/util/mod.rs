@@ -3,4 +3,5 @@
 pub mod digest;
 pub mod duration;
 pub mod lock;
+pub mod redact;
 pub mod spelling;
