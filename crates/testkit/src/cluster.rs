@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::pki::{Authority, Identity};
 use crate::process::Workplace;
-use crate::{Api, Proxy, Tools, Tunnel, api, eventually, node, tls, webhook};
+use crate::{Api, IdentityProvider, Proxy, Tools, Tunnel, api, eventually, node, tls, webhook};
 
 /// A control plane with two simulated nodes. It ends when it is dropped, or when this process does.
 pub struct LocalCluster {
@@ -102,6 +102,16 @@ impl LocalCluster {
         self.authority.administrator()
     }
 
+    /// The same in X.509 v1.
+    pub fn issue_v1_certificate(&self) -> Result<Identity> {
+        self.authority.administrator_v1()
+    }
+
+    /// Starts an identity provider that gives this ID token. Its certificate is as good as the server's.
+    pub fn start_identity_provider(&self, id_token: &str) -> Result<IdentityProvider> {
+        IdentityProvider::start(&self.api, &self.authority.server()?, id_token)
+    }
+
     /// Starts a mutating webhook that sets `spec.admitted`, or a Deployment's limits, and gives its `clientConfig`.
     pub fn start_webhook(&self) -> Result<Value> {
         let port = tls::serve(&self.api, &self.authority.server()?, webhook::answer)?;
@@ -112,6 +122,11 @@ impl LocalCluster {
 
     /// Starts a proxy that can inject faults. Its certificate is as good as the server's.
     pub fn start_proxy(&self) -> Result<Proxy> {
+        self.start_proxy_as(&self.authority.server()?)
+    }
+
+    /// The same with this certificate, or chain of certificates.
+    pub fn start_proxy_as(&self, identity: &Identity) -> Result<Proxy> {
         let client = |kubeconfig| {
             let mut config = api::config(kubeconfig)?;
             // The server's 429 and 503 are for the command to see.
@@ -119,12 +134,7 @@ impl LocalCluster {
             api::client(&self.api.runtime, config)
         };
         let anonymous = client(serde_json::from_value(self.kubeconfig_for(json!({})))?)?;
-        Proxy::start(
-            &self.api,
-            client(Kubeconfig::read_from(self.kubeconfig())?)?,
-            anonymous,
-            &self.authority.server()?,
-        )
+        Proxy::start(&self.api, client(Kubeconfig::read_from(self.kubeconfig())?)?, anonymous, identity)
     }
 
     /// Starts a forward proxy that leads to the API server.

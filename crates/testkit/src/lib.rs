@@ -2,6 +2,7 @@
 
 mod api;
 mod cluster;
+mod identity_provider;
 mod node;
 mod pki;
 mod process;
@@ -13,6 +14,7 @@ mod webhook;
 
 pub use api::{Api, eventually};
 pub use cluster::LocalCluster;
+pub use identity_provider::IdentityProvider;
 pub use node::{Delay, PortFault, Stage, exit_code_annotation, log_annotation, port_annotation};
 pub use pki::Identity;
 pub use proxy::{Break, Fault, Proxy, Request};

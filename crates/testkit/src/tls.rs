@@ -9,6 +9,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio_rustls::rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio_rustls::server::TlsStream;
 
 use crate::{Api, Identity};
@@ -56,12 +57,14 @@ pub fn serve<F: Future<Output = Result<()>> + Send>(
     identity: &Identity,
     answer: impl Fn(Exchange) -> F + Clone + Send + 'static,
 ) -> Result<u16> {
-    let certificate = CertificateDer::from_pem_slice(identity.certificate.as_bytes())?;
+    let chain = CertificateDer::pem_slice_iter(identity.certificate.as_bytes()).collect::<Result<_, _>>()?;
     let key = PrivateKeyDer::from_pem_slice(identity.key.as_bytes())?;
     #[allow(deprecated, reason = "ring lacks post-quantum algorithms, but kube already builds it and this is loopback")]
     let provider = tokio_rustls::rustls::crypto::ring::default_provider();
+    // `with_single_cert` would refuse some of the faulty certificates that tests serve.
+    let resolver = SingleCertAndKey::from(CertifiedKey::new(chain, provider.key_provider.load_private_key(key)?));
     let config = ServerConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions()?;
-    let acceptor = TlsAcceptor::from(Arc::new(config.with_no_client_auth().with_single_cert(vec![certificate], key)?));
+    let acceptor = TlsAcceptor::from(Arc::new(config.with_no_client_auth().with_cert_resolver(Arc::new(resolver))));
     let listener = api.runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
     let port = listener.local_addr()?.port();
     api.runtime.spawn(async move {

@@ -6,12 +6,14 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
 
 mod causes;
+mod certificates;
 mod changes;
 mod conditions;
 mod connecting;
 mod containers;
 mod contents;
 mod custom_resources;
+mod debug_log;
 mod deleting;
 mod diagnosis;
 mod drop_in;
@@ -21,9 +23,11 @@ mod help;
 mod in_cluster;
 mod input;
 mod kinds;
+mod kubeconfigs;
 mod load;
 mod manual;
 mod network;
+mod oidc;
 mod ordering;
 mod outputs;
 mod ownership;

@@ -86,3 +86,12 @@ fn a_terminal_in_ci_gets_plain_lines() {
     bench.release(Start);
     assert!(!run.exits(0).0.contains('\x1b'));
 }
+
+#[test]
+fn the_debug_log_turns_the_tree_off() {
+    let bench = Bench::new();
+    let mut run = OnTerminal::start(&bench, &[("KUBESETTLE_LOG", "debug")]);
+    assert!(run.read_until("DEBUG request") && run.read_until("is not ready"));
+    bench.release(Start);
+    assert!(!run.exits(0).0.contains('\x1b'));
+}
