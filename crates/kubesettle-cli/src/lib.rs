@@ -68,8 +68,8 @@ impl From<InputError> for Stop {
 #[doc(hidden)]
 pub fn main(name: &'static str) -> ExitCode {
     // Faulty arguments end the process, and so can a signal. Neither may leave an earlier command's report.
-    let junit_path = args::junit_path_of_this_process();
-    let replace_junit = |error: &str| junit_path.iter().for_each(|path| junit::replace_earlier(path, error));
+    let junit_paths = args::junit_paths_of_this_process();
+    let replace_junit = |error: &str| junit_paths.iter().for_each(|path| junit::replace_earlier(path, error));
     replace_junit("the command has faulty arguments, or was ended before it had a result");
     let exit = commands::run(&Args::of_this_process(name)).unwrap_or_else(|stop| {
         render::input_error(&stop);

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::pin::pin;
+use std::time::Duration;
 
 use kubesettle::internal::DEFAULT_TIMEOUT;
 use kubesettle::{Cluster, Error, InputError, Operation, Outcome, Report, Update, WaitOptions};
@@ -51,9 +52,7 @@ pub fn on_cluster_with(
     on_signal: impl Fn(Exit),
     command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<Report, InputError>,
 ) -> Result<Exit, Stop> {
-    if let Some(deadline) = Instant::now().checked_add(options.timeout.unwrap_or(DEFAULT_TIMEOUT)) {
-        writer::end_by(deadline.into_std());
-    }
+    writer::end_within(options.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let cluster = Cluster::new(&args.connection.options()).map_err(|error| error.to_string());
     let namespace = args.connection.namespace().or(cluster.as_ref().ok().map(|it| it.default_namespace().to_owned()));
     let printer = RefCell::new(Printer::new(&namespace.unwrap_or_default(), style, &args.reporting, true)?);
@@ -91,7 +90,7 @@ async fn attend<T>(
             exit = &mut next_signal => {
                 received.get_or_insert(exit);
                 on_signal(exit);
-                writer::end_by(Instant::now().into_std());
+                writer::end_within(Duration::ZERO);
                 next_signal.set(signal());
             }
             result = &mut command => return (result, received),
@@ -105,7 +104,7 @@ fn stop_writing_on_signal() {
     let listen = || {
         if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
             runtime.block_on(signal());
-            writer::end_by(Instant::now().into_std());
+            writer::end_within(Duration::ZERO);
         }
     };
     // Without the thread, the timeout still ends the wait.

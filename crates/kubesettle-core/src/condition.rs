@@ -112,6 +112,11 @@ impl Condition {
         }
     }
 
+    /// Another condition in the same dialect, if that is one.
+    pub(crate) fn with_source(&self, source: &str) -> Option<Self> {
+        Self::read(source, self.dialect).ok()
+    }
+
     pub(crate) fn is_rfc9535(&self) -> bool {
         self.dialect == Dialect::Rfc9535
     }

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::{Redactor, SECRETS};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 
-use crate::api::{Call, Circumstances, GaveUp, Retry, Transport, Unreachable};
-use crate::manifest::secret_values;
+use crate::api::{Call, Circumstances, GaveUp, Retry, Transport};
+use crate::manifest::{secret_keys, secret_values};
 use crate::util::lock::locked;
 
 /// What the command prints waits for the reads.
@@ -65,46 +65,47 @@ impl PodSecrets {
 
     async fn learn_one(&self, namespace: &str, name: &str, asked_at: Instant) -> Result<(), UnreadSecret> {
         let last_read = locked(&self.reads).entry((namespace.to_owned(), name.to_owned())).or_default().clone();
-        let mut reason = format!("no answer came in {TIME_LIMIT:?}");
-        let read = async {
-            let mut last_read = last_read.lock().await;
-            match *last_read {
-                LastRead::Forbidden => {}
-                LastRead::Answered(began) if began > asked_at => {}
-                _ => *last_read = self.read(namespace, name, &mut reason).await?,
-            }
-            Some(())
-        };
-        let has_ended_well = timeout(TIME_LIMIT, read).await.is_ok_and(|result| result.is_some());
-        if has_ended_well { Ok(()) } else { Err(UnreadSecret { name: name.to_owned(), reason }) }
+        let unread = |reason| UnreadSecret { name: name.to_owned(), reason };
+        let deadline = asked_at + TIME_LIMIT;
+        let mut last_read = timeout_at(deadline, last_read.lock()).await.map_err(|_| unread(no_answer()))?;
+        match *last_read {
+            LastRead::Forbidden => {}
+            LastRead::Answered(began) if began > asked_at => {}
+            _ => *last_read = self.read(namespace, name, deadline).await.map_err(unread)?,
+        }
+        Ok(())
     }
 
-    /// Leaves the reason for the last failure in `reason`.
-    async fn read(&self, namespace: &str, name: &str, reason: &mut String) -> Option<LastRead> {
+    async fn read(&self, namespace: &str, name: &str, deadline: Instant) -> Result<LastRead, String> {
         let call = Call::get_resource(&SECRETS, Some(namespace), Some(name));
         let mut retry = Retry::new(&self.transport, Circumstances { only_reads: true, ..Circumstances::default() });
         loop {
             let began = Instant::now();
-            let failure = match self.transport.fetch(&call).await {
+            let failure = match timeout_at(deadline, self.transport.fetch(&call)).await.map_err(|_| no_answer())? {
                 Ok(secret) => {
-                    self.redactor.learn(secret_values(&secret.body), &[name]);
-                    return Some(LastRead::Answered(began));
+                    let names: Vec<_> = secret_keys(&secret.body).chain([name]).collect();
+                    self.redactor.learn(secret_values(&secret.body), &names);
+                    return Ok(LastRead::Answered(began));
                 }
-                Err(failure) if failure.is_absence_of(name) => return Some(LastRead::Answered(began)),
+                Err(failure) if failure.is_absence_of(name) => return Ok(LastRead::Answered(began)),
                 Err(failure) => failure,
             };
-            *reason = failure.to_string();
-            match retry.after(failure, drop).await {
-                Ok(()) => {}
-                Err(GaveUp::Refused(refusal)) if refusal.is_the_servers(&[403]) => {
+            let reason = failure.to_string();
+            match timeout_at(deadline, retry.after(failure, drop)).await {
+                Ok(Ok(())) => {}
+                Ok(Err(GaveUp::Refused(refusal))) if refusal.is_the_servers(&[403]) => {
                     (self.notify)(format!(
                         "secret/{name} may not be read, so only what has the form of a credential is hidden in what \
                          its pods print; --no-logs shows none of that"
                     ));
-                    return Some(LastRead::Forbidden);
+                    return Ok(LastRead::Forbidden);
                 }
-                Err(GaveUp::Refused(_) | GaveUp::Unreachable(Unreachable(_))) => return None,
+                _ => return Err(reason),
             }
         }
     }
+}
+
+fn no_answer() -> String {
+    format!("no answer came in {TIME_LIMIT:?}")
 }

@@ -18,7 +18,7 @@ pub use connection::Connection;
 use kubesettle::internal::{hide_url_credentials, parse_duration};
 use kubesettle::{ApplyOptions, WarningName};
 pub use objects::{Files, Objects};
-pub use reporting::{Reporting, junit_path_of_this_process};
+pub use reporting::{Reporting, junit_paths_of_this_process};
 pub use sequences::{PortForward, Run, Scale, StrategyName, Swap};
 pub use values::{CascadeMode, DryRun, Format, Timeout};
 

@@ -56,6 +56,7 @@ impl Reporting {
     pub fn fault(&self, reads_a_cluster: bool) -> Option<&'static str> {
         match &self.record {
             _ if self.quiet && self.verbose => Some("-q and -v contradict each other"),
+            _ if self.no_logs && !reads_a_cluster => Some("--no-logs works only for a command that reads a cluster"),
             None if self.record_details => Some("--record-details needs --record FILE"),
             Some(_) if !reads_a_cluster => Some("this command reads no cluster, so there is nothing to --record"),
             _ => None,
@@ -63,14 +64,15 @@ impl Reporting {
     }
 }
 
-/// The value of `--junit`, found without parsing the other arguments, since those may be faulty.
-pub fn junit_path_of_this_process() -> Option<PathBuf> {
+/// The values of `--junit`, found without parsing the other arguments, since those may be faulty.
+pub fn junit_paths_of_this_process() -> Vec<PathBuf> {
     let words: Vec<_> = std::env::args_os().take_while(|word| word != "--").collect();
     if words.iter().any(|word| word == "--help" || word == "-h") {
-        return None;
+        return Vec::new();
     }
-    words.iter().enumerate().find_map(|(index, word)| match word.to_str()? {
+    let paths = words.iter().enumerate().filter_map(|(index, word)| match word.to_str()? {
         "--junit" => words.get(index + 1).map(PathBuf::from),
         other => other.strip_prefix("--junit=").map(PathBuf::from),
-    })
+    });
+    paths.collect()
 }

@@ -19,7 +19,7 @@ use crate::args::{
     RolloutStatus, ServerDryRun, Settling, Timeout, Wait, Writing,
 };
 use crate::inputs::{self, Defaults};
-use crate::render::{Printer, Style};
+use crate::render::{Printer, Style, writer};
 use crate::running::on_cluster;
 use crate::{Exit, Stop};
 
@@ -86,6 +86,7 @@ fn look(args: &Args, look: &Look, style: Style, defaults: Defaults, looks_once: 
     refuse_what_takes_time(looks_once || look.local, &options)?;
     match inputs::targets(&look.objects, defaults)? {
         Targets::Manifests(saved) if look.local => {
+            options.timeout.into_iter().for_each(writer::end_within);
             let namespace = options.namespace.as_deref().unwrap_or("default");
             Printer::new(namespace, style, &args.reporting, false)?.conclude(&saved.status(&options)?)
         }

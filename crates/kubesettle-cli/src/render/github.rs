@@ -8,7 +8,7 @@ use std::path::Path;
 use kubesettle::{Location, ObjectReport, Outcome, Report, State};
 
 use super::text::{one_line, seconds};
-use super::{Names, failure, terminal};
+use super::{Names, failure, terminal, writer};
 
 /// GitHub shows no more of each level for one step.
 const MOST_ANNOTATIONS: usize = 10;
@@ -37,7 +37,7 @@ fn in_repository(file: &str) -> Option<String> {
     Some(relative.unwrap_or_else(|| file.to_owned()))
 }
 
-pub fn conclude(report: &Report, names: &Names) -> Result<(), String> {
+pub fn conclude(report: &Report, names: &Names) {
     // One that was merely not done yet when another ended the wait is not to blame.
     let blame = |object: &ObjectReport| (object.state == State::Failed, !object.findings.is_empty());
     let mut blamed: Vec<_> = report.objects.iter().filter(|object| !object.settled).collect();
@@ -58,10 +58,14 @@ pub fn conclude(report: &Report, names: &Names) -> Result<(), String> {
         let title = format!("{} [{}]", names.of(&object.object), warning.name);
         annotate("warning", object.location.as_ref(), &title, &warning.message);
     }
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
-    let file = File::options().append(true).create(true).open(path);
-    let written = file.and_then(|mut file| file.write_all(summary(report, names).as_bytes()));
-    written.map_err(|error| format!("cannot write the step summary: {error}"))
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return };
+    let summary = summary(report, names);
+    writer::write_file(move || {
+        let file = File::options().append(true).create(true).open(path);
+        if let Err(error) = file.and_then(|mut file| file.write_all(summary.as_bytes())) {
+            terminal::note(&format!("warning: cannot write the step summary: {error}"));
+        }
+    });
 }
 
 /// All text from the cluster is code, where Markdown has no links, mentions or HTML.

@@ -20,7 +20,6 @@ pub mod writer;
 use std::collections::HashMap;
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::Once;
 use std::time::Duration;
 
 use kubesettle::{ForwardedPort, ObjectRef, ObjectReport, Outcome, Report, State, Update};
@@ -128,14 +127,11 @@ impl Printer {
     }
 
     pub fn progress(&mut self, elapsed: Duration, update: &Update) {
-        if matches!(update, Update::Logged { .. }) && writer::is_far_behind() {
-            static WARNING: Once = Once::new();
-            WARNING.call_once(|| self.tell("warning: lines of logs are left out while the output is not being read"));
-            return;
-        }
+        let is_a_log = matches!(update, Update::Logged { .. });
         match (&self.format, update) {
             (Some(Format::JsonLines), _) => {
-                update.to_json_line(elapsed).iter().for_each(|it| terminal::json(&it.to_string()))
+                let print = if is_a_log { terminal::json_log } else { terminal::json };
+                update.to_json_line(elapsed).iter().for_each(|line| print(&line.to_string()));
             }
             (None, Update::Judged(report)) => self.rollout_progress(report),
             _ => {}
@@ -154,7 +150,14 @@ impl Printer {
             _ => self.lines.is_verbose || !self.shows_tree && !matches!(self.style, Style::Status),
         };
         if is_due {
-            self.lines.of(update, &self.board, &self.names).iter().for_each(|line| self.tell(&stamped(elapsed, line)));
+            for line in self.lines.of(update, &self.board, &self.names) {
+                let line = stamped(elapsed, &line);
+                match &mut self.screen {
+                    Some(screen) if self.shows_tree && !writer::is_far_behind() => screen.keep(&Line::plain(&line)),
+                    _ if is_a_log => terminal::log(&line),
+                    _ => note(&line),
+                }
+            }
         }
         self.board.take(update, elapsed);
     }
@@ -178,13 +181,6 @@ impl Printer {
                 .heartbeat(&self.board, &self.names, elapsed)
                 .iter()
                 .for_each(|it| note(&stamped(elapsed, it))),
-        }
-    }
-
-    fn tell(&mut self, line: &str) {
-        match &mut self.screen {
-            Some(screen) if self.shows_tree => screen.keep(&Line::plain(line)),
-            _ => note(line),
         }
     }
 
@@ -226,10 +222,8 @@ impl Printer {
         // The exit code is about the cluster alone, so a file that cannot be finished does not change it.
         report.recording_error.iter().for_each(|error| note(&format!("error: {error}")));
         self.junit.iter().for_each(|path| junit::write(path, report));
-        if github::is_running_us()
-            && let Err(error) = github::conclude(report, &self.names)
-        {
-            note(&format!("warning: {error}"));
+        if github::is_running_us() {
+            github::conclude(report, &self.names);
         }
         Ok(match report.outcome {
             Outcome::Settled => Exit::Settled,

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthChar;
 
 use super::text;
 use super::writer::Stream::{Stderr, Stdout};
-use super::writer::write;
+use super::writer::{write, write_log};
 
 pub fn result(line: &str) {
     write(Stdout, format!("{}\n", text::one_line(line)));
@@ -17,6 +17,16 @@ pub fn results(lines: impl Iterator<Item = String>) {
 
 pub fn note(line: &str) {
     write(Stderr, format!("{}\n", text::one_line(line)));
+}
+
+/// For a line that a container has printed.
+pub fn log(line: &str) {
+    write_log(Stderr, format!("{}\n", text::one_line(line)));
+}
+
+/// For an update in JSON that has such lines.
+pub fn json_log(json: &str) {
+    write_log(Stdout, format!("{}\n", text::json(json)));
 }
 
 pub fn content(content: &str) {

@@ -14,13 +14,24 @@ const MAX_BACKLOG: usize = 32 << 20;
 const CHUNK_SIZE: usize = 4096;
 /// Once the time is up, a reader that takes nothing for this long is given up on.
 const MAX_STALL: Duration = Duration::from_secs(1);
-/// And so is one that still reads, this long after.
+/// A reader that still reads gets no more lines of logs after this long, so that the report reaches it.
+const MAX_DELAY_FOR_LOGS: Duration = Duration::from_secs(1);
+/// It is given up on after this long.
 const MAX_DELAY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub enum Stream {
     Stdout,
     Stderr,
+}
+
+impl Stream {
+    fn thread(self) -> &'static Sender<Job> {
+        match self {
+            Self::Stdout => &STDOUT,
+            Self::Stderr => &STDERR,
+        }
+    }
 }
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -32,6 +43,25 @@ struct Backlog {
     last_progress: Option<Instant>,
     /// When the command has to end. `None` while it has no limit.
     deadline: Option<Instant>,
+    /// When [`finish`] was called.
+    finishing_since: Option<Instant>,
+}
+
+impl Backlog {
+    /// From when on the command is late, and is only waiting for its reader.
+    fn late_since(&self) -> Option<Instant> {
+        Some(self.deadline?.max(self.finishing_since?))
+    }
+
+    fn leaves_out_logs(&self, now: Instant) -> bool {
+        self.late_since().is_some_and(|late_since| now > late_since + MAX_DELAY_FOR_LOGS)
+    }
+
+    fn gives_up_at(&self) -> Option<Instant> {
+        let late_since = self.late_since()?;
+        let stalled_since = self.last_progress.map_or(late_since, |progress| progress.max(late_since));
+        Some((stalled_since + MAX_STALL).min(late_since + MAX_DELAY))
+    }
 }
 
 static BACKLOG: LazyLock<Mutex<Backlog>> = LazyLock::new(Mutex::default);
@@ -73,10 +103,25 @@ fn submit(thread: &Sender<Job>, work: impl FnOnce() + Send + 'static) {
 
 pub fn write(stream: Stream, text: String) {
     backlog().bytes += text.len();
-    match stream {
-        Stream::Stdout => submit(&STDOUT, move || write_now(io::stdout(), &text)),
-        Stream::Stderr => submit(&STDERR, move || write_now(io::stderr(), &text)),
+    submit(stream.thread(), move || write_now(stream, &text));
+}
+
+/// For a line of a container's log, which is left out if the reader is too slow for it.
+pub fn write_log(stream: Stream, text: String) {
+    if is_far_behind() {
+        return warn_of_lost_logs();
     }
+    backlog().bytes += text.len();
+    submit(stream.thread(), move || {
+        let is_left_out = backlog().leaves_out_logs(Instant::now());
+        if is_left_out { warn_of_lost_logs() } else { write_now(stream, &text) }
+    });
+}
+
+fn warn_of_lost_logs() {
+    static WARNING: Once = Once::new();
+    WARNING
+        .call_once(|| write(Stream::Stderr, "warning: lines of logs were not read in time, and are left out\n".into()));
 }
 
 /// For a file that the user has named, since that can be a pipe too.
@@ -85,8 +130,12 @@ pub fn write_file(work: impl FnOnce() + Send + 'static) {
 }
 
 /// The exit code says whether the rollout worked, and nothing else. A reader that has gone needs no word either.
-fn write_now(mut stream: impl Write, text: &str) {
+fn write_now(stream: Stream, text: &str) {
     static WARNING: Once = Once::new();
+    let stream: &mut dyn Write = match stream {
+        Stream::Stdout => &mut io::stdout(),
+        Stream::Stderr => &mut io::stderr(),
+    };
     let mut rest = text;
     while !rest.is_empty() {
         let (chunk, later) = rest.split_at(rest.floor_char_boundary(CHUNK_SIZE));
@@ -108,7 +157,8 @@ pub fn is_far_behind() -> bool {
 }
 
 /// Limits how long [`finish`] waits. An earlier limit stands.
-pub fn end_by(deadline: Instant) {
+pub fn end_within(limit: Duration) {
+    let Some(deadline) = Instant::now().checked_add(limit) else { return };
     let mut backlog = backlog();
     backlog.deadline = Some(backlog.deadline.map_or(deadline, |earlier| earlier.min(deadline)));
     CHANGED.notify_all();
@@ -116,15 +166,11 @@ pub fn end_by(deadline: Instant) {
 
 /// Waits until all is written, or the time is up. Returns whether all is written.
 fn wait_until_written() -> bool {
-    let began = Instant::now();
     let mut backlog = backlog();
+    backlog.finishing_since = Some(Instant::now());
     while backlog.jobs > 0 {
-        let limit = backlog.deadline.map(|deadline| {
-            let time_is_up = deadline.max(began);
-            let stalled_since = backlog.last_progress.map_or(time_is_up, |progress| progress.max(time_is_up));
-            (stalled_since + MAX_STALL).min(time_is_up + MAX_DELAY)
-        });
-        let time_left = limit.map_or(Duration::MAX, |limit| limit.saturating_duration_since(Instant::now()));
+        let time_left =
+            backlog.gives_up_at().map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
         if time_left.is_zero() {
             return false;
         }
@@ -140,5 +186,26 @@ pub fn finish() {
     if !wait_until_written() {
         write(Stream::Stderr, "warning: some output is lost, as it was not read in time\n".to_owned());
         thread::sleep(TIME_FOR_THE_WARNING);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_has_until_the_deadline_and_a_slow_one_then_gets_the_rest_without_the_logs() {
+        let start = Instant::now();
+        let at = |seconds| start + Duration::from_secs(seconds);
+        let mut backlog = Backlog { deadline: Some(at(10)), ..Backlog::default() };
+        // A command can go on past its deadline, as for the steps that follow a failure.
+        assert_eq!((backlog.gives_up_at(), backlog.leaves_out_logs(at(99))), (None, false));
+
+        backlog.finishing_since = Some(at(2));
+        assert_eq!((backlog.gives_up_at(), backlog.leaves_out_logs(at(10))), (Some(at(11)), false));
+        backlog.last_progress = Some(at(12));
+        assert_eq!((backlog.gives_up_at(), backlog.leaves_out_logs(at(12))), (Some(at(13)), true));
+        backlog.last_progress = Some(at(15));
+        assert_eq!(backlog.gives_up_at(), Some(at(15)));
     }
 }

@@ -72,6 +72,25 @@ fn a_default_recording_has_no_text_that_a_replay_does_not_read() {
 }
 
 #[test]
+fn a_condition_on_values_that_were_not_recorded_replays_to_the_same() {
+    let bench = Bench::new();
+    let variable = json!([{"name": "A", "value": "private-1"}]);
+    let web = deployment(template("v1").with("spec/containers/0/env", variable)).annotated("note", "private-2");
+    bench.apply(&[&web, &config("settings", json!({"mode": "fast"}))]).exits(0);
+    for (words, code) in [
+        ("deploy/web --for jsonpath={.spec.template.spec.containers[0].env[0].name}=A", 0),
+        ("deploy/web --for jsonpath={.spec.template.spec.containers[0].env[?(@.value=='private-1')].name}=A", 0),
+        ("deploy/web --for cel=metadata.annotations.exists(k,metadata.annotations[k].endsWith('ate-2'))", 0),
+        ("cm/settings --for cel='fast'==data.mode", 0),
+        ("cm/settings --for cel='fast'!=data.mode", 3),
+    ] {
+        bench.run(&format!("status {words} --record run.jsonl")).exits(code);
+        assert!(!bench.read("run.jsonl").contains("private-"), "{words}");
+        replay(&bench, "").exits(code);
+    }
+}
+
+#[test]
 fn a_replay_sees_a_change_in_a_field_that_was_not_recorded() {
     let bench = Bench::new();
     let with_args = |argument| deployment(template("v1").with("spec/containers/0/args", json!([argument])));

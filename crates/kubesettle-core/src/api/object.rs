@@ -56,7 +56,7 @@ pub struct Object {
     managers: Box<[Manager]>,
     /// Read only where a generation may not tell: for custom resources, and for the pods of older servers.
     authorship: Authorship,
-    /// Of the conditions that were tested before a Secret's values were dropped.
+    /// Of the conditions that were tested before values were dropped: those of a Secret, or for a recording.
     readings: Vec<(Condition, Reading)>,
 }
 

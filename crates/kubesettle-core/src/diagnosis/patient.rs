@@ -4,7 +4,7 @@ use super::events::{Horizon, Unexplained, quote};
 use super::symptom::{Cure, Doom, Outlook, Symptom};
 use super::{Exhibits, exit, image, placement, probe, reference};
 use crate::Cause;
-use crate::views::container_output::PodOutput;
+use crate::views::container_output::{PodOutput, sign_of_a_slow_node};
 use crate::views::event::Event;
 use crate::views::pod::{Container, Pod};
 use crate::views::workload::Workload;
@@ -28,9 +28,6 @@ const EXPLAINED_REASONS: [&str; 12] = [
 const HARMLESS_REASONS: [&str; 3] = ["DNSConfigForming", "MissingClusterDNS", "ProbeWarning"];
 /// These are over once the pod has its network.
 const SANDBOX_REASONS: [&str; 2] = ["FailedCreatePodSandBox", "NetworkNotReady"];
-/// The words of a runtime or a kubelet that has timed out, and will get there.
-const SLOW_NODE: [&str; 5] =
-    ["deadline exceeded", "failed to reserve container name", "name is reserved", "timed out", "is already in use"];
 const MOST_OTHER_EVENTS: usize = 3;
 
 pub struct Patient<'a> {
@@ -130,7 +127,7 @@ fn not_created(container: Container<'_>) -> Option<Symptom> {
     let evidence = [format!("{}: {reason}: {message}", container.title())];
     Some(match reference::missing(message) {
         Some(symptom) => symptom.showing(evidence).doomed(Doom::new(Cure::AnyPodOrResource)),
-        None if SLOW_NODE.iter().any(|words| message.contains(words)) => {
+        None if sign_of_a_slow_node(message).is_some() => {
             let summary = format!("the node is slow to create {}", container.title());
             Symptom::new(Cause::CannotStart, summary, "give it time, and check the load on the node's disks")
                 .showing(evidence)

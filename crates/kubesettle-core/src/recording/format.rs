@@ -289,7 +289,7 @@ pub struct Object {
     pub spec_was_written_again: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replicas_are_scaled: bool,
-    /// Of the conditions on a Secret, whose values are not here to test.
+    /// Of the conditions that test values which are not here, such as those of a Secret.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub readings: Vec<(Condition, Reading)>,
 }
@@ -298,6 +298,8 @@ pub struct Object {
 #[serde(rename_all = "camelCase")]
 pub enum Reading {
     Met,
+    /// By a status that describes this generation, or names none.
+    MetFor(Option<i64>),
     Unmet(String),
     Misfit(String),
     Overrun,

@@ -2,7 +2,6 @@
 
 mod format;
 mod mask;
-mod read_fields;
 mod reading;
 mod recorder;
 mod replay;

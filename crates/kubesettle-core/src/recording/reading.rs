@@ -30,6 +30,7 @@ use crate::tracker::goal::Goal;
 use crate::tracker::interest::Interest;
 use crate::tracker::selection::{Scope, Subjects};
 use crate::tracker::spec::TargetSpec;
+use crate::views::Vintage;
 use crate::{Allowance, Cascade, Condition, Criteria, Location, Rules, Strictness, SwapStrategy, WarningName};
 
 /// A fault in a recording.
@@ -346,6 +347,7 @@ pub(super) fn object(recorded: &format::Object, interest: &Interest) -> Object {
             match reading {
                 format::Reading::Overrun => Reading::Overrun,
                 format::Reading::Met => Reading::Met(None),
+                format::Reading::MetFor(generation) => Reading::Met(Some(Vintage(*generation))),
                 format::Reading::Unmet(reason) => Reading::Unmet(reason.clone()),
                 format::Reading::Misfit(reason) => Reading::Misfit(reason.clone()),
             },

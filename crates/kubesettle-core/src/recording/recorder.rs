@@ -22,6 +22,7 @@ use crate::tracker::Effect;
 use crate::tracker::inquiry::logs::{LogNews, LogRequest};
 use crate::tracker::interest::{Filter, Interest};
 use crate::tracker::stream::{Observation, StreamId};
+use crate::views::Vintage;
 use crate::{Condition, Criteria, InputError, Outcome, Strictness};
 
 /// Gathers lines, for the driver to take and write.
@@ -241,8 +242,13 @@ impl Recorder {
 
     fn object(&mut self, object: &Object, resource: &Resource) -> format::Object {
         let text = |time: Option<jiff::Timestamp>| time.map(|time| time.to_string());
+        let json = self.mask.object(object.json(), resource);
+        let lost_readings = self.mask.lost_readings(object, &json, resource);
         let reading = |(condition, reading): &(Condition, Reading)| {
             let reading = match reading {
+                Reading::Met(Some(Vintage(generation))) if !resource.is("", "Secret") => {
+                    format::Reading::MetFor(*generation)
+                }
                 Reading::Met(_) => format::Reading::Met,
                 Reading::Overrun => format::Reading::Overrun,
                 Reading::Unmet(reason) => format::Reading::Unmet(self.mask.message(reason)),
@@ -251,8 +257,8 @@ impl Recorder {
             (tasks::condition(condition, resource, &mut self.mask), reading)
         };
         format::Object {
-            readings: object.readings().iter().map(reading).collect(),
-            json: self.mask.object(object.json(), resource),
+            readings: object.readings().iter().chain(&lost_readings).map(reading).collect(),
+            json,
             resource_version: object.version().0.clone(),
             managers: object.managers().iter().map(|manager| (manager.name.clone(), text(manager.wrote_at))).collect(),
             spec_written_at: text(object.authorship().spec_written_at),
@@ -273,7 +279,7 @@ impl Recorder {
             Reply::Reached => format::Reply::Reached,
             Reply::Conflict => format::Reply::Conflict,
             Reply::Prepared(task) => format::Reply::Prepared(Box::new(describe(task, &mut self.mask))),
-            Reply::Immutable(reason) => format::Reply::Immutable(self.mask.message_about_fields(reason)),
+            Reply::Immutable(reason) => format::Reply::Immutable(self.mask.message_about_a_write(reason)),
             Reply::Applied(Applied { object, created, before }) => format::Reply::Applied {
                 object: self.mask.object(object, resource),
                 created: *created,
@@ -281,10 +287,10 @@ impl Recorder {
             },
             Reply::Deleted => format::Reply::Deleted,
             Reply::Uncheckable => format::Reply::Uncheckable,
-            Reply::Refused(reason) => format::Reply::Refused(self.mask.message_about_fields(reason)),
-            Reply::Retrying(reason) => format::Reply::Retrying(self.mask.message_about_fields(reason)),
-            Reply::Note(note) => format::Reply::Note(self.mask.message_about_fields(note)),
-            Reply::Warning(warning) => format::Reply::Warning(self.mask.message_about_fields(warning)),
+            Reply::Refused(reason) => format::Reply::Refused(self.mask.message_about_a_write(reason)),
+            Reply::Retrying(reason) => format::Reply::Retrying(self.mask.message_about_a_write(reason)),
+            Reply::Note(note) => format::Reply::Note(self.mask.message_about_a_write(note)),
+            Reply::Warning(warning) => format::Reply::Warning(self.mask.message_about_a_write(warning)),
         }
     }
 }

@@ -121,7 +121,7 @@ fn writing(planned: &Planned, mask: &mut Mask) -> Writing {
         recreates: *replacement == Replacement::IfImmutable,
         run: if let Replacement::EachRun(run) = replacement { Some(run.clone()) } else { None },
         is_written_again: *is_written_again,
-        refusal: if let Forecast::Refused(reason) = forecast { Some(mask.message_about_fields(reason)) } else { None },
+        refusal: if let Forecast::Refused(reason) = forecast { Some(mask.message_about_a_write(reason)) } else { None },
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
-use super::values::is_common_word;
+use super::patterns::is_common_word;
 
 struct Form {
     /// The text must have one of these in lower case. Most have none, and compiling a pattern takes a millisecond.
@@ -28,34 +28,38 @@ macro_rules! names {
     () => {
         concat!(
             r"(?i-u:password|passwd|passphrase|(?:\b|_)(?:pass|pwd|sig)|secret|token|credentials?|signature",
-            r"|(?:api|access|account|secret|private|signing|encryption|licen[cs]e|master)[_.-]?key)"
+            r"|(?:api|access|account|secret|private|signing|encryption|licen[cs]e|master)[_.-]?key(?:_base)?)"
         )
     };
 }
 const NAME_HINTS: &[&str] = &["pass", "pwd", "sig", "secret", "token", "credential", "key"];
 
-static FORMS: [Form; 8] = [
+static FORMS: [Form; 10] = [
     // The password of a URL, or a token in place of its user.
-    Form::new(&["://"], r#"://(?:[^\s/:@"]*:([^\s"]+)@|[^\s/:@"]*:([^\s"@]+)…|([^\s/:@"]{16,})@)"#, is_no_port),
+    Form::new(&["://"], r#"://(?:[^\s/:"]*:([^\s"]+)@|[^\s/:"]*:([^\s"@]+)…|([^\s/:@"]{16,})@)"#, is_no_port),
     // That of a MySQL address in Go.
     Form::new(&["@tcp(", "@unix("], r#":([^\s"]+)@(?:tcp|unix)\("#, |_| true),
-    // `DB_PASSWORD=value`, `"token": "value"` and the like.
+    // `"token": "value"`, `password='value'` and the like.
+    Form::new(NAME_HINTS, concat!(names!(), r#"["']? *(?:[:=]|=>) *b?(?:"((?:\\.|[^"\\])+)|'([^']+))"#), |_| true),
+    Form::new(NAME_HINTS, concat!(names!(), r#"=([^\s"'=&/][^\s"&]{3,})"#), |_| true),
+    // `token: value` and `--password value`.
     Form::new(
         NAME_HINTS,
-        concat!(
-            names!(),
-            r#"\\?["']?(?: *(?:[:=]|=>) *(?:"((?:\\.|[^"\\])+)|\\"(.+?)\\"|'([^']+))|=([^\s"'=&][^\s"&]*))"#
-        ),
+        concat!("(?:", names!(), "(?:: *| = )|--[a-z-]*", names!(), r#" )([^\s"',=/<-][^\s",]{5,})"#),
+        is_no_part_of_a_sentence,
+    ),
+    // A password of letters alone: as Go prints a struct, at the end of a line, and in XML. And one that looks like a path.
+    Form::new(
+        &["passw"],
+        r#"(?m)(?i-u:password|passwd)(?::([^\s"'\]}]+)|(?:: +| = )([^\s"']+) *$|>([^<]+)</|=(/[^\s"&]+))"#,
         |_| true,
     ),
-    // In `token: value` and `--password value`, a word of letters alone is likely to go on with a sentence.
+    Form::new(&["bearer ", "basic "], r"(?i-u:bearer|basic) ([A-Za-z0-9._~+/=-]{8,})", is_no_part_of_a_sentence),
     Form::new(
-        NAME_HINTS,
-        concat!(r"(?:", names!(), r#"(?:: *| = )|--[a-z-]*"#, names!(), r#" )([^\s"',=-][^\s",]{5,})"#),
-        is_no_word,
+        &["authorization"],
+        r#"(?i-u:authorization["']?[:=] *["'\[]*(?:token|apikey|bearer|basic)) ([^\s"'\]]+)"#,
+        |_| true,
     ),
-    Form::new(&["passw"], r"(?m)(?i-u:password|passwd)(?:: *| = )([^\s\x22']+) *$", |_| true),
-    Form::new(&["bearer ", "basic "], r"(?i-u:bearer|basic) ([A-Za-z0-9._~+/=-]{8,})", is_no_word),
     // JSON web tokens, and the tokens of AWS, GitHub, GitLab, Slack, Stripe, Google and Vault.
     Form::new(
         &[
@@ -101,12 +105,13 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 /// In `oci://registry:5000/chart@sha256:…`, what stands between the colon and the at sign is a port and a path.
 fn is_no_port(text: &str) -> bool {
     let after_digits = text.trim_start_matches(|character: char| character.is_ascii_digit());
-    after_digits.len() == text.len() || !after_digits.starts_with('/')
+    after_digits.len() == text.len() || !after_digits.starts_with(['/', '?'])
 }
 
-fn is_no_word(text: &str) -> bool {
-    let word = text.trim_end_matches(['.', ':', ';', ')']);
-    word.chars().skip(1).any(|character| !character.is_lowercase())
+/// Go joins the causes of an error with colons, as in `cannot load secret: tls.crt: no such file`.
+fn is_no_part_of_a_sentence(text: &str) -> bool {
+    let word = text.trim_end_matches(['.', ';', ')']);
+    !word.ends_with(':') && word.chars().skip(1).any(|character| !character.is_lowercase())
 }
 
 /// A log comes line by line, so a private key in it is seen without the line that announces it.

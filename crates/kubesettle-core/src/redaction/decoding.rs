@@ -29,25 +29,12 @@ pub struct Decoded<'a> {
 /// The length of an escape sequence, and the bytes that it stands for.
 type Escape = (usize, Vec<u8>);
 
-/// Calls `visit` with the text itself and with each other way to read it.
-pub fn for_each_reading(text: &str, visit: &mut dyn FnMut(&Decoded<'_>)) {
-    Decoded::original(text).visit_readings(MAX_NESTED_ESCAPINGS, visit);
+/// Calls `visit` with the text itself, and with each result of undoing the escapes in it.
+pub fn for_each_unescaping(text: &str, visit: &mut dyn FnMut(&Decoded<'_>)) {
+    Decoded { bytes: text.as_bytes().into(), origins: None }.visit_unescapings(MAX_NESTED_ESCAPINGS, visit);
 }
 
-pub fn without_colours(text: &str) -> Decoded<'_> {
-    let original = Decoded::original(text);
-    if original.has_control_characters() { original.without_colours() } else { original }
-}
-
-impl<'a> Decoded<'a> {
-    fn original(text: &'a str) -> Self {
-        Self { bytes: text.as_bytes().into(), origins: None }
-    }
-
-    fn has_control_characters(&self) -> bool {
-        self.bytes.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
-    }
-
+impl Decoded<'_> {
     /// The part of the original text that these bytes came from. The range must not be empty.
     pub fn origin(&self, range: Range<usize>) -> Range<usize> {
         match &self.origins {
@@ -56,16 +43,20 @@ impl<'a> Decoded<'a> {
         }
     }
 
-    fn visit_readings(&self, escapings_left: usize, visit: &mut dyn FnMut(&Decoded<'_>)) {
-        visit(self);
+    /// Calls `visit` with the bytes of each part that can be read as base64 or hex.
+    pub fn for_each_encoded_part(&self, visit: &mut dyn FnMut(&Decoded<'_>)) {
         self.visit_base64(visit);
         self.visit_hex(visit);
+    }
+
+    fn visit_unescapings(&self, escapings_left: usize, visit: &mut dyn FnMut(&Decoded<'_>)) {
+        visit(self);
         if escapings_left == 0 {
             return;
         }
         let has = |byte| self.bytes.contains(&byte);
         let mut readings = Vec::new();
-        if self.has_control_characters() {
+        if self.bytes.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
             readings.push(self.without_colours());
         }
         if !self.bytes.is_ascii() || has(b'\r') {
@@ -80,11 +71,14 @@ impl<'a> Decoded<'a> {
         if has(b'\\') {
             readings.push(self.unescaped(backslash_escape));
         }
+        if has(b'\'') {
+            readings.push(self.unescaped(doubled_quote));
+        }
         if has(b'&') {
             readings.push(self.unescaped(html_entity));
         }
         for reading in readings.into_iter().filter(|reading| reading.bytes != self.bytes) {
-            reading.visit_readings(escapings_left - 1, visit);
+            reading.visit_unescapings(escapings_left - 1, visit);
         }
     }
 
@@ -239,6 +233,11 @@ fn backslash_escape(text: &[u8]) -> Option<Escape> {
         [other, ..] if !other.is_ascii_alphanumeric() => Some((2, vec![*other])),
         _ => None,
     }
+}
+
+/// As SQL and YAML write one inside quotes.
+fn doubled_quote(text: &[u8]) -> Option<Escape> {
+    if text.starts_with(b"''") { Some((2, vec![b'\''])) } else { None }
 }
 
 fn html_entity(text: &[u8]) -> Option<Escape> {

@@ -3,6 +3,7 @@
 mod credentials;
 mod decoding;
 mod outputs;
+mod patterns;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -11,6 +12,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
+use self::decoding::Decoded;
 use self::values::Values;
 use crate::json::Json;
 
@@ -55,7 +57,7 @@ impl Redactor {
         redactor
     }
 
-    /// Hides these values from now on. `names` are names of objects that the command prints.
+    /// Hides these values from now on. `names` are what the command prints anyway, such as the names of objects.
     pub fn learn(&self, values: impl IntoIterator<Item = Vec<u8>>, names: &[&str]) {
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
         known.values.add(values);
@@ -75,10 +77,10 @@ impl Redactor {
     /// Replaces the values and whatever has the form of a credential, in a text for people.
     pub(crate) fn replace_in_message(&self, text: &mut String, stand_in: StandIn<'_>) {
         let mut ranges = self.find(text);
-        // A colour code can stand between a name and its value too.
-        let visible = decoding::without_colours(text);
-        let credentials = credentials::find(str::from_utf8(&visible.bytes).unwrap_or_default());
-        ranges.extend(credentials.into_iter().map(|range| visible.origin(range)));
+        decoding::for_each_unescaping(text, &mut |unescaped| {
+            let credentials = credentials::find(str::from_utf8(&unescaped.bytes).unwrap_or_default());
+            ranges.extend(credentials.into_iter().map(|range| unescaped.origin(range)));
+        });
         replace_ranges(text, ranges, stand_in);
     }
 
@@ -118,8 +120,12 @@ impl Redactor {
         let known = self.known();
         let mut ranges = Vec::new();
         if !known.values.is_empty() {
-            decoding::for_each_reading(text, &mut |reading| {
-                ranges.extend(known.values.find_in(&reading.bytes).map(|range| reading.origin(range)));
+            let mut search = |decoded: &Decoded<'_>| {
+                ranges.extend(known.values.find_in(&decoded.bytes).map(|range| decoded.origin(range)));
+            };
+            decoding::for_each_unescaping(text, &mut |unescaped| {
+                search(unescaped);
+                unescaped.for_each_encoded_part(&mut search);
             });
         }
         ranges.retain(|range| !text.get(range.clone()).is_some_and(|found| known.is_part_of_a_name(found)));

@@ -57,6 +57,7 @@ fn a_value_is_hidden_however_a_program_escapes_it() {
         ("a colour code", "p<ä\x1b[1;31m>& /\x1b[0m'\"😀"),
         ("a colour code in JSON", r#"p<ä\u001b[31m>& /'\"😀"#),
         ("a character that is not shown", "p<ä\u{202e}>& /\u{9b}'\"😀"),
+        ("SQL", "p<ä>& /''\"😀"),
         ("hex", "703cc3a43e26202f2722f09f9880"),
     ] {
         assert_eq!(hidden(&["p<ä>& /'\"😀"], &format!("got {escaped}, twice")), "got [hidden], twice", "{how}");
@@ -72,6 +73,28 @@ fn a_value_that_looks_encoded_is_not_decoded_too_far() {
 fn the_password_inside_a_value_is_hidden_on_its_own() {
     let values = ["pg://shop:c0rrect-h0rse@db/shop", "{\"user\": \"me\", \"password\": \"battery staple\"}"];
     assert_eq!(hidden(&values, "tried c0rrect-h0rse and battery staple at db"), "tried [hidden] and [hidden] at db");
+}
+
+#[test]
+fn a_password_is_found_in_a_url_a_connection_string_and_a_settings_file() {
+    for (value, printed) in [
+        ("pg://u:p%40ss%3Aw0rd@db/x", "p@ss:w0rd"),
+        ("Server=db;Password=NetPw123x;Encrypt=true", "NetPw123x"),
+        ("HOST=db-1.shop.svc.cluster.local\nSTRIPE=a1b2c3d4e5f6g7h8", "a1b2c3d4e5f6g7h8"),
+        ("schön", r"sch\xf6n"),
+    ] {
+        let text = format!("tried {printed} at db-1.shop.svc.cluster.local");
+        assert_eq!(hidden(&[value], &text), "tried [hidden] at db-1.shop.svc.cluster.local");
+    }
+}
+
+#[test]
+fn a_setting_in_a_secret_does_not_garble_other_words() {
+    let text = "server: the administrator or sysadmin is admin, in mysql -padmin";
+    assert_eq!(
+        hidden(&["admin", "server:\n  port: 80"], text),
+        "server: the administrator or sysadmin is [hidden], in mysql -p[hidden]"
+    );
 }
 
 #[test]
@@ -109,6 +132,15 @@ fn what_has_the_form_of_a_credential_is_hidden_though_its_value_is_not_known() {
         ("{'password': '{}'}", "two words"),
         ("{User:me Password:{} Port:1}", "h0rse-b"),
         ("password: {}", "horse"),
+        ("smtp://me@corp.test:{}@mail:587", "horse"),
+        ("pg%3A%2F%2Fu%3A{}%40db", "horse"),
+        (r#"{"dsn":"pg:\/\/u:{}@db"}"#, "horse"),
+        ("{&quot;password&quot;:&quot;{}&quot;}", "horse"),
+        ("map[password:{} user:app]", "horse"),
+        ("{'password': b'{}'}", "horse"),
+        ("SECRET_KEY_BASE={}", "horse"),
+        ("Authorization: Token {}", "horse"),
+        ("<password>{}</password>", "horse"),
         ("run --db-password {} --verbose", "c0rrect"),
         ("Authorization: Bearer {}", "a1b2c3d4e5"),
         ("Authorization: Basic {}", "dTpodW50ZXIy"),
@@ -132,6 +164,9 @@ fn an_ordinary_message_about_credentials_stays_whole() {
         "cannot pull oci://registry.test:5000/shop/web@sha256:0123",
         "cannot clone ssh://git@git.test/shop",
         "Get \"https://10.0.0.1:8443/healthz\": EOF; bypass=on automountServiceAccountToken=false",
+        "failed to load secret: /etc/app/tls.crt: no such file",
+        "could not load credentials: NoCredentialProviders: none is valid",
+        "Unexpected token: <html> PWD=/app pass=12 http://localhost:8080?user=a@b.test",
         "cel=data.token == '' is false",
         &"0123456789abcdef".repeat(4),
     ] {

@@ -1,69 +1,86 @@
-//! The values to hide, kept so that neither adding one nor a search depends on the size of the others.
+//! The values to hide, kept in a sorted list, so that each takes little memory and a search is a bisection.
 
-use std::collections::{BTreeSet, HashSet};
-use std::ops::{Bound, Range};
+use std::cmp::Ordering;
+use std::collections::HashSet;
+use std::ops::Range;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
-
-use super::credentials;
 use super::decoding::ELLIPSIS;
+use super::patterns::{self, MAX_PATTERN_LENGTH, MIN_BARE_LENGTH};
 
-/// Anything shorter is hidden only where it is quoted, or the message itself would be lost.
-const MIN_BARE_LENGTH: usize = 4;
-/// A longer value is searched for in parts of this length, which bounds the cost of each comparison.
-const MAX_PATTERN_LENGTH: usize = 128;
-/// A larger value is a file, which is not taken apart any further than into its lines.
-const MAX_SETTING_SIZE: usize = 16 << 10;
 /// That of `\uD83D\uDE00`.
 const MAX_ESCAPE_LENGTH: usize = 12;
-
-/// Secrets also hold settings. Hiding these would garble our own sentences, and so give the value away.
-const COMMON_WORDS: [&str; 14] = [
-    "true", "false", "null", "none", "enabled", "disabled", "default", "ready", "failed", "error", "warning", "warn",
-    "info", "debug",
-];
-
-pub fn is_common_word(text: &[u8]) -> bool {
-    COMMON_WORDS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
-}
+/// A value of so few small letters is likely to be a user's name, such as `admin`.
+const MAX_WORD_LENGTH: usize = 10;
 
 #[derive(Clone, Default)]
 pub struct Values {
-    /// Most are slices that share the memory of their value.
-    patterns: BTreeSet<Bytes>,
+    /// All patterns, one after the other.
+    bytes: Vec<u8>,
+    /// In the order of their bytes.
+    sorted: Vec<Pattern>,
     /// The first bytes of each pattern. They rule out most places of a text at once.
     beginnings: HashSet<[u8; 3]>,
 }
 
+#[derive(Clone)]
+struct Pattern {
+    /// Its first bytes as numbers. Most comparisons end there, with no read of `bytes`.
+    key: [u64; 2],
+    range: Range<usize>,
+}
+
+fn key_of(pattern: &[u8]) -> [u64; 2] {
+    let mut first = [0; 16];
+    let length = pattern.len().min(first.len());
+    first[..length].copy_from_slice(&pattern[..length]);
+    let number = u128::from_be_bytes(first);
+    [(number >> 64) as u64, number as u64]
+}
+
 impl Values {
     pub fn is_empty(&self) -> bool {
-        self.patterns.is_empty()
+        self.sorted.is_empty()
     }
 
     pub fn add(&mut self, values: impl IntoIterator<Item = Vec<u8>>) {
-        let mut patterns = Vec::new();
+        let mut added = Vec::new();
         for value in values {
-            add_patterns(&Bytes::from(value), &mut patterns);
+            patterns::for_each(&value, &mut |pattern| {
+                // A Secret is read again for each log, and seldom has changed.
+                if self.last_pattern_up_to(pattern) != Some(pattern) {
+                    added.push(Pattern {
+                        key: key_of(pattern),
+                        range: self.bytes.len()..self.bytes.len() + pattern.len(),
+                    });
+                    self.bytes.extend_from_slice(pattern);
+                }
+            });
         }
-        self.beginnings.extend(patterns.iter().filter_map(|pattern| pattern.first_chunk()));
-        // Building a set at once is several times faster than inserting into one.
-        if self.patterns.is_empty() {
-            self.patterns = BTreeSet::from_iter(patterns);
-        } else {
-            self.patterns.extend(patterns);
+        if added.is_empty() {
+            return;
         }
+        added.sort_unstable_by(|one, other| self.compare(one, other));
+        // Neighbours often begin alike, and one of them is enough to look at.
+        let groups = added.chunk_by(|one, other| one.key[0] >> 40 == other.key[0] >> 40);
+        self.beginnings.extend(groups.filter_map(|group| self.bytes[group[0].range.clone()].first_chunk()));
+        if !self.sorted.is_empty() {
+            // This sort merges two sorted runs in one pass.
+            added.append(&mut self.sorted);
+            added.sort_by(|one, other| self.compare(one, other));
+        }
+        self.sorted = added;
     }
 
     /// Where the text has a value, or the beginning of one right before it was cut short. The ranges can overlap.
     pub fn find_in(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         (0..text.len()).filter_map(move |start| {
             let rest = &text[start..];
-            if !self.beginnings.contains(rest.first_chunk()?) {
+            if !self.beginnings.contains(rest.first_chunk::<3>()?) {
                 return None;
             }
             let length = self.longest_pattern_at_start_of(rest).max(self.cut_pattern_at_start_of(rest))?;
-            Some(start..start + length)
+            let range = start..start + length;
+            if is_inside_a_longer_word(text, &range) { None } else { Some(range) }
         })
     }
 
@@ -81,17 +98,29 @@ impl Values {
     fn cut_pattern_at_start_of(&self, text: &[u8]) -> Option<usize> {
         let cut = text.windows(ELLIPSIS.len()).take(MAX_PATTERN_LENGTH).position(|window| window == ELLIPSIS)?;
         let kept = &text[..cut];
-        let after = self.patterns.range::<[u8], _>((Bound::Included(kept), Bound::Unbounded)).next();
-        let neighbours = after.into_iter().chain(self.last_pattern_up_to(kept));
-        let matched = neighbours.map(|pattern| common_length(kept, pattern)).max()?;
+        let neighbours = self.sorted.iter().skip(self.count_up_to(kept).saturating_sub(1)).take(2);
+        let matched = neighbours.map(|pattern| common_length(kept, self.bytes_of(pattern))).max()?;
         // The cut can fall inside an escape sequence, which is then not decoded.
         let rest = &kept[matched..];
         let reaches_the_cut = rest.first().is_none_or(|byte| b"%\\&".contains(byte)) && rest.len() < MAX_ESCAPE_LENGTH;
         if matched >= MIN_BARE_LENGTH && reaches_the_cut { Some(cut) } else { None }
     }
 
-    fn last_pattern_up_to(&self, text: &[u8]) -> Option<&Bytes> {
-        self.patterns.range::<[u8], _>((Bound::Unbounded, Bound::Included(text))).next_back()
+    fn last_pattern_up_to(&self, text: &[u8]) -> Option<&[u8]> {
+        Some(self.bytes_of(&self.sorted[self.count_up_to(text).checked_sub(1)?]))
+    }
+
+    /// How many patterns sort before the text or are equal to it.
+    fn count_up_to(&self, text: &[u8]) -> usize {
+        self.sorted.partition_point(|pattern| self.bytes_of(pattern) <= text)
+    }
+
+    fn compare(&self, one: &Pattern, other: &Pattern) -> Ordering {
+        one.key.cmp(&other.key).then_with(|| self.bytes_of(one).cmp(self.bytes_of(other)))
+    }
+
+    fn bytes_of(&self, pattern: &Pattern) -> &[u8] {
+        &self.bytes[pattern.range.clone()]
     }
 }
 
@@ -99,49 +128,10 @@ fn common_length(one: &[u8], other: &[u8]) -> usize {
     one.iter().zip(other).take_while(|(one, other)| one == other).count()
 }
 
-fn add_patterns(value: &Bytes, patterns: &mut Vec<Bytes>) {
-    let trimmed = value.slice_ref(value.trim_ascii());
-    if trimmed.is_empty() {
-        return;
-    }
-    if trimmed.len() < MIN_BARE_LENGTH {
-        patterns.push([b"\"", &trimmed[..], b"\""].concat().into());
-        patterns.extend([value, &trimmed].map(|bytes| Bytes::from(BASE64_STANDARD.encode(bytes))));
-        return;
-    }
-    add_with_its_lines(&trimmed, patterns);
-    if trimmed.len() > MAX_SETTING_SIZE {
-        return;
-    }
-    // A log is read as text without control characters, so a value that has other bytes is changed on its way.
-    let text = String::from_utf8_lossy(&trimmed);
-    let as_logged = anstream::adapter::strip_str(&text).to_string();
-    if as_logged.as_bytes() != trimmed {
-        add_with_its_lines(&Bytes::from(as_logged), patterns);
-    }
-    // A program can print the password of a URL or a settings file on its own.
-    for range in credentials::find(&text) {
-        add_in_parts(&Bytes::copy_from_slice(&text.as_bytes()[range]), patterns);
-    }
-}
-
-fn add_with_its_lines(value: &Bytes, patterns: &mut Vec<Bytes>) {
-    add_in_parts(value, patterns);
-    let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', value).chain([value.len()]) {
-        if end - start < value.len() {
-            add_in_parts(&value.slice_ref(value[start..end].trim_ascii()), patterns);
-        }
-        start = end + 1;
-    }
-}
-
-fn add_in_parts(text: &Bytes, patterns: &mut Vec<Bytes>) {
-    if text.len() < MIN_BARE_LENGTH || is_common_word(text) {
-        return;
-    }
-    // The last part overlaps the one before, as a short rest could be anywhere.
-    let length = text.len().min(MAX_PATTERN_LENGTH);
-    let last = text.len() - length;
-    patterns.extend((0..last).step_by(length).chain([last]).map(|start| text.slice(start..start + length)));
+/// To hide `admin` in `administrator` would only give it away. One letter before it can be a flag, as in `mysql -psecret`.
+fn is_inside_a_longer_word(text: &[u8], found: &Range<usize>) -> bool {
+    let is_word = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_lowercase);
+    let goes_on = text.get(found.end).is_some_and(u8::is_ascii_lowercase);
+    let has_a_prefix = text[..found.start].last_chunk::<2>().is_some_and(|before| is_word(before));
+    found.len() <= MAX_WORD_LENGTH && is_word(&text[found.clone()]) && (goes_on || has_a_prefix)
 }

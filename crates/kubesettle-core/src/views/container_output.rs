@@ -8,9 +8,10 @@ use super::{items, text};
 use crate::json::Json;
 
 /// With these reasons, a waiting container's message can quote its command, its environment or what a hook printed.
-const REASONS_WITH_OUTPUT: [&str; 2] = ["PostStartHookError", "RunContainerError"];
-/// The message of this one is the runtime's too, but the diagnosis reads it, so it is never left out.
-const CREATE_ERROR: &str = "CreateContainerError";
+const REASONS_WITH_OUTPUT: [&str; 3] = ["CreateContainerError", "PostStartHookError", "RunContainerError"];
+/// The words of a runtime or a kubelet that has timed out, and will get there.
+const SLOW_NODE: [&str; 5] =
+    ["deadline exceeded", "failed to reserve container name", "name is reserved", "timed out", "is already in use"];
 /// How the answer of a probe begins if the kubelet has written it.
 const KUBELET_ANSWERS: [&str; 3] = ["HTTP probe failed with statuscode", "dial tcp ", "Get \"http"];
 
@@ -52,7 +53,12 @@ impl PodOutput {
 
 /// Of the message of a container that is waiting for this reason.
 pub fn may_quote_secrets(reason: &str) -> bool {
-    reason == CREATE_ERROR || REASONS_WITH_OUTPUT.contains(&reason)
+    REASONS_WITH_OUTPUT.contains(&reason)
+}
+
+/// The words in a waiting container's message which show that the node is only slow.
+pub fn sign_of_a_slow_node(message: &str) -> Option<&'static str> {
+    SLOW_NODE.into_iter().find(|words| message.contains(words))
 }
 
 /// The Secrets that any container of the pod can read. A volume or a connection can carry a value to the others.
@@ -100,10 +106,12 @@ pub fn remove_from_event(event: &mut Json, remark: &str) {
 /// Removes the messages from containers' states. These can be at any depth, since many operators copy them.
 pub fn remove_from_states(json: &mut Json) {
     for (name, value) in json.as_object_mut().into_iter().flat_map(|fields| fields.iter_mut()) {
-        let has_output =
-            name == "terminated" || name == "waiting" && REASONS_WITH_OUTPUT.contains(&text(&value["reason"]));
-        match value.as_object_mut() {
-            Some(state) if has_output => drop(state.remove("message")),
+        let has_output = name == "terminated" || name == "waiting" && may_quote_secrets(text(&value["reason"]));
+        // The diagnosis needs these words, or it would give up on a pod that is going to start.
+        let kept = sign_of_a_slow_node(text(&value["message"])).filter(|_| value["reason"] == "CreateContainerError");
+        match (value.as_object_mut(), kept) {
+            (Some(state), Some(words)) if has_output => state.insert("message", words.into()),
+            (Some(state), None) if has_output => drop(state.remove("message")),
             _ => remove_from_states(value),
         }
     }
@@ -132,6 +140,25 @@ mod tests {
         let pod = Object::new(json!({"spec": spec}), &PODS, Detail::Related);
         assert_eq!(Vec::from_iter(secret_names(pod.spec())), ["by-key", "mounted", "projected", "whole"]);
         assert!(!pod.json().to_string().contains("plain"));
+    }
+
+    #[test]
+    fn a_state_loses_only_a_message_that_can_quote_the_container() {
+        let waiting = |reason, message| json!({"waiting": {"reason": reason, "message": message}});
+        let mut states = json!([
+            waiting("ErrImagePull", "not found"),
+            waiting("CreateContainerError", "A=secret: context deadline exceeded"),
+            waiting("CreateContainerError", "A=secret is invalid"),
+            {"terminated": {"exitCode": 1, "message": "secret"}},
+        ]);
+        remove_from_states(&mut states);
+        let expected = json!([
+            waiting("ErrImagePull", "not found"),
+            waiting("CreateContainerError", "deadline exceeded"),
+            {"waiting": {"reason": "CreateContainerError"}},
+            {"terminated": {"exitCode": 1}},
+        ]);
+        assert_eq!(states, expected);
     }
 
     #[test]

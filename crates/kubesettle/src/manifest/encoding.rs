@@ -8,7 +8,10 @@ use super::node::Fault;
 /// As the server reads it: line breaks are skipped, and unused bits in the last character can be anything.
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     let lenient = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
-    GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(text.replace(['\r', '\n'], "")).ok()
+    let engine = GeneralPurpose::new(&base64::alphabet::STANDARD, lenient);
+    // To remove them takes longer than to decode.
+    let has_line_breaks = memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_some();
+    if has_line_breaks { engine.decode(text.replace(['\r', '\n'], "")).ok() } else { engine.decode(text).ok() }
 }
 
 /// Windows tools write a byte-order mark, and PowerShell writes UTF-16.

@@ -208,11 +208,16 @@ pub fn redactor<'a>(
     others: impl IntoIterator<Item = String>,
 ) -> Redactor {
     let all: Vec<_> = sets.into_iter().flat_map(|set| set.objects.iter().chain(&set.hooks)).collect();
-    let values =
-        all.iter().filter(|manifest| manifest.is_core("Secret")).flat_map(|secret| secret_values(&secret.body));
-    let names: Vec<_> =
-        all.iter().flat_map(|it| [Some(&it.name), it.namespace.as_ref()]).flatten().map(String::as_str).collect();
+    let secrets = || all.iter().filter(|manifest| manifest.is_core("Secret")).map(|manifest| &manifest.body);
+    let values = secrets().flat_map(secret_values);
+    let names = all.iter().flat_map(|it| [Some(&it.name), it.namespace.as_ref()]).flatten().map(String::as_str);
+    let names: Vec<_> = names.chain(secrets().flat_map(secret_keys)).collect();
     Redactor::new(values.chain(others.into_iter().map(Vec::from)), &names)
+}
+
+/// Messages name them, as when one is missing.
+pub fn secret_keys(secret: &Json) -> impl Iterator<Item = &str> {
+    ["data", "stringData"].into_iter().filter_map(|field| secret[field].as_object()).flat_map(Map::keys)
 }
 
 /// The values of a Secret, as a manifest or the server gives it.

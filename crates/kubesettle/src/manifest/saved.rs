@@ -15,6 +15,9 @@ impl Manifests {
     /// Objects of one kind serve as evidence for another, as pods do for a Deployment. Where there are none, the status
     /// alone decides, with a warning.
     pub fn status(&self, options: &WaitOptions) -> Result<Report, InputError> {
+        if options.no_logs {
+            return Err(InputError::new("what containers printed cannot be left out of saved objects"));
+        }
         // A hook that has been saved was in a cluster, and so has a state like any other object.
         let mut all = self.clone();
         all.include_hooks();

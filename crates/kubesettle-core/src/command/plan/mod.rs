@@ -28,8 +28,9 @@ use crate::{Outcome, Report};
 
 /// Once the outcome is decided, saving it and giving up the Lease get this long.
 const PARTING_LIMIT: Duration = Duration::from_secs(5);
-/// Past the deadline they get only this long. The next run goes on from an earlier state, once the Lease has expired.
-const LATE_PARTING_LIMIT: Duration = Duration::from_secs(1);
+/// Past the deadline or after an interrupt, each reply gets only this long. If one does not come, the next run goes on
+/// from an earlier state, once the Lease has expired.
+const LATE_REPLY_LIMIT: Duration = Duration::from_secs(1);
 
 /// A plan, without the tasks of its steps.
 #[derive(Clone)]
@@ -106,6 +107,8 @@ pub struct Plan {
     stage: Stage,
     deadline: Moment,
     last_step: Moment,
+    /// When the last request ended, or the outcome was decided if that was later.
+    silent_since: Moment,
     halted: Option<(Outcome, String)>,
     numbers: Numbers,
     outputs: Vec<Output>,
@@ -118,13 +121,14 @@ impl Plan {
             let lease = Lease::new(object(LEASES), keeping.runner.clone());
             Keeper { lease, ledger: Ledger::new(object(CONFIG_MAPS), keeping.runner.clone()), keeping }
         });
-        let (deadline, (last_step, halted, numbers, outputs)) = (settings.deadline, Default::default());
+        let (deadline, (last_step, silent_since, halted, numbers, outputs)) = (settings.deadline, Default::default());
         Self {
             steps: Steps::new(outline, settings),
             keeper,
             stage: Stage::Opening,
             deadline,
             last_step,
+            silent_since,
             halted,
             numbers,
             outputs,
@@ -152,8 +156,14 @@ impl Plan {
             None => (outcome, cause),
         };
         let is_cut_off = self.halted.as_ref().is_some_and(|(outcome, _)| *outcome == Outcome::Unreachable);
-        let limit = (now + PARTING_LIMIT).min(self.deadline.max(now) + LATE_PARTING_LIMIT);
-        self.stage = Stage::Parting(outcome, cause, if is_cut_off { now } else { limit });
+        self.stage = Stage::Parting(outcome, cause, if is_cut_off { now } else { now + PARTING_LIMIT });
+        self.silent_since = now;
+    }
+
+    /// When to stop waiting for the state to be saved and the Lease to be given up.
+    fn end_of_parting(&self, limit: Moment) -> Moment {
+        let late_since = if self.halted.is_some() { self.silent_since } else { self.silent_since.max(self.deadline) };
+        limit.min(late_since + LATE_REPLY_LIMIT)
     }
 
     fn open(&mut self, now: Now) {
@@ -233,6 +243,9 @@ impl Machine for Plan {
         if let Input::Halted(outcome, reason) = &input {
             self.halted = Some((*outcome, reason.clone()));
         }
+        if matches!(&input, Input::Replied(_, reply) if reply.is_final()) {
+            self.silent_since = now.moment;
+        }
         match (input, &mut self.keeper) {
             (Input::Replied(id, reply), Some(keeper)) if keeper.lease.awaits(id) => keeper.lease.on_reply(reply, now),
             (Input::Replied(id, reply), Some(keeper)) if keeper.ledger.awaits(id) => keeper.ledger.on_reply(reply),
@@ -259,7 +272,7 @@ impl Machine for Plan {
         let mut report = None;
         if let Stage::Parting(outcome, ref cause, limit) = self.stage {
             let cause = cause.clone();
-            report = self.has_parted(limit, now).then(|| {
+            report = self.has_parted(self.end_of_parting(limit), now).then(|| {
                 let (objects, steps) = (std::mem::take(&mut self.steps.summary.objects), self.steps.reports());
                 let plan = self.keeper.as_ref().map(|keeper| keeper.keeping.plan.clone());
                 Report { outcome, cause, objects, plan, steps, elapsed: now.moment.0, recording_error: None }
@@ -273,7 +286,7 @@ impl Machine for Plan {
         let own = match self.stage {
             Stage::Opening => Some(self.deadline),
             Stage::Running => self.steps.next_wake(),
-            Stage::Parting(.., limit) => return limit,
+            Stage::Parting(.., limit) => return self.end_of_parting(limit),
         };
         own.into_iter().chain(lease).min().unwrap_or(self.deadline)
     }

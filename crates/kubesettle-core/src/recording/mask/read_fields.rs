@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::Criteria;
 use crate::annotations::TEMPLATE_GENERATION;
+use crate::api::labels::Selector;
 use crate::api::resource::Resource;
 use crate::api::trim::is_read_annotation;
 use crate::json::Json;
@@ -31,7 +32,7 @@ const OTHER_FIELDS: [&str; 10] = [
     "volume.beta.kubernetes.io/storage-class",
     TEMPLATE_GENERATION,
 ];
-/// All that is in these maps is kept, since objects are selected by it.
+/// Objects are selected by what is in these fields.
 const SELECTORS: [&str; 5] = ["labels", "matchLabels", "matchExpressions", "selector", "nodeSelector"];
 /// What a status has under a name with one of these words is a copy of what the user wrote.
 const COPIES: &str = "spec template values parameters source sources";
@@ -50,6 +51,8 @@ pub enum Area {
     /// A map or a tree in the input whose keys are the user's own.
     FreeMap,
     Quantities,
+    /// Labels, or a selector of them.
+    Selector,
     /// The `httpGet` of a probe.
     Request,
     /// The variables of a container, or the headers of a probe.
@@ -114,8 +117,7 @@ impl KindFields {
             (Area::FreeMap, _) => Area::FreeMap,
             (Area::Variables, _) if !value.is_object() => Area::Variables,
             (Area::Status, "conditions") => Area::Kept,
-            // The Scale subresource has its selector as one text.
-            _ if SELECTORS.contains(&name) => Area::Kept,
+            _ if outer == Area::Selector || SELECTORS.contains(&name) => Area::Selector,
             _ if FREE_MAPS.contains(&name) && value.is_object() => Area::FreeMap,
             (Area::Status, _) if Words::of(name).has_any(COPIES) && !value.is_string() => Area::Input,
             (Area::Status, _) => Area::Status,
@@ -136,6 +138,7 @@ impl KindFields {
             // A condition on a value gets the same stand-in, so the value is never needed.
             Area::Variables => return name == "name",
             Area::FreeMap => name.starts_with("kubesettle/") || is_read_annotation(name),
+            Area::Selector => is_a_label_or_selector(text),
             Area::Quantities => is_an_identifier || amount(&text.into()).is_some(),
             Area::Request => is_an_identifier || name == "path",
             Area::Status => is_an_identifier || facts.is_an_explanation || may_signal(&self.resource.kind, name, text),
@@ -146,15 +149,6 @@ impl KindFields {
             || OTHER_FIELDS.contains(&name)
             || is_a_time(text)
             || ["true", "false"].contains(&text)
-    }
-
-    /// Whether the last field of this JSONPath would be hidden with this text, because no earlier step named it.
-    pub fn has_hidden_the_end_of(&mut self, path: &str, text: &str) -> bool {
-        let field = path.rsplit('.').next().unwrap_or(path).split(['[', '}']).next().unwrap_or_default();
-        let area = if path.contains("status.") { self.area_of("status", &Json::Null, Area::Top) } else { Area::Input };
-        self.names.get(field).is_some_and(|facts| !facts.is_in_a_program)
-            && text.parse::<f64>().is_err()
-            && !self.is_read(field, text, area)
     }
 
     fn facts_of(&mut self, name: &str) -> NameFacts {
@@ -169,6 +163,12 @@ impl KindFields {
         self.names.insert(name.to_owned(), facts);
         facts
     }
+}
+
+/// The Scale subresource has its selector as one text.
+fn is_a_label_or_selector(text: &str) -> bool {
+    let is_a_label = text.chars().all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character));
+    is_a_label || Selector::from_query(text).is_ok()
 }
 
 /// A manifest and the live object can spell one time or duration in two ways.

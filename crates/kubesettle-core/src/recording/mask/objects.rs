@@ -1,0 +1,137 @@
+//! The objects in a recording.
+
+use super::read_fields::Area;
+use super::{Mask, stand_in};
+use crate::annotations::{Directives, PULUMI_WAIT_FOR, WAIT_FOR};
+use crate::api::object::Uid;
+use crate::api::resource::{DISCOVERY, EVENTS, LEASES, PODS, Resource};
+use crate::api::trim::is_read_annotation;
+use crate::command::plan::state::PARAMETER_PREFIX;
+use crate::command::swap::SWAP;
+use crate::json::{Json, Map};
+use crate::rules::is_explanation;
+use crate::views::container_output::{remove_from_event, remove_from_states, secret_names};
+
+const LEFT_OUT: &str = "its output was left out of the recording";
+
+fn values_at<'a>(json: &'a mut Json, path: &[&str]) -> impl Iterator<Item = (&'a str, &'a mut Json)> + use<'a> {
+    json.at_mut(path).and_then(Json::as_object_mut).into_iter().flat_map(Map::iter_mut)
+}
+
+impl Mask {
+    /// The ConfigMap of a plan. Its records hold only names and digests.
+    pub fn plan_state(&mut self, config_map: &Json) -> Json {
+        let mut json = config_map.clone();
+        for (_, value) in values_at(&mut json, &["data"]).filter(|(key, _)| key.starts_with(PARAMETER_PREFIX)) {
+            *value = self.parameter(value.as_str().unwrap_or_default()).into();
+        }
+        json
+    }
+
+    pub fn object(&mut self, json: &Json, resource: &Resource) -> Json {
+        let (mut json, is_secret) = (json.clone(), resource.is("", "Secret"));
+        if is_secret || resource.is("", "ConfigMap") && !self.keeps_details {
+            for field in ["data", "stringData", "binaryData"] {
+                values_at(&mut json, &[field]).for_each(|(_, value)| self.whole(value));
+            }
+        }
+        self.conditions_in_annotations(&mut json, resource);
+        if is_secret {
+            // Deploy tools keep a copy of the whole manifest in an annotation.
+            for (key, value) in values_at(&mut json, &["metadata", "annotations"]) {
+                if !is_read_annotation(key) && key != SWAP {
+                    self.whole(value);
+                }
+            }
+        } else if !self.keeps_details && ![EVENTS, LEASES, DISCOVERY].contains(resource) {
+            // Its data has been replaced already.
+            let data = if resource.is("", "ConfigMap") { &["data", "binaryData"][..] } else { &[] };
+            for (name, value) in values_at(&mut json, &[]).filter(|(name, _)| !data.contains(name)) {
+                self.hide_unread(resource, name, value, Area::Top);
+            }
+        }
+        self.remove_container_output(&mut json, resource);
+        self.fixed_redactor.replace_within(&mut json, &mut |value| stand_in(&mut self.stand_ins, value));
+        if *resource == EVENTS {
+            self.explanations(&mut json, "");
+        } else if let Some(status) = json.get_mut("status") {
+            self.explanations(status, "");
+        }
+        json
+    }
+
+    fn conditions_in_annotations(&mut self, json: &mut Json, resource: &Resource) {
+        let annotations = values_at(json, &["metadata", "annotations"]);
+        for (key, value) in annotations.filter(|(key, _)| [WAIT_FOR, PULUMI_WAIT_FOR].contains(key)) {
+            let Ok(directives) = Directives::read(&Json::from_iter([(key, value.clone())]), &resource.kind) else {
+                // No part of it is known to be harmless, and a stand-in is no condition either.
+                if resource.is("", "Secret") {
+                    self.whole(value);
+                }
+                continue;
+            };
+            self.note_conditions(resource, &directives.conditions);
+            let masked: Vec<_> = directives.conditions.iter().map(|it| self.condition(it, resource)).collect();
+            if directives.conditions.iter().zip(&masked).any(|(condition, masked)| condition.to_string() != *masked) {
+                *value = Json::from_iter(masked).to_string().into();
+            }
+        }
+    }
+
+    fn remove_container_output(&mut self, json: &mut Json, resource: &Resource) {
+        let pod = Uid::read(&json[if *resource == EVENTS { "involvedObject" } else { "metadata" }]["uid"]);
+        if self.keeps_details && *resource == PODS && secret_names(&json["spec"]).is_empty() {
+            self.pods_without_secrets.extend(pod.clone());
+        }
+        if pod.is_some_and(|pod| self.pods_without_secrets.contains(&pod)) {
+            return;
+        }
+        if *resource == EVENTS {
+            remove_from_event(json, LEFT_OUT);
+        } else if let Some(status) = json.get_mut("status") {
+            remove_from_states(status);
+        }
+    }
+
+    fn whole(&mut self, value: &mut Json) {
+        if let Json::String(text) = value
+            && !text.is_empty()
+        {
+            *text = stand_in(&mut self.stand_ins, text).into();
+        }
+    }
+
+    /// Hides the values that have been learned so far in the messages below the field with this name.
+    fn explanations(&mut self, json: &mut Json, name: &str) {
+        match json {
+            // A single word is a state, which a rule reads.
+            Json::String(text) if text.contains(' ') && is_explanation(name) => *text = self.message(text).into(),
+            Json::Object(fields) => fields.iter_mut().for_each(|(name, value)| self.explanations(value, name)),
+            _ => json.as_array_mut().into_iter().flatten().for_each(|item| self.explanations(item, name)),
+        }
+    }
+
+    /// Replaces the texts that a replay does not read, in the field with this name in the `outer` area.
+    fn hide_unread(&mut self, resource: &Resource, name: &str, field: &mut Json, outer: Area) {
+        let area = self.read_fields.of(resource).area_of(name, field, outer);
+        self.hide_unread_within(resource, name, field, area);
+    }
+
+    fn hide_unread_within(&mut self, resource: &Resource, name: &str, json: &mut Json, area: Area) {
+        match json {
+            Json::String(text) if !self.read_fields.of(resource).is_read(name, text, area) => self.whole(json),
+            // A name or a message can have a credential in it too, as in a URL.
+            Json::String(text) if text.contains([':', '=', ' ']) && ![WAIT_FOR, PULUMI_WAIT_FOR].contains(&name) => {
+                *text = self.field_value(text).into();
+            }
+            Json::Object(fields) if name != "fieldsV1" => {
+                fields.iter_mut().for_each(|(name, value)| self.hide_unread(resource, name, value, area));
+            }
+            _ => {
+                for item in json.as_array_mut().into_iter().flatten() {
+                    self.hide_unread_within(resource, name, item, area);
+                }
+            }
+        }
+    }
+}
