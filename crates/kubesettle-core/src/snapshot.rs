@@ -1,5 +1,6 @@
 //! Judges objects that are at hand. They stand in for the cluster, and answer each list that the tracker asks for.
 
+use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
@@ -143,6 +144,7 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
     let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
     let mut run =
         Run::new(task, Settings { criteria, deadline, follows_logs: false, concurrency: DEFAULT_CONCURRENCY });
+    let kinds = KindIndex::new(kinds);
     let mut now = Now::new(Moment::default(), Some(time));
     loop {
         let (outputs, report) = run.advance(now);
@@ -155,7 +157,7 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
         for output in outputs {
             match output {
                 Output::Effect(Effect::Open(id, interest)) => {
-                    list(kinds, &interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
+                    kinds.list(&interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
                 }
                 Output::Effect(Effect::ReadLog(id, _)) => {
                     run.handle(Input::Logged(id, LogNews::Unavailable("only objects were given".to_owned())), now);
@@ -166,12 +168,41 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
     }
 }
 
-fn list(kinds: &[Kind], interest: &Interest) -> Vec<Observation> {
-    let mut of_kind = kinds.iter().filter(|kind| interest.resource.is(&kind.group, &kind.name));
-    let objects = of_kind.clone().flat_map(|kind| &kind.objects).map(|json| interest.read(json.clone()));
-    let seen: Vec<_> = objects.filter(|object| interest.includes(object)).map(Observation::Seen).collect();
-    if seen.is_empty() && !of_kind.any(|kind| kind.is_complete) {
-        return vec![Observation::Denied("they are not among the objects that were given".to_owned())];
+/// The objects that are at hand, by group and kind.
+struct KindIndex<'a>(HashMap<(&'a str, &'a str), OfKind<'a>>);
+
+#[derive(Default)]
+struct OfKind<'a> {
+    all: Vec<&'a Json>,
+    by_namespace: HashMap<&'a str, Vec<&'a Json>>,
+    is_complete: bool,
+}
+
+impl<'a> KindIndex<'a> {
+    fn new(kinds: &'a [Kind]) -> Self {
+        let mut index = HashMap::<_, OfKind<'_>>::new();
+        for kind in kinds {
+            let of_kind = index.entry((&*kind.group, &*kind.name)).or_default();
+            of_kind.is_complete |= kind.is_complete;
+            for object in &kind.objects {
+                of_kind.all.push(object);
+                of_kind.by_namespace.entry(text(&object["metadata"]["namespace"])).or_default().push(object);
+            }
+        }
+        Self(index)
     }
-    [vec![Observation::ListStarted], seen, vec![Observation::ListEnded(ResourceVersion::default())]].concat()
+
+    fn list(&self, interest: &Interest) -> Vec<Observation> {
+        let of_kind = self.0.get(&(&*interest.resource.group, &*interest.resource.kind));
+        let candidates = of_kind.and_then(|of_kind| match &interest.namespace {
+            Some(namespace) => of_kind.by_namespace.get(&**namespace),
+            None => Some(&of_kind.all),
+        });
+        let objects = candidates.into_iter().flatten().map(|json| interest.read((*json).clone()));
+        let seen: Vec<_> = objects.filter(|object| interest.includes(object)).map(Observation::Seen).collect();
+        if seen.is_empty() && !of_kind.is_some_and(|of_kind| of_kind.is_complete) {
+            return vec![Observation::Denied("they are not among the objects that were given".to_owned())];
+        }
+        [vec![Observation::ListStarted], seen, vec![Observation::ListEnded(ResourceVersion::default())]].concat()
+    }
 }

@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use super::symptom::Symptom;
 use crate::Cause;
 use crate::api::object::Object;
+use crate::api::resource::EVENTS;
 use crate::rules::{Context, named};
-use crate::tracker::store::Store;
+use crate::tracker::streams::Streams;
 use crate::views::event::Event;
 use crate::views::with_reason;
 
@@ -17,12 +18,13 @@ const MOST_REASONS: usize = 5;
 const MOST_EARLIER_MESSAGES: usize = 2;
 
 /// The events that have been read, of any object.
-pub struct Events<'a>(pub Vec<&'a Store>);
+pub struct Events<'a>(pub &'a Streams);
 
 impl<'a> Events<'a> {
     /// Those whose involved object has its UID, newest first.
     pub fn about(&self, object: &Object) -> Vec<Event<'a>> {
-        let tied = self.0.iter().flat_map(|store| store.tied_to(object.uid()));
+        let streams = self.0.covering(object.namespace()).into_iter().filter(|it| it.interest.resource == EVENTS);
+        let tied = streams.flat_map(|stream| stream.store.tied_to(object.uid()));
         let mut events: Vec<_> = tied.map(|seen| Event(&seen.object)).collect();
         events.sort_by_cached_key(|event| Reverse(event.last_seen()));
         events

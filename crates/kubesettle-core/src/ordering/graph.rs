@@ -1,6 +1,6 @@
 //! Walks over which objects wait for which. None recurses, as a chain can be as long as the input.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use super::Place;
 
@@ -34,19 +34,43 @@ pub fn find_cycle(places: &[Place]) -> Option<Vec<usize>> {
     Some(path.into_iter().skip_while(|index| *index != next).collect())
 }
 
-/// Whether `object` cannot be written before `first` is, because of its wave or of what it waits for.
-pub fn must_follow<'a>(place: impl Fn(usize) -> &'a Place, object: usize, first: usize) -> bool {
-    place(object).wave > place(first).wave || reaches(place, object, first)
+/// Which objects cannot be written before which others.
+#[derive(Default)]
+pub struct WriteOrder {
+    places: Vec<Place>,
+    /// For each object, the length of the longest chain of objects that it waits for.
+    depths: Vec<usize>,
+}
+
+impl WriteOrder {
+    pub fn new(places: Vec<Place>) -> Self {
+        let mut depths = vec![0; places.len()];
+        for index in dependencies_first(&places).0 {
+            depths[index] = places[index].after.iter().map(|other| depths[*other] + 1).max().unwrap_or(0);
+        }
+        Self { places, depths }
+    }
+
+    /// Whether `object` cannot be written before `first` is, because of its wave or of what it waits for.
+    pub fn must_follow(&self, object: usize, first: usize) -> bool {
+        let may_wait_for_first = |index: usize| self.depths[index] > self.depths[first];
+        self.places[object].wave > self.places[first].wave || reaches(&self.places, object, first, may_wait_for_first)
+    }
 }
 
 /// Whether `from` is `to`, or waits for it through any number of others.
-pub fn reaches<'a>(place: impl Fn(usize) -> &'a Place, from: usize, to: usize) -> bool {
-    let (mut unvisited, mut known) = (vec![from], HashSet::from([from]));
-    while let Some(index) = unvisited.pop() {
+///
+/// The search goes on only from objects that `may_lead_there`.
+pub fn reaches(places: &[Place], from: usize, to: usize, may_lead_there: impl Fn(usize) -> bool) -> bool {
+    let mut unvisited = VecDeque::from([from]);
+    let mut known = HashSet::from([from]);
+    while let Some(index) = unvisited.pop_front() {
         if index == to {
             return true;
         }
-        unvisited.extend(place(index).after.iter().filter(|other| known.insert(**other)));
+        if may_lead_there(index) {
+            unvisited.extend(places[index].after.iter().filter(|other| known.insert(**other)));
+        }
     }
     false
 }

@@ -4,18 +4,19 @@ mod admission;
 pub mod cues;
 mod graph;
 pub mod group;
+mod services;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use self::cues::Cues;
-pub use self::graph::must_follow;
+pub use self::graph::WriteOrder;
 use self::graph::reaches;
 use self::group::Group;
+use self::services::through_services;
 use crate::api::resource::{DEFINITIONS, NAMESPACES};
-use crate::rules::{Reliance, Rule};
 use crate::tracker::spec::TargetSpec;
 
 /// Hooks come before and after the other objects, whatever their waves.
@@ -122,8 +123,9 @@ pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<Pl
         places[index].after.extend(held_namespace.into_iter().chain(definition));
     }
     check(objects, &places)?;
-    line_up_helm_hooks(objects, &mut places);
-    put_behind_webhooks(objects, &mut places);
+    let mut awaited = places.iter().flat_map(|place| place.after.iter().copied()).collect();
+    line_up_helm_hooks(objects, &mut places, &mut awaited);
+    put_behind_webhooks(objects, &mut places, &mut awaited);
     Ok(places)
 }
 
@@ -147,51 +149,29 @@ fn check(objects: &[Unplaced<'_>], places: &[Place]) -> Result<(), Disorder> {
     Ok(())
 }
 
-/// Also has each object wait for the workloads of the Services that it depends on, unless a gate would let those off.
-fn through_services(objects: &[Unplaced<'_>], places: &[Place]) -> Vec<Place> {
-    let read =
-        |index: usize| Some((Rule::of(&objects[index].target.resource), objects[index].target.manifest.as_deref()?));
-    let workloads = |service: usize| {
-        let Some(Reliance::Pods(selector)) = read(service).and_then(|(rule, it)| (rule.relies_on)(it)) else {
-            return Vec::new();
-        };
-        let is_selected = |other: &usize| {
-            objects[*other].target.namespace == objects[service].target.namespace
-                && read(*other)
-                    .and_then(|(rule, it)| (rule.pod_labels)(it))
-                    .is_some_and(|labels| selector.matches(labels))
-        };
-        (0..objects.len()).filter(is_selected).collect()
-    };
-    let mut wider = places.to_vec();
-    for (index, place) in places.iter().enumerate() {
-        let waits_for_it = |other: &usize| must_follow(|it| &places[it], *other, index);
-        let needed = place.after.iter().map(|first| workloads(*first)).filter(|all| !all.iter().any(waits_for_it));
-        wider[index].after.extend(needed.flatten());
-    }
-    wider
-}
-
 /// Adds a wait that no annotation asks for, unless one asks for the opposite.
-fn wait_if_possible(places: &mut [Place], index: usize, first: usize) {
-    if !reaches(|it| &places[it], first, index) {
+///
+/// `awaited` has the objects that any other waits for.
+fn wait_if_possible(places: &mut [Place], awaited: &mut HashSet<usize>, index: usize, first: usize) {
+    if !reaches(places, first, index, |_| awaited.contains(&index)) {
         places[index].after.push(first);
+        awaited.insert(first);
     }
 }
 
 /// Helm runs the hooks of one weight one after the other, by name.
-fn line_up_helm_hooks(objects: &[Unplaced<'_>], places: &mut [Place]) {
+fn line_up_helm_hooks(objects: &[Unplaced<'_>], places: &mut [Place], awaited: &mut HashSet<usize>) {
     let is_run = |it: &Unplaced<'_>| it.target.runs_once() && it.cues.hook.as_ref().is_some_and(cues::Hook::is_helms);
     let mut hooks: Vec<_> = (0..objects.len()).filter(|index| is_run(&objects[*index])).collect();
     hooks.sort_by_key(|index| (places[*index].wave, &objects[*index].target.name));
     for pair in hooks.windows(2) {
         if places[pair[0]].wave == places[pair[1]].wave {
-            wait_if_possible(places, pair[1], pair[0]);
+            wait_if_possible(places, awaited, pair[1], pair[0]);
         }
     }
 }
 
-fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [Place]) {
+fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [Place], awaited: &mut HashSet<usize>) {
     let webhooks = objects.iter().enumerate().filter(|(_, object)| object.target.is_webhook());
     for (webhook, configuration) in webhooks.filter_map(|(index, it)| Some((index, it.target.manifest.as_ref()?))) {
         for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
@@ -199,7 +179,7 @@ fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [Place]) {
                 && Group::of(&target.resource) > Group::Admission
                 && admission::awaits(configuration, target)
             {
-                wait_if_possible(places, index, webhook);
+                wait_if_possible(places, awaited, index, webhook);
             }
         }
     }

@@ -27,7 +27,8 @@ fn related(_: &Resource, claim: &Object, _pinned: &Object) -> Related {
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let claim = Claim(cx.object());
-    let mut pods = cx.related(&PODS).into_iter().flat_map(|pods| pods.all()).map(|pod| Pod(&pod.object));
+    let pods = cx.related(&PODS).into_iter().flat_map(|pods| pods.all_in(cx.object().namespace()));
+    let mut pods = pods.map(|pod| Pod(&pod.object));
     let user = pods.find(|pod| !pod.has_ended() && claim.is_used_by(*pod)).map(|pod| pod.0.name());
     match claim.phase() {
         "Lost" => Verdict::failed(format!("its volume {} no longer exists", claim.volume_name())),

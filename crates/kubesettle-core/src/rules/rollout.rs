@@ -176,7 +176,8 @@ impl<'a> Rollout<'a> {
             return self.progress(cx);
         }
         let scaled = "scaled to zero before any new pod was ready, so nothing has shown that this version works";
-        let mut autoscalers = cx.related(&AUTOSCALERS).into_iter().flat_map(|store| store.all());
+        let mut autoscalers =
+            cx.related(&AUTOSCALERS).into_iter().flat_map(|store| store.all_in(cx.object().namespace()));
         if autoscalers.any(|autoscaler| Autoscaler(&autoscaler.object).scales(cx.resource, cx.object())) {
             self.progress(cx).warn(WarningName::ScaledToZero, scaled)
         } else {

@@ -20,6 +20,7 @@ impl Tracker {
             self.wake(id, now);
         }
         self.end_rests(now.moment);
+        self.narrow_reads.wake.take_if(|wake| *wake <= now.moment);
         self.read_before_timing_out(now);
         self.update_selection(now);
         let mut followed = BTreeSet::new();
@@ -28,11 +29,14 @@ impl Tracker {
             self.follow(id, now);
             followed.insert(id);
         }
-        for resource in self.streams.plan(&mut self.tick, now.moment, &mut self.effects) {
-            followed.extend(self.subscribers.of_resource(&resource));
+        for (resource, namespace) in self.streams.plan(&mut self.tick, now.moment, &mut self.effects) {
+            followed.extend(self.subscribers.of_namespace(&resource, namespace.as_deref()));
             self.selection.note_list(&resource);
         }
         let judged = self.judge_with_their_fronts(followed, now);
+        if let Some(recently_judged) = &mut self.recently_judged {
+            recently_judged.extend(&judged);
+        }
         self.inquire(judged, now);
         if !self.looks_settled() {
             self.confirmation.note_unsettled(self.tick.next());
@@ -118,6 +122,7 @@ impl Tracker {
         let has_changed = target.judge(&sight, &workloads, &mut self.has_overrun);
         target.rests_until = now.moment + pace::rest(target, streams);
         self.wakes.extend(wake(target));
+        self.blind_targets.set(id, target.blind.as_ref());
         self.take_verdict(id, has_changed);
     }
 
@@ -129,7 +134,7 @@ impl Tracker {
         }
         if target.is_settled() {
             self.unsettled.remove(&id);
-            self.limits.remove(&id);
+            self.limits.remove(id);
         } else {
             self.unsettled.insert(id);
         }
@@ -138,6 +143,11 @@ impl Tracker {
         } else if matches!(target.blind, Some(Blind::Denied(_))) {
             self.dead_end.get_or_insert(Outcome::Unreachable);
         }
+    }
+
+    /// The targets that have been judged since the last call. Until the first call none are noted.
+    pub fn take_judged(&mut self) -> BTreeSet<TargetId> {
+        self.recently_judged.replace(BTreeSet::new()).unwrap_or_default()
     }
 
     /// Whether [`Self::advance`] has something to do without further news.

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use super::Tick;
 use super::stream::{Health, Stream, StreamId};
+use super::streams::Streams;
+use crate::api::resource::{PODS, Resource};
 use crate::time::Moment;
 
 /// Lists are read again if we have gone by watches alone for longer than this, since a quiet watch may be a dead one.
@@ -22,6 +24,27 @@ pub struct Confirmation {
     last_event: Option<StreamId>,
     /// Whether everything has looked settled without a break since the round began.
     under_way: bool,
+    pub awaited: AwaitedLists,
+}
+
+/// The streams that a round has found being listed. Until their lists have ended, it need not look at any other.
+#[derive(Default)]
+pub struct AwaitedLists(Vec<StreamId>);
+
+impl AwaitedLists {
+    pub fn push(&mut self, id: StreamId) {
+        self.0.push(id);
+    }
+
+    pub fn is_any_under_way(&mut self, streams: &Streams) -> bool {
+        while let Some(id) = self.0.last() {
+            if streams.get(*id).is_some_and(Stream::is_being_listed) {
+                return true;
+            }
+            self.0.pop();
+        }
+        false
+    }
 }
 
 /// The fresh reads that one decision rests on. Drop it as soon as that decision no longer looks right.
@@ -32,6 +55,11 @@ pub enum Step {
     Confirmed,
     /// List these again, if any, and ask again when a list has ended.
     Relist(Vec<StreamId>),
+}
+
+/// Whether the stream is that of the targets themselves. Pods own nothing, so they are read after the workloads.
+pub fn is_owner(stream: &Stream, has_target: impl Fn(&Resource) -> bool) -> bool {
+    stream.interest.resource != PODS && has_target(&stream.interest.resource)
 }
 
 /// The time that a large list needs is no lull: to read it again would take as long, and it would be no fresher.
@@ -57,7 +85,7 @@ impl Confirmation {
     }
 
     pub fn since(tick: Tick) -> Self {
-        Self { since: tick, last_event: None, under_way: false }
+        Self { since: tick, ..Self::default() }
     }
 
     pub fn restart(&mut self, tick: Tick) {
@@ -70,6 +98,13 @@ impl Confirmation {
         }
     }
 
+    /// Whether the last evidence was an event of the only stream. Each of its events shows a state that really was.
+    pub fn rests_on_one_stream<'a>(&self, streams: impl Iterator<Item = &'a Stream>) -> bool {
+        let mut readable = streams.filter(|stream| !matches!(stream.health, Health::Denied(_)));
+        let is_unbroken = |stream: &Stream| self.last_event == Some(stream.id) && !stream.interrupted;
+        !self.under_way && readable.next().is_some_and(is_unbroken) && readable.next().is_none()
+    }
+
     /// Call while everything looks settled.
     pub fn step<'a>(
         &mut self,
@@ -79,11 +114,10 @@ impl Confirmation {
         now: Moment,
     ) -> Step {
         let streams: Vec<_> = streams.filter(|stream| !matches!(stream.health, Health::Denied(_))).collect();
+        if self.rests_on_one_stream(streams.iter().copied()) {
+            return Step::Confirmed;
+        }
         if !self.under_way {
-            // One stream's events are in order, so each shows a state that really was.
-            if matches!(streams[..], [only] if self.last_event == Some(only.id) && !only.interrupted) {
-                return Step::Confirmed;
-            }
             if has_had_a_lull(&streams, now) {
                 self.since = tick;
             }
@@ -96,7 +130,10 @@ impl Confirmation {
             let listed: Option<Vec<Tick>> = group.iter().map(|stream| stream.listed).collect();
             match listed {
                 Some(listed) if stale.is_empty() => since = listed.into_iter().fold(since, Tick::max),
-                _ => return Step::Relist(stale),
+                _ => {
+                    self.awaited = AwaitedLists(group.iter().map(|stream| stream.id).collect());
+                    return Step::Relist(stale);
+                }
             }
         }
         Step::Confirmed

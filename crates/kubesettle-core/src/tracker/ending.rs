@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::confirmation::{Confirmation, Round, Step};
+use super::confirmation::{Confirmation, Round, Step, is_owner};
 use super::stream::{Health, Stream};
 use super::streams::Blind;
-use super::target::Target;
 use super::{TargetId, Tracker};
-use crate::api::resource::PODS;
 use crate::time::{Moment, Now};
 use crate::{Outcome, Update};
 
@@ -24,12 +22,6 @@ pub enum Stability {
     Proven,
 }
 
-/// Says whether a stream is that of these targets themselves. Pods own nothing, so they are read after the workloads.
-fn owners<'a, T: Iterator<Item = &'a Target>>(targets: T) -> impl Fn(&Stream) -> bool + use<'a, T> {
-    let resources: BTreeSet<_> = targets.map(|target| &target.spec.resource).filter(|it| **it != PODS).collect();
-    move |stream| resources.contains(&stream.interest.resource)
-}
-
 impl Tracker {
     pub fn looks_settled(&self) -> bool {
         self.unsettled.is_empty()
@@ -38,9 +30,9 @@ impl Tracker {
             && self.workload_between_pods().is_none()
     }
 
-    /// Why each target or selection that cannot be judged just now cannot.
+    /// Why targets or the selection cannot be judged just now, with one example for each kind of reason.
     pub fn blind_spots(&self) -> impl Iterator<Item = &Blind> {
-        self.targets.values().filter_map(|target| target.blind.as_ref()).chain(&self.selection.blind)
+        self.blind_targets.examples().filter_map(|id| self.target(id)?.blind.as_ref()).chain(&self.selection.blind)
     }
 
     /// The outcome, if waiting longer cannot change it.
@@ -71,12 +63,20 @@ impl Tracker {
 
     /// How the wait ends, if it does now. Asking starts the reads that confirm a success.
     pub fn conclude(&mut self, now: Now) -> Option<Outcome> {
-        if self.dead_end().is_some() || !self.looks_settled() || self.has_work() || !self.is_stable(now.moment) {
+        if !self.needs_only_confirming(now.moment) {
             return self.dead_end();
         }
-        let is_owner = owners(self.targets.values().map(|target| &**target));
+        if self.confirmation.awaited.is_any_under_way(&self.streams) {
+            return None;
+        }
+        let is_owner = |stream: &Stream| is_owner(stream, |resource| self.target_counts.contains_key(resource));
         let step = self.confirmation.step(self.streams.all(), is_owner, self.tick, now.moment);
         self.take_step(step, now).then_some(Outcome::Settled)
+    }
+
+    /// Whether all has settled for long enough, if fresh reads bear that out.
+    pub(super) fn needs_only_confirming(&mut self, now: Moment) -> bool {
+        self.dead_end().is_none() && self.looks_settled() && !self.has_work() && self.is_stable(now)
     }
 
     /// Whether all that these targets' verdicts rest on has been read since the round began. Asking starts the reads.
@@ -86,11 +86,12 @@ impl Tracker {
         }
         let confirmation = round.get_or_insert_with(|| Confirmation::since(self.tick.next()));
         let targets: Vec<_> = self.with_their_backends(ids).iter().filter_map(|id| self.target(*id)).collect();
-        let interests =
-            targets.iter().flat_map(|target| target.related.iter().chain(&target.found.interests).chain([&target.own]));
+        let interests = targets.iter().flat_map(|target| target.interests());
         let streams: BTreeMap<_, _> =
             interests.filter_map(|it| self.streams.serving(it)).map(|it| (it.id, it)).collect();
-        let step = confirmation.step(streams.into_values(), owners(targets.into_iter()), self.tick, now.moment);
+        let resources: BTreeSet<_> = targets.iter().map(|target| &target.spec.resource).collect();
+        let is_owner = |stream: &Stream| is_owner(stream, |resource| resources.contains(resource));
+        let step = confirmation.step(streams.into_values(), is_owner, self.tick, now.moment);
         self.take_step(step, now)
     }
 
@@ -128,7 +129,7 @@ impl Tracker {
     /// Starts the target's own time limit, if it has one. It runs until the target first settles.
     pub fn start_limit(&mut self, id: TargetId, now: Moment) {
         if let Some(limit) = self.targets.get(&id).filter(|it| !it.is_settled()).and_then(|it| it.spec.limit) {
-            self.limits.entry(id).or_insert((now + limit, limit));
+            self.limits.start(id, limit, now);
         }
     }
 
@@ -142,14 +143,16 @@ impl Tracker {
     }
 
     fn next_reading(&self) -> Option<Moment> {
-        let ends = self.limits.values().map(|(due, _)| *due).chain([self.deadline]);
+        let last_covered = self.last_reading + LAST_READING;
+        let next_limit = self.limits.ends_from(last_covered).find(|end| *end > last_covered);
+        let ends = next_limit.into_iter().chain([self.deadline]);
         ends.map(|end| Moment(end.0.saturating_sub(LAST_READING))).filter(|due| *due > self.last_reading).min()
     }
 
     /// Names a target whose own limit has run out.
     pub fn overdue(&self, now: Moment) -> Option<String> {
-        let (id, (_, limit)) = self.limits.iter().find(|(_, (due, _))| *due <= now)?;
-        Some(format!("{} has its own limit of {limit:?}", self.targets.get(id)?.spec.reference()))
+        let (id, limit) = self.limits.overdue(now)?;
+        Some(format!("{} has its own limit of {limit:?}", self.target(id)?.spec.reference()))
     }
 
     pub fn unmatched(&self) -> Option<String> {
@@ -174,7 +177,7 @@ impl Tracker {
 
     pub fn next_wake(&self) -> Option<Moment> {
         let stable = if let Stability::ProvenAt(due) = self.stability { Some(due) } else { None };
-        let limits = self.limits.values().map(|(due, _)| *due);
+        let limits = self.limits.ends_from(Moment::default()).next();
         self.wakes
             .first()
             .map(|(due, _)| *due)
@@ -183,6 +186,7 @@ impl Tracker {
             .chain(stable)
             .chain(limits)
             .chain(self.next_reading())
+            .chain(self.narrow_reads.wake)
             .chain(self.inquiry.next_wake())
             .min()
     }

@@ -68,10 +68,6 @@ impl Index {
         self.0.range((mark, TargetId::FIRST)..).take_while(move |(it, _)| *it == mark).map(|(_, id)| *id)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = TargetId> {
-        self.0.iter().map(|(_, target)| *target)
-    }
-
     /// A label such as `release=shop` can be on everything, and would make each target a candidate.
     pub fn rarest(&self, marks: impl IntoIterator<Item = Mark>) -> Option<Mark> {
         // In step, so that only as many are counted as the rarest has.

@@ -38,7 +38,7 @@ impl Filter {
         }
     }
 
-    fn merge(&self, other: &Self) -> Self {
+    pub(super) fn merge(&self, other: &Self) -> Self {
         match (self, other) {
             _ if self.covers(other) => self.clone(),
             (Self::Labels(ours), Self::Labels(theirs)) => Self::Labels(ours.merge(theirs)),
@@ -146,6 +146,10 @@ impl Sharing {
         refused.name().is_none()
             && (1..=MOST_SEPARATE_NAMES).contains(&names)
             && self.keeps_names_apart.insert(refused.namespace.clone())
+    }
+
+    pub fn keeps_namespaces_apart(&self) -> bool {
+        self.keeps_namespaces_apart
     }
 
     /// Whether this stream will do for that interest.

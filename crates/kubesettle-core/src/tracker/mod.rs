@@ -1,14 +1,18 @@
 //! The state machine that turns observations and time into verdicts.
 
 mod advance;
+mod blind_targets;
 mod confirmation;
 mod ending;
+mod gate;
 pub mod goal;
 mod index;
 pub mod inquiry;
 pub mod interest;
 mod judgement;
+mod limits;
 pub mod members;
+mod narrow_reads;
 mod notices;
 mod pace;
 pub mod pin;
@@ -25,14 +29,17 @@ pub mod target;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
+use self::blind_targets::BlindTargets;
 use self::confirmation::Confirmation;
 pub use self::confirmation::Round;
 use self::ending::Stability;
+pub use self::gate::GateRound;
 use self::inquiry::Inquiry;
 use self::inquiry::logs::LogRequest;
 use self::interest::Interest;
+use self::limits::Limits;
+use self::narrow_reads::NarrowReads;
 use self::notices::Notices;
 use self::pin::{Pin, Write};
 use self::reliance::Reliances;
@@ -44,6 +51,7 @@ use self::streams::{Blind, Streams};
 use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
 use crate::api::object::Object;
+use crate::api::resource::Resource;
 use crate::json::Json;
 use crate::rules::Scaling;
 use crate::time::{Moment, Now};
@@ -96,10 +104,14 @@ pub struct Tracker {
     pub is_one_look: bool,
     tick: Tick,
     targets: BTreeMap<TargetId, Box<Target>>,
+    /// How many targets there are of each resource that has any.
+    target_counts: BTreeMap<Resource, usize>,
+    blind_targets: BlindTargets,
     selection: Selection,
     streams: Streams,
     subscribers: Subscribers,
     confirmation: Confirmation,
+    narrow_reads: NarrowReads,
     pub inquiry: Inquiry,
     /// The targets to judge again. Only these are looked at, so the work follows the changes.
     dirty: BTreeSet<TargetId>,
@@ -107,11 +119,12 @@ pub struct Tracker {
     unsettled: BTreeSet<TargetId>,
     /// Those that are dirty, but are not judged again until then.
     resting: BTreeSet<(Moment, TargetId)>,
+    /// `None` unless the command asks which targets have been judged.
+    recently_judged: Option<BTreeSet<TargetId>>,
     reliances: Reliances,
     followed: Followed,
     wakes: BTreeSet<(Moment, TargetId)>,
-    /// The targets' own limits that are running: when each ends, and how long it is.
-    limits: BTreeMap<TargetId, (Moment, Duration)>,
+    limits: Limits,
     stability: Stability,
     deadline: Moment,
     /// When the streams were last listed again because a limit was about to run out.
@@ -147,6 +160,8 @@ impl Tracker {
         self.subscribers.add(&target.spec.interest(), id);
         self.unsettled.extend((!target.is_aside).then_some(id));
         self.reliances.offer(id, Some(&target));
+        *self.target_counts.entry(target.spec.resource.clone()).or_default() += 1;
+        self.blind_targets.set(id, target.blind.as_ref());
         self.targets.insert(id, Box::new(target));
         self.dirty.insert(id);
         id
@@ -157,6 +172,7 @@ impl Tracker {
         let Some(target) = self.targets.get_mut(&id) else { return };
         // With no verdict to compare with, the next one is told to the user.
         (target.is_aside, target.verdict, target.blind) = (false, None, Some(Blind::Pending));
+        self.blind_targets.set(id, target.blind.as_ref());
         self.confirmation.restart(self.tick.next());
         self.unsettled.insert(id);
         self.dirty.insert(id);
@@ -196,7 +212,14 @@ impl Tracker {
         self.streams.release(&target.own);
         self.subscribers.remove(&target.spec.interest(), id);
         self.unsettled.remove(&id);
-        self.limits.remove(&id);
+        self.limits.remove(id);
+        self.blind_targets.set(id, None);
+        if let Some(count) = self.target_counts.get_mut(&target.spec.resource) {
+            *count -= 1;
+            if *count == 0 {
+                self.target_counts.remove(&target.spec.resource);
+            }
+        }
         self.inquiry.forget(id, target.case);
         self.update_reliance(id);
         self.dirty.extend(self.reliances.note_standing(id, None));
@@ -213,6 +236,7 @@ impl Tracker {
             self.inquiry.note_write(now);
         }
         target.pin(Pin { object, at, moment: now.moment, write });
+        self.blind_targets.set(id, target.blind.as_ref());
         self.confirmation.restart(at);
         self.unsettled.insert(id);
         self.dirty.insert(id);
@@ -255,6 +279,9 @@ impl Tracker {
     }
 
     pub fn observe(&mut self, id: StreamId, observation: Observation, now: Now) {
+        if self.narrow_reads.contains(id) {
+            return self.narrow_reads.observe(id, observation, self.tick.next(), now.moment, &mut self.effects);
+        }
         let Some(stream) = self.streams.get_mut(id) else { return self.observe_evidence(id, observation, now) };
         if self.inquiry.is_closing {
             return;
@@ -270,18 +297,20 @@ impl Tracker {
         let owner_kinds = stream.store.custom_owner_kind_count();
         let impact = stream.observe(observation, tick, now.moment);
         // An owner of a kind that has not been read may itself belong to a target.
-        if stream.store.custom_owner_kind_count() > owner_kinds {
-            self.dirty.extend(self.subscribers.of_resource(&resource));
+        if let Impact::Object(object, _) = &impact
+            && stream.store.custom_owner_kind_count() > owner_kinds
+        {
+            self.dirty.extend(self.subscribers.of_namespace(&resource, object.namespace()));
         }
         match impact {
             Impact::None => {}
             Impact::All => {
+                self.dirty.extend(self.subscribers.of_namespace(&resource, stream.interest.namespace.as_deref()));
                 if matches!(stream.health, Health::Denied(_)) {
                     let refused = stream.interest.clone();
                     self.streams.fall_back_from(&refused);
                 }
                 self.selection.note_list(&resource);
-                self.dirty.extend(self.subscribers.of_resource(&resource));
             }
             Impact::Object(object, previous) => {
                 let versions = [Some(&object), previous.as_ref()].into_iter().flatten();

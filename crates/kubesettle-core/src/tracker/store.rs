@@ -1,5 +1,6 @@
 //! The objects that one stream has delivered.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 use std::sync::Arc;
@@ -62,6 +63,8 @@ pub struct Store {
     by_owner: HashMap<Uid, Keys>,
     by_other_tie: HashMap<Uid, Keys>,
     by_label: HashMap<Mark, Keys>,
+    /// How many objects each namespace has.
+    namespace_sizes: HashMap<Mark, usize>,
     /// For each namespace, the group and kind of each custom resource that has been seen to own an object.
     custom_owner_kinds: HashMap<String, BTreeSet<(String, String)>>,
     custom_owner_kind_count: usize,
@@ -117,14 +120,29 @@ impl Store {
         let matches = |seen: &&Seen| seen.object.namespace() == namespace && selector.matches(seen.object.labels());
         match self.candidates(namespace, selector) {
             Some(keys) => keys.iter().filter_map(|key| self.objects.get(key)).filter(matches).collect(),
-            None => self.all().filter(matches).collect(),
+            None => self.all_in(namespace).filter(matches).collect(),
+        }
+    }
+
+    /// The objects of an interest, in the order of their names. Its field selector is not tested.
+    pub fn of_interest(&self, interest: &Interest) -> Vec<&Seen> {
+        match (&interest.filter, interest.namespace.as_deref()) {
+            (_, None) if interest.resource.namespaced => {
+                self.all().filter(|seen| interest.includes(&seen.object)).collect()
+            }
+            (Filter::Name(name), namespace) => Vec::from_iter(self.get(namespace, name)),
+            (Filter::Labels(selector), namespace) => self.select(namespace, selector),
         }
     }
 
     /// How many objects must be looked at to find those of this interest.
     pub fn cost_of(&self, interest: &Interest) -> usize {
         let Filter::Labels(selector) = &interest.filter else { return 1 };
-        self.candidates(interest.namespace.as_deref(), selector).map_or(self.len(), Keys::len)
+        match (self.candidates(interest.namespace.as_deref(), selector), &interest.namespace) {
+            (Some(keys), _) => keys.len(),
+            (None, Some(namespace)) => self.namespace_sizes.get(&Mark::any(Some(namespace))).copied().unwrap_or(0),
+            (None, None) => self.len(),
+        }
     }
 
     /// `None` if the index is of no help.
@@ -158,6 +176,7 @@ impl Store {
                 self.custom_owner_kind_count += usize::from(is_new);
             }
         }
+        *self.namespace_sizes.entry(Mark::any(object.namespace())).or_default() += 1;
         self.objects.insert(key, Seen { object, at });
         previous
     }
@@ -167,6 +186,12 @@ impl Store {
         let key = key(object.namespace(), object.name());
         let removed = self.objects.remove(&key)?;
         self.by_uid.remove(removed.object.uid());
+        if let Entry::Occupied(mut size) = self.namespace_sizes.entry(Mark::any(object.namespace())) {
+            *size.get_mut() -= 1;
+            if *size.get() == 0 {
+                size.remove();
+            }
+        }
         if let Some(owner) = removed.object.controller_uid() {
             unindex(&mut self.by_owner, &owner, &key);
         }
@@ -190,7 +215,7 @@ impl Store {
 }
 
 /// Takes `member` out of an index, and drops the entry when it is empty so that the index does not grow for ever.
-fn unindex<Entry: Eq + Hash>(index: &mut HashMap<Entry, Keys>, entry: &Entry, member: &Key) {
+fn unindex<Term: Eq + Hash>(index: &mut HashMap<Term, Keys>, entry: &Term, member: &Key) {
     let Some(members) = index.get_mut(entry) else { return };
     members.remove(member);
     if members.len() == 0 {

@@ -183,6 +183,22 @@ impl Stream {
         Impact::Object(object, previous)
     }
 
+    /// Whether its first list since the opening is under way, and has not failed.
+    pub fn is_being_listed(&self) -> bool {
+        self.listed.is_none() && matches!(self.health, Health::Listing | Health::Live)
+    }
+
+    /// Whether it has been listed, and an unbroken watch has followed the list.
+    pub fn is_watched(&self) -> bool {
+        self.listed.is_some() && self.health == Health::Live && !self.interrupted && !self.is_polled
+    }
+
+    /// Whether it has delivered an event from after a list with this position.
+    pub fn is_past(&self, position: &ResourceVersion) -> bool {
+        // Some extension servers give every list the version 0.
+        position.0 != "0" && self.position.compare(position) == Some(Ordering::Greater)
+    }
+
     /// Whether what it holds, or lacks, is at least as new as the pinned object.
     pub fn has_reached(&self, pin: &Pin) -> bool {
         let pinned = &pin.object;

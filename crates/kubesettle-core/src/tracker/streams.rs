@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::interest::{Interest, Sharing, plan_streams};
+use super::interest::{Filter, Interest, Sharing, plan_streams};
 use super::store::Store;
 use super::stream::{Health, Stream, StreamId};
 use super::{Effect, Tick};
+use crate::api::object::Detail;
 use crate::api::resource::Resource;
 use crate::time::Moment;
 
@@ -22,33 +23,65 @@ pub enum Blind {
 /// An interest and the store that holds its objects, perhaps among others.
 pub type Held<'a> = (&'a Interest, &'a Store);
 
+/// A resource in one namespace or, with `None`, in all of them.
+pub type ResourceScope = (Resource, Option<String>);
+
 #[derive(Default)]
 pub struct Streams {
+    by_id: BTreeMap<StreamId, Box<Stream>>,
     by_resource: BTreeMap<Resource, Watched>,
     /// The resources whose interests have changed since they were last planned.
-    unplanned: BTreeSet<Resource>,
+    unplanned: BTreeMap<Resource, Changes>,
 }
 
 #[derive(Default)]
 struct Watched {
     /// Each interest, with the number of its holders.
     interests: BTreeMap<Interest, usize>,
-    streams: Vec<Stream>,
+    holder_count: usize,
+    /// The open streams of each namespace. Cluster-wide ones are under `None`.
+    streams: BTreeMap<Option<String>, Vec<StreamId>>,
     sharing: Sharing,
+}
+
+/// What a plan must look at. All other interests are served already.
+#[derive(Default)]
+struct Changes {
+    /// Those in which an interest was added or released, or a stream was refused.
+    namespaces: BTreeSet<Option<String>>,
+    has_unserved_interest: bool,
+}
+
+impl Watched {
+    /// The interests with exactly this namespace.
+    fn interests_in<'a>(
+        &'a self,
+        resource: &Resource,
+        namespace: &'a Option<String>,
+    ) -> impl Iterator<Item = &'a Interest> + use<'a> {
+        let lowest = Interest::new(resource.clone(), None, Filter::Name(String::new()), Detail::Metadata);
+        let from_lowest = self.interests.range(Interest { namespace: namespace.clone(), ..lowest }..);
+        from_lowest.map(|(interest, _)| interest).take_while(move |interest| interest.namespace == *namespace)
+    }
+
+    fn needs(&self, stream: &Interest) -> bool {
+        let is_served = |interest: &Interest| self.sharing.serves(stream, interest);
+        if stream.namespace.is_none() && !self.sharing.keeps_namespaces_apart() {
+            return self.interests.keys().any(is_served);
+        }
+        self.interests_in(&stream.resource, &stream.namespace).any(is_served)
+    }
 }
 
 impl Streams {
     pub fn want(&mut self, interest: &Interest) {
-        let holders = self
-            .by_resource
-            .entry(interest.resource.clone())
-            .or_default()
-            .interests
-            .entry(interest.clone())
-            .or_default();
+        let watched = self.by_resource.entry(interest.resource.clone()).or_default();
+        let holders = watched.interests.entry(interest.clone()).or_default();
         *holders += 1;
+        watched.holder_count += 1;
         if *holders == 1 {
-            self.unplanned.insert(interest.resource.clone());
+            let is_unserved = self.serving(interest).is_none();
+            self.note_change(interest).has_unserved_interest |= is_unserved;
         }
     }
 
@@ -56,17 +89,40 @@ impl Streams {
         let Some(watched) = self.by_resource.get_mut(&interest.resource) else { return };
         let Some(holders) = watched.interests.get_mut(interest) else { return };
         *holders -= 1;
+        watched.holder_count -= 1;
         if *holders == 0 {
             watched.interests.remove(interest);
-            self.unplanned.insert(interest.resource.clone());
+            self.note_change(interest);
         }
     }
 
+    fn note_change(&mut self, interest: &Interest) -> &mut Changes {
+        let changes = self.unplanned.entry(interest.resource.clone()).or_default();
+        if !changes.namespaces.contains(&interest.namespace) {
+            changes.namespaces.insert(interest.namespace.clone());
+        }
+        changes
+    }
+
     pub fn serving(&self, interest: &Interest) -> Option<&Stream> {
-        let Watched { streams, sharing, .. } = self.by_resource.get(&interest.resource)?;
-        let serving = streams.iter().filter(|stream| sharing.serves(&stream.interest, interest));
+        let watched = self.by_resource.get(&interest.resource)?;
+        let serves = |stream: &&Stream| watched.sharing.serves(&stream.interest, interest);
         // A cluster-wide stream can be refused where one for the namespace is not.
-        serving.min_by_key(|it| it.interest.namespace.is_none())
+        let in_its_namespace = self.open_in(watched, &interest.namespace).find(serves);
+        in_its_namespace.or_else(|| self.open_in(watched, &None).find(serves))
+    }
+
+    fn open_in<'a>(
+        &'a self,
+        watched: &'a Watched,
+        namespace: &Option<String>,
+    ) -> impl Iterator<Item = &'a Stream> + use<'a> {
+        watched.streams.get(namespace).into_iter().flatten().filter_map(|id| self.get(*id))
+    }
+
+    /// How many holders the interests in this resource have together.
+    pub fn holder_count(&self, resource: &Resource) -> usize {
+        self.by_resource.get(resource).map_or(0, |watched| watched.holder_count)
     }
 
     /// The stream behind an interest, if a verdict may rest on it.
@@ -103,7 +159,18 @@ impl Streams {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Stream> {
-        self.by_resource.values().flat_map(|watched| &watched.streams)
+        let ids = self.by_resource.values().flat_map(|watched| watched.streams.values().flatten());
+        ids.filter_map(|id| self.get(*id))
+    }
+
+    /// The streams that can hold objects of this namespace. With `None`, all streams.
+    pub fn covering(&self, namespace: Option<&str>) -> Vec<&Stream> {
+        if namespace.is_none() {
+            return self.all().collect();
+        }
+        let namespace = namespace.map(str::to_owned);
+        let of_resource = |watched| self.open_in(watched, &None).chain(self.open_in(watched, &namespace));
+        self.by_resource.values().flat_map(of_resource).collect()
     }
 
     /// Whether a first list is under way, or may be about to be.
@@ -112,51 +179,124 @@ impl Streams {
         !self.unplanned.is_empty() || self.all().any(is_unread)
     }
 
+    pub fn get(&self, id: StreamId) -> Option<&Stream> {
+        self.by_id.get(&id).map(|stream| &**stream)
+    }
+
     pub fn get_mut(&mut self, id: StreamId) -> Option<&mut Stream> {
-        self.by_resource.values_mut().flat_map(|watched| &mut watched.streams).find(|stream| stream.id == id)
+        self.by_id.get_mut(&id).map(|stream| &mut **stream)
     }
 
     /// Has narrower streams take over from one that was refused. Returns whether there are any to try.
     pub fn fall_back_from(&mut self, refused: &Interest) -> bool {
-        let Some(Watched { interests, sharing, .. }) = self.by_resource.get_mut(&refused.resource) else {
+        let Some(watched) = self.by_resource.get_mut(&refused.resource) else { return false };
+        let mut sharing = std::mem::take(&mut watched.sharing);
+        let narrows = sharing.narrow(refused, watched.interests_in(&refused.resource, &refused.namespace));
+        watched.sharing = sharing;
+        if !narrows {
             return false;
-        };
-        let narrows = sharing.narrow(refused, interests.keys());
-        self.unplanned.extend(narrows.then(|| refused.resource.clone()));
-        narrows
+        }
+        let changes = self.unplanned.entry(refused.resource.clone()).or_default();
+        changes.has_unserved_interest = true;
+        changes.namespaces.insert(refused.namespace.clone());
+        if refused.namespace.is_none() {
+            changes.namespaces.extend(watched.interests.keys().map(|interest| interest.namespace.clone()));
+        }
+        true
     }
 
     pub fn reopen(&mut self, id: StreamId, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) {
-        if let Some(stream) = self.get_mut(id) {
-            stream.reopen(StreamId(tick.next()), now);
-            effects.extend([Effect::Close(id), Effect::Open(stream.id, Box::new(stream.interest.clone()))]);
+        let Some(mut stream) = self.by_id.remove(&id) else { return };
+        stream.reopen(StreamId(tick.next()), now);
+        effects.extend([Effect::Close(id), Effect::Open(stream.id, Box::new(stream.interest.clone()))]);
+        let watched = self.by_resource.get_mut(&stream.interest.resource);
+        let siblings = watched.and_then(|watched| watched.streams.get_mut(&stream.interest.namespace));
+        if let Some(place) = siblings.into_iter().flatten().find(|sibling| **sibling == id) {
+            *place = stream.id;
         }
+        self.by_id.insert(stream.id, stream);
     }
 
-    /// Opens and closes streams to match the interests. Returns the resources for which it opened any.
-    pub fn plan(&mut self, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) -> Vec<Resource> {
-        let mut reopened = Vec::new();
-        for resource in std::mem::take(&mut self.unplanned) {
-            let Some(Watched { interests, streams, sharing }) = self.by_resource.get_mut(&resource) else {
-                continue;
-            };
-            // A stream that is wider than it now needs to be is kept: narrowing it would cost a list.
-            let open = || streams.iter().map(|stream| &stream.interest);
-            let planned = if interests.keys().all(|interest| open().any(|open| sharing.serves(open, interest))) {
-                open().filter(|open| interests.keys().any(|it| sharing.serves(open, it))).cloned().collect()
-            } else {
-                reopened.push(resource);
-                plan_streams(interests.keys(), sharing)
-            };
-            effects.extend(streams.extract_if(.., |it| !planned.contains(&it.interest)).map(|it| Effect::Close(it.id)));
-            for interest in planned {
-                if !streams.iter().any(|stream| stream.interest == interest) {
-                    let id = StreamId(tick.next());
-                    effects.push(Effect::Open(id, Box::new(interest.clone())));
-                    streams.push(Stream::new(id, interest, now));
+    /// Opens and closes streams to match the interests. Returns where an interest may have got another stream.
+    pub fn plan(&mut self, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) -> Vec<ResourceScope> {
+        let mut replanned = Vec::new();
+        for (resource, changes) in std::mem::take(&mut self.unplanned) {
+            for Plan { namespace, is_new, close, open } in self.plans(&resource, changes) {
+                for id in close {
+                    self.close(id, effects);
+                }
+                for interest in open {
+                    self.open(Stream::new(StreamId(tick.next()), interest, now), effects);
+                }
+                if is_new {
+                    replanned.push((resource.clone(), namespace));
                 }
             }
         }
-        reopened
+        replanned
+    }
+
+    /// One plan for the resource, or one for each changed namespace where namespaces cannot share a stream.
+    fn plans(&self, resource: &Resource, changes: Changes) -> Vec<Plan> {
+        let Some(watched) = self.by_resource.get(resource) else { return Vec::new() };
+        let is_unserved = |interest: &Interest| self.serving(interest).is_none();
+        if !watched.sharing.keeps_namespaces_apart() {
+            let open: Vec<_> = watched.streams.values().flatten().filter_map(|id| self.get(*id)).collect();
+            if changes.has_unserved_interest && watched.interests.keys().any(is_unserved) {
+                return vec![Plan::replacing(&open, plan_streams(watched.interests.keys(), &watched.sharing), None)];
+            }
+            return vec![Plan::closing_unneeded(&open, watched)];
+        }
+        let plan_namespace = |namespace: &Option<String>| {
+            let open: Vec<_> = self.open_in(watched, namespace).collect();
+            let interests = || watched.interests_in(resource, namespace);
+            if changes.has_unserved_interest && interests().any(is_unserved) {
+                return Plan::replacing(&open, plan_streams(interests(), &watched.sharing), namespace.clone());
+            }
+            Plan::closing_unneeded(&open, watched)
+        };
+        changes.namespaces.iter().map(plan_namespace).collect()
+    }
+
+    fn open(&mut self, stream: Stream, effects: &mut Vec<Effect>) {
+        effects.push(Effect::Open(stream.id, Box::new(stream.interest.clone())));
+        let watched = self.by_resource.entry(stream.interest.resource.clone()).or_default();
+        watched.streams.entry(stream.interest.namespace.clone()).or_default().push(stream.id);
+        self.by_id.insert(stream.id, Box::new(stream));
+    }
+
+    fn close(&mut self, id: StreamId, effects: &mut Vec<Effect>) {
+        let Some(stream) = self.by_id.remove(&id) else { return };
+        effects.push(Effect::Close(id));
+        let Some(watched) = self.by_resource.get_mut(&stream.interest.resource) else { return };
+        let Some(siblings) = watched.streams.get_mut(&stream.interest.namespace) else { return };
+        siblings.retain(|sibling| *sibling != id);
+        if siblings.is_empty() {
+            watched.streams.remove(&stream.interest.namespace);
+        }
+    }
+}
+
+/// How the streams of one resource change.
+struct Plan {
+    /// `None` if it is about all namespaces.
+    namespace: Option<String>,
+    /// Whether the streams were planned from scratch.
+    is_new: bool,
+    close: Vec<StreamId>,
+    open: Vec<Interest>,
+}
+
+impl Plan {
+    fn replacing(open: &[&Stream], mut planned: Vec<Interest>, namespace: Option<String>) -> Self {
+        let close = open.iter().filter(|stream| !planned.contains(&stream.interest)).map(|stream| stream.id).collect();
+        planned.retain(|interest| !open.iter().any(|stream| stream.interest == *interest));
+        Self { namespace, is_new: true, close, open: planned }
+    }
+
+    /// A stream that is wider than it now needs to be is kept: narrowing it would cost a list.
+    fn closing_unneeded(open: &[&Stream], watched: &Watched) -> Self {
+        let close = open.iter().filter(|stream| !watched.needs(&stream.interest)).map(|stream| stream.id).collect();
+        Self { namespace: None, is_new: false, close, open: Vec::new() }
     }
 }

@@ -1,6 +1,7 @@
 //! Which targets have an interest in which objects.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use super::TargetId;
 use super::index::{Index, Mark};
@@ -9,7 +10,14 @@ use crate::api::object::{Object, Uid};
 use crate::api::resource::Resource;
 
 #[derive(Default)]
-pub struct Subscribers(BTreeMap<Resource, Index>);
+pub struct Subscribers(BTreeMap<Resource, OfResource>);
+
+#[derive(Default)]
+struct OfResource {
+    by_object: Index,
+    /// How many interests each target has in each namespace.
+    by_namespace: BTreeMap<(Mark, TargetId), usize>,
+}
 
 /// Those that every object of the interest has.
 fn marks(interest: &Interest) -> Vec<Mark> {
@@ -22,26 +30,49 @@ fn marks(interest: &Interest) -> Vec<Mark> {
 
 impl Subscribers {
     pub fn add(&mut self, interest: &Interest, target: TargetId) {
-        let index = self.0.entry(interest.resource.clone()).or_default();
-        index.insert(index.rarest(marks(interest)), target);
+        let index = &self.0.entry(interest.resource.clone()).or_default().by_object;
+        let rarest = Vec::from_iter(index.rarest(marks(interest)));
+        self.add_marks(interest, &rarest, target);
     }
 
     pub fn remove(&mut self, interest: &Interest, target: TargetId) {
-        self.remove_marks(&interest.resource, marks(interest), target);
+        self.remove_marks(interest, &marks(interest), target);
     }
 
-    pub fn add_marks(&mut self, resource: &Resource, marks: impl IntoIterator<Item = Mark>, target: TargetId) {
-        self.0.entry(resource.clone()).or_default().insert(marks, target);
+    /// Subscribes the target to those objects of the interest that have one of these marks.
+    pub fn add_marks(&mut self, interest: &Interest, marks: &[Mark], target: TargetId) {
+        if marks.is_empty() {
+            return;
+        }
+        let subscribers = self.0.entry(interest.resource.clone()).or_default();
+        subscribers.by_object.insert(marks.iter().copied(), target);
+        *subscribers.by_namespace.entry((Mark::any(interest.namespace.as_deref()), target)).or_default() += 1;
     }
 
-    pub fn remove_marks(&mut self, resource: &Resource, marks: impl IntoIterator<Item = Mark>, target: TargetId) {
-        if let Some(index) = self.0.get_mut(resource) {
-            index.remove(marks, target);
+    pub fn remove_marks(&mut self, interest: &Interest, marks: &[Mark], target: TargetId) {
+        let Some(subscribers) = self.0.get_mut(&interest.resource) else { return };
+        if marks.is_empty() {
+            return;
+        }
+        subscribers.by_object.remove(marks.iter().copied(), target);
+        let key = (Mark::any(interest.namespace.as_deref()), target);
+        if let Entry::Occupied(mut count) = subscribers.by_namespace.entry(key) {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+            }
         }
     }
 
-    pub fn of_resource(&self, resource: &Resource) -> impl Iterator<Item = TargetId> {
-        self.0.get(resource).into_iter().flat_map(Index::all)
+    /// The targets with an interest in this resource and namespace. With `None`, in any namespace.
+    pub fn of_namespace(&self, resource: &Resource, namespace: Option<&str>) -> Vec<TargetId> {
+        let Some(OfResource { by_namespace, .. }) = self.0.get(resource) else { return Vec::new() };
+        if namespace.is_none() {
+            return by_namespace.keys().map(|(_, target)| *target).collect();
+        }
+        let mark = Mark::any(namespace);
+        let keys = by_namespace.range((mark, TargetId::FIRST)..).map(|(key, _)| *key);
+        keys.take_while(|(other, _)| *other == mark).map(|(_, target)| target).collect()
     }
 
     /// The targets that a change to this object may concern.
@@ -49,7 +80,7 @@ impl Subscribers {
         let namespace = object.namespace();
         let marks = Mark::all_of(namespace, object.labels()).chain([Mark::name(namespace, object.name())]);
         let marks = marks.chain(object.owners().filter_map(|owner| Some(Mark::owner(&Uid::read(&owner["uid"])?))));
-        let index = self.0.get(resource);
+        let index = self.0.get(resource).map(|subscribers| &subscribers.by_object);
         marks.chain(namespace.map(|_| Mark::any(None))).filter_map(move |mark| Some(index?.get(mark))).flatten()
     }
 }
@@ -77,6 +108,7 @@ mod tests {
         assert!(concerned.contains(&TargetId(Tick(50))) && concerned.len() <= 3, "{concerned:?}");
 
         (0..100).for_each(|number| subscribers.remove(&interest(number), TargetId(Tick(number))));
-        assert_eq!(subscribers.of_resource(&PODS).count(), 0);
+        assert_eq!(subscribers.of_object(&PODS, &object).count(), 0);
+        assert_eq!(subscribers.of_namespace(&PODS, None), []);
     }
 }

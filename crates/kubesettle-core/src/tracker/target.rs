@@ -197,6 +197,11 @@ impl Target {
         }
     }
 
+    /// All that its verdict reads.
+    pub(super) fn interests(&self) -> impl Iterator<Item = &Interest> {
+        self.related.iter().chain(&self.found.interests).chain([&self.own])
+    }
+
     pub fn held<'a>(&self, stream: &'a Stream) -> Option<&'a Seen> {
         stream.store.get(self.spec.namespace.as_deref(), &self.spec.name)
     }

@@ -3,48 +3,48 @@
 //! A gate opens only once fresh reads have confirmed it, and then stays open.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::time::Duration;
 
 use super::entry::{Entry, Stage};
-use crate::ordering::{Wave, must_follow};
-use crate::rules::Verdict;
+use super::standing::{Standing, Standings};
+use crate::Update;
+use crate::ordering::{Wave, WriteOrder};
 use crate::time::{Moment, Now};
-use crate::tracker::{Round, TargetId, Tracker};
-use crate::{Change, Update};
-
-/// The API server learns of a webhook and its endpoints from caches. Until it has, a write can slip past it.
-const WEBHOOK_TAKES_HOLD: Duration = Duration::from_secs(1);
-
-/// What an object means for a gate that it is part of.
-#[derive(Clone)]
-enum Standing {
-    /// It has settled, on the evidence of this target if it has one.
-    Through(Option<TargetId>),
-    /// It cannot settle before these objects have been written, as a Service cannot before its workload.
-    Needs(Vec<usize>),
-    Unsettled,
-}
+use crate::tracker::{GateRound, TargetId, Tracker};
 
 /// Gates that look open, and the reads that must confirm that.
 struct Opening {
     /// `None` for the gate to the next wave.
     objects: Option<Vec<usize>>,
+    /// Sorted.
     evidence: Vec<TargetId>,
-    round: Round,
+    round: GateRound,
 }
 
+/// Objects are known by their index among the entries. One that is held up by another is looked at again only when
+/// that other has changed, so the work follows the changes.
 #[derive(Default)]
 pub struct Gates {
+    order: WriteOrder,
+    standings: Standings,
     later: BTreeMap<Wave, Vec<usize>>,
     wave: Option<Wave>,
-    /// The objects of this wave, and those of earlier ones that had to be let off.
+    /// The objects of this wave, and those of earlier ones that may no longer be let off.
     members: Vec<usize>,
     /// How many of them, from the first, have been seen to pass.
     passed: usize,
-    /// Those of this wave that wait for other objects.
-    waiting: BTreeSet<usize>,
+    /// The objects of earlier waves that had to be let off.
+    let_off: BTreeSet<usize>,
+    /// For each object that has not been written, those that were let off on its account.
+    let_off_for: HashMap<usize, Vec<usize>>,
+    /// Those of this wave that wait for other objects, each with how many of these have been seen to pass.
+    waiting: BTreeMap<usize, usize>,
+    /// Those among `waiting` that nothing is known to hold up.
+    candidates: BTreeSet<usize>,
+    /// For each object, those among `waiting` that it holds up.
+    held_up_by: HashMap<usize, Vec<usize>>,
+    /// The objects whose standing may have changed since the gates were last looked at.
+    changed: BTreeSet<usize>,
     opening: Option<Opening>,
-    pub wake: Option<Moment>,
 }
 
 impl Gates {
@@ -53,11 +53,38 @@ impl Gates {
         for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Gated)) {
             later.entry(entry.planned.place.wave).or_default().push(index);
         }
-        Self { later, ..Self::default() }
+        let order = WriteOrder::new(entries.iter().map(|entry| entry.planned.place.clone()).collect());
+        Self { later, order, ..Self::default() }
     }
 
     pub fn are_all_open(&self) -> bool {
         self.later.is_empty() && self.waiting.is_empty()
+    }
+
+    pub fn note_tracked(&mut self, index: usize, id: TargetId) {
+        self.standings.note_tracked(index, id);
+    }
+
+    /// Takes note of an object that has come to its end without a verdict from the tracker.
+    pub fn note_decided(&mut self, index: usize) {
+        self.changed.insert(index);
+    }
+
+    /// Takes note of an object that is no longer held back.
+    pub fn note_released(&mut self, index: usize) {
+        for other in self.let_off_for.remove(&index).unwrap_or_default() {
+            self.stop_letting_off(other);
+        }
+    }
+
+    fn stop_letting_off(&mut self, index: usize) {
+        if self.let_off.remove(&index) {
+            self.members.push(index);
+        }
+    }
+
+    pub fn next_wake(&self, now: Moment) -> Option<Moment> {
+        self.standings.next_wake(now)
     }
 
     /// Gives up the gates, and returns all that they held.
@@ -74,81 +101,108 @@ impl Gates {
         };
         let (free, waiting): (Vec<_>, Vec<_>) = members.iter().copied().partition(is_free);
         self.members.extend(members);
-        (self.wave, self.waiting) = (Some(wave), waiting.into_iter().collect());
+        self.wave = Some(wave);
+        self.waiting = waiting.iter().map(|index| (*index, 0)).collect();
+        self.candidates = waiting.into_iter().collect();
         free
     }
 
     /// Returns the objects that may be written from now on.
     pub fn open(&mut self, entries: &[Entry], is_all_written: bool, tracker: &mut Tracker, now: Now) -> Vec<usize> {
-        self.wake = None;
-        let is_settled = |id: &TargetId| tracker.target(*id).is_some_and(|target| target.is_settled());
-        let opening = self.opening.take().filter(|opening| opening.evidence.iter().all(is_settled));
-        let Some(mut opening) = opening.or_else(|| self.find_opening(entries, is_all_written, tracker, now)) else {
-            return Vec::new();
-        };
-        if !tracker.has_reread(&opening.evidence, &mut opening.round, now) {
+        self.take_in_changes(entries, tracker, now.moment);
+        let opening = self.opening.take().or_else(|| {
+            if !self.waiting.is_empty() {
+                self.find_free_dependents(entries, tracker, now.moment)
+            } else if is_all_written && !self.later.is_empty() {
+                self.find_end_of_wave(entries, tracker, now.moment)
+            } else {
+                None
+            }
+        });
+        let Some(mut opening) = opening else { return Vec::new() };
+        if !tracker.confirms_gate(&opening.evidence, &mut opening.round, now) {
             self.opening = Some(opening);
             return Vec::new();
         }
         if let Some(objects) = opening.objects {
-            self.waiting.retain(|index| objects.binary_search(index).is_err());
+            for index in &objects {
+                self.waiting.remove(index);
+                self.candidates.remove(index);
+            }
             return objects;
         }
-        let passed: BTreeSet<_> = opening.evidence.into_iter().collect();
-        self.members.retain(|index| entries[*index].tracked.is_some_and(|id| !passed.contains(&id)));
-        if let Some(wave) = self.wave {
-            tracker.notify(Update::notice(format!("{wave} has settled")));
-        }
+        self.end_wave(&opening.evidence, entries, tracker, now.moment);
         let free = self.begin_wave(entries);
         if free.is_empty() { self.open(entries, false, tracker, now) } else { free }
     }
 
-    fn find_opening(
-        &mut self,
-        entries: &[Entry],
-        is_all_written: bool,
-        tracker: &Tracker,
-        now: Now,
-    ) -> Option<Opening> {
-        let (mut known, wake) = (HashMap::new(), &mut self.wake);
-        // The targets that show these objects to have settled, if they all have or are let off.
-        let mut pass = |objects: &[usize], lets_off: &dyn Fn(usize) -> bool| -> Option<Vec<TargetId>> {
-            let mut evidence = Vec::new();
-            for index in objects {
-                match known.entry(*index).or_insert_with(|| standing(*index, entries, tracker, wake, now)) {
-                    Standing::Through(id) => evidence.extend(*id),
-                    Standing::Needs(unwritten) if unwritten.iter().any(|it| lets_off(*it)) => {}
-                    Standing::Needs(_) | Standing::Unsettled => return None,
+    fn take_in_changes(&mut self, entries: &[Entry], tracker: &mut Tracker, now: Moment) {
+        let judged = tracker.take_judged();
+        let is_settled = |id: &TargetId| tracker.target(*id).is_some_and(|target| target.is_settled());
+        self.opening
+            .take_if(|opening| judged.iter().any(|id| !is_settled(id) && opening.evidence.binary_search(id).is_ok()));
+        self.changed.extend(judged.into_iter().filter_map(|id| self.standings.index_of(id)));
+        self.changed.extend(self.standings.take_woken(now));
+        for index in std::mem::take(&mut self.changed) {
+            self.stop_letting_off(index);
+            if self.held_up_by.contains_key(&index)
+                && !matches!(self.standings.of(index, entries, tracker, now), Standing::Unsettled)
+            {
+                self.candidates.extend(self.held_up_by.remove(&index).unwrap_or_default());
+            }
+        }
+    }
+
+    fn find_end_of_wave(&mut self, entries: &[Entry], tracker: &Tracker, now: Moment) -> Option<Opening> {
+        let mut standing = |index| self.standings.of(index, entries, tracker, now);
+        let evidence = pass(&self.members, &mut self.passed, &mut standing, |_| true).ok()?;
+        Some(Opening::new(None, evidence))
+    }
+
+    fn find_free_dependents(&mut self, entries: &[Entry], tracker: &Tracker, now: Moment) -> Option<Opening> {
+        let mut known = HashMap::new();
+        let mut standing =
+            |index| known.entry(index).or_insert_with(|| self.standings.of(index, entries, tracker, now)).clone();
+        let mut evidence = Vec::new();
+        for index in std::mem::take(&mut self.candidates) {
+            let Some(passed) = self.waiting.get_mut(&index) else { continue };
+            let waits_for_it = |other| self.order.must_follow(other, index);
+            match pass(&entries[index].planned.place.after, passed, &mut standing, waits_for_it) {
+                Ok(shown) => {
+                    self.candidates.insert(index);
+                    evidence.extend(shown);
                 }
-            }
-            Some(evidence)
-        };
-        if self.waiting.is_empty() {
-            let evidence = (is_all_written && !self.later.is_empty()).then(|| {
-                // Going on from the last that stood in the way, a large wave is not gone through for each event.
-                let rest = self.members.get(self.passed..)?;
-                self.passed += rest.iter().take_while(|index| pass(&[**index], &|_| true).is_some()).count();
-                (self.passed == self.members.len()).then(|| self.passed = 0)?;
-                pass(&self.members, &|_| true)
-            })??;
-            return Some(Opening { objects: None, evidence, round: Round::default() });
-        }
-        let place = |index: usize| &entries[index].planned.place;
-        let (mut objects, mut evidence) = (Vec::new(), BTreeSet::new());
-        for index in self.waiting.iter().copied() {
-            let waits_for_it = |other| must_follow(place, other, index);
-            if let Some(shown) = pass(&place(index).after, &waits_for_it) {
-                objects.push(index);
-                evidence.extend(shown);
+                Err(obstacle) => self.held_up_by.entry(obstacle).or_default().push(index),
             }
         }
-        let evidence = evidence.into_iter().collect();
-        (!objects.is_empty()).then(|| Opening { objects: Some(objects), evidence, round: Round::default() })
+        if self.candidates.is_empty() {
+            return None;
+        }
+        Some(Opening::new(Some(self.candidates.iter().copied().collect()), evidence))
+    }
+
+    /// The members that are not among the evidence have been let off, and count for a later gate.
+    fn end_wave(&mut self, evidence: &[TargetId], entries: &[Entry], tracker: &mut Tracker, now: Moment) {
+        let mut members = std::mem::take(&mut self.members);
+        members.retain(|index| entries[*index].tracked.is_some_and(|id| evidence.binary_search(&id).is_err()));
+        for index in members {
+            if let Standing::Needs(unwritten) = self.standings.of(index, entries, tracker, now) {
+                self.let_off.insert(index);
+                for other in unwritten {
+                    self.let_off_for.entry(other).or_default().push(index);
+                }
+            } else {
+                self.members.push(index);
+            }
+        }
+        if let Some(wave) = self.wave {
+            tracker.notify(Update::notice(format!("{wave} has settled")));
+        }
     }
 
     /// What keeps a gated object from being written, if anything has not settled.
     pub fn obstacle(&self, index: usize, entries: &[Entry], tracker: &Tracker) -> Option<String> {
-        if !self.waiting.contains(&index) {
+        if !self.waiting.contains_key(&index) {
             return Some(format!("{} has not settled", self.wave?));
         }
         let first = entries[index].planned.place.after.iter().map(|other| &entries[*other]);
@@ -158,24 +212,35 @@ impl Gates {
     }
 }
 
-fn standing(index: usize, entries: &[Entry], tracker: &Tracker, wake: &mut Option<Moment>, now: Now) -> Standing {
-    let entry = &entries[index];
-    let (change, id, target) = match (&entry.stage, entry.tracked.and_then(|id| Some((id, tracker.target(id)?)))) {
-        (Stage::LeftOut | Stage::Decided(Verdict { settled: true, .. }, _), _) => return Standing::Through(None),
-        (Stage::Written(change), Some((id, target))) => (*change, id, target),
-        _ => return Standing::Unsettled,
-    };
-    if !target.is_settled() {
-        let unwritten = tracker.held_back_behind(id);
-        let index_of = |id: &TargetId| entries.iter().position(|entry| entry.tracked == Some(*id));
-        return Standing::Needs(unwritten.iter().filter_map(index_of).collect());
+impl Opening {
+    fn new(objects: Option<Vec<usize>>, mut evidence: Vec<TargetId>) -> Self {
+        evidence.sort();
+        evidence.dedup();
+        Self { objects, evidence, round: GateRound::default() }
     }
-    let is_new = target.spec.is_webhook() && (change != Change::Unchanged || target.settled_at.is_some());
-    match target.settled_since.filter(|_| is_new).map(|since| since + WEBHOOK_TAKES_HOLD) {
-        Some(due) if due > now.moment => {
-            *wake = Some(wake.map_or(due, |wake| wake.min(due)));
-            Standing::Unsettled
+}
+
+/// The targets that show these objects to have settled, if they all have or are let off. Otherwise one that has not.
+///
+/// It goes on from the last that stood in the way, which `passed` keeps, so that many objects are not gone through
+/// for each event. Once it has reached the end, it looks at the earlier ones again.
+fn pass(
+    objects: &[usize],
+    passed: &mut usize,
+    standing: &mut impl FnMut(usize) -> Standing,
+    lets_off: impl Fn(usize) -> bool,
+) -> Result<Vec<TargetId>, usize> {
+    let mut evidence = Vec::new();
+    let first = std::mem::take(passed).min(objects.len());
+    for position in (first..objects.len()).chain(0..first) {
+        match standing(objects[position]) {
+            Standing::Through(id) => evidence.extend(id),
+            Standing::Needs(unwritten) if unwritten.iter().copied().any(&lets_off) => {}
+            Standing::Needs(_) | Standing::Unsettled => {
+                *passed = position;
+                return Err(objects[position]);
+            }
         }
-        _ => Standing::Through(Some(id)),
     }
+    Ok(evidence)
 }

@@ -3,6 +3,7 @@
 mod entry;
 mod gates;
 pub mod planned;
+mod standing;
 pub mod started;
 
 use std::collections::HashSet;
@@ -87,6 +88,7 @@ impl Apply {
             let id = tracker.add(entry.planned.target.clone(), Origin::Written, false);
             tracker.hold_back(id, true);
             entry.tracked = Some(id);
+            self.gates.note_tracked(index, id);
         }
     }
 
@@ -97,6 +99,7 @@ impl Apply {
             entry.tracked.iter().for_each(|id| tracker.hold_back(*id, false));
             entry.stage = Stage::Queued;
             self.schedule.queue(entry.planned.rank(), index);
+            self.gates.note_released(index);
         }
     }
 
@@ -219,6 +222,7 @@ impl Apply {
             self.refused = self.refused.or(rank);
         }
         entry.stage = Stage::Decided(verdict, change);
+        self.gates.note_decided(index);
     }
 
     fn queue_again(&mut self, index: usize) {
@@ -370,7 +374,7 @@ impl Command for Apply {
     }
 
     fn next_wake(&self, now: Moment) -> Option<Moment> {
-        self.gates.wake.filter(|wake| *wake > now)
+        self.gates.next_wake(now)
     }
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {

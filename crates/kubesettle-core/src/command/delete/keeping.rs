@@ -1,8 +1,11 @@
 //! What `delete` must leave alone.
 
+use std::collections::{BTreeSet, HashMap};
+
 use crate::Cascade;
 use crate::annotations::{keep_marker, orphans_its_dependents};
 use crate::api::object::Uid;
+use crate::api::resource::{DEFINITIONS, NAMESPACES};
 use crate::tracker::target::Target;
 use crate::views::items;
 
@@ -16,15 +19,50 @@ pub fn reasons_to_keep(targets: &[&Target], cascade: Cascade) -> Vec<Option<Stri
     };
     let mut reasons: Vec<_> = targets.iter().map(marker).collect();
     let mut unexamined: Vec<_> = (0..targets.len()).filter(|index| reasons[*index].is_some()).collect();
+    if unexamined.is_empty() {
+        return reasons;
+    }
+    let holders = Holders::among(targets);
     while let Some(kept) = unexamined.pop().map(|index| targets[index]) {
-        for (index, target) in targets.iter().enumerate() {
-            if reasons[index].is_none() && would_take_along(target, kept, cascade) {
+        for index in holders.candidates(kept) {
+            if reasons[index].is_none() && would_take_along(targets[index], kept, cascade) {
                 reasons[index] = Some(format!("deleting it would delete {}, which is kept", kept.spec.reference()));
                 unexamined.push(index);
             }
         }
     }
     reasons
+}
+
+/// Finds the targets whose deletion may take another along, by their index.
+#[derive(Default)]
+struct Holders<'a> {
+    by_uid: HashMap<&'a Uid, Vec<usize>>,
+    /// The namespaces and CRDs.
+    by_name: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Holders<'a> {
+    fn among(targets: &[&'a Target]) -> Self {
+        let mut holders = Self::default();
+        for (index, target) in targets.iter().enumerate() {
+            if let Some(live) = &target.live {
+                holders.by_uid.entry(live.object.uid()).or_default().push(index);
+            }
+            if [NAMESPACES, DEFINITIONS].contains(&target.spec.resource) {
+                holders.by_name.entry(&target.spec.name).or_default().push(index);
+            }
+        }
+        holders
+    }
+
+    fn candidates(&self, kept: &Target) -> BTreeSet<usize> {
+        let owners = kept.live.iter().flat_map(|live| items(&live.object.metadata()["ownerReferences"]));
+        let owners = owners.filter_map(|owner| self.by_uid.get(&Uid::read(&owner["uid"])?));
+        let definition = kept.spec.resource.definition_name();
+        let names = kept.spec.namespace.as_deref().into_iter().chain([&*definition]);
+        owners.chain(names.filter_map(|name| self.by_name.get(name))).flatten().copied().collect()
+    }
 }
 
 /// The command's cascade, unless the target asks that what it owns be left.

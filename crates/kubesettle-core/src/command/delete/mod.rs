@@ -11,7 +11,7 @@ use std::num::NonZeroU16;
 
 use self::contents::Contents;
 use self::keeping::{cascade_for, reasons_to_keep};
-use self::order::{Item, has_a_controllers_finalizer};
+use self::order::{Item, WorkloadNeeds, has_a_controllers_finalizer};
 use super::request::{Cascade, ContentsRequest, DeleteRequest, Reply, Request, RequestId, Unanswered};
 use super::schedule::Schedule;
 use super::{Command, Output};
@@ -26,7 +26,7 @@ use crate::tracker::selection::Subjects;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Blind;
 use crate::tracker::target::{Origin, Target};
-use crate::tracker::{TargetId, Tracker};
+use crate::tracker::{GateRound, TargetId, Tracker};
 use crate::views::text;
 use crate::{Change, ObjectReport, Outcome, State, Update, Warning, WarningName};
 
@@ -89,11 +89,16 @@ pub struct Delete {
     are_selected: bool,
     progress: Progress,
     entries: Vec<Entry>,
+    /// How many of them wait for the read of their contents.
+    unexamined: usize,
     /// The groups to come, last first.
     later: Vec<Vec<usize>>,
     schedule: Schedule<()>,
     /// The entries of the present group that are waited for.
     going: Vec<usize>,
+    /// Their targets, and the reads that confirm that those have gone.
+    going_ids: Vec<TargetId>,
+    round: GateRound,
     /// Claims and volumes that have been deleted, and are waited for with the last group.
     lingering: Vec<usize>,
     /// Claims that need a controller and that no workload uses. They are waited for with their own group.
@@ -110,9 +115,12 @@ impl Delete {
             settings,
             progress: Progress::Reading,
             entries: Vec::new(),
+            unexamined: 0,
             later: Vec::new(),
             schedule: Schedule::new(concurrency),
             going: Vec::new(),
+            going_ids: Vec::new(),
+            round: GateRound::default(),
             lingering: Vec::new(),
             early_claims: HashSet::new(),
             refused: false,
@@ -146,6 +154,7 @@ impl Delete {
             };
             outputs.push(Output::Send(RequestId(index), Box::new(Request::Contents(request))));
             entry.stage = Stage::Examined(Unanswered::default());
+            self.unexamined += 1;
         }
         self.entries = entries;
         self.progress = Progress::Examining;
@@ -164,7 +173,13 @@ impl Delete {
         let mut deleted = self.queued_uids(tracker);
         if self.settings.cascade != Cascade::Orphan {
             let all_contents = || self.queued().filter_map(|(_, entry)| entry.contents.as_ref());
-            while all_contents().any(|contents| contents.add_dependents(&mut deleted)) {}
+            let mut has_grown = true;
+            while has_grown {
+                has_grown = false;
+                for contents in all_contents() {
+                    has_grown |= contents.add_dependents(&mut deleted);
+                }
+            }
         }
         let refusal = |(index, entry)| Some((index, self.refusal(entry, &deleted, tracker, now)?));
         let refusals: Vec<_> = self.queued().filter_map(refusal).collect();
@@ -186,11 +201,13 @@ impl Delete {
             return;
         }
         let listed = self.queued_uids(tracker);
+        let workloads = self.queued().map(|(_, entry)| &entry.target).filter(|target| target.has_pods());
+        let with_workloads: HashSet<_> = workloads.filter_map(|target| target.namespace.as_ref()).collect();
         let mut added = Vec::new();
         for (_, Entry { target: namespace, contents, .. }) in self.queued() {
             if let Some(contents) = contents
                 && namespace.resource == NAMESPACES
-                && self.queued().any(|(_, other)| other.target.has_pods() && namespace.holds(&other.target))
+                && with_workloads.contains(&namespace.name)
             {
                 // Pods go with their owners, and a claim may be in use by any of them.
                 let finalized = contents.finalized(&namespace.name, &listed).into_iter();
@@ -213,9 +230,10 @@ impl Delete {
             live: self.entries[index].live(tracker),
         };
         let items: Vec<_> = self.queued().map(item).collect();
-        let early_claims = items.iter().filter(|item| item.target.resource == CLAIMS && item.goes_early_among(&items));
+        let needs = WorkloadNeeds::among(&items);
+        let early_claims = items.iter().filter(|item| item.target.resource == CLAIMS && item.goes_early(&needs));
         let early_claims = early_claims.map(|item| item.index).collect();
-        self.later = order::groups(&items);
+        self.later = order::groups(&items, &needs);
         self.early_claims = early_claims;
         self.progress = Progress::Deleting;
     }
@@ -284,8 +302,7 @@ impl Delete {
             if is_a_volume && !self.later.is_empty() && !self.early_claims.contains(&index) {
                 return self.lingering.push(index);
             }
-            self.going.push(index);
-            return tracker.take_up(entry.id);
+            return self.wait_for(index, tracker);
         } else if change.is_none() {
             gone("it was already gone")
         } else if !is_real {
@@ -298,13 +315,25 @@ impl Delete {
         entry.decide(verdict, change, tracker, now);
     }
 
+    fn wait_for(&mut self, index: usize, tracker: &mut Tracker) {
+        let id = self.entries[index].id;
+        self.going.push(index);
+        self.going_ids.push(id);
+        tracker.take_up(id);
+    }
+
     /// Whether the present group has gone. Once it has, it is no longer watched.
     fn passes_gate(&mut self, tracker: &mut Tracker, now: Now) -> Result<bool, Outcome> {
-        match if self.going.is_empty() { Some(Outcome::Settled) } else { tracker.conclude(now) } {
+        if self.going.is_empty() {
+            return Ok(true);
+        }
+        match tracker.conclude_group(&self.going_ids, &mut self.round, now) {
             None => return Ok(false),
             Some(Outcome::Settled) => {}
             Some(other) => return Err(other),
         }
+        self.going_ids.clear();
+        self.round = GateRound::default();
         for index in std::mem::take(&mut self.going) {
             let entry = &mut self.entries[index];
             if let Some(report) = entry.report(tracker) {
@@ -318,9 +347,8 @@ impl Delete {
     fn begin_next_group(&mut self, tracker: &mut Tracker) {
         self.later.pop().into_iter().flatten().for_each(|index| self.schedule.queue((), index));
         if self.later.is_empty() {
-            for index in self.lingering.drain(..) {
-                self.going.push(index);
-                tracker.take_up(self.entries[index].id);
+            for index in std::mem::take(&mut self.lingering) {
+                self.wait_for(index, tracker);
             }
         }
     }
@@ -388,6 +416,7 @@ impl Command for Delete {
 
     fn on_reply(&mut self, RequestId(index): RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
         let Some(entry) = self.entries.get_mut(index) else { return };
+        let was_examined = matches!(entry.stage, Stage::Examined(_));
         let (Stage::Sent(unanswered) | Stage::Examined(unanswered)) = &mut entry.stage else { return };
         match unanswered.hear(reply, &entry.target, tracker) {
             Some(Reply::Contents(contents)) => {
@@ -406,6 +435,9 @@ impl Command for Delete {
             }
             _ => {}
         }
+        if was_examined && !matches!(self.entries[index].stage, Stage::Examined(_)) {
+            self.unexamined -= 1;
+        }
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
@@ -420,7 +452,7 @@ impl Command for Delete {
             self.examine(tracker, outputs, now);
         }
         if self.progress == Progress::Examining {
-            if self.stages().any(|stage| matches!(stage, Stage::Examined(_))) {
+            if self.unexamined > 0 {
                 return None;
             }
             self.check_contents(tracker, now);
@@ -439,8 +471,9 @@ impl Command for Delete {
                 continue;
             }
             if self.refused && !self.settings.dry_run {
-                let awaits_answer = |stage: &Stage| matches!(stage, Stage::Sent(it) if !it.is_retrying());
-                return (!self.stages().any(awaits_answer)).then_some(Outcome::Failed);
+                let awaits_answer =
+                    |index: usize| matches!(&self.entries[index].stage, Stage::Sent(it) if !it.is_retrying());
+                return (!self.schedule.in_flight().any(awaits_answer)).then_some(Outcome::Failed);
             }
             match self.schedule.is_idle().then(|| self.passes_gate(tracker, now))? {
                 Err(outcome) => return Some(outcome),

@@ -2,11 +2,10 @@
 //!
 //! Nothing says which workload is the controller of a finalizer, so what has one goes before all of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::api::object::Object;
-use crate::api::resource::CLAIMS;
-use crate::json::Json;
+use crate::api::resource::{CLAIMS, DEFINITIONS, NAMESPACES};
 use crate::ordering::group::Group;
 use crate::tracker::spec::TargetSpec;
 use crate::views::items;
@@ -33,27 +32,58 @@ pub struct Item<'a> {
 }
 
 impl Item<'_> {
-    /// Whether it is deleted before the workloads among these.
-    pub fn goes_early_among(&self, all: &[Self]) -> bool {
-        self.needs_a_controller && !all.iter().any(|other| self.is_needed_by(other) && other.target.has_pods())
+    /// Whether it is deleted before the workloads.
+    pub fn goes_early(&self, needs: &WorkloadNeeds<'_>) -> bool {
+        self.needs_a_controller && !needs.includes(self.target)
+    }
+}
+
+/// What cannot go before the workloads: their namespaces and CRDs, and the volumes that their pods may use.
+#[derive(Default)]
+pub struct WorkloadNeeds<'a> {
+    has_workload: bool,
+    namespaces: HashSet<&'a str>,
+    definitions: HashSet<String>,
+    /// By namespace and name.
+    claims: HashSet<(Option<&'a str>, &'a str)>,
+    /// Where any claim may come from a StatefulSet's template.
+    namespaces_with_claim_templates: HashSet<Option<&'a str>>,
+}
+
+impl<'a> WorkloadNeeds<'a> {
+    pub fn among(all: &[Item<'a>]) -> Self {
+        let mut needs = Self::default();
+        for Item { target, live, .. } in all.iter().filter(|item| item.target.has_pods()) {
+            let namespace = target.namespace.as_deref();
+            needs.has_workload = true;
+            needs.namespaces.extend(namespace);
+            needs.definitions.insert(target.resource.definition_name());
+            let Some(spec) = live.map(Object::spec) else { continue };
+            let volumes = [&spec["volumes"], &spec["template"]["spec"]["volumes"]].into_iter().flat_map(items);
+            let claims = volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
+            needs.claims.extend(claims.map(|name| (namespace, name)));
+            if spec["volumeClaimTemplates"].is_array() {
+                needs.namespaces_with_claim_templates.insert(namespace);
+            }
+        }
+        needs
     }
 
-    /// Whether it is the workload's namespace, or a volume that cannot go before the workload's pods.
-    fn is_needed_by(&self, workload: &Self) -> bool {
-        let Self { target, .. } = self;
-        if target.resource != CLAIMS {
-            return target.resource.is("", "PersistentVolume") || target.holds(workload.target);
+    fn includes(&self, target: &TargetSpec) -> bool {
+        let (namespace, name) = (target.namespace.as_deref(), &*target.name);
+        match &target.resource {
+            resource if *resource == NAMESPACES => self.namespaces.contains(name),
+            resource if *resource == DEFINITIONS => self.definitions.contains(name),
+            resource if *resource == CLAIMS => {
+                self.claims.contains(&(namespace, name)) || self.namespaces_with_claim_templates.contains(&namespace)
+            }
+            resource => self.has_workload && resource.is("", "PersistentVolume"),
         }
-        let spec = workload.live.map_or(&Json::Null, Object::spec);
-        let volumes = [&spec["volumes"], &spec["template"]["spec"]["volumes"]].into_iter().flat_map(items);
-        let mut claims = volumes.map(|volume| &volume["persistentVolumeClaim"]["claimName"]);
-        target.namespace == workload.target.namespace
-            && (claims.any(|claim| *claim == target.name) || spec["volumeClaimTemplates"].is_array())
     }
 }
 
 /// The indexes of each group. The last group is deleted first.
-pub fn groups(items: &[Item<'_>]) -> Vec<Vec<usize>> {
+pub fn groups(items: &[Item<'_>], needs: &WorkloadNeeds<'_>) -> Vec<Vec<usize>> {
     let rank = |item: &Item<'_>| (item.target.tier, Group::of(&item.target.resource));
     let workloads: Vec<_> = items.iter().filter(|item| item.target.has_pods()).collect();
     let first_workloads = workloads.iter().map(|item| rank(item)).max();
@@ -63,7 +93,7 @@ pub fn groups(items: &[Item<'_>]) -> Vec<Vec<usize>> {
         let own = rank(item);
         // It was waited for before the workloads of later waves were written, so its controller is not among those.
         let has_an_earlier_controller = own.1 >= Group::Workloads && last_workloads.is_some_and(|last| last < own);
-        let is_early = item.goes_early_among(items);
+        let is_early = item.goes_early(needs);
         let place = match first_workloads {
             Some(first) if is_early && own <= first => {
                 // A workload that has a finalizer may still be the controller of the other objects.

@@ -78,10 +78,11 @@ pub fn links(streams: &Streams, namespaces: &BTreeSet<String>) -> BTreeSet<Inter
 }
 
 pub fn descendants<'a>(streams: &'a Streams, root: &'a Object) -> Vec<(&'a Resource, &'a Seen)> {
-    let streams: Vec<_> = streams.all().filter(|stream| stream.interest.resource != EVENTS).collect();
     let (mut found, mut unexamined, mut known) = (Vec::new(), vec![root], HashSet::from([root.uid()]));
     while let Some(owner) = unexamined.pop() {
-        for Stream { interest, store, .. } in &streams {
+        // An owner that has a namespace can own objects only there.
+        let covering = streams.covering(owner.namespace());
+        for Stream { interest, store, .. } in covering.into_iter().filter(|it| it.interest.resource != EVENTS) {
             for seen in store.tied_to(owner.uid()).filter(|seen| known.insert(seen.object.uid())) {
                 found.push((&interest.resource, seen));
                 unexamined.push(&seen.object);
@@ -92,7 +93,7 @@ pub fn descendants<'a>(streams: &'a Streams, root: &'a Object) -> Vec<(&'a Resou
 }
 
 pub fn all_events(streams: &Streams) -> Events<'_> {
-    Events(streams.all().filter(|stream| stream.interest.resource == EVENTS).map(|stream| &stream.store).collect())
+    Events(streams)
 }
 
 /// Keeps a noisy namespace from filling the memory. The server cannot select the events of many objects.
@@ -103,7 +104,8 @@ pub fn forget_stray_events(evidence: &mut Streams, main: &Streams) {
     }
     let is_stray = |event: &&Arc<Object>| {
         let about = Uid::read(&event.json()["involvedObject"]["uid"]);
-        about.is_none_or(|uid| !evidence.all().chain(main.all()).any(|stream| stream.store.contains(&uid)))
+        let mut covering = evidence.covering(event.namespace()).into_iter().chain(main.covering(event.namespace()));
+        about.is_none_or(|uid| !covering.any(|stream| stream.store.contains(&uid)))
     };
     let crowded = evidence.all().filter(|it| it.interest.resource == EVENTS && it.store.len() > MOST_STRAY_EVENTS);
     let surplus = crowded.flat_map(|stream| {

@@ -187,7 +187,6 @@ impl Inquiry {
             outlooks().filter_map(|it| if let Outlook::Doomed(doom) = it { Some(doom) } else { None }).collect();
         self.hopes.set(id, Promise::of(target, verdict, &diagnosis, &dooms));
         case.clock.note_symptoms(if may_fail { dooms } else { Vec::new() }, diagnosis.has_pod_under_way, now.moment);
-        self.suspects.extend(case.clock.is_running().then_some(id));
 
         // That no controller looks at it is what a suspension means, and some kinds never show that one has.
         let may_lag = verdict.state == State::Suspended

@@ -5,6 +5,7 @@ mod evidence;
 mod examination;
 pub mod logs;
 mod patience;
+mod suspects;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -13,6 +14,7 @@ pub use self::case::Case;
 use self::examination::Subject;
 use self::logs::{LogNews, LogReader, Requests};
 use self::patience::{Hopes, Promise};
+use self::suspects::Suspects;
 use super::interest::Interest;
 use super::judgement::Sight;
 use super::stream::{Health, Impact, Observation, StreamId};
@@ -44,9 +46,7 @@ pub struct Inquiry {
     links: BTreeSet<Interest>,
     logs: LogReader,
     hopes: Hopes,
-    /// The targets whose patience is running, among others.
-    suspects: BTreeSet<TargetId>,
-    next_failure: Option<Moment>,
+    suspects: Suspects,
     /// The reads that come before a failure for lack of progress.
     round: Round,
     /// However busy a namespace is, all targets are not examined again before then.
@@ -70,10 +70,11 @@ impl Inquiry {
     pub fn forget(&mut self, id: TargetId, mut case: Case) {
         evidence::replace(&mut self.evidence, &mut case.evidence, BTreeSet::new());
         self.hopes.set(id, Promise::default());
+        self.suspects.remove(id);
     }
 
     pub fn next_wake(&self) -> Option<Moment> {
-        self.next_review.into_iter().chain(self.next_failure).chain(self.next_appointment()).min()
+        self.next_review.into_iter().chain(self.suspects.next_failure()).chain(self.next_appointment()).min()
     }
 
     fn next_appointment(&self) -> Option<Moment> {
@@ -203,6 +204,7 @@ impl Tracker {
         let subject = Subject { id, target, examined: rolling.unwrap_or(target), case: &mut case, sight };
         let requests = &mut Requests { tick: &mut self.tick, effects: &mut self.effects };
         let must_fail = self.inquiry.examine(subject, requests);
+        self.inquiry.suspects.note_examined(id, case.clock.is_running());
         if let Some(target) = self.targets.get_mut(&id) {
             target.case = case;
         }
@@ -213,25 +215,31 @@ impl Tracker {
 
     /// The targets that are, each with the patience that it had.
     fn out_of_patience(&mut self, now: Now) -> Vec<(TargetId, Duration)> {
-        let Inquiry { suspects, hopes, next_failure, is_closing, .. } = &mut self.inquiry;
-        suspects.retain(|id| {
-            !*is_closing && self.targets.get(id).is_some_and(|it| it.case.clock.is_running() && !it.has_failed())
-        });
+        let Inquiry { suspects, hopes, is_closing, .. } = &mut self.inquiry;
+        if *is_closing || self.is_one_look {
+            *suspects = Suspects::default();
+        }
         let (mut overdue, mut holds) = (Vec::new(), Vec::new());
-        *next_failure = None;
-        for id in suspects.iter().copied().filter(|_| !self.is_one_look) {
-            let Some(Target { case, spec, .. }) = self.targets.get_mut(&id).map(|it| &mut **it) else { continue };
+        for id in suspects.take_due(hopes, now.moment) {
+            let target = self.targets.get_mut(&id).filter(|it| !it.has_failed());
+            let Some(Target { case, spec, .. }) = target.map(|it| &mut **it) else {
+                suspects.remove(id);
+                continue;
+            };
             let helper = case.clock.hold(id, hopes, now);
             if let Some(helper) =
                 helper.filter(|it| case.named_helpers.len() < MOST_HELPERS_NAMED && case.named_helpers.insert(*it))
             {
                 holds.push((spec.reference(), helper));
             }
-            match case.clock.due(hopes, self.criteria.patience).filter(|_| !case.is_stale) {
-                Some((due, patience)) if due <= now.moment => overdue.push((id, patience)),
-                Some((due, _)) => *next_failure = Some(next_failure.map_or(due, |next| next.min(due))),
-                None => {}
+            let failure = case.clock.due(hopes, self.criteria.patience).filter(|_| !case.is_stale);
+            if let Some((due, patience)) = failure
+                && due <= now.moment
+            {
+                overdue.push((id, patience));
             }
+            let names_helpers = helper.is_some() && case.named_helpers.len() < MOST_HELPERS_NAMED;
+            suspects.note_reading(id, failure.map(|(due, _)| due), names_helpers, now.moment);
         }
         for (object, helper) in holds {
             let Some(helper) = self.targets.get(&helper).map(|helper| helper.spec.reference()) else { continue };

@@ -65,6 +65,11 @@ impl Hopes {
         under_way.chain(resources).chain(dependencies).copied().find(|other| *other != id)
     }
 
+    /// The first target of each kind of help. Any other target's helper is among them.
+    pub fn first_helpers(&self) -> [Option<TargetId>; 3] {
+        [&self.under_way, &self.unsettled_resources, &self.not_crashing].map(|targets| targets.first().copied())
+    }
+
     pub fn set(&mut self, id: TargetId, promise: Promise) {
         for (set, is_member) in [
             (&mut self.under_way, promise.is_under_way),

@@ -46,8 +46,8 @@ pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
     }
     let interests = interests(target, streams);
     let listed = interests.iter().filter(|interest| interest.resource != DISCOVERY).filter_map(|interest| {
-        let all = streams.in_view(interest).ok()?.store.all().map(|seen| &*seen.object);
-        Some((&interest.resource, all.filter(|it| interest.includes(it)).collect::<Vec<_>>()))
+        let objects = streams.in_view(interest).ok()?.store.of_interest(interest);
+        Some((&interest.resource, objects.into_iter().map(|seen| &*seen.object).collect::<Vec<_>>()))
     });
     let listed: Vec<_> = listed.collect();
     if target.spec.resource.is("", "PersistentVolumeClaim") {

@@ -83,13 +83,15 @@ impl Tracker {
             return;
         }
         interests.iter().for_each(|interest| self.streams.want(interest));
+        let former_marks: Vec<_> = found.owners.iter().map(Mark::owner).collect();
         for interest in std::mem::replace(&mut found.interests, interests) {
             self.streams.release(&interest);
-            self.subscribers.remove_marks(&interest.resource, found.owners.iter().map(Mark::owner), id);
+            self.subscribers.remove_marks(&interest, &former_marks, id);
         }
         found.owners = owners;
+        let marks: Vec<_> = found.owners.iter().map(Mark::owner).collect();
         for interest in &found.interests {
-            self.subscribers.add_marks(&interest.resource, found.owners.iter().map(Mark::owner), id);
+            self.subscribers.add_marks(interest, &marks, id);
         }
     }
 }

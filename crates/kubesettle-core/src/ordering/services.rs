@@ -1,0 +1,64 @@
+//! What an object waits for by depending on a Service.
+
+use std::collections::HashMap;
+
+use super::graph::WriteOrder;
+use super::{Place, Unplaced};
+use crate::api::labels::pairs;
+use crate::json::Json;
+use crate::rules::{Reliance, Rule};
+
+/// Also has each object wait for the workloads of the Services that it depends on, unless a gate would let those off.
+pub fn through_services(objects: &[Unplaced<'_>], places: &[Place]) -> Vec<Place> {
+    let mut wider = places.to_vec();
+    if places.iter().all(|place| place.after.is_empty()) {
+        return wider;
+    }
+    let order = WriteOrder::new(places.to_vec());
+    let workloads = Workloads::among(objects);
+    let mut selected = HashMap::new();
+    for (index, place) in places.iter().enumerate() {
+        for first in place.after.iter().copied() {
+            let needed = selected.entry(first).or_insert_with(|| workloads.selected_by(&objects[first]));
+            if !needed.iter().any(|workload| order.must_follow(*workload, index)) {
+                wider[index].after.extend(needed.iter());
+            }
+        }
+    }
+    wider
+}
+
+/// A key and its value.
+type Label<'a> = (&'a str, &'a str);
+
+/// The objects that have pods, each with its index and its pods' labels.
+///
+/// They are kept by namespace and label. With no label, all of the namespace are.
+struct Workloads<'a>(HashMap<(Option<&'a str>, Option<Label<'a>>), Vec<Workload<'a>>>);
+
+type Workload<'a> = (usize, &'a Json);
+
+impl<'a> Workloads<'a> {
+    fn among(objects: &[Unplaced<'a>]) -> Self {
+        let mut workloads = HashMap::<_, Vec<_>>::new();
+        for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
+            let Some(labels) = target.manifest.as_deref().and_then(Rule::of(&target.resource).pod_labels) else {
+                continue;
+            };
+            for label in pairs(labels).map(Some).chain([None]) {
+                workloads.entry((target.namespace.as_deref(), label)).or_default().push((index, labels));
+            }
+        }
+        Self(workloads)
+    }
+
+    /// There are none unless the object is a Service.
+    fn selected_by(&self, Unplaced { target, .. }: &Unplaced<'_>) -> Vec<usize> {
+        let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).relies_on);
+        let Some(Reliance::Pods(selector)) = reliance else { return Vec::new() };
+        let labels = selector.required_labels().map(Some).chain([None]);
+        let with = |label| self.0.get(&(target.namespace.as_deref(), label)).map_or(&[][..], Vec::as_slice);
+        let candidates = labels.map(with).min_by_key(|workloads| workloads.len()).unwrap_or_default();
+        candidates.iter().filter(|(_, labels)| selector.matches(labels)).map(|(index, _)| *index).collect()
+    }
+}

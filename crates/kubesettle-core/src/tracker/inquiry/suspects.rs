@@ -1,0 +1,82 @@
+//! The targets whose patience is running, and which of their clocks must be read again.
+//!
+//! A clock is read when its target has been examined, when what holds it may have changed, and when any is due.
+//! Progress elsewhere only puts a failure off, so it needs no reading until then.
+
+use std::collections::BTreeSet;
+
+use super::patience::Hopes;
+use crate::time::Moment;
+use crate::tracker::TargetId;
+
+#[derive(Default)]
+pub struct Suspects {
+    all: BTreeSet<TargetId>,
+    /// Those that have been examined since their clocks were last read.
+    examined: BTreeSet<TargetId>,
+    /// Those that are held by another target, and would tell the user of the next that holds them.
+    naming_helpers: BTreeSet<TargetId>,
+    /// As of the last reading.
+    first_helpers: [Option<TargetId>; 3],
+    /// No target runs out of patience before then, unless its clock is read again first.
+    next_failure: Option<Moment>,
+    is_any_overdue: bool,
+}
+
+impl Suspects {
+    pub fn note_examined(&mut self, id: TargetId, is_clock_running: bool) {
+        if is_clock_running {
+            self.all.insert(id);
+            self.examined.insert(id);
+        } else {
+            self.remove(id);
+        }
+    }
+
+    pub fn remove(&mut self, id: TargetId) {
+        self.all.remove(&id);
+        self.examined.remove(&id);
+        self.naming_helpers.remove(&id);
+        if self.all.is_empty() {
+            self.next_failure = None;
+        }
+    }
+
+    pub fn next_failure(&self) -> Option<Moment> {
+        self.next_failure
+    }
+
+    /// The targets whose clocks must be read now. Give each result to [`Self::note_reading`].
+    pub fn take_due(&mut self, hopes: &Hopes, now: Moment) -> BTreeSet<TargetId> {
+        let mut due = std::mem::take(&mut self.examined);
+        let helpers = hopes.first_helpers();
+        let former = std::mem::replace(&mut self.first_helpers, helpers);
+        let may_all_have_changed = helpers.map(|id| id.is_some()) != former.map(|id| id.is_some());
+        if may_all_have_changed || self.is_any_overdue || self.next_failure.is_some_and(|next| next <= now) {
+            due.clone_from(&self.all);
+        } else if helpers != former {
+            due.extend(&self.naming_helpers);
+        }
+        // A target cannot help itself, so the first helper depends on the second.
+        due.extend(helpers.into_iter().chain(former).flatten().filter(|id| self.all.contains(id)));
+        if due.len() == self.all.len() {
+            self.next_failure = None;
+            self.is_any_overdue = false;
+        }
+        due
+    }
+
+    /// `failure` is when the target fails if nothing changes.
+    pub fn note_reading(&mut self, id: TargetId, failure: Option<Moment>, names_helpers: bool, now: Moment) {
+        match failure {
+            Some(failure) if failure <= now => self.is_any_overdue = true,
+            Some(failure) => self.next_failure = Some(self.next_failure.map_or(failure, |next| next.min(failure))),
+            None => {}
+        }
+        if names_helpers {
+            self.naming_helpers.insert(id);
+        } else {
+            self.naming_helpers.remove(&id);
+        }
+    }
+}
