@@ -27,13 +27,15 @@ impl Numbers {
 pub(super) struct Child<M: ?Sized = dyn Machine> {
     /// From the parent's name to the child's.
     streams: BTreeMap<StreamId, StreamId>,
+    /// From the child's name to the parent's.
+    relayed_streams: BTreeMap<StreamId, StreamId>,
     requests: BTreeMap<RequestId, RequestId>,
     pub machine: Box<M>,
 }
 
 impl<M: Machine + ?Sized> Child<M> {
     pub fn new(machine: Box<M>) -> Self {
-        Self { streams: BTreeMap::new(), requests: BTreeMap::new(), machine }
+        Self { streams: BTreeMap::new(), relayed_streams: BTreeMap::new(), requests: BTreeMap::new(), machine }
     }
 
     /// Gives back an input that is not for this child alone.
@@ -61,6 +63,7 @@ impl<M: Machine + ?Sized> Child<M> {
             let mut relay = |own| {
                 let id = numbers.stream();
                 self.streams.insert(id, own);
+                self.relayed_streams.insert(own, id);
                 id
             };
             match output {
@@ -71,8 +74,10 @@ impl<M: Machine + ?Sized> Child<M> {
                     outputs.push(Output::Effect(Effect::ReadLog(relay(own), it)))
                 }
                 Output::Effect(Effect::Close(own)) => {
-                    let closed = self.streams.extract_if(.., |_, it| *it == own);
-                    outputs.extend(closed.map(|(id, _)| Output::Effect(Effect::Close(id))));
+                    if let Some(id) = self.relayed_streams.remove(&own) {
+                        self.streams.remove(&id);
+                        outputs.push(Output::Effect(Effect::Close(id)));
+                    }
                 }
                 Output::Send(own, request) => {
                     let id = numbers.request();
@@ -92,6 +97,7 @@ impl<M: Machine + ?Sized> Child<M> {
     }
 
     pub fn stop(&mut self, outputs: &mut Vec<Output>) {
+        self.relayed_streams.clear();
         outputs.extend(std::mem::take(&mut self.requests).into_keys().map(Output::Cancel));
         outputs.extend(std::mem::take(&mut self.streams).into_keys().map(|id| Output::Effect(Effect::Close(id))));
     }

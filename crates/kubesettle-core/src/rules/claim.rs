@@ -6,7 +6,6 @@ use crate::WarningName;
 use crate::api::object::Object;
 use crate::api::resource::{PODS, Resource, STORAGE_CLASSES};
 use crate::tracker::interest::Filter;
-use crate::views::pod::Pod;
 use crate::views::storage::{Claim, waits_for_first_consumer};
 use crate::views::with_reason;
 
@@ -27,9 +26,8 @@ fn related(_: &Resource, claim: &Object, _pinned: &Object) -> Related {
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let claim = Claim(cx.object());
-    let pods = cx.related(&PODS).into_iter().flat_map(|pods| pods.all_in(cx.object().namespace()));
-    let mut pods = pods.map(|pod| Pod(&pod.object));
-    let user = pods.find(|pod| !pod.has_ended() && claim.is_used_by(*pod)).map(|pod| pod.0.name());
+    let mut users = cx.related(&PODS).into_iter().flat_map(|pods| pods.users_of(cx.object()));
+    let user = users.find(|pod| !pod.has_ended()).map(|pod| pod.0.name());
     match claim.phase() {
         "Lost" => Verdict::failed(format!("its volume {} no longer exists", claim.volume_name())),
         "Bound" => bound(claim, user.is_some()),

@@ -72,14 +72,29 @@ impl Tracker {
     }
 
     pub(super) fn set_related(&mut self, id: TargetId, wanted: Vec<Interest>) {
-        let Some(target) = self.targets.get_mut(&id).filter(|target| target.related != wanted) else { return };
-        for interest in std::mem::replace(&mut target.related, wanted) {
-            self.streams.release(&interest);
-            self.subscribers.remove(&interest, id);
+        let Some(target) = self.targets.get_mut(&id) else { return };
+        let concern = |(position, interest)| Some((position, target.concern_in(interest)?));
+        let concerns: Vec<_> = wanted.iter().enumerate().filter_map(concern).collect();
+        if target.related == wanted && target.concerns == concerns {
+            return;
         }
-        for interest in &target.related {
+        for interest in &wanted {
             self.streams.want(interest);
-            self.subscribers.add(interest, id);
+        }
+        for (position, interest) in target.related.iter().enumerate() {
+            self.streams.release(interest);
+            match target.concern_at(position) {
+                Some(concern) => self.subscribers.remove_marks(interest, concern.marks(), id),
+                None => self.subscribers.remove(interest, id),
+            }
+        }
+        target.related = wanted;
+        target.concerns = concerns;
+        for (position, interest) in target.related.iter().enumerate() {
+            match target.concern_at(position) {
+                Some(concern) => self.subscribers.add_concern(interest, concern, id),
+                None => self.subscribers.add(interest, id),
+            }
         }
     }
 
@@ -123,6 +138,11 @@ impl Tracker {
         target.rests_until = now.moment + pace::rest(target, streams);
         self.wakes.extend(wake(target));
         self.blind_targets.set(id, target.blind.as_ref());
+        // The judgement may have found descendants, whose own children concern the target from now on.
+        if target.spec.goal.is_gone() && !target.concerns.is_empty() {
+            let related = target.related.clone();
+            self.set_related(id, related);
+        }
         self.take_verdict(id, has_changed);
     }
 

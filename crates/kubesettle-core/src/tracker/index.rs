@@ -32,6 +32,21 @@ impl Mark {
         Self::of(uid)
     }
 
+    /// The mark of each pod that mounts this claim.
+    pub fn claim(namespace: Option<&str>, name: &str) -> Self {
+        Self::of(("claim", namespace, name))
+    }
+
+    /// The mark of each workload whose pods have this label, and of each Service whose selector has it.
+    pub fn pod_label(namespace: Option<&str>, key_and_value: (&str, &str)) -> Self {
+        Self::of(("pod label", namespace, key_and_value))
+    }
+
+    /// The mark of each object that, by its own name or its controller's, may descend from one with this name.
+    pub fn family(namespace: Option<&str>, name: &str) -> Self {
+        Self::of(("family", namespace, name))
+    }
+
     /// That of all that is in this namespace.
     pub fn any(namespace: Option<&str>) -> Self {
         Self::of(namespace)

@@ -16,6 +16,7 @@ mod narrow_reads;
 mod notices;
 mod pace;
 pub mod pin;
+mod references;
 mod reliance;
 pub mod removal;
 pub mod search;
@@ -26,6 +27,8 @@ pub mod stream;
 pub mod streams;
 mod subscribers;
 pub mod target;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -21,6 +21,8 @@ pub struct Reliances {
     offering: Index,
     /// Those that rely on any workload.
     operands: BTreeSet<TargetId>,
+    /// Those of them that have been written or read. Until then, no workload has a bearing on their verdicts.
+    pinned_operands: BTreeSet<TargetId>,
     /// The workloads that they rely on, each with its standing. The last stands for all.
     workloads: BTreeSet<(Standing, TargetId)>,
     standings: BTreeMap<TargetId, Standing>,
@@ -98,10 +100,16 @@ impl Reliances {
     pub fn ask(&mut self, id: TargetId, asked: Option<(&Target, Reliance)>) {
         self.asking.remove(self.fronts.remove(&id).into_iter().flat_map(|(_, marks)| marks), id);
         self.operands.remove(&id);
+        self.pinned_operands.remove(&id);
         let Some((front, reliance)) = asked else { return };
         let marks = wanted_marks(front, &reliance, &self.asking);
         self.asking.insert(marks.iter().copied(), id);
-        self.operands.extend(matches!(reliance, Reliance::AnyWorkload).then_some(id));
+        if matches!(reliance, Reliance::AnyWorkload) {
+            self.operands.insert(id);
+            if front.pin.is_some() {
+                self.pinned_operands.insert(id);
+            }
+        }
         self.fronts.insert(id, (reliance, marks));
     }
 
@@ -118,7 +126,7 @@ impl Reliances {
             self.workloads.insert((standing, id));
         }
         let is_news = before != self.workloads.last().map(|(standing, _)| *standing);
-        is_news.then_some(&self.operands).into_iter().flatten().copied()
+        is_news.then_some(&self.pinned_operands).into_iter().flatten().copied()
     }
 
     pub fn of(&self, front: TargetId) -> Option<&Reliance> {

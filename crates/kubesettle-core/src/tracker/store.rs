@@ -1,5 +1,6 @@
 //! The objects that one stream has delivered.
 
+use std::cell::OnceCell;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
@@ -7,11 +8,15 @@ use std::sync::Arc;
 
 use super::index::Mark;
 use super::interest::{Filter, Interest};
+use super::references;
 use crate::api::labels::{Selector, pairs};
 use crate::api::object::{Object, Uid};
 use crate::api::resource::{group_of, is_built_in_group};
 use crate::time::Moment;
+use crate::views::pod::Pod;
+use crate::views::storage::Claim;
 use crate::views::text;
+use crate::views::workload::Workload;
 
 /// One version of an object, and when we first had it.
 #[derive(Clone, Debug)]
@@ -33,6 +38,8 @@ struct Keys {
     only: Option<Key>,
     several: BTreeSet<Key>,
 }
+
+static NO_KEYS: Keys = Keys { only: None, several: BTreeSet::new() };
 
 impl Keys {
     fn insert(&mut self, key: Key) {
@@ -63,6 +70,8 @@ pub struct Store {
     by_owner: HashMap<Uid, Keys>,
     by_other_tie: HashMap<Uid, Keys>,
     by_label: HashMap<Mark, Keys>,
+    /// Built when it is first asked for, since few commands need it.
+    by_reference: OnceCell<HashMap<Mark, Keys>>,
     /// How many objects each namespace has.
     namespace_sizes: HashMap<Mark, usize>,
     /// For each namespace, the group and kind of each custom resource that has been seen to own an object.
@@ -81,6 +90,45 @@ impl Store {
 
     pub fn contains(&self, uid: &Uid) -> bool {
         self.by_uid.contains_key(uid)
+    }
+
+    /// The objects that have any of these marks of a reference, in the order of their names.
+    pub fn referring_to_any(&self, marks: impl IntoIterator<Item = Mark>) -> Vec<&Seen> {
+        let keys: BTreeSet<_> = marks.into_iter().flat_map(|mark| self.keys_referring_to(mark).iter()).collect();
+        keys.into_iter().filter_map(|key| self.objects.get(key)).collect()
+    }
+
+    /// The pods that use this claim, in the order of their names.
+    pub fn users_of(&self, claim: &Object) -> Vec<Pod<'_>> {
+        let mut pods = self.referring_to_any([Mark::claim(claim.namespace(), claim.name())]);
+        pods.extend(claim.controller_uid().and_then(|owner| self.objects.get(self.by_uid.get(&owner)?)));
+        pods.sort_by_key(|pod| pod.object.name());
+        pods.dedup_by_key(|pod| pod.object.name());
+        pods.into_iter().map(|pod| Pod(&pod.object)).filter(|pod| Claim(claim).is_used_by(*pod)).collect()
+    }
+
+    /// The workloads whose pods this selector matches.
+    pub fn select_workloads(&self, namespace: Option<&str>, selector: &Selector) -> Vec<&Seen> {
+        let marks = selector.required_labels().map(|label| Mark::pod_label(namespace, label));
+        let mut workloads = match marks.min_by_key(|mark| self.keys_referring_to(*mark).len()) {
+            Some(rarest) => self.referring_to_any([rarest]),
+            None => self.all_in(namespace).collect(),
+        };
+        workloads.retain(|Seen { object, .. }| {
+            object.namespace() == namespace && selector.matches(Workload(object).template_labels())
+        });
+        workloads
+    }
+
+    fn keys_referring_to(&self, mark: Mark) -> &Keys {
+        let build = || {
+            let mut index = HashMap::new();
+            for (key, seen) in &self.objects {
+                index_references(&mut index, &seen.object, key);
+            }
+            index
+        };
+        self.by_reference.get_or_init(build).get(&mark).unwrap_or(&NO_KEYS)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Seen> {
@@ -147,8 +195,7 @@ impl Store {
 
     /// `None` if the index is of no help.
     fn candidates(&self, namespace: Option<&str>, selector: &Selector) -> Option<&Keys> {
-        static NONE: Keys = Keys { only: None, several: BTreeSet::new() };
-        let with = |label| self.by_label.get(&Mark::label(namespace, label)).unwrap_or(&NONE);
+        let with = |label| self.by_label.get(&Mark::label(namespace, label)).unwrap_or(&NO_KEYS);
         selector.required_labels().map(with).min_by_key(|keys| keys.len())
     }
 
@@ -166,6 +213,9 @@ impl Store {
         }
         for label in pairs(object.labels()) {
             self.by_label.entry(Mark::label(object.namespace(), label)).or_default().insert(key.clone());
+        }
+        if let Some(index) = self.by_reference.get_mut() {
+            index_references(index, &object, &key);
         }
         for owner in object.owners() {
             let group = group_of(text(&owner["apiVersion"]));
@@ -201,6 +251,11 @@ impl Store {
         for label in pairs(removed.object.labels()) {
             unindex(&mut self.by_label, &Mark::label(object.namespace(), label), &key);
         }
+        if let Some(index) = self.by_reference.get_mut() {
+            for mark in references::marks_of(&removed.object) {
+                unindex(index, &mark, &key);
+            }
+        }
         Some(removed)
     }
 
@@ -211,6 +266,12 @@ impl Store {
             let unchanged = previous.get(object.namespace(), object.name()).filter(|held| held.object == object);
             self.insert(object, unchanged.map_or(now, |held| held.at));
         }
+    }
+}
+
+fn index_references(index: &mut HashMap<Mark, Keys>, object: &Object, key: &Key) {
+    for mark in references::marks_of(object) {
+        index.entry(mark).or_default().insert(key.clone());
     }
 }
 

@@ -6,6 +6,7 @@ use std::collections::btree_map::Entry;
 use super::TargetId;
 use super::index::{Index, Mark};
 use super::interest::{Filter, Interest};
+use super::references::{self, Concern};
 use crate::api::object::{Object, Uid};
 use crate::api::resource::Resource;
 
@@ -15,6 +16,8 @@ pub struct Subscribers(BTreeMap<Resource, OfResource>);
 #[derive(Default)]
 struct OfResource {
     by_object: Index,
+    /// Whether a target has ever subscribed by the mark of a reference.
+    has_references: bool,
     /// How many interests each target has in each namespace.
     by_namespace: BTreeMap<(Mark, TargetId), usize>,
 }
@@ -30,8 +33,20 @@ fn marks(interest: &Interest) -> Vec<Mark> {
 
 impl Subscribers {
     pub fn add(&mut self, interest: &Interest, target: TargetId) {
+        self.add_rarest(interest, marks(interest), target);
+    }
+
+    pub fn add_concern(&mut self, interest: &Interest, concern: &Concern, target: TargetId) {
+        self.0.entry(interest.resource.clone()).or_default().has_references = true;
+        match concern {
+            Concern::WithAnyMark(marks) => self.add_marks(interest, marks, target),
+            Concern::WithAllMarks(marks) => self.add_rarest(interest, marks.clone(), target),
+        }
+    }
+
+    fn add_rarest(&mut self, interest: &Interest, marks: Vec<Mark>, target: TargetId) {
         let index = &self.0.entry(interest.resource.clone()).or_default().by_object;
-        let rarest = Vec::from_iter(index.rarest(marks(interest)));
+        let rarest = Vec::from_iter(index.rarest(marks));
         self.add_marks(interest, &rarest, target);
     }
 
@@ -80,7 +95,10 @@ impl Subscribers {
         let namespace = object.namespace();
         let marks = Mark::all_of(namespace, object.labels()).chain([Mark::name(namespace, object.name())]);
         let marks = marks.chain(object.owners().filter_map(|owner| Some(Mark::owner(&Uid::read(&owner["uid"])?))));
-        let index = self.0.get(resource).map(|subscribers| &subscribers.by_object);
+        let subscribers = self.0.get(resource);
+        let has_references = subscribers.is_some_and(|subscribers| subscribers.has_references);
+        let marks = marks.chain(if has_references { references::marks_of(object) } else { Vec::new() });
+        let index = subscribers.map(|subscribers| &subscribers.by_object);
         marks.chain(namespace.map(|_| Mark::any(None))).filter_map(move |mark| Some(index?.get(mark))).flatten()
     }
 }

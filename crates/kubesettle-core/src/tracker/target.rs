@@ -7,6 +7,7 @@ use super::goal::Goal;
 use super::inquiry::Case;
 use super::interest::{Filter, Interest};
 use super::pin::Pin;
+use super::references::Concern;
 use super::search::Found;
 use super::spec::TargetSpec;
 use super::store::Seen;
@@ -52,6 +53,8 @@ pub struct Target {
     /// Delivers the object itself: an interest in its name, or the selection that it belongs to.
     pub own: Interest,
     pub related: Vec<Interest>,
+    /// For those of `related` that concern it only in part: the position of each, and which part.
+    pub(super) concerns: Vec<(usize, Concern)>,
     pub(super) found: Found,
     /// The last verdict. It does not count while the target is blind.
     pub verdict: Option<Verdict>,
@@ -86,6 +89,7 @@ impl Target {
             scaling: None,
             own,
             related: Vec::new(),
+            concerns: Vec::new(),
             found: Found::default(),
             verdict: None,
             blind: Some(Blind::Pending),

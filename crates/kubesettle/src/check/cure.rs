@@ -2,6 +2,8 @@
 //!
 //! A wrong "no" would block a good deploy for ever, so a write counts whenever its kind bears on the reason.
 
+use std::collections::HashMap;
+
 use kubesettle_core::internal::{CLAIMS, DEFINITIONS, Json, NAMESPACES, Planned, Resource, items};
 
 use super::Finding;
@@ -70,24 +72,35 @@ pub fn may_be_down_until_written(failure: &Failure, planned: &Planned, all: &[Pl
 pub struct Cures<'a> {
     objects: &'a [Planned],
     findings: &'a [Finding],
+    /// The index of each Namespace and CRD, by its name.
+    foundations: HashMap<&'a str, usize>,
 }
 
 impl<'a> Cures<'a> {
     pub fn among(objects: &'a [Planned], findings: &'a [Finding]) -> Self {
-        Self { objects, findings }
+        let targets = objects.iter().map(|planned| &planned.target).enumerate();
+        let foundations = targets.filter(|(_, target)| [NAMESPACES, DEFINITIONS].contains(&target.resource));
+        let foundations = foundations.map(|(index, target)| (&*target.name, index)).collect();
+        Self { objects, findings, foundations }
     }
 
     pub async fn may_cure(&self, transport: &Transport, index: usize, cause: Cause, reason: &str) -> bool {
         let refused = &self.objects[index];
         let parameters =
             if cause == Cause::Policy { parameters_of_binding(transport, reason).await } else { Json::Null };
-        let mut earlier = (0..self.objects.len()).filter(|other| {
+        // Each object of a new namespace is refused, so the likely cures are tried before all others.
+        let definition = refused.target.resource.definition_name();
+        let names = refused.target.namespace.as_deref().into_iter().chain([&*definition]);
+        let likely: Vec<_> = names.filter_map(|name| self.foundations.get(name).copied()).collect();
+        let mut earlier = likely.into_iter().chain(0..self.objects.len()).filter(|other| {
             *other != index
                 && !matches!(self.findings[*other], Finding::Unchanged)
                 && self.objects[*other].may_precede(refused)
         });
         match cause {
             Cause::Unchecked => true,
+            Cause::Lasting => false,
+            Cause::Invalid if refused.target.resource.is_built_in() => false,
             Cause::Immutable if self.has_a_hook_that_may_delete(refused) => true,
             _ => earlier.any(|other| self.bears_on(other, refused, cause, reason, &parameters)),
         }

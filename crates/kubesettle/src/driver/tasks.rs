@@ -129,7 +129,11 @@ impl Tasks {
                 }
             }
         }));
-        self.requests.retain(|_, task| !task.is_finished());
+        // Only when the map is full, so that many requests under way are not gone through for each new one.
+        if self.requests.len() == self.requests.capacity() {
+            self.requests.retain(|_, task| !task.is_finished());
+            self.requests.reserve(self.requests.len());
+        }
         self.requests.insert(id, task);
     }
 

@@ -9,6 +9,7 @@ mod encoding;
 mod files;
 mod hooks;
 mod json;
+pub(crate) mod kind_index;
 mod kustomize;
 mod leniency;
 mod node;

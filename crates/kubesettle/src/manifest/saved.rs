@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use kubesettle_core::internal::{Kind, TargetSpec, WELL_KNOWN, is_built_in_group, look_at};
 
+use super::kind_index::KindIndex;
 use super::{Manifest, built_in_kinds, redactor};
 use crate::util::spelling::hint;
 use crate::{InputError, Manifests, Report, WaitOptions};
@@ -21,10 +22,11 @@ impl Manifests {
         let (manifests, goal) = (all.objects()?, options.goal()?);
         let defined = manifests.iter().flat_map(|manifest| manifest.defines());
         let known: Vec<_> = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined).collect();
+        let known = KindIndex::new(&known);
         let (mut targets, mut kinds) = (Vec::new(), Vec::new());
         let mut firsts = HashMap::new();
         for manifest in manifests {
-            let resource = match known.iter().find(|it| manifest.is(it)) {
+            let resource = match known.resource_of(manifest) {
                 Some(resource) => resource.clone(),
                 None => {
                     check_kind(manifest)?;

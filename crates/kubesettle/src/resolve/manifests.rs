@@ -10,6 +10,7 @@ use super::places::generated_name;
 use super::{IfUnserved, LateKinds, Resolver, Setback, hook_and_ordinary};
 use crate::InputError;
 use crate::api::{Served, Survey};
+use crate::manifest::kind_index::KindIndex;
 use crate::manifest::{Manifest, Pick, Picked};
 
 #[derive(Clone, Copy)]
@@ -37,11 +38,12 @@ impl Resolver {
         let manifests: Vec<_> = picked.objects.iter().map(|pick| pick.manifest).collect();
         let served = self.served(&manifests).await?;
         let defined: Vec<_> = manifests.iter().flat_map(|manifest| manifest.defines()).collect();
+        let indexes = [KindIndex::new(&served), KindIndex::new(&defined)];
         let mut stand_ins = HashMap::new();
 
         let (mut resolved, mut firsts) = (Vec::<Resolved<'_>>::new(), HashMap::new());
         for (index, &Pick { manifest, ref cues, phase }) in picked.objects.iter().enumerate() {
-            let found = [&served, &defined].map(|all| all.iter().find(|it| manifest.is(it)));
+            let found = indexes.each_ref().map(|index| index.resource_of(manifest));
             let (resource, kind_is_new) = match (found, purpose) {
                 ([Some(served), _], _) => (served, false),
                 ([None, Some(defined)], Purpose::Write { .. } | Purpose::Read(IfUnserved::Wait)) => (defined, true),

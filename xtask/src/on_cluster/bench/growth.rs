@@ -11,7 +11,7 @@ const MOST_MEGABYTES: f64 = 150.0;
 /// For a command that changes nothing.
 const RUNS: usize = 5;
 
-type Costs = Vec<(&'static str, Cost)>;
+pub type Costs = Vec<(&'static str, Cost)>;
 
 pub fn targets(stage: &Stage, goals: &mut Goals) -> Result<()> {
     table("command | 500 targets | 5,000 targets | growth in CPU time | growth in memory");
@@ -25,7 +25,7 @@ pub fn pods(stage: &Stage, goals: &mut Goals) -> Result<()> {
     Ok(())
 }
 
-fn compare(goals: &mut Goals, small: Costs, large: Costs) {
+pub fn compare(goals: &mut Goals, small: Costs, large: Costs) {
     for ((name, small), (_, large)) in small.into_iter().zip(large) {
         let megabytes = goals.at_most(large.megabytes(), MOST_MEGABYTES, " MB");
         let cpu = goals.at_most(large.cpu.div_duration_f64(small.cpu), MOST_GROWTH, "x");

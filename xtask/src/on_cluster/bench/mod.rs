@@ -4,6 +4,7 @@ mod growth;
 mod load;
 pub mod measure;
 mod races;
+mod shapes;
 mod stage;
 
 use std::path::PathBuf;
@@ -23,6 +24,8 @@ pub enum Part {
     Targets,
     /// Growth from 200 to 2,000 pods in one rollout
     Pods,
+    /// Growth from 100 to 1,000 namespaces, waves and depends-on links
+    Shapes,
     /// Watches, CPU, requests and memory during a long wait (Linux only)
     Load,
 }
@@ -42,6 +45,7 @@ pub fn run(parts: &[Part], program: Option<PathBuf>) -> Result<()> {
             Part::Races => races::run,
             Part::Targets => growth::targets,
             Part::Pods => growth::pods,
+            Part::Shapes => shapes::run,
             Part::Load => load::run,
         };
         measure(&Stage::new(program.clone())?, &mut goals)?;

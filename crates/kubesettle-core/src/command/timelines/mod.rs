@@ -5,6 +5,7 @@ mod deleting;
 mod diagnoses;
 mod forwarding;
 mod goals;
+mod growth;
 mod histories;
 mod old_pods;
 mod operators;

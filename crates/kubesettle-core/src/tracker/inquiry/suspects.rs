@@ -80,3 +80,34 @@ impl Suspects {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::tracker::Tick;
+
+    #[test]
+    fn all_clocks_are_read_only_when_one_is_due_or_help_comes_or_goes() {
+        let at = |seconds| Moment(Duration::from_secs(seconds));
+        let id = |number| TargetId(Tick(number));
+        let readings = |suspects: &mut Suspects, hopes: &Hopes, now| {
+            let due = suspects.take_due(hopes, at(now));
+            due.iter().for_each(|id| suspects.note_reading(*id, Some(at(30)), false, at(now)));
+            due.len()
+        };
+        let (mut suspects, mut hopes) = (Suspects::default(), Hopes::default());
+        (0..100).for_each(|number| suspects.note_examined(id(number), true));
+        assert_eq!([0, 1].map(|now| readings(&mut suspects, &hopes, now)), [100, 0]);
+        suspects.note_examined(id(7), true);
+        assert_eq!(readings(&mut suspects, &hopes, 2), 1);
+
+        hopes.under_way.extend([id(200), id(201)]);
+        assert_eq!(readings(&mut suspects, &hopes, 3), 100);
+        hopes.under_way.pop_first();
+        assert_eq!(readings(&mut suspects, &hopes, 4), 0);
+        hopes.under_way.pop_first();
+        assert_eq!([5, 29, 30, 30].map(|now| readings(&mut suspects, &hopes, now)), [100, 0, 100, 100]);
+    }
+}

@@ -6,8 +6,8 @@ use crate::rules::named;
 use crate::tracker::interest::Interest;
 use crate::tracker::streams::Streams;
 use crate::tracker::target::Target;
-use crate::views::storage::{Claim, bound_claim};
-use crate::views::{cluster::Namespace, pod::Pod};
+use crate::views::cluster::Namespace;
+use crate::views::storage::bound_claim;
 
 fn terminating(target: &Target) -> Option<&Object> {
     target.live.as_ref().map(|live| &*live.object).filter(|object| object.is_terminating() && !target.is_gone)
@@ -45,16 +45,16 @@ pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
         return bound_claim(object).map(|claim| format!("it is bound to the claim {claim}")).into_iter().collect();
     }
     let interests = interests(target, streams);
+    if target.spec.resource.is("", "PersistentVolumeClaim") {
+        let pods = interests.iter().filter_map(|interest| streams.in_view(interest).ok());
+        let users: Vec<_> = pods.flat_map(|pods| pods.store.users_of(object)).map(|pod| pod.0.name()).collect();
+        return (!users.is_empty()).then(|| format!("it is used by {}", named(users, "pod"))).into_iter().collect();
+    }
     let listed = interests.iter().filter(|interest| interest.resource != DISCOVERY).filter_map(|interest| {
         let objects = streams.in_view(interest).ok()?.store.of_interest(interest);
         Some((&interest.resource, objects.into_iter().map(|seen| &*seen.object).collect::<Vec<_>>()))
     });
     let listed: Vec<_> = listed.collect();
-    if target.spec.resource.is("", "PersistentVolumeClaim") {
-        let pods = listed.iter().flat_map(|(_, pods)| pods);
-        let users: Vec<_> = pods.filter(|pod| Claim(object).is_used_by(Pod(pod))).map(|pod| pod.name()).collect();
-        return (!users.is_empty()).then(|| format!("it is used by {}", named(users, "pod"))).into_iter().collect();
-    }
     let mut clues = super::describe(&listed);
     if target.spec.resource.is("", "Namespace") {
         // The controller's own account gives only numbers, so it serves where the objects cannot be read.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::api::object::{Object, Uid};
 use crate::api::resource::{PODS, Resource, group_of};
+use crate::tracker::index::Mark;
 use crate::tracker::interest::Filter;
 use crate::tracker::spec::TargetSpec;
 use crate::tracker::streams::Held;
@@ -25,6 +26,12 @@ pub fn remaining<'a>(
         let by_uid = owners.iter().flat_map(|owner| store.owned_by_uid(owner)).map(|seen| &*seen.object);
         let candidates = match &interest.filter {
             _ if has_namesake => Vec::new(),
+            Filter::Labels(selector) if selector.is_empty() => {
+                let namespace = interest.namespace.as_deref();
+                let mut family = store.referring_to_any([Mark::family(namespace, &target.spec.name)]);
+                family.retain(|seen| seen.object.namespace() == namespace);
+                family
+            }
             Filter::Labels(selector) => store.select(interest.namespace.as_deref(), selector),
             Filter::Name(name) => Vec::from_iter(store.get(interest.namespace.as_deref(), name)),
         };

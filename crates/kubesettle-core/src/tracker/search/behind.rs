@@ -11,7 +11,6 @@ use crate::tracker::{TargetId, Tracker};
 use crate::views::pod::Pod;
 use crate::views::service::Service;
 use crate::views::text;
-use crate::views::workload::Workload;
 
 /// The workload that rolls this pod out, as far as its own metadata tells.
 pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
@@ -65,11 +64,8 @@ impl Tracker {
         interests.extend(kinds.map(|resource| target.interest_beside(resource, Filter::all(), Detail::Related)));
         let mut workloads = Vec::new();
         for (interest, store) in self.streams.stores(&*interests)?.0 {
-            let all = store.all_in(namespace).map(|seen| &seen.object);
-            workloads.extend(
-                all.filter(|it| selector.matches(Workload(it).template_labels()))
-                    .map(|it| TargetSpec::named(interest.resource.clone(), namespace.unwrap_or_default(), it.name())),
-            );
+            let spec = |name| TargetSpec::named(interest.resource.clone(), namespace.unwrap_or_default(), name);
+            workloads.extend(store.select_workloads(namespace, &selector).iter().map(|seen| spec(seen.object.name())));
         }
         Ok(workloads)
     }

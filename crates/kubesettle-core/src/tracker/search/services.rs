@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::api::labels::{Selector, pairs};
 use crate::api::object::{Detail, Object};
 use crate::api::resource::{PODS, SERVICES};
+use crate::tracker::index::Mark;
 use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::store::{Seen, Store};
 use crate::tracker::target::Target;
 use crate::tracker::{TargetId, Tracker};
 use crate::views::service::Service;
@@ -31,6 +33,17 @@ impl<'a> Change<'a> {
         self.before.named_ports().any(|it| it == port) && !self.now.named_ports().any(|it| it == port)
     }
 
+    /// The Services that it may affect. Unless a port is lost, their selectors have a label that is.
+    fn candidates<'s>(&self, services: &'s Store) -> Vec<&'s Seen> {
+        let namespace = self.now.0.namespace();
+        let has_lost_a_port = self.before.named_ports().any(|port| self.has_lost(port));
+        let labels = pairs(self.before.template_labels())
+            .filter(|(key, value)| has_lost_a_port || self.now.template_labels()[*key] != *value);
+        let mut candidates = services.referring_to_any(labels.map(|label| Mark::pod_label(namespace, label)));
+        candidates.retain(|service| service.object.namespace() == namespace);
+        candidates
+    }
+
     fn affects(&self, service: Service<'_>, selector: &Selector) -> bool {
         selector.matches(self.before.template_labels())
             && (!selector.matches(self.now.template_labels())
@@ -45,8 +58,8 @@ impl Tracker {
         let (mut interests, mut services) = (Vec::new(), Vec::new());
         if let Some(change) = Change::of(target) {
             let all = target.interest_beside(SERVICES, Filter::all(), Detail::Related);
-            let stream = self.streams.serving(&all);
-            for service in stream.into_iter().flat_map(|it| it.store.all_in(target.spec.namespace.as_deref())) {
+            let candidates = self.streams.serving(&all).map(|stream| change.candidates(&stream.store));
+            for service in candidates.unwrap_or_default() {
                 let Some(selector) = Service(&service.object).selector() else { continue };
                 if change.affects(Service(&service.object), &selector) && !self.is_yet_to_be_written(&service.object) {
                     interests.push(target.interest_beside(PODS, Filter::Labels(selector), Detail::Related));
