@@ -45,8 +45,11 @@ impl Tracker {
         let may_be_lost = |id: &TargetId| {
             self.reliances.of(*id).is_some() || self.target(*id).is_none_or(|it| it.has_failed() || it.is_held_back)
         };
-        // The first test seldom has to look far.
-        self.unsettled.iter().rev().all(may_be_lost) && self.unsettled.is_subset(&self.lost())
+        // The last of the targets is usually the last to settle, so the search is seldom repeated.
+        let known = self.still_awaited.get().filter(|id| self.unsettled.contains(id) && !may_be_lost(id));
+        let awaited = known.or_else(|| self.unsettled.iter().rev().copied().find(|id| !may_be_lost(id)));
+        self.still_awaited.set(awaited);
+        awaited.is_none() && self.unsettled.is_subset(&self.lost())
     }
 
     /// The targets that have failed or will then never be written, and those that rely on them.

@@ -30,6 +30,7 @@ pub mod target;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -135,6 +136,8 @@ pub struct Tracker {
     notices: Notices,
     /// Set once waiting longer cannot help.
     dead_end: Option<Outcome>,
+    /// After a failure, a target that was last found to be still worth waiting for.
+    still_awaited: Cell<Option<TargetId>>,
     /// Whether a user's expression or script has run past its limits, so that the command has failed.
     has_overrun: bool,
     effects: Vec<Effect>,

@@ -136,12 +136,20 @@ impl Gates {
         if free.is_empty() { self.open(entries, false, tracker, now) } else { free }
     }
 
-    fn take_in_changes(&mut self, entries: &[Entry], tracker: &mut Tracker, now: Moment) {
+    /// Takes note of the objects that the tracker has judged since the last call, and returns them.
+    pub fn take_judged(&mut self, tracker: &mut Tracker) -> Vec<usize> {
         let judged = tracker.take_judged();
         let is_settled = |id: &TargetId| tracker.target(*id).is_some_and(|target| target.is_settled());
         self.opening
             .take_if(|opening| judged.iter().any(|id| !is_settled(id) && opening.evidence.binary_search(id).is_ok()));
-        self.changed.extend(judged.into_iter().filter_map(|id| self.standings.index_of(id)));
+        let judged: Vec<_> = judged.into_iter().filter_map(|id| self.standings.index_of(id)).collect();
+        if !self.are_all_open() {
+            self.changed.extend(&judged);
+        }
+        judged
+    }
+
+    fn take_in_changes(&mut self, entries: &[Entry], tracker: &Tracker, now: Moment) {
         self.changed.extend(self.standings.take_woken(now));
         for index in std::mem::take(&mut self.changed) {
             self.stop_letting_off(index);

@@ -350,6 +350,9 @@ impl Command for Apply {
             self.refuse_objects_in(&doomed);
             return Some(Outcome::Failed);
         }
+        for index in self.gates.take_judged(tracker) {
+            self.schedule.wake(self.entries[index].planned.rank(), index);
+        }
         self.send_writes(tracker, outputs, now);
         if self.last_rank().is_some() {
             return self.has_come_to_rest().then_some(Outcome::Failed);
