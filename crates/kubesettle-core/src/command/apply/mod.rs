@@ -350,6 +350,7 @@ impl Command for Apply {
             self.refuse_objects_in(&doomed);
             return Some(Outcome::Failed);
         }
+        // Whatever blocks a write shows in the stream of its object, and any change there has its target judged.
         for index in self.gates.take_judged(tracker) {
             self.schedule.wake(self.entries[index].planned.rank(), index);
         }
