@@ -3,6 +3,7 @@
 mod entry;
 mod gates;
 pub mod planned;
+mod standing;
 pub mod started;
 
 use std::collections::HashSet;
@@ -87,6 +88,7 @@ impl Apply {
             let id = tracker.add(entry.planned.target.clone(), Origin::Written, false);
             tracker.hold_back(id, true);
             entry.tracked = Some(id);
+            self.gates.note_tracked(index, id);
         }
     }
 
@@ -97,6 +99,7 @@ impl Apply {
             entry.tracked.iter().for_each(|id| tracker.hold_back(*id, false));
             entry.stage = Stage::Queued;
             self.schedule.queue(entry.planned.rank(), index);
+            self.gates.note_released(index);
         }
     }
 
@@ -219,6 +222,7 @@ impl Apply {
             self.refused = self.refused.or(rank);
         }
         entry.stage = Stage::Decided(verdict, change);
+        self.gates.note_decided(index);
     }
 
     fn queue_again(&mut self, index: usize) {
@@ -346,6 +350,10 @@ impl Command for Apply {
             self.refuse_objects_in(&doomed);
             return Some(Outcome::Failed);
         }
+        // Whatever blocks a write shows in the stream of its object, and any change there has its target judged.
+        for index in self.gates.take_judged(tracker) {
+            self.schedule.wake(self.entries[index].planned.rank(), index);
+        }
         self.send_writes(tracker, outputs, now);
         if self.last_rank().is_some() {
             return self.has_come_to_rest().then_some(Outcome::Failed);
@@ -370,7 +378,7 @@ impl Command for Apply {
     }
 
     fn next_wake(&self, now: Moment) -> Option<Moment> {
-        self.gates.wake.filter(|wake| *wake > now)
+        self.gates.next_wake(now)
     }
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
