@@ -4,6 +4,7 @@ mod growth;
 mod load;
 pub mod measure;
 mod races;
+mod secrets;
 mod shapes;
 mod stage;
 
@@ -26,6 +27,8 @@ pub enum Part {
     Pods,
     /// Growth from 100 to 1,000 namespaces, waves and depends-on links
     Shapes,
+    /// The cost of Secrets beside that of ConfigMaps
+    Secrets,
     /// Watches, CPU, requests and memory during a long wait (Linux only)
     Load,
 }
@@ -46,6 +49,7 @@ pub fn run(parts: &[Part], program: Option<PathBuf>) -> Result<()> {
             Part::Targets => growth::targets,
             Part::Pods => growth::pods,
             Part::Shapes => shapes::run,
+            Part::Secrets => secrets::run,
             Part::Load => load::run,
         };
         measure(&Stage::new(program.clone())?, &mut goals)?;
