@@ -23,6 +23,8 @@ use crate::time::{Moment, Now};
 const REQUEST_COST: usize = 32;
 /// How long a watch may take to deliver what a narrow list has shown.
 const MAX_WATCH_LAG: Duration = Duration::from_millis(250);
+/// A watch that has been quiet for longer may be dead, and would hold up the objects behind the gate.
+const MAX_SILENCE: Duration = Duration::from_secs(5);
 
 /// The fresh reads for one gate. Drop it as soon as the gate no longer looks open.
 #[derive(Default)]
@@ -123,7 +125,7 @@ impl Tracker {
         if stream.id.0 > since {
             return stream.listed.map_or(Freshness::BeingListed, Freshness::Fresh);
         }
-        if !stream.is_watched() || stream.interest.resource == DISCOVERY {
+        if !stream.is_watched() || stream.interest.resource == DISCOVERY || stream.delivered_at + MAX_SILENCE < now {
             return Freshness::NeedsList;
         }
         let mut unread = Vec::new();

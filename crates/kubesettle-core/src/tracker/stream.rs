@@ -77,6 +77,8 @@ pub struct Stream {
     pub listed: Option<Tick>,
     /// Whether the watch broke since the last list, so that it may be replaying the past.
     pub interrupted: bool,
+    /// When it last delivered an object or the end of a list.
+    pub delivered_at: Moment,
     is_polled: bool,
     position: ResourceVersion,
     /// What it holds is sure to be younger than this.
@@ -119,6 +121,7 @@ impl Stream {
             read_until: now,
             listed: None,
             interrupted: false,
+            delivered_at: now,
             is_polled: false,
             position: ResourceVersion::default(),
             read_after: Tick::default(),
@@ -134,6 +137,9 @@ impl Stream {
     }
 
     pub fn observe(&mut self, observation: Observation, tick: Tick, now: Moment) -> Impact {
+        if matches!(observation, Observation::Seen(_) | Observation::Deleted(_) | Observation::ListEnded(_)) {
+            self.delivered_at = now;
+        }
         match observation {
             Observation::ListStarted => {
                 self.incoming = Some(Listing { began: tick, objects: Vec::new() });

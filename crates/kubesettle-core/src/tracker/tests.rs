@@ -50,7 +50,7 @@ impl Harness {
                     judgements += self.advance();
                 }
                 Effect::Close(id) => self.open.retain(|(other, _)| *other != id),
-                Effect::ReadLog(..) | Effect::Update(_) => {}
+                Effect::ReadLog(..) | Effect::ReadSecrets(_) | Effect::Update(_) => {}
             }
         }
         judgements

@@ -173,6 +173,17 @@ fn a_watch_gets_a_moment_to_catch_up_and_is_then_replaced() {
 }
 
 #[test]
+fn a_gate_replaces_a_watch_that_has_been_quiet_for_long() {
+    for (seconds, is_replaced) in [(4, false), (6, true)] {
+        let mut run = apps_in_waves(MANY);
+        let reply = run.commit(workload(0));
+        run.advance().at(seconds).take_lists();
+        let lists = run.reply(reply).take_lists();
+        assert_eq!(lists.iter().any(|list| list == "deployments"), is_replaced, "{lists:?}");
+    }
+}
+
+#[test]
 fn a_stream_that_is_polled_is_listed_as_a_whole() {
     let mut run = configs_in_waves();
     run.tell(CONFIG_MAPS, Observation::Polling("no watch".into())).take_lists();
