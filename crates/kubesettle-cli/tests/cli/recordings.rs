@@ -62,9 +62,8 @@ fn a_default_recording_has_no_text_that_a_replay_does_not_read() {
     bench.apply(&[&definition, &note.clone().annotated("kubesettle/skip-wait", "true")]).exits(0);
     bench.report(&note, json!({"phase": "Ready", "observedGeneration": 1, "connection": "private-9"}));
     bench.manifest(&[&web, &note]);
-    for words in
-        ["apply -f app.yaml", "wait -f app.yaml", "wait note/one --for cel=spec.tier=='gold'", "delete -f app.yaml"]
-    {
+    let on_a_field = format!("wait notes.{}/one --for cel=spec.tier=='gold'", bench.group());
+    for words in ["apply -f app.yaml", "wait -f app.yaml", &on_a_field, "delete -f app.yaml"] {
         let live = bench.run(&format!("{words} -o json --record run.jsonl")).exits(0);
         assert!(!bench.read("run.jsonl").contains("private-"), "{}", bench.read("run.jsonl"));
         assert_eq!(replay(&bench, "-o json").exits(0).stdout, live.stdout, "{words}");

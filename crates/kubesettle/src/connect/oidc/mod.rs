@@ -64,6 +64,6 @@ impl Oidc {
         };
         let id_token = refresh.id_token().await;
         *pending = None;
-        id_token.map_err(|reason| format!("cannot refresh the OIDC id-token: {reason}"))
+        id_token.map_err(|reason| format!("cannot refresh the OIDC login: {reason}"))
     }
 }
