@@ -3,7 +3,9 @@
 #![no_main]
 
 use kubesettle::WaitOptions;
-use kubesettle_core::internal::{Directives, Template, json};
+use kubesettle_core::internal::spec::{WaitAnnotations};
+use kubesettle_core::internal::expr::{Template};
+use kubesettle_core::internal::json::{json};
 use kubesettle_fuzz::{NOTE, judge};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -15,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
         Err(error) => assert!(!error.to_string().is_empty()),
     }
-    drop(Directives::read(&json!({"pulumi.com/waitFor": text}), "Note").map_err(|error| error.to_string()));
+    drop(WaitAnnotations::read(&json!({"pulumi.com/waitFor": text}), "Note").map_err(|error| error.to_string()));
     if let Ok(template) = text.parse::<Template>() {
         drop(template.fill(&json!({"spec": {"list": [1, [2, 3], {"a": "b"}]}, "status": {"phase": "é"}})));
     }

@@ -2,10 +2,6 @@
 
 use std::fmt;
 
-use crate::Location;
-use crate::jsonpath::SyntaxError;
-use crate::redaction::Redactor;
-
 /// The manifests, objects or arguments are faulty. Nothing was written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -52,17 +48,6 @@ impl InputError {
     pub fn or_at(self, location: &Location) -> Self {
         Self { location: self.location.or_else(|| Some(location.clone())), ..self }
     }
-
-    pub fn redacted(mut self, redactor: &Redactor) -> Self {
-        redactor.hide(&mut self.message);
-        self
-    }
-}
-
-impl SyntaxError {
-    pub(crate) fn into_input_error(self) -> InputError {
-        InputError::new(self.to_string())
-    }
 }
 
 impl fmt::Display for InputError {
@@ -71,5 +56,28 @@ impl fmt::Display for InputError {
             Some(location) => write!(f, "{location}: {}", self.message),
             None => f.write_str(&self.message),
         }
+    }
+}
+
+/// A place in the input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file as the user named it.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: usize,
+}
+
+impl Location {
+    /// The given line of a file.
+    pub fn new(file: impl Into<String>, line: usize) -> Self {
+        Self { file: file.into(), line }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
     }
 }

@@ -6,20 +6,19 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::api::object::ResourceVersion;
-use crate::api::resource::{DEFINITIONS, Resource, WELL_KNOWN, group_of};
-use crate::command::task::Task;
-use crate::command::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
-use crate::json::Json;
-use crate::time::{Moment, Now};
+use crate::commands::task::Task;
+use crate::commands::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
+use crate::json::{Json, text};
+use crate::model::interest::Interest;
+use crate::model::object::ResourceVersion;
+use crate::model::resource::{DEFINITIONS, Resource, WELL_KNOWN, group_of};
+use crate::model::time::{Moment, Now};
+use crate::spec::goal::Goal;
+use crate::spec::target::TargetSpec;
 use crate::tracker::Effect;
-use crate::tracker::goal::Goal;
-use crate::tracker::inquiry::logs::LogNews;
-use crate::tracker::interest::Interest;
+use crate::tracker::diagnoser::logs::LogNews;
 use crate::tracker::selection::Subjects;
-use crate::tracker::spec::TargetSpec;
 use crate::tracker::stream::Observation;
-use crate::views::text;
 use crate::{Condition, Criteria, InputError, ObjectReport, Report};
 
 /// One object as it was read from a cluster, and what else is known that bears on it.

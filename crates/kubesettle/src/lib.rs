@@ -29,57 +29,52 @@
 //!
 //! As with any crate that uses kube, the final binary must turn on one version feature of `k8s-openapi`, such as `latest`.
 
-mod api;
-mod check;
-mod cluster;
-mod connect;
-mod contents;
+mod client;
+mod commands;
 mod driver;
 mod error;
-mod manifest;
+mod input;
+mod interrupt;
+mod net;
 mod options;
-mod plan;
-mod pod_secrets;
-mod recording;
-mod resolve;
-mod rule_files;
-mod schema;
-mod stream;
-mod targets;
-mod tunnel;
 mod util;
-mod write;
-mod zarf;
+mod yaml;
 
-pub use cluster::{Cluster, Operation};
-pub use connect::ConnectOptions;
-pub use driver::Interrupt;
-pub use error::{ConnectError, Error};
+pub use crate::client::connect::ConnectOptions;
+pub use crate::client::tunnel::PortMapping;
+pub use crate::commands::{Cluster, Operation};
+pub use crate::driver::recording::Recording;
+pub use crate::error::{ConnectError, Error};
+pub use crate::input::manifest::Manifests;
+pub use crate::input::plan::Plan;
+pub use crate::input::rule_files::read_rules;
+pub use crate::input::targets::{ObjectName, Selection, Targets, Written};
+pub use crate::input::zarf::ZarfChecks;
+pub use crate::interrupt::Interrupt;
+pub use crate::options::{
+    ApplyOptions, DeleteOptions, ForwardOptions, PlanOptions, RecordOptions, ScaleOptions, SwapOptions, WaitOptions,
+};
 #[doc(inline)]
 pub use kubesettle_core::{
     Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Field, Finding, ForwardedPort, Grounds, HelmEvent,
     InputError, InputErrorKind, Location, Logs, ObjectRef, ObjectReport, Outcome, Readiness, Report, Rules, Snapshot,
     State, StepReport, StepStatus, Strictness, SwapStrategy, Update, Warning, WarningName,
 };
-pub use manifest::Manifests;
-pub use options::{ApplyOptions, DeleteOptions, ForwardOptions, PlanOptions, ScaleOptions, SwapOptions, WaitOptions};
-pub use plan::Plan;
-pub use recording::{RecordOptions, Recording};
-pub use rule_files::read_rules;
-pub use targets::{ObjectName, Selection, Targets, Written};
-pub use tunnel::PortMapping;
-pub use zarf::ZarfChecks;
 
 /// What the command-line crate shares with this one. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use kubesettle_core::internal::{Json, ON_FAILURE, PodLine, Standing, Task, Template, counted, named};
+    pub use kubesettle_core::internal::commands::Task;
+    pub use kubesettle_core::internal::expr::Template;
+    pub use kubesettle_core::internal::json::Json;
+    pub use kubesettle_core::internal::report::{ON_FAILURE, PodLine, Standing};
+    pub use kubesettle_core::internal::rules::{counted, named};
 
-    pub use crate::cluster::DEFAULT_TIMEOUT;
-    pub use crate::manifest::read_stream;
-    pub use crate::plan::render_offline;
+    pub use crate::commands::DEFAULT_TIMEOUT;
+    pub use crate::input::plan::render_offline;
     pub use crate::util::duration::parse_duration;
     pub use crate::util::redact::hide_url_credentials;
+    pub use crate::yaml::read_stream;
 }
 
 #[cfg(test)]

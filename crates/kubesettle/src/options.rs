@@ -5,9 +5,10 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use kubesettle_core::internal::{Goal, Ownership};
+use kubesettle_core::internal::model::Ownership;
+use kubesettle_core::internal::spec::Goal;
 
-use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, RecordOptions, SwapStrategy};
+use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, SwapStrategy};
 
 const RESTORE_LIMIT: Duration = Duration::from_secs(300);
 
@@ -185,4 +186,21 @@ pub struct ForwardOptions {
     pub addresses: Vec<IpAddr>,
     /// Ends it once what the clients have sent has been passed on. The interrupt in `wait` ends it at once.
     pub finish: Interrupt,
+}
+
+/// Where and how to record a command.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RecordOptions {
+    /// The file to write. One that exists is replaced.
+    pub path: PathBuf,
+    /// Whether to keep container logs, and the fields that a replay does not read. A Secret's values are never kept.
+    pub keep_details: bool,
+}
+
+impl RecordOptions {
+    /// Into this file, without details.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), keep_details: false }
+    }
 }

@@ -10,7 +10,7 @@ use super::tree::{BAD, BOLD, FAINT, PLAIN};
 
 /// A longer piece of evidence is cut. `-o json` has all of it.
 const LONGEST_EVIDENCE: usize = 1000;
-const MOST_PODS_NAMED: usize = 3;
+const MAX_PODS_NAMED: usize = 3;
 
 /// Such as "timed out after 600.0s".
 pub fn headline(report: &Report) -> String {
@@ -37,12 +37,12 @@ pub fn explain(report: &Report, names: &Names) -> Vec<Line> {
     let mut unsettled: Vec<_> = report.objects.iter().filter(|object| !object.settled).collect();
     unsettled.sort_by_key(|it| (it.state == State::Failed, !it.findings.is_empty(), it.state != State::Unknown));
     for group in alike(unsettled) {
-        for object in group.iter().take(MOST_PODS_NAMED) {
+        for object in group.iter().take(MAX_PODS_NAMED) {
             let place = object.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
             let name = Line::plain("  ").and(BOLD, &names.of(&object.object));
             lines.push(name.and(PLAIN, &format!("{place}: {}", brief(&object.message, &object.findings))));
         }
-        let rest = group.len().saturating_sub(MOST_PODS_NAMED);
+        let rest = group.len().saturating_sub(MAX_PODS_NAMED);
         lines.extend((rest > 0).then(|| Line::plain(&format!("  and {rest} more with the same cause"))));
         lines.extend(merged(&group).iter().flat_map(|finding| block(finding, "    ")));
     }

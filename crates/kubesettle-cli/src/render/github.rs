@@ -11,9 +11,9 @@ use super::text::{one_line, seconds};
 use super::{Names, failure, terminal, writer};
 
 /// GitHub shows no more of each level for one step.
-const MOST_ANNOTATIONS: usize = 10;
+const MAX_ANNOTATIONS: usize = 10;
 /// It refuses a summary of more than 1 MiB, of which other commands of the step may have used some.
-const MOST_ROWS: usize = 100;
+const MAX_ROWS: usize = 100;
 const LONGEST_EXPLANATION: usize = 100_000;
 
 pub fn is_running_us() -> bool {
@@ -46,7 +46,7 @@ pub fn conclude(report: &Report, names: &Names) {
     }
     blamed.sort_by_key(|object| Reverse(blame(object)));
     let groups = failure::alike(blamed);
-    for (first, group) in groups.iter().filter_map(|group| Some((group.first()?, group))).take(MOST_ANNOTATIONS) {
+    for (first, group) in groups.iter().filter_map(|group| Some((group.first()?, group))).take(MAX_ANNOTATIONS) {
         let message = failure::of_object(&first.message, &failure::merged(group));
         annotate("error", first.location.as_ref(), &names.of(&first.object), &message);
     }
@@ -54,7 +54,7 @@ pub fn conclude(report: &Report, names: &Names) {
         annotate("error", None, "kubesettle", &failure::headline(report));
     }
     let warnings = report.objects.iter().flat_map(|object| object.warnings.iter().map(move |it| (object, it)));
-    for (object, warning) in warnings.take(MOST_ANNOTATIONS) {
+    for (object, warning) in warnings.take(MAX_ANNOTATIONS) {
         let title = format!("{} [{}]", names.of(&object.object), warning.name);
         annotate("warning", object.location.as_ref(), &title, &warning.message);
     }
@@ -76,14 +76,14 @@ fn summary(report: &Report, names: &Names) -> String {
     if !objects.is_empty() {
         markdown += "| object | change | state | settled after | message |\n| --- | --- | --- | --- | --- |\n";
     }
-    for object in objects.iter().take(MOST_ROWS) {
+    for object in objects.iter().take(MAX_ROWS) {
         let [name, message] = [&names.of(&object.object), &object.message].map(|text| cell(text));
         let change = object.change.map(|change| change.to_string()).unwrap_or_default();
         let (state, after) = (object.state, object.settled_after.map(seconds).unwrap_or_default());
         markdown += &format!("| {name} | {change} | {state}{} | {after} | {message} |\n", super::warning_names(object));
     }
-    if objects.len() > MOST_ROWS {
-        markdown += &format!("\nAnd {} more objects.\n", objects.len() - MOST_ROWS);
+    if objects.len() > MAX_ROWS {
+        markdown += &format!("\nAnd {} more objects.\n", objects.len() - MAX_ROWS);
     }
     if report.outcome != Outcome::Settled {
         let text: String =

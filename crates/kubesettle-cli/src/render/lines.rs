@@ -12,7 +12,7 @@ use super::{Names, failure, steps};
 
 /// CI systems end a job that is silent for too long, and a person wants to know what it waits for.
 pub const HEARTBEAT: Duration = Duration::from_secs(30);
-const MOST_IN_HEARTBEAT: usize = 5;
+const MAX_IN_HEARTBEAT: usize = 5;
 
 #[derive(Default)]
 pub struct Lines {
@@ -95,13 +95,13 @@ impl Lines {
                 board.notice.as_deref().unwrap_or("the cluster has not answered")
             )];
         }
-        let rows = awaited.iter().take(MOST_IN_HEARTBEAT).map(|row| {
+        let rows = awaited.iter().take(MAX_IN_HEARTBEAT).map(|row| {
             let reason = row.findings.first().map_or(&row.message, |finding| &finding.summary);
             format!("  {}: {reason}", names.of(&row.object))
         });
         let rest = awaited
             .len()
-            .checked_sub(MOST_IN_HEARTBEAT)
+            .checked_sub(MAX_IN_HEARTBEAT)
             .filter(|rest| *rest > 0)
             .map(|rest| format!("  and {rest} more"));
         [format!("still waiting for {} of {all}{failed}", awaited.len())].into_iter().chain(rows).chain(rest).collect()

@@ -22,7 +22,7 @@ const BUSY: Style = AnsiColor::Yellow.on_default();
 
 const SPINNER: [&str; 4] = ["|", "/", "-", "\\"];
 /// Of more objects than this, the summary names only those that took notably longer than the rest.
-const MOST_IN_SUMMARY: usize = 15;
+const MAX_IN_SUMMARY: usize = 15;
 const NOTABLY_LONGER: Duration = Duration::from_secs(1);
 
 /// Each mark differs in shape, so that nothing is lost without colour.
@@ -137,9 +137,9 @@ fn details(row: &Row, rows: usize) -> Vec<Line> {
 pub fn summary(report: &Report, names: &Names) -> Vec<Line> {
     let mut settled: Vec<_> = report.objects.iter().filter(|object| object.settled).collect();
     let mut lines = Vec::new();
-    if settled.len() > MOST_IN_SUMMARY {
+    if settled.len() > MAX_IN_SUMMARY {
         settled.sort_by_key(|object| object.settled_after);
-        let usual = settled[settled.len() - MOST_IN_SUMMARY].settled_after.map(|after| after + NOTABLY_LONGER);
+        let usual = settled[settled.len() - MAX_IN_SUMMARY].settled_after.map(|after| after + NOTABLY_LONGER);
         let quick: Vec<_> = settled.extract_if(.., |object| object.settled_after <= usual).collect();
         let within = seconds(quick.last().and_then(|object| object.settled_after).unwrap_or_default());
         lines.push(mark(State::Ready, true, false).and(PLAIN, &format!("{} objects, within {within}", quick.len())));

@@ -6,7 +6,7 @@ use kubesettle::{ObjectRef, Report, Warning, WarningName};
 
 use super::Names;
 
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 pub fn lines(report: &Report, names: &Names) -> Vec<String> {
     let (mut groups, mut places) = (Vec::<(&Warning, Vec<&ObjectRef>)>::new(), HashMap::new());
@@ -22,12 +22,9 @@ pub fn lines(report: &Report, names: &Names) -> Vec<String> {
         }
     }
     let line = |(warning, objects): &(&Warning, Vec<&ObjectRef>)| {
-        let named: Vec<_> = objects.iter().take(MOST_NAMED).map(|object| names.of(object)).collect();
-        let rest = if objects.len() > MOST_NAMED {
-            format!(" and {} more", objects.len() - MOST_NAMED)
-        } else {
-            String::new()
-        };
+        let named: Vec<_> = objects.iter().take(MAX_NAMED).map(|object| names.of(object)).collect();
+        let rest =
+            if objects.len() > MAX_NAMED { format!(" and {} more", objects.len() - MAX_NAMED) } else { String::new() };
         format!("warning [{}]: {}{rest}: {}", warning.name, named.join(", "), warning.message)
     };
     groups.iter().map(line).collect()

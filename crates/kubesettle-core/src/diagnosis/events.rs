@@ -7,24 +7,29 @@ use jiff::Timestamp;
 
 use super::symptom::Symptom;
 use crate::Cause;
-use crate::api::object::Object;
-use crate::api::resource::EVENTS;
+use crate::model::object::Object;
+use crate::model::store::Store;
+use crate::model::views::event::Event;
 use crate::rules::{Context, named};
-use crate::tracker::streams::Streams;
-use crate::views::event::Event;
-use crate::views::with_reason;
+use crate::status::with_reason;
 
-const MOST_REASONS: usize = 5;
-const MOST_EARLIER_MESSAGES: usize = 2;
+const MAX_REASONS: usize = 5;
+const MAX_EARLIER_MESSAGES: usize = 2;
+
+/// Where the events that have been read are kept.
+pub trait EventStores {
+    /// Those that can hold the events of objects in this namespace. `None` stands for cluster-scoped objects.
+    fn event_stores(&self, namespace: Option<&str>) -> Vec<&Store>;
+}
 
 /// The events that have been read, of any object.
-pub struct Events<'a>(pub &'a Streams);
+pub struct Events<'a>(pub &'a dyn EventStores);
 
 impl<'a> Events<'a> {
     /// Those whose involved object has its UID, newest first.
     pub fn about(&self, object: &Object) -> Vec<Event<'a>> {
-        let streams = self.0.covering(object.namespace()).into_iter().filter(|it| it.interest.resource == EVENTS);
-        let tied = streams.flat_map(|stream| stream.store.tied_to(object.uid()));
+        let stores = self.0.event_stores(object.namespace());
+        let tied = stores.into_iter().flat_map(|store| store.tied_to(object.uid()));
         let mut events: Vec<_> = tied.map(|seen| Event(&seen.object)).collect();
         events.sort_by_cached_key(|event| Reverse(event.last_seen()));
         events
@@ -93,7 +98,7 @@ pub fn fold_by_reason(mut all: Vec<Unexplained<'_>>) -> Vec<Symptom> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for unexplained in &all {
         let key = (unexplained.kind, unexplained.event.reason());
-        if groups.len() < MOST_REASONS || groups.contains_key(&key) {
+        if groups.len() < MAX_REASONS || groups.contains_key(&key) {
             groups.entry(key).or_default().push(unexplained);
         }
     }
@@ -108,7 +113,7 @@ fn folded(kind: &str, reason: &str, group: &[&Unexplained<'_>]) -> Option<Sympto
     let times = group.iter().fold(0, |sum: usize, it| sum.saturating_add(it.event.times()));
     let mut messages = vec![newest.event.message()];
     for message in group.iter().filter(|it| it.name == newest.name).map(|it| it.event.message()) {
-        if messages.len() <= MOST_EARLIER_MESSAGES && !messages.contains(&message) {
+        if messages.len() <= MAX_EARLIER_MESSAGES && !messages.contains(&message) {
             messages.push(message);
         }
     }

@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
-use super::patient::Patient;
+use super::pod::PodDiagnosis;
 use super::probe;
-use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, LogSource, Outlook, Retry, Symptom};
+use super::symptom::{FailFastPolicy, KUBELET_BACK_OFF, LogSource, MayBeFixedBy, Outlook, Retry, Symptom};
 use crate::Cause;
+use crate::model::views::pod::{Container, Exit};
+use crate::model::views::probe::ProbeKind;
 use crate::rules::{before_image_change, counted};
-use crate::views::pod::{Container, Exit};
-use crate::views::probe::ProbeKind;
 
 /// A new instance that has outlived the one before by this much is no longer expected to go the same way.
 const RECOVERY_MARGIN: Duration = Duration::from_secs(10);
 /// What a process ends with when it is told to stop: its own clean exit, SIGKILL or SIGTERM.
 const CODES_OF_A_KILL: [i64; 3] = [0, 137, 143];
 
-pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Symptom> {
+pub fn symptom(patient: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
     let exit = unwanted_exit(patient, container)?;
     let ran_for = match exit.ran_for() {
         Some(Duration::ZERO) => " within a second".to_owned(),
@@ -39,7 +39,7 @@ pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Sympto
     Some(if exit.special_reason() == Some("StartError") { symptom } else { symptom.with_log(log) })
 }
 
-fn unwanted_exit<'a>(patient: &Patient<'_>, container: Container<'a>) -> Option<Exit<'a>> {
+fn unwanted_exit<'a>(patient: &PodDiagnosis<'_>, container: Container<'a>) -> Option<Exit<'a>> {
     let pod = patient.pod;
     let (exit, instance) = match (container.exit(), container.waiting()) {
         (Some(exit), _) => (exit, container.instance()),
@@ -58,7 +58,7 @@ fn unwanted_exit<'a>(patient: &Patient<'_>, container: Container<'a>) -> Option<
     (!(has_finished || is_shut_down || was_replaced)).then_some(exit)
 }
 
-fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Symptom, Cure) {
+fn cause(patient: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>) -> (Symptom, MayBeFixedBy) {
     let (name, code) = (container.title(), exit.code());
     if exit.special_reason() == Some("OOMKilled") {
         let (summary, next_step) = match container.memory_limit() {
@@ -71,11 +71,14 @@ fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Sy
                 "set resources.requests.memory to what it needs, so that it gets a node with room",
             ),
         };
-        return (Symptom::new(Cause::OutOfMemory, summary, next_step), Cure::Nothing);
+        return (Symptom::new(Cause::OutOfMemory, summary, next_step), MayBeFixedBy::Nothing);
     }
     if exit.special_reason() == Some("StartError") {
         let next_step = "check its command and mounts against what the image holds";
-        return (Symptom::new(Cause::CannotStart, format!("{name} cannot be started"), next_step), Cure::Nothing);
+        return (
+            Symptom::new(Cause::CannotStart, format!("{name} cannot be started"), next_step),
+            MayBeFixedBy::Nothing,
+        );
     }
     let hook_failure =
         patient.events_of(container, "FailedPostStartHook").find(|it| it.last_seen() >= exit.started_at());
@@ -84,7 +87,7 @@ fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Sy
             hook_error(container).or(patient.exhibits.last_errors.get(&hook_key(container)).map(String::as_str));
         let (summary, next_step) =
             (format!("{name} is restarted because its postStart hook fails"), "mend the hook, or remove it");
-        return (Symptom::new(Cause::CrashLoop, summary, next_step).showing(error), Cure::AnyDependency);
+        return (Symptom::new(Cause::CrashLoop, summary, next_step).showing(error), MayBeFixedBy::AnyDependency);
     }
     let fatal_probe = probe::failures(patient, container, exit.started_at())
         .find(|failure| failure.kind != ProbeKind::Readiness && CODES_OF_A_KILL.contains(&code));
@@ -104,7 +107,7 @@ fn cause(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>) -> (Sy
         }
         None => Symptom::new(Cause::CrashLoop, format!("{name} crashes with exit code {code}"), advice(code)),
     };
-    (symptom, Cure::AnyDependency)
+    (symptom, MayBeFixedBy::AnyDependency)
 }
 
 pub fn hook_error(container: Container<'_>) -> Option<&str> {
@@ -124,7 +127,7 @@ fn advice(exit_code: i64) -> &'static str {
     }
 }
 
-fn outlook(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>, cure: Cure) -> Outlook {
+fn outlook(patient: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>, cure: MayBeFixedBy) -> Outlook {
     let now = patient.exhibits.cx.now;
     let doubt_ends = container.running_since().and_then(|start| {
         now.when_server_passes(start, exit.ran_for().unwrap_or_default().saturating_add(RECOVERY_MARGIN))
@@ -137,7 +140,7 @@ fn outlook(patient: &Patient<'_>, container: Container<'_>, exit: Exit<'_>, cure
         Some(start) => now.when_server_read(start).map_or(Retry::Possible, Retry::Since),
         None => Retry::possible_if(container.is_running()),
     };
-    let doom = Doom { retry, ..Doom::new(cure) };
+    let doom = FailFastPolicy { retry, ..FailFastPolicy::new(cure) };
     // A container that could not be started has only the time of its end.
     let tried_at = if exit.special_reason() == Some("StartError") { exit.finished_at() } else { exit.started_at() };
     Outlook::Doomed(doom.backing_off(tried_at, KUBELET_BACK_OFF))

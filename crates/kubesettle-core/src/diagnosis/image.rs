@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::events::quote;
-use super::patient::Patient;
-use super::symptom::{Cure, Doom, KUBELET_BACK_OFF, OUTAGE_PATIENCE, Outlook, Retry, Symptom};
+use super::pod::PodDiagnosis;
+use super::symptom::{FailFastPolicy, KUBELET_BACK_OFF, MayBeFixedBy, OUTAGE_PATIENCE, Outlook, Retry, Symptom};
 use crate::Cause;
-use crate::views::pod::Container;
+use crate::model::views::pod::Container;
 
 /// The kubelet reports a back-off each time that it looks at the pod, unless it is busy pulling.
 const BACK_OFF_IS_REPEATED_WITHIN: Duration = Duration::from_secs(30);
@@ -19,7 +19,7 @@ const DENIED: [&str; 6] =
 const ABSENT: [&str; 5] = ["not found", "notfound", "manifest unknown", "name unknown", "does not exist"];
 const OTHER_PLATFORM: [&str; 3] = ["no match for platform", "no matching manifest", "no image found in"];
 
-pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Symptom> {
+pub fn symptom(patient: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
     let (image, (reason, message)) = (container.image(), container.waiting()?);
     match reason {
         "InvalidImageName" => {
@@ -28,13 +28,17 @@ pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Sympto
                 Symptom::new(Cause::InvalidImageName, format!("{image:?} is not a valid image name"), next_step);
             // The status can be about the image before, and the pod about the template before.
             let is_certain = message.contains(&format!("{image:?}")) && patient.is_asked_to_run(container);
-            let outlook = if is_certain { Outlook::Terminal } else { Outlook::Doomed(Doom::new(Cure::Nothing)) };
+            let outlook = if is_certain {
+                Outlook::Terminal
+            } else {
+                Outlook::Doomed(FailFastPolicy::new(MayBeFixedBy::Nothing))
+            };
             Some(symptom.showing([format!("container {}: {message}", container.name())]).with_outlook(outlook))
         }
         "ErrImageNeverPull" => {
             let summary = format!("image {image} is not on the node, and imagePullPolicy is Never");
             let symptom = Symptom::new(Cause::ImagePull, summary, "load the image onto the nodes, or let them pull it");
-            Some(symptom.doomed(Doom::new(Cure::Nothing)))
+            Some(symptom.doomed(FailFastPolicy::new(MayBeFixedBy::Nothing)))
         }
         _ => (reason == "ImagePullBackOff" || pull_error(container).is_some()).then(|| failed_pull(patient, container)),
     }
@@ -51,7 +55,7 @@ pub fn pull_error(container: Container<'_>) -> Option<&str> {
     }
 }
 
-fn failed_pull(patient: &Patient<'_>, container: Container<'_>) -> Symptom {
+fn failed_pull(patient: &PodDiagnosis<'_>, container: Container<'_>) -> Symptom {
     let image = container.image();
     let attempt =
         patient.events_of(container, "Failed").find(|event| event.message().starts_with("Failed to pull image"));
@@ -79,8 +83,8 @@ fn failed_pull(patient: &Patient<'_>, container: Container<'_>) -> Symptom {
         && patient.exhibits.cx.now.is_past(last_failure, BACK_OFF_IS_REPEATED_WITHIN);
     let retry = Retry::possible_if(is_pulling || patience == OUTAGE_PATIENCE && is_silent);
     let missing_login = patient.newest(&["FailedToRetrieveImagePullSecret"]);
-    let cure = if missing_login.is_some() { Cure::AnyPodOrResource } else { Cure::Nothing };
-    let doom = Doom { patience, retry, ..Doom::new(cure) };
+    let cure = if missing_login.is_some() { MayBeFixedBy::AnyPodOrResource } else { MayBeFixedBy::Nothing };
+    let doom = FailFastPolicy { patience, retry, ..FailFastPolicy::new(cure) };
     let tried_at = attempt.and_then(|event| event.last_seen()).max(patient.pod.0.created_at());
     Symptom::new(Cause::ImagePull, format!("image {image} {problem}"), next_step)
         .showing((!error.is_empty()).then(|| format!("container {}: {error}", container.name())))

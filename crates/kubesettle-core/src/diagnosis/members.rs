@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 
 use super::events::{Horizon, Unexplained};
-use super::patient::Patient;
+use super::pod::PodDiagnosis;
 use super::symptom::{Outlook, Symptom};
-use super::{Diagnosis, Exhibits, Owner, exit, image, placement, refusal};
+use super::{Diagnosis, DiagnosisInput, Owner, exit, image, placement, refusal};
 use crate::Cause;
-use crate::api::object::Object;
-use crate::api::resource::{CLAIMS, JOBS, PODS, SERVICES};
+use crate::model::object::Object;
+use crate::model::resource::{CLAIMS, JOBS, PODS, SERVICES};
+use crate::model::views::job::Job;
+use crate::model::views::pod::Pod;
+use crate::model::views::workload::deployment_revision;
 use crate::report::finding::Standing;
 use crate::rules::{Pods, Rule, shortfall};
-use crate::views::job::Job;
-use crate::views::pod::Pod;
-use crate::views::workload::deployment_revision;
 
 impl<'a> Diagnosis<'a> {
     /// Returns the pods' events that no symptom explains.
-    pub(super) fn examine_pods(&mut self, pods: &Pods<'a>, exhibits: &'a Exhibits<'a>) -> Vec<Unexplained<'a>> {
+    pub(super) fn examine_pods(&mut self, pods: &Pods<'a>, exhibits: &'a DiagnosisInput<'a>) -> Vec<Unexplained<'a>> {
         let cx = exhibits.cx;
         let mut unexplained = Vec::new();
         let staying = pods.current.iter().map(|pod| (pod, true)).chain(pods.kept.iter().map(|pod| (pod, false)));
@@ -82,7 +82,7 @@ impl<'a> Diagnosis<'a> {
     pub(super) fn examine_owners(
         &mut self,
         pods: &Pods<'a>,
-        exhibits: &'a Exhibits<'a>,
+        exhibits: &'a DiagnosisInput<'a>,
         unexplained: &mut Vec<Unexplained<'a>>,
     ) {
         let cx = exhibits.cx;
@@ -120,8 +120,8 @@ impl<'a> Diagnosis<'a> {
     }
 
     /// Notes what the pod's containers have given, as its symptoms and events may show that.
-    fn quote(&mut self, pod: Pod<'a>, exhibits: &'a Exhibits<'a>) -> Patient<'a> {
-        let patient = Patient::new(pod, exhibits);
+    fn quote(&mut self, pod: Pod<'a>, exhibits: &'a DiagnosisInput<'a>) -> PodDiagnosis<'a> {
+        let patient = PodDiagnosis::new(pod, exhibits);
         self.pod_outputs.extend(patient.output());
         patient
     }
@@ -136,7 +136,7 @@ impl<'a> Diagnosis<'a> {
 }
 
 /// Whether it is a ReplicaSet among the descendants whose Deployment has moved on to another.
-fn is_superseded_set(object: &Object, exhibits: &Exhibits<'_>) -> bool {
+fn is_superseded_set(object: &Object, exhibits: &DiagnosisInput<'_>) -> bool {
     let Some((revision, owner)) = deployment_revision(object).zip(object.controller_uid()) else { return false };
     let mut descendants = exhibits.descendants.iter().map(|(_, seen)| &seen.object);
     descendants.any(|it| *it.uid() == owner && deployment_revision(it) > Some(revision))

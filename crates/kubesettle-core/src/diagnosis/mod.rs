@@ -4,8 +4,8 @@ mod events;
 mod exit;
 mod image;
 mod members;
-mod patient;
 mod placement;
+mod pod;
 mod probe;
 mod reference;
 mod refusal;
@@ -15,29 +15,29 @@ pub mod symptom;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use events::Events;
+pub use events::{EventStores, Events};
 use jiff::Timestamp;
 pub use standstill::misrouted;
 
 use self::events::{Horizon, Unexplained};
-use self::patient::Patient;
+use self::pod::PodDiagnosis;
 use self::symptom::{Outlook, Symptom};
 use crate::Cause;
-use crate::api::object::Object;
-use crate::api::resource::{JOBS, PODS, Resource};
+use crate::model::object::Object;
+use crate::model::resource::{JOBS, PODS, Resource};
+use crate::model::store::{Seen, Store};
+use crate::model::views::container_output::PodOutput;
+use crate::model::views::job::Job;
+use crate::model::views::pod::Pod;
+use crate::model::views::workload::Workload;
 use crate::report::finding::Standing;
 use crate::rules::{Context, Pods, Rule};
-use crate::tracker::store::{Seen, Store};
-use crate::views::container_output::PodOutput;
-use crate::views::job::Job;
-use crate::views::pod::Pod;
-use crate::views::workload::Workload;
 
 /// For this long, a silent controller or an unready container is an ordinary start.
 pub const OVERDUE_AFTER: Duration = Duration::from_secs(10);
 
 /// All that a diagnosis may draw on.
-pub struct Exhibits<'a> {
+pub struct DiagnosisInput<'a> {
     pub cx: &'a Context<'a>,
     pub events: Events<'a>,
     /// `None` unless they have been read.
@@ -54,7 +54,7 @@ pub struct Exhibits<'a> {
     pub is_last_look: bool,
 }
 
-impl Exhibits<'_> {
+impl DiagnosisInput<'_> {
     /// `None` if that is not known, and `Some(None)` if there is no such claim.
     fn claim(&self, namespace: Option<&str>, name: &str) -> Option<Option<&Object>> {
         Some(self.claims?.get(namespace, name).map(|seen| &*seen.object))
@@ -100,7 +100,7 @@ struct Owner<'a> {
 }
 
 /// For a target that is to go, or is being deleted.
-pub fn diagnose_removal<'a>(exhibits: &Exhibits<'a>) -> Diagnosis<'a> {
+pub fn diagnose_removal<'a>(exhibits: &DiagnosisInput<'a>) -> Diagnosis<'a> {
     let object = exhibits.cx.object();
     let events = exhibits.events.warnings_about(object).into_iter();
     let events = events.filter(|event| object.is_terminating() && event.last_seen() >= object.deletion_asked_at());
@@ -109,12 +109,12 @@ pub fn diagnose_removal<'a>(exhibits: &Exhibits<'a>) -> Diagnosis<'a> {
     let symptoms = held.into_iter().chain(events::fold_by_reason(events.collect())).collect();
     let mut diagnosis = Diagnosis { symptoms, ..Diagnosis::default() };
     if *exhibits.cx.resource == PODS {
-        diagnosis.pod_outputs.extend(Patient::new(Pod(object), exhibits).output());
+        diagnosis.pod_outputs.extend(PodDiagnosis::new(Pod(object), exhibits).output());
     }
     diagnosis
 }
 
-pub fn diagnose<'a>(exhibits: &'a Exhibits<'a>) -> Diagnosis<'a> {
+pub fn diagnose<'a>(exhibits: &'a DiagnosisInput<'a>) -> Diagnosis<'a> {
     let cx = exhibits.cx;
     let neglect = standstill::neglect(cx);
     let mut diagnosis = Diagnosis { is_neglected: neglect.is_some(), ..Diagnosis::default() };
@@ -167,7 +167,7 @@ fn once_updated<'a>(mut pods: Pods<'a>, cx: &Context<'_>) -> Pods<'a> {
 }
 
 /// A custom resource names no revision, so only the pods that are younger than its spec count against it.
-fn descendant_pods<'a>(exhibits: &Exhibits<'a>) -> Pods<'a> {
+fn descendant_pods<'a>(exhibits: &DiagnosisInput<'a>) -> Pods<'a> {
     let horizon = Horizon::of_spec(exhibits.cx);
     let pods = exhibits.descendants.iter().filter(|(resource, _)| **resource == PODS).map(|(_, pod)| *pod);
     Pods::unrevised(pods, |pod| horizon.admits(pod.created_at()))

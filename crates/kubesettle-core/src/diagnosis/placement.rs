@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::events::quote;
-use super::patient::Patient;
-use super::symptom::{Cure, Doom, Retry, Symptom};
-use super::{Exhibits, reference};
+use super::pod::PodDiagnosis;
+use super::symptom::{FailFastPolicy, MayBeFixedBy, Retry, Symptom};
+use super::{DiagnosisInput, reference};
 use crate::Cause;
-use crate::api::object::Object;
-use crate::views::pod::Pod;
-use crate::views::storage::Claim;
-use crate::views::with_reason;
+use crate::model::object::Object;
+use crate::model::views::pod::Pod;
+use crate::model::views::storage::Claim;
+use crate::status::with_reason;
 
 /// Nothing reports that a mount has worked at last, so only a failure this recent shows that it has not.
 const MOUNT_FAILURE_STANDS: Duration = Duration::from_secs(10);
@@ -29,7 +29,7 @@ pub fn eviction(pod: Pod<'_>) -> Option<Symptom> {
     Some(Symptom::new(Cause::Eviction, summary, next_step).showing([with_reason(reason, message)]))
 }
 
-pub fn unscheduled(patient: &Patient<'_>) -> Vec<Symptom> {
+pub fn unscheduled(patient: &PodDiagnosis<'_>) -> Vec<Symptom> {
     let (pod, obstacle) = (patient.pod, patient.pod.scheduling_obstacle());
     let message = obstacle.map(|obstacle| obstacle.message()).unwrap_or_default();
     // While a volume is provisioned for its first pod, the scheduler says nothing at all.
@@ -67,7 +67,7 @@ pub fn unscheduled(patient: &Patient<'_>) -> Vec<Symptom> {
 }
 
 /// The symptom of a claim that has no volume, whether it is the target or a pod needs it.
-pub fn unbound(object: &Object, exhibits: &Exhibits<'_>) -> Option<Symptom> {
+pub fn unbound(object: &Object, exhibits: &DiagnosisInput<'_>) -> Option<Symptom> {
     let claim = Some(Claim(object)).filter(|claim| claim.phase() != "Bound")?;
     let (wish, next_step) = match claim.class_name() {
         _ if !claim.volume_name().is_empty() => (
@@ -106,13 +106,13 @@ pub fn stalled(pod: Pod<'_>) -> Option<Symptom> {
     )
 }
 
-pub fn unmounted(patient: &Patient<'_>) -> Option<Symptom> {
+pub fn unmounted(patient: &PodDiagnosis<'_>) -> Option<Symptom> {
     let event = patient.newest(&["FailedMount", "FailedAttachVolume", "FailedMapVolume"]);
     let event = event.filter(|_| patient.pod.awaits_its_sandbox())?;
     // A general notice of a timeout comes between the specific ones.
     let missing = patient.events.iter().filter(|it| it.reason() == "FailedMount").take(2).find_map(|event| {
         let retry = Retry::possible_if(patient.exhibits.cx.now.is_past(event.last_seen(), MOUNT_FAILURE_STANDS));
-        let doom = Doom { retry, ..Doom::new(Cure::AnyPodOrResource) };
+        let doom = FailFastPolicy { retry, ..FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource) };
         Some(reference::missing(event.message())?.showing([quote(*event)]).doomed(doom))
     });
     missing.or_else(|| {

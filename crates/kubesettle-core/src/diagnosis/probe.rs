@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 
 use super::events::repeats;
-use super::patient::Patient;
+use super::pod::PodDiagnosis;
 use super::symptom::{LogSource, Symptom};
 use crate::Cause;
-use crate::views::pod::Container;
-use crate::views::probe::ProbeKind;
+use crate::model::views::pod::Container;
+use crate::model::views::probe::ProbeKind;
 
 pub struct Failure<'a> {
     pub kind: ProbeKind,
@@ -24,7 +24,7 @@ impl Failure<'_> {
 
 /// Those that the kubelet has reported since the instance started, newest first.
 pub fn failures<'a>(
-    patient: &'a Patient<'_>,
+    patient: &'a PodDiagnosis<'_>,
     container: Container<'a>,
     since: Option<Timestamp>,
 ) -> impl Iterator<Item = Failure<'a>> {
@@ -34,7 +34,7 @@ pub fn failures<'a>(
     })
 }
 
-pub fn symptom(patient: &Patient<'_>, container: Container<'_>) -> Option<Symptom> {
+pub fn symptom(patient: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
     let (name, is_overdue) = (container.title(), patient.exhibits.is_overdue);
     if !container.is_running() {
         return None;

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use super::events::Horizon;
-use super::symptom::{Cure, Doom, OUTAGE_PATIENCE, Symptom};
-use super::{Exhibits, Owner, reference};
+use super::symptom::{FailFastPolicy, MayBeFixedBy, OUTAGE_PATIENCE, Symptom};
+use super::{DiagnosisInput, Owner, reference};
 use crate::Cause;
-use crate::views::event::Event;
-use crate::views::workload::Workload;
+use crate::model::views::event::Event;
+use crate::model::views::workload::Workload;
 
 /// A controller's longest pause between attempts.
 const CONTROLLER_BACK_OFF: Duration = Duration::from_secs(1000);
 
-pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
+pub fn symptom(owner: &Owner<'_>, exhibits: &DiagnosisInput<'_>) -> Option<Symptom> {
     let Owner { kind, object, newest_pod } = *owner;
     let event = exhibits.events.warnings_about(object).into_iter().find(|event| event.reason() == "FailedCreate");
     let tried_at = event.and_then(|event| event.last_seen());
@@ -28,7 +28,7 @@ pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
     };
     let refusal = message.split_once(" is forbidden: ").map_or(message, |(_, refusal)| refusal);
     let (symptom, cure, patience) = if let Some(symptom) = reference::missing(refusal) {
-        (symptom, Cure::AnyPodOrResource, 1)
+        (symptom, MayBeFixedBy::AnyPodOrResource, 1)
     } else if let Some(quota) =
         ["exceeded quota: ", "failed quota: "].into_iter().find_map(|it| refusal.strip_prefix(it))
     {
@@ -40,13 +40,13 @@ pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
         } else {
             "raise the quota, free some of it, or lower the requests"
         };
-        (Symptom::new(Cause::Quota, format!("quota {name} refuses new pods"), next_step), Cure::AnyPod, 1)
+        (Symptom::new(Cause::Quota, format!("quota {name} refuses new pods"), next_step), MayBeFixedBy::AnyPod, 1)
     } else if refusal.contains("failed calling webhook") {
         let (summary, next_step) = ("an admission webhook for pods cannot be called", "check the webhook's own pods");
-        (Symptom::new(Cause::Admission, summary, next_step), Cure::AnyPod, OUTAGE_PATIENCE)
+        (Symptom::new(Cause::Admission, summary, next_step), MayBeFixedBy::AnyPod, OUTAGE_PATIENCE)
     } else {
         let next_step = "change the pod template so that it meets the rule that the message names";
-        (Symptom::new(Cause::Admission, "admission refuses new pods", next_step), Cure::OtherTargets, 1)
+        (Symptom::new(Cause::Admission, "admission refuses new pods", next_step), MayBeFixedBy::OtherTargets, 1)
     };
     let symptom = symptom.showing([format!("{} {}: {refusal}", kind.to_lowercase(), object.name())]);
     // A Deployment's own condition may be a copy from an old ReplicaSet.
@@ -54,5 +54,9 @@ pub fn symptom(owner: &Owner<'_>, exhibits: &Exhibits<'_>) -> Option<Symptom> {
         return Some(symptom);
     }
     let tried_at = tried_at.max(condition.and_then(|failure| failure.changed_at()));
-    Some(symptom.doomed(Doom { patience, ..Doom::new(cure) }.backing_off(tried_at, CONTROLLER_BACK_OFF)))
+    Some(
+        symptom.doomed(
+            FailFastPolicy { patience, ..FailFastPolicy::new(cure) }.backing_off(tried_at, CONTROLLER_BACK_OFF),
+        ),
+    )
 }

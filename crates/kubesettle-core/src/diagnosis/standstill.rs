@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
-use super::patient::Patient;
-use super::symptom::{Cure, Doom, LogSource, Outlook, Symptom};
-use super::{Exhibits, placement};
+use super::pod::PodDiagnosis;
+use super::symptom::{FailFastPolicy, LogSource, MayBeFixedBy, Outlook, Symptom};
+use super::{DiagnosisInput, placement};
 use crate::Cause;
-use crate::api::object::Object;
-use crate::api::resource::{CLAIMS, DEPLOYMENTS, JOBS, SERVICES, STATEFUL_SETS};
+use crate::model::object::Object;
+use crate::model::resource::{CLAIMS, DEPLOYMENTS, JOBS, SERVICES, STATEFUL_SETS};
+use crate::model::views::job::Job;
+use crate::model::views::load_balancer_address;
+use crate::model::views::pod::Pod;
+use crate::model::views::probe::ProbeKind;
+use crate::model::views::service::Service;
+use crate::model::views::workload::{DEFAULT_PROGRESS_DEADLINE, Deployment, StatefulSet, Workload};
 use crate::rules::{Context, Pods, RoutingFault, Rule, staleness};
-use crate::views::job::Job;
-use crate::views::pod::Pod;
-use crate::views::probe::ProbeKind;
-use crate::views::service::Service;
-use crate::views::workload::{DEFAULT_PROGRESS_DEADLINE, Deployment, StatefulSet, Workload};
-use crate::views::{Vintage, load_balancer_address};
+use crate::status::ObservedGeneration;
 
 /// A pod that has been unready for longer is not just slow to start.
 const MAX_START_OF_AN_OLD_POD: Duration = DEFAULT_PROGRESS_DEADLINE;
@@ -28,7 +29,7 @@ pub fn neglect(cx: &Context<'_>) -> Option<String> {
         return if is_blank {
             Some("it has no status".to_owned())
         } else {
-            staleness(Vintage::newest_in(status), cx).map(|it| format!("its status is {it}"))
+            staleness(ObservedGeneration::newest_in(status), cx).map(|it| format!("its status is {it}"))
         };
     }
     if *cx.resource == JOBS {
@@ -55,7 +56,7 @@ pub fn unobserved(evidence: String, cx: &Context<'_>) -> Symptom {
 }
 
 /// The symptom that only the target's own kind can have.
-pub fn of_kind(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
+pub fn of_kind(exhibits: &DiagnosisInput<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     let (resource, object) = (exhibits.cx.resource, exhibits.cx.object());
     let is_ingress = resource.is("networking.k8s.io", "Ingress");
     if *resource == DEPLOYMENTS {
@@ -82,28 +83,33 @@ pub fn misrouted(fault: RoutingFault, summary: &str) -> Symptom {
         RoutingFault::CutOff => ("make the Service's selector and the labels of its pods agree again", 0),
         RoutingFault::NoSelector => ("put the selector back, or give the Service an EndpointSlice", 1),
     };
-    Symptom::new(Cause::NoEndpoints, summary, next_step).doomed(Doom { patience, ..Doom::new(Cure::AnyPodOrResource) })
+    Symptom::new(Cause::NoEndpoints, summary, next_step)
+        .doomed(FailFastPolicy { patience, ..FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource) })
 }
 
-fn past_deadline(deployment: &Object, exhibits: &Exhibits<'_>) -> Option<Symptom> {
+fn past_deadline(deployment: &Object, exhibits: &DiagnosisInput<'_>) -> Option<Symptom> {
     let exceeded = Deployment(deployment).exceeded_deadline()?;
     let summary =
         format!("the rollout has made no progress within its deadline of {:?}", Deployment(deployment).deadline());
     let next_step = "mend what holds up its pods; if they only need longer, raise spec.progressDeadlineSeconds";
     let symptom = Symptom::new(Cause::ProgressDeadline, summary, next_step).showing([exceeded.message()]);
     // The condition stays until a pod becomes ready, also after a write that has mended what held the pods up.
-    Some(symptom.doomed(Doom::new(if exhibits.follows_a_change { Cure::AnyPod } else { Cure::OtherTargets })))
+    Some(symptom.doomed(FailFastPolicy::new(if exhibits.follows_a_change {
+        MayBeFixedBy::AnyPod
+    } else {
+        MayBeFixedBy::OtherTargets
+    })))
 }
 
 /// With ordered pods the controller replaces none until all are ready, even if the update is what would mend them.
-fn behind_old_pod(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
+fn behind_old_pod(exhibits: &DiagnosisInput<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     let set = StatefulSet(exhibits.cx.object());
     if !set.is_ordered() || !pods.draining.is_empty() {
         return None;
     }
     let old = pods.old.iter().map(|seen| Pod(&seen.object)).filter(|pod| set.index_of(pod.0).is_some());
     let (pod, own) = old.filter(|pod| !pod.is_ready()).find_map(|pod| {
-        let own = Patient::new(pod, exhibits).symptoms().into_iter().next();
+        let own = PodDiagnosis::new(pod, exhibits).symptoms().into_iter().next();
         (own.is_some() || exhibits.is_overdue).then_some((pod, own))
     })?;
     let (name, namespace) = (pod.0.name(), pod.0.namespace().unwrap_or_default());
@@ -113,10 +119,12 @@ fn behind_old_pod(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
     let outlook = match own.as_ref().map(|own| own.outlook) {
         Some(Outlook::Doomed(doom)) => Outlook::Doomed(doom),
         // The patience leaves time for someone to delete the pod.
-        Some(Outlook::Terminal) => Outlook::Doomed(Doom::new(Cure::Nothing)),
-        Some(Outlook::MayResolve) if !is_given_time_to_start(pod, exhibits) => Outlook::Doomed(Doom::new(Cure::AnyPod)),
+        Some(Outlook::Terminal) => Outlook::Doomed(FailFastPolicy::new(MayBeFixedBy::Nothing)),
+        Some(Outlook::MayResolve) if !is_given_time_to_start(pod, exhibits) => {
+            Outlook::Doomed(FailFastPolicy::new(MayBeFixedBy::AnyPod))
+        }
         _ if exhibits.cx.now.is_past(pod.last_changed_at(), MAX_START_OF_AN_OLD_POD) => {
-            Outlook::Doomed(Doom::new(Cure::AnyPod))
+            Outlook::Doomed(FailFastPolicy::new(MayBeFixedBy::AnyPod))
         }
         _ => Outlook::MayResolve,
     };
@@ -124,7 +132,7 @@ fn behind_old_pod(exhibits: &Exhibits<'_>, pods: &Pods<'_>) -> Option<Symptom> {
 }
 
 /// Whether its own spec allows for its not being ready yet: by an init container, a startup probe or an initial delay.
-fn is_given_time_to_start(pod: Pod<'_>, exhibits: &Exhibits<'_>) -> bool {
+fn is_given_time_to_start(pod: Pod<'_>, exhibits: &DiagnosisInput<'_>) -> bool {
     pod.containers().filter(|container| container.is_running() && !container.is_ready()).any(|container| {
         let delay = container.timing(ProbeKind::Readiness).map(|timing| timing.initial_delay).unwrap_or_default();
         !container.keeps_running()

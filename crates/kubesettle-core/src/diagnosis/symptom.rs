@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::api::object::Uid;
-use crate::time::Moment;
-use crate::views::container_output::secret_names;
-use crate::views::pod::{Container, Pod};
+use crate::model::object::Uid;
+use crate::model::time::Moment;
+use crate::model::views::container_output::secret_names;
+use crate::model::views::pod::{Container, Pod};
 use crate::{Cause, Finding};
 
 /// The kubelet's longest pause between restarts or pulls, with time for the attempt.
@@ -21,17 +21,17 @@ pub enum Outlook {
     /// It is only a reason for waiting.
     MayResolve,
     /// The target fails if it lasts.
-    Doomed(Doom),
+    Doomed(FailFastPolicy),
     /// The target fails at once.
     Terminal,
 }
 
 /// How much benefit of the doubt a symptom gets.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Doom {
+pub struct FailFastPolicy {
     /// How many times the patience.
     pub patience: u32,
-    pub cure: Cure,
+    pub cure: MayBeFixedBy,
     pub retry: Retry,
     /// When the attempt began that last failed. One from before the latest progress proves nothing.
     pub tried_at: Option<Timestamp>,
@@ -39,9 +39,9 @@ pub struct Doom {
     pub longest_back_off: Duration,
 }
 
-impl Doom {
+impl FailFastPolicy {
     /// For something that is tried again every few seconds.
-    pub fn new(cure: Cure) -> Self {
+    pub fn new(cure: MayBeFixedBy) -> Self {
         Self { patience: 1, cure, retry: Retry::None, tried_at: None, longest_back_off: Duration::ZERO }
     }
 
@@ -68,7 +68,7 @@ impl Retry {
 
 /// What, among the objects of the command, could make a symptom go away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cure {
+pub enum MayBeFixedBy {
     Nothing,
     /// Another target that is still on its way.
     OtherTargets,
@@ -149,7 +149,7 @@ impl Symptom {
         Self { outlook, ..self }
     }
 
-    pub fn doomed(self, doom: Doom) -> Self {
+    pub fn doomed(self, doom: FailFastPolicy) -> Self {
         self.with_outlook(Outlook::Doomed(doom))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Json, Text};
 
 /// Up to this many fields, comparing each name's length finds one sooner than a search by order.
-const MOST_SCANNED: usize = 16;
+const MAX_SCANNED: usize = 16;
 
 /// In the order of their names. Adding or removing one copies the others, so build a large map by collecting it.
 #[derive(Clone, Debug, Default, Eq)]
@@ -88,7 +88,7 @@ impl Map {
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        if self.len() <= MOST_SCANNED {
+        if self.len() <= MAX_SCANNED {
             return self.0.iter().position(|(other, _)| other == name);
         }
         self.0.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()

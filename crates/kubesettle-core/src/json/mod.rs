@@ -7,6 +7,7 @@
 mod convert;
 mod map;
 mod parse;
+mod read;
 #[cfg(test)]
 mod tests;
 
@@ -15,7 +16,8 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 pub use map::Map;
-pub use parse::{Part, Sieve};
+pub use parse::{FieldFilter, Part};
+pub use read::{as_text, items, text, timestamp};
 use serde_json::Number;
 pub use smol_str::SmolStr as Text;
 
@@ -23,7 +25,7 @@ pub use smol_str::SmolStr as Text;
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __json {
-    ($($json:tt)+) => { $crate::internal::Json::from(::serde_json::json!($($json)+)) };
+    ($($json:tt)+) => { $crate::internal::json::Json::from(::serde_json::json!($($json)+)) };
 }
 pub use __json as json;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use super::{Json, Map, Text};
 
 /// Says what to keep of a map, or of each map in an array. To skip a part is many times faster than to build it.
-pub trait Sieve: Copy {
+pub trait FieldFilter: Copy {
     /// What becomes of the field with this name.
     fn field(self, name: &str) -> Part<Self>;
 }
@@ -24,7 +24,7 @@ pub enum Part<Inner> {
 }
 
 /// Keeps everything.
-impl Sieve for () {
+impl FieldFilter for () {
     fn field(self, _name: &str) -> Part<()> {
         Part::Sieved(())
     }
@@ -32,7 +32,7 @@ impl Sieve for () {
 
 impl Json {
     /// `None` if the bytes are not one JSON value.
-    pub fn parse(bytes: &[u8], sieve: impl Sieve) -> Option<Self> {
+    pub fn parse(bytes: &[u8], sieve: impl FieldFilter) -> Option<Self> {
         let mut parser = serde_json::Deserializer::from_str(str::from_utf8(bytes).ok()?);
         let json = Seed { sieve, unfinished: &mut Unfinished::default() }.deserialize(&mut parser).ok()?;
         parser.end().ok().map(|()| json)
@@ -57,7 +57,7 @@ struct Seed<'a, S> {
     unfinished: &'a mut Unfinished,
 }
 
-impl<'de, S: Sieve> DeserializeSeed<'de> for Seed<'_, S> {
+impl<'de, S: FieldFilter> DeserializeSeed<'de> for Seed<'_, S> {
     type Value = Json;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Json, D::Error> {
@@ -65,7 +65,7 @@ impl<'de, S: Sieve> DeserializeSeed<'de> for Seed<'_, S> {
     }
 }
 
-impl<'de, S: Sieve> Visitor<'de> for Seed<'_, S> {
+impl<'de, S: FieldFilter> Visitor<'de> for Seed<'_, S> {
     type Value = Json;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

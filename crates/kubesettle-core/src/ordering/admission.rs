@@ -1,10 +1,9 @@
 //! Which writes a webhook configuration wants to see.
 
-use crate::api::labels::Selector;
-use crate::api::object::Object;
-use crate::json::Json;
-use crate::tracker::spec::TargetSpec;
-use crate::views::items;
+use crate::json::{Json, items};
+use crate::model::labels::Selector;
+use crate::model::object::Object;
+use crate::spec::target::TargetSpec;
 
 /// Whether the write of `target` should wait until the configuration's webhooks can be called.
 ///

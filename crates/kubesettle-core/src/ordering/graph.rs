@@ -2,10 +2,10 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::Place;
+use super::ApplyOrder;
 
 /// The objects in an order that puts each after those that it waits for, and those that a cycle leaves no place for.
-pub fn dependencies_first(places: &[Place]) -> (Vec<usize>, HashSet<usize>) {
+pub fn dependencies_first(places: &[ApplyOrder]) -> (Vec<usize>, HashSet<usize>) {
     let mut dependents = vec![Vec::new(); places.len()];
     for (index, place) in places.iter().enumerate() {
         place.after.iter().for_each(|other| dependents[*other].push(index));
@@ -24,7 +24,7 @@ pub fn dependencies_first(places: &[Place]) -> (Vec<usize>, HashSet<usize>) {
 }
 
 /// Objects of which each waits for the next, and the last for the first.
-pub fn find_cycle(places: &[Place]) -> Option<Vec<usize>> {
+pub fn find_cycle(places: &[ApplyOrder]) -> Option<Vec<usize>> {
     let (_, stuck) = dependencies_first(places);
     let (mut path, mut visited, mut next) = (Vec::new(), HashSet::new(), *stuck.iter().min()?);
     while visited.insert(next) {
@@ -37,13 +37,13 @@ pub fn find_cycle(places: &[Place]) -> Option<Vec<usize>> {
 /// Which objects cannot be written before which others.
 #[derive(Default)]
 pub struct WriteOrder {
-    places: Vec<Place>,
+    places: Vec<ApplyOrder>,
     /// For each object, the length of the longest chain of objects that it waits for.
     depths: Vec<usize>,
 }
 
 impl WriteOrder {
-    pub fn new(places: Vec<Place>) -> Self {
+    pub fn new(places: Vec<ApplyOrder>) -> Self {
         let mut depths = vec![0; places.len()];
         for index in dependencies_first(&places).0 {
             depths[index] = places[index].after.iter().map(|other| depths[*other] + 1).max().unwrap_or(0);
@@ -61,7 +61,7 @@ impl WriteOrder {
 /// Whether `from` is `to`, or waits for it through any number of others.
 ///
 /// The search goes on only from objects that `may_lead_there`.
-pub fn reaches(places: &[Place], from: usize, to: usize, may_lead_there: impl Fn(usize) -> bool) -> bool {
+pub fn reaches(places: &[ApplyOrder], from: usize, to: usize, may_lead_there: impl Fn(usize) -> bool) -> bool {
     let mut unvisited = VecDeque::from([from]);
     let mut known = HashSet::from([from]);
     while let Some(index) = unvisited.pop_front() {

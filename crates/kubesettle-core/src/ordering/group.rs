@@ -1,6 +1,6 @@
 //! The order of kinds within a wave. A group is written side by side, once the group before has been accepted.
 
-use crate::api::resource::Resource;
+use crate::model::resource::Resource;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {

@@ -1,7 +1,7 @@
 //! Works out, before the first write, when each object is written and what it waits for.
 
 mod admission;
-pub mod cues;
+pub mod annotations;
 mod graph;
 pub mod group;
 mod services;
@@ -11,13 +11,13 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use self::cues::Cues;
+use self::annotations::OrderingAnnotations;
 pub use self::graph::WriteOrder;
 use self::graph::reaches;
 use self::group::Group;
 use self::services::through_services;
-use crate::api::resource::{DEFINITIONS, NAMESPACES};
-use crate::tracker::spec::TargetSpec;
+use crate::model::resource::{DEFINITIONS, NAMESPACES};
+use crate::spec::target::TargetSpec;
 
 /// Hooks come before and after the other objects, whatever their waves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,7 +53,7 @@ impl fmt::Display for Wave {
 
 /// When an object is written.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Place {
+pub struct ApplyOrder {
     /// Its wave.
     pub wave: Wave,
     /// The objects that must have settled first, by their index.
@@ -65,14 +65,14 @@ pub struct Unplaced<'a> {
     /// Which object.
     pub target: &'a TargetSpec,
     /// What its annotations say.
-    pub cues: &'a Cues,
+    pub cues: &'a OrderingAnnotations,
     /// Its phase, which for a hook can depend on the command.
     pub phase: Phase,
 }
 
 /// Why there is no order, and the index of the object to point at.
 #[derive(Debug)]
-pub struct Disorder(pub usize, pub String);
+pub struct OrderingError(pub usize, pub String);
 
 /// What to do about a `depends-on` that names none of the objects.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,9 +84,10 @@ pub enum IfMissing {
 }
 
 /// The place of each object.
-pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<Place>, Disorder> {
+pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOrder>, OrderingError> {
     let wave = |object: &Unplaced<'_>| Wave { phase: object.phase, number: object.cues.number };
-    let mut places: Vec<_> = objects.iter().map(|object| Place { wave: wave(object), after: Vec::new() }).collect();
+    let mut places: Vec<_> =
+        objects.iter().map(|object| ApplyOrder { wave: wave(object), after: Vec::new() }).collect();
     let mut by_name = HashMap::<&str, Vec<usize>>::new();
     for (index, object) in objects.iter().enumerate() {
         by_name.entry(&object.target.name).or_default().push(index);
@@ -105,7 +106,7 @@ pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<Pl
                     continue;
                 }
             };
-            return Err(Disorder(
+            return Err(OrderingError(
                 index,
                 format!("{} depends on {}, which {fault}", target.reference(), dependency.source),
             ));
@@ -129,11 +130,11 @@ pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<Pl
     Ok(places)
 }
 
-fn check(objects: &[Unplaced<'_>], places: &[Place]) -> Result<(), Disorder> {
+fn check(objects: &[Unplaced<'_>], places: &[ApplyOrder]) -> Result<(), OrderingError> {
     let name = |index: usize| objects[index].target.reference().to_string();
     if let Some(cycle) = graph::find_cycle(places).or_else(|| graph::find_cycle(&through_services(objects, places))) {
         let names: Vec<_> = cycle.iter().chain(cycle.first()).map(|index| name(*index)).collect();
-        return Err(Disorder(
+        return Err(OrderingError(
             cycle[0],
             format!("these objects depend on each other in a cycle: {}", names.join(" -> ")),
         ));
@@ -143,7 +144,7 @@ fn check(objects: &[Unplaced<'_>], places: &[Place]) -> Result<(), Disorder> {
             let (ours, theirs) = (place.wave, places[*later].wave);
             let cycle =
                 format!("{} in {ours} depends on {} in {theirs}, which waits for it", name(index), name(*later));
-            return Err(Disorder(index, format!("these objects form a cycle: {cycle}")));
+            return Err(OrderingError(index, format!("these objects form a cycle: {cycle}")));
         }
     }
     Ok(())
@@ -152,7 +153,7 @@ fn check(objects: &[Unplaced<'_>], places: &[Place]) -> Result<(), Disorder> {
 /// Adds a wait that no annotation asks for, unless one asks for the opposite.
 ///
 /// `awaited` has the objects that any other waits for.
-fn wait_if_possible(places: &mut [Place], awaited: &mut HashSet<usize>, index: usize, first: usize) {
+fn wait_if_possible(places: &mut [ApplyOrder], awaited: &mut HashSet<usize>, index: usize, first: usize) {
     if !reaches(places, first, index, |_| awaited.contains(&index)) {
         places[index].after.push(first);
         awaited.insert(first);
@@ -160,8 +161,9 @@ fn wait_if_possible(places: &mut [Place], awaited: &mut HashSet<usize>, index: u
 }
 
 /// Helm runs the hooks of one weight one after the other, by name.
-fn line_up_helm_hooks(objects: &[Unplaced<'_>], places: &mut [Place], awaited: &mut HashSet<usize>) {
-    let is_run = |it: &Unplaced<'_>| it.target.runs_once() && it.cues.hook.as_ref().is_some_and(cues::Hook::is_helms);
+fn line_up_helm_hooks(objects: &[Unplaced<'_>], places: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
+    let is_run =
+        |it: &Unplaced<'_>| it.target.runs_once() && it.cues.hook.as_ref().is_some_and(annotations::Hook::is_helms);
     let mut hooks: Vec<_> = (0..objects.len()).filter(|index| is_run(&objects[*index])).collect();
     hooks.sort_by_key(|index| (places[*index].wave, &objects[*index].target.name));
     for pair in hooks.windows(2) {
@@ -171,7 +173,7 @@ fn line_up_helm_hooks(objects: &[Unplaced<'_>], places: &mut [Place], awaited: &
     }
 }
 
-fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [Place], awaited: &mut HashSet<usize>) {
+fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
     let webhooks = objects.iter().enumerate().filter(|(_, object)| object.target.is_webhook());
     for (webhook, configuration) in webhooks.filter_map(|(index, it)| Some((index, it.target.manifest.as_ref()?))) {
         for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
@@ -186,7 +188,7 @@ fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [Place], awaited: 
 }
 
 /// For each object, a number that is higher than those of all that it is written after.
-pub fn tiers(targets: &[&TargetSpec], places: &[Place]) -> Vec<usize> {
+pub fn tiers(targets: &[&TargetSpec], places: &[ApplyOrder]) -> Vec<usize> {
     let mut ranks: Vec<_> =
         targets.iter().zip(places).map(|(it, place)| (place.wave, Group::of(&it.resource), 0)).collect();
     for index in graph::dependencies_first(places).0 {

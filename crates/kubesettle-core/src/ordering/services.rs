@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use super::graph::WriteOrder;
-use super::{Place, Unplaced};
-use crate::api::labels::pairs;
+use super::{ApplyOrder, Unplaced};
 use crate::json::Json;
+use crate::model::labels::pairs;
 use crate::rules::{Reliance, Rule};
 
 /// Also has each object wait for the workloads of the Services that it depends on, unless a gate would let those off.
-pub fn through_services(objects: &[Unplaced<'_>], places: &[Place]) -> Vec<Place> {
+pub fn through_services(objects: &[Unplaced<'_>], places: &[ApplyOrder]) -> Vec<ApplyOrder> {
     let mut wider = places.to_vec();
     if places.iter().all(|place| place.after.is_empty()) {
         return wider;

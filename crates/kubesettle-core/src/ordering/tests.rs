@@ -2,12 +2,12 @@
 
 use proptest::prelude::*;
 
-use super::cues::{Cues, DEPENDS_ON, HelmEvent, Hook, Precedence, WAVE};
+use super::annotations::{DEPENDS_ON, HelmEvent, Hook, OrderingAnnotations, Precedence, WAVE};
 use super::*;
 use crate::Location;
-use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, SERVICES, namespaced};
-use crate::fixtures::{Edit, NAMESPACE, kind, object};
 use crate::json::{Json, json};
+use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, SERVICES, namespaced};
+use crate::tests::fixtures::{Edit, NAMESPACE, kind, object};
 
 type Manifest = (Resource, Json);
 
@@ -19,25 +19,26 @@ fn widget(name: &str, annotations: Json) -> Manifest {
     with(namespaced("example.com", "v1", "Widget", "widgets"), name, annotations)
 }
 
-fn places(manifests: &[Manifest]) -> Result<(Vec<Place>, Vec<usize>), String> {
+fn places(manifests: &[Manifest]) -> Result<(Vec<ApplyOrder>, Vec<usize>), String> {
     let read = |(resource, body): &Manifest| {
         let target = TargetSpec::named(resource.clone(), NAMESPACE, body["metadata"]["name"].as_str().unwrap());
         (
             target.with_manifest(body, Location::new("f", 1)),
-            Cues::read(&body["metadata"]["annotations"], Precedence::Argo).unwrap(),
+            OrderingAnnotations::read(&body["metadata"]["annotations"], Precedence::Argo).unwrap(),
         )
     };
     let all: Vec<_> = manifests.iter().map(read).collect();
-    let phase = |cues: &Cues| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
+    let phase = |cues: &OrderingAnnotations| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
     let unplaced: Vec<_> = all.iter().map(|(target, cues)| Unplaced { target, cues, phase: phase(cues) }).collect();
-    let places = arrange(&unplaced, IfMissing::Refuse).map_err(|Disorder(index, fault)| format!("{index}: {fault}"))?;
+    let places =
+        arrange(&unplaced, IfMissing::Refuse).map_err(|OrderingError(index, fault)| format!("{index}: {fault}"))?;
     let tiers = tiers(&all.iter().map(|(target, _)| target).collect::<Vec<_>>(), &places);
     Ok((places, tiers))
 }
 
 /// Each object's wave and what it waits for, or the fault.
 fn order(manifests: &[Manifest]) -> String {
-    let line = |place: &Place| format!("{} {:?}", place.wave, place.after);
+    let line = |place: &ApplyOrder| format!("{} {:?}", place.wave, place.after);
     places(manifests).map_or_else(|fault| fault, |(places, _)| places.iter().map(line).collect::<Vec<_>>().join(", "))
 }
 

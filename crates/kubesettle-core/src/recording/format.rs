@@ -10,8 +10,8 @@ use std::num::NonZeroU16;
 
 use serde::{Deserialize, Serialize};
 
-use crate::command::DEFAULT_CONCURRENCY;
-use crate::command::delete::contents::Contents;
+use crate::commands::DEFAULT_CONCURRENCY;
+use crate::commands::delete::contents::Contents;
 use crate::json::Json;
 
 pub const NAME: &str = "kubesettle-recording";

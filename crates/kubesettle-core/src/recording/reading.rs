@@ -5,32 +5,33 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
-use super::format::{self, Entry, Header};
-use crate::annotations::{Directives, Skips};
-use crate::api::authorship::Authorship;
-use crate::api::labels::Selector;
-use crate::api::object::{Object, ResourceVersion};
-use crate::api::ownership::{Manager, Ownership};
-use crate::api::resource::Resource;
-use crate::command::Settings;
-use crate::command::apply::planned::{Forecast, Planned, Replacement};
-use crate::command::delete::DeleteSettings;
-use crate::command::network::{Endpoint, Probe};
-use crate::command::plan::{Keeping, Outline, Step};
-use crate::command::scale::ScaleOrder;
-use crate::command::swap::SwapOrder;
-use crate::command::task::Task;
-use crate::condition::Reading;
+use super::format;
+use super::format::{Entry, Header};
+use crate::commands::Settings;
+use crate::commands::apply::planned::{Forecast, Planned, Replacement};
+use crate::commands::delete::DeleteSettings;
+use crate::commands::network::{Endpoint, Probe};
+use crate::commands::plan::{Keeping, PlanSpec, Step};
+use crate::commands::scale::ScaleOrder;
+use crate::commands::swap::SwapOrder;
+use crate::commands::task::Task;
+use crate::expr::condition::Reading;
+use crate::expr::jsonpath::Dialect;
 use crate::json::Json;
-use crate::jsonpath::Dialect;
-use crate::ordering::{Phase, Place, Wave};
-use crate::rulebook::{Body, Expressions, RuleSource, WrittenRule};
-use crate::time::Moment;
-use crate::tracker::goal::Goal;
-use crate::tracker::interest::Interest;
+use crate::model::authorship::Authorship;
+use crate::model::interest::Interest;
+use crate::model::labels::Selector;
+use crate::model::object::{Object, ResourceVersion};
+use crate::model::ownership::{Manager, Ownership};
+use crate::model::resource::Resource;
+use crate::model::time::Moment;
+use crate::ordering::{ApplyOrder, Phase, Wave};
+use crate::rules::rulebook::{Body, Expressions, RuleSource, WrittenRule};
+use crate::spec::annotations::{Skips, WaitAnnotations};
+use crate::spec::goal::Goal;
+use crate::spec::target::TargetSpec;
+use crate::status::ObservedGeneration;
 use crate::tracker::selection::{Scope, Subjects};
-use crate::tracker::spec::TargetSpec;
-use crate::views::Vintage;
 use crate::{Allowance, Cascade, Condition, Criteria, Location, Rules, Strictness, SwapStrategy, WarningName};
 
 /// A fault in a recording.
@@ -220,7 +221,7 @@ pub(super) fn task(task: &format::Task) -> Result<Task, String> {
                     inherited,
                     restarts,
                 });
-            Task::Plan(Box::new(Outline { steps: all(steps, step)?, keeping }))
+            Task::Plan(Box::new(PlanSpec { steps: all(steps, step)?, keeping }))
         }
     })
 }
@@ -241,7 +242,7 @@ fn planned(mut recorded: format::Target, count: usize) -> Result<Planned, String
         0 => Phase::Main,
         1.. => Phase::Post,
     };
-    planned.place = Place { wave: Wave { phase, number: wave }, after: indexes(after, count)? };
+    planned.place = ApplyOrder { wave: Wave { phase, number: wave }, after: indexes(after, count)? };
     let otherwise = if recreates { Replacement::IfImmutable } else { Replacement::Never };
     planned.replacement = run.map_or(otherwise, Replacement::EachRun);
     Ok(planned)
@@ -263,7 +264,7 @@ fn target(recorded: format::Target) -> Result<TargetSpec, String> {
     let mut spec = TargetSpec::named(resource(recorded.resource), namespace.as_deref().unwrap_or_default(), &name);
     let conditions = all(recorded.wait_for, |it| condition(&it))?;
     (spec.goal, spec.directives) =
-        (goal(recorded.goal)?, Directives { conditions, skips: Skips { create, update, delete } });
+        (goal(recorded.goal)?, WaitAnnotations { conditions, skips: Skips { create, update, delete } });
     (spec.limit, spec.tier) = (recorded.limit.map(Duration::from_nanos), recorded.tier);
     if let Some(reply) = recorded.written {
         return Ok(spec.as_written(reply));
@@ -347,7 +348,7 @@ pub(super) fn object(recorded: &format::Object, interest: &Interest) -> Object {
             match reading {
                 format::Reading::Overrun => Reading::Overrun,
                 format::Reading::Met => Reading::Met(None),
-                format::Reading::MetFor(generation) => Reading::Met(Some(Vintage(*generation))),
+                format::Reading::MetFor(generation) => Reading::Met(Some(ObservedGeneration(*generation))),
                 format::Reading::Unmet(reason) => Reading::Unmet(reason.clone()),
                 format::Reading::Misfit(reason) => Reading::Misfit(reason.clone()),
             },

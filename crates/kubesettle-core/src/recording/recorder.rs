@@ -6,23 +6,24 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::format::{self, Entry, Feed, FeedId, Nanos, News};
+use super::format::{Entry, Feed, FeedId, Nanos, News};
 use super::mask::Mask;
-use super::tasks::{self, describe};
-use crate::api::object::Object;
-use crate::api::resource::{CONFIG_MAPS, DISCOVERY, Resource};
-use crate::command::request::{Applied, ContentsRequest, PlainRequest, Reply, Request, RequestId, Verb};
-use crate::command::task::Task;
-use crate::command::{Input, Output, Settings};
-use crate::condition::Reading;
+use super::tasks::describe;
+use super::{format, tasks};
+use crate::commands::task::Task;
+use crate::commands::{Input, Output, Settings};
+use crate::expr::condition::Reading;
+use crate::model::interest::{Filter, Interest};
+use crate::model::object::Object;
+use crate::model::resource::{CONFIG_MAPS, DISCOVERY, Resource};
+use crate::model::time::{Moment, Now};
 use crate::redaction::Redactor;
-use crate::rulebook::Body;
-use crate::time::{Moment, Now};
+use crate::rules::rulebook::Body;
+use crate::session::request::{Applied, ContentsRequest, PlainRequest, Reply, Request, RequestId, Verb};
+use crate::status::ObservedGeneration;
 use crate::tracker::Effect;
-use crate::tracker::inquiry::logs::{LogNews, LogRequest};
-use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::diagnoser::logs::{LogNews, LogRequest};
 use crate::tracker::stream::{Observation, StreamId};
-use crate::views::Vintage;
 use crate::{Condition, Criteria, InputError, Outcome, Strictness};
 
 /// Gathers lines, for the driver to take and write.
@@ -246,7 +247,7 @@ impl Recorder {
         let lost_readings = self.mask.lost_readings(object, &json, resource);
         let reading = |(condition, reading): &(Condition, Reading)| {
             let reading = match reading {
-                Reading::Met(Some(Vintage(generation))) if !resource.is("", "Secret") => {
+                Reading::Met(Some(ObservedGeneration(generation))) if !resource.is("", "Secret") => {
                     format::Reading::MetFor(*generation)
                 }
                 Reading::Met(_) => format::Reading::Met,

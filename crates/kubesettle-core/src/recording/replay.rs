@@ -7,26 +7,27 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::format::{self, Entry, Feed, FeedId, News, Step};
-use super::reading::{self, Recording};
-use super::recorder::{self, nanos, request_key};
-use crate::api::labels::Selector;
-use crate::api::object::ResourceVersion;
-use crate::api::resource::CONFIG_MAPS;
-use crate::command::delete::contents::Contents;
-use crate::command::request::{Applied, PlainRequest, Reply, Request, RequestId, Verb};
-use crate::command::task::Task;
-use crate::command::{Input, Output, Run};
-use crate::time::{Moment, Now};
+use super::format::{Entry, Feed, FeedId, News, Step};
+use super::reading::Recording;
+use super::recorder::{nanos, request_key};
+use super::{format, reading, recorder};
+use crate::commands::delete::contents::Contents;
+use crate::commands::task::Task;
+use crate::commands::{Input, Output, Run};
+use crate::model::interest::{Filter, Interest};
+use crate::model::labels::Selector;
+use crate::model::object::ResourceVersion;
+use crate::model::resource::CONFIG_MAPS;
+use crate::model::time::{Moment, Now};
+use crate::session::request::{Applied, PlainRequest, Reply, Request, RequestId, Verb};
 use crate::tracker::Effect;
-use crate::tracker::inquiry::logs::{LogNews, LogRequest};
-use crate::tracker::interest::{Filter, Interest};
+use crate::tracker::diagnoser::logs::{LogNews, LogRequest};
 use crate::tracker::stream::{Observation, StreamId};
 use crate::{Outcome, Report, Update};
 
 const UNRECORDED: &str = "that is not in the recording";
 /// Between two recorded steps. No real wait needs as many, and a damaged time must not make a replay endless.
-const MOST_STEPS_OF_OUR_OWN: usize = 1000;
+const MAX_STEPS_OF_OUR_OWN: usize = 1000;
 
 enum Want {
     Watch(Box<Interest>),
@@ -155,7 +156,7 @@ impl Recording {
 impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
     /// Wakes the command wherever it wants that and the recorded one did not.
     fn pass_time(&mut self, recorded_wake: format::Nanos, next_step: format::Nanos) -> Option<Report> {
-        for _ in 0..MOST_STEPS_OF_OUR_OWN {
+        for _ in 0..MAX_STEPS_OF_OUR_OWN {
             let wake = self.run.next_wake();
             if nanos(wake.0) == recorded_wake || nanos(wake.0) >= next_step || wake <= self.now.moment {
                 break;
@@ -259,7 +260,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
 
     /// Gives each request a feed, and the command what that feed has had so far.
     fn catch_up(&mut self) -> Option<Report> {
-        for _ in 0..MOST_STEPS_OF_OUR_OWN {
+        for _ in 0..MAX_STEPS_OF_OUR_OWN {
             for id in std::mem::take(&mut self.unserved) {
                 let Some(want) = self.wants.get(&id) else { continue };
                 let fitting = self.feeds.values_mut().rev().filter_map(|open| Some((want.fit(open.feed)?, open)));

@@ -1,19 +1,20 @@
 //! Turns a task into its recorded form.
 
-use super::format::{self, Writing};
+use super::format;
+use super::format::Writing;
 use super::mask::Mask;
 use super::recorder::{nanos, resource};
-use crate::api::resource::Resource;
-use crate::command::apply::planned::{Forecast, Planned, Replacement};
-use crate::command::delete::DeleteSettings;
-use crate::command::network::Probe;
-use crate::command::plan::{Keeping, Step};
-use crate::command::scale::ScaleOrder;
-use crate::command::task::Task;
-use crate::rulebook::{Body, RuleSource};
-use crate::tracker::goal::Goal;
+use crate::commands::apply::planned::{Forecast, Planned, Replacement};
+use crate::commands::delete::DeleteSettings;
+use crate::commands::network::Probe;
+use crate::commands::plan::{Keeping, Step};
+use crate::commands::scale::ScaleOrder;
+use crate::commands::task::Task;
+use crate::model::resource::Resource;
+use crate::rules::rulebook::{Body, RuleSource};
+use crate::spec::goal::Goal;
+use crate::spec::target::TargetSpec;
 use crate::tracker::selection::Subjects;
-use crate::tracker::spec::TargetSpec;
 use crate::{Cascade, Condition, SwapStrategy};
 
 pub fn describe(task: &Task, mask: &mut Mask) -> format::Task {

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::{ObjectReport, Report, Update};
 
-const MOST_OBJECTS_NAMED: usize = 3;
+const MAX_OBJECTS_NAMED: usize = 3;
 
 /// Text from the cluster must not start a line of its own, or act as a terminal escape.
 struct OneLine<'a, 'b>(&'a mut fmt::Formatter<'b>);
@@ -31,8 +31,8 @@ impl fmt::Display for Report {
         self.cause.iter().try_for_each(|cause| write!(line, ": {cause}"))?;
         let mut unsettled: Vec<_> = self.objects.iter().filter(|object| !object.settled).collect();
         unsettled.sort_by_key(|object| (object.state != crate::State::Failed, object.findings.is_empty()));
-        unsettled.iter().take(MOST_OBJECTS_NAMED).try_for_each(|object| write!(line, "; {object}"))?;
-        match unsettled.len().saturating_sub(MOST_OBJECTS_NAMED) {
+        unsettled.iter().take(MAX_OBJECTS_NAMED).try_for_each(|object| write!(line, "; {object}"))?;
+        match unsettled.len().saturating_sub(MAX_OBJECTS_NAMED) {
             0 => Ok(()),
             rest => write!(line, "; and {rest} more"),
         }

@@ -12,8 +12,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::api::object::Object;
+use crate::error::Location;
 use crate::json::Json;
+use crate::model::object::Object;
 use crate::{Finding, Grounds, ObjectRef, StepReport, Warning};
 
 /// The cause when the time runs out before the objects are known, and no request has failed.
@@ -112,29 +113,6 @@ impl fmt::Display for Change {
             Self::Recreated => "recreated",
             Self::Scaled => "scaled",
         })
-    }
-}
-
-/// A place in the input.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Location {
-    /// The file as the user named it.
-    pub file: String,
-    /// The line, counted from 1.
-    pub line: usize,
-}
-
-impl Location {
-    /// The given line of a file.
-    pub fn new(file: impl Into<String>, line: usize) -> Self {
-        Self { file: file.into(), line }
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
     }
 }
 

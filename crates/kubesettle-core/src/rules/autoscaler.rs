@@ -4,9 +4,9 @@ use super::freshness::unless_unchanged;
 use super::verdict::counted;
 use super::{Context, Reliance, Rule, Verdict};
 use crate::WarningName;
-use crate::views::autoscaler::Autoscaler;
-use crate::views::workload::Workload;
-use crate::views::{Condition, with_reason};
+use crate::model::views::autoscaler::Autoscaler;
+use crate::model::views::workload::Workload;
+use crate::status::{Condition, with_reason};
 
 pub const RULE: Rule = Rule { relies_on: |it| Some(Reliance::Workload(Autoscaler(it).target())), ..Rule::new(judge) }
     .reading(&["status.currentReplicas", "status.conditions"]);
@@ -83,11 +83,11 @@ fn within_bounds(autoscaler: Autoscaler<'_>, replicas: Option<usize>) -> Verdict
 mod tests {
     use std::sync::Arc;
 
-    use crate::api::object::{Detail, Object};
-    use crate::api::resource::{AUTOSCALERS, DEPLOYMENTS};
-    use crate::fixtures::{Edit, Scene, backend, false_condition, object, true_condition, workload};
     use crate::json::{Json, json};
+    use crate::model::object::{Detail, Object};
+    use crate::model::resource::{AUTOSCALERS, DEPLOYMENTS};
     use crate::rules::{Backend, Verdict};
+    use crate::tests::fixtures::{Edit, Scene, backend, false_condition, object, true_condition, workload};
 
     fn autoscaler() -> Json {
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});

@@ -3,11 +3,11 @@
 use super::freshness::after_grace;
 use super::{Context, Related, Rule, Verdict};
 use crate::WarningName;
-use crate::api::object::Object;
-use crate::api::resource::{PODS, Resource, STORAGE_CLASSES};
-use crate::tracker::interest::Filter;
-use crate::views::storage::{Claim, waits_for_first_consumer};
-use crate::views::with_reason;
+use crate::model::interest::Filter;
+use crate::model::object::Object;
+use crate::model::resource::{PODS, Resource, STORAGE_CLASSES};
+use crate::model::views::storage::{Claim, waits_for_first_consumer};
+use crate::status::with_reason;
 
 pub const RULE: Rule =
     Rule { related, ..Rule::new(judge) }.reading(&["status.phase", "status.capacity.storage", "status.conditions"]);
@@ -76,9 +76,9 @@ fn unbound(claim: Claim<'_>, user: Option<&str>, cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{PODS, STORAGE_CLASSES};
-    use crate::fixtures::{Edit, Scene, kind, object, pod, true_condition};
     use crate::json::{Json, json};
+    use crate::model::resource::{PODS, STORAGE_CLASSES};
+    use crate::tests::fixtures::{Edit, Scene, kind, object, pod, true_condition};
 
     fn claim(class: &str, phase: &str) -> Json {
         let spec = json!({"storageClassName": class, "resources": {"requests": {"storage": "2Gi"}}});

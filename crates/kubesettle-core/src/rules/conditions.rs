@@ -2,11 +2,12 @@
 
 use super::freshness::{GRACE, undated_grace, unless_stale_for};
 use super::{Context, Rule, Verdict, pod};
-use crate::api::resource::{JOBS, PODS};
-use crate::condition::Reading;
-use crate::program::Fault;
-use crate::views::pod::Pod;
-use crate::{Basis, Condition, Grounds, State, views};
+use crate::expr::condition::Reading;
+use crate::expr::program::Fault;
+use crate::model::resource::{JOBS, PODS};
+use crate::model::views::pod::Pod;
+use crate::status;
+use crate::{Basis, Condition, Grounds, State};
 
 /// `stands_in_for_kubectl` is for `wait --for`, whose default timeout a long grace period would use up.
 pub fn judge_conditions(conditions: &[Condition], stands_in_for_kubectl: bool, cx: &Context<'_>) -> Verdict {
@@ -47,5 +48,5 @@ pub fn judge_conditions(conditions: &[Condition], stands_in_for_kubectl: bool, c
 fn has_failed_for_good(cx: &Context<'_>) -> bool {
     let is_unreplaced_pod = *cx.resource == PODS && cx.object().controller().is_none();
     is_unreplaced_pod && Pod(cx.object()).has_failed()
-        || *cx.resource == JOBS && views::Condition::find_true(cx.object().status(), "Failed").is_some()
+        || *cx.resource == JOBS && status::Condition::find_true(cx.object().status(), "Failed").is_some()
 }

@@ -6,18 +6,17 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Verdict;
+use super::rulebook::Dependencies;
 use super::steady::Steady;
-use crate::State;
-use crate::api::labels::Selector;
-use crate::api::object::Object;
-use crate::api::resource::Resource;
-use crate::rulebook::Dependencies;
-use crate::time::{Moment, Now, ROUNDING};
-use crate::tracker::pin::Pin;
-use crate::tracker::store::{Seen, Store};
-use crate::tracker::streams::Held;
-use crate::views::{Condition, with_reason};
-use crate::{Criteria, ObjectRef};
+use crate::model::labels::Selector;
+use crate::model::object::Object;
+use crate::model::pin::Pin;
+use crate::model::reference::Link;
+use crate::model::resource::Resource;
+use crate::model::store::{Held, Seen, Store};
+use crate::model::time::{Moment, Now, ROUNDING};
+use crate::status::{Condition, with_reason};
+use crate::{Criteria, ObjectRef, State};
 
 pub struct Context<'a> {
     pub resource: &'a Resource,
@@ -108,15 +107,6 @@ pub enum Reliance {
     Workload(Link),
     /// What a rule of the catalogue reads beside its own object.
     Dependencies(Dependencies),
-}
-
-/// One object's reference to another.
-#[derive(PartialEq)]
-pub struct Link {
-    pub group: String,
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
 }
 
 /// Another target, on which this one relies.

@@ -1,11 +1,11 @@
 //! A DaemonSet has settled when each node has an updated, available pod. A ready old pod does not count.
 
-use super::rollout::{self, Pods, Role, Rollout};
-use super::{Context, Rule, Verdict};
-use crate::annotations::TEMPLATE_GENERATION;
-use crate::api::object::Object;
-use crate::api::resource::{CONTROLLER_REVISIONS, PODS};
-use crate::views::workload::{DaemonSet, Workload, revision_hash, revision_number};
+use super::rollout::{Pods, Role, Rollout};
+use super::{Context, Rule, Verdict, rollout};
+use crate::model::annotations::TEMPLATE_GENERATION;
+use crate::model::object::Object;
+use crate::model::resource::{CONTROLLER_REVISIONS, PODS};
+use crate::model::views::workload::{DaemonSet, Workload, revision_hash, revision_number};
 
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, rollout::children(live, &[CONTROLLER_REVISIONS, PODS])),
@@ -70,9 +70,9 @@ fn is_from_before_an_upgrade(pod: &Object, daemon_set: &Object, newest_revision:
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{CONTROLLER_REVISIONS, DAEMON_SETS, PODS};
-    use crate::fixtures::{Edit, Scene, object, owned, pod, terminating, unready, workload};
     use crate::json::{Json, json};
+    use crate::model::resource::{CONTROLLER_REVISIONS, DAEMON_SETS, PODS};
+    use crate::tests::fixtures::{Edit, Scene, object, owned, pod, terminating, unready, workload};
 
     fn of_revision(object: Json, hash: &str) -> Json {
         owned(object, "DaemonSet", "web").set("/metadata/labels/controller-revision-hash", hash)

@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::freshness::predates_our_write;
 use super::webhook::{relies_on, uncallable};
 use super::{Context, Rule, Verdict};
-use crate::api::resource::{DISCOVERY, Resource};
-use crate::tracker::interest::Filter;
-use crate::views::Condition;
+use crate::model::interest::Filter;
+use crate::model::resource::{DISCOVERY, Resource};
+use crate::status::Condition;
 
 /// Discovery trails the CRD by milliseconds, unless the server is in trouble.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
@@ -45,9 +45,9 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{DEFINITIONS, DISCOVERY, namespaced};
-    use crate::fixtures::{Edit, Scene, false_condition, object, true_condition};
     use crate::json::{Json, json};
+    use crate::model::resource::{DEFINITIONS, DISCOVERY, namespaced};
+    use crate::tests::fixtures::{Edit, Scene, false_condition, object, true_condition};
 
     #[test]
     fn table() {

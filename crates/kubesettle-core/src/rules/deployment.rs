@@ -1,11 +1,11 @@
 //! A Deployment has settled when every wanted replica is updated and available, and the old pods have gone.
 
-use super::rollout::{self, Pods, Rollout};
-use super::{Context, Related, Rule, Verdict};
+use super::rollout::{Pods, Rollout};
+use super::{Context, Related, Rule, Verdict, rollout};
 use crate::State;
-use crate::api::object::Object;
-use crate::api::resource::{DEPLOYMENTS, PODS, REPLICA_SETS};
-use crate::views::workload::{Deployment, Workload, deployment_revision};
+use crate::model::object::Object;
+use crate::model::resource::{DEPLOYMENTS, PODS, REPLICA_SETS};
+use crate::model::views::workload::{Deployment, Workload, deployment_revision};
 
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, children(live)),
@@ -76,11 +76,11 @@ pub fn judge_rollout_status(verdict: Verdict, revision: Option<u64>, cx: &Contex
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{AUTOSCALERS, DEPLOYMENTS, PODS, REPLICA_SETS};
-    use crate::fixtures::{
+    use crate::json::{Json, json};
+    use crate::model::resource::{AUTOSCALERS, DEPLOYMENTS, PODS, REPLICA_SETS};
+    use crate::tests::fixtures::{
         Edit, Scene, deployment, object, owned, pod, replica_set, terminating, true_condition, unready,
     };
-    use crate::json::{Json, json};
 
     fn new(name: &str) -> Json {
         owned(pod(name), "ReplicaSet", "web-2")

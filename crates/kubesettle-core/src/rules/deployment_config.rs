@@ -1,13 +1,13 @@
 //! OpenShift's DeploymentConfig has settled as a Deployment has, with ReplicationControllers for its revisions.
 
-use super::rollout::{self, Pods, Rollout};
-use super::{Context, Related, Rule, Verdict};
+use super::rollout::{Pods, Rollout};
+use super::{Context, Related, Rule, Verdict, rollout};
 use crate::WarningName;
-use crate::api::labels::Selector;
-use crate::api::object::Object;
-use crate::api::resource::{PODS, REPLICATION_CONTROLLERS};
-use crate::tracker::interest::Filter;
-use crate::views::workload::{Deployment, DeploymentConfig, Workload};
+use crate::model::interest::Filter;
+use crate::model::labels::Selector;
+use crate::model::object::Object;
+use crate::model::resource::{PODS, REPLICATION_CONTROLLERS};
+use crate::model::views::workload::{Deployment, DeploymentConfig, Workload};
 
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, children(live)),
@@ -98,9 +98,9 @@ fn progress(config: DeploymentConfig<'_>, pinned: DeploymentConfig<'_>, cx: &Con
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{PODS, REPLICATION_CONTROLLERS};
-    use crate::fixtures::{Edit, Scene, kind, object, owned, pod, terminating, true_condition, workload};
     use crate::json::{Json, json};
+    use crate::model::resource::{PODS, REPLICATION_CONTROLLERS};
+    use crate::tests::fixtures::{Edit, Scene, kind, object, owned, pod, terminating, true_condition, workload};
 
     fn config(version: u32, reason: &str) -> Json {
         workload(1)

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::{Context, History, Related, Verdict};
 use crate::WarningName;
-use crate::api::resource::NODES;
-use crate::time::Moment;
-use crate::tracker::interest::Filter;
-use crate::tracker::store::Seen;
-use crate::views::Condition;
-use crate::views::pod::Pod;
+use crate::model::interest::Filter;
+use crate::model::resource::NODES;
+use crate::model::store::Seen;
+use crate::model::time::Moment;
+use crate::model::views::pod::Pod;
+use crate::status::Condition;
 
 /// A longer grace period is meant for a drain that goes on after the deploy.
 const MAX_AWAITED_GRACE_PERIOD: Duration = Duration::from_secs(300);

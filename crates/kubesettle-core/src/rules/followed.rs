@@ -4,9 +4,9 @@ use super::pod_health::shortfall;
 use super::rollout::{Pods, minding_drain};
 use super::steady::follows_a_change;
 use super::{Backend, Context, Verdict};
-use crate::api::object::Object;
-use crate::api::resource::PODS;
-use crate::tracker::store::Seen;
+use crate::model::object::Object;
+use crate::model::resource::PODS;
+use crate::model::store::Seen;
 use crate::{State, WarningName};
 
 /// For a Service or a pod. Only a rollout holds it: a workload that merely has a sick pod still serves.

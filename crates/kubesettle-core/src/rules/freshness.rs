@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{Context, Verdict};
 use crate::WarningName;
-use crate::time::Moment;
-use crate::views::{Condition, Vintage};
+use crate::model::time::Moment;
+use crate::status::{Condition, ObservedGeneration};
 
 /// How long a controller gets to show that it has seen an object.
 pub const GRACE: Duration = Duration::from_secs(5);
@@ -28,7 +28,7 @@ fn wanted_generation(cx: &Context<'_>) -> Option<u64> {
 }
 
 /// Both generations, if the evidence is about an earlier one than is wanted.
-pub fn staleness(vintage: Vintage, cx: &Context<'_>) -> Option<String> {
+pub fn staleness(vintage: ObservedGeneration, cx: &Context<'_>) -> Option<String> {
     let (observed, wanted) = vintage.0.zip(wanted_generation(cx))?;
     (i128::from(observed) < i128::from(wanted))
         .then(|| format!("for generation {observed}, and the object is at {wanted}"))
@@ -46,19 +46,19 @@ pub fn predates_our_write(condition: Condition<'_>, cx: &Context<'_>) -> bool {
 }
 
 /// Where writing the status moves the generation, being one behind does not show which of the two was written last.
-fn is_undated(vintage: Vintage, cx: &Context<'_>) -> bool {
+fn is_undated(vintage: ObservedGeneration, cx: &Context<'_>) -> bool {
     let authorship = cx.object().authorship();
     let is_one_behind = vintage.0.and_then(|it| u64::try_from(it).ok()) < cx.object().generation();
     vintage.0.is_none() || authorship.status_moves_generation && authorship.status_is_older_than_spec() && is_one_behind
 }
 
 /// Lets a pass stand only if its evidence is not known, or likely, to be about an earlier spec.
-pub fn unless_stale(pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdict {
+pub fn unless_stale(pass: Verdict, vintage: ObservedGeneration, cx: &Context<'_>) -> Verdict {
     unless_stale_for(undated_grace(cx), pass, vintage, cx)
 }
 
 /// The same, with this much time for a status that names no generation to change.
-pub fn unless_stale_for(grace: Duration, pass: Verdict, vintage: Vintage, cx: &Context<'_>) -> Verdict {
+pub fn unless_stale_for(grace: Duration, pass: Verdict, vintage: ObservedGeneration, cx: &Context<'_>) -> Verdict {
     match staleness(vintage, cx) {
         Some(staleness) => Verdict::progressing(format!("{}, but only {staleness}", pass.message)),
         None if is_undated(vintage, cx) && predates_the_spec(cx) => undated(pass, grace, cx),
@@ -67,7 +67,7 @@ pub fn unless_stale_for(grace: Duration, pass: Verdict, vintage: Vintage, cx: &C
 }
 
 /// A failure that may be about the spec before says nothing of the spec that was written to mend it.
-pub fn failed_unless_old(message: &str, vintage: Vintage, cx: &Context<'_>) -> Verdict {
+pub fn failed_unless_old(message: &str, vintage: ObservedGeneration, cx: &Context<'_>) -> Verdict {
     // Beside a condition that has stood still, the rest of the status can move.
     let has_stood_still = cx.pin.may_have_changed_the_spec()
         && !cx.object().status()["conditions"].is_null()
@@ -119,7 +119,8 @@ pub fn provisionally(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdi
     let is_news = cx.history.status_has_moved;
     let end = cx.history.provisional_since.unwrap_or(cx.now.moment) + GRACE;
     let status = cx.object().status();
-    let is_undated = status.as_object().is_some_and(|it| !it.is_empty()) && Vintage::newest_in(status).0.is_none();
+    let is_undated =
+        status.as_object().is_some_and(|it| !it.is_empty()) && ObservedGeneration::newest_in(status).0.is_none();
     let grace = if is_undated && predates_the_spec(cx) { undated_grace(cx) } else { GRACE };
     let verdict =
         if is_news && cx.now.moment < end { waiting.until(end) } else { after_this_grace(waiting, pass, grace, cx) };

@@ -5,8 +5,8 @@ use super::verdict::counted;
 use super::{Context, Rule, Verdict};
 use crate::WarningName;
 use crate::json::Json;
-use crate::views::routing::{Parent, Route, faulty_listener};
-use crate::views::{Condition, Vintage};
+use crate::model::views::routing::{Parent, Route, faulty_listener};
+use crate::status::{Condition, ObservedGeneration};
 
 pub const CLASS: Rule = rule(|cx| all_true(cx.object().status(), &["Accepted"], cx)).reading(&["status.conditions"]);
 pub const GATEWAY: Rule = rule(gateway).reading(&["status.conditions", "status.listeners"]);
@@ -21,7 +21,7 @@ const fn rule(judge: fn(&Context<'_>) -> Verdict) -> Rule {
 fn all_true(status: &Json, names: &[&str], cx: &Context<'_>) -> Verdict {
     let judge = |name: &&str| match Condition::find(status, name) {
         Some(it) if it.is_true() => {
-            unless_stale(Verdict::ready(format!("condition {name} is True")), Vintage::of(it.0), cx)
+            unless_stale(Verdict::ready(format!("condition {name} is True")), ObservedGeneration::of(it.0), cx)
         }
         // The CRDs give each new object a condition with this reason, before any controller has looked.
         Some(it) if it.is_false() || it.reason() != "Pending" => Verdict::progressing(it.describe()),
@@ -71,7 +71,8 @@ fn route(cx: &Context<'_>) -> Verdict {
 fn by_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict {
     // A controller that no longer serves the parent leaves its last answer behind.
     let is_current = |answer: &&Json| {
-        Condition::find(answer, "Accepted").is_none_or(|accepted| staleness(Vintage::of(accepted.0), cx).is_none())
+        Condition::find(answer, "Accepted")
+            .is_none_or(|accepted| staleness(ObservedGeneration::of(accepted.0), cx).is_none())
     };
     let answers = preferring(route.answers(parent).collect(), is_current);
     let answers = preferring(answers, |answer| route.is_exact_answer(answer, parent));
@@ -91,7 +92,7 @@ fn by_answer(answer: &Json, cx: &Context<'_>) -> Verdict {
     let verdict = all_true(answer, &names, cx);
     // The controller has dropped a rule, or still serves an earlier version of the route.
     match Condition::find_true(answer, "PartiallyInvalid") {
-        Some(invalid) if verdict.settled && staleness(Vintage::of(invalid.0), cx).is_none() => {
+        Some(invalid) if verdict.settled && staleness(ObservedGeneration::of(invalid.0), cx).is_none() => {
             Verdict::progressing(invalid.describe())
         }
         _ => verdict,
@@ -100,9 +101,9 @@ fn by_answer(answer: &Json, cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use crate::fixtures::{Edit, NAMESPACE, Scene, false_condition, kind, object, true_condition};
     use crate::json::{Json, json};
-    use crate::views::routing::GATEWAY_GROUP;
+    use crate::model::views::routing::GATEWAY_GROUP;
+    use crate::tests::fixtures::{Edit, NAMESPACE, Scene, false_condition, kind, object, true_condition};
 
     fn at(generation: u32, name: &str) -> Json {
         true_condition(name, "").set("/observedGeneration", generation)

@@ -3,11 +3,11 @@
 use super::freshness::unless_unchanged;
 use super::{Context, Related, Rule, Verdict};
 use crate::WarningName;
-use crate::api::object::Object;
-use crate::api::resource::{DISCOVERY, INGRESS_CLASSES, Resource, namespaced};
-use crate::tracker::interest::Filter;
-use crate::views::load_balancer_address;
-use crate::views::routing::{
+use crate::model::interest::Filter;
+use crate::model::object::Object;
+use crate::model::resource::{DISCOVERY, INGRESS_CLASSES, Resource, namespaced};
+use crate::model::views::load_balancer_address;
+use crate::model::views::routing::{
     annotated_ingress_class, has_gke_annotation, has_ingress_finalizer, ingress_class_name, is_default_ingress_class,
 };
 
@@ -71,9 +71,9 @@ fn judge(cx: &Context<'_>) -> Verdict {
 #[cfg(test)]
 mod tests {
     use super::GKE_BACKEND_CONFIGS;
-    use crate::api::resource::{DISCOVERY, INGRESS_CLASSES, PODS};
-    use crate::fixtures::{Edit, Scene, kind, object};
     use crate::json::{Json, json};
+    use crate::model::resource::{DISCOVERY, INGRESS_CLASSES, PODS};
+    use crate::tests::fixtures::{Edit, Scene, kind, object};
 
     fn ingress(class: Option<&str>) -> Json {
         object("web", json!({"spec": {"ingressClassName": class}})).set("/metadata/generation", 2)

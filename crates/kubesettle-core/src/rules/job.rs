@@ -3,12 +3,12 @@
 use super::pod_health::trouble;
 use super::verdict::counted;
 use super::{Context, Pods, Related, Rule, Verdict};
-use crate::api::object::Object;
-use crate::api::resource::PODS;
-use crate::tracker::interest::Filter;
-use crate::views::job::Job;
-use crate::views::pod::Pod;
-use crate::views::workload::Workload;
+use crate::model::interest::Filter;
+use crate::model::object::Object;
+use crate::model::resource::PODS;
+use crate::model::views::job::Job;
+use crate::model::views::pod::Pod;
+use crate::model::views::workload::Workload;
 
 pub const RULE: Rule = Rule {
     // The pods only explain a wait, so a Job that has none running, or has finished, does without them.
@@ -66,9 +66,9 @@ fn held_open(pod: Pod<'_>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{JOBS, PODS};
-    use crate::fixtures::{Edit, Scene, job, owned, pod, true_condition};
     use crate::json::json;
+    use crate::model::resource::{JOBS, PODS};
+    use crate::tests::fixtures::{Edit, Scene, job, owned, pod, true_condition};
 
     #[test]
     fn table() {

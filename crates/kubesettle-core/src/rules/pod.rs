@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::pod_health::{before_image_change, describe_exit, shortfall};
 use super::{Context, Pods, Rule, Verdict, staleness};
-use crate::annotations::is_hook;
-use crate::views::Vintage;
-use crate::views::pod::{Container, Pod, is_same_image};
+use crate::model::annotations::is_hook;
+use crate::model::views::pod::{Container, Pod, is_same_image};
+use crate::status::ObservedGeneration;
 
 /// How long the kubelet may take to begin to stop a container, and to report that it has.
 const KUBELET_MARGIN: Duration = Duration::from_secs(10);
@@ -39,7 +39,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     }
     if let Some(resize) = pod.unfinished_resize() {
         let message = format!("the pod does not have the resources in its spec: {}", resize.describe());
-        let is_final = resize.reason() == "Infeasible" && staleness(Vintage::of(resize.0), cx).is_none();
+        let is_final = resize.reason() == "Infeasible" && staleness(ObservedGeneration::of(resize.0), cx).is_none();
         return if is_final { Verdict::failed(message) } else { Verdict::progressing(message) };
     }
     if pod.runs_to_completion() && cx.manifest.is_some_and(|asked| is_hook(asked.annotations())) {
@@ -91,9 +91,9 @@ fn may_be_outdated(container: Container<'_>, cx: &Context<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::PODS;
-    use crate::fixtures::{Edit, Scene, ago, pod, true_condition, unready};
     use crate::json::{Json, json};
+    use crate::model::resource::PODS;
+    use crate::tests::fixtures::{Edit, Scene, ago, pod, true_condition, unready};
 
     const STATE: &str = "/status/containerStatuses/0/state";
     const LAST_STATE: &str = "/status/containerStatuses/0/lastState";

@@ -1,11 +1,10 @@
 //! Whether one pod counts as ready, and if not, why.
 
-use super::Context;
-use super::uptime;
-use crate::time::Moment;
-use crate::tracker::store::Seen;
-use crate::views::container_output::{may_quote_secrets, secret_names};
-use crate::views::pod::{Container, Exit, Pod};
+use super::{Context, uptime};
+use crate::model::store::Seen;
+use crate::model::time::Moment;
+use crate::model::views::container_output::{may_quote_secrets, secret_names};
+use crate::model::views::pod::{Container, Exit, Pod};
 
 /// Why a pod does not count yet.
 pub struct Shortfall {

@@ -1,7 +1,7 @@
 //! Decides whether a pass with warnings stands.
 
 use super::{History, RoutingFault, Verdict};
-use crate::time::Moment;
+use crate::model::time::Moment;
 use crate::{State, Strictness, WarningName};
 
 pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut History, now: Moment) -> Verdict {

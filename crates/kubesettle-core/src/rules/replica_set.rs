@@ -1,10 +1,10 @@
 //! A ReplicaSet or ReplicationController has settled when the wanted pods are available and the rest have gone.
 
-use super::rollout::{self, Pods, Rollout};
-use super::{Context, Rule, Verdict};
-use crate::api::object::Object;
-use crate::views::pod::{Pod, is_same_image};
-use crate::views::workload::{Counts, Workload};
+use super::rollout::{Pods, Rollout};
+use super::{Context, Rule, Verdict, rollout};
+use crate::model::object::Object;
+use crate::model::views::pod::{Pod, is_same_image};
+use crate::model::views::workload::{Counts, Workload};
 
 pub const RULE: Rule = rollout::rule(judge, pods).reading(&[
     "status.observedGeneration",
@@ -37,9 +37,9 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
-    use crate::fixtures::{Edit, Scene, ago, owned, pod, terminating, workload};
     use crate::json::{Json, json};
+    use crate::model::resource::{PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
+    use crate::tests::fixtures::{Edit, Scene, ago, owned, pod, terminating, workload};
 
     #[test]
     fn table() {

@@ -7,14 +7,14 @@ use super::pod_health::{Shortfall, shortfall};
 use super::verdict::{counted, named};
 use super::{Context, Related, Roster, Rule, Verdict};
 use crate::WarningName;
-use crate::api::object::Object;
-use crate::api::resource::{AUTOSCALERS, PODS, Resource, STATEFUL_SETS};
-use crate::tracker::interest::Filter;
-use crate::tracker::store::Seen;
-use crate::views::autoscaler::Autoscaler;
-use crate::views::pod::Pod;
-use crate::views::text;
-use crate::views::workload::{Counts, DEFAULT_PROGRESS_DEADLINE, Deployment, StatefulSet, Workload};
+use crate::json::text;
+use crate::model::interest::Filter;
+use crate::model::object::Object;
+use crate::model::resource::{AUTOSCALERS, PODS, Resource, STATEFUL_SETS};
+use crate::model::store::Seen;
+use crate::model::views::autoscaler::Autoscaler;
+use crate::model::views::pod::Pod;
+use crate::model::views::workload::{Counts, DEFAULT_PROGRESS_DEADLINE, Deployment, StatefulSet, Workload};
 
 /// A pod that is not ready counts as part of a rollout for this long.
 const NEW_FOR: Duration = DEFAULT_PROGRESS_DEADLINE;

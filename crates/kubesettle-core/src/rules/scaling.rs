@@ -3,13 +3,13 @@
 use super::pod_health::shortfall;
 use super::verdict::{counted, named};
 use super::{Context, Pods, Rule, Verdict, unobserved};
-use crate::api::object::ResourceVersion;
-use crate::api::resource::{PODS, Resource, STATEFUL_SETS};
 use crate::json::Json;
-use crate::tracker::interest::Filter;
-use crate::tracker::store::Seen;
-use crate::views::scale::Scale;
-use crate::views::workload::{StatefulSet, Workload};
+use crate::model::interest::Filter;
+use crate::model::object::ResourceVersion;
+use crate::model::resource::{PODS, Resource, STATEFUL_SETS};
+use crate::model::store::Seen;
+use crate::model::views::scale::Scale;
+use crate::model::views::workload::{StatefulSet, Workload};
 use crate::{Basis, WarningName};
 
 /// What a command has asked of a workload.
@@ -35,7 +35,7 @@ pub enum Victims {
 
 /// A workload's pods, counted.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Census {
+pub struct ReplicaCounts {
     pub wanted: usize,
     /// Those that have not ended and are not being deleted.
     pub staying: usize,
@@ -47,7 +47,7 @@ pub struct Census {
     pub is_from_pods: bool,
 }
 
-impl Census {
+impl ReplicaCounts {
     /// The most pods that it may be running, counting those that its controller has yet to create.
     pub fn most_alive(&self) -> usize {
         self.staying.max(self.wanted).saturating_add(self.stopping)
@@ -105,7 +105,7 @@ impl Scaling {
         Verdict { census: census_counts.then(|| Box::new(census)), wake, ..verdict }
     }
 
-    fn count(&self, pods: Option<&Pods<'_>>, has_settled: bool, cx: &Context<'_>) -> Census {
+    fn count(&self, pods: Option<&Pods<'_>>, has_settled: bool, cx: &Context<'_>) -> ReplicaCounts {
         let counts = Workload(cx.object()).counts();
         let (reported, available) = match self.scale() {
             None => (counts.total, counts.available),
@@ -125,7 +125,7 @@ impl Scaling {
             None if *cx.resource == STATEFUL_SETS => Victims::Unknown,
             _ => Victims::UnreadyFirst,
         };
-        Census {
+        ReplicaCounts {
             wanted: self.wanted,
             staying: pods.map_or(reported, |pods| staying(pods).count()),
             stopping: pods.map_or(0, |pods| pods.draining.len()),
@@ -142,7 +142,7 @@ fn staying<'a>(pods: &Pods<'a>) -> impl Iterator<Item = &'a Seen> {
 }
 
 /// There is no limit on this wait, as there is for the old pods of a rollout: what comes next must not overlap them.
-fn leaving(census: &Census, pods: Option<&Pods<'_>>) -> Verdict {
+fn leaving(census: &ReplicaCounts, pods: Option<&Pods<'_>>) -> Verdict {
     match (census.staying.saturating_sub(census.wanted), pods.map(|pods| &pods.draining)) {
         (0, Some(stopping)) if !stopping.is_empty() => {
             Verdict::progressing(format!("{} stopping", named(stopping.iter().map(|pod| pod.object.name()), "pod")))
@@ -154,7 +154,7 @@ fn leaving(census: &Census, pods: Option<&Pods<'_>>) -> Verdict {
 }
 
 /// The conditions of a custom resource can be about the replicas before, so its pods must agree.
-fn custom(by_rule: Verdict, scale: Scale<'_>, census: &Census, pods: Option<&Pods<'_>>) -> Verdict {
+fn custom(by_rule: Verdict, scale: Scale<'_>, census: &ReplicaCounts, pods: Option<&Pods<'_>>) -> Verdict {
     let wanted = counted(census.wanted, "replica");
     if scale.reported() != census.wanted && by_rule.state != crate::State::Failed {
         return Verdict::progressing(format!("its controller reports {} of {wanted}", scale.reported()));

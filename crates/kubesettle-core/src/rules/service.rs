@@ -7,14 +7,14 @@ use super::drain::Drain;
 use super::verdict::{counted, named};
 use super::{Context, Pods, Related, Reliance, RoutingFault, Rule, Verdict};
 use crate::WarningName;
-use crate::api::labels::Selector;
-use crate::api::object::{Object, Uid};
-use crate::api::resource::{ENDPOINT_SLICES, PODS, Resource};
-use crate::tracker::interest::Filter;
-use crate::tracker::pin::Pin;
-use crate::views::pod::{DEFAULT_GRACE_PERIOD, Pod};
-use crate::views::service::{Endpoint, Service, endpoints, has_manual_endpoint};
-use crate::views::workload::Workload;
+use crate::model::interest::Filter;
+use crate::model::labels::Selector;
+use crate::model::object::{Object, Uid};
+use crate::model::pin::Pin;
+use crate::model::resource::{ENDPOINT_SLICES, PODS, Resource};
+use crate::model::views::pod::{DEFAULT_GRACE_PERIOD, Pod};
+use crate::model::views::service::{Endpoint, Service, endpoints, has_manual_endpoint};
+use crate::model::views::workload::Workload;
 
 pub const RULE: Rule = Rule {
     related,
@@ -216,9 +216,9 @@ fn mismatch(service: Service<'_>, routable: &[Pod<'_>], listed: &[Endpoint<'_>])
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{ENDPOINT_SLICES, PODS, SERVICES};
-    use crate::fixtures::{Edit, Scene, owned, pod, service, slice, terminating, unready};
     use crate::json::{Json, json};
+    use crate::model::resource::{ENDPOINT_SLICES, PODS, SERVICES};
+    use crate::tests::fixtures::{Edit, Scene, owned, pod, service, slice, terminating, unready};
 
     fn scene(service: Json, pods: Vec<Json>, slice: Json) -> Scene {
         Scene::of(SERVICES, service).with(PODS, pods).with(ENDPOINT_SLICES, [slice])

@@ -2,13 +2,14 @@
 
 use super::rollout::unobserved;
 use super::{Context, Rule, Verdict};
-use crate::api::labels::Selector;
-use crate::api::object::Detail;
-use crate::api::resource::{JOBS, PODS};
-use crate::tracker::interest::Filter;
-use crate::views::cluster::Quota;
-use crate::views::job::CronJob;
-use crate::views::{Condition, text, with_reason};
+use crate::json::text;
+use crate::model::interest::Filter;
+use crate::model::labels::Selector;
+use crate::model::object::Detail;
+use crate::model::resource::{JOBS, PODS};
+use crate::model::views::cluster::Quota;
+use crate::model::views::job::CronJob;
+use crate::status::{Condition, with_reason};
 use crate::{State, WarningName};
 
 /// For a kind that needs nothing more, such as a ConfigMap.
@@ -83,8 +84,8 @@ fn phase<'a>(cx: &Context<'a>) -> &'a str {
 
 #[cfg(test)]
 mod tests {
-    use crate::fixtures::{Edit, Scene, false_condition, kind, object, true_condition};
     use crate::json::json;
+    use crate::tests::fixtures::{Edit, Scene, false_condition, kind, object, true_condition};
 
     #[test]
     fn table() {

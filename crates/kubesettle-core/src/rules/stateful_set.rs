@@ -1,9 +1,9 @@
 //! A StatefulSet has settled when every pod at or above the partition is updated, and all are ready.
 
-use super::rollout::{self, Pods, Role, Rollout};
-use super::{Context, Rule, Verdict};
-use crate::api::object::Object;
-use crate::views::workload::{StatefulSet, Workload, revision_hash};
+use super::rollout::{Pods, Role, Rollout};
+use super::{Context, Rule, Verdict, rollout};
+use crate::model::object::Object;
+use crate::model::views::workload::{StatefulSet, Workload, revision_hash};
 
 pub const RULE: Rule = rollout::rule(judge, pods).reading(&[
     "status.observedGeneration",
@@ -38,9 +38,9 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::{PODS, STATEFUL_SETS};
-    use crate::fixtures::{Edit, Scene, owned, pod, terminating, unready, workload};
     use crate::json::Json;
+    use crate::model::resource::{PODS, STATEFUL_SETS};
+    use crate::tests::fixtures::{Edit, Scene, owned, pod, terminating, unready, workload};
 
     #[test]
     fn table() {

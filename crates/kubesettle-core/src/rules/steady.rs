@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::freshness::UNDATED_GRACE;
 use super::{Context, History, Verdict};
-use crate::time::{Moment, ROUNDING};
+use crate::model::time::{Moment, ROUNDING};
 use crate::{State, WarningName};
 
 const HOLD: Duration = Duration::from_secs(2);

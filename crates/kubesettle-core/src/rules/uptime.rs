@@ -6,13 +6,13 @@ use jiff::Timestamp;
 
 use super::Context;
 use super::pod_health::{Shortfall, before_image_change};
-use crate::api::object::Object;
-use crate::api::resource::{EVENTS, PODS, Resource};
-use crate::time::{Moment, ROUNDING};
-use crate::tracker::store::Seen;
-use crate::views::event::Event;
-use crate::views::pod::{Container, Pod, container_specs};
-use crate::views::probe::{ProbeKind, Timing};
+use crate::model::object::Object;
+use crate::model::resource::{EVENTS, PODS, Resource};
+use crate::model::store::Seen;
+use crate::model::time::{Moment, ROUNDING};
+use crate::model::views::event::Event;
+use crate::model::views::pod::{Container, Pod, container_specs};
+use crate::model::views::probe::{ProbeKind, Timing};
 
 /// The field selector of the events that report a failed probe.
 pub const PROBE_FAILURES: &str = "reason=Unhealthy";

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Census;
+use super::ReplicaCounts;
 use super::drain::Drain;
-use crate::time::Moment;
+use crate::model::time::Moment;
 use crate::{Basis, Grounds, State, Warning, WarningName};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +49,7 @@ pub struct Verdict {
     /// The wait for its old pods, if all else holds.
     pub drain: Option<Box<Drain>>,
     /// For a workload that is being scaled, once its controller has seen the replicas that we have set.
-    pub census: Option<Box<Census>>,
+    pub census: Option<Box<ReplicaCounts>>,
 }
 
 impl Verdict {

@@ -1,9 +1,9 @@
 //! What sends the API server to another server has settled when that server can be called.
 
 use super::{Context, Reliance, Rule, Verdict};
-use crate::api::object::Object;
-use crate::views::Condition;
-use crate::views::extension::Extension;
+use crate::model::object::Object;
+use crate::model::views::extension::Extension;
+use crate::status::Condition;
 
 pub const CONFIGURATION: Rule = Rule { relies_on, ..Rule::new(configuration) };
 pub const API_SERVICE: Rule = Rule { relies_on, ..Rule::new(api_service) }.reading(&["status.conditions"]);
@@ -42,10 +42,10 @@ fn api_service(cx: &Context<'_>) -> Verdict {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::resource::SERVICES;
-    use crate::fixtures::{Edit, Scene, backend, false_condition, kind, object, true_condition};
     use crate::json::{Json, json};
+    use crate::model::resource::SERVICES;
     use crate::rules::Verdict;
+    use crate::tests::fixtures::{Edit, Scene, backend, false_condition, kind, object, true_condition};
 
     fn injected(object: Json) -> Json {
         object.set("/metadata/annotations", json!({"cert-manager.io/inject-ca-from": "shop/ca"}))

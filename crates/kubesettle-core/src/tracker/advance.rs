@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::ending::Stability;
-use super::interest::Interest;
-use super::judgement::Sight;
-use super::streams::Blind;
+use super::judgement::EvalContext;
+use super::streams::NotSynced;
 use super::target::Target;
 use super::{Effect, TargetId, Tracker, pace};
-use crate::api::resource::{DISCOVERY, PODS};
-use crate::time::Now;
+use crate::model::interest::Interest;
+use crate::model::resource::{DISCOVERY, PODS};
+use crate::model::time::Now;
 use crate::{Outcome, Update};
 
 impl Tracker {
@@ -133,7 +133,7 @@ impl Tracker {
             self.wakes.remove(&wake);
         }
         let (streams, criteria, is_one_look) = (&self.streams, &self.criteria, self.is_one_look);
-        let sight = Sight { streams, backends: &backends, criteria, is_one_look, now };
+        let sight = EvalContext { streams, backends: &backends, criteria, is_one_look, now };
         let has_changed = target.judge(&sight, &workloads, &mut self.has_overrun);
         target.rests_until = now.moment + pace::rest(target, streams);
         self.wakes.extend(wake(target));
@@ -160,7 +160,7 @@ impl Tracker {
         }
         if target.has_failed() {
             self.dead_end = Some(Outcome::Failed);
-        } else if matches!(target.blind, Some(Blind::Denied(_))) {
+        } else if matches!(target.blind, Some(NotSynced::Denied(_))) {
             self.dead_end.get_or_insert(Outcome::Unreachable);
         }
     }

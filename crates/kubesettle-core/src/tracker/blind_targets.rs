@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::TargetId;
-use super::streams::Blind;
+use super::streams::NotSynced;
 
 #[derive(Default)]
 pub struct BlindTargets {
@@ -14,11 +14,11 @@ pub struct BlindTargets {
 
 impl BlindTargets {
     /// With `None`, the target can be judged or is no longer one.
-    pub fn set(&mut self, id: TargetId, blind: Option<&Blind>) {
+    pub fn set(&mut self, id: TargetId, blind: Option<&NotSynced>) {
         for (targets, is_member) in [
-            (&mut self.pending, matches!(blind, Some(Blind::Pending))),
-            (&mut self.disconnected, matches!(blind, Some(Blind::Disconnected(_)))),
-            (&mut self.denied, matches!(blind, Some(Blind::Denied(_)))),
+            (&mut self.pending, matches!(blind, Some(NotSynced::Pending))),
+            (&mut self.disconnected, matches!(blind, Some(NotSynced::Disconnected(_)))),
+            (&mut self.denied, matches!(blind, Some(NotSynced::Denied(_)))),
         ] {
             if is_member {
                 targets.insert(id);

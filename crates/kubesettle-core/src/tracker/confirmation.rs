@@ -7,11 +7,10 @@
 
 use std::time::Duration;
 
-use super::Tick;
 use super::stream::{Health, Stream, StreamId};
 use super::streams::Streams;
-use crate::api::resource::{PODS, Resource};
-use crate::time::Moment;
+use crate::model::resource::{PODS, Resource};
+use crate::model::time::{Moment, Tick};
 
 /// Lists are read again if we have gone by watches alone for longer than this, since a quiet watch may be a dead one.
 const FRESH_FOR: Duration = Duration::from_secs(2);
@@ -143,10 +142,10 @@ impl Confirmation {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::object::{Detail, ResourceVersion};
-    use crate::api::resource::PODS;
-    use crate::fixtures::pod;
-    use crate::tracker::interest::Interest;
+    use crate::model::interest::Interest;
+    use crate::model::object::{Detail, ResourceVersion};
+    use crate::model::resource::PODS;
+    use crate::tests::fixtures::pod;
     use crate::tracker::stream::Observation;
 
     #[test]

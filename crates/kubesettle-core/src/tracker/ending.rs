@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::confirmation::{Confirmation, Round, Step, is_owner};
 use super::stream::{Health, Stream};
-use super::streams::Blind;
+use super::streams::NotSynced;
 use super::{TargetId, Tracker};
-use crate::time::{Moment, Now};
+use crate::model::time::{Moment, Now};
 use crate::{Outcome, Update};
 
 /// This long before a limit runs out the streams are listed again, which leaves time to confirm a success.
@@ -31,7 +31,7 @@ impl Tracker {
     }
 
     /// Why targets or the selection cannot be judged just now, with one example for each kind of reason.
-    pub fn blind_spots(&self) -> impl Iterator<Item = &Blind> {
+    pub fn blind_spots(&self) -> impl Iterator<Item = &NotSynced> {
         self.blind_targets.examples().filter_map(|id| self.target(id)?.blind.as_ref()).chain(&self.selection.blind)
     }
 
@@ -61,7 +61,7 @@ impl Tracker {
 
     /// The outcome that waiting cannot change, even if other targets are still waited for.
     pub fn foregone_outcome(&self) -> Option<Outcome> {
-        self.dead_end.or(matches!(self.selection.blind, Some(Blind::Denied(_))).then_some(Outcome::Unreachable))
+        self.dead_end.or(matches!(self.selection.blind, Some(NotSynced::Denied(_))).then_some(Outcome::Unreachable))
     }
 
     /// How the wait ends, if it does now. Asking starts the reads that confirm a success.
@@ -165,8 +165,8 @@ impl Tracker {
     /// What holds up the wait that no target's report shows.
     pub fn obstacle(&self) -> Option<String> {
         match (&self.selection.blind, self.stability) {
-            (Some(Blind::Disconnected(reason) | Blind::Denied(reason)), _) => Some(reason.clone()),
-            (Some(Blind::Pending), _) => Some("the selected objects have not been listed".to_owned()),
+            (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), _) => Some(reason.clone()),
+            (Some(NotSynced::Pending), _) => Some("the selected objects have not been listed".to_owned()),
             (None, Stability::Unsettled) => match self.workload_between_pods() {
                 Some(workload) => Some(format!("the rollout of {} has made no new pod", workload.spec.reference())),
                 None => self.unmatched(),
@@ -190,7 +190,7 @@ impl Tracker {
             .chain(limits)
             .chain(self.next_reading())
             .chain(self.narrow_reads.wake)
-            .chain(self.inquiry.next_wake())
+            .chain(self.diagnoser.next_wake())
             .min()
     }
 }

@@ -8,16 +8,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::confirmation::{AwaitedLists, is_owner};
-use super::interest::Interest;
-use super::narrow_reads::{self, NarrowRead, NarrowRequest};
-use super::pin::Pin;
+use super::narrow_reads::{NarrowRead, NarrowRequest};
 use super::stream::{Health, Stream, StreamId};
 use super::streams::Streams;
 use super::target::Target;
-use super::{TargetId, Tick, Tracker};
+use super::{TargetId, Tracker, narrow_reads};
 use crate::Outcome;
-use crate::api::resource::DISCOVERY;
-use crate::time::{Moment, Now};
+use crate::model::interest::Interest;
+use crate::model::pin::Pin;
+use crate::model::resource::DISCOVERY;
+use crate::model::time::{Moment, Now, Tick};
 
 /// A request is taken to cost as much as this many objects in a list.
 const REQUEST_COST: usize = 32;

@@ -1,23 +1,23 @@
 //! Judges one target: first the checks that every kind shares, then its goal.
 
-use super::goal::Goal;
-use super::pin::Pin;
 use super::removal;
 use super::stream::Health;
-use super::streams::{Blind, Streams};
+use super::streams::{NotSynced, Streams};
 use super::target::{Origin, Target};
-use crate::annotations::Directives;
-use crate::api::object::{Detail, Object};
-use crate::api::resource::{EVENTS, NODES};
+use crate::model::object::{Detail, Object};
+use crate::model::pin::Pin;
+use crate::model::resource::{EVENTS, NODES};
+use crate::model::time::Now;
 use crate::rules::{
     Backend, Context, Rule, Verdict, after_owned, after_rollouts, apply_policy, has_operator_acted, judge_conditions,
     judge_rollout_status, once_steady, unless_cut_off,
 };
-use crate::time::Now;
+use crate::spec::annotations::WaitAnnotations;
+use crate::spec::goal::Goal;
 use crate::{Basis, Condition, Criteria, State, Strictness, WarningName};
 
 /// All that a judgement may draw on beside the target.
-pub struct Sight<'a> {
+pub struct EvalContext<'a> {
     pub streams: &'a Streams,
     pub backends: &'a [Backend],
     pub criteria: &'a Criteria,
@@ -26,11 +26,11 @@ pub struct Sight<'a> {
 }
 
 /// The workloads that a target follows, or why one of them cannot be judged.
-type Workloads = Result<Vec<Backend>, Blind>;
+type Workloads = Result<Vec<Backend>, NotSynced>;
 
 impl Target {
     /// Returns whether a user would see a change. A failure is final.
-    pub fn judge(&mut self, sight: &Sight<'_>, workloads: &Workloads, has_overrun: &mut bool) -> bool {
+    pub fn judge(&mut self, sight: &EvalContext<'_>, workloads: &Workloads, has_overrun: &mut bool) -> bool {
         if self.has_failed() {
             return false;
         }
@@ -62,20 +62,25 @@ impl Target {
         !last.is_some_and(|last| last.reads_as(&verdict))
     }
 
-    fn look(&mut self, sight: &Sight<'_>, workloads: &Workloads) -> Result<Verdict, Blind> {
-        let &Sight { streams, backends, criteria, is_one_look, now } = sight;
+    fn look(&mut self, sight: &EvalContext<'_>, workloads: &Workloads) -> Result<Verdict, NotSynced> {
+        let &EvalContext { streams, backends, criteria, is_one_look, now } = sight;
         let mut refusals = Vec::new();
         let write_stands = self.pin.as_ref().is_some_and(|pin| !pin.object.is_terminating());
         match (streams.in_view(&self.own), self.origin) {
-            (_, Origin::Written) if self.pin.is_none() => return Err(Blind::Pending),
+            (_, Origin::Written) if self.pin.is_none() => return Err(NotSynced::Pending),
             (_, Origin::Written) if write_stands && self.is_skipped() => {}
             // The write's reply shows that it exists, and for such a kind that is all there is to know.
-            (Err(Blind::Denied(reason)), Origin::Written) if write_stands && self.own.detail == Detail::Metadata => {
+            (Err(NotSynced::Denied(reason)), Origin::Written)
+                if write_stands && self.own.detail == Detail::Metadata =>
+            {
                 refusals.push(reason)
             }
             (Err(blind), _) => return Err(blind),
             (Ok(stream), Origin::Written) if stream.health == Health::Unserved => {
-                return Err(Blind::Disconnected(format!("the cluster does not serve {}", self.spec.resource.plural)));
+                return Err(NotSynced::Disconnected(format!(
+                    "the cluster does not serve {}",
+                    self.spec.resource.plural
+                )));
             }
             (Ok(stream), _) if self.pin.is_none() => {
                 let present = self.held(stream).and_then(|held| self.forerunner(&held.object, criteria));
@@ -88,7 +93,7 @@ impl Target {
         if self.spec.goal.is_gone() {
             return removal::judge(self, streams);
         }
-        let (Some(pin), Some(live)) = (&self.pin, &self.live) else { return Err(Blind::Pending) };
+        let (Some(pin), Some(live)) = (&self.pin, &self.live) else { return Err(NotSynced::Pending) };
         self.history.note(&live.object, &pin.object);
         if let Some(verdict) = self.common_checks(pin, &live.object, criteria) {
             return Ok(verdict);
@@ -135,7 +140,7 @@ impl Target {
         refusals: &mut Vec<String>,
         streams: &Streams,
         cx: &Context<'_>,
-    ) -> Result<Verdict, Blind> {
+    ) -> Result<Verdict, NotSynced> {
         let workloads = match workloads {
             Ok(workloads) => workloads,
             Err(blind) if verdict.settled => return Err(blind.clone()),
@@ -165,7 +170,7 @@ impl Target {
     }
 
     /// The verdict on a target that has not been seen, unless its absence is the goal.
-    fn absent(&self, is_unserved: bool, sight: &Sight<'_>) -> Option<Verdict> {
+    fn absent(&self, is_unserved: bool, sight: &EvalContext<'_>) -> Option<Verdict> {
         let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
         match self.spec.goal {
             _ if sight.criteria.must_exist && !matches!(self.origin, Origin::Followed | Origin::Dependency) => {
@@ -199,7 +204,7 @@ impl Target {
         if matches!(self.spec.goal, Goal::Settled)
             && self.spec.manifest.is_none()
             && self.origin != Origin::Followed
-            && let Err(error) = Directives::of_live(pin.object.metadata(), &self.spec.resource)
+            && let Err(error) = WaitAnnotations::of_live(pin.object.metadata(), &self.spec.resource)
         {
             let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
             return Some(Verdict::failed(format!("it has a faulty annotation {cause}")));

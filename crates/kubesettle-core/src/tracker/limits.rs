@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::TargetId;
-use crate::time::Moment;
+use crate::model::time::Moment;
 
 #[derive(Default)]
 pub struct Limits {

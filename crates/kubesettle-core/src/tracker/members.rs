@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::streams::Blind;
+use super::streams::NotSynced;
 use super::{TargetId, Tracker};
-use crate::api::object::Object;
-use crate::api::resource::{DEPLOYMENTS, JOBS, PODS, SERVICES};
+use crate::model::object::Object;
+use crate::model::resource::{DEPLOYMENTS, JOBS, PODS, SERVICES};
+use crate::model::time::{Moment, Now};
+use crate::model::views::workload::{Deployment, Workload};
 use crate::rules::{Context, shortfall, unobserved};
-use crate::time::{Moment, Now};
-use crate::views::workload::{Deployment, Workload};
 
 /// A pod that has not ended and is not being deleted.
 pub struct Member {
@@ -23,8 +23,8 @@ pub struct Member {
 
 impl Tracker {
     /// There are none if the target does not exist.
-    pub fn members(&self, id: TargetId, now: Now) -> Result<Vec<Member>, Blind> {
-        let target = self.targets.get(&id).ok_or(Blind::Pending)?;
+    pub fn members(&self, id: TargetId, now: Now) -> Result<Vec<Member>, NotSynced> {
+        let target = self.targets.get(&id).ok_or(NotSynced::Pending)?;
         self.streams.in_view(&target.own)?;
         let (Some(pin), Some(live), false) = (&target.pin, &target.live, target.is_gone) else { return Ok(Vec::new()) };
         let (related, refusals) = self.streams.stores(&target.related)?;
@@ -42,7 +42,7 @@ impl Tracker {
             now,
         };
         let Some(pods) = target.rule.pods.and_then(|pods| pods(&cx)) else {
-            return refusals.into_iter().next().map_or(Ok(Vec::new()), |reason| Err(Blind::Denied(reason)));
+            return refusals.into_iter().next().map_or(Ok(Vec::new()), |reason| Err(NotSynced::Denied(reason)));
         };
         let is_paused = *resource == DEPLOYMENTS && Deployment(&live.object).is_paused();
         // Until the controller has acted on the newest spec, the pods of the one before look current.

@@ -3,26 +3,21 @@
 mod advance;
 mod blind_targets;
 mod confirmation;
+pub mod diagnoser;
 mod ending;
 mod gate;
-pub mod goal;
 mod index;
-pub mod inquiry;
-pub mod interest;
 mod judgement;
 mod limits;
 pub mod members;
 mod narrow_reads;
 mod notices;
 mod pace;
-pub mod pin;
-mod references;
+pub mod references;
 mod reliance;
 pub mod removal;
 pub mod search;
 pub mod selection;
-pub mod spec;
-pub mod store;
 pub mod stream;
 pub mod streams;
 mod subscribers;
@@ -37,41 +32,31 @@ use std::sync::Arc;
 use self::blind_targets::BlindTargets;
 use self::confirmation::Confirmation;
 pub use self::confirmation::Round;
+use self::diagnoser::Diagnoser;
+use self::diagnoser::logs::LogRequest;
 use self::ending::Stability;
 pub use self::gate::GateRound;
-use self::inquiry::Inquiry;
-use self::inquiry::logs::LogRequest;
-use self::interest::Interest;
 use self::limits::Limits;
 use self::narrow_reads::NarrowReads;
 use self::notices::Notices;
-use self::pin::{Pin, Write};
 use self::reliance::Reliances;
 use self::search::Followed;
 use self::selection::Selection;
-use self::spec::TargetSpec;
 use self::stream::{Health, Impact, Observation, Stream, StreamId};
-use self::streams::{Blind, Streams};
+use self::streams::{NotSynced, Streams};
 use self::subscribers::Subscribers;
 use self::target::{Origin, Target};
-use crate::api::object::Object;
-use crate::api::resource::Resource;
 use crate::json::Json;
+use crate::model::interest::Interest;
+use crate::model::object::Object;
+use crate::model::pin::{Pin, Write};
+use crate::model::resource::Resource;
+use crate::model::time::Tick;
+use crate::model::time::{Moment, Now};
+use crate::model::views::container_output::PodOutput;
 use crate::rules::Scaling;
-use crate::time::{Moment, Now};
-use crate::views::container_output::PodOutput;
+use crate::spec::target::TargetSpec;
 use crate::{Criteria, ObjectReport, Outcome, Update};
-
-/// Orders what happens inside the tracker, where two things can share a moment.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Tick(u64);
-
-impl Tick {
-    fn next(&mut self) -> Self {
-        self.0 += 1;
-        *self
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TargetId(Tick);
@@ -99,7 +84,7 @@ pub enum Effect {
 /// What is known of a target's object before it is written.
 pub enum Existing {
     NotYetListed,
-    Unreadable(Blind),
+    Unreadable(NotSynced),
     Absent,
     Present(Arc<Object>),
 }
@@ -119,7 +104,7 @@ pub struct Tracker {
     subscribers: Subscribers,
     confirmation: Confirmation,
     narrow_reads: NarrowReads,
-    pub inquiry: Inquiry,
+    pub diagnoser: Diagnoser,
     /// The targets to judge again. Only these are looked at, so the work follows the changes.
     dirty: BTreeSet<TargetId>,
     /// Those that keep the command from succeeding.
@@ -148,7 +133,7 @@ pub struct Tracker {
 
 impl Tracker {
     pub fn new(criteria: Criteria, deadline: Moment) -> Self {
-        Self { criteria, deadline, inquiry: Inquiry::new(deadline), ..Self::default() }
+        Self { criteria, deadline, diagnoser: Diagnoser::new(deadline), ..Self::default() }
     }
 
     pub fn criteria(&self) -> &Criteria {
@@ -180,7 +165,7 @@ impl Tracker {
     pub fn take_up(&mut self, id: TargetId) {
         let Some(target) = self.targets.get_mut(&id) else { return };
         // With no verdict to compare with, the next one is told to the user.
-        (target.is_aside, target.verdict, target.blind) = (false, None, Some(Blind::Pending));
+        (target.is_aside, target.verdict, target.blind) = (false, None, Some(NotSynced::Pending));
         self.blind_targets.set(id, target.blind.as_ref());
         self.confirmation.restart(self.tick.next());
         self.unsettled.insert(id);
@@ -192,7 +177,7 @@ impl Tracker {
         if let Some(target) = self.targets.get_mut(&id).filter(|target| !target.is_aside) {
             target.is_aside = true;
             self.unsettled.remove(&id);
-            self.inquiry.forget(id, std::mem::take(&mut target.case));
+            self.diagnoser.forget(id, std::mem::take(&mut target.case));
             self.dirty.extend(self.reliances.note_standing(id, None));
         }
     }
@@ -229,7 +214,7 @@ impl Tracker {
                 self.target_counts.remove(&target.spec.resource);
             }
         }
-        self.inquiry.forget(id, target.case);
+        self.diagnoser.forget(id, target.case);
         self.update_reliance(id);
         self.dirty.extend(self.reliances.note_standing(id, None));
         Some(target.spec)
@@ -242,7 +227,7 @@ impl Tracker {
         let Some(target) = self.targets.get_mut(&id) else { return };
         let at = self.tick.next();
         if write.as_ref().and_then(|it| it.before.as_ref()).is_none_or(|before| before.version() != object.version()) {
-            self.inquiry.note_write(now);
+            self.diagnoser.note_write(now);
         }
         target.pin(Pin { object, at, moment: now.moment, write });
         self.blind_targets.set(id, target.blind.as_ref());
@@ -282,7 +267,7 @@ impl Tracker {
                 let held = stream.store.get(spec.namespace.as_deref(), &spec.name);
                 held.map_or(Existing::Absent, |held| Existing::Present(held.object.clone()))
             }
-            Err(Blind::Pending) => Existing::NotYetListed,
+            Err(NotSynced::Pending) => Existing::NotYetListed,
             Err(blind) => Existing::Unreadable(blind),
         }
     }
@@ -292,7 +277,7 @@ impl Tracker {
             return self.narrow_reads.observe(id, observation, self.tick.next(), now.moment, &mut self.effects);
         }
         let Some(stream) = self.streams.get_mut(id) else { return self.observe_evidence(id, observation, now) };
-        if self.inquiry.is_closing {
+        if self.diagnoser.is_closing {
             return;
         }
         let (tick, resource) = (self.tick.next(), stream.interest.resource.clone());

@@ -5,12 +5,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::interest::{Filter, Interest};
-use super::store::Store;
+use super::Effect;
 use super::stream::{Observation, Stream, StreamId};
-use super::{Effect, Tick};
-use crate::api::object::{Object, ResourceVersion};
-use crate::time::Moment;
+use crate::model::interest::{Filter, Interest};
+use crate::model::object::{Object, ResourceVersion};
+use crate::model::store::Store;
+use crate::model::time::{Moment, Tick};
 
 /// So many label selectors share one request.
 const MAX_MERGED_SELECTORS: usize = 32;

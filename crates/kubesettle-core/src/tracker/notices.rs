@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::stream::Observation;
-use crate::api::resource::Resource;
-use crate::time::Moment;
+use crate::model::resource::Resource;
+use crate::model::time::Moment;
 
 /// A link that keeps breaking, or stays broken, is mentioned this often.
 const REPEAT_AFTER: Duration = Duration::from_secs(30);

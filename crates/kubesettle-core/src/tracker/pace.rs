@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::streams::Streams;
 use super::target::Target;
 use super::{TargetId, Tracker};
-use crate::api::resource::PODS;
-use crate::time::Moment;
+use crate::model::resource::PODS;
+use crate::model::time::Moment;
 
 /// A target with up to this many pods is judged for each event.
 const FEW_PODS: usize = 100;

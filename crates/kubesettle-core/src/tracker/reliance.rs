@@ -2,22 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::index::{Index, Mark};
-use super::spec::TargetSpec;
+use super::index::Index;
 use super::target::{Origin, Target};
 use super::{TargetId, Tracker};
-use crate::api::resource::WELL_KNOWN;
-use crate::rules::{Link, Reliance};
-use crate::time::Moment;
+use crate::model::index_key::IndexKey;
+use crate::model::reference::Link;
+use crate::model::resource::WELL_KNOWN;
+use crate::model::time::Moment;
+use crate::rules::Reliance;
+use crate::spec::target::TargetSpec;
 
 /// A front is a target that relies on others, which are its backends.
 #[derive(Default)]
 pub struct Reliances {
     /// Each with the marks under which it is in `asking`.
-    fronts: BTreeMap<TargetId, (Reliance, Vec<Mark>)>,
+    fronts: BTreeMap<TargetId, (Reliance, Vec<IndexKey>)>,
     asking: Index,
     /// Every target, with the marks of its name and of its pods' labels, under which it is in `offering`.
-    offers: BTreeMap<TargetId, Vec<Mark>>,
+    offers: BTreeMap<TargetId, Vec<IndexKey>>,
     offering: Index,
     /// Those that rely on any workload.
     operands: BTreeSet<TargetId>,
@@ -62,11 +64,11 @@ fn may_be_an_operator(target: &Target) -> bool {
 }
 
 /// Each of the front's backends has one of these. `index` says which label tells the most.
-fn wanted_marks(front: &Target, reliance: &Reliance, index: &Index) -> Vec<Mark> {
-    let by_name = |link: &Link| Mark::name(Some(&link.namespace), &link.name);
+fn wanted_marks(front: &Target, reliance: &Reliance, index: &Index) -> Vec<IndexKey> {
+    let by_name = |link: &Link| IndexKey::name(Some(&link.namespace), &link.name);
     match reliance {
         Reliance::Pods(selector) => {
-            Vec::from_iter(index.rarest(Mark::required_by(front.spec.namespace.as_deref(), selector)))
+            Vec::from_iter(index.rarest(IndexKey::required_by(front.spec.namespace.as_deref(), selector)))
         }
         Reliance::AnyWorkload => Vec::new(),
         Reliance::Services(links) => links.iter().map(by_name).collect(),
@@ -82,8 +84,8 @@ impl Reliances {
     pub fn offer(&mut self, id: TargetId, target: Option<&Target>) -> Vec<TargetId> {
         let marks = target.map(|target| {
             let namespace = target.spec.namespace.as_deref();
-            let labels = target.pod_labels().into_iter().flat_map(|labels| Mark::all_of(namespace, labels));
-            labels.chain([Mark::name(namespace, &target.spec.name)]).collect::<Vec<_>>()
+            let labels = target.pod_labels().into_iter().flat_map(|labels| IndexKey::all_of(namespace, labels));
+            labels.chain([IndexKey::name(namespace, &target.spec.name)]).collect::<Vec<_>>()
         });
         if self.offers.get(&id) == marks.as_ref() {
             return Vec::new();

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::goal::Goal;
-use super::interest::{Filter, Interest};
-use super::pin::Write;
-use super::spec::TargetSpec;
-use super::store::Seen;
-use super::streams::Blind;
+use super::streams::NotSynced;
 use super::target::Origin;
 use super::{TargetId, Tracker};
-use crate::api::labels::Selector;
-use crate::api::object::{Object, Uid};
-use crate::api::resource::Resource;
-use crate::time::{Moment, Now};
+use crate::model::interest::{Filter, Interest};
+use crate::model::labels::Selector;
+use crate::model::object::{Object, Uid};
+use crate::model::pin::Write;
+use crate::model::resource::Resource;
+use crate::model::store::Seen;
+use crate::model::time::{Moment, Now};
+use crate::spec::goal::Goal;
+use crate::spec::target::TargetSpec;
 use crate::{Outcome, Update};
 
 /// The objects that a command is about.
@@ -44,7 +44,7 @@ pub struct Selection {
     is_stale: bool,
     /// The objects that may have joined or left it, each with the place of its kind.
     changed: Vec<(usize, Arc<Object>)>,
-    pub blind: Option<Blind>,
+    pub blind: Option<NotSynced>,
     /// Whether the members are fixed. What is to go is chosen once, or a replacement would be waited for as well.
     is_closed: bool,
     scope: Scope,
@@ -113,7 +113,7 @@ impl Tracker {
                 };
                 let interests: Vec<_> = resources.into_iter().map(interest).collect();
                 interests.iter().for_each(|interest| self.streams.want(interest));
-                let blind = Some(Blind::Pending);
+                let blind = Some(NotSynced::Pending);
                 self.selection = Selection {
                     interests,
                     is_stale: true,
@@ -160,7 +160,7 @@ impl Tracker {
     }
 
     /// Each match, with the place of its kind among the selection's. With `changed`, only those of the same names.
-    fn matches(&self, changed: Option<&[(usize, Arc<Object>)]>) -> Result<Vec<(usize, Seen)>, Blind> {
+    fn matches(&self, changed: Option<&[(usize, Arc<Object>)]>) -> Result<Vec<(usize, Seen)>, NotSynced> {
         let mut matches = Vec::new();
         for (kind, interest) in self.selection.interests.iter().enumerate() {
             let store = &self.streams.in_view(interest)?.store;

@@ -3,15 +3,15 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::interest::Interest;
-use super::pin::Pin;
-use super::store::Store;
-use super::{Tick, pace};
-use crate::api::object::{Object, ResourceVersion};
-use crate::api::resource::{EVENTS, PODS, Resource};
+use super::pace;
 use crate::json::Json;
-use crate::time::Moment;
-use crate::views::container_output::{remove_from_event, remove_from_states};
+use crate::model::interest::Interest;
+use crate::model::object::{Object, ResourceVersion};
+use crate::model::pin::Pin;
+use crate::model::resource::{EVENTS, PODS, Resource};
+use crate::model::store::Store;
+use crate::model::time::{Moment, Tick};
+use crate::model::views::container_output::{remove_from_event, remove_from_states};
 
 /// Names one opening of a stream. What arrives under the name of a closed one is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,26 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::interest::{Filter, Interest, Sharing, plan_streams};
-use super::store::Store;
+use super::Effect;
 use super::stream::{Health, Stream, StreamId};
-use super::{Effect, Tick};
-use crate::api::object::Detail;
-use crate::api::resource::Resource;
-use crate::time::Moment;
+use crate::model::interest::{Filter, Interest, Sharing, plan_streams};
+use crate::model::object::Detail;
+use crate::model::resource::Resource;
+use crate::model::store::Held;
+use crate::model::time::{Moment, Tick};
 
 /// Why no verdict can be given just now.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Blind {
+pub enum NotSynced {
     /// The write has not returned, or a list has not ended.
     Pending,
     Disconnected(String),
     /// We may not read the target itself.
     Denied(String),
 }
-
-/// An interest and the store that holds its objects, perhaps among others.
-pub type Held<'a> = (&'a Interest, &'a Store);
 
 /// A resource in one namespace or, with `None`, in all of them.
 pub type ResourceScope = (Resource, Option<String>);
@@ -126,14 +123,14 @@ impl Streams {
     }
 
     /// The stream behind an interest, if a verdict may rest on it.
-    pub fn in_view(&self, interest: &Interest) -> Result<&Stream, Blind> {
-        let stream = self.serving(interest).ok_or(Blind::Pending)?;
+    pub fn in_view(&self, interest: &Interest) -> Result<&Stream, NotSynced> {
+        let stream = self.serving(interest).ok_or(NotSynced::Pending)?;
         let cannot_read = |reason| format!("cannot read {}: {reason}", interest.resource.plural);
         match &stream.health {
             Health::Live | Health::Unserved => Ok(stream),
-            Health::Listing => Err(Blind::Pending),
-            Health::Down(reason) => Err(Blind::Disconnected(cannot_read(reason))),
-            Health::Denied(reason) => Err(Blind::Denied(cannot_read(reason))),
+            Health::Listing => Err(NotSynced::Pending),
+            Health::Down(reason) => Err(NotSynced::Disconnected(cannot_read(reason))),
+            Health::Denied(reason) => Err(NotSynced::Denied(cannot_read(reason))),
         }
     }
 
@@ -147,11 +144,11 @@ impl Streams {
     pub fn stores<'a>(
         &'a self,
         interests: impl IntoIterator<Item = &'a Interest>,
-    ) -> Result<(Vec<Held<'a>>, Vec<String>), Blind> {
+    ) -> Result<(Vec<Held<'a>>, Vec<String>), NotSynced> {
         let (mut stores, mut refusals) = (Vec::new(), Vec::new());
         for interest in interests {
             match self.in_view(interest) {
-                Err(Blind::Denied(reason)) => refusals.push(reason),
+                Err(NotSynced::Denied(reason)) => refusals.push(reason),
                 other => stores.push((interest, &other?.store)),
             }
         }

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::TargetId;
-use super::index::{Index, Mark};
-use super::interest::{Filter, Interest};
-use super::references::{self, Concern};
-use crate::api::object::{Object, Uid};
-use crate::api::resource::Resource;
+use super::index::Index;
+use super::references::Concern;
+use crate::model::index_key::IndexKey;
+use crate::model::index_key::index_keys_of;
+use crate::model::interest::{Filter, Interest};
+use crate::model::object::{Object, Uid};
+use crate::model::resource::Resource;
 
 #[derive(Default)]
 pub struct Subscribers(BTreeMap<Resource, OfResource>);
@@ -19,15 +21,15 @@ struct OfResource {
     /// Whether a target has ever subscribed by the mark of a reference.
     has_references: bool,
     /// How many interests each target has in each namespace.
-    by_namespace: BTreeMap<(Mark, TargetId), usize>,
+    by_namespace: BTreeMap<(IndexKey, TargetId), usize>,
 }
 
 /// Those that every object of the interest has.
-fn marks(interest: &Interest) -> Vec<Mark> {
+fn marks(interest: &Interest) -> Vec<IndexKey> {
     match (&interest.filter, interest.namespace.as_deref()) {
-        (Filter::Name(name), namespace) => vec![Mark::name(namespace, name)],
-        (Filter::Labels(_), None) => vec![Mark::any(None)],
-        (Filter::Labels(selector), namespace) => Mark::required_by(namespace, selector),
+        (Filter::Name(name), namespace) => vec![IndexKey::name(namespace, name)],
+        (Filter::Labels(_), None) => vec![IndexKey::any(None)],
+        (Filter::Labels(selector), namespace) => IndexKey::required_by(namespace, selector),
     }
 }
 
@@ -44,7 +46,7 @@ impl Subscribers {
         }
     }
 
-    fn add_rarest(&mut self, interest: &Interest, marks: Vec<Mark>, target: TargetId) {
+    fn add_rarest(&mut self, interest: &Interest, marks: Vec<IndexKey>, target: TargetId) {
         let index = &self.0.entry(interest.resource.clone()).or_default().by_object;
         let rarest = Vec::from_iter(index.rarest(marks));
         self.add_marks(interest, &rarest, target);
@@ -55,22 +57,22 @@ impl Subscribers {
     }
 
     /// Subscribes the target to those objects of the interest that have one of these marks.
-    pub fn add_marks(&mut self, interest: &Interest, marks: &[Mark], target: TargetId) {
+    pub fn add_marks(&mut self, interest: &Interest, marks: &[IndexKey], target: TargetId) {
         if marks.is_empty() {
             return;
         }
         let subscribers = self.0.entry(interest.resource.clone()).or_default();
         subscribers.by_object.insert(marks.iter().copied(), target);
-        *subscribers.by_namespace.entry((Mark::any(interest.namespace.as_deref()), target)).or_default() += 1;
+        *subscribers.by_namespace.entry((IndexKey::any(interest.namespace.as_deref()), target)).or_default() += 1;
     }
 
-    pub fn remove_marks(&mut self, interest: &Interest, marks: &[Mark], target: TargetId) {
+    pub fn remove_marks(&mut self, interest: &Interest, marks: &[IndexKey], target: TargetId) {
         let Some(subscribers) = self.0.get_mut(&interest.resource) else { return };
         if marks.is_empty() {
             return;
         }
         subscribers.by_object.remove(marks.iter().copied(), target);
-        let key = (Mark::any(interest.namespace.as_deref()), target);
+        let key = (IndexKey::any(interest.namespace.as_deref()), target);
         if let Entry::Occupied(mut count) = subscribers.by_namespace.entry(key) {
             *count.get_mut() -= 1;
             if *count.get() == 0 {
@@ -85,7 +87,7 @@ impl Subscribers {
         if namespace.is_none() {
             return by_namespace.keys().map(|(_, target)| *target).collect();
         }
-        let mark = Mark::any(namespace);
+        let mark = IndexKey::any(namespace);
         let keys = by_namespace.range((mark, TargetId::FIRST)..).map(|(key, _)| *key);
         keys.take_while(|(other, _)| *other == mark).map(|(_, target)| target).collect()
     }
@@ -93,24 +95,24 @@ impl Subscribers {
     /// The targets that a change to this object may concern.
     pub fn of_object(&self, resource: &Resource, object: &Object) -> impl Iterator<Item = TargetId> {
         let namespace = object.namespace();
-        let marks = Mark::all_of(namespace, object.labels()).chain([Mark::name(namespace, object.name())]);
-        let marks = marks.chain(object.owners().filter_map(|owner| Some(Mark::owner(&Uid::read(&owner["uid"])?))));
+        let marks = IndexKey::all_of(namespace, object.labels()).chain([IndexKey::name(namespace, object.name())]);
+        let marks = marks.chain(object.owners().filter_map(|owner| Some(IndexKey::owner(&Uid::read(&owner["uid"])?))));
         let subscribers = self.0.get(resource);
         let has_references = subscribers.is_some_and(|subscribers| subscribers.has_references);
-        let marks = marks.chain(if has_references { references::marks_of(object) } else { Vec::new() });
+        let marks = marks.chain(if has_references { index_keys_of(object) } else { Vec::new() });
         let index = subscribers.map(|subscribers| &subscribers.by_object);
-        marks.chain(namespace.map(|_| Mark::any(None))).filter_map(move |mark| Some(index?.get(mark))).flatten()
+        marks.chain(namespace.map(|_| IndexKey::any(None))).filter_map(move |mark| Some(index?.get(mark))).flatten()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::object::Detail;
-    use crate::api::resource::PODS;
-    use crate::fixtures::{Edit, NAMESPACE, pod};
     use crate::json::json;
-    use crate::tracker::Tick;
+    use crate::model::object::Detail;
+    use crate::model::resource::PODS;
+    use crate::model::time::Tick;
+    use crate::tests::fixtures::{Edit, NAMESPACE, pod};
 
     #[test]
     fn a_label_that_all_have_does_not_make_all_concerned() {

@@ -3,27 +3,28 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::goal::Goal;
-use super::inquiry::Case;
-use super::interest::{Filter, Interest};
-use super::pin::Pin;
+use super::diagnoser::Case;
 use super::references::Concern;
 use super::search::Found;
-use super::spec::TargetSpec;
-use super::store::Seen;
 use super::stream::{Health, Stream};
-use super::streams::{Blind, Streams};
-use super::{TargetId, Tick, removal};
-use crate::annotations::{Directives, Skips, is_hook};
-use crate::api::object::{Detail, Object, Uid};
-use crate::api::resource::{AUTOSCALERS, DEFINITIONS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
+use super::streams::{NotSynced, Streams};
+use super::{TargetId, removal};
 use crate::json::Json;
+use crate::model::annotations::is_hook;
+use crate::model::interest::{Filter, Interest};
+use crate::model::object::{Detail, Object, Uid};
+use crate::model::pin::Pin;
+use crate::model::resource::{AUTOSCALERS, DEFINITIONS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
+use crate::model::store::Seen;
+use crate::model::time::{Moment, Now, Tick};
+use crate::model::views::workload::Workload;
 use crate::rules::{
     Backend, History, PROBE_FAILURES, Reliance, Rule, Scaling, Verdict, awaited_field,
     has_liveness_without_readiness_probe, related_to_former_selector,
 };
-use crate::time::{Moment, Now};
-use crate::views::workload::Workload;
+use crate::spec::annotations::{Skips, WaitAnnotations};
+use crate::spec::goal::Goal;
+use crate::spec::target::TargetSpec;
 use crate::{Criteria, ObjectReport, State};
 
 /// How a target came to be one.
@@ -58,7 +59,7 @@ pub struct Target {
     pub(super) found: Found,
     /// The last verdict. It does not count while the target is blind.
     pub verdict: Option<Verdict>,
-    pub blind: Option<Blind>,
+    pub blind: Option<NotSynced>,
     pub pin: Option<Pin>,
     /// The newest version of the pinned object.
     pub live: Option<Seen>,
@@ -92,7 +93,7 @@ impl Target {
             concerns: Vec::new(),
             found: Found::default(),
             verdict: None,
-            blind: Some(Blind::Pending),
+            blind: Some(NotSynced::Pending),
             pin: None,
             live: None,
             is_gone: false,
@@ -109,7 +110,7 @@ impl Target {
     pub fn pin(&mut self, pin: Pin) {
         self.live = Some(Seen { object: pin.object.clone(), at: pin.moment });
         (self.pin, self.is_gone, self.history) = (Some(pin), false, History::default());
-        (self.verdict, self.blind) = (None, Some(Blind::Pending));
+        (self.verdict, self.blind) = (None, Some(NotSynced::Pending));
     }
 
     pub fn pin_as_read(&mut self, held: &Seen, tick: Tick, now: Now) {
@@ -190,7 +191,7 @@ impl Target {
         Backend {
             object: self.spec.reference(),
             verdict: self.verdict.clone().filter(|_| self.blind.is_none()),
-            refusal: if let Some(Blind::Denied(reason)) = &self.blind { Some(reason.clone()) } else { None },
+            refusal: if let Some(NotSynced::Denied(reason)) = &self.blind { Some(reason.clone()) } else { None },
             live: self.live.as_ref().map(|live| live.object.clone()),
             replaced: self.pin.as_ref().and_then(Pin::replaced),
             is_aside: self.is_aside,
@@ -242,7 +243,7 @@ impl Target {
             // An operator can copy the annotations of its custom resource to the workloads.
             if self.spec.manifest.is_none() && self.origin != Origin::Followed {
                 self.spec.directives =
-                    Directives::of_live(held.object.metadata(), &self.spec.resource).unwrap_or_default();
+                    WaitAnnotations::of_live(held.object.metadata(), &self.spec.resource).unwrap_or_default();
             }
             if self.forerunner(&held.object, criteria).is_none() {
                 self.pin_as_read(held, tick, now);
@@ -327,7 +328,7 @@ impl Target {
     fn has_no_pod_to_sort(&self, object: &Object, related: &[Interest], streams: &Streams) -> bool {
         let is_empty = |pods: &Interest| match streams.in_view(pods) {
             Ok(stream) => stream.store.cost_of(pods) == 0,
-            Err(blind) => blind == Blind::Pending,
+            Err(blind) => blind == NotSynced::Pending,
         };
         let stays_at_zero = Workload(object).wanted() == 0 && self.scaling.is_none() && !self.is_aside;
         stays_at_zero && related.iter().any(|interest| interest.resource == PODS && is_empty(interest))
@@ -343,10 +344,10 @@ impl Target {
         let unknown = |message: String| Verdict::unsettled(State::Unknown, message);
         let report = self.spec.report(match (&self.blind, &self.verdict) {
             (None, Some(verdict)) => verdict.clone(),
-            (Some(Blind::Disconnected(reason) | Blind::Denied(reason)), Some(last)) if !last.settled => {
+            (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), Some(last)) if !last.settled => {
                 unknown(format!("{reason}; last seen: {}", last.message))
             }
-            (Some(Blind::Disconnected(reason) | Blind::Denied(reason)), _) => unknown(reason.clone()),
+            (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), _) => unknown(reason.clone()),
             (_, Some(last)) if !last.settled => last.clone(),
             _ => unknown("its present state has not been read".to_owned()),
         });

@@ -2,19 +2,18 @@
 
 use std::time::Duration;
 
-use super::goal::Goal;
-use super::interest::Interest;
-use super::spec::TargetSpec;
 use super::stream::{Observation, StreamId};
 use super::target::Origin;
 use super::{Effect, Tracker};
 use crate::Criteria;
-use crate::api::object::ResourceVersion;
-use crate::api::resource::{CLAIMS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, SERVICES};
-use crate::fixtures::{Edit, START, deployment, kind, object, owned, pod, service};
-use crate::json::{Json, json};
-use crate::time::{Moment, Now};
-use crate::views::text;
+use crate::json::{Json, json, text};
+use crate::model::interest::Interest;
+use crate::model::object::ResourceVersion;
+use crate::model::resource::{CLAIMS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, SERVICES};
+use crate::model::time::{Moment, Now};
+use crate::spec::goal::Goal;
+use crate::spec::target::TargetSpec;
+use crate::tests::fixtures::{Edit, START, deployment, kind, object, owned, pod, service};
 
 const TARGETS: usize = 50;
 

@@ -3,12 +3,11 @@
 use super::managers::{Entry, Operation};
 use super::manifest::move_string_data;
 use super::{Subject, replicas};
-use crate::api::field_path::{FieldPath, Step};
-use crate::api::fieldset::FieldSet;
-use crate::api::ownership::UNKNOWN_MANAGER;
-use crate::api::resource::PODS;
-use crate::json::Json;
-use crate::views::text;
+use crate::json::{Json, text};
+use crate::model::field_path::{FieldPath, Step};
+use crate::model::fieldset::FieldSet;
+use crate::model::ownership::UNKNOWN_MANAGER;
+use crate::model::resource::PODS;
 
 /// Where `kubectl apply` keeps a copy of the manifest, with any Secret's values.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

@@ -1,10 +1,9 @@
 //! An object's `managedFields`, in a form in which fields can be moved from one manager to another.
 
-use crate::api::field_path::FieldPath;
-use crate::api::fieldset::FieldSet;
-use crate::api::ownership::{KEPT_MANAGER, UNKNOWN_MANAGER, entries, is_main};
-use crate::json::{Json, json};
-use crate::views::text;
+use crate::json::{Json, json, text};
+use crate::model::field_path::FieldPath;
+use crate::model::fieldset::FieldSet;
+use crate::model::ownership::{KEPT_MANAGER, UNKNOWN_MANAGER, entries, is_main};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {

@@ -3,11 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::earlier::LAST_APPLIED;
-use crate::annotations::{DEPLOYMENT_REVISION, TEMPLATE_GENERATION};
-use crate::api::field_path::FieldPath;
-use crate::api::resource::{DEFINITIONS, Resource};
-use crate::json::{Json, Map};
-use crate::views::{items, text};
+use crate::json::{Json, Map, items, text};
+use crate::model::annotations::{DEPLOYMENT_REVISION, TEMPLATE_GENERATION};
+use crate::model::field_path::FieldPath;
+use crate::model::resource::{DEFINITIONS, Resource};
 
 /// The server sets these. A manifest that has one was exported from a cluster.
 const SERVER_FIELDS: [&str; 7] = [

@@ -2,10 +2,9 @@
 //!
 //! No schema is read. The fields that managers own show which lists have keys, and which maps are replaced whole.
 
-use crate::api::field_path::{FieldPath, Step};
-use crate::api::fieldset::FieldSet;
-use crate::json::Json;
-use crate::views::items;
+use crate::json::{Json, items};
+use crate::model::field_path::{FieldPath, Step};
+use crate::model::fieldset::FieldSet;
 
 /// The fields that go when `dropped` leaves our apply, given all that other managers own.
 ///

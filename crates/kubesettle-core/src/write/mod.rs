@@ -22,11 +22,11 @@ use self::managers::{Managers, Operation};
 pub use self::manifest::clean_manifest;
 use self::replicas::Count;
 pub use self::replicas::{Autoscaling, ScaleTarget};
-use crate::api::field_path::FieldPath;
-use crate::api::fieldset::FieldSet;
-use crate::api::ownership::{KEPT_MANAGER, Ownership, UNKNOWN_MANAGER};
-use crate::api::resource::Resource;
 use crate::json::Json;
+use crate::model::field_path::FieldPath;
+use crate::model::fieldset::FieldSet;
+use crate::model::ownership::{KEPT_MANAGER, Ownership, UNKNOWN_MANAGER};
+use crate::model::resource::Resource;
 
 /// A manifest, and the object that it is to be written over.
 pub struct Subject<'a> {

@@ -2,11 +2,11 @@
 
 use super::Subject;
 use super::managers::{Entry, Managers};
-use crate::api::field_path::FieldPath;
-use crate::api::fieldset::FieldSet;
-use crate::api::ownership::is_a_deploy_tool;
 use crate::json::Json;
-use crate::views::BLANK_CA;
+use crate::model::field_path::FieldPath;
+use crate::model::fieldset::FieldSet;
+use crate::model::ownership::is_a_deploy_tool;
+use crate::model::views::BLANK_CA;
 
 /// The fields that the manifest leaves empty and that something other than a manifest has filled in.
 ///

@@ -5,10 +5,9 @@
 use super::Subject;
 use super::managers::{Entry, Managers};
 use super::manifest::{CONTAINER_LISTS, pod_spec_names};
-use crate::api::field_path::{FieldPath, Step};
-use crate::api::fieldset::FieldSet;
-use crate::json::{Json, json};
-use crate::views::{items, text};
+use crate::json::{Json, items, json, text};
+use crate::model::field_path::{FieldPath, Step};
+use crate::model::fieldset::FieldSet;
 
 /// `dropped` has the fields that an earlier manifest set and this one does not, and `owned` those of all managers.
 pub fn outdated(subject: &Subject<'_>, dropped: &FieldSet, managers: &Managers, owned: &FieldSet) -> FieldSet {

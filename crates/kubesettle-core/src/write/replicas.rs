@@ -2,11 +2,10 @@
 
 use super::Subject;
 use super::managers::{Entry, Managers};
-use crate::api::field_path::FieldPath;
-use crate::api::ownership::UNKNOWN_MANAGER;
-use crate::api::resource::Resource;
-use crate::json::Json;
-use crate::views::text;
+use crate::json::{Json, text};
+use crate::model::field_path::FieldPath;
+use crate::model::ownership::UNKNOWN_MANAGER;
+use crate::model::resource::Resource;
 
 /// The manager that a HorizontalPodAutoscaler writes as.
 const AUTOSCALER_MANAGER: &str = "kube-controller-manager";

@@ -3,10 +3,10 @@
 use super::earlier::is_a_shared_map;
 use super::managers::Managers;
 use super::replicas;
-use crate::api::field_path::FieldPath;
-use crate::api::fieldset::FieldSet;
-use crate::api::ownership::{Ownership, is_a_deploy_tool};
 use crate::json::Json;
+use crate::model::field_path::FieldPath;
+use crate::model::fieldset::FieldSet;
+use crate::model::ownership::{Ownership, is_a_deploy_tool};
 
 /// What is to be said about the dropped fields that stay.
 #[derive(Default)]

@@ -9,11 +9,10 @@ use regex::{Captures, Regex};
 
 use super::managers::Managers;
 use super::{Autoscaling, Subject, WritePlan, clean_manifest};
-use crate::api::field_path::FieldPath;
-use crate::api::ownership::Ownership;
-use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, PODS, Resource};
-use crate::json::{Json, json};
-use crate::views::{items, text};
+use crate::json::{Json, items, json, text};
+use crate::model::field_path::FieldPath;
+use crate::model::ownership::Ownership;
+use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, PODS, Resource};
 
 fn plan(resource: &Resource, manifest: &Json, live: &Json) -> WritePlan {
     let ownership = Ownership { manager: "us".into(), take_over: vec!["helm".into()], force: false };

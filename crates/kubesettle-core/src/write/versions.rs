@@ -4,9 +4,9 @@
 //! In this version they are among the fields that nobody owns. The others among those are defaults, and come back.
 
 use super::{Subject, replicas};
-use crate::api::field_path::FieldPath;
-use crate::api::fieldset::FieldSet;
 use crate::json::Json;
+use crate::model::field_path::FieldPath;
+use crate::model::fieldset::FieldSet;
 
 /// Where `autoscaling/v1` keeps the parts of a spec that only `v2` has fields for.
 const AUTOSCALER_ANNOTATIONS: [&str; 2] =

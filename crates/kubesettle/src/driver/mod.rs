@@ -1,7 +1,7 @@
 //! The one loop that runs every command: it carries out what the core asks for, and tells it what happened.
 
-mod interrupt;
 mod outbox;
+pub mod recording;
 mod tasks;
 
 use std::num::NonZeroU16;
@@ -9,21 +9,24 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::{
-    Effect, Input, Moment, Now, Output, Recorder, Redactor, Run, SILENT_DISCOVERY, Settings, Task,
-};
+use kubesettle_core::internal::commands::{Input, Output, Run, Settings, Task};
+use kubesettle_core::internal::model::{Moment, Now};
+use kubesettle_core::internal::recording::Recorder;
+use kubesettle_core::internal::redaction::Redactor;
+use kubesettle_core::internal::report::SILENT_DISCOVERY;
+use kubesettle_core::internal::tracker::Effect;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep};
 
-pub use self::interrupt::Interrupt;
 use self::outbox::Outbox;
+use self::recording::RecordingWriter;
 use self::tasks::Tasks;
-use crate::api::{Discovery, Halt, Transport, Trouble};
-use crate::plan::script::Script;
-use crate::pod_secrets::PodSecrets;
-use crate::recording::Tape;
-use crate::resolve::{Resolver, Setback};
-use crate::tunnel::Entrance;
+use crate::client::api::{Discovery, Halt, Transport, Trouble};
+use crate::client::pod_secrets::PodSecrets;
+use crate::client::resolve::{ResolveError, Resolver};
+use crate::client::tunnel::ListenConfig;
+use crate::input::steps::Script;
+use crate::interrupt::Interrupt;
 use crate::{InputError, Outcome, RecordOptions, Report, Update, WaitOptions};
 
 /// Inputs that are waiting are taken together, up to this many, and judged once.
@@ -44,7 +47,7 @@ pub struct Driver {
     /// What the caller is told first.
     pub notes: Vec<String>,
     /// For a port-forward.
-    pub entrance: Option<Entrance>,
+    pub entrance: Option<ListenConfig>,
     script: Option<(Arc<Script>, Resolver)>,
     began: Instant,
     troubles: (UnboundedSender<Trouble>, UnboundedReceiver<Trouble>),
@@ -100,7 +103,7 @@ impl Driver {
     /// Works out the task, which may need discovery, and runs it. One deadline covers both.
     pub async fn run(
         mut self,
-        task: impl Future<Output = Result<Task, Setback>>,
+        task: impl Future<Output = Result<Task, ResolveError>>,
         mut on_update: impl FnMut(Update),
     ) -> Result<Report, InputError> {
         let redactor = self.redactor.clone();
@@ -121,13 +124,13 @@ impl Driver {
     /// Awaits what the command needs in order to begin, within its deadline.
     pub async fn open<T>(
         &mut self,
-        work: impl Future<Output = Result<T, Setback>>,
+        work: impl Future<Output = Result<T, ResolveError>>,
         on_update: &mut impl FnMut(Update),
     ) -> Result<Opening<T>, InputError> {
         match self.prepare(work, on_update).await {
             Ok(ready) => Ok(Opening::Ready(ready)),
-            Err(Setback::Input(error) | Setback::UnknownKind(error)) => Err(error),
-            Err(Setback::Cluster(Halt(outcome, cause))) => {
+            Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => Err(error),
+            Err(ResolveError::Cluster(Halt(outcome, cause))) => {
                 let mut report = Report::without_objects(outcome, cause);
                 report.elapsed = self.began.elapsed();
                 Ok(Opening::Ended(self.finish(report)))
@@ -147,17 +150,17 @@ impl Driver {
         report
     }
 
-    async fn begin_recording(&self, task: &Task) -> Result<Option<Tape>, InputError> {
+    async fn begin_recording(&self, task: &Task) -> Result<Option<RecordingWriter>, InputError> {
         let Some(RecordOptions { path, keep_details }) = &self.record else { return Ok(None) };
         let recorder = Recorder::new(task, &self.settings, &self.namespace, self.redactor.clone(), *keep_details);
-        Tape::create(path, recorder, self.out_of_time()).await.map(Some)
+        RecordingWriter::create(path, recorder, self.out_of_time()).await.map(Some)
     }
 
     async fn prepare<T>(
         &mut self,
-        task: impl Future<Output = Result<T, Setback>>,
+        task: impl Future<Output = Result<T, ResolveError>>,
         on_update: &mut impl FnMut(Update),
-    ) -> Result<T, Setback> {
+    ) -> Result<T, ResolveError> {
         let (mut task, mut expiry) = (pin!(task), pin!(self.sleep_until(self.settings.deadline)));
         let mut cause = String::new();
         let mut tell = |Trouble(trouble, next), cause: &mut String| {
@@ -175,17 +178,17 @@ impl Driver {
                     }
                     return prepared;
                 }
-                () = self.interrupt.triggered() => return Err(Setback::Cluster(Halt(Outcome::Interrupted, cause))),
+                () = self.interrupt.triggered() => return Err(ResolveError::Cluster(Halt(Outcome::Interrupted, cause))),
                 () = &mut expiry => {
                     let cause = if cause.is_empty() { SILENT_DISCOVERY.to_owned() } else { cause };
-                    return Err(Setback::Cluster(Halt(Outcome::TimedOut, cause)));
+                    return Err(ResolveError::Cluster(Halt(Outcome::TimedOut, cause)));
                 }
                 Some(trouble) = self.troubles.1.recv() => tell(trouble, &mut cause),
             }
         }
     }
 
-    async fn drive(&self, task: Task, mut tape: Option<Tape>, on_update: &mut impl FnMut(Update)) -> Report {
+    async fn drive(&self, task: Task, mut tape: Option<RecordingWriter>, on_update: &mut impl FnMut(Update)) -> Report {
         let watches = !task.looks_once();
         let (inbox, mut arrivals) = unbounded_channel();
         let (news, mut from_tasks) = unbounded_channel();

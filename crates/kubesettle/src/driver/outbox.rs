@@ -7,11 +7,12 @@ use std::sync::Arc;
 use futures::future::{BoxFuture, ready};
 use futures::stream::FuturesOrdered;
 use futures::{FutureExt, StreamExt};
-use kubesettle_core::internal::{PodOutput, Redactor};
+use kubesettle_core::internal::model::PodOutput;
+use kubesettle_core::internal::redaction::Redactor;
 
-use super::Interrupt;
 use crate::Update;
-use crate::pod_secrets::PodSecrets;
+use crate::client::pod_secrets::PodSecrets;
+use crate::interrupt::Interrupt;
 
 pub struct Outbox {
     secrets: Arc<PodSecrets>,

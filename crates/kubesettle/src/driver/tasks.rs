@@ -7,29 +7,31 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 
-use kubesettle_core::internal::{
-    Input, Interest, LogNews, LogRequest, Observation, Reply, Request, RequestId, Routes, StreamId,
-};
+use kubesettle_core::internal::commands::{Input, Routes};
+use kubesettle_core::internal::model::Interest;
+use kubesettle_core::internal::session::{Reply, Request, RequestId};
+use kubesettle_core::internal::tracker::{LogNews, LogRequest, Observation, StreamId};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
-use crate::api::{Discovery, Halt, Horizon, Throttle, Transport, Trouble};
-use crate::check::WriteCheck;
-use crate::plan::script::Script;
-use crate::pod_secrets::PodSecrets;
-use crate::resolve::{LateKinds, Resolver, Setback};
-use crate::stream::{Sources, logs};
-use crate::tunnel::{self, Entrance};
-use crate::write::{Autoscalers, Writer};
-use crate::{Outcome, Update, contents, stream, write, zarf};
+use crate::client::api::{Discovery, Halt, LatestResourceVersions, Throttle, Transport, Trouble};
+use crate::client::check::WriteCheck;
+use crate::client::pod_secrets::PodSecrets;
+use crate::client::resolve::{LateKinds, ResolveError, Resolver};
+use crate::client::stream::{Sources, logs};
+use crate::client::tunnel::ListenConfig;
+use crate::client::write::{Autoscalers, Writer};
+use crate::client::{contents, stream, tunnel, write};
+use crate::input::steps::Script;
+use crate::{Outcome, Update};
 
-const MOST_LOG_TAILS_AT_ONCE: usize = 8;
+const MAX_LOG_TAILS_AT_ONCE: usize = 8;
 
 pub struct Tasks {
     transport: Arc<Transport>,
-    pub horizon: Arc<Horizon>,
+    pub horizon: Arc<LatestResourceVersions>,
     sources: Sources,
     throttle: Arc<Throttle>,
     concurrency: NonZeroU16,
@@ -58,7 +60,7 @@ impl Tasks {
         pod_secrets: Arc<PodSecrets>,
     ) -> Self {
         let (horizon, sources, autoscalers, all, streams, requests, permit, routes, script) = Default::default();
-        let log_tails = Arc::new(Semaphore::new(MOST_LOG_TAILS_AT_ONCE));
+        let log_tails = Arc::new(Semaphore::new(MAX_LOG_TAILS_AT_ONCE));
         let throttle = Arc::new(Throttle::new(concurrency));
         Self {
             transport,
@@ -139,7 +141,7 @@ impl Tasks {
                 }
                 Request::Plain(plain) => Ok(write::plain(&transport, &horizon, Some(&throttle), &plain, reply).await?),
                 Request::Reach(endpoint) => {
-                    zarf::network::reach(&endpoint, reply).await;
+                    crate::client::network::reach(&endpoint, reply).await;
                     Ok(())
                 }
                 Request::Prepare { step, run, may_have_lost_kinds } => {
@@ -166,7 +168,7 @@ impl Tasks {
         self.requests.remove(&id).iter().for_each(AbortHandle::abort);
     }
 
-    pub fn listen(&mut self, entrance: Entrance, news: UnboundedSender<Update>) {
+    pub fn listen(&mut self, entrance: ListenConfig, news: UnboundedSender<Update>) {
         let tell = move |update| drop(news.send(update));
         self.spawn(tunnel::run(self.transport.clone(), entrance, self.routes.subscribe(), tell));
     }
@@ -224,9 +226,9 @@ async fn prepare(
     let last = with_discovery(&transport, &reply, work).await;
     reply(match last {
         Ok(task) => Reply::Prepared(Box::new(task)),
-        Err(Setback::Input(error) | Setback::UnknownKind(error)) => Reply::Refused(error.to_string()),
-        Err(Setback::Cluster(Halt(Outcome::Failed, reason))) => Reply::Refused(reason),
-        Err(Setback::Cluster(halt)) => return Err(halt),
+        Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => Reply::Refused(error.to_string()),
+        Err(ResolveError::Cluster(Halt(Outcome::Failed, reason))) => Reply::Refused(reason),
+        Err(ResolveError::Cluster(halt)) => return Err(halt),
     });
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! Suggestions for a misspelt name.
 
 /// The work is the product of the two lengths.
-const MOST_COMPARED: usize = 100;
+const MAX_COMPARED: usize = 100;
 
 /// The known name that takes the fewest edits to reach, and how many.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<(usize, &'a str)> {
-    let given: String = given.chars().take(MOST_COMPARED).collect();
+    let given: String = given.chars().take(MAX_COMPARED).collect();
     known.into_iter().map(|name| (strsim::osa_distance(&given, name), name)).min()
 }
 

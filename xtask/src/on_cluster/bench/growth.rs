@@ -6,8 +6,8 @@ use super::measure::{Cost, measure};
 use super::stage::{Stage, deployment, deployments, service};
 use super::{Goals, table};
 
-const MOST_GROWTH: f64 = 12.0;
-const MOST_MEGABYTES: f64 = 150.0;
+const MAX_GROWTH: f64 = 12.0;
+const MAX_MEGABYTES: f64 = 150.0;
 /// For a command that changes nothing.
 const RUNS: usize = 5;
 
@@ -27,9 +27,9 @@ pub fn pods(stage: &Stage, goals: &mut Goals) -> Result<()> {
 
 pub fn compare(goals: &mut Goals, small: Costs, large: Costs) {
     for ((name, small), (_, large)) in small.into_iter().zip(large) {
-        let megabytes = goals.at_most(large.megabytes(), MOST_MEGABYTES, " MB");
-        let cpu = goals.at_most(large.cpu.div_duration_f64(small.cpu), MOST_GROWTH, "x");
-        let memory = goals.at_most(large.megabytes() / small.megabytes(), MOST_GROWTH, "x");
+        let megabytes = goals.at_most(large.megabytes(), MAX_MEGABYTES, " MB");
+        let cpu = goals.at_most(large.cpu.div_duration_f64(small.cpu), MAX_GROWTH, "x");
+        let memory = goals.at_most(large.megabytes() / small.megabytes(), MAX_GROWTH, "x");
         let (few, many) = (small.cpu.as_millis(), large.cpu.as_millis());
         println!("| {name} | {few} ms, {:.0} MB | {many} ms, {megabytes} | {cpu} | {memory} |", small.megabytes());
     }

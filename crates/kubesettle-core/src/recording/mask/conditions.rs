@@ -7,10 +7,10 @@ use regex::{Captures, Regex};
 
 use super::{Mask, stand_in};
 use crate::Condition;
-use crate::api::object::Object;
-use crate::api::resource::Resource;
-use crate::condition::Reading;
+use crate::expr::condition::Reading;
 use crate::json::Json;
+use crate::model::object::Object;
+use crate::model::resource::Resource;
 
 impl Mask {
     /// Call it before any object that they are tested on is masked, so that the fields which they name are kept.

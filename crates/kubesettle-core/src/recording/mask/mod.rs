@@ -14,9 +14,9 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 
 use self::read_fields::ReadFields;
-use crate::api::labels::Selector;
-use crate::api::object::Uid;
-use crate::api::resource::Resource;
+use crate::model::labels::Selector;
+use crate::model::object::Uid;
+use crate::model::resource::Resource;
 use crate::redaction::Redactor;
 use crate::{Condition, Criteria};
 

@@ -2,15 +2,16 @@
 
 use super::read_fields::Area;
 use super::{Mask, stand_in};
-use crate::annotations::{Directives, PULUMI_WAIT_FOR, WAIT_FOR};
-use crate::api::object::Uid;
-use crate::api::resource::{DISCOVERY, EVENTS, LEASES, PODS, Resource};
-use crate::api::trim::is_read_annotation;
-use crate::command::plan::state::PARAMETER_PREFIX;
-use crate::command::swap::SWAP;
+use crate::commands::plan::state::PARAMETER_PREFIX;
+use crate::commands::swap::SWAP;
 use crate::json::{Json, Map};
+use crate::model::annotations::{PULUMI_WAIT_FOR, WAIT_FOR};
+use crate::model::object::Uid;
+use crate::model::resource::{DISCOVERY, EVENTS, LEASES, PODS, Resource};
+use crate::model::trim::is_read_annotation;
+use crate::model::views::container_output::{remove_from_event, remove_from_states, secret_names};
 use crate::rules::is_explanation;
-use crate::views::container_output::{remove_from_event, remove_from_states, secret_names};
+use crate::spec::annotations::WaitAnnotations;
 
 const LEFT_OUT: &str = "its output was left out of the recording";
 
@@ -63,7 +64,7 @@ impl Mask {
     fn conditions_in_annotations(&mut self, json: &mut Json, resource: &Resource) {
         let annotations = values_at(json, &["metadata", "annotations"]);
         for (key, value) in annotations.filter(|(key, _)| [WAIT_FOR, PULUMI_WAIT_FOR].contains(key)) {
-            let Ok(directives) = Directives::read(&Json::from_iter([(key, value.clone())]), &resource.kind) else {
+            let Ok(directives) = WaitAnnotations::read(&Json::from_iter([(key, value.clone())]), &resource.kind) else {
                 // No part of it is known to be harmless, and a stand-in is no condition either.
                 if resource.is("", "Secret") {
                     self.whole(value);

@@ -7,14 +7,14 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::Criteria;
-use crate::annotations::TEMPLATE_GENERATION;
-use crate::api::labels::Selector;
-use crate::api::resource::Resource;
-use crate::api::trim::is_read_annotation;
 use crate::json::Json;
-use crate::rulebook::WrittenRule;
+use crate::model::annotations::TEMPLATE_GENERATION;
+use crate::model::labels::Selector;
+use crate::model::resource::Resource;
+use crate::model::trim::is_read_annotation;
+use crate::model::views::quantity::amount;
+use crate::rules::rulebook::WrittenRule;
 use crate::rules::{QUANTITIES, Words, is_explanation, may_signal};
-use crate::views::quantity::amount;
 
 /// A field whose name ends in one of these words refers to an object or chooses among a few settings.
 const ENDINGS_OF_IDENTIFIERS: &str = "name names namespace kind group version uid type policy strategy mode image \

@@ -1,13 +1,13 @@
 use super::*;
-use crate::api::object::{Detail, Object};
-use crate::api::resource::{EVENTS, PODS};
-use crate::condition::Reading;
+use crate::expr::condition::Reading;
 use crate::json::json;
+use crate::model::object::{Detail, Object};
+use crate::model::resource::{EVENTS, PODS};
 
 #[test]
 fn a_private_value_in_a_program_gets_the_stand_in_of_its_field() {
     let mut mask = Mask::new(Arc::new(Redactor::new([b"hunter2".to_vec()], &[])), false, Criteria::default());
-    let config_map = mask.object(&json!({"data": {"a.b": "on"}}), &crate::api::resource::CONFIG_MAPS);
+    let config_map = mask.object(&json!({"data": {"a.b": "on"}}), &crate::model::resource::CONFIG_MAPS);
     assert_eq!(config_map["data"]["a.b"], "hidden-1");
     assert_eq!(
         mask.program("data['a.b'] == 'on' && x == \"hunter2\"", true),
@@ -30,7 +30,7 @@ fn a_probes_own_output_is_kept_only_with_the_details() {
 }
 
 fn widgets() -> Resource {
-    crate::fixtures::kind("example.com", "Widget")
+    crate::tests::fixtures::kind("example.com", "Widget")
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! What a CRD's printer columns show of where its objects report that they are ready.
 
-use super::conditions::{self, Awaited};
+use super::conditions;
+use super::conditions::Awaited;
 use super::flags::flag;
 use super::signal::{Meaning, Signal};
 use super::states::{STATE_NAMES, of_state};
 use super::words::{Rank, Vocabulary, Words};
 use crate::Field;
-use crate::api::object::Object;
-use crate::jsonpath::{Dialect, Path, Scanner};
-use crate::views::extension::Column;
+use crate::expr::jsonpath::{Dialect, Path, Scanner};
+use crate::model::object::Object;
+use crate::model::views::extension::Column;
 
 /// The type in a path such as `.status.conditions[?(@.type=="Ready")].status`.
 fn condition_type<'a>(column: &Column<'a>) -> Option<&'a str> {

@@ -4,8 +4,7 @@ use super::signal::{Meaning, Signal};
 use super::states::{STATE_NAMES, words_outside_quotes};
 use super::words::{Tone, Vocabulary, Words};
 use crate::Field;
-use crate::json::Json;
-use crate::views::items;
+use crate::json::{Json, items};
 
 const ERROR_NAMES: &str = "error errors err failure failures problem problems";
 const TEXT_NAMES: &str = "message reason msg description details";

@@ -5,8 +5,8 @@ use super::words::{
     Rank, Tone, Vocabulary, Words, is_check, is_failure, is_not_asked_for, is_only_a_beginning, is_preliminary,
 };
 use crate::Field;
-use crate::json::{Json, json};
-use crate::views::{Condition, Vintage, text};
+use crate::json::{Json, json, text};
+use crate::status::{Condition, ObservedGeneration};
 
 /// Without these the spec is not in effect, although what is there may be ready.
 const ESSENTIAL: &str = "synced sync reconciled uptodate applied accepted valid healthy available installed deployed";
@@ -115,7 +115,7 @@ pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> 
         let signal = signal(path, it, meaning(it, vocabulary)?);
         Some(Signal {
             statement: format!("{path}: {}", signal.statement),
-            vintage: Vintage::of(part).within(it.0),
+            vintage: ObservedGeneration::of(part).within(it.0),
             ..signal
         })
     };
@@ -151,7 +151,7 @@ fn signal(holder: &str, condition: Condition<'_>, meaning: Meaning) -> Signal {
         true => is_failure(condition.name()) || is_failure(condition.reason()),
         false => condition.is_false() && (condition.name() == "Succeeded" || is_failure(condition.reason())),
     };
-    Signal { meaning, statement, field, vintage: Vintage::of(condition.0), is_failure, is_awaited: false }
+    Signal { meaning, statement, field, vintage: ObservedGeneration::of(condition.0), is_failure, is_awaited: false }
 }
 
 /// Of a condition other than the summary.

@@ -1,13 +1,12 @@
 //! Tells what each field of a status is by its name and value: a state, a flag or a complaint.
 
-use super::complaints;
-use super::flags::{self, flag};
+use super::flags::flag;
 use super::signal::{Meaning, Signal};
-use super::states::{self, STATE_NAMES, of_state};
+use super::states::{STATE_NAMES, of_state};
 use super::words::{Tone, Vocabulary, Words};
+use super::{complaints, flags, states};
 use crate::Field;
-use crate::json::Json;
-use crate::views::{text, timestamp};
+use crate::json::{Json, text, timestamp};
 
 /// A field with such a word is about what was, or what is to be.
 pub const OTHER_TIMES: &str = "previous prev old desired target expected history next";

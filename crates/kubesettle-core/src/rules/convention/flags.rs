@@ -3,8 +3,7 @@
 use super::signal::Meaning;
 use super::states::STATE_NAMES;
 use super::words::{Rank, Tone, Vocabulary, Words, is_check, is_preliminary};
-use crate::json::Json;
-use crate::views::text;
+use crate::json::{Json, text};
 
 /// These add nothing to the name of a flag.
 const PREFIXES: &str = "is has was";

@@ -23,12 +23,14 @@ pub use self::words::Words;
 use self::words::{Rank, Vocabulary};
 use super::freshness::{failed_unless_old, pass_as_unknown, predates_the_spec, provisionally, staleness, unless_stale};
 use super::{Context, Related, Reliance, Rule, Verdict};
-use crate::api::object::Object;
-use crate::api::resource::{DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
 use crate::json::Json;
-use crate::tracker::interest::Filter;
-use crate::views::extension::{Column, status_columns};
-use crate::views::{Condition, Vintage, remark, with_reason};
+use crate::model::interest::Filter;
+use crate::model::object::Object;
+use crate::model::resource::{
+    DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS,
+};
+use crate::model::views::extension::{Column, status_columns};
+use crate::status::{Condition, ObservedGeneration, remark, with_reason};
 use crate::{Basis, Field, Grounds};
 
 pub const RULE: Rule = Rule {
@@ -43,13 +45,16 @@ pub const RULE: Rule = Rule {
 };
 
 fn has_dated_readiness(object: &Object) -> bool {
-    Condition::find(object.status(), "Ready").is_some_and(|it| Vintage::of(object.status()).within(it.0).0.is_some())
+    Condition::find(object.status(), "Ready")
+        .is_some_and(|it| ObservedGeneration::of(object.status()).within(it.0).0.is_some())
 }
 
 /// Some give `observedGeneration` another name.
-fn vintage(status: &Json) -> Vintage {
+fn vintage(status: &Json) -> ObservedGeneration {
     let aliases = ["lastGeneration", "lastObservedGeneration", "reconciledGeneration", "lastReconciledGeneration"];
-    Vintage(Vintage::of(status).0.or_else(|| aliases.into_iter().find_map(|name| status[name].as_i64())))
+    ObservedGeneration(
+        ObservedGeneration::of(status).0.or_else(|| aliases.into_iter().find_map(|name| status[name].as_i64())),
+    )
 }
 
 fn related(resource: &Resource, object: &Object, _pinned: &Object) -> Related {
@@ -66,7 +71,8 @@ pub fn judge(awaited: &[String], cx: &Context<'_>) -> Verdict {
         None => weigh(&signals(cx.object(), awaited, &columns, &cx.resource.kind), !columns.is_empty(), cx),
     };
     let status = cx.object().status();
-    let generation = Vintage::of(status).0.map(|_| Field::at(cx.object().json(), "status.observedGeneration"));
+    let generation =
+        ObservedGeneration::of(status).0.map(|_| Field::at(cx.object().json(), "status.observedGeneration"));
     let basis = if verdict.basis == Basis::Assumed { Basis::Assumed } else { Basis::Convention };
     verdict.resting_on(basis, Grounds::new("the conventions", fields.into_iter().chain(generation)))
 }
@@ -136,7 +142,7 @@ fn mark_final(signals: &mut [Signal], status: &Json, vocabulary: &Vocabulary) {
 
 fn weigh(signals: &[Signal], expects_status: bool, cx: &Context<'_>) -> (Verdict, Vec<Field>) {
     let overall = vintage(cx.object().status());
-    let vintage_of = |signal: &Signal| Vintage(signal.vintage.0.or(overall.0));
+    let vintage_of = |signal: &Signal| ObservedGeneration(signal.vintage.0.or(overall.0));
     let is_current = |signal: &&Signal| staleness(vintage_of(signal), cx).is_none();
     let best = signals.iter().find(|signal| matches!(signal.meaning, Meaning::Good(_)));
     let is_conclusive = best.is_some_and(|best| matches!(best.meaning, Meaning::Good(Rank::Conclusive(_))));
@@ -195,7 +201,7 @@ fn pass(best: &Signal, signals: &[Signal], cx: &Context<'_>) -> (Verdict, Vec<Fi
     // The status and a condition in it can each trail the other.
     let oldest = equals.iter().filter_map(|signal| signal.vintage.0).chain(overall.0).chain(newest_other).min();
     let statements: Vec<_> = equals.iter().take(3).map(|signal| &*signal.statement).collect();
-    let verdict = unless_stale(Verdict::ready(statements.join("; ")), Vintage(oldest), cx);
+    let verdict = unless_stale(Verdict::ready(statements.join("; ")), ObservedGeneration(oldest), cx);
     let verdict = match is_partial && verdict.settled {
         true => {
             let waiting = format!("{}; giving its controller a moment to report more", verdict.message);
@@ -208,7 +214,9 @@ fn pass(best: &Signal, signals: &[Signal], cx: &Context<'_>) -> (Verdict, Vec<Fi
 
 fn without_evidence(expects_status: bool, cx: &Context<'_>) -> Verdict {
     let status = cx.object().status();
-    if let Some(staleness) = staleness(Vintage(Vintage::newest_in(status).0.or(vintage(status).0)), cx) {
+    if let Some(staleness) =
+        staleness(ObservedGeneration(ObservedGeneration::newest_in(status).0.or(vintage(status).0)), cx)
+    {
         return Verdict::progressing(format!("its status is {staleness}"));
     }
     let has_status = !fields::is_blank(status);

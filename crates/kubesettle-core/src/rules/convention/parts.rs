@@ -4,8 +4,7 @@ use super::signal::{Meaning, Signal};
 use super::words::{Rank, Vocabulary, Words};
 use super::{conditions, fields, other_counts, replicas};
 use crate::Field;
-use crate::json::Json;
-use crate::views::{items, text};
+use crate::json::{Json, items, text};
 
 /// What is kept under such a name is over, or is not this object's to answer for.
 const BYGONE: &str = "history deprecated previous last events backups snapshots runs revisions";

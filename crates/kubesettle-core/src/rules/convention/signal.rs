@@ -2,7 +2,7 @@
 
 use super::words::{Rank, Tone, is_failure};
 use crate::Field;
-use crate::views::Vintage;
+use crate::status::ObservedGeneration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Meaning {
@@ -41,7 +41,7 @@ pub struct Signal {
     pub statement: String,
     pub field: Field,
     /// The generation that it names itself, as only a condition does.
-    pub vintage: Vintage,
+    pub vintage: ObservedGeneration,
     /// Whether it says that something has failed, as opposed to being unwell or under way.
     pub is_failure: bool,
     /// Whether it is a condition that stands for the object, or is known to come.
@@ -51,7 +51,14 @@ pub struct Signal {
 impl Signal {
     pub fn of_field(meaning: Meaning, field: Field) -> Self {
         let is_failure = field.value.as_deref().is_some_and(is_failure);
-        Self { meaning, statement: field.to_string(), field, vintage: Vintage(None), is_failure, is_awaited: false }
+        Self {
+            meaning,
+            statement: field.to_string(),
+            field,
+            vintage: ObservedGeneration(None),
+            is_failure,
+            is_awaited: false,
+        }
     }
 
     /// Whether it is a true condition such as `Ready`, by which the operator sums up all else.

@@ -2,11 +2,11 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 
-use crate::api::resource::{DEFINITIONS, DEPLOYMENTS};
-use crate::fixtures::{Edit, Scene, ago, backend, false_condition, kind, object, true_condition};
 use crate::json::{Json, json};
+use crate::model::resource::{DEFINITIONS, DEPLOYMENTS};
+use crate::model::time::Moment;
 use crate::rules::{Backend, Verdict};
-use crate::time::Moment;
+use crate::tests::fixtures::{Edit, Scene, ago, backend, false_condition, kind, object, true_condition};
 use crate::{Criteria, State};
 
 fn widget(status: Json) -> Json {

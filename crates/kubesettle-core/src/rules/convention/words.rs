@@ -95,8 +95,8 @@ pub struct Words(Vec<String>);
 impl Words {
     /// Splits `HEALTH_OK`, `TLSReady` and `in-progress` alike. Numbers are dropped.
     pub fn of(text: &str) -> Self {
-        const MOST_LETTERS: usize = 200;
-        let start: String = text.chars().take(MOST_LETTERS).collect();
+        const MAX_LETTERS: usize = 200;
+        let start: String = text.chars().take(MAX_LETTERS).collect();
         let letters: Vec<_> = start.replace("n't", "n not").chars().collect();
         let mut spaced = String::new();
         for (index, letter) in letters.iter().enumerate() {

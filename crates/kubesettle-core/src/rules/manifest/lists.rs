@@ -2,10 +2,8 @@
 
 use super::values::Place;
 use super::{Comparison, Difference};
-use crate::api::resource::PODS;
-use crate::json::Json;
-use crate::jsonpath::as_text;
-use crate::views::items;
+use crate::json::{Json, as_text, items};
+use crate::model::resource::PODS;
 
 /// The fields by which the items of a list are told apart, where each item has one. The first that they have counts.
 const KEYS: [&str; 8] = ["mountPath", "devicePath", "containerPort", "name", "port", "ip", "topologyKey", "uid"];

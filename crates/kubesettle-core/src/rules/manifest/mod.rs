@@ -9,11 +9,10 @@ mod values;
 
 use self::values::Place;
 pub use self::values::QUANTITIES;
-use crate::api::object::Object;
-use crate::api::resource::{PODS, Resource};
-use crate::json::Json;
-use crate::jsonpath::as_text;
-use crate::views::workload::DeploymentConfig;
+use crate::json::{Json, as_text};
+use crate::model::object::Object;
+use crate::model::resource::{PODS, Resource};
+use crate::model::views::workload::DeploymentConfig;
 
 /// Helm and Argo CD overwrite these labels with their own values.
 const OVERWRITTEN_LABELS: [&str; 2] = ["app.kubernetes.io/managed-by", "app.kubernetes.io/instance"];

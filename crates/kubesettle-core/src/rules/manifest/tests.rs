@@ -1,10 +1,10 @@
 use proptest::proptest;
 
 use super::awaited_field;
-use crate::api::object::{Detail, Object};
-use crate::api::resource::{CONFIG_MAPS, DEPLOYMENTS, PODS, Resource, SERVICES, namespaced};
-use crate::fixtures::{Edit, kind, workload};
 use crate::json::{Json, json};
+use crate::model::object::{Detail, Object};
+use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, PODS, Resource, SERVICES, namespaced};
+use crate::tests::fixtures::{Edit, kind, workload};
 
 /// The reason for waiting without its advice, or nothing.
 fn awaited(resource: &Resource, manifest: Json, live: Json) -> String {

@@ -2,11 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::api::resource::{PODS, Resource};
-use crate::json::Json;
-use crate::views::pod::is_same_image;
-use crate::views::quantity::amount;
-use crate::views::{BLANK_CA, text};
+use crate::json::{Json, text};
+use crate::model::resource::{PODS, Resource};
+use crate::model::views::BLANK_CA;
+use crate::model::views::pod::is_same_image;
+use crate::model::views::quantity::amount;
 
 /// The fields that hold a quantity, or only quantities at any depth.
 pub const QUANTITIES: [&str; 10] =

@@ -1,13 +1,13 @@
 //! What keeps a namespace, a CRD, a claim or a volume from going. These only explain: no verdict waits for them.
 
-use crate::api::object::{Detail, Object};
-use crate::api::resource::{DEFINITIONS, DISCOVERY, PODS, Resource};
+use crate::model::interest::Interest;
+use crate::model::object::{Detail, Object};
+use crate::model::resource::{DEFINITIONS, DISCOVERY, PODS, Resource};
+use crate::model::views::cluster::Namespace;
+use crate::model::views::storage::bound_claim;
 use crate::rules::named;
-use crate::tracker::interest::Interest;
 use crate::tracker::streams::Streams;
 use crate::tracker::target::Target;
-use crate::views::cluster::Namespace;
-use crate::views::storage::bound_claim;
 
 fn terminating(target: &Target) -> Option<&Object> {
     target.live.as_ref().map(|live| &*live.object).filter(|object| object.is_terminating() && !target.is_gone)

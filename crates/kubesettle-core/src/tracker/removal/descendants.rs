@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::object::{Object, Uid};
-use crate::api::resource::{PODS, Resource, group_of};
-use crate::tracker::index::Mark;
-use crate::tracker::interest::Filter;
-use crate::tracker::spec::TargetSpec;
-use crate::tracker::streams::Held;
+use crate::json::{items, text};
+use crate::model::index_key::IndexKey;
+use crate::model::interest::Filter;
+use crate::model::object::{Object, Uid};
+use crate::model::resource::{PODS, Resource, group_of};
+use crate::model::store::Held;
+use crate::spec::target::TargetSpec;
 use crate::tracker::target::Target;
-use crate::views::{items, text};
 
 /// The descendants of each kind. `stores` must have owners before what they own.
 pub fn remaining<'a>(
@@ -28,7 +28,7 @@ pub fn remaining<'a>(
             _ if has_namesake => Vec::new(),
             Filter::Labels(selector) if selector.is_empty() => {
                 let namespace = interest.namespace.as_deref();
-                let mut family = store.referring_to_any([Mark::family(namespace, &target.spec.name)]);
+                let mut family = store.referring_to_any([IndexKey::family(namespace, &target.spec.name)]);
                 family.retain(|seen| seen.object.namespace() == namespace);
                 family
             }

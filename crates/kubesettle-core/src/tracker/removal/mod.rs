@@ -3,13 +3,13 @@
 mod clues;
 mod descendants;
 
-use super::interest::Interest;
 use super::stream::Health;
-use super::streams::{Blind, Streams};
+use super::streams::{NotSynced, Streams};
 use super::target::Target;
-use crate::api::object::{Detail, Object};
-use crate::api::resource::Resource;
 use crate::json::json;
+use crate::model::interest::Interest;
+use crate::model::object::{Detail, Object};
+use crate::model::resource::Resource;
 use crate::rules::{Verdict, named};
 use crate::{State, WarningName};
 
@@ -29,7 +29,7 @@ fn offspring(target: &Target, streams: &Streams) -> Vec<Interest> {
     offspring.map(|(resource, filter)| target.interest_beside(resource, filter, Detail::Metadata)).collect()
 }
 
-pub fn judge(target: &mut Target, streams: &Streams) -> Result<Verdict, Blind> {
+pub fn judge(target: &mut Target, streams: &Streams) -> Result<Verdict, NotSynced> {
     let interests = offspring(target, streams);
     let (stores, refusals) = streams.stores(&interests)?;
     let own = streams.in_view(&target.own)?;

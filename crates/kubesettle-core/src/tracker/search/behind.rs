@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::object::{Detail, Object};
-use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, STATEFUL_SETS, group_of, is_built_in_group};
-use crate::tracker::interest::{Filter, Interest};
-use crate::tracker::spec::TargetSpec;
-use crate::tracker::streams::Blind;
+use crate::json::text;
+use crate::model::interest::{Filter, Interest};
+use crate::model::object::{Detail, Object};
+use crate::model::resource::{
+    DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, STATEFUL_SETS, group_of, is_built_in_group,
+};
+use crate::model::views::pod::Pod;
+use crate::model::views::service::Service;
+use crate::spec::target::TargetSpec;
+use crate::tracker::streams::NotSynced;
 use crate::tracker::{TargetId, Tracker};
-use crate::views::pod::Pod;
-use crate::views::service::Service;
-use crate::views::text;
 
 /// The workload that rolls this pod out, as far as its own metadata tells.
 pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
@@ -47,8 +49,8 @@ impl Tracker {
         interests
     }
 
-    fn workloads_behind(&self, id: TargetId, interests: &mut Vec<Interest>) -> Result<Vec<TargetSpec>, Blind> {
-        let target = self.target(id).ok_or(Blind::Pending)?;
+    fn workloads_behind(&self, id: TargetId, interests: &mut Vec<Interest>) -> Result<Vec<TargetSpec>, NotSynced> {
+        let target = self.target(id).ok_or(NotSynced::Pending)?;
         let selector = target.live.as_ref().and_then(|live| Service(&live.object).selector());
         let Some(selector) = selector.filter(|_| self.backends_of(id).is_empty()) else { return Ok(Vec::new()) };
         let namespace = target.spec.namespace.as_deref();

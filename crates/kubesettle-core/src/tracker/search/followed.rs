@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::api::resource::PODS;
+use crate::model::resource::PODS;
 use crate::rules::Backend;
-use crate::tracker::spec::TargetSpec;
-use crate::tracker::streams::Blind;
+use crate::spec::target::TargetSpec;
+use crate::tracker::streams::NotSynced;
 use crate::tracker::target::{Origin, Target};
 use crate::tracker::{TargetId, Tracker};
 
@@ -82,9 +82,9 @@ impl Tracker {
     }
 
     /// The follower's workloads, or an error if one that we may read cannot be judged just now.
-    pub(in crate::tracker) fn workloads_as_backends(&self, follower: TargetId) -> Result<Vec<Backend>, Blind> {
+    pub(in crate::tracker) fn workloads_as_backends(&self, follower: TargetId) -> Result<Vec<Backend>, NotSynced> {
         let as_backend = |workload: &Target| match &workload.blind {
-            None | Some(Blind::Denied(_)) => Ok(workload.as_backend()),
+            None | Some(NotSynced::Denied(_)) => Ok(workload.as_backend()),
             Some(blind) => Err(blind.clone()),
         };
         self.workloads_of(follower).map(as_backend).collect()

@@ -10,16 +10,16 @@ use std::sync::Arc;
 
 pub use self::behind::workload_of;
 pub use self::followed::Followed;
-use super::goal::Goal;
-use super::index::Mark;
-use super::interest::Interest;
-use super::store::Seen;
 use super::target::{Origin, Target};
 use super::{TargetId, Tracker};
-use crate::api::object::{Object, Uid};
-use crate::api::resource::{PODS, SERVICES};
+use crate::model::index_key::IndexKey;
+use crate::model::interest::Interest;
+use crate::model::object::{Object, Uid};
+use crate::model::resource::{PODS, SERVICES};
+use crate::model::store::Seen;
+use crate::model::views::routing::GATEWAY_GROUP;
 use crate::rules::Rule;
-use crate::views::routing::GATEWAY_GROUP;
+use crate::spec::goal::Goal;
 
 /// What has been found for one target.
 #[derive(Default)]
@@ -83,13 +83,13 @@ impl Tracker {
             return;
         }
         interests.iter().for_each(|interest| self.streams.want(interest));
-        let former_marks: Vec<_> = found.owners.iter().map(Mark::owner).collect();
+        let former_marks: Vec<_> = found.owners.iter().map(IndexKey::owner).collect();
         for interest in std::mem::replace(&mut found.interests, interests) {
             self.streams.release(&interest);
             self.subscribers.remove_marks(&interest, &former_marks, id);
         }
         found.owners = owners;
-        let marks: Vec<_> = found.owners.iter().map(Mark::owner).collect();
+        let marks: Vec<_> = found.owners.iter().map(IndexKey::owner).collect();
         for interest in &found.interests {
             self.subscribers.add_marks(interest, &marks, id);
         }

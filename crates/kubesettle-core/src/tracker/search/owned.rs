@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::object::{Detail, Uid};
-use crate::api::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
-use crate::tracker::interest::Interest;
-use crate::tracker::spec::TargetSpec;
-use crate::tracker::store::Seen;
-use crate::tracker::streams::{Held, Streams};
+use crate::model::interest::Interest;
+use crate::model::object::{Detail, Uid};
+use crate::model::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
+use crate::model::store::{Held, Seen};
+use crate::model::views::pod::Pod;
+use crate::spec::target::TargetSpec;
+use crate::tracker::streams::Streams;
 use crate::tracker::target::{Origin, Target};
 use crate::tracker::{TargetId, Tracker};
-use crate::views::pod::Pod;
 
 #[derive(Default)]
 struct Owned {

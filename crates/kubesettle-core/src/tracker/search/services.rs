@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::api::labels::{Selector, pairs};
-use crate::api::object::{Detail, Object};
-use crate::api::resource::{PODS, SERVICES};
-use crate::tracker::index::Mark;
-use crate::tracker::interest::{Filter, Interest};
-use crate::tracker::store::{Seen, Store};
+use crate::model::index_key::IndexKey;
+use crate::model::interest::{Filter, Interest};
+use crate::model::labels::{Selector, pairs};
+use crate::model::object::{Detail, Object};
+use crate::model::resource::{PODS, SERVICES};
+use crate::model::store::{Seen, Store};
+use crate::model::views::service::Service;
+use crate::model::views::workload::{DaemonSet, Workload};
 use crate::tracker::target::Target;
 use crate::tracker::{TargetId, Tracker};
-use crate::views::service::Service;
-use crate::views::workload::{DaemonSet, Workload};
 
 /// A workload whose pods served before our write, and have lost a label or the name of a port by it.
 struct Change<'a> {
@@ -39,7 +39,7 @@ impl<'a> Change<'a> {
         let has_lost_a_port = self.before.named_ports().any(|port| self.has_lost(port));
         let labels = pairs(self.before.template_labels())
             .filter(|(key, value)| has_lost_a_port || self.now.template_labels()[*key] != *value);
-        let mut candidates = services.referring_to_any(labels.map(|label| Mark::pod_label(namespace, label)));
+        let mut candidates = services.referring_to_any(labels.map(|label| IndexKey::pod_label(namespace, label)));
         candidates.retain(|service| service.object.namespace() == namespace);
         candidates
     }

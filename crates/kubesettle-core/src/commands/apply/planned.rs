@@ -1,0 +1,134 @@
+//! An object to write, with all that was decided about it before the first write.
+
+use super::started::Started;
+use crate::json::Json;
+use crate::ordering::annotations::{OrderingAnnotations, RECREATE};
+use crate::ordering::group::Group;
+use crate::ordering::{ApplyOrder, Phase, Wave};
+use crate::spec::target::TargetSpec;
+use crate::write::Autoscaling;
+
+/// Names the run that wrote a hook, so that a plan that is resumed knows its own.
+pub const RUN: &str = "kubesettle/run";
+
+/// In a [`Planned::job_key`], it comes before the stamp of a hook, which can run once in each phase.
+pub const STAMP_MARK: char = '#';
+
+/// When an object that exists is deleted, to be created again.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Replacement {
+    /// It never is.
+    #[default]
+    Never,
+    /// When the server refuses to change one of its fields.
+    IfImmutable,
+    /// Unless the run of this name wrote it, and it has not failed.
+    EachRun(String),
+}
+
+impl Replacement {
+    /// The value of [`RUN`]. A hook of two phases runs in each.
+    pub fn stamp(run: &str, phase: Phase) -> String {
+        format!("{run}/{phase:?}").to_lowercase()
+    }
+}
+
+/// How much of the usual an apply does for an object. A plan does less for what it has done before.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Part {
+    #[default]
+    WriteAndWait,
+    /// The same, with the replicas that the object has.
+    AllButReplicas,
+    WriteOnly,
+    Nothing,
+}
+
+/// What the check before the first write has found out about one write.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Forecast {
+    /// Nothing that changes how it is written.
+    #[default]
+    Nothing,
+    /// The object exists, and a plain apply does all that is needed.
+    Plain,
+    /// The server refuses it now, for a reason that an earlier write may remove.
+    NeedsEarlierWrite,
+    /// It would be refused for this reason, so nothing is written.
+    Refused(String),
+}
+
+/// An object to write.
+pub struct Planned {
+    /// Which object.
+    pub target: TargetSpec,
+    /// Its manifest.
+    pub body: Json,
+    /// Whether a CRD of this same command will make the server serve its kind.
+    pub kind_is_new: bool,
+    /// When it is written.
+    pub place: ApplyOrder,
+    /// When an object that exists is deleted first.
+    pub replacement: Replacement,
+    /// Whether it is a hook that is written again later as an ordinary object, and only then waited for.
+    pub is_written_again: bool,
+    /// How an autoscaler among the command's objects scales it, if one does.
+    pub autoscaling: Option<Autoscaling>,
+    /// What a check has found out about the write.
+    pub forecast: Forecast,
+    pub(crate) part: Part,
+    /// What an earlier run of a plan has started from this manifest, and has not seen to succeed.
+    pub(crate) started: Option<Started>,
+}
+
+impl Planned {
+    /// One that waits for nothing.
+    pub fn new(target: TargetSpec, body: Json, kind_is_new: bool) -> Self {
+        let (place, replacement, is_written_again, autoscaling, forecast, part, started) = Default::default();
+        Self { target, body, kind_is_new, place, replacement, is_written_again, autoscaling, forecast, part, started }
+    }
+
+    /// Decides when it is deleted first, in the run of this name. Call it once it has its place.
+    pub fn replace_as_asked(&mut self, cues: &OrderingAnnotations, is_nameless: bool, run: &str) -> Result<(), String> {
+        if self.target.runs_once() && (cues.hook.is_some() || is_nameless) {
+            self.body["metadata"]["annotations"][RUN] = Replacement::stamp(run, self.place.wave.phase).into();
+            self.replacement = Replacement::EachRun(run.to_owned());
+        } else if cues.recreates && self.target.resource.holds_data() {
+            return Err(format!("a {} is never recreated, as that can delete data", self.target.resource.kind));
+        } else if cues.recreates {
+            self.replacement = Replacement::IfImmutable;
+        }
+        Ok(())
+    }
+
+    /// Whether it may be written before the other, or beside it.
+    pub fn may_precede(&self, other: &Self) -> bool {
+        self.rank() <= other.rank() || self.may_settle_before(other)
+    }
+
+    /// Whether the other's write may wait until this one has settled.
+    pub fn may_settle_before(&self, other: &Self) -> bool {
+        self.place.wave < other.place.wave || self.place.wave == other.place.wave && !other.place.after.is_empty()
+    }
+
+    /// Adds, to the reason why the object cannot be changed, the way to have it replaced, if there is one.
+    pub fn with_recreate_advice(&self, reason: &str) -> String {
+        if self.target.resource.holds_data() {
+            return reason.to_owned();
+        }
+        format!("{reason}; with the annotation {RECREATE}: \"true\" it would be deleted and created again")
+    }
+
+    /// The name by which a plan's state knows this run of it.
+    pub(crate) fn job_key(&self) -> String {
+        let key = self.target.reference().key();
+        match &self.replacement {
+            Replacement::EachRun(run) => format!("{key}{STAMP_MARK}{}", Replacement::stamp(run, self.place.wave.phase)),
+            _ => key,
+        }
+    }
+
+    pub(super) fn rank(&self) -> (Wave, Group) {
+        (self.place.wave, Group::of(&self.target.resource))
+    }
+}

@@ -1,0 +1,108 @@
+//! The order of deletions: the reverse of that of writes, except that a controller outlives what needs it.
+//!
+//! Nothing says which workload is the controller of a finalizer, so what has one goes before all of them.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::json::items;
+use crate::model::object::Object;
+use crate::model::resource::{CLAIMS, DEFINITIONS, NAMESPACES};
+use crate::ordering::group::Group;
+use crate::spec::target::TargetSpec;
+
+/// Whether it has a finalizer that the control plane itself does not remove. A load balancer's is a cloud controller's.
+pub fn has_a_controllers_finalizer(object: &Object) -> bool {
+    const BUILT_IN: [&str; 5] = [
+        "orphan",
+        "foregroundDeletion",
+        "kubernetes.io",
+        "batch.kubernetes.io",
+        "customresourcecleanup.apiextensions.k8s.io",
+    ];
+    object.finalizers().any(|finalizer| !BUILT_IN.contains(&finalizer.split('/').next().unwrap_or_default()))
+}
+
+/// An object to delete.
+pub struct Item<'a> {
+    pub index: usize,
+    pub target: &'a TargetSpec,
+    /// Whether it, or something that goes with it, cannot go without a controller.
+    pub needs_a_controller: bool,
+    pub live: Option<&'a Object>,
+}
+
+impl Item<'_> {
+    /// Whether it is deleted before the workloads.
+    pub fn goes_early(&self, needs: &WorkloadNeeds<'_>) -> bool {
+        self.needs_a_controller && !needs.includes(self.target)
+    }
+}
+
+/// What cannot go before the workloads: their namespaces and CRDs, and the volumes that their pods may use.
+#[derive(Default)]
+pub struct WorkloadNeeds<'a> {
+    has_workload: bool,
+    namespaces: HashSet<&'a str>,
+    definitions: HashSet<String>,
+    /// By namespace and name.
+    claims: HashSet<(Option<&'a str>, &'a str)>,
+    /// Where any claim may come from a StatefulSet's template.
+    namespaces_with_claim_templates: HashSet<Option<&'a str>>,
+}
+
+impl<'a> WorkloadNeeds<'a> {
+    pub fn among(all: &[Item<'a>]) -> Self {
+        let mut needs = Self::default();
+        for Item { target, live, .. } in all.iter().filter(|item| item.target.has_pods()) {
+            let namespace = target.namespace.as_deref();
+            needs.has_workload = true;
+            needs.namespaces.extend(namespace);
+            needs.definitions.insert(target.resource.definition_name());
+            let Some(spec) = live.map(Object::spec) else { continue };
+            let volumes = [&spec["volumes"], &spec["template"]["spec"]["volumes"]].into_iter().flat_map(items);
+            let claims = volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
+            needs.claims.extend(claims.map(|name| (namespace, name)));
+            if spec["volumeClaimTemplates"].is_array() {
+                needs.namespaces_with_claim_templates.insert(namespace);
+            }
+        }
+        needs
+    }
+
+    fn includes(&self, target: &TargetSpec) -> bool {
+        let (namespace, name) = (target.namespace.as_deref(), &*target.name);
+        match &target.resource {
+            resource if *resource == NAMESPACES => self.namespaces.contains(name),
+            resource if *resource == DEFINITIONS => self.definitions.contains(name),
+            resource if *resource == CLAIMS => {
+                self.claims.contains(&(namespace, name)) || self.namespaces_with_claim_templates.contains(&namespace)
+            }
+            resource => self.has_workload && resource.is("", "PersistentVolume"),
+        }
+    }
+}
+
+/// The indexes of each group. The last group is deleted first.
+pub fn groups(items: &[Item<'_>], needs: &WorkloadNeeds<'_>) -> Vec<Vec<usize>> {
+    let rank = |item: &Item<'_>| (item.target.tier, Group::of(&item.target.resource));
+    let workloads: Vec<_> = items.iter().filter(|item| item.target.has_pods()).collect();
+    let first_workloads = workloads.iter().map(|item| rank(item)).max();
+    let last_workloads = workloads.iter().map(|item| rank(item)).min();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for item in items {
+        let own = rank(item);
+        // It was waited for before the workloads of later waves were written, so its controller is not among those.
+        let has_an_earlier_controller = own.1 >= Group::Workloads && last_workloads.is_some_and(|last| last < own);
+        let is_early = item.goes_early(needs);
+        let place = match first_workloads {
+            Some(first) if is_early && own <= first => {
+                // A workload that has a finalizer may still be the controller of the other objects.
+                let ahead = Some((!item.target.has_pods(), own));
+                (if has_an_earlier_controller { own } else { first }, ahead)
+            }
+            _ => (own, None),
+        };
+        groups.entry(place).or_default().push(item.index);
+    }
+    groups.into_values().collect()
+}

@@ -1,0 +1,36 @@
+//! Looks, before an apply, at the namespaces that it writes to and does not own.
+//!
+//! For its first seconds the deletion of a namespace shows on none of its objects, and the server accepts updates.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::model::resource::NAMESPACES;
+use crate::spec::target::TargetSpec;
+use crate::tracker::target::Origin;
+use crate::tracker::{Existing, TargetId, Tracker};
+
+#[derive(Default)]
+pub struct NamespaceCheck(Vec<(TargetId, TargetSpec)>);
+
+impl NamespaceCheck {
+    pub fn begin(names: BTreeSet<&str>, tracker: &mut Tracker) -> Self {
+        let specs = names.into_iter().map(|name| TargetSpec::named(NAMESPACES, "", name));
+        Self(specs.map(|spec| (tracker.add(spec.clone(), Origin::Named, true), spec)).collect())
+    }
+
+    /// `None` until all have been read. Then, once, those that are being deleted.
+    ///
+    /// One that cannot be read is let through with no warning, since few accounts may list namespaces.
+    pub fn doomed(&mut self, tracker: &mut Tracker) -> Option<HashSet<String>> {
+        if self.0.iter().any(|(_, spec)| matches!(tracker.existing(spec), Existing::NotYetListed)) {
+            return None;
+        }
+        let is_doomed =
+            |spec: &&TargetSpec| matches!(tracker.existing(spec), Existing::Present(it) if it.is_terminating());
+        let doomed = self.0.iter().map(|(_, spec)| spec).filter(is_doomed).map(|spec| spec.name.clone()).collect();
+        for (id, _) in self.0.drain(..) {
+            tracker.retire(id);
+        }
+        Some(doomed)
+    }
+}

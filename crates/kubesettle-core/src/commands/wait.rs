@@ -1,0 +1,50 @@
+//! `wait` and `status`: the judgement alone, with no write.
+
+use super::{Command, Output};
+use crate::model::time::{Moment, Now};
+use crate::tracker::Tracker;
+use crate::tracker::selection::Subjects;
+use crate::tracker::streams::NotSynced;
+use crate::{ObjectReport, Outcome};
+
+/// The state of a wait.
+pub struct Wait {
+    subjects: Option<Subjects>,
+    looks_once: bool,
+}
+
+impl Wait {
+    /// With `looks_once` it ends as soon as each object has a verdict.
+    pub fn new(subjects: Subjects, looks_once: bool) -> Self {
+        Self { subjects: Some(subjects), looks_once }
+    }
+}
+
+impl Command for Wait {
+    fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
+        tracker.is_one_look = self.looks_once;
+        if let Some(subjects) = self.subjects.take() {
+            tracker.add_subjects(subjects, false, now);
+        }
+        for id in tracker.targets().map(|(id, _)| id).collect::<Vec<_>>() {
+            tracker.start_limit(id, now);
+        }
+    }
+
+    fn step(&mut self, tracker: &mut Tracker, _outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+        if self.looks_once || tracker.dead_end().is_some() {
+            // What is about to be read belongs in the report, also beside a failure.
+            let is_awaited = |blind: &NotSynced| {
+                *blind == NotSynced::Pending || self.looks_once && !matches!(blind, NotSynced::Denied(_))
+            };
+            if tracker.has_work() || tracker.blind_spots().any(is_awaited) {
+                return None;
+            }
+        }
+        tracker.conclude(now).or((self.looks_once && !tracker.looks_settled()).then_some(Outcome::Unsettled))
+    }
+
+    fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
+        tracker.reports()
+    }
+}

@@ -1,0 +1,142 @@
+//! Examines one pod that does not count, from its placement down to each container.
+
+use super::events::{Horizon, Unexplained, quote};
+use super::symptom::{FailFastPolicy, MayBeFixedBy, Outlook, Symptom};
+use super::{DiagnosisInput, exit, image, placement, probe, reference};
+use crate::Cause;
+use crate::model::views::container_output::{PodOutput, sign_of_a_slow_node};
+use crate::model::views::event::Event;
+use crate::model::views::pod::{Container, Pod};
+use crate::model::views::workload::Workload;
+
+/// The events that only repeat what a pod's state shows, or that a symptom quotes.
+const EXPLAINED_REASONS: [&str; 12] = [
+    "BackOff",
+    "ErrImageNeverPull",
+    "Evicted",
+    "Failed",
+    "FailedAttachVolume",
+    "FailedMapVolume",
+    "FailedMount",
+    "FailedScheduling",
+    "FailedToRetrieveImagePullSecret",
+    "InspectFailed",
+    "Preempting",
+    "Unhealthy",
+];
+/// These hold up no pod. At most they explain what a running program does.
+const HARMLESS_REASONS: [&str; 3] = ["DNSConfigForming", "MissingClusterDNS", "ProbeWarning"];
+/// These are over once the pod has its network.
+const SANDBOX_REASONS: [&str; 2] = ["FailedCreatePodSandBox", "NetworkNotReady"];
+const MAX_OTHER_EVENTS: usize = 3;
+
+pub struct PodDiagnosis<'a> {
+    pub pod: Pod<'a>,
+    /// Newest first, and of any age: each is used only where the pod's state shows that it still holds.
+    pub events: Vec<Event<'a>>,
+    pub exhibits: &'a DiagnosisInput<'a>,
+}
+
+impl<'a> PodDiagnosis<'a> {
+    pub fn new(pod: Pod<'a>, exhibits: &'a DiagnosisInput<'a>) -> Self {
+        Self { pod, events: exhibits.events.about(pod.0), exhibits }
+    }
+
+    pub fn symptoms(&self) -> Vec<Symptom> {
+        let of_pod = placement::eviction(self.pod).or_else(|| placement::unmounted(self));
+        let mut symptoms = match of_pod {
+            Some(symptom) => vec![symptom],
+            None if !self.pod.is_scheduled() && !self.pod.has_ended() => placement::unscheduled(self),
+            None => self.pod.containers().filter_map(|container| self.of_container(container)).collect(),
+        };
+        if symptoms.is_empty() && self.exhibits.has_waited_long(self.pod.0) {
+            symptoms.extend(placement::stalled(self.pod));
+        }
+        if let Some(first) = symptoms.first_mut() {
+            let mut others: Vec<_> =
+                self.other_events().filter(|it| first.log.is_some() || !is_harmless(*it)).collect();
+            others.sort_by_key(|event| event.reason());
+            others.dedup_by_key(|event| event.reason());
+            first
+                .finding
+                .evidence
+                .extend(others.into_iter().take(MAX_OTHER_EVENTS).map(|it| format!("also {}", quote(it))));
+        }
+        symptoms.into_iter().map(|symptom| symptom.of_pod(self.pod)).collect()
+    }
+
+    pub fn output(&self) -> Option<PodOutput> {
+        PodOutput::of(self.pod, self.events.iter().map(|event| event.0.json()))
+    }
+
+    /// For a pod with no symptom, the events that may be what holds it up.
+    pub fn unexplained(&self) -> impl Iterator<Item = Unexplained<'a>> {
+        let name = self.pod.0.name();
+        self.other_events().filter(|event| !is_harmless(*event)).map(move |event| Unexplained {
+            kind: "Pod",
+            name,
+            event,
+        })
+    }
+
+    fn other_events(&self) -> impl Iterator<Item = Event<'a>> {
+        let horizon = Horizon::of_write(self.exhibits.cx);
+        self.events.iter().copied().filter(move |event| {
+            let is_over = SANDBOX_REASONS.contains(&event.reason()) && self.pod.has_ip();
+            event.is_warning()
+                && !EXPLAINED_REASONS.contains(&event.reason())
+                && !is_over
+                && horizon.admits_event(*event, self.pod.0)
+        })
+    }
+
+    fn of_container(&self, container: Container<'_>) -> Option<Symptom> {
+        image::symptom(self, container)
+            .or_else(|| not_created(container))
+            .or_else(|| exit::symptom(self, container))
+            .or_else(|| probe::symptom(self, container))
+    }
+
+    /// Whether a container with no trouble of its own is still starting. Another in the pod may be waiting for it.
+    pub fn has_container_under_way(&self) -> bool {
+        let is_sound = |it| self.of_container(it).is_none_or(|symptom| symptom.outlook == Outlook::MayResolve);
+        self.pod.containers().any(|container| container.is_running() && !container.is_ready() && is_sound(container))
+    }
+
+    pub fn newest(&self, reasons: &[&str]) -> Option<Event<'a>> {
+        self.events.iter().copied().find(|event| reasons.contains(&event.reason()))
+    }
+
+    pub fn events_of<'b>(&'b self, container: Container<'b>, reason: &'b str) -> impl Iterator<Item = Event<'b>> {
+        self.events.iter().copied().filter(move |event| event.reason() == reason && event.concerns(container.name()))
+    }
+
+    /// Whether the target's own spec gives the container this image.
+    pub fn is_asked_to_run(&self, container: Container<'_>) -> bool {
+        let target = self.exhibits.cx.object();
+        target.uid() == self.pod.0.uid() || Workload(target).has_image(container.name(), container.image())
+    }
+}
+
+fn is_harmless(event: Event<'_>) -> bool {
+    HARMLESS_REASONS.contains(&event.reason())
+}
+
+fn not_created(container: Container<'_>) -> Option<Symptom> {
+    let (reason, message) = container.waiting().filter(|(reason, _)| reason.starts_with("CreateContainer"))?;
+    let evidence = [format!("{}: {reason}: {message}", container.title())];
+    Some(match reference::missing(message) {
+        Some(symptom) => symptom.showing(evidence).doomed(FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource)),
+        None if sign_of_a_slow_node(message).is_some() => {
+            let summary = format!("the node is slow to create {}", container.title());
+            Symptom::new(Cause::CannotStart, summary, "give it time, and check the load on the node's disks")
+                .showing(evidence)
+        }
+        None => {
+            let next_step = "mend what the message names, in the container's spec or in its image";
+            Symptom::new(Cause::CannotStart, format!("{} cannot be created", container.title()), next_step)
+                .showing(evidence)
+                .doomed(FailFastPolicy::new(MayBeFixedBy::Nothing))
+        }
+    })
+}

@@ -1,0 +1,174 @@
+//! Finds what a path selects.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use super::{Dialect, Operand, Operator, Path, Pick, Step, Test};
+use crate::json::{Json, items};
+use crate::status::ObservedGeneration;
+
+/// Each `..` multiplies the work, so a short expression could otherwise run for hours.
+const MAX_VISITS: usize = 1_000_000;
+
+/// An expression that visits too many values.
+#[derive(Debug, thiserror::Error)]
+#[error("the expression visits more than {MAX_VISITS} values")]
+pub struct TooCostly;
+
+/// A selected value.
+#[derive(Clone, Copy)]
+pub struct Found<'a> {
+    pub value: &'a Json,
+    /// Which generation it describes. `None` outside the status.
+    pub vintage: Option<ObservedGeneration>,
+}
+
+impl Path {
+    pub fn find<'a>(&self, object: &'a Json) -> Result<Vec<Found<'a>>, TooCostly> {
+        Search::of(object).path(self, Found { value: object, vintage: None })
+    }
+}
+
+pub(super) struct Search<'a> {
+    object: &'a Json,
+    visits: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn of(object: &'a Json) -> Self {
+        Self { object, visits: 0 }
+    }
+
+    pub fn path(&mut self, path: &Path, from: Found<'a>) -> Result<Vec<Found<'a>>, TooCostly> {
+        let mut found = vec![if path.is_absolute { Found { value: self.object, vintage: None } } else { from }];
+        for step in &path.steps {
+            let mut next = Vec::new();
+            for parent in found {
+                self.step(step, parent, &mut next)?;
+            }
+            found = next;
+        }
+        Ok(found)
+    }
+
+    fn step(&mut self, step: &Step, parent: Found<'a>, found: &mut Vec<Found<'a>>) -> Result<(), TooCostly> {
+        for pick in &step.picks {
+            for value in candidates(pick, parent.value) {
+                let child = self.visit(parent, value)?;
+                if !matches!(pick, Pick::Filter(test) if !self.passes(test, child)?) {
+                    found.push(child);
+                }
+            }
+        }
+        for value in if step.is_recursive { children(parent.value) } else { Vec::new() } {
+            let child = self.visit(parent, value)?;
+            self.step(step, child, found)?;
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, parent: Found<'a>, value: &'a Json) -> Result<Found<'a>, TooCostly> {
+        self.visits += 1;
+        let status = &self.object["status"];
+        let vintage = match parent.vintage {
+            Some(outer) if value["type"].is_string() && value["status"].is_string() => Some(outer.within(value)),
+            // A dotted name can reach into the status in one step.
+            None if std::ptr::eq(parent.value, self.object) && contains(status, value) => {
+                Some(ObservedGeneration::of(status))
+            }
+            outer => outer,
+        };
+        if self.visits > MAX_VISITS { Err(TooCostly) } else { Ok(Found { value, vintage }) }
+    }
+
+    fn passes(&mut self, test: &Test, element: Found<'a>) -> Result<bool, TooCostly> {
+        Ok(match test {
+            Test::Any(tests) => tests.iter().try_fold(false, |any, it| Ok(any || self.passes(it, element)?))?,
+            Test::All(tests) => tests.iter().try_fold(true, |all, it| Ok(all && self.passes(it, element)?))?,
+            Test::Not(test) => !self.passes(test, element)?,
+            Test::Exists(path) => !self.path(path, element)?.is_empty(),
+            Test::Matches(subject, pattern) => {
+                self.operand(subject, element)?.is_some_and(|it| it.as_str().is_some_and(|text| pattern.is_match(text)))
+            }
+            Test::Compare(left, operator, right, dialect) => {
+                match (self.operand(left, element)?, self.operand(right, element)?) {
+                    (Some(left), Some(right)) => compare(&left, *operator, &right),
+                    _ if *dialect == Dialect::ClientGo => false,
+                    (left, right) => compare(&left.is_some().into(), *operator, &right.is_some().into()),
+                }
+            }
+        })
+    }
+
+    /// `None` unless it comes to exactly one value.
+    fn operand<'b>(&mut self, operand: &'b Operand, element: Found<'a>) -> Result<Option<Cow<'b, Json>>, TooCostly>
+    where
+        'a: 'b,
+    {
+        Ok(match operand {
+            Operand::Literal(value) => Some(Cow::Borrowed(value)),
+            Operand::Path(path) => match self.path(path, element)?[..] {
+                [only] => Some(Cow::Borrowed(only.value)),
+                _ => None,
+            },
+            Operand::Count(path) => Some(Cow::Owned(self.path(path, element)?.len().into())),
+            Operand::Length(inner) => match self.operand(inner, element)?.as_deref() {
+                Some(Json::String(text)) => Some(Cow::Owned(text.chars().count().into())),
+                Some(parent @ (Json::Array(_) | Json::Object(_))) => Some(Cow::Owned(children(parent).len().into())),
+                _ => None,
+            },
+        })
+    }
+}
+
+fn children(parent: &Json) -> Vec<&Json> {
+    parent.as_object().into_iter().flat_map(|fields| fields.values()).chain(items(parent)).collect()
+}
+
+fn contains(outer: &Json, inner: &Json) -> bool {
+    std::ptr::eq(outer, inner) || outer.as_object().is_some_and(|it| it.values().any(|field| contains(field, inner)))
+}
+
+fn candidates<'a>(pick: &Pick, parent: &'a Json) -> Vec<&'a Json> {
+    let list = items(parent);
+    let length = list.len() as i64;
+    let absolute = |index: i64| if index < 0 { index + length } else { index };
+    let at = |index: i64| list.get(usize::try_from(index).ok()?);
+    match pick {
+        Pick::Field(name) => parent.get(name).into_iter().collect(),
+        Pick::Dotted(name, path) => {
+            parent.get(name).or_else(|| path.iter().try_fold(parent, |it, name| it.get(name))).into_iter().collect()
+        }
+        Pick::Every | Pick::Filter(_) => children(parent),
+        Pick::Index(index) => at(absolute(*index)).into_iter().collect(),
+        &Pick::Slice { start, end, stride } => {
+            let bound = |given: Option<i64>, default, (low, high)| given.map_or(default, absolute).clamp(low, high);
+            let step = stride.unsigned_abs() as usize;
+            if stride > 0 {
+                (bound(start, 0, (0, length))..bound(end, length, (0, length))).step_by(step).filter_map(at).collect()
+            } else {
+                let range = (-1, length - 1);
+                (bound(end, -1, range) + 1..=bound(start, length, range)).rev().step_by(step).filter_map(at).collect()
+            }
+        }
+    }
+}
+
+fn compare(left: &Json, operator: Operator, right: &Json) -> bool {
+    let order = match (left, right) {
+        (Json::Number(a), Json::Number(b)) => match a.as_i128().zip(b.as_i128()) {
+            Some((a, b)) => Some(a.cmp(&b)),
+            None => a.as_f64().partial_cmp(&b.as_f64()),
+        },
+        (Json::String(a), Json::String(b)) => Some(a.cmp(b)),
+        _ => (left == right).then_some(Ordering::Equal),
+    };
+    order.map_or(operator == Operator::NotEqual, |order| match operator {
+        Operator::Equal => order.is_eq(),
+        Operator::NotEqual => order.is_ne(),
+        Operator::Less => order.is_lt(),
+        Operator::AtMost => order.is_le(),
+        Operator::Greater => order.is_gt(),
+        Operator::AtLeast => order.is_ge(),
+    })
+}

@@ -1,0 +1,96 @@
+//! What kubesettle's own crates share, by layer. It changes without notice.
+
+#![allow(missing_docs, reason = "each module here is named after the layer that documents it")]
+
+pub mod commands {
+    pub use crate::commands::apply::planned::{Forecast, Planned, RUN, Replacement};
+    pub use crate::commands::change::has_same_content;
+    pub use crate::commands::delete::DeleteSettings;
+    pub use crate::commands::delete::contents::{Content, Contents};
+    pub use crate::commands::forward::{RemotePort, Route, Routes};
+    pub use crate::commands::network::{Endpoint, Probe};
+    pub use crate::commands::plan::state::{StoredPlan, state_name};
+    pub use crate::commands::plan::{Keeping, PlanSpec, Step};
+    pub use crate::commands::scale::ScaleOrder;
+    pub use crate::commands::swap::{SWAP, SwapOrder};
+    pub use crate::commands::task::Task;
+    pub use crate::commands::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
+}
+
+pub mod expr {
+    pub use crate::expr::jsonpath::Template;
+}
+
+pub mod json {
+    pub use crate::json::{FieldFilter, Json, Map, json};
+    pub use crate::json::{items, text};
+}
+
+pub mod model {
+    pub use crate::model::annotations::{SKIP_WAIT, WAIT_FOR};
+    pub use crate::model::interest::{Filter, Interest};
+    pub use crate::model::labels::Selector;
+    pub use crate::model::object::{Detail, Object, ResourceVersion};
+    pub use crate::model::ownership::{Ownership, UPDATE_MANAGER};
+    pub use crate::model::resource::{
+        AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, SECRETS, WELL_KNOWN,
+        is_built_in_group, usual_plural,
+    };
+    pub use crate::model::time::{Moment, Now};
+    pub use crate::model::trim::Arrival;
+    pub use crate::model::views::container_output::PodOutput;
+    pub use crate::model::views::quantity::amount;
+    pub use crate::model::views::run::is_custom_run;
+    pub use crate::model::views::workload::deletes_claims;
+}
+
+pub mod ordering {
+    pub use crate::ordering::annotations::{DEPENDS_ON, Hook, OrderingAnnotations, Precedence, RECREATE, WAVE};
+    pub use crate::ordering::{ApplyOrder, IfMissing, OrderingError, Phase, Unplaced, arrange, tiers};
+}
+
+pub mod recording {
+    pub use crate::recording::{Recorder, Recording};
+}
+
+pub mod redaction {
+    pub use crate::redaction::{Redactor, STRUCTURAL_FIELDS};
+}
+
+pub mod report {
+    pub use crate::report::SILENT_DISCOVERY;
+    pub use crate::report::finding::{PodLine, Standing};
+    pub use crate::report::step::ON_FAILURE;
+}
+
+pub mod rules {
+    pub use crate::rules::rulebook::{Body, Entry, RuleError, RuleSource, WrittenRule};
+    pub use crate::rules::{counted, named};
+}
+
+pub mod session {
+    pub use crate::session::request::{
+        Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, Reply, Request, RequestId, Verb,
+    };
+}
+
+pub mod snapshot {
+    pub use crate::snapshot::{Kind, look_at};
+}
+
+pub mod spec {
+    pub use crate::spec::annotations::WaitAnnotations;
+    pub use crate::spec::goal::Goal;
+    pub use crate::spec::target::TargetSpec;
+}
+
+pub mod tracker {
+    pub use crate::tracker::Effect;
+    pub use crate::tracker::diagnoser::logs::{LogNews, LogRequest};
+    pub use crate::tracker::selection::{Scope, Subjects};
+    pub use crate::tracker::stream::{Observation, StreamId};
+}
+
+pub mod write {
+    pub use crate::write::{Autoscaling, Obstacle, ScaleTarget, Subject, WritePlan, clean_manifest};
+}

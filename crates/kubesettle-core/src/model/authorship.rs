@@ -1,0 +1,67 @@
+//! What an object's `managedFields` show of the writes to its spec and its status.
+
+use jiff::Timestamp;
+
+use super::ownership::{KUBECTL_APPLY, entries, is_a_deploy_tool, is_main};
+use crate::json::{Json, text, timestamp};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Authorship {
+    /// When someone who sets fields of the spec last changed anything.
+    pub spec_written_at: Option<Timestamp>,
+    pub status_written_at: Option<Timestamp>,
+    /// Whether the status is written with the object itself, as where a CRD has no status subresource.
+    pub status_moves_generation: bool,
+    /// Read only for a pod that has no generation.
+    pub spec_was_written_again: bool,
+    /// Whether `spec.replicas` was set on its own, as by an autoscaler, and not with the rest of the spec.
+    pub replicas_are_scaled: bool,
+}
+
+impl Authorship {
+    pub fn of(live: &Json) -> Self {
+        let last_write = |part| owners(live, part).filter_map(|entry| timestamp(&entry["time"])).max();
+        Self {
+            spec_written_at: last_write("f:spec"),
+            status_written_at: last_write("f:status"),
+            status_moves_generation: owners(live, "f:status").any(is_main),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_pod_without_generation(live: &Json) -> Self {
+        let created_at = timestamp(&live["metadata"]["creationTimestamp"]);
+        let mut writes = owners(live, "f:spec").filter(|entry| is_main(entry)).map(|entry| timestamp(&entry["time"]));
+        Self {
+            spec_was_written_again: writes.next().flatten() > created_at || writes.next().is_some(),
+            ..Self::default()
+        }
+    }
+
+    /// The times are in whole seconds, so a status from the spec's own second gets the benefit of the doubt.
+    pub fn status_is_older_than_spec(&self) -> bool {
+        self.status_written_at.is_some() && self.status_written_at < self.spec_written_at
+    }
+}
+
+/// The entries of `managedFields` that own `spec.replicas`.
+pub fn owners_of_replicas(live: &Json) -> impl Iterator<Item = &Json> {
+    entries(live).iter().filter(|entry| entry["fieldsV1"]["f:spec"]["f:replicas"].is_object())
+}
+
+pub fn replicas_are_scaled(live: &Json) -> bool {
+    let mut owners = owners_of_replicas(live).peekable();
+    if owners.peek().is_none() {
+        // A scale to zero leaves the field with no owner.
+        return live["spec"]["replicas"] == 0u64 && !entries(live).is_empty();
+    }
+    owners.all(|entry| {
+        let manager = text(&entry["manager"]);
+        let owns_nothing_else = entry["fieldsV1"]["f:spec"].as_object().is_some_and(|fields| fields.len() == 1);
+        !is_main(entry) || owns_nothing_else && !is_a_deploy_tool(manager) && !KUBECTL_APPLY.contains(&manager)
+    })
+}
+
+fn owners<'a>(live: &'a Json, part: &'a str) -> impl Iterator<Item = &'a Json> {
+    entries(live).iter().filter(move |entry| entry["fieldsV1"][part].is_object())
+}

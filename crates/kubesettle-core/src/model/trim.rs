@@ -1,0 +1,340 @@
+//! Drops the parts of an object that no rule or diagnosis reads, as it arrives.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
+
+use super::annotations::{
+    ARGO_HOOK, ARGO_OPTIONS, DEPLOYMENT_REVISION, FLUX_APPLY, FLUX_PRUNE, FLUX_RECONCILE, HELM_HOOK, HELM_POLICY,
+    KAPP_EXISTS, KAPP_NOOP, KAPP_STRATEGY, PULUMI_PROPAGATION, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
+};
+use super::object::Detail;
+use super::resource::Resource;
+use crate::json::{FieldFilter, Json, Part, text};
+
+/// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
+struct Keep(&'static [(&'static str, Keep)]);
+
+impl Keep {
+    fn of(&self, name: &str) -> Option<&'static Self> {
+        self.0.iter().find(|(kept, _)| *kept == name).map(|(_, inner)| inner)
+    }
+}
+
+const ALL: Keep = Keep(&[]);
+const NAME: Keep = Keep(&[("name", ALL)]);
+
+const METADATA: Keep = Keep(&[
+    ("name", ALL),
+    ("namespace", ALL),
+    ("uid", ALL),
+    ("generation", ALL),
+    ("creationTimestamp", ALL),
+    ("deletionTimestamp", ALL),
+    ("deletionGracePeriodSeconds", ALL),
+    ("finalizers", ALL),
+    ("labels", ALL),
+    ("ownerReferences", ALL),
+    ("annotations", ANNOTATIONS),
+]);
+const ANNOTATIONS: Keep = Keep(&[
+    (DEPLOYMENT_REVISION, ALL),
+    ("ingressclass.kubernetes.io/is-default-class", ALL),
+    ("kubernetes.io/service-account.name", ALL),
+    (WAIT_FOR, ALL),
+    (SKIP_WAIT, ALL),
+    (PULUMI_WAIT_FOR, ALL),
+    (PULUMI_SKIP_WAIT, ALL),
+    (HELM_POLICY, ALL),
+    (ARGO_OPTIONS, ALL),
+    (HELM_HOOK, ALL),
+    (ARGO_HOOK, ALL),
+    (PULUMI_PROPAGATION, ALL),
+    (KAPP_STRATEGY, ALL),
+    (KAPP_EXISTS, ALL),
+    (KAPP_NOOP, ALL),
+    (FLUX_PRUNE, ALL),
+    (FLUX_RECONCILE, ALL),
+    (FLUX_APPLY, ALL),
+]);
+const PROBE: Keep = Keep(&[
+    ("httpGet", Keep(&[("port", ALL), ("path", ALL)])),
+    ("tcpSocket", ALL),
+    ("grpc", ALL),
+    ("exec", ALL),
+    ("initialDelaySeconds", ALL),
+    ("periodSeconds", ALL),
+    ("timeoutSeconds", ALL),
+    ("failureThreshold", ALL),
+    ("terminationGracePeriodSeconds", ALL),
+]);
+const CONTAINERS: Keep = Keep(&[
+    ("name", ALL),
+    ("image", ALL),
+    ("ports", ALL),
+    ("env", Keep(&[("valueFrom", Keep(&[("secretKeyRef", NAME)]))])),
+    ("envFrom", Keep(&[("secretRef", NAME)])),
+    ("restartPolicy", ALL),
+    ("readinessProbe", PROBE),
+    ("livenessProbe", PROBE),
+    ("startupProbe", PROBE),
+    ("resources", Keep(&[("limits", Keep(&[("memory", ALL)]))])),
+]);
+const CONTAINER_STATUSES: Keep =
+    Keep(&[("name", ALL), ("ready", ALL), ("started", ALL), ("restartCount", ALL), ("state", ALL), ("lastState", ALL)]);
+const VOLUMES: Keep = Keep(&[
+    ("persistentVolumeClaim", ALL),
+    ("secret", Keep(&[("secretName", ALL)])),
+    ("projected", Keep(&[("sources", Keep(&[("secret", NAME)]))])),
+]);
+const POD_SPEC: Keep = Keep(&[
+    ("containers", CONTAINERS),
+    ("initContainers", CONTAINERS),
+    ("nodeName", ALL),
+    ("restartPolicy", ALL),
+    ("readinessGates", ALL),
+    ("terminationGracePeriodSeconds", ALL),
+    ("volumes", VOLUMES),
+]);
+const POD_STATUS: Keep = Keep(&[
+    ("phase", ALL),
+    ("reason", ALL),
+    ("message", ALL),
+    ("podIP", ALL),
+    ("conditions", ALL),
+    ("containerStatuses", CONTAINER_STATUSES),
+    ("initContainerStatuses", CONTAINER_STATUSES),
+]);
+
+const CONDITIONS: Keep = Keep(&[("conditions", ALL)]);
+const EVENT: Keep = Keep(&[
+    ("metadata", METADATA),
+    ("involvedObject", Keep(&[("apiVersion", ALL), ("kind", ALL), ("uid", ALL), ("fieldPath", ALL)])),
+    ("type", ALL),
+    ("reason", ALL),
+    ("message", ALL),
+    ("count", ALL),
+    ("series", ALL),
+    ("eventTime", ALL),
+    ("lastTimestamp", ALL),
+]);
+
+const TEMPLATE_LABELS: Keep = Keep(&[("template", Keep(&[("metadata", Keep(&[("labels", ALL)]))]))]);
+const WORKLOAD: Keep = Keep(&[("metadata", METADATA), ("spec", TEMPLATE_LABELS)]);
+
+const BARE: Keep = Keep(&[("metadata", METADATA)]);
+const RELATED: &[(&str, Keep)] = &[
+    ("Pod", Keep(&[("metadata", METADATA), ("spec", POD_SPEC), ("status", POD_STATUS)])),
+    (
+        "ReplicationController",
+        Keep(&[
+            ("metadata", METADATA),
+            ("spec", Keep(&[("template", Keep(&[("spec", POD_SPEC)]))])),
+            ("status", CONDITIONS),
+        ]),
+    ),
+    ("ReplicaSet", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
+    ("Deployment", WORKLOAD),
+    ("StatefulSet", WORKLOAD),
+    ("DaemonSet", WORKLOAD),
+    ("Service", Keep(&[("metadata", METADATA), ("spec", Keep(&[("type", ALL), ("selector", ALL), ("ports", ALL)]))])),
+    ("Event", EVENT),
+    ("Node", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
+    (
+        "PersistentVolumeClaim",
+        Keep(&[
+            ("metadata", METADATA),
+            ("spec", Keep(&[("storageClassName", ALL), ("volumeName", ALL)])),
+            ("status", Keep(&[("phase", ALL)])),
+        ]),
+    ),
+    ("ControllerRevision", Keep(&[("metadata", METADATA), ("revision", ALL)])),
+    (
+        "EndpointSlice",
+        Keep(&[
+            ("metadata", METADATA),
+            ("ports", ALL),
+            ("endpoints", Keep(&[("conditions", ALL), ("targetRef", ALL)])),
+        ]),
+    ),
+    ("HorizontalPodAutoscaler", Keep(&[("metadata", METADATA), ("spec", Keep(&[("scaleTargetRef", ALL)]))])),
+    ("StorageClass", Keep(&[("metadata", METADATA), ("volumeBindingMode", ALL), ("provisioner", ALL)])),
+    (
+        "CustomResourceDefinition",
+        Keep(&[
+            ("metadata", METADATA),
+            ("spec", Keep(&[("versions", Keep(&[("name", ALL), ("additionalPrinterColumns", ALL)]))])),
+        ]),
+    ),
+    ("APIResource", ALL),
+];
+
+pub fn is_read_annotation(key: &str) -> bool {
+    ANNOTATIONS.0.iter().any(|(read, _)| *read == key)
+}
+
+fn kept(resource: &Resource, detail: Detail) -> &'static Keep {
+    match detail {
+        Detail::Metadata => &BARE,
+        Detail::Related => RELATED.iter().find(|(kind, _)| resource.kind == *kind).map_or(&BARE, |(_, keep)| keep),
+        Detail::Full => &ALL,
+    }
+}
+
+/// Leaves out of a page of a list, or a watch's event, most of what `trim` would drop, before it is even parsed.
+#[derive(Clone, Copy)]
+pub struct Arrival(Place);
+
+#[derive(Clone, Copy)]
+enum Place {
+    Reply(&'static Keep),
+    Object(&'static Keep),
+    Metadata,
+    ManagedFields,
+    /// Only whether a manager has fields in the status is read, and which it has at the top of the spec.
+    FieldSet,
+    SpecFields,
+    Within(&'static Keep),
+}
+
+/// A watch sends its error in place of an object.
+const FIELDS_OF_AN_ERROR: [&str; 5] = ["kind", "code", "reason", "message", "details"];
+
+impl Arrival {
+    /// For objects of this resource that are kept in this detail.
+    pub fn of(resource: &Resource, detail: Detail) -> Self {
+        Self(Place::Reply(kept(resource, detail)))
+    }
+}
+
+impl FieldFilter for Arrival {
+    fn field(self, name: &str) -> Part<Self> {
+        Part::Sieved(Self(match (self.0, name) {
+            (Place::Reply(keep), "items" | "object") => Place::Object(keep),
+            (Place::Object(_), "metadata") => Place::Metadata,
+            (Place::Object(_), _) if FIELDS_OF_AN_ERROR.contains(&name) => Place::Within(&ALL),
+            (Place::Metadata, "managedFields") => Place::ManagedFields,
+            (Place::ManagedFields, "fieldsV1") => Place::FieldSet,
+            (Place::FieldSet, "f:spec") => Place::SpecFields,
+            (Place::FieldSet | Place::SpecFields, _) => return Part::Hollow,
+            (Place::Object(keep) | Place::Within(keep), _) if !keep.0.is_empty() => match keep.of(name) {
+                Some(inner) => Place::Within(inner),
+                None => return Part::Dropped,
+            },
+            _ => Place::Within(&ALL),
+        }))
+    }
+}
+
+pub fn trim(json: &mut Json, resource: &Resource, detail: Detail) {
+    match detail {
+        Detail::Metadata | Detail::Related => retain(json, kept(resource, detail)),
+        Detail::Full if resource.is("", "Secret") => hide_secret(json),
+        Detail::Full => {
+            if let Some(metadata) = json.get_mut("metadata").and_then(Json::as_object_mut) {
+                metadata.remove("managedFields");
+            }
+        }
+    }
+}
+
+/// Hides a Secret's values and most of its annotations, as `kubectl apply` and others copy the values into one.
+fn hide_secret(secret: &mut Json) {
+    let mut annotations = secret["metadata"]["annotations"].clone();
+    retain(secret, &Keep(&[("metadata", METADATA), ("type", ALL), ("immutable", ALL), ("data", ALL)]));
+    if let Some(data) = secret.get_mut("data") {
+        // Base64 means the same with line breaks and without.
+        let hidden =
+            |value: &Json| value.as_str().map_or(Json::Null, |it| fingerprint(&it.replace(['\n', '\r'], "")).into());
+        *data = data.as_object().into_iter().flatten().map(|(key, value)| (key, hidden(value))).collect();
+    }
+    if let Some(fields) = annotations.as_object_mut() {
+        for (_, value) in fields.iter_mut().filter(|(key, _)| !is_read_annotation(key)) {
+            *value = fingerprint(text(value)).into();
+        }
+        secret["metadata"]["annotations"] = annotations;
+    }
+}
+
+/// Shows only whether two values are equal, or one is empty. Its key never leaves the process, so no guess can be tested.
+fn fingerprint(value: &str) -> String {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    if value.is_empty() { String::new() } else { format!("hidden-{:016x}", KEY.hash_one(value)) }
+}
+
+fn retain(json: &mut Json, keep: &Keep) {
+    match json {
+        _ if keep.0.is_empty() => {}
+        Json::Array(items) => Arc::make_mut(items).iter_mut().for_each(|item| retain(item, keep)),
+        Json::Object(fields) => fields.retain(|name, value| keep.of(name).map(|inner| retain(value, inner)).is_some()),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::json;
+    use crate::model::object::Object;
+    use crate::model::resource::{DEPLOYMENTS, PODS, namespaced};
+    use crate::tests::fixtures::{Edit, pod};
+
+    fn trimmed(mut json: Json, resource: &Resource, detail: Detail) -> Json {
+        trim(&mut json, resource, detail);
+        json
+    }
+
+    #[test]
+    fn a_target_loses_only_its_managed_fields() {
+        let object = json!({"metadata": {"annotations": {"a": "b"}, "managedFields": [{}]}, "spec": {"x": 1}});
+        let expected = json!({"metadata": {"annotations": {"a": "b"}}, "spec": {"x": 1}});
+        assert_eq!(trimmed(object, &DEPLOYMENTS, Detail::Full), expected);
+    }
+
+    #[test]
+    fn a_related_pod_loses_what_no_rule_reads() {
+        let pod = json!({"spec": {"tolerations": [{}], "containers": [{"name": "app", "env": [{"value": "x"}]}]}});
+        assert_eq!(
+            trimmed(pod, &PODS, Detail::Related),
+            json!({"spec": {"containers": [{"name": "app", "env": [{}]}]}})
+        );
+    }
+
+    #[test]
+    fn what_is_not_parsed_makes_no_difference_to_the_object() {
+        let fields = json!({"f:spec": {"f:containers": {}}, "f:status": {"f:phase": {}}});
+        let entry = json!({"manager": "helm", "time": "2030-01-01T00:00:00Z", "fieldsV1": fields});
+        let object = pod("a").set("/metadata/managedFields", json!([entry])).set("/metadata/resourceVersion", "7");
+        let object = object.set("/spec/metadata/managedFields", json!([entry])).set("/spec/items", json!([{"a": 1}]));
+        let page = json!({"metadata": {"continue": "next"}, "items": [object]}).to_string();
+        for resource in [PODS, DEPLOYMENTS, namespaced("example.com", "v1", "Widget", "widgets")] {
+            for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
+                let parsed = Json::parse(page.as_bytes(), Arrival::of(&resource, detail)).unwrap();
+                assert!(parsed["metadata"]["continue"] == "next" && parsed.to_string().len() < page.len());
+                let [sieved, whole] =
+                    [&parsed["items"][0], &object].map(|it| Object::new(it.clone(), &resource, detail));
+                assert_eq!(sieved, whole);
+            }
+        }
+    }
+
+    #[test]
+    fn an_error_in_a_watch_is_parsed_whole() {
+        let status =
+            json!({"kind": "Status", "code": 504, "message": "late", "details": {"causes": [{"reason": "x"}]}});
+        let event = json!({"type": "ERROR", "object": status});
+        assert_eq!(Json::parse(event.to_string().as_bytes(), Arrival::of(&PODS, Detail::Metadata)), Some(event));
+    }
+
+    #[test]
+    fn a_secret_keeps_no_value_at_any_detail() {
+        let secret = json!({
+            "metadata": {"name": "db", "annotations": {"copy": "hunter2"}},
+            "data": {"a": "hunter2"},
+            "stringData": {"b": "hunter2"},
+        });
+        for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
+            let kept = trimmed(secret.clone(), &namespaced("", "v1", "Secret", "secrets"), detail);
+            assert!(kept["metadata"]["name"] == "db" && !kept.to_string().contains("hunter2"), "{kept}");
+        }
+    }
+}

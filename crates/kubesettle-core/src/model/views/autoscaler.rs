@@ -1,0 +1,61 @@
+//! HorizontalPodAutoscalers, in `autoscaling/v1` and `v2`.
+
+use std::ops::RangeInclusive;
+
+use super::count;
+use crate::json::text;
+use crate::model::object::Object;
+use crate::model::reference::Link;
+use crate::model::resource::{Resource, group_of};
+use crate::status::Condition;
+
+#[derive(Clone, Copy)]
+pub struct Autoscaler<'a>(pub &'a Object);
+
+impl<'a> Autoscaler<'a> {
+    pub fn target(self) -> Link {
+        let target = &self.0.spec()["scaleTargetRef"];
+        Link {
+            group: group_of(text(&target["apiVersion"])).to_owned(),
+            kind: text(&target["kind"]).to_owned(),
+            namespace: self.0.namespace().unwrap_or_default().to_owned(),
+            name: text(&target["name"]).to_owned(),
+        }
+    }
+
+    /// It can only refer to its workload by name.
+    pub fn scales(self, resource: &Resource, workload: &Object) -> bool {
+        let Link { kind, name, .. } = self.target();
+        self.0.namespace() == workload.namespace() && kind == resource.kind && name == workload.name()
+    }
+
+    pub fn bounds(self) -> RangeInclusive<usize> {
+        let least = &self.0.spec()["minReplicas"];
+        (if least.is_u64() { count(least) } else { 1 })..=count(&self.0.spec()["maxReplicas"])
+    }
+
+    /// How many replicas the controller last saw. `None` until it has read the target.
+    pub fn seen_replicas(self) -> Option<usize> {
+        let replicas = count(&self.0.status()["currentReplicas"]);
+        Condition::find(self.0.status(), "AbleToScale").map_or(replicas > 0, Condition::is_true).then_some(replicas)
+    }
+
+    pub fn scaling_obstacle(self) -> Option<Condition<'a>> {
+        Condition::find_false(self.0.status(), "AbleToScale")
+    }
+
+    /// Why it will never have metrics, if that lies in its own spec or in its workload's.
+    pub fn misconfiguration(self) -> Option<Condition<'a>> {
+        let reasons = ["InvalidMetricSourceType", "InvalidSelector", "AmbiguousSelector"];
+        let inactive = Condition::find_false(self.0.status(), "ScalingActive")?;
+        (reasons.contains(&inactive.reason()) || inactive.message().contains("missing request for")).then_some(inactive)
+    }
+
+    /// The controller's reason, which can be empty, if it has no metrics.
+    pub fn lacks_metrics(self) -> Option<String> {
+        let active = Condition::find(self.0.status(), "ScalingActive");
+        let has_metrics =
+            active.is_some_and(Condition::is_true) || self.0.status()["currentCPUUtilizationPercentage"].is_number();
+        (!has_metrics).then(|| active.map(Condition::explanation).unwrap_or_default())
+    }
+}

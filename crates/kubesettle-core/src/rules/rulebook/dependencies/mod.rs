@@ -1,0 +1,115 @@
+//! The catalogue's checks that read another object, for the kinds whose own status can trail a change to that one.
+
+mod flagger;
+mod flux;
+mod olm;
+mod rollout;
+mod strimzi;
+#[cfg(test)]
+mod tests;
+
+use crate::model::object::Object;
+use crate::model::reference::Link;
+use crate::model::resource::{Resource, group_of};
+use crate::rules::{Backend, Context, Verdict};
+use crate::{State, WarningName};
+
+/// The objects that one target's verdict depends on.
+pub struct Dependencies {
+    pub objects: Vec<Dependency>,
+    /// Whether one of them can have dependencies too, which are then judged first. No chain is longer than that.
+    pub is_chain: bool,
+}
+
+pub struct Dependency {
+    pub link: Link,
+    /// How to read it if it is not among the targets. With `None`, it counts only if it is.
+    pub resource: Option<Resource>,
+}
+
+impl Dependency {
+    fn if_a_target(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        let [group, kind, namespace, name] = [group, kind, namespace, name].map(str::to_owned);
+        Self { link: Link { group, kind, namespace, name }, resource: None }
+    }
+
+    fn always(resource: Resource, namespace: &str, name: &str) -> Self {
+        let link = Self::if_a_target(&resource.group, &resource.kind, namespace, name).link;
+        Self { link, resource: Some(resource) }
+    }
+
+    fn find<'a>(&self, cx: &Context<'a>) -> Found<'a> {
+        let Link { group, kind, namespace, name } = &self.link;
+        let is_linked = |backend: &&Backend| {
+            let object = &backend.object;
+            (group_of(&object.api_version), &object.kind) == (group, kind)
+                && (object.namespace.as_ref(), &object.name) == (Some(namespace), name)
+        };
+        let Some(backend) = cx.backends.iter().filter(is_linked).min_by_key(|backend| backend.is_aside) else {
+            return Found::Unreadable("it is not among the targets".to_owned());
+        };
+        match (&backend.refusal, &backend.verdict, &backend.live) {
+            (Some(refusal), ..) => Found::Unreadable(refusal.clone()),
+            (None, Some(_), Some(live)) => Found::Live(backend, live),
+            (None, Some(_), None) if backend.is_aside => Found::Absent(backend),
+            _ => Found::Pending(backend),
+        }
+    }
+
+    /// The pass, with a warning that this object had no part in it.
+    fn unchecked(&self, pass: Verdict, reason: &str) -> Verdict {
+        let doubt = format!("its {} {} was not checked: {reason}", self.link.kind, self.link.name);
+        Verdict { is_dated: false, ..pass }.warn(WarningName::SkippedCheck, doubt)
+    }
+}
+
+/// What is known of a dependency just now.
+enum Found<'a> {
+    Live(&'a Backend, &'a Object),
+    /// It has yet to be read, or to be written.
+    Pending(&'a Backend),
+    /// It is not among the targets, and does not exist.
+    Absent(&'a Backend),
+    /// With the reason.
+    Unreadable(String),
+}
+
+/// One kind's check.
+pub(super) struct Check {
+    /// Takes the target's resource, its namespace, and its live object or manifest.
+    dependencies: fn(&Resource, &str, &Object) -> Vec<Dependency>,
+    /// Takes the verdict of the catalogue's rule, and what `dependencies` gives.
+    judge: fn(Verdict, &[Dependency], &Context<'_>) -> Verdict,
+    is_chain: bool,
+}
+
+const CHECKS: &[(&str, &str, &Check)] = &[
+    ("argoproj.io", "Rollout", &rollout::CHECK),
+    ("flagger.app", "Canary", &flagger::CHECK),
+    ("helm.toolkit.fluxcd.io", "HelmRelease", &flux::RELEASE),
+    ("kafka.strimzi.io", "KafkaNodePool", &strimzi::CHECK),
+    ("kustomize.toolkit.fluxcd.io", "Kustomization", &flux::KUSTOMIZATION),
+    ("operators.coreos.com", "Subscription", &olm::CHECK),
+    (flux::SOURCES, "HelmChart", &flux::CHART),
+];
+
+impl Check {
+    pub fn of(resource: &Resource) -> Option<&'static Self> {
+        CHECKS.iter().find(|(group, kind, _)| resource.is(group, kind)).map(|(.., check)| *check)
+    }
+
+    /// `None` if this object has none.
+    pub fn dependencies(&self, resource: &Resource, namespace: &str, object: &Object) -> Option<Dependencies> {
+        let mut objects = (self.dependencies)(resource, namespace, object);
+        objects.retain(|dependency| !dependency.link.name.is_empty());
+        if objects.is_empty() { None } else { Some(Dependencies { objects, is_chain: self.is_chain }) }
+    }
+
+    /// What becomes of the verdict of the catalogue's rule.
+    pub fn judge(&self, own: Verdict, dependencies: &Dependencies, cx: &Context<'_>) -> Verdict {
+        if own.state == State::Suspended {
+            return own;
+        }
+        (self.judge)(own.clone(), &dependencies.objects, cx).in_place_of(&own)
+    }
+}

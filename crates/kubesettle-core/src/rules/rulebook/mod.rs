@@ -1,0 +1,130 @@
+//! The rules that come before a kind's own: the user's, and those of the catalogue.
+
+mod by_expressions;
+mod by_function;
+mod by_script;
+mod catalogue;
+mod dependencies;
+mod judge;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+pub use self::by_function::Readiness;
+use self::dependencies::Check;
+pub use self::dependencies::Dependencies;
+pub use self::source::{Body, Entry, Expressions, RuleError, RuleSource};
+use super::Rule;
+use crate::expr::program::{Expression, Function, Script};
+use crate::model::object::Object;
+use crate::model::resource::Resource;
+use crate::{Basis, Criteria, InputError};
+
+/// Rules of the user's own, which come before the catalogue, the conventions and the built-in rules.
+#[derive(Clone, Debug, Default)]
+pub struct Rules(Arc<Vec<Arc<WrittenRule>>>);
+
+impl Rules {
+    /// Adds a rule in Rust for one kind, in place of any earlier one. `group` is empty for the core group.
+    ///
+    /// The object is read as the rule's type, or as a `serde_json::Value`, and is waited for while it does not fit. An
+    /// answer counts only once the status is about the present spec. The rule is called often, and must not block.
+    #[track_caller]
+    pub fn add<Object: DeserializeOwned>(
+        &mut self,
+        group: &str,
+        kind: &str,
+        rule: impl Fn(&Object) -> Readiness + Send + Sync + 'static,
+    ) -> Result<(), InputError> {
+        let (caller, body) = (std::panic::Location::caller(), Body::Function(Function::new(rule)));
+        if kind.is_empty() {
+            return Err(InputError::new("a rule needs a kind"));
+        }
+        let origin = format!("{}:{}", caller.file(), caller.line());
+        let rule = RuleSource { group: group.to_owned(), kinds: vec![kind.to_owned()], origin, body }.compile();
+        Arc::make_mut(&mut self.0).insert(0, Arc::new(rule.map_err(|fault| InputError::new(fault.message))?));
+        Ok(())
+    }
+
+    /// One for the very kind comes before any with a wildcard. Among equals the first counts.
+    #[doc(hidden)]
+    pub fn new(rules: impl IntoIterator<Item = WrittenRule>) -> Self {
+        Self(Arc::new(rules.into_iter().map(Arc::new).collect()))
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &RuleSource> {
+        self.0.iter().map(|rule| &rule.source)
+    }
+
+    fn find(&self, resource: &Resource) -> Option<Arc<WrittenRule>> {
+        // Its values are gone before any rule could read them.
+        let usable = self.0.iter().filter(|_| !resource.is("", "Secret"));
+        let fits = usable.filter_map(|rule| Some((rule.source.fit(resource)?, rule)));
+        // What is meant for every operator must not replace the checks on a Deployment.
+        let fits = fits.filter(|(fit, _)| fit.names_group || Rule::is_by_convention(resource));
+        fits.min_by_key(|(fit, _)| (!(fit.names_group && fit.names_kind), !fit.names_kind))
+            .map(|(_, rule)| rule.clone())
+    }
+}
+
+/// A rule in CEL, Lua or Rust, ready to run.
+#[derive(Debug)]
+pub struct WrittenRule {
+    source: RuleSource,
+    basis: Basis,
+    logic: Logic,
+}
+
+#[derive(Debug)]
+enum Logic {
+    Expressions(Box<Expressions<Expression>>),
+    Script(Script),
+    Function(Function<Readiness>),
+}
+
+impl WrittenRule {
+    /// As it was written.
+    pub fn source(&self) -> &RuleSource {
+        &self.source
+    }
+
+    /// The rules for a kind, of which the first that has an opinion decides.
+    pub(crate) fn all_for(resource: &Resource, criteria: &Criteria) -> Vec<Arc<Self>> {
+        let own = criteria.rules.find(resource);
+        let is_open = own.as_ref().is_none_or(|rule| !rule.always_decides());
+        let use_catalogue = is_open && criteria.use_catalogue && Rule::is_by_convention(resource);
+        own.into_iter().chain(use_catalogue.then(|| catalogue::find(resource)).flatten()).collect()
+    }
+
+    /// The other objects that its verdict on this one depends on.
+    pub(crate) fn dependencies(&self, resource: &Resource, namespace: &str, object: &Object) -> Option<Dependencies> {
+        self.check(resource)?.dependencies(resource, namespace, object)
+    }
+
+    fn check(&self, resource: &Resource) -> Option<&'static Check> {
+        if self.basis == Basis::Catalogue { Check::of(resource) } else { None }
+    }
+
+    /// A script can return nothing, and expressions can be for only some objects.
+    pub(crate) fn always_decides(&self) -> bool {
+        matches!(&self.logic, Logic::Expressions(tests) if tests.when.is_none())
+    }
+
+    /// Whether the catalogue knows the kind as one that no controller reports on or runs anything for.
+    pub(crate) fn is_for_a_kind_without_controller(&self) -> bool {
+        let reads_no_status = matches!(&self.logic, Logic::Expressions(tests) if !tests.reads_status());
+        self.basis == Basis::Catalogue && self.always_decides() && reads_no_status
+    }
+
+    pub(crate) fn ignores_observed_generation(&self) -> bool {
+        matches!(&self.logic, Logic::Expressions(tests) if tests.ignores_observed_generation)
+    }
+
+    pub(crate) fn is_the_users(&self) -> bool {
+        self.basis == Basis::UserRule
+    }
+}

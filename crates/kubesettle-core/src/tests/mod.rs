@@ -1,0 +1,4 @@
+//! What the unit tests share, and the tests that run whole commands.
+
+pub mod fixtures;
+pub mod timelines;

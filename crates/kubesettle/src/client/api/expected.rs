@@ -1,0 +1,36 @@
+//! What a successful reply must look like. Anything else must not pass for an empty list, or for a write that was done.
+
+use kubesettle_core::internal::json::{Json, text};
+
+use super::failure::Failure;
+
+#[derive(Clone)]
+pub enum Expected {
+    Discovery,
+    List,
+    /// The one with this name.
+    Object(String),
+    /// The object with this name, or word that it has gone.
+    Deletion(String),
+}
+
+impl Expected {
+    pub fn check(&self, body: &Json) -> Result<(), Failure> {
+        let (kind, name) = (text(&body["kind"]), &body["metadata"]["name"]);
+        let (fits, what) = match self {
+            Self::Discovery => (
+                matches!(kind, "APIVersions" | "APIGroupList" | "APIGroupDiscoveryList" | "APIResourceList"),
+                "a list of what the server serves",
+            ),
+            Self::List => (kind.ends_with("List") || is_list_of_custom_resources(body), "a list"),
+            Self::Object(wanted) => (name == wanted, "the object"),
+            Self::Deletion(wanted) => (name == wanted || body["status"] == "Success", "that of a deletion"),
+        };
+        if fits { Ok(()) } else { Err(Failure::Garbled(format!("the reply is not {what}"))) }
+    }
+}
+
+/// A CRD's `listKind` can be any name, but its lists always have items and a version.
+fn is_list_of_custom_resources(body: &Json) -> bool {
+    body["items"].is_array() && body["metadata"]["resourceVersion"].is_string()
+}

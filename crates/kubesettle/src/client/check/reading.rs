@@ -1,0 +1,90 @@
+//! Reads the objects that an apply is about to write, with their `managedFields`.
+
+use std::collections::HashMap;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use kubesettle_core::internal::commands::Planned;
+use kubesettle_core::internal::json::{Json, items, text};
+
+use super::{WriteCheck, cure};
+use crate::client::api::{Call, Failure, Unreachable};
+
+/// So many objects of one kind in one namespace are worth a list.
+const MIN_LISTED: usize = 10;
+
+#[derive(Clone, PartialEq)]
+pub enum Live {
+    Present(Json),
+    Absent,
+    /// It could not be read.
+    Unknown,
+}
+
+impl WriteCheck<'_> {
+    pub(super) async fn read_all(&self, objects: &[Planned]) -> Result<Vec<Live>, Unreachable> {
+        let mut groups = HashMap::<_, Vec<_>>::new();
+        for (index, planned) in objects.iter().enumerate().filter(|(_, planned)| !planned.kind_is_new) {
+            groups.entry((&planned.target.resource, &planned.target.namespace)).or_default().push(index);
+        }
+        let concurrency = self.concurrency.get().into();
+        let mut live = vec![Live::Absent; objects.len()];
+        let lists: Vec<_> = groups.values().map(|group| self.list(group, objects)).collect();
+        let listed: Vec<_> = stream::iter(lists).buffer_unordered(concurrency).try_collect().await?;
+        for (index, found) in listed.into_iter().flatten() {
+            live[index] = found;
+        }
+        let unknown = (0..objects.len()).filter(|index| live[*index] == Live::Unknown);
+        let reads: Vec<_> = unknown.map(|index| self.get(index, objects)).collect();
+        let read: Vec<_> = stream::iter(reads).buffer_unordered(concurrency).try_collect().await?;
+        for (index, found) in read {
+            live[index] = found;
+        }
+        Ok(live)
+    }
+
+    /// Reads one page only, as the namespace may hold far more than the apply does.
+    async fn list(&self, group: &[usize], objects: &[Planned]) -> Result<Vec<(usize, Live)>, Unreachable> {
+        let mut page = Json::Null;
+        if group.len() >= MIN_LISTED {
+            let first = &objects[group[0]];
+            let call = Call::get_collection(&first.target.resource, first.target.namespace.as_deref())
+                .query("limit", &(2 * group.len()).to_string());
+            page = self.read(&call, first, objects).await?.unwrap_or_default();
+        }
+        let is_whole = page.is_object() && text(&page["metadata"]["continue"]).is_empty();
+        let by_name: HashMap<_, _> =
+            items(&page["items"]).iter().map(|it| (text(&it["metadata"]["name"]), it)).collect();
+        let find = |index: &usize| {
+            let Planned { target, body, .. } = &objects[*index];
+            let Some(mut object) = by_name.get(&*target.name).copied().cloned() else {
+                return (*index, if is_whole { Live::Absent } else { Live::Unknown });
+            };
+            // The items of a list do not repeat their type.
+            object["apiVersion"] = body["apiVersion"].clone();
+            object["kind"] = body["kind"].clone();
+            (*index, Live::Present(object))
+        };
+        Ok(group.iter().map(find).collect())
+    }
+
+    async fn get(&self, index: usize, objects: &[Planned]) -> Result<(usize, Live), Unreachable> {
+        let planned = &objects[index];
+        let live = match self.read(&Call::get_object(&planned.target), planned, objects).await? {
+            Ok(object) => Live::Present(object),
+            Err(failure) if failure.is_the_servers(&[404]) => Live::Absent,
+            Err(_) => Live::Unknown,
+        };
+        Ok((index, live))
+    }
+
+    async fn read(
+        &self,
+        call: &Call,
+        planned: &Planned,
+        all: &[Planned],
+    ) -> Result<Result<Json, Failure>, Unreachable> {
+        let gives_up = |failure: &Failure| cure::may_be_down_until_written(failure, planned, all);
+        let answer = self.retried(planned, gives_up, || self.transport.fetch(call)).await?;
+        Ok(answer.map(|answer| answer.body))
+    }
+}

@@ -1,0 +1,142 @@
+//! Reads a container's log, line by line. A log only explains, so a failure is reported and not retried.
+
+use std::time::Duration;
+
+use kubesettle_core::internal::tracker::{LogNews, LogRequest};
+
+use crate::client::api::{Call, Failure, Transport};
+
+/// The rest of a longer line is dropped.
+const LONGEST_LINE: usize = 2000;
+/// Of the last lines of a log, however long these are.
+const MAX_TAIL_BYTES: usize = 4 << 20;
+const LONGEST_TAIL_SILENCE: Duration = Duration::from_secs(10);
+/// The kubelet answers with success and this text once the instance has been removed.
+const GONE: &str = "unable to retrieve container logs for ";
+
+pub async fn read(transport: &Transport, request: &LogRequest, tell: impl Fn(LogNews) + Sync) {
+    tell(match pass_on(transport, request, &tell).await {
+        Ok(()) => LogNews::Ended,
+        Err(failure) => LogNews::Unavailable(failure.to_string()),
+    });
+}
+
+async fn pass_on(transport: &Transport, request: &LogRequest, tell: &impl Fn(LogNews)) -> Result<(), Failure> {
+    let LogRequest { namespace, pod, container, previous, follow, tail, .. } = request;
+    let call = Call::get_in("", "v1", ["namespaces", namespace, "pods", pod, "log"])
+        .query("container", container)
+        .query("previous", if *previous { "true" } else { "" })
+        .query("follow", if *follow { "true" } else { "" })
+        .query("tailLines", &tail.map(|lines| lines.to_string()).unwrap_or_default())
+        // The server counts from the start, so this must never be less than we would read.
+        .query("limitBytes", &if *follow { String::new() } else { MAX_TAIL_BYTES.to_string() });
+    let mut body = transport.lines(&call, if *follow { Duration::MAX } else { LONGEST_TAIL_SILENCE }).await?;
+    let (mut splitter, mut total) = (Splitter::default(), 0usize);
+    while (*follow || total < MAX_TAIL_BYTES)
+        && let Some(chunk) = body.chunk().await?
+    {
+        total = total.saturating_add(chunk.len());
+        let lines = splitter.feed(&chunk);
+        if !lines.is_empty() {
+            tell(LogNews::Lines(lines));
+        }
+    }
+    match splitter.finish() {
+        Some(last) if last.starts_with(GONE) => return Err(Failure::Broken("the node has removed it".to_owned())),
+        Some(last) => tell(LogNews::Lines(vec![last])),
+        None => {}
+    }
+    if !*follow && total >= MAX_TAIL_BYTES {
+        tell(LogNews::Lines(vec![format!("[the log goes on, but only {} MiB are read]", MAX_TAIL_BYTES >> 20)]));
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Splitter {
+    line: Vec<u8>,
+    is_cut: bool,
+}
+
+impl Splitter {
+    /// Gives the lines that this chunk completes.
+    fn feed(&mut self, chunk: &[u8]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+            let (text, ends) = piece.strip_suffix(b"\n").map_or((piece, false), |text| (text, true));
+            let room = LONGEST_LINE - self.line.len();
+            self.is_cut |= text.len() > room;
+            self.line.extend(text.iter().take(room));
+            lines.extend(ends.then(|| std::mem::take(self).into_text()));
+        }
+        lines
+    }
+
+    fn finish(self) -> Option<String> {
+        (!self.line.is_empty()).then(|| self.into_text())
+    }
+
+    fn into_text(self) -> String {
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&self.line)).to_string();
+        match self.is_cut {
+            true => format!("{}…", text.trim_end_matches(char::REPLACEMENT_CHARACTER)),
+            false => text.trim_end().to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+    use std::sync::mpsc::channel;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::client::connect::Credentials;
+
+    fn split<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Vec<String> {
+        let mut splitter = Splitter::default();
+        let lines: Vec<_> = chunks.into_iter().flat_map(|chunk| splitter.feed(chunk)).collect();
+        lines.into_iter().chain(splitter.finish()).collect()
+    }
+
+    #[test]
+    fn lines_lose_their_colours_and_what_is_past_the_limit() {
+        let log = format!("\x1b[31mred\x1b[0m\r\n\nx{}\nno end", "é".repeat(LONGEST_LINE));
+        assert_eq!(split([log.as_bytes()]), ["red", "", &format!("x{}…", "é".repeat(LONGEST_LINE / 2 - 1)), "no end"]);
+    }
+
+    #[tokio::test]
+    async fn an_endless_tail_is_cut_off_and_says_so() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let config = kube::Config::new(format!("http://{}", server.local_addr().unwrap()).parse().unwrap());
+        let (sender, asked) = channel();
+        std::thread::spawn(move || {
+            let mut connection = server.accept().unwrap().0;
+            let head = BufReader::new(&connection).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+            sender.send(head.collect::<String>()).unwrap();
+            connection.write_all(b"HTTP/1.1 200 OK\r\n\r\nfirst\n").unwrap();
+            while connection.write_all(&[b'x'; 1 << 16]).is_ok() {}
+        });
+        let [namespace, pod, container] = ["a"; 3].map(str::to_owned);
+        let secrets = Default::default();
+        let request = LogRequest { namespace, pod, secrets, container, previous: false, follow: false, tail: Some(20) };
+        let (transport, (sender, heard)) = (Transport::new(Credentials::new(config), String::new(), None), channel());
+        read(&transport, &request, |news| sender.send(news).unwrap()).await;
+        let lines = heard.try_iter().flat_map(|news| if let LogNews::Lines(lines) = news { lines } else { Vec::new() });
+        let cut = format!("{}…", "x".repeat(LONGEST_LINE));
+        assert_eq!(lines.collect::<Vec<_>>(), ["first", &cut, "[the log goes on, but only 4 MiB are read]"]);
+        assert!(asked.recv().unwrap().contains("tailLines=20&limitBytes=4194304"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn the_chunks_do_not_matter(log in prop::collection::vec(prop_oneof![any::<u8>(), Just(b'\n')], 0..200), size in 1..20usize) {
+            prop_assert_eq!(split(log.chunks(size)), split([&log[..]]));
+        }
+    }
+}

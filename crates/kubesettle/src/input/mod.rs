@@ -1,0 +1,9 @@
+//! What the user gives us, read and checked with no cluster: manifests, plans, rules and the names of targets.
+
+pub mod manifest;
+pub mod plan;
+pub mod rule_files;
+pub mod selector;
+pub mod steps;
+pub mod targets;
+pub mod zarf;

@@ -1,0 +1,125 @@
+//! A parsed document that remembers its lines.
+
+use std::collections::BTreeMap;
+
+use kubesettle_core::internal::json::Json;
+
+/// Far deeper than any real CRD, and shallow enough for recursion and for reading the server's reply.
+const DEEPEST: usize = 100;
+
+/// Its message never quotes a value, which may be a Secret's.
+#[derive(Debug)]
+pub struct Fault {
+    pub line: usize,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(line: usize, message: impl Into<String>) -> Self {
+        Self { line, message: message.into() }
+    }
+}
+
+pub fn check_depth(depth: usize, line: usize) -> Result<(), Fault> {
+    if depth > DEEPEST { Err(too_deep(line)) } else { Ok(()) }
+}
+
+pub fn too_deep(line: usize) -> Fault {
+    Fault::new(line, format!("it is nested more than {DEEPEST} levels deep"))
+}
+
+/// What it is, in words that fit "but it is …".
+pub fn describe_value(value: &Json) -> &'static str {
+    match value {
+        Json::Null => "empty",
+        Json::Bool(_) => "a boolean",
+        Json::Number(_) => "a number",
+        Json::String(_) => "text",
+        Json::Array(_) => "a list",
+        Json::Object(_) => "a map",
+    }
+}
+
+/// What to do if a map has one key twice, with different values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RepeatedKeys {
+    Refuse,
+    LastWins,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub line: usize,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Scalar(Json),
+    List(Vec<Node>),
+    Map(Fields),
+}
+
+pub type Fields = BTreeMap<String, Node>;
+
+/// Wherever the two stand.
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.content == other.content
+    }
+}
+
+impl Node {
+    pub fn is_null(&self) -> bool {
+        matches!(self.content, Content::Scalar(Json::Null))
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    /// A field that is present and not null.
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        match &self.content {
+            Content::Map(fields) => fields.get(name).filter(|field| !field.is_null()),
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self) -> &'static str {
+        match &self.content {
+            Content::Scalar(value) => describe_value(value),
+            Content::List(_) => "a list",
+            Content::Map(_) => "a map",
+        }
+    }
+
+    /// kubectl lets the last of two keys win, which silently drops a setting. A plain repeat loses nothing.
+    pub fn check_repeat(&self, key: &str, earlier: &Self, repeated_keys: RepeatedKeys) -> Result<(), Fault> {
+        if repeated_keys == RepeatedKeys::LastWins || self.content == earlier.content {
+            return Ok(());
+        }
+        Err(Fault::new(self.line, format!("the key {key:?} is also on line {}, with another value", earlier.line)))
+    }
+
+    /// Adds its line, and then those of all that is inside it, in the order in which its JSON has them.
+    pub fn list_lines(&self, lines: &mut Vec<usize>) {
+        lines.push(self.line);
+        match &self.content {
+            Content::Scalar(_) => {}
+            Content::List(items) => items.iter().for_each(|item| item.list_lines(lines)),
+            Content::Map(fields) => fields.values().for_each(|field| field.list_lines(lines)),
+        }
+    }
+
+    pub fn into_json(self) -> Json {
+        match self.content {
+            Content::Scalar(value) => value,
+            Content::List(items) => items.into_iter().map(Self::into_json).collect(),
+            Content::Map(fields) => fields.into_iter().map(|(name, field)| (name, field.into_json())).collect(),
+        }
+    }
+}

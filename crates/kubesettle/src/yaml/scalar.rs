@@ -1,0 +1,83 @@
+//! The meaning of a YAML scalar. kubectl's reader is close to YAML 1.1, and where they differ we follow kubectl.
+
+use kubesettle_core::internal::json::Json;
+
+use super::decode_base64;
+
+/// `tag` is the name after `!!`, or empty for any other tag.
+pub fn resolve(text: &str, is_plain: bool, tag: Option<&str>) -> Result<Json, String> {
+    let fits: fn(&Json) -> bool = match tag {
+        None if is_plain => |_| true,
+        Some("null") => Json::is_null,
+        Some("bool") => Json::is_boolean,
+        Some("int") => |value| value.as_i64().is_some() || value.is_u64(),
+        Some("float") => Json::is_number,
+        Some("binary") => {
+            let bytes = decode_base64(text).ok_or("this !!binary value is not base64")?;
+            // Go replaces each byte that is not UTF-8, and not each run of them.
+            let chunks = bytes.utf8_chunks().map(|it| it.valid().to_owned() + &"\u{fffd}".repeat(it.invalid().len()));
+            return Ok(chunks.collect::<String>().into());
+        }
+        _ => return Ok(text.into()),
+    };
+    Some(plain(text)?).filter(fits).ok_or_else(|| format!("this value is not a !!{}", tag.unwrap_or_default()))
+}
+
+fn plain(text: &str) -> Result<Json, &'static str> {
+    Ok(match text {
+        "" | "~" | "null" | "Null" | "NULL" => Json::Null,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => true.into(),
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => false.into(),
+        _ if [".nan", ".NaN", ".NAN"].contains(&text) || [".inf", ".Inf", ".INF"].contains(&unsigned(text)) => {
+            return Err("Kubernetes has no infinity or NaN; quote the value if it is text");
+        }
+        _ if text.starts_with('.') && has_stray_underscore(text) => text.into(),
+        _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
+            let digits = text.replace('_', "");
+            integer(&digits).or_else(|| float(&digits)).unwrap_or_else(|| text.into())
+        }
+        _ => text.into(),
+    })
+}
+
+/// After a leading point, kubectl takes an underscore only between two digits. Elsewhere it drops them all.
+fn has_stray_underscore(text: &str) -> bool {
+    let is_digit = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_digit);
+    text.match_indices('_')
+        .any(|(at, _)| !is_digit(text.as_bytes()[..at].last()) || !is_digit(text.as_bytes().get(at + 1)))
+}
+
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+fn integer(text: &str) -> Option<Json> {
+    let magnitude = unsigned(text).to_ascii_lowercase();
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| magnitude.starts_with(prefix));
+    let (digits, radix) = match prefixed {
+        Some((prefix, radix)) => (&magnitude[prefix.len()..], radix),
+        None => (&*magnitude, if magnitude.starts_with('0') { 8 } else { 10 }),
+    };
+    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if text.starts_with('-') { 0i64.checked_sub_unsigned(magnitude).map(Json::from) } else { Some(magnitude.into()) }
+}
+
+fn float(text: &str) -> Option<Json> {
+    text.parse::<f64>().ok().filter(|number| number.is_finite()).map(from_float)
+}
+
+/// kubectl sends `1.0` as `1`, which an integer field accepts.
+pub fn from_float(number: f64) -> Json {
+    // By its shortest digits, as Go writes it, which past 2^53 are not those of its exact value.
+    let whole = (number.fract() == 0.0).then(|| number.to_string().parse::<i64>().ok()).flatten();
+    whole.map_or_else(|| number.into(), Json::from)
+}
+
+/// The text of a plain key that is a float. kubectl rounds it to 32 bits, and writes it with Go's `%g`.
+pub fn float_key(text: &str) -> Option<String> {
+    let number = plain(text).ok()?.as_f64().filter(|_| integer(&text.replace('_', "")).is_none())? as f32;
+    let scientific = format!("{number:e}");
+    let (digits, exponent) = scientific.split_once('e')?;
+    let exponent: i32 = exponent.parse().ok()?;
+    Some(if (-4..6).contains(&exponent) { number.to_string() } else { format!("{digits}e{exponent:+03}") })
+}
