@@ -1,4 +1,7 @@
-//! Commands as state machines over the tracker. Replies, observations and time go in; requests come out.
+//! The commands. Each takes a [`Session`] and the fields of its [`Task`], and returns a report.
+//!
+//! One that is a sequence of steps is an `async fn`, such as [`scale::scale`]. One that handles many objects at once is a
+//! [`Command`], a state machine that reacts to each reply and verdict.
 
 pub mod apply;
 pub mod change;
@@ -14,97 +17,50 @@ pub mod swap;
 pub mod task;
 pub mod wait;
 
-use std::num::NonZeroU16;
+use std::pin::Pin;
 
-use self::forward::Routes;
+use self::apply::Apply;
+use self::delete::Delete;
+use self::forward::Forward;
 use self::task::Task;
-use crate::model::pin::Pin;
+use self::wait::Wait;
+use crate::Report;
 use crate::model::time::{Moment, Now};
-use crate::session::request::{Reply, Request, RequestId};
-use crate::session::tracked::Command;
-use crate::tracker::Effect;
-use crate::tracker::diagnoser::logs::LogNews;
-use crate::tracker::stream::{Observation, StreamId};
-use crate::{Criteria, Outcome, Report, Update};
+use crate::session::reactive::{self, Command};
+pub use crate::session::{DEFAULT_CONCURRENCY, Input, Output, Settings};
+use crate::session::{Executor, Session};
 
-/// What the driver tells a run.
-pub enum Input {
-    /// A stream has reported something.
-    Observed(StreamId, Observation),
-    /// There is news of a read of a log.
-    Logged(StreamId, LogNews),
-    /// There is news of a request.
-    Replied(RequestId, Reply),
-    /// The command cannot go on, for this reason, and trying again will not help.
-    Halted(Outcome, String),
-}
-
-/// What a run asks of the driver.
-pub enum Output {
-    /// Open or close a stream, or tell the user something.
-    Effect(Effect),
-    /// Send this.
-    Send(RequestId, Box<Request>),
-    /// Make no further attempt at that request.
-    Cancel(RequestId),
-    /// Send no write after this time, other than to a Lease, until a later time is given.
-    Permit(Moment),
-    /// Send new connections to these pods.
-    Route(Routes),
-    /// A swap has settled on this total. Only a plan has a use for that.
-    Swapping(u32),
-    /// The events of a Job that has gone show how it ended. This too is for a plan.
-    JobEnded {
-        /// Its key in the plan's state.
-        job: String,
-        /// Otherwise it has failed.
-        has_succeeded: bool,
-    },
-}
-
-impl Output {
-    fn notice(text: impl Into<String>) -> Self {
-        Self::Effect(Effect::Update(Update::notice(text)))
+/// Runs the task's command. The future is boxed because a plan runs other tasks.
+fn run(session: &Session, task: Task) -> Pin<Box<dyn Future<Output = Report> + Send + '_>> {
+    let concurrency = session.settings().concurrency;
+    match task {
+        Task::Apply { objects, ownership, dry_run } => {
+            react(session, Apply::new(objects, ownership, dry_run, concurrency))
+        }
+        Task::Delete { subjects, settings } => react(session, Delete::new(subjects, settings, concurrency)),
+        Task::Forward { target, ports } => react(session, Forward::new(*target, ports)),
+        Task::Plan(spec) => Box::pin(plan::plan(session, *spec)),
+        Task::Reach(endpoint) => Box::pin(network::wait(session, endpoint)),
+        Task::Scale { targets, order } => Box::pin(scale::scale(session, targets, order)),
+        Task::Swap(order) => Box::pin(swap::swap(session, *order)),
+        Task::Wait { subjects, looks_once } => react(session, Wait::new(subjects, looks_once)),
     }
 }
 
-/// What every command is run with.
-#[derive(Clone)]
-pub struct Settings {
-    /// How much evidence "settled" needs.
-    pub criteria: Criteria,
-    /// The limit for the whole command.
-    pub deadline: Moment,
-    /// Whether to follow the logs of new pods.
-    pub follows_logs: bool,
-    /// How many writes may be under way at once.
-    pub concurrency: NonZeroU16,
-}
-
-/// More makes a small API server no faster, and is soon throttled by a large one.
-pub const DEFAULT_CONCURRENCY: NonZeroU16 = NonZeroU16::new(16).unwrap();
-
-/// A command under way. It has one tracker, or is made of other commands.
-pub trait Machine: Send {
-    fn handle(&mut self, input: Input, now: Now);
-
-    fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>);
-
-    fn next_wake(&self) -> Moment;
-
-    /// What each of its objects was measured against, by the object's key.
-    fn pins(&self) -> Vec<(String, Pin)> {
-        Vec::new()
-    }
+fn react(
+    session: &Session,
+    mut command: impl Command + Send + 'static,
+) -> Pin<Box<dyn Future<Output = Report> + Send + '_>> {
+    Box::pin(async move { reactive::run(session, &mut command).await })
 }
 
 /// The command that the driver runs.
-pub struct Run(Box<dyn Machine>);
+pub struct Run(Executor);
 
 impl Run {
     /// Begins the command.
     pub fn new(task: Task, settings: Settings) -> Self {
-        Self(task.start(settings, Moment::default()))
+        Self(Executor::new(settings, |session| async move { run(&session, task).await }))
     }
 
     /// Takes an input. Nothing is judged until [`Self::advance`], so a burst of inputs costs one judgement.

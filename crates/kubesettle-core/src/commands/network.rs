@@ -1,9 +1,8 @@
 //! A wait for a TCP port or a URL, as a Zarf package has them. The driver makes the attempts.
 
-use super::{Input, Machine, Output};
-use crate::model::time::{Moment, Now};
-use crate::session::request::{Reply, Request, RequestId};
-use crate::{Outcome, Report};
+use crate::session::request::{Reply, Request};
+use crate::session::{Either, Ending, Session, first};
+use crate::{Outcome, Report, Update};
 
 /// Something on the network that must answer.
 #[derive(Clone)]
@@ -31,56 +30,31 @@ pub enum Probe {
     },
 }
 
-pub struct NetworkWait {
-    name: String,
-    deadline: Moment,
-    last_error: Option<String>,
-    ending: Option<(Outcome, String)>,
-    outputs: Vec<Output>,
-}
-
-impl NetworkWait {
-    pub fn new(endpoint: Endpoint, deadline: Moment) -> Self {
-        let name = endpoint.name.clone();
-        let outputs = vec![Output::Send(RequestId(0), Box::new(Request::Reach(endpoint)))];
-        Self { name, deadline, last_error: None, ending: None, outputs }
-    }
-}
-
-impl Machine for NetworkWait {
-    fn handle(&mut self, input: Input, _now: Now) {
-        let name = &self.name;
-        match input {
-            Input::Replied(_, Reply::Reached) => {
-                self.outputs.push(Output::notice(format!("{name} answers")));
-                self.ending = Some((Outcome::Settled, String::new()));
-            }
-            Input::Replied(_, Reply::Retrying(error)) => {
-                if self.last_error.as_ref() != Some(&error) {
-                    self.outputs.push(Output::notice(format!("waiting for {name}: {error}")));
-                }
-                self.last_error = Some(error);
-            }
-            Input::Replied(_, other) => {
-                self.ending = Some((Outcome::Failed, format!("cannot wait for {name}: {}", other.into_refusal())));
-            }
-            Input::Halted(outcome, reason) => {
-                self.ending.get_or_insert((outcome, reason));
-            }
-            Input::Observed(..) | Input::Logged(..) => {}
+pub async fn wait(session: &Session, endpoint: Endpoint) -> Report {
+    let name = endpoint.name.clone();
+    let mut last_error = None;
+    let reach = session.send(Request::Reach(endpoint), |reply| {
+        if let Reply::Retrying(error) = reply
+            && last_error.as_ref() != Some(&error)
+        {
+            session.notify(Update::notice(format!("waiting for {name}: {error}")));
+            last_error = Some(error);
         }
-    }
-
-    fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>) {
-        if self.ending.is_none() && self.deadline <= now.moment {
-            let error = self.last_error.as_deref().unwrap_or("no answer came in time");
-            self.ending = Some((Outcome::TimedOut, format!("{} is not ready: {error}", self.name)));
+    });
+    let stopped = session.until_true(|| session.is_halted() || session.has_reached(session.settings().deadline));
+    let result = first(reach, stopped).await;
+    let ending = match result {
+        Either::Left(Reply::Reached) => {
+            session.notify(Update::notice(format!("{name} answers")));
+            Ending::without_cause(Outcome::Settled)
         }
-        let report = |(outcome, cause)| Report { elapsed: now.moment.0, ..Report::without_objects(outcome, cause) };
-        (std::mem::take(&mut self.outputs), self.ending.take().map(report))
-    }
-
-    fn next_wake(&self) -> Moment {
-        self.deadline
-    }
+        Either::Left(other) => {
+            Ending::new(Outcome::Failed, format!("cannot wait for {name}: {}", other.into_refusal()))
+        }
+        Either::Right(()) => session.halt().unwrap_or_else(|| {
+            let error = last_error.as_deref().unwrap_or("no answer came in time");
+            Ending::new(Outcome::TimedOut, format!("{name} is not ready: {error}"))
+        }),
+    };
+    ending.into_report(Vec::new(), None)
 }

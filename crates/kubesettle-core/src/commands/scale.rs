@@ -1,12 +1,11 @@
 //! `scale`: sets the replicas of each object, and waits until it has them.
 
-use super::scaler::Scaler;
-use super::{Command, Output};
-use crate::model::time::{Moment, Now};
-use crate::session::request::{Reply, RequestId};
+use super::scaler::{Role, Scaler, supervise};
+use crate::Report;
+use crate::session::tracking::Tracking;
+use crate::session::{Session, join_all};
 use crate::spec::target::TargetSpec;
 use crate::tracker::Tracker;
-use crate::{ObjectReport, Outcome};
 
 /// A number of replicas, and what must hold before it is set.
 #[derive(Clone, Debug)]
@@ -19,42 +18,15 @@ pub struct ScaleOrder {
     pub version: Option<String>,
 }
 
-pub struct Scale {
-    targets: Vec<TargetSpec>,
-    order: ScaleOrder,
-    scalers: Vec<Scaler>,
-}
-
-impl Scale {
-    pub fn new(targets: Vec<TargetSpec>, order: ScaleOrder) -> Self {
-        Self { targets, order, scalers: Vec::new() }
-    }
-}
-
-impl Command for Scale {
-    fn begin(&mut self, tracker: &mut Tracker, _now: Moment) {
-        let begin = |(index, target)| Scaler::begin(target, RequestId(index), Some(self.order.clone()), false, tracker);
-        self.scalers = self.targets.drain(..).enumerate().map(begin).collect();
-    }
-
-    fn on_reply(&mut self, id: RequestId, reply: Reply, tracker: &mut Tracker, now: Now) {
-        if let Some(scaler) = self.scalers.get_mut(id.0) {
-            scaler.on_reply(reply, tracker, now);
-        }
-    }
-
-    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        self.scalers.iter_mut().for_each(|scaler| scaler.step(tracker, outputs));
-        if self.scalers.iter().any(Scaler::awaits_answer) {
-            return None;
-        }
-        if self.scalers.iter().any(|scaler| scaler.is_refused(tracker)) {
-            return Some(Outcome::Failed);
-        }
-        if self.scalers.iter().all(Scaler::is_idle) { tracker.conclude(now) } else { tracker.dead_end() }
-    }
-
-    fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
-        self.scalers.iter().map(|scaler| scaler.report(tracker)).collect()
-    }
+pub async fn scale(session: &Session, targets: Vec<TargetSpec>, order: ScaleOrder) -> Report {
+    let tracking = Tracking::new(session);
+    let scalers: Vec<_> = targets.into_iter().map(|target| Scaler::new(&tracking, target, Role::Staying)).collect();
+    let work = async {
+        join_all(scalers.iter().map(|scaler| scaler.scale(order.clone())).collect()).await;
+        tracking
+            .until(|tracker, now| if scalers.iter().all(Scaler::is_idle) { tracker.conclude(now) } else { None })
+            .await
+    };
+    let ending = supervise(&tracking, &scalers, Tracker::dead_end, work).await;
+    ending.into_report(scalers.iter().map(Scaler::report).collect(), None)
 }

@@ -4,238 +4,322 @@
 
 use std::sync::Arc;
 
-use super::Output;
 use super::scale::ScaleOrder;
 use crate::json::{Json, json, text};
 use crate::model::authorship::owners_of_replicas;
 use crate::model::object::{Object, ResourceVersion};
 use crate::model::ownership::{KEPT_MANAGER, UPDATE_MANAGER};
-use crate::model::time::Now;
 use crate::model::views::scale::Scale;
 use crate::rules::{ReplicaCounts, Scaling, Verdict, Victims};
-use crate::session::request::{Reply, RequestId, Unanswered, Verb};
+use crate::session::request::{PlainRequest, RequestError, Unanswered, Verb};
+use crate::session::tracking::Tracking;
+use crate::session::{Ending, Shared, alongside, join_all};
 use crate::spec::target::TargetSpec;
 use crate::tracker::removal::gone;
-use crate::tracker::target::{Origin, Target};
+use crate::tracker::target::Origin;
 use crate::tracker::{Existing, TargetId, Tracker};
-use crate::{Change, ObjectReport, Update};
+use crate::{Change, ObjectReport, Outcome, Update};
 
 static NO_PODS: ReplicaCounts =
     ReplicaCounts { wanted: 0, staying: 0, stopping: 0, ready: 0, victims: Victims::Unknown, is_from_pods: true };
 
-enum Stage {
-    Idle,
-    /// Its scale is read, to check the order against.
-    Checking,
-    Writing,
-    /// The object is read, since a scale does not give the generation.
-    Pinning,
-    /// The scale of a custom resource is read again, as the object has changed to this version.
-    Rereading(ResourceVersion),
-    /// It or its scale does not exist.
-    Missing,
-    Refused(String),
-    /// It does not exist, and counts as having no pods.
-    WrittenOff,
+/// What the command wants of a workload.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Its pods must become ready.
+    Staying,
+    /// Its pods are on their way out, so only their number counts.
+    Leaving,
+    /// It is leaving, and if someone has deleted it, it counts as having no pods.
+    LeavingOrDeleted,
 }
 
-pub struct Scaler {
+/// Why a workload cannot be scaled.
+#[derive(Clone, Debug, thiserror::Error)]
+enum ScaleError {
+    /// The workload or its `scale` subresource does not exist.
+    #[error("it does not exist")]
+    NotFound,
+    #[error("it cannot be read: {0}")]
+    Unreadable(RequestError),
+    #[error("the scaling was refused: {0}")]
+    Refused(RequestError),
+    #[error("it was not scaled: expected replicas to be {expected}, but it has {found}")]
+    OtherReplicas { expected: usize, found: usize },
+    #[error("it was not scaled: expected resource version {expected}, but it is at {found}")]
+    OtherVersion { expected: String, found: String },
+    #[error("it was deleted, and a new object has its name")]
+    Replaced,
+}
+
+#[derive(Clone)]
+enum Status {
+    Idle,
+    Reading,
+    /// The scale is read, to check the preconditions of a write.
+    PreparingWrite,
+    Writing,
+    /// It does not exist, and its role allows that.
+    Deleted,
+    Failed(ScaleError),
+}
+
+/// One workload of a command. Its errors are not returned: [`supervise`] ends the command, and the report has them.
+pub struct Scaler<'a> {
     pub target: TargetSpec,
     pub id: TargetId,
-    request: RequestId,
-    stage: Stage,
-    /// Whether the stage's request has yet to be sent.
-    is_due: bool,
-    order: Option<ScaleOrder>,
-    /// Whether an attempt at the order may have been carried out although we had no word of it.
-    may_have_written: bool,
-    scale: Json,
-    scaling: Scaling,
-    unanswered: Unanswered,
-    change: Change,
-    /// Whether its replicas, as it was last read, had been set by a manifest or by hand, and not by a scaling of ours.
-    pub was_set_by_others: bool,
+    tracking: &'a Tracking,
+    role: Role,
+    status: Shared<Status>,
+    unanswered: Shared<Unanswered>,
+    scaling: Shared<Scaling>,
+    change: Shared<Change>,
+    was_set_by_others: Shared<bool>,
 }
 
-impl Scaler {
-    /// With no order it only reads where the workload stands.
-    pub fn begin(
-        target: TargetSpec,
-        request: RequestId,
-        order: Option<ScaleOrder>,
-        is_leaving: bool,
-        tracker: &mut Tracker,
-    ) -> Self {
+/// Runs a command's `work` on these workloads. It stops early if one cannot be scaled, or `dead_end` gives an outcome.
+pub async fn supervise(
+    tracking: &Tracking,
+    scalers: &[Scaler<'_>],
+    dead_end: impl Fn(&Tracker) -> Option<Outcome>,
+    work: impl Future<Output = Outcome>,
+) -> Ending {
+    let early_outcome = tracking.until(|tracker, _| {
+        // The report must say whether a write that is under way was accepted.
+        if scalers.iter().any(Scaler::awaits_write) {
+            return None;
+        }
+        if scalers.iter().any(|scaler| scaler.has_failed(tracker)) { Some(Outcome::Failed) } else { dead_end(tracker) }
+    });
+    let stop_early = async { tracking.finish(early_outcome.await) };
+    let follow_scales = join_all(scalers.iter().map(Scaler::follow_scale).collect());
+    tracking.run(alongside(follow_scales, alongside(stop_early, work))).await
+}
+
+impl<'a> Scaler<'a> {
+    pub fn new(tracking: &'a Tracking, target: TargetSpec, role: Role) -> Self {
         Self {
-            id: tracker.add(target.clone(), Origin::Written, false),
+            id: tracking.with_tracker(|tracker| tracker.add(target.clone(), Origin::Written, false)),
             target,
-            request,
-            stage: Stage::Checking,
-            is_due: true,
-            order,
-            may_have_written: false,
-            scale: Json::Null,
-            scaling: Scaling { is_leaving, ..Scaling::default() },
-            unanswered: Unanswered::default(),
-            change: Change::Unchanged,
-            was_set_by_others: false,
+            tracking,
+            role,
+            status: Shared::new(Status::Reading),
+            unanswered: Shared::default(),
+            scaling: Shared::new(Scaling { is_leaving: role != Role::Staying, ..Scaling::default() }),
+            change: Shared::new(Change::Unchanged),
+            was_set_by_others: Shared::default(),
         }
     }
 
-    /// Scales it on from where we have left it. Call only while it has a census.
-    pub fn set(&mut self, replicas: usize, tracker: &mut Tracker) {
-        self.order = Some(ScaleOrder { replicas, current: Some(self.scaling.wanted), version: None });
-        (self.may_have_written, self.scaling.next) = (false, Some(replicas));
-        tracker.expect_replicas(self.id, self.scaling.clone());
-        self.enter(Stage::Checking);
+    /// Has the tracker judge the workload by the replicas that it has now.
+    pub async fn read(&self) {
+        let read = async {
+            let scale = self.get(Verb::Get.of_scale(&self.target)).await?;
+            self.pin(&scale, Scale(&scale).wanted()).await
+        };
+        self.end(read.await);
     }
 
-    fn enter(&mut self, stage: Stage) {
-        self.is_due = !matches!(stage, Stage::Idle | Stage::Missing | Stage::WrittenOff | Stage::Refused(_));
-        self.stage = stage;
+    /// Sets the replicas, and has the tracker judge the workload by them.
+    pub async fn scale(&self, order: ScaleOrder) {
+        let scale = async {
+            let scale = self.write(&order).await?;
+            // Admission can change the number, and the verdict must then say so.
+            self.pin(&scale, order.replicas).await
+        };
+        self.end(scale.await);
     }
 
-    pub fn is_idle(&self) -> bool {
-        matches!(self.stage, Stage::Idle)
+    /// Scales the workload, provided that it still has the replicas that we left it with.
+    pub async fn scale_further(&self, replicas: usize) {
+        self.update_scaling(|scaling| scaling.next = Some(replicas));
+        self.scale(ScaleOrder { replicas, current: Some(self.scaling.get().wanted), version: None }).await;
     }
 
-    /// Whether a write is out that may yet be accepted, and is not just being retried.
-    pub fn awaits_answer(&self) -> bool {
-        matches!(self.stage, Stage::Writing) && !self.unanswered.is_retrying()
-    }
-
-    /// Whether it cannot go on, and knows why.
-    pub fn is_refused(&self, tracker: &Tracker) -> bool {
-        match self.stage {
-            Stage::Missing => !matches!(tracker.existing(&self.target), Existing::NotYetListed),
-            _ => matches!(self.stage, Stage::Refused(_)),
-        }
-    }
-
-    /// Does without it if it has turned out not to exist, and says whether it has.
-    pub fn write_off(&mut self, tracker: &mut Tracker) -> bool {
-        let is_missing = matches!(self.stage, Stage::Missing);
-        if is_missing {
-            tracker.retire(self.id);
-            self.enter(Stage::WrittenOff);
-        }
-        is_missing
-    }
-
-    pub fn live<'a>(&self, tracker: &'a Tracker) -> Option<&'a Arc<Object>> {
-        Some(&tracker.target(self.id)?.live.as_ref()?.object)
-    }
-
-    /// `None` while anything about it is being read or written.
-    pub fn census<'a>(&self, tracker: &'a Tracker) -> Option<&'a ReplicaCounts> {
-        if matches!(self.stage, Stage::WrittenOff) {
-            return Some(&NO_PODS);
-        }
-        let target = tracker.target(self.id).filter(|target| self.is_idle() && target.blind.is_none())?;
-        target.verdict.as_ref()?.census.as_deref()
-    }
-
-    pub fn step(&mut self, tracker: &Tracker, outputs: &mut Vec<Output>) {
-        if let (Stage::Idle, Some((_, read_at)), Some(live)) = (&self.stage, &self.scaling.reading, self.live(tracker))
-            && read_at != live.version()
-        {
-            self.enter(Stage::Rereading(live.version().clone()));
-        }
-        if !std::mem::take(&mut self.is_due) {
-            return;
-        }
-        outputs.push(match (&self.stage, &self.order) {
-            (Stage::Pinning, _) => Verb::Get.on(&self.target, self.request),
-            (Stage::Writing, Some(order)) => {
-                let metadata = json!({"resourceVersion": Scale(&self.scale).version()});
-                let patch = json!({"metadata": metadata, "spec": {"replicas": order.replicas}});
-                Verb::Patch(patch).on_scale(&self.target, self.request)
+    /// Returns the scale once it has the replicas of the order.
+    async fn write(&self, order: &ScaleOrder) -> Result<Json, ScaleError> {
+        // An attempt can be carried out although its reply is lost.
+        let mut may_have_written = false;
+        loop {
+            self.status.set(Status::PreparingWrite);
+            let scale = self.get(Verb::Get.of_scale(&self.target)).await?;
+            let has_the_replicas = Scale(&scale).wanted() == order.replicas;
+            if has_the_replicas && may_have_written {
+                self.note_scaled();
+                return Ok(scale);
             }
-            _ => Verb::Get.on_scale(&self.target, self.request),
+            check_preconditions(order, Scale(&scale))?;
+            if has_the_replicas {
+                return Ok(scale);
+            }
+            self.status.set(Status::Writing);
+            let patch =
+                json!({"metadata": {"resourceVersion": Scale(&scale).version()}, "spec": {"replicas": order.replicas}});
+            match self.send(Verb::Patch(patch).of_scale(&self.target)).await {
+                Ok(scale) => {
+                    self.note_scaled();
+                    return Ok(scale);
+                }
+                Err(RequestError::Conflict) => may_have_written |= self.is_retrying(),
+                Err(RequestError::NotFound(_)) => return Err(ScaleError::NotFound),
+                Err(error) => return Err(ScaleError::Refused(error)),
+            }
+        }
+    }
+
+    /// The workload itself is read, since a scale does not give the generation.
+    async fn pin(&self, scale: &Json, wanted: usize) -> Result<(), ScaleError> {
+        self.status.set(Status::Reading);
+        let object = self.get(Verb::Get.of(&self.target)).await?;
+        let uid = &scale["metadata"]["uid"];
+        if uid.is_string() && *uid != object["metadata"]["uid"] {
+            return Err(ScaleError::Replaced);
+        }
+        self.was_set_by_others.set(others_own_replicas(&object));
+        let now = self.tracking.session().now();
+        self.tracking.with_tracker(|tracker| {
+            if let Some(object) = tracker.read(self.id, object) {
+                tracker.pin(self.id, object, None, now);
+            }
+        });
+        self.update_scaling(|scaling| {
+            scaling.wanted = wanted;
+            scaling.next = None;
+            if !self.target.has_pods() {
+                scaling.reading = Some((scale.clone(), ResourceVersion(Scale(scale).version().to_owned())));
+            }
+        });
+        Ok(())
+    }
+
+    /// A custom resource is judged by its scale, which cannot be watched. So that is read again whenever the object changes.
+    async fn follow_scale(&self) {
+        loop {
+            let version = self.tracking.until(|tracker, _| self.version_with_unread_scale(tracker)).await;
+            self.status.set(Status::Reading);
+            let scale = self.get(Verb::Get.of_scale(&self.target)).await;
+            self.end(scale.map(|scale| self.update_scaling(|scaling| scaling.reading = Some((scale, version)))));
+        }
+    }
+
+    fn version_with_unread_scale(&self, tracker: &Tracker) -> Option<ResourceVersion> {
+        let (_, read_at) = self.scaling.get().reading?;
+        let version = self.live(tracker)?.version();
+        if self.is_idle() && *version != read_at { Some(version.clone()) } else { None }
+    }
+
+    async fn get(&self, request: PlainRequest) -> Result<Json, ScaleError> {
+        self.send(request).await.map_err(|error| match error {
+            RequestError::NotFound(_) => ScaleError::NotFound,
+            other => ScaleError::Unreadable(other),
+        })
+    }
+
+    async fn send(&self, request: PlainRequest) -> Result<Json, RequestError> {
+        self.tracking.send(request, &self.target, &self.unanswered).await
+    }
+
+    fn end(&self, result: Result<(), ScaleError>) {
+        self.status.set(match result {
+            Ok(()) => Status::Idle,
+            Err(ScaleError::NotFound) if self.role == Role::LeavingOrDeleted => {
+                self.tracking.with_tracker(|tracker| tracker.retire(self.id));
+                Status::Deleted
+            }
+            Err(error) => Status::Failed(error),
         });
     }
 
-    pub fn on_reply(&mut self, reply: Reply, tracker: &mut Tracker, now: Now) {
-        self.may_have_written |= matches!((&self.stage, &reply), (Stage::Writing, Reply::Retrying(_)));
-        let Some(reply) = self.unanswered.hear(reply, &self.target, tracker) else { return };
-        let next = match (&self.stage, reply) {
-            (Stage::Checking, Reply::Answered(scale)) => {
-                self.scale = scale;
-                self.check(tracker)
-            }
-            (Stage::Writing, Reply::Answered(scale)) => {
-                self.scale = scale;
-                self.written(tracker)
-            }
-            (Stage::Writing, Reply::Conflict) => Stage::Checking,
-            (Stage::Pinning, Reply::Answered(object)) => self.pin(object, tracker, now),
-            (Stage::Rereading(version), Reply::Answered(scale)) => {
-                self.scaling.reading = Some((scale, version.clone()));
-                tracker.expect_replicas(self.id, self.scaling.clone());
-                Stage::Idle
-            }
-            (_, Reply::Missing(_)) => Stage::Missing,
-            (Stage::Writing, other) => Stage::Refused(format!("the scaling was refused: {}", other.into_refusal())),
-            (_, other) => Stage::Refused(format!("it cannot be read: {}", other.into_refusal())),
-        };
-        self.enter(next);
+    fn update_scaling(&self, change: impl FnOnce(&mut Scaling)) {
+        self.scaling.with(change);
+        self.tracking.with_tracker(|tracker| tracker.expect_replicas(self.id, self.scaling.get()));
     }
 
-    fn check(&mut self, tracker: &mut Tracker) -> Stage {
-        let (present, version) = (Scale(&self.scale).wanted(), Scale(&self.scale).version());
-        match &self.order {
-            None => Stage::Pinning,
-            Some(order) if self.may_have_written && present == order.replicas => self.written(tracker),
-            Some(ScaleOrder { current: Some(expected), .. }) if *expected != present => {
-                Stage::Refused(format!("it was not scaled: expected replicas to be {expected}, but it has {present}"))
-            }
-            Some(ScaleOrder { version: Some(expected), .. }) if expected != version => Stage::Refused(format!(
-                "it was not scaled: expected resource version {expected}, but it is at {version}"
-            )),
-            Some(order) if present == order.replicas => Stage::Pinning,
-            Some(_) => Stage::Writing,
+    fn note_scaled(&self) {
+        self.change.set(Change::Scaled);
+        let update = Update::Written { object: self.target.reference(), change: Change::Scaled };
+        self.tracking.with_tracker(|tracker| tracker.notify(update));
+    }
+
+    pub fn is_idle(&self) -> bool {
+        matches!(self.status.get(), Status::Idle)
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        matches!(self.status.get(), Status::Deleted)
+    }
+
+    /// Whether its replicas, as it was last read, had been set by a manifest or by hand, and not by a scaling of ours.
+    pub fn was_set_by_others(&self) -> bool {
+        self.was_set_by_others.get()
+    }
+
+    fn is_retrying(&self) -> bool {
+        self.unanswered.with(|unanswered| unanswered.is_retrying())
+    }
+
+    /// Whether a write is under way that may yet be accepted, and is not just being retried.
+    fn awaits_write(&self) -> bool {
+        matches!(self.status.get(), Status::Writing) && !self.is_retrying()
+    }
+
+    /// After a 404, only the list can tell whether the workload or its `scale` subresource is missing.
+    fn has_failed(&self, tracker: &Tracker) -> bool {
+        match self.status.get() {
+            Status::Failed(ScaleError::NotFound) => !matches!(tracker.existing(&self.target), Existing::NotYetListed),
+            status => matches!(status, Status::Failed(_)),
         }
     }
 
-    fn written(&mut self, tracker: &mut Tracker) -> Stage {
-        self.change = Change::Scaled;
-        tracker.notify(Update::Written { object: self.target.reference(), change: self.change });
-        Stage::Pinning
+    pub fn live<'t>(&self, tracker: &'t Tracker) -> Option<&'t Arc<Object>> {
+        Some(&tracker.target(self.id)?.live.as_ref()?.object)
     }
 
-    fn pin(&mut self, object: Json, tracker: &mut Tracker, now: Now) -> Stage {
-        let uid = &self.scale["metadata"]["uid"];
-        if uid.is_string() && *uid != object["metadata"]["uid"] {
-            return Stage::Refused("it was deleted, and a new object has its name".to_owned());
+    /// `None` while anything about the workload is being read or written.
+    pub fn counts<'t>(&self, tracker: &'t Tracker) -> Option<&'t ReplicaCounts> {
+        if self.is_deleted() {
+            return Some(&NO_PODS);
         }
-        self.was_set_by_others = others_own_replicas(&object);
-        // Admission can change the number, and the verdict must then say so.
-        let wanted = self.order.take().map_or(Scale(&self.scale).wanted(), |order| order.replicas);
-        let read_at = ResourceVersion(Scale(&self.scale).version().to_owned());
-        let reading = (!self.target.has_pods()).then(|| (self.scale.clone(), read_at));
-        self.scaling = Scaling { wanted, next: None, reading, ..self.scaling };
-        self.unanswered = Unanswered::default();
-        if let Some(object) = tracker.read(self.id, object) {
-            tracker.pin(self.id, object, None, now);
+        let target = tracker.target(self.id)?;
+        if !self.is_idle() || target.blind.is_some() {
+            return None;
         }
-        tracker.expect_replicas(self.id, self.scaling.clone());
-        Stage::Idle
+        target.verdict.as_ref()?.census.as_deref()
     }
 
-    pub fn report(&self, tracker: &Tracker) -> ObjectReport {
-        let verdict = match (&self.stage, tracker.existing(&self.target)) {
-            (Stage::Refused(reason), _) => Some(Verdict::failed(reason)),
-            (Stage::Missing, Existing::Present(_)) => Some(Verdict::failed("its kind has no scale subresource")),
-            (Stage::WrittenOff, _) => Some(gone("it does not exist")),
-            (Stage::Missing, _) => Some(Verdict::failed("it does not exist")),
-            (Stage::Checking | Stage::Writing, _) if self.order.is_some() => Some(self.unanswered.verdict("scaling")),
-            _ => None,
-        };
-        let is_written = self.change == Change::Scaled || verdict.is_none();
-        let report = verdict.map(|it| self.target.report(it)).or_else(|| tracker.target(self.id).map(Target::report));
-        let report = report.unwrap_or_else(|| self.target.report(self.unanswered.verdict("scaling")));
-        ObjectReport { change: is_written.then_some(self.change), ..report }
+    pub fn report(&self) -> ObjectReport {
+        let change = self.change.get();
+        self.tracking.with_tracker(|tracker| {
+            let exists = matches!(tracker.existing(&self.target), Existing::Present(_));
+            let verdict = match (self.status.get(), tracker.target(self.id)) {
+                (Status::Idle | Status::Reading, Some(target)) => {
+                    return ObjectReport { change: Some(change), ..target.report() };
+                }
+                (Status::Failed(ScaleError::NotFound), _) if exists => {
+                    Verdict::failed("its kind has no scale subresource")
+                }
+                (Status::Failed(error), _) => Verdict::failed(error.to_string()),
+                (Status::Deleted, _) => gone("it does not exist"),
+                _ => self.unanswered.with(|unanswered| unanswered.verdict("scaling")),
+            };
+            let change = if change == Change::Scaled { Some(change) } else { None };
+            ObjectReport { change, ..self.target.report(verdict) }
+        })
     }
+}
+
+fn check_preconditions(order: &ScaleOrder, scale: Scale<'_>) -> Result<(), ScaleError> {
+    if let Some(expected) = order.current
+        && expected != scale.wanted()
+    {
+        return Err(ScaleError::OtherReplicas { expected, found: scale.wanted() });
+    }
+    if let Some(expected) = &order.version
+        && expected != scale.version()
+    {
+        return Err(ScaleError::OtherVersion { expected: expected.clone(), found: scale.version().to_owned() });
+    }
+    Ok(())
 }
 
 fn others_own_replicas(object: &Json) -> bool {

@@ -1,20 +1,15 @@
 //! A command as plain data, before it begins.
 
-use super::apply::Apply;
 use super::apply::planned::{Forecast, Planned};
-use super::delete::{Delete, DeleteSettings};
-use super::forward::{Forward, RemotePort};
-use super::network::{Endpoint, NetworkWait};
-use super::plan::{Plan, PlanSpec};
-use super::scale::{Scale, ScaleOrder};
-use super::swap::{Swap, SwapOrder};
-use super::wait::Wait;
-use super::{Command, Machine, Settings};
+use super::delete::DeleteSettings;
+use super::forward::RemotePort;
+use super::network::Endpoint;
+use super::plan::PlanSpec;
+use super::scale::ScaleOrder;
+use super::swap::SwapOrder;
 use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::model::resource::Resource;
-use crate::model::time::Moment;
-use crate::session::tracked::Tracked;
 use crate::spec::target::TargetSpec;
 use crate::tracker::selection::Subjects;
 
@@ -81,25 +76,5 @@ impl Task {
     pub fn replies(&self) -> impl Iterator<Item = (&Resource, &Json)> {
         let targets = if let Self::Wait { subjects: Subjects::Objects(all), .. } = self { &all[..] } else { &[] };
         targets.iter().filter_map(|target| Some((&target.resource, target.written.as_ref()?)))
-    }
-
-    pub(super) fn start(self, settings: Settings, now: Moment) -> Box<dyn Machine> {
-        fn tracked(command: impl Command + Send + 'static, settings: Settings, now: Moment) -> Box<dyn Machine> {
-            Box::new(Tracked::new(command, settings, now))
-        }
-        match self {
-            Self::Apply { objects, ownership, dry_run } => {
-                tracked(Apply::new(objects, ownership, dry_run, settings.concurrency), settings, now)
-            }
-            Self::Wait { subjects, looks_once } => tracked(Wait::new(subjects, looks_once), settings, now),
-            Self::Reach(endpoint) => Box::new(NetworkWait::new(endpoint, settings.deadline)),
-            Self::Delete { subjects, settings: how } => {
-                tracked(Delete::new(subjects, how, settings.concurrency), settings, now)
-            }
-            Self::Scale { targets, order } => tracked(Scale::new(targets, order), settings, now),
-            Self::Swap(order) => Box::new(Swap::new(*order, settings, now)),
-            Self::Plan(outline) => Box::new(Plan::new(*outline, settings)),
-            Self::Forward { target, ports } => tracked(Forward::new(*target, ports), settings, now),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::commands::Output;
+use super::Output;
 use crate::commands::delete::contents::Contents;
 use crate::commands::network::Endpoint;
 use crate::commands::task::Task;
@@ -33,7 +33,7 @@ pub enum Request {
     Reach(Endpoint),
     /// Work out the task of a plan's step. Earlier steps may have added the kinds that it needs.
     Prepare {
-        /// Its index in the outline.
+        /// Its index in the plan.
         step: usize,
         /// Names this run of the step, and stays the same when it is resumed.
         run: String,
@@ -95,12 +95,18 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub(crate) fn on(self, target: &TargetSpec, id: RequestId) -> Output {
-        Output::Send(id, Box::new(Request::Plain(PlainRequest { target: target.clone(), is_scale: false, verb: self })))
+    /// The request that does this to the object.
+    pub fn of(self, target: &TargetSpec) -> PlainRequest {
+        PlainRequest { target: target.clone(), is_scale: false, verb: self }
     }
 
-    pub(crate) fn on_scale(self, target: &TargetSpec, id: RequestId) -> Output {
-        Output::Send(id, Box::new(Request::Plain(PlainRequest { target: target.clone(), is_scale: true, verb: self })))
+    /// The request that does this to the object's `scale` subresource.
+    pub(crate) fn of_scale(self, target: &TargetSpec) -> PlainRequest {
+        PlainRequest { is_scale: true, ..self.of(target) }
+    }
+
+    pub(crate) fn on(self, target: &TargetSpec, id: RequestId) -> Output {
+        Output::Send(id, Box::new(Request::Plain(self.of(target))))
     }
 }
 
@@ -153,7 +159,7 @@ pub struct ApplyRequest {
     pub was_refused_before: bool,
 }
 
-/// News of a request. All but `Retrying`, `Warning` and `Note` are final.
+/// A reply to a request. All but `Retrying`, `Warning` and `Note` are final.
 pub enum Reply {
     /// The server accepted the apply.
     Applied(Applied),
@@ -194,9 +200,34 @@ impl Reply {
     pub(crate) fn into_refusal(self) -> String {
         match self {
             Self::Refused(reason) | Self::Missing(reason) | Self::Immutable(reason) => reason,
-            _ => "the server's answer does not fit the request".to_owned(),
+            _ => UNEXPECTED_REPLY.to_owned(),
         }
     }
+
+    /// The result of a [`PlainRequest`], given its final reply.
+    pub(crate) fn into_object(self) -> Result<Json, RequestError> {
+        match self {
+            Self::Answered(object) => Ok(object),
+            Self::Missing(reason) => Err(RequestError::NotFound(reason)),
+            Self::Conflict => Err(RequestError::Conflict),
+            other => Err(RequestError::Refused(other.into_refusal())),
+        }
+    }
+}
+
+const UNEXPECTED_REPLY: &str = "the server's answer does not fit the request";
+
+/// Why a [`PlainRequest`] has failed for good. The texts are the server's.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum RequestError {
+    #[error("{0}")]
+    NotFound(String),
+    /// A write met another version than it names, or an object that it was to create. A command that can meet this
+    /// reads the object again, so the text is seen only where no conflict was possible.
+    #[error("{UNEXPECTED_REPLY}")]
+    Conflict,
+    #[error("{0}")]
+    Refused(String),
 }
 
 /// An accepted apply.

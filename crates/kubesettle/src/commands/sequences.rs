@@ -166,7 +166,9 @@ impl Cluster {
             };
             write::plain(&self.transport, &LatestResourceVersions::default(), None, &request, hear).await?;
             match last {
-                Some(Reply::Answered(found)) => Ok(StoredPlan::read(&found, forgets_steps).map_err(InputError::new)?),
+                Some(Reply::Answered(found)) => {
+                    Ok(StoredPlan::read(&found, forgets_steps).map_err(|error| InputError::new(error.to_string()))?)
+                }
                 Some(Reply::Refused(reason)) => {
                     Err(ResolveError::Cluster(Halt(Outcome::Unreachable, cannot_read(reason))))
                 }

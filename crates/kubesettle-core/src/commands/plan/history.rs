@@ -145,7 +145,7 @@ impl State {
         let step = &outline.steps[index];
         let record = self.record(step);
         if let (Task::Swap(order), Some(total)) = (&mut task, record.total) {
-            order.earlier = Some(Earlier { total, stands: record.stands() });
+            order.earlier = Some(Earlier { total, is_still_complete: record.stands() });
         }
         if record.run.is_none() {
             let touches = task.touches();

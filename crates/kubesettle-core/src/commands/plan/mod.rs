@@ -1,12 +1,10 @@
 //! `run` and `wait --zarf`: steps in order. A plan also holds a Lease and keeps its state, so that it can be resumed.
 
+mod expectations;
 mod expected;
 mod final_check;
-mod finale;
 mod history;
 mod jobs;
-mod lease;
-mod ledger;
 pub mod state;
 mod steps;
 mod summary;
@@ -14,23 +12,17 @@ mod summary;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use self::lease::Lease;
-use self::ledger::Ledger;
-use self::state::{StoredPlan, state_name};
+use self::state::{StateError, StoredPlan, state_name};
 use self::steps::Steps;
-use super::{Input, Machine, Output, Settings};
-use crate::model::resource::{CONFIG_MAPS, LEASES};
-use crate::model::time::{Moment, Now};
+use self::summary::Summary;
+use crate::model::resource::CONFIG_MAPS;
 use crate::report::step::ON_FAILURE;
-use crate::session::child::Numbers;
+use crate::session::lock::LockError;
+use crate::session::locked_state::{LockedState, LockedStateError};
+use crate::session::store::{StateStore, Stored};
+use crate::session::{Ending, Session, Shared};
 use crate::spec::target::TargetSpec;
 use crate::{Outcome, Report};
-
-/// Once the outcome is decided, saving it and giving up the Lease get this long.
-const PARTING_LIMIT: Duration = Duration::from_secs(5);
-/// Past the deadline or after an interrupt, each reply gets only this long. If one does not come, the next run goes on
-/// from an earlier state, once the Lease has expired.
-const LATE_REPLY_LIMIT: Duration = Duration::from_secs(1);
 
 /// A plan, without the tasks of its steps.
 #[derive(Clone)]
@@ -41,7 +33,7 @@ pub struct PlanSpec {
     pub keeping: Option<Keeping>,
 }
 
-/// One step of an [`PlanSpec`].
+/// One step of a [`PlanSpec`].
 #[derive(Clone)]
 pub struct Step {
     /// The name of its phase.
@@ -50,7 +42,7 @@ pub struct Step {
     pub name: String,
     /// The steps that must be done first, by their index.
     pub after: Vec<usize>,
-    /// Its own limit.
+    /// The step's own time limit.
     pub timeout: Option<Duration>,
     /// Changes whenever what it would do changes.
     pub digest: String,
@@ -75,11 +67,11 @@ impl Step {
 pub struct Keeping {
     /// The name of the plan.
     pub plan: String,
-    /// That of its ConfigMap and Lease.
+    /// The namespace of its ConfigMap and Lease.
     pub namespace: String,
     /// Names this process among all that may run the plan.
     pub runner: String,
-    /// Those to store.
+    /// The parameters to store.
     pub parameters: BTreeMap<String, String>,
     /// The parameters that were left to the state. Each must still be stored as it is in `parameters`, or not at all.
     pub inherited: Vec<String>,
@@ -87,207 +79,68 @@ pub struct Keeping {
     pub restarts: bool,
 }
 
-struct Keeper {
-    keeping: Keeping,
-    lease: Lease,
-    ledger: Ledger,
+pub async fn plan(session: &Session, spec: PlanSpec) -> Report {
+    let summary = Shared::default();
+    let Some(keeping) = &spec.keeping else {
+        let store = StateStore::in_memory(session);
+        let ending = Steps::new(session, &spec, &store, &summary).run().await;
+        return report(session, &spec, &store, &summary, ending);
+    };
+    let config_map = TargetSpec::named(CONFIG_MAPS, &keeping.namespace, &state_name(&keeping.plan));
+    let state = LockedState::new(session, config_map, &keeping.runner);
+    let store = state.store();
+    let resume = || async {
+        match read_state(store, keeping) {
+            Ok(stored) => store.update(|plan| *plan = stored),
+            Err(error) => return Ending::new(Outcome::Failed, error.to_string()),
+        }
+        Steps::new(session, &spec, store, &summary).run().await
+    };
+    let ending = state.run(resume).await.unwrap_or_else(|error| match error {
+        LockedStateError::Lock(LockError::NamespaceNotFound(reason)) => {
+            let what = StoredPlan::DESCRIPTION;
+            Ending::new(Outcome::Failed, format!("cannot keep {what}: {reason}; create it, or give --state-namespace"))
+        }
+        LockedStateError::Lock(error) => Ending::new(Outcome::Failed, error.to_string()),
+        LockedStateError::Store(error) => Ending::new(Outcome::Failed, error.to_string()),
+        LockedStateError::GaveUp(ending) => ending,
+    });
+    report(session, &spec, store, &summary, ending)
 }
 
-enum Stage {
-    /// The Lease is taken and the state read.
-    Opening,
-    Running,
-    /// With the outcome, its cause, and until when it may take.
-    Parting(Outcome, Option<String>, Moment),
+/// The state to go on from, with this run's parameters.
+fn read_state(store: &StateStore<StoredPlan>, keeping: &Keeping) -> Result<StoredPlan, StateError> {
+    let mut stored = match store.live() {
+        // A runner that has already restarted the plan, and whose Lease has lapsed since, must not do so again.
+        Some(config_map) => StoredPlan::read(&config_map, keeping.restarts && !store.is_ours(&config_map))?,
+        None => StoredPlan::default(),
+    };
+    for name in &keeping.inherited {
+        if stored.parameters.get(name) != keeping.parameters.get(name) {
+            return Err(StateError::ParameterChanged(name.clone()));
+        }
+    }
+    stored.parameters.clone_from(&keeping.parameters);
+    stored.state.runner.clone_from(&keeping.runner);
+    Ok(stored)
 }
 
-pub struct Plan {
-    steps: Steps,
-    keeper: Option<Keeper>,
-    stage: Stage,
-    deadline: Moment,
-    last_step: Moment,
-    /// When the last request ended, or the outcome was decided if that was later.
-    silent_since: Moment,
-    halted: Option<(Outcome, String)>,
-    numbers: Numbers,
-    outputs: Vec<Output>,
-}
-
-impl Plan {
-    pub fn new(outline: PlanSpec, settings: Settings) -> Self {
-        let keeper = outline.keeping.clone().map(|keeping| {
-            let object = |resource| TargetSpec::named(resource, &keeping.namespace, &state_name(&keeping.plan));
-            let lease = Lease::new(object(LEASES), keeping.runner.clone());
-            Keeper { lease, ledger: Ledger::new(object(CONFIG_MAPS), keeping.runner.clone()), keeping }
-        });
-        let (deadline, (last_step, silent_since, halted, numbers, outputs)) = (settings.deadline, Default::default());
-        Self {
-            steps: Steps::new(outline, settings),
-            keeper,
-            stage: Stage::Opening,
-            deadline,
-            last_step,
-            silent_since,
-            halted,
-            numbers,
-            outputs,
-        }
+fn report(
+    session: &Session,
+    spec: &PlanSpec,
+    store: &StateStore<StoredPlan>,
+    summary: &Shared<Summary>,
+    mut ending: Ending,
+) -> Report {
+    // Steps stop in the same way for any halt, and the halt has the reason.
+    if ending.outcome == Outcome::Interrupted
+        && let Some(halt) = session.halt()
+    {
+        ending = Ending { outcome: halt.outcome, cause: halt.cause.or(ending.cause) };
     }
-
-    /// A Lease that has lapsed may be someone else's. If it turns out not to be, the plan is resumed as after a crash.
-    fn check_lease(&mut self, now: Moment) {
-        let Some(keeper) = self.keeper.as_mut().filter(|keeper| !keeper.lease.is_held(now)) else { return };
-        if !matches!(self.stage, Stage::Parting(..)) {
-            keeper.ledger.reload(&mut self.outputs);
-        }
-        if matches!(self.stage, Stage::Running) {
-            self.steps.abandon(&mut self.outputs);
-            self.stage = Stage::Opening;
-            let pause = "the Lease was not renewed in time, so nothing is written until it has been";
-            self.outputs.extend(keeper.lease.failure.is_none().then(|| Output::notice(pause)));
-        }
-    }
-
-    fn part(&mut self, outcome: Outcome, cause: Option<String>, now: Moment) {
-        self.steps.abandon(&mut self.outputs);
-        let (outcome, cause) = match self.halted.clone().filter(|_| outcome == Outcome::Interrupted) {
-            Some((outcome, reason)) => (outcome, Some(reason).filter(|reason| !reason.is_empty()).or(cause)),
-            None => (outcome, cause),
-        };
-        let is_cut_off = self.halted.as_ref().is_some_and(|(outcome, _)| *outcome == Outcome::Unreachable);
-        self.stage = Stage::Parting(outcome, cause, if is_cut_off { now } else { now + PARTING_LIMIT });
-        self.silent_since = now;
-    }
-
-    /// When to stop waiting for the state to be saved and the Lease to be given up.
-    fn end_of_parting(&self, limit: Moment) -> Moment {
-        let late_since = if self.halted.is_some() { self.silent_since } else { self.silent_since.max(self.deadline) };
-        limit.min(late_since + LATE_REPLY_LIMIT)
-    }
-
-    fn open(&mut self, now: Now) {
-        let Some(Keeper { keeping, lease, ledger }) = &mut self.keeper else {
-            self.steps.resume(StoredPlan::default());
-            return self.stage = Stage::Running;
-        };
-        if !lease.is_held(now.moment) || !ledger.is_saved() {
-            let obstacle = if lease.is_held(now.moment) { ledger.obstacle() } else { lease.obstacle() };
-            if self.halted.is_some() || self.deadline <= now.moment {
-                self.part(
-                    if self.halted.is_some() { Outcome::Interrupted } else { Outcome::TimedOut },
-                    Some(obstacle),
-                    now.moment,
-                );
-            }
-            return;
-        }
-        let read = ledger.stored().map(|stored| StoredPlan::read(stored, keeping.restarts && !ledger.is_ours(stored)));
-        let stored = read.unwrap_or_else(|| Ok(StoredPlan::default())).and_then(|stored| {
-            match keeping.inherited.iter().find(|name| stored.parameters.get(*name) != keeping.parameters.get(*name)) {
-                Some(name) => Err(format!("another runner has just changed the parameter {name}; run the plan again")),
-                None => Ok(stored),
-            }
-        });
-        match stored {
-            Ok(mut stored) => {
-                (stored.parameters, stored.state.runner) = (keeping.parameters.clone(), keeping.runner.clone());
-                self.steps.resume(stored);
-                self.stage = Stage::Running;
-            }
-            Err(reason) => self.part(Outcome::Failed, Some(reason), now.moment),
-        }
-    }
-
-    /// Sends what the Lease and the state call for.
-    fn keep(&mut self, now: Now) {
-        let has_changed = std::mem::take(&mut self.steps.has_changed);
-        let Some(Keeper { lease, ledger, .. }) = &mut self.keeper else { return };
-        if has_changed {
-            ledger.note_change();
-        }
-        if lease.is_held(now.moment) {
-            ledger.step(&self.steps.plan, &mut self.numbers, &mut self.outputs);
-        }
-    }
-
-    fn run(&mut self, now: Now) {
-        loop {
-            self.keep(now);
-            let ledger = self.keeper.as_ref().map(|keeper| &keeper.ledger);
-            let unsaved = ledger.filter(|ledger| !ledger.is_saved()).map(Ledger::obstacle);
-            if let Some((outcome, cause)) = self.steps.advance(unsaved, &mut self.numbers, &mut self.outputs, now) {
-                return self.part(outcome, cause, now.moment);
-            }
-            if !self.steps.has_changed {
-                return;
-            }
-        }
-    }
-
-    /// Returns whether there is nothing more to wait for.
-    fn has_parted(&mut self, limit: Moment, now: Now) -> bool {
-        let Some(Keeper { lease, ledger, .. }) = &mut self.keeper else { return true };
-        let is_saving = !ledger.is_saved() && ledger.failure.is_none() && lease.is_held(now.moment);
-        if limit <= now.moment {
-            self.outputs.extend(is_saving.then(|| Output::notice(ledger.obstacle())));
-            return true;
-        }
-        !is_saving && lease.release(&mut self.numbers, &mut self.outputs, now)
-    }
-}
-
-impl Machine for Plan {
-    fn handle(&mut self, input: Input, now: Now) {
-        self.check_lease(now.moment);
-        if let Input::Halted(outcome, reason) = &input {
-            self.halted = Some((*outcome, reason.clone()));
-        }
-        if matches!(&input, Input::Replied(_, reply) if reply.is_final()) {
-            self.silent_since = now.moment;
-        }
-        match (input, &mut self.keeper) {
-            (Input::Replied(id, reply), Some(keeper)) if keeper.lease.awaits(id) => keeper.lease.on_reply(reply, now),
-            (Input::Replied(id, reply), Some(keeper)) if keeper.ledger.awaits(id) => keeper.ledger.on_reply(reply),
-            (input, _) => self.steps.handle(input, &mut self.outputs, now),
-        }
-    }
-
-    fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>) {
-        self.last_step = now.moment;
-        self.check_lease(now.moment);
-        if let (Some(Keeper { lease, ledger, .. }), Stage::Opening | Stage::Running) = (&mut self.keeper, &self.stage) {
-            match lease.failure.clone().or(ledger.failure.clone()) {
-                Some(failure) => self.part(Outcome::Failed, Some(failure), now.moment),
-                None => lease.hold(&mut self.numbers, &mut self.outputs, now),
-            }
-        }
-        if matches!(self.stage, Stage::Opening) {
-            self.open(now);
-        }
-        if matches!(self.stage, Stage::Running) {
-            self.run(now);
-        }
-        self.keep(now);
-        let mut report = None;
-        if let Stage::Parting(outcome, ref cause, limit) = self.stage {
-            let cause = cause.clone();
-            report = self.has_parted(self.end_of_parting(limit), now).then(|| {
-                let (objects, steps) = (std::mem::take(&mut self.steps.summary.objects), self.steps.reports());
-                let plan = self.keeper.as_ref().map(|keeper| keeper.keeping.plan.clone());
-                Report { outcome, cause, objects, plan, steps, elapsed: now.moment.0, recording_error: None }
-            });
-        }
-        (std::mem::take(&mut self.outputs), report)
-    }
-
-    fn next_wake(&self) -> Moment {
-        let lease = self.keeper.as_ref().and_then(|keeper| keeper.lease.next_wake(self.last_step));
-        let own = match self.stage {
-            Stage::Opening => Some(self.deadline),
-            Stage::Running => self.steps.next_wake(),
-            Stage::Parting(.., limit) => return self.end_of_parting(limit),
-        };
-        own.into_iter().chain(lease).min().unwrap_or(self.deadline)
+    Report {
+        plan: spec.keeping.as_ref().map(|keeping| keeping.plan.clone()),
+        steps: store.read(|plan| spec.steps.iter().map(|step| plan.step_report(&step.phase, &step.name)).collect()),
+        ..ending.into_report(summary.with(std::mem::take).objects, None)
     }
 }

@@ -10,6 +10,7 @@ use super::Step;
 use crate::commands::apply::started::Started;
 use crate::json::{Json, text};
 use crate::report::step::{ON_FAILURE, StoredStatus};
+use crate::session::store::Stored;
 use crate::{Outcome, Report, StepReport, StepStatus};
 
 const VERSION: u64 = 1;
@@ -79,36 +80,53 @@ pub(crate) struct Record {
     pub total: Option<u32>,
 }
 
+/// Why a plan cannot go on from its stored state.
+#[derive(Debug, thiserror::Error)]
+pub enum StateError {
+    /// A later version has written it.
+    #[error("the state in configmap/{name} has format {version}; upgrade kubesettle to read it")]
+    LaterFormat {
+        /// The ConfigMap's name.
+        name: String,
+        /// The version of the format.
+        version: u64,
+    },
+    /// It cannot be parsed.
+    #[error("the state in configmap/{name} is damaged; --restart runs every step anew")]
+    Damaged {
+        /// The ConfigMap's name.
+        name: String,
+    },
+    /// This parameter is no longer stored with the value that the steps were rendered with.
+    #[error("another runner has just changed the parameter {0}; run the plan again")]
+    ParameterChanged(String),
+}
+
 /// The content of a plan's ConfigMap.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StoredPlan {
-    /// Those that were given, as opposed to defaults. None is secret.
+    /// The parameters that were given, as opposed to defaults. None is secret.
     pub parameters: BTreeMap<String, String>,
     pub(crate) state: State,
 }
 
 impl StoredPlan {
     /// With `forgets_steps`, a state that is damaged counts as none. One from a later version is never overwritten.
-    pub fn read(config_map: &Json, forgets_steps: bool) -> Result<Self, String> {
-        let (name, data) = (text(&config_map["metadata"]["name"]), &config_map["data"]);
+    pub fn read(config_map: &Json, forgets_steps: bool) -> Result<Self, StateError> {
+        let name = text(&config_map["metadata"]["name"]);
+        let data = &config_map["data"];
         let loose: serde_json::Value = serde_json::from_str(text(&data[STATE_KEY])).unwrap_or_default();
         if let Some(version) = loose["version"].as_u64().filter(|version| *version > VERSION) {
-            return Err(format!("the state in configmap/{name} has format {version}; upgrade kubesettle to read it"));
+            return Err(StateError::LaterFormat { name: name.to_owned(), version });
         }
         let state = match serde_json::from_value(loose) {
             _ if forgets_steps => State::default(),
             Ok(state) => state,
-            Err(_) => return Err(format!("the state in configmap/{name} is damaged; --restart runs every step anew")),
+            Err(_) => return Err(StateError::Damaged { name: name.to_owned() }),
         };
         let entries = data.as_object().into_iter().flatten();
         let given = entries.filter_map(|(key, value)| Some((key.strip_prefix(PARAMETER_PREFIX)?, value.as_str()?)));
         Ok(Self { parameters: given.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(), state })
-    }
-
-    pub(crate) fn to_data(&self) -> Json {
-        let state = serde_json::to_string(&State { version: VERSION, ..self.state.clone() }).unwrap_or_default();
-        let given = self.parameters.iter().map(|(name, value)| (format!("{PARAMETER_PREFIX}{name}"), value.clone()));
-        given.chain([(STATE_KEY.to_owned(), state)]).collect()
     }
 
     /// Whether a run of the step has begun.
@@ -118,27 +136,34 @@ impl StoredPlan {
 
     pub(super) fn step_report(&self, phase: &str, name: &str) -> StepReport {
         let record = self.state.steps.get(&format!("{phase}/{name}"));
-        let (status, message) = record.map(|it| (it.status, it.message.clone())).unwrap_or_default();
+        let (status, message) = record.map(|record| (record.status, record.message.clone())).unwrap_or_default();
         StepReport { phase: phase.to_owned(), name: name.to_owned(), status, message }
     }
 
     /// Where these steps, each a phase and a name, stood when the plan last ran.
     pub fn report(&self, plan: &str, steps: &[(String, String)]) -> Report {
         let steps: Vec<_> = steps.iter().map(|(phase, name)| self.step_report(phase, name)).collect();
-        let outcome = match StepStatus::of_all(steps.iter().filter(|it| it.phase != ON_FAILURE).map(|it| it.status)) {
+        let statuses = steps.iter().filter(|step| step.phase != ON_FAILURE).map(|step| step.status);
+        let outcome = match StepStatus::of_all(statuses) {
             StepStatus::Complete => Outcome::Settled,
             StepStatus::FatalError => Outcome::Failed,
             _ => Outcome::Unsettled,
         };
-        Report {
-            outcome,
-            cause: None,
-            objects: Vec::new(),
-            plan: Some(plan.to_owned()),
-            steps,
-            elapsed: Default::default(),
-            recording_error: None,
-        }
+        Report { plan: Some(plan.to_owned()), steps, ..Report::without_objects(outcome, String::new()) }
+    }
+}
+
+impl Stored for StoredPlan {
+    const DESCRIPTION: &'static str = "the plan's state";
+
+    fn to_data(&self) -> Json {
+        let state = serde_json::to_string(&State { version: VERSION, ..self.state.clone() }).unwrap_or_default();
+        let given = self.parameters.iter().map(|(name, value)| (format!("{PARAMETER_PREFIX}{name}"), value.clone()));
+        given.chain([(STATE_KEY.to_owned(), state)]).collect()
+    }
+
+    fn last_writer(config_map: &Json) -> Option<String> {
+        Self::read(config_map, false).ok().map(|plan| plan.state.runner)
     }
 }
 
@@ -150,7 +175,7 @@ mod tests {
     /// This text must stay as it is.
     const FORMAT_1: &str = r#"{"version":1,"runner":"ci-4f2a","steps":{"deploy/db":{"status":"FATAL_ERROR","message":"job.batch/migrate has failed","digest":"ab","run":"ci-4f2a-0","action":"apply","touches":["shop job.batch/migrate","shop job.batch/seed"],"finished":["shop job.batch/seed"],"hasCompleted":true,"isReopened":true,"total":3}},"isFailing":true}"#;
 
-    fn read(state: &str, forgets_steps: bool) -> Result<StoredPlan, String> {
+    fn read(state: &str, forgets_steps: bool) -> Result<StoredPlan, StateError> {
         StoredPlan::read(&json!({"metadata": {"name": "p"}, "data": {"state": state, "param.v": "2"}}), forgets_steps)
     }
 
@@ -163,8 +188,8 @@ mod tests {
 
     #[test]
     fn a_damaged_state_can_be_given_up_and_a_later_format_cannot() {
-        assert!(read("{", false).unwrap_err().contains("is damaged"));
+        assert!(read("{", false).unwrap_err().to_string().contains("is damaged"));
         assert_eq!(read("{", true).unwrap().parameters["v"], "2");
-        assert!(read(r#"{"version": 2}"#, true).unwrap_err().contains("has format 2; upgrade"));
+        assert!(read(r#"{"version": 2}"#, true).unwrap_err().to_string().contains("has format 2; upgrade"));
     }
 }

@@ -3,328 +3,323 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::finale::Finale;
+use super::expectations::Expectations;
+use super::final_check::FinalCheck;
 use super::state::{Action, StoredPlan};
-use super::summary::Summary;
-use super::{PlanSpec, Step, summary};
+use super::summary::{self, Summary};
+use super::{PlanSpec, Step};
 use crate::commands::task::Task;
-use crate::commands::{Input, Machine, Output, Settings};
-use crate::model::time::{Moment, Now};
+use crate::model::time::Moment;
 use crate::report::SILENT_DISCOVERY;
-use crate::session::child::{Child, Numbers};
-use crate::session::request::{Reply, Request, RequestId};
-use crate::tracker::Effect;
-use crate::{Outcome, Report, StepReport, StepStatus, Update};
+use crate::session::request::{Reply, Request};
+use crate::session::store::StateStore;
+use crate::session::{Either, Ending, Progress, Session, Settings, Shared, alongside, first, join_all, reactive};
+use crate::{Criteria, Outcome, Report, StepReport, StepStatus, Update, commands};
 
 /// An `onFailure` step has time of its own, as the plan's may be used up.
 const ON_FAILURE_LIMIT: Duration = Duration::from_secs(300);
 
-enum Progress {
+/// How far a step has got in this run.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
     Waiting,
-    /// Its task is being worked out. `trouble` is what has kept that from ending.
-    Preparing {
-        request: RequestId,
-        run: String,
-        deadline: Moment,
-        trouble: Option<String>,
-    },
-    Prepared {
-        answer: Result<Box<Task>, String>,
-        run: String,
-        deadline: Moment,
-    },
-    /// Nothing is written until the state says that the step has begun.
-    Recording {
-        task: Box<Task>,
-        deadline: Moment,
-    },
-    Running {
-        child: Child,
-        jobs: BTreeSet<String>,
-        is_swap: bool,
-        is_stopped: bool,
-    },
+    Running,
     Done,
 }
 
-pub struct Steps {
-    outline: PlanSpec,
-    settings: Settings,
-    progress: Vec<Progress>,
-    pub plan: StoredPlan,
-    /// Whether `plan` has changed since this was last cleared.
-    pub has_changed: bool,
-    /// The first step that did not succeed.
-    failure: Option<(Outcome, String)>,
-    is_halted: bool,
-    finale: Finale,
-    pub summary: Summary,
+/// One run through the steps, from the state in the store.
+pub struct Steps<'a> {
+    session: &'a Session,
+    spec: &'a PlanSpec,
+    store: &'a StateStore<StoredPlan>,
+    summary: &'a Shared<Summary>,
+    stages: Shared<Vec<Stage>>,
+    /// How the first step that did not succeed has ended.
+    failure: Shared<Option<Ending>>,
+    expectations: Shared<Expectations>,
 }
 
-impl Steps {
-    pub fn new(outline: PlanSpec, settings: Settings) -> Self {
-        let progress = outline.steps.iter().map(|_| Progress::Waiting).collect();
-        let (plan, has_changed, failure, is_halted, finale, summary) = Default::default();
-        Self { outline, settings, progress, plan, has_changed, failure, is_halted, finale, summary }
+impl<'a> Steps<'a> {
+    pub fn new(
+        session: &'a Session,
+        spec: &'a PlanSpec,
+        store: &'a StateStore<StoredPlan>,
+        summary: &'a Shared<Summary>,
+    ) -> Self {
+        let stages = Shared::new(vec![Stage::Waiting; spec.steps.len()]);
+        Self { session, spec, store, summary, stages, failure: Shared::default(), expectations: Shared::default() }
     }
 
-    /// Starts from these records.
-    pub fn resume(&mut self, plan: StoredPlan) {
-        (self.plan, self.has_changed) = (plan, true);
-        self.plan.state.reconcile(&self.outline);
-        let has_failed = |it: &StepReport| matches!(it.status, StepStatus::Error | StepStatus::FatalError);
-        let failed = self.reports().into_iter().filter(has_failed).min_by_key(|it| it.status != StepStatus::FatalError);
-        self.failure =
-            failed.filter(|_| self.plan.state.is_failing).map(|StepReport { phase, name, status, .. }| {
-                let outcome = if status == StepStatus::Error { Outcome::TimedOut } else { Outcome::Failed };
-                (outcome, format!("step {phase}/{name} of the run before, whose onFailure steps were unfinished"))
-            });
-    }
+    pub async fn run(&self) -> Ending {
+        self.store.update(|plan| plan.state.reconcile(self.spec));
+        self.failure.set(self.failure_of_last_run());
+        let (on_failure, regular): (Vec<_>, Vec<_>) =
+            (0..self.spec.steps.len()).partition(|index| self.spec.steps[*index].is_on_failure());
 
-    /// Stops every step where it stands, and says nothing of it in the records.
-    pub fn abandon(&mut self, outputs: &mut Vec<Output>) {
-        std::mem::take(&mut self.finale).child.iter_mut().for_each(|child| child.stop(outputs));
-        for progress in &mut self.progress {
-            match std::mem::replace(progress, Progress::Waiting) {
-                Progress::Preparing { request, .. } => outputs.push(Output::Cancel(request)),
-                Progress::Running { mut child, .. } => child.stop(outputs),
-                _ => {}
+        self.run_all(&regular).await;
+        let has_succeeded = !self.has_failed() && self.are_done(&regular) && self.check_all_again().await;
+        if self.is_failing() {
+            self.run_all(&on_failure).await;
+            if !self.session.is_halted() {
+                self.store.update(|plan| plan.state.is_failing = false);
             }
         }
+        let outcome = if has_succeeded { Outcome::Settled } else { Outcome::Interrupted };
+        self.failure.get().unwrap_or(Ending::without_cause(outcome))
     }
 
-    pub fn handle(&mut self, mut input: Input, outputs: &mut Vec<Output>, now: Now) {
-        self.is_halted |= matches!(input, Input::Halted(..));
-        if let Some(child) = &mut self.finale.child {
-            return drop(child.handle(input, now));
-        }
-        for progress in &mut self.progress {
-            input = match (&mut *progress, input) {
-                (Progress::Running { child, .. }, input) => match child.handle(input, now) {
-                    Some(input) => input,
-                    None => return,
-                },
-                (Progress::Preparing { request, run, deadline, trouble }, Input::Replied(id, reply))
-                    if id == *request =>
-                {
-                    let answer = match reply {
-                        Reply::Retrying(text) | Reply::Warning(text) => {
-                            outputs.extend((trouble.as_ref() != Some(&text)).then(|| Output::notice(&text)));
-                            return *trouble = Some(text);
-                        }
-                        Reply::Prepared(task) => Ok(task),
-                        other => Err(other.into_refusal()),
-                    };
-                    return *progress = Progress::Prepared { answer, run: run.clone(), deadline: *deadline };
-                }
-                (_, input) => input,
-            };
-        }
-    }
-
-    /// `unsaved` says why the records are not safe yet, if they are not. Gives the outcome once nothing more will run.
-    pub fn advance(
-        &mut self,
-        unsaved: Option<String>,
-        numbers: &mut Numbers,
-        outputs: &mut Vec<Output>,
-        now: Now,
-    ) -> Option<(Outcome, Option<String>)> {
-        // A step that ends can let an earlier one of a parallel phase be stopped, or a later one begin.
-        while (0..self.progress.len()).fold(false, |has_moved, index| {
-            let before = std::mem::replace(&mut self.progress[index], Progress::Waiting);
-            let stage = std::mem::discriminant(&before);
-            self.progress[index] = self.advance_step(index, before, unsaved.as_deref(), numbers, outputs, now);
-            has_moved || stage != std::mem::discriminant(&self.progress[index])
-        }) {}
-        if self.progress.iter().any(|it| !matches!(it, Progress::Waiting | Progress::Done)) {
+    /// The failure whose `onFailure` steps the last run has left unfinished, if there is one.
+    fn failure_of_last_run(&self) -> Option<Ending> {
+        if !self.is_failing() {
             return None;
         }
-        let is_done = |(step, progress): (&Step, &Progress)| step.is_on_failure() || matches!(progress, Progress::Done);
-        let is_through = self.failure.is_none() && self.outline.steps.iter().zip(&self.progress).all(is_done);
-        if is_through && self.finale.is_due() && (!self.is_halted || self.finale.child.is_some()) {
-            match self.finale.advance(&self.settings, numbers, outputs, now)? {
-                (report, _) if report.outcome == Outcome::Settled => self.summary.add(report.objects),
-                (report, step) => self.finish(step, report, outputs),
-            }
-            return self.advance(unsaved, numbers, outputs, now);
-        }
-        if self.plan.state.is_failing && !self.is_halted {
-            (self.plan.state.is_failing, self.has_changed) = (false, true);
-        }
-        Some(match self.failure.clone() {
-            Some((outcome, cause)) => (outcome, Some(cause)),
-            None if is_through && !self.finale.is_due() => (Outcome::Settled, None),
-            None => (Outcome::Interrupted, None),
-        })
+        let with_status =
+            |status| (0..self.spec.steps.len()).map(|index| self.report(index)).find(|step| step.status == status);
+        let (outcome, StepReport { phase, name, .. }) = match with_status(StepStatus::FatalError) {
+            Some(step) => (Outcome::Failed, step),
+            None => (Outcome::TimedOut, with_status(StepStatus::Error)?),
+        };
+        Some(Ending::new(
+            outcome,
+            format!("step {phase}/{name} of the run before, whose onFailure steps were unfinished"),
+        ))
     }
 
-    fn may_begin(&self, index: usize) -> bool {
-        let step = &self.outline.steps[index];
-        let is_at_rest = |(it, progress): (&Step, &Progress)| {
-            it.is_on_failure() || matches!(progress, Progress::Waiting | Progress::Done)
-        };
-        let has_its_turn = match step.is_on_failure() {
-            true => self.plan.state.is_failing && self.outline.steps.iter().zip(&self.progress).all(is_at_rest),
-            false => self.failure.is_none(),
-        };
-        has_its_turn
-            && !self.is_halted
-            && step.after.iter().all(|other| matches!(self.progress[*other], Progress::Done))
+    async fn run_all(&self, indexes: &[usize]) {
+        join_all(indexes.iter().map(|index| self.run_step(*index)).collect()).await;
     }
 
-    fn advance_step(
-        &mut self,
-        index: usize,
-        progress: Progress,
-        unsaved: Option<&str>,
-        numbers: &mut Numbers,
-        outputs: &mut Vec<Output>,
-        now: Now,
-    ) -> Progress {
-        let step = &self.outline.steps[index];
-        let is_called_off = self.is_halted || self.failure.is_some() && !step.is_on_failure();
-        let late = |cause: &str| Report::without_objects(Outcome::TimedOut, cause.to_owned());
-        let report = match progress {
-            Progress::Waiting if self.may_begin(index) => return self.prepare(index, numbers, outputs, now),
-            Progress::Preparing { request, deadline, trouble, .. } if is_called_off || deadline <= now.moment => {
-                outputs.push(Output::Cancel(request));
-                if is_called_off {
-                    return Progress::Waiting;
-                }
-                late(trouble.as_deref().unwrap_or(SILENT_DISCOVERY))
-            }
-            Progress::Prepared { .. } | Progress::Recording { .. } if is_called_off => return Progress::Waiting,
-            Progress::Prepared { answer: Err(reason), .. } => Report::without_objects(Outcome::Failed, reason),
-            Progress::Prepared { answer: Ok(task), run, deadline } => {
-                let has_begun = |other: usize| !matches!(self.progress[other], Progress::Waiting);
-                let rest = self.plan.state.begin(&self.outline, index, run, *task, has_begun);
-                self.has_changed = true;
-                match rest {
-                    Some(task) => return Progress::Recording { task: Box::new(task), deadline },
-                    None => Report::without_objects(Outcome::Settled, String::new()),
-                }
-            }
-            Progress::Recording { task, deadline } if unsaved.is_none() && !self.has_changed => {
-                return self.start(index, *task, deadline, outputs, now);
-            }
-            Progress::Recording { deadline, .. } if deadline <= now.moment => {
-                late(unsaved.unwrap_or("no time was left for it"))
-            }
-            Progress::Running { mut child, jobs, is_swap, mut is_stopped } => {
-                // A swap that is cut short would leave both workloads half scaled.
-                if is_called_off && !self.is_halted && !is_swap && self.settings.criteria.fail_fast && !is_stopped {
-                    child.handle(Input::Halted(Outcome::Interrupted, String::new()), now);
-                    is_stopped = true;
-                }
-                let known = outputs.len();
-                let report = child.advance(numbers, outputs, now);
-                self.note_achievements(index, &jobs, &outputs[known..], report.as_ref());
-                match report {
-                    Some(report) => {
-                        self.finale.note_pins(index, child.machine.pins());
-                        report
-                    }
-                    None => return Progress::Running { child, jobs, is_swap, is_stopped },
-                }
-            }
-            other => return other,
+    async fn run_step(&self, index: usize) {
+        let step = &self.spec.steps[index];
+        let called_off = self.session.until_true(|| self.is_called_off(step));
+        let prepared = first(called_off, self.prepare_in_turn(index)).await;
+        let report = match prepared {
+            Either::Left(()) => return self.set_stage(index, Stage::Waiting),
+            Either::Right(Prepared::Skipped) => return self.set_stage(index, Stage::Done),
+            Either::Right(Prepared::Ended(ending)) => ending.into_report(Vec::new(), None),
+            Either::Right(Prepared::Ready { task, deadline }) => self.execute(index, *task, deadline).await,
         };
-        self.finish(index, report, outputs);
-        Progress::Done
+        self.finish(index, report);
+        self.set_stage(index, Stage::Done);
     }
 
-    fn prepare(&mut self, index: usize, numbers: &mut Numbers, outputs: &mut Vec<Output>, now: Now) -> Progress {
-        let step = &self.outline.steps[index];
-        let record = self.plan.state.record(step);
-        let has_ended = !matches!(record.status, StepStatus::Pending | StepStatus::InProgress);
+    /// Waits for the steps before, gets the step's task, and saves that the step has begun. Nothing else is written.
+    async fn prepare_in_turn(&self, index: usize) -> Prepared {
+        let step = &self.spec.steps[index];
+        self.session.until_true(|| self.are_done(&step.after)).await;
+        let has_ended = !matches!(self.report(index).status, StepStatus::Pending | StepStatus::InProgress);
         if step.is_on_failure() && has_ended {
-            return Progress::Done;
+            return Prepared::Skipped;
         }
-        let runner = self.outline.keeping.as_ref().map_or("", |keeping| &keeping.runner);
-        let run = record.run.clone().unwrap_or_else(|| format!("{runner}-{index}"));
-        let deadline = match step.is_on_failure() {
-            true => now.moment + step.timeout.unwrap_or(ON_FAILURE_LIMIT),
-            false => self.settings.deadline.min(now.moment + step.timeout.unwrap_or(Duration::MAX)),
+        self.set_stage(index, Stage::Running);
+        let deadline = self.deadline_of(step);
+        let run = self.run_name(index);
+        let task = match self.fetch_task(index, &run, deadline).await {
+            Ok(task) => task,
+            Err(ending) => return Prepared::Ended(ending),
         };
-        let (request, may_have_lost_kinds) =
-            (numbers.request(), self.plan.state.may_have_lost_kinds(&self.outline, index));
-        outputs.push(Output::Send(
-            request,
-            Box::new(Request::Prepare { step: index, run: run.clone(), may_have_lost_kinds }),
-        ));
-        Progress::Preparing { request, run, deadline, trouble: None }
+
+        let stages = self.stages.get();
+        let has_begun = |other: usize| stages[other] != Stage::Waiting;
+        let earlier_obstacle = self.store.obstacle();
+        let Some(task) = self.store.update(|plan| plan.state.begin(self.spec, index, run, *task, has_begun)) else {
+            return Prepared::Ended(Ending::without_cause(Outcome::Settled));
+        };
+        if self.session.has_reached(deadline) {
+            let cause = earlier_obstacle.as_deref().unwrap_or("no time was left for it");
+            return Prepared::Ended(Ending::new(Outcome::TimedOut, cause));
+        }
+        self.session.until_true(|| self.store.is_saved() || self.session.has_reached(deadline)).await;
+        match self.store.obstacle() {
+            Some(obstacle) => Prepared::Ended(Ending::new(Outcome::TimedOut, obstacle)),
+            None => Prepared::Ready { task: Box::new(task), deadline },
+        }
     }
 
-    fn start(&mut self, index: usize, task: Task, deadline: Moment, outputs: &mut Vec<Output>, now: Now) -> Progress {
+    fn deadline_of(&self, step: &Step) -> Moment {
+        let now = self.session.now().moment;
+        if step.is_on_failure() {
+            now + step.timeout.unwrap_or(ON_FAILURE_LIMIT)
+        } else {
+            self.session.settings().deadline.min(now + step.timeout.unwrap_or(Duration::MAX))
+        }
+    }
+
+    /// Names this run of the step, and stays the same when it is resumed.
+    fn run_name(&self, index: usize) -> String {
+        let stored = self.store.read(|plan| plan.state.steps.get(&self.spec.steps[index].key())?.run.clone());
+        let runner = self.spec.keeping.as_ref().map_or("", |keeping| &keeping.runner);
+        stored.unwrap_or_else(|| format!("{runner}-{index}"))
+    }
+
+    /// The driver works the task out only now, since earlier steps may have added the kinds that it needs.
+    async fn fetch_task(&self, index: usize, run: &str, deadline: Moment) -> Result<Box<Task>, Ending> {
+        let may_have_lost_kinds = self.store.read(|plan| plan.state.may_have_lost_kinds(self.spec, index));
+        let request = Request::Prepare { step: index, run: run.to_owned(), may_have_lost_kinds };
+        let mut last_notice = None;
+        let reply = self.session.send(request, |reply| {
+            if let Reply::Retrying(notice) | Reply::Warning(notice) = reply
+                && last_notice.as_ref() != Some(&notice)
+            {
+                self.session.notify(Update::notice(&notice));
+                last_notice = Some(notice);
+            }
+        });
+        let reply = first(reply, self.session.sleep_until(deadline)).await;
+        self.session.all_inputs_handled().await;
+        match reply {
+            Either::Left(Reply::Prepared(task)) => Ok(task),
+            Either::Left(other) => Err(Ending::new(Outcome::Failed, other.into_refusal())),
+            Either::Right(()) => {
+                Err(Ending::new(Outcome::TimedOut, last_notice.as_deref().unwrap_or(SILENT_DISCOVERY)))
+            }
+        }
+    }
+
+    /// Runs the step's command, and stores what it achieves on the way.
+    async fn execute(&self, index: usize, task: Task, deadline: Moment) -> Report {
+        let step = &self.spec.steps[index];
+        self.announce(index);
+        self.expectations.with(|expectations| expectations.note_step(index, &task));
+        let jobs = task.jobs();
+        let session = self.session.for_step(deadline);
+
+        // A swap that is cut short would leave both workloads half scaled.
+        let may_be_interrupted = session.settings().criteria.fail_fast && !matches!(task, Task::Swap(_));
+        let interrupt = async {
+            self.session.until_true(|| may_be_interrupted && self.is_called_off(step)).await;
+            session.interrupt_step();
+        };
+        let store_progress = async {
+            loop {
+                self.note_progress(index, &jobs, self.session.until(|| session.take_progress()).await);
+            }
+        };
+        let report = alongside(interrupt, alongside(store_progress, commands::run(&session, task))).await;
+        self.session.all_inputs_handled().await;
+
+        while let Some(progress) = session.take_progress() {
+            self.note_progress(index, &jobs, progress);
+        }
+        if report.outcome == Outcome::Settled {
+            self.store.update(|plan| plan.state.record(step).note_success(&report.objects, &jobs));
+        }
+        report
+    }
+
+    fn announce(&self, index: usize) {
         let mut report = self.report(index);
         if report.status == StepStatus::Complete {
-            (report.status, report.message) =
-                (StepStatus::InProgress, Some("it was complete, and is checked again".to_owned()));
+            report.status = StepStatus::InProgress;
+            report.message = Some("it was complete, and is checked again".to_owned());
         }
-        outputs.push(Output::Effect(Effect::Update(Update::Step(report))));
-        self.finale.note(index, &task);
-        let (jobs, is_swap) = (task.jobs(), matches!(task, Task::Swap(_)));
-        let child = Child::new(task.start(Settings { deadline, ..self.settings.clone() }, now.moment));
-        Progress::Running { child, jobs, is_swap, is_stopped: false }
+        self.session.notify(Update::Step(report));
     }
 
-    /// Puts what a step's command has found out into the records.
-    fn note_achievements(&mut self, index: usize, jobs: &BTreeSet<String>, told: &[Output], end: Option<&Report>) {
-        let (state, step) = (&mut self.plan.state, &self.outline.steps[index]);
-        let is_wait = state.record(step).action == Some(Action::Wait);
-        for output in told {
-            self.has_changed |= match output {
-                Output::Effect(Effect::Update(Update::Judged(report))) if is_wait => state.note_awaited(report),
-                Output::Effect(Effect::Update(Update::Judged(report))) => state.record(step).note_verdict(report, jobs),
-                Output::JobEnded { job, has_succeeded: true } => state.record(step).note_finished(job),
-                Output::JobEnded { job, has_succeeded: false } => state.record(step).note_failed(job),
-                Output::Swapping(total) => state.record(step).total.replace(*total) != Some(*total),
-                _ => false,
-            };
-        }
-        if let Some(end) = end.filter(|end| end.outcome == Outcome::Settled) {
-            self.has_changed |= state.record(step).note_success(&end.objects, jobs);
-        }
+    fn note_progress(&self, index: usize, jobs: &BTreeSet<String>, progress: Progress) {
+        let step = &self.spec.steps[index];
+        self.store.update_if(|StoredPlan { state, .. }| {
+            let is_wait = state.record(step).action == Some(Action::Wait);
+            match progress {
+                Progress::Judged(report) if is_wait => state.note_awaited(&report),
+                Progress::Judged(report) => state.record(step).note_verdict(&report, jobs),
+                Progress::JobEnded { job, has_succeeded: true } => state.record(step).note_finished(&job),
+                Progress::JobEnded { job, has_succeeded: false } => state.record(step).note_failed(&job),
+                Progress::SwapTotal(total) => state.record(step).total.replace(total) != Some(total),
+                Progress::Pinned(pins) => {
+                    self.expectations.with(|expectations| expectations.note_pins(index, pins));
+                    false
+                }
+            }
+        });
     }
 
-    fn finish(&mut self, index: usize, Report { outcome, cause, objects, .. }: Report, outputs: &mut Vec<Output>) {
-        let step = &self.outline.steps[index];
-        let record = self.plan.state.record(step);
-        if outcome != Outcome::Interrupted || !self.is_halted {
-            (record.status, record.message) = summary::status(outcome, &objects);
+    /// What an early step has left ready can fail or be undone while the later ones run. Returns whether nothing has.
+    async fn check_all_again(&self) -> bool {
+        let expected = self.expectations.with(|expectations| expectations.to_check());
+        if expected.is_empty() {
+            return true;
         }
-        self.has_changed = true;
-        if outcome == Outcome::Settled {
-            record.complete();
+        if self.session.is_halted() {
+            return false;
         }
-        if outcome != Outcome::Settled && self.failure.is_none() {
-            let place = format!("step {}", step.key());
-            self.failure = Some((outcome, cause.as_ref().map_or(place.clone(), |cause| format!("{place}: {cause}"))));
-            self.plan.state.is_failing = matches!(outcome, Outcome::Failed | Outcome::TimedOut)
-                && self.outline.steps.iter().any(Step::is_on_failure);
+        self.session.notify(Update::notice("checking that all is still settled"));
+        let settings = self.session.settings().clone();
+        // Admission may have changed what the manifests give, so objects are compared with what was written.
+        let criteria = Criteria { must_exist: true, any_revision: true, ..settings.criteria };
+        let mut check = FinalCheck::new(expected);
+        let report = reactive::run(&self.session.with_settings(Settings { criteria, ..settings }), &mut check).await;
+        if report.outcome == Outcome::Settled {
+            self.summary.with(|summary| summary.add(report.objects));
+            return true;
+        }
+        let unsettled_step = self.expectations.with(|expectations| expectations.step_to_blame(&report.objects));
+        self.finish(check.first_undone_step().unwrap_or(unsettled_step), report);
+        false
+    }
+
+    /// Stores how the step has ended, and tells the user.
+    fn finish(&self, index: usize, Report { outcome, cause, objects, .. }: Report) {
+        let step = &self.spec.steps[index];
+        // A step that was stopped with the whole plan stays in progress, and the next run goes on with it.
+        let is_plan_halted = outcome == Outcome::Interrupted && self.session.is_halted();
+        self.store.update(|plan| {
+            let record = plan.state.record(step);
+            if !is_plan_halted {
+                (record.status, record.message) = summary::status(outcome, &objects);
+            }
+            if outcome == Outcome::Settled {
+                record.complete();
+            }
+        });
+        let cause = cause.map(|cause| format!("step {}: {cause}", step.key()));
+        if outcome != Outcome::Settled && !self.has_failed() {
+            self.failure.set(Some(Ending::new(outcome, cause.unwrap_or_else(|| format!("step {}", step.key())))));
+            let has_on_failure = self.spec.steps.iter().any(Step::is_on_failure);
+            let is_failing = has_on_failure && matches!(outcome, Outcome::Failed | Outcome::TimedOut);
+            self.store.update(|plan| plan.state.is_failing = is_failing);
         } else if let Some(cause) = cause {
-            outputs.push(Output::notice(format!("step {}: {cause}", step.key())));
+            self.session.notify(Update::notice(cause));
         }
-        outputs.push(Output::Effect(Effect::Update(Update::Step(self.report(index)))));
-        self.summary.add(objects);
+        self.session.notify(Update::Step(self.report(index)));
+        self.summary.with(|summary| summary.add(objects));
+    }
+
+    fn is_called_off(&self, step: &Step) -> bool {
+        self.session.is_halted() || self.has_failed() && !step.is_on_failure()
+    }
+
+    fn has_failed(&self) -> bool {
+        self.failure.with(|failure| failure.is_some())
+    }
+
+    /// Whether `onFailure` steps are due.
+    fn is_failing(&self) -> bool {
+        self.store.read(|plan| plan.state.is_failing)
+    }
+
+    fn are_done(&self, indexes: &[usize]) -> bool {
+        // The last is the likeliest not to be.
+        self.stages.with(|stages| indexes.iter().rev().all(|index| stages[*index] == Stage::Done))
+    }
+
+    fn set_stage(&self, index: usize, stage: Stage) {
+        self.stages.with(|stages| stages[index] = stage);
     }
 
     fn report(&self, index: usize) -> StepReport {
-        let step = &self.outline.steps[index];
-        self.plan.step_report(&step.phase, &step.name)
+        let step = &self.spec.steps[index];
+        self.store.read(|plan| plan.step_report(&step.phase, &step.name))
     }
+}
 
-    pub fn reports(&self) -> Vec<StepReport> {
-        (0..self.progress.len()).map(|index| self.report(index)).collect()
-    }
-
-    pub fn next_wake(&self) -> Option<Moment> {
-        let wake = |progress: &Progress| match progress {
-            Progress::Preparing { deadline, .. } | Progress::Recording { deadline, .. } => Some(*deadline),
-            Progress::Running { child, .. } => Some(child.machine.next_wake()),
-            _ => None,
-        };
-        self.progress.iter().filter_map(wake).chain(self.finale.child.as_ref().map(|it| it.machine.next_wake())).min()
-    }
+enum Prepared {
+    Ready {
+        task: Box<Task>,
+        deadline: Moment,
+    },
+    /// It has failed already, or has nothing left to do.
+    Ended(Ending),
+    /// It is an `onFailure` step that an earlier run has finished.
+    Skipped,
 }

@@ -1,21 +1,17 @@
 //! `swap`: moves the replicas of one workload to another, and back if the new one does not come up.
 
 pub mod pace;
-mod shift;
-mod survey;
+mod preflight;
+mod transfer;
 
 use std::time::Duration;
 
 use self::pace::SwapStrategy;
-use self::shift::Shift;
-use super::{Input, Machine, Output, Settings};
-use crate::model::pin::Pin;
-use crate::model::time::{Moment, Now};
+use self::transfer::{Transfer, Unfinished};
 use crate::rules::counted;
-use crate::session::child::{Child, Numbers};
-use crate::session::tracked::Tracked;
+use crate::session::{Session, Settings};
 use crate::spec::target::TargetSpec;
-use crate::{Criteria, Outcome, Report};
+use crate::{Criteria, ObjectReport, Outcome, Report, Update};
 
 /// Holds the total of a swap that is unfinished.
 pub const SWAP: &str = "kubesettle/swap";
@@ -44,82 +40,60 @@ pub struct SwapOrder {
 pub struct Earlier {
     pub(super) total: u32,
     /// Whether it was complete, and no earlier step has written the workloads since.
-    pub(super) stands: bool,
+    pub(super) is_still_complete: bool,
 }
 
-pub struct Swap {
-    order: SwapOrder,
-    settings: Settings,
-    numbers: Numbers,
-    shift: Child<Tracked<Shift>>,
-    is_halted: bool,
-    /// While the old workload is restored: how the swap ended, and the replicas to go back to.
-    failure: Option<(Report, u32)>,
-}
-
-impl Swap {
-    pub fn new(order: SwapOrder, settings: Settings, now: Moment) -> Self {
-        let shift = Child::new(Box::new(Tracked::new(Shift::forward(order.clone()), settings.clone(), now)));
-        Self { order, settings, numbers: Numbers::default(), shift, is_halted: false, failure: None }
-    }
-
-    /// The failure keeps its outcome and evidence, whatever has become of the way back.
-    fn after_restore(&self, mut failure: Report, replicas: u32, restore: Report) -> Report {
-        let old = self.order.old.reference();
-        let remark = if restore.outcome == Outcome::Settled {
-            format!("{old} was restored to {}", counted(replicas as usize, "replica"))
-        } else {
-            let unsettled = restore.objects.iter().filter(|it| !it.settled);
-            let reasons: Vec<_> =
-                restore.cause.into_iter().chain(unsettled.map(|it| format!("{}: {}", it.object, it.message))).collect();
-            format!("{old} was NOT restored ({}: {})", restore.outcome, reasons.join("; "))
-        };
-        if let (Some(before), Some(after)) =
-            (failure.objects.first_mut().filter(|it| it.settled), restore.objects.first())
-        {
-            *before = crate::ObjectReport { change: before.change, ..after.clone() };
-        }
-        let outcome = if restore.outcome == Outcome::Interrupted { restore.outcome } else { failure.outcome };
-        Report { outcome, elapsed: restore.elapsed, ..with_remark(failure, remark) }
+pub async fn swap(session: &Session, order: SwapOrder) -> Report {
+    let (report, unfinished) = Transfer::forward(session, &order).await;
+    let Some(unfinished) = unfinished else { return report };
+    let has_failed = matches!(report.outcome, Outcome::Failed | Outcome::TimedOut) && !session.is_halted();
+    match order.restore_within {
+        Some(limit) if has_failed => restore(session, &order, unfinished, limit, report).await,
+        _ => with_remark(report, "the swap is unfinished, and the same command goes on with it".to_owned()),
     }
 }
 
-fn with_remark(report: Report, remark: String) -> Report {
-    Report { cause: Some(report.cause.iter().fold(remark, |remark, cause| format!("{cause}; {remark}"))), ..report }
+/// Moves the replicas back. The failure keeps its outcome and evidence, whether or not that succeeds.
+async fn restore(
+    session: &Session,
+    order: &SwapOrder,
+    unfinished: Unfinished,
+    limit: Duration,
+    mut failure: Report,
+) -> Report {
+    let old = order.old.reference();
+    let replicas = counted(unfinished.old_replicas(), "replica");
+    session.notify(Update::notice(format!("the swap has not succeeded; restoring {old} to {replicas}")));
+    let settings = Settings {
+        criteria: Criteria { stable_for: Duration::ZERO, ..session.settings().criteria.clone() },
+        deadline: session.now().moment + limit,
+        follows_logs: false,
+        ..*session.settings()
+    };
+    let restored = Transfer::back(&session.with_settings(settings), order, unfinished).await;
+
+    if let (Some(before), Some(after)) = (failure.objects.first_mut(), restored.objects.first())
+        && before.settled
+    {
+        *before = ObjectReport { change: before.change, ..after.clone() };
+    }
+    if restored.outcome == Outcome::Interrupted {
+        failure.outcome = Outcome::Interrupted;
+    }
+    if restored.outcome == Outcome::Settled {
+        return with_remark(failure, format!("{old} was restored to {replicas}"));
+    }
+    let mut reasons = Vec::from_iter(restored.cause);
+    for object in restored.objects.iter().filter(|object| !object.settled) {
+        reasons.push(format!("{}: {}", object.object, object.message));
+    }
+    with_remark(failure, format!("{old} was NOT restored ({}: {})", restored.outcome, reasons.join("; ")))
 }
 
-impl Machine for Swap {
-    fn handle(&mut self, input: Input, now: Now) {
-        self.is_halted |= matches!(self.shift.handle(input, now), Some(Input::Halted(..)));
-    }
-
-    fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>) {
-        let mut outputs = Vec::new();
-        while let Some(report) = self.shift.advance(&mut self.numbers, &mut outputs, now) {
-            if let Some((failure, before)) = self.failure.take() {
-                return (outputs, Some(self.after_restore(failure, before, report)));
-            }
-            let Some((back, before)) = self.shift.machine.command.reversed() else { return (outputs, Some(report)) };
-            let has_failed = matches!(report.outcome, Outcome::Failed | Outcome::TimedOut) && !self.is_halted;
-            let Some(limit) = self.order.restore_within.filter(|_| has_failed) else {
-                let remark = "the swap is unfinished, and the same command goes on with it";
-                return (outputs, Some(with_remark(report, remark.to_owned())));
-            };
-            let (old, replicas) = (self.order.old.reference(), counted(before as usize, "replica"));
-            outputs.push(Output::notice(format!("the swap has not succeeded; restoring {old} to {replicas}")));
-            let criteria = Criteria { stable_for: Duration::ZERO, ..self.settings.criteria.clone() };
-            let settings = Settings { criteria, deadline: now.moment + limit, follows_logs: false, ..self.settings };
-            self.shift = Child::new(Box::new(Tracked::new(back, settings, now.moment)));
-            self.failure = Some((report, before));
-        }
-        (outputs, None)
-    }
-
-    fn next_wake(&self) -> Moment {
-        self.shift.machine.next_wake()
-    }
-
-    fn pins(&self) -> Vec<(String, Pin)> {
-        self.shift.machine.pins()
-    }
+fn with_remark(mut report: Report, remark: String) -> Report {
+    report.cause = Some(match report.cause {
+        Some(cause) => format!("{cause}; {remark}"),
+        None => remark,
+    });
+    report
 }

@@ -1,0 +1,230 @@
+//! Drives one tracker for a command, up to the command's deadline, and decides how the command ends.
+
+use std::future::{pending, poll_fn};
+use std::pin::{Pin, pin};
+use std::task::Poll;
+use std::time::Duration;
+
+use super::exchange::{StreamEvent, Streams};
+use super::request::{PlainRequest, Request, RequestError, Unanswered};
+use super::{Ending, Progress, Session, Shared};
+use crate::json::Json;
+use crate::model::time::{Moment, Now};
+use crate::spec::target::TargetSpec;
+use crate::tracker::Tracker;
+use crate::{ObjectReport, Outcome, Report};
+
+/// Once the outcome is decided, the last events and logs get this long to arrive, but never past the deadline.
+const CLOSING_LIMIT: Duration = Duration::from_secs(10);
+
+/// A tracker with its streams. A command adds its targets, and then does its work within [`Tracking::run`].
+pub struct Tracking {
+    session: Session,
+    tracker: Shared<Tracker>,
+    streams: Shared<Streams>,
+    stage: Shared<Stage>,
+    /// The session's deadline, unless the command has lifted it.
+    deadline: Shared<Moment>,
+}
+
+#[derive(Clone)]
+enum Stage {
+    Working,
+    /// The work has given its outcome.
+    Finished(Outcome),
+    /// The verdicts are frozen, and evidence for the diagnosis is gathered until that moment at most.
+    Closing(Ending, Moment),
+}
+
+impl Tracking {
+    pub fn new(session: &Session) -> Self {
+        let settings = session.settings();
+        let mut tracker = Tracker::new(settings.criteria.clone(), settings.deadline);
+        tracker.diagnoser.follows_logs = settings.follows_logs;
+        Self {
+            session: session.clone(),
+            tracker: Shared::new(tracker),
+            streams: Shared::new(Streams::new(session)),
+            stage: Shared::new(Stage::Working),
+            deadline: Shared::new(settings.deadline),
+        }
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn with_tracker<T>(&self, access: impl FnOnce(&mut Tracker) -> T) -> T {
+        self.tracker.with(access)
+    }
+
+    /// Waits until `check` returns a value. It is called only when all verdicts are up to date.
+    pub async fn until<T>(&self, mut check: impl FnMut(&mut Tracker, Now) -> Option<T>) -> T {
+        let check = || {
+            if !self.is_working() {
+                return None;
+            }
+            let now = self.session.now();
+            self.with_tracker(|tracker| if tracker.has_work() { None } else { check(tracker, now) })
+        };
+        self.session.until(check).await
+    }
+
+    /// Sends a request, and tells the user of its retries and warnings as notices about `subject`.
+    ///
+    /// `unanswered` keeps the last error, for the report. Once the outcome is decided, nothing more is sent.
+    pub async fn send(
+        &self,
+        request: PlainRequest,
+        subject: &TargetSpec,
+        unanswered: &Shared<Unanswered>,
+    ) -> Result<Json, RequestError> {
+        if !self.is_working() {
+            return pending().await;
+        }
+        unanswered.set(Unanswered::default());
+        let on_interim = |reply| {
+            self.with_tracker(|tracker| unanswered.with(|unanswered| unanswered.hear(reply, subject, tracker)));
+        };
+        self.session.send(Request::Plain(request), on_interim).await.into_object()
+    }
+
+    /// Gives the outcome, unless there is one. Requests that are under way still get their replies until the end.
+    pub fn finish(&self, outcome: Outcome) {
+        if self.is_working() {
+            self.stage.set(Stage::Finished(outcome));
+        }
+    }
+
+    /// For a command that has got past all that the deadline limits.
+    pub fn lift_deadline(&self) {
+        self.deadline.set(Moment(Duration::MAX));
+    }
+
+    /// Runs `work` until it gives an outcome, time runs out or the command is halted, and then closes the streams.
+    pub async fn run(&self, work: impl Future<Output = Outcome>) -> Ending {
+        let mut work = pin!(async {
+            self.finish(work.await);
+            pending::<()>().await;
+        });
+        let ending = poll_fn(|_| {
+            self.take_events();
+            let is_advancing = self.session.is_advancing();
+            if is_advancing && !self.is_closing() {
+                self.judge_and_poll(work.as_mut());
+            } else {
+                let _ = self.session.poll_until_stalled(|context| work.as_mut().poll(context));
+            }
+            if is_advancing { self.poll_ending(self.session.now()) } else { Poll::Pending }
+        })
+        .await;
+        self.streams.with(Streams::close_all);
+        self.session.report_progress(|| self.pins());
+        self.session.note_change();
+        ending
+    }
+
+    pub(super) fn is_working(&self) -> bool {
+        self.stage.with(|stage| matches!(stage, Stage::Working))
+    }
+
+    fn is_closing(&self) -> bool {
+        self.stage.with(|stage| matches!(stage, Stage::Closing(..)))
+    }
+
+    fn take_events(&self) {
+        let is_closing = self.is_closing();
+        self.with_tracker(|tracker| {
+            while let Some((id, event, now)) = self.streams.with(Streams::take_event) {
+                match event {
+                    StreamEvent::Observed(observation) => tracker.observe(id, observation, now),
+                    StreamEvent::Logged(event) => tracker.hear_log(id, event, now),
+                }
+                // With `--stable-for`, a lapse counts even if the next event ends it.
+                if tracker.is_proving_stability() && !is_closing {
+                    tracker.advance(now);
+                }
+            }
+        });
+    }
+
+    /// Brings the verdicts up to date and lets the work act on them, in turn, until neither has more to do.
+    fn judge_and_poll(&self, mut work: Pin<&mut impl Future<Output = ()>>) {
+        let now = self.session.now();
+        let _ = self.session.poll_until_stalled(|context| {
+            self.with_tracker(|tracker| tracker.advance(now));
+            if work.as_mut().poll(context).is_ready() || !self.is_working() {
+                return Poll::Ready(());
+            }
+            if self.with_tracker(|tracker| tracker.has_work()) {
+                self.session.note_change();
+            }
+            Poll::Pending
+        });
+    }
+
+    fn poll_ending(&self, now: Now) -> Poll<Ending> {
+        if !self.is_closing()
+            && let Some(ending) = self.with_tracker(|tracker| self.decide(tracker, now.moment))
+        {
+            let limit = self.session.settings().deadline.min(now.moment + CLOSING_LIMIT);
+            self.stage.set(Stage::Closing(ending, limit));
+        }
+        let mut poll = Poll::Pending;
+        if let Stage::Closing(ending, limit) = self.stage.get() {
+            let is_out_of_time =
+                self.session.is_halted() || ending.outcome == Outcome::Unreachable || self.session.has_reached(limit);
+            if self.with_tracker(|tracker| tracker.close(is_out_of_time, now)) {
+                poll = Poll::Ready(ending);
+            }
+        } else {
+            self.session.wake_at(self.deadline.get());
+            if let Some(wake) = self.with_tracker(|tracker| tracker.next_wake()) {
+                self.session.wake_at(wake);
+            }
+        }
+        for effect in self.with_tracker(Tracker::take_effects) {
+            self.streams.with(|streams| streams.forward(effect));
+        }
+        poll
+    }
+
+    fn decide(&self, tracker: &Tracker, now: Moment) -> Option<Ending> {
+        let outcome = match self.stage.get() {
+            Stage::Finished(outcome) => Some(outcome),
+            Stage::Working | Stage::Closing(..) => None,
+        };
+        let (outcome, cause) = match (outcome, self.session.halt()) {
+            (Some(Outcome::Settled), _) => (Outcome::Settled, None),
+            (None | Some(Outcome::Unreachable), Some(halt)) => return Some(halt),
+            (Some(Outcome::Failed), _) => (Outcome::Failed, tracker.unmatched()),
+            (Some(outcome), _) => (outcome, tracker.obstacle()),
+            (None, None) if now >= self.deadline.get() => {
+                // A single check runs out of time only if the cluster does not answer.
+                let late = if tracker.is_one_look { Outcome::Unreachable } else { Outcome::TimedOut };
+                (tracker.foregone_outcome().unwrap_or(late), tracker.obstacle())
+            }
+            (None, None) => {
+                let cause = tracker.overdue(now)?;
+                (tracker.foregone_outcome().unwrap_or(Outcome::TimedOut), Some(cause))
+            }
+        };
+        Some(Ending { outcome, cause })
+    }
+
+    fn pins(&self) -> Progress {
+        self.with_tracker(|tracker| {
+            let targets = tracker.targets().map(|(_, target)| target).filter(|target| !target.is_aside);
+            let pins = targets.filter_map(|target| Some((target.spec.reference().key(), target.pin.clone()?)));
+            Progress::Pinned(pins.collect())
+        })
+    }
+}
+
+impl Ending {
+    /// `fallback_cause` counts if the command has not succeeded and the ending has no cause.
+    pub fn into_report(self, objects: Vec<ObjectReport>, fallback_cause: Option<String>) -> Report {
+        let cause = if self.outcome == Outcome::Settled { None } else { self.cause.or(fallback_cause) };
+        Report { cause, objects, ..Report::without_objects(self.outcome, String::new()) }
+    }
+}
