@@ -69,6 +69,7 @@ pub mod rules {
 }
 
 pub mod session {
+    pub use crate::session::request::PrepareRequest;
     pub use crate::session::request::{
         Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, Reply, Request, RequestId, Verb,
     };

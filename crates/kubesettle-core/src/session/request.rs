@@ -32,14 +32,7 @@ pub enum Request {
     /// Attempts to reach something other than the cluster.
     Reach(Endpoint),
     /// Work out the task of a plan's step. Earlier steps may have added the kinds that it needs.
-    Prepare {
-        /// Its index in the plan.
-        step: usize,
-        /// Names this run of the step, and stays the same when it is resumed.
-        run: String,
-        /// Whether the plan may have removed kinds that the step has dealt with, which will then not come back.
-        may_have_lost_kinds: bool,
-    },
+    Prepare(PrepareRequest),
 }
 
 impl Request {
@@ -49,7 +42,7 @@ impl Request {
             | Self::Delete(DeleteRequest { target, .. })
             | Self::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _))
             | Self::Plain(PlainRequest { target, .. }) => Some(target),
-            Self::Reach(_) | Self::Prepare { .. } => None,
+            Self::Reach(_) | Self::Prepare(_) => None,
         }
     }
 
@@ -58,6 +51,16 @@ impl Request {
         self.target().is_some_and(|target| target.resource != LEASES)
             || matches!(self, Self::Apply(_) | Self::Delete(_))
     }
+}
+
+/// Asks for the task of one step.
+pub struct PrepareRequest {
+    /// The step's index in the plan.
+    pub step: usize,
+    /// Names this run of the step, and stays the same when it is resumed.
+    pub run: String,
+    /// Whether the plan may have removed kinds that the step has dealt with, which will then not come back.
+    pub may_have_lost_kinds: bool,
 }
 
 /// Whose contents to read.

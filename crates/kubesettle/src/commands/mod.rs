@@ -1,29 +1,41 @@
-//! The entry point: one method for each command.
+//! The public commands. Each file adds one to [`Cluster`]: it checks the options, builds a task and has the driver run it.
 
-mod objects;
+mod apply;
+mod delete;
 mod operation;
-pub mod saved;
-mod sequences;
+mod plan;
+mod port_forward;
+mod rollout_status;
+mod scale;
+mod status_offline;
+mod steps;
+mod swap;
+mod wait;
+mod zarf;
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use kubesettle_core::internal::commands::{DEFAULT_CONCURRENCY, Settings};
+use kubesettle_core::internal::model::Moment;
+use kubesettle_core::internal::recording::Recorder;
 use kubesettle_core::internal::spec::Goal;
 
 pub use self::operation::Operation;
-use self::operation::Success;
 use crate::client::api::Transport;
 use crate::client::connect;
-use crate::{
-    ApplyOptions, ConnectError, ConnectOptions, DeleteOptions, ForwardOptions, Manifests, ObjectName, Plan,
-    PlanOptions, PortMapping, ScaleOptions, SwapOptions, Targets, WaitOptions, ZarfChecks,
-};
+use crate::client::resolve::Resolver;
+use crate::driver::Driver;
+use crate::input::manifest::redactor;
+use crate::{ConnectError, ConnectOptions, InputError, Manifests, WaitOptions};
 
-/// That of a command whose options and manifests set none.
+/// The timeout of a command whose options and manifests set none.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A Kubernetes cluster and the credentials for it. Clones share their connections.
+///
+/// Each command is a method that returns an [`Operation`], which does nothing until it is awaited.
 #[derive(Clone)]
 pub struct Cluster {
     transport: Arc<Transport>,
@@ -32,6 +44,10 @@ pub struct Cluster {
 
 impl Cluster {
     /// Reads the kubeconfig or, if there is none, the pod's service account. Nothing is sent until a command runs.
+    ///
+    /// # Errors
+    ///
+    /// If no cluster is configured, or the kubeconfig or a file that it names cannot be read.
     pub fn new(options: &ConnectOptions) -> Result<Self, ConnectError> {
         let (config, description) = connect::find(options, &connect::Surroundings::of_this_process())?;
         let default_namespace = config.default_namespace.clone();
@@ -52,96 +68,48 @@ impl Cluster {
         if self.default_namespace.is_empty() { "default" } else { &self.default_namespace }
     }
 
-    /// Writes the objects with a server-side apply, in the order that they need, and waits until what was written has
-    /// settled. Anything less is an error.
-    pub fn apply(&self, manifests: &Manifests, options: &ApplyOptions) -> Operation {
-        let (cluster, manifests, options) = (self.clone(), manifests.clone(), options.clone());
-        Operation::new(Success::Settled, |tell| async move { cluster.drive_apply(&manifests, &options, tell).await })
-    }
-
-    /// Waits until the targets have settled, or meet the conditions in the options. Anything less is an error.
-    pub fn wait(&self, targets: impl Into<Targets>, options: &WaitOptions) -> Operation {
-        self.judge(targets.into(), options, None, false)
-    }
-
-    /// Takes one look at the targets, by the same rules as [`Self::wait`].
-    ///
-    /// An object that has failed or not yet settled is an answer and no error, so read the report's outcome.
-    pub fn status(&self, targets: impl Into<Targets>, options: &WaitOptions) -> Operation {
-        self.judge(targets.into(), options, None, true)
-    }
-
-    /// What `rollout status` runs: only workloads, by their rules and not by their annotations.
-    #[doc(hidden)]
-    pub fn rollout_status(
+    /// Checks the options that all commands share, and starts the clock.
+    fn begin(
         &self,
-        targets: Targets,
+        manifests: Option<&Manifests>,
         options: &WaitOptions,
-        revision: Option<u64>,
-        looks_once: bool,
-    ) -> Operation {
-        self.judge(targets, options, Some(Goal::RolledOut { revision }), looks_once)
+        goal: Goal,
+    ) -> Result<(Driver, Resolver), InputError> {
+        let longest_limit = manifests.and_then(Manifests::longest_limit).unwrap_or_default();
+        let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT.max(longest_limit));
+        let stable_for = options.criteria.stable_for;
+        if !stable_for.is_zero() && stable_for >= timeout {
+            return Err(InputError::new(format!(
+                "nothing can be stable for {stable_for:?} within a timeout of {timeout:?}"
+            )));
+        }
+        if !stable_for.is_zero() && goal.is_gone() {
+            return Err(InputError::new("a deleted object cannot come back, so there is no stability to wait for"));
+        }
+        if options.follow_logs && options.no_logs {
+            return Err(InputError::new("logs cannot be both followed and left out"));
+        }
+        if options.record.is_some() {
+            Recorder::check(&options.criteria, &options.conditions)?;
+        }
+        let settings = Settings {
+            criteria: options.criteria.clone(),
+            deadline: Moment(timeout),
+            follows_logs: options.follow_logs,
+            concurrency: DEFAULT_CONCURRENCY,
+        };
+        let namespace = options.namespace.as_deref().unwrap_or(self.default_namespace());
+        let driver = Driver::new(self.transport.clone(), settings, options, namespace, redactor(manifests, []));
+        let resolver = Resolver::new(driver.discovery(), options.namespace.as_deref(), self.default_namespace(), goal)?;
+        Ok((driver, resolver))
     }
 
-    /// Deletes the targets in the reverse of the order of writes, and waits until they and their pods are gone.
-    pub fn delete(&self, targets: impl Into<Targets>, options: &DeleteOptions) -> Operation {
-        let (cluster, targets, options) = (self.clone(), targets.into(), options.clone());
-        Operation::new(Success::Settled, |tell| async move { cluster.drive_delete(&targets, &options, tell).await })
-    }
-
-    /// Sets the replicas of each object, and waits until it has that many ready pods.
-    pub fn scale(&self, objects: &[ObjectName], options: &ScaleOptions) -> Operation {
-        let (cluster, objects, options) = (self.clone(), objects.to_vec(), options.clone());
-        Operation::new(Success::Settled, |tell| async move { cluster.drive_scale(&objects, &options, tell).await })
-    }
-
-    /// Moves the replicas of the old workload to the new one.
-    ///
-    /// If the new one fails or times out, the old one is restored, which can take time beyond the timeout.
-    pub fn swap(&self, old: &ObjectName, new: &ObjectName, options: &SwapOptions) -> Operation {
-        let (cluster, workloads, options) = (self.clone(), [old.clone(), new.clone()], options.clone());
-        Operation::new(Success::Settled, |tell| async move { cluster.drive_swap(&workloads, &options, tell).await })
-    }
-
-    /// Runs a plan, or goes on with it.
-    pub fn run_plan(&self, plan: &Plan, options: &PlanOptions) -> Operation {
-        let (cluster, plan, options) = (self.clone(), plan.clone(), options.clone());
-        Operation::new(Success::Settled, |tell| async move { cluster.drive_plan(&plan, &options, tell).await })
-    }
-
-    /// Says where each step stood when the plan last ran. It looks at no object, and needs no parameter.
-    ///
-    /// A plan that has failed or not finished is an answer and no error, so read the report's outcome.
-    pub fn plan_status(&self, plan: &Plan, options: &PlanOptions) -> Operation {
-        let (cluster, plan, options) = (self.clone(), plan.clone(), options.clone());
-        Operation::new(Success::Answered, |tell| async move { cluster.read_plan_status(&plan, &options, tell).await })
-    }
-
-    /// Waits for a Zarf package's checks, one after the other. It writes nothing.
-    pub fn wait_for_zarf(&self, checks: &ZarfChecks, options: &WaitOptions) -> Operation {
-        let (cluster, checks, options) = (self.clone(), checks.clone(), options.clone());
-        Operation::new(Success::Settled, |tell| async move { cluster.drive_zarf(&checks, &options, tell).await })
-    }
-
-    /// Forwards local ports to a ready pod of a Service, a workload or a Pod, and moves on when that pod goes.
-    ///
-    /// [`Update::Listening`](crate::Update::Listening) says when it has begun. The timeout limits only the wait for a pod,
-    /// so it goes on until it fails or is interrupted, which here is no error. Keep awaiting it meanwhile.
-    pub fn port_forward(&self, object: &ObjectName, ports: &[PortMapping], options: &ForwardOptions) -> Operation {
-        let (cluster, object, ports, options) = (self.clone(), object.clone(), ports.to_vec(), options.clone());
-        Operation::new(
-            Success::Ended,
-            |tell| async move { cluster.drive_forward(&object, &ports, &options, tell).await },
-        )
-    }
-
-    /// `goal` stands in for that of the options.
-    fn judge(&self, targets: Targets, options: &WaitOptions, goal: Option<Goal>, looks_once: bool) -> Operation {
-        let (cluster, options) = (self.clone(), options.clone());
-        Operation::new(if looks_once { Success::Answered } else { Success::Settled }, |tell| async move {
-            let goal = goal.map_or_else(|| options.goal(), Ok)?;
-            cluster.drive_wait(&targets, &options, goal, looks_once, tell).await
-        })
+    /// [`Self::begin`] for a command that takes no manifests, and judges each object by the rule of its kind.
+    fn begin_without_conditions(&self, options: &WaitOptions) -> Result<(Driver, Resolver), InputError> {
+        if !options.conditions.is_empty() {
+            return Err(InputError::new("this command takes no conditions"));
+        }
+        self.begin(None, options, Goal::Settled)
     }
 }
 

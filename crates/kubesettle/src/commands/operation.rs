@@ -38,16 +38,16 @@ pub struct Operation {
 #[derive(Clone, Copy)]
 pub(super) enum Success {
     Settled,
-    /// Any answer of a single look.
+    /// Any verdict of a single check.
     Answered,
-    /// It goes on until it is told to end.
-    Ended,
+    /// The command goes on until it is interrupted.
+    Interrupted,
 }
 
-pub(super) type Tell = Box<dyn FnMut(Update) + Send>;
+pub(super) type OnUpdate = Box<dyn FnMut(Update) + Send>;
 
 impl Operation {
-    pub(super) fn new<Work>(success: Success, begin: impl FnOnce(Tell) -> Work) -> Self
+    pub(super) fn new<Work>(success: Success, begin: impl FnOnce(OnUpdate) -> Work) -> Self
     where
         Work: Future<Output = Result<Report, InputError>> + Send + 'static,
     {
@@ -61,7 +61,7 @@ impl Operation {
         self.updates().next().await
     }
 
-    /// The same as a stream. Its end says nothing of success, so await the command afterwards.
+    /// The updates as a stream. Its end says nothing of success, so await the command afterwards.
     pub fn updates(&mut self) -> impl Stream<Item = Update> + Send + Unpin + '_ {
         futures::stream::poll_fn(|context| self.poll_update(context))
     }
@@ -100,7 +100,7 @@ impl Future for Operation {
         Poll::Ready(match (report.outcome, self.success) {
             (Outcome::Settled, _)
             | (Outcome::Unsettled | Outcome::Failed, Success::Answered)
-            | (Outcome::Interrupted, Success::Ended) => Ok(report),
+            | (Outcome::Interrupted, Success::Interrupted) => Ok(report),
             _ => Err(Error::of(report)),
         })
     }

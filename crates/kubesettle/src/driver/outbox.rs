@@ -27,8 +27,14 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(secrets: Arc<PodSecrets>, redactor: Arc<Redactor>) -> Self {
-        let (queue, handled, hasher, give_up) = Default::default();
-        Self { secrets, redactor, queue, handled, hasher, give_up }
+        Self {
+            secrets,
+            redactor,
+            queue: FuturesOrdered::new(),
+            handled: HashSet::new(),
+            hasher: RandomState::new(),
+            give_up: Interrupt::default(),
+        }
     }
 
     /// Gives the update back if it need not wait.
@@ -45,7 +51,9 @@ impl Outbox {
         if !self.handled.insert(self.hasher.hash_one(&output)) {
             return;
         }
-        let (secrets, redactor, give_up) = (self.secrets.clone(), self.redactor.clone(), self.give_up.clone());
+        let secrets = self.secrets.clone();
+        let redactor = self.redactor.clone();
+        let give_up = self.give_up.clone();
         self.queue.push_back(Box::pin(async move {
             let PodOutput { namespace, pod, secrets: names, texts } = output;
             let reason = tokio::select! {
@@ -67,7 +75,7 @@ impl Outbox {
     }
 
     /// Passes on all that is left. The reads have until `limit` ends.
-    pub async fn empty(mut self, limit: impl Future<Output = ()>, on_update: &mut impl FnMut(Update)) {
+    pub async fn flush(mut self, limit: impl Future<Output = ()>, on_update: &mut impl FnMut(Update)) {
         let give_up = self.give_up.clone();
         let give_up_in_time = async {
             limit.await;

@@ -24,12 +24,16 @@ pub struct Recording(recording::Recording);
 
 impl Recording {
     /// Reads and checks a recording of this version or any earlier one.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is damaged, or was written by a later version. The error names the line.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let name = path.as_ref().display().to_string();
         let bytes = content_up_to(path.as_ref(), MAX_BYTES)?;
         let text = decode_text(&name, &bytes)?;
         let recording = recording::Recording::parse(&text);
-        recording.map(Self).map_err(|fault| InputError::at(Location::new(name, fault.line), fault.message))
+        recording.map(Self).map_err(|error| InputError::at(Location::new(name, error.line), error.message))
     }
 
     /// Judges it afresh, at once and with no cluster. Each update comes with its time since the command began.
@@ -47,7 +51,7 @@ impl Recording {
         self.0.replay(on_update)
     }
 
-    /// The namespace that went without saying, and what was to be done.
+    /// The default namespace and the task of the recorded command.
     #[doc(hidden)]
     pub fn command(&self) -> (&str, &Task) {
         (&self.0.namespace, &self.0.task)
@@ -58,6 +62,13 @@ impl fmt::Debug for Recording {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Recording").finish_non_exhaustive()
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write the recording {}: {cause}", path.display())]
+pub(crate) struct WriteError {
+    path: PathBuf,
+    cause: io::Error,
 }
 
 /// A recording that is being made. Each step is written at once, so that a killed process leaves all that it knew.
@@ -78,10 +89,11 @@ impl RecordingWriter {
         mut recorder: Recorder,
         limit: impl Future<Output = ()>,
     ) -> Result<Self, InputError> {
-        let fault = |error| InputError::inaccessible(cannot_write(path, &error));
+        let cannot_write = |cause| InputError::inaccessible(WriteError { path: path.to_owned(), cause }.to_string());
         let (lines, lines_to_write) = mpsc::channel::<String>();
         let (result_sender, mut results) = unbounded_channel();
-        let (file_path, header) = (path.to_owned(), recorder.take_lines());
+        let file_path = path.to_owned();
+        let header = recorder.take_lines();
         let write = move || {
             let write_lines = || {
                 let mut file = create_private_file(&file_path)?;
@@ -91,8 +103,8 @@ impl RecordingWriter {
             };
             drop(result_sender.send(write_lines()));
         };
-        thread::Builder::new().spawn(write).map_err(fault)?;
-        next_result(&mut results, limit).await.map_err(fault)?;
+        thread::Builder::new().spawn(write).map_err(cannot_write)?;
+        next_result(&mut results, limit).await.map_err(cannot_write)?;
         Ok(Self { recorder, path: path.to_owned(), lines, results })
     }
 
@@ -106,9 +118,9 @@ impl RecordingWriter {
     }
 
     /// Waits for the last line to be written, until `limit` ends.
-    pub async fn finish(mut self, limit: impl Future<Output = ()>) -> Result<(), String> {
+    pub async fn finish(mut self, limit: impl Future<Output = ()>) -> Result<(), WriteError> {
         drop(self.lines);
-        next_result(&mut self.results, limit).await.map_err(|error| cannot_write(&self.path, &error))
+        next_result(&mut self.results, limit).await.map_err(|cause| WriteError { path: self.path, cause })
     }
 }
 
@@ -135,8 +147,4 @@ fn create_private_file(path: &Path) -> io::Result<File> {
         drop(file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)));
     }
     Ok(file)
-}
-
-fn cannot_write(path: &Path, error: &io::Error) -> String {
-    format!("cannot write the recording {}: {error}", path.display())
 }

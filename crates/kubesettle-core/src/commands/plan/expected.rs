@@ -75,7 +75,8 @@ impl Expected {
             }
         }
         if let Some(Scaled { step, object: Some(scaled) }) = &self.scaled {
-            let (ours, present) = (&scaled.spec()["replicas"], &live.spec()["replicas"]);
+            let ours = &scaled.spec()["replicas"];
+            let present = &live.spec()["replicas"];
             if ours != present {
                 let how = format!("superseded: someone else scaled it from {ours} to {present}");
                 return Comparison::Rescaled((*step, how));

@@ -17,7 +17,7 @@ use crate::tracker::target::Origin;
 use crate::tracker::{Existing, TargetId, Tracker};
 use crate::{ObjectReport, Outcome};
 
-struct Member {
+struct CheckedObject {
     expected: Expected,
     id: Option<TargetId>,
     /// The last version that has been compared.
@@ -25,9 +25,9 @@ struct Member {
     undone: Option<Undone>,
 }
 
-/// The one request that is out.
-struct Question {
-    member: usize,
+/// The one request that is under way.
+struct PendingCheck {
+    object: usize,
     live: Arc<Object>,
     /// For a list of autoscalers: what has happened unless one of them scales the object.
     rescaled: Option<Undone>,
@@ -35,38 +35,38 @@ struct Question {
 }
 
 pub struct FinalCheck {
-    members: Vec<Member>,
-    question: Option<Question>,
+    objects: Vec<CheckedObject>,
+    pending: Option<PendingCheck>,
 }
 
 impl FinalCheck {
     pub fn new(all: Vec<Expected>) -> Self {
-        let member = |expected| Member { expected, id: None, compared: None, undone: None };
-        Self { members: all.into_iter().map(member).collect(), question: None }
+        let object = |expected| CheckedObject { expected, id: None, compared: None, undone: None };
+        Self { objects: all.into_iter().map(object).collect(), pending: None }
     }
 
     pub fn first_undone_step(&self) -> Option<usize> {
-        self.members.iter().filter_map(|member| Some(member.undone.as_ref()?.0)).min()
+        self.objects.iter().filter_map(|object| Some(object.undone.as_ref()?.0)).min()
     }
 
     /// Compares the versions that are new. Returns whether none is left to read or compare.
     fn compare_all(&mut self, tracker: &Tracker, outputs: &mut Vec<Output>) -> bool {
         let mut are_all_read = true;
-        for (index, member) in self.members.iter_mut().enumerate().filter(|(_, member)| member.undone.is_none()) {
-            let Some(live) = member.id.and_then(|id| Some(&tracker.target(id)?.live.as_ref()?.object)) else {
-                are_all_read &= !matches!(tracker.existing(&member.expected.target), Existing::NotYetListed);
+        for (index, object) in self.objects.iter_mut().enumerate().filter(|(_, object)| object.undone.is_none()) {
+            let Some(live) = object.id.and_then(|id| Some(&tracker.target(id)?.live.as_ref()?.object)) else {
+                are_all_read &= !matches!(tracker.existing(&object.expected.target), Existing::NotYetListed);
                 continue;
             };
-            if member.compared.as_ref() == Some(live.version()) {
+            if object.compared.as_ref() == Some(live.version()) {
                 continue;
             }
-            let (request, rescaled) = match member.expected.compare(live) {
+            let (request, rescaled) = match object.expected.compare(live) {
                 Comparison::Kept => {
-                    member.compared = Some(live.version().clone());
+                    object.compared = Some(live.version().clone());
                     continue;
                 }
                 Comparison::Undone(undone) => {
-                    member.undone = Some(undone);
+                    object.undone = Some(undone);
                     continue;
                 }
                 Comparison::Rescaled(undone) => {
@@ -77,13 +77,13 @@ impl FinalCheck {
                     (Output::Send(RequestId(index), Box::new(Request::Apply(*dry_run))), None)
                 }
             };
-            if self.question.is_none() {
+            if self.pending.is_none() {
                 outputs.push(request);
                 let unanswered = Unanswered::default();
-                self.question = Some(Question { member: index, live: live.clone(), rescaled, unanswered });
+                self.pending = Some(PendingCheck { object: index, live: live.clone(), rescaled, unanswered });
             }
         }
-        are_all_read && self.question.is_none()
+        are_all_read && self.pending.is_none()
     }
 }
 
@@ -95,7 +95,7 @@ fn is_autoscaled(target: &TargetSpec, live: &Object, autoscalers: &Reply) -> boo
 
 impl Command for FinalCheck {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
-        for Member { expected, id, .. } in &mut self.members {
+        for CheckedObject { expected, id, .. } in &mut self.objects {
             let added = tracker.add(expected.target.clone(), Origin::Named, !expected.must_settle);
             tracker.start_limit(added, now);
             *id = Some(added);
@@ -103,20 +103,20 @@ impl Command for FinalCheck {
     }
 
     fn on_reply(&mut self, _id: RequestId, reply: Reply, tracker: &mut Tracker, _now: Now) {
-        let Some(question) = &mut self.question else { return };
-        let member = &mut self.members[question.member];
+        let Some(pending) = &mut self.pending else { return };
+        let object = &mut self.objects[pending.object];
         // The step has shown the warnings and notes of this manifest.
         if matches!(reply, Reply::Warning(_) | Reply::Note(_)) {
             return;
         }
-        let Some(reply) = question.unanswered.hear(reply, &member.expected.target, tracker) else { return };
-        let Some(Question { live, rescaled, .. }) = self.question.take() else { return };
-        member.undone = match rescaled {
-            Some(_) if is_autoscaled(&member.expected.target, &live, &reply) => None,
+        let Some(reply) = pending.unanswered.hear(reply, &object.expected.target, tracker) else { return };
+        let Some(PendingCheck { live, rescaled, .. }) = self.pending.take() else { return };
+        object.undone = match rescaled {
+            Some(_) if is_autoscaled(&object.expected.target, &live, &reply) => None,
             Some(undone) => Some(undone),
-            None => member.expected.after_dry_run(reply, &live),
+            None => object.expected.after_dry_run(reply, &live),
         };
-        member.compared = Some(live.version().clone());
+        object.compared = Some(live.version().clone());
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
@@ -124,8 +124,8 @@ impl Command for FinalCheck {
         let is_undone = self.first_undone_step().is_some();
         if is_undone || tracker.dead_end().is_some() {
             // What is about to be read belongs in the report, also beside a failure.
-            let is_asking = self.question.as_ref().is_some_and(|question| !question.unanswered.is_retrying());
-            if is_asking || tracker.has_work() || tracker.blind_spots().any(|blind| *blind == NotSynced::Pending) {
+            let awaits_reply = self.pending.as_ref().is_some_and(|pending| !pending.unanswered.is_retrying());
+            if awaits_reply || tracker.has_work() || tracker.blind_spots().any(|blind| *blind == NotSynced::Pending) {
                 return None;
             }
             return if is_undone { Some(Outcome::Failed) } else { tracker.dead_end() };
@@ -134,16 +134,16 @@ impl Command for FinalCheck {
     }
 
     fn cause(&self) -> Option<String> {
-        let question = self.question.as_ref()?;
-        let object = self.members[question.member].expected.target.reference();
-        Some(question.unanswered.verdict(&format!("check of {object}")).message)
+        let pending = self.pending.as_ref()?;
+        let checked = self.objects[pending.object].expected.target.reference();
+        Some(pending.unanswered.verdict(&format!("check of {checked}")).message)
     }
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
         let mut reports = tracker.reports();
-        for member in &self.members {
-            let Some((_, how)) = &member.undone else { continue };
-            let failure = member.expected.target.report(Verdict::failed(how));
+        for object in &self.objects {
+            let Some((_, how)) = &object.undone else { continue };
+            let failure = object.expected.target.report(Verdict::failed(how));
             match reports.iter_mut().find(|report| report.object == failure.object) {
                 Some(report) => *report = failure,
                 None => reports.push(failure),

@@ -25,9 +25,11 @@ impl Task {
     /// The keys of the objects that it writes.
     pub fn touches(&self) -> BTreeSet<String> {
         match self {
-            Self::Apply { objects, .. } => {
-                objects.iter().filter(|planned| planned.part != Part::Nothing).map(|it| key(&it.target)).collect()
-            }
+            Self::Apply { objects, .. } => objects
+                .iter()
+                .filter(|planned| planned.part != Part::Nothing)
+                .map(|planned| key(&planned.target))
+                .collect(),
             Self::Delete { subjects: Subjects::Objects(targets), .. } | Self::Scale { targets, .. } => {
                 targets.iter().map(key).collect()
             }
@@ -49,18 +51,19 @@ impl Task {
 
 impl Record {
     pub(super) fn complete(&mut self) {
-        (self.has_completed, self.is_reopened) = (true, false);
+        self.has_completed = true;
+        self.is_reopened = false;
         self.rewritten.clear();
         if self.action == Some(Action::Delete) {
             self.finished.clone_from(&self.touches);
         }
     }
 
-    /// An earlier step is about to write these, so this one must follow it again.
-    fn give_up(&mut self, keys: &BTreeSet<String>) {
+    /// An earlier step is about to write these objects, so this one must follow it again.
+    fn hand_over(&mut self, keys: &BTreeSet<String>) {
         if !self.touches.is_disjoint(keys) {
             self.touches.retain(|key| !keys.contains(key));
-            self.finished.retain(|it| !keys.contains(without_stamp(it)));
+            self.finished.retain(|job| !keys.contains(without_stamp(job)));
             self.started.retain(|job, _| !keys.contains(without_stamp(job)));
             self.reopen();
         }
@@ -74,7 +77,7 @@ impl Record {
     }
 
     /// Whether it has been complete, and no earlier step has been run anew since.
-    fn stands(&self) -> bool {
+    fn is_still_complete(&self) -> bool {
         self.has_completed && !self.is_reopened
     }
 
@@ -89,16 +92,16 @@ impl State {
     }
 
     fn records(&self, steps: &[Step]) -> Vec<&Record> {
-        steps.iter().filter(|it| !it.is_on_failure()).filter_map(|it| self.steps.get(&it.key())).collect()
+        steps.iter().filter(|step| !step.is_on_failure()).filter_map(|step| self.steps.get(&step.key())).collect()
     }
 
     /// Fits the records to the plan as it is now. A step that has changed is pending again.
-    pub(super) fn reconcile(&mut self, outline: &PlanSpec) {
+    pub(super) fn reconcile(&mut self, plan: &PlanSpec) {
         let mut before = std::mem::take(&mut self.steps);
         let is_same = |step: &Step| before.get(&step.key()).is_some_and(|record| record.digest == step.digest);
         // Whoever has changed the plan has moved on from its failure.
-        self.is_failing &= outline.steps.iter().all(is_same);
-        for step in &outline.steps {
+        self.is_failing &= plan.steps.iter().all(is_same);
+        for step in &plan.steps {
             let mut record = before.remove(&step.key()).unwrap_or_default();
             if record.digest != step.digest || step.is_on_failure() && !self.is_failing {
                 // Until it runs again, the objects that it still has must not fall back to an earlier step.
@@ -108,12 +111,9 @@ impl State {
             }
             self.steps.insert(step.key(), record);
         }
-        for (index, step) in outline.steps.iter().enumerate().filter(|(_, step)| !step.is_on_failure()) {
-            if self
-                .steps
-                .get(&step.key())
-                .is_some_and(|it| is_needed_again(it, &self.records(&outline.steps[index + 1..])))
-            {
+        for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| !step.is_on_failure()) {
+            let later = self.records(&plan.steps[index + 1..]);
+            if self.steps.get(&step.key()).is_some_and(|record| is_needed_again(record, &later)) {
                 let record = self.record(step);
                 *record = Record {
                     digest: step.digest.clone(),
@@ -126,36 +126,41 @@ impl State {
     }
 
     /// Whether the plan itself may have removed a kind that the step has already dealt with.
-    pub(super) fn may_have_lost_kinds(&self, outline: &PlanSpec, index: usize) -> bool {
+    pub(super) fn may_have_lost_kinds(&self, plan: &PlanSpec, index: usize) -> bool {
         let definitions = key(&TargetSpec::named(DEFINITIONS, "", ""));
-        let own = self.steps.get(&outline.steps[index].key());
-        own.is_some_and(|it| it.has_completed || it.action == Some(Action::Delete) && it.run.is_some())
-            && self.records(&outline.steps[index..]).iter().any(|it| it.deletes(|key| key.starts_with(&definitions)))
+        let own = self.steps.get(&plan.steps[index].key());
+        own.is_some_and(|record| record.has_completed || record.action == Some(Action::Delete) && record.run.is_some())
+            && self
+                .records(&plan.steps[index..])
+                .iter()
+                .any(|record| record.deletes(|key| key.starts_with(&definitions)))
     }
 
     /// Notes that the step begins, and gives what is left of its task. `has_begun` says which steps this runner has begun.
     pub(super) fn begin(
         &mut self,
-        outline: &PlanSpec,
+        plan: &PlanSpec,
         index: usize,
         run: String,
         mut task: Task,
         has_begun: impl Fn(usize) -> bool,
     ) -> Option<Task> {
-        let step = &outline.steps[index];
+        let step = &plan.steps[index];
         let record = self.record(step);
         if let (Task::Swap(order), Some(total)) = (&mut task, record.total) {
-            order.earlier = Some(Earlier { total, is_still_complete: record.stands() });
+            order.earlier = Some(Earlier { total, is_still_complete: record.is_still_complete() });
         }
         if record.run.is_none() {
             let touches = task.touches();
             let jobs: Vec<_> = task.jobs().iter().map(|job| without_stamp(job).to_owned()).collect();
-            (record.run, record.action, record.touches) = (Some(run), Some(task.action()), touches.clone());
+            record.run = Some(run);
+            record.action = Some(task.action());
+            record.touches = touches.clone();
             let follows =
-                |(other, it): &(usize, &Step)| !it.is_on_failure() && (*other > index || step.is_on_failure());
-            for (other, later) in outline.steps.iter().enumerate().filter(follows) {
+                |(other, later): &(usize, &Step)| !later.is_on_failure() && (*other > index || step.is_on_failure());
+            for (other, later) in plan.steps.iter().enumerate().filter(follows) {
                 let record = self.record(later);
-                record.give_up(&touches);
+                record.hand_over(&touches);
                 // What it waited for may depend on this step, so its gate closes again.
                 if other > index && record.action == Some(Action::Wait) && !has_begun(other) {
                     record.reopen();
@@ -163,14 +168,16 @@ impl State {
                 }
             }
         } else {
-            let (earlier, later) = (self.records(&outline.steps[..index]), self.records(&outline.steps[index + 1..]));
-            task = Past { own: self.steps.get(&step.key())?, earlier, later }.remainder(task)?;
+            let earlier = self.records(&plan.steps[..index]);
+            let later = self.records(&plan.steps[index + 1..]);
+            task = ResumedStep { own: self.steps.get(&step.key())?, earlier, later }.remainder(task)?;
             self.record(step).touches.extend(task.touches());
         }
         let record = self.record(step);
         // A check leaves a step complete, unless it finds otherwise.
         if record.status != StepStatus::Complete {
-            (record.status, record.message) = (StepStatus::InProgress, None);
+            record.status = StepStatus::InProgress;
+            record.message = None;
         }
         Some(task)
     }
@@ -179,29 +186,31 @@ impl State {
 /// Whether a step scales a workload for the sake of a step that has changed, as a scale to zero does before a migration.
 /// A later step that has since written the workload again shows that.
 fn is_needed_again(record: &Record, later: &[&Record]) -> bool {
-    let from_the_change = later.iter().skip_while(|it| it.run.is_some());
-    let undoes_it = |(index, it): (usize, &&Record)| {
-        (index > 0 || it.action == Some(Action::Apply)) && !it.touches.is_disjoint(&record.touches)
+    let from_the_change = later.iter().skip_while(|record| record.run.is_some());
+    let undoes_it = |(index, record): (usize, &&Record)| {
+        (index > 0 || record.action == Some(Action::Apply)) && !record.touches.is_disjoint(&record.touches)
     };
     record.action == Some(Action::Scale) && from_the_change.enumerate().any(undoes_it)
 }
 
 /// The record of a step that has begun before, among the others.
-struct Past<'a> {
+struct ResumedStep<'a> {
     own: &'a Record,
     earlier: Vec<&'a Record>,
     later: Vec<&'a Record>,
 }
 
-impl Past<'_> {
+impl ResumedStep<'_> {
     /// The later steps that have written the object, or deleted what holds it.
     fn successors(&self, target: &TargetSpec) -> Vec<&Record> {
         let namespace = target.namespace.as_ref().map(|name| key(&TargetSpec::named(NAMESPACES, "", name)));
         let definition = key(&TargetSpec::named(DEFINITIONS, "", &target.resource.definition_name()));
-        let (own, containers): (_, Vec<_>) = (key(target), namespace.into_iter().chain([definition]).collect());
-        let deletes_it =
-            |it: &Record| it.action == Some(Action::Delete) && containers.iter().any(|key| it.touches.contains(key));
-        self.later.iter().copied().filter(|it| it.touches.contains(&own) || deletes_it(it)).collect()
+        let own = key(target);
+        let containers: Vec<_> = namespace.into_iter().chain([definition]).collect();
+        let deletes_it = |record: &Record| {
+            record.action == Some(Action::Delete) && containers.iter().any(|key| record.touches.contains(key))
+        };
+        self.later.iter().copied().filter(|record| record.touches.contains(&own) || deletes_it(record)).collect()
     }
 
     fn is_ours(&self, target: &TargetSpec) -> bool {
@@ -209,15 +218,18 @@ impl Past<'_> {
     }
 
     fn part(&self, planned: &Planned) -> Part {
-        let has_only_scaled =
-            |it: &&Record| matches!(it.action, Some(Action::Scale | Action::Swap)) && it.status == StepStatus::Complete;
-        let has_work_ahead = || self.later.iter().any(|it| it.status != StepStatus::Complete);
+        let has_only_scaled = |record: &&Record| {
+            matches!(record.action, Some(Action::Scale | Action::Swap)) && record.status == StepStatus::Complete
+        };
+        let has_work_ahead = || self.later.iter().any(|record| record.status != StepStatus::Complete);
         match &self.successors(&planned.target)[..] {
             _ if self.own.finished.contains(&planned.job_key()) => Part::Nothing,
             // A complete step has run all its hooks, also where its stored record does not list them.
-            _ if self.own.stands() && matches!(planned.replacement, Replacement::EachRun(_)) => Part::Nothing,
-            // The pods that it would wait for may be the very ones that a later step is about to mend.
-            [] if self.own.has_completed && has_work_ahead() && fronts_pods(&planned.target) => Part::WriteOnly,
+            _ if self.own.is_still_complete() && matches!(planned.replacement, Replacement::EachRun(_)) => {
+                Part::Nothing
+            }
+            // The pods that it would wait for may be the very ones that a later step is about to fix.
+            [] if self.own.has_completed && has_work_ahead() && depends_on_pods(&planned.target) => Part::WriteOnly,
             [] => Part::WriteAndWait,
             // Only for these kinds do we know where the manifest has its replicas.
             others if planned.target.has_pods() && others.iter().all(has_only_scaled) => Part::AllButReplicas,
@@ -227,12 +239,12 @@ impl Past<'_> {
 
     fn is_still_awaited(&self, target: &TargetSpec) -> bool {
         let own = key(target);
-        let has_run = |it: &&Record| it.finished.iter().any(|job| without_stamp(job) == own);
+        let has_run = |record: &&Record| record.finished.iter().any(|job| without_stamp(job) == own);
         let is_over = if target.runs_once() {
             // This step has waited for that very run before, and a TTL may have removed it since.
-            self.own.stands() || self.earlier.iter().any(has_run) && !self.own.rewritten.contains(&own)
+            self.own.is_still_complete() || self.earlier.iter().any(has_run) && !self.own.rewritten.contains(&own)
         } else {
-            self.own.stands() && target.goal.is_gone()
+            self.own.is_still_complete() && target.goal.is_gone()
         };
         !self.own.has_completed || self.is_ours(target) && !is_over
     }
@@ -249,34 +261,35 @@ impl Past<'_> {
             }
             // What it has deleted cannot come back, and an object that has the name now is another.
             Task::Delete { subjects: Subjects::Objects(targets), .. } => {
-                targets.retain(|it| self.is_ours(it) && !self.own.finished.contains(&key(it)));
+                targets.retain(|target| self.is_ours(target) && !self.own.finished.contains(&key(target)));
                 !targets.is_empty()
             }
             Task::Wait { subjects: Subjects::Objects(targets), .. } => {
-                targets.retain(|it| self.is_still_awaited(it));
+                targets.retain(|target| self.is_still_awaited(target));
                 !targets.is_empty()
             }
             // There is no telling which of the selected objects a later step has touched.
-            Task::Wait { subjects: Subjects::Selected(kinds, _, goal), .. } if self.own.stands() => {
-                !kinds.contains(&JOBS) && !goal.is_gone() && self.later.iter().all(|it| it.touches.is_empty())
+            Task::Wait { subjects: Subjects::Selected(kinds, _, goal), .. } if self.own.is_still_complete() => {
+                !kinds.contains(&JOBS) && !goal.is_gone() && self.later.iter().all(|record| record.touches.is_empty())
             }
             Task::Scale { targets, .. } => {
-                targets.retain(|it| self.is_ours(it));
+                targets.retain(|target| self.is_ours(target));
                 !targets.is_empty()
             }
             Task::Swap(order) if !self.is_ours(&order.old) || !self.is_ours(&order.new) => {
                 let targets: Vec<_> =
-                    [&order.old, &order.new].into_iter().filter(|it| self.is_ours(it)).cloned().collect();
-                return (!targets.is_empty())
-                    .then_some(Task::Wait { subjects: Subjects::Objects(targets), looks_once: false });
+                    [&order.old, &order.new].into_iter().filter(|target| self.is_ours(target)).cloned().collect();
+                let is_left = !targets.is_empty();
+                task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: false };
+                is_left
             }
             _ => true,
         };
-        is_left.then_some(task)
+        if is_left { Some(task) } else { None }
     }
 }
 
-fn fronts_pods(target: &TargetSpec) -> bool {
+fn depends_on_pods(target: &TargetSpec) -> bool {
     let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).relies_on);
     matches!(reliance, Some(Reliance::Pods(_) | Reliance::Workload(_)))
 }

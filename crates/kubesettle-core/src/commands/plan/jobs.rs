@@ -19,11 +19,12 @@ pub fn without_stamp(job: &str) -> &str {
 
 /// Which of the `jobs` the report is about.
 fn job_of<'a>(report: &ObjectReport, jobs: &'a BTreeSet<String>) -> Option<&'a String> {
-    let (key, stamp) = (report.object.key(), report.last_seen()?["metadata"]["annotations"][RUN].as_str());
+    let key = report.object.key();
+    let stamp = report.last_seen()?["metadata"]["annotations"][RUN].as_str();
     stamp.and_then(|stamp| jobs.get(&format!("{key}{STAMP_MARK}{stamp}"))).or_else(|| jobs.get(&key))
 }
 
-/// Whether a Job or Pod has done its work, as opposed to being ready or let off.
+/// Whether a Job or Pod has done its work, as opposed to being ready or skipped.
 fn has_finished(report: &ObjectReport) -> bool {
     let has_succeeded = || report.last_seen().is_some_and(|pod| pod["status"]["phase"] == "Succeeded");
     report.settled && report.state == crate::State::Ready && (report.object.kind != *PODS.kind || has_succeeded())
@@ -48,7 +49,7 @@ impl Record {
     /// Takes a verdict as soon as it is given, since a Job's TTL may remove it before the step ends.
     pub(super) fn note_verdict(&mut self, report: &ObjectReport, jobs: &BTreeSet<String>) -> bool {
         let (Some(job), Some(live)) = (job_of(report, jobs), &report.last_seen) else { return false };
-        // One that is not waited for has been started, and must not be again.
+        // A Job that is not waited for has been started, and must not be again.
         let is_skipped = report.warnings.iter().any(|warning| warning.name == WarningName::SkippedWait);
         if has_finished(report) || is_skipped {
             return self.note_finished(job);

@@ -11,7 +11,7 @@ use super::{PlanSpec, Step};
 use crate::commands::task::Task;
 use crate::model::time::Moment;
 use crate::report::SILENT_DISCOVERY;
-use crate::session::request::{Reply, Request};
+use crate::session::request::{PrepareRequest, Reply, Request};
 use crate::session::store::StateStore;
 use crate::session::{Either, Ending, Progress, Session, Settings, Shared, alongside, first, join_all, reactive};
 use crate::{Criteria, Outcome, Report, StepReport, StepStatus, Update, commands};
@@ -155,7 +155,7 @@ impl<'a> Steps<'a> {
     /// The driver works the task out only now, since earlier steps may have added the kinds that it needs.
     async fn fetch_task(&self, index: usize, run: &str, deadline: Moment) -> Result<Box<Task>, Ending> {
         let may_have_lost_kinds = self.store.read(|plan| plan.state.may_have_lost_kinds(self.spec, index));
-        let request = Request::Prepare { step: index, run: run.to_owned(), may_have_lost_kinds };
+        let request = Request::Prepare(PrepareRequest { step: index, run: run.to_owned(), may_have_lost_kinds });
         let mut last_notice = None;
         let reply = self.session.send(request, |reply| {
             if let Reply::Retrying(notice) | Reply::Warning(notice) = reply

@@ -5,47 +5,48 @@ use std::collections::HashMap;
 use crate::rules::named;
 use crate::{Change, ObjectReport, Outcome, State, StepStatus};
 
-/// The last word on each object.
+/// The latest report on each object.
 #[derive(Default)]
 pub struct Summary {
     pub objects: Vec<ObjectReport>,
-    places: HashMap<String, usize>,
+    /// The index of each object's latest report, by the object's key.
+    indexes: HashMap<String, usize>,
 }
 
 impl Summary {
     /// What has not settled stays in the report, beside what was then done about it.
-    pub fn add(&mut self, objects: Vec<ObjectReport>) {
-        for object in objects {
-            match self.places.get(&object.object.key()).map(|place| &mut self.objects[*place]).filter(|it| it.settled) {
-                Some(known) => {
-                    let change =
-                        object.change.filter(|change| *change != Change::Unchanged).or(known.change).or(object.change);
-                    let settled_after = if object.change.is_none() && object.settled {
-                        known.settled_after
-                    } else {
-                        object.settled_after
-                    };
-                    *known = ObjectReport {
-                        change,
-                        settled_after,
-                        location: object.location.clone().or(known.location.take()),
-                        ..object
-                    };
-                }
-                None => {
-                    self.places.insert(object.object.key(), self.objects.len());
-                    self.objects.push(object);
+    pub fn add(&mut self, reports: Vec<ObjectReport>) {
+        for report in reports {
+            let key = report.object.key();
+            match self.indexes.get(&key).map(|index| &mut self.objects[*index]) {
+                Some(earlier) if earlier.settled => *earlier = merge(earlier, report),
+                _ => {
+                    self.indexes.insert(key, self.objects.len());
+                    self.objects.push(report);
                 }
             }
         }
     }
 }
 
-/// The status of a step that has ended so, and its message. That is stored, and so has only the objects' names.
+/// A step that only checks an object, or leaves it unchanged, does not hide what an earlier step did to it.
+fn merge(earlier: &ObjectReport, mut later: ObjectReport) -> ObjectReport {
+    if later.change.is_none() && later.settled {
+        later.settled_after = earlier.settled_after;
+    }
+    if later.change.is_none_or(|change| change == Change::Unchanged) {
+        later.change = earlier.change.or(later.change);
+    }
+    later.location = later.location.or_else(|| earlier.location.clone());
+    later
+}
+
+/// The status of a step with this outcome, and its message. The message is stored, and so has only the objects' names.
 pub fn status(outcome: Outcome, objects: &[ObjectReport]) -> (StepStatus, Option<String>) {
     let blamed = |state: Option<State>, verb: &str| {
-        let unsettled = objects.iter().filter(|it| !it.settled && state.is_none_or(|state| it.state == state));
-        match &unsettled.map(|it| it.object.to_string()).collect::<Vec<_>>()[..] {
+        let unsettled =
+            objects.iter().filter(|report| !report.settled && state.is_none_or(|state| report.state == state));
+        match &unsettled.map(|report| report.object.to_string()).collect::<Vec<_>>()[..] {
             [] => None,
             [only] => Some(format!("{only} has {verb}")),
             all => Some(format!("{} have {verb}", named(all.iter().map(String::as_str), "object"))),

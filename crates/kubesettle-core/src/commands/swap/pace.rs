@@ -26,8 +26,10 @@ impl FromStr for Allowance {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let read =
-            text.strip_suffix('%').map_or_else(|| text.parse().map(Self::Pods), |it| it.parse().map(Self::Percent));
+        let read = match text.strip_suffix('%') {
+            Some(percent) => percent.parse().map(Self::Percent),
+            None => text.parse().map(Self::Pods),
+        };
         read.map_err(|_| InputError::new("give a number of pods, such as 1, or a percentage, such as 25%"))
     }
 }
@@ -82,8 +84,12 @@ impl SwapStrategy {
     /// `None` if they leave no room to move a single pod.
     pub(super) fn bounds(self, total: usize) -> Option<Bounds> {
         let Self::Rolling { max_surge, max_unavailable } = self else { return Some(Bounds::NoOverlap) };
-        let (surge, unavailable) = (max_surge.of(total, usize::div_ceil), max_unavailable.of(total, |a, b| a / b));
-        (surge > 0 || unavailable > 0 || total == 0).then_some(Bounds::Within { surge, unavailable })
+        let surge = max_surge.of(total, usize::div_ceil);
+        let unavailable = max_unavailable.of(total, usize::div_euclid);
+        if surge == 0 && unavailable == 0 && total > 0 {
+            return None;
+        }
+        Some(Bounds::Within { surge, unavailable })
     }
 }
 
@@ -116,7 +122,8 @@ impl Course {
             return [shrinking.wanted.max(floor), grown];
         }
         // The fewer replicas, the fewer ready ones, so the safe numbers are those from some point on.
-        let (mut low, mut high) = (fewest, shrinking.wanted);
+        let mut low = fewest;
+        let mut high = shrinking.wanted;
         while low < high {
             let middle = low + (high - low) / 2;
             if is_safe(middle) { high = middle } else { low = middle + 1 }

@@ -14,8 +14,8 @@ const HOOK_ANNOTATIONS: [&str; 3] = ["helm.sh/hook", "argocd.argoproj.io/hook", 
 /// Leaves the object as its ordinary manifest has it, and lets it exist as early as the hook asks.
 pub fn reconcile<'a>(mut objects: Vec<Resolved<'a>>, purpose: Purpose<'_>) -> Vec<Resolved<'a>> {
     let is_write = matches!(purpose, Purpose::Write { .. });
-    let key = |it: &Resolved<'_>| {
-        let TargetSpec { resource, namespace, name, .. } = &it.planned.target;
+    let key = |object: &Resolved<'_>| {
+        let TargetSpec { resource, namespace, name, .. } = &object.planned.target;
         (resource.definition_name(), namespace.clone(), name.clone())
     };
     // A Job is run for each of its manifests.
@@ -37,7 +37,7 @@ pub fn reconcile<'a>(mut objects: Vec<Resolved<'a>>, purpose: Purpose<'_>) -> Ve
             objects[hook].planned.is_written_again = true;
         }
     }
-    objects.into_iter().enumerate().filter(|(index, _)| !needless.contains(index)).map(|(_, it)| it).collect()
+    objects.into_iter().enumerate().filter(|(index, _)| !needless.contains(index)).map(|(_, object)| object).collect()
 }
 
 fn without_hook_annotations(object: &Resolved<'_>) -> Json {

@@ -24,20 +24,22 @@ pub async fn resolve(
         |served: &[Served]| words.iter().map(|word| find(served, word).ok_or_else(|| unknown(served, word))).collect();
     match if_unserved {
         IfUnserved::Wait => Ok(discovery.until(find_all).await?),
-        IfUnserved::Fail => {
-            discovery.survey().await?.find(find_all)?.map_err(|lack| ResolveError::Cluster(Halt(Outcome::Failed, lack)))
-        }
+        IfUnserved::Fail => discovery
+            .survey()
+            .await?
+            .find(find_all)?
+            .map_err(|message| ResolveError::Cluster(Halt(Outcome::Failed, message))),
         IfUnserved::GoOn => discovery
             .survey()
             .await?
             .find(find_all)?
-            .map_err(|lack| ResolveError::UnknownKind(InputError::unknown_kind(lack))),
+            .map_err(|message| ResolveError::UnknownKind(InputError::unknown_kind(message))),
     }
 }
 
 fn unknown(served: &[Served], word: &str) -> String {
-    let names = served.iter().flat_map(|it| {
-        [&*it.resource.plural, &it.singular].into_iter().chain(it.short_names.iter().map(String::as_str))
+    let names = served.iter().flat_map(|entry| {
+        [&*entry.resource.plural, &entry.singular].into_iter().chain(entry.short_names.iter().map(String::as_str))
     });
     let near = nearest(&word.to_lowercase(), names).filter(|(distance, near)| *distance <= 2 && near.len() > 3);
     let hint = near.map(|(_, near)| format!(" (the nearest is {near})")).unwrap_or_default();
@@ -55,13 +57,14 @@ fn find(served: &[Served], word: &str) -> Option<Vec<Resource>> {
     let (name, qualifier) = word.split_once('.').map_or((&*word, None), |(name, rest)| (name, Some(rest)));
     let scope = |fits: fn(&str, &str) -> bool| {
         served.iter().filter(move |Served { resource: Resource { group, version, .. }, .. }| {
-            qualifier.is_none_or(|it| fits(group, it) || it.split_once('.') == Some((version, group)))
+            qualifier.is_none_or(|given| fits(group, given) || given.split_once('.') == Some((version, group)))
         })
     };
-    let has_name = |it: &&Served| {
-        !name.is_empty() && [&*it.resource.plural, &it.singular, &it.resource.kind.to_lowercase()].contains(&name)
+    let has_name = |entry: &&Served| {
+        !name.is_empty()
+            && [&*entry.resource.plural, &entry.singular, &entry.resource.kind.to_lowercase()].contains(&name)
     };
-    let has_short_name = |it: &&Served| it.short_names.iter().any(|short| short == name);
+    let has_short_name = |entry: &&Served| entry.short_names.iter().any(|short| short == name);
     // The start of a group will do, as in `role.rbac`.
     let scopes =
         [scope(|group, given| group == given), scope(|group, given| !given.is_empty() && group.starts_with(given))];
@@ -70,8 +73,9 @@ fn find(served: &[Served], word: &str) -> Option<Vec<Resource>> {
     {
         return Some(vec![found.resource.clone()]);
     }
-    let members = served.iter().filter(|it| it.categories.contains(&word)).map(|it| it.resource.clone());
-    Some(members.collect::<Vec<_>>()).filter(|members| !members.is_empty())
+    let members = served.iter().filter(|entry| entry.categories.contains(&word)).map(|entry| entry.resource.clone());
+    let members: Vec<_> = members.collect();
+    if members.is_empty() { None } else { Some(members) }
 }
 
 #[cfg(test)]
@@ -103,7 +107,7 @@ mod tests {
             ("", ""),
         ] {
             let found = find(&served, word).unwrap_or_default();
-            let found: Vec<_> = found.iter().map(|it| format!("{} {}", it.api_version(), it.kind)).collect();
+            let found: Vec<_> = found.iter().map(|entry| format!("{} {}", entry.api_version(), entry.kind)).collect();
             assert_eq!(found.join(", "), expected, "{word}");
         }
     }

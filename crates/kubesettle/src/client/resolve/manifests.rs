@@ -9,7 +9,7 @@ use kubesettle_core::internal::model::{Resource, WELL_KNOWN};
 use kubesettle_core::internal::ordering::{OrderingAnnotations, Phase};
 use kubesettle_core::internal::spec::TargetSpec;
 
-use super::places::generated_name;
+use super::order::generated_name;
 use super::{IfUnserved, LateKinds, ResolveError, Resolver, hook_and_ordinary};
 use crate::InputError;
 use crate::client::api::{Served, Survey};
@@ -42,15 +42,16 @@ impl Resolver {
         let served = self.served(&manifests).await?;
         let defined: Vec<_> = manifests.iter().flat_map(|manifest| manifest.defines()).collect();
         let indexes = [KindIndex::new(&served), KindIndex::new(&defined)];
-        let mut stand_ins = HashMap::new();
+        let mut substitutes = HashMap::new();
 
-        let (mut resolved, mut firsts) = (Vec::<Resolved<'_>>::new(), HashMap::new());
+        let mut resolved: Vec<Resolved<'_>> = Vec::new();
+        let mut firsts = HashMap::new();
         for (index, &Pick { manifest, ref cues, phase }) in picked.objects.iter().enumerate() {
             let found = indexes.each_ref().map(|index| index.resource_of(manifest));
             let (resource, kind_is_new) = match (found, purpose) {
                 ([Some(served), _], _) => (served, false),
                 ([None, Some(defined)], Purpose::Write { .. } | Purpose::Read(IfUnserved::Wait)) => (defined, true),
-                _ => match stand_ins.entry((&manifest.group, &manifest.version, &manifest.kind)) {
+                _ => match substitutes.entry((&manifest.group, &manifest.version, &manifest.kind)) {
                     Entry::Occupied(known) => (&*known.into_mut(), false),
                     Entry::Vacant(new) => (&*new.insert(self.unserved(manifest, purpose, &served).await?), false),
                 },
@@ -61,7 +62,8 @@ impl Resolver {
             };
             let planned = self.plan(manifest, &name, resource, kind_is_new)?;
             // One manifest for before the others and one for after them can share a name.
-            let turn = Some(phase).filter(|_| planned.target.runs_once() && matches!(purpose, Purpose::Write { .. }));
+            let runs_in_each_phase = planned.target.runs_once() && matches!(purpose, Purpose::Write { .. });
+            let turn = if runs_in_each_phase { Some(phase) } else { None };
             let namespace = planned.target.namespace.clone();
             let is_hook = cues.hook.is_some() && turn.is_none();
             match firsts.entry((&manifest.group, &manifest.kind, namespace, name, turn, is_hook)) {
@@ -92,7 +94,7 @@ impl Resolver {
         }
         let Survey { served: all, refusal, .. } = self.discovery.survey().await?;
         let find = |all: &[Served]| {
-            let found = all.iter().map(|it| &it.resource).find(|it| manifest.is(it));
+            let found = all.iter().map(|served| &served.resource).find(|resource| manifest.is(resource));
             found
                 .cloned()
                 .ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, guess.api_version()))
@@ -100,26 +102,29 @@ impl Resolver {
         match (purpose, self.late_kinds) {
             // A wrong guess is an address that the server does not have, and never an object that is absent.
             _ if refusal.is_some() => Ok(guess),
-            (Purpose::Read(if_unserved), _) => self.stand_in(manifest, if_unserved, &all).await,
+            (Purpose::Read(if_unserved), _) => self.other_version_or_guess(manifest, if_unserved, &all).await,
             (_, LateKinds::Await) if !guess.is_built_in() => Ok(self.discovery.until(find).await?),
-            _ => Err(unknown_kind(manifest, served.iter().chain(all.iter().map(|it| &it.resource))).into()),
+            _ => Err(unknown_kind(manifest, served.iter().chain(all.iter().map(|served| &served.resource))).into()),
         }
     }
 
     /// The resource to read where the manifest's own is not served. Any version of a kind shows the same objects.
-    async fn stand_in(
+    async fn other_version_or_guess(
         &self,
         manifest: &Manifest,
         if_unserved: IfUnserved,
         all: &[Served],
     ) -> Result<Resource, ResolveError> {
         let find = |all: &[Served]| {
-            let found = all.iter().map(|it| &it.resource).find(|it| it.is(&manifest.group, &manifest.kind));
+            let found =
+                all.iter().map(|served| &served.resource).find(|resource| resource.is(&manifest.group, &manifest.kind));
             found.cloned().ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, manifest.group))
         };
-        let (guess, resources) = (manifest.guess_resource(), all.iter().map(|it| &it.resource));
-        let is_misspelt =
-            resources.clone().any(|it| it.group == guess.group && it.kind.eq_ignore_ascii_case(&guess.kind));
+        let guess = manifest.guess_resource();
+        let resources = all.iter().map(|served| &served.resource);
+        let is_misspelt = resources
+            .clone()
+            .any(|resource| resource.group == guess.group && resource.kind.eq_ignore_ascii_case(&guess.kind));
         match find(all) {
             Ok(other_version) => Ok(other_version),
             // No CRD can add a kind to one of Kubernetes' own groups.
@@ -155,8 +160,9 @@ impl Resolver {
             return Err(InputError::at(manifest.location.clone(), message));
         }
         let mut target = TargetSpec::named(resource.clone(), namespace, name);
-        (target.goal, target.directives, target.limit) =
-            (self.goal.clone(), manifest.directives.clone(), manifest.limit);
+        target.goal = self.goal.clone();
+        target.directives = manifest.directives.clone();
+        target.limit = manifest.limit;
         let mut body = manifest.body_in(target.namespace.as_deref());
         body["metadata"]["name"] = name.into();
         Ok(Planned::new(target.with_manifest(&body, manifest.location.clone()), body, kind_is_new))

@@ -3,10 +3,7 @@
 mod hook_and_ordinary;
 mod kinds;
 mod manifests;
-mod places;
-pub mod rollouts;
-pub mod steps;
-mod workloads;
+mod order;
 
 use std::collections::HashSet;
 
@@ -15,7 +12,7 @@ use kubesettle_core::internal::model::Resource;
 use kubesettle_core::internal::spec::{Goal, TargetSpec};
 use kubesettle_core::internal::tracker::{Scope, Subjects};
 
-use self::manifests::Purpose;
+use self::manifests::{Purpose, Resolved};
 use super::api::{Discovery, Halt, Unreachable};
 use crate::input::manifest::Picked;
 use crate::input::selector::{parse_labels, short_enough};
@@ -25,7 +22,7 @@ use crate::{InputError, ObjectName, Selection, Targets};
 /// Why a command could not begin.
 pub enum ResolveError {
     Input(InputError),
-    /// A fault of the input too, unless something is about to add the kind.
+    /// An error in the input too, unless something is about to add the kind.
     UnknownKind(InputError),
     Cluster(Halt),
 }
@@ -48,7 +45,7 @@ pub enum IfUnserved {
     /// Its CRD may be on its way.
     Wait,
     Fail,
-    /// The objects of a manifest are absent. A word may be a slip, and is refused.
+    /// The objects of a manifest are absent. A kind that was typed may be misspelt, and is refused.
     GoOn,
 }
 
@@ -74,11 +71,17 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(discovery: Discovery, chosen: Option<&str>, default: &str, goal: Goal) -> Result<Self, InputError> {
-        let (namespace, late_kinds) = (default.to_owned(), LateKinds::Refuse);
-        Self { discovery, namespace, namespace_is_chosen: false, goal, late_kinds }.in_namespace(chosen)
+        let resolver = Self {
+            discovery,
+            namespace: default.to_owned(),
+            namespace_is_chosen: false,
+            goal,
+            late_kinds: LateKinds::Refuse,
+        };
+        resolver.in_namespace(chosen)
     }
 
-    /// With this one chosen, if there is one.
+    /// Uses the namespace that the user has chosen, if there is one.
     pub fn in_namespace(self, chosen: Option<&str>) -> Result<Self, InputError> {
         let namespace = chosen.unwrap_or(&self.namespace).to_owned();
         if !is_path_segment(&namespace) {
@@ -113,7 +116,7 @@ impl Resolver {
 
     /// `run` names this apply, and decides the names that are generated.
     pub async fn writes(&self, picked: &Picked<'_>, run: &str) -> Result<Vec<Planned>, ResolveError> {
-        Ok(places::for_writing(self.manifests(picked, Purpose::Write { run }).await?, run)?)
+        Ok(order::for_writing(self.manifests(picked, Purpose::Write { run }).await?, run)?)
     }
 
     pub async fn subjects(&self, targets: &Targets, if_unserved: IfUnserved) -> Result<Subjects, ResolveError> {
@@ -121,9 +124,11 @@ impl Resolver {
             Targets::Manifests(manifests) => {
                 let mut resolved = self.manifests(&manifests.to_find()?, Purpose::Read(if_unserved)).await?;
                 if self.goal.is_gone() {
-                    places::set_tiers(&mut resolved);
+                    order::set_tiers(&mut resolved);
                 }
-                let awaited = resolved.into_iter().map(|it| it.planned.target.with_whole_manifest(it.planned.body));
+                let awaited = resolved
+                    .into_iter()
+                    .map(|Resolved { planned, .. }| planned.target.with_whole_manifest(planned.body));
                 Ok(Subjects::Objects(awaited.collect()))
             }
             Targets::Named(names) => self.named(names, if_unserved).await.map(Subjects::Objects),
@@ -133,7 +138,8 @@ impl Resolver {
             }
             Targets::Written(replies) => {
                 let resolved = self.manifests(&replies.0.to_find()?, Purpose::Read(if_unserved)).await?;
-                let pinned = resolved.into_iter().map(|it| it.planned.target.as_written(it.planned.body));
+                let pinned =
+                    resolved.into_iter().map(|Resolved { planned, .. }| planned.target.as_written(planned.body));
                 Ok(Subjects::Objects(pinned.collect()))
             }
             Targets::Selected(selection) => self.selected(selection, if_unserved).await,
@@ -142,7 +148,7 @@ impl Resolver {
 
     async fn selected(&self, selection: &Selection, if_unserved: IfUnserved) -> Result<Subjects, ResolveError> {
         let scope = Scope {
-            namespace: (!selection.all_namespaces).then(|| self.namespace.clone()),
+            namespace: if selection.all_namespaces { None } else { Some(self.namespace.clone()) },
             labels: parse_labels(&selection.labels)?,
             fields: short_enough(&selection.fields)?.to_owned(),
         };
@@ -156,12 +162,13 @@ impl Resolver {
         Ok(Subjects::Selected(resources, scope, self.goal.clone()))
     }
 
-    async fn named(&self, names: &[ObjectName], if_unserved: IfUnserved) -> Result<Vec<TargetSpec>, ResolveError> {
-        if let Some(ObjectName { kind, name }) = names.iter().find(|it| !is_path_segment(&it.name)) {
+    pub async fn named(&self, names: &[ObjectName], if_unserved: IfUnserved) -> Result<Vec<TargetSpec>, ResolveError> {
+        if let Some(ObjectName { kind, name }) = names.iter().find(|object| !is_path_segment(&object.name)) {
             return Err(InputError::new(format!("{name:?} cannot be the name of a {kind}")).into());
         }
-        let words: Vec<_> = names.iter().map(|it| it.kind.as_str()).collect();
-        let (mut targets, mut known) = (Vec::new(), HashSet::new());
+        let words: Vec<_> = names.iter().map(|object| object.kind.as_str()).collect();
+        let mut targets = Vec::new();
+        let mut known = HashSet::new();
         for (ObjectName { kind: word, name }, resources) in
             names.iter().zip(kinds::resolve(&self.discovery, &words, if_unserved).await?)
         {

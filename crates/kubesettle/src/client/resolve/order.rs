@@ -13,7 +13,7 @@ use crate::input::manifest::Manifest;
 use crate::util::digest::sha256;
 
 /// As the server does, so that the name still fits in a label.
-const LONGEST_PREFIX: usize = 58;
+const MAX_PREFIX_LENGTH: usize = 58;
 const SUFFIX_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 
 /// The name for a manifest that has only a `generateName`. The server could choose one, but a write whose reply was
@@ -22,20 +22,23 @@ pub fn generated_name(manifest: &Manifest, run: &str, index: usize) -> String {
     let digest = sha256(&format!("{run}/{index}"));
     let suffix =
         digest.iter().take(5).map(|byte| char::from(SUFFIX_LETTERS[usize::from(*byte) % SUFFIX_LETTERS.len()]));
-    manifest.name.chars().take(LONGEST_PREFIX).chain(suffix).collect()
+    manifest.name.chars().take(MAX_PREFIX_LENGTH).chain(suffix).collect()
 }
 
-fn places(objects: &[Resolved<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOrder>, InputError> {
-    let unplaced: Vec<_> =
-        objects.iter().map(|it| Unplaced { target: &it.planned.target, cues: &it.cues, phase: it.phase }).collect();
+fn orders(objects: &[Resolved<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOrder>, InputError> {
+    let unplaced: Vec<_> = objects
+        .iter()
+        .map(|object| Unplaced { target: &object.planned.target, cues: &object.cues, phase: object.phase })
+        .collect();
     arrange(&unplaced, if_missing)
         .map_err(|OrderingError(index, message)| InputError::at(objects[index].manifest.location.clone(), message))
 }
 
 /// `run` names this apply.
 pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str) -> Result<Vec<Planned>, InputError> {
-    let places = places(&objects, IfMissing::Refuse)?;
-    let autoscaler = |it: &Resolved<'_>| ScaleTarget::of_autoscaler(&it.planned.target.resource, &it.planned.body);
+    let orders = orders(&objects, IfMissing::Refuse)?;
+    let autoscaler =
+        |object: &Resolved<'_>| ScaleTarget::of_autoscaler(&object.planned.target.resource, &object.planned.body);
     let autoscaled: HashMap<_, _> = objects.iter().filter_map(autoscaler).collect();
     let place = |(Resolved { mut planned, manifest, cues, .. }, place): (Resolved<'_>, ApplyOrder)| {
         planned.place = place;
@@ -43,14 +46,14 @@ pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str) -> Result<Vec<Planned>
         let as_target = ScaleTarget::new(resource, namespace.as_deref().unwrap_or_default(), name);
         planned.autoscaling = autoscaled.get(&as_target).copied();
         let decided = planned.replace_as_asked(&cues, manifest.is_nameless, run);
-        decided.map(|()| planned).map_err(|fault| InputError::at(manifest.location.clone(), fault))
+        decided.map(|()| planned).map_err(|error| InputError::at(manifest.location.clone(), error))
     };
-    objects.into_iter().zip(places).map(place).collect()
+    objects.into_iter().zip(orders).map(place).collect()
 }
 
 /// Objects that have no order, and so were never applied by it, are deleted by their kinds.
 pub fn set_tiers(objects: &mut [Resolved<'_>]) {
-    let Ok(places) = places(objects, IfMissing::Ignore) else { return };
-    let tiers = tiers(&objects.iter().map(|it| &it.planned.target).collect::<Vec<_>>(), &places);
+    let Ok(orders) = orders(objects, IfMissing::Ignore) else { return };
+    let tiers = tiers(&objects.iter().map(|object| &object.planned.target).collect::<Vec<_>>(), &orders);
     objects.iter_mut().zip(tiers).for_each(|(object, tier)| object.planned.target.tier = tier);
 }

@@ -13,10 +13,14 @@ use crate::util::spelling::hint;
 use crate::{InputError, Manifests, Report, WaitOptions};
 
 impl Manifests {
-    /// Takes one look at these objects as they are, such as the output of `kubectl get -o yaml`. No cluster is used.
+    /// Checks these objects once, as they are, such as the output of `kubectl get -o yaml`. No cluster is used.
     ///
     /// Objects of one kind serve as evidence for another, as pods do for a Deployment. Where there are none, the status
     /// alone decides, with a warning.
+    ///
+    /// # Errors
+    ///
+    /// If there are no objects, one has no name, two with the same name differ, or a built-in kind is misspelt.
     pub fn status(&self, options: &WaitOptions) -> Result<Report, InputError> {
         if options.no_logs {
             return Err(InputError::new("what containers printed cannot be left out of saved objects"));
@@ -24,11 +28,13 @@ impl Manifests {
         // A hook that has been saved was in a cluster, and so has a state like any other object.
         let mut all = self.clone();
         all.include_hooks();
-        let (manifests, goal) = (all.objects()?, options.goal()?);
+        let manifests = all.objects()?;
+        let goal = options.goal()?;
         let defined = manifests.iter().flat_map(|manifest| manifest.defines());
         let known: Vec<_> = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined).collect();
         let known = KindIndex::new(&known);
-        let (mut targets, mut kinds) = (Vec::new(), Vec::new());
+        let mut targets = Vec::new();
+        let mut kinds = Vec::new();
         let mut firsts = HashMap::new();
         for manifest in manifests {
             let resource = match known.resource_of(manifest) {
@@ -40,7 +46,8 @@ impl Manifests {
             };
             let namespace = manifest.namespace.as_deref().or(options.namespace.as_deref()).unwrap_or("default");
             let mut target = TargetSpec::named(resource, namespace, &manifest.name);
-            (target.goal, target.location) = (goal.clone(), Some(manifest.location.clone()));
+            target.goal = goal.clone();
+            target.location = Some(manifest.location.clone());
             if manifest.is_nameless {
                 return Err(InputError::at(
                     manifest.location.clone(),
@@ -51,10 +58,9 @@ impl Manifests {
             if first.body != manifest.body {
                 return Err(manifest.differs_from(&first.location, &target.reference()));
             }
-            let (group, name) = (manifest.group.clone(), manifest.kind.clone());
             kinds.push(Kind {
-                group,
-                name,
+                group: manifest.group.clone(),
+                name: manifest.kind.clone(),
                 objects: vec![manifest.body_in(target.namespace.as_deref())],
                 is_complete: false,
             });

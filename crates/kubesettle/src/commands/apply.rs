@@ -1,0 +1,70 @@
+//! `apply`.
+
+use kubesettle_core::internal::commands::Task;
+
+use super::operation::{OnUpdate, Success};
+use super::{Cluster, DEFAULT_TIMEOUT, Operation};
+use crate::client::check::WriteCheck;
+use crate::client::schema::SchemaCheck;
+use crate::util::digest::run_name;
+use crate::{ApplyOptions, InputError, Manifests, Report};
+
+impl Cluster {
+    /// Writes the objects with a server-side apply, in the order that they need, and waits until what was written has
+    /// settled.
+    ///
+    /// ```no_run
+    /// # async fn deploy(cluster: kubesettle::Cluster) -> Result<(), kubesettle::Error> {
+    /// let mut manifests = kubesettle::Manifests::default();
+    /// manifests.read_path("app.yaml")?;
+    /// let mut options = kubesettle::ApplyOptions::default();
+    /// options.wait.timeout = Some(std::time::Duration::from_secs(120));
+    /// let report = cluster.apply(&manifests, &options).await?;
+    /// println!("{} objects have settled", report.objects.len());
+    /// # Ok(())
+    /// # }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`](crate::Error::Input) if the manifests or options are invalid, in which case nothing was written.
+    /// Any outcome other than settled is an error too, and its [report](crate::Error::report) says what was written.
+    pub fn apply(&self, manifests: &Manifests, options: &ApplyOptions) -> Operation {
+        Operation::new(Success::Settled, |on_update| apply(self.clone(), manifests.clone(), options.clone(), on_update))
+    }
+}
+
+async fn apply(
+    cluster: Cluster,
+    manifests: Manifests,
+    options: ApplyOptions,
+    on_update: OnUpdate,
+) -> Result<Report, InputError> {
+    let ownership = options.ownership()?;
+    let goal = options.wait.goal()?;
+    if goal.is_gone() {
+        return Err(InputError::new("an apply cannot wait for its objects to be deleted"));
+    }
+    let (mut driver, resolver) = cluster.begin(Some(&manifests), &options.wait, goal)?;
+    let concurrency = driver.limit_writes(options.concurrency);
+    let mut picked = manifests.to_write(options.helm_event)?;
+    driver.notes = std::mem::take(&mut picked.notes);
+    let mut check = SchemaCheck::of(manifests.objects()?);
+    // A lone write is its own check, unless the object that it replaces is deleted first.
+    let checks_itself = options.dry_run || matches!(picked.objects[..], [ref only] if only.cues.hook.is_none());
+    let discovery = driver.discovery();
+    let mut wrote_nothing = checks_itself;
+    let task = async {
+        let objects = resolver.writes(&picked, &run_name()).await?;
+        if !checks_itself {
+            check.include(&objects, &ownership.manager, true);
+            check.run(&cluster.transport, options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT), concurrency).await?;
+        }
+        let mut task = Task::Apply { objects, ownership, dry_run: options.dry_run };
+        WriteCheck { transport: &cluster.transport, discovery: &discovery, concurrency }.run(&mut task).await?;
+        wrote_nothing |= task.would_be_refused();
+        Ok(task)
+    };
+    let report = driver.run(task, on_update).await?;
+    check.review(report, wrote_nothing)
+}

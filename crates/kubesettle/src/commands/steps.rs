@@ -1,0 +1,171 @@
+//! Turns the steps of a plan or a Zarf package into tasks: all of them as a check before the run, and each in its turn.
+
+use std::collections::{BTreeSet, HashSet};
+use std::num::NonZeroU16;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use kubesettle_core::internal::commands::{PlanSpec, Step, StoredPlan, Task};
+use kubesettle_core::internal::session::PrepareRequest;
+use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::tracker::Subjects;
+
+use super::{DEFAULT_TIMEOUT, scale, swap};
+use crate::client::api::{Discovery, Transport};
+use crate::client::check::WriteCheck;
+use crate::client::resolve::{IfUnserved, LateKinds, ResolveError, Resolver};
+use crate::client::schema::SchemaCheck;
+use crate::driver::Extension;
+use crate::input::steps::{Action, Group, Script, StepSpec};
+use crate::{InputError, Report};
+
+pub struct StepTasks {
+    pub script: Arc<Script>,
+    pub resolver: Resolver,
+    pub transport: Arc<Transport>,
+    pub concurrency: NonZeroU16,
+}
+
+/// Steps that ask for more time than usual get it.
+pub fn default_timeout(plan: &PlanSpec) -> Duration {
+    let limits = plan.steps.iter().filter(|step| !step.is_on_failure()).filter_map(|step| step.timeout);
+    limits.fold(Duration::ZERO, Duration::saturating_add).max(DEFAULT_TIMEOUT)
+}
+
+impl Extension for StepTasks {
+    fn prepare_step(&self, request: PrepareRequest, discovery: Discovery) -> BoxFuture<'_, Result<Task, ResolveError>> {
+        let late_kinds = if request.may_have_lost_kinds { LateKinds::Assume } else { LateKinds::Await };
+        let resolver = self.resolver.clone().with_late_kinds(late_kinds).with_discovery(discovery.clone());
+        let prepare = async move {
+            let spec = self.script.0.get(request.step).ok_or_else(|| InputError::new("there is no such step"))?;
+            let mut task = task_or_located_error(spec, resolver, &request.run).await?;
+            let check = WriteCheck { transport: &self.transport, discovery: &discovery, concurrency: self.concurrency };
+            check.run(&mut task).await?;
+            Ok(task)
+        };
+        prepare.boxed()
+    }
+
+    /// A network wait that comes first can run out of time before the cluster has been asked anything.
+    fn was_waiting_for_cluster(&self, report: &Report) -> bool {
+        !self.script.has_stopped_at_network_wait(report)
+    }
+}
+
+impl StepTasks {
+    /// Finds the errors of all steps before the first is run, and gives the task that runs them. What they write is
+    /// added to `schemas`.
+    pub async fn check(
+        &self,
+        mut plan: PlanSpec,
+        stored: &StoredPlan,
+        schemas: &mut SchemaCheck<'_>,
+    ) -> Result<Task, ResolveError> {
+        let mut awaited_jobs = Vec::new();
+        for (index, spec) in self.script.0.iter().enumerate() {
+            let (earlier, [step, ..]) = plan.steps.split_at_mut(index) else { break };
+            let is_first = step.after.is_empty() && !step.is_on_failure();
+            // An earlier step can bring a kind, a later one can have removed it, and a wait can wait for it.
+            let may_lack_kinds = !is_first || stored.has_begun(step) || matches!(spec.action, Action::Wait(..));
+            let late_kinds = if may_lack_kinds { LateKinds::Assume } else { LateKinds::Refuse };
+            let task =
+                task_or_located_error(spec, self.resolver.clone().with_late_kinds(late_kinds), &step.key()).await?;
+            if let Task::Apply { objects, ownership, .. } = &task {
+                schemas.include(objects, &ownership.manager, is_first);
+            }
+            step.touches = task.touches();
+            awaited_jobs.push(task.awaited_jobs());
+            check_parallel_writes(step, earlier).map_err(|error| error.or_at(&spec.location))?;
+        }
+        for (index, (jobs, spec)) in awaited_jobs.iter().zip(&self.script.0).enumerate() {
+            put_after_writers(&mut plan.steps, index, jobs).map_err(|error| error.or_at(&spec.location))?;
+        }
+        Ok(Task::Plan(Box::new(plan)))
+    }
+}
+
+/// `run` names this run of the step. An error that has no location of its own is pointed at the step.
+async fn task_or_located_error(spec: &StepSpec, resolver: Resolver, run: &str) -> Result<Task, ResolveError> {
+    let assumes_kinds = resolver.assumes_kinds();
+    match task(spec, resolver, run).await {
+        Err(ResolveError::UnknownKind(_)) if assumes_kinds => {
+            Ok(Task::Wait { subjects: Subjects::Objects(Vec::new()), looks_once: false })
+        }
+        Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => Err(error.or_at(&spec.location).into()),
+        other => other,
+    }
+}
+
+async fn task(spec: &StepSpec, resolver: Resolver, run: &str) -> Result<Task, ResolveError> {
+    let resolver = resolver.in_namespace(spec.namespace.as_deref())?;
+    match &spec.action {
+        Action::Apply(manifests, event, ownership) => {
+            let objects = resolver.writes(&manifests.to_write(*event)?, run).await?;
+            Ok(Task::Apply { objects, ownership: ownership.clone(), dry_run: false })
+        }
+        Action::Delete(groups, settings) => {
+            let resolver = resolver.with_goal(Goal::Gone { once_created: false });
+            Ok(Task::Delete { subjects: subjects(resolver, groups, IfUnserved::GoOn).await?, settings: *settings })
+        }
+        Action::Wait(groups, goal) => {
+            let if_unserved = if goal.is_gone() { IfUnserved::GoOn } else { resolver.if_unserved() };
+            let subjects = subjects(resolver.with_goal(goal.clone()), groups, if_unserved).await?;
+            Ok(Task::Wait { subjects, looks_once: false })
+        }
+        Action::Reach(endpoint) => Ok(Task::Reach(endpoint.clone())),
+        Action::Scale(object, order) => scale::task(&resolver, std::slice::from_ref(object), order.clone()).await,
+        Action::Swap(workloads, options) => swap::task(&resolver, workloads, options).await,
+    }
+}
+
+/// A selection is the only group of its step.
+async fn subjects(resolver: Resolver, groups: &[Group], if_unserved: IfUnserved) -> Result<Subjects, ResolveError> {
+    let mut all = Vec::new();
+    let mut known = HashSet::new();
+    for Group(namespace, targets) in groups {
+        match resolver.clone().in_namespace(namespace.as_deref())?.subjects(targets, if_unserved).await {
+            Ok(Subjects::Objects(objects)) => {
+                all.extend(objects.into_iter().filter(|target| known.insert(target.reference())))
+            }
+            Err(ResolveError::UnknownKind(_)) if resolver.assumes_kinds() => {}
+            other => return other,
+        }
+    }
+    Ok(Subjects::Objects(all))
+}
+
+/// Refuses a step that writes the same object as one of the `earlier` steps that it does not wait for.
+fn check_parallel_writes(step: &Step, earlier: &[Step]) -> Result<(), InputError> {
+    for (index, other) in earlier.iter().enumerate() {
+        let is_parallel = !step.is_on_failure() && step.after.binary_search(&index).is_err();
+        if is_parallel && let Some(object) = step.touches.intersection(&other.touches).next() {
+            let object = object.rsplit(' ').next().unwrap_or_default();
+            let message = format!("steps {} and {} run side by side, and both write {object}", other.key(), step.key());
+            return Err(InputError::new(message));
+        }
+    }
+    Ok(())
+}
+
+/// Has a wait for these Jobs follow the steps beside it that write them. It would otherwise see their previous run.
+fn put_after_writers(steps: &mut [Step], wait: usize, jobs: &BTreeSet<String>) -> Result<(), InputError> {
+    for writer in 0..steps.len() {
+        let Some(job) = steps[writer].touches.intersection(jobs).next() else { continue };
+        let are_ordered = steps[wait].after.contains(&writer) || steps[writer].after.contains(&wait);
+        if are_ordered || steps[wait].is_on_failure() || steps[writer].is_on_failure() {
+            continue;
+        }
+        if writer > wait {
+            let job = job.rsplit(' ').next().unwrap_or_default();
+            return Err(InputError::new(format!(
+                "step {} waits for {job}, so it must come after step {}, which writes it",
+                steps[wait].key(),
+                steps[writer].key()
+            )));
+        }
+        steps[wait].after.push(writer);
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! What a command adds to the driver, where requests to the cluster are not enough.
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use kubesettle_core::internal::commands::{Routes, Task};
+use kubesettle_core::internal::session::PrepareRequest;
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::watch;
+
+use crate::client::api::{Discovery, Halt};
+use crate::client::resolve::ResolveError;
+use crate::{InputError, Report, Update};
+
+/// Most commands need none of these methods.
+pub trait Extension: Send + Sync {
+    /// Works out the task of a step whose turn has come. `discovery` has nothing cached from before that.
+    fn prepare_step(
+        &self,
+        _request: PrepareRequest,
+        _discovery: Discovery,
+    ) -> BoxFuture<'_, Result<Task, ResolveError>> {
+        async { Err(InputError::new("this command has no steps").into()) }.boxed()
+    }
+
+    /// Runs beside the command until that ends, and is given the pods that the command routes to. An error halts it.
+    fn serve(
+        &self,
+        _routes: watch::Receiver<Routes>,
+        _updates: UnboundedSender<Update>,
+    ) -> BoxFuture<'_, Result<(), Halt>> {
+        async { Ok(()) }.boxed()
+    }
+
+    /// Whether a command that has run out of time was waiting for the cluster, so that silence means it is unreachable.
+    fn was_waiting_for_cluster(&self, _report: &Report) -> bool {
+        true
+    }
+}
+
+pub struct NoExtension;
+
+impl Extension for NoExtension {}
