@@ -1,9 +1,9 @@
 //! Runs futures side by side, and shares state between them.
 //!
 //! The combinators of the `futures` crate poll only the futures that have been woken, and nothing here uses a waker.
+//! Each function puts its futures on the heap at once, or every level of nesting would double the size of a command's future.
 
-use std::future::{pending, poll_fn};
-use std::pin::pin;
+use std::future::poll_fn;
 use std::sync::{Mutex, PoisonError};
 use std::task::Poll;
 
@@ -44,7 +44,6 @@ pub fn first<L, R>(
     left: impl Future<Output = L>,
     right: impl Future<Output = R>,
 ) -> impl Future<Output = Either<L, R>> {
-    // On the heap, or each level of nesting would double the size of a command's future.
     let mut left = Box::pin(left);
     let mut right = Box::pin(right);
     poll_fn(move |context| match left.as_mut().poll(context) {
@@ -54,22 +53,26 @@ pub fn first<L, R>(
 }
 
 /// Waits for `work`, and runs `background` until then. `background` is polled first.
-pub async fn alongside<T>(background: impl Future<Output = ()>, work: impl Future<Output = T>) -> T {
-    let background = async {
-        background.await;
-        pending::<T>().await
-    };
-    let (Either::Left(value) | Either::Right(value)) = first(background, work).await;
-    value
+pub fn alongside<T>(background: impl Future<Output = ()>, work: impl Future<Output = T>) -> impl Future<Output = T> {
+    let mut background = Box::pin(background);
+    let mut work = Box::pin(work);
+    async move {
+        match first(&mut background, &mut work).await {
+            Either::Left(()) => work.await,
+            Either::Right(value) => value,
+        }
+    }
 }
 
 /// Waits for both.
-pub async fn join<L, R>(left: impl Future<Output = L>, right: impl Future<Output = R>) -> (L, R) {
-    let mut left = pin!(left);
-    let mut right = pin!(right);
-    match first(left.as_mut(), right.as_mut()).await {
-        Either::Left(left) => (left, right.await),
-        Either::Right(right) => (left.await, right),
+pub fn join<L, R>(left: impl Future<Output = L>, right: impl Future<Output = R>) -> impl Future<Output = (L, R)> {
+    let mut left = Box::pin(left);
+    let mut right = Box::pin(right);
+    async move {
+        match first(&mut left, &mut right).await {
+            Either::Left(left) => (left, right.await),
+            Either::Right(right) => (left.await, right),
+        }
     }
 }
 
