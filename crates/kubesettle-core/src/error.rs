@@ -1,20 +1,23 @@
-//! A fault in what the caller gave, which is found before anything is written.
+//! The error for invalid input, which is found before anything is written.
 
 use std::fmt;
 
-/// The manifests, objects or arguments are faulty. Nothing was written.
+/// The manifests, objects or arguments cannot be used. Nothing was written.
+///
+/// It displays as `FILE:LINE: MESSAGE`, or as the message alone if it has no location. The message is for people and
+/// can change between releases, so a program should decide by [`kind`](Self::kind).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub struct InputError {
-    /// Which kind of fault it is.
+    /// Which kind of error it is.
     pub kind: InputErrorKind,
-    /// Where the fault is, if it is in a file.
+    /// Where the error is, if it is in a file.
     pub location: Option<Location>,
     /// What is wrong, in words for people.
     pub message: String,
 }
 
-/// What it takes to mend an [`InputError`].
+/// What it takes to fix an [`InputError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum InputErrorKind {
@@ -22,7 +25,7 @@ pub enum InputErrorKind {
     Invalid,
     /// A file or URL cannot be read, a recording cannot be created, or a Kustomization cannot be rendered.
     Inaccessible,
-    /// The cluster does not serve a kind. The same input can do once its CRD is installed.
+    /// The cluster does not serve a kind. The same input can work once its CRD is installed.
     UnknownKind,
 }
 
@@ -44,7 +47,7 @@ impl InputError {
         Self { kind: InputErrorKind::UnknownKind, ..Self::new(message) }
     }
 
-    /// Gives it a place, unless it has one.
+    /// Adds this location, unless the error already has one.
     pub fn or_at(self, location: &Location) -> Self {
         Self { location: self.location.or_else(|| Some(location.clone())), ..self }
     }
@@ -59,7 +62,7 @@ impl fmt::Display for InputError {
     }
 }
 
-/// A place in the input.
+/// A line of an input file. It displays as `FILE:LINE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {

@@ -27,11 +27,14 @@ pub mod json {
 }
 
 pub mod model {
+    pub use crate::model::annotations::OUR_ANNOTATIONS;
     pub use crate::model::annotations::{SKIP_WAIT, WAIT_FOR};
     pub use crate::model::interest::{Filter, Interest};
+    pub use crate::model::kinds::{BUILT_IN_KINDS, BuiltInKind};
     pub use crate::model::labels::Selector;
     pub use crate::model::object::{Detail, Object, ResourceVersion};
     pub use crate::model::ownership::{Ownership, UPDATE_MANAGER};
+    pub use crate::model::reference::ObjectKey;
     pub use crate::model::resource::{
         AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, SECRETS, WELL_KNOWN,
         is_built_in_group, usual_plural,
@@ -80,6 +83,7 @@ pub mod snapshot {
 
 pub mod spec {
     pub use crate::spec::annotations::WaitAnnotations;
+    pub use crate::spec::annotations::{AnnotationCause, AnnotationError, ManifestAnnotations};
     pub use crate::spec::goal::Goal;
     pub use crate::spec::target::TargetSpec;
 }

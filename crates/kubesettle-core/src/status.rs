@@ -12,18 +12,21 @@ use crate::json::{Json, as_text, items, text, timestamp};
 pub struct ObservedGeneration(pub Option<i64>);
 
 impl ObservedGeneration {
+    /// Reads the `observedGeneration` of a status or a condition.
+    ///
     /// Some controllers write the number as text. Other text is a hash, which cannot be compared.
     pub fn of(status: &Json) -> Self {
         let observed = &status["observedGeneration"];
         Self(observed.as_i64().or_else(|| text(observed).parse().ok()))
     }
 
-    /// The latest that the status or any of its conditions names.
+    /// The newest generation that the status or any of its conditions names.
     pub fn newest_in(status: &Json) -> Self {
-        Self(items(&status["conditions"]).iter().chain([status]).filter_map(|it| Self::of(it).0).max())
+        let parts = items(&status["conditions"]).iter().chain([status]);
+        Self(parts.filter_map(|part| Self::of(part).0).max())
     }
 
-    /// A condition's own generation counts before that of the status around it.
+    /// The generation of a condition in this status. If the condition names its own, that one counts.
     pub fn within(self, condition: &Json) -> Self {
         Self(Self::of(condition).0.or(self.0))
     }
@@ -34,23 +37,27 @@ impl ObservedGeneration {
 pub struct Condition<'a>(pub &'a Json);
 
 impl<'a> Condition<'a> {
+    /// The first condition of this type.
     pub fn find(status: &'a Json, name: &str) -> Option<Self> {
         items(&status["conditions"]).iter().find(|condition| condition["type"] == name).map(Self)
     }
 
-    /// One of each type. Some operators keep the earlier ones as a history, in either order.
+    /// The latest condition of each type. Some operators keep the earlier ones as a history, in either order.
     pub fn latest(status: &'a Json) -> Vec<Self> {
+        // Each type keeps the position at which it first appears.
         let mut latest: BTreeMap<&str, (usize, Self)> = BTreeMap::new();
-        for (place, condition) in items(&status["conditions"]).iter().map(Self).enumerate() {
-            let replace_if_older = |(_, kept): &mut (usize, Self)| {
-                if kept.changed_at().zip(condition.changed_at()).is_none_or(|(kept, next)| kept <= next) {
-                    *kept = condition;
-                }
-            };
-            latest.entry(condition.name()).and_modify(replace_if_older).or_insert((place, condition));
+        for (position, condition) in items(&status["conditions"]).iter().map(Self).enumerate() {
+            latest
+                .entry(condition.name())
+                .and_modify(|(_, kept)| {
+                    if !condition.is_older_than(*kept) {
+                        *kept = condition;
+                    }
+                })
+                .or_insert((position, condition));
         }
         let mut latest: Vec<_> = latest.into_values().collect();
-        latest.sort_by_key(|(place, _)| *place);
+        latest.sort_by_key(|(position, _)| *position);
         latest.into_iter().map(|(_, condition)| condition).collect()
     }
 
@@ -62,6 +69,7 @@ impl<'a> Condition<'a> {
         Self::find(status, name).filter(|condition| condition.is_false())
     }
 
+    /// Its `type`.
     pub fn name(self) -> &'a str {
         text(&self.0["type"])
     }
@@ -86,6 +94,12 @@ impl<'a> Condition<'a> {
         timestamp(&self.0["lastTransitionTime"])
     }
 
+    /// False if either has no time.
+    fn is_older_than(self, other: Self) -> bool {
+        self.changed_at().zip(other.changed_at()).is_some_and(|(ours, theirs)| ours < theirs)
+    }
+
+    /// Its reason and message, whichever it has.
     pub fn explanation(self) -> String {
         explanation(self.0)
     }
@@ -109,19 +123,20 @@ pub fn explanation(json: &Json) -> String {
 
 /// What a status says in words beside its phase.
 pub fn remark(status: &Json) -> Option<String> {
-    let others = ["errorMessage", "failureMessage", "phaseReason", "description", "error"].map(|it| text(&status[it]));
     let own = explanation(status);
-    [&*own].into_iter().chain(others).map(str::trim).find(|it| !it.is_empty()).map(str::to_owned)
+    let others = ["errorMessage", "failureMessage", "phaseReason", "description", "error"];
+    let candidates = [own.as_str()].into_iter().chain(others.map(|field| text(&status[field])));
+    candidates.map(str::trim).find(|candidate| !candidate.is_empty()).map(str::to_owned)
 }
 
 /// Cuts a value that is quoted in a message.
 pub fn shortened(value: &str) -> String {
-    const LONGEST: usize = 80;
-    let start: String = value.chars().take(LONGEST).collect();
+    const MAX_CHARS: usize = 80;
+    let start: String = value.chars().take(MAX_CHARS).collect();
     if start.len() < value.len() { start + "…" } else { start }
 }
 
-/// Joins the two with a colon, unless there is no reason.
+/// Joins a statement and its reason with a colon. With an empty reason, it gives the statement alone.
 pub fn with_reason(statement: impl Into<String>, reason: &str) -> String {
     let statement = statement.into();
     if reason.is_empty() { statement } else { format!("{statement}: {reason}") }
@@ -156,19 +171,18 @@ impl Field {
 
     /// Each condition in a list of them, or else the field itself if it is set.
     pub(crate) fn all_at(object: &Json, path: &str) -> Vec<Self> {
-        let Some(holder) = path.strip_suffix(".conditions") else {
-            return Some(Self::at(object, path)).into_iter().filter(|field| field.value.is_some()).collect();
+        let Some(parent) = path.strip_suffix(".conditions") else {
+            let field = Self::at(object, path);
+            return if field.value.is_some() { vec![field] } else { Vec::new() };
         };
-        Condition::latest(&object[holder])
-            .into_iter()
-            .map(|it| Self::of_condition(holder, it.name(), Some(it)))
-            .collect()
+        let conditions = Condition::latest(&object[parent]).into_iter();
+        conditions.map(|condition| Self::of_condition(parent, condition.name(), Some(condition))).collect()
     }
 
-    /// `holder` is the path of the map that has the list of conditions.
-    pub(crate) fn of_condition(holder: &str, name: &str, condition: Option<Condition<'_>>) -> Self {
-        let value = condition.map(|it| shortened(&with_reason(as_text(&it.0["status"]), it.reason())));
-        Self { path: format!("{holder}.conditions[{name}]"), value }
+    /// The field for the condition of this type. `parent` is the path of the map that has the list of conditions.
+    pub(crate) fn of_condition(parent: &str, name: &str, condition: Option<Condition<'_>>) -> Self {
+        let value = condition.map(|found| shortened(&with_reason(as_text(&found.0["status"]), found.reason())));
+        Self { path: format!("{parent}.conditions[{name}]"), value }
     }
 }
 

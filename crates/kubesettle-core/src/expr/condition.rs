@@ -9,17 +9,34 @@ use serde::de::DeserializeOwned;
 
 use super::jsonpath::{Dialect, Found, Path, Scanner, SyntaxError};
 use super::program::{Expression, Fault, Function};
+use crate::error::InputError;
 use crate::json::{Json, as_text, items, text};
-use crate::status;
-use crate::status::{ObservedGeneration, shortened, with_reason};
-use crate::{Field, InputError};
+use crate::status::{self, Field, ObservedGeneration, shortened, with_reason};
 
 const CEL: &str = "cel=";
 
-/// A goal that stands in for the rule of an object's kind.
+/// Something to wait for in place of the rule of an object's kind.
 ///
-/// It is parsed from what `--for` takes: `condition=TYPE[=VALUE]`, `jsonpath={PATH}[=VALUE]`, `cel=EXPRESSION`, `create`
-/// or `delete`. [`Self::from_fn`] makes one in Rust.
+/// It is parsed from the text that `--for` takes, or made in Rust with [`Self::from_fn`].
+///
+/// | text | holds when |
+/// | --- | --- |
+/// | `condition=TYPE[=VALUE]` | that entry of `status.conditions` has this status, by default `True` |
+/// | `jsonpath={PATH}[=VALUE]` | the field is set, or has this value |
+/// | `cel=EXPRESSION` | the CEL expression is true of the object |
+/// | `create` | the object exists |
+/// | `delete` | the object has gone |
+///
+/// Parsing fails with an [`InputError`], whose message has a caret under the place that cannot be read.
+///
+/// ```no_run
+/// use kubesettle_core::Condition;
+///
+/// let ready: Condition = "condition=Ready".parse()?;
+/// let running: Condition = "jsonpath={.status.phase}=Running".parse()?;
+/// let has_url = Condition::from_fn("it has a URL", |object: &serde_json::Value| object["status"]["url"].is_string());
+/// # Ok::<(), kubesettle_core::InputError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Condition {
     source: Arc<str>,
@@ -31,17 +48,35 @@ pub struct Condition {
 enum Form {
     Create,
     Delete,
-    Status { name: String, value: String },
-    Field { path: Path, spelled: String, value: Option<String> },
+    /// An entry of `status.conditions`.
+    Status {
+        name: String,
+        value: String,
+    },
+    /// A JSONPath. `spelled` is the path as the user wrote it.
+    Field {
+        path: Path,
+        spelled: String,
+        value: Option<String>,
+    },
     Cel(Expression),
     Function(Function<bool>),
 }
 
-/// What one version of an object says of a condition.
+/// Whether a message may quote an object's values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Secrecy {
+    Public,
+    /// It quotes neither the object's values nor the expected one.
+    Secret,
+}
+
+/// The result of testing a condition on one version of an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reading {
-    /// With the generation that the evidence describes, if it is in the status.
+    /// It holds. If it read the status, this is the generation that the status describes.
     Met(Option<ObservedGeneration>),
+    /// It does not hold yet, for this reason.
     Unmet(String),
     /// The condition does not fit the object, so waiting cannot help.
     Misfit(String),
@@ -85,9 +120,9 @@ impl Condition {
         } else if source.eq_ignore_ascii_case("delete") {
             Form::Delete
         } else if scanner.eat("condition=") {
-            let name = scanner.take_while(|it| it != '=').to_owned();
+            let name = scanner.take_while(|c| c != '=').to_owned();
             if name.is_empty() {
-                return Err(scanner.fault("expected the condition's type, such as Ready"));
+                return Err(scanner.error("expected the condition's type, such as Ready"));
             }
             Form::Status { name, value: expected_value(scanner)?.unwrap_or("True").to_owned() }
         } else if scanner.eat("jsonpath=") {
@@ -98,7 +133,7 @@ impl Condition {
             Form::Field { path, spelled, value }
         } else {
             return Err(scanner
-                .fault("expected condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], cel=EXPRESSION, create or delete"));
+                .error("expected condition=TYPE[=VALUE], jsonpath={PATH}[=VALUE], cel=EXPRESSION, create or delete"));
         };
         Ok(Self { source: source.into(), dialect, form: Arc::new(form) })
     }
@@ -133,7 +168,7 @@ impl Condition {
             Form::Status { name, .. } => {
                 let found = items(&object["status"]["conditions"])
                     .iter()
-                    .find(|it| text(&it["type"]).eq_ignore_ascii_case(name));
+                    .find(|entry| text(&entry["type"]).eq_ignore_ascii_case(name));
                 vec![Field::of_condition("status", name, found.map(status::Condition))]
             }
             Form::Field { path, spelled, .. } => {
@@ -167,12 +202,17 @@ impl Condition {
         self.function().is_none() && ["deletion", "terminating", "finalizer"].iter().any(|word| source.contains(word))
     }
 
-    /// With `is_secret`, the reading quotes neither the object's values nor the expected one.
     pub(crate) fn test(&self, object: &Json, is_secret: bool) -> Reading {
+        self.evaluate(object, if is_secret { Secrecy::Secret } else { Secrecy::Public })
+    }
+
+    /// Tests it on one version of an object.
+    pub(crate) fn evaluate(&self, object: &Json, secrecy: Secrecy) -> Reading {
+        let is_secret = secrecy == Secrecy::Secret;
         match &*self.form {
             Form::Create | Form::Delete => Reading::Met(None),
             Form::Status { name, value } => test_status(&object["status"], name, value),
-            Form::Cel(expression) => test_expression(expression, &self.expression_name(is_secret), object, is_secret),
+            Form::Cel(expression) => test_expression(expression, &self.expression_name(is_secret), object, secrecy),
             Form::Function(function) => match function.call(object) {
                 Ok(true) => Reading::Met(function.vintage(object)),
                 Ok(false) => Reading::Unmet(format!("waiting until {self}")),
@@ -190,7 +230,7 @@ impl Condition {
                     ([], _) => Reading::Unmet(format!("{spelled} is not set")),
                     // Pulumi, whose annotation is read in this dialect, goes by the first.
                     ([only], _) | ([only, ..], Dialect::Rfc9535) => {
-                        test_field(*only, spelled, value.as_deref(), is_secret)
+                        test_field(*only, spelled, value.as_deref(), secrecy)
                     }
                     (several, _) => Reading::Misfit(format!(
                         "{spelled} matches {} values, and must match one; add an index or a filter",
@@ -201,12 +241,12 @@ impl Condition {
         }
     }
 
-    /// Any part of an expression on a Secret can be a value.
+    /// What messages call its CEL expression. Any part of an expression on a Secret can be a value.
     fn expression_name(&self, is_secret: bool) -> String {
         if is_secret { "the expression".to_owned() } else { shortened(self.source.trim_start_matches(CEL)) }
     }
 
-    /// How to name it in a message about an object of this secrecy.
+    /// Says in words that it holds, such as "condition Ready is True".
     pub(crate) fn describe(&self, is_secret: bool) -> String {
         match &*self.form {
             Form::Create | Form::Delete => "it exists".to_owned(),
@@ -224,29 +264,31 @@ impl Condition {
 fn expected_value<'a>(scanner: &mut Scanner<'a>) -> Result<Option<&'a str>, SyntaxError> {
     match (scanner.eat("="), scanner.peek()) {
         (false, None) => Ok(None),
-        (false, Some(_)) => Err(scanner.fault("expected =VALUE or nothing more here")),
-        (true, None) => Err(scanner.fault("expected a value after the =")),
-        (true, Some('=')) => Err(scanner.fault("one = comes before the value")),
+        (false, Some(_)) => Err(scanner.error("expected =VALUE or nothing more here")),
+        (true, None) => Err(scanner.error("expected a value after the =")),
+        (true, Some('=')) => Err(scanner.error("one = comes before the value")),
         (true, Some(_)) => Ok(Some(scanner.rest())),
     }
 }
 
 fn test_status(status: &Json, name: &str, expected: &str) -> Reading {
-    let is_alike = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
+    let equals_in_any_case = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
     let all = items(&status["conditions"]);
-    let Some(found) = all.iter().find(|it| is_alike(text(&it["type"]), name) && it["status"].is_string()) else {
-        let others: Vec<_> = all.iter().map(|it| text(&it["type"])).collect();
+    let Some(found) =
+        all.iter().find(|entry| equals_in_any_case(text(&entry["type"]), name) && entry["status"].is_string())
+    else {
+        let others: Vec<_> = all.iter().map(|entry| text(&entry["type"])).collect();
         let others = if others.is_empty() { String::new() } else { format!(", only {}", others.join(", ")) };
         return Reading::Unmet(format!("it has no condition {name}{others}"));
     };
-    if is_alike(text(&found["status"]), expected) {
+    if equals_in_any_case(text(&found["status"]), expected) {
         Reading::Met(Some(ObservedGeneration::of(status).within(found)))
     } else {
         Reading::Unmet(status::Condition(found).describe())
     }
 }
 
-fn test_expression(expression: &Expression, name: &str, object: &Json, is_secret: bool) -> Reading {
+fn test_expression(expression: &Expression, name: &str, object: &Json, secrecy: Secrecy) -> Reading {
     match expression.is_true_of(object) {
         Ok(true) => match expression.awaited_condition(object).map(|absent| absent.name) {
             Some(Some(absent)) => Reading::Unmet(format!("it has no condition {absent}")),
@@ -254,16 +296,16 @@ fn test_expression(expression: &Expression, name: &str, object: &Json, is_secret
             None => Reading::Met(expression.reads().vintage(object)),
         },
         Err(Fault::Overrun) => Reading::Overrun,
-        Err(fault @ Fault::NotBoolean(_)) => Reading::Misfit(format!("{name}: {fault}")),
-        _ if is_secret => Reading::Unmet(format!("{name} is not true")),
+        Err(error @ Fault::NotBoolean(_)) => Reading::Misfit(format!("{name}: {error}")),
+        _ if secrecy == Secrecy::Secret => Reading::Unmet(format!("{name} is not true")),
         Ok(false) => {
             Reading::Unmet(with_reason(format!("{name} is false"), &expression.reads().describe(object, false)))
         }
-        Err(fault) => Reading::Unmet(format!("{name} cannot be evaluated yet ({fault})")),
+        Err(error) => Reading::Unmet(format!("{name} cannot be evaluated yet ({error})")),
     }
 }
 
-fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, is_secret: bool) -> Reading {
+fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, secrecy: Secrecy) -> Reading {
     let is_met = match (value, expected) {
         (Json::Null, expected) => matches!(expected, Some("null" | "<nil>")),
         (_, None) => true,
@@ -276,7 +318,7 @@ fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Opti
     };
     match expected {
         _ if is_met => Reading::Met(vintage),
-        Some(_) if is_secret => Reading::Unmet(format!("{spelled} does not have the expected value")),
+        Some(_) if secrecy == Secrecy::Secret => Reading::Unmet(format!("{spelled} does not have the expected value")),
         Some(expected) => Reading::Unmet(format!("{spelled} is {}, not {}", quote(&as_text(value)), quote(expected))),
         None => Reading::Unmet(format!("{spelled} is null")),
     }
@@ -295,7 +337,8 @@ impl fmt::Display for Condition {
 
 impl Ord for Condition {
     fn cmp(&self, other: &Self) -> Ordering {
-        let [ours, theirs] = [self, other].map(|it| (&it.source, it.dialect, it.function().map(Function::identity)));
+        let [ours, theirs] = [self, other]
+            .map(|condition| (&condition.source, condition.dialect, condition.function().map(Function::identity)));
         ours.cmp(&theirs)
     }
 }
@@ -327,7 +370,7 @@ mod tests {
                 {"type": "Synced", "status": "False", "reason": "Denied", "message": "no"},
             ]},
         });
-        match Condition::read(source, dialect).map(|condition| condition.test(&object, false)) {
+        match Condition::read(source, dialect).map(|condition| condition.evaluate(&object, Secrecy::Public)) {
             Ok(Reading::Met(None)) => "met".to_owned(),
             Ok(Reading::Met(Some(vintage))) => format!("met at {}", vintage.0.unwrap()),
             Ok(Reading::Unmet(why)) => why,
@@ -338,7 +381,7 @@ mod tests {
     }
 
     #[test]
-    fn table() {
+    fn each_form_is_read_and_tested() {
         for (source, expected) in [
             ("CREATE", "met"),
             ("condition=ready", "met at 3"),

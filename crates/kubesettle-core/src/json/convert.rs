@@ -1,4 +1,4 @@
-//! Between [`Json`] and plain values or serde_json's value, and from it to text.
+//! Converts [`Json`] to and from plain values and serde_json's value, compares it with them, and serializes it.
 
 use serde::{Serialize, Serializer};
 use serde_json::{Number, Value};
@@ -15,7 +15,7 @@ macro_rules! from_and_equals {
 
         impl PartialEq<$plain> for Json {
             fn eq(&self, plain: &$plain) -> bool {
-                self.$view().is_some_and(|it| (*plain).try_into() == Ok(it))
+                self.$view().is_some_and(|value| (*plain).try_into() == Ok(value))
             }
         }
 
@@ -105,9 +105,9 @@ impl From<Value> for Json {
     fn from(value: Value) -> Self {
         match value {
             Value::Null => Self::Null,
-            Value::Bool(it) => Self::Bool(it),
-            Value::Number(it) => Self::Number(it),
-            Value::String(it) => it.into(),
+            Value::Bool(flag) => Self::Bool(flag),
+            Value::Number(number) => Self::Number(number),
+            Value::String(text) => text.into(),
             Value::Array(items) => items.into(),
             Value::Object(fields) => fields.into_iter().collect(),
         }
@@ -124,9 +124,9 @@ impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Null => serializer.serialize_unit(),
-            Self::Bool(it) => serializer.serialize_bool(*it),
-            Self::Number(it) => it.serialize(serializer),
-            Self::String(it) => serializer.serialize_str(it),
+            Self::Bool(flag) => serializer.serialize_bool(*flag),
+            Self::Number(number) => number.serialize(serializer),
+            Self::String(text) => serializer.serialize_str(text),
             Self::Array(items) => serializer.collect_seq(items.iter()),
             Self::Object(fields) => serializer.collect_map(fields),
         }

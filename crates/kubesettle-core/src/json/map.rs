@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::{Json, Text};
 
-/// Up to this many fields, comparing each name's length finds one sooner than a search by order.
+/// Up to this many fields, a linear scan is faster than a binary search, since it mostly compares only lengths.
 const MAX_SCANNED: usize = 16;
 
-/// In the order of their names. Adding or removing one copies the others, so build a large map by collecting it.
+/// The fields of a JSON object, sorted by name.
+///
+/// Adding or removing one copies the others, so build a large map by collecting it.
 #[derive(Clone, Debug, Default, Eq)]
 pub struct Map(Arc<[(Text, Json)]>);
 
@@ -70,7 +72,8 @@ impl Map {
     }
 
     pub fn retain(&mut self, mut keeps: impl FnMut(&str, &mut Json) -> bool) {
-        let (fields, mut kept) = (Arc::make_mut(&mut self.0), 0);
+        let fields = Arc::make_mut(&mut self.0);
+        let mut kept = 0;
         for index in 0..fields.len() {
             let (name, field) = &mut fields[index];
             if keeps(name, field) {

@@ -16,7 +16,7 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 pub use map::Map;
-pub use parse::{FieldFilter, Part};
+pub use parse::{FieldAction, FieldFilter};
 pub use read::{as_text, items, text, timestamp};
 use serde_json::Number;
 pub use smol_str::SmolStr as Text;
@@ -75,11 +75,11 @@ impl Json {
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Bool(it) = self { Some(*it) } else { None }
+        if let Self::Bool(flag) = self { Some(*flag) } else { None }
     }
 
     pub fn as_number(&self) -> Option<&Number> {
-        if let Self::Number(it) = self { Some(it) } else { None }
+        if let Self::Number(number) = self { Some(number) } else { None }
     }
 
     pub fn as_i64(&self) -> Option<i64> {
@@ -95,23 +95,23 @@ impl Json {
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::String(it) = self { Some(it) } else { None }
+        if let Self::String(text) = self { Some(text) } else { None }
     }
 
     pub fn as_array(&self) -> Option<&[Self]> {
-        if let Self::Array(it) = self { Some(it) } else { None }
+        if let Self::Array(items) = self { Some(items) } else { None }
     }
 
     pub fn as_array_mut(&mut self) -> Option<&mut [Self]> {
-        if let Self::Array(it) = self { Some(Arc::make_mut(it)) } else { None }
+        if let Self::Array(items) = self { Some(Arc::make_mut(items)) } else { None }
     }
 
     pub fn as_object(&self) -> Option<&Map> {
-        if let Self::Object(it) = self { Some(it) } else { None }
+        if let Self::Object(fields) = self { Some(fields) } else { None }
     }
 
     pub fn as_object_mut(&mut self) -> Option<&mut Map> {
-        if let Self::Object(it) = self { Some(it) } else { None }
+        if let Self::Object(fields) = self { Some(fields) } else { None }
     }
 
     pub fn get(&self, name: &str) -> Option<&Self> {
@@ -133,7 +133,7 @@ impl Json {
         path.iter().try_fold(self, |json, name| json.get_mut(name))
     }
 
-    /// Lets go of the parts that `other` has too, and uses those of `other` in their place.
+    /// Saves memory by replacing each part that equals one of `other` with a reference to that part.
     pub(crate) fn share_with(&mut self, other: &Self) {
         if self == other {
             return self.clone_from(other);
@@ -141,12 +141,17 @@ impl Json {
         // What is shared already would have to be copied first.
         match (self, other) {
             (Self::Object(ours), Self::Object(theirs)) if !ours.is_shared() => {
-                let pairs = ours.iter_mut().filter_map(|(name, field)| Some((field, theirs.get(name)?)));
-                pairs.for_each(|(ours, theirs)| ours.share_with(theirs));
+                for (name, field) in ours.iter_mut() {
+                    if let Some(their_field) = theirs.get(name) {
+                        field.share_with(their_field);
+                    }
+                }
             }
             (Self::Array(ours), Self::Array(theirs)) => {
-                let pairs = Arc::get_mut(ours).into_iter().flatten().zip(theirs.iter());
-                pairs.for_each(|(ours, theirs)| ours.share_with(theirs));
+                let Some(ours) = Arc::get_mut(ours) else { return };
+                for (item, their_item) in ours.iter_mut().zip(theirs.iter()) {
+                    item.share_with(their_item);
+                }
             }
             _ => {}
         }

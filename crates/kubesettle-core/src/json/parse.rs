@@ -1,4 +1,4 @@
-//! Builds [`Json`] from what serde reads, without the parts that nobody wants.
+//! Builds [`Json`] from what serde reads, without the fields that a filter drops.
 
 use std::fmt;
 
@@ -9,39 +9,40 @@ use super::{Json, Map, Text};
 
 /// Says what to keep of a map, or of each map in an array. To skip a part is many times faster than to build it.
 pub trait FieldFilter: Copy {
-    /// What becomes of the field with this name.
-    fn field(self, name: &str) -> Part<Self>;
+    /// What to do with the field of this name.
+    fn field(self, name: &str) -> FieldAction<Self>;
 }
 
-/// What becomes of a field.
-pub enum Part<Inner> {
-    /// It is left out.
-    Dropped,
-    /// Its value becomes an empty map.
-    Hollow,
-    /// This says what is kept of its value.
-    Sieved(Inner),
+/// What to do with a field.
+pub enum FieldAction<Inner> {
+    /// Leave it out.
+    Drop,
+    /// Replace its value with an empty map.
+    Empty,
+    /// Apply this filter to its value.
+    Filter(Inner),
 }
 
 /// Keeps everything.
 impl FieldFilter for () {
-    fn field(self, _name: &str) -> Part<()> {
-        Part::Sieved(())
+    fn field(self, _name: &str) -> FieldAction<()> {
+        FieldAction::Filter(())
     }
 }
 
 impl Json {
     /// `None` if the bytes are not one JSON value.
-    pub fn parse(bytes: &[u8], sieve: impl FieldFilter) -> Option<Self> {
+    pub fn parse(bytes: &[u8], filter: impl FieldFilter) -> Option<Self> {
         let mut parser = serde_json::Deserializer::from_str(str::from_utf8(bytes).ok()?);
-        let json = Seed { sieve, unfinished: &mut Unfinished::default() }.deserialize(&mut parser).ok()?;
-        parser.end().ok().map(|()| json)
+        let json = Seed { filter, unfinished: &mut Unfinished::default() }.deserialize(&mut parser).ok()?;
+        parser.end().ok()?;
+        Some(json)
     }
 }
 
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Seed { sieve: (), unfinished: &mut Unfinished::default() }.deserialize(deserializer)
+        Seed { filter: (), unfinished: &mut Unfinished::default() }.deserialize(deserializer)
     }
 }
 
@@ -53,7 +54,7 @@ struct Unfinished {
 }
 
 struct Seed<'a, S> {
-    sieve: S,
+    filter: S,
     unfinished: &'a mut Unfinished,
 }
 
@@ -97,24 +98,30 @@ impl<'de, S: FieldFilter> Visitor<'de> for Seed<'_, S> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Json, A::Error> {
-        let Self { sieve, unfinished } = self;
+        let Self { filter, unfinished } = self;
         let start = unfinished.items.len();
-        while let Some(item) = array.next_element_seed(Seed { sieve, unfinished })? {
+        while let Some(item) = array.next_element_seed(Seed { filter, unfinished })? {
             unfinished.items.push(item);
         }
         Ok(Json::Array(unfinished.items.drain(start..).collect()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json, A::Error> {
-        let Self { sieve, unfinished } = self;
+        let Self { filter, unfinished } = self;
         let start = unfinished.fields.len();
         while let Some(name) = map.next_key::<Text>()? {
-            let field = match sieve.field(&name) {
-                Part::Dropped => map.next_value().map(|IgnoredAny| None)?,
-                Part::Hollow => map.next_value().map(|IgnoredAny| Some(Map::default().into()))?,
-                Part::Sieved(sieve) => Some(map.next_value_seed(Seed { sieve, unfinished })?),
+            let field = match filter.field(&name) {
+                FieldAction::Drop => {
+                    map.next_value::<IgnoredAny>()?;
+                    continue;
+                }
+                FieldAction::Empty => {
+                    map.next_value::<IgnoredAny>()?;
+                    Map::default().into()
+                }
+                FieldAction::Filter(filter) => map.next_value_seed(Seed { filter, unfinished })?,
             };
-            unfinished.fields.extend(field.map(|field| (name, field)));
+            unfinished.fields.push((name, field));
         }
         Ok(Json::Object(Map::drain(&mut unfinished.fields, start)))
     }

@@ -1,4 +1,6 @@
-//! Lenient readers of a value. One that is missing or of the wrong type reads as empty, as the API omits zero values.
+//! Lenient readers of a JSON value.
+//!
+//! The API omits zero values, so a value that is missing or of the wrong type reads as empty.
 
 use std::borrow::Cow;
 
@@ -6,21 +8,25 @@ use jiff::Timestamp;
 
 use super::Json;
 
-/// Empty for anything but a string.
+/// The text of a string. It is empty for any other value.
 pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }
 
-/// Empty for anything but an array.
+/// The items of an array. There are none for any other value.
 pub fn items(json: &Json) -> &[Json] {
     json.as_array().unwrap_or_default()
 }
 
+/// The time in an RFC 3339 string, such as a `creationTimestamp`.
 pub fn timestamp(json: &Json) -> Option<Timestamp> {
     json.as_str()?.parse().ok()
 }
 
-/// As kubectl prints a value: text bare, and anything else as JSON.
-pub fn as_text(value: &Json) -> Cow<'_, str> {
-    value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
+/// A value as kubectl prints it: a string without quotes, and anything else as JSON.
+pub fn as_text(json: &Json) -> Cow<'_, str> {
+    match json.as_str() {
+        Some(text) => Cow::Borrowed(text),
+        None => Cow::Owned(json.to_string()),
+    }
 }

@@ -1,24 +1,24 @@
-//! serde_json's own value is the judge.
+//! Compares `Json` with serde_json's own value.
 
 use proptest::prelude::*;
 use serde_json::Value;
 
 use super::{Json, json};
 
-/// Few enough that they repeat, of both the inline and the long kind, and more than a map scans.
+/// Field names, both inline and long. They are few enough to repeat, and more than a map scans linearly.
 const NAME: &str = "[a-e]{0,2}|a-name-that-is-too-long-to-be-inline[0-3]";
 
-/// As text, so that names come in any order and more than once.
+/// Any JSON as text, so that names come in any order and more than once.
 fn any_text() -> impl Strategy<Value = String> {
     let scalar = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::from),
         any::<i64>().prop_map(Value::from),
         any::<u64>().prop_map(Value::from),
-        any::<i16>().prop_map(|it| Value::from(f64::from(it) / 4.0)),
+        any::<i16>().prop_map(|quarters| Value::from(f64::from(quarters) / 4.0)),
         ".{0,30}".prop_map(Value::from),
     ];
-    scalar.prop_map(|it| it.to_string()).prop_recursive(3, 200, 40, |inner| {
+    scalar.prop_map(|value| value.to_string()).prop_recursive(3, 200, 40, |inner| {
         let field = (NAME, inner.clone()).prop_map(|(name, value)| format!("{name:?}:{value}"));
         prop_oneof![
             prop::collection::vec(inner, 0..4).prop_map(|items| format!("[{}]", items.join(","))),
@@ -46,11 +46,13 @@ proptest! {
     #[test]
     fn an_edit_does_the_same_and_leaves_copies_alone(text in any_text(), [added, removed] in [NAME, NAME]) {
         let (mut ours, mut theirs) = read(&format!(r#"{{"top":{text}}}"#));
-        let (copy, before) = (ours.clone(), ours.to_string());
+        let copy = ours.clone();
+        let before = ours.to_string();
         if !theirs["top"].is_object() {
             theirs["top"] = Value::Null;
         }
-        (ours["top"][&added], theirs["top"][&added]) = (1.into(), 1.into());
+        ours["top"][&added] = 1.into();
+        theirs["top"][&added] = 1.into();
         let taken = ours["top"].as_object_mut().unwrap().remove(&removed);
         prop_assert_eq!(taken, theirs["top"].as_object_mut().unwrap().remove(&removed).map(Json::from));
         prop_assert_eq!((ours.to_string(), copy.to_string()), (theirs.to_string(), before));
@@ -67,7 +69,8 @@ proptest! {
 #[test]
 fn two_versions_hold_what_they_have_in_common_once() {
     let version = |ready: u32| json!({"spec": {"replicas": 3}, "status": {"ready": ready}});
-    let (old, mut new) = (version(1), version(2));
+    let old = version(1);
+    let mut new = version(2);
     new.share_with(&old);
     assert!(std::ptr::eq(&new["spec"]["replicas"], &old["spec"]["replicas"]));
     assert_eq!(new, version(2));

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::ownership::{KUBECTL_APPLY, entries, is_a_deploy_tool, is_main};
 use crate::json::{Json, text, timestamp};
 
+/// What is kept of an object's `managedFields` to tell whether its status is current.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Authorship {
     /// When someone who sets fields of the spec last changed anything.
@@ -12,7 +13,7 @@ pub struct Authorship {
     pub status_written_at: Option<Timestamp>,
     /// Whether the status is written with the object itself, as where a CRD has no status subresource.
     pub status_moves_generation: bool,
-    /// Read only for a pod that has no generation.
+    /// Whether the spec was written after the object's creation. This is read only for a pod that has no generation.
     pub spec_was_written_again: bool,
     /// Whether `spec.replicas` was set on its own, as by an autoscaler, and not with the rest of the spec.
     pub replicas_are_scaled: bool,
@@ -38,7 +39,7 @@ impl Authorship {
         }
     }
 
-    /// The times are in whole seconds, so a status from the spec's own second gets the benefit of the doubt.
+    /// The times are in whole seconds, so a status from the same second as the spec does not count as older.
     pub fn status_is_older_than_spec(&self) -> bool {
         self.status_written_at.is_some() && self.status_written_at < self.spec_written_at
     }
@@ -49,6 +50,7 @@ pub fn owners_of_replicas(live: &Json) -> impl Iterator<Item = &Json> {
     entries(live).iter().filter(|entry| entry["fieldsV1"]["f:spec"]["f:replicas"].is_object())
 }
 
+/// See [`Authorship::replicas_are_scaled`].
 pub fn replicas_are_scaled(live: &Json) -> bool {
     let mut owners = owners_of_replicas(live).peekable();
     if owners.peek().is_none() {

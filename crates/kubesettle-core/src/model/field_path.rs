@@ -1,8 +1,8 @@
-//! The way from the top of an object to one of its fields, as `managedFields` records it.
+//! The path from the top of an object to one of its fields, as `managedFields` records it.
 
 use std::fmt;
 
-use crate::json::{Json, Text, items};
+use crate::json::{Json, Text, as_text, items};
 
 /// One step, in the server's `fieldsV1` notation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +33,7 @@ impl Step {
         }
     }
 
-    /// The index of the item that this step means. Of several with one key the last counts, as for a variable.
+    /// The index of the item that this step means. Of several with one key the last counts, as in a container's `env`.
     pub fn position_in(&self, list: &[Json]) -> Option<usize> {
         match self {
             Self::Field(_) => None,
@@ -45,11 +45,11 @@ impl Step {
                 let keys = parse(keys);
                 let keys = keys.as_object()?;
                 let is_exact = |item: &Json| keys.iter().all(|(name, value)| item[name] == *value);
-                let is_by_default = |item: &Json| {
+                let matches_with_defaults = |item: &Json| {
                     keys.iter().any(|(name, value)| item[name] == *value)
                         && keys.iter().all(|(name, value)| item[name] == *value || is_left_out(item, name, value))
                 };
-                list.iter().rposition(is_exact).or_else(|| list.iter().rposition(is_by_default))
+                list.iter().rposition(is_exact).or_else(|| list.iter().rposition(matches_with_defaults))
             }
         }
     }
@@ -72,7 +72,7 @@ impl Step {
     }
 }
 
-/// A manifest may leave out a key that has a default. Only that of a port's protocol is known without a schema.
+/// A manifest may leave out a key that has a default. Only the default of a port's protocol is known without a schema.
 fn is_left_out(item: &Json, name: &str, value: &Json) -> bool {
     item[name].is_null() && (name != "protocol" || *value == "TCP")
 }
@@ -124,7 +124,7 @@ impl FieldPath {
         self.starts_with(&Self::of(names))
     }
 
-    /// Whether it is one of the fields that identify a list item, and so goes only with that item.
+    /// Whether it is one of the fields that identify a list item, and so can be removed only with that item.
     pub fn is_a_key(&self) -> bool {
         matches!(&self.0[..], [.., Step::Key(keys), Step::Field(name)] if parse(keys).get(name).is_some())
     }
@@ -133,7 +133,7 @@ impl FieldPath {
         self.0.iter().try_fold(object, |parent, step| step.find(parent))
     }
 
-    /// Whether the object has a value here. A null is none.
+    /// Whether the object has a value here. A null does not count.
     pub fn is_set_in(&self, object: &Json) -> bool {
         self.find(object).is_some_and(|value| !value.is_null())
     }
@@ -155,15 +155,14 @@ impl FieldPath {
 /// Such as `spec.containers[app].image`.
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         for (index, step) in self.0.iter().enumerate() {
             match step {
                 Step::Field(name) if index == 0 => f.write_str(name)?,
                 Step::Field(name) => write!(f, ".{name}")?,
-                Step::Value(value) => write!(f, "[{}]", plain(&parse(value)))?,
+                Step::Value(value) => write!(f, "[{}]", as_text(&parse(value)))?,
                 Step::Key(keys) => {
                     let keys = parse(keys);
-                    let values: Vec<_> = keys.as_object().into_iter().flatten().map(|(_, key)| plain(key)).collect();
+                    let values: Vec<_> = keys.as_object().into_iter().flatten().map(|(_, key)| as_text(key)).collect();
                     write!(f, "[{}]", values.join(","))?;
                 }
             }

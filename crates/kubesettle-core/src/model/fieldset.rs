@@ -106,7 +106,7 @@ fn is_leaf(set: &Json) -> bool {
 /// The path of the first field in `set` whose value `live` has changed or dropped. Added fields are no change.
 pub fn first_change(set: &Json, pinned: &Json, live: &Json) -> Option<String> {
     if is_leaf(set) {
-        return (!is_within(pinned, live)).then(String::new);
+        return if is_within(pinned, live) { None } else { Some(String::new()) };
     }
     set.as_object()?.iter().find_map(|(step, child)| match step.split_once(':')? {
         ("f", name) => first_change(child, &pinned[name], &live[name]).map(|rest| format!(".{name}{rest}")),
@@ -114,21 +114,23 @@ pub fn first_change(set: &Json, pinned: &Json, live: &Json) -> Option<String> {
             let keys = serde_json::from_str::<Json>(keys).ok()?.as_object()?.clone();
             let has_keys = |item: &&Json| keys.iter().all(|(key, value)| item[key] == *value);
             let pinned = items(pinned).iter().find(has_keys)?;
-            let rest = items(live)
-                .iter()
-                .find(has_keys)
-                .map_or(Some(String::new()), |live| first_change(child, pinned, live))?;
+            let rest = match items(live).iter().find(has_keys) {
+                Some(live) => first_change(child, pinned, live)?,
+                None => String::new(),
+            };
             let label = keys.values().map(|key| key.to_string().replace('"', "")).collect::<Vec<_>>().join(",");
             Some(format!("[{label}]{rest}"))
         }
         ("v", value) => {
             let value = serde_json::from_str(value).ok()?;
-            (items(pinned).contains(&value) && !items(live).contains(&value)).then(String::new)
+            let was_removed = items(pinned).contains(&value) && !items(live).contains(&value);
+            if was_removed { Some(String::new()) } else { None }
         }
         _ => None,
     })
 }
 
+/// Whether `live` has all that `pinned` has.
 fn is_within(pinned: &Json, live: &Json) -> bool {
     match pinned {
         Json::Null => true,

@@ -1,4 +1,4 @@
-//! What the tracker wants watched, and how many wants become few streams.
+//! What the tracker wants watched, and how many such interests are served by few streams.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -19,9 +19,9 @@ const MAX_SEPARATE_NAMES: usize = 100;
 /// Which objects the server should send.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Filter {
-    /// The one with this name.
+    /// The object with this name.
     Name(String),
-    /// Those with these labels.
+    /// The objects with these labels.
     Labels(Selector),
 }
 
@@ -61,14 +61,14 @@ pub struct Interest {
     /// A field selector, or nothing. Only the server can test one, so such a stream serves no other interest.
     pub fields: String,
     /// The conditions to test on a Secret before its values are dropped.
-    pub(crate) probes: BTreeSet<Condition>,
+    pub(crate) secret_conditions: BTreeSet<Condition>,
 }
 
 impl Interest {
     /// The namespace is ignored for a kind that has none.
     pub(crate) fn new(resource: Resource, namespace: Option<&str>, filter: Filter, detail: Detail) -> Self {
-        let namespace = namespace.filter(|_| resource.namespaced).map(str::to_owned);
-        Self { resource, namespace, filter, detail, fields: String::new(), probes: BTreeSet::new() }
+        let namespace = if resource.namespaced { namespace.map(str::to_owned) } else { None };
+        Self { resource, namespace, filter, detail, fields: String::new(), secret_conditions: BTreeSet::new() }
     }
 
     pub(crate) fn all(resource: Resource, namespace: Option<&str>, detail: Detail) -> Self {
@@ -79,22 +79,23 @@ impl Interest {
         Self::all(DISCOVERY, None, Detail::Related)
     }
 
-    /// Deep enough to test these conditions.
+    /// Asks for enough detail to test these conditions.
     pub(crate) fn testing(mut self, conditions: &[Condition]) -> Self {
         for condition in conditions {
-            match self.resource.is("", "Secret") {
-                true if condition.is_create() => continue,
-                true => drop(self.probes.insert(condition.clone())),
-                false => {}
+            if self.resource.is("", "Secret") {
+                if condition.is_create() {
+                    continue;
+                }
+                self.secret_conditions.insert(condition.clone());
             }
             self.detail = Detail::Full;
         }
         self
     }
 
-    /// Takes in one of its objects.
+    /// Reads one of its objects, and keeps only the detail that it asks for.
     pub fn read(&self, json: Json) -> Arc<Object> {
-        Arc::new(Object::probed(json, &self.resource, self.detail, &self.probes))
+        Arc::new(Object::with_secret_conditions(json, &self.resource, self.detail, &self.secret_conditions))
     }
 
     /// Whether an object is among them, as far as can be told without the server.
@@ -107,7 +108,7 @@ impl Interest {
     }
 
     pub(crate) fn is_as_deep_as(&self, other: &Self) -> bool {
-        self.detail >= other.detail && self.probes.is_superset(&other.probes)
+        self.detail >= other.detail && self.secret_conditions.is_superset(&other.secret_conditions)
     }
 
     pub(crate) fn covers(&self, other: &Self) -> bool {
@@ -122,27 +123,29 @@ impl Interest {
         self.resource.namespaced && self.namespace.is_none()
     }
 
-    /// That of its one object, if it asks by name.
+    /// The name of its one object, if it asks by name.
     pub fn name(&self) -> Option<&str> {
         if let Filter::Name(name) = &self.filter { Some(name) } else { None }
     }
 }
 
-/// How far the interests in one resource may share streams. The rights to a part do not always reach to the whole.
+/// How far the interests in one resource may share streams. RBAC can allow a narrow stream and refuse a wide one.
 #[derive(Default)]
 pub struct Sharing {
     keeps_namespaces_apart: bool,
-    /// Where each object that is wanted by name has a stream of its own, as a role with `resourceNames` needs.
+    /// The namespaces in which each object that is wanted by name has a stream of its own, as a role with `resourceNames` needs.
     keeps_names_apart: BTreeSet<Option<String>>,
 }
 
 impl Sharing {
-    /// Takes note that a stream was refused. Returns whether narrower ones are worth a try for these interests.
+    /// Records that a stream was refused. Returns whether narrower ones are worth a try for these interests.
     pub fn narrow<'a>(&mut self, refused: &Interest, interests: impl Iterator<Item = &'a Interest>) -> bool {
         if refused.spans_namespaces() {
-            return !std::mem::replace(&mut self.keeps_namespaces_apart, true);
+            let is_first_refusal = !self.keeps_namespaces_apart;
+            self.keeps_namespaces_apart = true;
+            return is_first_refusal;
         }
-        let names = interests.filter(|it| it.name().is_some() && refused.covers(it)).count();
+        let names = interests.filter(|interest| interest.name().is_some() && refused.covers(interest)).count();
         refused.name().is_none()
             && (1..=MAX_SEPARATE_NAMES).contains(&names)
             && self.keeps_names_apart.insert(refused.namespace.clone())
@@ -152,7 +155,7 @@ impl Sharing {
         self.keeps_namespaces_apart
     }
 
-    /// Whether this stream will do for that interest.
+    /// Whether this stream can serve that interest.
     pub fn serves(&self, stream: &Interest, interest: &Interest) -> bool {
         stream.covers(interest)
             && (!self.keeps_namespaces_apart || stream.namespace == interest.namespace)
@@ -164,31 +167,32 @@ impl Sharing {
     }
 }
 
-/// Streams that cover these interests, all in one resource. Only one that a refusal, or a user's field selector or
-/// choice of all namespaces, calls for can overlap another.
+/// Streams that cover these interests, all in one resource.
+///
+/// They overlap only where a refusal, or a user's field selector or choice of all namespaces, calls for it.
 pub fn plan_streams<'a>(interests: impl Iterator<Item = &'a Interest>, sharing: &Sharing) -> Vec<Interest> {
     let interests: Vec<_> = interests.collect();
     let namespaces: BTreeSet<_> = interests.iter().map(|interest| &interest.namespace).collect();
     let spans_namespaces = !sharing.keeps_namespaces_apart && namespaces.len() > MAX_NAMESPACES;
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for interest in interests {
-        let namespace = interest.namespace.as_deref().filter(|_| !spans_namespaces);
-        let name = Some(&interest.filter).filter(|_| sharing.keeps_apart(interest));
+        let namespace = if spans_namespaces { None } else { interest.namespace.as_deref() };
+        let name = if sharing.keeps_apart(interest) { Some(&interest.filter) } else { None };
         groups.entry((namespace, &interest.fields, name)).or_default().push(interest);
     }
     groups.into_iter().flat_map(|((namespace, ..), interests)| plan_namespace(namespace, &interests)).collect()
 }
 
 fn plan_namespace(namespace: Option<&str>, interests: &[&Interest]) -> Vec<Interest> {
-    let Some(deepest) = interests.iter().max_by_key(|interest| interest.detail) else { return Vec::new() };
+    let Some(most_detailed) = interests.iter().max_by_key(|interest| interest.detail) else { return Vec::new() };
     let filters: BTreeSet<&Filter> = interests.iter().map(|interest| &interest.filter).collect();
-    let probes = interests.iter().flat_map(|interest| &interest.probes).cloned().collect();
-    let shared = Interest { namespace: namespace.map(str::to_owned), probes, ..(*deepest).clone() };
+    let secret_conditions = interests.iter().flat_map(|interest| &interest.secret_conditions).cloned().collect();
+    let shared = Interest { namespace: namespace.map(str::to_owned), secret_conditions, ..(*most_detailed).clone() };
     let stream = |filter| Interest { filter, ..shared.clone() };
     if filters.len() <= MAX_NAMED_STREAMS && filters.iter().all(|filter| matches!(filter, Filter::Name(_))) {
         return filters.into_iter().cloned().map(stream).collect();
     }
-    vec![stream(filters.into_iter().fold(deepest.filter.clone(), |merged, filter| merged.merge(filter)))]
+    vec![stream(filters.into_iter().fold(most_detailed.filter.clone(), |merged, filter| merged.merge(filter)))]
 }
 
 #[cfg(test)]
@@ -203,9 +207,8 @@ mod tests {
         Interest::new(PODS, Some(namespace), filter, Detail::Related)
     }
 
-    fn plan(interests: &[Interest], may_span_namespaces: bool) -> Vec<String> {
-        let sharing = Sharing { keeps_namespaces_apart: !may_span_namespaces, ..Sharing::default() };
-        let streams = plan_streams(interests.iter(), &sharing);
+    fn plan(interests: &[Interest], sharing: &Sharing) -> Vec<String> {
+        let streams = plan_streams(interests.iter(), sharing);
         for interest in interests {
             assert_eq!(streams.iter().filter(|stream| stream.covers(interest)).count(), 1, "{interest:?}");
         }
@@ -217,7 +220,9 @@ mod tests {
 
     #[test]
     fn a_namespace_gets_one_stream_unless_it_needs_only_a_few_names() {
-        let in_shop = |filters: &[&str]| plan(&filters.iter().map(|it| interest("shop", it)).collect::<Vec<_>>(), true);
+        let in_shop = |filters: &[&str]| {
+            plan(&filters.iter().map(|filter| interest("shop", filter)).collect::<Vec<_>>(), &Sharing::default())
+        };
         assert_eq!(in_shop(&["a", "b"]), ["shop: pods/a", "shop: pods/b"]);
         assert_eq!(in_shop(&["a", "b", "c", "d", "e"]), ["shop: pods"]);
         assert_eq!(in_shop(&["app=a", "app=b"]), ["shop: pods app in (a,b)"]);
@@ -227,9 +232,10 @@ mod tests {
     #[test]
     fn many_namespaces_share_a_stream_if_that_is_allowed() {
         let interests: Vec<_> = (0..9).map(|n| interest(&format!("ns{n}"), "app=a")).collect();
-        assert_eq!(plan(&interests, true), ["*: pods app=a"]);
-        assert_eq!(plan(&interests, false).len(), 9);
-        assert_eq!(plan(&interests[..8], true).len(), 8);
+        assert_eq!(plan(&interests, &Sharing::default()), ["*: pods app=a"]);
+        let apart = Sharing { keeps_namespaces_apart: true, ..Sharing::default() };
+        assert_eq!(plan(&interests, &apart).len(), 9);
+        assert_eq!(plan(&interests[..8], &Sharing::default()).len(), 8);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::json::{Json, Text, items, text};
 /// Past this many values a merged selector asks only for the key, which keeps its URL short.
 const MAX_MERGED_VALUES: usize = 64;
 
-/// Sorted and without repeats. Each target has a few selectors, and a `BTreeSet` of one has room for eleven.
+/// A sorted slice without repeats. Each target has a few selectors, and a `BTreeSet` of one has room for eleven.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Set<Member>(Arc<[Member]>);
 
@@ -37,6 +37,7 @@ impl<Member> Deref for Set<Member> {
     }
 }
 
+/// What a selector requires of one label.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Test {
     In(Set<Text>),
@@ -55,8 +56,8 @@ impl Test {
     fn accepts(&self, value: Option<&str>) -> bool {
         let number = || value.and_then(|value| value.parse::<i64>().ok());
         match self {
-            Self::In(values) => value.is_some_and(|value| values.iter().any(|it| it == value)),
-            Self::NotIn(values) => !value.is_some_and(|value| values.iter().any(|it| it == value)),
+            Self::In(values) => value.is_some_and(|value| values.iter().any(|listed| listed == value)),
+            Self::NotIn(values) => !value.is_some_and(|value| values.iter().any(|listed| listed == value)),
             Self::Exists => value.is_some(),
             Self::Missing => value.is_none(),
             Self::Above(bound) => number().is_some_and(|number| number > *bound),
@@ -117,7 +118,7 @@ impl Selector {
         Self::of(tests)
     }
 
-    /// The same tests, on what `replace` gives for each value.
+    /// A copy in which each value is replaced by what `replace` gives for it.
     pub(crate) fn with_values(&self, mut replace: impl FnMut(&str) -> String) -> Self {
         let mut tests = self.0.to_vec();
         for (_, test) in &mut tests {
@@ -171,7 +172,8 @@ impl Selector {
                 (Test::In(a), Test::In(b)) if a.len() + b.len() <= MAX_MERGED_VALUES => {
                     Some(Test::In(a.iter().chain(b.iter()).cloned().collect()))
                 }
-                _ => (ours.implies(&Test::Exists) && theirs.implies(&Test::Exists)).then_some(Test::Exists),
+                _ if ours.implies(&Test::Exists) && theirs.implies(&Test::Exists) => Some(Test::Exists),
+                _ => None,
             });
             merged.extend(shared.map(|test| (key.clone(), test)));
         }
@@ -206,8 +208,10 @@ impl fmt::Display for Selector {
 
 /// A term of a selector that cannot be read.
 #[derive(Debug, thiserror::Error)]
-#[error("{0:?} is not a label test; write key=value, key!=value, key in (a,b), key notin (a,b), key or !key")]
-pub struct SelectorError(String);
+#[error("{term:?} is not a label test; write key=value, key!=value, key in (a,b), key notin (a,b), key or !key")]
+pub struct SelectorError {
+    term: String,
+}
 
 impl FromStr for Selector {
     type Err = SelectorError;
@@ -220,7 +224,7 @@ impl FromStr for Selector {
         });
         let read = |term| {
             let test = read_term(str::trim(term)).filter(|test| Self::of([test.clone()]).is_valid());
-            test.ok_or_else(|| SelectorError(term.to_owned()))
+            test.ok_or_else(|| SelectorError { term: term.to_owned() })
         };
         terms.map(read).collect::<Result<Vec<_>, _>>().map(Self::of)
     }
@@ -230,8 +234,8 @@ fn read_term(term: &str) -> Option<(&str, Test)> {
     if let Some(key) = term.strip_prefix('!') {
         return Some((key.trim(), Test::Missing));
     }
-    let (key, rest) =
-        term.split_at(term.find(|c: char| c.is_whitespace() || "=!<>(".contains(c)).unwrap_or(term.len()));
+    let end_of_key = term.find(|c: char| c.is_whitespace() || "=!<>(".contains(c)).unwrap_or(term.len());
+    let (key, rest) = term.split_at(end_of_key);
     let after = |operator| rest.trim_start().strip_prefix(operator).map(str::trim);
     let list = |list: &str| {
         let inner = list.strip_prefix('(')?.strip_suffix(')')?;
@@ -265,8 +269,11 @@ fn is_value(value: &str) -> bool {
 fn is_key(key: &str) -> bool {
     let is_domain_part =
         |part: &str| !part.is_empty() && is_value(part) && !part.contains(|c: char| c == '_' || c.is_uppercase());
-    let (domain, name) = key.split_once('/').map_or((None, key), |(domain, name)| (Some(domain), name));
-    !name.is_empty() && is_value(name) && domain.is_none_or(|domain| domain.split('.').all(is_domain_part))
+    let is_name = |name: &str| !name.is_empty() && is_value(name);
+    match key.split_once('/') {
+        Some((domain, name)) => is_name(name) && domain.split('.').all(is_domain_part),
+        None => is_name(key),
+    }
 }
 
 #[cfg(test)]
@@ -328,7 +335,8 @@ mod tests {
             b in any_selector(),
             labels in prop::collection::btree_map("[ab]", "[123]", 0..3),
         ) {
-            let (merged, labels) = (a.merge(&b), json!(labels));
+            let merged = a.merge(&b);
+            let labels = json!(labels);
             prop_assert!(merged.covers(&a) && merged.covers(&b));
             prop_assert!(merged.matches(&labels) || !(a.matches(&labels) || b.matches(&labels)));
             prop_assert!(!a.covers(&b) || !b.matches(&labels) || a.matches(&labels));

@@ -11,7 +11,7 @@ use super::authorship::{Authorship, replicas_are_scaled};
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
-use crate::expr::condition::{Condition, Reading};
+use crate::expr::condition::{Condition, Reading, Secrecy};
 use crate::json::{Json, items, text, timestamp};
 
 /// Tells an object from any earlier or later one of the same name.
@@ -53,14 +53,15 @@ pub struct Object {
     uid: Uid,
     version: ResourceVersion,
     managers: Box<[Manager]>,
-    /// Read only where a generation may not tell: for custom resources, and for the pods of older servers.
+    /// Read only where a generation may not show whether the status is current:
+    /// for custom resources, and for the pods of older servers.
     authorship: Authorship,
-    /// Of the conditions that were tested before values were dropped: those of a Secret, or for a recording.
+    /// The results of the conditions that were tested before values were dropped, for a Secret or a recording.
     readings: Vec<(Condition, Reading)>,
 }
 
 impl Object {
-    /// Takes in what the server sent, or a manifest, and drops what is not needed.
+    /// Reads what the server sent, or a manifest, and drops what is not needed.
     pub fn new(mut json: Json, resource: &Resource, detail: Detail) -> Self {
         let metadata = &json["metadata"];
         // Some extension servers give no UID. The name is then all the identity that there is.
@@ -68,12 +69,12 @@ impl Object {
             .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
         let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
         let managers = ownership::managers(&json).into();
-        let mut authorship = match resource.is_built_in() {
-            true if resource.is("", "Pod") && metadata["generation"].is_null() => {
-                Authorship::of_pod_without_generation(&json)
-            }
-            true => Authorship::default(),
-            false => Authorship::of(&json),
+        let mut authorship = if !resource.is_built_in() {
+            Authorship::of(&json)
+        } else if resource.is("", "Pod") && metadata["generation"].is_null() {
+            Authorship::of_pod_without_generation(&json)
+        } else {
+            Authorship::default()
         };
         authorship.replicas_are_scaled = replicas_are_scaled(&json);
         trim::trim(&mut json, resource, detail);
@@ -88,13 +89,19 @@ impl Object {
         Self { json, uid, version, managers, authorship, readings: Vec::new() }
     }
 
-    /// The same, for a Secret on which these conditions are to be tested.
-    pub(crate) fn probed(json: Json, resource: &Resource, detail: Detail, probes: &BTreeSet<Condition>) -> Self {
-        let readings = probes.iter().map(|probe| (probe.clone(), probe.test(&json, true))).collect();
+    /// Like [`Self::new`], but first tests these conditions, which need the values of a Secret.
+    pub(crate) fn with_secret_conditions(
+        json: Json,
+        resource: &Resource,
+        detail: Detail,
+        conditions: &BTreeSet<Condition>,
+    ) -> Self {
+        let read = |condition: &Condition| (condition.clone(), condition.evaluate(&json, Secrecy::Secret));
+        let readings = conditions.iter().map(read).collect();
         Self { readings, ..Self::new(json, resource, detail) }
     }
 
-    /// Gives it back what it was known to have beside its JSON.
+    /// Adds what a recording has stored of the object besides its JSON.
     pub(crate) fn restored(
         self,
         version: ResourceVersion,
@@ -105,7 +112,7 @@ impl Object {
         Self { version, managers: managers.into(), authorship, readings, ..self }
     }
 
-    /// Takes up less memory where it agrees with this other version of it, or with a sibling.
+    /// Saves memory by sharing the parts that it has in common with another version of it, or with a sibling.
     pub(crate) fn share_with(self: &mut Arc<Self>, other: Option<&Arc<Self>>) {
         match (Arc::get_mut(self), other) {
             (Some(own), Some(other)) if own.version == other.version && *own == **other => *self = other.clone(),
@@ -125,8 +132,10 @@ impl Object {
     }
 
     pub(crate) fn test(&self, condition: &Condition) -> Reading {
-        let probed = self.readings.iter().find(|(probe, _)| probe == condition);
-        probed.map_or_else(|| condition.test(&self.json, false), |(_, reading)| reading.clone())
+        match self.readings.iter().find(|(tested, _)| tested == condition) {
+            Some((_, reading)) => reading.clone(),
+            None => condition.evaluate(&self.json, Secrecy::Public),
+        }
     }
 
     /// The position of its last change.
@@ -146,7 +155,7 @@ impl Object {
         &self.managers
     }
 
-    /// By any manager, other than to its status.
+    /// When any manager last wrote to the object itself, and not to a subresource such as its status.
     pub(crate) fn last_written_at(&self) -> Option<Timestamp> {
         self.managers.iter().filter_map(|manager| manager.wrote_at).max()
     }
@@ -199,7 +208,7 @@ impl Object {
         self.metadata()["deletionTimestamp"].is_string()
     }
 
-    /// `deletionTimestamp` itself is when the grace period ends.
+    /// When its deletion was asked for. `deletionTimestamp` itself is when the grace period ends.
     pub(crate) fn deletion_asked_at(&self) -> Option<Timestamp> {
         timestamp(&self.metadata()["deletionTimestamp"])?.checked_sub(self.deletion_grace_period()).ok()
     }

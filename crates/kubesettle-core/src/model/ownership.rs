@@ -29,7 +29,7 @@ pub struct Manager {
     pub wrote_at: Option<Timestamp>,
 }
 
-/// Our field manager and its standing towards the others.
+/// Our field manager and which other managers it takes fields from.
 #[derive(Clone, Debug)]
 pub struct Ownership {
     /// The name that we write under.
@@ -76,16 +76,19 @@ pub(crate) fn is_a_deploy_tool(manager: &str) -> bool {
     DEPLOY_TOOLS.iter().any(|tool| manager.starts_with(tool))
 }
 
-/// The set of fields that anyone has set, but for the stamp of a restart, which the next restart changes.
+/// The set of fields that anyone has set, except the annotation of a restart, which the next restart changes.
 pub(crate) fn all_fields(live: &Json) -> Json {
     let writers = entries(live).iter().filter(|entry| is_main(entry) && entry["manager"] != "kubectl-rollout");
     writers.flat_map(|entry| FieldSet::parse(&entry["fieldsV1"])).collect::<FieldSet>().notation()
 }
 
+/// The entries of `managedFields`.
 pub(crate) fn entries(live: &Json) -> &[Json] {
     items(&live["metadata"]["managedFields"])
 }
 
+/// Whether an entry of `managedFields` is for the object itself, and not for a subresource.
+///
 /// `kubectl scale` also writes as `kubectl`, but through a subresource. Taking that over would reset the replicas.
 pub(crate) fn is_main(entry: &Json) -> bool {
     text(&entry["subresource"]).is_empty()

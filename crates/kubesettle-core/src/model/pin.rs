@@ -21,6 +21,7 @@ pub struct Pin {
     pub write: Option<Write>,
 }
 
+/// The write whose reply is the pin.
 #[derive(Clone, Debug)]
 pub struct Write {
     pub ownership: Arc<Ownership>,
@@ -58,7 +59,8 @@ impl Pin {
         self.before().is_some_and(|before| before.generation() != self.object.generation())
     }
 
-    /// The same, or it is the caller's write and the status in its reply is not surely newer than the spec.
+    /// Whether it [changed the spec](Self::changed_the_spec), or is the caller's write and the status in its reply
+    /// may be no newer than the spec.
     pub fn may_have_changed_the_spec(&self) -> bool {
         let authorship = self.object.authorship();
         self.changed_the_spec()
@@ -70,7 +72,7 @@ impl Pin {
     /// When our write was made, by the server's clock, if it changed the pod template.
     pub fn template_changed_at(&self) -> Option<Timestamp> {
         let has_changed = self.before()?.spec()["template"] != self.object.spec()["template"];
-        self.our_stamp().filter(|_| has_changed)
+        if has_changed { self.our_stamp() } else { None }
     }
 
     /// When the server last saw our field manager change something, as of our write.
@@ -80,10 +82,9 @@ impl Pin {
     }
 
     /// How someone else has undone or replaced the release that we wrote, if they have.
+    ///
+    /// `release` is the path of the part of the object that makes up a release, such as its pod template.
     pub fn superseded_by(&self, live: &Object, release: &[&str]) -> Option<String> {
-        fn descend<'a>(json: &'a Json, path: &[&str], prefix: &str) -> &'a Json {
-            path.iter().fold(json, |json, field| &json[&format!("{prefix}{field}")])
-        }
         let Write { ownership, fields, .. } = self.write.as_ref()?;
         // Only the view can differ then: a watch from before a CRD's change still drops the fields that are new.
         if live.generation().is_some() && live.generation() == self.object.generation() {
@@ -91,30 +92,39 @@ impl Pin {
         }
         let mut later_writers = live.managers().iter().filter(|manager| !self.object.managers().contains(manager));
         let ours = descend(fields, release, "f:");
-        let (pinned, live) = (descend(self.object.json(), release, ""), descend(live.json(), release, ""));
+        let pinned = descend(self.object.json(), release, "");
+        let live = descend(live.json(), release, "");
         if live == pinned {
             return None;
         }
-        let (pinned, live) = (&without_replicas(pinned), &without_replicas(live));
+        let pinned = without_replicas(pinned);
+        let live = without_replicas(live);
         if live == pinned {
             return None;
         }
         // This also catches the undoing of a write that only removed a field, which looks like an addition.
-        if self.before().is_some_and(|before| without_replicas(descend(before.json(), release, "")) == *live) {
+        if self.before().is_some_and(|before| without_replicas(descend(before.json(), release, "")) == live) {
             return Some("someone else rolled it back".to_owned());
         }
-        if let Some(field) = fieldset::first_change(ours, pinned, live) {
+        if let Some(field) = fieldset::first_change(ours, &pinned, &live) {
             return Some(format!("someone else changed {}{field}", release.join(".")));
         }
         // Fields were only added. From a restart or an injector that is still our release, but not from a deploy tool.
-        let rival = later_writers.find(|manager| ownership.deploys(&manager.name))?;
-        Some(format!("someone else deployed another version, as field manager {}", rival.name))
+        let deployer = later_writers.find(|manager| ownership.deploys(&manager.name))?;
+        Some(format!("someone else deployed another version, as field manager {}", deployer.name))
     }
+}
+
+/// The value at this path, where each field's name has this prefix.
+fn descend<'a>(json: &'a Json, path: &[&str], prefix: &str) -> &'a Json {
+    path.iter().fold(json, |json, field| &json[&format!("{prefix}{field}")])
 }
 
 /// A change of replicas is followed. They are part of the release only where that is a custom resource's whole spec.
 fn without_replicas(release: &Json) -> Json {
     let mut release = release.clone();
-    release.as_object_mut().map(|fields| fields.remove("replicas"));
+    if let Some(fields) = release.as_object_mut() {
+        fields.remove("replicas");
+    }
     release
 }

@@ -1,8 +1,14 @@
-//! The name by which users know an object.
+//! How one object is named: for users, and as a key in our own maps.
 
 use std::fmt;
 
-/// Names one object. It displays as kubectl prints it, such as `deployment.apps/web`.
+use super::resource::group_of;
+
+/// Names one object, in one version of its kind.
+///
+/// Reports, updates and findings use it to say which object they are about. It displays as kubectl prints it, such as
+/// `deployment.apps/web` or `service/web`. That leaves out the namespace and the version, so compare the values
+/// themselves to tell two objects apart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ObjectRef {
@@ -17,9 +23,14 @@ pub struct ObjectRef {
 }
 
 impl ObjectRef {
-    /// `NAMESPACE KIND.GROUP/NAME`, by which recordings and the state of plans know it in any version of its kind.
+    /// The object in any version of its kind.
+    pub(crate) fn object_key(&self) -> ObjectKey {
+        ObjectKey::new(group_of(&self.api_version), &self.kind, self.namespace.as_deref(), &self.name)
+    }
+
+    /// The [stored text](ObjectKey::stored_text) of its key.
     pub(crate) fn key(&self) -> String {
-        format!("{} {self}", self.namespace.as_deref().unwrap_or_default())
+        self.object_key().stored_text()
     }
 }
 
@@ -33,6 +44,42 @@ impl fmt::Display for ObjectRef {
     }
 }
 
+/// Identifies one object in any version of its kind.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectKey {
+    /// Empty for the core group.
+    pub group: String,
+    /// Such as `Deployment`.
+    pub kind: String,
+    /// `None` for a kind that has no namespaces.
+    pub namespace: Option<String>,
+    /// The object's name.
+    pub name: String,
+}
+
+impl ObjectKey {
+    /// The key with these parts.
+    pub fn new(group: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
+        Self {
+            group: group.to_owned(),
+            kind: kind.to_owned(),
+            namespace: namespace.map(str::to_owned),
+            name: name.to_owned(),
+        }
+    }
+
+    /// Such as `shop deployment.apps/web`. Recordings and the state of plans store this text, so it must not change.
+    pub fn stored_text(&self) -> String {
+        let namespace = self.namespace.as_deref().unwrap_or_default();
+        let kind = self.kind.to_lowercase();
+        if self.group.is_empty() {
+            format!("{namespace} {kind}/{}", self.name)
+        } else {
+            format!("{namespace} {kind}.{}/{}", self.group, self.name)
+        }
+    }
+}
+
 /// One object's reference to another.
 #[derive(PartialEq)]
 pub struct Link {
@@ -40,4 +87,26 @@ pub struct Link {
     pub kind: String,
     pub namespace: String,
     pub name: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_text_of_a_key_stays() {
+        for (api_version, kind, namespace, expected) in [
+            ("apps/v1", "Deployment", Some("shop"), "shop deployment.apps/web"),
+            ("v1", "Service", Some("shop"), "shop service/web"),
+            ("v1", "Namespace", None, " namespace/web"),
+        ] {
+            let object = ObjectRef {
+                api_version: api_version.to_owned(),
+                kind: kind.to_owned(),
+                namespace: namespace.map(str::to_owned),
+                name: "web".to_owned(),
+            };
+            assert_eq!(object.key(), expected);
+        }
+    }
 }

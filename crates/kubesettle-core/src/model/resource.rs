@@ -1,7 +1,10 @@
 //! A kind as the API serves it.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
+pub use super::kinds::is_built_in_group;
+use super::kinds::{BUILT_IN_KINDS, BuiltInKind};
 use crate::json::{Json, items, json, text};
 
 /// One version of one kind, with what is needed to address it.
@@ -22,12 +25,23 @@ pub struct Resource {
 impl Resource {
     /// What a kind most likely is, where no server can tell.
     pub fn guess(group: &str, version: &str, kind: &str, namespaced: bool) -> Self {
-        let plural = usual_plural(kind).into();
-        let [group, version, kind] = [group, version, kind].map(|text| text.to_owned().into());
-        Self { group, version, kind, plural, namespaced }
+        Self {
+            group: group.to_owned().into(),
+            version: version.to_owned().into(),
+            kind: kind.to_owned().into(),
+            plural: usual_plural(kind).into(),
+            namespaced,
+        }
     }
 
-    /// As a manifest has it, such as `apps/v1`.
+    /// This version of a built-in kind.
+    pub const fn of_built_in(kind: &BuiltInKind, version: &'static str) -> Self {
+        let mut resource = namespaced(kind.group, version, kind.kind, kind.plural);
+        resource.namespaced = kind.namespaced;
+        resource
+    }
+
+    /// The `apiVersion` of its objects, such as `apps/v1`.
     pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.to_string() } else { format!("{}/{}", self.group, self.version) }
     }
@@ -47,9 +61,14 @@ impl Resource {
 
     pub(crate) fn from_discovery_entry(entry: &Json) -> Self {
         let spec = &entry["spec"];
-        let [group, version, kind, plural] =
-            ["group", "version", "kind", "plural"].map(|field| text(&spec[field]).to_owned().into());
-        Self { group, version, kind, plural, namespaced: spec["namespaced"] == true }
+        let field = |name: &str| text(&spec[name]).to_owned().into();
+        Self {
+            group: field("group"),
+            version: field("version"),
+            kind: field("kind"),
+            plural: field("plural"),
+            namespaced: spec["namespaced"] == true,
+        }
     }
 
     /// The name of its CustomResourceDefinition, if it has one.
@@ -87,23 +106,17 @@ impl Resource {
 
     /// Whether deleting one of its objects can delete data that no manifest brings back.
     pub fn holds_data(&self) -> bool {
-        self.is_built_in()
-            && ["PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition"]
-                .contains(&&*self.kind)
+        self.built_in_kind().is_some_and(|kind| kind.holds_data)
+    }
+
+    /// Its row in the table of built-in kinds, if it has one.
+    pub fn built_in_kind(&self) -> Option<&'static BuiltInKind> {
+        BuiltInKind::find(&self.group, &self.kind)
     }
 
     /// Whether Kubernetes itself serves this kind.
     pub fn is_built_in(&self) -> bool {
         is_built_in_group(&self.group)
-    }
-}
-
-/// Whether Kubernetes itself serves this group. Some under `k8s.io`, such as Gateway API's, are add-ons.
-pub fn is_built_in_group(group: &str) -> bool {
-    match group.strip_suffix(".k8s.io") {
-        Some(short) => BUILT_IN_GROUPS.contains(&short),
-        // A CRD's group must have a dot.
-        None => !group.contains('.'),
     }
 }
 
@@ -123,25 +136,6 @@ pub fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
-const BUILT_IN_GROUPS: [&str; 16] = [
-    "admissionregistration",
-    "apiextensions",
-    "apiregistration",
-    "authentication",
-    "authorization",
-    "certificates",
-    "coordination",
-    "discovery",
-    "events",
-    "flowcontrol.apiserver",
-    "networking",
-    "node",
-    "rbac.authorization",
-    "resource",
-    "scheduling",
-    "storage",
-];
-
 pub(crate) const fn namespaced(
     group: &'static str,
     version: &'static str,
@@ -158,52 +152,48 @@ pub(crate) const fn namespaced(
     }
 }
 
-const fn cluster_wide(group: &'static str, kind: &'static str, plural: &'static str) -> Resource {
-    let mut resource = namespaced(group, "v1", kind, plural);
-    resource.namespaced = false;
-    resource
+/// The preferred version of the built-in kind with this name.
+const fn built_in(kind: &str) -> Resource {
+    let kind = BuiltInKind::named_in_const(kind);
+    Resource::of_built_in(kind, kind.versions[0])
 }
 
 /// Namespaces.
-pub const NAMESPACES: Resource = cluster_wide("", "Namespace", "namespaces");
-pub const NODES: Resource = cluster_wide("", "Node", "nodes");
-pub const STORAGE_CLASSES: Resource = cluster_wide("storage.k8s.io", "StorageClass", "storageclasses");
-pub const INGRESS_CLASSES: Resource = cluster_wide("networking.k8s.io", "IngressClass", "ingressclasses");
+pub const NAMESPACES: Resource = built_in("Namespace");
+pub const NODES: Resource = built_in("Node");
+pub const STORAGE_CLASSES: Resource = built_in("StorageClass");
+pub const INGRESS_CLASSES: Resource = built_in("IngressClass");
 /// CustomResourceDefinitions.
-pub const DEFINITIONS: Resource =
-    cluster_wide("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions");
+pub const DEFINITIONS: Resource = built_in("CustomResourceDefinition");
 /// Stands for the server's list of what it serves, with one object for each resource. It cannot be watched.
-pub const DISCOVERY: Resource = cluster_wide("", "APIResource", "the served kinds");
-pub const PODS: Resource = namespaced("", "v1", "Pod", "pods");
-pub const EVENTS: Resource = namespaced("", "v1", "Event", "events");
+pub const DISCOVERY: Resource = {
+    let mut resource = namespaced("", "v1", "APIResource", "the served kinds");
+    resource.namespaced = false;
+    resource
+};
+pub const PODS: Resource = built_in("Pod");
+pub const EVENTS: Resource = built_in("Event");
 /// PersistentVolumeClaims.
-pub const CLAIMS: Resource = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
-pub const SERVICES: Resource = namespaced("", "v1", "Service", "services");
-pub const REPLICATION_CONTROLLERS: Resource = namespaced("", "v1", "ReplicationController", "replicationcontrollers");
-pub const DEPLOYMENTS: Resource = namespaced("apps", "v1", "Deployment", "deployments");
-pub const DAEMON_SETS: Resource = namespaced("apps", "v1", "DaemonSet", "daemonsets");
-pub const STATEFUL_SETS: Resource = namespaced("apps", "v1", "StatefulSet", "statefulsets");
-pub const REPLICA_SETS: Resource = namespaced("apps", "v1", "ReplicaSet", "replicasets");
-pub const CONTROLLER_REVISIONS: Resource = namespaced("apps", "v1", "ControllerRevision", "controllerrevisions");
-pub const JOBS: Resource = namespaced("batch", "v1", "Job", "jobs");
-pub const ENDPOINT_SLICES: Resource = namespaced("discovery.k8s.io", "v1", "EndpointSlice", "endpointslices");
-/// Where a plan keeps its state.
-pub const CONFIG_MAPS: Resource = namespaced("", "v1", "ConfigMap", "configmaps");
-/// Their values are hidden in all output.
-pub const SECRETS: Resource = namespaced("", "v1", "Secret", "secrets");
-pub const LEASES: Resource = namespaced("coordination.k8s.io", "v1", "Lease", "leases");
+pub const CLAIMS: Resource = built_in("PersistentVolumeClaim");
+pub const SERVICES: Resource = built_in("Service");
+pub const REPLICATION_CONTROLLERS: Resource = built_in("ReplicationController");
+pub const DEPLOYMENTS: Resource = built_in("Deployment");
+pub const DAEMON_SETS: Resource = built_in("DaemonSet");
+pub const STATEFUL_SETS: Resource = built_in("StatefulSet");
+pub const REPLICA_SETS: Resource = built_in("ReplicaSet");
+pub const CONTROLLER_REVISIONS: Resource = built_in("ControllerRevision");
+pub const JOBS: Resource = built_in("Job");
+pub const ENDPOINT_SLICES: Resource = built_in("EndpointSlice");
+/// ConfigMaps.
+pub const CONFIG_MAPS: Resource = built_in("ConfigMap");
+/// Secrets, whose values are hidden in all output.
+pub const SECRETS: Resource = built_in("Secret");
+pub const LEASES: Resource = built_in("Lease");
 /// HorizontalPodAutoscalers.
-pub const AUTOSCALERS: Resource =
-    namespaced("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
+pub const AUTOSCALERS: Resource = built_in("HorizontalPodAutoscaler");
 
 /// Resources that every conformant cluster serves, with their short names. They need no discovery request.
-pub const WELL_KNOWN: &[(Resource, &[&str])] = &[
-    (PODS, &["po"]),
-    (SERVICES, &["svc"]),
-    (REPLICATION_CONTROLLERS, &["rc"]),
-    (DEPLOYMENTS, &["deploy"]),
-    (DAEMON_SETS, &["ds"]),
-    (STATEFUL_SETS, &["sts"]),
-    (REPLICA_SETS, &["rs"]),
-    (JOBS, &[]),
-];
+pub static WELL_KNOWN: LazyLock<Vec<(Resource, &[&str])>> = LazyLock::new(|| {
+    let kinds = BUILT_IN_KINDS.iter().filter(|kind| kind.well_known);
+    kinds.map(|kind| (Resource::of_built_in(kind, kind.versions[0]), kind.short_names)).collect()
+});

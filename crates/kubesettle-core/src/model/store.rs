@@ -31,7 +31,7 @@ fn key(namespace: Option<&str>, name: &str) -> Key {
     [namespace.unwrap_or_default(), "/", name].concat().into()
 }
 
-/// Most entries of an index have one key, and a `BTreeSet` of one has room for eleven.
+/// A set of keys. Most entries of an index have one key, and a `BTreeSet` of one has room for eleven.
 #[derive(Default)]
 struct Keys {
     only: Option<Key>,
@@ -42,9 +42,11 @@ static NO_KEYS: Keys = Keys { only: None, several: BTreeSet::new() };
 
 impl Keys {
     fn insert(&mut self, key: Key) {
-        match self.len() {
-            0 => self.only = Some(key),
-            _ => self.several.extend(self.only.take().into_iter().chain([key])),
+        if self.len() == 0 {
+            self.only = Some(key);
+        } else {
+            self.several.extend(self.only.take());
+            self.several.insert(key);
         }
     }
 
@@ -62,12 +64,13 @@ impl Keys {
     }
 }
 
+/// The latest version of each object of a stream, with indexes to find related objects.
 #[derive(Default)]
 pub struct Store {
     objects: BTreeMap<Key, Seen>,
     by_uid: HashMap<Uid, Key>,
     by_owner: HashMap<Uid, Keys>,
-    by_other_tie: HashMap<Uid, Keys>,
+    by_other_reference: HashMap<Uid, Keys>,
     by_label: HashMap<IndexKey, Keys>,
     /// Built when it is first asked for, since few commands need it.
     by_reference: OnceCell<HashMap<IndexKey, Keys>>,
@@ -91,25 +94,26 @@ impl Store {
         self.by_uid.contains_key(uid)
     }
 
-    /// The objects that have any of these marks of a reference, in the order of their names.
-    pub fn referring_to_any(&self, marks: impl IntoIterator<Item = IndexKey>) -> Vec<&Seen> {
-        let keys: BTreeSet<_> = marks.into_iter().flat_map(|mark| self.keys_referring_to(mark).iter()).collect();
+    /// The objects that have any of these keys of a reference, in the order of their names.
+    pub fn referring_to_any(&self, index_keys: impl IntoIterator<Item = IndexKey>) -> Vec<&Seen> {
+        let keys: BTreeSet<_> =
+            index_keys.into_iter().flat_map(|index_key| self.keys_referring_to(index_key).iter()).collect();
         keys.into_iter().filter_map(|key| self.objects.get(key)).collect()
     }
 
-    /// The pods that use this claim, in the order of their names.
-    pub fn users_of(&self, claim: &Object) -> Vec<Pod<'_>> {
-        let mut pods = self.referring_to_any([IndexKey::claim(claim.namespace(), claim.name())]);
-        pods.extend(claim.controller_uid().and_then(|owner| self.objects.get(self.by_uid.get(&owner)?)));
+    /// The pods that use this PVC, in the order of their names.
+    pub fn users_of(&self, pvc: &Object) -> Vec<Pod<'_>> {
+        let mut pods = self.referring_to_any([IndexKey::claim(pvc.namespace(), pvc.name())]);
+        pods.extend(pvc.controller_uid().and_then(|owner| self.objects.get(self.by_uid.get(&owner)?)));
         pods.sort_by_key(|pod| pod.object.name());
         pods.dedup_by_key(|pod| pod.object.name());
-        pods.into_iter().map(|pod| Pod(&pod.object)).filter(|pod| Claim(claim).is_used_by(*pod)).collect()
+        pods.into_iter().map(|pod| Pod(&pod.object)).filter(|pod| Claim(pvc).is_used_by(*pod)).collect()
     }
 
     /// The workloads whose pods this selector matches.
     pub fn select_workloads(&self, namespace: Option<&str>, selector: &Selector) -> Vec<&Seen> {
-        let marks = selector.required_labels().map(|label| IndexKey::pod_label(namespace, label));
-        let mut workloads = match marks.min_by_key(|mark| self.keys_referring_to(*mark).len()) {
+        let index_keys = selector.required_labels().map(|label| IndexKey::pod_label(namespace, label));
+        let mut workloads = match index_keys.min_by_key(|index_key| self.keys_referring_to(*index_key).len()) {
             Some(rarest) => self.referring_to_any([rarest]),
             None => self.all_in(namespace).collect(),
         };
@@ -119,7 +123,7 @@ impl Store {
         workloads
     }
 
-    fn keys_referring_to(&self, mark: IndexKey) -> &Keys {
+    fn keys_referring_to(&self, index_key: IndexKey) -> &Keys {
         let build = || {
             let mut index = HashMap::new();
             for (key, seen) in &self.objects {
@@ -127,7 +131,7 @@ impl Store {
             }
             index
         };
-        self.by_reference.get_or_init(build).get(&mark).unwrap_or(&NO_KEYS)
+        self.by_reference.get_or_init(build).get(&index_key).unwrap_or(&NO_KEYS)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Seen> {
@@ -143,7 +147,7 @@ impl Store {
         self.custom_owner_kinds.get(namespace).into_iter().flatten().map(|(group, kind)| (&**group, &**kind))
     }
 
-    /// Over all namespaces.
+    /// The number of [custom owner kinds](Self::custom_owner_kinds) over all namespaces.
     pub fn custom_owner_kind_count(&self) -> usize {
         self.custom_owner_kind_count
     }
@@ -159,7 +163,7 @@ impl Store {
     /// What that object owns, as their controller or not, and the events about it.
     pub fn tied_to<'a>(&'a self, uid: &Uid) -> impl Iterator<Item = &'a Seen> + use<'a> {
         let others =
-            self.by_other_tie.get(uid).into_iter().flat_map(Keys::iter).filter_map(|key| self.objects.get(key));
+            self.by_other_reference.get(uid).into_iter().flat_map(Keys::iter).filter_map(|key| self.objects.get(key));
         self.owned_by_uid(uid).chain(others)
     }
 
@@ -182,7 +186,7 @@ impl Store {
         }
     }
 
-    /// How many objects must be looked at to find those of this interest.
+    /// How many objects must be checked to find those of this interest.
     pub fn cost_of(&self, interest: &Interest) -> usize {
         let Filter::Labels(selector) = &interest.filter else { return 1 };
         match (self.candidates(interest.namespace.as_deref(), selector), &interest.namespace) {
@@ -192,23 +196,26 @@ impl Store {
         }
     }
 
-    /// `None` if the index is of no help.
+    /// The objects with the selector's rarest label. `None` if it requires no label, so that the index is of no help.
     fn candidates(&self, namespace: Option<&str>, selector: &Selector) -> Option<&Keys> {
-        let with = |label| self.by_label.get(&IndexKey::label(namespace, label)).unwrap_or(&NO_KEYS);
-        selector.required_labels().map(with).min_by_key(|keys| keys.len())
+        let with_label = |label| self.by_label.get(&IndexKey::label(namespace, label)).unwrap_or(&NO_KEYS);
+        selector.required_labels().map(with_label).min_by_key(|keys| keys.len())
     }
 
-    /// Returns the version that it replaces.
+    /// Adds an object, and returns the version that it replaces.
     pub fn insert(&mut self, object: Arc<Object>, now: Moment) -> Option<Seen> {
         let previous = self.remove(&object);
-        let at = previous.as_ref().filter(|previous| previous.object == object).map_or(now, |previous| previous.at);
+        let at = match &previous {
+            Some(previous) if previous.object == object => previous.at,
+            _ => now,
+        };
         let key = key(object.namespace(), object.name());
         self.by_uid.insert(object.uid().clone(), key.clone());
         if let Some(owner) = object.controller_uid() {
             self.by_owner.entry(owner).or_default().insert(key.clone());
         }
-        for uid in object.other_ties().filter_map(|tie| Uid::read(&tie["uid"])) {
-            self.by_other_tie.entry(uid).or_default().insert(key.clone());
+        for uid in object.other_ties().filter_map(|reference| Uid::read(&reference["uid"])) {
+            self.by_other_reference.entry(uid).or_default().insert(key.clone());
         }
         for label in pairs(object.labels()) {
             self.by_label.entry(IndexKey::label(object.namespace(), label)).or_default().insert(key.clone());
@@ -221,8 +228,9 @@ impl Store {
             if !is_built_in_group(group) {
                 let kinds =
                     self.custom_owner_kinds.entry(object.namespace().unwrap_or_default().to_owned()).or_default();
-                let is_new = kinds.insert((group.to_owned(), text(&owner["kind"]).to_owned()));
-                self.custom_owner_kind_count += usize::from(is_new);
+                if kinds.insert((group.to_owned(), text(&owner["kind"]).to_owned())) {
+                    self.custom_owner_kind_count += 1;
+                }
             }
         }
         *self.namespace_sizes.entry(IndexKey::any(object.namespace())).or_default() += 1;
@@ -244,15 +252,15 @@ impl Store {
         if let Some(owner) = removed.object.controller_uid() {
             unindex(&mut self.by_owner, &owner, &key);
         }
-        for uid in removed.object.other_ties().filter_map(|tie| Uid::read(&tie["uid"])) {
-            unindex(&mut self.by_other_tie, &uid, &key);
+        for uid in removed.object.other_ties().filter_map(|reference| Uid::read(&reference["uid"])) {
+            unindex(&mut self.by_other_reference, &uid, &key);
         }
         for label in pairs(removed.object.labels()) {
             unindex(&mut self.by_label, &IndexKey::label(object.namespace(), label), &key);
         }
         if let Some(index) = self.by_reference.get_mut() {
-            for mark in index_keys_of(&removed.object) {
-                unindex(index, &mark, &key);
+            for index_key in index_keys_of(&removed.object) {
+                unindex(index, &index_key, &key);
             }
         }
         Some(removed)
@@ -262,15 +270,15 @@ impl Store {
     pub fn replace_all(&mut self, listed: Vec<Arc<Object>>, now: Moment) {
         let previous = std::mem::take(self);
         for object in listed {
-            let unchanged = previous.get(object.namespace(), object.name()).filter(|held| held.object == object);
-            self.insert(object, unchanged.map_or(now, |held| held.at));
+            let unchanged = previous.get(object.namespace(), object.name()).filter(|stored| stored.object == object);
+            self.insert(object, unchanged.map_or(now, |stored| stored.at));
         }
     }
 }
 
 fn index_references(index: &mut HashMap<IndexKey, Keys>, object: &Object, key: &Key) {
-    for mark in index_keys_of(object) {
-        index.entry(mark).or_default().insert(key.clone());
+    for index_key in index_keys_of(object) {
+        index.entry(index_key).or_default().insert(key.clone());
     }
 }
 

@@ -1,4 +1,6 @@
-//! Time as the driver reports it.
+//! Time as the driver reports it. The core has no clock of its own to wait on.
+//!
+//! Our own deadlines are [`Moment`]s. The times in objects are on the server's clock, and [`Now`] converts between them.
 
 use std::ops::Add;
 use std::time::Duration;
@@ -32,12 +34,12 @@ pub struct Now {
 }
 
 impl Now {
-    /// For a server whose clock is not ahead of this machine's.
+    /// The present, for a server whose clock is not ahead of this machine's.
     pub(crate) fn new(moment: Moment, server: Option<Timestamp>) -> Self {
         Self { moment, server, server_lead: Duration::ZERO }
     }
 
-    /// When the server's clock read this. `None` if it has yet to.
+    /// The moment at which the server's clock read this time. `None` if that has not come, or the clock is not known.
     pub(crate) fn when_server_read(self, time: Timestamp) -> Option<Moment> {
         let age = Duration::try_from(self.server?.duration_since(time)).ok()?;
         Some(Moment(self.moment.0.saturating_sub(age)))
@@ -48,9 +50,9 @@ impl Now {
         self.server?.checked_sub(self.moment.0.saturating_sub(moment.0)).ok()
     }
 
-    /// Whether the server's clock has gone at least this far past that time, or there is no such time.
+    /// Whether the server's clock has gone at least this far past that time, or either is not known.
     pub(crate) fn is_past(self, time: Option<Timestamp>, by: Duration) -> bool {
-        time.and_then(|time| self.when_server_passes(time, by)) <= Some(self.moment)
+        time.and_then(|time| self.when_server_passes(time, by)).is_none_or(|due| due <= self.moment)
     }
 
     /// When the server's clock will be `wait` past `start`. That is now, if it already is.
@@ -60,11 +62,12 @@ impl Now {
     }
 }
 
-/// Orders what happens inside the tracker, where two things can share a moment.
+/// A counter that orders what happens inside the tracker, where two things can share a moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tick(pub u64);
 
 impl Tick {
+    /// Advances the counter, and returns its new value.
     pub fn next(&mut self) -> Self {
         self.0 += 1;
         *self

@@ -5,11 +5,15 @@ use std::sync::{Arc, LazyLock};
 
 use super::annotations::{
     ARGO_HOOK, ARGO_OPTIONS, DEPLOYMENT_REVISION, FLUX_APPLY, FLUX_PRUNE, FLUX_RECONCILE, HELM_HOOK, HELM_POLICY,
-    KAPP_EXISTS, KAPP_NOOP, KAPP_STRATEGY, PULUMI_PROPAGATION, PULUMI_SKIP_WAIT, PULUMI_WAIT_FOR, SKIP_WAIT, WAIT_FOR,
+    IS_DEFAULT_INGRESS_CLASS, KAPP_EXISTS, KAPP_NOOP, KAPP_STRATEGY, PULUMI_PROPAGATION, PULUMI_SKIP_WAIT,
+    PULUMI_WAIT_FOR, SERVICE_ACCOUNT_NAME, SKIP_WAIT, WAIT_FOR,
 };
 use super::object::Detail;
-use super::resource::Resource;
-use crate::json::{FieldFilter, Json, Part, text};
+use super::resource::{
+    AUTOSCALERS, CLAIMS, CONTROLLER_REVISIONS, DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, DISCOVERY, ENDPOINT_SLICES,
+    EVENTS, NODES, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, Resource, SERVICES, STATEFUL_SETS, STORAGE_CLASSES,
+};
+use crate::json::{FieldAction, FieldFilter, Json, text};
 
 /// The fields to keep. An empty list keeps the whole value, and a list applies to each item of an array.
 struct Keep(&'static [(&'static str, Keep)]);
@@ -38,8 +42,8 @@ const METADATA: Keep = Keep(&[
 ]);
 const ANNOTATIONS: Keep = Keep(&[
     (DEPLOYMENT_REVISION, ALL),
-    ("ingressclass.kubernetes.io/is-default-class", ALL),
-    ("kubernetes.io/service-account.name", ALL),
+    (IS_DEFAULT_INGRESS_CLASS, ALL),
+    (SERVICE_ACCOUNT_NAME, ALL),
     (WAIT_FOR, ALL),
     (SKIP_WAIT, ALL),
     (PULUMI_WAIT_FOR, ALL),
@@ -122,52 +126,54 @@ const TEMPLATE_LABELS: Keep = Keep(&[("template", Keep(&[("metadata", Keep(&[("l
 const WORKLOAD: Keep = Keep(&[("metadata", METADATA), ("spec", TEMPLATE_LABELS)]);
 
 const BARE: Keep = Keep(&[("metadata", METADATA)]);
-const RELATED: &[(&str, Keep)] = &[
-    ("Pod", Keep(&[("metadata", METADATA), ("spec", POD_SPEC), ("status", POD_STATUS)])),
+/// What is kept of each kind at [`Detail::Related`]. Only the kind's name is compared, not its group or version.
+const RELATED: &[(Resource, Keep)] = &[
+    (PODS, Keep(&[("metadata", METADATA), ("spec", POD_SPEC), ("status", POD_STATUS)])),
     (
-        "ReplicationController",
+        REPLICATION_CONTROLLERS,
         Keep(&[
             ("metadata", METADATA),
             ("spec", Keep(&[("template", Keep(&[("spec", POD_SPEC)]))])),
             ("status", CONDITIONS),
         ]),
     ),
-    ("ReplicaSet", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
-    ("Deployment", WORKLOAD),
-    ("StatefulSet", WORKLOAD),
-    ("DaemonSet", WORKLOAD),
-    ("Service", Keep(&[("metadata", METADATA), ("spec", Keep(&[("type", ALL), ("selector", ALL), ("ports", ALL)]))])),
-    ("Event", EVENT),
-    ("Node", Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
+    (REPLICA_SETS, Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
+    (DEPLOYMENTS, WORKLOAD),
+    (STATEFUL_SETS, WORKLOAD),
+    (DAEMON_SETS, WORKLOAD),
+    (SERVICES, Keep(&[("metadata", METADATA), ("spec", Keep(&[("type", ALL), ("selector", ALL), ("ports", ALL)]))])),
+    (EVENTS, EVENT),
+    (NODES, Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
     (
-        "PersistentVolumeClaim",
+        CLAIMS,
         Keep(&[
             ("metadata", METADATA),
             ("spec", Keep(&[("storageClassName", ALL), ("volumeName", ALL)])),
             ("status", Keep(&[("phase", ALL)])),
         ]),
     ),
-    ("ControllerRevision", Keep(&[("metadata", METADATA), ("revision", ALL)])),
+    (CONTROLLER_REVISIONS, Keep(&[("metadata", METADATA), ("revision", ALL)])),
     (
-        "EndpointSlice",
+        ENDPOINT_SLICES,
         Keep(&[
             ("metadata", METADATA),
             ("ports", ALL),
             ("endpoints", Keep(&[("conditions", ALL), ("targetRef", ALL)])),
         ]),
     ),
-    ("HorizontalPodAutoscaler", Keep(&[("metadata", METADATA), ("spec", Keep(&[("scaleTargetRef", ALL)]))])),
-    ("StorageClass", Keep(&[("metadata", METADATA), ("volumeBindingMode", ALL), ("provisioner", ALL)])),
+    (AUTOSCALERS, Keep(&[("metadata", METADATA), ("spec", Keep(&[("scaleTargetRef", ALL)]))])),
+    (STORAGE_CLASSES, Keep(&[("metadata", METADATA), ("volumeBindingMode", ALL), ("provisioner", ALL)])),
     (
-        "CustomResourceDefinition",
+        DEFINITIONS,
         Keep(&[
             ("metadata", METADATA),
             ("spec", Keep(&[("versions", Keep(&[("name", ALL), ("additionalPrinterColumns", ALL)]))])),
         ]),
     ),
-    ("APIResource", ALL),
+    (DISCOVERY, ALL),
 ];
 
+/// Whether this annotation is kept at every level of detail, because a rule or a command reads it.
 pub fn is_read_annotation(key: &str) -> bool {
     ANNOTATIONS.0.iter().any(|(read, _)| *read == key)
 }
@@ -175,17 +181,20 @@ pub fn is_read_annotation(key: &str) -> bool {
 fn kept(resource: &Resource, detail: Detail) -> &'static Keep {
     match detail {
         Detail::Metadata => &BARE,
-        Detail::Related => RELATED.iter().find(|(kind, _)| resource.kind == *kind).map_or(&BARE, |(_, keep)| keep),
+        Detail::Related => {
+            RELATED.iter().find(|(known, _)| known.kind == resource.kind).map_or(&BARE, |(_, keep)| keep)
+        }
         Detail::Full => &ALL,
     }
 }
 
 /// Leaves out of a page of a list, or a watch's event, most of what `trim` would drop, before it is even parsed.
 #[derive(Clone, Copy)]
-pub struct Arrival(Place);
+pub struct Arrival(Position);
 
+/// Where in the reply the parser is.
 #[derive(Clone, Copy)]
-enum Place {
+enum Position {
     Reply(&'static Keep),
     Object(&'static Keep),
     Metadata,
@@ -200,31 +209,32 @@ enum Place {
 const FIELDS_OF_AN_ERROR: [&str; 5] = ["kind", "code", "reason", "message", "details"];
 
 impl Arrival {
-    /// For objects of this resource that are kept in this detail.
+    /// The filter for objects of this resource that are kept in this detail.
     pub fn of(resource: &Resource, detail: Detail) -> Self {
-        Self(Place::Reply(kept(resource, detail)))
+        Self(Position::Reply(kept(resource, detail)))
     }
 }
 
 impl FieldFilter for Arrival {
-    fn field(self, name: &str) -> Part<Self> {
-        Part::Sieved(Self(match (self.0, name) {
-            (Place::Reply(keep), "items" | "object") => Place::Object(keep),
-            (Place::Object(_), "metadata") => Place::Metadata,
-            (Place::Object(_), _) if FIELDS_OF_AN_ERROR.contains(&name) => Place::Within(&ALL),
-            (Place::Metadata, "managedFields") => Place::ManagedFields,
-            (Place::ManagedFields, "fieldsV1") => Place::FieldSet,
-            (Place::FieldSet, "f:spec") => Place::SpecFields,
-            (Place::FieldSet | Place::SpecFields, _) => return Part::Hollow,
-            (Place::Object(keep) | Place::Within(keep), _) if !keep.0.is_empty() => match keep.of(name) {
-                Some(inner) => Place::Within(inner),
-                None => return Part::Dropped,
+    fn field(self, name: &str) -> FieldAction<Self> {
+        FieldAction::Filter(Self(match (self.0, name) {
+            (Position::Reply(keep), "items" | "object") => Position::Object(keep),
+            (Position::Object(_), "metadata") => Position::Metadata,
+            (Position::Object(_), _) if FIELDS_OF_AN_ERROR.contains(&name) => Position::Within(&ALL),
+            (Position::Metadata, "managedFields") => Position::ManagedFields,
+            (Position::ManagedFields, "fieldsV1") => Position::FieldSet,
+            (Position::FieldSet, "f:spec") => Position::SpecFields,
+            (Position::FieldSet | Position::SpecFields, _) => return FieldAction::Empty,
+            (Position::Object(keep) | Position::Within(keep), _) if !keep.0.is_empty() => match keep.of(name) {
+                Some(inner) => Position::Within(inner),
+                None => return FieldAction::Drop,
             },
-            _ => Place::Within(&ALL),
+            _ => Position::Within(&ALL),
         }))
     }
 }
 
+/// Drops what is not kept of this resource at this detail.
 pub fn trim(json: &mut Json, resource: &Resource, detail: Detail) {
     match detail {
         Detail::Metadata | Detail::Related => retain(json, kept(resource, detail)),
@@ -243,8 +253,9 @@ fn hide_secret(secret: &mut Json) {
     retain(secret, &Keep(&[("metadata", METADATA), ("type", ALL), ("immutable", ALL), ("data", ALL)]));
     if let Some(data) = secret.get_mut("data") {
         // Base64 means the same with line breaks and without.
-        let hidden =
-            |value: &Json| value.as_str().map_or(Json::Null, |it| fingerprint(&it.replace(['\n', '\r'], "")).into());
+        let hidden = |value: &Json| {
+            value.as_str().map_or(Json::Null, |encoded| fingerprint(&encoded.replace(['\n', '\r'], "")).into())
+        };
         *data = data.as_object().into_iter().flatten().map(|(key, value)| (key, hidden(value))).collect();
     }
     if let Some(fields) = annotations.as_object_mut() {
@@ -264,8 +275,16 @@ fn fingerprint(value: &str) -> String {
 fn retain(json: &mut Json, keep: &Keep) {
     match json {
         _ if keep.0.is_empty() => {}
-        Json::Array(items) => Arc::make_mut(items).iter_mut().for_each(|item| retain(item, keep)),
-        Json::Object(fields) => fields.retain(|name, value| keep.of(name).map(|inner| retain(value, inner)).is_some()),
+        Json::Array(items) => {
+            for item in Arc::make_mut(items) {
+                retain(item, keep);
+            }
+        }
+        Json::Object(fields) => fields.retain(|name, value| {
+            let Some(inner) = keep.of(name) else { return false };
+            retain(value, inner);
+            true
+        }),
         _ => {}
     }
 }
@@ -275,7 +294,7 @@ mod tests {
     use super::*;
     use crate::json::json;
     use crate::model::object::Object;
-    use crate::model::resource::{DEPLOYMENTS, PODS, namespaced};
+    use crate::model::resource::{SECRETS, namespaced};
     use crate::tests::fixtures::{Edit, pod};
 
     fn trimmed(mut json: Json, resource: &Resource, detail: Detail) -> Json {
@@ -310,9 +329,9 @@ mod tests {
             for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
                 let parsed = Json::parse(page.as_bytes(), Arrival::of(&resource, detail)).unwrap();
                 assert!(parsed["metadata"]["continue"] == "next" && parsed.to_string().len() < page.len());
-                let [sieved, whole] =
-                    [&parsed["items"][0], &object].map(|it| Object::new(it.clone(), &resource, detail));
-                assert_eq!(sieved, whole);
+                let [filtered, whole] =
+                    [&parsed["items"][0], &object].map(|json| Object::new(json.clone(), &resource, detail));
+                assert_eq!(filtered, whole);
             }
         }
     }
@@ -333,7 +352,7 @@ mod tests {
             "stringData": {"b": "hunter2"},
         });
         for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
-            let kept = trimmed(secret.clone(), &namespaced("", "v1", "Secret", "secrets"), detail);
+            let kept = trimmed(secret.clone(), &SECRETS, detail);
             assert!(kept["metadata"]["name"] == "db" && !kept.to_string().contains("hunter2"), "{kept}");
         }
     }

@@ -11,19 +11,21 @@ use crate::spec::target::TargetSpec;
 pub fn awaits(configuration: &Object, target: &TargetSpec) -> bool {
     let labels = target.manifest.as_ref().map_or(&Json::Null, |manifest| manifest.labels());
     items(&configuration.json()["webhooks"]).iter().any(|webhook| {
-        // What lives beside a webhook may be what it needs to start, such as its certificate.
-        let is_beside = target.namespace.is_some()
+        // An object in the webhook's own namespace may be what the webhook needs to start, such as its certificate.
+        let shares_namespace = target.namespace.is_some()
             && webhook["clientConfig"]["service"]["namespace"].as_str() == target.namespace.as_deref();
         Selector::from_structured(&webhook["objectSelector"]).matches(labels)
-            && items(&webhook["rules"]).iter().any(|rule| covers(rule, target, !is_beside))
+            && items(&webhook["rules"]).iter().any(|rule| covers(rule, target, !shares_namespace))
     })
 }
 
-fn covers(rule: &Json, target: &TargetSpec, any_group_counts: bool) -> bool {
-    let lists = |field: &str, words: &[&str]| items(&rule[field]).iter().any(|it| words.iter().any(|word| it == word));
+fn covers(rule: &Json, target: &TargetSpec, wildcard_group_counts: bool) -> bool {
+    let lists =
+        |field: &str, words: &[&str]| items(&rule[field]).iter().any(|item| words.iter().any(|word| item == word));
     let resource = &target.resource;
-    (lists("apiGroups", &[&resource.group]) || any_group_counts && lists("apiGroups", &["*"]))
+    let other_scope = if resource.namespaced { "Cluster" } else { "Namespaced" };
+    (lists("apiGroups", &[&resource.group]) || wildcard_group_counts && lists("apiGroups", &["*"]))
         && lists("resources", &[&resource.plural, "*", "*/*"])
         && lists("operations", &["CREATE", "UPDATE", "*"])
-        && rule["scope"] != if resource.namespaced { "Cluster" } else { "Namespaced" }
+        && rule["scope"] != other_scope
 }

@@ -2,6 +2,7 @@
 
 mod admission;
 pub mod annotations;
+mod error;
 mod graph;
 pub mod group;
 mod services;
@@ -11,32 +12,23 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use self::annotations::OrderingAnnotations;
+use self::error::OrderingCause;
+pub use self::error::OrderingError;
 pub use self::graph::WriteOrder;
 use self::graph::reaches;
 use self::group::Group;
 use self::services::through_services;
 use crate::model::resource::{DEFINITIONS, NAMESPACES};
+pub use crate::spec::annotations::Phase;
+use crate::spec::annotations::{Hook, OrderingAnnotations};
 use crate::spec::target::TargetSpec;
-
-/// Hooks come before and after the other objects, whatever their waves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Phase {
-    /// Helm's `pre-` hooks and Argo CD's `PreSync`.
-    Pre,
-    /// All else.
-    #[default]
-    Main,
-    /// Helm's `post-` hooks and Argo CD's `PostSync`.
-    Post,
-}
 
 /// Objects that settle before those of the next wave are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Wave {
     /// Its phase.
     pub phase: Phase,
-    /// Its place in the phase.
+    /// Its number within the phase.
     pub number: i64,
 }
 
@@ -60,7 +52,7 @@ pub struct ApplyOrder {
     pub after: Vec<usize>,
 }
 
-/// An object that is to be given a place.
+/// An object whose order is to be worked out.
 pub struct Unplaced<'a> {
     /// Which object.
     pub target: &'a TargetSpec,
@@ -70,131 +62,164 @@ pub struct Unplaced<'a> {
     pub phase: Phase,
 }
 
-/// Why there is no order, and the index of the object to point at.
-#[derive(Debug)]
-pub struct OrderingError(pub usize, pub String);
-
 /// What to do about a `depends-on` that names none of the objects.
 #[derive(Clone, Copy, PartialEq)]
 pub enum IfMissing {
-    /// Nothing would show that it has settled.
+    /// Return an error, since nothing would show that the dependency has settled.
     Refuse,
-    /// It has no bearing on the order of deletions.
+    /// Go on without it, since it does not affect the order of deletions.
     Ignore,
 }
 
-/// The place of each object.
+/// Works out the wave of each object, and the objects that it waits for.
+///
+/// # Errors
+///
+/// If a `depends-on` does not name exactly one of the objects, or they wait for each other in a cycle.
 pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOrder>, OrderingError> {
-    let wave = |object: &Unplaced<'_>| Wave { phase: object.phase, number: object.cues.number };
-    let mut places: Vec<_> =
-        objects.iter().map(|object| ApplyOrder { wave: wave(object), after: Vec::new() }).collect();
-    let mut by_name = HashMap::<&str, Vec<usize>>::new();
+    let mut orders = Vec::with_capacity(objects.len());
+    let mut by_name = ByName::default();
     for (index, object) in objects.iter().enumerate() {
-        by_name.entry(&object.target.name).or_default().push(index);
+        orders.push(ApplyOrder { wave: Wave { phase: object.phase, number: object.cues.number }, after: Vec::new() });
+        by_name.0.entry(&object.target.name).or_default().push(index);
     }
-    let named = |name: &str| by_name.get(name).into_iter().flatten().copied();
+    add_declared_dependencies(objects, &by_name, if_missing, &mut orders)?;
+    add_namespaces_and_crds(objects, &by_name, &mut orders);
+    check_for_cycles(objects, &orders)?;
 
-    for (index, Unplaced { target, cues, .. }) in objects.iter().enumerate() {
-        for dependency in &cues.depends_on {
-            let meant: Vec<_> =
-                named(&dependency.name).filter(|it| dependency.means(objects[*it].target, target)).collect();
-            let fault = match meant.iter().map(|it| objects[*it].target.reference()).collect::<Vec<_>>()[..] {
-                [] if if_missing == IfMissing::Refuse => "is not among these manifests (a kind needs its full name)",
-                [ref first, ref rest @ ..] if rest.iter().any(|other| other != first) => "could be several objects",
-                _ => {
-                    places[index].after.extend(meant.first());
-                    continue;
-                }
-            };
-            return Err(OrderingError(
-                index,
-                format!("{} depends on {}, which {fault}", target.reference(), dependency.source),
-            ));
-        }
-    }
-    for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
-        let find = |name: &str, resource| named(name).find(|it| objects[*it].target.resource == resource);
-        let namespace = target.namespace.as_deref().and_then(|name| find(name, NAMESPACES));
-        let definition = find(&target.resource.definition_name(), DEFINITIONS);
-        // As in Argo CD, these move up to the wave of their first user.
-        for foundation in namespace.into_iter().chain(definition) {
-            places[foundation].wave = places[foundation].wave.min(places[index].wave);
-        }
-        let held_namespace = namespace.filter(|namespace| !objects[*namespace].cues.depends_on.is_empty());
-        places[index].after.extend(held_namespace.into_iter().chain(definition));
-    }
-    check(objects, &places)?;
-    let mut awaited = places.iter().flat_map(|place| place.after.iter().copied()).collect();
-    line_up_helm_hooks(objects, &mut places, &mut awaited);
-    put_behind_webhooks(objects, &mut places, &mut awaited);
-    Ok(places)
+    let mut awaited = orders.iter().flat_map(|order| order.after.iter().copied()).collect();
+    line_up_helm_hooks(objects, &mut orders, &mut awaited);
+    put_behind_webhooks(objects, &mut orders, &mut awaited);
+    Ok(orders)
 }
 
-fn check(objects: &[Unplaced<'_>], places: &[ApplyOrder]) -> Result<(), OrderingError> {
-    let name = |index: usize| objects[index].target.reference().to_string();
-    if let Some(cycle) = graph::find_cycle(places).or_else(|| graph::find_cycle(&through_services(objects, places))) {
-        let names: Vec<_> = cycle.iter().chain(cycle.first()).map(|index| name(*index)).collect();
-        return Err(OrderingError(
-            cycle[0],
-            format!("these objects depend on each other in a cycle: {}", names.join(" -> ")),
-        ));
+/// The indexes of the objects that have each name.
+#[derive(Default)]
+struct ByName<'a>(HashMap<&'a str, Vec<usize>>);
+
+impl ByName<'_> {
+    fn get(&self, name: &str) -> impl Iterator<Item = usize> {
+        self.0.get(name).into_iter().flatten().copied()
     }
-    for (index, place) in places.iter().enumerate() {
-        if let Some(later) = place.after.iter().find(|other| places[**other].wave > place.wave) {
-            let (ours, theirs) = (place.wave, places[*later].wave);
-            let cycle =
-                format!("{} in {ours} depends on {} in {theirs}, which waits for it", name(index), name(*later));
-            return Err(OrderingError(index, format!("these objects form a cycle: {cycle}")));
+}
+
+/// Makes each object wait for those in its `depends-on`.
+fn add_declared_dependencies(
+    objects: &[Unplaced<'_>],
+    by_name: &ByName<'_>,
+    if_missing: IfMissing,
+    orders: &mut [ApplyOrder],
+) -> Result<(), OrderingError> {
+    let keys: Vec<_> = objects.iter().map(|object| object.target.object_key()).collect();
+    for (index, Unplaced { target, cues, .. }) in objects.iter().enumerate() {
+        for pattern in &cues.depends_on {
+            let mut matches =
+                by_name.get(&pattern.name).filter(|other| pattern.matches(&keys[*other], target.namespace.as_deref()));
+            let object = || Box::new(target.reference());
+            let Some(first) = matches.next() else {
+                if if_missing == IfMissing::Ignore {
+                    continue;
+                }
+                let cause = OrderingCause::MissingDependency { object: object(), entry: pattern.source.clone() };
+                return Err(OrderingError(index, cause));
+            };
+            if matches.any(|other| objects[other].target.reference() != objects[first].target.reference()) {
+                let cause = OrderingCause::AmbiguousDependency { object: object(), entry: pattern.source.clone() };
+                return Err(OrderingError(index, cause));
+            }
+            orders[index].after.push(first);
         }
     }
     Ok(())
 }
 
-/// Adds a wait that no annotation asks for, unless one asks for the opposite.
+/// Makes sure that no object is written before its Namespace and its CRD, where those are among the objects.
+fn add_namespaces_and_crds(objects: &[Unplaced<'_>], by_name: &ByName<'_>, orders: &mut [ApplyOrder]) {
+    let find = |name: &str, resource| by_name.get(name).find(|index| objects[*index].target.resource == resource);
+    for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
+        let namespace = target.namespace.as_deref().and_then(|name| find(name, NAMESPACES));
+        let crd = find(&target.resource.definition_name(), DEFINITIONS);
+        // As in Argo CD, these move up to the wave of their first user.
+        for foundation in namespace.into_iter().chain(crd) {
+            orders[foundation].wave = orders[foundation].wave.min(orders[index].wave);
+        }
+        // The order of kinds puts a Namespace first, unless it has to wait for something itself.
+        if let Some(namespace) = namespace
+            && !objects[namespace].cues.depends_on.is_empty()
+        {
+            orders[index].after.push(namespace);
+        }
+        orders[index].after.extend(crd);
+    }
+}
+
+fn check_for_cycles(objects: &[Unplaced<'_>], orders: &[ApplyOrder]) -> Result<(), OrderingError> {
+    let reference = |index: usize| objects[index].target.reference();
+    if let Some(cycle) = graph::find_cycle(orders).or_else(|| graph::find_cycle(&through_services(objects, orders))) {
+        return Err(OrderingError(cycle[0], OrderingCause::Cycle(cycle.into_iter().map(reference).collect())));
+    }
+    for (index, order) in orders.iter().enumerate() {
+        if let Some(&later) = order.after.iter().find(|other| orders[**other].wave > order.wave) {
+            let cause = OrderingCause::DependencyInLaterWave {
+                object: Box::new(reference(index)),
+                wave: order.wave,
+                dependency: Box::new(reference(later)),
+                later_wave: orders[later].wave,
+            };
+            return Err(OrderingError(index, cause));
+        }
+    }
+    Ok(())
+}
+
+/// Makes the object at `index` wait for `first`, unless `first` already waits for it.
 ///
 /// `awaited` has the objects that any other waits for.
-fn wait_if_possible(places: &mut [ApplyOrder], awaited: &mut HashSet<usize>, index: usize, first: usize) {
-    if !reaches(places, first, index, |_| awaited.contains(&index)) {
-        places[index].after.push(first);
+fn wait_if_possible(orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>, index: usize, first: usize) {
+    if !reaches(orders, first, index, |_| awaited.contains(&index)) {
+        orders[index].after.push(first);
         awaited.insert(first);
     }
 }
 
 /// Helm runs the hooks of one weight one after the other, by name.
-fn line_up_helm_hooks(objects: &[Unplaced<'_>], places: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
-    let is_run =
-        |it: &Unplaced<'_>| it.target.runs_once() && it.cues.hook.as_ref().is_some_and(annotations::Hook::is_helms);
-    let mut hooks: Vec<_> = (0..objects.len()).filter(|index| is_run(&objects[*index])).collect();
-    hooks.sort_by_key(|index| (places[*index].wave, &objects[*index].target.name));
-    for pair in hooks.windows(2) {
-        if places[pair[0]].wave == places[pair[1]].wave {
-            wait_if_possible(places, awaited, pair[1], pair[0]);
+fn line_up_helm_hooks(objects: &[Unplaced<'_>], orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
+    let is_run_by_helm =
+        |object: &Unplaced<'_>| object.target.runs_once() && object.cues.hook.as_ref().is_some_and(Hook::is_from_helm);
+    let mut hooks: Vec<_> = (0..objects.len()).filter(|index| is_run_by_helm(&objects[*index])).collect();
+    hooks.sort_by_key(|index| (orders[*index].wave, &objects[*index].target.name));
+    for &[earlier, later] in hooks.array_windows() {
+        if orders[earlier].wave == orders[later].wave {
+            wait_if_possible(orders, awaited, later, earlier);
         }
     }
 }
 
-fn put_behind_webhooks(objects: &[Unplaced<'_>], places: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
-    let webhooks = objects.iter().enumerate().filter(|(_, object)| object.target.is_webhook());
-    for (webhook, configuration) in webhooks.filter_map(|(index, it)| Some((index, it.target.manifest.as_ref()?))) {
+/// Makes each custom resource wait for the webhook configurations that would see its write.
+fn put_behind_webhooks(objects: &[Unplaced<'_>], orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
+    for (webhook, object) in objects.iter().enumerate().filter(|(_, object)| object.target.is_webhook()) {
+        let Some(configuration) = &object.target.manifest else { continue };
         for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
-            if places[index].wave >= places[webhook].wave
+            if orders[index].wave >= orders[webhook].wave
                 && Group::of(&target.resource) > Group::Admission
                 && admission::awaits(configuration, target)
             {
-                wait_if_possible(places, awaited, index, webhook);
+                wait_if_possible(orders, awaited, index, webhook);
             }
         }
     }
 }
 
-/// For each object, a number that is higher than those of all that it is written after.
-pub fn tiers(targets: &[&TargetSpec], places: &[ApplyOrder]) -> Vec<usize> {
+/// For each object, a number that is higher than the numbers of all the objects that are written before it.
+pub fn tiers(targets: &[&TargetSpec], orders: &[ApplyOrder]) -> Vec<usize> {
+    // A rank is a wave, a group of kinds, and a depth in the chain of dependencies.
     let mut ranks: Vec<_> =
-        targets.iter().zip(places).map(|(it, place)| (place.wave, Group::of(&it.resource), 0)).collect();
-    for index in graph::dependencies_first(places).0 {
-        let above =
-            places[index].after.iter().map(|other| ranks[*other]).map(|(wave, group, depth)| (wave, group, depth + 1));
-        ranks[index] = above.fold(ranks[index], Ord::max);
+        targets.iter().zip(orders).map(|(target, order)| (order.wave, Group::of(&target.resource), 0)).collect();
+    for index in graph::dependencies_first(orders).0 {
+        for &dependency in &orders[index].after {
+            let (wave, group, depth) = ranks[dependency];
+            ranks[index] = ranks[index].max((wave, group, depth + 1));
+        }
     }
     let mut distinct = ranks.clone();
     distinct.sort();

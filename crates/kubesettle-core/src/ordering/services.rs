@@ -8,19 +8,21 @@ use crate::json::Json;
 use crate::model::labels::pairs;
 use crate::rules::{Reliance, Rule};
 
-/// Also has each object wait for the workloads of the Services that it depends on, unless a gate would let those off.
-pub fn through_services(objects: &[Unplaced<'_>], places: &[ApplyOrder]) -> Vec<ApplyOrder> {
-    let mut wider = places.to_vec();
-    if places.iter().all(|place| place.after.is_empty()) {
+/// A copy of the orders in which each object also waits for the workloads of the Services that it depends on.
+///
+/// A Service is left out if one of its workloads is written after the object, since the gate does not wait then.
+pub fn through_services(objects: &[Unplaced<'_>], orders: &[ApplyOrder]) -> Vec<ApplyOrder> {
+    let mut wider = orders.to_vec();
+    if orders.iter().all(|order| order.after.is_empty()) {
         return wider;
     }
-    let order = WriteOrder::new(places.to_vec());
+    let write_order = WriteOrder::new(orders.to_vec());
     let workloads = Workloads::among(objects);
     let mut selected = HashMap::new();
-    for (index, place) in places.iter().enumerate() {
-        for first in place.after.iter().copied() {
+    for (index, order) in orders.iter().enumerate() {
+        for first in order.after.iter().copied() {
             let needed = selected.entry(first).or_insert_with(|| workloads.selected_by(&objects[first]));
-            if !needed.iter().any(|workload| order.must_follow(*workload, index)) {
+            if !needed.iter().any(|workload| write_order.must_follow(*workload, index)) {
                 wider[index].after.extend(needed.iter());
             }
         }
@@ -33,7 +35,7 @@ type Label<'a> = (&'a str, &'a str);
 
 /// The objects that have pods, each with its index and its pods' labels.
 ///
-/// They are kept by namespace and label. With no label, all of the namespace are.
+/// They are indexed by namespace and label. The entry with no label has all of the namespace's workloads.
 struct Workloads<'a>(HashMap<(Option<&'a str>, Option<Label<'a>>), Vec<Workload<'a>>>);
 
 type Workload<'a> = (usize, &'a Json);
@@ -52,13 +54,13 @@ impl<'a> Workloads<'a> {
         Self(workloads)
     }
 
-    /// There are none unless the object is a Service.
+    /// The workloads whose pods the object selects. There are none unless it is a Service.
     fn selected_by(&self, Unplaced { target, .. }: &Unplaced<'_>) -> Vec<usize> {
         let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).relies_on);
         let Some(Reliance::Pods(selector)) = reliance else { return Vec::new() };
         let labels = selector.required_labels().map(Some).chain([None]);
-        let with = |label| self.0.get(&(target.namespace.as_deref(), label)).map_or(&[][..], Vec::as_slice);
-        let candidates = labels.map(with).min_by_key(|workloads| workloads.len()).unwrap_or_default();
+        let with_label = |label| self.0.get(&(target.namespace.as_deref(), label)).map_or(&[][..], Vec::as_slice);
+        let candidates = labels.map(with_label).min_by_key(|workloads| workloads.len()).unwrap_or_default();
         candidates.iter().filter(|(_, labels)| selector.matches(labels)).map(|(index, _)| *index).collect()
     }
 }

@@ -2,11 +2,12 @@
 
 use proptest::prelude::*;
 
-use super::annotations::{DEPENDS_ON, HelmEvent, Hook, OrderingAnnotations, Precedence, WAVE};
 use super::*;
 use crate::Location;
 use crate::json::{Json, json};
+use crate::model::annotations::{DEPENDS_ON, WAVE};
 use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, Resource, SERVICES, namespaced};
+use crate::spec::annotations::{HelmEvent, Precedence};
 use crate::tests::fixtures::{Edit, NAMESPACE, kind, object};
 
 type Manifest = (Resource, Json);
@@ -19,7 +20,7 @@ fn widget(name: &str, annotations: Json) -> Manifest {
     with(namespaced("example.com", "v1", "Widget", "widgets"), name, annotations)
 }
 
-fn places(manifests: &[Manifest]) -> Result<(Vec<ApplyOrder>, Vec<usize>), String> {
+fn orders_and_tiers(manifests: &[Manifest]) -> Result<(Vec<ApplyOrder>, Vec<usize>), OrderingError> {
     let read = |(resource, body): &Manifest| {
         let target = TargetSpec::named(resource.clone(), NAMESPACE, body["metadata"]["name"].as_str().unwrap());
         (
@@ -30,21 +31,24 @@ fn places(manifests: &[Manifest]) -> Result<(Vec<ApplyOrder>, Vec<usize>), Strin
     let all: Vec<_> = manifests.iter().map(read).collect();
     let phase = |cues: &OrderingAnnotations| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
     let unplaced: Vec<_> = all.iter().map(|(target, cues)| Unplaced { target, cues, phase: phase(cues) }).collect();
-    let places =
-        arrange(&unplaced, IfMissing::Refuse).map_err(|OrderingError(index, fault)| format!("{index}: {fault}"))?;
-    let tiers = tiers(&all.iter().map(|(target, _)| target).collect::<Vec<_>>(), &places);
-    Ok((places, tiers))
+    let orders = arrange(&unplaced, IfMissing::Refuse)?;
+    let tiers = tiers(&all.iter().map(|(target, _)| target).collect::<Vec<_>>(), &orders);
+    Ok((orders, tiers))
 }
 
-/// Each object's wave and what it waits for, or the fault.
-fn order(manifests: &[Manifest]) -> String {
-    let line = |place: &ApplyOrder| format!("{} {:?}", place.wave, place.after);
-    places(manifests).map_or_else(|fault| fault, |(places, _)| places.iter().map(line).collect::<Vec<_>>().join(", "))
+/// Each object's wave and what it waits for, or the error.
+fn describe_order(manifests: &[Manifest]) -> String {
+    let line = |order: &ApplyOrder| format!("{} {:?}", order.wave, order.after);
+    match orders_and_tiers(manifests) {
+        Ok((orders, _)) => orders.iter().map(line).collect::<Vec<_>>().join(", "),
+        Err(OrderingError(index, cause)) => format!("{index}: {cause}"),
+    }
 }
 
 #[test]
 fn our_wave_counts_before_argos_and_that_before_a_hooks_weight() {
-    let (argo, weight) = ("argocd.argoproj.io/sync-wave", "helm.sh/hook-weight");
+    let argo = "argocd.argoproj.io/sync-wave";
+    let weight = "helm.sh/hook-weight";
     for (annotations, expected) in [
         (json!({WAVE: "2", argo: "3"}), "wave 2 []"),
         (json!({argo: " -3 ", weight: "4"}), "wave -3 []"),
@@ -55,7 +59,7 @@ fn our_wave_counts_before_argos_and_that_before_a_hooks_weight() {
             "wave 0 of the pre-hooks []",
         ),
     ] {
-        assert_eq!(order(&[with(CONFIG_MAPS, "a", annotations)]), expected);
+        assert_eq!(describe_order(&[with(CONFIG_MAPS, "a", annotations)]), expected);
     }
 }
 
@@ -91,7 +95,7 @@ fn a_dependency_is_found_in_our_form_and_in_kpts() {
             with(DEPLOYMENTS, "db", json!({})),
             with(CONFIG_MAPS, "db", json!({})),
         ];
-        assert!(order(&all).starts_with(expected), "{source}: {}", order(&all));
+        assert!(describe_order(&all).starts_with(expected), "{source}: {}", describe_order(&all));
     }
 }
 
@@ -99,11 +103,11 @@ fn a_dependency_is_found_in_our_form_and_in_kpts() {
 fn a_cycle_is_named_without_what_only_leads_to_it() {
     let after = |name, first: &str| with(JOBS, name, json!({DEPENDS_ON: format!("job/{first}")}));
     assert_eq!(
-        order(&[after("a", "b"), after("b", "c"), after("c", "b")]),
+        describe_order(&[after("a", "b"), after("b", "c"), after("c", "b")]),
         "1: these objects depend on each other in a cycle: job.batch/b -> job.batch/c -> job.batch/b"
     );
     assert_eq!(
-        order(&[after("a", "b"), with(JOBS, "b", json!({WAVE: "1"}))]),
+        describe_order(&[after("a", "b"), with(JOBS, "b", json!({WAVE: "1"}))]),
         "0: these objects form a cycle: job.batch/a in wave 0 depends on job.batch/b in wave 1, which waits for it"
     );
 }
@@ -117,8 +121,8 @@ fn two_workloads_that_wait_for_each_others_service_are_a_cycle() {
     };
     let cycle =
         "0: these objects depend on each other in a cycle: deployment.apps/a -> deployment.apps/b -> deployment.apps/a";
-    assert_eq!(order(&[pair("a", "b"), pair("b", "a")].concat()), cycle);
-    assert!(places(&[pair("a", "b"), pair("b", "b")].concat()).is_ok());
+    assert_eq!(describe_order(&[pair("a", "b"), pair("b", "a")].concat()), cycle);
+    assert!(orders_and_tiers(&[pair("a", "b"), pair("b", "b")].concat()).is_ok());
 }
 
 #[test]
@@ -128,14 +132,17 @@ fn a_namespace_and_a_definition_move_up_to_their_first_user() {
         with(DEFINITIONS, "widgets.example.com", json!({WAVE: "5"})),
         with(NAMESPACES, NAMESPACE, json!({})),
     ];
-    assert_eq!(order(&all), "wave 0 of the pre-hooks [1], wave 0 of the pre-hooks [], wave 0 of the pre-hooks []");
+    assert_eq!(
+        describe_order(&all),
+        "wave 0 of the pre-hooks [1], wave 0 of the pre-hooks [], wave 0 of the pre-hooks []"
+    );
 }
 
 #[test]
 fn helms_hooks_of_one_weight_run_by_name() {
     let hook = |name| with(JOBS, name, json!({"helm.sh/hook": "pre-install,pre-upgrade"}));
-    let (places, _) = places(&[hook("2-seed"), hook("1-migrate")]).unwrap();
-    assert_eq!([&places[0].after[..], &places[1].after], [&[1][..], &[]]);
+    let (orders, _) = orders_and_tiers(&[hook("2-seed"), hook("1-migrate")]).unwrap();
+    assert_eq!([&orders[0].after[..], &orders[1].after], [&[1][..], &[]]);
 }
 
 #[test]
@@ -153,7 +160,7 @@ fn a_custom_resource_waits_for_the_webhooks_that_would_see_it() {
             json!({"rules": [rule], "objectSelector": selector, "clientConfig": {"service": {"namespace": namespace}}});
         let resource = kind("admissionregistration.k8s.io", "MutatingWebhookConfiguration");
         let all = [(resource, object("hook", json!({"webhooks": [&webhook]}))), widget("w", json!({WAVE: "1"}))];
-        assert_eq!(!places(&all).unwrap().0[1].after.is_empty(), waits, "{webhook}");
+        assert_eq!(!orders_and_tiers(&all).unwrap().0[1].after.is_empty(), waits, "{webhook}");
     }
 }
 
@@ -174,7 +181,7 @@ proptest! {
         while let Some(free) = unwritten.iter().position(|a| !unwritten.iter().any(|b| waits(*a, *b))) {
             unwritten.remove(free);
         }
-        let found = places(&objects.iter().enumerate().map(manifest).collect::<Vec<_>>());
+        let found = orders_and_tiers(&objects.iter().enumerate().map(manifest).collect::<Vec<_>>());
         prop_assert_eq!(found.is_ok(), unwritten.is_empty());
         for (_, tiers) in found.iter() {
             prop_assert!((0..36).all(|pair| !waits(pair / 6, pair % 6) || tiers[pair / 6] > tiers[pair % 6]));

@@ -1,6 +1,7 @@
 //! What a target must reach.
 
-use crate::{Condition, InputError};
+use crate::error::InputError;
+use crate::expr::condition::Condition;
 
 /// What a target must reach.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +14,7 @@ pub enum Goal {
         /// The revision that a Deployment must be at.
         revision: Option<u64>,
     },
-    /// All of these, at one moment.
+    /// All of these conditions, at one moment.
     Holds(Vec<Condition>),
     /// It has gone, and so have its pods.
     Gone {
@@ -31,11 +32,10 @@ impl Goal {
         if !conditions.iter().any(Condition::is_delete) {
             return Ok(Self::Holds(conditions.to_vec()));
         }
-        let once_created = conditions.iter().any(Condition::is_create);
-        match conditions.iter().all(|it| it.is_delete() || it.is_create()) {
-            true => Ok(Self::Gone { once_created }),
-            false => Err(InputError::new("an object cannot both be deleted and meet a condition")),
+        if !conditions.iter().all(|condition| condition.is_delete() || condition.is_create()) {
+            return Err(InputError::new("an object cannot both be deleted and meet a condition"));
         }
+        Ok(Self::Gone { once_created: conditions.iter().any(Condition::is_create) })
     }
 
     /// Whether it is met by an object's absence.

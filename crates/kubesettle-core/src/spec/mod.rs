@@ -1,4 +1,4 @@
-//! What a command asks of an object: which object it is, its goal, and its annotations about the wait.
+//! What a command asks of an object: which object it is, its goal, and what its annotations say.
 
 pub mod annotations;
 pub mod goal;

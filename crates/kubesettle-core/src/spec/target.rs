@@ -8,6 +8,7 @@ use super::goal::Goal;
 use crate::json::Json;
 use crate::model::interest::{Filter, Interest};
 use crate::model::object::{Detail, Object};
+use crate::model::reference::ObjectKey;
 use crate::model::resource::{DEFINITIONS, JOBS, NAMESPACES, PODS, Resource};
 use crate::model::views::pod::Pod;
 use crate::model::views::run::is_custom_run;
@@ -29,7 +30,7 @@ pub struct TargetSpec {
     pub goal: Goal,
     /// What its annotations ask for: the manifest's, or with no manifest those of the object once it is read.
     pub directives: WaitAnnotations,
-    /// Its own time limit.
+    /// Its own timeout.
     pub limit: Option<Duration>,
     /// Objects of a higher tier are deleted first. Among those of one tier the kind decides.
     pub tier: usize,
@@ -38,7 +39,7 @@ pub struct TargetSpec {
     pub(crate) has_whole_manifest: bool,
     /// What the server answered to the caller's own write of it, which is its pin.
     pub(crate) written: Option<Json>,
-    /// Those that come before its kind's rule. The tracker finds them.
+    /// The user's and the catalogue's rules, which come before its kind's rule. The tracker finds them.
     pub(crate) written_rules: Vec<Arc<WrittenRule>>,
     /// Where it is in the input.
     pub location: Option<Location>,
@@ -47,21 +48,19 @@ pub struct TargetSpec {
 impl TargetSpec {
     /// The object of that name. The namespace is ignored for a kind that has none.
     pub fn named(resource: Resource, namespace: &str, name: &str) -> Self {
-        let namespace = resource.namespaced.then(|| namespace.to_owned());
-        let (goal, directives, limit, tier, manifest, written, written_rules, location) = Default::default();
         Self {
+            namespace: if resource.namespaced { Some(namespace.to_owned()) } else { None },
             resource,
-            namespace,
             name: name.to_owned(),
-            goal,
-            directives,
-            limit,
-            tier,
-            manifest,
+            goal: Goal::default(),
+            directives: WaitAnnotations::default(),
+            limit: None,
+            tier: 0,
+            manifest: None,
             has_whole_manifest: false,
-            written,
-            written_rules,
-            location,
+            written: None,
+            written_rules: Vec::new(),
+            location: None,
         }
     }
 
@@ -71,7 +70,7 @@ impl TargetSpec {
         Self { manifest: Some(Arc::new(manifest)), location: Some(location), ..self }
     }
 
-    /// Has the wait go on until the live object has all that this manifest sets, if its goal is about a release.
+    /// Makes the wait go on until the live object has all that this manifest sets, if its goal is about a release.
     pub fn with_whole_manifest(self, mut manifest: Json) -> Self {
         if !self.goal.is_about_the_release() {
             return self;
@@ -84,8 +83,11 @@ impl TargetSpec {
     /// Pins it to the reply to a write that the caller has made.
     pub fn as_written(self, reply: Json) -> Self {
         // In a later generation a pause may be someone else's, so it is not taken as asked for.
-        let manifest = (reply["metadata"]["generation"].as_u64() <= Some(1))
-            .then(|| Arc::new(Object::new(reply.clone(), &self.resource, Rule::of(&self.resource).detail)));
+        let manifest = if reply["metadata"]["generation"].as_u64() <= Some(1) {
+            Some(Arc::new(Object::new(reply.clone(), &self.resource, Rule::of(&self.resource).detail)))
+        } else {
+            None
+        };
         Self { manifest, written: Some(reply), location: None, ..self }
     }
 
@@ -99,19 +101,25 @@ impl TargetSpec {
         }
     }
 
+    /// Its identity in any version of its kind.
+    pub fn object_key(&self) -> ObjectKey {
+        ObjectKey::new(&self.resource.group, &self.resource.kind, self.namespace.as_deref(), &self.name)
+    }
+
     /// Whether it is a Job, a Pod whose manifest lets it finish, or of a custom kind such as Workflow.
     pub fn runs_once(&self) -> bool {
         self.resource == JOBS
             || is_custom_run(&self.resource.group, &self.resource.kind)
-            || self.resource == PODS && self.manifest.as_ref().is_some_and(|it| Pod(it).runs_to_completion())
+            || self.resource == PODS
+                && self.manifest.as_ref().is_some_and(|manifest| Pod(manifest).runs_to_completion())
     }
 
-    /// Whether its kind stands for pods that we know how to find.
+    /// Whether objects of its kind have pods that we know how to find.
     pub fn has_pods(&self) -> bool {
         Rule::of(&self.resource).pods.is_some()
     }
 
-    /// Whether it is the other's Namespace or defines its kind, so that deleting it takes the other along.
+    /// Whether it is the other's Namespace or defines its kind, so that deleting it deletes the other too.
     pub(crate) fn holds(&self, other: &Self) -> bool {
         self.resource == NAMESPACES && other.namespace.as_ref() == Some(&self.name)
             || self.resource == DEFINITIONS && self.name == other.resource.definition_name()
@@ -121,16 +129,16 @@ impl TargetSpec {
         self.resource.is_built_in() && self.resource.kind.ends_with("WebhookConfiguration")
     }
 
-    /// Those that stand in for its kind's rule, if any do.
+    /// The conditions that replace its kind's rule, if any do.
     pub(crate) fn conditions(&self) -> &[Condition] {
         if matches!(self.goal, Goal::Settled) { &self.directives.conditions } else { self.goal.conditions() }
     }
 
-    /// With the rules that these criteria have for it.
+    /// Adds the rules that these criteria have for it.
     pub(crate) fn judged_by(self, criteria: &Criteria) -> Self {
-        let is_open = matches!(self.goal, Goal::Settled);
+        let uses_written_rules = matches!(self.goal, Goal::Settled);
         Self {
-            written_rules: if is_open { WrittenRule::all_for(&self.resource, criteria) } else { Vec::new() },
+            written_rules: if uses_written_rules { WrittenRule::all_for(&self.resource, criteria) } else { Vec::new() },
             has_whole_manifest: self.has_whole_manifest && !criteria.any_revision,
             ..self
         }
@@ -152,21 +160,19 @@ impl TargetSpec {
 
     pub(crate) fn report(&self, verdict: Verdict) -> ObjectReport {
         let Verdict { settled, state, basis, grounds, message, warnings, .. } = verdict;
-        let (object, location) = (self.reference(), self.location.clone());
-        let (change, findings, settled_after, last_seen) = Default::default();
         ObjectReport {
-            object,
-            location,
-            change,
+            object: self.reference(),
+            location: self.location.clone(),
+            change: None,
             settled,
             state,
             basis,
             grounds: grounds.map(Arc::unwrap_or_clone),
             message,
             warnings,
-            findings,
-            settled_after,
-            last_seen,
+            findings: Vec::new(),
+            settled_after: None,
+            last_seen: None,
         }
     }
 }

@@ -29,6 +29,7 @@ impl Path {
     }
 }
 
+/// One evaluation on one object, which counts the values that it visits.
 pub(super) struct Search<'a> {
     object: &'a Json,
     visits: usize,
@@ -55,14 +56,20 @@ impl<'a> Search<'a> {
         for pick in &step.picks {
             for value in candidates(pick, parent.value) {
                 let child = self.visit(parent, value)?;
-                if !matches!(pick, Pick::Filter(test) if !self.passes(test, child)?) {
+                let is_selected = match pick {
+                    Pick::Filter(test) => self.passes(test, child)?,
+                    _ => true,
+                };
+                if is_selected {
                     found.push(child);
                 }
             }
         }
-        for value in if step.is_recursive { children(parent.value) } else { Vec::new() } {
-            let child = self.visit(parent, value)?;
-            self.step(step, child, found)?;
+        if step.is_recursive {
+            for value in children(parent.value) {
+                let child = self.visit(parent, value)?;
+                self.step(step, child, found)?;
+            }
         }
         Ok(())
     }
@@ -83,13 +90,13 @@ impl<'a> Search<'a> {
 
     fn passes(&mut self, test: &Test, element: Found<'a>) -> Result<bool, TooCostly> {
         Ok(match test {
-            Test::Any(tests) => tests.iter().try_fold(false, |any, it| Ok(any || self.passes(it, element)?))?,
-            Test::All(tests) => tests.iter().try_fold(true, |all, it| Ok(all && self.passes(it, element)?))?,
+            Test::Any(tests) => tests.iter().try_fold(false, |any, test| Ok(any || self.passes(test, element)?))?,
+            Test::All(tests) => tests.iter().try_fold(true, |all, test| Ok(all && self.passes(test, element)?))?,
             Test::Not(test) => !self.passes(test, element)?,
             Test::Exists(path) => !self.path(path, element)?.is_empty(),
-            Test::Matches(subject, pattern) => {
-                self.operand(subject, element)?.is_some_and(|it| it.as_str().is_some_and(|text| pattern.is_match(text)))
-            }
+            Test::Matches(subject, pattern) => self
+                .operand(subject, element)?
+                .is_some_and(|value| value.as_str().is_some_and(|text| pattern.is_match(text))),
             Test::Compare(left, operator, right, dialect) => {
                 match (self.operand(left, element)?, self.operand(right, element)?) {
                     (Some(left), Some(right)) => compare(&left, *operator, &right),
@@ -126,7 +133,8 @@ fn children(parent: &Json) -> Vec<&Json> {
 }
 
 fn contains(outer: &Json, inner: &Json) -> bool {
-    std::ptr::eq(outer, inner) || outer.as_object().is_some_and(|it| it.values().any(|field| contains(field, inner)))
+    std::ptr::eq(outer, inner)
+        || outer.as_object().is_some_and(|fields| fields.values().any(|field| contains(field, inner)))
 }
 
 fn candidates<'a>(pick: &Pick, parent: &'a Json) -> Vec<&'a Json> {
@@ -137,18 +145,20 @@ fn candidates<'a>(pick: &Pick, parent: &'a Json) -> Vec<&'a Json> {
     match pick {
         Pick::Field(name) => parent.get(name).into_iter().collect(),
         Pick::Dotted(name, path) => {
-            parent.get(name).or_else(|| path.iter().try_fold(parent, |it, name| it.get(name))).into_iter().collect()
+            parent.get(name).or_else(|| path.iter().try_fold(parent, |json, name| json.get(name))).into_iter().collect()
         }
         Pick::Every | Pick::Filter(_) => children(parent),
         Pick::Index(index) => at(absolute(*index)).into_iter().collect(),
         &Pick::Slice { start, end, stride } => {
-            let bound = |given: Option<i64>, default, (low, high)| given.map_or(default, absolute).clamp(low, high);
             let step = stride.unsigned_abs() as usize;
             if stride > 0 {
-                (bound(start, 0, (0, length))..bound(end, length, (0, length))).step_by(step).filter_map(at).collect()
+                let start = start.map_or(0, absolute).clamp(0, length);
+                let end = end.map_or(length, absolute).clamp(0, length);
+                (start..end).step_by(step).filter_map(at).collect()
             } else {
-                let range = (-1, length - 1);
-                (bound(end, -1, range) + 1..=bound(start, length, range)).rev().step_by(step).filter_map(at).collect()
+                let start = start.map_or(length, absolute).clamp(-1, length - 1);
+                let end = end.map_or(-1, absolute).clamp(-1, length - 1);
+                (end + 1..=start).rev().step_by(step).filter_map(at).collect()
             }
         }
     }
@@ -161,14 +171,16 @@ fn compare(left: &Json, operator: Operator, right: &Json) -> bool {
             None => a.as_f64().partial_cmp(&b.as_f64()),
         },
         (Json::String(a), Json::String(b)) => Some(a.cmp(b)),
-        _ => (left == right).then_some(Ordering::Equal),
+        _ if left == right => Some(Ordering::Equal),
+        _ => None,
     };
-    order.map_or(operator == Operator::NotEqual, |order| match operator {
+    let Some(order) = order else { return operator == Operator::NotEqual };
+    match operator {
         Operator::Equal => order.is_eq(),
         Operator::NotEqual => order.is_ne(),
         Operator::Less => order.is_lt(),
         Operator::AtMost => order.is_le(),
         Operator::Greater => order.is_gt(),
         Operator::AtLeast => order.is_ge(),
-    })
+    }
 }

@@ -15,19 +15,20 @@ const OPERATORS: [(&str, Operator); 6] = [
     ("<", Operator::Less),
     (">", Operator::Greater),
 ];
-const LARGEST_COMPILED_PATTERN: usize = 1 << 20;
+const MAX_COMPILED_PATTERN_BYTES: usize = 1 << 20;
 
 pub fn read(scanner: &mut Scanner<'_>) -> Result<Test, SyntaxError> {
     joined(scanner, "||", |scanner| joined(scanner, "&&", single).map(Test::All)).map(Test::Any)
 }
 
+/// Reads one or more parts with this operator between them.
 fn joined(
     scanner: &mut Scanner<'_>,
-    joint: &str,
+    operator: &str,
     part: fn(&mut Scanner<'_>) -> Result<Test, SyntaxError>,
 ) -> Result<Vec<Test>, SyntaxError> {
     let mut parts = vec![part(scanner)?];
-    while scanner.eat_spaced(joint) {
+    while scanner.eat_spaced(operator) {
         parts.push(part(scanner)?);
     }
     Ok(parts)
@@ -51,9 +52,9 @@ fn single(scanner: &mut Scanner<'_>) -> Result<Test, SyntaxError> {
     }
     scanner.skip_spaces();
     match left {
-        _ if scanner.peek() == Some('=') => Err(scanner.fault("a filter compares with ==")),
+        _ if scanner.peek() == Some('=') => Err(scanner.error("a filter compares with ==")),
         Operand::Path(path) => Ok(Test::Exists(path)),
-        _ => Err(scanner.fault("expected one of == != < <= > >= here")),
+        _ => Err(scanner.error("expected one of == != < <= > >= here")),
     }
 }
 
@@ -73,11 +74,11 @@ fn pattern_test(scanner: &mut Scanner<'_>, is_anchored: bool) -> Result<Test, Sy
     scanner.skip_spaces();
     let start = scanner.clone();
     let Operand::Literal(Json::String(pattern)) = operand(scanner)? else {
-        return Err(start.fault("expected a regular expression in quotes"));
+        return Err(start.error("expected a regular expression in quotes"));
     };
     let pattern = if is_anchored { format!("^(?:{pattern})$") } else { pattern.into() };
-    let pattern = RegexBuilder::new(&pattern).size_limit(LARGEST_COMPILED_PATTERN).build();
-    Ok(Test::Matches(subject, pattern.map_err(|_| start.fault("this is not a usable regular expression"))?))
+    let pattern = RegexBuilder::new(&pattern).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
+    Ok(Test::Matches(subject, pattern.map_err(|_| start.error("this is not a usable regular expression"))?))
 }
 
 fn operand(scanner: &mut Scanner<'_>) -> Result<Operand, SyntaxError> {
@@ -96,10 +97,10 @@ fn operand(scanner: &mut Scanner<'_>) -> Result<Operand, SyntaxError> {
         Some('\'' | '"') => Ok(Operand::Literal(scanner.quoted()?.into())),
         _ => {
             let start = scanner.clone();
-            let word = scanner.take_while(|it| it.is_alphanumeric() || "+-._".contains(it));
+            let word = scanner.take_while(|c| c.is_alphanumeric() || "+-._".contains(c));
             serde_json::from_str(word).map(Operand::Literal).map_err(|_| match word {
-                "" => start.fault("expected a path such as @.name, a number, or text in quotes"),
-                _ => start.fault(format!(r#"put {word} in quotes, as in "{word}"; a shell may have removed them"#)),
+                "" => start.error("expected a path such as @.name, a number, or text in quotes"),
+                _ => start.error(format!(r#"put {word} in quotes, as in "{word}"; a shell may have removed them"#)),
             })
         }
     }

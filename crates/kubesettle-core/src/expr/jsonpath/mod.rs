@@ -40,6 +40,7 @@ struct Step {
     picks: Vec<Pick>,
 }
 
+/// Which children of a value a step selects.
 #[derive(Debug)]
 enum Pick {
     Field(String),

@@ -11,12 +11,12 @@ impl Path {
     pub fn read_relaxed(scanner: &mut Scanner<'_>) -> Result<Self, SyntaxError> {
         let has_braces = scanner.eat_spaced("{");
         if matches!(scanner.peek(), Some('\'' | '"')) {
-            return Err(scanner.fault("this quote is meant for the shell; leave it out here"));
+            return Err(scanner.error("this quote is meant for the shell; leave it out here"));
         }
         let start = scanner.clone();
         let path = Self::read(scanner)?;
         if path.steps.is_empty() {
-            return Err(start.fault("expected a path, such as {.status.phase}"));
+            return Err(start.error("expected a path, such as {.status.phase}"));
         }
         if has_braces {
             scanner.expect("}")?;
@@ -43,7 +43,7 @@ fn step(scanner: &mut Scanner<'_>) -> Result<Option<Step>, SyntaxError> {
     let picks = if scanner.eat("[") {
         scanner.nested(brackets)?
     } else if has_dot {
-        vec![field(scanner).ok_or_else(|| scanner.fault("expected the name of a field"))?]
+        vec![field(scanner).ok_or_else(|| scanner.error("expected the name of a field"))?]
     } else {
         return Ok(None);
     };
@@ -56,9 +56,9 @@ fn field(scanner: &mut Scanner<'_>) -> Option<Pick> {
     }
     let mut name = String::new();
     loop {
-        name.push_str(scanner.take_while(|it| !(it == '\\' || it.is_whitespace() || ENDS_NAME.contains(it))));
+        name.push_str(scanner.take_while(|c| !(c == '\\' || c.is_whitespace() || ENDS_NAME.contains(c))));
         if !scanner.eat("\\") {
-            return (!name.is_empty()).then_some(Pick::Field(name));
+            return if name.is_empty() { None } else { Some(Pick::Field(name)) };
         }
         name.extend(scanner.take());
     }
@@ -91,20 +91,26 @@ fn pick(scanner: &mut Scanner<'_>) -> Result<Pick, SyntaxError> {
     }
     let start = integer(scanner)?;
     if !scanner.eat_spaced(":") {
-        return start.map(Pick::Index).ok_or_else(|| scanner.fault("expected an index, a name in quotes, * or ?(…)"));
+        return start.map(Pick::Index).ok_or_else(|| scanner.error("expected an index, a name in quotes, * or ?(…)"));
     }
     let end = integer(scanner)?;
-    let (has_stride, at_stride) = (scanner.eat_spaced(":"), scanner.clone());
-    match if has_stride { integer(scanner)? } else { None } {
-        Some(0) => Err(at_stride.fault("a step of 0 selects nothing")),
-        stride => Ok(Pick::Slice { start, end, stride: stride.unwrap_or(1) }),
+    if !scanner.eat_spaced(":") {
+        return Ok(Pick::Slice { start, end, stride: 1 });
     }
+    let at_stride = scanner.clone();
+    let stride = integer(scanner)?.unwrap_or(1);
+    if stride == 0 {
+        return Err(at_stride.error("a step of 0 selects nothing"));
+    }
+    Ok(Pick::Slice { start, end, stride })
 }
 
 fn integer(scanner: &mut Scanner<'_>) -> Result<Option<i64>, SyntaxError> {
     let start = scanner.clone();
-    match scanner.take_while(|it| it.is_ascii_digit() || it == '-') {
+    match scanner.take_while(|c| c.is_ascii_digit() || c == '-') {
         "" => Ok(None),
-        digits => digits.parse::<i32>().map(|it| Some(it.into())).map_err(|_| start.fault("this is not an index")),
+        digits => {
+            digits.parse::<i32>().map(|index| Some(index.into())).map_err(|_| start.error("this is not an index"))
+        }
     }
 }

@@ -1,31 +1,31 @@
-//! Steps through an expression, and points at a fault in it.
+//! Steps through an expression, and points at an error in it.
 
 use std::fmt;
 
 use super::Dialect;
 
 /// Far more than any real expression needs.
-const LONGEST: usize = 4096;
-const DEEPEST: usize = 32;
+const MAX_SOURCE_BYTES: usize = 4096;
+const MAX_DEPTH: usize = 32;
 
-/// An expression that cannot be read. It displays as the cause, the expression, and a caret under the fault.
+/// An expression that cannot be read. It displays as the cause, the expression, and a caret under the error.
 #[derive(Debug, thiserror::Error)]
 pub struct SyntaxError {
     message: String,
     expression: String,
-    /// How many characters come before the fault.
+    /// How many characters come before the error.
     column: usize,
 }
 
 impl SyntaxError {
-    /// `column` characters come before the fault.
+    /// `column` characters come before the error.
     pub(crate) fn at(expression: &str, column: usize, message: impl Into<String>) -> Self {
         // A tab or a line break would move the text away from its caret.
-        let expression = expression.replace(|it: char| it.is_whitespace() || it.is_control(), " ");
+        let expression = expression.replace(|c: char| c.is_whitespace() || c.is_control(), " ");
         Self { message: message.into(), expression, column }
     }
 
-    /// The same fault, in an expression that comes after this text.
+    /// Puts this text before the expression, and moves the caret to match.
     pub(crate) fn after(self, start: &str) -> Self {
         Self::at(&format!("{start}{}", self.expression), self.column + start.chars().count(), self.message)
     }
@@ -47,9 +47,9 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(source: &'a str, dialect: Dialect) -> Result<Self, SyntaxError> {
-        if source.len() > LONGEST {
+        if source.len() > MAX_SOURCE_BYTES {
             let start = Self::new(&source[..source.floor_char_boundary(60)], dialect)?;
-            return Err(start.fault(format!("this is longer than {LONGEST} bytes")));
+            return Err(start.error(format!("this is longer than {MAX_SOURCE_BYTES} bytes")));
         }
         Ok(Self { source, rest: source, depth: 0, dialect })
     }
@@ -69,8 +69,9 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn take_while(&mut self, accepts: impl Fn(char) -> bool) -> &'a str {
-        let taken;
-        (taken, self.rest) = self.rest.split_at(self.rest.find(|next| !accepts(next)).unwrap_or(self.rest.len()));
+        let end = self.rest.find(|next| !accepts(next)).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(end);
+        self.rest = rest;
         taken
     }
 
@@ -78,24 +79,29 @@ impl<'a> Scanner<'a> {
         self.rest = self.rest.trim_start();
     }
 
+    /// Takes the token, if it comes next.
     pub fn eat(&mut self, token: &str) -> bool {
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(token) else { return false };
+        self.rest = rest;
+        true
     }
 
     /// Takes the token and the spaces around it, if it comes next.
     pub fn eat_spaced(&mut self, token: &str) -> bool {
-        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest.trim_start()).is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(token) else { return false };
+        self.rest = rest.trim_start();
+        true
     }
 
     pub fn expect(&mut self, token: &str) -> Result<(), SyntaxError> {
         self.skip_spaces();
-        if self.eat(token) { Ok(()) } else { Err(self.fault(format!("expected {token} here"))) }
+        if self.eat(token) { Ok(()) } else { Err(self.error(format!("expected {token} here"))) }
     }
 
     /// Reads something that can contain itself, within a limit that keeps the stack safe.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, SyntaxError>) -> Result<T, SyntaxError> {
-        if self.depth == DEEPEST {
-            return Err(self.fault(format!("this is nested more than {DEEPEST} levels deep")));
+        if self.depth == MAX_DEPTH {
+            return Err(self.error(format!("this is nested more than {MAX_DEPTH} levels deep")));
         }
         self.depth += 1;
         let result = read(self);
@@ -105,12 +111,17 @@ impl<'a> Scanner<'a> {
 
     /// The text up to the closing quote, in the pieces that its unescaped dots divide it into.
     pub fn quoted_pieces(&mut self) -> Result<Vec<String>, SyntaxError> {
-        let (opening, quote) = (self.clone(), self.take());
-        let (mut pieces, mut piece) = (Vec::new(), String::new());
+        let opening = self.clone();
+        let quote = self.take();
+        let mut pieces = Vec::new();
+        let mut piece = String::new();
         loop {
             match self.take() {
-                None => return Err(opening.fault("this quote is never closed")),
-                end if end == quote => return Ok([pieces, vec![piece]].concat()),
+                None => return Err(opening.error("this quote is never closed")),
+                end if end == quote => {
+                    pieces.push(piece);
+                    return Ok(pieces);
+                }
                 Some('.') => pieces.push(std::mem::take(&mut piece)),
                 Some('\\') => piece.extend(self.escaped()?),
                 Some(other) => piece.push(other),
@@ -130,7 +141,7 @@ impl<'a> Scanner<'a> {
             Some('u') => {
                 let code = self.rest.get(..4).and_then(|digits| u32::from_str_radix(digits, 16).ok());
                 let character = code.and_then(char::from_u32);
-                let character = character.ok_or_else(|| self.fault("expected the four hex digits of a character"))?;
+                let character = character.ok_or_else(|| self.error("expected the four hex digits of a character"))?;
                 self.rest = &self.rest[4..];
                 Some(character)
             }
@@ -138,7 +149,8 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    pub fn fault(&self, message: impl Into<String>) -> SyntaxError {
+    /// An error at the present position.
+    pub fn error(&self, message: impl Into<String>) -> SyntaxError {
         SyntaxError::at(self.source, self.source[..self.source.len() - self.rest.len()].chars().count(), message)
     }
 }

@@ -22,29 +22,41 @@ impl FromStr for Template {
     type Err = SyntaxError;
 
     fn from_str(source: &str) -> Result<Self, SyntaxError> {
-        parts(&mut Scanner::new(source, Dialect::ClientGo)?, false).map(Self)
+        parts(&mut Scanner::new(source, Dialect::ClientGo)?, Until::EndOfText).map(Self)
     }
 }
 
-fn parts(scanner: &mut Scanner<'_>, in_range: bool) -> Result<Vec<Part>, SyntaxError> {
+/// What ends a list of parts.
+#[derive(Clone, Copy, PartialEq)]
+enum Until {
+    EndOfText,
+    /// The `{end}` of a `range`.
+    EndOfRange,
+}
+
+fn parts(scanner: &mut Scanner<'_>, until: Until) -> Result<Vec<Part>, SyntaxError> {
+    let in_range = until == Until::EndOfRange;
     let mut all = Vec::new();
     loop {
-        all.push(Part::Text(scanner.take_while(|it| it != '{').to_owned()));
+        all.push(Part::Text(scanner.take_while(|c| c != '{').to_owned()));
         if !scanner.eat_spaced("{") {
-            return if in_range { Err(scanner.fault("expected {end} here")) } else { Ok(all) };
+            return if in_range { Err(scanner.error("expected {end} here")) } else { Ok(all) };
         }
         if in_range && scanner.eat("end") {
-            return scanner.expect("}").map(|()| all);
+            scanner.expect("}")?;
+            return Ok(all);
         }
         let is_range = scanner.eat_spaced("range ");
         let part = match scanner.peek() {
             Some('\'' | '"') if !is_range => Part::Text(scanner.quoted()?),
             Some('.' | '$' | '@' | '[') => Part::Values(Path::read(scanner)?),
-            _ => return Err(scanner.fault("expected a path, such as .status.phase")),
+            _ => return Err(scanner.error("expected a path, such as .status.phase")),
         };
         scanner.expect("}")?;
         all.push(match part {
-            Part::Values(path) if is_range => Part::Range(path, scanner.nested(|scanner| parts(scanner, true))?),
+            Part::Values(path) if is_range => {
+                Part::Range(path, scanner.nested(|scanner| parts(scanner, Until::EndOfRange))?)
+            }
             other => other,
         });
     }

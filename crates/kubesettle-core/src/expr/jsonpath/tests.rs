@@ -22,7 +22,7 @@ fn sample() -> Json {
 fn select(source: &str, dialect: Dialect, object: &Json) -> String {
     let path = Scanner::new(source, dialect).and_then(|mut scanner| Path::read_relaxed(&mut scanner));
     match path.as_ref().map(|path| path.find(object)) {
-        Ok(Ok(found)) => found.iter().map(|it| as_text(it.value)).collect::<Vec<_>>().join(" "),
+        Ok(Ok(found)) => found.iter().map(|found| as_text(found.value)).collect::<Vec<_>>().join(" "),
         Ok(Err(error)) => error.to_string(),
         Err(error) => error.to_string(),
     }
@@ -89,13 +89,13 @@ fn the_dialects_differ_on_a_missing_operand_and_on_the_dollar() {
         (".spec.ports[?($.port==80)].name", "a", ""),
         (".spec.ports[?(@.name==$.spec.main)].port", "", "443"),
     ] {
-        assert_eq!([ClientGo, Rfc9535].map(|it| select(source, it, &sample())), [client_go, rfc], "{source}");
+        assert_eq!([ClientGo, Rfc9535].map(|dialect| select(source, dialect, &sample())), [client_go, rfc], "{source}");
     }
 }
 
 #[test]
-fn a_caret_points_at_the_fault() {
-    // The fault is at the `^`, which is no part of the expression.
+fn a_caret_points_at_the_error() {
+    // The error is at the `^`, which is no part of the expression.
     for (marked, message) in [
         ("{.a^", "expected } here"),
         ("{^}", "expected a path"),
@@ -112,7 +112,8 @@ fn a_caret_points_at_the_fault() {
         ("{.a[?(@.b^]}", "expected ) here"),
         ("{.a[?match(@, ^'(')]}", "this is not a usable regular expression"),
     ] {
-        let (source, column) = (marked.replace('^', ""), marked.chars().position(|it| it == '^').unwrap());
+        let source = marked.replace('^', "");
+        let column = marked.chars().position(|c| c == '^').unwrap();
         let error = select(&source, ClientGo, &sample());
         let picture = format!("\n{source}\n{}^", " ".repeat(column));
         assert!(error.starts_with(message) && error.ends_with(&picture), "{error}");
@@ -129,7 +130,7 @@ fn an_expression_cannot_exhaust_the_stack_or_the_time() {
 
 #[test]
 fn a_template_mixes_text_and_values() {
-    let fill = |source: &str| source.parse::<Template>().map(|it| it.fill(&sample()).unwrap()).ok();
+    let fill = |source: &str| source.parse::<Template>().map(|template| template.fill(&sample()).unwrap()).ok();
     assert_eq!(fill("is {.status.phase}{.nope} {.status.ips}").unwrap(), "is Running []");
     assert_eq!(fill(r#"{range .spec.ports[0:2]}{.name}={@.port}{"\n"}{end}."#).unwrap(), "a=80\nb=443\n.");
     for source in ["{range .a[*]}", "{end}", "{.a", "{phase}"] {
@@ -152,7 +153,7 @@ proptest! {
     #[test]
     fn any_key_can_be_selected_in_quotes_or_with_backslashes(key in "[ -~é]{1,12}") {
         let object = json!({"a": {&key: "found"}});
-        let escaped: String = key.chars().flat_map(|it| ['\\', it]).collect();
+        let escaped: String = key.chars().flat_map(|c| ['\\', c]).collect();
         prop_assert_eq!(select(&format!("{{.a[{}]}}", json!(key)), Rfc9535, &object), "found");
         prop_assert_eq!(select(&format!("{{.a.{escaped}}}"), ClientGo, &object), "found");
     }

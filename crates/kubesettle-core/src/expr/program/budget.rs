@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-/// The same as in Argo CD.
-const LONGEST_RUN: Duration = Duration::from_secs(1);
+/// Argo CD gives a health check the same time.
+const MAX_RUN_TIME: Duration = Duration::from_secs(1);
 /// A longer gap between two charges counts as this, so that one pause of the whole process fails no rule.
-const LONGEST_GAP: Duration = Duration::from_millis(400);
+const MAX_GAP: Duration = Duration::from_millis(400);
 
 /// Counted work is the limit that a program meets first, and it gives the same result on every machine. But one step
 /// can be slow, such as compiling a pattern or comparing two long texts, so the clock backs it up. That is the only
@@ -25,8 +25,11 @@ impl Budget {
     /// Returns whether anything is left.
     pub fn charge(&mut self, work: u64) -> bool {
         let now = Instant::now();
-        self.time_taken += self.last_charge.replace(now).map_or(Duration::ZERO, |last| (now - last).min(LONGEST_GAP));
-        self.left = if self.time_taken > LONGEST_RUN { 0 } else { self.left.saturating_sub(work) };
+        if let Some(last) = self.last_charge {
+            self.time_taken += (now - last).min(MAX_GAP);
+        }
+        self.last_charge = Some(now);
+        self.left = if self.time_taken > MAX_RUN_TIME { 0 } else { self.left.saturating_sub(work) };
         self.left > 0
     }
 

@@ -23,21 +23,23 @@ impl<'a> Autoscaler<'a> {
         }
     }
 
-    /// It can only refer to its workload by name.
+    /// Whether this is the workload that it scales. It refers to that by name, and not by UID.
     pub fn scales(self, resource: &Resource, workload: &Object) -> bool {
         let Link { kind, name, .. } = self.target();
         self.0.namespace() == workload.namespace() && kind == resource.kind && name == workload.name()
     }
 
     pub fn bounds(self) -> RangeInclusive<usize> {
-        let least = &self.0.spec()["minReplicas"];
-        (if least.is_u64() { count(least) } else { 1 })..=count(&self.0.spec()["maxReplicas"])
+        let spec = self.0.spec();
+        let min = if spec["minReplicas"].is_u64() { count(&spec["minReplicas"]) } else { 1 };
+        min..=count(&spec["maxReplicas"])
     }
 
     /// How many replicas the controller last saw. `None` until it has read the target.
     pub fn seen_replicas(self) -> Option<usize> {
         let replicas = count(&self.0.status()["currentReplicas"]);
-        Condition::find(self.0.status(), "AbleToScale").map_or(replicas > 0, Condition::is_true).then_some(replicas)
+        let has_read_target = Condition::find(self.0.status(), "AbleToScale").map_or(replicas > 0, Condition::is_true);
+        if has_read_target { Some(replicas) } else { None }
     }
 
     pub fn scaling_obstacle(self) -> Option<Condition<'a>> {
@@ -48,7 +50,9 @@ impl<'a> Autoscaler<'a> {
     pub fn misconfiguration(self) -> Option<Condition<'a>> {
         let reasons = ["InvalidMetricSourceType", "InvalidSelector", "AmbiguousSelector"];
         let inactive = Condition::find_false(self.0.status(), "ScalingActive")?;
-        (reasons.contains(&inactive.reason()) || inactive.message().contains("missing request for")).then_some(inactive)
+        let is_misconfigured =
+            reasons.contains(&inactive.reason()) || inactive.message().contains("missing request for");
+        if is_misconfigured { Some(inactive) } else { None }
     }
 
     /// The controller's reason, which can be empty, if it has no metrics.
@@ -56,6 +60,9 @@ impl<'a> Autoscaler<'a> {
         let active = Condition::find(self.0.status(), "ScalingActive");
         let has_metrics =
             active.is_some_and(Condition::is_true) || self.0.status()["currentCPUUtilizationPercentage"].is_number();
-        (!has_metrics).then(|| active.map(Condition::explanation).unwrap_or_default())
+        if has_metrics {
+            return None;
+        }
+        Some(active.map(Condition::explanation).unwrap_or_default())
     }
 }

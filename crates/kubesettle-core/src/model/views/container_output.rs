@@ -8,16 +8,16 @@ use crate::json::{Json, items, text};
 
 /// With these reasons, a waiting container's message can quote its command, its environment or what a hook printed.
 const REASONS_WITH_OUTPUT: [&str; 3] = ["CreateContainerError", "PostStartHookError", "RunContainerError"];
-/// The words of a runtime or a kubelet that has timed out, and will get there.
+/// The words of a runtime or a kubelet that has timed out, and will succeed on a later try.
 const SLOW_NODE: [&str; 5] =
     ["deadline exceeded", "failed to reserve container name", "name is reserved", "timed out", "is already in use"];
-/// How the answer of a probe begins if the kubelet has written it.
-const KUBELET_ANSWERS: [&str; 3] = ["HTTP probe failed with statuscode", "dial tcp ", "Get \"http"];
+/// How the output of a probe begins if the kubelet has written it, and not the container.
+const KUBELET_PROBE_OUTPUTS: [&str; 3] = ["HTTP probe failed with statuscode", "dial tcp ", "Get \"http"];
 
 /// Texts that a pod's containers have given, and the Secrets whose values they may hold.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PodOutput {
-    /// That of the pod and its Secrets.
+    /// The namespace of the pod and its Secrets.
     pub namespace: String,
     /// The pod's name.
     pub pod: String,
@@ -37,9 +37,11 @@ impl PodOutput {
         let mut texts: Vec<_> = events.into_iter().filter_map(|event| Some(split_event(event)?.1)).collect();
         for container in pod.containers() {
             texts.extend(container.exit().into_iter().chain(container.last_exit()).map(|exit| exit.message()));
-            texts.extend(
-                container.waiting().filter(|(reason, _)| may_quote_secrets(reason)).map(|(_, message)| message),
-            );
+            if let Some((reason, message)) = container.waiting()
+                && may_quote_secrets(reason)
+            {
+                texts.push(message);
+            }
         }
         let texts: BTreeSet<_> = texts.into_iter().filter(|text| !text.is_empty()).map(str::to_owned).collect();
         if texts.is_empty() {
@@ -50,7 +52,7 @@ impl PodOutput {
     }
 }
 
-/// Of the message of a container that is waiting for this reason.
+/// Whether the message of a container that is waiting for this reason can hold a Secret's value.
 pub fn may_quote_secrets(reason: &str) -> bool {
     REASONS_WITH_OUTPUT.contains(&reason)
 }
@@ -79,9 +81,9 @@ fn split_event(event: &Json) -> Option<(&str, &str)> {
     let message = without_merge_prefix(text(&event["message"])).trim();
     match text(&event["reason"]) {
         "Unhealthy" | "ProbeWarning" => {
-            let (probe, answer) = message.split_once(": ")?;
-            let is_the_kubelets = KUBELET_ANSWERS.iter().any(|start| answer.starts_with(start));
-            if is_the_kubelets { None } else { Some((probe, answer.trim())) }
+            let (probe, output) = message.split_once(": ")?;
+            let is_from_kubelet = KUBELET_PROBE_OUTPUTS.iter().any(|start| output.starts_with(start));
+            if is_from_kubelet { None } else { Some((probe, output.trim())) }
         }
         // Older kubelets quote the hook's command and its output. Newer ones say only that it failed.
         "FailedPostStartHook" | "FailedPreStopHook" if !message.ends_with("Hook failed") => {
@@ -95,10 +97,10 @@ fn split_event(event: &Json) -> Option<(&str, &str)> {
     }
 }
 
-/// Puts the `remark` in place of what a container has given to this event.
-pub fn remove_from_event(event: &mut Json, remark: &str) {
+/// Puts the `replacement` in place of what a container has given to this event.
+pub fn remove_from_event(event: &mut Json, replacement: &str) {
     if let Some((statement, _)) = split_event(event) {
-        event["message"] = format!("{statement}: {remark}").into();
+        event["message"] = format!("{statement}: {replacement}").into();
     }
 }
 
@@ -107,14 +109,19 @@ pub fn remove_from_states(json: &mut Json) {
     for (name, value) in json.as_object_mut().into_iter().flat_map(|fields| fields.iter_mut()) {
         let has_output = name == "terminated" || name == "waiting" && may_quote_secrets(text(&value["reason"]));
         // The diagnosis needs these words, or it would give up on a pod that is going to start.
-        let kept = sign_of_a_slow_node(text(&value["message"])).filter(|_| value["reason"] == "CreateContainerError");
+        let kept =
+            if value["reason"] == "CreateContainerError" { sign_of_a_slow_node(text(&value["message"])) } else { None };
         match (value.as_object_mut(), kept) {
             (Some(state), Some(words)) if has_output => state.insert("message", words.into()),
-            (Some(state), None) if has_output => drop(state.remove("message")),
+            (Some(state), None) if has_output => {
+                state.remove("message");
+            }
             _ => remove_from_states(value),
         }
     }
-    json.as_array_mut().into_iter().flatten().for_each(remove_from_states);
+    for item in json.as_array_mut().unwrap_or_default() {
+        remove_from_states(item);
+    }
 }
 
 #[cfg(test)]

@@ -34,6 +34,7 @@ impl<'a> Event<'a> {
         times.into_iter().filter_map(timestamp).max().or_else(|| self.0.created_at())
     }
 
+    /// How often it has happened.
     pub fn times(self) -> usize {
         count(&self.0.json()["series"]["count"]).max(count(&self.0.json()["count"])).max(1)
     }

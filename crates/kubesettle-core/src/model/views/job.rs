@@ -14,6 +14,8 @@ impl<'a> Job<'a> {
         Condition::find_true(self.0.status(), "Complete").is_some()
     }
 
+    /// The condition that says that it has failed.
+    ///
     /// `FailureTarget` comes first, while the pods are being stopped, and is never taken back.
     pub fn failure(self) -> Option<Condition<'a>> {
         ["Failed", "FailureTarget"].into_iter().find_map(|name| Condition::find_true(self.0.status(), name))
@@ -28,7 +30,7 @@ impl<'a> Job<'a> {
         self.is_complete() || self.failure().is_some()
     }
 
-    /// One that is suspended would never finish, and has no work under way to lose.
+    /// A suspended Job does not count: it would never finish, and has no work under way to lose.
     pub fn is_running(self) -> bool {
         self.active() > 0 || !self.has_finished() && !self.is_suspended()
     }
@@ -39,7 +41,7 @@ impl<'a> Job<'a> {
         if selector.is_empty() { Selector::equals("job-name", self.0.name()) } else { selector }
     }
 
-    /// Such as `1,3-5`, for an indexed Job.
+    /// The indexes of an indexed Job that have failed, such as `1,3-5`.
     pub fn failed_indexes(self) -> &'a str {
         text(&self.0.status()["failedIndexes"])
     }

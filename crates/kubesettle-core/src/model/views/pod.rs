@@ -52,13 +52,15 @@ impl<'a> Pod<'a> {
         let status = self.0.status();
         // A kubelet gives a reason of its own, such as a readiness gate that is closed.
         Condition::find_false(status, "Ready")
-            .is_some_and(|it| it.reason().is_empty() || it.reason().starts_with("Node"))
+            .is_some_and(|ready| ready.reason().is_empty() || ready.reason().starts_with("Node"))
             && Condition::find_true(status, "ContainersReady").is_some()
     }
 
     /// The condition that says that the kubelet has not given its containers the resources in its spec.
     pub fn unfinished_resize(self) -> Option<Condition<'a>> {
-        ["PodResizePending", "PodResizeInProgress"].into_iter().find_map(|it| Condition::find_true(self.0.status(), it))
+        ["PodResizePending", "PodResizeInProgress"]
+            .into_iter()
+            .find_map(|name| Condition::find_true(self.0.status(), name))
     }
 
     pub fn has_ip(self) -> bool {
@@ -77,8 +79,9 @@ impl<'a> Pod<'a> {
 
     /// Whether a container has failed and will not be restarted. The phase waits for the others to end.
     pub fn is_bound_to_fail(self) -> bool {
-        let has_failed =
-            |it: Container<'_>| it.spec["restartPolicy"].is_null() && it.exit().is_some_and(|exit| exit.code() != 0);
+        let has_failed = |container: Container<'_>| {
+            container.spec["restartPolicy"].is_null() && container.exit().is_some_and(|exit| exit.code() != 0)
+        };
         self.0.spec()["restartPolicy"] == "Never" && self.containers().any(has_failed)
     }
 
@@ -90,14 +93,18 @@ impl<'a> Pod<'a> {
     /// The reason and message, if the cluster has ended it or is ending it.
     pub fn disruption(self) -> Option<(&'a str, &'a str)> {
         let status = self.0.status();
-        let by_node = (self.has_failed() && !matches!(text(&status["reason"]), "" | "DeadlineExceeded"))
-            .then(|| (text(&status["reason"]), text(&status["message"]).trim()));
-        by_node.or_else(|| Condition::find_true(status, "DisruptionTarget").map(|it| (it.reason(), it.message())))
+        let reason = text(&status["reason"]);
+        // The kubelet gives a reason when it evicts or rejects a pod.
+        if self.has_failed() && !matches!(reason, "" | "DeadlineExceeded") {
+            return Some((reason, text(&status["message"]).trim()));
+        }
+        let disruption = Condition::find_true(status, "DisruptionTarget")?;
+        Some((disruption.reason(), disruption.message()))
     }
 
     /// When its state last changed, as far as its conditions show.
     pub fn last_changed_at(self) -> Option<Timestamp> {
-        let changes = items(&self.0.status()["conditions"]).iter().map(|it| Condition(it).changed_at());
+        let changes = items(&self.0.status()["conditions"]).iter().map(|entry| Condition(entry).changed_at());
         changes.fold(self.0.created_at(), Option::max)
     }
 
@@ -122,11 +129,14 @@ impl<'a> Pod<'a> {
 
     /// Whether only sidecars are left to stop.
     pub fn has_done_its_work(self) -> bool {
-        self.runs_to_completion() && self.containers().all(|it| it.is_sidecar() || it.exit().is_some())
+        self.runs_to_completion()
+            && self.containers().all(|container| container.is_sidecar() || container.exit().is_some())
     }
 
     pub fn finished_init_containers(self) -> usize {
-        self.containers().filter(|it| !it.keeps_running() && it.exit().is_some_and(|exit| exit.code() == 0)).count()
+        self.containers()
+            .filter(|container| !container.keeps_running() && container.exit().is_some_and(|exit| exit.code() == 0))
+            .count()
     }
 
     pub fn is_scheduled(self) -> bool {
@@ -135,9 +145,10 @@ impl<'a> Pod<'a> {
 
     /// Its node, if that has reported nothing of it.
     pub fn silent_node(self) -> Option<&'a str> {
-        self.0.spec()["nodeName"]
-            .as_str()
-            .filter(|_| self.0.status()["containerStatuses"].is_null() && !self.has_ended())
+        if !self.0.status()["containerStatuses"].is_null() || self.has_ended() {
+            return None;
+        }
+        self.node_name()
     }
 
     /// Whether it has a node, and has not got as far as its containers. Volumes are mounted before that.
@@ -145,14 +156,14 @@ impl<'a> Pod<'a> {
         self.0.status()["phase"] == "Pending"
             && !self.has_ip()
             && Condition::find_true(self.0.status(), "PodReadyToStartContainers").is_none()
-            && self.containers().all(|it| it.obstacle().is_none() && !it.has_started())
+            && self.containers().all(|container| container.obstacle().is_none() && !container.has_started())
     }
 
     pub fn scheduling_obstacle(self) -> Option<Condition<'a>> {
         Condition::find(self.0.status(), "PodScheduled").filter(|condition| !condition.is_true())
     }
 
-    /// Its name, and what its controller says of it.
+    /// The name of the first readiness gate that is not true, and what its controller says of it.
     pub fn closed_readiness_gate(self) -> Option<String> {
         let mut gates = items(&self.0.spec()["readinessGates"]).iter().map(|gate| text(&gate["conditionType"]));
         let gate = gates.find(|gate| Condition::find_true(self.0.status(), gate).is_none())?;
@@ -160,19 +171,22 @@ impl<'a> Pod<'a> {
     }
 
     pub fn claim_names(self) -> impl Iterator<Item = &'a str> {
-        items(&self.0.spec()["volumes"]).iter().filter_map(|it| it["persistentVolumeClaim"]["claimName"].as_str())
+        items(&self.0.spec()["volumes"])
+            .iter()
+            .filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
     }
 
-    /// Init containers first.
+    /// All its containers, the init containers first.
     pub fn containers(self) -> impl Iterator<Item = Container<'a>> {
-        let group = move |specs: &str, statuses: &str, is_init| {
+        let group = move |specs: &str, statuses: &str| {
+            let is_init = specs == "initContainers";
             let statuses = items(&self.0.status()[statuses]);
             items(&self.0.spec()[specs]).iter().map(move |spec| {
                 let status = statuses.iter().find(|status| status["name"] == spec["name"]).unwrap_or(&Json::Null);
                 Container { spec, status, is_init }
             })
         };
-        group("initContainers", "initContainerStatuses", true).chain(group("containers", "containerStatuses", false))
+        group("initContainers", "initContainerStatuses").chain(group("containers", "containerStatuses"))
     }
 
     pub fn container(self, name: &str) -> Option<Container<'a>> {
@@ -188,7 +202,10 @@ impl<'a> Pod<'a> {
     }
 
     pub fn sidecar_has_port(self, name: &str, protocol: &str) -> bool {
-        let mut ports = self.containers().filter(|it| it.is_sidecar()).flat_map(|it| items(&it.spec["ports"]));
+        let mut ports = self
+            .containers()
+            .filter(|container| container.is_sidecar())
+            .flat_map(|sidecar| items(&sidecar.spec["ports"]));
         ports.any(|port| port["name"] == name && port["protocol"] == protocol)
     }
 
@@ -217,10 +234,12 @@ impl<'a> Container<'a> {
 
     /// Such as "init container setup".
     pub fn title(self) -> String {
-        let noun = match (self.is_sidecar(), self.is_init) {
-            (true, _) => "sidecar",
-            (false, true) => "init container",
-            (false, false) => "container",
+        let noun = if self.is_sidecar() {
+            "sidecar"
+        } else if self.is_init {
+            "init container"
+        } else {
+            "container"
         };
         format!("{noun} {}", self.name())
     }
@@ -237,7 +256,7 @@ impl<'a> Container<'a> {
 
     pub fn timing(self, kind: ProbeKind) -> Option<Timing> {
         let probe = &self.spec[&kind.field()];
-        probe.is_object().then(|| Timing::of(probe))
+        if probe.is_object() { Some(Timing::of(probe)) } else { None }
     }
 
     /// Whether the kubelet says that its startup probe, if it has one, has passed.
@@ -248,7 +267,7 @@ impl<'a> Container<'a> {
     /// The probe that it must pass next on its way to being ready.
     pub fn awaited_probe(self) -> Option<ProbeKind> {
         let kind = if self.status["started"] == false { ProbeKind::Startup } else { ProbeKind::Readiness };
-        self.spec[&kind.field()].is_object().then_some(kind)
+        if self.spec[&kind.field()].is_object() { Some(kind) } else { None }
     }
 
     /// Whether any instance of it has run, and so may have a log.
@@ -259,7 +278,10 @@ impl<'a> Container<'a> {
     /// The reason and message, while no instance of it exists.
     pub fn waiting(self) -> Option<(&'a str, &'a str)> {
         let waiting = &self.status["state"]["waiting"];
-        waiting.is_object().then(|| (text(&waiting["reason"]), text(&waiting["message"]).trim()))
+        if !waiting.is_object() {
+            return None;
+        }
+        Some((text(&waiting["reason"]), text(&waiting["message"]).trim()))
     }
 
     pub fn image(self) -> &'a str {
@@ -271,7 +293,7 @@ impl<'a> Container<'a> {
         text(&self.status["image"])
     }
 
-    /// Changes with each restart.
+    /// The container ID, which changes with each restart.
     pub fn instance(self) -> Option<&'a str> {
         self.status["containerID"].as_str()
     }
@@ -314,7 +336,7 @@ impl<'a> Container<'a> {
     pub fn obstacle(self) -> Option<String> {
         let waiting = &self.status["state"]["waiting"];
         let is_routine = matches!(text(&waiting["reason"]), "" | "ContainerCreating" | "PodInitializing");
-        (!is_routine).then(|| explanation(waiting))
+        if is_routine { None } else { Some(explanation(waiting)) }
     }
 
     /// The end of the present instance.
@@ -322,7 +344,7 @@ impl<'a> Container<'a> {
         Exit::read(&self.status["state"])
     }
 
-    /// The end of the instance before.
+    /// The end of the previous instance.
     pub fn last_exit(self) -> Option<Exit<'a>> {
         Exit::read(&self.status["lastState"])
     }
@@ -333,7 +355,8 @@ pub struct Exit<'a>(&'a Json);
 
 impl<'a> Exit<'a> {
     fn read(state: &'a Json) -> Option<Self> {
-        Some(&state["terminated"]).filter(|exit| exit.is_object()).map(Self)
+        let terminated = &state["terminated"];
+        if terminated.is_object() { Some(Self(terminated)) } else { None }
     }
 
     pub fn code(self) -> i64 {
@@ -342,7 +365,10 @@ impl<'a> Exit<'a> {
 
     /// A reason that says more than the code does, such as `OOMKilled`.
     pub fn special_reason(self) -> Option<&'a str> {
-        Some(text(&self.0["reason"])).filter(|reason| !matches!(*reason, "" | "Error" | "Completed"))
+        match text(&self.0["reason"]) {
+            "" | "Error" | "Completed" => None,
+            reason => Some(reason),
+        }
     }
 
     pub fn ran_for(self) -> Option<Duration> {
@@ -372,16 +398,34 @@ pub fn grace_period(pod_spec: &Json) -> Duration {
 ///
 /// Runtimes and admission add a registry, a mirror, `:latest` or a digest, and none of these makes it another release.
 pub fn is_same_image(a: &str, b: &str) -> bool {
-    fn parts(image: &str) -> (&str, Option<&str>, Option<&str>) {
-        let (named, digest) = image.split_once('@').map_or((image, None), |(named, digest)| (named, Some(digest)));
-        let last = named.rsplit('/').next().unwrap_or(named);
-        let (name, tag) = last.split_once(':').map_or((last, None), |(name, tag)| (name, Some(tag)));
-        (name, tag.or(digest.is_none().then_some("latest")), digest)
+    let a = Image::parse(a);
+    let b = Image::parse(b);
+    if a.digest.is_some() && b.digest.is_some() {
+        return a.digest == b.digest;
     }
-    match (parts(a), parts(b)) {
-        ((_, _, Some(a)), (_, _, Some(b))) => a == b,
-        ((a, Some(a_tag), _), (b, Some(b_tag), _)) => a == b && a_tag == b_tag,
-        ((a, ..), (b, ..)) => a == b,
+    a.name == b.name && (a.tag.is_none() || b.tag.is_none() || a.tag == b.tag)
+}
+
+/// An image reference without its registry and path.
+struct Image<'a> {
+    name: &'a str,
+    /// `None` only if there is a digest.
+    tag: Option<&'a str>,
+    digest: Option<&'a str>,
+}
+
+impl<'a> Image<'a> {
+    fn parse(reference: &'a str) -> Self {
+        let (path, digest) = match reference.split_once('@') {
+            Some((path, digest)) => (path, Some(digest)),
+            None => (reference, None),
+        };
+        let last = path.rsplit('/').next().unwrap_or(path);
+        match last.split_once(':') {
+            Some((name, tag)) => Self { name, tag: Some(tag), digest },
+            None if digest.is_some() => Self { name: last, tag: None, digest },
+            None => Self { name: last, tag: Some("latest"), digest },
+        }
     }
 }
 

@@ -17,13 +17,13 @@ impl ProbeKind {
         format!("{self}Probe")
     }
 
-    /// The probe that an `Unhealthy` event is about, and what it answered.
+    /// The probe that an `Unhealthy` event is about, and its output.
     pub fn of_message(message: &str) -> Option<(Self, &str)> {
         let (name, rest) = message.split_once(" probe ")?;
         let kind = [Self::Startup, Self::Liveness, Self::Readiness]
             .into_iter()
             .find(|kind| name.eq_ignore_ascii_case(&kind.to_string()))?;
-        Some((kind, rest.split_once(':').map_or("", |(_, answer)| answer.trim())))
+        Some((kind, rest.split_once(':').map_or("", |(_, output)| output.trim())))
     }
 }
 
@@ -44,7 +44,7 @@ pub struct Timing {
     pub period: Duration,
     pub timeout: Duration,
     pub failure_threshold: u32,
-    /// In place of the pod's.
+    /// Replaces the pod's grace period when this probe has the container restarted.
     pub grace_period: Option<Duration>,
 }
 
@@ -55,7 +55,7 @@ impl Timing {
             initial_delay: seconds("initialDelaySeconds").unwrap_or_default(),
             period: seconds("periodSeconds").unwrap_or(Duration::from_secs(10)),
             timeout: seconds("timeoutSeconds").unwrap_or(Duration::from_secs(1)),
-            failure_threshold: probe["failureThreshold"].as_u64().and_then(|it| it.try_into().ok()).unwrap_or(3),
+            failure_threshold: probe["failureThreshold"].as_u64().and_then(|count| count.try_into().ok()).unwrap_or(3),
             grace_period: seconds("terminationGracePeriodSeconds"),
         }
     }
@@ -73,10 +73,14 @@ impl Timing {
 
 /// What a probe does, such as `GET :8080/healthz`. A command's arguments are left out, as they may hold a password.
 pub(super) fn action(probe: &Json) -> Option<String> {
-    let port = |handler: &str| probe[handler].is_object().then(|| as_text(&probe[handler]["port"]));
-    port("httpGet")
-        .map(|port| format!("GET :{port}{}", text(&probe["httpGet"]["path"])))
-        .or_else(|| port("tcpSocket").map(|port| format!("TCP :{port}")))
-        .or_else(|| port("grpc").map(|port| format!("gRPC :{port}")))
-        .or_else(|| probe["exec"]["command"][0].as_str().map(|program| format!("exec {program}")))
+    let port = |handler: &str| as_text(&probe[handler]["port"]);
+    if probe["httpGet"].is_object() {
+        Some(format!("GET :{}{}", port("httpGet"), text(&probe["httpGet"]["path"])))
+    } else if probe["tcpSocket"].is_object() {
+        Some(format!("TCP :{}", port("tcpSocket")))
+    } else if probe["grpc"].is_object() {
+        Some(format!("gRPC :{}", port("grpc")))
+    } else {
+        probe["exec"]["command"][0].as_str().map(|program| format!("exec {program}"))
+    }
 }

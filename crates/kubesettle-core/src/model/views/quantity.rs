@@ -2,19 +2,27 @@
 
 use crate::json::Json;
 
-/// A quantity such as `1536Mi`, `2G` or `1e9`.
+/// The value of a quantity such as `1536Mi`, `2G` or `1e9`.
 pub fn amount(quantity: &Json) -> Option<f64> {
     let quantity = quantity.as_str()?;
     let number = quantity.trim_end_matches(char::is_alphabetic);
-    let (prefix, base) =
-        quantity[number.len()..].strip_suffix('i').map_or((&quantity[number.len()..], 1000.0), |it| (it, 1024.0));
+    let unit = &quantity[number.len()..];
+    let (prefix, base) = match unit.strip_suffix('i') {
+        Some(prefix) => (prefix, 1024.0),
+        None => (unit, 1000.0),
+    };
     let power = match prefix {
         "n" => -3,
         "u" => -2,
         "m" => -1,
         "" => 0,
         "k" | "K" => 1,
-        other => ["M", "G", "T", "P", "E"].iter().position(|it| *it == other)? as i32 + 2,
+        "M" => 2,
+        "G" => 3,
+        "T" => 4,
+        "P" => 5,
+        "E" => 6,
+        _ => return None,
     };
     Some(number.parse::<f64>().ok()? * f64::powi(base, power))
 }

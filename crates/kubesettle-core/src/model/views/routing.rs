@@ -1,6 +1,7 @@
 //! Ingresses and the Gateway API.
 
 use crate::json::{Json, items, text};
+use crate::model::annotations::{GKE_INGRESS_PREFIXES, IS_DEFAULT_INGRESS_CLASS, LEGACY_INGRESS_CLASS};
 use crate::model::object::Object;
 use crate::status::Condition;
 
@@ -12,7 +13,7 @@ pub fn ingress_class_name(ingress: &Object) -> Option<&str> {
 
 /// The class in the older annotation, which a controller compares with its own name, and with no IngressClass.
 pub fn annotated_ingress_class(ingress: &Object) -> Option<&str> {
-    ingress.annotations()["kubernetes.io/ingress.class"].as_str().filter(|name| !name.is_empty())
+    ingress.annotations()[LEGACY_INGRESS_CLASS].as_str().filter(|name| !name.is_empty())
 }
 
 /// Whether it has a finalizer such as GKE's `networking.gke.io/ingress-finalizer-V2` or `ingress.k8s.aws/resources`.
@@ -22,20 +23,19 @@ pub fn has_ingress_finalizer(ingress: &Object) -> bool {
 
 /// Whether it has an annotation that only GKE's controller reads.
 pub fn has_gke_annotation(ingress: &Object) -> bool {
-    let prefixes = ["networking.gke.io/", "ingress.gcp.kubernetes.io/", "kubernetes.io/ingress.global-static-ip-name"];
     let mut annotations = ingress.annotations().as_object().into_iter().flatten();
-    annotations.any(|(key, _)| prefixes.iter().any(|prefix| key.starts_with(prefix)))
+    annotations.any(|(key, _)| GKE_INGRESS_PREFIXES.iter().any(|prefix| key.starts_with(prefix)))
 }
 
 pub fn is_default_ingress_class(class: &Object) -> bool {
-    class.annotations()["ingressclass.kubernetes.io/is-default-class"] == "true"
+    class.annotations()[IS_DEFAULT_INGRESS_CLASS] == "true"
 }
 
-/// The name of a listener of a Gateway that its controller has turned down, and why.
+/// The name of a listener of a Gateway that its controller has rejected, and why.
 pub fn faulty_listener(gateway: &Object) -> Option<(&str, Condition<'_>)> {
     items(&gateway.status()["listeners"]).iter().find_map(|listener| {
         let conditions = ["Accepted", "ResolvedRefs", "Programmed"].map(|name| Condition::find(listener, name));
-        Some((text(&listener["name"]), conditions.into_iter().flatten().find(|it| it.is_false())?))
+        Some((text(&listener["name"]), conditions.into_iter().flatten().find(|condition| condition.is_false())?))
     })
 }
 
@@ -87,17 +87,17 @@ impl<'a> Route<'a> {
         items(&self.0.spec()["parentRefs"]).iter().map(move |reference| self.parent(reference))
     }
 
-    /// The statuses that can be about this parent, from each controller that has ever answered for it.
+    /// The statuses that can be about this parent, from each controller that has ever reported on it.
     pub fn answers(self, parent: &Parent<'_>) -> impl Iterator<Item = &'a Json> {
-        items(&self.0.status()["parents"]).iter().filter(move |answer| {
-            let named = self.parent(&answer["parentRef"]);
+        items(&self.0.status()["parents"]).iter().filter(move |status| {
+            let named = self.parent(&status["parentRef"]);
             let is_for_another = || named != *parent && self.parents().any(|other| other == named);
             named.fits(parent) && !is_for_another()
         })
     }
 
     /// Whether the status repeats this reference with its section and port.
-    pub fn is_exact_answer(self, answer: &'a Json, parent: &Parent<'_>) -> bool {
-        self.parent(&answer["parentRef"]) == *parent
+    pub fn is_exact_answer(self, status: &'a Json, parent: &Parent<'_>) -> bool {
+        self.parent(&status["parentRef"]) == *parent
     }
 }

@@ -9,6 +9,7 @@ use crate::status::Condition;
 const RUN_ENDINGS: &str = "Job Run Workflow Build Migration Test Experiment Scan Execution Operation Restore Task";
 /// These run once too, and deleting one can delete what it has saved.
 const BACKUP_ENDINGS: &str = "Backup Snapshot";
+/// A kind with one of these words in its name creates runs, and is not one itself.
 const REPEATING: &str = "Cron Schedule Scaled Recurring";
 
 const SUCCESS_STATES: &str = "succeeded successful success completed complete finished done ready";
@@ -57,7 +58,7 @@ impl Run<'_> {
             || Condition::find_false(status, "Succeeded").is_some()
     }
 
-    /// For a custom kind: whether its controller has taken it up, and nothing shows that it has ended.
+    /// For a custom kind: whether its controller has started on it, and nothing shows that it has ended.
     pub fn may_be_running(self) -> bool {
         let status = self.0.status();
         let has_begun = status.as_object().is_some_and(|fields| !fields.is_empty());

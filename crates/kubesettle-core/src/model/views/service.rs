@@ -16,7 +16,8 @@ impl<'a> Service<'a> {
 
     /// `None` if no controller fills in its endpoints.
     pub fn selector(self) -> Option<Selector> {
-        Some(Selector::from_map(&self.0.spec()["selector"])).filter(|selector| !selector.is_empty() && !self.is_alias())
+        let selector = Selector::from_map(&self.0.spec()["selector"]);
+        if selector.is_empty() || self.is_alias() { None } else { Some(selector) }
     }
 
     pub fn publishes_unready_pods(self) -> bool {
@@ -32,16 +33,22 @@ impl<'a> Service<'a> {
     /// The first `targetPort` that is a name and that none of these endpoints' slices has a number for, with its protocol.
     pub fn unlisted_port_name(self, endpoints: &[Endpoint<'_>]) -> Option<(&'a str, &'a str)> {
         let is_listed = |port: &Json| {
-            let mut listed = endpoints.iter().filter(|it| it.ready).flat_map(|it| items(&it.slice.json()["ports"]));
-            listed.any(|entry| is_pair(port, entry))
+            let mut listed = endpoints
+                .iter()
+                .filter(|endpoint| endpoint.ready)
+                .flat_map(|endpoint| items(&endpoint.slice.json()["ports"]));
+            listed.any(|entry| is_entry_for(port, entry))
         };
-        let port = items(&self.0.spec()["ports"]).iter().find(|it| it["targetPort"].is_string() && !is_listed(it))?;
+        let port =
+            items(&self.0.spec()["ports"]).iter().find(|port| port["targetPort"].is_string() && !is_listed(port))?;
         Some((text(&port["targetPort"]), text(&port["protocol"])))
     }
 
     /// The name and protocol of each `targetPort` that is a name.
     pub fn named_target_ports(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        items(&self.0.spec()["ports"]).iter().filter_map(|it| Some((it["targetPort"].as_str()?, text(&it["protocol"]))))
+        items(&self.0.spec()["ports"])
+            .iter()
+            .filter_map(|port| Some((port["targetPort"].as_str()?, text(&port["protocol"]))))
     }
 
     /// The number and the `targetPort` of its TCP port with this name or number.
@@ -50,23 +57,26 @@ impl<'a> Service<'a> {
         let port = ports.find(|port| port["name"] == *wanted || port["port"] == *wanted)?;
         // A headless Service is not proxied, so its clients use its own port.
         let is_headless = self.0.spec()["clusterIP"] == "None";
-        Some((port["port"].as_u64()?, &port[if is_headless { "port" } else { "targetPort" }]))
+        let target = if is_headless { &port["port"] } else { &port["targetPort"] };
+        Some((port["port"].as_u64()?, target))
     }
 
     /// Whether the slice sends each of the Service's present ports to the right port of this pod, and has no other.
     pub fn agrees_on_ports(self, slice: &Object, pod: Pod<'_>) -> bool {
-        let (wanted, listed) = (items(&self.0.spec()["ports"]), items(&slice.json()["ports"]));
+        let wanted = items(&self.0.spec()["ports"]);
+        let listed = items(&slice.json()["ports"]);
         let is_listed = |port: &Json| {
             let target = &port["targetPort"];
             // A name that the pod does not define is left out of the slice.
             let number = target.as_u64().or_else(|| pod.port(text(target), text(&port["protocol"])));
-            number.is_none_or(|number| listed.iter().any(|entry| is_pair(port, entry) && entry["port"] == number))
+            number.is_none_or(|number| listed.iter().any(|entry| is_entry_for(port, entry) && entry["port"] == number))
         };
-        wanted.iter().all(is_listed) && listed.iter().all(|entry| wanted.iter().any(|port| is_pair(port, entry)))
+        wanted.iter().all(is_listed) && listed.iter().all(|entry| wanted.iter().any(|port| is_entry_for(port, entry)))
     }
 }
 
-fn is_pair(port: &Json, entry: &Json) -> bool {
+/// Whether this entry in the ports of an EndpointSlice is for that port of its Service.
+fn is_entry_for(port: &Json, entry: &Json) -> bool {
     text(&port["name"]) == text(&entry["name"]) && port["protocol"] == entry["protocol"]
 }
 

@@ -1,8 +1,9 @@
-//! Claims, volumes and storage classes.
+//! PersistentVolumeClaims, PersistentVolumes and StorageClasses.
 
 use super::pod::Pod;
 use super::quantity::amount;
 use crate::json::{items, text};
+use crate::model::annotations::{LEGACY_STORAGE_CLASS, PROVISIONING_ANNOTATIONS};
 use crate::model::object::Object;
 use crate::status::Condition;
 
@@ -19,18 +20,16 @@ impl<'a> Claim<'a> {
     }
 
     pub fn class_name(self) -> Option<&'a str> {
-        let legacy = self.0.annotations()["volume.beta.kubernetes.io/storage-class"].as_str();
+        let legacy = self.0.annotations()[LEGACY_STORAGE_CLASS].as_str();
         legacy.or(self.0.spec()["storageClassName"].as_str()).filter(|name| !name.is_empty())
     }
 
     /// Whether the scheduler or the volume controller has begun to find it a volume.
     pub fn is_being_provisioned(self) -> bool {
-        ["volume.kubernetes.io/selected-node", "volume.kubernetes.io/storage-provisioner"]
-            .iter()
-            .any(|key| self.0.annotations()[key].is_string())
+        PROVISIONING_ANNOTATIONS.iter().any(|key| self.0.annotations()[key].is_string())
     }
 
-    /// A pod owns the claim of an ephemeral volume, and does not name it. One that has ended still holds its claims.
+    /// A pod owns the PVC of an ephemeral volume, and does not name it. A pod that has ended still holds its PVCs.
     pub fn is_used_by(self, pod: Pod<'_>) -> bool {
         pod.0.namespace() == self.0.namespace()
             && (pod.claim_names().any(|name| name == self.0.name())
@@ -39,34 +38,45 @@ impl<'a> Claim<'a> {
 
     /// The size that it has and the one that it asks for, if that is larger.
     pub fn growth(self) -> Option<(&'a str, &'a str)> {
-        let (has, asks) = (&self.0.status()["capacity"]["storage"], &self.0.spec()["resources"]["requests"]["storage"]);
-        (amount(has)? < amount(asks)?).then(|| (text(has), text(asks)))
+        let capacity = &self.0.status()["capacity"]["storage"];
+        let requested = &self.0.spec()["resources"]["requests"]["storage"];
+        if amount(capacity)? < amount(requested)? { Some((text(capacity), text(requested))) } else { None }
     }
 
     /// Whether the volume has grown, and only the file system on it has not.
     pub fn awaits_a_mount(self) -> bool {
-        let asks = amount(&self.0.spec()["resources"]["requests"]["storage"]);
+        let requested = amount(&self.0.spec()["resources"]["requests"]["storage"]);
         Condition::find_true(self.0.status(), "FileSystemResizePending").is_some()
-            && amount(&self.0.status()["allocatedResources"]["storage"]).is_none_or(|grown| Some(grown) >= asks)
+            && amount(&self.0.status()["allocatedResources"]["storage"]).is_none_or(|grown| Some(grown) >= requested)
     }
 
     /// The class of attributes that it asks for, if its volume does not have them yet.
     pub fn awaited_attributes(self) -> Option<&'a str> {
         let asked = text(&self.0.spec()["volumeAttributesClassName"]);
-        (!asked.is_empty() && self.0.status()["currentVolumeAttributesClassName"] != asked).then_some(asked)
+        if asked.is_empty() || self.0.status()["currentVolumeAttributesClassName"] == asked {
+            return None;
+        }
+        Some(asked)
     }
 
     /// What the controllers say of a change that is under way.
     pub fn remark(self) -> String {
         let conditions = items(&self.0.status()["conditions"]).iter().map(Condition);
-        conditions.filter(|it| it.is_true()).map(Condition::explanation).rfind(|it| !it.is_empty()).unwrap_or_default()
+        conditions
+            .filter(|condition| condition.is_true())
+            .map(Condition::explanation)
+            .rfind(|explanation| !explanation.is_empty())
+            .unwrap_or_default()
     }
 }
 
-/// As `NAMESPACE/NAME`.
+/// The PVC that a PersistentVolume is bound to, as `NAMESPACE/NAME`.
 pub fn bound_claim(volume: &Object) -> Option<String> {
-    let claim = Some(&volume.spec()["claimRef"]).filter(|_| volume.status()["phase"] == "Bound")?;
-    Some(format!("{}/{}", text(&claim["namespace"]), text(&claim["name"])))
+    if volume.status()["phase"] != "Bound" {
+        return None;
+    }
+    let pvc = &volume.spec()["claimRef"];
+    Some(format!("{}/{}", text(&pvc["namespace"]), text(&pvc["name"])))
 }
 
 pub fn waits_for_first_consumer(class: &Object) -> bool {

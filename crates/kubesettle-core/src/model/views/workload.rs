@@ -113,7 +113,7 @@ impl<'a> Deployment<'a> {
         self.0.spec()["progressDeadlineSeconds"].as_u64().map_or(DEFAULT_PROGRESS_DEADLINE, Duration::from_secs)
     }
 
-    /// What its controller says. With no deadline it says nothing, and nor do those of the other kinds.
+    /// Whether its controller says that a rollout is under way. `None` if it has no deadline, or is of another kind.
     pub fn is_rolling_out(self) -> Option<bool> {
         Some(Condition::find(self.0.status(), "Progressing")?.reason() != "NewReplicaSetAvailable")
     }
@@ -156,11 +156,11 @@ impl<'a> StatefulSet<'a> {
         count(&self.0.spec()["updateStrategy"]["rollingUpdate"]["partition"])
     }
 
-    /// A pod's place among the replicas, from 0. `None` if it is not among them.
+    /// A pod's index among the replicas, from 0. `None` if it is not among them.
     pub fn index_of(self, pod: &Object) -> Option<usize> {
         let ordinal: usize = pod.name().rsplit_once('-')?.1.parse().ok()?;
         let index = ordinal.checked_sub(count(&self.0.spec()["ordinals"]["start"]))?;
-        (index < Workload(self.0).wanted()).then_some(index)
+        if index < Workload(self.0).wanted() { Some(index) } else { None }
     }
 
     /// Whether the controller acts on a pod only while all those before it are ready.
@@ -168,7 +168,7 @@ impl<'a> StatefulSet<'a> {
         self.0.spec()["podManagementPolicy"] != "Parallel"
     }
 
-    /// Whether it has its claims deleted at this event, which is `whenScaled` or `whenDeleted`.
+    /// Whether it has its PVCs deleted at this event, which is `whenScaled` or `whenDeleted`.
     pub fn deletes_claims(self, event: &str) -> bool {
         deletes_claims(self.0.spec(), event)
     }
@@ -188,7 +188,7 @@ pub fn revision_hash(object: &Object) -> Option<&str> {
     object.labels()["controller-revision-hash"].as_str()
 }
 
-/// A ControllerRevision's place in its owner's history.
+/// A ControllerRevision's number in its owner's history.
 pub fn revision_number(revision: &Object) -> usize {
     count(&revision.json()["revision"])
 }
@@ -211,7 +211,7 @@ impl<'a> DeploymentConfig<'a> {
     }
 }
 
-/// Whether a StatefulSet with this spec has its claims deleted at this event, which is `whenScaled` or `whenDeleted`.
+/// Whether a StatefulSet with this spec has its PVCs deleted at this event, which is `whenScaled` or `whenDeleted`.
 pub fn deletes_claims(spec: &Json, event: &str) -> bool {
     spec["persistentVolumeClaimRetentionPolicy"][event] == "Delete" && !items(&spec["volumeClaimTemplates"]).is_empty()
 }

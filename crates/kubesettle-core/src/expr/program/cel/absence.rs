@@ -10,14 +10,14 @@ use cel::common::types::{CelList, CelMap, CelMapKey, CelString};
 use cel::common::value::{CowVal, Val};
 use cel::{ExecutionError, IdedExpr};
 
-use super::library::{Answer, Arguments};
-use super::survey::{path, quoted};
+use super::analysis::{path, quoted};
+use super::library::{Arguments, CallResult};
 
 /// The function that adds a placeholder to a list of conditions. No expression can spell these three names.
 pub const ADD_PLACEHOLDER: &str = "@add_placeholder";
 /// The variable with the placeholder for a loop that ends in `all`.
 pub const PLACEHOLDER: &str = "@placeholder";
-/// The one for any other loop. Its status is `Unknown`, since "none is False" is meant to allow for absence.
+/// The placeholder for any other loop. Its status is `Unknown`, since "none is False" is meant to allow for absence.
 pub const UNKNOWN_PLACEHOLDER: &str = "@unknown_placeholder";
 
 /// A condition that is absent, and whose absence makes an expression true.
@@ -27,7 +27,7 @@ pub struct AbsentCondition {
     pub name: Option<String>,
     /// Whether the expression would still be true if the condition came as `True`.
     pub may_be_true: bool,
-    /// The same, as `False`.
+    /// Whether the expression would still be true if the condition came as `False`.
     pub may_be_false: bool,
 }
 
@@ -45,7 +45,7 @@ impl WithPlaceholders {
         let mut copy = tree.clone();
         let mut types = Vec::new();
         rewrite(&mut copy, &mut types);
-        (copy != *tree).then_some(Self { tree: copy, types })
+        if copy == *tree { None } else { Some(Self { tree: copy, types }) }
     }
 }
 
@@ -118,14 +118,15 @@ impl Tests {
             self.reads_other_fields |= matches!(&path[..], [root, field, ..] if root == item && field != "type");
             return;
         }
-        let Expr::Call(call) = &node.expr else {
-            match &node.expr {
-                Expr::List(list) => list.elements.iter().for_each(|element| self.note(element, item)),
-                Expr::Select(select) => self.note(&select.operand, item),
-                _ => {}
-            }
-            return;
-        };
+        match &node.expr {
+            Expr::Call(call) => self.note_call(call, item),
+            Expr::List(list) => list.elements.iter().for_each(|element| self.note(element, item)),
+            Expr::Select(select) => self.note(&select.operand, item),
+            _ => {}
+        }
+    }
+
+    fn note_call(&mut self, call: &CallExpr, item: &str) {
         match (&*call.func_name, call.target.as_deref(), &call.args[..]) {
             (EQUALS | NOT_EQUALS | IN, _, [left, right]) if is_type_of(left, item) => self.note_types(right),
             (EQUALS | NOT_EQUALS, _, [left, right]) if is_type_of(right, item) => self.note_types(left),
@@ -153,7 +154,7 @@ fn is_type_of(node: &IdedExpr, item: &str) -> bool {
 }
 
 /// Takes the conditions, the types that a loop names, the parts of types that it names, and the placeholder.
-pub fn add_placeholder<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+pub fn add_placeholder<'b, 'v>(arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     let list = |index: usize| arguments.get(index)?.downcast_ref::<CelList<'_>>();
     let placeholder = arguments.get(3).and_then(|placeholder| placeholder.downcast_ref::<CelMap<'_>>());
     let (Some(conditions), Some(types), Some(parts), Some(placeholder)) = (list(0), list(1), list(2), placeholder)

@@ -11,12 +11,12 @@ use cel::common::types::{CelBytes, CelInt, CelList, CelMap, CelOptional, CelStri
 use cel::common::value::Val;
 use cel::{ExecutionError, IdedExpr};
 
-use super::library::{Answer, Arguments, CONDITION, CONDITIONS};
-use super::survey::namespace;
+use super::analysis::namespace;
+use super::library::{Arguments, CONDITION, CONDITIONS, CallResult};
 use crate::expr::program::budget::Budget;
 
-const WEIGH: &str = "@weigh";
-const SKIM: &str = "@skim";
+const CHARGE_COPY: &str = "@weigh";
+const CHARGE_COMPARISON: &str = "@skim";
 const NOTE_TEXT: &str = "@note_text";
 const NOTE_SET: &str = "@note_set";
 const NOTE_PATTERN: &str = "@note_pattern";
@@ -25,16 +25,16 @@ const MULTIPLY: &str = "@multiply";
 
 /// Each takes a value and the number of its place in the expression, and hands the value back.
 pub const FUNCTIONS: [(&str, Function); 7] = [
-    (WEIGH, |it| pass_on(it, |_, value, _| size_of(value))),
+    (CHARGE_COPY, |args| pass_on(args, |_, value, _| size_of(value))),
     // Comparing takes far less time than copying, and no memory.
-    (SKIM, |it| pass_on(it, |_, value, _| size_of(value) / BYTES_PER_VALUE)),
-    (NOTE_TEXT, |it| note(it, content_of)),
-    (NOTE_SET, |it| note(it, |set| size_of(set) / BYTES_PER_VALUE.pow(2))),
-    (NOTE_PATTERN, |it| note(it, states_of)),
+    (CHARGE_COMPARISON, |args| pass_on(args, |_, value, _| size_of(value) / BYTES_PER_VALUE)),
+    (NOTE_TEXT, |args| note(args, content_of)),
+    (NOTE_SET, |args| note(args, |set| size_of(set) / BYTES_PER_VALUE.pow(2))),
+    (NOTE_PATTERN, |args| note(args, states_of)),
     // Each character can become a value.
-    (NOTE_SEPARATOR, |it| note(it, |_| 2 * BYTES_PER_VALUE)),
-    (MULTIPLY, |it| {
-        pass_on(it, |meter, value, call| {
+    (NOTE_SEPARATOR, |args| note(args, |_| 2 * BYTES_PER_VALUE)),
+    (MULTIPLY, |args| {
+        pass_on(args, |meter, value, call| {
             content_of(value).saturating_mul(meter.factors.remove(&call).unwrap_or_default())
         })
     }),
@@ -66,7 +66,7 @@ struct Meter {
 }
 
 thread_local! {
-    /// The crate's functions are plain pointers, which can carry no state.
+    /// The `cel` crate's functions are plain pointers, which can carry no state.
     static METER: RefCell<Meter> = RefCell::default();
 }
 
@@ -74,12 +74,13 @@ thread_local! {
 pub fn within_budget<T>(evaluate: impl FnOnce() -> T) -> Option<T> {
     METER.set(Meter { budget: Budget::of(MAX_BYTES), factors: BTreeMap::new() });
     let result = evaluate();
-    (METER.take().budget.left() > 0).then_some(result)
+    if METER.take().budget.left() > 0 { Some(result) } else { None }
 }
 
+/// Rewrites an expression so that each value that it makes is charged to the budget.
 pub fn install(node: &mut IdedExpr) {
     install_within(node);
-    wrap(node, WEIGH, 0);
+    wrap(node, CHARGE_COPY, 0);
 }
 
 fn wrap(node: &mut IdedExpr, function: &str, id: u64) {
@@ -105,17 +106,20 @@ fn install_within(node: &mut IdedExpr) {
         Expr::Map(map) => {
             for entry in &mut map.entries {
                 if let EntryExpr::MapEntry(entry) = &mut entry.expr {
-                    [&mut entry.key, &mut entry.value].into_iter().for_each(install);
+                    install(&mut entry.key);
+                    install(&mut entry.value);
                 }
             }
         }
-        Expr::Comprehension(it) => {
-            [&mut it.iter_range, &mut it.accu_init, &mut it.result].into_iter().for_each(install);
+        Expr::Comprehension(comprehension) => {
+            install(&mut comprehension.iter_range);
+            install(&mut comprehension.accu_init);
+            install(&mut comprehension.result);
             // `all` and `exists` go on after an error in their step, but not after one in their test.
-            if !matches!(it.loop_cond.expr, Expr::Literal(_)) {
-                install(&mut it.loop_cond);
+            if !matches!(comprehension.loop_cond.expr, Expr::Literal(_)) {
+                install(&mut comprehension.loop_cond);
             }
-            install_in_step(&mut it.loop_step, &it.accu_var);
+            install_in_step(&mut comprehension.loop_step, &comprehension.accu_var);
         }
         _ => {}
     }
@@ -135,13 +139,13 @@ fn install_in_step(node: &mut IdedExpr, accumulator: &str) {
 }
 
 fn install_in_call(call: &mut CallExpr, id: u64) {
-    if let ([container, key], true) = (&mut call.args[..], [INDEX, OPT_INDEX, OPT_SELECT].contains(&&*call.func_name)) {
+    if let ([container, key], INDEX | OPT_INDEX | OPT_SELECT) = (&mut call.args[..], &*call.func_name) {
         install_in_container(container);
         return install(key);
     }
     if let ([item, container], IN) = (&mut call.args[..], &*call.func_name) {
         install_in_container(container);
-        wrap(container, SKIM, id);
+        wrap(container, CHARGE_COMPARISON, id);
         return install(item);
     }
     let factor = factor_of(call);
@@ -150,8 +154,8 @@ fn install_in_call(call: &mut CallExpr, id: u64) {
     if call.func_name == "matches" && call.target.is_none() && !call.args.is_empty() {
         call.target = Some(Box::new(call.args.remove(0)));
     }
-    // In the order of their evaluation.
-    let target = call.target.as_deref_mut().filter(|_| has_operand_as_target);
+    let target = if has_operand_as_target { call.target.as_deref_mut() } else { None };
+    // The operands are in the order of their evaluation.
     let mut operands: Vec<_> = call.args.iter_mut().chain(target).collect();
     operands.iter_mut().for_each(|operand| install(operand));
     if let Some(((last, others), factor)) = operands.split_last_mut().zip(factor) {
@@ -181,18 +185,18 @@ fn content_of(value: &dyn Val) -> u64 {
     size_of(value) - BYTES_PER_VALUE
 }
 
-/// An upper bound: each count in braces may repeat all the rest.
+/// An upper bound on the states of a pattern: each count in braces may repeat all the rest.
 fn states_of(pattern: &dyn Val) -> u64 {
     let text = pattern.downcast_ref::<CelString<'_>>().map_or("", |text| text.inner());
     let counts = text
         .split('{')
         .skip(1)
-        .filter_map(|rest| rest.split('}').next()?.split(',').filter_map(|it| it.parse().ok()).max());
+        .filter_map(|rest| rest.split('}').next()?.split(',').filter_map(|count| count.parse().ok()).max());
     content_of(pattern)
         + counts.fold(1, |product: u64, count: u64| product.saturating_mul(count.max(1))).min(MAX_STATES)
 }
 
-fn note<'b, 'v>(arguments: Arguments<'b, 'v>, factor: fn(&dyn Val) -> u64) -> Answer<'b, 'v> {
+fn note<'b, 'v>(arguments: Arguments<'b, 'v>, factor: fn(&dyn Val) -> u64) -> CallResult<'b, 'v> {
     pass_on(arguments, |meter, value, call| {
         let largest = meter.factors.entry(call).or_default();
         *largest = factor(value).max(*largest);
@@ -204,15 +208,16 @@ fn note<'b, 'v>(arguments: Arguments<'b, 'v>, factor: fn(&dyn Val) -> u64) -> An
 fn pass_on<'b, 'v>(
     arguments: Arguments<'b, 'v>,
     cost: impl FnOnce(&mut Meter, &dyn Val, i64) -> u64,
-) -> Answer<'b, 'v> {
+) -> CallResult<'b, 'v> {
     let mut arguments = arguments.into_iter();
     let value = arguments.next().ok_or(ExecutionError::MissingArgumentOrTarget)?;
     let call = arguments.next().and_then(|call| call.downcast_ref::<CelInt>().map(|call| *call.inner()));
     let is_affordable = METER.with_borrow_mut(|meter| {
-        meter.budget.left() > 0 && {
-            let cost = cost(meter, value.as_ref(), call.unwrap_or_default());
-            meter.budget.charge(cost)
+        if meter.budget.left() == 0 {
+            return false;
         }
+        let cost = cost(meter, value.as_ref(), call.unwrap_or_default());
+        meter.budget.charge(cost)
     });
     if is_affordable { Ok(value) } else { Err(ExecutionError::InternalError(String::new())) }
 }

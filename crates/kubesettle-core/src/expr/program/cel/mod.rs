@@ -1,10 +1,10 @@
 //! CEL as Flux has it: the object's top-level keys are the variables, with optionals, strings, sets and encoders.
 
 mod absence;
+mod analysis;
 mod library;
 mod meter;
 mod omit;
-mod survey;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -20,9 +20,9 @@ use crate::expr::jsonpath::SyntaxError;
 use crate::json::{Json, json};
 use crate::status::{Condition, shortened};
 
-const LONGEST: usize = 16 * 1024;
+const MAX_SOURCE_BYTES: usize = 16 * 1024;
 /// Both the parser and the interpreter recurse, on whatever stack the caller has.
-const DEEPEST: u16 = 32;
+const MAX_DEPTH: u16 = 32;
 
 #[derive(Debug)]
 pub struct Expression {
@@ -33,21 +33,18 @@ pub struct Expression {
 
 impl Expression {
     pub fn compile(source: &str) -> Result<Self, SyntaxError> {
-        if source.len() > LONGEST {
-            return Err(SyntaxError::at(&shortened(source), 0, format!("this is longer than {LONGEST} bytes")));
+        if source.len() > MAX_SOURCE_BYTES {
+            return Err(SyntaxError::at(
+                &shortened(source),
+                0,
+                format!("this is longer than {MAX_SOURCE_BYTES} bytes"),
+            ));
         }
-        let parser = library::environment().parser().max_recursion_depth(DEEPEST).enable_ident_escape_syntax(true);
-        let mut tree = parser.parse(source).map_err(|all| match all.errors.first() {
-            Some(first) => {
-                let (line, column) = first.pos;
-                let earlier = source.split_inclusive('\n').take(usize::try_from(line - 1).unwrap_or_default());
-                let column = earlier.flat_map(str::chars).count() + usize::try_from(column - 1).unwrap_or_default();
-                SyntaxError::at(source, column, plain(&first.msg))
-            }
-            None => SyntaxError::at(source, 0, "this is not CEL"),
-        })?;
-        let reads = survey::survey(&tree).map_err(|(word, message)| {
-            SyntaxError::at(source, source[..source.find(&word).unwrap_or_default()].chars().count(), message)
+        let parser = library::environment().parser().max_recursion_depth(MAX_DEPTH).enable_ident_escape_syntax(true);
+        let mut tree = parser.parse(source).map_err(|failure| syntax_error(source, &failure))?;
+        let reads = analysis::analyze(&tree).map_err(|error| {
+            let start = source.find(error.word()).unwrap_or_default();
+            SyntaxError::at(source, source[..start].chars().count(), error.to_string())
         })?;
         let mut with_placeholders = WithPlaceholders::of(&tree);
         if let Some(copy) = &mut with_placeholders {
@@ -93,7 +90,7 @@ impl Expression {
         Some(AbsentCondition { name, may_be_true, may_be_false })
     }
 
-    /// The same, where that keeps the expression from showing a success.
+    /// The [absent condition](Self::absent_condition), if its absence keeps the expression from showing a success.
     ///
     /// A condition that may be false, such as Degraded, may never come. It need not, if there is other evidence.
     pub fn awaited_condition(&self, object: &Json) -> Option<AbsentCondition> {
@@ -102,13 +99,10 @@ impl Expression {
 
     fn variables<'a>(&self, object: &'a Json) -> Context<'a, 'a> {
         let mut context = Context::with_env(library::environment().clone());
-        for (name, value) in object
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(name, value)| self.reads.includes(name) && !value.is_null())
-        {
-            context.add_variable_as_val(name, values::of_json(value));
+        for (name, value) in object.as_object().into_iter().flatten() {
+            if self.reads.includes(name) && !value.is_null() {
+                context.add_variable_as_val(name, values::of_json(value));
+            }
         }
         if self.reads.has_conditions() {
             context.add_variable_as_val(library::CONDITIONS, values::of_conditions(&object["status"]));
@@ -143,11 +137,20 @@ fn explain(error: &ExecutionError) -> String {
     }
 }
 
-/// The parser lists every token that could have come.
-fn plain(message: &str) -> String {
+/// The parser's first error, with its line and column turned into a position in the whole source.
+fn syntax_error(source: &str, failure: &cel::ParseErrors) -> SyntaxError {
+    let Some(first) = failure.errors.first() else { return SyntaxError::at(source, 0, "this is not CEL") };
+    let (line, column) = first.pos;
+    let earlier_lines = source.split_inclusive('\n').take(usize::try_from(line - 1).unwrap_or_default());
+    let position = earlier_lines.flat_map(str::chars).count() + usize::try_from(column - 1).unwrap_or_default();
+    SyntaxError::at(source, position, simplify(&first.msg))
+}
+
+/// Shortens a message of the parser, which lists every token that could have come.
+fn simplify(message: &str) -> String {
     let message = message.trim_start_matches("Syntax error: ").replace("'<EOF>'", "the end");
     match message.split_once(" expecting {") {
-        _ if message.contains("Recursion limit") => format!("this is nested more than {DEEPEST} levels deep"),
+        _ if message.contains("Recursion limit") => format!("this is nested more than {MAX_DEPTH} levels deep"),
         Some((found, _)) => {
             found.replace("mismatched input", "did not expect").replace("extraneous input", "did not expect")
         }

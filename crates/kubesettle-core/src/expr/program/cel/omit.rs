@@ -6,15 +6,15 @@ use cel::ExecutionError;
 use cel::common::types::{CelList, CelMap, CelNull};
 use cel::common::value::{CowVal, Val};
 
-use super::library::{Answer, Arguments};
+use super::library::{Arguments, CallResult};
 
 /// Drops the fields that Go's `omitempty` does, and the maps that this leaves empty.
-pub fn omit_empty<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+pub fn omit_empty<'b, 'v>(arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     omit(&arguments, |field| is_null(field) || field.as_zeroer().is_some_and(|field| field.is_zero_value()))
 }
 
 /// Drops the fields that a merge patch cannot set.
-pub fn omit_null<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+pub fn omit_null<'b, 'v>(arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     omit(&arguments, is_null)
 }
 
@@ -22,7 +22,7 @@ fn is_null(value: &dyn Val) -> bool {
     value.downcast_ref::<CelNull>().is_some()
 }
 
-fn omit<'b, 'v>(arguments: &Arguments<'b, 'v>, is_omitted: fn(&dyn Val) -> bool) -> Answer<'b, 'v> {
+fn omit<'b, 'v>(arguments: &Arguments<'b, 'v>, is_omitted: fn(&dyn Val) -> bool) -> CallResult<'b, 'v> {
     let value = arguments.first().ok_or(ExecutionError::MissingArgumentOrTarget)?;
     Ok(CowVal::Owned(without(value.as_ref(), is_omitted)))
 }

@@ -17,9 +17,9 @@ fn widget() -> Json {
 }
 
 fn run(source: &str, object: &Json) -> String {
-    match Expression::compile(source).map(|it| it.is_true_of(object)) {
+    match Expression::compile(source).map(|expression| expression.is_true_of(object)) {
         Ok(Ok(answer)) => answer.to_string(),
-        Ok(Err(fault)) => fault.to_string(),
+        Ok(Err(error)) => error.to_string(),
         Err(error) => format!("refused: {error}"),
     }
 }
@@ -228,7 +228,8 @@ proptest! {
 
     #[test]
     fn metering_changes_no_result(source in expressions()) {
-        let (object, source) = (widget(), format!("type({source}) == bool ? {source} : size([{source}]) == 1"));
+        let object = widget();
+        let source = format!("type({source}) == bool ? {source} : size([{source}]) == 1");
         let plain = super::library::environment().parser().parse(&source).unwrap();
         let metered = Expression::compile(&source).unwrap();
         let result = metered.is_true_of(&object).ok();

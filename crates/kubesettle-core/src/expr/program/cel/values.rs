@@ -8,7 +8,7 @@ use cel::common::value::Val;
 use crate::json::{Json, text};
 use crate::status::Condition;
 
-/// The crate's own conversion makes a `uint` of a count, to which no `int` can be added.
+/// The `cel` crate's own conversion makes a `uint` of a count, to which no `int` can be added.
 pub fn of_json<'a>(json: &'a Json) -> Box<dyn Val + 'a> {
     match json {
         Json::Null => Box::new(CelNull),
@@ -23,15 +23,17 @@ pub fn of_json<'a>(json: &'a Json) -> Box<dyn Val + 'a> {
     }
 }
 
-/// By their types.
+/// A map from each type of condition to the latest condition of that type.
 pub fn of_conditions<'a>(status: &'a Json) -> Box<dyn Val + 'a> {
-    map(Condition::latest(status).into_iter().map(|it| {
-        let state = match (it.is_true(), it.is_false()) {
-            (true, _) => "True",
-            (_, true) => "False",
-            _ => text(&it.0["status"]),
+    map(Condition::latest(status).into_iter().map(|latest| {
+        let state = if latest.is_true() {
+            "True"
+        } else if latest.is_false() {
+            "False"
+        } else {
+            text(&latest.0["status"])
         };
-        (it.name(), condition(state, it.reason(), it.message()))
+        (latest.name(), condition(state, latest.reason(), latest.message()))
     }))
 }
 

@@ -14,31 +14,40 @@ pub fn library(lua: &Lua, now: Timestamp) -> mlua::Result<Table> {
     lua.create_table_from([("time", lua.create_function(time)?), ("date", lua.create_function(date)?)])
 }
 
-/// A field can be out of its range, as in `{day = 32}`.
+/// The Unix time of a date table. A field can be out of its range, as in `{day = 32}`.
 fn seconds(date: &Table) -> mlua::Result<i64> {
-    let field = |name: &str, default: i64| date.get::<Option<i32>>(name).map(|it| it.map_or(default, i64::from));
-    let (year, month, day) = (field("year", 1970)?, field("month", 1)?, field("day", 1)?);
+    let field = |name: &str, default: i64| date.get::<Option<i32>>(name).map(|value| value.map_or(default, i64::from));
+    let year = field("year", 1970)?;
+    let month = field("month", 1)?;
+    let day = field("day", 1)?;
     let within_month = ((day - 1) * 24 + field("hour", 12)?) * 3600 + field("min", 0)? * 60 + field("sec", 0)?;
-    let first = Span::new().try_months((year - 1970) * 12 + month - 1);
-    let first = first.and_then(|months| DateTime::constant(1970, 1, 1, 0, 0, 0, 0).checked_add(months));
-    Ok(first.and_then(|first| Offset::UTC.to_timestamp(first)).map_err(mlua::Error::runtime)?.as_second()
-        + within_month)
+    let start_of_month = Span::new()
+        .try_months((year - 1970) * 12 + month - 1)
+        .and_then(|months| DateTime::constant(1970, 1, 1, 0, 0, 0, 0).checked_add(months))
+        .and_then(|start| Offset::UTC.to_timestamp(start))
+        .map_err(mlua::Error::runtime)?;
+    Ok(start_of_month.as_second() + within_month)
 }
 
 fn date(lua: &Lua, format: &str, time: Timestamp) -> mlua::Result<mlua::Value> {
-    const LONGEST_FORMAT: usize = 256;
-    if format.len() > LONGEST_FORMAT {
+    const MAX_FORMAT_BYTES: usize = 256;
+    if format.len() > MAX_FORMAT_BYTES {
         return Err(mlua::Error::runtime("the format of os.date is too long"));
     }
     if !format.starts_with("*t") {
         return jiff::fmt::strtime::format(format, time).map_err(mlua::Error::runtime)?.into_lua(lua);
     }
-    let it = Offset::UTC.to_datetime(time);
-    let small =
-        [("month", it.month()), ("day", it.day()), ("hour", it.hour()), ("min", it.minute()), ("sec", it.second())];
-    let small =
-        small.into_iter().chain([("wday", it.weekday().to_sunday_one_offset())]).map(|(name, it)| (name, it.into()));
-    let table = lua.create_table_from(small.chain([("year", it.year()), ("yday", it.day_of_year())]))?;
+    let date = Offset::UTC.to_datetime(time);
+    let table = lua.create_table_from([
+        ("month", i16::from(date.month())),
+        ("day", date.day().into()),
+        ("hour", date.hour().into()),
+        ("min", date.minute().into()),
+        ("sec", date.second().into()),
+        ("wday", date.weekday().to_sunday_one_offset().into()),
+        ("year", date.year()),
+        ("yday", date.day_of_year()),
+    ])?;
     table.set("isdst", false)?;
     table.into_lua(lua)
 }

@@ -1,7 +1,7 @@
 -- Returns all that a script can see. No hook fires while a C function runs, so the slow ones are charged beforehand.
 
 ---@type fun(steps: number), fun(text: string, pattern: string, start: integer?, finds_all: boolean), table
-local spend, rehearse, os = ...
+local spend, charge_pattern, os = ...
 local find, match, gmatch, gsub = string.find, string.match, string.gmatch, string.gsub
 local format, rep, sub, sort = string.format, string.rep, string.sub, table.sort
 local insert, remove = table.insert, table.remove
@@ -14,27 +14,27 @@ function string.find(text, pattern, start, is_plain)
   if is_plain or not find(pattern, "[%^$*+?.(%[%%-]") then
     spend(#sub(text, 1) * #sub(pattern, 1) / 256)
   else
-    rehearse(text, pattern, start, false)
+    charge_pattern(text, pattern, start, false)
   end
   return find(text, pattern, start, is_plain)
 end
 
 ---@type fun(text: string, pattern: string, start?: integer): ...: string
 function string.match(text, pattern, start)
-  rehearse(text, pattern, start, false)
+  charge_pattern(text, pattern, start, false)
   return match(text, pattern, start)
 end
 
 ---@type fun(text: string, pattern: string): fun(): ...: string
 function string.gmatch(text, pattern)
   -- Only here is a leading ^ an ordinary character.
-  rehearse(text, sub(pattern, 1, 1) == "^" and "%" .. pattern or pattern, 1, true)
+  charge_pattern(text, sub(pattern, 1, 1) == "^" and "%" .. pattern or pattern, 1, true)
   return gmatch(text, pattern)
 end
 
 ---@type fun(text: string, pattern: string, replacement: string|table|function, most?: integer): string, integer
 function string.gsub(text, pattern, replacement, most)
-  rehearse(text, pattern, 1, true)
+  charge_pattern(text, pattern, 1, true)
   if type(replacement) == "string" then
     spend(#sub(text, 1) * #replacement / 8)
   end

@@ -17,7 +17,7 @@ use self::sandbox::Sandbox;
 use super::{Fault, Health, Reads, ScriptError};
 use crate::json::Json;
 
-const LONGEST: usize = 256 * 1024;
+const MAX_SOURCE_BYTES: usize = 256 * 1024;
 /// Lua puts it before the number of the line in each message.
 const CHUNK: &str = "=line";
 
@@ -29,15 +29,18 @@ pub struct Script {
 
 impl Script {
     pub fn compile(source: &str) -> Result<Self, ScriptError> {
-        if source.len() > LONGEST {
-            return Err(ScriptError { line: 1, message: format!("the script is longer than {LONGEST} bytes") });
+        if source.len() > MAX_SOURCE_BYTES {
+            return Err(ScriptError {
+                line: 1,
+                message: format!("the script is longer than {MAX_SOURCE_BYTES} bytes"),
+            });
         }
         let compile = |lua: Lua| lua.load(source).set_name(CHUNK).set_mode(ChunkMode::Text).into_function().map(drop);
         Lua::new_with(StdLib::NONE, LuaOptions::default()).and_then(compile).map_err(|error| {
             let (line, message) = locate(&error);
             ScriptError { line: line.unwrap_or(1), message }
         })?;
-        Ok(Self { source: source.to_owned(), reads: survey(source) })
+        Ok(Self { source: source.to_owned(), reads: analyze(source) })
     }
 
     pub fn reads(&self) -> &Reads {
@@ -60,7 +63,7 @@ impl Script {
 }
 
 fn health(returned: mlua::Value) -> mlua::Result<Health> {
-    const LONGEST_MESSAGE: usize = 4096;
+    const MAX_MESSAGE_CHARS: usize = 4096;
     let table = match returned {
         mlua::Value::Nil => return Ok(Health::default()),
         mlua::Value::Table(table) => table,
@@ -70,7 +73,7 @@ fn health(returned: mlua::Value) -> mlua::Result<Health> {
         let text = table
             .get::<Option<mlua::LuaString>>(name)
             .map_err(|_| mlua::Error::runtime(format!("its {name} is not text")))?;
-        Ok(text.map(|text| text.to_string_lossy().trim().chars().take(LONGEST_MESSAGE).collect()).unwrap_or_default())
+        Ok(text.map(|text| text.to_string_lossy().trim().chars().take(MAX_MESSAGE_CHARS).collect()).unwrap_or_default())
     };
     Ok(Health { status: text("status")?, message: text("message")? })
 }
@@ -84,22 +87,26 @@ fn is_out_of_memory(error: &mlua::Error) -> bool {
 
 /// The line that the message begins with, and the rest of it without the traceback.
 fn locate(error: &mlua::Error) -> (Option<usize>, String) {
-    const LONGEST_ERROR: usize = 300;
+    const MAX_ERROR_CHARS: usize = 300;
     let message = match error {
         mlua::Error::CallbackError { cause, .. } => return locate(cause),
         mlua::Error::SyntaxError { message, .. } | mlua::Error::RuntimeError(message) => message.clone(),
         other => other.to_string(),
     };
-    let first: String = message.lines().next().unwrap_or_default().chars().take(LONGEST_ERROR).collect();
-    // A line of our own wrappers, which have no name.
-    let first =
-        first.strip_prefix(':').and_then(|rest| rest.split_once(": ")).map_or(&*first, |(_, rest)| rest).to_owned();
-    let located = first.strip_prefix("line:").and_then(|rest| rest.split_once(": "));
-    located.map_or((None, first.clone()), |(line, rest)| (line.parse().ok(), rest.to_owned()))
+    let first: String = message.lines().next().unwrap_or_default().chars().take(MAX_ERROR_CHARS).collect();
+    // Drops the line number of an error in our own wrappers, whose chunk has no name.
+    let message = match first.strip_prefix(':').and_then(|rest| rest.split_once(": ")) {
+        Some((_, rest)) => rest,
+        None => &first,
+    };
+    match message.strip_prefix("line:").and_then(|rest| rest.split_once(": ")) {
+        Some((line, rest)) => (line.parse().ok(), rest.to_owned()),
+        None => (None, message.to_owned()),
+    }
 }
 
-/// It finds only the paths that are spelled out from `obj`.
-fn survey(source: &str) -> Reads {
+/// What a script reads. This finds only the paths that are spelled out from `obj`.
+fn analyze(source: &str) -> Reads {
     static TOKENS: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r#"(?-u)--[ -~\t]*|\bobj((?:\.\w+)+)|["']([\w./-]+)["']"#).ok());
     let mut reads = Reads { clock: source.contains("os.time") || source.contains("os.date"), ..Reads::default() };

@@ -1,44 +1,47 @@
-//! Counts the steps that Lua's matcher would take, before it is let run.
+//! Counts the steps that Lua's matcher would take, before it is allowed to run.
 //!
 //! It backtracks and cannot be interrupted, so a short pattern could hold it for years. This one goes the same way but
 //! can stop. Only the count is used: the result comes from Lua.
 
 /// Lua gives up beyond this, with an error of its own.
-const DEEPEST: usize = 200;
+const MAX_DEPTH: usize = 200;
 
 /// The steps have run out, or Lua would raise an error here.
 struct Stop;
 
-/// At most `most`. `start` is as Lua takes it: from 1, or from the end if it is negative.
-pub fn steps(text: &[u8], pattern: &[u8], start: isize, finds_all: bool, most: u64) -> u64 {
-    let mut matcher = Matcher::new(text, most);
+/// The steps that a search would take, up to `max_steps`.
+///
+/// `start` is as Lua takes it: from 1, or from the end if it is negative.
+pub fn steps(text: &[u8], pattern: &[u8], start: isize, finds_all: bool, max_steps: u64) -> u64 {
+    let mut matcher = Matcher::new(text, max_steps);
     let start =
         if start < 0 { text.len().saturating_add_signed(start) } else { start.unsigned_abs().saturating_sub(1) };
     let _ = matcher.search(pattern, start, |_, _| finds_all);
-    matcher.steps.min(most)
+    matcher.steps.min(max_steps)
 }
 
 struct Matcher<'a> {
     text: &'a [u8],
-    /// Where each begins, and ends once it is closed.
+    /// Where each capture begins, and ends once it is closed.
     captures: Vec<(usize, Option<usize>)>,
     steps: u64,
-    most: u64,
+    max_steps: u64,
 }
 
 impl<'a> Matcher<'a> {
-    fn new(text: &'a [u8], most: u64) -> Self {
-        Self { text, captures: Vec::new(), steps: 0, most }
+    fn new(text: &'a [u8], max_steps: u64) -> Self {
+        Self { text, captures: Vec::new(), steps: 0, max_steps }
     }
 
-    /// `goes_on` is told the start and end of each match.
+    /// Calls `goes_on` with the start and end of each match, until it returns false.
     fn search(
         &mut self,
         pattern: &[u8],
         mut start: usize,
         mut goes_on: impl FnMut(usize, usize) -> bool,
     ) -> Result<(), Stop> {
-        let (is_anchored, pattern) = pattern.strip_prefix(b"^").map_or((false, pattern), |rest| (true, rest));
+        let is_anchored = pattern.starts_with(b"^");
+        let pattern = if is_anchored { &pattern[1..] } else { pattern };
         while start <= self.text.len() {
             self.captures.clear();
             let end = self.end_of_match(start, pattern, 0)?;
@@ -52,7 +55,7 @@ impl<'a> Matcher<'a> {
 
     fn count(&mut self, steps: usize) -> Result<(), Stop> {
         self.steps += steps as u64;
-        if self.steps < self.most { Ok(()) } else { Err(Stop) }
+        if self.steps < self.max_steps { Ok(()) } else { Err(Stop) }
     }
 
     fn accepts(&mut self, class: &[u8], at: usize) -> Result<bool, Stop> {
@@ -61,53 +64,65 @@ impl<'a> Matcher<'a> {
     }
 
     fn end_of_match(&mut self, mut at: usize, mut pattern: &[u8], depth: usize) -> Result<Option<usize>, Stop> {
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return Err(Stop);
         }
         loop {
             self.count(1)?;
             let (next, rest) = match pattern {
                 [] => return Ok(Some(at)),
-                [b'$'] => return Ok((at == self.text.len()).then_some(at)),
+                [b'$'] => return Ok(if at == self.text.len() { Some(at) } else { None }),
                 [b'(' | b')', ..] => return self.with_capture(at, pattern, depth),
                 [b'%', b'b', open, close, rest @ ..] => (self.end_of_balanced(at, *open, *close)?, rest),
                 [b'%', b'f', rest @ ..] => {
-                    let (set, rest) = split_class(rest).filter(|_| rest.starts_with(b"[")).ok_or(Stop)?;
-                    self.count(set.len())?;
-                    let byte = |at: Option<usize>| at.and_then(|at| self.text.get(at)).copied().unwrap_or_default();
-                    (
-                        (!is_in_class(byte(at.checked_sub(1)), set) && is_in_class(byte(Some(at)), set)).then_some(at),
-                        rest,
-                    )
+                    if !rest.starts_with(b"[") {
+                        return Err(Stop);
+                    }
+                    let (set, rest) = split_class(rest).ok_or(Stop)?;
+                    (self.end_of_frontier(at, set)?, rest)
                 }
-                [b'%', digit @ b'0'..=b'9', rest @ ..] => {
-                    let index = usize::from(digit - b'0').checked_sub(1);
-                    let &(start, end) = index.and_then(|index| self.captures.get(index)).ok_or(Stop)?;
-                    let end = end.ok_or(Stop)?;
-                    // A position capture is stored backwards, and repeats as nothing does.
-                    let earlier = self.text.get(start..end);
-                    self.count(earlier.map_or(0, <[u8]>::len) / 8)?;
-                    (earlier.filter(|it| self.text[at..].starts_with(it)).map(|it| at + it.len()), rest)
-                }
+                [b'%', digit @ b'0'..=b'9', rest @ ..] => (self.end_of_back_reference(at, digit - b'0')?, rest),
                 _ => match split_class(pattern).ok_or(Stop)? {
                     (class, [suffix @ (b'*' | b'+' | b'-' | b'?'), rest @ ..]) => {
-                        match self.end_of_repeats(at, class, *suffix, rest, depth)? {
-                            Some(end) => return Ok(Some(end)),
-                            // What remains is to repeat it no times.
-                            None => {
-                                ((*suffix == b'?' || *suffix != b'+' && !self.accepts(class, at)?).then_some(at), rest)
-                            }
+                        if let Some(end) = self.end_of_repeats(at, class, *suffix, rest, depth)? {
+                            return Ok(Some(end));
                         }
+                        // What remains is to repeat it no times.
+                        let may_skip = *suffix == b'?' || *suffix != b'+' && !self.accepts(class, at)?;
+                        (if may_skip { Some(at) } else { None }, rest)
                     }
-                    (class, rest) => (self.accepts(class, at)?.then_some(at + 1), rest),
+                    (class, rest) => (if self.accepts(class, at)? { Some(at + 1) } else { None }, rest),
                 },
             };
             let Some(next) = next else { return Ok(None) };
-            (at, pattern) = (next, rest);
+            at = next;
+            pattern = rest;
         }
     }
 
-    /// It tries nothing if the class does not accept the first byte.
+    /// Matches `%f[SET]`: the place where a byte that is not in the set is followed by one that is.
+    fn end_of_frontier(&mut self, at: usize, set: &[u8]) -> Result<Option<usize>, Stop> {
+        self.count(set.len())?;
+        let byte = |at: Option<usize>| at.and_then(|at| self.text.get(at)).copied().unwrap_or_default();
+        let is_frontier = !is_in_class(byte(at.checked_sub(1)), set) && is_in_class(byte(Some(at)), set);
+        Ok(if is_frontier { Some(at) } else { None })
+    }
+
+    /// Matches `%1` to `%9`: the text of that capture.
+    fn end_of_back_reference(&mut self, at: usize, number: u8) -> Result<Option<usize>, Stop> {
+        let index = usize::from(number).checked_sub(1);
+        let &(start, end) = index.and_then(|index| self.captures.get(index)).ok_or(Stop)?;
+        let end = end.ok_or(Stop)?;
+        // A position capture is stored backwards, so that it has no text and never matches.
+        let captured = self.text.get(start..end);
+        self.count(captured.map_or(0, <[u8]>::len) / 8)?;
+        match captured {
+            Some(captured) if self.text[at..].starts_with(captured) => Ok(Some(at + captured.len())),
+            _ => Ok(None),
+        }
+    }
+
+    /// Matches one or more repeats of the class, and then the rest. It tries nothing if the class does not accept the first byte.
     fn end_of_repeats(
         &mut self,
         at: usize,
@@ -163,11 +178,17 @@ impl<'a> Matcher<'a> {
     }
 
     fn end_of_balanced(&mut self, at: usize, open: u8, close: u8) -> Result<Option<usize>, Stop> {
-        let mut unclosed = usize::from(self.text.get(at) == Some(&open));
-        for (index, byte) in self.text.iter().enumerate().skip(at + 1).take(if unclosed == 0 { 0 } else { usize::MAX })
-        {
+        if self.text.get(at) != Some(&open) {
+            return Ok(None);
+        }
+        let mut unclosed = 1_usize;
+        for (index, byte) in self.text.iter().enumerate().skip(at + 1) {
             self.count(1)?;
-            unclosed = if *byte == close { unclosed - 1 } else { unclosed + usize::from(*byte == open) };
+            if *byte == close {
+                unclosed -= 1;
+            } else if *byte == open {
+                unclosed += 1;
+            }
             if unclosed == 0 {
                 return Ok(Some(index + 1));
             }

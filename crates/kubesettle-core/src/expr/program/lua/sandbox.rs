@@ -30,19 +30,23 @@ impl Sandbox {
     pub fn new(now: Timestamp) -> mlua::Result<Self> {
         let lua = Lua::new_with(StdLib::STRING | StdLib::TABLE | StdLib::MATH, LuaOptions::default())?;
         let budget = Rc::new(RefCell::new(Budget::of(MAX_STEPS)));
-        let [for_steps, for_patterns, for_hook] = [(); 3].map(|()| budget.clone());
+        let for_steps = budget.clone();
+        let for_patterns = budget.clone();
+        let for_hook = budget.clone();
         let spend = lua.create_function(move |_, steps: f64| charge(&for_steps, steps as u64))?;
-        let rehearse = lua.create_function(
+        let charge_pattern = lua.create_function(
             move |_, (text, pattern, start, finds_all): (LuaString, LuaString, Option<isize>, bool)| {
-                let most = for_patterns.borrow().left();
-                charge(
-                    &for_patterns,
-                    pattern::steps(&text.as_bytes(), &pattern.as_bytes(), start.unwrap_or(1), finds_all, most),
-                )
+                let max_steps = for_patterns.borrow().left();
+                let steps =
+                    pattern::steps(&text.as_bytes(), &pattern.as_bytes(), start.unwrap_or(1), finds_all, max_steps);
+                charge(&for_patterns, steps)
             },
         )?;
-        let globals =
-            lua.load(include_str!("globals.lua")).set_name("=").call((spend, rehearse, clock::library(&lua, now)?))?;
+        let globals = lua.load(include_str!("globals.lua")).set_name("=").call((
+            spend,
+            charge_pattern,
+            clock::library(&lua, now)?,
+        ))?;
         lua.set_hook(HookTriggers::new().every_nth_instruction(STEPS_BETWEEN_CHARGES), move |_, _| {
             charge(&for_hook, STEPS_BETWEEN_CHARGES.into()).map(|()| VmState::Continue)
         })?;

@@ -74,7 +74,7 @@ fn it_cannot_get_past_the_limits() {
 }
 
 #[test]
-fn a_fault_has_its_line() {
+fn an_error_has_its_line() {
     let error = Script::compile("hs = {}\nif x then\nreturn hs hs").unwrap_err();
     assert_eq!((error.line, &*error.message), (3, "'end' expected (to close 'if' at line 2) near 'hs'"));
     for (source, expected) in [

@@ -1,41 +1,18 @@
-//! The names of the annotations that we read, ours and other tools', and the markers among them.
+//! The markers by which other tools would keep an object, or its dependents, when they delete a release.
 
-use super::object::Object;
-use super::resource::{CLAIMS, Resource};
+use super::{
+    ARGO_HOOK, ARGO_OPTIONS, FLUX_APPLY, FLUX_PRUNE, FLUX_RECONCILE, HELM_HOOK, HELM_POLICY, KAPP_EXISTS, KAPP_NOOP,
+    KAPP_STRATEGY, PULUMI_PROPAGATION,
+};
 use crate::json::{Json, text};
-
-/// Holds one condition, or a JSON array of them.
-pub const WAIT_FOR: &str = "kubesettle/wait-for";
-/// Holds `true`, or some of `create`, `update` and `delete`.
-pub const SKIP_WAIT: &str = "kubesettle/skip-wait";
-pub const PULUMI_WAIT_FOR: &str = "pulumi.com/waitFor";
-pub const PULUMI_SKIP_WAIT: &str = "pulumi.com/skipAwait";
-pub const HELM_POLICY: &str = "helm.sh/resource-policy";
-pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
-pub const PULUMI_PROPAGATION: &str = "pulumi.com/deletionPropagationPolicy";
-pub const KAPP_STRATEGY: &str = "kapp.k14s.io/delete-strategy";
-pub const KAPP_EXISTS: &str = "kapp.k14s.io/exists";
-pub const KAPP_NOOP: &str = "kapp.k14s.io/noop";
-pub const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
-pub const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
-pub const FLUX_APPLY: &str = "kustomize.toolkit.fluxcd.io/ssa";
-
-/// Where the controller counts a Deployment's revisions.
-pub const DEPLOYMENT_REVISION: &str = "deployment.kubernetes.io/revision";
-
-/// Where the server counts the changes to a DaemonSet's template.
-pub const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
-
-/// Makes an object a hook of Helm's.
-pub const HELM_HOOK: &str = "helm.sh/hook";
-
-/// Makes an object a hook of Argo CD's.
-pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
+use crate::model::object::Object;
+use crate::model::resource::{CLAIMS, Resource};
 
 /// Flux takes each as a label or as an annotation.
 const FLUX_MARKERS: [(&str, &str); 3] =
     [(FLUX_PRUNE, "disabled"), (FLUX_RECONCILE, "disabled"), (FLUX_APPLY, "Ignore")];
 
+/// Whether these annotations make an object a hook of Helm's or Argo CD's.
 pub fn is_hook(annotations: &Json) -> bool {
     [HELM_HOOK, ARGO_HOOK].iter().any(|key| !text(&annotations[key]).is_empty())
 }
@@ -43,16 +20,19 @@ pub fn is_hook(annotations: &Json) -> bool {
 /// What exempts an object from `delete`, if anything does: a marker by which another tool would keep it.
 pub fn keep_marker(object: &Object, resource: &Resource) -> Option<String> {
     let annotations = object.annotations();
-    let is = |value: &Json, word: &str| text(value).trim().eq_ignore_ascii_case(word);
     let mut argo_options = text(&annotations[ARGO_OPTIONS]).split(',').map(str::trim);
     if let Some(option) = argo_options.find(|option| ["Delete=false", "Delete=confirm"].contains(option)) {
         return Some(format!("{ARGO_OPTIONS}: {option}"));
     }
-    let is_flux_marker = |(key, word): &&(&str, &str)| is(&annotations[key], word) || is(&object.labels()[key], word);
-    let marker =
-        [(HELM_POLICY, "keep"), (KAPP_STRATEGY, "orphan")].into_iter().find(|(key, word)| is(&annotations[key], word));
-    if let Some((key, word)) = marker.or(FLUX_MARKERS.iter().find(is_flux_marker).copied()) {
-        return Some(format!("{key}: {word}"));
+    for (key, word) in [(HELM_POLICY, "keep"), (KAPP_STRATEGY, "orphan")] {
+        if is_word(&annotations[key], word) {
+            return Some(format!("{key}: {word}"));
+        }
+    }
+    for (key, word) in FLUX_MARKERS {
+        if is_word(&annotations[key], word) || is_word(&object.labels()[key], word) {
+            return Some(format!("{key}: {word}"));
+        }
     }
     // kapp deletes no object that it has not created, and Helm no hook.
     let mut keys = vec![KAPP_EXISTS, KAPP_NOOP];
@@ -64,7 +44,11 @@ pub fn keep_marker(object: &Object, resource: &Resource) -> Option<String> {
 
 /// Whether Pulumi would leave what the object owns.
 pub fn orphans_its_dependents(object: &Object) -> bool {
-    text(&object.annotations()[PULUMI_PROPAGATION]).trim().eq_ignore_ascii_case("orphan")
+    is_word(&object.annotations()[PULUMI_PROPAGATION], "orphan")
+}
+
+fn is_word(value: &Json, word: &str) -> bool {
+    text(value).trim().eq_ignore_ascii_case(word)
 }
 
 #[cfg(test)]
