@@ -1,11 +1,10 @@
 //! The lines of a recording. Every later version must read what any earlier one wrote.
 //!
-//! These types are the format, and share nothing with the tracker's so that it can change. A new field needs a
-//! default, and a new variant needs nothing. Any other change needs a new [`VERSION`], with the old one still
-//! read.
+//! These types are the format. They share only [`Contents`] with the types that commands use, so that those can change.
+//! A new field needs a default, a new variant needs nothing, and a new Rust name needs a `serde(rename)` that keeps the
+//! stored one. Any other change needs a new [`VERSION`], with the old one still read.
 
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::num::NonZeroU16;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +17,7 @@ pub const NAME: &str = "kubesettle-recording";
 pub const VERSION: u64 = 1;
 
 pub type Nanos = u64;
-/// Numbers the watches and log reads in the order of their opening.
+/// Numbers the feeds in the order in which they were opened.
 pub type FeedId = u64;
 
 /// The first line.
@@ -27,9 +26,9 @@ pub type FeedId = u64;
 pub struct Header {
     pub format: String,
     pub version: u64,
-    /// The version of kubesettle.
+    /// The version of kubesettle that made the recording.
     pub producer: String,
-    /// The one that goes without saying.
+    /// The default namespace.
     pub namespace: String,
     pub settings: Settings,
     pub task: Task,
@@ -42,7 +41,7 @@ pub struct Header {
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
     pub timeout: Nanos,
-    /// As `--strict` takes them: none for `None`, and all for an empty list.
+    /// The warnings that `--strict` refuses: none for `None`, and all for an empty list.
     pub strict: Option<Vec<String>>,
     pub min_uptime: Nanos,
     pub stable_for: Nanos,
@@ -67,7 +66,7 @@ fn default_concurrency() -> NonZeroU16 {
     DEFAULT_CONCURRENCY
 }
 
-/// One of the user's.
+/// A rule that the user gave.
 #[derive(Serialize, Deserialize)]
 pub struct Rule {
     pub group: String,
@@ -77,72 +76,104 @@ pub struct Rule {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub enum RuleBody {
-    Cel {
-        when: Option<String>,
-        ignores_observed_generation: bool,
-        suspended: Option<String>,
-        in_progress: Option<String>,
-        failed: Option<String>,
-        current: Option<String>,
-        unknown: Option<String>,
-        awaits: Vec<String>,
-        #[serde(default)]
-        dated: Option<String>,
-        message: Option<String>,
-    },
+    Cel(Cel),
     Lua(String),
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cel {
+    pub when: Option<String>,
+    pub ignores_observed_generation: bool,
+    pub suspended: Option<String>,
+    pub in_progress: Option<String>,
+    pub failed: Option<String>,
+    pub current: Option<String>,
+    pub unknown: Option<String>,
+    pub awaits: Vec<String>,
+    #[serde(default)]
+    pub dated: Option<String>,
+    pub message: Option<String>,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub enum Task {
-    Apply {
-        targets: Vec<Target>,
-        manager: String,
-        take_over: Vec<String>,
-        force: bool,
-        dry_run: bool,
-    },
-    Wait {
-        subjects: Subjects,
-        looks_once: bool,
-    },
-    Reach {
-        /// Without its password and query.
-        endpoint: String,
-        /// The HTTP status that it must answer with. `None` for a TCP port.
-        code: Option<u16>,
-    },
-    Delete {
-        subjects: Subjects,
-        orphans: bool,
-        minds_absence: bool,
-        dry_run: bool,
-        read_only: bool,
-        no_wait: bool,
-        #[serde(default)]
-        with_contents: bool,
-    },
-    Scale {
-        targets: Vec<Target>,
-        replicas: usize,
-        current: Option<usize>,
-        version: Option<String>,
-    },
-    Swap {
-        workloads: Box<[Target; 2]>,
-        /// The surge and the unavailability, as they are given, unless it recreates.
-        rolling: Option<[String; 2]>,
-        replicas: Option<u32>,
-        force: bool,
-        restore_within: Option<Nanos>,
-    },
-    Plan {
-        steps: Vec<PlanStep>,
-        keeping: Option<Keeping>,
-    },
+    Apply(Apply),
+    Wait(Wait),
+    Reach(Reach),
+    Delete(Delete),
+    Scale(Scale),
+    Swap(Swap),
+    Plan(Plan),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Apply {
+    pub targets: Vec<Target>,
+    pub manager: String,
+    pub take_over: Vec<String>,
+    pub force: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Wait {
+    pub subjects: Subjects,
+    #[serde(rename = "looksOnce")]
+    pub check_once: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Reach {
+    /// Without its password and query.
+    pub endpoint: String,
+    /// The HTTP status that it must answer with. `None` for a TCP port.
+    pub code: Option<u16>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Delete {
+    pub subjects: Subjects,
+    pub orphans: bool,
+    #[serde(rename = "mindsAbsence")]
+    pub fails_if_absent: bool,
+    pub dry_run: bool,
+    pub read_only: bool,
+    pub no_wait: bool,
+    #[serde(default)]
+    pub with_contents: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Scale {
+    pub targets: Vec<Target>,
+    pub replicas: usize,
+    pub current: Option<usize>,
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Swap {
+    /// The old workload and the new one.
+    pub workloads: Box<[Target; 2]>,
+    /// `maxSurge` and `maxUnavailable`, as they were given. `None` for the strategy `Recreate`.
+    pub rolling: Option<[String; 2]>,
+    pub replicas: Option<u32>,
+    pub force: bool,
+    pub restore_within: Option<Nanos>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub steps: Vec<PlanStep>,
+    #[serde(rename = "keeping")]
+    pub state: Option<PlanState>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -155,8 +186,9 @@ pub struct PlanStep {
     pub touches: BTreeSet<String>,
 }
 
+/// Where a plan stores its state, and with which parameters.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Keeping {
+pub struct PlanState {
     pub plan: String,
     pub namespace: String,
     pub runner: String,
@@ -179,10 +211,11 @@ pub struct Target {
     pub namespace: Option<String>,
     pub name: String,
     pub goal: Goal,
-    /// What its annotations ask for.
+    /// The conditions that its annotations ask for.
     pub wait_for: Vec<Condition>,
     /// Whether the wait is skipped after a create, an update and a delete.
     pub skips: [bool; 3],
+    /// Its own timeout.
     pub limit: Option<Nanos>,
     pub manifest: Option<Json>,
     /// Whether all of the manifest is kept, for the live object to be compared with.
@@ -195,13 +228,13 @@ pub struct Target {
     #[serde(default)]
     pub tier: usize,
     #[serde(flatten)]
-    pub writing: Writing,
+    pub apply: ApplyFields,
 }
 
-/// What only the target of an apply has.
+/// The fields that only the target of an apply has.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Writing {
+pub struct ApplyFields {
     pub kind_is_new: bool,
     /// -1 for a pre-hook, 1 for a post-hook.
     pub phase: i8,
@@ -244,11 +277,11 @@ pub struct Condition {
     pub rfc9535: bool,
 }
 
-/// Each later line. All before a step is what arrived in time for it.
+/// Each line after the header. The entries before a step are the inputs of that step.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Entry {
-    Feed(FeedId, News),
+    Feed(FeedId, FeedEvent),
     /// For the request about the object that is named as `NAMESPACE KIND.GROUP/NAME`, or for the task of `step INDEX`.
     Reply(String, Reply),
     Halt(Halt, String),
@@ -257,7 +290,7 @@ pub enum Entry {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum News {
+pub enum FeedEvent {
     ListStarted,
     ListEnded(String),
     Seen(Object),
@@ -276,7 +309,7 @@ pub enum News {
 pub struct Object {
     pub json: Json,
     pub resource_version: String,
-    /// Each name, with the time of its last change.
+    /// The name of each field manager, with the time of its last change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub managers: Vec<(String, Option<String>)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -289,20 +322,24 @@ pub struct Object {
     pub spec_was_written_again: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replicas_are_scaled: bool,
-    /// Of the conditions that test values which are not here, such as those of a Secret.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub readings: Vec<(Condition, Reading)>,
+    /// The results of the conditions that test masked values, such as those of a Secret.
+    #[serde(default, rename = "readings", skip_serializing_if = "Vec::is_empty")]
+    pub condition_results: Vec<(Condition, ConditionResult)>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Reading {
+pub enum ConditionResult {
     Met,
-    /// By a status that describes this generation, or names none.
+    /// Met by a status that describes this generation, or names none.
     MetFor(Option<i64>),
     Unmet(String),
-    Misfit(String),
-    Overrun,
+    /// The condition does not fit the object, so waiting cannot help.
+    #[serde(rename = "misfit")]
+    Inapplicable(String),
+    /// Its expression ran past its limits.
+    #[serde(rename = "overrun")]
+    LimitExceeded,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -324,6 +361,7 @@ pub enum Reply {
     Note(String),
 }
 
+/// Why the driver ended the command.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Halt {
@@ -332,10 +370,10 @@ pub enum Halt {
     Interrupted,
 }
 
-/// One judgement, and what was asked for as a result.
+/// One call of `Run::advance`, and the feeds that it opened and closed.
 #[derive(Serialize, Deserialize)]
 pub struct Step {
-    /// Since the command began.
+    /// The time since the command began.
     pub at: Nanos,
     /// The earliest that the server's clock could read.
     pub server: Option<String>,
@@ -350,6 +388,7 @@ pub struct Step {
     pub closed: Vec<FeedId>,
 }
 
+/// A watch or a log read.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Feed {

@@ -1,13 +1,20 @@
-//! A command's input as text, so that it can be judged again with no cluster. docs/recordings.md has the format.
+//! Records a command's inputs as text, so that it can be replayed with no cluster. docs/recordings.md has the format.
+//!
+//! - `format` has the stored types, and `convert` maps them to and from the types that commands use.
+//! - `recorder` writes the lines, and `mask` keeps private values out of them.
+//! - `parse` reads and checks the lines, and `replay` runs the command again on them.
 
+mod convert;
+mod error;
 mod format;
 mod mask;
-mod reading;
+mod parse;
 mod recorder;
 mod replay;
-mod tasks;
+#[cfg(test)]
+mod tests;
 
 #[cfg(test)]
 pub use mask::Mask;
-pub use reading::Recording;
+pub use parse::Recording;
 pub use recorder::Recorder;

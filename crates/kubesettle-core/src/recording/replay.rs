@@ -1,148 +1,132 @@
 //! Runs a recorded command again, with the recording in place of the cluster.
 //!
-//! The version that made it asks for the same feeds at the same steps, and gets the very same inputs. A later one may
-//! ask for others, or at other times. It then gets whatever recorded feed covers its request, from that feed's start.
+//! The version that made the recording opens the same streams at the same steps, and gets the very same inputs. A later
+//! version may open others, or at other times. Each then gets a recorded feed that covers it, from that feed's start.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::format::{Entry, Feed, FeedId, News, Step};
-use super::reading::Recording;
-use super::recorder::{nanos, request_key};
-use super::{format, reading, recorder};
+use super::convert::{nanos, parse_time, request_key};
+use super::format::{self, Entry, Feed, FeedEvent, FeedId, Nanos, Step};
+use super::parse::Recording;
 use crate::commands::delete::contents::Contents;
 use crate::commands::task::Task;
 use crate::commands::{Input, Output, Run};
 use crate::model::interest::{Filter, Interest};
 use crate::model::labels::Selector;
-use crate::model::object::ResourceVersion;
 use crate::model::resource::CONFIG_MAPS;
 use crate::model::time::{Moment, Now};
-use crate::session::request::{Applied, PlainRequest, Reply, Request, RequestId, Verb};
+use crate::session::request::{PlainRequest, Reply, Request, RequestId, Verb};
 use crate::tracker::Effect;
-use crate::tracker::diagnoser::logs::{LogNews, LogRequest};
-use crate::tracker::stream::{Observation, StreamId};
+use crate::tracker::diagnoser::logs::LogRequest;
+use crate::tracker::stream::StreamId;
 use crate::{Outcome, Report, Update};
 
 const UNRECORDED: &str = "that is not in the recording";
-/// Between two recorded steps. No real wait needs as many, and a damaged time must not make a replay endless.
-const MAX_STEPS_OF_OUR_OWN: usize = 1000;
+/// The limit on steps between two recorded ones. No real wait needs as many, and a damaged time must not make a replay
+/// endless.
+const MAX_EXTRA_STEPS: usize = 1000;
 
-enum Want {
+/// A watch or a log read that the replayed command has opened.
+enum Stream {
     Watch(Box<Interest>),
     Log(LogRequest),
 }
 
-impl Want {
-    /// `None` if the feed cannot serve it, and otherwise whether it is the very same request.
-    fn fit(&self, feed: &Feed) -> Option<bool> {
+/// How well a recorded feed serves a stream. The better match is the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum FeedMatch {
+    Usable,
+    Exact,
+}
+
+impl Stream {
+    /// Returns `None` if the feed cannot serve this stream.
+    fn match_with(&self, feed: &Feed) -> Option<FeedMatch> {
         match (self, feed) {
-            (Self::Watch(ours), Feed::Watch { resource, namespace, name, labels, fields }) => {
-                if recorder::resource(&ours.resource) != *resource || ours.fields != *fields {
+            (Self::Watch(wanted), Feed::Watch { resource, namespace, name, labels, fields }) => {
+                if format::Resource::record(&wanted.resource) != *resource || wanted.fields != *fields {
                     return None;
                 }
-                let filter =
-                    name.clone().map(Filter::Name).or_else(|| Selector::from_query(labels).ok().map(Filter::Labels))?;
-                let theirs = Interest { namespace: namespace.clone(), filter, ..(**ours).clone() };
-                theirs.covers(ours).then(|| theirs == **ours)
+                let filter = match name {
+                    Some(name) => Filter::Name(name.clone()),
+                    None => Filter::Labels(Selector::from_query(labels).ok()?),
+                };
+                let recorded = Interest { namespace: namespace.clone(), filter, ..(**wanted).clone() };
+                if !recorded.covers(wanted) {
+                    return None;
+                }
+                Some(if recorded == **wanted { FeedMatch::Exact } else { FeedMatch::Usable })
             }
-            (Self::Log(ours), Feed::Log { namespace, pod, container, previous, follow }) => {
-                let is_alike =
-                    (&ours.namespace, &ours.pod, &ours.container, ours.follow) == (namespace, pod, container, *follow);
-                is_alike.then_some(ours.previous == *previous)
+            (Self::Log(wanted), Feed::Log { namespace, pod, container, previous, follow }) => {
+                let is_same_container =
+                    wanted.namespace == *namespace && wanted.pod == *pod && wanted.container == *container;
+                if !is_same_container || wanted.follow != *follow {
+                    return None;
+                }
+                Some(if wanted.previous == *previous { FeedMatch::Exact } else { FeedMatch::Usable })
             }
             _ => None,
         }
     }
 
-    fn input(&self, id: StreamId, news: &News) -> Option<Input> {
-        let Self::Watch(interest) = self else {
-            return Some(Input::Logged(
-                id,
-                match news {
-                    News::Lines(lines) => LogNews::Lines(lines.clone()),
-                    News::Denied(reason) => LogNews::Unavailable(reason.clone()),
-                    _ => LogNews::Ended,
-                },
-            ));
-        };
-        Some(Input::Observed(
-            id,
-            match news {
-                News::ListStarted => Observation::ListStarted,
-                News::ListEnded(version) => Observation::ListEnded(ResourceVersion(version.clone())),
-                News::Seen(object) => Observation::Seen(Arc::new(reading::object(object, interest))),
-                News::Deleted(object) => Observation::Deleted(Arc::new(reading::object(object, interest))),
-                News::Disconnected(reason) => Observation::Disconnected(reason.clone()),
-                News::Resumed => Observation::Resumed,
-                News::Polling(reason) => Observation::Polling(reason.clone()),
-                News::Denied(reason) => Observation::Denied(reason.clone()),
-                News::Unserved => Observation::Unserved,
-                News::Lines(_) | News::Ended => return None,
-            },
-        ))
+    fn input(&self, id: StreamId, event: &FeedEvent) -> Option<Input> {
+        match self {
+            Self::Watch(interest) => Some(Input::Observed(id, event.restore_watch(interest)?)),
+            Self::Log(_) => Some(Input::Logged(id, event.restore_log())),
+        }
     }
 }
 
 struct OpenFeed<'a> {
     feed: &'a Feed,
-    so_far: Vec<&'a News>,
-    followers: Vec<StreamId>,
+    /// The events so far, for a stream that subscribes late.
+    history: Vec<&'a FeedEvent>,
+    subscribers: Vec<StreamId>,
 }
 
+/// Each method that advances the command returns its report if it has ended.
 struct Replay<'a, F> {
     run: Run,
     on_update: F,
     now: Now,
-    wants: BTreeMap<StreamId, Want>,
-    /// Those that no feed serves just now.
-    unserved: Vec<StreamId>,
-    feeds: BTreeMap<FeedId, OpenFeed<'a>>,
-    feeds_to_come: BTreeMap<FeedId, &'a Feed>,
-    writes: HashMap<String, RequestId>,
-    /// The keys of all requests to which the recording has a reply.
-    answered: HashSet<&'a str>,
-    /// Those to writes that have not been sent yet.
-    early_replies: Vec<(&'a str, &'a format::Reply)>,
+    /// The inputs for the next step.
     inputs: Vec<Input>,
-    /// All entries, if they are of a plan that did not make all the requests that one makes today.
-    earlier_plan: Option<&'a [Entry]>,
+    streams: BTreeMap<StreamId, Stream>,
+    streams_without_feed: Vec<StreamId>,
+    open_feeds: BTreeMap<FeedId, OpenFeed<'a>>,
+    /// The feeds that later steps of the recording open.
+    future_feeds: BTreeMap<FeedId, &'a Feed>,
+    /// The requests in flight, by their keys.
+    requests: HashMap<String, RequestId>,
+    /// The keys of all requests to which the recording has a reply.
+    answered_keys: HashSet<&'a str>,
+    /// The replies to requests that have not been sent yet.
+    early_replies: Vec<(&'a str, &'a format::Reply)>,
+    /// All entries, if they are those of a plan without [`format::Header::has_plan_checks`].
+    plan_without_checks: Option<&'a [Entry]>,
 }
 
 impl Recording {
-    /// Judges it by today's rules. Each update comes with its time since the command began.
+    /// Runs the command again with this version's rules. Each update comes with its time since the command began.
     pub fn replay(self, on_update: impl FnMut(Duration, Update)) -> Report {
-        let steps =
-            self.entries.iter().filter_map(|entry| if let Entry::Step(step) = entry { Some(step) } else { None });
-        let feeds_to_come = steps.flat_map(|step| &step.opened).map(|(id, feed)| (*id, feed)).collect();
-        let (now, wants, unserved, feeds, writes, early_replies, inputs) = Default::default();
-        let keys = self.entries.iter().filter_map(|it| if let Entry::Reply(key, _) = it { Some(&**key) } else { None });
-        let answered = keys.collect();
-        let lacks_checks = matches!(self.task, Task::Plan(_)) && !self.has_plan_checks;
-        let earlier_plan = if lacks_checks { Some(&self.entries[..]) } else { None };
-        let run = Run::new(self.task, self.settings);
-        let mut replay = Replay {
-            run,
-            on_update,
-            now,
-            wants,
-            unserved,
-            feeds,
-            feeds_to_come,
-            writes,
-            answered,
-            early_replies,
-            inputs,
-            earlier_plan,
-        };
+        let lacks_plan_checks = matches!(self.task, Task::Plan(_)) && !self.has_plan_checks;
+        let mut replay = Replay::new(Run::new(self.task, self.settings), &self.entries, on_update);
+        if lacks_plan_checks {
+            replay.plan_without_checks = Some(&self.entries);
+        }
         let mut recorded_wake = None;
         for batch in self.entries.split_inclusive(|entry| matches!(entry, Entry::Step(_))) {
             let Some(Entry::Step(step)) = batch.last() else { break };
-            let report = recorded_wake.replace(step.wake).and_then(|wake| replay.pass_time(wake, step.at));
-            if let Some(report) = report.or_else(|| replay.take_step(batch, step)) {
+            if let Some(wake) = recorded_wake
+                && let Some(report) = replay.pass_time(wake, step.at)
+            {
                 return report;
             }
+            if let Some(report) = replay.take_step(batch, step) {
+                return report;
+            }
+            recorded_wake = Some(step.wake);
         }
         loop {
             replay.inputs.push(Input::Halted(Outcome::Unsettled, "the recording ends before the outcome".to_owned()));
@@ -154,85 +138,109 @@ impl Recording {
 }
 
 impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
-    /// Wakes the command wherever it wants that and the recorded one did not.
-    fn pass_time(&mut self, recorded_wake: format::Nanos, next_step: format::Nanos) -> Option<Report> {
-        for _ in 0..MAX_STEPS_OF_OUR_OWN {
+    fn new(run: Run, entries: &'a [Entry], on_update: F) -> Self {
+        let mut future_feeds = BTreeMap::new();
+        let mut answered_keys = HashSet::new();
+        for entry in entries {
+            match entry {
+                Entry::Step(step) => future_feeds.extend(step.opened.iter().map(|(id, feed)| (*id, feed))),
+                Entry::Reply(key, _) => {
+                    answered_keys.insert(key.as_str());
+                }
+                Entry::Feed(..) | Entry::Halt(..) => {}
+            }
+        }
+        Self {
+            run,
+            on_update,
+            now: Now::default(),
+            inputs: Vec::new(),
+            streams: BTreeMap::new(),
+            streams_without_feed: Vec::new(),
+            open_feeds: BTreeMap::new(),
+            future_feeds,
+            requests: HashMap::new(),
+            answered_keys,
+            early_replies: Vec::new(),
+            plan_without_checks: None,
+        }
+    }
+
+    /// Wakes the command at each time before `next_step` that it asks for, and that the recorded command did not.
+    fn pass_time(&mut self, recorded_wake: Nanos, next_step: Nanos) -> Option<Report> {
+        for _ in 0..MAX_EXTRA_STEPS {
             let wake = self.run.next_wake();
             if nanos(wake.0) == recorded_wake || nanos(wake.0) >= next_step || wake <= self.now.moment {
                 break;
             }
             let server = self.now.server.and_then(|server| server.checked_add(wake.0 - self.now.moment.0).ok());
             self.now = Now { moment: wake, server, ..self.now };
-            if let Some(report) = self.advance().or_else(|| self.catch_up()) {
+            if let Some(report) = self.advance().or_else(|| self.subscribe_streams()) {
                 return Some(report);
             }
         }
         None
     }
 
+    /// `batch` has the entries since the previous step.
     fn take_step(&mut self, batch: &'a [Entry], step: &'a Step) -> Option<Report> {
         for entry in batch {
             match entry {
-                Entry::Feed(id, news) => {
-                    let Some(open) = self.feeds.get_mut(id) else { continue };
-                    open.so_far.push(news);
-                    self.inputs.extend(open.followers.iter().filter_map(|id| self.wants.get(id)?.input(*id, news)));
-                }
-                Entry::Reply(key, recorded) => self.answer(key, recorded),
-                Entry::Halt(halt, reason) => {
-                    let outcome = match halt {
-                        format::Halt::Failed => Outcome::Failed,
-                        format::Halt::Unreachable => Outcome::Unreachable,
-                        format::Halt::Interrupted => Outcome::Interrupted,
-                    };
-                    self.inputs.push(Input::Halted(outcome, reason.clone()));
-                }
+                Entry::Feed(id, event) => self.queue_event(*id, event),
+                Entry::Reply(key, reply) => self.queue_reply(key, reply),
+                Entry::Halt(halt, reason) => self.inputs.push(Input::Halted(halt.restore(), reason.clone())),
                 Entry::Step(_) => {}
             }
         }
         self.now = Now {
             moment: Moment(Duration::from_nanos(step.at)),
-            server: reading::time(&step.server),
+            server: step.server.as_deref().and_then(parse_time),
             server_lead: Duration::from_nanos(step.server_lead),
         };
         let report = self.advance();
         for (id, feed) in &step.opened {
-            self.feeds_to_come.remove(id);
-            self.feeds.insert(*id, OpenFeed { feed, so_far: Vec::new(), followers: Vec::new() });
+            self.future_feeds.remove(id);
+            self.open_feeds.insert(*id, OpenFeed { feed, history: Vec::new(), subscribers: Vec::new() });
         }
-        self.unserved.extend(step.closed.iter().filter_map(|id| self.feeds.remove(id)).flat_map(|open| open.followers));
-        report.or_else(|| self.catch_up())
+        for id in &step.closed {
+            if let Some(closed) = self.open_feeds.remove(id) {
+                self.streams_without_feed.extend(closed.subscribers);
+            }
+        }
+        report.or_else(|| self.subscribe_streams())
     }
 
+    /// Hands the queued inputs to the command, and stands in for the driver on its outputs.
     fn advance(&mut self) -> Option<Report> {
-        std::mem::take(&mut self.inputs).into_iter().for_each(|input| self.run.handle(input, self.now));
+        for input in std::mem::take(&mut self.inputs) {
+            self.run.handle(input, self.now);
+        }
         let (outputs, report) = self.run.advance(self.now);
         let mut has_made_up_a_reply = false;
         for output in outputs {
             match output {
                 Output::Effect(Effect::Update(update)) => (self.on_update)(self.now.moment.0, update),
-                Output::Effect(Effect::Open(id, interest)) => self.want(id, Want::Watch(interest)),
-                Output::Effect(Effect::ReadLog(id, request)) => self.want(id, Want::Log(request)),
-                Output::Effect(Effect::Close(id)) => drop(self.wants.remove(&id)),
-                // The version that made the recording may not have asked. It then went on as if there were none.
+                Output::Effect(Effect::Open(id, interest)) => self.open_stream(id, Stream::Watch(interest)),
+                Output::Effect(Effect::ReadLog(id, request)) => self.open_stream(id, Stream::Log(request)),
+                Output::Effect(Effect::Close(id)) => {
+                    self.streams.remove(&id);
+                }
+                // The version that made the recording may not have asked. It then went on as if there were no contents.
                 Output::Send(id, request)
-                    if matches!(*request, Request::Contents(_)) && !self.answered.contains(&*request_key(&request)) =>
+                    if matches!(*request, Request::Contents(_))
+                        && !self.answered_keys.contains(&*request_key(&request)) =>
                 {
                     self.inputs.push(Input::Replied(id, Reply::Contents(Contents::default())));
                 }
                 Output::Send(id, request)
-                    if let Some(reply) = self.earlier_plan.and_then(|entries| unrecorded_reply(&request, entries)) =>
+                    if let Some(reply) =
+                        self.plan_without_checks.and_then(|entries| made_up_reply(&request, entries)) =>
                 {
                     self.inputs.push(Input::Replied(id, reply));
                     has_made_up_a_reply = true;
                 }
-                Output::Send(id, request) => {
-                    let key = request_key(&request);
-                    self.writes.insert(key.clone(), id);
-                    let early: Vec<_> = self.early_replies.extract_if(.., |(answered, _)| *answered == key).collect();
-                    early.into_iter().for_each(|(key, recorded)| self.answer(key, recorded));
-                }
-                Output::Cancel(id) => self.writes.retain(|_, sent| *sent != id),
+                Output::Send(id, request) => self.send(id, &request),
+                Output::Cancel(id) => self.requests.retain(|_, sent| *sent != id),
                 Output::Effect(Effect::ReadSecrets(_))
                 | Output::Permit(_)
                 | Output::Route(_)
@@ -244,36 +252,47 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
         if has_made_up_a_reply && report.is_none() { self.advance() } else { report }
     }
 
-    fn answer(&mut self, key: &'a str, recorded: &'a format::Reply) {
-        let Some(id) = self.writes.get(key).copied() else { return self.early_replies.push((key, recorded)) };
-        let reply = reply(recorded);
+    fn send(&mut self, id: RequestId, request: &Request) {
+        let key = request_key(request);
+        self.requests.insert(key.clone(), id);
+        let early: Vec<_> = self.early_replies.extract_if(.., |(answered, _)| *answered == key).collect();
+        for (key, reply) in early {
+            self.queue_reply(key, reply);
+        }
+    }
+
+    fn queue_reply(&mut self, key: &'a str, recorded: &'a format::Reply) {
+        let Some(id) = self.requests.get(key).copied() else {
+            self.early_replies.push((key, recorded));
+            return;
+        };
+        let reply = recorded.restore();
         if reply.is_final() {
-            self.writes.remove(key);
+            self.requests.remove(key);
         }
         self.inputs.push(Input::Replied(id, reply));
     }
 
-    fn want(&mut self, id: StreamId, want: Want) {
-        self.wants.insert(id, want);
-        self.unserved.push(id);
+    fn queue_event(&mut self, feed_id: FeedId, event: &'a FeedEvent) {
+        let Some(feed) = self.open_feeds.get_mut(&feed_id) else { return };
+        feed.history.push(event);
+        for id in &feed.subscribers {
+            if let Some(stream) = self.streams.get(id) {
+                self.inputs.extend(stream.input(*id, event));
+            }
+        }
     }
 
-    /// Gives each request a feed, and the command what that feed has had so far.
-    fn catch_up(&mut self) -> Option<Report> {
-        for _ in 0..MAX_STEPS_OF_OUR_OWN {
-            for id in std::mem::take(&mut self.unserved) {
-                let Some(want) = self.wants.get(&id) else { continue };
-                let fitting = self.feeds.values_mut().rev().filter_map(|open| Some((want.fit(open.feed)?, open)));
-                let best =
-                    fitting.max_by_key(|(is_same, open)| (*is_same, open.followers.is_empty(), open.so_far.is_empty()));
-                if let Some((_, open)) = best {
-                    open.followers.push(id);
-                    self.inputs.extend(open.so_far.iter().filter_map(|news| want.input(id, news)));
-                } else if self.feeds_to_come.values().any(|feed| want.fit(feed).is_some()) {
-                    self.unserved.push(id);
-                } else {
-                    self.inputs.extend(want.input(id, &News::Denied(UNRECORDED.to_owned())));
-                }
+    fn open_stream(&mut self, id: StreamId, stream: Stream) {
+        self.streams.insert(id, stream);
+        self.streams_without_feed.push(id);
+    }
+
+    /// Finds a feed for each stream that has none. The inputs from those can make the command open more streams.
+    fn subscribe_streams(&mut self) -> Option<Report> {
+        for _ in 0..MAX_EXTRA_STEPS {
+            for id in std::mem::take(&mut self.streams_without_feed) {
+                self.subscribe(id);
             }
             if self.inputs.is_empty() {
                 break;
@@ -284,10 +303,26 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
         }
         None
     }
+
+    /// Subscribes the stream to the best open feed, and queues that feed's history. Of equals, the oldest is the best.
+    fn subscribe(&mut self, id: StreamId) {
+        let Some(stream) = self.streams.get(&id) else { return };
+        let usable = self.open_feeds.values_mut().rev().filter_map(|open| Some((stream.match_with(open.feed)?, open)));
+        let best =
+            usable.max_by_key(|(quality, open)| (*quality, open.subscribers.is_empty(), open.history.is_empty()));
+        if let Some((_, open)) = best {
+            open.subscribers.push(id);
+            self.inputs.extend(open.history.iter().filter_map(|event| stream.input(id, event)));
+        } else if self.future_feeds.values().any(|feed| stream.match_with(feed).is_some()) {
+            self.streams_without_feed.push(id);
+        } else {
+            self.inputs.extend(stream.input(id, &FeedEvent::Denied(UNRECORDED.to_owned())));
+        }
+    }
 }
 
 /// The reply to a request that the recorded plan did not make: a dry run, or a save of more than its state then had.
-fn unrecorded_reply(request: &Request, entries: &[Entry]) -> Option<Reply> {
+fn made_up_reply(request: &Request, entries: &[Entry]) -> Option<Reply> {
     match request {
         Request::Apply(apply) if apply.dry_run => Some(Reply::Uncheckable),
         Request::Plain(PlainRequest { target, verb: Verb::Replace(state), .. }) if target.resource == CONFIG_MAPS => {
@@ -302,28 +337,5 @@ fn unrecorded_reply(request: &Request, entries: &[Entry]) -> Option<Reply> {
             if is_recorded { None } else { Some(Reply::Answered(state.clone())) }
         }
         _ => None,
-    }
-}
-
-fn reply(recorded: &format::Reply) -> Reply {
-    match recorded {
-        format::Reply::Applied { object, created, before } => {
-            Reply::Applied(Applied { object: object.clone(), created: *created, before: before.clone() })
-        }
-        format::Reply::Deleted => Reply::Deleted,
-        format::Reply::Answered(object) => Reply::Answered(object.clone()),
-        format::Reply::Missing(reason) => Reply::Missing(reason.clone()),
-        format::Reply::Contents(contents) => Reply::Contents(contents.clone()),
-        format::Reply::Reached => Reply::Reached,
-        format::Reply::Conflict => Reply::Conflict,
-        format::Reply::Prepared(task) => {
-            reading::task(task).map_or_else(Reply::Refused, |it| Reply::Prepared(Box::new(it)))
-        }
-        format::Reply::Immutable(reason) => Reply::Immutable(reason.clone()),
-        format::Reply::Uncheckable => Reply::Uncheckable,
-        format::Reply::Refused(reason) => Reply::Refused(reason.clone()),
-        format::Reply::Retrying(reason) => Reply::Retrying(reason.clone()),
-        format::Reply::Note(note) => Reply::Note(note.clone()),
-        format::Reply::Warning(warning) => Reply::Warning(warning.clone()),
     }
 }

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::patterns::is_common_word;
 
+/// One form that a credential can have.
 struct Form {
     /// The text must have one of these in lower case. Most have none, and compiling a pattern takes a millisecond.
     hints: &'static [&'static str],
@@ -36,8 +37,8 @@ const NAME_HINTS: &[&str] = &["pass", "pwd", "sig", "secret", "token", "credenti
 
 static FORMS: [Form; 10] = [
     // The password of a URL, or a token in place of its user.
-    Form::new(&["://"], r#"://(?:[^\s/:"]*:([^\s"]+)@|[^\s/:"]*:([^\s"@]+)…|([^\s/:@"]{16,})@)"#, is_no_port),
-    // That of a MySQL address in Go.
+    Form::new(&["://"], r#"://(?:[^\s/:"]*:([^\s"]+)@|[^\s/:"]*:([^\s"@]+)…|([^\s/:@"]{16,})@)"#, is_not_a_port),
+    // The password of a MySQL address in Go.
     Form::new(&["@tcp(", "@unix("], r#":([^\s"]+)@(?:tcp|unix)\("#, |_| true),
     // `"token": "value"`, `password='value'` and the like.
     Form::new(NAME_HINTS, concat!(names!(), r#"["']? *(?:[:=]|=>) *b?(?:"((?:\\.|[^"\\])+)|'([^']+))"#), |_| true),
@@ -46,7 +47,7 @@ static FORMS: [Form; 10] = [
     Form::new(
         NAME_HINTS,
         concat!("(?:", names!(), "(?:: *| = )|--[a-z-]*", names!(), r#" )([^\s"',=/<-][^\s",]{5,})"#),
-        is_no_part_of_a_sentence,
+        is_not_prose,
     ),
     // A password of letters alone: as Go prints a struct, at the end of a line, and in XML. And one that looks like a path.
     Form::new(
@@ -54,7 +55,7 @@ static FORMS: [Form; 10] = [
         r#"(?m)(?i-u:password|passwd)(?::([^\s"'\]}]+)|(?:: +| = )([^\s"']+) *$|>([^<]+)</|=(/[^\s"&]+))"#,
         |_| true,
     ),
-    Form::new(&["bearer ", "basic "], r"(?i-u:bearer|basic) ([A-Za-z0-9._~+/=-]{8,})", is_no_part_of_a_sentence),
+    Form::new(&["bearer ", "basic "], r"(?i-u:bearer|basic) ([A-Za-z0-9._~+/=-]{8,})", is_not_prose),
     Form::new(
         &["authorization"],
         r#"(?i-u:authorization["']?[:=] *["'\[]*(?:token|apikey|bearer|basic)) ([^\s"'\]]+)"#,
@@ -84,6 +85,7 @@ static FORMS: [Form; 10] = [
     Form::new(&["private key-----"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|\z)", |_| true),
 ];
 
+/// The ranges of the text that have the form of a credential.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let lower_case = text.to_ascii_lowercase();
     let mut found = Vec::new();
@@ -96,26 +98,26 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             }
         }
     }
-    if is_a_line_of_a_key(text.trim()) {
+    if is_a_private_key_line(text.trim()) {
         found.push(0..text.len());
     }
     found
 }
 
 /// In `oci://registry:5000/chart@sha256:…`, what stands between the colon and the at sign is a port and a path.
-fn is_no_port(text: &str) -> bool {
+fn is_not_a_port(text: &str) -> bool {
     let after_digits = text.trim_start_matches(|character: char| character.is_ascii_digit());
     after_digits.len() == text.len() || !after_digits.starts_with(['/', '?'])
 }
 
 /// Go joins the causes of an error with colons, as in `cannot load secret: tls.crt: no such file`.
-fn is_no_part_of_a_sentence(text: &str) -> bool {
+fn is_not_prose(text: &str) -> bool {
     let word = text.trim_end_matches(['.', ';', ')']);
     !word.ends_with(':') && word.chars().skip(1).any(|character| !character.is_lowercase())
 }
 
 /// A log comes line by line, so a private key in it is seen without the line that announces it.
-fn is_a_line_of_a_key(line: &str) -> bool {
+fn is_a_private_key_line(line: &str) -> bool {
     const LINE_LENGTHS: [usize; 3] = [64, 70, 76];
     LINE_LENGTHS.contains(&line.len())
         && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))

@@ -12,7 +12,7 @@ use percent_encoding::percent_decode;
 
 /// Marks the place at which a long text was cut short.
 pub const ELLIPSIS: &[u8] = "…".as_bytes();
-/// As for a URL in a JSON text that a log line quotes.
+/// Enough for a URL in a JSON text that a log line quotes.
 const MAX_NESTED_ESCAPINGS: usize = 3;
 /// Four bytes take this many characters in base64.
 const MIN_BASE64_LENGTH: usize = 6;
@@ -55,34 +55,34 @@ impl Decoded<'_> {
             return;
         }
         let has = |byte| self.bytes.contains(&byte);
-        let mut readings = Vec::new();
+        let mut decodings = Vec::new();
         if self.bytes.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
-            readings.push(self.without_colours());
+            decodings.push(self.without_colours());
         }
         if !self.bytes.is_ascii() || has(b'\r') {
-            readings.push(self.unescaped(invisible_character));
+            decodings.push(self.unescaped(invisible_character));
         }
         if has(b'%') {
-            readings.push(self.unescaped(percent_escape));
+            decodings.push(self.unescaped(percent_escape));
         }
         if has(b'+') {
-            readings.push(self.unescaped(form_escape));
+            decodings.push(self.unescaped(form_escape));
         }
         if has(b'\\') {
-            readings.push(self.unescaped(backslash_escape));
+            decodings.push(self.unescaped(backslash_escape));
         }
         if has(b'\'') {
-            readings.push(self.unescaped(doubled_quote));
+            decodings.push(self.unescaped(doubled_quote));
         }
         if has(b'&') {
-            readings.push(self.unescaped(html_entity));
+            decodings.push(self.unescaped(html_entity));
         }
-        for reading in readings.into_iter().filter(|reading| reading.bytes != self.bytes) {
-            reading.visit_unescapings(escapings_left - 1, visit);
+        for decoding in decodings.into_iter().filter(|decoding| decoding.bytes != self.bytes) {
+            decoding.visit_unescapings(escapings_left - 1, visit);
         }
     }
 
-    /// Makes another reading of bytes that each come with their range in this one.
+    /// Makes a further decoding, from bytes that each come with their range in this one.
     fn derive(&self, bytes: impl IntoIterator<Item = (u8, Range<usize>)>) -> Decoded<'static> {
         let (bytes, origins): (Vec<_>, Vec<_>) =
             bytes.into_iter().map(|(byte, from)| (byte, self.origin(from))).unzip();
@@ -93,8 +93,8 @@ impl Decoded<'_> {
         let mut decoded = Vec::with_capacity(self.bytes.len());
         let mut at = 0;
         while at < self.bytes.len() {
-            if let Some((length, meaning)) = escape_at_start_of(&self.bytes[at..]) {
-                decoded.extend(meaning.into_iter().map(|byte| (byte, at..at + length)));
+            if let Some((length, unescaped)) = escape_at_start_of(&self.bytes[at..]) {
+                decoded.extend(unescaped.into_iter().map(|byte| (byte, at..at + length)));
                 at += length;
             } else {
                 decoded.push((self.bytes[at], at..at + 1));
@@ -153,7 +153,7 @@ impl Decoded<'_> {
         }
     }
 
-    /// Where at least `min_length` such bytes follow each other.
+    /// The ranges in which at least `min_length` digits follow each other.
     fn runs(&self, is_digit: fn(&u8) -> bool, min_length: usize) -> impl Iterator<Item = Range<usize>> {
         let mut start = 0;
         let ranges = self.bytes.split(move |byte| !is_digit(byte)).map(move |run| {
@@ -193,8 +193,8 @@ fn invisible_character(text: &[u8]) -> Option<Escape> {
 
 fn percent_escape(text: &[u8]) -> Option<Escape> {
     let escape = text.get(..3).filter(|escape| escape[0] == b'%')?;
-    let meaning: Vec<_> = percent_decode(escape).collect();
-    if meaning.len() == 1 { Some((3, meaning)) } else { None }
+    let unescaped: Vec<_> = percent_decode(escape).collect();
+    if unescaped.len() == 1 { Some((3, unescaped)) } else { None }
 }
 
 /// In a URL's query, a plus is a space.
@@ -235,7 +235,7 @@ fn backslash_escape(text: &[u8]) -> Option<Escape> {
     }
 }
 
-/// As SQL and YAML write one inside quotes.
+/// SQL and YAML double a single quote inside a quoted text.
 fn doubled_quote(text: &[u8]) -> Option<Escape> {
     if text.starts_with(b"''") { Some((2, vec![b'\''])) } else { None }
 }
@@ -243,6 +243,6 @@ fn doubled_quote(text: &[u8]) -> Option<Escape> {
 fn html_entity(text: &[u8]) -> Option<Escape> {
     let name_length = text.strip_prefix(b"&")?.iter().take(MAX_ENTITY_LENGTH).position(|byte| *byte == b';')?;
     let entity = str::from_utf8(&text[..name_length + 2]).ok()?;
-    let meaning = html_escape::decode_html_entities(entity);
-    if meaning == entity { None } else { Some((entity.len(), meaning.into_owned().into_bytes())) }
+    let unescaped = html_escape::decode_html_entities(entity);
+    if unescaped == entity { None } else { Some((entity.len(), unescaped.into_owned().into_bytes())) }
 }

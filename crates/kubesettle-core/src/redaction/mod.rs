@@ -1,4 +1,7 @@
-//! Takes Secrets' values out of all that a command tells, wherever the cluster has echoed them.
+//! Takes Secrets' values out of all of a command's output, wherever the cluster has echoed them.
+//!
+//! `patterns` derives the texts to search for from a value, `values` searches for them, and `decoding` undoes the
+//! encodings of the text that is searched. `credentials` finds what looks like a credential though no Secret has it.
 
 mod credentials;
 mod decoding;
@@ -16,7 +19,7 @@ use self::decoding::Decoded;
 use self::values::Values;
 use crate::json::Json;
 
-const MARK: &str = "[hidden]";
+const HIDDEN: &str = "[hidden]";
 
 /// The fields that hold an object's identity or the API's own words. Hiding part of one would change its meaning.
 pub const STRUCTURAL_FIELDS: [&str; 13] = [
@@ -35,8 +38,8 @@ pub const STRUCTURAL_FIELDS: [&str; 13] = [
     "manager",
 ];
 
-/// Gives the text to put in place of a value.
-pub type StandIn<'a> = &'a mut dyn FnMut(&str) -> String;
+/// Returns the text to put in place of a value.
+pub type Replacer<'a> = &'a mut dyn FnMut(&str) -> String;
 
 /// Hides the values that it has learned, plain or encoded. It can learn more while it is in use.
 #[derive(Default)]
@@ -71,40 +74,42 @@ impl Redactor {
 
     /// Hides the values in this text, and whatever has the form of a credential.
     pub fn hide(&self, text: &mut String) {
-        self.replace_in_message(text, &mut |_| MARK.to_owned());
+        self.replace_in_message(text, &mut |_| HIDDEN.to_owned());
     }
 
     /// Replaces the values and whatever has the form of a credential, in a text for people.
-    pub(crate) fn replace_in_message(&self, text: &mut String, stand_in: StandIn<'_>) {
+    pub(crate) fn replace_in_message(&self, text: &mut String, replacer: Replacer<'_>) {
         let mut ranges = self.find(text);
         decoding::for_each_unescaping(text, &mut |unescaped| {
             let credentials = credentials::find(str::from_utf8(&unescaped.bytes).unwrap_or_default());
             ranges.extend(credentials.into_iter().map(|range| unescaped.origin(range)));
         });
-        replace_ranges(text, ranges, stand_in);
+        replace_ranges(text, ranges, replacer);
     }
 
     /// Replaces only the values, in a text that a program may read.
-    pub(crate) fn replace(&self, text: &mut String, stand_in: StandIn<'_>) {
-        replace_ranges(text, self.find(text), stand_in);
+    pub(crate) fn replace(&self, text: &mut String, replacer: Replacer<'_>) {
+        replace_ranges(text, self.find(text), replacer);
     }
 
-    /// The same for each text in an object, other than its structure.
-    pub(crate) fn replace_within(&self, json: &mut Json, stand_in: StandIn<'_>) {
+    /// Replaces only the values, in each string of an object other than its structural fields.
+    pub(crate) fn replace_within(&self, json: &mut Json, replacer: Replacer<'_>) {
         match json {
             _ if !self.knows_values() => {}
             Json::String(text) if text.parse::<jiff::Timestamp>().is_err() => {
                 let mut replaced = text.to_string();
-                self.replace(&mut replaced, stand_in);
+                self.replace(&mut replaced, replacer);
                 *text = replaced.into();
             }
             Json::Array(_) => {
-                json.as_array_mut().into_iter().flatten().for_each(|item| self.replace_within(item, stand_in));
+                for item in json.as_array_mut().into_iter().flatten() {
+                    self.replace_within(item, replacer);
+                }
             }
             Json::Object(fields) => {
                 for (name, value) in fields.iter_mut() {
-                    if !value.as_str().is_some_and(|text| is_structure(name, text)) {
-                        self.replace_within(value, stand_in);
+                    if !value.as_str().is_some_and(|text| is_structural(name, text)) {
+                        self.replace_within(value, replacer);
                     }
                 }
             }
@@ -116,6 +121,7 @@ impl Redactor {
         !self.known().values.is_empty()
     }
 
+    /// The ranges of the text that hold a known value, plain or encoded.
     fn find(&self, text: &str) -> Vec<Range<usize>> {
         let known = self.known();
         let mut ranges = Vec::new();
@@ -143,14 +149,14 @@ impl Known {
     }
 }
 
-fn is_structure(field: &str, text: &str) -> bool {
+fn is_structural(field: &str, text: &str) -> bool {
     let is_word = !text.contains(char::is_whitespace);
     let is_reason = text.chars().all(char::is_alphabetic) && text.starts_with(char::is_uppercase);
-    is_word && STRUCTURAL_FIELDS.contains(&field) || is_reason && field == "reason"
+    (is_word && STRUCTURAL_FIELDS.contains(&field)) || (is_reason && field == "reason")
 }
 
-/// Ranges that overlap or touch get one stand-in.
-fn replace_ranges(text: &mut String, mut ranges: Vec<Range<usize>>, stand_in: StandIn<'_>) {
+/// Ranges that overlap or touch get one placeholder.
+fn replace_ranges(text: &mut String, mut ranges: Vec<Range<usize>>, replacer: Replacer<'_>) {
     if ranges.is_empty() {
         return;
     }
@@ -171,7 +177,7 @@ fn replace_ranges(text: &mut String, mut ranges: Vec<Range<usize>>, stand_in: St
     for range in ranges {
         replaced += &text[end..range.start];
         end = range.end;
-        replaced += &stand_in(&text[range]);
+        replaced += &replacer(&text[range]);
     }
     *text = replaced + &text[end..];
 }

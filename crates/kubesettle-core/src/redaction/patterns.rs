@@ -51,7 +51,7 @@ pub fn for_each(value: &[u8], add: &mut dyn FnMut(&[u8])) {
     }
 }
 
-/// That is how a log is read.
+/// A log is read without them, so a value in a log has none either.
 fn without_control_characters(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
@@ -80,10 +80,12 @@ fn add_inner_credentials(text: &str, add: &mut dyn FnMut(&[u8])) {
         }
     }
     let words = text.split(|character: char| character.is_whitespace() || "\"'=:,;".contains(character));
-    words.filter(|word| is_like_a_token(word)).for_each(|word| add_in_parts(word.as_bytes(), add));
+    for word in words.filter(|word| is_like_a_token(word)) {
+        add_in_parts(word.as_bytes(), add);
+    }
 }
 
-/// A host's name or a path is not, and a diagnosis needs those.
+/// A host's name or a path does not count as a token, since a diagnosis needs those.
 fn is_like_a_token(word: &str) -> bool {
     word.len() >= MIN_TOKEN_LENGTH
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_+".contains(&byte))
@@ -94,18 +96,19 @@ fn is_like_a_token(word: &str) -> bool {
 fn add_lines(text: &str, add: &mut dyn FnMut(&[u8])) {
     let is_a_key =
         |line: &str| line.strip_suffix(':').is_some_and(|key| key.bytes().all(|byte| byte.is_ascii_alphabetic()));
-    text.lines()
-        .map(str::trim_ascii)
-        .filter(|line| !is_a_key(line))
-        .for_each(|line| add_in_parts(line.as_bytes(), add));
+    for line in text.lines().map(str::trim_ascii).filter(|line| !is_a_key(line)) {
+        add_in_parts(line.as_bytes(), add);
+    }
 }
 
 fn add_in_parts(text: &[u8], add: &mut dyn FnMut(&[u8])) {
     if text.len() < MIN_BARE_LENGTH || is_common_word(text) {
         return;
     }
-    // The last part overlaps the one before, as a short rest could be anywhere.
+    // The last part overlaps the one before, as a short remainder could match anywhere.
     let length = text.len().min(MAX_PATTERN_LENGTH);
     let last = text.len() - length;
-    (0..last).step_by(length).chain([last]).for_each(|start| add(&text[start..start + length]));
+    for start in (0..last).step_by(length).chain([last]) {
+        add(&text[start..start + length]);
+    }
 }

@@ -149,7 +149,7 @@ fn what_has_the_form_of_a_credential_is_hidden_though_its_value_is_not_known() {
         ("got -----BEGIN EC PRIVATE KEY-----{}-----END EC PRIVATE KEY-----", "\nMHcCAQEE\n"),
         ("{}", &key_line),
     ] {
-        assert_eq!(hidden(&[], &text.replace("{}", credential)), text.replace("{}", MARK));
+        assert_eq!(hidden(&[], &text.replace("{}", credential)), text.replace("{}", HIDDEN));
     }
 }
 
@@ -213,7 +213,7 @@ proptest! {
     fn base64_is_hidden_wherever_the_value_is_in_it(value in "[!-~]{8,40}", before in "[a-z]{0,5}", after in "[a-z]{0,5}") {
         for engine in [BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD] {
             let shown = hidden(&[&value], &format!("x/{}", engine.encode([&*before, &value, &after].concat())));
-            prop_assert!(shown.len() <= "x/==".len() + MARK.len() + ((before.len() + after.len()) * 4).div_ceil(3), "{}", shown);
+            prop_assert!(shown.len() <= "x/==".len() + HIDDEN.len() + ((before.len() + after.len()) * 4).div_ceil(3), "{}", shown);
         }
     }
 
@@ -221,7 +221,7 @@ proptest! {
     fn the_longest_of_values_that_begin_alike_is_found(values in prop::collection::vec("[AB]{4,7}", 1..12), text in "[AB]{0,12}") {
         let mut values_to_find = Values::default();
         values_to_find.add(values.iter().map(|value| value.as_bytes().to_vec()));
-        let longest_at = |start: usize| values.iter().filter(|it| text[start..].starts_with(*it)).map(|it| start..start + it.len()).max_by_key(|it| it.end);
+        let longest_at = |start: usize| values.iter().filter(|value| text[start..].starts_with(*value)).map(|value| start..start + value.len()).max_by_key(|range| range.end);
         let expected: Vec<_> = (0..text.len()).filter_map(longest_at).collect();
         prop_assert_eq!(values_to_find.find_in(text.as_bytes()).collect::<Vec<_>>(), expected);
     }

@@ -7,19 +7,19 @@ use std::ops::Range;
 use super::decoding::ELLIPSIS;
 use super::patterns::{self, MAX_PATTERN_LENGTH, MIN_BARE_LENGTH};
 
-/// That of `\uD83D\uDE00`.
+/// The length of the longest escape sequence, such as `\uD83D\uDE00`.
 const MAX_ESCAPE_LENGTH: usize = 12;
-/// A value of so few small letters is likely to be a user's name, such as `admin`.
+/// A value of so few lower-case letters is likely to be a user's name, such as `admin`.
 const MAX_WORD_LENGTH: usize = 10;
 
 #[derive(Clone, Default)]
 pub struct Values {
     /// All patterns, one after the other.
     bytes: Vec<u8>,
-    /// In the order of their bytes.
+    /// The patterns, in the order of their bytes.
     sorted: Vec<Pattern>,
     /// The first bytes of each pattern. They rule out most places of a text at once.
-    beginnings: HashSet<[u8; 3]>,
+    prefixes: HashSet<[u8; 3]>,
 }
 
 #[derive(Clone)]
@@ -60,9 +60,9 @@ impl Values {
             return;
         }
         added.sort_unstable_by(|one, other| self.compare(one, other));
-        // Neighbours often begin alike, and one of them is enough to look at.
+        // Neighbours often begin alike, and one of each group is enough. The shift leaves the first three bytes.
         let groups = added.chunk_by(|one, other| one.key[0] >> 40 == other.key[0] >> 40);
-        self.beginnings.extend(groups.filter_map(|group| self.bytes[group[0].range.clone()].first_chunk()));
+        self.prefixes.extend(groups.filter_map(|group| self.bytes[group[0].range.clone()].first_chunk()));
         if !self.sorted.is_empty() {
             // This sort merges two sorted runs in one pass.
             added.append(&mut self.sorted);
@@ -75,10 +75,10 @@ impl Values {
     pub fn find_in(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         (0..text.len()).filter_map(move |start| {
             let rest = &text[start..];
-            if !self.beginnings.contains(rest.first_chunk::<3>()?) {
+            if !self.prefixes.contains(rest.first_chunk::<3>()?) {
                 return None;
             }
-            let length = self.longest_pattern_at_start_of(rest).max(self.cut_pattern_at_start_of(rest))?;
+            let length = self.longest_pattern_at_start_of(rest).max(self.truncated_pattern_at_start_of(rest))?;
             let range = start..start + length;
             if is_inside_a_longer_word(text, &range) { None } else { Some(range) }
         })
@@ -91,15 +91,15 @@ impl Values {
             if text.starts_with(before) {
                 return Some(before.len());
             }
-            text = &text[..common_length(text, before)];
+            text = &text[..common_prefix_length(text, before)];
         }
     }
 
-    fn cut_pattern_at_start_of(&self, text: &[u8]) -> Option<usize> {
+    fn truncated_pattern_at_start_of(&self, text: &[u8]) -> Option<usize> {
         let cut = text.windows(ELLIPSIS.len()).take(MAX_PATTERN_LENGTH).position(|window| window == ELLIPSIS)?;
         let kept = &text[..cut];
         let neighbours = self.sorted.iter().skip(self.count_up_to(kept).saturating_sub(1)).take(2);
-        let matched = neighbours.map(|pattern| common_length(kept, self.bytes_of(pattern))).max()?;
+        let matched = neighbours.map(|pattern| common_prefix_length(kept, self.bytes_of(pattern))).max()?;
         // The cut can fall inside an escape sequence, which is then not decoded.
         let rest = &kept[matched..];
         let reaches_the_cut = rest.first().is_none_or(|byte| b"%\\&".contains(byte)) && rest.len() < MAX_ESCAPE_LENGTH;
@@ -124,14 +124,14 @@ impl Values {
     }
 }
 
-fn common_length(one: &[u8], other: &[u8]) -> usize {
+fn common_prefix_length(one: &[u8], other: &[u8]) -> usize {
     one.iter().zip(other).take_while(|(one, other)| one == other).count()
 }
 
 /// To hide `admin` in `administrator` would only give it away. One letter before it can be a flag, as in `mysql -psecret`.
 fn is_inside_a_longer_word(text: &[u8], found: &Range<usize>) -> bool {
     let is_word = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_lowercase);
-    let goes_on = text.get(found.end).is_some_and(u8::is_ascii_lowercase);
+    let has_a_suffix = text.get(found.end).is_some_and(u8::is_ascii_lowercase);
     let has_a_prefix = text[..found.start].last_chunk::<2>().is_some_and(|before| is_word(before));
-    found.len() <= MAX_WORD_LENGTH && is_word(&text[found.clone()]) && (goes_on || has_a_prefix)
+    found.len() <= MAX_WORD_LENGTH && is_word(&text[found.clone()]) && (has_a_suffix || has_a_prefix)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The stable name of a kind of trouble.
+/// The kind of problem that a [`Finding`] describes. It displays as a stable name, such as `crash-loop`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Cause {
@@ -28,9 +28,9 @@ pub enum Cause {
     FailedJob,
     /// A StatefulSet does not go on with its update until a broken pod of an earlier revision is ready.
     BlockedByOldPod,
-    /// A pod was evicted, preempted or turned away by its node.
+    /// A pod was evicted, preempted or rejected by its node.
     Eviction,
-    /// A claim has no volume.
+    /// A PersistentVolumeClaim has no volume.
     UnboundClaim,
     /// No node fits a pod.
     Unschedulable,
@@ -44,7 +44,7 @@ pub enum Cause {
     StillRunning,
     /// A Deployment has passed its progress deadline.
     ProgressDeadline,
-    /// No controller has looked at the object, or at its newest spec.
+    /// No controller has observed the object, or its newest spec.
     NotObserved,
     /// A load balancer or an Ingress has no address.
     NoAddress,
@@ -87,17 +87,20 @@ impl fmt::Display for Cause {
     }
 }
 
-/// One cause, with what shows it. Its texts can quote the cluster.
+/// One reason why an object has not settled, with its evidence and what to do next.
+///
+/// Pods that have the same problem share one finding. A program should match on [`cause`](Self::cause): the texts are
+/// for people, can quote the cluster, and may be worded differently in a later version.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Which kind of trouble this is.
+    /// Which kind of problem this is.
     pub cause: Cause,
     /// The cause in one line.
     pub summary: String,
     /// The names of all the pods that have it.
     pub pods: Vec<String>,
-    /// What was seen: of the first pod, where there are several.
+    /// What was seen. If several pods have the problem, this is about the first.
     pub evidence: Vec<String>,
     /// What the container last printed, if that helps and could be read.
     pub logs: Option<Logs>,
@@ -117,7 +120,7 @@ pub struct Logs {
     pub lines: Vec<String>,
 }
 
-/// Where one pod of an unsettled object stands, or several that are alike, for a live view.
+/// The state of one pod of an unsettled object, or of several that are alike, for a live view.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PodLine {
     /// What kind of state it is in.
@@ -128,15 +131,15 @@ pub struct PodLine {
     pub pods: usize,
 }
 
-/// A pod's part in a rollout, with what most needs to be seen first.
+/// A pod's state in a rollout. The variants are in the order in which a live view shows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     /// Something is wrong with it.
     Troubled,
-    /// It is on its way up, or at work.
+    /// It is starting, or running to completion.
     Busy,
     /// It is of an earlier revision, or being deleted.
     Leaving,
-    /// It counts.
+    /// It counts as ready.
     Ready,
 }

@@ -10,16 +10,15 @@ use crate::status::Field;
 pub struct Grounds {
     /// The rule, in words for people, such as `the rule at rules.yaml:3: current is true`.
     pub rule: String,
-    /// The fields of the object that it went by.
+    /// The fields of the object that the rule read.
     pub fields: Vec<Field>,
 }
 
 impl Grounds {
+    /// Keeps only the first field with each path.
     pub(crate) fn new(rule: impl Into<String>, fields: impl IntoIterator<Item = Field>) -> Self {
-        let mut paths = HashSet::new();
-        Self {
-            rule: rule.into(),
-            fields: fields.into_iter().filter(|field| paths.insert(field.path.clone())).collect(),
-        }
+        let mut seen_paths = HashSet::new();
+        let fields = fields.into_iter().filter(|field| seen_paths.insert(field.path.clone())).collect();
+        Self { rule: rule.into(), fields }
     }
 }

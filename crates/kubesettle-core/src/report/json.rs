@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::{Finding, ForwardedPort, Logs, ObjectRef, ObjectReport, Report, StepReport, Update};
 
 impl Report {
-    /// The report as `-o json` prints it.
+    /// The report as `-o json` prints it. Later versions may add fields, but a field keeps its name and meaning.
     pub fn to_json(&self) -> Value {
         serde_json::to_value(ReportJson::from(self)).unwrap_or_default()
     }
@@ -23,7 +23,7 @@ impl Report {
 }
 
 impl Update {
-    /// The update as `-o jsonl` prints it, if it does.
+    /// The update as `-o jsonl` prints it. `None` for an update that it does not print.
     #[doc(hidden)]
     pub fn to_json_line(&self, elapsed: Duration) -> Option<Value> {
         let seconds = seconds(elapsed);
@@ -210,16 +210,15 @@ struct LogsJson<'a> {
 
 impl<'a> From<&'a Report> for ReportJson<'a> {
     fn from(Report { outcome, cause, objects, plan, steps, elapsed, recording_error }: &'a Report) -> Self {
-        let (objects, steps) = (objects.iter().map(Into::into).collect(), steps.iter().map(Into::into).collect());
         Self {
             version: 1,
             outcome: outcome.to_string(),
             cause: cause.as_deref(),
             seconds: seconds(*elapsed),
-            objects,
+            objects: objects.iter().map(Into::into).collect(),
             plan: plan.as_deref(),
             recording_error: recording_error.as_deref(),
-            steps,
+            steps: steps.iter().map(Into::into).collect(),
         }
     }
 }
@@ -238,7 +237,10 @@ impl<'a> From<&'a ObjectRef> for Identity<'a> {
 
 impl<'a> From<&'a ObjectReport> for ObjectJson<'a> {
     fn from(report: &'a ObjectReport) -> Self {
-        let warnings = report.warnings.iter().map(|it| WarningJson { name: it.name.to_string(), message: &it.message });
+        let warnings = report
+            .warnings
+            .iter()
+            .map(|warning| WarningJson { name: warning.name.to_string(), message: &warning.message });
         let fields = report.grounds.iter().flat_map(|grounds| &grounds.fields);
         Self {
             identity: (&report.object).into(),
@@ -252,7 +254,10 @@ impl<'a> From<&'a ObjectReport> for ObjectJson<'a> {
             warnings: warnings.collect(),
             findings: report.findings.iter().map(Into::into).collect(),
             change: report.change.map(|change| change.to_string()),
-            location: report.location.as_ref().map(|it| LocationJson { file: &it.file, line: it.line }),
+            location: report
+                .location
+                .as_ref()
+                .map(|location| LocationJson { file: &location.file, line: location.line }),
         }
     }
 }

@@ -1,9 +1,9 @@
-//! What a command tells its caller, while it runs and when it ends.
+//! What a command reports to its caller: updates while it runs, and a report when it ends.
 
+mod display;
 pub mod finding;
 pub mod grounds;
 mod json;
-mod line;
 pub mod step;
 pub mod update;
 pub mod warning;
@@ -20,7 +20,7 @@ use crate::{Finding, Grounds, ObjectRef, StepReport, Warning};
 /// The cause when the time runs out before the objects are known, and no request has failed.
 pub const SILENT_DISCOVERY: &str = "the server has not said which kinds it serves";
 
-/// Where an object stands.
+/// The state of an object, with respect to what the command waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum State {
@@ -54,7 +54,7 @@ impl fmt::Display for State {
     }
 }
 
-/// What a verdict rests on.
+/// Which kind of rule gave a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Basis {
@@ -95,7 +95,7 @@ pub enum Change {
     Configured,
     /// It already was as the manifest has it.
     Unchanged,
-    /// It has been asked to go.
+    /// Its deletion was accepted.
     Deleted,
     /// It was deleted and created again.
     Recreated,
@@ -116,7 +116,13 @@ impl fmt::Display for Change {
     }
 }
 
-/// The verdict on one object. It displays as one line for a log.
+/// The verdict on one object.
+///
+/// A [`Report`] has one for each object, and [`Update::Judged`](crate::Update::Judged) brings one whenever a verdict
+/// changes. To decide whether the object is done, read [`settled`](Self::settled) and not [`state`](Self::state). To
+/// explain why it is not, show [`message`](Self::message) and [`findings`](Self::findings).
+///
+/// It displays as one line for a log, with the first finding and the warnings.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ObjectReport {
@@ -127,19 +133,19 @@ pub struct ObjectReport {
     /// What this command's write did, or in a dry run would do. `None` if no write was accepted.
     pub change: Option<Change>,
     /// Whether it lets the command succeed. A `suspended` or `unknown` object can, with a warning, and an
-    /// `absent` one does where it was to go.
+    /// `absent` one does if it was to be deleted.
     pub settled: bool,
-    /// Where it stands.
+    /// Its state when it was last judged.
     pub state: State,
-    /// What the verdict rests on.
+    /// Which kind of rule gave the verdict.
     pub basis: Basis,
-    /// Which rule decided, and on which fields. `None` if it did not come to that, as for an object that is absent.
+    /// Which rule decided, and on which fields. `None` if no rule was evaluated, as for an object that is absent.
     pub grounds: Option<Grounds>,
     /// What was seen, or what is awaited. It can quote text from the cluster.
     pub message: String,
-    /// The doubts that it passed with.
+    /// What could not be confirmed, or is not quite right, though the object passed.
     pub warnings: Vec<Warning>,
-    /// Why it has not settled, with the gravest cause first.
+    /// Why it has not settled, with the most serious cause first. It is empty if no cause is known.
     pub findings: Vec<Finding>,
     /// How long after the start of the command it was last found to have settled, if it was waited for and has.
     pub settled_after: Option<Duration>,
@@ -155,6 +161,9 @@ impl ObjectReport {
 }
 
 /// How a command ended.
+///
+/// Only [`Settled`](Self::Settled) is a success. After any other outcome some writes may have been made: see
+/// [`ObjectReport::change`]. It displays as in the JSON report, such as `timed-out`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outcome {
@@ -164,11 +173,12 @@ pub enum Outcome {
     Failed,
     /// The time ran out.
     TimedOut,
-    /// A single look found that it has not settled yet.
+    /// The command checked once, without waiting, and not everything had settled. A replay also ends so if its
+    /// recording ends before the outcome.
     Unsettled,
     /// The cluster could not be reached, logged in to or read.
     Unreachable,
-    /// The caller ended it first.
+    /// The caller interrupted the command before it had an outcome.
     Interrupted,
 }
 
@@ -185,7 +195,28 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// The result of a command. It displays as one line for a log.
+/// The result of a command: how it ended, and the last verdict on each object.
+///
+/// It displays as one line for a log, which names the first few objects that have not settled. [`Report::to_json`] gives
+/// all of it in a stable form for other programs.
+///
+/// # Examples
+///
+/// ```no_run
+/// use kubesettle_core::{Outcome, Report};
+///
+/// fn explain(report: &Report) {
+///     if report.outcome == Outcome::Settled {
+///         return;
+///     }
+///     for object in report.objects.iter().filter(|object| !object.settled) {
+///         eprintln!("{}: {}", object.object, object.message);
+///         for finding in &object.findings {
+///             eprintln!("  {}; next: {}", finding.summary, finding.next_step);
+///         }
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
@@ -206,12 +237,12 @@ pub struct Report {
 }
 
 impl Report {
-    /// The report of a command that ended before it knew its objects. An empty cause is none.
+    /// The report of a command that ended before it knew its objects. An empty `cause` becomes `None`.
     #[doc(hidden)]
     pub fn without_objects(outcome: Outcome, cause: String) -> Self {
         Self {
             outcome,
-            cause: Some(cause).filter(|cause| !cause.is_empty()),
+            cause: if cause.is_empty() { None } else { Some(cause) },
             objects: Vec::new(),
             plan: None,
             steps: Vec::new(),

@@ -1,4 +1,4 @@
-//! Where a step of a plan stands.
+//! The status of a plan's steps.
 
 use std::fmt;
 
@@ -18,7 +18,7 @@ pub enum StepStatus {
     InProgress,
     /// What it wrote has settled.
     Complete,
-    /// It ran out of time or was cut short. The same command may yet get through.
+    /// It ran out of time or was cut short. The same command may succeed if it is run again.
     Error,
     /// A write was refused, or an object cannot settle.
     FatalError,
@@ -38,10 +38,18 @@ pub enum StoredStatus {
 impl StepStatus {
     /// The status of a phase or a plan that has these steps.
     pub fn of_all(steps: impl IntoIterator<Item = Self>) -> Self {
-        let all: Vec<_> = steps.into_iter().collect();
-        let worst = [Self::FatalError, Self::Error].into_iter().find(|status| all.contains(status));
-        let shared = [Self::Complete, Self::Pending].into_iter().find(|status| all.iter().all(|it| it == status));
-        worst.or(shared).unwrap_or(Self::InProgress)
+        let statuses: Vec<_> = steps.into_iter().collect();
+        if statuses.contains(&Self::FatalError) {
+            Self::FatalError
+        } else if statuses.contains(&Self::Error) {
+            Self::Error
+        } else if statuses.iter().all(|status| *status == Self::Complete) {
+            Self::Complete
+        } else if statuses.iter().all(|status| *status == Self::Pending) {
+            Self::Pending
+        } else {
+            Self::InProgress
+        }
     }
 }
 
@@ -63,7 +71,7 @@ impl fmt::Display for StepStatus {
 pub struct StepReport {
     /// Its phase or component. It is `onFailure` for the steps that run when a plan fails.
     pub phase: String,
-    /// Its name within that.
+    /// Its name within the phase or component.
     pub name: String,
     /// How far it has got.
     pub status: StepStatus,

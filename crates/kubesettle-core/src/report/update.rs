@@ -1,11 +1,14 @@
-//! What a command tells its caller while it runs.
+//! The updates that a command emits while it runs.
 
 use std::net::SocketAddr;
 
 use super::finding::PodLine;
 use crate::{Change, Finding, Logs, ObjectRef, ObjectReport, StepReport};
 
-/// Something that happened while a command ran. It displays as one line for a log.
+/// Something that happened while a command ran.
+///
+/// Updates are for showing progress. Decide on the command's result alone, since an object that is ready in one update
+/// can be unready in the next. Each displays as one line for a log, so a caller need not match on the variants.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Update {
@@ -24,15 +27,15 @@ pub enum Update {
     Notice {
         /// The object that it concerns, if there is one.
         object: Option<ObjectRef>,
-        /// In words for people.
+        /// What happened, in words for people.
         message: String,
     },
-    /// What is known of why an object has not settled changed.
+    /// The known causes of why an object has not settled changed.
     #[non_exhaustive]
     Diagnosed {
         /// Which object.
         object: ObjectRef,
-        /// They replace those before.
+        /// These replace the object's earlier findings.
         findings: Vec<Finding>,
     },
     /// A container printed something. It comes only if logs are followed.
@@ -54,7 +57,7 @@ pub enum Update {
     /// A port-forward has begun.
     #[non_exhaustive]
     Listening {
-        /// In the order asked for.
+        /// The ports, in the order in which they were asked for.
         ports: Vec<ForwardedPort>,
     },
     /// The pods of an unsettled object changed. Only the command line's live view gets it.

@@ -1,11 +1,11 @@
-//! The doubts that an object can pass with.
+//! The warnings that an object can pass with.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::InputError;
 
-/// The stable name of a doubt.
+/// The kind of a [`Warning`]. It displays as a stable name, such as `no-endpoints`, and parses from that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WarningName {
@@ -21,7 +21,7 @@ pub enum WarningName {
     NoMetrics,
     /// Nothing is known to serve an Ingress or a route.
     Unserved,
-    /// A claim's file system will grow only when a pod mounts it.
+    /// A PersistentVolumeClaim's file system will grow only when a pod mounts it.
     ResizePending,
     /// The use of one of a quota's limits has not been counted.
     Uncounted,
@@ -33,7 +33,7 @@ pub enum WarningName {
     Kept,
     /// The manifest pauses or suspends the object.
     Suspended,
-    /// The account's rights did not allow a check.
+    /// The user's RBAC permissions did not allow a check.
     SkippedCheck,
     /// The object says nothing that shows whether it is ready.
     Unknown,
@@ -76,6 +76,7 @@ impl WarningName {
         }
     }
 
+    /// Whether the warning can go away by itself.
     pub(crate) fn waiting_can_help(self) -> bool {
         !matches!(self, Self::SkippedCheck | Self::Unknown | Self::SkippedWait | Self::Kept)
     }
@@ -103,12 +104,14 @@ impl FromStr for WarningName {
     }
 }
 
-/// A doubt about an object that passed.
+/// Something that could not be confirmed, or is not quite right, about an object that passed.
+///
+/// By default a warning does not keep a command from succeeding. [`Strictness`](crate::Strictness) says which ones do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warning {
-    /// Which doubt this is.
+    /// Which kind of warning this is.
     pub name: WarningName,
-    /// What was seen.
+    /// What was seen, in words for people.
     pub message: String,
 }

@@ -18,7 +18,7 @@ pub fn removed(dropped: &FieldSet, manifest: &Json, others: &FieldSet) -> FieldS
     dropped.iter().cloned().chain(maps_above).filter(|path| !path.is_set_in(manifest) && !is_kept(path)).collect()
 }
 
-/// `owned` has the fields of all managers.
+/// The live object without the `removed` fields, and with the manifest merged in. `owned` has the fields of all managers.
 pub fn merged(live: &Json, removed: &FieldSet, manifest: &Json, owned: &FieldSet) -> Json {
     let mut object = live.clone();
     for path in removed.iter() {
@@ -28,47 +28,49 @@ pub fn merged(live: &Json, removed: &FieldSet, manifest: &Json, owned: &FieldSet
     object
 }
 
-fn merge(value: &mut Json, asked: &Json, path: &FieldPath, owned: &FieldSet) {
-    match asked {
+fn merge(value: &mut Json, desired: &Json, path: &FieldPath, owned: &FieldSet) {
+    match desired {
         // An empty map is owned as a leaf too, and what admission has put in it stays.
         Json::Object(fields) if value.is_object() && (fields.is_empty() || !owned.has_leaf(path)) => {
             for (name, field) in fields.iter().filter(|(_, field)| !field.is_null()) {
                 merge(&mut value[name], field, &path.field(name), owned);
             }
         }
-        Json::Array(asked) => *value = merged_list(items(value), asked, path, owned).into(),
-        _ => value.clone_from(asked),
+        Json::Array(desired) => *value = merged_list(items(value), desired, path, owned).into(),
+        _ => value.clone_from(desired),
     }
 }
 
-fn merged_list(live: &[Json], asked: &[Json], path: &FieldPath, owned: &FieldSet) -> Vec<Json> {
-    let mut steps: Vec<&Step> = owned.within(path).filter_map(|it| it.steps().get(path.steps().len())).collect();
+fn merged_list(live: &[Json], desired: &[Json], path: &FieldPath, owned: &FieldSet) -> Vec<Json> {
+    let mut steps: Vec<&Step> = owned.within(path).filter_map(|field| field.steps().get(path.steps().len())).collect();
     steps.dedup();
     if steps.is_empty() {
-        return asked.to_vec();
+        return desired.to_vec();
     }
-    let mut ours = asked.to_vec();
+    let mut ours = desired.to_vec();
     // For each live item, the manifest's item that replaces it.
     let mut replacements = vec![None; live.len()];
     for step in steps {
-        let Some(index) = step.position_in(asked) else { continue };
+        let Some(index) = step.position_in(desired) else { continue };
         for (position, item) in live.iter().enumerate() {
             if step.position_in(std::slice::from_ref(item)).is_some() {
                 ours[index] = item.clone();
-                merge(&mut ours[index], &asked[index], &path.join(step.clone()), owned);
+                merge(&mut ours[index], &desired[index], &path.join(step.clone()), owned);
                 replacements[position] = Some(index);
             }
         }
     }
-    // The manifest decides the order of its own items. Those of others keep their places between them.
+    // The manifest decides the order of its own items. The items of other managers keep their places between them.
     let mut ours = ours.into_iter().enumerate().peekable();
     let mut list = Vec::new();
     for (item, replacement) in live.iter().zip(replacements) {
         match replacement {
-            None if !asked.contains(item) => list.push(item.clone()),
+            None if !desired.contains(item) => list.push(item.clone()),
             None => {}
             Some(last) => {
-                list.extend(std::iter::from_fn(|| ours.next_if(|(index, _)| *index <= last)).map(|(_, item)| item));
+                while let Some((_, item)) = ours.next_if(|(index, _)| *index <= last) {
+                    list.push(item);
+                }
             }
         }
     }

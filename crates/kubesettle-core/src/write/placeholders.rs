@@ -1,7 +1,7 @@
 //! Empty values in a manifest that stand for something that is filled in later, such as a webhook's CA.
 
 use super::Subject;
-use super::managers::{Entry, Managers};
+use super::managed_fields::{Entry, ManagedFields};
 use crate::json::Json;
 use crate::model::field_path::FieldPath;
 use crate::model::fieldset::FieldSet;
@@ -11,17 +11,27 @@ use crate::model::views::BLANK_CA;
 /// The fields that the manifest leaves empty and that something other than a manifest has filled in.
 ///
 /// `owned` has the fields of all managers, and `from_manifests` those that earlier manifests set.
-pub fn filled_in(subject: &Subject<'_>, managers: &Managers, owned: &FieldSet, from_manifests: &FieldSet) -> FieldSet {
+pub fn filled_in(
+    planner: &Subject<'_>,
+    managers: &ManagedFields,
+    owned: &FieldSet,
+    from_manifests: &FieldSet,
+) -> FieldSet {
     let is_filled = |path: &FieldPath| {
         let is_empty_in = |object| path.find(object).map(|value| is_empty(path, value));
-        is_empty_in(subject.manifest) == Some(true) && is_empty_in(subject.live) == Some(false) && owned.has_leaf(path)
+        is_empty_in(planner.manifest) == Some(true) && is_empty_in(planner.live) == Some(false) && owned.has_leaf(path)
     };
     let filled = owned.iter().filter(|path| !path.is_under(&["status"]) && is_filled(path));
-    filled.filter(|path| is_a_placeholder(subject, path, managers, from_manifests)).cloned().collect()
+    filled.filter(|path| is_a_placeholder(planner, path, managers, from_manifests)).cloned().collect()
 }
 
-fn is_a_placeholder(subject: &Subject<'_>, path: &FieldPath, managers: &Managers, from_manifests: &FieldSet) -> bool {
-    let Subject { resource, manifest, ownership, .. } = subject;
+fn is_a_placeholder(
+    planner: &Subject<'_>,
+    path: &FieldPath,
+    managers: &ManagedFields,
+    from_manifests: &FieldSet,
+) -> bool {
+    let Subject { resource, manifest, ownership, .. } = planner;
     let is_owned_by = |test: fn(&Entry) -> bool| managers.owners(path).any(test);
     if path.name() == Some("caBundle") {
         // Not even taking over the injector may wipe a CA: every call of the webhook would then fail.
@@ -31,19 +41,19 @@ fn is_a_placeholder(subject: &Subject<'_>, path: &FieldPath, managers: &Managers
         return false;
     }
     // A Secret's value may exist nowhere else, and an aggregated role's rules are never the manifest's.
-    if resource.is("", "Secret") || manifest["aggregationRule"].is_object() && path.is_under(&["rules"]) {
+    if resource.is("", "Secret") || (manifest["aggregationRule"].is_object() && path.is_under(&["rules"])) {
         return true;
     }
-    // An empty list of rules is what takes a right away, or closes a port.
+    // An empty list of rules is what takes a permission away, or closes a port.
     let restricts = resource.group == "rbac.authorization.k8s.io" || resource.kind == "NetworkPolicy";
-    let may_be_drift = is_owned_by(|entry| entry.manager().starts_with("kubectl") || entry.has_no_author());
+    let may_be_drift = is_owned_by(|entry| entry.manager().starts_with("kubectl") || entry.has_unknown_author());
     !restricts && !may_be_drift && !ownership.force
 }
 
 fn is_empty(path: &FieldPath, value: &Json) -> bool {
     match value {
         Json::Null => true,
-        Json::String(text) => text.is_empty() || text == BLANK_CA && path.name() == Some("caBundle"),
+        Json::String(text) => text.is_empty() || (text == BLANK_CA && path.name() == Some("caBundle")),
         Json::Array(items) => items.is_empty(),
         _ => false,
     }

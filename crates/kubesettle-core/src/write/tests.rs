@@ -1,4 +1,4 @@
-//! The plans themselves. What the server makes of them is tested against a real one.
+//! Tests of the write plans themselves. What the server makes of them is tested against a real one.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use regex::{Captures, Regex};
 
-use super::managers::Managers;
+use super::managed_fields::ManagedFields;
 use super::{Autoscaling, Subject, WritePlan, clean_manifest};
 use crate::json::{Json, items, json, text};
 use crate::model::field_path::FieldPath;
@@ -56,7 +56,8 @@ fn environment(pod: &Json) -> BTreeMap<String, String> {
     let mut known = BTreeMap::<String, String>::new();
     let references = Regex::new(r"\$\((\w+)\)").unwrap();
     for variable in items(&pod["spec"]["containers"][0]["env"]) {
-        let expand = |reference: &Captures<'_>| known.get(&reference[1]).map_or(&reference[0], |it| it).to_owned();
+        let expand =
+            |reference: &Captures<'_>| known.get(&reference[1]).map_or(&reference[0], |value| value).to_owned();
         let value = references.replace_all(text(&variable["value"]), expand).into_owned();
         known.insert(text(&variable["name"]).to_owned(), value);
     }
@@ -84,24 +85,24 @@ proptest! {
             btree_set(select(vec!["a", "b", "c", "d"]), 1..4),
             1..5,
         ),
-        asked in btree_set(select(vec!["a", "b", "c", "d"]), 0..4),
+        desired in btree_set(select(vec!["a", "b", "c", "d"]), 0..4),
     ) {
         let has = |manager: &str, key: &str| owners.get(manager).is_some_and(|keys| keys.contains(key));
         let entries: Json = owners.iter().map(|(manager, keys)| entry(manager, "Update", keys.iter().copied())).collect();
         let data: Json = owners.values().flatten().map(|key| (*key, "1")).collect();
         let mut live = json!({"metadata": {"managedFields": entries}, "data": data});
-        let manifest = json!({"data": asked.iter().map(|key| (*key, "1")).collect::<Json>()});
+        let manifest = json!({"data": desired.iter().map(|key| (*key, "1")).collect::<Json>()});
         let first = plan(&CONFIG_MAPS, &manifest, &live);
         for key in ["a", "b", "c", "d"] {
             let was_deployed = ["us", "helm", "kubectl-client-side-apply"].iter().any(|manager| has(manager, key));
-            let stays = asked.contains(key) || has("operator", key) || has("kubectl-edit", key) && !was_deployed;
+            let stays = desired.contains(key) || has("operator", key) || has("kubectl-edit", key) && !was_deployed;
             prop_assert_eq!(first.expected["data"][key].is_string(), stays, "{}", key);
         }
         if let Some(managed_fields) = first.managed_fields {
             live["metadata"]["managedFields"] = managed_fields;
         }
         prop_assert_eq!(plan(&CONFIG_MAPS, &manifest, &live).managed_fields, None);
-        let owned = Managers::of(&live).all_fields();
+        let owned = ManagedFields::of(&live).all_fields();
         prop_assert!(owners.values().flatten().all(|key| owned.contains(&FieldPath::of(&["data", key]))));
     }
 
@@ -119,6 +120,6 @@ proptest! {
         live["metadata"]["managedFields"] = json!([{"manager": "us", "apiVersion": "apps/v1", "fieldsV1": fields}]);
         clean_manifest(&DEPLOYMENTS, &mut manifest);
         let is_plain = plan(&DEPLOYMENTS, &manifest, &live).is_plain_for(&manifest);
-        prop_assert!(!is_plain || Managers::of(&live).all_fields().is_empty(), "an update of ours must become an apply");
+        prop_assert!(!is_plain || ManagedFields::of(&live).all_fields().is_empty(), "an update of ours must become an apply");
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Mask, stand_in};
+use super::Mask;
 use crate::Condition;
 use crate::expr::condition::Reading;
 use crate::json::Json;
@@ -13,9 +13,13 @@ use crate::model::object::Object;
 use crate::model::resource::Resource;
 
 impl Mask {
-    /// Call it before any object that they are tested on is masked, so that the fields which they name are kept.
-    pub fn note_conditions<'a>(&mut self, resource: &Resource, conditions: impl IntoIterator<Item = &'a Condition>) {
-        // Those on a Secret are tested as it arrives.
+    /// Keeps the fields that these conditions name. Call it before any object that they are tested on is masked.
+    pub fn register_conditions<'a>(
+        &mut self,
+        resource: &Resource,
+        conditions: impl IntoIterator<Item = &'a Condition>,
+    ) {
+        // The conditions on a Secret are tested as it arrives.
         if resource.is("", "Secret") {
             return;
         }
@@ -29,56 +33,59 @@ impl Mask {
         }
     }
 
-    /// What each condition says of the object, where a replay would get another answer from the `masked` one.
-    pub fn lost_readings(&self, object: &Object, masked: &Json, resource: &Resource) -> Vec<(Condition, Reading)> {
-        let mut readings = Vec::new();
+    /// The result of each condition for which a replay would get another result from the `masked` object.
+    pub fn lost_results(&self, object: &Object, masked: &Json, resource: &Resource) -> Vec<(Condition, Reading)> {
+        let mut results = Vec::new();
         for (condition, masked_condition) in self.conditions.get(resource).into_iter().flatten() {
-            let reading = condition.test(object.json(), true);
+            let result = condition.test(object.json(), true);
             let replayed = masked_condition.as_ref().map(|condition| condition.test(masked, true));
-            if replayed.is_some_and(|replayed| discriminant(&replayed) != discriminant(&reading)) {
-                readings.push((condition.clone(), reading));
+            if replayed.is_some_and(|replayed| discriminant(&replayed) != discriminant(&result)) {
+                results.push((condition.clone(), result));
             }
         }
-        readings
+        results
     }
 
-    /// The value that it expects gets the stand-in that the field would.
+    /// Masks a condition. The value that it expects gets the placeholder that the field would.
     pub fn condition(&mut self, condition: &Condition, resource: &Resource) -> String {
-        match condition.is_cel() {
-            // Any part of it can be a value. What it said of each version of the Secret is recorded with that.
-            true if resource.is("", "Secret") => {
-                return format!("cel=data['{}']", stand_in(&mut self.stand_ins, &condition.to_string()));
+        if condition.is_cel() {
+            let source = condition.to_string();
+            if resource.is("", "Secret") {
+                // Any part of the expression can be a value. Its result is recorded with each version of the Secret.
+                return format!("cel=data['{}']", self.placeholders.get_or_add(&source));
             }
-            true => return self.program(&condition.to_string(), resource.is("", "ConfigMap")),
-            false => {}
+            return self.program(&source, resource.is("", "ConfigMap"));
         }
         let masked = condition.with_expected(|path, expected| {
             let is_hidden = match &*resource.kind {
-                "Secret" => path.contains("data") && !path.contains("metadata") || path.contains("annotations"),
+                "Secret" => (path.contains("data") && !path.contains("metadata")) || path.contains("annotations"),
                 _ if self.keeps_details => false,
                 "ConfigMap" if path.to_lowercase().contains("data") && !path.contains("metadata") => true,
                 _ => path.contains(".env["),
             };
-            if is_hidden { stand_in(&mut self.stand_ins, expected) } else { self.field_value(expected) }
+            if is_hidden { self.placeholders.get_or_add(expected) } else { self.field_value(expected) }
         });
         // A filter can compare a value too.
         if masked.contains("[?(") { self.program(&masked, false) } else { masked }
     }
 
-    /// Only the quoted texts of some CEL or Lua change, so that it still compiles. One that is compared with a private
-    /// value gets the stand-in that the value would.
+    /// Masks CEL or Lua. Only its string literals change, so that it still compiles. A literal that is compared with a
+    /// private value gets the placeholder that the value would.
     pub fn program(&mut self, source: &str, is_for_config_maps: bool) -> String {
         static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
             Regex::new(r#"(?<before>(?<field>\b(?:data|value)\b(?:\.\w+|\[[^\]]*\])?)\s*[=!~]=\s*)?(?<quoted>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"#).ok()
         });
         let masked = |found: &Captures<'_>| {
-            let [before, field, quoted] =
-                ["before", "field", "quoted"].map(|it| found.name(it).map_or("", |it| it.as_str()));
-            let (quote, text) = (&quoted[..1], &quoted[1..quoted.len() - 1]);
+            let group = |name| found.name(name).map_or("", |group| group.as_str());
+            let before = group("before");
+            let field = group("field");
+            let quoted = group("quoted");
+            let quote = &quoted[..1];
+            let text = &quoted[1..quoted.len() - 1];
             let is_private =
-                field.starts_with("data") && is_for_config_maps || field == "value" && source.contains("env");
+                (field.starts_with("data") && is_for_config_maps) || (field == "value" && source.contains("env"));
             let text = if is_private && !self.keeps_details && !text.is_empty() {
-                stand_in(&mut self.stand_ins, text)
+                self.placeholders.get_or_add(text)
             } else {
                 self.field_value(text)
             };

@@ -1,7 +1,7 @@
 //! The objects in a recording.
 
+use super::Mask;
 use super::read_fields::Area;
-use super::{Mask, stand_in};
 use crate::commands::plan::state::PARAMETER_PREFIX;
 use crate::commands::swap::SWAP;
 use crate::json::{Json, Map};
@@ -20,7 +20,7 @@ fn values_at<'a>(json: &'a mut Json, path: &[&str]) -> impl Iterator<Item = (&'a
 }
 
 impl Mask {
-    /// The ConfigMap of a plan. Its records hold only names and digests.
+    /// Masks the ConfigMap of a plan. Its records hold only names and digests.
     pub fn plan_state(&mut self, config_map: &Json) -> Json {
         let mut json = config_map.clone();
         for (_, value) in values_at(&mut json, &["data"]).filter(|(key, _)| key.starts_with(PARAMETER_PREFIX)) {
@@ -29,58 +29,68 @@ impl Mask {
         json
     }
 
+    /// Masks an object or a manifest.
     pub fn object(&mut self, json: &Json, resource: &Resource) -> Json {
-        let (mut json, is_secret) = (json.clone(), resource.is("", "Secret"));
-        if is_secret || resource.is("", "ConfigMap") && !self.keeps_details {
+        let mut json = json.clone();
+        let is_secret = resource.is("", "Secret");
+        if is_secret || (resource.is("", "ConfigMap") && !self.keeps_details) {
             for field in ["data", "stringData", "binaryData"] {
-                values_at(&mut json, &[field]).for_each(|(_, value)| self.whole(value));
+                values_at(&mut json, &[field]).for_each(|(_, value)| self.hide_whole(value));
             }
         }
-        self.conditions_in_annotations(&mut json, resource);
+        self.mask_annotation_conditions(&mut json, resource);
         if is_secret {
             // Deploy tools keep a copy of the whole manifest in an annotation.
             for (key, value) in values_at(&mut json, &["metadata", "annotations"]) {
                 if !is_read_annotation(key) && key != SWAP {
-                    self.whole(value);
+                    self.hide_whole(value);
                 }
             }
         } else if !self.keeps_details && ![EVENTS, LEASES, DISCOVERY].contains(resource) {
-            // Its data has been replaced already.
+            // A ConfigMap's data has been replaced already.
             let data = if resource.is("", "ConfigMap") { &["data", "binaryData"][..] } else { &[] };
             for (name, value) in values_at(&mut json, &[]).filter(|(name, _)| !data.contains(name)) {
                 self.hide_unread(resource, name, value, Area::Top);
             }
         }
         self.remove_container_output(&mut json, resource);
-        self.fixed_redactor.replace_within(&mut json, &mut |value| stand_in(&mut self.stand_ins, value));
+        self.fixed_redactor.replace_within(&mut json, &mut |value| self.placeholders.get_or_add(value));
         if *resource == EVENTS {
-            self.explanations(&mut json, "");
+            self.hide_in_messages(&mut json, "");
         } else if let Some(status) = json.get_mut("status") {
-            self.explanations(status, "");
+            self.hide_in_messages(status, "");
         }
         json
     }
 
-    fn conditions_in_annotations(&mut self, json: &mut Json, resource: &Resource) {
+    fn mask_annotation_conditions(&mut self, json: &mut Json, resource: &Resource) {
         let annotations = values_at(json, &["metadata", "annotations"]);
         for (key, value) in annotations.filter(|(key, _)| [WAIT_FOR, PULUMI_WAIT_FOR].contains(key)) {
-            let Ok(directives) = WaitAnnotations::read(&Json::from_iter([(key, value.clone())]), &resource.kind) else {
-                // No part of it is known to be harmless, and a stand-in is no condition either.
+            let Ok(wait_annotations) = WaitAnnotations::read(&Json::from_iter([(key, value.clone())]), &resource.kind)
+            else {
+                // No part of an invalid annotation is known to be harmless. Its placeholder is just as invalid.
                 if resource.is("", "Secret") {
-                    self.whole(value);
+                    self.hide_whole(value);
                 }
                 continue;
             };
-            self.note_conditions(resource, &directives.conditions);
-            let masked: Vec<_> = directives.conditions.iter().map(|it| self.condition(it, resource)).collect();
-            if directives.conditions.iter().zip(&masked).any(|(condition, masked)| condition.to_string() != *masked) {
+            self.register_conditions(resource, &wait_annotations.conditions);
+            let masked: Vec<_> =
+                wait_annotations.conditions.iter().map(|condition| self.condition(condition, resource)).collect();
+            if wait_annotations
+                .conditions
+                .iter()
+                .zip(&masked)
+                .any(|(condition, masked)| condition.to_string() != *masked)
+            {
                 *value = Json::from_iter(masked).to_string().into();
             }
         }
     }
 
     fn remove_container_output(&mut self, json: &mut Json, resource: &Resource) {
-        let pod = Uid::read(&json[if *resource == EVENTS { "involvedObject" } else { "metadata" }]["uid"]);
+        let pod_field = if *resource == EVENTS { "involvedObject" } else { "metadata" };
+        let pod = Uid::read(&json[pod_field]["uid"]);
         if self.keeps_details && *resource == PODS && secret_names(&json["spec"]).is_empty() {
             self.pods_without_secrets.extend(pod.clone());
         }
@@ -94,21 +104,21 @@ impl Mask {
         }
     }
 
-    fn whole(&mut self, value: &mut Json) {
+    fn hide_whole(&mut self, value: &mut Json) {
         if let Json::String(text) = value
             && !text.is_empty()
         {
-            *text = stand_in(&mut self.stand_ins, text).into();
+            *text = self.placeholders.get_or_add(text).into();
         }
     }
 
     /// Hides the values that have been learned so far in the messages below the field with this name.
-    fn explanations(&mut self, json: &mut Json, name: &str) {
+    fn hide_in_messages(&mut self, json: &mut Json, name: &str) {
         match json {
             // A single word is a state, which a rule reads.
             Json::String(text) if text.contains(' ') && is_explanation(name) => *text = self.message(text).into(),
-            Json::Object(fields) => fields.iter_mut().for_each(|(name, value)| self.explanations(value, name)),
-            _ => json.as_array_mut().into_iter().flatten().for_each(|item| self.explanations(item, name)),
+            Json::Object(fields) => fields.iter_mut().for_each(|(name, value)| self.hide_in_messages(value, name)),
+            _ => json.as_array_mut().into_iter().flatten().for_each(|item| self.hide_in_messages(item, name)),
         }
     }
 
@@ -120,7 +130,7 @@ impl Mask {
 
     fn hide_unread_within(&mut self, resource: &Resource, name: &str, json: &mut Json, area: Area) {
         match json {
-            Json::String(text) if !self.read_fields.of(resource).is_read(name, text, area) => self.whole(json),
+            Json::String(text) if !self.read_fields.of(resource).is_read(name, text, area) => self.hide_whole(json),
             // A name or a message can have a credential in it too, as in a URL.
             Json::String(text) if text.contains([':', '=', ' ']) && ![WAIT_FOR, PULUMI_WAIT_FOR].contains(&name) => {
                 *text = self.field_value(text).into();

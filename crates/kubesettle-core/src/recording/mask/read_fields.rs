@@ -1,4 +1,4 @@
-//! Which texts of an object a replay reads. Of the others it needs to know only whether they are equal.
+//! Which texts of an object a replay reads. Of the other texts it needs to know only whether they are equal.
 //!
 //! The answer goes by a field's name and not by its path, so that a field and its copy elsewhere stay equal.
 
@@ -17,7 +17,7 @@ use crate::rules::rulebook::WrittenRule;
 use crate::rules::{QUANTITIES, Words, is_explanation, may_signal};
 
 /// A field whose name ends in one of these words refers to an object or chooses among a few settings.
-const ENDINGS_OF_IDENTIFIERS: &str = "name names namespace kind group version uid type policy strategy mode image \
+const IDENTIFIER_SUFFIXES: &str = "name names namespace kind group version uid type policy strategy mode image \
     protocol port plural scope operator revision generation digest replicas phase state status reason";
 /// The other fields that rules read, and the annotations that they read only from a target.
 const OTHER_FIELDS: [&str; 10] = [
@@ -33,11 +33,11 @@ const OTHER_FIELDS: [&str; 10] = [
     TEMPLATE_GENERATION,
 ];
 /// Objects are selected by what is in these fields.
-const SELECTORS: [&str; 5] = ["labels", "matchLabels", "matchExpressions", "selector", "nodeSelector"];
+const SELECTOR_FIELDS: [&str; 5] = ["labels", "matchLabels", "matchExpressions", "selector", "nodeSelector"];
 /// What a status has under a name with one of these words is a copy of what the user wrote.
-const COPIES: &str = "spec template values parameters source sources";
+const WORDS_OF_SPEC_COPIES: &str = "spec template values parameters source sources";
 /// The keys of these maps are the user's own, so a key such as `db-name` says nothing.
-const FREE_MAPS: [&str; 2] = ["annotations", "values"];
+const USER_KEYED_MAPS: [&str; 2] = ["annotations", "values"];
 const MAX_IDENTIFIER_LENGTH: usize = 512;
 
 /// Where a text is in an object.
@@ -47,22 +47,23 @@ pub enum Area {
     Top,
     Metadata,
     /// What the user has written, and any copy of it.
-    Input,
+    UserInput,
     /// A map or a tree in the input whose keys are the user's own.
-    FreeMap,
+    UserKeyed,
     Quantities,
     /// Labels, or a selector of them.
     Selector,
     /// The `httpGet` of a probe.
-    Request,
+    HttpGet,
     /// The variables of a container, or the headers of a probe.
     Variables,
     /// The status of a custom resource.
     Status,
-    /// All of it is kept.
+    /// A part of the object that is kept whole.
     Kept,
 }
 
+/// The fields that a replay reads, for each kind.
 pub struct ReadFields {
     criteria: Criteria,
     kinds: HashMap<Resource, KindFields>,
@@ -111,20 +112,20 @@ impl KindFields {
             (Area::Top, "metadata") => Area::Metadata,
             (Area::Top, "status") if self.resource.is_built_in() => Area::Kept,
             (Area::Top, "status") => Area::Status,
-            (Area::Metadata, "annotations") => Area::FreeMap,
+            (Area::Metadata, "annotations") => Area::UserKeyed,
             (Area::Metadata, _) => Area::Kept,
             (_, "env" | "httpHeaders") if !value.is_string() => Area::Variables,
-            (Area::FreeMap, _) => Area::FreeMap,
+            (Area::UserKeyed, _) => Area::UserKeyed,
             (Area::Variables, _) if !value.is_object() => Area::Variables,
             (Area::Status, "conditions") => Area::Kept,
-            _ if outer == Area::Selector || SELECTORS.contains(&name) => Area::Selector,
-            _ if FREE_MAPS.contains(&name) && value.is_object() => Area::FreeMap,
-            (Area::Status, _) if Words::of(name).has_any(COPIES) && !value.is_string() => Area::Input,
+            _ if outer == Area::Selector || SELECTOR_FIELDS.contains(&name) => Area::Selector,
+            _ if USER_KEYED_MAPS.contains(&name) && value.is_object() => Area::UserKeyed,
+            (Area::Status, _) if Words::of(name).has_any(WORDS_OF_SPEC_COPIES) && !value.is_string() => Area::UserInput,
             (Area::Status, _) => Area::Status,
             (Area::Quantities, _) => Area::Quantities,
             _ if QUANTITIES.contains(&name) => Area::Quantities,
-            (_, "httpGet") => Area::Request,
-            _ => Area::Input,
+            (_, "httpGet") => Area::HttpGet,
+            _ => Area::UserInput,
         }
     }
 
@@ -135,14 +136,14 @@ impl KindFields {
             facts.is_an_identifier && text.len() <= MAX_IDENTIFIER_LENGTH && !text.contains(['\n', '{']);
         let is_read_by_area = match area {
             Area::Kept => true,
-            // A condition on a value gets the same stand-in, so the value is never needed.
+            // A condition on a value gets the same placeholder, so the value is never needed.
             Area::Variables => return name == "name",
-            Area::FreeMap => name.starts_with("kubesettle/") || is_read_annotation(name),
+            Area::UserKeyed => name.starts_with("kubesettle/") || is_read_annotation(name),
             Area::Selector => is_a_label_or_selector(text),
             Area::Quantities => is_an_identifier || amount(&text.into()).is_some(),
-            Area::Request => is_an_identifier || name == "path",
+            Area::HttpGet => is_an_identifier || name == "path",
             Area::Status => is_an_identifier || facts.is_an_explanation || may_signal(&self.resource.kind, name, text),
-            Area::Top | Area::Metadata | Area::Input => is_an_identifier,
+            Area::Top | Area::Metadata | Area::UserInput => is_an_identifier,
         };
         is_read_by_area
             || facts.is_in_a_program
@@ -157,7 +158,7 @@ impl KindFields {
         }
         let facts = NameFacts {
             is_in_a_program: self.programs.iter().any(|program| names_field(program, name)),
-            is_an_identifier: Words::of(name).ends_in(ENDINGS_OF_IDENTIFIERS),
+            is_an_identifier: Words::of(name).ends_in(IDENTIFIER_SUFFIXES),
             is_an_explanation: is_explanation(name),
         };
         self.names.insert(name.to_owned(), facts);
@@ -181,7 +182,8 @@ fn is_a_time(text: &str) -> bool {
 fn names_field(program: &str, field: &str) -> bool {
     !field.is_empty()
         && program.match_indices(field).any(|(start, _)| {
-            let (before, after) = (&program[..start], &program[start + field.len()..]);
+            let before = &program[..start];
+            let after = &program[start + field.len()..];
             before.ends_with(['.', '?', '\'', '"', '{', '=']) && !after.starts_with(char::is_alphanumeric)
         })
 }

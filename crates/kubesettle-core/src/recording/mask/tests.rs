@@ -5,7 +5,7 @@ use crate::model::object::{Detail, Object};
 use crate::model::resource::{EVENTS, PODS};
 
 #[test]
-fn a_private_value_in_a_program_gets_the_stand_in_of_its_field() {
+fn a_private_value_in_a_program_gets_the_placeholder_of_its_field() {
     let mut mask = Mask::new(Arc::new(Redactor::new([b"hunter2".to_vec()], &[])), false, Criteria::default());
     let config_map = mask.object(&json!({"data": {"a.b": "on"}}), &crate::model::resource::CONFIG_MAPS);
     assert_eq!(config_map["data"]["a.b"], "hidden-1");
@@ -36,17 +36,17 @@ fn widgets() -> Resource {
 #[test]
 fn a_field_is_kept_if_a_condition_names_it_before_it_is_first_hidden() {
     let mut mask = Mask::new(Arc::default(), false, Criteria::default());
-    let [early, late] = ["jsonpath={.spec.tier}=gold", "jsonpath={.spec.zone}=west"].map(|it| it.parse().unwrap());
+    let [early, late] = ["jsonpath={.spec.tier}=gold", "jsonpath={.spec.zone}=west"].map(|text| text.parse().unwrap());
     let widget = json!({"spec": {"tier": "gold", "zone": "west"}});
     let expected = json!({"spec": {"tier": "gold", "zone": "hidden-1"}});
-    mask.note_conditions(&widgets(), [&early]);
+    mask.register_conditions(&widgets(), [&early]);
     assert_eq!(mask.object(&widget, &widgets()), expected);
 
     // As for a later step of a plan.
-    mask.note_conditions(&widgets(), [&late]);
+    mask.register_conditions(&widgets(), [&late]);
     assert_eq!(mask.object(&widget, &widgets()), expected);
     let live = Object::new(widget, &widgets(), Detail::Full);
-    assert_eq!(mask.lost_readings(&live, &expected, &widgets()), [(late, Reading::Met(None))]);
+    assert_eq!(mask.lost_results(&live, &expected, &widgets()), [(late, Reading::Met(None))]);
 }
 
 #[test]

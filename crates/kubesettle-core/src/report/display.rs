@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::{ObjectReport, Report, Update};
+use crate::{ObjectReport, Report, State, Update};
 
 const MAX_OBJECTS_NAMED: usize = 3;
 
@@ -11,7 +11,10 @@ struct OneLine<'a, 'b>(&'a mut fmt::Formatter<'b>);
 
 impl Write for OneLine<'_, '_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        text.chars().try_for_each(|it| self.0.write_char(if it.is_control() { ' ' } else { it }))
+        for character in text.chars() {
+            self.0.write_char(if character.is_control() { ' ' } else { character })?;
+        }
+        Ok(())
     }
 }
 
@@ -19,8 +22,13 @@ impl fmt::Display for ObjectReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = &mut OneLine(f);
         write!(line, "{} is {}: {}", self.object, self.state, self.message)?;
-        self.findings.first().iter().try_for_each(|finding| write!(line, " (cause: {})", finding.summary))?;
-        self.warnings.iter().try_for_each(|warning| write!(line, " ({}: {})", warning.name, warning.message))
+        if let Some(finding) = self.findings.first() {
+            write!(line, " (cause: {})", finding.summary)?;
+        }
+        for warning in &self.warnings {
+            write!(line, " ({}: {})", warning.name, warning.message)?;
+        }
+        Ok(())
     }
 }
 
@@ -28,10 +36,15 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = &mut OneLine(f);
         write!(line, "{} after {:.1}s", self.outcome.to_string().replace('-', " "), self.elapsed.as_secs_f64())?;
-        self.cause.iter().try_for_each(|cause| write!(line, ": {cause}"))?;
+        if let Some(cause) = &self.cause {
+            write!(line, ": {cause}")?;
+        }
         let mut unsettled: Vec<_> = self.objects.iter().filter(|object| !object.settled).collect();
-        unsettled.sort_by_key(|object| (object.state != crate::State::Failed, object.findings.is_empty()));
-        unsettled.iter().take(MAX_OBJECTS_NAMED).try_for_each(|object| write!(line, "; {object}"))?;
+        // Failed objects come first, and then those with a known cause.
+        unsettled.sort_by_key(|object| (object.state != State::Failed, object.findings.is_empty()));
+        for object in unsettled.iter().take(MAX_OBJECTS_NAMED) {
+            write!(line, "; {object}")?;
+        }
         match unsettled.len().saturating_sub(MAX_OBJECTS_NAMED) {
             0 => Ok(()),
             rest => write!(line, "; and {rest} more"),
@@ -52,15 +65,19 @@ impl fmt::Display for Update {
             Self::Notice { object: None, message } => line.write_str(message),
             Self::Diagnosed { object, findings } if findings.is_empty() => write!(line, "{object}: no known trouble"),
             Self::Diagnosed { object, findings } => {
-                write!(line, "{object}: {}", joined(findings.iter().map(|it| it.summary.clone())))
+                write!(line, "{object}: {}", joined(findings.iter().map(|finding| finding.summary.clone())))
             }
             Self::Logged { logs, .. } => write!(line, "{}/{} | {}", logs.pod, logs.container, logs.lines.join(" | ")),
             Self::Unselected { object } => write!(line, "{object} is no longer selected"),
             Self::Step(step) => write!(line, "step {}/{} is {}", step.phase, step.name, step.status),
             Self::Listening { ports } => {
-                write!(line, "forwarding {}", joined(ports.iter().map(|it| format!("{} to {}", it.local, it.remote))))
+                write!(
+                    line,
+                    "forwarding {}",
+                    joined(ports.iter().map(|port| format!("{} to {}", port.local, port.remote)))
+                )
             }
-            Self::Pods(object, pods) => write!(line, "{object}: {}", joined(pods.iter().map(|it| it.text.clone()))),
+            Self::Pods(object, pods) => write!(line, "{object}: {}", joined(pods.iter().map(|pod| pod.text.clone()))),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::earlier::LAST_APPLIED;
+use super::previous_manifest::LAST_APPLIED;
 use crate::json::{Json, Map, items, text};
 use crate::model::annotations::{DEPLOYMENT_REVISION, TEMPLATE_GENERATION};
 use crate::model::field_path::FieldPath;
@@ -20,8 +20,8 @@ const SERVER_FIELDS: [&str; 7] = [
 ];
 const SERVER_ANNOTATIONS: [&str; 3] = [LAST_APPLIED, DEPLOYMENT_REVISION, TEMPLATE_GENERATION];
 
-/// In these a null is a key with an empty value.
-const FREE_MAPS: [&str; 8] =
+/// In these maps a null is a key with an empty value.
+const USER_KEYED_MAPS: [&str; 8] =
     ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "selector", "parameters"];
 
 pub const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
@@ -39,14 +39,14 @@ pub fn clean_manifest(resource: &Resource, manifest: &mut Json) -> Vec<String> {
         rewrite_list(manifest, "secrets", without_equal_items);
     }
     let mut warnings = Vec::new();
-    if let Some(pod) = pod_spec_names(resource).and_then(|names| manifest.at_mut(names)) {
+    if let Some(pod) = pod_spec_path(resource).and_then(|names| manifest.at_mut(names)) {
         merge_repeated_items(pod, &mut warnings);
     }
     warnings
 }
 
-/// Where a kind of Kubernetes' own has the spec of its pods.
-pub fn pod_spec_names(resource: &Resource) -> Option<&'static [&'static str]> {
+/// The path to the pod spec of a built-in kind that has one.
+pub fn pod_spec_path(resource: &Resource) -> Option<&'static [&'static str]> {
     match (&*resource.group, &*resource.kind) {
         ("", "Pod") => Some(&["spec"]),
         ("", "PodTemplate") => Some(&["template", "spec"]),
@@ -65,7 +65,7 @@ fn remove_server_fields(manifest: &mut Json) {
     let Some(metadata) = manifest.get_mut("metadata").and_then(Json::as_object_mut) else { return };
     // A resourceVersion that stands alone was put there as a precondition. In an export it is only out of date.
     let is_export = SERVER_FIELDS.iter().any(|name| metadata.get(name).is_some_and(|value| !value.is_null()));
-    metadata.retain(|name, _| !(SERVER_FIELDS.contains(&name) || is_export && name == "resourceVersion"));
+    metadata.retain(|name, _| !(SERVER_FIELDS.contains(&name) || (is_export && name == "resourceVersion")));
 }
 
 /// To kubectl a null is a field that is left out. An apply would own it, and remove what the server has put there.
@@ -73,7 +73,7 @@ fn remove_nulls(value: &mut Json) {
     value.as_array_mut().into_iter().flatten().for_each(remove_nulls);
     let Some(fields) = value.as_object_mut() else { return };
     fields.retain(|name, field| {
-        if !FREE_MAPS.contains(&name) {
+        if !USER_KEYED_MAPS.contains(&name) {
             remove_nulls(field);
         }
         !field.is_null()
@@ -152,7 +152,7 @@ fn with_one_item_for_each_address(aliases: &[Json]) -> Vec<Json> {
     merged
 }
 
-/// Also returns the names that were repeated.
+/// Keeps the last definition of each variable. Also returns the names that were repeated.
 ///
 /// A `$(NAME)` before the last definition means the earlier value, which is put in its place. Where that value is
 /// not plain text, both definitions stay, and the server refuses them.
@@ -168,13 +168,14 @@ fn with_last_of_each_variable(env: &[Json]) -> (Vec<Json>, Vec<String>) {
         let readers = &mut later[..next.map_or(0, |next| next + 1)];
         let is_read = readers.iter().any(|reader| text(&reader["value"]).contains(&reference));
         let is_plain = first["valueFrom"].is_null() && !value.contains('$');
-        if next.is_none() || is_read && !is_plain {
+        if next.is_none() || (is_read && !is_plain) {
             index += 1;
             continue;
         }
         for reader in readers.iter_mut().filter(|reader| text(&reader["value"]).contains(&reference)) {
             // `$$` is an escaped dollar, which begins no reference.
-            let parts: Vec<_> = text(&reader["value"]).split("$$").map(|it| it.replace(&reference, value)).collect();
+            let parts: Vec<_> =
+                text(&reader["value"]).split("$$").map(|part| part.replace(&reference, value)).collect();
             reader["value"] = parts.join("$$").into();
         }
         env.remove(index);

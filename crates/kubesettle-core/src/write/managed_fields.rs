@@ -14,37 +14,37 @@ pub enum Operation {
 /// What one manager owns through one kind of write.
 #[derive(Clone, PartialEq)]
 pub struct Entry {
-    /// All of the entry but its fields.
-    heading: Json,
+    /// The entry without its fields.
+    header: Json,
     pub fields: FieldSet,
 }
 
 impl Entry {
     pub fn manager(&self) -> &str {
-        text(&self.heading["manager"])
+        text(&self.header["manager"])
     }
 
     pub fn operation(&self) -> Operation {
-        if self.heading["operation"] == "Apply" { Operation::Apply } else { Operation::Update }
+        if self.header["operation"] == "Apply" { Operation::Apply } else { Operation::Update }
     }
 
     /// The version in which its fields are named.
     pub fn api_version(&self) -> &str {
-        text(&self.heading["apiVersion"])
+        text(&self.header["apiVersion"])
     }
 
     /// Whether it is about the object itself, and not a subresource.
     pub fn is_main(&self) -> bool {
-        is_main(&self.heading)
+        is_main(&self.header)
     }
 
-    /// Whether it stands in for a lost record, so that its fields may be anyone's, or the server's defaults.
-    pub fn has_no_author(&self) -> bool {
+    /// Whether its true manager is not known, so that its fields may be anyone's, or the server's defaults.
+    pub fn has_unknown_author(&self) -> bool {
         [KEPT_MANAGER, UNKNOWN_MANAGER].contains(&self.manager())
     }
 
-    pub fn is_through_scale(&self) -> bool {
-        self.heading["subresource"] == "scale"
+    pub fn is_scale_subresource(&self) -> bool {
+        self.header["subresource"] == "scale"
     }
 
     pub fn is(&self, manager: &str, operation: Operation) -> bool {
@@ -52,27 +52,28 @@ impl Entry {
     }
 }
 
+/// All entries of an object.
 #[derive(Clone, PartialEq)]
-pub struct Managers(pub Vec<Entry>);
+pub struct ManagedFields(pub Vec<Entry>);
 
-impl Managers {
+impl ManagedFields {
     pub fn of(live: &Json) -> Self {
-        let entry = |recorded: &Json| {
-            let mut heading = recorded.clone();
-            let fields = FieldSet::parse(&heading["fieldsV1"].take());
-            Entry { heading, fields }
+        let entry = |json: &Json| {
+            let mut header = json.clone();
+            let fields = FieldSet::parse(&header["fieldsV1"].take());
+            Entry { header, fields }
         };
         Self(entries(live).iter().map(entry).collect())
     }
 
     /// The value for `metadata.managedFields`.
     pub fn to_json(&self) -> Json {
-        let recorded = |entry: &Entry| {
-            let mut recorded = entry.heading.clone();
-            recorded["fieldsV1"] = entry.fields.notation();
-            recorded
+        let json = |entry: &Entry| {
+            let mut json = entry.header.clone();
+            json["fieldsV1"] = entry.fields.notation();
+            json
         };
-        self.0.iter().filter(|entry| !entry.fields.is_empty()).map(recorded).collect()
+        self.0.iter().filter(|entry| !entry.fields.is_empty()).map(json).collect()
     }
 
     pub fn all_fields(&self) -> FieldSet {
@@ -94,19 +95,20 @@ impl Managers {
             entry.is(manager, operation) && (operation == Operation::Apply || entry.api_version() == api_version)
         };
         if let Some(entry) = self.0.iter_mut().find(is_theirs) {
-            entry.heading["apiVersion"] = api_version.into();
+            entry.header["apiVersion"] = api_version.into();
             entry.fields.extend(fields);
             return;
         }
         // An entry's time is that of its last change to the object, and moving fields changes nothing.
-        let time = self.0.iter().filter(|it| it.is_main()).filter_map(|it| it.heading["time"].as_str()).max();
-        let heading = json!({
+        let time =
+            self.0.iter().filter(|entry| entry.is_main()).filter_map(|entry| entry.header["time"].as_str()).max();
+        let header = json!({
             "manager": manager,
             "operation": if operation == Operation::Apply { "Apply" } else { "Update" },
             "apiVersion": api_version,
             "time": time,
             "fieldsType": "FieldsV1",
         });
-        self.0.push(Entry { heading, fields });
+        self.0.push(Entry { header, fields });
     }
 }

@@ -13,15 +13,17 @@ const AUTOSCALER_ANNOTATIONS: [&str; 2] =
     ["autoscaling.alpha.kubernetes.io/metrics", "autoscaling.alpha.kubernetes.io/behavior"];
 
 /// The parts of the spec that the manifest does not have, and that no manager owns under this version's names.
-pub fn unowned(subject: &Subject<'_>, owned: &FieldSet) -> FieldSet {
+pub fn unowned(planner: &Subject<'_>, owned: &FieldSet) -> FieldSet {
     let mut found = Vec::new();
     let mut pending = vec![FieldPath::of(&["spec"])];
     pending.extend(AUTOSCALER_ANNOTATIONS.map(|name| FieldPath::of(&["metadata", "annotations", name])));
     while let Some(path) = pending.pop() {
-        let Some(value) = path.find(subject.live) else { continue };
-        if !path.is_set_in(subject.manifest) && owned.within(&path).next().is_none() && path != replicas::path() {
+        let Some(value) = path.find(planner.live) else { continue };
+        if !path.is_set_in(planner.manifest) && owned.within(&path).next().is_none() && path != replicas::path() {
             found.push(path);
-        } else if let (Json::Object(fields), false) = (value, owned.has_leaf(&path)) {
+        } else if let Json::Object(fields) = value
+            && !owned.has_leaf(&path)
+        {
             pending.extend(fields.keys().map(|name| path.field(name)));
         }
     }

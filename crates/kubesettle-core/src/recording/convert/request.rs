@@ -1,0 +1,94 @@
+//! The replies to a command's requests, and the reasons for which the driver halts it.
+
+use crate::Outcome;
+use crate::model::resource::{CONFIG_MAPS, DISCOVERY, Resource};
+use crate::recording::format;
+use crate::recording::mask::Mask;
+use crate::session::request::{Applied, ContentsRequest, PlainRequest, Reply, Request, Verb};
+
+/// The key by which a recorded reply names its request. No command has two requests in flight with the same key.
+pub fn request_key(request: &Request) -> String {
+    match request {
+        Request::Prepare { step, .. } => format!("step {step}"),
+        Request::Reach(_) => "network".to_owned(),
+        Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.reference().key()),
+        Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
+            format!("{} patch", target.reference().key())
+        }
+        Request::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _)) => {
+            format!("{} contents", target.reference().key())
+        }
+        other => other.target().map(|target| target.reference().key()).unwrap_or_default(),
+    }
+}
+
+impl format::Reply {
+    /// `resource` is that of the request's target, if it has one.
+    pub fn record(reply: &Reply, resource: Option<&Resource>, mask: &mut Mask) -> Self {
+        let resource = &resource.cloned().unwrap_or(DISCOVERY);
+        match reply {
+            Reply::Applied(Applied { object, created, before }) => Self::Applied {
+                object: mask.object(object, resource),
+                created: *created,
+                before: before.as_ref().map(|before| mask.object(before, resource)),
+            },
+            Reply::Deleted => Self::Deleted,
+            // The only ConfigMap that a command asks for with a plain request is the state of a plan.
+            Reply::Answered(state) if *resource == CONFIG_MAPS => Self::Answered(mask.plan_state(state)),
+            Reply::Answered(object) => Self::Answered(mask.object(object, resource)),
+            Reply::Missing(reason) => Self::Missing(mask.message(reason)),
+            Reply::Contents(contents) => Self::Contents(contents.clone()),
+            Reply::Reached => Self::Reached,
+            Reply::Conflict => Self::Conflict,
+            Reply::Prepared(task) => Self::Prepared(Box::new(format::Task::record(task, mask))),
+            Reply::Immutable(reason) => Self::Immutable(mask.message_about_a_write(reason)),
+            Reply::Uncheckable => Self::Uncheckable,
+            Reply::Refused(reason) => Self::Refused(mask.message_about_a_write(reason)),
+            Reply::Retrying(reason) => Self::Retrying(mask.message_about_a_write(reason)),
+            Reply::Note(note) => Self::Note(mask.message_about_a_write(note)),
+            Reply::Warning(warning) => Self::Warning(mask.message_about_a_write(warning)),
+        }
+    }
+
+    pub fn restore(&self) -> Reply {
+        match self {
+            Self::Applied { object, created, before } => {
+                Reply::Applied(Applied { object: object.clone(), created: *created, before: before.clone() })
+            }
+            Self::Deleted => Reply::Deleted,
+            Self::Answered(object) => Reply::Answered(object.clone()),
+            Self::Missing(reason) => Reply::Missing(reason.clone()),
+            Self::Contents(contents) => Reply::Contents(contents.clone()),
+            Self::Reached => Reply::Reached,
+            Self::Conflict => Reply::Conflict,
+            Self::Prepared(task) => match task.clone().restore() {
+                Ok(task) => Reply::Prepared(Box::new(task)),
+                Err(error) => Reply::Refused(error.to_string()),
+            },
+            Self::Immutable(reason) => Reply::Immutable(reason.clone()),
+            Self::Uncheckable => Reply::Uncheckable,
+            Self::Refused(reason) => Reply::Refused(reason.clone()),
+            Self::Retrying(reason) => Reply::Retrying(reason.clone()),
+            Self::Note(note) => Reply::Note(note.clone()),
+            Self::Warning(warning) => Reply::Warning(warning.clone()),
+        }
+    }
+}
+
+impl format::Halt {
+    pub fn record(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Interrupted => Self::Interrupted,
+            Outcome::Unreachable => Self::Unreachable,
+            _ => Self::Failed,
+        }
+    }
+
+    pub fn restore(self) -> Outcome {
+        match self {
+            Self::Interrupted => Outcome::Interrupted,
+            Self::Unreachable => Outcome::Unreachable,
+            Self::Failed => Outcome::Failed,
+        }
+    }
+}
