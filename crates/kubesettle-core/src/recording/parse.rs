@@ -48,10 +48,7 @@ impl Recording {
         let line = line.trim_end();
         check_format_and_version(line)?;
         let Header { namespace, settings, task, has_plan_checks, .. } = serde_json::from_str(line)?;
-        if let format::Task::Wait(format::Wait { subjects, .. }) | format::Task::Delete(format::Delete { subjects, .. }) =
-            &task
-            && matches!(subjects, format::Subjects::Objects(targets) if targets.is_empty())
-        {
+        if names_no_object(&task) {
             return Err(LineError::NoObjects);
         }
         let settings = settings.restore()?;
@@ -74,6 +71,15 @@ fn check_format_and_version(line: &str) -> Result<(), LineError> {
         return Err(LineError::UnknownVersion { version, producer: header["producer"].clone() });
     }
     Ok(())
+}
+
+fn names_no_object(task: &format::Task) -> bool {
+    let subjects = match task {
+        format::Task::Wait(wait) => &wait.subjects,
+        format::Task::Delete(delete) => &delete.subjects,
+        _ => return false,
+    };
+    matches!(subjects, format::Subjects::Objects(targets) if targets.is_empty())
 }
 
 fn is_truncated(line: &str) -> bool {

@@ -197,8 +197,8 @@ impl fmt::Display for Outcome {
 
 /// The result of a command: how it ended, and the last verdict on each object.
 ///
-/// It displays as one line for a log, which names the first few objects that have not settled. [`Report::to_json`] gives
-/// all of it in a stable form for other programs.
+/// It displays as one line for a log, which names the first few objects that have not settled. [`Report::to_json`]
+/// gives all of it in a stable form for other programs.
 ///
 /// # Examples
 ///

@@ -18,7 +18,9 @@ pub fn removed(dropped: &FieldSet, manifest: &Json, others: &FieldSet) -> FieldS
     dropped.iter().cloned().chain(maps_above).filter(|path| !path.is_set_in(manifest) && !is_kept(path)).collect()
 }
 
-/// The live object without the `removed` fields, and with the manifest merged in. `owned` has the fields of all managers.
+/// The live object without the `removed` fields, and with the manifest merged in.
+///
+/// `owned` has the fields of all managers.
 pub fn merged(live: &Json, removed: &FieldSet, manifest: &Json, owned: &FieldSet) -> Json {
     let mut object = live.clone();
     for path in removed.iter() {

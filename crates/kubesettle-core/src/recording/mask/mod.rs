@@ -1,6 +1,7 @@
 //! Keeps private values out of a recording.
 //!
-//! Each value gets a numbered placeholder. What was equal stays equal, so a replay sees the same changes and reveals no value.
+//! Each value gets a numbered placeholder. What was equal stays equal, so a replay sees the same changes and
+//! reveals no value.
 
 mod conditions;
 mod objects;
@@ -23,7 +24,8 @@ use crate::{Condition, Criteria};
 pub struct Mask {
     /// The redactor for messages and logs. It learns the Secrets of pods as the command goes on.
     redactor: Arc<Redactor>,
-    /// The redactor for objects, which learns nothing more. If it learned a value, a replay would see a change in each field that has that value.
+    /// The redactor for objects, which learns nothing more. If it learned a value, a replay would see a change in each
+    /// field that has that value.
     fixed_redactor: Redactor,
     /// Whether logs, and the fields that a replay does not read, stay. A Secret's values never do.
     pub keeps_details: bool,

@@ -66,7 +66,8 @@ impl Mask {
     fn mask_annotation_conditions(&mut self, json: &mut Json, resource: &Resource) {
         let annotations = values_at(json, &["metadata", "annotations"]);
         for (key, value) in annotations.filter(|(key, _)| [WAIT_FOR, PULUMI_WAIT_FOR].contains(key)) {
-            let Ok(wait_annotations) = WaitAnnotations::read(&Json::from_iter([(key, value.clone())]), &resource.kind)
+            let Ok(WaitAnnotations { conditions, .. }) =
+                WaitAnnotations::read(&Json::from_iter([(key, value.clone())]), &resource.kind)
             else {
                 // No part of an invalid annotation is known to be harmless. Its placeholder is just as invalid.
                 if resource.is("", "Secret") {
@@ -74,15 +75,9 @@ impl Mask {
                 }
                 continue;
             };
-            self.register_conditions(resource, &wait_annotations.conditions);
-            let masked: Vec<_> =
-                wait_annotations.conditions.iter().map(|condition| self.condition(condition, resource)).collect();
-            if wait_annotations
-                .conditions
-                .iter()
-                .zip(&masked)
-                .any(|(condition, masked)| condition.to_string() != *masked)
-            {
+            self.register_conditions(resource, &conditions);
+            let masked: Vec<_> = conditions.iter().map(|condition| self.condition(condition, resource)).collect();
+            if conditions.iter().zip(&masked).any(|(condition, masked)| condition.to_string() != *masked) {
                 *value = Json::from_iter(masked).to_string().into();
             }
         }
