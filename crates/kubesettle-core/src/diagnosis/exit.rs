@@ -10,13 +10,31 @@ use crate::model::views::pod::{Container, Exit};
 use crate::model::views::probe::ProbeKind;
 use crate::rules::{before_image_change, counted};
 
-/// A new instance that has outlived the one before by this much is no longer expected to go the same way.
+/// A new instance that has outlived the previous one by this much is no longer expected to go the same way.
 const RECOVERY_MARGIN: Duration = Duration::from_secs(10);
 /// What a process ends with when it is told to stop: its own clean exit, SIGKILL or SIGTERM.
-const CODES_OF_A_KILL: [i64; 3] = [0, 137, 143];
+const EXIT_CODES_OF_A_KILL: [i64; 3] = [0, 137, 143];
 
-pub fn symptom(patient: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
-    let exit = unwanted_exit(patient, container)?;
+pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
+    let exit = unwanted_exit(diagnosis, container)?;
+    let (problem, cure) = cause(diagnosis, container, exit);
+    let mut problem =
+        problem.with_evidence([describe(container, exit)]).with_outlook(outlook(diagnosis, container, exit, cure));
+    if !exit.message().is_empty() {
+        problem = problem.with_evidence([format!("its termination message: {}", exit.message())]);
+    }
+    if exit.special_reason() == Some("StartError") {
+        return Some(problem);
+    }
+    Some(problem.with_log(LogSource {
+        is_previous: container.exit().is_none(),
+        exit_code: Some(exit.code()),
+        ..LogSource::of(diagnosis.pod, container)
+    }))
+}
+
+fn describe(container: Container<'_>, exit: Exit<'_>) -> String {
+    let reason = exit.special_reason().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let ran_for = match exit.ran_for() {
         Some(Duration::ZERO) => " within a second".to_owned(),
         Some(run) => format!(" after running for {run:?}"),
@@ -26,40 +44,32 @@ pub fn symptom(patient: &PodDiagnosis<'_>, container: Container<'_>) -> Option<S
         0 => String::new(),
         restarts => format!(", and has had {}", counted(restarts, "restart")),
     };
-    let reason = exit.special_reason().map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let (symptom, cure) = cause(patient, container, exit);
-    let symptom = symptom.showing([format!("it exited with code {}{reason}{ran_for}{restarts}", exit.code())]);
-    let last_words = (!exit.message().is_empty()).then(|| format!("its termination message: {}", exit.message()));
-    let log = LogSource {
-        is_previous: container.exit().is_none(),
-        exit_code: Some(exit.code()),
-        ..LogSource::of(patient.pod, container)
-    };
-    let symptom = symptom.showing(last_words).with_outlook(outlook(patient, container, exit, cure));
-    Some(if exit.special_reason() == Some("StartError") { symptom } else { symptom.with_log(log) })
+    format!("it exited with code {}{reason}{ran_for}{restarts}", exit.code())
 }
 
-fn unwanted_exit<'a>(patient: &PodDiagnosis<'_>, container: Container<'a>) -> Option<Exit<'a>> {
-    let pod = patient.pod;
+fn unwanted_exit<'a>(diagnosis: &PodDiagnosis<'_>, container: Container<'a>) -> Option<Exit<'a>> {
+    let pod = diagnosis.pod;
     let (exit, instance) = match (container.exit(), container.waiting()) {
         (Some(exit), _) => (exit, container.instance()),
         (None, Some(("CrashLoopBackOff" | "RunContainerError" | "PostStartHookError", _))) => {
             (container.last_exit()?, container.last_instance())
         }
-        // One that is ready again is a suspect only while that alone keeps its pod from counting.
-        (None, None) if !container.is_ready() || pod.is_ready() => {
-            (container.last_exit().filter(|_| container.is_running())?, container.last_instance())
+        // A container that is ready again is reported only while its last exit alone keeps its pod from counting.
+        (None, None) if container.is_running() && (!container.is_ready() || pod.is_ready()) => {
+            (container.last_exit()?, container.last_instance())
         }
         _ => return None,
     };
     let has_finished = exit.code() == 0 && pod.lets_finish(container);
     let is_shut_down = container.is_sidecar() && (pod.has_ended() || pod.has_done_its_work());
-    let was_replaced = before_image_change(container, patient.exhibits.cx).is_some_and(|it| it.instance() == instance);
-    (!(has_finished || is_shut_down || was_replaced)).then_some(exit)
+    let was_replaced =
+        before_image_change(container, diagnosis.input.cx).is_some_and(|before| before.instance() == instance);
+    if has_finished || is_shut_down || was_replaced { None } else { Some(exit) }
 }
 
-fn cause(patient: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>) -> (Symptom, MayBeFixedBy) {
-    let (name, code) = (container.title(), exit.code());
+fn cause(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>) -> (Symptom, MayBeFixedBy) {
+    let name = container.title();
+    let code = exit.code();
     if exit.special_reason() == Some("OOMKilled") {
         let (summary, next_step) = match container.memory_limit() {
             Some(limit) => (
@@ -81,24 +91,23 @@ fn cause(patient: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>) -
         );
     }
     let hook_failure =
-        patient.events_of(container, "FailedPostStartHook").find(|it| it.last_seen() >= exit.started_at());
+        diagnosis.events_of(container, "FailedPostStartHook").find(|event| event.last_seen() >= exit.started_at());
     if hook_failure.is_some() || hook_error(container).is_some() {
-        let error =
-            hook_error(container).or(patient.exhibits.last_errors.get(&hook_key(container)).map(String::as_str));
-        let (summary, next_step) =
-            (format!("{name} is restarted because its postStart hook fails"), "mend the hook, or remove it");
-        return (Symptom::new(Cause::CrashLoop, summary, next_step).showing(error), MayBeFixedBy::AnyDependency);
+        let error = hook_error(container).or(diagnosis.input.last_errors.get(&hook_key(container)).map(String::as_str));
+        let summary = format!("{name} is restarted because its postStart hook fails");
+        let next_step = "mend the hook, or remove it";
+        return (Symptom::new(Cause::CrashLoop, summary, next_step).with_evidence(error), MayBeFixedBy::AnyDependency);
     }
-    let fatal_probe = probe::failures(patient, container, exit.started_at())
-        .find(|failure| failure.kind != ProbeKind::Readiness && CODES_OF_A_KILL.contains(&code));
-    let symptom = match fatal_probe {
+    let fatal_probe = probe::failures(diagnosis, container, exit.started_at())
+        .find(|failure| failure.kind != ProbeKind::Readiness && EXIT_CODES_OF_A_KILL.contains(&code));
+    let problem = match fatal_probe {
         Some(failure) => {
             let summary = format!("{name} is restarted because its {} fails", container.describe_probe(failure.kind));
             let next_step =
                 "check that the probe fits the program; if the program is only slow, give it a longer startupProbe";
-            Symptom::new(Cause::FailingProbe, summary, next_step).showing([failure.evidence()])
+            Symptom::new(Cause::FailingProbe, summary, next_step).with_evidence([failure.evidence()])
         }
-        None if patient.pod.has_ended() || patient.pod.is_bound_to_fail() => {
+        None if diagnosis.pod.has_ended() || diagnosis.pod.is_bound_to_fail() => {
             Symptom::new(Cause::FailedPod, format!("{name} failed with exit code {code}"), advice(code))
         }
         None if code == 0 => {
@@ -107,13 +116,14 @@ fn cause(patient: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>) -
         }
         None => Symptom::new(Cause::CrashLoop, format!("{name} crashes with exit code {code}"), advice(code)),
     };
-    (symptom, MayBeFixedBy::AnyDependency)
+    (problem, MayBeFixedBy::AnyDependency)
 }
 
 pub fn hook_error(container: Container<'_>) -> Option<&str> {
     container.waiting().filter(|(reason, _)| *reason == "PostStartHookError").map(|(_, message)| message)
 }
 
+/// The key of a container's postStart hook in `last_errors`.
 pub fn hook_key(container: Container<'_>) -> String {
     format!("hook of {}", container.name())
 }
@@ -127,21 +137,24 @@ fn advice(exit_code: i64) -> &'static str {
     }
 }
 
-fn outlook(patient: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>, cure: MayBeFixedBy) -> Outlook {
-    let now = patient.exhibits.cx.now;
-    let doubt_ends = container.running_since().and_then(|start| {
+fn outlook(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>, cure: MayBeFixedBy) -> Outlook {
+    let now = diagnosis.input.cx.now;
+    let recovered_at = container.running_since().and_then(|start| {
         now.when_server_passes(start, exit.ran_for().unwrap_or_default().saturating_add(RECOVERY_MARGIN))
     });
     // A Job says itself how many failures it allows.
-    if patient.pod.belongs_to_a_job() || patient.pod.has_ended() || doubt_ends.is_some_and(|end| end <= now.moment) {
+    if diagnosis.pod.belongs_to_a_job()
+        || diagnosis.pod.has_ended()
+        || recovered_at.is_some_and(|end| end <= now.moment)
+    {
         return Outlook::MayResolve;
     }
     let retry = match container.running_since() {
         Some(start) => now.when_server_read(start).map_or(Retry::Possible, Retry::Since),
         None => Retry::possible_if(container.is_running()),
     };
-    let doom = FailFastPolicy { retry, ..FailFastPolicy::new(cure) };
+    let policy = FailFastPolicy { retry, ..FailFastPolicy::new(cure) };
     // A container that could not be started has only the time of its end.
     let tried_at = if exit.special_reason() == Some("StartError") { exit.finished_at() } else { exit.started_at() };
-    Outlook::Doomed(doom.backing_off(tried_at, KUBELET_BACK_OFF))
+    Outlook::Doomed(policy.backing_off(tried_at, KUBELET_BACK_OFF))
 }

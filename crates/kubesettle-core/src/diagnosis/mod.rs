@@ -1,25 +1,33 @@
 //! Says why a target has not settled, from its pods, its descendants and their events. It gives no verdict.
+//!
+//! [`diagnose`] is a pure function that returns a [`Symptom`] for each thing that is wrong. A problem is a finding for
+//! the user, and a severity by which the tracker decides whether to fail the target early.
+//!
+//! To add a cause, name it in [`Cause`], and return a problem from the module for its subject. `pod` calls the
+//! modules for one pod, and `target` has the problems of the target itself.
 
+mod admission;
+mod collect;
+mod cutoff;
 mod events;
 mod exit;
 mod image;
-mod members;
+mod missing_reference;
 mod placement;
 mod pod;
 mod probe;
-mod reference;
-mod refusal;
-mod standstill;
 pub mod symptom;
+mod target;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use events::{EventStores, Events};
 use jiff::Timestamp;
-pub use standstill::misrouted;
+pub use target::misrouted;
 
-use self::events::{Horizon, Unexplained};
+use self::cutoff::Cutoff;
+use self::events::Unexplained;
 use self::pod::PodDiagnosis;
 use self::symptom::{Outlook, Symptom};
 use crate::Cause;
@@ -40,13 +48,13 @@ pub const OVERDUE_AFTER: Duration = Duration::from_secs(10);
 pub struct DiagnosisInput<'a> {
     pub cx: &'a Context<'a>,
     pub events: Events<'a>,
-    /// `None` unless they have been read.
+    /// The PVCs of the target's namespace. `None` unless they have been read.
     pub claims: Option<&'a Store>,
     /// What a custom resource owns, to any depth.
     pub descendants: Vec<(&'a Resource, &'a Seen)>,
     /// The last error that was seen for each image or hook, since a pod's state shows one only for a moment.
     pub last_errors: &'a BTreeMap<String, String>,
-    /// Whether the wait has gone on long enough for a lack of news to be worth reporting.
+    /// Whether the wait has gone on long enough for a lack of progress to be worth reporting.
     pub is_overdue: bool,
     /// Whether the command has changed any object.
     pub follows_a_change: bool,
@@ -55,11 +63,7 @@ pub struct DiagnosisInput<'a> {
 }
 
 impl DiagnosisInput<'_> {
-    /// `None` if that is not known, and `Some(None)` if there is no such claim.
-    fn claim(&self, namespace: Option<&str>, name: &str) -> Option<Option<&Object>> {
-        Some(self.claims?.get(namespace, name).map(|seen| &*seen.object))
-    }
-
+    /// Whether both the wait and the object are too old for an ordinary start.
     fn has_waited_long(&self, object: &Object) -> bool {
         self.is_overdue && self.cx.now.is_past(object.created_at(), OVERDUE_AFTER)
     }
@@ -75,19 +79,20 @@ pub struct Progress {
 
 #[derive(Default)]
 pub struct Diagnosis<'a> {
-    /// One for each cause, and each pod that has it.
+    /// One problem for each cause, and each pod that has it.
     pub symptoms: Vec<Symptom>,
     pub progress: Progress,
     /// Whether a pod is starting, working or stopping, with nothing to say that it will not get there.
     pub has_pod_under_way: bool,
-    /// Whether no controller has looked at the newest spec.
+    /// Whether no controller has observed the newest spec.
     pub is_neglected: bool,
     /// The pods of the pinned revision.
     pub pods: Vec<&'a Seen>,
-    /// The names of the pods of which the same can be said.
+    /// The names of the pods, grouped by their state and the text that describes it.
     pub standings: BTreeMap<(Standing, String), Vec<&'a str>>,
+    /// The errors that the pods show now, to be passed back in [`DiagnosisInput::last_errors`].
     pub last_errors: BTreeMap<String, String>,
-    /// What the symptoms may quote of pods that use Secrets.
+    /// What the problems may quote of pods that use Secrets.
     pub pod_outputs: Vec<PodOutput>,
 }
 
@@ -99,66 +104,70 @@ struct Owner<'a> {
     newest_pod: Option<Timestamp>,
 }
 
-/// For a target that is to go, or is being deleted.
-pub fn diagnose_removal<'a>(exhibits: &DiagnosisInput<'a>) -> Diagnosis<'a> {
-    let object = exhibits.cx.object();
-    let events = exhibits.events.warnings_about(object).into_iter();
-    let events = events.filter(|event| object.is_terminating() && event.last_seen() >= object.deletion_asked_at());
-    let events = events.map(|event| Unexplained { kind: &exhibits.cx.resource.kind, name: object.name(), event });
-    let held = standstill::held_by_finalizers(object).filter(|_| exhibits.is_overdue);
-    let symptoms = held.into_iter().chain(events::fold_by_reason(events.collect())).collect();
-    let mut diagnosis = Diagnosis { symptoms, ..Diagnosis::default() };
-    if *exhibits.cx.resource == PODS {
-        diagnosis.pod_outputs.extend(PodDiagnosis::new(Pod(object), exhibits).output());
+/// Says why a target that is to go, or is being deleted, is still there.
+pub fn diagnose_removal<'a>(input: &DiagnosisInput<'a>) -> Diagnosis<'a> {
+    let object = input.cx.object();
+    let mut diagnosis = Diagnosis::default();
+    if input.is_overdue {
+        diagnosis.symptoms.extend(target::held_by_finalizers(object));
+    }
+    if object.is_terminating() {
+        let events = input.events.warnings_about(object).into_iter();
+        let unexplained = events
+            .filter(|event| event.last_seen() >= object.deletion_asked_at())
+            .map(|event| Unexplained { kind: &input.cx.resource.kind, name: object.name(), event });
+        diagnosis.symptoms.extend(events::fold_by_reason(unexplained.collect()));
+    }
+    if *input.cx.resource == PODS {
+        diagnosis.pod_outputs.extend(PodDiagnosis::new(Pod(object), input).output());
     }
     diagnosis
 }
 
-pub fn diagnose<'a>(exhibits: &'a DiagnosisInput<'a>) -> Diagnosis<'a> {
-    let cx = exhibits.cx;
-    let neglect = standstill::neglect(cx);
-    let mut diagnosis = Diagnosis { is_neglected: neglect.is_some(), ..Diagnosis::default() };
+/// Says why a target has not settled.
+pub fn diagnose<'a>(input: &'a DiagnosisInput<'a>) -> Diagnosis<'a> {
+    let cx = input.cx;
+    let unobserved = target::unobserved_evidence(cx);
+    let mut diagnosis = Diagnosis { is_neglected: unobserved.is_some(), ..Diagnosis::default() };
     let pods = match Rule::of(cx.resource).pods {
-        // Until the controller has seen the spec, the pods that look current are those of the release before.
+        // Until the controller has seen the spec, the pods that look current are those of the previous release.
         Some(_) if diagnosis.is_neglected => Pods::default(),
         Some(pods) => once_updated(pods(cx).unwrap_or_default(), cx),
-        None => descendant_pods(exhibits),
+        None => descendant_pods(input),
     };
-    let mut unexplained = diagnosis.examine_pods(&pods, exhibits);
-    diagnosis.examine_owners(&pods, exhibits, &mut unexplained);
-    match neglect {
-        // An event shows that a controller has looked, even if it has written no status.
-        Some(evidence) if exhibits.is_overdue && unexplained.is_empty() && exhibits.descendants.is_empty() => {
-            diagnosis.symptoms.push(standstill::unobserved(evidence, cx));
+    let mut unexplained = diagnosis.add_pods(&pods, input);
+    diagnosis.add_owners(&pods, input, &mut unexplained);
+    if let Some(evidence) = unobserved {
+        // An event or a descendant shows that a controller has seen the object, even if it has written no status.
+        diagnosis.is_neglected = unexplained.is_empty() && input.descendants.is_empty();
+        if diagnosis.is_neglected && input.is_overdue {
+            diagnosis.symptoms.push(target::unobserved(evidence, cx));
         }
-        Some(_) => diagnosis.is_neglected = unexplained.is_empty() && exhibits.descendants.is_empty(),
-        None => {
-            // Where the pods show what is wrong, the clock of that trouble decides.
-            let is_explained = diagnosis.symptoms.iter().any(|symptom| symptom.outlook != Outlook::MayResolve);
-            let own = standstill::of_kind(exhibits, &pods);
-            diagnosis
-                .symptoms
-                .extend(own.map(|it| if is_explained { it.with_outlook(Outlook::MayResolve) } else { it }));
-            diagnosis.has_pod_under_way |= Workload(cx.object()).has_pod_on_probation();
+    } else {
+        if let Some(own) = target::of_kind(input, &pods) {
+            // Where the pods show what is wrong, the patience for that problem decides.
+            let is_explained = diagnosis.symptoms.iter().any(|problem| problem.outlook != Outlook::MayResolve);
+            diagnosis.symptoms.push(if is_explained { own.never_failing() } else { own });
         }
+        diagnosis.has_pod_under_way |= Workload(cx.object()).has_pod_on_probation();
     }
     if *cx.resource == JOBS {
         diagnosis.progress.pods = Job(cx.object()).succeeded();
-        if let Some(failure) = standstill::failed_job(cx.object(), &pods) {
-            diagnosis.symptoms.retain(|symptom| symptom.finding.cause != Cause::StillRunning);
+        if let Some(failure) = target::failed_job(cx.object(), &pods) {
+            diagnosis.symptoms.retain(|problem| problem.finding.cause != Cause::StillRunning);
             diagnosis.symptoms.push(failure);
         }
     }
-    let is_quoted = |it: &Unexplained<'_>| {
-        let quote = events::quote(it.event);
-        diagnosis.symptoms.iter().any(|symptom| symptom.finding.evidence.contains(&quote))
+    let is_quoted = |event| {
+        let quote = events::quote(event);
+        diagnosis.symptoms.iter().any(|problem| problem.finding.evidence.contains(&quote))
     };
-    unexplained.retain(|it| it.kind == "Pod" || !is_quoted(it));
+    unexplained.retain(|unexplained| unexplained.kind == "Pod" || !is_quoted(unexplained.event));
     diagnosis.symptoms.extend(events::fold_by_reason(unexplained));
     diagnosis
 }
 
-/// A write that also scales is observed before its revision exists, and the pods of the one before then look current.
+/// A write that also scales is observed before its revision exists, and the previous one's pods then look current.
 fn once_updated<'a>(mut pods: Pods<'a>, cx: &Context<'_>) -> Pods<'a> {
     if pods.set.is_some() && Workload(cx.object()).counts().updated == 0 {
         pods.old.append(&mut pods.current);
@@ -167,8 +176,8 @@ fn once_updated<'a>(mut pods: Pods<'a>, cx: &Context<'_>) -> Pods<'a> {
 }
 
 /// A custom resource names no revision, so only the pods that are younger than its spec count against it.
-fn descendant_pods<'a>(exhibits: &DiagnosisInput<'a>) -> Pods<'a> {
-    let horizon = Horizon::of_spec(exhibits.cx);
-    let pods = exhibits.descendants.iter().filter(|(resource, _)| **resource == PODS).map(|(_, pod)| *pod);
-    Pods::unrevised(pods, |pod| horizon.admits(pod.created_at()))
+fn descendant_pods<'a>(input: &DiagnosisInput<'a>) -> Pods<'a> {
+    let cutoff = Cutoff::at_spec_change(input.cx);
+    let pods = input.descendants.iter().filter(|(resource, _)| **resource == PODS).map(|(_, pod)| *pod);
+    Pods::current_or_kept(pods, |pod| cutoff.admits(pod.created_at()))
 }

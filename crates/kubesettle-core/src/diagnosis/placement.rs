@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::events::quote;
 use super::pod::PodDiagnosis;
 use super::symptom::{FailFastPolicy, MayBeFixedBy, Retry, Symptom};
-use super::{DiagnosisInput, reference};
+use super::{DiagnosisInput, missing_reference};
 use crate::Cause;
 use crate::model::object::Object;
 use crate::model::views::pod::Pod;
@@ -13,7 +13,7 @@ use crate::model::views::storage::Claim;
 use crate::status::with_reason;
 
 /// Nothing reports that a mount has worked at last, so only a failure this recent shows that it has not.
-const MOUNT_FAILURE_STANDS: Duration = Duration::from_secs(10);
+const MAX_AGE_OF_A_MOUNT_FAILURE: Duration = Duration::from_secs(10);
 
 pub fn eviction(pod: Pod<'_>) -> Option<Symptom> {
     let (reason, message) = pod.disruption()?;
@@ -26,52 +26,72 @@ pub fn eviction(pod: Pod<'_>) -> Option<Symptom> {
         }
         _ => ("the pod was turned off its node", "check the node, and whether it is being drained or is full"),
     };
-    Some(Symptom::new(Cause::Eviction, summary, next_step).showing([with_reason(reason, message)]))
+    Some(Symptom::new(Cause::Eviction, summary, next_step).with_evidence([with_reason(reason, message)]))
 }
 
-pub fn unscheduled(patient: &PodDiagnosis<'_>) -> Vec<Symptom> {
-    let (pod, obstacle) = (patient.pod, patient.pod.scheduling_obstacle());
-    let message = obstacle.map(|obstacle| obstacle.message()).unwrap_or_default();
-    // While a volume is provisioned for its first pod, the scheduler says nothing at all.
-    let blames_claims = message.to_lowercase().contains("persistentvolumeclaim") || message.contains("binding volumes");
-    if obstacle.is_none() || blames_claims {
-        let claim = |name| match patient.exhibits.claim(pod.0.namespace(), name)? {
-            Some(claim) if obstacle.is_some() || patient.exhibits.is_overdue => unbound(claim, patient.exhibits),
-            None if blames_claims => {
-                let next_step = "create it in the pod's namespace or add it to the manifests, or correct the name";
-                Some(Symptom::new(Cause::UnboundClaim, format!("claim {name} does not exist"), next_step))
-            }
-            _ => None,
+pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Symptom> {
+    let input = diagnosis.input;
+    let Some(obstacle) = diagnosis.pod.scheduling_obstacle() else {
+        // While a volume is provisioned for its first pod, the scheduler says nothing at all.
+        let mut found = Vec::new();
+        if input.is_overdue {
+            found.extend(pvcs_of(diagnosis).filter_map(|(_, pvc)| unbound_pvc(pvc?, input)));
+        }
+        if found.is_empty() && input.has_waited_long(diagnosis.pod.0) {
+            let next_step = "check that the scheduler runs, and the pod's schedulerName";
+            found.push(Symptom::new(Cause::Unschedulable, "no scheduler has taken up the pod", next_step));
+        }
+        return found;
+    };
+    let message = obstacle.message();
+    let blames_pvcs = message.to_lowercase().contains("persistentvolumeclaim") || message.contains("binding volumes");
+    if blames_pvcs {
+        let of_pvc = |(name, pvc)| match pvc {
+            Some(pvc) => unbound_pvc(pvc, input),
+            None => Some(Symptom::new(
+                Cause::UnboundClaim,
+                format!("claim {name} does not exist"),
+                missing_reference::CREATE_IT,
+            )),
         };
-        let claims: Vec<_> = pod.claim_names().filter_map(claim).collect();
-        if !claims.is_empty() {
-            return claims;
+        let found: Vec<_> = pvcs_of(diagnosis).filter_map(of_pvc).collect();
+        if !found.is_empty() {
+            return found;
         }
     }
-    let Some(obstacle) = obstacle else {
-        let next_step = "check that the scheduler runs, and the pod's schedulerName";
-        let symptom = Symptom::new(Cause::Unschedulable, "no scheduler has taken up the pod", next_step);
-        return patient.exhibits.has_waited_long(pod.0).then_some(symptom).into_iter().collect();
-    };
     // What follows the first sentence is why neither preemption nor anything else would make room.
-    let (reasons, remedies) = message.split_once(". ").unwrap_or((message, ""));
-    let next_step = match reasons {
-        _ if obstacle.reason() == "SchedulingGated" => "have the controller that set its schedulingGates lift them",
-        _ if blames_claims => "check the claims that it uses, and their storage class",
-        it if it.contains("Insufficient") => "lower its resource requests, or add nodes",
-        _ => "compare its node selector, affinity, spread constraints and tolerations with the nodes, or add nodes",
+    let (reasons, rest) = message.split_once(". ").unwrap_or((message, ""));
+    let next_step = if obstacle.reason() == "SchedulingGated" {
+        "have the controller that set its schedulingGates lift them"
+    } else if blames_pvcs {
+        "check the claims that it uses, and their storage class"
+    } else if reasons.contains("Insufficient") {
+        "lower its resource requests, or add nodes"
+    } else {
+        "compare its node selector, affinity, spread constraints and tolerations with the nodes, or add nodes"
     };
     let summary = with_reason("the pod cannot be scheduled", reasons.trim_end_matches('.'));
-    let symptom = Symptom::new(Cause::Unschedulable, summary, next_step).grouped_by(next_step);
-    vec![symptom.showing(remedies.find("preemption: ").map(|start| &remedies[start..]))]
+    let problem = Symptom::new(Cause::Unschedulable, summary, next_step).grouped_by(next_step);
+    vec![problem.with_evidence(rest.find("preemption: ").map(|start| &rest[start..]))]
 }
 
-/// The symptom of a claim that has no volume, whether it is the target or a pod needs it.
-pub fn unbound(object: &Object, exhibits: &DiagnosisInput<'_>) -> Option<Symptom> {
-    let claim = Some(Claim(object)).filter(|claim| claim.phase() != "Bound")?;
-    let (wish, next_step) = match claim.class_name() {
-        _ if !claim.volume_name().is_empty() => (
-            format!("the volume {}", claim.volume_name()),
+/// The name of each PVC that the pod uses, with the PVC if it exists. Empty if the PVCs have not been read.
+fn pvcs_of<'a>(diagnosis: &PodDiagnosis<'a>) -> impl Iterator<Item = (&'a str, Option<&'a Object>)> {
+    let pod = diagnosis.pod;
+    let store = diagnosis.input.claims;
+    pod.claim_names()
+        .filter_map(move |name| Some((name, store?.get(pod.0.namespace(), name).map(|seen| &*seen.object))))
+}
+
+/// The problem of a PVC that has no volume, whether it is the target or a pod needs it.
+pub fn unbound_pvc(object: &Object, input: &DiagnosisInput<'_>) -> Option<Symptom> {
+    let pvc = Claim(object);
+    if pvc.phase() == "Bound" {
+        return None;
+    }
+    let (request, next_step) = match pvc.class_name() {
+        _ if !pvc.volume_name().is_empty() => (
+            format!("the volume {}", pvc.volume_name()),
             "check that this volume exists, is free and fits the claim".to_owned(),
         ),
         Some(class) => (
@@ -83,13 +103,15 @@ pub fn unbound(object: &Object, exhibits: &DiagnosisInput<'_>) -> Option<Symptom
             "name a storage class, or create a volume that fits".to_owned(),
         ),
     };
-    let symptom = Symptom::new(Cause::UnboundClaim, format!("claim {} is not bound", object.name()), next_step);
-    let newest = exhibits.events.warnings_about(object).into_iter().next();
-    // A StatefulSet has a claim for each pod.
-    Some(symptom.grouped_by(&wish).showing([format!("it asks for {wish}")]).showing(newest.map(quote)))
+    let problem = Symptom::new(Cause::UnboundClaim, format!("claim {} is not bound", object.name()), next_step);
+    let newest = input.events.warnings_about(object).into_iter().next();
+    // A StatefulSet has a PVC for each pod.
+    Some(
+        problem.grouped_by(&request).with_evidence([format!("it asks for {request}")]).with_evidence(newest.map(quote)),
+    )
 }
 
-/// For a pod that has had its time, and whose containers show no trouble.
+/// The problem of a pod that is overdue, and whose containers have none.
 pub fn stalled(pod: Pod<'_>) -> Option<Symptom> {
     if let Some(node) = pod.silent_node() {
         let next_step = "check that the node exists and is ready, and that its kubelet runs";
@@ -98,7 +120,10 @@ pub fn stalled(pod: Pod<'_>) -> Option<Symptom> {
                 .grouped_by("node"),
         );
     }
-    let gate = pod.closed_readiness_gate().filter(|_| pod.containers().all(|container| container.is_ready()))?;
+    if !pod.containers().all(|container| container.is_ready()) {
+        return None;
+    }
+    let gate = pod.closed_readiness_gate()?;
     let next_step = "check the controller that sets this condition, such as a load balancer's";
     Some(
         Symptom::new(Cause::ReadinessGate, format!("the pod waits for its readiness gate {gate}"), next_step)
@@ -106,21 +131,24 @@ pub fn stalled(pod: Pod<'_>) -> Option<Symptom> {
     )
 }
 
-pub fn unmounted(patient: &PodDiagnosis<'_>) -> Option<Symptom> {
-    let event = patient.newest(&["FailedMount", "FailedAttachVolume", "FailedMapVolume"]);
-    let event = event.filter(|_| patient.pod.awaits_its_sandbox())?;
+pub fn unmounted(diagnosis: &PodDiagnosis<'_>) -> Option<Symptom> {
+    let newest = diagnosis.newest(&["FailedMount", "FailedAttachVolume", "FailedMapVolume"])?;
+    if !diagnosis.pod.awaits_its_sandbox() {
+        return None;
+    }
     // A general notice of a timeout comes between the specific ones.
-    let missing = patient.events.iter().filter(|it| it.reason() == "FailedMount").take(2).find_map(|event| {
-        let retry = Retry::possible_if(patient.exhibits.cx.now.is_past(event.last_seen(), MOUNT_FAILURE_STANDS));
-        let doom = FailFastPolicy { retry, ..FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource) };
-        Some(reference::missing(event.message())?.showing([quote(*event)]).doomed(doom))
-    });
-    missing.or_else(|| {
-        let volume = event.message().split_once("for volume \"").and_then(|(_, rest)| rest.split('"').next());
-        let volume = volume.map_or("a volume".to_owned(), |name| format!("volume {name}"));
-        let verb = if event.reason() == "FailedAttachVolume" { "attached" } else { "mounted" };
-        let next_step = "check the volume's source and its driver, and whether another node still holds it";
-        let symptom = Symptom::new(Cause::VolumeNotMounted, format!("{volume} cannot be {verb}"), next_step);
-        Some(symptom.grouped_by(verb).showing([quote(event)]))
-    })
+    for &event in diagnosis.events.iter().filter(|event| event.reason() == "FailedMount").take(2) {
+        if let Some(problem) = missing_reference::from_message(event.message()) {
+            let retry =
+                Retry::possible_if(diagnosis.input.cx.now.is_past(event.last_seen(), MAX_AGE_OF_A_MOUNT_FAILURE));
+            let policy = FailFastPolicy { retry, ..FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource) };
+            return Some(problem.with_evidence([quote(event)]).failing_if_persistent(policy));
+        }
+    }
+    let volume = newest.message().split_once("for volume \"").and_then(|(_, rest)| rest.split('"').next());
+    let volume = volume.map_or("a volume".to_owned(), |name| format!("volume {name}"));
+    let verb = if newest.reason() == "FailedAttachVolume" { "attached" } else { "mounted" };
+    let next_step = "check the volume's source and its driver, and whether another node still holds it";
+    let problem = Symptom::new(Cause::VolumeNotMounted, format!("{volume} cannot be {verb}"), next_step);
+    Some(problem.grouped_by(verb).with_evidence([quote(newest)]))
 }

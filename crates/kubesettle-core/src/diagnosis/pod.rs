@@ -1,15 +1,16 @@
-//! Examines one pod that does not count, from its placement down to each container.
+//! Diagnoses one pod that does not count as ready, from its placement down to each container.
 
-use super::events::{Horizon, Unexplained, quote};
+use super::cutoff::Cutoff;
+use super::events::{Unexplained, quote};
 use super::symptom::{FailFastPolicy, MayBeFixedBy, Outlook, Symptom};
-use super::{DiagnosisInput, exit, image, placement, probe, reference};
+use super::{DiagnosisInput, exit, image, missing_reference, placement, probe};
 use crate::Cause;
 use crate::model::views::container_output::{PodOutput, sign_of_a_slow_node};
 use crate::model::views::event::Event;
 use crate::model::views::pod::{Container, Pod};
 use crate::model::views::workload::Workload;
 
-/// The events that only repeat what a pod's state shows, or that a symptom quotes.
+/// The events that only repeat what a pod's state shows, or that a problem quotes.
 const EXPLAINED_REASONS: [&str; 12] = [
     "BackOff",
     "ErrImageNeverPull",
@@ -24,52 +25,53 @@ const EXPLAINED_REASONS: [&str; 12] = [
     "Preempting",
     "Unhealthy",
 ];
-/// These hold up no pod. At most they explain what a running program does.
+/// These events hold up no pod. At most they explain what a running program does.
 const HARMLESS_REASONS: [&str; 3] = ["DNSConfigForming", "MissingClusterDNS", "ProbeWarning"];
-/// These are over once the pod has its network.
+/// These events are over once the pod has its network.
 const SANDBOX_REASONS: [&str; 2] = ["FailedCreatePodSandBox", "NetworkNotReady"];
 const MAX_OTHER_EVENTS: usize = 3;
 
+/// A pod with its events.
 pub struct PodDiagnosis<'a> {
     pub pod: Pod<'a>,
     /// Newest first, and of any age: each is used only where the pod's state shows that it still holds.
     pub events: Vec<Event<'a>>,
-    pub exhibits: &'a DiagnosisInput<'a>,
+    pub input: &'a DiagnosisInput<'a>,
 }
 
 impl<'a> PodDiagnosis<'a> {
-    pub fn new(pod: Pod<'a>, exhibits: &'a DiagnosisInput<'a>) -> Self {
-        Self { pod, events: exhibits.events.about(pod.0), exhibits }
+    pub fn new(pod: Pod<'a>, input: &'a DiagnosisInput<'a>) -> Self {
+        Self { pod, events: input.events.about(pod.0), input }
     }
 
     pub fn symptoms(&self) -> Vec<Symptom> {
         let of_pod = placement::eviction(self.pod).or_else(|| placement::unmounted(self));
         let mut symptoms = match of_pod {
-            Some(symptom) => vec![symptom],
+            Some(problem) => vec![problem],
             None if !self.pod.is_scheduled() && !self.pod.has_ended() => placement::unscheduled(self),
             None => self.pod.containers().filter_map(|container| self.of_container(container)).collect(),
         };
-        if symptoms.is_empty() && self.exhibits.has_waited_long(self.pod.0) {
+        if symptoms.is_empty() && self.input.has_waited_long(self.pod.0) {
             symptoms.extend(placement::stalled(self.pod));
         }
         if let Some(first) = symptoms.first_mut() {
             let mut others: Vec<_> =
-                self.other_events().filter(|it| first.log.is_some() || !is_harmless(*it)).collect();
+                self.other_events().filter(|event| first.log.is_some() || !is_harmless(*event)).collect();
             others.sort_by_key(|event| event.reason());
             others.dedup_by_key(|event| event.reason());
             first
                 .finding
                 .evidence
-                .extend(others.into_iter().take(MAX_OTHER_EVENTS).map(|it| format!("also {}", quote(it))));
+                .extend(others.into_iter().take(MAX_OTHER_EVENTS).map(|event| format!("also {}", quote(event))));
         }
-        symptoms.into_iter().map(|symptom| symptom.of_pod(self.pod)).collect()
+        symptoms.into_iter().map(|problem| problem.of_pod(self.pod)).collect()
     }
 
     pub fn output(&self) -> Option<PodOutput> {
         PodOutput::of(self.pod, self.events.iter().map(|event| event.0.json()))
     }
 
-    /// For a pod with no symptom, the events that may be what holds it up.
+    /// For a pod with no problem, the events that may be what holds it up.
     pub fn unexplained(&self) -> impl Iterator<Item = Unexplained<'a>> {
         let name = self.pod.0.name();
         self.other_events().filter(|event| !is_harmless(*event)).map(move |event| Unexplained {
@@ -80,29 +82,31 @@ impl<'a> PodDiagnosis<'a> {
     }
 
     fn other_events(&self) -> impl Iterator<Item = Event<'a>> {
-        let horizon = Horizon::of_write(self.exhibits.cx);
+        let cutoff = Cutoff::at_our_write(self.input.cx);
         self.events.iter().copied().filter(move |event| {
             let is_over = SANDBOX_REASONS.contains(&event.reason()) && self.pod.has_ip();
             event.is_warning()
                 && !EXPLAINED_REASONS.contains(&event.reason())
                 && !is_over
-                && horizon.admits_event(*event, self.pod.0)
+                && cutoff.admits_event(*event, self.pod.0)
         })
     }
 
     fn of_container(&self, container: Container<'_>) -> Option<Symptom> {
-        image::symptom(self, container)
+        image::diagnose(self, container)
             .or_else(|| not_created(container))
-            .or_else(|| exit::symptom(self, container))
-            .or_else(|| probe::symptom(self, container))
+            .or_else(|| exit::diagnose(self, container))
+            .or_else(|| probe::diagnose(self, container))
     }
 
-    /// Whether a container with no trouble of its own is still starting. Another in the pod may be waiting for it.
-    pub fn has_container_under_way(&self) -> bool {
-        let is_sound = |it| self.of_container(it).is_none_or(|symptom| symptom.outlook == Outlook::MayResolve);
-        self.pod.containers().any(|container| container.is_running() && !container.is_ready() && is_sound(container))
+    /// Whether a container with no problem of its own is still starting. Another in the pod may be waiting for it.
+    pub fn has_starting_container(&self) -> bool {
+        let is_healthy =
+            |container| self.of_container(container).is_none_or(|problem| problem.outlook == Outlook::MayResolve);
+        self.pod.containers().any(|container| container.is_running() && !container.is_ready() && is_healthy(container))
     }
 
+    /// The newest event with one of these reasons.
     pub fn newest(&self, reasons: &[&str]) -> Option<Event<'a>> {
         self.events.iter().copied().find(|event| reasons.contains(&event.reason()))
     }
@@ -113,7 +117,7 @@ impl<'a> PodDiagnosis<'a> {
 
     /// Whether the target's own spec gives the container this image.
     pub fn is_asked_to_run(&self, container: Container<'_>) -> bool {
-        let target = self.exhibits.cx.object();
+        let target = self.input.cx.object();
         target.uid() == self.pod.0.uid() || Workload(target).has_image(container.name(), container.image())
     }
 }
@@ -125,18 +129,20 @@ fn is_harmless(event: Event<'_>) -> bool {
 fn not_created(container: Container<'_>) -> Option<Symptom> {
     let (reason, message) = container.waiting().filter(|(reason, _)| reason.starts_with("CreateContainer"))?;
     let evidence = [format!("{}: {reason}: {message}", container.title())];
-    Some(match reference::missing(message) {
-        Some(symptom) => symptom.showing(evidence).doomed(FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource)),
+    Some(match missing_reference::from_message(message) {
+        Some(problem) => {
+            problem.with_evidence(evidence).failing_if_persistent(FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource))
+        }
         None if sign_of_a_slow_node(message).is_some() => {
             let summary = format!("the node is slow to create {}", container.title());
             Symptom::new(Cause::CannotStart, summary, "give it time, and check the load on the node's disks")
-                .showing(evidence)
+                .with_evidence(evidence)
         }
         None => {
             let next_step = "mend what the message names, in the container's spec or in its image";
             Symptom::new(Cause::CannotStart, format!("{} cannot be created", container.title()), next_step)
-                .showing(evidence)
-                .doomed(FailFastPolicy::new(MayBeFixedBy::Nothing))
+                .with_evidence(evidence)
+                .failing_if_persistent(FailFastPolicy::new(MayBeFixedBy::Nothing))
         }
     })
 }

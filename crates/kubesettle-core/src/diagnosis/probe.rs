@@ -11,52 +11,54 @@ use crate::model::views::probe::ProbeKind;
 
 pub struct Failure<'a> {
     pub kind: ProbeKind,
-    answer: &'a str,
+    output: &'a str,
     times: usize,
 }
 
 impl Failure<'_> {
     pub fn evidence(&self) -> String {
-        let answer = if self.answer.is_empty() { "it gave no output" } else { self.answer };
-        format!("the probe failed{}: {answer}", repeats(self.times))
+        let output = if self.output.is_empty() { "it gave no output" } else { self.output };
+        format!("the probe failed{}: {output}", repeats(self.times))
     }
 }
 
-/// Those that the kubelet has reported since the instance started, newest first.
+/// The failures of its probes that the kubelet has reported since the instance started, newest first.
 pub fn failures<'a>(
-    patient: &'a PodDiagnosis<'_>,
+    diagnosis: &'a PodDiagnosis<'_>,
     container: Container<'a>,
     since: Option<Timestamp>,
 ) -> impl Iterator<Item = Failure<'a>> {
-    patient.events_of(container, "Unhealthy").filter(move |event| event.last_seen() >= since).filter_map(|event| {
-        let (kind, answer) = ProbeKind::of_message(event.message())?;
-        Some(Failure { kind, answer, times: event.times() })
+    diagnosis.events_of(container, "Unhealthy").filter(move |event| event.last_seen() >= since).filter_map(|event| {
+        let (kind, output) = ProbeKind::of_message(event.message())?;
+        Some(Failure { kind, output, times: event.times() })
     })
 }
 
-pub fn symptom(patient: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
-    let (name, is_overdue) = (container.title(), patient.exhibits.is_overdue);
+pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
     if !container.is_running() {
         return None;
     }
-    let log = LogSource::of(patient.pod, container);
-    if !container.keeps_running() || !container.is_sidecar() && patient.pod.belongs_to_a_job() {
+    let input = diagnosis.input;
+    let name = container.title();
+    let log = || LogSource::of(diagnosis.pod, container);
+    let is_meant_to_end = !container.keeps_running() || !container.is_sidecar() && diagnosis.pod.belongs_to_a_job();
+    if is_meant_to_end && input.is_overdue && input.is_last_look {
         let next_step = "see in its log what it is doing or waiting for; if it only needs longer, raise the timeout";
-        let symptom = Symptom::new(Cause::StillRunning, format!("{name} has not finished"), next_step);
-        return (is_overdue && patient.exhibits.is_last_look).then(|| symptom.with_log(log));
+        return Some(Symptom::new(Cause::StillRunning, format!("{name} has not finished"), next_step).with_log(log()));
     }
-    if container.is_ready() {
+    if is_meant_to_end || container.is_ready() {
         return None;
     }
     let next_step = "check that the probe fits the program, and whether the program is waiting for something";
-    let symptom = |kind, verb| {
+    let of_probe = |kind, verb| {
         let summary = format!("the {} of {name} {verb}", container.describe_probe(kind));
         Symptom::new(Cause::FailingProbe, summary, next_step).grouped_by(&format!("{name} {kind}"))
     };
-    let symptom = match failures(patient, container, container.running_since()).next() {
-        Some(failure) => symptom(failure.kind, "fails").showing([failure.evidence()]),
-        None => symptom(container.awaited_probe().filter(|_| is_overdue)?, "has not passed"),
+    let problem = match failures(diagnosis, container, container.running_since()).next() {
+        Some(failure) => of_probe(failure.kind, "fails").with_evidence([failure.evidence()]),
+        None if input.is_overdue => of_probe(container.awaited_probe()?, "has not passed"),
+        None => return None,
     };
-    // Most probes fail a few times as a healthy program starts, and that is worth no request.
-    Some(if is_overdue || patient.exhibits.is_last_look { symptom.with_log(log) } else { symptom })
+    // Most probes fail a few times as a healthy program starts, and that is worth no request for a log.
+    Some(if input.is_overdue || input.is_last_look { problem.with_log(log()) } else { problem })
 }

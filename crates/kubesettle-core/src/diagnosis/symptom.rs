@@ -1,4 +1,4 @@
-//! One sign of trouble, and what it means for the wait.
+//! One thing that is wrong with a target, and what it means for the wait.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -14,49 +14,56 @@ use crate::{Cause, Finding};
 /// The kubelet's longest pause between restarts or pulls, with time for the attempt.
 pub const KUBELET_BACK_OFF: Duration = Duration::from_secs(330);
 /// A registry or an admission webhook that is down or throttling gets this many times the patience.
-pub const OUTAGE_PATIENCE: u32 = 3;
+pub const OUTAGE_PATIENCE_FACTOR: u32 = 3;
 
+/// Whether a problem can fail its target before the timeout.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outlook {
-    /// It is only a reason for waiting.
+    /// The problem is only a reason for waiting.
     MayResolve,
-    /// The target fails if it lasts.
+    /// The target fails if the problem lasts.
     Doomed(FailFastPolicy),
     /// The target fails at once.
     Terminal,
 }
 
-/// How much benefit of the doubt a symptom gets.
+/// How long a problem may last before its target fails.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FailFastPolicy {
-    /// How many times the patience.
+    /// The user's patience is multiplied by this.
     pub patience: u32,
+    /// The patience does not run out while one of these may yet fix the problem.
     pub cure: MayBeFixedBy,
     pub retry: Retry,
-    /// When the attempt began that last failed. One from before the latest progress proves nothing.
+    /// When the attempt began that last failed. An attempt from before the latest progress proves nothing.
     pub tried_at: Option<Timestamp>,
     /// By when there must have been a new attempt, seen or not.
     pub longest_back_off: Duration,
 }
 
 impl FailFastPolicy {
-    /// For something that is tried again every few seconds.
+    /// The policy for something that is tried again every few seconds.
     pub fn new(cure: MayBeFixedBy) -> Self {
         Self { patience: 1, cure, retry: Retry::None, tried_at: None, longest_back_off: Duration::ZERO }
     }
 
+    pub fn with_patience_factor(self, factor: u32) -> Self {
+        Self { patience: factor, ..self }
+    }
+
+    /// The policy for something that is tried again after ever longer pauses.
     pub fn backing_off(self, tried_at: Option<Timestamp>, longest_back_off: Duration) -> Self {
         Self { tried_at, longest_back_off, ..self }
     }
 }
 
-/// Whether another attempt is under way, which may be the one that works.
+/// Whether another attempt is in progress, which may be the one that works.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Retry {
     None,
-    /// One may be, and no end of it can be foreseen.
+    /// An attempt may be in progress, and nothing says when it will end.
     Possible,
-    /// A container has been running since then. One that a probe kills is started again at once, and is never seen down.
+    /// A container has been running since then. If a probe kills it, it restarts at once and is never seen down.
     Since(Moment),
 }
 
@@ -66,18 +73,18 @@ impl Retry {
     }
 }
 
-/// What, among the objects of the command, could make a symptom go away.
+/// What, among the objects of the command, could make a problem go away. The tracker compares these by their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MayBeFixedBy {
     Nothing,
-    /// Another target that is still on its way.
+    /// Another target that is still making progress.
     OtherTargets,
-    /// That, or one of the target's own pods.
+    /// Such a target, or one of the target's own pods that is starting or stopping.
     AnyPod,
-    /// That, or a custom resource, even one that no controller has taken up yet.
+    /// Such a target or pod, or an unsettled custom resource, even one that its operator has not observed yet.
     AnyPodOrResource,
-    /// Another target that is on its way or in trouble of another kind, or one of the target's own pods.
-    /// That trouble has a clock of its own, which this symptom does not hold in turn.
+    /// Such a target or pod, or a target with a problem other than a crash loop. That problem has a patience of its
+    /// own, which this one does not extend in turn.
     AnyDependency,
 }
 
@@ -113,10 +120,11 @@ impl LogSource {
     }
 }
 
+/// A finding for the user, with what the tracker needs to act on it.
 #[derive(Clone, Debug)]
 pub struct Symptom {
     pub finding: Finding,
-    /// Symptoms with the same cause and group are one finding.
+    /// Problems with the same cause and group are one finding.
     pub group: String,
     pub outlook: Outlook,
     pub log: Option<LogSource>,
@@ -124,19 +132,20 @@ pub struct Symptom {
 
 impl Symptom {
     pub fn new(cause: Cause, summary: impl Into<String>, next_step: impl Into<String>) -> Self {
-        let (summary, next_step) = (summary.into(), next_step.into());
+        let summary = summary.into();
+        let next_step = next_step.into();
         let group = summary.clone();
         let finding = Finding { cause, summary, pods: Vec::new(), evidence: Vec::new(), logs: None, next_step };
         Self { finding, group, outlook: Outlook::MayResolve, log: None }
     }
 
-    /// For a summary that differs from pod to pod.
+    /// Sets the group, for a summary that differs from pod to pod.
     pub fn grouped_by(self, group: &str) -> Self {
         Self { group: group.to_owned(), ..self }
     }
 
-    /// Empty lines are left out.
-    pub fn showing(mut self, evidence: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    /// Adds lines of evidence. Empty lines are left out.
+    pub fn with_evidence(mut self, evidence: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.finding.evidence.extend(evidence.into_iter().map(Into::into).filter(|line| !line.is_empty()));
         self
     }
@@ -149,8 +158,13 @@ impl Symptom {
         Self { outlook, ..self }
     }
 
-    pub fn doomed(self, doom: FailFastPolicy) -> Self {
-        self.with_outlook(Outlook::Doomed(doom))
+    /// Keeps the finding, but never lets it fail the target.
+    pub fn never_failing(self) -> Self {
+        self.with_outlook(Outlook::MayResolve)
+    }
+
+    pub fn failing_if_persistent(self, policy: FailFastPolicy) -> Self {
+        self.with_outlook(Outlook::Doomed(policy))
     }
 
     pub fn of_pod(mut self, pod: Pod<'_>) -> Self {
@@ -159,7 +173,7 @@ impl Symptom {
     }
 }
 
-/// One symptom for each cause and group, with all of its pods. The gravest causes come first.
+/// One problem for each cause and group, with all of its pods. The most severe causes come first.
 pub fn fold(mut symptoms: Vec<Symptom>) -> Vec<Symptom> {
     symptoms.sort_by(|a, b| (a.finding.cause, &a.group).cmp(&(b.finding.cause, &b.group)));
     symptoms.dedup_by(|later, first| {

@@ -1,42 +1,43 @@
 //! A HorizontalPodAutoscaler has settled when its workload has, within the new bounds.
 
 use super::freshness::unless_unchanged;
-use super::verdict::counted;
+use super::phrases::counted;
 use super::{Context, Reliance, Rule, Verdict};
 use crate::WarningName;
 use crate::model::views::autoscaler::Autoscaler;
 use crate::model::views::workload::Workload;
 use crate::status::{Condition, with_reason};
 
-pub const RULE: Rule = Rule { relies_on: |it| Some(Reliance::Workload(Autoscaler(it).target())), ..Rule::new(judge) }
-    .reading(&["status.currentReplicas", "status.conditions"]);
+pub const RULE: Rule =
+    Rule { relies_on: |autoscaler| Some(Reliance::Workload(Autoscaler(autoscaler).target())), ..Rule::new(judge) }
+        .reading(&["status.currentReplicas", "status.conditions"]);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let autoscaler = Autoscaler(cx.object());
     let link = autoscaler.target();
-    let Some(workload) = cx.backends.iter().find(|backend| backend.refusal.is_none()) else {
-        let refusal = cx.backends.iter().find_map(|backend| backend.refusal.clone());
-        let doubt = refusal.unwrap_or_else(|| {
+    let Some(workload) = cx.backends.iter().find(|workload| workload.refusal.is_none()) else {
+        let refusal = cx.backends.iter().find_map(|workload| workload.refusal.clone());
+        let warning = refusal.unwrap_or_else(|| {
             format!("its {} is not among the targets, so only its replicas were checked", link.kind)
         });
-        return by_its_own_count(autoscaler, cx).warn(WarningName::SkippedCheck, doubt);
+        return judge_by_own_status(autoscaler, cx).warn(WarningName::SkippedCheck, warning);
     };
     if workload.is_skipped {
-        let doubt = format!("it scales {}, which is not waited for", workload.object);
-        return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, doubt);
+        let warning = format!("it scales {}, which is not waited for", workload.object);
+        return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, warning);
+    }
+    if !workload.is_settled() && workload.is_aside {
+        return workload.waiting_or_failed_verdict();
     }
     if !workload.is_settled() {
         // A workload that is among the targets has its own report for the details.
-        return match workload.is_aside {
-            true => workload.verdict_of_dependent(),
-            false => Verdict::progressing(format!("waiting for {}", workload.object)),
-        };
+        return Verdict::progressing(format!("waiting for {}", workload.object));
     }
     let keeps_replicas_in_spec = ["", "apps"].contains(&&*link.group)
         && ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"].contains(&&*link.kind);
-    let mut verdict = match workload.live.as_ref().filter(|_| keeps_replicas_in_spec) {
-        Some(live) => within_bounds(autoscaler, Some(Workload(live).wanted())),
-        None => by_its_own_count(autoscaler, cx),
+    let mut verdict = match &workload.live {
+        Some(live) if keeps_replicas_in_spec => judge_replicas(autoscaler, Some(Workload(live).wanted())),
+        _ => judge_by_own_status(autoscaler, cx),
     };
     if verdict.settled && workload.is_aside {
         verdict.warnings.extend(workload.verdict.iter().flat_map(|theirs| theirs.warnings.clone()));
@@ -44,38 +45,36 @@ fn judge(cx: &Context<'_>) -> Verdict {
     verdict
 }
 
-/// For a target of which only the controller can tell how many replicas it has, or whether it can be scaled at all.
-fn by_its_own_count(autoscaler: Autoscaler<'_>, cx: &Context<'_>) -> Verdict {
-    let verdict = within_bounds(autoscaler, autoscaler.seen_replicas());
-    let has_moved = cx.pin.before().is_some_and(|before| Autoscaler(before).target() != autoscaler.target());
-    if has_moved { unless_unchanged(verdict, cx) } else { verdict }
+/// For a workload of which only the controller knows how many replicas it has, or whether it can be scaled at all.
+fn judge_by_own_status(autoscaler: Autoscaler<'_>, cx: &Context<'_>) -> Verdict {
+    let verdict = judge_replicas(autoscaler, autoscaler.seen_replicas());
+    let has_new_target = cx.pin.before().is_some_and(|before| Autoscaler(before).target() != autoscaler.target());
+    if has_new_target { unless_unchanged(verdict, cx) } else { verdict }
 }
 
-fn within_bounds(autoscaler: Autoscaler<'_>, replicas: Option<usize>) -> Verdict {
+fn judge_replicas(autoscaler: Autoscaler<'_>, replicas: Option<usize>) -> Verdict {
     let bounds = autoscaler.bounds();
     let range = format!("{} to {}", bounds.start(), bounds.end());
     let obstacle = autoscaler.scaling_obstacle().map(Condition::explanation).unwrap_or_default();
-    let verdict = match replicas {
-        None => return Verdict::progressing(with_reason("the controller has not read its target yet", &obstacle)),
-        Some(replicas) if bounds.contains(&replicas) => {
-            Verdict::ready(format!("its target has {}, within {range}", counted(replicas, "replica")))
-        }
-        Some(0) => {
-            let doubt = "its target has no replicas, which turns the autoscaler off";
-            return Verdict::ready("it exists").warn(WarningName::ScaledToZero, doubt);
-        }
-        Some(replicas) => {
-            let outside = format!("its target has {}, not yet {range}", counted(replicas, "replica"));
-            return Verdict::progressing(with_reason(outside, &obstacle));
-        }
+    let Some(replicas) = replicas else {
+        return Verdict::progressing(with_reason("the controller has not read its target yet", &obstacle));
     };
-    // The controller looks again every few seconds, and may then find that this write has mended it.
-    if let Some(fault) = autoscaler.misconfiguration() {
-        return Verdict::progressing(format!("it cannot scale: {}", fault.explanation()));
+    if replicas == 0 && !bounds.contains(&0) {
+        let warning = "its target has no replicas, which turns the autoscaler off";
+        return Verdict::ready("it exists").warn(WarningName::ScaledToZero, warning);
     }
+    if !bounds.contains(&replicas) {
+        let outside = format!("its target has {}, not yet {range}", counted(replicas, "replica"));
+        return Verdict::progressing(with_reason(outside, &obstacle));
+    }
+    // The controller checks again every few seconds, and may then find that this write has fixed it.
+    if let Some(condition) = autoscaler.misconfiguration() {
+        return Verdict::progressing(format!("it cannot scale: {}", condition.explanation()));
+    }
+    let ready = Verdict::ready(format!("its target has {}, within {range}", counted(replicas, "replica")));
     match autoscaler.lacks_metrics() {
-        Some(reason) => verdict.warn(WarningName::NoMetrics, with_reason("it has no metrics yet", &reason)),
-        None => verdict,
+        Some(reason) => ready.warn(WarningName::NoMetrics, with_reason("it has no metrics yet", &reason)),
+        None => ready,
     }
 }
 
@@ -101,14 +100,14 @@ mod tests {
             live: Some(Arc::new(Object::new(workload(replicas), &DEPLOYMENTS, Detail::Full))),
             ..backend(DEPLOYMENTS, Verdict::ready("up"))
         };
-        let aside = |verdict| Backend { is_aside: true, ..backend(DEPLOYMENTS, verdict) };
-        let blind = autoscaler()
+        let implicit = |verdict| Backend { is_aside: true, ..backend(DEPLOYMENTS, verdict) };
+        let no_metrics = autoscaler()
             .set("/status/conditions", json!([false_condition("ScalingActive", "FailedGetResourceMetric")]));
-        let no_request = blind.clone().set("/status/conditions/0/message", "missing request for cpu");
+        let no_request = no_metrics.clone().set("/status/conditions/0/message", "missing request for cpu");
         for (autoscaler, workload, expected) in [
             (no_request, with(2), "progressing: it cannot scale: FailedGetResourceMetric: missing request for cpu"),
             (autoscaler(), with(2), "ready: its target has 2 replicas, within 2 to 4"),
-            (blind, with(4), "ready: its target has 4 replicas, within 2 to 4 [no-metrics]"),
+            (no_metrics, with(4), "ready: its target has 4 replicas, within 2 to 4 [no-metrics]"),
             (
                 autoscaler().set("/status/currentReplicas", 2),
                 with(1),
@@ -121,15 +120,19 @@ mod tests {
                 backend(DEPLOYMENTS, Verdict::progressing("slow")),
                 "progressing: waiting for deployment.apps/web",
             ),
-            (autoscaler(), aside(Verdict::progressing("slow")), "progressing: waiting for deployment.apps/web: slow"),
-            (autoscaler(), aside(Verdict::failed("late")), "failed: deployment.apps/web: late"),
+            (
+                autoscaler(),
+                implicit(Verdict::progressing("slow")),
+                "progressing: waiting for deployment.apps/web: slow",
+            ),
+            (autoscaler(), implicit(Verdict::failed("late")), "failed: deployment.apps/web: late"),
         ] {
             Scene::of(AUTOSCALERS, autoscaler).relying_on(workload).gives(expected);
         }
     }
 
     #[test]
-    fn a_target_that_is_out_of_sight_is_judged_by_the_autoscalers_own_count() {
+    fn a_workload_that_cannot_be_read_is_judged_by_the_autoscalers_own_count() {
         Scene::of(AUTOSCALERS, autoscaler()).gives("progressing: the controller has not read its target yet");
         Scene::of(AUTOSCALERS, autoscaler().set("/status/currentReplicas", 3))
             .gives("ready: its target has 3 replicas, within 2 to 4 [skipped-check]");

@@ -1,6 +1,7 @@
 //! A DaemonSet has settled when each node has an updated, available pod. A ready old pod does not count.
 
-use super::rollout::{Pods, Role, Rollout};
+use super::pods::{Pods, Role, own_pods};
+use super::rollout::Rollout;
 use super::{Context, Rule, Verdict, rollout};
 use crate::model::annotations::TEMPLATE_GENERATION;
 use crate::model::object::Object;
@@ -33,12 +34,14 @@ fn judge(cx: &Context<'_>) -> Verdict {
 }
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
-    let (revisions, pods) = (cx.related(&CONTROLLER_REVISIONS)?, rollout::own_pods(cx)?);
+    let revisions = cx.related(&CONTROLLER_REVISIONS)?;
+    let pods = own_pods(cx)?;
     let newest = revisions.owned_by(cx.object()).max_by_key(|revision| revision_number(&revision.object));
     let current = newest.and_then(|revision| revision_hash(&revision.object));
     let daemon_set = DaemonSet(cx.object());
     // A node that was tainted later keeps its pod. Once all other nodes are updated, an old pod must be one of those.
-    let mut strays = if daemon_set.counts().updated >= daemon_set.wanted() { daemon_set.misscheduled() } else { 0 };
+    let mut misscheduled =
+        if daemon_set.counts().updated >= daemon_set.wanted() { daemon_set.misscheduled() } else { 0 };
     Some(Pods::sort(pods, |pod| {
         let has_this_template =
             newest.is_some_and(|newest| is_from_before_an_upgrade(pod, cx.object(), &newest.object));
@@ -46,8 +49,8 @@ fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
             Role::Current
         } else if Workload(cx.object()).updates_on_delete() {
             Role::Kept
-        } else if strays > 0 {
-            strays -= 1;
+        } else if misscheduled > 0 {
+            misscheduled -= 1;
             Role::Stray
         } else {
             Role::Old
@@ -89,7 +92,8 @@ mod tests {
                 }),
             )
         };
-        let (old, new) = (|name| of_revision(pod(name), "h1"), |name| of_revision(pod(name), "h2"));
+        let old = |name| of_revision(pod(name), "h1");
+        let new = |name| of_revision(pod(name), "h2");
         let on_delete = |set: Json| set.set("/spec/updateStrategy/type", "OnDelete");
         let left_by = |name| owned(pod("a"), "DaemonSet", "deleted").set("/metadata/ownerReferences/0/name", name);
         let tainted = || nodes(1, 1, 1).set("/status/numberMisscheduled", 1);

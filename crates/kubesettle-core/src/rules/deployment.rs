@@ -1,6 +1,7 @@
 //! A Deployment has settled when every wanted replica is updated and available, and the old pods have gone.
 
-use super::rollout::{Pods, Rollout};
+use super::pods::{Pods, pods_through};
+use super::rollout::Rollout;
 use super::{Context, Related, Rule, Verdict, rollout};
 use crate::State;
 use crate::model::object::Object;
@@ -32,16 +33,16 @@ fn judge(cx: &Context<'_>) -> Verdict {
         return verdict;
     }
     if deployment.is_paused() {
-        let asked_for = cx.manifest.is_some_and(|asked| Deployment(asked).is_paused());
+        let is_in_manifest = cx.manifest.is_some_and(|manifest| Deployment(manifest).is_paused());
         // A pause stops only a change of template. Pods that are already updated still become ready.
         let counts = Workload(cx.object()).counts();
-        if asked_for || counts.updated < counts.total || counts.total == 0 {
-            return Verdict::suspended(asked_for, "the rollout is paused");
+        if is_in_manifest || counts.updated < counts.total || counts.total == 0 {
+            return Verdict::suspended(is_in_manifest, "the rollout is paused");
         }
     }
     if let Some(exceeded) = deployment.exceeded_deadline() {
         verdict.message = format!("the progress deadline has passed; {}", verdict.message);
-        // One from before this wait says nothing of what has been mended since.
+        // A deadline that passed before this wait says nothing of what has been fixed since.
         if Deployment(&cx.pin.object).exceeded_deadline() != Some(exceeded) {
             return Verdict::failed(verdict.message);
         }
@@ -51,7 +52,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     // The controller gives the highest revision to the ReplicaSet with the present template, also on a rollback.
-    rollout::pods_through(&REPLICA_SETS, cx, |sets| {
+    pods_through(&REPLICA_SETS, cx, |sets| {
         let newest = sets.into_iter().max_by_key(|set| deployment_revision(set));
         newest.filter(|set| deployment_revision(set) >= deployment_revision(cx.object()))
     })
@@ -62,16 +63,16 @@ pub fn judge_rollout_status(verdict: Verdict, revision: Option<u64>, cx: &Contex
     if *cx.resource != DEPLOYMENTS || rollout::unobserved(cx).is_some() {
         return verdict;
     }
-    match revision.zip(deployment_revision(cx.object())) {
-        Some((desired, running)) if desired != running => {
-            Verdict::failed(format!("revision {desired} was asked for, but it is at revision {running}"))
-        }
-        // That command has no timeout by default, so even a deadline from before the wait must end it.
-        _ if !verdict.settled && Deployment(cx.object()).exceeded_deadline().is_some() => {
-            Verdict::failed(verdict.message)
-        }
-        _ => verdict,
+    if let Some((desired, running)) = revision.zip(deployment_revision(cx.object()))
+        && desired != running
+    {
+        return Verdict::failed(format!("revision {desired} was asked for, but it is at revision {running}"));
     }
+    // That command has no timeout by default, so even a deadline from before the wait must end it.
+    if !verdict.settled && Deployment(cx.object()).exceeded_deadline().is_some() {
+        return Verdict::failed(verdict.message);
+    }
+    verdict
 }
 
 #[cfg(test)]
@@ -189,7 +190,7 @@ mod tests {
     }
 
     #[test]
-    fn without_the_replica_sets_the_pods_still_have_their_say() {
+    fn without_the_replica_sets_the_pods_still_count() {
         let of = |set: &str, pod: Json| owned(pod, "ReplicaSet", set).set("/metadata/ownerReferences/0/name", set);
         for (other, expected) in [
             (unready(of("web-2", pod("a"))), "progressing: pod a is running, but container app is not ready"),

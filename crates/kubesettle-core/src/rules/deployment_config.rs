@@ -1,6 +1,7 @@
 //! OpenShift's DeploymentConfig has settled as a Deployment has, with ReplicationControllers for its revisions.
 
-use super::rollout::{Pods, Rollout};
+use super::pods::{Pods, pods_through};
+use super::rollout::Rollout;
 use super::{Context, Related, Rule, Verdict, rollout};
 use crate::WarningName;
 use crate::model::interest::Filter;
@@ -13,7 +14,9 @@ pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, children(live)),
     offspring: children,
     // An image trigger rewrites the template as a matter of course.
-    release: |config| (!DeploymentConfig(config).has_trigger("ImageChange")).then_some(&["spec", "template"]),
+    release: |config| {
+        if DeploymentConfig(config).has_trigger("ImageChange") { None } else { Some(&["spec", "template"]) }
+    },
     ..rollout::rule(judge, pods)
 }
 .reading(&[
@@ -32,39 +35,47 @@ fn children(config: &Object) -> Related {
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {
-    let (config, pinned) = (DeploymentConfig(cx.object()), DeploymentConfig(&cx.pin.object));
-    let version = config.latest_version();
     if let Some(unobserved) = rollout::unobserved(cx) {
         return unobserved;
     }
+    let config = DeploymentConfig(cx.object());
+    let version = config.latest_version();
     // The controller observes a new template first, and begins its rollout in a later step.
-    let controller =
-        cx.related(&REPLICATION_CONTROLLERS).and_then(|all| all.get(cx.object().namespace(), &latest_name(cx)));
-    let has_new_images = controller.is_some_and(|it| !Workload(&it.object).images().eq(Workload(cx.object()).images()));
-    let has_new_template = has_new_images
-        || cx.pin.before().is_some_and(|before| {
-            before.spec()["template"] != pinned.0.spec()["template"]
-                && version <= DeploymentConfig(before).latest_version()
-        });
+    let has_new_images = has_new_images(cx);
+    let has_new_template = has_new_images || is_our_template_pending(cx);
     if Deployment(cx.object()).is_paused() && (version == 0 || has_new_template) {
-        return Verdict::suspended(
-            cx.manifest.is_some_and(|asked| Deployment(asked).is_paused()),
-            "the rollout is paused",
-        );
+        let is_in_manifest = cx.manifest.is_some_and(|manifest| Deployment(manifest).is_paused());
+        return Verdict::suspended(is_in_manifest, "the rollout is paused");
     }
-    let [on_config, on_image] = ["ConfigChange", "ImageChange"].map(|kind| config.has_trigger(kind));
-    if version == 0 && !on_config && !on_image {
+    let has_config_trigger = config.has_trigger("ConfigChange");
+    let has_image_trigger = config.has_trigger("ImageChange");
+    if version == 0 && !has_config_trigger && !has_image_trigger {
         return Verdict::failed("it has no trigger, so its first rollout must be started by hand");
     }
-    if version == 0 || has_new_template && (on_config || has_new_images && on_image) {
+    if version == 0 || has_new_template && has_config_trigger || has_new_images && has_image_trigger {
         return Verdict::progressing("no trigger has started the rollout yet");
     }
-    let verdict = progress(config, pinned, cx);
+    let verdict = judge_latest_rollout(cx);
     if has_new_template {
         return verdict
             .warn(WarningName::Outdated, "it has no ConfigChange trigger, so the new template is not rolled out");
     }
     verdict
+}
+
+/// Whether the template has other images than the latest ReplicationController.
+fn has_new_images(cx: &Context<'_>) -> bool {
+    let latest =
+        cx.related(&REPLICATION_CONTROLLERS).and_then(|all| all.get(cx.object().namespace(), &latest_name(cx)));
+    latest.is_some_and(|latest| !Workload(&latest.object).images().eq(Workload(cx.object()).images()))
+}
+
+/// Whether our write changed the template, and no rollout has begun since.
+fn is_our_template_pending(cx: &Context<'_>) -> bool {
+    cx.pin.before().is_some_and(|before| {
+        before.spec()["template"] != cx.pin.object.spec()["template"]
+            && DeploymentConfig(cx.object()).latest_version() <= DeploymentConfig(before).latest_version()
+    })
 }
 
 fn latest_name(cx: &Context<'_>) -> String {
@@ -73,27 +84,31 @@ fn latest_name(cx: &Context<'_>) -> String {
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     let current = latest_name(cx);
-    rollout::pods_through(&REPLICATION_CONTROLLERS, cx, |all| all.into_iter().find(|it| it.name() == current))
+    pods_through(&REPLICATION_CONTROLLERS, cx, |all| all.into_iter().find(|controller| controller.name() == current))
 }
 
-fn progress(config: DeploymentConfig<'_>, pinned: DeploymentConfig<'_>, cx: &Context<'_>) -> Verdict {
-    let current = latest_name(cx);
-    let verdict = Rollout::of(Workload(cx.object()), pods(cx)).judge(cx);
-    match config.progress() {
-        Some(progress) if ["ProgressDeadlineExceeded", "RolloutCancelled"].contains(&progress.reason()) => {
-            // The controller has gone back to the revision before, and will not try this one again.
-            let is_of_an_earlier_rollout =
-                pinned.progress() == Some(progress) && pinned.latest_version() < config.latest_version();
-            if is_of_an_earlier_rollout {
-                Verdict::progressing("the new rollout has not begun")
-            } else {
-                Verdict::failed(progress.explanation())
-            }
+fn judge_latest_rollout(cx: &Context<'_>) -> Verdict {
+    let config = DeploymentConfig(cx.object());
+    let pinned = DeploymentConfig(&cx.pin.object);
+    let progress = config.progress();
+    if let Some(failure) = progress
+        && ["ProgressDeadlineExceeded", "RolloutCancelled"].contains(&failure.reason())
+    {
+        let is_of_an_earlier_rollout =
+            pinned.progress() == progress && pinned.latest_version() < config.latest_version();
+        if is_of_an_earlier_rollout {
+            return Verdict::progressing("the new rollout has not begun");
         }
-        Some(progress) if progress.reason() == "NewReplicationControllerAvailable" => verdict,
-        _ if verdict.settled => Verdict::progressing(format!("the deployer has not finished {current} yet")),
-        _ => verdict,
+        // The controller has gone back to the previous revision, and will not try this one again.
+        return Verdict::failed(failure.explanation());
     }
+    let verdict = Rollout::of(Workload(cx.object()), pods(cx)).judge(cx);
+    let has_deployer_finished =
+        progress.is_some_and(|progress| progress.reason() == "NewReplicationControllerAvailable");
+    if verdict.settled && !has_deployer_finished {
+        return Verdict::progressing(format!("the deployer has not finished {} yet", latest_name(cx)));
+    }
+    verdict
 }
 
 #[cfg(test)]

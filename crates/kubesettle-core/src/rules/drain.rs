@@ -14,13 +14,13 @@ use crate::status::Condition;
 
 /// A longer grace period is meant for a drain that goes on after the deploy.
 const MAX_AWAITED_GRACE_PERIOD: Duration = Duration::from_secs(300);
-/// The wait for such a pod, and for one that nothing has asked to stop.
+/// The wait for a pod with a longer grace period, and for one that nothing has asked to stop.
 const SHORT_WAIT: Duration = Duration::from_secs(60);
 /// How long a kubelet may take to kill a pod whose grace period is over, and to report that.
 const KILL_MARGIN: Duration = Duration::from_secs(30);
 /// Most pods stop sooner, so their nodes are not read before then.
 const READ_NODES_AFTER: Duration = Duration::from_secs(10);
-/// More would be read as a list of all nodes. The pods of a lost node remain when the others have gone.
+/// More nodes would be read as a list of all nodes. The pods of a lost node remain when the others have gone.
 const MAX_NODES_READ: usize = 4;
 
 /// The wait for the old pods of a target that has otherwise settled.
@@ -47,7 +47,7 @@ impl Drain {
 
     /// The wait for pods that we cannot see, and that have this grace period.
     pub fn of_unseen_pods(grace_period: Duration, cx: &Context<'_>) -> Self {
-        Self { ends: start(cx) + longest_wait(grace_period), nodes: BTreeSet::new() }
+        Self { ends: start(cx) + max_wait(grace_period), nodes: BTreeSet::new() }
     }
 
     /// The next moment at which the target must be judged again.
@@ -56,7 +56,7 @@ impl Drain {
         if now < nodes_due && !self.nodes.is_empty() { nodes_due.min(self.ends) } else { self.ends }
     }
 
-    /// The nodes to read for it by now.
+    /// The nodes that should be watched by now.
     pub fn related(&self, history: &History, now: Moment) -> Related {
         let is_due = history.draining_since.is_some_and(|since| since + READ_NODES_AFTER <= now);
         if !is_due || self.nodes.len() > MAX_NODES_READ {
@@ -76,17 +76,18 @@ impl Verdict {
     }
 }
 
+/// When the wait began.
 fn start(cx: &Context<'_>) -> Moment {
     cx.history.draining_since.unwrap_or(cx.now.moment)
 }
 
-fn longest_wait(grace_period: Duration) -> Duration {
+fn max_wait(grace_period: Duration) -> Duration {
     if grace_period > MAX_AWAITED_GRACE_PERIOD { SHORT_WAIT } else { grace_period + KILL_MARGIN }
 }
 
 fn end_of_wait(pod: Pod<'_>, cx: &Context<'_>) -> Moment {
     let Some(asked_at) = pod.0.deletion_asked_at() else { return start(cx) + SHORT_WAIT };
-    let wait = longest_wait(pod.0.deletion_grace_period());
+    let wait = max_wait(pod.0.deletion_grace_period());
     let by_watching = start(cx) + wait;
     cx.when_surely_past(asked_at, wait).map_or(by_watching, |by_server| by_server.min(by_watching))
 }

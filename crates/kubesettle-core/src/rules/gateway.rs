@@ -1,7 +1,7 @@
 //! The Gateway API: a class must be accepted, a Gateway programmed, and a route accepted by each of its parents.
 
 use super::freshness::{staleness, unless_stale};
-use super::verdict::counted;
+use super::phrases::{condition_not_reported, counted};
 use super::{Context, Rule, Verdict};
 use crate::WarningName;
 use crate::json::Json;
@@ -9,56 +9,63 @@ use crate::model::views::routing::{Parent, Route, faulty_listener};
 use crate::status::{Condition, ObservedGeneration};
 
 pub const CLASS: Rule = rule(|cx| all_true(cx.object().status(), &["Accepted"], cx)).reading(&["status.conditions"]);
-pub const GATEWAY: Rule = rule(gateway).reading(&["status.conditions", "status.listeners"]);
-pub const ROUTE: Rule = rule(route).reading(&["spec.parentRefs", "status.parents"]);
+pub const GATEWAY: Rule = rule(judge_gateway).reading(&["status.conditions", "status.listeners"]);
+pub const ROUTE: Rule = rule(judge_route).reading(&["spec.parentRefs", "status.parents"]);
 
-const UNANSWERED: &str = "if none will, annotate it with kubesettle/skip-wait: \"true\"";
+const SKIP_ADVICE: &str = "if none will, annotate it with kubesettle/skip-wait: \"true\"";
 
 const fn rule(judge: fn(&Context<'_>) -> Verdict) -> Rule {
     Rule { release: |_| Some(&["spec"]), offspring: super::convention::RULE.offspring, ..Rule::new(judge) }
 }
 
+/// Passes if each of the named conditions is true for the present generation.
 fn all_true(status: &Json, names: &[&str], cx: &Context<'_>) -> Verdict {
-    let judge = |name: &&str| match Condition::find(status, name) {
-        Some(it) if it.is_true() => {
-            unless_stale(Verdict::ready(format!("condition {name} is True")), ObservedGeneration::of(it.0), cx)
-        }
-        // The CRDs give each new object a condition with this reason, before any controller has looked.
-        Some(it) if it.is_false() || it.reason() != "Pending" => Verdict::progressing(it.describe()),
-        _ => Verdict::progressing(format!("no controller has reported its {name} condition yet; {UNANSWERED}")),
-    };
-    worst(names.iter().map(judge))
+    worst(names.iter().map(|name| judge_condition(status, name, cx)))
 }
 
-/// The first that is unsettled, or else the first with a doubt.
+fn judge_condition(status: &Json, name: &str, cx: &Context<'_>) -> Verdict {
+    match Condition::find(status, name) {
+        Some(condition) if condition.is_true() => {
+            unless_stale(Verdict::ready(format!("condition {name} is True")), ObservedGeneration::of(condition.0), cx)
+        }
+        // The CRDs give each new object a condition with this reason, before any controller has seen it.
+        Some(condition) if condition.is_false() || condition.reason() != "Pending" => {
+            Verdict::progressing(condition.describe())
+        }
+        _ => Verdict::progressing(format!("{}; {SKIP_ADVICE}", condition_not_reported(name))),
+    }
+}
+
+/// The first verdict that is unsettled, or else the first with a warning.
 fn worst(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
     let worst = verdicts.min_by_key(|verdict| (verdict.settled, verdict.warnings.is_empty()));
-    worst.unwrap_or_else(|| Verdict::progressing(format!("no controller has answered yet; {UNANSWERED}")))
+    worst.unwrap_or_else(|| Verdict::progressing(format!("no controller has answered yet; {SKIP_ADVICE}")))
 }
 
-fn gateway(cx: &Context<'_>) -> Verdict {
+fn judge_gateway(cx: &Context<'_>) -> Verdict {
     let status = cx.object().status();
-    if let Some(refused) = ["Accepted", "ResolvedRefs"].into_iter().find_map(|name| Condition::find_false(status, name))
-    {
-        return Verdict::progressing(refused.describe());
+    for name in ["Accepted", "ResolvedRefs"] {
+        if let Some(refused) = Condition::find_false(status, name) {
+            return Verdict::progressing(refused.describe());
+        }
     }
     let verdict = all_true(status, &["Programmed"], cx);
-    match faulty_listener(cx.object()) {
-        Some((name, fault)) if verdict.settled => {
-            Verdict::progressing(format!("listener {name}: {}", fault.describe()))
-        }
-        _ => verdict,
+    if verdict.settled
+        && let Some((name, condition)) = faulty_listener(cx.object())
+    {
+        return Verdict::progressing(format!("listener {name}: {}", condition.describe()));
     }
+    verdict
 }
 
-fn route(cx: &Context<'_>) -> Verdict {
+fn judge_route(cx: &Context<'_>) -> Verdict {
     let route = Route(cx.object());
     let count = route.parents().count();
     if count == 0 {
         return Verdict::ready("it exists").warn(WarningName::Unserved, "it names no parent, so nothing serves it");
     }
     let verdict = worst(route.parents().map(|parent| {
-        let verdict = by_parent(route, &parent, cx);
+        let verdict = judge_parent(route, &parent, cx);
         Verdict { message: format!("{} {}: {}", parent.kind, parent.name, verdict.message), ..verdict }
     }));
     if verdict.settled {
@@ -68,7 +75,7 @@ fn route(cx: &Context<'_>) -> Verdict {
     }
 }
 
-fn by_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict {
+fn judge_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict {
     // A controller that no longer serves the parent leaves its last answer behind.
     let is_current = |answer: &&Json| {
         Condition::find(answer, "Accepted")
@@ -76,7 +83,7 @@ fn by_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verdict
     };
     let answers = preferring(route.answers(parent).collect(), is_current);
     let answers = preferring(answers, |answer| route.is_exact_answer(answer, parent));
-    worst(answers.into_iter().map(|answer| by_answer(answer, cx)))
+    worst(answers.into_iter().map(|answer| judge_answer(answer, cx)))
 }
 
 /// The answers that pass the test, or all of them if none does.
@@ -85,7 +92,8 @@ fn preferring<'a>(answers: Vec<&'a Json>, test: impl Fn(&&'a Json) -> bool) -> V
     if preferred.is_empty() { others } else { preferred }
 }
 
-fn by_answer(answer: &Json, cx: &Context<'_>) -> Verdict {
+/// An answer is one item of the route's `status.parents`.
+fn judge_answer(answer: &Json, cx: &Context<'_>) -> Verdict {
     // Every controller reports Accepted. Linkerd has no ResolvedRefs for a Server, and few report Programmed.
     let reported = ["ResolvedRefs", "Programmed"].into_iter().filter(|name| Condition::find(answer, name).is_some());
     let names: Vec<_> = ["Accepted"].into_iter().chain(reported).collect();

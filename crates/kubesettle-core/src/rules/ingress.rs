@@ -39,33 +39,43 @@ fn is_served_without_a_class(cx: &Context<'_>) -> bool {
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {
-    let named = ingress_class_name(cx.object());
+    let class_name = ingress_class_name(cx.object());
     if let Some(address) = load_balancer_address(cx.object().status()) {
         let pass = Verdict::ready(format!("its address is {address}"));
         // An address outlives a change of rules, but one from another class's controller says nothing.
-        let has_moved = cx.pin.before().is_some_and(|before| ingress_class_name(before) != named);
-        return if has_moved { unless_unchanged(pass, cx) } else { pass };
+        let has_new_class = cx.pin.before().is_some_and(|before| ingress_class_name(before) != class_name);
+        return if has_new_class { unless_unchanged(pass, cx) } else { pass };
     }
-    let serving = cx.related(&INGRESS_CLASSES).map(|classes| {
-        let mut classes = classes.all().map(|class| &*class.object);
-        classes.find(|class| named.map_or_else(|| is_default_ingress_class(class), |name| class.name() == name))
-    });
-    if serving.is_some_and(|class| class.is_none()) && !is_served_without_a_class(cx) {
-        if let Some(name @ ("gce" | "gce-internal")) = named {
-            return Verdict::progressing(format!(
-                "it has no address, and GKE ignores spec.ingressClassName; \
-                 annotate it with kubernetes.io/ingress.class: {name}"
-            ));
-        }
-        let lack = named.map_or("no default IngressClass".to_owned(), |name| format!("no IngressClass {name}"));
-        return Verdict::ready("it exists, with no address")
-            .warn(WarningName::Unserved, format!("the cluster has {lack}, so no address was waited for"));
+    let classes = cx.related(&INGRESS_CLASSES);
+    let is_its_class = |class: &&Object| match class_name {
+        Some(name) => class.name() == name,
+        None => is_default_ingress_class(class),
+    };
+    let class = classes.and_then(|classes| classes.all().map(|class| &*class.object).find(is_its_class));
+    // Classes that cannot be read may exist.
+    if classes.is_some() && class.is_none() && !is_served_without_a_class(cx) {
+        return judge_unserved(class_name);
     }
-    let class = named.or(serving.flatten().map(|class| class.name()));
+    let controller = match class_name.or(class.map(|class| class.name())) {
+        Some(name) => format!("the controller of class {name}"),
+        None => "its controller".to_owned(),
+    };
     Verdict::progressing(format!(
-        "it has no address yet from {}; if that publishes none, annotate it with kubesettle/skip-wait: \"true\"",
-        class.map_or("its controller".to_owned(), |name| format!("the controller of class {name}"))
+        "it has no address yet from {controller}; if that publishes none, annotate it with kubesettle/skip-wait: \"true\""
     ))
+}
+
+/// The verdict on an Ingress whose class the cluster does not have.
+fn judge_unserved(class_name: Option<&str>) -> Verdict {
+    if let Some(name @ ("gce" | "gce-internal")) = class_name {
+        return Verdict::progressing(format!(
+            "it has no address, and GKE ignores spec.ingressClassName; \
+             annotate it with kubernetes.io/ingress.class: {name}"
+        ));
+    }
+    let missing = class_name.map_or("no default IngressClass".to_owned(), |name| format!("no IngressClass {name}"));
+    Verdict::ready("it exists, with no address")
+        .warn(WarningName::Unserved, format!("the cluster has {missing}, so no address was waited for"))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! A Job has settled when it is complete. Running is not enough.
 
-use super::pod_health::trouble;
-use super::verdict::counted;
+use super::phrases::counted;
+use super::pod_health::describe_error;
 use super::{Context, Pods, Related, Rule, Verdict};
 use crate::model::interest::Filter;
 use crate::model::object::Object;
@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     // The pods only explain a wait, so a Job that has none running, or has finished, does without them.
     related: |_, job, _| if Job(job).active() > 0 && !Job(job).has_finished() { pods(job) } else { Vec::new() },
     offspring: pods,
-    pods: Some(|cx| Some(Pods::unrevised(cx.related(&PODS)?.owned_by(cx.object()), |_| true))),
+    pods: Some(|cx| Some(Pods::all_current(cx.related(&PODS)?.owned_by(cx.object())))),
     pod_labels: |job| Some(Workload(job).template_labels()),
     expires: |job| Job(job).has_ttl() && Job(job).has_finished(),
     ..Rule::new(judge)
@@ -27,33 +27,50 @@ fn pods(job: &Object) -> Related {
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let job = Job(cx.object());
-    let indexes = Some(job.failed_indexes()).filter(|it| !it.is_empty()).map(|it| format!("failed indexes: {it}"));
     if let Some(failure) = job.failure() {
-        return Verdict::failed(indexes.iter().fold(failure.explanation(), |cause, it| format!("{cause}; {it}")));
+        let mut parts = vec![failure.explanation()];
+        parts.extend(failed_indexes(job));
+        return Verdict::failed(parts.join("; "));
     }
     if job.is_complete() {
         return Verdict::ready(format!("complete, {} succeeded", counted(job.succeeded(), "pod")));
     }
+    if job.is_suspended() && job.active() > 0 {
+        return Verdict::progressing(format!("it is suspended, with {} still active", counted(job.active(), "pod")));
+    }
     if job.is_suspended() {
-        if job.active() > 0 {
-            return Verdict::progressing(format!(
-                "it is suspended, with {} still active",
-                counted(job.active(), "pod")
-            ));
-        }
-        return Verdict::suspended(cx.manifest.is_some_and(|asked| Job(asked).is_suspended()), "the Job is suspended");
+        let is_in_manifest = cx.manifest.is_some_and(|manifest| Job(manifest).is_suspended());
+        return Verdict::suspended(is_in_manifest, "the Job is suspended");
     }
     if !job.has_started() {
         return Verdict::progressing("the Job controller has not started it yet");
     }
+    let mut parts = vec![pod_counts(job)];
+    parts.extend(failed_indexes(job));
+    parts.extend(stuck_pod(cx));
+    Verdict::progressing(parts.join("; "))
+}
+
+fn pod_counts(job: Job<'_>) -> String {
     let succeeded = format!("{} of {} succeeded", job.succeeded(), counted(job.completions(), "pod"));
     let failed = if job.failed() > 0 { format!(", {} failed", job.failed()) } else { String::new() };
-    let pods = cx.related(&PODS).into_iter().flat_map(|pods| pods.owned_by(cx.object())).map(|pod| Pod(&pod.object));
-    let hindrance = pods
-        .filter(|pod| !pod.has_ended())
-        .find_map(|pod| Some(format!("pod {} {}", pod.0.name(), held_open(pod).or_else(|| trouble(pod))?)));
-    let counts = format!("{succeeded}, {} active{failed}", job.active());
-    Verdict::progressing([Some(counts), indexes, hindrance].into_iter().flatten().collect::<Vec<_>>().join("; "))
+    format!("{succeeded}, {} active{failed}", job.active())
+}
+
+fn failed_indexes(job: Job<'_>) -> Option<String> {
+    let indexes = job.failed_indexes();
+    if indexes.is_empty() { None } else { Some(format!("failed indexes: {indexes}")) }
+}
+
+/// Names the first pod that cannot start or cannot end, and says why.
+fn stuck_pod(cx: &Context<'_>) -> Option<String> {
+    let pods = cx.related(&PODS)?.owned_by(cx.object()).map(|pod| Pod(&pod.object));
+    for pod in pods.filter(|pod| !pod.has_ended()) {
+        if let Some(reason) = held_open(pod).or_else(|| describe_error(pod)) {
+            return Some(format!("pod {} {reason}", pod.0.name()));
+        }
+    }
+    None
 }
 
 /// An injected proxy that is an ordinary container runs on after the work is done, and so the pod never ends.
@@ -113,7 +130,7 @@ mod tests {
         let done = member.clone().set("/spec/restartPolicy", "Never");
         let done = done.set("/status/containerStatuses/0/state", finished["state"].clone());
         let unpulled = member.set("/status/containerStatuses/0/state", json!({"waiting": {"reason": "ErrImagePull"}}));
-        for (pod, hindrance) in [
+        for (pod, reason) in [
             (proxied, "; pod a is held open by container app, though container work has finished"),
             (after_init, ""),
             (done, ""),
@@ -121,7 +138,7 @@ mod tests {
         ] {
             Scene::of(JOBS, running.clone())
                 .with(PODS, [pod])
-                .gives(&format!("progressing: 0 of 1 pod succeeded, 1 active{hindrance}"));
+                .gives(&format!("progressing: 0 of 1 pod succeeded, 1 active{reason}"));
         }
     }
 

@@ -1,25 +1,53 @@
-//! What "settled" means for each kind. To add a kind, write its file and give it a line in [`RULES`].
+//! What "settled" means for each kind.
+//!
+//! A [`Rule`] is a set of pure functions. The main one, `judge`, takes a [`Context`] and returns a [`Verdict`]. It does
+//! no I/O and reads no clock: the tracker watches the objects that the rule asks for, and calls it again when one of
+//! them changes, or at the time that the verdict names.
+//!
+//! The first of these that has an opinion judges an object:
+//!
+//! 1. The user's conditions, such as `--for` ([`user_conditions`]).
+//! 2. The user's rules, and then the catalogue's ([`rulebook`]).
+//! 3. The kind's row in [`RULES`]. A built-in kind with no row only has to exist.
+//! 4. The conventions that most operators follow ([`convention`]).
+//!
+//! [`apply_policy`] then decides whether a pass with warnings stands.
+//!
+//! # Adding a rule
+//!
+//! A custom resource needs no Rust, only a file in the crate's `catalogue` folder. For a built-in kind:
+//!
+//! 1. Write a file with a `judge` function and `pub const RULE: Rule = Rule::new(judge).reading(&["status.phase"])`.
+//!    `job.rs` is a short example. Read the object through a view from `model::views`, return at the first check that
+//!    is not met, and give each exit its own message.
+//! 2. To read other objects, set [`Rule::related`] and call [`Context::related`]. A related object keeps only the
+//!    fields that `model::trim` lists. To read the verdicts of other targets, set [`Rule::relies_on`].
+//! 3. Add a `mod` line and a row in [`RULES`] to this file.
+//! 4. End the file with a table test, which has a row for each exit.
 
 mod autoscaler;
-mod claim;
-mod conditions;
 mod context;
 mod convention;
+mod crd;
 pub mod criteria;
 mod daemon_set;
-mod definition;
+mod debounce;
+mod dependency;
 mod deployment;
 mod deployment_config;
 mod drain;
-mod followed;
+mod followed_workloads;
 mod freshness;
 mod gateway;
+mod history;
 mod ingress;
 mod job;
 mod manifest;
+mod phrases;
 mod pod;
 mod pod_health;
-mod policy;
+mod pods;
+mod pvc;
 mod replica_set;
 mod rollout;
 pub mod rulebook;
@@ -27,28 +55,33 @@ mod scaling;
 mod service;
 mod simple;
 mod stateful_set;
-mod steady;
 mod uptime;
+mod user_conditions;
 mod verdict;
+mod warning_policy;
 mod webhook;
 
 use std::sync::Arc;
 
-pub use conditions::judge_conditions;
-pub use context::{Backend, Context, History, Reliance};
+pub use context::Context;
 pub use convention::{Words, asks_for_a_pause, is_explanation, judge as by_conventions, may_signal, paused};
+pub use debounce::once_steady;
+pub use dependency::{Backend, Reliance};
 pub use deployment::judge_rollout_status;
-pub use followed::{after_owned, after_rollouts, has_operator_acted};
+pub use followed_workloads::{after_owned, after_rollouts, has_operator_acted};
 pub use freshness::{failed_unless_old, pass_as_unknown, staleness, unless_stale};
+pub use history::History;
 pub use manifest::{QUANTITIES, awaited_field};
+pub use phrases::{counted, generation_mismatch, named};
 pub use pod_health::{before_image_change, shortfall};
-pub use policy::apply_policy;
-pub use rollout::{Pods, unobserved};
+pub use pods::Pods;
+pub use rollout::unobserved;
 pub use scaling::{ReplicaCounts, Scaling, Victims};
 pub use service::{related_to_former_selector, unless_cut_off};
-pub use steady::once_steady;
 pub use uptime::{PROBE_FAILURES, has_liveness_without_readiness_probe};
-pub use verdict::{RoutingFault, Verdict, counted, named};
+pub use user_conditions::judge_conditions;
+pub use verdict::{RoutingError, Verdict};
+pub use warning_policy::apply_policy;
 
 use self::rulebook::WrittenRule;
 use crate::json::Json;
@@ -61,12 +94,12 @@ use crate::{Field, Grounds};
 /// Objects that a rule reads, in the target's namespace if their kind has one. A rule names each resource at most once.
 pub type Related = Vec<(Resource, Filter)>;
 
-/// Sorts a target's pods by their part in it. It gives `None` if they cannot be read.
-type Roster = for<'a> fn(&Context<'a>) -> Option<Pods<'a>>;
+/// Sorts a target's pods into current, old and so on. Returns `None` if they cannot be read.
+type PodSorter = for<'a> fn(&Context<'a>) -> Option<Pods<'a>>;
 
 /// Everything that depends on a target's kind.
 pub struct Rule {
-    /// Called once the object is the pinned one, is not being deleted, and its related objects are in view.
+    /// Called once the object is the pinned one, is not being deleted, and its related objects have been listed.
     pub judge: fn(&Context<'_>) -> Verdict,
     /// The main fields of the object itself that `judge` reads, for `status -v`.
     pub reads: &'static [&'static str],
@@ -80,13 +113,13 @@ pub struct Rule {
     pub release: fn(&Object) -> Option<&'static [&'static str]>,
     /// The labels of the pods that the object stands for.
     pub pod_labels: fn(&Object) -> Option<&Json>,
-    /// The pods that a diagnosis examines, for a kind that has any.
-    pub pods: Option<Roster>,
+    /// The pods that a diagnosis covers, for a kind that has any.
+    pub pods: Option<PodSorter>,
     /// The other targets whose verdicts `judge` reads.
     pub relies_on: fn(&Object) -> Option<Reliance>,
     /// Whether removal is the normal end of the object as it is now, so that its last state decides.
     pub expires: fn(&Object) -> bool,
-    /// Where to look for what must go with it when it is deleted, with owners before what they own.
+    /// Where to find the objects that are garbage-collected with it. Owners come before what they own.
     pub offspring: fn(&Object) -> Related,
 }
 
@@ -112,11 +145,12 @@ impl Rule {
         Self { reads, ..self }
     }
 
+    /// The rule for a kind: its built-in rule, or else the conventions.
     pub fn of(resource: &Resource) -> &'static Self {
         Self::built_in(resource).unwrap_or(&convention::RULE)
     }
 
-    /// The verdict of the first of the written rules that has an opinion, or else its own.
+    /// The verdict of the first written rule that has an opinion, or else of this rule.
     pub fn decide_after(&self, written: &[Arc<WrittenRule>], cx: &Context<'_>) -> Verdict {
         written.iter().find_map(|rule| rule.judge(cx)).unwrap_or_else(|| self.decide(cx))
     }
@@ -127,32 +161,36 @@ impl Rule {
         if verdict.grounds.is_some() {
             return verdict;
         }
-        let (basis, fields) =
-            (verdict.basis, self.reads.iter().flat_map(|path| Field::all_at(cx.object().json(), path)));
         let mut rule = format!("the built-in rule for {}", cx.resource.kind);
         let related: Vec<_> = cx.related.iter().map(|(interest, _)| &*interest.resource.plural).collect();
         if !related.is_empty() {
             rule += &format!(", which also reads {}", related.join(", "));
         }
-        verdict.resting_on(basis, Grounds::new(rule, fields))
+        let fields = self.reads.iter().flat_map(|path| Field::all_at(cx.object().json(), path));
+        let basis = verdict.basis;
+        verdict.with_grounds(basis, Grounds::new(rule, fields))
     }
 
-    /// Whether it is a custom resource that has no rule here.
+    /// Whether the kind is a custom resource with no built-in rule.
     pub fn is_by_convention(resource: &Resource) -> bool {
         Self::built_in(resource).is_none()
     }
 
     fn built_in(resource: &Resource) -> Option<&'static Self> {
-        let own = RULES.iter().find(|(group, kind, _)| resource.is(group, kind)).map(|(.., rule)| *rule);
-        own.or_else(|| resource.is_built_in().then_some(&simple::EXISTENCE))
+        match RULES.iter().find(|(group, kind, _)| resource.is(group, kind)) {
+            Some((.., rule)) => Some(rule),
+            None if resource.is_built_in() => Some(&simple::EXISTENCE),
+            None => None,
+        }
     }
 }
 
+/// The built-in rules, by API group and kind.
 const RULES: &[(&str, &str, &Rule)] = &[
     ("", "Namespace", &simple::NAMESPACE),
     ("", "Node", &simple::NODE),
     ("", "PersistentVolume", &simple::VOLUME),
-    ("", "PersistentVolumeClaim", &claim::RULE),
+    ("", "PersistentVolumeClaim", &pvc::RULE),
     ("", "Pod", &pod::RULE),
     ("", "ReplicationController", &replica_set::RULE),
     ("", "ResourceQuota", &simple::QUOTA),
@@ -160,7 +198,7 @@ const RULES: &[(&str, &str, &Rule)] = &[
     ("", "Service", &service::RULE),
     ("admissionregistration.k8s.io", "MutatingWebhookConfiguration", &webhook::CONFIGURATION),
     ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration", &webhook::CONFIGURATION),
-    ("apiextensions.k8s.io", "CustomResourceDefinition", &definition::RULE),
+    ("apiextensions.k8s.io", "CustomResourceDefinition", &crd::RULE),
     ("apiregistration.k8s.io", "APIService", &webhook::API_SERVICE),
     ("apps", "DaemonSet", &daemon_set::RULE),
     ("apps", "Deployment", &deployment::RULE),

@@ -15,7 +15,7 @@ const KUBELET_MARGIN: Duration = Duration::from_secs(10);
 pub const RULE: Rule = Rule {
     release: |_| Some(&["spec", "containers"]),
     pod_labels: |pod| Some(pod.labels()),
-    pods: Some(|cx| Some(Pods::unrevised([cx.live], |_| true))),
+    pods: Some(|cx| Some(Pods::all_current([cx.live]))),
     ..Rule::new(judge)
 }
 .reading(&["status.phase", "status.conditions", "status.containerStatuses"]);
@@ -23,16 +23,16 @@ pub const RULE: Rule = Rule {
 fn judge(cx: &Context<'_>) -> Verdict {
     let pod = Pod(cx.object());
     if pod.has_failed() || pod.is_bound_to_fail() {
-        return Verdict::failed(failure(pod));
+        return Verdict::failed(describe_failure(pod));
     }
-    if let Some(verdict) = outdated(cx, true) {
+    if let Some(verdict) = outdated(cx, ImageEvidence::OurWriteOrReportedName) {
         return verdict;
     }
     if pod.has_succeeded() {
         return Verdict::ready("the pod has succeeded");
     }
-    if let Some(shortfall) = shortfall(cx.live, cx) {
-        return Verdict { wake: shortfall.wake, ..Verdict::progressing(format!("the pod {}", shortfall.reason)) };
+    if let Some(not_ready) = shortfall(cx.live, cx) {
+        return Verdict { wake: not_ready.wake, ..Verdict::progressing(format!("the pod {}", not_ready.reason)) };
     }
     if pod.has_unobserved_change() {
         return Verdict::progressing("the kubelet has not seen the latest change yet");
@@ -42,36 +42,53 @@ fn judge(cx: &Context<'_>) -> Verdict {
         let is_final = resize.reason() == "Infeasible" && staleness(ObservedGeneration::of(resize.0), cx).is_none();
         return if is_final { Verdict::failed(message) } else { Verdict::progressing(message) };
     }
-    if pod.runs_to_completion() && cx.manifest.is_some_and(|asked| is_hook(asked.annotations())) {
+    if pod.runs_to_completion() && cx.manifest.is_some_and(|manifest| is_hook(manifest.annotations())) {
         return Verdict::progressing("the pod is running, and as a hook it must succeed");
     }
     Verdict::ready("the pod is ready")
 }
 
-/// The verdict on a pod that still runs an image from before. `by_name` also trusts the name that the node reports.
-pub fn outdated(cx: &Context<'_>, by_name: bool) -> Option<Verdict> {
-    let pod = Pod(cx.object());
-    let mut started = pod.containers().filter(|container| container.keeps_running() && container.instance().is_some());
-    // A container that outlives the time the kubelet has to stop it is not being replaced.
-    let doubt_ends = cx.live.at + pod.grace_period() + KUBELET_MARGIN;
-    let is_in_doubt = by_name && cx.now.moment < doubt_ends && !(pod.has_succeeded() && pod.is_observed());
-    let container = started.find(|it| is_replaced_by_our_write(*it, cx) || is_in_doubt && may_be_outdated(*it, cx))?;
-    let (name, image) = (container.name(), container.image());
-    Some(if pod.has_succeeded() {
-        Verdict::failed(format!("the pod had already ended, so container {name} will never run {image}"))
-    } else {
-        let waiting = Verdict::progressing(format!("container {name} has not been restarted with {image} yet"));
-        Verdict { wake: is_in_doubt.then_some(doubt_ends), ..waiting }
-    })
+/// What may show that a container still runs its previous image.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ImageEvidence {
+    /// Our write changed the image, and the container has not been restarted since.
+    OurWrite,
+    /// Also the image name that the node reports, which can be a mere alias.
+    OurWriteOrReportedName,
 }
 
-fn failure(pod: Pod<'_>) -> String {
-    let crash = pod
+/// The verdict on a pod that still runs a previous image, if it does.
+pub fn outdated(cx: &Context<'_>, evidence: ImageEvidence) -> Option<Verdict> {
+    let pod = Pod(cx.object());
+    // A container that outlives the time the kubelet has to stop it is not being replaced.
+    let stop_deadline = cx.live.at + pod.grace_period() + KUBELET_MARGIN;
+    let trusts_name = evidence == ImageEvidence::OurWriteOrReportedName
+        && cx.now.moment < stop_deadline
+        && !(pod.has_succeeded() && pod.is_observed());
+    let container = pod
         .containers()
-        .filter(|container| !container.is_sidecar())
-        .find_map(|container| Some(describe_exit(container, container.exit().filter(|exit| exit.code() != 0)?)));
-    let cause = Some(pod.explanation()).filter(|cause| !cause.is_empty()).or(crash);
-    cause.map_or_else(|| "the pod has failed".to_owned(), |cause| format!("the pod has failed: {cause}"))
+        .filter(|container| container.keeps_running() && container.instance().is_some())
+        .find(|container| is_replaced_by_our_write(*container, cx) || trusts_name && may_be_outdated(*container, cx))?;
+    let name = container.name();
+    let image = container.image();
+    if pod.has_succeeded() {
+        return Some(Verdict::failed(format!("the pod had already ended, so container {name} will never run {image}")));
+    }
+    let waiting = Verdict::progressing(format!("container {name} has not been restarted with {image} yet"));
+    Some(if trusts_name { waiting.until(stop_deadline) } else { waiting })
+}
+
+fn describe_failure(pod: Pod<'_>) -> String {
+    let explanation = pod.explanation();
+    if !explanation.is_empty() {
+        return format!("the pod has failed: {explanation}");
+    }
+    for container in pod.containers().filter(|container| !container.is_sidecar()) {
+        if let Some(exit) = container.exit().filter(|exit| exit.code() != 0) {
+            return format!("the pod has failed: {}", describe_exit(container, exit));
+        }
+    }
+    "the pod has failed".to_owned()
 }
 
 /// A pod stays Ready after its image is changed, until the kubelet has stopped the old container.
@@ -85,7 +102,8 @@ fn is_replaced_by_our_write(container: Container<'_>, cx: &Context<'_>) -> bool 
 fn may_be_outdated(container: Container<'_>, cx: &Context<'_>) -> bool {
     let pinned = Pod(&cx.pin.object).container(container.name()).filter(|pinned| pinned.image() == container.image());
     let has_restarted = pinned.is_some_and(|pinned| pinned.instance() != container.instance());
-    let unseen_changes = Pod(cx.pin.before().filter(|_| pinned.is_some()).unwrap_or(cx.object())).may_have_changed();
+    let before_our_write = if pinned.is_some() { cx.pin.before() } else { None };
+    let unseen_changes = Pod(before_our_write.unwrap_or(cx.object())).may_have_changed();
     unseen_changes && !has_restarted && !is_same_image(container.reported_image(), container.image())
 }
 

@@ -1,6 +1,7 @@
 //! A ReplicaSet or ReplicationController has settled when the wanted pods are available and the rest have gone.
 
-use super::rollout::{Pods, Rollout};
+use super::pods::{Pods, own_pods};
+use super::rollout::Rollout;
 use super::{Context, Rule, Verdict, rollout};
 use crate::model::object::Object;
 use crate::model::views::pod::{Pod, is_same_image};
@@ -18,11 +19,12 @@ fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
     // These kinds record no revision on their pods, so only its images or its age can show that a pod is outdated.
     let changed_at = cx.pin.template_changed_at();
     let is_current = |pod: &Object| {
-        let runs = |(name, image)| Pod(pod).container(name).is_some_and(|it| is_same_image(it.image(), image));
+        let runs =
+            |(name, image)| Pod(pod).container(name).is_some_and(|container| is_same_image(container.image(), image));
         let is_older = pod.created_at().is_some_and(|created| Some(created) < changed_at);
         workload.images().all(runs) && !is_older
     };
-    rollout::own_pods(cx).map(|pods| Pods::unrevised(pods, is_current))
+    own_pods(cx).map(|pods| Pods::current_or_kept(pods, is_current))
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {

@@ -1,7 +1,7 @@
-//! A workload that we have scaled has settled when it has the very number of replicas that we asked for.
+//! A workload that we have scaled has settled when it has exactly the number of replicas that we asked for.
 
+use super::phrases::{counted, named};
 use super::pod_health::shortfall;
-use super::verdict::{counted, named};
 use super::{Context, Pods, Rule, Verdict, unobserved};
 use crate::json::Json;
 use crate::model::interest::Filter;
@@ -10,13 +10,13 @@ use crate::model::resource::{PODS, Resource, STATEFUL_SETS};
 use crate::model::store::Seen;
 use crate::model::views::scale::Scale;
 use crate::model::views::workload::{StatefulSet, Workload};
-use crate::{Basis, WarningName};
+use crate::{Basis, State, WarningName};
 
 /// What a command has asked of a workload.
 #[derive(Clone, Debug, Default)]
 pub struct Scaling {
     pub wanted: usize,
-    /// The number that a write under way will set.
+    /// The number that a write in flight will set.
     pub next: Option<usize>,
     /// Whether its pods are on their way out, so that only their number counts.
     pub is_leaving: bool,
@@ -28,7 +28,7 @@ pub struct Scaling {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Victims {
     UnreadyFirst,
-    /// From the end of this list, which says whether each replica is ready.
+    /// As a StatefulSet does. The list says for each ordinal whether its pod is ready.
     LastFirst(Vec<bool>),
     Unknown,
 }
@@ -37,10 +37,10 @@ pub enum Victims {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ReplicaCounts {
     pub wanted: usize,
-    /// Those that have not ended and are not being deleted.
+    /// The pods that have not ended and are not being deleted.
     pub staying: usize,
     pub stopping: usize,
-    /// Those that can be relied on to serve.
+    /// The pods that can be relied on to serve.
     pub ready: usize,
     pub victims: Victims,
     /// Whether the pods were seen, or only the controller's counts.
@@ -57,7 +57,9 @@ impl ReplicaCounts {
     pub fn ready_at(&self, replicas: usize) -> usize {
         match &self.victims {
             Victims::UnreadyFirst => self.ready.min(replicas),
-            Victims::LastFirst(all) => self.ready.saturating_sub(all.iter().skip(replicas).filter(|it| **it).count()),
+            Victims::LastFirst(all) => {
+                self.ready.saturating_sub(all.iter().skip(replicas).filter(|is_ready| **is_ready).count())
+            }
             Victims::Unknown => self.ready.saturating_sub(self.wanted.saturating_sub(replicas)),
         }
     }
@@ -68,12 +70,12 @@ impl Scaling {
         self.reading.as_ref().map(|(scale, _)| Scale(scale))
     }
 
-    /// The pods that only its scale leads to.
+    /// The pods to watch for a kind whose selector is only in its `scale` subresource.
     pub fn related(&self) -> Option<(Resource, Filter)> {
         Some((PODS, Filter::Labels(self.scale()?.selector()?)))
     }
 
-    /// Puts the verdict of the kind's rule together with the replicas.
+    /// Combines the verdict of the kind's rule with the number of replicas.
     pub fn judge(&self, by_rule: Verdict, rule: &Rule, cx: &Context<'_>) -> Verdict {
         if let Some(next) = self.next {
             return Verdict::progressing(format!("it is to be scaled from {} to {next}", self.wanted));
@@ -82,27 +84,34 @@ impl Scaling {
         if present != self.wanted {
             return Verdict::failed(format!("superseded: someone else has scaled it to {present}"));
         }
-        let pods = match self.scale() {
-            None => rule.pods.and_then(|pods| pods(cx)),
-            Some(scale) => cx
-                .related(&PODS)
-                .zip(scale.selector())
-                .map(|(pods, selector)| Pods::unrevised(pods.select(cx.object().namespace(), &selector), |_| true)),
-        };
-        let census = self.count(pods.as_ref(), by_rule.settled, cx);
-        let lag = match &self.reading {
-            None => unobserved(cx),
-            Some((_, version)) => (version != cx.object().version()).then(|| Verdict::progressing("reading its scale")),
-        };
+        let pods = self.pods(rule, cx);
+        let counts = self.count(pods.as_ref(), by_rule.settled, cx);
         let wake = pods.iter().flat_map(staying).filter_map(|pod| shortfall(pod, cx)?.wake).chain(by_rule.wake).min();
-        let census_counts = lag.is_none();
         let verdict = match self.scale() {
-            _ if self.is_leaving => leaving(&census, pods.as_ref()),
+            _ if self.is_leaving => judge_scale_down(&counts, pods.as_ref()),
             None => by_rule,
-            Some(scale) => custom(by_rule, scale, &census, pods.as_ref()),
+            Some(scale) => judge_custom_resource(by_rule, scale, &counts, pods.as_ref()),
         };
-        let verdict = lag.filter(|_| verdict.settled).unwrap_or(verdict);
-        Verdict { census: census_counts.then(|| Box::new(census)), wake, ..verdict }
+        match self.outdated_status(cx) {
+            Some(waiting) if verdict.settled => Verdict { census: None, wake, ..waiting },
+            Some(_) => Verdict { census: None, wake, ..verdict },
+            None => Verdict { census: Some(Box::new(counts)), wake, ..verdict },
+        }
+    }
+
+    /// `None` if they cannot be read.
+    fn pods<'a>(&self, rule: &Rule, cx: &Context<'a>) -> Option<Pods<'a>> {
+        let Some(scale) = self.scale() else { return rule.pods?(cx) };
+        Some(Pods::all_current(cx.related(&PODS)?.select(cx.object().namespace(), &scale.selector()?)))
+    }
+
+    /// The verdict to wait with, if the status or the scale is about an earlier version of the object.
+    fn outdated_status(&self, cx: &Context<'_>) -> Option<Verdict> {
+        match &self.reading {
+            None => unobserved(cx),
+            Some((_, version)) if version == cx.object().version() => None,
+            Some(_) => Some(Verdict::progressing("reading its scale")),
+        }
     }
 
     fn count(&self, pods: Option<&Pods<'_>>, has_settled: bool, cx: &Context<'_>) -> ReplicaCounts {
@@ -112,14 +121,16 @@ impl Scaling {
             Some(scale) if pods.is_some() || has_settled => (scale.reported(), scale.reported()),
             Some(scale) => (scale.reported(), 0),
         };
-        let ready: Option<Vec<_>> = pods.map(|it| staying(it).filter(|pod| shortfall(pod, cx).is_none()).collect());
+        let ready: Option<Vec<_>> = pods.map(|pods| staying(pods).filter(|pod| shortfall(pod, cx).is_none()).collect());
         let victims = match &ready {
             _ if self.reading.is_some() => Victims::Unknown,
             Some(ready) if *cx.resource == STATEFUL_SETS => {
                 let indexes: Vec<_> =
                     ready.iter().filter_map(|pod| StatefulSet(cx.object()).index_of(&pod.object)).collect();
                 let mut all = vec![false; indexes.iter().max().map_or(0, |last| last + 1)];
-                indexes.into_iter().for_each(|index| all[index] = true);
+                for index in indexes {
+                    all[index] = true;
+                }
                 Victims::LastFirst(all)
             }
             None if *cx.resource == STATEFUL_SETS => Victims::Unknown,
@@ -141,35 +152,47 @@ fn staying<'a>(pods: &Pods<'a>) -> impl Iterator<Item = &'a Seen> {
     pods.current.iter().chain(&pods.kept).chain(&pods.old).copied()
 }
 
-/// There is no limit on this wait, as there is for the old pods of a rollout: what comes next must not overlap them.
-fn leaving(census: &ReplicaCounts, pods: Option<&Pods<'_>>) -> Verdict {
-    match (census.staying.saturating_sub(census.wanted), pods.map(|pods| &pods.draining)) {
-        (0, Some(stopping)) if !stopping.is_empty() => {
-            Verdict::progressing(format!("{} stopping", named(stopping.iter().map(|pod| pod.object.name()), "pod")))
-        }
-        (0, _) if census.staying == 0 => Verdict::ready("no pods are left"),
-        (0, _) => Verdict::ready(format!("{} left", counted(census.staying, "pod"))),
-        (surplus, _) => Verdict::progressing(format!("{} not yet stopped", counted(surplus, "pod"))),
+/// This wait has no limit, unlike that for the old pods of a rollout, since what comes next must not overlap the pods.
+fn judge_scale_down(counts: &ReplicaCounts, pods: Option<&Pods<'_>>) -> Verdict {
+    let surplus = counts.staying.saturating_sub(counts.wanted);
+    if surplus > 0 {
+        return Verdict::progressing(format!("{} not yet stopped", counted(surplus, "pod")));
     }
+    if let Some(pods) = pods
+        && !pods.draining.is_empty()
+    {
+        let names = pods.draining.iter().map(|pod| pod.object.name());
+        return Verdict::progressing(format!("{} stopping", named(names, "pod")));
+    }
+    if counts.staying == 0 {
+        return Verdict::ready("no pods are left");
+    }
+    Verdict::ready(format!("{} left", counted(counts.staying, "pod")))
 }
 
-/// The conditions of a custom resource can be about the replicas before, so its pods must agree.
-fn custom(by_rule: Verdict, scale: Scale<'_>, census: &ReplicaCounts, pods: Option<&Pods<'_>>) -> Verdict {
-    let wanted = counted(census.wanted, "replica");
-    if scale.reported() != census.wanted && by_rule.state != crate::State::Failed {
+/// The conditions of a custom resource can be about the previous number of replicas, so its pods must agree.
+fn judge_custom_resource(
+    by_rule: Verdict,
+    scale: Scale<'_>,
+    counts: &ReplicaCounts,
+    pods: Option<&Pods<'_>>,
+) -> Verdict {
+    let wanted = counted(counts.wanted, "replica");
+    if scale.reported() != counts.wanted && by_rule.state != State::Failed {
         return Verdict::progressing(format!("its controller reports {} of {wanted}", scale.reported()));
     }
     if !by_rule.settled {
         return by_rule;
     }
-    let Some(pods) = pods else {
+    if pods.is_none() {
         return by_rule.warn(WarningName::SkippedCheck, "its pods were not seen, so its controller's count decides");
-    };
-    if census.ready < census.wanted {
-        return Verdict::progressing(format!("{} of {} ready", census.ready, counted(census.wanted, "pod")));
     }
-    match leaving(census, Some(pods)) {
-        unsettled if !unsettled.settled => unsettled,
-        _ => Verdict { basis: Basis::Convention, ..Verdict::ready(format!("{} of {wanted} ready", census.ready)) },
+    if counts.ready < counts.wanted {
+        return Verdict::progressing(format!("{} of {} ready", counts.ready, counted(counts.wanted, "pod")));
     }
+    let scale_down = judge_scale_down(counts, pods);
+    if !scale_down.settled {
+        return scale_down;
+    }
+    Verdict { basis: Basis::Convention, ..Verdict::ready(format!("{} of {wanted} ready", counts.ready)) }
 }

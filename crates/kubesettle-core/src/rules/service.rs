@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::drain::Drain;
-use super::verdict::{counted, named};
-use super::{Context, Pods, Related, Reliance, RoutingFault, Rule, Verdict};
+use super::phrases::{counted, named};
+use super::{Context, Pods, Related, Reliance, RoutingError, Rule, Verdict};
 use crate::WarningName;
 use crate::model::interest::Filter;
 use crate::model::labels::Selector;
@@ -43,7 +43,7 @@ pub fn related_to_former_selector(pin: &Pin) -> Related {
     related
 }
 
-/// Where the slices cannot be read, it gets the benefit of the doubt.
+/// If the EndpointSlices cannot be read, the Service is taken to have such endpoints.
 fn has_manual_endpoints(cx: &Context<'_>) -> bool {
     cx.related(&ENDPOINT_SLICES).is_none_or(|slices| {
         let own = slices.select(cx.object().namespace(), &slices_of(cx.object()));
@@ -51,19 +51,22 @@ fn has_manual_endpoints(cx: &Context<'_>) -> bool {
     })
 }
 
-/// A workload among the targets speaks for its own pods. Any others are no release of the Service's.
+/// A workload among the targets is diagnosed itself. Other pods are no release of the Service, so none is current.
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
-    let selector = Service(cx.object()).selector().filter(|_| cx.backends.is_empty())?;
-    Some(Pods::unrevised(cx.related(&PODS)?.select(cx.object().namespace(), &selector), |_| false))
+    if !cx.backends.is_empty() {
+        return None;
+    }
+    let selector = Service(cx.object()).selector()?;
+    Some(Pods::current_or_kept(cx.related(&PODS)?.select(cx.object().namespace(), &selector), |_| false))
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let service = Service(cx.object());
     let verdict = match service.selector() {
-        Some(selector) => routing(service, &selector, cx),
+        Some(selector) => judge_routing(service, &selector, cx),
         None if service.is_alias() => Verdict::ready("it is an alias for an external name"),
         None if was_cut_off(cx) && !has_manual_endpoints(cx) => Verdict::misrouted(
-            RoutingFault::NoSelector,
+            RoutingError::NoSelector,
             "it had ready pods, and now has no selector and no other endpoints",
         ),
         None => Verdict::ready("it has no selector, so its endpoints are not ours to wait for"),
@@ -74,14 +77,17 @@ fn judge(cx: &Context<'_>) -> Verdict {
     verdict
 }
 
-fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdict {
+fn judge_routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdict {
+    let workloads = cx.backends;
     // Until its workloads have settled, the pods that it lists may be the ones on their way out.
-    if let Some(backend) = cx.backends.iter().find(|backend| !backend.is_settled()) {
-        return Verdict::progressing(format!("waiting for {}", backend.object));
+    if let Some(unsettled) = workloads.iter().find(|workload| !workload.is_settled()) {
+        return Verdict::progressing(format!("waiting for {}", unsettled.object));
     }
-    if let Some(skipped) = cx.backends.first().filter(|_| cx.backends.iter().all(|backend| backend.is_skipped)) {
-        let doubt = format!("its pods are those of {}, which is not waited for", skipped.object);
-        return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, doubt);
+    if let Some(first) = workloads.first()
+        && workloads.iter().all(|workload| workload.is_skipped)
+    {
+        let warning = format!("its pods are those of {}, which is not waited for", first.object);
+        return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, warning);
     }
     let (Some(pods), Some(slices)) = (cx.related(&PODS), cx.related(&ENDPOINT_SLICES)) else {
         return Verdict::ready("it exists");
@@ -96,31 +102,25 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
     if let Some(mismatch) = mismatch(service, &routable, &listed) {
         return Verdict::progressing(mismatch);
     }
-    let verdict = match (routable.len(), cx.backends.first()) {
-        (0, _) if !staying.is_empty() => {
-            return Verdict::progressing(format!("0 of {} ready", counted(staying.len(), "selected pod")));
-        }
-        (0, _) if was_cut_off(cx) => {
-            let message = format!("it had ready pods, and its new selector {selector} matches no pod");
-            return Verdict::misrouted(RoutingFault::CutOff, message);
-        }
-        (0, Some(backend)) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", backend.object)),
-        (0, None) => {
-            Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}"))
-        }
-        (count, _) => match service.unlisted_port_name(&listed) {
-            Some((name, protocol)) => return unlisted_port(name, protocol, &staying),
-            None => Verdict::ready(format!("it routes to {}", counted(count, "pod"))),
-        },
+    let verdict = if routable.is_empty() {
+        judge_no_endpoints(selector, &staying, cx)
+    } else if let Some((name, protocol)) = service.unlisted_port_name(&listed) {
+        judge_unlisted_port(name, protocol, &staying)
+    } else {
+        Verdict::ready(format!("it routes to {}", counted(routable.len(), "pod")))
     };
-
-    let verdict = Verdict { serves_nothing: routable.is_empty(), ..verdict };
+    if !verdict.settled {
+        return verdict;
+    }
 
     // A pod that is stopping stays listed, and gets traffic wherever no ready pod is at hand.
-    // One that has ended, such as a Job's, can stay listed for good, but gets none.
+    // A pod that has ended, such as a Job's, can stay listed for good, but gets none.
     let harmless: HashSet<&Uid> = staying.iter().chain(&ended).map(|pod| pod.0.uid()).collect();
-    let leaving: BTreeSet<_> =
-        listed.iter().filter(|it| !harmless.contains(&it.pod_uid)).map(|it| it.pod_name).collect();
+    let leaving: BTreeSet<_> = listed
+        .iter()
+        .filter(|endpoint| !harmless.contains(&endpoint.pod_uid))
+        .map(|endpoint| endpoint.pod_name)
+        .collect();
     if leaving.is_empty() {
         return verdict;
     }
@@ -132,7 +132,23 @@ fn routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdi
     verdict.after_drain(drain, format!("{} still listed", named(leaving, "old pod")))
 }
 
-/// The selector that it had before our write, if that was another.
+/// The verdict on a Service that routes to no pod. `staying` are the selected pods that are not being deleted.
+fn judge_no_endpoints(selector: &Selector, staying: &[Pod<'_>], cx: &Context<'_>) -> Verdict {
+    if !staying.is_empty() {
+        return Verdict::progressing(format!("0 of {} ready", counted(staying.len(), "selected pod")));
+    }
+    if was_cut_off(cx) {
+        let message = format!("it had ready pods, and its new selector {selector} matches no pod");
+        return Verdict::misrouted(RoutingError::CutOff, message);
+    }
+    let pass = match cx.backends.first() {
+        Some(workload) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", workload.object)),
+        None => Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}")),
+    };
+    Verdict { has_no_ready_endpoint: true, ..pass }
+}
+
+/// The selector that the Service had before our write, if that was another.
 fn former_selector(pin: &Pin) -> Option<Selector> {
     Service(pin.before()?).selector().filter(|former| Some(former) != Service(&pin.object).selector().as_ref())
 }
@@ -150,7 +166,7 @@ fn selected_pods<'a>(selector: &Selector, cx: &Context<'a>) -> Vec<Pod<'a>> {
     pods.map(|seen| Pod(&seen.object)).filter(|pod| !pod.has_ended()).collect()
 }
 
-/// For a workload, given the Services that selected its pods until our write changed their labels or ports.
+/// Holds a workload whose new pods break one of the `services`, which selected its pods before our write.
 pub fn unless_cut_off(verdict: Verdict, services: &[Arc<Object>], cx: &Context<'_>) -> Verdict {
     if !verdict.settled || cx.related(&PODS).is_none() {
         return verdict;
@@ -162,24 +178,25 @@ pub fn unless_cut_off(verdict: Verdict, services: &[Arc<Object>], cx: &Context<'
         let name = service.name();
         if pods.is_empty() {
             let message = format!("its new pods do not match {selector}, which leaves service/{name} with no pod");
-            return Verdict::misrouted(RoutingFault::CutOff, message);
+            return Verdict::misrouted(RoutingError::CutOff, message);
         }
-        let had_port =
-            |port: &(&str, &str)| cx.pin.before().is_some_and(|it| Workload(it).named_ports().any(|it| it == *port));
+        let had_port = |port: &(&str, &str)| {
+            cx.pin.before().is_some_and(|before| Workload(before).named_ports().any(|old| old == *port))
+        };
         let is_lost = |(port, protocol): &(&str, &str)| {
             pods.iter().all(|pod| pod.port(port, protocol).is_none() && !pod.sidecar_has_port(port, protocol))
         };
         if let Some((port, _)) = Service(service).named_target_ports().filter(had_port).find(is_lost) {
             let message =
                 format!("its new pods have no port {port}, so that targetPort of service/{name} leads nowhere");
-            return Verdict::misrouted(RoutingFault::UnknownPort, message);
+            return Verdict::misrouted(RoutingError::UnknownPort, message);
         }
     }
     verdict
 }
 
-/// For a `targetPort` name that the EndpointSlices have no number for.
-fn unlisted_port(name: &str, protocol: &str, pods: &[Pod<'_>]) -> Verdict {
+/// The verdict on a `targetPort` name that the EndpointSlices have no number for.
+fn judge_unlisted_port(name: &str, protocol: &str, pods: &[Pod<'_>]) -> Verdict {
     if pods.iter().any(|pod| pod.port(name, protocol).is_some()) {
         return Verdict::progressing(format!("no pod that has the port {name} is ready"));
     }
@@ -188,7 +205,7 @@ fn unlisted_port(name: &str, protocol: &str, pods: &[Pod<'_>]) -> Verdict {
         return Verdict::progressing(format!("its EndpointSlices leave out the port {name}, which is a sidecar's"));
     }
     let message = format!("its targetPort {name} leads nowhere, as no selected pod has a {protocol} port of that name");
-    Verdict::misrouted(RoutingFault::UnknownPort, message)
+    Verdict::misrouted(RoutingError::UnknownPort, message)
 }
 
 /// Whether the EndpointSlice controller lists this pod as ready.
@@ -196,6 +213,7 @@ fn is_routable(service: Service<'_>, pod: Pod<'_>) -> bool {
     pod.has_ip() && (service.publishes_unready_pods() || pod.is_ready() && !pod.0.is_terminating())
 }
 
+/// How the EndpointSlices differ from the pods that they should list, if they do.
 fn mismatch(service: Service<'_>, routable: &[Pod<'_>], listed: &[Endpoint<'_>]) -> Option<String> {
     let by_uid: HashMap<&Uid, Pod<'_>> = routable.iter().map(|pod| (pod.0.uid(), *pod)).collect();
     let ready = || listed.iter().filter(|endpoint| endpoint.ready);
@@ -205,13 +223,19 @@ fn mismatch(service: Service<'_>, routable: &[Pod<'_>], listed: &[Endpoint<'_>])
     if !missing.is_empty() {
         return Some(format!("its EndpointSlices do not route to {} yet", named(missing, "ready pod")));
     }
-    let stale: BTreeSet<_> = ready().filter(|it| !by_uid.contains_key(&it.pod_uid)).map(|it| it.pod_name).collect();
+    let stale: BTreeSet<_> =
+        ready().filter(|endpoint| !by_uid.contains_key(&endpoint.pod_uid)).map(|endpoint| endpoint.pod_name).collect();
     if !stale.is_empty() {
         return Some(format!("its EndpointSlices still route to {}", named(stale, "old or unready pod")));
     }
     // A Service has no generation, so the ports are the only sign that the controller has seen a change to them.
-    let agrees = |it: &Endpoint<'_>| by_uid.get(&it.pod_uid).is_some_and(|pod| service.agrees_on_ports(it.slice, *pod));
-    (!ready().all(agrees)).then(|| "its EndpointSlices do not have its present ports yet".to_owned())
+    let agrees = |endpoint: &Endpoint<'_>| {
+        by_uid.get(&endpoint.pod_uid).is_some_and(|pod| service.agrees_on_ports(endpoint.slice, *pod))
+    };
+    if !ready().all(agrees) {
+        return Some("its EndpointSlices do not have its present ports yet".to_owned());
+    }
+    None
 }
 
 #[cfg(test)]

@@ -12,71 +12,99 @@ use crate::model::views::job::CronJob;
 use crate::status::{Condition, with_reason};
 use crate::{State, WarningName};
 
-/// For a kind that needs nothing more, such as a ConfigMap.
+/// The rule for a kind that only has to exist, such as a ConfigMap.
 pub const EXISTENCE: Rule = Rule { detail: Detail::Metadata, ..Rule::new(|_| Verdict::ready("it exists")) };
 
-pub const NAMESPACE: Rule = Rule::new(|cx| match phase(cx) {
-    "Active" => Verdict::ready("it is active"),
-    _ => Verdict::progressing("it is not active"),
-})
-.reading(&["status.phase"]);
+pub const NAMESPACE: Rule = Rule::new(judge_namespace).reading(&["status.phase"]);
 
-pub const NODE: Rule = Rule::new(|cx| match Condition::find(cx.object().status(), "Ready") {
-    Some(ready) if ready.is_true() => Verdict::ready("the node is ready"),
-    Some(unready) => Verdict::progressing(unready.describe()),
-    None => Verdict::progressing("its kubelet has not reported yet"),
-})
-.reading(&["status.conditions"]);
+fn judge_namespace(cx: &Context<'_>) -> Verdict {
+    match phase(cx) {
+        "Active" => Verdict::ready("it is active"),
+        _ => Verdict::progressing("it is not active"),
+    }
+}
 
-pub const VOLUME: Rule = Rule::new(|cx| match phase(cx) {
-    "" | "Pending" => Verdict::progressing("the volume is pending"),
-    "Failed" => Verdict::failed(with_reason("the volume has failed", text(&cx.object().status()["message"]))),
-    other => Verdict::ready(format!("the volume is {}", other.to_lowercase())),
-})
-.reading(&["status.phase"]);
+pub const NODE: Rule = Rule::new(judge_node).reading(&["status.conditions"]);
 
-/// A limit on a kind that is not installed is never counted, so that only warns.
-pub const QUOTA: Rule = Rule::new(|cx| match (Quota(cx.object()).is_enforced(), Quota(cx.object()).uncounted()) {
-    (false, _) => Verdict::progressing("the quota controller has not put its limits in force yet"),
-    (true, None) => Verdict::ready("its limits are in force"),
-    (true, Some(name)) => Verdict::ready("its limits are in force")
-        .warn(WarningName::Uncounted, format!("the controller has not counted {name}, and refuses more until it has")),
-})
-.reading(&["spec.hard", "status.hard", "status.used"]);
+fn judge_node(cx: &Context<'_>) -> Verdict {
+    match Condition::find(cx.object().status(), "Ready") {
+        Some(ready) if ready.is_true() => Verdict::ready("the node is ready"),
+        Some(unready) => Verdict::progressing(unready.describe()),
+        None => Verdict::progressing("its kubelet has not reported yet"),
+    }
+}
+
+pub const VOLUME: Rule = Rule::new(judge_volume).reading(&["status.phase"]);
+
+fn judge_volume(cx: &Context<'_>) -> Verdict {
+    match phase(cx) {
+        "" | "Pending" => Verdict::progressing("the volume is pending"),
+        "Failed" => Verdict::failed(with_reason("the volume has failed", text(&cx.object().status()["message"]))),
+        other => Verdict::ready(format!("the volume is {}", other.to_lowercase())),
+    }
+}
+
+pub const QUOTA: Rule = Rule::new(judge_quota).reading(&["spec.hard", "status.hard", "status.used"]);
+
+fn judge_quota(cx: &Context<'_>) -> Verdict {
+    let quota = Quota(cx.object());
+    if !quota.is_enforced() {
+        return Verdict::progressing("the quota controller has not put its limits in force yet");
+    }
+    let ready = Verdict::ready("its limits are in force");
+    // A limit on a kind that is not installed is never counted, so that only warns.
+    if let Some(name) = quota.uncounted() {
+        let warning = format!("the controller has not counted {name}, and refuses more until it has");
+        return ready.warn(WarningName::Uncounted, warning);
+    }
+    ready
+}
+
+pub const DISRUPTION_BUDGET: Rule = Rule::new(judge_disruption_budget).reading(&["status.observedGeneration"]);
 
 /// A budget that allows no disruption is doing its job.
-pub const DISRUPTION_BUDGET: Rule = Rule::new(|cx| {
-    let failure = Condition::find(cx.object().status(), "DisruptionAllowed").filter(|it| it.reason() == "SyncFailed");
-    match unobserved(cx) {
-        None => Verdict::ready("the controller has seen it"),
-        Some(waiting) => {
-            Verdict::progressing(with_reason(waiting.message, &failure.map(Condition::explanation).unwrap_or_default()))
+fn judge_disruption_budget(cx: &Context<'_>) -> Verdict {
+    let Some(waiting) = unobserved(cx) else { return Verdict::ready("the controller has seen it") };
+    match Condition::find(cx.object().status(), "DisruptionAllowed") {
+        Some(failure) if failure.reason() == "SyncFailed" => {
+            Verdict::progressing(with_reason(waiting.message, &failure.explanation()))
         }
+        _ => waiting,
     }
-})
-.reading(&["status.observedGeneration"]);
+}
 
 /// Only a token's content is read, and of that only whether it is there.
 pub const SECRET: Rule = Rule {
     needs_content: |secret| secret.annotations()["kubernetes.io/service-account.name"].is_string(),
-    judge: |cx| match cx.object().json() {
-        secret if secret["type"] != "kubernetes.io/service-account-token" => Verdict::ready("it exists"),
-        secret if !text(&secret["data"]["token"]).is_empty() => Verdict::ready("the token is filled in"),
-        _ => Verdict::progressing("the token has not been filled in yet"),
-    },
+    judge: judge_secret,
     ..EXISTENCE
 };
 
-/// Nothing runs when a CronJob is written, so a suspension holds up nothing, whoever asked for it.
+fn judge_secret(cx: &Context<'_>) -> Verdict {
+    let secret = cx.object().json();
+    if secret["type"] != "kubernetes.io/service-account-token" {
+        return Verdict::ready("it exists");
+    }
+    if text(&secret["data"]["token"]).is_empty() {
+        return Verdict::progressing("the token has not been filled in yet");
+    }
+    Verdict::ready("the token is filled in")
+}
+
 pub const CRON_JOB: Rule = Rule {
     offspring: |_| vec![(JOBS, Filter::all()), (PODS, Filter::Labels(Selector::has("job-name")))],
-    ..Rule::new(|cx| match CronJob(cx.object()).is_suspended() {
-        true => Verdict { state: State::Suspended, ..Verdict::ready("it exists") }
-            .warn(WarningName::Suspended, "the CronJob is suspended, so it will start no Job"),
-        false => Verdict::ready("it exists"),
-    })
+    ..Rule::new(judge_cron_job)
 }
 .reading(&["spec.suspend"]);
+
+/// Nothing runs when a CronJob is written, so a suspension holds up nothing, whoever asked for it.
+fn judge_cron_job(cx: &Context<'_>) -> Verdict {
+    if CronJob(cx.object()).is_suspended() {
+        return Verdict { state: State::Suspended, ..Verdict::ready("it exists") }
+            .warn(WarningName::Suspended, "the CronJob is suspended, so it will start no Job");
+    }
+    Verdict::ready("it exists")
+}
 
 fn phase<'a>(cx: &Context<'a>) -> &'a str {
     text(&cx.object().status()["phase"])

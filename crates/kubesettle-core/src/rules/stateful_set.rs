@@ -1,6 +1,7 @@
 //! A StatefulSet has settled when every pod at or above the partition is updated, and all are ready.
 
-use super::rollout::{Pods, Role, Rollout};
+use super::pods::{Pods, Role, own_pods};
+use super::rollout::Rollout;
 use super::{Context, Rule, Verdict, rollout};
 use crate::model::object::Object;
 use crate::model::views::workload::{StatefulSet, Workload, revision_hash};
@@ -15,23 +16,25 @@ pub const RULE: Rule = rollout::rule(judge, pods).reading(&[
 ]);
 
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
-    let (set, workload) = (StatefulSet(cx.object()), Workload(cx.object()));
+    let set = StatefulSet(cx.object());
+    let workload = Workload(cx.object());
     let role = |pod: &Object| match set.index_of(pod) {
         Some(_) if revision_hash(pod) == Some(set.update_revision()) => Role::Current,
         Some(index) if index < set.partition() || workload.updates_on_delete() => Role::Kept,
         _ => Role::Old,
     };
-    rollout::own_pods(cx).map(|pods| Pods::sort(pods, role))
+    own_pods(cx).map(|pods| Pods::sort(pods, role))
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {
-    let (set, workload) = (StatefulSet(cx.object()), Workload(cx.object()));
+    let set = StatefulSet(cx.object());
+    let workload = Workload(cx.object());
     let wanted_updated = workload.wanted().saturating_sub(set.partition());
     let verdict = Rollout { wanted_updated, ..Rollout::of(workload, pods(cx)) }.unless_on_delete(workload).judge(cx);
     // Someone else's partition is a pause, which they may lift.
-    let is_unasked = cx.manifest.is_some_and(|asked| StatefulSet(asked).partition() < set.partition());
-    if verdict.has_outdated_pods && is_unasked && !workload.updates_on_delete() {
-        return Verdict::suspended(false, "a partition that the manifest does not have holds the update back");
+    let is_above_manifest = cx.manifest.is_some_and(|manifest| StatefulSet(manifest).partition() < set.partition());
+    if verdict.has_outdated_pods && is_above_manifest && !workload.updates_on_delete() {
+        return Verdict::awaiting_resume("a partition that the manifest does not have holds the update back");
     }
     verdict
 }
@@ -48,7 +51,8 @@ mod tests {
             owned(pod(&format!("web-{ordinal}")), "StatefulSet", "web")
                 .set("/metadata/labels/controller-revision-hash", revision)
         };
-        let (old, new) = (|ordinal| member(ordinal, "r1"), |ordinal| member(ordinal, "r2"));
+        let old = |ordinal| member(ordinal, "r1");
+        let new = |ordinal| member(ordinal, "r2");
         let updated =
             |count: u32| workload(2).set("/status/updateRevision", "r2").set("/status/updatedReplicas", count);
         let partition = |set: Json, at: u32| set.set("/spec/updateStrategy/rollingUpdate/partition", at);

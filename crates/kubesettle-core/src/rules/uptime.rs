@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Context;
-use super::pod_health::{Shortfall, before_image_change};
+use super::pod_health::{NotReady, before_image_change};
 use crate::model::object::Object;
 use crate::model::resource::{EVENTS, PODS, Resource};
 use crate::model::store::Seen;
@@ -31,45 +31,48 @@ pub fn has_liveness_without_readiness_probe(resource: &Resource, object: &Object
         .any(|container| container["livenessProbe"].is_object() && !container["readinessProbe"].is_object())
 }
 
-/// The last of the times that a container of this ready pod has yet to reach.
-pub fn awaited(seen: &Seen, cx: &Context<'_>) -> Option<Shortfall> {
-    let mut all = Vec::new();
+/// The longest of the waits that the containers of this ready pod have yet to finish.
+pub fn awaited(seen: &Seen, cx: &Context<'_>) -> Option<NotReady> {
+    let mut waits = Vec::new();
     for container in Pod(&seen.object).containers().filter(|container| container.keeps_running()) {
-        let running = Running { container, seen, cx };
+        let running = RunningContainer { container, seen, cx };
         if !container.has_readiness_probe() {
-            all.extend(running.stay_up(cx.criteria.min_uptime, None, "has no readiness probe"));
-            all.extend(running.for_startup_probe());
-            all.extend(running.for_liveness_probe());
-            all.extend(running.after_liveness_failure());
+            waits.extend(running.stay_up(cx.criteria.min_uptime, None, "has no readiness probe"));
+            waits.extend(running.for_startup_probe());
+            waits.extend(running.for_liveness_probe());
+            waits.extend(running.after_liveness_failure());
         }
-        all.extend(running.after_crash());
+        waits.extend(running.after_crash());
     }
-    all.into_iter().max_by_key(|shortfall| shortfall.wake)
+    waits.into_iter().max_by_key(|not_ready| not_ready.wake)
 }
 
-struct Running<'a> {
+struct RunningContainer<'a> {
     container: Container<'a>,
     seen: &'a Seen,
     cx: &'a Context<'a>,
 }
 
-impl Running<'_> {
+impl RunningContainer<'_> {
     /// A container in a crash loop is ready for a while in each round, probe or no probe.
-    fn after_crash(&self) -> Option<Shortfall> {
+    fn after_crash(&self) -> Option<NotReady> {
         let before = before_image_change(self.container, self.cx);
-        let was_replaced = before.is_some_and(|it| it.instance() == self.container.last_instance());
+        let was_replaced = before.is_some_and(|before| before.instance() == self.container.last_instance());
         let run = self.container.last_exit()?.ran_for().filter(|run| *run < SHORT_RUN && !was_replaced)?;
-        let shortfall = self.stay_up(run + CRASH_MARGIN, None, "stopped soon after its last start")?;
-        Some(Shortfall { is_trouble: true, ..shortfall })
+        let not_ready = self.stay_up(run + CRASH_MARGIN, None, "stopped soon after its last start")?;
+        Some(NotReady { is_error: true, ..not_ready })
     }
 
     /// A kubelet that reports the container as started has seen that probe pass.
-    fn for_startup_probe(&self) -> Option<Shortfall> {
-        let timing = self.container.timing(ProbeKind::Startup).filter(|_| !self.container.is_started())?;
+    fn for_startup_probe(&self) -> Option<NotReady> {
+        if self.container.is_started() {
+            return None;
+        }
+        let timing = self.container.timing(ProbeKind::Startup)?;
         self.stay_up(timing.first_answer().min(MAX_WAIT_FOR_A_PROBE), None, "has yet to meet its startup probe")
     }
 
-    fn for_liveness_probe(&self) -> Option<Shortfall> {
+    fn for_liveness_probe(&self) -> Option<NotReady> {
         let timing = self.container.timing(ProbeKind::Liveness)?;
         // With no events to show a failure, only the restart would.
         let unseen_failures = if self.cx.related(&EVENTS).is_some() { Duration::ZERO } else { timing.until_restart() };
@@ -80,10 +83,10 @@ impl Running<'_> {
         let started_at = self.container.timing(ProbeKind::Startup).and(Pod(&self.seen.object).containers_ready_since());
         let without_delay = Timing { initial_delay: Duration::ZERO, ..timing };
         let from_startup = started_at.and_then(|time| self.stay_up(wait(without_delay), Some(time), why));
-        from_start.into_iter().chain(from_startup).max_by_key(|shortfall| shortfall.wake)
+        from_start.into_iter().chain(from_startup).max_by_key(|not_ready| not_ready.wake)
     }
 
-    fn after_liveness_failure(&self) -> Option<Shortfall> {
+    fn after_liveness_failure(&self) -> Option<NotReady> {
         let timing = self.container.timing(ProbeKind::Liveness)?;
         let is_about_this_run = |seen: &&Seen| {
             let event = Event(&seen.object);
@@ -103,14 +106,14 @@ impl Running<'_> {
         let due = self.due(wait, Event(&newest.object).last_seen(), newest.at)?;
         let name = self.container.name();
         let reason = format!("must stay up for {wait:?} after container {name} last failed its liveness probe");
-        Some(Shortfall { reason, is_trouble: true, wake: Some(due) })
+        Some(NotReady { reason, is_error: true, wake: Some(due) })
     }
 
-    /// Counted from `since`, or else from the container's start. `None` if that time is over.
-    fn stay_up(&self, uptime: Duration, since: Option<Timestamp>, why: &str) -> Option<Shortfall> {
+    /// The wait for the container to run for `uptime`, counted from `since`, or else from its start. `None` if it has.
+    fn stay_up(&self, uptime: Duration, since: Option<Timestamp>, why: &str) -> Option<NotReady> {
         let due = self.due(uptime, since.or(self.container.running_since()), self.seen.at)?;
         let reason = format!("must stay up for {uptime:?}, as container {} {why}", self.container.name());
-        Some(Shortfall { reason, is_trouble: false, wake: Some(due) })
+        Some(NotReady { reason, is_error: false, wake: Some(due) })
     }
 
     /// When `wait` will have passed since something that the node has dated and that we saw at `seen_at`.
@@ -120,6 +123,7 @@ impl Running<'_> {
         let by_watching = seen_at + wait;
         let time = by_node.map(|time| self.seen.object.created_at().unwrap_or(time).max(time));
         let by_server = time.and_then(|time| self.cx.when_surely_past(time, wait.saturating_add(ROUNDING)));
-        Some(by_server.map_or(by_watching, |due| due.min(by_watching))).filter(|due| *due > self.cx.now.moment)
+        let due = by_server.map_or(by_watching, |by_server| by_server.min(by_watching));
+        if due > self.cx.now.moment { Some(due) } else { None }
     }
 }

@@ -7,22 +7,25 @@ use super::drain::Drain;
 use crate::model::time::Moment;
 use crate::{Basis, Grounds, State, Warning, WarningName};
 
+/// Why a Service routes to no pod.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum RoutingFault {
+pub enum RoutingError {
     /// No selected pod has the port that a `targetPort` names.
     UnknownPort,
     /// Our write has left a Service that had ready pods with none.
     CutOff,
-    /// The same, by dropping its selector. Endpoints that are written by hand may be about to come.
+    /// Our write has dropped the selector of a Service that had ready pods. Hand-written endpoints may yet come.
     NoSelector,
 }
 
+/// What a rule says of one version of an object.
 #[derive(Clone, Debug)]
 pub struct Verdict {
+    /// Whether the wait for the object is over. A settled verdict is also called a pass.
     pub settled: bool,
     pub state: State,
     pub basis: Basis,
-    /// `None` if it did not come to a rule. A built-in one gets them from `Rule::decide`.
+    /// The rule and the fields that decided, or `None` if no rule ran. `Rule::decide` adds those of a built-in rule.
     pub grounds: Option<Arc<Grounds>>,
     pub message: String,
     pub warnings: Vec<Warning>,
@@ -30,25 +33,25 @@ pub struct Verdict {
     pub wake: Option<Moment>,
     /// Whether a pod of the current revision counts as ready.
     pub has_working_pod: bool,
-    /// Whether it is a workload whose pods are being replaced, or are starting for the first time.
+    /// Whether the target is a workload whose pods are being replaced, or are starting for the first time.
     pub is_rolling_out: bool,
-    /// Whether it is a workload that has settled with pods of an earlier template.
+    /// Whether the target is a workload that has settled with pods of an earlier template.
     pub has_outdated_pods: bool,
-    /// Why a Service leads nowhere, where only another target could still mend that.
-    pub routing_fault: Option<RoutingFault>,
-    /// Whether it is a Service with no ready endpoint.
-    pub serves_nothing: bool,
-    /// Whether it lacks only a grace period, which begins once the command's workloads have settled.
+    /// Why a Service leads nowhere, where only another target could still fix that.
+    pub routing_fault: Option<RoutingError>,
+    /// Whether the target is a Service with no ready endpoint.
+    pub has_no_ready_endpoint: bool,
+    /// Whether the target lacks only a grace period, which begins once the command's workloads have settled.
     pub awaits_workloads: bool,
-    /// Whether it passes, or will, only because its controller has had time to say more.
+    /// Whether the target passes, or will, only because its controller has had time to say more.
     pub is_provisional: bool,
-    /// Whether the rule can tell that a custom resource's status describes the present spec, and not the one before.
+    /// Whether the rule knows that a custom resource's status describes the present spec, and not the previous one.
     pub is_dated: bool,
-    /// Whether it failed because a user's expression or script ran past its limits.
+    /// Whether the target failed because a user's expression or script ran past its limits.
     pub has_overrun: bool,
-    /// The wait for its old pods, if all else holds.
+    /// The wait for the target's old pods, if nothing else is left to wait for.
     pub drain: Option<Box<Drain>>,
-    /// For a workload that is being scaled, once its controller has seen the replicas that we have set.
+    /// The pod counts of a workload that is being scaled, once its controller has seen the replicas that we have set.
     pub census: Option<Box<ReplicaCounts>>,
 }
 
@@ -66,7 +69,7 @@ impl Verdict {
             is_rolling_out: false,
             has_outdated_pods: false,
             routing_fault: None,
-            serves_nothing: false,
+            has_no_ready_endpoint: false,
             awaits_workloads: false,
             is_provisional: false,
             is_dated: false,
@@ -88,10 +91,11 @@ impl Verdict {
         Self::unsettled(State::Failed, message)
     }
 
-    pub fn misrouted(fault: RoutingFault, message: impl Into<String>) -> Self {
-        Self { routing_fault: Some(fault), ..Self::progressing(message) }
+    pub fn misrouted(error: RoutingError, message: impl Into<String>) -> Self {
+        Self { routing_fault: Some(error), ..Self::progressing(message) }
     }
 
+    /// A failure because a user's expression or script ran past its limits.
     pub fn overrun(message: impl Into<String>) -> Self {
         Self { has_overrun: true, ..Self::failed(message) }
     }
@@ -106,35 +110,40 @@ impl Verdict {
         Self::unjudged(message).warn(WarningName::SkippedWait, "an annotation says not to wait for it")
     }
 
-    pub fn resting_on(self, basis: Basis, grounds: Grounds) -> Self {
+    pub fn with_grounds(self, basis: Basis, grounds: Grounds) -> Self {
         Self { basis, grounds: Some(Arc::new(grounds)), ..self }
     }
 
-    /// This verdict, as what became of the other.
-    pub fn in_place_of(self, other: &Self) -> Self {
+    /// Takes the basis and grounds of the verdict that this one replaces.
+    pub fn with_grounds_of(self, other: &Self) -> Self {
         Self { basis: other.basis, grounds: other.grounds.clone(), ..self }
     }
 
+    /// Asks to be judged again at `wake`, even if no object changes.
     pub fn until(self, wake: Moment) -> Self {
         Self { wake: Some(wake), ..self }
     }
 
-    /// Adds a doubt for each reason why something could not be read.
+    /// Adds a warning for each reason why something could not be read.
     pub fn without_checks(self, reasons: Vec<String>) -> Self {
         reasons.into_iter().fold(self, |verdict, reason| verdict.warn(WarningName::SkippedCheck, reason))
     }
 
-    /// A pause passes only if the manifest asks for it. Anyone else's may be lifted, so it is waited on.
-    pub fn suspended(asked_for: bool, how: &str) -> Self {
-        if asked_for {
-            Self { state: State::Suspended, ..Self::ready(how) }
-                .warn(WarningName::Suspended, format!("{how}, as the manifest asks, so nothing shows that it works"))
-        } else {
-            Self::unsettled(State::Suspended, format!("{how}; waiting for it to be resumed"))
+    /// A pause passes only if the manifest asks for it. `how` says what is paused.
+    pub fn suspended(is_in_manifest: bool, how: &str) -> Self {
+        if !is_in_manifest {
+            return Self::awaiting_resume(how);
         }
+        Self { state: State::Suspended, ..Self::ready(how) }
+            .warn(WarningName::Suspended, format!("{how}, as the manifest asks, so nothing shows that it works"))
     }
 
-    /// Adds a doubt to a pass. An unsettled verdict has none.
+    /// Someone else's pause may be lifted, so it is waited on.
+    pub fn awaiting_resume(how: &str) -> Self {
+        Self::unsettled(State::Suspended, format!("{how}; waiting for it to be resumed"))
+    }
+
+    /// Adds a warning to a pass. An unsettled verdict has none.
     pub fn warn(mut self, name: WarningName, message: impl Into<String>) -> Self {
         if self.settled {
             self.warnings.push(Warning { name, message: message.into() });
@@ -144,25 +153,9 @@ impl Verdict {
 
     /// Whether a user would see no difference between the two.
     pub fn reads_as(&self, other: &Self) -> bool {
-        (self.settled, self.state, &self.message, &self.warnings)
-            == (other.settled, other.state, &other.message, &other.warnings)
+        self.settled == other.settled
+            && self.state == other.state
+            && self.message == other.message
+            && self.warnings == other.warnings
     }
-}
-
-/// Such as "1 old pod" or "3 old pods".
-pub fn counted(count: usize, noun: &str) -> String {
-    let ending = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
-}
-
-/// A count with the first few names, such as "4 old pods (a, b, c, …)".
-pub fn named<'a>(names: impl IntoIterator<Item = &'a str>, noun: &str) -> String {
-    const SHOWN: usize = 3;
-    let mut names: Vec<_> = names.into_iter().collect();
-    let count = names.len();
-    if count > SHOWN {
-        names.truncate(SHOWN);
-        names.push("…");
-    }
-    format!("{} ({})", counted(count, noun), names.join(", "))
 }

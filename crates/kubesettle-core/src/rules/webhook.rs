@@ -1,43 +1,54 @@
-//! What sends the API server to another server has settled when that server can be called.
+//! A webhook configuration or an APIService has settled when the API server can call the server that it names.
 
 use super::{Context, Reliance, Rule, Verdict};
 use crate::model::object::Object;
 use crate::model::views::extension::Extension;
 use crate::status::Condition;
 
-pub const CONFIGURATION: Rule = Rule { relies_on, ..Rule::new(configuration) };
-pub const API_SERVICE: Rule = Rule { relies_on, ..Rule::new(api_service) }.reading(&["status.conditions"]);
+pub const CONFIGURATION: Rule = Rule { relies_on, ..Rule::new(judge_configuration) };
+pub const API_SERVICE: Rule = Rule { relies_on, ..Rule::new(judge_api_service) }.reading(&["status.conditions"]);
 
 pub fn relies_on(extension: &Object) -> Option<Reliance> {
-    Some(Extension(extension).services()).filter(|services| !services.is_empty()).map(Reliance::Services)
+    let services = Extension(extension).services();
+    if services.is_empty() { None } else { Some(Reliance::Services(services)) }
 }
 
 /// Why a call would fail, as far as the targets show.
-pub fn uncallable(cx: &Context<'_>) -> Option<Verdict> {
+pub fn why_unreachable(cx: &Context<'_>) -> Option<Verdict> {
     if let Some(annotation) = Extension(cx.object()).awaited_injection() {
-        return Some(Verdict::progressing(format!(
-            "the caBundle that {annotation} asks for has not been injected yet"
-        )));
+        let message = format!("the caBundle that {annotation} asks for has not been injected yet");
+        return Some(Verdict::progressing(message));
     }
-    cx.backends.iter().find_map(|service| match &service.verdict {
-        Some(verdict) if verdict.serves_nothing => {
-            Some(Verdict::progressing(format!("{} has no ready endpoint", service.object)))
+    for service in cx.backends {
+        if service.verdict.as_ref().is_some_and(|verdict| verdict.has_no_ready_endpoint) {
+            return Some(Verdict::progressing(format!("{} has no ready endpoint", service.object)));
         }
-        _ => (!service.is_settled()).then(|| Verdict::progressing(format!("waiting for {}", service.object))),
-    })
+        if !service.is_settled() {
+            return Some(Verdict::progressing(format!("waiting for {}", service.object)));
+        }
+    }
+    None
 }
 
-fn configuration(cx: &Context<'_>) -> Verdict {
-    let is_checked = cx.backends.iter().any(|service| !service.is_skipped);
-    uncallable(cx).unwrap_or_else(|| Verdict::ready(if is_checked { "its Service is ready" } else { "it exists" }))
+fn judge_configuration(cx: &Context<'_>) -> Verdict {
+    if let Some(waiting) = why_unreachable(cx) {
+        return waiting;
+    }
+    if cx.backends.iter().all(|service| service.is_skipped) {
+        return Verdict::ready("it exists");
+    }
+    Verdict::ready("its Service is ready")
 }
 
-fn api_service(cx: &Context<'_>) -> Verdict {
-    uncallable(cx).unwrap_or_else(|| match Condition::find(cx.object().status(), "Available") {
+fn judge_api_service(cx: &Context<'_>) -> Verdict {
+    if let Some(waiting) = why_unreachable(cx) {
+        return waiting;
+    }
+    match Condition::find(cx.object().status(), "Available") {
         Some(available) if available.is_true() => Verdict::ready("it is available"),
         Some(unavailable) => Verdict::progressing(unavailable.describe()),
         None => Verdict::progressing("the API server has not checked it yet"),
-    })
+    }
 }
 
 #[cfg(test)]
@@ -65,7 +76,10 @@ mod tests {
         for (service, expected) in [
             (Verdict::ready(""), "ready: its Service is ready"),
             (Verdict::progressing(""), "progressing: waiting for service/web"),
-            (Verdict { serves_nothing: true, ..Verdict::ready("") }, "progressing: service/web has no ready endpoint"),
+            (
+                Verdict { has_no_ready_endpoint: true, ..Verdict::ready("") },
+                "progressing: service/web has no ready endpoint",
+            ),
         ] {
             scene(webhooks()).relying_on(backend(SERVICES, service)).gives(expected);
         }

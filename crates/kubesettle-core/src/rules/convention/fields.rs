@@ -1,38 +1,45 @@
-//! Tells what each field of a status is by its name and value: a state, a flag or a complaint.
+//! Classifies each field of a status by its name and value, as a state, a flag or an error.
 
 use super::flags::flag;
-use super::signal::{Meaning, Signal};
+use super::signal::{About, Meaning, Signal};
 use super::states::{STATE_NAMES, of_state};
-use super::words::{Tone, Vocabulary, Words};
-use super::{complaints, flags, states};
+use super::vocabulary::{Sentiment, Vocabulary};
+use super::words::Words;
+use super::{errors, flags, states};
 use crate::Field;
 use crate::json::{Json, text, timestamp};
 
 /// A field with such a word is about what was, or what is to be.
 pub const OTHER_TIMES: &str = "previous prev old desired target expected history next";
 
+/// The signals of the fields at the top of a status.
 pub fn of_status(status: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
     let mut signals = Vec::new();
     for (name, value) in status.as_object().into_iter().flatten() {
-        let (words, path) = (Words::of(name), format!("status.{name}"));
+        let words = Words::of(name);
         if words.has_any(OTHER_TIMES) {
             continue;
         }
-        let is_overall = is_overall(&words, vocabulary);
-        signals.extend(of_field(&path, &words, value, is_overall, vocabulary));
-        // As in `health: {status: …}` and `lastOperation: {state: …}`.
-        let is_overall = is_overall && words.ends_in(STATE_NAMES);
-        if is_overall || words.has_any("last") {
-            signals.extend(of_summary_fields(&path, value, is_overall, vocabulary));
+        let path = format!("status.{name}");
+        let about = subject_of(&words, vocabulary);
+        signals.extend(of_field(&path, &words, value, about, vocabulary));
+        if about == About::Whole && words.ends_in(STATE_NAMES) {
+            // As in `health: {status: …}`.
+            signals.extend(of_summary_fields(&path, value, About::Whole, vocabulary));
+        } else if words.has_any("last") {
+            // As in `lastOperation: {state: …}`.
+            signals.extend(of_summary_fields(&path, value, About::Part, vocabulary));
         }
     }
     signals.extend(other_version(status));
     signals
 }
 
-/// Of a component or the like, which is at `path`. Its other fields can be settings, so they count only if they are bad.
+/// The signals of the fields of a component or the like, which is at `path`.
+///
+/// Apart from its summary fields they can be settings, so they count only if they are bad.
 pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> {
-    let mut signals = of_summary_fields(path, part, false, vocabulary);
+    let mut signals = of_summary_fields(path, part, About::Part, vocabulary);
     let has_good_state = has_good_state(part, vocabulary);
     for (name, value) in part.as_object().into_iter().flatten() {
         let words = Words::of(name);
@@ -44,8 +51,8 @@ pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> 
             Some(is_set) => flags::of_part(&words, is_set, vocabulary)
                 .map(|meaning| Signal::of_field(meaning, Field::new(path, value))),
             // The text of an error is often left in a part that has recovered.
-            None => complaints::of_field(&path, &words, value, vocabulary)
-                .filter(|signal| signal.meaning == Meaning::Trouble || !has_good_state),
+            None => errors::of_field(&path, &words, value, vocabulary)
+                .filter(|signal| signal.meaning == Meaning::PartBroken || !has_good_state),
         });
     }
     signals
@@ -54,60 +61,65 @@ pub fn of_part(path: &str, part: &Json, vocabulary: &Vocabulary) -> Vec<Signal> 
 fn has_good_state(part: &Json, vocabulary: &Vocabulary) -> bool {
     let mut fields = part.as_object().into_iter().flatten().filter(|(_, value)| value.is_string());
     fields.any(|(name, value)| {
-        Words::of(name).ends_in(STATE_NAMES) && vocabulary.tone(&Words::of(text(value))) == Some(Tone::Good)
+        Words::of(name).ends_in(STATE_NAMES) && vocabulary.sentiment(&Words::of(text(value))) == Some(Sentiment::Good)
     })
 }
 
-/// Whether it is one of the fields by which a map sums itself up.
+/// Whether the field is one of those by which a map sums itself up.
 fn is_summary_field(name: &Words, value: &Json) -> bool {
-    match name.has_only(STATE_NAMES) {
+    if name.has_only(STATE_NAMES) {
         // An entry of a list of conditions has a status too, but its type says what that means.
-        true => flag(value).is_none(),
-        false => name.ends_in("ready healthy available replicas errors"),
+        return flag(value).is_none();
     }
+    name.ends_in("ready healthy available replicas errors")
 }
 
-fn of_summary_fields(path: &str, map: &Json, is_overall: bool, vocabulary: &Vocabulary) -> Vec<Signal> {
+fn of_summary_fields(path: &str, map: &Json, about: About, vocabulary: &Vocabulary) -> Vec<Signal> {
     let fields = map.as_object().into_iter().flatten().map(|(name, value)| (name, Words::of(name), value));
     fields
         .filter(|(_, words, value)| is_summary_field(words, value))
-        .filter_map(|(name, words, value)| of_field(&format!("{path}.{name}"), &words, value, is_overall, vocabulary))
+        .filter_map(|(name, words, value)| of_field(&format!("{path}.{name}"), &words, value, about, vocabulary))
         .collect()
 }
 
-fn is_overall(name: &Words, vocabulary: &Vocabulary) -> bool {
+fn subject_of(name: &Words, vocabulary: &Vocabulary) -> About {
     let rest = name.without("current observed provisioning sync message reason msg").without(STATE_NAMES);
-    vocabulary.is_about_the_whole(&rest) || !name.ends_in(STATE_NAMES) && vocabulary.gist(&rest).is_some()
+    if vocabulary.is_about_the_whole(&rest) || !name.ends_in(STATE_NAMES) && vocabulary.main_word(&rest).is_some() {
+        About::Whole
+    } else {
+        About::Part
+    }
 }
 
-fn of_field(path: &str, name: &Words, value: &Json, is_overall: bool, vocabulary: &Vocabulary) -> Option<Signal> {
+fn of_field(path: &str, name: &Words, value: &Json, about: About, vocabulary: &Vocabulary) -> Option<Signal> {
     let meaning = match (flag(value), value.as_str()) {
-        (Some(is_set), _) => flags::meaning(name, is_set, is_overall, vocabulary)?,
-        (None, Some(state)) if name.ends_in(STATE_NAMES) => states::of_field(name, state, is_overall, vocabulary)?,
+        (Some(is_set), _) => flags::meaning(name, is_set, about, vocabulary)?,
+        (None, Some(state)) if name.ends_in(STATE_NAMES) => states::of_field(name, state, about, vocabulary)?,
         (None, Some(state)) if name.has_only("ready") || name.ends_in("replicas") => {
-            of_state(state, is_overall, vocabulary)?
+            of_state(state, about, vocabulary)?
         }
-        _ => return complaints::of_field(path, name, value, vocabulary),
+        _ => return errors::of_field(path, name, value, vocabulary),
     };
     // What went wrong the last time may be over.
-    let is_past = meaning == Meaning::Trouble && Words::of(path).has_any("last");
-    Some(Signal::of_field(if is_past { Meaning::Doubt } else { meaning }, Field::new(path, value)))
+    let is_past = meaning == Meaning::PartBroken && Words::of(path).has_any("last");
+    Some(Signal::of_field(if is_past { Meaning::PartNotReady } else { meaning }, Field::new(path, value)))
 }
 
-/// A version that runs beside another that is to run. The latter can leave out the patch level.
+/// A signal if the running version is not the desired one. The desired one can leave out the patch level.
 fn other_version(status: &Json) -> Option<Signal> {
     let first_set = |names: [&'static str; 2]| names.into_iter().find(|name| !text(&status[name]).is_empty());
-    let (current, wanted) =
-        (first_set(["currentVersion", "version"])?, first_set(["targetVersion", "desiredVersion"])?);
+    let current = first_set(["currentVersion", "version"])?;
+    let wanted = first_set(["targetVersion", "desiredVersion"])?;
     let number = |name: &str| text(&status[name]).trim_start_matches('v');
-    if !number(wanted).starts_with(|it: char| it.is_ascii_digit()) || number(current).starts_with(number(wanted)) {
+    if !number(wanted).starts_with(|first: char| first.is_ascii_digit()) || number(current).starts_with(number(wanted))
+    {
         return None;
     }
     let [current, wanted] = [current, wanted].map(|name| Field::new(format!("status.{name}"), &status[name]));
-    Some(Signal { statement: format!("{current}, and {wanted}"), ..Signal::of_field(Meaning::Doubt, current) })
+    Some(Signal { statement: format!("{current}, and {wanted}"), ..Signal::of_field(Meaning::PartNotReady, current) })
 }
 
-/// Whether it says when its work ended.
+/// Whether the status says when its work ended.
 pub fn has_ended(status: &Json) -> bool {
     let is_end = |name: &str| {
         let rest = Words::of(name).without("time timestamp at date on");
@@ -122,7 +134,7 @@ pub fn pause(spec: &Json) -> Option<Field> {
     Some(Field::new(format!("spec.{name}"), &spec[name]))
 }
 
-/// Whether it has only the zeros that a controller's types give to a status that has not been filled in.
+/// Whether the status has only the zero values that a controller's types give it before it is filled in.
 pub fn is_blank(status: &Json) -> bool {
     match status {
         Json::Array(items) => items.is_empty(),

@@ -21,10 +21,8 @@ fn scene(live: Json) -> Scene {
 fn table() {
     let ready = || true_condition("Ready", "Fine");
     let at = |generation: Json, conditions: Json| json!({"observedGeneration": generation, "conditions": conditions});
-    let (passes, stale) = (
-        "ready: condition Ready is True",
-        "progressing: condition Ready is True, but only for generation 1, and the object is at 2",
-    );
+    let passes = "ready: condition Ready is True";
+    let stale = "progressing: condition Ready is True, but only for generation 1, and the object is at 2";
     for (status, expected) in [
         (at(json!(2), json!([ready()])), passes),
         (at(json!(1), json!([ready()])), stale),
@@ -65,7 +63,7 @@ fn an_undated_status_from_before_our_write_is_no_evidence() {
 }
 
 #[test]
-fn the_record_of_writes_shows_a_status_that_someone_elses_change_has_overtaken() {
+fn managed_fields_show_a_status_that_is_older_than_someone_elses_change() {
     let written = |status: Json, spec_age: i64, subresource: &str| {
         let entry = |part: &str, age| json!({"fieldsV1": {part: {}}, "time": ago(age)});
         let entries = json!([entry("f:spec", spec_age), entry("f:status", 50).set("/subresource", subresource)]);
@@ -79,8 +77,8 @@ fn the_record_of_writes_shows_a_status_that_someone_elses_change_has_overtaken()
 
     // With no status subresource, the write of the status has itself moved the generation.
     let at = |generation: u32| undated().set("/observedGeneration", generation);
-    let passes =
-        [(1, ""), (0, ""), (1, "status")].map(|(observed, it)| written(at(observed), 60, it).verdict().settled);
+    let passes = [(1, ""), (0, ""), (1, "status")]
+        .map(|(observed, subresource)| written(at(observed), 60, subresource).verdict().settled);
     assert_eq!(passes, [true, false, false]);
     written(at(1), 40, "").gives("ready: condition Ready is True [undated]");
 }
@@ -102,7 +100,7 @@ fn a_status_is_awaited_if_the_definition_shows_it() {
 }
 
 #[test]
-fn otherwise_it_gets_five_seconds_from_when_the_workloads_have_settled() {
+fn an_object_with_no_status_gets_five_seconds_from_when_the_workloads_have_settled() {
     let waiting = "progressing: it has no status; giving its controller a moment";
     let operator =
         || Backend { settled_at: Some(Moment(Duration::from_secs(30))), ..backend(DEPLOYMENTS, Verdict::ready("")) };
@@ -300,7 +298,7 @@ fn counts_under_other_names_must_reach_their_total() {
 }
 
 #[test]
-fn trouble_below_the_top_outweighs_a_phase_but_not_a_ready_condition() {
+fn a_broken_part_outweighs_a_phase_but_not_a_ready_condition() {
     for status in [
         json!({"agent": {"state": {"waiting": {"reason": "CrashLoopBackOff"}}}}),
         json!({"zones": {"a": {"pods": [{"phase": "Failed"}]}}}),
@@ -467,7 +465,7 @@ fn a_saved_object_with_no_status_needs_its_definition_to_pass() {
         Scene::of(kind("example.com", name), widget(Json::Null)).by(criteria).after(99)
     };
     assert_eq!(
-        [saved("Widget"), saved("WidgetTemplate")].map(|it| it.verdict().state),
+        [saved("Widget"), saved("WidgetTemplate")].map(|scene| scene.verdict().state),
         [State::Progressing, State::Unknown]
     );
     let definition = json!({"metadata": {"name": "things.example.com"}});

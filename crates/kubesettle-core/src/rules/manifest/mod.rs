@@ -1,13 +1,13 @@
 //! Whether an object that someone else writes has all that its manifest sets.
 //!
-//! No dry run is sent and no schema is read, so the right to read the object is enough.
+//! No dry run is sent and no schema is read, so permission to read the object is enough.
 
 mod lists;
 #[cfg(test)]
 mod tests;
 mod values;
 
-use self::values::Place;
+use self::values::Position;
 pub use self::values::QUANTITIES;
 use crate::json::{Json, as_text};
 use crate::model::object::Object;
@@ -22,17 +22,17 @@ const CLIENT_ANNOTATION_PREFIXES: [&str; 2] = ["kubesettle/", "pulumi.com/"];
 /// Says which of the manifest's fields the live object does not have yet, if there is one.
 pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object) -> Option<String> {
     let comparison = Comparison { resource, manifest, live };
-    let Difference { path, asked, found } = comparison.compare(manifest.json(), live.json(), Place::TOP)?;
+    let Difference { path, asked, found } = comparison.compare(manifest.json(), live.json(), Position::TOP)?;
     let path: String = path.into_iter().rev().collect();
     let path = path.trim_start_matches('.');
     // Other text, such as a variable or an argument, can be private.
     let is_shown = asked.is_number() || asked.is_boolean() || path.ends_with(".image") && !resource.is("", "Secret");
-    let lack = match found {
+    let difference = match found {
         Json::Null => format!("it has no {path}, which the manifest sets"),
         _ if is_shown => format!("{path} is {}, and the manifest asks for {}", as_text(found), as_text(asked)),
         _ => format!("{path} is not as in the manifest"),
     };
-    Some(format!("{lack}; --any-revision would accept that"))
+    Some(format!("{difference}; --any-revision would accept that"))
 }
 
 struct Difference<'a> {
@@ -47,7 +47,7 @@ impl<'a> Difference<'a> {
         Self { path: Vec::new(), asked, found }
     }
 
-    fn below(mut self, step: String) -> Self {
+    fn with_parent(mut self, step: String) -> Self {
         self.path.push(step);
         self
     }
@@ -60,28 +60,30 @@ struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    fn compare(&self, asked: &'a Json, found: &'a Json, place: Place<'_>) -> Option<Difference<'a>> {
+    /// The first difference, or `None` if `found` has all of `asked`.
+    fn compare(&self, asked: &'a Json, found: &'a Json, position: Position<'_>) -> Option<Difference<'a>> {
         match asked {
             Json::Null => None,
             Json::Object(fields) => fields.iter().find_map(|(name, value)| {
-                let place = place.field(name);
-                if self.is_left_to_others(place) || found[name].is_null() && self.may_be_dropped(place) {
+                let position = position.field(name);
+                if self.is_left_to_others(position) || found[name].is_null() && self.may_be_dropped(position) {
                     return None;
                 }
                 // An empty value is not stored, so its absence shows nothing while the variable has a source.
                 if name == "value" && *value == "" && found["valueFrom"].is_object() {
-                    return Some(Difference::new(value, &found["valueFrom"]).below(format!(".{name}")));
+                    return Some(Difference::new(value, &found["valueFrom"]).with_parent(format!(".{name}")));
                 }
-                Some(self.compare(value, &found[name], place)?.below(format!(".{name}")))
+                Some(self.compare(value, &found[name], position)?.with_parent(format!(".{name}")))
             }),
-            Json::Array(_) => self.compare_lists(asked, found, place),
-            _ if values::agree(asked, found, place, self.resource) => None,
+            Json::Array(_) => self.compare_lists(asked, found, position),
+            _ if values::agree(asked, found, position, self.resource) => None,
             _ => Some(Difference::new(asked, found)),
         }
     }
 
-    fn is_left_to_others(&self, place: Place<'_>) -> bool {
-        let Place { depth, name, parent, .. } = place;
+    /// Whether the server, admission or a controller may give the field another value.
+    fn is_left_to_others(&self, position: Position<'_>) -> bool {
+        let Position { depth, name, parent, .. } = position;
         match (depth, parent, name) {
             (1, _, "apiVersion" | "kind" | "status") => true,
             // Another version of the kind can have other fields.
@@ -98,10 +100,10 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// The server drops these where they do not apply, or where a feature gate is off.
-    fn may_be_dropped(&self, place: Place<'_>) -> bool {
+    /// The server drops these fields where they do not apply, or where a feature gate is off.
+    fn may_be_dropped(&self, position: Position<'_>) -> bool {
         matches!(
-            (&*self.resource.kind, place.parent, place.name),
+            (&*self.resource.kind, position.parent, position.name),
             ("Service", "spec", "sessionAffinityConfig" | "internalTrafficPolicy")
                 | ("StatefulSet", "rollingUpdate", "maxUnavailable")
                 | ("ServiceAccount", "secrets", "namespace")

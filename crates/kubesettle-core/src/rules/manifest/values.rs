@@ -68,16 +68,16 @@ const FILLED_IN_WHEN_ZERO: [&str; 23] = [
     "volumeName",
 ];
 
-/// Where a value is in an object. The items of a list have the place of the list.
+/// Where a value is in an object. The items of a list have the position of the list.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct Position<'a> {
     pub depth: usize,
     pub name: &'a str,
     pub parent: &'a str,
     is_quantity: bool,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Position<'a> {
     pub const TOP: Self = Self { depth: 0, name: "", parent: "", is_quantity: false };
 
     pub fn field(self, name: &'a str) -> Self {
@@ -90,29 +90,30 @@ impl<'a> Place<'a> {
     }
 }
 
-/// `asked` is text, a number or a boolean.
-pub fn agree(asked: &Json, found: &Json, place: Place<'_>, resource: &Resource) -> bool {
+/// Whether the two values mean the same. `asked` is text, a number or a boolean.
+pub fn agree(asked: &Json, found: &Json, position: Position<'_>, resource: &Resource) -> bool {
     if asked == found || asked.is_number() && asked.as_f64() == found.as_f64() {
         return true;
     }
-    if place.parent == "binaryData" || place.name == "caBundle" && !is_placeholder(asked, place, resource) {
+    if position.parent == "binaryData" || position.name == "caBundle" && !is_placeholder(asked, position, resource) {
         // Base64 means the same with line breaks and without.
         return found.as_str().is_some_and(|found| text(asked).split_whitespace().collect::<String>() == found);
     }
-    if place.is_in_a_free_map() {
+    if position.is_in_a_free_map() {
         // An empty value in a Secret is a placeholder for a controller to fill.
-        return resource.is("", "Secret") && place.parent == "data" && *asked == "" && found.is_string();
+        return resource.is("", "Secret") && position.parent == "data" && *asked == "" && found.is_string();
     }
-    if is_placeholder(asked, place, resource) || found.is_null() && is_omitted(asked, place, resource) {
+    if is_placeholder(asked, position, resource) || found.is_null() && is_omitted(asked, position, resource) {
         return true;
     }
     // In a custom resource, 1.10 under `target` can be a version.
-    let is_quantity = place.is_quantity && (resource.is_built_in() || ["limits", "requests"].contains(&place.parent));
+    let is_quantity =
+        position.is_quantity && (resource.is_built_in() || ["limits", "requests"].contains(&position.parent));
     if is_quantity && is_same_quantity(asked, found) {
         return true;
     }
     let Some((asked, found)) = asked.as_str().zip(found.as_str()) else { return false };
-    match place.name {
+    match position.name {
         // Admission often sends a pod to a mirror, but seldom touches a template.
         "image" if *resource == PODS => is_same_image(asked.trim(), found),
         "image" => is_same_reference(asked.trim(), found),
@@ -126,20 +127,22 @@ fn is_zero(value: &Json) -> bool {
     *value == "" || *value == false || value.as_f64() == Some(0.0)
 }
 
-fn is_placeholder(asked: &Json, place: Place<'_>, resource: &Resource) -> bool {
-    if place.name == "caBundle" {
+fn is_placeholder(asked: &Json, position: Position<'_>, resource: &Resource) -> bool {
+    if position.name == "caBundle" {
         return *asked == "" || *asked == BLANK_CA;
     }
     let has_defaults = resource.is_built_in() || resource.group.ends_with(".openshift.io");
-    has_defaults && is_zero(asked) && (FILLED_IN_WHEN_ZERO.contains(&place.name) || place.name.ends_with("Policy"))
+    has_defaults
+        && is_zero(asked)
+        && (FILLED_IN_WHEN_ZERO.contains(&position.name) || position.name.ends_with("Policy"))
 }
 
-fn is_omitted(asked: &Json, place: Place<'_>, resource: &Resource) -> bool {
+fn is_omitted(asked: &Json, position: Position<'_>, resource: &Resource) -> bool {
     if resource.is_built_in() {
-        return *asked == "" || is_zero(asked) && OMITTED_WHEN_ZERO.contains(&place.name);
+        return *asked == "" || is_zero(asked) && OMITTED_WHEN_ZERO.contains(&position.name);
     }
     // An operator or its webhook leaves out most such values when it writes the object back.
-    is_zero(asked) && place.name != "replicas"
+    is_zero(asked) && position.name != "replicas"
 }
 
 /// The server rounds a quantity up to a thousandth.
@@ -154,13 +157,16 @@ fn is_same_as<Value: std::str::FromStr + PartialEq>(asked: &str, found: &str) ->
     asked.parse::<Value>().is_ok_and(|asked| found.parse::<Value>().is_ok_and(|found| asked == found))
 }
 
-/// The same but for the defaults, and for a digest that admission has added to a tag.
+/// Whether two images are the same but for the defaults, and for a digest that admission has added to a tag.
 fn is_same_reference(asked: &str, live: &str) -> bool {
     fn short(image: &str) -> &str {
         let image = image.strip_prefix("docker.io/").unwrap_or(image);
         let image = image.strip_prefix("library/").unwrap_or(image);
         image.strip_suffix(":latest").unwrap_or(image)
     }
-    let pinned_tag = live.split_once('@').map(|(tagged, _)| tagged).filter(|_| !asked.contains('@'));
-    asked.is_empty() || short(asked) == short(pinned_tag.unwrap_or(live))
+    let live = match live.split_once('@') {
+        Some((without_digest, _)) if !asked.contains('@') => without_digest,
+        _ => live,
+    };
+    asked.is_empty() || short(asked) == short(live)
 }

@@ -1,36 +1,67 @@
 //! The verdict of a rule in CEL.
 
 use super::Expressions;
-use super::judge::{Decision, NO_STATUS, failed, ready, stumbled};
+use super::judge::{Decision, NO_STATUS, failed, ready};
 use crate::expr::program::{AbsentCondition, Expression, Fault};
 use crate::json::Json;
+use crate::rules::phrases::{condition_not_reported, generation_mismatch};
 use crate::rules::{Context, Verdict, by_conventions, pass_as_unknown, paused, staleness};
 use crate::status::{ObservedGeneration, remark, with_reason};
 use crate::{Basis, Field, State};
 
-fn generations(object: &Json) -> Vec<Field> {
-    ["status.observedGeneration", "metadata.generation"].map(|path| Field::at(object, path)).into()
+/// The expressions that give a verdict when they are true, in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq)]
+enum Test {
+    Suspended,
+    InProgress,
+    Failed,
+    Current,
+    Unknown,
+}
+
+impl Test {
+    /// Its key in a rule file.
+    fn key(self) -> &'static str {
+        match self {
+            Self::Suspended => "suspended",
+            Self::InProgress => "inProgress",
+            Self::Failed => "failed",
+            Self::Current => "current",
+            Self::Unknown => "unknown",
+        }
+    }
 }
 
 impl Expressions<Expression> {
     /// `None` if the rule is not for this object.
     pub(super) fn decide(&self, basis: Basis, cx: &Context<'_>) -> Option<Decision> {
-        match self.when.as_ref().map(|when| (when, when.is_true_of(cx.object().json()))) {
-            None | Some((_, Ok(true))) => {}
-            Some((when, Err(fault))) => {
-                let verdict = stumbled("its rule's when", &fault, when.reads(), cx.object().json());
-                return Some(Decision(verdict, "when gives an error".to_owned(), Vec::new()));
+        let object = cx.object().json();
+        if let Some(when) = &self.when {
+            match when.is_true_of(object) {
+                Ok(true) => {}
+                Ok(false) => return None,
+                Err(error) => {
+                    return Some(Decision::of_error(
+                        "its rule's when",
+                        "when gives an error",
+                        &error,
+                        when.reads(),
+                        object,
+                    ));
+                }
             }
-            Some((_, Ok(false))) => return None,
         }
         let mut decision = self.run(basis, cx);
-        decision.0.is_dated = self.is_dated(cx.object().json());
+        decision.verdict.is_dated = self.is_dated(object);
         // Flux's rules have no word for a pause, which they would wait on without end.
-        let is_open = basis == Basis::UserRule && self.suspended.is_none() && decision.0.state == State::Progressing;
-        Some(match paused(cx).filter(|_| is_open) {
-            Some((verdict, field)) => Decision(verdict, "its spec asks for a pause".to_owned(), vec![field]),
-            None => decision,
-        })
+        if basis == Basis::UserRule
+            && self.suspended.is_none()
+            && decision.verdict.state == State::Progressing
+            && let Some((verdict, field)) = paused(cx)
+        {
+            return Some(Decision::new(verdict, "its spec asks for a pause", vec![field]));
+        }
+        Some(decision)
     }
 
     /// An error counts as false, which only makes the wait more careful.
@@ -45,120 +76,169 @@ impl Expressions<Expression> {
 
     fn run(&self, basis: Basis, cx: &Context<'_>) -> Decision {
         let object = cx.object().json();
-        // A controller that is told to leave an object alone never catches up with its generation.
-        let suspended = |message: String, test: &Expression| {
-            Verdict::suspended(cx.manifest.is_some_and(|it| test.is_true_of(it.json()) == Ok(true)), &message)
-        };
-        if let Some(decision) = self.try_test("suspended", &self.suspended, object, suspended) {
+        // This comes first, as a controller that is told to leave an object alone never catches up with its generation.
+        if let Some(decision) = self.try_test(Test::Suspended, cx) {
             return decision;
         }
         // A kind that nothing reports on can still have the status that an earlier controller left.
         let ignores_lag = self.ignores_observed_generation || basis == Basis::Catalogue && !self.reads_status();
-        if !ignores_lag && let Some((lag, current)) = lag(basis, cx).zip(self.current.as_ref()) {
+        if !ignores_lag
+            && let Some(current) = &self.current
+            && let Some(lag) = lag(basis, cx)
+        {
             let verdict =
-                Verdict::progressing(format!("its status is {lag}; {}", self.explain(current, false, object)));
-            return Decision(verdict, "the status must be for the present generation".to_owned(), generations(object));
+                Verdict::progressing(format!("its status is {lag}; {}", self.explain_unready(current, object)));
+            let fields = ["status.observedGeneration", "metadata.generation"].map(|path| Field::at(object, path));
+            return Decision::new(verdict, "the status must be for the present generation", fields.into());
         }
         // Such a rule of the catalogue is for a kind that gets a status only if something is wrong.
-        let needs_no_status =
-            basis == Basis::Catalogue && self.current.as_ref().is_some_and(|it| !it.reads().includes("status"));
-        let in_progress = if needs_no_status && object["status"].is_null() { &None } else { &self.in_progress };
-        let vintage = |test: &Expression| match self.ignores_observed_generation {
-            true => test.reads().includes("status").then_some(ObservedGeneration(None)),
-            false => test.reads().vintage(object),
-        };
-        let failed = |message: String, test: &Expression| failed(message, vintage(test), cx);
-        let ready = |message: String, test: &Expression| ready(message, vintage(test), cx);
-        let inconclusive = |message: String, test: &Expression| match ready(message, test) {
-            fresh if fresh.settled => pass_as_unknown(&fresh.message, cx),
-            stale => stale,
-        };
-        let decision = self.try_test("inProgress", in_progress, object, |message, _| Verdict::progressing(message));
-        let decision = decision.or_else(|| self.try_test("failed", &self.failed, object, failed));
-        let decision = decision.or_else(|| self.try_test("current", &self.current, object, ready));
-        let decision = decision.or_else(|| self.try_test("unknown", &self.unknown, object, inconclusive));
-        decision.unwrap_or_else(|| match &self.current {
-            Some(current) => {
-                let verdict = Verdict::progressing(self.explain(current, false, object));
-                Decision(verdict, "current is false".to_owned(), current.reads().fields(object))
+        let needs_no_status = basis == Basis::Catalogue
+            && self.current.as_ref().is_some_and(|current| !current.reads().includes("status"));
+        for test in [Test::InProgress, Test::Failed, Test::Current, Test::Unknown] {
+            if test == Test::InProgress && needs_no_status && object["status"].is_null() {
+                continue;
             }
-            None => {
-                let mut verdict = by_conventions(&self.awaits, cx);
-                if !verdict.settled
-                    && let Some(own) = self.own_message(object).filter(|own| !verdict.message.contains(own))
-                {
-                    verdict.message = with_reason(verdict.message, &own);
-                }
-                let fields = verdict.grounds.iter().flat_map(|grounds| grounds.fields.clone()).collect();
-                Decision(verdict, format!("the conventions, awaiting {}", self.awaits.join(" and ")), fields)
+            if let Some(decision) = self.try_test(test, cx) {
+                return decision;
             }
-        })
+        }
+        let Some(current) = &self.current else { return self.decide_by_conventions(cx) };
+        let verdict = Verdict::progressing(self.explain_unready(current, object));
+        let decision = Decision::new(verdict, "current is false", current.reads().fields(object));
+        Decision { lacks_status: lacks_status(current, object), ..decision }
     }
 
-    /// `None` if there is no such test, or it is false.
-    fn try_test(
-        &self,
-        key: &str,
-        test: &Option<Expression>,
-        object: &Json,
-        if_true: impl FnOnce(String, &Expression) -> Verdict,
-    ) -> Option<Decision> {
-        let test = test.as_ref()?;
-        let (verdict, result) = match test.is_true_of(object) {
+    fn decide_by_conventions(&self, cx: &Context<'_>) -> Decision {
+        let mut verdict = by_conventions(&self.awaits, cx);
+        if !verdict.settled
+            && let Some(own) = self.own_message(cx.object().json())
+            && !verdict.message.contains(&own)
+        {
+            verdict.message = with_reason(verdict.message, &own);
+        }
+        let fields = verdict.grounds.iter().flat_map(|grounds| grounds.fields.clone()).collect();
+        Decision::new(verdict, format!("the conventions, awaiting {}", self.awaits.join(" and ")), fields)
+    }
+
+    fn expression(&self, test: Test) -> Option<&Expression> {
+        match test {
+            Test::Suspended => self.suspended.as_ref(),
+            Test::InProgress => self.in_progress.as_ref(),
+            Test::Failed => self.failed.as_ref(),
+            Test::Current => self.current.as_ref(),
+            Test::Unknown => self.unknown.as_ref(),
+        }
+    }
+
+    /// `None` if the rule has no such test, or it is false.
+    fn try_test(&self, test: Test, cx: &Context<'_>) -> Option<Decision> {
+        let expression = self.expression(test)?;
+        let object = cx.object().json();
+        let key = test.key();
+        let fields = || expression.reads().fields(object);
+        match expression.is_true_of(object) {
+            Ok(true) => {}
             Ok(false) => return None,
-            Err(Fault::Error(_)) if key == "suspended" && object["spec"].is_null() => return None,
-            Ok(true) => {
-                let absent = match key {
-                    "suspended" => None,
-                    "current" | "unknown" => test.awaited_condition(object),
-                    _ => test.absent_condition(object),
-                };
-                match absent {
-                    // Conditions such as Stalled and Reconciling are there only while they are true.
-                    Some(absent) if absent.may_be_true && matches!(key, "inProgress" | "failed") => return None,
-                    Some(absent) => (not_reported(&absent), "finds no condition to test"),
-                    None => (if_true(self.explain(test, key == "current", object), test), "is true"),
-                }
+            Err(Fault::Error(_)) if test == Test::Suspended && object["spec"].is_null() => return None,
+            Err(error) => {
+                let subject = format!("its rule's {key}");
+                let part = format!("{key} gives an error");
+                let decision = Decision::of_error(&subject, part, &error, expression.reads(), object);
+                return Some(Decision { fields: fields(), ..decision });
             }
-            Err(fault) => (stumbled(&format!("its rule's {key}"), &fault, test.reads(), object), "gives an error"),
+        }
+        let absent = match test {
+            Test::Suspended => None,
+            Test::InProgress | Test::Failed => expression.absent_condition(object),
+            Test::Current | Test::Unknown => expression.awaited_condition(object),
         };
-        Some(Decision(verdict, format!("{key} {result}"), test.reads().fields(object)))
+        if let Some(absent) = absent {
+            // Conditions such as Stalled and Reconciling are there only while they are true.
+            if absent.may_be_true && matches!(test, Test::InProgress | Test::Failed) {
+                return None;
+            }
+            return Some(Decision::new(not_reported(&absent), format!("{key} finds no condition to test"), fields()));
+        }
+        let decision = Decision::new(self.verdict_if_true(test, expression, cx), format!("{key} is true"), fields());
+        Some(Decision { lacks_status: test != Test::Current && lacks_status(expression, object), ..decision })
     }
 
+    fn verdict_if_true(&self, test: Test, expression: &Expression, cx: &Context<'_>) -> Verdict {
+        let object = cx.object().json();
+        let why_unready = || self.explain_unready(expression, object);
+        let observed = || self.observed_generation(expression, object);
+        match test {
+            Test::Suspended => {
+                let is_in_manifest =
+                    cx.manifest.is_some_and(|manifest| expression.is_true_of(manifest.json()) == Ok(true));
+                Verdict::suspended(is_in_manifest, &why_unready())
+            }
+            Test::InProgress => Verdict::progressing(why_unready()),
+            Test::Failed => failed(why_unready(), observed(), cx),
+            Test::Current => ready(explain_ready(expression, object), observed(), cx),
+            Test::Unknown => match ready(why_unready(), observed(), cx) {
+                fresh if fresh.settled => pass_as_unknown(&fresh.message, cx),
+                stale => stale,
+            },
+        }
+    }
+
+    /// The generation that an expression's evidence is about. `None` if that evidence is not in the status.
+    fn observed_generation(&self, expression: &Expression, object: &Json) -> Option<ObservedGeneration> {
+        if !self.ignores_observed_generation {
+            expression.reads().vintage(object)
+        } else if expression.reads().includes("status") {
+            Some(ObservedGeneration(None))
+        } else {
+            None
+        }
+    }
+
+    /// What the rule's `message` expression gives.
     fn own_message(&self, object: &Json) -> Option<String> {
         Some(self.message.as_ref()?.text_for(object)?.trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    fn explain(&self, test: &Expression, is_ready: bool, object: &Json) -> String {
-        if !is_ready && object["status"].is_null() && test.reads().is_only_about("status") {
+    /// The values that the expression read, with the reason that the rule or the status gives.
+    fn explain_unready(&self, expression: &Expression, object: &Json) -> String {
+        if lacks_status(expression, object) {
             return NO_STATUS.to_owned();
         }
-        let seen = test.reads().describe(object, is_ready);
-        let remark = if is_ready { None } else { self.own_message(object).or_else(|| remark(&object["status"])) };
+        let seen = expression.reads().describe(object, false);
+        let remark = self.own_message(object).or_else(|| remark(&object["status"]));
         let remark = remark.filter(|remark| !seen.contains(remark.trim()));
-        match (&*seen, remark) {
-            ("", None) => (if is_ready { "it exists" } else { "its rule does not say that it is ready" }).to_owned(),
-            ("", Some(remark)) => remark,
-            (_, remark) => with_reason(seen, remark.unwrap_or_default().trim()),
+        if seen.is_empty() {
+            return remark.unwrap_or_else(|| "its rule does not say that it is ready".to_owned());
         }
+        with_reason(seen, remark.unwrap_or_default().trim())
     }
+}
+
+fn explain_ready(expression: &Expression, object: &Json) -> String {
+    let seen = expression.reads().describe(object, true);
+    if seen.is_empty() { "it exists".to_owned() } else { seen }
+}
+
+/// Whether the expression reads only the status, and the object has none.
+fn lacks_status(expression: &Expression, object: &Json) -> bool {
+    object["status"].is_null() && expression.reads().is_only_about("status")
 }
 
 fn not_reported(absent: &AbsentCondition) -> Verdict {
     Verdict::progressing(match &absent.name {
-        Some(name) => format!("no controller has reported its {name} condition yet"),
+        Some(name) => condition_not_reported(name),
         None => "no controller has reported the conditions that its rule tests yet".to_owned(),
     })
 }
 
-/// Both generations, if the status is not about the present one.
+/// A phrase with both generations, if the status is not about the present one.
 fn lag(basis: Basis, cx: &Context<'_>) -> Option<String> {
-    let (status, generation) = (cx.object().status(), cx.object().generation());
+    let status = cx.object().status();
+    if let Some(staleness) = staleness(ObservedGeneration::of(status), cx) {
+        return Some(staleness);
+    }
+    let observed = status["observedGeneration"].as_u64()?;
+    let actual = cx.object().generation()?;
     // Flux also holds a status that is ahead, as after a restore from a backup.
-    let ahead = status["observedGeneration"]
-        .as_u64()
-        .zip(generation)
-        .filter(|(observed, actual)| basis == Basis::UserRule && observed > actual);
-    let ahead = ahead.map(|(observed, actual)| format!("for generation {observed}, and the object is at {actual}"));
-    staleness(ObservedGeneration::of(status), cx).or(ahead)
+    if basis == Basis::UserRule && observed > actual { Some(generation_mismatch(observed, actual)) } else { None }
 }

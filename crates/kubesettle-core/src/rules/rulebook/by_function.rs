@@ -4,21 +4,25 @@ use super::judge::{Decision, failed, ready};
 use crate::expr::program::Function;
 use crate::rules::{Context, Verdict};
 
-/// What a rule in Rust says of one version of an object. Each text is shown to the user.
+/// What a rule in Rust says of one version of an object. See [`Rules::add`](crate::Rules::add) for an example.
+///
+/// Each text becomes the object's message in updates and in the report, so it should say what was seen, such as
+/// "2 of 3 shards are online". `Ready` and `Failed` count only once the status is about the present spec.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Readiness {
-    /// It is ready, and this shows it.
+    /// The object is ready. The text says what shows that.
     Ready(String),
-    /// It is not ready yet, and this is awaited.
+    /// The object is not ready yet. The text says what is awaited.
     Progressing(String),
-    /// It will not become ready, for this reason.
+    /// The object will not become ready, so the wait for it ends. The text says why.
     Failed(String),
-    /// The catalogue, the conventions or the built-in rule decide. This is how to add a check to one of them.
+    /// The rule has no opinion, so the catalogue, the conventions or the built-in rule decide. Return this in place of
+    /// `Ready` to add a check to one of them.
     Undecided,
 }
 
-/// `None` if it has no opinion.
+/// `None` if the function has no opinion.
 pub fn decide(function: &Function<Readiness>, cx: &Context<'_>) -> Option<Decision> {
     let object = cx.object().json();
     let (verdict, answer) = match function.call(object) {
@@ -28,5 +32,5 @@ pub fn decide(function: &Function<Readiness>, cx: &Context<'_>) -> Option<Decisi
         Ok(Readiness::Undecided) => return None,
         Err(error) => (Verdict::progressing(format!("it does not fit its rule's type yet ({error})")), "an error"),
     };
-    Some(Decision(verdict, answer.to_owned(), Vec::new()))
+    Some(Decision::new(verdict, answer, Vec::new()))
 }

@@ -1,4 +1,6 @@
-//! The rules in the crate's `catalogue` folder. A file is read when its group is met, and a rule compiled when its kind is.
+//! The rules in the crate's `catalogue` folder.
+//!
+//! A file is read when its group is met, and a rule compiled when its kind is.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,8 +12,18 @@ include!(concat!(env!("OUT_DIR"), "/catalogue.rs"));
 
 type Compiled = OnceLock<Option<Arc<WrittenRule>>>;
 
+/// Why a file of the catalogue cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ParseError {
+    #[error(transparent)]
+    Yaml(Box<serde_saphyr::Error>),
+    #[error(transparent)]
+    Rule(#[from] RuleError),
+}
+
+/// The rules for one API group. `build.rs` lists the files in `FILES`, sorted by name.
 pub(super) struct File {
-    /// The group, or `_.SUFFIX` for all that end so.
+    /// The group, or `_.SUFFIX` for all groups that end in `.SUFFIX`.
     pub name: &'static str,
     pub text: &'static str,
     rules: OnceLock<Vec<(RuleSource, Compiled)>>,
@@ -22,16 +34,16 @@ impl File {
         Self { name, text, rules: OnceLock::new() }
     }
 
-    pub fn parse(&self) -> Result<Vec<RuleSource>, String> {
-        let entries: Vec<Entry> = serde_saphyr::from_str(self.text).map_err(|error| error.to_string())?;
-        let sources = entries.iter().map(|entry| entry.to_source(format!("{}.yaml", self.name)));
-        sources.collect::<Result<_, RuleError>>().map_err(|error| error.message)
+    pub fn parse(&self) -> Result<Vec<RuleSource>, ParseError> {
+        let entries: Vec<Entry> =
+            serde_saphyr::from_str(self.text).map_err(|error| ParseError::Yaml(Box::new(error)))?;
+        entries.iter().map(|entry| Ok(entry.to_source(format!("{}.yaml", self.name))?)).collect()
     }
 
-    /// The tests show that each file can be read and each rule compiled.
+    /// Errors are ignored here, as the tests show that each file can be read and each rule compiled.
     fn find(&self, resource: &Resource) -> Option<Arc<WrittenRule>> {
-        let unread = |source| (source, OnceLock::new());
-        let rules = self.rules.get_or_init(|| self.parse().unwrap_or_default().into_iter().map(unread).collect());
+        let uncompiled = |source| (source, OnceLock::new());
+        let rules = self.rules.get_or_init(|| self.parse().unwrap_or_default().into_iter().map(uncompiled).collect());
         let fitting = rules.iter().filter(|(source, _)| source.fit(resource).is_some());
         let (source, compiled) = fitting.min_by_key(|(source, _)| source.kinds.is_empty())?;
         compiled.get_or_init(|| source.clone().compile_as(Basis::Catalogue).ok().map(Arc::new)).clone()
@@ -43,6 +55,7 @@ pub(super) fn files() -> &'static [File] {
     &FILES
 }
 
+/// The rule for a kind, from the file of its group or else of the longest suffix of that.
 pub(super) fn find(resource: &Resource) -> Option<Arc<WrittenRule>> {
     let group = &*resource.group;
     let suffixes = group.match_indices('.').map(|(dot, _)| format!("_{}", &group[dot..]));

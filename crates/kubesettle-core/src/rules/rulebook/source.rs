@@ -34,29 +34,29 @@ pub struct Entry {
 /// A rule that has not been compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RuleSource {
-    /// It can have wildcards, as can the kinds.
+    /// The API group. It can have wildcards, as can the kinds.
     pub group: String,
-    /// None for all of the group.
+    /// The kinds. An empty list stands for all of the group.
     pub kinds: Vec<String>,
-    /// Where it is written.
+    /// Where the rule is written, such as `rules.yaml:12`.
     pub origin: String,
-    /// What it says.
+    /// What the rule says.
     pub body: Body,
 }
 
 /// What a rule says.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Body {
-    /// In CEL.
+    /// Expressions in CEL.
     Expressions(Expressions),
-    /// As one of Argo CD's health checks.
+    /// One of Argo CD's health checks.
     Lua(String),
-    /// In Rust.
+    /// A function in Rust.
     Function(Function<Readiness>),
 }
 
 impl Body {
-    /// Its script or its expressions.
+    /// The text of the script, or of each expression.
     pub(crate) fn texts(&self) -> Vec<&str> {
         match self {
             Self::Expressions(Expressions {
@@ -105,10 +105,11 @@ pub(super) struct Fit {
     pub names_kind: bool,
 }
 
-/// A fault in a rule.
-#[derive(Debug)]
+/// An error in a rule, with where it is.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct RuleError {
-    /// The key that it is under, if it is under one.
+    /// The key that the error is under, if it is under one.
     pub key: Option<&'static str>,
     /// The line of a script, counted from 1.
     pub line: Option<usize>,
@@ -123,7 +124,7 @@ impl RuleError {
 }
 
 impl Entry {
-    /// Checks all but its expressions.
+    /// Checks all of the entry but its expressions.
     pub fn to_source(&self, origin: String) -> Result<RuleSource, RuleError> {
         let group = match (&self.api_version, &self.group) {
             (Some(version), None) if version.contains('/') || version == "v1" => group_of(version).to_owned(),
@@ -136,7 +137,8 @@ impl Entry {
         };
         let kinds = match &self.kind {
             Json::Null => Some(Vec::new()),
-            Json::String(kind) => Some(Vec::from_iter(Some(kind.to_string()).filter(|kind| !kind.is_empty()))),
+            Json::String(kind) if kind.is_empty() => Some(Vec::new()),
+            Json::String(kind) => Some(vec![kind.to_string()]),
             list => Vec::<String>::deserialize(serde_json::Value::from(list)).ok().filter(|kinds| !kinds.is_empty()),
         };
         let kinds = kinds.ok_or_else(|| RuleError::under("kind", "expected a kind, or a list of them"))?;
@@ -163,7 +165,7 @@ impl Entry {
 }
 
 impl RuleSource {
-    /// `None` if it is not for this kind.
+    /// `None` if the rule is not for this kind.
     pub(super) fn fit(&self, resource: &Resource) -> Option<Fit> {
         let matches = |pattern: &str, name: &str| {
             Pattern::new(&pattern.to_lowercase()).is_ok_and(|pattern| pattern.matches(&name.to_lowercase()))
@@ -172,25 +174,33 @@ impl RuleSource {
         let names_kind = self.kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&resource.kind));
         let covers_kind =
             names_kind || self.kinds.is_empty() || self.kinds.iter().any(|kind| matches(kind, &resource.kind));
-        (covers_kind && (names_group || matches(&self.group, &resource.group)))
-            .then_some(Fit { names_group, names_kind })
+        if covers_kind && (names_group || matches(&self.group, &resource.group)) {
+            Some(Fit { names_group, names_kind })
+        } else {
+            None
+        }
     }
 
-    /// As a rule of the user's.
+    /// Compiles it as one of the user's rules.
     pub fn compile(self) -> Result<WrittenRule, RuleError> {
         if self.group.is_empty() && self.kinds.iter().any(|kind| kind.eq_ignore_ascii_case("Secret")) {
             let message = "no rule sees a Secret's values; give the Secret a kubesettle/wait-for annotation with cel=…";
             return Err(RuleError::under("kind", message));
         }
-        // One that no object can have would leave its objects to be judged by another rule.
+        // A name that no object can have would leave the rule's objects to be judged by another rule.
         let is_name = |text: &str, signs: &str| {
-            text.chars().all(|it| it.is_ascii_alphanumeric() || "-*?".contains(it) || signs.contains(it))
-                && !text.ends_with('.')
+            text.chars().all(|character| {
+                character.is_ascii_alphanumeric() || "-*?".contains(character) || signs.contains(character)
+            }) && !text.ends_with('.')
                 && !text.contains("**")
         };
-        let faulty_kind = self.kinds.iter().find(|kind| !is_name(kind, "")).map(|kind| ("kind", kind));
-        if let Some((key, name)) = faulty_kind.or((!is_name(&self.group, ".")).then_some(("group", &self.group))) {
-            return Err(RuleError::under(key, format!("{name:?} is not a {key}, nor a pattern with * for one")));
+        let invalid =
+            |key, name| RuleError::under(key, format!("{name:?} is not a {key}, nor a pattern with * for one"));
+        if let Some(kind) = self.kinds.iter().find(|kind| !is_name(kind, "")) {
+            return Err(invalid("kind", kind));
+        }
+        if !is_name(&self.group, ".") {
+            return Err(invalid("group", &self.group));
         }
         self.compile_as(Basis::UserRule)
     }
@@ -199,10 +209,10 @@ impl RuleSource {
         let logic = match &self.body {
             Body::Expressions(expressions) => Logic::Expressions(Box::new(expressions.compile()?)),
             Body::Function(function) => Logic::Function(function.clone()),
-            Body::Lua(script) => Logic::Script(Script::compile(script).map_err(|it| RuleError {
+            Body::Lua(script) => Logic::Script(Script::compile(script).map_err(|error| RuleError {
                 key: None,
-                line: Some(it.line),
-                message: it.message,
+                line: Some(error.line),
+                message: error.message,
             })?),
         };
         Ok(WrittenRule { source: self, basis, logic })

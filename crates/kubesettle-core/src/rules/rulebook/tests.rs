@@ -12,71 +12,83 @@ fn resource_of(object: &Json) -> Resource {
     Resource { group: group.to_owned().into(), kind: name.to_owned().into(), ..kind("", "") }
 }
 
-/// Well after any grace period.
-fn verdict_on(object: &Json, use_catalogue: bool) -> Verdict {
-    let criteria = Criteria { use_catalogue, ..Criteria::default() };
+/// The verdict well after any grace period.
+fn verdict_on(object: &Json) -> Verdict {
+    Scene::of(resource_of(object), object.clone()).after(60).verdict()
+}
+
+fn verdict_without_catalogue(object: &Json) -> Verdict {
+    let criteria = Criteria { use_catalogue: false, ..Criteria::default() };
     Scene::of(resource_of(object), object.clone()).by(criteria).after(60).verdict()
 }
 
 /// All that is wrong with a file of the catalogue and its test objects.
-fn faults(file: &catalogue::File) -> Vec<String> {
+fn errors(file: &catalogue::File) -> Vec<String> {
     let path = format!("{}/catalogue/tests/{}.yaml", env!("CARGO_MANIFEST_DIR"), file.name);
     let objects: Vec<Json> = serde_saphyr::from_multiple(&std::fs::read_to_string(&path).expect(&path)).expect(&path);
-    let mut faults = Vec::from_iter((!file.text.starts_with("# Source: ")).then(|| "it names no source".to_owned()));
+    let mut errors = Vec::new();
+    if !file.text.starts_with("# Source: ") {
+        errors.push("it names no source".to_owned());
+    }
     for object in &objects {
-        let (name, verdict) = (object["metadata"]["name"].as_str().unwrap(), verdict_on(object, true));
+        let name = object["metadata"]["name"].as_str().unwrap();
+        let verdict = verdict_on(object);
         if !name.starts_with(&format!("{}-", verdict.state)) {
-            faults.push(format!("{} {name} is {}: {}", object["kind"], verdict.state, verdict.message));
+            errors.push(format!("{} {name} is {}: {}", object["kind"], verdict.state, verdict.message));
         }
         let replayed = Scene::of(resource_of(object), object.clone()).after(60).recorded().verdict();
         if (replayed.state, replayed.is_dated) != (verdict.state, verdict.is_dated) {
-            faults.push(format!("{} {name} is replayed as {}: {}", object["kind"], replayed.state, replayed.message));
+            errors.push(format!("{} {name} is replayed as {}: {}", object["kind"], replayed.state, replayed.message));
         }
     }
     for source in file.parse().expect(file.name) {
-        let mut fault = |what: &str| faults.push(format!("the rule for {:?} {what}", source.kinds));
+        let mut report = |what: &str| errors.push(format!("the rule for {:?} {what}", source.kinds));
         if let Err(error) = source.clone().compile() {
-            fault(&format!("does not compile: {}", error.message));
+            report(&format!("does not compile: {}", error.message));
         }
         if source.group != file.name.replace('_', "*") {
-            fault("is for another group");
+            report("is for another group");
         }
-        let is_its_own = |object: &&Json| catalogue::find(&resource_of(object)).is_some_and(|it| it.source == source);
-        let verdicts: Vec<_> =
-            objects.iter().filter(is_its_own).map(|it| (verdict_on(it, true), verdict_on(it, false))).collect();
+        let is_its_own =
+            |object: &&Json| catalogue::find(&resource_of(object)).is_some_and(|rule| rule.source == source);
+        let verdicts: Vec<_> = objects
+            .iter()
+            .filter(is_its_own)
+            .map(|object| (verdict_on(object), verdict_without_catalogue(object)))
+            .collect();
         if verdicts.iter().all(|(with, without)| with.state == without.state) {
-            fault("has no test object that the conventions would judge otherwise");
+            report("has no test object that the conventions would judge otherwise");
         }
         if verdicts.iter().all(|(verdict, _)| !verdict.settled) {
-            fault("has no test object that passes");
+            report("has no test object that passes");
         }
-        let Body::Expressions(it) = &source.body else { panic!("{}", file.name) };
-        if it.dated.is_some() && !verdicts.iter().any(|(verdict, _)| verdict.settled && verdict.is_dated) {
-            fault("has no test object that passes as dated");
+        let Body::Expressions(expressions) = &source.body else { panic!("{}", file.name) };
+        if expressions.dated.is_some() && !verdicts.iter().any(|(verdict, _)| verdict.settled && verdict.is_dated) {
+            report("has no test object that passes as dated");
         }
         let tests = [
-            ("suspended", &it.suspended),
-            ("inProgress", &it.in_progress),
-            ("failed", &it.failed),
-            ("current", &it.current),
-            ("unknown", &it.unknown),
+            ("suspended", &expressions.suspended),
+            ("inProgress", &expressions.in_progress),
+            ("failed", &expressions.failed),
+            ("current", &expressions.current),
+            ("unknown", &expressions.unknown),
         ];
         for (key, _) in tests.into_iter().filter(|(_, test)| test.is_some()) {
             let has_decided = |(verdict, _): &(Verdict, _)| {
                 verdict.grounds.as_ref().unwrap().rule.ends_with(&format!(": {key} is true"))
             };
             if !verdicts.iter().any(has_decided) {
-                fault(&format!("has no test object for which {key} is true"));
+                report(&format!("has no test object for which {key} is true"));
             }
         }
     }
-    faults.into_iter().map(|fault| format!("{}.yaml: {fault}", file.name)).collect()
+    errors.into_iter().map(|error| format!("{}.yaml: {error}", file.name)).collect()
 }
 
 #[test]
 fn each_rule_of_the_catalogue_is_needed_and_judges_its_test_objects_as_they_are_named() {
-    let faults: Vec<_> = catalogue::files().iter().flat_map(faults).collect();
-    assert!(faults.is_empty() && catalogue::files().len() > 50, "{}", faults.join("\n"));
+    let errors: Vec<_> = catalogue::files().iter().flat_map(errors).collect();
+    assert!(errors.is_empty() && catalogue::files().len() > 50, "{}", errors.join("\n"));
 }
 
 #[test]
@@ -243,7 +255,7 @@ fn the_closest_rule_counts_and_a_wildcard_group_spares_the_built_in_kinds() {
     ]);
     let found = |resource: Resource| {
         let rules = WrittenRule::all_for(&resource, &criteria);
-        rules.iter().map(|it| format!("{}/{}", it.source.group, it.source.kinds.concat())).collect::<String>()
+        rules.iter().map(|rule| format!("{}/{}", rule.source.group, rule.source.kinds.concat())).collect::<String>()
     };
     assert_eq!(found(kind("a.example.com", "Widget")), "a.example.com/Widget");
     assert_eq!(found(kind("a.example.com", "Gadget")), "a.example.com/");
@@ -258,7 +270,7 @@ fn the_closest_rule_counts_and_a_wildcard_group_spares_the_built_in_kinds() {
 fn a_rule_can_be_for_only_some_objects_of_its_kind() {
     let rule = || cel(json!({"when": "spec.managed", "current": "false"}));
     let bases = [json!(true), json!(false), json!("yes")]
-        .map(|it| scene(rule(), widget(json!({"ready": true})).set("/spec/managed", it)).verdict().basis);
+        .map(|managed| scene(rule(), widget(json!({"ready": true})).set("/spec/managed", managed)).verdict().basis);
     assert_eq!(bases, [Basis::UserRule, Basis::Convention, Basis::UserRule]);
 }
 

@@ -1,8 +1,8 @@
-//! A Flux object stays Ready on the revision before until its controller gets round to the source's new artifact.
+//! A Flux object stays Ready on the previous revision until its controller gets round to the source's new artifact.
 //!
 //! The fields are set in `internal/controller` of kustomize-controller, helm-controller and source-controller.
 
-use super::{Check, Dependency, Found};
+use super::{Check, Found, LinkedObject};
 use crate::State;
 use crate::json::{Json, text};
 use crate::model::object::Object;
@@ -13,41 +13,41 @@ pub const SOURCES: &str = "source.toolkit.fluxcd.io";
 const HELM_CHARTS: Resource = namespaced(SOURCES, "v1", "HelmChart", "helmcharts");
 
 pub const KUSTOMIZATION: Check = Check {
-    dependencies: source_ref,
+    linked_objects: source_ref,
     judge: |own, sources, cx| judge_by_field(own, "lastAppliedRevision", sources, cx),
     is_chain: false,
 };
 
 pub const CHART: Check = Check {
-    dependencies: source_ref,
+    linked_objects: source_ref,
     judge: |own, sources, cx| judge_by_field(own, "observedSourceArtifactRevision", sources, cx),
     is_chain: false,
 };
 
-pub const RELEASE: Check = Check { dependencies: sources_of_release, judge: judge_release, is_chain: true };
+pub const RELEASE: Check = Check { linked_objects: sources_of_release, judge: judge_release, is_chain: true };
 
-fn source(reference: &Json, namespace: &str) -> Dependency {
+fn source(reference: &Json, namespace: &str) -> LinkedObject {
     let namespace = reference["namespace"].as_str().filter(|own| !own.is_empty()).unwrap_or(namespace);
-    Dependency::if_a_target(SOURCES, text(&reference["kind"]), namespace, text(&reference["name"]))
+    LinkedObject::if_a_target(SOURCES, text(&reference["kind"]), namespace, text(&reference["name"]))
 }
 
-fn source_ref(_: &Resource, namespace: &str, object: &Object) -> Vec<Dependency> {
+fn source_ref(_: &Resource, namespace: &str, object: &Object) -> Vec<LinkedObject> {
     vec![source(&object.spec()["sourceRef"], namespace)]
 }
 
 /// With a template in place of `chartRef`, the controller creates a HelmChart between the release and its source.
-fn sources_of_release(_: &Resource, namespace: &str, release: &Object) -> Vec<Dependency> {
+fn sources_of_release(_: &Resource, namespace: &str, release: &Object) -> Vec<LinkedObject> {
     if release.spec()["chartRef"].is_object() {
         return vec![source(&release.spec()["chartRef"], namespace)];
     }
     let mut sources = vec![source(&release.spec()["chart"]["spec"]["sourceRef"], namespace)];
     if let Some((namespace, name)) = text(&release.status()["helmChart"]).split_once('/') {
-        sources.push(Dependency::always(HELM_CHARTS, namespace, name));
+        sources.push(LinkedObject::always(HELM_CHARTS, namespace, name));
     }
     sources
 }
 
-fn judge_by_field(own: Verdict, field: &str, sources: &[Dependency], cx: &Context<'_>) -> Verdict {
+fn judge_by_field(own: Verdict, field: &str, sources: &[LinkedObject], cx: &Context<'_>) -> Verdict {
     // A Kustomization stalls on its own spec, and may not have come as far as its source.
     if !own.settled && cx.resource.kind == "Kustomization" {
         return own;
@@ -56,9 +56,11 @@ fn judge_by_field(own: Verdict, field: &str, sources: &[Dependency], cx: &Contex
     unless_behind(own, sources, cx, |_, revision| other_than(used, revision))
 }
 
-fn judge_release(own: Verdict, sources: &[Dependency], cx: &Context<'_>) -> Verdict {
-    let (spec, status) = (cx.object().spec(), cx.object().status());
-    let (latest, attempted) = (&status["history"][0], &status["lastAttemptedRevision"]);
+fn judge_release(own: Verdict, sources: &[LinkedObject], cx: &Context<'_>) -> Verdict {
+    let spec = cx.object().spec();
+    let status = cx.object().status();
+    let latest = &status["history"][0];
+    let attempted = &status["lastAttemptedRevision"];
     // After a rollback, the latest release is not the one that failed.
     let version = match own.state {
         State::Failed => text(attempted),
@@ -85,7 +87,7 @@ fn other_than<'a>(used: &'a str, revision: &str) -> Option<&'a str> {
     if used.is_empty() || used == revision { None } else { Some(used) }
 }
 
-/// The same for a version such as `1.0.0+0123456789ab.2`, whose metadata begins as the revision's hash does.
+/// Like [`other_than`], for a version such as `1.0.0+0123456789ab.2`, whose metadata is the start of a commit's hash.
 fn built_from_other_than<'a>(version: &'a str, revision: &str) -> Option<&'a str> {
     let built_from = version.split_once('+')?.1.split('.').next()?;
     let hash = revision.rsplit([':', '/']).next()?;
@@ -103,7 +105,7 @@ fn is_same_version(one: &str, other: &str) -> bool {
 /// A failure is held too, since the new artifact may be what fixes it.
 fn unless_behind<'a>(
     mut own: Verdict,
-    sources: &[Dependency],
+    sources: &[LinkedObject],
     cx: &Context<'_>,
     outdated: impl Fn(&str, &str) -> Option<&'a str>,
 ) -> Verdict {
@@ -112,14 +114,14 @@ fn unless_behind<'a>(
     }
     for source in sources {
         match source.find(cx) {
-            Found::Pending(backend) => return backend.verdict_of_waiting(),
-            Found::Live(backend, _) if may_yet_move(backend) => return backend.verdict_of_waiting(),
-            Found::Live(backend, live) => {
+            Found::Pending(dependency) => return dependency.waiting_verdict(),
+            Found::Live(dependency, _) if may_yet_change(dependency) => return dependency.waiting_verdict(),
+            Found::Live(dependency, live) => {
                 let revision = text(&live.status()["artifact"]["revision"]);
                 if !revision.is_empty()
                     && let Some(used) = outdated(&source.link.kind, revision)
                 {
-                    return Verdict::progressing(format!("it is on {used}, and {} has {revision}", backend.object));
+                    return Verdict::progressing(format!("it is on {used}, and {} has {revision}", dependency.object));
                 }
             }
             // helm-controller can read its HelmChart from a cache just after changing it, and so report too early.
@@ -131,7 +133,7 @@ fn unless_behind<'a>(
 }
 
 /// A HelmChart that is not among the targets keeps a failure from before our write, so that says nothing.
-fn may_yet_move(source: &Backend) -> bool {
+fn may_yet_change(source: &Backend) -> bool {
     let is_progressing = source.verdict.as_ref().is_some_and(|verdict| verdict.state == State::Progressing);
     if source.is_aside { is_progressing } else { !source.is_settled() }
 }

@@ -15,19 +15,20 @@ use crate::rules::{Backend, Context, Verdict};
 use crate::{State, WarningName};
 
 /// The objects that one target's verdict depends on.
-pub struct Dependencies {
-    pub objects: Vec<Dependency>,
-    /// Whether one of them can have dependencies too, which are then judged first. No chain is longer than that.
+pub struct LinkedObjects {
+    pub objects: Vec<LinkedObject>,
+    /// Whether one of them can have linked objects too, which are then judged first. No chain is longer than that.
     pub is_chain: bool,
 }
 
-pub struct Dependency {
+/// An object that a custom resource refers to, such as a Kustomization's GitRepository.
+pub struct LinkedObject {
     pub link: Link,
     /// How to read it if it is not among the targets. With `None`, it counts only if it is.
     pub resource: Option<Resource>,
 }
 
-impl Dependency {
+impl LinkedObject {
     fn if_a_target(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
         let [group, kind, namespace, name] = [group, kind, namespace, name].map(str::to_owned);
         Self { link: Link { group, kind, namespace, name }, resource: None }
@@ -40,46 +41,48 @@ impl Dependency {
 
     fn find<'a>(&self, cx: &Context<'a>) -> Found<'a> {
         let Link { group, kind, namespace, name } = &self.link;
-        let is_linked = |backend: &&Backend| {
-            let object = &backend.object;
-            (group_of(&object.api_version), &object.kind) == (group, kind)
-                && (object.namespace.as_ref(), &object.name) == (Some(namespace), name)
+        let is_linked = |dependency: &&Backend| {
+            let object = &dependency.object;
+            group_of(&object.api_version) == group
+                && object.kind == *kind
+                && object.namespace.as_ref() == Some(namespace)
+                && object.name == *name
         };
-        let Some(backend) = cx.backends.iter().filter(is_linked).min_by_key(|backend| backend.is_aside) else {
+        let Some(dependency) = cx.backends.iter().filter(is_linked).min_by_key(|dependency| dependency.is_aside) else {
             return Found::Unreadable("it is not among the targets".to_owned());
         };
-        match (&backend.refusal, &backend.verdict, &backend.live) {
+        match (&dependency.refusal, &dependency.verdict, &dependency.live) {
             (Some(refusal), ..) => Found::Unreadable(refusal.clone()),
-            (None, Some(_), Some(live)) => Found::Live(backend, live),
-            (None, Some(_), None) if backend.is_aside => Found::Absent(backend),
-            _ => Found::Pending(backend),
+            (None, Some(_), Some(live)) => Found::Live(dependency, live),
+            (None, Some(_), None) if dependency.is_aside => Found::Absent(dependency),
+            _ => Found::Pending(dependency),
         }
     }
 
     /// The pass, with a warning that this object had no part in it.
     fn unchecked(&self, pass: Verdict, reason: &str) -> Verdict {
-        let doubt = format!("its {} {} was not checked: {reason}", self.link.kind, self.link.name);
-        Verdict { is_dated: false, ..pass }.warn(WarningName::SkippedCheck, doubt)
+        let warning = format!("its {} {} was not checked: {reason}", self.link.kind, self.link.name);
+        Verdict { is_dated: false, ..pass }.warn(WarningName::SkippedCheck, warning)
     }
 }
 
-/// What is known of a dependency just now.
+/// What is known of a linked object just now.
 enum Found<'a> {
     Live(&'a Backend, &'a Object),
     /// It has yet to be read, or to be written.
     Pending(&'a Backend),
     /// It is not among the targets, and does not exist.
     Absent(&'a Backend),
-    /// With the reason.
+    /// It cannot be read, for this reason.
     Unreadable(String),
 }
 
 /// One kind's check.
 pub(super) struct Check {
     /// Takes the target's resource, its namespace, and its live object or manifest.
-    dependencies: fn(&Resource, &str, &Object) -> Vec<Dependency>,
-    /// Takes the verdict of the catalogue's rule, and what `dependencies` gives.
-    judge: fn(Verdict, &[Dependency], &Context<'_>) -> Verdict,
+    linked_objects: fn(&Resource, &str, &Object) -> Vec<LinkedObject>,
+    /// Takes the verdict of the catalogue's rule, and what `linked_objects` gives.
+    judge: fn(Verdict, &[LinkedObject], &Context<'_>) -> Verdict,
     is_chain: bool,
 }
 
@@ -98,18 +101,18 @@ impl Check {
         CHECKS.iter().find(|(group, kind, _)| resource.is(group, kind)).map(|(.., check)| *check)
     }
 
-    /// `None` if this object has none.
-    pub fn dependencies(&self, resource: &Resource, namespace: &str, object: &Object) -> Option<Dependencies> {
-        let mut objects = (self.dependencies)(resource, namespace, object);
-        objects.retain(|dependency| !dependency.link.name.is_empty());
-        if objects.is_empty() { None } else { Some(Dependencies { objects, is_chain: self.is_chain }) }
+    /// `None` if this object has no linked objects.
+    pub fn linked_objects(&self, resource: &Resource, namespace: &str, object: &Object) -> Option<LinkedObjects> {
+        let mut objects = (self.linked_objects)(resource, namespace, object);
+        objects.retain(|linked| !linked.link.name.is_empty());
+        if objects.is_empty() { None } else { Some(LinkedObjects { objects, is_chain: self.is_chain }) }
     }
 
-    /// What becomes of the verdict of the catalogue's rule.
-    pub fn judge(&self, own: Verdict, dependencies: &Dependencies, cx: &Context<'_>) -> Verdict {
+    /// Revises `own`, the verdict of the catalogue's rule, by what the linked objects show.
+    pub fn judge(&self, own: Verdict, linked_objects: &LinkedObjects, cx: &Context<'_>) -> Verdict {
         if own.state == State::Suspended {
             return own;
         }
-        (self.judge)(own.clone(), &dependencies.objects, cx).in_place_of(&own)
+        (self.judge)(own.clone(), &linked_objects.objects, cx).with_grounds_of(&own)
     }
 }

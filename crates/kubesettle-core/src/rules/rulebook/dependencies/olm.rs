@@ -1,6 +1,6 @@
 //! An OLM Subscription says only which ClusterServiceVersion it has installed. That one says whether the operator runs.
 
-use super::{Check, Dependency, Found};
+use super::{Check, Found, LinkedObject};
 use crate::json::text;
 use crate::model::object::Object;
 use crate::model::resource::{Resource, namespaced};
@@ -9,21 +9,21 @@ use crate::rules::{Context, Verdict};
 const VERSIONS: Resource =
     namespaced("operators.coreos.com", "v1alpha1", "ClusterServiceVersion", "clusterserviceversions");
 
-pub const CHECK: Check = Check { dependencies, judge, is_chain: false };
+pub const CHECK: Check = Check { linked_objects, judge, is_chain: false };
 
-fn dependencies(_: &Resource, namespace: &str, subscription: &Object) -> Vec<Dependency> {
-    vec![Dependency::always(VERSIONS, namespace, text(&subscription.status()["installedCSV"]))]
+fn linked_objects(_: &Resource, namespace: &str, subscription: &Object) -> Vec<LinkedObject> {
+    vec![LinkedObject::always(VERSIONS, namespace, text(&subscription.status()["installedCSV"]))]
 }
 
-fn judge(own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Verdict {
-    let [version] = dependencies else { return own };
+fn judge(own: Verdict, linked_objects: &[LinkedObject], cx: &Context<'_>) -> Verdict {
+    let [version] = linked_objects else { return own };
     if !own.settled {
         return own;
     }
     match version.find(cx) {
-        Found::Live(backend, _) if backend.is_settled() => own,
-        Found::Live(backend, _) => backend.verdict_of_dependent(),
-        Found::Pending(backend) | Found::Absent(backend) => backend.verdict_of_waiting(),
+        Found::Live(dependency, _) if dependency.is_settled() => own,
+        Found::Live(dependency, _) => dependency.waiting_or_failed_verdict(),
+        Found::Pending(dependency) | Found::Absent(dependency) => dependency.waiting_verdict(),
         Found::Unreadable(reason) => version.unchecked(own, &reason),
     }
 }

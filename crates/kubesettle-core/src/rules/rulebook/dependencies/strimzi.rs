@@ -2,15 +2,15 @@
 //!
 //! Its Kafka and its StrimziPodSet say whether those pods run.
 
-use super::{Check, Dependency, Found};
+use super::{Check, Found, LinkedObject};
 use crate::json::{items, text};
 use crate::model::object::Object;
 use crate::model::resource::Resource;
 use crate::rules::{Context, Verdict};
 
-pub const CHECK: Check = Check { dependencies, judge, is_chain: false };
+pub const CHECK: Check = Check { linked_objects, judge, is_chain: false };
 
-fn dependencies(resource: &Resource, namespace: &str, pool: &Object) -> Vec<Dependency> {
+fn linked_objects(resource: &Resource, namespace: &str, pool: &Object) -> Vec<LinkedObject> {
     let cluster = text(&pool.metadata()["labels"]["strimzi.io/cluster"]);
     if cluster.is_empty() {
         return Vec::new();
@@ -18,26 +18,26 @@ fn dependencies(resource: &Resource, namespace: &str, pool: &Object) -> Vec<Depe
     let kafkas = Resource::guess(&resource.group, &resource.version, "Kafka", true);
     let pod_sets = Resource::guess("core.strimzi.io", &resource.version, "StrimziPodSet", true);
     vec![
-        Dependency::always(kafkas, namespace, cluster),
-        Dependency::always(pod_sets, namespace, &format!("{cluster}-{}", pool.name())),
+        LinkedObject::always(kafkas, namespace, cluster),
+        LinkedObject::always(pod_sets, namespace, &format!("{cluster}-{}", pool.name())),
     ]
 }
 
-fn judge(mut own: Verdict, dependencies: &[Dependency], cx: &Context<'_>) -> Verdict {
+fn judge(mut own: Verdict, linked_objects: &[LinkedObject], cx: &Context<'_>) -> Verdict {
     if !own.settled {
         return own;
     }
-    for dependency in dependencies {
-        match dependency.find(cx) {
-            Found::Live(backend, _) if !backend.is_settled() => return backend.verdict_of_dependent(),
-            Found::Live(backend, live) => {
+    for linked in linked_objects {
+        match linked.find(cx) {
+            Found::Live(dependency, _) if !dependency.is_settled() => return dependency.waiting_or_failed_verdict(),
+            Found::Live(dependency, live) => {
                 if let Some(lag) = lag(cx.object(), live) {
-                    return Verdict::progressing(format!("{} {lag}", backend.object));
+                    return Verdict::progressing(format!("{} {lag}", dependency.object));
                 }
             }
-            Found::Pending(backend) => return backend.verdict_of_waiting(),
-            Found::Absent(_) => own = dependency.unchecked(own, "it does not exist"),
-            Found::Unreadable(reason) => own = dependency.unchecked(own, &reason),
+            Found::Pending(dependency) => return dependency.waiting_verdict(),
+            Found::Absent(_) => own = linked.unchecked(own, "it does not exist"),
+            Found::Unreadable(reason) => own = linked.unchecked(own, &reason),
         }
     }
     own

@@ -23,8 +23,8 @@ fn resource_of(object: &Json) -> Resource {
     Resource::guess(group_of(api_version), api_version.rsplit('/').next().unwrap(), text(&object["kind"]), true)
 }
 
-/// What one look says of the first of the targets, in a cluster that also holds the others.
-fn look(targets: &[&Json], others: &[&Json]) -> String {
+/// What a single check says of the first of the targets, in a cluster that also holds the others.
+fn check(targets: &[&Json], others: &[&Json]) -> String {
     let kind = |object: &&Json| {
         let resource = resource_of(object);
         let objects = vec![(*object).clone()];
@@ -34,7 +34,7 @@ fn look(targets: &[&Json], others: &[&Json]) -> String {
     let spec = |object: &&Json| TargetSpec::named(resource_of(object), NAMESPACE, text(&object["metadata"]["name"]));
     let later = START + SignedDuration::from_hours(1);
     let report = look_at(targets.iter().map(spec).collect(), &kinds, &Criteria::default(), later);
-    let first = report.objects.iter().find(|it| targets[0]["kind"] == *it.object.kind).unwrap();
+    let first = report.objects.iter().find(|line| targets[0]["kind"] == *line.object.kind).unwrap();
     let warnings: String = first.warnings.iter().map(|warning| format!(" [{}]", warning.name)).collect();
     format!("{}: {}{warnings}", first.state, first.message)
 }
@@ -60,17 +60,18 @@ fn a_kustomization_waits_for_the_revision_of_a_source_among_the_targets() {
         "status": {"lastAppliedRevision": "v1@sha1:aa"},
     });
     let app = ready(custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "app", fields));
-    let (same, moved) = (source("GitRepository", "v1@sha1:aa"), source("GitRepository", "v2@sha1:bb"));
-    assert_eq!(look(&[&app, &same], &[]), READY);
-    assert_eq!(look(&[&app], &[&moved]), READY);
+    let same = source("GitRepository", "v1@sha1:aa");
+    let moved = source("GitRepository", "v2@sha1:bb");
+    assert_eq!(check(&[&app, &same], &[]), READY);
+    assert_eq!(check(&[&app], &[&moved]), READY);
     assert_eq!(
-        look(&[&app, &moved], &[]),
+        check(&[&app, &moved], &[]),
         "progressing: it is on v1@sha1:aa, and gitrepository.source.toolkit.fluxcd.io/app has v2@sha1:bb"
     );
     let fetching = same.set("/metadata/generation", 2);
-    assert!(look(&[&app, &fetching], &[]).starts_with("progressing: waiting for gitrepository"));
+    assert!(check(&[&app, &fetching], &[]).starts_with("progressing: waiting for gitrepository"));
     let elsewhere = app.set("/spec/sourceRef/namespace", "other");
-    assert_eq!(look(&[&elsewhere, &moved], &[]), READY);
+    assert_eq!(check(&[&elsewhere, &moved], &[]), READY);
 }
 
 #[test]
@@ -82,15 +83,16 @@ fn a_release_is_followed_through_its_chart_to_its_source() {
         let chart = source("HelmChart", version).set("/spec", from_git.clone());
         chart.set("/status/observedSourceArtifactRevision", "v1@sha1:aaaa00")
     };
-    let (same, moved) = (source("GitRepository", "v1@sha1:aaaa00"), source("GitRepository", "v2@sha1:bbbb00"));
-    assert_eq!(look(&[&app, &same], &[&chart("v1.0.0_aaaa")]), READY);
-    assert!(look(&[&app], &[&chart("1.1.0")]).starts_with("progressing: it is on 1.0.0+aaaa, and helmchart"));
-    assert!(look(&[&app, &moved], &[&chart("1.0.0+aaaa")]).ends_with("has v2@sha1:bbbb00"));
+    let same = source("GitRepository", "v1@sha1:aaaa00");
+    let moved = source("GitRepository", "v2@sha1:bbbb00");
+    assert_eq!(check(&[&app, &same], &[&chart("v1.0.0_aaaa")]), READY);
+    assert!(check(&[&app], &[&chart("1.1.0")]).starts_with("progressing: it is on 1.0.0+aaaa, and helmchart"));
+    assert!(check(&[&app, &moved], &[&chart("1.0.0+aaaa")]).ends_with("has v2@sha1:bbbb00"));
     // Without the chart, only a version that names its commit can tell.
-    assert_eq!(look(&[&app, &moved], &[]), READY);
+    assert_eq!(check(&[&app, &moved], &[]), READY);
     let by_commit = app.set("/spec/chart/spec/reconcileStrategy", "Revision");
-    assert_eq!(look(&[&by_commit, &same], &[]), READY);
-    assert!(look(&[&by_commit, &moved], &[]).starts_with("progressing: it is on 1.0.0+aaaa"));
+    assert_eq!(check(&[&by_commit, &same], &[]), READY);
+    assert!(check(&[&by_commit, &moved], &[]).starts_with("progressing: it is on 1.0.0+aaaa"));
 }
 
 #[test]
@@ -98,11 +100,12 @@ fn a_release_neither_passes_nor_fails_on_the_artifact_before() {
     let spec = json!({"chartRef": {"kind": "OCIRepository", "name": "app"}});
     let app = release(spec, json!({"lastAttemptedRevisionDigest": "sha256:aa"}));
     let stalled = app.clone().set("/status/conditions", json!([true_condition("Stalled", "RetriesExceeded")]));
-    let (same, moved) = (source("OCIRepository", "1.0.0@sha256:aa"), source("OCIRepository", "1.0.0@sha256:bb"));
-    assert_eq!(look(&[&app, &same], &[]), READY);
-    assert!(look(&[&stalled, &same], &[]).starts_with("failed"));
+    let same = source("OCIRepository", "1.0.0@sha256:aa");
+    let moved = source("OCIRepository", "1.0.0@sha256:bb");
+    assert_eq!(check(&[&app, &same], &[]), READY);
+    assert!(check(&[&stalled, &same], &[]).starts_with("failed"));
     for app in [app, stalled] {
-        assert!(look(&[&app, &moved], &[]).starts_with("progressing: it is on sha256:aa"));
+        assert!(check(&[&app, &moved], &[]).starts_with("progressing: it is on sha256:aa"));
     }
 }
 
@@ -122,10 +125,10 @@ fn a_rollout_waits_until_its_status_is_about_the_deployment_that_it_refers_to() 
         custom("argoproj.io/v1alpha1", "Rollout", "web", json!({"spec": spec, "status": status}))
     };
     let web = deployment("web", "web:2");
-    assert!(look(&[&rollout("2")], &[&web]).starts_with("ready"));
-    assert!(look(&[&rollout("1")], &[]).ends_with("[skipped-check]"));
+    assert!(check(&[&rollout("2")], &[&web]).starts_with("ready"));
+    assert!(check(&[&rollout("1")], &[]).ends_with("[skipped-check]"));
     assert_eq!(
-        look(&[&rollout("1")], &[&web]),
+        check(&[&rollout("1")], &[&web]),
         "progressing: its status is for generation 1 of deployment.apps/web, which is at 2"
     );
 }
@@ -141,10 +144,10 @@ fn a_subscription_stands_or_falls_with_the_version_that_it_has_installed() {
         ("db.v2", json!({"phase": "Failed", "reason": "InstallComponentFailedNoRetry"}), "failed"),
         ("db.v1", json!({"phase": "Succeeded"}), "progressing: waiting for clusterserviceversion"),
     ] {
-        let found = look(&[&subscription], &[&olm("ClusterServiceVersion", name, status)]);
+        let found = check(&[&subscription], &[&olm("ClusterServiceVersion", name, status)]);
         assert!(found.starts_with(expected), "{found}");
     }
-    assert!(look(&[&subscription], &[]).ends_with("[skipped-check]"));
+    assert!(check(&[&subscription], &[]).ends_with("[skipped-check]"));
 }
 
 #[test]
@@ -167,7 +170,7 @@ fn a_node_pool_waits_for_its_kafka_and_its_pods() {
         (kafka("a"), pod_set(2, 1), "progressing: waiting for strimzipodset."),
         (kafka("a"), pod_set(1, 1), "progressing: strimzipodset.core.strimzi.io/bus-a has 1 of its 2 pods"),
     ] {
-        let found = look(&[&pool], &[&kafka, &pod_set]);
+        let found = check(&[&pool], &[&kafka, &pod_set]);
         assert!(found.starts_with(expected), "{found}");
     }
 }
@@ -187,17 +190,17 @@ fn a_canary_waits_until_its_primary_runs_the_template_of_its_target() {
         .set("/spec/template/spec/nodeSelector", json!({"flagger.app/scale-to-zero": "true"}));
     let primary = with_config(deployment("web-primary", "web:2"), "web-primary")
         .set("/spec/template/metadata", json!({"labels": {"app": "web-primary"}, "annotations": {"flagger-id": "1"}}));
-    let look_with = |target: &Json, primary: &Json| look(&[&canary("Succeeded")], &[target, primary]);
-    assert_eq!(look_with(&target, &primary), "ready: status.phase is Succeeded");
+    let check_with = |target: &Json, primary: &Json| check(&[&canary("Succeeded")], &[target, primary]);
+    assert_eq!(check_with(&target, &primary), "ready: status.phase is Succeeded");
     for changed in [
         target.clone().set("/spec/template/spec/containers/0/image", "web:3"),
         target.clone().set("/spec/template/spec/volumes", Json::Null),
         target.clone().set("/spec/template/metadata/annotations/checksum", "b"),
     ] {
-        assert!(look_with(&changed, &primary).ends_with("has not been promoted to deployment.apps/web-primary"));
+        assert!(check_with(&changed, &primary).ends_with("has not been promoted to deployment.apps/web-primary"));
     }
     let rolling = primary.set("/metadata/generation", 3);
-    assert!(look_with(&target, &rolling).starts_with("progressing: waiting for deployment.apps/web-primary"));
+    assert!(check_with(&target, &rolling).starts_with("progressing: waiting for deployment.apps/web-primary"));
 }
 
 /// An object called `web` that our write changed at second 5.

@@ -1,21 +1,21 @@
 //! Decides whether a pass with warnings stands.
 
-use super::{History, RoutingFault, Verdict};
+use super::{History, RoutingError, Verdict};
 use crate::model::time::Moment;
-use crate::{State, Strictness, WarningName};
+use crate::{State, Strictness, Warning, WarningName};
 
+/// Holds a pass while old pods drain, or if the strictness refuses one of its warnings. Also updates the history.
 pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut History, now: Moment) -> Verdict {
+    let undrained = verdict.warnings.iter().find(|warning| warning.name == WarningName::Undrained);
     history.had_working_pod |= verdict.has_working_pod;
     history.is_rolling_out = !verdict.settled && (history.is_rolling_out || verdict.is_rolling_out);
-    history.was_cut_off |= matches!(verdict.routing_fault, Some(RoutingFault::CutOff | RoutingFault::NoSelector));
-    history.provisional_since = verdict.is_provisional.then(|| history.provisional_since.unwrap_or(now));
-    let undrained = verdict.warnings.iter().find(|warning| warning.name == WarningName::Undrained);
-    history.draining_since = undrained.map(|_| history.draining_since.unwrap_or(now));
+    history.was_cut_off |= matches!(verdict.routing_fault, Some(RoutingError::CutOff | RoutingError::NoSelector));
+    history.provisional_since = if verdict.is_provisional { history.provisional_since.or(Some(now)) } else { None };
+    history.draining_since = if undrained.is_some() { history.draining_since.or(Some(now)) } else { None };
 
     let refused = || verdict.warnings.iter().filter(|warning| strictness.refuses(warning.name));
     if let Some(warning) = refused().find(|warning| !warning.name.waiting_can_help()) {
-        let message = format!("{} (strict about {})", warning.message, warning.name);
-        return Verdict::failed(message).in_place_of(&verdict);
+        return Verdict::failed(describe_refused(warning)).with_grounds_of(&verdict);
     }
     if let (Some(warning), Some(since), Some(drain)) = (undrained, history.draining_since, &verdict.drain)
         && now < drain.ends
@@ -25,8 +25,11 @@ pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut His
     }
     if let Some(warning) = refused().next() {
         let state = if verdict.state == State::Ready { State::Progressing } else { verdict.state };
-        return Verdict::unsettled(state, format!("{} (strict about {})", warning.message, warning.name))
-            .in_place_of(&verdict);
+        return Verdict::unsettled(state, describe_refused(warning)).with_grounds_of(&verdict);
     }
     verdict
+}
+
+fn describe_refused(warning: &Warning) -> String {
+    format!("{} (strict about {})", warning.message, warning.name)
 }

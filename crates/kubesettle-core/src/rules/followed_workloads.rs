@@ -1,55 +1,59 @@
 //! Holds back a pass while a workload that the target stands for has not settled.
 
-use super::pod_health::shortfall;
-use super::rollout::{Pods, minding_drain};
-use super::steady::follows_a_change;
+use super::debounce::follows_a_change;
+use super::pod_health::first_not_ready;
+use super::pods::Pods;
+use super::rollout::with_drain_wait;
 use super::{Backend, Context, Verdict};
 use crate::model::object::Object;
 use crate::model::resource::PODS;
 use crate::model::store::Seen;
 use crate::{State, WarningName};
 
-/// For a Service or a pod. Only a rollout holds it: a workload that merely has a sick pod still serves.
+/// Holds a Service or a pod while its workload rolls out. A workload that merely has an unready pod still serves.
 pub fn after_rollouts(verdict: Verdict, workloads: &[Backend], cx: &Context<'_>) -> Verdict {
+    let Some((workload, theirs)) = with_verdicts(workloads).find(|(workload, _)| workload.is_rolling_out) else {
+        return verdict;
+    };
     let is_pod = *cx.resource == PODS;
-    let rolling = workloads.iter().filter(|it| it.is_rolling_out).find_map(|it| Some((it, it.verdict.as_ref()?)));
-    match rolling {
-        None => verdict,
-        Some(_) if is_pod && !verdict.settled => verdict,
-        Some((workload, theirs)) if theirs.state == State::Failed => workload.verdict_of_dependent(),
-        // Each of thousands of pods would repeat the workload's progress.
-        Some((workload, _)) if is_pod => {
-            let message = format!("{}; waiting for the rollout of {}", verdict.message, workload.object);
-            Verdict { awaits_workloads: true, ..Verdict::progressing(message) }
-        }
-        Some((workload, _)) => workload.verdict_of_dependent(),
+    if is_pod && !verdict.settled {
+        return verdict;
     }
+    if is_pod && theirs.state != State::Failed {
+        // Each of thousands of pods would repeat the workload's progress.
+        let message = format!("{}; waiting for the rollout of {}", verdict.message, workload.object);
+        return Verdict { awaits_workloads: true, ..Verdict::progressing(message) };
+    }
+    workload.waiting_or_failed_verdict()
 }
 
-/// For a custom resource, given its workloads and the pods that it owns itself.
+/// Holds a custom resource until its workloads, and the pods that it owns itself, have settled.
 pub fn after_owned(verdict: Verdict, workloads: &[Backend], pods: &[Seen], cx: &Context<'_>) -> Verdict {
     if !verdict.settled || verdict.state == State::Suspended {
         return verdict;
     }
-    let judged = || workloads.iter().filter_map(|it| Some((it, it.verdict.as_ref()?)));
-    let failed = judged().find(|(_, theirs)| theirs.state == State::Failed);
-    if let Some((workload, _)) = failed.or_else(|| judged().find(|(_, it)| it.state == State::Progressing)) {
-        return workload.verdict_of_dependent().in_place_of(&verdict);
+    let first_in = |state| with_verdicts(workloads).find(|(_, theirs)| theirs.state == state);
+    if let Some((workload, _)) = first_in(State::Failed).or_else(|| first_in(State::Progressing)) {
+        return workload.waiting_or_failed_verdict().with_grounds_of(&verdict);
     }
     // Some operators replace the pods themselves, under `OnDelete` or by lowering the partition.
-    let outdated =
-        judged().find(|(it, theirs)| theirs.has_outdated_pods && was_written_since_the_spec(it, cx.object()));
-    if let Some((workload, _)) = outdated.filter(|_| follows_a_change(cx)) {
+    let outdated = with_verdicts(workloads)
+        .find(|(workload, theirs)| theirs.has_outdated_pods && was_written_since_the_spec(workload, cx.object()));
+    if let Some((workload, _)) = outdated
+        && follows_a_change(cx)
+    {
         let message = format!("waiting for {}: some of its pods run an earlier template", workload.object);
-        return Verdict::progressing(message).in_place_of(&verdict);
+        return Verdict::progressing(message).with_grounds_of(&verdict);
     }
-    let pods = Pods::unrevised(pods, |_| true);
-    if let Some((pod, lack)) = pods.current.iter().find_map(|pod| Some((pod.object.name(), shortfall(pod, cx)?))) {
-        let waiting = Verdict::progressing(format!("pod {pod} {}", lack.reason));
-        return Verdict { wake: lack.wake, ..waiting }.in_place_of(&verdict);
+    let pods = Pods::all_current(pods);
+    if let Some(waiting) = first_not_ready(&pods.current, cx) {
+        return waiting.with_grounds_of(&verdict);
     }
-    let mut verdict = minding_drain(verdict, &pods.draining, cx);
-    for (workload, theirs) in judged() {
+    with_warnings_of(workloads, with_drain_wait(verdict, &pods.draining, cx))
+}
+
+fn with_warnings_of(workloads: &[Backend], mut verdict: Verdict) -> Verdict {
+    for (workload, theirs) in with_verdicts(workloads) {
         for warning in &theirs.warnings {
             verdict = match warning.name {
                 WarningName::SkippedCheck if verdict.warnings.contains(warning) => verdict,
@@ -59,6 +63,11 @@ pub fn after_owned(verdict: Verdict, workloads: &[Backend], pods: &[Seen], cx: &
         }
     }
     verdict
+}
+
+/// The workloads that have been judged, each with its verdict.
+fn with_verdicts(workloads: &[Backend]) -> impl Iterator<Item = (&Backend, &Verdict)> {
+    workloads.iter().filter_map(|workload| Some((workload, workload.verdict.as_ref()?)))
 }
 
 /// Whether the operator has written to something that the object owns since its spec was last changed.

@@ -1,8 +1,9 @@
-//! Fields that are no state or flag, and still say that something is wrong: errors, lists of what is unwell, and text.
+//! Fields that are no state or flag, and still say that something is wrong: errors, lists of unhealthy parts, and text.
 
 use super::signal::{Meaning, Signal};
 use super::states::{STATE_NAMES, words_outside_quotes};
-use super::words::{Tone, Vocabulary, Words};
+use super::vocabulary::{Sentiment, Vocabulary};
+use super::words::Words;
 use crate::Field;
 use crate::json::{Json, items};
 
@@ -12,10 +13,13 @@ const TEXT_NAMES: &str = "message reason msg description details";
 const LABEL_NAMES: &str = "name id key ref namespace kind policy mode level severity action strategy when on";
 
 pub fn of_field(path: &str, name: &Words, value: &Json, vocabulary: &Vocabulary) -> Option<Signal> {
-    if name.without(TEXT_NAMES).ends_in(ERROR_NAMES) || lists_the_unwell(name, value, vocabulary) {
+    if name.without(TEXT_NAMES).ends_in(ERROR_NAMES) || lists_unhealthy_parts(name, value, vocabulary) {
+        if !has_error_text(value) {
+            return None;
+        }
         let explanations = [value, &value["message"], &value[0], &value[0]["message"]];
-        let explanation = explanations.into_iter().find(|it| it.is_string()).unwrap_or(value);
-        return is_complaint(value).then(|| Signal::of_field(Meaning::Doubt, Field::new(path, explanation)));
+        let explanation = explanations.into_iter().find(|field| field.is_string()).unwrap_or(value);
+        return Some(Signal::of_field(Meaning::PartNotReady, Field::new(path, explanation)));
     }
     let meaning = of_text(name, value.as_str()?, vocabulary)?;
     Some(Signal::of_field(meaning, Field::new(path, value)))
@@ -27,26 +31,27 @@ pub fn is_explanation(name: &str) -> bool {
     [STATE_NAMES, TEXT_NAMES, ERROR_NAMES].iter().any(|names| name.ends_in(names))
 }
 
-/// Whether it is a list such as `failedNodes`, `unready` or `starting`.
-fn lists_the_unwell(name: &Words, value: &Json, vocabulary: &Vocabulary) -> bool {
+/// Whether the field is a list such as `failedNodes`, `unready` or `starting`.
+fn lists_unhealthy_parts(name: &Words, value: &Json, vocabulary: &Vocabulary) -> bool {
     let lists_names = items(value).first().is_some_and(Json::is_string);
     let is_activity = name.count() == 1 && name.last().ends_with("ing") || name.has_any("pending");
-    value.is_array() && is_unwell(name) || lists_names && is_activity && vocabulary.tone(name) == Some(Tone::Busy)
+    value.is_array() && names_unhealthy_parts(name)
+        || lists_names && is_activity && vocabulary.sentiment(name) == Some(Sentiment::Busy)
 }
 
-/// Whether the name of a list or a count says that what it holds is not well now.
-pub fn is_unwell(name: &Words) -> bool {
+/// Whether the name of a list or a count says that what it holds is unhealthy now.
+pub fn names_unhealthy_parts(name: &Words) -> bool {
     name.has_any("failed failing errored unhealthy unready unavailable unreachable degraded missing invalid")
         || name.has_any("not") && name.has_any("ready healthy available synced")
 }
 
-/// Whether there is any text in it, other than a word for nothing.
-pub fn is_complaint(value: &Json) -> bool {
+/// Whether there is any text in the value, other than a word for nothing.
+pub fn has_error_text(value: &Json) -> bool {
     const NOTHING: [&str; 9] = ["", "none", "nil", "null", "n/a", "ok", "success", "no error", "no errors"];
     match value {
-        Json::String(text) => !NOTHING.iter().any(|it| text.trim().eq_ignore_ascii_case(it)),
-        Json::Array(items) => items.iter().any(is_complaint),
-        Json::Object(fields) => fields.values().any(is_complaint),
+        Json::String(text) => !NOTHING.iter().any(|word| text.trim().eq_ignore_ascii_case(word)),
+        Json::Array(items) => items.iter().any(has_error_text),
+        Json::Object(fields) => fields.values().any(has_error_text),
         _ => false,
     }
 }
@@ -58,20 +63,21 @@ fn of_text(name: &Words, text: &str, vocabulary: &Vocabulary) -> Option<Meaning>
     // Some operators never clear such text, so it counts only where nothing says that the object works.
     if name.ends_in(TEXT_NAMES) {
         let words = words_outside_quotes(text);
-        let is_bad = vocabulary.tone(&words) == Some(Tone::Bad) || words.has_any("waiting");
-        return is_bad.then_some(Meaning::Misgiving);
+        let is_bad = vocabulary.sentiment(&words) == Some(Sentiment::Bad) || words.has_any("waiting");
+        return if is_bad { Some(Meaning::Unfinished) } else { None };
     }
     // Anything with a digit, a dash or a dot is likely to be a name.
-    if !text.chars().all(|it| it.is_ascii_alphabetic() || it == '_' || it == ' ') {
+    if !text.chars().all(|character| character.is_ascii_alphabetic() || character == '_' || character == ' ') {
         return None;
     }
     let words = Words::of(text);
     // Elsewhere a noun can be a setting, as in `type: OnFailure`.
-    let is_a_verdict = words.count() <= 3 && (words.last().ends_with("ed") || words.ends_in("unhealthy invalid"));
-    if vocabulary.is_broken(&words) && (is_a_verdict || name.ends_in(STATE_NAMES)) {
-        return Some(Meaning::Trouble);
+    let is_a_result = words.count() <= 3 && (words.last().ends_with("ed") || words.ends_in("unhealthy invalid"));
+    if vocabulary.is_broken(&words) && (is_a_result || name.ends_in(STATE_NAMES)) {
+        return Some(Meaning::PartBroken);
     }
     // Such as `compliant: NonCompliant`.
-    let is_a_no = vocabulary.polarity(name) == Some(Tone::Good) && vocabulary.tone(&words) == Some(Tone::Bad);
-    is_a_no.then_some(Meaning::Doubt)
+    let is_negation =
+        vocabulary.polarity(name) == Some(Sentiment::Good) && vocabulary.sentiment(&words) == Some(Sentiment::Bad);
+    if is_negation { Some(Meaning::PartNotReady) } else { None }
 }

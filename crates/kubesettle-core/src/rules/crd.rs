@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use super::freshness::predates_our_write;
-use super::webhook::{relies_on, uncallable};
+use super::webhook::{relies_on, why_unreachable};
 use super::{Context, Rule, Verdict};
 use crate::model::interest::Filter;
 use crate::model::resource::{DISCOVERY, Resource};
 use crate::status::Condition;
 
-/// Discovery trails the CRD by milliseconds, unless the server is in trouble.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// Discovery trails the CRD by milliseconds, unless the server is unhealthy.
+const MIN_PAUSE: Duration = Duration::from_millis(50);
+const MAX_PAUSE: Duration = Duration::from_secs(2);
 
 pub const RULE: Rule = Rule {
-    related: |_, definition, _| match Condition::find_true(definition.status(), "Established") {
+    related: |_, crd, _| match Condition::find_true(crd.status(), "Established") {
         Some(_) => vec![(DISCOVERY, Filter::all())],
         None => Vec::new(),
     },
@@ -33,14 +33,15 @@ fn judge(cx: &Context<'_>) -> Verdict {
     if Condition::find_true(status, "Established").is_none() {
         return Verdict::progressing("it is not established yet");
     }
-    let is_missing =
-        |it: &Resource| cx.related(&DISCOVERY).is_some_and(|served| served.get(None, &it.discovery_name()).is_none());
+    let is_missing = |version: &Resource| {
+        cx.related(&DISCOVERY).is_some_and(|served| served.get(None, &version.discovery_name()).is_none())
+    };
     if let Some(missing) = Resource::defined_by(cx.object().json()).into_iter().find(is_missing) {
-        let pause = (cx.now.moment.0.saturating_sub(cx.live.at.0) / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        let pause = (cx.now.moment.0.saturating_sub(cx.live.at.0) / 2).clamp(MIN_PAUSE, MAX_PAUSE);
         return Verdict::progressing(format!("discovery does not list {} yet", missing.api_version()))
             .until(cx.now.moment + pause);
     }
-    uncallable(cx).unwrap_or_else(|| Verdict::ready("it is established"))
+    why_unreachable(cx).unwrap_or_else(|| Verdict::ready("it is established"))
 }
 
 #[cfg(test)]
@@ -60,7 +61,7 @@ mod tests {
         let established = || with(true_condition("Established", ""));
         let injected =
             || established().set("/metadata/annotations", json!({"service.beta.openshift.io/inject-cabundle": "true"}));
-        for (definition, expected) in [
+        for (crd, expected) in [
             (established(), "ready: it is established"),
             (with(false_condition("Established", "")), "progressing: it is not established yet"),
             (
@@ -78,7 +79,7 @@ mod tests {
             ),
         ] {
             let served = namespaced("example.com", "v1", "Note", "notes").to_discovery_entry();
-            Scene::of(DEFINITIONS, definition).with(DISCOVERY, [served]).gives(expected);
+            Scene::of(DEFINITIONS, crd).with(DISCOVERY, [served]).gives(expected);
         }
     }
 }

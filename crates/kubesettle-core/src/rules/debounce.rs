@@ -1,4 +1,4 @@
-//! After a change of spec, an operator's first status often still describes the release before.
+//! After a change of spec, an operator's first status often still describes the previous release.
 //!
 //! So a success or a failure counts only once it has held for a moment.
 
@@ -9,21 +9,23 @@ use super::{Context, History, Verdict};
 use crate::model::time::{Moment, ROUNDING};
 use crate::{State, WarningName};
 
+/// How long a verdict must hold.
 const HOLD: Duration = Duration::from_secs(2);
 
 /// A success or a failure that has held without a break.
 #[derive(Clone, Copy, Debug)]
-pub struct Steady {
+pub struct Debounce {
     is_success: bool,
-    /// `None` where writing the status moves it.
+    /// `None` where writing the status moves the generation.
     generation: Option<u64>,
     counts_from: Moment,
 }
 
 /// Whether the spec was changed by our write, since then, or shortly before the wait.
 pub fn follows_a_change(cx: &Context<'_>) -> bool {
-    let (live, pin) = (cx.object(), cx.pin);
-    let is_new = pin.write.as_ref().is_some_and(|write| write.created) || live.generation() <= Some(1);
+    let live = cx.object();
+    let pin = cx.pin;
+    let is_new = cx.was_created_by_our_write() || live.generation() <= Some(1);
     let since_pin = cx.now.moment.0.saturating_sub(pin.moment.0);
     let is_recent = |written_at| cx.when_surely_past(written_at, UNDATED_GRACE + since_pin) > Some(cx.now.moment);
     pin.may_have_changed_the_spec()
@@ -33,28 +35,28 @@ pub fn follows_a_change(cx: &Context<'_>) -> bool {
 
 /// Puts off a custom resource's success or failure until it has held.
 pub fn once_steady(verdict: Verdict, history: &mut History, cx: &Context<'_>) -> Verdict {
-    let is_first_look = !history.was_judged;
+    let is_first_check = !history.was_judged;
     history.was_judged = true;
-    let last = history.steady.take();
+    let last = history.debounce.take();
     if !must_hold(&verdict, cx) {
         return verdict;
     }
     let authorship = cx.object().authorship();
-    let generation = cx.object().generation().filter(|_| !authorship.status_moves_generation);
+    let generation = if authorship.status_moves_generation { None } else { cx.object().generation() };
     let mut counts_from = cx.now.moment + HOLD;
-    if let Some(last) = last.filter(|last| (last.is_success, last.generation) == (verdict.settled, generation)) {
+    if let Some(last) = last.filter(|last| last.is_success == verdict.settled && last.generation == generation) {
         counts_from = last.counts_from;
-    } else if is_first_look && !cx.pin.may_have_changed_the_spec() {
+    } else if is_first_check && !cx.pin.may_have_changed_the_spec() {
         let written_at = authorship.status_written_at.max(authorship.spec_written_at);
         let by_age = written_at.and_then(|time| cx.when_surely_past(time, HOLD + ROUNDING));
         counts_from = by_age.map_or(counts_from, |by_age| by_age.min(counts_from));
     }
-    history.steady = Some(Steady { is_success: verdict.settled, generation, counts_from });
+    history.debounce = Some(Debounce { is_success: verdict.settled, generation, counts_from });
     if counts_from <= cx.now.moment {
         return verdict;
     }
     let message = format!("{}; that must hold for {HOLD:?}, as it may be about its spec before", verdict.message);
-    Verdict::progressing(message).until(counts_from).in_place_of(&verdict)
+    Verdict::progressing(message).until(counts_from).with_grounds_of(&verdict)
 }
 
 fn must_hold(verdict: &Verdict, cx: &Context<'_>) -> bool {

@@ -1,0 +1,68 @@
+//! The other targets whose verdicts a rule reads, such as the workloads behind a Service.
+
+use std::sync::Arc;
+
+use super::Verdict;
+use super::rulebook::LinkedObjects;
+use crate::model::labels::Selector;
+use crate::model::object::Object;
+use crate::model::reference::Link;
+use crate::model::store::Seen;
+use crate::model::time::Moment;
+use crate::status::with_reason;
+use crate::{ObjectRef, State};
+
+/// Which other targets a verdict depends on.
+pub enum Reliance {
+    /// The targets in the same namespace whose pods have these labels.
+    Pods(Selector),
+    /// All targets that run pods, since any of them may be the object's controller.
+    AnyWorkload,
+    /// These Services, as far as they are among the targets.
+    Services(Vec<Link>),
+    /// This workload, whether or not it is among the targets.
+    Workload(Link),
+    /// What a rule of the catalogue reads beside its own object.
+    Dependencies(LinkedObjects),
+}
+
+/// The present state of a target that another one depends on.
+#[derive(Clone)]
+pub struct Backend {
+    pub object: ObjectRef,
+    /// `None` while it cannot be judged.
+    pub verdict: Option<Verdict>,
+    /// Why we may not read it, if we may not.
+    pub refusal: Option<String>,
+    pub live: Option<Arc<Object>>,
+    /// The version that our write replaced, and when it did.
+    pub replaced: Option<Seen>,
+    /// Whether the user did not name it. It then has no report, so its failure and warnings become the dependent's.
+    pub is_aside: bool,
+    /// Whether an annotation says not to wait for it.
+    pub is_skipped: bool,
+    pub is_rolling_out: bool,
+    /// When it settled, unless it already had at the first check.
+    pub settled_at: Option<Moment>,
+    pub draining_since: Option<Moment>,
+}
+
+impl Backend {
+    pub fn is_settled(&self) -> bool {
+        self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
+    }
+
+    /// The verdict on a target that waits for this one, whether or not this one has failed.
+    pub fn waiting_verdict(&self) -> Verdict {
+        let reason = self.verdict.as_ref().map_or("", |verdict| &verdict.message);
+        Verdict::progressing(with_reason(format!("waiting for {}", self.object), reason))
+    }
+
+    /// The verdict on a target that waits for this one, and fails if this one has.
+    pub fn waiting_or_failed_verdict(&self) -> Verdict {
+        match &self.verdict {
+            Some(own) if own.state == State::Failed => Verdict::failed(format!("{}: {}", self.object, own.message)),
+            _ => self.waiting_verdict(),
+        }
+    }
+}
