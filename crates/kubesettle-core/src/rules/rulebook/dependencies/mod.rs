@@ -43,10 +43,8 @@ impl LinkedObject {
         let Link { group, kind, namespace, name } = &self.link;
         let is_linked = |dependency: &&Backend| {
             let object = &dependency.object;
-            group_of(&object.api_version) == group
-                && object.kind == *kind
-                && object.namespace.as_ref() == Some(namespace)
-                && object.name == *name
+            (group_of(&object.api_version), &object.kind) == (group, kind)
+                && (object.namespace.as_ref(), &object.name) == (Some(namespace), name)
         };
         let Some(dependency) = cx.backends.iter().filter(is_linked).min_by_key(|dependency| dependency.is_aside) else {
             return Found::Unreadable("it is not among the targets".to_owned());
