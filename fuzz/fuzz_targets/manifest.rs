@@ -1,4 +1,4 @@
-//! Manifests in YAML and JSON. A fault must name a line that the input has.
+//! Manifests in YAML and JSON. An error must name a line that the input has.
 
 #![no_main]
 

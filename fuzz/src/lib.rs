@@ -27,8 +27,8 @@ pub fn file(name: &str, content: impl AsRef<[u8]>) -> PathBuf {
 
 /// Whether this content could name a file outside that folder. A NUL is part of UTF-16, which would hide one.
 pub fn may_leave_the_folder(content: &[u8]) -> bool {
-    let is_suspect = |pair: &[u8]| pair == b".." || pair[1] == b'/' && !pair[0].is_ascii_alphanumeric();
-    content.windows(2).any(is_suspect) || content.iter().any(|byte| b"\\\0!".contains(byte))
+    let may_escape = |pair: &[u8]| pair == b".." || pair[1] == b'/' && !pair[0].is_ascii_alphanumeric();
+    content.windows(2).any(may_escape) || content.iter().any(|byte| b"\\\0!".contains(byte))
 }
 
 /// Judges the objects as `status --local` does.

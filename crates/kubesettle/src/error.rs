@@ -2,11 +2,15 @@
 
 use crate::{InputError, Outcome, Report};
 
-/// Why a command did not succeed. It displays as one line, and its [report](Self::report) has the whole diagnosis.
+/// Why a command did not succeed.
+///
+/// [`Input`](Self::Input) and [`Connect`](Self::Connect) mean that the command never began. Every other variant has the
+/// command's [`Report`], which says what was written and why each object has not settled. The error itself displays as
+/// one line.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The input is faulty. Nothing was written.
+    /// The input is invalid. Nothing was written.
     #[error(transparent)]
     Input(#[from] InputError),
     /// No usable cluster is configured.
@@ -27,14 +31,17 @@ pub enum Error {
 }
 
 impl Error {
-    /// What was written, and where each object stood. `None` if the command never began.
+    /// The report of what was written, and of each object's last state. `None` if the command never began.
     pub fn report(&self) -> Option<&Report> {
         match self {
             Self::Input(_) | Self::Connect(_) => None,
-            Self::Failed(it) | Self::TimedOut(it) | Self::Unreachable(it) | Self::Interrupted(it) => Some(it),
+            Self::Failed(report) | Self::TimedOut(report) | Self::Unreachable(report) | Self::Interrupted(report) => {
+                Some(report)
+            }
         }
     }
 
+    /// The error for a report whose outcome is not a success.
     pub(crate) fn of(report: Report) -> Self {
         let variant = match report.outcome {
             Outcome::TimedOut => Self::TimedOut,
@@ -46,7 +53,9 @@ impl Error {
     }
 }
 
-/// No usable cluster is configured: there is no kubeconfig, or it is faulty.
+/// No usable cluster is configured: there is no kubeconfig, or it is invalid.
+///
+/// It displays the cause and the file or setting that has it, and never a credential.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ConnectError(pub(crate) String);

@@ -7,7 +7,7 @@ use tokio::sync::watch;
 pub struct Interrupt(watch::Sender<bool>);
 
 impl Interrupt {
-    /// This cannot be taken back, and also ends a command that begins later.
+    /// Ends the commands. This cannot be undone, so it also ends a command that begins later.
     pub fn trigger(&self) {
         self.0.send_replace(true);
     }

@@ -1,4 +1,4 @@
-//! What a caller can choose. Each set of options starts from `default()` or `new`, and its fields are then set.
+//! The options of the commands. Each set of options starts from `default()` or `new`, and its fields are then set.
 
 use std::net::IpAddr;
 use std::num::NonZeroU16;
@@ -10,9 +10,12 @@ use kubesettle_core::internal::spec::Goal;
 
 use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, SwapStrategy};
 
-const RESTORE_LIMIT: Duration = Duration::from_secs(300);
+const DEFAULT_RESTORE_LIMIT: Duration = Duration::from_secs(300);
 
-/// How to wait.
+/// The options of [`Cluster::wait`](crate::Cluster::wait). The options of every other command have them as `wait`.
+///
+/// By default, a command waits for up to 10 minutes, until each object is settled by its kind's rule. As with all the
+/// option types, start from `default()` or `new`, and then set the fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct WaitOptions {
@@ -40,7 +43,9 @@ impl WaitOptions {
     }
 }
 
-/// How to write.
+/// The options of [`Cluster::apply`](crate::Cluster::apply).
+///
+/// By default, it writes with server-side apply as the field manager `kubesettle`, and a conflict is a failure.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ApplyOptions {
@@ -50,11 +55,11 @@ pub struct ApplyOptions {
     pub dry_run: bool,
     /// The field manager to write as.
     pub field_manager: String,
-    /// Managers whose fields all become ours, as those of `kubectl apply` always do.
+    /// Field managers whose fields are all taken over, as the fields of `kubectl apply` always are.
     pub take_over: Vec<String>,
     /// Whether to take a field from any manager that it conflicts with.
     pub force_conflicts: bool,
-    /// Which of Helm's hooks to run. It is needed if any is for only one of the two events.
+    /// Which of Helm's hooks to run. It is needed if any hook is for only one of the two events.
     pub helm_event: Option<HelmEvent>,
     /// How many writes or dry runs may be under way at once. By default 16, and fewer while the server answers 429.
     pub concurrency: Option<NonZeroU16>,
@@ -84,15 +89,17 @@ impl Default for ApplyOptions {
     }
 }
 
-/// How to delete.
+/// The options of [`Cluster::delete`](crate::Cluster::delete).
+///
+/// By default, it waits until the objects are gone, and an object that is already gone is no failure.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct DeleteOptions {
     /// How to wait afterwards. With `criteria.must_exist`, an object that is already gone is a failure.
     pub wait: WaitOptions,
-    /// What becomes of each object's children.
+    /// What happens to each object's dependents.
     pub cascade: Cascade,
-    /// In place of each object's own. With 0, a pod is removed before its containers have stopped.
+    /// The grace period, in place of each object's own. With 0, a pod is removed before its containers have stopped.
     pub grace_period_seconds: Option<u64>,
     /// Whether the server should only check the deletions. Nothing is then waited for.
     pub dry_run: bool,
@@ -100,35 +107,35 @@ pub struct DeleteOptions {
     pub read_only: bool,
     /// Whether to end once the deletions are accepted.
     pub no_wait: bool,
-    /// Whether a CRD may take along instances that are not among the objects, and a namespace something that is marked
-    /// to be kept. Otherwise such a delete fails before it has deleted anything.
+    /// Whether to delete a CRD that has instances outside the objects, or a namespace that holds something marked to be
+    /// kept. Otherwise such a delete fails before it has deleted anything.
     pub with_contents: bool,
     /// How many deletions may be under way at once. By default 16, and fewer while the server answers 429.
     pub concurrency: Option<NonZeroU16>,
 }
 
-/// How to scale.
+/// The options of [`Cluster::scale`](crate::Cluster::scale).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ScaleOptions {
     /// How to wait afterwards.
     pub wait: WaitOptions,
-    /// The number to set.
+    /// The number of replicas to set.
     pub replicas: u32,
-    /// The number that each object must have now.
+    /// A precondition: the number of replicas that each object must have now.
     pub current_replicas: Option<u32>,
-    /// The `resourceVersion` that the object must have now.
+    /// A precondition: the `resourceVersion` that the object must have now.
     pub resource_version: Option<String>,
 }
 
 impl ScaleOptions {
-    /// To this many replicas, whatever there are now.
+    /// Options to scale to this many replicas, with no precondition.
     pub fn new(replicas: u32) -> Self {
         Self { wait: WaitOptions::default(), replicas, current_replicas: None, resource_version: None }
     }
 }
 
-/// How to swap.
+/// The options of [`Cluster::swap`](crate::Cluster::swap), which moves the replicas of one workload to another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SwapOptions {
@@ -136,47 +143,48 @@ pub struct SwapOptions {
     pub wait: WaitOptions,
     /// How the replicas move.
     pub strategy: SwapStrategy,
-    /// How many the new workload is to end with. By default, what the old one had when the swap first began.
+    /// How many replicas the new workload is to end with. By default, what the old one had when the swap first began.
     pub replicas: Option<u32>,
-    /// Whether to go ahead although an autoscaler manages a workload, a scale-down would delete its volumes, or its pods
-    /// cannot be seen.
+    /// Whether to go ahead although an autoscaler manages a workload, a scale-down would delete its volumes, or its
+    /// pods cannot be seen.
     pub force: bool,
-    /// The time for restoring the old workload after a failure, which is 5 minutes by default. `None` leaves it as it is.
+    /// The time for restoring the old workload after a failure, which is 5 minutes by default. `None` leaves it as it
+    /// is.
     pub restore_within: Option<Duration>,
 }
 
 impl SwapOptions {
-    /// With this strategy.
+    /// Options for this strategy, with the defaults for the rest.
     pub fn new(strategy: SwapStrategy) -> Self {
         Self {
             wait: WaitOptions::default(),
             strategy,
             replicas: None,
             force: false,
-            restore_within: Some(RESTORE_LIMIT),
+            restore_within: Some(DEFAULT_RESTORE_LIMIT),
         }
     }
 }
 
-/// How to run a plan.
+/// The options of [`Cluster::run_plan`](crate::Cluster::run_plan), which runs a [`Plan`](crate::Plan).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct PlanOptions {
-    /// How its steps write and wait. The timeout is for the whole plan, but for its `onFailure` steps.
+    /// How its steps write and wait. The timeout is for the whole plan, except its `onFailure` steps.
     pub apply: ApplyOptions,
-    /// Names and values. A secret parameter cannot be among them.
+    /// The names and values of parameters. A secret parameter cannot be among them.
     pub parameters: Vec<(String, String)>,
-    /// Names, and the files that hold their values.
+    /// The names of parameters, and the files that hold their values.
     pub parameter_files: Vec<(String, PathBuf)>,
     /// Whether a parameter that is not given goes back to its default, in place of keeping its value from the last run.
     pub reset_parameters: bool,
-    /// Whether every step runs anew, as if the plan had never run.
+    /// Whether every step runs again, as if the plan had never run.
     pub restart: bool,
-    /// Where its ConfigMap and Lease are, if not in the namespace of its objects.
+    /// The namespace of the plan's ConfigMap and Lease, if it is not the namespace of its objects.
     pub state_namespace: Option<String>,
 }
 
-/// How to forward ports.
+/// The options of [`Cluster::port_forward`](crate::Cluster::port_forward), which forwards local ports to ready pods.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ForwardOptions {
@@ -184,11 +192,11 @@ pub struct ForwardOptions {
     pub wait: WaitOptions,
     /// The addresses to listen on. With none, it listens on loopback.
     pub addresses: Vec<IpAddr>,
-    /// Ends it once what the clients have sent has been passed on. The interrupt in `wait` ends it at once.
+    /// Ends the forwarding once what the clients have sent has been passed on. The interrupt in `wait` ends it at once.
     pub finish: Interrupt,
 }
 
-/// Where and how to record a command.
+/// Where and how to record a command. It goes in [`WaitOptions::record`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RecordOptions {
@@ -199,7 +207,7 @@ pub struct RecordOptions {
 }
 
 impl RecordOptions {
-    /// Into this file, without details.
+    /// Options to record into this file, without details.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), keep_details: false }
     }

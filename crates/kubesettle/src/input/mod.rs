@@ -1,4 +1,4 @@
-//! What the user gives us, read and checked with no cluster: manifests, plans, rules and the names of targets.
+//! Reads and checks what the user gives, with no cluster: manifests, plans, rules and the names of targets.
 
 pub mod manifest;
 pub mod plan;

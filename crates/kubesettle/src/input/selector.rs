@@ -4,8 +4,8 @@ use kubesettle_core::internal::model::Selector;
 
 use crate::InputError;
 
-/// Escaped, it still fits in the address of a request.
-const LONGEST_SELECTOR: usize = 16 << 10;
+/// A selector of this length still fits in the URL of a request once it is escaped.
+const MAX_SELECTOR_BYTES: usize = 16 << 10;
 
 /// An empty text selects everything.
 pub fn parse_labels(text: &str) -> Result<Selector, InputError> {
@@ -13,8 +13,8 @@ pub fn parse_labels(text: &str) -> Result<Selector, InputError> {
 }
 
 pub fn short_enough(selector: &str) -> Result<&str, InputError> {
-    if selector.len() > LONGEST_SELECTOR {
-        return Err(InputError::new(format!("the selector is longer than {LONGEST_SELECTOR} bytes")));
+    if selector.len() > MAX_SELECTOR_BYTES {
+        return Err(InputError::new(format!("the selector is longer than {MAX_SELECTOR_BYTES} bytes")));
     }
     Ok(selector)
 }

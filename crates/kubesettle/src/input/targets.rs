@@ -7,17 +7,20 @@ use serde::Serialize;
 
 use crate::{InputError, Manifests};
 
-/// The objects of a command. Each of the types in it converts into it.
+/// The objects that a command such as [`Cluster::wait`](crate::Cluster::wait) is about.
+///
+/// It is seldom built by hand: [`Manifests`], an [`ObjectName`] or a `Vec` of them, a [`Selection`] and [`Written`] all
+/// convert into it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Targets {
     /// The objects that these manifests name, once they have the manifests' images.
     Manifests(Manifests),
-    /// These, with whatever spec they have or come to have.
+    /// The objects with these names, whatever spec they have now or get later.
     Named(Vec<ObjectName>),
-    /// Whatever matches.
+    /// The objects that match a selection.
     Selected(Selection),
-    /// What the caller has just written.
+    /// The objects that the caller has just written.
     Written(Written),
 }
 
@@ -29,9 +32,12 @@ impl Targets {
         }
     }
 
-    /// One for each manifest that is left out.
+    /// A note for each manifest that is left out.
     pub(crate) fn notes(&self) -> Result<Vec<String>, InputError> {
-        Ok(self.manifests().map(Manifests::to_find).transpose()?.map(|picked| picked.notes).unwrap_or_default())
+        match self.manifests() {
+            Some(manifests) => Ok(manifests.to_find()?.notes),
+            None => Ok(Vec::new()),
+        }
     }
 }
 
@@ -69,7 +75,7 @@ impl From<Written> for Targets {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ObjectName {
-    /// In any of kubectl's spellings, such as `deploy`, `Deployment` or `deployments.apps`.
+    /// Its kind, in any of kubectl's spellings, such as `deploy`, `Deployment` or `deployments.apps`.
     pub kind: String,
     /// Its `metadata.name`.
     pub name: String,
@@ -97,15 +103,23 @@ impl fmt::Display for ObjectName {
     }
 }
 
-/// Objects that are chosen by what they are, and not by their names.
+/// Objects that are chosen by kind, labels and fields, as with `kubectl get KIND -l LABELS`.
+///
+/// The selectors are checked when a command uses them, which then fails with [`Error::Input`](crate::Error::Input) if
+/// one is invalid.
+///
+/// ```no_run
+/// let mut selection = kubesettle::Selection::new(["deploy", "sts"], "app=shop,tier!=cache");
+/// selection.all_namespaces = true;
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Selection {
     /// Their kinds, in any of kubectl's spellings. A category such as `all` stands for several.
     pub kinds: Vec<String>,
-    /// In the syntax of `kubectl -l`. Empty for any labels.
+    /// A label selector, in the syntax of `kubectl -l`. Empty for any labels.
     pub labels: String,
-    /// In the syntax of `kubectl --field-selector`. Empty for any fields.
+    /// A field selector, in the syntax of `kubectl --field-selector`. Empty for any fields.
     pub fields: String,
     /// Whether to look in every namespace.
     pub all_namespaces: bool,
@@ -128,16 +142,25 @@ pub struct Written(pub(crate) Manifests);
 
 impl Written {
     /// Takes the whole object that a create, replace or patch returned.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a valid object, or lacks the `name`, `uid` or `resourceVersion` that the server sets.
     pub fn new(reply: &impl Serialize) -> Result<Self, InputError> {
         Self(Manifests::default()).and(reply)
     }
 
     /// Adds the reply to the write of another object. They must then all be settled at one moment.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
     pub fn and(mut self, reply: &impl Serialize) -> Result<Self, InputError> {
         self.0.add_object(reply)?;
         self.0.include_hooks();
         let last = self.0.objects()?.last();
-        let lacks = |field: &&str| last.is_none_or(|it| it.body["metadata"][*field].as_str().is_none_or(str::is_empty));
+        let lacks =
+            |field: &&str| last.is_none_or(|object| object.body["metadata"][*field].as_str().is_none_or(str::is_empty));
         match ["name", "uid", "resourceVersion"].into_iter().find(lacks) {
             Some(field) => Err(InputError::new(format!(
                 "the object has no metadata.{field}; give what the server returned, and not what was sent"

@@ -6,19 +6,35 @@ use percent_encoding::percent_decode_str;
 
 use crate::util::redact::{has_unescaped_login, hide_tokens_in_path, looks_like_content};
 
-/// An error does not quote the text, as there is no telling which part of it is secret.
-pub fn parse(text: &str) -> Result<Uri, &'static str> {
+/// What is wrong with a URL. Each text continues a sentence whose subject is the URL.
+///
+/// None quotes the URL, as there is no telling which part of it is secret.
+#[derive(Debug, thiserror::Error)]
+pub enum AddressError {
+    #[error("has an @ after its host; in a password, write / as %2F, ? as %3F and # as %23")]
+    UnescapedLogin,
+    #[error("is no URL")]
+    Malformed,
+    #[error("seems to be a token or a file's content, and is no URL")]
+    LooksLikeContent,
+    #[error("has a port that is no number up to 65535")]
+    InvalidPort,
+    #[error("does not begin with {expected}")]
+    WrongScheme { expected: &'static str },
+}
+
+pub fn parse(text: &str) -> Result<Uri, AddressError> {
     if has_unescaped_login(text) {
-        return Err("has an @ after its host; in a password, write / as %2F, ? as %3F and # as %23");
+        return Err(AddressError::UnescapedLogin);
     }
-    let url: Uri = text.parse().map_err(|_| "is no URL")?;
+    let url: Uri = text.parse().map_err(|_| AddressError::Malformed)?;
     if looks_like_content(url.host().unwrap_or_default()) {
-        return Err("seems to be a token or a file's content, and is no URL");
+        return Err(AddressError::LooksLikeContent);
     }
     // `Uri` takes any text for a port, such as the password of a URL that lacks its host.
     let port = host_and_port(&url).strip_prefix(url.host().unwrap_or_default()).unwrap_or_default();
     if !matches!(port, "" | ":") && url.port_u16().is_none() {
-        return Err("has a port that is no number up to 65535");
+        return Err(AddressError::InvalidPort);
     }
     Ok(url)
 }
@@ -27,8 +43,8 @@ pub fn host_and_port(url: &Uri) -> &str {
     url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
 }
 
-/// Without its login, its query and any token in its path.
-pub fn shown(url: &Uri) -> String {
+/// The URL for a message: without its login, its query and any token in its path.
+pub fn redacted(url: &Uri) -> String {
     let path = hide_tokens_in_path(url.path().trim_end_matches('/'));
     format!("{}://{}{path}", url.scheme_str().unwrap_or_default(), host_and_port(url))
 }
@@ -47,6 +63,7 @@ pub fn basic_authorization(url: &Uri) -> Option<HeaderValue> {
     basic(&user, &password)
 }
 
+/// The header value for basic authentication.
 pub fn basic(user: &str, password: &str) -> Option<HeaderValue> {
     let encoded = BASE64_STANDARD.encode(format!("{user}:{password}"));
     let mut value = HeaderValue::try_from(format!("Basic {encoded}")).ok()?;

@@ -21,40 +21,44 @@ use tracing::debug;
 
 use super::{address, root_cause, tls};
 
-/// For the server, or a proxy on its behalf, to accept the connection.
+/// The time for the server, or a proxy on its behalf, to accept the connection.
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
-/// For that and the TLS handshake, to which kubectl gives 10 s.
+/// The time for the connection and the TLS handshake, to which kubectl gives 10 s.
 pub const HANDSHAKE_LIMIT: Duration = Duration::from_secs(15);
+
+#[derive(Debug, thiserror::Error)]
+#[error("no connection came about in {CONNECT_LIMIT:?}")]
+struct ConnectTimeout;
 
 /// The server has accepted the connection, and has not finished the handshake.
 #[derive(Debug, thiserror::Error)]
 #[error("the TLS handshake has not finished")]
 pub struct SlowHandshake;
 
-/// To the server or to a proxy. Only one to a proxy can have TLS of its own.
+/// A socket to the server or to a proxy. Only a socket to a proxy can have TLS of its own.
 type Socket = MaybeHttpsStream<TokioIo<TcpStream>>;
 pub type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<Socket>, BoxError>;
-pub type Dialler = Arc<dyn Fn(Offer) -> Connector + Send + Sync>;
+/// Makes a connector that offers the given versions of HTTP.
+pub type Dialer = Arc<dyn Fn(HttpVersions) -> Connector + Send + Sync>;
 
 /// The versions of HTTP that the server may choose from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Offer {
+pub enum HttpVersions {
     Http1,
     Both,
 }
 
-pub fn dialler(config: &Config) -> Result<Dialler, BoxError> {
+pub fn dialer(config: &Config) -> Result<Dialer, BoxError> {
     let tls = tls::client_config(config)?;
     let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose()?;
     let route = route(config, connector_builder(&tls, server_name.as_ref()));
-    let route = Timeout::new(route, CONNECT_LIMIT).map_err(|error: BoxError| {
-        if error.is::<Elapsed>() { format!("no connection came about in {CONNECT_LIMIT:?}").into() } else { error }
-    });
-    Ok(Arc::new(move |offer| {
+    let route = Timeout::new(route, CONNECT_LIMIT)
+        .map_err(|error: BoxError| if error.is::<Elapsed>() { ConnectTimeout.into() } else { error });
+    Ok(Arc::new(move |versions| {
         let builder = connector_builder(&tls, server_name.as_ref());
-        let secure = match offer {
-            Offer::Http1 => builder.enable_http1().wrap_connector(route.clone()),
-            Offer::Both => builder.enable_all_versions().wrap_connector(route.clone()),
+        let secure = match versions {
+            HttpVersions::Http1 => builder.enable_http1().wrap_connector(route.clone()),
+            HttpVersions::Both => builder.enable_all_versions().wrap_connector(route.clone()),
         };
         let explain = |error: BoxError| if error.is::<Elapsed>() { SlowHandshake.into() } else { error };
         let connector = Connector::new(Timeout::new(secure, HANDSHAKE_LIMIT).map_err(explain));
@@ -82,6 +86,8 @@ async fn connect_and_log(connector: Connector, url: Uri) -> Result<MaybeHttpsStr
     result
 }
 
+/// Opens the socket, directly or through the proxy.
+///
 /// As in kubectl, a proxy that has TLS is verified with the server's settings, which `for_proxy` has.
 fn route(
     config: &Config,

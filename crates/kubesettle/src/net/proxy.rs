@@ -6,23 +6,31 @@ use std::net::IpAddr;
 use http::Uri;
 use ipnet::IpNet;
 
-use super::address;
+use super::address::{self, AddressError};
 
+#[derive(Debug, thiserror::Error)]
+#[error("the proxy in {variable} {reason}")]
+pub struct ProxyError {
+    variable: &'static str,
+    reason: AddressError,
+}
+
+/// The values of the environment variables that choose a proxy.
 #[derive(Clone, Default)]
-pub struct Variables {
+pub struct ProxyVariables {
     https: String,
     http: String,
-    exceptions: String,
+    no_proxy: String,
     covers_loopback: bool,
 }
 
-impl Variables {
-    /// As Go's programs read them, such as kubectl and Zarf.
+impl ProxyVariables {
+    /// The variables as Go's programs read them, such as kubectl and Zarf.
     pub fn of_this_process() -> Self {
         Self {
             https: first_set(&["HTTPS_PROXY", "https_proxy"]),
             http: first_set(&["HTTP_PROXY", "http_proxy"]),
-            exceptions: first_set(&["NO_PROXY", "no_proxy"]),
+            no_proxy: first_set(&["NO_PROXY", "no_proxy"]),
             covers_loopback: false,
         }
     }
@@ -33,7 +41,7 @@ impl Variables {
             https: first_set(&["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"]),
             http: first_set(&["http_proxy", "all_proxy", "ALL_PROXY"]),
             // To curl, `.corp.test` also covers `corp.test`.
-            exceptions: first_set(&["no_proxy", "NO_PROXY"])
+            no_proxy: first_set(&["no_proxy", "NO_PROXY"])
                 .split(',')
                 .map(|entry| entry.trim().trim_start_matches('.'))
                 .collect::<Vec<_>>()
@@ -42,18 +50,20 @@ impl Variables {
         }
     }
 
-    pub fn choose(&self, server: &Uri) -> Result<Option<Uri>, String> {
-        let (variable, proxy, usual_port) = match server.scheme_str() {
+    /// The proxy for this server, if it needs one.
+    pub fn choose(&self, server: &Uri) -> Result<Option<Uri>, ProxyError> {
+        let (variable, proxy, default_port) = match server.scheme_str() {
             Some("http") => ("HTTP_PROXY", &self.http, 80),
             _ => ("HTTPS_PROXY", &self.https, 443),
         };
-        let (host, port) = (host_of(server), server.port_u16().unwrap_or(usual_port));
-        let mut exceptions = self.exceptions.split(',').map(|entry| entry.trim().to_lowercase());
+        let host = host_of(server);
+        let port = server.port_u16().unwrap_or(default_port);
+        let mut no_proxy = self.no_proxy.split(',').map(|entry| entry.trim().to_lowercase());
         let is_local = is_loopback(server) && !self.covers_loopback;
-        if proxy.is_empty() || is_local || exceptions.any(|entry| excludes(&entry, &host, port)) {
+        if proxy.is_empty() || is_local || no_proxy.any(|entry| excludes(&entry, &host, port)) {
             return Ok(None);
         }
-        parse(proxy).map(Some).map_err(|fault| format!("the proxy in {variable} {fault}"))
+        parse(proxy).map(Some).map_err(|reason| ProxyError { variable, reason })
     }
 }
 
@@ -70,15 +80,16 @@ pub fn is_loopback(server: &Uri) -> bool {
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
-/// Whether one entry of `NO_PROXY` covers this host. One that makes no sense covers none.
+/// Whether one entry of `NO_PROXY` covers this host. A malformed entry covers no host.
 fn excludes(entry: &str, host: &str, port: u16) -> bool {
     let ip = host.parse::<IpAddr>().ok();
     if let Ok(network) = entry.parse::<IpNet>() {
         return ip.is_some_and(|ip| network.contains(&ip));
     }
-    let (name, only_port) = match entry.rsplit_once(':').filter(|_| entry.parse::<IpAddr>().is_err()) {
-        Some((name, port)) => (name.trim_matches(['[', ']']), Some(port)),
-        None => (entry, None),
+    let (name, only_port) = match entry.rsplit_once(':') {
+        // The colons of a bare IPv6 address do not begin a port.
+        Some((name, port)) if entry.parse::<IpAddr>().is_err() => (name.trim_matches(['[', ']']), Some(port)),
+        _ => (entry, None),
     };
     let domain = name.strip_prefix("*.").or(name.strip_prefix('.'));
     let is_match = match ip {
@@ -88,13 +99,13 @@ fn excludes(entry: &str, host: &str, port: u16) -> bool {
     entry == "*" || is_match && !name.is_empty() && only_port.is_none_or(|only| only.parse() == Ok(port))
 }
 
-/// An error does not quote the address, which can hold a password.
-pub fn parse(text: &str) -> Result<Uri, &'static str> {
+/// Parses a proxy's address, whose scheme is `http` unless it has one.
+pub fn parse(text: &str) -> Result<Uri, AddressError> {
     let url = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
     let url = address::parse(&url)?;
     match url.scheme_str() {
         Some("http" | "https" | "socks5" | "socks5h") => Ok(url),
-        _ => Err("does not begin with http://, https:// or socks5://"),
+        _ => Err(AddressError::WrongScheme { expected: "http://, https:// or socks5://" }),
     }
 }
 
@@ -102,11 +113,11 @@ pub fn parse(text: &str) -> Result<Uri, &'static str> {
 mod tests {
     use super::*;
 
-    fn chosen(server: &str, exceptions: &str) -> Option<String> {
-        let variables = Variables {
+    fn chosen(server: &str, no_proxy: &str) -> Option<String> {
+        let variables = ProxyVariables {
             https: "me:pw@secure.test:3128".into(),
             http: "http://plain.test".into(),
-            exceptions: exceptions.into(),
+            no_proxy: no_proxy.into(),
             covers_loopback: false,
         };
         variables.choose(&server.parse().unwrap()).unwrap().map(|proxy| address::host_and_port(&proxy).to_owned())
@@ -119,8 +130,8 @@ mod tests {
     }
 
     #[test]
-    fn table() {
-        for (host, exceptions, is_direct) in [
+    fn no_proxy_is_read_as_go_reads_it() {
+        for (host, no_proxy, is_direct) in [
             ("localhost:6443", "", true),
             ("127.0.0.2", "", true),
             ("[::1]", "", true),
@@ -140,7 +151,7 @@ mod tests {
             ("[2001:db8::7]:6443", "[2001:db8::7]:6443", true),
             ("[2001:db8::7]:6443", "2001:db8::/32", true),
         ] {
-            assert_eq!(chosen(&format!("https://{host}"), exceptions).is_none(), is_direct, "{host} {exceptions}");
+            assert_eq!(chosen(&format!("https://{host}"), no_proxy).is_none(), is_direct, "{host} {no_proxy}");
         }
     }
 }

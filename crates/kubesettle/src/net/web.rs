@@ -1,6 +1,5 @@
 //! Requests to web servers other than the cluster. They get neither its credentials nor its authorities.
 
-use std::error::Error;
 use std::fmt;
 use std::time::Instant;
 
@@ -17,25 +16,45 @@ use tower_http::follow_redirect::policy::{FilterCredentials, Limited, PolicyExt}
 use tracing::debug;
 use url::{Position, Url};
 
-use super::address;
-use super::dial::{Offer, dialler, is_socks};
-pub use super::proxy::Variables as ProxyVariables;
+use super::dial::{HttpVersions, dialer, is_socks};
+use super::proxy::ProxyVariables;
+use super::{USER_AGENT_VALUE, address};
 use crate::util::redact::{has_unescaped_login, hide_tokens_in_path};
 
-/// After this many, the last redirect is the answer.
+/// After this many redirects, the last redirect is the answer.
 const MAX_REDIRECTS: usize = 20;
 
 /// An `http` or `https` URL. It displays without its login, query and fragment, which can hold a password or a token.
+#[derive(Clone)]
 pub struct WebUrl(Url);
 
+/// It does not quote the URL, as there is no telling which part of that is secret.
+#[derive(Debug, thiserror::Error)]
+pub enum WebUrlError {
+    #[error(transparent)]
+    Malformed(#[from] url::ParseError),
+    #[error("it does not begin with http:// or https://")]
+    WrongScheme,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it redirects to a URL that is neither http nor https")]
+struct UnsupportedRedirect;
+
 impl WebUrl {
-    /// An error does not quote the text, as there is no telling which part of it is secret.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let url = Url::parse(text).map_err(|error| error.to_string())?;
+    pub fn parse(text: &str) -> Result<Self, WebUrlError> {
+        let url = Url::parse(text)?;
         if !matches!(url.scheme(), "http" | "https") {
-            return Err("it does not begin with http:// or https://".to_owned());
+            return Err(WebUrlError::WrongScheme);
         }
         Ok(Self(url))
+    }
+}
+
+/// Hides what `Display` hides.
+impl fmt::Debug for WebUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
@@ -93,7 +112,7 @@ fn request(method: Method, WebUrl(url): &WebUrl) -> http::request::Builder {
     Request::builder()
         .method(method)
         .uri(format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterQuery]))
-        .header(USER_AGENT, concat!("kubesettle/", env!("CARGO_PKG_VERSION")))
+        .header(USER_AGENT, USER_AGENT_VALUE)
         .header(ACCEPT, "*/*")
 }
 
@@ -116,12 +135,12 @@ async fn log_reply(
 async fn send(mut request: Request<Full<Bytes>>, client: WebClient) -> Result<Response<Incoming>, BoxError> {
     let url = request.uri().clone();
     if !matches!(url.scheme_str(), Some("http" | "https")) {
-        return Err("it redirects to a URL that is neither http nor https".into());
+        return Err(UnsupportedRedirect.into());
     }
     request.headers_mut().insert(HOST, address::host_and_port(&url).parse()?);
     let proxy = client.proxies.choose(&url)?;
     if let Some(proxy) = &proxy {
-        debug!(proxy = %address::shown(proxy), "using a proxy");
+        debug!(proxy = %address::redacted(proxy), "using a proxy");
     }
     let (server, tunnel) = match proxy {
         // A proxy takes a plain request whole. Many allow a tunnel only to port 443.
@@ -143,7 +162,7 @@ async fn send(mut request: Request<Full<Bytes>>, client: WebClient) -> Result<Re
         // Plain HTTP must also work on a system that has no certificates.
         config.root_cert = Some(Vec::new());
     }
-    let socket = dialler(&config)?(Offer::Http1).oneshot(server).await?;
+    let socket = dialer(&config)?(HttpVersions::Http1).oneshot(server).await?;
     let (mut sender, connection) = http1::handshake(socket).await?;
     // It ends once the response has been read or dropped.
     tokio::spawn(connection);
@@ -154,14 +173,6 @@ fn is_https(url: &Uri) -> bool {
     url.scheme_str() == Some("https")
 }
 
-/// The error with its causes, which say more than the error itself.
-pub fn explain(error: &(dyn Error + 'static)) -> String {
-    let mut causes: Vec<_> =
-        std::iter::successors(Some(error), |&error| error.source()).map(|it| it.to_string()).collect();
-    causes.dedup();
-    causes.join(": ")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -170,8 +181,9 @@ mod tests {
     fn a_url_is_shown_without_its_credentials() {
         let shown = |text| WebUrl::parse(text).map(|url| url.to_string());
         assert_eq!(shown("https://me:p@w@a.test:8/b@1/c.yaml?token=x#y").unwrap(), "https://a.test:8/b@1/c.yaml");
-        assert_eq!(shown("https://me:pass/word@a.test").unwrap_err(), "invalid port number");
+        assert_eq!(shown("https://me:pass/word@a.test").unwrap_err().to_string(), "invalid port number");
         assert_eq!(shown("https://me:12/34@a.test").unwrap(), "https://***");
         assert_eq!(shown("https://a.test/Zm9vYmFyMTIzNDU2Nzg5MGFiY2RlZmdo/b").unwrap(), "https://a.test/***/b");
+        assert_eq!(format!("{:?}", WebUrl::parse("https://me:pw@a.test/?token=x").unwrap()), "https://a.test/");
     }
 }

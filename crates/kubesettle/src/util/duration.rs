@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-/// Reads one such as `1m30s`. kube's parser would also take an empty text and any number of signs.
+/// Parses a duration such as `1m30s`. kube's parser would also take an empty text and any number of signs.
 pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let begins_well = text.starts_with(|first: char| first.is_ascii_digit() || first == '.');
-    let parsed = text.parse::<kube::core::Duration>().ok().filter(|_| begins_well);
-    parsed.map(Duration::from).ok_or("give a number with its unit, such as 90s, 5m or 1h30m")
+    let begins_with_number = text.starts_with(|first: char| first.is_ascii_digit() || first == '.');
+    match text.parse::<kube::core::Duration>() {
+        Ok(duration) if begins_with_number => Ok(duration.into()),
+        _ => Err("give a number with its unit, such as 90s, 5m or 1h30m"),
+    }
 }
 
 #[cfg(test)]
@@ -14,7 +16,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn durations_are_gos_without_signs() {
+    fn go_durations_are_accepted_without_a_sign() {
         for (text, milliseconds) in [("90s", 90_000), ("1h30m", 5_400_000), ("1.5s", 1500), ("250ms", 250), ("0", 0)] {
             assert_eq!(parse_duration(text), Ok(Duration::from_millis(milliseconds)), "{text}");
         }

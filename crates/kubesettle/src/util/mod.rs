@@ -1,7 +1,9 @@
-//! Small parts that know nothing of Kubernetes.
+//! Small helpers that depend on no other module.
 
+pub mod base64;
 pub mod digest;
 pub mod duration;
 pub mod lock;
 pub mod redact;
+pub mod runtime;
 pub mod spelling;

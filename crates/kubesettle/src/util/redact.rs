@@ -10,7 +10,9 @@ const MAX_RANDOM_RUN: usize = 31;
 pub fn looks_like_content(text: &str) -> bool {
     let text = text.trim();
     let is_yaml_or_json = text.contains(['\n', '\r']) || text.contains(": ") || text.contains("\":");
-    is_yaml_or_json || text.contains("-----BEGIN") || text.split(|it: char| !it.is_ascii_alphanumeric()).any(is_random)
+    is_yaml_or_json
+        || text.contains("-----BEGIN")
+        || text.split(|character: char| !character.is_ascii_alphanumeric()).any(is_random)
 }
 
 /// A hash in hexadecimal has only one case, and a name in camel case seldom has a digit.
@@ -19,7 +21,7 @@ fn is_random(run: &str) -> bool {
     run.len() > MAX_RANDOM_RUN && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit)
 }
 
-/// For a message, the name of a file that should hold credentials.
+/// The name of a file of credentials, in a form that is safe to show.
 pub fn credential_path(path: &Path) -> String {
     let name = path.to_string_lossy();
     if looks_like_content(&name) && !path.exists() {
@@ -72,7 +74,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn content_is_told_from_the_names_of_files() {
+    fn content_is_distinguished_from_file_names() {
         for content in [
             "apiVersion: v1\nkind: Config",
             "apiVersion: v1 kind: Config",

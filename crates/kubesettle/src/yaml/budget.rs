@@ -1,12 +1,13 @@
-//! What all the input of a command may take, so that no input can exhaust the memory.
+//! Limits on all the input of a command together, so that no input can exhaust the memory.
 
-use super::node::{Content, Fault, Node, check_depth};
+use super::node::check_depth;
+use super::{Content, LineError, Node};
 
 pub const MAX_INPUT_BYTES: usize = 128 << 20;
 const MAX_OBJECTS: usize = 50_000;
-/// Two bytes of text can be a value, and four a map, so the size of the text is no bound on this.
+/// Two bytes of text can be a value, and four a map, so the size of the text does not bound the memory.
 const MAX_PARSED_BYTES: usize = 2 << 30;
-/// A few lines of aliases of aliases could otherwise take all of the above.
+/// A few lines of aliases of aliases could otherwise take all of `MAX_PARSED_BYTES`.
 const MAX_COPIED_BYTES: usize = 256 << 20;
 const MAX_REREAD_BYTES: usize = 32 << 20;
 
@@ -26,43 +27,48 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn read(&mut self, bytes: usize) -> Result<(), Fault> {
-        check(spend(&mut self.input, bytes, MAX_INPUT_BYTES), 1, || {
-            format!("with this, the input has more than {} MiB", MAX_INPUT_BYTES >> 20)
-        })
+    pub fn count_input(&mut self, bytes: usize) -> Result<(), LineError> {
+        if spend(&mut self.input, bytes, MAX_INPUT_BYTES) {
+            return Ok(());
+        }
+        Err(LineError::new(1, format!("with this, the input has more than {} MiB", MAX_INPUT_BYTES >> 20)))
     }
 
-    pub fn count_object(&mut self, line: usize) -> Result<(), Fault> {
-        check(spend(&mut self.objects, 1, MAX_OBJECTS), line, || {
-            format!("with this, the input has more than {MAX_OBJECTS} objects")
-        })
+    pub fn count_object(&mut self, line: usize) -> Result<(), LineError> {
+        if spend(&mut self.objects, 1, MAX_OBJECTS) {
+            return Ok(());
+        }
+        Err(LineError::new(line, format!("with this, the input has more than {MAX_OBJECTS} objects")))
     }
 
-    /// Accounts for a node, without those inside it.
-    pub fn keep(&mut self, node: &Node) -> Result<(), Fault> {
-        check(spend(&mut self.parsed, own_size(node), MAX_PARSED_BYTES), node.line, || {
-            format!("the values of the input would take more than {} GiB of memory", MAX_PARSED_BYTES >> 30)
-        })
+    /// Counts a node, without the nodes inside it.
+    pub fn count_node(&mut self, node: &Node) -> Result<(), LineError> {
+        if spend(&mut self.parsed, own_size(node), MAX_PARSED_BYTES) {
+            return Ok(());
+        }
+        let message = format!("the values of the input would take more than {} GiB of memory", MAX_PARSED_BYTES >> 30);
+        Err(LineError::new(node.line, message))
     }
 
-    /// Accounts for a copy of `node` at this depth, before it is made.
-    pub fn copy(&mut self, node: &Node, depth: usize, line: usize) -> Result<(), Fault> {
+    /// Counts a copy of `node` at this depth, before it is made.
+    pub fn count_copy(&mut self, node: &Node, depth: usize, line: usize) -> Result<(), LineError> {
         check_depth(depth, line)?;
-        self.copy_bytes(own_size(node), line)?;
+        self.count_copied_bytes(own_size(node), line)?;
         match &node.content {
             Content::Scalar(_) => Ok(()),
-            Content::List(items) => items.iter().try_for_each(|item| self.copy(item, depth + 1, line)),
+            Content::List(items) => items.iter().try_for_each(|item| self.count_copy(item, depth + 1, line)),
             Content::Map(fields) => fields.iter().try_for_each(|(key, field)| {
-                self.copy_bytes(VALUE_BYTES + key.len(), line)?;
-                self.copy(field, depth + 1, line)
+                self.count_copied_bytes(VALUE_BYTES + key.len(), line)?;
+                self.count_copy(field, depth + 1, line)
             }),
         }
     }
 
-    pub fn copy_bytes(&mut self, bytes: usize, line: usize) -> Result<(), Fault> {
-        check(spend(&mut self.copied, bytes, MAX_COPIED_BYTES), line, || {
-            format!("aliases or parameters expand to more than {} MiB", MAX_COPIED_BYTES >> 20)
-        })
+    pub fn count_copied_bytes(&mut self, bytes: usize, line: usize) -> Result<(), LineError> {
+        if spend(&mut self.copied, bytes, MAX_COPIED_BYTES) {
+            return Ok(());
+        }
+        Err(LineError::new(line, format!("aliases or parameters expand to more than {} MiB", MAX_COPIED_BYTES >> 20)))
     }
 
     /// Whether a document of this size may be parsed once more.
@@ -70,7 +76,7 @@ impl Budget {
         spend(&mut self.reread, bytes, MAX_REREAD_BYTES)
     }
 
-    /// One with only this much left for parsed values and for parsing again.
+    /// A budget with only this much left for parsed values and for parsing again.
     #[cfg(test)]
     pub fn nearly_spent(left: usize) -> Self {
         Self { parsed: MAX_PARSED_BYTES - left, reread: MAX_REREAD_BYTES - left, ..Self::default() }
@@ -84,11 +90,8 @@ fn own_size(node: &Node) -> usize {
     }
 }
 
-fn spend(spent: &mut usize, amount: usize, most: usize) -> bool {
+/// Returns whether the total is still within the limit.
+fn spend(spent: &mut usize, amount: usize, limit: usize) -> bool {
     *spent = spent.saturating_add(amount);
-    *spent <= most
-}
-
-fn check(is_within: bool, line: usize, message: impl FnOnce() -> String) -> Result<(), Fault> {
-    if is_within { Ok(()) } else { Err(Fault::new(line, message())) }
+    *spent <= limit
 }

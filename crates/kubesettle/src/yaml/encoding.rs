@@ -1,59 +1,33 @@
-//! The encodings of files and of the values in them.
+//! Turns the bytes of a file into text. It is UTF-8, unless a byte-order mark says UTF-16, as PowerShell writes it.
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use std::borrow::Cow;
 
-use super::node::Fault;
+use encoding_rs::UTF_8;
 
-/// As the server reads it: line breaks are skipped, and unused bits in the last character can be anything.
-pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
-    let lenient = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
-    let engine = GeneralPurpose::new(&base64::alphabet::STANDARD, lenient);
-    // To remove them takes longer than to decode.
-    let has_line_breaks = memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_some();
-    if has_line_breaks { engine.decode(text.replace(['\r', '\n'], "")).ok() } else { engine.decode(text).ok() }
-}
+use super::LineError;
+use crate::InputError;
 
-/// Windows tools write a byte-order mark, and PowerShell writes UTF-16.
-pub fn decode(content: &[u8]) -> Result<String, Fault> {
-    let text = match content {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => {
-            let content = content.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(content);
-            let invalid = |error: std::str::Utf8Error| {
-                after(&String::from_utf8_lossy(&content[..error.valid_up_to()]), "this is not UTF-8 text")
-            };
-            str::from_utf8(content).map_err(invalid)?.to_owned()
-        }
-    };
-    // The parser would take a NUL for the end, and lose all that follows.
-    match text.find('\0') {
-        Some(at) => Err(after(&text[..at], "there is a NUL character; is this UTF-16 with no byte-order mark?")),
-        None => Ok(text),
+/// The text, without its byte-order mark.
+pub fn decode(content: &[u8]) -> Result<Cow<'_, str>, LineError> {
+    let (text, encoding, is_malformed) = UTF_8.decode(content);
+    if is_malformed {
+        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+        return Err(LineError::at_offset(&text, offset, format!("this is not {} text", encoding.name())));
     }
-}
-
-/// With one kind of line end, and without the byte-order marks of files that have been joined.
-pub fn normalize(mut text: String) -> String {
-    // A file that was converted twice has two carriage returns.
-    for odd in ["\r\r\n", "\r\n", "\r", "\n\u{feff}"] {
-        if text.contains(odd) {
-            text = text.replace(odd, "\n");
-        }
+    // The YAML parser would take a NUL for the end, and lose all that follows.
+    if let Some(offset) = text.find('\0') {
+        let message = "there is a NUL character; is this UTF-16 with no byte-order mark?";
+        return Err(LineError::at_offset(&text, offset, message));
     }
-    text
+    Ok(text)
 }
 
-fn utf16(content: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Fault> {
-    let (pairs, odd_byte) = content.as_chunks();
-    let mut text = String::new();
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| after(&text, "this is not UTF-16 text"))?);
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(after(&text, "the UTF-16 text breaks off")) }
+/// The text of a file that is neither YAML nor JSON, such as a script.
+pub fn decode_text(file: &str, content: &[u8]) -> Result<String, InputError> {
+    decode(content).map(Cow::into_owned).map_err(|error| error.in_file(file))
 }
 
-fn after(text: &str, message: &str) -> Fault {
-    Fault::new(text.matches('\n').count() + 1, message)
+/// The text with U+FFFD for whatever is malformed. It is good only for searching.
+pub fn decode_lossy(content: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(content).0
 }

@@ -1,82 +1,105 @@
-//! Reads a stream of JSON values in one pass. serde_json does the parsing, and how far it has read gives the line.
+//! Reads a stream of JSON values. serde_json parses them but gives no positions, so [`ValueLines`] finds their lines.
 
-use std::cell::Cell;
-use std::{fmt, io};
+use std::fmt;
+use std::iter::Peekable;
 
 use kubesettle_core::internal::json::Json;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::budget::Budget;
-use super::node::{Content, Fault, Fields, Node, RepeatedKeys, check_depth};
-use super::scalar;
+use super::node::{Fields, RepeatedKeys, check_depth};
+use super::{Budget, Content, LineError, Node, scalar};
 
-pub fn parse(text: &str, repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
-    let position = Cell::new(0);
-    let mut parser = serde_json::Deserializer::from_reader(Source { text: text.as_bytes(), position: &position });
-    let mut reader =
-        Reader { text: text.as_bytes(), position: &position, counted: (0, 1), repeated_keys, budget, fault: None };
+pub fn parse(text: &str, repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, LineError> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let lines = ValueLines { rest: text.as_bytes(), line: 1 }.peekable();
+    let mut reader = Reader { lines, repeated_keys, budget, error: None };
     let mut documents = Vec::new();
-    while parser.end().is_err() {
+    while reader.lines.peek().is_some() {
         let document = Seed { reader: &mut reader, depth: 0 }.deserialize(&mut parser);
-        documents.push(document.map_err(|error| reader.fault.take().unwrap_or_else(|| invalid(&error)))?);
+        documents.push(document.map_err(|error| reader.error.take().unwrap_or_else(|| syntax_error(error)))?);
     }
+    parser.end().map_err(syntax_error)?;
     Ok(documents)
 }
 
-fn invalid(error: &serde_json::Error) -> Fault {
+fn syntax_error(error: serde_json::Error) -> LineError {
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default();
-    Fault::new(error.line(), format!("invalid JSON: {cause}"))
+    LineError::new(error.line(), format!("invalid JSON: {cause}"))
 }
 
-/// Gives one byte at a time, so that the parser is never more than one ahead.
-struct Source<'a> {
-    text: &'a [u8],
-    position: &'a Cell<usize>,
+/// The line of each key and value in a JSON text, in the order in which serde visits them. It checks no syntax.
+struct ValueLines<'a> {
+    rest: &'a [u8],
+    line: usize,
 }
 
-impl io::Read for Source<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let ([place, ..], Some(byte)) = (buffer, self.text.get(self.position.get())) else { return Ok(0) };
-        *place = *byte;
-        self.position.update(|position| position + 1);
-        Ok(1)
+impl Iterator for ValueLines<'_> {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        loop {
+            match self.rest.split_off_first()? {
+                b'\n' => self.line += 1,
+                b' ' | b'\t' | b',' | b':' | b']' | b'}' => {}
+                b'[' | b'{' => return Some(self.line),
+                b'"' => {
+                    self.skip_string();
+                    return Some(self.line);
+                }
+                _ => {
+                    self.skip_number_or_word();
+                    return Some(self.line);
+                }
+            }
+        }
+    }
+}
+
+impl ValueLines<'_> {
+    fn skip_string(&mut self) {
+        while let Some(byte) = self.rest.split_off_first() {
+            match byte {
+                b'"' => return,
+                b'\\' => self.rest = self.rest.get(1..).unwrap_or_default(),
+                _ => {}
+            }
+        }
+    }
+
+    fn skip_number_or_word(&mut self) {
+        let length = self.rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
+        self.rest = &self.rest[length..];
     }
 }
 
 struct Reader<'a> {
-    text: &'a [u8],
-    position: &'a Cell<usize>,
-    /// A position and its line.
-    counted: (usize, usize),
+    lines: Peekable<ValueLines<'a>>,
     repeated_keys: RepeatedKeys,
     budget: &'a mut Budget,
-    /// One of our own, which the parser's error cannot carry.
-    fault: Option<Fault>,
+    /// An error of our own, which serde_json's error cannot carry.
+    error: Option<LineError>,
 }
 
 impl Reader<'_> {
-    /// That of the last byte that was read.
-    fn line(&mut self) -> usize {
-        let ((from, line), to) = (self.counted, self.position.get().saturating_sub(1));
-        self.counted = (to, line + self.text[from..to].iter().filter(|byte| **byte == b'\n').count());
-        self.counted.1
-    }
-
-    fn check<E: Error>(&mut self, result: Result<(), Fault>) -> Result<(), E> {
-        result.map_err(|fault| E::custom(&self.fault.insert(fault).message))
+    /// Stops the parser if the result is an error.
+    fn check<E: Error>(&mut self, result: Result<(), LineError>) -> Result<(), E> {
+        result.map_err(|error| E::custom(self.error.insert(error)))
     }
 }
 
+/// Builds one node.
 struct Seed<'r, 'a> {
     reader: &'r mut Reader<'a>,
     depth: usize,
 }
 
 impl<'a> Seed<'_, 'a> {
+    /// Returns the line of the value that is being visited.
     fn begin<E: Error>(&mut self) -> Result<usize, E> {
-        let line = self.reader.line();
-        self.reader.check(check_depth(self.depth, line)).map(|()| line)
+        let line = self.reader.lines.next().unwrap_or(1);
+        self.reader.check(check_depth(self.depth, line))?;
+        Ok(line)
     }
 
     fn inner(&mut self) -> Seed<'_, 'a> {
@@ -84,8 +107,9 @@ impl<'a> Seed<'_, 'a> {
     }
 
     fn finish<E: Error>(self, node: Node) -> Result<Node, E> {
-        let kept = self.reader.budget.keep(&node);
-        self.reader.check(kept).map(|()| node)
+        let counted = self.reader.budget.count_node(&node);
+        self.reader.check(counted)?;
+        Ok(node)
     }
 
     fn scalar<E: Error>(mut self, value: impl Into<Json>) -> Result<Node, E> {
@@ -134,7 +158,8 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Node, A::Error> {
-        let (line, mut items) = (self.begin()?, Vec::new());
+        let line = self.begin()?;
+        let mut items = Vec::new();
         while let Some(item) = list.next_element_seed(self.inner())? {
             items.push(item);
         }
@@ -143,7 +168,8 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Node, A::Error> {
-        let (line, mut fields) = (self.begin()?, Fields::new());
+        let line = self.begin()?;
+        let mut fields = Fields::new();
         while let Some(key) = map.next_key_seed(self.inner())? {
             let value = Node { line: key.line, ..map.next_value_seed(self.inner())? };
             let key = key.text().unwrap_or_default();

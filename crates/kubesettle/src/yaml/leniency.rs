@@ -1,17 +1,20 @@
-//! Spellings that kubectl's reader takes and YAML 1.2 does not. Each is respelled in place, on the same line.
+//! Syntax that kubectl accepts and YAML 1.2 does not. It is rewritten within its line, and the text is parsed again.
 
 use std::ops::Range;
 
 use granit_parser::{ErrorKind, Parser, ScanError};
 
-/// Text to put in place of these bytes.
-pub struct Respelling(pub Range<usize>, pub String);
+/// A text to put in place of a range of bytes.
+pub struct Rewrite {
+    pub range: Range<usize>,
+    pub text: String,
+}
 
-/// What kubectl would have read where the parser has stopped.
-pub fn after_error(text: &str, error: &ScanError) -> Option<Respelling> {
+/// The rewrite that gives what kubectl reads at the place of this error, if kubectl accepts it.
+pub fn after_error(text: &str, error: &ScanError) -> Option<Rewrite> {
     let at = error.marker().byte_offset()?;
     let (before, rest) = text.split_at_checked(at)?;
-    let replace = |range, new: &str| Some(Respelling(range, new.to_owned()));
+    let replace = |range, new: &str| Some(Rewrite { range, text: new.to_owned() });
     match error.kind() {
         // `[cat, -]`
         ErrorKind::PlainScalarStartsWithDashFlowIndicator if rest.starts_with('-') => replace(at..at + 1, "'-'"),
@@ -26,23 +29,26 @@ pub fn after_error(text: &str, error: &ScanError) -> Option<Respelling> {
         ErrorKind::UnknownAnchor | ErrorKind::SimpleKeyExpected => {
             let after_name = rest.strip_prefix('*')?.trim_start_matches(is_in_anchor_name);
             let colon = text.len() - after_name.len();
-            replace(colon..colon, " ").filter(|_| after_name.starts_with(": ") || after_name.starts_with(":\n"))
+            let is_key = after_name.starts_with(": ") || after_name.starts_with(":\n");
+            if is_key { replace(colon..colon, " ") } else { None }
         }
-        // Between brackets, indentation means nothing. Elsewhere a tab is a fault to kubectl too.
+        // Between brackets, indentation means nothing. Elsewhere a tab is an error to kubectl too.
         ErrorKind::TabInBlockIndentation if is_between_brackets(before) => {
             let indentation = before.trim_end_matches([' ', '\t']).len()..at;
-            Some(Respelling(indentation.clone(), " ".repeat(indentation.len())))
+            Some(Rewrite { text: " ".repeat(indentation.len()), range: indentation })
         }
         _ => None,
     }
 }
 
 /// In `[done:]` the colon is part of the text. `span` is where the parser found this plain scalar.
-pub fn with_final_colon(text: &str, span: Range<usize>, scalar: &str) -> Option<Respelling> {
+pub fn with_final_colon(text: &str, span: Range<usize>, scalar: &str) -> Option<Rewrite> {
     let after = text.get(span.end..)?.strip_prefix(':')?;
     let is_on_one_line = !span.is_empty() && text.get(span.clone()) == Some(scalar);
-    (is_on_one_line && after.starts_with([',', ']', '}']))
-        .then(|| Respelling(span.start..span.end + 1, format!("'{}:'", scalar.replace('\'', "''"))))
+    if !is_on_one_line || !after.starts_with([',', ']', '}']) {
+        return None;
+    }
+    Some(Rewrite { range: span.start..span.end + 1, text: format!("'{}:'", scalar.replace('\'', "''")) })
 }
 
 /// Whether a list or map in brackets is open at the end of this text.

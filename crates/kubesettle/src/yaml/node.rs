@@ -4,31 +4,21 @@ use std::collections::BTreeMap;
 
 use kubesettle_core::internal::json::Json;
 
+use super::LineError;
+pub use super::LineError as Fault;
+
 /// Far deeper than any real CRD, and shallow enough for recursion and for reading the server's reply.
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
-/// Its message never quotes a value, which may be a Secret's.
-#[derive(Debug)]
-pub struct Fault {
-    pub line: usize,
-    pub message: String,
+pub fn check_depth(depth: usize, line: usize) -> Result<(), LineError> {
+    if depth > MAX_DEPTH { Err(too_deep(line)) } else { Ok(()) }
 }
 
-impl Fault {
-    pub fn new(line: usize, message: impl Into<String>) -> Self {
-        Self { line, message: message.into() }
-    }
+pub fn too_deep(line: usize) -> LineError {
+    LineError::new(line, format!("it is nested more than {MAX_DEPTH} levels deep"))
 }
 
-pub fn check_depth(depth: usize, line: usize) -> Result<(), Fault> {
-    if depth > DEEPEST { Err(too_deep(line)) } else { Ok(()) }
-}
-
-pub fn too_deep(line: usize) -> Fault {
-    Fault::new(line, format!("it is nested more than {DEEPEST} levels deep"))
-}
-
-/// What it is, in words that fit "but it is …".
+/// The type of a value, in words that fit "but it is …".
 pub fn describe_value(value: &Json) -> &'static str {
     match value {
         Json::Null => "empty",
@@ -62,7 +52,7 @@ pub enum Content {
 
 pub type Fields = BTreeMap<String, Node>;
 
-/// Wherever the two stand.
+/// Lines are not compared.
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
         self.content == other.content
@@ -98,14 +88,14 @@ impl Node {
     }
 
     /// kubectl lets the last of two keys win, which silently drops a setting. A plain repeat loses nothing.
-    pub fn check_repeat(&self, key: &str, earlier: &Self, repeated_keys: RepeatedKeys) -> Result<(), Fault> {
+    pub fn check_repeat(&self, key: &str, earlier: &Self, repeated_keys: RepeatedKeys) -> Result<(), LineError> {
         if repeated_keys == RepeatedKeys::LastWins || self.content == earlier.content {
             return Ok(());
         }
-        Err(Fault::new(self.line, format!("the key {key:?} is also on line {}, with another value", earlier.line)))
+        Err(LineError::new(self.line, format!("the key {key:?} is also on line {}, with another value", earlier.line)))
     }
 
-    /// Adds its line, and then those of all that is inside it, in the order in which its JSON has them.
+    /// Adds the line of this node and of each node inside it, in the order in which its JSON has them.
     pub fn list_lines(&self, lines: &mut Vec<usize>) {
         lines.push(self.line);
         match &self.content {

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::redaction::STRUCTURAL_FIELDS;
 
-use super::budget::Budget;
-use super::node::{Content, Fault, Node};
+use super::{Budget, Content, LineError, Node};
 use crate::util::spelling::hint;
 
 const OPEN: &str = "${{";
@@ -20,13 +19,20 @@ pub struct Parameters(pub BTreeMap<String, Parameter>);
 #[derive(Clone)]
 pub struct Parameter {
     pub value: Json,
-    /// As it was given, so that the number 1.30 does not become 1.3 in an image's tag.
+    /// The value as it was given, so that the number 1.30 does not become 1.3 in an image's tag.
     pub text: String,
     pub is_secret: bool,
 }
 
+/// Whether a document may use secret parameters.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SecretUse {
+    Allowed,
+    Refused,
+}
+
 impl Parameter {
-    /// Spelled as JSON spells it.
+    /// A parameter whose text is the value's JSON, without quotes.
     pub fn new(value: Json, is_secret: bool) -> Self {
         Self { text: value.as_str().map_or_else(|| value.to_string(), str::to_owned), value, is_secret }
     }
@@ -37,9 +43,9 @@ impl Parameters {
         self.0.values().filter(|parameter| parameter.is_secret).map(|parameter| parameter.text.clone())
     }
 
-    /// Returns whether a secret was among them. Without `allows_secrets`, that is a fault.
-    pub fn fill(&self, document: &mut Node, allows_secrets: bool, budget: &mut Budget) -> Result<bool, Fault> {
-        self.fill_at(document, &mut Vec::new(), allows_secrets, budget)
+    /// Replaces each `${{ params.NAME }}` in the document. Returns whether it has used a secret parameter.
+    pub fn fill(&self, document: &mut Node, secret_use: SecretUse, budget: &mut Budget) -> Result<bool, LineError> {
+        self.fill_at(document, &mut Vec::new(), secret_use, budget)
     }
 
     /// `path` has the keys that lead to the node.
@@ -47,24 +53,22 @@ impl Parameters {
         &self,
         node: &mut Node,
         path: &mut Vec<String>,
-        allows_secrets: bool,
+        secret_use: SecretUse,
         budget: &mut Budget,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, LineError> {
         let mut has_secret = false;
         match &mut node.content {
             Content::Scalar(Json::String(text)) if text.contains(OPEN) => {
                 let keys: Vec<_> = path.iter().map(String::as_str).collect();
-                let charge = |bytes| budget.copy_bytes(bytes, node.line).map_err(|fault| fault.message);
-                let value;
-                (value, has_secret) =
-                    self.expand(text, wants_text(&keys), charge).map_err(|it| Fault::new(node.line, it))?;
+                let (value, is_secret) = self.expand(text, &keys, node.line, budget)?;
+                has_secret = is_secret;
                 let is_shown = match keys[..] {
                     ["stringData", _] => false,
                     [.., last] => last == "generateName" || STRUCTURAL_FIELDS.contains(&last),
                     [] => false,
                 };
-                if has_secret && (is_shown || !allows_secrets) {
-                    return Err(Fault::new(
+                if has_secret && (is_shown || secret_use == SecretUse::Refused) {
+                    return Err(LineError::new(
                         node.line,
                         "a secret parameter cannot be used here, as it would be stored and shown",
                     ));
@@ -74,16 +78,16 @@ impl Parameters {
             Content::Scalar(_) => {}
             Content::List(items) => {
                 for item in items {
-                    has_secret |= self.fill_at(item, path, allows_secrets, budget)?;
+                    has_secret |= self.fill_at(item, path, secret_use, budget)?;
                 }
             }
             Content::Map(fields) => {
                 for (key, field) in fields {
                     if key.contains(OPEN) {
-                        return Err(Fault::new(field.line, "a parameter can be used in a value, but not in a key"));
+                        return Err(LineError::new(field.line, "a parameter can be used in a value, but not in a key"));
                     }
                     path.push(key.clone());
-                    has_secret |= self.fill_at(field, path, allows_secrets, budget)?;
+                    has_secret |= self.fill_at(field, path, secret_use, budget)?;
                     path.pop();
                 }
             }
@@ -91,15 +95,13 @@ impl Parameters {
         Ok(has_secret)
     }
 
-    /// A text that is nothing but one parameter takes its type. What a parameter brings is not looked at again.
-    fn expand(
-        &self,
-        source: &str,
-        wants_text: bool,
-        mut charge: impl FnMut(usize) -> Result<(), String>,
-    ) -> Result<(Json, bool), String> {
-        // Joined only at the end, so that a text that is over the budget takes no memory.
-        let (mut pieces, mut rest, mut has_secret) = (Vec::new(), source, false);
+    /// Returns the value, and whether it has a secret. A text that is nothing but one parameter takes that parameter's
+    /// type. A parameter's value is not expanded again.
+    fn expand(&self, source: &str, path: &[&str], line: usize, budget: &mut Budget) -> Result<(Json, bool), LineError> {
+        // The pieces are joined only at the end, so that a text that is over the budget takes no memory.
+        let mut pieces = Vec::new();
+        let mut rest = source;
+        let mut has_secret = false;
         while let Some((before, after)) = rest.split_once(OPEN) {
             if let Some(before) = before.strip_suffix('$') {
                 pieces.extend([before, OPEN]);
@@ -109,28 +111,34 @@ impl Parameters {
             let reference = after
                 .split_once("}}")
                 .and_then(|(inside, after)| Some((inside.trim().strip_prefix("params.")?, after)));
-            let (name, after) = reference.ok_or("expected ${{ params.NAME }}; for the text ${{ itself, write $${{")?;
-            let parameter = self.0.get(name).ok_or_else(|| unknown(name, self.0.keys()))?;
-            charge(parameter.text.len())?;
-            if rest.len() == source.len() && before.is_empty() && after.is_empty() && !wants_text {
+            let Some((name, after)) = reference else {
+                return Err(LineError::new(line, "expected ${{ params.NAME }}; for the text ${{ itself, write $${{"));
+            };
+            let Some(parameter) = self.0.get(name) else {
+                return Err(LineError::new(line, unknown_parameter(name, self.0.keys())));
+            };
+            budget.count_copied_bytes(parameter.text.len(), line)?;
+            let is_whole_text = rest.len() == source.len() && before.is_empty() && after.is_empty();
+            if is_whole_text && !must_be_text(path) {
                 return Ok((parameter.value.clone(), parameter.is_secret));
             }
             pieces.extend([before, &parameter.text]);
-            (rest, has_secret) = (after, has_secret || parameter.is_secret);
+            rest = after;
+            has_secret |= parameter.is_secret;
         }
         pieces.push(rest);
         Ok((pieces.concat().into(), has_secret))
     }
 }
 
-fn wants_text(path: &[&str]) -> bool {
+fn must_be_text(path: &[&str]) -> bool {
     let path = path.strip_prefix(&["items"]).unwrap_or(path);
     matches!(path, ["data" | "stringData", _] | [.., "env", "value"] | [.., "metadata", _])
         || path.iter().rev().take(2).any(|key| TEXT_ONLY.contains(key))
 }
 
-/// The error for a name that is none of the `known`.
-pub fn unknown<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> String {
+/// The message for a name that is none of the `known`.
+pub fn unknown_parameter<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> String {
     format!("the plan has no parameter {name:?}{}", hint(name, known.map(String::as_str)))
 }
 
@@ -140,16 +148,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::yaml::documents;
+    use crate::yaml::parse_documents;
 
-    fn fill(yaml: &str, text: &str) -> Result<Json, String> {
+    fn fill(yaml: &str, text: &str) -> Result<Json, LineError> {
         let all = [("n", json!(3), false), ("text", json!(text), false), ("key", json!("hunter2"), true)];
         let parameters =
             Parameters(all.map(|(name, value, is_secret)| (name.to_owned(), Parameter::new(value, is_secret))).into());
-        let mut document = documents(yaml.as_bytes(), &mut Budget::default()).unwrap().remove(0);
-        parameters
-            .fill(&mut document, true, &mut Budget::default())
-            .map_err(|fault| format!("{}: {}", fault.line, fault.message))?;
+        let mut document = parse_documents(yaml.as_bytes(), &mut Budget::default()).unwrap().remove(0);
+        parameters.fill(&mut document, SecretUse::Allowed, &mut Budget::default())?;
         Ok(document.into_json())
     }
 
@@ -165,20 +171,20 @@ mod tests {
             ("args:\n- ${{ params.n }}", json!({"args": ["3"]})),
             ("run: echo $${{ github.sha }} $HOME", json!({"run": "echo ${{ github.sha }} $HOME"})),
         ] {
-            assert_eq!(fill(&yaml.replace("  n:", "  'n':"), "1"), Ok(expected));
+            assert_eq!(fill(&yaml.replace("  n:", "  'n':"), "1").unwrap(), expected);
         }
     }
 
     #[test]
-    fn a_fault_names_its_line_and_no_secret() {
+    fn an_error_names_its_line_and_no_secret() {
         for (yaml, expected) in [
-            ("a: 1\nb: ${{ params.txt }}", r#"2: the plan has no parameter "txt"; did you mean text?"#),
-            ("a: ${{ param.n }}", "1: expected ${{ params.NAME }}"),
-            ("a: ${{ params.key }}${{ params.n", "1: expected ${{ params.NAME }}"),
-            ("${{ params.text }}: 1", "1: a parameter can be used in a value, but not in a key"),
-            ("metadata:\n  name: a-${{ params.key }}", "2: a secret parameter cannot be used here"),
+            ("a: 1\nb: ${{ params.txt }}", r#"f:2: the plan has no parameter "txt"; did you mean text?"#),
+            ("a: ${{ param.n }}", "f:1: expected ${{ params.NAME }}"),
+            ("a: ${{ params.key }}${{ params.n", "f:1: expected ${{ params.NAME }}"),
+            ("${{ params.text }}: 1", "f:1: a parameter can be used in a value, but not in a key"),
+            ("metadata:\n  name: a-${{ params.key }}", "f:2: a secret parameter cannot be used here"),
         ] {
-            let error = fill(yaml, "").unwrap_err();
+            let error = fill(yaml, "").unwrap_err().in_file("f").to_string();
             assert!(error.starts_with(expected) && !error.contains("hunter2"), "{error}");
         }
     }
@@ -192,7 +198,7 @@ mod tests {
         )) {
             let text = parts.concat();
             let filled = fill("a: ${{ params.text }}\nc: x${{ params.text }}", &text);
-            prop_assert_eq!(filled, Ok(json!({"a": text, "c": format!("x{text}")})));
+            prop_assert_eq!(filled.unwrap(), json!({"a": text, "c": format!("x{text}")}));
         }
     }
 }

@@ -6,19 +6,26 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
 use kubesettle_core::internal::json::Json;
 
-use super::budget::Budget;
-use super::leniency::{self, Respelling};
-use super::node::{Content, Fault, Fields, Node, RepeatedKeys, check_depth, too_deep};
-use super::scalar;
+use super::leniency::{self, Rewrite};
+use super::node::{Fields, RepeatedKeys, check_depth, too_deep};
+use super::{Budget, Content, LineError, Node, scalar};
 
-pub fn parse(text: &str, repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, Fault> {
-    let (mut documents, mut start, mut end, mut lines_above) = (Vec::new(), 0, 0, 0);
+pub fn parse(text: &str, repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, LineError> {
+    let mut documents = Vec::new();
+    // The bytes of the current part, and the number of lines before it.
+    let mut start = 0;
+    let mut end = 0;
+    let mut lines_above = 0;
     let mut has_directive = false;
     // As in kubectl, the text is split by its lines. That also keeps what is parsed again to one document.
     for (index, line) in text.split_inclusive('\n').enumerate() {
-        if is_separator(line) && !std::mem::take(&mut has_directive) {
+        if is_separator(line) && has_directive {
+            // The `---` after a directive belongs to the same document.
+            has_directive = false;
+        } else if is_separator(line) {
             documents.extend(parse_part(&text[start..end], lines_above, repeated_keys, budget)?);
-            (start, lines_above) = (end + line.len(), index + 1);
+            start = end + line.len();
+            lines_above = index + 1;
         }
         has_directive |= line.starts_with('%');
         end += line.len();
@@ -31,31 +38,26 @@ fn is_separator(line: &str) -> bool {
     line.strip_prefix("---").map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
 }
 
+/// Parses the text between two separators, and again after each rewrite of what only kubectl accepts.
 fn parse_part(
     text: &str,
     lines_above: usize,
     repeated_keys: RepeatedKeys,
     budget: &mut Budget,
-) -> Result<Vec<Node>, Fault> {
+) -> Result<Vec<Node>, LineError> {
     let mut text = Cow::from(text);
     loop {
         let mut options = Options::default();
         options.set_emit_comments(false);
         let parser = Parser::new_from_str_with_options(&text, options);
-        let mut reader = Reader {
-            text: &text,
-            parser,
-            lines_above,
-            anchors: HashMap::new(),
-            repeated_keys,
-            budget,
-            respelling: None,
-        };
-        let (result, respelling) = (reader.documents(), reader.respelling.take());
+        let mut reader =
+            Reader { text: &text, parser, lines_above, anchors: HashMap::new(), repeated_keys, budget, rewrite: None };
+        let result = reader.documents();
+        let rewrite = reader.rewrite.take();
         drop(reader);
-        match respelling {
-            Some(Respelling(range, new)) if budget.allows_rereading(text.len()) => {
-                text.to_mut().replace_range(range, &new);
+        match rewrite {
+            Some(rewrite) if budget.allows_rereading(text.len()) => {
+                text.to_mut().replace_range(rewrite.range, &rewrite.text);
             }
             _ => return result,
         }
@@ -69,12 +71,12 @@ struct Reader<'a, 'b> {
     anchors: HashMap<usize, Node>,
     repeated_keys: RepeatedKeys,
     budget: &'b mut Budget,
-    /// What would mend the fault that it has stopped at.
-    respelling: Option<Respelling>,
+    /// The rewrite that would fix the error at which the reader has stopped.
+    rewrite: Option<Rewrite>,
 }
 
 impl<'a> Reader<'a, '_> {
-    fn documents(&mut self) -> Result<Vec<Node>, Fault> {
+    fn documents(&mut self) -> Result<Vec<Node>, LineError> {
         let mut documents = Vec::new();
         loop {
             match self.next()? {
@@ -87,59 +89,59 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// The next event and its line.
-    fn next(&mut self) -> Result<(Event<'a>, usize), Fault> {
+    fn next(&mut self) -> Result<(Event<'a>, usize), LineError> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
                 let line = self.lines_above + span.start.line();
                 if let (Some((scalar, ScalarStyle::Plain)), Some(bytes)) = (event.scalar(), span.byte_range()) {
-                    self.respelling = leniency::with_final_colon(self.text, bytes, scalar);
+                    self.rewrite = leniency::with_final_colon(self.text, bytes, scalar);
                 }
-                match self.respelling {
-                    Some(_) => Err(Fault::new(line, "this text ends in a colon; put it in quotes")),
+                match self.rewrite {
+                    Some(_) => Err(LineError::new(line, "this text ends in a colon; put it in quotes")),
                     None => Ok((event, line)),
                 }
             }
             Some(Err(error)) => {
-                self.respelling = leniency::after_error(self.text, &error);
+                self.rewrite = leniency::after_error(self.text, &error);
                 let line = self.lines_above + error.marker().line();
                 Err(match error.kind() {
                     // The parser reads ahead, and so can meet its own limit first.
                     ErrorKind::RecursionLimitExceeded => too_deep(line),
-                    _ => Fault::new(line, format!("invalid YAML: {}", error.info())),
+                    _ => LineError::new(line, format!("invalid YAML: {}", error.info())),
                 })
             }
             None => Ok((Event::StreamEnd, 0)),
         }
     }
 
-    fn node(&mut self, (event, line): (Event<'a>, usize), depth: usize) -> Result<Node, Fault> {
+    fn node(&mut self, (event, line): (Event<'a>, usize), depth: usize) -> Result<Node, LineError> {
         check_depth(depth, line)?;
         let anchor = event.anchor_id();
         let content = match event {
             Event::Scalar(text, style, _, tag) => {
-                let value = scalar::resolve(&text, style == ScalarStyle::Plain, tag_name(tag.as_deref()).as_deref());
-                Content::Scalar(value.map_err(|message| Fault::new(line, message))?)
+                let value = scalar::resolve(&text, style, tag_name(tag.as_deref()).as_deref());
+                Content::Scalar(value.map_err(|error| LineError::new(line, error.to_string()))?)
             }
             Event::SequenceStart(..) => self.list(depth)?,
             Event::MappingStart(..) => self.map(depth)?,
             Event::Alias(id) => {
                 let anchored =
-                    self.anchors.get(&id).ok_or_else(|| Fault::new(line, "this alias is inside its anchor"))?;
-                self.budget.copy(anchored, depth, line)?;
+                    self.anchors.get(&id).ok_or_else(|| LineError::new(line, "this alias is inside its anchor"))?;
+                self.budget.count_copy(anchored, depth, line)?;
                 anchored.content.clone()
             }
-            _ => return Err(Fault::new(line, "invalid YAML: a value was expected")),
+            _ => return Err(LineError::new(line, "invalid YAML: a value was expected")),
         };
         let node = Node { line, content };
-        self.budget.keep(&node)?;
+        self.budget.count_node(&node)?;
         if let Some(id) = anchor {
-            self.budget.copy(&node, depth, line)?;
+            self.budget.count_copy(&node, depth, line)?;
             self.anchors.insert(id, node.clone());
         }
         Ok(node)
     }
 
-    fn list(&mut self, depth: usize) -> Result<Content, Fault> {
+    fn list(&mut self, depth: usize) -> Result<Content, LineError> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -152,9 +154,9 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn map(&mut self, depth: usize) -> Result<Content, Fault> {
+    fn map(&mut self, depth: usize) -> Result<Content, LineError> {
         let mut fields = Fields::new();
-        // Only these can be repeats: overriding a merged key is what merging is for.
+        // Only the keys written in this map can be repeats: overriding a merged key is what merging is for.
         let mut written_here = HashSet::new();
         loop {
             let start = self.next()?;
@@ -167,14 +169,19 @@ impl<'a> Reader<'a, '_> {
                 _ => (false, None),
             };
             let key = self.node(start, depth + 1)?;
-            let (line, key) = (key.line, as_float.map_or_else(|| key_text(key), Ok)?);
+            let line = key.line;
+            let key = match as_float {
+                Some(text) => text,
+                None => key_text(key)?,
+            };
             let start = self.next()?;
             let value = Node { line, ..self.node(start, depth + 1)? };
             if is_merge {
                 merge(&mut fields, value)?;
                 continue;
             }
-            if let (false, Some(earlier)) = (written_here.insert(key.clone()), fields.get(&key)) {
+            let is_repeat = !written_here.insert(key.clone());
+            if is_repeat && let Some(earlier) = fields.get(&key) {
                 value.check_repeat(&key, earlier, self.repeated_keys)?;
             }
             fields.insert(key, value);
@@ -191,21 +198,21 @@ fn is_merge_tag(tag: &Tag) -> bool {
     tag_name(Some(tag)).is_some_and(|name| name == "merge") || tag.to_string() == "!"
 }
 
-fn key_text(key: Node) -> Result<String, Fault> {
+fn key_text(key: Node) -> Result<String, LineError> {
     match key.content {
         Content::Scalar(Json::String(text)) => Ok(text.into()),
         Content::Scalar(value) if !value.is_null() => Ok(value.to_string()),
-        _ => Err(Fault::new(key.line, format!("a key must be text, but this one is {}", key.describe()))),
+        _ => Err(LineError::new(key.line, format!("a key must be text, but this one is {}", key.describe()))),
     }
 }
 
 /// A merge overrides the keys above it, and in a list of merges the first wins.
-fn merge(fields: &mut Fields, source: Node) -> Result<(), Fault> {
+fn merge(fields: &mut Fields, source: Node) -> Result<(), LineError> {
     let line = source.line;
     let sources = if let Content::List(items) = source.content { items } else { vec![source] };
     for source in sources.into_iter().rev() {
         let Content::Map(merged) = source.content else {
-            return Err(Fault::new(line, "<< takes a map or a list of maps"));
+            return Err(LineError::new(line, "<< takes a map or a list of maps"));
         };
         fields.extend(merged);
     }

@@ -1,35 +1,55 @@
 //! The meaning of a YAML scalar. kubectl's reader is close to YAML 1.1, and where they differ we follow kubectl.
 
+use granit_parser::ScalarStyle;
 use kubesettle_core::internal::json::Json;
 
-use super::decode_base64;
+use crate::util::base64::decode_base64;
 
-/// `tag` is the name after `!!`, or empty for any other tag.
-pub fn resolve(text: &str, is_plain: bool, tag: Option<&str>) -> Result<Json, String> {
-    let fits: fn(&Json) -> bool = match tag {
-        None if is_plain => |_| true,
-        Some("null") => Json::is_null,
-        Some("bool") => Json::is_boolean,
-        Some("int") => |value| value.as_i64().is_some() || value.is_u64(),
-        Some("float") => Json::is_number,
-        Some("binary") => {
-            let bytes = decode_base64(text).ok_or("this !!binary value is not base64")?;
-            // Go replaces each byte that is not UTF-8, and not each run of them.
-            let chunks = bytes.utf8_chunks().map(|it| it.valid().to_owned() + &"\u{fffd}".repeat(it.invalid().len()));
-            return Ok(chunks.collect::<String>().into());
-        }
-        _ => return Ok(text.into()),
-    };
-    Some(plain(text)?).filter(fits).ok_or_else(|| format!("this value is not a !!{}", tag.unwrap_or_default()))
+#[derive(Debug, thiserror::Error)]
+pub enum ScalarError {
+    #[error("this !!binary value is not base64")]
+    NotBase64,
+    #[error("this value is not a !!{tag}")]
+    WrongType { tag: String },
+    #[error("Kubernetes has no infinity or NaN; quote the value if it is text")]
+    NotFinite,
 }
 
-fn plain(text: &str) -> Result<Json, &'static str> {
+/// `tag` is the name after `!!`, or empty for any other tag.
+pub fn resolve(text: &str, style: ScalarStyle, tag: Option<&str>) -> Result<Json, ScalarError> {
+    let Some(tag) = tag else {
+        return if style == ScalarStyle::Plain { plain(text) } else { Ok(text.into()) };
+    };
+    let has_type: fn(&Json) -> bool = match tag {
+        "null" => Json::is_null,
+        "bool" => Json::is_boolean,
+        "int" => |value| value.as_i64().is_some() || value.is_u64(),
+        "float" => Json::is_number,
+        "binary" => return binary(text),
+        _ => return Ok(text.into()),
+    };
+    let value = plain(text)?;
+    if has_type(&value) { Ok(value) } else { Err(ScalarError::WrongType { tag: tag.to_owned() }) }
+}
+
+fn binary(text: &str) -> Result<Json, ScalarError> {
+    let bytes = decode_base64(text).ok_or(ScalarError::NotBase64)?;
+    let mut decoded = String::new();
+    for chunk in bytes.utf8_chunks() {
+        decoded.push_str(chunk.valid());
+        // Go replaces each byte that is not UTF-8, and not each run of them.
+        decoded.extend(std::iter::repeat_n(char::REPLACEMENT_CHARACTER, chunk.invalid().len()));
+    }
+    Ok(decoded.into())
+}
+
+fn plain(text: &str) -> Result<Json, ScalarError> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Json::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => true.into(),
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => false.into(),
         _ if [".nan", ".NaN", ".NAN"].contains(&text) || [".inf", ".Inf", ".INF"].contains(&unsigned(text)) => {
-            return Err("Kubernetes has no infinity or NaN; quote the value if it is text");
+            return Err(ScalarError::NotFinite);
         }
         _ if text.starts_with('.') && has_stray_underscore(text) => text.into(),
         _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
@@ -58,7 +78,11 @@ fn integer(text: &str) -> Option<Json> {
         Some((prefix, radix)) => (&magnitude[prefix.len()..], radix),
         None => (&*magnitude, if magnitude.starts_with('0') { 8 } else { 10 }),
     };
-    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    // Rust would accept a second sign.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = u64::from_str_radix(digits, radix).ok()?;
     if text.starts_with('-') { 0i64.checked_sub_unsigned(magnitude).map(Json::from) } else { Some(magnitude.into()) }
 }
 
@@ -69,13 +93,20 @@ fn float(text: &str) -> Option<Json> {
 /// kubectl sends `1.0` as `1`, which an integer field accepts.
 pub fn from_float(number: f64) -> Json {
     // By its shortest digits, as Go writes it, which past 2^53 are not those of its exact value.
-    let whole = (number.fract() == 0.0).then(|| number.to_string().parse::<i64>().ok()).flatten();
-    whole.map_or_else(|| number.into(), Json::from)
+    if number.fract() == 0.0
+        && let Ok(whole) = number.to_string().parse::<i64>()
+    {
+        return whole.into();
+    }
+    number.into()
 }
 
 /// The text of a plain key that is a float. kubectl rounds it to 32 bits, and writes it with Go's `%g`.
 pub fn float_key(text: &str) -> Option<String> {
-    let number = plain(text).ok()?.as_f64().filter(|_| integer(&text.replace('_', "")).is_none())? as f32;
+    let number = plain(text).ok()?.as_f64()? as f32;
+    if integer(&text.replace('_', "")).is_some() {
+        return None;
+    }
     let scientific = format!("{number:e}");
     let (digits, exponent) = scientific.split_once('e')?;
     let exponent: i32 = exponent.parse().ok()?;

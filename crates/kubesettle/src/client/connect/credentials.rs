@@ -2,6 +2,7 @@
 //!
 //! kube's own handling runs an exec plugin three times while blocking, and renews nothing on a 401.
 
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,13 +16,34 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Mutex;
 use tracing::debug;
 
-use super::oidc::Oidc;
-use super::{client, exec};
-use crate::net::root_cause;
+use super::client;
+use super::exec::{self, ExecError};
+use super::oidc::{Oidc, OidcError};
+use crate::net::{USER_AGENT_VALUE, root_cause};
 use crate::util::redact::credential_path;
 
 /// The kubelet replaces a token file well over this long before the token in it expires.
-const TOKEN_FILE_LIFE: Duration = Duration::from_secs(60);
+const TOKEN_FILE_REREAD_INTERVAL: Duration = Duration::from_secs(60);
+
+/// Why there are no credentials to send. No variant holds a token or a key.
+#[derive(Debug, thiserror::Error)]
+pub enum LoginError {
+    #[error(transparent)]
+    Exec(#[from] ExecError),
+    #[error("cannot refresh the OIDC login: {0}")]
+    Oidc(OidcError),
+    #[error("cannot read {file}: {reason}")]
+    UnreadableTokenFile { file: String, reason: io::Error },
+    #[error("there is no token in {file}")]
+    EmptyTokenFile { file: String },
+    #[error("the token has a character that no token can have")]
+    InvalidToken,
+    /// Only the text of the innermost cause is kept, as the errors of kube can hold credentials.
+    #[error("{cause}")]
+    Client { cause: String },
+    #[error("the client cannot be built again")]
+    CallersClient,
+}
 
 /// What a source of credentials gives.
 #[derive(Default)]
@@ -32,19 +54,20 @@ pub struct Grant {
     pub expires: Option<Timestamp>,
 }
 
+/// A client, and the header to send with each of its requests.
 pub struct Login {
     pub client: Client,
     pub authorization: Option<HeaderValue>,
     grant: Grant,
 }
 
-struct Failed {
-    reason: String,
+struct FailedLogin {
+    error: Arc<LoginError>,
     at: Timestamp,
 }
 
 enum Source {
-    /// The client holds them itself.
+    /// The client itself holds the credentials, if there are any.
     Fixed,
     Token(SecretString),
     TokenFile {
@@ -83,7 +106,7 @@ impl Source {
         }
     }
 
-    /// For the debug log.
+    /// The name of the source, for the debug log.
     fn kind(&self, user: &AuthInfo) -> &'static str {
         match self {
             Self::Token(_) => "token",
@@ -106,15 +129,15 @@ pub struct Credentials {
     source: Source,
     /// `None` if the caller brought a client.
     config: Option<Config>,
-    /// Held during a renewal, so that requests side by side run a plugin once. A failure is kept for the same reason.
-    current: Mutex<Option<Result<Arc<Login>, Failed>>>,
+    /// Held during a renewal, so that concurrent requests run a plugin once. A failure is kept for the same reason.
+    current: Mutex<Option<Result<Arc<Login>, FailedLogin>>>,
 }
 
 impl Credentials {
     pub fn new(mut config: Config) -> Self {
-        let agent = HeaderValue::from_static(concat!("kubesettle/", env!("CARGO_PKG_VERSION")));
-        config.headers.push((USER_AGENT, agent));
-        // As in kubectl, credentials never travel in the clear. `--as` must, or a proxy would act with its own rights.
+        config.headers.push((USER_AGENT, HeaderValue::from_static(USER_AGENT_VALUE)));
+        // As in kubectl, credentials never travel in the clear. `--as` must, or a proxy would act with its own
+        // permissions.
         if config.cluster_url.scheme_str() == Some("http") {
             let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } =
                 config.auth_info;
@@ -142,32 +165,41 @@ impl Credentials {
         Self { source: Source::Fixed, config: None, current: Mutex::new(Some(Ok(Arc::new(login)))) }
     }
 
+    /// The current login. It is renewed first if it has expired.
     pub async fn login(&self) -> Result<Arc<Login>, String> {
-        self.login_unless(|login| login.grant.expires.is_some_and(|expires| expires <= Timestamp::now())).await
+        self.current_or_renewed(|login| login.grant.expires.is_some_and(|expires| expires <= Timestamp::now()))
+            .await
+            .map_err(|error| error.to_string())
     }
 
     /// Replaces a login that the server has refused. `None` if there can be no other.
     pub async fn renew(&self, refused: &Arc<Login>) -> Result<Option<Arc<Login>>, String> {
         match self.source {
             Source::Fixed | Source::Token(_) => Ok(None),
-            _ => self.login_unless(|login| Arc::ptr_eq(login, refused)).await.map(Some),
+            _ => self
+                .current_or_renewed(|login| Arc::ptr_eq(login, refused))
+                .await
+                .map(Some)
+                .map_err(|error| error.to_string()),
         }
     }
 
-    async fn login_unless(&self, is_spent: impl Fn(&Arc<Login>) -> bool) -> Result<Arc<Login>, String> {
+    /// The requests that have waited for one renewal all share its login or its error.
+    async fn current_or_renewed(&self, is_stale: impl Fn(&Arc<Login>) -> bool) -> Result<Arc<Login>, Arc<LoginError>> {
         let asked_at = Timestamp::now();
         let mut current = self.current.lock().await;
         let previous = match &*current {
-            Some(Ok(login)) if !is_spent(login) => return Ok(login.clone()),
-            Some(Err(failed)) if failed.at >= asked_at => return Err(failed.reason.clone()),
-            other => other.as_ref().and_then(|it| it.as_deref().ok()),
+            Some(Ok(login)) if !is_stale(login) => return Ok(login.clone()),
+            Some(Err(failed)) if failed.at >= asked_at => return Err(failed.error.clone()),
+            Some(Ok(login)) => Some(&**login),
+            _ => None,
         };
-        let login = self.log_in(previous).await.map(Arc::new);
-        *current = Some(login.clone().map_err(|reason| Failed { reason, at: Timestamp::now() }));
+        let login = self.log_in(previous).await.map(Arc::new).map_err(Arc::new);
+        *current = Some(login.clone().map_err(|error| FailedLogin { error, at: Timestamp::now() }));
         login
     }
 
-    async fn log_in(&self, previous: Option<&Login>) -> Result<Login, String> {
+    async fn log_in(&self, previous: Option<&Login>) -> Result<Login, LoginError> {
         let previous_token = previous.and_then(|login| login.grant.token.as_deref());
         if previous.is_some() {
             debug!("renewing the credentials");
@@ -177,7 +209,7 @@ impl Credentials {
             Source::Fixed => Grant::default(),
             Source::Token(token) => Grant { token: Some(token.expose_secret().to_owned()), ..Grant::default() },
             Source::Plugin(plugin) => exec::run(plugin).await?,
-            Source::Oidc(oidc) => oidc.grant(previous_token).await?,
+            Source::Oidc(oidc) => oidc.grant(previous_token).await.map_err(LoginError::Oidc)?,
             Source::TokenFile { file, fallback } => {
                 // While the file is being replaced it can be missing or empty, and the last token may still be good.
                 let last_token = previous_token.or(fallback.as_ref().map(ExposeSecret::expose_secret));
@@ -185,7 +217,7 @@ impl Credentials {
                 Grant {
                     token: Some(token),
                     identity: None,
-                    expires: Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok(),
+                    expires: Timestamp::now().checked_add(TOKEN_FILE_REREAD_INTERVAL).ok(),
                 }
             }
         };
@@ -201,25 +233,27 @@ impl Credentials {
         Ok(Login { client, authorization: grant.token.as_deref().map(bearer).transpose()?, grant })
     }
 
-    fn client(&self, grant: &Grant) -> Result<Client, String> {
-        let mut config = self.config.clone().ok_or("the client cannot be built again")?;
+    fn client(&self, grant: &Grant) -> Result<Client, LoginError> {
+        let mut config = self.config.clone().ok_or(LoginError::CallersClient)?;
         if let Some((certificate, key)) = &grant.identity {
             config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(key).into());
         }
-        client::build(&config).map_err(|error| root_cause(&*error))
+        client::build(&config).map_err(|error| LoginError::Client { cause: root_cause(&*error) })
     }
 }
 
-fn read_token(file: &str) -> Result<String, String> {
-    let name = credential_path(file.as_ref());
-    let token = std::fs::read_to_string(file).map_err(|error| format!("cannot read {name}: {error}"))?;
-    if token.trim().is_empty() { Err(format!("there is no token in {name}")) } else { Ok(token) }
+fn read_token(path: &str) -> Result<String, LoginError> {
+    let file = credential_path(path.as_ref());
+    match std::fs::read_to_string(path) {
+        Ok(token) if token.trim().is_empty() => Err(LoginError::EmptyTokenFile { file }),
+        Ok(token) => Ok(token),
+        Err(reason) => Err(LoginError::UnreadableTokenFile { file, reason }),
+    }
 }
 
-fn bearer(token: &str) -> Result<HeaderValue, String> {
-    let mut header = HeaderValue::try_from(format!("Bearer {}", token.trim()))
-        .map_err(|_| "the token has a character that no token can have")?;
+fn bearer(token: &str) -> Result<HeaderValue, LoginError> {
+    let mut header = HeaderValue::try_from(format!("Bearer {}", token.trim())).map_err(|_| LoginError::InvalidToken)?;
     header.set_sensitive(true);
     Ok(header)
 }

@@ -1,8 +1,8 @@
 //! Runs a kubeconfig's exec plugin.
 
 use std::collections::HashMap;
-use std::io::{ErrorKind, IsTerminal};
-use std::process::Stdio;
+use std::io::{self, ErrorKind, IsTerminal};
+use std::process::{ExitStatus, Stdio};
 
 use kube::config::{ExecConfig, ExecInteractiveMode};
 use kubesettle_core::internal::json::{Json, json};
@@ -11,19 +11,49 @@ use tokio::process::Command;
 use super::credentials::Grant;
 use crate::yaml::parse_value;
 
-/// Errors name only the program, since its arguments and its output can hold secrets.
-pub async fn run(plugin: &ExecConfig) -> Result<Grant, String> {
-    let program = plugin.command.as_deref().ok_or("the exec plugin has no command")?;
-    let fault = |what: &str| format!("the exec plugin {program} {what}");
-    let interactive = std::io::stdin().is_terminal() && plugin.interactive_mode != Some(ExecInteractiveMode::Never);
+/// It names only the program, since its arguments and its output can hold secrets.
+#[derive(Debug, thiserror::Error)]
+pub enum ExecError {
+    #[error("the exec plugin has no command")]
+    NoCommand,
+    #[error("the exec plugin {program} {reason}")]
+    Plugin { program: String, reason: PluginError },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PluginError {
+    #[error("needs a terminal")]
+    NeedsTerminal,
+    #[error("is not installed")]
+    NotInstalled,
+    #[error("is not installed: {hint}")]
+    NotInstalledWithHint { hint: String },
+    #[error("cannot be run: {0}")]
+    CannotRun(io::Error),
+    #[error("cannot be read: {0}")]
+    CannotRead(io::Error),
+    #[error("failed ({0})")]
+    Failed(ExitStatus),
+    #[error("gave neither a token nor a certificate and key")]
+    NoCredential,
+}
+
+pub async fn run(plugin: &ExecConfig) -> Result<Grant, ExecError> {
+    let program = plugin.command.as_deref().ok_or(ExecError::NoCommand)?;
+    run_program(program, plugin).await.map_err(|reason| ExecError::Plugin { program: program.to_owned(), reason })
+}
+
+async fn run_program(program: &str, plugin: &ExecConfig) -> Result<Grant, PluginError> {
+    let interactive = io::stdin().is_terminal() && plugin.interactive_mode != Some(ExecInteractiveMode::Never);
     if !interactive && plugin.interactive_mode == Some(ExecInteractiveMode::Always) {
-        return Err(fault("needs a terminal"));
+        return Err(PluginError::NeedsTerminal);
     }
     let mut request = json!({
         "apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": {"interactive": interactive},
     });
     if let Some(cluster) = &plugin.cluster {
-        request["spec"]["cluster"] = serde_json::to_value(cluster).map_err(|error| error.to_string())?.into();
+        request["spec"]["cluster"] =
+            serde_json::to_value(cluster).map_err(|error| PluginError::CannotRun(error.into()))?.into();
     }
     let child = Command::new(program)
         .args(plugin.args.iter().flatten())
@@ -36,15 +66,15 @@ pub async fn run(plugin: &ExecConfig) -> Result<Grant, String> {
         .kill_on_drop(true)
         .spawn()
         .map_err(|error| match (error.kind(), &plugin.install_hint) {
-            (ErrorKind::NotFound, Some(hint)) => fault(&format!("is not installed: {hint}")),
-            (ErrorKind::NotFound, None) => fault("is not installed"),
-            _ => fault(&format!("cannot be run: {error}")),
+            (ErrorKind::NotFound, Some(hint)) => PluginError::NotInstalledWithHint { hint: hint.clone() },
+            (ErrorKind::NotFound, None) => PluginError::NotInstalled,
+            _ => PluginError::CannotRun(error),
         })?;
-    let output = child.wait_with_output().await.map_err(|error| fault(&format!("cannot be read: {error}")))?;
+    let output = child.wait_with_output().await.map_err(PluginError::CannotRead)?;
     if !output.status.success() {
-        return Err(fault(&format!("failed ({})", output.status)));
+        return Err(PluginError::Failed(output.status));
     }
-    parse_value(&output.stdout).and_then(grant).ok_or_else(|| fault("gave neither a token nor a certificate and key"))
+    parse_value(&output.stdout).and_then(grant).ok_or(PluginError::NoCredential)
 }
 
 /// An entry with no value sets its variable to the empty string.
@@ -59,5 +89,5 @@ fn grant(credential: Json) -> Option<Grant> {
         identity: field("clientCertificateData").zip(field("clientKeyData")),
         expires: field("expirationTimestamp").and_then(|time| time.parse().ok()),
     };
-    (grant.token.is_some() || grant.identity.is_some()).then_some(grant)
+    if grant.token.is_some() || grant.identity.is_some() { Some(grant) } else { None }
 }

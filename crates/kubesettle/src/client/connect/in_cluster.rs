@@ -1,4 +1,4 @@
-//! The service account of the pod that we run in.
+//! The ServiceAccount of the pod that the program runs in.
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -7,31 +7,36 @@ use kube::Config;
 use kube::config::Kubeconfig;
 use serde_json::json;
 
-use crate::{ConnectError, ConnectOptions};
+use super::error::{ConfigError, FindError};
+use crate::ConnectOptions;
 
 pub struct Pod {
     pub host: String,
     pub port: String,
     pub namespace: Option<String>,
     /// The folder that the kubelet mounts.
-    pub account: PathBuf,
+    pub service_account: PathBuf,
 }
 
 impl Pod {
     pub fn of_this_process() -> Option<Self> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        let account = PathBuf::from("/var/run/secrets/kubernetes.io/serviceaccount");
-        let (host, port) = (variable("KUBERNETES_SERVICE_HOST")?, variable("KUBERNETES_SERVICE_PORT")?);
-        account.join("token").is_file().then(|| Self { host, port, namespace: variable("POD_NAMESPACE"), account })
+        let service_account = PathBuf::from("/var/run/secrets/kubernetes.io/serviceaccount");
+        let host = variable("KUBERNETES_SERVICE_HOST")?;
+        let port = variable("KUBERNETES_SERVICE_PORT")?;
+        if !service_account.join("token").is_file() {
+            return None;
+        }
+        Some(Self { host, port, namespace: variable("POD_NAMESPACE"), service_account })
     }
 
-    /// The configuration, and words that say where it came from.
-    pub fn load(&self, options: &ConnectOptions) -> Result<(Config, String), ConnectError> {
+    /// The configuration, and a description of its source.
+    pub fn load(&self, options: &ConnectOptions) -> Result<(Config, String), FindError> {
         let source = "the pod's service account";
-        let Self { host, port, account, .. } = self;
+        let Self { host, port, service_account, .. } = self;
         let host = if host.contains(':') { format!("[{host}]") } else { host.clone() };
-        let namespace = self.namespace.clone().or_else(|| fs::read_to_string(account.join("namespace")).ok());
-        let file = |name| account.join(name).display().to_string();
+        let namespace = self.namespace.clone().or_else(|| fs::read_to_string(service_account.join("namespace")).ok());
+        let file = |name| service_account.join(name).display().to_string();
         let kubeconfig = json!({
             "current-context": "pod",
             "contexts": [{"name": "pod", "context": {
@@ -42,9 +47,8 @@ impl Pod {
             }}],
             "users": [{"name": "pod", "user": {"tokenFile": file("token")}}],
         });
-        let kubeconfig =
-            serde_json::from_value::<Kubeconfig>(kubeconfig).map_err(|error| format!("is not usable: {error}"));
-        let config = kubeconfig.and_then(|kubeconfig| options.complete(kubeconfig));
-        Ok((config.map_err(|fault| ConnectError(format!("{source} {fault}")))?, source.to_owned()))
+        let kubeconfig = serde_json::from_value::<Kubeconfig>(kubeconfig).map_err(ConfigError::ServiceAccount);
+        let config = kubeconfig.and_then(|kubeconfig| options.to_config(kubeconfig));
+        Ok((config.map_err(|error| error.with_origin(source))?, source.to_owned()))
     }
 }

@@ -1,6 +1,7 @@
 //! Reads one kubeconfig file as kubectl does. No error quotes a value, which may be a credential.
 
 use std::fs::File;
+use std::io;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use kube::config::Kubeconfig;
@@ -8,18 +9,44 @@ use serde_json::{Map, Value, json};
 
 use super::oidc;
 use crate::util::redact::credential_path;
-use crate::yaml::{parse_leniently, read_stream};
+use crate::yaml::{LineError, parse_last_key_wins, read_stream};
 
 /// Each list of a kubeconfig, and the field that holds the settings of one of its entries.
 const LISTS: [(&str, &str); 3] = [("clusters", "cluster"), ("users", "user"), ("contexts", "context")];
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the kubeconfig {file}: {reason}")]
+pub struct ReadError {
+    /// It has been through [`credential_path`].
+    file: String,
+    reason: ReadErrorKind,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum ReadErrorKind {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Syntax(#[from] LineError),
+    #[error("it is one text and not a map; if it is in base64, decode it")]
+    IsText,
+    #[error("it is not a map")]
+    NotAMap,
+    /// serde's own error is dropped, as it quotes the value.
+    #[error("{field} has the wrong type or value")]
+    InvalidField { field: serde_path_to_error::Path },
+}
+
 /// The documents of the file, in order.
-pub fn read(file: &Path) -> Result<Vec<Kubeconfig>, String> {
-    let cannot_read = |reason: String| format!("cannot read the kubeconfig {}: {reason}", credential_path(file));
-    let content = File::open(file).and_then(read_stream).map_err(|error| cannot_read(error.to_string()))?;
+pub fn read(file: &Path) -> Result<Vec<Kubeconfig>, ReadError> {
+    read_documents(file).map_err(|reason| ReadError { file: credential_path(file), reason })
+}
+
+fn read_documents(file: &Path) -> Result<Vec<Kubeconfig>, ReadErrorKind> {
+    let content = read_stream(File::open(file)?)?;
     let mut configs = Vec::new();
-    for document in parse_leniently(&content).map_err(cannot_read)? {
-        let mut config = deserialize(document).map_err(cannot_read)?;
+    for document in parse_last_key_wins(&content)? {
+        let mut config = deserialize(document)?;
         resolve_paths(&mut config, file.parent().unwrap_or(file));
         for named in &mut config.auth_infos {
             if let Some(provider) = named.auth_info.as_mut().and_then(|user| user.auth_provider.as_mut()) {
@@ -31,12 +58,12 @@ pub fn read(file: &Path) -> Result<Vec<Kubeconfig>, String> {
     Ok(configs)
 }
 
-fn deserialize(document: Value) -> Result<Kubeconfig, String> {
+fn deserialize(document: Value) -> Result<Kubeconfig, ReadErrorKind> {
     let mut fields = match document {
         Value::Object(fields) => fields,
         Value::Null => Map::new(),
-        Value::String(_) => return Err("it is one text and not a map; if it is in base64, decode it".to_owned()),
-        _ => return Err("it is not a map".to_owned()),
+        Value::String(_) => return Err(ReadErrorKind::IsText),
+        _ => return Err(ReadErrorKind::NotAMap),
     };
     fields.retain(|name, _| name == "current-context" || LISTS.iter().any(|(list, _)| name == list));
     remove_unset(&mut fields);
@@ -51,7 +78,7 @@ fn deserialize(document: Value) -> Result<Kubeconfig, String> {
         }
     }
     serde_path_to_error::deserialize(Value::Object(fields))
-        .map_err(|error| format!("{} has the wrong type or value", error.path()))
+        .map_err(|error| ReadErrorKind::InvalidField { field: error.path().clone() })
 }
 
 /// To Go, a field that is null or an empty string is not set. An extension is a plugin's own, and stays as it is.

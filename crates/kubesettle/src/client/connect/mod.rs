@@ -2,6 +2,7 @@
 
 mod client;
 mod credentials;
+mod error;
 mod exec;
 mod in_cluster;
 mod kubeconfig;
@@ -15,15 +16,16 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub use crate::net::dial::{HANDSHAKE_LIMIT, SlowHandshake};
-pub use credentials::{Credentials, Login};
 use kube::Config;
 use kube::config::Kubeconfig;
-pub use options::ConnectOptions;
 use tracing::debug;
 
-use crate::ConnectError;
-use crate::net::{address, proxy};
+pub use self::credentials::{Credentials, Login};
+use self::error::FindError;
+pub use self::options::ConnectOptions;
+use crate::net::address;
+pub use crate::net::dial::{HANDSHAKE_LIMIT, SlowHandshake};
+use crate::net::proxy::ProxyVariables;
 use crate::util::redact::looks_like_content;
 
 /// What the process's environment says. Tests make their own, since they share one environment.
@@ -33,7 +35,7 @@ pub struct Surroundings {
     file_list: OsString,
     default_file: Option<PathBuf>,
     pod: Option<in_cluster::Pod>,
-    proxies: proxy::Variables,
+    proxies: ProxyVariables,
 }
 
 impl Surroundings {
@@ -42,40 +44,38 @@ impl Surroundings {
             file_list: env::var_os("KUBECONFIG").unwrap_or_default(),
             default_file: env::home_dir().map(|home| home.join(".kube").join("config")),
             pod: in_cluster::Pod::of_this_process(),
-            proxies: proxy::Variables::of_this_process(),
+            proxies: ProxyVariables::of_this_process(),
         }
     }
 }
 
-/// The configuration, and words that name its server and its source.
-pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Config, String), ConnectError> {
-    let named = named_files(options, surroundings)?;
-    let candidates = if named.is_empty() { surroundings.default_file.as_slice() } else { &named };
+/// The client's configuration, and a description of its server and source for messages.
+pub fn find(options: &ConnectOptions, environment: &Surroundings) -> Result<(Config, String), FindError> {
+    let named = named_files(options, environment)?;
+    let candidates = if named.is_empty() { environment.default_file.as_slice() } else { &named };
     let files: Vec<_> = candidates.iter().filter(|file| file.try_exists().unwrap_or(true)).cloned().collect();
     let needs_no_file = named.is_empty() && options.context.is_none();
-    let (mut config, source) = match &surroundings.pod {
+    let (mut config, source) = match &environment.pod {
         _ if !files.is_empty() => kubeconfig::load(&files, options)?,
         // The pod's token is for its own cluster, and must not be sent to another.
-        _ if needs_no_file && options.server.is_some() => (
-            options.complete(Kubeconfig::default()).map_err(|it| ConnectError(format!("the command line {it}")))?,
-            "--server".to_owned(),
-        ),
+        _ if needs_no_file && options.server.is_some() => {
+            let config =
+                options.to_config(Kubeconfig::default()).map_err(|error| error.with_origin("the command line"))?;
+            (config, "--server".to_owned())
+        }
         // A pipeline whose kubeconfig has gone missing must not deploy to the cluster that it happens to run in.
         Some(pod) if needs_no_file => pod.load(options)?,
-        _ => {
-            let places = kubeconfig::names(candidates);
-            return Err(ConnectError(format!("there is no kubeconfig at {places}; use --kubeconfig or KUBECONFIG")));
-        }
+        _ => return Err(FindError::NoKubeconfig { places: kubeconfig::names(candidates) }),
     };
-    let server = address::shown(&config.cluster_url);
+    let server = address::redacted(&config.cluster_url);
     debug!(%server, source, namespace = %config.default_namespace, "found the cluster");
     let proxy_source = if config.proxy_url.is_some() { "proxy-url" } else { "environment" };
     if config.proxy_url.is_none() {
-        config.proxy_url = surroundings.proxies.choose(&config.cluster_url).map_err(ConnectError)?;
+        config.proxy_url = environment.proxies.choose(&config.cluster_url)?;
     }
     let description = match &config.proxy_url {
         Some(proxy) => {
-            debug!(proxy = %address::shown(proxy), source = %proxy_source, "using a proxy");
+            debug!(proxy = %address::redacted(proxy), source = %proxy_source, "using a proxy");
             format!("{server} ({source}, through the proxy {})", address::host_and_port(proxy))
         }
         None => {
@@ -87,22 +87,20 @@ pub fn find(options: &ConnectOptions, surroundings: &Surroundings) -> Result<(Co
 }
 
 /// The files that `--kubeconfig` or else `$KUBECONFIG` names. All of them can be shown in a message.
-fn named_files(options: &ConnectOptions, surroundings: &Surroundings) -> Result<Vec<PathBuf>, ConnectError> {
-    let list = &surroundings.file_list;
+fn named_files(options: &ConnectOptions, environment: &Surroundings) -> Result<Vec<PathBuf>, FindError> {
+    let list = &environment.file_list;
     let (setting, value, mut files) = match &options.kubeconfig {
         Some(file) => ("--kubeconfig", file.as_os_str(), vec![file.clone()]),
         None => ("KUBECONFIG", list.as_os_str(), env::split_paths(list).collect()),
     };
     files.retain(|file| !file.as_os_str().is_empty());
     let value = value.to_string_lossy();
-    // The whole value is judged, since a piece of it between two colons can be a bare password.
+    // The whole value is checked, since a piece of it between two colons can be a bare password.
     if looks_like_content(&value) || value.contains("://") {
         files.retain(|file| file.exists());
         if files.is_empty() {
             let found = if looks_like_content(&value) { "a kubeconfig's content" } else { "a URL" };
-            return Err(ConnectError(format!(
-                "{setting} seems to hold {found}, but must name a file; write the kubeconfig to a file and give its path"
-            )));
+            return Err(FindError::NotAPath { setting, found });
         }
     }
     Ok(files)
@@ -140,27 +138,27 @@ mod tests {
         fn pod(&self) -> Option<in_cluster::Pod> {
             self.text("namespace", "mine\n");
             self.text("ca.crt", &pem::encode(&pem::Pem::new("CERTIFICATE", [0])));
-            let account = self.0.path().to_owned();
-            Some(in_cluster::Pod { host: "::1".into(), port: "6443".into(), namespace: None, account })
+            let service_account = self.0.path().to_owned();
+            Some(in_cluster::Pod { host: "::1".into(), port: "6443".into(), namespace: None, service_account })
         }
     }
 
-    fn chosen(options: &ConnectOptions, surroundings: &Surroundings) -> String {
-        match find(options, surroundings) {
+    fn chosen(options: &ConnectOptions, environment: &Surroundings) -> String {
+        match find(options, environment) {
             Ok((config, _)) => format!("{} {}", config.cluster_url, config.default_namespace),
             Err(error) => error.to_string(),
         }
     }
 
     #[test]
-    fn the_flag_beats_the_list_which_beats_the_default_file_which_beats_the_pod() {
+    fn the_precedence_is_flag_then_variable_then_default_file_then_pod() {
         let files = Files::new();
         let mut options = ConnectOptions::default();
-        let mut surroundings = Surroundings { pod: files.pod(), ..Surroundings::default() };
-        assert_eq!(chosen(&options, &surroundings), "https://[::1]:6443/ mine");
-        surroundings.default_file = Some(files.kubeconfig("home", "home"));
-        assert_eq!(chosen(&options, &surroundings), "https://home.test/ in-home");
-        surroundings.file_list = env::join_paths([
+        let mut environment = Surroundings { pod: files.pod(), ..Surroundings::default() };
+        assert_eq!(chosen(&options, &environment), "https://[::1]:6443/ mine");
+        environment.default_file = Some(files.kubeconfig("home", "home"));
+        assert_eq!(chosen(&options, &environment), "https://home.test/ in-home");
+        environment.file_list = env::join_paths([
             "missing".into(),
             files.text("empty", ""),
             files.kubeconfig("a", ""),
@@ -168,11 +166,11 @@ mod tests {
             files.kubeconfig("c", "c"),
         ])
         .unwrap();
-        assert_eq!(chosen(&options, &surroundings), "https://b.test/ in-b");
+        assert_eq!(chosen(&options, &environment), "https://b.test/ in-b");
         options.context = Some("a".into());
-        assert_eq!(chosen(&options, &surroundings), "https://a.test/ in-a");
+        assert_eq!(chosen(&options, &environment), "https://a.test/ in-a");
         options = ConnectOptions { kubeconfig: Some(files.kubeconfig("flag", "flag")), ..ConnectOptions::default() };
-        assert_eq!(chosen(&options, &surroundings), "https://flag.test/ in-flag");
+        assert_eq!(chosen(&options, &environment), "https://flag.test/ in-flag");
     }
 
     #[test]

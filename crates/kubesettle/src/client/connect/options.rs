@@ -7,9 +7,14 @@ use std::time::Duration;
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, Kubeconfig};
 
+use super::error::ConfigError;
 use crate::util::redact::credential_path;
 
-/// Which cluster to use, and as whom. The default is what kubectl would use, and each field is one of its flags.
+/// Which cluster to use, and as whom. [`Cluster::new`](crate::Cluster::new) takes it.
+///
+/// The default is what kubectl would use: the files in `$KUBECONFIG`, else `~/.kube/config`, else the ServiceAccount of
+/// the pod that the program runs in. Each field is one of kubectl's flags, and overrides the kubeconfig as that flag
+/// does. Its `Debug` form shows no credentials.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct ConnectOptions {
@@ -31,21 +36,21 @@ pub struct ConnectOptions {
     pub tls_server_name: Option<String>,
     /// A bearer token.
     pub token: Option<String>,
-    /// For basic authentication.
+    /// A user name for basic authentication.
     pub username: Option<String>,
-    /// For basic authentication.
+    /// A password for basic authentication.
     pub password: Option<String>,
     /// A file with a client certificate.
     pub client_certificate: Option<PathBuf>,
-    /// A file with that certificate's key.
+    /// A file with the client certificate's key.
     pub client_key: Option<PathBuf>,
     /// A user to impersonate.
     pub as_user: Option<String>,
-    /// That user's UID.
+    /// The impersonated user's UID.
     pub as_uid: Option<String>,
-    /// That user's groups.
+    /// The impersonated user's groups.
     pub as_groups: Vec<String>,
-    /// That user's extra attributes, as pairs of key and value.
+    /// The impersonated user's extra attributes, as pairs of key and value.
     pub as_user_extra: Vec<(String, String)>,
     /// How long to wait for one reply before trying again.
     pub request_timeout: Option<Duration>,
@@ -56,41 +61,43 @@ pub struct ConnectOptions {
 /// Shows no credentials.
 impl fmt::Debug for ConnectOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut shown = f.debug_struct("ConnectOptions");
+        let mut output = f.debug_struct("ConnectOptions");
         let kubeconfig = self.kubeconfig.as_deref().map(credential_path);
-        shown.field("kubeconfig", &kubeconfig).field("context", &self.context).finish_non_exhaustive()
+        output.field("kubeconfig", &kubeconfig).field("context", &self.context).finish_non_exhaustive()
     }
 }
 
 impl ConnectOptions {
-    /// The chosen context with the options laid over it. An error continues a sentence about the kubeconfig.
-    pub(super) fn complete(&self, file: Kubeconfig) -> Result<Config, String> {
-        let chosen = self.context.as_ref().or(file.current_context.as_ref());
-        let context = file.contexts.iter().find(|it| Some(&it.name) == chosen).and_then(|it| it.context.clone());
-        let context = context.unwrap_or_default();
+    /// The client's configuration for the chosen context, with the options laid over it.
+    pub(super) fn to_config(&self, file: Kubeconfig) -> Result<Config, ConfigError> {
+        let context_name = self.context.as_ref().or(file.current_context.as_ref());
+        let context = file.contexts.into_iter().find(|named| Some(&named.name) == context_name);
+        let context = context.and_then(|named| named.context).unwrap_or_default();
+
         let cluster_name = self.cluster.as_ref().unwrap_or(&context.cluster);
-        let cluster = match file.clusters.into_iter().find(|it| it.name == *cluster_name) {
-            None if self.cluster.is_some() || self.server.is_none() => {
-                return Err(format!("has no cluster {cluster_name:?}"));
-            }
-            found => self.over_cluster(found.and_then(|it| it.cluster).unwrap_or_default()),
-        };
-        let user_name = self.user.as_ref().or(context.user.as_ref());
-        let user = match (file.auth_infos.into_iter().find(|it| Some(&it.name) == user_name), &self.user) {
-            (None, Some(name)) => return Err(format!("has no user {name:?}")),
-            (found, _) => self.over_user(found.and_then(|it| it.auth_info).unwrap_or_default()),
-        };
-        if user.impersonate.is_none()
-            && (self.as_uid.is_some() || !self.as_groups.is_empty() || !self.as_user_extra.is_empty())
-        {
-            return Err(
-                "impersonates no user, which --as-uid, --as-group and --as-user-extra need; add --as".to_owned()
-            );
+        let cluster = file.clusters.into_iter().find(|named| named.name == *cluster_name);
+        if cluster.is_none() && (self.cluster.is_some() || self.server.is_none()) {
+            return Err(ConfigError::NoCluster { name: cluster_name.clone() });
         }
-        super::settings::of(cluster, user, context.namespace)
+        let cluster = self.override_cluster(cluster.and_then(|named| named.cluster).unwrap_or_default());
+
+        let user_name = self.user.as_ref().or(context.user.as_ref());
+        let user = file.auth_infos.into_iter().find(|named| Some(&named.name) == user_name);
+        if user.is_none()
+            && let Some(name) = &self.user
+        {
+            return Err(ConfigError::NoUser { name: name.clone() });
+        }
+        let user = self.override_user(user.and_then(|named| named.auth_info).unwrap_or_default());
+
+        let needs_impersonation = self.as_uid.is_some() || !self.as_groups.is_empty() || !self.as_user_extra.is_empty();
+        if needs_impersonation && user.impersonate.is_none() {
+            return Err(ConfigError::NoImpersonatedUser);
+        }
+        super::settings::to_config(cluster, user, context.namespace)
     }
 
-    fn over_cluster(&self, mut cluster: Cluster) -> Cluster {
+    fn override_cluster(&self, mut cluster: Cluster) -> Cluster {
         if let Some(server) = &self.server {
             cluster.server = Some(if server.contains("://") { server.clone() } else { format!("https://{server}") });
             cluster.tls_server_name = None;
@@ -99,23 +106,29 @@ impl ConnectOptions {
         if self.insecure_skip_tls_verify || self.certificate_authority.is_some() {
             cluster.insecure_skip_tls_verify =
                 Some(self.insecure_skip_tls_verify && self.certificate_authority.is_none());
-            (cluster.certificate_authority, cluster.certificate_authority_data) =
-                (file_name(&self.certificate_authority), None);
+            cluster.certificate_authority = file_name(&self.certificate_authority);
+            cluster.certificate_authority_data = None;
         }
         cluster.tls_server_name = self.tls_server_name.clone().or(cluster.tls_server_name);
-        cluster.disable_compression = self.disable_compression.then_some(true).or(cluster.disable_compression);
+        if self.disable_compression {
+            cluster.disable_compression = Some(true);
+        }
         cluster
     }
 
-    fn over_user(&self, mut user: AuthInfo) -> AuthInfo {
+    fn override_user(&self, mut user: AuthInfo) -> AuthInfo {
         if let Some(token) = &self.token {
-            (user.token, user.token_file, user.auth_provider) = (Some(token.clone().into()), None, None);
+            user.token = Some(token.clone().into());
+            user.token_file = None;
+            user.auth_provider = None;
         }
         if self.client_certificate.is_some() {
-            (user.client_certificate, user.client_certificate_data) = (file_name(&self.client_certificate), None);
+            user.client_certificate = file_name(&self.client_certificate);
+            user.client_certificate_data = None;
         }
         if self.client_key.is_some() {
-            (user.client_key, user.client_key_data) = (file_name(&self.client_key), None);
+            user.client_key = file_name(&self.client_key);
+            user.client_key_data = None;
         }
         user.username = self.username.clone().or(user.username);
         user.password = self.password.clone().map(Into::into).or(user.password);

@@ -15,17 +15,18 @@ use tokio::time::{sleep, timeout};
 use tokio_tungstenite::tungstenite::Message;
 
 use super::Tunnel;
-use crate::client::api::Call;
+use crate::client::api::{Call, Failure};
 
-const DATA: u8 = 0;
-const CHUNK: usize = 32 << 10;
+const DATA_CHANNEL: u8 = 0;
+const CHUNK_BYTES: usize = 32 << 10;
 /// A request that is longer than this is not kept, and so cannot be sent again.
-const MAX_KEPT: usize = 1 << 20;
-/// How long the news that a pod is going away may trail a connection that it has dropped.
-const NEWS_LAG: Duration = Duration::from_secs(2);
-/// The protocol cannot pass on that a client has finished sending. Such a connection ends after this long a silence,
-/// before and after the reply has begun.
-const SILENCE_AFTER_END: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(2)];
+const MAX_RESEND_BYTES: usize = 1 << 20;
+/// How long after a pod has dropped a connection the watch event that it is going away may arrive.
+const MAX_EVENT_LAG: Duration = Duration::from_secs(2);
+/// The protocol cannot pass on that a client has finished sending. Such a connection ends after this long a silence.
+const SILENCE_BEFORE_REPLY: Duration = Duration::from_secs(30);
+/// The silence that ends such a connection once the reply has begun.
+const SILENCE_DURING_REPLY: Duration = Duration::from_secs(2);
 
 /// How long the far end may take to pass on what it has been sent, and to confirm the end.
 const CLOSE_LIMIT: Duration = Duration::from_secs(30);
@@ -37,93 +38,141 @@ const SILENCE_AT_FINISH: Duration = Duration::from_millis(200);
 const NEVER_CONNECTED: [&str; 4] =
     ["failed to connect to localhost", "failed to dial", "failed to find sandbox", "network namespace for sandbox"];
 
-/// An attempt that brought no byte of a reply.
-struct Unanswered {
-    reason: String,
+/// Why no pod has answered a connection.
+#[derive(Debug, thiserror::Error)]
+pub enum ForwardError {
+    #[error("no pod became ready in time")]
+    NoPod,
+    #[error("pod {pod}: {reason}")]
+    Unanswered { pod: String, reason: AttemptError },
+}
+
+/// Why an attempt has brought no byte of a reply.
+#[derive(Debug, thiserror::Error)]
+pub enum AttemptError {
+    #[error("{0}")]
+    Upgrade(Failure),
+    #[error("it has gone away")]
+    PodGone,
+    #[error("nothing listens on port {port}")]
+    Refused { port: String },
+    #[error("{message}")]
+    NeverConnected { message: String },
+    /// Any other message on the error channel.
+    #[error("{message}")]
+    Runtime { message: String },
+    #[error("it closed the connection with no reply")]
+    Closed,
+}
+
+impl AttemptError {
+    /// Classifies the container runtime's message on the error channel.
+    fn from_runtime(message: &[u8], port: &str) -> Self {
+        let message = String::from_utf8_lossy(message).into_owned();
+        if message.contains("connect: connection refused") {
+            Self::Refused { port: port.to_owned() }
+        } else if NEVER_CONNECTED.iter().any(|words| message.contains(words)) {
+            Self::NeverConnected { message }
+        } else {
+            Self::Runtime { message }
+        }
+    }
+
     /// Whether the pod may have accepted the connection, and so read what was sent.
-    may_have_connected: bool,
+    fn may_have_connected(&self) -> bool {
+        matches!(self, Self::Runtime { .. } | Self::Closed)
+    }
 }
 
 pub struct Connection<'a> {
     tunnel: &'a Tunnel,
     client: TcpStream,
-    /// Which of the ports that were asked for.
-    port: usize,
+    /// The index of its port among those that were asked for.
+    port_index: usize,
     routes: watch::Receiver<Routes>,
     /// All that the client has sent, for as long as it may have to be sent again.
-    kept: Option<Vec<u8>>,
+    resend_buffer: Option<Vec<u8>>,
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(tunnel: &'a Tunnel, client: TcpStream, port: usize) -> Self {
-        Self { tunnel, client, port, routes: tunnel.routes.clone(), kept: Some(Vec::new()) }
+    pub fn new(tunnel: &'a Tunnel, client: TcpStream, port_index: usize) -> Self {
+        Self { tunnel, client, port_index, routes: tunnel.routes.clone(), resend_buffer: Some(Vec::new()) }
     }
 
-    /// Gives the reason if no pod took it.
-    pub async fn carry(mut self) -> Result<(), String> {
-        let (mut tried, mut reason) = (Vec::new(), "no pod became ready in time".to_owned());
+    /// Forwards the connection until it ends.
+    pub async fn forward(mut self) -> Result<(), ForwardError> {
+        let mut tried = Vec::new();
+        let mut error = ForwardError::NoPod;
         while let Some(route) = self.next_route(&mut tried).await {
-            let Err(unanswered) = self.attempt(&route).await else { return Ok(()) };
-            reason = format!("pod {}: {}", route.pod, unanswered.reason);
-            let Some(sent) = &self.kept else { break };
-            if unanswered.may_have_connected {
+            let Err(reason) = self.attempt(&route).await else { return Ok(()) };
+            let may_have_connected = reason.may_have_connected();
+            error = ForwardError::Unanswered { pod: route.pod.clone(), reason };
+            let Some(sent) = &self.resend_buffer else { break };
+            if may_have_connected {
                 // Even a pod that is stopping may have acted on the request.
                 if !sent.is_empty() {
                     break;
                 }
                 // A pod that is staying has closed an idle connection on purpose.
-                if timeout(NEWS_LAG, leaves(&mut self.routes, &route)).await.is_err() {
+                if timeout(MAX_EVENT_LAG, route_removed(&mut self.routes, &route)).await.is_err() {
                     break;
                 }
             }
             tried.push(route);
         }
-        Err(reason)
+        Err(error)
     }
 
     async fn next_route(&mut self, tried: &mut Vec<Route>) -> Option<Route> {
         loop {
             let routes = self.routes.borrow_and_update().clone();
-            // One that has left and comes back has been restarted, and gets another chance.
+            // A pod that has left and comes back has been restarted, so it is tried again.
             tried.retain(|route| routes.contains(route));
             if let Some(untried) = routes.iter().find(|route| !tried.contains(route)) {
                 return Some(untried.clone());
             }
-            let patience = if routes.is_empty() { self.tunnel.patience } else { NEWS_LAG };
+            let patience = if routes.is_empty() { self.tunnel.patience } else { MAX_EVENT_LAG };
             timeout(patience, self.routes.changed()).await.ok()?.ok()?;
         }
     }
 
-    async fn attempt(&mut self, route: &Route) -> Result<(), Unanswered> {
-        let unsent = |reason| Unanswered { reason, may_have_connected: false };
-        let port = route.ports.get(self.port).map(|(_, port)| port.to_string()).unwrap_or_default();
+    async fn attempt(&mut self, route: &Route) -> Result<(), AttemptError> {
+        let port = route.ports.get(self.port_index).map(|(_, port)| port.to_string()).unwrap_or_default();
         let path = ["namespaces", &self.tunnel.namespace, "pods", &route.pod, "portforward"];
         let call = Call::get_in("", "v1", path).query("ports", &port);
         let (mut to_pod, mut from_pod) = tokio::select! {
-            socket = self.tunnel.transport.upgrade(&call) => socket.map_err(|failure| unsent(failure.to_string()))?.split(),
-            () = leaves(&mut self.routes, route) => return Err(unsent("it has gone away".to_owned())),
+            socket = self.tunnel.transport.upgrade(&call) => socket.map_err(AttemptError::Upgrade)?.split(),
+            () = route_removed(&mut self.routes, route) => return Err(AttemptError::PodGone),
         };
         let (mut from_client, mut to_client) = self.client.split();
-        let (has_reply, progress) = (AtomicBool::new(false), tokio::sync::Notify::new());
-        let (kept, finish, has_closed) = (&mut self.kept, &self.tunnel.finish, AtomicBool::new(false));
-        let upward = async {
-            let frame = |data: &[u8]| Message::binary([&[DATA], data].concat());
-            let mut chunk = kept.clone().unwrap_or_default();
-            // A failure to send shows on the way down too, along with what the pod had to say first.
+        let has_reply = AtomicBool::new(false);
+        let has_closed = AtomicBool::new(false);
+        let progress = tokio::sync::Notify::new();
+        let resend_buffer = &mut self.resend_buffer;
+        let finish = &self.tunnel.finish;
+        let upload = async {
+            let frame = |data: &[u8]| Message::binary([&[DATA_CHANNEL], data].concat());
+            let mut chunk = resend_buffer.clone().unwrap_or_default();
+            // A failure to send shows in the download too, along with what the pod had to say first.
             while chunk.is_empty() || to_pod.send(frame(&chunk)).await.is_ok() {
-                chunk = Vec::with_capacity(CHUNK);
+                chunk = Vec::with_capacity(CHUNK_BYTES);
                 tokio::select! {
                     biased;
                     read = from_client.read_buf(&mut chunk) => if !matches!(read, Ok(1..)) { break },
                     () = finish.triggered().then(|()| sleep(SILENCE_AT_FINISH)) => break,
                 }
-                let is_needed = |kept: &Vec<u8>| kept.len() < MAX_KEPT && !has_reply.load(Ordering::Relaxed);
-                *kept = kept.take().filter(is_needed);
-                kept.iter_mut().for_each(|kept| kept.extend(&chunk));
+                match resend_buffer {
+                    Some(buffer) if buffer.len() < MAX_RESEND_BYTES && !has_reply.load(Ordering::Relaxed) => {
+                        buffer.extend(&chunk)
+                    }
+                    _ => *resend_buffer = None,
+                }
             }
             loop {
+                let silence =
+                    if has_reply.load(Ordering::Relaxed) { SILENCE_DURING_REPLY } else { SILENCE_BEFORE_REPLY };
                 tokio::select! {
-                    () = sleep(SILENCE_AFTER_END[usize::from(has_reply.load(Ordering::Relaxed))]) => break,
+                    () = sleep(silence) => break,
                     () = finish.triggered() => break,
                     () = progress.notified() => {}
                 }
@@ -133,24 +182,26 @@ impl<'a> Connection<'a> {
             drop(to_pod.close().await);
             sleep(CLOSE_LIMIT).await;
         };
-        let downward = async {
-            let (mut has_greeted, mut client_listens) = ([false; 2], true);
-            let reason = loop {
+        let download = async {
+            // For the data channel and the error channel, whether its first message has come.
+            let mut has_sent_port = [false; 2];
+            let mut client_listens = true;
+            let error = loop {
                 let message = match from_pod.next().await {
                     Some(Ok(Message::Binary(message))) => message,
                     Some(Ok(Message::Close(_)) | Err(_)) | None => {
-                        break "it closed the connection with no reply".to_owned();
+                        break AttemptError::Closed;
                     }
                     Some(Ok(_)) => continue,
                 };
                 let Some((channel, content)) = message.split_first().filter(|(_, content)| !content.is_empty()) else {
                     continue;
                 };
-                if !std::mem::replace(&mut has_greeted[usize::from(*channel != DATA)], true) {
+                if !std::mem::replace(&mut has_sent_port[usize::from(*channel != DATA_CHANNEL)], true) {
                     continue;
                 }
-                if *channel != DATA {
-                    break String::from_utf8_lossy(content).into_owned();
+                if *channel != DATA_CHANNEL {
+                    break AttemptError::from_runtime(content, &port);
                 }
                 has_reply.store(true, Ordering::Relaxed);
                 if !client_listens {
@@ -160,31 +211,22 @@ impl<'a> Connection<'a> {
                 let mut write = std::pin::pin!(to_client.write_all(content));
                 client_listens = loop {
                     progress.notify_one();
-                    if let Ok(written) = timeout(SILENCE_AFTER_END[1] / 2, &mut write).await {
+                    if let Ok(written) = timeout(SILENCE_DURING_REPLY / 2, &mut write).await {
                         break written.is_ok();
                     }
                 };
             };
-            if has_reply.load(Ordering::Relaxed) {
-                Ok(())
-            } else if reason.contains("connect: connection refused") {
-                Err(unsent(format!("nothing listens on port {port}")))
-            } else if NEVER_CONNECTED.iter().any(|words| reason.contains(words)) {
-                Err(unsent(reason))
-            } else if has_closed.load(Ordering::Relaxed) {
-                Ok(())
-            } else {
-                Err(Unanswered { reason, may_have_connected: true })
-            }
+            let has_ended_normally = has_closed.load(Ordering::Relaxed) && error.may_have_connected();
+            if has_reply.load(Ordering::Relaxed) || has_ended_normally { Ok(()) } else { Err(error) }
         };
         tokio::select! {
-            ending = downward => ending,
-            () = upward => Ok(()),
+            ending = download => ending,
+            () = upload => Ok(()),
         }
     }
 }
 
 /// Returns once the pod is not among the routes.
-async fn leaves(routes: &mut watch::Receiver<Routes>, route: &Route) {
+async fn route_removed(routes: &mut watch::Receiver<Routes>, route: &Route) {
     drop(routes.wait_for(|routes| !routes.iter().any(|other| other.uid == route.uid)).await);
 }

@@ -18,17 +18,17 @@ pub use self::ports::PortMapping;
 use super::api::{Call, Halt, Transport};
 use crate::{Interrupt, Outcome, Update};
 
-/// After a connection could not be accepted, as when the process is out of files.
+/// The pause after a connection could not be accepted, as when the process is out of files.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-/// How long the connections that are open get to pass on their data, once it is to finish.
+/// How long the connections that are open get to pass on their data, once the tunnel is to finish.
 const FINISH_LIMIT: Duration = Duration::from_secs(60);
 
 /// What is to be listened on.
 #[derive(Clone)]
 pub struct ListenConfig {
     pub namespace: String,
-    /// Loopback, if there are none.
+    /// With no addresses, it listens on loopback.
     pub addresses: Vec<IpAddr>,
     pub ports: Vec<PortMapping>,
     /// How long a connection waits while no pod is ready.
@@ -49,27 +49,30 @@ pub async fn run(
     transport: Arc<Transport>,
     ListenConfig { namespace, addresses, ports, patience, finish }: ListenConfig,
     mut routes: watch::Receiver<Routes>,
-    tell: impl Fn(Update) + Clone + Send + 'static,
+    emit: impl Fn(Update) + Clone + Send + 'static,
 ) -> Result<(), Halt> {
-    let Some(first) = routes.wait_for(|routes| !routes.is_empty()).await.ok().and_then(|it| it.first().cloned()) else {
+    let Some(first) =
+        routes.wait_for(|routes| !routes.is_empty()).await.ok().and_then(|routes| routes.first().cloned())
+    else {
         return Ok(());
     };
-    check_rights(&transport, &namespace, &first).await?;
-    let (mut listeners, mut listening) = (Vec::new(), Vec::new());
+    check_permission(&transport, &namespace, &first).await?;
+    let mut listeners = Vec::new();
+    let mut listening = Vec::new();
     for (index, (mapping, (declared, remote))) in ports.iter().zip(first.ports).enumerate() {
         let bound = ports::listen(&addresses, mapping.local.unwrap_or(declared)).await;
-        for listener in bound.map_err(|reason| Halt(Outcome::Failed, reason))? {
+        for listener in bound.map_err(|error| Halt(Outcome::Failed, error.to_string()))? {
             listening.extend(listener.local_addr().map(|address| (address, remote)));
             listeners.push((index, listener));
         }
     }
-    tell(Update::listening(listening));
-    let (tunnel, mut connections) =
-        (Arc::new(Tunnel { transport, namespace, patience, finish, routes }), JoinSet::new());
+    emit(Update::listening(listening));
+    let tunnel = Arc::new(Tunnel { transport, namespace, patience, finish, routes });
+    let mut connections = JoinSet::new();
     loop {
         let accepts =
             listeners.iter().map(|(index, listener)| Box::pin(async move { (*index, listener.accept().await) }));
-        // One that was made just before the end may still be waiting to be accepted.
+        // A connection that was made just before the end may still be waiting to be accepted.
         let has_finished = async {
             tunnel.finish.triggered().await;
             sleep(ACCEPT_PAUSE).await;
@@ -85,10 +88,11 @@ pub async fn run(
         };
         drop(client.set_nodelay(true));
         while connections.try_join_next().is_some() {}
-        let (tunnel, tell) = (tunnel.clone(), tell.clone());
+        let tunnel = tunnel.clone();
+        let emit = emit.clone();
         connections.spawn(async move {
-            if let Err(reason) = Connection::new(&tunnel, client, port).carry().await {
-                tell(Update::notice(format!("a connection was not forwarded: {reason}")));
+            if let Err(error) = Connection::new(&tunnel, client, port).forward().await {
+                emit(Update::notice(format!("a connection was not forwarded: {error}")));
             }
         });
     }
@@ -100,9 +104,9 @@ pub async fn run(
 }
 
 /// A request with no port is authorized like any other and then refused, so it reaches no container.
-async fn check_rights(transport: &Transport, namespace: &str, route: &Route) -> Result<(), Halt> {
-    match transport.upgrade(&Call::get_in("", "v1", ["namespaces", namespace, "pods", &route.pod, "portforward"])).await
-    {
+async fn check_permission(transport: &Transport, namespace: &str, route: &Route) -> Result<(), Halt> {
+    let call = Call::get_in("", "v1", ["namespaces", namespace, "pods", &route.pod, "portforward"]);
+    match transport.upgrade(&call).await {
         Err(failure) if failure.code() == Some(403) => {
             Err(Halt(Outcome::Unreachable, format!("cannot forward ports: {failure}")))
         }

@@ -1,7 +1,7 @@
 //! Which ports to forward, in kubectl's syntax, and the sockets that listen on them.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
 use kubesettle_core::internal::commands::RemotePort;
@@ -9,7 +9,9 @@ use tokio::net::TcpListener;
 
 use crate::InputError;
 
-/// `[LOCAL:]REMOTE`. `REMOTE` is a number or a name. An empty `LOCAL`, or 0, stands for any free port.
+/// A port to forward, parsed from `[LOCAL:]REMOTE` as in `kubectl port-forward`.
+///
+/// `REMOTE` is a number or a name. An empty `LOCAL`, or 0, stands for any free port.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PortMapping {
     /// `None` for the number of the remote port.
@@ -21,38 +23,49 @@ impl FromStr for PortMapping {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let fault = || InputError::new(format!("{text:?} is not [LOCAL:]REMOTE, such as 8080:80, :80 or http"));
-        let (local, remote) = text.split_once(':').map_or((None, text), |(local, remote)| (Some(local), remote));
-        let local =
-            local.map(|local| if local.is_empty() { Ok(0) } else { local.parse() }).transpose().map_err(|_| fault())?;
-        let is_name = remote.contains(|it: char| it.is_ascii_lowercase())
-            && remote.chars().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-');
+        let invalid = || InputError::new(format!("{text:?} is not [LOCAL:]REMOTE, such as 8080:80, :80 or http"));
+        let (local, remote) = match text.split_once(':') {
+            None => (None, text),
+            Some(("", remote)) => (Some(0), remote),
+            Some((local, remote)) => (Some(local.parse().map_err(|_| invalid())?), remote),
+        };
+        let is_name = remote.bytes().any(|byte| byte.is_ascii_lowercase())
+            && remote.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
         let remote = match remote.parse() {
             Ok(number @ 1..) => RemotePort::Number(number),
             _ if is_name => RemotePort::Name(remote.to_owned()),
-            _ => return Err(fault()),
+            _ => return Err(invalid()),
         };
         Ok(Self { local, remote })
     }
 }
 
-/// With no addresses it listens on loopback, where IPv6 is a bonus. All get the same port, also when any will do.
-pub async fn listen(addresses: &[IpAddr], mut port: u16) -> Result<Vec<TcpListener>, String> {
+#[derive(Debug, thiserror::Error)]
+#[error("cannot listen on {address}: {reason}")]
+pub struct ListenError {
+    address: SocketAddr,
+    reason: io::Error,
+}
+
+/// With no addresses it listens on loopback, where IPv6 is optional. All get the same port, also when any will do.
+pub async fn listen(addresses: &[IpAddr], mut port: u16) -> Result<Vec<TcpListener>, ListenError> {
     let loopback = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-    let (mut listeners, is_any) = (Vec::new(), port == 0);
-    for address in if addresses.is_empty() { &loopback } else { addresses } {
-        match TcpListener::bind((*address, port)).await.and_then(|it| Ok((it.local_addr()?.port(), it))) {
-            Ok((bound, listener)) => {
+    let is_any_port = port == 0;
+    let mut listeners = Vec::new();
+    for ip in if addresses.is_empty() { &loopback } else { addresses } {
+        let address = SocketAddr::new(*ip, port);
+        match TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?.port(), listener))) {
+            Ok((bound_port, listener)) => {
                 listeners.push(listener);
-                port = bound;
+                port = bound_port;
             }
-            // Where another program has the port, `localhost` would lead to that.
-            Err(error)
-                if addresses.is_empty()
-                    && address.is_ipv6()
-                    && (is_any || error.kind() != io::ErrorKind::AddrInUse) => {}
-            Err(error) => {
-                return Err(format!("cannot listen on {}: {error}", std::net::SocketAddr::new(*address, port)));
+            Err(reason) => {
+                let is_optional = addresses.is_empty() && ip.is_ipv6();
+                // If another program has the chosen port on IPv6, `localhost` would lead to that program.
+                let is_taken = !is_any_port && reason.kind() == io::ErrorKind::AddrInUse;
+                if !is_optional || is_taken {
+                    return Err(ListenError { address, reason });
+                }
             }
         }
     }
@@ -64,8 +77,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn table() {
-        let read = |text: &str| text.parse::<PortMapping>().ok().map(|it| (it.local, it.remote.to_string()));
+    fn a_mapping_is_parsed_as_kubectl_parses_it() {
+        let read =
+            |text: &str| text.parse::<PortMapping>().ok().map(|mapping| (mapping.local, mapping.remote.to_string()));
         for (text, local, remote) in [("80", None, "80"), ("8080:http", Some(8080), "http"), (":80", Some(0), "80")] {
             assert_eq!(read(text), Some((local, remote.to_owned())));
         }

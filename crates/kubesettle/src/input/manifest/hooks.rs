@@ -4,20 +4,21 @@ use kubesettle_core::internal::model::is_custom_run;
 use kubesettle_core::internal::ordering::{Hook, OrderingAnnotations, Phase, Precedence};
 
 use super::{Manifest, Manifests};
-use crate::yaml::node::Node;
+use crate::yaml::Node;
 use crate::{HelmEvent, InputError};
 
 /// The manifests that a command is about.
 pub struct Picked<'a> {
     /// A hook that runs in two phases is there twice.
     pub objects: Vec<Pick<'a>>,
-    /// One for each that is left out.
+    /// A note for each manifest that is left out.
     pub notes: Vec<String>,
 }
 
+/// A manifest, and the phase in which the command handles it.
 pub struct Pick<'a> {
     pub manifest: &'a Manifest,
-    /// The manifest's, as this command reads them.
+    /// The manifest's annotations, as this command reads them: with a Helm event, Helm's win over Argo CD's.
     pub cues: OrderingAnnotations,
     pub phase: Phase,
 }
@@ -27,8 +28,8 @@ pub fn why_skipped(object: &Node) -> Option<String> {
     let metadata = object.field("metadata")?;
     let annotations = metadata.field("annotations")?.clone().into_json();
     let hook = Hook::read(&annotations, Precedence::Argo).ok()??;
-    let as_helms = Hook::read(&annotations, Precedence::Helm).ok().flatten();
-    if hook.is_part_of_a_deploy() || as_helms.is_some_and(|hook| hook.is_part_of_a_deploy()) {
+    let helm_hook = Hook::read(&annotations, Precedence::Helm).ok().flatten();
+    if hook.is_part_of_a_deploy() || helm_hook.is_some_and(|hook| hook.is_part_of_a_deploy()) {
         return None;
     }
     let name = metadata.field("name").or(metadata.field("generateName")).and_then(Node::text).unwrap_or_default();
@@ -37,18 +38,18 @@ pub fn why_skipped(object: &Node) -> Option<String> {
 }
 
 impl Manifests {
-    fn skipped(&self) -> impl Iterator<Item = String> {
-        self.skipped_files.iter().chain(&self.notes).cloned()
+    fn notes(&self) -> impl Iterator<Item = String> {
+        self.file_notes.iter().chain(&self.hook_notes).cloned()
     }
 
-    /// What an apply writes.
+    /// The manifests that an apply writes.
     pub(crate) fn to_write(&self, event: Option<HelmEvent>) -> Result<Picked<'_>, InputError> {
-        let mut picked = Picked { objects: Vec::new(), notes: self.skipped().collect() };
+        let mut picked = Picked { objects: Vec::new(), notes: self.notes().collect() };
         for manifest @ Manifest { kind, name, location, .. } in self.objects()? {
-            let fault = |message| InputError::at(location.clone(), message);
+            let invalid = |message| InputError::at(location.clone(), message);
             let cues = match event {
                 Some(_) => OrderingAnnotations::read(&manifest.body["metadata"]["annotations"], Precedence::Helm)
-                    .map_err(|error| fault(error.to_string()))?,
+                    .map_err(|error| invalid(error.to_string()))?,
                 None => manifest.cues.clone(),
             };
             let Some(hook) = &cues.hook else {
@@ -56,26 +57,22 @@ impl Manifests {
                 continue;
             };
             let phases = hook.phases(event).ok_or_else(|| {
-                fault(format!(
+                invalid(format!(
                     "{kind} {name} has {hook}, so say which this is: --helm-event install or --helm-event upgrade"
                 ))
             })?;
             let is_pod = manifest.is_core("Pod");
-            if is_pod
-                && !phases.is_empty()
-                && !matches!(manifest.body["spec"]["restartPolicy"].as_str(), Some("Never" | "OnFailure"))
-            {
-                return Err(fault(format!(
+            let can_succeed = matches!(manifest.body["spec"]["restartPolicy"].as_str(), Some("Never" | "OnFailure"));
+            if is_pod && !phases.is_empty() && !can_succeed {
+                return Err(invalid(format!(
                     "Pod {name} is a hook and must succeed, so its restartPolicy must be Never or OnFailure"
                 )));
             }
-            let runs_once = is_pod || kind == "Job" || is_custom_run(&manifest.group, kind);
-            let times = if runs_once { phases.len() } else { 1 };
-            picked.objects.extend(phases.iter().take(times).map(|phase| Pick {
-                manifest,
-                cues: cues.clone(),
-                phase: *phase,
-            }));
+            let runs_to_completion = is_pod || kind == "Job" || is_custom_run(&manifest.group, kind);
+            let times = if runs_to_completion { phases.len() } else { 1 };
+            for &phase in phases.iter().take(times) {
+                picked.objects.push(Pick { manifest, cues: cues.clone(), phase });
+            }
             if phases.is_empty() {
                 let deploy = event.map_or("a deploy".to_owned(), |event| format!("an {event}"));
                 picked.notes.push(format!("{location}: skipped {kind} {name}, as {hook} is no part of {deploy}"));
@@ -84,21 +81,18 @@ impl Manifests {
         picked.unless_empty("hooks for another event")
     }
 
-    /// What can be looked up in the cluster.
+    /// The manifests whose objects can be looked up in the cluster.
     pub(crate) fn to_find(&self) -> Result<Picked<'_>, InputError> {
-        let (nameless, named): (Vec<_>, Vec<_>) = self.objects()?.iter().partition(|manifest| manifest.is_nameless);
-        let note =
-            |it: &&Manifest| format!("{}: skipped {} {}, as it has only a generateName", it.location, it.kind, it.name);
-        let phase = |it: &Manifest| it.cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
-        let notes = self.skipped().chain(nameless.iter().map(note)).collect();
-        Picked {
-            objects: named
-                .into_iter()
-                .map(|it| Pick { manifest: it, cues: it.cues.clone(), phase: phase(it) })
-                .collect(),
-            notes,
+        let mut picked = Picked { objects: Vec::new(), notes: self.notes().collect() };
+        for manifest @ Manifest { kind, name, location, cues, .. } in self.objects()? {
+            if manifest.is_nameless {
+                picked.notes.push(format!("{location}: skipped {kind} {name}, as it has only a generateName"));
+                continue;
+            }
+            let phase = cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
+            picked.objects.push(Pick { manifest, cues: cues.clone(), phase });
         }
-        .unless_empty("those with only a generateName")
+        picked.unless_empty("those with only a generateName")
     }
 }
 

@@ -6,13 +6,19 @@ use kubesettle_core::internal::model::Resource;
 
 use super::Manifest;
 
-/// By group, version and kind.
+/// Resources by their group, version and kind.
 pub struct KindIndex<'a>(HashMap<[&'a str; 3], &'a Resource>);
 
 impl<'a> KindIndex<'a> {
     /// Of two resources with the same kind and version, the first counts.
     pub fn new(resources: &'a [Resource]) -> Self {
-        Self(resources.iter().rev().map(|it| ([&*it.group, &*it.version, &*it.kind], it)).collect())
+        Self(
+            resources
+                .iter()
+                .rev()
+                .map(|resource| ([&*resource.group, &*resource.version, &*resource.kind], resource))
+                .collect(),
+        )
     }
 
     pub fn resource_of(&self, manifest: &'a Manifest) -> Option<&'a Resource> {

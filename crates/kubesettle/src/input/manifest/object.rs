@@ -9,11 +9,11 @@ use kubesettle_core::internal::spec::WaitAnnotations;
 
 use super::{annotations, hooks, template};
 use crate::input::targets::is_path_segment;
-use crate::yaml::budget::Budget;
-use crate::yaml::decode_base64;
-use crate::yaml::node::{Content, Fault, Node};
+use crate::util::base64::decode_base64;
+use crate::yaml::{Budget, Content, LineError, Node};
 use crate::{InputError, Location, ObjectRef};
 
+/// One object of the input.
 #[derive(Clone)]
 pub struct Manifest {
     pub location: Location,
@@ -21,14 +21,15 @@ pub struct Manifest {
     pub version: String,
     pub kind: String,
     pub namespace: Option<String>,
-    /// Its `generateName`, if it is nameless.
+    /// Its `name`, or its `generateName` if it is nameless.
     pub name: String,
     pub is_nameless: bool,
     pub directives: WaitAnnotations,
     pub cues: OrderingAnnotations,
+    /// Its own time limit, from an annotation.
     pub limit: Option<Duration>,
     pub body: Json,
-    /// Of each value in the body, the outer ones first.
+    /// The line of each value in the body, the outer ones first.
     lines: Vec<usize>,
 }
 
@@ -41,7 +42,7 @@ impl Manifest {
         self.group.is_empty() && self.kind == kind
     }
 
-    /// Where this very value of its body stands.
+    /// The location of a value, which must be a reference into `body` and not a copy.
     pub fn location_of(&self, part: &Json) -> Location {
         let mut pending = vec![&self.body];
         let mut values = std::iter::from_fn(|| {
@@ -54,7 +55,7 @@ impl Manifest {
         Location::new(&self.location.file, line.copied().unwrap_or(self.location.line))
     }
 
-    /// Its content, placed in this namespace or in none.
+    /// Its body, with this namespace or with none.
     pub fn body_in(&self, namespace: Option<&str>) -> Json {
         let mut body = self.body.clone();
         if let Some(metadata) = body["metadata"].as_object_mut() {
@@ -66,7 +67,7 @@ impl Manifest {
 
     /// The resources that it will make the server serve, if it is a CustomResourceDefinition.
     pub fn defines(&self) -> Vec<Resource> {
-        let is_definition = (&*self.group, &*self.kind) == ("apiextensions.k8s.io", "CustomResourceDefinition");
+        let is_definition = self.group == "apiextensions.k8s.io" && self.kind == "CustomResourceDefinition";
         if is_definition { Resource::defined_by(&self.body) } else { Vec::new() }
     }
 
@@ -75,36 +76,39 @@ impl Manifest {
         InputError::at(self.location.clone(), format!("{object} is also at {first}, and the two differ"))
     }
 
-    /// Its resource, where no server can tell.
+    /// A guess at its resource, for when there is no server to ask.
     pub fn guess_resource(&self) -> Resource {
         Resource::guess(&self.group, &self.version, &self.kind, self.namespace.is_some())
     }
 }
 
+/// The objects of one file.
 #[derive(Default)]
 pub struct Found {
     pub manifests: Vec<Manifest>,
+    /// The hooks that are no part of a deploy.
     pub hooks: Vec<Manifest>,
     pub notes: Vec<String>,
 }
 
-pub fn read_all(file: &str, documents: Vec<Node>, budget: &mut Budget) -> Result<Found, Fault> {
+pub fn read_all(file: &str, documents: Vec<Node>, budget: &mut Budget) -> Result<Found, LineError> {
     let mut found = Found::default();
     for document in documents.into_iter().filter(|document| !document.is_null()) {
-        flatten(file, document, &mut found, budget)?;
+        collect_objects(file, document, &mut found, budget)?;
     }
     Ok(found)
 }
 
-fn flatten(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -> Result<(), Fault> {
+/// Adds the object to `found`, or if it is a list, each object in it.
+fn collect_objects(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -> Result<(), LineError> {
     if !matches!(node.content, Content::Map(_)) {
         let message = format!("expected an object with apiVersion, kind and metadata, but this is {}", node.describe());
-        return Err(Fault::new(node.line, message));
+        return Err(LineError::new(node.line, message));
     }
     if let Some(notice) = node.field("Pulled").filter(|notice| notice.text().is_some()) {
         let message = "\"Pulled:\" and \"Digest:\" are notices that Helm prints for a chart in a registry, and no \
                        manifest; remove them with `grep -v -e '^Pulled: ' -e '^Digest: '`";
-        return Err(Fault::new(notice.line, message));
+        return Err(LineError::new(notice.line, message));
     }
     let item_kind = required(&node, "kind")?.1.strip_suffix("List").map(str::to_owned);
     let is_list = item_kind.is_some() || is_list_of_another_name(&node);
@@ -115,9 +119,9 @@ fn flatten(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -
     match items {
         // kubectl takes it for empty, which loses the objects under a misspelt key.
         None if item_kind.as_deref() == Some("")
-            && node.field("metadata").and_then(|it| it.field("name")).is_none() =>
+            && node.field("metadata").and_then(|metadata| metadata.field("name")).is_none() =>
         {
-            return Err(Fault::new(node.line, "this List has no items"));
+            return Err(LineError::new(node.line, "this List has no items"));
         }
         None => {
             budget.count_object(node.line)?;
@@ -131,22 +135,30 @@ fn flatten(file: &str, mut node: Node, found: &mut Found, budget: &mut Budget) -
         }
         Some(Node { content: Content::List(items), .. }) => {
             for mut item in items {
-                // In a typed list, such as the server's own PodList, the items need not repeat their type.
-                if let (Content::Map(fields), Some(kind)) = (&mut item.content, item_kind.as_deref()) {
-                    let api_version = node.field("apiVersion").filter(|_| !fields.contains_key("kind"));
-                    if let Some(api_version) = api_version {
-                        let kind = Node { line: item.line, content: Content::Scalar(kind.into()) };
-                        [&kind, api_version].into_iter().try_for_each(|copied| budget.copy(copied, 0, item.line))?;
-                        fields.entry("apiVersion".to_owned()).or_insert_with(|| api_version.clone());
-                        fields.insert("kind".to_owned(), kind);
-                    }
+                if let Some(kind) = &item_kind {
+                    inherit_type(&mut item, &node, kind, budget)?;
                 }
-                flatten(file, item, found, budget)?;
+                collect_objects(file, item, found, budget)?;
             }
         }
         Some(items) if items.is_null() => {}
-        Some(items) => return Err(mismatch("items", "a list", &items)),
+        Some(items) => return Err(wrong_type("items", "a list", &items)),
     }
+    Ok(())
+}
+
+/// In a typed list, such as the server's own PodList, the items need not repeat their type.
+fn inherit_type(item: &mut Node, list: &Node, kind: &str, budget: &mut Budget) -> Result<(), LineError> {
+    let Content::Map(fields) = &mut item.content else { return Ok(()) };
+    let Some(api_version) = list.field("apiVersion") else { return Ok(()) };
+    if fields.contains_key("kind") {
+        return Ok(());
+    }
+    let kind = Node { line: item.line, content: Content::Scalar(kind.into()) };
+    budget.count_copy(&kind, 0, item.line)?;
+    budget.count_copy(api_version, 0, item.line)?;
+    fields.entry("apiVersion".to_owned()).or_insert_with(|| api_version.clone());
+    fields.insert("kind".to_owned(), kind);
     Ok(())
 }
 
@@ -157,45 +169,51 @@ fn is_list_of_another_name(node: &Node) -> bool {
     has_items && !has("name") && !has("generateName")
 }
 
-fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
+fn read(file: &str, node: Node) -> Result<Manifest, LineError> {
     template::check_identity(&node)?;
     let (line, api_version) = required(&node, "apiVersion")?;
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     if !is_path_segment(version) || api_version.contains('/') && !is_path_segment(group) {
-        return Err(Fault::new(line, "apiVersion must be a version, such as v1, or a group and one, such as apps/v1"));
+        return Err(LineError::new(
+            line,
+            "apiVersion must be a version, such as v1, or a group and one, such as apps/v1",
+        ));
     }
     let kind = required(&node, "kind")?.1;
     let metadata =
-        node.field("metadata").ok_or_else(|| Fault::new(node.line, format!("this {kind} has no metadata")))?;
+        node.field("metadata").ok_or_else(|| LineError::new(node.line, format!("this {kind} has no metadata")))?;
     if !matches!(metadata.content, Content::Map(_)) {
-        return Err(mismatch("metadata", "a map", metadata));
+        return Err(wrong_type("metadata", "a map", metadata));
     }
     let (name, is_nameless) = match name_in(metadata, "name")? {
         Some(name) => (Some(name), false),
         None => (name_in(metadata, "generateName")?, true),
     };
-    let name = name.ok_or_else(|| Fault::new(metadata.line, format!("this {kind} has no metadata.name")))?;
+    let name = name.ok_or_else(|| LineError::new(metadata.line, format!("this {kind} has no metadata.name")))?;
     let namespace = name_in(metadata, "namespace")?;
 
     check_texts(metadata, "labels")?;
     check_texts(metadata, "annotations")?;
     let (directives, cues, limit) = annotations::read(metadata, kind)?;
-    let (plain, encoded) = match (group, kind) {
-        ("", "Secret") => (Some("stringData"), Some("data")),
-        ("", "ConfigMap") => (Some("data"), Some("binaryData")),
-        _ => (None, None),
-    };
-    plain.map(|field| check_texts(&node, field)).transpose()?;
-    encoded.map(|field| check_base64(&node, field)).transpose()?;
+    match (group, kind) {
+        ("", "Secret") => {
+            check_texts(&node, "stringData")?;
+            check_base64(&node, "data")?;
+        }
+        ("", "ConfigMap") => {
+            check_texts(&node, "data")?;
+            check_base64(&node, "binaryData")?;
+        }
+        _ => {}
+    }
 
-    let [group, version, kind] = [group, version, kind].map(str::to_owned);
     let mut lines = Vec::new();
     node.list_lines(&mut lines);
     let manifest = Manifest {
         location: Location::new(file, node.line),
-        group,
-        version,
-        kind,
+        group: group.to_owned(),
+        version: version.to_owned(),
+        kind: kind.to_owned(),
         namespace,
         name,
         is_nameless,
@@ -205,47 +223,50 @@ fn read(file: &str, node: Node) -> Result<Manifest, Fault> {
         body: node.into_json(),
         lines,
     };
-    template::check_fields(&manifest).map(|()| manifest)
+    template::check_fields(&manifest)?;
+    Ok(manifest)
 }
 
-fn mismatch(what: &str, expected: &str, found: &Node) -> Fault {
+fn wrong_type(what: &str, expected: &str, found: &Node) -> LineError {
     let can_be_quoted = expected == "text" && matches!(found.content, Content::Scalar(_));
     let advice = if can_be_quoted { "; put it in quotes" } else { "" };
-    Fault::new(found.line, format!("{what} must be {expected}, but it is {}{advice}", found.describe()))
+    LineError::new(found.line, format!("{what} must be {expected}, but it is {}{advice}", found.describe()))
 }
 
 /// The line and text of a field, unless it is missing or empty.
-fn optional<'a>(parent: &'a Node, name: &str) -> Result<Option<(usize, &'a str)>, Fault> {
+fn optional<'a>(parent: &'a Node, name: &str) -> Result<Option<(usize, &'a str)>, LineError> {
     let Some(field) = parent.field(name) else { return Ok(None) };
-    let text = field.text().ok_or_else(|| mismatch(name, "text", field))?;
-    Ok((!text.is_empty()).then_some((field.line, text)))
+    let text = field.text().ok_or_else(|| wrong_type(name, "text", field))?;
+    Ok(if text.is_empty() { None } else { Some((field.line, text)) })
 }
 
-fn required<'a>(object: &'a Node, name: &str) -> Result<(usize, &'a str), Fault> {
-    optional(object, name)?.ok_or_else(|| Fault::new(object.line, format!("this object has no {name}")))
+fn required<'a>(object: &'a Node, name: &str) -> Result<(usize, &'a str), LineError> {
+    optional(object, name)?.ok_or_else(|| LineError::new(object.line, format!("this object has no {name}")))
 }
 
-fn name_in(metadata: &Node, field: &str) -> Result<Option<String>, Fault> {
+fn name_in(metadata: &Node, field: &str) -> Result<Option<String>, LineError> {
     match optional(metadata, field)? {
-        Some((line, name)) if !is_path_segment(name) => Err(Fault::new(line, format!("{name:?} cannot be a {field}"))),
+        Some((line, name)) if !is_path_segment(name) => {
+            Err(LineError::new(line, format!("{name:?} cannot be a {field}")))
+        }
         name => Ok(name.map(|(_, name)| name.to_owned())),
     }
 }
 
-/// The entries of a map that may only hold text. `version: 1.10` and `enabled: yes` are the usual slips.
-fn check_texts<'a>(parent: &'a Node, field: &str) -> Result<Vec<(&'a String, &'a Node)>, Fault> {
+/// The entries of a map that may only hold text. `version: 1.10` and `enabled: yes` are the usual mistakes.
+fn check_texts<'a>(parent: &'a Node, field: &str) -> Result<Vec<(&'a String, &'a Node)>, LineError> {
     let Some(map) = parent.field(field) else { return Ok(Vec::new()) };
-    let Content::Map(entries) = &map.content else { return Err(mismatch(field, "a map", map)) };
+    let Content::Map(entries) = &map.content else { return Err(wrong_type(field, "a map", map)) };
     match entries.iter().find(|(_, value)| value.text().is_none() && !value.is_null()) {
-        Some((key, value)) => Err(mismatch(&format!("{key:?} in {field}"), "text", value)),
+        Some((key, value)) => Err(wrong_type(&format!("{key:?} in {field}"), "text", value)),
         None => Ok(entries.iter().collect()),
     }
 }
 
-fn check_base64(parent: &Node, field: &str) -> Result<(), Fault> {
+fn check_base64(parent: &Node, field: &str) -> Result<(), LineError> {
     let is_invalid = |value: &Node| decode_base64(value.text().unwrap_or_default()).is_none();
     match check_texts(parent, field)?.into_iter().find(|(_, value)| is_invalid(value)) {
-        Some((key, value)) => Err(Fault::new(value.line, format!("{key:?} in {field} is not base64"))),
+        Some((key, value)) => Err(LineError::new(value.line, format!("{key:?} in {field} is not base64"))),
         None => Ok(()),
     }
 }

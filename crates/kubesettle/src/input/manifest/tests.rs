@@ -1,22 +1,21 @@
 use kubesettle_core::internal::json::{Json, json};
 use proptest::prelude::*;
 
-use super::Manifests;
+use super::{Manifests, Subfolders};
 use crate::Update;
-use crate::yaml::{Budget, documents, parse_value};
+use crate::yaml::{Budget, parse_documents, parse_value};
 
 const HEAD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
 
 /// Each object as `LINE KIND/NAME`, or the error.
 fn read(content: impl AsRef<[u8]>) -> String {
     let mut manifests = Manifests::default();
-    let objects = manifests.read_bytes("f", content.as_ref()).and_then(|()| manifests.objects());
-    objects.map_or_else(
-        |error| error.to_string(),
-        |all| {
-            all.iter().map(|it| format!("{} {}/{}", it.location.line, it.kind, it.name)).collect::<Vec<_>>().join(", ")
-        },
-    )
+    let objects = match manifests.read_bytes("f", content.as_ref()).and_then(|()| manifests.objects()) {
+        Ok(objects) => objects,
+        Err(error) => return error.to_string(),
+    };
+    let describe = |object: &super::Manifest| format!("{} {}/{}", object.location.line, object.kind, object.name);
+    objects.iter().map(describe).collect::<Vec<_>>().join(", ")
 }
 
 #[test]
@@ -73,7 +72,7 @@ fn objects_are_found_in_every_wrapping_with_their_lines() {
 }
 
 #[test]
-fn a_fault_is_named_with_its_line() {
+fn an_error_is_named_with_its_line() {
     let after_head = |rest: &str| format!("{HEAD}{rest}");
     let secret = |rest: &str| after_head(rest).replace("ConfigMap", "Secret");
     for (content, expected) in [
@@ -131,8 +130,8 @@ fn input_that_would_exhaust_the_stack_or_the_memory_is_refused() {
 }
 
 #[test]
-fn values_and_respellings_stop_where_the_budget_ends() {
-    let read = |text: String| documents(text.as_bytes(), &mut Budget::nearly_spent(100_000)).map(|all| all.len());
+fn values_and_rewrites_stop_where_the_budget_ends() {
+    let read = |text: String| parse_documents(text.as_bytes(), &mut Budget::nearly_spent(100_000)).map(|all| all.len());
     for start in ["", "# YAML\n"] {
         let maps = |count| format!("{start}{{\"a\": [{}1]}}", "{\"a\": 1},".repeat(count));
         assert_eq!(read(maps(50)).unwrap(), 1);
@@ -143,7 +142,7 @@ fn values_and_respellings_stop_where_the_budget_ends() {
     assert!(read(dashes(50)).unwrap_err().message.starts_with("invalid YAML: plain scalar cannot start with '-'"));
 }
 
-/// Those in the table of differences in the docs.
+/// The cases in the table of differences in the docs.
 #[test]
 fn what_kubectl_would_lose_or_garble_is_kept_or_refused() {
     let second = HEAD.replace("name: a", "name: b");
@@ -153,11 +152,31 @@ fn what_kubectl_would_lose_or_garble_is_kept_or_refused() {
         (format!("%YAML 1.1\n---\n{HEAD}--- !!map\n{second}"), "3 ConfigMap/a, 8 ConfigMap/b"),
         (format!("{HEAD}items: []"), "1 ConfigMap/a"),
         (format!("{HEAD}# \u{85}kind: Pod\u{2028}kind: Job"), "1 ConfigMap/a"),
-        (format!("{HEAD}\u{feff}{second}"), r#"f:7: the key "metadata" is also on line 3, with another value"#),
+        (format!("{HEAD}{second}"), r#"f:7: the key "metadata" is also on line 3, with another value"#),
         ("apiVersion: v1\nkind: List\nitmes: []".to_owned(), "f:1: this List has no items"),
     ] {
         assert_eq!(read(&content), expected, "{content:?}");
     }
+}
+
+#[test]
+fn a_damaged_file_is_read_correctly_or_refused_with_the_cause() {
+    const MARK: &str = "this line has a byte-order mark, as when files are joined; remove it";
+    let second = HEAD.replace("name: a", "name: b");
+    let json = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}});
+    for (content, start, end) in [
+        (format!("{HEAD}---\n\u{feff}{second}"), "1 ConfigMap/a", "6 ConfigMap/b"),
+        (format!("{HEAD}\u{feff}---\n{second}"), "1 ConfigMap/a", "6 ConfigMap/b"),
+        (format!("{HEAD}\u{feff}{second}"), "f:5: invalid YAML", MARK),
+        (format!("{HEAD}data:\n  a: |\n    b\n\u{feff}    c\n"), "f:8: invalid YAML", MARK),
+        (format!("{json}\n\u{feff}{json}"), "f:2: invalid JSON", MARK),
+        (HEAD.replace('\n', "\r\r\n"), "f:1: this line ends in two carriage returns", "line ends"),
+        (format!("{json:#}").replace('\n', "\r\r\n"), "1 Pod/a", ""),
+    ] {
+        let found = read(&content);
+        assert!(found.starts_with(start) && found.ends_with(end), "{content:?} gave {found:?}");
+    }
+    assert_eq!(read(b"\xFF\xFEa\0\n\0b"), "f:2: this is not UTF-16LE text");
 }
 
 #[test]
@@ -168,10 +187,12 @@ fn a_folder_gives_its_manifests_in_the_order_of_their_names() {
         let name = file.replace('/', "-");
         std::fs::write(folder.path().join(file), HEAD.replace("name: a", &format!("name: {name}"))).unwrap();
     }
-    for (recursive, expected) in [(false, "a.yaml b.yml d.json"), (true, "a.yaml b.yml c.yaml-e.yaml d.json")] {
+    for (subfolders, expected) in
+        [(Subfolders::Skip, "a.yaml b.yml d.json"), (Subfolders::Read, "a.yaml b.yml c.yaml-e.yaml d.json")]
+    {
         let mut manifests = Manifests::default();
-        manifests.read_path_in("".as_ref(), folder.path(), recursive).unwrap();
-        let names: Vec<_> = manifests.objects().unwrap().iter().map(|it| it.name.as_str()).collect();
+        manifests.read_path_in("".as_ref(), folder.path(), subfolders).unwrap();
+        let names: Vec<_> = manifests.objects().unwrap().iter().map(|object| object.name.as_str()).collect();
         assert_eq!(names.join(" "), expected);
     }
 }
@@ -203,11 +224,22 @@ proptest! {
     }
 
     #[test]
+    fn json_has_the_same_lines_as_json_and_as_yaml(value in any_json()) {
+        let lines = |text: String| {
+            let mut lines = Vec::new();
+            parse_documents(text.as_bytes(), &mut Budget::default()).unwrap()[0].list_lines(&mut lines);
+            lines
+        };
+        let object = json!({"value": value});
+        prop_assert_eq!(lines(format!("\n{object:#}")), lines(format!("---\n{object:#}")));
+    }
+
+    #[test]
     fn any_text_is_read_or_refused_at_one_of_its_lines(
         text in r#"(a|1|: |- |\n|  |---|&a |\*a |<<|\[|]|\{|}|,|"|'|\||!!int |#|é|\\){0,30}"#
     ) {
-        if let Err(fault) = documents(text.as_bytes(), &mut Budget::default()) {
-            prop_assert!((1..=text.split('\n').count() + 1).contains(&fault.line), "{fault:?}");
+        if let Err(error) = parse_documents(text.as_bytes(), &mut Budget::default()) {
+            prop_assert!((1..=text.split('\n').count() + 1).contains(&error.line), "{error:?}");
         }
     }
 }

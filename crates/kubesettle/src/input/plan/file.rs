@@ -199,14 +199,12 @@ pub enum StrategyName {
 mod tests {
     use schemars::generate::SchemaSettings;
 
-    /// `UPDATE_SCHEMAS=1` writes the file anew.
+    /// `UPDATE_SCHEMAS=1` rewrites the file.
     #[test]
     fn the_published_schema_is_that_of_the_input() {
         let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<super::PlanFile>();
-        let (text, path) = (
-            format!("{:#}\n", schema.to_value()),
-            concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas/plan.schema.json"),
-        );
+        let text = format!("{:#}\n", schema.to_value());
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas/plan.schema.json");
         if std::env::var_os("UPDATE_SCHEMAS").is_some() {
             std::fs::write(path, &text).unwrap();
         }

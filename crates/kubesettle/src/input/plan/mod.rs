@@ -23,13 +23,28 @@ use crate::util::digest::{fingerprint, run_name};
 use crate::yaml::{Budget, Document};
 use crate::{InputError, PlanOptions};
 
-/// Phases of steps, read from a file. Its manifests are read when it is run, since they depend on its parameters.
+/// A plan file: phases of steps that apply, delete, wait, scale or swap.
+/// [`Cluster::run_plan`](crate::Cluster::run_plan) runs it.
+///
+/// Its manifests are read only when it is run, since they depend on its parameters.
+///
+/// ```no_run
+/// use kubesettle::{Cluster, Plan, PlanOptions};
+///
+/// # async fn deploy(cluster: &Cluster) -> Result<(), kubesettle::Error> {
+/// let plan = Plan::read("plan.yaml")?;
+/// let mut options = PlanOptions::default();
+/// options.parameters.push(("version".to_owned(), "1.4".to_owned()));
+/// cluster.run_plan(&plan, &options).await?;
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 pub struct Plan {
     name: String,
     folder: PathBuf,
     declared: BTreeMap<String, Declaration>,
-    /// Each with no timeout, digest or objects yet.
+    /// Each step with its source. It has no timeout, digest or objects yet.
     steps: Vec<(Step, Document)>,
 }
 
@@ -42,77 +57,76 @@ pub(crate) struct Rendered {
 }
 
 impl Plan {
-    /// Reads and checks all that does not depend on its parameters.
+    /// Reads a plan file, and checks all that does not depend on its parameters.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is not a valid plan. The error then has the file and line.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let source = Document::read(path.as_ref(), "a plan", &mut Budget::default())?;
-        if let Some((field, expected)) =
-            [("kind", KIND), ("apiVersion", API_VERSION)].into_iter().find(|(it, word)| source.text(it) != Some(word))
-        {
-            return Err(source.at(field).fault(format!("this is not a plan: its {field} must be {expected}")));
+        for (field, expected) in [("kind", KIND), ("apiVersion", API_VERSION)] {
+            if source.text(field) != Some(expected) {
+                return Err(source.at(field).error(format!("this is not a plan: its {field} must be {expected}")));
+            }
         }
         let PlanFile { name, params: declared, strategy, phases, .. } = source.parse()?;
-        let is_label = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
-        if !(1..=63).contains(&name.len()) || !name.chars().all(is_label) || name.ends_with('-') {
-            return Err(source
-                .at("name")
-                .fault("a plan's name has up to 63 lower-case letters, digits and inner hyphens"));
+        if !is_plan_name(&name) {
+            let message = "a plan's name has up to 63 lower-case letters, digits and inner hyphens";
+            return Err(source.at("name").error(message));
         }
         for (name, declaration) in &declared {
-            declaration.check(name).map_err(|fault| source.at("params").at(name).fault(fault))?;
+            declaration.check(name).map_err(|error| error.or_at(&source.at("params").at(name).location()))?;
         }
         if phases.is_empty() {
-            return Err(source.at("phases").fault("the plan has no phases"));
+            return Err(source.at("phases").error("the plan has no phases"));
         }
         let folder = path.as_ref().parent().map(Path::to_owned).unwrap_or_default();
         let mut plan = Self { name, folder, declared, steps: Vec::new() };
         for (phase, source) in phases.iter().zip(source.items("phases")) {
-            check_name(
-                &source,
-                "phase",
-                phase.name == ON_FAILURE || plan.steps.iter().any(|(it, _)| it.phase == phase.name),
-            )?;
+            let taken = plan.steps.iter().map(|(step, _)| step.phase.as_str());
+            check_name(&source, "phase", taken.chain([ON_FAILURE]))?;
             if source.items("steps").is_empty() {
-                return Err(source.at("steps").fault(format!("phase {} has no steps", phase.name)));
+                return Err(source.at("steps").error(format!("phase {} has no steps", phase.name)));
             }
-            plan.add(&phase.name, source.items("steps"), strategy == Order::Serial, phase.strategy)?;
+            plan.add_phase(&phase.name, source.items("steps"), strategy, phase.strategy)?;
         }
-        plan.add(ON_FAILURE, source.items(ON_FAILURE), false, Order::Serial)?;
+        // The steps that follow a failure do not wait for the other phases to succeed.
+        plan.add_phase(ON_FAILURE, source.items(ON_FAILURE), Order::Parallel, Order::Serial)?;
         Ok(plan)
     }
 
-    fn add(
+    fn add_phase(
         &mut self,
         phase: &str,
         sources: Vec<Document>,
-        follows_the_others: bool,
-        order: Order,
+        order_of_phases: Order,
+        order_of_steps: Order,
     ) -> Result<(), InputError> {
-        let first = self.steps.len();
+        let first_of_phase = self.steps.len();
         for source in sources {
             check_room_for_step(self.steps.len(), &source)?;
-            let name = source.text("name").unwrap_or_default().to_owned();
-            check_name(&source, "step", self.steps[first..].iter().any(|(it, _)| it.name == name))?;
-            let after = if follows_the_others { 0 } else { first }..if order == Order::Serial {
-                self.steps.len()
-            } else {
-                first
+            check_name(&source, "step", self.steps[first_of_phase..].iter().map(|(step, _)| step.name.as_str()))?;
+            let mut after = Vec::new();
+            if order_of_phases == Order::Serial {
+                after.extend(0..first_of_phase);
+            }
+            if order_of_steps == Order::Serial {
+                after.extend(first_of_phase..self.steps.len());
+            }
+            let step = Step {
+                phase: phase.to_owned(),
+                name: source.text("name").unwrap_or_default().to_owned(),
+                after,
+                timeout: None,
+                digest: String::new(),
+                touches: Default::default(),
             };
-            self.steps.push((
-                Step {
-                    phase: phase.to_owned(),
-                    name,
-                    after: after.collect(),
-                    timeout: None,
-                    digest: String::new(),
-                    touches: Default::default(),
-                },
-                source,
-            ));
+            self.steps.push((step, source));
         }
         Ok(())
     }
 
-    /// Its name.
+    /// The name under which the plan's state is kept in the cluster.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -126,7 +140,7 @@ impl Plan {
         values::given(&self.declared, options, |name| std::env::var(name).ok())
     }
 
-    /// `namespaces` are that of the objects and that of the state. `stored` are the parameters of the last run.
+    /// Fills in the parameters, and reads the manifests. `stored` are the parameters of the last run.
     pub(crate) fn render(
         &self,
         options: &PlanOptions,
@@ -134,26 +148,29 @@ impl Plan {
         given: &BTreeMap<String, String>,
         stored: &BTreeMap<String, String>,
     ) -> Result<Rendered, InputError> {
-        let values = values::settle(&self.declared, given, Some(stored).filter(|_| !options.reset_parameters))?;
-        let (parameters, mut notes) = (Arc::new(values.parameters), values.notes);
+        let stored = if options.reset_parameters { None } else { Some(stored) };
+        let values = values::resolve(&self.declared, given, stored)?;
+        let parameters = Arc::new(values.parameters);
+        let mut notes = values.notes;
         let mut reader = Reader {
             folder: &self.folder,
             parameters: &parameters,
             options: &options.apply,
             budget: Budget::default(),
         };
-        let (mut steps, mut recipes) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut specs = Vec::new();
         for (step, source) in &self.steps {
             let read = reader.read(source).map_err(|mut error| {
                 redactor([], parameters.secrets()).hide(&mut error.message);
                 error
             })?;
-            let has_secret = read.recipe.manifests().any(|manifests| manifests.has_secret());
-            let salt = has_secret.then(|| format!("{state_namespace}/{}/{}", self.name, step.key()));
+            let has_secret = read.spec.manifests().any(|manifests| manifests.has_secret());
+            let salt = if has_secret { Some(format!("{state_namespace}/{}/{}", self.name, step.key())) } else { None };
             let digest = fingerprint(&format!("{namespace} {}", read.content), salt.as_deref());
             notes.extend(read.notes);
             steps.push(Step { timeout: read.timeout, digest, ..step.clone() });
-            recipes.push(read.recipe);
+            specs.push(read.spec);
         }
         let keeping = Keeping {
             plan: self.name.clone(),
@@ -163,8 +180,8 @@ impl Plan {
             inherited: values.inherited,
             restarts: options.restart,
         };
-        let redactor = redactor(recipes.iter().flat_map(|recipe| recipe.manifests()), parameters.secrets());
-        Ok(Rendered { outline: PlanSpec { steps, keeping: Some(keeping) }, script: Script(recipes), redactor, notes })
+        let redactor = redactor(specs.iter().flat_map(|spec| spec.manifests()), parameters.secrets());
+        Ok(Rendered { outline: PlanSpec { steps, keeping: Some(keeping) }, script: Script(specs), redactor, notes })
     }
 }
 
@@ -174,15 +191,21 @@ pub fn render_offline(plan: &Plan) -> Result<(), InputError> {
     plan.render(&PlanOptions::default(), ["default"; 2], &none, &none).map(drop)
 }
 
-fn check_name(source: &Document, what: &str, is_taken: bool) -> Result<(), InputError> {
-    let is_allowed = |it: char| it.is_alphanumeric() || "-_. ".contains(it);
+fn is_plan_name(name: &str) -> bool {
+    let is_allowed = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit() || character == '-';
+    (1..=63).contains(&name.len()) && name.chars().all(is_allowed) && !name.ends_with('-')
+}
+
+/// `what` is "phase" or "step".
+fn check_name<'a>(source: &Document, what: &str, mut taken: impl Iterator<Item = &'a str>) -> Result<(), InputError> {
+    let is_allowed = |character: char| character.is_alphanumeric() || "-_. ".contains(character);
     match source.text("name").filter(|name| !name.is_empty()) {
-        None => Err(source.at("name").fault(format!("a {what} needs a name, which is text"))),
+        None => Err(source.at("name").error(format!("a {what} needs a name, which is text"))),
         Some(name) if !name.chars().all(is_allowed) => {
-            Err(source.at("name").fault(format!("{name:?} cannot be the name of a {what}")))
+            Err(source.at("name").error(format!("{name:?} cannot be the name of a {what}")))
         }
-        Some(name) if is_taken => {
-            Err(source.at("name").fault(format!("the name {name} is taken, so this {what} needs another")))
+        Some(name) if taken.any(|other| other == name) => {
+            Err(source.at("name").error(format!("the name {name} is taken, so this {what} needs another")))
         }
         Some(_) => Ok(()),
     }

@@ -8,13 +8,14 @@ use kubesettle_core::internal::commands::{DeleteSettings, ScaleOrder};
 use kubesettle_core::internal::json::{Json, json};
 use kubesettle_core::internal::spec::Goal;
 
-use super::file;
-use super::file::{Amount, StrategyName, Texts};
+use super::file::{self, Amount, StrategyName, Texts};
+use crate::input::manifest::Subfolders;
 use crate::input::steps::{Action, Group, StepSpec};
 use crate::util::duration::parse_duration;
 use crate::yaml::{Budget, Document, Parameters, is_yaml_or_json};
 use crate::{
-    ApplyOptions, Condition, InputError, Manifests, ObjectName, Selection, SwapOptions, SwapStrategy, Targets,
+    Allowance, ApplyOptions, Condition, InputError, Manifests, ObjectName, Selection, SwapOptions, SwapStrategy,
+    Targets,
 };
 
 /// What all the steps of a plan share.
@@ -26,30 +27,26 @@ pub struct Reader<'a> {
 }
 
 pub struct ReadStep {
-    pub recipe: StepSpec,
+    pub spec: StepSpec,
     pub timeout: Option<Duration>,
-    /// All that decides what it does.
+    /// All that decides what the step does. The step's digest is made from it, so its form must not change.
     pub content: Json,
-    /// One for each manifest that it leaves out.
+    /// A note for each manifest that it leaves out.
     pub notes: Vec<String>,
 }
 
 impl Reader<'_> {
     pub fn read(&mut self, source: &Document) -> Result<ReadStep, InputError> {
-        let source = source.clone().filled(self.parameters, &mut self.budget)?;
+        let source = source.clone().with_parameters(self.parameters, &mut self.budget)?;
         let step: file::Step = source.parse()?;
-        let timeout = step.timeout.as_deref().map(|text| match parse_duration(text) {
-            Ok(limit) if limit.is_zero() => Err("it must be longer than zero"),
-            other => other,
-        });
-        let timeout = timeout.transpose().map_err(|fault| source.at("timeout").fault(format!("timeout: {fault}")))?;
-        if let Some(field) =
-            ["for", "selector"].into_iter().find(|it| step.wait.is_none() && source.field(it).is_some())
-        {
-            return Err(source.at(field).fault(format!("{field} belongs with wait")));
+        let timeout = step.timeout.as_deref().map(|text| timeout(text, &source)).transpose()?;
+        for field in ["for", "selector"] {
+            if step.wait.is_none() && source.field(field).is_some() {
+                return Err(source.at(field).error(format!("{field} belongs with wait")));
+            }
         }
         if step.with_contents && step.delete.is_none() {
-            return Err(source.at("withContents").fault("withContents belongs with delete"));
+            return Err(source.at("withContents").error("withContents belongs with delete"));
         }
         let action = match (&step.apply, &step.delete, &step.wait, &step.scale, &step.swap) {
             (Some(paths), None, None, None, None) => {
@@ -66,36 +63,42 @@ impl Reader<'_> {
             (None, None, Some(entries), None, None) => self.wait(entries, &step, &source)?,
             (None, None, None, Some(scale), None) => {
                 let source = source.at("scale");
-                let order =
-                    ScaleOrder { replicas: count(&scale.replicas, &source)? as usize, current: None, version: None };
+                let order = ScaleOrder {
+                    replicas: replica_count(&scale.replicas, &source)? as usize,
+                    current: None,
+                    version: None,
+                };
                 Action::Scale(object(&scale.object, &source)?, order)
             }
-            (None, None, None, None, Some(it)) => swap(it, &source.at("swap"))?,
-            _ => return Err(source.fault("a step has exactly one of apply, delete, wait, scale and swap")),
+            (None, None, None, None, Some(fields)) => swap(fields, &source.at("swap"))?,
+            _ => return Err(source.error("a step has exactly one of apply, delete, wait, scale and swap")),
         };
         let mut fields = source.to_json();
-        fields.as_object_mut().map(|fields| fields.remove("timeout"));
-        let recipe = StepSpec { location: source.location(), namespace: step.namespace, action };
-        let picked = recipe.picked().map_err(|error| error.or_at(&recipe.location))?;
+        if let Some(fields) = fields.as_object_mut() {
+            fields.remove("timeout");
+        }
+        let spec = StepSpec { location: source.location(), namespace: step.namespace, action };
+        let picked = spec.picked().map_err(|error| error.or_at(&spec.location))?;
         let bodies = picked
             .iter()
-            .flat_map(|it| &it.objects)
+            .flat_map(|set| &set.objects)
             .map(|pick| json!([pick.manifest.body, format!("{:?}", pick.phase)]));
         let content = json!([fields, bodies.collect::<Json>()]);
-        let notes = picked.into_iter().flat_map(|it| it.notes).collect();
-        Ok(ReadStep { recipe, timeout, content, notes })
+        let notes = picked.into_iter().flat_map(|set| set.notes).collect();
+        Ok(ReadStep { spec, timeout, content, notes })
     }
 
     fn manifests(&mut self, paths: &[&String], source: &Document) -> Result<Manifests, InputError> {
         let mut manifests = Manifests::with_parameters(self.parameters.clone(), self.budget);
         for entry in paths {
             let path = self.folder.join(entry);
-            let is_kustomization =
-                ["kustomization.yaml", "kustomization.yml", "Kustomization"].iter().any(|it| path.join(it).is_file());
+            let is_kustomization = ["kustomization.yaml", "kustomization.yml", "Kustomization"]
+                .iter()
+                .any(|name| path.join(name).is_file());
             let read = if is_kustomization {
                 manifests.read_kustomization(path)
             } else {
-                manifests.read_path_in(self.folder, entry.as_ref(), false)
+                manifests.read_path_in(self.folder, entry.as_ref(), Subfolders::Skip)
             };
             read.map_err(|error| error.or_at(&source.location()))?;
         }
@@ -103,24 +106,30 @@ impl Reader<'_> {
         Ok(manifests)
     }
 
-    /// An entry is a path if it has the ending of one or exists, and otherwise names an object.
+    /// An entry is a path if it has the extension of a manifest or exists, and otherwise names an object.
     fn groups(&mut self, entries: &Texts, source: &Document) -> Result<Vec<Group>, InputError> {
-        let is_path = |it: &&String| is_yaml_or_json(it.as_ref()) || it.ends_with('/') || self.folder.join(it).exists();
+        let is_path = |entry: &&String| {
+            is_yaml_or_json(entry.as_ref()) || entry.ends_with('/') || self.folder.join(entry).exists()
+        };
         let (paths, words): (Vec<_>, Vec<_>) = entries.as_slice().iter().partition(is_path);
         let named = words.iter().map(|word| object(word, source)).collect::<Result<Vec<_>, _>>()?;
-        let files = (!paths.is_empty() || named.is_empty()).then(|| self.manifests(&paths, source)).transpose()?;
-        let all = files.map(Targets::Manifests).into_iter().chain(named.into_iter().map(Targets::from));
-        Ok(all.map(|targets| Group(None, targets)).collect())
+        let mut groups = Vec::new();
+        // With no entries at all, the empty set of manifests is reported as an error later.
+        if !paths.is_empty() || named.is_empty() {
+            groups.push(Group(None, self.manifests(&paths, source)?.into()));
+        }
+        groups.extend(named.into_iter().map(|name| Group(None, name.into())));
+        Ok(groups)
     }
 
     fn wait(&mut self, entries: &Texts, step: &file::Step, source: &Document) -> Result<Action, InputError> {
         let conditions = step.conditions.iter().flat_map(Texts::as_slice).map(|text| text.parse::<Condition>());
-        let fault = |message| source.at("for").fault(format!("for: {message}"));
-        let conditions = conditions.collect::<Result<Vec<_>, _>>().map_err(|error| fault(error.to_string()))?;
-        let goal = Goal::of(&conditions).map_err(|error| fault(error.message))?;
+        let invalid = |message| source.at("for").error(format!("for: {message}"));
+        let conditions = conditions.collect::<Result<Vec<_>, _>>().map_err(|error| invalid(error.to_string()))?;
+        let goal = Goal::of(&conditions).map_err(|error| invalid(error.message))?;
         let groups = match step.selector.clone() {
             Some(labels) if labels.trim().is_empty() => {
-                return Err(source.at("selector").fault("the selector is empty"));
+                return Err(source.at("selector").error("the selector is empty"));
             }
             Some(labels) => {
                 vec![Group(None, Targets::Selected(Selection::new(entries.as_slice(), labels)))]
@@ -131,31 +140,43 @@ impl Reader<'_> {
     }
 }
 
-fn object(word: &str, source: &Document) -> Result<ObjectName, InputError> {
-    word.parse().map_err(|_| source.fault(format!("expected KIND/NAME, but found {word:?}")))
+fn timeout(text: &str, step: &Document) -> Result<Duration, InputError> {
+    match parse_duration(text) {
+        Ok(timeout) if timeout.is_zero() => Err(step.at("timeout").error("timeout: it must be longer than zero")),
+        Ok(timeout) => Ok(timeout),
+        Err(error) => Err(step.at("timeout").error(format!("timeout: {error}"))),
+    }
 }
 
-fn count(amount: &Amount, source: &Document) -> Result<u32, InputError> {
+fn object(word: &str, source: &Document) -> Result<ObjectName, InputError> {
+    word.parse().map_err(|_| source.error(format!("expected KIND/NAME, but found {word:?}")))
+}
+
+fn replica_count(amount: &Amount, source: &Document) -> Result<u32, InputError> {
     amount
         .text()
         .parse()
-        .map_err(|_| source.at("replicas").fault("replicas: expected a whole number that is not negative"))
+        .map_err(|_| source.at("replicas").error("replicas: expected a whole number that is not negative"))
 }
 
 fn swap(swap: &file::Swap, source: &Document) -> Result<Action, InputError> {
-    let allowance = |amount: &Option<Amount>, field: &str| match amount {
-        Some(_) if swap.strategy == StrategyName::Recreate => Err(format!("{field} belongs with the strategy rolling")),
-        _ => amount
-            .as_ref()
-            .map_or(Ok(Default::default()), |it| it.text().parse().map_err(|fault| format!("{field}: {fault}"))),
+    let allowance = |amount: Option<&Amount>, field: &str| match amount {
+        None => Ok(Allowance::default()),
+        Some(_) if swap.strategy == StrategyName::Recreate => {
+            Err(source.at(field).error(format!("{field} belongs with the strategy rolling")))
+        }
+        Some(amount) => amount.text().parse().map_err(|error| source.at(field).error(format!("{field}: {error}"))),
     };
-    let [max_surge, max_unavailable] = [(&swap.max_surge, "maxSurge"), (&swap.max_unavailable, "maxUnavailable")]
-        .map(|(amount, field)| allowance(amount, field).map_err(|fault| source.at(field).fault(fault)));
-    let rolling = SwapStrategy::Rolling { max_surge: max_surge?, max_unavailable: max_unavailable? };
-    let mut options =
-        SwapOptions::new(if swap.strategy == StrategyName::Rolling { rolling } else { SwapStrategy::Recreate });
-    options.replicas = swap.replicas.as_ref().map(|replicas| count(replicas, source)).transpose()?;
-    (options.force, options.restore_within) =
-        (swap.force, options.restore_within.filter(|_| swap.restore != Some(false)));
+    let max_surge = allowance(swap.max_surge.as_ref(), "maxSurge")?;
+    let max_unavailable = allowance(swap.max_unavailable.as_ref(), "maxUnavailable")?;
+    let mut options = SwapOptions::new(match swap.strategy {
+        StrategyName::Rolling => SwapStrategy::Rolling { max_surge, max_unavailable },
+        StrategyName::Recreate => SwapStrategy::Recreate,
+    });
+    options.replicas = swap.replicas.as_ref().map(|replicas| replica_count(replicas, source)).transpose()?;
+    options.force = swap.force;
+    if swap.restore == Some(false) {
+        options.restore_within = None;
+    }
     Ok(Action::Swap([object(&swap.old, source)?, object(&swap.new, source)?], Box::new(options)))
 }

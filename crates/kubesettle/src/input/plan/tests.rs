@@ -6,7 +6,7 @@ use std::fs;
 use proptest::prelude::*;
 
 use super::{Plan, Rendered, values};
-use crate::PlanOptions;
+use crate::{InputError, PlanOptions};
 
 const HEAD: &str = "apiVersion: kubesettle/v1\nkind: Plan\nname: shop\n";
 const PARAMS: &str = "params: {version: {default: '1'}, count: {default: 2}, key: {secret: true}}\n";
@@ -14,7 +14,7 @@ const WEB: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
-fn render(plan: &str, given: Pairs<'_>, stored: Pairs<'_>) -> Result<Rendered, String> {
+fn render(plan: &str, given: Pairs<'_>, stored: Pairs<'_>) -> Result<Rendered, InputError> {
     let folder = tempfile::tempdir().unwrap();
     for (name, content) in
         [("plan.yaml", plan), ("web.yaml", WEB), ("key.yaml", &WEB.replace("params.version", "params.key"))]
@@ -25,14 +25,21 @@ fn render(plan: &str, given: Pairs<'_>, stored: Pairs<'_>) -> Result<Rendered, S
         |pairs: Pairs<'_>| pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect::<Vec<_>>();
     let (secrets, parameters) = owned(given).into_iter().partition::<Vec<_>, _>(|(name, _)| name == "key");
     let options = PlanOptions { parameters, ..PlanOptions::default() };
-    let secret = |name: &str| {
-        (name == "KUBESETTLE_PARAM_KEY").then(|| secrets.first().map_or("hunter2".to_owned(), |it| it.1.clone()))
-    };
+    let key = secrets.first().map_or("hunter2", |(_, value)| value);
+    let secret = |name: &str| if name == "KUBESETTLE_PARAM_KEY" { Some(key.to_owned()) } else { None };
     let rendered = Plan::read(folder.path().join("plan.yaml")).and_then(|plan| {
         let given = values::given(&plan.declared, &options, secret)?;
         plan.render(&options, ["shop"; 2], &given, &BTreeMap::from_iter(owned(stored)))
     });
-    rendered.map_err(|error| error.to_string().replace(&format!("{}/", folder.path().display()), ""))
+    // The temporary folder differs from run to run.
+    let prefix = format!("{}/", folder.path().display());
+    rendered.map_err(|mut error| {
+        error.message = error.message.replace(&prefix, "");
+        if let Some(location) = &mut error.location {
+            location.file = location.file.replace(&prefix, "");
+        }
+        error
+    })
 }
 
 /// The first step is on line 8.
@@ -44,7 +51,7 @@ fn with_steps(steps: &str) -> String {
 }
 
 #[test]
-fn a_fault_names_its_file_line_and_cause() {
+fn an_error_names_its_file_line_and_cause() {
     let step = |fields: &str| with_steps(&format!("- name: a\n  {fields}"));
     for (plan, expected) in [
         (String::new(), "plan.yaml:1: expected a plan, but the file is empty"),
@@ -81,10 +88,10 @@ fn a_fault_names_its_file_line_and_cause() {
             r#"web.yaml:5: the plan has no parameter "version""#,
         ),
     ] {
-        let error = render(&plan, &[], &[]).err().unwrap_or_default();
+        let error = render(&plan, &[], &[]).err().unwrap().to_string();
         assert!(error.starts_with(expected), "{plan}\ngave {error:?}");
     }
-    let given = |pairs| render(&step("apply: web.yaml"), pairs, &[]).err().unwrap();
+    let given = |pairs| render(&step("apply: web.yaml"), pairs, &[]).err().unwrap().to_string();
     assert_eq!(given(&[("count", "two")]), "the parameter count must be an integer");
     assert_eq!(given(&[("verison", "2")]), r#"the plan has no parameter "verison"; did you mean version?"#);
 }
@@ -149,7 +156,7 @@ proptest! {
         let at = at % plan.len();
         plan.replace_range(at..plan.len().min(at + cut), &text);
         if let Err(error) = render(&plan, &[], &[]) {
-            prop_assert!(error.contains(".yaml:") || error.contains("is required"), "{}", error);
+            prop_assert!(error.location.is_some() || error.message.contains("is required"), "{}", error);
         }
     }
 }

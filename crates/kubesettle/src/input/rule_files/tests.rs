@@ -17,11 +17,12 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 }
 
 /// The rule that decides on an object of that group and kind, or else the error.
-fn deciding(folder: &TempDir, paths: &[&str], group_kind: &str) -> String {
+fn deciding_rule(folder: &TempDir, paths: &[&str], group_kind: &str) -> String {
     let (api_version, kind) =
         group_kind.split_once('/').map_or(("v1".into(), group_kind), |(group, kind)| (format!("{group}/v1"), kind));
     let object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "one"}, "data": {"up": "yes"}, "status": {"up": true}});
-    let (mut manifests, mut options) = (Manifests::default(), WaitOptions::default());
+    let mut manifests = Manifests::default();
+    let mut options = WaitOptions::default();
     manifests.read_bytes("saved.json", object.to_string().as_bytes()).unwrap();
     let result = read_rules(paths.iter().map(|path| folder.path().join(path))).map(|rules| {
         options.criteria.rules = rules;
@@ -31,7 +32,7 @@ fn deciding(folder: &TempDir, paths: &[&str], group_kind: &str) -> String {
 }
 
 fn of_file(content: &str, group_kind: &str) -> String {
-    deciding(&folder(&[("r.yaml", content)]), &["r.yaml"], group_kind)
+    deciding_rule(&folder(&[("r.yaml", content)]), &["r.yaml"], group_kind)
 }
 
 const WIDGET: &str = "example.com/Widget";
@@ -59,7 +60,7 @@ fn flux_rules_are_found_in_each_form() {
 }
 
 #[test]
-fn a_faulty_rule_is_refused_with_its_line() {
+fn an_invalid_rule_is_refused_with_its_line() {
     let start = "- apiVersion: example.com/v1\n  kind: Widget\n";
     for (content, expected) in [
         (format!("{start}  current: status.up ==\n"), "r.yaml:3: current: did not expect the end"),
@@ -88,13 +89,13 @@ fn a_faulty_rule_is_refused_with_its_line() {
         let found = of_file(&content, WIDGET);
         assert!(found.starts_with(expected), "{found}");
     }
-    assert!(deciding(&folder(&[]), &["gone.yaml"], WIDGET).starts_with("cannot read gone.yaml"));
+    assert!(deciding_rule(&folder(&[]), &["gone.yaml"], WIDGET).starts_with("cannot read gone.yaml"));
 }
 
 #[test]
-fn a_template_in_a_folder_is_passed_over_unless_it_may_hold_rules() {
+fn a_template_in_a_folder_is_ignored_unless_it_may_hold_rules() {
     let beside =
-        |template| deciding(&folder(&[("all/a.yaml", RULE), ("all/chart/t.yaml", template)]), &["all"], WIDGET);
+        |template| deciding_rule(&folder(&[("all/a.yaml", RULE), ("all/chart/t.yaml", template)]), &["all"], WIDGET);
     assert_eq!(beside("{{- if .Values.on }}"), "the rule at all/a.yaml:1: current is true");
     assert!(beside("{{- if .Values.on }}\nhealthCheckExprs: []").starts_with("all/chart/t.yaml:"));
 }
@@ -102,8 +103,8 @@ fn a_template_in_a_folder_is_passed_over_unless_it_may_hold_rules() {
 #[test]
 fn a_later_argument_overrides_an_earlier_one() {
     let files = folder(&[("a.yaml", RULE), ("b.yaml", "{apiVersion: example.com/v1, kind: Widget, current: 'false'}")]);
-    assert_eq!(deciding(&files, &["a.yaml", "b.yaml"], WIDGET), "the rule at b.yaml:1: current is false");
-    assert_eq!(deciding(&files, &["b.yaml", "a.yaml"], WIDGET), "the rule at a.yaml:1: current is true");
+    assert_eq!(deciding_rule(&files, &["a.yaml", "b.yaml"], WIDGET), "the rule at b.yaml:1: current is false");
+    assert_eq!(deciding_rule(&files, &["b.yaml", "a.yaml"], WIDGET), "the rule at a.yaml:1: current is true");
 }
 
 #[cfg(feature = "lua")]
@@ -146,7 +147,7 @@ data:
     }
 
     #[test]
-    fn a_fault_in_a_script_has_the_line_of_the_file() {
+    fn an_error_in_a_script_has_the_line_of_the_file() {
         for (right, wrong, expected) in [
             ("hs.status = obj", "hs.status = = obj", "r.yaml:17: unexpected symbol near '=' (line 2 of the script)"),
             ("{status = \"Progressing\"}", "{status = }", "r.yaml:9: unexpected symbol near '}'"),
@@ -182,14 +183,14 @@ data:
             ("ConfigMap", "ConfigMap"),
         ] {
             assert_eq!(
-                deciding(&files, &["tree"], kind),
+                deciding_rule(&files, &["tree"], kind),
                 format!("the rule at tree/{script}/health.lua:1: it returns Healthy")
             );
         }
-        assert_eq!(deciding(&files, &["tree"], "example.com/Gadget"), "the conventions");
-        assert!(deciding(&files, &["tree/example.com/Widget/health.lua"], WIDGET).ends_with("Healthy"));
-        assert!(deciding(&files, &["empty"], WIDGET).ends_with("health.lua:1: the script is empty"));
-        assert!(deciding(&files, &["loose"], WIDGET).starts_with("loose/health.lua:1: nothing says which kind"));
+        assert_eq!(deciding_rule(&files, &["tree"], "example.com/Gadget"), "the conventions");
+        assert!(deciding_rule(&files, &["tree/example.com/Widget/health.lua"], WIDGET).ends_with("Healthy"));
+        assert!(deciding_rule(&files, &["empty"], WIDGET).ends_with("health.lua:1: the script is empty"));
+        assert!(deciding_rule(&files, &["loose"], WIDGET).starts_with("loose/health.lua:1: nothing says which kind"));
     }
 }
 

@@ -28,8 +28,8 @@ fn read(components: &str, wanted: &[&str]) -> String {
         Targets::Selected(selection) => format!("{namespace:?} {} -l {:?}", selection.kinds[0], selection.labels),
         _ => unreachable!(),
     };
-    let lines = checks.outline.steps.iter().zip(&checks.script.0).map(|(step, recipe)| {
-        let (groups, goal) = match &recipe.action {
+    let lines = checks.outline.steps.iter().zip(&checks.script.0).map(|(step, spec)| {
+        let (groups, goal) = match &spec.action {
             Action::Wait(groups, goal) => (groups, goal),
             Action::Reach(Endpoint { name, probe }) => {
                 let code = if let Probe::Http { code, .. } = probe { format!(" {code}") } else { String::new() };
@@ -97,7 +97,7 @@ fn network_waits_are_read_as_zarf_reads_them() {
 }
 
 #[test]
-fn nothing_to_check_is_an_error_like_any_other_fault() {
+fn nothing_to_check_is_an_error_like_any_other() {
     for (components, wanted, expected) in [
         ("- {name: a}".to_owned(), &[][..], "zarf.yaml:3: there is no health check or wait in the package"),
         (waiting("kind: pod"), &["b"], r#"zarf.yaml:3: the package has no component "b"; did you mean a?"#),

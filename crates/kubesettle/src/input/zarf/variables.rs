@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::file::Package;
+use crate::InputError;
 
 /// Longer than any name, selector or condition.
-const LONGEST_EXPANSION: usize = 16 << 10;
+const MAX_EXPANDED_BYTES: usize = 16 << 10;
 
-/// By their full names, such as `ZARF_VAR_NAMESPACE`.
+/// The variables and constants by their full names, such as `ZARF_VAR_NAMESPACE`.
 #[derive(Default)]
 pub struct Variables {
     defaults: BTreeMap<String, String>,
@@ -15,15 +16,19 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// Adds a package's defaults. Those of a package that imports it come first, and stay.
+    /// Adds a package's defaults. The defaults of a package that imports it were added earlier, and win.
     pub fn declare(&mut self, package: &Package) {
-        for (prefix, all) in [("ZARF_VAR_", &package.variables), ("ZARF_CONST_", &package.constants)] {
-            for (name, default) in all.iter().flatten().filter_map(|it| Some((&it.name, it.default.as_ref()?))) {
-                let text = default.as_str().map_or_else(|| default.to_string(), str::to_owned);
-                self.defaults.entry(format!("{prefix}{name}")).or_insert(text);
+        for (prefix, variables) in [("ZARF_VAR_", &package.variables), ("ZARF_CONST_", &package.constants)] {
+            for variable in variables.iter().flatten() {
+                let name = format!("{prefix}{}", variable.name);
+                if let Some(default) = &variable.default {
+                    let text = default.as_str().map_or_else(|| default.to_string(), str::to_owned);
+                    self.defaults.entry(name.clone()).or_insert(text);
+                }
+                if variable.sensitive {
+                    self.sensitive.push(name);
+                }
             }
-            let sensitive = all.iter().flatten().filter(|variable| variable.sensitive);
-            self.sensitive.extend(sensitive.map(|variable| format!("{prefix}{}", variable.name)));
         }
     }
 
@@ -32,26 +37,28 @@ impl Variables {
         std::env::var(name).ok().or_else(|| self.defaults.get(name).cloned())
     }
 
-    /// The values of those that are marked as sensitive.
+    /// The values of the variables that are marked as sensitive.
     pub fn secrets(&self) -> Vec<String> {
         self.sensitive.iter().filter_map(|name| self.value(name)).collect()
     }
 
     /// Replaces `###NAME###`, `${NAME}` and `$NAME`.
-    pub fn expand(&self, text: &str) -> Result<String, String> {
-        let (mut expanded, mut rest) = (String::new(), text);
+    pub fn expand(&self, text: &str) -> Result<String, InputError> {
+        let mut expanded = String::new();
+        let mut rest = text;
         while let Some(start) = rest.find("ZARF_") {
             let (before, from_name) = rest.split_at(start);
-            let end = from_name.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(from_name.len());
+            let end = from_name
+                .find(|character: char| !character.is_ascii_alphanumeric() && character != '_')
+                .unwrap_or(from_name.len());
             let (name, after) = from_name.split_at(end);
-            let mut marks = [("###", "###"), ("${", "}"), ("$", "")].into_iter();
-            rest = match marks.find_map(|(open, close)| before.strip_suffix(open).zip(after.strip_prefix(close))) {
+            let mut delimiters = [("###", "###"), ("${", "}"), ("$", "")].into_iter();
+            rest = match delimiters.find_map(|(open, close)| before.strip_suffix(open).zip(after.strip_prefix(close))) {
                 Some((before, after)) => {
-                    let value = self.value(name);
-                    expanded.extend([
-                        before,
-                        &value.ok_or_else(|| format!("{name} has no value; set it in the environment"))?,
-                    ]);
+                    let Some(value) = self.value(name) else {
+                        return Err(InputError::new(format!("{name} has no value; set it in the environment")));
+                    };
+                    expanded.extend([before, &value]);
                     after
                 }
                 None => {
@@ -59,8 +66,8 @@ impl Variables {
                     after
                 }
             };
-            if expanded.len() > LONGEST_EXPANSION {
-                return Err(format!("its variables expand to more than {LONGEST_EXPANSION} bytes"));
+            if expanded.len() > MAX_EXPANDED_BYTES {
+                return Err(InputError::new(format!("its variables expand to more than {MAX_EXPANDED_BYTES} bytes")));
             }
         }
         Ok(expanded + rest)

@@ -11,11 +11,10 @@ use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_t
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, OtherError, RootCertStore, SignatureScheme};
-use tower::BoxError;
 
 use super::certificate::Certificate;
 
-/// rustls builds no longer chain.
+/// rustls builds no chain with more intermediates than this.
 const MAX_INTERMEDIATES: usize = 6;
 
 #[derive(Debug)]
@@ -31,21 +30,48 @@ struct Authority {
     certificate: Option<Certificate>,
 }
 
+/// Why an authority cannot be used to verify a server.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+enum Defect {
+    #[error("has expired or is not valid yet")]
+    NotValidNow,
+    #[error("is not allowed to sign certificates")]
+    MayNotSign,
+    #[error("is not for server authentication")]
+    NotForServers,
+    #[error("has a P-521 key, which is not supported")]
+    P521Key,
+}
+
+/// The reasons to refuse a server's certificate that rustls has no error for.
+#[derive(Debug, thiserror::Error)]
+enum Refusal {
+    #[error("its certificate authority {0}")]
+    Authority(Defect),
+    #[error("it is marked as a CA, and is neither among the authorities nor signed by one")]
+    UntrustedCa,
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::Other(OtherError(Arc::new(refusal)))
+    }
+}
+
 impl Authority {
-    /// Why it cannot vouch for a server at this time, if it cannot.
-    fn defect(&self, now: UnixTime) -> Option<&'static str> {
+    fn defect(&self, now: UnixTime) -> Option<Defect> {
         let certificate = self.certificate.as_ref()?;
         if certificate.check_validity(now).is_err() {
-            return Some("has expired or is not valid yet");
+            return Some(Defect::NotValidNow);
         }
         if !certificate.may_sign_certificates() {
-            return Some("is not allowed to sign certificates");
+            return Some(Defect::MayNotSign);
         }
         if !certificate.allows_server_auth() {
-            return Some("is not for server authentication");
+            return Some(Defect::NotForServers);
         }
         if certificate.has_p521_key() {
-            return Some("has a P-521 key, which is not supported");
+            return Some(Defect::P521Key);
         }
         None
     }
@@ -85,7 +111,9 @@ impl Verifier {
                 authority.certificate.as_ref().is_none_or(|certificate| certificate.allows_intermediates(count))
             };
             let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(self.usable_authorities(now).filter(allows).map(|it| it.der.clone()));
+            roots.add_parsable_certificates(
+                self.usable_authorities(now).filter(allows).map(|authority| authority.der.clone()),
+            );
             let intermediates = &intermediates[..count];
             verify_server_cert_signed_by_trust_anchor(end_entity, &roots, intermediates, now, self.algorithms.all)
         };
@@ -101,19 +129,14 @@ impl Verifier {
             let Some(issuer) = &authority.certificate else { return false };
             chain.iter().any(|certificate| certificate.names_as_issuer(issuer))
         };
-        let defects: Option<Vec<_>> = self.authorities.iter().filter(is_named).map(|it| it.defect(now)).collect();
+        let defects: Option<Vec<_>> =
+            self.authorities.iter().filter(is_named).map(|authority| authority.defect(now)).collect();
         match defects.as_deref() {
-            Some([defect, ..]) => refusal(format!("its certificate authority {defect}")),
-            _ if chain.first().is_some_and(Certificate::is_marked_as_ca) => {
-                refusal("it is marked as a CA, and is neither among the authorities nor signed by one".to_owned())
-            }
+            Some([defect, ..]) => Refusal::Authority(*defect).into(),
+            _ if chain.first().is_some_and(Certificate::is_marked_as_ca) => Refusal::UntrustedCa.into(),
             _ => error,
         }
     }
-}
-
-fn refusal(reason: String) -> Error {
-    Error::Other(OtherError(Arc::from(BoxError::from(reason))))
 }
 
 impl ServerCertVerifier for Verifier {

@@ -4,19 +4,20 @@
 
 use serde_json::{Map, Value};
 
+use super::error::SaveError;
 use super::tokens::REFRESH_TOKEN;
-use crate::yaml::{decode_text, parse_leniently};
+use crate::yaml::{decode, parse_last_key_wins};
 
 /// Each place that is tried costs one parse of the file.
 const MAX_PLACES: usize = 100;
 
-pub fn with_settings(content: &[u8], user: &str, changes: &[(&str, &str)]) -> Result<String, String> {
-    let mut text = decode_text("the kubeconfig", content).map_err(|error| error.message)?;
-    let mut documents = parse_leniently(content)?;
+pub fn with_settings(content: &[u8], user: &str, changes: &[(&str, &str)]) -> Result<String, SaveError> {
+    let mut text = decode(content)?.into_owned();
+    let mut documents = parse_last_key_wins(content)?;
     for &(key, new) in changes {
-        let settings = settings_of(&mut documents, user).ok_or("the user's auth-provider has been removed")?;
+        let settings = settings_of(&mut documents, user).ok_or(SaveError::ProviderRemoved)?;
         let old = settings.insert(key.to_owned(), new.into()).unwrap_or_default();
-        let is_right = |edited: &String| parse_leniently(edited.as_bytes()).is_ok_and(|parsed| parsed == documents);
+        let is_right = |edited: &String| parse_last_key_wins(edited.as_bytes()).is_ok_and(|parsed| parsed == documents);
         let edited = edits(&text, key, old.as_str().unwrap_or_default(), new).find(is_right);
         text = edited.unwrap_or_else(|| as_json(&documents));
     }

@@ -10,9 +10,12 @@ use tokio::time::timeout;
 use tower::BoxError;
 use url::form_urlencoded::{Serializer, byte_serialize};
 
+use super::error::{OidcError, ReplyError};
 use super::tokens::Settings;
-use crate::net::web::{ProxyVariables, WebClient, WebUrl};
-use crate::net::{address, root_cause, tls};
+use crate::net::proxy::ProxyVariables;
+use crate::net::tls::{self, PemError};
+use crate::net::web::{WebClient, WebUrl};
+use crate::net::{address, root_cause};
 
 const REQUEST_LIMIT: Duration = Duration::from_secs(30);
 const MAX_REPLY_BYTES: usize = 1 << 20;
@@ -39,26 +42,25 @@ pub struct Tokens {
 }
 
 impl<'a> Issuer<'a> {
-    pub async fn discover(settings: &'a Settings) -> Result<Self, String> {
+    pub async fn discover(settings: &'a Settings) -> Result<Self, OidcError> {
         let client_id = settings.require("client-id")?;
         let issuer = settings.require("idp-issuer-url")?.trim_end_matches('/');
         let url = WebUrl::parse(&format!("{issuer}/.well-known/openid-configuration"));
-        let url = url.map_err(|reason| format!("idp-issuer-url is invalid: {reason}"))?;
-        let authorities =
-            authorities(settings).map_err(|reason| format!("idp-certificate-authority cannot be used: {reason}"))?;
+        let url = url.map_err(OidcError::IssuerUrl)?;
+        let authorities = authorities(settings).map_err(OidcError::Authority)?;
         let client = WebClient { proxies: ProxyVariables::of_this_process(), authorities };
 
         let (status, metadata) = read_json(&url, client.get(&url)).await?;
         if !status.is_success() {
-            return Err(format!("{url} answers {status}"));
+            return Err(ReplyError::Status(status).at(&url));
         }
         let token_endpoint = metadata["token_endpoint"].as_str().and_then(|text| WebUrl::parse(text).ok());
-        let token_endpoint = token_endpoint.ok_or_else(|| format!("{url} gives no token_endpoint"))?;
+        let token_endpoint = token_endpoint.ok_or_else(|| ReplyError::NoTokenEndpoint.at(&url))?;
         Ok(Self { client, token_endpoint, client_id, client_secret: settings.get("client-secret") })
     }
 
     /// Providers differ in where they take the client's login. As in Go's oauth2, the header is tried first.
-    pub async fn exchange(&self, refresh_token: &str) -> Result<Tokens, String> {
+    pub async fn exchange(&self, refresh_token: &str) -> Result<Tokens, OidcError> {
         let url = &self.token_endpoint;
         let mut fields = vec![("grant_type", "refresh_token"), ("refresh_token", refresh_token)];
         let escape = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
@@ -75,10 +77,10 @@ impl<'a> Issuer<'a> {
             }
         }
         if let Some(code) = ERROR_CODES.iter().find(|code| reply["error"] == **code) {
-            return Err(format!("{url} answers {status} ({code}); log in again"));
+            return Err(ReplyError::Refused { status, code }.at(url));
         }
         if !status.is_success() {
-            return Err(format!("{url} answers {status}"));
+            return Err(ReplyError::Status(status).at(url));
         }
         let token = |name: &str| reply[name].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
         Ok(Tokens { id_token: token("id_token"), refresh_token: token("refresh_token") })
@@ -86,7 +88,7 @@ impl<'a> Issuer<'a> {
 }
 
 /// As in kubectl, a relative path starts at the working directory, and not at the kubeconfig's folder.
-fn authorities(settings: &Settings) -> Result<Option<Vec<Vec<u8>>>, String> {
+fn authorities(settings: &Settings) -> Result<Option<Vec<Vec<u8>>>, PemError> {
     let data = settings.get("idp-certificate-authority-data");
     let content = tls::data_or_file(data, settings.get("idp-certificate-authority"))?;
     content.as_deref().map(tls::certificates).transpose()
@@ -100,14 +102,16 @@ fn form(fields: &[(&str, &str)]) -> String {
 async fn read_json(
     url: &WebUrl,
     request: impl Future<Output = Result<Response<Incoming>, BoxError>>,
-) -> Result<(StatusCode, Value), String> {
+) -> Result<(StatusCode, Value), OidcError> {
     let read = async {
         let (head, body) = request.await?.into_parts();
         let body = Limited::new(body, MAX_REPLY_BYTES).collect().await?.to_bytes();
         Ok::<_, BoxError>((head.status, serde_json::from_slice(&body).unwrap_or_default()))
     };
     match timeout(REQUEST_LIMIT, read).await {
-        Ok(reply) => reply.map_err(|error| format!("cannot reach {url}: {}", root_cause(&*error))),
-        Err(_) => Err(format!("{url} has not answered in {REQUEST_LIMIT:?}")),
+        Ok(reply) => {
+            reply.map_err(|error| OidcError::Unreachable { url: Box::new(url.clone()), cause: root_cause(&*error) })
+        }
+        Err(_) => Err(ReplyError::TimedOut(REQUEST_LIMIT).at(url)),
     }
 }

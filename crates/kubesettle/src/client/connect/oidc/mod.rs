@@ -4,6 +4,7 @@
 //! can be written, and the reply is saved before it is used.
 
 mod edit;
+mod error;
 mod issuer;
 mod refresh;
 mod store;
@@ -15,6 +16,7 @@ use jiff::Timestamp;
 use kube::config::AuthProviderConfig;
 use tokio::sync::Mutex;
 
+pub use self::error::OidcError;
 use self::refresh::Refresh;
 use self::store::Store;
 use self::tokens::{Settings, expiry};
@@ -31,7 +33,7 @@ pub fn set_origin(provider: &mut AuthProviderConfig, file: &Path, user: &str) {
 }
 
 pub struct Oidc {
-    /// As they were when the kubeconfig was first read.
+    /// The settings as they were when the kubeconfig was first read.
     settings: Settings,
     store: Store,
     /// A refresh outlives the request that has started it, and the next request takes its result.
@@ -46,7 +48,7 @@ impl Oidc {
     }
 
     /// `previous` is the ID token that has expired or been refused, if there is one.
-    pub async fn grant(&self, previous: Option<&str>) -> Result<Grant, String> {
+    pub async fn grant(&self, previous: Option<&str>) -> Result<Grant, OidcError> {
         let id_token = match (self.settings.valid_id_token(), previous) {
             (Some(id_token), None) => id_token.to_owned(),
             _ => self.refresh(previous).await?,
@@ -56,7 +58,7 @@ impl Oidc {
         Ok(Grant { token: Some(id_token), identity: None, expires })
     }
 
-    async fn refresh(&self, previous: Option<&str>) -> Result<String, String> {
+    async fn refresh(&self, previous: Option<&str>) -> Result<String, OidcError> {
         let mut pending = self.pending.lock().await;
         let refresh = match &mut *pending {
             Some(refresh) => refresh,
@@ -64,6 +66,6 @@ impl Oidc {
         };
         let id_token = refresh.id_token().await;
         *pending = None;
-        id_token.map_err(|reason| format!("cannot refresh the OIDC login: {reason}"))
+        id_token
     }
 }

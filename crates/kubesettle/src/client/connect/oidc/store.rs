@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep};
 use tracing::debug;
 
 use super::edit::with_settings;
+use super::error::{OidcError, SaveError};
 use super::tokens::Settings;
 use crate::client::connect::kubeconfig_file;
 
@@ -32,20 +33,20 @@ impl Drop for Lock {
 
 impl Store {
     /// The settings as they are in the file now.
-    pub fn read(&self) -> Result<Settings, String> {
+    pub fn read(&self) -> Result<Settings, OidcError> {
         // A pipe can be read only once, and opening it again can block.
         if !self.file.is_file() {
-            return Err(self.cannot_save("it is not a regular file"));
+            return Err(self.cannot_save(SaveError::NotAFile));
         }
         let mut users = kubeconfig_file::read(&self.file)?.into_iter().flat_map(|config| config.auth_infos);
         let provider = users.find(|named| named.name == self.user).and_then(|named| named.auth_info?.auth_provider);
-        let provider = provider.ok_or_else(|| self.cannot_save("the user's auth-provider has been removed"))?;
+        let provider = provider.ok_or_else(|| self.cannot_save(SaveError::ProviderRemoved))?;
         Ok(Settings(provider.config))
     }
 
-    /// Fails if the file could not be saved.
-    pub async fn lock(&self) -> Result<Lock, String> {
-        self.open().map_err(|error| self.cannot_save(error))?;
+    /// Takes the lock. It also fails if the file is not writable, so that no token is used up in vain.
+    pub async fn lock(&self) -> Result<Lock, OidcError> {
+        self.open().map_err(|error| self.cannot_save(error.into()))?;
         let path = self.file.with_added_extension("lock");
         let began = Instant::now();
         if path.exists() {
@@ -55,24 +56,23 @@ impl Store {
             match File::create_new(&path) {
                 Ok(_) => return Ok(Lock(path)),
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                    return Err(self.cannot_save(format!("cannot create {}: {error}", path.display())));
+                    return Err(self.cannot_save(SaveError::CannotLock { lock: path, reason: error }));
                 }
                 Err(_) if began.elapsed() >= LOCK_LIMIT => {
-                    let advice = "remove it if no other program is writing the kubeconfig";
-                    return Err(self.cannot_save(format!("it is locked by {}; {advice}", path.display())));
+                    return Err(self.cannot_save(SaveError::Locked { lock: path }));
                 }
                 Err(_) => sleep(LOCK_POLL_INTERVAL).await,
             }
         }
     }
 
-    pub fn save(&self, _lock: &Lock, changes: &[(&str, &str)]) -> Result<(), String> {
+    pub fn save(&self, _lock: &Lock, changes: &[(&str, &str)]) -> Result<(), OidcError> {
         let save = || {
             let mut file = self.open()?;
             let mut old = Vec::new();
             file.read_to_end(&mut old)?;
-            let new = with_settings(&old, &self.user, changes).map_err(io::Error::other)?;
-            overwrite(&mut file, old.len(), new.into_bytes())
+            let new = with_settings(&old, &self.user, changes)?;
+            Ok(overwrite(&mut file, old.len(), new.into_bytes())?)
         };
         save().map_err(|error| self.cannot_save(error))
     }
@@ -81,8 +81,8 @@ impl Store {
         File::options().read(true).write(true).open(&self.file)
     }
 
-    fn cannot_save(&self, reason: impl std::fmt::Display) -> String {
-        format!("new tokens cannot be saved in {}: {reason}", self.file.display())
+    fn cannot_save(&self, reason: SaveError) -> OidcError {
+        OidcError::CannotSave { file: self.file.clone(), reason }
     }
 }
 

@@ -7,6 +7,8 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::OidcError;
+
 pub const ID_TOKEN: &str = "id-token";
 pub const REFRESH_TOKEN: &str = "refresh-token";
 
@@ -20,11 +22,11 @@ impl Settings {
         self.0.get(key).map(String::as_str)
     }
 
-    pub fn require(&self, key: &str) -> Result<&str, String> {
-        self.get(key).ok_or_else(|| format!("the auth-provider has no {key}"))
+    pub fn require(&self, key: &'static str) -> Result<&str, OidcError> {
+        self.get(key).ok_or(OidcError::MissingSetting { key })
     }
 
-    /// A token whose expiry cannot be read is left for the server to judge.
+    /// A token whose expiry cannot be read is left for the server to check.
     pub fn valid_id_token(&self) -> Option<&str> {
         self.get(ID_TOKEN).filter(|token| expiry(token).is_none_or(|expiry| expiry > Timestamp::now()))
     }
