@@ -166,7 +166,7 @@ fn a_damaged_file_is_read_correctly_or_refused_with_the_cause() {
     let json = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}});
     for (content, start, end) in [
         (format!("{HEAD}---\n\u{feff}{second}"), "1 ConfigMap/a", "6 ConfigMap/b"),
-        (format!("{HEAD}\u{feff}---\n{second}"), "1 ConfigMap/a", "6 ConfigMap/b"),
+        (format!("{HEAD}\u{feff}---\n{second}"), "f:5: invalid YAML", MARK),
         (format!("{HEAD}\u{feff}{second}"), "f:5: invalid YAML", MARK),
         (format!("{HEAD}data:\n  a: |\n    b\n\u{feff}    c\n"), "f:8: invalid YAML", MARK),
         (format!("{json}\n\u{feff}{json}"), "f:2: invalid JSON", MARK),
