@@ -45,13 +45,10 @@ impl Scenario for Swap {
 
 impl Swap {
     fn simulation(&self, new_image: &str, seed: u64) -> Simulation<Self> {
-        let cluster =
-            Cluster::default().with(REPLICATION_CONTROLLERS, replication_controller("old", self.total, "web:1"));
-        Simulation::new(
-            cluster.with(REPLICATION_CONTROLLERS, replication_controller("new", 0, new_image)),
-            self.clone(),
-            seed,
-        )
+        let old = replication_controller("old", self.total, "web:1");
+        let new = replication_controller("new", 0, new_image);
+        let cluster = Cluster::default().with(REPLICATION_CONTROLLERS, old).with(REPLICATION_CONTROLLERS, new);
+        Simulation::new(cluster, self.clone(), seed)
     }
 
     fn order(&self) -> SwapOrder {
