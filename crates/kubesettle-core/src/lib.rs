@@ -24,6 +24,7 @@
 //! The feature `lua` lets rules be Argo CD's health checks. It needs a C compiler.
 
 mod commands;
+mod diagnoser;
 mod diagnosis;
 mod error;
 mod expr;

@@ -16,7 +16,7 @@ use crate::spec::target::TargetSpec;
 use crate::tracker::members::Member;
 use crate::tracker::search::workload_of;
 use crate::tracker::streams::NotSynced;
-use crate::tracker::target::Origin;
+use crate::tracker::target::{Origin, Role};
 use crate::tracker::{TargetId, Tracker};
 use crate::{ObjectReport, Outcome, Update};
 
@@ -92,7 +92,7 @@ impl Forward {
     /// Follows the object anew if it has been deleted, as another may take its name.
     fn renewed(id: TargetId, tracker: &mut Tracker) -> TargetId {
         let gone = tracker.target(id).is_some_and(|target| target.is_gone).then(|| tracker.retire(id)).flatten();
-        gone.map_or(id, |spec| tracker.add(spec, Origin::Named, true))
+        gone.map_or(id, |spec| tracker.add_target(spec, Origin::Named, Role::Background))
     }
 
     /// Asks the workloads of a Service's pods which of them are current. `None` until all have been read.
@@ -102,7 +102,8 @@ impl Forward {
         self.owners.retain(|key, id| wanted.contains_key(key) || tracker.retire(*id).is_none());
         let (mut outdated, mut is_known) = (Vec::new(), true);
         for (key, spec) in wanted {
-            let id = self.owners.entry(key).or_insert_with(|| tracker.add(spec, Origin::Named, true));
+            let id =
+                self.owners.entry(key).or_insert_with(|| tracker.add_target(spec, Origin::Named, Role::Background));
             *id = Self::renewed(*id, tracker);
             match tracker.members(*id, now) {
                 Ok(theirs) => outdated.extend(theirs.into_iter().filter(|it| !it.is_current).map(|it| it.pod)),
@@ -209,7 +210,7 @@ impl Command for Forward {
         self.wake = members.iter().filter_map(|member| member.wake).min();
         match live.map_or(Ok(self.routes.as_ref().map(|_| Vec::new())), |live| self.choose(members, &live)) {
             Ok(Some(routes)) => {
-                tracker.set_aside(id);
+                tracker.move_to_background(id);
                 self.publish(routes, tracker, outputs);
                 None
             }

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::model::resource::NAMESPACES;
 use crate::spec::target::TargetSpec;
-use crate::tracker::target::Origin;
+use crate::tracker::target::{Origin, Role};
 use crate::tracker::{Existing, TargetId, Tracker};
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct NamespaceCheck(Vec<(TargetId, TargetSpec)>);
 impl NamespaceCheck {
     pub fn begin(names: BTreeSet<&str>, tracker: &mut Tracker) -> Self {
         let specs = names.into_iter().map(|name| TargetSpec::named(NAMESPACES, "", name));
-        Self(specs.map(|spec| (tracker.add(spec.clone(), Origin::Named, true), spec)).collect())
+        Self(specs.map(|spec| (tracker.add_target(spec.clone(), Origin::Named, Role::Background), spec)).collect())
     }
 
     /// `None` until all have been read. Then, once, those that are being deleted.

@@ -5,6 +5,7 @@ use crate::model::time::{Moment, Now};
 use crate::tracker::Tracker;
 use crate::tracker::selection::Subjects;
 use crate::tracker::streams::NotSynced;
+use crate::tracker::target::Role;
 use crate::{ObjectReport, Outcome};
 
 /// The state of a wait.
@@ -24,7 +25,7 @@ impl Command for Wait {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
         tracker.is_one_look = self.looks_once;
         if let Some(subjects) = self.subjects.take() {
-            tracker.add_subjects(subjects, false, now);
+            tracker.add_subjects(subjects, Role::Reported, now);
         }
         for id in tracker.targets().map(|(id, _)| id).collect::<Vec<_>>() {
             tracker.start_limit(id, now);

@@ -1,23 +1,24 @@
-//! Runs one command over a tracker of its own, up to its deadline.
+//! Runs one command over a tracker and a diagnoser of its own, up to its deadline.
 
 use std::time::Duration;
 
 use super::request::{Reply, RequestId};
 use crate::commands::{Input, Machine, Output, Settings};
+use crate::diagnoser::Diagnoser;
 use crate::model::pin::Pin;
 use crate::model::time::{Moment, Now};
 use crate::tracker::Tracker;
 use crate::{ObjectReport, Outcome, Report};
 
 /// Once the outcome is decided, the last events and logs get this long to arrive, but never past the deadline.
-const CLOSING_LIMIT: Duration = Duration::from_secs(10);
+const MAX_CLOSING_TIME: Duration = Duration::from_secs(10);
 
 /// The part of a run that differs from one command to the next.
 pub(crate) trait Command {
     /// Adds its first targets.
     fn begin(&mut self, tracker: &mut Tracker, now: Moment);
 
-    /// Takes news of one of its requests.
+    /// Handles a reply to one of its requests.
     fn on_reply(&mut self, _id: RequestId, _reply: Reply, _tracker: &mut Tracker, _now: Now) {}
 
     /// Acts on the present verdicts, and says how the command ends if it does now.
@@ -42,16 +43,25 @@ pub(crate) trait Command {
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport>;
 }
 
-/// An outcome, and a cause that belongs to no single object.
-type Ending = (Outcome, Option<String>);
+/// How a command ends.
+struct Ending {
+    outcome: Outcome,
+    /// A cause that belongs to no single object.
+    cause: Option<String>,
+}
 
-/// One command with its tracker and deadline.
+/// One command with its tracker, its diagnoser and its deadline.
+///
+/// It runs in two phases. Until the outcome is decided, the tracker and the command take turns. Then the verdicts
+/// stand, and the diagnoser gathers the last evidence for the report.
 pub(crate) struct Tracked<C> {
     pub command: C,
     tracker: Tracker,
+    diagnoser: Diagnoser,
     deadline: Moment,
     last_step: Moment,
-    halted: Option<(Outcome, String)>,
+    /// How the driver has said that the command must end.
+    halted: Option<Ending>,
     /// Once it is decided, with the time until which evidence is still gathered.
     ending: Option<(Ending, Moment)>,
 }
@@ -59,39 +69,62 @@ pub(crate) struct Tracked<C> {
 impl<C: Command> Tracked<C> {
     pub fn new(mut command: C, Settings { criteria, deadline, follows_logs, .. }: Settings, now: Moment) -> Self {
         let mut tracker = Tracker::new(criteria, deadline);
-        tracker.diagnoser.follows_logs = follows_logs;
         command.begin(&mut tracker, now);
-        Self { command, tracker, deadline, last_step: now, halted: None, ending: None }
+        let diagnoser = Diagnoser::new(deadline, follows_logs);
+        Self { command, tracker, diagnoser, deadline, last_step: now, halted: None, ending: None }
     }
 
     fn deadline(&self) -> Moment {
         if self.command.is_open_ended() { Moment(Duration::MAX) } else { self.deadline }
     }
 
-    fn decide(&mut self, halted: Option<(Outcome, String)>, outputs: &mut Vec<Output>, now: Now) -> Option<Ending> {
-        let outcome = loop {
-            self.tracker.advance(now);
+    /// Brings the verdicts and their diagnoses up to date.
+    fn judge(&mut self, now: Now) {
+        self.tracker.advance(now, |tracker, judged| self.diagnoser.advance(tracker, judged, now));
+    }
+
+    /// Lets the command act on fresh verdicts, until it ends or leaves the tracker nothing to do.
+    fn step(&mut self, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+        loop {
+            self.judge(now);
             let outcome = self.command.step(&mut self.tracker, outputs, now);
+            self.diagnoser.sync_with(&mut self.tracker);
             if outcome.is_some() || !self.tracker.has_work() {
-                break outcome;
+                return outcome;
             }
-        };
-        match (outcome, halted) {
-            (Some(Outcome::Settled), _) => Some((Outcome::Settled, None)),
-            (None | Some(Outcome::Unreachable), Some((outcome, reason))) => {
-                Some((outcome, Some(reason).filter(|reason| !reason.is_empty())))
-            }
-            (Some(Outcome::Failed), _) => Some((Outcome::Failed, self.tracker.unmatched())),
-            (Some(outcome), _) => Some((outcome, self.tracker.obstacle())),
+        }
+    }
+
+    /// How the command ends, if it does now. `outcome` is what the command itself says.
+    fn decide(&self, outcome: Option<Outcome>, halted: Option<Ending>, now: Now) -> Option<Ending> {
+        let tracker = &self.tracker;
+        let (outcome, cause) = match (outcome, halted) {
+            (Some(Outcome::Settled), _) => (Outcome::Settled, None),
+            (None | Some(Outcome::Unreachable), Some(halted)) => return Some(halted),
+            (Some(Outcome::Failed), _) => (Outcome::Failed, tracker.unmatched()),
+            (Some(outcome), _) => (outcome, tracker.obstacle()),
             (None, None) if now.moment >= self.deadline() => {
-                // One look runs out of time only if the cluster does not answer.
-                let late = if self.tracker.is_one_look { Outcome::Unreachable } else { Outcome::TimedOut };
-                Some((self.tracker.foregone_outcome().unwrap_or(late), self.tracker.obstacle()))
+                // A single check runs out of time only if the cluster does not answer.
+                let late = if tracker.is_one_look { Outcome::Unreachable } else { Outcome::TimedOut };
+                (tracker.foregone_outcome().unwrap_or(late), tracker.obstacle())
             }
             (None, None) => {
-                let cause = self.tracker.overdue(now.moment)?;
-                Some((self.tracker.foregone_outcome().unwrap_or(Outcome::TimedOut), Some(cause)))
+                let cause = tracker.overdue(now.moment)?;
+                (tracker.foregone_outcome().unwrap_or(Outcome::TimedOut), Some(cause))
             }
+        };
+        Some(Ending { outcome, cause })
+    }
+
+    fn report(&self, Ending { outcome, cause }: Ending, now: Now) -> Report {
+        Report {
+            outcome,
+            cause: if outcome == Outcome::Settled { None } else { cause.or_else(|| self.command.cause()) },
+            objects: self.command.reports(&self.tracker),
+            plan: None,
+            steps: Vec::new(),
+            elapsed: now.moment.0,
+            recording_error: None,
         }
     }
 }
@@ -99,13 +132,22 @@ impl<C: Command> Tracked<C> {
 impl<C: Command + Send> Machine for Tracked<C> {
     fn handle(&mut self, input: Input, now: Now) {
         match input {
-            Input::Observed(stream, observation) => self.tracker.observe(stream, observation, now),
-            Input::Logged(read, news) => self.tracker.hear_log(read, news, now),
-            Input::Replied(id, reply) => self.command.on_reply(id, reply, &mut self.tracker, now),
-            Input::Halted(outcome, reason) => self.halted = Some((outcome, reason)),
+            Input::Observed(id, observation) if self.tracker.has_stream(id) => {
+                self.tracker.observe(id, observation, now)
+            }
+            Input::Observed(id, observation) => self.diagnoser.observe(id, observation, &mut self.tracker, now),
+            Input::Logged(id, event) => self.diagnoser.handle_log(id, event, &mut self.tracker, now),
+            Input::Replied(id, reply) => {
+                self.command.on_reply(id, reply, &mut self.tracker, now);
+                self.diagnoser.sync_with(&mut self.tracker);
+            }
+            Input::Halted(outcome, reason) => {
+                let cause = if reason.is_empty() { None } else { Some(reason) };
+                self.halted = Some(Ending { outcome, cause });
+            }
         }
-        if self.tracker.is_proving_stability() && self.ending.is_none() {
-            self.tracker.advance(now);
+        if self.tracker.is_checking_stability() && self.ending.is_none() {
+            self.judge(now);
         }
     }
 
@@ -115,33 +157,33 @@ impl<C: Command + Send> Machine for Tracked<C> {
         let halted = self.halted.take();
         let is_halted = halted.is_some();
         if self.ending.is_none() {
-            let limit = self.deadline.min(now.moment + CLOSING_LIMIT);
-            self.ending = self.decide(halted, &mut outputs, now).map(|ending| (ending, limit));
+            let outcome = self.step(&mut outputs, now);
+            let limit = self.deadline.min(now.moment + MAX_CLOSING_TIME);
+            self.ending = self.decide(outcome, halted, now).map(|ending| (ending, limit));
         }
-        let ending = self.ending.take_if(|((outcome, _), limit)| {
-            let is_out_of_time = is_halted || *outcome == Outcome::Unreachable || *limit <= now.moment;
-            self.tracker.close(is_out_of_time, now)
-        });
+        let mut report = None;
+        if let Some((ending, limit)) = self.ending.take() {
+            let is_out_of_time = is_halted || ending.outcome == Outcome::Unreachable || limit <= now.moment;
+            if self.diagnoser.close(&mut self.tracker, is_out_of_time, now) {
+                report = Some(self.report(ending, now));
+            } else {
+                self.ending = Some((ending, limit));
+            }
+        }
         outputs.extend(self.tracker.take_effects().into_iter().map(Output::Effect));
-        let report = |((outcome, cause), _): (Ending, _)| Report {
-            outcome,
-            cause: if outcome == Outcome::Settled { None } else { cause.or_else(|| self.command.cause()) },
-            objects: self.command.reports(&self.tracker),
-            plan: None,
-            steps: Vec::new(),
-            elapsed: now.moment.0,
-            recording_error: None,
-        };
-        (outputs, ending.map(report))
+        (outputs, report)
     }
 
     fn next_wake(&self) -> Moment {
-        let wakes = self.tracker.next_wake().into_iter().chain(self.command.next_wake(self.last_step));
-        self.ending.as_ref().map_or_else(|| wakes.fold(self.deadline(), Moment::min), |(_, limit)| *limit)
+        if let Some((_, limit)) = &self.ending {
+            return *limit;
+        }
+        let wakes = [self.tracker.next_wake(), self.diagnoser.next_wake(), self.command.next_wake(self.last_step)];
+        wakes.into_iter().flatten().fold(self.deadline(), Moment::min)
     }
 
     fn pins(&self) -> Vec<(String, Pin)> {
-        let targets = self.tracker.targets().filter(|(_, target)| !target.is_aside);
+        let targets = self.tracker.targets().filter(|(_, target)| !target.is_background());
         targets.filter_map(|(_, target)| Some((target.spec.reference().key(), target.pin.clone()?))).collect()
     }
 }

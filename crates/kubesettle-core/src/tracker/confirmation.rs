@@ -26,7 +26,7 @@ pub struct Confirmation {
     pub awaited: AwaitedLists,
 }
 
-/// The streams that a round has found being listed. Until their lists have ended, it need not look at any other.
+/// The streams that a round has found being listed. Until their lists have ended, it need not check any other.
 #[derive(Default)]
 pub struct AwaitedLists(Vec<StreamId>);
 
@@ -61,16 +61,20 @@ pub fn is_owner(stream: &Stream, has_target: impl Fn(&Resource) -> bool) -> bool
     stream.interest.resource != PODS && has_target(&stream.interest.resource)
 }
 
-/// The time that a large list needs is no lull: to read it again would take as long, and it would be no fresher.
-fn has_had_a_lull(streams: &[&Stream], now: Moment) -> bool {
+/// Whether there has been a long gap between the lists, or since the last.
+///
+/// The time that a large list needs is no gap: to read it again would take as long, and it would be no fresher.
+fn has_been_idle(streams: &[&Stream], now: Moment) -> bool {
     let mut reads: Vec<_> = streams.iter().map(|stream| (stream.opened_at, stream.read_until)).collect();
     reads.sort();
     let mut busy_until = reads.first().map_or(now, |(began, _)| *began);
-    reads.into_iter().chain([(now, now)]).any(|(began, ended)| {
-        let is_lull = busy_until + FRESH_FOR < began;
+    for (began, ended) in reads {
+        if busy_until + FRESH_FOR < began {
+            return true;
+        }
         busy_until = busy_until.max(ended);
-        is_lull
-    })
+    }
+    busy_until + FRESH_FOR < now
 }
 
 impl Confirmation {
@@ -79,7 +83,8 @@ impl Confirmation {
     /// During a round this changes nothing, or a busy namespace could put off the answer for ever.
     pub fn note_evidence(&mut self, event_on: Option<StreamId>, tick: Tick) {
         if !self.under_way {
-            (self.since, self.last_event) = (tick, event_on);
+            self.since = tick;
+            self.last_event = event_on;
         }
     }
 
@@ -117,7 +122,7 @@ impl Confirmation {
             return Step::Confirmed;
         }
         if !self.under_way {
-            if has_had_a_lull(&streams, now) {
+            if has_been_idle(&streams, now) {
                 self.since = tick;
             }
             self.under_way = true;
@@ -153,21 +158,23 @@ mod tests {
         let at = |seconds| Moment(Duration::from_secs(seconds));
         let read = |began, ended, objects: usize, breaks: bool| {
             let mut stream = Stream::new(StreamId(Tick(0)), Interest::all(PODS, None, Detail::Related), at(began));
-            let mut news = Vec::from_iter(breaks.then(|| Observation::Disconnected(String::new())));
-            news.push(Observation::ListStarted);
-            news.extend(vec![Observation::Seen(stream.interest.read(pod("a"))); objects]);
-            news.push(Observation::ListEnded(ResourceVersion::default()));
-            news.into_iter().for_each(|observation| drop(stream.observe(observation, Tick(1), at(ended))));
+            let mut observations = if breaks { vec![Observation::Disconnected(String::new())] } else { Vec::new() };
+            observations.push(Observation::ListStarted);
+            observations.extend(vec![Observation::Seen(stream.interest.read(pod("a"))); objects]);
+            observations.push(Observation::ListEnded(ResourceVersion::default()));
+            for observation in observations {
+                stream.observe(observation, Tick(1), at(ended));
+            }
             stream
         };
         for (case, owners, owned, now, is_stale) in [
             ("large", read(0, 3, 3000, false), read(3, 6, 3000, false), 7, false),
-            ("a lull after", read(0, 3, 3000, false), read(3, 6, 3000, false), 9, true),
-            ("a lull between", read(0, 1, 3000, false), read(4, 5, 3000, false), 5, true),
+            ("idle after", read(0, 3, 3000, false), read(3, 6, 3000, false), 9, true),
+            ("idle between", read(0, 1, 3000, false), read(4, 5, 3000, false), 5, true),
             ("retried", read(0, 0, 1, false), read(0, 3, 3000, true), 3, true),
             ("stalled", read(0, 0, 1, false), read(0, 3, 1, false), 3, true),
         ] {
-            assert_eq!(has_had_a_lull(&[&owned, &owners], at(now)), is_stale, "{case}");
+            assert_eq!(has_been_idle(&[&owned, &owners], at(now)), is_stale, "{case}");
         }
     }
 }

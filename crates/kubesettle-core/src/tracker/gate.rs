@@ -35,10 +35,10 @@ pub struct GateRound {
 }
 
 /// What a gate rests on in one stream.
-struct Evidence<'a> {
+struct StreamUse<'a> {
     stream: &'a Stream,
     interests: BTreeSet<&'a Interest>,
-    /// Those of the targets that the stream delivers.
+    /// The pins of the targets that the stream delivers.
     pins: Vec<&'a Pin>,
 }
 
@@ -59,35 +59,34 @@ impl Tracker {
             return false;
         }
         if round.since.is_none() {
-            self.narrow_reads.clear(&mut self.effects);
+            self.narrow_reads.clear(&mut self.outbox);
         }
-        let mut since = *round.since.get_or_insert_with(|| self.tick.next());
-        if self.narrow_reads.is_any_under_way() || round.awaited.is_any_under_way(&self.streams) {
+        let mut since = *round.since.get_or_insert_with(|| self.outbox.next_tick());
+        if self.narrow_reads.is_any_under_way() || round.awaited.is_any_under_way(&self.watches.streams) {
             return false;
         }
-        let ids = self.with_their_backends(ids);
-        let targets: Vec<&Target> = ids.iter().filter_map(|id| self.targets.get(id)).map(Box::as_ref).collect();
+        let targets = self.dependencies.with_backends(ids, &self.targets);
         let resources: BTreeSet<_> = targets.iter().map(|target| &target.spec.resource).collect();
-        let (owners, owned): (Vec<_>, Vec<_>) = evidence(&targets, &self.streams)
-            .partition(|evidence| is_owner(evidence.stream, |resource| resources.contains(resource)));
+        let (owners, owned): (Vec<_>, Vec<_>) = stream_uses(&targets, &self.watches.streams)
+            .partition(|used| is_owner(used.stream, |resource| resources.contains(resource)));
         let mut stale = Vec::new();
         let mut is_confirmed = true;
         for group in [owners, owned] {
             let mut last_read = since;
-            for evidence in &group {
-                match self.freshness(evidence, since, now.moment) {
+            for used in &group {
+                match self.freshness(used, since, now.moment) {
                     Freshness::Fresh(ended) => {
                         last_read = last_read.max(ended);
                         continue;
                     }
-                    Freshness::BeingListed => round.awaited.push(evidence.stream.id),
+                    Freshness::BeingListed => round.awaited.push(used.stream.id),
                     Freshness::Behind(until) => {
                         self.narrow_reads.wake = self.narrow_reads.wake.into_iter().chain([until]).min();
                     }
-                    Freshness::NeedsList => stale.push(evidence.stream.id),
+                    Freshness::NeedsList => stale.push(used.stream.id),
                     Freshness::NeedsNarrowReads(requests) => {
                         for request in requests {
-                            self.narrow_reads.start(request, &mut self.tick, &mut self.effects);
+                            self.narrow_reads.start(request, &mut self.outbox);
                         }
                     }
                 }
@@ -98,16 +97,14 @@ impl Tracker {
             }
             since = last_read;
         }
-        for id in stale {
-            self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
-        }
+        self.watches.streams.reopen_all(stale, now.moment, &mut self.outbox);
         if is_confirmed {
-            self.narrow_reads.clear(&mut self.effects);
+            self.narrow_reads.clear(&mut self.outbox);
         }
         is_confirmed
     }
 
-    /// As [`Self::conclude`], where these are the only targets that are not set aside.
+    /// As [`Self::conclude`], where these are the only targets that are not in the background.
     pub fn conclude_group(&mut self, ids: &[TargetId], round: &mut GateRound, now: Now) -> Option<Outcome> {
         if ids.len().saturating_mul(REQUEST_COST) >= self.targets.len() {
             return self.conclude(now);
@@ -116,12 +113,12 @@ impl Tracker {
             *round = GateRound::default();
             return self.dead_end();
         }
-        let needs_no_read = round.since.is_none() && self.confirmation.rests_on_one_stream(self.streams.all());
+        let needs_no_read = round.since.is_none() && self.confirmation.rests_on_one_stream(self.watches.streams.all());
         if needs_no_read || self.confirms_gate(ids, round, now) { Some(Outcome::Settled) } else { None }
     }
 
-    fn freshness<'a>(&self, evidence: &Evidence<'a>, since: Tick, now: Moment) -> Freshness<'a> {
-        let Evidence { stream, interests, pins } = evidence;
+    fn freshness<'a>(&self, used: &StreamUse<'a>, since: Tick, now: Moment) -> Freshness<'a> {
+        let StreamUse { stream, interests, pins } = used;
         if stream.id.0 > since {
             return stream.listed.map_or(Freshness::BeingListed, Freshness::Fresh);
         }
@@ -154,7 +151,7 @@ impl Tracker {
         let objects: usize = interests.iter().map(|interest| stream.store.cost_of(interest)).sum();
         let requests = narrow_reads::requests(stream, interests);
         // After a list of the whole stream, each holder of an interest is judged again.
-        let whole_cost = stream.store.len() + self.streams.holder_count(&stream.interest.resource);
+        let whole_cost = stream.store.len() + self.watches.streams.holder_count(&stream.interest.resource);
         if requests.len() * REQUEST_COST + objects < whole_cost {
             Freshness::NeedsNarrowReads(requests)
         } else {
@@ -163,19 +160,19 @@ impl Tracker {
     }
 }
 
-/// For each stream that these targets read, unless it is refused.
-fn evidence<'a>(targets: &[&'a Target], streams: &'a Streams) -> impl Iterator<Item = Evidence<'a>> + use<'a> {
-    let mut by_stream = BTreeMap::<StreamId, Evidence<'a>>::new();
+/// What these targets read in each stream, leaving out the streams that are refused.
+fn stream_uses<'a>(targets: &[&'a Target], streams: &'a Streams) -> impl Iterator<Item = StreamUse<'a>> + use<'a> {
+    let mut by_stream = BTreeMap::<StreamId, StreamUse<'a>>::new();
     for target in targets {
         for interest in target.interests() {
             let Some(stream) = streams.serving(interest) else { continue };
-            let new = || Evidence { stream, interests: BTreeSet::new(), pins: Vec::new() };
-            let evidence = by_stream.entry(stream.id).or_insert_with(new);
-            evidence.interests.insert(interest);
+            let new = || StreamUse { stream, interests: BTreeSet::new(), pins: Vec::new() };
+            let used = by_stream.entry(stream.id).or_insert_with(new);
+            used.interests.insert(interest);
             if *interest == target.own {
-                evidence.pins.extend(&target.pin);
+                used.pins.extend(&target.pin);
             }
         }
     }
-    by_stream.into_values().filter(|evidence| !matches!(evidence.stream.health, Health::Denied(_)))
+    by_stream.into_values().filter(|used| !matches!(used.stream.health, Health::Denied(_)))
 }

@@ -30,52 +30,50 @@ type Workloads = Result<Vec<Backend>, NotSynced>;
 
 impl Target {
     /// Returns whether a user would see a change. A failure is final.
-    pub fn judge(&mut self, sight: &EvalContext<'_>, workloads: &Workloads, has_overrun: &mut bool) -> bool {
+    pub fn judge(&mut self, eval: &EvalContext<'_>, workloads: &Workloads, has_overrun: &mut bool) -> bool {
         if self.has_failed() {
             return false;
         }
         let runs_users_code = self.spec.conditions().iter().any(Condition::is_cel)
-            || self.spec.written_rules.iter().any(|it| it.is_the_users());
+            || self.spec.written_rules.iter().any(|rule| rule.is_the_users());
         // Using up the limits again for each of many objects would hold the command past its deadline.
-        let outlook = match *has_overrun && runs_users_code && self.pin.is_some() && !self.is_settled() {
-            true => Ok(Verdict::failed("it was not judged, since a rule ran past its limits on another object")),
-            false => self.look(sight, workloads),
+        let result = if *has_overrun && runs_users_code && self.pin.is_some() && !self.is_settled() {
+            Ok(Verdict::failed("it was not judged, since a rule ran past its limits on another object"))
+        } else {
+            self.evaluate(eval, workloads)
         };
-        let verdict = match outlook {
+        let verdict = match result {
             Ok(verdict) => verdict,
-            Err(blind) => {
-                self.blind = Some(blind);
+            Err(reason) => {
+                self.blind = Some(reason);
                 return false;
             }
         };
         *has_overrun |= verdict.has_overrun;
         // Its follower takes over the warnings, and is as strict about them as was asked.
-        let strictness =
-            if self.origin == Origin::Followed { &Strictness::Lenient } else { &sight.criteria.strictness };
-        let verdict = apply_policy(verdict, strictness, &mut self.history, sight.now.moment);
+        let strictness = if self.origin == Origin::Followed { &Strictness::Lenient } else { &eval.criteria.strictness };
+        let verdict = apply_policy(verdict, strictness, &mut self.history, eval.now.moment);
         let last = self.verdict.replace(verdict.clone());
         if verdict.settled && last.as_ref().is_some_and(|last| !last.settled) {
-            self.settled_at = Some(sight.now.moment);
+            self.settled_at = Some(eval.now.moment);
         }
-        self.settled_since = verdict.settled.then(|| self.settled_since.unwrap_or(sight.now.moment));
+        self.settled_since = if verdict.settled { self.settled_since.or(Some(eval.now.moment)) } else { None };
         self.blind = None;
         !last.is_some_and(|last| last.reads_as(&verdict))
     }
 
-    fn look(&mut self, sight: &EvalContext<'_>, workloads: &Workloads) -> Result<Verdict, NotSynced> {
-        let &EvalContext { streams, backends, criteria, is_one_look, now } = sight;
+    fn evaluate(&mut self, eval: &EvalContext<'_>, workloads: &Workloads) -> Result<Verdict, NotSynced> {
+        let &EvalContext { streams, backends, criteria, is_one_look, now } = eval;
         let mut refusals = Vec::new();
-        let write_stands = self.pin.as_ref().is_some_and(|pin| !pin.object.is_terminating());
-        match (streams.in_view(&self.own), self.origin) {
+        let is_written = self.pin.as_ref().is_some_and(|pin| !pin.object.is_terminating());
+        match (streams.synced(&self.own), self.origin) {
             (_, Origin::Written) if self.pin.is_none() => return Err(NotSynced::Pending),
-            (_, Origin::Written) if write_stands && self.is_skipped() => {}
+            (_, Origin::Written) if is_written && self.is_skipped() => {}
             // The write's reply shows that it exists, and for such a kind that is all there is to know.
-            (Err(NotSynced::Denied(reason)), Origin::Written)
-                if write_stands && self.own.detail == Detail::Metadata =>
-            {
+            (Err(NotSynced::Denied(reason)), Origin::Written) if is_written && self.own.detail == Detail::Metadata => {
                 refusals.push(reason)
             }
-            (Err(blind), _) => return Err(blind),
+            (Err(reason), _) => return Err(reason),
             (Ok(stream), Origin::Written) if stream.health == Health::Unserved => {
                 return Err(NotSynced::Disconnected(format!(
                     "the cluster does not serve {}",
@@ -83,8 +81,9 @@ impl Target {
                 )));
             }
             (Ok(stream), _) if self.pin.is_none() => {
-                let present = self.held(stream).and_then(|held| self.forerunner(&held.object, criteria));
-                if let Some(verdict) = present.or_else(|| self.absent(stream.health == Health::Unserved, sight)) {
+                let present =
+                    self.stored_in(stream).and_then(|stored| self.verdict_if_not_current(&stored.object, criteria));
+                if let Some(verdict) = present.or_else(|| self.absent(stream.health == Health::Unserved, eval)) {
                     return Ok(verdict);
                 }
             }
@@ -101,24 +100,30 @@ impl Target {
         // The old pods that it lists are its workloads', so the time already spent on them counts.
         let spent_by_backends = backends.iter().filter_map(|backend| backend.draining_since);
         self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
-        if let (Ok(workloads), true) = (workloads, self.follows_what_it_owns()) {
+        if let Ok(workloads) = workloads
+            && self.follows_what_it_owns()
+        {
             self.history.has_operator_acted |= has_operator_acted(&live.object, workloads, &self.found.pods);
         }
         // Where these cannot be read the wait is longer, and no check is left out.
         let (optional, needed): (Vec<_>, Vec<_>) =
-            self.related.iter().partition(|it| [EVENTS, NODES].contains(&it.resource));
+            self.related.iter().partition(|interest| [EVENTS, NODES].contains(&interest.resource));
         let (mut related, unreadable) = streams.stores(needed)?;
         related.extend(streams.stores(optional)?.0);
         // To `rollout status` a manifest only gives names, so it cannot excuse a pause.
-        let manifest = self.spec.manifest.as_deref().filter(|_| !matches!(self.spec.goal, Goal::RolledOut { .. }));
-        let (resource, history) = (&self.spec.resource, self.history);
+        let is_rollout_status = matches!(self.spec.goal, Goal::RolledOut { .. });
+        let manifest = if is_rollout_status { None } else { self.spec.manifest.as_deref() };
+        let resource = &self.spec.resource;
+        let history = self.history;
         let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
         let verdict = match (&self.spec.goal, self.spec.conditions()) {
             (Goal::RolledOut { revision }, _) => judge_rollout_status(self.rule.decide(&cx), *revision, &cx),
             (_, []) => self.rule.decide_after(&self.spec.written_rules, &cx),
             (_, conditions) => judge_conditions(conditions, self.stands_in_for_kubectl(), &cx),
         };
-        refusals.extend(unreadable.into_iter().filter(|_| verdict.basis != Basis::UserRule));
+        if verdict.basis != Basis::UserRule {
+            refusals.extend(unreadable);
+        }
         let mut verdict = self.after_workloads_and_services(verdict, workloads, &mut refusals, streams, &cx)?;
         if self.must_be_steady() {
             verdict = once_steady(verdict, &mut self.history, &cx);
@@ -143,17 +148,19 @@ impl Target {
     ) -> Result<Verdict, NotSynced> {
         let workloads = match workloads {
             Ok(workloads) => workloads,
-            Err(blind) if verdict.settled => return Err(blind.clone()),
+            Err(reason) if verdict.settled => return Err(reason.clone()),
             Err(_) => return Ok(verdict),
         };
-        refusals.extend(workloads.iter().filter_map(|workload| workload.refusal.clone()).take(1));
+        refusals.extend(workloads.iter().find_map(|workload| workload.refusal.clone()));
         if !self.follows_what_it_owns() {
             return Ok(unless_cut_off(after_rollouts(verdict, workloads, cx), &self.found.services, cx));
         }
         if verdict.settled {
             let (_, unreadable) = streams.stores(&self.found.interests)?;
             // Most custom resources own no workload, and are saved with none.
-            refusals.extend(unreadable.into_iter().filter(|_| !cx.criteria.judges_saved_objects).take(1));
+            if !cx.criteria.judges_saved_objects {
+                refusals.extend(unreadable.into_iter().next());
+            }
         }
         Ok(after_owned(verdict, workloads, &self.found.pods, cx))
     }
@@ -170,25 +177,28 @@ impl Target {
     }
 
     /// The verdict on a target that has not been seen, unless its absence is the goal.
-    fn absent(&self, is_unserved: bool, sight: &EvalContext<'_>) -> Option<Verdict> {
+    fn absent(&self, is_unserved: bool, eval: &EvalContext<'_>) -> Option<Verdict> {
         let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
         match self.spec.goal {
-            _ if sight.criteria.must_exist && !matches!(self.origin, Origin::Followed | Origin::Dependency) => {
+            _ if eval.criteria.must_exist && !matches!(self.origin, Origin::Followed | Origin::Dependency) => {
                 Some(Verdict::failed(absent))
             }
             Goal::Gone { once_created: false } => None,
             Goal::Settled if self.is_hook() => {
-                let doubt = "it is a hook, which may have run and been deleted, or not apply to this release";
-                Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, doubt))
+                let warning = "it is a hook, which may have run and been deleted, or not apply to this release";
+                Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, warning))
             }
-            _ if sight.is_one_look => Some(Verdict::unsettled(State::Absent, absent)),
+            _ if eval.is_one_look => Some(Verdict::unsettled(State::Absent, absent)),
             _ => Some(Verdict::unsettled(State::Absent, format!("{absent}; waiting for it to appear"))),
         }
     }
 
+    /// The verdict, if a check that every kind shares decides it.
     fn common_checks(&self, pin: &Pin, live: &Object, criteria: &Criteria) -> Option<Verdict> {
-        // Such a write is lost with the object. Our own is made again once that has gone.
-        if let Some(write) = pin.write.as_ref().filter(|_| pin.object.is_terminating()) {
+        // A write to an object that is being deleted is lost with it. Our own is made again once the object has gone.
+        if let Some(write) = &pin.write
+            && pin.object.is_terminating()
+        {
             let state = if write.is_the_callers { State::Failed } else { State::Terminating };
             return Some(Verdict::unsettled(state, removal::being_deleted(live)));
         }
@@ -198,7 +208,7 @@ impl Target {
         if self.is_gone && !self.expires(live) {
             return Some(Verdict::failed("it was deleted during the wait"));
         }
-        if let Some(verdict) = self.forerunner(live, criteria) {
+        if let Some(verdict) = self.verdict_if_not_current(live, criteria) {
             return Some(verdict);
         }
         if matches!(self.spec.goal, Goal::Settled)
@@ -209,6 +219,7 @@ impl Target {
             let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
             return Some(Verdict::failed(format!("it has a faulty annotation {cause}")));
         }
-        Some(Verdict::failed(format!("superseded: {}", pin.superseded_by(live, (self.rule.release)(live)?)?)))
+        let change = pin.superseded_by(live, (self.rule.release)(live)?)?;
+        Some(Verdict::failed(format!("superseded: {change}")))
     }
 }

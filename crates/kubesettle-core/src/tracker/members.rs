@@ -1,4 +1,4 @@
-//! The pods that stand behind a target, for a command that must pick one.
+//! The pods of a workload or a Service, for a command that must pick one.
 
 use std::sync::Arc;
 
@@ -17,27 +17,30 @@ pub struct Member {
     pub is_current: bool,
     /// Whether a rule would count it as ready.
     pub is_proven: bool,
-    /// When it will, if nothing else happens.
+    /// When it will be proven, if nothing else happens.
     pub wake: Option<Moment>,
 }
 
 impl Tracker {
-    /// There are none if the target does not exist.
+    /// The target's pods. There are none if the target does not exist.
     pub fn members(&self, id: TargetId, now: Now) -> Result<Vec<Member>, NotSynced> {
-        let target = self.targets.get(&id).ok_or(NotSynced::Pending)?;
-        self.streams.in_view(&target.own)?;
-        let (Some(pin), Some(live), false) = (&target.pin, &target.live, target.is_gone) else { return Ok(Vec::new()) };
-        let (related, refusals) = self.streams.stores(&target.related)?;
-        let (resource, criteria, history) = (&target.spec.resource, &self.criteria, target.history);
+        let target = self.targets.get(id).ok_or(NotSynced::Pending)?;
+        self.watches.streams.synced(&target.own)?;
+        let (Some(pin), Some(live)) = (&target.pin, &target.live) else { return Ok(Vec::new()) };
+        if target.is_gone {
+            return Ok(Vec::new());
+        }
+        let (related, refusals) = self.watches.streams.stores(&target.related)?;
+        let resource = &target.spec.resource;
         let cx = Context {
             resource,
             live,
             pin,
             manifest: None,
-            history,
+            history: target.history,
             related,
             backends: &[],
-            criteria,
+            criteria: &self.criteria,
             is_one_look: false,
             now,
         };
@@ -45,14 +48,18 @@ impl Tracker {
             return refusals.into_iter().next().map_or(Ok(Vec::new()), |reason| Err(NotSynced::Denied(reason)));
         };
         let is_paused = *resource == DEPLOYMENTS && Deployment(&live.object).is_paused();
-        // Until the controller has acted on the newest spec, the pods of the one before look current.
+        // Until the controller has acted on the newest spec, the pods of the previous revision look current.
         let is_behind = ![PODS, SERVICES, JOBS].contains(resource) && unobserved(&cx).is_some()
             || *resource == DEPLOYMENTS && Workload(&live.object).counts().updated == 0;
         let current = pods.current.iter().chain(&pods.kept).map(|pod| (pod, !is_behind));
         let members = current.chain(pods.old.iter().map(|pod| (pod, false))).map(|(pod, is_current)| {
-            let lack = shortfall(pod, &cx);
-            let (is_proven, wake) = (lack.is_none(), lack.and_then(|lack| lack.wake));
-            Member { pod: pod.object.clone(), is_current: is_current || is_paused, is_proven, wake }
+            let shortfall = shortfall(pod, &cx);
+            Member {
+                pod: pod.object.clone(),
+                is_current: is_current || is_paused,
+                is_proven: shortfall.is_none(),
+                wake: shortfall.and_then(|shortfall| shortfall.wake),
+            }
         });
         Ok(members.collect())
     }

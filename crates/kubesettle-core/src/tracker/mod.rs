@@ -1,20 +1,62 @@
 //! The state machine that turns observations and time into verdicts.
+//!
+//! A [`Tracker`] holds the *targets* of one command, which are the objects that it waits for. It does no I/O and reads
+//! no clock. It asks for lists and watches through [`Effect`]s, and is given their results and the time.
+//!
+//! # How it is driven
+//!
+//! `session::tracked` makes these calls, with the command's help:
+//!
+//! 1. **Add targets** with [`Tracker::add_target`] or [`Tracker::add_subjects`]. Each is measured against its *pin*,
+//!    and nothing older than the pin counts. A command that writes an object passes the reply to [`Tracker::pin`].
+//!    Any other target is pinned when it is first read.
+//! 2. **Call [`Tracker::advance`].** It works out what must be watched, and judges the targets that something has
+//!    touched since the last call. No other call runs a rule.
+//! 3. **Ask [`Tracker::conclude`]** whether the wait is over. If the command has changed the targets meanwhile,
+//!    [`Tracker::has_work`] is true: go back to step 2.
+//! 4. **Carry out [`Tracker::take_effects`]**, in order: open and close streams, and pass updates on to the user.
+//! 5. **Sleep** until a stream delivers something, or until [`Tracker::next_wake`]. Pass all that has arrived to
+//!    [`Tracker::observe`], which only stores it, and go back to step 2.
+//!
+//! When there is an outcome, [`Tracker::reports`] gives the state of each target. The caller enforces the time limits:
+//! the tracker wakes for a target's own limit and names the target in [`Tracker::overdue`], but never times out.
+//!
+//! # Confirming a success
+//!
+//! Streams lag independently, so together they can show a state that the cluster was never in. When all targets look
+//! settled, `conclude` therefore lists the streams again and returns `None`. Keep driving: once those lists have ended,
+//! and if all still looks settled, it returns [`Outcome::Settled`](crate::Outcome::Settled). See [`confirmation`].
+//!
+//! [`Tracker::confirms_gate`] and [`Tracker::has_reread`] do the same for a decision that rests on some of the targets.
+//! All three can cause effects, so step 4 must come after them.
+//!
+//! # Background targets
+//!
+//! A target with [`Role::Background`] is watched and judged, but is not reported and has no say in the outcome. A
+//! command adds one to read an object. The tracker adds its own for the objects that a verdict depends on: see
+//! [`dependencies`] and [`search`].
+//!
+//! # What it leaves to others
+//!
+//! The tracker does not ask why a target is unsettled, or whether to give up on it early. [`inspect`] has the interface
+//! through which a layer above can do that.
 
 mod advance;
-mod blind_targets;
 mod confirmation;
-pub mod diagnoser;
-mod ending;
+mod deadlines;
+mod dependencies;
 mod gate;
 mod index;
+pub mod inspect;
 mod judgement;
-mod limits;
+mod key_filter;
 pub mod members;
 mod narrow_reads;
 mod notices;
-mod pace;
-pub mod references;
-mod reliance;
+mod observe;
+mod outbox;
+mod outcome;
+mod queue;
 pub mod removal;
 pub mod search;
 pub mod selection;
@@ -22,63 +64,53 @@ pub mod stream;
 pub mod streams;
 mod subscribers;
 pub mod target;
+mod targets;
 #[cfg(test)]
 mod tests;
+mod throttle;
+mod watches;
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use self::blind_targets::BlindTargets;
 use self::confirmation::Confirmation;
 pub use self::confirmation::Round;
-use self::diagnoser::Diagnoser;
-use self::diagnoser::logs::LogRequest;
-use self::ending::Stability;
+use self::deadlines::Deadlines;
+use self::dependencies::Dependencies;
 pub use self::gate::GateRound;
-use self::limits::Limits;
+use self::inspect::TargetEvent;
 use self::narrow_reads::NarrowReads;
-use self::notices::Notices;
-use self::reliance::Reliances;
+pub use self::outbox::{Effect, LogRequest, Outbox};
+use self::outcome::WaitState;
+use self::queue::JudgeQueue;
 use self::search::Followed;
 use self::selection::Selection;
-use self::stream::{Health, Impact, Observation, Stream, StreamId};
-use self::streams::{NotSynced, Streams};
-use self::subscribers::Subscribers;
-use self::target::{Origin, Target};
+use self::stream::Stream;
+use self::streams::NotSynced;
+use self::target::{Origin, Role, Target};
+use self::targets::Targets;
+use self::watches::Watches;
+pub(crate) use crate::diagnoser;
 use crate::json::Json;
 use crate::model::interest::Interest;
 use crate::model::object::Object;
 use crate::model::pin::{Pin, Write};
-use crate::model::resource::Resource;
-use crate::model::time::Tick;
-use crate::model::time::{Moment, Now};
-use crate::model::views::container_output::PodOutput;
+use crate::model::time::{Moment, Now, Tick};
 use crate::rules::Scaling;
 use crate::spec::target::TargetSpec;
-use crate::{Criteria, ObjectReport, Outcome, Update};
+use crate::{Criteria, ObjectReport, Update};
 
+/// Identifies a target. Ids sort in the order in which the targets were added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TargetId(Tick);
 
 impl TargetId {
-    /// Sorts before every other.
-    const FIRST: Self = Self(Tick(0));
-}
+    /// Sorts before every other id.
+    pub const FIRST: Self = Self(Tick(0));
 
-/// What the tracker asks of the driver.
-#[derive(Debug)]
-pub enum Effect {
-    /// List these objects, never from a stale cache, and then watch them.
-    Open(StreamId, Box<Interest>),
-    /// Stop that.
-    Close(StreamId),
-    /// Read this log, once.
-    ReadLog(StreamId, LogRequest),
-    /// Learn the values of a pod's Secrets before passing on any later update or the report, which may quote the pod.
-    ReadSecrets(Box<PodOutput>),
-    /// Tell the user.
-    Update(Update),
+    #[cfg(test)]
+    pub fn numbered(number: u64) -> Self {
+        Self(Tick(number))
+    }
 }
 
 /// What is known of a target's object before it is written.
@@ -94,129 +126,117 @@ pub struct Tracker {
     criteria: Criteria,
     /// Whether the command ends with the first verdicts, so that nothing can be given time.
     pub is_one_look: bool,
-    tick: Tick,
-    targets: BTreeMap<TargetId, Box<Target>>,
-    /// How many targets there are of each resource that has any.
-    target_counts: BTreeMap<Resource, usize>,
-    blind_targets: BlindTargets,
+
+    // What is waited for.
+    targets: Targets,
     selection: Selection,
-    streams: Streams,
-    subscribers: Subscribers,
+    dependencies: Dependencies,
+    followed: Followed,
+
+    // What is read, and which targets must be judged because of it.
+    watches: Watches,
+    queue: JudgeQueue,
+
+    // When the wait is over.
+    wait: WaitState,
+    deadlines: Deadlines,
     confirmation: Confirmation,
     narrow_reads: NarrowReads,
-    pub diagnoser: Diagnoser,
-    /// The targets to judge again. Only these are looked at, so the work follows the changes.
-    dirty: BTreeSet<TargetId>,
-    /// Those that keep the command from succeeding.
-    unsettled: BTreeSet<TargetId>,
-    /// Those that are dirty, but are not judged again until then.
-    resting: BTreeSet<(Moment, TargetId)>,
-    /// `None` unless the command asks which targets have been judged.
-    recently_judged: Option<BTreeSet<TargetId>>,
-    reliances: Reliances,
-    followed: Followed,
-    wakes: BTreeSet<(Moment, TargetId)>,
-    limits: Limits,
-    stability: Stability,
-    deadline: Moment,
-    /// When the streams were last listed again because a limit was about to run out.
-    last_reading: Moment,
-    notices: Notices,
-    /// Set once waiting longer cannot help.
-    dead_end: Option<Outcome>,
-    /// After a failure, a target that was last found to be still worth waiting for.
-    still_awaited: Cell<Option<TargetId>>,
-    /// Whether a user's expression or script has run past its limits, so that the command has failed.
-    has_overrun: bool,
-    effects: Vec<Effect>,
+
+    // What the caller has yet to take.
+    outbox: Outbox,
+    events: Vec<TargetEvent>,
 }
 
 impl Tracker {
     pub fn new(criteria: Criteria, deadline: Moment) -> Self {
-        Self { criteria, deadline, diagnoser: Diagnoser::new(deadline), ..Self::default() }
+        Self { criteria, deadlines: Deadlines::new(deadline), ..Self::default() }
     }
 
     pub fn criteria(&self) -> &Criteria {
         &self.criteria
     }
 
-    pub fn add(&mut self, spec: TargetSpec, origin: Origin, is_aside: bool) -> TargetId {
-        self.insert(spec, None, origin, is_aside)
+    /// [`Self::add_target`], with the role as a flag.
+    pub fn add(&mut self, spec: TargetSpec, origin: Origin, is_background: bool) -> TargetId {
+        self.add_target(spec, origin, if is_background { Role::Background } else { Role::Reported })
     }
 
-    /// `selection` is the interest that delivers it, unless that is one in its name.
-    fn insert(&mut self, spec: TargetSpec, selection: Option<Interest>, origin: Origin, is_aside: bool) -> TargetId {
-        let (id, spec) = (TargetId(self.tick.next()), spec.judged_by(&self.criteria));
+    /// Starts to track an object, which is watched by its name.
+    pub fn add_target(&mut self, spec: TargetSpec, origin: Origin, role: Role) -> TargetId {
+        self.insert(spec, None, origin, role)
+    }
+
+    /// `selection` is the interest that delivers the object, if it is not watched by its name.
+    fn insert(&mut self, spec: TargetSpec, selection: Option<Interest>, origin: Origin, role: Role) -> TargetId {
+        let id = TargetId(self.outbox.next_tick());
+        let spec = spec.judged_by(&self.criteria);
         let own = selection.unwrap_or_else(|| spec.interest());
-        let mut target = Target::new(id, spec, own, origin);
-        target.is_aside = is_aside;
-        self.streams.want(&target.own);
-        self.subscribers.add(&target.spec.interest(), id);
-        self.unsettled.extend((!target.is_aside).then_some(id));
-        self.reliances.offer(id, Some(&target));
-        *self.target_counts.entry(target.spec.resource.clone()).or_default() += 1;
-        self.blind_targets.set(id, target.blind.as_ref());
-        self.targets.insert(id, Box::new(target));
-        self.dirty.insert(id);
+        let target = Target::new(id, spec, own, origin, role);
+        self.watches.add_target(&target);
+        self.dependencies.index_backend(id, Some(&target));
+        self.targets.insert(target);
+        self.queue.push(id);
         id
     }
 
-    /// Gives a target that was set aside its say in the outcome.
-    pub fn take_up(&mut self, id: TargetId) {
-        let Some(target) = self.targets.get_mut(&id) else { return };
-        // With no verdict to compare with, the next one is told to the user.
-        (target.is_aside, target.verdict, target.blind) = (false, None, Some(NotSynced::Pending));
-        self.blind_targets.set(id, target.blind.as_ref());
-        self.confirmation.restart(self.tick.next());
-        self.unsettled.insert(id);
-        self.dirty.insert(id);
+    /// Gives a background target a say in the outcome.
+    pub fn move_to_foreground(&mut self, id: TargetId) {
+        let Some(target) = self.targets.get_mut(id) else { return };
+        target.role = Role::Reported;
+        // With no verdict to compare with, the next one is emitted as an update.
+        target.forget_verdict();
+        self.judge_afresh(id);
+        self.confirmation.restart(self.outbox.next_tick());
     }
 
-    /// Takes away a target's say in the outcome, and ends the inquiry into it.
-    pub fn set_aside(&mut self, id: TargetId) {
-        if let Some(target) = self.targets.get_mut(&id).filter(|target| !target.is_aside) {
-            target.is_aside = true;
-            self.unsettled.remove(&id);
-            self.diagnoser.forget(id, std::mem::take(&mut target.case));
-            self.dirty.extend(self.reliances.note_standing(id, None));
+    /// Takes away a target's say in the outcome.
+    pub fn move_to_background(&mut self, id: TargetId) {
+        let Some(target) = self.targets.get_mut(id) else { return };
+        if target.is_background() {
+            return;
+        }
+        target.role = Role::Background;
+        target.findings = Vec::new();
+        self.targets.mark_settled(id);
+        self.events.push(TargetEvent::Dropped(id));
+        self.queue.extend(self.dependencies.note_workload_state(id, None));
+    }
+
+    /// Says that the target's write waits for other targets.
+    pub fn hold_back(&mut self, id: TargetId) {
+        if let Some(target) = self.targets.get_mut(id) {
+            target.is_held_back = true;
+            self.queue.push(id);
         }
     }
 
-    /// Says whether the target's write waits for other targets.
-    pub fn hold_back(&mut self, id: TargetId, is_held_back: bool) {
-        if let Some(target) = self.targets.get_mut(&id) {
-            target.is_held_back = is_held_back;
-            self.dirty.insert(id);
+    /// Says that the target's write no longer waits for other targets.
+    pub fn stop_holding_back(&mut self, id: TargetId) {
+        if let Some(target) = self.targets.get_mut(id) {
+            target.is_held_back = false;
+            self.queue.push(id);
         }
     }
 
     /// Judges the target by these replicas from now on.
     pub fn expect_replicas(&mut self, id: TargetId, scaling: Scaling) {
-        if let Some(target) = self.targets.get_mut(&id) {
+        if let Some(target) = self.targets.get_mut(id) {
             target.scaling = Some(scaling);
-            self.dirty.insert(id);
+            self.queue.push(id);
         }
     }
 
-    /// Stops tracking a target, and says which it was.
+    /// Stops tracking a target, and returns its spec.
     pub fn retire(&mut self, id: TargetId) -> Option<TargetSpec> {
-        self.set_related(id, Vec::new());
+        self.watches.set_related(self.targets.get_mut(id)?, Vec::new());
         self.forget_found(id);
-        let target = self.targets.remove(&id)?;
-        self.streams.release(&target.own);
-        self.subscribers.remove(&target.spec.interest(), id);
-        self.unsettled.remove(&id);
-        self.limits.remove(id);
-        self.blind_targets.set(id, None);
-        if let Some(count) = self.target_counts.get_mut(&target.spec.resource) {
-            *count -= 1;
-            if *count == 0 {
-                self.target_counts.remove(&target.spec.resource);
-            }
-        }
-        self.diagnoser.forget(id, target.case);
-        self.update_reliance(id);
-        self.dirty.extend(self.reliances.note_standing(id, None));
+        let target = self.targets.remove(id)?;
+        self.watches.remove_target(&target);
+        self.deadlines.remove_limit(id);
+        self.events.push(TargetEvent::Dropped(id));
+        self.update_dependencies(id);
+        self.queue.extend(self.dependencies.note_workload_state(id, None));
         Some(target.spec)
     }
 
@@ -224,108 +244,62 @@ impl Tracker {
     ///
     /// With no `write`, the object was read after a write to a subresource, and its newest spec is followed.
     pub fn pin(&mut self, id: TargetId, object: Arc<Object>, write: Option<Write>, now: Now) {
-        let Some(target) = self.targets.get_mut(&id) else { return };
-        let at = self.tick.next();
-        if write.as_ref().and_then(|it| it.before.as_ref()).is_none_or(|before| before.version() != object.version()) {
-            self.diagnoser.note_write(now);
+        let Some(target) = self.targets.get_mut(id) else { return };
+        let at = self.outbox.next_tick();
+        let before = write.as_ref().and_then(|write| write.before.as_ref());
+        if before.is_none_or(|before| before.version() != object.version()) {
+            self.events.push(TargetEvent::Changed(now));
         }
         target.pin(Pin { object, at, moment: now.moment, write });
-        self.blind_targets.set(id, target.blind.as_ref());
+        self.judge_afresh(id);
         self.confirmation.restart(at);
-        self.unsettled.insert(id);
-        self.dirty.insert(id);
     }
 
-    /// Takes in the target's object from a reply, keeping as much of it as its rules need.
+    /// Counts a target that has lost its verdict as unsettled until it has been judged again.
+    fn judge_afresh(&mut self, id: TargetId) {
+        self.targets.index_sync_state(id);
+        self.targets.mark_unsettled(id);
+        self.queue.push(id);
+    }
+
+    /// Parses the target's object from a reply, keeping as much of it as its rules need.
     pub fn read(&self, id: TargetId, json: Json) -> Option<Arc<Object>> {
-        let target = self.targets.get(&id)?;
-        let held = self.streams.serving(&target.own).and_then(|stream| target.held(stream));
+        let target = self.targets.get(id)?;
+        let stored = self.watches.streams.serving(&target.own).and_then(|stream| target.stored_in(stream));
         let mut object = target.spec.interest().read(json);
-        object.share_with(held.map(|held| &held.object));
+        object.share_with(stored.map(|stored| &stored.object));
         Some(object)
     }
 
-    /// Lists and watches these streams afresh.
+    /// Lists and watches afresh the streams for which `is_due` holds.
     pub fn reread(&mut self, is_due: impl Fn(&Stream) -> bool, now: Now) {
-        let due: Vec<_> = self.streams.all().filter(|it| is_due(it)).map(|it| it.id).collect();
-        for id in due {
-            self.streams.reopen(id, &mut self.tick, now.moment, &mut self.effects);
-        }
+        let due = self.watches.streams.all().filter(|stream| is_due(stream)).map(|stream| stream.id).collect();
+        self.watches.streams.reopen_all(due, now.moment, &mut self.outbox);
     }
 
     pub fn target(&self, id: TargetId) -> Option<&Target> {
-        self.targets.get(&id).map(|target| &**target)
+        self.targets.get(id)
     }
 
     pub fn targets(&self) -> impl Iterator<Item = (TargetId, &Target)> {
-        self.targets.iter().map(|(id, target)| (*id, &**target))
+        self.targets.iter().map(|target| (target.id, target))
     }
 
+    /// What the stream of a target holds under its name, whether or not that is the pinned object.
     pub fn existing(&self, spec: &TargetSpec) -> Existing {
-        match self.streams.in_view(&spec.interest()) {
-            Ok(stream) => {
-                let held = stream.store.get(spec.namespace.as_deref(), &spec.name);
-                held.map_or(Existing::Absent, |held| Existing::Present(held.object.clone()))
-            }
+        match self.watches.streams.synced(&spec.interest()) {
+            Ok(stream) => match stream.store.get(spec.namespace.as_deref(), &spec.name) {
+                Some(stored) => Existing::Present(stored.object.clone()),
+                None => Existing::Absent,
+            },
             Err(NotSynced::Pending) => Existing::NotYetListed,
-            Err(blind) => Existing::Unreadable(blind),
+            Err(reason) => Existing::Unreadable(reason),
         }
     }
 
-    pub fn observe(&mut self, id: StreamId, observation: Observation, now: Now) {
-        if self.narrow_reads.contains(id) {
-            return self.narrow_reads.observe(id, observation, self.tick.next(), now.moment, &mut self.effects);
-        }
-        let Some(stream) = self.streams.get_mut(id) else { return self.observe_evidence(id, observation, now) };
-        if self.diagnoser.is_closing {
-            return;
-        }
-        let (tick, resource) = (self.tick.next(), stream.interest.resource.clone());
-        let notice = self.notices.of(&resource, &observation, now.moment);
-        self.effects.extend(notice.map(|notice| Effect::Update(Update::notice(notice))));
-        // Unlike the first, a later list comes in no order to those of the other streams.
-        if matches!(observation, Observation::ListEnded(_)) && stream.listed.is_some() {
-            self.confirmation.note_evidence(None, tick);
-        }
-        let is_deletion = matches!(observation, Observation::Deleted(_));
-        let owner_kinds = stream.store.custom_owner_kind_count();
-        let impact = stream.observe(observation, tick, now.moment);
-        // An owner of a kind that has not been read may itself belong to a target.
-        if let Impact::Object(object, _) = &impact
-            && stream.store.custom_owner_kind_count() > owner_kinds
-        {
-            self.dirty.extend(self.subscribers.of_namespace(&resource, object.namespace()));
-        }
-        match impact {
-            Impact::None => {}
-            Impact::All => {
-                self.dirty.extend(self.subscribers.of_namespace(&resource, stream.interest.namespace.as_deref()));
-                if matches!(stream.health, Health::Denied(_)) {
-                    let refused = stream.interest.clone();
-                    self.streams.fall_back_from(&refused);
-                }
-                self.selection.note_list(&resource);
-            }
-            Impact::Object(object, previous) => {
-                let versions = [Some(&object), previous.as_ref()].into_iter().flatten();
-                let concerned: BTreeSet<_> =
-                    versions.clone().flat_map(|it| self.subscribers.of_object(&resource, it)).collect();
-                for id in concerned.iter().filter(|_| is_deletion) {
-                    if let Some(target) = self.targets.get_mut(id).filter(|target| target.spec.resource == resource) {
-                        target.note_deletion(&object, now);
-                    }
-                }
-                if self.selection.note_event(&resource, versions) || !concerned.is_empty() {
-                    self.confirmation.note_evidence(Some(id), tick);
-                }
-                concerned.into_iter().for_each(|id| self.touch(id, now.moment));
-            }
-        }
-    }
-
-    /// Of the targets that have a say: as they were given, or if selected by kind and name.
+    /// The reported targets: in the order in which they were given or, if they were selected, by kind and name.
     pub fn reports(&self) -> Vec<ObjectReport> {
-        let mut targets: Vec<_> = self.targets().map(|(_, target)| target).filter(|target| !target.is_aside).collect();
+        let mut targets: Vec<_> = self.targets.iter().filter(|target| !target.is_background()).collect();
         targets.sort_by_cached_key(|Target { spec, .. }| {
             let kind = self.selection.kind_of(&spec.resource)?;
             Some((kind, format!("{}/{}", spec.namespace.as_deref().unwrap_or_default(), spec.name)))
@@ -333,11 +307,13 @@ impl Tracker {
         targets.into_iter().map(Target::report).collect()
     }
 
+    /// Emits an update for the user, in order with the tracker's own.
     pub fn notify(&mut self, update: Update) {
-        self.effects.push(Effect::Update(update));
+        self.outbox.notify(update);
     }
 
+    /// What the driver must do, in order.
     pub fn take_effects(&mut self) -> Vec<Effect> {
-        std::mem::take(&mut self.effects)
+        self.outbox.take_effects()
     }
 }

@@ -5,14 +5,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Effect;
+use super::Outbox;
 use super::stream::{Observation, Stream, StreamId};
 use crate::model::interest::{Filter, Interest};
 use crate::model::object::{Object, ResourceVersion};
 use crate::model::store::Store;
 use crate::model::time::{Moment, Tick};
 
-/// So many label selectors share one request.
+/// At most this many label selectors share one request.
 const MAX_MERGED_SELECTORS: usize = 32;
 
 /// One request, and the interests that it answers.
@@ -83,19 +83,18 @@ pub struct NarrowReads {
 }
 
 impl NarrowReads {
-    pub fn start(&mut self, narrow: NarrowRequest<'_>, tick: &mut Tick, effects: &mut Vec<Effect>) {
-        let id = StreamId(tick.next());
-        effects.push(Effect::Open(id, Box::new(narrow.request)));
+    pub fn start(&mut self, narrow: NarrowRequest<'_>, outbox: &mut Outbox) {
+        let id = outbox.open(narrow.request);
         self.reads.insert(id, NarrowRead::UnderWay(Vec::new()));
         self.by_interest.extend(narrow.interests.into_iter().map(|interest| (interest.clone(), id)));
         self.under_way += 1;
     }
 
     /// Forgets all reads, and stops those that are under way.
-    pub fn clear(&mut self, effects: &mut Vec<Effect>) {
+    pub fn clear(&mut self, outbox: &mut Outbox) {
         for (id, read) in std::mem::take(self).reads {
             if matches!(read, NarrowRead::UnderWay(_)) {
-                effects.push(Effect::Close(id));
+                outbox.close(id);
             }
         }
     }
@@ -114,14 +113,8 @@ impl NarrowReads {
     }
 
     /// Closes the read as soon as its list has ended or failed, so that no watch follows.
-    pub fn observe(
-        &mut self,
-        id: StreamId,
-        observation: Observation,
-        tick: Tick,
-        now: Moment,
-        effects: &mut Vec<Effect>,
-    ) {
+    pub fn observe(&mut self, id: StreamId, observation: Observation, now: Moment, outbox: &mut Outbox) {
+        let tick = outbox.next_tick();
         let Some(read) = self.reads.get_mut(&id) else { return };
         let NarrowRead::UnderWay(objects) = read else { return };
         *read = match observation {
@@ -136,6 +129,6 @@ impl NarrowReads {
             Observation::Deleted(_) | Observation::Resumed | Observation::Polling(_) => return,
         };
         self.under_way -= 1;
-        effects.push(Effect::Close(id));
+        outbox.close(id);
     }
 }

@@ -17,13 +17,17 @@ pub struct Notices {
 }
 
 impl Notices {
-    pub fn of(&mut self, resource: &Resource, observation: &Observation, now: Moment) -> Option<String> {
+    /// The notice for this observation, unless it needs none or the user has had it lately.
+    pub fn about(&mut self, resource: &Resource, observation: &Observation, now: Moment) -> Option<String> {
         match observation {
             Observation::Disconnected(reason) => {
-                self.recent.retain(|_, told| now < *told + REPEAT_AFTER);
+                self.recent.retain(|_, emitted_at| now < *emitted_at + REPEAT_AFTER);
                 let notice = format!("cannot read {}: {reason}; trying again", resource.plural);
-                let is_new = !self.recent.contains_key(&notice);
-                is_new.then(|| self.recent.insert(notice.clone(), now)).map(|_| notice)
+                if self.recent.contains_key(&notice) {
+                    return None;
+                }
+                self.recent.insert(notice.clone(), now);
+                Some(notice)
             }
             Observation::Polling(reason) if self.polled.insert(resource.clone()) => {
                 Some(format!("cannot watch {}: {reason}; polling instead", resource.plural))

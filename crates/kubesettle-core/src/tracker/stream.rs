@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::pace;
 use crate::json::Json;
 use crate::model::interest::Interest;
 use crate::model::object::{Object, ResourceVersion};
@@ -13,12 +13,15 @@ use crate::model::store::Store;
 use crate::model::time::{Moment, Tick};
 use crate::model::views::container_output::{remove_from_event, remove_from_states};
 
-/// Names one opening of a stream. What arrives under the name of a closed one is ignored.
+/// How long a list may take for each of its objects.
+const LIST_TIME_PER_OBJECT: Duration = Duration::from_millis(1);
+
+/// Identifies one opening of a stream. What arrives under the id of a closed one is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StreamId(pub(super) Tick);
 
 impl StreamId {
-    /// For a command that passes on the streams of others under names of its own.
+    /// For a command that passes on the streams of others under ids of its own.
     pub(crate) fn relayed(number: usize) -> Self {
         Self(Tick(number as u64))
     }
@@ -56,10 +59,10 @@ pub enum Health {
     Unserved,
 }
 
-/// Which targets an observation concerns.
+/// Which targets an observation affects.
 pub enum Impact {
     None,
-    /// Those interested in the object as it is now, or as it was.
+    /// The targets that are interested in the object as it is now, or as it was.
     Object(Arc<Object>, Option<Arc<Object>>),
     All,
 }
@@ -132,8 +135,12 @@ impl Stream {
 
     /// Starts again from a new list. The verdicts that rest on what it holds stand meanwhile.
     pub fn reopen(&mut self, id: StreamId, now: Moment) {
-        (self.id, self.opened_at, self.listed, self.incoming) = (id, now, None, None);
-        (self.read_until, self.is_polled) = (now, false);
+        self.id = id;
+        self.opened_at = now;
+        self.read_until = now;
+        self.listed = None;
+        self.incoming = None;
+        self.is_polled = false;
     }
 
     pub fn observe(&mut self, observation: Observation, tick: Tick, now: Moment) -> Impact {
@@ -150,11 +157,14 @@ impl Stream {
             Observation::ListEnded(position) => {
                 let Some(Listing { began, objects }) = self.incoming.take() else { return Impact::None };
                 if self.listed.is_none() && !self.interrupted {
-                    self.read_until = now.min(self.opened_at + pace::of_list(objects.len()));
+                    let expected = LIST_TIME_PER_OBJECT.saturating_mul(objects.len().try_into().unwrap_or(u32::MAX));
+                    self.read_until = now.min(self.opened_at + expected);
                 }
                 self.store.replace_all(objects, now);
                 self.listed.get_or_insert(tick);
-                (self.position, self.read_after, self.interrupted) = (position, began, false);
+                self.position = position;
+                self.read_after = began;
+                self.interrupted = false;
                 self.change_health(Health::Live)
             }
             Observation::Seen(mut object) => {
@@ -162,16 +172,18 @@ impl Stream {
                 object.share_with(held.or(self.last_seen.as_ref()));
                 self.last_seen = Some(object.clone());
                 let Some(listing) = &mut self.incoming else {
-                    return self.event(object, |store, object| store.insert(object.clone(), now).map(|old| old.object));
+                    return self
+                        .apply_event(object, |store, object| store.insert(object.clone(), now).map(|old| old.object));
                 };
                 listing.objects.push(object);
                 Impact::None
             }
             Observation::Deleted(object) => {
-                self.event(object, |store, object| store.remove(object).map(|old| old.object))
+                self.apply_event(object, |store, object| store.remove(object).map(|old| old.object))
             }
             Observation::Disconnected(reason) => {
-                (self.incoming, self.interrupted) = (None, true);
+                self.incoming = None;
+                self.interrupted = true;
                 self.change_health(Health::Down(reason))
             }
             Observation::Resumed if self.listed.is_some() => self.change_health(Health::Live),
@@ -182,7 +194,8 @@ impl Stream {
             }
             Observation::Denied(reason) => self.change_health(Health::Denied(reason)),
             Observation::Unserved => {
-                (self.store, self.incoming) = (Store::default(), None);
+                self.store = Store::default();
+                self.incoming = None;
                 self.listed.get_or_insert(tick);
                 self.change_health(Health::Unserved)
             }
@@ -194,7 +207,7 @@ impl Stream {
         Impact::All
     }
 
-    fn event(
+    fn apply_event(
         &mut self,
         object: Arc<Object>,
         apply: impl FnOnce(&mut Store, &Arc<Object>) -> Option<Arc<Object>>,
@@ -228,7 +241,7 @@ impl Stream {
     pub fn has_reached(&self, pin: &Pin) -> bool {
         let pinned = &pin.object;
         if self.health == Health::Unserved {
-            // That news may be from before the CRD that our write rests on.
+            // That reply may be from before the CRD that our write rests on.
             return pin.write.is_none();
         }
         match self.position.compare(pinned.version()) {

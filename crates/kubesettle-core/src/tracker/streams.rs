@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Effect;
+use super::Outbox;
 use super::stream::{Health, Stream, StreamId};
 use crate::model::interest::{Filter, Interest, Sharing, plan_streams};
 use crate::model::object::Detail;
 use crate::model::resource::Resource;
 use crate::model::store::Held;
-use crate::model::time::{Moment, Tick};
+use crate::model::time::Moment;
 
 /// Why no verdict can be given just now.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,10 +41,10 @@ struct Watched {
     sharing: Sharing,
 }
 
-/// What a plan must look at. All other interests are served already.
+/// What a plan must consider. All other interests are served already.
 #[derive(Default)]
 struct Changes {
-    /// Those in which an interest was added or released, or a stream was refused.
+    /// The namespaces in which an interest was added or released, or a stream was refused.
     namespaces: BTreeSet<Option<String>>,
     has_unserved_interest: bool,
 }
@@ -71,6 +71,7 @@ impl Watched {
 }
 
 impl Streams {
+    /// Adds a holder to the interest. No stream is opened until [`Self::plan`].
     pub fn want(&mut self, interest: &Interest) {
         let watched = self.by_resource.entry(interest.resource.clone()).or_default();
         let holders = watched.interests.entry(interest.clone()).or_default();
@@ -101,6 +102,7 @@ impl Streams {
         changes
     }
 
+    /// The open stream that covers the interest, whatever its health.
     pub fn serving(&self, interest: &Interest) -> Option<&Stream> {
         let watched = self.by_resource.get(&interest.resource)?;
         let serves = |stream: &&Stream| watched.sharing.serves(&stream.interest, interest);
@@ -123,7 +125,7 @@ impl Streams {
     }
 
     /// The stream behind an interest, if a verdict may rest on it.
-    pub fn in_view(&self, interest: &Interest) -> Result<&Stream, NotSynced> {
+    pub fn synced(&self, interest: &Interest) -> Result<&Stream, NotSynced> {
         let stream = self.serving(interest).ok_or(NotSynced::Pending)?;
         let cannot_read = |reason| format!("cannot read {}: {reason}", interest.resource.plural);
         match &stream.health {
@@ -134,9 +136,14 @@ impl Streams {
         }
     }
 
+    /// Whether the first list of this interest has yet to end, one way or the other.
+    pub fn is_pending(&self, interest: &Interest) -> bool {
+        self.serving(interest).is_none_or(|stream| stream.health == Health::Listing)
+    }
+
     /// The kinds that the server serves. None, until discovery is wanted and has been read.
     pub fn served_kinds(&self) -> Vec<Resource> {
-        let entries = self.in_view(&Interest::discovery()).into_iter().flat_map(|stream| stream.store.all());
+        let entries = self.synced(&Interest::discovery()).into_iter().flat_map(|stream| stream.store.all());
         entries.map(|entry| Resource::from_discovery_entry(entry.object.json())).collect()
     }
 
@@ -145,9 +152,10 @@ impl Streams {
         &'a self,
         interests: impl IntoIterator<Item = &'a Interest>,
     ) -> Result<(Vec<Held<'a>>, Vec<String>), NotSynced> {
-        let (mut stores, mut refusals) = (Vec::new(), Vec::new());
+        let mut stores = Vec::new();
+        let mut refusals = Vec::new();
         for interest in interests {
-            match self.in_view(interest) {
+            match self.synced(interest) {
                 Err(NotSynced::Denied(reason)) => refusals.push(reason),
                 other => stores.push((interest, &other?.store)),
             }
@@ -172,7 +180,8 @@ impl Streams {
 
     /// Whether a first list is under way, or may be about to be.
     pub fn is_listing(&self) -> bool {
-        let is_unread = |it: &Stream| matches!(it.health, Health::Listing | Health::Down(_)) && it.listed.is_none();
+        let is_unread =
+            |stream: &Stream| matches!(stream.health, Health::Listing | Health::Down(_)) && stream.listed.is_none();
         !self.unplanned.is_empty() || self.all().any(is_unread)
     }
 
@@ -202,28 +211,35 @@ impl Streams {
         true
     }
 
-    pub fn reopen(&mut self, id: StreamId, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) {
+    pub fn reopen_all(&mut self, ids: Vec<StreamId>, now: Moment, outbox: &mut Outbox) {
+        for id in ids {
+            self.reopen(id, now, outbox);
+        }
+    }
+
+    /// Has the stream listed again, under a new id.
+    pub fn reopen(&mut self, id: StreamId, now: Moment, outbox: &mut Outbox) {
         let Some(mut stream) = self.by_id.remove(&id) else { return };
-        stream.reopen(StreamId(tick.next()), now);
-        effects.extend([Effect::Close(id), Effect::Open(stream.id, Box::new(stream.interest.clone()))]);
+        outbox.close(id);
+        stream.reopen(outbox.open(stream.interest.clone()), now);
         let watched = self.by_resource.get_mut(&stream.interest.resource);
         let siblings = watched.and_then(|watched| watched.streams.get_mut(&stream.interest.namespace));
-        if let Some(place) = siblings.into_iter().flatten().find(|sibling| **sibling == id) {
-            *place = stream.id;
+        if let Some(entry) = siblings.into_iter().flatten().find(|sibling| **sibling == id) {
+            *entry = stream.id;
         }
         self.by_id.insert(stream.id, stream);
     }
 
     /// Opens and closes streams to match the interests. Returns where an interest may have got another stream.
-    pub fn plan(&mut self, tick: &mut Tick, now: Moment, effects: &mut Vec<Effect>) -> Vec<ResourceScope> {
+    pub fn plan(&mut self, now: Moment, outbox: &mut Outbox) -> Vec<ResourceScope> {
         let mut replanned = Vec::new();
         for (resource, changes) in std::mem::take(&mut self.unplanned) {
             for Plan { namespace, is_new, close, open } in self.plans(&resource, changes) {
                 for id in close {
-                    self.close(id, effects);
+                    self.close(id, outbox);
                 }
                 for interest in open {
-                    self.open(Stream::new(StreamId(tick.next()), interest, now), effects);
+                    self.open(interest, now, outbox);
                 }
                 if is_new {
                     replanned.push((resource.clone(), namespace));
@@ -255,16 +271,16 @@ impl Streams {
         changes.namespaces.iter().map(plan_namespace).collect()
     }
 
-    fn open(&mut self, stream: Stream, effects: &mut Vec<Effect>) {
-        effects.push(Effect::Open(stream.id, Box::new(stream.interest.clone())));
+    fn open(&mut self, interest: Interest, now: Moment, outbox: &mut Outbox) {
+        let stream = Stream::new(outbox.open(interest.clone()), interest, now);
         let watched = self.by_resource.entry(stream.interest.resource.clone()).or_default();
         watched.streams.entry(stream.interest.namespace.clone()).or_default().push(stream.id);
         self.by_id.insert(stream.id, Box::new(stream));
     }
 
-    fn close(&mut self, id: StreamId, effects: &mut Vec<Effect>) {
+    fn close(&mut self, id: StreamId, outbox: &mut Outbox) {
         let Some(stream) = self.by_id.remove(&id) else { return };
-        effects.push(Effect::Close(id));
+        outbox.close(id);
         let Some(watched) = self.by_resource.get_mut(&stream.interest.resource) else { return };
         let Some(siblings) = watched.streams.get_mut(&stream.interest.namespace) else { return };
         siblings.retain(|sibling| *sibling != id);

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::diagnoser::Case;
-use super::references::Concern;
+use super::key_filter::KeyFilter;
 use super::search::Found;
 use super::stream::{Health, Stream};
 use super::streams::{NotSynced, Streams};
@@ -25,14 +24,16 @@ use crate::rules::{
 use crate::spec::annotations::{Skips, WaitAnnotations};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
-use crate::{Criteria, ObjectReport, State};
+use crate::{Criteria, Finding, ObjectReport, State};
 
 /// How a target came to be one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
-    /// We write it, and the reply is its pin. The others are pinned as they are first read.
+    /// We write it, and the reply is its pin. A target of any other origin is pinned when it is first read.
     Written,
+    /// It is given by its name.
     Named,
+    /// It matches the selection.
     Selected,
     /// A workload that another target has found. It may be scaled, deleted and made anew as its owner pleases.
     Followed,
@@ -40,13 +41,22 @@ pub enum Origin {
     Dependency,
 }
 
+/// Whether a target counts for the outcome.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    /// It must settle, and is in the report.
+    #[default]
+    Reported,
+    /// It is watched and judged, but has no say in the outcome and is not in the report.
+    Background,
+}
+
 pub struct Target {
     pub id: TargetId,
     pub spec: TargetSpec,
     pub rule: &'static Rule,
     pub origin: Origin,
-    /// Whether it is watched and judged, but has no say in the outcome just now.
-    pub is_aside: bool,
+    pub(super) role: Role,
     /// Whether its write waits for other targets, which must then not wait for it.
     pub is_held_back: bool,
     /// The replicas that the command has asked of it.
@@ -54,43 +64,46 @@ pub struct Target {
     /// Delivers the object itself: an interest in its name, or the selection that it belongs to.
     pub own: Interest,
     pub related: Vec<Interest>,
-    /// For those of `related` that concern it only in part: the position of each, and which part.
-    pub(super) concerns: Vec<(usize, Concern)>,
+    /// For each interest in `related` of which only some objects affect it: its position, and which objects.
+    pub(super) key_filters: Vec<(usize, KeyFilter)>,
     pub(super) found: Found,
-    /// The last verdict. It does not count while the target is blind.
+    /// The last verdict. It does not count while `blind` is set.
     pub verdict: Option<Verdict>,
+    /// Why it cannot be judged just now.
     pub blind: Option<NotSynced>,
     pub pin: Option<Pin>,
     /// The newest version of the pinned object.
     pub live: Option<Seen>,
+    /// Whether the pinned object has been deleted.
     pub is_gone: bool,
     /// When it last went from unsettled to settled.
     pub settled_at: Option<Moment>,
-    /// The same, or when it was first judged if it had settled by then.
+    /// Since when it has been settled, which may be since it was first judged.
     pub settled_since: Option<Moment>,
     /// Until then, events do not have it judged again.
-    pub(super) rests_until: Moment,
-    pub(super) history: History,
-    pub(super) case: Case,
+    pub(super) throttled_until: Moment,
+    pub history: History,
+    /// Why it has not settled, as given to [`Tracker::set_findings`](super::Tracker::set_findings).
+    pub findings: Vec<Finding>,
     /// Its children that have children, which may go before those do.
-    pub(super) lineage: BTreeSet<Uid>,
+    pub(super) intermediate_owners: BTreeSet<Uid>,
     /// The last object of this name that was deleted. Its event can arrive before the reply to our write.
-    departed: Option<Seen>,
+    last_deleted: Option<Seen>,
 }
 
 impl Target {
-    pub fn new(id: TargetId, spec: TargetSpec, own: Interest, origin: Origin) -> Self {
+    pub fn new(id: TargetId, spec: TargetSpec, own: Interest, origin: Origin, role: Role) -> Self {
         Self {
             id,
             rule: Rule::of(&spec.resource),
             spec,
             origin,
-            is_aside: false,
+            role,
             is_held_back: false,
             scaling: None,
             own,
             related: Vec::new(),
-            concerns: Vec::new(),
+            key_filters: Vec::new(),
             found: Found::default(),
             verdict: None,
             blind: Some(NotSynced::Pending),
@@ -99,29 +112,65 @@ impl Target {
             is_gone: false,
             settled_at: None,
             settled_since: None,
-            rests_until: Moment::default(),
+            throttled_until: Moment::default(),
             history: History::default(),
-            case: Case::default(),
-            lineage: BTreeSet::new(),
-            departed: None,
+            findings: Vec::new(),
+            intermediate_owners: BTreeSet::new(),
+            last_deleted: None,
         }
     }
 
     pub fn pin(&mut self, pin: Pin) {
         self.live = Some(Seen { object: pin.object.clone(), at: pin.moment });
-        (self.pin, self.is_gone, self.history) = (Some(pin), false, History::default());
-        (self.verdict, self.blind) = (None, Some(NotSynced::Pending));
+        self.pin = Some(pin);
+        self.is_gone = false;
+        self.history = History::default();
+        self.forget_verdict();
     }
 
-    pub fn pin_as_read(&mut self, held: &Seen, tick: Tick, now: Now) {
-        self.pin = Some(Pin { object: held.object.clone(), at: tick, moment: now.moment, write: None });
-        self.live = Some(held.clone());
+    pub(super) fn forget_verdict(&mut self) {
+        self.verdict = None;
+        self.blind = Some(NotSynced::Pending);
+    }
+
+    /// Makes way for another object of the same name.
+    fn unpin(&mut self) {
+        self.pin = None;
+        self.live = None;
+        self.is_gone = false;
+    }
+
+    pub fn pin_as_read(&mut self, stored: &Seen, tick: Tick, now: Now) {
+        self.pin = Some(Pin { object: stored.object.clone(), at: tick, moment: now.moment, write: None });
+        self.live = Some(stored.clone());
     }
 
     pub fn note_deletion(&mut self, object: &Arc<Object>, now: Now) {
         if self.spec.name == object.name() && self.spec.namespace.as_deref() == object.namespace() {
-            self.departed = Some(Seen { object: object.clone(), at: now.moment });
+            self.last_deleted = Some(Seen { object: object.clone(), at: now.moment });
         }
+    }
+
+    pub fn is_background(&self) -> bool {
+        self.role == Role::Background
+    }
+
+    /// Whether it has pods of its own. A Service has pods too, but only those of others.
+    pub fn runs_pods(&self) -> bool {
+        self.rule.pods.is_some() && self.spec.resource != SERVICES
+    }
+
+    /// Whether what it owns must be searched for, as no rule knows.
+    pub fn has_unknown_descendants(&self) -> bool {
+        self.rule.pods.is_none() && !self.spec.resource.is_built_in()
+    }
+
+    /// When time alone may change its verdict.
+    pub(super) fn next_wake(&self) -> Option<Moment> {
+        if self.blind.is_some() {
+            return None;
+        }
+        Some(self.verdict.as_ref()?.wake?.max(self.throttled_until))
     }
 
     pub fn is_settled(&self) -> bool {
@@ -135,20 +184,20 @@ impl Target {
     /// Whether it is a workload with a rollout under way, or with a spec that may begin one.
     pub fn is_rolling_out(&self) -> bool {
         let is_unobserved = |live: &Seen| live.object.generation() > Some(Workload(&live.object).observed_generation());
-        let goes_on = |verdict: &Verdict| [State::Progressing, State::Failed].contains(&verdict.state);
-        self.verdict.as_ref().is_some_and(goes_on)
+        let is_unfinished = |verdict: &Verdict| [State::Progressing, State::Failed].contains(&verdict.state);
+        self.verdict.as_ref().is_some_and(is_unfinished)
             && (self.history.is_rolling_out || self.live.as_ref().is_some_and(is_unobserved))
     }
 
     /// Whether its last state was an end that its removal does not take back.
     pub fn has_expired(&self) -> bool {
-        self.pin.is_some() && self.departed.iter().chain(&self.live).any(|last| (self.rule.expires)(&last.object))
+        self.pin.is_some() && self.last_deleted.iter().chain(&self.live).any(|last| (self.rule.expires)(&last.object))
     }
 
     /// Whether its manifest makes it a hook, which may be deleted once it has done its work.
     pub(super) fn is_hook(&self) -> bool {
         (self.origin == Origin::Named || self.spec.runs_once())
-            && self.spec.manifest.as_ref().is_some_and(|it| is_hook(it.annotations()))
+            && self.spec.manifest.as_ref().is_some_and(|manifest| is_hook(manifest.annotations()))
     }
 
     /// Whether its removal would be a normal end, so that its last state decides.
@@ -168,8 +217,13 @@ impl Target {
         }
     }
 
-    pub(super) fn is_judged_by_its_rule(&self) -> bool {
+    pub fn is_judged_by_its_rule(&self) -> bool {
         !self.spec.goal.is_gone() && self.spec.conditions().is_empty() && !self.is_skipped()
+    }
+
+    /// The newest version of the pinned object, unless it has been deleted.
+    pub fn existing_object(&self) -> Option<&Object> {
+        if self.is_gone { None } else { self.live.as_ref().map(|live| &*live.object) }
     }
 
     pub fn object_or_manifest(&self) -> Option<&Object> {
@@ -180,8 +234,12 @@ impl Target {
         (self.rule.pod_labels)(self.object_or_manifest()?)
     }
 
-    pub fn reliance(&self) -> Option<Reliance> {
-        let object = self.object_or_manifest().filter(|_| self.is_judged_by_its_rule())?;
+    /// Which other targets its rule reads.
+    pub(super) fn depends_on(&self) -> Option<Reliance> {
+        if !self.is_judged_by_its_rule() {
+            return None;
+        }
+        let object = self.object_or_manifest()?;
         let TargetSpec { resource, namespace, written_rules, .. } = &self.spec;
         let written = written_rules.iter().find_map(|rule| rule.dependencies(resource, namespace.as_ref()?, object));
         written.map(Reliance::Dependencies).or_else(|| (self.rule.relies_on)(object))
@@ -190,11 +248,11 @@ impl Target {
     pub fn as_backend(&self) -> Backend {
         Backend {
             object: self.spec.reference(),
-            verdict: self.verdict.clone().filter(|_| self.blind.is_none()),
+            verdict: if self.blind.is_none() { self.verdict.clone() } else { None },
             refusal: if let Some(NotSynced::Denied(reason)) = &self.blind { Some(reason.clone()) } else { None },
             live: self.live.as_ref().map(|live| live.object.clone()),
             replaced: self.pin.as_ref().and_then(Pin::replaced),
-            is_aside: self.is_aside,
+            is_aside: self.is_background(),
             is_skipped: self.is_skipped(),
             is_rolling_out: self.is_rolling_out(),
             settled_at: self.settled_at,
@@ -207,46 +265,52 @@ impl Target {
         self.related.iter().chain(&self.found.interests).chain([&self.own])
     }
 
-    pub fn held<'a>(&self, stream: &'a Stream) -> Option<&'a Seen> {
+    /// The object that the stream holds under the target's name.
+    pub fn stored_in<'a>(&self, stream: &'a Stream) -> Option<&'a Seen> {
         stream.store.get(self.spec.namespace.as_deref(), &self.spec.name)
     }
 
     /// Brings `live` up to date with the stream, unless the stream is still behind the pin.
-    pub fn follow(&mut self, stream: &Stream, criteria: &Criteria, tick: Tick, now: Now) {
+    pub(super) fn sync_with(&mut self, stream: &Stream, criteria: &Criteria, tick: Tick, now: Now) {
         if !matches!(stream.health, Health::Live | Health::Unserved) {
             return;
         }
-        let held = self.held(stream);
+        let stored = self.stored_in(stream);
         if let Some(pin) = self.pin.as_ref().filter(|pin| stream.has_reached(pin)) {
             let is_pinned = |seen: &&Seen| seen.object.uid() == pin.object.uid();
-            let held = held.filter(is_pinned);
-            self.is_gone = held.is_none();
-            if let Some(newest) = held.or(self.departed.as_ref().filter(is_pinned)) {
+            let stored = stored.filter(is_pinned);
+            self.is_gone = stored.is_none();
+            if let Some(newest) = stored.or(self.last_deleted.as_ref().filter(is_pinned)) {
                 self.live = Some(newest.clone());
             }
             // A StatefulSet's pod is known by its name, which each replacement takes.
             let keeps_its_name = pin.object.controller().is_some_and(|owner| owner["kind"] == "StatefulSet");
             if self.is_gone && keeps_its_name && self.origin == Origin::Named && !self.spec.goal.is_gone() {
-                (self.pin, self.live, self.is_gone) = (None, None, false);
+                self.unpin();
             }
         }
         if self.origin == Origin::Followed && self.was_deleted_or_scaled_to_zero() {
-            (self.pin, self.live, self.is_gone, self.verdict) = (None, None, false, None);
+            self.unpin();
+            self.verdict = None;
         }
         if let Some(pin) = &mut self.pin {
             pin.object.share_with(self.live.as_ref().map(|live| &live.object));
         }
         // What was to go and was never there has gone, whatever takes its name later.
         self.is_gone |=
-            held.is_none() && self.pin.is_none() && matches!(self.spec.goal, Goal::Gone { once_created: false });
-        if let Some(held) = held.filter(|_| self.pin.is_none() && !self.is_gone && self.origin != Origin::Written) {
+            stored.is_none() && self.pin.is_none() && matches!(self.spec.goal, Goal::Gone { once_created: false });
+        if let Some(stored) = stored
+            && self.pin.is_none()
+            && !self.is_gone
+            && self.origin != Origin::Written
+        {
             // An operator can copy the annotations of its custom resource to the workloads.
             if self.spec.manifest.is_none() && self.origin != Origin::Followed {
                 self.spec.directives =
-                    WaitAnnotations::of_live(held.object.metadata(), &self.spec.resource).unwrap_or_default();
+                    WaitAnnotations::of_live(stored.object.metadata(), &self.spec.resource).unwrap_or_default();
             }
-            if self.forerunner(&held.object, criteria).is_none() {
-                self.pin_as_read(held, tick, now);
+            if self.verdict_if_not_current(&stored.object, criteria).is_none() {
+                self.pin_as_read(stored, tick, now);
             }
         }
     }
@@ -258,20 +322,23 @@ impl Target {
     }
 
     /// The verdict on an object that has the target's name but is not yet the one that is waited for.
-    pub(super) fn forerunner(&self, object: &Object, criteria: &Criteria) -> Option<Verdict> {
+    pub(super) fn verdict_if_not_current(&self, object: &Object, criteria: &Criteria) -> Option<Verdict> {
         if self.spec.goal.is_gone() {
             return None;
         }
-        if self.is_leaving(object) {
+        if self.is_being_deleted(object) {
             return Some(Verdict::unsettled(State::Terminating, removal::being_deleted(object)));
         }
         let compares = self.origin != Origin::Written && !criteria.any_revision && !self.is_skipped();
-        let manifest = self.spec.manifest.as_ref().filter(|_| compares && self.spec.goal.is_about_the_release())?;
+        if !compares || !self.spec.goal.is_about_the_release() {
+            return None;
+        }
+        let manifest = self.spec.manifest.as_ref()?;
         awaited_field(&self.spec.resource, manifest, object).map(Verdict::progressing)
     }
 
     /// Whether it is being deleted, and that is not what the wait is about.
-    pub(super) fn is_leaving(&self, object: &Object) -> bool {
+    pub(super) fn is_being_deleted(&self, object: &Object) -> bool {
         object.is_terminating()
             && !self.expires(object)
             && !self.spec.conditions().iter().any(|condition| condition.is_about_deletion())
@@ -279,7 +346,8 @@ impl Target {
 
     /// The interest that must replace its own, if what has been read of the object shows that more is needed.
     pub fn deeper_interest(&self) -> Option<Interest> {
-        Some(self.spec.interest_given(self.object_or_manifest())).filter(|needed| !self.own.is_as_deep_as(needed))
+        let needed = self.spec.interest_given(self.object_or_manifest());
+        if self.own.is_as_deep_as(&needed) { None } else { Some(needed) }
     }
 
     /// What its verdict needs watched. Before a write the manifest tells, so that watches open early.
@@ -289,31 +357,48 @@ impl Target {
         }
         // A list from before that of the object itself could not confirm a success, and would be read again.
         let is_too_soon =
-            self.origin != Origin::Written && self.verdict.is_none() && streams.in_view(&self.own).is_err();
-        let Some(object) = self.object_or_manifest().filter(|_| self.is_judged_by_its_rule() && !is_too_soon) else {
+            self.origin != Origin::Written && self.verdict.is_none() && streams.synced(&self.own).is_err();
+        if is_too_soon || !self.is_judged_by_its_rule() {
             return Vec::new();
-        };
-        let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);
-        // A rule that is written for the kind needs no hint from its CRD.
-        let is_decided = self.spec.written_rules.iter().any(|rule| rule.always_decides());
-        let related = (self.rule.related)(&self.spec.resource, object, pinned).into_iter();
-        let related = related.filter(|(resource, _)| !is_decided || *resource != DEFINITIONS);
-        // A workload that we scale must have our number, whoever else has changed it.
-        let related = related.filter(|(resource, _)| self.scaling.is_none() || *resource != AUTOSCALERS);
-        let related = related.chain(self.scaling.iter().filter_map(Scaling::related));
-        let service_pin = self.pin.iter().filter(|_| self.spec.resource == SERVICES);
-        let related = related.chain(service_pin.flat_map(related_to_former_selector));
-        let drain = self.verdict.as_ref().and_then(|verdict| verdict.drain.as_ref());
-        let related = related.chain(drain.into_iter().flat_map(|drain| drain.related(&self.history, now)));
-        let related = related.map(|(resource, filter)| self.interest_beside(resource, filter, Detail::Related));
-        // A faulty manifest must not make us list a whole namespace.
-        let mut related: Vec<_> = related.filter(|it| self.pin.is_some() || it.filter != Filter::all()).collect();
+        }
+        let Some(object) = self.object_or_manifest() else { return Vec::new() };
+        let to_interest = |(resource, filter)| self.interest_in_namespace(resource, filter, Detail::Related);
+        let mut related: Vec<_> = self.related_objects(object, now).into_iter().map(to_interest).collect();
+        // An invalid manifest must not make us list a whole namespace.
+        if self.pin.is_none() {
+            related.retain(|interest| interest.filter != Filter::all());
+        }
+
         // ReplicaSets only tell whose and how old each pod is.
         if self.has_no_pod_to_sort(object, &related, streams) {
             related.retain(|interest| interest.resource != REPLICA_SETS);
         } else if self.may_fail_liveness_unseen(object) {
-            let events = self.interest_beside(EVENTS, Filter::all(), Detail::Related);
+            let events = self.interest_in_namespace(EVENTS, Filter::all(), Detail::Related);
             related.push(Interest { fields: PROBE_FAILURES.to_owned(), ..events });
+        }
+        related
+    }
+
+    /// The other objects that its rule, its scaling and its draining read.
+    fn related_objects(&self, object: &Object, now: Moment) -> Vec<(Resource, Filter)> {
+        let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);
+        let mut related = (self.rule.related)(&self.spec.resource, object, pinned);
+        // A rule that is written for the kind needs no hint from its CRD.
+        if self.spec.written_rules.iter().any(|rule| rule.always_decides()) {
+            related.retain(|(resource, _)| *resource != DEFINITIONS);
+        }
+        if let Some(scaling) = &self.scaling {
+            // A workload that we scale must have our number, whoever else has changed it.
+            related.retain(|(resource, _)| *resource != AUTOSCALERS);
+            related.extend(scaling.related());
+        }
+        if let Some(pin) = &self.pin
+            && self.spec.resource == SERVICES
+        {
+            related.extend(related_to_former_selector(pin));
+        }
+        if let Some(drain) = self.verdict.as_ref().and_then(|verdict| verdict.drain.as_ref()) {
+            related.extend(drain.related(&self.history, now));
         }
         related
     }
@@ -326,17 +411,18 @@ impl Target {
 
     /// Whether it wants no pods and is to stay so, and none is known to be left.
     fn has_no_pod_to_sort(&self, object: &Object, related: &[Interest], streams: &Streams) -> bool {
-        let is_empty = |pods: &Interest| match streams.in_view(pods) {
+        let is_empty = |pods: &Interest| match streams.synced(pods) {
             Ok(stream) => stream.store.cost_of(pods) == 0,
-            Err(blind) => blind == NotSynced::Pending,
+            Err(reason) => reason == NotSynced::Pending,
         };
-        let stays_at_zero = Workload(object).wanted() == 0 && self.scaling.is_none() && !self.is_aside;
+        let stays_at_zero = Workload(object).wanted() == 0 && self.scaling.is_none() && !self.is_background();
         stays_at_zero && related.iter().any(|interest| interest.resource == PODS && is_empty(interest))
     }
 
     /// An interest in the target's namespace.
-    pub(super) fn interest_beside(&self, resource: Resource, filter: Filter, detail: Detail) -> Interest {
-        let filter = if matches!(&filter, Filter::Labels(it) if !it.is_valid()) { Filter::all() } else { filter };
+    pub fn interest_in_namespace(&self, resource: Resource, filter: Filter, detail: Detail) -> Interest {
+        let filter =
+            if matches!(&filter, Filter::Labels(selector) if !selector.is_valid()) { Filter::all() } else { filter };
         Interest::new(resource, self.spec.namespace.as_deref(), filter, detail)
     }
 
@@ -352,8 +438,8 @@ impl Target {
             _ => unknown("its present state has not been read".to_owned()),
         });
         ObjectReport {
-            findings: if report.settled { Vec::new() } else { self.case.findings.clone() },
-            settled_after: self.settled_since.filter(|_| report.settled).map(|moment| moment.0),
+            findings: if report.settled { Vec::new() } else { self.findings.clone() },
+            settled_after: if report.settled { self.settled_since.map(|moment| moment.0) } else { None },
             last_seen: self.live.as_ref().map(|live| live.object.clone()),
             ..report
         }

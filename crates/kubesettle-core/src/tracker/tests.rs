@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::stream::{Observation, StreamId};
-use super::target::Origin;
+use super::target::{Origin, Role};
 use super::{Effect, Tracker};
 use crate::Criteria;
 use crate::json::{Json, json, text};
@@ -32,7 +32,7 @@ impl Harness {
         for (_, object) in &objects {
             let [namespace, name] = ["namespace", "name"].map(|field| text(&object["metadata"][field]));
             let spec = TargetSpec { goal: goal.clone(), ..TargetSpec::named(resource.clone(), namespace, name) };
-            tracker.add(spec, Origin::Named, false);
+            tracker.add_target(spec, Origin::Named, Role::Reported);
         }
         tracker.take_judged();
         Self { tracker, objects, open: Vec::new(), refuses_cluster_wide_lists: false }
@@ -40,7 +40,7 @@ impl Harness {
 
     /// Returns the number of judgements.
     fn advance(&mut self) -> usize {
-        self.tracker.advance(now());
+        self.tracker.advance(now(), |_, _| {});
         let mut judgements = self.tracker.take_judged().len();
         for effect in self.tracker.take_effects() {
             match effect {
@@ -75,9 +75,9 @@ impl Harness {
         for (id, interest) in self.open.iter().filter(|(_, interest)| interest.resource == *resource) {
             self.tracker.observe(*id, Observation::Seen(interest.read(json.clone())), now());
         }
-        self.tracker.advance(now());
+        self.tracker.advance(now(), |_, _| {});
         let judged = self.tracker.take_judged().into_iter().filter_map(|id| self.tracker.target(id));
-        judged.filter(|target| !target.is_aside).map(|target| target.spec.name.to_string()).collect()
+        judged.filter(|target| !target.is_background()).map(|target| target.spec.name.to_string()).collect()
     }
 }
 
@@ -101,21 +101,22 @@ fn ten_times_the_namespaces_take_ten_times_the_judgements_where_each_has_its_own
         assert!(harness.tracker.looks_settled());
         judgements
     };
-    let (few, many) = (judgements(10), judgements(100));
+    let few = judgements(10);
+    let many = judgements(100);
     assert!(many <= 10 * few, "{few} and {many}");
 }
 
 #[test]
-fn a_pod_concerns_only_the_claims_that_it_uses() {
-    let claim = object("", json!({"spec": {"storageClassName": "fast"}, "status": {"phase": "Pending"}}));
-    let mut harness = Harness::new(&CLAIMS, numbered(claim), &Goal::Settled);
+fn a_pod_affects_only_the_pvcs_that_it_uses() {
+    let pvc = object("", json!({"spec": {"storageClassName": "fast"}, "status": {"phase": "Pending"}}));
+    let mut harness = Harness::new(&CLAIMS, numbered(pvc), &Goal::Settled);
     harness.advance();
     let user = pod("a").set("/spec/volumes", json!([{"persistentVolumeClaim": {"claimName": "app7"}}]));
     assert_eq!(harness.put(&PODS, &user), ["app7"]);
 }
 
 #[test]
-fn a_workload_concerns_only_the_services_that_select_its_pods() {
+fn a_workload_affects_only_the_services_that_select_its_pods() {
     let selecting = |service: Json| service.clone().set("/spec/selector/app", service["metadata"]["name"].clone());
     let mut harness = Harness::new(&SERVICES, numbered(service()).map(selecting), &Goal::Settled);
     let workload =
@@ -127,7 +128,7 @@ fn a_workload_concerns_only_the_services_that_select_its_pods() {
 }
 
 #[test]
-fn a_descendant_concerns_only_the_deleted_custom_resource_that_it_belongs_to() {
+fn a_descendant_affects_only_the_deleted_custom_resource_that_it_belongs_to() {
     let widgets = numbered(object("", json!({})));
     let mut harness = Harness::new(&kind("example.com", "Widget"), widgets, &Goal::Gone { once_created: false });
     harness.advance();

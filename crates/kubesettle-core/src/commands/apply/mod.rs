@@ -28,7 +28,7 @@ use crate::ordering::Wave;
 use crate::ordering::group::Group;
 use crate::rules::{History, Verdict, apply_policy};
 use crate::session::request::{Applied, ApplyRequest, Cascade, DeleteRequest, Reply, Request, RequestId, Unanswered};
-use crate::tracker::target::Origin;
+use crate::tracker::target::{Origin, Role};
 use crate::tracker::{Existing, Tracker};
 use crate::{Change, ObjectReport, Outcome, State, Update, WarningName};
 
@@ -85,8 +85,8 @@ impl Apply {
     fn track(&mut self, index: usize, tracker: &mut Tracker) {
         let entry = &mut self.entries[index];
         if entry.tracked.is_none() && !self.dry_run && matches!(entry.stage, Stage::Gated) {
-            let id = tracker.add(entry.planned.target.clone(), Origin::Written, false);
-            tracker.hold_back(id, true);
+            let id = tracker.add_target(entry.planned.target.clone(), Origin::Written, Role::Reported);
+            tracker.hold_back(id);
             entry.tracked = Some(id);
             self.gates.note_tracked(index, id);
         }
@@ -96,7 +96,7 @@ impl Apply {
         for index in objects {
             self.track(index, tracker);
             let entry = &mut self.entries[index];
-            entry.tracked.iter().for_each(|id| tracker.hold_back(*id, false));
+            entry.tracked.iter().for_each(|id| tracker.stop_holding_back(*id));
             entry.stage = Stage::Queued;
             self.schedule.queue(entry.planned.rank(), index);
             self.gates.note_released(index);

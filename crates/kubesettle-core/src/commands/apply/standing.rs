@@ -55,7 +55,7 @@ impl Standings {
             _ => return Standing::Unsettled,
         };
         if !target.is_settled() {
-            let held_back = tracker.held_back_behind(target.id);
+            let held_back = tracker.held_back_backends(target.id);
             let unwritten: Vec<_> = held_back.into_iter().filter_map(|id| self.index_of(id)).collect();
             return if unwritten.is_empty() { Standing::Unsettled } else { Standing::Needs(unwritten) };
         }

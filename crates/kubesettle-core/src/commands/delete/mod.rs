@@ -26,7 +26,7 @@ use crate::spec::target::TargetSpec;
 use crate::tracker::removal::gone;
 use crate::tracker::selection::Subjects;
 use crate::tracker::streams::NotSynced;
-use crate::tracker::target::{Origin, Target};
+use crate::tracker::target::{Origin, Role, Target};
 use crate::tracker::{GateRound, TargetId, Tracker};
 use crate::{Change, ObjectReport, Outcome, State, Update, Warning, WarningName};
 
@@ -216,7 +216,7 @@ impl Delete {
         }
         for mut target in added {
             target.goal = Goal::Gone { once_created: false };
-            let id = tracker.add(target.clone(), Origin::Named, true);
+            let id = tracker.add_target(target.clone(), Origin::Named, Role::Background);
             self.entries.push(Entry { is_implied: true, ..Entry::new(id, target) });
         }
     }
@@ -319,7 +319,7 @@ impl Delete {
         let id = self.entries[index].id;
         self.going.push(index);
         self.going_ids.push(id);
-        tracker.take_up(id);
+        tracker.move_to_foreground(id);
     }
 
     /// Whether the present group has gone. Once it has, it is no longer watched.
@@ -410,7 +410,7 @@ impl Entry {
 impl Command for Delete {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
         if let Some(subjects) = self.subjects.take() {
-            tracker.add_subjects(subjects, true, now);
+            tracker.add_subjects(subjects, Role::Background, now);
         }
     }
 

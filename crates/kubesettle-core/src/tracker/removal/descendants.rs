@@ -1,4 +1,4 @@
-//! Finds what the garbage collector has yet to remove on a target's account.
+//! Finds what the garbage collector has yet to remove because of a target's deletion.
 
 use std::collections::BTreeSet;
 
@@ -15,22 +15,22 @@ use crate::tracker::target::Target;
 pub fn remaining<'a>(
     target: &mut Target,
     stores: &[Held<'a>],
-    has_namesake: bool,
+    is_name_in_use: bool,
 ) -> Vec<(&'a Resource, Vec<&'a Object>)> {
-    // One that still exists is found afresh, since it may have been orphaned or adopted.
-    target.lineage.retain(|uid| !stores.iter().any(|(_, store)| store.contains(uid)));
+    // An owner that still exists is found afresh, since it may have been orphaned or adopted.
+    target.intermediate_owners.retain(|uid| !stores.iter().any(|(_, store)| store.contains(uid)));
     let root = target.pin.as_ref().map(|pin| pin.object.uid().clone());
     let mut remaining = Vec::new();
     for (interest, store) in stores {
-        let owners: BTreeSet<&Uid> = root.iter().chain(&target.lineage).collect();
+        let owners: BTreeSet<&Uid> = root.iter().chain(&target.intermediate_owners).collect();
         let by_uid = owners.iter().flat_map(|owner| store.owned_by_uid(owner)).map(|seen| &*seen.object);
         let candidates = match &interest.filter {
-            _ if has_namesake => Vec::new(),
+            _ if is_name_in_use => Vec::new(),
             Filter::Labels(selector) if selector.is_empty() => {
                 let namespace = interest.namespace.as_deref();
-                let mut family = store.referring_to_any([IndexKey::family(namespace, &target.spec.name)]);
-                family.retain(|seen| seen.object.namespace() == namespace);
-                family
+                let mut similarly_named = store.referring_to_any([IndexKey::family(namespace, &target.spec.name)]);
+                similarly_named.retain(|seen| seen.object.namespace() == namespace);
+                similarly_named
             }
             Filter::Labels(selector) => store.select(interest.namespace.as_deref(), selector),
             Filter::Name(name) => Vec::from_iter(store.get(interest.namespace.as_deref(), name)),
@@ -40,12 +40,12 @@ pub fn remaining<'a>(
                 && is_left_over(object, &target.spec, stores)
         });
         // The collector spares an object that has another owner.
-        let is_doomed =
+        let will_be_collected =
             |object: &&Object| object.is_terminating() || items(&object.metadata()["ownerReferences"]).len() == 1;
-        let mut found: Vec<_> = by_uid.chain(by_name).filter(is_doomed).collect();
+        let mut found: Vec<_> = by_uid.chain(by_name).filter(will_be_collected).collect();
         found.sort_by_key(|object| object.name());
         if interest.resource != PODS {
-            target.lineage.extend(found.iter().map(|object| object.uid().clone()));
+            target.intermediate_owners.extend(found.iter().map(|object| object.uid().clone()));
         }
         remaining.push((&interest.resource, found));
     }

@@ -1,6 +1,6 @@
 //! The goal of being gone: the pinned UID has left the cluster, and so have its descendants.
 
-mod clues;
+mod blockers;
 mod descendants;
 
 use super::stream::Health;
@@ -14,40 +14,48 @@ use crate::rules::{Verdict, named};
 use crate::{State, WarningName};
 
 pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
-    [offspring(target, streams), clues::interests(target, streams)].concat()
+    [descendant_interests(target, streams), blockers::interests(target, streams)].concat()
 }
 
-/// Owners come before what they own.
-fn offspring(target: &Target, streams: &Streams) -> Vec<Interest> {
-    // Pods can outlive an object that had gone before we looked. With no selector to go by, all are read.
-    let known = target.object_or_manifest();
-    let was_absent = known.is_none() && (target.verdict.is_some() || streams.in_view(&target.own).is_ok());
-    let stub = was_absent
-        .then(|| Object::new(json!({"metadata": {"name": target.spec.name}}), &target.spec.resource, Detail::Metadata));
-    let object = known.or(stub.as_ref()).filter(|_| target.spec.resource.namespaced);
-    let offspring = object.map(target.rule.offspring).unwrap_or_default().into_iter();
-    offspring.map(|(resource, filter)| target.interest_beside(resource, filter, Detail::Metadata)).collect()
+/// Where the target's descendants are. Owners come before what they own.
+fn descendant_interests(target: &Target, streams: &Streams) -> Vec<Interest> {
+    if !target.spec.resource.namespaced {
+        return Vec::new();
+    }
+    let kinds = match target.object_or_manifest() {
+        Some(object) => (target.rule.offspring)(object),
+        // Pods can outlive an object that had gone before the first read. With no selector to go by, all are read.
+        None if target.verdict.is_some() || streams.synced(&target.own).is_ok() => {
+            let stub = json!({"metadata": {"name": target.spec.name}});
+            (target.rule.offspring)(&Object::new(stub, &target.spec.resource, Detail::Metadata))
+        }
+        None => Vec::new(),
+    };
+    kinds
+        .into_iter()
+        .map(|(resource, filter)| target.interest_in_namespace(resource, filter, Detail::Metadata))
+        .collect()
 }
 
 pub fn judge(target: &mut Target, streams: &Streams) -> Result<Verdict, NotSynced> {
-    let interests = offspring(target, streams);
+    let interests = descendant_interests(target, streams);
     let (stores, refusals) = streams.stores(&interests)?;
-    let own = streams.in_view(&target.own)?;
-    let has_namesake = target.held(own).is_some();
-    let remaining = descendants::remaining(target, &stores, has_namesake);
+    let own = streams.synced(&target.own)?;
+    let is_name_in_use = target.stored_in(own).is_some();
+    let remaining = descendants::remaining(target, &stores, is_name_in_use);
     let remains = describe(&remaining);
 
-    let message = match target.live.as_ref().filter(|_| !target.is_gone) {
-        Some(live) if !live.object.is_terminating() => return Ok(Verdict::progressing("it still exists")),
-        Some(live) => [vec![being_deleted(&live.object)], clues::explain(target, streams), remains].concat().join("; "),
+    let message = match target.existing_object() {
+        Some(live) if !live.is_terminating() => return Ok(Verdict::progressing("it still exists")),
+        Some(live) => [vec![being_deleted(live)], blockers::explain(target, streams), remains].concat().join("; "),
         None if !remains.is_empty() => format!("it is gone, but {}", remains.join("; ")),
         None if target.pin.is_none() && own.health == Health::Unserved => {
-            let doubt =
+            let warning =
                 format!("the cluster does not serve {}; check the spelling if it should", target.spec.resource.kind);
-            return Ok(gone("it was already gone").warn(WarningName::Unknown, doubt));
+            return Ok(gone("it was already gone").warn(WarningName::Unknown, warning));
         }
         None => {
-            let message = match (target.pin.is_some(), has_namesake) {
+            let message = match (target.pin.is_some(), is_name_in_use) {
                 (true, true) => "it is gone, and a new object has its name",
                 (true, false) => "it is gone",
                 (false, _) => "it was already gone",
@@ -58,6 +66,7 @@ pub fn judge(target: &mut Target, streams: &Streams) -> Result<Verdict, NotSynce
     Ok(Verdict::unsettled(State::Terminating, message))
 }
 
+/// The verdict on a target that has reached its goal of being gone.
 pub fn gone(message: &str) -> Verdict {
     Verdict { state: State::Absent, ..Verdict::ready(message) }
 }

@@ -1,18 +1,19 @@
 //! Finds the objects that a target's verdict depends on and that the command does not name.
 
-mod behind;
 mod followed;
 mod owned;
 mod services;
+mod workloads;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use self::behind::workload_of;
 pub use self::followed::Followed;
+pub use self::owned::workloads_and_pods;
+pub use self::workloads::workload_of;
 use super::target::{Origin, Target};
 use super::{TargetId, Tracker};
-use crate::model::index_key::IndexKey;
+
 use crate::model::interest::Interest;
 use crate::model::object::{Object, Uid};
 use crate::model::resource::{PODS, SERVICES};
@@ -24,7 +25,7 @@ use crate::spec::goal::Goal;
 /// What has been found for one target.
 #[derive(Default)]
 pub struct Found {
-    /// The workloads that it owns, or that its pods belong to. Each is a target that is set aside.
+    /// The workloads that it owns, or that its pods belong to. Each is a background target.
     pub workloads: BTreeSet<TargetId>,
     /// The pods that it owns with no workload in between.
     pub pods: Vec<Seen>,
@@ -32,8 +33,8 @@ pub struct Found {
     pub services: Vec<Arc<Object>>,
     /// Where the objects that it owns are looked for.
     pub interests: BTreeSet<Interest>,
-    /// Itself, and the custom resources between it and its workloads.
-    owners: BTreeSet<Uid>,
+    /// The UIDs of the target, and of the custom resources between it and its workloads.
+    pub owners: BTreeSet<Uid>,
 }
 
 impl Target {
@@ -73,25 +74,8 @@ impl Tracker {
 
     pub(super) fn forget_found(&mut self, id: TargetId) {
         self.follow_workloads(id, Vec::new());
-        self.watch_owned(id, BTreeSet::new(), BTreeSet::new());
-    }
-
-    /// Has the target judged again for each change, within these interests, to what these owners own.
-    fn watch_owned(&mut self, id: TargetId, interests: BTreeSet<Interest>, owners: BTreeSet<Uid>) {
-        let Some(Target { found, .. }) = self.targets.get_mut(&id).map(|target| &mut **target) else { return };
-        if found.interests == interests && found.owners == owners {
-            return;
-        }
-        interests.iter().for_each(|interest| self.streams.want(interest));
-        let former_marks: Vec<_> = found.owners.iter().map(IndexKey::owner).collect();
-        for interest in std::mem::replace(&mut found.interests, interests) {
-            self.streams.release(&interest);
-            self.subscribers.remove_marks(&interest, &former_marks, id);
-        }
-        found.owners = owners;
-        let marks: Vec<_> = found.owners.iter().map(IndexKey::owner).collect();
-        for interest in &found.interests {
-            self.subscribers.add_marks(interest, &marks, id);
+        if let Some(target) = self.targets.get_mut(id) {
+            self.watches.set_owned(target, BTreeSet::new(), BTreeSet::new());
         }
     }
 }

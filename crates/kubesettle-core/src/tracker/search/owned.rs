@@ -21,34 +21,43 @@ struct Owned {
 
 impl Tracker {
     pub(super) fn search_owned(&mut self, id: TargetId) {
+        let Some(target) = self.target(id) else { return };
         // Before a write the lists can begin early. In a wait they must follow that of the target itself.
-        let Some(target) = self.target(id).filter(|it| it.pin.is_some() || it.origin == Origin::Written) else {
+        if target.pin.is_none() && target.origin != Origin::Written {
             return;
-        };
+        }
         // What it has once wanted it keeps, since each new stream costs a list.
         let mut interests = target.found.interests.clone();
-        interests.extend(built_in_kinds(target.spec.namespace.as_deref()));
-        interests.extend(kinds_in_between(target, &interests, &self.streams));
+        interests.extend(workloads_and_pods(target.spec.namespace.as_deref()));
+        interests.extend(kinds_in_between(target, &interests, &self.watches.streams));
         let root = target.live.as_ref().map(|live| live.object.uid().clone());
         let mut owners: BTreeSet<_> = target.found.owners.iter().cloned().chain(root.clone()).collect();
-        let stores = self.streams.stores(&interests).ok();
-        if let Some(owned) = root.zip(stores).map(|(root, (stores, _))| descend(root, &stores)) {
+        let mut pods = None;
+        if let Some(root) = root
+            && let Ok((stores, _)) = self.watches.streams.stores(&interests)
+        {
+            let owned = descend(root, &stores);
             owners = owned.owners;
+            pods = Some(owned.pods);
             self.follow_workloads(id, owned.workloads);
-            if let Some(target) = self.targets.get_mut(&id) {
-                target.found.pods = owned.pods;
-            }
         }
-        self.watch_owned(id, interests, owners);
+        let Some(target) = self.targets.get_mut(id) else { return };
+        if let Some(pods) = pods {
+            target.found.pods = pods;
+        }
+        self.watches.set_owned(target, interests, owners);
     }
 }
 
+/// The built-in kinds among which to look for what a custom resource owns.
+///
 /// Pods are never read across the cluster.
-fn built_in_kinds(namespace: Option<&str>) -> Vec<Interest> {
-    let mut interests =
-        Vec::from([DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS].map(|it| Interest::all(it, namespace, Detail::Metadata)));
+pub fn workloads_and_pods(namespace: Option<&str>) -> Vec<Interest> {
+    let mut interests = Vec::from(
+        [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS].map(|kind| Interest::all(kind, namespace, Detail::Metadata)),
+    );
     if namespace.is_some() {
-        interests.extend([REPLICA_SETS, PODS].map(|it| Interest::all(it, namespace, Detail::Related)));
+        interests.extend([REPLICA_SETS, PODS].map(|kind| Interest::all(kind, namespace, Detail::Related)));
     }
     interests
 }
@@ -57,9 +66,10 @@ fn built_in_kinds(namespace: Option<&str>) -> Vec<Interest> {
 ///
 /// Another project's kind is not read: trouble with that operator must not hold up this target.
 fn kinds_in_between(target: &Target, interests: &BTreeSet<Interest>, streams: &Streams) -> Vec<Interest> {
-    let (own, Some(namespace)) = (&target.spec.resource, target.spec.namespace.as_deref()) else { return Vec::new() };
+    let own = &target.spec.resource;
+    let Some(namespace) = target.spec.namespace.as_deref() else { return Vec::new() };
     let stores = interests.iter().filter_map(|interest| streams.serving(interest)).map(|stream| &stream.store);
-    let is_read = |group: &str, kind: &str| interests.iter().any(|it| it.resource.is(group, kind));
+    let is_read = |group: &str, kind: &str| interests.iter().any(|interest| interest.resource.is(group, kind));
     let mut unread: BTreeSet<_> = stores
         .flat_map(|store| store.custom_owner_kinds(namespace))
         .filter(|(group, kind)| domain(group).eq(domain(&own.group)) && !is_read(group, kind))
@@ -71,7 +81,9 @@ fn kinds_in_between(target: &Target, interests: &BTreeSet<Interest>, streams: &S
     }
     if !unread.is_empty() {
         let served = streams.served_kinds();
-        let find = |(group, kind): &(&str, &str)| served.iter().find(|it| it.namespaced && it.is(group, kind));
+        let find = |(group, kind): &(&str, &str)| {
+            served.iter().find(|resource| resource.namespaced && resource.is(group, kind))
+        };
         wanted.extend(unread.iter().filter_map(find).map(all_of));
         wanted.push(Interest::discovery());
     }

@@ -1,20 +1,20 @@
-//! The targets whose patience is running, and which of their clocks must be read again.
+//! The targets whose clocks are running, and which of these clocks must be read again.
 //!
-//! A clock is read when its target has been examined, when what holds it may have changed, and when any is due.
+//! A clock is read when its target has been examined, when what pauses it may have changed, and when any is due.
 //! Progress elsewhere only puts a failure off, so it needs no reading until then.
 
 use std::collections::BTreeSet;
 
-use super::patience::PendingDependencies;
+use super::pending::PendingDependencies;
 use crate::model::time::Moment;
 use crate::tracker::TargetId;
 
 #[derive(Default)]
-pub struct Suspects {
+pub struct RunningClocks {
     all: BTreeSet<TargetId>,
-    /// Those that have been examined since their clocks were last read.
+    /// The targets that have been examined since their clocks were last read.
     examined: BTreeSet<TargetId>,
-    /// Those that are held by another target, and would tell the user of the next that holds them.
+    /// The targets that have a helper, and would name their next helper to the user.
     naming_helpers: BTreeSet<TargetId>,
     /// As of the last reading.
     first_helpers: [Option<TargetId>; 3],
@@ -23,14 +23,10 @@ pub struct Suspects {
     is_any_overdue: bool,
 }
 
-impl Suspects {
-    pub fn note_examined(&mut self, id: TargetId, is_clock_running: bool) {
-        if is_clock_running {
-            self.all.insert(id);
-            self.examined.insert(id);
-        } else {
-            self.remove(id);
-        }
+impl RunningClocks {
+    pub fn note_examined(&mut self, id: TargetId) {
+        self.all.insert(id);
+        self.examined.insert(id);
     }
 
     pub fn remove(&mut self, id: TargetId) {
@@ -47,9 +43,9 @@ impl Suspects {
     }
 
     /// The targets whose clocks must be read now. Give each result to [`Self::note_reading`].
-    pub fn take_due(&mut self, hopes: &PendingDependencies, now: Moment) -> BTreeSet<TargetId> {
+    pub fn take_due(&mut self, pending: &PendingDependencies, now: Moment) -> BTreeSet<TargetId> {
         let mut due = std::mem::take(&mut self.examined);
-        let helpers = hopes.first_helpers();
+        let helpers = pending.first_helpers();
         let former = std::mem::replace(&mut self.first_helpers, helpers);
         let may_all_have_changed = helpers.map(|id| id.is_some()) != former.map(|id| id.is_some());
         if may_all_have_changed || self.is_any_overdue || self.next_failure.is_some_and(|next| next <= now) {
@@ -86,28 +82,28 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::model::time::Tick;
 
     #[test]
     fn all_clocks_are_read_only_when_one_is_due_or_help_comes_or_goes() {
         let at = |seconds| Moment(Duration::from_secs(seconds));
-        let id = |number| TargetId(Tick(number));
-        let readings = |suspects: &mut Suspects, hopes: &PendingDependencies, now| {
-            let due = suspects.take_due(hopes, at(now));
-            due.iter().for_each(|id| suspects.note_reading(*id, Some(at(30)), false, at(now)));
+        let id = TargetId::numbered;
+        let readings = |running: &mut RunningClocks, pending: &PendingDependencies, now| {
+            let due = running.take_due(pending, at(now));
+            due.iter().for_each(|id| running.note_reading(*id, Some(at(30)), false, at(now)));
             due.len()
         };
-        let (mut suspects, mut hopes) = (Suspects::default(), PendingDependencies::default());
-        (0..100).for_each(|number| suspects.note_examined(id(number), true));
-        assert_eq!([0, 1].map(|now| readings(&mut suspects, &hopes, now)), [100, 0]);
-        suspects.note_examined(id(7), true);
-        assert_eq!(readings(&mut suspects, &hopes, 2), 1);
+        let mut running = RunningClocks::default();
+        let mut pending = PendingDependencies::default();
+        (0..100).for_each(|number| running.note_examined(id(number)));
+        assert_eq!([0, 1].map(|now| readings(&mut running, &pending, now)), [100, 0]);
+        running.note_examined(id(7));
+        assert_eq!(readings(&mut running, &pending, 2), 1);
 
-        hopes.under_way.extend([id(200), id(201)]);
-        assert_eq!(readings(&mut suspects, &hopes, 3), 100);
-        hopes.under_way.pop_first();
-        assert_eq!(readings(&mut suspects, &hopes, 4), 0);
-        hopes.under_way.pop_first();
-        assert_eq!([5, 29, 30, 30].map(|now| readings(&mut suspects, &hopes, now)), [100, 0, 100, 100]);
+        pending.under_way.extend([id(200), id(201)]);
+        assert_eq!(readings(&mut running, &pending, 3), 100);
+        pending.under_way.pop_first();
+        assert_eq!(readings(&mut running, &pending, 4), 0);
+        pending.under_way.pop_first();
+        assert_eq!([5, 29, 30, 30].map(|now| readings(&mut running, &pending, now)), [100, 0, 100, 100]);
     }
 }

@@ -1,4 +1,4 @@
-//! What keeps a namespace, a CRD, a claim or a volume from going. These only explain: no verdict waits for them.
+//! What keeps a namespace, a CRD, a PVC or a volume from going. It is read only to explain: no verdict waits for it.
 
 use crate::model::interest::Interest;
 use crate::model::object::{Detail, Object};
@@ -10,7 +10,7 @@ use crate::tracker::streams::Streams;
 use crate::tracker::target::Target;
 
 fn terminating(target: &Target) -> Option<&Object> {
-    target.live.as_ref().map(|live| &*live.object).filter(|object| object.is_terminating() && !target.is_gone)
+    target.existing_object().filter(|object| object.is_terminating())
 }
 
 pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
@@ -23,7 +23,7 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
         return Resource::defined_by(object.json())
             .into_iter()
             .take(1)
-            .map(|it| Interest::all(it, None, Detail::Metadata))
+            .map(|defined| Interest::all(defined, None, Detail::Metadata))
             .collect();
     }
     let left: Vec<_> = Namespace(object).remaining_resources().collect();
@@ -33,7 +33,7 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
     let served = streams.served_kinds();
     let left = left
         .into_iter()
-        .filter_map(|(plural, group)| served.iter().find(|it| it.plural == plural && it.group == group));
+        .filter_map(|(plural, group)| served.iter().find(|kind| kind.plural == plural && kind.group == group));
     left.map(|resource| Interest::all(resource.clone(), Some(object.name()), Detail::Metadata))
         .chain([Interest::discovery()])
         .collect()
@@ -42,24 +42,24 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
 pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
     let Some(object) = terminating(target) else { return Vec::new() };
     if target.spec.resource.is("", "PersistentVolume") {
-        return bound_claim(object).map(|claim| format!("it is bound to the claim {claim}")).into_iter().collect();
+        return bound_claim(object).map(|pvc| format!("it is bound to the claim {pvc}")).into_iter().collect();
     }
     let interests = interests(target, streams);
     if target.spec.resource.is("", "PersistentVolumeClaim") {
-        let pods = interests.iter().filter_map(|interest| streams.in_view(interest).ok());
+        let pods = interests.iter().filter_map(|interest| streams.synced(interest).ok());
         let users: Vec<_> = pods.flat_map(|pods| pods.store.users_of(object)).map(|pod| pod.0.name()).collect();
-        return (!users.is_empty()).then(|| format!("it is used by {}", named(users, "pod"))).into_iter().collect();
+        return if users.is_empty() { Vec::new() } else { vec![format!("it is used by {}", named(users, "pod"))] };
     }
     let listed = interests.iter().filter(|interest| interest.resource != DISCOVERY).filter_map(|interest| {
-        let objects = streams.in_view(interest).ok()?.store.of_interest(interest);
+        let objects = streams.synced(interest).ok()?.store.of_interest(interest);
         Some((&interest.resource, objects.into_iter().map(|seen| &*seen.object).collect::<Vec<_>>()))
     });
     let listed: Vec<_> = listed.collect();
-    let mut clues = super::describe(&listed);
+    let mut blockers = super::describe(&listed);
     if target.spec.resource.is("", "Namespace") {
-        // The controller's own account gives only numbers, so it serves where the objects cannot be read.
+        // The controller's own message gives only numbers, so it serves where the objects cannot be read.
         let has_names = !listed.is_empty() && listed.len() + 1 == interests.len();
-        clues.extend(Namespace(object).obstacles(!has_names).map(str::to_owned));
+        blockers.extend(Namespace(object).obstacles(!has_names).map(str::to_owned));
     }
-    clues
+    blockers
 }

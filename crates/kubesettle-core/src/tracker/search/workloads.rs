@@ -16,9 +16,10 @@ use crate::tracker::{TargetId, Tracker};
 
 /// The workload that rolls this pod out, as far as its own metadata tells.
 pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
-    let (owner, namespace) = (pod.controller()?, pod.namespace()?);
+    let owner = pod.controller()?;
+    let namespace = pod.namespace()?;
     let kinds = [REPLICA_SETS, STATEFUL_SETS, DAEMON_SETS];
-    let resource = kinds.into_iter().find(|it| owner["kind"] == *it.kind)?;
+    let resource = kinds.into_iter().find(|resource| owner["kind"] == *resource.kind)?;
     if !is_built_in_group(group_of(text(&owner["apiVersion"]))) {
         return None;
     }
@@ -33,8 +34,9 @@ pub fn workload_of(pod: &Object) -> Option<TargetSpec> {
 
 impl Tracker {
     pub(super) fn search_behind_pod(&mut self, id: TargetId) {
-        // One that is already stopping is never pinned.
-        let pod = self.target(id).and_then(|it| it.live.as_ref().or_else(|| it.held(self.streams.serving(&it.own)?)));
+        let Some(target) = self.target(id) else { return };
+        // A pod that is already stopping is never pinned.
+        let pod = target.live.as_ref().or_else(|| target.stored_in(self.watches.streams.serving(&target.own)?));
         self.follow_workloads(id, Vec::from_iter(pod.and_then(|pod| workload_of(&pod.object))));
     }
 
@@ -43,7 +45,8 @@ impl Tracker {
         let mut interests = Vec::new();
         if let Ok(mut workloads) = self.workloads_behind(id, &mut interests) {
             // Between its old pod and its new one, nothing leads to a workload.
-            workloads.extend(self.workloads_of(id).filter(|it| it.is_rolling_out()).map(|it| it.spec.clone()));
+            let rolling_out = self.targets.workloads_of(id).filter(|workload| workload.is_rolling_out());
+            workloads.extend(rolling_out.map(|workload| workload.spec.clone()));
             self.follow_workloads(id, workloads);
         }
         interests
@@ -52,10 +55,13 @@ impl Tracker {
     fn workloads_behind(&self, id: TargetId, interests: &mut Vec<Interest>) -> Result<Vec<TargetSpec>, NotSynced> {
         let target = self.target(id).ok_or(NotSynced::Pending)?;
         let selector = target.live.as_ref().and_then(|live| Service(&live.object).selector());
-        let Some(selector) = selector.filter(|_| self.backends_of(id).is_empty()) else { return Ok(Vec::new()) };
+        let Some(selector) = selector else { return Ok(Vec::new()) };
+        if !self.dependencies.backends_of(id, &self.targets).is_empty() {
+            return Ok(Vec::new());
+        }
         let namespace = target.spec.namespace.as_deref();
-        let pods = target.interest_beside(PODS, Filter::Labels(selector.clone()), Detail::Related);
-        let mut pods = self.streams.in_view(&pods)?.store.select(namespace, &selector);
+        let pods = target.interest_in_namespace(PODS, Filter::Labels(selector.clone()), Detail::Related);
+        let mut pods = self.watches.streams.synced(&pods)?.store.select(namespace, &selector);
         pods.retain(|pod| !Pod(&pod.object).has_ended());
         if !pods.is_empty() {
             let by_owner: BTreeMap<_, _> = pods.iter().map(|pod| (pod.object.controller_uid(), &pod.object)).collect();
@@ -63,9 +69,9 @@ impl Tracker {
         }
         // A rollout can leave it with no pod for a while, as `Recreate` does.
         let kinds = [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS];
-        interests.extend(kinds.map(|resource| target.interest_beside(resource, Filter::all(), Detail::Related)));
+        interests.extend(kinds.map(|resource| target.interest_in_namespace(resource, Filter::all(), Detail::Related)));
         let mut workloads = Vec::new();
-        for (interest, store) in self.streams.stores(&*interests)?.0 {
+        for (interest, store) in self.watches.streams.stores(&*interests)?.0 {
             let spec = |name| TargetSpec::named(interest.resource.clone(), namespace.unwrap_or_default(), name);
             workloads.extend(store.select_workloads(namespace, &selector).iter().map(|seen| spec(seen.object.name())));
         }

@@ -1,0 +1,84 @@
+//! What is remembered of one target from one examination to the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::Cause;
+use crate::diagnosis::Diagnosis;
+use crate::diagnosis::symptom::{Outlook, Symptom, fold};
+use crate::model::interest::Interest;
+use crate::model::time::Moment;
+use crate::report::finding::PodLine;
+
+/// More pods than this in the same state share a line.
+const MAX_NAMED_ALIKE: usize = 3;
+
+#[derive(Default)]
+pub struct TargetState {
+    pub unsettled_since: Option<Moment>,
+    /// Whether it has settled after having been seen unsettled. Only the first time is progress.
+    pub has_become_settled: bool,
+    /// The evidence that is read for it.
+    pub interests: BTreeSet<Interest>,
+    pub pod_lines: Vec<PodLine>,
+    pub last_errors: BTreeMap<String, String>,
+    /// What a Job's pods showed when it last had any.
+    last_pod_symptoms: Vec<Symptom>,
+    evictions: Vec<Symptom>,
+}
+
+impl TargetState {
+    /// Folds the symptoms, and adds those of pods that have gone since and taken their evidence with them.
+    pub fn with_past_symptoms(&mut self, symptoms: Vec<Symptom>, has_pods: bool, is_job: bool) -> Vec<Symptom> {
+        let mut symptoms = fold(symptoms);
+        let as_past = |symptom: &Symptom| symptom.clone().with_outlook(Outlook::MayResolve);
+        let is_eviction = |symptom: &&Symptom| symptom.finding.cause == Cause::Eviction;
+        let evictions: Vec<_> = symptoms.iter().filter(is_eviction).map(as_past).collect();
+        if is_job && has_pods {
+            let of_pods = symptoms.iter().filter(|symptom| !symptom.finding.pods.is_empty() && !is_eviction(symptom));
+            self.last_pod_symptoms = of_pods.map(as_past).collect();
+        } else if is_job {
+            symptoms.extend(self.last_pod_symptoms.clone());
+        }
+        if evictions.is_empty() {
+            symptoms.extend(self.evictions.clone());
+        } else {
+            self.evictions = evictions;
+        }
+        if symptoms.iter().any(|symptom| symptom.log.as_ref().is_some_and(|log| log.exit_code.is_some())) {
+            symptoms.retain(|symptom| symptom.finding.cause != Cause::FailedJob);
+        }
+        fold(symptoms)
+    }
+
+    /// As of the last examination.
+    pub fn pod_count(&self) -> usize {
+        self.pod_lines.iter().map(|line| line.pods).sum()
+    }
+
+    /// Returns whether the lines have changed.
+    pub fn update_pod_lines(&mut self, diagnosis: &Diagnosis<'_>) -> bool {
+        let mut lines = Vec::new();
+        for (&(standing, ref message), names) in &diagnosis.standings {
+            let pods = names.len();
+            if pods > MAX_NAMED_ALIKE {
+                lines.push(PodLine { standing, text: format!("each of {pods} pods {message}"), pods });
+            } else {
+                lines.extend(names.iter().map(|name| PodLine { standing, text: format!("{name} {message}"), pods: 1 }));
+            }
+        }
+        let has_changed = self.pod_lines != lines;
+        self.pod_lines = lines;
+        has_changed
+    }
+
+    /// Forgets the symptoms of a target that has settled. Returns whether it has just become settled for the first time.
+    pub fn note_settled(&mut self) -> bool {
+        let is_first_time = self.unsettled_since.is_some() && !self.has_become_settled;
+        self.has_become_settled |= is_first_time;
+        self.unsettled_since = None;
+        self.pod_lines = Vec::new();
+        self.last_pod_symptoms = Vec::new();
+        self.evictions = Vec::new();
+        is_first_time
+    }
+}
