@@ -1,4 +1,4 @@
-//! Judges objects that are at hand. They stand in for the cluster, and answer each list that the tracker asks for.
+//! Judges objects that the caller has already read. They answer the tracker's lists in place of a cluster.
 
 use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::commands::task::Task;
 use crate::commands::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
+use crate::diagnoser::logs::LogNews;
 use crate::json::{Json, text};
 use crate::model::interest::Interest;
 use crate::model::object::ResourceVersion;
@@ -16,15 +17,34 @@ use crate::model::time::{Moment, Now};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
 use crate::tracker::Effect;
-use crate::tracker::diagnoser::logs::LogNews;
 use crate::tracker::selection::Subjects;
 use crate::tracker::stream::Observation;
 use crate::{Condition, Criteria, InputError, ObjectReport, Report};
 
-/// One object as it was read from a cluster, and what else is known that bears on it.
+/// One object as it was read from a cluster, and the related objects that its rule reads.
 ///
-/// [`judge`](Self::judge) applies the rules of a wait to it once, with no I/O. Nothing is remembered from one snapshot
-/// to the next, so a crash loop is a finding that never turns into a failure, and an old pod is waited for without limit.
+/// [`judge`](Self::judge) applies the rules of a wait to it once, with no I/O. Use it in code that must not wait, such
+/// as an operator's reconcile loop.
+///
+/// Nothing is remembered from one snapshot to the next. So a crash loop is a finding that never turns into a failure,
+/// and an old pod is waited for without limit.
+///
+/// # Examples
+///
+/// ```no_run
+/// use std::time::SystemTime;
+///
+/// use kubesettle_core::{Criteria, InputError, Snapshot};
+/// use serde_json::Value;
+///
+/// fn has_settled(deployment: &Value, replica_sets: &[Value], pods: &[Value]) -> Result<bool, InputError> {
+///     let report = Snapshot::new(deployment)?
+///         .with_related("apps/v1", "ReplicaSet", replica_sets)?
+///         .with_related("v1", "Pod", pods)?
+///         .judge(&Criteria::default(), SystemTime::now())?;
+///     Ok(report.settled)
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Snapshot {
     object: Json,
@@ -32,23 +52,27 @@ pub struct Snapshot {
     conditions: Vec<Condition>,
 }
 
-/// The objects of one kind that are at hand.
+/// The objects of one kind that were given.
 #[derive(Clone)]
 pub struct Kind {
     /// Its group, which is empty for the core group.
     pub group: String,
-    /// Such as `Pod`.
+    /// The kind, such as `Pod`.
     pub name: String,
-    /// There can be none.
+    /// The objects, of which there can be none.
     pub objects: Vec<Json>,
     /// Whether an object that is not among them does not exist. Otherwise a list that finds none counts as refused.
     pub is_complete: bool,
 }
 
 impl Snapshot {
-    /// Of this object, which can be of any type that serializes with its `apiVersion`, `kind` and `metadata`.
+    /// Takes a snapshot of an object of any type that serializes with its `apiVersion`, `kind` and `metadata`.
     ///
     /// After a write, give the server's reply. A copy from a cache may be from before the write, and ready.
+    ///
+    /// # Errors
+    ///
+    /// If the object cannot be serialized as JSON, or lacks `apiVersion`, `kind` or `metadata.name`.
     pub fn new(object: &impl Serialize) -> Result<Self, InputError> {
         let object = to_json(object)?;
         let is_missing = |path: &&str| text(path.split('.').fold(&object, |json, field| &json[field])).is_empty();
@@ -60,8 +84,12 @@ impl Snapshot {
 
     /// Adds objects of one kind that its rule reads, such as the ReplicaSets and Pods of a Deployment.
     ///
-    /// Give all that may belong to it: those that do not are passed over, and an empty list means that it has none. For
+    /// Give all that may belong to it: the others are ignored, and an empty list means that it has none. For
     /// a kind that is not given, the status alone decides, with the warning `skipped-check`.
+    ///
+    /// # Errors
+    ///
+    /// If an object cannot be serialized as JSON, lacks `metadata`, or is of another kind.
     pub fn with_related(
         mut self,
         api_version: &str,
@@ -69,7 +97,7 @@ impl Snapshot {
         objects: impl IntoIterator<Item = impl Serialize>,
     ) -> Result<Self, InputError> {
         let objects = objects.into_iter().map(|object| to_json(&object)).collect::<Result<Vec<_>, _>>()?;
-        if let Some(other) = objects.iter().filter_map(|it| it["kind"].as_str()).find(|it| *it != kind) {
+        if let Some(other) = objects.iter().filter_map(|object| object["kind"].as_str()).find(|other| *other != kind) {
             return Err(InputError::new(format!("there is a {other} among the objects of kind {kind}")));
         }
         self.kinds.push(Kind {
@@ -81,24 +109,32 @@ impl Snapshot {
         Ok(self)
     }
 
-    /// Adds a condition. The conditions stand in for the object's annotations and its kind's rule.
+    /// Adds a condition. The conditions take the place of the object's annotations and its kind's rule.
     #[must_use]
     pub fn with_condition(mut self, condition: Condition) -> Self {
         self.conditions.push(condition);
         self
     }
 
-    /// Says where the object stands. `now` is held against the times in it, such as the start of a container.
+    /// Reports the object's state. `now` is compared with the times in the objects, such as the start of a container.
     ///
-    /// Time alone can settle an object, so look again in a few seconds even if nothing changes.
+    /// Time alone can settle an object, so check again in a few seconds even if nothing changes. An object that is
+    /// unsettled or has failed is no error: the report says so.
+    ///
+    /// # Errors
+    ///
+    /// If `criteria` has a `stable_for`, which a single check cannot show, if `now` is out of range, or if the
+    /// conditions cannot be combined.
     pub fn judge(&self, criteria: &Criteria, now: SystemTime) -> Result<ObjectReport, InputError> {
         if !criteria.stable_for.is_zero() {
             return Err(InputError::new("one look cannot show that an object is stable"));
         }
         let now = Timestamp::try_from(now).map_err(|_| InputError::new("the time is out of range"))?;
-        let (resource, metadata) = (self.resource(), &self.object["metadata"]);
+        let resource = self.resource();
+        let metadata = &self.object["metadata"];
         let namespace = metadata["namespace"].as_str().unwrap_or("default");
-        let (group, name) = (resource.group.to_string(), resource.kind.to_string());
+        let group = resource.group.to_string();
+        let name = resource.kind.to_string();
         let mut target = TargetSpec::named(resource, namespace, text(&metadata["name"]));
         target.goal = Goal::of(&self.conditions)?;
         let mut object = self.object.clone();
@@ -110,13 +146,14 @@ impl Snapshot {
     }
 
     fn resource(&self) -> Resource {
-        let (api_version, kind) = (text(&self.object["apiVersion"]), text(&self.object["kind"]));
+        let api_version = text(&self.object["apiVersion"]);
+        let kind = text(&self.object["kind"]);
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        let definitions = self.kinds.iter().filter(|it| DEFINITIONS.is(&it.group, &it.name));
-        let defined = definitions.flat_map(|it| &it.objects).flat_map(Resource::defined_by);
+        let definitions = self.kinds.iter().filter(|given| DEFINITIONS.is(&given.group, &given.name));
+        let defined = definitions.flat_map(|given| &given.objects).flat_map(Resource::defined_by);
         let mut known = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined);
         known
-            .find(|it| it.is(group, kind) && it.version == version)
+            .find(|resource| resource.is(group, kind) && resource.version == version)
             .unwrap_or_else(|| Resource::guess(group, version, kind, self.object["metadata"]["namespace"].is_string()))
     }
 }
@@ -124,7 +161,8 @@ impl Snapshot {
 /// Shows no content, which may be a Secret's.
 impl std::fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (kind, name) = (text(&self.object["kind"]), text(&self.object["metadata"]["name"]));
+        let kind = text(&self.object["kind"]);
+        let name = text(&self.object["metadata"]["name"]);
         f.debug_struct("Snapshot").field("kind", &kind).field("name", &name).finish_non_exhaustive()
     }
 }
@@ -137,9 +175,10 @@ fn to_json(object: &impl Serialize) -> Result<Json, InputError> {
     }
 }
 
-/// Takes one look at the targets, in a cluster that holds these kinds and lets no other be read.
+/// Checks the targets once, in a cluster that holds these kinds and lets no other be read.
 pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, time: Timestamp) -> Report {
-    let (deadline, criteria) = (Moment(Duration::MAX), Criteria { judges_saved_objects: true, ..criteria.clone() });
+    let deadline = Moment(Duration::MAX);
+    let criteria = Criteria { judges_saved_objects: true, ..criteria.clone() };
     let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
     let mut run =
         Run::new(task, Settings { criteria, deadline, follows_logs: false, concurrency: DEFAULT_CONCURRENCY });
@@ -156,7 +195,9 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
         for output in outputs {
             match output {
                 Output::Effect(Effect::Open(id, interest)) => {
-                    kinds.list(&interest).into_iter().for_each(|it| run.handle(Input::Observed(id, it), now));
+                    for observation in kinds.list(&interest) {
+                        run.handle(Input::Observed(id, observation), now);
+                    }
                 }
                 Output::Effect(Effect::ReadLog(id, _)) => {
                     run.handle(Input::Logged(id, LogNews::Unavailable("only objects were given".to_owned())), now);
@@ -167,7 +208,7 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
     }
 }
 
-/// The objects that are at hand, by group and kind.
+/// The objects that were given, by group and kind.
 struct KindIndex<'a>(HashMap<(&'a str, &'a str), OfKind<'a>>);
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ use crate::model::annotations::DEPLOYMENT_REVISION;
 use crate::model::object::Object;
 use crate::session::request::Applied;
 
+/// `listed` is the object as our watch had it before the write.
 pub fn change(applied: &Applied, listed: Option<&Object>) -> Change {
     let after = &applied.object;
     // The version alone will not do: a dry run keeps it, and a controller's status update moves it.

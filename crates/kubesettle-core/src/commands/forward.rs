@@ -20,7 +20,25 @@ use crate::tracker::target::{Origin, Role};
 use crate::tracker::{TargetId, Tracker};
 use crate::{ObjectReport, Outcome, Update};
 
-const AWAITED: &str = "there is no ready pod of the current revision";
+const NO_READY_POD: &str = "there is no ready pod of the current revision";
+
+/// Why connections cannot be forwarded.
+#[derive(Debug, thiserror::Error)]
+enum ForwardError {
+    #[error("it has no TCP port {0}")]
+    NoServicePort(RemotePort),
+    #[error("pod {pod} has no TCP port named {port}")]
+    NoPodPort { pod: String, port: Json },
+    #[error("it has no selector, and so no pods")]
+    NoSelector,
+    #[error("it was deleted")]
+    PodDeleted,
+    #[error("it has ended")]
+    PodEnded,
+    /// The server refuses a read, in these words.
+    #[error("{0}")]
+    Denied(String),
+}
 
 /// A port of a Service, or of a pod's containers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,8 +58,8 @@ impl RemotePort {
     }
 
     /// Its number and `targetPort` in this Service.
-    fn in_service<'a>(&self, service: Service<'a>) -> Result<(u64, &'a Json), String> {
-        service.tcp_port(&self.to_json()).ok_or_else(|| format!("it has no TCP port {self}"))
+    fn in_service<'a>(&self, service: Service<'a>) -> Result<(u64, &'a Json), ForwardError> {
+        service.tcp_port(&self.to_json()).ok_or_else(|| ForwardError::NoServicePort(self.clone()))
     }
 }
 
@@ -65,7 +83,7 @@ pub struct Route {
     pub ports: Vec<(u16, u16)>,
 }
 
-/// The pods to try, best first. One that is left out is not ready, or is going away.
+/// The pods to try, best first. A pod that is left out is not ready, or is going away.
 pub type Routes = Vec<Route>;
 
 pub struct Forward {
@@ -73,40 +91,61 @@ pub struct Forward {
     ports: Vec<RemotePort>,
     id: Option<TargetId>,
     /// The workloads behind a Service, which know its pods' revisions, by their keys.
-    owners: BTreeMap<String, TargetId>,
+    ///
+    /// The workloads that the tracker follows will not do: their goal is to settle, which their annotations can skip.
+    workloads: BTreeMap<String, TargetId>,
     /// `None` until there has been a ready pod of the current revision.
     routes: Option<Routes>,
+    /// When time alone makes a pod count as ready.
     wake: Option<Moment>,
-    failure: Option<String>,
-    has_told_of_wait: bool,
+    failure: Option<ForwardError>,
+    has_reported_wait: bool,
 }
 
 impl Forward {
     pub fn new(mut target: TargetSpec, ports: Vec<RemotePort>) -> Self {
         // The annotations of a workload say when a deploy is done, which has no bearing here.
         target.goal = Goal::RolledOut { revision: None };
-        let (id, owners, routes, wake, failure, has_told_of_wait) = Default::default();
-        Self { target, ports, id, owners, routes, wake, failure, has_told_of_wait }
+        Self {
+            target,
+            ports,
+            id: None,
+            workloads: BTreeMap::new(),
+            routes: None,
+            wake: None,
+            failure: None,
+            has_reported_wait: false,
+        }
     }
 
     /// Follows the object anew if it has been deleted, as another may take its name.
     fn renewed(id: TargetId, tracker: &mut Tracker) -> TargetId {
-        let gone = tracker.target(id).is_some_and(|target| target.is_gone).then(|| tracker.retire(id)).flatten();
-        gone.map_or(id, |spec| tracker.add_target(spec, Origin::Named, Role::Background))
+        if tracker.target(id).is_some_and(|target| target.is_gone)
+            && let Some(spec) = tracker.retire(id)
+        {
+            return tracker.add_target(spec, Origin::Named, Role::Background);
+        }
+        id
     }
 
     /// Asks the workloads of a Service's pods which of them are current. `None` until all have been read.
     fn with_revisions(&mut self, mut members: Vec<Member>, tracker: &mut Tracker, now: Now) -> Option<Vec<Member>> {
-        let wanted: BTreeMap<_, _> =
-            members.iter().filter_map(|it| rollout_of(&it.pod)).map(|it| (it.reference().key(), it)).collect();
-        self.owners.retain(|key, id| wanted.contains_key(key) || tracker.retire(*id).is_none());
-        let (mut outdated, mut is_known) = (Vec::new(), true);
+        let wanted: BTreeMap<_, _> = members
+            .iter()
+            .filter_map(|member| rollout_of(&member.pod))
+            .map(|spec| (spec.reference().key(), spec))
+            .collect();
+        self.workloads.retain(|key, id| wanted.contains_key(key) || tracker.retire(*id).is_none());
+        let mut outdated = Vec::new();
+        let mut is_known = true;
         for (key, spec) in wanted {
             let id =
-                self.owners.entry(key).or_insert_with(|| tracker.add_target(spec, Origin::Named, Role::Background));
+                self.workloads.entry(key).or_insert_with(|| tracker.add_target(spec, Origin::Named, Role::Background));
             *id = Self::renewed(*id, tracker);
             match tracker.members(*id, now) {
-                Ok(theirs) => outdated.extend(theirs.into_iter().filter(|it| !it.is_current).map(|it| it.pod)),
+                Ok(theirs) => {
+                    outdated.extend(theirs.into_iter().filter(|member| !member.is_current).map(|member| member.pod))
+                }
                 Err(NotSynced::Denied(_)) => {}
                 Err(_) => is_known = false,
             }
@@ -114,13 +153,14 @@ impl Forward {
         for member in &mut members {
             member.is_current = is_known && !outdated.iter().any(|pod| pod.uid() == member.pod.uid());
         }
-        Some(members).filter(|_| is_known || self.routes.is_some())
+        if is_known || self.routes.is_some() { Some(members) } else { None }
     }
 
-    fn route(&self, pod: &Object, live: &Object) -> Result<Route, String> {
+    fn route(&self, pod: &Object, live: &Object) -> Result<Route, ForwardError> {
         let number = |port: &Json| {
-            let number = port.as_u64().or_else(|| Pod(pod).port(text(port), "TCP")).and_then(|it| it.try_into().ok());
-            number.ok_or_else(|| format!("pod {} has no TCP port named {port}", pod.name()))
+            let number =
+                port.as_u64().or_else(|| Pod(pod).port(text(port), "TCP")).and_then(|number| number.try_into().ok());
+            number.ok_or_else(|| ForwardError::NoPodPort { pod: pod.name().to_owned(), port: port.clone() })
         };
         let resolve = |port: &RemotePort| {
             if self.target.resource != SERVICES {
@@ -129,45 +169,49 @@ impl Forward {
             let (own, target) = port.in_service(Service(live))?;
             Ok((number(&own.into())?, number(target)?))
         };
-        let ports = self.ports.iter().map(resolve).collect::<Result<_, String>>()?;
+        let ports = self.ports.iter().map(resolve).collect::<Result<_, ForwardError>>()?;
         Ok(Route { pod: pod.name().to_owned(), uid: pod.uid().clone(), ports })
     }
 
     /// `None` while the first pod is still awaited.
-    fn choose(&self, mut members: Vec<Member>, live: &Object) -> Result<Option<Routes>, String> {
+    fn choose(&self, mut members: Vec<Member>, live: &Object) -> Result<Option<Routes>, ForwardError> {
         let in_use = self.routes.iter().flatten().next().map(|route| &route.uid);
         // The one pod that was named is used for as long as it runs.
-        members.retain(|it| Pod(&it.pod).is_ready() || self.target.resource == PODS && self.routes.is_some());
-        members.sort_by_key(|it| (!it.is_proven, !it.is_current, Some(it.pod.uid()) != in_use));
-        let mut routes = members.iter().map(|member| (member, self.route(&member.pod, live)));
+        members.retain(|member| Pod(&member.pod).is_ready() || self.target.resource == PODS && self.routes.is_some());
+        members.sort_by_key(|member| (!member.is_proven, !member.is_current, Some(member.pod.uid()) != in_use));
         if self.routes.is_none() {
-            let Some((_, best)) = routes.clone().next().filter(|(it, _)| it.is_proven && it.is_current) else {
-                return Ok(None);
-            };
-            best?;
+            let Some(best) = members.first().filter(|best| best.is_proven && best.is_current) else { return Ok(None) };
+            // At the start, a port that the best pod lacks is an error. Later such a pod is only left out.
+            self.route(&best.pod, live)?;
         }
-        Ok(Some(routes.by_ref().filter_map(|(_, route)| route.ok()).collect()))
+        Ok(Some(members.iter().filter_map(|member| self.route(&member.pod, live).ok()).collect()))
     }
 
-    /// Why no pod will ever do, as far as the object itself shows.
-    fn dead_end(&self, live: &Object, is_gone: bool) -> Option<String> {
-        if self.target.resource == PODS {
-            let is_going = is_gone || live.is_terminating();
-            return (is_going || Pod(live).has_ended())
-                .then(|| if is_going { "it was deleted" } else { "it has ended" }.to_owned());
+    /// Fails if no pod will ever do, as far as the object itself shows.
+    fn check_target(&self, live: Option<&Object>, is_gone: bool) -> Result<(), ForwardError> {
+        let is_pod = self.target.resource == PODS;
+        match live {
+            None if is_pod && self.routes.is_some() => Err(ForwardError::PodDeleted),
+            Some(pod) if is_pod && (is_gone || pod.is_terminating()) => Err(ForwardError::PodDeleted),
+            Some(pod) if is_pod && Pod(pod).has_ended() => Err(ForwardError::PodEnded),
+            Some(service) if self.target.resource == SERVICES && self.routes.is_none() => {
+                for port in &self.ports {
+                    port.in_service(Service(service))?;
+                }
+                if Service(service).selector().is_some() { Ok(()) } else { Err(ForwardError::NoSelector) }
+            }
+            _ => Ok(()),
         }
-        let service = Some(Service(live)).filter(|_| self.target.resource == SERVICES && self.routes.is_none())?;
-        let lacking = self.ports.iter().find_map(|port| port.in_service(service).err());
-        lacking.or_else(|| service.selector().is_none().then(|| "it has no selector, and so no pods".to_owned()))
     }
 
     fn publish(&mut self, routes: Routes, tracker: &mut Tracker, outputs: &mut Vec<Output>) {
         let first = |routes: &Routes| routes.first().map(|route| (route.pod.clone(), route.uid.clone()));
         if self.routes.as_ref().and_then(first) != first(&routes) && self.target.resource != PODS {
-            let news = first(&routes).map_or("no pod is ready; new connections wait for one".to_owned(), |(pod, _)| {
-                format!("new connections go to pod {pod}")
-            });
-            tracker.notify(Update::notice_about(self.target.reference(), news));
+            let notice = match routes.first() {
+                Some(route) => format!("new connections go to pod {}", route.pod),
+                None => "no pod is ready; new connections wait for one".to_owned(),
+            };
+            tracker.notify(Update::notice_about(self.target.reference(), notice));
         }
         if self.routes.as_ref() != Some(&routes) {
             outputs.push(Output::Route(routes.clone()));
@@ -182,17 +226,15 @@ fn rollout_of(pod: &Object) -> Option<TargetSpec> {
 
 impl Command for Forward {
     fn begin(&mut self, tracker: &mut Tracker, _now: Moment) {
-        // The verdict on a workload says why no pod is ready. That on a Service is about its endpoints.
-        self.id = Some(tracker.add(self.target.clone(), Origin::Named, self.target.resource == SERVICES));
+        // The verdict on a workload says why no pod is ready. The verdict on a Service is about its endpoints.
+        let role = if self.target.resource == SERVICES { Role::Background } else { Role::Reported };
+        self.id = Some(tracker.add_target(self.target.clone(), Origin::Named, role));
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
         let target = tracker.target(self.id?)?;
         let live = target.live.as_ref().map(|live| live.object.clone());
-        self.failure = match &live {
-            Some(live) => self.dead_end(live, target.is_gone),
-            None => (self.target.resource == PODS && self.routes.is_some()).then(|| "it was deleted".to_owned()),
-        };
+        self.failure = self.check_target(live.as_deref(), target.is_gone).err();
         if self.failure.is_some() {
             return Some(Outcome::Failed);
         }
@@ -201,23 +243,31 @@ impl Command for Forward {
             Ok(members) if self.target.resource == SERVICES => self.with_revisions(members, tracker, now)?,
             Ok(members) => members,
             Err(NotSynced::Denied(reason)) => {
-                self.failure = Some(reason);
+                self.failure = Some(ForwardError::Denied(reason));
                 return Some(Outcome::Unreachable);
             }
             // The pods that were last seen are the best guess, and a connection that fails is tried on another.
             Err(_) => return None,
         };
         self.wake = members.iter().filter_map(|member| member.wake).min();
-        match live.map_or(Ok(self.routes.as_ref().map(|_| Vec::new())), |live| self.choose(members, &live)) {
+        let chosen = match live {
+            Some(live) => self.choose(members, &live),
+            None if self.routes.is_some() => Ok(Some(Routes::new())),
+            None => Ok(None),
+        };
+        match chosen {
             Ok(Some(routes)) => {
                 tracker.move_to_background(id);
                 self.publish(routes, tracker, outputs);
                 None
             }
             Ok(None) => {
-                if !std::mem::replace(&mut self.has_told_of_wait, true) {
-                    tracker
-                        .notify(Update::notice_about(self.target.reference(), format!("{AWAITED}; waiting for one")));
+                if !self.has_reported_wait {
+                    self.has_reported_wait = true;
+                    tracker.notify(Update::notice_about(
+                        self.target.reference(),
+                        format!("{NO_READY_POD}; waiting for one"),
+                    ));
                 }
                 tracker.dead_end()
             }
@@ -239,12 +289,12 @@ impl Command for Forward {
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
         let judged = self.id.and_then(|id| tracker.target(id)).map(|target| target.report());
         vec![match (&self.failure, &self.routes, judged) {
-            (Some(failure), ..) => self.target.report(Verdict::failed(failure)),
+            (Some(failure), ..) => self.target.report(Verdict::failed(failure.to_string())),
             (None, Some(_), _) => self.target.report(Verdict::ready("connections were forwarded to it")),
             (None, None, Some(judged)) if !judged.settled => {
-                ObjectReport { message: format!("{AWAITED}: {}", judged.message), ..judged }
+                ObjectReport { message: format!("{NO_READY_POD}: {}", judged.message), ..judged }
             }
-            (None, None, _) => self.target.report(Verdict::progressing(AWAITED)),
+            (None, None, _) => self.target.report(Verdict::progressing(NO_READY_POD)),
         }]
     }
 }

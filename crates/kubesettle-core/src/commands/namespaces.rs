@@ -1,4 +1,4 @@
-//! Looks, before an apply, at the namespaces that it writes to and does not own.
+//! Checks, before an apply, the namespaces that it writes to and does not own.
 //!
 //! For its first seconds the deletion of a namespace shows on none of its objects, and the server accepts updates.
 
@@ -18,19 +18,20 @@ impl NamespaceCheck {
         Self(specs.map(|spec| (tracker.add_target(spec.clone(), Origin::Named, Role::Background), spec)).collect())
     }
 
-    /// `None` until all have been read. Then, once, those that are being deleted.
+    /// `None` until all have been read. Then, once, the namespaces that are being deleted.
     ///
-    /// One that cannot be read is let through with no warning, since few accounts may list namespaces.
-    pub fn doomed(&mut self, tracker: &mut Tracker) -> Option<HashSet<String>> {
+    /// A namespace that cannot be read passes with no warning, since few users may list namespaces.
+    pub fn terminating(&mut self, tracker: &mut Tracker) -> Option<HashSet<String>> {
         if self.0.iter().any(|(_, spec)| matches!(tracker.existing(spec), Existing::NotYetListed)) {
             return None;
         }
-        let is_doomed =
-            |spec: &&TargetSpec| matches!(tracker.existing(spec), Existing::Present(it) if it.is_terminating());
-        let doomed = self.0.iter().map(|(_, spec)| spec).filter(is_doomed).map(|spec| spec.name.clone()).collect();
+        let is_terminating =
+            |spec: &&TargetSpec| matches!(tracker.existing(spec), Existing::Present(live) if live.is_terminating());
+        let terminating =
+            self.0.iter().map(|(_, spec)| spec).filter(is_terminating).map(|spec| spec.name.clone()).collect();
         for (id, _) in self.0.drain(..) {
             tracker.retire(id);
         }
-        Some(doomed)
+        Some(terminating)
     }
 }

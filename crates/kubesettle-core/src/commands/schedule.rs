@@ -9,7 +9,7 @@ pub struct Schedule<Rank> {
     /// Queued writes that could not be sent. They keep their turn, but are not tried until they are woken.
     blocked: BTreeSet<(Rank, usize)>,
     in_flight: BTreeMap<usize, Rank>,
-    most_in_flight: usize,
+    max_in_flight: usize,
 }
 
 impl<Rank: Copy + Ord> Schedule<Rank> {
@@ -18,7 +18,7 @@ impl<Rank: Copy + Ord> Schedule<Rank> {
             queued: BTreeSet::new(),
             blocked: BTreeSet::new(),
             in_flight: BTreeMap::new(),
-            most_in_flight: concurrency.get().into(),
+            max_in_flight: concurrency.get().into(),
         }
     }
 
@@ -39,7 +39,7 @@ impl<Rank: Copy + Ord> Schedule<Rank> {
     }
 
     fn has_room(&self) -> bool {
-        self.in_flight.len() < self.most_in_flight
+        self.in_flight.len() < self.max_in_flight
     }
 
     /// The rank whose writes may be sent now, unless it is above `highest`. There is none while too many are in flight.
@@ -56,7 +56,7 @@ impl<Rank: Copy + Ord> Schedule<Rank> {
         self.queued.iter().take_while(is_due).chain(self.blocked.iter().take_while(is_due)).map(|(_, index)| *index)
     }
 
-    /// Marks as sent as many due writes as there is room for. One for which `prepare` gives nothing is blocked.
+    /// Marks as sent as many due writes as there is room for. A write for which `prepare` gives nothing is blocked.
     pub fn send<T>(&mut self, highest: Option<Rank>, mut prepare: impl FnMut(usize) -> Option<T>) -> Vec<(usize, T)> {
         let Some(turn) = self.turn(highest) else { return Vec::new() };
         let mut sent = Vec::new();
@@ -78,7 +78,7 @@ impl<Rank: Copy + Ord> Schedule<Rank> {
         self.in_flight.keys().copied()
     }
 
-    /// Notes that a write has had its answer, and gives its rank.
+    /// Notes that a write has had its answer, and returns its rank.
     pub fn finish(&mut self, index: usize) -> Option<Rank> {
         self.in_flight.remove(&index)
     }

@@ -11,19 +11,19 @@ use crate::{ObjectReport, Outcome};
 /// The state of a wait.
 pub struct Wait {
     subjects: Option<Subjects>,
-    looks_once: bool,
+    checks_once: bool,
 }
 
 impl Wait {
-    /// With `looks_once` it ends as soon as each object has a verdict.
-    pub fn new(subjects: Subjects, looks_once: bool) -> Self {
-        Self { subjects: Some(subjects), looks_once }
+    /// With `checks_once` it ends as soon as each object has a verdict.
+    pub fn new(subjects: Subjects, checks_once: bool) -> Self {
+        Self { subjects: Some(subjects), checks_once }
     }
 }
 
 impl Command for Wait {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
-        tracker.is_one_look = self.looks_once;
+        tracker.is_one_look = self.checks_once;
         if let Some(subjects) = self.subjects.take() {
             tracker.add_subjects(subjects, Role::Reported, now);
         }
@@ -33,16 +33,19 @@ impl Command for Wait {
     }
 
     fn step(&mut self, tracker: &mut Tracker, _outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        if self.looks_once || tracker.dead_end().is_some() {
+        if self.checks_once || tracker.dead_end().is_some() {
             // What is about to be read belongs in the report, also beside a failure.
-            let is_awaited = |blind: &NotSynced| {
-                *blind == NotSynced::Pending || self.looks_once && !matches!(blind, NotSynced::Denied(_))
+            let is_awaited = |reason: &NotSynced| {
+                *reason == NotSynced::Pending || self.checks_once && !matches!(reason, NotSynced::Denied(_))
             };
             if tracker.has_work() || tracker.blind_spots().any(is_awaited) {
                 return None;
             }
         }
-        tracker.conclude(now).or((self.looks_once && !tracker.looks_settled()).then_some(Outcome::Unsettled))
+        match tracker.conclude(now) {
+            None if self.checks_once && !tracker.looks_settled() => Some(Outcome::Unsettled),
+            outcome => outcome,
+        }
     }
 
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {

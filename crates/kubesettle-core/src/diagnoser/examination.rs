@@ -50,7 +50,7 @@ pub struct ExaminationResult {
     pub new_findings: Option<Vec<Finding>>,
     /// Whether the evidence is missing or may be out of date, so that no failure may rest on it.
     pub is_stale: bool,
-    /// Whether a symptom calls for the target to fail at once.
+    /// Whether a problem calls for the target to fail at once.
     pub is_terminal: bool,
 }
 
@@ -179,10 +179,10 @@ impl<'a> Examination<'a> {
             Some((interest, &stream.ok()?.store))
         };
         let probe_failures = target.related.iter().filter(|interest| interest.resource == EVENTS);
-        // A diagnosis asks only whether there are any backends.
+        // A diagnosis asks only whether there are any dependencies.
         let mut backends = Vec::new();
         if view.unsettled().contains(&self.target.id) || self.follows_logs {
-            backends.extend(view.backends_of(self.target.id).first().map(|backend| backend.as_backend()));
+            backends.extend(view.dependencies_of(self.target.id).first().map(|dependency| dependency.as_dependency()));
         }
         let cx = Context {
             resource: &target.spec.resource,
@@ -252,10 +252,10 @@ impl<'a> Examination<'a> {
         result.is_terminal = self.fail_fast.note_diagnosis(target, verdict, &diagnosis, self.view.criteria, self.now);
 
         if may_stay_unobserved(target, verdict) {
-            diagnosis.symptoms.retain(|symptom| symptom.finding.cause != Cause::NotObserved);
+            diagnosis.symptoms.retain(|problem| problem.finding.cause != Cause::NotObserved);
         }
         let has_pods = !diagnosis.pods.is_empty();
-        let symptoms = self.state.with_past_symptoms(diagnosis.symptoms, has_pods, target.spec.resource == JOBS);
+        let symptoms = self.state.with_past_problems(diagnosis.symptoms, has_pods, target.spec.resource == JOBS);
         let findings = self.findings_with_logs(symptoms);
         if target.findings != findings {
             result.new_findings = Some(findings.clone());
@@ -311,7 +311,7 @@ fn further_evidence(input: &DiagnosisInput<'_>, diagnosis: &Diagnosis<'_>) -> BT
     other_namespaces.remove(&own_namespace);
     let mut wanted: BTreeSet<_> = other_namespaces.into_iter().flat_map(evidence::possible_descendants).collect();
     let pods = || diagnosis.pods.iter().map(|seen| Pod(&seen.object));
-    if diagnosis.symptoms.iter().any(|symptom| symptom.finding.cause == Cause::ImagePull) {
+    if diagnosis.symptoms.iter().any(|problem| problem.finding.cause == Cause::ImagePull) {
         let namespaces: BTreeSet<_> = pods().map(|pod| pod.0.namespace()).collect();
         wanted.extend(namespaces.into_iter().map(evidence::pulls));
     }

@@ -26,13 +26,13 @@ pub enum LogNews {
     Unavailable(String),
 }
 
-/// Identifies the log tail of one of a target's findings. The lines are kept when the finding moves to another pod or cause.
+/// Identifies the log tail of one finding. The lines are kept when the finding moves to another pod or cause.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TailKey {
     target: TargetId,
     container: String,
     exit_code: Option<i64>,
-    /// Among the findings that agree in all the rest.
+    /// Tells apart the findings that agree in the other fields.
     ordinal: usize,
 }
 

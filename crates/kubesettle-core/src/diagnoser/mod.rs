@@ -1,8 +1,9 @@
 //! Finds out why targets have not settled, and fails those that will not. It can never make one pass.
 //!
-//! The [`Diagnoser`] runs beside a [`Tracker`], which it sees through [`crate::tracker::inspect`]. To *examine* a target
-//! is to read its [`evidence`], have `diagnosis` turn that into symptoms, fetch the [`logs`] that they point to, and
-//! attach the findings to the target's report. The symptoms also go to [`fail_fast`], which decides when to give up.
+//! The [`Diagnoser`] runs beside a [`Tracker`], which it sees through [`crate::tracker::inspect`]. To *examine* a
+//! target is to read its [`evidence`], have `diagnosis` find the problems in it, fetch the [`logs`] that they point to,
+//! and attach the findings to the target's report. The problems also go to [`fail_fast`], which decides when to give
+//! up.
 //!
 //! A target is examined whenever it has been judged. New evidence leads to a *review*, which examines all unsettled
 //! targets, at the pace that [`schedule`] allows.

@@ -22,30 +22,30 @@ pub struct TargetState {
     pub pod_lines: Vec<PodLine>,
     pub last_errors: BTreeMap<String, String>,
     /// What a Job's pods showed when it last had any.
-    last_pod_symptoms: Vec<Symptom>,
+    last_pod_problems: Vec<Symptom>,
     evictions: Vec<Symptom>,
 }
 
 impl TargetState {
-    /// Folds the symptoms, and adds those of pods that have gone since and taken their evidence with them.
-    pub fn with_past_symptoms(&mut self, symptoms: Vec<Symptom>, has_pods: bool, is_job: bool) -> Vec<Symptom> {
+    /// Folds the problems, and adds those of pods that have gone since and taken their evidence with them.
+    pub fn with_past_problems(&mut self, symptoms: Vec<Symptom>, has_pods: bool, is_job: bool) -> Vec<Symptom> {
         let mut symptoms = fold(symptoms);
-        let as_past = |symptom: &Symptom| symptom.clone().with_outlook(Outlook::MayResolve);
-        let is_eviction = |symptom: &&Symptom| symptom.finding.cause == Cause::Eviction;
+        let as_past = |problem: &Symptom| problem.clone().with_outlook(Outlook::MayResolve);
+        let is_eviction = |problem: &&Symptom| problem.finding.cause == Cause::Eviction;
         let evictions: Vec<_> = symptoms.iter().filter(is_eviction).map(as_past).collect();
         if is_job && has_pods {
-            let of_pods = symptoms.iter().filter(|symptom| !symptom.finding.pods.is_empty() && !is_eviction(symptom));
-            self.last_pod_symptoms = of_pods.map(as_past).collect();
+            let of_pods = symptoms.iter().filter(|problem| !problem.finding.pods.is_empty() && !is_eviction(problem));
+            self.last_pod_problems = of_pods.map(as_past).collect();
         } else if is_job {
-            symptoms.extend(self.last_pod_symptoms.clone());
+            symptoms.extend(self.last_pod_problems.clone());
         }
         if evictions.is_empty() {
             symptoms.extend(self.evictions.clone());
         } else {
             self.evictions = evictions;
         }
-        if symptoms.iter().any(|symptom| symptom.log.as_ref().is_some_and(|log| log.exit_code.is_some())) {
-            symptoms.retain(|symptom| symptom.finding.cause != Cause::FailedJob);
+        if symptoms.iter().any(|problem| problem.log.as_ref().is_some_and(|log| log.exit_code.is_some())) {
+            symptoms.retain(|problem| problem.finding.cause != Cause::FailedJob);
         }
         fold(symptoms)
     }
@@ -71,13 +71,13 @@ impl TargetState {
         has_changed
     }
 
-    /// Forgets the symptoms of a target that has settled. Returns whether it has just become settled for the first time.
+    /// Forgets the problems of a target that has settled. Returns whether it has only now become settled.
     pub fn note_settled(&mut self) -> bool {
         let is_first_time = self.unsettled_since.is_some() && !self.has_become_settled;
         self.has_become_settled |= is_first_time;
         self.unsettled_since = None;
         self.pod_lines = Vec::new();
-        self.last_pod_symptoms = Vec::new();
+        self.last_pod_problems = Vec::new();
         self.evictions = Vec::new();
         is_first_time
     }

@@ -78,12 +78,12 @@ impl Tracker {
         while let Some((rank, id)) = due.pop_first() {
             self.judge(id, now);
             judged.push(id);
-            let mut dependents = self.dependencies.dependents_of(id, &self.targets);
+            let mut dependents = self.graph.dependents_of(id, &self.targets);
             // A Service can have thousands of pods among the targets.
             if !self.is_one_look && self.target(id).is_some_and(|target| target.spec.resource == PODS) {
                 dependents.retain(|dependent| !self.defer_if_throttled(*dependent, now.moment));
             }
-            dependents.extend(self.dependencies.note_workload_state(id, self.targets.get(id)));
+            dependents.extend(self.graph.note_workload_state(id, self.targets.get(id)));
             dependents.extend(self.followers_to_judge(id));
             let ranked = dependents.into_iter().map(|id| (self.judging_rank(id), id));
             due.extend(ranked.filter(|(later, _)| *later > rank));
@@ -91,15 +91,15 @@ impl Tracker {
         judged
     }
 
-    /// A target is judged after its backends, and after the workloads that it follows.
+    /// A target is judged after its dependencies, and after the workloads that it follows.
     fn judging_rank(&self, id: TargetId) -> (usize, bool) {
-        (self.dependencies.rank(id), self.targets.workloads_of(id).next().is_some())
+        (self.graph.rank(id), self.targets.workloads_of(id).next().is_some())
     }
 
     fn judge(&mut self, id: TargetId, now: Now) {
-        let backends = self.dependencies.backends_of(id, &self.targets);
-        let backends: Vec<_> = backends.into_iter().map(Target::as_backend).collect();
-        let workloads = self.workloads_as_backends(id);
+        let backends = self.graph.dependencies_of(id, &self.targets);
+        let backends: Vec<_> = backends.into_iter().map(Target::as_dependency).collect();
+        let workloads = self.workloads_as_dependencies(id);
         let Some(target) = self.targets.get_mut(id) else { return };
         let former_wake = target.next_wake();
         let streams = &self.watches.streams;

@@ -1,7 +1,7 @@
 //! Targets whose verdict depends on other targets, such as a Service on its Deployment.
 //!
-//! Such a target is a *dependent*, and the targets whose verdicts its rule reads are its *backends*. An *operand* is a
-//! custom resource that depends on every workload of the command, since any of them may be its operator.
+//! Such a target is a *dependent*, and the targets whose verdicts its rule reads are its *dependencies*. An *operand*
+//! is a custom resource that depends on every workload of the command, since any of them may be its operator.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,13 +17,13 @@ use crate::rules::Reliance;
 use crate::spec::target::TargetSpec;
 
 #[derive(Default)]
-pub struct Dependencies {
+pub struct DependencyGraph {
     /// What each dependent depends on, and the keys under which it is in `dependents_by_key`.
     dependents: BTreeMap<TargetId, (Reliance, Vec<IndexKey>)>,
     dependents_by_key: Index,
-    /// For every target, the keys of its name and of its pods' labels, under which it is in `backends_by_key`.
-    backend_keys: BTreeMap<TargetId, Vec<IndexKey>>,
-    backends_by_key: Index,
+    /// For every target, the keys of its name and of its pods' labels, under which it is in `dependencies_by_key`.
+    dependency_keys: BTreeMap<TargetId, Vec<IndexKey>>,
+    dependencies_by_key: Index,
     operands: BTreeSet<TargetId>,
     /// The operands that have been written or read. Until then, no workload affects their verdicts.
     pinned_operands: BTreeSet<TargetId>,
@@ -65,7 +65,7 @@ fn may_be_an_operator(target: &Target) -> bool {
     !target.is_background() && !target.is_held_back && target.pod_labels().is_some()
 }
 
-/// Each of the dependent's backends has one of these keys. `index` says which label is the most selective.
+/// Each of the dependent's dependencies has one of these keys. `index` says which label is the most selective.
 fn wanted_keys(dependent: &Target, needed: &Reliance, index: &Index) -> Vec<IndexKey> {
     let by_name = |link: &Link| IndexKey::name(Some(&link.namespace), &link.name);
     match needed {
@@ -79,26 +79,26 @@ fn wanted_keys(dependent: &Target, needed: &Reliance, index: &Index) -> Vec<Inde
     }
 }
 
-impl Dependencies {
+impl DependencyGraph {
     /// Updates the keys by which dependents find this target. `None` means that it has been removed.
     ///
-    /// Returns the dependents that may have lost or gained it as a backend.
-    pub fn index_backend(&mut self, id: TargetId, target: Option<&Target>) -> Vec<TargetId> {
+    /// Returns the dependents that may have lost or gained it as a dependency.
+    pub fn index_dependency(&mut self, id: TargetId, target: Option<&Target>) -> Vec<TargetId> {
         let keys = target.map(|target| {
             let namespace = target.spec.namespace.as_deref();
             let labels = target.pod_labels().into_iter().flat_map(|labels| IndexKey::all_of(namespace, labels));
             labels.chain([IndexKey::name(namespace, &target.spec.name)]).collect::<Vec<_>>()
         });
-        if self.backend_keys.get(&id) == keys.as_ref() {
+        if self.dependency_keys.get(&id) == keys.as_ref() {
             return Vec::new();
         }
-        let former = self.backend_keys.remove(&id).unwrap_or_default();
-        self.backends_by_key.remove(former.iter().copied(), id);
+        let former = self.dependency_keys.remove(&id).unwrap_or_default();
+        self.dependencies_by_key.remove(former.iter().copied(), id);
         let all_keys = former.iter().chain(keys.iter().flatten());
         let dependents = all_keys.flat_map(|key| self.dependents_by_key.get(*key)).collect();
         if let Some(keys) = keys {
-            self.backends_by_key.insert(keys.iter().copied(), id);
-            self.backend_keys.insert(id, keys);
+            self.dependencies_by_key.insert(keys.iter().copied(), id);
+            self.dependency_keys.insert(id, keys);
         }
         dependents
     }
@@ -150,7 +150,8 @@ impl Dependencies {
         self.dependents.get(&id).map(|(needed, _)| needed)
     }
 
-    /// Dependents are judged after their backends. A backend that is found by name can depend on pods or workloads.
+    /// Dependents are judged after their dependencies. A dependency that is found by name can depend on pods or
+    /// workloads.
     pub fn rank(&self, id: TargetId) -> usize {
         match self.of(id) {
             None => 0,
@@ -164,44 +165,44 @@ impl Dependencies {
     /// The targets that this one is judged by. A Service does without those that are held back, if it has others.
     ///
     /// For an operand, the workload that keeps it waiting the longest stands for the rest.
-    pub fn backends_of<'a>(&self, id: TargetId, targets: &'a Targets) -> Vec<&'a Target> {
+    pub fn dependencies_of<'a>(&self, id: TargetId, targets: &'a Targets) -> Vec<&'a Target> {
         let (Some(dependent), Some(needed)) = (targets.get(id), self.of(id)) else { return Vec::new() };
-        let keys = wanted_keys(dependent, needed, &self.backends_by_key);
-        let mut candidates: BTreeSet<_> = keys.into_iter().flat_map(|key| self.backends_by_key.get(key)).collect();
+        let keys = wanted_keys(dependent, needed, &self.dependencies_by_key);
+        let mut candidates: BTreeSet<_> = keys.into_iter().flat_map(|key| self.dependencies_by_key.get(key)).collect();
         if matches!(needed, Reliance::AnyWorkload) {
             candidates.extend(self.workloads.last().map(|(_, id)| *id));
         }
         let mut backends: Vec<_> = candidates.into_iter().filter_map(|id| targets.get(id)).collect();
-        backends.retain(|backend| depends_on(dependent, needed, backend));
-        if matches!(needed, Reliance::Pods(_)) && backends.iter().any(|backend| !backend.is_held_back) {
-            backends.retain(|backend| !backend.is_held_back);
+        backends.retain(|dependency| depends_on(dependent, needed, dependency));
+        if matches!(needed, Reliance::Pods(_)) && backends.iter().any(|dependency| !dependency.is_held_back) {
+            backends.retain(|dependency| !dependency.is_held_back);
         }
         backends
     }
 
-    fn backend_ids(&self, id: TargetId, targets: &Targets) -> Vec<TargetId> {
-        self.backends_of(id, targets).iter().map(|backend| backend.id).collect()
+    fn dependency_ids(&self, id: TargetId, targets: &Targets) -> Vec<TargetId> {
+        self.dependencies_of(id, targets).iter().map(|dependency| dependency.id).collect()
     }
 
     /// The targets that depend on this one by its name or by its pods.
     pub fn dependents_of(&self, id: TargetId, targets: &Targets) -> Vec<TargetId> {
-        let Some(backend) = targets.get(id) else { return Vec::new() };
+        let Some(dependency) = targets.get(id) else { return Vec::new() };
         let is_dependent = |other: &TargetId| match (targets.get(*other), self.of(*other)) {
-            (Some(dependent), Some(needed)) => depends_on(dependent, needed, backend),
+            (Some(dependent), Some(needed)) => depends_on(dependent, needed, dependency),
             _ => false,
         };
-        let keys = self.backend_keys.get(&id).into_iter().flatten();
+        let keys = self.dependency_keys.get(&id).into_iter().flatten();
         keys.flat_map(|key| self.dependents_by_key.get(*key)).filter(is_dependent).collect()
     }
 
     /// These targets, and all that their verdicts rest on.
-    pub fn with_backends<'a>(&self, ids: &[TargetId], targets: &'a Targets) -> Vec<&'a Target> {
+    pub fn with_dependencies<'a>(&self, ids: &[TargetId], targets: &'a Targets) -> Vec<&'a Target> {
         // The first operand uses this up, so that the workloads are gone through only once.
         let mut workloads = self.workload_states.keys().copied();
         let all = reachable(ids.iter().copied().collect(), |id| {
             let mut backends = match self.of(id) {
                 Some(Reliance::AnyWorkload) => workloads.by_ref().collect(),
-                _ => self.backend_ids(id, targets),
+                _ => self.dependency_ids(id, targets),
             };
             backends.extend(targets.workloads_of(id).map(|workload| workload.id));
             backends
@@ -223,18 +224,18 @@ impl Dependencies {
     }
 
     /// The objects that the target's rule reads and that are not targets yet, with the origin that each must get.
-    fn untracked_backends(&self, id: TargetId, targets: &Targets) -> Vec<(TargetSpec, Origin)> {
+    fn untracked_dependencies(&self, id: TargetId, targets: &Targets) -> Vec<(TargetSpec, Origin)> {
         if targets.get(id).is_none_or(|target| target.pin.is_none()) {
             return Vec::new();
         }
         let spec = |resource, link: &Link| TargetSpec::named(resource, &link.namespace, &link.name);
         match self.of(id) {
-            Some(Reliance::Workload(link)) if self.backends_of(id, targets).is_empty() => {
+            Some(Reliance::Workload(link)) if self.dependencies_of(id, targets).is_empty() => {
                 let known = WELL_KNOWN.iter().find(|(resource, _)| resource.is(&link.group, &link.kind));
                 Vec::from_iter(known.map(|(resource, _)| (spec(resource.clone(), link), Origin::Named)))
             }
             Some(Reliance::Dependencies(all)) => {
-                let tracked = self.backends_of(id, targets);
+                let tracked = self.dependencies_of(id, targets);
                 let is_tracked = |link| tracked.iter().any(|target| is_linked(link, target));
                 let untracked = all.objects.iter().filter(|object| !is_tracked(&object.link));
                 let specs = untracked.filter_map(|object| Some(spec(object.resource.clone()?, &object.link)));
@@ -246,20 +247,20 @@ impl Dependencies {
 }
 
 impl Tracker {
-    /// Indexes the target anew. A backend that its rule cannot do without is added as a background target.
+    /// Indexes the target anew. A dependency that its rule cannot do without is added as a background target.
     pub(super) fn update_dependencies(&mut self, id: TargetId) {
         let target = self.targets.get(id);
-        self.queue.extend(self.dependencies.index_backend(id, target));
-        self.dependencies.index_dependent(id, target);
-        for (spec, origin) in self.dependencies.untracked_backends(id, &self.targets) {
+        self.queue.extend(self.graph.index_dependency(id, target));
+        self.graph.index_dependent(id, target);
+        for (spec, origin) in self.graph.untracked_dependencies(id, &self.targets) {
             self.add_target(spec, origin, Role::Background);
         }
     }
 
     /// The targets that are held back, and without which this one cannot settle.
-    pub fn held_back_backends(&self, id: TargetId) -> Vec<TargetId> {
+    pub fn held_back_dependencies(&self, id: TargetId) -> Vec<TargetId> {
         // No workload that is held back counts as an operator.
-        let all = reachable([id].into(), |id| self.dependencies.backend_ids(id, &self.targets));
+        let all = reachable([id].into(), |id| self.graph.dependency_ids(id, &self.targets));
         all.into_iter().filter(|id| self.target(*id).is_some_and(|target| target.is_held_back)).collect()
     }
 }

@@ -65,7 +65,7 @@ impl Tracker {
         if self.narrow_reads.is_any_under_way() || round.awaited.is_any_under_way(&self.watches.streams) {
             return false;
         }
-        let targets = self.dependencies.with_backends(ids, &self.targets);
+        let targets = self.graph.with_dependencies(ids, &self.targets);
         let resources: BTreeSet<_> = targets.iter().map(|target| &target.spec.resource).collect();
         let (owners, owned): (Vec<_>, Vec<_>) = stream_uses(&targets, &self.watches.streams)
             .partition(|used| is_owner(used.stream, |resource| resources.contains(resource)));

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::dependencies::Dependencies;
+use super::dependencies::DependencyGraph;
 use super::streams::Streams;
 use super::target::Target;
 use super::targets::Targets;
@@ -30,7 +30,7 @@ pub struct TrackerView<'a> {
     /// The streams that the verdicts rest on.
     pub streams: &'a Streams,
     targets: &'a Targets,
-    dependencies: &'a Dependencies,
+    graph: &'a DependencyGraph,
 }
 
 impl<'a> TrackerView<'a> {
@@ -48,8 +48,8 @@ impl<'a> TrackerView<'a> {
     }
 
     /// The other targets whose verdicts this target's rule reads.
-    pub fn backends_of(self, id: TargetId) -> Vec<&'a Target> {
-        self.dependencies.backends_of(id, self.targets)
+    pub fn dependencies_of(self, id: TargetId) -> Vec<&'a Target> {
+        self.graph.dependencies_of(id, self.targets)
     }
 
     /// The workloads that have been found for this target.
@@ -59,14 +59,14 @@ impl<'a> TrackerView<'a> {
 }
 
 impl Tracker {
-    /// A view of the tracker, and its outbox for the caller's own streams and updates.
+    /// Gives a view of the tracker, and its outbox for the caller's own streams and updates.
     pub fn inspect(&mut self) -> (TrackerView<'_>, &mut Outbox) {
         let view = TrackerView {
             criteria: &self.criteria,
             is_one_look: self.is_one_look,
             streams: &self.watches.streams,
             targets: &self.targets,
-            dependencies: &self.dependencies,
+            graph: &self.graph,
         };
         (view, &mut self.outbox)
     }

@@ -98,8 +98,8 @@ impl Target {
             return Ok(verdict);
         }
         // The old pods that it lists are its workloads', so the time already spent on them counts.
-        let spent_by_backends = backends.iter().filter_map(|backend| backend.draining_since);
-        self.history.draining_since = spent_by_backends.chain(self.history.draining_since).min();
+        let spent_by_dependencies = backends.iter().filter_map(|dependency| dependency.draining_since);
+        self.history.draining_since = spent_by_dependencies.chain(self.history.draining_since).min();
         if let Ok(workloads) = workloads
             && self.follows_what_it_owns()
         {

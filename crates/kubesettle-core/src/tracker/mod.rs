@@ -75,7 +75,7 @@ use std::sync::Arc;
 use self::confirmation::Confirmation;
 pub use self::confirmation::Round;
 use self::deadlines::Deadlines;
-use self::dependencies::Dependencies;
+use self::dependencies::DependencyGraph;
 pub use self::gate::GateRound;
 use self::inspect::TargetEvent;
 use self::narrow_reads::NarrowReads;
@@ -130,7 +130,7 @@ pub struct Tracker {
     // What is waited for.
     targets: Targets,
     selection: Selection,
-    dependencies: Dependencies,
+    graph: DependencyGraph,
     followed: Followed,
 
     // What is read, and which targets must be judged because of it.
@@ -174,7 +174,7 @@ impl Tracker {
         let own = selection.unwrap_or_else(|| spec.interest());
         let target = Target::new(id, spec, own, origin, role);
         self.watches.add_target(&target);
-        self.dependencies.index_backend(id, Some(&target));
+        self.graph.index_dependency(id, Some(&target));
         self.targets.insert(target);
         self.queue.push(id);
         id
@@ -200,7 +200,7 @@ impl Tracker {
         target.findings = Vec::new();
         self.targets.mark_settled(id);
         self.events.push(TargetEvent::Dropped(id));
-        self.queue.extend(self.dependencies.note_workload_state(id, None));
+        self.queue.extend(self.graph.note_workload_state(id, None));
     }
 
     /// Says that the target's write waits for other targets.
@@ -236,7 +236,7 @@ impl Tracker {
         self.deadlines.remove_limit(id);
         self.events.push(TargetEvent::Dropped(id));
         self.update_dependencies(id);
-        self.queue.extend(self.dependencies.note_workload_state(id, None));
+        self.queue.extend(self.graph.note_workload_state(id, None));
         Some(target.spec)
     }
 

@@ -121,7 +121,7 @@ impl Tracker {
         // After a failure, what is held back will never be written.
         let cannot_settle = |target: &Target| target.has_failed() || target.is_held_back;
         let may_settle_alone = |id: &TargetId| {
-            self.dependencies.of(*id).is_none() && self.target(*id).is_some_and(|target| !cannot_settle(target))
+            self.graph.of(*id).is_none() && self.target(*id).is_some_and(|target| !cannot_settle(target))
         };
         let unsettled = self.targets.unsettled();
         // The last of the targets is usually the last to settle, so the search is seldom repeated.
@@ -132,7 +132,7 @@ impl Tracker {
             return true;
         }
         let failed = self.targets.iter().filter(|target| cannot_settle(target)).map(|target| target.id).collect();
-        !unsettled.is_subset(&self.dependencies.with_dependents(failed, &self.targets))
+        !unsettled.is_subset(&self.graph.with_dependents(failed, &self.targets))
     }
 
     /// How the wait ends, if it does now. Asking starts the reads that confirm a success.
@@ -163,7 +163,7 @@ impl Tracker {
             return false;
         }
         let confirmation = round.get_or_insert_with(|| Confirmation::since(self.outbox.next_tick()));
-        let targets = self.dependencies.with_backends(ids, &self.targets);
+        let targets = self.graph.with_dependencies(ids, &self.targets);
         let interests = targets.iter().flat_map(|target| target.interests());
         let streams = interests.filter_map(|interest| self.watches.streams.serving(interest));
         let streams: BTreeMap<_, _> = streams.map(|stream| (stream.id, stream)).collect();

@@ -245,7 +245,7 @@ impl Target {
         written.map(Reliance::Dependencies).or_else(|| (self.rule.relies_on)(object))
     }
 
-    pub fn as_backend(&self) -> Backend {
+    pub fn as_dependency(&self) -> Backend {
         Backend {
             object: self.spec.reference(),
             verdict: if self.blind.is_none() { self.verdict.clone() } else { None },

@@ -21,26 +21,26 @@ use crate::{Change, ObjectReport, State, Update};
 pub enum Stage {
     /// It waits for its wave, or for other objects to settle.
     Gated,
+    /// It waits for its turn in the schedule.
     Queued,
-    /// An object of its name is in the way. This says how.
-    Held(State, String),
-    /// The object that it replaces is being asked to go.
+    /// An object of its name is in the way. The state and the message say how.
+    Blocked(State, String),
+    /// The object that it replaces is being deleted, and the server has yet to answer.
     Removing(Uid, Unanswered),
     /// An earlier run has started it and it has gone, so its events are being read.
     ReadingEvents(Unanswered),
-    Sent {
-        before: Option<Arc<Object>>,
-        was_absent: bool,
-        unanswered: Unanswered,
-    },
+    /// The server has yet to answer the write.
+    Sent { before: Option<Arc<Object>>, was_absent: bool, unanswered: Unanswered },
+    /// The tracker waits for it.
     Written(Change),
     /// It ended without a wait: refused, or checked by a dry run.
     Decided(Verdict, Option<Change>),
+    /// It is neither written nor reported.
     LeftOut,
 }
 
 /// What is to be done for an object whose turn it is.
-pub enum Move {
+pub enum Action {
     Write(Existing),
     Remove(Arc<Object>),
     /// Wait for this Job of an earlier run. A write could meet its removal, and create it again.
@@ -54,7 +54,7 @@ pub struct Entry {
     pub tracked: Option<TargetId>,
     pub stage: Stage,
     /// Whether the server has refused to change the object that exists.
-    pub is_in_the_way: bool,
+    pub is_immutable: bool,
     /// The object that we have deleted to make room for it.
     pub replaced: Option<Uid>,
 }
@@ -72,42 +72,41 @@ impl Entry {
             }
             _ => Stage::Gated,
         };
-        Self { planned, tracked: None, stage, is_in_the_way: false, replaced: None }
+        Self { planned, tracked: None, stage, is_immutable: false, replaced: None }
     }
 
-    /// `None` while it must wait.
-    pub fn next_move(&mut self, tracker: &mut Tracker) -> Option<Move> {
+    /// What to do now that it is its turn. `None` while it must wait.
+    pub fn next_action(&mut self, tracker: &mut Tracker) -> Option<Action> {
         let Some(target) = self.tracked.and_then(|id| tracker.target(id)) else {
-            return Some(Move::Write(Existing::Unreadable(NotSynced::Pending)));
+            return Some(Action::Write(Existing::Unreadable(NotSynced::Pending)));
         };
         let is_hook = matches!(self.planned.replacement, Replacement::EachRun(_));
         if let Some(started) = &self.planned.started {
             match tracker.existing(&target.spec) {
-                Existing::Absent => return Some(Move::ReadEvents),
+                Existing::Absent => return Some(Action::ReadEvents),
                 Existing::Present(live) if started.is(&live) && !(is_hook && Run(&live).has_failed()) => {
-                    // One that has failed and is being deleted is written again once it has gone.
+                    // A Job that has failed and is being deleted is written again once it has gone.
                     if !(started.has_failed && live.is_terminating()) {
-                        return Some(Move::Follow(live));
+                        return Some(Action::Follow(live));
                     }
                 }
                 Existing::Present(_) => self.planned.started = None,
                 Existing::NotYetListed | Existing::Unreadable(_) => {}
             }
         }
-        let must_know = self.is_in_the_way || is_hook || self.planned.started.is_some();
-        let once_gone = |doomed| format!("{}; it will be written once it has gone", being_deleted(doomed));
+        let may_need_replacing = self.is_immutable || is_hook || self.planned.started.is_some();
+        let once_gone = |live: &Object| format!("{}; it will be written once it has gone", being_deleted(live));
         // A write waits for its kind's list, which shows whose fields it meets and puts the watch ahead of it.
-        let (state, message) = match (target.live.as_ref().filter(|_| !target.is_gone), tracker.existing(&target.spec))
-        {
-            (Some(written), _) => (State::Terminating, once_gone(&written.object)),
+        let (state, message) = match (target.existing_object(), tracker.existing(&target.spec)) {
+            (Some(written), _) => (State::Terminating, once_gone(written)),
             (None, Existing::Present(live))
                 if self.replaced.as_ref() == Some(live.uid()) && is_only_held_by_its_pods(&live) =>
             {
                 (State::Terminating, "the one before is being deleted; it will be written once it has gone".to_owned())
             }
-            (None, Existing::Present(live)) if live.is_terminating() => (State::Terminating, once_gone(&live.clone())),
+            (None, Existing::Present(live)) if live.is_terminating() => (State::Terminating, once_gone(&live)),
             (None, Existing::Present(live)) if self.replaced.as_ref() == Some(live.uid()) => return None,
-            (None, Existing::Present(live)) if must_know => match self.meet(live) {
+            (None, Existing::Present(live)) if may_need_replacing => match self.action_on_existing(live) {
                 Some(next) => return Some(next),
                 None => {
                     let running =
@@ -115,54 +114,58 @@ impl Entry {
                     (State::Progressing, running.to_owned())
                 }
             },
-            (None, Existing::Unreadable(NotSynced::Denied(reason))) if must_know => {
-                return Some(Move::Decide(Verdict::failed(format!("it cannot be replaced safely: {reason}"))));
+            (None, Existing::Unreadable(NotSynced::Denied(reason))) if may_need_replacing => {
+                return Some(Action::Decide(Verdict::failed(format!("it cannot be replaced safely: {reason}"))));
             }
-            (None, Existing::Unreadable(_)) if must_know => return None,
+            (None, Existing::Unreadable(_)) if may_need_replacing => return None,
             (None, Existing::NotYetListed) => return None,
-            (None, existing) => return Some(Move::Write(existing)),
+            (None, existing) => return Some(Action::Write(existing)),
         };
-        if !matches!(&self.stage, Stage::Held(_, told) if *told == message) {
+        if !matches!(&self.stage, Stage::Blocked(_, reported) if *reported == message) {
             tracker.notify(Update::notice_about(self.planned.target.reference(), message.clone()));
-            self.stage = Stage::Held(state, message);
+            self.stage = Stage::Blocked(state, message);
         }
         None
     }
 
     /// What to do about an object that may have to be replaced. `None` while it is still running.
-    fn meet(&self, live: Arc<Object>) -> Option<Move> {
+    fn action_on_existing(&self, live: Arc<Object>) -> Option<Action> {
         let Planned { target, place, replacement, .. } = &self.planned;
         let (is_running, has_failed) = match &target.resource {
-            it if *it == JOBS => (Job(&live).is_running(), Job(&live).failure().is_some()),
-            it if *it == PODS && target.runs_once() => (!Pod(&live).has_ended(), Pod(&live).has_failed()),
+            kind if *kind == JOBS => (Job(&live).is_running(), Job(&live).failure().is_some()),
+            kind if *kind == PODS && target.runs_once() => (!Pod(&live).has_ended(), Pod(&live).has_failed()),
             _ if target.runs_once() => (Run(&live).may_be_running(), Run(&live).has_failed()),
             _ => (false, false),
         };
-        if let (Replacement::EachRun(run), false) = (replacement, self.is_in_the_way) {
+        if let Replacement::EachRun(run) = replacement
+            && !self.is_immutable
+        {
             let is_of = |phase| text(&live.annotations()[RUN]) == Replacement::stamp(run, phase);
             if [Phase::Main, Phase::Post].into_iter().any(|later| later > place.wave.phase && is_of(later)) {
-                return Some(Move::Decide(Verdict::ready("it has run, and has been started again for a later phase")));
+                return Some(Action::Decide(Verdict::ready(
+                    "it has run, and has been started again for a later phase",
+                )));
             }
             if is_of(place.wave.phase) && !has_failed {
-                return Some(Move::Write(Existing::Present(live)));
+                return Some(Action::Write(Existing::Present(live)));
             }
             if is_backup(&target.resource.kind) {
-                return Some(Move::Decide(Verdict::failed(
+                return Some(Action::Decide(Verdict::failed(
                     "it has run before, and deleting it to run it again could delete data; give it a generateName",
                 )));
             }
         }
         if StatefulSet(&live).deletes_claims("whenDeleted") {
-            return Some(Move::Decide(Verdict::failed(
+            return Some(Action::Decide(Verdict::failed(
                 "it was not recreated, as deleting it would delete its volumes",
             )));
         }
-        (!is_running).then_some(Move::Remove(live))
+        if is_running { None } else { Some(Action::Remove(live)) }
     }
 
     /// The verdict on an object that the server will not change, and that we will not replace.
     pub fn unchangeable(&self, reason: &str) -> Verdict {
-        let reason = if self.is_in_the_way { reason.to_owned() } else { self.planned.with_recreate_advice(reason) };
+        let reason = if self.is_immutable { reason.to_owned() } else { self.planned.with_recreate_advice(reason) };
         Verdict::failed(format!("the write was refused: {reason}"))
     }
 
@@ -180,12 +183,12 @@ impl Entry {
         let target = &self.planned.target;
         let unwritten = |message: String| target.report(Verdict::unsettled(State::Unknown, message));
         Some(match &self.stage {
-            Stage::Gated => {
-                unwritten(gate().map_or("it was not written".to_owned(), |it| format!("it was not written, as {it}")))
-            }
+            Stage::Gated => unwritten(
+                gate().map_or("it was not written".to_owned(), |reason| format!("it was not written, as {reason}")),
+            ),
             Stage::Queued if self.replaced.is_some() => unwritten("it was deleted, and not created again".to_owned()),
             Stage::Queued => unwritten("it was not written".to_owned()),
-            Stage::Held(state, message) => target.report(Verdict::unsettled(*state, message)),
+            Stage::Blocked(state, message) => target.report(Verdict::unsettled(*state, message)),
             Stage::Removing(_, unanswered) => target.report(unanswered.verdict("deletion")),
             Stage::ReadingEvents(unanswered) => target.report(unanswered.verdict("read of its events")),
             Stage::Sent { unanswered, .. } => target.report(unanswered.verdict("write")),

@@ -1,48 +1,53 @@
 //! Holds objects back until their wave has come and all that they depend on has settled.
 //!
 //! A gate opens only once fresh reads have confirmed it, and then stays open.
+//!
+//! An object that cannot settle before a later one has been written, such as a Service ahead of its workload, is
+//! *excused* at its own gate, and counts for a later gate.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::entry::{Entry, Stage};
-use super::standing::{Standing, Standings};
+use super::gate_status::{GateStatus, GateStatuses};
 use crate::Update;
 use crate::model::time::{Moment, Now};
 use crate::ordering::{Wave, WriteOrder};
+use crate::tracker::target::Target;
 use crate::tracker::{GateRound, TargetId, Tracker};
 
 /// Gates that look open, and the reads that must confirm that.
 struct Opening {
     /// `None` for the gate to the next wave.
     objects: Option<Vec<usize>>,
-    /// Sorted.
-    evidence: Vec<TargetId>,
+    /// The targets that have settled for it, sorted.
+    targets: Vec<TargetId>,
     round: GateRound,
 }
 
-/// Objects are known by their index among the entries. One that is held up by another is looked at again only when
+/// Objects are known by their index among the entries. An object that is held up by another is checked again only when
 /// that other has changed, so the work follows the changes.
 #[derive(Default)]
 pub struct Gates {
     order: WriteOrder,
-    standings: Standings,
+    statuses: GateStatuses,
+    /// The objects of the waves that have not begun.
     later: BTreeMap<Wave, Vec<usize>>,
     wave: Option<Wave>,
-    /// The objects of this wave, and those of earlier ones that may no longer be let off.
+    /// The objects of this wave, and those of earlier ones that may no longer be excused.
     members: Vec<usize>,
     /// How many of them, from the first, have been seen to pass.
     passed: usize,
-    /// The objects of earlier waves that had to be let off.
-    let_off: BTreeSet<usize>,
-    /// For each object that has not been written, those that were let off on its account.
-    let_off_for: HashMap<usize, Vec<usize>>,
-    /// Those of this wave that wait for other objects, each with how many of these have been seen to pass.
+    /// The objects of earlier waves that had to be excused.
+    excused: BTreeSet<usize>,
+    /// For each object that has not been written, the objects that were excused because of it.
+    excused_for: HashMap<usize, Vec<usize>>,
+    /// The objects of this wave that wait for other objects, each with how many of these have been seen to pass.
     waiting: BTreeMap<usize, usize>,
-    /// Those among `waiting` that nothing is known to hold up.
+    /// The objects among `waiting` that nothing is known to hold up.
     candidates: BTreeSet<usize>,
     /// For each object, those among `waiting` that it holds up.
-    held_up_by: HashMap<usize, Vec<usize>>,
-    /// The objects whose standing may have changed since the gates were last looked at.
+    blocked_on: HashMap<usize, Vec<usize>>,
+    /// The objects whose status may have changed since the gates were last checked.
     changed: BTreeSet<usize>,
     opening: Option<Opening>,
 }
@@ -62,7 +67,7 @@ impl Gates {
     }
 
     pub fn note_tracked(&mut self, index: usize, id: TargetId) {
-        self.standings.note_tracked(index, id);
+        self.statuses.note_tracked(index, id);
     }
 
     /// Takes note of an object that has come to its end without a verdict from the tracker.
@@ -72,19 +77,19 @@ impl Gates {
 
     /// Takes note of an object that is no longer held back.
     pub fn note_released(&mut self, index: usize) {
-        for other in self.let_off_for.remove(&index).unwrap_or_default() {
-            self.stop_letting_off(other);
+        for other in self.excused_for.remove(&index).unwrap_or_default() {
+            self.stop_excusing(other);
         }
     }
 
-    fn stop_letting_off(&mut self, index: usize) {
-        if self.let_off.remove(&index) {
+    fn stop_excusing(&mut self, index: usize) {
+        if self.excused.remove(&index) {
             self.members.push(index);
         }
     }
 
     pub fn next_wake(&self, now: Moment) -> Option<Moment> {
-        self.standings.next_wake(now)
+        self.statuses.next_wake(now)
     }
 
     /// Gives up the gates, and returns all that they held.
@@ -109,7 +114,7 @@ impl Gates {
 
     /// Returns the objects that may be written from now on.
     pub fn open(&mut self, entries: &[Entry], is_all_written: bool, tracker: &mut Tracker, now: Now) -> Vec<usize> {
-        self.take_in_changes(entries, tracker, now.moment);
+        self.handle_changes(entries, tracker, now.moment);
         let opening = self.opening.take().or_else(|| {
             if !self.waiting.is_empty() {
                 self.find_free_dependents(entries, tracker, now.moment)
@@ -120,7 +125,7 @@ impl Gates {
             }
         });
         let Some(mut opening) = opening else { return Vec::new() };
-        if !tracker.confirms_gate(&opening.evidence, &mut opening.round, now) {
+        if !tracker.confirms_gate(&opening.targets, &mut opening.round, now) {
             self.opening = Some(opening);
             return Vec::new();
         }
@@ -131,7 +136,7 @@ impl Gates {
             }
             return objects;
         }
-        self.end_wave(&opening.evidence, entries, tracker, now.moment);
+        self.end_wave(&opening.targets, entries, tracker, now.moment);
         let free = self.begin_wave(entries);
         if free.is_empty() { self.open(entries, false, tracker, now) } else { free }
     }
@@ -140,64 +145,67 @@ impl Gates {
     pub fn take_judged(&mut self, tracker: &mut Tracker) -> Vec<usize> {
         let judged = tracker.take_judged();
         let is_settled = |id: &TargetId| tracker.target(*id).is_some_and(|target| target.is_settled());
-        self.opening
-            .take_if(|opening| judged.iter().any(|id| !is_settled(id) && opening.evidence.binary_search(id).is_ok()));
-        let judged: Vec<_> = judged.into_iter().filter_map(|id| self.standings.index_of(id)).collect();
+        if let Some(opening) = &self.opening
+            && judged.iter().any(|id| !is_settled(id) && opening.targets.binary_search(id).is_ok())
+        {
+            self.opening = None;
+        }
+        let judged: Vec<_> = judged.into_iter().filter_map(|id| self.statuses.index_of(id)).collect();
         if !self.are_all_open() {
             self.changed.extend(&judged);
         }
         judged
     }
 
-    fn take_in_changes(&mut self, entries: &[Entry], tracker: &Tracker, now: Moment) {
-        self.changed.extend(self.standings.take_woken(now));
+    fn handle_changes(&mut self, entries: &[Entry], tracker: &Tracker, now: Moment) {
+        self.changed.extend(self.statuses.take_woken(now));
         for index in std::mem::take(&mut self.changed) {
-            self.stop_letting_off(index);
-            if self.held_up_by.contains_key(&index)
-                && !matches!(self.standings.of(index, entries, tracker, now), Standing::Unsettled)
+            self.stop_excusing(index);
+            if self.blocked_on.contains_key(&index)
+                && !matches!(self.statuses.of(index, entries, tracker, now), GateStatus::Unsettled)
             {
-                self.candidates.extend(self.held_up_by.remove(&index).unwrap_or_default());
+                self.candidates.extend(self.blocked_on.remove(&index).unwrap_or_default());
             }
         }
     }
 
     fn find_end_of_wave(&mut self, entries: &[Entry], tracker: &Tracker, now: Moment) -> Option<Opening> {
-        let mut standing = |index| self.standings.of(index, entries, tracker, now);
-        let evidence = pass(&self.members, &mut self.passed, &mut standing, |_| true).ok()?;
-        Some(Opening::new(None, evidence))
+        let mut status = |index| self.statuses.of(index, entries, tracker, now);
+        let targets = pass(&self.members, &mut self.passed, &mut status, |_| true).ok()?;
+        Some(Opening::new(None, targets))
     }
 
     fn find_free_dependents(&mut self, entries: &[Entry], tracker: &Tracker, now: Moment) -> Option<Opening> {
         let mut known = HashMap::new();
-        let mut standing =
-            |index| known.entry(index).or_insert_with(|| self.standings.of(index, entries, tracker, now)).clone();
-        let mut evidence = Vec::new();
+        let mut status =
+            |index| known.entry(index).or_insert_with(|| self.statuses.of(index, entries, tracker, now)).clone();
+        let mut targets = Vec::new();
         for index in std::mem::take(&mut self.candidates) {
             let Some(passed) = self.waiting.get_mut(&index) else { continue };
             let waits_for_it = |other| self.order.must_follow(other, index);
-            match pass(&entries[index].planned.place.after, passed, &mut standing, waits_for_it) {
-                Ok(shown) => {
+            match pass(&entries[index].planned.place.after, passed, &mut status, waits_for_it) {
+                Ok(settled) => {
                     self.candidates.insert(index);
-                    evidence.extend(shown);
+                    targets.extend(settled);
                 }
-                Err(obstacle) => self.held_up_by.entry(obstacle).or_default().push(index),
+                Err(obstacle) => self.blocked_on.entry(obstacle).or_default().push(index),
             }
         }
         if self.candidates.is_empty() {
             return None;
         }
-        Some(Opening::new(Some(self.candidates.iter().copied().collect()), evidence))
+        Some(Opening::new(Some(self.candidates.iter().copied().collect()), targets))
     }
 
-    /// The members that are not among the evidence have been let off, and count for a later gate.
-    fn end_wave(&mut self, evidence: &[TargetId], entries: &[Entry], tracker: &mut Tracker, now: Moment) {
+    /// The members that are not among `targets` have been excused, and count for a later gate.
+    fn end_wave(&mut self, targets: &[TargetId], entries: &[Entry], tracker: &mut Tracker, now: Moment) {
         let mut members = std::mem::take(&mut self.members);
-        members.retain(|index| entries[*index].tracked.is_some_and(|id| evidence.binary_search(&id).is_err()));
+        members.retain(|index| entries[*index].tracked.is_some_and(|id| targets.binary_search(&id).is_err()));
         for index in members {
-            if let Standing::Needs(unwritten) = self.standings.of(index, entries, tracker, now) {
-                self.let_off.insert(index);
+            if let GateStatus::Needs(unwritten) = self.statuses.of(index, entries, tracker, now) {
+                self.excused.insert(index);
                 for other in unwritten {
-                    self.let_off_for.entry(other).or_default().push(index);
+                    self.excused_for.entry(other).or_default().push(index);
                 }
             } else {
                 self.members.push(index);
@@ -214,41 +222,43 @@ impl Gates {
             return Some(format!("{} has not settled", self.wave?));
         }
         let first = entries[index].planned.place.after.iter().map(|other| &entries[*other]);
-        let is_settled = |it: &Entry| it.tracked.and_then(|id| tracker.target(id)).is_some_and(|it| it.is_settled());
-        let unsettled = first.filter(|it| !matches!(it.stage, Stage::LeftOut)).find(|it| !is_settled(it))?;
+        let is_settled =
+            |entry: &Entry| entry.tracked.and_then(|id| tracker.target(id)).is_some_and(Target::is_settled);
+        let unsettled =
+            first.filter(|entry| !matches!(entry.stage, Stage::LeftOut)).find(|entry| !is_settled(entry))?;
         Some(format!("{} has not settled", unsettled.planned.target.reference()))
     }
 }
 
 impl Opening {
-    fn new(objects: Option<Vec<usize>>, mut evidence: Vec<TargetId>) -> Self {
-        evidence.sort();
-        evidence.dedup();
-        Self { objects, evidence, round: GateRound::default() }
+    fn new(objects: Option<Vec<usize>>, mut targets: Vec<TargetId>) -> Self {
+        targets.sort();
+        targets.dedup();
+        Self { objects, targets, round: GateRound::default() }
     }
 }
 
-/// The targets that show these objects to have settled, if they all have or are let off. Otherwise one that has not.
+/// The targets that show these objects to have settled, if they all have or are excused. Otherwise one that has not.
 ///
 /// It goes on from the last that stood in the way, which `passed` keeps, so that many objects are not gone through
-/// for each event. Once it has reached the end, it looks at the earlier ones again.
+/// for each event. Once it has reached the end, it checks the earlier ones again.
 fn pass(
     objects: &[usize],
     passed: &mut usize,
-    standing: &mut impl FnMut(usize) -> Standing,
-    lets_off: impl Fn(usize) -> bool,
+    status: &mut impl FnMut(usize) -> GateStatus,
+    excuses: impl Fn(usize) -> bool,
 ) -> Result<Vec<TargetId>, usize> {
-    let mut evidence = Vec::new();
+    let mut targets = Vec::new();
     let first = std::mem::take(passed).min(objects.len());
     for position in (first..objects.len()).chain(0..first) {
-        match standing(objects[position]) {
-            Standing::Through(id) => evidence.extend(id),
-            Standing::Needs(unwritten) if unwritten.iter().copied().any(&lets_off) => {}
-            Standing::Needs(_) | Standing::Unsettled => {
+        match status(objects[position]) {
+            GateStatus::Passed(id) => targets.extend(id),
+            GateStatus::Needs(unwritten) if unwritten.iter().copied().any(&excuses) => {}
+            GateStatus::Needs(_) | GateStatus::Unsettled => {
                 *passed = position;
                 return Err(objects[position]);
             }
         }
     }
-    Ok(evidence)
+    Ok(targets)
 }

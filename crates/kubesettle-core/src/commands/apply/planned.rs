@@ -38,7 +38,7 @@ impl Replacement {
 pub enum Part {
     #[default]
     WriteAndWait,
-    /// The same, with the replicas that the object has.
+    /// Write and wait, with the replicas that the object has.
     AllButReplicas,
     WriteOnly,
     Nothing,
@@ -56,6 +56,19 @@ pub enum Forecast {
     NeedsEarlierWrite,
     /// It would be refused for this reason, so nothing is written.
     Refused(String),
+}
+
+/// The annotation that asks for an object to be recreated is on a kind that holds data.
+#[derive(Debug, thiserror::Error)]
+#[error("a {kind} is never recreated, as that can delete data")]
+pub struct RecreateError {
+    kind: String,
+}
+
+impl From<RecreateError> for String {
+    fn from(error: RecreateError) -> Self {
+        error.to_string()
+    }
 }
 
 /// An object to write.
@@ -82,20 +95,35 @@ pub struct Planned {
 }
 
 impl Planned {
-    /// One that waits for nothing.
+    /// An object that waits for no other.
     pub fn new(target: TargetSpec, body: Json, kind_is_new: bool) -> Self {
-        let (place, replacement, is_written_again, autoscaling, forecast, part, started) = Default::default();
-        Self { target, body, kind_is_new, place, replacement, is_written_again, autoscaling, forecast, part, started }
+        Self {
+            target,
+            body,
+            kind_is_new,
+            place: ApplyOrder::default(),
+            replacement: Replacement::Never,
+            is_written_again: false,
+            autoscaling: None,
+            forecast: Forecast::Nothing,
+            part: Part::WriteAndWait,
+            started: None,
+        }
     }
 
-    /// Decides when it is deleted first, in the run of this name. Call it once it has its place.
-    pub fn replace_as_asked(&mut self, cues: &OrderingAnnotations, is_nameless: bool, run: &str) -> Result<(), String> {
-        if self.target.runs_once() && (cues.hook.is_some() || is_nameless) {
+    /// Decides when it is deleted first, in the run of this name. Call it once `place` is set.
+    pub fn replace_as_asked(
+        &mut self,
+        annotations: &OrderingAnnotations,
+        is_nameless: bool,
+        run: &str,
+    ) -> Result<(), RecreateError> {
+        if self.target.runs_once() && (annotations.hook.is_some() || is_nameless) {
             self.body["metadata"]["annotations"][RUN] = Replacement::stamp(run, self.place.wave.phase).into();
             self.replacement = Replacement::EachRun(run.to_owned());
-        } else if cues.recreates && self.target.resource.holds_data() {
-            return Err(format!("a {} is never recreated, as that can delete data", self.target.resource.kind));
-        } else if cues.recreates {
+        } else if annotations.recreates && self.target.resource.holds_data() {
+            return Err(RecreateError { kind: self.target.resource.kind.to_string() });
+        } else if annotations.recreates {
             self.replacement = Replacement::IfImmutable;
         }
         Ok(())

@@ -1,4 +1,5 @@
-//! A Job that an earlier run of a plan has started. Its TTL may have removed it since, and then only its events are left.
+//! A Job that an earlier run of a plan has started. Its TTL may have removed it since, and then only its events are
+//! left.
 
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +23,7 @@ const FAILURE_REASONS: [&str; 6] = [
     "WorkflowFailed",
 ];
 
-/// This is part of a plan's stored state.
+/// The Job that was started. This is part of a plan's stored state.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Started {
@@ -43,7 +44,7 @@ impl Started {
 
     /// The verdict on the Job, which has gone, given the answer about its events. `None` if it is to run again.
     pub fn verdict(&self, events: Reply) -> Option<Verdict> {
-        let (list, gap) = match events {
+        let (list, unknown_because) = match events {
             Reply::Answered(list) => (list, "no event shows how it ended".to_owned()),
             other => (Default::default(), format!("its events cannot be read ({})", other.into_refusal())),
         };
@@ -62,7 +63,7 @@ impl Started {
             None => Verdict::unsettled(
                 State::Unknown,
                 format!(
-                    "an earlier run started it, it has been removed, and {gap}; \
+                    "an earlier run started it, it has been removed, and {unknown_because}; \
                      to run it again change its step or use --restart, or else take it out of the plan"
                 ),
             ),

@@ -12,15 +12,15 @@ use crate::model::resource::Resource;
 use crate::rules::counted;
 use crate::spec::target::TargetSpec;
 
-/// So many objects are named in a refusal.
+/// At most this many objects are named in a refusal.
 const MAX_NAMED: usize = 20;
 
 /// The objects in a namespace, or of a CRD's kind. Recordings store it as it is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contents {
-    /// Those that could be read.
+    /// The objects that could be read.
     pub objects: Vec<Content>,
-    /// Why some could not.
+    /// Why some objects could not be read.
     pub unread: Option<String>,
 }
 
@@ -33,7 +33,7 @@ pub struct Content {
     uid: String,
     owners: Vec<String>,
     keep_marker: Option<String>,
-    /// Only for one that has a controller's finalizer.
+    /// Only for an object that has a controller's finalizer.
     address: Option<Address>,
     is_terminating: bool,
 }
@@ -53,13 +53,17 @@ impl Content {
         // A Deployment copies its annotations to its ReplicaSets, and a Service its labels to its endpoints.
         let is_a_copy = resource.is("", "Endpoints")
             || !owners.is_empty() && ["ReplicaSet", "ControllerRevision", "EndpointSlice"].contains(&&*resource.kind);
+        let address = if has_a_controllers_finalizer(object) {
+            Some(Address { resource: resource.to_discovery_entry(), name: object.name().to_owned() })
+        } else {
+            None
+        };
         Self {
             name: format!("{}/{}{place}", resource.kind.to_lowercase(), object.name()),
             uid: text(&object.metadata()["uid"]).to_owned(),
             owners: owners.iter().map(|owner| text(&owner["uid"]).to_owned()).collect(),
             keep_marker: if is_a_copy { None } else { keep_marker(object, resource) },
-            address: has_a_controllers_finalizer(object)
-                .then(|| Address { resource: resource.to_discovery_entry(), name: object.name().to_owned() }),
+            address,
             is_terminating: object.is_terminating(),
         }
     }
@@ -71,7 +75,7 @@ impl Content {
 }
 
 impl Contents {
-    /// Names those that are marked to be kept.
+    /// Names the objects that are marked to be kept.
     pub(super) fn marked(&self) -> Option<String> {
         let marked = self
             .objects
@@ -83,7 +87,7 @@ impl Contents {
 
     /// Names the objects that are not being deleted already, and whose UIDs are not in `deleted`.
     pub(super) fn besides(&self, deleted: &HashSet<&str>) -> Option<String> {
-        let others = self.objects.iter().filter(|it| !it.is_terminating && !deleted.contains(&*it.uid));
+        let others = self.objects.iter().filter(|content| !content.is_terminating && !deleted.contains(&*content.uid));
         list(others.map(|content| content.name.clone()).collect(), "that this command does not list")
     }
 
@@ -98,7 +102,7 @@ impl Contents {
         deleted.len() > before
     }
 
-    /// Those in this namespace that have a controller's finalizer, and that the command does not list.
+    /// The objects in this namespace that have a controller's finalizer, and that the command does not list.
     pub(super) fn finalized(&self, namespace: &str, listed: &HashSet<&str>) -> Vec<TargetSpec> {
         let unlisted = self.objects.iter().filter(|content| !listed.contains(&*content.uid));
         let target = |Address { resource, name }: &Address| {

@@ -44,10 +44,10 @@ pub struct WorkloadNeeds<'a> {
     has_workload: bool,
     namespaces: HashSet<&'a str>,
     definitions: HashSet<String>,
-    /// By namespace and name.
-    claims: HashSet<(Option<&'a str>, &'a str)>,
-    /// Where any claim may come from a StatefulSet's template.
-    namespaces_with_claim_templates: HashSet<Option<&'a str>>,
+    /// The PVCs that the workloads use, by namespace and name.
+    pvcs: HashSet<(Option<&'a str>, &'a str)>,
+    /// The namespaces in which any PVC may come from a StatefulSet's template.
+    namespaces_with_pvc_templates: HashSet<Option<&'a str>>,
 }
 
 impl<'a> WorkloadNeeds<'a> {
@@ -60,22 +60,23 @@ impl<'a> WorkloadNeeds<'a> {
             needs.definitions.insert(target.resource.definition_name());
             let Some(spec) = live.map(Object::spec) else { continue };
             let volumes = [&spec["volumes"], &spec["template"]["spec"]["volumes"]].into_iter().flat_map(items);
-            let claims = volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
-            needs.claims.extend(claims.map(|name| (namespace, name)));
+            let pvcs = volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
+            needs.pvcs.extend(pvcs.map(|name| (namespace, name)));
             if spec["volumeClaimTemplates"].is_array() {
-                needs.namespaces_with_claim_templates.insert(namespace);
+                needs.namespaces_with_pvc_templates.insert(namespace);
             }
         }
         needs
     }
 
     fn includes(&self, target: &TargetSpec) -> bool {
-        let (namespace, name) = (target.namespace.as_deref(), &*target.name);
+        let namespace = target.namespace.as_deref();
+        let name = &*target.name;
         match &target.resource {
             resource if *resource == NAMESPACES => self.namespaces.contains(name),
             resource if *resource == DEFINITIONS => self.definitions.contains(name),
             resource if *resource == CLAIMS => {
-                self.claims.contains(&(namespace, name)) || self.namespaces_with_claim_templates.contains(&namespace)
+                self.pvcs.contains(&(namespace, name)) || self.namespaces_with_pvc_templates.contains(&namespace)
             }
             resource => self.has_workload && resource.is("", "PersistentVolume"),
         }
@@ -90,11 +91,11 @@ pub fn groups(items: &[Item<'_>], needs: &WorkloadNeeds<'_>) -> Vec<Vec<usize>> 
     let last_workloads = workloads.iter().map(|item| rank(item)).min();
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for item in items {
-        let own = rank(item);
+        let own @ (_, group) = rank(item);
         // It was waited for before the workloads of later waves were written, so its controller is not among those.
-        let has_an_earlier_controller = own.1 >= Group::Workloads && last_workloads.is_some_and(|last| last < own);
+        let has_an_earlier_controller = group >= Group::Workloads && last_workloads.is_some_and(|last| last < own);
         let is_early = item.goes_early(needs);
-        let place = match first_workloads {
+        let position = match first_workloads {
             Some(first) if is_early && own <= first => {
                 // A workload that has a finalizer may still be the controller of the other objects.
                 let ahead = Some((!item.target.has_pods(), own));
@@ -102,7 +103,7 @@ pub fn groups(items: &[Item<'_>], needs: &WorkloadNeeds<'_>) -> Vec<Vec<usize>> 
             }
             _ => (own, None),
         };
-        groups.entry(place).or_default().push(item.index);
+        groups.entry(position).or_default().push(item.index);
     }
     groups.into_values().collect()
 }

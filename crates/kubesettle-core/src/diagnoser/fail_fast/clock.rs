@@ -13,10 +13,10 @@ const MAX_NAMED_HELPERS: usize = 3;
 
 #[derive(Default)]
 pub struct Clock {
-    /// One for each symptom that fails the target if it lasts.
+    /// One for each problem that fails the target if it lasts.
     policies: Vec<FailFastPolicy>,
     has_pod_under_way: bool,
-    /// `None` while there is no such symptom.
+    /// `None` while there is no such problem.
     started_at: Option<Moment>,
     best_progress: Option<Progress>,
     pauses: Vec<Pause>,
@@ -26,7 +26,7 @@ pub struct Clock {
     pub is_stale: bool,
 }
 
-/// The clock does not run for a symptom while something that may fix it is under way.
+/// The clock does not run for a problem while something that may fix it is under way.
 struct Pause {
     fixed_by: MayBeFixedBy,
     is_active: bool,
@@ -46,7 +46,7 @@ impl Clock {
         best != before
     }
 
-    pub fn note_symptoms(&mut self, policies: Vec<FailFastPolicy>, has_pod_under_way: bool, now: Moment) {
+    pub fn note_problems(&mut self, policies: Vec<FailFastPolicy>, has_pod_under_way: bool, now: Moment) {
         if policies.is_empty() {
             return self.stop();
         }
@@ -64,7 +64,7 @@ impl Clock {
         self.started_at.is_some()
     }
 
-    /// Pauses the clock for each symptom that may yet be fixed. Returns a helper that is a reason for that.
+    /// Pauses the clock for each problem that may yet be fixed. Returns a helper that is a reason for that.
     pub fn update_pauses(&mut self, id: TargetId, pending: &PendingDependencies, now: Now) -> Option<TargetId> {
         let fixes: BTreeSet<_> = self.policies.iter().map(|policy| policy.cure).collect();
         self.pauses.retain(|pause| fixes.contains(&pause.fixed_by));

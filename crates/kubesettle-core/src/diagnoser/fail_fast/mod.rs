@@ -1,7 +1,7 @@
 //! The fail-fast policy: decides when trouble has lasted long enough to fail a target.
 //!
-//! A target with a symptom that is unlikely to pass has a [`Clock`], which runs out after the patience. Progress of any
-//! target restarts it. It is paused while another target, a *helper*, may still fix the symptom.
+//! A target with a problem that is unlikely to pass has a [`Clock`], which runs out after the patience. Progress of any
+//! target restarts it. It is paused while another target, a *helper*, may still fix the problem.
 
 mod clock;
 mod pending;
@@ -57,7 +57,7 @@ impl FailFast {
         self.pending.set(target.id, Help::of_unseen(target));
     }
 
-    /// Notes the diagnosis of an unsettled target. Returns whether a symptom calls for it to fail at once.
+    /// Notes the diagnosis of an unsettled target. Returns whether a problem calls for it to fail at once.
     pub fn note_diagnosis(
         &mut self,
         target: &Target,
@@ -68,8 +68,8 @@ impl FailFast {
     ) -> bool {
         let mut policies = Vec::new();
         let mut is_terminal = false;
-        for symptom in &diagnosis.symptoms {
-            match symptom.outlook {
+        for problem in &diagnosis.symptoms {
+            match problem.outlook {
                 Outlook::MayResolve => {}
                 Outlook::Doomed(policy) => policies.push(policy),
                 Outlook::Terminal => is_terminal = true,
@@ -84,7 +84,7 @@ impl FailFast {
             clock.stop();
             return false;
         }
-        clock.note_symptoms(policies, diagnosis.has_pod_under_way, now.moment);
+        clock.note_problems(policies, diagnosis.has_pod_under_way, now.moment);
         is_terminal
     }
 

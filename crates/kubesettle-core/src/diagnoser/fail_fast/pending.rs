@@ -1,4 +1,4 @@
-//! Which unsettled targets may still fix the symptoms of another.
+//! Which unsettled targets may still fix the problems of another.
 
 use std::collections::BTreeSet;
 
@@ -40,7 +40,7 @@ impl Help {
         }
     }
 
-    /// `policies` are those of the target's symptoms that fail it if they last.
+    /// `policies` are those of the target's problems that fail it if they last.
     pub fn of(target: &Target, verdict: &Verdict, diagnosis: &Diagnosis<'_>, policies: &[FailFastPolicy]) -> Self {
         // A target that waits for the workloads cannot be what they wait for.
         if verdict.state != State::Progressing || verdict.awaits_workloads {
@@ -56,7 +56,7 @@ impl Help {
 }
 
 impl PendingDependencies {
-    /// Another target that may yet fix a symptom of this one.
+    /// Another target that may yet fix a problem of this one.
     pub fn helper(&self, id: TargetId, fixed_by: MayBeFixedBy) -> Option<TargetId> {
         let other_in = |ids: &BTreeSet<TargetId>| ids.iter().copied().find(|other| *other != id);
         match fixed_by {

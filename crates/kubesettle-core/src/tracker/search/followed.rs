@@ -78,12 +78,12 @@ impl Tracker {
     }
 
     /// The follower's workloads, or an error if one that we may read cannot be judged just now.
-    pub(in crate::tracker) fn workloads_as_backends(&self, follower: TargetId) -> Result<Vec<Backend>, NotSynced> {
-        let as_backend = |workload: &Target| match &workload.blind {
-            None | Some(NotSynced::Denied(_)) => Ok(workload.as_backend()),
+    pub(in crate::tracker) fn workloads_as_dependencies(&self, follower: TargetId) -> Result<Vec<Backend>, NotSynced> {
+        let as_dependency = |workload: &Target| match &workload.blind {
+            None | Some(NotSynced::Denied(_)) => Ok(workload.as_dependency()),
             Some(reason) => Err(reason.clone()),
         };
-        self.targets.workloads_of(follower).map(as_backend).collect()
+        self.targets.workloads_of(follower).map(as_dependency).collect()
     }
 
     /// The targets to judge again now that this one has been.

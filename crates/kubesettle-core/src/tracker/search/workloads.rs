@@ -56,7 +56,7 @@ impl Tracker {
         let target = self.target(id).ok_or(NotSynced::Pending)?;
         let selector = target.live.as_ref().and_then(|live| Service(&live.object).selector());
         let Some(selector) = selector else { return Ok(Vec::new()) };
-        if !self.dependencies.backends_of(id, &self.targets).is_empty() {
+        if !self.graph.dependencies_of(id, &self.targets).is_empty() {
             return Ok(Vec::new());
         }
         let namespace = target.spec.namespace.as_deref();

@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::Cascade;
 use crate::json::items;
-use crate::model::annotations::keep_marker;
-use crate::model::annotations::orphans_its_dependents;
+use crate::model::annotations::{keep_marker, orphans_its_dependents};
 use crate::model::object::Uid;
 use crate::model::resource::{DEFINITIONS, NAMESPACES};
 use crate::tracker::target::Target;
@@ -14,28 +13,30 @@ use crate::tracker::target::Target;
 pub fn reasons_to_keep(targets: &[&Target], cascade: Cascade) -> Vec<Option<String>> {
     let marker = |target: &&Target| {
         let live = &target.live.as_ref()?.object;
-        let marker =
-            [live].into_iter().chain(&target.spec.manifest).find_map(|it| keep_marker(it, &target.spec.resource))?;
+        let marker = [live]
+            .into_iter()
+            .chain(&target.spec.manifest)
+            .find_map(|object| keep_marker(object, &target.spec.resource))?;
         Some(format!("it is marked {marker}"))
     };
     let mut reasons: Vec<_> = targets.iter().map(marker).collect();
-    let mut unexamined: Vec<_> = (0..targets.len()).filter(|index| reasons[*index].is_some()).collect();
-    if unexamined.is_empty() {
+    let mut unvisited: Vec<_> = (0..targets.len()).filter(|index| reasons[*index].is_some()).collect();
+    if unvisited.is_empty() {
         return reasons;
     }
     let holders = Holders::among(targets);
-    while let Some(kept) = unexamined.pop().map(|index| targets[index]) {
+    while let Some(kept) = unvisited.pop().map(|index| targets[index]) {
         for index in holders.candidates(kept) {
-            if reasons[index].is_none() && would_take_along(targets[index], kept, cascade) {
+            if reasons[index].is_none() && would_also_delete(targets[index], kept, cascade) {
                 reasons[index] = Some(format!("deleting it would delete {}, which is kept", kept.spec.reference()));
-                unexamined.push(index);
+                unvisited.push(index);
             }
         }
     }
     reasons
 }
 
-/// Finds the targets whose deletion may take another along, by their index.
+/// Finds the targets whose deletion may also delete another, by their index.
 #[derive(Default)]
 struct Holders<'a> {
     by_uid: HashMap<&'a Uid, Vec<usize>>,
@@ -72,10 +73,10 @@ pub fn cascade_for(target: &Target, cascade: Cascade) -> Cascade {
     if known.any(|object| orphans_its_dependents(object)) { Cascade::Orphan } else { cascade }
 }
 
-fn would_take_along(deleted: &Target, kept: &Target, cascade: Cascade) -> bool {
+fn would_also_delete(deleted: &Target, kept: &Target, cascade: Cascade) -> bool {
     let is_owner = deleted.live.as_ref().zip(kept.live.as_ref()).is_some_and(|(owner, owned)| {
         let mut owners = items(&owned.object.metadata()["ownerReferences"]).iter();
-        owners.any(|it| Uid::read(&it["uid"]).as_ref() == Some(owner.object.uid()))
+        owners.any(|reference| Uid::read(&reference["uid"]).as_ref() == Some(owner.object.uid()))
     });
     is_owner && cascade_for(deleted, cascade) != Cascade::Orphan || deleted.spec.holds(&kept.spec)
 }

@@ -10,26 +10,26 @@ use crate::rules::Verdict;
 use crate::tracker::{TargetId, Tracker};
 
 /// The API server learns of a webhook and its endpoints from caches. Until it has, a write can slip past it.
-const WEBHOOK_TAKES_HOLD: Duration = Duration::from_secs(1);
+const WEBHOOK_DELAY: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
-pub enum Standing {
-    /// It has settled, on the evidence of this target if it has one.
-    Through(Option<TargetId>),
+pub enum GateStatus {
+    /// It has settled, as this target shows if it has one.
+    Passed(Option<TargetId>),
     /// It cannot settle before these objects have been written, as a Service cannot before its workload.
     Needs(Vec<usize>),
     Unsettled,
 }
 
 #[derive(Default)]
-pub struct Standings {
+pub struct GateStatuses {
     /// The index of each target's entry.
     indexes: BTreeMap<TargetId, usize>,
-    /// When time alone changes the standing of an entry.
+    /// When time alone changes the status of an entry.
     wakes: BTreeSet<(Moment, usize)>,
 }
 
-impl Standings {
+impl GateStatuses {
     pub fn note_tracked(&mut self, index: usize, id: TargetId) {
         self.indexes.insert(id, index);
     }
@@ -47,26 +47,26 @@ impl Standings {
         self.wakes.extract_if(..=(now, usize::MAX), |_| true).map(|(_, index)| index).collect()
     }
 
-    pub fn of(&mut self, index: usize, entries: &[Entry], tracker: &Tracker, now: Moment) -> Standing {
+    pub fn of(&mut self, index: usize, entries: &[Entry], tracker: &Tracker, now: Moment) -> GateStatus {
         let entry = &entries[index];
         let (change, target) = match (&entry.stage, entry.tracked.and_then(|id| tracker.target(id))) {
-            (Stage::LeftOut | Stage::Decided(Verdict { settled: true, .. }, _), _) => return Standing::Through(None),
+            (Stage::LeftOut | Stage::Decided(Verdict { settled: true, .. }, _), _) => return GateStatus::Passed(None),
             (Stage::Written(change), Some(target)) => (*change, target),
-            _ => return Standing::Unsettled,
+            _ => return GateStatus::Unsettled,
         };
         if !target.is_settled() {
-            let held_back = tracker.held_back_backends(target.id);
+            let held_back = tracker.held_back_dependencies(target.id);
             let unwritten: Vec<_> = held_back.into_iter().filter_map(|id| self.index_of(id)).collect();
-            return if unwritten.is_empty() { Standing::Unsettled } else { Standing::Needs(unwritten) };
+            return if unwritten.is_empty() { GateStatus::Unsettled } else { GateStatus::Needs(unwritten) };
         }
         let is_new = target.spec.is_webhook() && (change != Change::Unchanged || target.settled_at.is_some());
         if is_new
             && let Some(since) = target.settled_since
-            && since + WEBHOOK_TAKES_HOLD > now
+            && since + WEBHOOK_DELAY > now
         {
-            self.wakes.insert((since + WEBHOOK_TAKES_HOLD, index));
-            return Standing::Unsettled;
+            self.wakes.insert((since + WEBHOOK_DELAY, index));
+            return GateStatus::Unsettled;
         }
-        Standing::Through(Some(target.id))
+        GateStatus::Passed(Some(target.id))
     }
 }

@@ -1,0 +1,103 @@
+//! Sends the requests of the objects whose turn it is.
+
+use std::sync::Arc;
+
+use super::Apply;
+use super::entry::{Action, Entry, Stage};
+use super::planned::{Forecast, Part, Planned};
+use crate::Change;
+use crate::commands::Output;
+use crate::model::object::Object;
+use crate::model::time::Now;
+use crate::model::views::workload::Workload;
+use crate::session::request::{ApplyRequest, Cascade, DeleteRequest, Request, RequestId, Unanswered};
+use crate::tracker::{Existing, Tracker};
+
+impl Apply {
+    pub(super) fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
+        let actions = self.schedule.send(self.last_rank(), |index| {
+            let entry = &mut self.entries[index];
+            if let Some(id) = entry.tracked {
+                tracker.start_limit(id, now.moment);
+            }
+            entry.next_action(tracker)
+        });
+        let mut has_made_room = false;
+        for (index, next) in actions {
+            let request = match next {
+                Action::Write(existing) => Request::Apply(self.apply_request(index, existing)),
+                Action::Remove(live) => Request::Delete(self.delete_request(index, &live)),
+                Action::Follow(live) => {
+                    self.follow(index, live, tracker, now);
+                    has_made_room = true;
+                    continue;
+                }
+                Action::ReadEvents => {
+                    let Entry { planned: Planned { target, started, .. }, stage, .. } = &mut self.entries[index];
+                    *stage = Stage::ReadingEvents(Unanswered::default());
+                    outputs.extend(started.as_ref().map(|started| started.read_events(target, RequestId(index))));
+                    continue;
+                }
+                Action::Decide(verdict) => {
+                    self.decide(index, verdict, None, tracker);
+                    has_made_room = true;
+                    continue;
+                }
+            };
+            outputs.push(Output::Send(RequestId(index), Box::new(request)));
+        }
+        if has_made_room {
+            self.send_writes(tracker, outputs, now);
+        }
+    }
+
+    fn apply_request(&mut self, index: usize, existing: Existing) -> ApplyRequest {
+        let Entry { planned: Planned { target, body, part, forecast, autoscaling, .. }, stage, .. } =
+            &mut self.entries[index];
+        let was_absent = matches!(existing, Existing::Absent);
+        let (read_first, before) = match existing {
+            Existing::Present(live) => {
+                // kubectl may have applied it since the check.
+                let needs_a_take_over = live.managers().iter().any(|manager| self.ownership.takes_over(&manager.name));
+                (*forecast != Forecast::Plain || needs_a_take_over, Some(live))
+            }
+            Existing::Absent => (false, None),
+            Existing::NotYetListed | Existing::Unreadable(_) => (true, None),
+        };
+        // Leaving the field out would reset it, if ours is the only manager that has set it.
+        if let (Part::AllButReplicas, Some(live), Some(asked)) = (*part, &before, body.at_mut(&["spec", "replicas"])) {
+            *asked = Workload(live).wanted().into();
+        }
+        *stage = Stage::Sent { before, was_absent, unanswered: Unanswered::default() };
+        ApplyRequest {
+            target: target.clone(),
+            body: body.clone(),
+            ownership: self.ownership.clone(),
+            dry_run: self.dry_run,
+            read_first,
+            autoscaling: *autoscaling,
+            was_refused_before: *forecast == Forecast::NeedsEarlierWrite,
+            follows_a_change: self.prerequisites.has_changed_one_of(target),
+            rests_on_this_run: self.prerequisites.writes_one_of(target),
+        }
+    }
+
+    /// Deletes in the foreground, so that its pods have gone before the new ones start.
+    fn delete_request(&mut self, index: usize, live: &Object) -> DeleteRequest {
+        let entry = &mut self.entries[index];
+        entry.stage = Stage::Removing(live.uid().clone(), Unanswered::default());
+        let target = entry.planned.target.clone();
+        let uid = live.metadata()["uid"].as_str().map(str::to_owned);
+        DeleteRequest { target, uid, cascade: Cascade::Foreground, grace_period: None, dry_run: false }
+    }
+
+    /// Waits for an object that exists, without writing it.
+    fn follow(&mut self, index: usize, live: Arc<Object>, tracker: &mut Tracker, now: Now) {
+        let entry = &mut self.entries[index];
+        if let Some(id) = entry.tracked {
+            tracker.pin(id, live, None, now);
+        }
+        entry.stage = Stage::Written(Change::Unchanged);
+        self.schedule.finish(index);
+    }
+}
