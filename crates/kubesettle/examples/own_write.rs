@@ -16,8 +16,8 @@ pub async fn set_image(client: kube::Client, name: &str, image: &str) -> anyhow:
 #[tokio::main(flavor = "current_thread")]
 #[expect(clippy::print_stdout, reason = "it is a program")]
 async fn main() -> anyhow::Result<()> {
-    let words: Vec<_> = std::env::args().collect();
-    let [_, name, image] = &words[..] else { anyhow::bail!("name a Deployment, and an image for its container web") };
+    let args: Vec<_> = std::env::args().collect();
+    let [_, name, image] = &args[..] else { anyhow::bail!("name a Deployment, and an image for its container web") };
     println!("{}", set_image(kube::Client::try_default().await?, name, image).await?);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use futures::StreamExt;
 use kubesettle::{Cluster, Error, Report, Selection, Update, WaitOptions};
 
-/// Tells `log` of each verdict and each cause of delay.
+/// Calls `log` with each verdict and each cause of delay.
 pub async fn follow(client: kube::Client, labels: &str, mut log: impl FnMut(String)) -> Result<Report, Error> {
     let selection = Selection::new(["deployments", "services"], labels);
     let mut wait = Cluster::from_kube5(client).wait(selection, &WaitOptions::default());

@@ -1,4 +1,4 @@
-//! Reads what would go with a namespace or a CRD.
+//! Reads what would be deleted with a namespace or a CRD.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -11,12 +11,12 @@ use kubesettle_core::internal::rules::named;
 use kubesettle_core::internal::session::{ContentsRequest, Reply};
 use tokio::time::Instant;
 
-use super::api::{Call, Circumstances, Discovery, GaveUp, Retry, Transport, Unreachable};
+use super::api::{Call, Discovery, Retry, RetryContext, RetryError, Transport, Unreachable};
 
 const PAGE_SIZE: &str = "500";
 const MAX_LISTS_AT_ONCE: usize = 16;
 /// An extension server or a conversion webhook may be down for good, even because it has been deleted first.
-const EXTENSION_LIMIT: Duration = Duration::from_secs(10);
+const EXTENSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub async fn read(
     transport: &Transport,
@@ -39,11 +39,15 @@ async fn of_namespace(
     namespace: &str,
     reply: &(impl Fn(Reply) + Sync),
 ) -> Result<Contents, Unreachable> {
-    let survey = discovery.survey().await?;
+    let discovered = discovery.survey().await?;
     let mut known = HashSet::new();
-    let resources: Vec<_> = (survey.served.iter().map(|served| &served.resource))
-        .filter(|it| it.namespaced && it.kind != "Event" && known.insert(it.definition_name()))
-        .collect();
+    let mut resources = Vec::new();
+    for resource in discovered.served.iter().map(|served| &served.resource) {
+        // Each kind is listed once, in its preferred version.
+        if resource.namespaced && resource.kind != "Event" && known.insert(resource.definition_name()) {
+            resources.push(resource);
+        }
+    }
     let lists: Vec<_> = resources.iter().map(|resource| list(transport, resource, Some(namespace), reply)).collect();
     let lists: Vec<_> = stream::iter(lists).buffered(MAX_LISTS_AT_ONCE).try_collect().await?;
     let mut objects = Vec::new();
@@ -56,32 +60,34 @@ async fn of_namespace(
     }
     let unread = if !unread_kinds.is_empty() {
         Some(format!("{} cannot be listed", named(unread_kinds, "kind")))
-    } else if !survey.groups_down.is_empty() {
-        Some(format!("the server of {} is down", named(survey.groups_down.iter().map(String::as_str), "API group")))
+    } else if !discovered.groups_down.is_empty() {
+        Some(format!("the server of {} is down", named(discovered.groups_down.iter().map(String::as_str), "API group")))
     } else {
-        survey.refusal
+        discovered.refusal.map(|error| error.to_string())
     };
     Ok(Contents { objects, unread })
 }
 
+/// Lists all pages. A failure can send it back to the first page, so it drives the `Retry` itself.
 async fn list(
     transport: &Transport,
     resource: &Resource,
     namespace: Option<&str>,
     reply: &(impl Fn(Reply) + Sync),
 ) -> Result<Contents, Unreachable> {
-    let mut retry = Retry::new(transport, Circumstances { only_reads: true, ..Circumstances::default() });
+    let mut retry = Retry::new(transport, RetryContext { is_read: true, ..RetryContext::default() });
     let began = Instant::now();
     let mut contents = Contents::default();
     let mut token = String::new();
     loop {
         let call = Call::get_collection(resource, namespace).accepting_metadata("PartialObjectMetadataList");
         let call = call.query("limit", PAGE_SIZE).query("continue", &token);
-        let failure = match transport.fetch_sieved(&call, Arrival::of(resource, Detail::Metadata)).await {
+        let failure = match transport.fetch_filtered(&call, Arrival::of(resource, Detail::Metadata)).await {
             Ok(page) => {
-                let objects =
-                    items(&page.body["items"]).iter().map(|it| Object::new(it.clone(), resource, Detail::Metadata));
-                contents.objects.extend(objects.map(|object| Content::of(&object, resource)));
+                for item in items(&page.body["items"]) {
+                    let object = Object::new(item.clone(), resource, Detail::Metadata);
+                    contents.objects.push(Content::of(&object, resource));
+                }
                 token = text(&page.body["metadata"]["continue"]).to_owned();
                 if token.is_empty() {
                     return Ok(contents);
@@ -89,22 +95,22 @@ async fn list(
                 continue;
             }
             // The kind is not served, or stores nothing.
-            Err(failure) if failure.is_the_servers(&[404, 405]) => return Ok(contents),
+            Err(failure) if failure.is_server_status(&[404, 405]) => return Ok(contents),
             Err(failure) => failure,
         };
-        if failure.needs_new_list() {
+        if failure.needs_relist() {
             contents.objects.clear();
             token.clear();
         }
         let is_down =
-            !resource.is_built_in() && failure.is_the_servers(&[500, 503]) && began.elapsed() > EXTENSION_LIMIT;
+            !resource.is_built_in() && failure.is_server_status(&[500, 503]) && began.elapsed() > EXTENSION_TIMEOUT;
         if is_down {
             return Ok(Contents { unread: Some(failure.to_string()), ..contents });
         }
-        match retry.after(failure, |reason| reply(Reply::Retrying(reason))).await {
+        match retry.wait_after(failure, |reason| reply(Reply::Retrying(reason))).await {
             Ok(()) => {}
-            Err(GaveUp::Refused(failure)) => return Ok(Contents { unread: Some(failure.to_string()), ..contents }),
-            Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
+            Err(RetryError::Refused(failure)) => return Ok(Contents { unread: Some(failure.to_string()), ..contents }),
+            Err(RetryError::Unreachable(unreachable)) => return Err(unreachable),
         }
     }
 }

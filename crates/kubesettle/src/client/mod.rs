@@ -1,4 +1,18 @@
-//! All that talks to the cluster: connections, discovery, streams and writes.
+//! Everything that talks to the cluster.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `connect` | Reads the kubeconfig, and provides connections and credentials |
+//! | `api` | Builds and sends requests, classifies their failures and retries them. Also discovery |
+//! | `resolve` | Finds the API resource for each manifest, and for each kind that the user names |
+//! | `schema` | Finds unknown fields and wrong types before the first write |
+//! | `check` | Finds out with dry runs whether any write of an apply would be refused |
+//! | `write` | Applies, patches and deletes objects |
+//! | `stream` | Lists and watches objects, and reads containers' logs |
+//! | `contents` | Lists what would be deleted with a namespace or a CRD |
+//! | `pod_secrets` | Reads a pod's Secrets, so that their values can be redacted from its output |
+//! | `tunnel` | Forwards ports |
+//! | `network` | Waits for a TCP or HTTP endpoint |
 
 pub mod api;
 pub mod check;

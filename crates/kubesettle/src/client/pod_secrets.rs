@@ -9,33 +9,41 @@ use kubesettle_core::internal::model::SECRETS;
 use kubesettle_core::internal::redaction::Redactor;
 use tokio::time::{Instant, timeout_at};
 
-use super::api::{Call, Circumstances, GaveUp, Retry, Transport};
+use super::api::{Call, Failure, RetryContext, Transport, send_with_retries};
 use crate::input::manifest::{secret_keys, secret_values};
 use crate::util::lock::locked;
 
-/// What the command prints waits for the reads.
-const TIME_LIMIT: Duration = Duration::from_secs(5);
+/// It is short because the command's output waits for the reads.
+const READ_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_READS_AT_ONCE: usize = 8;
 
-/// A Secret could not be read, for a reason other than a lack of rights. The pod's output must then not be shown.
+/// A Secret could not be read, for a reason other than a lack of permission. The pod's output must then not be shown.
 #[derive(Debug, thiserror::Error)]
 #[error("secret/{name}, whose values it may hold, cannot be read: {reason}")]
 pub struct UnreadSecret {
     name: String,
-    reason: String,
+    reason: ReadError,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum ReadError {
+    #[error("no answer came in {READ_TIMEOUT:?}")]
+    TimedOut,
+    #[error(transparent)]
+    Failed(Failure),
 }
 
 #[derive(Default)]
 enum LastRead {
     #[default]
     Never,
-    /// It began at this time, and gave the values or showed that there is no such Secret.
+    /// The read began at this time, and gave the values or showed that there is no such Secret.
     Answered(Instant),
-    /// It is not asked for again, since each refusal is an entry in the audit log.
+    /// The Secret is not asked for again, since each refusal is an entry in the audit log.
     Forbidden,
 }
 
-/// By namespace and name. A lock is held during a read, so that many pods with one Secret share it.
+/// The last read of each Secret, by namespace and name. A lock is held during a read, so that many pods with one Secret share it.
 type Reads = HashMap<(String, String), Arc<tokio::sync::Mutex<LastRead>>>;
 
 pub struct PodSecrets {
@@ -67,8 +75,8 @@ impl PodSecrets {
     async fn learn_one(&self, namespace: &str, name: &str, asked_at: Instant) -> Result<(), UnreadSecret> {
         let last_read = locked(&self.reads).entry((namespace.to_owned(), name.to_owned())).or_default().clone();
         let unread = |reason| UnreadSecret { name: name.to_owned(), reason };
-        let deadline = asked_at + TIME_LIMIT;
-        let mut last_read = timeout_at(deadline, last_read.lock()).await.map_err(|_| unread(no_answer()))?;
+        let deadline = asked_at + READ_TIMEOUT;
+        let mut last_read = timeout_at(deadline, last_read.lock()).await.map_err(|_| unread(ReadError::TimedOut))?;
         match *last_read {
             LastRead::Forbidden => {}
             LastRead::Answered(began) if began > asked_at => {}
@@ -77,36 +85,40 @@ impl PodSecrets {
         Ok(())
     }
 
-    async fn read(&self, namespace: &str, name: &str, deadline: Instant) -> Result<LastRead, String> {
+    async fn read(&self, namespace: &str, name: &str, deadline: Instant) -> Result<LastRead, ReadError> {
         let call = Call::get_resource(&SECRETS, Some(namespace), Some(name));
-        let mut retry = Retry::new(&self.transport, Circumstances { only_reads: true, ..Circumstances::default() });
-        loop {
-            let began = Instant::now();
-            let failure = match timeout_at(deadline, self.transport.fetch(&call)).await.map_err(|_| no_answer())? {
-                Ok(secret) => {
-                    let names: Vec<_> = secret_keys(&secret.body).chain([name]).collect();
-                    self.redactor.learn(secret_values(&secret.body), &names);
-                    return Ok(LastRead::Answered(began));
-                }
-                Err(failure) if failure.is_absence_of(name) => return Ok(LastRead::Answered(began)),
-                Err(failure) => failure,
-            };
-            let reason = failure.to_string();
-            match timeout_at(deadline, retry.after(failure, drop)).await {
-                Ok(Ok(())) => {}
-                Ok(Err(GaveUp::Refused(refusal))) if refusal.is_the_servers(&[403]) => {
-                    (self.notify)(format!(
-                        "secret/{name} may not be read, so only what has the form of a credential is hidden in what \
-                         its pods print; --no-logs shows none of that"
-                    ));
-                    return Ok(LastRead::Forbidden);
-                }
-                _ => return Err(reason),
+        // What to report if the read ends now: a timeout during an attempt, and that attempt's failure after it.
+        let error = Mutex::new(ReadError::TimedOut);
+        let attempt = || async {
+            *locked(&error) = ReadError::TimedOut;
+            self.read_once(&call, name)
+                .await
+                .inspect_err(|failure| *locked(&error) = ReadError::Failed(failure.clone()))
+        };
+        let context = RetryContext { is_read: true, ..RetryContext::default() };
+        match timeout_at(deadline, send_with_retries(&self.transport, context, attempt, drop)).await {
+            Ok(Ok(Ok(read))) => Ok(read),
+            Ok(Ok(Err(failure))) if failure.is_server_status(&[403]) => {
+                (self.notify)(format!(
+                    "secret/{name} may not be read, so only what has the form of a credential is hidden in what its \
+                     pods print; --no-logs shows none of that"
+                ));
+                Ok(LastRead::Forbidden)
             }
+            _ => Err(std::mem::replace(&mut locked(&error), ReadError::TimedOut)),
         }
     }
-}
 
-fn no_answer() -> String {
-    format!("no answer came in {TIME_LIMIT:?}")
+    async fn read_once(&self, call: &Call, name: &str) -> Result<LastRead, Failure> {
+        let began = Instant::now();
+        match self.transport.fetch(call).await {
+            Ok(secret) => {
+                let names: Vec<_> = secret_keys(&secret.body).chain([name]).collect();
+                self.redactor.learn(secret_values(&secret.body), &names);
+            }
+            Err(failure) if failure.is_not_found(name) => {}
+            Err(failure) => return Err(failure),
+        }
+        Ok(LastRead::Answered(began))
+    }
 }

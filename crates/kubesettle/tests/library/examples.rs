@@ -20,86 +20,88 @@ use serde_json::json;
 use testkit::{Stage, eventually};
 
 use self::reconcile::Next;
-use crate::support::{Bench, LOCAL, web};
+use crate::support::{Fixture, LOCAL, web};
 
 #[test]
 fn a_deploy_and_a_change_of_image_each_end_with_their_own_pods() {
-    let (bench, file) = (Bench::new(), tempfile::NamedTempFile::new().unwrap());
+    let fixture = Fixture::new();
+    let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, web("v1", &[]).to_string()).unwrap();
-    let report = bench.runtime.block_on(apply::deploy(bench.client(), file.path().to_str().unwrap())).unwrap();
-    assert_eq!((report.objects[0].change, bench.images()), (Some(Change::Created), vec![json!("v1")]));
+    let report = fixture.runtime.block_on(apply::deploy(fixture.client(), file.path().to_str().unwrap())).unwrap();
+    assert_eq!((report.objects[0].change, fixture.images()), (Some(Change::Created), vec![json!("v1")]));
 
-    bench.runtime.block_on(own_write::set_image(bench.client(), "web", "v2")).unwrap();
-    assert_eq!(bench.images(), ["v2"]);
+    fixture.runtime.block_on(own_write::set_image(fixture.client(), "web", "v2")).unwrap();
+    assert_eq!(fixture.images(), ["v2"]);
 }
 
 #[test]
 fn updates_come_while_the_wait_goes_on() {
-    let bench = Bench::new();
-    bench.api.create(&bench.path("apps/v1", "deployments"), &web("v1", &[Stage::Start])).unwrap();
+    let fixture = Fixture::new();
+    fixture.api.create(&fixture.path("apps/v1", "deployments"), &web("v1", &[Stage::Start])).unwrap();
     let (sender, lines) = std::sync::mpsc::channel();
-    let wait = bench.runtime.spawn(updates::follow(bench.client(), "app=web", move |line| drop(sender.send(line))));
+    let wait = fixture.runtime.spawn(updates::follow(fixture.client(), "app=web", move |line| drop(sender.send(line))));
     assert!(lines.iter().any(|line| line.contains("container web is not ready")));
-    bench.release(Stage::Start);
-    bench.runtime.block_on(wait).unwrap().unwrap();
+    fixture.release(Stage::Start);
+    fixture.runtime.block_on(wait).unwrap().unwrap();
     assert!(lines.iter().last().unwrap().starts_with("deployment.apps/web is ready"));
 }
 
 #[test]
 fn a_rule_and_a_condition_in_rust_decide() {
-    let bench = Bench::new();
-    let backup = bench.backup(json!({"copied": 100}));
-    let report = bench.runtime.block_on(own_rule::await_backup(bench.client(), "nightly")).unwrap();
+    let fixture = Fixture::new();
+    let backup = fixture.backup(json!({"copied": 100}));
+    let report = fixture.runtime.block_on(own_rule::await_backup(fixture.client(), "nightly")).unwrap();
     assert_eq!(report.objects[0].message, "all is copied");
-    bench.report(&backup, json!({"copied": -1}));
-    let error = bench.runtime.block_on(own_rule::await_backup(bench.client(), "nightly")).unwrap_err();
+    fixture.set_status(&backup, json!({"copied": -1}));
+    let error = fixture.runtime.block_on(own_rule::await_backup(fixture.client(), "nightly")).unwrap_err();
     assert!(
         matches!(error, Error::Failed(_)) && error.to_string().ends_with("is failed: the copy was given up"),
         "{error}"
     );
 
     let settings = json!({"metadata": {"name": "db"}, "data": {"address": "db:5432"}});
-    bench.api.create(&bench.path("v1", "configmaps"), &settings).unwrap();
-    let report = bench.runtime.block_on(own_rule::await_address(bench.client(), "db")).unwrap();
+    fixture.api.create(&fixture.path("v1", "configmaps"), &settings).unwrap();
+    let report = fixture.runtime.block_on(own_rule::await_address(fixture.client(), "db")).unwrap();
     assert_eq!(report.objects[0].message, "it has an address");
 }
 
 #[test]
 fn a_dropped_wait_leaves_no_watch_and_no_task() {
-    let (bench, proxy) = (Bench::new(), LOCAL.start_proxy().unwrap());
-    bench.api.create(&bench.path("apps/v1", "deployments"), &web("v1", &[Stage::Start])).unwrap();
-    let mut config = bench.config();
+    let fixture = Fixture::new();
+    let proxy = LOCAL.start_proxy().unwrap();
+    fixture.api.create(&fixture.path("apps/v1", "deployments"), &web("v1", &[Stage::Start])).unwrap();
+    let mut config = fixture.config();
     config.cluster_url = proxy.server().parse().unwrap();
-    let client = bench.runtime.block_on(async { kube::Client::try_from(config) }).unwrap();
+    let client = fixture.runtime.block_on(async { kube::Client::try_from(config) }).unwrap();
     let (shut_down, shutdown) = tokio::sync::oneshot::channel::<()>();
-    let wait = bench.runtime.spawn(cancel::wait_unless(client.clone(), "deployment/web", shutdown));
+    let wait = fixture.runtime.spawn(cancel::wait_unless(client.clone(), "deployment/web", shutdown));
     eventually("it watches", || (proxy.open_watches() >= 3).then_some(())).unwrap();
 
     drop(shut_down);
-    assert_eq!(bench.runtime.block_on(wait).unwrap().unwrap(), None);
+    assert_eq!(fixture.runtime.block_on(wait).unwrap().unwrap(), None);
     eventually("the watches have ended", || (proxy.open_watches() == 0).then_some(())).unwrap();
     // The client has tasks of its own, for its idle connections.
     drop(client);
-    eventually("no task is left", || (bench.runtime.metrics().num_alive_tasks() == 0).then_some(())).unwrap();
+    eventually("no task is left", || (fixture.runtime.metrics().num_alive_tasks() == 0).then_some(())).unwrap();
 }
 
 #[test]
 fn a_reconcile_loop_goes_on_only_once_the_old_pod_has_gone() {
-    let bench = Bench::new();
-    let path = bench.path("apps/v1", "deployments/web");
+    let fixture = Fixture::new();
+    let path = fixture.path("apps/v1", "deployments/web");
     let next = |deployment| {
-        reconcile::reconcile(&deployment, &bench.list("apps/v1", "replicasets"), &bench.list("v1", "pods")).unwrap()
+        reconcile::reconcile(&deployment, &fixture.list("apps/v1", "replicasets"), &fixture.list("v1", "pods")).unwrap()
     };
-    bench.deploy(&web("v1", &[Stage::Stop]));
-    assert_eq!(next(bench.api.get(&path).unwrap()), Next::Proceed);
+    fixture.deploy(&web("v1", &[Stage::Stop]));
+    assert_eq!(next(fixture.api.get(&path).unwrap()), Next::Proceed);
 
-    let reply = bench.api.patch(&path, &web("v2", &[])).unwrap();
+    let reply = fixture.api.patch(&path, &web("v2", &[])).unwrap();
     assert!(matches!(next(reply), Next::Requeue(..)));
     let is_draining =
         |next| matches!(next, Next::Requeue(why, _) if why.contains("old pod") && why.contains("still running"));
-    eventually("only the old pod is awaited", || is_draining(next(bench.api.get(&path).unwrap())).then_some(()))
+    eventually("only the old pod is awaited", || is_draining(next(fixture.api.get(&path).unwrap())).then_some(()))
         .unwrap();
-    bench.release(Stage::Stop);
-    eventually("it goes on", || (next(bench.api.get(&path).unwrap()) == Next::Proceed).then_some(())).unwrap();
-    assert_eq!(bench.images(), ["v2"]);
+    fixture.release(Stage::Stop);
+    eventually("it goes on", || (next(fixture.api.get(&path).unwrap()) == Next::Proceed).then_some(())).unwrap();
+    assert_eq!(fixture.images(), ["v2"]);
 }

@@ -1,4 +1,4 @@
-//! The library as another program uses it, with its own client. The command's tests cover the rules and the faults.
+//! The library as another program uses it, with its own client. The CLI's tests cover the rules and network faults.
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail it as the test itself would")]
 

@@ -1,11 +1,11 @@
-//! One look at an object that the caller holds.
+//! Checking an object that the caller holds, once and without a cluster.
 
 use std::time::{Duration, SystemTime};
 
 use kubesettle::{Condition, Criteria, ObjectReport, Snapshot, WarningName};
 use serde_json::{Value, json};
 
-use crate::support::{Bench, web};
+use crate::support::{Fixture, web};
 
 fn judge(snapshot: &Snapshot) -> ObjectReport {
     snapshot.judge(&Criteria::default(), SystemTime::now()).unwrap()
@@ -13,15 +13,18 @@ fn judge(snapshot: &Snapshot) -> ObjectReport {
 
 #[test]
 fn pods_that_are_not_given_differ_from_pods_that_are_not_there() {
-    let bench = Bench::new();
-    bench.deploy(&web("v1", &[]));
-    let alone = Snapshot::new(&bench.api.get(&bench.path("apps/v1", "deployments/web")).unwrap()).unwrap();
+    let fixture = Fixture::new();
+    fixture.deploy(&web("v1", &[]));
+    let alone = Snapshot::new(&fixture.api.get(&fixture.path("apps/v1", "deployments/web")).unwrap()).unwrap();
     let verdict = judge(&alone);
-    assert!(verdict.settled && verdict.warnings.iter().any(|it| it.name == WarningName::SkippedCheck), "{verdict}");
+    assert!(
+        verdict.settled && verdict.warnings.iter().any(|warning| warning.name == WarningName::SkippedCheck),
+        "{verdict}"
+    );
 
-    let owners = alone.with_related("apps/v1", "ReplicaSet", bench.list("apps/v1", "replicasets")).unwrap();
+    let owners = alone.with_related("apps/v1", "ReplicaSet", fixture.list("apps/v1", "replicasets")).unwrap();
     assert!(!judge(&owners.clone().with_related("v1", "Pod", Vec::<Value>::new()).unwrap()).settled);
-    let verdict = judge(&owners.with_related("v1", "Pod", bench.list("v1", "pods")).unwrap());
+    let verdict = judge(&owners.with_related("v1", "Pod", fixture.list("v1", "pods")).unwrap());
     assert!(verdict.settled && verdict.warnings.is_empty(), "{verdict}");
 }
 
@@ -35,11 +38,14 @@ fn a_custom_resource_with_no_status_is_not_settled_however_old_unless_a_conditio
 }
 
 #[test]
-fn faulty_input_is_named() {
-    let fault = |object: Value| Snapshot::new(&object).unwrap_err().message;
-    assert_eq!(fault(json!([1])), "the object has no metadata");
-    assert_eq!(fault(json!({"kind": "Pod", "metadata": {"name": "a"}})), "the object has no apiVersion");
-    assert_eq!(fault(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {}})), "the object has no metadata.name");
+fn invalid_input_is_explained() {
+    let error_for = |object: Value| Snapshot::new(&object).unwrap_err().message;
+    assert_eq!(error_for(json!([1])), "the object has no metadata");
+    assert_eq!(error_for(json!({"kind": "Pod", "metadata": {"name": "a"}})), "the object has no apiVersion");
+    assert_eq!(
+        error_for(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {}})),
+        "the object has no metadata.name"
+    );
     let snapshot = Snapshot::new(&web("v1", &[])).unwrap();
     let error = snapshot.clone().with_related("v1", "Pod", [web("v1", &[])]).unwrap_err();
     assert_eq!(error.message, "there is a Deployment among the objects of kind Pod");

@@ -10,25 +10,26 @@ use tokio::runtime::{Builder, Runtime};
 
 pub static LOCAL: LazyLock<LocalCluster> = LazyLock::new(|| LocalCluster::start().unwrap());
 
-pub struct Bench {
+pub struct Fixture {
     pub namespace: String,
     pub runtime: Runtime,
     pub api: &'static Api,
 }
 
-impl Bench {
+impl Fixture {
     pub fn new() -> Self {
         let api = LOCAL.api();
         let created = api.create("/api/v1/namespaces", &json!({"metadata": {"generateName": "library-"}})).unwrap();
         let namespace = created["metadata"]["name"].as_str().unwrap().to_owned();
-        let account = format!("/api/v1/namespaces/{namespace}/serviceaccounts/default");
-        testkit::eventually("pods can be created", || api.get(&account).ok()).unwrap();
+        let service_account = format!("/api/v1/namespaces/{namespace}/serviceaccounts/default");
+        testkit::eventually("pods can be created", || api.get(&service_account).ok()).unwrap();
         Self { namespace, runtime: Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap(), api }
     }
 
     pub fn config(&self) -> kube::Config {
         let mut config = kube::Config::try_from(Kubeconfig::read_from(LOCAL.kubeconfig()).unwrap()).unwrap();
-        (config.proxy_url, config.default_namespace) = (None, self.namespace.clone());
+        config.proxy_url = None;
+        config.default_namespace = self.namespace.clone();
         config
     }
 
@@ -49,20 +50,20 @@ impl Bench {
         self.finish(self.cluster().apply(&manifests(object), &Default::default())).unwrap();
     }
 
-    /// Reads on to the next update that contains this.
+    /// Reads updates until one contains this text.
     #[track_caller]
-    pub fn hears(&self, operation: &mut Operation, text: &str) {
-        let mut heard = Vec::new();
+    pub fn wait_for_update(&self, operation: &mut Operation, text: &str) {
+        let mut seen = Vec::new();
         while let Some(update) = self.runtime.block_on(operation.next_update()) {
-            heard.push(update.to_string());
+            seen.push(update.to_string());
             if update.to_string().contains(text) {
                 return;
             }
         }
-        panic!("it ended without saying {text:?}: {heard:#?}");
+        panic!("it ended without saying {text:?}: {seen:#?}");
     }
 
-    /// `rest` is such as `deployments/web`.
+    /// A path in the test's namespace. `rest` is such as `deployments/web`.
     pub fn path(&self, api_version: &str, rest: &str) -> String {
         let root = if api_version == "v1" { "api" } else { "apis" };
         format!("/{root}/{api_version}/namespaces/{}/{rest}", self.namespace)
@@ -72,7 +73,7 @@ impl Bench {
         self.api.get(&self.path(api_version, plural)).unwrap()["items"].as_array().unwrap().clone()
     }
 
-    /// Of the pods that have not ended.
+    /// The images of the pods that have not ended.
     pub fn images(&self) -> Vec<Value> {
         let pods = self.list("v1", "pods").into_iter().filter(|pod| pod["status"]["phase"] != "Succeeded");
         pods.map(|pod| pod["spec"]["containers"][0]["image"].clone()).collect()
@@ -107,12 +108,12 @@ impl Bench {
             json!({"apiVersion": "example.com/v1", "kind": "Backup", "metadata": {"name": "nightly"}, "spec": {}});
         let all = self.path("example.com/v1", "backups");
         testkit::eventually("a Backup can be created", || self.api.create(&all, &backup).ok()).unwrap();
-        self.report(&format!("{all}/nightly"), status);
+        self.set_status(&format!("{all}/nightly"), status);
         format!("{all}/nightly")
     }
 
     /// Writes the status, as a controller would.
-    pub fn report(&self, path: &str, status: Value) {
+    pub fn set_status(&self, path: &str, status: Value) {
         self.api.patch(&format!("{path}/status"), &json!({"status": status})).unwrap();
     }
 }

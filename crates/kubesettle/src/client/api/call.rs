@@ -41,14 +41,21 @@ fn yaml_safe_json(json: &Json) -> String {
     safe
 }
 
+/// Whether the server stores a write, or only checks it.
+#[derive(Clone, Copy)]
+pub enum WriteMode {
+    Persist,
+    DryRun,
+}
+
 #[derive(Clone)]
 pub struct Call {
     pub(super) method: Method,
     pub(super) path: String,
     pub(super) accept: String,
-    /// With its content type.
+    /// The content type and the body.
     pub(super) body: Option<(&'static str, Bytes)>,
-    /// Of a reply that is read whole.
+    /// What the reply must look like, unless it is streamed.
     pub(super) expected: Expected,
 }
 
@@ -64,7 +71,7 @@ impl Call {
         }
     }
 
-    /// A path below an API version.
+    /// Reads a path below an API version.
     pub fn get_in<'a>(group: &'a str, version: &'a str, below: impl IntoIterator<Item = &'a str>) -> Self {
         let root = if group.is_empty() { vec!["api", version] } else { vec!["apis", group, version] };
         Self::get(root.into_iter().chain(below))
@@ -99,9 +106,9 @@ impl Call {
     }
 
     /// A server-side apply that refuses unknown fields.
-    pub fn apply(target: &TargetSpec, body: &Json, manager: &str, dry_run: bool) -> Self {
+    pub fn apply(target: &TargetSpec, body: &Json, manager: &str, mode: WriteMode) -> Self {
         Self::patch(target, "application/apply-patch+yaml", body)
-            .by(manager, dry_run)
+            .written_by(manager, mode)
             .query("fieldValidation", "Strict")
     }
 
@@ -119,7 +126,7 @@ impl Call {
         Self { method: Method::POST, path, ..Self::replace(target, object) }
     }
 
-    /// Call it before any parameter is added.
+    /// Addresses a subresource of the object. Call it before any parameter is added.
     pub fn subresource(self, name: &str) -> Self {
         Self { path: format!("{}/{name}", self.path), ..self }
     }
@@ -143,9 +150,18 @@ impl Call {
         format!("{path}?{}", query.split('&').map(logged).collect::<Vec<_>>().join("&"))
     }
 
-    /// Says whose write it is, and whether it is only tried.
-    pub fn by(self, manager: &str, dry_run: bool) -> Self {
-        self.query("fieldManager", manager).query("dryRun", if dry_run { "All" } else { "" })
+    /// Sets the field manager of a write, and whether it is a dry run.
+    pub fn written_by(self, manager: &str, mode: WriteMode) -> Self {
+        let call = self.query("fieldManager", manager);
+        match mode {
+            WriteMode::Persist => call,
+            WriteMode::DryRun => call.query("dryRun", "All"),
+        }
+    }
+
+    /// Lets an apply take fields from other managers.
+    pub fn force(self) -> Self {
+        self.query("force", "true")
     }
 
     /// Narrows a collection to one name.
@@ -159,8 +175,8 @@ impl Call {
         self.accepting(format!("application/json;as={kind};g=meta.k8s.io;v=v1"))
     }
 
-    /// Prefers this form of reply. A server that lacks it sends plain JSON.
-    pub fn accepting(self, form: String) -> Self {
-        Self { accept: format!("{form},{}", self.accept), ..self }
+    /// Prefers this media type. A server that lacks it sends plain JSON.
+    pub fn accepting(self, media_type: String) -> Self {
+        Self { accept: format!("{media_type},{}", self.accept), ..self }
     }
 }

@@ -1,6 +1,7 @@
 //! Asks the server which kinds it serves, and no more of that than is needed.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,16 +9,16 @@ use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::json::{Json, items, text};
 use kubesettle_core::internal::model::{Resource, is_built_in_group};
 use tokio::sync::mpsc::UnboundedSender;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
-use super::{Call, Circumstances, Failure, GaveUp, Retry, Transport, Unreachable, built_in};
+use super::{Backoff, Call, Failure, RetryContext, Transport, Unreachable, built_in, send_with_retries};
 
-/// Servers before 1.30 have only the second. The two have the same fields.
+/// The media types of aggregated discovery. Servers before 1.30 have only `v2beta1`, which has the same fields.
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
                           application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList";
 const MAX_VERSIONS_AT_ONCE: usize = 16;
 /// An extension server whose node is lost does not refuse, but hangs.
-const EXTENSION_LIMIT: Duration = Duration::from_secs(10);
+const EXTENSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A resource with the other names that users can give it.
 #[derive(Clone, Debug)]
@@ -32,90 +33,104 @@ pub struct Served {
 #[derive(Default)]
 pub struct Survey {
     pub served: Vec<Served>,
-    /// Those of extension servers that are down. What is missing of them may still exist.
+    /// The groups of extension servers that are down. Their kinds may exist even though they are not in `served`.
     pub groups_down: BTreeSet<String>,
-    /// Why the account may not ask. Only the kinds of Kubernetes itself are then known.
-    pub refusal: Option<String>,
+    /// Set if the user is not permitted to read discovery. Only the built-in kinds are then known.
+    pub refusal: Option<DiscoveryError>,
 }
 
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum DiscoveryError {
+    #[error("cannot read which kinds {server} serves: {failure}")]
+    Refused { server: String, failure: Failure },
+    #[error("cannot read which kinds {server} serves: it has no API at this address")]
+    NoApi { server: String },
+}
+
+/// The reply to one discovery request.
 enum Document {
     Found(Json),
-    Absent,
-    Forbidden(String),
+    NotFound,
+    Forbidden(Failure),
 }
 
-/// Why discovery has no answer yet, and what is done about that.
+/// Why the command has not begun yet, and what is being done about that.
 pub struct Trouble(pub String, pub &'static str);
 
 #[derive(Clone)]
 pub struct Discovery {
     transport: Arc<Transport>,
-    troubles: UnboundedSender<Trouble>,
+    delays: UnboundedSender<Trouble>,
 }
 
 impl Discovery {
-    pub fn new(transport: Arc<Transport>, troubles: UnboundedSender<Trouble>) -> Self {
-        Self { transport, troubles }
+    pub fn new(transport: Arc<Transport>, delays: UnboundedSender<Trouble>) -> Self {
+        Self { transport, delays }
     }
 
-    /// Says why the command has not begun, and what is done about that.
-    pub fn tell_of(&self, trouble: String, next: &'static str) {
-        drop(self.troubles.send(Trouble(trouble, next)));
+    /// Tells the user why the command has not begun yet, and what is being done about that.
+    pub fn tell_of(&self, reason: String, action: &'static str) {
+        drop(self.delays.send(Trouble(reason, action)));
     }
 
     /// The resources of one API version. There are none if the server does not know it.
     pub async fn version(&self, group: &str, version: &str) -> Result<Vec<Served>, Unreachable> {
         Ok(match self.read(&Call::get_in(group, version, [])).await? {
-            Document::Found(list) => plain_resources(group, version, &list),
-            Document::Absent => Vec::new(),
-            Document::Forbidden(reason) => {
-                let mut known = self.by_convention(reason).served;
-                known.retain(|it| it.resource.group == group && it.resource.version == version);
+            Document::Found(list) => unaggregated_resources(group, version, &list),
+            Document::NotFound => Vec::new(),
+            Document::Forbidden(failure) => {
+                let mut known = self.fall_back_to_built_in(failure).served;
+                known.retain(|served| served.resource.group == group && served.resource.version == version);
                 known
             }
         })
     }
 
+    /// The resources of all groups and versions.
     pub async fn survey(&self) -> Result<Survey, Unreachable> {
-        let root = async |name| self.read(&Call::get([name]).accepting(AGGREGATED.to_owned())).await;
-        let mut survey = Survey::default();
-        for root in <[_; 2]>::from(tokio::try_join!(root("api"), root("apis"))?) {
+        let read_root = async |name| self.read(&Call::get([name]).accepting(AGGREGATED.to_owned())).await;
+        let (core, named_groups) = tokio::try_join!(read_root("api"), read_root("apis"))?;
+        let mut all = Survey::default();
+        for root in [core, named_groups] {
             match root {
-                Document::Found(root) if root["kind"] == "APIGroupDiscoveryList" => survey.add_aggregated(&root),
-                Document::Found(root) => self.add_version_by_version(&mut survey, &root).await?,
-                Document::Forbidden(reason) => return Ok(self.by_convention(reason)),
-                Document::Absent => return Err(Unreachable(self.explain("it has no API at this address"))),
+                Document::Found(root) if root["kind"] == "APIGroupDiscoveryList" => all.add_aggregated(&root),
+                Document::Found(root) => self.add_unaggregated(&mut all, &root).await?,
+                Document::Forbidden(failure) => return Ok(self.fall_back_to_built_in(failure)),
+                Document::NotFound => return Err(DiscoveryError::NoApi { server: self.transport.to_string() }.into()),
             }
         }
-        Ok(survey)
+        Ok(all)
     }
 
-    /// Reads everything again and again, until `find` no longer says what is missing.
-    pub async fn until<T>(&self, find: impl Fn(&[Served]) -> Result<T, String>) -> Result<T, Unreachable> {
-        let mut pace = Retry::new(&self.transport, Circumstances::default());
+    /// Polls discovery until `find` succeeds. Its error says what is missing.
+    pub async fn until<T, E: Display>(&self, find: impl Fn(&[Served]) -> Result<T, E>) -> Result<T, Unreachable> {
+        let mut backoff = Backoff::default();
         loop {
             let began = Instant::now();
             match self.survey().await?.find(&find)? {
                 Ok(found) => return Ok(found),
-                Err(lack) => self.tell_of(lack, "waiting for it to appear"),
+                Err(missing) => self.tell_of(missing.to_string(), "waiting for it to appear"),
             }
-            pace.pause(began.elapsed()).await;
+            sleep(backoff.next_delay(began.elapsed())).await;
         }
     }
 
-    fn by_convention(&self, reason: String) -> Survey {
+    fn fall_back_to_built_in(&self, failure: Failure) -> Survey {
         let notice = format!("this account may not read which kinds {} serves", self.transport);
         self.tell_of(notice, "going by their usual names");
-        Survey { served: built_in::all().collect(), groups_down: BTreeSet::new(), refusal: Some(self.explain(&reason)) }
+        Survey { served: built_in::all().collect(), groups_down: BTreeSet::new(), refusal: Some(self.refused(failure)) }
     }
 
-    async fn add_version_by_version(&self, survey: &mut Survey, root: &Json) -> Result<(), Unreachable> {
-        let reads: Vec<_> = plain_versions(root).map(|(group, version)| self.version_if_up(group, version)).collect();
+    async fn add_unaggregated(&self, all: &mut Survey, root: &Json) -> Result<(), Unreachable> {
+        let reads: Vec<_> =
+            unaggregated_versions(root).map(|(group, version)| self.version_if_up(group, version)).collect();
         let found: Vec<_> = stream::iter(reads).buffered(MAX_VERSIONS_AT_ONCE).try_collect().await?;
-        for ((group, _), served) in plain_versions(root).zip(found) {
+        for ((group, _), served) in unaggregated_versions(root).zip(found) {
             match served {
-                Some(served) => survey.served.extend(served),
-                None => drop(survey.groups_down.insert(group.to_owned())),
+                Some(served) => all.served.extend(served),
+                None => {
+                    all.groups_down.insert(group.to_owned());
+                }
             }
         }
         Ok(())
@@ -124,9 +139,9 @@ impl Discovery {
     /// An extension server that is down must not hold up a command that has nothing to do with it.
     async fn version_if_up(&self, group: &str, version: &str) -> Result<Option<Vec<Served>>, Unreachable> {
         if !is_built_in_group(group) {
-            match timeout(EXTENSION_LIMIT, self.transport.fetch(&Call::get_in(group, version, []))).await {
-                Ok(Ok(answer)) => return Ok(Some(plain_resources(group, version, &answer.body))),
-                Ok(Err(failure)) if failure.rejection().is_none_or(|it| it.is_foreign || it.code < 500) => {}
+            match timeout(EXTENSION_TIMEOUT, self.transport.fetch(&Call::get_in(group, version, []))).await {
+                Ok(Ok(response)) => return Ok(Some(unaggregated_resources(group, version, &response.body))),
+                Ok(Err(failure)) if !failure.is_server_error() => {}
                 Ok(Err(_)) | Err(_) => return Ok(None),
             }
         }
@@ -134,57 +149,63 @@ impl Discovery {
     }
 
     async fn read(&self, call: &Call) -> Result<Document, Unreachable> {
-        let mut retry = Retry::new(&self.transport, Circumstances { only_reads: true, ..Circumstances::default() });
-        loop {
-            let failure: Failure = match self.transport.fetch(call).await {
-                Ok(answer) => return Ok(Document::Found(answer.body)),
-                Err(failure) => failure,
-            };
-            match retry.after(failure, |reason| self.tell_of(self.explain(&reason), "trying again")).await {
-                Ok(()) => {}
-                Err(GaveUp::Refused(failure)) => match failure.code() {
-                    Some(404) => return Ok(Document::Absent),
-                    Some(403) => return Ok(Document::Forbidden(failure.to_string())),
-                    _ => return Err(Unreachable(self.explain(&failure.to_string()))),
-                },
-                Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
-            }
+        let context = RetryContext { is_read: true, ..RetryContext::default() };
+        let on_retry = |reason| {
+            self.tell_of(format!("cannot read which kinds {} serves: {reason}", self.transport), "trying again");
+        };
+        match send_with_retries(&self.transport, context, || self.transport.fetch(call), on_retry).await? {
+            Ok(response) => Ok(Document::Found(response.body)),
+            Err(failure) => match failure.code() {
+                Some(404) => Ok(Document::NotFound),
+                Some(403) => Ok(Document::Forbidden(failure)),
+                _ => Err(self.refused(failure).into()),
+            },
         }
     }
 
-    fn explain(&self, reason: &str) -> String {
-        format!("cannot read which kinds {} serves: {reason}", self.transport)
+    fn refused(&self, failure: Failure) -> DiscoveryError {
+        DiscoveryError::Refused { server: self.transport.to_string(), failure }
     }
 }
 
 impl Survey {
-    /// What `find` gives, or says is missing. A kind cannot be called missing by an account that may not ask.
-    pub fn find<T>(&self, find: impl Fn(&[Served]) -> Result<T, String>) -> Result<Result<T, String>, Unreachable> {
-        match (find(&self.served), &self.refusal) {
-            (Err(_), Some(refusal)) => Err(Unreachable(refusal.clone())),
-            (Err(lack), None) if !self.groups_down.is_empty() => {
-                let down = Vec::from_iter(self.groups_down.iter().map(String::as_str)).join(", ");
-                Ok(Err(format!("{lack}, though the server of {down} is down and has not said which kinds it has")))
-            }
-            (found, _) => Ok(found),
+    /// Runs `find`, whose error says what is missing. Without permission to read discovery, nothing counts as missing.
+    pub fn find<T, E: Display>(
+        &self,
+        find: impl Fn(&[Served]) -> Result<T, E>,
+    ) -> Result<Result<T, String>, Unreachable> {
+        let missing = match find(&self.served) {
+            Ok(found) => return Ok(Ok(found)),
+            Err(missing) => missing,
+        };
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.clone().into());
         }
+        if self.groups_down.is_empty() {
+            return Ok(Err(missing.to_string()));
+        }
+        let down = Vec::from_iter(self.groups_down.iter().map(String::as_str)).join(", ");
+        Ok(Err(format!("{missing}, though the server of {down} is down and has not said which kinds it has")))
     }
 
     fn add_aggregated(&mut self, root: &Json) {
         for entry in items(&root["items"]) {
             let group = text(&entry["metadata"]["name"]);
             for version in items(&entry["versions"]) {
-                self.groups_down.extend((version["freshness"] == "Stale").then(|| group.to_owned()));
+                if version["freshness"] == "Stale" {
+                    self.groups_down.insert(group.to_owned());
+                }
                 self.served.extend(items(&version["resources"]).iter().map(|entry| {
                     let names = [&entry["responseKind"]["kind"], &entry["resource"], &entry["singularResource"]];
-                    served(group, text(&version["version"]), entry, names)
+                    parse_resource(group, text(&version["version"]), entry, names)
                 }));
             }
         }
     }
 }
 
-fn served(group: &str, version: &str, entry: &Json, [kind, plural, singular]: [&Json; 3]) -> Served {
+/// Reads one resource of either form of discovery. The two forms keep its three names in different fields.
+fn parse_resource(group: &str, version: &str, entry: &Json, [kind, plural, singular]: [&Json; 3]) -> Served {
     let owned = |text: &str| text.to_owned().into();
     let names = |field: &str| items(&entry[field]).iter().map(|name| text(name).to_owned()).collect();
     Served {
@@ -201,12 +222,14 @@ fn served(group: &str, version: &str, entry: &Json, [kind, plural, singular]: [&
     }
 }
 
-fn plain_resources(group: &str, version: &str, list: &Json) -> Vec<Served> {
-    let main = items(&list["resources"]).iter().filter(|entry| !text(&entry["name"]).contains('/'));
-    main.map(|entry| served(group, version, entry, [&entry["kind"], &entry["name"], &entry["singularName"]])).collect()
+fn unaggregated_resources(group: &str, version: &str, list: &Json) -> Vec<Served> {
+    let without_subresources = items(&list["resources"]).iter().filter(|entry| !text(&entry["name"]).contains('/'));
+    without_subresources
+        .map(|entry| parse_resource(group, version, entry, [&entry["kind"], &entry["name"], &entry["singularName"]]))
+        .collect()
 }
 
-fn plain_versions(root: &Json) -> impl Iterator<Item = (&str, &str)> {
+fn unaggregated_versions(root: &Json) -> impl Iterator<Item = (&str, &str)> {
     let core = items(&root["versions"]).iter().map(|version| ("", text(version)));
     core.chain(items(&root["groups"]).iter().flat_map(|group| {
         items(&group["versions"]).iter().map(|version| (text(&group["name"]), text(&version["version"])))
@@ -223,7 +246,7 @@ mod tests {
     fn a_server_without_aggregated_discovery_lists_its_versions() {
         let core = json!({"kind": "APIVersions", "versions": ["v1"]});
         let groups = json!({"groups": [{"name": "autoscaling", "versions": [{"version": "v2"}, {"version": "v1"}]}]});
-        let versions: Vec<_> = plain_versions(&core).chain(plain_versions(&groups)).collect();
+        let versions: Vec<_> = unaggregated_versions(&core).chain(unaggregated_versions(&groups)).collect();
         assert_eq!(versions, [("", "v1"), ("autoscaling", "v2"), ("autoscaling", "v1")]);
     }
 }

@@ -8,16 +8,17 @@ use super::failure::Failure;
 pub enum Expected {
     Discovery,
     List,
-    /// The one with this name.
+    /// The object with this name.
     Object(String),
-    /// The object with this name, or word that it has gone.
+    /// The object with this name, or a `Status` that says it was deleted.
     Deletion(String),
 }
 
 impl Expected {
     pub fn check(&self, body: &Json) -> Result<(), Failure> {
-        let (kind, name) = (text(&body["kind"]), &body["metadata"]["name"]);
-        let (fits, what) = match self {
+        let kind = text(&body["kind"]);
+        let name = &body["metadata"]["name"];
+        let (is_as_expected, description) = match self {
             Self::Discovery => (
                 matches!(kind, "APIVersions" | "APIGroupList" | "APIGroupDiscoveryList" | "APIResourceList"),
                 "a list of what the server serves",
@@ -26,7 +27,7 @@ impl Expected {
             Self::Object(wanted) => (name == wanted, "the object"),
             Self::Deletion(wanted) => (name == wanted || body["status"] == "Success", "that of a deletion"),
         };
-        if fits { Ok(()) } else { Err(Failure::Garbled(format!("the reply is not {what}"))) }
+        if is_as_expected { Ok(()) } else { Err(Failure::InvalidReply(format!("the reply is not {description}"))) }
     }
 }
 

@@ -1,22 +1,31 @@
-//! Speaking to the API server: requests, their failures, and retries.
+//! Requests to the API server, their failures, and retries.
+//!
+//! A [`Call`] describes a request, and the [`Transport`] makes one attempt at it. [`send_with_retries`] repeats the
+//! attempt for as long as `classify` calls the [`Failure`] transient.
 
+mod backoff;
 mod built_in;
 mod call;
 mod classify;
 mod discovery;
+mod error;
 mod expected;
 mod failure;
-mod horizon;
 mod lines;
+mod message;
+mod resource_versions;
 mod retry;
 mod throttle;
 mod transport;
 
-pub use call::Call;
-pub use classify::Circumstances;
+pub use backoff::Backoff;
+pub use call::{Call, WriteMode};
+pub use classify::RetryContext;
 pub use discovery::{Discovery, Served, Survey, Trouble};
-pub use failure::{Failure, Rejection};
-pub use horizon::LatestResourceVersions;
-pub use retry::{GaveUp, Halt, Retry, Unreachable};
+pub use error::{Halt, Unreachable};
+pub use failure::{Failure, Rejection, StatusReason};
+pub use message::Phrase;
+pub use resource_versions::LatestResourceVersions;
+pub use retry::{Retry, RetryError, check_reachable, send_with_retries};
 pub use throttle::Throttle;
-pub use transport::{Answer, Transport};
+pub use transport::{ApiResponse, Transport};

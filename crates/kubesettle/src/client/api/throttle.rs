@@ -9,29 +9,38 @@ use super::Failure;
 use crate::util::lock::locked;
 
 pub struct Throttle {
-    turns: Semaphore,
+    semaphore: Semaphore,
     window: Mutex<Window>,
 }
 
-/// How many attempts may be under way: half as many after a 429, and one more after so many successes in a row.
+/// How many attempts may be in flight: half as many after a 429, and one more after `size` successes in a row.
 struct Window {
     size: usize,
-    largest: usize,
+    max_size: usize,
     successes: usize,
-    /// How often it has been halved.
-    cuts: u64,
-    /// The turns that exist, which are more than `size` until the attempts from before a cut have ended.
-    turns: usize,
+    /// How often the size has been halved.
+    halvings: u64,
+    /// The semaphore's permits, in use or not. There are more than `size` until the attempts from before a halving end.
+    permits: usize,
 }
 
 impl Window {
-    /// `cuts` is as it was when the attempt began. Those that were sent together are refused together, and count once.
-    fn note(&mut self, is_throttled: bool, cuts: u64) {
-        if is_throttled && cuts == self.cuts {
-            (self.size, self.successes, self.cuts) = (self.size.div_ceil(2), 0, self.cuts + 1);
-        } else if !is_throttled && self.size < self.largest {
-            self.successes = (self.successes + 1) % self.size;
-            self.size += usize::from(self.successes == 0);
+    /// Attempts that were sent together are throttled together, so only the first of them halves the size.
+    fn note_throttled(&mut self, halvings_at_start: u64) {
+        if halvings_at_start == self.halvings {
+            self.size = self.size.div_ceil(2);
+            self.successes = 0;
+            self.halvings += 1;
+        }
+    }
+
+    fn note_success(&mut self) {
+        if self.size < self.max_size {
+            self.successes += 1;
+            if self.successes == self.size {
+                self.successes = 0;
+                self.size += 1;
+            }
         }
     }
 }
@@ -39,26 +48,31 @@ impl Window {
 impl Throttle {
     pub fn new(concurrency: NonZeroU16) -> Self {
         let size = concurrency.get().into();
-        let window = Window { size, largest: size, successes: 0, cuts: 0, turns: size };
-        Self { turns: Semaphore::new(size), window: Mutex::new(window) }
+        let window = Window { size, max_size: size, successes: 0, halvings: 0, permits: size };
+        Self { semaphore: Semaphore::new(size), window: Mutex::new(window) }
     }
 
-    /// Makes the attempt once it is its turn.
-    pub async fn admit<T>(&self, attempt: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let window = || locked(&self.window);
-        let turn = self.turns.acquire().await;
-        let cuts = window().cuts;
+    /// Makes the attempt once there is room for it.
+    pub async fn run<T>(&self, attempt: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        let permit = self.semaphore.acquire().await;
+        let halvings_at_start = locked(&self.window).halvings;
         let result = attempt.await;
-        let (mut window, is_throttled) = (window(), result.as_ref().is_err_and(|it| it.code() == Some(429)));
-        if is_throttled || result.is_ok() {
-            window.note(is_throttled, cuts);
+
+        let mut window = locked(&self.window);
+        match &result {
+            Ok(_) => window.note_success(),
+            Err(failure) if failure.code() == Some(429) => window.note_throttled(halvings_at_start),
+            Err(_) => {}
         }
-        if window.turns < window.size {
-            self.turns.add_permits(window.size - window.turns);
-            window.turns = window.size;
-        } else if let (Ok(turn), Some(surplus @ 1..)) = (turn, window.turns.checked_sub(window.size)) {
-            turn.forget();
-            window.turns -= 1 + self.turns.forget_permits(surplus - 1);
+        if window.permits < window.size {
+            self.semaphore.add_permits(window.size - window.permits);
+            window.permits = window.size;
+        } else if window.permits > window.size
+            && let Ok(permit) = permit
+        {
+            permit.forget();
+            window.permits -= 1;
+            window.permits -= self.semaphore.forget_permits(window.permits - window.size);
         }
         result
     }
@@ -74,29 +88,30 @@ mod tests {
     use super::*;
     use crate::client::api::Rejection;
 
-    /// The most that were under way at once, of so many that all get this answer.
-    async fn widest(throttle: &Throttle, attempts: usize, code: Option<u16>) -> usize {
-        let (under_way, most) = (Cell::new(0), Cell::new(0));
+    /// The most attempts in flight at once, when each fails with this code or succeeds.
+    async fn max_in_flight(throttle: &Throttle, attempts: usize, code: Option<u16>) -> usize {
+        let in_flight = Cell::new(0);
+        let max = Cell::new(0);
         let attempt = async || {
-            under_way.update(|it| it + 1);
-            most.update(|it| it.max(under_way.get()));
+            in_flight.set(in_flight.get() + 1);
+            max.set(max.get().max(in_flight.get()));
             tokio::task::yield_now().await;
-            under_way.update(|it| it - 1);
-            code.map_or(Ok(()), |code| Err(Failure::Rejected(Box::new(Rejection::new(code, Json::Null, None)))))
+            in_flight.set(in_flight.get() - 1);
+            code.map_or(Ok(()), |code| Err(Rejection::new(code, Json::Null, None).into()))
         };
-        join_all((0..attempts).map(|_| throttle.admit(attempt()))).await;
-        most.get()
+        join_all((0..attempts).map(|_| throttle.run(attempt()))).await;
+        max.get()
     }
 
     #[tokio::test]
     async fn a_429_halves_the_writes_under_way_and_successes_bring_them_back() {
         let throttle = Throttle::new(NonZeroU16::new(8).unwrap());
-        assert_eq!(widest(&throttle, 8, Some(429)).await, 8);
-        assert_eq!(widest(&throttle, 20, Some(500)).await, 4);
-        widest(&throttle, 20, Some(429)).await;
-        assert_eq!(widest(&throttle, 20, Some(429)).await, 1);
-        assert_eq!(widest(&throttle, 3, None).await, 2);
-        widest(&throttle, 30, None).await;
-        assert_eq!(widest(&throttle, 30, None).await, 8);
+        assert_eq!(max_in_flight(&throttle, 8, Some(429)).await, 8);
+        assert_eq!(max_in_flight(&throttle, 20, Some(500)).await, 4);
+        max_in_flight(&throttle, 20, Some(429)).await;
+        assert_eq!(max_in_flight(&throttle, 20, Some(429)).await, 1);
+        assert_eq!(max_in_flight(&throttle, 3, None).await, 2);
+        max_in_flight(&throttle, 30, None).await;
+        assert_eq!(max_in_flight(&throttle, 30, None).await, 8);
     }
 }

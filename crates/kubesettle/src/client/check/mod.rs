@@ -3,8 +3,9 @@
 //! The objects are read first. If none exists there is nothing to harm, and if none would change there is nothing to
 //! leave half done. Otherwise the server is given every write as a dry run.
 
-mod cure;
-mod reading;
+mod cause;
+mod earlier_writes;
+mod live;
 
 use std::num::NonZeroU16;
 use std::sync::Arc;
@@ -16,22 +17,29 @@ use kubesettle_core::internal::model::{NAMESPACES, Ownership, deletes_claims};
 use kubesettle_core::internal::session::{ApplyRequest, DeleteRequest, Reply};
 use kubesettle_core::internal::write::{Autoscaling, Subject, clean_manifest};
 
-use self::cure::{Cause, Cures};
-use self::reading::Live;
-use super::api::{Circumstances, Discovery, Failure, GaveUp, Retry, Throttle, Transport, Unreachable};
-use super::write;
-use super::write::{Autoscalers, Creation, Ending, Writer};
+use self::cause::RefusalCause;
+use self::earlier_writes::{EarlierWrites, may_be_down_until_written};
+use self::live::Live;
+use super::api::{Discovery, Failure, RetryContext, Throttle, Transport, Unreachable, send_with_retries};
+use super::write::{Autoscalers, DryRunCreate, Refusal, WriteOutcome, Writer, delete_call};
 use crate::Cascade;
 
 /// What the dry runs have shown of one write.
-enum Finding {
+enum DryRunResult {
     Unchanged,
     Created,
     Changed {
         /// Null if the object could not be read.
         before: Json,
     },
-    Refused(Cause, String),
+    Refused(RefusalCause, Refusal),
+}
+
+impl DryRunResult {
+    fn refused(refusal: Refusal) -> Self {
+        let cause = refusal.failure.as_ref().map_or(RefusalCause::Unfixable, RefusalCause::of);
+        Self::Refused(cause, refusal)
+    }
 }
 
 pub struct WriteCheck<'a> {
@@ -53,7 +61,7 @@ impl WriteCheck<'_> {
         let mut can_harm = false;
         let mut changes_anything = false;
         for (planned, live) in objects.iter_mut().zip(&live) {
-            let changes = foresee(planned, live, ownership);
+            let changes = forecast_offline(planned, live, ownership);
             changes_anything |= changes;
             // A first install may well go into a namespace that is there already.
             can_harm |= *live != Live::Absent && (changes || planned.target.resource != NAMESPACES);
@@ -70,16 +78,16 @@ impl WriteCheck<'_> {
             .zip(live)
             .map(|(planned, live)| self.dry_run(writer, planned, live, &ownership, objects))
             .collect();
-        let findings: Vec<_> = stream::iter(dry_runs).buffered(self.concurrency.get().into()).try_collect().await?;
+        let results: Vec<_> = stream::iter(dry_runs).buffered(self.concurrency.get().into()).try_collect().await?;
 
-        let cures = Cures::among(objects, &findings);
+        let earlier_writes = EarlierWrites::new(objects, &results);
         let mut forecasts = Vec::new();
-        for (index, finding) in findings.iter().enumerate() {
-            let Finding::Refused(cause, reason) = finding else { continue };
-            if cures.may_cure(self.transport, index, *cause, reason).await {
+        for (index, result) in results.iter().enumerate() {
+            let DryRunResult::Refused(cause, refusal) = result else { continue };
+            if earlier_writes.may_fix(self.transport, index, *cause, refusal).await {
                 forecasts.push((index, Forecast::NeedsEarlierWrite));
             } else {
-                forecasts.push((index, Forecast::Refused(reason.clone())));
+                forecasts.push((index, Forecast::Refused(refusal.reason.clone())));
             }
         }
         for (index, forecast) in forecasts {
@@ -95,17 +103,17 @@ impl WriteCheck<'_> {
         live: Live,
         ownership: &Arc<Ownership>,
         all: &[Planned],
-    ) -> Result<Finding, Unreachable> {
+    ) -> Result<DryRunResult, Unreachable> {
         if planned.kind_is_new {
-            return Ok(Finding::Created);
+            return Ok(DryRunResult::Created);
         }
-        let gives_up = |failure: &Failure| cure::may_be_down_until_written(failure, planned, all);
+        let should_give_up = |failure: &Failure| may_be_down_until_written(failure, planned, all);
         let live = if let Live::Present(live) = live { Some(live) } else { None };
-        let is_going = live.as_ref().is_some_and(|live| live["metadata"]["deletionTimestamp"].is_string());
+        let is_terminating = live.as_ref().is_some_and(|live| live["metadata"]["deletionTimestamp"].is_string());
         if let Some(live) = &live
-            && (is_going || matches!(planned.replacement, Replacement::EachRun(_)))
+            && (is_terminating || matches!(planned.replacement, Replacement::EachRun(_)))
         {
-            return self.replacement(planned, live, ownership, gives_up).await;
+            return self.check_replacement(planned, live, ownership, should_give_up).await;
         }
         let request = ApplyRequest {
             target: planned.target.clone(),
@@ -118,33 +126,42 @@ impl WriteCheck<'_> {
             follows_a_change: false,
             was_refused_before: false,
         };
-        let reply = |reply| self.tell_of(planned, reply);
-        Ok(match (writer.write(request, live.clone(), &reply, gives_up).await?, live) {
-            (Ending::Accepted(applied), _) if applied.created => Finding::Created,
-            (Ending::Accepted(applied), Some(live)) if has_same_content(&live, &applied.object) => Finding::Unchanged,
-            (Ending::Accepted(_), live) => Finding::Changed { before: live.unwrap_or_default() },
-            (Ending::Immutable(fields), _) if planned.replacement == Replacement::Never => {
-                Finding::Refused(Cause::Immutable, planned.with_recreate_advice(&fields))
+        // Warnings and notes are left to the real write.
+        let reply = |reply| {
+            if let Reply::Retrying(reason) = reply {
+                self.report_retry(planned, &reason);
             }
-            (Ending::Immutable(_), Some(live)) => self.replacement(planned, &live, ownership, gives_up).await?,
-            (Ending::Immutable(_), None) => Finding::Changed { before: Json::Null },
-            (Ending::Refused { reason, failure: Some(failure) }, None) if failure.code() == Some(404) => {
-                match self.invalid_elsewhere(planned, ownership, gives_up).await? {
-                    Some(invalid) => Finding::Refused(Cause::Lasting, invalid),
-                    None => Finding::Refused(Cause::Missing, reason),
+        };
+        Ok(match (writer.write(request, live.clone(), &reply, should_give_up).await?, live) {
+            (WriteOutcome::Accepted(applied), _) if applied.created => DryRunResult::Created,
+            (WriteOutcome::Accepted(applied), Some(live)) if has_same_content(&live, &applied.object) => {
+                DryRunResult::Unchanged
+            }
+            (WriteOutcome::Accepted(_), live) => DryRunResult::Changed { before: live.unwrap_or_default() },
+            (WriteOutcome::Immutable(fields), _) if planned.replacement == Replacement::Never => {
+                DryRunResult::Refused(RefusalCause::Immutable, Refusal::local(planned.with_recreate_advice(&fields)))
+            }
+            (WriteOutcome::Immutable(_), Some(live)) => {
+                self.check_replacement(planned, &live, ownership, should_give_up).await?
+            }
+            (WriteOutcome::Immutable(_), None) => DryRunResult::Changed { before: Json::Null },
+            (WriteOutcome::Refused(refusal), None) if refusal.code() == Some(404) => {
+                match self.validate_in_default_namespace(planned, ownership, should_give_up).await? {
+                    Some(invalid) => DryRunResult::Refused(RefusalCause::Unfixable, invalid.into()),
+                    None => DryRunResult::Refused(RefusalCause::Missing, refusal),
                 }
             }
-            (Ending::Refused { reason, failure }, _) => Finding::Refused(Cause::of(failure.as_ref()), reason),
+            (WriteOutcome::Refused(refusal), _) => DryRunResult::refused(refusal),
         })
     }
 
     /// Why an object whose namespace does not exist yet is invalid, if it is. Validation is the same in any namespace.
-    async fn invalid_elsewhere(
+    async fn validate_in_default_namespace(
         &self,
         planned: &Planned,
         ownership: &Ownership,
-        gives_up: impl Fn(&Failure) -> bool,
-    ) -> Result<Option<String>, Unreachable> {
+        should_give_up: impl Fn(&Failure) -> bool,
+    ) -> Result<Option<Failure>, Unreachable> {
         if planned.target.namespace.is_none() || !planned.target.resource.is_built_in() {
             return Ok(None);
         }
@@ -152,28 +169,30 @@ impl WriteCheck<'_> {
         target.namespace = Some("default".to_owned());
         let mut body = cleaned(planned);
         body["metadata"]["namespace"] = "default".into();
-        let check = || Creation::check(self.transport, &target, &body, &ownership.manager);
-        Ok(match self.retried(planned, gives_up, check).await? {
-            Ok(Creation::Refused(failure)) if !failure.invalid_fields().is_empty() && !failure.is_a_denial() => {
-                Some(failure.to_string())
+        let check = || DryRunCreate::send(self.transport, &target, &body, &ownership.manager);
+        Ok(match self.send(planned, should_give_up, check).await? {
+            Ok(DryRunCreate::Refused(failure))
+                if !failure.invalid_fields().is_empty() && !failure.is_admission_denial() =>
+            {
+                Some(failure)
             }
             _ => None,
         })
     }
 
     /// Checks the deletion of the object that exists, and the creation of the new one.
-    async fn replacement(
+    async fn check_replacement(
         &self,
         planned: &Planned,
         live: &Json,
         ownership: &Ownership,
-        gives_up: impl Fn(&Failure) -> bool,
-    ) -> Result<Finding, Unreachable> {
+        should_give_up: impl Fn(&Failure) -> bool,
+    ) -> Result<DryRunResult, Unreachable> {
         let target = &planned.target;
         if live["metadata"]["deletionTimestamp"].is_null() {
             if deletes_claims(&live["spec"], "whenDeleted") {
                 let reason = "it cannot be recreated, as deleting it would delete its volumes";
-                return Ok(Finding::Refused(Cause::Lasting, reason.to_owned()));
+                return Ok(DryRunResult::Refused(RefusalCause::Unfixable, Refusal::local(reason.to_owned())));
             }
             let deletion = DeleteRequest {
                 target: target.clone(),
@@ -182,51 +201,42 @@ impl WriteCheck<'_> {
                 grace_period: None,
                 dry_run: true,
             };
-            let call = write::deletion(&deletion);
-            if let Err(failure) = self.retried(planned, &gives_up, || self.transport.fetch(&call)).await?
-                && !failure.is_absence_of(&target.name)
+            let call = delete_call(&deletion);
+            if let Err(failure) = self.send(planned, &should_give_up, || self.transport.fetch(&call)).await?
+                && !failure.is_not_found(&target.name)
             {
                 let reason = format!("the one before cannot be deleted: {failure}");
-                return Ok(Finding::Refused(Cause::of(Some(&failure)), reason));
+                return Ok(DryRunResult::refused(Refusal::new(reason, failure)));
             }
         }
         let body = cleaned(planned);
-        let check = || Creation::check(self.transport, target, &body, &ownership.manager);
-        Ok(match self.retried(planned, &gives_up, check).await? {
-            Ok(Creation::Accepted) => Finding::Created,
-            Ok(Creation::Refused(failure)) | Err(failure) => {
-                Finding::Refused(Cause::of(Some(&failure)), failure.to_string())
-            }
+        let check = || DryRunCreate::send(self.transport, target, &body, &ownership.manager);
+        Ok(match self.send(planned, &should_give_up, check).await? {
+            Ok(DryRunCreate::Accepted) => DryRunResult::Created,
+            Ok(DryRunCreate::Refused(failure)) | Err(failure) => DryRunResult::refused(failure.into()),
         })
     }
 
-    /// The answer to a request about this object, or its last failure.
-    async fn retried<T, Attempt: Future<Output = Result<T, Failure>>>(
+    /// Sends a request about this object, with retries unless `should_give_up` holds for its failure.
+    async fn send<T, Attempt: Future<Output = Result<T, Failure>>>(
         &self,
         planned: &Planned,
-        gives_up: impl Fn(&Failure) -> bool,
+        should_give_up: impl Fn(&Failure) -> bool,
         attempt: impl Fn() -> Attempt,
     ) -> Result<Result<T, Failure>, Unreachable> {
-        let mut retry = Retry::new(self.transport, Circumstances::default());
-        loop {
-            let failure = match attempt().await {
-                Err(failure) if !gives_up(&failure) => failure,
-                last => return Ok(last),
-            };
-            match retry.after(failure, |reason| self.tell_of(planned, Reply::Retrying(reason))).await {
-                Ok(()) => {}
-                Err(GaveUp::Refused(failure)) => return Ok(Err(failure)),
-                Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
+        let attempt_or_give_up = || async {
+            match attempt().await {
+                Err(failure) if !should_give_up(&failure) => Err(failure),
+                final_result => Ok(final_result),
             }
-        }
+        };
+        let on_retry = |reason: String| self.report_retry(planned, &reason);
+        Ok(send_with_retries(self.transport, RetryContext::default(), attempt_or_give_up, on_retry).await?.flatten())
     }
 
-    /// Warnings and notes are left to the real write.
-    fn tell_of(&self, planned: &Planned, reply: Reply) {
-        if let Reply::Retrying(reason) = reply {
-            let trouble = format!("cannot check the write of {}: {reason}", planned.target.reference());
-            self.discovery.tell_of(trouble, "trying again");
-        }
+    fn report_retry(&self, planned: &Planned, reason: &str) {
+        let message = format!("cannot check the write of {}: {reason}", planned.target.reference());
+        self.discovery.tell_of(message, "trying again");
     }
 }
 
@@ -237,7 +247,7 @@ fn cleaned(planned: &Planned) -> Json {
 }
 
 /// Notes whether a plain apply will do, and returns whether the write may change anything. It takes no request.
-fn foresee(planned: &mut Planned, live: &Live, ownership: &Ownership) -> bool {
+fn forecast_offline(planned: &mut Planned, live: &Live, ownership: &Ownership) -> bool {
     let Live::Present(live) = live else { return true };
     let manifest = cleaned(planned);
     let subject = Subject { resource: &planned.target.resource, manifest: &manifest, live, ownership };
@@ -248,6 +258,6 @@ fn foresee(planned: &mut Planned, live: &Live, ownership: &Ownership) -> bool {
     if plan.is_plain_for(&manifest) && live["metadata"]["managedFields"].is_array() {
         planned.forecast = Forecast::Plain;
     }
-    let is_going = live["metadata"]["deletionTimestamp"].is_string();
-    is_going || plan.managed_fields.is_some() || !has_same_content(live, &plan.expected)
+    let is_terminating = live["metadata"]["deletionTimestamp"].is_string();
+    is_terminating || plan.managed_fields.is_some() || !has_same_content(live, &plan.expected)
 }

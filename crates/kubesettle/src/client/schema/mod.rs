@@ -3,10 +3,10 @@
 //! The server is the authority: it is given a few of the objects as dry runs. Its schemas could be downloaded, but they
 //! run to megabytes, and our reading of them could refuse what it would accept.
 
-mod misfit;
+mod field_error;
 mod sample;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU16;
 use std::time::Duration;
 
@@ -16,22 +16,22 @@ use kubesettle_core::internal::model::Resource;
 use kubesettle_core::internal::write::clean_manifest;
 use tokio::time::{Instant, timeout_at};
 
-use self::misfit::misfits;
+use self::field_error::field_errors;
 use self::sample::Sample;
-use super::api::{Call, Circumstances, Failure, GaveUp, Retry, Transport};
+use super::api::{Call, Failure, Transport, WriteMode, check_reachable};
 use super::resolve::ResolveError;
 use crate::input::manifest::Manifest;
 use crate::{InputError, Location, ObjectRef, Outcome, Report, State};
 
-/// The writes will meet whatever keeps the server from answering, and they know what to do about it.
-const LONGEST_CHECK: Duration = Duration::from_secs(10);
-const MAX_LISTED: usize = 20;
+/// The check is given up after this long. Whatever keeps the server from answering is left to the writes, which retry.
+const MAX_CHECK_TIME: Duration = Duration::from_secs(10);
+const MAX_LISTED_ERRORS: usize = 20;
 
 /// The check of all that one command writes.
 pub struct SchemaCheck<'a> {
     manifests: Vec<&'a Manifest>,
     /// The groups and kinds whose CRDs are among the manifests, and so may be about to change.
-    defined: HashSet<(String, String)>,
+    kinds_with_crd: HashSet<(String, String)>,
     sample: Sample,
     dry_runs: Vec<DryRun>,
 }
@@ -42,34 +42,38 @@ struct DryRun {
     location: Option<Location>,
 }
 
-struct Refusal<'a> {
+struct InvalidManifest<'a> {
     manifest: &'a Manifest,
-    /// In the order of their lines.
-    faults: Vec<(Location, String)>,
+    /// The field errors, in the order of their lines.
+    errors: Vec<(Location, String)>,
 }
 
 impl<'a> SchemaCheck<'a> {
     pub fn of(manifests: impl IntoIterator<Item = &'a Manifest>) -> Self {
         let manifests: Vec<_> = manifests.into_iter().collect();
-        let defined = manifests.iter().flat_map(|it| it.defines()).map(|it| group_and_kind(&it)).collect();
-        Self { manifests, defined, sample: Sample::default(), dry_runs: Vec::new() }
+        let kinds_with_crd = manifests
+            .iter()
+            .flat_map(|manifest| manifest.defines())
+            .map(|resource| group_and_kind(&resource))
+            .collect();
+        Self { manifests, kinds_with_crd, sample: Sample::default(), dry_runs: Vec::new() }
     }
 
-    /// Takes in the objects of one apply. `comes_first` if nothing else is done before that.
+    /// Adds the objects of one apply. `comes_first` if nothing else is done before that.
     ///
     /// An operator can change its own CRDs as it starts, so a custom resource that waits for anything is left out.
     pub fn include(&mut self, objects: &[Planned], manager: &str, comes_first: bool) {
-        let first_wave = objects.iter().map(|it| it.place.wave).min();
-        let has_webhook = objects.iter().any(|it| it.target.resource.kind.ends_with("WebhookConfiguration"));
+        let first_wave = objects.iter().map(|object| object.place.wave).min();
+        let has_webhook = objects.iter().any(|object| object.target.resource.kind.ends_with("WebhookConfiguration"));
         for Planned { target, body, place, .. } in objects {
             let waits = !comes_first || has_webhook || Some(place.wave) != first_wave || !place.after.is_empty();
             let resource = &target.resource;
             let has_final_schema =
-                resource.is_built_in() || !waits && !self.defined.contains(&group_and_kind(resource));
-            if has_final_schema && self.sample.adds_to(resource, body) {
+                resource.is_built_in() || !waits && !self.kinds_with_crd.contains(&group_and_kind(resource));
+            if has_final_schema && self.sample.insert(resource, body) {
                 let mut body = body.clone();
                 clean_manifest(resource, &mut body);
-                let call = Call::apply(target, &body, manager, true);
+                let call = Call::apply(target, &body, manager, WriteMode::DryRun);
                 self.dry_runs.push(DryRun { call, object: target.reference(), location: target.location.clone() });
             }
         }
@@ -86,62 +90,75 @@ impl<'a> SchemaCheck<'a> {
             return Ok(());
         }
         // A plugin may be waiting for the user, and must neither be cut short nor be run twice.
-        if let Err(failure) = transport.log_in().await
-            && let Err(GaveUp::Unreachable(unreachable)) =
-                Retry::new(transport, Circumstances::default()).after(failure, drop).await
-        {
-            return Err(unreachable.into());
+        if let Err(failure) = transport.log_in().await {
+            check_reachable(transport, failure).await?;
         }
-        let end = Instant::now() + LONGEST_CHECK.min(timeout / 4);
+        let deadline = Instant::now() + MAX_CHECK_TIME.min(timeout / 4);
         let send = |index: usize| async move { (index, transport.fetch(&self.dry_runs[index].call).await.err()) };
-        let mut answers = stream::iter(0..self.dry_runs.len()).map(send).buffer_unordered(concurrency.get().into());
-        let (mut refusals, mut retry) = (Vec::new(), Retry::new(transport, Circumstances::default()));
-        while let Ok(Some((index, failure))) = timeout_at(end, answers.next()).await {
+        let mut replies = stream::iter(0..self.dry_runs.len()).map(send).buffer_unordered(concurrency.get().into());
+        let mut invalid = BTreeMap::new();
+        while let Ok(Some((index, failure))) = timeout_at(deadline, replies.next()).await {
             let DryRun { object, location, .. } = &self.dry_runs[index];
             match failure {
-                Some(Failure::Rejected(it)) => {
-                    refusals.extend(self.explain(object, location, it.message()).map(|it| (index, it)))
-                }
-                Some(failure) => match retry.after(failure, drop).await {
-                    Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable.into()),
-                    _ => break,
-                },
                 None => {}
+                Some(Failure::Rejected(rejection)) => {
+                    if let Some(manifest) = self.locate_errors(object, location, rejection.message()) {
+                        invalid.insert(index, manifest);
+                    }
+                }
+                Some(failure) => {
+                    check_reachable(transport, failure).await?;
+                    break;
+                }
             }
         }
-        refusals.sort_by_key(|(index, _)| *index);
-        as_error(refusals.iter().map(|(_, refusal)| refusal)).map_or(Ok(()), |error| Err(error.into()))
+        match to_input_error(invalid.values()) {
+            Some(error) => Err(error.into()),
+            None => Ok(()),
+        }
     }
 
     /// Points each write that was refused for a field at that field's line.
     ///
-    /// With `wrote_nothing`, a command that has failed for no other reason becomes a fault of the input.
+    /// With `wrote_nothing`, a command that has failed for no other reason becomes an input error.
     pub fn review(&self, mut report: Report, wrote_nothing: bool) -> Result<Report, InputError> {
-        let (mut refusals, mut is_only_cause) = (Vec::new(), report.outcome == Outcome::Failed);
-        for failed in report.objects.iter_mut().filter(|it| it.state == State::Failed) {
-            let Some(refusal) = self.explain(&failed.object, &failed.location, &failed.message) else {
+        let mut invalid = Vec::new();
+        let mut is_only_cause = report.outcome == Outcome::Failed;
+        for failed in report.objects.iter_mut().filter(|object| object.state == State::Failed) {
+            // The report quotes the server's message, with Secrets' values already redacted.
+            let Some(manifest) = self.locate_errors(&failed.object, &failed.location, &failed.message) else {
                 is_only_cause = false;
                 continue;
             };
-            let faults: Vec<_> = refusal.faults.iter().take(MAX_LISTED).map(|(_, fault)| fault.as_str()).collect();
-            failed.message = format!("the write was refused: {}", faults.join("; "));
-            failed.location = refusal.faults.first().map(|(location, _)| location.clone());
-            refusals.push(refusal);
+            let listed = manifest.errors.iter().take(MAX_LISTED_ERRORS);
+            let messages: Vec<_> = listed.map(|(_, message)| message.as_str()).collect();
+            failed.message = format!("the write was refused: {}", messages.join("; "));
+            failed.location = manifest.errors.first().map(|(location, _)| location.clone());
+            invalid.push(manifest);
         }
-        as_error(&refusals).filter(|_| wrote_nothing && is_only_cause).map_or(Ok(report), Err)
+        match to_input_error(&invalid) {
+            Some(error) if wrote_nothing && is_only_cause => Err(error),
+            _ => Ok(report),
+        }
     }
 
     /// `None` unless the server's message names fields of this object.
-    fn explain(&self, object: &ObjectRef, location: &Option<Location>, message: &str) -> Option<Refusal<'a>> {
-        let is_its = |it: &&&Manifest| {
-            let has_name = it.is_nameless || it.name == object.name;
-            Some(&it.location) == location.as_ref() && it.kind == object.kind && has_name
-        };
-        let manifest = *self.manifests.iter().find(is_its)?;
-        let located = misfits(message, &manifest.body).map(|it| (manifest.location_of(it.value), it.message));
-        let mut faults: Vec<_> = located.collect();
-        faults.sort_by_key(|(location, _)| location.line);
-        (!faults.is_empty()).then_some(Refusal { manifest, faults })
+    fn locate_errors(
+        &self,
+        object: &ObjectRef,
+        location: &Option<Location>,
+        message: &str,
+    ) -> Option<InvalidManifest<'a>> {
+        let manifest = self.manifests.iter().copied().find(|manifest| {
+            let has_name = manifest.is_nameless || manifest.name == object.name;
+            Some(&manifest.location) == location.as_ref() && manifest.kind == object.kind && has_name
+        })?;
+        let mut errors = Vec::new();
+        for error in field_errors(message, &manifest.body) {
+            errors.push((manifest.location_of(error.value), error.message));
+        }
+        errors.sort_by_key(|(location, _)| location.line);
+        if errors.is_empty() { None } else { Some(InvalidManifest { manifest, errors }) }
     }
 }
 
@@ -149,13 +166,21 @@ fn group_and_kind(resource: &Resource) -> (String, String) {
     (resource.group.to_string(), resource.kind.to_string())
 }
 
-/// The first fault, with a line for each of the others.
-fn as_error<'a>(refusals: impl IntoIterator<Item = &'a Refusal<'a>>) -> Option<InputError> {
-    let mut faults = refusals.into_iter().flat_map(|Refusal { manifest: Manifest { kind, name, .. }, faults }| {
-        faults.iter().map(move |(location, fault)| InputError::at(location.clone(), format!("{kind} {name}: {fault}")))
+/// The first field error, with a line for each of the others.
+fn to_input_error<'a>(invalid: impl IntoIterator<Item = &'a InvalidManifest<'a>>) -> Option<InputError> {
+    let mut errors = invalid.into_iter().flat_map(|InvalidManifest { manifest, errors }| {
+        let Manifest { kind, name, .. } = manifest;
+        errors
+            .iter()
+            .map(move |(location, message)| InputError::at(location.clone(), format!("{kind} {name}: {message}")))
     });
-    let mut first = faults.next()?;
-    first.message.extend(faults.by_ref().take(MAX_LISTED - 1).map(|other| format!("\n{other}")));
-    first.message.extend(Some(faults.count()).filter(|more| *more > 0).map(|more| format!("\nand {more} more")));
+    let mut first = errors.next()?;
+    for other in errors.by_ref().take(MAX_LISTED_ERRORS - 1) {
+        first.message.push_str(&format!("\n{other}"));
+    }
+    let unlisted = errors.count();
+    if unlisted > 0 {
+        first.message.push_str(&format!("\nand {unlisted} more"));
+    }
     Some(first)
 }

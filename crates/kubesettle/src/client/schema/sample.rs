@@ -8,15 +8,15 @@ use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::Resource;
 
 /// Maps whose keys are the user's own, in any kind.
-const FREE_MAPS: [&str; 4] = ["annotations", "labels", "matchLabels", "nodeSelector"];
+const USER_KEYED_MAPS: [&str; 4] = ["annotations", "labels", "matchLabels", "nodeSelector"];
 
 /// The hashes of the paths, each with a type, that the objects so far have.
 #[derive(Default)]
 pub struct Sample(HashSet<u64>);
 
 impl Sample {
-    /// Whether this object has anything that none before it had.
-    pub fn adds_to(&mut self, resource: &Resource, body: &Json) -> bool {
+    /// Adds the object, and returns whether it has a field or a type that no earlier object had.
+    pub fn insert(&mut self, resource: &Resource, body: &Json) -> bool {
         let known = self.0.len();
         self.visit(resource, "", hash((&resource.group, &resource.version, &resource.kind)), body);
         self.0.len() > known
@@ -30,7 +30,7 @@ impl Sample {
             Json::Object(fields) if name == "properties" && resource.kind == "CustomResourceDefinition" => {
                 fields.values().for_each(|field| self.visit(resource, "", hash(name), field));
             }
-            Json::Object(fields) if has_free_keys(resource, name) => {
+            Json::Object(fields) if has_user_keys(resource, name) => {
                 fields.values().for_each(|field| self.visit(resource, "", hash(path), field));
             }
             Json::Object(fields) => {
@@ -41,11 +41,11 @@ impl Sample {
     }
 }
 
-fn has_free_keys(resource: &Resource, name: &str) -> bool {
+fn has_user_keys(resource: &Resource, name: &str) -> bool {
     match (&*resource.group, &*resource.kind, name) {
         ("", "ConfigMap" | "Secret", "data" | "stringData" | "binaryData") => true,
         ("", "Service" | "ReplicationController", "selector") => true,
-        _ => FREE_MAPS.contains(&name),
+        _ => USER_KEYED_MAPS.contains(&name),
     }
 }
 
@@ -64,7 +64,8 @@ mod tests {
 
     #[test]
     fn only_a_new_field_type_or_kind_adds_to_it() {
-        let (maps, notes) = (CONFIG_MAPS, Resource { kind: "Note".into(), ..CONFIG_MAPS });
+        let maps = CONFIG_MAPS;
+        let notes = Resource { kind: "Note".into(), ..CONFIG_MAPS };
         let mut sample = Sample::default();
         for (resource, body, is_new) in [
             (&maps, json!({"metadata": {"name": "a", "labels": {"a": "1"}}, "data": {"a": "1"}}), true),
@@ -77,7 +78,7 @@ mod tests {
             (&notes, json!({"list": [{"b": 3, "a": 4}]}), false),
             (&notes, json!({"list": [{"a": "1"}]}), true),
         ] {
-            assert_eq!(sample.adds_to(resource, &body), is_new, "{body}");
+            assert_eq!(sample.insert(resource, &body), is_new, "{body}");
         }
     }
 }

@@ -7,80 +7,94 @@ use kubesettle_core::internal::tracker::{LogNews, LogRequest};
 use crate::client::api::{Call, Failure, Transport};
 
 /// The rest of a longer line is dropped.
-const LONGEST_LINE: usize = 2000;
-/// Of the last lines of a log, however long these are.
+const MAX_LINE_BYTES: usize = 2000;
+/// How much of a log's tail is read, however long its lines are.
 const MAX_TAIL_BYTES: usize = 4 << 20;
-const LONGEST_TAIL_SILENCE: Duration = Duration::from_secs(10);
-/// The kubelet answers with success and this text once the instance has been removed.
-const GONE: &str = "unable to retrieve container logs for ";
+const TAIL_IDLE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The kubelet answers with success and this text once the container has been removed. See `GetContainerLogs` in
+/// pkg/kubelet/kuberuntime/kuberuntime_container.go of kubernetes/kubernetes.
+const CONTAINER_REMOVED: &str = "unable to retrieve container logs for ";
 
-pub async fn read(transport: &Transport, request: &LogRequest, tell: impl Fn(LogNews) + Sync) {
-    tell(match pass_on(transport, request, &tell).await {
+pub async fn read(transport: &Transport, request: &LogRequest, emit: impl Fn(LogNews) + Sync) {
+    emit(match emit_lines(transport, request, &emit).await {
         Ok(()) => LogNews::Ended,
         Err(failure) => LogNews::Unavailable(failure.to_string()),
     });
 }
 
-async fn pass_on(transport: &Transport, request: &LogRequest, tell: &impl Fn(LogNews)) -> Result<(), Failure> {
+async fn emit_lines(transport: &Transport, request: &LogRequest, emit: &impl Fn(LogNews)) -> Result<(), Failure> {
     let LogRequest { namespace, pod, container, previous, follow, tail, .. } = request;
-    let call = Call::get_in("", "v1", ["namespaces", namespace, "pods", pod, "log"])
-        .query("container", container)
-        .query("previous", if *previous { "true" } else { "" })
-        .query("follow", if *follow { "true" } else { "" })
-        .query("tailLines", &tail.map(|lines| lines.to_string()).unwrap_or_default())
+    let mut call = Call::get_in("", "v1", ["namespaces", namespace, "pods", pod, "log"]).query("container", container);
+    if *previous {
+        call = call.query("previous", "true");
+    }
+    if *follow {
+        call = call.query("follow", "true");
+    }
+    if let Some(lines) = tail {
+        call = call.query("tailLines", &lines.to_string());
+    }
+    if !*follow {
         // The server counts from the start, so this must never be less than we would read.
-        .query("limitBytes", &if *follow { String::new() } else { MAX_TAIL_BYTES.to_string() });
-    let mut body = transport.lines(&call, if *follow { Duration::MAX } else { LONGEST_TAIL_SILENCE }).await?;
-    let (mut splitter, mut total) = (Splitter::default(), 0usize);
+        call = call.query("limitBytes", &MAX_TAIL_BYTES.to_string());
+    }
+    let mut body = transport.lines(&call, if *follow { Duration::MAX } else { TAIL_IDLE_TIMEOUT }).await?;
+    let mut splitter = LineSplitter::default();
+    let mut total = 0usize;
     while (*follow || total < MAX_TAIL_BYTES)
         && let Some(chunk) = body.chunk().await?
     {
         total = total.saturating_add(chunk.len());
         let lines = splitter.feed(&chunk);
         if !lines.is_empty() {
-            tell(LogNews::Lines(lines));
+            emit(LogNews::Lines(lines));
         }
     }
     match splitter.finish() {
-        Some(last) if last.starts_with(GONE) => return Err(Failure::Broken("the node has removed it".to_owned())),
-        Some(last) => tell(LogNews::Lines(vec![last])),
+        Some(last) if last.starts_with(CONTAINER_REMOVED) => {
+            return Err(Failure::Connection("the node has removed it".to_owned()));
+        }
+        Some(last) => emit(LogNews::Lines(vec![last])),
         None => {}
     }
     if !*follow && total >= MAX_TAIL_BYTES {
-        tell(LogNews::Lines(vec![format!("[the log goes on, but only {} MiB are read]", MAX_TAIL_BYTES >> 20)]));
+        emit(LogNews::Lines(vec![format!("[the log goes on, but only {} MiB are read]", MAX_TAIL_BYTES >> 20)]));
     }
     Ok(())
 }
 
 #[derive(Default)]
-struct Splitter {
+struct LineSplitter {
     line: Vec<u8>,
-    is_cut: bool,
+    is_truncated: bool,
 }
 
-impl Splitter {
+impl LineSplitter {
     /// Gives the lines that this chunk completes.
     fn feed(&mut self, chunk: &[u8]) -> Vec<String> {
         let mut lines = Vec::new();
         for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
-            let (text, ends) = piece.strip_suffix(b"\n").map_or((piece, false), |text| (text, true));
-            let room = LONGEST_LINE - self.line.len();
-            self.is_cut |= text.len() > room;
+            let text = piece.strip_suffix(b"\n").unwrap_or(piece);
+            let room = MAX_LINE_BYTES - self.line.len();
+            self.is_truncated |= text.len() > room;
             self.line.extend(text.iter().take(room));
-            lines.extend(ends.then(|| std::mem::take(self).into_text()));
+            if piece.ends_with(b"\n") {
+                lines.push(std::mem::take(self).into_text());
+            }
         }
         lines
     }
 
     fn finish(self) -> Option<String> {
-        (!self.line.is_empty()).then(|| self.into_text())
+        if self.line.is_empty() { None } else { Some(self.into_text()) }
     }
 
     fn into_text(self) -> String {
         let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&self.line)).to_string();
-        match self.is_cut {
-            true => format!("{}…", text.trim_end_matches(char::REPLACEMENT_CHARACTER)),
-            false => text.trim_end().to_owned(),
+        if self.is_truncated {
+            format!("{}…", text.trim_end_matches(char::REPLACEMENT_CHARACTER))
+        } else {
+            text.trim_end().to_owned()
         }
     }
 }
@@ -97,22 +111,25 @@ mod tests {
     use crate::client::connect::Credentials;
 
     fn split<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Vec<String> {
-        let mut splitter = Splitter::default();
+        let mut splitter = LineSplitter::default();
         let lines: Vec<_> = chunks.into_iter().flat_map(|chunk| splitter.feed(chunk)).collect();
         lines.into_iter().chain(splitter.finish()).collect()
     }
 
     #[test]
     fn lines_lose_their_colours_and_what_is_past_the_limit() {
-        let log = format!("\x1b[31mred\x1b[0m\r\n\nx{}\nno end", "é".repeat(LONGEST_LINE));
-        assert_eq!(split([log.as_bytes()]), ["red", "", &format!("x{}…", "é".repeat(LONGEST_LINE / 2 - 1)), "no end"]);
+        let log = format!("\x1b[31mred\x1b[0m\r\n\nx{}\nno end", "é".repeat(MAX_LINE_BYTES));
+        assert_eq!(
+            split([log.as_bytes()]),
+            ["red", "", &format!("x{}…", "é".repeat(MAX_LINE_BYTES / 2 - 1)), "no end"]
+        );
     }
 
     #[tokio::test]
     async fn an_endless_tail_is_cut_off_and_says_so() {
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
         let config = kube::Config::new(format!("http://{}", server.local_addr().unwrap()).parse().unwrap());
-        let (sender, asked) = channel();
+        let (sender, request_head) = channel();
         std::thread::spawn(move || {
             let mut connection = server.accept().unwrap().0;
             let head = BufReader::new(&connection).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
@@ -123,12 +140,14 @@ mod tests {
         let [namespace, pod, container] = ["a"; 3].map(str::to_owned);
         let secrets = Default::default();
         let request = LogRequest { namespace, pod, secrets, container, previous: false, follow: false, tail: Some(20) };
-        let (transport, (sender, heard)) = (Transport::new(Credentials::new(config), String::new(), None), channel());
-        read(&transport, &request, |news| sender.send(news).unwrap()).await;
-        let lines = heard.try_iter().flat_map(|news| if let LogNews::Lines(lines) = news { lines } else { Vec::new() });
-        let cut = format!("{}…", "x".repeat(LONGEST_LINE));
+        let transport = Transport::new(Credentials::new(config), String::new(), None);
+        let (sender, events) = channel();
+        read(&transport, &request, |event| sender.send(event).unwrap()).await;
+        let lines =
+            events.try_iter().flat_map(|event| if let LogNews::Lines(lines) = event { lines } else { Vec::new() });
+        let cut = format!("{}…", "x".repeat(MAX_LINE_BYTES));
         assert_eq!(lines.collect::<Vec<_>>(), ["first", &cut, "[the log goes on, but only 4 MiB are read]"]);
-        assert!(asked.recv().unwrap().contains("tailLines=20&limitBytes=4194304"));
+        assert!(request_head.recv().unwrap().contains("tailLines=20&limitBytes=4194304"));
     }
 
     proptest! {

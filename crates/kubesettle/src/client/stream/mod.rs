@@ -10,22 +10,22 @@ use std::time::Duration;
 
 use kubesettle_core::internal::model::{DISCOVERY, Interest};
 use kubesettle_core::internal::tracker::Observation;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use self::reader::{Reader, STABLE_AFTER};
 pub use self::sources::Sources;
 use self::sources::{Access, Source};
-use super::api::{Circumstances, Failure, GaveUp, Halt, LatestResourceVersions, Retry, Transport};
+use super::api::{Backoff, Failure, Halt, LatestResourceVersions, Retry, RetryContext, RetryError, Transport};
 use crate::Outcome;
 
-/// Polls are never closer together than this, and a slow one is followed by as long a rest as it took.
-const SHORTEST_POLL_PAUSE: Duration = Duration::from_millis(200);
-const WATCH_AFTER: Duration = Duration::from_millis(50);
+/// Polls are never closer together than this, and a slow one is followed by as long a pause as it took.
+const MIN_POLL_INTERVAL: Duration = Duration::from_millis(200);
+const WATCH_DELAY: Duration = Duration::from_millis(50);
 
 /// Reports observations until it is dropped or the server refuses for good. Without `watches`, it ends after the list.
 pub async fn follow(
     transport: &Arc<Transport>,
-    (horizon, source): (&LatestResourceVersions, &Source),
+    (latest_versions, source): (&LatestResourceVersions, &Source),
     interest: &Interest,
     watches: bool,
     observe: impl Fn(Observation) + Sync,
@@ -35,14 +35,14 @@ pub async fn follow(
         return Ok(());
     }
     // The kind may be about to be served: its CRD can be among the manifests.
-    let circumstances = Circumstances { may_appear: true, only_reads: true, ..Circumstances::default() };
+    let context = RetryContext { may_appear: true, is_read: true, ..RetryContext::default() };
     let mut stream = Stream {
         transport,
         source,
-        reader: Reader::new(transport, horizon, interest, &observe),
-        next: Next::Read,
-        retry: Retry::new(transport, circumstances),
-        poll_pace: Retry::new(transport, circumstances),
+        reader: Reader::new(transport, latest_versions, interest, &observe),
+        next: NextStep::Read,
+        retry: Retry::new(transport, context),
+        poll_backoff: Backoff::default(),
         read_at: Instant::now(),
         last_read_took: Duration::ZERO,
         list_refusal: None,
@@ -50,7 +50,7 @@ pub async fn follow(
         is_down: false,
         is_unserved: false,
     };
-    while !matches!(stream.next, Next::Nothing) && (watches || matches!(stream.next, Next::Read)) {
+    while !matches!(stream.next, NextStep::Stop) && (watches || matches!(stream.next, NextStep::Read)) {
         let began = Instant::now();
         let result = stream.step().await;
         if began.elapsed() >= STABLE_AFTER {
@@ -65,25 +65,25 @@ pub async fn follow(
 }
 
 #[derive(Clone)]
-enum Next {
+enum NextStep {
     Read,
-    /// From this position.
+    /// Watch from this `resourceVersion`.
     Watch(String),
-    /// Rest and read again, since no watch can be had for this reason.
+    /// Pause and read again, since watching is not possible for this reason.
     Poll(String),
-    Nothing,
+    Stop,
 }
 
 struct Stream<'a, F> {
     transport: &'a Arc<Transport>,
     source: &'a Source,
     reader: Reader<'a, F>,
-    next: Next,
+    next: NextStep,
     retry: Retry<'a>,
-    poll_pace: Retry<'a>,
+    poll_backoff: Backoff,
     read_at: Instant,
     last_read_took: Duration,
-    /// Why its one object is read by name.
+    /// Why the list was refused, if the stream's one object is read by name instead.
     list_refusal: Option<String>,
     watch_refusal: Option<String>,
     is_down: bool,
@@ -93,61 +93,67 @@ struct Stream<'a, F> {
 impl<F: Fn(Observation)> Stream<'_, F> {
     async fn step(&mut self) -> Result<(), Failure> {
         match self.next.clone() {
-            Next::Read => self.read().await,
-            Next::Watch(position) => self.watch(position).await,
-            Next::Poll(reason) => {
-                self.poll_pace.pause(self.last_read_took.max(SHORTEST_POLL_PAUSE)).await;
+            NextStep::Read => self.read().await,
+            NextStep::Watch(resource_version) => self.watch(resource_version).await,
+            NextStep::Poll(reason) => {
+                sleep(self.poll_backoff.next_delay(self.last_read_took.max(MIN_POLL_INTERVAL))).await;
                 self.reader.observe(Observation::Polling(reason));
                 self.read().await
             }
-            Next::Nothing => Ok(()),
+            NextStep::Stop => Ok(()),
         }
     }
 
     async fn read(&mut self) -> Result<(), Failure> {
-        let _turn = self.source.turn().await;
+        let _permit = self.source.read_permit().await;
         let began = Instant::now();
-        let reading = if self.list_refusal.is_some() { self.reader.get().await? } else { self.reader.list().await? };
+        let result = if self.list_refusal.is_some() { self.reader.get().await? } else { self.reader.list().await? };
         self.source.note_allowed(self.access());
-        (self.read_at, self.last_read_took, self.is_unserved) = (Instant::now(), began.elapsed(), false);
-        if reading.has_changed {
-            self.poll_pace.reset();
+        self.read_at = Instant::now();
+        self.last_read_took = began.elapsed();
+        self.is_unserved = false;
+        if result.has_changed {
+            self.poll_backoff.reset();
         }
-        let obstacle = self.list_refusal.clone().or(self.watch_refusal.clone()).or(self.source.watch_trouble());
-        self.next = match obstacle {
-            Some(reason) => Next::Poll(reason),
-            None if reading.position.is_empty() => Next::Poll("their server keeps no history".to_owned()),
-            None => Next::Watch(reading.position),
+        let reason_to_poll =
+            self.list_refusal.clone().or(self.watch_refusal.clone()).or(self.source.suspension_reason());
+        self.next = match reason_to_poll {
+            Some(reason) => NextStep::Poll(reason),
+            None if result.resource_version.is_empty() => NextStep::Poll("their server keeps no history".to_owned()),
+            None => NextStep::Watch(result.resource_version),
         };
         Ok(())
     }
 
     fn access(&self) -> Access {
         let interest = self.reader.interest;
-        let (namespace, name) = (interest.namespace.clone(), interest.name().map(str::to_owned));
-        Access { namespace, name, is_list: self.list_refusal.is_none() }
+        Access {
+            namespace: interest.namespace.clone(),
+            name: interest.name().map(str::to_owned),
+            is_list: self.list_refusal.is_none(),
+        }
     }
 
-    async fn watch(&mut self, mut position: String) -> Result<(), Failure> {
-        // Many commands end on their first lists. A watch that begins later still begins at the list's position.
-        sleep_until(self.read_at + WATCH_AFTER).await;
+    async fn watch(&mut self, mut resource_version: String) -> Result<(), Failure> {
+        // Many commands end on their first lists. A watch that begins later still begins at the list's version.
+        sleep_until(self.read_at + WATCH_DELAY).await;
         let began = Instant::now();
-        let result = self.reader.watch(&mut position, self.is_down).await;
-        self.next = Next::Watch(position);
+        let result = self.reader.watch(&mut resource_version, self.is_down).await;
+        self.next = NextStep::Watch(resource_version);
         let Err(failure) = result else { return Ok(()) };
         // Where lists get through and watches keep failing, something between us and the server cannot stream.
         if self.source.note_failed_watch(began, &failure) {
             self.reader.observe(Observation::Disconnected(failure.to_string()));
             if self.read().await.is_ok() {
                 self.source.suspend_watches(failure.to_string());
-                self.next = Next::Poll(failure.to_string());
+                self.next = NextStep::Poll(failure.to_string());
                 return Ok(());
             }
         }
         Err(failure)
     }
 
-    /// Tells of the failure, chooses what to try next, and returns when it is time for that.
+    /// Reports the failure, chooses what to try next, and returns when it is time for that.
     async fn recover(&mut self, failure: Failure) -> Result<(), Halt> {
         let interest = self.reader.interest;
         let was_unserved = self.is_unserved;
@@ -156,34 +162,37 @@ impl<F: Fn(Observation)> Stream<'_, F> {
         if self.is_unserved && !was_unserved {
             self.reader.observe(Observation::Unserved);
         }
-        if failure.needs_new_list() || self.is_unserved {
-            self.next = Next::Read;
+        if failure.needs_relist() || self.is_unserved {
+            self.next = NextStep::Read;
         }
-        self.retry.set_was_allowed(!matches!(self.next, Next::Watch(_)) && self.source.has_allowed(&self.access()));
-        let announce = |reason| {
+        self.retry.set_was_allowed(!matches!(self.next, NextStep::Watch(_)) && self.source.has_allowed(&self.access()));
+        let on_retry = |reason| {
             if !self.is_unserved {
                 self.reader.observe(Observation::Disconnected(reason));
             }
         };
-        let refusal = match self.retry.after(failure, announce).await {
+        let refusal = match self.retry.wait_after(failure, on_retry).await {
             Ok(()) => return Ok(()),
-            Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable.into()),
-            Err(GaveUp::Refused(refusal)) => refusal,
+            Err(RetryError::Unreachable(unreachable)) => return Err(unreachable.into()),
+            Err(RetryError::Refused(refusal)) => refusal,
         };
-        let has_an_address =
+        let can_get_by_name =
             interest.name().is_some() && (interest.namespace.is_some() || !interest.resource.namespaced);
         self.next = match self.next {
-            Next::Watch(_) => Next::Poll(self.watch_refusal.insert(refusal.to_string()).clone()),
+            NextStep::Watch(_) => {
+                self.watch_refusal = Some(refusal.to_string());
+                NextStep::Poll(refusal.to_string())
+            }
             _ if refusal.code() == Some(400) && !interest.fields.is_empty() => {
                 return Err(Halt(Outcome::Failed, format!("the server refuses the field selector: {refusal}")));
             }
-            _ if has_an_address && self.list_refusal.is_none() => {
+            _ if can_get_by_name && self.list_refusal.is_none() => {
                 self.list_refusal = Some(refusal.to_string());
-                Next::Read
+                NextStep::Read
             }
             _ => {
                 self.reader.observe(Observation::Denied(self.list_refusal.take().unwrap_or(refusal.to_string())));
-                Next::Nothing
+                NextStep::Stop
             }
         };
         Ok(())

@@ -8,31 +8,38 @@ use tokio::sync::mpsc::unbounded_channel;
 
 use crate::client::api::{Discovery, Survey, Transport, Unreachable};
 
-async fn survey(transport: &Arc<Transport>) -> Result<Survey, String> {
-    match Discovery::new(transport.clone(), unbounded_channel().0).survey().await {
-        Ok(Survey { refusal: Some(reason), .. }) | Err(Unreachable(reason)) => Err(reason),
-        Ok(survey) => Ok(survey),
+/// Fails if the user is not permitted to read discovery, since the built-in kinds alone would pass for all of them.
+async fn discover(transport: &Arc<Transport>) -> Result<Survey, Unreachable> {
+    let (delays, _) = unbounded_channel();
+    let discovered = Discovery::new(transport.clone(), delays).survey().await?;
+    match discovered.refusal {
+        Some(refusal) => Err(refusal.into()),
+        None => Ok(discovered),
     }
 }
 
+/// Whether discovery confirms that the server does not serve this resource.
+///
 /// A 404 alone could be a proxy's, and must not be taken to mean that every object has gone.
 pub async fn is_missing(transport: &Arc<Transport>, resource: &Resource) -> bool {
-    let lacks_it = |Survey { served, groups_down, .. }| {
-        let mut all = served.iter().map(|served| &served.resource);
-        all.clone().any(|it| !it.group.is_empty())
-            && !all.any(|it| it.is(&resource.group, &resource.kind))
-            && !groups_down.contains(&*resource.group)
-    };
-    !resource.is_built_in() && survey(transport).await.is_ok_and(lacks_it)
+    if resource.is_built_in() {
+        return false;
+    }
+    let Ok(Survey { served, groups_down, .. }) = discover(transport).await else { return false };
+    let has_named_groups = served.iter().any(|entry| !entry.resource.group.is_empty());
+    let is_served = served.iter().any(|entry| entry.resource.is(&resource.group, &resource.kind));
+    has_named_groups && !is_served && !groups_down.contains(&*resource.group)
 }
 
 /// Reports the served kinds as a list.
 pub async fn list(transport: &Arc<Transport>, interest: &Interest, observe: impl Fn(Observation)) {
-    match survey(transport).await {
-        Err(reason) => observe(Observation::Denied(reason)),
+    match discover(transport).await {
+        Err(error) => observe(Observation::Denied(error.to_string())),
         Ok(Survey { served, .. }) => {
             observe(Observation::ListStarted);
-            served.iter().for_each(|it| observe(Observation::Seen(interest.read(it.resource.to_discovery_entry()))));
+            for entry in served {
+                observe(Observation::Seen(interest.read(entry.resource.to_discovery_entry())));
+            }
             observe(Observation::ListEnded(ResourceVersion::default()));
         }
     }

@@ -4,10 +4,10 @@ use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::session::{Applied, ApplyRequest, Reply};
 use kubesettle_core::internal::write::{Obstacle, clean_manifest};
 
-use super::Autoscalers;
-use super::attempt::{Attempted, Write};
+use super::attempt::{AttemptOutcome, ManifestWrite};
+use super::{Autoscalers, Refusal};
 use crate::client::api::{
-    Answer, Circumstances, Failure, GaveUp, LatestResourceVersions, Retry, Throttle, Transport, Unreachable,
+    ApiResponse, Failure, LatestResourceVersions, Retry, RetryContext, RetryError, Throttle, Transport, Unreachable,
 };
 
 /// What the writes of one command share.
@@ -19,22 +19,17 @@ pub struct Writer<'a> {
 }
 
 /// What has become of a write.
-pub enum Ending {
+pub enum WriteOutcome {
     Accepted(Applied),
     /// The server would accept the manifest only as a new object. This says what cannot be changed.
     Immutable(String),
-    Refused {
-        /// With any advice.
-        reason: String,
-        /// `None` if the refusal is our own.
-        failure: Option<Failure>,
-    },
+    Refused(Refusal),
 }
 
-impl Ending {
+impl WriteOutcome {
     /// A refusal in the server's own words.
-    pub fn refused_by(failure: Failure) -> Self {
-        Self::Refused { reason: failure.to_string(), failure: Some(failure) }
+    pub(super) fn refused_by(failure: Failure) -> Self {
+        Self::Refused(Refusal::from(failure))
     }
 }
 
@@ -42,7 +37,7 @@ impl Writer<'_> {
     /// Gives `reply` any number of retries, warnings and notes, and then one final answer.
     pub async fn apply(
         self,
-        horizon: &LatestResourceVersions,
+        latest_versions: &LatestResourceVersions,
         mut request: ApplyRequest,
         reply: impl Fn(Reply) + Sync,
     ) -> Result<(), Unreachable> {
@@ -51,69 +46,68 @@ impl Writer<'_> {
         }
         let resource = request.target.resource.clone();
         let may_be_uncheckable = request.dry_run && request.rests_on_this_run;
-        let last = match self.write(request, None, &reply, |_| false).await? {
-            Ending::Accepted(applied) => {
-                horizon.note_object(&resource, &applied.object);
+        let final_reply = match self.write(request, None, &reply, |_| false).await? {
+            WriteOutcome::Accepted(applied) => {
+                latest_versions.note_object(&resource, &applied.object);
                 Reply::Applied(applied)
             }
-            Ending::Immutable(fields) => Reply::Immutable(fields),
-            Ending::Refused { failure: Some(failure), .. } if may_be_uncheckable && failure.code() == Some(404) => {
-                Reply::Uncheckable
-            }
-            Ending::Refused { reason, .. } => Reply::Refused(reason),
+            WriteOutcome::Immutable(fields) => Reply::Immutable(fields),
+            WriteOutcome::Refused(refusal) if may_be_uncheckable && refusal.code() == Some(404) => Reply::Uncheckable,
+            WriteOutcome::Refused(refusal) => Reply::Refused(refusal.reason),
         };
-        reply(last);
+        reply(final_reply);
         Ok(())
     }
 
-    /// The request's body must be clean. `live` saves a read. A failure for which `gives_up` holds is not retried.
+    /// Writes a body that has been through `clean_manifest`. Passing the `live` object saves a read. A failure for which
+    /// `should_give_up` holds is not retried.
     pub async fn write(
         self,
         request: ApplyRequest,
         live: Option<Json>,
         reply: &(impl Fn(Reply) + Sync),
-        gives_up: impl Fn(&Failure) -> bool,
-    ) -> Result<Ending, Unreachable> {
-        let circumstances = Circumstances {
+        should_give_up: impl Fn(&Failure) -> bool,
+    ) -> Result<WriteOutcome, Unreachable> {
+        let context = RetryContext {
             may_appear: request.rests_on_this_run && !request.dry_run,
             after_change: request.follows_a_change,
             was_refused_before: request.was_refused_before,
             has_precondition: request.body["metadata"]["resourceVersion"].is_string(),
-            ..Circumstances::default()
+            ..RetryContext::default()
         };
-        let mut retry = Retry::new(self.transport, circumstances);
-        let announce = |reason| reply(Reply::Retrying(reason));
-        let mut write = Write::new(self, request, live);
+        let mut retry = Retry::new(self.transport, context);
+        let on_retry = |reason| reply(Reply::Retrying(reason));
+        let mut write = ManifestWrite::new(self, request, live);
         loop {
-            let failure = match self.throttle.admit(write.attempt()).await {
-                Ok(Attempted::Accepted(Answer { created, warnings, body })) => {
+            let failure = match self.throttle.run(write.attempt()).await {
+                Ok(AttemptOutcome::Accepted(ApiResponse { created, warnings, body })) => {
                     warnings.into_iter().map(Reply::Warning).for_each(reply);
                     write.notes.drain(..).map(Reply::Note).for_each(reply);
-                    return Ok(Ending::Accepted(write.into_applied(body, created)));
+                    return Ok(WriteOutcome::Accepted(write.into_applied(body, created)));
                 }
-                Ok(Attempted::Blocked(Obstacle::Immutable(fields))) => return Ok(Ending::Immutable(fields)),
-                Ok(Attempted::Blocked(Obstacle::Shared(reason))) => {
-                    return Ok(Ending::Refused { reason, failure: None });
+                Ok(AttemptOutcome::Blocked(Obstacle::Immutable(fields))) => return Ok(WriteOutcome::Immutable(fields)),
+                Ok(AttemptOutcome::Blocked(Obstacle::Shared(reason))) => {
+                    return Ok(WriteOutcome::Refused(Refusal::local(reason)));
                 }
                 Err(failure) => failure,
             };
-            if gives_up(&failure) {
-                return Ok(Ending::refused_by(failure));
+            if should_give_up(&failure) {
+                return Ok(WriteOutcome::refused_by(failure));
             }
-            write.may_have_landed |= failure.code().is_none_or(|code| code >= 500);
-            let refusal = match retry.after(failure, announce).await {
+            write.may_have_been_written |= failure.code().is_none_or(|code| code >= 500);
+            let refusal = match retry.wait_after(failure, on_retry).await {
                 Ok(()) => continue,
-                Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
-                Err(GaveUp::Refused(refusal)) => refusal,
+                Err(RetryError::Unreachable(unreachable)) => return Err(unreachable),
+                Err(RetryError::Refused(refusal)) => refusal,
             };
             // The explanation takes requests of its own, and it decides whether the object is recreated.
             match write.explain(refusal).await {
-                Ok(ending) => return Ok(ending),
-                Err(failure) => match retry.after(failure, announce).await {
+                Ok(outcome) => return Ok(outcome),
+                Err(failure) => match retry.wait_after(failure, on_retry).await {
                     Ok(()) => {}
-                    Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
-                    Err(GaveUp::Refused(failure)) => {
-                        return Ok(Ending::refused_by(failure));
+                    Err(RetryError::Unreachable(unreachable)) => return Err(unreachable),
+                    Err(RetryError::Refused(failure)) => {
+                        return Ok(WriteOutcome::refused_by(failure));
                     }
                 },
             }

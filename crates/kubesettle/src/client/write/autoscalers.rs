@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 
 use crate::client::api::{Call, Failure, Transport};
 
-/// By namespace, each of which is listed once. `None` where the account may not.
+/// The autoscalers of each namespace, which is listed once. `None` where they cannot be listed.
 #[derive(Default)]
 pub struct Autoscalers(Mutex<HashMap<String, Option<HashMap<ScaleTarget, Autoscaling>>>>);
 
@@ -24,15 +24,13 @@ impl Autoscalers {
                     let all = items(&list.body["items"]).iter();
                     Some(all.filter_map(|autoscaler| ScaleTarget::of_autoscaler(&AUTOSCALERS, autoscaler)).collect())
                 }
-                Err(failure) if failure.is_the_servers(&[403, 404]) => None,
+                Err(failure) if failure.is_server_status(&[403, 404]) => None,
                 Err(failure) => return Err(failure),
             };
             known.insert(namespace.clone(), listed);
         }
         let Some(Some(scaled)) = known.get(namespace) else { return Ok(Autoscaling::Unknown) };
-        Ok(scaled
-            .get(&ScaleTarget::new(&target.resource, namespace, &target.name))
-            .copied()
-            .unwrap_or(Autoscaling::Off))
+        let key = ScaleTarget::new(&target.resource, namespace, &target.name);
+        Ok(scaled.get(&key).copied().unwrap_or(Autoscaling::Off))
     }
 }

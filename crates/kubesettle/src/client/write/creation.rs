@@ -4,30 +4,25 @@ use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::spec::TargetSpec;
 
 use super::update;
-use crate::client::api::{Call, Failure, Transport};
+use crate::client::api::{Call, Failure, Phrase, Transport, WriteMode};
 
-/// How the server says that the object which exists has, or counts against, what the new one needs.
-const TAKEN_BY_THE_OLD_ONE: [&str; 4] =
-    ["exceeded quota", "already allocated", "is already marked as default", "already exists"];
+/// How the server says that the existing object holds what the new one needs.
+const TAKEN_BY_EXISTING_OBJECT: [Phrase; 4] =
+    [Phrase::QuotaExceeded, Phrase::AlreadyAllocated, Phrase::AlreadyDefault, Phrase::AlreadyExists];
 
-pub enum Creation {
+pub enum DryRunCreate {
     Accepted,
     Refused(Failure),
 }
 
-impl Creation {
-    /// The server looks for the name last, after validation and admission.
-    pub async fn check(
-        transport: &Transport,
-        target: &TargetSpec,
-        body: &Json,
-        manager: &str,
-    ) -> Result<Self, Failure> {
+impl DryRunCreate {
+    /// "Already exists" counts as accepted, since the server checks the name last, after validation and admission.
+    pub async fn send(transport: &Transport, target: &TargetSpec, body: &Json, manager: &str) -> Result<Self, Failure> {
         let body = update::without_precondition(body);
-        match transport.fetch(&Call::create(target, &body).by(manager, true)).await {
+        match transport.fetch(&Call::create(target, &body).written_by(manager, WriteMode::DryRun)).await {
             Ok(_) => Ok(Self::Accepted),
-            Err(failure) if !failure.is_final() => Err(failure),
-            Err(failure) if failure.says(&TAKEN_BY_THE_OLD_ONE) => Ok(Self::Accepted),
+            Err(failure) if !failure.is_permanent() => Err(failure),
+            Err(failure) if TAKEN_BY_EXISTING_OBJECT.iter().any(|phrase| failure.says(*phrase)) => Ok(Self::Accepted),
             Err(failure) => Ok(Self::Refused(failure)),
         }
     }

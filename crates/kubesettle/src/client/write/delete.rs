@@ -4,58 +4,57 @@ use kubesettle_core::internal::json::json;
 use kubesettle_core::internal::session::{DeleteRequest, Reply};
 
 use crate::Cascade;
-use crate::client::api::{Call, Circumstances, Failure, GaveUp, Retry, Throttle, Transport, Unreachable};
+use crate::client::api::{
+    Call, Failure, RetryContext, StatusReason, Throttle, Transport, Unreachable, send_with_retries,
+};
 
-pub fn deletion(request: &DeleteRequest) -> Call {
+pub fn delete_call(request: &DeleteRequest) -> Call {
     let propagation = match request.cascade {
         Cascade::Foreground => "Foreground",
         Cascade::Orphan => "Orphan",
         _ => "Background",
     };
+    let dry_run = if request.dry_run { Some(["All"]) } else { None };
     let options = json!({
         "propagationPolicy": propagation,
         "gracePeriodSeconds": request.grace_period,
         "preconditions": {"uid": request.uid},
-        "dryRun": request.dry_run.then_some(["All"]),
+        "dryRun": dry_run,
     });
     Call::delete(&request.target, &options)
 }
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
 ///
-/// The UID makes it safe to repeat after a lost reply: a later object of the same name is spared.
+/// The UID makes it safe to repeat after a lost reply: a later object of the same name is not deleted.
 pub async fn delete(
     transport: &Transport,
     throttle: &Throttle,
     request: DeleteRequest,
     reply: impl Fn(Reply) + Sync,
 ) -> Result<(), Unreachable> {
-    let call = deletion(&request);
-    let mut retry = Retry::new(transport, Circumstances::default());
-    let last = loop {
-        let failure = match throttle.admit(transport.fetch(&call)).await {
-            Ok(answer) => {
-                answer.warnings.into_iter().for_each(|warning| reply(Reply::Warning(warning)));
-                break Reply::Deleted;
-            }
-            Err(failure) if has_gone(&failure, request.uid.as_deref()) => break Reply::Deleted,
-            Err(failure) => failure,
-        };
-        match retry.after(failure, |reason| reply(Reply::Retrying(reason))).await {
-            Ok(()) => {}
-            Err(GaveUp::Unreachable(unreachable)) => return Err(unreachable),
-            Err(GaveUp::Refused(failure)) => break Reply::Refused(failure.to_string()),
+    let call = delete_call(&request);
+    let attempt = || async {
+        match throttle.run(transport.fetch(&call)).await {
+            Ok(response) => Ok(response.warnings),
+            Err(failure) if is_already_deleted(&failure, request.uid.as_deref()) => Ok(Vec::new()),
+            Err(failure) => Err(failure),
         }
     };
-    reply(last);
+    let on_retry = |reason| reply(Reply::Retrying(reason));
+    match send_with_retries(transport, RetryContext::default(), attempt, on_retry).await? {
+        Ok(warnings) => {
+            for warning in warnings {
+                reply(Reply::Warning(warning));
+            }
+            reply(Reply::Deleted);
+        }
+        Err(failure) => reply(Reply::Refused(failure.to_string())),
+    }
     Ok(())
 }
 
-/// Only the API's own word counts: a proxy can answer 404 too.
-fn has_gone(failure: &Failure, uid: Option<&str>) -> bool {
-    failure.rejection().is_some_and(|rejection| match rejection.status["reason"].as_str() {
-        Some("NotFound") => true,
-        Some("Conflict") => uid.is_some_and(|uid| rejection.message().contains(uid)),
-        _ => false,
-    })
+/// Goes by the status's reason and not its code, since a proxy can answer 404 too.
+fn is_already_deleted(failure: &Failure, uid: Option<&str>) -> bool {
+    failure.reason() == StatusReason::NotFound || uid.is_some_and(|uid| failure.is_uid_mismatch(uid))
 }

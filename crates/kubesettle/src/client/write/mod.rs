@@ -3,18 +3,19 @@
 mod apply;
 mod attempt;
 mod autoscalers;
-mod claims;
 mod conflict;
 mod creation;
 mod delete;
-mod gone_versions;
 mod nulls;
-mod plain;
+mod pvc_resize;
 mod refusal;
+mod removed_versions;
+mod request;
 mod update;
 
-pub use apply::{Ending, Writer};
+pub use apply::{WriteOutcome, Writer};
 pub use autoscalers::Autoscalers;
-pub use creation::Creation;
-pub use delete::{delete, deletion};
-pub use plain::plain;
+pub use creation::DryRunCreate;
+pub use delete::{delete, delete_call};
+pub use refusal::Refusal;
+pub use request::plain;

@@ -7,7 +7,7 @@ use kubesettle_core::internal::json::{Json, text};
 
 use crate::client::api::Failure;
 
-/// Returns whether there were any.
+/// Removes the nulls that the failure names, and returns whether there were any.
 pub fn remove_refused(body: &mut Json, failure: &Failure) -> bool {
     let causes = failure.invalid_fields();
     let before = body.clone();
@@ -17,7 +17,7 @@ pub fn remove_refused(body: &mut Json, failure: &Failure) -> bool {
     *body != before
 }
 
-/// `path` is what is left of one such as `.spec.items[0].name`. A key can have dots, so each that fits is tried.
+/// `path` is the rest of a path such as `.spec.items[0].name`. A key can have dots, so each that fits is tried.
 fn remove(value: &mut Json, path: &str) {
     if let Some(fields) = value.as_object_mut() {
         fields.retain(|name, field| {

@@ -6,64 +6,110 @@ use kubesettle_core::internal::rules::named;
 use kubesettle_core::internal::session::ApplyRequest;
 use kubesettle_core::internal::write::{Subject, WritePlan};
 
-use super::attempt::Write;
-use super::{Creation, Ending, claims, conflict};
-use crate::client::api::Failure;
+use super::attempt::ManifestWrite;
+use super::{DryRunCreate, WriteOutcome, conflict, pvc_resize};
+use crate::client::api::{Failure, Phrase};
 
+/// `FieldImmutableErrorMsg` in k8s.io/apimachinery/pkg/api/validation/objectmeta.go.
 const IMMUTABLE: &str = "field is immutable";
 
-impl Write<'_> {
-    /// The error is that of a request which may get through on another try.
-    pub async fn explain(&self, failure: Failure) -> Result<Ending, Failure> {
+/// A write that is refused for good.
+pub struct Refusal {
+    /// The text for the user, with any advice.
+    pub reason: String,
+    /// The server's reply to the write. `None` if the refusal is our own.
+    pub failure: Option<Failure>,
+    /// The server's reply to a dry run that creates the object anew, if that was tried and refused too.
+    create_failure: Option<Failure>,
+}
+
+impl Refusal {
+    pub fn new(reason: String, failure: Failure) -> Self {
+        Self { reason, failure: Some(failure), create_failure: None }
+    }
+
+    /// A refusal of our own, which the server has had no part in.
+    pub fn local(reason: String) -> Self {
+        Self { reason, failure: None, create_failure: None }
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        self.failure.as_ref()?.code()
+    }
+
+    /// Whether the server has mentioned this name, port or address.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.failures().any(|failure| failure.mentions(name))
+    }
+
+    /// The ValidatingAdmissionPolicyBinding that has denied the write.
+    pub fn policy_binding(&self) -> Option<&str> {
+        self.failures().find_map(Failure::policy_binding)
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.failure.iter().chain(&self.create_failure)
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.to_string(), failure)
+    }
+}
+
+impl ManifestWrite<'_> {
+    /// Works out why the write was refused. That takes further requests, and the error is the failure of one of them.
+    pub async fn explain(&self, failure: Failure) -> Result<WriteOutcome, Failure> {
         let ApplyRequest { target, body, ownership, .. } = &self.request;
         let transport = self.writer.transport;
-        let refused = |reason, failure| Ok(Ending::Refused { reason, failure: Some(failure) });
+        let refused = |reason, failure| Ok(WriteOutcome::Refused(Refusal::new(reason, failure)));
         if let Some(reason) = conflict::explain(&failure, ownership) {
             return refused(reason, failure);
         }
         // A policy that forbids a change is not to be got around by deleting the object.
-        let is_invalid =
-            failure.is_the_servers(&[422]) && !failure.is_a_denial() && !failure.says(&["already allocated"]);
-        let is_said_to_be_immutable = failure.says(&["immutable"]);
-        if !is_invalid && !is_said_to_be_immutable {
-            return Ok(Ending::refused_by(failure));
+        let is_invalid = failure.is_server_status(&[422])
+            && !failure.is_admission_denial()
+            && !failure.says(Phrase::AlreadyAllocated);
+        let says_immutable = failure.says(Phrase::Immutable);
+        if !is_invalid && !says_immutable {
+            return Ok(WriteOutcome::refused_by(failure));
         }
         let fields = describe_fields(&failure);
         match &self.live {
             Some(live) => {
                 let live = &self.with_managed_fields(live.clone()).await?;
-                if let Some(advice) = self.advice_on_other_authors(live).await? {
+                if let Some(advice) = self.advice_on_other_managers(live).await? {
                     return refused(format!("{failure}; {advice}"), failure);
                 }
-                if let Some(advice) = claims::advice_on_growth(transport, target, body, live).await? {
+                if let Some(advice) = pvc_resize::advice(transport, target, body, live).await? {
                     return refused(format!("{fields}; {advice}"), failure);
                 }
-                if let Some(keys) = self.keys_of_others(live).await? {
-                    return refused(
-                        format!("{fields}; recreating it would lose {keys} that the manifest lacks"),
-                        failure,
-                    );
+                if let Some(keys) = self.keys_lost_by_recreating(live).await? {
+                    let reason = format!("{fields}; recreating it would lose {keys} that the manifest lacks");
+                    return refused(reason, failure);
                 }
             }
-            None if !is_said_to_be_immutable => return Ok(Ending::refused_by(failure)),
+            None if !says_immutable => return Ok(WriteOutcome::refused_by(failure)),
             None => {}
         }
         // The server has no code for a field that cannot be changed, and each kind has its own words.
-        match Creation::check(transport, target, body, &ownership.manager).await? {
-            Creation::Accepted => Ok(Ending::Immutable(fields)),
-            Creation::Refused(as_new)
-                if as_new.code() == Some(422) && !as_new.is_a_denial() && !is_said_to_be_immutable =>
-            {
-                Ok(Ending::refused_by(failure))
-            }
-            Creation::Refused(as_new) => {
-                refused(format!("{fields}; a new one would be refused too: {as_new}"), failure)
-            }
+        let create_failure = match DryRunCreate::send(transport, target, body, &ownership.manager).await? {
+            DryRunCreate::Accepted => return Ok(WriteOutcome::Immutable(fields)),
+            DryRunCreate::Refused(create_failure) => create_failure,
+        };
+        if create_failure.code() == Some(422) && !create_failure.is_admission_denial() && !says_immutable {
+            return Ok(WriteOutcome::refused_by(failure));
         }
+        Ok(WriteOutcome::Refused(Refusal {
+            reason: format!("{fields}; a new one would be refused too: {create_failure}"),
+            failure: Some(failure),
+            create_failure: Some(create_failure),
+        }))
     }
 
     /// Names the keys of a Secret or ConfigMap that a write would keep, and that a new object would not have.
-    async fn keys_of_others(&self, live: &Json) -> Result<Option<String>, Failure> {
+    async fn keys_lost_by_recreating(&self, live: &Json) -> Result<Option<String>, Failure> {
         let ApplyRequest { target, ownership, .. } = &self.request;
         if !target.resource.is("", "Secret") && !target.resource.is("", "ConfigMap") {
             return Ok(None);
@@ -74,13 +120,14 @@ impl Write<'_> {
             let kept = expected[map].as_object().into_iter().flat_map(Map::keys);
             keys.extend(kept.filter(|key| body[map].get(key).is_none()));
         }
-        Ok((!keys.is_empty()).then(|| named(keys, "key")))
+        if keys.is_empty() { Ok(None) } else { Ok(Some(named(keys, "key"))) }
     }
 
     /// Names the managers whose fields make the manifest invalid, if the write would be accepted without those.
-    async fn advice_on_other_authors(&self, live: &Json) -> Result<Option<String>, Failure> {
+    async fn advice_on_other_managers(&self, live: &Json) -> Result<Option<String>, Failure> {
         let ApplyRequest { target, body, ownership, .. } = &self.request;
         let authors = Subject { resource: &target.resource, manifest: body, live, ownership }.other_authors();
+        // Each manager is tried alone, and then all of them together.
         let mut choices: Vec<_> = authors.chunks(1).collect();
         if authors.len() > 1 {
             choices.push(&authors);
@@ -98,7 +145,7 @@ impl Write<'_> {
                         flags.join(" ")
                     )));
                 }
-                Err(failure) if failure.is_final() => {}
+                Err(failure) if failure.is_permanent() => {}
                 Err(failure) => return Err(failure),
             }
         }
@@ -106,7 +153,7 @@ impl Write<'_> {
     }
 }
 
-/// The server quotes the whole value, which for a pod template fills a screen.
+/// Describes each invalid field in one line. The server quotes the whole value, which for a pod template fills a screen.
 fn describe_fields(failure: &Failure) -> String {
     let describe = |cause: &Json| {
         let message = text(&cause["message"]);
@@ -114,5 +161,5 @@ fn describe_fields(failure: &Failure) -> String {
         format!("{}: {brief}", text(&cause["field"]))
     };
     let causes: Vec<_> = failure.invalid_fields().iter().map(describe).collect();
-    if causes.is_empty() || failure.is_a_denial() { failure.to_string() } else { causes.join("; ") }
+    if causes.is_empty() || failure.is_admission_denial() { failure.to_string() } else { causes.join("; ") }
 }

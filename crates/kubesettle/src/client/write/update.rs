@@ -1,4 +1,4 @@
-//! An update of a whole object, as a JSON patch. Unlike a `PUT`, that needs no right that an apply does not.
+//! An update of a whole object, as a JSON patch. Unlike a `PUT`, that needs no permission that an apply does not.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,8 @@ pub fn operations(from: &Json, to: &Json) -> Vec<Json> {
 }
 
 fn changed_fields(parent: &str, from: &Json, to: &Json) -> Vec<Json> {
-    let names: BTreeSet<_> = [from, to].into_iter().filter_map(Json::as_object).flat_map(|it| it.keys()).collect();
+    let names: BTreeSet<_> =
+        [from, to].into_iter().filter_map(Json::as_object).flat_map(|fields| fields.keys()).collect();
     let is_changed = |name: &&str| !["metadata", "resourceVersion"].contains(name) && from[*name] != to[*name];
     let operation = |name: &str| {
         let path = format!("{parent}/{}", name.replace('~', "~0").replace('/', "~1"));

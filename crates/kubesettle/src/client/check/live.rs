@@ -6,17 +6,18 @@ use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::json::{Json, items, text};
 
-use super::{WriteCheck, cure};
+use super::{WriteCheck, earlier_writes};
 use crate::client::api::{Call, Failure, Unreachable};
 
-/// So many objects of one kind in one namespace are worth a list.
-const MIN_LISTED: usize = 10;
+/// From this many objects of one kind in one namespace, one list replaces the reads by name.
+const MIN_OBJECTS_TO_LIST: usize = 10;
 
+/// An object as it is in the cluster.
 #[derive(Clone, PartialEq)]
 pub enum Live {
     Present(Json),
     Absent,
-    /// It could not be read.
+    /// The object could not be read.
     Unknown,
 }
 
@@ -45,19 +46,19 @@ impl WriteCheck<'_> {
     /// Reads one page only, as the namespace may hold far more than the apply does.
     async fn list(&self, group: &[usize], objects: &[Planned]) -> Result<Vec<(usize, Live)>, Unreachable> {
         let mut page = Json::Null;
-        if group.len() >= MIN_LISTED {
+        if group.len() >= MIN_OBJECTS_TO_LIST {
             let first = &objects[group[0]];
             let call = Call::get_collection(&first.target.resource, first.target.namespace.as_deref())
                 .query("limit", &(2 * group.len()).to_string());
             page = self.read(&call, first, objects).await?.unwrap_or_default();
         }
-        let is_whole = page.is_object() && text(&page["metadata"]["continue"]).is_empty();
+        let is_complete = page.is_object() && text(&page["metadata"]["continue"]).is_empty();
         let by_name: HashMap<_, _> =
-            items(&page["items"]).iter().map(|it| (text(&it["metadata"]["name"]), it)).collect();
+            items(&page["items"]).iter().map(|item| (text(&item["metadata"]["name"]), item)).collect();
         let find = |index: &usize| {
             let Planned { target, body, .. } = &objects[*index];
             let Some(mut object) = by_name.get(&*target.name).copied().cloned() else {
-                return (*index, if is_whole { Live::Absent } else { Live::Unknown });
+                return (*index, if is_complete { Live::Absent } else { Live::Unknown });
             };
             // The items of a list do not repeat their type.
             object["apiVersion"] = body["apiVersion"].clone();
@@ -71,7 +72,7 @@ impl WriteCheck<'_> {
         let planned = &objects[index];
         let live = match self.read(&Call::get_object(&planned.target), planned, objects).await? {
             Ok(object) => Live::Present(object),
-            Err(failure) if failure.is_the_servers(&[404]) => Live::Absent,
+            Err(failure) if failure.is_server_status(&[404]) => Live::Absent,
             Err(_) => Live::Unknown,
         };
         Ok((index, live))
@@ -83,8 +84,8 @@ impl WriteCheck<'_> {
         planned: &Planned,
         all: &[Planned],
     ) -> Result<Result<Json, Failure>, Unreachable> {
-        let gives_up = |failure: &Failure| cure::may_be_down_until_written(failure, planned, all);
-        let answer = self.retried(planned, gives_up, || self.transport.fetch(call)).await?;
-        Ok(answer.map(|answer| answer.body))
+        let should_give_up = |failure: &Failure| earlier_writes::may_be_down_until_written(failure, planned, all);
+        let response = self.send(planned, should_give_up, || self.transport.fetch(call)).await?;
+        Ok(response.map(|response| response.body))
     }
 }

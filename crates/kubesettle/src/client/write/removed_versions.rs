@@ -8,29 +8,25 @@ use kubesettle_core::internal::write::WritePlan;
 use crate::client::api::Failure;
 
 #[derive(Default)]
-pub struct GoneVersions(Vec<String>);
+pub struct RemovedVersions(Vec<String>);
 
-fn version_in(failure: &Failure) -> Option<&str> {
-    Some(failure.rejection()?.message().split_once("request to convert CR to an invalid group/version: ")?.1.trim())
-}
-
-impl GoneVersions {
-    /// Returns whether the failure names one that was not known.
+impl RemovedVersions {
+    /// Remembers the removed version that the failure names, and returns whether it is a new one.
     pub fn learn_from(&mut self, failure: &Failure) -> bool {
-        let Some(version) = version_in(failure) else { return false };
-        if self.explain(failure) {
+        let Some(version) = failure.removed_version() else { return false };
+        if self.is_cause_of(failure) {
             return false;
         }
         self.0.push(version.to_owned());
         true
     }
 
-    /// Whether the failure is due to one that is known.
-    pub fn explain(&self, failure: &Failure) -> bool {
-        version_in(failure).is_some_and(|version| self.0.iter().any(|known| known == version))
+    /// Whether the failure is due to a removed version that is already known.
+    pub fn is_cause_of(&self, failure: &Failure) -> bool {
+        failure.removed_version().is_some_and(|version| self.0.iter().any(|known| known == version))
     }
 
-    /// Has the plan record their entries under the manifest's version.
+    /// Makes the plan move the `managedFields` entries of removed versions to the manifest's version.
     pub fn relabel(&self, plan: &mut WritePlan, live: &Json) {
         let mut entries = plan.managed_fields.as_ref().unwrap_or(&live["metadata"]["managedFields"]).clone();
         let mut has_changed = false;
