@@ -43,7 +43,8 @@ enum LastRead {
     Forbidden,
 }
 
-/// The last read of each Secret, by namespace and name. A lock is held during a read, so that many pods with one Secret share it.
+/// The last read of each Secret, by namespace and name. A lock is held during a read, so that many pods with one Secret
+/// share it.
 type Reads = HashMap<(String, String), Arc<tokio::sync::Mutex<LastRead>>>;
 
 pub struct PodSecrets {

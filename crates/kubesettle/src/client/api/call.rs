@@ -27,7 +27,8 @@ const LOGGED_PARAMETERS: [&str; 12] = [
     "watch",
 ];
 
-/// The server reads an apply as YAML, which refuses some characters that JSON leaves bare and folds others into a space.
+/// The server reads an apply as YAML, which refuses some characters that JSON leaves bare and folds others into a
+/// space.
 fn yaml_safe_json(json: &Json) -> String {
     let mut safe = String::new();
     for character in json.to_string().chars() {

@@ -54,7 +54,8 @@ const PHRASES: &[(Phrase, &str)] = &[
     (Phrase::AdmissionNotReady, "not yet ready to handle request"),
     // plugin/pkg/admission/serviceaccount/admission.go, until a controller has filled in a new namespace
     (Phrase::AdmissionNotReady, r#"serviceaccount "default" not found"#),
-    // apiserver/pkg/admission/plugin/resourcequota/controller.go; the first until a controller has filled in a new quota
+    // apiserver/pkg/admission/plugin/resourcequota/controller.go; the first until a controller has filled in a new
+    // quota
     (Phrase::AdmissionNotReady, "status unknown for quota"),
     (Phrase::QuotaExceeded, "exceeded quota"),
     (Phrase::QuotaUnmet, "failed quota"),

@@ -1,4 +1,5 @@
-//! The latest `resourceVersion`s that a command has seen, so that it can reject a reply from a server or cache that lags.
+//! The latest `resourceVersion`s that a command has seen, so that it can reject a reply from a server or cache that
+//! lags.
 //!
 //! Versions are compared only within one resource, since each may have a store of its own.
 

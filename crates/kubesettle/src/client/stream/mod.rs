@@ -1,4 +1,5 @@
-//! Follows a set of objects through whatever goes wrong: by a list and a watch, or where that is all there is, by polling.
+//! Follows a set of objects through whatever goes wrong: by a list and a watch, or where that is all there is, by
+//! polling.
 
 pub mod logs;
 mod reader;

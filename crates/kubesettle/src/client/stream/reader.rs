@@ -30,7 +30,8 @@ pub struct Reader<'a, F> {
     latest_versions: &'a LatestResourceVersions,
     pub interest: &'a Interest,
     observe: &'a F,
-    /// Whether the server has dropped the snapshot between two pages. It could do so each time, so lists are then not paged.
+    /// Whether the server has dropped the snapshot between two pages. It could do so each time, so lists are then not
+    /// paged.
     continue_has_expired: bool,
     /// Hashes the objects' versions in the read under way.
     hasher: DefaultHasher,

@@ -59,8 +59,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Writes a body that has been through `clean_manifest`. Passing the `live` object saves a read. A failure for which
-    /// `should_give_up` holds is not retried.
+    /// Writes a body that has been through `clean_manifest`. Passing the `live` object saves a read. A failure for
+    /// which `should_give_up` holds is not retried.
     pub async fn write(
         self,
         request: ApplyRequest,

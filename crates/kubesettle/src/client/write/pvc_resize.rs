@@ -1,4 +1,5 @@
-//! Advice for a StatefulSet whose `volumeClaimTemplates` have grown. Its PVCs keep their size whatever the templates say.
+//! Advice for a StatefulSet whose `volumeClaimTemplates` have grown. Its PVCs keep their size whatever the templates
+//! say.
 
 use kubesettle_core::internal::json::{Json, items, text};
 use kubesettle_core::internal::model::{CLAIMS, amount};

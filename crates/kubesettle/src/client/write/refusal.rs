@@ -153,7 +153,8 @@ impl ManifestWrite<'_> {
     }
 }
 
-/// Describes each invalid field in one line. The server quotes the whole value, which for a pod template fills a screen.
+/// Describes each invalid field in one line. The server quotes the whole value, which for a pod template fills a
+/// screen.
 fn describe_fields(failure: &Failure) -> String {
     let describe = |cause: &Json| {
         let message = text(&cause["message"]);
