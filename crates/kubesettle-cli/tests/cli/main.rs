@@ -40,6 +40,7 @@ mod safety;
 mod scaling;
 mod services;
 mod status;
+mod stored;
 mod support;
 mod terminal;
 mod unread_output;

@@ -49,12 +49,20 @@ impl Bench<'static> {
     pub fn new() -> Self {
         Bench::on(CLUSTER.api(), CLUSTER.kubeconfig())
     }
+
+    /// For a test that needs a namespace of a certain name, which no other test may use.
+    pub fn in_namespace(name: &str) -> Self {
+        Bench::create_namespace(CLUSTER.api(), CLUSTER.kubeconfig(), json!({"name": name}))
+    }
 }
 
 impl<'a> Bench<'a> {
     pub fn on(api: &'a Api, kubeconfig: PathBuf) -> Self {
-        let namespace =
-            api.create("/api/v1/namespaces", &json!({"metadata": {"generateName": "kubesettle-"}})).unwrap();
+        Self::create_namespace(api, kubeconfig, json!({"generateName": "kubesettle-"}))
+    }
+
+    fn create_namespace(api: &'a Api, kubeconfig: PathBuf, metadata: Value) -> Self {
+        let namespace = api.create("/api/v1/namespaces", &json!({"metadata": metadata})).unwrap();
         let namespace = name(&namespace).to_owned();
         let bench = Self { api, namespace, kubeconfig, folder: tempfile::tempdir().unwrap() };
         until("pods can be created", || bench.exists(&object("v1", "ServiceAccount", "default", json!({}))));
