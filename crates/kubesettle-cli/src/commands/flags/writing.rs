@@ -1,0 +1,61 @@
+//! The flags that say how objects are written.
+
+use std::num::NonZeroU16;
+
+use clap::ValueEnum;
+use kubesettle::{ApplyOptions, HelmEvent, InputError, WaitOptions};
+
+#[derive(clap::Args)]
+pub struct WriteFlags {
+    /// The field manager to write as
+    #[arg(long, value_name = "NAME", default_value_t = ApplyOptions::default().field_manager)]
+    field_manager: String,
+
+    /// Take over all fields of this field manager, such as helm, as is always done for `kubectl apply`; repeatable
+    #[arg(long, value_name = "MANAGER")]
+    take_over: Vec<String>,
+
+    /// Take over any field that another field manager has set to a different value
+    #[arg(long)]
+    force_conflicts: bool,
+
+    /// Which of Helm's hooks to run; required if a hook runs only on install or only on upgrade
+    #[arg(long, value_name = "EVENT")]
+    helm_event: Option<HelmEventName>,
+
+    #[command(flatten)]
+    concurrency: ConcurrencyFlag,
+}
+
+#[derive(clap::Args)]
+pub struct ConcurrencyFlag {
+    /// How many writes to send in parallel; fewer while the server answers 429 [default: 16]
+    #[arg(long, value_name = "NUMBER", value_parser = parse_concurrency, allow_hyphen_values = true)]
+    pub concurrency: Option<NonZeroU16>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum HelmEventName {
+    Install,
+    Upgrade,
+}
+
+impl WriteFlags {
+    pub fn options(&self, wait: WaitOptions) -> ApplyOptions {
+        let mut options = ApplyOptions::default();
+        options.wait = wait;
+        options.force_conflicts = self.force_conflicts;
+        options.field_manager = self.field_manager.clone();
+        options.take_over = self.take_over.clone();
+        options.concurrency = self.concurrency.concurrency;
+        options.helm_event = self.helm_event.map(|event| match event {
+            HelmEventName::Install => HelmEvent::Install,
+            HelmEventName::Upgrade => HelmEvent::Upgrade,
+        });
+        options
+    }
+}
+
+fn parse_concurrency(text: &str) -> Result<NonZeroU16, InputError> {
+    text.parse().map_err(|_| InputError::new(format!("expected a number from 1 to {}", NonZeroU16::MAX)))
+}

@@ -1,0 +1,99 @@
+//! The state of each object while the command runs, for the live tree and the heartbeat.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use kubesettle::internal::PodLine;
+use kubesettle::{Finding, ObjectRef, State, Update};
+
+use super::example_pod::{ExamplePod, example_pod};
+
+pub struct Row {
+    pub object: ObjectRef,
+    pub state: State,
+    /// `Some` while it has settled.
+    pub settled_after: Option<Duration>,
+    pub has_warnings: bool,
+    pub message: String,
+    pub example_pod: Option<ExamplePod>,
+    pub findings: Vec<Finding>,
+    pub pods: Vec<PodLine>,
+    has_verdict: bool,
+    /// Its position in the order in which objects first appeared.
+    rank: usize,
+}
+
+impl Row {
+    fn set_message(&mut self, message: String) {
+        self.message = message;
+        self.example_pod = None;
+    }
+}
+
+#[derive(Default)]
+pub struct Board {
+    rows: HashMap<ObjectRef, Row>,
+    last_rank: usize,
+    /// The last notice that is not about an object.
+    pub notice: Option<String>,
+}
+
+impl Board {
+    pub fn handle(&mut self, update: &Update, elapsed: Duration) {
+        match update {
+            Update::Written { object, change, .. } => self.row(object).set_message(change.to_string()),
+            Update::Judged(report) => {
+                let row = self.row(&report.object);
+                row.state = report.state;
+                row.has_warnings = !report.warnings.is_empty();
+                row.has_verdict = true;
+                row.settled_after = None;
+                row.message.clone_from(&report.message);
+                row.example_pod = example_pod(report);
+                if report.settled {
+                    row.settled_after = Some(report.settled_after.unwrap_or(elapsed));
+                    row.findings = Vec::new();
+                    row.pods = Vec::new();
+                }
+            }
+            Update::Notice { object: Some(object), message, .. } if !self.row(object).has_verdict => {
+                self.row(object).set_message(message.clone())
+            }
+            Update::Notice { object: None, message, .. } => self.notice = Some(message.clone()),
+            Update::Diagnosed { object, findings, .. } => self.row(object).findings.clone_from(findings),
+            // A Pod's own line already shows its state.
+            Update::Pods(object, pods) if object.kind != "Pod" => self.row(object).pods.clone_from(pods),
+            Update::Unselected { object, .. } => drop(self.rows.remove(object)),
+            _ => {}
+        }
+    }
+
+    fn row(&mut self, object: &ObjectRef) -> &mut Row {
+        self.rows.entry(object.clone()).or_insert_with(|| {
+            self.last_rank += 1;
+            Row {
+                object: object.clone(),
+                state: State::Unknown,
+                settled_after: None,
+                has_warnings: false,
+                message: String::new(),
+                example_pod: None,
+                findings: Vec::new(),
+                pods: Vec::new(),
+                has_verdict: false,
+                rank: self.last_rank,
+            }
+        })
+    }
+
+    pub fn get(&self, object: &ObjectRef) -> Option<&Row> {
+        self.rows.get(object)
+    }
+
+    /// The rows that have not settled, with failures and findings first, and the rows that have.
+    pub fn sorted(&self) -> (Vec<&Row>, Vec<&Row>) {
+        let mut rows: Vec<_> = self.rows.values().collect();
+        rows.sort_by_key(|row| (row.state != State::Failed, row.findings.is_empty(), row.rank));
+        rows.into_iter().partition(|row| row.settled_after.is_none())
+    }
+}

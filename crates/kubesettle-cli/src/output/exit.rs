@@ -1,0 +1,31 @@
+//! The exit codes.
+
+use std::process::ExitCode;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Success,
+    Failed,
+    BadInput,
+    NotSettled,
+    Unreachable,
+    Interrupted,
+    Terminated,
+    /// The exit code of the child process of a `port-forward`.
+    Child(u8),
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Success => 0,
+            Exit::Failed => 1,
+            Exit::BadInput => 2,
+            Exit::NotSettled => 3,
+            Exit::Unreachable => 4,
+            Exit::Interrupted => 130,
+            Exit::Terminated => 143,
+            Exit::Child(code) => code,
+        })
+    }
+}

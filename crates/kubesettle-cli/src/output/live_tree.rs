@@ -1,0 +1,190 @@
+//! Lays out the live view, and the summary that stays in its place.
+
+use std::time::Duration;
+
+use kubesettle::internal::{Standing, counted};
+use kubesettle::{Report, State};
+
+use super::board::{Board, Row};
+use super::example_pod::short_message;
+use super::line::{BAD, BOLD, BUSY, FAINT, GOOD, Line, PLAIN};
+use super::names::Names;
+use super::screen::Size;
+use super::seconds;
+
+const SPINNER: [&str; 4] = ["|", "/", "-", "\\"];
+/// Of more objects than this, the summary names only those that took notably longer than the rest.
+const MAX_IN_SUMMARY: usize = 15;
+const NOTABLY_LONGER: Duration = Duration::from_secs(1);
+
+/// The symbol before an object. Each differs in shape, so that nothing is lost without colour.
+#[derive(Clone, Copy)]
+enum Symbol {
+    Failed,
+    Settled,
+    SettledWithWarning,
+    Unsettled,
+    UnsettledWithProblem,
+}
+
+impl Symbol {
+    fn of(state: State, is_settled: bool, has_problem: bool) -> Self {
+        match (is_settled, has_problem) {
+            _ if state == State::Failed => Self::Failed,
+            (true, false) => Self::Settled,
+            (true, true) => Self::SettledWithWarning,
+            (false, false) => Self::Unsettled,
+            (false, true) => Self::UnsettledWithProblem,
+        }
+    }
+
+    fn line(self) -> Line {
+        let (style, text) = match self {
+            Self::Failed => (BAD, "✗ "),
+            Self::Settled => (GOOD, "✓ "),
+            Self::SettledWithWarning => (BUSY, "? "),
+            Self::Unsettled => (BUSY, "• "),
+            Self::UnsettledWithProblem => (BAD, "! "),
+        };
+        Line::default().and(style, text)
+    }
+}
+
+pub fn frame(board: &Board, names: &Names, elapsed: Duration, size: Size) -> Vec<Line> {
+    let (unsettled, settled) = board.sorted();
+    let spinner = SPINNER[(elapsed.as_millis() / 200 % 4) as usize];
+    let headline = match (unsettled.len() + settled.len(), &board.notice) {
+        (0, Some(notice)) => notice.clone(),
+        (0, None) => "reading the cluster".to_owned(),
+        (all, _) => format!("{} of {} settled", settled.len(), counted(all, "object")),
+    };
+    let mut lines = vec![Line::default().and(FAINT, spinner).and(BOLD, &format!(" {}  {headline}", seconds(elapsed)))];
+
+    // Rows go first to the unsettled objects, then to their details, and last to the settled objects.
+    let rows = size.rows.saturating_sub(1);
+    let footer_rows = usize::from(!settled.is_empty() || unsettled.len() > rows);
+    let shown_unsettled = &unsettled[..unsettled.len().min(rows.saturating_sub(footer_rows))];
+    let wanted_details: Vec<_> = shown_unsettled.iter().map(|row| row.findings.len() + row.pods.len()).collect();
+    let detail_rows = distribute(rows.saturating_sub(footer_rows + shown_unsettled.len()), &wanted_details);
+    let rows_left = rows.saturating_sub(shown_unsettled.len() + detail_rows.iter().sum::<usize>());
+    let is_all_shown = shown_unsettled.len() == unsettled.len() && settled.len() <= rows_left;
+    let settled_rows = if is_all_shown { rows_left } else { rows_left.saturating_sub(1) };
+    let shown_settled = &settled[..settled.len().min(settled_rows)];
+
+    let name_widths = shown_unsettled.iter().chain(shown_settled).map(|row| names.of(&row.object).len());
+    let name_columns = name_widths.max().unwrap_or_default().min(size.columns / 2);
+    for (row, rows) in shown_unsettled.iter().zip(detail_rows) {
+        lines.push(object_line(row, names, name_columns));
+        lines.extend(detail_lines(row, rows));
+    }
+    lines.extend(shown_settled.iter().map(|row| object_line(row, names, name_columns)));
+    if !is_all_shown {
+        lines.push(footer(unsettled.len() - shown_unsettled.len(), settled.len() - shown_settled.len()));
+    }
+    lines.truncate(size.rows);
+    lines
+}
+
+fn object_line(row: &Row, names: &Names, name_columns: usize) -> Line {
+    let name = format!("{:name_columns$}  ", truncate_start(&names.of(&row.object), name_columns));
+    let has_problem = row.has_warnings || !row.findings.is_empty();
+    let line = Symbol::of(row.state, row.settled_after.is_some(), has_problem).line();
+    match row.settled_after {
+        Some(after) => line.and(PLAIN, &name).and(FAINT, &format!("{}  {}", seconds(after), row.message)),
+        None => line.and(BOLD, &name).and(PLAIN, short_message(&row.message, row.example_pod.as_ref(), &row.findings)),
+    }
+}
+
+/// Counts the objects that did not fit.
+fn footer(unsettled: usize, settled: usize) -> Line {
+    let mut counts = Vec::new();
+    if unsettled > 0 {
+        counts.push(format!("{unsettled} more unsettled"));
+    }
+    if settled > 0 {
+        counts.push(format!("{settled} more settled"));
+    }
+    Line::default().and(FAINT, &format!("… {}", counts.join(", ")))
+}
+
+/// Names differ most at their end, so the kind at the start is what is cut.
+fn truncate_start(name: &str, columns: usize) -> String {
+    match name.chars().count().saturating_sub(columns) {
+        0 => name.to_owned(),
+        excess => ['…'].into_iter().chain(name.chars().skip(excess + 1)).collect(),
+    }
+}
+
+/// Gives out the rows one at a time, to each object that wants more.
+fn distribute(mut rows: usize, wanted: &[usize]) -> Vec<usize> {
+    let mut given = vec![0; wanted.len()];
+    while rows > 0 && given != wanted {
+        for (given, wanted) in given.iter_mut().zip(wanted) {
+            if rows > 0 && *given < *wanted {
+                *given += 1;
+                rows -= 1;
+            }
+        }
+    }
+    given
+}
+
+/// An object's findings and then its pods, in at most so many rows.
+fn detail_lines(row: &Row, rows: usize) -> Vec<Line> {
+    let mut details = Vec::new();
+    for finding in row.findings.iter().take(rows) {
+        match finding.pods.len() {
+            0 | 1 => details.push((BAD, finding.summary.clone())),
+            pods => details.push((BAD, format!("{} ({pods} pods)", finding.summary))),
+        }
+    }
+
+    let pod_rows = rows.saturating_sub(row.findings.len());
+    let shown_count = if row.pods.len() <= pod_rows { row.pods.len() } else { pod_rows.saturating_sub(1) };
+    let (shown, hidden) = row.pods.split_at(shown_count);
+    for pod in shown {
+        let style = match pod.standing {
+            Standing::Troubled => BAD,
+            Standing::Busy => PLAIN,
+            Standing::Leaving => FAINT,
+            Standing::Ready => GOOD,
+        };
+        details.push((style, pod.text.clone()));
+    }
+    let hidden_pods = hidden.iter().map(|line| line.pods).sum();
+    if pod_rows > 0 && hidden_pods > 0 {
+        let noun = if shown.is_empty() { "pod" } else { "more pod" };
+        details.push((FAINT, format!("… {}", counted(hidden_pods, noun))));
+    }
+
+    let mut lines = Vec::new();
+    for (index, (style, text)) in details.iter().enumerate() {
+        let branch = if index + 1 < details.len() { "  ├ " } else { "  └ " };
+        lines.push(Line::default().and(FAINT, branch).and(*style, text));
+    }
+    lines
+}
+
+/// Each object that settled, with the time that it took. The others are in the report of the failure.
+pub fn summary(report: &Report, names: &Names) -> Vec<Line> {
+    let mut settled: Vec<_> = report.objects.iter().filter(|object| object.settled).collect();
+    let mut lines = Vec::new();
+    if settled.len() > MAX_IN_SUMMARY {
+        settled.sort_by_key(|object| object.settled_after);
+        let usual = settled[settled.len() - MAX_IN_SUMMARY].settled_after.map(|after| after + NOTABLY_LONGER);
+        let quick: Vec<_> = settled.extract_if(.., |object| object.settled_after <= usual).collect();
+        let within = seconds(quick.last().and_then(|object| object.settled_after).unwrap_or_default());
+        lines.push(Symbol::Settled.line().and(PLAIN, &format!("{} objects, within {within}", quick.len())));
+    }
+    let widest = settled.iter().map(|object| names.of(&object.object).len()).max().unwrap_or_default();
+    for object in settled {
+        let after = object.settled_after.map(seconds).unwrap_or_default();
+        let change = object.change.map(|change| format!("{change}; ")).unwrap_or_default();
+        let line = Symbol::of(object.state, object.settled, !object.warnings.is_empty())
+            .line()
+            .and(PLAIN, &format!("{:widest$}  {after:>6}  ", names.of(&object.object)))
+            .and(FAINT, &format!("{change}{}", object.message));
+        lines.push(line);
+    }
+    lines
+}
