@@ -1,4 +1,4 @@
-//! A blocking client for tests. It shares no code with the product, so it can serve as a witness.
+//! A blocking client for tests. It shares no code with the product, so it is an independent check.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -6,21 +6,26 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use http::Method;
 use hyper_util::client::legacy;
-use hyper_util::rt::TokioExecutor;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::ConfigExt;
+use kube::client::retry::RetryPolicy;
 use kube::config::Kubeconfig;
 use kube::{Client, Config};
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
-use tower::Layer;
+use tower::retry::RetryLayer;
+use tower::{BoxError, ServiceBuilder};
 
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
+/// The API server closes a connection that has been idle for 90 s (`IdleTimeout` in apiserver's `secure_serving.go`).
+/// hyper's default is also 90 s, but starts a little later, so it can send a request on a connection that is closing.
+const MAX_IDLE: Duration = Duration::from_secs(30);
 
-/// Repeats `check` until it gives something.
+/// Repeats `check` until it returns `Some`.
 pub fn eventually<T>(awaited: &str, mut check: impl FnMut() -> Option<T>) -> Result<T> {
     let began = Instant::now();
-    while began.elapsed() < PATIENCE {
+    while began.elapsed() < TIMEOUT {
         if let Some(found) = check() {
             return Ok(found);
         }
@@ -39,18 +44,15 @@ impl Api {
     /// Uses the current context of this file, and nothing else.
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
         let runtime = runtime()?;
-        Ok(Self { client: client(&runtime, config(Kubeconfig::read_from(kubeconfig)?)?)?, runtime })
+        let config = Config::try_from(Kubeconfig::read_from(kubeconfig)?)?;
+        Ok(Self { client: client(&runtime, &config, Retries::WhenServerIsBusy)?, runtime })
     }
 
-    /// For timing, with a client certificate. kube's own stack compresses, retries, and delays a first request by 40 ms.
+    /// For timing: each request is sent exactly once.
     pub fn connect_bare(kubeconfig: &Path) -> Result<Self> {
-        let (runtime, config) = (runtime()?, config(Kubeconfig::read_from(kubeconfig)?)?);
-        let mut tcp = legacy::connect::HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        let tls = config.rustls_https_connector_with_connector(tcp)?;
-        let service = config.base_uri_layer().layer(legacy::Client::builder(TokioExecutor::new()).build(tls));
-        Ok(Self { client: runtime.block_on(async { Client::new(service, "default") }), runtime })
+        let runtime = runtime()?;
+        let config = Config::try_from(Kubeconfig::read_from(kubeconfig)?)?;
+        Ok(Self { client: client(&runtime, &config, Retries::Never)?, runtime })
     }
 
     /// Reads the reply to its end, and does not parse it.
@@ -90,16 +92,35 @@ fn runtime() -> Result<Runtime> {
     Ok(Builder::new_multi_thread().worker_threads(1).enable_all().build()?)
 }
 
-pub(crate) fn config(kubeconfig: Kubeconfig) -> Result<Config> {
-    let mut config = Config::try_from(kubeconfig)?;
-    if config.cluster_url.host() == Some("127.0.0.1") {
-        config.proxy_url = None;
-    }
-    Ok(config)
+#[derive(Clone, Copy)]
+pub(crate) enum Retries {
+    Never,
+    /// After 429, 503 and 504.
+    WhenServerIsBusy,
 }
 
-pub(crate) fn client(runtime: &Runtime, config: Config) -> Result<Client> {
-    Ok(runtime.block_on(async { Client::try_from(config) })?)
+/// kube's own stack has no setting for [`MAX_IDLE`], and delays a first request by 40 ms. This one uses no proxy.
+pub(crate) fn client(runtime: &Runtime, config: &Config, retries: Retries) -> Result<Client> {
+    let _context = runtime.enter();
+    let mut tcp = legacy::connect::HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    let http = legacy::Client::builder(TokioExecutor::new())
+        .pool_timer(TokioTimer::new())
+        .pool_idle_timeout(MAX_IDLE)
+        .build(config.rustls_https_connector_with_connector(tcp)?);
+    let retry = match retries {
+        Retries::Never => None,
+        Retries::WhenServerIsBusy => Some(RetryLayer::new(RetryPolicy::server_retry())),
+    };
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(retry)
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(http);
+    Ok(Client::new(service, "default"))
 }
 
 pub(crate) async fn send(client: &Client, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
@@ -111,5 +132,5 @@ pub(crate) async fn send(client: &Client, method: Method, path: &str, body: Opti
 async fn exchange(client: &Client, request: http::request::Builder, body: Option<&Value>) -> Result<String> {
     let request =
         request.header("User-Agent", "testkit").body(body.map(Value::to_string).unwrap_or_default().into())?;
-    Ok(tokio::time::timeout(PATIENCE, client.request_text(request)).await??)
+    Ok(tokio::time::timeout(TIMEOUT, client.request_text(request)).await??)
 }

@@ -7,11 +7,13 @@ use std::process::Command;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use kube::Config;
 use kube::config::Kubeconfig;
 use serde_json::{Value, json};
 
+use crate::api::Retries;
 use crate::pki::{Authority, Identity};
-use crate::process::Workplace;
+use crate::process::Supervisor;
 use crate::{Api, IdentityProvider, Proxy, Tools, Tunnel, api, eventually, node, tls, webhook};
 
 /// A control plane with two simulated nodes. It ends when it is dropped, or when this process does.
@@ -20,7 +22,7 @@ pub struct LocalCluster {
     authority: Authority,
     port: u16,
     tools: Tools,
-    workplace: Workplace,
+    supervisor: Supervisor,
 }
 
 impl LocalCluster {
@@ -37,12 +39,15 @@ impl LocalCluster {
     }
 
     fn start_once() -> Result<Self> {
-        let (tools, mut workplace, authority) = (Tools::find()?, Workplace::new()?, Authority::new()?);
+        let tools = Tools::find()?;
+        let mut supervisor = Supervisor::new()?;
+        let authority = Authority::new()?;
         let [etcd, etcd_peer, port] = free_ports()?;
-        let (etcd, etcd_peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{etcd_peer}"));
-        write_credentials(workplace.folder(), &authority, port)?;
+        let etcd = format!("http://127.0.0.1:{etcd}");
+        let etcd_peer = format!("http://127.0.0.1:{etcd_peer}");
+        write_credentials(supervisor.folder(), &authority, port)?;
 
-        let mut start = |program: &str, arguments: &str| workplace.start(&tools.path(program), arguments);
+        let mut start = |program: &str, arguments: &str| supervisor.start(&tools.path(program), arguments);
         start(
             "etcd",
             &format!(
@@ -63,51 +68,51 @@ impl LocalCluster {
              --disable-admission-plugins TaintNodesByCondition"
             ),
         )?;
-        let api = Api::connect(&workplace.folder().join("kubeconfig"))?;
-        wait_for(&mut workplace, &api, "/readyz")?;
+        let api = Api::connect(&supervisor.folder().join("kubeconfig"))?;
+        wait_for(&mut supervisor, &api, "/readyz")?;
 
         // The simulated nodes send no heartbeats, so nothing may evict their pods for that.
         let common =
             "--kubeconfig kubeconfig --leader-elect=false --secure-port 0 --kube-api-qps 200 --kube-api-burst 400";
-        workplace.start(
+        supervisor.start(
             &tools.path("kube-controller-manager"),
             &format!(
                 "{common} --controllers *,-node-lifecycle-controller --root-ca-file ca.crt
              --service-account-private-key-file accounts.key --flex-volume-plugin-dir plugins"
             ),
         )?;
-        workplace.start(&tools.path("kube-scheduler"), common)?;
+        supervisor.start(&tools.path("kube-scheduler"), common)?;
         node::start(&api, &authority.server()?)?;
-        wait_for(&mut workplace, &api, "/api/v1/namespaces/default/serviceaccounts/default")?;
-        Ok(Self { api, authority, port, tools, workplace })
+        wait_for(&mut supervisor, &api, "/api/v1/namespaces/default/serviceaccounts/default")?;
+        Ok(Self { api, authority, port, tools, supervisor })
     }
 
-    /// A client with all rights.
+    /// A client with all permissions.
     pub fn api(&self) -> &Api {
         &self.api
     }
 
-    /// A kubeconfig with all rights, through a client certificate.
+    /// A kubeconfig with all permissions, through a client certificate.
     pub fn kubeconfig(&self) -> PathBuf {
-        self.workplace.folder().join("kubeconfig")
+        self.supervisor.folder().join("kubeconfig")
     }
 
     /// The content of a kubeconfig for this cluster, with `user` as its credentials.
     pub fn kubeconfig_for(&self, user: Value) -> Value {
-        kubeconfig(self.workplace.folder(), self.port, user)
+        kubeconfig(self.supervisor.folder(), self.port, user)
     }
 
-    /// A new client certificate with all rights.
+    /// A new client certificate with all permissions.
     pub fn issue_certificate(&self) -> Result<Identity> {
         self.authority.administrator()
     }
 
-    /// The same in X.509 v1.
+    /// A new client certificate with all permissions, in X.509 v1.
     pub fn issue_v1_certificate(&self) -> Result<Identity> {
         self.authority.administrator_v1()
     }
 
-    /// Starts an identity provider that gives this ID token. Its certificate is as good as the server's.
+    /// Starts an identity provider that gives this ID token. The cluster's CA signs its certificate.
     pub fn start_identity_provider(&self, id_token: &str) -> Result<IdentityProvider> {
         IdentityProvider::start(&self.api, &self.authority.server()?, id_token)
     }
@@ -120,19 +125,16 @@ impl LocalCluster {
         )
     }
 
-    /// Starts a proxy that can inject faults. Its certificate is as good as the server's.
+    /// Starts a proxy that can inject faults. The cluster's CA signs its certificate.
     pub fn start_proxy(&self) -> Result<Proxy> {
         self.start_proxy_as(&self.authority.server()?)
     }
 
-    /// The same with this certificate, or chain of certificates.
+    /// Starts a proxy that can inject faults, with this certificate or chain of certificates.
     pub fn start_proxy_as(&self, identity: &Identity) -> Result<Proxy> {
-        let client = |kubeconfig| {
-            let mut config = api::config(kubeconfig)?;
-            // The server's 429 and 503 are for the command to see.
-            config.default_retry = false;
-            api::client(&self.api.runtime, config)
-        };
+        // The server's 429 and 503 are for the command to see.
+        let client =
+            |kubeconfig: Kubeconfig| api::client(&self.api.runtime, &Config::try_from(kubeconfig)?, Retries::Never);
         let anonymous = client(serde_json::from_value(self.kubeconfig_for(json!({})))?)?;
         Proxy::start(&self.api, client(Kubeconfig::read_from(self.kubeconfig())?)?, anonymous, identity)
     }
@@ -144,22 +146,22 @@ impl LocalCluster {
 
     /// Kills the API server, runs `meanwhile`, and returns once a new one is ready.
     pub fn restart_api_server(&mut self, meanwhile: impl FnOnce()) -> Result<()> {
-        self.workplace.restart(&self.tools.path("kube-apiserver"), meanwhile)?;
-        wait_for(&mut self.workplace, &self.api, "/readyz")
+        self.supervisor.restart(&self.tools.path("kube-apiserver"), meanwhile)?;
+        wait_for(&mut self.supervisor, &self.api, "/readyz")
     }
 
     /// The kubectl of the cluster's own version, pointed at it and at nothing of the developer's.
     pub fn kubectl(&self) -> Command {
         let mut kubectl = Command::new(self.tools.path("kubectl"));
-        kubectl.env_clear().env("HOME", self.workplace.folder()).env("KUBECONFIG", self.kubeconfig());
+        kubectl.env_clear().env("HOME", self.supervisor.folder()).env("KUBECONFIG", self.kubeconfig());
         kubectl
     }
 
     /// Runs `during` while no controller acts.
     pub fn with_controllers_paused<T>(&self, during: impl FnOnce() -> T) -> Result<T> {
-        self.workplace.signal("kube-controller-manager", "STOP")?;
+        self.supervisor.signal("kube-controller-manager", "STOP")?;
         let result = during();
-        self.workplace.signal("kube-controller-manager", "CONT")?;
+        self.supervisor.signal("kube-controller-manager", "CONT")?;
         Ok(result)
     }
 }
@@ -171,8 +173,9 @@ fn free_ports() -> Result<[u16; 3]> {
 }
 
 fn write_credentials(folder: &Path, authority: &Authority, port: u16) -> Result<()> {
-    let (serving, administrator, accounts) =
-        (authority.server()?, authority.administrator()?, rcgen::KeyPair::generate()?);
+    let serving = authority.server()?;
+    let administrator = authority.administrator()?;
+    let service_account_key = rcgen::KeyPair::generate()?;
     let user = json!({"client-certificate": folder.join("admin.crt"), "client-key": folder.join("admin.key")});
     for (name, content) in [
         ("ca.crt", authority.certificate()),
@@ -180,8 +183,8 @@ fn write_credentials(folder: &Path, authority: &Authority, port: u16) -> Result<
         ("server.key", serving.key),
         ("admin.crt", administrator.certificate),
         ("admin.key", administrator.key),
-        ("accounts.key", accounts.serialize_pem()),
-        ("accounts.pub", accounts.public_key_pem()),
+        ("accounts.key", service_account_key.serialize_pem()),
+        ("accounts.pub", service_account_key.public_key_pem()),
         ("kubeconfig", kubeconfig(folder, port, user).to_string()),
     ] {
         fs::write(folder.join(name), content)?;
@@ -201,9 +204,12 @@ fn kubeconfig(folder: &Path, port: u16, user: Value) -> Value {
     })
 }
 
-fn wait_for(workplace: &mut Workplace, api: &Api, path: &str) -> Result<()> {
+fn wait_for(supervisor: &mut Supervisor, api: &Api, path: &str) -> Result<()> {
     eventually(&format!("the cluster serves {path}"), || {
-        let answers = api.get(path).is_ok();
-        Some(workplace.check_running()).filter(|running| answers || running.is_err())
+        let is_served = api.get(path).is_ok();
+        match supervisor.check_running() {
+            Ok(()) if !is_served => None,
+            result => Some(result),
+        }
     })?
 }

@@ -64,7 +64,7 @@ async fn answer(mut exchange: Exchange, shared: Arc<Shared>) -> Result<()> {
         return exchange.reply("application/json", &metadata.to_string()).await;
     }
     let form = String::from_utf8(exchange.body().await?)?;
-    let has_field = |field: &str| form.split('&').any(|it| it == field);
+    let has_field = |field: &str| form.split('&').any(|pair| pair == field);
     let refusal = |code: &str| json!({"error": code, "error_description": form}).to_string();
     let basic = format!("Basic {}", BASE64_STANDARD.encode("basic:hunter2"));
     let is_form_client = has_field("client_id=form") && has_field("client_secret=hunter2");

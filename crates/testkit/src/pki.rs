@@ -37,7 +37,7 @@ impl Authority {
         self.issue(params, ExtendedKeyUsagePurpose::ClientAuth)
     }
 
-    /// The same in X.509 v1, which has no version and no extensions. rcgen cannot write that.
+    /// An administrator's certificate in X.509 v1, which has no version and no extensions. rcgen cannot write that.
     pub fn administrator_v1(&self) -> Result<Identity> {
         let Identity { certificate, key } = self.administrator()?;
         let parts = split_sequence(pem::parse(certificate)?.contents())?;
@@ -63,7 +63,7 @@ fn split_sequence(der: &[u8]) -> Result<Vec<Vec<u8>>> {
 
 fn join_sequence(items: &[Vec<u8>]) -> Vec<u8> {
     yasna::construct_der(|writer| {
-        writer.write_sequence(|writer| items.iter().for_each(|it| writer.next().write_der(it)))
+        writer.write_sequence(|writer| items.iter().for_each(|item| writer.next().write_der(item)))
     })
 }
 

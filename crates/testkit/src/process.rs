@@ -14,29 +14,29 @@ use anyhow::{Context, Result, ensure};
 /// Runs its arguments, and kills its whole process group when standard input closes.
 const GUARD: &str = r#"exec 3<&0; (trap "" HUP; read _ <&3; kill -KILL 0) & exec "$@""#;
 /// Removes a folder once everything that holds its standard input open has ended.
-const JANITOR: &str = r#"cat >/dev/null; rm -rf "$0""#;
+const CLEANER: &str = r#"cat >/dev/null; rm -rf "$0""#;
 
-/// A temporary folder and the processes that work in it.
-pub struct Workplace {
+/// A temporary folder and the processes that run in it.
+pub struct Supervisor {
     folder: PathBuf,
     processes: Vec<(String, Child)>,
     arguments: HashMap<PathBuf, String>,
-    janitor: Child,
+    cleaner: Child,
     /// Each process gets a copy as its standard output.
     in_use: Option<PipeWriter>,
 }
 
-impl Workplace {
+impl Supervisor {
     pub fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("kubesettle-cluster-").tempdir()?;
         let (reader, writer) = io::pipe()?;
-        let janitor =
-            shell(JANITOR).arg(folder.path()).stdin(reader).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let cleaner =
+            shell(CLEANER).arg(folder.path()).stdin(reader).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Self {
             folder: folder.keep(),
             processes: Vec::new(),
             arguments: HashMap::new(),
-            janitor,
+            cleaner,
             in_use: Some(writer),
         })
     }
@@ -55,7 +55,7 @@ impl Workplace {
             .current_dir(&self.folder)
             // No ETCD_* variable, proxy or KUBECONFIG of the developer's may reach it.
             .env_clear()
-            .envs((cfg!(target_arch = "aarch64")).then_some(("ETCD_UNSUPPORTED_ARCH", "arm64")))
+            .envs(if cfg!(target_arch = "aarch64") { Some(("ETCD_UNSUPPORTED_ARCH", "arm64")) } else { None })
             .stdin(Stdio::piped())
             .stdout(self.in_use.as_ref().context("the folder is being removed")?.try_clone()?)
             .stderr(File::create(self.folder.join(format!("{name}.log")))?)
@@ -102,14 +102,14 @@ fn shell(script: &str) -> Command {
     command
 }
 
-impl Drop for Workplace {
+impl Drop for Supervisor {
     fn drop(&mut self) {
-        // `wait` first closes standard input, which sets off the guard.
+        // `wait` first closes standard input, which triggers the guard.
         for (_, child) in &mut self.processes {
             let _ = child.wait();
         }
         self.in_use = None;
-        let _ = self.janitor.wait();
+        let _ = self.cleaner.wait();
     }
 }
 
@@ -123,13 +123,13 @@ mod tests {
     const ROLE: &str = "TESTKIT_OWNER_TO_BE_KILLED";
 
     /// A process that ignores every signal that it can, and is stopped as well. Returns its ID.
-    fn start_stubborn(workplace: &mut Workplace) -> u32 {
-        std::fs::write(workplace.folder().join("stubborn"), "trap '' HUP INT TERM; : >trapped; exec /bin/sleep 600")
+    fn start_ignoring_signals(supervisor: &mut Supervisor) -> u32 {
+        std::fs::write(supervisor.folder().join("stubborn"), "trap '' HUP INT TERM; : >trapped; exec /bin/sleep 600")
             .unwrap();
-        workplace.start(Path::new("/bin/sh"), "stubborn").unwrap();
-        eventually("it has set its traps", || workplace.folder().join("trapped").exists().then_some(())).unwrap();
-        workplace.signal("sh", "STOP").unwrap();
-        workplace.processes[0].1.id()
+        supervisor.start(Path::new("/bin/sh"), "stubborn").unwrap();
+        eventually("it has set its traps", || supervisor.folder().join("trapped").exists().then_some(())).unwrap();
+        supervisor.signal("sh", "STOP").unwrap();
+        supervisor.processes[0].1.id()
     }
 
     /// A zombie has ended; reaping an orphan is the system's job.
@@ -142,10 +142,11 @@ mod tests {
 
     #[test]
     fn nothing_outlives_a_drop() {
-        let mut workplace = Workplace::new().unwrap();
-        let (id, folder) = (start_stubborn(&mut workplace).to_string(), workplace.folder().to_owned());
+        let mut supervisor = Supervisor::new().unwrap();
+        let id = start_ignoring_signals(&mut supervisor).to_string();
+        let folder = supervisor.folder().to_owned();
         assert!(is_running(&id));
-        drop(workplace);
+        drop(supervisor);
         assert!(!is_running(&id) && !folder.exists());
     }
 
@@ -153,8 +154,8 @@ mod tests {
     #[test]
     fn nothing_outlives_an_owner_that_is_killed() {
         if std::env::var_os(ROLE).is_some() {
-            let mut workplace = Workplace::new().unwrap();
-            eprintln!("{} {}", start_stubborn(&mut workplace), workplace.folder().display());
+            let mut supervisor = Supervisor::new().unwrap();
+            eprintln!("{} {}", start_ignoring_signals(&mut supervisor), supervisor.folder().display());
             io::stdin().read_line(&mut String::new()).unwrap();
             return;
         }

@@ -38,7 +38,8 @@ impl Exchange {
 
     /// Each of the `headers` must end its line.
     pub async fn respond(mut self, code: u16, headers: &str, body: &str) -> Result<()> {
-        let (status, length) = (http::StatusCode::from_u16(code)?, body.len());
+        let status = http::StatusCode::from_u16(code)?;
+        let length = body.len();
         let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\n{headers}Content-Length: {length}");
         self.stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).await?;
         Ok(self.stream.shutdown().await?)
@@ -61,7 +62,7 @@ pub fn serve<F: Future<Output = Result<()>> + Send>(
     let key = PrivateKeyDer::from_pem_slice(identity.key.as_bytes())?;
     #[allow(deprecated, reason = "ring lacks post-quantum algorithms, but kube already builds it and this is loopback")]
     let provider = tokio_rustls::rustls::crypto::ring::default_provider();
-    // `with_single_cert` would refuse some of the faulty certificates that tests serve.
+    // `with_single_cert` would refuse some of the invalid certificates that tests serve.
     let resolver = SingleCertAndKey::from(CertifiedKey::new(chain, provider.key_provider.load_private_key(key)?));
     let config = ServerConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions()?;
     let acceptor = TlsAcceptor::from(Arc::new(config.with_no_client_auth().with_cert_resolver(Arc::new(resolver))));
@@ -69,7 +70,8 @@ pub fn serve<F: Future<Output = Result<()>> + Send>(
     let port = listener.local_addr()?.port();
     api.runtime.spawn(async move {
         while let Ok((connection, _)) = listener.accept().await {
-            let (acceptor, answer) = (acceptor.clone(), answer.clone());
+            let acceptor = acceptor.clone();
+            let answer = answer.clone();
             tokio::spawn(async move {
                 let mut stream = BufReader::new(acceptor.accept(connection).await?);
                 let head = read_head(&mut stream).await?;

@@ -21,10 +21,12 @@ impl Tunnel {
     pub(crate) fn start(api: &Api, destination: u16) -> Result<Self> {
         let listener = api.runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
         let tunnel = Self { port: listener.local_addr()?.port(), heads: Arc::default(), freezes: Arc::default() };
-        let (heads, freezes) = (tunnel.heads.clone(), tunnel.freezes.clone());
+        let heads = tunnel.heads.clone();
+        let freezes = tunnel.freezes.clone();
         api.runtime.spawn(async move {
             while let Ok((connection, _)) = listener.accept().await {
-                let (heads, frozen) = (heads.clone(), freezes.clone().notified_owned());
+                let heads = heads.clone();
+                let frozen = freezes.clone().notified_owned();
                 tokio::spawn(async move {
                     let mut client = BufReader::new(connection);
                     let head = read_head(&mut client).await?;
@@ -48,7 +50,7 @@ impl Tunnel {
         format!("127.0.0.1:{}", self.port)
     }
 
-    /// The connections that are open stay so, and carry nothing more. New ones work.
+    /// Open connections stay open, but carry no more data. New connections work.
     pub fn freeze(&self) {
         self.freezes.notify_waiters();
     }

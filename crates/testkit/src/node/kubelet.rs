@@ -18,12 +18,12 @@ use crate::tls::Exchange;
 /// To `GET /containerLogs/NAMESPACE/POD/CONTAINER?…` or `GET /portForward/NAMESPACE/POD?port=PORT`.
 pub async fn answer(exchange: Exchange, client: Client) -> Result<()> {
     let target = exchange.head.split(' ').nth(1).context("not a request")?.to_owned();
-    let [_, what, namespace, name, ..] = target.split(['/', '?']).collect::<Vec<_>>()[..] else { return Ok(()) };
+    let [_, endpoint, namespace, name, ..] = target.split(['/', '?']).collect::<Vec<_>>()[..] else { return Ok(()) };
     let pod = send(&client, Method::GET, &format!("/api/v1/namespaces/{namespace}/pods/{name}"), None).await?;
-    match target.split_once("port=").filter(|_| what == "portForward") {
-        Some((_, port)) => forward(exchange, &pod, port.parse()?).await,
+    match target.split_once("port=") {
+        Some((_, port)) if endpoint == "portForward" => forward(exchange, &pod, port.parse()?).await,
         // Every instance of every container has printed the same.
-        None => exchange.reply("text/plain", script::log(&pod)).await,
+        _ => exchange.reply("text/plain", script::log(&pod)).await,
     }
 }
 

@@ -1,7 +1,7 @@
-//! Stands in for the kubelet: it runs no containers, but reports each pod's life as the pod's script says.
+//! Stands in for the kubelet: it runs no containers, but reports each pod's status as the pod's script says.
 
 mod kubelet;
-mod life;
+mod lifecycle;
 mod script;
 mod status;
 
@@ -22,9 +22,9 @@ pub fn start(api: &Api, identity: &Identity) -> Result<()> {
     let client = api.client.clone();
     let port = tls::serve(api, identity, move |exchange| kubelet::answer(exchange, client.clone()))?;
     for name in ["node-a", "node-b"] {
-        let room = json!({"cpu": "1000", "memory": "1Ti", "pods": "10000"});
+        let capacity = json!({"cpu": "1000", "memory": "1Ti", "pods": "10000"});
         let status = json!({
-            "capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}],
+            "capacity": capacity, "allocatable": capacity, "conditions": [{"type": "Ready", "status": "True"}],
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
         });
@@ -67,7 +67,7 @@ impl Nodes {
                 let (sender, receiver) = watch::channel(pod);
                 self.pods.insert(uid, sender);
                 self.next_ip = Ipv4Addr::from_bits(self.next_ip.to_bits() + 1);
-                tokio::spawn(life::live(self.client.clone(), receiver, self.next_ip));
+                tokio::spawn(lifecycle::run_pod(self.client.clone(), receiver, self.next_ip));
             }
         }
         Ok(())

@@ -88,7 +88,7 @@ pub enum PortFault {
     Drop,
 }
 
-/// The annotation that makes it do so. By default it answers with its image, the port and the request.
+/// The annotation that makes a pod fail its connections. By default a pod answers with its image, the port and the request.
 pub fn port_annotation(fault: PortFault) -> (String, String) {
     (PORT.to_owned(), format!("{fault:?}").to_lowercase())
 }

@@ -1,4 +1,4 @@
-//! The status that a kubelet would report. All the containers of a simulated pod share one fate.
+//! The status that a kubelet would report. All the containers of a simulated pod have the same state.
 
 use std::net::Ipv4Addr;
 
@@ -23,8 +23,8 @@ fn now() -> String {
 
 impl Status {
     pub fn new(pod: &Value, ip: Ipv4Addr) -> Self {
-        let (containers, state) =
-            (pod["spec"]["containers"].clone(), json!({"waiting": {"reason": "ContainerCreating"}}));
+        let containers = pod["spec"]["containers"].clone();
+        let state = json!({"waiting": {"reason": "ContainerCreating"}});
         Self {
             ip,
             phase: "Pending",
@@ -46,7 +46,9 @@ impl Status {
     }
 
     pub fn start(&mut self, pod: &Value) {
-        (self.phase, self.starts, self.started_at) = ("Running", self.starts + 1, now());
+        self.phase = "Running";
+        self.starts += 1;
+        self.started_at = now();
         self.containers = pod["spec"]["containers"].clone();
         self.enter(json!({"running": {"startedAt": self.started_at}}));
     }
@@ -80,9 +82,10 @@ impl Status {
 
     pub fn to_json(&self) -> Value {
         let of_container = |container: &Value| {
+            let id = if self.starts > 0 { Some(format!("simulated://{}-{}", self.ip, self.starts)) } else { None };
             json!({
                 "name": container["name"], "image": container["image"], "imageID": "",
-                "containerID": (self.starts > 0).then(|| format!("simulated://{}-{}", self.ip, self.starts)),
+                "containerID": id,
                 "ready": self.ready, "restartCount": self.starts.saturating_sub(1),
                 "state": self.state, "lastState": self.last_state,
             })

@@ -1,8 +1,8 @@
-//! What can befall a request.
+//! The faults that the proxy can inject.
 
 use serde_json::{Value, json};
 
-/// Unless it says otherwise, the request does not reach the server.
+/// A fault of one request. Unless the variant says otherwise, the request does not reach the server.
 #[derive(Clone, Debug)]
 pub enum Fault {
     /// The connection is closed with no reply.
@@ -27,7 +27,7 @@ pub enum Fault {
     Dated(&'static str),
 }
 
-/// What can befall a watch that is open.
+/// How an open watch is broken.
 #[derive(Clone, Copy, Debug)]
 pub enum Break {
     /// The connection is closed in mid-reply.

@@ -17,9 +17,9 @@ use crate::{Api, Identity, tls};
 /// It serves the API below this path, as a gateway to several clusters does.
 const PREFIX: &str = "/clusters/local";
 
-type Plan = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
+type FaultRule = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
 
-/// A request with no token gets all rights. One with a token gets that token's.
+/// A request with no token gets all permissions. A request with a token gets that token's.
 pub struct Proxy {
     port: u16,
     shared: Arc<Shared>,
@@ -28,7 +28,7 @@ pub struct Proxy {
 struct Shared {
     administrator: Client,
     anonymous: Client,
-    plan: Mutex<Plan>,
+    rule: Mutex<FaultRule>,
     log: Mutex<Vec<Request>>,
     /// Each watch that is being relayed has a receiver.
     breaks: broadcast::Sender<Break>,
@@ -43,12 +43,15 @@ impl Proxy {
         let shared = Arc::new(Shared {
             administrator,
             anonymous,
-            plan: Mutex::new(Box::new(|_| None)),
+            rule: Mutex::new(Box::new(|_| None)),
             log: Mutex::default(),
             breaks: broadcast::channel(16).0,
         });
         let for_requests = shared.clone();
-        Ok(Self { port: tls::serve(api, identity, move |it| relay::answer(it, for_requests.clone()))?, shared })
+        Ok(Self {
+            port: tls::serve(api, identity, move |exchange| relay::answer(exchange, for_requests.clone()))?,
+            shared,
+        })
     }
 
     /// The address for a kubeconfig.
@@ -56,17 +59,17 @@ impl Proxy {
         format!("https://127.0.0.1:{}{PREFIX}", self.port)
     }
 
-    /// From now on `plan` says what befalls each request.
-    pub fn follow(&self, plan: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
-        *locked(&self.shared.plan) = Box::new(plan);
+    /// From now on `rule` decides which fault each request gets.
+    pub fn follow(&self, rule: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
+        *locked(&self.shared.rule) = Box::new(rule);
     }
 
-    /// From now on this befalls every request that matches, and nothing any other.
+    /// From now on every request that matches gets this fault, and the others get none.
     pub fn always(&self, matches: impl Fn(&Request) -> bool + Send + 'static, fault: Fault) {
-        self.follow(move |request| matches(request).then(|| fault.clone()));
+        self.follow(move |request| if matches(request) { Some(fault.clone()) } else { None });
     }
 
-    /// These befall the next requests that match, one each.
+    /// The next requests that match get these faults, one each.
     pub fn next(&self, matches: impl Fn(&Request) -> bool + Send + 'static, faults: impl Into<Vec<Fault>>) {
         let mut faults = faults.into().into_iter();
         self.follow(move |request| if matches(request) { faults.next() } else { None });

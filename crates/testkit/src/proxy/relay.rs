@@ -23,17 +23,18 @@ pub async fn answer(mut exchange: Exchange, shared: Arc<Shared>) -> Result<()> {
     let mut words = exchange.head.split(' ');
     let (method, path) = words.next().zip(words.next()).context("no request line")?;
     let Some(path) = path.strip_prefix(PREFIX) else { return exchange.respond(404, HTML, PAGE).await };
-    let token = exchange.header("Authorization").and_then(|it| it.strip_prefix("Bearer ")).map(str::to_owned);
+    let token = exchange.header("Authorization").and_then(|value| value.strip_prefix("Bearer ")).map(str::to_owned);
     let request = Request { method: method.to_owned(), path: path.to_owned(), token, at: Instant::now(), code: None };
-    // Before the plan is asked, so that no watch can slip between a test's change of plan and its break.
-    let breaks = request.is("watch").then(|| shared.breaks.subscribe());
-    let fault = locked(&shared.plan)(&request);
+    // Before the rule is asked, so that no watch can slip between a test's change of the rule and its break.
+    let breaks = if request.is("watch") { Some(shared.breaks.subscribe()) } else { None };
+    let fault = locked(&shared.rule)(&request);
     let index = {
         let mut log = locked(&shared.log);
         log.push(request.clone());
         log.len() - 1
     };
-    let (mut path, mut accept) = (&request.path, exchange.header("Accept"));
+    let mut path = &request.path;
+    let mut accept = exchange.header("Accept");
     match &fault {
         Some(Fault::Reset) => return Ok(()),
         Some(Fault::Silence) => return stay_silent(exchange).await,
@@ -48,9 +49,10 @@ pub async fn answer(mut exchange: Exchange, shared: Arc<Shared>) -> Result<()> {
         Some(Fault::LostReply | Fault::Dated(_)) | None => {}
     }
     let copied = ["Authorization", "Content-Type", "User-Agent"].map(|name| Some((name, exchange.header(name)?)));
-    let headers = copied.into_iter().chain([accept.map(|it| ("Accept", it)), Some(("Accept-Encoding", "identity"))]);
+    let headers =
+        copied.into_iter().chain([accept.map(|value| ("Accept", value)), Some(("Accept-Encoding", "identity"))]);
     let upstream = http::Request::builder().method(&*request.method).uri(path);
-    let upstream = headers.flatten().fold(upstream, |it, (name, value)| it.header(name, value));
+    let upstream = headers.flatten().fold(upstream, |builder, (name, value)| builder.header(name, value));
     let client = if request.token.is_some() { &shared.anonymous } else { &shared.administrator };
     let mut response = client.send(upstream.body(body.into())?).await?;
     if let Some(Fault::Dated(date)) = fault {

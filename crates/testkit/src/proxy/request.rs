@@ -45,12 +45,12 @@ impl Request {
         .to_vec()
     }
 
-    /// As a role names it, such as `pods` or `pods/log`. Empty for discovery.
+    /// The resource as a Role names it, such as `pods` or `pods/log`. Empty for discovery.
     pub fn resource(&self) -> String {
         self.address().into_iter().step_by(2).collect::<Vec<_>>().join("/")
     }
 
-    /// As a role names it.
+    /// The verb as a Role names it.
     pub fn verb(&self) -> &'static str {
         match &*self.method {
             "GET" if self.parameter("watch").is_some() => "watch",

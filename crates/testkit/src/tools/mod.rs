@@ -48,7 +48,8 @@ fn cached() -> Result<PathBuf> {
     fs::create_dir_all(&root)?;
     let lock = File::create(root.join("lock"))?;
     lock.lock()?;
-    let (prefix, marker) = (root.join("tools"), root.join("complete"));
+    let prefix = root.join("tools");
+    let marker = root.join("complete");
     if !marker.exists() {
         if prefix.exists() {
             fs::remove_dir_all(&prefix)?;

@@ -108,7 +108,8 @@ mod tests {
         let checksum = sha256(&fs::read(page("release.tar.gz"))?);
         fs::write(page("SHA256SUMS"), format!("00  other.zip\n{checksum}  release.tar.gz\n"))?;
         let url = format!("file://{}", site.path().display());
-        let (checksums, member) = (format!("{url}/SHA256SUMS"), "release/etcd".to_owned());
+        let checksums = format!("{url}/SHA256SUMS");
+        let member = "release/etcd".to_owned();
         let archives = vec![Archive { url: format!("{url}/release.tar.gz"), checksums, member }];
         let sources = Sources { kubernetes: url, archives };
 

@@ -17,15 +17,15 @@ use crate::api::send;
 const RESTART_BACK_OFF: Duration = Duration::from_secs(1);
 
 /// Ends with an error if the pod vanishes first.
-pub async fn live(client: Client, pod: Receiver<Value>, ip: Ipv4Addr) -> Result<()> {
+pub async fn run_pod(client: Client, pod: Receiver<Value>, ip: Ipv4Addr) -> Result<()> {
     let status = Status::new(&pod.borrow(), ip);
-    let mut life = Life { client, pod: pod.clone(), status };
+    let mut lifecycle = Lifecycle { client, pod: pod.clone(), status };
     tokio::select! {
-        result = life.run() => result?,
+        result = lifecycle.run() => result?,
         result = until(pod.clone(), is_being_deleted) => result?,
     }
     until(pod, is_being_deleted).await?;
-    life.stop().await
+    lifecycle.stop().await
 }
 
 fn is_being_deleted(pod: &Value) -> bool {
@@ -37,20 +37,20 @@ async fn until(mut pod: Receiver<Value>, holds: impl Fn(&Value) -> bool) -> Resu
     Ok(())
 }
 
-struct Life {
+struct Lifecycle {
     client: Client,
     pod: Receiver<Value>,
     status: Status,
 }
 
-impl Life {
+impl Lifecycle {
     /// Returns if the pod ends by itself.
     async fn run(&mut self) -> Result<()> {
         if !matches!(Stage::Pull.delay(&self.pod()), Delay::For(Duration::ZERO)) {
             let message = format!("failed to pull image {}: not found", self.pod()["spec"]["containers"][0]["image"]);
             self.status.wait("ErrImagePull", &message);
             self.report().await?;
-            self.pass(Stage::Pull).await?;
+            self.finish_stage(Stage::Pull).await?;
         }
         loop {
             self.status.start(&self.pod());
@@ -61,11 +61,12 @@ impl Life {
                 result = replaced => result.map(|()| false)?,
             };
             if !has_exited {
-                self.pass(Stage::Stop).await?;
+                self.finish_stage(Stage::Stop).await?;
                 self.status.exit(0);
                 continue;
             }
-            let (pod, code) = (self.pod(), exit_code(&self.pod()));
+            let pod = self.pod();
+            let code = exit_code(&pod);
             self.status.exit(code);
             if pod["spec"]["restartPolicy"] == "Never" || pod["spec"]["restartPolicy"] == "OnFailure" && code == 0 {
                 self.status.end();
@@ -80,19 +81,19 @@ impl Life {
     async fn serve(&mut self) -> Result<()> {
         if self.status.containers()[0]["readinessProbe"].is_object() {
             self.report().await?;
-            self.pass(Stage::Start).await?;
+            self.finish_stage(Stage::Start).await?;
             if exit_code(&self.pod()) != 0 && matches!(Stage::Run.delay(&self.pod()), Delay::For(Duration::ZERO)) {
                 return Ok(());
             }
         }
         self.status.become_ready();
         self.report().await?;
-        self.pass(Stage::Run).await
+        self.finish_stage(Stage::Run).await
     }
 
     async fn stop(&mut self) -> Result<()> {
         if self.status.is_running() {
-            self.pass(Stage::Stop).await?;
+            self.finish_stage(Stage::Stop).await?;
             self.status.exit(0);
         }
         self.status.end();
@@ -101,7 +102,7 @@ impl Life {
         self.write(Method::DELETE, "", &options).await
     }
 
-    async fn pass(&mut self, stage: Stage) -> Result<()> {
+    async fn finish_stage(&mut self, stage: Stage) -> Result<()> {
         let began = Instant::now();
         loop {
             let delay = stage.delay(&self.pod.borrow_and_update());
