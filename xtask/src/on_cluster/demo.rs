@@ -15,7 +15,7 @@ pub fn run(keep: bool) -> Result<()> {
     println!("Starting a real control plane on loopback. Its nodes are simulated.");
     let cluster = LocalCluster::start()?;
 
-    for (story, arguments, expected) in [
+    for (description, arguments, expected) in [
         ("A first deploy. The pods take a moment to become ready.", "-f examples/shop-v1.yaml", 0),
         (
             "An update. It is not done until the old pods, which are slow to stop, have gone.",
@@ -24,7 +24,7 @@ pub fn run(keep: bool) -> Result<()> {
         ),
         ("A broken release. It fails early, and says why.", "-f examples/shop-v3.yaml --patience 5s", 1),
     ] {
-        println!("\n# {story}\n$ kubesettle apply {arguments}");
+        println!("\n# {description}\n$ kubesettle apply {arguments}");
         let mut kubesettle = Command::new(&program);
         kubesettle.current_dir(root()).arg("apply").args(arguments.split(' ')).env("KUBECONFIG", cluster.kubeconfig());
         // The failure that is shown must not be annotated as one of the workflow's.

@@ -18,7 +18,7 @@ const CRATES: [&str; 3] = ["kubesettle-core", "kubesettle", "kubesettle-cli"];
 const REPOSITORY_IN_THE_MANUAL: &str = "https://github.com/OWNER/kubesettle";
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum Way {
+pub enum Method {
     /// `cargo install --git`
     Git,
     /// `cargo install` from what `cargo package` builds
@@ -31,16 +31,16 @@ pub enum Way {
     Archive,
 }
 
-pub fn try_each(ways: &[Way], quick: bool) -> Result<()> {
+pub fn try_each(methods: &[Method], quick: bool) -> Result<()> {
     install_tools()?;
     let user = User::with_a_clone(quick)?;
-    let ways = if ways.is_empty() { Way::value_variants() } else { ways };
+    let methods = if methods.is_empty() { Method::value_variants() } else { methods };
     // All are built first, so that the cluster has the processor to itself.
-    let installed = ways.iter().map(|way| user.install(*way)).collect::<Result<Vec<_>>>()?;
+    let installed = methods.iter().map(|method| user.install(*method)).collect::<Result<Vec<_>>>()?;
     let cluster = LocalCluster::start()?;
-    for (way, folder) in ways.iter().zip(installed) {
-        deploy_with(&folder, &cluster).with_context(|| format!("what {way:?} has installed does not work"))?;
-        println!("{way:?}: both commands have deployed.");
+    for (method, folder) in methods.iter().zip(installed) {
+        deploy_with(&folder, &cluster).with_context(|| format!("what {method:?} has installed does not work"))?;
+        println!("{method:?}: both commands have deployed.");
     }
     Ok(())
 }
@@ -48,7 +48,7 @@ pub fn try_each(ways: &[Way], quick: bool) -> Result<()> {
 struct User {
     home: TempDir,
     quick: bool,
-    /// It is shared, so that the dependencies are built once.
+    /// The target folder is shared, so that the dependencies are built once.
     target: PathBuf,
 }
 
@@ -83,21 +83,21 @@ impl User {
     }
 
     /// Gives the folder that the commands are then in.
-    fn install(&self, way: Way) -> Result<PathBuf> {
-        println!("\n# {way:?}");
-        let prefix = self.path(&format!("{way:?}"));
-        let mut installer = match way {
-            Way::Path => self.shell("clone", &line_of("README.md", "cargo install")?),
-            Way::Git => {
+    fn install(&self, method: Method) -> Result<PathBuf> {
+        println!("\n# {method:?}");
+        let prefix = self.path(&format!("{method:?}"));
+        let mut installer = match method {
+            Method::Path => self.shell("clone", &line_of("README.md", "cargo install")?),
+            Method::Git => {
                 let line = line_of("docs/installing.md", "cargo install --locked --git")?;
                 self.shell("", &line.replace(REPOSITORY_IN_THE_MANUAL, "\"file://$PWD/origin\""))
             }
-            Way::Package => self.unpack_crates()?,
-            Way::Wheel => {
+            Method::Package => self.unpack_crates()?,
+            Method::Wheel => {
                 let line = line_of("README.md", "pip install")?;
                 self.shell("clone", &format!("python3 -m venv ../Wheel; . ../Wheel/bin/activate; {line}"))
             }
-            Way::Archive => return self.set_up_as_the_action_does(),
+            Method::Archive => return self.set_up_as_the_action_does(),
         };
         run(installer.env("CARGO_INSTALL_ROOT", &prefix))?;
         Ok(prefix.join("bin"))

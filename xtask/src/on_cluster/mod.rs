@@ -45,7 +45,7 @@ pub enum Task {
     /// Install a fresh clone in each way that the manual shows, and deploy with what was installed
     Installs {
         /// Try only these
-        ways: Vec<installs::Way>,
+        methods: Vec<installs::Method>,
         /// Build without optimising
         #[arg(long)]
         quick: bool,
@@ -59,7 +59,7 @@ impl Task {
         match self {
             Self::Demo { keep } => demo::run(keep),
             Self::Bench { parts, program } => bench::run(&parts, program),
-            Self::Installs { ways, quick } => installs::try_each(&ways, quick),
+            Self::Installs { methods, quick } => installs::try_each(&methods, quick),
             Self::Measure { words } => bench::measure::in_this_process(&words),
             Self::Test { filters } => {
                 install_tools()?;

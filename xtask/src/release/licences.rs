@@ -19,24 +19,30 @@ pub fn of_dependencies(metadata: &Metadata, package: &str) -> Result<String> {
     Ok(holders.iter().map(|(text, crates)| format!("{rule}\n{}\n\n{text}\n\n", crates.join("\n"))).collect())
 }
 
-/// Those of build scripts count too, since Lua's source comes as one.
+/// The dependencies of build scripts count too, since Lua's source comes as one.
 fn dependencies<'a>(metadata: &'a Metadata, package: &str) -> Result<Vec<&'a Package>> {
     let graph = metadata.resolve.as_ref().context("cargo gave no graph of dependencies")?;
-    let top = metadata.packages.iter().find(|it| it.name == package).with_context(|| format!("no {package}"))?;
-    let (mut reached, mut pending) = (BTreeSet::new(), vec![&top.id]);
+    let top = metadata
+        .packages
+        .iter()
+        .find(|candidate| candidate.name == package)
+        .with_context(|| format!("no {package}"))?;
+    let mut reached = BTreeSet::new();
+    let mut pending = vec![&top.id];
     while let Some(id) = pending.pop() {
         if reached.insert(id) {
             let edges = graph[id].deps.iter();
-            let shipped = edges.filter(|edge| edge.dep_kinds.iter().any(|it| it.kind != DependencyKind::Development));
+            let shipped =
+                edges.filter(|edge| edge.dep_kinds.iter().any(|info| info.kind != DependencyKind::Development));
             pending.extend(shipped.map(|edge| &edge.pkg));
         }
     }
-    Ok(reached.into_iter().map(|id| &metadata[id]).filter(|it| it.source.is_some()).collect())
+    Ok(reached.into_iter().map(|id| &metadata[id]).filter(|package| package.source.is_some()).collect())
 }
 
 fn texts(package: &Package) -> Result<BTreeSet<String>> {
-    let (mut texts, mut folders) =
-        (BTreeSet::new(), vec![package.manifest_path.with_file_name("").into_std_path_buf()]);
+    let mut texts = BTreeSet::new();
+    let mut folders = vec![package.manifest_path.with_file_name("").into_std_path_buf()];
     // The C code inside a crate has notices of its own.
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder)? {
@@ -44,7 +50,9 @@ fn texts(package: &Package) -> Result<BTreeSet<String>> {
             let name = entry.file_name().to_string_lossy().to_uppercase();
             if entry.file_type()?.is_dir() {
                 folders.push(entry.path());
-            } else if ["LICEN", "COPYING", "NOTICE"].iter().any(|it| name.starts_with(it)) && !name.ends_with(".RS") {
+            } else if ["LICEN", "COPYING", "NOTICE"].iter().any(|prefix| name.starts_with(prefix))
+                && !name.ends_with(".RS")
+            {
                 texts.insert(String::from_utf8_lossy(&fs::read(entry.path())?).trim().to_owned());
             }
         }

@@ -65,7 +65,7 @@ fn dist_folder(metadata: &Metadata) -> PathBuf {
     metadata.target_directory.join("dist").into()
 }
 
-/// Puts the programs in a folder, with what they say of themselves.
+/// Puts the programs in a folder, with their completions and man pages.
 fn gather(built: &Path, content: &Path) -> Result<()> {
     let programs = PROGRAMS.map(|program| (built, format!("{program}{EXE_SUFFIX}")));
     for (folder, name) in programs.into_iter().chain(["LICENSE", "README.md"].map(|name| (root(), name.to_owned()))) {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::VERSION;
 
 const SYSTEMS: [&str; 3] = ["linux", "darwin", "windows"];
-/// Each as Rust and as Kubernetes call it.
+/// Each processor as Rust and as Kubernetes call it.
 const PROCESSORS: [(&str, &str); 2] = [("x86_64", "amd64"), ("aarch64", "arm64")];
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub struct Platform {
 impl Platform {
     pub fn of(triple: &str) -> Result<Self> {
         let has = |name: &str| triple.split('-').any(|part| part == name);
-        let found = SYSTEMS.into_iter().find(|it| has(it)).zip(PROCESSORS.into_iter().find(|(it, _)| has(it)));
+        let found = SYSTEMS.into_iter().find(|name| has(name)).zip(PROCESSORS.into_iter().find(|(name, _)| has(name)));
         let (system, (_, processor)) = found.with_context(|| format!("no release is made for {triple}"))?;
         Ok(Self { system, processor })
     }
@@ -26,7 +26,7 @@ impl Platform {
         SYSTEMS.into_iter().flat_map(|system| PROCESSORS.map(|(_, processor)| Self { system, processor }))
     }
 
-    /// The one at the top of the archive.
+    /// The folder at the top of the archive.
     pub fn folder(self) -> String {
         format!("kubesettle-{VERSION}-{}-{}", self.system, self.processor)
     }

@@ -1,4 +1,4 @@
-//! Which certificates of servers and clients are accepted, with kubectl as the judge.
+//! Which certificates of servers and clients are accepted, compared with kubectl.
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, CustomExtension, DnType, ExtendedKeyUsagePurpose, IsCa,
@@ -68,7 +68,7 @@ fn check(bench: &Bench<'_>, chain: &[&Certificate], authority: &Certificate, exp
     match expected {
         Ok(()) => drop(run.exits(0)),
         Err(reason) => {
-            run.exits(4).blames("invalid peer certificate").blames(reason);
+            run.exits(4).error_has("invalid peer certificate").error_has(reason);
             assert!(proxy.requests(|_| true).is_empty());
         }
     }
@@ -179,9 +179,9 @@ fn a_key_that_cannot_be_used_is_named_as_the_cause() {
         (&certificate, &certificate, "it holds no private key"),
     ] {
         bench.log_in_with(user(&bench, certificate, key));
-        bench.run(WAIT).exits(4).blames(reason);
+        bench.run(WAIT).exits(4).error_has(reason);
     }
     bench.file("ca.crt", p521_certificate());
     bench.log_in_with(user(&bench, &certificate, &key));
-    bench.run(&format!("{WAIT} --certificate-authority ca.crt")).exits(4).blames("authority has a P-521 key");
+    bench.run(&format!("{WAIT} --certificate-authority ca.crt")).exits(4).error_has("authority has a P-521 key");
 }

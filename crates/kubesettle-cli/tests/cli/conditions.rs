@@ -64,7 +64,7 @@ fn a_wait_can_be_skipped_for_one_kind_of_write_alone() {
 fn an_objects_own_limit_ends_the_command() {
     for (key, value) in [("kubesettle/timeout", "2s"), ("pulumi.com/timeoutSeconds", "2")] {
         let stuck = deployment(template("v1").held_at(Pull)).annotated(key, value);
-        Bench::new().apply(&[&stuck]).exits(3).blames("deployment.apps/web has its own limit of 2s");
+        Bench::new().apply(&[&stuck]).exits(3).error_has("deployment.apps/web has its own limit of 2s");
     }
 }
 
@@ -75,7 +75,7 @@ fn a_job_that_has_failed_will_never_be_complete() {
     bench
         .run("wait job/migrate --for condition=complete --timeout 1h")
         .exits(1)
-        .blames("that is final: BackoffLimitExceeded");
+        .error_has("that is final: BackoffLimitExceeded");
     bench.run("wait job/migrate --for condition=failed --timeout 1h").exits(0);
 }
 

@@ -70,7 +70,8 @@ fn a_token_that_is_revoked_during_the_wait_is_renewed_and_only_a_failed_renewal_
     let mut bench = Bench::new();
     let rules = json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list", "watch"]}]);
     let [first, second] = ["first", "second"].map(|name| bench.token_with(name, &rules));
-    let (file, answers) = (json!({"tokenFile": "token"}), [&first, &second].map(|token| json!({"token": token})));
+    let file = json!({"tokenFile": "token"});
+    let answers = [&first, &second].map(|token| json!({"token": token}));
     for (name, user, rotated, code) in
         [("a", file.clone(), &second, 0), ("b", plugin(&bench, &answers), &first, 0), ("c", file, &first, 4)]
     {
@@ -87,7 +88,7 @@ fn a_token_that_is_revoked_during_the_wait_is_renewed_and_only_a_failed_renewal_
             until_watching(&proxy, "configmaps", 2);
             bench.create(&config(name, json!({})));
         }
-        run.exits(code).blames(if code == 0 { "" } else { "cannot log in" });
+        run.exits(code).error_has(if code == 0 { "" } else { "cannot log in" });
     }
     assert_eq!(plugin_calls(&bench).len(), 2);
 }
@@ -108,7 +109,7 @@ fn kubeconfigs_are_merged_and_a_context_can_be_chosen() {
     assert!(bench.exists(&settings));
     run([&bench.kubeconfig, &mine], "wait cm/settings --context mine").exits(0);
     run([&bench.kubeconfig, &mine], "wait cm/settings").says("configmap/settings absent");
-    run([&bench.kubeconfig, &mine], "--kubeconfig mine wait cm/settings").exits(4).blames("the kubeconfig mine");
+    run([&bench.kubeconfig, &mine], "--kubeconfig mine wait cm/settings").exits(4).error_has("the kubeconfig mine");
 }
 
 #[test]
@@ -147,10 +148,10 @@ fn a_cluster_that_cannot_be_used_gives_exit_code_4_and_says_which() {
         (as_user(json!({})), "--context other", r#"has no context "other""#),
     ] {
         bench.file("broken", kubeconfig);
-        bench.run(&format!("wait deployment/web --kubeconfig broken {flags}")).exits(4).blames(error);
+        bench.run(&format!("wait deployment/web --kubeconfig broken {flags}")).exits(4).error_has(error);
     }
     let mut homeless = bench.kubesettle("wait deployment/web");
-    Invocation::start(homeless.env_remove("KUBECONFIG")).exits(4).blames("there is no kubeconfig at");
+    Invocation::start(homeless.env_remove("KUBECONFIG")).exits(4).error_has("there is no kubeconfig at");
 }
 
 #[test]
@@ -177,16 +178,17 @@ fn flags_alone_can_say_where_the_cluster_is_and_who_we_are() {
         (format!("{admin} --user other"), 4, r#"has no user "other""#),
     ] {
         let mut command = bench.kubesettle(&format!("wait cm/a -n {} -s {server} {flags}", bench.namespace));
-        let printed = Invocation::start(command.env_remove("KUBECONFIG")).exits(code).blames(error);
+        let printed = Invocation::start(command.env_remove("KUBECONFIG")).exits(code).error_has(error);
         assert!(!printed.stderr.contains("hunter2"));
     }
 }
 
 #[test]
 fn a_server_that_has_accepted_the_connection_is_tried_until_the_deadline() {
-    let (bench, mute) = (Bench::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let bench = Bench::new();
+    let mute = TcpListener::bind("127.0.0.1:0").unwrap();
     let wait = format!("wait cm/a --server http://{} --request-timeout 100ms", mute.local_addr().unwrap());
     let began = Instant::now();
-    bench.run(&format!("{wait} --timeout 8s")).exits(4).blames("cannot reach").blames("silent for 100ms");
+    bench.run(&format!("{wait} --timeout 8s")).exits(4).error_has("cannot reach").error_has("silent for 100ms");
     assert!(began.elapsed() >= Duration::from_secs(8));
 }

@@ -16,7 +16,7 @@ static KUBECONFIG: LazyLock<PathBuf> =
     LazyLock::new(|| std::env::var_os("KUBESETTLE_E2E_KUBECONFIG").expect("run this through `cargo xtask e2e`").into());
 static API: LazyLock<Api> = LazyLock::new(|| Api::connect(&KUBECONFIG).unwrap());
 
-/// Two names of busybox. Those that a node already has are preferred, so that a cluster with no registry will do.
+/// Two names of busybox. Names that a node already has are preferred, so that a cluster with no registry will do.
 pub static IMAGES: LazyLock<[String; 2]> = LazyLock::new(|| {
     let nodes = API.get("/api/v1/nodes").unwrap();
     let images = nodes["items"][0]["status"]["images"].as_array().into_iter().flatten();
@@ -68,13 +68,14 @@ fn a_container_with_no_probe_passes_only_if_it_stays_up() {
 #[ignore = "needs real containers"]
 fn a_job_ends_as_its_container_does() {
     bench().apply(&[&job(unprobed("sleep 2"))]).exits(0).results(&["job.batch/migrate created, ready"]);
-    bench().apply(&[&job(unprobed("exit 3"))]).exits(1).blames("BackoffLimitExceeded");
+    bench().apply(&[&job(unprobed("exit 3"))]).exits(1).error_has("BackoffLimitExceeded");
 }
 
 #[test]
 #[ignore = "needs real containers"]
 fn a_pod_is_ready_on_a_changed_image_only_after_its_restart() {
-    let (bench, solo) = (bench(), |release| pod("solo", slow_server(release)));
+    let bench = bench();
+    let solo = |release| pod("solo", slow_server(release));
     let state = || {
         let live = bench.live(&solo(0));
         (live["status"]["containerStatuses"][0]["restartCount"].as_u64(), is_ready(&live))

@@ -15,7 +15,8 @@ fn is_going(bench: &Bench<'_>, object: &Value) -> bool {
 
 #[test]
 fn a_definition_with_instances_that_are_not_listed_is_refused_before_anything_is_deleted() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({})));
+    let bench = Bench::new();
+    let settings = config("settings", json!({}));
     let (notes, ours) = custom(&bench.group());
     bench.apply(&[&notes, &ours, &settings]).exits(0);
     let owner = json!({"apiVersion": ours["apiVersion"], "kind": "Note", "name": "one", "uid": bench.live(&ours)["metadata"]["uid"]});
@@ -25,9 +26,9 @@ fn a_definition_with_instances_that_are_not_listed_is_refused_before_anything_is
     bench.file("plan.yaml", plan("shop", json!([{"name": "all", "delete": "app.yaml"}])));
     let lost = format!("1 object that this command does not list: note/theirs in {}; --with-contents", bench.namespace);
     for words in ["delete -f app.yaml --record run.jsonl", "delete -f app.yaml --dry-run", "run plan.yaml"] {
-        bench.run(words).exits(1).blames(&lost);
+        bench.run(words).exits(1).error_has(&lost);
     }
-    Invocation::start(&mut bench.kubesettle("replay run.jsonl")).exits(1).blames(&lost);
+    Invocation::start(&mut bench.kubesettle("replay run.jsonl")).exits(1).error_has(&lost);
     assert!(bench.exists(&ours) && bench.exists(&settings));
 
     bench.file("plan.yaml", plan("shop", json!([{"name": "all", "delete": "app.yaml", "withContents": true}])));
@@ -42,13 +43,13 @@ fn a_namespace_or_a_named_definition_is_refused_if_it_holds_something_that_is_ma
     let ledger =
         config("ledger", json!({})).with("metadata/labels", json!({"kustomize.toolkit.fluxcd.io/prune": "disabled"}));
     bench.apply(&[&notes, &note.annotated("helm.sh/resource-policy", "keep"), &ledger]).exits(0);
-    bench.run(&format!("delete crd/notes.{}", bench.group())).exits(1).blames("1 object to be kept: note/one");
+    bench.run(&format!("delete crd/notes.{}", bench.group())).exits(1).error_has("1 object to be kept: note/one");
     let delete = format!("delete namespace/{}", bench.namespace);
     bench
         .run(&delete)
         .exits(1)
-        .blames("2 objects to be kept: configmap/ledger")
-        .blames("(helm.sh/resource-policy: keep)");
+        .error_has("2 objects to be kept: configmap/ledger")
+        .error_has("(helm.sh/resource-policy: keep)");
     assert!(!is_going(&bench, &own_namespace(&bench)));
     bench.run(&format!("{delete} --with-contents --wait=false")).exits(0);
     assert!(!bench.exists(&own_namespace(&bench)) || is_going(&bench, &own_namespace(&bench)));
@@ -60,7 +61,7 @@ fn contents_that_cannot_be_read_are_a_doubt_that_strict_refuses() {
     bench.log_in_with(json!({"token": bench.token(&["namespaces"])}));
     let delete = format!("delete namespace/{} --dry-run=server", bench.namespace);
     assert!(bench.run(&delete).exits(0).stderr.contains("could be checked for a keep marker"));
-    bench.run(&format!("{delete} --strict")).exits(1).blames("cannot be listed");
+    bench.run(&format!("{delete} --strict")).exits(1).error_has("cannot be listed");
 }
 
 #[test]
@@ -74,13 +75,16 @@ fn pulumis_annotation_orphans_the_pods() {
 #[test]
 fn what_needs_a_controller_goes_before_the_workloads() {
     for case in ["a finalizer", "a claim", "a definition", "another namespace", "the controller's namespace"] {
-        let (bench, other, operator) = (Bench::new(), Bench::new(), deployment(template("v1")));
-        let ((notes, note), settings) = (custom(&bench.group()), config("held", json!({})));
-        let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
-        let claim = object("v1", "PersistentVolumeClaim", "held", json!({"spec": claim}));
+        let bench = Bench::new();
+        let other = Bench::new();
+        let operator = deployment(template("v1"));
+        let (notes, note) = custom(&bench.group());
+        let settings = config("held", json!({}));
+        let pvc = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+        let pvc = object("v1", "PersistentVolumeClaim", "held", json!({"spec": pvc}));
         let (listed, held, home) = match case {
             "a finalizer" => (finalized(settings.clone()), settings, &bench),
-            "a claim" => (finalized(claim.clone()).annotated("kubesettle/skip-wait", "create"), claim, &bench),
+            "a claim" => (finalized(pvc.clone()).annotated("kubesettle/skip-wait", "create"), pvc, &bench),
             "a definition" => (notes.annotated("kubesettle/wave", "-1"), note, &bench),
             "another namespace" => (own_namespace(&other), settings, &other),
             _ => (own_namespace(&bench), settings, &bench),
@@ -93,7 +97,7 @@ fn what_needs_a_controller_goes_before_the_workloads() {
         run.says("example.com/backup");
         until("it is being deleted", || is_going(home, &held));
         assert_eq!(bench.pods(), ["v1"], "{case}");
-        home.lift_finalizers(&held);
+        home.remove_finalizers(&held);
         run.exits(0);
     }
 }

@@ -22,7 +22,7 @@ fn a_custom_resource_waits_for_a_ready_condition_about_its_own_generation() {
     bench.patch(&note, json!({"spec": {"replicas": 4}}));
     run.says("the object is at 3");
     bench.patch(&note, json!({"spec": {"size": 9}}));
-    run.exits(1).blames("superseded: someone else changed spec.size");
+    run.exits(1).error_has("superseded: someone else changed spec.size");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn a_custom_resource_that_says_ready_still_waits_for_its_workloads() {
     run.exits(0);
 
     bench.patch(&owned, json!({"spec": {"template": crashing("no such table")}}));
-    bench.run("wait -f app.yaml --patience 1s").exits(1).blames("no such table");
+    bench.run("wait -f app.yaml --patience 1s").exits(1).error_has("no such table");
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_custom_resource_that_shows_no_status_passes_as_unknown() {
     assert!(
         printed.stdout.ends_with("/one created, unknown [unknown]\n") && printed.stderr.contains("kubesettle/wait-for")
     );
-    bench.run("wait -f app.yaml --strict").exits(1).blames("(strict about unknown)");
+    bench.run("wait -f app.yaml --strict").exits(1).error_has("(strict about unknown)");
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn the_catalogue_knows_that_a_status_will_come_and_which_failures_are_final() {
     let mut run = bench.apply(&[&definition("cert-manager.io", "CertificateRequest"), &request]);
     run.says("no controller has reported its Ready condition yet");
     bench.report(&request, json!({"conditions": [condition("Ready", "False", 1).with("reason", "Failed")]}));
-    run.exits(1).blames("condition Ready is False: Failed");
+    run.exits(1).error_has("condition Ready is False: Failed");
     for (flags, code, basis) in [("", 1, "catalogue"), ("--no-catalogue", 3, "convention")] {
         let printed = bench.run(&format!("status certificaterequest/web -o json {flags}")).exits(code);
         assert_eq!(serde_json::from_str::<Value>(&printed.stdout).unwrap()["objects"][0]["basis"], basis);
@@ -106,7 +106,8 @@ fn the_catalogue_knows_that_a_status_will_come_and_which_failures_are_final() {
 #[test]
 fn a_helm_release_waits_for_its_chart_to_follow_a_source_that_has_moved() {
     let bench = Bench::new();
-    let (sources, releases) = ("source.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io");
+    let sources = "source.toolkit.fluxcd.io";
+    let releases = "helm.toolkit.fluxcd.io";
     let kinds = [(sources, "GitRepository"), (sources, "HelmChart"), (releases, "HelmRelease")];
     let definitions = kinds.map(|(group, kind)| definition(group, kind));
     bench.apply(&definitions.each_ref()).exits(0);
@@ -154,7 +155,7 @@ fn the_success_of_a_canary_before_does_not_pass_a_new_image() {
     let mut run = bench.apply(&[&canary, &target("v2")]);
     run.says("Flagger has not looked at the change to its target yet");
     bench.report(&canary, json!({"phase": "Failed"}));
-    run.exits(1).blames("status.phase is Failed");
+    run.exits(1).error_has("status.phase is Failed");
 }
 
 fn flux_rule(bench: &Bench<'_>) {
@@ -182,7 +183,7 @@ fn a_users_rule_in_either_language_decides_and_replays_alike() {
         bench.apply(&[&notes]).exits(0);
         bench.manifest(&[&note]);
         bench.kubectl("apply -f app.yaml");
-        bench.run("wait -f app.yaml --rules rules.yaml --timeout 3s").exits(3).blames(error);
+        bench.run("wait -f app.yaml --rules rules.yaml --timeout 3s").exits(3).error_has(error);
 
         bench.report(&note, json!({"done": 1, "observedGeneration": 1}));
         let mut run =
@@ -196,7 +197,7 @@ fn a_users_rule_in_either_language_decides_and_replays_alike() {
         assert_eq!(Invocation::start(&mut bench.kubesettle("replay run.jsonl -o json")).exits(0).stdout, live);
 
         bench.report(&note, json!({"done": -1, "observedGeneration": 2}));
-        bench.run("wait -f app.yaml --rules rules.yaml").exits(1).blames("-1");
+        bench.run("wait -f app.yaml --rules rules.yaml").exits(1).error_has("-1");
     }
 }
 
@@ -211,7 +212,7 @@ fn a_rule_that_does_not_compile_is_refused_before_any_write() {
         ("--rules rules.yaml", "rules.yaml:1: unexpected symbol near <eof>"),
         ("--for cel=self.ready", "--for: there is no self"),
     ] {
-        bench.apply_with(flags, &[&settings]).exits(2).blames(error);
+        bench.apply_with(flags, &[&settings]).exits(2).error_has(error);
     }
     assert!(!bench.exists(&settings));
 }

@@ -51,7 +51,8 @@ fn it_shows_requests_and_retries_and_no_credential_or_value() {
 
 #[test]
 fn it_shows_the_proxy_without_its_login() {
-    let (bench, tunnel) = (Bench::new(), CLUSTER.start_tunnel().unwrap());
+    let bench = Bench::new();
+    let tunnel = CLUSTER.start_tunnel().unwrap();
     let kubeconfig = CLUSTER.kubeconfig_for(json!({"token": bench.token(&["configmaps"])}));
     let url = format!("http://me:hunter2@{}", tunnel.address());
     bench.file("kubeconfig", kubeconfig.with("clusters/0/cluster/proxy-url", url));
@@ -67,6 +68,6 @@ fn it_is_off_by_default_and_refuses_any_other_value() {
         assert!(!run(&bench, level, "wait --for=delete cm/a").exits(0).stderr.contains("DEBUG"));
     }
     for level in ["yes", "h2=trace"] {
-        run(&bench, level, "wait --for=delete cm/a").exits(2).blames("KUBESETTLE_LOG must be debug, trace or off");
+        run(&bench, level, "wait --for=delete cm/a").exits(2).error_has("KUBESETTLE_LOG must be debug, trace or off");
     }
 }

@@ -10,11 +10,11 @@ fn slow() -> Value {
     template("v1").held_at(Stop)
 }
 
-fn claim_and_its_user() -> (Value, Value) {
-    let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
+fn pvc_and_its_user() -> (Value, Value) {
+    let pvc = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
     let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
     let user = pod("user", template("v1").with("spec/volumes", volumes).with("spec/nodeName", "node-a"));
-    (object("v1", "PersistentVolumeClaim", "data", claim), user)
+    (object("v1", "PersistentVolumeClaim", "data", pvc), user)
 }
 
 #[test]
@@ -61,7 +61,8 @@ fn orphans_stay_and_an_annotation_or_a_flag_skips_the_wait() {
 
 #[test]
 fn the_grace_period_is_passed_on_and_force_removes_a_pod_at_once() {
-    let (bench, solo) = (Bench::new(), pod("solo", slow()));
+    let bench = Bench::new();
+    let solo = pod("solo", slow());
     bench.apply(&[&solo]).exits(0);
     for (flags, seconds) in [("--grace-period 17", 17), ("--grace-period 0", 1)] {
         bench.run(&format!("delete pod/solo --wait=false {flags}")).exits(0);
@@ -75,7 +76,8 @@ fn the_grace_period_is_passed_on_and_force_removes_a_pod_at_once() {
 fn an_operator_outlives_its_resources_and_their_pods() {
     let bench = Bench::new();
     let (notes, note) = custom(&bench.group());
-    let (note, operator) = (finalized(note), deployment(template("operator")));
+    let note = finalized(note);
+    let operator = deployment(template("operator"));
     bench.apply_with("--for create", &[&notes, &operator, &note]).exits(0);
     let uid = bench.live(&note)["metadata"]["uid"].clone();
     let owner =
@@ -86,7 +88,7 @@ fn an_operator_outlives_its_resources_and_their_pods() {
 
     let mut run = bench.run("delete -f app.yaml");
     run.says("held by the finalizer example.com/backup; 1 pod (child) remains");
-    bench.lift_finalizers(&note);
+    bench.remove_finalizers(&note);
     run.says("it is gone, but 1 pod (child) remains");
     assert!(bench.exists(&operator));
     // The garbage collector learns of a new kind only twice a minute.
@@ -114,7 +116,8 @@ fn a_new_object_of_the_same_name_counts_as_gone_and_is_spared() {
 fn what_is_marked_to_be_kept_stays_and_so_does_its_namespace() {
     let bench = Bench::new();
     let by_helm = config("helm", json!({})).annotated("helm.sh/resource-policy", "keep");
-    let (by_argo, plain) = (config("argo", json!({})), config("plain", json!({})));
+    let by_argo = config("argo", json!({}));
+    let plain = config("plain", json!({}));
     let namespace = object("v1", "Namespace", &bench.namespace, json!({}));
     bench.apply(&[&namespace, &by_helm, &by_argo, &plain]).exits(0);
     bench.patch(&by_argo, json!({}).annotated("argocd.argoproj.io/sync-options", "Prune=false,Delete=false"));
@@ -126,48 +129,49 @@ fn what_is_marked_to_be_kept_stays_and_so_does_its_namespace() {
 }
 
 #[test]
-fn a_stuck_namespace_claim_or_definition_names_what_is_left() {
+fn a_stuck_namespace_pvc_or_definition_names_what_is_left() {
     let bench = Bench::new();
     let (notes, note) = custom(&bench.group());
-    let (claim, user) = claim_and_its_user();
+    let (pvc, user) = pvc_and_its_user();
     let held = finalized(config("held", json!({})));
-    let objects = [&notes, &finalized(note.clone()), &claim, &user, &held];
+    let objects = [&notes, &finalized(note.clone()), &pvc, &user, &held];
     bench.apply_with("--for create", &objects).exits(0);
 
     bench.run("delete pvc/data").says("held by the finalizer kubernetes.io/pvc-protection; it is used by 1 pod (user)");
     let mut run = bench.run(&format!("delete crd/{}", name(&notes)));
     run.says("1 note (one) remains, held by the finalizer example.com/backup");
-    bench.lift_finalizers(&note);
+    bench.remove_finalizers(&note);
     run.exits(0);
 
     let mut run = Invocation::start(&mut bench.kubesettle(&format!("delete namespace/{}", bench.namespace)));
     run.says("1 configmap (held) remains, held by the finalizer example.com/backup");
-    bench.lift_finalizers(&held);
+    bench.remove_finalizers(&held);
     run.exits(0);
 }
 
 #[test]
 fn a_timeout_or_a_refusal_leaves_the_later_groups_alone() {
     let bench = Bench::new();
-    let (held, account) = (finalized(config("held", json!({}))), object("v1", "ServiceAccount", "app", json!({})));
+    let held = finalized(config("held", json!({})));
+    let account = object("v1", "ServiceAccount", "app", json!({}));
     bench.apply(&[&account, &held]).exits(0);
     let reader = format!("--as system:serviceaccount:{}:deployer", bench.namespace);
     bench.token(&["configmaps"]);
-    bench.run(&format!("delete -f app.yaml {reader}")).exits(4).blames("cannot read serviceaccounts");
+    bench.run(&format!("delete -f app.yaml {reader}")).exits(4).error_has("cannot read serviceaccounts");
     bench.kubectl("create role reader --verb list,watch --resource secrets,serviceaccounts");
     bench.kubectl(&format!("create rolebinding reader --role reader --serviceaccount {}:deployer", bench.namespace));
     until("the role counts", || {
         bench.kubesettle(&format!("status sa/app -n {} {reader}", bench.namespace)).output().unwrap().status.success()
     });
-    bench.run(&format!("delete sa/app {reader}")).exits(1).blames("the deletion was refused").results(&[]);
+    bench.run(&format!("delete sa/app {reader}")).exits(1).error_has("the deletion was refused").results(&[]);
     assert!(bench.live(&held)["metadata"]["deletionTimestamp"].is_null());
 
     let printed = bench.run("delete -f app.yaml --timeout 10s").exits(3).results(&[]);
     printed
-        .blames("held by the finalizer example.com/backup")
-        .blames("serviceaccount/app (app.yaml:2): it was not deleted");
+        .error_has("held by the finalizer example.com/backup")
+        .error_has("serviceaccount/app (app.yaml:2): it was not deleted");
     assert!(bench.exists(&account));
-    bench.lift_finalizers(&held);
+    bench.remove_finalizers(&held);
 }
 
 #[test]
@@ -182,18 +186,19 @@ fn an_object_goes_with_its_definition() {
 }
 
 #[test]
-fn a_claim_that_only_its_namespace_can_free_does_not_hold_that_up() {
+fn a_pvc_that_only_its_namespace_can_free_does_not_hold_that_up() {
     let bench = Bench::new();
-    let (claim, user) = claim_and_its_user();
-    bench.apply_with("--for create", &[&object("v1", "Namespace", &bench.namespace, json!({})), &claim]).exits(0);
+    let (pvc, user) = pvc_and_its_user();
+    bench.apply_with("--for create", &[&object("v1", "Namespace", &bench.namespace, json!({})), &pvc]).exits(0);
     bench.create(&user);
     assert_eq!(bench.run("delete -f app.yaml").exits(0).stdout.lines().count(), 2);
-    assert!(!bench.exists(&claim));
+    assert!(!bench.exists(&pvc));
 }
 
 #[test]
 fn the_owner_of_a_kept_object_stays_unless_it_leaves_orphans() {
-    let (bench, owner) = (Bench::new(), config("owner", json!({})));
+    let bench = Bench::new();
+    let owner = config("owner", json!({}));
     bench.create(&owner);
     let reference =
         json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": bench.live(&owner)["metadata"]["uid"]});
@@ -211,7 +216,7 @@ fn a_kind_that_is_not_served_is_gone_with_a_warning_unless_it_is_plainly_misspel
     bench.apply_with("--for create", &[&notes, &note]).exits(0);
     bench.run(&format!("wait crd/{}", name(&notes))).exits(0);
     bench.manifest(&[&note.clone().with("kind", "NOTE")]);
-    bench.run("delete -f app.yaml").exits(2).blames("it does serve Note");
+    bench.run("delete -f app.yaml").exits(2).error_has("it does serve Note");
     bench.manifest(&[&note.with("kind", "Memo")]);
     assert!(bench.run("delete -f app.yaml").exits(0).stderr.contains("the cluster does not serve Memo"));
 }

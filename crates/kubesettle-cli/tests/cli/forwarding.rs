@@ -67,8 +67,8 @@ fn connections_stay_with_the_old_pod_until_a_new_one_is_ready() {
 #[test]
 fn a_refused_connection_is_tried_on_another_pod_but_one_that_a_healthy_pod_drops_is_not() {
     let bench = Bench::new();
-    let (first, second) =
-        (pod("a", template("v1").scripted(port_annotation(PortFault::Refuse))), pod("b", template("v2")));
+    let first = pod("a", template("v1").scripted(port_annotation(PortFault::Refuse)));
+    let second = pod("b", template("v2"));
     bench.apply(&[&first, &second, &service("web")]).exits(0);
     let (mut tunnel, address) = bench.forward("svc/web :8080");
     assert_eq!(ask(address, "ping"), "v2:8080 ping");
@@ -118,14 +118,14 @@ fn a_command_runs_while_the_tunnel_is_up_and_gives_its_exit_code() {
     };
     let printed = run(&["/bin/sh", "-c", "echo 127.0.0.1:$KUBESETTLE_PORT; exit 7"]).exits(7);
     assert!(printed.stderr.contains(&format!("Forwarding from {} -> 80", printed.stdout.trim())), "{}", printed.stderr);
-    run(&["/absent"]).exits(127).blames("cannot run /absent");
+    run(&["/absent"]).exits(127).error_has("cannot run /absent");
     let endless = ["/bin/sh", "-c", "echo begun >&2; exec /bin/sleep 1000"];
     run(&endless).says("begun").signal(Signal::TERM).exits(143);
 
     let mut cut_short = run(&endless);
     cut_short.says("begun");
     bench.delete(&only);
-    cut_short.exits(1).blames("pod/only: it was deleted");
+    cut_short.exits(1).error_has("pod/only: it was deleted");
 }
 
 #[test]
@@ -137,9 +137,9 @@ fn it_prints_kubectls_line_and_says_why_it_cannot_begin() {
     bench
         .run(&format!("port-forward pod/only {port}:80"))
         .exits(1)
-        .blames(&format!("cannot listen on 127.0.0.1:{port}"));
-    bench.run("port-forward service/web 81").exits(1).blames("it has no TCP port 81");
-    bench.run("port-forward configmap/a 80").exits(2).blames("has no pods to forward to");
+        .error_has(&format!("cannot listen on 127.0.0.1:{port}"));
+    bench.run("port-forward service/web 81").exits(1).error_has("it has no TCP port 81");
+    bench.run("port-forward configmap/a 80").exits(2).error_has("has no pods to forward to");
 
     // The port is ours on one loopback address, so no other test takes it on the next.
     let mut run = bench.run(&format!("port-forward service/web {port}:8080 --address 127.0.0.2"));
@@ -150,5 +150,5 @@ fn it_prints_kubectls_line_and_says_why_it_cannot_begin() {
 
     let token = bench.token(&["pods"]);
     bench.log_in_with(json!({"token": token}));
-    bench.run("port-forward pod/only :80").exits(4).blames("pods/portforward");
+    bench.run("port-forward pod/only :80").exits(4).error_has("pods/portforward");
 }

@@ -1,4 +1,4 @@
-//! What the program says of itself. The snapshots in `api/` are what a release has promised.
+//! The help, completions and man pages. The snapshots in `api/` are what a release has promised.
 
 use std::process::{Command, Stdio};
 
@@ -59,9 +59,9 @@ fn every_command_has_a_man_page_with_all_of_its_help() {
     for (command, help) in &helps {
         let page = std::fs::read_to_string(folder.path().join(format!("{}.1", command.replace(' ', "-")))).unwrap();
         assert!(page.contains("Examples:"), "{page}");
-        let is_plain = |line: &&str| line.chars().all(|it| it.is_ascii_alphabetic() || it == ' ');
+        let is_plain = |line: &&str| line.chars().all(|character| character.is_ascii_alphabetic() || character == ' ');
         let descriptions: Vec<_> =
-            help.lines().filter_map(|it| it.strip_prefix("          ")).filter(is_plain).collect();
+            help.lines().filter_map(|line| line.strip_prefix("          ")).filter(is_plain).collect();
         assert!(!descriptions.is_empty(), "{help}");
         descriptions.iter().for_each(|line| assert!(page.contains(line.trim()), "{command} lacks {line:?}"));
     }

@@ -100,7 +100,9 @@ fn the_work_starts_only_once_the_shop_has_settled() {
 #[ignore = "needs real containers"]
 fn a_doomed_shop_fails_the_pod_and_leaves_the_cause_in_its_status() {
     let bench = bench();
-    shop(running(0, SERVE).with("spec/containers/0/image", "Not:An:Image")).iter().for_each(|it| bench.create(it));
+    shop(running(0, SERVE).with("spec/containers/0/image", "Not:An:Image"))
+        .iter()
+        .for_each(|manifest| bench.create(manifest));
     let checkout = Checkout::start(bench);
     until("the pod fails", || checkout.status()["phase"] == "Failed");
     let ending = &checkout.status()["initContainerStatuses"][0]["state"]["terminated"];

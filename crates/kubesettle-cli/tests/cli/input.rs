@@ -1,4 +1,4 @@
-//! Where manifests come from, and what happens when they or the arguments are faulty.
+//! Where manifests come from, and what happens when they or the arguments are invalid.
 
 mod fields;
 mod forms;
@@ -41,8 +41,9 @@ fn a_manifests_own_namespace_is_used_and_shown() {
 }
 
 #[test]
-fn a_fault_anywhere_in_the_input_is_named_before_anything_is_written() {
-    let (bench, good) = (Bench::new(), config("good", json!({"a": "1"})));
+fn an_error_anywhere_in_the_input_is_named_before_anything_is_written() {
+    let bench = Bench::new();
+    let good = config("good", json!({"a": "1"}));
     let second = |object: serde_json::Value| format!("# a comment\n---\n{object}");
     let annotated = |key, value| config("other", json!({})).annotated(key, value);
     for (content, error) in [
@@ -64,15 +65,15 @@ fn a_fault_anywhere_in_the_input_is_named_before_anything_is_written() {
         (second(object("batch/v1beta1", "CronJob", "a", json!({}))), "it does serve CronJob in batch/v1"),
     ] {
         bench.file("bad.yaml", content);
-        bench.apply_with("-f bad.yaml", &[&good]).exits(2).blames(error).results(&[]);
+        bench.apply_with("-f bad.yaml", &[&good]).exits(2).error_has(error).results(&[]);
         assert!(!bench.exists(&good), "{error}");
     }
-    bench.apply_with("-f missing.yaml", &[&good]).exits(2).blames("cannot read missing.yaml");
+    bench.apply_with("-f missing.yaml", &[&good]).exits(2).error_has("cannot read missing.yaml");
     assert!(!bench.exists(&good));
 }
 
 #[test]
-fn faulty_arguments_give_exit_code_2() {
+fn invalid_arguments_give_exit_code_2() {
     let bench = Bench::new();
     bench.manifest(&[&config("a", json!({}))]);
     for (words, error) in [
@@ -94,7 +95,7 @@ fn faulty_arguments_give_exit_code_2() {
         ("apply -f app.yaml --for delete", "cannot wait for its objects to be deleted"),
         ("wait pod/a --stable-for 1m --timeout 30s", "within a timeout of 30s"),
         ("wait pod/a --for delete --stable-for 1s", "no stability to wait for"),
-        ("status pod/a --stable-for 1s", "one look"),
+        ("status pod/a --stable-for 1s", "checking only once"),
         ("status pod/a --local", "needs -f"),
         ("status pod/a -o yaml", "only `wait --for` prints objects"),
         ("delete pod/a --force --grace-period 5", "no grace period"),
@@ -104,7 +105,7 @@ fn faulty_arguments_give_exit_code_2() {
         ("wait pods --selector=", "the selector is empty"),
         ("wait pods -l a=b=c", "is not a label test"),
     ] {
-        Invocation::start(bench.kubesettle(words).env("PATH", "")).exits(2).blames(error);
+        Invocation::start(bench.kubesettle(words).env("PATH", "")).exits(2).error_has(error);
     }
 }
 
@@ -118,7 +119,7 @@ fn a_kustomization_is_rendered_by_the_kubectl_on_the_path() {
     let run = |words| Invocation::start(bench.kubesettle(words).args(["-n", &bench.namespace]).env("PATH", tools));
     run("apply -k base").exits(0).results(&["configmap/prod-settings created, ready"]);
     run("delete -k base -o name").exits(0).results(&["configmap/prod-settings"]);
-    run("apply -k .").exits(2).blames("cannot render .: kubectl failed");
+    run("apply -k .").exits(2).error_has("cannot render .: kubectl failed");
 }
 
 #[test]
@@ -140,14 +141,15 @@ fn a_pattern_a_url_and_a_selector_choose_manifests() {
     });
     let apply = format!("apply -f part-*.yaml -f {url} -l tier=front -o name");
     bench.run(&apply).exits(0).results(&["configmap/a", "configmap/c"]);
-    bench.run(&apply).exits(2).blames(&format!("cannot download {url}")).blames("404");
+    bench.run(&apply).exits(2).error_has(&format!("cannot download {url}")).error_has("404");
 }
 
 #[test]
 fn hooks_that_are_no_part_of_a_deploy_are_skipped_with_a_note() {
     let bench = Bench::new();
     let hook = |name: &str, key: &str, events: &str| config(name, json!({})).annotated(key, events);
-    let (helm, argo) = ("helm.sh/hook", "argocd.argoproj.io/hook");
+    let helm = "helm.sh/hook";
+    let argo = "argocd.argoproj.io/hook";
     let nameless = hook("", argo, "SyncFail").with("metadata/generateName", "alarm-");
     let hooks = [
         hook("test", helm, "test"),
@@ -165,7 +167,7 @@ fn hooks_that_are_no_part_of_a_deploy_are_skipped_with_a_note() {
     assert_eq!(printed.stderr.matches("skipped ConfigMap").count(), 4);
     assert!(!bench.exists(&hooks[0]));
 
-    bench.apply(&[&hooks[0]]).exits(2).blames("but for hooks that are no part of a deploy");
+    bench.apply(&[&hooks[0]]).exits(2).error_has("but for hooks that are no part of a deploy");
     bench.create(&hooks[0]);
     bench.run("wait -f app.yaml").exits(0).results(&["configmap/test ready"]);
 }

@@ -1,4 +1,4 @@
-//! The kinds beside workloads and Services. Where the control plane has no controller for one, the test plays it.
+//! The kinds beside workloads and Services. Where the control plane has no controller for one, the test acts as one.
 
 use serde_json::{Value, json};
 use testkit::Stage::{Run, Start};
@@ -34,28 +34,28 @@ fn what_the_control_plane_fills_in_is_there_when_the_apply_ends() {
 }
 
 #[test]
-fn a_claim_may_wait_for_its_first_pod_but_must_then_be_bound_and_resized() {
+fn a_pvc_may_wait_for_its_first_pod_but_must_then_be_bound_and_resized() {
     let bench = Bench::new();
     let class = json!({"provisioner": "example.com/disk", "volumeBindingMode": "WaitForFirstConsumer", "allowVolumeExpansion": true});
     let class = object("storage.k8s.io/v1", "StorageClass", &bench.namespace, class);
     let common = json!({"storageClassName": bench.namespace, "accessModes": ["ReadWriteOnce"]});
-    let claim = |size: &str| {
+    let pvc = |size: &str| {
         spec("v1", "PersistentVolumeClaim", "data", common.clone().with("resources/requests/storage", size))
     };
-    bench.apply(&[&claim("1Gi"), &class]).says("bound when its first pod is scheduled").exits(0);
+    bench.apply(&[&pvc("1Gi"), &class]).says("bound when its first pod is scheduled").exits(0);
 
     let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
-    let mut run = bench.apply(&[&claim("1Gi"), &pod("user", template("v1").with("spec/volumes", volumes))]);
+    let mut run = bench.apply(&[&pvc("1Gi"), &pod("user", template("v1").with("spec/volumes", volumes))]);
     run.says("pod user needs a volume");
     let reserved = common.clone().with("claimRef", json!({"namespace": bench.namespace, "name": "data"}));
     let volume = reserved.with("capacity/storage", "1Gi").with("hostPath/path", "/data");
     bench.apply(&[&spec("v1", "PersistentVolume", &bench.namespace, volume)]).exits(0);
     run.exits(0);
-    assert_eq!(bench.live(&claim("1Gi"))["status"]["phase"], "Bound");
+    assert_eq!(bench.live(&pvc("1Gi"))["status"]["phase"], "Bound");
 
-    let mut run = bench.apply(&[&claim("2Gi")]);
+    let mut run = bench.apply(&[&pvc("2Gi")]);
     run.says("it has 1Gi, and is not resized to 2Gi yet");
-    bench.report(&claim("2Gi"), json!({"capacity": {"storage": "2Gi"}}));
+    bench.report(&pvc("2Gi"), json!({"capacity": {"storage": "2Gi"}}));
     run.exits(0);
 }
 
@@ -136,7 +136,7 @@ fn a_definition_is_ready_once_clients_can_find_its_kind() {
     assert_eq!(bench.kubectl(&format!("get notes.{} -o name", bench.group())), "");
 
     let rival = definition(&bench.group(), "Memo").with("spec/names/kind", "Note");
-    bench.apply(&[&rival]).exits(1).blames("its names are not accepted");
+    bench.apply(&[&rival]).exits(1).error_has("its names are not accepted");
 }
 
 #[test]
@@ -221,8 +221,8 @@ fn a_job_is_followed_through_a_suspension_a_retry_and_its_indexes() {
 
 #[test]
 fn the_lifting_of_a_scheduling_gate_is_no_other_release() {
-    let (bench, gated) =
-        (Bench::new(), pod("gated", template("v1").with("spec/schedulingGates", json!([{"name": "queue"}]))));
+    let bench = Bench::new();
+    let gated = pod("gated", template("v1").with("spec/schedulingGates", json!([{"name": "queue"}])));
     let mut run = bench.apply(&[&gated]);
     run.says("SchedulingGated");
     bench.patch(&gated, json!({"spec": {"schedulingGates": null}}));

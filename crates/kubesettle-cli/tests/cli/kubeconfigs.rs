@@ -102,7 +102,7 @@ users:
 fn an_authority_beside_insecure_skip_tls_verify_is_refused() {
     let bench = Bench::new();
     bench.file("both", CLUSTER.kubeconfig_for(json!({})).with("clusters/0/cluster/insecure-skip-tls-verify", true));
-    bench.run("wait cm/a --kubeconfig both").exits(4).blames("both a certificate authority and insecure");
+    bench.run("wait cm/a --kubeconfig both").exits(4).error_has("both a certificate authority and insecure");
 }
 
 /// Every output of the command, of which none may have `secret`.
@@ -172,7 +172,7 @@ fn credentials_in_a_url_are_not_shown() {
     }
     let url = "https://me:hunter2@127.0.0.1:1/app.yaml";
     assert!(hides(&bench, &[url], &[], "hunter2").contains("give a manifest's URL with -f"));
-    assert!(!bench.run(&format!("apply {url}")).exits(2).blames("unexpected argument").stderr.contains("hunter2"));
+    assert!(!bench.run(&format!("apply {url}")).exits(2).error_has("unexpected argument").stderr.contains("hunter2"));
     hides(&bench, &["-k", "https://hunter2@127.0.0.1:1/repository"], &[], "hunter2");
     let printed = hides(&bench, &["cm/a", "--server", "https://hunter2/x@127.0.0.1:1"], &[], "hunter2");
     assert!(printed.contains("write / as %2F"), "{printed}");
@@ -180,7 +180,8 @@ fn credentials_in_a_url_are_not_shown() {
 
 #[test]
 fn a_login_in_the_servers_url_replaces_the_token() {
-    let (bench, (proxy, _)) = (Bench::new(), start_proxy());
+    let bench = Bench::new();
+    let (proxy, _) = start_proxy();
     let server = proxy.server().replace("://", "://me:pw@");
     bench.apply_with(&format!("--server {server}?a=b --token wrong"), &[&config("a", json!({}))]).exits(0);
     assert!(proxy.requests(|request| request.token.is_some()).is_empty());

@@ -47,9 +47,10 @@ fn commands_in(value: &Value, is_command: bool) -> Vec<String> {
     match value {
         Value::String(command) if is_command => vec![command.clone()],
         Value::Array(items) => items.iter().flat_map(|item| commands_in(item, is_command)).collect(),
-        Value::Object(fields) => {
-            fields.iter().flat_map(|(key, it)| commands_in(it, ["run", "script", "cmd"].contains(&&**key))).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(key, value)| commands_in(value, ["run", "script", "cmd"].contains(&&**key)))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -60,7 +61,8 @@ fn follow_each_section(page: &str) {
     let mut sections = page.split("\n## ");
     let opening = commands(sections.next().unwrap());
     for section in sections {
-        let (reader, lines) = (Reader::new(), commands(section));
+        let reader = Reader::new();
+        let lines = commands(section);
         assert!(!lines.is_empty(), "there is nothing to run in {section}");
         opening.iter().chain(&lines).for_each(|line| reader.runs(line));
     }
@@ -68,7 +70,8 @@ fn follow_each_section(page: &str) {
 
 #[test]
 fn the_readme_works() {
-    let (reader, ci) = (Reader::new(), project::read(".ci/run"));
+    let reader = Reader::new();
+    let ci = project::read(".ci/run");
     for line in commands(&project::read("README.md")) {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["cargo" | "pip", "install", ..] => assert!(ci.contains("cargo xtask installs")),
@@ -106,7 +109,7 @@ fn a_generated_password_outlives_the_way_out_of_helm() {
 
 #[test]
 fn every_recipe_renders_a_chart_against_the_cluster() {
-    let help = "crates/kubesettle-cli/src/args/help.rs".to_owned();
+    let help = "api/help/kubesettle-apply.snap".to_owned();
     for page in pages().into_iter().chain(["README.md".to_owned(), help]) {
         for line in project::read(&page).lines().filter(|line| line.trim_start().starts_with("helm template")) {
             assert!(line.contains("--dry-run=server --take-ownership"), "{page}: {line}");
@@ -129,8 +132,10 @@ fn the_readme_lists_every_page() {
 #[test]
 fn every_link_leads_somewhere() {
     let anchor_of = |heading: &str| {
-        let kept =
-            heading.trim_start_matches(['#', ' ']).chars().filter(|it| it.is_alphanumeric() || " -_".contains(*it));
+        let kept = heading
+            .trim_start_matches(['#', ' '])
+            .chars()
+            .filter(|character| character.is_alphanumeric() || " -_".contains(*character));
         kept.collect::<String>().to_lowercase().replace(' ', "-")
     };
     let mut broken = Vec::new();

@@ -12,7 +12,9 @@ use crate::support::{Bench, CLUSTER, Invocation};
 /// A web server that gives these answers in turn, and then the last for ever. It passes on the head of each request.
 fn serve(answers: &[String]) -> (SocketAddr, Receiver<String>) {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, answers, (heads, received)) = (server.local_addr().unwrap(), answers.to_vec(), channel());
+    let address = server.local_addr().unwrap();
+    let answers = answers.to_vec();
+    let (heads, received) = channel();
     std::thread::spawn(move || {
         for (index, connection) in server.incoming().enumerate() {
             let mut connection = connection.unwrap();
@@ -54,7 +56,8 @@ fn a_download_follows_redirects_and_gives_its_login_only_to_its_own_server() {
     assert!(printed.stdout.contains(&format!("\"http://{own}/x/a.yaml\"")), "{}", printed.stdout);
     for target in ["/x/a.yaml?token=t0ken", "/b.yaml"] {
         // That is `me:p@ss` in base64.
-        let (head, login) = (own_heads.recv().unwrap(), "authorization: Basic bWU6cEBzcw==");
+        let head = own_heads.recv().unwrap();
+        let login = "authorization: Basic bWU6cEBzcw==";
         assert!(head.starts_with(&format!("GET {target} HTTP/1.1")) && head.contains(login), "{head}");
     }
     assert!(!other_heads.recv().unwrap().contains("authorization"));
@@ -72,7 +75,7 @@ fn a_download_that_fails_says_why_and_shows_no_password_or_token() {
     ] {
         let (server, _) = serve(&[answer]);
         let printed = bench.run(&format!("apply -f http://me:s3cret@{server}/a.yaml?token=t0ken")).exits(2);
-        let stderr = printed.blames(&format!("cannot download http://{server}/a.yaml: ")).blames(cause).stderr;
+        let stderr = printed.error_has(&format!("cannot download http://{server}/a.yaml: ")).error_has(cause).stderr;
         assert!(!stderr.contains("s3cret") && !stderr.contains("t0ken"), "{stderr}");
     }
 }
@@ -80,7 +83,8 @@ fn a_download_that_fails_says_why_and_shows_no_password_or_token() {
 #[test]
 fn a_download_goes_through_the_proxy_that_curl_would_use() {
     let bench = Bench::new();
-    let ((server, direct), (proxy, proxied)) = (serve(&[manifest()]), serve(&[manifest()]));
+    let (server, direct) = serve(&[manifest()]);
+    let (proxy, proxied) = serve(&[manifest()]);
     let proxy = format!("http://me:pw@{proxy}");
     for (variables, is_proxied) in [
         (&[("http_proxy", &*proxy)][..], true),
@@ -119,8 +123,8 @@ fn a_zarf_wait_for_a_port_times_out_until_something_listens() {
     let address = format!("127.0.0.3:{}", reserved.local_addr().unwrap().port());
     bench.package_waiting_for(json!({"protocol": "tcp", "address": address}), 1);
     let cause = format!("step web/after[0]: tcp://{address} is not ready");
-    bench.run("wait --zarf . --record run.jsonl").exits(3).blames(&cause);
-    bench.run("replay run.jsonl").exits(3).blames(&cause);
+    bench.run("wait --zarf . --record run.jsonl").exits(3).error_has(&cause);
+    bench.run("replay run.jsonl").exits(3).error_has(&cause);
 
     bench.package_waiting_for(json!({"protocol": "tcp", "address": address}), 300);
     let mut run = bench.run("wait --zarf .");

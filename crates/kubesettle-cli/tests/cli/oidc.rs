@@ -141,7 +141,7 @@ fn a_refresh_that_fails_says_why_and_changes_nothing() {
     ] {
         let users = login.users.replace(old, new);
         let file = login.bench.file("users", &users);
-        assert!(!login.bench.run(WAIT).exits(4).blames(reason).stderr.contains("hunter2"));
+        assert!(!login.bench.run(WAIT).exits(4).error_has(reason).stderr.contains("hunter2"));
         assert_eq!(login.bench.read("users"), users);
         assert!(!file.with_added_extension("lock").exists());
     }
@@ -153,10 +153,10 @@ fn the_refresh_token_is_not_spent_if_the_result_cannot_be_saved() {
     let bench = &login.bench;
     let script = format!("cat users | KUBECONFIG=clusters:/dev/stdin \"$0\" {WAIT}");
     let mut piped = bench.command("/bin/sh", "-c");
-    Invocation::start(piped.args([&script, env!("CARGO_BIN_EXE_kubesettle")])).exits(4).blames("not a regular file");
+    Invocation::start(piped.args([&script, env!("CARGO_BIN_EXE_kubesettle")])).exits(4).error_has("not a regular file");
 
     let lock = bench.file("users.lock", "");
-    bench.run(WAIT).exits(4).blames("is locked by").blames("users.lock");
+    bench.run(WAIT).exits(4).error_has("is locked by").error_has("users.lock");
     assert!(lock.exists());
     assert_eq!(login.provider.refreshes(), 0);
 }

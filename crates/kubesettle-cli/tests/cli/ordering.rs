@@ -39,7 +39,7 @@ fn a_cycle_is_named_before_any_write() {
     let after = |name, first| config(name, json!({})).annotated("kubesettle/depends-on", first);
     let free = config("free", json!({}));
     let cycle = "app.yaml:4: these objects depend on each other in a cycle: configmap/a -> configmap/b -> configmap/a";
-    bench.apply(&[&free, &after("a", "configmap/b"), &after("b", "configmap/a")]).exits(2).blames(cycle);
+    bench.apply(&[&free, &after("a", "configmap/b"), &after("b", "configmap/a")]).exits(2).error_has(cycle);
     assert!(!bench.exists(&free));
 }
 
@@ -47,11 +47,16 @@ fn a_cycle_is_named_before_any_write() {
 fn a_hook_that_fails_keeps_the_release_from_being_written() {
     let bench = Bench::new();
     let failing = job(template("v1").scripted(Run.release()).scripted(exit_code_annotation(1)));
-    let (hook, web) = (failing.annotated("argocd.argoproj.io/hook", "PreSync"), deployment(template("v1")));
+    let hook = failing.annotated("argocd.argoproj.io/hook", "PreSync");
+    let web = deployment(template("v1"));
     let unwritten = "deployment.apps/web (app.yaml:2): it was not written, as wave 0 of the pre-hooks has not settled";
-    bench.apply_with("--record run.jsonl", &[&web, &hook]).exits(1).blames(unwritten).blames("BackoffLimitExceeded");
+    bench
+        .apply_with("--record run.jsonl", &[&web, &hook])
+        .exits(1)
+        .error_has(unwritten)
+        .error_has("BackoffLimitExceeded");
     assert!(!bench.exists(&web));
-    bench.run("replay run.jsonl").exits(1).blames(unwritten);
+    bench.run("replay run.jsonl").exits(1).error_has(unwritten);
 }
 
 #[test]
@@ -90,11 +95,12 @@ fn an_operator_its_webhook_and_a_resource_that_passes_through_it_are_installed_t
 #[test]
 fn a_seed_job_runs_on_an_install_and_never_on_an_upgrade() {
     let bench = Bench::new();
-    let (seed, settings) = (quick_job("v1").annotated(HELM_HOOK, "post-install"), config("settings", json!({})));
+    let seed = quick_job("v1").annotated(HELM_HOOK, "post-install");
+    let settings = config("settings", json!({}));
     bench
         .apply(&[&settings, &seed])
         .exits(2)
-        .blames("app.yaml:4: Job migrate has \"helm.sh/hook: post-install\", so say");
+        .error_has("app.yaml:4: Job migrate has \"helm.sh/hook: post-install\", so say");
     assert!(!bench.exists(&settings));
     bench
         .run("apply -f app.yaml --helm-event upgrade -o name")
@@ -137,7 +143,8 @@ fn a_hook_of_a_custom_kind_that_runs_once_runs_again_unless_that_would_delete_a_
             .annotated("argocd.argoproj.io/hook", "PreSync")
             .annotated("kubesettle/wait-for", "jsonpath={.status.phase}=Succeeded")
     };
-    let (workflow, backup) = (hook("Workflow"), hook("Backup"));
+    let workflow = hook("Workflow");
+    let backup = hook("Backup");
     bench.apply(&[&definition(&bench.group(), "Workflow"), &definition(&bench.group(), "Backup")]).exits(0);
     bench.create(&workflow);
     bench.report(&workflow, json!({"phase": "Running"}));
@@ -151,7 +158,7 @@ fn a_hook_of_a_custom_kind_that_runs_once_runs_again_unless_that_would_delete_a_
 
     bench.create(&backup);
     bench.report(&backup, json!({"phase": "Succeeded"}));
-    bench.apply(&[&backup]).exits(1).blames("could delete data; give it a generateName");
+    bench.apply(&[&backup]).exits(1).error_has("could delete data; give it a generateName");
     assert_eq!(bench.live(&backup)["status"]["phase"], "Succeeded");
 }
 
@@ -175,9 +182,9 @@ fn recreate_replaces_only_what_cannot_be_changed_and_is_otherwise_valid() {
     let bench = Bench::new();
     let recreated = |object: Value| object.annotated("kubesettle/recreate", "true");
     bench.apply(&[&quick_job("v1")]).exits(0);
-    bench.apply(&[&quick_job("v2")]).exits(1).blames("spec.template: field is immutable; with the annotation");
+    bench.apply(&[&quick_job("v2")]).exits(1).error_has("spec.template: field is immutable; with the annotation");
     let invalid = recreated(quick_job("v2")).with("spec/backoffLimit", -1);
-    bench.apply(&[&invalid]).exits(1).blames("spec.backoffLimit");
+    bench.apply(&[&invalid]).exits(1).error_has("spec.backoffLimit");
     assert_eq!(bench.live(&invalid)["spec"]["template"]["spec"]["containers"][0]["image"], "v1");
     bench.apply(&[&recreated(quick_job("v2"))]).exits(0).results(&["job.batch/migrate recreated, ready"]);
     bench.run("apply -f app.yaml").exits(0).results(&["job.batch/migrate unchanged, ready"]);
@@ -191,5 +198,5 @@ fn recreate_replaces_only_what_cannot_be_changed_and_is_otherwise_valid() {
     bench
         .apply(&[&recreated(object("v1", "PersistentVolumeClaim", "data", json!({})))])
         .exits(2)
-        .blames("is never recreated");
+        .error_has("is never recreated");
 }

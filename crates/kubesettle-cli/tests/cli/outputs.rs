@@ -20,7 +20,8 @@ fn quiet_leaves_the_results_and_verbose_adds_the_pods_and_the_evidence() {
         let stderr = Invocation::start(replay("crash_loop").args(flags)).exits(1).stderr;
         stderr.split_once("error: ").unwrap().0.to_owned()
     };
-    let (plain, verbose) = (progress(&[]), progress(&["-v"]));
+    let plain = progress(&[]);
+    let verbose = progress(&["-v"]);
     assert_eq!(plain.matches("web: container app crashes with exit code 1").count(), 1, "{plain}");
     assert!(!plain.contains("DATABASE_URL") && !plain.contains("web: web-"), "{plain}");
     assert!(verbose.contains("DATABASE_URL") && verbose.contains("web: web-"), "{verbose}");
@@ -36,7 +37,8 @@ fn logs_are_followed_even_for_a_job_that_is_over_at_once() {
 fn json_lines_give_each_update_and_end_with_the_report() {
     let printed = Bench::new().apply_with("-o jsonl", &[&job(crashing("boom"))]).exits(1);
     let lines: Vec<Value> = printed.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let (first, last) = (&lines[0], lines.last().unwrap());
+    let first = &lines[0];
+    let last = lines.last().unwrap();
     assert_eq!(
         json!([first["type"], first["change"], first["object"]["name"]]),
         json!(["written", "created", "migrate"])
@@ -60,8 +62,8 @@ pub fn cases(xml: &str) -> Vec<String> {
 fn junit_has_a_case_for_each_object_and_is_never_green_after_a_failure() {
     let bench = Bench::new();
     let settings = config("settings", json!({}));
-    bench.apply_with("--junit no/such/folder.xml", &[&settings]).exits(2).blames("no/such/folder.xml");
-    bench.apply_with("--junit ./app.yaml", &[&settings]).exits(2).blames("is an input");
+    bench.apply_with("--junit no/such/folder.xml", &[&settings]).exits(2).error_has("no/such/folder.xml");
+    bench.apply_with("--junit ./app.yaml", &[&settings]).exits(2).error_has("is an input");
     assert!(!bench.exists(&settings));
 
     bench.apply_with("--junit out.xml", &[&settings, &job(crashing("boom"))]).exits(1);
@@ -120,8 +122,12 @@ fn a_signal_ends_the_wait_with_the_report_so_far() {
     let bench = Bench::new();
     for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143)] {
         let mut run = bench.apply_with("-o json --junit out.xml", &[&deployment(template("v1").held_at(Start))]);
-        let printed =
-            run.says("is not ready").signal(signal).exits(code).blames("interrupted after").blames("0 of 1 pod ready");
+        let printed = run
+            .says("is not ready")
+            .signal(signal)
+            .exits(code)
+            .error_has("interrupted after")
+            .error_has("0 of 1 pod ready");
         assert_eq!(serde_json::from_str::<Value>(&printed.stdout).unwrap()["outcome"], "interrupted");
         assert_eq!(cases(&bench.read("out.xml")).len(), 1);
     }

@@ -14,7 +14,8 @@ fn what_kubectl_applied_is_taken_over_in_one_rollout() {
         bench.kubectl(&format!("{kubectl} -f app.yaml"));
         bench.kubectl("rollout restart deployment/web");
         bench.kubectl("scale deployment/web --replicas 2");
-        let (web, address) = (deployment(template("v2")), || bench.live(&service("web"))["spec"]["clusterIP"].clone());
+        let web = deployment(template("v2"));
+        let address = || bench.live(&service("web"))["spec"]["clusterIP"].clone();
         let address_before = address();
 
         bench.apply(&[&web, &service("web")]).exits(0);
@@ -29,7 +30,8 @@ fn what_kubectl_applied_is_taken_over_in_one_rollout() {
 
 #[test]
 fn against_kubectls_other_commands_only_the_fields_that_conflict_are_won() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({"a": "ours"})));
+    let bench = Bench::new();
+    let settings = config("settings", json!({"a": "ours"}));
     bench.apply(&[&settings]).exits(0);
     bench.kubectl(r#"patch configmap settings -p {"data":{"a":"theirs","b":"theirs"}}"#);
     bench.apply(&[&settings]).exits(0);
@@ -46,12 +48,13 @@ fn another_managers_field_is_taken_only_when_asked() {
         ("--take-over helm", 0, json!({"a": "ours"})),
         ("--field-manager helm", 0, json!({"a": "ours"})),
     ] {
-        let (bench, ours) = (Bench::new(), config("settings", json!({"a": "ours"})));
+        let bench = Bench::new();
+        let ours = config("settings", json!({"a": "ours"}));
         bench.manifest(&[&config("settings", json!({"a": "theirs", "b": "theirs"}))]);
         bench.kubectl("apply --server-side --field-manager helm -f app.yaml");
         let printed = bench.apply_with(flags, &[&ours]).exits(code);
         if code == 1 {
-            printed.blames(r#""helm" owns data.a"#).blames("--force-conflicts").blames("--take-over helm");
+            printed.error_has(r#""helm" owns data.a"#).error_has("--force-conflicts").error_has("--take-over helm");
         }
         assert_eq!(bench.live(&ours)["data"], data, "{flags}");
     }
@@ -59,20 +62,22 @@ fn another_managers_field_is_taken_only_when_asked() {
 
 #[test]
 fn replicas_that_a_script_has_set_are_not_reset_unasked() {
-    let (bench, web) = (Bench::new(), workload("Deployment", template("v1")).with("spec/replicas", 1));
+    let bench = Bench::new();
+    let web = workload("Deployment", template("v1")).with("spec/replicas", 1);
     bench.apply(&[&web]).exits(0);
     let scale = format!("{}/scale?fieldManager=night-shift", bench.path(&web));
     bench.api.patch(&scale, &json!({"spec": {"replicas": 2}})).unwrap();
-    let printed = bench.apply(&[&web]).exits(1).blames(r#""night-shift" owns spec.replicas"#);
-    printed.blames("--force-conflicts").blames("out of the manifest");
+    let printed = bench.apply(&[&web]).exits(1).error_has(r#""night-shift" owns spec.replicas"#);
+    printed.error_has("--force-conflicts").error_has("out of the manifest");
     bench.apply(&[&workload("Deployment", template("v1"))]).exits(0);
     assert_eq!(bench.pods(), ["v1"; 2]);
 }
 
 #[test]
-fn an_object_that_admission_now_rejects_can_still_be_taken_over_and_mended() {
+fn an_object_that_admission_now_rejects_can_still_be_taken_over_and_fixed() {
     let bench = Bench::new();
-    let (bad, good) = (config("settings", json!({"a": "bad", "b": "x"})), config("settings", json!({"a": "good"})));
+    let bad = config("settings", json!({"a": "bad", "b": "x"}));
+    let good = config("settings", json!({"a": "good"}));
     bench.manifest(&[&bad]);
     bench.kubectl("apply -f app.yaml");
     bench.admit_only("!has(object.data) || !('a' in object.data) || object.data.a != 'bad'", &bad, "a is bad");
@@ -84,7 +89,8 @@ fn an_object_that_admission_now_rejects_can_still_be_taken_over_and_mended() {
 fn the_default_strategy_can_be_left_and_returned_to() {
     for (kind, field, other) in [("Deployment", "strategy", "Recreate"), ("StatefulSet", "updateStrategy", "OnDelete")]
     {
-        let (bench, usual) = (Bench::new(), workload(kind, template("v1")));
+        let bench = Bench::new();
+        let usual = workload(kind, template("v1"));
         let switched = usual.clone().with(&format!("spec/{field}/type"), other);
         for (flags, manifest, strategy) in [
             ("", &usual, "RollingUpdate"),
@@ -100,11 +106,12 @@ fn the_default_strategy_can_be_left_and_returned_to() {
 
 #[test]
 fn a_resource_version_in_the_manifest_is_a_precondition() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({"a": "1"})));
+    let bench = Bench::new();
+    let settings = config("settings", json!({"a": "1"}));
     bench.manifest(&[&settings]);
     bench.kubectl("apply -f app.yaml");
     let version = bench.live(&settings)["metadata"]["resourceVersion"].clone();
     let guarded = settings.with("data/a", "2").with("metadata/resourceVersion", version);
     bench.apply(&[&guarded]).exits(0);
-    bench.apply(&[&guarded]).exits(1).blames("the object has been modified");
+    bench.apply(&[&guarded]).exits(1).error_has("the object has been modified");
 }

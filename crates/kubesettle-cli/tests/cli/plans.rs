@@ -61,7 +61,7 @@ fn the_example_runs_and_then_only_what_a_parameter_affects() {
         lines.map(|line| format!("{line} [{status}]\n")).concat()
     };
     assert_eq!(bench.run(&format!("run {EXAMPLE} --status")).exits(3).stdout, tree("PENDING"));
-    bench.run(&format!("run {EXAMPLE}")).exits(2).blames("the parameter password is required; set SHOP_PASSWORD");
+    bench.run(&format!("run {EXAMPLE}")).exits(2).error_has("the parameter password is required; set SHOP_PASSWORD");
     assert!(!bench.exists(&lease()));
 
     let printed = run("-v --record run.jsonl --record-details").exits(0);
@@ -86,12 +86,13 @@ fn the_example_runs_and_then_only_what_a_parameter_affects() {
 }
 
 #[test]
-fn after_a_kill_it_goes_on_without_repeating_a_job_and_mends_what_has_gone() {
+fn after_a_kill_it_resumes_without_repeating_a_job_and_restores_what_has_gone() {
     let bench = Bench::new();
     let hook = job(template("v1").scripted(Run.release()))
         .annotated("argocd.argoproj.io/hook", "Sync")
         .with("spec/ttlSecondsAfterFinished", 0);
-    let (settings, after) = (config("settings", json!({})), config("after", json!({})));
+    let settings = config("settings", json!({}));
+    let after = config("after", json!({}));
     let web = deployment(template("v1").held_at(Start));
     bench.plan(&[("settings", &settings), ("migrate", &hook), ("web", &web), ("after", &after)], |plan| plan);
     bench
@@ -129,7 +130,7 @@ fn a_second_runner_waits_and_one_that_has_lost_the_lease_writes_nothing_more() {
     second.says("container app is not ready");
     bench.release(Start);
     second.exits(0);
-    first.signal(Signal::CONT).exits(1).blames("so this runner has stopped");
+    first.signal(Signal::CONT).exits(1).error_has("so this runner has stopped");
     assert_eq!([&bench.live(&after)["data"]["runner"], &bench.live(&state())["data"]["param.runner"]], ["second"; 2]);
 }
 
@@ -140,18 +141,19 @@ fn a_failure_stops_the_plan_runs_its_own_steps_and_shows_no_secret() {
         .scripted(Run.release())
         .scripted(exit_code_annotation(1))
         .scripted(log_annotation("bad ${{ params.key }}"));
-    let (alarm, after) = (config("alarm", json!({})), config("after", json!({})));
+    let alarm = config("alarm", json!({}));
+    let after = config("after", json!({}));
     bench.file("alarm.yaml", &alarm);
     bench.file("key", format!("{PASSWORD}\n"));
     bench.plan(&[("migrate", &job(failing)), ("after", &after)], |plan| {
         plan.with("params/key/secret", true).with("onFailure", json!([{"name": "alarm", "apply": "alarm.yaml"}]))
     });
-    bench.run("run plan.yaml -p key=x").exits(2).blames("key is secret, and a command line is not");
+    bench.run("run plan.yaml -p key=x").exits(2).error_has("key is secret, and a command line is not");
     let printed = bench
         .run("run plan.yaml --param-file key=key -o json")
         .exits(1)
-        .blames("step deploy/migrate")
-        .blames("bad [hidden]");
+        .error_has("step deploy/migrate")
+        .error_has("bad [hidden]");
     let steps = serde_json::from_str::<Value>(&printed.stdout).unwrap()["steps"].clone();
     assert_eq!([0, 1, 2].map(|index| steps[index]["status"].clone()), ["FATAL_ERROR", "PENDING", "COMPLETE"]);
     assert!(bench.exists(&alarm) && !bench.exists(&after) && !printed.stdout.contains(PASSWORD));
@@ -167,13 +169,14 @@ fn a_failure_stops_the_plan_runs_its_own_steps_and_shows_no_secret() {
 #[test]
 fn parallel_steps_run_side_by_side_and_may_not_share_an_object() {
     let bench = Bench::new();
-    let (web, settings) = (deployment(template("v1").held_at(Start)), config("settings", json!({})));
+    let web = deployment(template("v1").held_at(Start));
+    let settings = config("settings", json!({}));
     let parallel = |plan: Value| plan.with("phases/0/strategy", "parallel");
     bench.plan(&[("a", &settings), ("b", &settings)], parallel);
     bench
         .run("run plan.yaml")
         .exits(2)
-        .blames("steps deploy/a and deploy/b run side by side, and both write configmap/settings");
+        .error_has("steps deploy/a and deploy/b run side by side, and both write configmap/settings");
     bench.plan(&[("web", &web), ("settings", &settings)], parallel);
     let mut run = bench.run("run plan.yaml");
     let printed = run.says("step deploy/settings COMPLETE").signal(Signal::TERM).exits(143);
@@ -235,7 +238,8 @@ fn a_swap_that_a_changed_step_has_undone_is_made_again_with_its_total() {
 #[test]
 fn an_object_that_a_changed_step_gives_up_goes_back_to_the_step_before() {
     let bench = Bench::new();
-    let (a, b) = (config("a", json!({})), config("b", json!({})));
+    let a = config("a", json!({}));
+    let b = config("b", json!({}));
     bench.plan(&[("a", &a), ("b", &b)], |plan| {
         let [a, b] = [0, 1].map(|index| plan["phases"][0]["steps"][index].clone());
         let steps = json!([a, b, {"name": "look", "wait": ["cm/a", "cm/b"]}, {"name": "tidy", "delete": "cm/${{ params.name }}"}]);
@@ -243,7 +247,7 @@ fn an_object_that_a_changed_step_gives_up_goes_back_to_the_step_before() {
     });
     for (name, expected) in [("a", [false, true]), ("b", [true, false]), ("b", [true, false])] {
         bench.run(&format!("run plan.yaml -p name={name}")).exits(0);
-        assert_eq!([&a, &b].map(|it| bench.exists(it)), expected, "{name}");
+        assert_eq!([&a, &b].map(|manifest| bench.exists(manifest)), expected, "{name}");
     }
 }
 
@@ -256,7 +260,7 @@ fn what_an_early_step_has_left_must_still_be_there_at_the_end() {
     run.says("container app is not ready");
     bench.delete(&settings);
     bench.release(Start);
-    assert!(run.exits(1).blames("step deploy/settings").stdout.contains("settings [FATAL_ERROR]"));
+    assert!(run.exits(1).error_has("step deploy/settings").stdout.contains("settings [FATAL_ERROR]"));
     bench.run("run plan.yaml").exits(0);
 }
 
@@ -296,8 +300,8 @@ fn a_release_that_is_undone_during_a_later_step_fails_its_step() {
     ];
     let mut run = bench.run_with_interference(steps, || drop(bench.kubectl("rollout undo deployment/web")));
     let cause = "superseded: someone else rolled it back";
-    assert!(run.exits(1).blames("step all/web").blames(cause).stdout.contains("web [FATAL_ERROR]"));
-    bench.run("replay run.jsonl").exits(1).blames(cause);
+    assert!(run.exits(1).error_has("step all/web").error_has(cause).stdout.contains("web [FATAL_ERROR]"));
+    bench.run("replay run.jsonl").exits(1).error_has(cause);
     bench.run("run plan.yaml").exits(0);
     assert_eq!(bench.pods(), ["v2"; 2]);
 }
@@ -319,10 +323,10 @@ fn configuration_and_replicas_that_are_changed_during_a_later_step_fail_the_plan
         bench.patch(&extended, json!({"data": {"b": "2"}}));
         bench.kubectl("scale deployment/web --replicas 1");
     });
-    let printed = run.exits(1).blames("step all/app").blames("someone else scaled it from 0 to 1");
+    let printed = run.exits(1).error_has("step all/app").error_has("someone else scaled it from 0 to 1");
     let error = printed.stderr.split_once("error: ").unwrap().1;
-    let blamed = ["secret/login", "configmap/edited", "configmap/emptied", "configmap/extended"];
-    assert_eq!(blamed.map(|name| error.contains(name)), [true, true, true, false], "{error}");
+    let named = ["secret/login", "configmap/edited", "configmap/emptied", "configmap/extended"];
+    assert_eq!(named.map(|name| error.contains(name)), [true, true, true, false], "{error}");
     assert!(![printed.stderr, bench.read("run.jsonl")].concat().contains(PASSWORD));
 }
 
@@ -360,15 +364,15 @@ fn a_wait_step_waits_for_each_new_run_of_its_job_and_for_none_twice() {
     bench.run("run plan.yaml").exits(0);
     bench.delete(&started);
     assert!(!bench.run("run plan.yaml -p note=b").exits(0).stderr.contains("job.batch"));
-    bench.run("run plan.yaml -p code=1").exits(1).blames("step deploy/join");
+    bench.run("run plan.yaml -p code=1").exits(1).error_has("step deploy/join");
     until("the Job has failed", || bench.live(&started)["status"]["conditions"].to_string().contains(r#""Failed""#));
     // It is a hook, so the failure that the wait has seen has it run again.
-    bench.run("run plan.yaml").says("job.batch/migrate recreated").exits(1).blames("step deploy/join");
+    bench.run("run plan.yaml").says("job.batch/migrate recreated").exits(1).error_has("step deploy/join");
 
     let steps = json!([{"name": "join", "wait": "job/migrate"}, {"name": "start", "apply": "job.yaml"}]);
     bench.file("job.yaml", held_job());
     bench.file("plan.yaml", plan("other", steps).with("phases/0/strategy", "parallel"));
-    bench.run("run plan.yaml").exits(2).blames("so it must come after step all/start");
+    bench.run("run plan.yaml").exits(2).error_has("so it must come after step all/start");
 }
 
 /// Interrupts a plan while its Job runs, and lets the Job end and expire.
@@ -400,13 +404,13 @@ fn a_job_that_has_expired_unwatched_is_judged_by_its_events_and_not_run_again() 
 fn a_job_that_has_expired_unwatched_fails_the_plan_unless_it_is_known_to_have_succeeded() {
     let bench = Bench::new();
     expire_unwatched(&bench, 1);
-    bench.run("run plan.yaml").exits(1).blames("its events show that it failed (BackoffLimitExceeded)");
+    bench.run("run plan.yaml").exits(1).error_has("its events show that it failed (BackoffLimitExceeded)");
     bench.kubectl("delete events --all");
     // The failure has been reported, so this run starts the Job again.
     expire_unwatched(&bench, 1);
     bench.kubectl("delete events --all");
     for _ in 0..2 {
-        bench.run("run plan.yaml").exits(1).blames("no event shows how it ended");
+        bench.run("run plan.yaml").exits(1).error_has("no event shows how it ended");
     }
     assert!(bench.list("batch/v1", "Job").is_empty());
 }
@@ -454,6 +458,6 @@ fn zarf_checks_run_component_by_component() {
     run.says("step registry/healthChecks COMPLETE").says("configmap/flag absent");
     bench.create(&config("flag", json!({"up": "yes"})));
     run.exits(0);
-    bench.run("wait --zarf zarf.yaml").exits(3).blames("step late/after[1]");
+    bench.run("wait --zarf zarf.yaml").exits(3).error_has("step late/after[1]");
     assert!(bench.list("coordination.k8s.io/v1", "Lease").is_empty());
 }

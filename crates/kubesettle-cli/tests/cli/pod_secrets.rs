@@ -59,7 +59,7 @@ fn a_log_is_shown_without_any_secret_that_its_pod_can_read() {
         }
         for output in [stdout, stderr, junit, summary, recording] {
             assert!(
-                !["first%3C", "ond-one", "third-one", "fourth-one"].iter().any(|it| output.contains(it)),
+                !["first%3C", "ond-one", "third-one", "fourth-one"].iter().any(|text| output.contains(text)),
                 "{output}"
             );
         }
@@ -105,12 +105,12 @@ fn a_probes_output_is_shown_without_a_secret_that_came_during_the_wait() {
 }
 
 #[test]
-fn without_the_right_to_read_a_secret_what_looks_like_a_credential_is_hidden() {
+fn without_permission_to_read_a_secret_what_looks_like_a_credential_is_hidden() {
     let mut bench = Bench::new();
     bench.create(&secret("vault", "pg://shop:c0rrect-h0rse@db/shop"));
     bench.log_in_with(json!({"token": bench.token(&["jobs", "pods", "pods/log", "events"])}));
     let printed = bench.apply(&[&job(using_vault(crashing("cannot reach pg://shop:c0rrect-h0rse@db/shop")))]).exits(1);
-    let stderr = printed.blames("cannot reach pg://shop:[hidden]@db/shop").stderr;
+    let stderr = printed.error_has("cannot reach pg://shop:[hidden]@db/shop").stderr;
     assert_eq!(stderr.matches("secret/vault may not be read").count(), 1, "{stderr}");
 }
 
@@ -126,7 +126,7 @@ fn nothing_that_a_pod_printed_is_shown_if_the_read_of_its_secret_fails() {
         ("job/migrate", "its log cannot be read: secret/vault, whose values it may hold, cannot be read"),
         ("pod/once", "its termination message: [hidden]"),
     ] {
-        let stderr = bench.run(&format!("wait {object} -v {through}")).exits(1).blames(reason).stderr;
+        let stderr = bench.run(&format!("wait {object} -v {through}")).exits(1).error_has(reason).stderr;
         assert!(!stderr.contains("c0rrect"), "{stderr}");
     }
 }
@@ -149,9 +149,9 @@ fn no_logs_shows_nothing_that_a_container_printed_and_reads_no_log_or_secret() {
     let (proxy, through) = start_proxy();
     for object in ["job/migrate", "pod/once"] {
         let printed = bench.run(&format!("wait {object} --no-logs -v -o jsonl {through}")).exits(1);
-        let printed = printed.blames("exit code 1").blames("logs are turned off");
+        let printed = printed.error_has("exit code 1").error_has("logs are turned off");
         assert!(!(printed.stdout + &printed.stderr).contains("its last line"));
     }
     assert_eq!(proxy.requests(|request| request.is("get pods/log") || request.is("* secrets")).len(), 0);
-    bench.run("wait pod/once --no-logs --logs").exits(2).blames("both followed and left out");
+    bench.run("wait pod/once --no-logs --logs").exits(2).error_has("both followed and left out");
 }

@@ -42,8 +42,8 @@ fn logs_environment_values_and_data_are_kept_only_when_asked_for() {
         bench.kubectl("apply -f app.yaml");
         bench.apply_with(&format!("--record run.jsonl {flags}"), &objects).exits(1);
         let text = bench.read("run.jsonl");
-        assert_eq!([r#"["a line"]"#, "an-address", "a-setting"].map(|it| text.contains(it)), [is_kept; 3]);
-        replay(&bench, "").exits(1).blames(if is_kept { "| a line" } else { "it was left out of the recording" });
+        assert_eq!([r#"["a line"]"#, "an-address", "a-setting"].map(|detail| text.contains(detail)), [is_kept; 3]);
+        replay(&bench, "").exits(1).error_has(if is_kept { "| a line" } else { "it was left out of the recording" });
     }
 }
 
@@ -103,7 +103,7 @@ fn a_replay_sees_a_change_in_a_field_that_was_not_recorded() {
 fn a_recording_that_cannot_be_written_is_an_error_even_with_no_progress() {
     let bench = Bench::new();
     let settings = config("settings", json!({}));
-    bench.apply_with("-q --record /dev/full", &[&settings]).exits(2).blames("cannot write the recording /dev/full");
+    bench.apply_with("-q --record /dev/full", &[&settings]).exits(2).error_has("cannot write the recording /dev/full");
     assert!(!bench.exists(&settings));
 
     // The limit is in blocks of 512 bytes. It leaves room for the first line, and not for the objects.
@@ -114,7 +114,7 @@ fn a_recording_that_cannot_be_written_is_an_error_even_with_no_progress() {
         bench.namespace
     );
     let printed = Invocation::start(bench.command("/bin/sh", "-c").arg(words)).exits(0);
-    assert!(printed.blames("cannot write the recording run.jsonl").stdout.contains("recordingError"));
+    assert!(printed.error_has("cannot write the recording run.jsonl").stdout.contains("recordingError"));
 }
 
 #[test]
@@ -122,17 +122,17 @@ fn an_interrupted_command_replays_as_one_and_a_cut_recording_never_as_a_success(
     let bench = Bench::new();
     let mut run = bench.apply_with("--record run.jsonl", &[&deployment(template("v1").held_at(Start))]);
     run.says("is not ready").signal(Signal::INT).exits(130);
-    replay(&bench, "").exits(130).blames("0 of 1 pod ready");
+    replay(&bench, "").exits(130).error_has("0 of 1 pod ready");
 
     bench.release(Start);
     bench.apply_with("--record run.jsonl", &[&deployment(template("v2"))]).exits(0);
     let whole = bench.read("run.jsonl");
     bench.file("run.jsonl", &whole[..whole.len() - 10]);
-    replay(&bench, "").exits(3).blames("the recording ends before the outcome");
+    replay(&bench, "").exits(3).error_has("the recording ends before the outcome");
 }
 
 #[test]
-fn a_faulty_recording_or_path_is_named() {
+fn an_invalid_recording_or_path_is_named() {
     let bench = Bench::new();
     let good = std::fs::read_to_string(recording("no_address")).unwrap();
     for (text, fault) in [
@@ -142,13 +142,13 @@ fn a_faulty_recording_or_path_is_named() {
         (good.replacen("listStarted", "other", 1), "run.jsonl:3: this line of the recording is damaged"),
     ] {
         bench.file("run.jsonl", text);
-        replay(&bench, "").exits(2).blames(fault).results(&[]);
+        replay(&bench, "").exits(2).error_has(fault).results(&[]);
     }
     let settings = config("settings", json!({}));
     bench
         .apply_with("--record no/such/folder", &[&settings])
         .exits(2)
-        .blames("cannot write the recording no/such/folder");
+        .error_has("cannot write the recording no/such/folder");
     assert!(!bench.exists(&settings));
 }
 

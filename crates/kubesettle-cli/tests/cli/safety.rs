@@ -84,7 +84,10 @@ fn text_from_the_cluster_is_no_escape_command_or_markup() {
         outputs(&bench, "apply -f app.yaml --logs --no-fail-fast --timeout 20s", 1);
     for output in [&stdout, &stderr, &junit, &summary] {
         assert!(output.contains("stop-commands"), "{output}");
-        assert!(!output.contains(|it: char| it.is_control() && it != '\n' || it == '\u{202e}'), "{output:?}");
+        assert!(
+            !output.contains(|character: char| character.is_control() && character != '\n' || character == '\u{202e}'),
+            "{output:?}"
+        );
         assert!(!output.contains("##[") && !output.contains("##vso["), "{output}");
     }
     let commands = stderr.lines().chain(stdout.lines()).filter(|line| line.trim_start().starts_with("::"));

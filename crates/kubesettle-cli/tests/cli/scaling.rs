@@ -53,14 +53,14 @@ fn a_scale_that_is_not_or_no_longer_what_was_asked_for_fails() {
         ("deployment/absent", "it does not exist"),
         ("daemonset/web", "its kind has no scale subresource"),
     ] {
-        bench.run(&format!("scale {arguments} --replicas 3")).exits(1).blames(fault);
+        bench.run(&format!("scale {arguments} --replicas 3")).exits(1).error_has(fault);
     }
     let version = bench.live(&web)["metadata"]["resourceVersion"].clone();
     let mut run =
         bench.run(&format!("scale deployment/web --replicas 1 --resource-version {}", version.as_str().unwrap()));
     run.says("container app is not ready");
     bench.patch(&web, json!({"spec": {"replicas": 2}}));
-    run.exits(1).blames("someone else has scaled it to 2");
+    run.exits(1).error_has("someone else has scaled it to 2");
 }
 
 #[test]
@@ -96,7 +96,8 @@ fn every_step_of_a_swap_is_retried_while_admission_warms_up() {
             .map(|(name, replicas, image)| fleet("ReplicationController", name, replicas, template(image)));
         bench.apply(&[&old, &new]).exits(0);
         // Admission lets through only the writes that have been added to an annotation of the namespace.
-        let (namespace, mut writes) = (object("v1", "Namespace", &bench.namespace, json!({})), String::new());
+        let namespace = object("v1", "Namespace", &bench.namespace, json!({}));
+        let mut writes = String::new();
         let mut allow = |write: &str| {
             writes += write;
             bench.patch(&namespace, json!({}).annotated("allowed", &writes));
@@ -136,16 +137,16 @@ fn a_scale_that_is_never_admitted_gives_up_with_the_last_error() {
     run.says(WARMING_UP)
         .signal(Signal::INT)
         .exits(130)
-        .blames("the scaling has not been accepted; the last error was")
-        .blames(WARMING_UP);
+        .error_has("the scaling has not been accepted; the last error was")
+        .error_has(WARMING_UP);
     bench.delete(&binding);
 }
 
 #[test]
-fn a_recreate_that_is_killed_while_the_old_pods_stop_ends_with_the_right_total() {
+fn a_recreate_that_is_killed_while_the_old_pods_stop_ends_with_permission_total() {
     let bench = Bench::new();
-    let (old, new) =
-        (fleet("Deployment", "old", 2, template("v1").held_at(Stop)), fleet("StatefulSet", "new", 0, template("v2")));
+    let old = fleet("Deployment", "old", 2, template("v1").held_at(Stop));
+    let new = fleet("StatefulSet", "new", 0, template("v2"));
     bench.apply(&[&old, &new]).exits(0);
     let swap = "swap deployment/old statefulset/new --strategy recreate";
     bench.run(swap).says("stopping").signal(Signal::KILL);
@@ -165,44 +166,48 @@ fn a_recreate_that_is_killed_while_the_old_pods_stop_ends_with_the_right_total()
 #[test]
 fn the_old_workload_is_restored_when_the_new_one_fails_unless_that_is_not_wanted() {
     let bench = Bench::new();
-    let (old, new) =
-        (fleet("Deployment", "old", 2, template("v1")), fleet("Deployment", "new", 0, crashing("no config")));
+    let old = fleet("Deployment", "old", 2, template("v1"));
+    let new = fleet("Deployment", "new", 0, crashing("no config"));
     bench.apply(&[&old, &new]).exits(0);
     let swap = "swap deployment/old deployment/new --strategy recreate --patience 1s";
     let restored = "deployment.apps/old was restored to 2 replicas";
-    bench.run(&format!("{swap} --record run.jsonl")).exits(1).blames(restored).blames("| no config");
+    bench.run(&format!("{swap} --record run.jsonl")).exits(1).error_has(restored).error_has("| no config");
     assert_eq!(bench.pods(), ["v1", "v1"]);
-    bench.run("replay run.jsonl").exits(1).blames(restored);
-    bench.run(&format!("{swap} --no-restore")).exits(1).blames("the swap is unfinished");
+    bench.run("replay run.jsonl").exits(1).error_has(restored);
+    bench.run(&format!("{swap} --no-restore")).exits(1).error_has("the swap is unfinished");
     assert_eq!(bench.replicas(&[&old, &new]), [0, 2]);
 
     let mut run = bench.run("swap deployment/old deployment/new --strategy recreate --no-fail-fast");
     run.says("going on with an unfinished swap");
     bench.delete(&new);
-    run.exits(1).blames(restored);
+    run.exits(1).error_has(restored);
 }
 
 #[test]
 fn a_swap_must_be_forced_past_an_autoscaler_or_a_loss_of_volumes() {
     let bench = Bench::new();
-    let claim = json!({"metadata": {"name": "data"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
-    let store = fleet("StatefulSet", "store", 0, template("v1")).with("spec/volumeClaimTemplates", json!([claim]));
+    let pvc = json!({"metadata": {"name": "data"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
+    let store = fleet("StatefulSet", "store", 0, template("v1")).with("spec/volumeClaimTemplates", json!([pvc]));
     let store = store.with("spec/persistentVolumeClaimRetentionPolicy/whenScaled", "Delete");
-    let (old, new) = (fleet("Deployment", "old", 1, template("v1")), fleet("Deployment", "new", 0, template("v2")));
+    let old = fleet("Deployment", "old", 1, template("v1"));
+    let new = fleet("Deployment", "new", 0, template("v2"));
     bench.apply(&[&old, &new, &store]).exits(0);
-    bench.run("swap deployment/old statefulset/store --strategy rolling").exits(1).blames("would delete its volumes");
+    bench
+        .run("swap deployment/old statefulset/store --strategy rolling")
+        .exits(1)
+        .error_has("would delete its volumes");
 
     let spec =
         json!({"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "old"}, "maxReplicas": 3});
     bench.create(&object("autoscaling/v2", "HorizontalPodAutoscaler", "elastic", json!({"spec": spec})));
     let swap = "swap deployment/old deployment/new --strategy rolling";
-    bench.run(swap).exits(1).blames("deployment.apps/old is managed by the autoscaler elastic");
+    bench.run(swap).exits(1).error_has("deployment.apps/old is managed by the autoscaler elastic");
     assert!(bench.live(&old)["metadata"]["annotations"]["kubesettle/swap"].is_null());
-    bench.run(&format!("{swap} --max-surge 0 --max-unavailable 0%")).exits(2).blames("cannot both be 0");
-    bench.run("swap deployment/old deploy/old --strategy recreate").exits(2).blames("these are the same");
+    bench.run(&format!("{swap} --max-surge 0 --max-unavailable 0%")).exits(2).error_has("cannot both be 0");
+    bench.run("swap deployment/old deploy/old --strategy recreate").exits(2).error_has("these are the same");
     bench.run(&format!("{swap} --force")).exits(0);
     assert_eq!(bench.pods(), ["v2"]);
 
     bench.create(&fleet("Deployment", "large", 2, template("v3")));
-    bench.run("swap deploy/new deploy/large --strategy rolling").exits(1).blames("has more replicas than the 1 of");
+    bench.run("swap deploy/new deploy/large --strategy rolling").exits(1).error_has("has more replicas than the 1 of");
 }

@@ -69,7 +69,8 @@ fn a_service_or_selected_pods_alone_wait_for_the_rollout_behind_them() {
         bench.apply(&[&workload(kind, template("v1")).with("spec/replicas", 2), &service("web")]).exits(0);
         bench.patch(&workload(kind, template("v1")), json!({"spec": {"template": template("v2").held_at(Start)}}));
         until("a new pod exists", || bench.pods().contains(&"v2 unready".to_owned()));
-        let (mut by_service, mut by_label) = (bench.run("wait service/web"), bench.run("wait pods -l app=web"));
+        let mut by_service = bench.run("wait service/web");
+        let mut by_label = bench.run("wait pods -l app=web");
         by_service.says(&format!("waiting for {}.apps/web", kind.to_lowercase()));
         by_label.says("waiting for the rollout of");
         until("the new release runs", || {
@@ -87,10 +88,10 @@ fn a_port_that_leads_nowhere_fails() {
     let ports = json!([{"name": "http", "containerPort": 8080}]);
     let web = deployment(template("v1").with("spec/containers/0/ports", ports));
     let front = |name: &str| service("web").with("spec/ports/0/targetPort", name);
-    bench.apply(&[&web, &front("htpp")]).exits(1).blames("its targetPort htpp leads nowhere");
+    bench.apply(&[&web, &front("htpp")]).exits(1).error_has("its targetPort htpp leads nowhere");
     bench.apply(&[&web, &front("http")]).exits(0);
     let renamed = web.with("spec/template/spec/containers/0/ports/0/name", "web");
-    bench.apply(&[&renamed]).exits(1).blames("no port http, so that targetPort of service/web leads nowhere");
+    bench.apply(&[&renamed]).exits(1).error_has("no port http, so that targetPort of service/web leads nowhere");
 }
 
 #[test]
@@ -100,13 +101,13 @@ fn a_write_that_cuts_a_serving_service_off_fails() {
     let front = |tier: &str| service("web").with("spec/selector/tier", tier);
     bench.apply(&[&web("a"), &front("a")]).exits(0);
     bench.apply(&[&web("b"), &front("b")]).exits(0);
-    bench.apply(&[&web("b"), &front("typo")]).exits(1).blames("its new selector app=web,tier=typo matches no pod");
+    bench.apply(&[&web("b"), &front("typo")]).exits(1).error_has("its new selector app=web,tier=typo matches no pod");
     bench.apply(&[&web("b"), &front("b")]).exits(0);
     let idle = web("idle").with("metadata/name", "idle").with("spec/replicas", 0);
-    bench.apply(&[&idle, &front("idle")]).exits(1).blames("matches no pod");
+    bench.apply(&[&idle, &front("idle")]).exits(1).error_has("matches no pod");
     bench.apply(&[&front("b")]).exits(0);
     let unselective = service("web").with("spec/selector", Value::Null);
-    bench.apply_with("--patience 1s", &[&unselective]).exits(1).blames("no selector and no other endpoints");
+    bench.apply_with("--patience 1s", &[&unselective]).exits(1).error_has("no selector and no other endpoints");
     bench.apply(&[&front("b")]).exits(0);
-    bench.apply(&[&web("c")]).exits(1).blames("which leaves service/web with no pod");
+    bench.apply(&[&web("c")]).exits(1).error_has("which leaves service/web with no pod");
 }

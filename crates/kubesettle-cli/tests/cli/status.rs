@@ -11,13 +11,13 @@ fn report(run: &mut Invocation, code: i32) -> Value {
 }
 
 #[test]
-fn one_look_gives_each_object_its_reason() {
+fn a_single_check_gives_each_object_its_reason() {
     let bench = Bench::new();
     bench.apply(&[&deployment(template("v1")), &service("web")]).exits(0);
     let ready = ["deployment.apps/web ready: 1 of 1 pod ready", "service/web ready: it routes to 1 pod"];
     bench.run("status deploy,svc").exits(0).results(&ready);
     bench.run("status deploy/web cm/none").exits(3).results(&[ready[0], "configmap/none absent: it does not exist"]);
-    bench.run("status jobs").exits(3).blames("there are no jobs");
+    bench.run("status jobs").exits(3).error_has("there are no jobs");
 
     bench.apply(&[&deployment(template("v2").held_at(Pull))]).says("ErrImagePull");
     assert!(bench.run("status -f app.yaml").exits(3).stdout.contains("ErrImagePull"));
@@ -98,7 +98,8 @@ fn every_saved_object_is_judged_and_none_may_be_misspelt_or_ambiguous() {
     let test = job(template("v1"))
         .annotated("helm.sh/hook", "test")
         .with("status/conditions", json!([condition("Failed", "True", 1)]));
-    let (one, other) = (config("a", json!({"a": "1"})), config("a", json!({"a": "2"})));
+    let one = config("a", json!({"a": "1"}));
+    let other = config("a", json!({"a": "2"}));
     let misspelt = |field, value| deployment(template("v1")).with(field, value);
     for (second, code, error) in [
         (test, 1, ""),
@@ -110,6 +111,6 @@ fn every_saved_object_is_judged_and_none_may_be_misspelt_or_ambiguous() {
         (config("b", json!({})).with("kind", "LimitRange"), 0, ""),
     ] {
         bench.manifest(&[&one, &second]);
-        bench.run("status --local -f app.yaml").exits(code).blames(error);
+        bench.run("status --local -f app.yaml").exits(code).error_has(error);
     }
 }

@@ -60,7 +60,8 @@ fn the_tree_gives_way_to_a_summary_with_times() {
     bench.release(Start);
     let (all, left) = run.exits(0);
     assert!(!has_colour(&all), "{all:?}");
-    let shape = left.replace(|it: char| it.is_ascii_digit(), "").split_whitespace().collect::<Vec<_>>().join(" ");
+    let shape =
+        left.replace(|character: char| character.is_ascii_digit(), "").split_whitespace().collect::<Vec<_>>().join(" ");
     assert_eq!(
         shape,
         "✓ deployment.apps/web .s created; of pod ready ✓ service/web .s created; it routes to pod settled in .s"

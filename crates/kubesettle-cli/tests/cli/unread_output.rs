@@ -1,4 +1,4 @@
-//! A reader that has stopped holds up neither the command nor its end, and a slow one loses nothing.
+//! A reader that has stopped delays neither the command nor its exit, and a slow one loses nothing.
 
 use std::io::{PipeReader, Read, Write};
 use std::process::{Child, Command, Stdio};
@@ -43,10 +43,12 @@ fn the_timeout_ends_a_command_whose_progress_nobody_reads_and_the_results_are_st
 #[test]
 fn a_signal_ends_a_command_whose_output_nobody_reads() {
     let bench = Bench::new();
-    let (unready, settings) = (deployment(template("v1").held_at(Start)), config("settings", json!({})));
+    let unready = deployment(template("v1").held_at(Start));
+    let settings = config("settings", json!({}));
     // The first signal comes during the wait, and the second when only the output is left.
     for (object, code) in [(&unready, 143), (&settings, 0)] {
-        let ((_first, stdout), (_second, stderr)) = (full_pipe(), full_pipe());
+        let (_first, stdout) = full_pipe();
+        let (_second, stderr) = full_pipe();
         bench.file("out.xml", "");
         let mut child = apply(&bench, object, "--junit out.xml").stdout(stdout).stderr(stderr).spawn().unwrap();
         until("it has got that far", || bench.exists(object) && (code != 0 || !bench.read("out.xml").is_empty()));
@@ -85,7 +87,7 @@ fn a_report_or_a_recording_in_a_pipe_that_nobody_opens_does_not_outlast_the_time
     let settings = config("settings", json!({}));
     let pipe = bench.file("placeholder", "").with_file_name("pipe");
     mknodat(CWD, &pipe, FileType::Fifo, Mode::RUSR | Mode::WUSR, 0).unwrap();
-    bench.apply_with("--record pipe --timeout 5s", &[&settings]).exits(2).blames("cannot write the recording pipe");
+    bench.apply_with("--record pipe --timeout 5s", &[&settings]).exits(2).error_has("cannot write the recording pipe");
     assert!(!bench.exists(&settings));
     let unready = deployment(template("v1").held_at(Start));
     bench.apply_with("--junit pipe --timeout 5s", &[&unready]).says("some output is lost").exits(3);

@@ -11,7 +11,9 @@ fn objects_can_be_named_in_each_of_kubectls_ways() {
     let bench = Bench::new();
     let labelled = deployment(template("v1")).with("metadata/labels/tier", "front");
     bench.apply(&[&labelled, &service("web"), &config("web", json!({}))]).exits(0);
-    let (web, front, settings) = ("deployment.apps/web ready", "service/web ready", "configmap/web ready");
+    let web = "deployment.apps/web ready";
+    let front = "service/web ready";
+    let settings = "configmap/web ready";
     for (words, results) in [
         ("deploy/web svc/web deployments.apps/web", vec![web, front]),
         ("Deployment web", vec![web]),
@@ -28,7 +30,8 @@ fn objects_can_be_named_in_each_of_kubectls_ways() {
 
 #[test]
 fn an_object_that_is_not_there_yet_is_waited_for_and_never_written() {
-    let (bench, web) = (Bench::new(), deployment(template("v1")));
+    let bench = Bench::new();
+    let web = deployment(template("v1"));
     bench.manifest(&[&web]);
     let mut run = bench.run("wait -f app.yaml");
     run.says("deployment.apps/web absent: it does not exist");
@@ -69,7 +72,7 @@ fn must_exist_fails_on_what_is_not_there() {
         ("gadget/a", r#"no kind called "gadget""#),
         ("-f note.yaml", "the cluster does not serve its kind"),
     ] {
-        bench.run(&format!("wait --must-exist {words}")).exits(1).blames(error);
+        bench.run(&format!("wait --must-exist {words}")).exits(1).error_has(error);
     }
 }
 
@@ -123,7 +126,8 @@ fn a_wait_for_manifests_needs_all_that_they_set_however_the_server_spells_it() {
 
 #[test]
 fn stability_is_counted_afresh_after_a_lapse() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({"up": "yes"})));
+    let bench = Bench::new();
+    let settings = config("settings", json!({"up": "yes"}));
     bench.create(&settings);
     let wait = "wait cm/settings --for jsonpath={.data.up}=yes --stable-for";
     let mut run = bench.run(&format!("{wait} 5m --timeout 10m"));
@@ -140,7 +144,8 @@ fn a_selection_follows_its_members() {
     let bench = Bench::new();
     let mut run = bench.run("wait pods -l app=web");
     run.says("there are no pods with labels app=web");
-    let (stuck, slow) = (pod("stuck", template("v1").held_at(Pull)), pod("slow", template("v1").held_at(Start)));
+    let stuck = pod("stuck", template("v1").held_at(Pull));
+    let slow = pod("slow", template("v1").held_at(Start));
     bench.create(&stuck);
     run.says("pod/stuck progressing");
     bench.create(&slow);
@@ -157,7 +162,7 @@ fn a_timeout_lists_each_unsettled_object_with_what_it_waited_for() {
     let objects = [&config("settings", json!({})), &deployment(template("v1").held_at(Pull)), &service("web")];
     bench.apply(&objects).says("ErrImagePull");
 
-    let printed = bench.apply_with("--timeout 10s", &objects).exits(3).blames("timed out after").results(&[
+    let printed = bench.apply_with("--timeout 10s", &objects).exits(3).error_has("timed out after").results(&[
         "configmap/settings unchanged, ready",
         "deployment.apps/web unchanged, progressing",
         "service/web unchanged, progressing",

@@ -66,10 +66,15 @@ fn a_template_that_admission_alters_is_still_our_release() {
     // Its manifest is then the same as the object, and must still be written.
     bench.apply(&[&web("v1")]).exits(0);
     bench.create(&hooks);
-    let limit = |it: Value| it["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["cpu"].clone();
+    let limit = |deployment: Value| {
+        deployment["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["cpu"].clone()
+    };
     let probe = format!("{}?dryRun=All", bench.collection("apps/v1", "Deployment"));
     until("admission alters it", || {
-        bench.api.create(&probe, &web("v1").with("metadata/name", "probe")).is_ok_and(|it| limit(it) == "123m")
+        bench
+            .api
+            .create(&probe, &web("v1").with("metadata/name", "probe"))
+            .is_ok_and(|deployment| limit(deployment) == "123m")
     });
     for image in ["v1", "v2"] {
         bench.apply(&[&web(image)]).exits(0);
@@ -82,9 +87,9 @@ fn a_template_that_admission_alters_is_still_our_release() {
 fn a_quota_that_leaves_no_pod_to_look_at_is_named_early_or_at_the_timeout() {
     let bench = Bench::new();
     bench.apply(&[&object("v1", "ResourceQuota", "none", json!({"spec": {"hard": {"pods": "0"}}}))]).exits(0);
-    bench.apply_with("--patience 1s", &[&deployment(template("v1"))]).exits(1).blames("quota none refuses new pods");
+    bench.apply_with("--patience 1s", &[&deployment(template("v1"))]).exits(1).error_has("quota none refuses new pods");
     let printed = bench.run("wait deployment/web --no-fail-fast --timeout 10s").exits(3);
-    printed.blames("timed out").blames("0 of 1 pod ready").blames("exceeded quota: none");
+    printed.error_has("timed out").error_has("0 of 1 pod ready").error_has("exceeded quota: none");
 }
 
 #[test]
@@ -181,7 +186,7 @@ fn a_pod_that_fails_ends_the_wait() {
     let doomed =
         unprobed().scripted(exit_code_annotation(7)).scripted(Run.release()).with("spec/restartPolicy", "Never");
     let mut run = bench.apply_with("--min-uptime 1h", &[&pod("solo", doomed)]);
-    run.exits(1).blames("pod/solo (app.yaml:2): the pod has failed: container app exited with code 7");
+    run.exits(1).error_has("pod/solo (app.yaml:2): the pod has failed: container app exited with code 7");
 }
 
 #[test]
@@ -200,7 +205,7 @@ fn a_rollback_by_someone_else_fails_the_wait() {
     let mut update = bench.apply(&[&deployment(template("v2").held_at(Start))]);
     update.says("container app is not ready");
     bench.kubectl("rollout undo deployment/web");
-    update.exits(1).results(&["deployment.apps/web configured, failed"]).blames("superseded: someone else");
+    update.exits(1).results(&["deployment.apps/web configured, failed"]).error_has("superseded: someone else");
 }
 
 #[test]
@@ -210,12 +215,12 @@ fn another_release_that_only_adds_a_field_fails_the_wait_too() {
     let mut first = bench.apply(&[&deployment(broken.clone().with("spec/hostname", "extra"))]);
     first.says("container app is not ready");
     bench.apply(&[&deployment(broken.clone())]).says("1 old pod not yet stopped");
-    first.exits(1).blames("superseded");
+    first.exits(1).error_has("superseded");
 
     let mut retry = bench.apply(&[&deployment(broken)]);
     retry.says("deployment.apps/web unchanged");
     bench.kubectl("rollout undo deployment/web");
-    retry.exits(1).blames("superseded: someone else deployed another version");
+    retry.exits(1).error_has("superseded: someone else deployed another version");
 }
 
 #[test]
@@ -245,6 +250,6 @@ fn being_deleted_or_emptied_during_the_wait_is_a_failure() {
         let mut run = bench.apply(&[&deployment(template("v1").held_at(Pull))]);
         run.says("ErrImagePull");
         bench.kubectl(interference);
-        run.exits(1).blames(cause);
+        run.exits(1).error_has(cause);
     }
 }

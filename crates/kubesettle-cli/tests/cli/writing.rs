@@ -9,9 +9,10 @@ const WARMING_UP: &str = "not yet ready to handle request";
 
 #[test]
 fn admission_that_is_not_ready_is_retried_and_its_last_error_shown_at_the_deadline() {
-    let (bench, web) = (Bench::new(), deployment(template("v1")));
+    let bench = Bench::new();
+    let web = deployment(template("v1"));
     let hold = bench.admit_only("false", &web, WARMING_UP);
-    bench.apply_with("--timeout 10s", &[&web]).exits(3).blames("the last error was").blames(WARMING_UP);
+    bench.apply_with("--timeout 10s", &[&web]).exits(3).error_has("the last error was").error_has(WARMING_UP);
 
     let mut run = bench.apply(&[&web]);
     run.says(WARMING_UP);
@@ -21,7 +22,8 @@ fn admission_that_is_not_ready_is_retried_and_its_last_error_shown_at_the_deadli
 
 #[test]
 fn a_webhook_that_cannot_be_called_is_retried() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({})));
+    let bench = Bench::new();
+    let settings = config("settings", json!({}));
     let webhook = json!({"webhooks": [{
         "name": "absent.example.com", "sideEffects": "None", "admissionReviewVersions": ["v1"],
         "clientConfig": {"service": {"namespace": bench.namespace, "name": "absent"}},
@@ -40,11 +42,14 @@ fn a_webhook_that_cannot_be_called_is_retried() {
 
 #[test]
 fn a_denial_is_final_and_keeps_the_workloads_from_being_written() {
-    let (bench, web, settings) = (Bench::new(), deployment(template("v1")), config("settings", json!({})));
+    let bench = Bench::new();
+    let web = deployment(template("v1"));
+    let settings = config("settings", json!({}));
     bench.admit_only("false", &settings, "it must be signed");
     let printed =
-        bench.apply(&[&web, &settings]).exits(1).blames("configmap/settings (app.yaml:4): the write was refused");
-    let printed = printed.blames("it must be signed").blames("deployment.apps/web (app.yaml:2): it was not written");
+        bench.apply(&[&web, &settings]).exits(1).error_has("configmap/settings (app.yaml:4): the write was refused");
+    let printed =
+        printed.error_has("it must be signed").error_has("deployment.apps/web (app.yaml:2): it was not written");
     assert!(!printed.stderr.contains("trying again") && !bench.exists(&web));
 }
 
@@ -52,12 +57,16 @@ fn a_denial_is_final_and_keeps_the_workloads_from_being_written() {
 fn a_manifest_that_does_not_fit_its_schema_is_not_retried() {
     let bench = Bench::new();
     let misspelt = deployment(template("v1")).with("spec/replcas", 3);
-    bench.apply(&[&misspelt]).exits(2).blames("app.yaml:2: Deployment web: unknown field spec.replcas");
+    bench.apply(&[&misspelt]).exits(2).error_has("app.yaml:2: Deployment web: unknown field spec.replcas");
     for (field, value, cause) in [
         ("spec/template/spec/containers/0/resources/limits/cpu", json!("lots"), "quantities must match"),
         ("spec/replicas", json!(-1), "must be greater than or equal to 0"),
     ] {
-        bench.apply(&[&deployment(template("v1")).with(field, value)]).exits(1).blames("(app.yaml:2)").blames(cause);
+        bench
+            .apply(&[&deployment(template("v1")).with(field, value)])
+            .exits(1)
+            .error_has("(app.yaml:2)")
+            .error_has(cause);
     }
 }
 
@@ -67,7 +76,8 @@ fn a_namespace_and_a_kind_can_be_used_in_the_command_that_makes_them() {
     let fresh = format!("{}-new", bench.namespace);
     let group = format!("{fresh}.example.com");
     let (definition, note) = custom(&group);
-    let (solo, namespace) = (pod("solo", template("v1")), object("v1", "Namespace", &fresh, json!({})));
+    let solo = pod("solo", template("v1"));
+    let namespace = object("v1", "Namespace", &fresh, json!({}));
     bench.manifest(&[&note, &solo, &definition, &namespace]);
     let apply = |flags| Invocation::start(&mut bench.kubesettle(&format!("apply -f app.yaml -n {fresh} {flags}")));
 
@@ -85,7 +95,7 @@ fn a_namespace_and_a_kind_can_be_used_in_the_command_that_makes_them() {
             .stdout
             .starts_with(&format!("note.{group}/one created, unknown [unknown]\npod/solo created, ready"))
     );
-    apply("--strict").exits(1).blames("it has no status, so only its existence was checked");
+    apply("--strict").exits(1).error_has("it has no status, so only its existence was checked");
     bench.namespace = fresh;
     assert_eq!(bench.live(&note)["spec"]["size"], 1);
     bench.run(&format!("wait notes.{group}/one")).exits(0);
@@ -129,7 +139,7 @@ fn a_secrets_values_never_reach_the_output() {
 
     bench.admit_only("false", &secret(json!({})), "hunter2 (aHVudGVyMg==) is too weak");
     let printed =
-        bench.apply(&[&secret(json!({"password": "hunter2"}))]).exits(1).blames("[hidden] ([hidden]) is too weak");
+        bench.apply(&[&secret(json!({"password": "hunter2"}))]).exits(1).error_has("[hidden] ([hidden]) is too weak");
     assert!(!printed.stderr.contains("hunter2"));
 }
 
@@ -142,25 +152,27 @@ fn the_servers_warnings_are_passed_on() {
 
 #[test]
 fn an_object_that_is_being_deleted_is_written_once_it_has_gone() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({"a": "new"})).with("immutable", true));
+    let bench = Bench::new();
+    let settings = config("settings", json!({"a": "new"})).with("immutable", true);
     bench.create(&finalized(settings.clone().with("data/a", "old")));
     bench.delete(&settings);
-    bench.apply_with("--timeout 10s", &[&settings]).exits(3).blames("held by the finalizer example.com/backup");
+    bench.apply_with("--timeout 10s", &[&settings]).exits(3).error_has("held by the finalizer example.com/backup");
 
     let mut run = bench.apply(&[&settings]);
     run.says("it will be written once it has gone");
-    bench.lift_finalizers(&settings);
+    bench.remove_finalizers(&settings);
     run.exits(0).results(&["configmap/settings created, ready"]);
     assert_eq!(bench.live(&settings)["data"]["a"], "new");
 }
 
 #[test]
 fn nothing_is_written_to_a_namespace_that_is_being_deleted() {
-    let (bench, held) = (Bench::new(), finalized(config("held", json!({}))));
+    let bench = Bench::new();
+    let held = finalized(config("held", json!({})));
     bench.apply(&[&held]).exits(0);
     bench.delete(&object("v1", "Namespace", &bench.namespace, json!({})));
-    bench.apply(&[&held]).exits(1).blames("it was not written, as its namespace is being deleted");
-    bench.lift_finalizers(&held);
+    bench.apply(&[&held]).exits(1).error_has("it was not written, as its namespace is being deleted");
+    bench.remove_finalizers(&held);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::measure::{Cost, measure};
-use super::stage::{Stage, deployment, deployments, service};
+use super::testbed::{Testbed, deployment, deployments, service};
 use super::{Goals, table};
 
 const MAX_GROWTH: f64 = 12.0;
@@ -13,15 +13,15 @@ const RUNS: usize = 5;
 
 pub type Costs = Vec<(&'static str, Cost)>;
 
-pub fn targets(stage: &Stage, goals: &mut Goals) -> Result<()> {
+pub fn targets(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     table("command | 500 targets | 5,000 targets | growth in CPU time | growth in memory");
-    compare(goals, of_targets(stage, 500)?, of_targets(stage, 5000)?);
+    compare(goals, of_targets(testbed, 500)?, of_targets(testbed, 5000)?);
     Ok(())
 }
 
-pub fn pods(stage: &Stage, goals: &mut Goals) -> Result<()> {
+pub fn pods(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     table("command | 200 pods | 2,000 pods | growth in CPU time | growth in memory");
-    compare(goals, of_pods(stage, 200)?, of_pods(stage, 2000)?);
+    compare(goals, of_pods(testbed, 200)?, of_pods(testbed, 2000)?);
     Ok(())
 }
 
@@ -30,22 +30,23 @@ pub fn compare(goals: &mut Goals, small: Costs, large: Costs) {
         let megabytes = goals.at_most(large.megabytes(), MAX_MEGABYTES, " MB");
         let cpu = goals.at_most(large.cpu.div_duration_f64(small.cpu), MAX_GROWTH, "x");
         let memory = goals.at_most(large.megabytes() / small.megabytes(), MAX_GROWTH, "x");
-        let (few, many) = (small.cpu.as_millis(), large.cpu.as_millis());
+        let few = small.cpu.as_millis();
+        let many = large.cpu.as_millis();
         println!("| {name} | {few} ms, {:.0} MB | {many} ms, {megabytes} | {cpu} | {memory} |", small.megabytes());
     }
 }
 
-fn median_of(runs: usize, stage: &Stage, namespace: &str, words: &str) -> Result<Cost> {
-    let command = stage.kubesettle(&format!("{words} -n {namespace}"));
+fn median_of(runs: usize, testbed: &Testbed, namespace: &str, words: &str) -> Result<Cost> {
+    let command = testbed.kubesettle(&format!("{words} -n {namespace}"));
     Ok(Cost::median(&(0..runs).map(|_| measure(&command)).collect::<Result<Vec<_>>>()?))
 }
 
-fn of_targets(stage: &Stage, count: usize) -> Result<Costs> {
-    let namespace = stage.namespace()?;
+fn of_targets(testbed: &Testbed, count: usize) -> Result<Costs> {
+    let namespace = testbed.namespace()?;
     let services = (0..count / 2).map(|number| service(&format!("app-{number}")));
-    let pairs = stage.file(&Vec::from_iter(services.chain(deployments(count / 2, 1))))?;
-    let (file, run) =
-        (stage.file(&deployments(count, 1))?, |runs, words: &str| median_of(runs, stage, &namespace, words));
+    let pairs = testbed.file(&Vec::from_iter(services.chain(deployments(count / 2, 1))))?;
+    let file = testbed.file(&deployments(count, 1))?;
+    let run = |runs, words: &str| median_of(runs, testbed, &namespace, words);
     Ok(vec![
         ("`apply`, new", run(1, &format!("apply -f {file}"))?),
         ("`apply`, unchanged", run(3, &format!("apply -f {file}"))?),
@@ -56,10 +57,10 @@ fn of_targets(stage: &Stage, count: usize) -> Result<Costs> {
     ])
 }
 
-fn of_pods(stage: &Stage, count: usize) -> Result<Costs> {
-    let namespace = stage.namespace()?;
-    let file = |version| stage.file(&[deployment("web", count, version), service("web")]);
-    let run = |words: &str| median_of(1, stage, &namespace, words);
+fn of_pods(testbed: &Testbed, count: usize) -> Result<Costs> {
+    let namespace = testbed.namespace()?;
+    let file = |version| testbed.file(&[deployment("web", count, version), service("web")]);
+    let run = |words: &str| median_of(1, testbed, &namespace, words);
     Ok(vec![
         ("`apply`, new", run(&format!("apply -f {}", file(1)?))?),
         ("`apply`, a rolling update", run(&format!("apply -f {}", file(2)?))?),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::measure::Running;
-use super::stage::{Stage, address, deployment, gated_pod, object, write_all};
+use super::testbed::{Testbed, address, deployment, gated_pod, object, write_all};
 use super::{Goals, table};
 
 /// By then a wait has opened the streams for its diagnosis, and has said that the wait is long.
@@ -19,54 +19,57 @@ const OBJECTS_IN_A_ROUND: usize = 200;
 /// It never settles, since a paused rollout starts no pod.
 fn stuck(name: &str, namespace: &str) -> Value {
     let mut stuck = deployment(name, 1, 1);
-    (stuck["spec"]["paused"], stuck["metadata"]["namespace"]) = (true.into(), namespace.into());
+    stuck["spec"]["paused"] = true.into();
+    stuck["metadata"]["namespace"] = namespace.into();
     stuck
 }
 
-pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
+pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     table("a wait that does not end | figure");
-    watches(stage, goals)?;
-    idle(stage, goals)?;
-    noisy(stage, goals)
+    watches(testbed, goals)?;
+    idle(testbed, goals)?;
+    noisy(testbed, goals)
 }
 
 /// Starts a wait for so many Deployments in each of these namespaces.
-fn start_wait(stage: &Stage, namespaces: &[String], in_each: usize, flags: &str) -> Result<Running> {
+fn start_wait(testbed: &Testbed, namespaces: &[String], in_each: usize, flags: &str) -> Result<Running> {
     let mut all = Vec::new();
     for namespace in namespaces {
         let mut objects: Vec<_> = (0..in_each).map(|number| stuck(&format!("app-{number}"), namespace)).collect();
-        write_all(stage.cluster.api(), namespace, &objects)?;
+        write_all(testbed.cluster.api(), namespace, &objects)?;
         // A pause that the manifest itself asks for would pass.
         objects.iter_mut().for_each(|object| object["spec"]["paused"] = false.into());
         all.extend(objects);
     }
-    let wait = Running::start(stage.kubesettle(&format!("wait -f {} {flags}", stage.file(&all)?)))?;
+    let wait = Running::start(testbed.kubesettle(&format!("wait -f {} {flags}", testbed.file(&all)?)))?;
     sleep(WARM_UP);
     Ok(wait)
 }
 
-fn watches(stage: &Stage, goals: &mut Goals) -> Result<()> {
+fn watches(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     let mut for_one = None;
     for (namespaces, in_each) in [(1, 1), (1, 1000), (100, 10)] {
-        let proxy = stage.cluster.start_proxy()?;
-        let names = (0..namespaces).map(|_| stage.namespace()).collect::<Result<Vec<_>>>()?;
-        start_wait(stage, &names, in_each, &format!("--server {}", proxy.server())).and_then(|mut wait| {
+        let proxy = testbed.cluster.start_proxy()?;
+        let names = (0..namespaces).map(|_| testbed.namespace()).collect::<Result<Vec<_>>>()?;
+        start_wait(testbed, &names, in_each, &format!("--server {}", proxy.server())).and_then(|mut wait| {
             let open = proxy.open_watches() as f64;
             let figure = goals.at_most(open, *for_one.get_or_insert(open), "");
             println!("| open watches (namespaces: {namespaces}, targets in each: {in_each}) | {figure} |");
-            wait.look()
+            wait.sample()
         })?;
     }
     Ok(())
 }
 
-fn idle(stage: &Stage, goals: &mut Goals) -> Result<()> {
-    let proxy = stage.cluster.start_proxy()?;
-    let mut wait = start_wait(stage, &[stage.namespace()?], 500, &format!("--server {}", proxy.server()))?;
-    let count = || [true, false].map(|is_watch| proxy.requests(|it| it.is("watch") == is_watch).len());
-    let (before, [watches_before, others_before]) = (wait.look()?, count());
+fn idle(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
+    let proxy = testbed.cluster.start_proxy()?;
+    let mut wait = start_wait(testbed, &[testbed.namespace()?], 500, &format!("--server {}", proxy.server()))?;
+    let count = || [true, false].map(|is_watch| proxy.requests(|request| request.is("watch") == is_watch).len());
+    let before = wait.sample()?;
+    let [watches_before, others_before] = count();
     sleep(IDLE_FOR);
-    let (after, [watches, others]) = (wait.look()?, count());
+    let after = wait.sample()?;
+    let [watches, others] = count();
     let share = goals.at_most((after.cpu - before.cpu).div_duration_f64(IDLE_FOR) * 100.0, 0.1, " %");
     let others = goals.at_most((others - others_before) as f64, 0.0, "");
     println!("| share of a CPU, idle on 500 targets for {IDLE_FOR:?} | {share} |");
@@ -74,10 +77,11 @@ fn idle(stage: &Stage, goals: &mut Goals) -> Result<()> {
     Ok(())
 }
 
-fn noisy(stage: &Stage, goals: &mut Goals) -> Result<()> {
-    let (namespace, api) = (stage.namespace()?, stage.cluster.api());
+fn noisy(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
+    let namespace = testbed.namespace()?;
+    let api = testbed.cluster.api();
     // With so many targets, the other Deployments of the namespace arrive too.
-    let mut wait = start_wait(stage, std::slice::from_ref(&namespace), 100, "--timeout 1h")?;
+    let mut wait = start_wait(testbed, std::slice::from_ref(&namespace), 100, "--timeout 1h")?;
     let mut resident = Vec::new();
     for round in 0..ROUNDS_OF_NOISE {
         let names = (0..OBJECTS_IN_A_ROUND).map(|number| format!("noise-{round}-{number}"));
@@ -95,11 +99,12 @@ fn noisy(stage: &Stage, goals: &mut Goals) -> Result<()> {
         let passing: Vec<_> = passing.map(labelled).collect();
         write_all(api, &namespace, &Vec::from_iter(names.map(warning).chain(passing.clone())))?;
         passing.iter().try_for_each(|object| api.delete(&address(&namespace, object)).map(drop))?;
-        resident.push(wait.look()?.megabytes());
+        resident.push(wait.sample()?.megabytes());
     }
     let [early, .., last] = resident[ROUNDS_OF_NOISE / 5..] else { anyhow::bail!("there are too few rounds") };
     ensure!(early > 0.0, "its memory cannot be read");
-    let (events, last) = (ROUNDS_OF_NOISE * OBJECTS_IN_A_ROUND, goals.at_most(last, (early * 1.1).ceil(), " MB"));
+    let events = ROUNDS_OF_NOISE * OBJECTS_IN_A_ROUND;
+    let last = goals.at_most(last, (early * 1.1).ceil(), " MB");
     println!(
         "| memory after a fifth of {events} Warning events, as pods and Deployments come and go | {early:.1} MB |"
     );

@@ -11,7 +11,7 @@ use wait4::Wait4;
 pub struct Cost {
     pub elapsed: Duration,
     pub cpu: Duration,
-    /// The most that it had resident.
+    /// The peak of its resident memory.
     pub bytes: u64,
 }
 
@@ -40,7 +40,8 @@ pub fn in_this_process(words: &[String]) -> Result<()> {
     let began = Instant::now();
     let child = Command::new(program).args(arguments).stdout(std::io::stderr()).spawn()?;
     let ended = child.wait4()?;
-    let (elapsed, cpu) = (began.elapsed(), ended.rusage.utime + ended.rusage.stime);
+    let elapsed = began.elapsed();
+    let cpu = ended.rusage.utime + ended.rusage.stime;
     ensure!(ended.status.success(), "{} failed ({})", words.join(" "), ended.status);
     println!("{} {} {}", elapsed.as_micros(), cpu.as_micros(), ended.rusage.maxrss);
     Ok(())
@@ -79,7 +80,7 @@ pub fn measure(command: &Command) -> Result<Cost> {
     Measurement::start(command)?.finish()
 }
 
-/// A program that is looked at while it runs, through Linux's `/proc`. It ends when this is dropped.
+/// A program that is sampled while it runs, through Linux's `/proc`. It ends when this is dropped.
 pub struct Running(Child);
 
 impl Running {
@@ -88,15 +89,15 @@ impl Running {
     }
 
     /// The CPU time of its main thread so far, and what it has resident now.
-    pub fn look(&mut self) -> Result<Cost> {
+    pub fn sample(&mut self) -> Result<Cost> {
         ensure!(self.0.try_wait()?.is_none(), "the wait has ended too soon");
         let number_after = |file: &str, label: &str| -> Result<u64> {
             let content = std::fs::read_to_string(format!("/proc/{}/{file}", self.0.id()))?;
             let word = content.split_once(label).and_then(|(_, rest)| rest.split_whitespace().next());
             Ok(word.context("this kernel does not say")?.parse()?)
         };
-        let (cpu, bytes) =
-            (Duration::from_nanos(number_after("schedstat", "")?), number_after("status", "VmRSS:")? << 10);
+        let cpu = Duration::from_nanos(number_after("schedstat", "")?);
+        let bytes = number_after("status", "VmRSS:")? << 10;
         Ok(Cost { cpu, bytes, ..Cost::default() })
     }
 }

@@ -6,14 +6,14 @@ pub mod measure;
 mod races;
 mod secrets;
 mod shapes;
-mod stage;
+mod testbed;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use self::stage::Stage;
+use self::testbed::Testbed;
 use super::install_tools;
 use crate::programs::{self, cargo};
 
@@ -52,7 +52,7 @@ pub fn run(parts: &[Part], program: Option<PathBuf>) -> Result<()> {
             Part::Secrets => secrets::run,
             Part::Load => load::run,
         };
-        measure(&Stage::new(program.clone())?, &mut goals)?;
+        measure(&Testbed::new(program.clone())?, &mut goals)?;
     }
     ensure!(goals.missed == 0, "goals that were missed: {}", goals.missed);
     Ok(())
@@ -67,17 +67,17 @@ struct Goals {
     missed: usize,
 }
 
-/// Each gives the figure as text, with the goal if it is missed.
+/// Each method returns the figure as text, with the goal if that is missed.
 impl Goals {
-    fn at_least(&mut self, figure: f64, least: Option<f64>, unit: &str) -> String {
-        self.judge(figure, least.filter(|least| figure < *least), unit)
+    fn at_least(&mut self, figure: f64, min: Option<f64>, unit: &str) -> String {
+        self.format(figure, min.filter(|min| figure < *min), unit)
     }
 
-    fn at_most(&mut self, figure: f64, most: f64, unit: &str) -> String {
-        self.judge(figure, Some(most).filter(|most| figure > *most), unit)
+    fn at_most(&mut self, figure: f64, max: f64, unit: &str) -> String {
+        self.format(figure, if figure > max { Some(max) } else { None }, unit)
     }
 
-    fn judge(&mut self, figure: f64, missed: Option<f64>, unit: &str) -> String {
+    fn format(&mut self, figure: f64, missed: Option<f64>, unit: &str) -> String {
         self.missed += usize::from(missed.is_some());
         let digits = match figure {
             _ if figure.fract() == 0.0 || figure >= 100.0 => 0,

@@ -8,32 +8,48 @@ use serde_json::{Value, json};
 use testkit::{Api, eventually};
 
 use super::measure::{Cost, Measurement, measure};
-use super::stage::{Stage, address, collection, deployment, deployments, gated_pod, object, until_observed, write_all};
+use super::testbed::{
+    Testbed, address, collection, deployment, deployments, gated_pod, object, until_observed, write_all,
+};
 use super::{Goals, table};
 
 struct Race {
     name: &'static str,
     runs: usize,
-    least_of_kubectls_speed: Option<f64>,
-    most_of_the_floor: f64,
+    min_speed_against_kubectl: Option<f64>,
+    max_time_against_floor: f64,
 }
 
-type Entrant<'a> = &'a dyn Fn() -> Result<Cost>;
+/// The bare requests that a wait for one Deployment is compared with.
+#[derive(Clone, Copy, PartialEq)]
+enum Floor {
+    GetDeployment,
+    AlsoListPods,
+}
+
+/// What an apply finds in the cluster.
+#[derive(Clone, Copy, PartialEq)]
+enum Objects {
+    New,
+    Unchanged,
+}
+
+type Contender<'a> = &'a dyn Fn() -> Result<Cost>;
 
 impl Race {
-    /// The entrants take turns, in this order: kubesettle, kubectl, the floor.
-    fn run(self, goals: &mut Goals, entrants: [Entrant<'_>; 3]) -> Result<()> {
+    /// The contenders take turns, in this order: kubesettle, kubectl, the floor.
+    fn run(self, goals: &mut Goals, contenders: [Contender<'_>; 3]) -> Result<()> {
         let mut runs = [const { Vec::new() }; 3];
         for _ in 0..self.runs {
-            for (entrant, runs) in entrants.iter().zip(&mut runs) {
-                runs.push(entrant()?);
+            for (contender, runs) in contenders.iter().zip(&mut runs) {
+                runs.push(contender()?);
             }
         }
         let [ours, kubectl, floor] = runs.map(|runs| Cost::median(&runs));
         let time = |cost: Cost| format!("{:.1} ms", cost.elapsed.as_secs_f64() * 1e3);
         let with_memory = |cost: Cost| format!("{}, {:.0} MB", time(cost), cost.megabytes());
-        let speed = goals.at_least(kubectl.elapsed.div_duration_f64(ours.elapsed), self.least_of_kubectls_speed, "x");
-        let of_floor = goals.at_most(ours.elapsed.div_duration_f64(floor.elapsed), self.most_of_the_floor, "x");
+        let speed = goals.at_least(kubectl.elapsed.div_duration_f64(ours.elapsed), self.min_speed_against_kubectl, "x");
+        let of_floor = goals.at_most(ours.elapsed.div_duration_f64(floor.elapsed), self.max_time_against_floor, "x");
         println!(
             "| {} | {} | {} | {} | {speed} | {of_floor} |",
             self.name,
@@ -45,50 +61,66 @@ impl Race {
     }
 }
 
-pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
+pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     table("race | kubesettle | kubectl | floor | speed against kubectl | time against the floor");
-    let race = |name, runs, least_of_kubectls_speed, most_of_the_floor| Race {
+    let race = |name, runs, min_speed_against_kubectl, max_time_against_floor| Race {
         name,
         runs,
-        least_of_kubectls_speed,
-        most_of_the_floor,
+        min_speed_against_kubectl,
+        max_time_against_floor,
     };
-    wait_for_one(stage, goals, race("wait for one", 15, Some(3.0), 3.0), 0, false)?;
-    notice_a_change(stage, goals, race("notice a change", 15, Some(0.9), 1.5))?;
-    wait_for_500(stage, goals, race("wait for 500", 5, Some(3.0), 5.0), 0)?;
-    wait_for_500(stage, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
-    apply_500(stage, goals, race("apply 500", 3, None, 1.15), false)?;
-    apply_500(stage, goals, race("apply 500 unchanged", 9, Some(2.0), 1.2), true)?;
+    wait_for_one(testbed, goals, race("wait for one", 15, Some(3.0), 3.0), 0, Floor::GetDeployment)?;
+    notice_a_change(testbed, goals, race("notice a change", 15, Some(0.9), 1.5))?;
+    wait_for_500(testbed, goals, race("wait for 500", 5, Some(3.0), 5.0), 0)?;
+    wait_for_500(testbed, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
+    apply_500(testbed, goals, race("apply 500", 3, None, 1.15), Objects::New)?;
+    apply_500(testbed, goals, race("apply 500 unchanged", 9, Some(2.0), 1.2), Objects::Unchanged)?;
     // With an old etcd, the server reads every pod of the namespace for a list that must not be stale.
-    if stage.cluster.api().download("/metrics")?.contains("apiserver_watch_cache_consistent_read_total") {
-        wait_for_one(stage, goals, race("wait for one among 5,000 pods", 15, Some(2.0), 5.0), 5000, false)
+    if testbed.cluster.api().download("/metrics")?.contains("apiserver_watch_cache_consistent_read_total") {
+        wait_for_one(
+            testbed,
+            goals,
+            race("wait for one among 5,000 pods", 15, Some(2.0), 5.0),
+            5000,
+            Floor::GetDeployment,
+        )
     } else {
-        wait_for_one(stage, goals, race("wait for one among 5,000 pods, on an old etcd", 15, None, 1.5), 5000, true)
+        wait_for_one(
+            testbed,
+            goals,
+            race("wait for one among 5,000 pods, on an old etcd", 15, None, 1.5),
+            5000,
+            Floor::AlsoListPods,
+        )
     }
 }
 
-fn wait_for_one(stage: &Stage, goals: &mut Goals, race: Race, other_pods: usize, floor_lists_pods: bool) -> Result<()> {
-    let (namespace, web) = (stage.namespace()?, deployment("web", 1, 1));
+fn wait_for_one(testbed: &Testbed, goals: &mut Goals, race: Race, other_pods: usize, floor: Floor) -> Result<()> {
+    let namespace = testbed.namespace()?;
+    let web = deployment("web", 1, 1);
     let others: Vec<_> = (0..other_pods).map(|number| gated_pod(&format!("other-{number}"))).collect();
-    write_all(stage.cluster.api(), &namespace, &others)?;
-    measure(&stage.kubesettle(&format!("apply -f {} -n {namespace}", stage.file(std::slice::from_ref(&web))?)))?;
+    write_all(testbed.cluster.api(), &namespace, &others)?;
+    measure(&testbed.kubesettle(&format!("apply -f {} -n {namespace}", testbed.file(std::slice::from_ref(&web))?)))?;
     // The controllers are still at work on so many pods.
     std::thread::sleep(Duration::from_millis(2 * other_pods as u64));
-    let mut floor = vec![address(&namespace, &web)];
-    floor.extend(floor_lists_pods.then(|| format!("/api/v1/namespaces/{namespace}/pods?labelSelector=app%3Dweb")));
+    let mut paths = vec![address(&namespace, &web)];
+    if floor == Floor::AlsoListPods {
+        paths.push(format!("/api/v1/namespaces/{namespace}/pods?labelSelector=app%3Dweb"));
+    }
     race.run(
         goals,
         [
-            &|| measure(&stage.kubesettle(&format!("wait deployment/web -n {namespace}"))),
-            &|| measure(&stage.kubectl(&format!("rollout status deployment/web -n {namespace}"))),
-            &|| stage.bare(|api| floor.iter().try_for_each(|path| api.download(path).map(drop))),
+            &|| measure(&testbed.kubesettle(&format!("wait deployment/web -n {namespace}"))),
+            &|| measure(&testbed.kubectl(&format!("rollout status deployment/web -n {namespace}"))),
+            &|| testbed.bare(|api| paths.iter().try_for_each(|path| api.download(path).map(drop))),
         ],
     )
 }
 
 /// The time from the start of the write that makes a condition true until the tool has ended.
-fn notice_a_change(stage: &Stage, goals: &mut Goals, race: Race) -> Result<()> {
-    let (namespace, api) = (stage.namespace()?, stage.cluster.api());
+fn notice_a_change(testbed: &Testbed, goals: &mut Goals, race: Race) -> Result<()> {
+    let namespace = testbed.namespace()?;
+    let api = testbed.cluster.api();
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let versions = json!([{"name": "v1", "served": true, "storage": true, "schema": schema}]);
     let names = json!({"kind": "Widget", "plural": "widgets"});
@@ -108,43 +140,45 @@ fn notice_a_change(stage: &Stage, goals: &mut Goals, race: Race) -> Result<()> {
         let measurement = Measurement::start(&command)?;
         std::thread::sleep(Duration::from_secs(1));
         let began = Instant::now();
-        stage.bare(|api| report(api, "True"))?;
+        testbed.bare(|api| report(api, "True"))?;
         measurement.finish().map(|cost| Cost { elapsed: began.elapsed(), ..cost })
     };
     let words = format!("wait widgets.example.com/one --for=condition=Ready -n {namespace}");
     let floor = || {
         // The server answers more slowly after a rest.
         std::thread::sleep(Duration::from_secs(1));
-        stage.bare(|api| report(api, "Unknown"))
+        testbed.bare(|api| report(api, "Unknown"))
     };
-    race.run(goals, [&|| wait(stage.kubesettle(&words)), &|| wait(stage.kubectl(&words)), &floor])
+    race.run(goals, [&|| wait(testbed.kubesettle(&words)), &|| wait(testbed.kubectl(&words)), &floor])
 }
 
 /// `kubectl wait` takes minutes here, so kubectl only lists them.
-fn wait_for_500(stage: &Stage, goals: &mut Goals, race: Race, replicas: usize) -> Result<()> {
-    let (namespace, objects) = (stage.namespace()?, deployments(500, replicas));
-    let file = stage.file(&objects)?;
-    measure(&stage.kubesettle(&format!("apply -f {file} -n {namespace}")))?;
+fn wait_for_500(testbed: &Testbed, goals: &mut Goals, race: Race, replicas: usize) -> Result<()> {
+    let namespace = testbed.namespace()?;
+    let objects = deployments(500, replicas);
+    let file = testbed.file(&objects)?;
+    measure(&testbed.kubesettle(&format!("apply -f {file} -n {namespace}")))?;
     race.run(
         goals,
         [
-            &|| measure(&stage.kubesettle(&format!("wait -f {file} -n {namespace}"))),
-            &|| measure(&stage.kubectl(&format!("get deployments -o json -n {namespace}"))),
-            &|| stage.bare(|api| api.download(&collection(&namespace, &objects[0]))),
+            &|| measure(&testbed.kubesettle(&format!("wait -f {file} -n {namespace}"))),
+            &|| measure(&testbed.kubectl(&format!("get deployments -o json -n {namespace}"))),
+            &|| testbed.bare(|api| api.download(&collection(&namespace, &objects[0]))),
         ],
     )
 }
 
 /// kubectl only writes them. The others also wait for the controller.
-fn apply_500(stage: &Stage, goals: &mut Goals, race: Race, is_unchanged: bool) -> Result<()> {
+fn apply_500(testbed: &Testbed, goals: &mut Goals, race: Race, state: Objects) -> Result<()> {
+    let is_unchanged = state == Objects::Unchanged;
     let config = |number| object("v1", "ConfigMap", &format!("config-{number}"), json!({"data": {"a": "b"}}));
     let objects: Vec<Value> = (0..250).map(config).chain(deployments(250, 0)).collect();
-    let file = stage.file(&objects)?;
-    let lasting = stage.namespace()?;
-    let enter = |apply: &dyn Fn(&str) -> Result<Cost>, tool: &str| {
+    let file = testbed.file(&objects)?;
+    let lasting = testbed.namespace()?;
+    let run_with = |apply: &dyn Fn(&str) -> Result<Cost>, tool: &str| {
         // Each tool keeps a namespace of its own, so that none has to take over another's fields.
-        let namespace = if is_unchanged { format!("{lasting}-{tool}") } else { stage.namespace()? };
-        let api = stage.cluster.api();
+        let namespace = if is_unchanged { format!("{lasting}-{tool}") } else { testbed.namespace()? };
+        let api = testbed.cluster.api();
         if is_unchanged && api.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace}})).is_ok() {
             apply(&namespace)?;
             until_observed(api, &namespace)?;
@@ -155,11 +189,20 @@ fn apply_500(stage: &Stage, goals: &mut Goals, race: Race, is_unchanged: bool) -
     race.run(
         goals,
         [
-            &|| enter(&|it| measure(&stage.kubesettle(&format!("apply -f {file} -n {it}"))), "ours"),
-            &|| enter(&|it| measure(&stage.kubectl(&format!("apply --server-side -f {file} -n {it}"))), "kubectl"),
+            &|| run_with(&|namespace| measure(&testbed.kubesettle(&format!("apply -f {file} -n {namespace}"))), "ours"),
             &|| {
-                enter(
-                    &|it| stage.bare(|api| write_all(api, it, &objects).and_then(|()| until_observed(api, it))),
+                run_with(
+                    &|namespace| measure(&testbed.kubectl(&format!("apply --server-side -f {file} -n {namespace}"))),
+                    "kubectl",
+                )
+            },
+            &|| {
+                run_with(
+                    &|namespace| {
+                        testbed.bare(|api| {
+                            write_all(api, namespace, &objects).and_then(|()| until_observed(api, namespace))
+                        })
+                    },
                     "floor",
                 )
             },

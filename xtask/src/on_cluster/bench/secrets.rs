@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::measure::{Cost, measure};
-use super::stage::{Stage, object};
+use super::testbed::{Testbed, object};
 use super::{Goals, table};
 
 const MAX_RATIO: f64 = 3.0;
@@ -19,7 +19,7 @@ const BINARY: Content = |random| vec![random.u8(..)];
 const PEM: Content = |random| format!("{}\n", BASE64_STANDARD.encode([(); 48].map(|()| random.u8(..)))).into();
 const SETTINGS: Content = |random| format!("KEY_{}={}\n", random.u32(..1_000_000), random.u32(..)).into();
 
-pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
+pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     table("`status --local` on | Secrets | ConfigMaps | CPU time | memory");
     for (name, count, size, content) in [
         ("3 of 700 KB, binary", 3, 700_000, BINARY),
@@ -31,8 +31,8 @@ pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
         let mut random = Rng::with_seed(1);
         let mut value = || Vec::from_iter(std::iter::repeat_with(|| content(&mut random)).flatten().take(size));
         let values: Vec<_> = (0..count).map(|_| BASE64_STANDARD.encode(value())).collect();
-        let secrets = cost_of(stage, "Secret", "data", &values)?;
-        let config_maps = cost_of(stage, "ConfigMap", "binaryData", &values)?;
+        let secrets = cost_of(testbed, "Secret", "data", &values)?;
+        let config_maps = cost_of(testbed, "ConfigMap", "binaryData", &values)?;
         let cpu = goals.at_most(secrets.cpu.div_duration_f64(config_maps.cpu), MAX_RATIO, "x");
         let memory = goals.at_most(secrets.megabytes() / config_maps.megabytes(), MAX_RATIO, "x");
         let [secrets, config_maps] =
@@ -42,9 +42,9 @@ pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
     Ok(())
 }
 
-fn cost_of(stage: &Stage, kind: &str, field: &str, values: &[String]) -> Result<Cost> {
+fn cost_of(testbed: &Testbed, kind: &str, field: &str, values: &[String]) -> Result<Cost> {
     let holder = |(number, value)| object("v1", kind, &format!("item-{number}"), json!({field: {"key": value}}));
     let objects: Vec<_> = values.iter().enumerate().map(holder).collect();
-    let command = stage.kubesettle(&format!("status --local -f {}", stage.file(&objects)?));
+    let command = testbed.kubesettle(&format!("status --local -f {}", testbed.file(&objects)?));
     Ok(Cost::median(&(0..RUNS).map(|_| measure(&command)).collect::<Result<Vec<_>>>()?))
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::growth::{Costs, compare};
 use super::measure::{Cost, measure};
-use super::stage::{Stage, deployment, deployments, object};
+use super::testbed::{Testbed, deployment, deployments, object};
 use super::{Goals, table};
 
 const WAVE: &str = "argocd.argoproj.io/sync-wave";
@@ -13,12 +13,12 @@ const DEPENDS_ON: &str = "kubesettle/depends-on";
 /// For a command that changes nothing.
 const RUNS: usize = 5;
 
-pub fn run(stage: &Stage, goals: &mut Goals) -> Result<()> {
+pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     table("command | 100 | 1,000 | growth in CPU time | growth in memory");
-    compare(goals, of_waves(stage, 100)?, of_waves(stage, 1000)?);
-    compare(goals, of_links(stage, 100)?, of_links(stage, 1000)?);
+    compare(goals, of_waves(testbed, 100)?, of_waves(testbed, 1000)?);
+    compare(goals, of_links(testbed, 100)?, of_links(testbed, 1000)?);
     // Last, since a cluster with many namespaces is slower at all else.
-    compare(goals, of_namespaces(stage, 100)?, of_namespaces(stage, 1000)?);
+    compare(goals, of_namespaces(testbed, 100)?, of_namespaces(testbed, 1000)?);
     Ok(())
 }
 
@@ -28,20 +28,21 @@ fn annotated(mut object: Value, key: &str, value: String) -> Value {
 }
 
 /// The costs of `apply` and then `delete`, in a new namespace.
-fn apply_and_delete(stage: &Stage, objects: &[Value]) -> Result<[Cost; 2]> {
-    let (namespace, file) = (stage.namespace()?, stage.file(objects)?);
-    let run = |verb: &str| measure(&stage.kubesettle(&format!("{verb} -f {file} -n {namespace}")));
+fn apply_and_delete(testbed: &Testbed, objects: &[Value]) -> Result<[Cost; 2]> {
+    let namespace = testbed.namespace()?;
+    let file = testbed.file(objects)?;
+    let run = |verb: &str| measure(&testbed.kubesettle(&format!("{verb} -f {file} -n {namespace}")));
     Ok([run("apply")?, run("delete")?])
 }
 
-fn of_waves(stage: &Stage, count: usize) -> Result<Costs> {
+fn of_waves(testbed: &Testbed, count: usize) -> Result<Costs> {
     let in_wave = |(wave, deployment): (usize, Value)| annotated(deployment, WAVE, wave.to_string());
     let objects: Vec<_> = deployments(count, 0).into_iter().enumerate().map(in_wave).collect();
-    let [apply, delete] = apply_and_delete(stage, &objects)?;
+    let [apply, delete] = apply_and_delete(testbed, &objects)?;
     Ok(vec![("waves: `apply`", apply), ("waves: `delete`", delete)])
 }
 
-fn of_links(stage: &Stage, count: usize) -> Result<Costs> {
+fn of_links(testbed: &Testbed, count: usize) -> Result<Costs> {
     let config_maps = |dependencies: &dyn Fn(usize) -> Vec<usize>| -> Vec<Value> {
         let config_map = |number: usize| {
             let config_map = object("v1", "ConfigMap", &format!("app-{number}"), json!({}));
@@ -59,12 +60,12 @@ fn of_links(stage: &Stage, count: usize) -> Result<Costs> {
         (["one depends on all: `apply`", "one depends on all: `delete`"], fan_in),
         (["all depend on one: `apply`", "all depend on one: `delete`"], fan_out),
     ] {
-        costs.extend(names.into_iter().zip(apply_and_delete(stage, &objects)?));
+        costs.extend(names.into_iter().zip(apply_and_delete(testbed, &objects)?));
     }
     Ok(costs)
 }
 
-fn of_namespaces(stage: &Stage, count: usize) -> Result<Costs> {
+fn of_namespaces(testbed: &Testbed, count: usize) -> Result<Costs> {
     let mut namespaces = Vec::new();
     let mut workloads = Vec::new();
     let mut saved = Vec::new();
@@ -79,7 +80,7 @@ fn of_namespaces(stage: &Stage, count: usize) -> Result<Costs> {
         saved.push(workload);
     }
     let run = |runs: usize, verb: &str, objects: &[Value]| -> Result<Cost> {
-        let command = stage.kubesettle(&format!("{verb} -f {}", stage.file(objects)?));
+        let command = testbed.kubesettle(&format!("{verb} -f {}", testbed.file(objects)?));
         Ok(Cost::median(&(0..runs).map(|_| measure(&command)).collect::<Result<Vec<_>>>()?))
     };
     let status = run(RUNS, "status --local", &saved)?;

@@ -1,10 +1,10 @@
 //! The report of each cause.
 //!
-//! Each scene is played on a cluster with real containers, where it can also be recorded. The recordings are kept, and
+//! Each scenario runs on a cluster with real containers, where it can also be recorded. The recordings are kept, and
 //! their replays are compared with snapshots. So the reports are tested on a real kubelet's words, with no cluster, and
 //! every later version is shown to read what this format holds.
 
-mod scenes;
+mod scenarios;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -14,39 +14,43 @@ use serde_json::Value;
 use crate::containers::bench;
 use crate::support::{Bench, Invocation};
 
-pub fn recording(scene: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/cli/causes/recordings/{scene}.jsonl"))
+pub fn recording(scenario: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/cli/causes/recordings/{scenario}.jsonl"))
 }
 
-pub fn replay(scene: &str) -> Command {
+pub fn replay(scenario: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kubesettle"));
-    command.env_clear().arg("replay").arg(recording(scene));
+    command.env_clear().arg("replay").arg(recording(scenario));
     command
 }
 
 fn assert_has_cause(json: &str, cause: &str) {
     let report: Value = serde_json::from_str(json).unwrap();
-    let findings = report["objects"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
+    let findings =
+        report["objects"].as_array().unwrap().iter().flat_map(|object| object["findings"].as_array().unwrap());
     assert!(findings.into_iter().any(|finding| finding["cause"] == cause), "no {cause} in {json}");
 }
 
-/// With `KUBESETTLE_RECORD_SCENES` set, a scene that has no recording yet gets one.
-fn play(name: &str, scene: fn(&Bench<'_>) -> scenes::Scene, cause: &str, code: i32) {
+/// With `KUBESETTLE_RECORD_SCENARIOS` set, a scenario that has no recording yet gets one.
+fn run_scenario(name: &str, scenario: fn(&Bench<'_>) -> scenarios::Scenario, cause: &str, code: i32) {
     let bench = bench();
-    let scenes::Scene { objects, command } = scene(&bench);
+    let scenarios::Scenario { objects, command } = scenario(&bench);
     bench.manifest(&objects.iter().collect::<Vec<_>>());
     let patience = if command.starts_with("apply") { "--patience 8s" } else { "" };
     let live =
         bench.run(&format!("{command} -f app.yaml {patience} -o json --record run.jsonl --record-details")).exits(code);
-    objects.iter().filter(|it| it["metadata"]["finalizers"].is_array()).for_each(|held| bench.lift_finalizers(held));
+    objects
+        .iter()
+        .filter(|manifest| manifest["metadata"]["finalizers"].is_array())
+        .for_each(|held| bench.remove_finalizers(held));
     assert_has_cause(&live.stdout, cause);
     assert_eq!(bench.run("replay run.jsonl -o json").exits(code).stdout, live.stdout);
-    if std::env::var_os("KUBESETTLE_RECORD_SCENES").is_some() && !recording(name).exists() {
+    if std::env::var_os("KUBESETTLE_RECORD_SCENARIOS").is_some() && !recording(name).exists() {
         std::fs::write(recording(name), bench.read("run.jsonl")).unwrap();
     }
 }
 
-macro_rules! scenes {
+macro_rules! scenarios {
     ($($name:ident: $cause:literal, $code:literal;)*) => {
         mod reports {
             use super::*;
@@ -68,14 +72,14 @@ macro_rules! scenes {
                 #[test]
                 #[ignore = "needs real containers"]
                 fn $name() {
-                    super::play(stringify!($name), super::scenes::$name, $cause, $code);
+                    super::run_scenario(stringify!($name), super::scenarios::$name, $cause, $code);
                 }
             )*
         }
     };
 }
 
-scenes! {
+scenarios! {
     crash_loop: "crash-loop", 1;
     crashing_init_container: "crash-loop", 1;
     crashing_sidecar: "crash-loop", 1;

@@ -53,7 +53,8 @@ fn a_map_in_a_custom_resource_can_be_emptied_in_one_change() {
 
 #[test]
 fn an_exported_manifest_can_be_applied_again_and_to_a_cluster_that_lacks_it() {
-    let (bench, web) = (Bench::new(), idle(template("v1")));
+    let bench = Bench::new();
+    let web = idle(template("v1"));
     bench.apply(&[&web]).exits(0);
     let exported = bench.live(&web);
     assert!(exported["metadata"]["managedFields"].is_array());
@@ -82,7 +83,8 @@ fn of_a_variable_that_is_listed_twice_the_last_counts() {
 #[test]
 fn an_object_that_is_also_a_hook_exists_for_the_hooks_and_ends_as_its_ordinary_manifest() {
     for hooks_value in ["ordinary", "for the hook"] {
-        let (bench, ordinary) = (Bench::new(), config("settings", json!({"a": "ordinary"})));
+        let bench = Bench::new();
+        let ordinary = config("settings", json!({"a": "ordinary"}));
         let hook = |object: Value, weight| {
             object.annotated("helm.sh/hook", "pre-install,pre-upgrade").annotated("helm.sh/hook-weight", weight)
         };
@@ -103,10 +105,11 @@ fn an_object_that_is_also_a_hook_exists_for_the_hooks_and_ends_as_its_ordinary_m
 #[test]
 fn with_a_helm_event_helms_hook_annotation_counts_and_not_argos() {
     for argos in ["Sync", "Skip"] {
-        let (bench, account) = (Bench::new(), object("v1", "ServiceAccount", "app", json!({})));
+        let bench = Bench::new();
+        let account = object("v1", "ServiceAccount", "app", json!({}));
         let migrate =
             job(crashing("no")).annotated("helm.sh/hook", "pre-upgrade").annotated("argocd.argoproj.io/hook", argos);
-        bench.apply_with("--helm-event upgrade", &[&migrate, &account]).exits(1).blames("job.batch/migrate");
+        bench.apply_with("--helm-event upgrade", &[&migrate, &account]).exits(1).error_has("job.batch/migrate");
         assert!(!bench.exists(&account), "{argos}");
     }
 }
@@ -132,15 +135,15 @@ fn what_admission_has_filled_in_does_not_keep_an_unchanged_manifest_from_being_a
     bench.create(&object("v1", "LimitRange", "defaults", limits));
     let ports = json!([{"containerPort": 80}, {"containerPort": 80, "protocol": "TCP", "name": "http"}]);
     let solo = pod("solo", template("v1"));
-    let claim =
+    let pvc =
         json!({"accessModes": ["ReadWriteOnce"], "volumeName": null, "resources": {"requests": {"storage": "1Gi"}}});
-    let claim = object("v1", "PersistentVolumeClaim", "data", json!({"spec": claim}));
-    bench.kubectl_with("create", &[&solo, &claim]);
-    bench.patch_as("binder", &claim, json!({"spec": {"volumeName": "chosen"}}));
+    let pvc = object("v1", "PersistentVolumeClaim", "data", json!({"spec": pvc}));
+    bench.kubectl_with("create", &[&solo, &pvc]);
+    bench.patch_as("binder", &pvc, json!({"spec": {"volumeName": "chosen"}}));
     assert!(bench.live(&solo)["spec"]["containers"][0]["resources"]["limits"].is_object());
     let web = idle(template("v1").with("spec/containers/0/ports", ports));
     for _ in 0..2 {
-        bench.apply_with("--for create", &[&solo, &claim, &web]).exits(0);
+        bench.apply_with("--for create", &[&solo, &pvc, &web]).exits(0);
     }
     assert_eq!(
         bench.pod_spec()["containers"][0]["ports"],

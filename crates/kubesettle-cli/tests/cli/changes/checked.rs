@@ -21,7 +21,8 @@ fn settings(value: &str) -> Value {
 
 #[test]
 fn all_refusals_are_reported_together_and_nothing_is_written() {
-    let (bench, [front, web]) = (Bench::new(), app("one"));
+    let bench = Bench::new();
+    let [front, web] = app("one");
     let frozen = config("frozen", json!({"a": "1"})).with("immutable", true);
     bench.apply(&[&front, &web, &frozen]).exits(0);
     let [new_front, new_web] = app("two");
@@ -31,29 +32,32 @@ fn all_refusals_are_reported_together_and_nothing_is_written() {
     let replayed = Invocation::start(&mut bench.kubesettle("replay run.jsonl")).exits(1);
     for printed in [printed, replayed] {
         printed
-            .blames("deployment.apps/web (app.yaml:4): the write would be refused: spec.selector: field is immutable")
-            .blames("configmap/frozen (app.yaml:6): the write would be refused: data: ")
-            .blames("service/web (app.yaml:2): it was not written, as another write would be refused");
+            .error_has(
+                "deployment.apps/web (app.yaml:4): the write would be refused: spec.selector: field is immutable",
+            )
+            .error_has("configmap/frozen (app.yaml:6): the write would be refused: data: ")
+            .error_has("service/web (app.yaml:2): it was not written, as another write would be refused");
     }
     assert_eq!(bench.live(&front)["spec"]["selector"], json!({"app": "one"}));
     assert!(!bench.exists(&hook));
 
     bench.file("plan.yaml", plan("shop", json!([{"name": "all", "apply": "app.yaml"}])));
-    bench.run("run plan.yaml").exits(1).blames("the write would be refused");
+    bench.run("run plan.yaml").exits(1).error_has("the write would be refused");
     assert_eq!(bench.live(&front)["spec"]["selector"], json!({"app": "one"}));
 }
 
 #[test]
-fn a_policy_a_conflict_and_a_lack_of_rights_are_foreseen() {
-    let (mut bench, web) = (Bench::new(), idle(template("v1")));
+fn a_policy_a_conflict_and_a_lack_of_permissions_are_foreseen() {
+    let mut bench = Bench::new();
+    let web = idle(template("v1"));
     bench.apply(&[&settings("1"), &web]).exits(0);
     let changed = [&settings("2"), &idle(template("v2"))];
     bench.patch_as("operator", &web, json!({"spec": {"template": template("theirs")}}));
-    bench.apply(&changed).exits(1).blames("\"operator\" owns");
+    bench.apply(&changed).exits(1).error_has("\"operator\" owns");
     bench.admit_only("false", &web, "it must be signed");
-    bench.apply_with("--force-conflicts", &changed).exits(1).blames("it must be signed");
+    bench.apply_with("--force-conflicts", &changed).exits(1).error_has("it must be signed");
     bench.log_in_with(json!({"token": bench.token(&["configmaps"])}));
-    bench.apply(&changed).exits(1).blames("cannot patch resource \"deployments\"");
+    bench.apply(&changed).exits(1).error_has("cannot patch resource \"deployments\"");
     assert_eq!(bench.live(&settings(""))["data"]["a"], "1");
 }
 
@@ -63,7 +67,7 @@ fn a_hook_whose_successor_would_be_refused_is_not_deleted() {
     let hook = job(template("v1").scripted(Run.release())).annotated("argocd.argoproj.io/hook", "PostSync");
     bench.apply(&[&settings("1"), &hook]).exits(0);
     let uid = bench.live(&hook)["metadata"]["uid"].clone();
-    bench.apply(&[&settings("2"), &hook.clone().with("spec/backoffLimit", -1)]).exits(1).blames("spec.backoffLimit");
+    bench.apply(&[&settings("2"), &hook.clone().with("spec/backoffLimit", -1)]).exits(1).error_has("spec.backoffLimit");
     assert_eq!((&bench.live(&hook)["metadata"]["uid"], &bench.live(&settings(""))["data"]["a"]), (&uid, &json!("1")));
 }
 
@@ -77,24 +81,25 @@ fn what_an_earlier_write_makes_possible_is_not_refused() {
     let plain = pod("plain", template("v1"));
     bench.apply(&[&namespace("restricted"), &settings("1")]).exits(0);
     bench.until_refused(&plain, "violates PodSecurity");
-    bench.apply(&[&namespace("restricted"), &settings("2"), &plain]).exits(1).blames("would be refused");
+    bench.apply(&[&namespace("restricted"), &settings("2"), &plain]).exits(1).error_has("would be refused");
     bench.apply(&[&namespace("baseline"), &settings("2"), &plain]).exits(0);
 
     let own = pod("own", template("v1").with("spec/serviceAccountName", "app"));
-    bench.apply(&[&settings("3"), &own]).exits(1).blames("would be refused");
+    bench.apply(&[&settings("3"), &own]).exits(1).error_has("would be refused");
     bench.apply(&[&settings("3"), &own, &object("v1", "ServiceAccount", "app", json!({}))]).exits(0);
 }
 
 #[test]
 fn an_immutable_field_is_left_to_a_hook_that_may_delete_the_object() {
-    let (bench, [_, web]) = (Bench::new(), app("one"));
+    let bench = Bench::new();
+    let [_, web] = app("one");
     bench.apply(&[&web]).exits(0);
     let rules = json!([{"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["delete"]}]);
     let [role, hook] = [
         object("rbac.authorization.k8s.io/v1", "Role", "hook", json!({"rules": rules})),
         job(template("v1").held_at(Run)),
     ]
-    .map(|it| it.annotated("argocd.argoproj.io/hook", "PreSync"));
+    .map(|manifest| manifest.annotated("argocd.argoproj.io/hook", "PreSync"));
     let mut run = bench.apply(&[&role, &hook, &app("two")[1]]);
     until("the hook has a pod", || !bench.pods().is_empty());
     bench.delete(&web);
@@ -104,30 +109,34 @@ fn an_immutable_field_is_left_to_a_hook_that_may_delete_the_object() {
 
 #[test]
 fn only_a_change_to_what_exists_pays_for_dry_runs() {
-    let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+    let bench = Bench::new();
+    let (proxy, through) = start_proxy();
     let mut all: Vec<_> = (0..12).map(|number| config(&format!("c{number}"), json!({"a": "1"}))).collect();
     let mut seen = 0;
     let mut dry_runs = |all: &[Value]| {
         bench.apply_with(&through, &Vec::from_iter(all)).exits(0);
-        let before = std::mem::replace(&mut seen, proxy.requests(|it| it.parameter("dryRun").is_some()).len());
+        let before =
+            std::mem::replace(&mut seen, proxy.requests(|request| request.parameter("dryRun").is_some()).len());
         seen - before
     };
     // One of each shape is always checked against the schema.
     assert_eq!([dry_runs(&all), dry_runs(&all)], [1, 1]);
     all[7]["data"]["a"] = "2".into();
     assert_eq!(dry_runs(&all), 1 + 12);
-    assert_eq!(proxy.requests(|it| it.is("get configmaps")).len(), 0);
+    assert_eq!(proxy.requests(|request| request.is("get configmaps")).len(), 0);
 }
 
 #[test]
 fn an_earlier_write_that_has_no_bearing_on_a_refusal_does_not_let_it_through() {
-    let (bench, other) = (Bench::new(), Bench::new());
+    let bench = Bench::new();
+    let other = Bench::new();
     let exposed = |name: &str| service(name).with("spec/type", "NodePort");
     other.create(&exposed("theirs"));
     let taken = other.live(&exposed("theirs"))["spec"]["ports"][0]["nodePort"].clone();
     let rules = json!([{"apiGroups": [""], "resources": ["*"], "verbs": ["*"]}]);
     let role = object("rbac.authorization.k8s.io/v1", "Role", "hook", json!({"rules": rules}));
-    let [role, hook] = [role, job(template("v1"))].map(|it| it.annotated("argocd.argoproj.io/hook", "PreSync"));
+    let [role, hook] =
+        [role, job(template("v1"))].map(|manifest| manifest.annotated("argocd.argoproj.io/hook", "PreSync"));
     let fresh = format!("{}-new", bench.namespace);
     let invalid = idle(template("v1").with("spec/containers/0/name", "BAD")).with("metadata/namespace", &*fresh);
     let account = object("v1", "ServiceAccount", "unrelated", json!({}));
@@ -145,7 +154,7 @@ fn an_earlier_write_that_has_no_bearing_on_a_refusal_does_not_let_it_through() {
         };
         let all: Vec<_> = [app("two")[0].clone()].into_iter().chain(others).map(place).collect();
         bench.manifest(&Vec::from_iter(&all));
-        Invocation::start(&mut bench.kubesettle("apply -f app.yaml")).exits(1).blames(cause);
+        Invocation::start(&mut bench.kubesettle("apply -f app.yaml")).exits(1).error_has(cause);
         assert_eq!(bench.live(&front)["spec"]["selector"], json!({"app": "one"}), "{cause}");
     }
 }

@@ -66,7 +66,7 @@ fn without_managed_fields_the_last_applied_annotation_or_the_kind_decides() {
     bench.patch(&settings, json!({"data": {"by-hand": "1"}}));
     bench.create(&web);
     bench.kubectl("rollout restart deployment/web");
-    [&settings, &web].into_iter().for_each(|it| bench.clear_managed_fields(it));
+    [&settings, &web].into_iter().for_each(|manifest| bench.clear_managed_fields(manifest));
     for _ in 0..2 {
         let web = idle(template("v1").with("spec/containers/0/readinessProbe", Value::Null));
         bench.apply(&[&config("settings", json!({"mode": "b"})), &web]).exits(0);
@@ -83,8 +83,8 @@ fn a_field_that_another_api_version_names_differently_goes() {
         let bench = Bench::new();
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
         let spec = json!({"spec": {"scaleTargetRef": target, "maxReplicas": 5}});
-        let [v1, v2] =
-            ["v1", "v2"].map(|it| object(&format!("autoscaling/{it}"), "HorizontalPodAutoscaler", "web", spec.clone()));
+        let [v1, v2] = ["v1", "v2"]
+            .map(|version| object(&format!("autoscaling/{version}"), "HorizontalPodAutoscaler", "web", spec.clone()));
         let v1 = v1.with("spec/targetCPUUtilizationPercentage", 30).with("spec/minReplicas", 2);
         for step in earlier {
             match *step {
@@ -109,8 +109,8 @@ fn what_an_older_api_version_has_no_field_for_goes() {
     let bench = Bench::new();
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
     let spec = json!({"spec": {"scaleTargetRef": target, "maxReplicas": 5}});
-    let [v1, v2] =
-        ["v1", "v2"].map(|it| object(&format!("autoscaling/{it}"), "HorizontalPodAutoscaler", "web", spec.clone()));
+    let [v1, v2] = ["v1", "v2"]
+        .map(|version| object(&format!("autoscaling/{version}"), "HorizontalPodAutoscaler", "web", spec.clone()));
     let memory = json!({"name": "memory", "target": {"type": "Utilization", "averageUtilization": 40}});
     let v2 = v2.with("spec/metrics", json!([{"type": "Resource", "resource": memory}]));
     bench.apply_with("--for create", &[&v2.clone().with("spec/behavior/scaleDown/selectPolicy", "Disabled")]).exits(0);
@@ -149,12 +149,13 @@ fn the_default_pull_policy_follows_the_tag() {
 
 #[test]
 fn a_service_that_the_server_would_keep_headless_fails_or_is_recreated() {
-    let (bench, web) = (Bench::new(), service("web"));
+    let bench = Bench::new();
+    let web = service("web");
     let apply = |web: &Value| bench.apply_with("--for create", &[web]);
     apply(&web.clone().with("spec/clusterIP", "None").with("spec/ipFamilyPolicy", "PreferDualStack")).exits(0);
     apply(&web.clone().with("spec/clusterIP", "None")).exits(0);
     assert_eq!(bench.live(&web)["spec"]["ipFamilyPolicy"], "SingleStack");
-    apply(&web).exits(1).blames("spec.clusterIP").blames("kubesettle/recreate");
+    apply(&web).exits(1).error_has("spec.clusterIP").error_has("kubesettle/recreate");
     apply(&web.clone().annotated("kubesettle/recreate", "true")).exits(0);
     assert_ne!(bench.live(&web)["spec"]["clusterIP"], "None");
 }
@@ -168,7 +169,8 @@ fn a_dropped_field_that_has_a_second_owner_goes_fails_or_is_handed_over() {
         ("helm", "--take-over helm", 0, false),
         ("operator", "", 0, true),
     ] {
-        let (bench, settings) = (Bench::new(), config("settings", json!({"a": "1"})));
+        let bench = Bench::new();
+        let settings = config("settings", json!({"a": "1"}));
         bench.apply(&[&settings]).exits(0);
         bench.patch_as(manager, &settings, json!({"data": {"b": "2"}}));
         bench.apply(&[&settings.clone().with("data/b", "2")]).exits(0);
@@ -198,7 +200,8 @@ fn a_default_that_follows_from_other_fields_is_worked_out_again() {
 
 #[test]
 fn a_field_is_still_a_manifests_after_a_hand_edit_or_an_undo() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({"b": "1"})));
+    let bench = Bench::new();
+    let settings = config("settings", json!({"b": "1"}));
     bench.kubectl_with("apply", &[&settings.clone().with("data/a", "1")]);
     bench.patch_as("kubectl-edit", &settings, json!({"data": {"a": "2", "c": "3"}}));
     bench.apply(&[&settings, &with_env(json!([{"name": "DEBUG", "value": "1"}]))]).exits(0);

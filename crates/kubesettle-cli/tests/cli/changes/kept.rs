@@ -31,7 +31,8 @@ impl Bench<'_> {
 
 #[test]
 fn what_an_imperative_kubectl_command_has_set_stays() {
-    let (bench, settings) = (Bench::new(), config("settings", json!({"a": "1"})));
+    let bench = Bench::new();
+    let settings = config("settings", json!({"a": "1"}));
     bench.kubectl_with("apply --server-side", &[&settings.clone().with("data/old", "1")]);
     // `kubectl cordon` and `kubectl debug` update under the name that a server-side apply has too.
     bench.patch_as("kubectl", &settings, json!({"data": {"cordoned": "yes"}}));
@@ -41,7 +42,8 @@ fn what_an_imperative_kubectl_command_has_set_stays() {
 
 #[test]
 fn the_keys_of_a_hand_made_secret_stay_unless_a_manifest_has_had_them() {
-    let (bench, login) = (Bench::new(), secret(json!({})));
+    let bench = Bench::new();
+    let login = secret(json!({}));
     bench.kubectl("create secret generic login --type example.com/login --from-literal a=1 --from-literal b=2");
     for (values, expected) in [
         (json!({}), json!({"a": "MQ==", "b": "Mg=="})),
@@ -102,7 +104,7 @@ fn an_autoscalers_count_is_left_to_it_but_for_a_zero_and_until_it_is_deleted() {
 }
 
 #[test]
-fn an_account_that_cannot_see_autoscalers_does_not_reset_a_count() {
+fn a_user_that_cannot_see_autoscalers_does_not_reset_a_count() {
     let mut bench = Bench::new();
     bench.log_in_with(json!({"token": bench.token(&["deployments"])}));
     bench.apply_with("--for create", &[&web(Some(3))]).exits(0);
@@ -137,7 +139,8 @@ fn an_injected_ca_outlives_its_placeholder_under_any_flag() {
 
 #[test]
 fn an_empty_value_is_written_over_a_manifests_own_and_over_a_hand_edit() {
-    let (bench, empty) = (Bench::new(), config("settings", json!({"a": "", "b": "", "c": ""})));
+    let bench = Bench::new();
+    let empty = config("settings", json!({"a": "", "b": "", "c": ""}));
     bench.apply(&[&empty.clone().with("data/a", "ours")]).exits(0);
     bench.patch_as("kubectl-edit", &empty, json!({"data": {"b": "edited"}}));
     bench.patch_as("operator", &empty, json!({"data": {"c": "filled in"}}));
@@ -148,5 +151,5 @@ fn an_empty_value_is_written_over_a_manifests_own_and_over_a_hand_edit() {
 
     let role = object("rbac.authorization.k8s.io/v1", "Role", "reader", json!({"rules": []}));
     bench.create(&role.clone().with("rules", json!([{"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}])));
-    bench.apply(&[&role]).exits(1).blames("owns rules");
+    bench.apply(&[&role]).exits(1).error_has("owns rules");
 }

@@ -1,4 +1,4 @@
-//! Objects get a random past, and then a new manifest. The result must equal a fresh creation from that manifest, plus
+//! Objects get a random history, and then a new manifest. The result must equal a fresh creation from that manifest, plus
 //! what was set by hand. `PASTS=500` tries more seeds.
 
 use fastrand::Rng;
@@ -120,7 +120,7 @@ fn past(rng: &mut Rng) -> Vec<Step> {
     steps
 }
 
-/// Another tool may refuse some of the objects, as it would in a real past.
+/// Another tool may refuse some of the objects, as it would in a real history.
 fn deploy(bench: &Bench<'_>, tool: Tool, objects: &[Value]) {
     let file = bench.manifest(&Vec::from_iter(objects));
     let kubectl = |words: &[&str]| {
@@ -182,7 +182,7 @@ fn content(object: &Value) -> Value {
     json!({"labels": object["metadata"]["labels"], "annotations": annotations, "spec": spec, "data": object["data"]})
 }
 
-/// Those from `kubectl create` of which another tool has since wiped the record that a manifest had them.
+/// The objects from `kubectl create` of which another tool has since wiped the record that a manifest had them.
 fn keys_that_look_hand_made(object: &Value) -> Vec<String> {
     let last_applied = object["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"].as_str();
     let last_applied: Value = serde_json::from_str(last_applied.unwrap_or("{}")).unwrap();
@@ -197,8 +197,10 @@ fn keys_that_look_hand_made(object: &Value) -> Vec<String> {
 }
 
 fn try_seed(seed: usize) {
-    let (bench, mut rng) = (Bench::new(), Rng::with_seed(seed as u64));
-    let (mut last, steps) = (manifests(&mut rng), past(&mut rng));
+    let bench = Bench::new();
+    let mut rng = Rng::with_seed(seed as u64);
+    let mut last = manifests(&mut rng);
+    let steps = past(&mut rng);
     // Without a new image, a default pull policy from the past would stay, so as to start no rollout.
     last[0]["spec"]["template"]["spec"]["containers"][0]["image"] = rng.choice(["new:1", "new:latest"]).into();
     let fresh = last.each_ref().map(|object| {

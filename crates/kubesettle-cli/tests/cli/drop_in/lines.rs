@@ -1,4 +1,4 @@
-//! The command lines on which kubectl and kubesettle must agree. `NS` is the scene's namespace and `GROUP` its API group.
+//! The command lines on which kubectl and kubesettle must agree. `NS` is the fixture's namespace and `GROUP` its API group.
 
 pub const SUCCEED: &[&str] = &[
     "wait --for=condition=Available deployment/web",

@@ -2,8 +2,8 @@
 //!
 //! The deliberate differences are read from the table in docs/kubectl.md, so that the page cannot go out of date.
 
+mod fixture;
 mod lines;
-mod scene;
 
 use std::process::Command;
 
@@ -30,22 +30,22 @@ fn answer(mut command: Command, bench: &Bench<'_>, line: &str) -> Answer {
     Answer { code: output.status.code().unwrap(), stdout }
 }
 
-/// kubectl's answer and ours. A line that deletes gets a scene of its own for each.
+/// kubectl's answer and ours. A line that deletes gets a fixture of its own for each.
 fn answers(shared: &Bench<'_>, line: &str) -> [Answer; 2] {
     [true, false].map(|is_kubectl| {
-        let own = line.starts_with("delete").then(scene::disposable);
+        let own = line.starts_with("delete").then(fixture::disposable);
         let bench = own.as_ref().unwrap_or(shared);
         let mut command = if is_kubectl { CLUSTER.kubectl() } else { bench.kubesettle("") };
         command.arg("--cache-dir").arg(bench.file("cache/made", "").parent().unwrap());
         let mut answer = answer(command, bench, line);
         if own.is_some() {
-            answer.stdout += &format!("left: {:?}", scene::what_is_left(bench));
+            answer.stdout += &format!("left: {:?}", fixture::what_is_left(bench));
         }
         answer
     })
 }
 
-/// What `check` objects to. Many lines only sit out a timeout, so several run side by side.
+/// The errors that `check` finds. Many lines only sit out a timeout, so several run side by side.
 fn faults<T: Sync>(cases: &[T], check: impl Fn(&T) -> Option<String> + Sync) -> Vec<String> {
     const LANES: usize = 6;
     std::thread::scope(|scope| {
@@ -57,7 +57,7 @@ fn faults<T: Sync>(cases: &[T], check: impl Fn(&T) -> Option<String> + Sync) -> 
 
 #[test]
 fn these_lines_give_the_same_stdout_and_exit_code_as_kubectl() {
-    let bench = scene::shared();
+    let bench = fixture::shared();
     let with_code = |lines: &[&'static str], code| lines.iter().map(|line| (*line, code)).collect::<Vec<_>>();
     let lines = [with_code(lines::SUCCEED, 0), with_code(lines::FAIL, 1)].concat();
     assert!(lines.len() >= 80);
@@ -81,7 +81,7 @@ fn each_documented_difference_is_real_and_has_the_documented_exit_codes() {
         .map(|row| row.replace("\\|", "\0").split('|').map(|cell| cell.trim().replace('\0', "|")).collect())
         .collect();
     assert!(rows.len() >= 20);
-    let bench = scene::shared();
+    let bench = fixture::shared();
     let faults = faults(&rows, |cells| {
         // The page quotes for a shell.
         let line = cells[1].trim_matches('`').replace('\'', "");

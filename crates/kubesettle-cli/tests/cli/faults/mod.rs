@@ -1,4 +1,4 @@
-//! A bad day for the control plane, played by a proxy in front of the real API server.
+//! Faults of the control plane, injected by a proxy in front of the real API server.
 
 mod discovery;
 mod reads;
@@ -9,21 +9,21 @@ use testkit::{Fault, Proxy, Request};
 
 use crate::support::{CLUSTER, until};
 
-/// With the flag that sends a command through it.
+/// Also returns the flag that sends a command through it.
 pub fn start_proxy() -> (Proxy, String) {
     let proxy = CLUSTER.start_proxy().unwrap();
     let flag = format!("--server {}", proxy.server());
     (proxy, flag)
 }
 
-/// Until the server has agreed to so many watches of this resource, in all.
+/// Waits until the server has accepted so many watches of this resource, in all.
 pub fn until_watching(proxy: &Proxy, resource: &str, count: usize) {
     let pattern = format!("watch {resource}");
-    until(&pattern, || proxy.requests(|it| it.is(&pattern) && it.code == Some(200)).len() >= count);
+    until(&pattern, || proxy.requests(|request| request.is(&pattern) && request.code == Some(200)).len() >= count);
 }
 
-/// Each way in which a request can fail for a while, with what is said of it.
-fn passing_faults() -> Vec<(Fault, &'static str)> {
+/// Each way in which a request can fail for a while, with the message for it.
+fn transient_faults() -> Vec<(Fault, &'static str)> {
     vec![
         (Fault::Reset, "connection"),
         (Fault::Status(500), "etcdserver: leader changed"),

@@ -10,7 +10,8 @@ use crate::support::{Bench, Invocation, until};
 
 /// A wait for a pod that is held back, once its watch is open.
 fn watching() -> (Bench<'static>, Proxy, Invocation) {
-    let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+    let bench = Bench::new();
+    let (proxy, through) = start_proxy();
     bench.create(&pod("solo", template("v1").held_at(Start)));
     let mut run = bench.run(&format!("wait pod/solo {through}"));
     run.says("container app is not ready");
@@ -19,12 +20,12 @@ fn watching() -> (Bench<'static>, Proxy, Invocation) {
 }
 
 #[test]
-fn a_watch_that_is_cut_ends_or_stops_in_mid_line_goes_on_from_where_it_was() {
+fn a_watch_that_is_cut_ends_or_stops_in_mid_line_resumes_from_where_it_was() {
     for how in [Break::Cut, Break::End, Break::MidLine] {
         let (bench, proxy, mut run) = watching();
         proxy.break_watches(how);
         until_watching(&proxy, "pods", 2);
-        assert_eq!(proxy.requests(|it| it.is("list pods")).len(), 1, "{how:?}");
+        assert_eq!(proxy.requests(|request| request.is("list pods")).len(), 1, "{how:?}");
         bench.release(Start);
         run.exits(0).results(&["pod/solo ready"]);
     }
@@ -43,7 +44,7 @@ fn watches_that_keep_failing_are_paced_and_then_replaced_by_polls() {
     let faults = [Fault::Body(String::new()), Fault::Body("<html>\n".into()), Fault::Status(410), Fault::Page(502)];
     let all = faults.map(|fault| {
         let (bench, proxy, run) = watching();
-        proxy.always(|it| it.is("watch"), fault);
+        proxy.always(|request| request.is("watch"), fault);
         proxy.break_watches(Break::Cut);
         (bench, proxy, run)
     });
@@ -51,7 +52,9 @@ fn watches_that_keep_failing_are_paced_and_then_replaced_by_polls() {
         run.says("polling instead");
         bench.release(Start);
         run.exits(0);
-        ["watch pods", "list pods"].iter().for_each(|pattern| assert_paced(&proxy.requests(|it| it.is(pattern))));
+        ["watch pods", "list pods"]
+            .iter()
+            .for_each(|pattern| assert_paced(&proxy.requests(|request| request.is(pattern))));
     }
 }
 
@@ -59,20 +62,25 @@ fn watches_that_keep_failing_are_paced_and_then_replaced_by_polls() {
 fn a_position_that_is_gone_leads_to_a_list_and_a_watch_from_that_list() {
     // The real server refuses a version that is too old inside the stream.
     let faults: [fn(&Request) -> Fault; 2] =
-        [|_| Fault::Status(410), |it| Fault::Redirected(it.with_parameter("resourceVersion", "1"))];
+        [|_| Fault::Status(410), |request| Fault::Redirected(request.with_parameter("resourceVersion", "1"))];
     for fault in faults {
         // The history of a custom kind begins with its definition, so version 1 is too old.
-        let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+        let bench = Bench::new();
+        let (proxy, through) = start_proxy();
         let (definition, note) = custom(&bench.group());
         bench.apply_with("--for create", &[&definition, &note]).exits(0);
         let mut run = bench.run(&format!("wait notes.{}/one --for jsonpath={{.spec.done}} {through}", bench.group()));
         until_watching(&proxy, "notes", 1);
         // This takes the version of the next list past that of the note.
         bench.create(&note.clone().with("metadata/name", "other"));
-        let (before, mut is_first) = (proxy.requests(|it| it.resource() == "notes").len(), true);
-        proxy.follow(move |it| (it.is("watch notes") && std::mem::take(&mut is_first)).then(|| fault(it)));
+        let before = proxy.requests(|request| request.resource() == "notes").len();
+        let mut is_first = true;
+        proxy.follow(move |request| {
+            (request.is("watch notes") && std::mem::take(&mut is_first)).then(|| fault(request))
+        });
         proxy.break_watches(Break::Cut);
-        let since = || proxy.requests(|it| it.resource() == "notes").get(before..before + 3).map(<[_]>::to_vec);
+        let since =
+            || proxy.requests(|request| request.resource() == "notes").get(before..before + 3).map(<[_]>::to_vec);
         let requests = testkit::eventually("three more requests", since).unwrap();
         assert_eq!(requests.iter().map(Request::verb).collect::<Vec<_>>(), ["watch", "list", "watch"]);
         let number = |version: Option<&str>| version.unwrap().parse::<u64>().unwrap();
@@ -91,7 +99,9 @@ fn a_deletion_during_an_outage_is_noticed_even_if_the_name_is_taken_again() {
         ("wait cm/a --for delete", true, 0, ""),
         ("delete cm/a", false, 0, ""),
     ] {
-        let (bench, (proxy, through), held) = (Bench::new(), start_proxy(), finalized(config("a", json!({}))));
+        let bench = Bench::new();
+        let (proxy, through) = start_proxy();
+        let held = finalized(config("a", json!({})));
         bench.create(&held);
         let mut run = bench.run(&format!("{words} {through}"));
         run.says(if words.starts_with("delete") { "finalizer" } else { "configmap/a" });
@@ -100,13 +110,13 @@ fn a_deletion_during_an_outage_is_noticed_even_if_the_name_is_taken_again() {
         proxy.break_watches(Break::Cut);
         run.says("trying again");
         bench.delete(&held);
-        bench.lift_finalizers(&held);
+        bench.remove_finalizers(&held);
         if is_recreated {
             bench.create(&config("a", json!({"a": "1"})));
         }
         // With its event lost, only a list can show the deletion.
-        proxy.always(|it| it.is("watch"), Fault::Status(410));
-        run.exits(code).blames(said);
+        proxy.always(|request| request.is("watch"), Fault::Status(410));
+        run.exits(code).error_has(said);
     }
 }
 
@@ -114,7 +124,8 @@ fn a_deletion_during_an_outage_is_noticed_even_if_the_name_is_taken_again() {
 fn a_server_that_has_not_loaded_its_roles_does_not_make_us_skip_a_check() {
     // Behind a balancer, a restart may show only as the end of a watch.
     for how in [Break::Cut, Break::End] {
-        let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+        let bench = Bench::new();
+        let (proxy, through) = start_proxy();
         bench.apply(&[&deployment(template("v1").held_at(Stop))]).exits(0);
         let flags = format!("{through} --token {}", bench.token(&["*"]));
         let mut run = bench.apply_with(&flags, &[&deployment(template("v2"))]);
@@ -123,12 +134,12 @@ fn a_server_that_has_not_loaded_its_roles_does_not_make_us_skip_a_check() {
         // A watch that ends sooner than this has failed.
         std::thread::sleep(std::time::Duration::from_secs(2));
         let elsewhere = || Fault::Redirected("/api/v1/namespaces/kube-system/pods".into());
-        proxy.next(|it| it.resource() == "pods", [elsewhere(), elsewhere(), elsewhere()]);
+        proxy.next(|request| request.resource() == "pods", [elsewhere(), elsewhere(), elsewhere()]);
         proxy.break_watches(how);
         run.says("is forbidden");
         let has_recovered = || {
-            let all = proxy.requests(|it| it.resource() == "pods");
-            all.iter().skip_while(|it| it.code != Some(403)).any(|it| it.code == Some(200))
+            let all = proxy.requests(|request| request.resource() == "pods");
+            all.iter().skip_while(|request| request.code != Some(403)).any(|request| request.code == Some(200))
         };
         until("it reads pods again", has_recovered);
         bench.release(Stop);
@@ -139,7 +150,8 @@ fn a_server_that_has_not_loaded_its_roles_does_not_make_us_skip_a_check() {
 #[test]
 fn a_rollout_is_followed_through_a_restart_of_the_server() {
     let mut cluster = LocalCluster::start().unwrap();
-    let (api, proxy) = (Api::connect(&cluster.kubeconfig()).unwrap(), cluster.start_proxy().unwrap());
+    let api = Api::connect(&cluster.kubeconfig()).unwrap();
+    let proxy = cluster.start_proxy().unwrap();
     let bench = Bench::on(&api, cluster.kubeconfig());
     bench.apply(&[&deployment(template("v1").held_at(Stop)), &service("web")]).exits(0);
     bench.apply(&[&deployment(template("v2")), &service("web")]).says("still running");
@@ -157,5 +169,5 @@ fn a_rollout_is_followed_through_a_restart_of_the_server() {
         run.exits(0).results(&["deployment.apps/web unchanged, ready", "service/web unchanged, ready"]);
         assert_eq!(bench.pods(), ["v2"]);
     }
-    assert_paced(&proxy.requests(|it| it.is("watch pods")));
+    assert_paced(&proxy.requests(|request| request.is("watch pods")));
 }

@@ -1,9 +1,9 @@
-//! Writes that fail, and writes that are carried out without our hearing of it.
+//! Writes that fail, and writes that are carried out though their reply is lost.
 
 use serde_json::json;
 use testkit::Fault;
 
-use super::{assert_paced, passing_faults, start_proxy};
+use super::{assert_paced, start_proxy, transient_faults};
 use crate::support::Bench;
 use crate::support::manifests::{Edit, config, deployment, object, plan, template};
 
@@ -12,28 +12,29 @@ fn a_write_that_fails_is_tried_until_the_deadline_and_never_taken_for_done() {
     let bench = Bench::new();
     let start = |(index, (fault, said)): (usize, (Fault, &'static str))| {
         let [(lasting, to_lasting), (passing, to_passing)] = [start_proxy(), start_proxy()];
-        lasting.always(|it| it.is("patch"), fault.clone());
-        passing.next(|it| it.is("patch"), [fault.clone(), fault]);
+        lasting.always(|request| request.is("patch"), fault.clone());
+        passing.next(|request| request.is("patch"), [fault.clone(), fault]);
         bench.file(&format!("{index}.yaml"), config(&format!("c{index}"), json!({})));
         let apply = |flags| bench.run(&format!("apply -f {index}.yaml {flags}"));
         (apply(format!("--timeout 20s {to_lasting}")), apply(to_passing), said, lasting, passing)
     };
-    let all: Vec<_> = passing_faults().into_iter().enumerate().map(start).collect();
+    let all: Vec<_> = transient_faults().into_iter().enumerate().map(start).collect();
     for (index, (mut stuck, mut delayed, said, lasting, _passing)) in all.into_iter().enumerate() {
         delayed.says(said).exits(0).results(&[&format!("configmap/c{index} created, ready")]);
-        stuck.exits(3).blames(said);
-        assert_paced(&lasting.requests(|it| it.is("patch")));
+        stuck.exits(3).error_has(said);
+        assert_paced(&lasting.requests(|request| request.is("patch")));
     }
 }
 
 #[test]
 fn a_write_whose_reply_is_lost_takes_effect_once_and_is_reported_as_it_was() {
-    let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+    let bench = Bench::new();
+    let (proxy, through) = start_proxy();
     let run = |pattern: &'static str, words: &str, result: &str| {
-        let before = proxy.requests(|it| it.is(pattern)).len();
-        proxy.next(move |it| it.is(pattern), [Fault::LostReply]);
+        let before = proxy.requests(|request| request.is(pattern)).len();
+        proxy.next(move |request| request.is(pattern), [Fault::LostReply]);
         bench.run(&format!("{words} {through}")).exits(0).results(&[result]);
-        assert!(matches!(proxy.requests(|it| it.is(pattern))[before].code, Some(200..300)), "{words}");
+        assert!(matches!(proxy.requests(|request| request.is(pattern))[before].code, Some(200..300)), "{words}");
     };
     let web = |image| deployment(template(image));
     bench.manifest(&[&web("v1")]);
@@ -57,18 +58,22 @@ fn a_write_whose_reply_is_lost_takes_effect_once_and_is_reported_as_it_was() {
 
     bench
         .manifest(&[&object("v1", "ServiceAccount", "", json!({})).with("metadata", json!({"generateName": "made-"}))]);
-    proxy.next(|it| it.is("patch"), [Fault::LostReply]);
+    proxy.next(|request| request.is("patch"), [Fault::LostReply]);
     bench.run(&format!("apply -f app.yaml {through}")).exits(0);
     assert_eq!(bench.list("v1", "ServiceAccount").len(), 2, "beside the default one");
 }
 
 #[test]
 fn a_plan_gets_through_although_the_first_write_of_each_kind_loses_its_reply() {
-    let (bench, (proxy, through), settings) = (Bench::new(), start_proxy(), config("a", json!({})));
+    let bench = Bench::new();
+    let (proxy, through) = start_proxy();
+    let settings = config("a", json!({}));
     bench.manifest(&[&settings]);
     bench.file("plan.yaml", plan("a", json!([{"name": "settings", "apply": "app.yaml"}])));
     let mut lost = std::collections::HashSet::new();
-    proxy.follow(move |it| (it.method != "GET" && lost.insert((it.verb(), it.resource()))).then_some(Fault::LostReply));
+    proxy.follow(move |request| {
+        (request.method != "GET" && lost.insert((request.verb(), request.resource()))).then_some(Fault::LostReply)
+    });
     bench.run(&format!("run plan.yaml -o name {through}")).exits(0).results(&["configmap/a"]);
     assert!(bench.exists(&settings));
     bench.run("run plan.yaml --status").exits(0);
@@ -76,11 +81,15 @@ fn a_plan_gets_through_although_the_first_write_of_each_kind_loses_its_reply() {
 
 #[test]
 fn a_success_that_is_not_the_apis_reply_is_no_deletion_and_no_discovery() {
-    let (bench, settings) = (Bench::new(), config("a", json!({})));
+    let bench = Bench::new();
+    let settings = config("a", json!({}));
     for pattern in ["delete", "get "] {
         let (proxy, through) = start_proxy();
         bench.create(&settings);
-        proxy.next(move |it| it.is(pattern), vec![Fault::Body(r#"{"kind": "Status", "items": []}"#.into()); 2]);
+        proxy.next(
+            move |request| request.is(pattern),
+            vec![Fault::Body(r#"{"kind": "Status", "items": []}"#.into()); 2],
+        );
         // A category is found only through discovery.
         bench.run(&format!("delete all,cm --all --wait=false {through}")).says("the reply is not").exits(0);
         assert!(!bench.exists(&settings), "{pattern}");

@@ -32,7 +32,8 @@ fn strict(definition: &Value, fields: &[&str]) -> Value {
 
 #[test]
 fn a_field_that_does_not_fit_is_named_with_its_line_and_nothing_is_written() {
-    let (bench, good) = (Bench::new(), config("good", json!({})));
+    let bench = Bench::new();
+    let good = config("good", json!({}));
     let fine = deployment(template("v1")).with("metadata/name", "fine");
     bench.manifest(&[&good, &fine]);
     bench
@@ -56,7 +57,7 @@ fn a_field_that_does_not_fit_is_named_with_its_line_and_nothing_is_written() {
             "apply -f app.yaml,web.yaml --dry-run=server",
             "run plan.yaml",
         ] {
-            bench.run(words).exits(2).blames(&format!("web.yaml:{error}")).results(&[]);
+            bench.run(words).exits(2).error_has(&format!("web.yaml:{error}")).results(&[]);
         }
     }
     assert!(bench.list("apps/v1", "Deployment").is_empty() && !bench.exists(&good));
@@ -64,31 +65,32 @@ fn a_field_that_does_not_fit_is_named_with_its_line_and_nothing_is_written() {
 }
 
 #[test]
-fn faults_are_listed_together_without_values_and_in_a_namespace_that_is_yet_to_come() {
+fn errors_are_listed_together_without_values_and_in_a_namespace_that_is_yet_to_come() {
     let bench = Bench::new();
     let fresh = format!("{}-new", bench.namespace);
     let namespace = object("v1", "Namespace", &fresh, json!({}));
     let secret = object("v1", "Secret", "key", json!({"type": {"password": "hunter2"}}));
     bench.manifest(&[&namespace, &secret, &config("a", json!({})).with("date", "1")]);
     let printed = Invocation::start(&mut bench.kubesettle(&format!("apply -f app.yaml -n {fresh}"))).exits(2);
-    let printed = printed.blames("app.yaml:4: Secret key: type must be text, but it is a map\n");
-    let printed = printed.blames("app.yaml:6: ConfigMap a: unknown field date");
+    let printed = printed.error_has("app.yaml:4: Secret key: type must be text, but it is a map\n");
+    let printed = printed.error_has("app.yaml:6: ConfigMap a: unknown field date");
     assert!(!printed.stderr.contains("hunter2") && !bench.exists(&namespace), "{}", printed.stderr);
 }
 
 #[test]
 fn a_custom_resource_is_checked_first_unless_its_definition_may_change() {
-    let (bench, good) = (Bench::new(), config("good", json!({})));
+    let bench = Bench::new();
+    let good = config("good", json!({}));
     let (definition, note) = custom(&bench.group());
     bench.apply(&[&strict(&definition, &["size"])]).exits(0);
     let wider = note.clone().with("spec/width", 2);
-    bench.apply(&[&good, &wider]).exits(2).blames("app.yaml:4: Note one: unknown field spec.width");
+    bench.apply(&[&good, &wider]).exits(2).error_has("app.yaml:4: Note one: unknown field spec.width");
     assert!(!bench.exists(&good));
 
     // Whatever the first wave starts could change the definition, so only the write can tell.
     bench.file("late.json", format!("{:#}", wider.clone().annotated("kubesettle/wave", "1")));
     let printed = bench.apply_with("-f late.json", &[&good]).exits(1);
-    printed.blames("(late.json:12): the write was refused: unknown field spec.width");
+    printed.error_has("(late.json:12): the write was refused: unknown field spec.width");
 
     bench.apply_with("--for create", &[&wider, &strict(&definition, &["size", "width"])]).exits(0);
     assert_eq!(bench.live(&note)["spec"]["width"], 2);
@@ -96,7 +98,8 @@ fn a_custom_resource_is_checked_first_unless_its_definition_may_change() {
 
 #[test]
 fn objects_of_one_shape_cost_one_dry_run_and_a_silent_server_does_not_stop_the_rest() {
-    let (bench, server) = (Bench::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let bench = Bench::new();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let web = |n| deployment(template(&format!("v{n}"))).with("metadata/name", format!("web-{n}"));
     let all: Vec<_> = (0..50).map(web).collect();
     let _run = bench.apply_with(&format!("-s http://{}", server.local_addr().unwrap()), &Vec::from_iter(&all));
@@ -127,13 +130,14 @@ fn an_unrendered_template_is_named_with_its_line() {
     ] {
         bench.file("web.yaml", WEB.replace(from, to));
         let printed = bench.run("apply -f web.yaml").exits(2);
-        printed.blames(&format!("web.yaml:{line}: ")).blames("is this a template that has not been rendered?");
+        printed.error_has(&format!("web.yaml:{line}: ")).error_has("is this a template that has not been rendered?");
     }
 }
 
 #[test]
 fn a_template_that_is_data_passes() {
-    let (bench, text) = (Bench::new(), "{{ .Values.a }} {{ $labels.pod }}");
+    let bench = Bench::new();
+    let text = "{{ .Values.a }} {{ $labels.pod }}";
     let (definition, note) = custom(&bench.group());
     let settings = config("a", json!({"image": text})).annotated("name", text);
     let note = note.with("spec", json!({"image": text, "labels": {"a": text}}));

@@ -75,7 +75,7 @@ fn note(bench: &Bench<'_>, name: &str, spec: &str) -> String {
 /// Applies the folder `in`, which has so many notes. Gives each that differs: its name, our spec and kubectl's.
 fn differences(bench: &Bench<'_>, count: usize) -> Vec<(String, Value, Value)> {
     let specs =
-        |notes: Vec<Value>| BTreeMap::from_iter(notes.iter().map(|it| (name(it).to_owned(), it["spec"].clone())));
+        |notes: Vec<Value>| BTreeMap::from_iter(notes.iter().map(|note| (name(note).to_owned(), note["spec"].clone())));
     let printed = bench.kubectl("create --dry-run=client --validate=false -o json -f in");
     let theirs = specs(serde_json::Deserializer::from_str(&printed).into_iter().map(Result::unwrap).collect());
     bench.run("apply -f in --for create -q").exits(0);
@@ -87,7 +87,8 @@ fn differences(bench: &Bench<'_>, count: usize) -> Vec<(String, Value, Value)> {
 
 fn assert_read_alike(values: &[&str]) {
     let bench = bench_with_notes();
-    let notes: Vec<_> = values.iter().enumerate().map(|(index, it)| note(&bench, &format!("v{index}"), it)).collect();
+    let notes: Vec<_> =
+        values.iter().enumerate().map(|(index, value)| note(&bench, &format!("v{index}"), value)).collect();
     bench.file("in/values.yaml", notes.join("---\n"));
     let described = differences(&bench, values.len()).into_iter().map(|(name, ours, theirs)| {
         format!("{:?} is {ours}, but to kubectl {theirs}", values[name[1..].parse::<usize>().unwrap()])

@@ -23,7 +23,7 @@ fn capped(bench: &Bench<'_>, words: &str) -> Command {
 
 #[track_caller]
 fn assert_refused(bench: &Bench<'_>, words: &str, error: &str) {
-    Invocation::start(&mut capped(bench, words)).exits(2).blames(error);
+    Invocation::start(&mut capped(bench, words)).exits(2).error_has(error);
 }
 
 /// It takes no room on the disk.
@@ -55,7 +55,7 @@ fn endless_standard_input_downloads_and_kustomizations_are_refused() {
     let bench = Bench::new();
     let mut from_stdin = capped(&bench, "apply -f -");
     from_stdin.stdin(File::open("/dev/zero").unwrap());
-    Invocation::start(&mut from_stdin).exits(2).blames("cannot read standard input: it has more than 128 MiB");
+    Invocation::start(&mut from_stdin).exits(2).error_has("cannot read standard input: it has more than 128 MiB");
 
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/a.yaml", server.local_addr().unwrap());
@@ -72,7 +72,7 @@ fn endless_standard_input_downloads_and_kustomizations_are_refused() {
     std::os::unix::fs::symlink("/bin/sh", script.with_file_name("kustomize")).unwrap();
     let mut rendering = capped(&bench, "apply -k base");
     rendering.env("PATH", format!("{}:/usr/bin:/bin", script.parent().unwrap().display()));
-    Invocation::start(&mut rendering).exits(2).blames("cannot render base: it has more than 128 MiB");
+    Invocation::start(&mut rendering).exits(2).error_has("cannot render base: it has more than 128 MiB");
 }
 
 #[test]

@@ -29,7 +29,8 @@ fn odd_names_are_read_alone_and_in_a_folder() {
 #[test]
 fn a_name_need_not_be_utf8() {
     use std::os::unix::ffi::OsStrExt;
-    let (bench, file) = (Bench::new(), std::ffi::OsStr::from_bytes(b"caf\xE9.yaml"));
+    let bench = Bench::new();
+    let file = std::ffi::OsStr::from_bytes(b"caf\xE9.yaml");
     bench.write(file, config("a", json!({})).to_string());
     for path in [file, ".".as_ref()] {
         Invocation::start(bench.kubesettle("status --local -o name -f").arg(path)).exits(0).results(&["configmap/a"]);
@@ -45,7 +46,7 @@ fn a_link_is_followed_and_one_that_dangles_is_an_error() {
     bench.run("status --local -o name -R -f in").exits(0).results(&["configmap/a"]);
     symlink("nowhere", real.with_file_name("b.yaml")).unwrap();
     for path in ["in", "in/b.yaml", "in/*.yaml"] {
-        bench.run(&format!("status --local -f {path}")).exits(2).blames("cannot read in/b.yaml");
+        bench.run(&format!("status --local -f {path}")).exits(2).error_has("cannot read in/b.yaml");
     }
 }
 

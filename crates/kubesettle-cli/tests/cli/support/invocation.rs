@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 
 /// Only a test that is failing waits this long for a line or the end. It is well short of kubesettle's default timeout.
-const PATIENCE: Duration = Duration::from_secs(150);
+const TIMEOUT: Duration = Duration::from_secs(150);
 
 pub struct Invocation {
     child: Child,
@@ -26,7 +26,8 @@ pub struct Printed {
 impl Invocation {
     pub fn start(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (mut stdout, stderr) = (child.stdout.take().unwrap(), BufReader::new(child.stderr.take().unwrap()));
+        let mut stdout = child.stdout.take().unwrap();
+        let stderr = BufReader::new(child.stderr.take().unwrap());
         let (sender, lines) = channel();
         spawn(move || stderr.lines().try_for_each(|line| sender.send(line.unwrap())));
         let stdout = spawn(move || {
@@ -39,7 +40,7 @@ impl Invocation {
 
     #[track_caller]
     fn next_line(&mut self, began: Instant) -> Option<String> {
-        match self.lines.recv_timeout(PATIENCE.saturating_sub(began.elapsed())) {
+        match self.lines.recv_timeout(TIMEOUT.saturating_sub(began.elapsed())) {
             Ok(line) => {
                 self.stderr.push_str(&format!("{line}\n"));
                 Some(line)
@@ -56,7 +57,7 @@ impl Invocation {
         self
     }
 
-    /// The same, and gives that line.
+    /// Like [`Self::says`], and returns that line.
     #[track_caller]
     pub fn line_with(&mut self, text: &str) -> String {
         let began = Instant::now();
@@ -98,7 +99,7 @@ impl Printed {
 
     /// The closing error, and not just the progress before it, contains this.
     #[track_caller]
-    pub fn blames(self, text: &str) -> Self {
+    pub fn error_has(self, text: &str) -> Self {
         let error = self.stderr.split_once("error: ").map_or("", |(_, error)| error);
         assert!(error.contains(text), "the error lacks {text:?}:\n{}", self.stderr);
         self

@@ -1,9 +1,9 @@
 //! One test's namespace, and the ways to act on it.
 
-mod accounts;
 mod invocation;
 pub mod manifests;
 pub mod project;
+mod service_accounts;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -35,7 +35,7 @@ pub fn is_ready(pod: &Value) -> bool {
         .as_array()
         .into_iter()
         .flatten()
-        .any(|it| it["type"] == "Ready" && it["status"] == "True")
+        .any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
 }
 
 pub struct Bench<'a> {
@@ -127,10 +127,11 @@ impl<'a> Bench<'a> {
     pub fn collection(&self, api_version: &str, kind: &str) -> String {
         let root = if api_version == "v1" { "api" } else { "apis" };
         let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("sss", "sses");
-        let is_global =
-            ["Validating", "Mutating", "Custom", "Namespace", "APIService"].iter().any(|it| kind.starts_with(it))
-                || kind.ends_with("Class")
-                || kind == "PersistentVolume";
+        let is_global = ["Validating", "Mutating", "Custom", "Namespace", "APIService"]
+            .iter()
+            .any(|prefix| kind.starts_with(prefix))
+            || kind.ends_with("Class")
+            || kind == "PersistentVolume";
         let scope = if is_global { String::new() } else { format!("/namespaces/{}", self.namespace) };
         format!("/{root}/{api_version}{scope}/{plural}")
     }
@@ -176,7 +177,7 @@ impl<'a> Bench<'a> {
         self.api.create(&self.collection("v1", "Event"), &event).unwrap();
     }
 
-    pub fn lift_finalizers(&self, object: &Value) {
+    pub fn remove_finalizers(&self, object: &Value) {
         self.patch(object, json!({"metadata": {"finalizers": null}}));
     }
 
@@ -221,7 +222,7 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// Makes admission answer 403 to writes of the sample's kind for which `rule` is false. Deleting the result lifts it.
+    /// Makes admission answer 403 to writes of the sample's kind for which `rule` is false. Deleting the result undoes that.
     pub fn admit_only(&self, rule: &str, sample: &Value, message: &str) -> Value {
         let collection = self.collection_of(sample);
         let plural = collection.rsplit('/').next().unwrap();
@@ -253,7 +254,7 @@ impl<'a> Bench<'a> {
     pub fn until_refused(&self, sample: &Value, message: &str) {
         let probe = format!("{}?dryRun=All", self.collection_of(sample));
         until("admission refuses", || {
-            self.api.create(&probe, sample).is_err_and(|it| it.to_string().contains(message))
+            self.api.create(&probe, sample).is_err_and(|error| error.to_string().contains(message))
         });
     }
 

@@ -14,14 +14,14 @@ use super::measure::Cost;
 /// As many as kubesettle writes at once.
 const WRITERS: usize = 16;
 
-pub struct Stage {
+pub struct Testbed {
     pub cluster: LocalCluster,
     kubesettle: PathBuf,
     files: tempfile::TempDir,
     names: AtomicUsize,
 }
 
-impl Stage {
+impl Testbed {
     pub fn new(kubesettle: PathBuf) -> Result<Self> {
         Ok(Self { cluster: LocalCluster::start()?, kubesettle, files: tempfile::tempdir()?, names: 0.into() })
     }
@@ -31,15 +31,16 @@ impl Stage {
     }
 
     pub fn namespace(&self) -> Result<String> {
-        let (name, api) = (self.new_name(), self.cluster.api());
+        let name = self.new_name();
+        let api = self.cluster.api();
         api.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}))?;
-        eventually("it has an account", || {
+        eventually("it has its ServiceAccount", || {
             api.get(&format!("/api/v1/namespaces/{name}/serviceaccounts/default")).ok()
         })?;
         Ok(name)
     }
 
-    /// Writes them as one stream of documents, and gives its path.
+    /// Writes the objects as one stream of documents, and gives its path.
     pub fn file(&self, objects: &[Value]) -> Result<String> {
         let path = self.files.path().join(self.new_name()).with_extension("yaml");
         std::fs::write(&path, String::from_iter(objects.iter().map(|object| format!("---\n{object}\n"))))?;
@@ -60,7 +61,8 @@ impl Stage {
 
     /// The floor: the requests alone, on new connections, with no process to start.
     pub fn bare<T>(&self, requests: impl FnOnce(&Api) -> Result<T>) -> Result<Cost> {
-        let (api, began) = (Api::connect_bare(&self.cluster.kubeconfig())?, Instant::now());
+        let api = Api::connect_bare(&self.cluster.kubeconfig())?;
+        let began = Instant::now();
         requests(&api).map(|_| Cost { elapsed: began.elapsed(), ..Cost::default() })
     }
 }
@@ -97,8 +99,9 @@ pub fn until_observed(api: &Api, namespace: &str) -> Result<()> {
 }
 
 pub fn object(api_version: &str, kind: &str, name: &str, mut fields: Value) -> Value {
-    (fields["apiVersion"], fields["kind"], fields["metadata"]) =
-        (api_version.into(), kind.into(), json!({"name": name}));
+    fields["apiVersion"] = api_version.into();
+    fields["kind"] = kind.into();
+    fields["metadata"] = json!({"name": name});
     fields
 }
 
@@ -127,7 +130,7 @@ pub fn service(name: &str) -> Value {
     )
 }
 
-/// One that is never scheduled.
+/// A pod that is never scheduled.
 pub fn gated_pod(name: &str) -> Value {
     let mut spec = pod_spec(1);
     spec["schedulingGates"] = json!([{"name": "example.com/never"}]);

@@ -20,15 +20,14 @@ fn named(kind: &str, name: &str, template: Value) -> Value {
 
 pub fn shared() -> Bench<'static> {
     let bench = Bench::new();
-    let (up, broken) = (|| template("v1"), || template("v1").held_at(Pull));
+    let up = || template("v1");
+    let broken = || template("v1").held_at(Pull);
     let ended = |name: &str, code| {
         job(labelled(up(), name).scripted(Run.release()).scripted(exit_code_annotation(code)))
             .with("metadata/name", name)
     };
-    let (web, settings) = (
-        named("Deployment", "web", up()).with("spec/replicas", 2),
-        config("settings", json!({"a.b": "c", "mode": "x=y", "none": ""})),
-    );
+    let web = named("Deployment", "web", up()).with("spec/replicas", 2);
+    let settings = config("settings", json!({"a.b": "c", "mode": "x=y", "none": ""}));
     let solo = pod("solo", labelled(up(), "solo")).with("metadata/labels/scene", &*bench.namespace);
     let (notes, note) = custom(&bench.group());
     let notes = notes.with("spec/names/shortNames", json!([format!("n{}", bench.namespace)]));
@@ -88,11 +87,14 @@ pub fn shared() -> Bench<'static> {
 pub fn disposable() -> Bench<'static> {
     let bench = Bench::new();
     let map = |name: &str, tier: &str| config(name, json!({})).with("metadata/labels/tier", tier);
-    let (a, b, c) =
-        (map("a", "front"), map("b", "front"), map("c", "back").with("metadata/labels/scene", &*bench.namespace));
+    let a = map("a", "front");
+    let b = map("b", "front");
+    let c = map("c", "back").with("metadata/labels/scene", &*bench.namespace);
     let kept = map("kept", "data").annotated("helm.sh/resource-policy", "keep");
     let held = finalized(object("v1", "Secret", "held", json!({})));
-    [&a, &b, &c, &kept, &held, &service("a"), &pod("solo", template("v1"))].into_iter().for_each(|it| bench.create(it));
+    [&a, &b, &c, &kept, &held, &service("a"), &pod("solo", template("v1"))]
+        .into_iter()
+        .for_each(|manifest| bench.create(manifest));
     until("the namespace is complete", || bench.exists(&config("kube-root-ca.crt", json!({}))));
     bench.manifest(&[&a, &service("a"), &c]);
     bench.file("parts/a.yaml", a);

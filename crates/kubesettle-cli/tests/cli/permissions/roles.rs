@@ -1,4 +1,4 @@
-//! Each Role in the manual is enough for its command, and has no right that the command does not use.
+//! Each Role in the manual is enough for its command, and has no permission that the command does not use.
 
 use std::collections::BTreeSet;
 
@@ -15,17 +15,20 @@ fn rules_of(role: &str) -> Vec<Value> {
     let manual = project::read("docs/permissions.md");
     let blocks = project::blocks(&manual).filter(|(language, _)| *language == "yaml");
     let mut roles = blocks.map(|(_, block)| serde_saphyr::from_str::<Value>(block).unwrap());
-    roles.find(|it| name(it) == format!("kubesettle-{role}")).unwrap()["rules"].as_array().unwrap().clone()
+    roles.find(|candidate| name(candidate) == format!("kubesettle-{role}")).unwrap()["rules"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
-/// Each as a verb and a resource.
-fn rights(rules: &[Value]) -> BTreeSet<String> {
+/// Each permission as a verb and a resource.
+fn permissions(rules: &[Value]) -> BTreeSet<String> {
     let words = |rule: &Value, field: &str| serde_json::from_value::<Vec<String>>(rule[field].clone()).unwrap();
     let of_rule = |rule| {
         let resources = words(rule, "resources");
         words(rule, "verbs")
             .into_iter()
-            .flat_map(move |verb| resources.clone().into_iter().map(move |it| format!("{verb} {it}")))
+            .flat_map(move |verb| resources.clone().into_iter().map(move |resource| format!("{verb} {resource}")))
     };
     rules.iter().flat_map(of_rule).collect()
 }
@@ -45,9 +48,10 @@ impl Trial {
     }
 
     fn with(rules: &[Value]) -> Self {
-        let (bench, (proxy, through)) = (Bench::new(), start_proxy());
+        let bench = Bench::new();
+        let (proxy, through) = start_proxy();
         let token = bench.token_with("deployer", &json!(rules));
-        Self { bench, proxy, flags: format!("{through} --token {token}"), token, granted: rights(rules) }
+        Self { bench, proxy, flags: format!("{through} --token {token}"), token, granted: permissions(rules) }
     }
 
     /// Being strict makes a check that is skipped a failure.
@@ -60,19 +64,26 @@ impl Trial {
     }
 
     fn used(&self) -> BTreeSet<String> {
-        let allowed = self.proxy.requests(|it| matches!(it.code, Some(200..300 | 404)) && !it.resource().is_empty());
-        // An apply that creates its object needs that right too.
-        let verbs = |it: &testkit::Request| [Some(it.verb()), (it.code == Some(201)).then_some("create")];
+        let allowed = self
+            .proxy
+            .requests(|request| matches!(request.code, Some(200..300 | 404)) && !request.resource().is_empty());
+        // An apply that creates its object needs that permission too.
+        let verbs =
+            |request: &testkit::Request| [Some(request.verb()), (request.code == Some(201)).then_some("create")];
         allowed
             .iter()
-            .flat_map(|it| verbs(it).into_iter().flatten().map(|verb| format!("{verb} {}", it.resource())))
+            .flat_map(|request| {
+                verbs(request).into_iter().flatten().map(|verb| format!("{verb} {}", request.resource()))
+            })
             .collect()
     }
 
     /// A command that is over quickly need not have watched at all.
     fn until_watching(&self) {
-        let watches = || self.granted.iter().filter(|right| right.starts_with("watch"));
-        let _ = testkit::eventually("it watches", || watches().all(|right| self.used().contains(right)).then_some(()));
+        let watches = || self.granted.iter().filter(|permission| permission.starts_with("watch"));
+        let _ = testkit::eventually("it watches", || {
+            watches().all(|permission| self.used().contains(permission)).then_some(())
+        });
     }
 
     /// Only what the manual calls optional may have been refused.
@@ -80,8 +91,8 @@ impl Trial {
     fn assert_is_exact(&self) {
         assert_eq!(self.used(), self.granted);
         let is_optional = |resource: String| ["namespaces", "events", "pods/log"].contains(&&*resource);
-        let refused = self.proxy.requests(|it| it.code == Some(403) && !is_optional(it.resource()));
-        assert_eq!(refused.iter().map(|it| &*it.path).collect::<Vec<_>>(), [""; 0]);
+        let refused = self.proxy.requests(|request| request.code == Some(403) && !is_optional(request.resource()));
+        assert_eq!(refused.iter().map(|request| &*request.path).collect::<Vec<_>>(), [""; 0]);
     }
 
     /// Runs it until the pods are held at this stage and all is watched, and then to its end.
@@ -107,7 +118,9 @@ fn status() {
 #[test]
 fn wait_and_rollout_status() {
     let trial = Trial::of(&["wait"]);
-    [deployment(template("v1").held_at(Start)), service("web")].iter().for_each(|it| trial.bench.create(it));
+    [deployment(template("v1").held_at(Start)), service("web")]
+        .iter()
+        .for_each(|manifest| trial.bench.create(manifest));
     trial.run_past("wait deployment/web service/web", UNREADY, Start);
     trial.run("rollout status deployment/web").exits(0);
     trial.assert_is_exact();
@@ -157,8 +170,8 @@ fn swap() {
     let next =
         next.with("metadata/name", "next").with("spec/selector/matchLabels/app", "next").with("spec/replicas", 0);
     trial.bench.apply(&[&deployment(template("v1")), &next]).exits(0);
-    // The watch then shows that it is empty before the swap has heard that it has done this itself.
-    trial.proxy.next(|it| it.is("patch") && it.path.contains("/web/scale"), [Fault::LostReply]);
+    // The watch then shows that it is empty before the swap has the reply to its own write.
+    trial.proxy.next(|request| request.is("patch") && request.path.contains("/web/scale"), [Fault::LostReply]);
     trial.run_past("swap deployment/web deployment/next --strategy rolling", UNREADY, Start);
     trial.assert_is_exact();
 }
@@ -181,7 +194,7 @@ fn port_forward() {
     trial.until_watching();
     drop(through_the_proxy);
     // The proxy carries no tunnel.
-    trial.granted.retain(|right| !right.ends_with("pods/portforward"));
+    trial.granted.retain(|permission| !permission.ends_with("pods/portforward"));
     trial.assert_is_exact();
     trial.bench.log_in_with(json!({"token": trial.token}));
     let (_tunnel, address) = trial.bench.forward("service/web :8080");
@@ -191,9 +204,9 @@ fn port_forward() {
 #[test]
 fn diagnosis() {
     let trial = Trial::of(&["wait", "diagnosis"]);
-    [deployment(crashing("no licence")), service("web")].iter().for_each(|it| trial.bench.create(it));
+    [deployment(crashing("no licence")), service("web")].iter().for_each(|manifest| trial.bench.create(manifest));
     let mut run = trial.run("wait deployment/web service/web -v --no-fail-fast");
     run.says("no licence");
-    until("it has used every right", || trial.used() == trial.granted);
+    until("it has used every permission", || trial.used() == trial.granted);
     trial.assert_is_exact();
 }

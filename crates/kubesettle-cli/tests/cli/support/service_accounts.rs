@@ -1,4 +1,4 @@
-//! Service accounts with few rights.
+//! ServiceAccounts with few permissions.
 
 use serde_json::{Value, json};
 
@@ -8,12 +8,12 @@ use super::{Bench, until};
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
 impl Bench<'_> {
-    /// A token for the account `deployer`, with all verbs on these resources of this namespace and no other rights.
+    /// A token for the ServiceAccount `deployer`, with all verbs on these resources of this namespace and no other permissions.
     pub fn token(&self, resources: &[&str]) -> String {
         self.token_with("deployer", &json!([{"apiGroups": ["*"], "resources": resources, "verbs": ["*"]}]))
     }
 
-    /// A token for a new account, whose Role has these rules.
+    /// A token for a new ServiceAccount, whose Role has these rules.
     pub fn token_with(&self, name: &str, rules: &Value) -> String {
         let account = object("v1", "ServiceAccount", name, json!({}));
         self.create(&account);
@@ -22,7 +22,7 @@ impl Bench<'_> {
         request["status"]["token"].as_str().unwrap().to_owned()
     }
 
-    /// Gives the account of that name and namespace a Role in this namespace.
+    /// Gives the ServiceAccount of that name and namespace a Role in this namespace.
     pub fn grant(&self, name: &str, namespace: &str, rules: &Value) {
         self.create(&object(RBAC, "Role", name, json!({"rules": rules})));
         let subjects = json!([{"kind": "ServiceAccount", "name": name, "namespace": namespace}]);
