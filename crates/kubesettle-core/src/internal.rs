@@ -48,7 +48,8 @@ pub mod model {
 }
 
 pub mod ordering {
-    pub use crate::ordering::annotations::{DEPENDS_ON, Hook, OrderingAnnotations, Precedence, RECREATE, WAVE};
+    pub use crate::model::annotations::{DEPENDS_ON, RECREATE, WAVE};
+    pub use crate::spec::annotations::{Hook, OrderingAnnotations, Precedence};
     pub use crate::ordering::{ApplyOrder, IfMissing, OrderingError, Phase, Unplaced, arrange, tiers};
 }
 
@@ -91,7 +92,8 @@ pub mod spec {
 
 pub mod tracker {
     pub use crate::tracker::Effect;
-    pub use crate::tracker::diagnoser::logs::{LogNews, LogRequest};
+    pub use crate::diagnoser::logs::LogNews;
+    pub use crate::tracker::LogRequest;
     pub use crate::tracker::selection::{Scope, Subjects};
     pub use crate::tracker::stream::{Observation, StreamId};
 }

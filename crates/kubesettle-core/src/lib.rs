@@ -51,7 +51,7 @@ pub use crate::error::Location;
 pub use crate::error::{InputError, InputErrorKind};
 pub use crate::expr::condition::Condition;
 pub use crate::model::reference::ObjectRef;
-pub use crate::ordering::annotations::HelmEvent;
+pub use crate::spec::annotations::HelmEvent;
 pub use crate::report::finding::{Cause, Finding, Logs};
 pub use crate::report::grounds::Grounds;
 pub use crate::report::step::{StepReport, StepStatus};

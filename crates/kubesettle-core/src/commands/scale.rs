@@ -1,6 +1,6 @@
 //! `scale`: sets the replicas of each object, and waits until it has them.
 
-use super::scaler::{Role, Scaler, supervise};
+use super::scaler::{Intent, Scaler, supervise};
 use crate::Report;
 use crate::session::tracking::Tracking;
 use crate::session::{Session, join_all};
@@ -20,7 +20,7 @@ pub struct ScaleOrder {
 
 pub async fn scale(session: &Session, targets: Vec<TargetSpec>, order: ScaleOrder) -> Report {
     let tracking = Tracking::new(session);
-    let scalers: Vec<_> = targets.into_iter().map(|target| Scaler::new(&tracking, target, Role::Staying)).collect();
+    let scalers: Vec<_> = targets.into_iter().map(|target| Scaler::new(&tracking, target, Intent::Staying)).collect();
     let work = async {
         join_all(scalers.iter().map(|scaler| scaler.scale(order.clone())).collect()).await;
         tracking

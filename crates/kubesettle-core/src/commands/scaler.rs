@@ -16,7 +16,7 @@ use crate::session::tracking::Tracking;
 use crate::session::{Ending, Shared, alongside, join_all};
 use crate::spec::target::TargetSpec;
 use crate::tracker::removal::gone;
-use crate::tracker::target::Origin;
+use crate::tracker::target::{Origin, Role};
 use crate::tracker::{Existing, TargetId, Tracker};
 use crate::{Change, ObjectReport, Outcome, Update};
 
@@ -25,7 +25,7 @@ static NO_PODS: ReplicaCounts =
 
 /// What the command wants of a workload.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum Intent {
     /// Its pods must become ready.
     Staying,
     /// Its pods are on their way out, so only their number counts.
@@ -59,7 +59,7 @@ enum Status {
     /// The scale is read, to check the preconditions of a write.
     PreparingWrite,
     Writing,
-    /// It does not exist, and its role allows that.
+    /// It does not exist, and the intent allows that.
     Deleted,
     Failed(ScaleError),
 }
@@ -69,7 +69,7 @@ pub struct Scaler<'a> {
     pub target: TargetSpec,
     pub id: TargetId,
     tracking: &'a Tracking,
-    role: Role,
+    intent: Intent,
     status: Shared<Status>,
     unanswered: Shared<Unanswered>,
     scaling: Shared<Scaling>,
@@ -97,15 +97,15 @@ pub async fn supervise(
 }
 
 impl<'a> Scaler<'a> {
-    pub fn new(tracking: &'a Tracking, target: TargetSpec, role: Role) -> Self {
+    pub fn new(tracking: &'a Tracking, target: TargetSpec, intent: Intent) -> Self {
         Self {
-            id: tracking.with_tracker(|tracker| tracker.add(target.clone(), Origin::Written, false)),
+            id: tracking.with_tracker(|tracker| tracker.add_target(target.clone(), Origin::Written, Role::Reported)),
             target,
             tracking,
-            role,
+            intent,
             status: Shared::new(Status::Reading),
             unanswered: Shared::default(),
-            scaling: Shared::new(Scaling { is_leaving: role != Role::Staying, ..Scaling::default() }),
+            scaling: Shared::new(Scaling { is_leaving: intent != Intent::Staying, ..Scaling::default() }),
             change: Shared::new(Change::Unchanged),
             was_set_by_others: Shared::default(),
         }
@@ -222,7 +222,7 @@ impl<'a> Scaler<'a> {
     fn end(&self, result: Result<(), ScaleError>) {
         self.status.set(match result {
             Ok(()) => Status::Idle,
-            Err(ScaleError::NotFound) if self.role == Role::LeavingOrDeleted => {
+            Err(ScaleError::NotFound) if self.intent == Intent::LeavingOrDeleted => {
                 self.tracking.with_tracker(|tracker| tracker.retire(self.id));
                 Status::Deleted
             }

@@ -6,7 +6,7 @@ use crate::diagnosis::symptom::LogSource;
 use crate::model::object::Uid;
 
 use crate::model::views::pod::Pod;
-pub use crate::tracker::LogRequest;
+use crate::tracker::LogRequest;
 use crate::tracker::stream::StreamId;
 use crate::tracker::{Outbox, TargetId};
 use crate::{Finding, Logs, ObjectRef, Update};

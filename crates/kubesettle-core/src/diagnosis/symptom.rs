@@ -31,7 +31,7 @@ pub enum Outlook {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FailFastPolicy {
     /// The user's patience is multiplied by this.
-    pub patience: u32,
+    pub patience_factor: u32,
     /// The patience does not run out while one of these may yet fix the problem.
     pub cure: MayBeFixedBy,
     pub retry: Retry,
@@ -44,11 +44,11 @@ pub struct FailFastPolicy {
 impl FailFastPolicy {
     /// The policy for something that is tried again every few seconds.
     pub fn new(cure: MayBeFixedBy) -> Self {
-        Self { patience: 1, cure, retry: Retry::None, tried_at: None, longest_back_off: Duration::ZERO }
+        Self { patience_factor: 1, cure, retry: Retry::None, tried_at: None, longest_back_off: Duration::ZERO }
     }
 
     pub fn with_patience_factor(self, factor: u32) -> Self {
-        Self { patience: factor, ..self }
+        Self { patience_factor: factor, ..self }
     }
 
     /// The policy for something that is tried again after ever longer pauses.

@@ -202,10 +202,6 @@ impl Condition {
         self.function().is_none() && ["deletion", "terminating", "finalizer"].iter().any(|word| source.contains(word))
     }
 
-    pub(crate) fn test(&self, object: &Json, is_secret: bool) -> Reading {
-        self.evaluate(object, if is_secret { Secrecy::Secret } else { Secrecy::Public })
-    }
-
     /// Tests it on one version of an object.
     pub(crate) fn evaluate(&self, object: &Json, secrecy: Secrecy) -> Reading {
         let is_secret = secrecy == Secrecy::Secret;

@@ -80,7 +80,7 @@ impl Interest {
     }
 
     /// Asks for enough detail to test these conditions.
-    pub(crate) fn testing(mut self, conditions: &[Condition]) -> Self {
+    pub(crate) fn with_conditions(mut self, conditions: &[Condition]) -> Self {
         for condition in conditions {
             if self.resource.is("", "Secret") {
                 if condition.is_create() {

@@ -80,15 +80,6 @@ impl ObjectKey {
     }
 }
 
-/// One object's reference to another.
-#[derive(PartialEq)]
-pub struct Link {
-    pub group: String,
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -103,7 +103,7 @@ impl Store {
 
     /// The pods that use this PVC, in the order of their names.
     pub fn users_of(&self, pvc: &Object) -> Vec<Pod<'_>> {
-        let mut pods = self.referring_to_any([IndexKey::claim(pvc.namespace(), pvc.name())]);
+        let mut pods = self.referring_to_any([IndexKey::pvc(pvc.namespace(), pvc.name())]);
         pods.extend(pvc.controller_uid().and_then(|owner| self.objects.get(self.by_uid.get(&owner)?)));
         pods.sort_by_key(|pod| pod.object.name());
         pods.dedup_by_key(|pod| pod.object.name());

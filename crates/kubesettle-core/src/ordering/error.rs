@@ -28,9 +28,3 @@ fn describe_cycle(objects: &[ObjectRef]) -> String {
     let names: Vec<_> = objects.iter().chain(objects.first()).map(ObjectRef::to_string).collect();
     names.join(" -> ")
 }
-
-impl From<OrderingCause> for String {
-    fn from(cause: OrderingCause) -> Self {
-        cause.to_string()
-    }
-}

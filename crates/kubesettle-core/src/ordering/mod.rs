@@ -1,7 +1,6 @@
 //! Works out, before the first write, when each object is written and what it waits for.
 
 mod admission;
-pub mod annotations;
 mod error;
 mod graph;
 pub mod group;

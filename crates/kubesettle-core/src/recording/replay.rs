@@ -18,7 +18,7 @@ use crate::model::resource::CONFIG_MAPS;
 use crate::model::time::{Moment, Now};
 use crate::session::request::{PlainRequest, Reply, Request, RequestId, Verb};
 use crate::tracker::Effect;
-use crate::tracker::diagnoser::logs::LogRequest;
+use crate::tracker::LogRequest;
 use crate::tracker::stream::StreamId;
 use crate::{Outcome, Report, Update};
 

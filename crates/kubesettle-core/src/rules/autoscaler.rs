@@ -86,7 +86,7 @@ mod tests {
     use crate::model::object::{Detail, Object};
     use crate::model::resource::{AUTOSCALERS, DEPLOYMENTS};
     use crate::rules::{Backend, Verdict};
-    use crate::tests::fixtures::{Edit, Scene, backend, false_condition, object, true_condition, workload};
+    use crate::tests::fixtures::{Edit, Scene, dependency_status, false_condition, object, true_condition, workload};
 
     fn autoscaler() -> Json {
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
@@ -98,9 +98,9 @@ mod tests {
     fn table() {
         let with = |replicas| Backend {
             live: Some(Arc::new(Object::new(workload(replicas), &DEPLOYMENTS, Detail::Full))),
-            ..backend(DEPLOYMENTS, Verdict::ready("up"))
+            ..dependency_status(DEPLOYMENTS, Verdict::ready("up"))
         };
-        let implicit = |verdict| Backend { is_aside: true, ..backend(DEPLOYMENTS, verdict) };
+        let implicit = |verdict| Backend { is_aside: true, ..dependency_status(DEPLOYMENTS, verdict) };
         let no_metrics = autoscaler()
             .set("/status/conditions", json!([false_condition("ScalingActive", "FailedGetResourceMetric")]));
         let no_request = no_metrics.clone().set("/status/conditions/0/message", "missing request for cpu");
@@ -117,7 +117,7 @@ mod tests {
             (autoscaler(), with(0), "ready: it exists [scaled-to-zero]"),
             (
                 autoscaler(),
-                backend(DEPLOYMENTS, Verdict::progressing("slow")),
+                dependency_status(DEPLOYMENTS, Verdict::progressing("slow")),
                 "progressing: waiting for deployment.apps/web",
             ),
             (

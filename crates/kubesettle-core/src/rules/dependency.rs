@@ -6,7 +6,7 @@ use super::Verdict;
 use super::rulebook::LinkedObjects;
 use crate::model::labels::Selector;
 use crate::model::object::Object;
-use crate::model::reference::Link;
+use crate::model::reference::ObjectKey;
 use crate::model::store::Seen;
 use crate::model::time::Moment;
 use crate::status::with_reason;
@@ -19,11 +19,11 @@ pub enum Reliance {
     /// All targets that run pods, since any of them may be the object's controller.
     AnyWorkload,
     /// These Services, as far as they are among the targets.
-    Services(Vec<Link>),
+    Services(Vec<ObjectKey>),
     /// This workload, whether or not it is among the targets.
-    Workload(Link),
+    Workload(ObjectKey),
     /// What a rule of the catalogue reads beside its own object.
-    Dependencies(LinkedObjects),
+    Linked(LinkedObjects),
 }
 
 /// The present state of a target that another one depends on.

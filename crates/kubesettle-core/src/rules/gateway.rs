@@ -66,7 +66,7 @@ fn judge_route(cx: &Context<'_>) -> Verdict {
     }
     let verdict = worst(route.parents().map(|parent| {
         let verdict = judge_parent(route, &parent, cx);
-        Verdict { message: format!("{} {}: {}", parent.kind, parent.name, verdict.message), ..verdict }
+        Verdict { message: format!("{} {}: {}", parent.key.kind, parent.key.name, verdict.message), ..verdict }
     }));
     if verdict.settled {
         Verdict { message: format!("accepted by {}", counted(count, "parent")), ..verdict }
@@ -81,7 +81,7 @@ fn judge_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verd
         Condition::find(answer, "Accepted")
             .is_none_or(|accepted| staleness(ObservedGeneration::of(accepted.0), cx).is_none())
     };
-    let answers = preferring(route.answers(parent).collect(), is_current);
+    let answers = preferring(route.statuses_for(parent).collect(), is_current);
     let answers = preferring(answers, |answer| route.is_exact_answer(answer, parent));
     worst(answers.into_iter().map(|answer| judge_answer(answer, cx)))
 }

@@ -332,13 +332,13 @@ mod tests {
     #[test]
     fn a_workload_of_the_same_command_is_awaited_and_explains_an_empty_service() {
         scene(service(), vec![pod("a")], slice(&[("a", true)]))
-            .backend(false)
+            .depending_on_a_deployment(false)
             .gives("progressing: waiting for deployment.apps/web");
         scene(service(), vec![], slice(&[]))
-            .backend(true)
+            .depending_on_a_deployment(true)
             .gives("ready: no endpoints, as deployment.apps/web has no pod to serve");
         scene(service(), vec![unready(pod("of-another"))], slice(&[]))
-            .backend(true)
+            .depending_on_a_deployment(true)
             .gives("progressing: 0 of 1 selected pod ready");
     }
 }

@@ -56,7 +56,7 @@ mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::SERVICES;
     use crate::rules::Verdict;
-    use crate::tests::fixtures::{Edit, Scene, backend, false_condition, kind, object, true_condition};
+    use crate::tests::fixtures::{Edit, Scene, dependency_status, false_condition, kind, object, true_condition};
 
     fn injected(object: Json) -> Json {
         object.set("/metadata/annotations", json!({"cert-manager.io/inject-ca-from": "shop/ca"}))
@@ -81,7 +81,7 @@ mod tests {
                 "progressing: service/web has no ready endpoint",
             ),
         ] {
-            scene(webhooks()).relying_on(backend(SERVICES, service)).gives(expected);
+            scene(webhooks()).relying_on(dependency_status(SERVICES, service)).gives(expected);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::Outcome;
 use crate::commands::forward::Routes;
 use crate::model::time::{Moment, Now};
 use crate::tracker::Effect;
-use crate::tracker::diagnoser::logs::LogNews;
+use crate::diagnoser::logs::LogNews;
 use crate::tracker::stream::{Observation, StreamId};
 
 /// What the driver gives a command.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::exchange::{StreamEvent, Streams};
 use super::request::{PlainRequest, Request, RequestError, Unanswered};
 use super::{Ending, Progress, Session, Shared};
+use crate::diagnoser::Diagnoser;
 use crate::json::Json;
 use crate::model::time::{Moment, Now};
 use crate::spec::target::TargetSpec;
@@ -15,12 +16,13 @@ use crate::tracker::Tracker;
 use crate::{ObjectReport, Outcome, Report};
 
 /// Once the outcome is decided, the last events and logs get this long to arrive, but never past the deadline.
-const CLOSING_LIMIT: Duration = Duration::from_secs(10);
+const MAX_CLOSING_TIME: Duration = Duration::from_secs(10);
 
-/// A tracker with its streams. A command adds its targets, and then does its work within [`Tracking::run`].
+/// A tracker with its diagnoser and its streams. A command adds its targets, and then does its work within [`Tracking::run`].
 pub struct Tracking {
     session: Session,
     tracker: Shared<Tracker>,
+    diagnoser: Shared<Diagnoser>,
     streams: Shared<Streams>,
     stage: Shared<Stage>,
     /// The session's deadline, unless the command has lifted it.
@@ -39,11 +41,10 @@ enum Stage {
 impl Tracking {
     pub fn new(session: &Session) -> Self {
         let settings = session.settings();
-        let mut tracker = Tracker::new(settings.criteria.clone(), settings.deadline);
-        tracker.diagnoser.follows_logs = settings.follows_logs;
         Self {
             session: session.clone(),
-            tracker: Shared::new(tracker),
+            tracker: Shared::new(Tracker::new(settings.criteria.clone(), settings.deadline)),
+diagnoser: Shared::new(Diagnoser::new(settings.deadline, settings.follows_logs)),
             streams: Shared::new(Streams::new(session)),
             stage: Shared::new(Stage::Working),
             deadline: Shared::new(settings.deadline),
@@ -55,7 +56,20 @@ impl Tracking {
     }
 
     pub fn with_tracker<T>(&self, access: impl FnOnce(&mut Tracker) -> T) -> T {
-        self.tracker.with(access)
+        self.with_both(|tracker, diagnoser| {
+            let result = access(tracker);
+            diagnoser.sync_with(tracker);
+            result
+        })
+    }
+
+    fn with_both<T>(&self, access: impl FnOnce(&mut Tracker, &mut Diagnoser) -> T) -> T {
+        self.tracker.with(|tracker| self.diagnoser.with(|diagnoser| access(tracker, diagnoser)))
+    }
+
+    /// Brings the verdicts and their diagnoses up to date.
+    fn judge(&self, now: Now) {
+        self.with_both(|tracker, diagnoser| tracker.advance(now, |tracker, judged| diagnoser.advance(tracker, judged, now)));
     }
 
     /// Waits until `check` returns a value. It is called only when all verdicts are up to date.
@@ -133,26 +147,24 @@ impl Tracking {
     }
 
     fn take_events(&self) {
-        let is_closing = self.is_closing();
-        self.with_tracker(|tracker| {
-            while let Some((id, event, now)) = self.streams.with(Streams::take_event) {
-                match event {
-                    StreamEvent::Observed(observation) => tracker.observe(id, observation, now),
-                    StreamEvent::Logged(event) => tracker.hear_log(id, event, now),
-                }
-                // With `--stable-for`, a lapse counts even if the next event ends it.
-                if tracker.is_proving_stability() && !is_closing {
-                    tracker.advance(now);
-                }
+        while let Some((id, event, now)) = self.streams.with(Streams::take_event) {
+            self.with_both(|tracker, diagnoser| match event {
+                StreamEvent::Observed(observation) if tracker.has_stream(id) => tracker.observe(id, observation, now),
+                StreamEvent::Observed(observation) => diagnoser.observe(id, observation, tracker, now),
+                StreamEvent::Logged(event) => diagnoser.handle_log(id, event, tracker, now),
+            });
+            // With `--stable-for`, a lapse counts even if the next event ends it.
+            if self.tracker.with(|tracker| tracker.is_checking_stability()) && !self.is_closing() {
+                self.judge(now);
             }
-        });
+        }
     }
 
     /// Brings the verdicts up to date and lets the work act on them, in turn, until neither has more to do.
     fn judge_and_poll(&self, mut work: Pin<&mut impl Future<Output = ()>>) {
         let now = self.session.now();
         let _ = self.session.poll_until_stalled(|context| {
-            self.with_tracker(|tracker| tracker.advance(now));
+            self.judge(now);
             if work.as_mut().poll(context).is_ready() || !self.is_working() {
                 return Poll::Ready(());
             }
@@ -167,19 +179,20 @@ impl Tracking {
         if !self.is_closing()
             && let Some(ending) = self.with_tracker(|tracker| self.decide(tracker, now.moment))
         {
-            let limit = self.session.settings().deadline.min(now.moment + CLOSING_LIMIT);
+            let limit = self.session.settings().deadline.min(now.moment + MAX_CLOSING_TIME);
             self.stage.set(Stage::Closing(ending, limit));
         }
         let mut poll = Poll::Pending;
         if let Stage::Closing(ending, limit) = self.stage.get() {
             let is_out_of_time =
                 self.session.is_halted() || ending.outcome == Outcome::Unreachable || self.session.has_reached(limit);
-            if self.with_tracker(|tracker| tracker.close(is_out_of_time, now)) {
+            if self.with_both(|tracker, diagnoser| diagnoser.close(tracker, is_out_of_time, now)) {
                 poll = Poll::Ready(ending);
             }
         } else {
             self.session.wake_at(self.deadline.get());
-            if let Some(wake) = self.with_tracker(|tracker| tracker.next_wake()) {
+            let wakes = self.with_both(|tracker, diagnoser| [tracker.next_wake(), diagnoser.next_wake()]);
+for wake in wakes.into_iter().flatten() {
                 self.session.wake_at(wake);
             }
         }
@@ -214,7 +227,7 @@ impl Tracking {
 
     fn pins(&self) -> Progress {
         self.with_tracker(|tracker| {
-            let targets = tracker.targets().map(|(_, target)| target).filter(|target| !target.is_aside);
+            let targets = tracker.targets().map(|(_, target)| target).filter(|target| !target.is_background());
             let pins = targets.filter_map(|target| Some((target.spec.reference().key(), target.pin.clone()?)));
             Progress::Pinned(pins.collect())
         })

@@ -155,7 +155,7 @@ impl TargetSpec {
             self.has_whole_manifest || !self.written_rules.is_empty() || known.is_some_and(rule.needs_content);
         let detail = if needs_content && !self.goal.is_gone() { Detail::Full } else { rule.detail };
         let name = Filter::Name(self.name.clone());
-        Interest::new(self.resource.clone(), self.namespace.as_deref(), name, detail).testing(self.conditions())
+        Interest::new(self.resource.clone(), self.namespace.as_deref(), name, detail).with_conditions(self.conditions())
     }
 
     pub(crate) fn report(&self, verdict: Verdict) -> ObjectReport {

@@ -10,7 +10,7 @@ use super::target::{Origin, Role, Target};
 use super::targets::Targets;
 use super::{TargetId, Tracker};
 use crate::model::index_key::IndexKey;
-use crate::model::reference::Link;
+use crate::model::reference::ObjectKey;
 use crate::model::resource::WELL_KNOWN;
 use crate::model::time::Moment;
 use crate::rules::Reliance;
@@ -39,12 +39,12 @@ enum WorkloadState {
     Unsettled,
 }
 
-fn is_linked(link: &Link, target: &Target) -> bool {
+fn is_linked(link: &ObjectKey, target: &Target) -> bool {
     let TargetSpec { resource, namespace, name, .. } = &target.spec;
     target.origin != Origin::Followed
         && *name == link.name
         && resource.is(&link.group, &link.kind)
-        && namespace.as_ref() == Some(&link.namespace)
+        && *namespace == link.namespace
 }
 
 fn depends_on(dependent: &Target, needed: &Reliance, target: &Target) -> bool {
@@ -57,7 +57,7 @@ fn depends_on(dependent: &Target, needed: &Reliance, target: &Target) -> bool {
         Reliance::AnyWorkload => may_be_an_operator(target),
         Reliance::Services(links) => links.iter().any(|link| is_linked(link, target)),
         Reliance::Workload(link) => is_linked(link, target),
-        Reliance::Dependencies(all) => all.objects.iter().any(|object| is_linked(&object.link, target)),
+        Reliance::Linked(all) => all.objects.iter().any(|object| is_linked(&object.link, target)),
     }
 }
 
@@ -67,7 +67,7 @@ fn may_be_an_operator(target: &Target) -> bool {
 
 /// Each of the dependent's dependencies has one of these keys. `index` says which label is the most selective.
 fn wanted_keys(dependent: &Target, needed: &Reliance, index: &Index) -> Vec<IndexKey> {
-    let by_name = |link: &Link| IndexKey::name(Some(&link.namespace), &link.name);
+    let by_name = |link: &ObjectKey| IndexKey::name(link.namespace.as_deref(), &link.name);
     match needed {
         Reliance::Pods(selector) => {
             Vec::from_iter(index.rarest(IndexKey::required_by(dependent.spec.namespace.as_deref(), selector)))
@@ -75,7 +75,7 @@ fn wanted_keys(dependent: &Target, needed: &Reliance, index: &Index) -> Vec<Inde
         Reliance::AnyWorkload => Vec::new(),
         Reliance::Services(links) => links.iter().map(by_name).collect(),
         Reliance::Workload(link) => vec![by_name(link)],
-        Reliance::Dependencies(all) => all.objects.iter().map(|object| by_name(&object.link)).collect(),
+        Reliance::Linked(all) => all.objects.iter().map(|object| by_name(&object.link)).collect(),
     }
 }
 
@@ -156,8 +156,8 @@ impl DependencyGraph {
         match self.of(id) {
             None => 0,
             Some(Reliance::Pods(_) | Reliance::AnyWorkload) => 1,
-            Some(Reliance::Dependencies(all)) if !all.is_chain => 2,
-            Some(Reliance::Dependencies(_)) => 3,
+            Some(Reliance::Linked(all)) if !all.is_chain => 2,
+            Some(Reliance::Linked(_)) => 3,
             Some(Reliance::Services(_) | Reliance::Workload(_)) => 4,
         }
     }
@@ -228,13 +228,13 @@ impl DependencyGraph {
         if targets.get(id).is_none_or(|target| target.pin.is_none()) {
             return Vec::new();
         }
-        let spec = |resource, link: &Link| TargetSpec::named(resource, &link.namespace, &link.name);
+        let spec = |resource, link: &ObjectKey| TargetSpec::named(resource, link.namespace.as_deref().unwrap_or_default(), &link.name);
         match self.of(id) {
             Some(Reliance::Workload(link)) if self.dependencies_of(id, targets).is_empty() => {
                 let known = WELL_KNOWN.iter().find(|(resource, _)| resource.is(&link.group, &link.kind));
                 Vec::from_iter(known.map(|(resource, _)| (spec(resource.clone(), link), Origin::Named)))
             }
-            Some(Reliance::Dependencies(all)) => {
+            Some(Reliance::Linked(all)) => {
                 let tracked = self.dependencies_of(id, targets);
                 let is_tracked = |link| tracked.iter().any(|target| is_linked(link, target));
                 let untracked = all.objects.iter().filter(|object| !is_tracked(&object.link));

@@ -43,7 +43,7 @@ impl Target {
             let owner =
                 self.object_or_manifest()?.controller().map(|pod| IndexKey::name(namespace, text(&pod["name"])));
             return Some(KeyFilter::Any(
-                owner.into_iter().chain([IndexKey::claim(namespace, &self.spec.name)]).collect(),
+                owner.into_iter().chain([IndexKey::pvc(namespace, &self.spec.name)]).collect(),
             ));
         }
         if self.spec.goal.is_gone() {

@@ -89,7 +89,6 @@ use self::streams::NotSynced;
 use self::target::{Origin, Role, Target};
 use self::targets::Targets;
 use self::watches::Watches;
-pub(crate) use crate::diagnoser;
 use crate::json::Json;
 use crate::model::interest::Interest;
 use crate::model::object::Object;
@@ -155,11 +154,6 @@ impl Tracker {
 
     pub fn criteria(&self) -> &Criteria {
         &self.criteria
-    }
-
-    /// [`Self::add_target`], with the role as a flag.
-    pub fn add(&mut self, spec: TargetSpec, origin: Origin, is_background: bool) -> TargetId {
-        self.add_target(spec, origin, if is_background { Role::Background } else { Role::Reported })
     }
 
     /// Starts to track an object, which is watched by its name.

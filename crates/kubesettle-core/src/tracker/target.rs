@@ -242,7 +242,7 @@ impl Target {
         let object = self.object_or_manifest()?;
         let TargetSpec { resource, namespace, written_rules, .. } = &self.spec;
         let written = written_rules.iter().find_map(|rule| rule.dependencies(resource, namespace.as_ref()?, object));
-        written.map(Reliance::Dependencies).or_else(|| (self.rule.relies_on)(object))
+        written.map(Reliance::Linked).or_else(|| (self.rule.relies_on)(object))
     }
 
     pub fn as_dependency(&self) -> Backend {

@@ -8,11 +8,11 @@ use super::{Effect, Tracker};
 use crate::Criteria;
 use crate::json::{Json, json, text};
 use crate::model::interest::Interest;
-use crate::model::object::ResourceVersion;
 use crate::model::resource::{CLAIMS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::model::time::{Moment, Now};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
+use crate::tests::cluster::{Cluster, Watch};
 use crate::tests::fixtures::{Edit, START, deployment, kind, object, owned, pod, service};
 
 const TARGETS: usize = 50;
@@ -20,8 +20,8 @@ const TARGETS: usize = 50;
 /// A tracker whose lists are answered one at a time.
 struct Harness {
     tracker: Tracker,
-    objects: Vec<(Resource, Json)>,
-    open: Vec<(StreamId, Interest)>,
+    cluster: Cluster,
+    open: Vec<(StreamId, Watch)>,
     refuses_cluster_wide_lists: bool,
 }
 
@@ -35,7 +35,7 @@ impl Harness {
             tracker.add_target(spec, Origin::Named, Role::Reported);
         }
         tracker.take_judged();
-        Self { tracker, objects, open: Vec::new(), refuses_cluster_wide_lists: false }
+        Self { tracker, cluster: Cluster::default().with_all(objects), open: Vec::new(), refuses_cluster_wide_lists: false }
     }
 
     /// Returns the number of judgements.
@@ -59,21 +59,20 @@ impl Harness {
         if self.refuses_cluster_wide_lists && interest.namespace.is_none() {
             return self.tracker.observe(id, Observation::Denied("forbidden".into()), now());
         }
-        self.tracker.observe(id, Observation::ListStarted, now());
-        for (_, json) in self.objects.iter().filter(|(resource, _)| *resource == interest.resource) {
-            let object = interest.read(json.clone());
-            if interest.includes(&object) {
-                self.tracker.observe(id, Observation::Seen(object), now());
-            }
+        let mut watch = Watch::new(interest);
+        for observation in watch.list(&self.cluster) {
+            self.tracker.observe(id, observation, now());
         }
-        self.tracker.observe(id, Observation::ListEnded(ResourceVersion::default()), now());
-        self.open.push((id, interest));
+        self.open.push((id, watch));
     }
 
     /// Returns the names of the targets that the event has had judged.
     fn put(&mut self, resource: &Resource, json: &Json) -> Vec<String> {
-        for (id, interest) in self.open.iter().filter(|(_, interest)| interest.resource == *resource) {
-            self.tracker.observe(*id, Observation::Seen(interest.read(json.clone())), now());
+        self.cluster.put(resource, json.clone());
+        for (id, watch) in &mut self.open {
+            for observation in watch.take_events(&self.cluster) {
+                self.tracker.observe(*id, observation, now());
+            }
         }
         self.tracker.advance(now(), |_, _| {});
         let judged = self.tracker.take_judged().into_iter().filter_map(|id| self.tracker.target(id));
@@ -122,7 +121,7 @@ fn a_workload_affects_only_the_services_that_select_its_pods() {
     let workload =
         |app: &str| deployment(1, 1).set("/metadata/name", app).set("/spec/template/metadata/labels/app", app);
     // The first workload that is followed has all Deployments listed again, in more detail.
-    harness.objects.push((DEPLOYMENTS, workload("app3")));
+    harness.cluster.put(&DEPLOYMENTS, workload("app3"));
     harness.advance();
     assert_eq!(harness.put(&DEPLOYMENTS, &workload("app7")), ["app7"]);
 }

@@ -111,7 +111,7 @@ async fn read_state(
         Reply::Retrying(reason) => discovery.tell_of(cannot_read(reason), "trying again"),
         other => last_reply = Some(other),
     };
-    write::plain(&cluster.transport, &LatestResourceVersions::default(), None, &Verb::Get.of(config_map), on_reply)
+    write::send_request(&cluster.transport, &LatestResourceVersions::default(), None, &Verb::Get.of(config_map), on_reply)
         .await?;
     match last_reply {
         Some(Reply::Answered(found)) => {

@@ -182,7 +182,7 @@ impl Client {
                 Writer { transport, throttle, autoscalers }.apply(latest_versions, apply, reply).await?
             }
             Request::Delete(delete) => write::delete(transport, throttle, delete, reply).await?,
-            Request::Plain(plain) => write::plain(transport, latest_versions, Some(throttle), &plain, reply).await?,
+            Request::Plain(plain) => write::send_request(transport, latest_versions, Some(throttle), &plain, reply).await?,
             Request::Reach(endpoint) => network::reach(&endpoint, reply).await,
             Request::Contents(request) => {
                 let read = async |discovery| contents::read(transport, &discovery, request, &reply).await;

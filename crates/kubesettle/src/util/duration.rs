@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
+/// A text is not a duration.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("give a number with its unit, such as 90s, 5m or 1h30m")]
+pub struct InvalidDuration;
+
 /// Parses a duration such as `1m30s`. kube's parser would also take an empty text and any number of signs.
-pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_duration(text: &str) -> Result<Duration, InvalidDuration> {
     let begins_with_number = text.starts_with(|first: char| first.is_ascii_digit() || first == '.');
     match text.parse::<kube::core::Duration>() {
         Ok(duration) if begins_with_number => Ok(duration.into()),
-        _ => Err("give a number with its unit, such as 90s, 5m or 1h30m"),
+        _ => Err(InvalidDuration),
     }
 }
 

@@ -10,7 +10,7 @@ mod error;
 mod files;
 mod json;
 mod leniency;
-pub mod node;
+mod node;
 mod parameters;
 mod parser;
 mod read;

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use kubesettle_core::internal::json::Json;
 
 use super::LineError;
-pub use super::LineError as Fault;
 
 /// Far deeper than any real CRD, and shallow enough for recursion and for reading the server's reply.
 const MAX_DEPTH: usize = 100;

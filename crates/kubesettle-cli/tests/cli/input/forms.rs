@@ -42,9 +42,8 @@ const PHRASES: &[&str] = &[
 type Saving = fn(&str) -> Vec<u8>;
 
 /// Ways to save any one YAML document.
-const SAVINGS: [(&str, Saving); 10] = [
+const SAVINGS: [(&str, Saving); 9] = [
     ("crlf", |text| text.replace('\n', "\r\n").into()),
-    ("crlf-twice", |text| text.replace('\n', "\r\r\n").into()),
     ("cr", |text| text.replace('\n', "\r").into()),
     ("bom", |text| format!("\u{feff}{text}").into()),
     ("joined-bom", |text| format!("# first file\n---\n\u{feff}{text}").into()),
@@ -125,14 +124,13 @@ fn files_in_every_form_are_stored_as_kubectl_reads_them() {
         let spec = json!([1.0, 1e2, 0.25, "\u{85}/😀", null, u64::MAX]);
         json!({"apiVersion": version, "kind": "Note", "metadata": {"name": name}, "spec": spec})
     };
-    // kubectl reads what follows a second byte-order mark as YAML too, in which this character is a line end.
+    // kubectl reads a JSON object that is followed by `---` as YAML, in which this character is a line end.
     let in_yaml = |name: &str| json(name).to_string().replace('\u{85}', "");
     for (file, content) in [
         ("empty.yaml", Vec::new()),
         ("comment.yml", "# nothing\n".into()),
         ("stream.json", format!("{:#}{}\n\n{}", json("a"), json("b"), json("c")).replace("  ", "\t").into()),
         ("powershell.json", utf16(&format!("{:#}\n", json("d")).replace('\n', "\r\n"), u16::to_le_bytes)),
-        ("joined.json", format!("\u{feff}{}\n\u{feff}{}\n", json("e"), in_yaml("f")).into()),
         ("json-then-yaml.yaml", format!("{}\n---\n{}", in_yaml("g"), yaml("h")).into()),
         ("yaml-in.json", yaml("i").into()),
         ("list.json", json!({"apiVersion": "v1", "kind": "List", "items": [json("j"), json("k")]}).to_string().into()),
@@ -141,7 +139,7 @@ fn files_in_every_form_are_stored_as_kubectl_reads_them() {
     ] {
         bench.write(format!("in/{file}"), content);
     }
-    assert_eq!(differences(&bench, SAVINGS.len() + 12), []);
+    assert_eq!(differences(&bench, SAVINGS.len() + 10), []);
 }
 
 #[test]

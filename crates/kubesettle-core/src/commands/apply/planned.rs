@@ -2,7 +2,8 @@
 
 use super::started::Started;
 use crate::json::Json;
-use crate::ordering::annotations::{OrderingAnnotations, RECREATE};
+use crate::spec::annotations::OrderingAnnotations;
+use crate::model::annotations::RECREATE;
 use crate::ordering::group::Group;
 use crate::ordering::{ApplyOrder, Phase, Wave};
 use crate::spec::target::TargetSpec;
@@ -29,7 +30,7 @@ pub enum Replacement {
 impl Replacement {
     /// The value of [`RUN`]. A hook of two phases runs in each.
     pub fn stamp(run: &str, phase: Phase) -> String {
-        format!("{run}/{phase:?}").to_lowercase()
+        format!("{run}/{}", phase.stored_name()).to_lowercase()
     }
 }
 

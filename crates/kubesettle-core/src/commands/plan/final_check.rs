@@ -13,7 +13,7 @@ use crate::rules::Verdict;
 use crate::session::request::{Reply, Request, RequestId, Unanswered, Verb};
 use crate::spec::target::TargetSpec;
 use crate::tracker::streams::NotSynced;
-use crate::tracker::target::Origin;
+use crate::tracker::target::{Origin, Role};
 use crate::tracker::{Existing, TargetId, Tracker};
 use crate::{ObjectReport, Outcome};
 
@@ -96,7 +96,7 @@ fn is_autoscaled(target: &TargetSpec, live: &Object, autoscalers: &Reply) -> boo
 impl Command for FinalCheck {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
         for CheckedObject { expected, id, .. } in &mut self.objects {
-            let added = tracker.add(expected.target.clone(), Origin::Named, !expected.must_settle);
+            let added = tracker.add_target(expected.target.clone(), Origin::Named, if expected.must_settle { Role::Reported } else { Role::Background });
             tracker.start_limit(added, now);
             *id = Some(added);
         }

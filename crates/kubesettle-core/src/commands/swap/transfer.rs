@@ -6,7 +6,7 @@
 use super::pace::Course;
 use super::preflight::{self, Decision, Hazard, Side, SwapError};
 use super::{SWAP, SwapOrder};
-use crate::commands::scaler::{Role, Scaler, supervise};
+use crate::commands::scaler::{Intent, Scaler, supervise};
 use crate::json::{Json, json};
 use crate::model::resource::AUTOSCALERS;
 use crate::model::time::Now;
@@ -63,7 +63,7 @@ impl<'a> Transfer<'a> {
     /// Moves the replicas to the new workload.
     pub async fn forward(session: &Session, order: &SwapOrder) -> (Report, Option<Unfinished>) {
         let tracking = Tracking::new(session);
-        let transfer = Transfer::new(&tracking, order, [Role::Leaving, Role::Staying]);
+        let transfer = Transfer::new(&tracking, order, [Intent::Leaving, Intent::Staying]);
         let report = transfer.run(transfer.swap(order)).await;
         (report, transfer.unfinished.get())
     }
@@ -72,7 +72,7 @@ impl<'a> Transfer<'a> {
     pub async fn back(session: &Session, order: &SwapOrder, unfinished: Unfinished) -> Report {
         let tracking = Tracking::new(session);
         // Someone may have deleted the release that was stuck, and the old one is needed all the more.
-        let transfer = Transfer::new(&tracking, order, [Role::Staying, Role::LeavingOrDeleted]);
+        let transfer = Transfer::new(&tracking, order, [Intent::Staying, Intent::LeavingOrDeleted]);
         transfer.run(transfer.restore(unfinished)).await
     }
 
@@ -113,12 +113,12 @@ impl<'a> Transfer<'a> {
         Ok(self.confirm().await)
     }
 
-    fn new(tracking: &'a Tracking, order: &SwapOrder, [old_role, new_role]: [Role; 2]) -> Self {
+    fn new(tracking: &'a Tracking, order: &SwapOrder, [old_intent, new_intent]: [Intent; 2]) -> Self {
         Self {
             tracking,
             workloads: [
-                Scaler::new(tracking, order.old.clone(), old_role),
-                Scaler::new(tracking, order.new.clone(), new_role),
+                Scaler::new(tracking, order.old.clone(), old_intent),
+                Scaler::new(tracking, order.new.clone(), new_intent),
             ],
             stage: Shared::new(Stage::Reading),
             unanswered: Shared::default(),

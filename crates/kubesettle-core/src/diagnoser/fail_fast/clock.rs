@@ -108,7 +108,7 @@ impl Clock {
         if policy.retry == Retry::Possible || pause.is_some_and(|pause| pause.is_active) {
             return None;
         }
-        let patience = patience.saturating_mul(policy.patience);
+        let patience = patience.saturating_mul(policy.patience_factor);
         let mut due = self.started_at? + patience;
         let pause_ended = pause.map(|pause| pause.updated_at);
         if let Some(change) = pause_ended.into_iter().chain(last_progress).max_by_key(|at| at.moment) {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::count;
 use crate::json::text;
 use crate::model::object::Object;
-use crate::model::reference::Link;
+use crate::model::reference::ObjectKey;
 use crate::model::resource::{Resource, group_of};
 use crate::status::Condition;
 
@@ -13,19 +13,15 @@ use crate::status::Condition;
 pub struct Autoscaler<'a>(pub &'a Object);
 
 impl<'a> Autoscaler<'a> {
-    pub fn target(self) -> Link {
+    pub fn target(self) -> ObjectKey {
         let target = &self.0.spec()["scaleTargetRef"];
-        Link {
-            group: group_of(text(&target["apiVersion"])).to_owned(),
-            kind: text(&target["kind"]).to_owned(),
-            namespace: self.0.namespace().unwrap_or_default().to_owned(),
-            name: text(&target["name"]).to_owned(),
-        }
+        let namespace = Some(self.0.namespace().unwrap_or_default());
+ObjectKey::new(group_of(text(&target["apiVersion"])), text(&target["kind"]), namespace, text(&target["name"]))
     }
 
     /// Whether this is the workload that it scales. It refers to that by name, and not by UID.
     pub fn scales(self, resource: &Resource, workload: &Object) -> bool {
-        let Link { kind, name, .. } = self.target();
+        let ObjectKey { kind, name, .. } = self.target();
         self.0.namespace() == workload.namespace() && kind == resource.kind && name == workload.name()
     }
 

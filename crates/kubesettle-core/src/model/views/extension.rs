@@ -3,7 +3,7 @@
 use crate::json::{Json, items, text};
 use crate::model::annotations::CA_INJECTION_ANNOTATIONS;
 use crate::model::object::Object;
-use crate::model::reference::Link;
+use crate::model::reference::ObjectKey;
 
 /// A CRD, an APIService or a webhook configuration.
 #[derive(Clone, Copy)]
@@ -23,15 +23,10 @@ impl<'a> Extension<'a> {
     }
 
     /// The Services that the API server calls for it.
-    pub fn services(self) -> Vec<Link> {
+    pub fn services(self) -> Vec<ObjectKey> {
         let services = self.connections().map(|connection| &connection["service"]).chain([&self.0.spec()["service"]]);
-        let link = |service: &Json| Link {
-            group: String::new(),
-            kind: "Service".to_owned(),
-            namespace: text(&service["namespace"]).to_owned(),
-            name: text(&service["name"]).to_owned(),
-        };
-        services.filter(|service| service.is_object()).map(link).collect()
+        let key = |service: &Json| ObjectKey::new("", "Service", Some(text(&service["namespace"])), text(&service["name"]));
+        services.filter(|service| service.is_object()).map(key).collect()
     }
 
     /// The annotation that promises a `caBundle` which is not there yet.

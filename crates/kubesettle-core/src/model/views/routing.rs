@@ -3,6 +3,7 @@
 use crate::json::{Json, items, text};
 use crate::model::annotations::{GKE_INGRESS_PREFIXES, IS_DEFAULT_INGRESS_CLASS, LEGACY_INGRESS_CLASS};
 use crate::model::object::Object;
+use crate::model::reference::ObjectKey;
 use crate::status::Condition;
 
 pub const GATEWAY_GROUP: &str = "gateway.networking.k8s.io";
@@ -42,10 +43,7 @@ pub fn faulty_listener(gateway: &Object) -> Option<(&str, Condition<'_>)> {
 /// A route's reference to a parent, with the defaults filled in.
 #[derive(PartialEq)]
 pub struct Parent<'a> {
-    group: &'a str,
-    pub kind: &'a str,
-    namespace: &'a str,
-    pub name: &'a str,
+    pub key: ObjectKey,
     section: Option<&'a str>,
     port: Option<u64>,
 }
@@ -57,7 +55,7 @@ impl Parent<'_> {
     /// `conformance/utils/kubernetes/helpers.go`), so a controller may add or leave out a section or port. A status
     /// that names a different one is about another listener.
     fn fits(&self, other: &Self) -> bool {
-        (self.group, self.kind, self.namespace, self.name) == (other.group, other.kind, other.namespace, other.name)
+        self.key == other.key
             && self.section.zip(other.section).is_none_or(|(own, other)| own == other)
             && self.port.zip(other.port).is_none_or(|(own, other)| own == other)
     }
@@ -69,15 +67,14 @@ pub struct Route<'a>(pub &'a Object);
 impl<'a> Route<'a> {
     fn parent(self, reference: &'a Json) -> Parent<'a> {
         let field = |name: &str, default| reference[name].as_str().unwrap_or(default);
-        Parent {
-            // Linkerd calls the core group by name.
-            group: match field("group", GATEWAY_GROUP) {
+// Linkerd calls the core group by name.
+let group = match field("group", GATEWAY_GROUP) {
                 "core" => "",
                 group => group,
-            },
-            kind: field("kind", "Gateway"),
-            namespace: field("namespace", self.0.namespace().unwrap_or_default()),
-            name: field("name", ""),
+            };
+let namespace = field("namespace", self.0.namespace().unwrap_or_default());
+Parent {
+key: ObjectKey::new(group, field("kind", "Gateway"), Some(namespace), field("name", "")),
             section: reference["sectionName"].as_str(),
             port: reference["port"].as_u64(),
         }
@@ -88,7 +85,7 @@ impl<'a> Route<'a> {
     }
 
     /// The statuses that can be about this parent, from each controller that has ever reported on it.
-    pub fn answers(self, parent: &Parent<'_>) -> impl Iterator<Item = &'a Json> {
+    pub fn statuses_for(self, parent: &Parent<'_>) -> impl Iterator<Item = &'a Json> {
         items(&self.0.status()["parents"]).iter().filter(move |status| {
             let named = self.parent(&status["parentRef"]);
             let is_for_another = || named != *parent && self.parents().any(|other| other == named);

@@ -14,7 +14,8 @@ use crate::model::resource::Resource;
 use crate::recording::format::{self, Feed, FeedEvent};
 use crate::recording::mask::Mask;
 use crate::status::ObservedGeneration;
-use crate::tracker::diagnoser::logs::{LogNews, LogRequest};
+use crate::diagnoser::logs::LogNews;
+use crate::tracker::LogRequest;
 use crate::tracker::stream::Observation;
 
 impl Feed {

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 
 use super::Mask;
 use crate::Condition;
-use crate::expr::condition::Reading;
+use crate::expr::condition::{Reading, Secrecy};
 use crate::json::Json;
 use crate::model::object::Object;
 use crate::model::resource::Resource;
@@ -37,8 +37,8 @@ impl Mask {
     pub fn lost_results(&self, object: &Object, masked: &Json, resource: &Resource) -> Vec<(Condition, Reading)> {
         let mut results = Vec::new();
         for (condition, masked_condition) in self.conditions.get(resource).into_iter().flatten() {
-            let result = condition.test(object.json(), true);
-            let replayed = masked_condition.as_ref().map(|condition| condition.test(masked, true));
+            let result = condition.evaluate(object.json(), Secrecy::Secret);
+            let replayed = masked_condition.as_ref().map(|condition| condition.evaluate(masked, Secrecy::Secret));
             if replayed.is_some_and(|replayed| discriminant(&replayed) != discriminant(&result)) {
                 results.push((condition.clone(), result));
             }

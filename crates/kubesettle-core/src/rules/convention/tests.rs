@@ -6,7 +6,7 @@ use crate::json::{Json, json};
 use crate::model::resource::{DEFINITIONS, DEPLOYMENTS};
 use crate::model::time::Moment;
 use crate::rules::{Backend, Verdict};
-use crate::tests::fixtures::{Edit, Scene, ago, backend, false_condition, kind, object, true_condition};
+use crate::tests::fixtures::{Edit, Scene, ago, dependency_status, false_condition, kind, object, true_condition};
 use crate::{Criteria, State};
 
 fn widget(status: Json) -> Json {
@@ -103,9 +103,9 @@ fn a_status_is_awaited_if_the_definition_shows_it() {
 fn an_object_with_no_status_gets_five_seconds_from_when_the_workloads_have_settled() {
     let waiting = "progressing: it has no status; giving its controller a moment";
     let operator =
-        || Backend { settled_at: Some(Moment(Duration::from_secs(30))), ..backend(DEPLOYMENTS, Verdict::ready("")) };
+        || Backend { settled_at: Some(Moment(Duration::from_secs(30))), ..dependency_status(DEPLOYMENTS, Verdict::ready("")) };
     scene(widget(Json::Null)).after(4).gives(waiting);
-    scene(widget(Json::Null)).backend(false).after(99).gives(waiting);
+    scene(widget(Json::Null)).depending_on_a_deployment(false).after(99).gives(waiting);
     scene(widget(Json::Null)).relying_on(operator()).after(34).gives(waiting);
     scene(widget(Json::Null)).relying_on(operator()).after(35).gives("unknown: it exists [unknown]");
 }
@@ -462,7 +462,7 @@ fn a_printer_column_shows_where_readiness_lives() {
 fn a_saved_object_with_no_status_needs_its_definition_to_pass() {
     let saved = |name| {
         let criteria = Criteria { judges_saved_objects: true, ..Criteria::default() };
-        Scene::of(kind("example.com", name), widget(Json::Null)).by(criteria).after(99)
+        Scene::of(kind("example.com", name), widget(Json::Null)).with_criteria(criteria).after(99)
     };
     assert_eq!(
         [saved("Widget"), saved("WidgetTemplate")].map(|scene| scene.verdict().state),

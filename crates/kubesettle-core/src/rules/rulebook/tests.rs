@@ -19,7 +19,7 @@ fn verdict_on(object: &Json) -> Verdict {
 
 fn verdict_without_catalogue(object: &Json) -> Verdict {
     let criteria = Criteria { use_catalogue: false, ..Criteria::default() };
-    Scene::of(resource_of(object), object.clone()).by(criteria).after(60).verdict()
+    Scene::of(resource_of(object), object.clone()).with_criteria(criteria).after(60).verdict()
 }
 
 /// All that is wrong with a file of the catalogue and its test objects.
@@ -121,7 +121,7 @@ fn widget(status: Json) -> Json {
 }
 
 fn scene(rule: WrittenRule, live: Json) -> Scene {
-    Scene::of(kind("example.com", "Widget"), live).by(with([rule]))
+    Scene::of(kind("example.com", "Widget"), live).with_criteria(with([rule]))
 }
 
 fn phases() -> WrittenRule {
@@ -354,7 +354,7 @@ mod scripts {
 
     #[test]
     fn one_with_no_opinion_leaves_it_to_the_next_rule() {
-        let issuer = Scene::of(kind("cert-manager.io", "Issuer"), widget(Json::Null)).by(with([lua("return {}")]));
+        let issuer = Scene::of(kind("cert-manager.io", "Issuer"), widget(Json::Null)).with_criteria(with([lua("return {}")]));
         assert_eq!(issuer.verdict().basis, Basis::Catalogue);
         echo(json!({"phase": "Ready"})).gives("ready: status.phase is Ready");
     }

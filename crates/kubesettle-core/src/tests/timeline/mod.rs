@@ -25,7 +25,8 @@ use crate::model::resource::Resource;
 use crate::model::time::{Moment, Now};
 use crate::session::request::{ApplyRequest, DeleteRequest, Reply, Request, RequestId};
 use crate::tracker::Effect;
-use crate::tracker::diagnoser::logs::{LogNews, LogRequest};
+use crate::diagnoser::logs::LogNews;
+use crate::tracker::LogRequest;
 use crate::tracker::stream::{Observation, StreamId};
 use crate::{Report, Update};
 

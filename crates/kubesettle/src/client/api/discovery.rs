@@ -1,7 +1,7 @@
 //! Asks the server which kinds it serves, and no more of that than is needed.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -45,6 +45,24 @@ pub enum DiscoveryError {
     Refused { server: String, failure: Failure },
     #[error("cannot read which kinds {server} serves: it has no API at this address")]
     NoApi { server: String },
+}
+
+/// A kind that discovery does not have.
+pub struct MissingKind<E> {
+    error: E,
+    /// The groups that could not be asked, and so may have the kind.
+    groups_down: Vec<String>,
+}
+
+impl<E: Display> Display for MissingKind<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.error)?;
+        if !self.groups_down.is_empty() {
+            let down = self.groups_down.join(", ");
+            write!(f, ", though the server of {down} is down and has not said which kinds it has")?;
+        }
+        Ok(())
+    }
 }
 
 /// The reply to one discovery request.
@@ -173,7 +191,7 @@ impl Survey {
     pub fn find<T, E: Display>(
         &self,
         find: impl Fn(&[Served]) -> Result<T, E>,
-    ) -> Result<Result<T, String>, Unreachable> {
+    ) -> Result<Result<T, MissingKind<E>>, Unreachable> {
         let missing = match find(&self.served) {
             Ok(found) => return Ok(Ok(found)),
             Err(missing) => missing,
@@ -181,11 +199,7 @@ impl Survey {
         if let Some(refusal) = &self.refusal {
             return Err(refusal.clone().into());
         }
-        if self.groups_down.is_empty() {
-            return Ok(Err(missing.to_string()));
-        }
-        let down = Vec::from_iter(self.groups_down.iter().map(String::as_str)).join(", ");
-        Ok(Err(format!("{missing}, though the server of {down} is down and has not said which kinds it has")))
+        Ok(Err(MissingKind { error: missing, groups_down: self.groups_down.iter().cloned().collect() }))
     }
 
     fn add_aggregated(&mut self, root: &Json) {

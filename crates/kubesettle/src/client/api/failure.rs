@@ -1,16 +1,18 @@
 //! The ways in which one attempt at a request can fail.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use kubesettle_core::internal::json::{Json, items, text};
 
 use super::Phrase;
+use crate::client::connect::LoginError;
 
 #[derive(Clone, Debug)]
 pub enum Failure {
     /// There are no credentials to send.
-    Login(String),
+    Login(Arc<LoginError>),
     /// The connection could not be made, or broke.
     Connection(String),
     /// Nothing came for this long.
@@ -150,7 +152,8 @@ impl std::error::Error for Failure {}
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Login(text) | Self::Connection(text) | Self::InvalidReply(text) => f.write_str(text),
+            Self::Login(error) => fmt::Display::fmt(error, f),
+Self::Connection(text) | Self::InvalidReply(text) => f.write_str(text),
             Self::Rejected(rejection) if !rejection.message().is_empty() => f.write_str(rejection.message()),
             Self::Rejected(rejection) => {
                 let who = if rejection.is_from_proxy { "something other than the API server" } else { "the server" };

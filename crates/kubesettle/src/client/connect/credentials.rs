@@ -166,21 +166,19 @@ impl Credentials {
     }
 
     /// The current login. It is renewed first if it has expired.
-    pub async fn login(&self) -> Result<Arc<Login>, String> {
+    pub async fn login(&self) -> Result<Arc<Login>, Arc<LoginError>> {
         self.current_or_renewed(|login| login.grant.expires.is_some_and(|expires| expires <= Timestamp::now()))
             .await
-            .map_err(|error| error.to_string())
     }
 
     /// Replaces a login that the server has refused. `None` if there can be no other.
-    pub async fn renew(&self, refused: &Arc<Login>) -> Result<Option<Arc<Login>>, String> {
+    pub async fn renew(&self, refused: &Arc<Login>) -> Result<Option<Arc<Login>>, Arc<LoginError>> {
         match self.source {
             Source::Fixed | Source::Token(_) => Ok(None),
             _ => self
                 .current_or_renewed(|login| Arc::ptr_eq(login, refused))
                 .await
-                .map(Some)
-                .map_err(|error| error.to_string()),
+                .map(Some),
         }
     }
 

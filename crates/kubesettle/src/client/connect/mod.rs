@@ -20,7 +20,7 @@ use kube::Config;
 use kube::config::Kubeconfig;
 use tracing::debug;
 
-pub use self::credentials::{Credentials, Login};
+pub use self::credentials::{Credentials, Login, LoginError};
 use self::error::FindError;
 pub use self::options::ConnectOptions;
 use crate::net::address;

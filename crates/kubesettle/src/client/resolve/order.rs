@@ -31,7 +31,7 @@ fn orders(objects: &[Resolved<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOr
         .map(|object| Unplaced { target: &object.planned.target, cues: &object.cues, phase: object.phase })
         .collect();
     arrange(&unplaced, if_missing)
-        .map_err(|OrderingError(index, message)| InputError::at(objects[index].manifest.location.clone(), message))
+        .map_err(|OrderingError(index, message)| InputError::at(objects[index].manifest.location.clone(), message.to_string()))
 }
 
 /// `run` names this apply.

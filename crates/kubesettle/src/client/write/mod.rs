@@ -18,4 +18,4 @@ pub use autoscalers::Autoscalers;
 pub use creation::DryRunCreate;
 pub use delete::{delete, delete_call};
 pub use refusal::Refusal;
-pub use request::plain;
+pub use request::send_request;

@@ -9,7 +9,7 @@ use crate::client::api::{
 };
 
 /// Gives `reply` any number of retries and warnings, and then one final answer.
-pub async fn plain(
+pub async fn send_request(
     transport: &Transport,
     latest_versions: &LatestResourceVersions,
     throttle: Option<&Throttle>,

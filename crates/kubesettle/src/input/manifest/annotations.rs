@@ -9,10 +9,10 @@ use kubesettle_core::internal::spec::{AnnotationCause, AnnotationError, Manifest
 
 use crate::util::duration::parse_duration;
 use crate::util::spelling::hint;
-use crate::yaml::node::{Content, Fault, Node};
+use crate::yaml::{Content, LineError, Node};
 
 /// What the annotations say about the wait and the order, and the object's own timeout.
-pub fn read(metadata: &Node, kind: &str) -> Result<(WaitAnnotations, OrderingAnnotations, Option<Duration>), Fault> {
+pub fn read(metadata: &Node, kind: &str) -> Result<(WaitAnnotations, OrderingAnnotations, Option<Duration>), LineError> {
     let Some(annotations @ Node { content: Content::Map(entries), .. }) = metadata.field("annotations") else {
         return Ok(Default::default());
     };
@@ -20,7 +20,7 @@ pub fn read(metadata: &Node, kind: &str) -> Result<(WaitAnnotations, OrderingAnn
         Ok(read) => Ok((read.wait, read.ordering, read.timeout)),
         Err(error) => {
             let line = entries.get(&error.key).unwrap_or(annotations).line;
-            Err(Fault::new(line, with_suggestion(&error)))
+            Err(LineError::new(line, with_suggestion(&error)))
         }
     }
 }

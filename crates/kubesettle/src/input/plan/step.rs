@@ -82,7 +82,7 @@ impl Reader<'_> {
         let bodies = picked
             .iter()
             .flat_map(|set| &set.objects)
-            .map(|pick| json!([pick.manifest.body, format!("{:?}", pick.phase)]));
+            .map(|pick| json!([pick.manifest.body, pick.phase.stored_name()]));
         let content = json!([fields, bodies.collect::<Json>()]);
         let notes = picked.into_iter().flat_map(|set| set.notes).collect();
         Ok(ReadStep { spec, timeout, content, notes })

@@ -9,7 +9,7 @@ mod strimzi;
 mod tests;
 
 use crate::model::object::Object;
-use crate::model::reference::Link;
+use crate::model::reference::ObjectKey;
 use crate::model::resource::{Resource, group_of};
 use crate::rules::{Backend, Context, Verdict};
 use crate::{State, WarningName};
@@ -23,15 +23,14 @@ pub struct LinkedObjects {
 
 /// An object that a custom resource refers to, such as a Kustomization's GitRepository.
 pub struct LinkedObject {
-    pub link: Link,
+    pub link: ObjectKey,
     /// How to read it if it is not among the targets. With `None`, it counts only if it is.
     pub resource: Option<Resource>,
 }
 
 impl LinkedObject {
     fn if_a_target(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
-        let [group, kind, namespace, name] = [group, kind, namespace, name].map(str::to_owned);
-        Self { link: Link { group, kind, namespace, name }, resource: None }
+        Self { link: ObjectKey::new(group, kind, Some(namespace), name), resource: None }
     }
 
     fn always(resource: Resource, namespace: &str, name: &str) -> Self {
@@ -40,11 +39,11 @@ impl LinkedObject {
     }
 
     fn find<'a>(&self, cx: &Context<'a>) -> Found<'a> {
-        let Link { group, kind, namespace, name } = &self.link;
+        let ObjectKey { group, kind, namespace, name } = &self.link;
         let is_linked = |dependency: &&Backend| {
             let object = &dependency.object;
             (group_of(&object.api_version), &object.kind) == (group, kind)
-                && (object.namespace.as_ref(), &object.name) == (Some(namespace), name)
+                && (object.namespace.as_ref(), &object.name) == (namespace.as_ref(), name)
         };
         let Some(dependency) = cx.backends.iter().filter(is_linked).min_by_key(|dependency| dependency.is_aside) else {
             return Found::Unreadable("it is not among the targets".to_owned());

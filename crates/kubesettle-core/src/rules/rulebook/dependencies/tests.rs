@@ -12,7 +12,7 @@ use crate::model::time::Moment;
 use crate::rules::{Backend, Verdict};
 use crate::snapshot::{Kind, look_at};
 use crate::spec::target::TargetSpec;
-use crate::tests::fixtures::{Edit, NAMESPACE, START, Scene, backend, object, true_condition, workload};
+use crate::tests::fixtures::{Edit, NAMESPACE, START, Scene, dependency_status, object, true_condition, workload};
 
 fn custom(api_version: &str, kind: &str, name: &str, fields: Json) -> Json {
     object(name, fields).set("/apiVersion", api_version).set("/kind", kind).set("/metadata/generation", 1)
@@ -207,7 +207,7 @@ fn a_canary_waits_until_its_primary_runs_the_template_of_its_target() {
 fn written(resource: Resource, before: Json, after: Json) -> Backend {
     let read = |json| Arc::new(Object::new(json, &resource, Detail::Full));
     let replaced = Some(Seen { object: read(before), at: Moment(Duration::from_secs(5)) });
-    Backend { live: Some(read(after)), replaced, ..backend(resource.clone(), Verdict::ready("up")) }
+    Backend { live: Some(read(after)), replaced, ..dependency_status(resource.clone(), Verdict::ready("up")) }
 }
 
 fn new_image() -> Backend {
