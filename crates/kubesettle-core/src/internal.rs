@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "each module here is named after the layer that documents it")]
 
 pub mod commands {
-    pub use crate::commands::apply::planned::{Forecast, Planned, RUN, Replacement};
+    pub use crate::commands::apply::planned::{Planned, Precheck, RUN, Replacement};
     pub use crate::commands::change::has_same_content;
     pub use crate::commands::delete::DeleteSettings;
     pub use crate::commands::delete::contents::{Content, Contents};
@@ -11,8 +11,8 @@ pub mod commands {
     pub use crate::commands::network::{Endpoint, Probe};
     pub use crate::commands::plan::state::{StoredPlan, state_name};
     pub use crate::commands::plan::{Keeping, PlanSpec, Step};
-    pub use crate::commands::scale::ScaleOrder;
-    pub use crate::commands::swap::{SWAP, SwapOrder};
+    pub use crate::commands::scale::ScaleSpec;
+    pub use crate::commands::swap::{SWAP, SwapSpec};
     pub use crate::commands::task::Task;
     pub use crate::commands::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
 }
@@ -36,21 +36,21 @@ pub mod model {
     pub use crate::model::ownership::{Ownership, UPDATE_MANAGER};
     pub use crate::model::reference::ObjectKey;
     pub use crate::model::resource::{
-        AUTOSCALERS, CLAIMS, CONFIG_MAPS, DEFINITIONS, DISCOVERY, NAMESPACES, Resource, SECRETS, WELL_KNOWN,
-        is_built_in_group, usual_plural,
+        AUTOSCALERS, CONFIG_MAPS, CRDS, DISCOVERY, NAMESPACES, PVCS, Resource, SECRETS, WELL_KNOWN, is_built_in_group,
+        usual_plural,
     };
     pub use crate::model::time::{Moment, Now};
-    pub use crate::model::trim::Arrival;
+    pub use crate::model::trim::TrimFilter;
     pub use crate::model::views::container_output::PodOutput;
     pub use crate::model::views::quantity::amount;
     pub use crate::model::views::run::is_custom_run;
-    pub use crate::model::views::workload::deletes_claims;
+    pub use crate::model::views::workload::deletes_pvcs;
 }
 
 pub mod ordering {
     pub use crate::model::annotations::{DEPENDS_ON, RECREATE, WAVE};
+    pub use crate::ordering::{ApplyOrder, IfMissing, OrderInput, OrderingError, Phase, compute_order, tiers};
     pub use crate::spec::annotations::{Hook, OrderingAnnotations, Precedence};
-    pub use crate::ordering::{ApplyOrder, IfMissing, OrderingError, Phase, Unplaced, arrange, tiers};
 }
 
 pub mod recording {
@@ -62,8 +62,8 @@ pub mod redaction {
 }
 
 pub mod report {
-    pub use crate::report::SILENT_DISCOVERY;
-    pub use crate::report::finding::{PodLine, Standing};
+    pub use crate::report::DISCOVERY_UNANSWERED;
+    pub use crate::report::finding::{PodLine, PodLineState};
     pub use crate::report::step::ON_FAILURE;
 }
 
@@ -80,7 +80,7 @@ pub mod session {
 }
 
 pub mod snapshot {
-    pub use crate::snapshot::{Kind, look_at};
+    pub use crate::snapshot::{Kind, judge_saved_objects};
 }
 
 pub mod spec {
@@ -91,13 +91,13 @@ pub mod spec {
 }
 
 pub mod tracker {
+    pub use crate::diagnoser::logs::LogEvent;
     pub use crate::tracker::Effect;
-    pub use crate::diagnoser::logs::LogNews;
     pub use crate::tracker::LogRequest;
     pub use crate::tracker::selection::{Scope, Subjects};
     pub use crate::tracker::stream::{Observation, StreamId};
 }
 
 pub mod write {
-    pub use crate::write::{Autoscaling, Obstacle, ScaleTarget, Subject, WritePlan, clean_manifest};
+    pub use crate::write::{Autoscaling, ScaleTarget, WriteBlocker, WritePlan, WritePlanner, clean_manifest};
 }

@@ -51,7 +51,6 @@ pub use crate::error::Location;
 pub use crate::error::{InputError, InputErrorKind};
 pub use crate::expr::condition::Condition;
 pub use crate::model::reference::ObjectRef;
-pub use crate::spec::annotations::HelmEvent;
 pub use crate::report::finding::{Cause, Finding, Logs};
 pub use crate::report::grounds::Grounds;
 pub use crate::report::step::{StepReport, StepStatus};
@@ -62,6 +61,7 @@ pub use crate::rules::criteria::{Criteria, Strictness};
 pub use crate::rules::rulebook::{Readiness, Rules};
 pub use crate::session::request::Cascade;
 pub use crate::snapshot::Snapshot;
+pub use crate::spec::annotations::HelmEvent;
 pub use crate::status::Field;
 
 #[cfg(test)]

@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use crate::commands::task::Task;
 use crate::commands::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
-use crate::diagnoser::logs::LogNews;
+use crate::diagnoser::logs::LogEvent;
 use crate::json::{Json, text};
 use crate::model::interest::Interest;
 use crate::model::object::ResourceVersion;
-use crate::model::resource::{DEFINITIONS, Resource, WELL_KNOWN, group_of};
+use crate::model::resource::{CRDS, Resource, WELL_KNOWN, group_of};
 use crate::model::time::{Moment, Now};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
@@ -141,7 +141,7 @@ impl Snapshot {
         object["metadata"]["namespace"] = target.namespace.as_deref().map_or(Json::Null, Into::into);
         // It comes last, and so counts before any other version of it.
         let kinds = [&self.kinds[..], &[Kind { group, name, objects: vec![object], is_complete: false }]].concat();
-        let report = look_at(vec![target], &kinds, criteria, now).objects.pop();
+        let report = judge_saved_objects(vec![target], &kinds, criteria, now).objects.pop();
         report.ok_or_else(|| InputError::new("the object could not be judged"))
     }
 
@@ -149,7 +149,7 @@ impl Snapshot {
         let api_version = text(&self.object["apiVersion"]);
         let kind = text(&self.object["kind"]);
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        let definitions = self.kinds.iter().filter(|given| DEFINITIONS.is(&given.group, &given.name));
+        let definitions = self.kinds.iter().filter(|given| CRDS.is(&given.group, &given.name));
         let defined = definitions.flat_map(|given| &given.objects).flat_map(Resource::defined_by);
         let mut known = WELL_KNOWN.iter().map(|(resource, _)| resource.clone()).chain(defined);
         known
@@ -176,7 +176,7 @@ fn to_json(object: &impl Serialize) -> Result<Json, InputError> {
 }
 
 /// Checks the targets once, in a cluster that holds these kinds and lets no other be read.
-pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, time: Timestamp) -> Report {
+pub fn judge_saved_objects(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, time: Timestamp) -> Report {
     let deadline = Moment(Duration::MAX);
     let criteria = Criteria { judges_saved_objects: true, ..criteria.clone() };
     let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
@@ -200,7 +200,7 @@ pub fn look_at(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, ti
                     }
                 }
                 Output::Effect(Effect::ReadLog(id, _)) => {
-                    run.handle(Input::Logged(id, LogNews::Unavailable("only objects were given".to_owned())), now);
+                    run.handle(Input::Logged(id, LogEvent::Unavailable("only objects were given".to_owned())), now);
                 }
                 _ => {}
             }

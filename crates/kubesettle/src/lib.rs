@@ -67,7 +67,7 @@ pub mod internal {
     pub use kubesettle_core::internal::commands::Task;
     pub use kubesettle_core::internal::expr::Template;
     pub use kubesettle_core::internal::json::Json;
-    pub use kubesettle_core::internal::report::{ON_FAILURE, PodLine, Standing};
+    pub use kubesettle_core::internal::report::{ON_FAILURE, PodLine, PodLineState};
     pub use kubesettle_core::internal::rules::{counted, named};
 
     pub use crate::commands::DEFAULT_TIMEOUT;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kubesettle::internal::{Standing, counted};
+use kubesettle::internal::{PodLineState, counted};
 use kubesettle::{Report, State};
 
 use super::board::{Board, Row};
@@ -143,11 +143,11 @@ fn detail_lines(row: &Row, rows: usize) -> Vec<Line> {
     let shown_count = if row.pods.len() <= pod_rows { row.pods.len() } else { pod_rows.saturating_sub(1) };
     let (shown, hidden) = row.pods.split_at(shown_count);
     for pod in shown {
-        let style = match pod.standing {
-            Standing::Troubled => BAD,
-            Standing::Busy => PLAIN,
-            Standing::Leaving => FAINT,
-            Standing::Ready => GOOD,
+        let style = match pod.state {
+            PodLineState::Troubled => BAD,
+            PodLineState::Busy => PLAIN,
+            PodLineState::Leaving => FAINT,
+            PodLineState::Ready => GOOD,
         };
         details.push((style, pod.text.clone()));
     }

@@ -121,7 +121,7 @@ impl Forward {
     /// Follows the object anew if it has been deleted, as another may take its name.
     fn renewed(id: TargetId, tracker: &mut Tracker) -> TargetId {
         if tracker.target(id).is_some_and(|target| target.is_gone)
-            && let Some(spec) = tracker.retire(id)
+            && let Some(spec) = tracker.remove_target(id)
         {
             return tracker.add_target(spec, Origin::Named, Role::Background);
         }
@@ -135,7 +135,7 @@ impl Forward {
             .filter_map(|member| rollout_of(&member.pod))
             .map(|spec| (spec.reference().key(), spec))
             .collect();
-        self.workloads.retain(|key, id| wanted.contains_key(key) || tracker.retire(*id).is_none());
+        self.workloads.retain(|key, id| wanted.contains_key(key) || tracker.remove_target(*id).is_none());
         let mut outdated = Vec::new();
         let mut is_known = true;
         for (key, spec) in wanted {
@@ -269,7 +269,7 @@ impl Command for Forward {
                         format!("{NO_READY_POD}; waiting for one"),
                     ));
                 }
-                tracker.dead_end()
+                tracker.early_outcome()
             }
             Err(failure) => {
                 self.failure = Some(failure);

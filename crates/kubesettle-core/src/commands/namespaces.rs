@@ -30,7 +30,7 @@ impl NamespaceCheck {
         let terminating =
             self.0.iter().map(|(_, spec)| spec).filter(is_terminating).map(|spec| spec.name.clone()).collect();
         for (id, _) in self.0.drain(..) {
-            tracker.retire(id);
+            tracker.remove_target(id);
         }
         Some(terminating)
     }

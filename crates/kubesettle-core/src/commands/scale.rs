@@ -9,7 +9,7 @@ use crate::tracker::Tracker;
 
 /// A number of replicas, and what must hold before it is set.
 #[derive(Clone, Debug)]
-pub struct ScaleOrder {
+pub struct ScaleSpec {
     /// The number to set.
     pub replicas: usize,
     /// The number that it must have now.
@@ -18,7 +18,7 @@ pub struct ScaleOrder {
     pub version: Option<String>,
 }
 
-pub async fn scale(session: &Session, targets: Vec<TargetSpec>, order: ScaleOrder) -> Report {
+pub async fn scale(session: &Session, targets: Vec<TargetSpec>, order: ScaleSpec) -> Report {
     let tracking = Tracking::new(session);
     let scalers: Vec<_> = targets.into_iter().map(|target| Scaler::new(&tracking, target, Intent::Staying)).collect();
     let work = async {
@@ -27,6 +27,6 @@ pub async fn scale(session: &Session, targets: Vec<TargetSpec>, order: ScaleOrde
             .until(|tracker, now| if scalers.iter().all(Scaler::is_idle) { tracker.conclude(now) } else { None })
             .await
     };
-    let ending = supervise(&tracking, &scalers, Tracker::dead_end, work).await;
+    let ending = supervise(&tracking, &scalers, Tracker::early_outcome, work).await;
     ending.into_report(scalers.iter().map(Scaler::report).collect(), None)
 }

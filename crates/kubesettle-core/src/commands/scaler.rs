@@ -4,13 +4,13 @@
 
 use std::sync::Arc;
 
-use super::scale::ScaleOrder;
+use super::scale::ScaleSpec;
 use crate::json::{Json, json, text};
 use crate::model::authorship::owners_of_replicas;
 use crate::model::object::{Object, ResourceVersion};
 use crate::model::ownership::{KEPT_MANAGER, UPDATE_MANAGER};
 use crate::model::views::scale::Scale;
-use crate::rules::{ReplicaCounts, Scaling, Verdict, Victims};
+use crate::rules::{ReplicaCounts, ScaleDownOrder, Scaling, Verdict};
 use crate::session::request::{PlainRequest, RequestError, Unanswered, Verb};
 use crate::session::tracking::Tracking;
 use crate::session::{Ending, Shared, alongside, join_all};
@@ -20,8 +20,14 @@ use crate::tracker::target::{Origin, Role};
 use crate::tracker::{Existing, TargetId, Tracker};
 use crate::{Change, ObjectReport, Outcome, Update};
 
-static NO_PODS: ReplicaCounts =
-    ReplicaCounts { wanted: 0, staying: 0, stopping: 0, ready: 0, victims: Victims::Unknown, is_from_pods: true };
+static NO_PODS: ReplicaCounts = ReplicaCounts {
+    wanted: 0,
+    staying: 0,
+    stopping: 0,
+    ready: 0,
+    scale_down_order: ScaleDownOrder::Unknown,
+    is_from_pods: true,
+};
 
 /// What the command wants of a workload.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,21 +83,25 @@ pub struct Scaler<'a> {
     was_set_by_others: Shared<bool>,
 }
 
-/// Runs a command's `work` on these workloads. It stops early if one cannot be scaled, or `dead_end` gives an outcome.
+/// Runs a command's `work` on these workloads. It stops early if one cannot be scaled, or `early_outcome` gives an outcome.
 pub async fn supervise(
     tracking: &Tracking,
     scalers: &[Scaler<'_>],
-    dead_end: impl Fn(&Tracker) -> Option<Outcome>,
+    early_outcome: impl Fn(&Tracker) -> Option<Outcome>,
     work: impl Future<Output = Outcome>,
 ) -> Ending {
-    let early_outcome = tracking.until(|tracker, _| {
+    let stopped = tracking.until(|tracker, _| {
         // The report must say whether a write that is under way was accepted.
         if scalers.iter().any(Scaler::awaits_write) {
             return None;
         }
-        if scalers.iter().any(|scaler| scaler.has_failed(tracker)) { Some(Outcome::Failed) } else { dead_end(tracker) }
+        if scalers.iter().any(|scaler| scaler.has_failed(tracker)) {
+            Some(Outcome::Failed)
+        } else {
+            early_outcome(tracker)
+        }
     });
-    let stop_early = async { tracking.finish(early_outcome.await) };
+    let stop_early = async { tracking.finish(stopped.await) };
     let follow_scales = join_all(scalers.iter().map(Scaler::follow_scale).collect());
     tracking.run(alongside(follow_scales, alongside(stop_early, work))).await
 }
@@ -121,7 +131,7 @@ impl<'a> Scaler<'a> {
     }
 
     /// Sets the replicas, and has the tracker judge the workload by them.
-    pub async fn scale(&self, order: ScaleOrder) {
+    pub async fn scale(&self, order: ScaleSpec) {
         let scale = async {
             let scale = self.write(&order).await?;
             // Admission can change the number, and the verdict must then say so.
@@ -133,11 +143,11 @@ impl<'a> Scaler<'a> {
     /// Scales the workload, provided that it still has the replicas that we left it with.
     pub async fn scale_further(&self, replicas: usize) {
         self.update_scaling(|scaling| scaling.next = Some(replicas));
-        self.scale(ScaleOrder { replicas, current: Some(self.scaling.get().wanted), version: None }).await;
+        self.scale(ScaleSpec { replicas, current: Some(self.scaling.get().wanted), version: None }).await;
     }
 
     /// Returns the scale once it has the replicas of the order.
-    async fn write(&self, order: &ScaleOrder) -> Result<Json, ScaleError> {
+    async fn write(&self, order: &ScaleSpec) -> Result<Json, ScaleError> {
         // An attempt can be carried out although its reply is lost.
         let mut may_have_written = false;
         loop {
@@ -223,7 +233,7 @@ impl<'a> Scaler<'a> {
         self.status.set(match result {
             Ok(()) => Status::Idle,
             Err(ScaleError::NotFound) if self.intent == Intent::LeavingOrDeleted => {
-                self.tracking.with_tracker(|tracker| tracker.retire(self.id));
+                self.tracking.with_tracker(|tracker| tracker.remove_target(self.id));
                 Status::Deleted
             }
             Err(error) => Status::Failed(error),
@@ -281,10 +291,10 @@ impl<'a> Scaler<'a> {
             return Some(&NO_PODS);
         }
         let target = tracker.target(self.id)?;
-        if !self.is_idle() || target.blind.is_some() {
+        if !self.is_idle() || target.not_synced.is_some() {
             return None;
         }
-        target.verdict.as_ref()?.census.as_deref()
+        target.verdict.as_ref()?.replica_counts.as_deref()
     }
 
     pub fn report(&self) -> ObjectReport {
@@ -308,7 +318,7 @@ impl<'a> Scaler<'a> {
     }
 }
 
-fn check_preconditions(order: &ScaleOrder, scale: Scale<'_>) -> Result<(), ScaleError> {
+fn check_preconditions(order: &ScaleSpec, scale: Scale<'_>) -> Result<(), ScaleError> {
     if let Some(expected) = order.current
         && expected != scale.wanted()
     {

@@ -1,12 +1,12 @@
 //! A command as plain data, before it begins.
 
-use super::apply::planned::{Forecast, Planned};
+use super::apply::planned::{Planned, Precheck};
 use super::delete::DeleteSettings;
 use super::forward::RemotePort;
 use super::network::Endpoint;
 use super::plan::PlanSpec;
-use super::scale::ScaleOrder;
-use super::swap::SwapOrder;
+use super::scale::ScaleSpec;
+use super::swap::SwapSpec;
 use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::model::resource::Resource;
@@ -45,10 +45,10 @@ pub enum Task {
         /// Which objects.
         targets: Vec<TargetSpec>,
         /// To how many.
-        order: ScaleOrder,
+        order: ScaleSpec,
     },
     /// Move the replicas of one workload to another.
-    Swap(Box<SwapOrder>),
+    Swap(Box<SwapSpec>),
     /// Run other tasks as steps.
     Plan(Box<PlanSpec>),
     /// Keep choosing the pods to send connections to.
@@ -69,7 +69,7 @@ impl Task {
     /// Whether it is an apply whose check has found a write that would be refused.
     pub fn would_be_refused(&self) -> bool {
         let Self::Apply { objects, .. } = self else { return false };
-        objects.iter().any(|planned| matches!(planned.forecast, Forecast::Refused(_)))
+        objects.iter().any(|planned| matches!(planned.precheck, Precheck::Refused(_)))
     }
 
     /// The replies to the caller's own writes, which no read may fall behind.

@@ -23,7 +23,7 @@ impl Wait {
 
 impl Command for Wait {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
-        tracker.is_one_look = self.checks_once;
+        tracker.checks_once = self.checks_once;
         if let Some(subjects) = self.subjects.take() {
             tracker.add_subjects(subjects, Role::Reported, now);
         }
@@ -33,12 +33,12 @@ impl Command for Wait {
     }
 
     fn step(&mut self, tracker: &mut Tracker, _outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        if self.checks_once || tracker.dead_end().is_some() {
+        if self.checks_once || tracker.early_outcome().is_some() {
             // What is about to be read belongs in the report, also beside a failure.
             let is_awaited = |reason: &NotSynced| {
                 *reason == NotSynced::Pending || self.checks_once && !matches!(reason, NotSynced::Denied(_))
             };
-            if tracker.has_work() || tracker.blind_spots().any(is_awaited) {
+            if tracker.has_work() || tracker.not_synced_reasons().any(is_awaited) {
                 return None;
             }
         }

@@ -11,7 +11,7 @@ use crate::diagnosis::{EventStores, Events};
 use crate::json::text;
 use crate::model::interest::Interest;
 use crate::model::object::{Detail, Object, Uid};
-use crate::model::resource::{CLAIMS, EVENTS, JOBS, Resource};
+use crate::model::resource::{EVENTS, JOBS, PVCS, Resource};
 use crate::model::store::{Seen, Store};
 use crate::model::time::Moment;
 use crate::model::views::event::Event;
@@ -41,7 +41,7 @@ pub fn pulls(namespace: Option<&str>) -> Interest {
 }
 
 pub fn pvcs(namespace: Option<&str>) -> Interest {
-    Interest::all(CLAIMS, namespace, Detail::Related)
+    Interest::all(PVCS, namespace, Detail::Related)
 }
 
 /// Where to look for what a custom resource owns: where its verdict does, and among Jobs, PVCs and events.
@@ -138,7 +138,7 @@ impl Evidence {
                 if interest.resource == EVENTS {
                     continue;
                 }
-                for seen in store.tied_to(owner.uid()) {
+                for seen in store.related_to(owner.uid()) {
                     if known.insert(seen.object.uid()) {
                         found.push((&interest.resource, seen));
                         unvisited.push(&seen.object);
@@ -182,7 +182,7 @@ impl Evidence {
             let Some(namespace) = object.namespace().filter(|name| self.descendant_namespaces.contains(*name)) else {
                 continue;
             };
-            for reference in object.controller().into_iter().chain(object.other_ties()) {
+            for reference in object.controller().into_iter().chain(object.other_references()) {
                 if let Some((group, _)) = text(&reference["apiVersion"]).split_once('/')
                     && group.contains('.')
                 {

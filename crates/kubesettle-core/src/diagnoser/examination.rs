@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::Phase;
-use super::evidence::{self, Evidence};
+use super::evidence::Evidence;
 use super::fail_fast::FailFast;
 use super::logs::{LogReader, TailKey};
 use super::schedule::Schedule;
 use super::state::TargetState;
-use crate::diagnosis::symptom::Symptom;
+use super::{Phase, evidence};
+use crate::diagnosis::problem::Problem;
 use crate::diagnosis::{Diagnosis, DiagnosisInput, OVERDUE_AFTER, diagnose, diagnose_removal, misrouted};
 use crate::model::interest::Interest;
 use crate::model::object::{Detail, Object};
@@ -66,7 +66,7 @@ struct Diagnosed<'a> {
 impl<'a> Examination<'a> {
     pub fn run(mut self, evidence: &mut Evidence) -> ExaminationResult {
         let target = self.target;
-        let mut result = ExaminationResult { is_stale: target.blind.is_some(), ..ExaminationResult::default() };
+        let mut result = ExaminationResult { is_stale: target.not_synced.is_some(), ..ExaminationResult::default() };
         if target.is_settled() {
             if self.state.note_settled() {
                 self.fail_fast.note_progress(self.now);
@@ -115,7 +115,7 @@ impl<'a> Examination<'a> {
 
     /// Whether the command is about to end.
     fn is_final_check(&self) -> bool {
-        self.phase != Phase::Waiting || self.view.is_one_look || self.schedule.is_deadline_near(self.now.moment)
+        self.phase != Phase::Waiting || self.view.checks_once || self.schedule.is_deadline_near(self.now.moment)
     }
 
     fn reads_evidence(&self) -> bool {
@@ -129,7 +129,7 @@ impl<'a> Examination<'a> {
         if target.spec.resource == SERVICES {
             target = self.view.workloads_of(target.id).find(|workload| workload.is_rolling_out()).unwrap_or(target);
         }
-        if self.target.blind.is_some() || target.blind.is_some() {
+        if self.target.not_synced.is_some() || target.not_synced.is_some() {
             return None;
         }
         let pin = target.pin.as_ref()?;
@@ -180,9 +180,10 @@ impl<'a> Examination<'a> {
         };
         let probe_failures = target.related.iter().filter(|interest| interest.resource == EVENTS);
         // A diagnosis asks only whether there are any dependencies.
-        let mut backends = Vec::new();
+        let mut dependencies = Vec::new();
         if view.unsettled().contains(&self.target.id) || self.follows_logs {
-            backends.extend(view.dependencies_of(self.target.id).first().map(|dependency| dependency.as_dependency()));
+            dependencies
+                .extend(view.dependencies_of(self.target.id).first().map(|dependency| dependency.as_dependency()));
         }
         let cx = Context {
             resource: &target.spec.resource,
@@ -191,9 +192,9 @@ impl<'a> Examination<'a> {
             manifest: target.spec.manifest.as_deref(),
             history: target.history,
             related: pod_interests.iter().chain(probe_failures).filter_map(store).collect(),
-            backends: &backends,
+            dependencies: &dependencies,
             criteria: view.criteria,
-            is_one_look: view.is_one_look,
+            checks_once: view.checks_once,
             now: self.now,
         };
         let last_errors = self.state.last_errors.clone();
@@ -206,7 +207,7 @@ impl<'a> Examination<'a> {
             last_errors: &last_errors,
             is_overdue: self.is_overdue(&live.object),
             follows_a_change: self.follows_a_change,
-            is_last_look: self.is_final_check(),
+            is_last_check: self.is_final_check(),
         };
         let mut diagnosis = if is_being_deleted { diagnose_removal(&input) } else { diagnose(&input) };
         let further = if self.reads_evidence() { further_evidence(&input, &diagnosis) } else { BTreeSet::new() };
@@ -222,7 +223,7 @@ impl<'a> Examination<'a> {
 
     /// Whether the object has had long enough for a lack of change to be worth reporting.
     fn is_overdue(&self, object: &Object) -> bool {
-        if self.view.is_one_look {
+        if self.view.checks_once {
             return self.now.is_past(object.last_written_at().max(object.created_at()), OVERDUE_AFTER);
         }
         self.has_waited(OVERDUE_AFTER) || self.schedule.is_deadline_near(self.now.moment)
@@ -245,29 +246,29 @@ impl<'a> Examination<'a> {
         for output in diagnosis.pod_outputs.drain(..) {
             self.outbox.read_secrets(output);
         }
-        diagnosis.symptoms.extend(verdict.routing_fault.map(|error| misrouted(error, &verdict.message)));
+        diagnosis.problems.extend(verdict.routing_error.map(|error| misrouted(error, &verdict.message)));
         if self.state.update_pod_lines(&diagnosis) {
             self.outbox.notify(Update::Pods(target.spec.reference(), self.state.pod_lines.clone()));
         }
         result.is_terminal = self.fail_fast.note_diagnosis(target, verdict, &diagnosis, self.view.criteria, self.now);
 
         if may_stay_unobserved(target, verdict) {
-            diagnosis.symptoms.retain(|problem| problem.finding.cause != Cause::NotObserved);
+            diagnosis.problems.retain(|problem| problem.finding.cause != Cause::NotObserved);
         }
         let has_pods = !diagnosis.pods.is_empty();
-        let symptoms = self.state.with_past_problems(diagnosis.symptoms, has_pods, target.spec.resource == JOBS);
-        let findings = self.findings_with_logs(symptoms);
+        let problems = self.state.with_past_problems(diagnosis.problems, has_pods, target.spec.resource == JOBS);
+        let findings = self.findings_with_logs(problems);
         if target.findings != findings {
             result.new_findings = Some(findings.clone());
             self.outbox.notify(Update::Diagnosed { object: target.spec.reference(), findings });
         }
     }
 
-    fn findings_with_logs(&mut self, symptoms: Vec<Symptom>) -> Vec<Finding> {
+    fn findings_with_logs(&mut self, problems: Vec<Problem>) -> Vec<Finding> {
         let is_final = self.is_final_check();
         let mut keys = Vec::new();
-        let mut findings = Vec::with_capacity(symptoms.len());
-        for Symptom { mut finding, log, .. } in symptoms {
+        let mut findings = Vec::with_capacity(problems.len());
+        for Problem { mut finding, log, .. } in problems {
             if let Some(source) = log {
                 let key = TailKey::next(self.target.id, &source, &mut keys);
                 self.logs.want_tail(&key, &source, is_final, self.outbox);
@@ -285,7 +286,7 @@ fn pod_interests(target: &Target, object: &Object) -> Vec<Interest> {
         return Vec::new();
     }
     let mut related = (target.rule.related)(&target.spec.resource, object, object);
-    related.extend((target.rule.offspring)(object));
+    related.extend((target.rule.dependents)(object));
     let mut kinds = vec![PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, CONTROLLER_REVISIONS];
     let mut interests = Vec::new();
     for (resource, filter) in related {
@@ -311,11 +312,11 @@ fn further_evidence(input: &DiagnosisInput<'_>, diagnosis: &Diagnosis<'_>) -> BT
     other_namespaces.remove(&own_namespace);
     let mut wanted: BTreeSet<_> = other_namespaces.into_iter().flat_map(evidence::possible_descendants).collect();
     let pods = || diagnosis.pods.iter().map(|seen| Pod(&seen.object));
-    if diagnosis.symptoms.iter().any(|problem| problem.finding.cause == Cause::ImagePull) {
+    if diagnosis.problems.iter().any(|problem| problem.finding.cause == Cause::ImagePull) {
         let namespaces: BTreeSet<_> = pods().map(|pod| pod.0.namespace()).collect();
         wanted.extend(namespaces.into_iter().map(evidence::pulls));
     }
-    if own_namespace.is_some() && pods().any(|pod| !pod.is_scheduled() && pod.claim_names().next().is_some()) {
+    if own_namespace.is_some() && pods().any(|pod| !pod.is_scheduled() && pod.pvc_names().next().is_some()) {
         wanted.insert(evidence::pvcs(own_namespace));
     }
     wanted

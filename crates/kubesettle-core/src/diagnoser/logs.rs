@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::diagnosis::symptom::LogSource;
+use crate::diagnosis::problem::LogSource;
 use crate::model::object::Uid;
-
 use crate::model::views::pod::Pod;
-use crate::tracker::LogRequest;
 use crate::tracker::stream::StreamId;
-use crate::tracker::{Outbox, TargetId};
+use crate::tracker::{LogRequest, Outbox, TargetId};
 use crate::{Finding, Logs, ObjectRef, Update};
 
 const TAIL_LINES: usize = 20;
@@ -17,7 +15,7 @@ const MAX_FOLLOWED: usize = 16;
 
 /// What a read of a log reports.
 #[derive(Clone, Debug)]
-pub enum LogNews {
+pub enum LogEvent {
     /// These lines came.
     Lines(Vec<String>),
     /// The log has ended.
@@ -144,22 +142,22 @@ impl LogReader {
     }
 
     /// Returns an update that the user should get at once.
-    pub fn handle(&mut self, id: StreamId, event: LogNews) -> Option<Update> {
+    pub fn handle(&mut self, id: StreamId, event: LogEvent) -> Option<Update> {
         match (event, self.reads.get(&id)?) {
-            (LogNews::Lines(lines), Read::Follow { object, instance: (_, container, _), pod, .. }) => {
+            (LogEvent::Lines(lines), Read::Follow { object, instance: (_, container, _), pod, .. }) => {
                 Some(Update::Logged {
                     object: object.clone(),
                     logs: Logs { pod: pod.clone(), container: container.clone(), lines },
                 })
             }
-            (LogNews::Lines(lines), Read::Tail(key)) => {
+            (LogEvent::Lines(lines), Read::Tail(key)) => {
                 let incoming = &mut self.tails.get_mut(key)?.incoming;
                 incoming.extend(lines);
                 incoming.drain(..incoming.len().saturating_sub(TAIL_LINES));
                 None
             }
-            (LogNews::Ended, _) => self.end(id, None),
-            (LogNews::Unavailable(reason), _) => self.end(id, Some(reason)),
+            (LogEvent::Ended, _) => self.end(id, None),
+            (LogEvent::Unavailable(reason), _) => self.end(id, Some(reason)),
         }
     }
 

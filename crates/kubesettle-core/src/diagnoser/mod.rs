@@ -21,7 +21,7 @@ use std::time::Duration;
 use self::evidence::Evidence;
 use self::examination::Examination;
 use self::fail_fast::FailFast;
-use self::logs::{LogNews, LogReader};
+use self::logs::{LogEvent, LogReader};
 use self::schedule::Schedule;
 use self::state::TargetState;
 use crate::model::time::{Moment, Now};
@@ -93,8 +93,8 @@ impl Diagnoser {
         }
     }
 
-    pub fn handle_log(&mut self, id: StreamId, event: LogNews, tracker: &mut Tracker, now: Now) {
-        if !matches!(event, LogNews::Lines(_)) {
+    pub fn handle_log(&mut self, id: StreamId, event: LogEvent, tracker: &mut Tracker, now: Now) {
+        if !matches!(event, LogEvent::Lines(_)) {
             self.request_review(now.moment);
         }
         if let Some(update) = self.logs.handle(id, event) {

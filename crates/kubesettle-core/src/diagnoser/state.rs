@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Cause;
 use crate::diagnosis::Diagnosis;
-use crate::diagnosis::symptom::{Outlook, Symptom, fold};
+use crate::diagnosis::problem::{Problem, Severity, fold};
 use crate::model::interest::Interest;
 use crate::model::time::Moment;
 use crate::report::finding::PodLine;
@@ -22,32 +22,32 @@ pub struct TargetState {
     pub pod_lines: Vec<PodLine>,
     pub last_errors: BTreeMap<String, String>,
     /// What a Job's pods showed when it last had any.
-    last_pod_problems: Vec<Symptom>,
-    evictions: Vec<Symptom>,
+    last_pod_problems: Vec<Problem>,
+    evictions: Vec<Problem>,
 }
 
 impl TargetState {
     /// Folds the problems, and adds those of pods that have gone since and taken their evidence with them.
-    pub fn with_past_problems(&mut self, symptoms: Vec<Symptom>, has_pods: bool, is_job: bool) -> Vec<Symptom> {
-        let mut symptoms = fold(symptoms);
-        let as_past = |problem: &Symptom| problem.clone().with_outlook(Outlook::MayResolve);
-        let is_eviction = |problem: &&Symptom| problem.finding.cause == Cause::Eviction;
-        let evictions: Vec<_> = symptoms.iter().filter(is_eviction).map(as_past).collect();
+    pub fn with_past_problems(&mut self, problems: Vec<Problem>, has_pods: bool, is_job: bool) -> Vec<Problem> {
+        let mut problems = fold(problems);
+        let as_past = |problem: &Problem| problem.clone().with_severity(Severity::MayResolve);
+        let is_eviction = |problem: &&Problem| problem.finding.cause == Cause::Eviction;
+        let evictions: Vec<_> = problems.iter().filter(is_eviction).map(as_past).collect();
         if is_job && has_pods {
-            let of_pods = symptoms.iter().filter(|problem| !problem.finding.pods.is_empty() && !is_eviction(problem));
+            let of_pods = problems.iter().filter(|problem| !problem.finding.pods.is_empty() && !is_eviction(problem));
             self.last_pod_problems = of_pods.map(as_past).collect();
         } else if is_job {
-            symptoms.extend(self.last_pod_problems.clone());
+            problems.extend(self.last_pod_problems.clone());
         }
         if evictions.is_empty() {
-            symptoms.extend(self.evictions.clone());
+            problems.extend(self.evictions.clone());
         } else {
             self.evictions = evictions;
         }
-        if symptoms.iter().any(|problem| problem.log.as_ref().is_some_and(|log| log.exit_code.is_some())) {
-            symptoms.retain(|problem| problem.finding.cause != Cause::FailedJob);
+        if problems.iter().any(|problem| problem.log.as_ref().is_some_and(|log| log.exit_code.is_some())) {
+            problems.retain(|problem| problem.finding.cause != Cause::FailedJob);
         }
-        fold(symptoms)
+        fold(problems)
     }
 
     /// As of the last examination.
@@ -58,12 +58,12 @@ impl TargetState {
     /// Returns whether the lines have changed.
     pub fn update_pod_lines(&mut self, diagnosis: &Diagnosis<'_>) -> bool {
         let mut lines = Vec::new();
-        for (&(standing, ref message), names) in &diagnosis.standings {
+        for (&(state, ref message), names) in &diagnosis.standings {
             let pods = names.len();
             if pods > MAX_NAMED_ALIKE {
-                lines.push(PodLine { standing, text: format!("each of {pods} pods {message}"), pods });
+                lines.push(PodLine { state, text: format!("each of {pods} pods {message}"), pods });
             } else {
-                lines.extend(names.iter().map(|name| PodLine { standing, text: format!("{name} {message}"), pods: 1 }));
+                lines.extend(names.iter().map(|name| PodLine { state, text: format!("{name} {message}"), pods: 1 }));
             }
         }
         let has_changed = self.pod_lines != lines;

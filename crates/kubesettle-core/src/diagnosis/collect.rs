@@ -5,17 +5,17 @@ use std::collections::HashMap;
 use super::cutoff::Cutoff;
 use super::events::Unexplained;
 use super::pod::PodDiagnosis;
-use super::symptom::Outlook;
+use super::problem::Severity;
 use super::{Diagnosis, DiagnosisInput, Owner, admission, exit, image, placement};
 use crate::Cause;
 use crate::model::object::Object;
-use crate::model::resource::{CLAIMS, JOBS, PODS, SERVICES};
+use crate::model::resource::{JOBS, PODS, PVCS, SERVICES};
 use crate::model::store::Seen;
 use crate::model::views::job::Job;
 use crate::model::views::pod::Pod;
 use crate::model::views::workload::deployment_revision;
-use crate::report::finding::Standing;
-use crate::rules::{Pods, Rule, shortfall};
+use crate::report::finding::PodLineState;
+use crate::rules::{Pods, Rule, why_not_ready};
 
 /// Whether a pod belongs to the target's present spec.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,12 +38,12 @@ impl<'a> Diagnosis<'a> {
             self.add_ended_pod(seen, input);
         }
         for pod in pods.old.iter().map(|seen| Pod(&seen.object)) {
-            self.add_line(pod, Standing::Leaving, "is of an earlier revision");
+            self.add_line(pod, PodLineState::Leaving, "is of an earlier revision");
         }
         for pod in pods.draining.iter().map(|seen| Pod(&seen.object)) {
-            self.add_line(pod, Standing::Leaving, "is stopping");
-            self.has_pod_under_way |= !pod.is_past_its_grace(input.cx.now.server);
-            self.symptoms.extend(placement::eviction(pod).map(|problem| problem.of_pod(pod)));
+            self.add_line(pod, PodLineState::Leaving, "is stopping");
+            self.has_pod_in_progress |= !pod.is_past_grace_period(input.cx.now.server);
+            self.problems.extend(placement::eviction(pod).map(|problem| problem.of_pod(pod)));
             unexplained.extend(self.diagnose_pod(pod, input).unexplained());
         }
         unexplained
@@ -58,7 +58,7 @@ impl<'a> Diagnosis<'a> {
         unexplained: &mut Vec<Unexplained<'a>>,
     ) {
         let pod = Pod(&seen.object);
-        let not_ready = shortfall(seen, input.cx);
+        let not_ready = why_not_ready(seen, input.cx);
         if revision == Revision::Current {
             self.progress.pods += usize::from(not_ready.is_none());
             self.progress.init_containers += pod.finished_init_containers();
@@ -66,22 +66,24 @@ impl<'a> Diagnosis<'a> {
         }
         let is_job_pod = pod.belongs_to_a_job();
         match not_ready {
-            None if !is_job_pod => return self.add_line(pod, Standing::Ready, "is ready"),
-            Some(not_ready) if not_ready.is_error => self.add_line(pod, Standing::Troubled, &not_ready.reason),
-            Some(not_ready) if !(is_job_pod && pod.is_ready()) => self.add_line(pod, Standing::Busy, &not_ready.reason),
-            _ => self.add_line(pod, Standing::Busy, "is running"),
+            None if !is_job_pod => return self.add_line(pod, PodLineState::Ready, "is ready"),
+            Some(not_ready) if not_ready.is_error => self.add_line(pod, PodLineState::Troubled, &not_ready.reason),
+            Some(not_ready) if !(is_job_pod && pod.is_ready()) => {
+                self.add_line(pod, PodLineState::Busy, &not_ready.reason)
+            }
+            _ => self.add_line(pod, PodLineState::Busy, "is running"),
         }
         self.remember_errors(pod);
 
         let pod_diagnosis = self.diagnose_pod(pod, input);
-        let found = pod_diagnosis.symptoms();
+        let found = pod_diagnosis.problems();
         if found.is_empty() {
             unexplained.extend(pod_diagnosis.unexplained());
         }
-        let can_fail = found.iter().any(|problem| problem.outlook != Outlook::MayResolve);
-        self.has_pod_under_way |= if can_fail { pod_diagnosis.has_starting_container() } else { pod.is_scheduled() };
+        let can_fail = found.iter().any(|problem| problem.severity != Severity::MayResolve);
+        self.has_pod_in_progress |= if can_fail { pod_diagnosis.has_starting_container() } else { pod.is_scheduled() };
         for problem in found {
-            self.symptoms.push(match revision {
+            self.problems.push(match revision {
                 Revision::Current => problem,
                 Revision::Earlier if *input.cx.resource == SERVICES => problem.never_failing(),
                 Revision::Earlier => problem.never_failing().with_evidence(["the pod is from before the present spec"]),
@@ -100,9 +102,9 @@ impl<'a> Diagnosis<'a> {
         }
         self.pods.push(seen);
         if pod.has_failed() {
-            self.add_line(pod, Standing::Troubled, "has failed");
-            for problem in self.diagnose_pod(pod, input).symptoms() {
-                self.symptoms.push(problem.never_failing());
+            self.add_line(pod, PodLineState::Troubled, "has failed");
+            for problem in self.diagnose_pod(pod, input).problems() {
+                self.problems.push(problem.never_failing());
             }
         }
     }
@@ -132,15 +134,15 @@ impl<'a> Diagnosis<'a> {
             let creates_pods = Rule::of(resource).pods.is_some();
             // The current ReplicaSet speaks for its Deployment.
             if creates_pods
-                && !(is_target && (pods.set.is_some() || self.is_neglected))
+                && !(is_target && (pods.set.is_some() || self.is_unobserved))
                 && let Some(problem) = admission::diagnose(&Owner { kind, object, newest_pod }, input)
             {
                 let can_fail =
                     is_target || pods.set.is_some() || Cutoff::at_spec_change(cx).admits(object.created_at());
-                self.symptoms.push(if can_fail { problem } else { problem.never_failing() });
+                self.problems.push(if can_fail { problem } else { problem.never_failing() });
             }
-            if *resource == CLAIMS && !is_target && input.is_overdue && !self.has(Cause::UnboundClaim) {
-                self.symptoms.extend(placement::unbound_pvc(object, input));
+            if *resource == PVCS && !is_target && input.is_overdue && !self.has(Cause::UnboundClaim) {
+                self.problems.extend(placement::unbound_pvc(object, input));
             }
             if is_target && *resource == JOBS && Job(object).failure().is_some() {
                 // The events of a failed Job only repeat its status.
@@ -174,11 +176,11 @@ impl<'a> Diagnosis<'a> {
     }
 
     fn has(&self, cause: Cause) -> bool {
-        self.symptoms.iter().any(|problem| problem.finding.cause == cause)
+        self.problems.iter().any(|problem| problem.finding.cause == cause)
     }
 
-    fn add_line(&mut self, pod: Pod<'a>, standing: Standing, message: &str) {
-        self.standings.entry((standing, message.to_owned())).or_default().push(pod.0.name());
+    fn add_line(&mut self, pod: Pod<'a>, state: PodLineState, message: &str) {
+        self.standings.entry((state, message.to_owned())).or_default().push(pod.0.name());
     }
 }
 

@@ -30,7 +30,7 @@ impl Cutoff {
             return Self(None);
         }
         let replied_at = cx.now.server_time_at(cx.pin.moment).map(Timestamp::as_second);
-        let stamped = cx.pin.our_stamp().map(Timestamp::as_second);
+        let stamped = cx.pin.our_last_write_time().map(Timestamp::as_second);
         // The stamp is exact, but only a write that changes one of our fields moves it.
         Self(if cx.pin.changed_the_spec() { stamped.or(replied_at) } else { stamped.max(replied_at) })
     }

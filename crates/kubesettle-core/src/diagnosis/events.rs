@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::symptom::Symptom;
+use super::problem::Problem;
 use crate::Cause;
 use crate::model::object::Object;
 use crate::model::store::Store;
@@ -27,7 +27,7 @@ impl<'a> Events<'a> {
     /// The events whose involved object has this one's UID, newest first.
     pub fn about(&self, object: &Object) -> Vec<Event<'a>> {
         let stores = self.0.event_stores(object.namespace());
-        let tied = stores.into_iter().flat_map(|store| store.tied_to(object.uid()));
+        let tied = stores.into_iter().flat_map(|store| store.related_to(object.uid()));
         let mut events: Vec<_> = tied.map(|seen| Event(&seen.object)).collect();
         events.sort_by_cached_key(|event| Reverse(event.last_seen()));
         events
@@ -55,7 +55,7 @@ pub struct Unexplained<'a> {
 }
 
 /// One problem for each kind of object and reason, however many objects and events there are.
-pub fn fold_by_reason(mut all: Vec<Unexplained<'_>>) -> Vec<Symptom> {
+pub fn fold_by_reason(mut all: Vec<Unexplained<'_>>) -> Vec<Problem> {
     all.sort_by_cached_key(|unexplained| Reverse(unexplained.event.last_seen()));
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for unexplained in &all {
@@ -67,7 +67,7 @@ pub fn fold_by_reason(mut all: Vec<Unexplained<'_>>) -> Vec<Symptom> {
     groups.into_iter().filter_map(|((kind, reason), group)| problem_of_group(kind, reason, &group)).collect()
 }
 
-fn problem_of_group(kind: &str, reason: &str, group: &[&Unexplained<'_>]) -> Option<Symptom> {
+fn problem_of_group(kind: &str, reason: &str, group: &[&Unexplained<'_>]) -> Option<Problem> {
     let newest = group.first()?;
     let mut names: Vec<_> = group.iter().map(|unexplained| unexplained.name).collect();
     names.sort_unstable();
@@ -86,7 +86,7 @@ fn problem_of_group(kind: &str, reason: &str, group: &[&Unexplained<'_>]) -> Opt
     let noun = kind.to_lowercase();
     let objects = if let [only] = names[..] { format!("{noun} {only}") } else { named(names.iter().copied(), &noun) };
     let next_step = "mend what the event names; the logs of the controller that reports it may say more";
-    let mut problem = Symptom::new(Cause::WarningEvent, with_reason(reason, newest.event.message()), next_step)
+    let mut problem = Problem::new(Cause::WarningEvent, with_reason(reason, newest.event.message()), next_step)
         .grouped_by(&format!("{kind} {reason}"))
         .with_evidence([format!("a Warning event of {objects}{}", repeats(times))])
         .with_evidence(messages.iter().skip(1).map(|message| format!("earlier: {message}")));

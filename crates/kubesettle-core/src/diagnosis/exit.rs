@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::pod::PodDiagnosis;
 use super::probe;
-use super::symptom::{FailFastPolicy, KUBELET_BACK_OFF, LogSource, MayBeFixedBy, Outlook, Retry, Symptom};
+use super::problem::{FailFastPolicy, KUBELET_BACK_OFF, LogSource, MayBeFixedBy, Problem, Retry, Severity};
 use crate::Cause;
 use crate::model::views::pod::{Container, Exit};
 use crate::model::views::probe::ProbeKind;
@@ -15,11 +15,12 @@ const RECOVERY_MARGIN: Duration = Duration::from_secs(10);
 /// What a process ends with when it is told to stop: its own clean exit, SIGKILL or SIGTERM.
 const EXIT_CODES_OF_A_KILL: [i64; 3] = [0, 137, 143];
 
-pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
+pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Problem> {
     let exit = unwanted_exit(diagnosis, container)?;
-    let (problem, cure) = cause(diagnosis, container, exit);
-    let mut problem =
-        problem.with_evidence([describe(container, exit)]).with_outlook(outlook(diagnosis, container, exit, cure));
+    let (problem, fixed_by) = cause(diagnosis, container, exit);
+    let mut problem = problem
+        .with_evidence([describe(container, exit)])
+        .with_severity(severity(diagnosis, container, exit, fixed_by));
     if !exit.message().is_empty() {
         problem = problem.with_evidence([format!("its termination message: {}", exit.message())]);
     }
@@ -67,7 +68,7 @@ fn unwanted_exit<'a>(diagnosis: &PodDiagnosis<'_>, container: Container<'a>) -> 
     if has_finished || is_shut_down || was_replaced { None } else { Some(exit) }
 }
 
-fn cause(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>) -> (Symptom, MayBeFixedBy) {
+fn cause(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>) -> (Problem, MayBeFixedBy) {
     let name = container.title();
     let code = exit.code();
     if exit.special_reason() == Some("OOMKilled") {
@@ -81,12 +82,12 @@ fn cause(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>)
                 "set resources.requests.memory to what it needs, so that it gets a node with room",
             ),
         };
-        return (Symptom::new(Cause::OutOfMemory, summary, next_step), MayBeFixedBy::Nothing);
+        return (Problem::new(Cause::OutOfMemory, summary, next_step), MayBeFixedBy::Nothing);
     }
     if exit.special_reason() == Some("StartError") {
         let next_step = "check its command and mounts against what the image holds";
         return (
-            Symptom::new(Cause::CannotStart, format!("{name} cannot be started"), next_step),
+            Problem::new(Cause::CannotStart, format!("{name} cannot be started"), next_step),
             MayBeFixedBy::Nothing,
         );
     }
@@ -96,7 +97,10 @@ fn cause(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>)
         let error = hook_error(container).or(diagnosis.input.last_errors.get(&hook_key(container)).map(String::as_str));
         let summary = format!("{name} is restarted because its postStart hook fails");
         let next_step = "mend the hook, or remove it";
-        return (Symptom::new(Cause::CrashLoop, summary, next_step).with_evidence(error), MayBeFixedBy::AnyDependency);
+        return (
+            Problem::new(Cause::CrashLoop, summary, next_step).with_evidence(error),
+            MayBeFixedBy::NonCrashingTargetsOrOwnPods,
+        );
     }
     let fatal_probe = probe::failures(diagnosis, container, exit.started_at())
         .find(|failure| failure.kind != ProbeKind::Readiness && EXIT_CODES_OF_A_KILL.contains(&code));
@@ -105,18 +109,18 @@ fn cause(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>)
             let summary = format!("{name} is restarted because its {} fails", container.describe_probe(failure.kind));
             let next_step =
                 "check that the probe fits the program; if the program is only slow, give it a longer startupProbe";
-            Symptom::new(Cause::FailingProbe, summary, next_step).with_evidence([failure.evidence()])
+            Problem::new(Cause::FailingProbe, summary, next_step).with_evidence([failure.evidence()])
         }
-        None if diagnosis.pod.has_ended() || diagnosis.pod.is_bound_to_fail() => {
-            Symptom::new(Cause::FailedPod, format!("{name} failed with exit code {code}"), advice(code))
+        None if diagnosis.pod.has_ended() || diagnosis.pod.will_fail() => {
+            Problem::new(Cause::FailedPod, format!("{name} failed with exit code {code}"), advice(code))
         }
         None if code == 0 => {
             let next_step = "keep its main process in the foreground, or run it as a Job if it is meant to end";
-            Symptom::new(Cause::CrashLoop, format!("{name} ends with exit code 0, and is restarted"), next_step)
+            Problem::new(Cause::CrashLoop, format!("{name} ends with exit code 0, and is restarted"), next_step)
         }
-        None => Symptom::new(Cause::CrashLoop, format!("{name} crashes with exit code {code}"), advice(code)),
+        None => Problem::new(Cause::CrashLoop, format!("{name} crashes with exit code {code}"), advice(code)),
     };
-    (problem, MayBeFixedBy::AnyDependency)
+    (problem, MayBeFixedBy::NonCrashingTargetsOrOwnPods)
 }
 
 pub fn hook_error(container: Container<'_>) -> Option<&str> {
@@ -137,7 +141,12 @@ fn advice(exit_code: i64) -> &'static str {
     }
 }
 
-fn outlook(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>, cure: MayBeFixedBy) -> Outlook {
+fn severity(
+    diagnosis: &PodDiagnosis<'_>,
+    container: Container<'_>,
+    exit: Exit<'_>,
+    fixed_by: MayBeFixedBy,
+) -> Severity {
     let now = diagnosis.input.cx.now;
     let recovered_at = container.running_since().and_then(|start| {
         now.when_server_passes(start, exit.ran_for().unwrap_or_default().saturating_add(RECOVERY_MARGIN))
@@ -147,14 +156,15 @@ fn outlook(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_
         || diagnosis.pod.has_ended()
         || recovered_at.is_some_and(|end| end <= now.moment)
     {
-        return Outlook::MayResolve;
+        return Severity::MayResolve;
     }
     let retry = match container.running_since() {
         Some(start) => now.when_server_read(start).map_or(Retry::Possible, Retry::Since),
         None => Retry::possible_if(container.is_running()),
     };
-    let policy = FailFastPolicy { retry, ..FailFastPolicy::new(cure) };
+    let policy = FailFastPolicy { retry, ..FailFastPolicy::new(fixed_by) };
     // A container that could not be started has only the time of its end.
-    let tried_at = if exit.special_reason() == Some("StartError") { exit.finished_at() } else { exit.started_at() };
-    Outlook::Doomed(policy.backing_off(tried_at, KUBELET_BACK_OFF))
+    let last_attempt_at =
+        if exit.special_reason() == Some("StartError") { exit.finished_at() } else { exit.started_at() };
+    Severity::FailsIfPersistent(policy.backing_off(last_attempt_at, KUBELET_BACK_OFF))
 }

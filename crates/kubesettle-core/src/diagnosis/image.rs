@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::events::quote;
 use super::pod::PodDiagnosis;
-use super::symptom::{FailFastPolicy, KUBELET_BACK_OFF, MayBeFixedBy, OUTAGE_PATIENCE_FACTOR, Outlook, Retry, Symptom};
+use super::problem::{
+    FailFastPolicy, KUBELET_BACK_OFF, MayBeFixedBy, OUTAGE_PATIENCE_FACTOR, Problem, Retry, Severity,
+};
 use crate::Cause;
 use crate::model::views::pod::Container;
 
@@ -19,26 +21,26 @@ const DENIED: [&str; 6] =
 const ABSENT: [&str; 5] = ["not found", "notfound", "manifest unknown", "name unknown", "does not exist"];
 const OTHER_PLATFORM: [&str; 3] = ["no match for platform", "no matching manifest", "no image found in"];
 
-pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
+pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Problem> {
     let image = container.image();
     let (reason, message) = container.waiting()?;
     match reason {
         "InvalidImageName" => {
             let next_step = "correct the image in the manifest; look for capitals, spaces or an empty variable";
             let problem =
-                Symptom::new(Cause::InvalidImageName, format!("{image:?} is not a valid image name"), next_step);
+                Problem::new(Cause::InvalidImageName, format!("{image:?} is not a valid image name"), next_step);
             // The status can be about the previous image, and the pod about the previous template.
             let is_certain = message.contains(&format!("{image:?}")) && diagnosis.is_asked_to_run(container);
-            let outlook = if is_certain {
-                Outlook::Terminal
+            let severity = if is_certain {
+                Severity::Terminal
             } else {
-                Outlook::Doomed(FailFastPolicy::new(MayBeFixedBy::Nothing))
+                Severity::FailsIfPersistent(FailFastPolicy::new(MayBeFixedBy::Nothing))
             };
-            Some(problem.with_evidence([format!("container {}: {message}", container.name())]).with_outlook(outlook))
+            Some(problem.with_evidence([format!("container {}: {message}", container.name())]).with_severity(severity))
         }
         "ErrImageNeverPull" => {
             let summary = format!("image {image} is not on the node, and imagePullPolicy is Never");
-            let problem = Symptom::new(Cause::ImagePull, summary, "load the image onto the nodes, or let them pull it");
+            let problem = Problem::new(Cause::ImagePull, summary, "load the image onto the nodes, or let them pull it");
             Some(problem.failing_if_persistent(FailFastPolicy::new(MayBeFixedBy::Nothing)))
         }
         _ if reason == "ImagePullBackOff" || pull_error(container).is_some() => Some(failed_pull(diagnosis, container)),
@@ -57,7 +59,7 @@ pub fn pull_error(container: Container<'_>) -> Option<&str> {
     }
 }
 
-fn failed_pull(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Symptom {
+fn failed_pull(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Problem {
     let image = container.image();
     let attempt =
         diagnosis.events_of(container, "Failed").find(|event| event.message().starts_with("Failed to pull image"));
@@ -85,14 +87,15 @@ fn failed_pull(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Sympto
         && diagnosis.input.cx.now.is_past(last_failure, BACK_OFF_IS_REPEATED_WITHIN);
     let retry = Retry::possible_if(is_pulling || patience_factor == OUTAGE_PATIENCE_FACTOR && is_silent);
     let missing_pull_secret = diagnosis.newest(&["FailedToRetrieveImagePullSecret"]);
-    let cure = if missing_pull_secret.is_some() { MayBeFixedBy::AnyPodOrResource } else { MayBeFixedBy::Nothing };
-    let policy = FailFastPolicy { retry, ..FailFastPolicy::new(cure) }.with_patience_factor(patience_factor);
-    let tried_at = attempt.and_then(|event| event.last_seen()).max(diagnosis.pod.0.created_at());
-    let mut problem = Symptom::new(Cause::ImagePull, format!("image {image} {what}"), next_step);
+    let fixed_by =
+        if missing_pull_secret.is_some() { MayBeFixedBy::TargetsOwnPodsOrOperators } else { MayBeFixedBy::Nothing };
+    let policy = FailFastPolicy { retry, ..FailFastPolicy::new(fixed_by) }.with_patience_factor(patience_factor);
+    let last_attempt_at = attempt.and_then(|event| event.last_seen()).max(diagnosis.pod.0.created_at());
+    let mut problem = Problem::new(Cause::ImagePull, format!("image {image} {what}"), next_step);
     if !error.is_empty() {
         problem = problem.with_evidence([format!("container {}: {error}", container.name())]);
     }
     problem
         .with_evidence(missing_pull_secret.map(quote))
-        .failing_if_persistent(policy.backing_off(tried_at, KUBELET_BACK_OFF))
+        .failing_if_persistent(policy.backing_off(last_attempt_at, KUBELET_BACK_OFF))
 }

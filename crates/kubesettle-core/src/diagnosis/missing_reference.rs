@@ -1,19 +1,19 @@
 //! Reads the kubelet's and admission's words for something that a pod names and that does not exist.
 
-use super::symptom::Symptom;
+use super::problem::Problem;
 use crate::Cause;
 
 /// The next step for an object that a pod names and that does not exist.
 pub const CREATE_IT: &str = "create it in the pod's namespace or add it to the manifests, or correct the name";
 
 /// The problem that a message shows, if it is about a missing object or key.
-pub fn from_message(message: &str) -> Option<Symptom> {
+pub fn from_message(message: &str) -> Option<Problem> {
     if let Some(summary) = missing_object(message) {
-        return Some(Symptom::new(Cause::MissingReference, summary, CREATE_IT));
+        return Some(Problem::new(Cause::MissingReference, summary, CREATE_IT));
     }
     let summary = missing_key_of_variable(message).or_else(|| missing_key_of_volume(message))?;
     let next_step = "add the key, correct its name, or mark the reference optional";
-    Some(Symptom::new(Cause::MissingReference, summary, next_step))
+    Some(Problem::new(Cause::MissingReference, summary, next_step))
 }
 
 /// Reads `secret "db" not found`.

@@ -1,6 +1,6 @@
 //! Says why a target has not settled, from its pods, its descendants and their events. It gives no verdict.
 //!
-//! [`diagnose`] is a pure function that returns a [`Symptom`] for each thing that is wrong. A problem is a finding for
+//! [`diagnose`] is a pure function that returns a [`Problem`] for each thing that is wrong. A problem is a finding for
 //! the user, and a severity by which the tracker decides whether to fail the target early.
 //!
 //! To add a cause, name it in [`Cause`], and return a problem from the module for its subject. `pod` calls the
@@ -16,7 +16,7 @@ mod missing_reference;
 mod placement;
 mod pod;
 mod probe;
-pub mod symptom;
+pub mod problem;
 mod target;
 
 use std::collections::BTreeMap;
@@ -29,7 +29,7 @@ pub use target::misrouted;
 use self::cutoff::Cutoff;
 use self::events::Unexplained;
 use self::pod::PodDiagnosis;
-use self::symptom::{Outlook, Symptom};
+use self::problem::{Problem, Severity};
 use crate::Cause;
 use crate::model::object::Object;
 use crate::model::resource::{JOBS, PODS, Resource};
@@ -38,7 +38,7 @@ use crate::model::views::container_output::PodOutput;
 use crate::model::views::job::Job;
 use crate::model::views::pod::Pod;
 use crate::model::views::workload::Workload;
-use crate::report::finding::Standing;
+use crate::report::finding::PodLineState;
 use crate::rules::{Context, Pods, Rule};
 
 /// For this long, a silent controller or an unready container is an ordinary start.
@@ -59,7 +59,7 @@ pub struct DiagnosisInput<'a> {
     /// Whether the command has changed any object.
     pub follows_a_change: bool,
     /// Whether the command is about to end.
-    pub is_last_look: bool,
+    pub is_last_check: bool,
 }
 
 impl DiagnosisInput<'_> {
@@ -80,16 +80,16 @@ pub struct Progress {
 #[derive(Default)]
 pub struct Diagnosis<'a> {
     /// One problem for each cause, and each pod that has it.
-    pub symptoms: Vec<Symptom>,
+    pub problems: Vec<Problem>,
     pub progress: Progress,
     /// Whether a pod is starting, working or stopping, with nothing to say that it will not get there.
-    pub has_pod_under_way: bool,
+    pub has_pod_in_progress: bool,
     /// Whether no controller has observed the newest spec.
-    pub is_neglected: bool,
+    pub is_unobserved: bool,
     /// The pods of the pinned revision.
     pub pods: Vec<&'a Seen>,
     /// The names of the pods, grouped by their state and the text that describes it.
-    pub standings: BTreeMap<(Standing, String), Vec<&'a str>>,
+    pub standings: BTreeMap<(PodLineState, String), Vec<&'a str>>,
     /// The errors that the pods show now, to be passed back in [`DiagnosisInput::last_errors`].
     pub last_errors: BTreeMap<String, String>,
     /// What the problems may quote of pods that use Secrets.
@@ -109,14 +109,14 @@ pub fn diagnose_removal<'a>(input: &DiagnosisInput<'a>) -> Diagnosis<'a> {
     let object = input.cx.object();
     let mut diagnosis = Diagnosis::default();
     if input.is_overdue {
-        diagnosis.symptoms.extend(target::held_by_finalizers(object));
+        diagnosis.problems.extend(target::held_by_finalizers(object));
     }
     if object.is_terminating() {
         let events = input.events.warnings_about(object).into_iter();
         let unexplained = events
             .filter(|event| event.last_seen() >= object.deletion_asked_at())
             .map(|event| Unexplained { kind: &input.cx.resource.kind, name: object.name(), event });
-        diagnosis.symptoms.extend(events::fold_by_reason(unexplained.collect()));
+        diagnosis.problems.extend(events::fold_by_reason(unexplained.collect()));
     }
     if *input.cx.resource == PODS {
         diagnosis.pod_outputs.extend(PodDiagnosis::new(Pod(object), input).output());
@@ -128,10 +128,10 @@ pub fn diagnose_removal<'a>(input: &DiagnosisInput<'a>) -> Diagnosis<'a> {
 pub fn diagnose<'a>(input: &'a DiagnosisInput<'a>) -> Diagnosis<'a> {
     let cx = input.cx;
     let unobserved = target::unobserved_evidence(cx);
-    let mut diagnosis = Diagnosis { is_neglected: unobserved.is_some(), ..Diagnosis::default() };
+    let mut diagnosis = Diagnosis { is_unobserved: unobserved.is_some(), ..Diagnosis::default() };
     let pods = match Rule::of(cx.resource).pods {
         // Until the controller has seen the spec, the pods that look current are those of the previous release.
-        Some(_) if diagnosis.is_neglected => Pods::default(),
+        Some(_) if diagnosis.is_unobserved => Pods::default(),
         Some(pods) => once_updated(pods(cx).unwrap_or_default(), cx),
         None => descendant_pods(input),
     };
@@ -139,31 +139,31 @@ pub fn diagnose<'a>(input: &'a DiagnosisInput<'a>) -> Diagnosis<'a> {
     diagnosis.add_owners(&pods, input, &mut unexplained);
     if let Some(evidence) = unobserved {
         // An event or a descendant shows that a controller has seen the object, even if it has written no status.
-        diagnosis.is_neglected = unexplained.is_empty() && input.descendants.is_empty();
-        if diagnosis.is_neglected && input.is_overdue {
-            diagnosis.symptoms.push(target::unobserved(evidence, cx));
+        diagnosis.is_unobserved = unexplained.is_empty() && input.descendants.is_empty();
+        if diagnosis.is_unobserved && input.is_overdue {
+            diagnosis.problems.push(target::unobserved(evidence, cx));
         }
     } else {
         if let Some(own) = target::of_kind(input, &pods) {
             // Where the pods show what is wrong, the patience for that problem decides.
-            let is_explained = diagnosis.symptoms.iter().any(|problem| problem.outlook != Outlook::MayResolve);
-            diagnosis.symptoms.push(if is_explained { own.never_failing() } else { own });
+            let is_explained = diagnosis.problems.iter().any(|problem| problem.severity != Severity::MayResolve);
+            diagnosis.problems.push(if is_explained { own.never_failing() } else { own });
         }
-        diagnosis.has_pod_under_way |= Workload(cx.object()).has_pod_on_probation();
+        diagnosis.has_pod_in_progress |= Workload(cx.object()).has_pod_within_min_ready();
     }
     if *cx.resource == JOBS {
         diagnosis.progress.pods = Job(cx.object()).succeeded();
         if let Some(failure) = target::failed_job(cx.object(), &pods) {
-            diagnosis.symptoms.retain(|problem| problem.finding.cause != Cause::StillRunning);
-            diagnosis.symptoms.push(failure);
+            diagnosis.problems.retain(|problem| problem.finding.cause != Cause::StillRunning);
+            diagnosis.problems.push(failure);
         }
     }
     let is_quoted = |event| {
         let quote = events::quote(event);
-        diagnosis.symptoms.iter().any(|problem| problem.finding.evidence.contains(&quote))
+        diagnosis.problems.iter().any(|problem| problem.finding.evidence.contains(&quote))
     };
     unexplained.retain(|unexplained| unexplained.kind == "Pod" || !is_quoted(unexplained.event));
-    diagnosis.symptoms.extend(events::fold_by_reason(unexplained));
+    diagnosis.problems.extend(events::fold_by_reason(unexplained));
     diagnosis
 }
 

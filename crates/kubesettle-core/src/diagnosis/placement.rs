@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use super::events::quote;
 use super::pod::PodDiagnosis;
-use super::symptom::{FailFastPolicy, MayBeFixedBy, Retry, Symptom};
+use super::problem::{FailFastPolicy, MayBeFixedBy, Problem, Retry};
 use super::{DiagnosisInput, missing_reference};
 use crate::Cause;
 use crate::model::object::Object;
 use crate::model::views::pod::Pod;
-use crate::model::views::storage::Claim;
+use crate::model::views::storage::Pvc;
 use crate::status::with_reason;
 
 /// Nothing reports that a mount has worked at last, so only a failure this recent shows that it has not.
 const MAX_AGE_OF_A_MOUNT_FAILURE: Duration = Duration::from_secs(10);
 
-pub fn eviction(pod: Pod<'_>) -> Option<Symptom> {
+pub fn eviction(pod: Pod<'_>) -> Option<Problem> {
     let (reason, message) = pod.disruption()?;
     let (summary, next_step) = match reason {
         "Evicted" | "TerminationByKubelet" => {
@@ -26,10 +26,10 @@ pub fn eviction(pod: Pod<'_>) -> Option<Symptom> {
         }
         _ => ("the pod was turned off its node", "check the node, and whether it is being drained or is full"),
     };
-    Some(Symptom::new(Cause::Eviction, summary, next_step).with_evidence([with_reason(reason, message)]))
+    Some(Problem::new(Cause::Eviction, summary, next_step).with_evidence([with_reason(reason, message)]))
 }
 
-pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Symptom> {
+pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Problem> {
     let input = diagnosis.input;
     let Some(obstacle) = diagnosis.pod.scheduling_obstacle() else {
         // While a volume is provisioned for its first pod, the scheduler says nothing at all.
@@ -39,7 +39,7 @@ pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Symptom> {
         }
         if found.is_empty() && input.has_waited_long(diagnosis.pod.0) {
             let next_step = "check that the scheduler runs, and the pod's schedulerName";
-            found.push(Symptom::new(Cause::Unschedulable, "no scheduler has taken up the pod", next_step));
+            found.push(Problem::new(Cause::Unschedulable, "no scheduler has taken up the pod", next_step));
         }
         return found;
     };
@@ -48,7 +48,7 @@ pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Symptom> {
     if blames_pvcs {
         let of_pvc = |(name, pvc)| match pvc {
             Some(pvc) => unbound_pvc(pvc, input),
-            None => Some(Symptom::new(
+            None => Some(Problem::new(
                 Cause::UnboundClaim,
                 format!("claim {name} does not exist"),
                 missing_reference::CREATE_IT,
@@ -71,7 +71,7 @@ pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Symptom> {
         "compare its node selector, affinity, spread constraints and tolerations with the nodes, or add nodes"
     };
     let summary = with_reason("the pod cannot be scheduled", reasons.trim_end_matches('.'));
-    let problem = Symptom::new(Cause::Unschedulable, summary, next_step).grouped_by(next_step);
+    let problem = Problem::new(Cause::Unschedulable, summary, next_step).grouped_by(next_step);
     vec![problem.with_evidence(rest.find("preemption: ").map(|start| &rest[start..]))]
 }
 
@@ -79,13 +79,12 @@ pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Symptom> {
 fn pvcs_of<'a>(diagnosis: &PodDiagnosis<'a>) -> impl Iterator<Item = (&'a str, Option<&'a Object>)> {
     let pod = diagnosis.pod;
     let store = diagnosis.input.claims;
-    pod.claim_names()
-        .filter_map(move |name| Some((name, store?.get(pod.0.namespace(), name).map(|seen| &*seen.object))))
+    pod.pvc_names().filter_map(move |name| Some((name, store?.get(pod.0.namespace(), name).map(|seen| &*seen.object))))
 }
 
 /// The problem of a PVC that has no volume, whether it is the target or a pod needs it.
-pub fn unbound_pvc(object: &Object, input: &DiagnosisInput<'_>) -> Option<Symptom> {
-    let pvc = Claim(object);
+pub fn unbound_pvc(object: &Object, input: &DiagnosisInput<'_>) -> Option<Problem> {
+    let pvc = Pvc(object);
     if pvc.phase() == "Bound" {
         return None;
     }
@@ -103,7 +102,7 @@ pub fn unbound_pvc(object: &Object, input: &DiagnosisInput<'_>) -> Option<Sympto
             "name a storage class, or create a volume that fits".to_owned(),
         ),
     };
-    let problem = Symptom::new(Cause::UnboundClaim, format!("claim {} is not bound", object.name()), next_step);
+    let problem = Problem::new(Cause::UnboundClaim, format!("claim {} is not bound", object.name()), next_step);
     let newest = input.events.warnings_about(object).into_iter().next();
     // A StatefulSet has a PVC for each pod.
     Some(
@@ -112,11 +111,11 @@ pub fn unbound_pvc(object: &Object, input: &DiagnosisInput<'_>) -> Option<Sympto
 }
 
 /// The problem of a pod that is overdue, and whose containers have none.
-pub fn stalled(pod: Pod<'_>) -> Option<Symptom> {
+pub fn stalled(pod: Pod<'_>) -> Option<Problem> {
     if let Some(node) = pod.silent_node() {
         let next_step = "check that the node exists and is ready, and that its kubelet runs";
         return Some(
-            Symptom::new(Cause::CannotStart, format!("node {node} has not taken up the pod"), next_step)
+            Problem::new(Cause::CannotStart, format!("node {node} has not taken up the pod"), next_step)
                 .grouped_by("node"),
         );
     }
@@ -126,14 +125,14 @@ pub fn stalled(pod: Pod<'_>) -> Option<Symptom> {
     let gate = pod.closed_readiness_gate()?;
     let next_step = "check the controller that sets this condition, such as a load balancer's";
     Some(
-        Symptom::new(Cause::ReadinessGate, format!("the pod waits for its readiness gate {gate}"), next_step)
+        Problem::new(Cause::ReadinessGate, format!("the pod waits for its readiness gate {gate}"), next_step)
             .grouped_by("gate"),
     )
 }
 
-pub fn unmounted(diagnosis: &PodDiagnosis<'_>) -> Option<Symptom> {
+pub fn unmounted(diagnosis: &PodDiagnosis<'_>) -> Option<Problem> {
     let newest = diagnosis.newest(&["FailedMount", "FailedAttachVolume", "FailedMapVolume"])?;
-    if !diagnosis.pod.awaits_its_sandbox() {
+    if !diagnosis.pod.awaits_sandbox() {
         return None;
     }
     // A general notice of a timeout comes between the specific ones.
@@ -141,7 +140,7 @@ pub fn unmounted(diagnosis: &PodDiagnosis<'_>) -> Option<Symptom> {
         if let Some(problem) = missing_reference::from_message(event.message()) {
             let retry =
                 Retry::possible_if(diagnosis.input.cx.now.is_past(event.last_seen(), MAX_AGE_OF_A_MOUNT_FAILURE));
-            let policy = FailFastPolicy { retry, ..FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource) };
+            let policy = FailFastPolicy { retry, ..FailFastPolicy::new(MayBeFixedBy::TargetsOwnPodsOrOperators) };
             return Some(problem.with_evidence([quote(event)]).failing_if_persistent(policy));
         }
     }
@@ -149,6 +148,6 @@ pub fn unmounted(diagnosis: &PodDiagnosis<'_>) -> Option<Symptom> {
     let volume = volume.map_or("a volume".to_owned(), |name| format!("volume {name}"));
     let verb = if newest.reason() == "FailedAttachVolume" { "attached" } else { "mounted" };
     let next_step = "check the volume's source and its driver, and whether another node still holds it";
-    let problem = Symptom::new(Cause::VolumeNotMounted, format!("{volume} cannot be {verb}"), next_step);
+    let problem = Problem::new(Cause::VolumeNotMounted, format!("{volume} cannot be {verb}"), next_step);
     Some(problem.grouped_by(verb).with_evidence([quote(newest)]))
 }

@@ -2,10 +2,10 @@
 
 use super::cutoff::Cutoff;
 use super::events::{Unexplained, quote};
-use super::symptom::{FailFastPolicy, MayBeFixedBy, Outlook, Symptom};
+use super::problem::{FailFastPolicy, MayBeFixedBy, Problem, Severity};
 use super::{DiagnosisInput, exit, image, missing_reference, placement, probe};
 use crate::Cause;
-use crate::model::views::container_output::{PodOutput, sign_of_a_slow_node};
+use crate::model::views::container_output::{PodOutput, slow_node_message};
 use crate::model::views::event::Event;
 use crate::model::views::pod::{Container, Pod};
 use crate::model::views::workload::Workload;
@@ -44,17 +44,17 @@ impl<'a> PodDiagnosis<'a> {
         Self { pod, events: input.events.about(pod.0), input }
     }
 
-    pub fn symptoms(&self) -> Vec<Symptom> {
+    pub fn problems(&self) -> Vec<Problem> {
         let of_pod = placement::eviction(self.pod).or_else(|| placement::unmounted(self));
-        let mut symptoms = match of_pod {
+        let mut problems = match of_pod {
             Some(problem) => vec![problem],
             None if !self.pod.is_scheduled() && !self.pod.has_ended() => placement::unscheduled(self),
             None => self.pod.containers().filter_map(|container| self.of_container(container)).collect(),
         };
-        if symptoms.is_empty() && self.input.has_waited_long(self.pod.0) {
-            symptoms.extend(placement::stalled(self.pod));
+        if problems.is_empty() && self.input.has_waited_long(self.pod.0) {
+            problems.extend(placement::stalled(self.pod));
         }
-        if let Some(first) = symptoms.first_mut() {
+        if let Some(first) = problems.first_mut() {
             let mut others: Vec<_> =
                 self.other_events().filter(|event| first.log.is_some() || !is_harmless(*event)).collect();
             others.sort_by_key(|event| event.reason());
@@ -64,7 +64,7 @@ impl<'a> PodDiagnosis<'a> {
                 .evidence
                 .extend(others.into_iter().take(MAX_OTHER_EVENTS).map(|event| format!("also {}", quote(event))));
         }
-        symptoms.into_iter().map(|problem| problem.of_pod(self.pod)).collect()
+        problems.into_iter().map(|problem| problem.of_pod(self.pod)).collect()
     }
 
     pub fn output(&self) -> Option<PodOutput> {
@@ -92,7 +92,7 @@ impl<'a> PodDiagnosis<'a> {
         })
     }
 
-    fn of_container(&self, container: Container<'_>) -> Option<Symptom> {
+    fn of_container(&self, container: Container<'_>) -> Option<Problem> {
         image::diagnose(self, container)
             .or_else(|| not_created(container))
             .or_else(|| exit::diagnose(self, container))
@@ -102,7 +102,7 @@ impl<'a> PodDiagnosis<'a> {
     /// Whether a container with no problem of its own is still starting. Another in the pod may be waiting for it.
     pub fn has_starting_container(&self) -> bool {
         let is_healthy =
-            |container| self.of_container(container).is_none_or(|problem| problem.outlook == Outlook::MayResolve);
+            |container| self.of_container(container).is_none_or(|problem| problem.severity == Severity::MayResolve);
         self.pod.containers().any(|container| container.is_running() && !container.is_ready() && is_healthy(container))
     }
 
@@ -126,21 +126,21 @@ fn is_harmless(event: Event<'_>) -> bool {
     HARMLESS_REASONS.contains(&event.reason())
 }
 
-fn not_created(container: Container<'_>) -> Option<Symptom> {
+fn not_created(container: Container<'_>) -> Option<Problem> {
     let (reason, message) = container.waiting().filter(|(reason, _)| reason.starts_with("CreateContainer"))?;
     let evidence = [format!("{}: {reason}: {message}", container.title())];
     Some(match missing_reference::from_message(message) {
-        Some(problem) => {
-            problem.with_evidence(evidence).failing_if_persistent(FailFastPolicy::new(MayBeFixedBy::AnyPodOrResource))
-        }
-        None if sign_of_a_slow_node(message).is_some() => {
+        Some(problem) => problem
+            .with_evidence(evidence)
+            .failing_if_persistent(FailFastPolicy::new(MayBeFixedBy::TargetsOwnPodsOrOperators)),
+        None if slow_node_message(message).is_some() => {
             let summary = format!("the node is slow to create {}", container.title());
-            Symptom::new(Cause::CannotStart, summary, "give it time, and check the load on the node's disks")
+            Problem::new(Cause::CannotStart, summary, "give it time, and check the load on the node's disks")
                 .with_evidence(evidence)
         }
         None => {
             let next_step = "mend what the message names, in the container's spec or in its image";
-            Symptom::new(Cause::CannotStart, format!("{} cannot be created", container.title()), next_step)
+            Problem::new(Cause::CannotStart, format!("{} cannot be created", container.title()), next_step)
                 .with_evidence(evidence)
                 .failing_if_persistent(FailFastPolicy::new(MayBeFixedBy::Nothing))
         }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::events::repeats;
 use super::pod::PodDiagnosis;
-use super::symptom::{LogSource, Symptom};
+use super::problem::{LogSource, Problem};
 use crate::Cause;
 use crate::model::views::pod::Container;
 use crate::model::views::probe::ProbeKind;
@@ -34,7 +34,7 @@ pub fn failures<'a>(
     })
 }
 
-pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Symptom> {
+pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Option<Problem> {
     if !container.is_running() {
         return None;
     }
@@ -42,9 +42,9 @@ pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Optio
     let name = container.title();
     let log = || LogSource::of(diagnosis.pod, container);
     let is_meant_to_end = !container.keeps_running() || !container.is_sidecar() && diagnosis.pod.belongs_to_a_job();
-    if is_meant_to_end && input.is_overdue && input.is_last_look {
+    if is_meant_to_end && input.is_overdue && input.is_last_check {
         let next_step = "see in its log what it is doing or waiting for; if it only needs longer, raise the timeout";
-        return Some(Symptom::new(Cause::StillRunning, format!("{name} has not finished"), next_step).with_log(log()));
+        return Some(Problem::new(Cause::StillRunning, format!("{name} has not finished"), next_step).with_log(log()));
     }
     if is_meant_to_end || container.is_ready() {
         return None;
@@ -52,7 +52,7 @@ pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Optio
     let next_step = "check that the probe fits the program, and whether the program is waiting for something";
     let of_probe = |kind, verb| {
         let summary = format!("the {} of {name} {verb}", container.describe_probe(kind));
-        Symptom::new(Cause::FailingProbe, summary, next_step).grouped_by(&format!("{name} {kind}"))
+        Problem::new(Cause::FailingProbe, summary, next_step).grouped_by(&format!("{name} {kind}"))
     };
     let problem = match failures(diagnosis, container, container.running_since()).next() {
         Some(failure) => of_probe(failure.kind, "fails").with_evidence([failure.evidence()]),
@@ -60,5 +60,5 @@ pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Optio
         None => return None,
     };
     // Most probes fail a few times as a healthy program starts, and that is worth no request for a log.
-    Some(if input.is_overdue || input.is_last_look { problem.with_log(log()) } else { problem })
+    Some(if input.is_overdue || input.is_last_check { problem.with_log(log()) } else { problem })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::jsonpath::{Dialect, Found, Path, Scanner, SyntaxError};
-use super::program::{Expression, Fault, Function};
+use super::program::{EvalError, Expression, Function};
 use crate::error::InputError;
 use crate::json::{Json, as_text, items, text};
 use crate::status::{self, Field, ObservedGeneration, shortened, with_reason};
@@ -210,7 +210,7 @@ impl Condition {
             Form::Status { name, value } => test_status(&object["status"], name, value),
             Form::Cel(expression) => test_expression(expression, &self.expression_name(is_secret), object, secrecy),
             Form::Function(function) => match function.call(object) {
-                Ok(true) => Reading::Met(function.vintage(object)),
+                Ok(true) => Reading::Met(function.observed_generation(object)),
                 Ok(false) => Reading::Unmet(format!("waiting until {self}")),
                 Err(error) => {
                     let reason = if is_secret { String::new() } else { error.to_string() };
@@ -289,10 +289,10 @@ fn test_expression(expression: &Expression, name: &str, object: &Json, secrecy: 
         Ok(true) => match expression.awaited_condition(object).map(|absent| absent.name) {
             Some(Some(absent)) => Reading::Unmet(format!("it has no condition {absent}")),
             Some(None) => Reading::Unmet(format!("it has none of the conditions that {name} tests")),
-            None => Reading::Met(expression.reads().vintage(object)),
+            None => Reading::Met(expression.reads().observed_generation(object)),
         },
-        Err(Fault::Overrun) => Reading::Overrun,
-        Err(error @ Fault::NotBoolean(_)) => Reading::Misfit(format!("{name}: {error}")),
+        Err(EvalError::Overrun) => Reading::Overrun,
+        Err(error @ EvalError::NotBoolean(_)) => Reading::Misfit(format!("{name}: {error}")),
         _ if secrecy == Secrecy::Secret => Reading::Unmet(format!("{name} is not true")),
         Ok(false) => {
             Reading::Unmet(with_reason(format!("{name} is false"), &expression.reads().describe(object, false)))
@@ -301,7 +301,12 @@ fn test_expression(expression: &Expression, name: &str, object: &Json, secrecy: 
     }
 }
 
-fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Option<&str>, secrecy: Secrecy) -> Reading {
+fn test_field(
+    Found { value, observed_generation }: Found<'_>,
+    spelled: &str,
+    expected: Option<&str>,
+    secrecy: Secrecy,
+) -> Reading {
     let is_met = match (value, expected) {
         (Json::Null, expected) => matches!(expected, Some("null" | "<nil>")),
         (_, None) => true,
@@ -313,7 +318,7 @@ fn test_field(Found { value, vintage }: Found<'_>, spelled: &str, expected: Opti
         (_, Some(expected)) => as_text(value).trim() == expected,
     };
     match expected {
-        _ if is_met => Reading::Met(vintage),
+        _ if is_met => Reading::Met(observed_generation),
         Some(_) if secrecy == Secrecy::Secret => Reading::Unmet(format!("{spelled} does not have the expected value")),
         Some(expected) => Reading::Unmet(format!("{spelled} is {}, not {}", quote(&as_text(value)), quote(expected))),
         None => Reading::Unmet(format!("{spelled} is null")),
@@ -368,7 +373,7 @@ mod tests {
         });
         match Condition::read(source, dialect).map(|condition| condition.evaluate(&object, Secrecy::Public)) {
             Ok(Reading::Met(None)) => "met".to_owned(),
-            Ok(Reading::Met(Some(vintage))) => format!("met at {}", vintage.0.unwrap()),
+            Ok(Reading::Met(Some(observed_generation))) => format!("met at {}", observed_generation.0.unwrap()),
             Ok(Reading::Unmet(why)) => why,
             Ok(Reading::Overrun) => "overrun".to_owned(),
             Ok(Reading::Misfit(why)) => format!("misfit: {why}"),

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::ownership::{KUBECTL_APPLY, entries, is_a_deploy_tool, is_main};
+use super::ownership::{KUBECTL_APPLY, entries, is_deploy_tool, is_for_main_resource};
 use crate::json::{Json, text, timestamp};
 
 /// What is kept of an object's `managedFields` to tell whether its status is current.
@@ -25,14 +25,15 @@ impl Authorship {
         Self {
             spec_written_at: last_write("f:spec"),
             status_written_at: last_write("f:status"),
-            status_moves_generation: owners(live, "f:status").any(is_main),
+            status_moves_generation: owners(live, "f:status").any(is_for_main_resource),
             ..Self::default()
         }
     }
 
     pub fn of_pod_without_generation(live: &Json) -> Self {
         let created_at = timestamp(&live["metadata"]["creationTimestamp"]);
-        let mut writes = owners(live, "f:spec").filter(|entry| is_main(entry)).map(|entry| timestamp(&entry["time"]));
+        let mut writes =
+            owners(live, "f:spec").filter(|entry| is_for_main_resource(entry)).map(|entry| timestamp(&entry["time"]));
         Self {
             spec_was_written_again: writes.next().flatten() > created_at || writes.next().is_some(),
             ..Self::default()
@@ -60,7 +61,8 @@ pub fn replicas_are_scaled(live: &Json) -> bool {
     owners.all(|entry| {
         let manager = text(&entry["manager"]);
         let owns_nothing_else = entry["fieldsV1"]["f:spec"].as_object().is_some_and(|fields| fields.len() == 1);
-        !is_main(entry) || owns_nothing_else && !is_a_deploy_tool(manager) && !KUBECTL_APPLY.contains(&manager)
+        !is_for_main_resource(entry)
+            || owns_nothing_else && !is_deploy_tool(manager) && !KUBECTL_APPLY.contains(&manager)
     })
 }
 

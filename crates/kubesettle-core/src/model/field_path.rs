@@ -125,7 +125,7 @@ impl FieldPath {
     }
 
     /// Whether it is one of the fields that identify a list item, and so can be removed only with that item.
-    pub fn is_a_key(&self) -> bool {
+    pub fn is_list_key(&self) -> bool {
         matches!(&self.0[..], [.., Step::Key(keys), Step::Field(name)] if parse(keys).get(name).is_some())
     }
 

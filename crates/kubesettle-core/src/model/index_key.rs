@@ -71,7 +71,7 @@ impl IndexKey {
 /// The keys of all that this object refers to. A key too many only adds a candidate to a lookup.
 pub fn index_keys_of(object: &Object) -> Vec<IndexKey> {
     let namespace = object.namespace();
-    let mut keys: Vec<_> = Pod(object).claim_names().map(|pvc| IndexKey::pvc(namespace, pvc)).collect();
+    let mut keys: Vec<_> = Pod(object).pvc_names().map(|pvc| IndexKey::pvc(namespace, pvc)).collect();
 
     let pod_labels = pairs(Workload(object).template_labels()).chain(pairs(&object.spec()["selector"]));
     keys.extend(pod_labels.map(|label| IndexKey::pod_label(namespace, label)));

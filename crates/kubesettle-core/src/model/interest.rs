@@ -107,14 +107,14 @@ impl Interest {
         passes && (self.namespace.is_none() || self.namespace.as_deref() == object.namespace())
     }
 
-    pub(crate) fn is_as_deep_as(&self, other: &Self) -> bool {
+    pub(crate) fn is_as_detailed_as(&self, other: &Self) -> bool {
         self.detail >= other.detail && self.secret_conditions.is_superset(&other.secret_conditions)
     }
 
     pub(crate) fn covers(&self, other: &Self) -> bool {
         self.resource == other.resource
             && (self.namespace.is_none() || self.namespace == other.namespace)
-            && self.is_as_deep_as(other)
+            && self.is_as_detailed_as(other)
             && self.fields == other.fields
             && self.filter.covers(&other.filter)
     }

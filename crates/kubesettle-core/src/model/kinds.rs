@@ -4,7 +4,7 @@
 
 /// The order of kinds within a wave. A group is written concurrently, once the previous group has been accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Group {
+pub enum WriteGroup {
     /// Namespaces and CRDs, without which other objects cannot be created.
     Foundations,
     /// What the server or a controller looks up as soon as a binding, token Secret, PVC or Ingress is written.
@@ -39,7 +39,7 @@ pub struct BuiltInKind {
     /// Whether it is used without a discovery request. Every conformant cluster must serve such a kind.
     pub well_known: bool,
     /// When it is written within a wave. With `None`, that follows from `runs_pods` and from its API group.
-    pub write_group: Option<Group>,
+    pub write_group: Option<WriteGroup>,
     /// Whether deleting one of its objects can delete data that no manifest brings back.
     pub holds_data: bool,
     /// Whether it is a pod, or has a pod template at `spec.template`.
@@ -73,7 +73,7 @@ pub const BUILT_IN_KINDS: &[BuiltInKind] = &[
     namespaced(CORE, "Event", "events").short(&["ev"]),
     namespaced(CORE, "LimitRange", "limitranges").short(&["limits"]),
     cluster_wide(CORE, "Namespace", "namespaces").short(&["ns"])
-        .written_with(Group::Foundations).holds_data().pulumi_skips_delete(),
+        .written_with(WriteGroup::Foundations).holds_data().pulumi_skips_delete(),
     cluster_wide(CORE, "Node", "nodes").short(&["no"]),
     namespaced(CORE, "PersistentVolumeClaim", "persistentvolumeclaims").short(&["pvc"]).holds_data(),
     cluster_wide(CORE, "PersistentVolume", "persistentvolumes").short(&["pv"]).holds_data(),
@@ -83,7 +83,7 @@ pub const BUILT_IN_KINDS: &[BuiltInKind] = &[
         .well_known().runs_pods().has_replicas().pulumi_skips_delete(),
     namespaced(CORE, "ResourceQuota", "resourcequotas").short(&["quota"]),
     namespaced(CORE, "Secret", "secrets"),
-    namespaced(CORE, "ServiceAccount", "serviceaccounts").short(&["sa"]).written_with(Group::Prerequisites),
+    namespaced(CORE, "ServiceAccount", "serviceaccounts").short(&["sa"]).written_with(WriteGroup::Prerequisites),
     namespaced(CORE, "Service", "services").short(&["svc"]).well_known(),
 
     namespaced("apps", "ControllerRevision", "controllerrevisions"),
@@ -100,19 +100,19 @@ pub const BUILT_IN_KINDS: &[BuiltInKind] = &[
     namespaced("batch", "Job", "jobs").well_known().runs_pods().pulumi_skips_delete(),
     namespaced("policy", "PodDisruptionBudget", "poddisruptionbudgets").short(&["pdb"]),
 
-    cluster_wide(NETWORKING, "IngressClass", "ingressclasses").written_with(Group::Prerequisites),
+    cluster_wide(NETWORKING, "IngressClass", "ingressclasses").written_with(WriteGroup::Prerequisites),
     namespaced(NETWORKING, "Ingress", "ingresses").short(&["ing"]),
     namespaced(NETWORKING, "NetworkPolicy", "networkpolicies").short(&["netpol"]),
     cluster_wide(RBAC, "ClusterRoleBinding", "clusterrolebindings"),
-    cluster_wide(RBAC, "ClusterRole", "clusterroles").written_with(Group::Prerequisites),
+    cluster_wide(RBAC, "ClusterRole", "clusterroles").written_with(WriteGroup::Prerequisites),
     namespaced(RBAC, "RoleBinding", "rolebindings"),
-    namespaced(RBAC, "Role", "roles").written_with(Group::Prerequisites),
+    namespaced(RBAC, "Role", "roles").written_with(WriteGroup::Prerequisites),
     cluster_wide(STORAGE, "CSIDriver", "csidrivers"),
-    cluster_wide(STORAGE, "StorageClass", "storageclasses").short(&["sc"]).written_with(Group::Prerequisites),
+    cluster_wide(STORAGE, "StorageClass", "storageclasses").short(&["sc"]).written_with(WriteGroup::Prerequisites),
     cluster_wide(ADMISSION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
     cluster_wide(ADMISSION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
     cluster_wide("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions").short(&["crd"])
-        .written_with(Group::Foundations).holds_data(),
+        .written_with(WriteGroup::Foundations).holds_data(),
     cluster_wide("apiregistration.k8s.io", "APIService", "apiservices"),
     cluster_wide(SCHEDULING, "PriorityClass", "priorityclasses").short(&["pc"]),
     namespaced(COORDINATION, "Lease", "leases"),
@@ -231,7 +231,7 @@ impl BuiltInKind {
         Self { short_names, ..self }
     }
 
-    const fn written_with(self, group: Group) -> Self {
+    const fn written_with(self, group: WriteGroup) -> Self {
         Self { write_group: Some(group), ..self }
     }
 

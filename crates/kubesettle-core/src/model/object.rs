@@ -223,7 +223,7 @@ impl Object {
     }
 
     /// The references to its owners other than the controller, and for an event to the object that it is about.
-    pub(crate) fn other_ties(&self) -> impl Iterator<Item = &Json> {
+    pub(crate) fn other_references(&self) -> impl Iterator<Item = &Json> {
         let owners = self.owners().filter(|owner| owner["controller"] != true);
         owners.chain(self.json.get("involvedObject"))
     }

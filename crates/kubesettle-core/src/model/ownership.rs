@@ -68,17 +68,18 @@ impl Ownership {
     }
 
     fn is_our_apply(&self, entry: &Json) -> bool {
-        is_main(entry) && entry["manager"] == self.manager && entry["operation"] == "Apply"
+        is_for_main_resource(entry) && entry["manager"] == self.manager && entry["operation"] == "Apply"
     }
 }
 
-pub(crate) fn is_a_deploy_tool(manager: &str) -> bool {
+pub(crate) fn is_deploy_tool(manager: &str) -> bool {
     DEPLOY_TOOLS.iter().any(|tool| manager.starts_with(tool))
 }
 
 /// The set of fields that anyone has set, except the annotation of a restart, which the next restart changes.
 pub(crate) fn all_fields(live: &Json) -> Json {
-    let writers = entries(live).iter().filter(|entry| is_main(entry) && entry["manager"] != "kubectl-rollout");
+    let writers =
+        entries(live).iter().filter(|entry| is_for_main_resource(entry) && entry["manager"] != "kubectl-rollout");
     writers.flat_map(|entry| FieldSet::parse(&entry["fieldsV1"])).collect::<FieldSet>().notation()
 }
 
@@ -90,14 +91,14 @@ pub(crate) fn entries(live: &Json) -> &[Json] {
 /// Whether an entry of `managedFields` is for the object itself, and not for a subresource.
 ///
 /// `kubectl scale` also writes as `kubectl`, but through a subresource. Taking that over would reset the replicas.
-pub(crate) fn is_main(entry: &Json) -> bool {
+pub(crate) fn is_for_main_resource(entry: &Json) -> bool {
     text(&entry["subresource"]).is_empty()
 }
 
 pub(super) fn managers(live: &Json) -> Vec<Manager> {
     let manager =
         |entry: &Json| Manager { name: text(&entry["manager"]).to_owned(), wrote_at: timestamp(&entry["time"]) };
-    entries(live).iter().filter(|entry| is_main(entry)).map(manager).collect()
+    entries(live).iter().filter(|entry| is_for_main_resource(entry)).map(manager).collect()
 }
 
 #[cfg(test)]

@@ -31,7 +31,7 @@ pub struct Write {
     pub before: Option<Arc<Object>>,
     pub created: bool,
     /// Whether the caller has made it, so that only its reply is known.
-    pub is_the_callers: bool,
+    pub is_by_caller: bool,
 }
 
 impl Write {
@@ -39,7 +39,7 @@ impl Write {
     pub fn of_caller(reply: &Json) -> Self {
         let ownership = Arc::new(Ownership { manager: String::new(), take_over: Vec::new(), force: false });
         let created = reply["metadata"]["generation"] == 1u64;
-        Self { ownership, fields: ownership::all_fields(reply), before: None, created, is_the_callers: true }
+        Self { ownership, fields: ownership::all_fields(reply), before: None, created, is_by_caller: true }
     }
 }
 
@@ -64,7 +64,7 @@ impl Pin {
     pub fn may_have_changed_the_spec(&self) -> bool {
         let authorship = self.object.authorship();
         self.changed_the_spec()
-            || self.write.as_ref().is_some_and(|write| write.is_the_callers)
+            || self.write.as_ref().is_some_and(|write| write.is_by_caller)
                 && self.object.generation() > Some(1)
                 && authorship.status_written_at <= authorship.spec_written_at
     }
@@ -72,11 +72,11 @@ impl Pin {
     /// When our write was made, by the server's clock, if it changed the pod template.
     pub fn template_changed_at(&self) -> Option<Timestamp> {
         let has_changed = self.before()?.spec()["template"] != self.object.spec()["template"];
-        if has_changed { self.our_stamp() } else { None }
+        if has_changed { self.our_last_write_time() } else { None }
     }
 
     /// When the server last saw our field manager change something, as of our write.
-    pub fn our_stamp(&self) -> Option<Timestamp> {
+    pub fn our_last_write_time(&self) -> Option<Timestamp> {
         let ours = &self.write.as_ref()?.ownership.manager;
         self.object.managers().iter().find(|manager| manager.name == *ours)?.wrote_at
     }

@@ -72,7 +72,7 @@ impl Resource {
     }
 
     /// The name of its CustomResourceDefinition, if it has one.
-    pub fn definition_name(&self) -> String {
+    pub fn crd_name(&self) -> String {
         format!("{}.{}", self.plural, self.group)
     }
 
@@ -164,7 +164,7 @@ pub const NODES: Resource = built_in("Node");
 pub const STORAGE_CLASSES: Resource = built_in("StorageClass");
 pub const INGRESS_CLASSES: Resource = built_in("IngressClass");
 /// CustomResourceDefinitions.
-pub const DEFINITIONS: Resource = built_in("CustomResourceDefinition");
+pub const CRDS: Resource = built_in("CustomResourceDefinition");
 /// Stands for the server's list of what it serves, with one object for each resource. It cannot be watched.
 pub const DISCOVERY: Resource = {
     let mut resource = namespaced("", "v1", "APIResource", "the served kinds");
@@ -174,7 +174,7 @@ pub const DISCOVERY: Resource = {
 pub const PODS: Resource = built_in("Pod");
 pub const EVENTS: Resource = built_in("Event");
 /// PersistentVolumeClaims.
-pub const CLAIMS: Resource = built_in("PersistentVolumeClaim");
+pub const PVCS: Resource = built_in("PersistentVolumeClaim");
 pub const SERVICES: Resource = built_in("Service");
 pub const REPLICATION_CONTROLLERS: Resource = built_in("ReplicationController");
 pub const DEPLOYMENTS: Resource = built_in("Deployment");

@@ -13,7 +13,7 @@ use super::object::{Object, Uid};
 use super::resource::{group_of, is_built_in_group};
 use super::time::Moment;
 use super::views::pod::Pod;
-use super::views::storage::Claim;
+use super::views::storage::Pvc;
 use super::views::workload::Workload;
 use crate::json::text;
 
@@ -107,7 +107,7 @@ impl Store {
         pods.extend(pvc.controller_uid().and_then(|owner| self.objects.get(self.by_uid.get(&owner)?)));
         pods.sort_by_key(|pod| pod.object.name());
         pods.dedup_by_key(|pod| pod.object.name());
-        pods.into_iter().map(|pod| Pod(&pod.object)).filter(|pod| Claim(pvc).is_used_by(*pod)).collect()
+        pods.into_iter().map(|pod| Pod(&pod.object)).filter(|pod| Pvc(pvc).is_used_by(*pod)).collect()
     }
 
     /// The workloads whose pods this selector matches.
@@ -161,7 +161,7 @@ impl Store {
     }
 
     /// What that object owns, as their controller or not, and the events about it.
-    pub fn tied_to<'a>(&'a self, uid: &Uid) -> impl Iterator<Item = &'a Seen> + use<'a> {
+    pub fn related_to<'a>(&'a self, uid: &Uid) -> impl Iterator<Item = &'a Seen> + use<'a> {
         let others =
             self.by_other_reference.get(uid).into_iter().flat_map(Keys::iter).filter_map(|key| self.objects.get(key));
         self.owned_by_uid(uid).chain(others)
@@ -214,7 +214,7 @@ impl Store {
         if let Some(owner) = object.controller_uid() {
             self.by_owner.entry(owner).or_default().insert(key.clone());
         }
-        for uid in object.other_ties().filter_map(|reference| Uid::read(&reference["uid"])) {
+        for uid in object.other_references().filter_map(|reference| Uid::read(&reference["uid"])) {
             self.by_other_reference.entry(uid).or_default().insert(key.clone());
         }
         for label in pairs(object.labels()) {
@@ -252,7 +252,7 @@ impl Store {
         if let Some(owner) = removed.object.controller_uid() {
             unindex(&mut self.by_owner, &owner, &key);
         }
-        for uid in removed.object.other_ties().filter_map(|reference| Uid::read(&reference["uid"])) {
+        for uid in removed.object.other_references().filter_map(|reference| Uid::read(&reference["uid"])) {
             unindex(&mut self.by_other_reference, &uid, &key);
         }
         for label in pairs(removed.object.labels()) {
@@ -292,4 +292,4 @@ fn unindex<Term: Eq + Hash>(index: &mut HashMap<Term, Keys>, entry: &Term, membe
 }
 
 /// An interest and the store that holds its objects, perhaps among others.
-pub type Held<'a> = (&'a Interest, &'a Store);
+pub type InterestAndStore<'a> = (&'a Interest, &'a Store);

@@ -10,8 +10,8 @@ use super::annotations::{
 };
 use super::object::Detail;
 use super::resource::{
-    AUTOSCALERS, CLAIMS, CONTROLLER_REVISIONS, DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, DISCOVERY, ENDPOINT_SLICES,
-    EVENTS, NODES, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS, Resource, SERVICES, STATEFUL_SETS, STORAGE_CLASSES,
+    AUTOSCALERS, CONTROLLER_REVISIONS, CRDS, DAEMON_SETS, DEPLOYMENTS, DISCOVERY, ENDPOINT_SLICES, EVENTS, NODES, PODS,
+    PVCS, REPLICA_SETS, REPLICATION_CONTROLLERS, Resource, SERVICES, STATEFUL_SETS, STORAGE_CLASSES,
 };
 use crate::json::{FieldAction, FieldFilter, Json, text};
 
@@ -145,7 +145,7 @@ const RELATED: &[(Resource, Keep)] = &[
     (EVENTS, EVENT),
     (NODES, Keep(&[("metadata", METADATA), ("status", CONDITIONS)])),
     (
-        CLAIMS,
+        PVCS,
         Keep(&[
             ("metadata", METADATA),
             ("spec", Keep(&[("storageClassName", ALL), ("volumeName", ALL)])),
@@ -164,7 +164,7 @@ const RELATED: &[(Resource, Keep)] = &[
     (AUTOSCALERS, Keep(&[("metadata", METADATA), ("spec", Keep(&[("scaleTargetRef", ALL)]))])),
     (STORAGE_CLASSES, Keep(&[("metadata", METADATA), ("volumeBindingMode", ALL), ("provisioner", ALL)])),
     (
-        DEFINITIONS,
+        CRDS,
         Keep(&[
             ("metadata", METADATA),
             ("spec", Keep(&[("versions", Keep(&[("name", ALL), ("additionalPrinterColumns", ALL)]))])),
@@ -174,7 +174,7 @@ const RELATED: &[(Resource, Keep)] = &[
 ];
 
 /// Whether this annotation is kept at every level of detail, because a rule or a command reads it.
-pub fn is_read_annotation(key: &str) -> bool {
+pub fn is_kept_annotation(key: &str) -> bool {
     ANNOTATIONS.0.iter().any(|(read, _)| *read == key)
 }
 
@@ -190,7 +190,7 @@ fn kept(resource: &Resource, detail: Detail) -> &'static Keep {
 
 /// Leaves out of a page of a list, or a watch's event, most of what `trim` would drop, before it is even parsed.
 #[derive(Clone, Copy)]
-pub struct Arrival(Position);
+pub struct TrimFilter(Position);
 
 /// Where in the reply the parser is.
 #[derive(Clone, Copy)]
@@ -208,14 +208,14 @@ enum Position {
 /// A watch sends its error in place of an object.
 const FIELDS_OF_AN_ERROR: [&str; 5] = ["kind", "code", "reason", "message", "details"];
 
-impl Arrival {
+impl TrimFilter {
     /// The filter for objects of this resource that are kept in this detail.
     pub fn of(resource: &Resource, detail: Detail) -> Self {
         Self(Position::Reply(kept(resource, detail)))
     }
 }
 
-impl FieldFilter for Arrival {
+impl FieldFilter for TrimFilter {
     fn field(self, name: &str) -> FieldAction<Self> {
         FieldAction::Filter(Self(match (self.0, name) {
             (Position::Reply(keep), "items" | "object") => Position::Object(keep),
@@ -259,7 +259,7 @@ fn hide_secret(secret: &mut Json) {
         *data = data.as_object().into_iter().flatten().map(|(key, value)| (key, hidden(value))).collect();
     }
     if let Some(fields) = annotations.as_object_mut() {
-        for (_, value) in fields.iter_mut().filter(|(key, _)| !is_read_annotation(key)) {
+        for (_, value) in fields.iter_mut().filter(|(key, _)| !is_kept_annotation(key)) {
             *value = fingerprint(text(value)).into();
         }
         secret["metadata"]["annotations"] = annotations;
@@ -327,7 +327,7 @@ mod tests {
         let page = json!({"metadata": {"continue": "next"}, "items": [object]}).to_string();
         for resource in [PODS, DEPLOYMENTS, namespaced("example.com", "v1", "Widget", "widgets")] {
             for detail in [Detail::Metadata, Detail::Related, Detail::Full] {
-                let parsed = Json::parse(page.as_bytes(), Arrival::of(&resource, detail)).unwrap();
+                let parsed = Json::parse(page.as_bytes(), TrimFilter::of(&resource, detail)).unwrap();
                 assert!(parsed["metadata"]["continue"] == "next" && parsed.to_string().len() < page.len());
                 let [filtered, whole] =
                     [&parsed["items"][0], &object].map(|json| Object::new(json.clone(), &resource, detail));
@@ -341,7 +341,7 @@ mod tests {
         let status =
             json!({"kind": "Status", "code": 504, "message": "late", "details": {"causes": [{"reason": "x"}]}});
         let event = json!({"type": "ERROR", "object": status});
-        assert_eq!(Json::parse(event.to_string().as_bytes(), Arrival::of(&PODS, Detail::Metadata)), Some(event));
+        assert_eq!(Json::parse(event.to_string().as_bytes(), TrimFilter::of(&PODS, Detail::Metadata)), Some(event));
     }
 
     #[test]

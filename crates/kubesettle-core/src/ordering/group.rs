@@ -1,9 +1,9 @@
 //! The order of kinds within a wave.
 
-pub use crate::model::kinds::Group;
+pub use crate::model::kinds::WriteGroup;
 use crate::model::resource::Resource;
 
-impl Group {
+impl WriteGroup {
     /// The group in which objects of this resource are written.
     pub fn of(resource: &Resource) -> Self {
         if resource.is("apps.openshift.io", "DeploymentConfig") {

@@ -15,9 +15,9 @@ use self::error::OrderingCause;
 pub use self::error::OrderingError;
 pub use self::graph::WriteOrder;
 use self::graph::reaches;
-use self::group::Group;
+use self::group::WriteGroup;
 use self::services::through_services;
-use crate::model::resource::{DEFINITIONS, NAMESPACES};
+use crate::model::resource::{CRDS, NAMESPACES};
 pub use crate::spec::annotations::Phase;
 use crate::spec::annotations::{Hook, OrderingAnnotations};
 use crate::spec::target::TargetSpec;
@@ -52,11 +52,11 @@ pub struct ApplyOrder {
 }
 
 /// An object whose order is to be worked out.
-pub struct Unplaced<'a> {
+pub struct OrderInput<'a> {
     /// Which object.
     pub target: &'a TargetSpec,
     /// What its annotations say.
-    pub cues: &'a OrderingAnnotations,
+    pub ordering_annotations: &'a OrderingAnnotations,
     /// Its phase, which for a hook can depend on the command.
     pub phase: Phase,
 }
@@ -75,11 +75,14 @@ pub enum IfMissing {
 /// # Errors
 ///
 /// If a `depends-on` does not name exactly one of the objects, or they wait for each other in a cycle.
-pub fn arrange(objects: &[Unplaced<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOrder>, OrderingError> {
+pub fn compute_order(objects: &[OrderInput<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOrder>, OrderingError> {
     let mut orders = Vec::with_capacity(objects.len());
     let mut by_name = ByName::default();
     for (index, object) in objects.iter().enumerate() {
-        orders.push(ApplyOrder { wave: Wave { phase: object.phase, number: object.cues.number }, after: Vec::new() });
+        orders.push(ApplyOrder {
+            wave: Wave { phase: object.phase, number: object.ordering_annotations.number },
+            after: Vec::new(),
+        });
         by_name.0.entry(&object.target.name).or_default().push(index);
     }
     add_declared_dependencies(objects, &by_name, if_missing, &mut orders)?;
@@ -104,14 +107,14 @@ impl ByName<'_> {
 
 /// Makes each object wait for those in its `depends-on`.
 fn add_declared_dependencies(
-    objects: &[Unplaced<'_>],
+    objects: &[OrderInput<'_>],
     by_name: &ByName<'_>,
     if_missing: IfMissing,
     orders: &mut [ApplyOrder],
 ) -> Result<(), OrderingError> {
     let keys: Vec<_> = objects.iter().map(|object| object.target.object_key()).collect();
-    for (index, Unplaced { target, cues, .. }) in objects.iter().enumerate() {
-        for pattern in &cues.depends_on {
+    for (index, OrderInput { target, ordering_annotations, .. }) in objects.iter().enumerate() {
+        for pattern in &ordering_annotations.depends_on {
             let mut matches =
                 by_name.get(&pattern.name).filter(|other| pattern.matches(&keys[*other], target.namespace.as_deref()));
             let object = || Box::new(target.reference());
@@ -133,18 +136,18 @@ fn add_declared_dependencies(
 }
 
 /// Makes sure that no object is written before its Namespace and its CRD, where those are among the objects.
-fn add_namespaces_and_crds(objects: &[Unplaced<'_>], by_name: &ByName<'_>, orders: &mut [ApplyOrder]) {
+fn add_namespaces_and_crds(objects: &[OrderInput<'_>], by_name: &ByName<'_>, orders: &mut [ApplyOrder]) {
     let find = |name: &str, resource| by_name.get(name).find(|index| objects[*index].target.resource == resource);
-    for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
+    for (index, OrderInput { target, .. }) in objects.iter().enumerate() {
         let namespace = target.namespace.as_deref().and_then(|name| find(name, NAMESPACES));
-        let crd = find(&target.resource.definition_name(), DEFINITIONS);
+        let crd = find(&target.resource.crd_name(), CRDS);
         // As in Argo CD, these move up to the wave of their first user.
         for foundation in namespace.into_iter().chain(crd) {
             orders[foundation].wave = orders[foundation].wave.min(orders[index].wave);
         }
         // The order of kinds puts a Namespace first, unless it has to wait for something itself.
         if let Some(namespace) = namespace
-            && !objects[namespace].cues.depends_on.is_empty()
+            && !objects[namespace].ordering_annotations.depends_on.is_empty()
         {
             orders[index].after.push(namespace);
         }
@@ -152,7 +155,7 @@ fn add_namespaces_and_crds(objects: &[Unplaced<'_>], by_name: &ByName<'_>, order
     }
 }
 
-fn check_for_cycles(objects: &[Unplaced<'_>], orders: &[ApplyOrder]) -> Result<(), OrderingError> {
+fn check_for_cycles(objects: &[OrderInput<'_>], orders: &[ApplyOrder]) -> Result<(), OrderingError> {
     let reference = |index: usize| objects[index].target.reference();
     if let Some(cycle) = graph::find_cycle(orders).or_else(|| graph::find_cycle(&through_services(objects, orders))) {
         return Err(OrderingError(cycle[0], OrderingCause::Cycle(cycle.into_iter().map(reference).collect())));
@@ -182,9 +185,10 @@ fn wait_if_possible(orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>, ind
 }
 
 /// Helm runs the hooks of one weight one after the other, by name.
-fn line_up_helm_hooks(objects: &[Unplaced<'_>], orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
-    let is_run_by_helm =
-        |object: &Unplaced<'_>| object.target.runs_once() && object.cues.hook.as_ref().is_some_and(Hook::is_from_helm);
+fn line_up_helm_hooks(objects: &[OrderInput<'_>], orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
+    let is_run_by_helm = |object: &OrderInput<'_>| {
+        object.target.runs_once() && object.ordering_annotations.hook.as_ref().is_some_and(Hook::is_from_helm)
+    };
     let mut hooks: Vec<_> = (0..objects.len()).filter(|index| is_run_by_helm(&objects[*index])).collect();
     hooks.sort_by_key(|index| (orders[*index].wave, &objects[*index].target.name));
     for &[earlier, later] in hooks.array_windows() {
@@ -195,12 +199,12 @@ fn line_up_helm_hooks(objects: &[Unplaced<'_>], orders: &mut [ApplyOrder], await
 }
 
 /// Makes each custom resource wait for the webhook configurations that would see its write.
-fn put_behind_webhooks(objects: &[Unplaced<'_>], orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
+fn put_behind_webhooks(objects: &[OrderInput<'_>], orders: &mut [ApplyOrder], awaited: &mut HashSet<usize>) {
     for (webhook, object) in objects.iter().enumerate().filter(|(_, object)| object.target.is_webhook()) {
         let Some(configuration) = &object.target.manifest else { continue };
-        for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
+        for (index, OrderInput { target, .. }) in objects.iter().enumerate() {
             if orders[index].wave >= orders[webhook].wave
-                && Group::of(&target.resource) > Group::Admission
+                && WriteGroup::of(&target.resource) > WriteGroup::Admission
                 && admission::awaits(configuration, target)
             {
                 wait_if_possible(orders, awaited, index, webhook);
@@ -213,7 +217,7 @@ fn put_behind_webhooks(objects: &[Unplaced<'_>], orders: &mut [ApplyOrder], awai
 pub fn tiers(targets: &[&TargetSpec], orders: &[ApplyOrder]) -> Vec<usize> {
     // A rank is a wave, a group of kinds, and a depth in the chain of dependencies.
     let mut ranks: Vec<_> =
-        targets.iter().zip(orders).map(|(target, order)| (order.wave, Group::of(&target.resource), 0)).collect();
+        targets.iter().zip(orders).map(|(target, order)| (order.wave, WriteGroup::of(&target.resource), 0)).collect();
     for index in graph::dependencies_first(orders).0 {
         for &dependency in &orders[index].after {
             let (wave, group, depth) = ranks[dependency];

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use super::graph::WriteOrder;
-use super::{ApplyOrder, Unplaced};
+use super::{ApplyOrder, OrderInput};
 use crate::json::Json;
 use crate::model::labels::pairs;
-use crate::rules::{Reliance, Rule};
+use crate::rules::{Dependency, Rule};
 
 /// A copy of the orders in which each object also waits for the workloads of the Services that it depends on.
 ///
 /// A Service is left out if one of its workloads is written after the object, since the gate does not wait then.
-pub fn through_services(objects: &[Unplaced<'_>], orders: &[ApplyOrder]) -> Vec<ApplyOrder> {
+pub fn through_services(objects: &[OrderInput<'_>], orders: &[ApplyOrder]) -> Vec<ApplyOrder> {
     let mut wider = orders.to_vec();
     if orders.iter().all(|order| order.after.is_empty()) {
         return wider;
@@ -41,9 +41,9 @@ struct Workloads<'a>(HashMap<(Option<&'a str>, Option<Label<'a>>), Vec<Workload<
 type Workload<'a> = (usize, &'a Json);
 
 impl<'a> Workloads<'a> {
-    fn among(objects: &[Unplaced<'a>]) -> Self {
+    fn among(objects: &[OrderInput<'a>]) -> Self {
         let mut workloads = HashMap::<_, Vec<_>>::new();
-        for (index, Unplaced { target, .. }) in objects.iter().enumerate() {
+        for (index, OrderInput { target, .. }) in objects.iter().enumerate() {
             let Some(labels) = target.manifest.as_deref().and_then(Rule::of(&target.resource).pod_labels) else {
                 continue;
             };
@@ -55,9 +55,9 @@ impl<'a> Workloads<'a> {
     }
 
     /// The workloads whose pods the object selects. There are none unless it is a Service.
-    fn selected_by(&self, Unplaced { target, .. }: &Unplaced<'_>) -> Vec<usize> {
-        let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).relies_on);
-        let Some(Reliance::Pods(selector)) = reliance else { return Vec::new() };
+    fn selected_by(&self, OrderInput { target, .. }: &OrderInput<'_>) -> Vec<usize> {
+        let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).depends_on);
+        let Some(Dependency::Pods(selector)) = reliance else { return Vec::new() };
         let labels = selector.required_labels().map(Some).chain([None]);
         let with_label = |label| self.0.get(&(target.namespace.as_deref(), label)).map_or(&[][..], Vec::as_slice);
         let candidates = labels.map(with_label).min_by_key(|workloads| workloads.len()).unwrap_or_default();

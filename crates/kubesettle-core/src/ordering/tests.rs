@@ -29,9 +29,18 @@ fn orders_and_tiers(manifests: &[Manifest]) -> Result<(Vec<ApplyOrder>, Vec<usiz
         )
     };
     let all: Vec<_> = manifests.iter().map(read).collect();
-    let phase = |cues: &OrderingAnnotations| cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
-    let unplaced: Vec<_> = all.iter().map(|(target, cues)| Unplaced { target, cues, phase: phase(cues) }).collect();
-    let orders = arrange(&unplaced, IfMissing::Refuse)?;
+    let phase = |ordering_annotations: &OrderingAnnotations| {
+        ordering_annotations.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default()
+    };
+    let unplaced: Vec<_> = all
+        .iter()
+        .map(|(target, ordering_annotations)| OrderInput {
+            target,
+            ordering_annotations,
+            phase: phase(ordering_annotations),
+        })
+        .collect();
+    let orders = compute_order(&unplaced, IfMissing::Refuse)?;
     let tiers = tiers(&all.iter().map(|(target, _)| target).collect::<Vec<_>>(), &orders);
     Ok((orders, tiers))
 }
@@ -129,7 +138,7 @@ fn two_workloads_that_wait_for_each_others_service_are_a_cycle() {
 fn a_namespace_and_a_definition_move_up_to_their_first_user() {
     let all = [
         widget("w", json!({"argocd.argoproj.io/hook": "PreSync"})),
-        with(DEFINITIONS, "widgets.example.com", json!({WAVE: "5"})),
+        with(CRDS, "widgets.example.com", json!({WAVE: "5"})),
         with(NAMESPACES, NAMESPACE, json!({})),
     ];
     assert_eq!(

@@ -7,7 +7,7 @@ use crate::{Field, Finding, Grounds, ObjectReport, Report, Update};
 
 impl Redactor {
     /// Hides the values in all texts of the update.
-    pub fn clean_update(&self, update: &mut Update) {
+    pub fn redact_update(&self, update: &mut Update) {
         match update {
             Update::Written { .. } | Update::Unselected { .. } | Update::Listening { .. } => {}
             Update::Step(step) => self.hide_all(&mut step.message),
@@ -20,7 +20,7 @@ impl Redactor {
     }
 
     /// Hides the values in all texts of the report, and in the objects as they were last seen.
-    pub fn clean_report(&self, report: &mut Report) {
+    pub fn redact_report(&self, report: &mut Report) {
         self.hide_all(&mut report.cause);
         for step in &mut report.steps {
             self.hide_all(&mut step.message);

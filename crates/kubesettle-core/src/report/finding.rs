@@ -124,7 +124,7 @@ pub struct Logs {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PodLine {
     /// What kind of state it is in.
-    pub standing: Standing,
+    pub state: PodLineState,
     /// Such as "web-0 is starting".
     pub text: String,
     /// How many pods it stands for.
@@ -133,7 +133,7 @@ pub struct PodLine {
 
 /// A pod's state in a rollout. The variants are in the order in which a live view shows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum PodLineState {
     /// Something is wrong with it.
     Troubled,
     /// It is starting, or running to completion.

@@ -18,7 +18,7 @@ use crate::model::object::Object;
 use crate::{Finding, Grounds, ObjectRef, StepReport, Warning};
 
 /// The cause when the time runs out before the objects are known, and no request has failed.
-pub const SILENT_DISCOVERY: &str = "the server has not said which kinds it serves";
+pub const DISCOVERY_UNANSWERED: &str = "the server has not said which kinds it serves";
 
 /// The state of an object, with respect to what the command waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,21 +2,21 @@
 
 use super::freshness::unless_unchanged;
 use super::phrases::counted;
-use super::{Context, Reliance, Rule, Verdict};
+use super::{Context, Dependency, Rule, Verdict};
 use crate::WarningName;
 use crate::model::views::autoscaler::Autoscaler;
 use crate::model::views::workload::Workload;
 use crate::status::{Condition, with_reason};
 
 pub const RULE: Rule =
-    Rule { relies_on: |autoscaler| Some(Reliance::Workload(Autoscaler(autoscaler).target())), ..Rule::new(judge) }
+    Rule { depends_on: |autoscaler| Some(Dependency::Workload(Autoscaler(autoscaler).target())), ..Rule::new(judge) }
         .reading(&["status.currentReplicas", "status.conditions"]);
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let autoscaler = Autoscaler(cx.object());
     let link = autoscaler.target();
-    let Some(workload) = cx.backends.iter().find(|workload| workload.refusal.is_none()) else {
-        let refusal = cx.backends.iter().find_map(|workload| workload.refusal.clone());
+    let Some(workload) = cx.dependencies.iter().find(|workload| workload.refusal.is_none()) else {
+        let refusal = cx.dependencies.iter().find_map(|workload| workload.refusal.clone());
         let warning = refusal.unwrap_or_else(|| {
             format!("its {} is not among the targets, so only its replicas were checked", link.kind)
         });
@@ -26,7 +26,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
         let warning = format!("it scales {}, which is not waited for", workload.object);
         return Verdict::unjudged("it exists").warn(WarningName::SkippedWait, warning);
     }
-    if !workload.is_settled() && workload.is_aside {
+    if !workload.is_settled() && workload.is_implicit {
         return workload.waiting_or_failed_verdict();
     }
     if !workload.is_settled() {
@@ -39,7 +39,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
         Some(live) if keeps_replicas_in_spec => judge_replicas(autoscaler, Some(Workload(live).wanted())),
         _ => judge_by_own_status(autoscaler, cx),
     };
-    if verdict.settled && workload.is_aside {
+    if verdict.settled && workload.is_implicit {
         verdict.warnings.extend(workload.verdict.iter().flat_map(|theirs| theirs.warnings.clone()));
     }
     verdict
@@ -85,8 +85,10 @@ mod tests {
     use crate::json::{Json, json};
     use crate::model::object::{Detail, Object};
     use crate::model::resource::{AUTOSCALERS, DEPLOYMENTS};
-    use crate::rules::{Backend, Verdict};
-    use crate::tests::fixtures::{Edit, Scene, dependency_status, false_condition, object, true_condition, workload};
+    use crate::rules::{DependencyStatus, Verdict};
+    use crate::tests::fixtures::{
+        Edit, RuleTest, dependency_status, false_condition, object, true_condition, workload,
+    };
 
     fn autoscaler() -> Json {
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
@@ -96,11 +98,11 @@ mod tests {
 
     #[test]
     fn table() {
-        let with = |replicas| Backend {
+        let with = |replicas| DependencyStatus {
             live: Some(Arc::new(Object::new(workload(replicas), &DEPLOYMENTS, Detail::Full))),
             ..dependency_status(DEPLOYMENTS, Verdict::ready("up"))
         };
-        let implicit = |verdict| Backend { is_aside: true, ..dependency_status(DEPLOYMENTS, verdict) };
+        let implicit = |verdict| DependencyStatus { is_implicit: true, ..dependency_status(DEPLOYMENTS, verdict) };
         let no_metrics = autoscaler()
             .set("/status/conditions", json!([false_condition("ScalingActive", "FailedGetResourceMetric")]));
         let no_request = no_metrics.clone().set("/status/conditions/0/message", "missing request for cpu");
@@ -127,20 +129,22 @@ mod tests {
             ),
             (autoscaler(), implicit(Verdict::failed("late")), "failed: deployment.apps/web: late"),
         ] {
-            Scene::of(AUTOSCALERS, autoscaler).relying_on(workload).gives(expected);
+            RuleTest::of(AUTOSCALERS, autoscaler).depending_on(workload).gives(expected);
         }
     }
 
     #[test]
     fn a_workload_that_cannot_be_read_is_judged_by_the_autoscalers_own_count() {
-        Scene::of(AUTOSCALERS, autoscaler()).gives("progressing: the controller has not read its target yet");
-        Scene::of(AUTOSCALERS, autoscaler().set("/status/currentReplicas", 3))
+        RuleTest::of(AUTOSCALERS, autoscaler()).gives("progressing: the controller has not read its target yet");
+        RuleTest::of(AUTOSCALERS, autoscaler().set("/status/currentReplicas", 3))
             .gives("ready: its target has 3 replicas, within 2 to 4 [skipped-check]");
 
         let counting = || autoscaler().set("/status/currentReplicas", 3);
         let unable = counting().set("/status/conditions", json!([false_condition("AbleToScale", "FailedGetScale")]));
-        Scene::of(AUTOSCALERS, unable).gives("progressing: the controller has not read its target yet: FailedGetScale");
-        let retargeted = Scene::of(AUTOSCALERS, counting()).before(counting().set("/spec/scaleTargetRef/name", "old"));
+        RuleTest::of(AUTOSCALERS, unable)
+            .gives("progressing: the controller has not read its target yet: FailedGetScale");
+        let retargeted =
+            RuleTest::of(AUTOSCALERS, counting()).before(counting().set("/spec/scaleTargetRef/name", "old"));
         assert!(!retargeted.verdict().settled);
     }
 }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Backend, History};
+use super::{DependencyStatus, History};
 use crate::Criteria;
 use crate::model::object::Object;
 use crate::model::pin::Pin;
 use crate::model::resource::Resource;
-use crate::model::store::{Held, Seen, Store};
+use crate::model::store::{InterestAndStore, Seen, Store};
 use crate::model::time::{Moment, Now, ROUNDING};
 
 /// All that a rule may read.
@@ -23,12 +23,12 @@ pub struct Context<'a> {
     pub manifest: Option<&'a Object>,
     pub history: History,
     /// The objects that `Rule::related` asked for.
-    pub related: Vec<Held<'a>>,
-    /// The targets that `Rule::relies_on` asked for.
-    pub backends: &'a [Backend],
+    pub related: Vec<InterestAndStore<'a>>,
+    /// The targets that `Rule::depends_on` asked for.
+    pub dependencies: &'a [DependencyStatus],
     pub criteria: &'a Criteria,
     /// Whether the command checks once and does not wait, so that nothing can be given time.
-    pub is_one_look: bool,
+    pub checks_once: bool,
     pub now: Now,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Context<'a> {
         if !write.created && !self.pin.changed_the_spec() {
             return None;
         }
-        let stamp = self.pin.our_stamp()?;
+        let stamp = self.pin.our_last_write_time()?;
         let lead = Duration::try_from(self.now.server_time_at(self.pin.moment)?.duration_since(stamp)).ok()?;
         lead.checked_sub(ROUNDING)
     }

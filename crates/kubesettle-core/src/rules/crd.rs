@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::freshness::predates_our_write;
-use super::webhook::{relies_on, why_unreachable};
+use super::webhook::{depends_on, why_unreachable};
 use super::{Context, Rule, Verdict};
 use crate::model::interest::Filter;
 use crate::model::resource::{DISCOVERY, Resource};
@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
         Some(_) => vec![(DISCOVERY, Filter::all())],
         None => Vec::new(),
     },
-    relies_on,
+    depends_on,
     ..Rule::new(judge)
 }
 .reading(&["status.conditions"]);
@@ -47,8 +47,8 @@ fn judge(cx: &Context<'_>) -> Verdict {
 #[cfg(test)]
 mod tests {
     use crate::json::{Json, json};
-    use crate::model::resource::{DEFINITIONS, DISCOVERY, namespaced};
-    use crate::tests::fixtures::{Edit, Scene, false_condition, object, true_condition};
+    use crate::model::resource::{CRDS, DISCOVERY, namespaced};
+    use crate::tests::fixtures::{Edit, RuleTest, false_condition, object, true_condition};
 
     #[test]
     fn table() {
@@ -79,7 +79,7 @@ mod tests {
             ),
         ] {
             let served = namespaced("example.com", "v1", "Note", "notes").to_discovery_entry();
-            Scene::of(DEFINITIONS, crd).with(DISCOVERY, [served]).gives(expected);
+            RuleTest::of(CRDS, crd).with(DISCOVERY, [served]).gives(expected);
         }
     }
 }

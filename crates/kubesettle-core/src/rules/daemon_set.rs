@@ -75,7 +75,7 @@ fn is_from_before_an_upgrade(pod: &Object, daemon_set: &Object, newest_revision:
 mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::{CONTROLLER_REVISIONS, DAEMON_SETS, PODS};
-    use crate::tests::fixtures::{Edit, Scene, object, owned, pod, terminating, unready, workload};
+    use crate::tests::fixtures::{Edit, RuleTest, object, owned, pod, terminating, unready, workload};
 
     fn of_revision(object: Json, hash: &str) -> Json {
         owned(object, "DaemonSet", "web").set("/metadata/labels/controller-revision-hash", hash)
@@ -128,7 +128,10 @@ mod tests {
         ] {
             let revisions =
                 [("h2", 7), ("h1", 6)].map(|(hash, n)| of_revision(object(hash, json!({"revision": n})), hash));
-            Scene::of(DAEMON_SETS, daemon_set).with(CONTROLLER_REVISIONS, revisions).with(PODS, pods).gives(expected);
+            RuleTest::of(DAEMON_SETS, daemon_set)
+                .with(CONTROLLER_REVISIONS, revisions)
+                .with(PODS, pods)
+                .gives(expected);
         }
     }
 
@@ -153,7 +156,7 @@ mod tests {
             let pod =
                 made(of_revision(pod("a"), "h1"), pod_made).set("/metadata/labels/pod-template-generation", generation);
             let revision = made(of_revision(object("h2", json!({"revision": 2})), "h2"), revision_made);
-            Scene::of(DAEMON_SETS, daemon_set.clone())
+            RuleTest::of(DAEMON_SETS, daemon_set.clone())
                 .with(CONTROLLER_REVISIONS, [revision])
                 .with(PODS, [pod])
                 .gives(expected);

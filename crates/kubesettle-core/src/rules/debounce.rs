@@ -34,7 +34,7 @@ pub fn follows_a_change(cx: &Context<'_>) -> bool {
 }
 
 /// Puts off a custom resource's success or failure until it has held.
-pub fn once_steady(verdict: Verdict, history: &mut History, cx: &Context<'_>) -> Verdict {
+pub fn debounce(verdict: Verdict, history: &mut History, cx: &Context<'_>) -> Verdict {
     let is_first_check = !history.was_judged;
     history.was_judged = true;
     let last = history.debounce.take();

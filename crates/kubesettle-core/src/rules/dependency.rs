@@ -13,7 +13,7 @@ use crate::status::with_reason;
 use crate::{ObjectRef, State};
 
 /// Which other targets a verdict depends on.
-pub enum Reliance {
+pub enum Dependency {
     /// The targets in the same namespace whose pods have these labels.
     Pods(Selector),
     /// All targets that run pods, since any of them may be the object's controller.
@@ -28,7 +28,7 @@ pub enum Reliance {
 
 /// The present state of a target that another one depends on.
 #[derive(Clone)]
-pub struct Backend {
+pub struct DependencyStatus {
     pub object: ObjectRef,
     /// `None` while it cannot be judged.
     pub verdict: Option<Verdict>,
@@ -38,7 +38,7 @@ pub struct Backend {
     /// The version that our write replaced, and when it did.
     pub replaced: Option<Seen>,
     /// Whether the user did not name it. It then has no report, so its failure and warnings become the dependent's.
-    pub is_aside: bool,
+    pub is_implicit: bool,
     /// Whether an annotation says not to wait for it.
     pub is_skipped: bool,
     pub is_rolling_out: bool,
@@ -47,7 +47,7 @@ pub struct Backend {
     pub draining_since: Option<Moment>,
 }
 
-impl Backend {
+impl DependencyStatus {
     pub fn is_settled(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
     }

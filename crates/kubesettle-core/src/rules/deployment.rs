@@ -10,7 +10,7 @@ use crate::model::views::workload::{Deployment, Workload, deployment_revision};
 
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, children(live)),
-    offspring: children,
+    dependents: children,
     ..rollout::rule(judge, pods)
 }
 .reading(&[
@@ -80,7 +80,7 @@ mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::{AUTOSCALERS, DEPLOYMENTS, PODS, REPLICA_SETS};
     use crate::tests::fixtures::{
-        Edit, Scene, deployment, object, owned, pod, replica_set, terminating, true_condition, unready,
+        Edit, RuleTest, deployment, object, owned, pod, replica_set, terminating, true_condition, unready,
     };
 
     fn new(name: &str) -> Json {
@@ -91,9 +91,9 @@ mod tests {
         owned(pod(name), "ReplicaSet", "web-1")
     }
 
-    fn scene(deployment: Json, pods: Vec<Json>) -> Scene {
+    fn scene(deployment: Json, pods: Vec<Json>) -> RuleTest {
         let foreign = owned(replica_set(9), "Deployment", "other");
-        Scene::of(DEPLOYMENTS, deployment)
+        RuleTest::of(DEPLOYMENTS, deployment)
             .with(REPLICA_SETS, [replica_set(1), replica_set(2), foreign])
             .with(PODS, pods)
     }
@@ -182,10 +182,10 @@ mod tests {
 
     #[test]
     fn without_the_pods_the_status_decides() {
-        Scene::of(DEPLOYMENTS, deployment(2, 3)).gives("ready: 3 of 3 pods ready");
-        Scene::of(DEPLOYMENTS, deployment(2, 3).set("/status/updatedReplicas", 1))
+        RuleTest::of(DEPLOYMENTS, deployment(2, 3)).gives("ready: 3 of 3 pods ready");
+        RuleTest::of(DEPLOYMENTS, deployment(2, 3).set("/status/updatedReplicas", 1))
             .gives("progressing: the controller reports 1 of 3 pods updated");
-        Scene::of(DEPLOYMENTS, deployment(2, 3).set("/status/terminatingReplicas", 1))
+        RuleTest::of(DEPLOYMENTS, deployment(2, 3).set("/status/terminatingReplicas", 1))
             .gives("ready: 3 of 3 pods ready [undrained]");
     }
 
@@ -197,7 +197,7 @@ mod tests {
             (terminating(of("web-1", pod("a"))), "ready: 1 of 1 pod ready [undrained]"),
             (unready(of("web-canary-1", pod("a"))), "ready: 1 of 1 pod ready"),
         ] {
-            Scene::of(DEPLOYMENTS, deployment(2, 1)).with(PODS, [other, of("web-2", pod("b"))]).gives(expected);
+            RuleTest::of(DEPLOYMENTS, deployment(2, 1)).with(PODS, [other, of("web-2", pod("b"))]).gives(expected);
         }
     }
 }

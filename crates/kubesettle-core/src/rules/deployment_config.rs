@@ -12,7 +12,7 @@ use crate::model::views::workload::{Deployment, DeploymentConfig, Workload};
 
 pub const RULE: Rule = Rule {
     related: |_, live, pinned| rollout::related(live, pinned, children(live)),
-    offspring: children,
+    dependents: children,
     // An image trigger rewrites the template as a matter of course.
     release: |config| {
         if DeploymentConfig(config).has_trigger("ImageChange") { None } else { Some(&["spec", "template"]) }
@@ -115,7 +115,7 @@ fn judge_latest_rollout(cx: &Context<'_>) -> Verdict {
 mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::{PODS, REPLICATION_CONTROLLERS};
-    use crate::tests::fixtures::{Edit, Scene, kind, object, owned, pod, terminating, true_condition, workload};
+    use crate::tests::fixtures::{Edit, RuleTest, kind, object, owned, pod, terminating, true_condition, workload};
 
     fn config(version: u32, reason: &str) -> Json {
         workload(1)
@@ -133,10 +133,10 @@ mod tests {
         owned(pod(name), "ReplicationController", &format!("web-{version}"))
     }
 
-    fn scene(config: Json, pods: Vec<Json>) -> Scene {
+    fn scene(config: Json, pods: Vec<Json>) -> RuleTest {
         let controllers = ["web-1", "web-2"]
             .map(|name| owned(object(name, json!({"spec": workload(1)["spec"]})), "DeploymentConfig", "web"));
-        Scene::of(kind("apps.openshift.io", "DeploymentConfig"), config)
+        RuleTest::of(kind("apps.openshift.io", "DeploymentConfig"), config)
             .with(REPLICATION_CONTROLLERS, controllers)
             .with(PODS, pods)
     }

@@ -4,14 +4,14 @@ use super::debounce::follows_a_change;
 use super::pod_health::first_not_ready;
 use super::pods::Pods;
 use super::rollout::with_drain_wait;
-use super::{Backend, Context, Verdict};
+use super::{Context, DependencyStatus, Verdict};
 use crate::model::object::Object;
 use crate::model::resource::PODS;
 use crate::model::store::Seen;
 use crate::{State, WarningName};
 
 /// Holds a Service or a pod while its workload rolls out. A workload that merely has an unready pod still serves.
-pub fn after_rollouts(verdict: Verdict, workloads: &[Backend], cx: &Context<'_>) -> Verdict {
+pub fn after_rollouts(verdict: Verdict, workloads: &[DependencyStatus], cx: &Context<'_>) -> Verdict {
     let Some((workload, theirs)) = with_verdicts(workloads).find(|(workload, _)| workload.is_rolling_out) else {
         return verdict;
     };
@@ -28,7 +28,7 @@ pub fn after_rollouts(verdict: Verdict, workloads: &[Backend], cx: &Context<'_>)
 }
 
 /// Holds a custom resource until its workloads, and the pods that it owns itself, have settled.
-pub fn after_owned(verdict: Verdict, workloads: &[Backend], pods: &[Seen], cx: &Context<'_>) -> Verdict {
+pub fn after_owned(verdict: Verdict, workloads: &[DependencyStatus], pods: &[Seen], cx: &Context<'_>) -> Verdict {
     if !verdict.settled || verdict.state == State::Suspended {
         return verdict;
     }
@@ -52,7 +52,7 @@ pub fn after_owned(verdict: Verdict, workloads: &[Backend], pods: &[Seen], cx: &
     with_warnings_of(workloads, with_drain_wait(verdict, &pods.draining, cx))
 }
 
-fn with_warnings_of(workloads: &[Backend], mut verdict: Verdict) -> Verdict {
+fn with_warnings_of(workloads: &[DependencyStatus], mut verdict: Verdict) -> Verdict {
     for (workload, theirs) in with_verdicts(workloads) {
         for warning in &theirs.warnings {
             verdict = match warning.name {
@@ -66,18 +66,19 @@ fn with_warnings_of(workloads: &[Backend], mut verdict: Verdict) -> Verdict {
 }
 
 /// The workloads that have been judged, each with its verdict.
-fn with_verdicts(workloads: &[Backend]) -> impl Iterator<Item = (&Backend, &Verdict)> {
+fn with_verdicts(workloads: &[DependencyStatus]) -> impl Iterator<Item = (&DependencyStatus, &Verdict)> {
     workloads.iter().filter_map(|workload| Some((workload, workload.verdict.as_ref()?)))
 }
 
 /// Whether the operator has written to something that the object owns since its spec was last changed.
-pub fn has_operator_acted(object: &Object, workloads: &[Backend], pods: &[Seen]) -> bool {
+pub fn has_operator_acted(object: &Object, workloads: &[DependencyStatus], pods: &[Seen]) -> bool {
     let Some(changed_at) = object.authorship().spec_written_at else { return false };
     // The Deployment controller writes to its objects too, so a later write counts only if it has begun a rollout.
-    let is_rewritten = |workload: &Backend| workload.is_rolling_out && was_written_since_the_spec(workload, object);
+    let is_rewritten =
+        |workload: &DependencyStatus| workload.is_rolling_out && was_written_since_the_spec(workload, object);
     workloads.iter().any(is_rewritten) || pods.iter().any(|pod| pod.object.created_at() > Some(changed_at))
 }
 
-fn was_written_since_the_spec(workload: &Backend, owner: &Object) -> bool {
+fn was_written_since_the_spec(workload: &DependencyStatus, owner: &Object) -> bool {
     workload.live.as_ref().is_some_and(|live| live.last_written_at() >= owner.authorship().spec_written_at)
 }

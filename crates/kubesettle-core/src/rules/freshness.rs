@@ -142,10 +142,10 @@ pub fn pass_as_unknown(seen: &str, cx: &Context<'_>) -> Verdict {
 
 /// When the grace period ends. `None` while a dependency, which may be the target's controller, has not settled.
 fn grace_ends(grace: Duration, cx: &Context<'_>) -> Option<Moment> {
-    if !cx.backends.iter().all(|dependency| dependency.is_settled()) {
+    if !cx.dependencies.iter().all(|dependency| dependency.is_settled()) {
         return None;
     }
-    let after_dependencies = cx.backends.iter().filter_map(|dependency| Some(dependency.settled_at? + grace));
+    let after_dependencies = cx.dependencies.iter().filter_map(|dependency| Some(dependency.settled_at? + grace));
     after_dependencies.chain([own_grace_ends(grace, cx)]).max()
 }
 
@@ -159,7 +159,7 @@ fn own_grace_ends(grace: Duration, cx: &Context<'_>) -> Moment {
     match changed_at.and_then(|changed| cx.when_surely_past(changed, grace)) {
         // The server's clock is known only to a second, so the time spent watching bounds it.
         Some(by_age) => by_age.min(by_watching.max(cx.live.at + grace)),
-        None if cx.is_one_look => cx.now.moment,
+        None if cx.checks_once => cx.now.moment,
         None => by_watching,
     }
 }

@@ -5,7 +5,7 @@ use super::phrases::{condition_not_reported, counted};
 use super::{Context, Rule, Verdict};
 use crate::WarningName;
 use crate::json::Json;
-use crate::model::views::routing::{Parent, Route, faulty_listener};
+use crate::model::views::routing::{Parent, Route, rejected_listener};
 use crate::status::{Condition, ObservedGeneration};
 
 pub const CLASS: Rule = rule(|cx| all_true(cx.object().status(), &["Accepted"], cx)).reading(&["status.conditions"]);
@@ -15,7 +15,7 @@ pub const ROUTE: Rule = rule(judge_route).reading(&["spec.parentRefs", "status.p
 const SKIP_ADVICE: &str = "if none will, annotate it with kubesettle/skip-wait: \"true\"";
 
 const fn rule(judge: fn(&Context<'_>) -> Verdict) -> Rule {
-    Rule { release: |_| Some(&["spec"]), offspring: super::convention::RULE.offspring, ..Rule::new(judge) }
+    Rule { release: |_| Some(&["spec"]), dependents: super::convention::RULE.dependents, ..Rule::new(judge) }
 }
 
 /// Passes if each of the named conditions is true for the present generation.
@@ -51,7 +51,7 @@ fn judge_gateway(cx: &Context<'_>) -> Verdict {
     }
     let verdict = all_true(status, &["Programmed"], cx);
     if verdict.settled
-        && let Some((name, condition)) = faulty_listener(cx.object())
+        && let Some((name, condition)) = rejected_listener(cx.object())
     {
         return Verdict::progressing(format!("listener {name}: {}", condition.describe()));
     }
@@ -82,7 +82,7 @@ fn judge_parent(route: Route<'_>, parent: &Parent<'_>, cx: &Context<'_>) -> Verd
             .is_none_or(|accepted| staleness(ObservedGeneration::of(accepted.0), cx).is_none())
     };
     let answers = preferring(route.statuses_for(parent).collect(), is_current);
-    let answers = preferring(answers, |answer| route.is_exact_answer(answer, parent));
+    let answers = preferring(answers, |answer| route.is_exact_status(answer, parent));
     worst(answers.into_iter().map(|answer| judge_answer(answer, cx)))
 }
 
@@ -111,7 +111,7 @@ fn judge_answer(answer: &Json, cx: &Context<'_>) -> Verdict {
 mod tests {
     use crate::json::{Json, json};
     use crate::model::views::routing::GATEWAY_GROUP;
-    use crate::tests::fixtures::{Edit, NAMESPACE, Scene, false_condition, kind, object, true_condition};
+    use crate::tests::fixtures::{Edit, NAMESPACE, RuleTest, false_condition, kind, object, true_condition};
 
     fn at(generation: u32, name: &str) -> Json {
         true_condition(name, "").set("/observedGeneration", generation)
@@ -120,7 +120,7 @@ mod tests {
     /// The verdict up to its advice.
     fn judge(name: &'static str, fields: Json) -> String {
         let verdict =
-            Scene::of(kind(GATEWAY_GROUP, name), object("web", fields).set("/metadata/generation", 2)).verdict();
+            RuleTest::of(kind(GATEWAY_GROUP, name), object("web", fields).set("/metadata/generation", 2)).verdict();
         let warnings: String = verdict.warnings.iter().map(|warning| format!(" [{}]", warning.name)).collect();
         format!("{}: {}{warnings}", verdict.state, verdict.message.split(';').next().unwrap())
     }

@@ -26,7 +26,7 @@ pub struct History {
     pub was_cut_off: bool,
     /// Whether something that the target owns has shown that its operator has seen the change of spec.
     pub has_operator_acted: bool,
-    /// Whether `once_steady` has seen a verdict. Only the first can skip the delay by the age of its status.
+    /// Whether `debounce` has seen a verdict. Only the first can skip the delay by the age of its status.
     pub was_judged: bool,
     /// The success or failure of the last verdict, if that must hold before it counts.
     pub debounce: Option<Debounce>,

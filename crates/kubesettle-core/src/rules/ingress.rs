@@ -83,14 +83,14 @@ mod tests {
     use super::GKE_BACKEND_CONFIGS;
     use crate::json::{Json, json};
     use crate::model::resource::{DISCOVERY, INGRESS_CLASSES, PODS};
-    use crate::tests::fixtures::{Edit, Scene, kind, object};
+    use crate::tests::fixtures::{Edit, RuleTest, kind, object};
 
     fn ingress(class: Option<&str>) -> Json {
         object("web", json!({"spec": {"ingressClassName": class}})).set("/metadata/generation", 2)
     }
 
-    fn scene(ingress: Json) -> Scene {
-        Scene::of(kind("networking.k8s.io", "Ingress"), ingress)
+    fn scene(ingress: Json) -> RuleTest {
+        RuleTest::of(kind("networking.k8s.io", "Ingress"), ingress)
     }
 
     #[test]

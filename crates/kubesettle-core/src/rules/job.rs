@@ -13,7 +13,7 @@ use crate::model::views::workload::Workload;
 pub const RULE: Rule = Rule {
     // The pods only explain a wait, so a Job that has none running, or has finished, does without them.
     related: |_, job, _| if Job(job).active() > 0 && !Job(job).has_finished() { pods(job) } else { Vec::new() },
-    offspring: pods,
+    dependents: pods,
     pods: Some(|cx| Some(Pods::all_current(cx.related(&PODS)?.owned_by(cx.object())))),
     pod_labels: |job| Some(Workload(job).template_labels()),
     expires: |job| Job(job).has_ttl() && Job(job).has_finished(),
@@ -85,7 +85,7 @@ fn held_open(pod: Pod<'_>) -> Option<String> {
 mod tests {
     use crate::json::json;
     use crate::model::resource::{JOBS, PODS};
-    use crate::tests::fixtures::{Edit, Scene, job, owned, pod, true_condition};
+    use crate::tests::fixtures::{Edit, RuleTest, job, owned, pod, true_condition};
 
     #[test]
     fn table() {
@@ -111,7 +111,7 @@ mod tests {
             ),
             (job().set("/spec/suspend", true), "suspended: the Job is suspended; waiting for it to be resumed"),
         ] {
-            Scene::of(JOBS, job).gives(expected);
+            RuleTest::of(JOBS, job).gives(expected);
         }
     }
 
@@ -136,7 +136,7 @@ mod tests {
             (done, ""),
             (unpulled, "; pod a cannot start container app: ErrImagePull"),
         ] {
-            Scene::of(JOBS, running.clone())
+            RuleTest::of(JOBS, running.clone())
                 .with(PODS, [pod])
                 .gives(&format!("progressing: 0 of 1 pod succeeded, 1 active{reason}"));
         }
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn a_suspension_that_the_manifest_asks_for_passes() {
         for paused in [job().set("/spec/suspend", true), job().set("/spec/parallelism", 0)] {
-            Scene::of(JOBS, paused.clone()).manifest(paused).gives("suspended: the Job is suspended [suspended]");
+            RuleTest::of(JOBS, paused.clone()).manifest(paused).gives("suspended: the Job is suspended [suspended]");
         }
     }
 }

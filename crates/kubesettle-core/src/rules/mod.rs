@@ -21,7 +21,7 @@
 //!    `job.rs` is a short example. Read the object through a view from `model::views`, return at the first check that
 //!    is not met, and give each exit its own message.
 //! 2. To read other objects, set [`Rule::related`] and call [`Context::related`]. A related object keeps only the
-//!    fields that `model::trim` lists. To read the verdicts of other targets, set [`Rule::relies_on`].
+//!    fields that `model::trim` lists. To read the verdicts of other targets, set [`Rule::depends_on`].
 //! 3. Add a `mod` line and a row in [`RULES`] to this file.
 //! 4. End the file with a table test, which has a row for each exit.
 
@@ -65,18 +65,18 @@ use std::sync::Arc;
 
 pub use context::Context;
 pub use convention::{Words, asks_for_a_pause, is_explanation, judge as by_conventions, may_signal, paused};
-pub use debounce::once_steady;
-pub use dependency::{Backend, Reliance};
+pub use debounce::debounce;
+pub use dependency::{Dependency, DependencyStatus};
 pub use deployment::judge_rollout_status;
 pub use followed_workloads::{after_owned, after_rollouts, has_operator_acted};
 pub use freshness::{failed_unless_old, pass_as_unknown, staleness, unless_stale};
 pub use history::History;
 pub use manifest::{QUANTITIES, awaited_field};
 pub use phrases::{counted, generation_mismatch, named};
-pub use pod_health::{before_image_change, shortfall};
+pub use pod_health::{before_image_change, why_not_ready};
 pub use pods::Pods;
 pub use rollout::unobserved;
-pub use scaling::{ReplicaCounts, Scaling, Victims};
+pub use scaling::{ReplicaCounts, ScaleDownOrder, Scaling};
 pub use service::{related_to_former_selector, unless_cut_off};
 pub use uptime::{PROBE_FAILURES, has_liveness_without_readiness_probe};
 pub use user_conditions::judge_conditions;
@@ -116,11 +116,11 @@ pub struct Rule {
     /// The pods that a diagnosis covers, for a kind that has any.
     pub pods: Option<PodSorter>,
     /// The other targets whose verdicts `judge` reads.
-    pub relies_on: fn(&Object) -> Option<Reliance>,
+    pub depends_on: fn(&Object) -> Option<Dependency>,
     /// Whether removal is the normal end of the object as it is now, so that its last state decides.
     pub expires: fn(&Object) -> bool,
     /// Where to find the objects that are garbage-collected with it. Owners come before what they own.
-    pub offspring: fn(&Object) -> Related,
+    pub dependents: fn(&Object) -> Related,
 }
 
 impl Rule {
@@ -135,9 +135,9 @@ impl Rule {
             release: |_| None,
             pod_labels: |_| None,
             pods: None,
-            relies_on: |_| None,
+            depends_on: |_| None,
             expires: |_| false,
-            offspring: |_| Vec::new(),
+            dependents: |_| Vec::new(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::pod_health::{before_image_change, describe_exit, shortfall};
+use super::pod_health::{before_image_change, describe_exit, why_not_ready};
 use super::{Context, Pods, Rule, Verdict, staleness};
 use crate::model::annotations::is_hook;
 use crate::model::views::pod::{Container, Pod, is_same_image};
@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
 
 fn judge(cx: &Context<'_>) -> Verdict {
     let pod = Pod(cx.object());
-    if pod.has_failed() || pod.is_bound_to_fail() {
+    if pod.has_failed() || pod.will_fail() {
         return Verdict::failed(describe_failure(pod));
     }
     if let Some(verdict) = outdated(cx, ImageEvidence::OurWriteOrReportedName) {
@@ -31,7 +31,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     if pod.has_succeeded() {
         return Verdict::ready("the pod has succeeded");
     }
-    if let Some(not_ready) = shortfall(cx.live, cx) {
+    if let Some(not_ready) = why_not_ready(cx.live, cx) {
         return Verdict { wake: not_ready.wake, ..Verdict::progressing(format!("the pod {}", not_ready.reason)) };
     }
     if pod.has_unobserved_change() {
@@ -111,7 +111,7 @@ fn may_be_outdated(container: Container<'_>, cx: &Context<'_>) -> bool {
 mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::PODS;
-    use crate::tests::fixtures::{Edit, Scene, ago, pod, true_condition, unready};
+    use crate::tests::fixtures::{Edit, RuleTest, ago, pod, true_condition, unready};
 
     const STATE: &str = "/status/containerStatuses/0/state";
     const LAST_STATE: &str = "/status/containerStatuses/0/lastState";
@@ -191,7 +191,7 @@ mod tests {
                 "failed: the pod has failed: Evicted",
             ),
         ] {
-            Scene::of(PODS, pod).gives(expected);
+            RuleTest::of(PODS, pod).gives(expected);
         }
     }
 
@@ -223,7 +223,7 @@ mod tests {
                 "failed: the pod has failed: container app exited with code 3",
             ),
         ] {
-            Scene::of(PODS, pod).gives(expected);
+            RuleTest::of(PODS, pod).gives(expected);
         }
     }
 
@@ -249,7 +249,7 @@ mod tests {
             ("the node's clock is ahead", up_for(-3600), Some(5)),
             ("the node's clock is behind", up_for(3600).set("/metadata/creationTimestamp", ago(2)), Some(4)),
         ] {
-            let verdict = Scene::of(PODS, pod).verdict();
+            let verdict = RuleTest::of(PODS, pod).verdict();
             assert_eq!(verdict.wake.map(|wake| wake.0.as_secs()), expected, "{case}");
             assert_eq!(verdict.settled, expected.is_none(), "{case}");
         }
@@ -261,7 +261,7 @@ mod tests {
             let managers: Vec<_> =
                 writes.iter().map(|(part, age)| json!({"fieldsV1": {*part: {}}, "time": ago(*age)})).collect();
             let aliased = pod("a").set("/spec/containers/0/image", "web:2").set("/metadata/creationTimestamp", ago(60));
-            Scene::of(PODS, aliased.set("/metadata/managedFields", managers))
+            RuleTest::of(PODS, aliased.set("/metadata/managedFields", managers))
         };
         let waiting = "progressing: container app has not been restarted with web:2 yet";
         written_by(&[("f:spec", 60)]).gives("ready: the pod is ready");
@@ -278,19 +278,19 @@ mod tests {
             .clone()
             .set("/status/containerStatuses/0/containerID", "second")
             .set("/status/containerStatuses/0/restartCount", 1);
-        let after_write = |live: &Json| Scene::of(PODS, live.clone()).pinned(written.clone()).before(pod("a"));
+        let after_write = |live: &Json| RuleTest::of(PODS, live.clone()).pinned(written.clone()).before(pod("a"));
 
         after_write(&written).gives(waiting);
         after_write(&restarted).gives("ready: the pod is ready");
         after_write(&written.clone().set("/status/phase", "Succeeded"))
             .gives("failed: the pod had already ended, so container app will never run web:2");
-        Scene::of(PODS, written.clone()).gives(waiting);
+        RuleTest::of(PODS, written.clone()).gives(waiting);
         let ran_as_written = written.clone().set("/status/phase", "Succeeded").set("/status/observedGeneration", 2);
-        Scene::of(PODS, ran_as_written).gives("ready: the pod has succeeded");
-        Scene::of(PODS, written.clone().set("/metadata/generation", 1)).gives("ready: the pod is ready");
+        RuleTest::of(PODS, ran_as_written).gives("ready: the pod has succeeded");
+        RuleTest::of(PODS, written.clone().set("/metadata/generation", 1)).gives("ready: the pod is ready");
 
         // The reported name stays `web:1`, as it does where both tags are one image.
-        let after_a_crash = || Scene::of(PODS, restarted.clone());
+        let after_a_crash = || RuleTest::of(PODS, restarted.clone());
         after_a_crash().gives(waiting);
         after_a_crash().before(restarted.clone()).gives(waiting);
         assert_eq!(after_a_crash().verdict().wake.map(|wake| wake.0.as_secs()), Some(40));
@@ -299,6 +299,6 @@ mod tests {
         // Our own write ended the last run, so that was no crash.
         let ended = exited(0, 40, 10).set("/terminated/containerID", "first");
         let just_up = restarted.set(LAST_STATE, ended).set(STATE, json!({"running": {"startedAt": ago(1)}}));
-        Scene::of(PODS, just_up).pinned(written).before(pod("a")).gives("ready: the pod is ready");
+        RuleTest::of(PODS, just_up).pinned(written).before(pod("a")).gives("ready: the pod is ready");
     }
 }

@@ -18,7 +18,7 @@ pub struct NotReady {
 }
 
 /// `None` if the pod counts as ready.
-pub fn shortfall(seen: &Seen, cx: &Context<'_>) -> Option<NotReady> {
+pub fn why_not_ready(seen: &Seen, cx: &Context<'_>) -> Option<NotReady> {
     let pod = Pod(&seen.object);
     // The condition can trail the containers' own states.
     let has_stopped_container =
@@ -35,7 +35,7 @@ pub fn shortfall(seen: &Seen, cx: &Context<'_>) -> Option<NotReady> {
 /// The verdict on a target that waits for the first of these pods that is not ready, if there is one.
 pub fn first_not_ready(pods: &[&Seen], cx: &Context<'_>) -> Option<Verdict> {
     pods.iter().find_map(|pod| {
-        let NotReady { reason, wake, .. } = shortfall(pod, cx)?;
+        let NotReady { reason, wake, .. } = why_not_ready(pod, cx)?;
         Some(Verdict { wake, ..Verdict::progressing(format!("pod {} {reason}", pod.object.name())) })
     })
 }

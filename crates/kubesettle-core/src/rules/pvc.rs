@@ -6,7 +6,7 @@ use crate::WarningName;
 use crate::model::interest::Filter;
 use crate::model::object::Object;
 use crate::model::resource::{PODS, Resource, STORAGE_CLASSES};
-use crate::model::views::storage::{Claim, waits_for_first_consumer};
+use crate::model::views::storage::{Pvc, waits_for_first_consumer};
 use crate::status::with_reason;
 
 pub const RULE: Rule =
@@ -14,18 +14,18 @@ pub const RULE: Rule =
 
 /// The server cannot select pods by their volumes, so they are read only while they can decide something.
 fn related(_: &Resource, pvc: &Object, _pinned: &Object) -> Related {
-    let pvc = Claim(pvc);
+    let pvc = Pvc(pvc);
     match (pvc.phase(), pvc.class_name()) {
         ("Pending", Some(class)) if pvc.volume_name().is_empty() => {
             vec![(STORAGE_CLASSES, Filter::Name(class.to_owned())), (PODS, Filter::all())]
         }
-        ("Bound", _) if pvc.awaits_a_mount() => vec![(PODS, Filter::all())],
+        ("Bound", _) if pvc.awaits_mount() => vec![(PODS, Filter::all())],
         _ => Vec::new(),
     }
 }
 
 fn judge(cx: &Context<'_>) -> Verdict {
-    let pvc = Claim(cx.object());
+    let pvc = Pvc(cx.object());
     let mut users = cx.related(&PODS).into_iter().flat_map(|pods| pods.users_of(cx.object()));
     let user = users.find(|pod| !pod.has_ended()).map(|pod| pod.0.name());
     match pvc.phase() {
@@ -35,14 +35,14 @@ fn judge(cx: &Context<'_>) -> Verdict {
     }
 }
 
-fn judge_bound(pvc: Claim<'_>, is_used: bool) -> Verdict {
+fn judge_bound(pvc: Pvc<'_>, is_used: bool) -> Verdict {
     if let Some(attributes) = pvc.awaited_attributes() {
         let unmodified = format!("its volume does not have the attributes {attributes} yet");
         return Verdict::progressing(with_reason(unmodified, &pvc.remark()));
     }
     let ready = Verdict::ready(format!("it is bound to {}", pvc.volume_name()));
     let Some((capacity, request)) = pvc.growth() else { return ready };
-    if pvc.awaits_a_mount() && !is_used {
+    if pvc.awaits_mount() && !is_used {
         let warning = format!("its file system will grow to {request} when a pod mounts it");
         return ready.warn(WarningName::ResizePending, warning);
     }
@@ -51,7 +51,7 @@ fn judge_bound(pvc: Claim<'_>, is_used: bool) -> Verdict {
 }
 
 /// `user` is the name of a pod that mounts the PVC.
-fn judge_unbound(pvc: Claim<'_>, user: Option<&str>, cx: &Context<'_>) -> Verdict {
+fn judge_unbound(pvc: Pvc<'_>, user: Option<&str>, cx: &Context<'_>) -> Verdict {
     let waiting = |why: &str| Verdict::progressing(format!("it is not bound: {why}"));
     if !pvc.volume_name().is_empty() {
         return waiting(&format!("it waits for the volume {}", pvc.volume_name()));
@@ -86,7 +86,7 @@ fn judge_unbound(pvc: Claim<'_>, user: Option<&str>, cx: &Context<'_>) -> Verdic
 mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::{PODS, STORAGE_CLASSES};
-    use crate::tests::fixtures::{Edit, Scene, kind, object, pod, true_condition};
+    use crate::tests::fixtures::{Edit, RuleTest, kind, object, pod, true_condition};
 
     fn pvc(class: &str, phase: &str) -> Json {
         let spec = json!({"storageClassName": class, "resources": {"requests": {"storage": "2Gi"}}});
@@ -135,7 +135,7 @@ mod tests {
         ] {
             let classes = [("now", "Immediate"), ("late", "WaitForFirstConsumer")]
                 .map(|(name, mode)| json!({"metadata": {"name": name}, "volumeBindingMode": mode}));
-            Scene::of(kind("", "PersistentVolumeClaim"), pvc)
+            RuleTest::of(kind("", "PersistentVolumeClaim"), pvc)
                 .with(STORAGE_CLASSES, classes)
                 .with(PODS, pods)
                 .gives(expected);
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn with_its_class_unreadable_it_passes_only_if_no_provisioning_begins() {
         let passes =
-            |pvc: Json, seconds| Scene::of(kind("", "PersistentVolumeClaim"), pvc).after(seconds).verdict().settled;
+            |pvc: Json, seconds| RuleTest::of(kind("", "PersistentVolumeClaim"), pvc).after(seconds).verdict().settled;
         let provisioned = json!({"volume.kubernetes.io/storage-provisioner": "disk"});
         assert!(!passes(pvc("late", "Pending"), 4) && passes(pvc("late", "Pending"), 5));
         assert!(!passes(pvc("late", "Pending").set("/metadata/annotations", provisioned), 99));

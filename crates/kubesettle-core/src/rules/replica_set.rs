@@ -41,7 +41,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
 mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::{PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
-    use crate::tests::fixtures::{Edit, Scene, ago, owned, pod, terminating, workload};
+    use crate::tests::fixtures::{Edit, RuleTest, ago, owned, pod, terminating, workload};
 
     #[test]
     fn table() {
@@ -66,7 +66,7 @@ mod tests {
             (set(1), vec![member("a").set("/spec/containers/0/image", "web:0")], "ready: 1 of 1 pod ready [outdated]"),
         ] {
             for resource in [REPLICA_SETS, REPLICATION_CONTROLLERS] {
-                Scene::of(resource, set.clone()).with(PODS, pods.clone()).gives(expected);
+                RuleTest::of(resource, set.clone()).with(PODS, pods.clone()).gives(expected);
             }
         }
     }
@@ -78,13 +78,13 @@ mod tests {
             .set("/metadata/managedFields", json!([{"manager": "us", "time": ago(5)}]));
         for (age, expected) in [(6, "ready: 1 of 1 pod ready [outdated]"), (5, "ready: 1 of 1 pod ready")] {
             let member = owned(pod("a"), "ReplicaSet", "web").set("/metadata/creationTimestamp", ago(age));
-            Scene::of(REPLICA_SETS, written.clone()).before(workload(1)).with(PODS, [member]).gives(expected);
+            RuleTest::of(REPLICA_SETS, written.clone()).before(workload(1)).with(PODS, [member]).gives(expected);
         }
     }
 
     #[test]
     fn a_deployment_may_empty_its_replica_set() {
-        let emptied = Scene::of(REPLICA_SETS, owned(workload(0), "Deployment", "owner"));
+        let emptied = RuleTest::of(REPLICA_SETS, owned(workload(0), "Deployment", "owner"));
         emptied.pinned(workload(1)).with(PODS, []).gives("ready: no pods wanted");
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::drain::Drain;
 use super::phrases::{counted, named};
-use super::pod_health::{NotReady, first_not_ready, shortfall};
+use super::pod_health::{NotReady, first_not_ready, why_not_ready};
 use super::pods::Pods;
 use super::{Context, PodSorter, Related, Rule, Verdict};
 use crate::WarningName;
@@ -25,7 +25,7 @@ pub const fn rule(judge: fn(&Context<'_>) -> Verdict, pods: PodSorter) -> Rule {
     Rule {
         pods: Some(pods),
         related: |_, live, pinned| related(live, pinned, children(live, &[PODS])),
-        offspring: |workload| children(workload, &[PODS]),
+        dependents: |workload| children(workload, &[PODS]),
         release: |_| Some(&["spec", "template"]),
         pod_labels: |workload| Some(Workload(workload).template_labels()),
         ..Rule::new(judge)
@@ -115,7 +115,7 @@ impl<'a> Rollout<'a> {
             return Verdict { has_working_pod: verdict.settled && self.wanted > 0, is_rolling_out, ..verdict };
         };
         let unready_among = |pods: &[&'a Seen]| -> Vec<_> {
-            pods.iter().filter_map(|pod| Some((Pod(&pod.object), shortfall(pod, cx)?))).collect()
+            pods.iter().filter_map(|pod| Some((Pod(&pod.object), why_not_ready(pod, cx)?))).collect()
         };
         let mut unready = unready_among(&pods.current);
         // A write that also scales is observed before its revision exists, and the old pods then look current.

@@ -1,7 +1,7 @@
 //! A workload that we have scaled has settled when it has exactly the number of replicas that we asked for.
 
 use super::phrases::{counted, named};
-use super::pod_health::shortfall;
+use super::pod_health::why_not_ready;
 use super::{Context, Pods, Rule, Verdict, unobserved};
 use crate::json::Json;
 use crate::model::interest::Filter;
@@ -26,10 +26,10 @@ pub struct Scaling {
 
 /// Which pods a controller removes when it is scaled down.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Victims {
+pub enum ScaleDownOrder {
     UnreadyFirst,
     /// As a StatefulSet does. The list says for each ordinal whether its pod is ready.
-    LastFirst(Vec<bool>),
+    HighestOrdinalFirst(Vec<bool>),
     Unknown,
 }
 
@@ -42,25 +42,25 @@ pub struct ReplicaCounts {
     pub stopping: usize,
     /// The pods that can be relied on to serve.
     pub ready: usize,
-    pub victims: Victims,
+    pub scale_down_order: ScaleDownOrder,
     /// Whether the pods were seen, or only the controller's counts.
     pub is_from_pods: bool,
 }
 
 impl ReplicaCounts {
     /// The most pods that it may be running, counting those that its controller has yet to create.
-    pub fn most_alive(&self) -> usize {
+    pub fn max_pods(&self) -> usize {
         self.staying.max(self.wanted).saturating_add(self.stopping)
     }
 
     /// How many of its ready pods are sure to be left if it is scaled down to this.
     pub fn ready_at(&self, replicas: usize) -> usize {
-        match &self.victims {
-            Victims::UnreadyFirst => self.ready.min(replicas),
-            Victims::LastFirst(all) => {
+        match &self.scale_down_order {
+            ScaleDownOrder::UnreadyFirst => self.ready.min(replicas),
+            ScaleDownOrder::HighestOrdinalFirst(all) => {
                 self.ready.saturating_sub(all.iter().skip(replicas).filter(|is_ready| **is_ready).count())
             }
-            Victims::Unknown => self.ready.saturating_sub(self.wanted.saturating_sub(replicas)),
+            ScaleDownOrder::Unknown => self.ready.saturating_sub(self.wanted.saturating_sub(replicas)),
         }
     }
 }
@@ -86,16 +86,17 @@ impl Scaling {
         }
         let pods = self.pods(rule, cx);
         let counts = self.count(pods.as_ref(), by_rule.settled, cx);
-        let wake = pods.iter().flat_map(staying).filter_map(|pod| shortfall(pod, cx)?.wake).chain(by_rule.wake).min();
+        let wake =
+            pods.iter().flat_map(staying).filter_map(|pod| why_not_ready(pod, cx)?.wake).chain(by_rule.wake).min();
         let verdict = match self.scale() {
             _ if self.is_leaving => judge_scale_down(&counts, pods.as_ref()),
             None => by_rule,
             Some(scale) => judge_custom_resource(by_rule, scale, &counts, pods.as_ref()),
         };
         match self.outdated_status(cx) {
-            Some(waiting) if verdict.settled => Verdict { census: None, wake, ..waiting },
-            Some(_) => Verdict { census: None, wake, ..verdict },
-            None => Verdict { census: Some(Box::new(counts)), wake, ..verdict },
+            Some(waiting) if verdict.settled => Verdict { replica_counts: None, wake, ..waiting },
+            Some(_) => Verdict { replica_counts: None, wake, ..verdict },
+            None => Verdict { replica_counts: Some(Box::new(counts)), wake, ..verdict },
         }
     }
 
@@ -121,9 +122,10 @@ impl Scaling {
             Some(scale) if pods.is_some() || has_settled => (scale.reported(), scale.reported()),
             Some(scale) => (scale.reported(), 0),
         };
-        let ready: Option<Vec<_>> = pods.map(|pods| staying(pods).filter(|pod| shortfall(pod, cx).is_none()).collect());
-        let victims = match &ready {
-            _ if self.reading.is_some() => Victims::Unknown,
+        let ready: Option<Vec<_>> =
+            pods.map(|pods| staying(pods).filter(|pod| why_not_ready(pod, cx).is_none()).collect());
+        let scale_down_order = match &ready {
+            _ if self.reading.is_some() => ScaleDownOrder::Unknown,
             Some(ready) if *cx.resource == STATEFUL_SETS => {
                 let indexes: Vec<_> =
                     ready.iter().filter_map(|pod| StatefulSet(cx.object()).index_of(&pod.object)).collect();
@@ -131,10 +133,10 @@ impl Scaling {
                 for index in indexes {
                     all[index] = true;
                 }
-                Victims::LastFirst(all)
+                ScaleDownOrder::HighestOrdinalFirst(all)
             }
-            None if *cx.resource == STATEFUL_SETS => Victims::Unknown,
-            _ => Victims::UnreadyFirst,
+            None if *cx.resource == STATEFUL_SETS => ScaleDownOrder::Unknown,
+            _ => ScaleDownOrder::UnreadyFirst,
         };
         ReplicaCounts {
             wanted: self.wanted,
@@ -142,7 +144,7 @@ impl Scaling {
             stopping: pods.map_or(0, |pods| pods.draining.len()),
             // The status also covers `minReadySeconds`.
             ready: ready.map_or(available, |ready| ready.len().min(available)).min(self.wanted),
-            victims,
+            scale_down_order,
             is_from_pods: pods.is_some(),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::drain::Drain;
 use super::phrases::{counted, named};
-use super::{Context, Pods, Related, Reliance, RoutingError, Rule, Verdict};
+use super::{Context, Dependency, Pods, Related, RoutingError, Rule, Verdict};
 use crate::WarningName;
 use crate::model::interest::Filter;
 use crate::model::labels::Selector;
@@ -19,7 +19,7 @@ use crate::model::views::workload::Workload;
 pub const RULE: Rule = Rule {
     related,
     pods: Some(pods),
-    relies_on: |service| Service(service).selector().map(Reliance::Pods),
+    depends_on: |service| Service(service).selector().map(Dependency::Pods),
     ..Rule::new(judge)
 }
 .reading(&["spec.type", "spec.selector", "status.loadBalancer.ingress"]);
@@ -53,7 +53,7 @@ fn has_manual_endpoints(cx: &Context<'_>) -> bool {
 
 /// A workload among the targets is diagnosed itself. Other pods are no release of the Service, so none is current.
 fn pods<'a>(cx: &Context<'a>) -> Option<Pods<'a>> {
-    if !cx.backends.is_empty() {
+    if !cx.dependencies.is_empty() {
         return None;
     }
     let selector = Service(cx.object()).selector()?;
@@ -64,7 +64,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     let service = Service(cx.object());
     let verdict = match service.selector() {
         Some(selector) => judge_routing(service, &selector, cx),
-        None if service.is_alias() => Verdict::ready("it is an alias for an external name"),
+        None if service.is_external_name() => Verdict::ready("it is an alias for an external name"),
         None if was_cut_off(cx) && !has_manual_endpoints(cx) => Verdict::misrouted(
             RoutingError::NoSelector,
             "it had ready pods, and now has no selector and no other endpoints",
@@ -78,7 +78,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
 }
 
 fn judge_routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) -> Verdict {
-    let workloads = cx.backends;
+    let workloads = cx.dependencies;
     // Until its workloads have settled, the pods that it lists may be the ones on their way out.
     if let Some(unsettled) = workloads.iter().find(|workload| !workload.is_settled()) {
         return Verdict::progressing(format!("waiting for {}", unsettled.object));
@@ -141,7 +141,7 @@ fn judge_no_endpoints(selector: &Selector, staying: &[Pod<'_>], cx: &Context<'_>
         let message = format!("it had ready pods, and its new selector {selector} matches no pod");
         return Verdict::misrouted(RoutingError::CutOff, message);
     }
-    let pass = match cx.backends.first() {
+    let pass = match cx.dependencies.first() {
         Some(workload) => Verdict::ready(format!("no endpoints, as {} has no pod to serve", workload.object)),
         None => Verdict::ready("no endpoints").warn(WarningName::NoEndpoints, format!("no pod matches {selector}")),
     };
@@ -242,10 +242,10 @@ fn mismatch(service: Service<'_>, routable: &[Pod<'_>], listed: &[Endpoint<'_>])
 mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::{ENDPOINT_SLICES, PODS, SERVICES};
-    use crate::tests::fixtures::{Edit, Scene, owned, pod, service, slice, terminating, unready};
+    use crate::tests::fixtures::{Edit, RuleTest, owned, pod, service, slice, terminating, unready};
 
-    fn scene(service: Json, pods: Vec<Json>, slice: Json) -> Scene {
-        Scene::of(SERVICES, service).with(PODS, pods).with(ENDPOINT_SLICES, [slice])
+    fn scene(service: Json, pods: Vec<Json>, slice: Json) -> RuleTest {
+        RuleTest::of(SERVICES, service).with(PODS, pods).with(ENDPOINT_SLICES, [slice])
     }
 
     #[test]

@@ -92,7 +92,7 @@ fn judge_secret(cx: &Context<'_>) -> Verdict {
 }
 
 pub const CRON_JOB: Rule = Rule {
-    offspring: |_| vec![(JOBS, Filter::all()), (PODS, Filter::Labels(Selector::has("job-name")))],
+    dependents: |_| vec![(JOBS, Filter::all()), (PODS, Filter::Labels(Selector::has("job-name")))],
     ..Rule::new(judge_cron_job)
 }
 .reading(&["spec.suspend"]);
@@ -113,7 +113,7 @@ fn phase<'a>(cx: &Context<'a>) -> &'a str {
 #[cfg(test)]
 mod tests {
     use crate::json::json;
-    use crate::tests::fixtures::{Edit, Scene, false_condition, kind, object, true_condition};
+    use crate::tests::fixtures::{Edit, RuleTest, false_condition, kind, object, true_condition};
 
     #[test]
     fn table() {
@@ -160,7 +160,7 @@ mod tests {
             ("batch", "CronJob", json!({}), "ready: it exists"),
             ("batch", "CronJob", json!({"spec": {"suspend": true}}), "suspended: it exists [suspended]"),
         ] {
-            Scene::of(kind(group, name), object("one", fields).set("/metadata/generation", 2)).gives(expected);
+            RuleTest::of(kind(group, name), object("one", fields).set("/metadata/generation", 2)).gives(expected);
         }
     }
 }

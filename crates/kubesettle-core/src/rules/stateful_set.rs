@@ -43,7 +43,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
 mod tests {
     use crate::json::Json;
     use crate::model::resource::{PODS, STATEFUL_SETS};
-    use crate::tests::fixtures::{Edit, Scene, owned, pod, terminating, unready, workload};
+    use crate::tests::fixtures::{Edit, RuleTest, owned, pod, terminating, unready, workload};
 
     #[test]
     fn table() {
@@ -91,10 +91,10 @@ mod tests {
             (on_delete(updated(0)), vec![old(0), old(1)], "ready: 2 of 2 pods ready [outdated]"),
             (on_delete(updated(0)), vec![old(0)], "progressing: 1 of 2 pods ready"),
         ] {
-            Scene::of(STATEFUL_SETS, set).with(PODS, pods).gives(expected);
+            RuleTest::of(STATEFUL_SETS, set).with(PODS, pods).gives(expected);
         }
 
-        let partitioned = || Scene::of(STATEFUL_SETS, partition(updated(1), 1)).with(PODS, [old(0), new(1)]);
+        let partitioned = || RuleTest::of(STATEFUL_SETS, partition(updated(1), 1)).with(PODS, [old(0), new(1)]);
         partitioned().manifest(partition(workload(2), 1)).gives(held);
         partitioned().manifest(workload(2)).gives("suspended: a partition that the manifest does not have holds the update back; waiting for it to be resumed");
     }

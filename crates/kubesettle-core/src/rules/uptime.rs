@@ -69,14 +69,14 @@ impl RunningContainer<'_> {
             return None;
         }
         let timing = self.container.timing(ProbeKind::Startup)?;
-        self.stay_up(timing.first_answer().min(MAX_WAIT_FOR_A_PROBE), None, "has yet to meet its startup probe")
+        self.stay_up(timing.first_result().min(MAX_WAIT_FOR_A_PROBE), None, "has yet to meet its startup probe")
     }
 
     fn for_liveness_probe(&self) -> Option<NotReady> {
         let timing = self.container.timing(ProbeKind::Liveness)?;
         // With no events to show a failure, only the restart would.
         let unseen_failures = if self.cx.related(&EVENTS).is_some() { Duration::ZERO } else { timing.until_restart() };
-        let wait = |timing: Timing| timing.first_answer().saturating_add(unseen_failures).min(MAX_WAIT_FOR_A_PROBE);
+        let wait = |timing: Timing| timing.first_result().saturating_add(unseen_failures).min(MAX_WAIT_FOR_A_PROBE);
         let why = "has yet to meet its liveness probe";
         let from_start = self.stay_up(wait(timing), None, why);
         // The kubelet runs no liveness probe until the startup probe has passed.
@@ -95,7 +95,7 @@ impl RunningContainer<'_> {
                 && ProbeKind::of_message(event.message()).is_some_and(|(kind, _)| kind == ProbeKind::Liveness)
         };
         let failures: Vec<_> =
-            self.cx.related(&EVENTS)?.tied_to(self.seen.object.uid()).filter(is_about_this_run).collect();
+            self.cx.related(&EVENTS)?.related_to(self.seen.object.uid()).filter(is_about_this_run).collect();
         let newest = failures.iter().max_by_key(|seen| Event(&seen.object).last_seen())?;
         let count = failures.iter().fold(0, |sum: usize, seen| sum.saturating_add(Event(&seen.object).times()));
         let mut wait = timing.until_restart();

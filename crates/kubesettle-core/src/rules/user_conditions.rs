@@ -6,7 +6,7 @@ use super::freshness::{GRACE, undated_grace, unless_stale_for};
 use super::pod::ImageEvidence;
 use super::{Context, Rule, Verdict, pod};
 use crate::expr::condition::Reading;
-use crate::expr::program::Fault;
+use crate::expr::program::EvalError;
 use crate::model::resource::{JOBS, PODS};
 use crate::model::views::pod::Pod;
 use crate::status;
@@ -34,7 +34,7 @@ fn judge_one(condition: &Condition, grace: Duration, cx: &Context<'_>) -> Verdic
     match cx.object().test(condition) {
         Reading::Met(None) => met,
         Reading::Met(Some(observed)) => unless_stale_for(grace, met, observed, cx),
-        Reading::Overrun => Verdict::overrun(format!("the expression gave no answer: {}", Fault::Overrun)),
+        Reading::Overrun => Verdict::overrun(format!("the expression gave no answer: {}", EvalError::Overrun)),
         Reading::Misfit(reason) => Verdict::failed(reason),
         Reading::Unmet(reason) if condition.reads_status() && has_failed_for_good(cx) => {
             Verdict::failed(format!("{reason}, and that is final: {}", (Rule::of(cx.resource).judge)(cx).message))

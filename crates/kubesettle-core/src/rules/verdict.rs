@@ -38,7 +38,7 @@ pub struct Verdict {
     /// Whether the target is a workload that has settled with pods of an earlier template.
     pub has_outdated_pods: bool,
     /// Why a Service leads nowhere, where only another target could still fix that.
-    pub routing_fault: Option<RoutingError>,
+    pub routing_error: Option<RoutingError>,
     /// Whether the target is a Service with no ready endpoint.
     pub has_no_ready_endpoint: bool,
     /// Whether the target lacks only a grace period, which begins once the command's workloads have settled.
@@ -52,7 +52,7 @@ pub struct Verdict {
     /// The wait for the target's old pods, if nothing else is left to wait for.
     pub drain: Option<Box<Drain>>,
     /// The pod counts of a workload that is being scaled, once its controller has seen the replicas that we have set.
-    pub census: Option<Box<ReplicaCounts>>,
+    pub replica_counts: Option<Box<ReplicaCounts>>,
 }
 
 impl Verdict {
@@ -68,14 +68,14 @@ impl Verdict {
             has_working_pod: false,
             is_rolling_out: false,
             has_outdated_pods: false,
-            routing_fault: None,
+            routing_error: None,
             has_no_ready_endpoint: false,
             awaits_workloads: false,
             is_provisional: false,
             is_dated: false,
             has_overrun: false,
             drain: None,
-            census: None,
+            replica_counts: None,
         }
     }
 
@@ -92,7 +92,7 @@ impl Verdict {
     }
 
     pub fn misrouted(error: RoutingError, message: impl Into<String>) -> Self {
-        Self { routing_fault: Some(error), ..Self::progressing(message) }
+        Self { routing_error: Some(error), ..Self::progressing(message) }
     }
 
     /// A failure because a user's expression or script ran past its limits.
@@ -125,7 +125,7 @@ impl Verdict {
     }
 
     /// Adds a warning for each reason why something could not be read.
-    pub fn without_checks(self, reasons: Vec<String>) -> Self {
+    pub fn with_skipped_checks(self, reasons: Vec<String>) -> Self {
         reasons.into_iter().fold(self, |verdict, reason| verdict.warn(WarningName::SkippedCheck, reason))
     }
 
@@ -152,7 +152,7 @@ impl Verdict {
     }
 
     /// Whether a user would see no difference between the two.
-    pub fn reads_as(&self, other: &Self) -> bool {
+    pub fn looks_the_same_as(&self, other: &Self) -> bool {
         self.settled == other.settled
             && self.state == other.state
             && self.message == other.message

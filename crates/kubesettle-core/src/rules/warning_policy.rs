@@ -9,7 +9,7 @@ pub fn apply_policy(verdict: Verdict, strictness: &Strictness, history: &mut His
     let undrained = verdict.warnings.iter().find(|warning| warning.name == WarningName::Undrained);
     history.had_working_pod |= verdict.has_working_pod;
     history.is_rolling_out = !verdict.settled && (history.is_rolling_out || verdict.is_rolling_out);
-    history.was_cut_off |= matches!(verdict.routing_fault, Some(RoutingError::CutOff | RoutingError::NoSelector));
+    history.was_cut_off |= matches!(verdict.routing_error, Some(RoutingError::CutOff | RoutingError::NoSelector));
     history.provisional_since = if verdict.is_provisional { history.provisional_since.or(Some(now)) } else { None };
     history.draining_since = if undrained.is_some() { history.draining_since.or(Some(now)) } else { None };
 

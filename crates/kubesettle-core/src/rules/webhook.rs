@@ -1,16 +1,16 @@
 //! A webhook configuration or an APIService has settled when the API server can call the server that it names.
 
-use super::{Context, Reliance, Rule, Verdict};
+use super::{Context, Dependency, Rule, Verdict};
 use crate::model::object::Object;
 use crate::model::views::extension::Extension;
 use crate::status::Condition;
 
-pub const CONFIGURATION: Rule = Rule { relies_on, ..Rule::new(judge_configuration) };
-pub const API_SERVICE: Rule = Rule { relies_on, ..Rule::new(judge_api_service) }.reading(&["status.conditions"]);
+pub const CONFIGURATION: Rule = Rule { depends_on, ..Rule::new(judge_configuration) };
+pub const API_SERVICE: Rule = Rule { depends_on, ..Rule::new(judge_api_service) }.reading(&["status.conditions"]);
 
-pub fn relies_on(extension: &Object) -> Option<Reliance> {
+pub fn depends_on(extension: &Object) -> Option<Dependency> {
     let services = Extension(extension).services();
-    if services.is_empty() { None } else { Some(Reliance::Services(services)) }
+    if services.is_empty() { None } else { Some(Dependency::Services(services)) }
 }
 
 /// Why a call would fail, as far as the targets show.
@@ -19,7 +19,7 @@ pub fn why_unreachable(cx: &Context<'_>) -> Option<Verdict> {
         let message = format!("the caBundle that {annotation} asks for has not been injected yet");
         return Some(Verdict::progressing(message));
     }
-    for service in cx.backends {
+    for service in cx.dependencies {
         if service.verdict.as_ref().is_some_and(|verdict| verdict.has_no_ready_endpoint) {
             return Some(Verdict::progressing(format!("{} has no ready endpoint", service.object)));
         }
@@ -34,7 +34,7 @@ fn judge_configuration(cx: &Context<'_>) -> Verdict {
     if let Some(waiting) = why_unreachable(cx) {
         return waiting;
     }
-    if cx.backends.iter().all(|service| service.is_skipped) {
+    if cx.dependencies.iter().all(|service| service.is_skipped) {
         return Verdict::ready("it exists");
     }
     Verdict::ready("its Service is ready")
@@ -56,7 +56,7 @@ mod tests {
     use crate::json::{Json, json};
     use crate::model::resource::SERVICES;
     use crate::rules::Verdict;
-    use crate::tests::fixtures::{Edit, Scene, dependency_status, false_condition, kind, object, true_condition};
+    use crate::tests::fixtures::{Edit, RuleTest, dependency_status, false_condition, kind, object, true_condition};
 
     fn injected(object: Json) -> Json {
         object.set("/metadata/annotations", json!({"cert-manager.io/inject-ca-from": "shop/ca"}))
@@ -69,7 +69,7 @@ mod tests {
     fn a_webhook_needs_its_bundle_and_an_endpoint() {
         let webhooks =
             || object("hook", json!({"webhooks": [{"clientConfig": {"caBundle": "eA=="}}, {"clientConfig": {}}]}));
-        let scene = |live| Scene::of(kind("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"), live);
+        let scene = |live| RuleTest::of(kind("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"), live);
         scene(webhooks()).gives("ready: it exists");
         scene(injected(webhooks())).gives(UNINJECTED);
         scene(injected(webhooks()).set("/webhooks/1/clientConfig/caBundle", "eA==")).gives("ready: it exists");
@@ -81,7 +81,7 @@ mod tests {
                 "progressing: service/web has no ready endpoint",
             ),
         ] {
-            scene(webhooks()).relying_on(dependency_status(SERVICES, service)).gives(expected);
+            scene(webhooks()).depending_on(dependency_status(SERVICES, service)).gives(expected);
         }
     }
 
@@ -98,7 +98,7 @@ mod tests {
             ),
             (with(json!([])), "progressing: the API server has not checked it yet"),
         ] {
-            Scene::of(kind("apiregistration.k8s.io", "APIService"), live).gives(expected);
+            RuleTest::of(kind("apiregistration.k8s.io", "APIService"), live).gives(expected);
         }
     }
 }

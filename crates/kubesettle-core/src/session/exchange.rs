@@ -9,9 +9,9 @@ use super::request::{Reply, Request, RequestId};
 use super::{Ending, Session};
 use crate::Outcome;
 use crate::commands::forward::Routes;
+use crate::diagnoser::logs::LogEvent;
 use crate::model::time::{Moment, Now};
 use crate::tracker::Effect;
-use crate::diagnoser::logs::LogNews;
 use crate::tracker::stream::{Observation, StreamId};
 
 /// What the driver gives a command.
@@ -19,7 +19,7 @@ pub enum Input {
     /// A stream has reported something.
     Observed(StreamId, Observation),
     /// A read of a log has reported something.
-    Logged(StreamId, LogNews),
+    Logged(StreamId, LogEvent),
     /// A request has a reply, which need not be its last.
     Replied(RequestId, Reply),
     /// The command cannot go on, for this reason, and trying again will not help.
@@ -52,7 +52,7 @@ pub enum Output {
 /// An input for one stream.
 pub enum StreamEvent {
     Observed(Observation),
-    Logged(LogNews),
+    Logged(LogEvent),
 }
 
 /// The state that all sessions of one command share with its executor.

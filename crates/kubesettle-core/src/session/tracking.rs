@@ -44,7 +44,7 @@ impl Tracking {
         Self {
             session: session.clone(),
             tracker: Shared::new(Tracker::new(settings.criteria.clone(), settings.deadline)),
-diagnoser: Shared::new(Diagnoser::new(settings.deadline, settings.follows_logs)),
+            diagnoser: Shared::new(Diagnoser::new(settings.deadline, settings.follows_logs)),
             streams: Shared::new(Streams::new(session)),
             stage: Shared::new(Stage::Working),
             deadline: Shared::new(settings.deadline),
@@ -69,7 +69,9 @@ diagnoser: Shared::new(Diagnoser::new(settings.deadline, settings.follows_logs))
 
     /// Brings the verdicts and their diagnoses up to date.
     fn judge(&self, now: Now) {
-        self.with_both(|tracker, diagnoser| tracker.advance(now, |tracker, judged| diagnoser.advance(tracker, judged, now)));
+        self.with_both(|tracker, diagnoser| {
+            tracker.advance(now, |tracker, judged| diagnoser.advance(tracker, judged, now))
+        });
     }
 
     /// Waits until `check` returns a value. It is called only when all verdicts are up to date.
@@ -192,7 +194,7 @@ diagnoser: Shared::new(Diagnoser::new(settings.deadline, settings.follows_logs))
         } else {
             self.session.wake_at(self.deadline.get());
             let wakes = self.with_both(|tracker, diagnoser| [tracker.next_wake(), diagnoser.next_wake()]);
-for wake in wakes.into_iter().flatten() {
+            for wake in wakes.into_iter().flatten() {
                 self.session.wake_at(wake);
             }
         }
@@ -214,12 +216,12 @@ for wake in wakes.into_iter().flatten() {
             (Some(outcome), _) => (outcome, tracker.obstacle()),
             (None, None) if now >= self.deadline.get() => {
                 // A single check runs out of time only if the cluster does not answer.
-                let late = if tracker.is_one_look { Outcome::Unreachable } else { Outcome::TimedOut };
-                (tracker.foregone_outcome().unwrap_or(late), tracker.obstacle())
+                let late = if tracker.checks_once { Outcome::Unreachable } else { Outcome::TimedOut };
+                (tracker.certain_outcome().unwrap_or(late), tracker.obstacle())
             }
             (None, None) => {
                 let cause = tracker.overdue(now)?;
-                (tracker.foregone_outcome().unwrap_or(Outcome::TimedOut), Some(cause))
+                (tracker.certain_outcome().unwrap_or(Outcome::TimedOut), Some(cause))
             }
         };
         Some(Ending { outcome, cause })

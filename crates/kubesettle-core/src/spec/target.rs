@@ -9,7 +9,7 @@ use crate::json::Json;
 use crate::model::interest::{Filter, Interest};
 use crate::model::object::{Detail, Object};
 use crate::model::reference::ObjectKey;
-use crate::model::resource::{DEFINITIONS, JOBS, NAMESPACES, PODS, Resource};
+use crate::model::resource::{CRDS, JOBS, NAMESPACES, PODS, Resource};
 use crate::model::views::pod::Pod;
 use crate::model::views::run::is_custom_run;
 use crate::rules::rulebook::WrittenRule;
@@ -29,7 +29,7 @@ pub struct TargetSpec {
     /// What it must reach.
     pub goal: Goal,
     /// What its annotations ask for: the manifest's, or with no manifest those of the object once it is read.
-    pub directives: WaitAnnotations,
+    pub wait_annotations: WaitAnnotations,
     /// Its own timeout.
     pub limit: Option<Duration>,
     /// Objects of a higher tier are deleted first. Among those of one tier the kind decides.
@@ -53,7 +53,7 @@ impl TargetSpec {
             resource,
             name: name.to_owned(),
             goal: Goal::default(),
-            directives: WaitAnnotations::default(),
+            wait_annotations: WaitAnnotations::default(),
             limit: None,
             tier: 0,
             manifest: None,
@@ -122,7 +122,7 @@ impl TargetSpec {
     /// Whether it is the other's Namespace or defines its kind, so that deleting it deletes the other too.
     pub(crate) fn holds(&self, other: &Self) -> bool {
         self.resource == NAMESPACES && other.namespace.as_ref() == Some(&self.name)
-            || self.resource == DEFINITIONS && self.name == other.resource.definition_name()
+            || self.resource == CRDS && self.name == other.resource.crd_name()
     }
 
     pub(crate) fn is_webhook(&self) -> bool {
@@ -131,7 +131,7 @@ impl TargetSpec {
 
     /// The conditions that replace its kind's rule, if any do.
     pub(crate) fn conditions(&self) -> &[Condition] {
-        if matches!(self.goal, Goal::Settled) { &self.directives.conditions } else { self.goal.conditions() }
+        if matches!(self.goal, Goal::Settled) { &self.wait_annotations.conditions } else { self.goal.conditions() }
     }
 
     /// Adds the rules that these criteria have for it.

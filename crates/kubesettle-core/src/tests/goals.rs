@@ -11,7 +11,7 @@ use super::timeline::{DEADLINE, Start, Timeline};
 use crate::Criteria;
 use crate::Outcome::{Failed, Settled, TimedOut, Unreachable, Unsettled};
 use crate::json::{Json, json};
-use crate::model::resource::{AUTOSCALERS, DEFINITIONS, DEPLOYMENTS, DISCOVERY, JOBS, PODS, Resource, namespaced};
+use crate::model::resource::{AUTOSCALERS, CRDS, DEPLOYMENTS, DISCOVERY, JOBS, PODS, Resource, namespaced};
 use crate::session::request::Reply;
 use crate::spec::goal::Goal;
 
@@ -140,8 +140,8 @@ fn a_watch_that_still_uses_the_old_schema_shows_no_rollback_and_is_replaced() {
         |generation: u32, spec: Json| object("one", json!({"spec": spec})).set("/metadata/generation", generation);
     let widgets = kind("a.test", "Widget");
     let written = widget(2, json!({"new": 1}));
-    let cluster = Cluster::default().with(DEFINITIONS, definition(1)).with(widgets.clone(), widget(1, json!({})));
-    let mut run = cluster.apply([(DEFINITIONS, definition(2)), (widgets.clone(), written.clone())]);
+    let cluster = Cluster::default().with(CRDS, definition(1)).with(widgets.clone(), widget(1, json!({})));
+    let mut run = cluster.apply([(CRDS, definition(2)), (widgets.clone(), written.clone())]);
     run.accept(definition(2)).reads.clear();
     assert!(run.applies()[0].follows_a_change);
     assert_eq!(run.accept(written).reads, ["things/one"]);
@@ -194,8 +194,8 @@ fn discovery_is_read_again_until_it_lists_a_new_kind_and_then_left_alone() {
     let spec = json!({"group": "a.test", "names": {"kind": "Note", "plural": "notes"}, "versions": [{"name": "v1", "served": true}]});
     let status = json!({"conditions": [true_condition("Established", "")]});
     let definition = json!({"metadata": {"name": "notes.a.test"}, "spec": spec, "status": status});
-    let cluster = Cluster::default().with(DEFINITIONS, definition.clone());
-    let mut run = cluster.wait_for(vec![target_of(&DEFINITIONS, &definition), target_of(&PODS, &pod("a"))]);
+    let cluster = Cluster::default().with(CRDS, definition.clone());
+    let mut run = cluster.wait_for(vec![target_of(&CRDS, &definition), target_of(&PODS, &pod("a"))]);
     run.lag(DISCOVERY).at(60);
     assert!((20..50).contains(&run.reads.len()), "{} lists", run.reads.len());
     run.put(DISCOVERY, namespaced("a.test", "v1", "Note", "notes").to_discovery_entry())

@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use super::cluster::Cluster;
-use super::fixtures::{Edit, delete_task, deployment, object, owned, pod, renamed, replica_set, service, target_of, unready};
+use super::fixtures::{
+    Edit, delete_task, deployment, object, owned, pod, renamed, replica_set, service, target_of, unready,
+};
 use super::timeline::{Start, Timeline};
 use crate::Outcome::Failed;
 use crate::json::{Json, json};
+use crate::model::annotations::{DEPENDS_ON, WAVE};
 use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::model::time::Moment;
-use crate::model::annotations::{DEPENDS_ON, WAVE};
 use crate::spec::goal::Goal;
 use crate::tracker::selection::Subjects;
 use crate::tracker::stream::Observation;

@@ -1,12 +1,15 @@
 //! Waves, dependencies, hooks, and objects that are created again.
 
 use super::cluster::Cluster;
-use super::fixtures::{Edit, at_second, job, kind, object, pod, pod_of, release, replica_set, service, terminating, true_condition, unready};
+use super::fixtures::{
+    Edit, at_second, job, kind, object, pod, pod_of, release, replica_set, service, terminating, true_condition,
+    unready,
+};
 use super::timeline::{Start, Timeline};
 use crate::Outcome::{Failed, Settled};
 use crate::json::{Json, json};
-use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::model::annotations::{DEPENDS_ON, RECREATE, WAVE};
+use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::session::request::Reply;
 use crate::{Change, Criteria};
 

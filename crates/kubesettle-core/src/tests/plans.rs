@@ -11,7 +11,7 @@ use super::fixtures::{Edit, NAMESPACE, apply_task, delete_task, job, object, rep
 use super::timeline::simulation::{Fault, Scenario, Simulation};
 use super::timeline::{DEADLINE, Recordings};
 use crate::commands::plan::{Keeping, PlanSpec, Step};
-use crate::commands::scale::ScaleOrder;
+use crate::commands::scale::ScaleSpec;
 use crate::commands::task::Task;
 use crate::json::{Json, json, text};
 use crate::model::resource::{CONFIG_MAPS, JOBS, LEASES, REPLICATION_CONTROLLERS, Resource};
@@ -61,7 +61,7 @@ impl Scenario for Shop {
             "web" => apply(vec![(REPLICATION_CONTROLLERS, replication_controller("web", 1, "web:1"))]),
             "cache" => apply(vec![config("cache", "warm")]),
             "grow" => {
-                let order = ScaleOrder { replicas: 2, current: None, version: None };
+                let order = ScaleSpec { replicas: 2, current: None, version: None };
                 Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], order }
             }
             "announce" => apply(vec![config("notice", "up")]),

@@ -3,7 +3,7 @@
 use super::cluster::Cluster;
 use super::fixtures::{replication_controller, target};
 use super::timeline::simulation::{Fault, Scenario, Simulation};
-use crate::commands::scale::ScaleOrder;
+use crate::commands::scale::ScaleSpec;
 use crate::commands::task::Task;
 use crate::model::resource::REPLICATION_CONTROLLERS;
 use crate::session::request::{PlainRequest, Request, Verb};
@@ -29,7 +29,7 @@ impl Scenario for LosesOneReply {
 fn a_lost_reply_does_not_make_a_scale_fail_its_own_precondition() {
     let cluster = Cluster::default().with(REPLICATION_CONTROLLERS, replication_controller("web", 1, "web:1"));
     let mut simulation = Simulation::new(cluster, LosesOneReply::default(), 1);
-    let order = ScaleOrder { replicas: 3, current: Some(1), version: None };
+    let order = ScaleSpec { replicas: 3, current: Some(1), version: None };
     let mut scale = || {
         simulation
             .run(Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], order: order.clone() })

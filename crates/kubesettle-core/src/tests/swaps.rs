@@ -9,7 +9,7 @@ use super::cluster::controllers::alive_and_ready;
 use super::fixtures::{Edit, replication_controller, target};
 use super::timeline::Recordings;
 use super::timeline::simulation::{Fault, Scenario, Simulation};
-use crate::commands::swap::{SWAP, SwapOrder};
+use crate::commands::swap::{SWAP, SwapSpec};
 use crate::commands::task::Task;
 use crate::json::json;
 use crate::model::resource::REPLICATION_CONTROLLERS;
@@ -51,14 +51,14 @@ impl Swap {
         Simulation::new(cluster, self.clone(), seed)
     }
 
-    fn order(&self) -> SwapOrder {
+    fn order(&self) -> SwapSpec {
         let rolling = |(surge, unavailable)| SwapStrategy::Rolling {
             max_surge: Allowance::Pods(surge),
             max_unavailable: Allowance::Pods(unavailable),
         };
         let [old, new] = ["old", "new"].map(|name| target(REPLICATION_CONTROLLERS, name));
         let strategy = self.bounds.map_or(SwapStrategy::Recreate, rolling);
-        SwapOrder {
+        SwapSpec {
             old,
             new,
             strategy,
@@ -158,11 +158,11 @@ proptest! {
 fn without_a_restore_the_total_stays_for_the_next_run_in_either_direction() {
     let swap = Swap { total: 3, bounds: Some((0, 1)), faults: Vec::new() };
     let mut simulation = swap.simulation("broken", 1);
-    let report = simulation.run(Task::Swap(Box::new(SwapOrder { restore_within: None, ..swap.order() }))).unwrap();
+    let report = simulation.run(Task::Swap(Box::new(SwapSpec { restore_within: None, ..swap.order() }))).unwrap();
     assert_eq!(report.cause.unwrap(), "the swap is unfinished, and the same command goes on with it");
     assert_eq!(["old", "new"].map(|name| alive_and_ready(&simulation.cluster, name)), [(2, 2), (1, 0)]);
-    let SwapOrder { old, new, .. } = swap.order();
-    let report = simulation.run(Task::Swap(Box::new(SwapOrder { old: new, new: old, ..swap.order() }))).unwrap();
+    let SwapSpec { old, new, .. } = swap.order();
+    let report = simulation.run(Task::Swap(Box::new(SwapSpec { old: new, new: old, ..swap.order() }))).unwrap();
     assert_eq!(report.outcome, Outcome::Settled);
     simulation.assert_all_on("old", "new");
 }

@@ -80,7 +80,7 @@ impl Tracker {
             judged.push(id);
             let mut dependents = self.graph.dependents_of(id, &self.targets);
             // A Service can have thousands of pods among the targets.
-            if !self.is_one_look && self.target(id).is_some_and(|target| target.spec.resource == PODS) {
+            if !self.checks_once && self.target(id).is_some_and(|target| target.spec.resource == PODS) {
                 dependents.retain(|dependent| !self.defer_if_throttled(*dependent, now.moment));
             }
             dependents.extend(self.graph.note_workload_state(id, self.targets.get(id)));
@@ -97,14 +97,19 @@ impl Tracker {
     }
 
     fn judge(&mut self, id: TargetId, now: Now) {
-        let backends = self.graph.dependencies_of(id, &self.targets);
-        let backends: Vec<_> = backends.into_iter().map(Target::as_dependency).collect();
+        let dependencies = self.graph.dependencies_of(id, &self.targets);
+        let dependencies: Vec<_> = dependencies.into_iter().map(Target::as_dependency).collect();
         let workloads = self.workloads_as_dependencies(id);
         let Some(target) = self.targets.get_mut(id) else { return };
         let former_wake = target.next_wake();
         let streams = &self.watches.streams;
-        let eval =
-            EvalContext { streams, backends: &backends, criteria: &self.criteria, is_one_look: self.is_one_look, now };
+        let eval = EvalContext {
+            streams,
+            dependencies: &dependencies,
+            criteria: &self.criteria,
+            checks_once: self.checks_once,
+            now,
+        };
         let has_changed = target.judge(&eval, &workloads, &mut self.wait.has_overrun);
         target.throttled_until = now.moment + throttle::pause_after_judging(target, streams);
         self.queue.move_wake(id, former_wake, target.next_wake());

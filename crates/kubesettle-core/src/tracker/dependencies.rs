@@ -13,13 +13,13 @@ use crate::model::index_key::IndexKey;
 use crate::model::reference::ObjectKey;
 use crate::model::resource::WELL_KNOWN;
 use crate::model::time::Moment;
-use crate::rules::Reliance;
+use crate::rules::Dependency;
 use crate::spec::target::TargetSpec;
 
 #[derive(Default)]
 pub struct DependencyGraph {
     /// What each dependent depends on, and the keys under which it is in `dependents_by_key`.
-    dependents: BTreeMap<TargetId, (Reliance, Vec<IndexKey>)>,
+    dependents: BTreeMap<TargetId, (Dependency, Vec<IndexKey>)>,
     dependents_by_key: Index,
     /// For every target, the keys of its name and of its pods' labels, under which it is in `dependencies_by_key`.
     dependency_keys: BTreeMap<TargetId, Vec<IndexKey>>,
@@ -47,17 +47,17 @@ fn is_linked(link: &ObjectKey, target: &Target) -> bool {
         && *namespace == link.namespace
 }
 
-fn depends_on(dependent: &Target, needed: &Reliance, target: &Target) -> bool {
+fn depends_on(dependent: &Target, needed: &Dependency, target: &Target) -> bool {
     match needed {
-        Reliance::Pods(selector) => {
+        Dependency::Pods(selector) => {
             !target.is_background()
                 && dependent.spec.namespace == target.spec.namespace
                 && target.pod_labels().is_some_and(|labels| selector.matches(labels))
         }
-        Reliance::AnyWorkload => may_be_an_operator(target),
-        Reliance::Services(links) => links.iter().any(|link| is_linked(link, target)),
-        Reliance::Workload(link) => is_linked(link, target),
-        Reliance::Linked(all) => all.objects.iter().any(|object| is_linked(&object.link, target)),
+        Dependency::AnyWorkload => may_be_an_operator(target),
+        Dependency::Services(links) => links.iter().any(|link| is_linked(link, target)),
+        Dependency::Workload(link) => is_linked(link, target),
+        Dependency::Linked(all) => all.objects.iter().any(|object| is_linked(&object.link, target)),
     }
 }
 
@@ -66,16 +66,16 @@ fn may_be_an_operator(target: &Target) -> bool {
 }
 
 /// Each of the dependent's dependencies has one of these keys. `index` says which label is the most selective.
-fn wanted_keys(dependent: &Target, needed: &Reliance, index: &Index) -> Vec<IndexKey> {
+fn wanted_keys(dependent: &Target, needed: &Dependency, index: &Index) -> Vec<IndexKey> {
     let by_name = |link: &ObjectKey| IndexKey::name(link.namespace.as_deref(), &link.name);
     match needed {
-        Reliance::Pods(selector) => {
+        Dependency::Pods(selector) => {
             Vec::from_iter(index.rarest(IndexKey::required_by(dependent.spec.namespace.as_deref(), selector)))
         }
-        Reliance::AnyWorkload => Vec::new(),
-        Reliance::Services(links) => links.iter().map(by_name).collect(),
-        Reliance::Workload(link) => vec![by_name(link)],
-        Reliance::Linked(all) => all.objects.iter().map(|object| by_name(&object.link)).collect(),
+        Dependency::AnyWorkload => Vec::new(),
+        Dependency::Services(links) => links.iter().map(by_name).collect(),
+        Dependency::Workload(link) => vec![by_name(link)],
+        Dependency::Linked(all) => all.objects.iter().map(|object| by_name(&object.link)).collect(),
     }
 }
 
@@ -114,7 +114,7 @@ impl DependencyGraph {
         let Some(needed) = dependent.depends_on() else { return };
         let keys = wanted_keys(dependent, &needed, &self.dependents_by_key);
         self.dependents_by_key.insert(keys.iter().copied(), id);
-        if matches!(needed, Reliance::AnyWorkload) {
+        if matches!(needed, Dependency::AnyWorkload) {
             self.operands.insert(id);
             if dependent.pin.is_some() {
                 self.pinned_operands.insert(id);
@@ -146,7 +146,7 @@ impl DependencyGraph {
     }
 
     /// What the target depends on, if it is a dependent.
-    pub fn of(&self, id: TargetId) -> Option<&Reliance> {
+    pub fn of(&self, id: TargetId) -> Option<&Dependency> {
         self.dependents.get(&id).map(|(needed, _)| needed)
     }
 
@@ -155,10 +155,10 @@ impl DependencyGraph {
     pub fn rank(&self, id: TargetId) -> usize {
         match self.of(id) {
             None => 0,
-            Some(Reliance::Pods(_) | Reliance::AnyWorkload) => 1,
-            Some(Reliance::Linked(all)) if !all.is_chain => 2,
-            Some(Reliance::Linked(_)) => 3,
-            Some(Reliance::Services(_) | Reliance::Workload(_)) => 4,
+            Some(Dependency::Pods(_) | Dependency::AnyWorkload) => 1,
+            Some(Dependency::Linked(all)) if !all.is_chain => 2,
+            Some(Dependency::Linked(_)) => 3,
+            Some(Dependency::Services(_) | Dependency::Workload(_)) => 4,
         }
     }
 
@@ -169,15 +169,15 @@ impl DependencyGraph {
         let (Some(dependent), Some(needed)) = (targets.get(id), self.of(id)) else { return Vec::new() };
         let keys = wanted_keys(dependent, needed, &self.dependencies_by_key);
         let mut candidates: BTreeSet<_> = keys.into_iter().flat_map(|key| self.dependencies_by_key.get(key)).collect();
-        if matches!(needed, Reliance::AnyWorkload) {
+        if matches!(needed, Dependency::AnyWorkload) {
             candidates.extend(self.workloads.last().map(|(_, id)| *id));
         }
-        let mut backends: Vec<_> = candidates.into_iter().filter_map(|id| targets.get(id)).collect();
-        backends.retain(|dependency| depends_on(dependent, needed, dependency));
-        if matches!(needed, Reliance::Pods(_)) && backends.iter().any(|dependency| !dependency.is_held_back) {
-            backends.retain(|dependency| !dependency.is_held_back);
+        let mut dependencies: Vec<_> = candidates.into_iter().filter_map(|id| targets.get(id)).collect();
+        dependencies.retain(|dependency| depends_on(dependent, needed, dependency));
+        if matches!(needed, Dependency::Pods(_)) && dependencies.iter().any(|dependency| !dependency.is_held_back) {
+            dependencies.retain(|dependency| !dependency.is_held_back);
         }
-        backends
+        dependencies
     }
 
     fn dependency_ids(&self, id: TargetId, targets: &Targets) -> Vec<TargetId> {
@@ -200,12 +200,12 @@ impl DependencyGraph {
         // The first operand uses this up, so that the workloads are gone through only once.
         let mut workloads = self.workload_states.keys().copied();
         let all = reachable(ids.iter().copied().collect(), |id| {
-            let mut backends = match self.of(id) {
-                Some(Reliance::AnyWorkload) => workloads.by_ref().collect(),
+            let mut dependencies = match self.of(id) {
+                Some(Dependency::AnyWorkload) => workloads.by_ref().collect(),
                 _ => self.dependency_ids(id, targets),
             };
-            backends.extend(targets.workloads_of(id).map(|workload| workload.id));
-            backends
+            dependencies.extend(targets.workloads_of(id).map(|workload| workload.id));
+            dependencies
         });
         all.into_iter().filter_map(|id| targets.get(id)).collect()
     }
@@ -228,13 +228,15 @@ impl DependencyGraph {
         if targets.get(id).is_none_or(|target| target.pin.is_none()) {
             return Vec::new();
         }
-        let spec = |resource, link: &ObjectKey| TargetSpec::named(resource, link.namespace.as_deref().unwrap_or_default(), &link.name);
+        let spec = |resource, link: &ObjectKey| {
+            TargetSpec::named(resource, link.namespace.as_deref().unwrap_or_default(), &link.name)
+        };
         match self.of(id) {
-            Some(Reliance::Workload(link)) if self.dependencies_of(id, targets).is_empty() => {
+            Some(Dependency::Workload(link)) if self.dependencies_of(id, targets).is_empty() => {
                 let known = WELL_KNOWN.iter().find(|(resource, _)| resource.is(&link.group, &link.kind));
                 Vec::from_iter(known.map(|(resource, _)| (spec(resource.clone(), link), Origin::Named)))
             }
-            Some(Reliance::Linked(all)) => {
+            Some(Dependency::Linked(all)) => {
                 let tracked = self.dependencies_of(id, targets);
                 let is_tracked = |link| tracked.iter().any(|target| is_linked(link, target));
                 let untracked = all.objects.iter().filter(|object| !is_tracked(&object.link));

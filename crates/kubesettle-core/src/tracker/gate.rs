@@ -111,7 +111,7 @@ impl Tracker {
         }
         if !self.needs_only_confirming(now.moment) {
             *round = GateRound::default();
-            return self.dead_end();
+            return self.early_outcome();
         }
         let needs_no_read = round.since.is_none() && self.confirmation.rests_on_one_stream(self.watches.streams.all());
         if needs_no_read || self.confirms_gate(ids, round, now) { Some(Outcome::Settled) } else { None }

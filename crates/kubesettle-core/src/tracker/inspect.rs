@@ -26,7 +26,7 @@ pub enum TargetEvent {
 pub struct TrackerView<'a> {
     pub criteria: &'a Criteria,
     /// Whether the command ends with the first verdicts.
-    pub is_one_look: bool,
+    pub checks_once: bool,
     /// The streams that the verdicts rest on.
     pub streams: &'a Streams,
     targets: &'a Targets,
@@ -63,7 +63,7 @@ impl Tracker {
     pub fn inspect(&mut self) -> (TrackerView<'_>, &mut Outbox) {
         let view = TrackerView {
             criteria: &self.criteria,
-            is_one_look: self.is_one_look,
+            checks_once: self.checks_once,
             streams: &self.watches.streams,
             targets: &self.targets,
             graph: &self.graph,

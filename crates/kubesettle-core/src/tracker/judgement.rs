@@ -9,8 +9,8 @@ use crate::model::pin::Pin;
 use crate::model::resource::{EVENTS, NODES};
 use crate::model::time::Now;
 use crate::rules::{
-    Backend, Context, Rule, Verdict, after_owned, after_rollouts, apply_policy, has_operator_acted, judge_conditions,
-    judge_rollout_status, once_steady, unless_cut_off,
+    Context, DependencyStatus, Rule, Verdict, after_owned, after_rollouts, apply_policy, debounce, has_operator_acted,
+    judge_conditions, judge_rollout_status, unless_cut_off,
 };
 use crate::spec::annotations::WaitAnnotations;
 use crate::spec::goal::Goal;
@@ -19,14 +19,14 @@ use crate::{Basis, Condition, Criteria, State, Strictness, WarningName};
 /// All that a judgement may draw on beside the target.
 pub struct EvalContext<'a> {
     pub streams: &'a Streams,
-    pub backends: &'a [Backend],
+    pub dependencies: &'a [DependencyStatus],
     pub criteria: &'a Criteria,
-    pub is_one_look: bool,
+    pub checks_once: bool,
     pub now: Now,
 }
 
 /// The workloads that a target follows, or why one of them cannot be judged.
-type Workloads = Result<Vec<Backend>, NotSynced>;
+type Workloads = Result<Vec<DependencyStatus>, NotSynced>;
 
 impl Target {
     /// Returns whether a user would see a change. A failure is final.
@@ -35,7 +35,7 @@ impl Target {
             return false;
         }
         let runs_users_code = self.spec.conditions().iter().any(Condition::is_cel)
-            || self.spec.written_rules.iter().any(|rule| rule.is_the_users());
+            || self.spec.written_rules.iter().any(|rule| rule.is_user_rule());
         // Using up the limits again for each of many objects would hold the command past its deadline.
         let result = if *has_overrun && runs_users_code && self.pin.is_some() && !self.is_settled() {
             Ok(Verdict::failed("it was not judged, since a rule ran past its limits on another object"))
@@ -45,7 +45,7 @@ impl Target {
         let verdict = match result {
             Ok(verdict) => verdict,
             Err(reason) => {
-                self.blind = Some(reason);
+                self.not_synced = Some(reason);
                 return false;
             }
         };
@@ -58,12 +58,12 @@ impl Target {
             self.settled_at = Some(eval.now.moment);
         }
         self.settled_since = if verdict.settled { self.settled_since.or(Some(eval.now.moment)) } else { None };
-        self.blind = None;
-        !last.is_some_and(|last| last.reads_as(&verdict))
+        self.not_synced = None;
+        !last.is_some_and(|last| last.looks_the_same_as(&verdict))
     }
 
     fn evaluate(&mut self, eval: &EvalContext<'_>, workloads: &Workloads) -> Result<Verdict, NotSynced> {
-        let &EvalContext { streams, backends, criteria, is_one_look, now } = eval;
+        let &EvalContext { streams, dependencies, criteria, checks_once, now } = eval;
         let mut refusals = Vec::new();
         let is_written = self.pin.as_ref().is_some_and(|pin| !pin.object.is_terminating());
         match (streams.synced(&self.own), self.origin) {
@@ -98,7 +98,7 @@ impl Target {
             return Ok(verdict);
         }
         // The old pods that it lists are its workloads', so the time already spent on them counts.
-        let spent_by_dependencies = backends.iter().filter_map(|dependency| dependency.draining_since);
+        let spent_by_dependencies = dependencies.iter().filter_map(|dependency| dependency.draining_since);
         self.history.draining_since = spent_by_dependencies.chain(self.history.draining_since).min();
         if let Ok(workloads) = workloads
             && self.follows_what_it_owns()
@@ -115,7 +115,7 @@ impl Target {
         let manifest = if is_rollout_status { None } else { self.spec.manifest.as_deref() };
         let resource = &self.spec.resource;
         let history = self.history;
-        let cx = Context { resource, live, pin, manifest, history, related, backends, criteria, is_one_look, now };
+        let cx = Context { resource, live, pin, manifest, history, related, dependencies, criteria, checks_once, now };
         let verdict = match (&self.spec.goal, self.spec.conditions()) {
             (Goal::RolledOut { revision }, _) => judge_rollout_status(self.rule.decide(&cx), *revision, &cx),
             (_, []) => self.rule.decide_after(&self.spec.written_rules, &cx),
@@ -126,7 +126,7 @@ impl Target {
         }
         let mut verdict = self.after_workloads_and_services(verdict, workloads, &mut refusals, streams, &cx)?;
         if self.must_be_steady() {
-            verdict = once_steady(verdict, &mut self.history, &cx);
+            verdict = debounce(verdict, &mut self.history, &cx);
         }
         let verdict = match &self.scaling {
             Some(scaling) => scaling.judge(verdict, self.rule, &cx),
@@ -135,7 +135,7 @@ impl Target {
         if self.is_gone && !verdict.settled && verdict.state != State::Failed {
             return Ok(Verdict::failed(format!("it was deleted during the wait; last seen: {}", verdict.message)));
         }
-        Ok(verdict.without_checks(refusals))
+        Ok(verdict.with_skipped_checks(refusals))
     }
 
     fn after_workloads_and_services(
@@ -188,7 +188,7 @@ impl Target {
                 let warning = "it is a hook, which may have run and been deleted, or not apply to this release";
                 Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, warning))
             }
-            _ if eval.is_one_look => Some(Verdict::unsettled(State::Absent, absent)),
+            _ if eval.checks_once => Some(Verdict::unsettled(State::Absent, absent)),
             _ => Some(Verdict::unsettled(State::Absent, format!("{absent}; waiting for it to appear"))),
         }
     }
@@ -199,7 +199,7 @@ impl Target {
         if let Some(write) = &pin.write
             && pin.object.is_terminating()
         {
-            let state = if write.is_the_callers { State::Failed } else { State::Terminating };
+            let state = if write.is_by_caller { State::Failed } else { State::Terminating };
             return Some(Verdict::unsettled(state, removal::being_deleted(live)));
         }
         if self.is_skipped() {

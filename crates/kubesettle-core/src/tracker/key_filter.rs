@@ -7,7 +7,7 @@ use super::target::Target;
 use crate::json::text;
 use crate::model::index_key::IndexKey;
 use crate::model::interest::{Filter, Interest};
-use crate::model::resource::{CLAIMS, DAEMON_SETS, DEPLOYMENTS, PODS, SERVICES, STATEFUL_SETS};
+use crate::model::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, PVCS, SERVICES, STATEFUL_SETS};
 use crate::model::views::service::Service;
 
 /// Which objects of an interest affect a target.
@@ -39,7 +39,7 @@ impl Target {
         if interest.filter != Filter::all() {
             return None;
         }
-        if *resource == CLAIMS && interest.resource == PODS {
+        if *resource == PVCS && interest.resource == PODS {
             let owner =
                 self.object_or_manifest()?.controller().map(|pod| IndexKey::name(namespace, text(&pod["name"])));
             return Some(KeyFilter::Any(

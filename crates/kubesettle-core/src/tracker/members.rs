@@ -8,7 +8,7 @@ use crate::model::object::Object;
 use crate::model::resource::{DEPLOYMENTS, JOBS, PODS, SERVICES};
 use crate::model::time::{Moment, Now};
 use crate::model::views::workload::{Deployment, Workload};
-use crate::rules::{Context, shortfall, unobserved};
+use crate::rules::{Context, unobserved, why_not_ready};
 
 /// A pod that has not ended and is not being deleted.
 pub struct Member {
@@ -39,9 +39,9 @@ impl Tracker {
             manifest: None,
             history: target.history,
             related,
-            backends: &[],
+            dependencies: &[],
             criteria: &self.criteria,
-            is_one_look: false,
+            checks_once: false,
             now,
         };
         let Some(pods) = target.rule.pods.and_then(|pods| pods(&cx)) else {
@@ -53,12 +53,12 @@ impl Tracker {
             || *resource == DEPLOYMENTS && Workload(&live.object).counts().updated == 0;
         let current = pods.current.iter().chain(&pods.kept).map(|pod| (pod, !is_behind));
         let members = current.chain(pods.old.iter().map(|pod| (pod, false))).map(|(pod, is_current)| {
-            let shortfall = shortfall(pod, &cx);
+            let why_not_ready = why_not_ready(pod, &cx);
             Member {
                 pod: pod.object.clone(),
                 is_current: is_current || is_paused,
-                is_proven: shortfall.is_none(),
-                wake: shortfall.and_then(|shortfall| shortfall.wake),
+                is_proven: why_not_ready.is_none(),
+                wake: why_not_ready.and_then(|why_not_ready| why_not_ready.wake),
             }
         });
         Ok(members.collect())

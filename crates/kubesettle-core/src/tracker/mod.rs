@@ -124,7 +124,7 @@ pub enum Existing {
 pub struct Tracker {
     criteria: Criteria,
     /// Whether the command ends with the first verdicts, so that nothing can be given time.
-    pub is_one_look: bool,
+    pub checks_once: bool,
 
     // What is waited for.
     targets: Targets,
@@ -222,7 +222,7 @@ impl Tracker {
     }
 
     /// Stops tracking a target, and returns its spec.
-    pub fn retire(&mut self, id: TargetId) -> Option<TargetSpec> {
+    pub fn remove_target(&mut self, id: TargetId) -> Option<TargetSpec> {
         self.watches.set_related(self.targets.get_mut(id)?, Vec::new());
         self.forget_found(id);
         let target = self.targets.remove(id)?;

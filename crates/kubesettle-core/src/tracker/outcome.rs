@@ -41,7 +41,7 @@ impl WaitState {
     pub fn note_verdict(&mut self, target: &Target) {
         if target.has_failed() {
             self.fail();
-        } else if matches!(target.blind, Some(NotSynced::Denied(_))) {
+        } else if matches!(target.not_synced, Some(NotSynced::Denied(_))) {
             self.failure.get_or_insert(Outcome::Unreachable);
         }
     }
@@ -91,26 +91,26 @@ impl Tracker {
     /// Whether the present verdicts add up to a success. Fresh reads have yet to confirm that.
     pub fn looks_settled(&self) -> bool {
         self.targets.unsettled().is_empty()
-            && self.selection.blind.is_none()
+            && self.selection.not_synced.is_none()
             && !self.selection.is_unmatched()
             && self.workload_between_pods().is_none()
     }
 
     /// Why targets or the selection cannot be judged just now, with one example for each kind of reason.
-    pub fn blind_spots(&self) -> impl Iterator<Item = &NotSynced> {
-        self.targets.blind_spots().chain(&self.selection.blind)
+    pub fn not_synced_reasons(&self) -> impl Iterator<Item = &NotSynced> {
+        self.targets.not_synced_reasons().chain(&self.selection.not_synced)
     }
 
     /// The outcome of a wait that cannot succeed, once no target is left that is worth waiting for.
-    pub fn dead_end(&self) -> Option<Outcome> {
-        let outcome = self.foregone_outcome()?;
-        let waits_for_the_rest = outcome == Outcome::Failed && !self.criteria.fail_fast && !self.is_one_look;
+    pub fn early_outcome(&self) -> Option<Outcome> {
+        let outcome = self.certain_outcome()?;
+        let waits_for_the_rest = outcome == Outcome::Failed && !self.criteria.fail_fast && !self.checks_once;
         if waits_for_the_rest && self.may_any_settle() { None } else { Some(outcome) }
     }
 
     /// The outcome that waiting cannot change, even if other targets are still waited for.
-    pub fn foregone_outcome(&self) -> Option<Outcome> {
-        match (self.wait.failure, &self.selection.blind) {
+    pub fn certain_outcome(&self) -> Option<Outcome> {
+        match (self.wait.failure, &self.selection.not_synced) {
             (None, Some(NotSynced::Denied(_))) => Some(Outcome::Unreachable),
             (failure, _) => failure,
         }
@@ -138,7 +138,7 @@ impl Tracker {
     /// How the wait ends, if it does now. Asking starts the reads that confirm a success.
     pub fn conclude(&mut self, now: Now) -> Option<Outcome> {
         if !self.needs_only_confirming(now.moment) {
-            return self.dead_end();
+            return self.early_outcome();
         }
         if self.confirmation.awaited.is_any_under_way(&self.watches.streams) {
             return None;
@@ -150,10 +150,10 @@ impl Tracker {
 
     /// Whether all has been settled for long enough, if fresh reads bear that out.
     pub(super) fn needs_only_confirming(&mut self, now: Moment) -> bool {
-        if self.dead_end().is_some() || !self.looks_settled() || self.has_work() {
+        if self.early_outcome().is_some() || !self.looks_settled() || self.has_work() {
             return false;
         }
-        let needed = if self.is_one_look { Duration::ZERO } else { self.criteria.stable_for };
+        let needed = if self.checks_once { Duration::ZERO } else { self.criteria.stable_for };
         self.wait.is_stable(needed, now, &mut self.confirmation, &mut self.outbox)
     }
 
@@ -216,7 +216,7 @@ impl Tracker {
 
     /// What holds up the wait that no target's report shows.
     pub fn obstacle(&self) -> Option<String> {
-        match (&self.selection.blind, self.wait.stability) {
+        match (&self.selection.not_synced, self.wait.stability) {
             (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), _) => Some(reason.clone()),
             (Some(NotSynced::Pending), _) => Some("the selected objects have not been listed".to_owned()),
             (None, Stability::Unsettled) => match self.workload_between_pods() {

@@ -45,7 +45,7 @@ pub struct Selection {
     /// The objects that may have joined or left it, each with the index of its kind.
     changed: Vec<(usize, Arc<Object>)>,
     /// Why its members are not known just now.
-    pub blind: Option<NotSynced>,
+    pub not_synced: Option<NotSynced>,
     /// Whether the members are fixed. What is to go is chosen once, or a replacement would be waited for as well.
     is_closed: bool,
     scope: Scope,
@@ -81,7 +81,7 @@ impl Selection {
 
     /// Whether it has been read and has no member. That is neither success nor failure.
     pub fn is_unmatched(&self) -> bool {
-        !self.interests.is_empty() && !self.is_closed && self.blind.is_none() && self.members.is_empty()
+        !self.interests.is_empty() && !self.is_closed && self.not_synced.is_none() && self.members.is_empty()
     }
 
     /// Says what was looked for, if it is unmatched.
@@ -127,8 +127,8 @@ impl Tracker {
             self.watches.streams.want(&interest);
             interests.push(interest);
         }
-        let blind = Some(NotSynced::Pending);
-        self.selection = Selection { interests, is_stale: true, blind, scope, goal, role, ..Selection::default() };
+        let not_synced = Some(NotSynced::Pending);
+        self.selection = Selection { interests, is_stale: true, not_synced, scope, goal, role, ..Selection::default() };
     }
 
     /// An object that the caller has written is measured against that write.
@@ -150,11 +150,11 @@ impl Tracker {
         }
         let was_unmatched = self.selection.is_unmatched();
         let changed = std::mem::take(&mut self.selection.changed);
-        let is_whole = self.selection.is_stale || self.selection.blind.is_some() || self.selection.goal.is_gone();
+        let is_whole = self.selection.is_stale || self.selection.not_synced.is_some() || self.selection.goal.is_gone();
         let changed = if is_whole { None } else { Some(&changed[..]) };
         let matches = self.matches(changed);
         self.selection.is_stale = false;
-        self.selection.blind = matches.as_ref().err().cloned();
+        self.selection.not_synced = matches.as_ref().err().cloned();
         let Ok(matches) = matches else { return };
         self.selection.has_had_members |= !matches.is_empty();
         match self.selection.goal {
@@ -163,7 +163,7 @@ impl Tracker {
             Goal::Gone { .. } => self.close_selection(matches, now),
             _ => self.update_members(matches, changed),
         }
-        let goes_on = self.wait.may_succeed() && !self.is_one_look;
+        let goes_on = self.wait.may_succeed() && !self.checks_once;
         if goes_on
             && !was_unmatched
             && let Some(unmatched) = self.selection.unmatched()
@@ -212,7 +212,7 @@ impl Tracker {
             // A Job that its TTL removes has still succeeded or failed.
             if self.targets.get(id).is_some_and(|target| target.has_failed() || target.has_expired()) {
                 self.selection.members.insert(key, id);
-            } else if let Some(left) = self.retire(id) {
+            } else if let Some(left) = self.remove_target(id) {
                 self.notify(Update::Unselected { object: left.reference() });
             }
         }

@@ -7,7 +7,7 @@ use super::stream::{Health, Stream, StreamId};
 use crate::model::interest::{Filter, Interest, Sharing, plan_streams};
 use crate::model::object::Detail;
 use crate::model::resource::Resource;
-use crate::model::store::Held;
+use crate::model::store::InterestAndStore;
 use crate::model::time::Moment;
 
 /// Why no verdict can be given just now.
@@ -151,7 +151,7 @@ impl Streams {
     pub fn stores<'a>(
         &'a self,
         interests: impl IntoIterator<Item = &'a Interest>,
-    ) -> Result<(Vec<Held<'a>>, Vec<String>), NotSynced> {
+    ) -> Result<(Vec<InterestAndStore<'a>>, Vec<String>), NotSynced> {
         let mut stores = Vec::new();
         let mut refusals = Vec::new();
         for interest in interests {

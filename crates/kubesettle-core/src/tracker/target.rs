@@ -13,12 +13,12 @@ use crate::model::annotations::is_hook;
 use crate::model::interest::{Filter, Interest};
 use crate::model::object::{Detail, Object, Uid};
 use crate::model::pin::Pin;
-use crate::model::resource::{AUTOSCALERS, DEFINITIONS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
+use crate::model::resource::{AUTOSCALERS, CRDS, EVENTS, JOBS, PODS, REPLICA_SETS, Resource, SERVICES};
 use crate::model::store::Seen;
 use crate::model::time::{Moment, Now, Tick};
 use crate::model::views::workload::Workload;
 use crate::rules::{
-    Backend, History, PROBE_FAILURES, Reliance, Rule, Scaling, Verdict, awaited_field,
+    Dependency, DependencyStatus, History, PROBE_FAILURES, Rule, Scaling, Verdict, awaited_field,
     has_liveness_without_readiness_probe, related_to_former_selector,
 };
 use crate::spec::annotations::{Skips, WaitAnnotations};
@@ -67,10 +67,10 @@ pub struct Target {
     /// For each interest in `related` of which only some objects affect it: its position, and which objects.
     pub(super) key_filters: Vec<(usize, KeyFilter)>,
     pub(super) found: Found,
-    /// The last verdict. It does not count while `blind` is set.
+    /// The last verdict. It does not count while `not_synced` is set.
     pub verdict: Option<Verdict>,
     /// Why it cannot be judged just now.
-    pub blind: Option<NotSynced>,
+    pub not_synced: Option<NotSynced>,
     pub pin: Option<Pin>,
     /// The newest version of the pinned object.
     pub live: Option<Seen>,
@@ -106,7 +106,7 @@ impl Target {
             key_filters: Vec::new(),
             found: Found::default(),
             verdict: None,
-            blind: Some(NotSynced::Pending),
+            not_synced: Some(NotSynced::Pending),
             pin: None,
             live: None,
             is_gone: false,
@@ -130,7 +130,7 @@ impl Target {
 
     pub(super) fn forget_verdict(&mut self) {
         self.verdict = None;
-        self.blind = Some(NotSynced::Pending);
+        self.not_synced = Some(NotSynced::Pending);
     }
 
     /// Makes way for another object of the same name.
@@ -167,14 +167,14 @@ impl Target {
 
     /// When time alone may change its verdict.
     pub(super) fn next_wake(&self) -> Option<Moment> {
-        if self.blind.is_some() {
+        if self.not_synced.is_some() {
             return None;
         }
         Some(self.verdict.as_ref()?.wake?.max(self.throttled_until))
     }
 
     pub fn is_settled(&self) -> bool {
-        self.blind.is_none() && self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
+        self.not_synced.is_none() && self.verdict.as_ref().is_some_and(|verdict| verdict.settled)
     }
 
     pub fn has_failed(&self) -> bool {
@@ -207,7 +207,7 @@ impl Target {
 
     /// Whether an annotation says not to wait for it.
     pub fn is_skipped(&self) -> bool {
-        let Skips { create, update, .. } = self.spec.directives.skips;
+        let Skips { create, update, .. } = self.spec.wait_annotations.skips;
         match self.pin.as_ref().map(|pin| &pin.write) {
             Some(Some(write)) if write.created => create,
             Some(Some(_)) => update,
@@ -235,24 +235,24 @@ impl Target {
     }
 
     /// Which other targets its rule reads.
-    pub(super) fn depends_on(&self) -> Option<Reliance> {
+    pub(super) fn depends_on(&self) -> Option<Dependency> {
         if !self.is_judged_by_its_rule() {
             return None;
         }
         let object = self.object_or_manifest()?;
         let TargetSpec { resource, namespace, written_rules, .. } = &self.spec;
         let written = written_rules.iter().find_map(|rule| rule.dependencies(resource, namespace.as_ref()?, object));
-        written.map(Reliance::Linked).or_else(|| (self.rule.relies_on)(object))
+        written.map(Dependency::Linked).or_else(|| (self.rule.depends_on)(object))
     }
 
-    pub fn as_dependency(&self) -> Backend {
-        Backend {
+    pub fn as_dependency(&self) -> DependencyStatus {
+        DependencyStatus {
             object: self.spec.reference(),
-            verdict: if self.blind.is_none() { self.verdict.clone() } else { None },
-            refusal: if let Some(NotSynced::Denied(reason)) = &self.blind { Some(reason.clone()) } else { None },
+            verdict: if self.not_synced.is_none() { self.verdict.clone() } else { None },
+            refusal: if let Some(NotSynced::Denied(reason)) = &self.not_synced { Some(reason.clone()) } else { None },
             live: self.live.as_ref().map(|live| live.object.clone()),
             replaced: self.pin.as_ref().and_then(Pin::replaced),
-            is_aside: self.is_background(),
+            is_implicit: self.is_background(),
             is_skipped: self.is_skipped(),
             is_rolling_out: self.is_rolling_out(),
             settled_at: self.settled_at,
@@ -306,7 +306,7 @@ impl Target {
         {
             // An operator can copy the annotations of its custom resource to the workloads.
             if self.spec.manifest.is_none() && self.origin != Origin::Followed {
-                self.spec.directives =
+                self.spec.wait_annotations =
                     WaitAnnotations::of_live(stored.object.metadata(), &self.spec.resource).unwrap_or_default();
             }
             if self.verdict_if_not_current(&stored.object, criteria).is_none() {
@@ -347,7 +347,7 @@ impl Target {
     /// The interest that must replace its own, if what has been read of the object shows that more is needed.
     pub fn deeper_interest(&self) -> Option<Interest> {
         let needed = self.spec.interest_given(self.object_or_manifest());
-        if self.own.is_as_deep_as(&needed) { None } else { Some(needed) }
+        if self.own.is_as_detailed_as(&needed) { None } else { Some(needed) }
     }
 
     /// What its verdict needs watched. Before a write the manifest tells, so that watches open early.
@@ -385,7 +385,7 @@ impl Target {
         let mut related = (self.rule.related)(&self.spec.resource, object, pinned);
         // A rule that is written for the kind needs no hint from its CRD.
         if self.spec.written_rules.iter().any(|rule| rule.always_decides()) {
-            related.retain(|(resource, _)| *resource != DEFINITIONS);
+            related.retain(|(resource, _)| *resource != CRDS);
         }
         if let Some(scaling) = &self.scaling {
             // A workload that we scale must have our number, whoever else has changed it.
@@ -428,7 +428,7 @@ impl Target {
 
     pub fn report(&self) -> ObjectReport {
         let unknown = |message: String| Verdict::unsettled(State::Unknown, message);
-        let report = self.spec.report(match (&self.blind, &self.verdict) {
+        let report = self.spec.report(match (&self.not_synced, &self.verdict) {
             (None, Some(verdict)) => verdict.clone(),
             (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), Some(last)) if !last.settled => {
                 unknown(format!("{reason}; last seen: {}", last.message))

@@ -82,9 +82,9 @@ impl Targets {
         self.unsettled.remove(&id);
     }
 
-    /// Call this whenever the target's `blind` may have changed.
+    /// Call this whenever the target's `not_synced` may have changed.
     pub fn index_sync_state(&mut self, id: TargetId) {
-        let reason = self.by_id.get(&id).and_then(|target| target.blind.as_ref());
+        let reason = self.by_id.get(&id).and_then(|target| target.not_synced.as_ref());
         for (ids, is_member) in [
             (&mut self.pending, matches!(reason, Some(NotSynced::Pending))),
             (&mut self.disconnected, matches!(reason, Some(NotSynced::Disconnected(_)))),
@@ -99,8 +99,8 @@ impl Targets {
     }
 
     /// Why targets cannot be judged just now, with one example for each kind of reason.
-    pub fn blind_spots(&self) -> impl Iterator<Item = &NotSynced> {
+    pub fn not_synced_reasons(&self) -> impl Iterator<Item = &NotSynced> {
         let examples = [&self.pending, &self.disconnected, &self.denied].into_iter().filter_map(BTreeSet::first);
-        examples.filter_map(|id| self.get(*id)?.blind.as_ref())
+        examples.filter_map(|id| self.get(*id)?.not_synced.as_ref())
     }
 }

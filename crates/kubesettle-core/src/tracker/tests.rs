@@ -8,7 +8,7 @@ use super::{Effect, Tracker};
 use crate::Criteria;
 use crate::json::{Json, json, text};
 use crate::model::interest::Interest;
-use crate::model::resource::{CLAIMS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, SERVICES};
+use crate::model::resource::{DEPLOYMENTS, PODS, PVCS, REPLICA_SETS, Resource, SERVICES};
 use crate::model::time::{Moment, Now};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
@@ -35,7 +35,12 @@ impl Harness {
             tracker.add_target(spec, Origin::Named, Role::Reported);
         }
         tracker.take_judged();
-        Self { tracker, cluster: Cluster::default().with_all(objects), open: Vec::new(), refuses_cluster_wide_lists: false }
+        Self {
+            tracker,
+            cluster: Cluster::default().with_all(objects),
+            open: Vec::new(),
+            refuses_cluster_wide_lists: false,
+        }
     }
 
     /// Returns the number of judgements.
@@ -108,7 +113,7 @@ fn ten_times_the_namespaces_take_ten_times_the_judgements_where_each_has_its_own
 #[test]
 fn a_pod_affects_only_the_pvcs_that_it_uses() {
     let pvc = object("", json!({"spec": {"storageClassName": "fast"}, "status": {"phase": "Pending"}}));
-    let mut harness = Harness::new(&CLAIMS, numbered(pvc), &Goal::Settled);
+    let mut harness = Harness::new(&PVCS, numbered(pvc), &Goal::Settled);
     harness.advance();
     let user = pod("a").set("/spec/volumes", json!([{"persistentVolumeClaim": {"claimName": "app7"}}]));
     assert_eq!(harness.put(&PODS, &user), ["app7"]);

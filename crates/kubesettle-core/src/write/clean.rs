@@ -6,7 +6,7 @@ use super::previous_manifest::LAST_APPLIED;
 use crate::json::{Json, Map, items, text};
 use crate::model::annotations::{DEPLOYMENT_REVISION, TEMPLATE_GENERATION};
 use crate::model::field_path::FieldPath;
-use crate::model::resource::{DEFINITIONS, Resource};
+use crate::model::resource::{CRDS, Resource};
 
 /// The server sets these. A manifest that has one was exported from a cluster.
 const SERVER_FIELDS: [&str; 7] = [
@@ -31,7 +31,7 @@ pub fn clean_manifest(resource: &Resource, manifest: &mut Json) -> Vec<String> {
     remove_server_fields(manifest);
     move_string_data(resource, manifest);
     // A CRD's schema can have a null for a default.
-    if resource.is_built_in() && *resource != DEFINITIONS {
+    if resource.is_built_in() && *resource != CRDS {
         remove_nulls(manifest);
     }
     rewrite_list(&mut manifest["metadata"], "finalizers", without_equal_items);

@@ -6,7 +6,7 @@ use super::replicas;
 use crate::json::Json;
 use crate::model::field_path::FieldPath;
 use crate::model::fieldset::FieldSet;
-use crate::model::ownership::{Ownership, is_a_deploy_tool};
+use crate::model::ownership::{Ownership, is_deploy_tool};
 
 /// The messages about dropped fields that another manager keeps.
 #[derive(Default)]
@@ -39,9 +39,9 @@ pub fn take_from_other_owners(
         path.name().is_some() && maps.any(|map| !is_open_map(&map) && is_gone(&map))
     };
     let mut remaining = RemainingFields::default();
-    for entry in managers.0.iter_mut().filter(|entry| entry.is_main()) {
+    for entry in managers.0.iter_mut().filter(|entry| entry.is_for_main_resource()) {
         let manager = entry.manager().to_owned();
-        if ownership.wins_unforced_against(&manager) || (ownership.force && is_a_deploy_tool(&manager)) {
+        if ownership.wins_unforced_against(&manager) || (ownership.force && is_deploy_tool(&manager)) {
             let has_defaults = entry.has_unknown_author();
             let released = entry.fields.extract(|path| is_dropped(path) || (has_defaults && is_in_a_dropped_map(path)));
             // A manager that has made a map owns the map too, and would keep it as an empty one.
@@ -54,7 +54,7 @@ pub fn take_from_other_owners(
         }
         let Some(path) = entry.fields.iter().find(|path| dropped.contains(path) && is_dropped(path)) else { continue };
         let problem = format!("{path} is no longer in the manifest, but {manager:?} also owns it");
-        if is_a_deploy_tool(&manager) {
+        if is_deploy_tool(&manager) {
             remaining.refusal = Some(format!(
                 "{problem}; remove it with --force-conflicts, \
                  or take all that its owner wrote with --take-over {manager}"

@@ -3,7 +3,7 @@
 use crate::json::{Json, json, text};
 use crate::model::field_path::FieldPath;
 use crate::model::fieldset::FieldSet;
-use crate::model::ownership::{KEPT_MANAGER, UNKNOWN_MANAGER, entries, is_main};
+use crate::model::ownership::{KEPT_MANAGER, UNKNOWN_MANAGER, entries, is_for_main_resource};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
@@ -34,8 +34,8 @@ impl Entry {
     }
 
     /// Whether it is about the object itself, and not a subresource.
-    pub fn is_main(&self) -> bool {
-        is_main(&self.header)
+    pub fn is_for_main_resource(&self) -> bool {
+        is_for_main_resource(&self.header)
     }
 
     /// Whether its true manager is not known, so that its fields may be anyone's, or the server's defaults.
@@ -48,7 +48,7 @@ impl Entry {
     }
 
     pub fn is(&self, manager: &str, operation: Operation) -> bool {
-        self.is_main() && self.manager() == manager && self.operation() == operation
+        self.is_for_main_resource() && self.manager() == manager && self.operation() == operation
     }
 }
 
@@ -100,8 +100,12 @@ impl ManagedFields {
             return;
         }
         // An entry's time is that of its last change to the object, and moving fields changes nothing.
-        let time =
-            self.0.iter().filter(|entry| entry.is_main()).filter_map(|entry| entry.header["time"].as_str()).max();
+        let time = self
+            .0
+            .iter()
+            .filter(|entry| entry.is_for_main_resource())
+            .filter_map(|entry| entry.header["time"].as_str())
+            .max();
         let header = json!({
             "manager": manager,
             "operation": if operation == Operation::Apply { "Apply" } else { "Update" },

@@ -12,7 +12,7 @@ use crate::model::fieldset::FieldSet;
 pub fn removed(dropped: &FieldSet, manifest: &Json, others: &FieldSet) -> FieldSet {
     let maps_above = dropped.iter().flat_map(FieldPath::ancestors).filter(|path| path.name().is_some());
     let is_kept = |path: &FieldPath| match path.name() {
-        Some(_) => path.is_a_key() || others.within(path).next().is_some(),
+        Some(_) => path.is_list_key() || others.within(path).next().is_some(),
         None => others.contains(path),
     };
     dropped.iter().cloned().chain(maps_above).filter(|path| !path.is_set_in(manifest) && !is_kept(path)).collect()

@@ -37,7 +37,7 @@ use crate::model::ownership::{KEPT_MANAGER, Ownership, UNKNOWN_MANAGER};
 use crate::model::resource::Resource;
 
 /// Plans the write of a manifest over a live object.
-pub struct Subject<'a> {
+pub struct WritePlanner<'a> {
     /// The resource of the manifest and the live object.
     pub resource: &'a Resource,
     /// The manifest, as [`clean_manifest`] has left it.
@@ -50,11 +50,11 @@ pub struct Subject<'a> {
 
 /// Why a write cannot give the object what the manifest says.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Obstacle {
+pub enum WriteBlocker {
     /// The manifest changes an immutable field, so only a new object could match it.
     Immutable(String),
     /// Another deploy tool also owns a field that the manifest has dropped.
-    Shared(String),
+    CoOwned(String),
 }
 
 /// How to write a manifest.
@@ -71,11 +71,11 @@ pub struct WritePlan {
     /// Whether it only removes what was set in another API version, so that another plan must follow.
     pub is_partial: bool,
     /// Whether a conflict over the replica count is to be forced, whoever has set the count.
-    pub wins_replicas: bool,
+    pub forces_replicas: bool,
     /// What the user should know.
     pub notes: Vec<String>,
     /// Why the plan must not be carried out.
-    pub obstacle: Option<Obstacle>,
+    pub blocker: Option<WriteBlocker>,
 }
 
 /// Whether the live object has had the update that a first plan called for.
@@ -91,14 +91,14 @@ impl WritePlan {
         self.managed_fields.is_none()
             && !self.empties_a_map
             && !self.is_partial
-            && !self.wins_replicas
+            && !self.forces_replicas
             && self.notes.is_empty()
-            && self.obstacle.is_none()
+            && self.blocker.is_none()
             && self.body == *manifest
     }
 }
 
-impl Subject<'_> {
+impl WritePlanner<'_> {
     /// Plans the write. `autoscaling` may be `Off` unless [`Self::may_change_replicas`].
     pub fn plan(&self, autoscaling: Autoscaling) -> WritePlan {
         self.plan_from(Stage::Untouched, autoscaling)
@@ -152,7 +152,7 @@ impl Subject<'_> {
         server_defaults::reset_ip_family_policy(self, &dropped, &mut body);
         let remaining = co_owned::take_from_other_owners(&mut managers, &dropped, &body, ownership);
         notes.extend(remaining.notes);
-        let immutable = server_defaults::dropped_immutable_field(self, &dropped).map(Obstacle::Immutable);
+        let immutable = server_defaults::dropped_immutable_field(self, &dropped).map(WriteBlocker::Immutable);
 
         let mut owned_by_others = managers.all_fields();
         owned_by_others.extend(kept.clone());
@@ -175,8 +175,8 @@ impl Subject<'_> {
             empties_a_map: stage == Stage::Untouched
                 && !resource.is_built_in()
                 && leaves_an_empty_map(&removed, &expected),
-            obstacle: immutable.or(remaining.refusal.map(Obstacle::Shared)),
-            wins_replicas: decision == ReplicaDecision::ForceManifest,
+            blocker: immutable.or(remaining.refusal.map(WriteBlocker::CoOwned)),
+            forces_replicas: decision == ReplicaDecision::ForceManifest,
             body,
             expected,
             is_partial,
@@ -191,7 +191,8 @@ impl Subject<'_> {
         let is_foreign = |path: &FieldPath| {
             !path.is_under(&["metadata"]) && !path.is_under(&["status"]) && !path.is_set_in(self.manifest)
         };
-        let authors = managers.0.iter().filter(|entry| entry.is_main() && entry.fields.iter().any(is_foreign));
+        let authors =
+            managers.0.iter().filter(|entry| entry.is_for_main_resource() && entry.fields.iter().any(is_foreign));
         authors.map(|entry| entry.manager().to_owned()).collect()
     }
 

@@ -3,7 +3,7 @@
 //! The server should find them by converting the object, but misses those that a default or an annotation stands for.
 //! In this version they are among the fields that nobody owns. The others among those are defaults, and come back.
 
-use super::{Subject, replicas};
+use super::{WritePlanner, replicas};
 use crate::json::Json;
 use crate::model::field_path::FieldPath;
 use crate::model::fieldset::FieldSet;
@@ -13,7 +13,7 @@ const AUTOSCALER_ANNOTATIONS: [&str; 2] =
     ["autoscaling.alpha.kubernetes.io/metrics", "autoscaling.alpha.kubernetes.io/behavior"];
 
 /// The parts of the spec that the manifest does not have, and that no manager owns under this version's names.
-pub fn unowned(planner: &Subject<'_>, owned: &FieldSet) -> FieldSet {
+pub fn unowned(planner: &WritePlanner<'_>, owned: &FieldSet) -> FieldSet {
     let mut found = Vec::new();
     let mut pending = vec![FieldPath::of(&["spec"])];
     pending.extend(AUTOSCALER_ANNOTATIONS.map(|name| FieldPath::of(&["metadata", "annotations", name])));

@@ -1,18 +1,18 @@
 //! Empty values in a manifest that stand for something that is filled in later, such as a webhook's CA.
 
-use super::Subject;
+use super::WritePlanner;
 use super::managed_fields::{Entry, ManagedFields};
 use crate::json::Json;
 use crate::model::field_path::FieldPath;
 use crate::model::fieldset::FieldSet;
-use crate::model::ownership::is_a_deploy_tool;
+use crate::model::ownership::is_deploy_tool;
 use crate::model::views::BLANK_CA;
 
 /// The fields that the manifest leaves empty and that something other than a manifest has filled in.
 ///
 /// `owned` has the fields of all managers, and `from_manifests` those that earlier manifests set.
 pub fn filled_in(
-    planner: &Subject<'_>,
+    planner: &WritePlanner<'_>,
     managers: &ManagedFields,
     owned: &FieldSet,
     from_manifests: &FieldSet,
@@ -26,18 +26,18 @@ pub fn filled_in(
 }
 
 fn is_a_placeholder(
-    planner: &Subject<'_>,
+    planner: &WritePlanner<'_>,
     path: &FieldPath,
     managers: &ManagedFields,
     from_manifests: &FieldSet,
 ) -> bool {
-    let Subject { resource, manifest, ownership, .. } = planner;
+    let WritePlanner { resource, manifest, ownership, .. } = planner;
     let is_owned_by = |test: fn(&Entry) -> bool| managers.owners(path).any(test);
     if path.name() == Some("caBundle") {
         // Not even taking over the injector may wipe a CA: every call of the webhook would then fail.
         return !managers.owners(path).any(|entry| entry.manager() == ownership.manager);
     }
-    if from_manifests.contains(path) || is_owned_by(|entry| is_a_deploy_tool(entry.manager())) {
+    if from_manifests.contains(path) || is_owned_by(|entry| is_deploy_tool(entry.manager())) {
         return false;
     }
     // A Secret's value may exist nowhere else, and an aggregated role's rules are never the manifest's.

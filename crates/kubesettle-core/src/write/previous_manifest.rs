@@ -2,7 +2,7 @@
 
 use super::clean::move_string_data;
 use super::managed_fields::{Entry, Operation};
-use super::{Subject, replicas};
+use super::{WritePlanner, replicas};
 use crate::json::{Json, text};
 use crate::model::field_path::{FieldPath, Step};
 use crate::model::fieldset::FieldSet;
@@ -38,13 +38,13 @@ enum FromManifest {
 
 /// What is known of the manifests that were written before this one.
 pub struct PreviousManifest<'a> {
-    planner: &'a Subject<'a>,
+    planner: &'a WritePlanner<'a>,
     /// Null if the object has no such annotation.
     last_applied: Json,
 }
 
 impl<'a> PreviousManifest<'a> {
-    pub fn of(planner: &'a Subject<'a>) -> Self {
+    pub fn of(planner: &'a WritePlanner<'a>) -> Self {
         let annotation = text(&planner.live["metadata"]["annotations"][LAST_APPLIED]);
         let mut last_applied = serde_json::from_str(annotation).unwrap_or_default();
         move_string_data(planner.resource, &mut last_applied);
@@ -84,12 +84,12 @@ impl<'a> PreviousManifest<'a> {
     }
 
     fn part_from_manifest(&self, entry: &Entry) -> FromManifest {
-        let Subject { resource, ownership, .. } = self.planner;
+        let WritePlanner { resource, ownership, .. } = self.planner;
         let manager = entry.manager();
         let is_named = manager == ownership.manager || ownership.take_over.iter().any(|name| name == manager);
         let holds_values = resource.is("", "Secret") || resource.is("", "ConfigMap");
         match manager {
-            _ if !entry.is_main() => FromManifest::Nothing,
+            _ if !entry.is_for_main_resource() => FromManifest::Nothing,
             _ if is_named => FromManifest::All,
             // This is `kubectl cordon` and other imperative commands, and `kubectl apply` before 1.19.
             "kubectl" if entry.operation() == Operation::Update => FromManifest::LastAppliedAndPodSpec,
@@ -106,7 +106,7 @@ impl<'a> PreviousManifest<'a> {
 
     /// The defaults inside a field go with that field, as a probe's timeout does with the probe.
     fn was_last_applied(&self, path: &FieldPath) -> bool {
-        let Subject { manifest, live, .. } = self.planner;
+        let WritePlanner { manifest, live, .. } = self.planner;
         if *path == replicas::path() {
             // Otherwise it has been scaled since.
             return path.find(&self.last_applied) == path.find(live);
@@ -122,7 +122,7 @@ impl<'a> PreviousManifest<'a> {
 
     /// Whether it is a kind whose spec no controller adds to.
     fn has_a_user_written_spec(&self) -> bool {
-        let Subject { resource, .. } = self.planner;
+        let WritePlanner { resource, .. } = self.planner;
         match &*resource.group {
             "apps" | "autoscaling" | "policy" | "networking.k8s.io" => true,
             "batch" => resource.kind == "CronJob",

@@ -1,6 +1,6 @@
 //! Decides whether the replica count is the manifest's or an autoscaler's.
 
-use super::Subject;
+use super::WritePlanner;
 use super::managed_fields::{Entry, ManagedFields};
 use crate::json::{Json, text};
 use crate::model::field_path::FieldPath;
@@ -70,7 +70,7 @@ pub fn path() -> FieldPath {
     FieldPath::of(&["spec", "replicas"])
 }
 
-impl Subject<'_> {
+impl WritePlanner<'_> {
     /// Whether the plan depends on there being an autoscaler, which takes a request to find out.
     pub fn may_change_replicas(&self) -> bool {
         let Some(live) = self.live["spec"]["replicas"].as_u64() else { return false };
@@ -78,8 +78,9 @@ impl Subject<'_> {
             Some(desired) => desired != live && desired != 0,
             None => {
                 let is_the_default = live == 1 && self.resource.is_built_in();
-                let may_be_ours =
-                    |entry: &Entry| entry.is_main() && (self.is_by_user(entry) || entry.manager() == UNKNOWN_MANAGER);
+                let may_be_ours = |entry: &Entry| {
+                    entry.is_for_main_resource() && (self.is_by_user(entry) || entry.manager() == UNKNOWN_MANAGER)
+                };
                 !is_the_default && ManagedFields::of(self.live).owners(&path()).any(may_be_ours)
             }
         }

@@ -2,7 +2,7 @@
 //!
 //! No manager owns them, so no apply removes them. Once they are ours they go, and the server derives them again.
 
-use super::Subject;
+use super::WritePlanner;
 use super::clean::{CONTAINER_LISTS, pod_spec_path};
 use super::managed_fields::{Entry, ManagedFields};
 use crate::json::{Json, items, json, text};
@@ -12,8 +12,13 @@ use crate::model::fieldset::FieldSet;
 /// The defaults that no longer fit the manifest.
 ///
 /// `dropped` has the fields that an earlier manifest set and this one does not, and `owned` those of all managers.
-pub fn outdated(planner: &Subject<'_>, dropped: &FieldSet, managers: &ManagedFields, owned: &FieldSet) -> FieldSet {
-    let Subject { manifest, live, .. } = planner;
+pub fn outdated(
+    planner: &WritePlanner<'_>,
+    dropped: &FieldSet,
+    managers: &ManagedFields,
+    owned: &FieldSet,
+) -> FieldSet {
+    let WritePlanner { manifest, live, .. } = planner;
     let mut paths = aliases(planner, dropped, owned);
     paths.extend(rolling_updates(planner, owned));
     let defaults = pull_policies(planner).into_iter().chain(empty_dirs(planner)).chain(derived_from_the_spec(planner));
@@ -22,8 +27,8 @@ pub fn outdated(planner: &Subject<'_>, dropped: &FieldSet, managers: &ManagedFie
 }
 
 /// The server fills in either of two names for one value from the other.
-fn aliases(planner: &Subject<'_>, dropped: &FieldSet, owned: &FieldSet) -> Vec<FieldPath> {
-    let Subject { resource, manifest, live, .. } = planner;
+fn aliases(planner: &WritePlanner<'_>, dropped: &FieldSet, owned: &FieldSet) -> Vec<FieldPath> {
+    let WritePlanner { resource, manifest, live, .. } = planner;
     let (parent, names) = match pod_spec_path(resource) {
         Some(pod) => (FieldPath::of(pod), ["serviceAccountName", "serviceAccount"]),
         None if resource.is("", "PersistentVolumeClaim") => (FieldPath::of(&["spec"]), ["dataSourceRef", "dataSource"]),
@@ -41,7 +46,7 @@ fn aliases(planner: &Subject<'_>, dropped: &FieldSet, owned: &FieldSet) -> Vec<F
 }
 
 /// The server refuses the defaults of a rolling update beside another strategy.
-fn rolling_updates(planner: &Subject<'_>, owned: &FieldSet) -> Vec<FieldPath> {
+fn rolling_updates(planner: &WritePlanner<'_>, owned: &FieldSet) -> Vec<FieldPath> {
     let mut paths = Vec::new();
     for strategy in ["strategy", "updateStrategy"] {
         let desired = text(&planner.manifest["spec"][strategy]["type"]);
@@ -57,8 +62,8 @@ fn rolling_updates(planner: &Subject<'_>, owned: &FieldSet) -> Vec<FieldPath> {
 /// The default policy is `Always` for the tag `latest`, and `IfNotPresent` for any other.
 ///
 /// Only a new image brings it up to date, so that an unchanged manifest starts no rollout.
-fn pull_policies(planner: &Subject<'_>) -> Vec<FieldPath> {
-    let Subject { resource, manifest, live, .. } = planner;
+fn pull_policies(planner: &WritePlanner<'_>) -> Vec<FieldPath> {
+    let WritePlanner { resource, manifest, live, .. } = planner;
     let Some(pod) = pod_spec_path(resource) else { return Vec::new() };
     // A Pod's own policy cannot be changed.
     if !pod.contains(&"template") {
@@ -81,7 +86,7 @@ fn pull_policies(planner: &Subject<'_>) -> Vec<FieldPath> {
 }
 
 /// A volume with no source gets `emptyDir`, which the server refuses beside a source that comes later.
-fn empty_dirs(planner: &Subject<'_>) -> Vec<FieldPath> {
+fn empty_dirs(planner: &WritePlanner<'_>) -> Vec<FieldPath> {
     let Some(pod) = pod_spec_path(planner.resource) else { return Vec::new() };
     let list = FieldPath::of(pod).field("volumes");
     let volumes = list.find(planner.manifest).map(items).unwrap_or_default();
@@ -90,7 +95,7 @@ fn empty_dirs(planner: &Subject<'_>) -> Vec<FieldPath> {
 }
 
 /// A default that is worked out from other fields, if those now call for another.
-fn derived_from_the_spec(planner: &Subject<'_>) -> Option<FieldPath> {
+fn derived_from_the_spec(planner: &WritePlanner<'_>) -> Option<FieldPath> {
     let spec = &planner.manifest["spec"];
     let (name, derived) = match (&*planner.resource.group, &*planner.resource.kind) {
         ("networking.k8s.io", "NetworkPolicy") if items(&spec["egress"]).is_empty() => {
@@ -117,7 +122,7 @@ fn is_latest(image: &str) -> bool {
 }
 
 /// The server keeps a Service's IP family policy unless a write names another, so this names the default.
-pub fn reset_ip_family_policy(planner: &Subject<'_>, dropped: &FieldSet, body: &mut Json) {
+pub fn reset_ip_family_policy(planner: &WritePlanner<'_>, dropped: &FieldSet, body: &mut Json) {
     let spec = &planner.live["spec"];
     let needs_both = items(&body["spec"]["ipFamilies"]).len() > 1 || items(&body["spec"]["clusterIPs"]).len() > 1;
     let has_another_default = spec["clusterIP"] == "None" && spec["selector"].is_null();
@@ -133,8 +138,8 @@ pub fn reset_ip_family_policy(planner: &Subject<'_>, dropped: &FieldSet, body: &
 }
 
 /// Describes the problem if the manifest has dropped an immutable field that the server would silently keep.
-pub fn dropped_immutable_field(planner: &Subject<'_>, dropped: &FieldSet) -> Option<String> {
-    let Subject { resource, manifest, live, .. } = planner;
+pub fn dropped_immutable_field(planner: &WritePlanner<'_>, dropped: &FieldSet) -> Option<String> {
+    let WritePlanner { resource, manifest, live, .. } = planner;
     let spec = &manifest["spec"];
     let was_headless = live["spec"]["clusterIP"] == "None"
         && (dropped.contains(&FieldPath::of(&["spec", "clusterIP"]))

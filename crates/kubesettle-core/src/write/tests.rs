@@ -8,7 +8,7 @@ use proptest::sample::select;
 use regex::{Captures, Regex};
 
 use super::managed_fields::ManagedFields;
-use super::{Autoscaling, Subject, WritePlan, clean_manifest};
+use super::{Autoscaling, WritePlan, WritePlanner, clean_manifest};
 use crate::json::{Json, items, json, text};
 use crate::model::field_path::FieldPath;
 use crate::model::ownership::Ownership;
@@ -16,7 +16,7 @@ use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, PODS, Resource};
 
 fn plan(resource: &Resource, manifest: &Json, live: &Json) -> WritePlan {
     let ownership = Ownership { manager: "us".into(), take_over: vec!["helm".into()], force: false };
-    Subject { resource, manifest, live, ownership: &ownership }.plan(Autoscaling::Off)
+    WritePlanner { resource, manifest, live, ownership: &ownership }.plan(Autoscaling::Off)
 }
 
 fn entry<'a>(manager: &str, operation: &str, keys: impl IntoIterator<Item = &'a str>) -> Json {

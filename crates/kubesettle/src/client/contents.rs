@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::commands::{Content, Contents};
 use kubesettle_core::internal::json::{items, text};
-use kubesettle_core::internal::model::{Arrival, Detail, Object, Resource};
+use kubesettle_core::internal::model::{Detail, Object, Resource, TrimFilter};
 use kubesettle_core::internal::rules::named;
 use kubesettle_core::internal::session::{ContentsRequest, Reply};
 use tokio::time::Instant;
@@ -39,12 +39,12 @@ async fn of_namespace(
     namespace: &str,
     reply: &(impl Fn(Reply) + Sync),
 ) -> Result<Contents, Unreachable> {
-    let discovered = discovery.survey().await?;
+    let discovered = discovery.all_resources().await?;
     let mut known = HashSet::new();
     let mut resources = Vec::new();
     for resource in discovered.served.iter().map(|served| &served.resource) {
         // Each kind is listed once, in its preferred version.
-        if resource.namespaced && resource.kind != "Event" && known.insert(resource.definition_name()) {
+        if resource.namespaced && resource.kind != "Event" && known.insert(resource.crd_name()) {
             resources.push(resource);
         }
     }
@@ -82,7 +82,7 @@ async fn list(
     loop {
         let call = Call::get_collection(resource, namespace).accepting_metadata("PartialObjectMetadataList");
         let call = call.query("limit", PAGE_SIZE).query("continue", &token);
-        let failure = match transport.fetch_filtered(&call, Arrival::of(resource, Detail::Metadata)).await {
+        let failure = match transport.fetch_filtered(&call, TrimFilter::of(resource, Detail::Metadata)).await {
             Ok(page) => {
                 for item in items(&page.body["items"]) {
                     let object = Object::new(item.clone(), resource, Detail::Metadata);

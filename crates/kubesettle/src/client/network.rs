@@ -47,7 +47,7 @@ async fn attempt(probe: &Probe) -> Result<(), ProbeError> {
     match probe {
         Probe::Tcp { address } => drop(TcpStream::connect(address).await?),
         Probe::Http { url, code } => {
-            let response = web::get(&WebUrl::parse(url)?, &ProxyVariables::of_this_process()).await;
+            let response = web::get(&WebUrl::parse(url)?, &ProxyVariables::from_env()).await;
             let status = response.map_err(ProbeError::Request)?.status();
             if status != *code {
                 return Err(ProbeError::WrongStatus { status, expected: *code });

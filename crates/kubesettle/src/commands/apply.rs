@@ -51,7 +51,8 @@ async fn apply(
     driver.notes = std::mem::take(&mut picked.notes);
     let mut check = SchemaCheck::of(manifests.objects()?);
     // A lone write is its own check, unless the object that it replaces is deleted first.
-    let checks_itself = options.dry_run || matches!(picked.objects[..], [ref only] if only.cues.hook.is_none());
+    let checks_itself =
+        options.dry_run || matches!(picked.objects[..], [ref only] if only.ordering_annotations.hook.is_none());
     let discovery = driver.discovery();
     let mut wrote_nothing = checks_itself;
     let task = async {

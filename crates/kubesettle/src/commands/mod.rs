@@ -49,7 +49,7 @@ impl Cluster {
     ///
     /// If no cluster is configured, or the kubeconfig or a file that it names cannot be read.
     pub fn new(options: &ConnectOptions) -> Result<Self, ConnectError> {
-        let (config, description) = connect::find(options, &connect::Surroundings::of_this_process())?;
+        let (config, description) = connect::find(options, &connect::Environment::from_env())?;
         let default_namespace = config.default_namespace.clone();
         let transport = Transport::new(connect::Credentials::new(config), description, options.request_timeout);
         Ok(Self { transport: Arc::new(transport), default_namespace })

@@ -10,7 +10,7 @@ use kubesettle_core::internal::spec::TargetSpec;
 use super::operation::{OnUpdate, Success};
 use super::steps::{StepTasks, default_timeout};
 use super::{Cluster, Operation};
-use crate::client::api::{Discovery, Halt, LatestResourceVersions};
+use crate::client::api::{Discovery, EarlyExit, LatestResourceVersions};
 use crate::client::resolve::{ResolveError, Resolver};
 use crate::client::schema::SchemaCheck;
 use crate::client::write;
@@ -59,7 +59,7 @@ async fn run(
 
     let state_namespace = config_map.namespace.as_deref().unwrap_or(resolver.namespace());
     let rendered = plan.render(&options, [resolver.namespace(), state_namespace], &given, &stored.parameters)?;
-    let timeout = options.apply.wait.timeout.unwrap_or_else(|| default_timeout(&rendered.outline));
+    let timeout = options.apply.wait.timeout.unwrap_or_else(|| default_timeout(&rendered.plan_spec));
     driver.set_timeout(timeout);
     driver.redactor = Arc::new(rendered.redactor);
     driver.notes = rendered.notes;
@@ -70,7 +70,7 @@ async fn run(
 
     let mut check = SchemaCheck::of(steps.script.written());
     let task = async {
-        let task = steps.check(rendered.outline, &stored, &mut check).await?;
+        let task = steps.check(rendered.plan_spec, &stored, &mut check).await?;
         check.run(&cluster.transport, timeout, concurrency).await?;
         Ok(task)
     };
@@ -108,16 +108,24 @@ async fn read_state(
     let cannot_read = |reason| format!("cannot read the plan's state in {}: {reason}", config_map.reference());
     let mut last_reply = None;
     let on_reply = |reply| match reply {
-        Reply::Retrying(reason) => discovery.tell_of(cannot_read(reason), "trying again"),
+        Reply::Retrying(reason) => discovery.report_delay(cannot_read(reason), "trying again"),
         other => last_reply = Some(other),
     };
-    write::send_request(&cluster.transport, &LatestResourceVersions::default(), None, &Verb::Get.of(config_map), on_reply)
-        .await?;
+    write::send_request(
+        &cluster.transport,
+        &LatestResourceVersions::default(),
+        None,
+        &Verb::Get.of(config_map),
+        on_reply,
+    )
+    .await?;
     match last_reply {
         Some(Reply::Answered(found)) => {
             StoredPlan::read(&found, forgets_steps).map_err(|error| InputError::new(error.to_string()).into())
         }
-        Some(Reply::Refused(reason)) => Err(ResolveError::Cluster(Halt(Outcome::Unreachable, cannot_read(reason)))),
+        Some(Reply::Refused(reason)) => {
+            Err(ResolveError::Cluster(EarlyExit(Outcome::Unreachable, cannot_read(reason))))
+        }
         _ => Ok(StoredPlan::default()),
     }
 }

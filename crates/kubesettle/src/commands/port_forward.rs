@@ -11,7 +11,7 @@ use tokio::sync::watch;
 
 use super::operation::{OnUpdate, Success};
 use super::{Cluster, DEFAULT_TIMEOUT, Operation};
-use crate::client::api::{Halt, Transport};
+use crate::client::api::{EarlyExit, Transport};
 use crate::client::tunnel::{self, ListenConfig};
 use crate::driver::Extension;
 use crate::{ForwardOptions, InputError, ObjectName, PortMapping, Report, Update};
@@ -75,7 +75,7 @@ impl Extension for Listener {
         &self,
         routes: watch::Receiver<Routes>,
         updates: UnboundedSender<Update>,
-    ) -> BoxFuture<'_, Result<(), Halt>> {
+    ) -> BoxFuture<'_, Result<(), EarlyExit>> {
         let on_update = move |update| drop(updates.send(update));
         tunnel::run(self.transport.clone(), self.config.clone(), routes, on_update).boxed()
     }

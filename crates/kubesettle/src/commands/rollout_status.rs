@@ -6,7 +6,7 @@ use kubesettle_core::internal::tracker::Subjects;
 
 use super::wait::Until;
 use super::{Cluster, Operation};
-use crate::client::api::Halt;
+use crate::client::api::EarlyExit;
 use crate::client::resolve::ResolveError;
 use crate::{Outcome, Targets, WaitOptions};
 
@@ -42,5 +42,8 @@ pub fn keep_workloads(subjects: &mut Subjects, targets: &Targets) -> Result<(), 
         Subjects::Selected(resources, ..) => resources.iter().find(|resource| !rolls_out(resource)),
     };
     let Some(other) = other else { return Ok(()) };
-    Err(ResolveError::Cluster(Halt(Outcome::Failed, format!("a {} has no rollout; use `wait` for it", other.kind))))
+    Err(ResolveError::Cluster(EarlyExit(
+        Outcome::Failed,
+        format!("a {} has no rollout; use `wait` for it", other.kind),
+    )))
 }

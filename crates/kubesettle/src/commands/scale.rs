@@ -1,6 +1,6 @@
 //! `scale`.
 
-use kubesettle_core::internal::commands::{ScaleOrder, Task};
+use kubesettle_core::internal::commands::{ScaleSpec, Task};
 
 use super::operation::{OnUpdate, Success};
 use super::{Cluster, Operation};
@@ -28,7 +28,7 @@ async fn scale(
     if options.resource_version.is_some() && objects.len() > 1 {
         return Err(InputError::new("a resource version belongs to one object"));
     }
-    let order = ScaleOrder {
+    let order = ScaleSpec {
         replicas: options.replicas as usize,
         current: options.current_replicas.map(|replicas| replicas as usize),
         version: options.resource_version,
@@ -37,7 +37,7 @@ async fn scale(
     driver.run(task(&resolver, &objects, order), on_update).await
 }
 
-pub async fn task(resolver: &Resolver, objects: &[ObjectName], order: ScaleOrder) -> Result<Task, ResolveError> {
+pub async fn task(resolver: &Resolver, objects: &[ObjectName], order: ScaleSpec) -> Result<Task, ResolveError> {
     check_replicas(order.replicas)?;
     Ok(Task::Scale { targets: resolver.named(objects, resolver.if_unserved()).await?, order })
 }

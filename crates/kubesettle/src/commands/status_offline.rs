@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use kubesettle_core::internal::model::{WELL_KNOWN, is_built_in_group};
-use kubesettle_core::internal::snapshot::{Kind, look_at};
+use kubesettle_core::internal::snapshot::{Kind, judge_saved_objects};
 use kubesettle_core::internal::spec::TargetSpec;
 
 use crate::input::manifest::kind_index::KindIndex;
@@ -67,8 +67,8 @@ impl Manifests {
             targets.push(target);
         }
 
-        let mut report = look_at(targets, &kinds, &options.criteria, Timestamp::now());
-        redactor([self], []).clean_report(&mut report);
+        let mut report = judge_saved_objects(targets, &kinds, &options.criteria, Timestamp::now());
+        redactor([self], []).redact_report(&mut report);
         Ok(report)
     }
 }

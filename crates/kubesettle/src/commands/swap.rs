@@ -1,6 +1,6 @@
 //! `swap`.
 
-use kubesettle_core::internal::commands::{SwapOrder, Task};
+use kubesettle_core::internal::commands::{SwapSpec, Task};
 use kubesettle_core::internal::spec::TargetSpec;
 
 use super::operation::{OnUpdate, Success};
@@ -45,7 +45,7 @@ pub async fn task(
     }
     match <[TargetSpec; 2]>::try_from(resolver.named(workloads, resolver.if_unserved()).await?) {
         Ok([old, new]) if old.reference().to_string() != new.reference().to_string() => {
-            Ok(Task::Swap(Box::new(SwapOrder { old, new, strategy, replicas, force, restore_within, earlier: None })))
+            Ok(Task::Swap(Box::new(SwapSpec { old, new, strategy, replicas, force, restore_within, earlier: None })))
         }
         _ => Err(InputError::new("a swap needs two workloads, and these are the same").into()),
     }

@@ -30,11 +30,11 @@ async fn wait(
 ) -> Result<Report, InputError> {
     let (mut driver, resolver) = cluster.begin_without_conditions(&options)?;
     driver.redactor = Arc::new(redactor([], checks.secrets));
-    driver.set_timeout(options.timeout.unwrap_or_else(|| default_timeout(&checks.outline)));
+    driver.set_timeout(options.timeout.unwrap_or_else(|| default_timeout(&checks.plan_spec)));
     let concurrency = driver.limit_writes(None);
     let steps = Arc::new(StepTasks { script: checks.script, resolver, transport: cluster.transport, concurrency });
     driver.extension = steps.clone();
     let no_state = StoredPlan::default();
     let mut no_writes = SchemaCheck::of([]);
-    driver.run(steps.check(checks.outline, &no_state, &mut no_writes), on_update).await
+    driver.run(steps.check(checks.plan_spec, &no_state, &mut no_writes), on_update).await
 }

@@ -7,7 +7,7 @@ use kubesettle_core::internal::session::PrepareRequest;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 
-use crate::client::api::{Discovery, Halt};
+use crate::client::api::{Discovery, EarlyExit};
 use crate::client::resolve::ResolveError;
 use crate::{InputError, Report, Update};
 
@@ -27,7 +27,7 @@ pub trait Extension: Send + Sync {
         &self,
         _routes: watch::Receiver<Routes>,
         _updates: UnboundedSender<Update>,
-    ) -> BoxFuture<'_, Result<(), Halt>> {
+    ) -> BoxFuture<'_, Result<(), EarlyExit>> {
         async { Ok(()) }.boxed()
     }
 

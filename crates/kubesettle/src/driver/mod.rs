@@ -14,7 +14,7 @@ use kubesettle_core::internal::commands::{Input, Output, Run, Settings, Task};
 use kubesettle_core::internal::model::{Moment, Now};
 use kubesettle_core::internal::recording::Recorder;
 use kubesettle_core::internal::redaction::Redactor;
-use kubesettle_core::internal::report::SILENT_DISCOVERY;
+use kubesettle_core::internal::report::DISCOVERY_UNANSWERED;
 use kubesettle_core::internal::tracker::Effect;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep};
@@ -24,7 +24,7 @@ use self::extension::NoExtension;
 use self::outbox::Outbox;
 use self::recording::RecordingWriter;
 use self::tasks::Tasks;
-use crate::client::api::{Discovery, Halt, Transport, Trouble};
+use crate::client::api::{Discovery, EarlyExit, StartupDelay, Transport};
 use crate::client::pod_secrets::PodSecrets;
 use crate::client::resolve::ResolveError;
 use crate::interrupt::Interrupt;
@@ -50,7 +50,7 @@ pub struct Driver {
     pub notes: Vec<String>,
     pub extension: Arc<dyn Extension>,
     began: Instant,
-    troubles: (UnboundedSender<Trouble>, UnboundedReceiver<Trouble>),
+    delays: (UnboundedSender<StartupDelay>, UnboundedReceiver<StartupDelay>),
 }
 
 /// The result of what is read before a command begins.
@@ -80,12 +80,12 @@ impl Driver {
             notes: Vec::new(),
             extension: Arc::new(NoExtension),
             began: Instant::now(),
-            troubles: unbounded_channel(),
+            delays: unbounded_channel(),
         }
     }
 
     pub fn discovery(&self) -> Discovery {
-        Discovery::new(self.transport.clone(), self.troubles.0.clone())
+        Discovery::new(self.transport.clone(), self.delays.0.clone())
     }
 
     /// Returns how many writes may then be under way at once.
@@ -107,7 +107,7 @@ impl Driver {
     ) -> Result<Report, InputError> {
         let redactor = self.redactor.clone();
         let mut on_update = |mut update| {
-            redactor.clean_update(&mut update);
+            redactor.redact_update(&mut update);
             on_update(update);
         };
         self.notes.drain(..).for_each(|note| on_update(Update::notice(note)));
@@ -129,7 +129,7 @@ impl Driver {
         match self.within_deadline(work, on_update).await {
             Ok(ready) => Ok(Prepared::Ready(ready)),
             Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => Err(error),
-            Err(ResolveError::Cluster(Halt(outcome, cause))) => {
+            Err(ResolveError::Cluster(EarlyExit(outcome, cause))) => {
                 let mut report = Report::without_objects(outcome, cause);
                 report.elapsed = self.began.elapsed();
                 Ok(Prepared::Ended(self.finish(report)))
@@ -147,7 +147,7 @@ impl Driver {
             report.outcome = Outcome::Unreachable;
             report.cause = Some(cause);
         }
-        self.redactor.clean_report(&mut report);
+        self.redactor.redact_report(&mut report);
         report
     }
 
@@ -165,27 +165,27 @@ impl Driver {
         let mut task = pin!(task);
         let mut expiry = pin!(self.sleep_until(self.settings.deadline));
         let mut cause = String::new();
-        let mut report = |Trouble(trouble, next), cause: &mut String| {
-            if trouble != *cause {
-                on_update(Update::notice(format!("{trouble}; {next}")));
-                *cause = trouble;
+        let mut report = |StartupDelay(reason, next), cause: &mut String| {
+            if reason != *cause {
+                on_update(Update::notice(format!("{reason}; {next}")));
+                *cause = reason;
             }
         };
         loop {
             tokio::select! {
                 biased;
                 prepared = &mut task => {
-                    while let Ok(trouble) = self.troubles.1.try_recv() {
-                        report(trouble, &mut cause);
+                    while let Ok(reason) = self.delays.1.try_recv() {
+                        report(reason, &mut cause);
                     }
                     return prepared;
                 }
-                () = self.interrupt.triggered() => return Err(ResolveError::Cluster(Halt(Outcome::Interrupted, cause))),
+                () = self.interrupt.triggered() => return Err(ResolveError::Cluster(EarlyExit(Outcome::Interrupted, cause))),
                 () = &mut expiry => {
-                    let cause = if cause.is_empty() { SILENT_DISCOVERY.to_owned() } else { cause };
-                    return Err(ResolveError::Cluster(Halt(Outcome::TimedOut, cause)));
+                    let cause = if cause.is_empty() { DISCOVERY_UNANSWERED.to_owned() } else { cause };
+                    return Err(ResolveError::Cluster(EarlyExit(Outcome::TimedOut, cause)));
                 }
-                Some(trouble) = self.troubles.1.recv() => report(trouble, &mut cause),
+                Some(reason) = self.delays.1.recv() => report(reason, &mut cause),
             }
         }
     }

@@ -13,7 +13,7 @@ use kubesettle_core::internal::recording;
 use kubesettle_core::internal::recording::Recorder;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-use crate::yaml::{content_up_to, decode_text};
+use crate::yaml::{decode_text, read_file_up_to};
 use crate::{InputError, Location, Report, Update};
 
 /// A recording has every version of every object, so it can be much larger than the manifests.
@@ -30,7 +30,7 @@ impl Recording {
     /// If the file cannot be read, is damaged, or was written by a later version. The error names the line.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let name = path.as_ref().display().to_string();
-        let bytes = content_up_to(path.as_ref(), MAX_BYTES)?;
+        let bytes = read_file_up_to(path.as_ref(), MAX_BYTES)?;
         let text = decode_text(&name, &bytes)?;
         let recording = recording::Recording::parse(&text);
         recording.map(Self).map_err(|error| InputError::at(Location::new(name, error.line), error.message))

@@ -9,14 +9,14 @@ use std::task::Poll;
 use kubesettle_core::internal::commands::{Input, Routes, Task};
 use kubesettle_core::internal::model::Interest;
 use kubesettle_core::internal::session::{Reply, Request, RequestId};
-use kubesettle_core::internal::tracker::{LogNews, LogRequest, Observation, StreamId};
+use kubesettle_core::internal::tracker::{LogEvent, LogRequest, Observation, StreamId};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
 use super::{Driver, Extension};
-use crate::client::api::{Discovery, Halt, LatestResourceVersions, Throttle, Transport, Trouble};
+use crate::client::api::{Discovery, EarlyExit, LatestResourceVersions, StartupDelay, Throttle, Transport};
 use crate::client::pod_secrets::PodSecrets;
 use crate::client::resolve::ResolveError;
 use crate::client::stream::{Sources, logs};
@@ -115,7 +115,7 @@ impl Tasks {
         let inbox = self.inbox.clone();
         let emit = move |event| drop(inbox.send(Input::Logged(id, event)));
         if self.no_logs {
-            return emit(LogNews::Unavailable("logs are turned off".to_owned()));
+            return emit(LogEvent::Unavailable("logs are turned off".to_owned()));
         }
         let transport = self.client.transport.clone();
         let tails = self.log_tails.clone();
@@ -124,7 +124,7 @@ impl Tasks {
             let _permit = if request.follow { None } else { tails.acquire().await.ok() };
             match pod_secrets.learn(&request.namespace, &request.pod, &request.secrets).await {
                 Ok(()) => logs::read(&transport, &request, emit).await,
-                Err(unread) => emit(LogNews::Unavailable(unread.to_string())),
+                Err(unread) => emit(LogEvent::Unavailable(unread.to_string())),
             }
             Ok(())
         });
@@ -162,11 +162,11 @@ impl Tasks {
         self.routes.send_replace(routes);
     }
 
-    fn spawn(&mut self, work: impl Future<Output = Result<(), Halt>> + Send + 'static) -> AbortHandle {
+    fn spawn(&mut self, work: impl Future<Output = Result<(), EarlyExit>> + Send + 'static) -> AbortHandle {
         while self.all.try_join_next().is_some() {}
         let inbox = self.inbox.clone();
         self.all.spawn(async move {
-            if let Err(Halt(outcome, reason)) = work.await {
+            if let Err(EarlyExit(outcome, reason)) = work.await {
                 drop(inbox.send(Input::Halted(outcome, reason)));
             }
         })
@@ -175,14 +175,16 @@ impl Tasks {
 
 impl Client {
     /// Gives `reply` any number of retries and warnings, and then the final reply.
-    async fn send(self, request: Request, reply: impl Fn(Reply) + Send + Sync) -> Result<(), Halt> {
+    async fn send(self, request: Request, reply: impl Fn(Reply) + Send + Sync) -> Result<(), EarlyExit> {
         let Self { transport, latest_versions, throttle, autoscalers, extension } = &self;
         match request {
             Request::Apply(apply) => {
                 Writer { transport, throttle, autoscalers }.apply(latest_versions, apply, reply).await?
             }
             Request::Delete(delete) => write::delete(transport, throttle, delete, reply).await?,
-            Request::Plain(plain) => write::send_request(transport, latest_versions, Some(throttle), &plain, reply).await?,
+            Request::Plain(plain) => {
+                write::send_request(transport, latest_versions, Some(throttle), &plain, reply).await?
+            }
             Request::Reach(endpoint) => network::reach(&endpoint, reply).await,
             Request::Contents(request) => {
                 let read = async |discovery| contents::read(transport, &discovery, request, &reply).await;
@@ -195,7 +197,7 @@ impl Client {
                     Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => {
                         Reply::Refused(error.to_string())
                     }
-                    Err(ResolveError::Cluster(Halt(Outcome::Failed, reason))) => Reply::Refused(reason),
+                    Err(ResolveError::Cluster(EarlyExit(Outcome::Failed, reason))) => Reply::Refused(reason),
                     Err(ResolveError::Cluster(halt)) => return Err(halt),
                 });
             }
@@ -220,12 +222,12 @@ async fn with_discovery<T>(
     reply: &impl Fn(Reply),
     work: impl AsyncFnOnce(Discovery) -> T,
 ) -> T {
-    let (troubles, mut received) = unbounded_channel();
-    let mut work = pin!(work(Discovery::new(transport.clone(), troubles)));
+    let (delays, mut received) = unbounded_channel();
+    let mut work = pin!(work(Discovery::new(transport.clone(), delays)));
     loop {
         tokio::select! {
             result = &mut work => return result,
-            Some(Trouble(trouble, next)) = received.recv() => reply(Reply::Retrying(format!("{trouble}; {next}"))),
+            Some(StartupDelay(reason, next)) = received.recv() => reply(Reply::Retrying(format!("{reason}; {next}"))),
         }
     }
 }

@@ -9,10 +9,10 @@ const MAX_SELECTOR_BYTES: usize = 16 << 10;
 
 /// An empty text selects everything.
 pub fn parse_labels(text: &str) -> Result<Selector, InputError> {
-    Selector::from_query(short_enough(text)?).map_err(|error| InputError::new(error.to_string()))
+    Selector::from_query(check_selector_length(text)?).map_err(|error| InputError::new(error.to_string()))
 }
 
-pub fn short_enough(selector: &str) -> Result<&str, InputError> {
+pub fn check_selector_length(selector: &str) -> Result<&str, InputError> {
     if selector.len() > MAX_SELECTOR_BYTES {
         return Err(InputError::new(format!("the selector is longer than {MAX_SELECTOR_BYTES} bytes")));
     }

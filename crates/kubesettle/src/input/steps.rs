@@ -1,6 +1,6 @@
 //! What each step of a plan or a Zarf package is to do.
 
-use kubesettle_core::internal::commands::{DeleteSettings, Endpoint, ScaleOrder};
+use kubesettle_core::internal::commands::{DeleteSettings, Endpoint, ScaleSpec};
 use kubesettle_core::internal::model::Ownership;
 use kubesettle_core::internal::spec::Goal;
 
@@ -29,7 +29,7 @@ pub enum Action {
     Delete(Vec<Group>, DeleteSettings),
     Wait(Vec<Group>, Goal),
     Reach(Endpoint),
-    Scale(ObjectName, ScaleOrder),
+    Scale(ObjectName, ScaleSpec),
     Swap([ObjectName; 2], Box<SwapOptions>),
 }
 

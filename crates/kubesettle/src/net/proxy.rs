@@ -26,7 +26,7 @@ pub struct ProxyVariables {
 
 impl ProxyVariables {
     /// The variables as Go's programs read them, such as kubectl and Zarf.
-    pub fn of_this_process() -> Self {
+    pub fn from_env() -> Self {
         Self {
             https: first_set(&["HTTPS_PROXY", "https_proxy"]),
             http: first_set(&["HTTP_PROXY", "http_proxy"]),

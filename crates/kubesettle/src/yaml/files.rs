@@ -12,10 +12,10 @@ use crate::util::redact::hide_url_credentials;
 const EXTENSIONS: [&str; 3] = [".yaml", ".yml", ".json"];
 
 pub fn read_file(file: &Path) -> Result<Vec<u8>, InputError> {
-    content_up_to(file, MAX_INPUT_BYTES)
+    read_file_up_to(file, MAX_INPUT_BYTES)
 }
 
-pub fn content_up_to(file: &Path, limit: usize) -> Result<Vec<u8>, InputError> {
+pub fn read_file_up_to(file: &Path, limit: usize) -> Result<Vec<u8>, InputError> {
     let read = |opened: File| match opened.metadata()?.len() {
         size if size > limit as u64 => Err(too_large(limit)),
         // A pipe or a device has no size, and a file can grow.

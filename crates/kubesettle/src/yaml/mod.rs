@@ -21,7 +21,7 @@ pub use self::document::Document;
 pub use self::encoding::{decode, decode_lossy, decode_text};
 pub use self::error::LineError;
 pub use self::files::{
-    content_up_to, entries_by_name, expand_glob, is_subfolder, is_yaml_or_json, read_error, read_file, read_stream,
+    entries_by_name, expand_glob, is_subfolder, is_yaml_or_json, read_error, read_file, read_file_up_to, read_stream,
     too_large,
 };
 pub use self::node::{Content, Node, describe_value};

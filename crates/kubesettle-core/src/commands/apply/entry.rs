@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::planned::{Forecast, Part, Planned, RUN, Replacement};
+use super::planned::{ApplyMode, Planned, Precheck, RUN, Replacement};
 use crate::json::text;
 use crate::model::object::{Object, Uid};
 use crate::model::resource::{JOBS, PODS};
@@ -65,9 +65,9 @@ fn is_only_held_by_its_pods(object: &Object) -> bool {
 
 impl Entry {
     pub fn new(planned: Planned) -> Self {
-        let stage = match &planned.forecast {
-            _ if planned.part == Part::Nothing => Stage::LeftOut,
-            Forecast::Refused(reason) => {
+        let stage = match &planned.precheck {
+            _ if planned.part == ApplyMode::Nothing => Stage::LeftOut,
+            Precheck::Refused(reason) => {
                 Stage::Decided(Verdict::failed(format!("the write would be refused: {reason}")), None)
             }
             _ => Stage::Gated,
@@ -155,7 +155,7 @@ impl Entry {
                 )));
             }
         }
-        if StatefulSet(&live).deletes_claims("whenDeleted") {
+        if StatefulSet(&live).deletes_pvcs("whenDeleted") {
             return Some(Action::Decide(Verdict::failed(
                 "it was not recreated, as deleting it would delete its volumes",
             )));

@@ -28,7 +28,7 @@ use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::model::time::{Moment, Now};
 use crate::ordering::Wave;
-use crate::ordering::group::Group;
+use crate::ordering::group::WriteGroup;
 use crate::rules::Verdict;
 use crate::session::request::{Reply, RequestId};
 use crate::tracker::Tracker;
@@ -45,9 +45,9 @@ pub struct Apply {
     /// The fields that the last write came to own. The next has mostly the same, and shares their memory.
     last_fields: Json,
     gates: Gates,
-    schedule: Schedule<(Wave, Group)>,
+    schedule: Schedule<(Wave, WriteGroup)>,
     /// The rank of the first write that was refused.
-    refused: Option<(Wave, Group)>,
+    refused: Option<(Wave, WriteGroup)>,
     /// Whether the check before the first write has found a write that would be refused.
     has_failed_its_check: bool,
     /// The [`Output::JobEnded`] that have yet to be emitted.
@@ -100,7 +100,7 @@ impl Apply {
 
     /// A refusal stops the later groups, so that a workload is not rolled out without its configuration.
     /// A dry run changes nothing, so it goes on and reports every refusal.
-    fn last_rank(&self) -> Option<(Wave, Group)> {
+    fn last_rank(&self) -> Option<(Wave, WriteGroup)> {
         if self.dry_run { None } else { self.refused }
     }
 
@@ -118,7 +118,7 @@ impl Apply {
         let entry = &mut self.entries[index];
         if verdict.settled {
             if let Some(id) = entry.tracked.take() {
-                tracker.retire(id);
+                tracker.remove_target(id);
             }
         } else {
             self.refused = self.refused.or(rank);
@@ -189,13 +189,13 @@ impl Command for Apply {
         if self.schedule.is_idle() {
             self.prerequisites.reread_changed_kinds(tracker, now);
         }
-        if !self.gates.are_all_open() && tracker.foregone_outcome().is_none() {
+        if !self.gates.are_all_open() && tracker.certain_outcome().is_none() {
             let released = self.gates.open(&self.entries, self.schedule.is_idle(), tracker, now);
             self.release(released, tracker);
         }
         if !self.schedule.is_idle() || !self.gates.are_all_open() {
             // What is retried may be waiting for the very object that has failed.
-            let outcome = tracker.dead_end()?;
+            let outcome = tracker.early_outcome()?;
             return if self.may_end() { Some(outcome) } else { None };
         }
         if self.dry_run {

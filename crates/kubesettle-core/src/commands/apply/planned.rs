@@ -2,10 +2,10 @@
 
 use super::started::Started;
 use crate::json::Json;
-use crate::spec::annotations::OrderingAnnotations;
 use crate::model::annotations::RECREATE;
-use crate::ordering::group::Group;
+use crate::ordering::group::WriteGroup;
 use crate::ordering::{ApplyOrder, Phase, Wave};
+use crate::spec::annotations::OrderingAnnotations;
 use crate::spec::target::TargetSpec;
 use crate::write::Autoscaling;
 
@@ -36,7 +36,7 @@ impl Replacement {
 
 /// How much of the usual an apply does for an object. A plan does less for what it has done before.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Part {
+pub enum ApplyMode {
     #[default]
     WriteAndWait,
     /// Write and wait, with the replicas that the object has.
@@ -47,7 +47,7 @@ pub enum Part {
 
 /// What the check before the first write has found out about one write.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Forecast {
+pub enum Precheck {
     /// Nothing that changes how it is written.
     #[default]
     Nothing,
@@ -64,12 +64,6 @@ pub enum Forecast {
 #[error("a {kind} is never recreated, as that can delete data")]
 pub struct RecreateError {
     kind: String,
-}
-
-impl From<RecreateError> for String {
-    fn from(error: RecreateError) -> Self {
-        error.to_string()
-    }
 }
 
 /// An object to write.
@@ -89,8 +83,8 @@ pub struct Planned {
     /// How an autoscaler among the command's objects scales it, if one does.
     pub autoscaling: Option<Autoscaling>,
     /// What a check has found out about the write.
-    pub forecast: Forecast,
-    pub(crate) part: Part,
+    pub precheck: Precheck,
+    pub(crate) part: ApplyMode,
     /// What an earlier run of a plan has started from this manifest, and has not seen to succeed.
     pub(crate) started: Option<Started>,
 }
@@ -106,8 +100,8 @@ impl Planned {
             replacement: Replacement::Never,
             is_written_again: false,
             autoscaling: None,
-            forecast: Forecast::Nothing,
-            part: Part::WriteAndWait,
+            precheck: Precheck::Nothing,
+            part: ApplyMode::WriteAndWait,
             started: None,
         }
     }
@@ -157,7 +151,7 @@ impl Planned {
         }
     }
 
-    pub(super) fn rank(&self) -> (Wave, Group) {
-        (self.place.wave, Group::of(&self.target.resource))
+    pub(super) fn rank(&self) -> (Wave, WriteGroup) {
+        (self.place.wave, WriteGroup::of(&self.target.resource))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::planned::Planned;
 use crate::Change;
-use crate::model::resource::DEFINITIONS;
+use crate::model::resource::CRDS;
 use crate::model::time::Now;
 use crate::spec::target::TargetSpec;
 use crate::tracker::Tracker;
@@ -28,7 +28,7 @@ impl Prerequisites {
         };
         Self {
             namespaces: names("Namespace"),
-            definitions: names(&DEFINITIONS.kind),
+            definitions: names(&CRDS.kind),
             changed: HashSet::new(),
             unread_changes: HashSet::new(),
         }
@@ -40,13 +40,13 @@ impl Prerequisites {
 
     /// Whether the command writes the target's CRD or its namespace.
     pub fn writes_one_of(&self, target: &TargetSpec) -> bool {
-        self.definitions.contains(&target.resource.definition_name())
+        self.definitions.contains(&target.resource.crd_name())
             || target.namespace.as_ref().is_some_and(|name| self.namespaces.contains(name))
     }
 
     /// Whether the command has changed the target's CRD, or a quota of its namespace.
     pub fn has_changed_one_of(&self, target: &TargetSpec) -> bool {
-        self.changed.contains(&target.resource.definition_name())
+        self.changed.contains(&target.resource.crd_name())
             || target.namespace.as_ref().is_some_and(|name| self.changed.contains(name))
     }
 
@@ -56,14 +56,14 @@ impl Prerequisites {
             (Change::Configured, "ResourceQuota") => self.changed.extend(target.namespace.clone()),
             _ => {}
         }
-        self.unread_changes.extend(self.changed.get(&target.resource.definition_name()).cloned());
+        self.unread_changes.extend(self.changed.get(&target.resource.crd_name()).cloned());
     }
 
     /// A watch from before a CRD's change drops the fields that are new, so it is replaced.
     pub fn reread_changed_kinds(&mut self, tracker: &mut Tracker, now: Now) {
         let changed = std::mem::take(&mut self.unread_changes);
         if !changed.is_empty() {
-            tracker.reread(|stream| changed.contains(&stream.interest.resource.definition_name()), now);
+            tracker.reread(|stream| changed.contains(&stream.interest.resource.crd_name()), now);
         }
     }
 }

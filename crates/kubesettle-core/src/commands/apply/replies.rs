@@ -2,7 +2,7 @@
 
 use super::Apply;
 use super::entry::{Entry, Stage};
-use super::planned::{Part, Planned, Replacement};
+use super::planned::{ApplyMode, Planned, Replacement};
 use crate::commands::Output;
 use crate::commands::change::change;
 use crate::model::pin::Write;
@@ -72,7 +72,7 @@ impl Apply {
         let before = if created { None } else { applied.before.and_then(|read| tracker.read(id, read)).or(listed) };
         let Some(object) = tracker.read(id, applied.object) else { return };
         let is_terminating = object.is_terminating();
-        let write = Write { ownership: self.ownership.clone(), fields, before, created, is_the_callers: false };
+        let write = Write { ownership: self.ownership.clone(), fields, before, created, is_by_caller: false };
         tracker.pin(id, object, Some(write), now);
         if is_terminating {
             // The write is lost with the object, and is made again once that has gone.
@@ -81,7 +81,7 @@ impl Apply {
         body.take();
         self.prerequisites.note_write(target, change);
         tracker.notify(Update::Written { object: target.reference(), change });
-        if *part == Part::WriteOnly || *is_written_again {
+        if *part == ApplyMode::WriteOnly || *is_written_again {
             return self.decide(index, Verdict::unjudged("it exists"), Some(change), tracker);
         }
         *stage = Stage::Written(change);

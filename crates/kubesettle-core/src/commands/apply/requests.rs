@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Apply;
 use super::entry::{Action, Entry, Stage};
-use super::planned::{Forecast, Part, Planned};
+use super::planned::{ApplyMode, Planned, Precheck};
 use crate::Change;
 use crate::commands::Output;
 use crate::model::object::Object;
@@ -52,20 +52,22 @@ impl Apply {
     }
 
     fn apply_request(&mut self, index: usize, existing: Existing) -> ApplyRequest {
-        let Entry { planned: Planned { target, body, part, forecast, autoscaling, .. }, stage, .. } =
+        let Entry { planned: Planned { target, body, part, precheck, autoscaling, .. }, stage, .. } =
             &mut self.entries[index];
         let was_absent = matches!(existing, Existing::Absent);
         let (read_first, before) = match existing {
             Existing::Present(live) => {
                 // kubectl may have applied it since the check.
                 let needs_a_take_over = live.managers().iter().any(|manager| self.ownership.takes_over(&manager.name));
-                (*forecast != Forecast::Plain || needs_a_take_over, Some(live))
+                (*precheck != Precheck::Plain || needs_a_take_over, Some(live))
             }
             Existing::Absent => (false, None),
             Existing::NotYetListed | Existing::Unreadable(_) => (true, None),
         };
         // Leaving the field out would reset it, if ours is the only manager that has set it.
-        if let (Part::AllButReplicas, Some(live), Some(asked)) = (*part, &before, body.at_mut(&["spec", "replicas"])) {
+        if let (ApplyMode::AllButReplicas, Some(live), Some(asked)) =
+            (*part, &before, body.at_mut(&["spec", "replicas"]))
+        {
             *asked = Workload(live).wanted().into();
         }
         *stage = Stage::Sent { before, was_absent, unanswered: Unanswered::default() };
@@ -76,7 +78,7 @@ impl Apply {
             dry_run: self.dry_run,
             read_first,
             autoscaling: *autoscaling,
-            was_refused_before: *forecast == Forecast::NeedsEarlierWrite,
+            was_refused_before: *precheck == Precheck::NeedsEarlierWrite,
             follows_a_change: self.prerequisites.has_changed_one_of(target),
             rests_on_this_run: self.prerequisites.writes_one_of(target),
         }

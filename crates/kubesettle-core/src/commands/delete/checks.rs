@@ -6,7 +6,7 @@ use super::entry::{Entry, Stage};
 use super::keep::reasons_to_keep;
 use super::{Delete, DeleteSettings, Phase};
 use crate::commands::Output;
-use crate::model::resource::{CLAIMS, DEFINITIONS, NAMESPACES, Resource};
+use crate::model::resource::{CRDS, NAMESPACES, PVCS, Resource};
 use crate::model::time::Now;
 use crate::rules::{History, Verdict, apply_policy};
 use crate::session::request::{Cascade, ContentsRequest, Request, RequestId, Unanswered};
@@ -39,7 +39,7 @@ impl Delete {
             let holder = entry.target.clone();
             let request = match &holder.resource {
                 kind if *kind == NAMESPACES => ContentsRequest::OfNamespace(holder),
-                kind if *kind == DEFINITIONS => ContentsRequest::OfDefinition(holder, Resource::stored_by(live.json())),
+                kind if *kind == CRDS => ContentsRequest::OfDefinition(holder, Resource::stored_by(live.json())),
                 _ => continue,
             };
             outputs.push(Output::Send(RequestId(index), Box::new(Request::Contents(request))));
@@ -83,8 +83,7 @@ impl Delete {
         }
         let contents = entry.contents.as_ref()?;
         // Whoever names a CRD, as whoever names a namespace, means its contents too.
-        let must_list_all =
-            entry.target.resource == DEFINITIONS && (entry.target.manifest.is_some() || self.are_selected);
+        let must_list_all = entry.target.resource == CRDS && (entry.target.manifest.is_some() || self.are_selected);
         let lost = if must_list_all { contents.besides(deleted) } else { None };
         let problem = match (lost.or(contents.marked()), &contents.unread) {
             (Some(lost), _) => format!("that would also delete {lost}"),
@@ -119,7 +118,7 @@ impl Delete {
             {
                 // Pods go with their owners, and a PVC may be in use by any of them.
                 let finalized = contents.finalized(&namespace.name, &listed).into_iter();
-                added.extend(finalized.filter(|target| !target.resource.is("", "Pod") && target.resource != CLAIMS));
+                added.extend(finalized.filter(|target| !target.resource.is("", "Pod") && target.resource != PVCS));
             }
         }
         for mut target in added {

@@ -39,7 +39,7 @@ impl Entry {
     pub fn decide(&mut self, verdict: Verdict, change: Option<Change>, tracker: &mut Tracker, now: Now) {
         let verdict = apply_policy(verdict, &tracker.criteria().strictness, &mut History::default(), now.moment);
         self.stage = Stage::Done(Box::new(ObjectReport { change, ..self.target.report(verdict) }));
-        tracker.retire(self.id);
+        tracker.remove_target(self.id);
     }
 
     /// Whether its deletion has been sent, and is not being retried.

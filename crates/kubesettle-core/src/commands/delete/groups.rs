@@ -7,7 +7,7 @@ use super::keep::cascade_for;
 use super::order::{self, Item, WorkloadNeeds, has_a_controllers_finalizer};
 use super::{Delete, DeleteSettings, Phase};
 use crate::commands::Output;
-use crate::model::resource::{CLAIMS, DEFINITIONS};
+use crate::model::resource::{CRDS, PVCS};
 use crate::model::time::Now;
 use crate::rules::Verdict;
 use crate::session::request::{DeleteRequest, Request, RequestId, Unanswered};
@@ -28,7 +28,7 @@ impl Delete {
         };
         let items: Vec<_> = self.queued().map(item).collect();
         let needs = WorkloadNeeds::among(&items);
-        let early_pvcs = items.iter().filter(|item| item.target.resource == CLAIMS && item.goes_early(&needs));
+        let early_pvcs = items.iter().filter(|item| item.target.resource == PVCS && item.goes_early(&needs));
         let early_pvcs = early_pvcs.map(|item| item.index).collect();
         self.later = order::groups(&items, &needs);
         self.early_pvcs = early_pvcs;
@@ -142,7 +142,7 @@ impl Delete {
             if let Some(report) = entry.report(tracker) {
                 entry.stage = Stage::Done(Box::new(report));
             }
-            tracker.retire(entry.id);
+            tracker.remove_target(entry.id);
         }
         Some(Outcome::Settled)
     }
@@ -162,7 +162,7 @@ impl Delete {
 fn needs_a_controller(entry: &Entry, listed: &HashSet<&str>, tracker: &Tracker) -> bool {
     entry.live(tracker).is_some_and(has_a_controllers_finalizer)
         || entry.contents.as_ref().is_some_and(|contents| {
-            if entry.target.resource == DEFINITIONS {
+            if entry.target.resource == CRDS {
                 contents.has_any_besides(listed)
             } else {
                 !contents.finalized(&entry.target.name, listed).is_empty()
@@ -176,5 +176,5 @@ fn is_skipped(target: &Target) -> bool {
         .live
         .as_ref()
         .and_then(|live| WaitAnnotations::of_live(live.object.metadata(), &target.spec.resource).ok());
-    target.spec.directives.skips.delete || live.is_some_and(|directives| directives.skips.delete)
+    target.spec.wait_annotations.skips.delete || live.is_some_and(|wait_annotations| wait_annotations.skips.delete)
 }

@@ -6,7 +6,7 @@ use crate::Cascade;
 use crate::json::items;
 use crate::model::annotations::{keep_marker, orphans_its_dependents};
 use crate::model::object::Uid;
-use crate::model::resource::{DEFINITIONS, NAMESPACES};
+use crate::model::resource::{CRDS, NAMESPACES};
 use crate::tracker::target::Target;
 
 /// For each target, why it stays, if it does.
@@ -51,7 +51,7 @@ impl<'a> Holders<'a> {
             if let Some(live) = &target.live {
                 holders.by_uid.entry(live.object.uid()).or_default().push(index);
             }
-            if [NAMESPACES, DEFINITIONS].contains(&target.spec.resource) {
+            if [NAMESPACES, CRDS].contains(&target.spec.resource) {
                 holders.by_name.entry(&target.spec.name).or_default().push(index);
             }
         }
@@ -61,7 +61,7 @@ impl<'a> Holders<'a> {
     fn candidates(&self, kept: &Target) -> BTreeSet<usize> {
         let owners = kept.live.iter().flat_map(|live| items(&live.object.metadata()["ownerReferences"]));
         let owners = owners.filter_map(|owner| self.by_uid.get(&Uid::read(&owner["uid"])?));
-        let definition = kept.spec.resource.definition_name();
+        let definition = kept.spec.resource.crd_name();
         let names = kept.spec.namespace.as_deref().into_iter().chain([&*definition]);
         owners.chain(names.filter_map(|name| self.by_name.get(name))).flatten().copied().collect()
     }

@@ -153,10 +153,10 @@ impl Command for Delete {
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
         if self.phase == Phase::Reading {
             // Only an object that has been read shows its UID, its keep marker and its children.
-            if tracker.blind_spots().any(|reason| matches!(reason, NotSynced::Denied(_))) {
+            if tracker.not_synced_reasons().any(|reason| matches!(reason, NotSynced::Denied(_))) {
                 return Some(Outcome::Unreachable);
             }
-            if tracker.has_work() || tracker.blind_spots().next().is_some() {
+            if tracker.has_work() || tracker.not_synced_reasons().next().is_some() {
                 return None;
             }
             self.read_contents(tracker, outputs, now);
@@ -168,7 +168,8 @@ impl Command for Delete {
             self.check_contents(tracker, now);
         }
         if self.phase == Phase::ReadingImplied {
-            if tracker.has_work() || tracker.blind_spots().any(|reason| !matches!(reason, NotSynced::Denied(_))) {
+            if tracker.has_work() || tracker.not_synced_reasons().any(|reason| !matches!(reason, NotSynced::Denied(_)))
+            {
                 return None;
             }
             self.put_in_order(tracker);

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::json::items;
 use crate::model::object::Object;
-use crate::model::resource::{CLAIMS, DEFINITIONS, NAMESPACES};
-use crate::ordering::group::Group;
+use crate::model::resource::{CRDS, NAMESPACES, PVCS};
+use crate::ordering::group::WriteGroup;
 use crate::spec::target::TargetSpec;
 
 /// Whether it has a finalizer that the control plane itself does not remove. A load balancer's is a cloud controller's.
@@ -57,7 +57,7 @@ impl<'a> WorkloadNeeds<'a> {
             let namespace = target.namespace.as_deref();
             needs.has_workload = true;
             needs.namespaces.extend(namespace);
-            needs.definitions.insert(target.resource.definition_name());
+            needs.definitions.insert(target.resource.crd_name());
             let Some(spec) = live.map(Object::spec) else { continue };
             let volumes = [&spec["volumes"], &spec["template"]["spec"]["volumes"]].into_iter().flat_map(items);
             let pvcs = volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
@@ -74,8 +74,8 @@ impl<'a> WorkloadNeeds<'a> {
         let name = &*target.name;
         match &target.resource {
             resource if *resource == NAMESPACES => self.namespaces.contains(name),
-            resource if *resource == DEFINITIONS => self.definitions.contains(name),
-            resource if *resource == CLAIMS => {
+            resource if *resource == CRDS => self.definitions.contains(name),
+            resource if *resource == PVCS => {
                 self.pvcs.contains(&(namespace, name)) || self.namespaces_with_pvc_templates.contains(&namespace)
             }
             resource => self.has_workload && resource.is("", "PersistentVolume"),
@@ -85,7 +85,7 @@ impl<'a> WorkloadNeeds<'a> {
 
 /// The indexes of each group. The last group is deleted first.
 pub fn groups(items: &[Item<'_>], needs: &WorkloadNeeds<'_>) -> Vec<Vec<usize>> {
-    let rank = |item: &Item<'_>| (item.target.tier, Group::of(&item.target.resource));
+    let rank = |item: &Item<'_>| (item.target.tier, WriteGroup::of(&item.target.resource));
     let workloads: Vec<_> = items.iter().filter(|item| item.target.has_pods()).collect();
     let first_workloads = workloads.iter().map(|item| rank(item)).max();
     let last_workloads = workloads.iter().map(|item| rank(item)).min();
@@ -93,7 +93,7 @@ pub fn groups(items: &[Item<'_>], needs: &WorkloadNeeds<'_>) -> Vec<Vec<usize>> 
     for item in items {
         let own @ (_, group) = rank(item);
         // It was waited for before the workloads of later waves were written, so its controller is not among those.
-        let has_an_earlier_controller = group >= Group::Workloads && last_workloads.is_some_and(|last| last < own);
+        let has_an_earlier_controller = group >= WriteGroup::Workloads && last_workloads.is_some_and(|last| last < own);
         let is_early = item.goes_early(needs);
         let position = match first_workloads {
             Some(first) if is_early && own <= first => {

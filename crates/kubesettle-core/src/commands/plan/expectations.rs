@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::expected::{Applied, Expected, Scaled};
 use crate::ObjectReport;
-use crate::commands::apply::planned::Part;
+use crate::commands::apply::planned::ApplyMode;
 use crate::commands::task::Task;
 use crate::model::pin::Pin;
 use crate::spec::target::TargetSpec;
@@ -25,9 +25,9 @@ impl Expectations {
         match task {
             Task::Apply { objects, ownership, .. } => {
                 let ownership = Arc::new(ownership.clone());
-                for planned in objects.iter().filter(|planned| planned.part != Part::Nothing) {
+                for planned in objects.iter().filter(|planned| planned.part != ApplyMode::Nothing) {
                     let target = &planned.target;
-                    let skips = target.directives.skips;
+                    let skips = target.wait_annotations.skips;
                     if target.runs_once() || skips.create || skips.update {
                         self.by_key.remove(&target.reference().key());
                         continue;

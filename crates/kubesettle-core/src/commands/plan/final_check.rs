@@ -96,7 +96,11 @@ fn is_autoscaled(target: &TargetSpec, live: &Object, autoscalers: &Reply) -> boo
 impl Command for FinalCheck {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
         for CheckedObject { expected, id, .. } in &mut self.objects {
-            let added = tracker.add_target(expected.target.clone(), Origin::Named, if expected.must_settle { Role::Reported } else { Role::Background });
+            let added = tracker.add_target(
+                expected.target.clone(),
+                Origin::Named,
+                if expected.must_settle { Role::Reported } else { Role::Background },
+            );
             tracker.start_limit(added, now);
             *id = Some(added);
         }
@@ -122,13 +126,16 @@ impl Command for FinalCheck {
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
         let is_compared = self.compare_all(tracker, outputs);
         let is_undone = self.first_undone_step().is_some();
-        if is_undone || tracker.dead_end().is_some() {
+        if is_undone || tracker.early_outcome().is_some() {
             // What is about to be read belongs in the report, also beside a failure.
             let awaits_reply = self.pending.as_ref().is_some_and(|pending| !pending.unanswered.is_retrying());
-            if awaits_reply || tracker.has_work() || tracker.blind_spots().any(|blind| *blind == NotSynced::Pending) {
+            if awaits_reply
+                || tracker.has_work()
+                || tracker.not_synced_reasons().any(|not_synced| *not_synced == NotSynced::Pending)
+            {
                 return None;
             }
-            return if is_undone { Some(Outcome::Failed) } else { tracker.dead_end() };
+            return if is_undone { Some(Outcome::Failed) } else { tracker.early_outcome() };
         }
         if is_compared { tracker.conclude(now) } else { None }
     }

@@ -9,11 +9,11 @@ use super::jobs::without_stamp;
 use super::state::{Action, Record, State};
 use super::{PlanSpec, Step};
 use crate::StepStatus;
-use crate::commands::apply::planned::{Part, Planned, Replacement};
+use crate::commands::apply::planned::{ApplyMode, Planned, Replacement};
 use crate::commands::swap::Earlier;
 use crate::commands::task::Task;
-use crate::model::resource::{DEFINITIONS, JOBS, NAMESPACES};
-use crate::rules::{Reliance, Rule};
+use crate::model::resource::{CRDS, JOBS, NAMESPACES};
+use crate::rules::{Dependency, Rule};
 use crate::spec::target::TargetSpec;
 use crate::tracker::selection::Subjects;
 
@@ -27,7 +27,7 @@ impl Task {
         match self {
             Self::Apply { objects, .. } => objects
                 .iter()
-                .filter(|planned| planned.part != Part::Nothing)
+                .filter(|planned| planned.part != ApplyMode::Nothing)
                 .map(|planned| key(&planned.target))
                 .collect(),
             Self::Delete { subjects: Subjects::Objects(targets), .. } | Self::Scale { targets, .. } => {
@@ -127,7 +127,7 @@ impl State {
 
     /// Whether the plan itself may have removed a kind that the step has already dealt with.
     pub(super) fn may_have_lost_kinds(&self, plan: &PlanSpec, index: usize) -> bool {
-        let definitions = key(&TargetSpec::named(DEFINITIONS, "", ""));
+        let definitions = key(&TargetSpec::named(CRDS, "", ""));
         let own = self.steps.get(&plan.steps[index].key());
         own.is_some_and(|record| record.has_completed || record.action == Some(Action::Delete) && record.run.is_some())
             && self
@@ -204,7 +204,7 @@ impl ResumedStep<'_> {
     /// The later steps that have written the object, or deleted what holds it.
     fn successors(&self, target: &TargetSpec) -> Vec<&Record> {
         let namespace = target.namespace.as_ref().map(|name| key(&TargetSpec::named(NAMESPACES, "", name)));
-        let definition = key(&TargetSpec::named(DEFINITIONS, "", &target.resource.definition_name()));
+        let definition = key(&TargetSpec::named(CRDS, "", &target.resource.crd_name()));
         let own = key(target);
         let containers: Vec<_> = namespace.into_iter().chain([definition]).collect();
         let deletes_it = |record: &Record| {
@@ -217,23 +217,25 @@ impl ResumedStep<'_> {
         self.successors(target).is_empty()
     }
 
-    fn part(&self, planned: &Planned) -> Part {
+    fn part(&self, planned: &Planned) -> ApplyMode {
         let has_only_scaled = |record: &&Record| {
             matches!(record.action, Some(Action::Scale | Action::Swap)) && record.status == StepStatus::Complete
         };
         let has_work_ahead = || self.later.iter().any(|record| record.status != StepStatus::Complete);
         match &self.successors(&planned.target)[..] {
-            _ if self.own.finished.contains(&planned.job_key()) => Part::Nothing,
+            _ if self.own.finished.contains(&planned.job_key()) => ApplyMode::Nothing,
             // A complete step has run all its hooks, also where its stored record does not list them.
             _ if self.own.is_still_complete() && matches!(planned.replacement, Replacement::EachRun(_)) => {
-                Part::Nothing
+                ApplyMode::Nothing
             }
             // The pods that it would wait for may be the very ones that a later step is about to fix.
-            [] if self.own.has_completed && has_work_ahead() && depends_on_pods(&planned.target) => Part::WriteOnly,
-            [] => Part::WriteAndWait,
+            [] if self.own.has_completed && has_work_ahead() && depends_on_pods(&planned.target) => {
+                ApplyMode::WriteOnly
+            }
+            [] => ApplyMode::WriteAndWait,
             // Only for these kinds do we know where the manifest has its replicas.
-            others if planned.target.has_pods() && others.iter().all(has_only_scaled) => Part::AllButReplicas,
-            _ => Part::Nothing,
+            others if planned.target.has_pods() && others.iter().all(has_only_scaled) => ApplyMode::AllButReplicas,
+            _ => ApplyMode::Nothing,
         }
     }
 
@@ -257,7 +259,7 @@ impl ResumedStep<'_> {
                     planned.part = self.part(planned);
                     planned.started = self.own.started.get(&planned.job_key()).cloned();
                 }
-                objects.iter().any(|planned| planned.part != Part::Nothing)
+                objects.iter().any(|planned| planned.part != ApplyMode::Nothing)
             }
             // What it has deleted cannot come back, and an object that has the name now is another.
             Task::Delete { subjects: Subjects::Objects(targets), .. } => {
@@ -290,6 +292,6 @@ impl ResumedStep<'_> {
 }
 
 fn depends_on_pods(target: &TargetSpec) -> bool {
-    let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).relies_on);
-    matches!(reliance, Some(Reliance::Pods(_) | Reliance::Workload(_)))
+    let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).depends_on);
+    matches!(reliance, Some(Dependency::Pods(_) | Dependency::Workload(_)))
 }

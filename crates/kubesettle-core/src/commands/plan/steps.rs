@@ -10,7 +10,7 @@ use super::summary::{self, Summary};
 use super::{PlanSpec, Step};
 use crate::commands::task::Task;
 use crate::model::time::Moment;
-use crate::report::SILENT_DISCOVERY;
+use crate::report::DISCOVERY_UNANSWERED;
 use crate::session::request::{PrepareRequest, Reply, Request};
 use crate::session::store::StateStore;
 use crate::session::{Either, Ending, Progress, Session, Settings, Shared, alongside, first, join_all, reactive};
@@ -171,7 +171,7 @@ impl<'a> Steps<'a> {
             Either::Left(Reply::Prepared(task)) => Ok(task),
             Either::Left(other) => Err(Ending::new(Outcome::Failed, other.into_refusal())),
             Either::Right(()) => {
-                Err(Ending::new(Outcome::TimedOut, last_notice.as_deref().unwrap_or(SILENT_DISCOVERY)))
+                Err(Ending::new(Outcome::TimedOut, last_notice.as_deref().unwrap_or(DISCOVERY_UNANSWERED)))
             }
         }
     }

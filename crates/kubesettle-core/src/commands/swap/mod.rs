@@ -18,7 +18,7 @@ pub const SWAP: &str = "kubesettle/swap";
 
 /// What to swap, and how.
 #[derive(Clone)]
-pub struct SwapOrder {
+pub struct SwapSpec {
     /// The workload that gives up its replicas.
     pub old: TargetSpec,
     /// The one that gets them.
@@ -43,7 +43,7 @@ pub struct Earlier {
     pub(super) is_still_complete: bool,
 }
 
-pub async fn swap(session: &Session, order: SwapOrder) -> Report {
+pub async fn swap(session: &Session, order: SwapSpec) -> Report {
     let (report, unfinished) = Transfer::forward(session, &order).await;
     let Some(unfinished) = unfinished else { return report };
     let has_failed = matches!(report.outcome, Outcome::Failed | Outcome::TimedOut) && !session.is_halted();
@@ -56,7 +56,7 @@ pub async fn swap(session: &Session, order: SwapOrder) -> Report {
 /// Moves the replicas back. The failure keeps its outcome and evidence, whether or not that succeeds.
 async fn restore(
     session: &Session,
-    order: &SwapOrder,
+    order: &SwapSpec,
     unfinished: Unfinished,
     limit: Duration,
     mut failure: Report,

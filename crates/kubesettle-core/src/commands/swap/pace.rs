@@ -107,11 +107,11 @@ impl Course {
     pub fn next(&self, shrinking: &ReplicaCounts, growing: &ReplicaCounts) -> [usize; 2] {
         let [floor, ceiling] = self.goal;
         let Bounds::Within { surge, unavailable } = self.bounds else {
-            let has_gone = shrinking.wanted == floor && shrinking.most_alive() == floor;
+            let has_gone = shrinking.wanted == floor && shrinking.max_pods() == floor;
             return [floor, if has_gone { ceiling } else { growing.wanted }];
         };
         let total = floor.saturating_add(ceiling);
-        let room = total.saturating_add(surge).saturating_sub(shrinking.most_alive().saturating_add(growing.stopping));
+        let room = total.saturating_add(surge).saturating_sub(shrinking.max_pods().saturating_add(growing.stopping));
         let grown = room.max(growing.wanted).min(ceiling);
 
         let needed = total.saturating_sub(unavailable).saturating_sub(growing.ready_at(grown.min(growing.wanted)));
@@ -135,16 +135,16 @@ impl Course {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::Victims;
+    use crate::rules::ScaleDownOrder;
 
-    fn pods(wanted: usize, ready: usize, stopping: usize, victims: Victims) -> ReplicaCounts {
-        ReplicaCounts { wanted, staying: wanted, stopping, ready, victims, is_from_pods: true }
+    fn pods(wanted: usize, ready: usize, stopping: usize, scale_down_order: ScaleDownOrder) -> ReplicaCounts {
+        ReplicaCounts { wanted, staying: wanted, stopping, ready, scale_down_order, is_from_pods: true }
     }
 
     #[test]
     fn table() {
-        let usual = |wanted, ready, stopping| pods(wanted, ready, stopping, Victims::UnreadyFirst);
-        let ordered = |all: &[bool]| pods(3, 2, 0, Victims::LastFirst(all.to_vec()));
+        let usual = |wanted, ready, stopping| pods(wanted, ready, stopping, ScaleDownOrder::UnreadyFirst);
+        let ordered = |all: &[bool]| pods(3, 2, 0, ScaleDownOrder::HighestOrdinalFirst(all.to_vec()));
         for ((surge, unavailable), old, new, expected) in [
             ((1, 0), usual(3, 3, 0), usual(0, 0, 0), [3, 1]),
             ((1, 0), usual(3, 3, 0), usual(1, 0, 0), [3, 1]),
@@ -156,7 +156,7 @@ mod tests {
             ((1, 0), usual(3, 0, 0), usual(1, 1, 0), [2, 1]),
             ((1, 0), ordered(&[true, true, false]), usual(1, 1, 0), [2, 1]),
             ((1, 0), ordered(&[false, true, true]), usual(1, 1, 0), [3, 1]),
-            ((1, 0), pods(3, 2, 0, Victims::Unknown), usual(1, 1, 0), [3, 1]),
+            ((1, 0), pods(3, 2, 0, ScaleDownOrder::Unknown), usual(1, 1, 0), [3, 1]),
         ] {
             let course = Course { goal: [0, 3], bounds: Bounds::Within { surge, unavailable }, drops_unready: false };
             assert_eq!(course.next(&old, &new), expected, "{old:?} {new:?}");

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::pace::Course;
-use super::{SWAP, SwapOrder};
+use super::{SWAP, SwapSpec};
 use crate::json::{Json, items, text};
 use crate::model::object::{Detail, Object};
 use crate::model::resource::AUTOSCALERS;
@@ -98,7 +98,7 @@ impl Side<'_> {
         if let Some(autoscaler) = autoscalers.iter().find(scales_it) {
             return Some(Hazard::Autoscaled { workload, autoscaler: autoscaler.name().to_owned() });
         }
-        if StatefulSet(self.live).deletes_claims("whenScaled") {
+        if StatefulSet(self.live).deletes_pvcs("whenScaled") {
             return Some(Hazard::DeletesVolumes { workload });
         }
         if !self.counts.is_from_pods {
@@ -122,7 +122,7 @@ pub struct Decision {
 
 /// `autoscalers` is the list of those in the namespace.
 pub fn decide(
-    order: &SwapOrder,
+    order: &SwapSpec,
     [old, new]: &[Side<'_>; 2],
     autoscalers: &Result<Json, Hazard>,
     criteria: &Criteria,
@@ -155,7 +155,7 @@ pub fn decide(
 
 /// Works out the total, and what to go back to. `unfinished` is a swap between these two, in either direction.
 fn new_annotation(
-    order: &SwapOrder,
+    order: &SwapSpec,
     old: &Side<'_>,
     new: &Side<'_>,
     unfinished: Option<&SwapAnnotation>,

@@ -5,7 +5,7 @@
 
 use super::pace::Course;
 use super::preflight::{self, Decision, Hazard, Side, SwapError};
-use super::{SWAP, SwapOrder};
+use super::{SWAP, SwapSpec};
 use crate::commands::scaler::{Intent, Scaler, supervise};
 use crate::json::{Json, json};
 use crate::model::resource::AUTOSCALERS;
@@ -61,7 +61,7 @@ pub struct Transfer<'a> {
 
 impl<'a> Transfer<'a> {
     /// Moves the replicas to the new workload.
-    pub async fn forward(session: &Session, order: &SwapOrder) -> (Report, Option<Unfinished>) {
+    pub async fn forward(session: &Session, order: &SwapSpec) -> (Report, Option<Unfinished>) {
         let tracking = Tracking::new(session);
         let transfer = Transfer::new(&tracking, order, [Intent::Leaving, Intent::Staying]);
         let report = transfer.run(transfer.swap(order)).await;
@@ -69,14 +69,14 @@ impl<'a> Transfer<'a> {
     }
 
     /// Gives both workloads the replicas that they had before the swap.
-    pub async fn back(session: &Session, order: &SwapOrder, unfinished: Unfinished) -> Report {
+    pub async fn back(session: &Session, order: &SwapSpec, unfinished: Unfinished) -> Report {
         let tracking = Tracking::new(session);
         // Someone may have deleted the release that was stuck, and the old one is needed all the more.
         let transfer = Transfer::new(&tracking, order, [Intent::Staying, Intent::LeavingOrDeleted]);
         transfer.run(transfer.restore(unfinished)).await
     }
 
-    async fn swap(&self, order: &SwapOrder) -> Result<Outcome, SwapError> {
+    async fn swap(&self, order: &SwapSpec) -> Result<Outcome, SwapError> {
         let [old, new] = &self.workloads;
         let decision = self.decide(order).await?;
         let Decision { annotation, course, needs_annotation, .. } = &decision;
@@ -113,7 +113,7 @@ impl<'a> Transfer<'a> {
         Ok(self.confirm().await)
     }
 
-    fn new(tracking: &'a Tracking, order: &SwapOrder, [old_intent, new_intent]: [Intent; 2]) -> Self {
+    fn new(tracking: &'a Tracking, order: &SwapSpec, [old_intent, new_intent]: [Intent; 2]) -> Self {
         Self {
             tracking,
             workloads: [
@@ -135,11 +135,11 @@ impl<'a> Transfer<'a> {
                 Outcome::Failed
             })
         };
-        let dead_end = |tracker: &Tracker| match self.stage.get() {
+        let early_outcome = |tracker: &Tracker| match self.stage.get() {
             Stage::RemovingAnnotation | Stage::Confirming => None,
-            Stage::Reading | Stage::Annotating | Stage::Moving => tracker.foregone_outcome(),
+            Stage::Reading | Stage::Annotating | Stage::Moving => tracker.certain_outcome(),
         };
-        let ending = supervise(self.tracking, &self.workloads, dead_end, work).await;
+        let ending = supervise(self.tracking, &self.workloads, early_outcome, work).await;
         let [mut old, new] = self.workloads.each_ref().map(Scaler::report);
         if let Some(unreadable) = self.unreadable_autoscalers.get()
             && old.settled
@@ -160,7 +160,7 @@ impl<'a> Transfer<'a> {
         })
     }
 
-    async fn decide(&self, order: &SwapOrder) -> Result<Decision, SwapError> {
+    async fn decide(&self, order: &SwapSpec) -> Result<Decision, SwapError> {
         let [old, new] = &self.workloads;
         let (_, autoscalers) = join(join(old.read(), new.read()), self.list_autoscalers()).await;
         let decide = |tracker: &mut Tracker, _| {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::pending::PendingDependencies;
 use crate::diagnosis::Progress;
-use crate::diagnosis::symptom::{FailFastPolicy, MayBeFixedBy, Retry};
+use crate::diagnosis::problem::{FailFastPolicy, MayBeFixedBy, Retry};
 use crate::model::time::{Moment, Now, ROUNDING};
 use crate::tracker::TargetId;
 
@@ -15,7 +15,7 @@ const MAX_NAMED_HELPERS: usize = 3;
 pub struct Clock {
     /// One for each problem that fails the target if it lasts.
     policies: Vec<FailFastPolicy>,
-    has_pod_under_way: bool,
+    has_pod_in_progress: bool,
     /// `None` while there is no such problem.
     started_at: Option<Moment>,
     best_progress: Option<Progress>,
@@ -46,13 +46,13 @@ impl Clock {
         best != before
     }
 
-    pub fn note_problems(&mut self, policies: Vec<FailFastPolicy>, has_pod_under_way: bool, now: Moment) {
+    pub fn note_problems(&mut self, policies: Vec<FailFastPolicy>, has_pod_in_progress: bool, now: Moment) {
         if policies.is_empty() {
             return self.stop();
         }
         self.started_at.get_or_insert(now);
         self.policies = policies;
-        self.has_pod_under_way = has_pod_under_way;
+        self.has_pod_in_progress = has_pod_in_progress;
     }
 
     pub fn stop(&mut self) {
@@ -66,10 +66,10 @@ impl Clock {
 
     /// Pauses the clock for each problem that may yet be fixed. Returns a helper that is a reason for that.
     pub fn update_pauses(&mut self, id: TargetId, pending: &PendingDependencies, now: Now) -> Option<TargetId> {
-        let fixes: BTreeSet<_> = self.policies.iter().map(|policy| policy.cure).collect();
+        let fixes: BTreeSet<_> = self.policies.iter().map(|policy| policy.fixed_by).collect();
         self.pauses.retain(|pause| fixes.contains(&pause.fixed_by));
         for &fixed_by in &fixes {
-            let own_pod_may_help = fixed_by >= MayBeFixedBy::AnyPod && self.has_pod_under_way;
+            let own_pod_may_help = fixed_by >= MayBeFixedBy::TargetsOrOwnPods && self.has_pod_in_progress;
             let is_active = own_pod_may_help || pending.helper(id, fixed_by).is_some();
             let updated = Pause { fixed_by, is_active, updated_at: now };
             match self.pauses.iter_mut().find(|pause| pause.fixed_by == fixed_by) {
@@ -104,7 +104,7 @@ impl Clock {
         last_progress: Option<Now>,
         patience: Duration,
     ) -> Option<(Moment, Duration)> {
-        let pause = self.pauses.iter().find(|pause| pause.fixed_by == policy.cure);
+        let pause = self.pauses.iter().find(|pause| pause.fixed_by == policy.fixed_by);
         if policy.retry == Retry::Possible || pause.is_some_and(|pause| pause.is_active) {
             return None;
         }
@@ -114,8 +114,8 @@ impl Clock {
         if let Some(change) = pause_ended.into_iter().chain(last_progress).max_by_key(|at| at.moment) {
             due = due.max(change.moment + patience);
             // What is backing off has not been tried since the change that may have fixed it.
-            if policy.tried_at.and_then(|at| at.checked_add(ROUNDING).ok()) < change.server {
-                due = due.max(change.moment + policy.longest_back_off);
+            if policy.last_attempt_at.and_then(|at| at.checked_add(ROUNDING).ok()) < change.server {
+                due = due.max(change.moment + policy.max_back_off);
             }
         }
         match policy.retry {

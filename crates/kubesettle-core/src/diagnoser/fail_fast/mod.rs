@@ -15,7 +15,7 @@ use self::pending::{Help, PendingDependencies};
 use self::running::RunningClocks;
 use super::Phase;
 use crate::diagnosis::Diagnosis;
-use crate::diagnosis::symptom::Outlook;
+use crate::diagnosis::problem::Severity;
 use crate::model::time::{Moment, Now};
 use crate::rules::Verdict;
 use crate::tracker::target::Target;
@@ -68,11 +68,11 @@ impl FailFast {
     ) -> bool {
         let mut policies = Vec::new();
         let mut is_terminal = false;
-        for problem in &diagnosis.symptoms {
-            match problem.outlook {
-                Outlook::MayResolve => {}
-                Outlook::Doomed(policy) => policies.push(policy),
-                Outlook::Terminal => is_terminal = true,
+        for problem in &diagnosis.problems {
+            match problem.severity {
+                Severity::MayResolve => {}
+                Severity::FailsIfPersistent(policy) => policies.push(policy),
+                Severity::Terminal => is_terminal = true,
             }
         }
         self.pending.set(target.id, Help::of(target, verdict, diagnosis, &policies));
@@ -84,7 +84,7 @@ impl FailFast {
             clock.stop();
             return false;
         }
-        clock.note_problems(policies, diagnosis.has_pod_under_way, now.moment);
+        clock.note_problems(policies, diagnosis.has_pod_in_progress, now.moment);
         is_terminal
     }
 
@@ -106,7 +106,7 @@ impl FailFast {
     /// The targets that are out of patience, each with the patience that it had.
     pub fn overdue(&mut self, tracker: &mut Tracker, phase: Phase, now: Now) -> Vec<(TargetId, Duration)> {
         let (view, outbox) = tracker.inspect();
-        if phase != Phase::Waiting || view.is_one_look {
+        if phase != Phase::Waiting || view.checks_once {
             self.running = RunningClocks::default();
         }
         let mut overdue = Vec::new();

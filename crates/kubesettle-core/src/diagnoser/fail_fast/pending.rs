@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::State;
 use crate::diagnosis::Diagnosis;
-use crate::diagnosis::symptom::{FailFastPolicy, MayBeFixedBy};
+use crate::diagnosis::problem::{FailFastPolicy, MayBeFixedBy};
 use crate::rules::Verdict;
 use crate::tracker::TargetId;
 use crate::tracker::target::Target;
@@ -46,10 +46,11 @@ impl Help {
         if verdict.state != State::Progressing || verdict.awaits_workloads {
             return Self::default();
         }
-        let may_help = target.runs_pods() || target.has_unknown_descendants() && !diagnosis.is_neglected;
+        let may_help = target.runs_pods() || target.has_unknown_descendants() && !diagnosis.is_unobserved;
         Self {
-            is_under_way: may_help && (policies.is_empty() || diagnosis.has_pod_under_way),
-            is_not_crashing: may_help && policies.iter().all(|policy| policy.cure != MayBeFixedBy::AnyDependency),
+            is_under_way: may_help && (policies.is_empty() || diagnosis.has_pod_in_progress),
+            is_not_crashing: may_help
+                && policies.iter().all(|policy| policy.fixed_by != MayBeFixedBy::NonCrashingTargetsOrOwnPods),
             is_unsettled_resource: target.has_unknown_descendants(),
         }
     }
@@ -61,9 +62,13 @@ impl PendingDependencies {
         let other_in = |ids: &BTreeSet<TargetId>| ids.iter().copied().find(|other| *other != id);
         match fixed_by {
             MayBeFixedBy::Nothing => None,
-            MayBeFixedBy::OtherTargets | MayBeFixedBy::AnyPod => other_in(&self.under_way),
-            MayBeFixedBy::AnyPodOrResource => other_in(&self.under_way).or_else(|| other_in(&self.unsettled_resources)),
-            MayBeFixedBy::AnyDependency => other_in(&self.under_way).or_else(|| other_in(&self.not_crashing)),
+            MayBeFixedBy::ProgressingTargets | MayBeFixedBy::TargetsOrOwnPods => other_in(&self.under_way),
+            MayBeFixedBy::TargetsOwnPodsOrOperators => {
+                other_in(&self.under_way).or_else(|| other_in(&self.unsettled_resources))
+            }
+            MayBeFixedBy::NonCrashingTargetsOrOwnPods => {
+                other_in(&self.under_way).or_else(|| other_in(&self.not_crashing))
+            }
         }
     }
 

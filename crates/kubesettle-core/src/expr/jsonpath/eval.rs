@@ -20,12 +20,12 @@ pub struct TooCostly;
 pub struct Found<'a> {
     pub value: &'a Json,
     /// Which generation it describes. `None` outside the status.
-    pub vintage: Option<ObservedGeneration>,
+    pub observed_generation: Option<ObservedGeneration>,
 }
 
 impl Path {
     pub fn find<'a>(&self, object: &'a Json) -> Result<Vec<Found<'a>>, TooCostly> {
-        Search::of(object).path(self, Found { value: object, vintage: None })
+        Search::of(object).path(self, Found { value: object, observed_generation: None })
     }
 }
 
@@ -41,7 +41,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn path(&mut self, path: &Path, from: Found<'a>) -> Result<Vec<Found<'a>>, TooCostly> {
-        let mut found = vec![if path.is_absolute { Found { value: self.object, vintage: None } } else { from }];
+        let mut found =
+            vec![if path.is_absolute { Found { value: self.object, observed_generation: None } } else { from }];
         for step in &path.steps {
             let mut next = Vec::new();
             for parent in found {
@@ -77,7 +78,7 @@ impl<'a> Search<'a> {
     fn visit(&mut self, parent: Found<'a>, value: &'a Json) -> Result<Found<'a>, TooCostly> {
         self.visits += 1;
         let status = &self.object["status"];
-        let vintage = match parent.vintage {
+        let observed_generation = match parent.observed_generation {
             Some(outer) if value["type"].is_string() && value["status"].is_string() => Some(outer.within(value)),
             // A dotted name can reach into the status in one step.
             None if std::ptr::eq(parent.value, self.object) && contains(status, value) => {
@@ -85,7 +86,7 @@ impl<'a> Search<'a> {
             }
             outer => outer,
         };
-        if self.visits > MAX_VISITS { Err(TooCostly) } else { Ok(Found { value, vintage }) }
+        if self.visits > MAX_VISITS { Err(TooCostly) } else { Ok(Found { value, observed_generation }) }
     }
 
     fn passes(&mut self, test: &Test, element: Found<'a>) -> Result<bool, TooCostly> {

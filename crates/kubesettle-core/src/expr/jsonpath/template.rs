@@ -65,7 +65,7 @@ fn parts(scanner: &mut Scanner<'_>, until: Until) -> Result<Vec<Part>, SyntaxErr
 impl Template {
     /// A field that the object lacks prints as nothing.
     pub fn fill(&self, object: &Json) -> Result<String, TooCostly> {
-        fill(&self.0, &mut Search::of(object), Found { value: object, vintage: None })
+        fill(&self.0, &mut Search::of(object), Found { value: object, observed_generation: None })
     }
 }
 

@@ -24,9 +24,9 @@ impl<Output> Function<Output> {
     }
 
     /// The generation that its result is about. We cannot see what it reads, so we take that to be the status.
-    pub fn vintage(&self, object: &Json) -> Option<ObservedGeneration> {
+    pub fn observed_generation(&self, object: &Json) -> Option<ObservedGeneration> {
         let paths = vec![vec!["status".to_owned(), "conditions".to_owned()]];
-        Reads { paths, texts: vec!["Ready".to_owned()], ..Reads::default() }.vintage(object)
+        Reads { paths, texts: vec!["Ready".to_owned()], ..Reads::default() }.observed_generation(object)
     }
 
     /// Tells it from every other function that exists at the same time.

@@ -14,7 +14,7 @@ pub use self::reads::Reads;
 
 /// Why a program gave no answer.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum EvalError {
     /// Most often a field that is not set yet, so another version of the object may do better.
     #[error("{0}")]
     Error(String),

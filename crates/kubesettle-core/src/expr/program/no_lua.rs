@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Fault, Health, Reads, ScriptError};
+use super::{EvalError, Health, Reads, ScriptError};
 use crate::json::Json;
 
 #[derive(Debug)]
@@ -17,7 +17,7 @@ impl Script {
         match *self {}
     }
 
-    pub fn run(&self, _: &Json, _: Timestamp) -> Result<Health, Fault> {
+    pub fn run(&self, _: &Json, _: Timestamp) -> Result<Health, EvalError> {
         match *self {}
     }
 }

@@ -32,7 +32,7 @@ impl Reads {
     }
 
     /// The generation that what it reads describes. `None` if it reads no status.
-    pub fn vintage(&self, object: &Json) -> Option<ObservedGeneration> {
+    pub fn observed_generation(&self, object: &Json) -> Option<ObservedGeneration> {
         let status = &object["status"];
         let has_status = status.as_object().is_some_and(|fields| !fields.is_empty());
         if !self.includes("status") || !has_status {

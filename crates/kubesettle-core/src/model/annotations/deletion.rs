@@ -6,7 +6,7 @@ use super::{
 };
 use crate::json::{Json, text};
 use crate::model::object::Object;
-use crate::model::resource::{CLAIMS, Resource};
+use crate::model::resource::{PVCS, Resource};
 
 /// Flux takes each as a label or as an annotation.
 const FLUX_MARKERS: [(&str, &str); 3] =
@@ -36,7 +36,7 @@ pub fn keep_marker(object: &Object, resource: &Resource) -> Option<String> {
     }
     // kapp deletes no object that it has not created, and Helm no hook.
     let mut keys = vec![KAPP_EXISTS, KAPP_NOOP];
-    if *resource == CLAIMS && is_hook(annotations) {
+    if *resource == PVCS && is_hook(annotations) {
         keys.extend([HELM_HOOK, ARGO_HOOK]);
     }
     keys.into_iter().find(|key| annotations[key].is_string()).map(str::to_owned)
@@ -73,8 +73,8 @@ mod tests {
             (CONFIG_MAPS, json!({"annotations": {KAPP_STRATEGY: ""}}), false),
             (CONFIG_MAPS, json!({"annotations": {KAPP_EXISTS: ""}}), true),
             (CONFIG_MAPS, json!({"annotations": {HELM_HOOK: "pre-install"}}), false),
-            (CLAIMS, json!({"annotations": {HELM_HOOK: "pre-install"}}), true),
-            (CLAIMS, json!({"annotations": {ARGO_HOOK: ""}}), false),
+            (PVCS, json!({"annotations": {HELM_HOOK: "pre-install"}}), true),
+            (PVCS, json!({"annotations": {ARGO_HOOK: ""}}), false),
         ] {
             let object = Object::new(json!({"metadata": metadata}), &resource, Detail::Metadata);
             assert_eq!(keep_marker(&object, &resource).is_some(), is_kept, "{metadata}");

@@ -16,7 +16,7 @@ impl<'a> Autoscaler<'a> {
     pub fn target(self) -> ObjectKey {
         let target = &self.0.spec()["scaleTargetRef"];
         let namespace = Some(self.0.namespace().unwrap_or_default());
-ObjectKey::new(group_of(text(&target["apiVersion"])), text(&target["kind"]), namespace, text(&target["name"]))
+        ObjectKey::new(group_of(text(&target["apiVersion"])), text(&target["kind"]), namespace, text(&target["name"]))
     }
 
     /// Whether this is the workload that it scales. It refers to that by name, and not by UID.

@@ -58,7 +58,7 @@ pub fn may_quote_secrets(reason: &str) -> bool {
 }
 
 /// The words in a waiting container's message which show that the node is only slow.
-pub fn sign_of_a_slow_node(message: &str) -> Option<&'static str> {
+pub fn slow_node_message(message: &str) -> Option<&'static str> {
     SLOW_NODE.into_iter().find(|words| message.contains(words))
 }
 
@@ -110,7 +110,7 @@ pub fn remove_from_states(json: &mut Json) {
         let has_output = name == "terminated" || name == "waiting" && may_quote_secrets(text(&value["reason"]));
         // The diagnosis needs these words, or it would give up on a pod that is going to start.
         let kept =
-            if value["reason"] == "CreateContainerError" { sign_of_a_slow_node(text(&value["message"])) } else { None };
+            if value["reason"] == "CreateContainerError" { slow_node_message(text(&value["message"])) } else { None };
         match (value.as_object_mut(), kept) {
             (Some(state), Some(words)) if has_output => state.insert("message", words.into()),
             (Some(state), None) if has_output => {

@@ -25,7 +25,8 @@ impl<'a> Extension<'a> {
     /// The Services that the API server calls for it.
     pub fn services(self) -> Vec<ObjectKey> {
         let services = self.connections().map(|connection| &connection["service"]).chain([&self.0.spec()["service"]]);
-        let key = |service: &Json| ObjectKey::new("", "Service", Some(text(&service["namespace"])), text(&service["name"]));
+        let key =
+            |service: &Json| ObjectKey::new("", "Service", Some(text(&service["namespace"])), text(&service["name"]));
         services.filter(|service| service.is_object()).map(key).collect()
     }
 

@@ -78,7 +78,7 @@ impl<'a> Pod<'a> {
     }
 
     /// Whether a container has failed and will not be restarted. The phase waits for the others to end.
-    pub fn is_bound_to_fail(self) -> bool {
+    pub fn will_fail(self) -> bool {
         let has_failed = |container: Container<'_>| {
             container.spec["restartPolicy"].is_null() && container.exit().is_some_and(|exit| exit.code() != 0)
         };
@@ -109,7 +109,7 @@ impl<'a> Pod<'a> {
     }
 
     /// Whether it should have gone by this time.
-    pub fn is_past_its_grace(self, now: Option<Timestamp>) -> bool {
+    pub fn is_past_grace_period(self, now: Option<Timestamp>) -> bool {
         timestamp(&self.0.metadata()["deletionTimestamp"]) < now
     }
 
@@ -152,7 +152,7 @@ impl<'a> Pod<'a> {
     }
 
     /// Whether it has a node, and has not got as far as its containers. Volumes are mounted before that.
-    pub fn awaits_its_sandbox(self) -> bool {
+    pub fn awaits_sandbox(self) -> bool {
         self.0.status()["phase"] == "Pending"
             && !self.has_ip()
             && Condition::find_true(self.0.status(), "PodReadyToStartContainers").is_none()
@@ -170,7 +170,7 @@ impl<'a> Pod<'a> {
         Some(with_reason(gate, &Condition::find(self.0.status(), gate).map(Condition::explanation).unwrap_or_default()))
     }
 
-    pub fn claim_names(self) -> impl Iterator<Item = &'a str> {
+    pub fn pvc_names(self) -> impl Iterator<Item = &'a str> {
         items(&self.0.spec()["volumes"])
             .iter()
             .filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())

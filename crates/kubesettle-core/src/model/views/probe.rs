@@ -61,7 +61,7 @@ impl Timing {
     }
 
     /// By when, after the container's start, the probe has passed or failed once.
-    pub fn first_answer(self) -> Duration {
+    pub fn first_result(self) -> Duration {
         self.initial_delay.saturating_add(self.period).saturating_add(self.timeout)
     }
 

@@ -33,7 +33,7 @@ pub fn is_default_ingress_class(class: &Object) -> bool {
 }
 
 /// The name of a listener of a Gateway that its controller has rejected, and why.
-pub fn faulty_listener(gateway: &Object) -> Option<(&str, Condition<'_>)> {
+pub fn rejected_listener(gateway: &Object) -> Option<(&str, Condition<'_>)> {
     items(&gateway.status()["listeners"]).iter().find_map(|listener| {
         let conditions = ["Accepted", "ResolvedRefs", "Programmed"].map(|name| Condition::find(listener, name));
         Some((text(&listener["name"]), conditions.into_iter().flatten().find(|condition| condition.is_false())?))
@@ -67,14 +67,14 @@ pub struct Route<'a>(pub &'a Object);
 impl<'a> Route<'a> {
     fn parent(self, reference: &'a Json) -> Parent<'a> {
         let field = |name: &str, default| reference[name].as_str().unwrap_or(default);
-// Linkerd calls the core group by name.
-let group = match field("group", GATEWAY_GROUP) {
-                "core" => "",
-                group => group,
-            };
-let namespace = field("namespace", self.0.namespace().unwrap_or_default());
-Parent {
-key: ObjectKey::new(group, field("kind", "Gateway"), Some(namespace), field("name", "")),
+        // Linkerd calls the core group by name.
+        let group = match field("group", GATEWAY_GROUP) {
+            "core" => "",
+            group => group,
+        };
+        let namespace = field("namespace", self.0.namespace().unwrap_or_default());
+        Parent {
+            key: ObjectKey::new(group, field("kind", "Gateway"), Some(namespace), field("name", "")),
             section: reference["sectionName"].as_str(),
             port: reference["port"].as_u64(),
         }
@@ -94,7 +94,7 @@ key: ObjectKey::new(group, field("kind", "Gateway"), Some(namespace), field("nam
     }
 
     /// Whether the status repeats this reference with its section and port.
-    pub fn is_exact_answer(self, status: &'a Json, parent: &Parent<'_>) -> bool {
+    pub fn is_exact_status(self, status: &'a Json, parent: &Parent<'_>) -> bool {
         self.parent(&status["parentRef"]) == *parent
     }
 }

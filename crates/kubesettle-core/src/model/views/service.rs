@@ -10,14 +10,14 @@ use crate::model::object::{Object, Uid};
 pub struct Service<'a>(pub &'a Object);
 
 impl<'a> Service<'a> {
-    pub fn is_alias(self) -> bool {
+    pub fn is_external_name(self) -> bool {
         self.0.spec()["type"] == "ExternalName"
     }
 
     /// `None` if no controller fills in its endpoints.
     pub fn selector(self) -> Option<Selector> {
         let selector = Selector::from_map(&self.0.spec()["selector"]);
-        if selector.is_empty() || self.is_alias() { None } else { Some(selector) }
+        if selector.is_empty() || self.is_external_name() { None } else { Some(selector) }
     }
 
     pub fn publishes_unready_pods(self) -> bool {

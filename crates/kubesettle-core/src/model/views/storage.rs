@@ -8,9 +8,9 @@ use crate::model::object::Object;
 use crate::status::Condition;
 
 #[derive(Clone, Copy)]
-pub struct Claim<'a>(pub &'a Object);
+pub struct Pvc<'a>(pub &'a Object);
 
-impl<'a> Claim<'a> {
+impl<'a> Pvc<'a> {
     pub fn phase(self) -> &'a str {
         text(&self.0.status()["phase"])
     }
@@ -32,7 +32,7 @@ impl<'a> Claim<'a> {
     /// A pod owns the PVC of an ephemeral volume, and does not name it. A pod that has ended still holds its PVCs.
     pub fn is_used_by(self, pod: Pod<'_>) -> bool {
         pod.0.namespace() == self.0.namespace()
-            && (pod.claim_names().any(|name| name == self.0.name())
+            && (pod.pvc_names().any(|name| name == self.0.name())
                 || self.0.controller_uid().as_ref() == Some(pod.0.uid()))
     }
 
@@ -44,7 +44,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Whether the volume has grown, and only the file system on it has not.
-    pub fn awaits_a_mount(self) -> bool {
+    pub fn awaits_mount(self) -> bool {
         let requested = amount(&self.0.spec()["resources"]["requests"]["storage"]);
         Condition::find_true(self.0.status(), "FileSystemResizePending").is_some()
             && amount(&self.0.status()["allocatedResources"]["storage"]).is_none_or(|grown| Some(grown) >= requested)
@@ -71,7 +71,7 @@ impl<'a> Claim<'a> {
 }
 
 /// The PVC that a PersistentVolume is bound to, as `NAMESPACE/NAME`.
-pub fn bound_claim(volume: &Object) -> Option<String> {
+pub fn bound_pvc(volume: &Object) -> Option<String> {
     if volume.status()["phase"] != "Bound" {
         return None;
     }

@@ -85,7 +85,7 @@ impl<'a> Workload<'a> {
     }
 
     /// Whether a pod is ready, and has yet to stay so for `minReadySeconds` before the rollout goes on.
-    pub fn has_pod_on_probation(self) -> bool {
+    pub fn has_pod_within_min_ready(self) -> bool {
         let of_any_kind = |fields: [&str; 2]| fields.map(|field| count(&self.0.status()[field])).into_iter().max();
         count(&self.0.spec()["minReadySeconds"]) > 0
             && of_any_kind(["readyReplicas", "numberReady"]) > of_any_kind(["availableReplicas", "numberAvailable"])
@@ -169,8 +169,8 @@ impl<'a> StatefulSet<'a> {
     }
 
     /// Whether it has its PVCs deleted at this event, which is `whenScaled` or `whenDeleted`.
-    pub fn deletes_claims(self, event: &str) -> bool {
-        deletes_claims(self.0.spec(), event)
+    pub fn deletes_pvcs(self, event: &str) -> bool {
+        deletes_pvcs(self.0.spec(), event)
     }
 
     /// The controller makes the update revision the current one once all pods have it and are ready.
@@ -212,6 +212,6 @@ impl<'a> DeploymentConfig<'a> {
 }
 
 /// Whether a StatefulSet with this spec has its PVCs deleted at this event, which is `whenScaled` or `whenDeleted`.
-pub fn deletes_claims(spec: &Json, event: &str) -> bool {
+pub fn deletes_pvcs(spec: &Json, event: &str) -> bool {
     spec["persistentVolumeClaimRetentionPolicy"][event] == "Delete" && !items(&spec["volumeClaimTemplates"]).is_empty()
 }

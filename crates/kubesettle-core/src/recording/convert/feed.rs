@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::parse_time;
+use crate::diagnoser::logs::LogEvent;
 use crate::expr::condition::Reading;
 use crate::model::authorship::Authorship;
 use crate::model::interest::{Filter, Interest};
@@ -14,7 +15,6 @@ use crate::model::resource::Resource;
 use crate::recording::format::{self, Feed, FeedEvent};
 use crate::recording::mask::Mask;
 use crate::status::ObservedGeneration;
-use crate::diagnoser::logs::LogNews;
 use crate::tracker::LogRequest;
 use crate::tracker::stream::Observation;
 
@@ -71,21 +71,21 @@ impl FeedEvent {
     }
 
     /// Returns `None` for lines that are left out of the recording. `follow` is as in the [`LogRequest`].
-    pub fn record_log(event: &LogNews, follow: bool, mask: &mut Mask) -> Option<Self> {
+    pub fn record_log(event: &LogEvent, follow: bool, mask: &mut Mask) -> Option<Self> {
         Some(match event {
-            LogNews::Lines(_) if !mask.keeps_details => return None,
-            LogNews::Lines(lines) => Self::Lines(lines.iter().map(|line| mask.message(line)).collect()),
-            LogNews::Ended if mask.keeps_details || follow => Self::Ended,
-            LogNews::Ended => Self::Denied("it was left out of the recording".to_owned()),
-            LogNews::Unavailable(reason) => Self::Denied(mask.message(reason)),
+            LogEvent::Lines(_) if !mask.keeps_details => return None,
+            LogEvent::Lines(lines) => Self::Lines(lines.iter().map(|line| mask.message(line)).collect()),
+            LogEvent::Ended if mask.keeps_details || follow => Self::Ended,
+            LogEvent::Ended => Self::Denied("it was left out of the recording".to_owned()),
+            LogEvent::Unavailable(reason) => Self::Denied(mask.message(reason)),
         })
     }
 
-    pub fn restore_log(&self) -> LogNews {
+    pub fn restore_log(&self) -> LogEvent {
         match self {
-            Self::Lines(lines) => LogNews::Lines(lines.clone()),
-            Self::Denied(reason) => LogNews::Unavailable(reason.clone()),
-            _ => LogNews::Ended,
+            Self::Lines(lines) => LogEvent::Lines(lines.clone()),
+            Self::Denied(reason) => LogEvent::Unavailable(reason.clone()),
+            _ => LogEvent::Ended,
         }
     }
 }

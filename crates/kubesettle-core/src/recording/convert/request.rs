@@ -4,12 +4,12 @@ use crate::Outcome;
 use crate::model::resource::{CONFIG_MAPS, DISCOVERY, Resource};
 use crate::recording::format;
 use crate::recording::mask::Mask;
-use crate::session::request::{Applied, ContentsRequest, PlainRequest, Reply, Request, Verb};
+use crate::session::request::{Applied, ContentsRequest, PlainRequest, PrepareRequest, Reply, Request, Verb};
 
 /// The key by which a recorded reply names its request. No command has two requests in flight with the same key.
 pub fn request_key(request: &Request) -> String {
     match request {
-        Request::Prepare { step, .. } => format!("step {step}"),
+        Request::Prepare(PrepareRequest { step, .. }) => format!("step {step}"),
         Request::Reach(_) => "network".to_owned(),
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.reference().key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {

@@ -54,13 +54,13 @@ impl format::Subjects {
 
 impl format::Target {
     pub fn record(spec: &TargetSpec, mask: &mut Mask) -> Self {
-        let skips = spec.directives.skips;
+        let skips = spec.wait_annotations.skips;
         Self {
             resource: format::Resource::record(&spec.resource),
             namespace: spec.namespace.clone(),
             name: spec.name.clone(),
             goal: format::Goal::record(&spec.goal, &spec.resource, mask),
-            wait_for: record_conditions(&spec.directives.conditions, &spec.resource, mask),
+            wait_for: record_conditions(&spec.wait_annotations.conditions, &spec.resource, mask),
             skips: [skips.create, skips.update, skips.delete],
             limit: spec.limit.map(nanos),
             manifest: spec.manifest.as_ref().map(|manifest| mask.object(manifest.json(), &spec.resource)),
@@ -78,7 +78,7 @@ impl format::Target {
         let conditions = restore_conditions(&self.wait_for)?;
         let mut spec = TargetSpec::named(self.resource.restore(), namespace, &self.name);
         spec.goal = self.goal.restore()?;
-        spec.directives = WaitAnnotations { conditions, skips: Skips { create, update, delete } };
+        spec.wait_annotations = WaitAnnotations { conditions, skips: Skips { create, update, delete } };
         spec.limit = self.limit.map(Duration::from_nanos);
         spec.tier = self.tier;
         if let Some(reply) = self.written {

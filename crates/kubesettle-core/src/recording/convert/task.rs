@@ -6,12 +6,12 @@
 use std::time::Duration;
 
 use super::nanos;
-use crate::commands::apply::planned::{Forecast, Planned, Replacement};
+use crate::commands::apply::planned::{Planned, Precheck, Replacement};
 use crate::commands::delete::DeleteSettings;
 use crate::commands::network::{Endpoint, Probe};
 use crate::commands::plan::{Keeping, PlanSpec, Step};
-use crate::commands::scale::ScaleOrder;
-use crate::commands::swap::SwapOrder;
+use crate::commands::scale::ScaleSpec;
+use crate::commands::swap::SwapSpec;
 use crate::commands::task::Task;
 use crate::json::Json;
 use crate::model::ownership::Ownership;
@@ -61,7 +61,7 @@ impl format::Task {
 /// The mask keeps the fields that a condition names, so it must know all conditions before it sees the first manifest.
 fn register_conditions(task: &Task, mask: &mut Mask) {
     let mut register = |target: &TargetSpec| {
-        mask.register_conditions(&target.resource, &target.directives.conditions);
+        mask.register_conditions(&target.resource, &target.wait_annotations.conditions);
         if let Goal::Holds(conditions) = &target.goal {
             mask.register_conditions(&target.resource, conditions);
         }
@@ -120,8 +120,8 @@ impl format::ApplyFields {
                 _ => None,
             },
             is_written_again: planned.is_written_again,
-            refusal: match &planned.forecast {
-                Forecast::Refused(reason) => Some(mask.message_about_a_write(reason)),
+            refusal: match &planned.precheck {
+                Precheck::Refused(reason) => Some(mask.message_about_a_write(reason)),
                 _ => None,
             },
         }
@@ -136,7 +136,7 @@ impl format::ApplyFields {
         };
         let mut planned = Planned::new(target, Json::Null, self.kind_is_new);
         planned.is_written_again = self.is_written_again;
-        planned.forecast = self.refusal.map(Forecast::Refused).unwrap_or_default();
+        planned.precheck = self.refusal.map(Precheck::Refused).unwrap_or_default();
         planned.place = ApplyOrder { wave: Wave { phase, number: self.wave }, after: self.after };
         planned.replacement = match self.run {
             Some(run) => Replacement::EachRun(run),
@@ -204,8 +204,8 @@ impl format::Delete {
 }
 
 impl format::Scale {
-    fn record(targets: &[TargetSpec], order: &ScaleOrder, mask: &mut Mask) -> Self {
-        let ScaleOrder { replicas, current, version } = order.clone();
+    fn record(targets: &[TargetSpec], order: &ScaleSpec, mask: &mut Mask) -> Self {
+        let ScaleSpec { replicas, current, version } = order.clone();
         let targets = targets.iter().map(|target| format::Target::record(target, mask)).collect();
         Self { targets, replicas, current, version }
     }
@@ -213,12 +213,12 @@ impl format::Scale {
     fn restore(self) -> Result<Task, LineError> {
         let Self { targets, replicas, current, version } = self;
         let targets = targets.into_iter().map(format::Target::restore).collect::<Result<_, _>>()?;
-        Ok(Task::Scale { targets, order: ScaleOrder { replicas, current, version } })
+        Ok(Task::Scale { targets, order: ScaleSpec { replicas, current, version } })
     }
 }
 
 impl format::Swap {
-    fn record(order: &SwapOrder, mask: &mut Mask) -> Self {
+    fn record(order: &SwapSpec, mask: &mut Mask) -> Self {
         Self {
             workloads: Box::new([format::Target::record(&order.old, mask), format::Target::record(&order.new, mask)]),
             rolling: match order.strategy {
@@ -241,7 +241,7 @@ impl format::Swap {
             }
         };
         let [old, new] = *self.workloads;
-        Ok(Task::Swap(Box::new(SwapOrder {
+        Ok(Task::Swap(Box::new(SwapSpec {
             old: old.restore()?,
             new: new.restore()?,
             strategy,

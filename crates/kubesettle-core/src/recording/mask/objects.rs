@@ -8,7 +8,7 @@ use crate::json::{Json, Map};
 use crate::model::annotations::{PULUMI_WAIT_FOR, WAIT_FOR};
 use crate::model::object::Uid;
 use crate::model::resource::{DISCOVERY, EVENTS, LEASES, PODS, Resource};
-use crate::model::trim::is_read_annotation;
+use crate::model::trim::is_kept_annotation;
 use crate::model::views::container_output::{remove_from_event, remove_from_states, secret_names};
 use crate::rules::is_explanation;
 use crate::spec::annotations::WaitAnnotations;
@@ -42,7 +42,7 @@ impl Mask {
         if is_secret {
             // Deploy tools keep a copy of the whole manifest in an annotation.
             for (key, value) in values_at(&mut json, &["metadata", "annotations"]) {
-                if !is_read_annotation(key) && key != SWAP {
+                if !is_kept_annotation(key) && key != SWAP {
                     self.hide_whole(value);
                 }
             }

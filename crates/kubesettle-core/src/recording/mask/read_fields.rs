@@ -11,7 +11,7 @@ use crate::json::Json;
 use crate::model::annotations::TEMPLATE_GENERATION;
 use crate::model::labels::Selector;
 use crate::model::resource::Resource;
-use crate::model::trim::is_read_annotation;
+use crate::model::trim::is_kept_annotation;
 use crate::model::views::quantity::amount;
 use crate::rules::rulebook::WrittenRule;
 use crate::rules::{QUANTITIES, Words, is_explanation, may_signal};
@@ -138,7 +138,7 @@ impl KindFields {
             Area::Kept => true,
             // A condition on a value gets the same placeholder, so the value is never needed.
             Area::Variables => return name == "name",
-            Area::UserKeyed => name.starts_with("kubesettle/") || is_read_annotation(name),
+            Area::UserKeyed => name.starts_with("kubesettle/") || is_kept_annotation(name),
             Area::Selector => is_a_label_or_selector(text),
             Area::Quantities => is_an_identifier || amount(&text.into()).is_some(),
             Area::HttpGet => is_an_identifier || name == "path",

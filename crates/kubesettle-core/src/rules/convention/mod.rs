@@ -24,13 +24,11 @@ pub use self::errors::is_explanation;
 use self::signal::{Meaning, Signal};
 use self::vocabulary::Vocabulary;
 pub use self::words::Words;
-use super::{Context, Related, Reliance, Rule, Verdict};
+use super::{Context, Dependency, Related, Rule, Verdict};
 use crate::json::Json;
 use crate::model::interest::Filter;
 use crate::model::object::Object;
-use crate::model::resource::{
-    DAEMON_SETS, DEFINITIONS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS,
-};
+use crate::model::resource::{CRDS, DAEMON_SETS, DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
 use crate::model::views::extension::{Column, status_columns};
 use crate::status::{Condition, ObservedGeneration, remark, with_reason};
 use crate::{Basis, Field, Grounds};
@@ -38,9 +36,9 @@ use crate::{Basis, Field, Grounds};
 pub const RULE: Rule = Rule {
     related,
     release: |_| Some(&["spec"]),
-    relies_on: |object| if has_dated_readiness(object) { None } else { Some(Reliance::AnyWorkload) },
+    depends_on: |object| if has_dated_readiness(object) { None } else { Some(Dependency::AnyWorkload) },
     // Nothing says which labels an operator gives to what it creates.
-    offspring: |_| {
+    dependents: |_| {
         [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS, REPLICA_SETS, PODS]
             .map(|resource| (resource, Filter::all()))
             .into()
@@ -58,12 +56,12 @@ fn related(resource: &Resource, object: &Object, _pinned: &Object) -> Related {
     if Condition::find(object.status(), "Ready").is_some() {
         return Vec::new();
     }
-    vec![(DEFINITIONS, Filter::Name(resource.definition_name()))]
+    vec![(CRDS, Filter::Name(resource.crd_name()))]
 }
 
 /// `awaited` are the conditions that are known to come and to stand for the object. With none, its CRD may name one.
 pub fn judge(awaited: &[String], cx: &Context<'_>) -> Verdict {
-    let crd = cx.related(&DEFINITIONS).and_then(|all| all.get(None, &cx.resource.definition_name()));
+    let crd = cx.related(&CRDS).and_then(|all| all.get(None, &cx.resource.crd_name()));
     let columns: Vec<_> = crd.iter().flat_map(|crd| status_columns(&crd.object, &cx.resource.version)).collect();
     let (verdict, fields) = match paused(cx) {
         Some((verdict, field)) => (verdict, vec![field]),

@@ -3,18 +3,18 @@ use std::time::Duration;
 use proptest::prelude::*;
 
 use crate::json::{Json, json};
-use crate::model::resource::{DEFINITIONS, DEPLOYMENTS};
+use crate::model::resource::{CRDS, DEPLOYMENTS};
 use crate::model::time::Moment;
-use crate::rules::{Backend, Verdict};
-use crate::tests::fixtures::{Edit, Scene, ago, dependency_status, false_condition, kind, object, true_condition};
+use crate::rules::{DependencyStatus, Verdict};
+use crate::tests::fixtures::{Edit, RuleTest, ago, dependency_status, false_condition, kind, object, true_condition};
 use crate::{Criteria, State};
 
 fn widget(status: Json) -> Json {
     object("one", json!({"spec": {"size": 2}, "status": status})).set("/metadata/generation", 2)
 }
 
-fn scene(live: Json) -> Scene {
-    Scene::of(kind("example.com", "Widget"), live)
+fn scene(live: Json) -> RuleTest {
+    RuleTest::of(kind("example.com", "Widget"), live)
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_status_is_awaited_if_the_definition_shows_it() {
     let defined = |status: Json, column: &str| {
         let versions = json!([{"name": "v1", "additionalPrinterColumns": [{"jsonPath": column}]}]);
         let definition = json!({"metadata": {"name": "things.example.com"}, "spec": {"versions": versions}});
-        scene(widget(status)).with(DEFINITIONS, [definition]).after(500)
+        scene(widget(status)).with(CRDS, [definition]).after(500)
     };
     let ready = ".status.conditions[?(@.type=='Ready')].status";
     let unreported = "progressing: no controller has reported its Ready condition yet";
@@ -102,12 +102,14 @@ fn a_status_is_awaited_if_the_definition_shows_it() {
 #[test]
 fn an_object_with_no_status_gets_five_seconds_from_when_the_workloads_have_settled() {
     let waiting = "progressing: it has no status; giving its controller a moment";
-    let operator =
-        || Backend { settled_at: Some(Moment(Duration::from_secs(30))), ..dependency_status(DEPLOYMENTS, Verdict::ready("")) };
+    let operator = || DependencyStatus {
+        settled_at: Some(Moment(Duration::from_secs(30))),
+        ..dependency_status(DEPLOYMENTS, Verdict::ready(""))
+    };
     scene(widget(Json::Null)).after(4).gives(waiting);
     scene(widget(Json::Null)).depending_on_a_deployment(false).after(99).gives(waiting);
-    scene(widget(Json::Null)).relying_on(operator()).after(34).gives(waiting);
-    scene(widget(Json::Null)).relying_on(operator()).after(35).gives("unknown: it exists [unknown]");
+    scene(widget(Json::Null)).depending_on(operator()).after(34).gives(waiting);
+    scene(widget(Json::Null)).depending_on(operator()).after(35).gives("unknown: it exists [unknown]");
 }
 
 /// Each is `TYPE=STATUS`, with `/REASON` if it has one.
@@ -124,7 +126,7 @@ fn conditions(list: &str) -> Json {
 fn assert_states(kind_name: &'static str, state: State, statuses: impl IntoIterator<Item = Json>) {
     for status in statuses {
         let live = widget(status.clone()).set("/spec/replicas", 3);
-        let verdict = Scene::of(kind("example.com", kind_name), live).after(5).verdict();
+        let verdict = RuleTest::of(kind("example.com", kind_name), live).after(5).verdict();
         assert_eq!(verdict.state, state, "{status}: {}", verdict.message);
     }
 }
@@ -416,8 +418,8 @@ fn a_step_that_went_well_passes_only_once_no_more_has_come() {
 fn what_was_seen_in_between_counts() {
     let [running, updating] = ["Running", "Updating"].map(|phase| widget(json!({"phase": phase})));
     let updated = scene(running.clone()).before(running.set("/metadata/generation", 1));
-    updated.by_way_of(updating).gives("ready: status.phase is Running");
-    let wiped = scene(widget(json!({}))).by_way_of(widget(conditions("Ready=False")));
+    updated.seen_earlier_as(updating).gives("ready: status.phase is Running");
+    let wiped = scene(widget(json!({}))).seen_earlier_as(widget(conditions("Ready=False")));
     wiped.after(99).gives("progressing: its Ready condition has gone");
 }
 
@@ -441,7 +443,7 @@ fn a_printer_column_shows_where_readiness_lives() {
     let shown = |heading: &str, path: &str, status: Json| {
         let versions = json!([{"name": "v1", "additionalPrinterColumns": [{"name": heading, "jsonPath": path}]}]);
         let definition = json!({"metadata": {"name": "things.example.com"}, "spec": {"versions": versions}});
-        scene(widget(status)).with(DEFINITIONS, [definition])
+        scene(widget(status)).with(CRDS, [definition])
     };
     let odd = ".status.conditions[?(@.type==\"Tuned\")].status";
     shown("Ready", odd, conditions("Tuned=True")).gives("ready: condition Tuned is True");
@@ -462,14 +464,14 @@ fn a_printer_column_shows_where_readiness_lives() {
 fn a_saved_object_with_no_status_needs_its_definition_to_pass() {
     let saved = |name| {
         let criteria = Criteria { judges_saved_objects: true, ..Criteria::default() };
-        Scene::of(kind("example.com", name), widget(Json::Null)).with_criteria(criteria).after(99)
+        RuleTest::of(kind("example.com", name), widget(Json::Null)).with_criteria(criteria).after(99)
     };
     assert_eq!(
         [saved("Widget"), saved("WidgetTemplate")].map(|scene| scene.verdict().state),
         [State::Progressing, State::Unknown]
     );
     let definition = json!({"metadata": {"name": "things.example.com"}});
-    saved("Widget").with(DEFINITIONS, [definition]).gives("unknown: it exists [unknown]");
+    saved("Widget").with(CRDS, [definition]).gives("unknown: it exists [unknown]");
 }
 
 fn statuses() -> impl Strategy<Value = Json> {

@@ -5,7 +5,7 @@ use super::signal::{Meaning, Signal};
 use super::vocabulary::{Rank, Vocabulary};
 use crate::Field;
 use crate::json::Json;
-use crate::model::resource::DEFINITIONS;
+use crate::model::resource::CRDS;
 use crate::model::views::extension::Column;
 use crate::rules::freshness::{
     failed_unless_old, pass_as_unknown, predates_the_spec, provisionally, staleness, unless_stale,
@@ -112,7 +112,7 @@ fn without_evidence(columns: &[Column<'_>], cx: &Context<'_>) -> Verdict {
         return Verdict::progressing("it has no status yet, and its CRD shows that one will come");
     }
     // The object may have been saved the moment it was created, however old the file is by now.
-    let is_saved_without_crd = cx.criteria.judges_saved_objects && cx.related(&DEFINITIONS).is_none();
+    let is_saved_without_crd = cx.criteria.judges_saved_objects && cx.related(&CRDS).is_none();
     if is_saved_without_crd && !Vocabulary::of(&cx.resource.kind).is_settings {
         return Verdict::progressing(
             "it has no status, and its CRD is not among the objects that were given to show if one will come",

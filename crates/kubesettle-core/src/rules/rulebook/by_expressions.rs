@@ -2,7 +2,7 @@
 
 use super::Expressions;
 use super::judge::{Decision, NO_STATUS, failed, ready};
-use crate::expr::program::{AbsentCondition, Expression, Fault};
+use crate::expr::program::{AbsentCondition, EvalError, Expression};
 use crate::json::Json;
 use crate::rules::phrases::{condition_not_reported, generation_mismatch};
 use crate::rules::{Context, Verdict, by_conventions, pass_as_unknown, paused, staleness};
@@ -139,7 +139,7 @@ impl Expressions<Expression> {
         match expression.is_true_of(object) {
             Ok(true) => {}
             Ok(false) => return None,
-            Err(Fault::Error(_)) if test == Test::Suspended && object["spec"].is_null() => return None,
+            Err(EvalError::Error(_)) if test == Test::Suspended && object["spec"].is_null() => return None,
             Err(error) => {
                 let subject = format!("its rule's {key}");
                 let part = format!("{key} gives an error");
@@ -186,7 +186,7 @@ impl Expressions<Expression> {
     /// The generation that an expression's evidence is about. `None` if that evidence is not in the status.
     fn observed_generation(&self, expression: &Expression, object: &Json) -> Option<ObservedGeneration> {
         if !self.ignores_observed_generation {
-            expression.reads().vintage(object)
+            expression.reads().observed_generation(object)
         } else if expression.reads().includes("status") {
             Some(ObservedGeneration(None))
         } else {

@@ -26,9 +26,11 @@ pub enum Readiness {
 pub fn decide(function: &Function<Readiness>, cx: &Context<'_>) -> Option<Decision> {
     let object = cx.object().json();
     let (verdict, answer) = match function.call(object) {
-        Ok(Readiness::Ready(message)) => (ready(message, function.vintage(object), cx), "it returns Ready"),
+        Ok(Readiness::Ready(message)) => (ready(message, function.observed_generation(object), cx), "it returns Ready"),
         Ok(Readiness::Progressing(message)) => (Verdict::progressing(message), "it returns Progressing"),
-        Ok(Readiness::Failed(message)) => (failed(message, function.vintage(object), cx), "it returns Failed"),
+        Ok(Readiness::Failed(message)) => {
+            (failed(message, function.observed_generation(object), cx), "it returns Failed")
+        }
         Ok(Readiness::Undecided) => return None,
         Err(error) => (Verdict::progressing(format!("it does not fit its rule's type yet ({error})")), "an error"),
     };

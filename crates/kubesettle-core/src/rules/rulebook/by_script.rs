@@ -34,7 +34,7 @@ fn run(script: &Script, cx: &Context<'_>) -> Option<Decision> {
         }
     };
     let said = with_reason(format!("its health check says {status}"), &message);
-    let observed = script.reads().vintage(object);
+    let observed = script.reads().observed_generation(object);
     let verdict = match &*status {
         "" => return None,
         "Healthy" => ready(said, observed, cx),

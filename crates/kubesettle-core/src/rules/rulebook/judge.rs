@@ -1,7 +1,7 @@
 //! What the verdicts of rules in CEL, Lua and Rust share.
 
 use super::{Logic, WrittenRule, by_function, by_script};
-use crate::expr::program::{Fault, Reads};
+use crate::expr::program::{EvalError, Reads};
 use crate::json::Json;
 use crate::rules::{Context, Verdict, failed_unless_old, unless_stale};
 use crate::status::{ObservedGeneration, remark, with_reason};
@@ -28,9 +28,9 @@ impl Decision {
     /// A rule that cannot be evaluated says "not yet", and says why in case that lasts.
     ///
     /// `subject` names the failed code in the message, and `part` names it in the grounds.
-    pub fn of_error(subject: &str, part: impl Into<String>, error: &Fault, reads: &Reads, object: &Json) -> Self {
+    pub fn of_error(subject: &str, part: impl Into<String>, error: &EvalError, reads: &Reads, object: &Json) -> Self {
         let decision = |verdict| Self::new(verdict, part, Vec::new());
-        if *error == Fault::Overrun {
+        if *error == EvalError::Overrun {
             return decision(Verdict::overrun(format!("{subject} gave no answer: {error}")));
         }
         if reads.includes("status") && object["status"].is_null() {
@@ -51,7 +51,7 @@ impl WrittenRule {
             return self.judge_alone(cx);
         };
         // A grace period would wait for the linked objects as for an operator that is starting, which they are not.
-        let own = self.judge_alone(&Context { backends: &[], related: cx.related.clone(), ..*cx })?;
+        let own = self.judge_alone(&Context { dependencies: &[], related: cx.related.clone(), ..*cx })?;
         Some(check.judge(own, &linked, cx))
     }
 

@@ -151,7 +151,7 @@ impl WrittenRule {
         matches!(&self.logic, Logic::Expressions(expressions) if expressions.ignores_observed_generation)
     }
 
-    pub(crate) fn is_the_users(&self) -> bool {
+    pub(crate) fn is_user_rule(&self) -> bool {
         self.basis == Basis::UserRule
     }
 }

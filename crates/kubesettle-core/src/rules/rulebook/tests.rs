@@ -4,7 +4,7 @@ use super::{Body, Entry, Rules, WrittenRule, catalogue};
 use crate::json::{Json, json};
 use crate::model::resource::{DEPLOYMENTS, Resource, group_of};
 use crate::rules::{Rule, Verdict};
-use crate::tests::fixtures::{Edit, Scene, false_condition, kind, object, true_condition};
+use crate::tests::fixtures::{Edit, RuleTest, false_condition, kind, object, true_condition};
 use crate::{Basis, Criteria};
 
 fn resource_of(object: &Json) -> Resource {
@@ -14,12 +14,12 @@ fn resource_of(object: &Json) -> Resource {
 
 /// The verdict well after any grace period.
 fn verdict_on(object: &Json) -> Verdict {
-    Scene::of(resource_of(object), object.clone()).after(60).verdict()
+    RuleTest::of(resource_of(object), object.clone()).after(60).verdict()
 }
 
 fn verdict_without_catalogue(object: &Json) -> Verdict {
     let criteria = Criteria { use_catalogue: false, ..Criteria::default() };
-    Scene::of(resource_of(object), object.clone()).with_criteria(criteria).after(60).verdict()
+    RuleTest::of(resource_of(object), object.clone()).with_criteria(criteria).after(60).verdict()
 }
 
 /// All that is wrong with a file of the catalogue and its test objects.
@@ -36,7 +36,7 @@ fn errors(file: &catalogue::File) -> Vec<String> {
         if !name.starts_with(&format!("{}-", verdict.state)) {
             errors.push(format!("{} {name} is {}: {}", object["kind"], verdict.state, verdict.message));
         }
-        let replayed = Scene::of(resource_of(object), object.clone()).after(60).recorded().verdict();
+        let replayed = RuleTest::of(resource_of(object), object.clone()).after(60).recorded().verdict();
         if (replayed.state, replayed.is_dated) != (verdict.state, verdict.is_dated) {
             errors.push(format!("{} {name} is replayed as {}: {}", object["kind"], replayed.state, replayed.message));
         }
@@ -120,8 +120,8 @@ fn widget(status: Json) -> Json {
     object("one", json!({"spec": {}, "status": status})).set("/metadata/generation", 2)
 }
 
-fn scene(rule: WrittenRule, live: Json) -> Scene {
-    Scene::of(kind("example.com", "Widget"), live).with_criteria(with([rule]))
+fn scene(rule: WrittenRule, live: Json) -> RuleTest {
+    RuleTest::of(kind("example.com", "Widget"), live).with_criteria(with([rule]))
 }
 
 fn phases() -> WrittenRule {
@@ -319,7 +319,7 @@ mod scripts {
         source.compile().unwrap()
     }
 
-    fn echo(status: Json) -> Scene {
+    fn echo(status: Json) -> RuleTest {
         scene(lua("return {status = obj.status.health, message = obj.status.why}"), widget(status))
     }
 
@@ -354,7 +354,8 @@ mod scripts {
 
     #[test]
     fn one_with_no_opinion_leaves_it_to_the_next_rule() {
-        let issuer = Scene::of(kind("cert-manager.io", "Issuer"), widget(Json::Null)).with_criteria(with([lua("return {}")]));
+        let issuer =
+            RuleTest::of(kind("cert-manager.io", "Issuer"), widget(Json::Null)).with_criteria(with([lua("return {}")]));
         assert_eq!(issuer.verdict().basis, Basis::Catalogue);
         echo(json!({"phase": "Ready"})).gives("ready: status.phase is Ready");
     }

@@ -19,13 +19,13 @@ use super::fixtures::{START, applied_by_us, describe};
 use crate::commands::forward::Routes;
 use crate::commands::task::Task;
 use crate::commands::{Input, Output};
+use crate::diagnoser::logs::LogEvent;
 use crate::json::Json;
 use crate::model::interest::Interest;
 use crate::model::resource::Resource;
 use crate::model::time::{Moment, Now};
 use crate::session::request::{ApplyRequest, DeleteRequest, Reply, Request, RequestId};
 use crate::tracker::Effect;
-use crate::diagnoser::logs::LogNews;
 use crate::tracker::LogRequest;
 use crate::tracker::stream::{Observation, StreamId};
 use crate::{Report, Update};
@@ -160,9 +160,9 @@ impl Timeline {
         self.reads.push(format!("logs/{}{}", request.pod, if request.previous { " previous" } else { "" }));
         match self.cluster.logs.get(&request.pod).cloned() {
             Some(lines) => {
-                self.handle(Input::Logged(id, LogNews::Lines(lines))).handle(Input::Logged(id, LogNews::Ended))
+                self.handle(Input::Logged(id, LogEvent::Lines(lines))).handle(Input::Logged(id, LogEvent::Ended))
             }
-            None => self.handle(Input::Logged(id, LogNews::Unavailable("no such pod".into()))),
+            None => self.handle(Input::Logged(id, LogEvent::Unavailable("no such pod".into()))),
         };
     }
 }

@@ -10,7 +10,7 @@ use crate::Report;
 use crate::commands::Input;
 use crate::commands::task::Task;
 use crate::model::resource::{JOBS, PODS, REPLICATION_CONTROLLERS};
-use crate::session::request::{Reply, Request, RequestId};
+use crate::session::request::{PrepareRequest, Reply, Request, RequestId};
 use crate::tests::cluster::Cluster;
 use crate::tests::cluster::controllers::{self, Action};
 
@@ -168,7 +168,7 @@ impl<S: Scenario> Simulation<S> {
     }
 
     fn serve(&self, run: &mut Timeline, request: &Request) -> Reply {
-        if let Request::Prepare { step, run: run_name, .. } = request {
+        if let Request::Prepare(PrepareRequest { step, run: run_name, .. }) = request {
             return Reply::Prepared(Box::new(self.scenario.task(*step, run_name)));
         }
         let reply = run.cluster.serve(request);

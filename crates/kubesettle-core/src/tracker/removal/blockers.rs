@@ -2,9 +2,9 @@
 
 use crate::model::interest::Interest;
 use crate::model::object::{Detail, Object};
-use crate::model::resource::{DEFINITIONS, DISCOVERY, PODS, Resource};
+use crate::model::resource::{CRDS, DISCOVERY, PODS, Resource};
 use crate::model::views::cluster::Namespace;
-use crate::model::views::storage::bound_claim;
+use crate::model::views::storage::bound_pvc;
 use crate::rules::named;
 use crate::tracker::streams::Streams;
 use crate::tracker::target::Target;
@@ -19,7 +19,7 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
     if resource.is("", "PersistentVolumeClaim") {
         return vec![Interest::all(PODS, object.namespace(), Detail::Related)];
     }
-    if *resource == DEFINITIONS {
+    if *resource == CRDS {
         return Resource::defined_by(object.json())
             .into_iter()
             .take(1)
@@ -42,7 +42,7 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
 pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
     let Some(object) = terminating(target) else { return Vec::new() };
     if target.spec.resource.is("", "PersistentVolume") {
-        return bound_claim(object).map(|pvc| format!("it is bound to the claim {pvc}")).into_iter().collect();
+        return bound_pvc(object).map(|pvc| format!("it is bound to the claim {pvc}")).into_iter().collect();
     }
     let interests = interests(target, streams);
     if target.spec.resource.is("", "PersistentVolumeClaim") {

@@ -7,14 +7,14 @@ use crate::model::index_key::IndexKey;
 use crate::model::interest::Filter;
 use crate::model::object::{Object, Uid};
 use crate::model::resource::{PODS, Resource, group_of};
-use crate::model::store::Held;
+use crate::model::store::InterestAndStore;
 use crate::spec::target::TargetSpec;
 use crate::tracker::target::Target;
 
 /// The descendants of each kind. `stores` must have owners before what they own.
 pub fn remaining<'a>(
     target: &mut Target,
-    stores: &[Held<'a>],
+    stores: &[InterestAndStore<'a>],
     is_name_in_use: bool,
 ) -> Vec<(&'a Resource, Vec<&'a Object>)> {
     // An owner that still exists is found afresh, since it may have been orphaned or adopted.
@@ -53,7 +53,7 @@ pub fn remaining<'a>(
 }
 
 /// Whether its owner has gone and, by its name, was the target or a child of it. A name only makes the wait longer.
-fn is_left_over(object: &Object, target: &TargetSpec, stores: &[Held<'_>]) -> bool {
+fn is_left_over(object: &Object, target: &TargetSpec, stores: &[InterestAndStore<'_>]) -> bool {
     let (Some(owner), Some(uid)) = (object.controller(), object.controller_uid()) else { return false };
     let is_a = |resource: &Resource| resource.is(group_of(text(&owner["apiVersion"])), text(&owner["kind"]));
     match text(&owner["name"]).strip_prefix(&*target.name) {

@@ -23,11 +23,11 @@ fn descendant_interests(target: &Target, streams: &Streams) -> Vec<Interest> {
         return Vec::new();
     }
     let kinds = match target.object_or_manifest() {
-        Some(object) => (target.rule.offspring)(object),
+        Some(object) => (target.rule.dependents)(object),
         // Pods can outlive an object that had gone before the first read. With no selector to go by, all are read.
         None if target.verdict.is_some() || streams.synced(&target.own).is_ok() => {
             let stub = json!({"metadata": {"name": target.spec.name}});
-            (target.rule.offspring)(&Object::new(stub, &target.spec.resource, Detail::Metadata))
+            (target.rule.dependents)(&Object::new(stub, &target.spec.resource, Detail::Metadata))
         }
         None => Vec::new(),
     };
@@ -60,7 +60,7 @@ pub fn judge(target: &mut Target, streams: &Streams) -> Result<Verdict, NotSynce
                 (true, false) => "it is gone",
                 (false, _) => "it was already gone",
             };
-            return Ok(gone(message).without_checks(refusals));
+            return Ok(gone(message).with_skipped_checks(refusals));
         }
     };
     Ok(Verdict::unsettled(State::Terminating, message))

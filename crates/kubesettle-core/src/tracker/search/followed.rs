@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::resource::PODS;
-use crate::rules::Backend;
+use crate::rules::DependencyStatus;
 use crate::spec::target::TargetSpec;
 use crate::tracker::streams::NotSynced;
 use crate::tracker::target::{Origin, Role, Target};
@@ -67,7 +67,7 @@ impl Tracker {
     fn remove_workload(&mut self, id: TargetId) {
         self.followed.followers.remove(&id);
         self.followed.between_pods.remove(&id);
-        if let Some(spec) = self.retire(id) {
+        if let Some(spec) = self.remove_target(id) {
             self.followed.by_key.remove(&spec.reference().key());
         }
     }
@@ -78,8 +78,11 @@ impl Tracker {
     }
 
     /// The follower's workloads, or an error if one that we may read cannot be judged just now.
-    pub(in crate::tracker) fn workloads_as_dependencies(&self, follower: TargetId) -> Result<Vec<Backend>, NotSynced> {
-        let as_dependency = |workload: &Target| match &workload.blind {
+    pub(in crate::tracker) fn workloads_as_dependencies(
+        &self,
+        follower: TargetId,
+    ) -> Result<Vec<DependencyStatus>, NotSynced> {
+        let as_dependency = |workload: &Target| match &workload.not_synced {
             None | Some(NotSynced::Denied(_)) => Ok(workload.as_dependency()),
             Some(reason) => Err(reason.clone()),
         };
@@ -95,7 +98,7 @@ impl Tracker {
             return Vec::new();
         };
         let state = WorkloadState {
-            is_synced: workload.blind.is_none(),
+            is_synced: workload.not_synced.is_none(),
             is_rolling_out: workload.is_rolling_out(),
             has_failed: workload.has_failed(),
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::model::interest::Interest;
 use crate::model::object::{Detail, Uid};
 use crate::model::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource, STATEFUL_SETS};
-use crate::model::store::{Held, Seen};
+use crate::model::store::{InterestAndStore, Seen};
 use crate::model::views::pod::Pod;
 use crate::spec::target::TargetSpec;
 use crate::tracker::streams::Streams;
@@ -95,12 +95,12 @@ fn domain(group: &str) -> impl Iterator<Item = &str> {
     group.rsplit('.').take(2)
 }
 
-fn descend(root: Uid, stores: &[Held<'_>]) -> Owned {
+fn descend(root: Uid, stores: &[InterestAndStore<'_>]) -> Owned {
     let mut owned = Owned { owners: [root.clone()].into(), ..Owned::default() };
     let mut unvisited = vec![root];
     while let Some(owner) = unvisited.pop() {
         for (Interest { resource, .. }, store) in stores {
-            for seen in store.tied_to(&owner) {
+            for seen in store.related_to(&owner) {
                 let object = &seen.object;
                 if *resource == PODS {
                     // Whether work that runs once has gone well is for the operator to say.

@@ -2,12 +2,12 @@
 
 use kubesettle_core::internal::model::{BUILT_IN_KINDS, Resource};
 
-use super::Served;
+use super::ServedResource;
 
 /// Each assumed version of each built-in kind, in the order of priority that discovery would give.
-pub fn all() -> impl Iterator<Item = Served> {
+pub fn all() -> impl Iterator<Item = ServedResource> {
     BUILT_IN_KINDS.iter().flat_map(|kind| {
-        kind.versions.iter().map(|version| Served {
+        kind.versions.iter().map(|version| ServedResource {
             resource: Resource::of_built_in(kind, version),
             singular: kind.kind.to_lowercase(),
             short_names: kind.short_names.iter().map(|name| (*name).to_owned()).collect(),
@@ -25,7 +25,7 @@ mod tests {
     #[test]
     fn the_table_agrees_with_a_real_server() {
         let cluster = testkit::LocalCluster::start().unwrap();
-        for Served { resource, short_names, .. } in all() {
+        for ServedResource { resource, short_names, .. } in all() {
             let root = if resource.group.is_empty() { "api" } else { "apis" };
             let served = Json::from(cluster.api().get(&format!("/{root}/{}", resource.api_version())).unwrap());
             let entry = items(&served["resources"]).iter().find(|entry| entry["name"] == *resource.plural);

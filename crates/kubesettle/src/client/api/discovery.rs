@@ -22,7 +22,7 @@ const EXTENSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A resource with the other names that users can give it.
 #[derive(Clone, Debug)]
-pub struct Served {
+pub struct ServedResource {
     pub resource: Resource,
     pub singular: String,
     pub short_names: Vec<String>,
@@ -31,8 +31,8 @@ pub struct Served {
 
 /// All that the server serves: the core group first, and in each group the preferred version first.
 #[derive(Default)]
-pub struct Survey {
-    pub served: Vec<Served>,
+pub struct DiscoveredResources {
+    pub served: Vec<ServedResource>,
     /// The groups of extension servers that are down. Their kinds may exist even though they are not in `served`.
     pub groups_down: BTreeSet<String>,
     /// Set if the user is not permitted to read discovery. Only the built-in kinds are then known.
@@ -73,26 +73,26 @@ enum Document {
 }
 
 /// Why the command has not begun yet, and what is being done about that.
-pub struct Trouble(pub String, pub &'static str);
+pub struct StartupDelay(pub String, pub &'static str);
 
 #[derive(Clone)]
 pub struct Discovery {
     transport: Arc<Transport>,
-    delays: UnboundedSender<Trouble>,
+    delays: UnboundedSender<StartupDelay>,
 }
 
 impl Discovery {
-    pub fn new(transport: Arc<Transport>, delays: UnboundedSender<Trouble>) -> Self {
+    pub fn new(transport: Arc<Transport>, delays: UnboundedSender<StartupDelay>) -> Self {
         Self { transport, delays }
     }
 
     /// Tells the user why the command has not begun yet, and what is being done about that.
-    pub fn tell_of(&self, reason: String, action: &'static str) {
-        drop(self.delays.send(Trouble(reason, action)));
+    pub fn report_delay(&self, reason: String, action: &'static str) {
+        drop(self.delays.send(StartupDelay(reason, action)));
     }
 
     /// The resources of one API version. There are none if the server does not know it.
-    pub async fn version(&self, group: &str, version: &str) -> Result<Vec<Served>, Unreachable> {
+    pub async fn version(&self, group: &str, version: &str) -> Result<Vec<ServedResource>, Unreachable> {
         Ok(match self.read(&Call::get_in(group, version, [])).await? {
             Document::Found(list) => unaggregated_resources(group, version, &list),
             Document::NotFound => Vec::new(),
@@ -105,10 +105,10 @@ impl Discovery {
     }
 
     /// The resources of all groups and versions.
-    pub async fn survey(&self) -> Result<Survey, Unreachable> {
+    pub async fn all_resources(&self) -> Result<DiscoveredResources, Unreachable> {
         let read_root = async |name| self.read(&Call::get([name]).accepting(AGGREGATED.to_owned())).await;
         let (core, named_groups) = tokio::try_join!(read_root("api"), read_root("apis"))?;
-        let mut all = Survey::default();
+        let mut all = DiscoveredResources::default();
         for root in [core, named_groups] {
             match root {
                 Document::Found(root) if root["kind"] == "APIGroupDiscoveryList" => all.add_aggregated(&root),
@@ -121,25 +121,32 @@ impl Discovery {
     }
 
     /// Polls discovery until `find` succeeds. Its error says what is missing.
-    pub async fn until<T, E: Display>(&self, find: impl Fn(&[Served]) -> Result<T, E>) -> Result<T, Unreachable> {
+    pub async fn until<T, E: Display>(
+        &self,
+        find: impl Fn(&[ServedResource]) -> Result<T, E>,
+    ) -> Result<T, Unreachable> {
         let mut backoff = Backoff::default();
         loop {
             let began = Instant::now();
-            match self.survey().await?.find(&find)? {
+            match self.all_resources().await?.find(&find)? {
                 Ok(found) => return Ok(found),
-                Err(missing) => self.tell_of(missing.to_string(), "waiting for it to appear"),
+                Err(missing) => self.report_delay(missing.to_string(), "waiting for it to appear"),
             }
             sleep(backoff.next_delay(began.elapsed())).await;
         }
     }
 
-    fn fall_back_to_built_in(&self, failure: Failure) -> Survey {
+    fn fall_back_to_built_in(&self, failure: Failure) -> DiscoveredResources {
         let notice = format!("this account may not read which kinds {} serves", self.transport);
-        self.tell_of(notice, "going by their usual names");
-        Survey { served: built_in::all().collect(), groups_down: BTreeSet::new(), refusal: Some(self.refused(failure)) }
+        self.report_delay(notice, "going by their usual names");
+        DiscoveredResources {
+            served: built_in::all().collect(),
+            groups_down: BTreeSet::new(),
+            refusal: Some(self.refused(failure)),
+        }
     }
 
-    async fn add_unaggregated(&self, all: &mut Survey, root: &Json) -> Result<(), Unreachable> {
+    async fn add_unaggregated(&self, all: &mut DiscoveredResources, root: &Json) -> Result<(), Unreachable> {
         let reads: Vec<_> =
             unaggregated_versions(root).map(|(group, version)| self.version_if_up(group, version)).collect();
         let found: Vec<_> = stream::iter(reads).buffered(MAX_VERSIONS_AT_ONCE).try_collect().await?;
@@ -155,7 +162,7 @@ impl Discovery {
     }
 
     /// An extension server that is down must not hold up a command that has nothing to do with it.
-    async fn version_if_up(&self, group: &str, version: &str) -> Result<Option<Vec<Served>>, Unreachable> {
+    async fn version_if_up(&self, group: &str, version: &str) -> Result<Option<Vec<ServedResource>>, Unreachable> {
         if !is_built_in_group(group) {
             match timeout(EXTENSION_TIMEOUT, self.transport.fetch(&Call::get_in(group, version, []))).await {
                 Ok(Ok(response)) => return Ok(Some(unaggregated_resources(group, version, &response.body))),
@@ -169,7 +176,7 @@ impl Discovery {
     async fn read(&self, call: &Call) -> Result<Document, Unreachable> {
         let context = RetryContext { is_read: true, ..RetryContext::default() };
         let on_retry = |reason| {
-            self.tell_of(format!("cannot read which kinds {} serves: {reason}", self.transport), "trying again");
+            self.report_delay(format!("cannot read which kinds {} serves: {reason}", self.transport), "trying again");
         };
         match send_with_retries(&self.transport, context, || self.transport.fetch(call), on_retry).await? {
             Ok(response) => Ok(Document::Found(response.body)),
@@ -186,11 +193,11 @@ impl Discovery {
     }
 }
 
-impl Survey {
+impl DiscoveredResources {
     /// Runs `find`, whose error says what is missing. Without permission to read discovery, nothing counts as missing.
     pub fn find<T, E: Display>(
         &self,
-        find: impl Fn(&[Served]) -> Result<T, E>,
+        find: impl Fn(&[ServedResource]) -> Result<T, E>,
     ) -> Result<Result<T, MissingKind<E>>, Unreachable> {
         let missing = match find(&self.served) {
             Ok(found) => return Ok(Ok(found)),
@@ -219,10 +226,10 @@ impl Survey {
 }
 
 /// Reads one resource of either form of discovery. The two forms keep its three names in different fields.
-fn parse_resource(group: &str, version: &str, entry: &Json, [kind, plural, singular]: [&Json; 3]) -> Served {
+fn parse_resource(group: &str, version: &str, entry: &Json, [kind, plural, singular]: [&Json; 3]) -> ServedResource {
     let owned = |text: &str| text.to_owned().into();
     let names = |field: &str| items(&entry[field]).iter().map(|name| text(name).to_owned()).collect();
-    Served {
+    ServedResource {
         resource: Resource {
             group: owned(group),
             version: owned(version),
@@ -236,7 +243,7 @@ fn parse_resource(group: &str, version: &str, entry: &Json, [kind, plural, singu
     }
 }
 
-fn unaggregated_resources(group: &str, version: &str, list: &Json) -> Vec<Served> {
+fn unaggregated_resources(group: &str, version: &str, list: &Json) -> Vec<ServedResource> {
     let without_subresources = items(&list["resources"]).iter().filter(|entry| !text(&entry["name"]).contains('/'));
     without_subresources
         .map(|entry| parse_resource(group, version, entry, [&entry["kind"], &entry["name"], &entry["singularName"]]))

@@ -17,9 +17,9 @@ pub enum Unreachable {
 }
 
 /// Ends the command with this outcome. The text becomes the report's cause.
-pub struct Halt(pub Outcome, pub String);
+pub struct EarlyExit(pub Outcome, pub String);
 
-impl From<Unreachable> for Halt {
+impl From<Unreachable> for EarlyExit {
     fn from(error: Unreachable) -> Self {
         Self(Outcome::Unreachable, error.to_string())
     }

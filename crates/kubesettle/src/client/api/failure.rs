@@ -153,7 +153,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Login(error) => fmt::Display::fmt(error, f),
-Self::Connection(text) | Self::InvalidReply(text) => f.write_str(text),
+            Self::Connection(text) | Self::InvalidReply(text) => f.write_str(text),
             Self::Rejected(rejection) if !rejection.message().is_empty() => f.write_str(rejection.message()),
             Self::Rejected(rejection) => {
                 let who = if rejection.is_from_proxy { "something other than the API server" } else { "the server" };

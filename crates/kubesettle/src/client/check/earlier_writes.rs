@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::json::{Json, items};
-use kubesettle_core::internal::model::{CLAIMS, DEFINITIONS, NAMESPACES, Resource};
+use kubesettle_core::internal::model::{CRDS, NAMESPACES, PVCS, Resource};
 
 use super::DryRunResult;
 use super::cause::RefusalCause;
@@ -40,7 +40,7 @@ impl<'a> EarlierWrites<'a> {
     pub fn new(objects: &'a [Planned], results: &'a [DryRunResult]) -> Self {
         let mut namespaces_and_crds = HashMap::new();
         for (index, Planned { target, .. }) in objects.iter().enumerate() {
-            if [NAMESPACES, DEFINITIONS].contains(&target.resource) {
+            if [NAMESPACES, CRDS].contains(&target.resource) {
                 namespaces_and_crds.insert(&*target.name, index);
             }
         }
@@ -53,7 +53,7 @@ impl<'a> EarlierWrites<'a> {
         let param_ref =
             if cause == RefusalCause::Policy { read_param_ref(transport, refusal).await } else { Json::Null };
         // Each object of a new namespace is refused, so its Namespace and its CRD are tried before all other objects.
-        let definition = refused.target.resource.definition_name();
+        let definition = refused.target.resource.crd_name();
         let names = refused.target.namespace.as_deref().into_iter().chain([&*definition]);
         let likely: Vec<_> = names.filter_map(|name| self.namespaces_and_crds.get(name).copied()).collect();
         let mut earlier = likely.into_iter().chain(0..self.objects.len()).filter(|other| {
@@ -86,7 +86,7 @@ impl<'a> EarlierWrites<'a> {
         let is_new = matches!(self.results[index], DryRunResult::Created | DryRunResult::Refused(..));
         let is_same_namespace = theirs.namespace == ours.namespace;
         let is_its_namespace = theirs.resource == NAMESPACES && ours.namespace.as_ref() == Some(&theirs.name);
-        let is_its_definition = theirs.resource == DEFINITIONS && theirs.name == ours.resource.definition_name();
+        let is_its_definition = theirs.resource == CRDS && theirs.name == ours.resource.crd_name();
         let is_admission = theirs.resource.group == ADMISSION;
         // An operator or a Job can change anything once it runs, and so can the controller of a custom resource.
         let runs_first = earlier.may_settle_before(refused) && (theirs.has_pods() || !theirs.resource.is_built_in());
@@ -113,7 +113,7 @@ impl<'a> EarlierWrites<'a> {
             }
             RefusalCause::Admission => match kind {
                 "LimitRange" => is_same_namespace,
-                "StorageClass" => ours.resource == CLAIMS,
+                "StorageClass" => ours.resource == PVCS,
                 "IngressClass" => ours.resource.kind == "Ingress",
                 "ServiceAccount" | "PriorityClass" | "RuntimeClass" => refusal.mentions(&theirs.name),
                 _ => is_its_namespace,

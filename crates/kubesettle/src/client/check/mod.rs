@@ -11,11 +11,11 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use kubesettle_core::internal::commands::{Forecast, Planned, Replacement, Task, has_same_content};
+use kubesettle_core::internal::commands::{Planned, Precheck, Replacement, Task, has_same_content};
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::{NAMESPACES, Ownership, deletes_claims};
+use kubesettle_core::internal::model::{NAMESPACES, Ownership, deletes_pvcs};
 use kubesettle_core::internal::session::{ApplyRequest, DeleteRequest, Reply};
-use kubesettle_core::internal::write::{Autoscaling, Subject, clean_manifest};
+use kubesettle_core::internal::write::{Autoscaling, WritePlanner, clean_manifest};
 
 use self::cause::RefusalCause;
 use self::earlier_writes::{EarlierWrites, may_be_down_until_written};
@@ -85,13 +85,13 @@ impl WriteCheck<'_> {
         for (index, result) in results.iter().enumerate() {
             let DryRunResult::Refused(cause, refusal) = result else { continue };
             if earlier_writes.may_fix(self.transport, index, *cause, refusal).await {
-                forecasts.push((index, Forecast::NeedsEarlierWrite));
+                forecasts.push((index, Precheck::NeedsEarlierWrite));
             } else {
-                forecasts.push((index, Forecast::Refused(refusal.reason.clone())));
+                forecasts.push((index, Precheck::Refused(refusal.reason.clone())));
             }
         }
-        for (index, forecast) in forecasts {
-            objects[index].forecast = forecast;
+        for (index, precheck) in forecasts {
+            objects[index].precheck = precheck;
         }
         Ok(())
     }
@@ -190,7 +190,7 @@ impl WriteCheck<'_> {
     ) -> Result<DryRunResult, Unreachable> {
         let target = &planned.target;
         if live["metadata"]["deletionTimestamp"].is_null() {
-            if deletes_claims(&live["spec"], "whenDeleted") {
+            if deletes_pvcs(&live["spec"], "whenDeleted") {
                 let reason = "it cannot be recreated, as deleting it would delete its volumes";
                 return Ok(DryRunResult::Refused(RefusalCause::Unfixable, Refusal::local(reason.to_owned())));
             }
@@ -236,7 +236,7 @@ impl WriteCheck<'_> {
 
     fn report_retry(&self, planned: &Planned, reason: &str) {
         let message = format!("cannot check the write of {}: {reason}", planned.target.reference());
-        self.discovery.tell_of(message, "trying again");
+        self.discovery.report_delay(message, "trying again");
     }
 }
 
@@ -250,13 +250,13 @@ fn cleaned(planned: &Planned) -> Json {
 fn forecast_offline(planned: &mut Planned, live: &Live, ownership: &Ownership) -> bool {
     let Live::Present(live) = live else { return true };
     let manifest = cleaned(planned);
-    let subject = Subject { resource: &planned.target.resource, manifest: &manifest, live, ownership };
+    let subject = WritePlanner { resource: &planned.target.resource, manifest: &manifest, live, ownership };
     if subject.may_change_replicas() {
         return true;
     }
     let plan = subject.plan(Autoscaling::Off);
     if plan.is_plain_for(&manifest) && live["metadata"]["managedFields"].is_array() {
-        planned.forecast = Forecast::Plain;
+        planned.precheck = Precheck::Plain;
     }
     let is_terminating = live["metadata"]["deletionTimestamp"].is_string();
     is_terminating || plan.managed_fields.is_some() || !has_same_content(live, &plan.expected)

@@ -167,18 +167,14 @@ impl Credentials {
 
     /// The current login. It is renewed first if it has expired.
     pub async fn login(&self) -> Result<Arc<Login>, Arc<LoginError>> {
-        self.current_or_renewed(|login| login.grant.expires.is_some_and(|expires| expires <= Timestamp::now()))
-            .await
+        self.current_or_renewed(|login| login.grant.expires.is_some_and(|expires| expires <= Timestamp::now())).await
     }
 
     /// Replaces a login that the server has refused. `None` if there can be no other.
     pub async fn renew(&self, refused: &Arc<Login>) -> Result<Option<Arc<Login>>, Arc<LoginError>> {
         match self.source {
             Source::Fixed | Source::Token(_) => Ok(None),
-            _ => self
-                .current_or_renewed(|login| Arc::ptr_eq(login, refused))
-                .await
-                .map(Some),
+            _ => self.current_or_renewed(|login| Arc::ptr_eq(login, refused)).await.map(Some),
         }
     }
 

@@ -19,7 +19,7 @@ pub struct Pod {
 }
 
 impl Pod {
-    pub fn of_this_process() -> Option<Self> {
+    pub fn from_env() -> Option<Self> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let service_account = PathBuf::from("/var/run/secrets/kubernetes.io/serviceaccount");
         let host = variable("KUBERNETES_SERVICE_HOST")?;

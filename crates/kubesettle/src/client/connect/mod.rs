@@ -30,7 +30,7 @@ use crate::util::redact::looks_like_content;
 
 /// What the process's environment says. Tests make their own, since they share one environment.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct Environment {
     /// The value of `$KUBECONFIG`.
     file_list: OsString,
     default_file: Option<PathBuf>,
@@ -38,19 +38,19 @@ pub struct Surroundings {
     proxies: ProxyVariables,
 }
 
-impl Surroundings {
-    pub fn of_this_process() -> Self {
+impl Environment {
+    pub fn from_env() -> Self {
         Self {
             file_list: env::var_os("KUBECONFIG").unwrap_or_default(),
             default_file: env::home_dir().map(|home| home.join(".kube").join("config")),
-            pod: in_cluster::Pod::of_this_process(),
-            proxies: ProxyVariables::of_this_process(),
+            pod: in_cluster::Pod::from_env(),
+            proxies: ProxyVariables::from_env(),
         }
     }
 }
 
 /// The client's configuration, and a description of its server and source for messages.
-pub fn find(options: &ConnectOptions, environment: &Surroundings) -> Result<(Config, String), FindError> {
+pub fn find(options: &ConnectOptions, environment: &Environment) -> Result<(Config, String), FindError> {
     let named = named_files(options, environment)?;
     let candidates = if named.is_empty() { environment.default_file.as_slice() } else { &named };
     let files: Vec<_> = candidates.iter().filter(|file| file.try_exists().unwrap_or(true)).cloned().collect();
@@ -87,7 +87,7 @@ pub fn find(options: &ConnectOptions, environment: &Surroundings) -> Result<(Con
 }
 
 /// The files that `--kubeconfig` or else `$KUBECONFIG` names. All of them can be shown in a message.
-fn named_files(options: &ConnectOptions, environment: &Surroundings) -> Result<Vec<PathBuf>, FindError> {
+fn named_files(options: &ConnectOptions, environment: &Environment) -> Result<Vec<PathBuf>, FindError> {
     let list = &environment.file_list;
     let (setting, value, mut files) = match &options.kubeconfig {
         Some(file) => ("--kubeconfig", file.as_os_str(), vec![file.clone()]),
@@ -143,7 +143,7 @@ mod tests {
         }
     }
 
-    fn chosen(options: &ConnectOptions, environment: &Surroundings) -> String {
+    fn chosen(options: &ConnectOptions, environment: &Environment) -> String {
         match find(options, environment) {
             Ok((config, _)) => format!("{} {}", config.cluster_url, config.default_namespace),
             Err(error) => error.to_string(),
@@ -154,7 +154,7 @@ mod tests {
     fn the_precedence_is_flag_then_variable_then_default_file_then_pod() {
         let files = Files::new();
         let mut options = ConnectOptions::default();
-        let mut environment = Surroundings { pod: files.pod(), ..Surroundings::default() };
+        let mut environment = Environment { pod: files.pod(), ..Environment::default() };
         assert_eq!(chosen(&options, &environment), "https://[::1]:6443/ mine");
         environment.default_file = Some(files.kubeconfig("home", "home"));
         assert_eq!(chosen(&options, &environment), "https://home.test/ in-home");
@@ -187,10 +187,10 @@ mod tests {
             let options = ConnectOptions { context: context.map(str::to_owned), ..ConnectOptions::default() };
             let error = chosen(
                 &options,
-                &Surroundings {
+                &Environment {
                     file_list: env::join_paths(listed).unwrap(),
                     pod: files.pod(),
-                    ..Surroundings::default()
+                    ..Environment::default()
                 },
             );
             assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");

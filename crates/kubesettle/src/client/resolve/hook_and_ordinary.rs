@@ -16,22 +16,22 @@ pub fn reconcile<'a>(mut objects: Vec<Resolved<'a>>, purpose: Purpose<'_>) -> Ve
     let is_write = matches!(purpose, Purpose::Write { .. });
     let key = |object: &Resolved<'_>| {
         let TargetSpec { resource, namespace, name, .. } = &object.planned.target;
-        (resource.definition_name(), namespace.clone(), name.clone())
+        (resource.crd_name(), namespace.clone(), name.clone())
     };
     // A Job is run for each of its manifests.
     let can_pair = |index: &usize| !(is_write && objects[*index].planned.target.runs_once());
     let (hooks, others): (Vec<_>, Vec<_>) =
-        (0..objects.len()).filter(can_pair).partition(|index| objects[*index].cues.hook.is_some());
+        (0..objects.len()).filter(can_pair).partition(|index| objects[*index].ordering_annotations.hook.is_some());
     let hooks: HashMap<_, _> = hooks.into_iter().map(|index| (key(&objects[index]), index)).collect();
     let mut needless = HashSet::new();
     for ordinary in others {
         let Some(&hook) = hooks.get(&key(&objects[ordinary])) else { continue };
-        let turn = |index: usize| (objects[index].phase, objects[index].cues.number);
+        let turn = |index: usize| (objects[index].phase, objects[index].ordering_annotations.number);
         if !is_write || turn(hook) >= turn(ordinary) {
             needless.insert(hook);
         } else if without_hook_annotations(&objects[hook]) == without_hook_annotations(&objects[ordinary]) {
             objects[ordinary].phase = objects[hook].phase;
-            objects[ordinary].cues.number = objects[hook].cues.number;
+            objects[ordinary].ordering_annotations.number = objects[hook].ordering_annotations.number;
             needless.insert(hook);
         } else {
             objects[hook].planned.is_written_again = true;

@@ -3,7 +3,7 @@
 use kubesettle_core::internal::model::{Resource, WELL_KNOWN};
 
 use super::{IfUnserved, ResolveError};
-use crate::client::api::{Discovery, Halt, Served};
+use crate::client::api::{Discovery, EarlyExit, ServedResource};
 use crate::util::spelling::nearest;
 use crate::{InputError, Outcome};
 
@@ -20,24 +20,25 @@ pub async fn resolve(
     if let Some(all) = words.iter().map(|word| find(&well_known, word)).collect() {
         return Ok(all);
     }
-    let find_all =
-        |served: &[Served]| words.iter().map(|word| find(served, word).ok_or_else(|| unknown(served, word))).collect();
+    let find_all = |served: &[ServedResource]| {
+        words.iter().map(|word| find(served, word).ok_or_else(|| unknown(served, word))).collect()
+    };
     match if_unserved {
         IfUnserved::Wait => Ok(discovery.until(find_all).await?),
         IfUnserved::Fail => discovery
-            .survey()
+            .all_resources()
             .await?
             .find(find_all)?
-            .map_err(|message| ResolveError::Cluster(Halt(Outcome::Failed, message))),
+            .map_err(|message| ResolveError::Cluster(EarlyExit(Outcome::Failed, message.to_string()))),
         IfUnserved::GoOn => discovery
-            .survey()
+            .all_resources()
             .await?
             .find(find_all)?
-            .map_err(|message| ResolveError::UnknownKind(InputError::unknown_kind(message))),
+            .map_err(|message| ResolveError::UnknownKind(InputError::unknown_kind(message.to_string()))),
     }
 }
 
-fn unknown(served: &[Served], word: &str) -> String {
+fn unknown(served: &[ServedResource], word: &str) -> String {
     let names = served.iter().flat_map(|entry| {
         [&*entry.resource.plural, &entry.singular].into_iter().chain(entry.short_names.iter().map(String::as_str))
     });
@@ -46,25 +47,25 @@ fn unknown(served: &[Served], word: &str) -> String {
     format!("the cluster has no kind called {word:?}{hint}")
 }
 
-fn as_served((resource, short_names): &(Resource, &[&str])) -> Served {
+fn as_served((resource, short_names): &(Resource, &[&str])) -> ServedResource {
     let short_names = short_names.iter().map(|name| (*name).to_owned()).collect();
-    Served { resource: resource.clone(), singular: String::new(), short_names, categories: Vec::new() }
+    ServedResource { resource: resource.clone(), singular: String::new(), short_names, categories: Vec::new() }
 }
 
 /// The server lists its resources in order of priority, so the first match wins.
-fn find(served: &[Served], word: &str) -> Option<Vec<Resource>> {
+fn find(served: &[ServedResource], word: &str) -> Option<Vec<Resource>> {
     let word = word.to_lowercase();
     let (name, qualifier) = word.split_once('.').map_or((&*word, None), |(name, rest)| (name, Some(rest)));
     let scope = |fits: fn(&str, &str) -> bool| {
-        served.iter().filter(move |Served { resource: Resource { group, version, .. }, .. }| {
+        served.iter().filter(move |ServedResource { resource: Resource { group, version, .. }, .. }| {
             qualifier.is_none_or(|given| fits(group, given) || given.split_once('.') == Some((version, group)))
         })
     };
-    let has_name = |entry: &&Served| {
+    let has_name = |entry: &&ServedResource| {
         !name.is_empty()
             && [&*entry.resource.plural, &entry.singular, &entry.resource.kind.to_lowercase()].contains(&name)
     };
-    let has_short_name = |entry: &&Served| entry.short_names.iter().any(|short| short == name);
+    let has_short_name = |entry: &&ServedResource| entry.short_names.iter().any(|short| short == name);
     // The start of a group will do, as in `role.rbac`.
     let scopes =
         [scope(|group, given| group == given), scope(|group, given| !given.is_empty() && group.starts_with(given))];
@@ -88,7 +89,7 @@ mod tests {
         for version in ["v2", "v1"] {
             let (group, kind, plural) = ("serving.example.com".into(), "Service".into(), "services".into());
             let resource = Resource { group, version: version.into(), kind, plural, namespaced: true };
-            served.push(Served { categories: vec!["mesh".into()], ..as_served(&(resource, &["ksvc", "job"])) });
+            served.push(ServedResource { categories: vec!["mesh".into()], ..as_served(&(resource, &["ksvc", "job"])) });
         }
         for (word, expected) in [
             ("deploy", "apps/v1 Deployment"),

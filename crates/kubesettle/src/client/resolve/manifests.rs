@@ -12,7 +12,7 @@ use kubesettle_core::internal::spec::TargetSpec;
 use super::order::generated_name;
 use super::{IfUnserved, LateKinds, ResolveError, Resolver, hook_and_ordinary};
 use crate::InputError;
-use crate::client::api::{Served, Survey};
+use crate::client::api::{DiscoveredResources, ServedResource};
 use crate::input::manifest::kind_index::KindIndex;
 use crate::input::manifest::{Manifest, Pick, Picked};
 
@@ -28,7 +28,7 @@ pub enum Purpose<'a> {
 pub struct Resolved<'a> {
     pub planned: Planned,
     pub manifest: &'a Manifest,
-    pub cues: OrderingAnnotations,
+    pub ordering_annotations: OrderingAnnotations,
     pub phase: Phase,
 }
 
@@ -46,7 +46,7 @@ impl Resolver {
 
         let mut resolved: Vec<Resolved<'_>> = Vec::new();
         let mut firsts = HashMap::new();
-        for (index, &Pick { manifest, ref cues, phase }) in picked.objects.iter().enumerate() {
+        for (index, &Pick { manifest, ref ordering_annotations, phase }) in picked.objects.iter().enumerate() {
             let found = indexes.each_ref().map(|index| index.resource_of(manifest));
             let (resource, kind_is_new) = match (found, purpose) {
                 ([Some(served), _], _) => (served, false),
@@ -65,11 +65,16 @@ impl Resolver {
             let runs_in_each_phase = planned.target.runs_once() && matches!(purpose, Purpose::Write { .. });
             let turn = if runs_in_each_phase { Some(phase) } else { None };
             let namespace = planned.target.namespace.clone();
-            let is_hook = cues.hook.is_some() && turn.is_none();
+            let is_hook = ordering_annotations.hook.is_some() && turn.is_none();
             match firsts.entry((&manifest.group, &manifest.kind, namespace, name, turn, is_hook)) {
                 Entry::Vacant(first) => {
                     first.insert(resolved.len());
-                    resolved.push(Resolved { planned, manifest, cues: cues.clone(), phase });
+                    resolved.push(Resolved {
+                        planned,
+                        manifest,
+                        ordering_annotations: ordering_annotations.clone(),
+                        phase,
+                    });
                 }
                 Entry::Occupied(first) if resolved[*first.get()].planned.body == planned.body => {}
                 Entry::Occupied(first) => {
@@ -92,8 +97,8 @@ impl Resolver {
         if matches!(purpose, Purpose::Write { .. }) && self.late_kinds == LateKinds::Assume && !guess.is_built_in() {
             return Ok(guess);
         }
-        let Survey { served: all, refusal, .. } = self.discovery.survey().await?;
-        let find = |all: &[Served]| {
+        let DiscoveredResources { served: all, refusal, .. } = self.discovery.all_resources().await?;
+        let find = |all: &[ServedResource]| {
             let found = all.iter().map(|served| &served.resource).find(|resource| manifest.is(resource));
             found
                 .cloned()
@@ -113,9 +118,9 @@ impl Resolver {
         &self,
         manifest: &Manifest,
         if_unserved: IfUnserved,
-        all: &[Served],
+        all: &[ServedResource],
     ) -> Result<Resource, ResolveError> {
-        let find = |all: &[Served]| {
+        let find = |all: &[ServedResource]| {
             let found =
                 all.iter().map(|served| &served.resource).find(|resource| resource.is(&manifest.group, &manifest.kind));
             found.cloned().ok_or_else(|| format!("the cluster does not serve {} in {}", manifest.kind, manifest.group))
@@ -161,7 +166,7 @@ impl Resolver {
         }
         let mut target = TargetSpec::named(resource.clone(), namespace, name);
         target.goal = self.goal.clone();
-        target.directives = manifest.directives.clone();
+        target.wait_annotations = manifest.wait_annotations.clone();
         target.limit = manifest.limit;
         let mut body = manifest.body_in(target.namespace.as_deref());
         body["metadata"]["name"] = name.into();

@@ -13,9 +13,9 @@ use kubesettle_core::internal::spec::{Goal, TargetSpec};
 use kubesettle_core::internal::tracker::{Scope, Subjects};
 
 use self::manifests::{Purpose, Resolved};
-use super::api::{Discovery, Halt, Unreachable};
+use super::api::{Discovery, EarlyExit, Unreachable};
 use crate::input::manifest::Picked;
-use crate::input::selector::{parse_labels, short_enough};
+use crate::input::selector::{check_selector_length, parse_labels};
 use crate::input::targets::is_path_segment;
 use crate::{InputError, ObjectName, Selection, Targets};
 
@@ -24,7 +24,7 @@ pub enum ResolveError {
     Input(InputError),
     /// An error in the input too, unless something is about to add the kind.
     UnknownKind(InputError),
-    Cluster(Halt),
+    Cluster(EarlyExit),
 }
 
 impl From<InputError> for ResolveError {
@@ -150,7 +150,7 @@ impl Resolver {
         let scope = Scope {
             namespace: if selection.all_namespaces { None } else { Some(self.namespace.clone()) },
             labels: parse_labels(&selection.labels)?,
-            fields: short_enough(&selection.fields)?.to_owned(),
+            fields: check_selector_length(&selection.fields)?.to_owned(),
         };
         let words: Vec<_> = selection.kinds.iter().map(String::as_str).collect();
         let mut resources: Vec<Resource> = Vec::new();

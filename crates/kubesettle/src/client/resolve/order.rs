@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use kubesettle_core::internal::commands::Planned;
-use kubesettle_core::internal::ordering::{ApplyOrder, IfMissing, OrderingError, Unplaced, arrange, tiers};
+use kubesettle_core::internal::ordering::{ApplyOrder, IfMissing, OrderInput, OrderingError, compute_order, tiers};
 use kubesettle_core::internal::spec::TargetSpec;
 use kubesettle_core::internal::write::ScaleTarget;
 
@@ -28,10 +28,15 @@ pub fn generated_name(manifest: &Manifest, run: &str, index: usize) -> String {
 fn orders(objects: &[Resolved<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOrder>, InputError> {
     let unplaced: Vec<_> = objects
         .iter()
-        .map(|object| Unplaced { target: &object.planned.target, cues: &object.cues, phase: object.phase })
+        .map(|object| OrderInput {
+            target: &object.planned.target,
+            ordering_annotations: &object.ordering_annotations,
+            phase: object.phase,
+        })
         .collect();
-    arrange(&unplaced, if_missing)
-        .map_err(|OrderingError(index, message)| InputError::at(objects[index].manifest.location.clone(), message.to_string()))
+    compute_order(&unplaced, if_missing).map_err(|OrderingError(index, message)| {
+        InputError::at(objects[index].manifest.location.clone(), message.to_string())
+    })
 }
 
 /// `run` names this apply.
@@ -40,13 +45,13 @@ pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str) -> Result<Vec<Planned>
     let autoscaler =
         |object: &Resolved<'_>| ScaleTarget::of_autoscaler(&object.planned.target.resource, &object.planned.body);
     let autoscaled: HashMap<_, _> = objects.iter().filter_map(autoscaler).collect();
-    let place = |(Resolved { mut planned, manifest, cues, .. }, place): (Resolved<'_>, ApplyOrder)| {
+    let place = |(Resolved { mut planned, manifest, ordering_annotations, .. }, place): (Resolved<'_>, ApplyOrder)| {
         planned.place = place;
         let TargetSpec { resource, namespace, name, .. } = &planned.target;
         let as_target = ScaleTarget::new(resource, namespace.as_deref().unwrap_or_default(), name);
         planned.autoscaling = autoscaled.get(&as_target).copied();
-        let decided = planned.replace_as_asked(&cues, manifest.is_nameless, run);
-        decided.map(|()| planned).map_err(|error| InputError::at(manifest.location.clone(), error))
+        let decided = planned.replace_as_asked(&ordering_annotations, manifest.is_nameless, run);
+        decided.map(|()| planned).map_err(|error| InputError::at(manifest.location.clone(), error.to_string()))
     };
     objects.into_iter().zip(orders).map(place).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::tracker::{LogNews, LogRequest};
+use kubesettle_core::internal::tracker::{LogEvent, LogRequest};
 
 use crate::client::api::{Call, Failure, Transport};
 
@@ -15,14 +15,14 @@ const TAIL_IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 /// pkg/kubelet/kuberuntime/kuberuntime_container.go of kubernetes/kubernetes.
 const CONTAINER_REMOVED: &str = "unable to retrieve container logs for ";
 
-pub async fn read(transport: &Transport, request: &LogRequest, emit: impl Fn(LogNews) + Sync) {
+pub async fn read(transport: &Transport, request: &LogRequest, emit: impl Fn(LogEvent) + Sync) {
     emit(match emit_lines(transport, request, &emit).await {
-        Ok(()) => LogNews::Ended,
-        Err(failure) => LogNews::Unavailable(failure.to_string()),
+        Ok(()) => LogEvent::Ended,
+        Err(failure) => LogEvent::Unavailable(failure.to_string()),
     });
 }
 
-async fn emit_lines(transport: &Transport, request: &LogRequest, emit: &impl Fn(LogNews)) -> Result<(), Failure> {
+async fn emit_lines(transport: &Transport, request: &LogRequest, emit: &impl Fn(LogEvent)) -> Result<(), Failure> {
     let LogRequest { namespace, pod, container, previous, follow, tail, .. } = request;
     let mut call = Call::get_in("", "v1", ["namespaces", namespace, "pods", pod, "log"]).query("container", container);
     if *previous {
@@ -47,18 +47,18 @@ async fn emit_lines(transport: &Transport, request: &LogRequest, emit: &impl Fn(
         total = total.saturating_add(chunk.len());
         let lines = splitter.feed(&chunk);
         if !lines.is_empty() {
-            emit(LogNews::Lines(lines));
+            emit(LogEvent::Lines(lines));
         }
     }
     match splitter.finish() {
         Some(last) if last.starts_with(CONTAINER_REMOVED) => {
             return Err(Failure::Connection("the node has removed it".to_owned()));
         }
-        Some(last) => emit(LogNews::Lines(vec![last])),
+        Some(last) => emit(LogEvent::Lines(vec![last])),
         None => {}
     }
     if !*follow && total >= MAX_TAIL_BYTES {
-        emit(LogNews::Lines(vec![format!("[the log goes on, but only {} MiB are read]", MAX_TAIL_BYTES >> 20)]));
+        emit(LogEvent::Lines(vec![format!("[the log goes on, but only {} MiB are read]", MAX_TAIL_BYTES >> 20)]));
     }
     Ok(())
 }
@@ -144,7 +144,7 @@ mod tests {
         let (sender, events) = channel();
         read(&transport, &request, |event| sender.send(event).unwrap()).await;
         let lines =
-            events.try_iter().flat_map(|event| if let LogNews::Lines(lines) = event { lines } else { Vec::new() });
+            events.try_iter().flat_map(|event| if let LogEvent::Lines(lines) = event { lines } else { Vec::new() });
         let cut = format!("{}…", "x".repeat(MAX_LINE_BYTES));
         assert_eq!(lines.collect::<Vec<_>>(), ["first", &cut, "[the log goes on, but only 4 MiB are read]"]);
         assert!(request_head.recv().unwrap().contains("tailLines=20&limitBytes=4194304"));

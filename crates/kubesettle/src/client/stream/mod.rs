@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use self::reader::{Reader, STABLE_AFTER};
 pub use self::sources::Sources;
 use self::sources::{Access, Source};
-use super::api::{Backoff, Failure, Halt, LatestResourceVersions, Retry, RetryContext, RetryError, Transport};
+use super::api::{Backoff, EarlyExit, Failure, LatestResourceVersions, Retry, RetryContext, RetryError, Transport};
 use crate::Outcome;
 
 /// Polls are never closer together than this, and a slow one is followed by as long a pause as it took.
@@ -30,7 +30,7 @@ pub async fn follow(
     interest: &Interest,
     watches: bool,
     observe: impl Fn(Observation) + Sync,
-) -> Result<(), Halt> {
+) -> Result<(), EarlyExit> {
     if interest.resource == DISCOVERY {
         served::list(transport, interest, observe).await;
         return Ok(());
@@ -155,7 +155,7 @@ impl<F: Fn(Observation)> Stream<'_, F> {
     }
 
     /// Reports the failure, chooses what to try next, and returns when it is time for that.
-    async fn recover(&mut self, failure: Failure) -> Result<(), Halt> {
+    async fn recover(&mut self, failure: Failure) -> Result<(), EarlyExit> {
         let interest = self.reader.interest;
         let was_unserved = self.is_unserved;
         self.is_unserved = failure.code() == Some(404)
@@ -185,7 +185,7 @@ impl<F: Fn(Observation)> Stream<'_, F> {
                 NextStep::Poll(refusal.to_string())
             }
             _ if refusal.code() == Some(400) && !interest.fields.is_empty() => {
-                return Err(Halt(Outcome::Failed, format!("the server refuses the field selector: {refusal}")));
+                return Err(EarlyExit(Outcome::Failed, format!("the server refuses the field selector: {refusal}")));
             }
             _ if can_get_by_name && self.list_refusal.is_none() => {
                 self.list_refusal = Some(refusal.to_string());

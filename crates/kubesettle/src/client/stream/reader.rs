@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use kubesettle_core::internal::json::{Json, text};
-use kubesettle_core::internal::model::{Arrival, Detail, Filter, Interest, ResourceVersion};
+use kubesettle_core::internal::model::{Detail, Filter, Interest, ResourceVersion, TrimFilter};
 use kubesettle_core::internal::tracker::Observation;
 use tokio::time::Instant;
 
@@ -137,8 +137,8 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
         Ok(())
     }
 
-    fn arrival(&self) -> Arrival {
-        Arrival::of(&self.interest.resource, self.interest.detail)
+    fn arrival(&self) -> TrimFilter {
+        TrimFilter::of(&self.interest.resource, self.interest.detail)
     }
 
     fn emit_object(&mut self, object: Json) {

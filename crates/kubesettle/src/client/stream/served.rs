@@ -6,12 +6,12 @@ use kubesettle_core::internal::model::{Interest, Resource, ResourceVersion};
 use kubesettle_core::internal::tracker::Observation;
 use tokio::sync::mpsc::unbounded_channel;
 
-use crate::client::api::{Discovery, Survey, Transport, Unreachable};
+use crate::client::api::{DiscoveredResources, Discovery, Transport, Unreachable};
 
 /// Fails if the user is not permitted to read discovery, since the built-in kinds alone would pass for all of them.
-async fn discover(transport: &Arc<Transport>) -> Result<Survey, Unreachable> {
+async fn discover(transport: &Arc<Transport>) -> Result<DiscoveredResources, Unreachable> {
     let (delays, _) = unbounded_channel();
-    let discovered = Discovery::new(transport.clone(), delays).survey().await?;
+    let discovered = Discovery::new(transport.clone(), delays).all_resources().await?;
     match discovered.refusal {
         Some(refusal) => Err(refusal.into()),
         None => Ok(discovered),
@@ -25,7 +25,7 @@ pub async fn is_missing(transport: &Arc<Transport>, resource: &Resource) -> bool
     if resource.is_built_in() {
         return false;
     }
-    let Ok(Survey { served, groups_down, .. }) = discover(transport).await else { return false };
+    let Ok(DiscoveredResources { served, groups_down, .. }) = discover(transport).await else { return false };
     let has_named_groups = served.iter().any(|entry| !entry.resource.group.is_empty());
     let is_served = served.iter().any(|entry| entry.resource.is(&resource.group, &resource.kind));
     has_named_groups && !is_served && !groups_down.contains(&*resource.group)
@@ -35,7 +35,7 @@ pub async fn is_missing(transport: &Arc<Transport>, resource: &Resource) -> bool
 pub async fn list(transport: &Arc<Transport>, interest: &Interest, observe: impl Fn(Observation)) {
     match discover(transport).await {
         Err(error) => observe(Observation::Denied(error.to_string())),
-        Ok(Survey { served, .. }) => {
+        Ok(DiscoveredResources { served, .. }) => {
             observe(Observation::ListStarted);
             for entry in served {
                 observe(Observation::Seen(interest.read(entry.resource.to_discovery_entry())));

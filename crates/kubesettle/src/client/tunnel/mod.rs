@@ -15,7 +15,7 @@ use tokio::time::{sleep, timeout};
 
 use self::connection::Connection;
 pub use self::ports::PortMapping;
-use super::api::{Call, Halt, Transport};
+use super::api::{Call, EarlyExit, Transport};
 use crate::{Interrupt, Outcome, Update};
 
 /// The pause after a connection could not be accepted, as when the process is out of files.
@@ -50,7 +50,7 @@ pub async fn run(
     ListenConfig { namespace, addresses, ports, patience, finish }: ListenConfig,
     mut routes: watch::Receiver<Routes>,
     emit: impl Fn(Update) + Clone + Send + 'static,
-) -> Result<(), Halt> {
+) -> Result<(), EarlyExit> {
     let Some(first) =
         routes.wait_for(|routes| !routes.is_empty()).await.ok().and_then(|routes| routes.first().cloned())
     else {
@@ -61,7 +61,7 @@ pub async fn run(
     let mut listening = Vec::new();
     for (index, (mapping, (declared, remote))) in ports.iter().zip(first.ports).enumerate() {
         let bound = ports::listen(&addresses, mapping.local.unwrap_or(declared)).await;
-        for listener in bound.map_err(|error| Halt(Outcome::Failed, error.to_string()))? {
+        for listener in bound.map_err(|error| EarlyExit(Outcome::Failed, error.to_string()))? {
             listening.extend(listener.local_addr().map(|address| (address, remote)));
             listeners.push((index, listener));
         }
@@ -98,17 +98,19 @@ pub async fn run(
     }
     drop(listeners);
     Err(match timeout(FINISH_LIMIT, connections.join_all()).await {
-        Ok(_) => Halt(Outcome::Interrupted, String::new()),
-        Err(_) => Halt(Outcome::Failed, format!("connections were cut, as they had not ended after {FINISH_LIMIT:?}")),
+        Ok(_) => EarlyExit(Outcome::Interrupted, String::new()),
+        Err(_) => {
+            EarlyExit(Outcome::Failed, format!("connections were cut, as they had not ended after {FINISH_LIMIT:?}"))
+        }
     })
 }
 
 /// A request with no port is authorized like any other and then refused, so it reaches no container.
-async fn check_permission(transport: &Transport, namespace: &str, route: &Route) -> Result<(), Halt> {
+async fn check_permission(transport: &Transport, namespace: &str, route: &Route) -> Result<(), EarlyExit> {
     let call = Call::get_in("", "v1", ["namespaces", namespace, "pods", &route.pod, "portforward"]);
     match transport.upgrade(&call).await {
         Err(failure) if failure.code() == Some(403) => {
-            Err(Halt(Outcome::Unreachable, format!("cannot forward ports: {failure}")))
+            Err(EarlyExit(Outcome::Unreachable, format!("cannot forward ports: {failure}")))
         }
         _ => Ok(()),
     }

@@ -2,7 +2,7 @@
 
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::session::{Applied, ApplyRequest, Reply};
-use kubesettle_core::internal::write::{Obstacle, clean_manifest};
+use kubesettle_core::internal::write::{WriteBlocker, clean_manifest};
 
 use super::attempt::{AttemptOutcome, ManifestWrite};
 use super::{Autoscalers, Refusal};
@@ -85,8 +85,10 @@ impl Writer<'_> {
                     write.notes.drain(..).map(Reply::Note).for_each(reply);
                     return Ok(WriteOutcome::Accepted(write.into_applied(body, created)));
                 }
-                Ok(AttemptOutcome::Blocked(Obstacle::Immutable(fields))) => return Ok(WriteOutcome::Immutable(fields)),
-                Ok(AttemptOutcome::Blocked(Obstacle::Shared(reason))) => {
+                Ok(AttemptOutcome::Blocked(WriteBlocker::Immutable(fields))) => {
+                    return Ok(WriteOutcome::Immutable(fields));
+                }
+                Ok(AttemptOutcome::Blocked(WriteBlocker::CoOwned(reason))) => {
                     return Ok(WriteOutcome::Refused(Refusal::local(reason)));
                 }
                 Err(failure) => failure,

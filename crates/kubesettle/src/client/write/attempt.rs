@@ -4,7 +4,7 @@ use kubesettle_core::internal::commands::has_same_content;
 use kubesettle_core::internal::json::{Json, json};
 use kubesettle_core::internal::model::Ownership;
 use kubesettle_core::internal::session::{Applied, ApplyRequest};
-use kubesettle_core::internal::write::{Autoscaling, Obstacle, Subject, WritePlan};
+use kubesettle_core::internal::write::{Autoscaling, WriteBlocker, WritePlan, WritePlanner};
 
 use super::removed_versions::RemovedVersions;
 use super::{Writer, conflict, nulls, update};
@@ -15,7 +15,7 @@ const MAX_ROUNDS: usize = 8;
 
 pub enum AttemptOutcome {
     Accepted(ApiResponse),
-    Blocked(Obstacle),
+    Blocked(WriteBlocker),
 }
 
 /// The write of one manifest, with what must be remembered from one attempt to the next.
@@ -130,8 +130,8 @@ impl<'a> ManifestWrite<'a> {
             live = self.with_managed_fields(live).await?;
             let mut plan = self.plan(&live, &self.request.ownership).await?;
             self.removed_versions.relabel(&mut plan, &live);
-            if let Some(obstacle) = plan.obstacle {
-                return Ok(AttemptOutcome::Blocked(obstacle));
+            if let Some(blocker) = plan.blocker {
+                return Ok(AttemptOutcome::Blocked(blocker));
             }
             let new_notes: Vec<_> = plan.notes.iter().filter(|note| !self.notes.contains(note)).cloned().collect();
             self.notes.extend(new_notes);
@@ -186,7 +186,7 @@ impl<'a> ManifestWrite<'a> {
 
     pub async fn plan(&self, live: &Json, ownership: &Ownership) -> Result<WritePlan, Failure> {
         let ApplyRequest { target, body, autoscaling, .. } = &self.request;
-        let subject = Subject { resource: &target.resource, manifest: body, live, ownership };
+        let subject = WritePlanner { resource: &target.resource, manifest: body, live, ownership };
         let autoscaling = match autoscaling {
             Some(known) => *known,
             None if subject.may_change_replicas() => self.writer.autoscalers.of(self.writer.transport, target).await?,

@@ -8,9 +8,9 @@ use crate::client::api::Failure;
 /// Whether the failure is a conflict, and all the fields in it may be taken by force.
 pub fn may_force(failure: &Failure, ownership: &Ownership, plan: Option<&WritePlan>) -> bool {
     let conflicts = failure.field_conflicts();
-    let wins_replicas = plan.is_some_and(|plan| plan.wins_replicas);
+    let forces_replicas = plan.is_some_and(|plan| plan.forces_replicas);
     let may_take = |(manager, fields): (&String, &Vec<&str>)| {
-        ownership.wins_against(manager) || wins_replicas && *fields == ["spec.replicas"]
+        ownership.wins_against(manager) || forces_replicas && *fields == ["spec.replicas"]
     };
     !conflicts.is_empty() && conflicts.iter().all(may_take)
 }

@@ -2,7 +2,7 @@
 //! say.
 
 use kubesettle_core::internal::json::{Json, items, text};
-use kubesettle_core::internal::model::{CLAIMS, amount};
+use kubesettle_core::internal::model::{PVCS, amount};
 use kubesettle_core::internal::rules::named;
 use kubesettle_core::internal::spec::TargetSpec;
 
@@ -28,7 +28,7 @@ pub async fn advice(
     if !target.resource.is("apps", "StatefulSet") || grown.is_empty() {
         return Ok(None);
     }
-    let pvcs = match transport.fetch(&Call::get_collection(&CLAIMS, target.namespace.as_deref())).await {
+    let pvcs = match transport.fetch(&Call::get_collection(&PVCS, target.namespace.as_deref())).await {
         Ok(list) => list.body,
         Err(failure) if failure.is_permanent() => {
             return Ok(Some(format!(

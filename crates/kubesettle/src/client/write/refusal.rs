@@ -4,7 +4,7 @@ use kubesettle_core::internal::json::{Json, Map, text};
 use kubesettle_core::internal::model::Ownership;
 use kubesettle_core::internal::rules::named;
 use kubesettle_core::internal::session::ApplyRequest;
-use kubesettle_core::internal::write::{Subject, WritePlan};
+use kubesettle_core::internal::write::{WritePlan, WritePlanner};
 
 use super::attempt::ManifestWrite;
 use super::{DryRunCreate, WriteOutcome, conflict, pvc_resize};
@@ -126,7 +126,7 @@ impl ManifestWrite<'_> {
     /// Names the managers whose fields make the manifest invalid, if the write would be accepted without those.
     async fn advice_on_other_managers(&self, live: &Json) -> Result<Option<String>, Failure> {
         let ApplyRequest { target, body, ownership, .. } = &self.request;
-        let authors = Subject { resource: &target.resource, manifest: body, live, ownership }.other_authors();
+        let authors = WritePlanner { resource: &target.resource, manifest: body, live, ownership }.other_authors();
         // Each manager is tried alone, and then all of them together.
         let mut choices: Vec<_> = authors.chunks(1).collect();
         if authors.len() > 1 {

@@ -12,7 +12,10 @@ use crate::util::spelling::hint;
 use crate::yaml::{Content, LineError, Node};
 
 /// What the annotations say about the wait and the order, and the object's own timeout.
-pub fn read(metadata: &Node, kind: &str) -> Result<(WaitAnnotations, OrderingAnnotations, Option<Duration>), LineError> {
+pub fn read(
+    metadata: &Node,
+    kind: &str,
+) -> Result<(WaitAnnotations, OrderingAnnotations, Option<Duration>), LineError> {
     let Some(annotations @ Node { content: Content::Map(entries), .. }) = metadata.field("annotations") else {
         return Ok(Default::default());
     };

@@ -19,7 +19,7 @@ pub struct Picked<'a> {
 pub struct Pick<'a> {
     pub manifest: &'a Manifest,
     /// The manifest's annotations, as this command reads them: with a Helm event, Helm's win over Argo CD's.
-    pub cues: OrderingAnnotations,
+    pub ordering_annotations: OrderingAnnotations,
     pub phase: Phase,
 }
 
@@ -47,13 +47,13 @@ impl Manifests {
         let mut picked = Picked { objects: Vec::new(), notes: self.notes().collect() };
         for manifest @ Manifest { kind, name, location, .. } in self.objects()? {
             let invalid = |message| InputError::at(location.clone(), message);
-            let cues = match event {
+            let ordering_annotations = match event {
                 Some(_) => OrderingAnnotations::read(&manifest.body["metadata"]["annotations"], Precedence::Helm)
                     .map_err(|error| invalid(error.to_string()))?,
-                None => manifest.cues.clone(),
+                None => manifest.ordering_annotations.clone(),
             };
-            let Some(hook) = &cues.hook else {
-                picked.objects.push(Pick { manifest, cues, phase: Phase::Main });
+            let Some(hook) = &ordering_annotations.hook else {
+                picked.objects.push(Pick { manifest, ordering_annotations, phase: Phase::Main });
                 continue;
             };
             let phases = hook.phases(event).ok_or_else(|| {
@@ -71,7 +71,7 @@ impl Manifests {
             let runs_to_completion = is_pod || kind == "Job" || is_custom_run(&manifest.group, kind);
             let times = if runs_to_completion { phases.len() } else { 1 };
             for &phase in phases.iter().take(times) {
-                picked.objects.push(Pick { manifest, cues: cues.clone(), phase });
+                picked.objects.push(Pick { manifest, ordering_annotations: ordering_annotations.clone(), phase });
             }
             if phases.is_empty() {
                 let deploy = event.map_or("a deploy".to_owned(), |event| format!("an {event}"));
@@ -84,13 +84,13 @@ impl Manifests {
     /// The manifests whose objects can be looked up in the cluster.
     pub(crate) fn to_find(&self) -> Result<Picked<'_>, InputError> {
         let mut picked = Picked { objects: Vec::new(), notes: self.notes().collect() };
-        for manifest @ Manifest { kind, name, location, cues, .. } in self.objects()? {
+        for manifest @ Manifest { kind, name, location, ordering_annotations, .. } in self.objects()? {
             if manifest.is_nameless {
                 picked.notes.push(format!("{location}: skipped {kind} {name}, as it has only a generateName"));
                 continue;
             }
-            let phase = cues.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
-            picked.objects.push(Pick { manifest, cues: cues.clone(), phase });
+            let phase = ordering_annotations.hook.as_ref().map(Hook::earliest_phase).unwrap_or_default();
+            picked.objects.push(Pick { manifest, ordering_annotations: ordering_annotations.clone(), phase });
         }
         picked.unless_empty("those with only a generateName")
     }

@@ -24,8 +24,8 @@ pub struct Manifest {
     /// Its `name`, or its `generateName` if it is nameless.
     pub name: String,
     pub is_nameless: bool,
-    pub directives: WaitAnnotations,
-    pub cues: OrderingAnnotations,
+    pub wait_annotations: WaitAnnotations,
+    pub ordering_annotations: OrderingAnnotations,
     /// Its own time limit, from an annotation.
     pub limit: Option<Duration>,
     pub body: Json,
@@ -194,7 +194,7 @@ fn read(file: &str, node: Node) -> Result<Manifest, LineError> {
 
     check_texts(metadata, "labels")?;
     check_texts(metadata, "annotations")?;
-    let (directives, cues, limit) = annotations::read(metadata, kind)?;
+    let (wait_annotations, ordering_annotations, limit) = annotations::read(metadata, kind)?;
     match (group, kind) {
         ("", "Secret") => {
             check_texts(&node, "stringData")?;
@@ -217,8 +217,8 @@ fn read(file: &str, node: Node) -> Result<Manifest, LineError> {
         namespace,
         name,
         is_nameless,
-        directives,
-        cues,
+        wait_annotations,
+        ordering_annotations,
         limit,
         body: node.into_json(),
         lines,

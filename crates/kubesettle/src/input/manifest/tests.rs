@@ -26,7 +26,7 @@ fn the_values_of_a_secret_are_hidden_and_those_of_a_config_map_are_not() {
         let mut manifests = Manifests::default();
         manifests.read_bytes("f", manifest.as_bytes()).unwrap();
         let mut update = Update::notice(message.to_owned());
-        super::redactor([&manifests], []).clean_update(&mut update);
+        super::redactor([&manifests], []).redact_update(&mut update);
         assert!(matches!(&update, Update::Notice { message: text, .. } if text == expected), "{update:?}");
     }
 }

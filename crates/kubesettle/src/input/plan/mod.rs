@@ -49,8 +49,8 @@ pub struct Plan {
 }
 
 /// A plan with its parameters filled in.
-pub(crate) struct Rendered {
-    pub outline: PlanSpec,
+pub(crate) struct RenderedPlan {
+    pub plan_spec: PlanSpec,
     pub script: Script,
     pub redactor: Redactor,
     pub notes: Vec<String>,
@@ -147,7 +147,7 @@ impl Plan {
         [namespace, state_namespace]: [&str; 2],
         given: &BTreeMap<String, String>,
         stored: &BTreeMap<String, String>,
-    ) -> Result<Rendered, InputError> {
+    ) -> Result<RenderedPlan, InputError> {
         let stored = if options.reset_parameters { None } else { Some(stored) };
         let values = values::resolve(&self.declared, given, stored)?;
         let parameters = Arc::new(values.parameters);
@@ -181,7 +181,12 @@ impl Plan {
             restarts: options.restart,
         };
         let redactor = redactor(specs.iter().flat_map(|spec| spec.manifests()), parameters.secrets());
-        Ok(Rendered { outline: PlanSpec { steps, keeping: Some(keeping) }, script: Script(specs), redactor, notes })
+        Ok(RenderedPlan {
+            plan_spec: PlanSpec { steps, keeping: Some(keeping) },
+            script: Script(specs),
+            redactor,
+            notes,
+        })
     }
 }
 

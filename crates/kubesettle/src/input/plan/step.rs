@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::commands::{DeleteSettings, ScaleOrder};
+use kubesettle_core::internal::commands::{DeleteSettings, ScaleSpec};
 use kubesettle_core::internal::json::{Json, json};
 use kubesettle_core::internal::spec::Goal;
 
@@ -63,7 +63,7 @@ impl Reader<'_> {
             (None, None, Some(entries), None, None) => self.wait(entries, &step, &source)?,
             (None, None, None, Some(scale), None) => {
                 let source = source.at("scale");
-                let order = ScaleOrder {
+                let order = ScaleSpec {
                     replicas: replica_count(&scale.replicas, &source)? as usize,
                     current: None,
                     version: None,

@@ -5,7 +5,7 @@ use std::fs;
 
 use proptest::prelude::*;
 
-use super::{Plan, Rendered, values};
+use super::{Plan, RenderedPlan, values};
 use crate::{InputError, PlanOptions};
 
 const HEAD: &str = "apiVersion: kubesettle/v1\nkind: Plan\nname: shop\n";
@@ -14,7 +14,7 @@ const WEB: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
-fn render(plan: &str, given: Pairs<'_>, stored: Pairs<'_>) -> Result<Rendered, InputError> {
+fn render(plan: &str, given: Pairs<'_>, stored: Pairs<'_>) -> Result<RenderedPlan, InputError> {
     let folder = tempfile::tempdir().unwrap();
     for (name, content) in
         [("plan.yaml", plan), ("web.yaml", WEB), ("key.yaml", &WEB.replace("params.version", "params.key"))]
@@ -109,7 +109,7 @@ fn strategies_decide_what_each_step_comes_after() {
             phase("s", "serial")
         );
         let after: Vec<_> =
-            render(&plan, &[], &[]).unwrap().outline.steps.iter().map(|step| format!("{:?}", step.after)).collect();
+            render(&plan, &[], &[]).unwrap().plan_spec.steps.iter().map(|step| format!("{:?}", step.after)).collect();
         assert_eq!(after.join(" "), expected);
     }
 }
@@ -119,14 +119,14 @@ fn a_digest_changes_only_with_what_its_step_uses_and_no_secret_is_stored() {
     let plan = with_steps(
         "- {name: a, apply: web.yaml}\n- {name: b, scale: {object: a/b, replicas: '${{ params.count }}'}}\n- {name: c, apply: key.yaml}",
     );
-    let first = render(&plan, &[], &[]).unwrap().outline.steps;
+    let first = render(&plan, &[], &[]).unwrap().plan_spec.steps;
     let changes = |plan: &str, given, stored| {
-        let outline = render(plan, given, stored).unwrap().outline;
-        let changed = outline.steps.iter().zip(&first).filter(|(now, before)| now.digest != before.digest);
+        let plan_spec = render(plan, given, stored).unwrap().plan_spec;
+        let changed = plan_spec.steps.iter().zip(&first).filter(|(now, before)| now.digest != before.digest);
         format!(
             "{} {:?}",
             changed.map(|(step, _)| &*step.name).collect::<String>(),
-            outline.keeping.unwrap().parameters
+            plan_spec.keeping.unwrap().parameters
         )
     };
     assert_eq!(

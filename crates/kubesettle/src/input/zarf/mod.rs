@@ -29,7 +29,7 @@ const MAX_IMPORTS: usize = 32;
 /// What a Zarf package waits for when it is deployed.
 #[derive(Clone)]
 pub struct ZarfChecks {
-    pub(crate) outline: PlanSpec,
+    pub(crate) plan_spec: PlanSpec,
     pub(crate) script: Arc<Script>,
     /// The values of its sensitive variables.
     pub(crate) secrets: Vec<String>,
@@ -72,7 +72,7 @@ impl ZarfChecks {
         }
         let Reader { steps, specs, variables, .. } = reader;
         Ok(Self {
-            outline: PlanSpec { steps, keeping: None },
+            plan_spec: PlanSpec { steps, keeping: None },
             script: Arc::new(Script(specs)),
             secrets: variables.secrets(),
         })
@@ -224,6 +224,6 @@ fn condition(text: &str) -> Result<Condition, InputError> {
 
 impl fmt::Debug for ZarfChecks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.outline.steps.iter().map(Step::key)).finish()
+        f.debug_list().entries(self.plan_spec.steps.iter().map(Step::key)).finish()
     }
 }

@@ -28,7 +28,7 @@ fn read(components: &str, wanted: &[&str]) -> String {
         Targets::Selected(selection) => format!("{namespace:?} {} -l {:?}", selection.kinds[0], selection.labels),
         _ => unreachable!(),
     };
-    let lines = checks.outline.steps.iter().zip(&checks.script.0).map(|(step, spec)| {
+    let lines = checks.plan_spec.steps.iter().zip(&checks.script.0).map(|(step, spec)| {
         let (groups, goal) = match &spec.action {
             Action::Wait(groups, goal) => (groups, goal),
             Action::Reach(Endpoint { name, probe }) => {

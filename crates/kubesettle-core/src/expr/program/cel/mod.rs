@@ -15,7 +15,7 @@ use cel::{Context, ExecutionError, IdedExpr};
 
 pub use self::absence::AbsentCondition;
 use self::absence::WithPlaceholders;
-use super::{Fault, Reads};
+use super::{EvalError, Reads};
 use crate::expr::jsonpath::SyntaxError;
 use crate::json::{Json, json};
 use crate::status::{Condition, shortened};
@@ -58,7 +58,7 @@ impl Expression {
         &self.reads
     }
 
-    pub fn is_true_of(&self, object: &Json) -> Result<bool, Fault> {
+    pub fn is_true_of(&self, object: &Json) -> Result<bool, EvalError> {
         evaluate(&self.metered, &self.variables(object), as_bool)?
     }
 
@@ -111,15 +111,18 @@ impl Expression {
     }
 }
 
-fn evaluate<T>(tree: &IdedExpr, variables: &Context<'_, '_>, read: impl FnOnce(&dyn Val) -> T) -> Result<T, Fault> {
+fn evaluate<T>(tree: &IdedExpr, variables: &Context<'_, '_>, read: impl FnOnce(&dyn Val) -> T) -> Result<T, EvalError> {
     let result = meter::within_budget(|| cel::Value::resolve_val(tree, variables));
-    result.ok_or(Fault::Overrun)?.map(|value| read(value.as_ref())).map_err(|error| Fault::Error(explain(&error)))
+    result
+        .ok_or(EvalError::Overrun)?
+        .map(|value| read(value.as_ref()))
+        .map_err(|error| EvalError::Error(explain(&error)))
 }
 
-fn as_bool(value: &dyn Val) -> Result<bool, Fault> {
+fn as_bool(value: &dyn Val) -> Result<bool, EvalError> {
     match value.downcast_ref::<CelBool>() {
         Some(answer) => Ok(*answer.inner()),
-        None => Err(Fault::NotBoolean(format!("a value of type {}", value.get_type().name()))),
+        None => Err(EvalError::NotBoolean(format!("a value of type {}", value.get_type().name()))),
     }
 }
 

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::Expression;
-use crate::expr::program::Fault;
+use crate::expr::program::EvalError;
 use crate::json::{Json, json};
 use crate::tests::fixtures::{Edit, true_condition};
 
@@ -101,7 +101,7 @@ fn neither_loops_nor_growing_values_get_past_the_limits() {
         doubled("spec.text", "x + x"),
         doubled("spec.list", "[x, x]"),
     ] {
-        assert_eq!(Expression::compile(&source).unwrap().is_true_of(&object), Err(Fault::Overrun), "{source}");
+        assert_eq!(Expression::compile(&source).unwrap().is_true_of(&object), Err(EvalError::Overrun), "{source}");
     }
 }
 

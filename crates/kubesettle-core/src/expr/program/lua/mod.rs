@@ -14,7 +14,7 @@ use mlua::{Lua, LuaOptions, StdLib};
 use regex::Regex;
 
 use self::sandbox::Sandbox;
-use super::{Fault, Health, Reads, ScriptError};
+use super::{EvalError, Health, Reads, ScriptError};
 use crate::json::Json;
 
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
@@ -47,13 +47,13 @@ impl Script {
         &self.reads
     }
 
-    pub fn run(&self, object: &Json, now: Timestamp) -> Result<Health, Fault> {
-        let sandbox = Sandbox::new(now).map_err(|error| Fault::Error(locate(&error).1))?;
+    pub fn run(&self, object: &Json, now: Timestamp) -> Result<Health, EvalError> {
+        let sandbox = Sandbox::new(now).map_err(|error| EvalError::Error(locate(&error).1))?;
         let health = sandbox.run(CHUNK, &self.source, object).and_then(health);
         match health {
-            _ if sandbox.is_spent() => Err(Fault::Overrun),
-            Err(error) if is_out_of_memory(&error) => Err(Fault::Overrun),
-            Err(error) => Err(Fault::Error(match locate(&error) {
+            _ if sandbox.is_spent() => Err(EvalError::Overrun),
+            Err(error) if is_out_of_memory(&error) => Err(EvalError::Overrun),
+            Err(error) => Err(EvalError::Error(match locate(&error) {
                 (Some(line), message) => format!("line {line}: {message}"),
                 (None, message) => message,
             })),

@@ -1,9 +1,9 @@
 use super::Script;
-use crate::expr::program::Fault;
+use crate::expr::program::EvalError;
 use crate::json::json;
 use crate::tests::fixtures::START;
 
-fn run(source: &str) -> Result<String, Fault> {
+fn run(source: &str) -> Result<String, EvalError> {
     let object =
         json!({"spec": {"replicas": 3, "none": null, "list": ["a", null, "b"]}, "status": {"note": "a=1, b=2"}});
     Script::compile(source).unwrap().run(&object, START).map(|health| health.message)
@@ -34,7 +34,7 @@ fn it_has_no_way_out() {
     for name in names.split(' ') {
         assert_eq!(run(&format!("return {{message = type({name})}}")).unwrap(), "nil", "{name}");
     }
-    assert_eq!(run("require('io')"), Err(Fault::Error("line 1: there is no module io".to_owned())));
+    assert_eq!(run("require('io')"), Err(EvalError::Error("line 1: there is no module io".to_owned())));
     assert!(Script::compile("\x1bLua").is_err());
 }
 
@@ -69,7 +69,7 @@ fn it_cannot_get_past_the_limits() {
         ),
         "local a, b = ('a'):rep(4e6), ('a'):rep(4e6) while a <= b do end",
     ] {
-        assert_eq!(run(source), Err(Fault::Overrun), "{source}");
+        assert_eq!(run(source), Err(EvalError::Overrun), "{source}");
     }
 }
 
@@ -82,7 +82,7 @@ fn an_error_has_its_line() {
         ("return 'Healthy'", "it returns a string, and not a table"),
         ("return {status = {}}", "its status is not text"),
     ] {
-        assert_eq!(run(source), Err(Fault::Error(expected.to_owned())));
+        assert_eq!(run(source), Err(EvalError::Error(expected.to_owned())));
     }
     assert!(run("local function f() return 1 + f() end f()").is_err());
 }

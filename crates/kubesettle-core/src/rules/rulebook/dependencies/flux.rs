@@ -7,7 +7,7 @@ use crate::State;
 use crate::json::{Json, text};
 use crate::model::object::Object;
 use crate::model::resource::{Resource, namespaced};
-use crate::rules::{Backend, Context, Verdict};
+use crate::rules::{Context, DependencyStatus, Verdict};
 
 pub const SOURCES: &str = "source.toolkit.fluxcd.io";
 const HELM_CHARTS: Resource = namespaced(SOURCES, "v1", "HelmChart", "helmcharts");
@@ -133,7 +133,7 @@ fn unless_behind<'a>(
 }
 
 /// A HelmChart that is not among the targets keeps a failure from before our write, so that says nothing.
-fn may_yet_change(source: &Backend) -> bool {
+fn may_yet_change(source: &DependencyStatus) -> bool {
     let is_progressing = source.verdict.as_ref().is_some_and(|verdict| verdict.state == State::Progressing);
-    if source.is_aside { is_progressing } else { !source.is_settled() }
+    if source.is_implicit { is_progressing } else { !source.is_settled() }
 }

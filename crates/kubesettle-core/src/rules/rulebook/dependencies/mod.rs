@@ -11,7 +11,7 @@ mod tests;
 use crate::model::object::Object;
 use crate::model::reference::ObjectKey;
 use crate::model::resource::{Resource, group_of};
-use crate::rules::{Backend, Context, Verdict};
+use crate::rules::{Context, DependencyStatus, Verdict};
 use crate::{State, WarningName};
 
 /// The objects that one target's verdict depends on.
@@ -40,18 +40,19 @@ impl LinkedObject {
 
     fn find<'a>(&self, cx: &Context<'a>) -> Found<'a> {
         let ObjectKey { group, kind, namespace, name } = &self.link;
-        let is_linked = |dependency: &&Backend| {
+        let is_linked = |dependency: &&DependencyStatus| {
             let object = &dependency.object;
             (group_of(&object.api_version), &object.kind) == (group, kind)
                 && (object.namespace.as_ref(), &object.name) == (namespace.as_ref(), name)
         };
-        let Some(dependency) = cx.backends.iter().filter(is_linked).min_by_key(|dependency| dependency.is_aside) else {
+        let Some(dependency) = cx.dependencies.iter().filter(is_linked).min_by_key(|dependency| dependency.is_implicit)
+        else {
             return Found::Unreadable("it is not among the targets".to_owned());
         };
         match (&dependency.refusal, &dependency.verdict, &dependency.live) {
             (Some(refusal), ..) => Found::Unreadable(refusal.clone()),
             (None, Some(_), Some(live)) => Found::Live(dependency, live),
-            (None, Some(_), None) if dependency.is_aside => Found::Absent(dependency),
+            (None, Some(_), None) if dependency.is_implicit => Found::Absent(dependency),
             _ => Found::Pending(dependency),
         }
     }
@@ -65,11 +66,11 @@ impl LinkedObject {
 
 /// What is known of a linked object just now.
 enum Found<'a> {
-    Live(&'a Backend, &'a Object),
+    Live(&'a DependencyStatus, &'a Object),
     /// It has yet to be read, or to be written.
-    Pending(&'a Backend),
+    Pending(&'a DependencyStatus),
     /// It is not among the targets, and does not exist.
-    Absent(&'a Backend),
+    Absent(&'a DependencyStatus),
     /// It cannot be read, for this reason.
     Unreadable(String),
 }

@@ -9,10 +9,10 @@ use crate::model::object::{Detail, Object};
 use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, Resource, group_of};
 use crate::model::store::Seen;
 use crate::model::time::Moment;
-use crate::rules::{Backend, Verdict};
-use crate::snapshot::{Kind, look_at};
+use crate::rules::{DependencyStatus, Verdict};
+use crate::snapshot::{Kind, judge_saved_objects};
 use crate::spec::target::TargetSpec;
-use crate::tests::fixtures::{Edit, NAMESPACE, START, Scene, dependency_status, object, true_condition, workload};
+use crate::tests::fixtures::{Edit, NAMESPACE, RuleTest, START, dependency_status, object, true_condition, workload};
 
 fn custom(api_version: &str, kind: &str, name: &str, fields: Json) -> Json {
     object(name, fields).set("/apiVersion", api_version).set("/kind", kind).set("/metadata/generation", 1)
@@ -33,7 +33,7 @@ fn check(targets: &[&Json], others: &[&Json]) -> String {
     let kinds: Vec<_> = targets.iter().chain(others).map(kind).collect();
     let spec = |object: &&Json| TargetSpec::named(resource_of(object), NAMESPACE, text(&object["metadata"]["name"]));
     let later = START + SignedDuration::from_hours(1);
-    let report = look_at(targets.iter().map(spec).collect(), &kinds, &Criteria::default(), later);
+    let report = judge_saved_objects(targets.iter().map(spec).collect(), &kinds, &Criteria::default(), later);
     let first = report.objects.iter().find(|line| targets[0]["kind"] == *line.object.kind).unwrap();
     let warnings: String = first.warnings.iter().map(|warning| format!(" [{}]", warning.name)).collect();
     format!("{}: {}{warnings}", first.state, first.message)
@@ -204,18 +204,18 @@ fn a_canary_waits_until_its_primary_runs_the_template_of_its_target() {
 }
 
 /// An object called `web` that our write changed at second 5.
-fn written(resource: Resource, before: Json, after: Json) -> Backend {
+fn written(resource: Resource, before: Json, after: Json) -> DependencyStatus {
     let read = |json| Arc::new(Object::new(json, &resource, Detail::Full));
     let replaced = Some(Seen { object: read(before), at: Moment(Duration::from_secs(5)) });
-    Backend { live: Some(read(after)), replaced, ..dependency_status(resource.clone(), Verdict::ready("up")) }
+    DependencyStatus { live: Some(read(after)), replaced, ..dependency_status(resource.clone(), Verdict::ready("up")) }
 }
 
-fn new_image() -> Backend {
+fn new_image() -> DependencyStatus {
     written(DEPLOYMENTS, deployment("web", "web:1"), deployment("web", "web:2"))
 }
 
-fn scene(phase: &str) -> Scene {
-    Scene::of(resource_of(&canary(phase)), canary(phase))
+fn scene(phase: &str) -> RuleTest {
+    RuleTest::of(resource_of(&canary(phase)), canary(phase))
 }
 
 #[test]
@@ -223,18 +223,18 @@ fn after_our_change_the_success_before_counts_only_once_flagger_has_had_its_inte
     let new_config = || written(CONFIG_MAPS, object("web", json!({})), object("web", json!({})));
     for change in [new_image, new_config] {
         let waiting = "progressing: Flagger has not looked at the change to its target yet";
-        scene("Succeeded").relying_on(change()).after(44).gives(waiting);
-        assert!(scene("Succeeded").relying_on(change()).after(45).verdict().settled);
-        assert!(scene("Succeeded").relying_on(change()).by_way_of(canary("Progressing")).verdict().settled);
+        scene("Succeeded").depending_on(change()).after(44).gives(waiting);
+        assert!(scene("Succeeded").depending_on(change()).after(45).verdict().settled);
+        assert!(scene("Succeeded").depending_on(change()).seen_earlier_as(canary("Progressing")).verdict().settled);
     }
     let scaled = written(DEPLOYMENTS, workload(1), workload(2));
-    assert!(scene("Succeeded").relying_on(scaled).verdict().settled);
+    assert!(scene("Succeeded").depending_on(scaled).verdict().settled);
 }
 
 #[test]
 fn a_failed_analysis_is_final_unless_it_may_be_about_the_revision_before() {
     scene("Failed").pinned(canary("Progressing")).gives("failed: status.phase is Failed");
-    let fixed = || scene("Failed").relying_on(new_image());
+    let fixed = || scene("Failed").depending_on(new_image());
     fixed().after(44).gives("progressing: status.phase is Failed, which may be about the revision before");
     fixed().after(45).gives("failed: status.phase is Failed, and Flagger has started no other analysis");
 }

@@ -48,7 +48,7 @@ impl<'a> Issuer<'a> {
         let url = WebUrl::parse(&format!("{issuer}/.well-known/openid-configuration"));
         let url = url.map_err(OidcError::IssuerUrl)?;
         let authorities = authorities(settings).map_err(OidcError::Authority)?;
-        let client = WebClient { proxies: ProxyVariables::of_this_process(), authorities };
+        let client = WebClient { proxies: ProxyVariables::from_env(), authorities };
 
         let (status, metadata) = read_json(&url, client.get(&url)).await?;
         if !status.is_success() {

@@ -18,11 +18,11 @@ pub const OUTAGE_PATIENCE_FACTOR: u32 = 3;
 
 /// Whether a problem can fail its target before the timeout.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outlook {
+pub enum Severity {
     /// The problem is only a reason for waiting.
     MayResolve,
     /// The target fails if the problem lasts.
-    Doomed(FailFastPolicy),
+    FailsIfPersistent(FailFastPolicy),
     /// The target fails at once.
     Terminal,
 }
@@ -33,18 +33,18 @@ pub struct FailFastPolicy {
     /// The user's patience is multiplied by this.
     pub patience_factor: u32,
     /// The patience does not run out while one of these may yet fix the problem.
-    pub cure: MayBeFixedBy,
+    pub fixed_by: MayBeFixedBy,
     pub retry: Retry,
     /// When the attempt began that last failed. An attempt from before the latest progress proves nothing.
-    pub tried_at: Option<Timestamp>,
+    pub last_attempt_at: Option<Timestamp>,
     /// By when there must have been a new attempt, seen or not.
-    pub longest_back_off: Duration,
+    pub max_back_off: Duration,
 }
 
 impl FailFastPolicy {
     /// The policy for something that is tried again every few seconds.
-    pub fn new(cure: MayBeFixedBy) -> Self {
-        Self { patience_factor: 1, cure, retry: Retry::None, tried_at: None, longest_back_off: Duration::ZERO }
+    pub fn new(fixed_by: MayBeFixedBy) -> Self {
+        Self { patience_factor: 1, fixed_by, retry: Retry::None, last_attempt_at: None, max_back_off: Duration::ZERO }
     }
 
     pub fn with_patience_factor(self, factor: u32) -> Self {
@@ -52,8 +52,8 @@ impl FailFastPolicy {
     }
 
     /// The policy for something that is tried again after ever longer pauses.
-    pub fn backing_off(self, tried_at: Option<Timestamp>, longest_back_off: Duration) -> Self {
-        Self { tried_at, longest_back_off, ..self }
+    pub fn backing_off(self, last_attempt_at: Option<Timestamp>, max_back_off: Duration) -> Self {
+        Self { last_attempt_at, max_back_off, ..self }
     }
 }
 
@@ -78,14 +78,14 @@ impl Retry {
 pub enum MayBeFixedBy {
     Nothing,
     /// Another target that is still making progress.
-    OtherTargets,
+    ProgressingTargets,
     /// Such a target, or one of the target's own pods that is starting or stopping.
-    AnyPod,
+    TargetsOrOwnPods,
     /// Such a target or pod, or an unsettled custom resource, even one that its operator has not observed yet.
-    AnyPodOrResource,
+    TargetsOwnPodsOrOperators,
     /// Such a target or pod, or a target with a problem other than a crash loop. That problem has a patience of its
     /// own, which this one does not extend in turn.
-    AnyDependency,
+    NonCrashingTargetsOrOwnPods,
 }
 
 /// The instance of a container whose last lines belong to the evidence.
@@ -122,21 +122,21 @@ impl LogSource {
 
 /// A finding for the user, with what the tracker needs to act on it.
 #[derive(Clone, Debug)]
-pub struct Symptom {
+pub struct Problem {
     pub finding: Finding,
     /// Problems with the same cause and group are one finding.
     pub group: String,
-    pub outlook: Outlook,
+    pub severity: Severity,
     pub log: Option<LogSource>,
 }
 
-impl Symptom {
+impl Problem {
     pub fn new(cause: Cause, summary: impl Into<String>, next_step: impl Into<String>) -> Self {
         let summary = summary.into();
         let next_step = next_step.into();
         let group = summary.clone();
         let finding = Finding { cause, summary, pods: Vec::new(), evidence: Vec::new(), logs: None, next_step };
-        Self { finding, group, outlook: Outlook::MayResolve, log: None }
+        Self { finding, group, severity: Severity::MayResolve, log: None }
     }
 
     /// Sets the group, for a summary that differs from pod to pod.
@@ -154,17 +154,17 @@ impl Symptom {
         Self { log: Some(source), ..self }
     }
 
-    pub fn with_outlook(self, outlook: Outlook) -> Self {
-        Self { outlook, ..self }
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
     }
 
     /// Keeps the finding, but never lets it fail the target.
     pub fn never_failing(self) -> Self {
-        self.with_outlook(Outlook::MayResolve)
+        self.with_severity(Severity::MayResolve)
     }
 
     pub fn failing_if_persistent(self, policy: FailFastPolicy) -> Self {
-        self.with_outlook(Outlook::Doomed(policy))
+        self.with_severity(Severity::FailsIfPersistent(policy))
     }
 
     pub fn of_pod(mut self, pod: Pod<'_>) -> Self {
@@ -174,14 +174,14 @@ impl Symptom {
 }
 
 /// One problem for each cause and group, with all of its pods. The most severe causes come first.
-pub fn fold(mut symptoms: Vec<Symptom>) -> Vec<Symptom> {
-    symptoms.sort_by(|a, b| (a.finding.cause, &a.group).cmp(&(b.finding.cause, &b.group)));
-    symptoms.dedup_by(|later, first| {
+pub fn fold(mut problems: Vec<Problem>) -> Vec<Problem> {
+    problems.sort_by(|a, b| (a.finding.cause, &a.group).cmp(&(b.finding.cause, &b.group)));
+    problems.dedup_by(|later, first| {
         let is_alike = later.finding.cause == first.finding.cause && later.group == first.group;
         if is_alike && first.finding.pods.last() != later.finding.pods.last() {
             first.finding.pods.append(&mut later.finding.pods);
         }
         is_alike
     });
-    symptoms
+    problems
 }
