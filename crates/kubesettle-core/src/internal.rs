@@ -3,18 +3,13 @@
 #![allow(missing_docs, reason = "each module here is named after the layer that documents it")]
 
 pub mod commands {
-    pub use crate::commands::apply::planned::{Planned, Precheck, RUN, Replacement};
+    pub use crate::commands::Run;
     pub use crate::commands::change::has_same_content;
-    pub use crate::commands::delete::DeleteSettings;
-    pub use crate::commands::delete::contents::{Content, Contents};
-    pub use crate::commands::forward::{RemotePort, Route, Routes};
-    pub use crate::commands::network::{Endpoint, Probe};
     pub use crate::commands::plan::state::{StoredPlan, state_name};
-    pub use crate::commands::plan::{Keeping, PlanSpec, Step};
-    pub use crate::commands::scale::ScaleSpec;
-    pub use crate::commands::swap::{SWAP, SwapSpec};
-    pub use crate::commands::task::Task;
-    pub use crate::commands::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
+}
+
+pub mod diagnoser {
+    pub use crate::diagnoser::logs::LogEvent;
 }
 
 pub mod expr {
@@ -22,13 +17,11 @@ pub mod expr {
 }
 
 pub mod json {
-    pub use crate::json::{FieldFilter, Json, Map, json};
-    pub use crate::json::{items, text};
+    pub use crate::json::{FieldFilter, Json, Map, items, json, text};
 }
 
 pub mod model {
-    pub use crate::model::annotations::OUR_ANNOTATIONS;
-    pub use crate::model::annotations::{SKIP_WAIT, WAIT_FOR};
+    pub use crate::model::annotations::{ARGO_HOOK, ARGO_WAVE, HELM_HOOK, OUR_ANNOTATIONS};
     pub use crate::model::interest::{Filter, Interest};
     pub use crate::model::kinds::{BUILT_IN_KINDS, BuiltInKind};
     pub use crate::model::labels::Selector;
@@ -37,7 +30,6 @@ pub mod model {
     pub use crate::model::reference::ObjectKey;
     pub use crate::model::resource::{
         AUTOSCALERS, CONFIG_MAPS, CRDS, DISCOVERY, NAMESPACES, PVCS, Resource, SECRETS, WELL_KNOWN, is_built_in_group,
-        usual_plural,
     };
     pub use crate::model::time::{Moment, Now};
     pub use crate::model::trim::TrimFilter;
@@ -48,9 +40,7 @@ pub mod model {
 }
 
 pub mod ordering {
-    pub use crate::model::annotations::{DEPENDS_ON, RECREATE, WAVE};
     pub use crate::ordering::{ApplyOrder, IfMissing, OrderInput, OrderingError, Phase, compute_order, tiers};
-    pub use crate::spec::annotations::{Hook, OrderingAnnotations, Precedence};
 }
 
 pub mod recording {
@@ -63,6 +53,7 @@ pub mod redaction {
 
 pub mod report {
     pub use crate::report::DISCOVERY_UNANSWERED;
+    pub use crate::report::ExamplePod;
     pub use crate::report::finding::{PodLine, PodLineState};
     pub use crate::report::step::ON_FAILURE;
 }
@@ -73,10 +64,13 @@ pub mod rules {
 }
 
 pub mod session {
-    pub use crate::session::request::PrepareRequest;
+    pub use crate::session::contents::{Content, Contents};
     pub use crate::session::request::{
-        Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, Reply, Request, RequestId, Verb,
+        Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, PrepareRequest, Reply, Request, RequestId,
+        Verb,
     };
+    pub use crate::session::routes::{Route, Routes};
+    pub use crate::session::{DEFAULT_CONCURRENCY, Input, Output, Settings};
 }
 
 pub mod snapshot {
@@ -84,18 +78,28 @@ pub mod snapshot {
 }
 
 pub mod spec {
-    pub use crate::spec::annotations::WaitAnnotations;
-    pub use crate::spec::annotations::{AnnotationCause, AnnotationError, ManifestAnnotations};
+    pub use crate::spec::annotations::{
+        AnnotationCause, AnnotationError, Hook, ManifestAnnotations, OrderingAnnotations, Precedence, WaitAnnotations,
+    };
     pub use crate::spec::goal::Goal;
     pub use crate::spec::target::TargetSpec;
 }
 
+pub mod task {
+    pub use crate::task::Task;
+    pub use crate::task::apply::{Planned, Precheck, Replacement};
+    pub use crate::task::delete::DeleteSettings;
+    pub use crate::task::forward::RemotePort;
+    pub use crate::task::network::{Endpoint, Probe};
+    pub use crate::task::plan::{Keeping, PlanSpec, Step};
+    pub use crate::task::scale::ScaleSpec;
+    pub use crate::task::swap::SwapSpec;
+}
+
 pub mod tracker {
-    pub use crate::diagnoser::logs::LogEvent;
-    pub use crate::tracker::Effect;
-    pub use crate::tracker::LogRequest;
     pub use crate::tracker::selection::{Scope, Subjects};
     pub use crate::tracker::stream::{Observation, StreamId};
+    pub use crate::tracker::{Effect, LogRequest};
 }
 
 pub mod write {

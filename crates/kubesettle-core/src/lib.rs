@@ -41,12 +41,12 @@ mod session;
 mod snapshot;
 mod spec;
 mod status;
+mod task;
 #[cfg(test)]
 mod tests;
 mod tracker;
 mod write;
 
-pub use crate::commands::swap::pace::{Allowance, SwapStrategy};
 pub use crate::error::Location;
 pub use crate::error::{InputError, InputErrorKind};
 pub use crate::expr::condition::Condition;
@@ -59,10 +59,11 @@ pub use crate::report::warning::{Warning, WarningName};
 pub use crate::report::{Basis, Change, ObjectReport, Outcome, Report, State};
 pub use crate::rules::criteria::{Criteria, Strictness};
 pub use crate::rules::rulebook::{Readiness, Rules};
-pub use crate::session::request::Cascade;
 pub use crate::snapshot::Snapshot;
 pub use crate::spec::annotations::HelmEvent;
 pub use crate::status::Field;
+pub use crate::task::delete::Cascade;
+pub use crate::task::swap::{Allowance, SwapStrategy};
 
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

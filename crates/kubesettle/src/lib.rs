@@ -64,11 +64,11 @@ pub use kubesettle_core::{
 /// What the command-line crate shares with this one. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use kubesettle_core::internal::commands::Task;
     pub use kubesettle_core::internal::expr::Template;
     pub use kubesettle_core::internal::json::Json;
-    pub use kubesettle_core::internal::report::{ON_FAILURE, PodLine, PodLineState};
+    pub use kubesettle_core::internal::report::{ExamplePod, ON_FAILURE, PodLine, PodLineState};
     pub use kubesettle_core::internal::rules::{counted, named};
+    pub use kubesettle_core::internal::task::Task;
 
     pub use crate::commands::DEFAULT_TIMEOUT;
     pub use crate::input::plan::render_offline;

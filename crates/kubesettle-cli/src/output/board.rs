@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use kubesettle::internal::ExamplePod;
 use kubesettle::internal::PodLine;
 use kubesettle::{Finding, ObjectRef, State, Update};
-
-use super::example_pod::{ExamplePod, example_pod};
 
 pub struct Row {
     pub object: ObjectRef,
@@ -49,7 +48,7 @@ impl Board {
                 row.has_verdict = true;
                 row.settled_after = None;
                 row.message.clone_from(&report.message);
-                row.example_pod = example_pod(report);
+                row.example_pod = report.example_pod();
                 if report.settled {
                     row.settled_after = Some(report.settled_after.unwrap_or(elapsed));
                     row.findings = Vec::new();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use kubesettle::internal::named;
 use kubesettle::{Finding, ObjectReport, Outcome, Report, State};
 
-use super::example_pod::{example_pod, short_message};
+use super::example_pod::short_message;
 use super::line::{BAD, BOLD, FAINT, Line, PLAIN};
 use super::names::Names;
 use super::seconds;
@@ -61,7 +61,7 @@ pub fn explain(report: &Report, names: &Names) -> Vec<Line> {
 
 /// The object's message, without what the findings below it would repeat.
 fn message_above(findings: &[Finding], object: &ObjectReport) -> String {
-    short_message(&object.message, example_pod(object).as_ref(), findings).to_owned()
+    short_message(&object.message, object.example_pod().as_ref(), findings).to_owned()
 }
 
 /// Groups the Pods that have the same causes. Any other object is a group of its own.

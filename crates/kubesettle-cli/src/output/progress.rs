@@ -7,7 +7,7 @@ use kubesettle::internal::counted;
 use kubesettle::{Finding, ObjectRef, ObjectReport, State, Update};
 
 use super::board::Board;
-use super::example_pod::{differ_only_in_pod, example_pod};
+use super::example_pod::differ_only_in_pod;
 use super::line::Line;
 use super::names::Names;
 use super::{failure, seconds, steps};
@@ -30,7 +30,7 @@ pub fn with_elapsed(elapsed: Duration, text: &str) -> String {
 /// A message names one pod as an example, and a change of that name does not deserve a line.
 fn names_only_another_pod(board: &Board, report: &ObjectReport) -> bool {
     let Some(row) = board.get(&report.object) else { return false };
-    row.state == report.state && differ_only_in_pod(row.example_pod.as_ref(), example_pod(report).as_ref())
+    row.state == report.state && differ_only_in_pod(row.example_pod.as_ref(), report.example_pod().as_ref())
 }
 
 impl ProgressLines {

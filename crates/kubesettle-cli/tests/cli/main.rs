@@ -24,6 +24,7 @@ mod in_cluster;
 mod input;
 mod kinds;
 mod kubeconfigs;
+mod layers;
 mod load;
 mod manual;
 mod network;

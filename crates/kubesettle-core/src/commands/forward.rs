@@ -1,18 +1,19 @@
 //! `port-forward`: keeps choosing the pods that new connections go to. The driver moves the bytes.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use super::{Command, Output};
 use crate::json::{Json, text};
-use crate::model::object::{Object, Uid};
+use crate::model::object::Object;
 use crate::model::resource::{PODS, SERVICES};
 use crate::model::time::{Moment, Now};
 use crate::model::views::pod::Pod;
 use crate::model::views::service::Service;
 use crate::rules::Verdict;
+use crate::session::reactive::{Command, CommandOutput};
+use crate::session::routes::{Route, Routes};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
+use crate::task::forward::RemotePort;
 use crate::tracker::members::Member;
 use crate::tracker::search::workload_of;
 use crate::tracker::streams::NotSynced;
@@ -40,15 +41,6 @@ enum ForwardError {
     Denied(String),
 }
 
-/// A port of a Service, or of a pod's containers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum RemotePort {
-    /// By its number.
-    Number(u16),
-    /// By its name.
-    Name(String),
-}
-
 impl RemotePort {
     fn to_json(&self) -> Json {
         match self {
@@ -62,29 +54,6 @@ impl RemotePort {
         service.tcp_port(&self.to_json()).ok_or_else(|| ForwardError::NoServicePort(self.clone()))
     }
 }
-
-impl fmt::Display for RemotePort {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => write!(f, "{number}"),
-            Self::Name(name) => f.write_str(name),
-        }
-    }
-}
-
-/// A pod that can take connections.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Route {
-    /// Its name.
-    pub pod: String,
-    /// Tells it from a later pod of that name.
-    pub uid: Uid,
-    /// For each port that was asked for: its number as the target has it, and the pod's own.
-    pub ports: Vec<(u16, u16)>,
-}
-
-/// The pods to try, best first. A pod that is left out is not ready, or is going away.
-pub type Routes = Vec<Route>;
 
 pub struct Forward {
     target: TargetSpec,
@@ -130,11 +99,8 @@ impl Forward {
 
     /// Asks the workloads of a Service's pods which of them are current. `None` until all have been read.
     fn with_revisions(&mut self, mut members: Vec<Member>, tracker: &mut Tracker, now: Now) -> Option<Vec<Member>> {
-        let wanted: BTreeMap<_, _> = members
-            .iter()
-            .filter_map(|member| rollout_of(&member.pod))
-            .map(|spec| (spec.reference().key(), spec))
-            .collect();
+        let wanted: BTreeMap<_, _> =
+            members.iter().filter_map(|member| rollout_of(&member.pod)).map(|spec| (spec.stored_key(), spec)).collect();
         self.workloads.retain(|key, id| wanted.contains_key(key) || tracker.remove_target(*id).is_none());
         let mut outdated = Vec::new();
         let mut is_known = true;
@@ -204,7 +170,7 @@ impl Forward {
         }
     }
 
-    fn publish(&mut self, routes: Routes, tracker: &mut Tracker, outputs: &mut Vec<Output>) {
+    fn publish(&mut self, routes: Routes, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>) {
         let first = |routes: &Routes| routes.first().map(|route| (route.pod.clone(), route.uid.clone()));
         if self.routes.as_ref().and_then(first) != first(&routes) && self.target.resource != PODS {
             let notice = match routes.first() {
@@ -214,7 +180,7 @@ impl Forward {
             tracker.notify(Update::notice_about(self.target.reference(), notice));
         }
         if self.routes.as_ref() != Some(&routes) {
-            outputs.push(Output::Route(routes.clone()));
+            outputs.push(CommandOutput::Route(routes.clone()));
             self.routes = Some(routes);
         }
     }
@@ -231,7 +197,7 @@ impl Command for Forward {
         self.id = Some(tracker.add_target(self.target.clone(), Origin::Named, role));
     }
 
-    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome> {
         let target = tracker.target(self.id?)?;
         let live = target.live.as_ref().map(|live| live.object.clone());
         self.failure = self.check_target(live.as_deref(), target.is_gone).err();

@@ -14,7 +14,6 @@ pub mod scale;
 mod scaler;
 mod schedule;
 pub mod swap;
-pub mod task;
 pub mod wait;
 
 use std::pin::Pin;
@@ -22,13 +21,13 @@ use std::pin::Pin;
 use self::apply::Apply;
 use self::delete::Delete;
 use self::forward::Forward;
-use self::task::Task;
 use self::wait::Wait;
 use crate::Report;
 use crate::model::time::{Moment, Now};
-use crate::session::reactive::{self, Command};
-pub use crate::session::{DEFAULT_CONCURRENCY, Input, Output, Settings};
-use crate::session::{Executor, Session};
+use crate::session::reactive::Command;
+use crate::session::{Executor, Session, reactive};
+use crate::session::{Input, Output, Settings};
+use crate::task::Task;
 
 /// Runs the task's command. The future is boxed because a plan runs other tasks.
 fn run(session: &Session, task: Task) -> Pin<Box<dyn Future<Output = Report> + Send + '_>> {

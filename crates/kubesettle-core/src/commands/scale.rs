@@ -5,18 +5,8 @@ use crate::Report;
 use crate::session::tracking::Tracking;
 use crate::session::{Session, join_all};
 use crate::spec::target::TargetSpec;
+use crate::task::scale::ScaleSpec;
 use crate::tracker::Tracker;
-
-/// A number of replicas, and what must hold before it is set.
-#[derive(Clone, Debug)]
-pub struct ScaleSpec {
-    /// The number to set.
-    pub replicas: usize,
-    /// The number that it must have now.
-    pub current: Option<usize>,
-    /// The `resourceVersion` that it must have now.
-    pub version: Option<String>,
-}
 
 pub async fn scale(session: &Session, targets: Vec<TargetSpec>, order: ScaleSpec) -> Report {
     let tracking = Tracking::new(session);

@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use super::scale::ScaleSpec;
 use crate::json::{Json, json, text};
 use crate::model::authorship::owners_of_replicas;
 use crate::model::object::{Object, ResourceVersion};
@@ -15,6 +14,7 @@ use crate::session::request::{PlainRequest, RequestError, Unanswered, Verb};
 use crate::session::tracking::Tracking;
 use crate::session::{Ending, Shared, alongside, join_all};
 use crate::spec::target::TargetSpec;
+use crate::task::scale::ScaleSpec;
 use crate::tracker::removal::gone;
 use crate::tracker::target::{Origin, Role};
 use crate::tracker::{Existing, TargetId, Tracker};

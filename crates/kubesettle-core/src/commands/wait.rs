@@ -1,7 +1,7 @@
 //! `wait` and `status`: the judgement alone, with no write.
 
-use super::{Command, Output};
 use crate::model::time::{Moment, Now};
+use crate::session::reactive::{Command, CommandOutput};
 use crate::tracker::Tracker;
 use crate::tracker::selection::Subjects;
 use crate::tracker::streams::NotSynced;
@@ -32,7 +32,7 @@ impl Command for Wait {
         }
     }
 
-    fn step(&mut self, tracker: &mut Tracker, _outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+    fn step(&mut self, tracker: &mut Tracker, _outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome> {
         if self.checks_once || tracker.early_outcome().is_some() {
             // What is about to be read belongs in the report, also beside a failure.
             let is_awaited = |reason: &NotSynced| {

@@ -27,11 +27,6 @@ impl ObjectRef {
     pub(crate) fn object_key(&self) -> ObjectKey {
         ObjectKey::new(group_of(&self.api_version), &self.kind, self.namespace.as_deref(), &self.name)
     }
-
-    /// The [stored text](ObjectKey::stored_text) of its key.
-    pub(crate) fn key(&self) -> String {
-        self.object_key().stored_text()
-    }
 }
 
 impl fmt::Display for ObjectRef {
@@ -78,6 +73,11 @@ impl ObjectKey {
             format!("{namespace} {kind}.{}/{}", self.group, self.name)
         }
     }
+
+    /// The object that a [stored text](Self::stored_text) names, as kubectl prints it.
+    pub fn display_of_stored(text: &str) -> &str {
+        text.split_once(' ').map_or(text, |(_namespace, object)| object)
+    }
 }
 
 #[cfg(test)]
@@ -97,7 +97,7 @@ mod tests {
                 namespace: namespace.map(str::to_owned),
                 name: "web".to_owned(),
             };
-            assert_eq!(object.key(), expected);
+            assert_eq!(object.object_key().stored_text(), expected);
         }
     }
 }

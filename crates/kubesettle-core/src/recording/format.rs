@@ -9,9 +9,9 @@ use std::num::NonZeroU16;
 
 use serde::{Deserialize, Serialize};
 
-use crate::commands::DEFAULT_CONCURRENCY;
-use crate::commands::delete::contents::Contents;
 use crate::json::Json;
+use crate::session::DEFAULT_CONCURRENCY;
+use crate::session::contents::Contents;
 
 pub const NAME: &str = "kubesettle-recording";
 pub const VERSION: u64 = 1;

@@ -2,10 +2,11 @@
 
 use super::convert::parse_time;
 use super::error::{LineError, RecordingError};
-use super::format::{self, Entry, Header, Nanos};
-use crate::commands::Settings;
-use crate::commands::task::Task;
+use super::format;
+use super::format::{Entry, Header, Nanos};
 use crate::json::Json;
+use crate::session::Settings;
+use crate::task::Task;
 
 /// A command and all of its inputs.
 pub struct Recording {

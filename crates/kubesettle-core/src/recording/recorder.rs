@@ -6,15 +6,16 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::convert::{nanos, request_key};
-use super::format::{self, Entry, Feed, FeedEvent, FeedId};
+use super::format;
+use super::format::{Entry, Feed, FeedEvent, FeedId};
 use super::mask::Mask;
-use crate::commands::task::Task;
-use crate::commands::{Input, Output, Settings};
 use crate::model::resource::Resource;
 use crate::model::time::{Moment, Now};
 use crate::redaction::Redactor;
 use crate::rules::rulebook::Body;
 use crate::session::request::RequestId;
+use crate::session::{Input, Output, Settings};
+use crate::task::Task;
 use crate::tracker::Effect;
 use crate::tracker::stream::StreamId;
 use crate::{Condition, Criteria, InputError};
@@ -112,11 +113,7 @@ impl Recorder {
                 Output::Cancel(id) => {
                     self.requests.remove(id);
                 }
-                Output::Effect(Effect::Update(_) | Effect::ReadSecrets(_))
-                | Output::Permit(_)
-                | Output::Route(_)
-                | Output::Swapping(_)
-                | Output::JobEnded { .. } => {}
+                Output::Effect(Effect::Update(_) | Effect::ReadSecrets(_)) | Output::Permit(_) | Output::Route(_) => {}
             }
         }
         self.push(&Entry::Step(format::Step {

@@ -7,19 +7,20 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use super::convert::{nanos, parse_time, request_key};
-use super::format::{self, Entry, Feed, FeedEvent, FeedId, Nanos, Step};
+use super::format;
+use super::format::{Entry, Feed, FeedEvent, FeedId, Nanos, Step};
 use super::parse::Recording;
-use crate::commands::delete::contents::Contents;
-use crate::commands::task::Task;
-use crate::commands::{Input, Output, Run};
+use crate::commands::Run;
 use crate::model::interest::{Filter, Interest};
 use crate::model::labels::Selector;
 use crate::model::resource::CONFIG_MAPS;
 use crate::model::time::{Moment, Now};
+use crate::session::contents::Contents;
 use crate::session::request::{PlainRequest, Reply, Request, RequestId, Verb};
-use crate::tracker::Effect;
-use crate::tracker::LogRequest;
+use crate::session::{Input, Output};
+use crate::task::Task;
 use crate::tracker::stream::StreamId;
+use crate::tracker::{Effect, LogRequest};
 use crate::{Outcome, Report, Update};
 
 const UNRECORDED: &str = "that is not in the recording";
@@ -133,6 +134,8 @@ impl Recording {
             if let Some(report) = replay.advance() {
                 return report;
             }
+            // A plan waits a moment for the replies that would save its state, and none will come.
+            replay.now.moment = replay.now.moment.max(replay.run.next_wake());
         }
     }
 }
@@ -241,11 +244,7 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                 }
                 Output::Send(id, request) => self.send(id, &request),
                 Output::Cancel(id) => self.requests.retain(|_, sent| *sent != id),
-                Output::Effect(Effect::ReadSecrets(_))
-                | Output::Permit(_)
-                | Output::Route(_)
-                | Output::Swapping(_)
-                | Output::JobEnded { .. } => {}
+                Output::Effect(Effect::ReadSecrets(_)) | Output::Permit(_) | Output::Route(_) => {}
             }
         }
         // The recorded plan did not wait for that reply, and may have closed its feeds in this very step.

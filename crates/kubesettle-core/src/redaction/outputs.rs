@@ -37,6 +37,8 @@ impl Redactor {
 
     fn redact_object(&self, report: &mut ObjectReport) {
         self.hide(&mut report.message);
+        self.hide_all(&mut report.example_pod);
+        self.hide_all(&mut report.refusal);
         if let Some(Grounds { rule, fields }) = &mut report.grounds {
             self.hide(rule);
             for Field { path, value } in fields {

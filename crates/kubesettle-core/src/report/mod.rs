@@ -150,6 +150,8 @@ pub struct ObjectReport {
     /// How long after the start of the command it was last found to have settled, if it was waited for and has.
     pub settled_after: Option<Duration>,
     pub(crate) last_seen: Option<Arc<Object>>,
+    pub(crate) example_pod: Option<String>,
+    pub(crate) refusal: Option<String>,
 }
 
 impl ObjectReport {
@@ -158,6 +160,31 @@ impl ObjectReport {
     pub fn last_seen(&self) -> Option<&Json> {
         self.last_seen.as_deref().map(Object::json)
     }
+
+    /// The server's reason for refusing the object's write, if it has.
+    #[doc(hidden)]
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+
+    /// The pod that the message names as an example, as in "0 of 2 pods ready; pod web-1 is not ready".
+    #[doc(hidden)]
+    pub fn example_pod(&self) -> Option<ExamplePod> {
+        let name = self.example_pod.clone()?;
+        // Other verdicts add to the message and the redactor changes it, so no position in it can be kept.
+        let (summary, reason) = self.message.split_once(&format!("; pod {name} "))?;
+        Some(ExamplePod { name, summary: summary.to_owned(), reason: reason.to_owned() })
+    }
+}
+
+/// A message, divided at the pod that it names as an example.
+pub struct ExamplePod {
+    /// The pod's name.
+    pub name: String,
+    /// The message up to the part about the pod: "0 of 2 pods ready".
+    pub summary: String,
+    /// The message after the pod's name: "is not ready".
+    pub reason: String,
 }
 
 /// How a command ended.

@@ -4,6 +4,7 @@ use super::freshness::unless_unchanged;
 use super::phrases::counted;
 use super::{Context, Dependency, Rule, Verdict};
 use crate::WarningName;
+use crate::model::kinds::BuiltInKind;
 use crate::model::views::autoscaler::Autoscaler;
 use crate::model::views::workload::Workload;
 use crate::status::{Condition, with_reason};
@@ -33,8 +34,8 @@ fn judge(cx: &Context<'_>) -> Verdict {
         // A workload that is among the targets has its own report for the details.
         return Verdict::progressing(format!("waiting for {}", workload.object));
     }
-    let keeps_replicas_in_spec = ["", "apps"].contains(&&*link.group)
-        && ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"].contains(&&*link.kind);
+    let keeps_replicas_in_spec =
+        ["", "apps"].contains(&&*link.group) && BuiltInKind::named(&link.kind).is_some_and(|kind| kind.has_replicas);
     let mut verdict = match &workload.live {
         Some(live) if keeps_replicas_in_spec => judge_replicas(autoscaler, Some(Workload(live).wanted())),
         _ => judge_by_own_status(autoscaler, cx),

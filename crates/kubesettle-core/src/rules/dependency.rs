@@ -54,14 +54,19 @@ impl DependencyStatus {
 
     /// The verdict on a target that waits for this one, whether or not this one has failed.
     pub fn waiting_verdict(&self) -> Verdict {
-        let reason = self.verdict.as_ref().map_or("", |verdict| &verdict.message);
-        Verdict::progressing(with_reason(format!("waiting for {}", self.object), reason))
+        let waiting = format!("waiting for {}", self.object);
+        match &self.verdict {
+            Some(own) => Verdict::progressing(with_reason(waiting, &own.message)).quoting(own),
+            None => Verdict::progressing(waiting),
+        }
     }
 
     /// The verdict on a target that waits for this one, and fails if this one has.
     pub fn waiting_or_failed_verdict(&self) -> Verdict {
         match &self.verdict {
-            Some(own) if own.state == State::Failed => Verdict::failed(format!("{}: {}", self.object, own.message)),
+            Some(own) if own.state == State::Failed => {
+                Verdict::failed(format!("{}: {}", self.object, own.message)).quoting(own)
+            }
             _ => self.waiting_verdict(),
         }
     }

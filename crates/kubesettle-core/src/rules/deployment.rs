@@ -44,7 +44,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
         verdict.message = format!("the progress deadline has passed; {}", verdict.message);
         // A deadline that passed before this wait says nothing of what has been fixed since.
         if Deployment(&cx.pin.object).exceeded_deadline() != Some(exceeded) {
-            return Verdict::failed(verdict.message);
+            return Verdict::failed(&verdict.message).quoting(&verdict);
         }
     }
     verdict
@@ -70,7 +70,7 @@ pub fn judge_rollout_status(verdict: Verdict, revision: Option<u64>, cx: &Contex
     }
     // That command has no timeout by default, so even a deadline from before the wait must end it.
     if !verdict.settled && Deployment(cx.object()).exceeded_deadline().is_some() {
-        return Verdict::failed(verdict.message);
+        return Verdict::failed(&verdict.message).quoting(&verdict);
     }
     verdict
 }

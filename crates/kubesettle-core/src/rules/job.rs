@@ -47,8 +47,11 @@ fn judge(cx: &Context<'_>) -> Verdict {
     }
     let mut parts = vec![pod_counts(job)];
     parts.extend(failed_indexes(job));
-    parts.extend(stuck_pod(cx));
-    Verdict::progressing(parts.join("; "))
+    let stuck = stuck_pod(cx);
+    if let Some((name, reason)) = &stuck {
+        parts.push(format!("pod {name} {reason}"));
+    }
+    Verdict { example_pod: stuck.map(|(name, _)| name), ..Verdict::progressing(parts.join("; ")) }
 }
 
 fn pod_counts(job: Job<'_>) -> String {
@@ -63,11 +66,11 @@ fn failed_indexes(job: Job<'_>) -> Option<String> {
 }
 
 /// Names the first pod that cannot start or cannot end, and says why.
-fn stuck_pod(cx: &Context<'_>) -> Option<String> {
+fn stuck_pod(cx: &Context<'_>) -> Option<(String, String)> {
     let pods = cx.related(&PODS)?.owned_by(cx.object()).map(|pod| Pod(&pod.object));
     for pod in pods.filter(|pod| !pod.has_ended()) {
         if let Some(reason) = held_open(pod).or_else(|| describe_error(pod)) {
-            return Some(format!("pod {} {reason}", pod.0.name()));
+            return Some((pod.0.name().to_owned(), reason));
         }
     }
     None

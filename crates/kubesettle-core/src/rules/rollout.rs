@@ -173,14 +173,16 @@ impl<'a> Rollout<'a> {
         if present < self.wanted && !pods.draining.is_empty() {
             parts.push(format!("{} stopping", names(&pods.draining, "old pod")));
         }
-        if let Some((pod, worst)) = unready.iter().find(|(_, not_ready)| not_ready.is_error).or(unready.first()) {
+        let example = unready.iter().find(|(_, not_ready)| not_ready.is_error).or(unready.first());
+        if let Some((pod, worst)) = example {
             parts.push(format!("pod {} {}", pod.0.name(), worst.reason));
         }
         if let Some(failure) = Workload(cx.object()).replica_failure() {
             parts.push(failure.explanation());
         }
         let wake = unready.iter().filter_map(|(_, not_ready)| not_ready.wake).min();
-        Some(Verdict { wake, ..Verdict::progressing(parts.join("; ")) })
+        let example_pod = example.map(|(pod, _)| pod.0.name().to_owned());
+        Some(Verdict { wake, example_pod, ..Verdict::progressing(parts.join("; ")) })
     }
 
     /// The status also covers what the pods do not show, such as `minReadySeconds`.

@@ -37,7 +37,8 @@ fn judge_one(condition: &Condition, grace: Duration, cx: &Context<'_>) -> Verdic
         Reading::Overrun => Verdict::overrun(format!("the expression gave no answer: {}", EvalError::Overrun)),
         Reading::Misfit(reason) => Verdict::failed(reason),
         Reading::Unmet(reason) if condition.reads_status() && has_failed_for_good(cx) => {
-            Verdict::failed(format!("{reason}, and that is final: {}", (Rule::of(cx.resource).judge)(cx).message))
+            let by_rule = (Rule::of(cx.resource).judge)(cx);
+            Verdict::failed(format!("{reason}, and that is final: {}", by_rule.message)).quoting(&by_rule)
         }
         Reading::Unmet(reason) => Verdict::progressing(reason),
     }

@@ -28,6 +28,10 @@ pub struct Verdict {
     /// The rule and the fields that decided, or `None` if no rule ran. `Rule::decide` adds those of a built-in rule.
     pub grounds: Option<Arc<Grounds>>,
     pub message: String,
+    /// The pod that the message names as an example, after `; pod `.
+    pub example_pod: Option<String>,
+    /// The server's reason for refusing the object's write, if it has.
+    pub refusal: Option<String>,
     pub warnings: Vec<Warning>,
     /// When time alone can change the answer.
     pub wake: Option<Moment>,
@@ -63,6 +67,8 @@ impl Verdict {
             basis: Basis::BuiltIn,
             grounds: None,
             message: message.into(),
+            example_pod: None,
+            refusal: None,
             warnings: Vec::new(),
             wake: None,
             has_working_pod: false,
@@ -117,6 +123,16 @@ impl Verdict {
     /// Takes the basis and grounds of the verdict that this one replaces.
     pub fn with_grounds_of(self, other: &Self) -> Self {
         Self { basis: other.basis, grounds: other.grounds.clone(), ..self }
+    }
+
+    /// For a verdict whose message quotes that of `other`.
+    pub fn quoting(self, other: &Self) -> Self {
+        Self { example_pod: other.example_pod.clone(), ..self }
+    }
+
+    /// Adds the server's reason for refusing the write, which the message quotes.
+    pub fn with_refusal(self, reason: &str) -> Self {
+        Self { refusal: Some(reason.to_owned()), ..self }
     }
 
     /// Asks to be judged again at `wake`, even if no object changes.

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use super::request::{Reply, Request, RequestId};
+use super::routes::Routes;
 use super::{Ending, Session};
 use crate::Outcome;
-use crate::commands::forward::Routes;
 use crate::diagnoser::logs::LogEvent;
 use crate::model::time::{Moment, Now};
 use crate::tracker::Effect;
@@ -38,15 +38,6 @@ pub enum Output {
     Permit(Moment),
     /// Send new connections to these pods.
     Route(Routes),
-    /// TEMP
-    Swapping(u32),
-    /// TEMP
-    JobEnded {
-        /// TEMP
-        job: String,
-        /// TEMP
-        has_succeeded: bool,
-    },
 }
 
 /// An input for one stream.

@@ -9,12 +9,14 @@
 //! - Dropping a future cancels its requests and closes its streams.
 
 mod concurrent;
+pub mod contents;
 mod exchange;
 mod executor;
 pub mod lock;
 pub mod locked_state;
 pub mod reactive;
 pub mod request;
+pub mod routes;
 pub mod store;
 #[cfg(test)]
 mod tests;

@@ -3,12 +3,23 @@
 use std::future::poll_fn;
 use std::task::Poll;
 
-use super::request::{Reply, RequestId};
+use super::request::{Reply, Request, RequestId};
+use super::routes::Routes;
 use super::tracking::Tracking;
 use super::{Output, Progress, Requests, Session};
 use crate::model::time::{Moment, Now};
 use crate::tracker::Tracker;
 use crate::{ObjectReport, Outcome, Report};
+
+/// What a [`Command`] asks for.
+pub enum CommandOutput {
+    /// Send this. The command chooses the id, and gets it back with each reply.
+    Send(RequestId, Box<Request>),
+    /// Send new connections to these pods.
+    Route(Routes),
+    /// Report this to the plan that runs the command, if there is one.
+    Progress(Progress),
+}
 
 /// A command that is a state machine over a tracker.
 pub trait Command {
@@ -19,7 +30,7 @@ pub trait Command {
     fn on_reply(&mut self, _id: RequestId, _reply: Reply, _tracker: &mut Tracker, _now: Now) {}
 
     /// Acts on the present verdicts, and says how the command ends if it does now.
-    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome>;
+    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome>;
 
     /// When time alone gives it something to do.
     fn next_wake(&self, _now: Moment) -> Option<Moment> {
@@ -66,11 +77,9 @@ fn step(command: &mut impl Command, tracking: &Tracking, requests: &mut Requests
     let outcome = tracking.with_tracker(|tracker| command.step(tracker, &mut outputs, now));
     for output in outputs {
         match output {
-            Output::Send(id, request) => requests.send(id, *request),
-            Output::JobEnded { job, has_succeeded } => {
-                session.report_progress(|| Progress::JobEnded { job, has_succeeded })
-            }
-            other => session.emit(other),
+            CommandOutput::Send(id, request) => requests.send(id, *request),
+            CommandOutput::Route(routes) => session.emit(Output::Route(routes)),
+            CommandOutput::Progress(progress) => session.report_progress(|| progress),
         }
     }
     if command.is_open_ended() {

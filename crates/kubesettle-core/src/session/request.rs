@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::Output;
-use crate::commands::delete::contents::Contents;
-use crate::commands::network::Endpoint;
-use crate::commands::task::Task;
+use super::contents::Contents;
 use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::model::resource::{LEASES, Resource};
 use crate::rules::Verdict;
 use crate::spec::target::TargetSpec;
+use crate::task::Task;
+use crate::task::delete::Cascade;
+use crate::task::network::Endpoint;
 use crate::tracker::Tracker;
 use crate::write::Autoscaling;
 use crate::{State, Update};
@@ -46,7 +46,7 @@ impl Request {
         }
     }
 
-    /// Whether [`Output::Permit`] limits it.
+    /// Whether [`Output::Permit`](super::Output::Permit) limits it.
     pub fn needs_permit(&self) -> bool {
         self.target().is_some_and(|target| target.resource != LEASES)
             || matches!(self, Self::Apply(_) | Self::Delete(_))
@@ -107,23 +107,6 @@ impl Verb {
     pub(crate) fn of_scale(self, target: &TargetSpec) -> PlainRequest {
         PlainRequest { is_scale: true, ..self.of(target) }
     }
-
-    pub(crate) fn on(self, target: &TargetSpec, id: RequestId) -> Output {
-        Output::Send(id, Box::new(Request::Plain(self.of(target))))
-    }
-}
-
-/// What becomes of the objects that a deleted one owns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cascade {
-    /// They are deleted after it.
-    #[default]
-    Background,
-    /// They are deleted before it.
-    Foreground,
-    /// They stay.
-    Orphan,
 }
 
 /// The deletion of one object.

@@ -230,7 +230,7 @@ impl Tracking {
     fn pins(&self) -> Progress {
         self.with_tracker(|tracker| {
             let targets = tracker.targets().map(|(_, target)| target).filter(|target| !target.is_background());
-            let pins = targets.filter_map(|target| Some((target.spec.reference().key(), target.pin.clone()?)));
+            let pins = targets.filter_map(|target| Some((target.spec.stored_key(), target.pin.clone()?)));
             Progress::Pinned(pins.collect())
         })
     }

@@ -158,8 +158,13 @@ impl TargetSpec {
         Interest::new(self.resource.clone(), self.namespace.as_deref(), name, detail).with_conditions(self.conditions())
     }
 
+    /// The [stored text](ObjectKey::stored_text) of its key.
+    pub(crate) fn stored_key(&self) -> String {
+        self.object_key().stored_text()
+    }
+
     pub(crate) fn report(&self, verdict: Verdict) -> ObjectReport {
-        let Verdict { settled, state, basis, grounds, message, warnings, .. } = verdict;
+        let Verdict { settled, state, basis, grounds, message, warnings, example_pod, refusal, .. } = verdict;
         ObjectReport {
             object: self.reference(),
             location: self.location.clone(),
@@ -173,6 +178,8 @@ impl TargetSpec {
             findings: Vec::new(),
             settled_after: None,
             last_seen: None,
+            example_pod,
+            refusal,
         }
     }
 }

@@ -7,10 +7,10 @@ use super::fixtures::{
 };
 use super::timeline::{Start, Timeline, rolling_out};
 use crate::Outcome::{Failed, Interrupted, Settled, Unsettled};
-use crate::commands::Input;
 use crate::json::{Json, json};
 use crate::model::resource::{DEPLOYMENTS, DISCOVERY, EVENTS, JOBS, PODS, REPLICA_SETS, Resource};
 use crate::recording::Recording;
+use crate::session::Input;
 use crate::tracker::stream::Observation;
 use crate::{Cause, Update};
 

@@ -5,10 +5,10 @@ use super::fixtures::{Edit, pod_of, release, replica_set, service, target, termi
 use super::timeline::{DEADLINE, Start, Timeline};
 use crate::Outcome;
 use crate::Outcome::{Failed, TimedOut};
-use crate::commands::forward::RemotePort;
-use crate::commands::task::Task;
 use crate::json::Json;
 use crate::model::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource, SERVICES};
+use crate::task::Task;
+use crate::task::forward::RemotePort;
 
 /// A pod with the owner's name and the template hash, by which its Deployment is found.
 fn replica(revision: u32, name: &str) -> Json {

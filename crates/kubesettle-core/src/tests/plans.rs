@@ -10,13 +10,13 @@ use super::cluster::controllers::alive_and_ready;
 use super::fixtures::{Edit, NAMESPACE, apply_task, delete_task, job, object, replication_controller, target};
 use super::timeline::simulation::{Fault, Scenario, Simulation};
 use super::timeline::{DEADLINE, Recordings};
-use crate::commands::plan::{Keeping, PlanSpec, Step};
-use crate::commands::scale::ScaleSpec;
-use crate::commands::task::Task;
 use crate::json::{Json, json, text};
 use crate::model::resource::{CONFIG_MAPS, JOBS, LEASES, REPLICATION_CONTROLLERS, Resource};
 use crate::session::request::Request;
 use crate::spec::goal::Goal;
+use crate::task::Task;
+use crate::task::plan::{Keeping, PlanSpec, Step};
+use crate::task::scale::ScaleSpec;
 use crate::tracker::selection::Subjects;
 use crate::{Outcome, Report, StepStatus};
 

@@ -3,10 +3,10 @@
 use super::cluster::Cluster;
 use super::fixtures::{replication_controller, target};
 use super::timeline::simulation::{Fault, Scenario, Simulation};
-use crate::commands::scale::ScaleSpec;
-use crate::commands::task::Task;
 use crate::model::resource::REPLICATION_CONTROLLERS;
 use crate::session::request::{PlainRequest, Request, Verb};
+use crate::task::Task;
+use crate::task::scale::ScaleSpec;
 
 /// Loses the reply to the first write.
 #[derive(Default)]

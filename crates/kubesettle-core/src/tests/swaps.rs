@@ -9,11 +9,12 @@ use super::cluster::controllers::alive_and_ready;
 use super::fixtures::{Edit, replication_controller, target};
 use super::timeline::Recordings;
 use super::timeline::simulation::{Fault, Scenario, Simulation};
-use crate::commands::swap::{SWAP, SwapSpec};
-use crate::commands::task::Task;
 use crate::json::json;
+use crate::model::annotations::SWAP;
 use crate::model::resource::REPLICATION_CONTROLLERS;
 use crate::session::request::Request;
+use crate::task::Task;
+use crate::task::swap::SwapSpec;
 use crate::{Allowance, Outcome, Report, SwapStrategy};
 
 #[derive(Clone, Debug)]

@@ -87,7 +87,10 @@ impl Tracker {
     pub fn fail(&mut self, id: TargetId, prefix: &str) {
         let Some(target) = self.targets.get_mut(id) else { return };
         if let Some(verdict) = &mut target.verdict {
-            *verdict = Verdict { basis: verdict.basis, ..Verdict::failed(format!("{prefix}{}", verdict.message)) };
+            *verdict = Verdict {
+                basis: verdict.basis,
+                ..Verdict::failed(format!("{prefix}{}", verdict.message)).quoting(verdict)
+            };
         }
         self.emit_verdict(id);
         self.count_verdict(id);

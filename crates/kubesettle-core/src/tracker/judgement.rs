@@ -133,7 +133,8 @@ impl Target {
             None => verdict,
         };
         if self.is_gone && !verdict.settled && verdict.state != State::Failed {
-            return Ok(Verdict::failed(format!("it was deleted during the wait; last seen: {}", verdict.message)));
+            return Ok(Verdict::failed(format!("it was deleted during the wait; last seen: {}", verdict.message))
+                .quoting(&verdict));
         }
         Ok(verdict.with_skipped_checks(refusals))
     }

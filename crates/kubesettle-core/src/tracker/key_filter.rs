@@ -7,7 +7,7 @@ use super::target::Target;
 use crate::json::text;
 use crate::model::index_key::IndexKey;
 use crate::model::interest::{Filter, Interest};
-use crate::model::resource::{DAEMON_SETS, DEPLOYMENTS, PODS, PVCS, SERVICES, STATEFUL_SETS};
+use crate::model::resource::{PODS, PVCS, SERVICES};
 use crate::model::views::service::Service;
 
 /// Which objects of an interest affect a target.
@@ -51,7 +51,7 @@ impl Target {
                 self.pin.iter().map(|pin| pin.object.uid()).chain(&self.intermediate_owners).map(IndexKey::owner);
             return Some(KeyFilter::Any(owners.chain([IndexKey::family(namespace, &self.spec.name)]).collect()));
         }
-        if *resource == SERVICES && [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS].contains(&interest.resource) {
+        if *resource == SERVICES && interest.resource.built_in_kind().is_some_and(|kind| kind.rolls_out) {
             let selector = Service(&self.live.as_ref()?.object).selector()?;
             let keys: Vec<_> = selector.required_labels().map(|label| IndexKey::pod_label(namespace, label)).collect();
             return if keys.is_empty() { None } else { Some(KeyFilter::All(keys)) };

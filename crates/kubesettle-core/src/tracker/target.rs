@@ -431,7 +431,7 @@ impl Target {
         let report = self.spec.report(match (&self.not_synced, &self.verdict) {
             (None, Some(verdict)) => verdict.clone(),
             (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), Some(last)) if !last.settled => {
-                unknown(format!("{reason}; last seen: {}", last.message))
+                unknown(format!("{reason}; last seen: {}", last.message)).quoting(last)
             }
             (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), _) => unknown(reason.clone()),
             (_, Some(last)) if !last.settled => last.clone(),

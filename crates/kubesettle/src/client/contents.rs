@@ -4,11 +4,10 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use kubesettle_core::internal::commands::{Content, Contents};
 use kubesettle_core::internal::json::{items, text};
 use kubesettle_core::internal::model::{Detail, Object, Resource, TrimFilter};
 use kubesettle_core::internal::rules::named;
-use kubesettle_core::internal::session::{ContentsRequest, Reply};
+use kubesettle_core::internal::session::{Content, Contents, ContentsRequest, Reply};
 use tokio::time::Instant;
 
 use super::api::{Call, Discovery, Retry, RetryContext, RetryError, Transport, Unreachable};

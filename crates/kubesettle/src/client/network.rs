@@ -4,8 +4,8 @@ use std::io;
 use std::time::Duration;
 
 use http::StatusCode;
-use kubesettle_core::internal::commands::{Endpoint, Probe};
 use kubesettle_core::internal::session::Reply;
+use kubesettle_core::internal::task::{Endpoint, Probe};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 use tower::BoxError;

@@ -1,6 +1,6 @@
 //! `apply`.
 
-use kubesettle_core::internal::commands::Task;
+use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
 use super::{Cluster, DEFAULT_TIMEOUT, Operation};

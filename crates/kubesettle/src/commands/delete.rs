@@ -1,7 +1,7 @@
 //! `delete`.
 
-use kubesettle_core::internal::commands::{DeleteSettings, Task};
 use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::task::{DeleteSettings, Task};
 
 use super::operation::{OnUpdate, Success};
 use super::{Cluster, Operation};

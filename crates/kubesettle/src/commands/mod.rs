@@ -17,9 +17,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::commands::{DEFAULT_CONCURRENCY, Settings};
 use kubesettle_core::internal::model::Moment;
 use kubesettle_core::internal::recording::Recorder;
+use kubesettle_core::internal::session::{DEFAULT_CONCURRENCY, Settings};
 use kubesettle_core::internal::spec::Goal;
 
 pub use self::operation::Operation;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use kubesettle_core::internal::commands::{Routes, Task};
+use kubesettle_core::internal::session::Routes;
 use kubesettle_core::internal::spec::TargetSpec;
+use kubesettle_core::internal::task::Task;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 

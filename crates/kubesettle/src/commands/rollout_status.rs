@@ -26,8 +26,7 @@ impl Cluster {
 }
 
 fn rolls_out(resource: &Resource) -> bool {
-    resource.group == "apps" && ["Deployment", "DaemonSet", "StatefulSet"].contains(&&*resource.kind)
-        || resource.is("apps.openshift.io", "DeploymentConfig")
+    resource.built_in_kind().is_some_and(|kind| kind.rolls_out) || resource.is("apps.openshift.io", "DeploymentConfig")
 }
 
 /// Manifests may hold other objects beside the workloads. Naming another kind is a mistake.

@@ -1,6 +1,6 @@
 //! `scale`.
 
-use kubesettle_core::internal::commands::{ScaleSpec, Task};
+use kubesettle_core::internal::task::{ScaleSpec, Task};
 
 use super::operation::{OnUpdate, Success};
 use super::{Cluster, Operation};

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use kubesettle_core::internal::model::{WELL_KNOWN, is_built_in_group};
+use kubesettle_core::internal::model::{BuiltInKind, WELL_KNOWN, is_built_in_group};
 use kubesettle_core::internal::snapshot::{Kind, judge_saved_objects};
 use kubesettle_core::internal::spec::TargetSpec;
 
 use crate::input::manifest::kind_index::KindIndex;
-use crate::input::manifest::{Manifest, built_in_kinds, redactor};
+use crate::input::manifest::{Manifest, redactor};
 use crate::util::spelling::hint;
 use crate::{InputError, Manifests, Report, WaitOptions};
 
@@ -76,14 +76,14 @@ impl Manifests {
 /// With no server to refuse it, a misspelt kind would pass as one that only has to exist.
 fn check_kind(manifest: &Manifest) -> Result<(), InputError> {
     let Manifest { group, kind, .. } = manifest;
-    if !is_built_in_group(group) || built_in_kinds::of(group).any(|known| known == kind) {
+    if !is_built_in_group(group) || BuiltInKind::find(group, kind).is_some() {
         return Ok(());
     }
     let api_version = manifest.guess_resource().api_version();
-    let advice = match built_in_kinds::group_of(kind) {
+    let advice = match BuiltInKind::named(kind).map(|known| known.group) {
         Some("") => "; it is in the core group, whose apiVersion is v1".to_owned(),
         Some(other) => format!("; it is in the group {other}"),
-        None => hint(kind, built_in_kinds::of(group)),
+        None => hint(kind, BuiltInKind::in_group(group).map(|known| known.kind)),
     };
     Err(InputError::at(manifest.location.clone(), format!("Kubernetes has no kind {kind:?} in {api_version}{advice}")))
 }

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use kubesettle_core::internal::commands::{PlanSpec, Step, StoredPlan, Task};
+use kubesettle_core::internal::commands::StoredPlan;
+use kubesettle_core::internal::model::ObjectKey;
 use kubesettle_core::internal::session::PrepareRequest;
 use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::task::{PlanSpec, Step, Task};
 use kubesettle_core::internal::tracker::Subjects;
 
 use super::{DEFAULT_TIMEOUT, scale, swap};
@@ -141,7 +143,7 @@ fn check_parallel_writes(step: &Step, earlier: &[Step]) -> Result<(), InputError
     for (index, other) in earlier.iter().enumerate() {
         let is_parallel = !step.is_on_failure() && step.after.binary_search(&index).is_err();
         if is_parallel && let Some(object) = step.touches.intersection(&other.touches).next() {
-            let object = object.rsplit(' ').next().unwrap_or_default();
+            let object = ObjectKey::display_of_stored(object);
             let message = format!("steps {} and {} run side by side, and both write {object}", other.key(), step.key());
             return Err(InputError::new(message));
         }
@@ -158,7 +160,7 @@ fn put_after_writers(steps: &mut [Step], wait: usize, jobs: &BTreeSet<String>) -
             continue;
         }
         if writer > wait {
-            let job = job.rsplit(' ').next().unwrap_or_default();
+            let job = ObjectKey::display_of_stored(job);
             return Err(InputError::new(format!(
                 "step {} waits for {job}, so it must come after step {}, which writes it",
                 steps[wait].key(),

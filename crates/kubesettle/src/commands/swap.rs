@@ -1,7 +1,7 @@
 //! `swap`.
 
-use kubesettle_core::internal::commands::{SwapSpec, Task};
 use kubesettle_core::internal::spec::TargetSpec;
+use kubesettle_core::internal::task::{SwapSpec, Task};
 
 use super::operation::{OnUpdate, Success};
 use super::scale::check_replicas;

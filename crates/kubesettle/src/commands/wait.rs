@@ -1,7 +1,7 @@
 //! `wait`, and `status`, which is a wait that ends with the first verdicts.
 
-use kubesettle_core::internal::commands::Task;
 use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
 use super::{Cluster, Operation, rollout_status};

@@ -2,8 +2,8 @@
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use kubesettle_core::internal::commands::{Routes, Task};
-use kubesettle_core::internal::session::PrepareRequest;
+use kubesettle_core::internal::session::{PrepareRequest, Routes};
+use kubesettle_core::internal::task::Task;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 

@@ -10,11 +10,13 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::commands::{Input, Output, Run, Settings, Task};
+use kubesettle_core::internal::commands::Run;
 use kubesettle_core::internal::model::{Moment, Now};
 use kubesettle_core::internal::recording::Recorder;
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::report::DISCOVERY_UNANSWERED;
+use kubesettle_core::internal::session::{Input, Output, Settings};
+use kubesettle_core::internal::task::Task;
 use kubesettle_core::internal::tracker::Effect;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep};
@@ -239,7 +241,7 @@ impl Driver {
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
                     Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(id, request),
                     Output::Send(id, request) => tasks.send(id, *request),
-                    Output::Swapping(_) | Output::JobEnded { .. } => {}
+
                     Output::Cancel(id) => tasks.cancel(id),
                     Output::Permit(until) => tasks.permit_until(self.began.checked_add(until.0)),
                     Output::Route(routes) => tasks.route(routes),

@@ -7,10 +7,11 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{fmt, thread};
 
-use kubesettle_core::internal::commands::{Input, Output, Task};
 use kubesettle_core::internal::model::{Moment, Now};
 use kubesettle_core::internal::recording;
 use kubesettle_core::internal::recording::Recorder;
+use kubesettle_core::internal::session::{Input, Output};
+use kubesettle_core::internal::task::Task;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::yaml::{decode_text, read_file_up_to};

@@ -6,10 +6,11 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 
-use kubesettle_core::internal::commands::{Input, Routes, Task};
+use kubesettle_core::internal::diagnoser::LogEvent;
 use kubesettle_core::internal::model::Interest;
-use kubesettle_core::internal::session::{Reply, Request, RequestId};
-use kubesettle_core::internal::tracker::{LogEvent, LogRequest, Observation, StreamId};
+use kubesettle_core::internal::session::{Input, Reply, Request, RequestId, Routes};
+use kubesettle_core::internal::task::Task;
+use kubesettle_core::internal::tracker::{LogRequest, Observation, StreamId};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, watch};
 use tokio::task::{AbortHandle, JoinSet};

@@ -1,8 +1,8 @@
 //! What each step of a plan or a Zarf package is to do.
 
-use kubesettle_core::internal::commands::{DeleteSettings, Endpoint, ScaleSpec};
 use kubesettle_core::internal::model::Ownership;
 use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::task::{DeleteSettings, Endpoint, ScaleSpec};
 
 use super::manifest::{Manifest, Picked};
 use crate::yaml::Document;

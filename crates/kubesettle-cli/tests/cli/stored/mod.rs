@@ -66,6 +66,20 @@ fn each_recording_replays_to_its_exit_code_and_results() {
     }
 }
 
+/// A process that is killed leaves such a file, with its requests for the Lease and the state unanswered.
+#[test]
+fn a_plans_recording_that_is_cut_short_ends_as_unsettled() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("cut.jsonl");
+    let recording = read("plan_all_steps.jsonl");
+    for line_count in [2, 8, 40, 300] {
+        std::fs::write(&file, recording.split_inclusive('\n').take(line_count).collect::<String>()).unwrap();
+        let mut replay = Command::new(env!("CARGO_BIN_EXE_kubesettle"));
+        let printed = Invocation::start(replay.env_clear().arg("replay").arg(&file)).exits(3);
+        assert!(printed.stderr.contains("the recording ends before the outcome"), "{line_count}: {}", printed.stderr);
+    }
+}
+
 /// It was stopped in the step `release`, after that step's hook had finished.
 #[test]
 fn a_plan_that_was_stopped_half_way_resumes_without_repeating_what_had_finished() {
@@ -79,7 +93,7 @@ fn a_plan_that_was_stopped_half_way_resumes_without_repeating_what_had_finished(
     assert_eq!(bench.live(&config("settings", json!({})))["data"]["version"], "2");
 }
 
-/// The annotation and the digests hold the `Debug` form of `Phase`, and the keys the `Display` form of `ObjectRef`.
+/// The annotation and the digests hold `Phase::stored_name`, and the keys are `ObjectKey::stored_text`.
 #[test]
 fn a_finished_plan_is_not_repeated_and_a_restart_stores_the_same_digests_keys_and_annotations() {
     let (bench, stored) = restore_plan("finished");

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::planned::{ApplyMode, Planned, Precheck, RUN, Replacement};
 use crate::json::text;
+use crate::model::annotations::RUN;
 use crate::model::object::{Object, Uid};
 use crate::model::resource::{JOBS, PODS};
 use crate::model::views::job::Job;
@@ -13,6 +13,7 @@ use crate::model::views::workload::StatefulSet;
 use crate::ordering::Phase;
 use crate::rules::Verdict;
 use crate::session::request::Unanswered;
+use crate::task::apply::{ApplyMode, Planned, Precheck, Replacement};
 use crate::tracker::removal::being_deleted;
 use crate::tracker::streams::NotSynced;
 use crate::tracker::{Existing, TargetId, Tracker};
@@ -67,9 +68,10 @@ impl Entry {
     pub fn new(planned: Planned) -> Self {
         let stage = match &planned.precheck {
             _ if planned.part == ApplyMode::Nothing => Stage::LeftOut,
-            Precheck::Refused(reason) => {
-                Stage::Decided(Verdict::failed(format!("the write would be refused: {reason}")), None)
-            }
+            Precheck::Refused(reason) => Stage::Decided(
+                Verdict::failed(format!("the write would be refused: {reason}")).with_refusal(reason),
+                None,
+            ),
             _ => Stage::Gated,
         };
         Self { planned, tracked: None, stage, is_immutable: false, replaced: None }
@@ -166,7 +168,7 @@ impl Entry {
     /// The verdict on an object that the server will not change, and that we will not replace.
     pub fn unchangeable(&self, reason: &str) -> Verdict {
         let reason = if self.is_immutable { reason.to_owned() } else { self.planned.with_recreate_advice(reason) };
-        Verdict::failed(format!("the write was refused: {reason}"))
+        Verdict::failed(format!("the write was refused: {reason}")).with_refusal(&reason)
     }
 
     pub fn is_retrying(&self) -> bool {

@@ -7,7 +7,6 @@
 mod entry;
 mod gate_status;
 mod gates;
-pub mod planned;
 mod prerequisites;
 mod replies;
 mod requests;
@@ -19,18 +18,19 @@ use std::sync::Arc;
 
 use self::entry::{Entry, Stage};
 use self::gates::Gates;
-use self::planned::Planned;
 use self::prerequisites::Prerequisites;
 use super::namespaces::NamespaceCheck;
 use super::schedule::Schedule;
-use super::{Command, Output};
 use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::model::time::{Moment, Now};
 use crate::ordering::Wave;
 use crate::ordering::group::WriteGroup;
 use crate::rules::Verdict;
+use crate::session::Progress;
+use crate::session::reactive::{Command, CommandOutput};
 use crate::session::request::{Reply, RequestId};
+use crate::task::apply::Planned;
 use crate::tracker::Tracker;
 use crate::tracker::target::{Origin, Role};
 use crate::{Change, ObjectReport, Outcome};
@@ -50,8 +50,8 @@ pub struct Apply {
     refused: Option<(Wave, WriteGroup)>,
     /// Whether the check before the first write has found a write that would be refused.
     has_failed_its_check: bool,
-    /// The [`Output::JobEnded`] that have yet to be emitted.
-    job_endings: Vec<Output>,
+    /// The [`Progress::JobEnded`] that have yet to be emitted.
+    job_endings: Vec<Progress>,
 }
 
 impl Apply {
@@ -168,8 +168,8 @@ impl Command for Apply {
         self.handle_reply(index, reply, tracker, now);
     }
 
-    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
-        outputs.append(&mut self.job_endings);
+    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome> {
+        outputs.extend(self.job_endings.drain(..).map(CommandOutput::Progress));
         if self.has_failed_its_check {
             return Some(Outcome::Failed);
         }

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::planned::Planned;
 use crate::Change;
 use crate::model::resource::CRDS;
 use crate::model::time::Now;
 use crate::spec::target::TargetSpec;
+use crate::task::apply::Planned;
 use crate::tracker::Tracker;
 
 pub struct Prerequisites {

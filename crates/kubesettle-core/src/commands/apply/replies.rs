@@ -2,13 +2,13 @@
 
 use super::Apply;
 use super::entry::{Entry, Stage};
-use super::planned::{ApplyMode, Planned, Replacement};
-use crate::commands::Output;
 use crate::commands::change::change;
 use crate::model::pin::Write;
 use crate::model::time::Now;
 use crate::rules::{History, Verdict, apply_policy};
+use crate::session::Progress;
 use crate::session::request::{Applied, Reply};
+use crate::task::apply::{ApplyMode, Planned, Replacement};
 use crate::tracker::Tracker;
 use crate::{Change, State, Update, WarningName};
 
@@ -41,7 +41,7 @@ impl Apply {
             Reply::Immutable(reason) => (entry.unchangeable(&reason), None),
             Reply::Refused(reason) => {
                 let noun = if removed.is_some() { "deletion of the one before" } else { "write" };
-                (Verdict::failed(format!("the {noun} was refused: {reason}")), None)
+                (Verdict::failed(format!("the {noun} was refused: {reason}")).with_refusal(&reason), None)
             }
             Reply::Uncheckable => {
                 let warning = "the server cannot check it until its namespace or CRD has really been written";
@@ -94,7 +94,7 @@ impl Apply {
             return self.queue_again(index);
         };
         if verdict.state != State::Unknown {
-            self.job_endings.push(Output::JobEnded { job: planned.job_key(), has_succeeded: verdict.settled });
+            self.job_endings.push(Progress::JobEnded { job: planned.job_key(), has_succeeded: verdict.settled });
         }
         self.decide(index, verdict, None, tracker);
     }

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use super::Apply;
 use super::entry::{Action, Entry, Stage};
-use super::planned::{ApplyMode, Planned, Precheck};
 use crate::Change;
-use crate::commands::Output;
 use crate::model::object::Object;
 use crate::model::time::Now;
 use crate::model::views::workload::Workload;
-use crate::session::request::{ApplyRequest, Cascade, DeleteRequest, Request, RequestId, Unanswered};
+use crate::session::reactive::CommandOutput;
+use crate::session::request::{ApplyRequest, DeleteRequest, Request, RequestId, Unanswered};
+use crate::task::apply::{ApplyMode, Planned, Precheck};
+use crate::task::delete::Cascade;
 use crate::tracker::{Existing, Tracker};
 
 impl Apply {
-    pub(super) fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
+    pub(super) fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) {
         let actions = self.schedule.send(self.last_rank(), |index| {
             let entry = &mut self.entries[index];
             if let Some(id) = entry.tracked {
@@ -44,7 +45,7 @@ impl Apply {
                     continue;
                 }
             };
-            outputs.push(Output::Send(RequestId(index), Box::new(request)));
+            outputs.push(CommandOutput::Send(RequestId(index), Box::new(request)));
         }
         if has_made_room {
             self.send_writes(tracker, outputs, now);

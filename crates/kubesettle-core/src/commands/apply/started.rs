@@ -1,16 +1,15 @@
 //! A Job that an earlier run of a plan has started. Its TTL may have removed it since, and then only its events are
 //! left.
 
-use serde::{Deserialize, Serialize};
-
 use crate::State;
-use crate::commands::Output;
 use crate::json::{items, text};
 use crate::model::object::Object;
 use crate::model::resource::EVENTS;
 use crate::rules::Verdict;
-use crate::session::request::{Reply, RequestId, Verb};
+use crate::session::reactive::CommandOutput;
+use crate::session::request::{Reply, Request, RequestId, Verb};
 use crate::spec::target::TargetSpec;
+use crate::task::apply::Started;
 
 /// The reasons of the last event, from Kubernetes' `job_controller.go` and Argo Workflows' `operator.go`.
 const SUCCESS_REASONS: [&str; 2] = ["Completed", "WorkflowSucceeded"];
@@ -23,23 +22,15 @@ const FAILURE_REASONS: [&str; 6] = [
     "WorkflowFailed",
 ];
 
-/// The Job that was started. This is part of a plan's stored state.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Started {
-    pub uid: String,
-    /// Whether a run has reported it as failed, so that whoever runs the plan again wants another attempt.
-    pub has_failed: bool,
-}
-
 impl Started {
     pub fn is(&self, live: &Object) -> bool {
         live.metadata()["uid"] == self.uid.as_str()
     }
 
-    pub fn read_events(&self, job: &TargetSpec, id: RequestId) -> Output {
+    pub fn read_events(&self, job: &TargetSpec, id: RequestId) -> CommandOutput {
         let events = TargetSpec::named(EVENTS, job.namespace.as_deref().unwrap_or("default"), &job.name);
-        Verb::ListByFields(format!("involvedObject.uid={}", self.uid)).on(&events, id)
+        let list = Verb::ListByFields(format!("involvedObject.uid={}", self.uid)).of(&events);
+        CommandOutput::Send(id, Box::new(Request::Plain(list)))
     }
 
     /// The verdict on the Job, which has gone, given the answer about its events. `None` if it is to run again.

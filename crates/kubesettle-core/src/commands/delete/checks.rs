@@ -4,20 +4,21 @@ use std::collections::HashSet;
 
 use super::entry::{Entry, Stage};
 use super::keep::reasons_to_keep;
-use super::{Delete, DeleteSettings, Phase};
-use crate::commands::Output;
+use super::{Delete, Phase};
 use crate::model::resource::{CRDS, NAMESPACES, PVCS, Resource};
 use crate::model::time::Now;
 use crate::rules::{History, Verdict, apply_policy};
-use crate::session::request::{Cascade, ContentsRequest, Request, RequestId, Unanswered};
+use crate::session::reactive::CommandOutput;
+use crate::session::request::{ContentsRequest, Request, RequestId, Unanswered};
 use crate::spec::goal::Goal;
+use crate::task::delete::{Cascade, DeleteSettings};
 use crate::tracker::Tracker;
 use crate::tracker::target::{Origin, Role};
 use crate::{State, WarningName};
 
 impl Delete {
     /// Ends the entries that are absent or kept, and asks what would go with each namespace and CRD among the rest.
-    pub(super) fn read_contents(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) {
+    pub(super) fn read_contents(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) {
         let targets: Vec<_> = tracker.targets().map(|(_, target)| target).collect();
         let mut entries: Vec<_> = targets.iter().map(|target| Entry::new(target.id, target.spec.clone())).collect();
         let kept_because = reasons_to_keep(&targets, self.settings.cascade);
@@ -42,7 +43,7 @@ impl Delete {
                 kind if *kind == CRDS => ContentsRequest::OfDefinition(holder, Resource::stored_by(live.json())),
                 _ => continue,
             };
-            outputs.push(Output::Send(RequestId(index), Box::new(Request::Contents(request))));
+            outputs.push(CommandOutput::Send(RequestId(index), Box::new(Request::Contents(request))));
             entry.stage = Stage::ReadingContents(Unanswered::default());
             self.unread_contents += 1;
         }

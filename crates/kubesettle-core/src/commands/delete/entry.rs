@@ -1,9 +1,9 @@
 //! One object on its way through a delete.
 
-use super::contents::Contents;
 use crate::model::object::Object;
 use crate::model::time::Now;
 use crate::rules::{History, Verdict, apply_policy};
+use crate::session::contents::Contents;
 use crate::session::request::Unanswered;
 use crate::spec::target::TargetSpec;
 use crate::tracker::{TargetId, Tracker};

@@ -4,14 +4,16 @@ use std::collections::HashSet;
 
 use super::entry::{Entry, Stage};
 use super::keep::cascade_for;
-use super::order::{self, Item, WorkloadNeeds, has_a_controllers_finalizer};
-use super::{Delete, DeleteSettings, Phase};
-use crate::commands::Output;
+use super::order::{Item, WorkloadNeeds};
+use super::{Delete, Phase, order};
 use crate::model::resource::{CRDS, PVCS};
 use crate::model::time::Now;
 use crate::rules::Verdict;
+use crate::session::contents::has_a_controllers_finalizer;
+use crate::session::reactive::CommandOutput;
 use crate::session::request::{DeleteRequest, Request, RequestId, Unanswered};
 use crate::spec::annotations::WaitAnnotations;
+use crate::task::delete::DeleteSettings;
 use crate::tracker::removal::gone;
 use crate::tracker::target::Target;
 use crate::tracker::{GateRound, Tracker};
@@ -39,7 +41,7 @@ impl Delete {
     pub(super) fn delete_groups(
         &mut self,
         tracker: &mut Tracker,
-        outputs: &mut Vec<Output>,
+        outputs: &mut Vec<CommandOutput>,
         now: Now,
     ) -> Option<Outcome> {
         loop {
@@ -65,7 +67,7 @@ impl Delete {
     }
 
     /// Returns whether any were due.
-    fn send_deletions(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> bool {
+    fn send_deletions(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> bool {
         let DeleteSettings { grace_period, dry_run, read_only, .. } = self.settings;
         let due = self.schedule.send(None, |_| Some(()));
         for &(index, ()) in &due {
@@ -78,7 +80,7 @@ impl Delete {
                     let cascade = tracker.target(entry.id).map_or(asked, |target| cascade_for(target, asked));
                     let uid = pin.object.metadata()["uid"].as_str().map(str::to_owned);
                     let request = DeleteRequest { target: entry.target.clone(), uid, cascade, grace_period, dry_run };
-                    outputs.push(Output::Send(RequestId(index), Box::new(Request::Delete(request))));
+                    outputs.push(CommandOutput::Send(RequestId(index), Box::new(Request::Delete(request))));
                     entry.stage = Stage::Sent(Unanswered::default());
                     tracker.start_limit(entry.id, now.moment);
                 }

@@ -6,7 +6,6 @@
 //! an [`Entry`], whose index is the id of its requests.
 
 mod checks;
-pub mod contents;
 mod entry;
 mod groups;
 mod keep;
@@ -17,35 +16,17 @@ use std::num::NonZeroU16;
 
 use self::entry::{Entry, Stage};
 use super::schedule::Schedule;
-use super::{Command, Output};
 use crate::json::text;
 use crate::model::time::{Moment, Now};
 use crate::rules::Verdict;
-use crate::session::request::{Cascade, Reply, RequestId};
+use crate::session::reactive::{Command, CommandOutput};
+use crate::session::request::{Reply, RequestId};
+use crate::task::delete::DeleteSettings;
 use crate::tracker::selection::Subjects;
 use crate::tracker::streams::NotSynced;
 use crate::tracker::target::Role;
 use crate::tracker::{GateRound, TargetId, Tracker};
 use crate::{Change, ObjectReport, Outcome, State, Warning, WarningName};
-
-/// How to delete.
-#[derive(Clone, Copy, Default)]
-pub struct DeleteSettings {
-    /// What becomes of each object's children.
-    pub cascade: Cascade,
-    /// In seconds, in place of each object's own.
-    pub grace_period: Option<u64>,
-    /// Whether an object that does not exist is a failure.
-    pub minds_absence: bool,
-    /// Whether the server should only check each deletion.
-    pub dry_run: bool,
-    /// Whether no deletion is sent at all.
-    pub read_only: bool,
-    /// Whether to end once the deletions are accepted.
-    pub no_wait: bool,
-    /// Whether a namespace or a CRD may be deleted with whatever it holds.
-    pub with_contents: bool,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -150,7 +131,7 @@ impl Command for Delete {
         }
     }
 
-    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome> {
         if self.phase == Phase::Reading {
             // Only an object that has been read shows its UID, its keep marker and its children.
             if tracker.not_synced_reasons().any(|reason| matches!(reason, NotSynced::Denied(_))) {

@@ -10,18 +10,6 @@ use crate::model::resource::{CRDS, NAMESPACES, PVCS};
 use crate::ordering::group::WriteGroup;
 use crate::spec::target::TargetSpec;
 
-/// Whether it has a finalizer that the control plane itself does not remove. A load balancer's is a cloud controller's.
-pub fn has_a_controllers_finalizer(object: &Object) -> bool {
-    const BUILT_IN: [&str; 5] = [
-        "orphan",
-        "foregroundDeletion",
-        "kubernetes.io",
-        "batch.kubernetes.io",
-        "customresourcecleanup.apiextensions.k8s.io",
-    ];
-    object.finalizers().any(|finalizer| !BUILT_IN.contains(&finalizer.split('/').next().unwrap_or_default()))
-}
-
 /// An object to delete.
 pub struct Item<'a> {
     pub index: usize,

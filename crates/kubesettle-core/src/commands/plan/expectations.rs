@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::expected::{Applied, Expected, Scaled};
 use crate::ObjectReport;
-use crate::commands::apply::planned::ApplyMode;
-use crate::commands::task::Task;
 use crate::model::pin::Pin;
 use crate::spec::target::TargetSpec;
+use crate::task::Task;
+use crate::task::apply::ApplyMode;
 use crate::tracker::selection::Subjects;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Expectations {
                     let target = &planned.target;
                     let skips = target.wait_annotations.skips;
                     if target.runs_once() || skips.create || skips.update {
-                        self.by_key.remove(&target.reference().key());
+                        self.by_key.remove(&target.stored_key());
                         continue;
                     }
                     let applied = Applied {
@@ -40,7 +40,7 @@ impl Expectations {
                         pin: None,
                     };
                     let expected = Expected { applied: Some(applied), ..Expected::new(target, step) };
-                    self.by_key.insert(target.reference().key(), expected);
+                    self.by_key.insert(target.stored_key(), expected);
                 }
             }
             Task::Scale { targets, .. } => {
@@ -54,7 +54,7 @@ impl Expectations {
             }
             Task::Delete { subjects: Subjects::Objects(targets), .. } => {
                 for deleted in targets {
-                    self.by_key.remove(&deleted.reference().key());
+                    self.by_key.remove(&deleted.stored_key());
                     self.by_key.retain(|_, expected| !deleted.holds(&expected.target));
                 }
             }
@@ -64,7 +64,7 @@ impl Expectations {
 
     fn note_scaling(&mut self, step: usize, target: &TargetSpec) -> &mut Expected {
         let unwritten = || Expected { must_settle: false, ..Expected::new(target, step) };
-        let expected = self.by_key.entry(target.reference().key()).or_insert_with(unwritten);
+        let expected = self.by_key.entry(target.stored_key()).or_insert_with(unwritten);
         expected.target = target.clone();
         expected.step = step;
         expected.scaled = Some(Scaled { step, object: None });
@@ -97,7 +97,8 @@ impl Expectations {
     /// The first step that wrote an object that has not settled, or else the last step that wrote any.
     pub fn step_to_blame(&self, objects: &[ObjectReport]) -> usize {
         let unsettled = objects.iter().filter(|report| !report.settled);
-        let writers = unsettled.filter_map(|report| Some(self.by_key.get(&report.object.key())?.step));
+        let writers =
+            unsettled.filter_map(|report| Some(self.by_key.get(&report.object.object_key().stored_text())?.step));
         let last = self.by_key.values().map(|expected| expected.step).max();
         writers.min().or(last).unwrap_or_default()
     }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::expected::{Comparison, Expected, Undone};
-use crate::commands::{Command, Output};
 use crate::json::items;
 use crate::model::object::{Detail, Object, ResourceVersion};
 use crate::model::resource::AUTOSCALERS;
 use crate::model::time::{Moment, Now};
 use crate::model::views::autoscaler::Autoscaler;
 use crate::rules::Verdict;
+use crate::session::reactive::{Command, CommandOutput};
 use crate::session::request::{Reply, Request, RequestId, Unanswered, Verb};
 use crate::spec::target::TargetSpec;
 use crate::tracker::streams::NotSynced;
@@ -50,7 +50,7 @@ impl FinalCheck {
     }
 
     /// Compares the versions that are new. Returns whether none is left to read or compare.
-    fn compare_all(&mut self, tracker: &Tracker, outputs: &mut Vec<Output>) -> bool {
+    fn compare_all(&mut self, tracker: &Tracker, outputs: &mut Vec<CommandOutput>) -> bool {
         let mut are_all_read = true;
         for (index, object) in self.objects.iter_mut().enumerate().filter(|(_, object)| object.undone.is_none()) {
             let Some(live) = object.id.and_then(|id| Some(&tracker.target(id)?.live.as_ref()?.object)) else {
@@ -71,14 +71,12 @@ impl FinalCheck {
                 }
                 Comparison::Rescaled(undone) => {
                     let autoscalers = TargetSpec::named(AUTOSCALERS, live.namespace().unwrap_or("default"), "");
-                    (Verb::List.on(&autoscalers, RequestId(index)), Some(undone))
+                    (Request::Plain(Verb::List.of(&autoscalers)), Some(undone))
                 }
-                Comparison::Edited(dry_run) => {
-                    (Output::Send(RequestId(index), Box::new(Request::Apply(*dry_run))), None)
-                }
+                Comparison::Edited(dry_run) => (Request::Apply(*dry_run), None),
             };
             if self.pending.is_none() {
-                outputs.push(request);
+                outputs.push(CommandOutput::Send(RequestId(index), Box::new(request)));
                 let unanswered = Unanswered::default();
                 self.pending = Some(PendingCheck { object: index, live: live.clone(), rescaled, unanswered });
             }
@@ -123,7 +121,7 @@ impl Command for FinalCheck {
         object.compared = Some(live.version().clone());
     }
 
-    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<Output>, now: Now) -> Option<Outcome> {
+    fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome> {
         let is_compared = self.compare_all(tracker, outputs);
         let is_undone = self.first_undone_step().is_some();
         if is_undone || tracker.early_outcome().is_some() {

@@ -7,19 +7,15 @@ use std::collections::BTreeSet;
 
 use super::jobs::without_stamp;
 use super::state::{Action, Record, State};
-use super::{PlanSpec, Step};
 use crate::StepStatus;
-use crate::commands::apply::planned::{ApplyMode, Planned, Replacement};
-use crate::commands::swap::Earlier;
-use crate::commands::task::Task;
 use crate::model::resource::{CRDS, JOBS, NAMESPACES};
 use crate::rules::{Dependency, Rule};
 use crate::spec::target::TargetSpec;
+use crate::task::Task;
+use crate::task::apply::{ApplyMode, Planned, Replacement};
+use crate::task::plan::{PlanSpec, Step};
+use crate::task::swap::Earlier;
 use crate::tracker::selection::Subjects;
-
-fn key(target: &TargetSpec) -> String {
-    target.reference().key()
-}
 
 impl Task {
     /// The keys of the objects that it writes.
@@ -28,12 +24,12 @@ impl Task {
             Self::Apply { objects, .. } => objects
                 .iter()
                 .filter(|planned| planned.part != ApplyMode::Nothing)
-                .map(|planned| key(&planned.target))
+                .map(|planned| planned.target.stored_key())
                 .collect(),
             Self::Delete { subjects: Subjects::Objects(targets), .. } | Self::Scale { targets, .. } => {
-                targets.iter().map(key).collect()
+                targets.iter().map(TargetSpec::stored_key).collect()
             }
-            Self::Swap(order) => [key(&order.old), key(&order.new)].into(),
+            Self::Swap(order) => [order.old.stored_key(), order.new.stored_key()].into(),
             _ => BTreeSet::new(),
         }
     }
@@ -127,7 +123,7 @@ impl State {
 
     /// Whether the plan itself may have removed a kind that the step has already dealt with.
     pub(super) fn may_have_lost_kinds(&self, plan: &PlanSpec, index: usize) -> bool {
-        let definitions = key(&TargetSpec::named(CRDS, "", ""));
+        let definitions = TargetSpec::named(CRDS, "", "").stored_key();
         let own = self.steps.get(&plan.steps[index].key());
         own.is_some_and(|record| record.has_completed || record.action == Some(Action::Delete) && record.run.is_some())
             && self
@@ -203,9 +199,9 @@ struct ResumedStep<'a> {
 impl ResumedStep<'_> {
     /// The later steps that have written the object, or deleted what holds it.
     fn successors(&self, target: &TargetSpec) -> Vec<&Record> {
-        let namespace = target.namespace.as_ref().map(|name| key(&TargetSpec::named(NAMESPACES, "", name)));
-        let definition = key(&TargetSpec::named(CRDS, "", &target.resource.crd_name()));
-        let own = key(target);
+        let namespace = target.namespace.as_ref().map(|name| TargetSpec::named(NAMESPACES, "", name).stored_key());
+        let definition = TargetSpec::named(CRDS, "", &target.resource.crd_name()).stored_key();
+        let own = target.stored_key();
         let containers: Vec<_> = namespace.into_iter().chain([definition]).collect();
         let deletes_it = |record: &Record| {
             record.action == Some(Action::Delete) && containers.iter().any(|key| record.touches.contains(key))
@@ -240,7 +236,7 @@ impl ResumedStep<'_> {
     }
 
     fn is_still_awaited(&self, target: &TargetSpec) -> bool {
-        let own = key(target);
+        let own = target.stored_key();
         let has_run = |record: &&Record| record.finished.iter().any(|job| without_stamp(job) == own);
         let is_over = if target.runs_once() {
             // This step has waited for that very run before, and a TTL may have removed it since.
@@ -263,7 +259,7 @@ impl ResumedStep<'_> {
             }
             // What it has deleted cannot come back, and an object that has the name now is another.
             Task::Delete { subjects: Subjects::Objects(targets), .. } => {
-                targets.retain(|target| self.is_ours(target) && !self.own.finished.contains(&key(target)));
+                targets.retain(|target| self.is_ours(target) && !self.own.finished.contains(&target.stored_key()));
                 !targets.is_empty()
             }
             Task::Wait { subjects: Subjects::Objects(targets), .. } => {

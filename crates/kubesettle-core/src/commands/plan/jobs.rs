@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::state::{Action, Record, State};
-use crate::commands::apply::planned::{RUN, STAMP_MARK};
-use crate::commands::apply::started::Started;
-use crate::commands::task::Task;
 use crate::json::text;
+use crate::model::annotations::RUN;
 use crate::model::resource::PODS;
 use crate::model::views::run::Run;
+use crate::task::Task;
+use crate::task::apply::{STAMP_MARK, Started};
 use crate::tracker::selection::Subjects;
 use crate::{ObjectReport, WarningName};
 
@@ -19,7 +19,7 @@ pub fn without_stamp(job: &str) -> &str {
 
 /// Which of the `jobs` the report is about.
 fn job_of<'a>(report: &ObjectReport, jobs: &'a BTreeSet<String>) -> Option<&'a String> {
-    let key = report.object.key();
+    let key = report.object.object_key().stored_text();
     let stamp = report.last_seen()?["metadata"]["annotations"][RUN].as_str();
     stamp.and_then(|stamp| jobs.get(&format!("{key}{STAMP_MARK}{stamp}"))).or_else(|| jobs.get(&key))
 }
@@ -40,7 +40,7 @@ impl Task {
     /// The keys of the objects that it only waits for, and that run once.
     pub fn awaited_jobs(&self) -> BTreeSet<String> {
         let Self::Wait { subjects: Subjects::Objects(targets), .. } = self else { return BTreeSet::new() };
-        targets.iter().filter(|target| target.runs_once()).map(|target| target.reference().key()).collect()
+        targets.iter().filter(|target| target.runs_once()).map(|target| target.stored_key()).collect()
     }
 }
 

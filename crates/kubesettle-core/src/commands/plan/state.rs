@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Step;
-use crate::commands::apply::started::Started;
 use crate::json::{Json, text};
 use crate::report::step::{ON_FAILURE, StoredStatus};
 use crate::session::store::Stored;
+use crate::task::apply::Started;
+use crate::task::plan::Step;
 use crate::{Outcome, Report, StepReport, StepStatus};
 
 const VERSION: u64 = 1;

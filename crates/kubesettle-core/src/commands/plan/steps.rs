@@ -6,14 +6,15 @@ use std::time::Duration;
 use super::expectations::Expectations;
 use super::final_check::FinalCheck;
 use super::state::{Action, StoredPlan};
-use super::summary::{self, Summary};
-use super::{PlanSpec, Step};
-use crate::commands::task::Task;
+use super::summary;
+use super::summary::Summary;
 use crate::model::time::Moment;
 use crate::report::DISCOVERY_UNANSWERED;
 use crate::session::request::{PrepareRequest, Reply, Request};
 use crate::session::store::StateStore;
 use crate::session::{Either, Ending, Progress, Session, Settings, Shared, alongside, first, join_all, reactive};
+use crate::task::Task;
+use crate::task::plan::{PlanSpec, Step};
 use crate::{Criteria, Outcome, Report, StepReport, StepStatus, Update, commands};
 
 /// An `onFailure` step has time of its own, as the plan's may be used up.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::model::reference::ObjectKey;
 use crate::rules::named;
 use crate::{Change, ObjectReport, Outcome, State, StepStatus};
 
@@ -9,15 +10,15 @@ use crate::{Change, ObjectReport, Outcome, State, StepStatus};
 #[derive(Default)]
 pub struct Summary {
     pub objects: Vec<ObjectReport>,
-    /// The index of each object's latest report, by the object's key.
-    indexes: HashMap<String, usize>,
+    /// The index of each object's latest report.
+    indexes: HashMap<ObjectKey, usize>,
 }
 
 impl Summary {
     /// What has not settled stays in the report, beside what was then done about it.
     pub fn add(&mut self, reports: Vec<ObjectReport>) {
         for report in reports {
-            let key = report.object.key();
+            let key = report.object.object_key();
             match self.indexes.get(&key).map(|index| &mut self.objects[*index]) {
                 Some(earlier) if earlier.settled => *earlier = merge(earlier, report),
                 _ => {

@@ -6,42 +6,11 @@ mod transfer;
 
 use std::time::Duration;
 
-use self::pace::SwapStrategy;
 use self::transfer::{Transfer, Unfinished};
 use crate::rules::counted;
 use crate::session::{Session, Settings};
-use crate::spec::target::TargetSpec;
+use crate::task::swap::SwapSpec;
 use crate::{Criteria, ObjectReport, Outcome, Report, Update};
-
-/// Holds the total of a swap that is unfinished.
-pub const SWAP: &str = "kubesettle/swap";
-
-/// What to swap, and how.
-#[derive(Clone)]
-pub struct SwapSpec {
-    /// The workload that gives up its replicas.
-    pub old: TargetSpec,
-    /// The one that gets them.
-    pub new: TargetSpec,
-    /// How they move.
-    pub strategy: SwapStrategy,
-    /// How many the new one is to end with, if not what the old one has.
-    pub replicas: Option<u32>,
-    /// Whether to go ahead in spite of an autoscaler or the like.
-    pub force: bool,
-    /// The time that the way back may take. `None` if a failure is left as it is.
-    pub restore_within: Option<Duration>,
-    /// What a plan remembers of this step.
-    pub earlier: Option<Earlier>,
-}
-
-/// The last time that a plan's step made this swap.
-#[derive(Clone, Copy)]
-pub struct Earlier {
-    pub(super) total: u32,
-    /// Whether it was complete, and no earlier step has written the workloads since.
-    pub(super) is_still_complete: bool,
-}
 
 pub async fn swap(session: &Session, order: SwapSpec) -> Report {
     let (report, unfinished) = Transfer::forward(session, &order).await;

@@ -1,47 +1,7 @@
 //! How far a swap may go from where the two workloads stand.
 
-use std::fmt;
-use std::str::FromStr;
-
-use crate::InputError;
 use crate::rules::ReplicaCounts;
-
-/// A number of pods, or a share of the total. It is parsed from such as `1` or `25%`, which is the default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Allowance {
-    /// This many.
-    Pods(u32),
-    /// This many in a hundred.
-    Percent(u32),
-}
-
-impl Default for Allowance {
-    fn default() -> Self {
-        Self::Percent(25)
-    }
-}
-
-impl FromStr for Allowance {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let read = match text.strip_suffix('%') {
-            Some(percent) => percent.parse().map(Self::Percent),
-            None => text.parse().map(Self::Pods),
-        };
-        read.map_err(|_| InputError::new("give a number of pods, such as 1, or a percentage, such as 25%"))
-    }
-}
-
-impl fmt::Display for Allowance {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Pods(pods) => write!(f, "{pods}"),
-            Self::Percent(percent) => write!(f, "{percent}%"),
-        }
-    }
-}
+use crate::task::swap::{Allowance, SwapStrategy};
 
 impl Allowance {
     fn of(self, total: usize, divide: fn(usize, usize) -> usize) -> usize {
@@ -50,21 +10,6 @@ impl Allowance {
             Self::Percent(percent) => divide(total.saturating_mul(percent as usize), 100),
         }
     }
-}
-
-/// How a swap moves the replicas.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum SwapStrategy {
-    /// Every old pod goes before the first new one starts.
-    Recreate,
-    /// A few at a time.
-    Rolling {
-        /// How many pods beyond the total may exist, counting those that are stopping. A share is rounded up.
-        max_surge: Allowance,
-        /// How many fewer than the total may be ready. A share is rounded down.
-        max_unavailable: Allowance,
-    },
 }
 
 /// A strategy, worked out for one total.

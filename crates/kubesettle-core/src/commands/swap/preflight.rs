@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::pace::Course;
-use super::{SWAP, SwapSpec};
 use crate::json::{Json, items, text};
+use crate::model::annotations::SWAP;
 use crate::model::object::{Detail, Object};
 use crate::model::resource::AUTOSCALERS;
 use crate::model::views::autoscaler::Autoscaler;
@@ -12,6 +12,7 @@ use crate::model::views::workload::StatefulSet;
 use crate::rules::ReplicaCounts;
 use crate::session::request::RequestError;
 use crate::spec::target::TargetSpec;
+use crate::task::swap::SwapSpec;
 use crate::{Criteria, WarningName};
 
 /// Why a swap does not start, or cannot go on.

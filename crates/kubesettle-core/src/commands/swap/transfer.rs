@@ -4,16 +4,18 @@
 //! matter where an earlier run left off.
 
 use super::pace::Course;
-use super::preflight::{self, Decision, Hazard, Side, SwapError};
-use super::{SWAP, SwapSpec};
+use super::preflight;
+use super::preflight::{Decision, Hazard, Side, SwapError};
 use crate::commands::scaler::{Intent, Scaler, supervise};
 use crate::json::{Json, json};
+use crate::model::annotations::SWAP;
 use crate::model::resource::AUTOSCALERS;
 use crate::model::time::Now;
 use crate::session::request::{Unanswered, Verb};
 use crate::session::tracking::Tracking;
 use crate::session::{Progress, Session, Shared, join, join_all};
 use crate::spec::target::TargetSpec;
+use crate::task::swap::SwapSpec;
 use crate::tracker::{Round, Tracker};
 use crate::{Outcome, Report, Update, Warning, WarningName};
 

@@ -11,14 +11,14 @@ pub fn request_key(request: &Request) -> String {
     match request {
         Request::Prepare(PrepareRequest { step, .. }) => format!("step {step}"),
         Request::Reach(_) => "network".to_owned(),
-        Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.reference().key()),
+        Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.stored_key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
-            format!("{} patch", target.reference().key())
+            format!("{} patch", target.stored_key())
         }
         Request::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _)) => {
-            format!("{} contents", target.reference().key())
+            format!("{} contents", target.stored_key())
         }
-        other => other.target().map(|target| target.reference().key()).unwrap_or_default(),
+        other => other.target().map(|target| target.stored_key()).unwrap_or_default(),
     }
 }
 

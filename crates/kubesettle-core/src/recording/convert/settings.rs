@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::nanos;
-use crate::commands::Settings;
 use crate::model::time::Moment;
 use crate::recording::error::LineError;
 use crate::recording::format;
 use crate::recording::mask::Mask;
 use crate::rules::rulebook::{Body, Expressions, RuleSource, WrittenRule};
+use crate::session::Settings;
 use crate::{Criteria, Rules, Strictness};
 
 impl format::Settings {

@@ -6,13 +6,6 @@
 use std::time::Duration;
 
 use super::nanos;
-use crate::commands::apply::planned::{Planned, Precheck, Replacement};
-use crate::commands::delete::DeleteSettings;
-use crate::commands::network::{Endpoint, Probe};
-use crate::commands::plan::{Keeping, PlanSpec, Step};
-use crate::commands::scale::ScaleSpec;
-use crate::commands::swap::SwapSpec;
-use crate::commands::task::Task;
 use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::ordering::{ApplyOrder, Phase, Wave};
@@ -21,6 +14,13 @@ use crate::recording::format;
 use crate::recording::mask::Mask;
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
+use crate::task::Task;
+use crate::task::apply::{Planned, Precheck, Replacement};
+use crate::task::delete::DeleteSettings;
+use crate::task::network::{Endpoint, Probe};
+use crate::task::plan::{Keeping, PlanSpec, Step};
+use crate::task::scale::ScaleSpec;
+use crate::task::swap::SwapSpec;
 use crate::tracker::selection::Subjects;
 use crate::{Cascade, SwapStrategy};
 

@@ -3,9 +3,8 @@
 use super::Mask;
 use super::read_fields::Area;
 use crate::commands::plan::state::PARAMETER_PREFIX;
-use crate::commands::swap::SWAP;
 use crate::json::{Json, Map};
-use crate::model::annotations::{PULUMI_WAIT_FOR, WAIT_FOR};
+use crate::model::annotations::{PULUMI_WAIT_FOR, SWAP, WAIT_FOR};
 use crate::model::object::Uid;
 use crate::model::resource::{DISCOVERY, EVENTS, LEASES, PODS, Resource};
 use crate::model::trim::is_kept_annotation;

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::Criteria;
 use crate::json::Json;
+use crate::model::annotations::OUR_PREFIX;
 use crate::model::annotations::TEMPLATE_GENERATION;
 use crate::model::labels::Selector;
 use crate::model::resource::Resource;
@@ -138,7 +139,7 @@ impl KindFields {
             Area::Kept => true,
             // A condition on a value gets the same placeholder, so the value is never needed.
             Area::Variables => return name == "name",
-            Area::UserKeyed => name.starts_with("kubesettle/") || is_kept_annotation(name),
+            Area::UserKeyed => name.starts_with(OUR_PREFIX) || is_kept_annotation(name),
             Area::Selector => is_a_label_or_selector(text),
             Area::Quantities => is_an_identifier || amount(&text.into()).is_some(),
             Area::HttpGet => is_an_identifier || name == "path",

@@ -10,6 +10,7 @@ mod values;
 use self::values::Position;
 pub use self::values::QUANTITIES;
 use crate::json::{Json, as_text};
+use crate::model::annotations::OUR_PREFIX;
 use crate::model::object::Object;
 use crate::model::resource::{PODS, Resource};
 use crate::model::views::workload::DeploymentConfig;
@@ -17,7 +18,7 @@ use crate::model::views::workload::DeploymentConfig;
 /// Helm and Argo CD overwrite these labels with their own values.
 const OVERWRITTEN_LABELS: [&str; 2] = ["app.kubernetes.io/managed-by", "app.kubernetes.io/instance"];
 /// These annotations are for the tool that reads the manifest, and need not be in the cluster.
-const CLIENT_ANNOTATION_PREFIXES: [&str; 2] = ["kubesettle/", "pulumi.com/"];
+const CLIENT_ANNOTATION_PREFIXES: [&str; 2] = [OUR_PREFIX, "pulumi.com/"];
 
 /// Says which of the manifest's fields the live object does not have yet, if there is one.
 pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object) -> Option<String> {

@@ -16,18 +16,17 @@ pub use self::recorded::Recordings;
 pub use self::setup::{DEADLINE, Delivery, Setup, Start, rolling_out};
 use super::cluster::{Cluster, Watch};
 use super::fixtures::{START, applied_by_us, describe};
-use crate::commands::forward::Routes;
-use crate::commands::task::Task;
-use crate::commands::{Input, Output};
 use crate::diagnoser::logs::LogEvent;
 use crate::json::Json;
 use crate::model::interest::Interest;
 use crate::model::resource::Resource;
 use crate::model::time::{Moment, Now};
 use crate::session::request::{ApplyRequest, DeleteRequest, Reply, Request, RequestId};
-use crate::tracker::Effect;
-use crate::tracker::LogRequest;
+use crate::session::routes::Routes;
+use crate::session::{Input, Output};
+use crate::task::Task;
 use crate::tracker::stream::{Observation, StreamId};
+use crate::tracker::{Effect, LogRequest};
 use crate::{Report, Update};
 
 /// A running command, with its cluster and its clock.

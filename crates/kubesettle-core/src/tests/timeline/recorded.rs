@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use crate::commands::task::Task;
-use crate::commands::{Input, Output, Run, Settings};
+use crate::commands::Run;
 use crate::json::Json;
 use crate::model::time::{Moment, Now};
 use crate::recording::{Recorder, Recording};
+use crate::session::{Input, Output, Settings};
+use crate::task::Task;
 use crate::tests::fixtures::NAMESPACE;
 use crate::{Report, Update};
 
@@ -95,7 +96,11 @@ impl RecordedRun {
         if let Some(transcript) = &self.without_details {
             let verdicts = |report: &Report| -> Vec<_> {
                 let objects = report.objects.iter();
-                objects.map(|object| (object.object.key(), object.state, object.change, object.settled_after)).collect()
+                objects
+                    .map(|object| {
+                        (object.object.object_key().stored_text(), object.state, object.change, object.settled_after)
+                    })
+                    .collect()
             };
             let replayed = Recording::parse(&transcript.text).unwrap().replay(|_, _| {});
             assert_eq!((replayed.outcome, replayed.elapsed), (report.outcome, report.elapsed));

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::{Recordings, Timeline};
 use crate::Criteria;
-use crate::commands::task::Task;
-use crate::commands::{DEFAULT_CONCURRENCY, Settings};
 use crate::json::Json;
 use crate::model::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
 use crate::model::time::Moment;
+use crate::session::{DEFAULT_CONCURRENCY, Settings};
 use crate::spec::target::TargetSpec;
+use crate::task::Task;
 use crate::tests::cluster::Cluster;
 use crate::tests::fixtures::{apply_task, release, replica_set, target, wait_task};
 use crate::tracker::selection::Subjects;

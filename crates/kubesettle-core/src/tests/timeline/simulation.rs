@@ -7,12 +7,12 @@ use fastrand::Rng;
 
 use super::{Recordings, Start, Timeline};
 use crate::Report;
-use crate::commands::Input;
-use crate::commands::task::Task;
 use crate::model::resource::{JOBS, PODS, REPLICATION_CONTROLLERS};
+use crate::session::Input;
 use crate::session::request::{PrepareRequest, Reply, Request, RequestId};
-use crate::tests::cluster::Cluster;
-use crate::tests::cluster::controllers::{self, Action};
+use crate::task::Task;
+use crate::tests::cluster::controllers::Action;
+use crate::tests::cluster::{Cluster, controllers};
 
 const TURN: Duration = Duration::from_millis(20);
 

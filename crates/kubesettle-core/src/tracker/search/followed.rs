@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::model::reference::ObjectKey;
 use crate::model::resource::PODS;
 use crate::rules::DependencyStatus;
 use crate::spec::target::TargetSpec;
@@ -11,7 +12,7 @@ use crate::tracker::{TargetId, Tracker};
 
 #[derive(Default)]
 pub struct Followed {
-    by_key: BTreeMap<String, TargetId>,
+    by_key: BTreeMap<ObjectKey, TargetId>,
     followers: BTreeMap<TargetId, Followers>,
     /// The workloads whose last selected pod has gone during a rollout. The selection waits for them in its place.
     between_pods: BTreeSet<TargetId>,
@@ -37,7 +38,7 @@ impl Tracker {
     pub(super) fn follow_workloads(&mut self, follower: TargetId, workloads: Vec<TargetSpec>) {
         let mut ids = BTreeSet::new();
         for spec in workloads {
-            let key = spec.reference().key();
+            let key = spec.object_key();
             let id = match self.followed.by_key.get(&key) {
                 Some(id) => *id,
                 None => self.add_target(spec, Origin::Followed, Role::Background),
@@ -68,7 +69,7 @@ impl Tracker {
         self.followed.followers.remove(&id);
         self.followed.between_pods.remove(&id);
         if let Some(spec) = self.remove_target(id) {
-            self.followed.by_key.remove(&spec.reference().key());
+            self.followed.by_key.remove(&spec.object_key());
         }
     }
 

@@ -4,9 +4,9 @@
 
 use std::collections::HashMap;
 
-use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::json::{Json, items};
 use kubesettle_core::internal::model::{CRDS, NAMESPACES, PVCS, Resource};
+use kubesettle_core::internal::task::Planned;
 
 use super::DryRunResult;
 use super::cause::RefusalCause;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::json::{Json, items, text};
+use kubesettle_core::internal::task::Planned;
 
 use super::{WriteCheck, earlier_writes};
 use crate::client::api::{Call, Failure, Unreachable};

@@ -11,10 +11,11 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use kubesettle_core::internal::commands::{Planned, Precheck, Replacement, Task, has_same_content};
+use kubesettle_core::internal::commands::has_same_content;
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::{NAMESPACES, Ownership, deletes_pvcs};
 use kubesettle_core::internal::session::{ApplyRequest, DeleteRequest, Reply};
+use kubesettle_core::internal::task::{Planned, Precheck, Replacement, Task};
 use kubesettle_core::internal::write::{Autoscaling, WritePlanner, clean_manifest};
 
 use self::cause::RefusalCause;

@@ -5,11 +5,12 @@
 use std::collections::{HashMap, HashSet};
 
 use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::{ARGO_HOOK, ARGO_WAVE, HELM_HOOK};
 use kubesettle_core::internal::spec::TargetSpec;
 
 use super::manifests::{Purpose, Resolved};
 
-const HOOK_ANNOTATIONS: [&str; 3] = ["helm.sh/hook", "argocd.argoproj.io/hook", "argocd.argoproj.io/sync-wave"];
+const HOOK_ANNOTATIONS: [&str; 3] = [HELM_HOOK, ARGO_HOOK, ARGO_WAVE];
 
 /// Leaves the object as its ordinary manifest has it, and lets it exist as early as the hook asks.
 pub fn reconcile<'a>(mut objects: Vec<Resolved<'a>>, purpose: Purpose<'_>) -> Vec<Resolved<'a>> {

@@ -4,10 +4,10 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
-use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::model::{Resource, WELL_KNOWN};
-use kubesettle_core::internal::ordering::{OrderingAnnotations, Phase};
-use kubesettle_core::internal::spec::TargetSpec;
+use kubesettle_core::internal::ordering::Phase;
+use kubesettle_core::internal::spec::{OrderingAnnotations, TargetSpec};
+use kubesettle_core::internal::task::Planned;
 
 use super::order::generated_name;
 use super::{IfUnserved, LateKinds, ResolveError, Resolver, hook_and_ordinary};

@@ -7,9 +7,9 @@ mod order;
 
 use std::collections::HashSet;
 
-use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::model::Resource;
 use kubesettle_core::internal::spec::{Goal, TargetSpec};
+use kubesettle_core::internal::task::Planned;
 use kubesettle_core::internal::tracker::{Scope, Subjects};
 
 use self::manifests::{Purpose, Resolved};

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::ordering::{ApplyOrder, IfMissing, OrderInput, OrderingError, compute_order, tiers};
 use kubesettle_core::internal::spec::TargetSpec;
+use kubesettle_core::internal::task::Planned;
 use kubesettle_core::internal::write::ScaleTarget;
 
 use super::manifests::Resolved;

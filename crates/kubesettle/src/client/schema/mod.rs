@@ -11,8 +11,8 @@ use std::num::NonZeroU16;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use kubesettle_core::internal::commands::Planned;
 use kubesettle_core::internal::model::Resource;
+use kubesettle_core::internal::task::Planned;
 use kubesettle_core::internal::write::clean_manifest;
 use tokio::time::{Instant, timeout_at};
 
@@ -125,8 +125,10 @@ impl<'a> SchemaCheck<'a> {
         let mut invalid = Vec::new();
         let mut is_only_cause = report.outcome == Outcome::Failed;
         for failed in report.objects.iter_mut().filter(|object| object.state == State::Failed) {
-            // The report quotes the server's message, with Secrets' values already redacted.
-            let Some(manifest) = self.locate_errors(&failed.object, &failed.location, &failed.message) else {
+            // Secrets' values have already been redacted from the refusal.
+            let located =
+                failed.refusal().and_then(|refusal| self.locate_errors(&failed.object, &failed.location, refusal));
+            let Some(manifest) = located else {
                 is_only_cause = false;
                 continue;
             };

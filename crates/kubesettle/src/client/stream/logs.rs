@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::tracker::{LogEvent, LogRequest};
+use kubesettle_core::internal::diagnoser::LogEvent;
+use kubesettle_core::internal::tracker::LogRequest;
 
 use crate::client::api::{Call, Failure, Transport};
 

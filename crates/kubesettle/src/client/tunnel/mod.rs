@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::select_all;
-use kubesettle_core::internal::commands::{Route, Routes};
+use kubesettle_core::internal::session::{Route, Routes};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};

@@ -4,7 +4,7 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
-use kubesettle_core::internal::commands::RemotePort;
+use kubesettle_core::internal::task::RemotePort;
 use tokio::net::TcpListener;
 
 use crate::InputError;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use kubesettle_core::internal::model::OUR_ANNOTATIONS;
-use kubesettle_core::internal::ordering::OrderingAnnotations;
-use kubesettle_core::internal::spec::WaitAnnotations;
-use kubesettle_core::internal::spec::{AnnotationCause, AnnotationError, ManifestAnnotations};
+use kubesettle_core::internal::spec::{
+    AnnotationCause, AnnotationError, ManifestAnnotations, OrderingAnnotations, WaitAnnotations,
+};
 
 use crate::util::duration::parse_duration;
 use crate::util::spelling::hint;

@@ -1,7 +1,8 @@
 //! Decides which of the manifests a command takes. `helm template` prints every hook, whatever its event.
 
 use kubesettle_core::internal::model::is_custom_run;
-use kubesettle_core::internal::ordering::{Hook, OrderingAnnotations, Phase, Precedence};
+use kubesettle_core::internal::ordering::Phase;
+use kubesettle_core::internal::spec::{Hook, OrderingAnnotations, Precedence};
 
 use super::{Manifest, Manifests};
 use crate::yaml::Node;

@@ -1,7 +1,6 @@
 //! Reads manifests as kubectl does, and knows the line that each part came from.
 
 mod annotations;
-pub mod built_in_kinds;
 mod download;
 mod hooks;
 pub mod kind_index;

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use kubesettle_core::internal::json::{Json, items};
 use kubesettle_core::internal::model::Resource;
-use kubesettle_core::internal::ordering::OrderingAnnotations;
-use kubesettle_core::internal::spec::WaitAnnotations;
+use kubesettle_core::internal::spec::{OrderingAnnotations, WaitAnnotations};
 
 use super::{annotations, hooks, template};
 use crate::input::targets::is_path_segment;

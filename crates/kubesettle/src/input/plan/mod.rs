@@ -11,9 +11,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kubesettle_core::internal::commands::{Keeping, PlanSpec, Step};
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::report::ON_FAILURE;
+use kubesettle_core::internal::task::{Keeping, PlanSpec, Step};
 
 use self::file::{API_VERSION, Declaration, KIND, Order, PlanFile};
 use self::step::Reader;

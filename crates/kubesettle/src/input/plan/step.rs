@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::commands::{DeleteSettings, ScaleSpec};
 use kubesettle_core::internal::json::{Json, json};
 use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::task::{DeleteSettings, ScaleSpec};
 
 use super::file::{self, Amount, StrategyName, Texts};
 use crate::input::manifest::Subfolders;

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::commands::{PlanSpec, Step};
 use kubesettle_core::internal::report::ON_FAILURE;
 use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::task::{PlanSpec, Step};
 
 use self::file::{ClusterWait, Component, HealthCheck, Import, NetworkWait, Wait};
 use self::variables::Variables;

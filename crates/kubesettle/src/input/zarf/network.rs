@@ -1,6 +1,6 @@
 //! Reads a network wait of Zarf's. No error quotes the address, which can hold a password.
 
-use kubesettle_core::internal::commands::{Endpoint, Probe};
+use kubesettle_core::internal::task::{Endpoint, Probe};
 
 use crate::InputError;
 use crate::net::web::WebUrl;

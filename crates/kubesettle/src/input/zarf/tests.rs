@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use kubesettle_core::internal::commands::{Endpoint, Probe};
 use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::task::{Endpoint, Probe};
 
 use super::ZarfChecks;
 use crate::Targets;

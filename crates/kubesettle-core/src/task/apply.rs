@@ -1,16 +1,14 @@
 //! An object to write, with all that was decided about it before the first write.
 
-use super::started::Started;
+use serde::{Deserialize, Serialize};
+
 use crate::json::Json;
-use crate::model::annotations::RECREATE;
+use crate::model::annotations::{RECREATE, RUN};
 use crate::ordering::group::WriteGroup;
 use crate::ordering::{ApplyOrder, Phase, Wave};
 use crate::spec::annotations::OrderingAnnotations;
 use crate::spec::target::TargetSpec;
 use crate::write::Autoscaling;
-
-/// Names the run that wrote a hook, so that a plan that is resumed knows its own.
-pub const RUN: &str = "kubesettle/run";
 
 /// In a [`Planned::job_key`], it comes before the stamp of a hook, which can run once in each phase.
 pub const STAMP_MARK: char = '#';
@@ -144,14 +142,23 @@ impl Planned {
 
     /// The name by which a plan's state knows this run of it.
     pub(crate) fn job_key(&self) -> String {
-        let key = self.target.reference().key();
+        let key = self.target.stored_key();
         match &self.replacement {
             Replacement::EachRun(run) => format!("{key}{STAMP_MARK}{}", Replacement::stamp(run, self.place.wave.phase)),
             _ => key,
         }
     }
 
-    pub(super) fn rank(&self) -> (Wave, WriteGroup) {
+    pub(crate) fn rank(&self) -> (Wave, WriteGroup) {
         (self.place.wave, WriteGroup::of(&self.target.resource))
     }
+}
+
+/// A Job that an earlier run of a plan has started. This is part of a plan's stored state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Started {
+    pub uid: String,
+    /// Whether a run has reported it as failed, so that whoever runs the plan again wants another attempt.
+    pub has_failed: bool,
 }

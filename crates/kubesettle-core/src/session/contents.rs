@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::order::has_a_controllers_finalizer;
 use crate::json::{Json, items, text};
 use crate::model::annotations::keep_marker;
 use crate::model::object::Object;
@@ -76,7 +75,7 @@ impl Content {
 
 impl Contents {
     /// Names the objects that are marked to be kept.
-    pub(super) fn marked(&self) -> Option<String> {
+    pub(crate) fn marked(&self) -> Option<String> {
         let marked = self
             .objects
             .iter()
@@ -86,13 +85,13 @@ impl Contents {
     }
 
     /// Names the objects that are not being deleted already, and whose UIDs are not in `deleted`.
-    pub(super) fn besides(&self, deleted: &HashSet<&str>) -> Option<String> {
+    pub(crate) fn besides(&self, deleted: &HashSet<&str>) -> Option<String> {
         let others = self.objects.iter().filter(|content| !content.is_terminating && !deleted.contains(&*content.uid));
         list(others.map(|content| content.name.clone()).collect(), "that this command does not list")
     }
 
     /// Adds to `deleted` the UID of each object whose owners are all in it. Returns whether there were any.
-    pub(super) fn add_dependents<'a>(&'a self, deleted: &mut HashSet<&'a str>) -> bool {
+    pub(crate) fn add_dependents<'a>(&'a self, deleted: &mut HashSet<&'a str>) -> bool {
         let before = deleted.len();
         for content in self.objects.iter().filter(|content| !content.owners.is_empty()) {
             if content.owners.iter().all(|owner| deleted.contains(&**owner)) {
@@ -103,7 +102,7 @@ impl Contents {
     }
 
     /// The objects in this namespace that have a controller's finalizer, and that the command does not list.
-    pub(super) fn finalized(&self, namespace: &str, listed: &HashSet<&str>) -> Vec<TargetSpec> {
+    pub(crate) fn finalized(&self, namespace: &str, listed: &HashSet<&str>) -> Vec<TargetSpec> {
         let unlisted = self.objects.iter().filter(|content| !listed.contains(&*content.uid));
         let target = |Address { resource, name }: &Address| {
             TargetSpec::named(Resource::from_discovery_entry(resource), namespace, name)
@@ -112,7 +111,7 @@ impl Contents {
     }
 
     /// Whether there is, or may be, an object that the command does not list.
-    pub(super) fn has_any_besides(&self, listed: &HashSet<&str>) -> bool {
+    pub(crate) fn has_any_besides(&self, listed: &HashSet<&str>) -> bool {
         self.unread.is_some() || self.objects.iter().any(|content| !listed.contains(&*content.uid))
     }
 }
@@ -128,4 +127,16 @@ fn list(mut names: Vec<String>, what: &str) -> Option<String> {
         names.push(format!("and {} more", count - MAX_NAMED));
     }
     Some(format!("{} {what}: {}", counted(count, "object"), names.join(", ")))
+}
+
+/// Whether it has a finalizer that the control plane itself does not remove. A load balancer's is a cloud controller's.
+pub fn has_a_controllers_finalizer(object: &Object) -> bool {
+    const BUILT_IN: [&str; 5] = [
+        "orphan",
+        "foregroundDeletion",
+        "kubernetes.io",
+        "batch.kubernetes.io",
+        "customresourcecleanup.apiextensions.k8s.io",
+    ];
+    object.finalizers().any(|finalizer| !BUILT_IN.contains(&finalizer.split('/').next().unwrap_or_default()))
 }

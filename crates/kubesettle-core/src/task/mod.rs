@@ -1,12 +1,20 @@
-//! A command as plain data, before it begins.
+//! What a command is asked to do, as plain data. The library builds a [`Task`], and a recording stores it.
 
-use super::apply::planned::{Planned, Precheck};
-use super::delete::DeleteSettings;
-use super::forward::RemotePort;
-use super::network::Endpoint;
-use super::plan::PlanSpec;
-use super::scale::ScaleSpec;
-use super::swap::SwapSpec;
+pub mod apply;
+pub mod delete;
+pub mod forward;
+pub mod network;
+pub mod plan;
+pub mod scale;
+pub mod swap;
+
+use self::apply::{Planned, Precheck};
+use self::delete::DeleteSettings;
+use self::forward::RemotePort;
+use self::network::Endpoint;
+use self::plan::PlanSpec;
+use self::scale::ScaleSpec;
+use self::swap::SwapSpec;
 use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::model::resource::Resource;
