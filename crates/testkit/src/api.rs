@@ -19,7 +19,7 @@ use tower::{BoxError, ServiceBuilder};
 /// Only a test that is failing waits this long.
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// The API server closes a connection that has been idle for 90 s (`IdleTimeout` in apiserver's `secure_serving.go`).
-/// hyper's default is also 90 s, but starts a little later, so it can send a request on a connection that is closing.
+/// With hyper's default, which is also 90 s, a request can go out just as the server closes its connection.
 const MAX_IDLE: Duration = Duration::from_secs(30);
 
 /// Repeats `check` until it returns `Some`.
