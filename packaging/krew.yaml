@@ -10,7 +10,7 @@ spec:
   description: |
     Applies Kubernetes objects, and exits 0 only once this write has settled:
     the new pods are ready, the old ones have gone, and the Service routes to
-    the new ones. When a deploy is doomed, it stops early and says why.
+    the new ones. When a deploy cannot succeed, it stops early and says why.
   platforms:
     - selector:
         matchLabels: {os: "${OS}", arch: "${ARCH}"}

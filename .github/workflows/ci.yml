@@ -40,7 +40,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: docker build --tag kubesettle .
-      - run: docker run --rm --interactive kubesettle status --local -f - <examples/in-cluster/rights.yaml
+      - run: docker run --rm --interactive kubesettle status --local -f - <examples/in-cluster/rbac.yaml
 
   # The local control plane is for Linux, so these get the tests that need no cluster.
   elsewhere:
@@ -57,5 +57,5 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test --locked --package kubesettle-core --all-features
-      - run: cargo run --locked --package kubesettle-cli -- status --local -f examples/in-cluster/rights.yaml
+      - run: cargo run --locked --package kubesettle-cli -- status --local -f examples/in-cluster/rbac.yaml
       - run: cargo xtask dist

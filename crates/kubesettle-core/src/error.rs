@@ -13,7 +13,7 @@ pub struct InputError {
     pub kind: InputErrorKind,
     /// Where the error is, if it is in a file.
     pub location: Option<Location>,
-    /// What is wrong, in words for people.
+    /// What is wrong, as human-readable text.
     pub message: String,
 }
 

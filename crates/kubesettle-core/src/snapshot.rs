@@ -128,7 +128,7 @@ impl Snapshot {
     /// conditions cannot be combined.
     pub fn judge(&self, criteria: &Criteria, now: SystemTime) -> Result<ObjectReport, InputError> {
         if !criteria.stable_for.is_zero() {
-            return Err(InputError::new("one look cannot show that an object is stable"));
+            return Err(InputError::new("a single check cannot show that an object is stable"));
         }
         let now = Timestamp::try_from(now).map_err(|_| InputError::new("the time is out of range"))?;
         let resource = self.resource();

@@ -153,7 +153,7 @@ fn the_success_of_a_canary_before_does_not_pass_a_new_image() {
     run.exits(0);
 
     let mut run = bench.apply(&[&canary, &target("v2")]);
-    run.says("Flagger has not looked at the change to its target yet");
+    run.says("Flagger has not seen the change to its target yet");
     bench.report(&canary, json!({"phase": "Failed"}));
     run.exits(1).error_has("status.phase is Failed");
 }

@@ -81,7 +81,7 @@ fn a_custom_resource_shows_its_own_events_and_the_trouble_of_what_it_owns() {
 fn a_user_that_may_read_no_events_or_logs_still_gets_the_cause() {
     let mut bench = Bench::new();
     bench.log_in_with(json!({"token": bench.token(&["jobs", "pods"])}));
-    let printed = bench.apply_with("-o json", &[&job(crashing("boom"))]).says("goes without events").exits(1);
+    let printed = bench.apply_with("-o json", &[&job(crashing("boom"))]).says("the diagnosis has no events").exits(1);
     let finding = &serde_json::from_str::<Value>(&printed.stdout).unwrap()["objects"][0]["findings"][0];
     assert_eq!((&finding["cause"], &finding["logs"]), (&json!("failed-pod"), &Value::Null));
     printed.error_has("its log cannot be read: ").error_has("pods/log");

@@ -35,8 +35,8 @@ impl Checkout {
             .with("spec/template/spec/volumes", json!([{"name": "sent", "emptyDir": {}}]))
             .with("spec/template/spec/containers/0/image", &*IMAGES[0])
             .with("spec/template/spec/containers/0/command", json!(["true"]));
-        bench.file("rights.yaml", project::read("examples/in-cluster/rights.yaml"));
-        bench.run("apply -f rights.yaml").exits(0);
+        bench.file("rbac.yaml", project::read("examples/in-cluster/rbac.yaml"));
+        bench.run("apply -f rbac.yaml").exits(0);
         bench.create(&job);
         let is_waiting = |pod: &Value| pod["status"]["initContainerStatuses"][0]["state"]["running"].is_object();
         let pod =

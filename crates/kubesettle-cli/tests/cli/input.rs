@@ -103,7 +103,7 @@ fn invalid_arguments_give_exit_code_2() {
         ("apply -k nowhere", "neither kustomize nor kubectl is on PATH"),
         ("wait -l app=web", "take kinds"),
         ("wait pods --selector=", "the selector is empty"),
-        ("wait pods -l a=b=c", "is not a label test"),
+        ("wait pods -l a=b=c", "is not a label selector requirement"),
     ] {
         Invocation::start(bench.kubesettle(words).env("PATH", "")).exits(2).error_has(error);
     }
@@ -163,11 +163,11 @@ fn hooks_that_are_no_part_of_a_deploy_are_skipped_with_a_note() {
         .apply_with("-o name --helm-event upgrade", &hooks.each_ref())
         .exits(0)
         .results(&["configmap/migrate", "configmap/seed"]);
-    assert!(printed.stderr.contains(r#"app.yaml:2: skipped ConfigMap test, as "helm.sh/hook: test" is no part"#));
+    assert!(printed.stderr.contains(r#"app.yaml:2: skipped ConfigMap test, as "helm.sh/hook: test" is not part"#));
     assert_eq!(printed.stderr.matches("skipped ConfigMap").count(), 4);
     assert!(!bench.exists(&hooks[0]));
 
-    bench.apply(&[&hooks[0]]).exits(2).error_has("but for hooks that are no part of a deploy");
+    bench.apply(&[&hooks[0]]).exits(2).error_has("except hooks that are not part of a deploy");
     bench.create(&hooks[0]);
     bench.run("wait -f app.yaml").exits(0).results(&["configmap/test ready"]);
 }

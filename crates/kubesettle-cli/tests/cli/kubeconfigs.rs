@@ -142,7 +142,7 @@ fn content_in_place_of_a_file_name_is_not_shown() {
         (encoded.clone(), &encoded[70..90], "if it is in base64, decode it"),
         (json!({"users": [{"user": "hunter2"}]}).to_string(), "hunter2", "users[0].user has the wrong type"),
         (CLUSTER.kubeconfig_for(json!({"tokenFile": encoded})).to_string(), &encoded[70..90], "seems to be a file's"),
-        (CLUSTER.kubeconfig_for(json!({"token": "hunter2\nx"})).to_string(), "hunter2", "no token can have"),
+        (CLUSTER.kubeconfig_for(json!({"token": "hunter2\nx"})).to_string(), "hunter2", "an invalid character"),
     ] {
         bench.file("kubeconfig", content);
         let printed = hides(&bench, &["cm/a"], &[("KUBECONFIG", "kubeconfig")], secret);

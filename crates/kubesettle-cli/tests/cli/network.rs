@@ -68,7 +68,7 @@ fn a_download_that_fails_says_why_and_shows_no_password_or_token() {
     let bench = Bench::new();
     for (answer, cause) in [
         (answer("403 Forbidden", ""), "the server answers 403 Forbidden"),
-        (redirect("/again?token=t0ken"), "its redirects lead nowhere"),
+        (redirect("/again?token=t0ken"), "its redirects do not end"),
         (redirect("ftp://127.0.0.1/a"), "neither http nor https"),
         // What has arrived is a valid manifest, but not the whole.
         (manifest().replace("Content-Length: ", "Content-Length: 1"), "end of file"),
@@ -107,7 +107,7 @@ fn a_zarf_wait_for_a_url_needs_its_very_code_and_replays_without_its_secrets() {
     let (server, heads) = serve(&[answer("204 No Content", ""), redirect("/up"), answer("200 OK", "")]);
     let address = format!("me:s3cret@{server}/###ZARF_VAR_KEY###?token=t0ken");
     bench.package_waiting_for(json!({"protocol": "http", "address": address}), 300);
-    let printed = bench.run("wait --zarf . --record run.jsonl").says("204 No Content, and 200 is awaited").exits(0);
+    let printed = bench.run("wait --zarf . --record run.jsonl").says("204 No Content, but 200 is expected").exits(0);
     assert!(heads.recv().unwrap().starts_with("GET /path-secret?token=t0ken "));
     assert_eq!(heads.try_iter().count(), 2);
     assert_eq!(bench.run("replay run.jsonl").says("204 No Content").exits(0).stdout, printed.stdout);

@@ -104,7 +104,7 @@ fn a_seed_job_runs_on_an_install_and_never_on_an_upgrade() {
     assert!(!bench.exists(&settings));
     bench
         .run("apply -f app.yaml --helm-event upgrade -o name")
-        .says("is no part of an upgrade")
+        .says("is not part of an upgrade")
         .exits(0)
         .results(&["configmap/settings"]);
     bench

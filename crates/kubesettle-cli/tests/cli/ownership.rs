@@ -68,7 +68,7 @@ fn replicas_that_a_script_has_set_are_not_reset_unasked() {
     let scale = format!("{}/scale?fieldManager=night-shift", bench.path(&web));
     bench.api.patch(&scale, &json!({"spec": {"replicas": 2}})).unwrap();
     let printed = bench.apply(&[&web]).exits(1).error_has(r#""night-shift" owns spec.replicas"#);
-    printed.error_has("--force-conflicts").error_has("out of the manifest");
+    printed.error_has("--force-conflicts").error_has("remove that from the manifest");
     bench.apply(&[&workload("Deployment", template("v1"))]).exits(0);
     assert_eq!(bench.pods(), ["v1"; 2]);
 }

@@ -176,7 +176,7 @@ fn parallel_steps_run_side_by_side_and_may_not_share_an_object() {
     bench
         .run("run plan.yaml")
         .exits(2)
-        .error_has("steps deploy/a and deploy/b run side by side, and both write configmap/settings");
+        .error_has("steps deploy/a and deploy/b run in parallel, and both write configmap/settings");
     bench.plan(&[("web", &web), ("settings", &settings)], parallel);
     let mut run = bench.run("run plan.yaml");
     let printed = run.says("step deploy/settings COMPLETE").signal(Signal::TERM).exits(143);

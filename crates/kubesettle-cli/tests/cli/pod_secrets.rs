@@ -111,7 +111,7 @@ fn without_permission_to_read_a_secret_what_looks_like_a_credential_is_hidden() 
     bench.log_in_with(json!({"token": bench.token(&["jobs", "pods", "pods/log", "events"])}));
     let printed = bench.apply(&[&job(using_vault(crashing("cannot reach pg://shop:c0rrect-h0rse@db/shop")))]).exits(1);
     let stderr = printed.error_has("cannot reach pg://shop:[hidden]@db/shop").stderr;
-    assert_eq!(stderr.matches("secret/vault may not be read").count(), 1, "{stderr}");
+    assert_eq!(stderr.matches("no RBAC permission to read secret/vault").count(), 1, "{stderr}");
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn nothing_that_a_pod_printed_is_shown_if_the_read_of_its_secret_fails() {
     let (proxy, through) = start_proxy();
     proxy.always(|request| request.is("get secrets"), Fault::Status(500));
     for (object, reason) in [
-        ("job/migrate", "its log cannot be read: secret/vault, whose values it may hold, cannot be read"),
+        ("job/migrate", "its log cannot be read: it may contain values of secret/vault, which cannot be read"),
         ("pod/once", "its termination message: [hidden]"),
     ] {
         let stderr = bench.run(&format!("wait {object} -v {through}")).exits(1).error_has(reason).stderr;

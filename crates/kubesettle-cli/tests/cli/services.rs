@@ -88,10 +88,10 @@ fn a_port_that_leads_nowhere_fails() {
     let ports = json!([{"name": "http", "containerPort": 8080}]);
     let web = deployment(template("v1").with("spec/containers/0/ports", ports));
     let front = |name: &str| service("web").with("spec/ports/0/targetPort", name);
-    bench.apply(&[&web, &front("htpp")]).exits(1).error_has("its targetPort htpp leads nowhere");
+    bench.apply(&[&web, &front("htpp")]).exits(1).error_has("its targetPort htpp matches nothing");
     bench.apply(&[&web, &front("http")]).exits(0);
     let renamed = web.with("spec/template/spec/containers/0/ports/0/name", "web");
-    bench.apply(&[&renamed]).exits(1).error_has("no port http, so that targetPort of service/web leads nowhere");
+    bench.apply(&[&renamed]).exits(1).error_has("no port http, so that targetPort of service/web matches nothing");
 }
 
 #[test]

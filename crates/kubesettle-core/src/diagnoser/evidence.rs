@@ -102,7 +102,7 @@ impl Evidence {
             let has_fallback = self.streams.fall_back_from(&refused);
             if !has_fallback && refused.resource == EVENTS && !self.has_reported_denied_events {
                 self.has_reported_denied_events = true;
-                outbox.notify(Update::notice(format!("the diagnosis goes without events: {reason}")));
+                outbox.notify(Update::notice(format!("the diagnosis has no events, as they cannot be read: {reason}")));
             }
         }
         true

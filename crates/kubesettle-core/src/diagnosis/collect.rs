@@ -86,7 +86,7 @@ impl<'a> Diagnosis<'a> {
             self.problems.push(match revision {
                 Revision::Current => problem,
                 Revision::Earlier if *input.cx.resource == SERVICES => problem.never_failing(),
-                Revision::Earlier => problem.never_failing().with_evidence(["the pod is from before the present spec"]),
+                Revision::Earlier => problem.never_failing().with_evidence(["the pod is older than the current spec"]),
             });
         }
     }

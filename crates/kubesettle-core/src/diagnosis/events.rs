@@ -85,7 +85,7 @@ fn problem_of_group(kind: &str, reason: &str, group: &[&Unexplained<'_>]) -> Opt
     }
     let noun = kind.to_lowercase();
     let objects = if let [only] = names[..] { format!("{noun} {only}") } else { named(names.iter().copied(), &noun) };
-    let next_step = "mend what the event names; the logs of the controller that reports it may say more";
+    let next_step = "fix what the event names; the logs of the controller that reports it may say more";
     let mut problem = Problem::new(Cause::WarningEvent, with_reason(reason, newest.event.message()), next_step)
         .grouped_by(&format!("{kind} {reason}"))
         .with_evidence([format!("a Warning event of {objects}{}", repeats(times))])

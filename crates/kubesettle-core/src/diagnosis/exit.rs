@@ -96,7 +96,7 @@ fn cause(diagnosis: &PodDiagnosis<'_>, container: Container<'_>, exit: Exit<'_>)
     if hook_failure.is_some() || hook_error(container).is_some() {
         let error = hook_error(container).or(diagnosis.input.last_errors.get(&hook_key(container)).map(String::as_str));
         let summary = format!("{name} is restarted because its postStart hook fails");
-        let next_step = "mend the hook, or remove it";
+        let next_step = "fix the hook, or remove it";
         return (
             Problem::new(Cause::CrashLoop, summary, next_step).with_evidence(error),
             MayBeFixedBy::NonCrashingTargetsOrOwnPods,
@@ -137,7 +137,7 @@ fn advice(exit_code: i64) -> &'static str {
         126 | 127 => "check that its command is in the image and can be executed",
         137 | 143 => "it was stopped by a signal; check its memory limit, its probes and any deadline",
         139 => "it had a segmentation fault; check that the image is built for the node, or go back a release",
-        _ => "mend the fault in the program or its settings, or go back to a release that works",
+        _ => "fix the error in the program or its settings, or go back to a release that works",
     }
 }
 

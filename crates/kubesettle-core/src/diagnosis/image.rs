@@ -26,7 +26,7 @@ pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Optio
     let (reason, message) = container.waiting()?;
     match reason {
         "InvalidImageName" => {
-            let next_step = "correct the image in the manifest; look for capitals, spaces or an empty variable";
+            let next_step = "correct the image in the manifest; check for capitals, spaces or an empty variable";
             let problem =
                 Problem::new(Cause::InvalidImageName, format!("{image:?} is not a valid image name"), next_step);
             // The status can be about the previous image, and the pod about the previous template.

@@ -18,7 +18,7 @@ pub fn from_message(message: &str) -> Option<Problem> {
 
 /// Reads `secret "db" not found`.
 fn missing_object(message: &str) -> Option<String> {
-    for (word, kind) in [("secret", "Secret"), ("configmap", "ConfigMap"), ("serviceaccount", "service account")] {
+    for (word, kind) in [("secret", "Secret"), ("configmap", "ConfigMap"), ("serviceaccount", "ServiceAccount")] {
         if let Some((_, rest)) = message.split_once(&format!("{word} \""))
             && let Some((name, rest)) = rest.split_once('"')
             && rest.starts_with(" not found")

@@ -24,7 +24,7 @@ pub fn eviction(pod: Pod<'_>) -> Option<Problem> {
         "PreemptionByScheduler" | "Preempting" => {
             ("the pod was preempted by one of higher priority", "add capacity, or give it a higher priority class")
         }
-        _ => ("the pod was turned off its node", "check the node, and whether it is being drained or is full"),
+        _ => ("the pod was removed from its node", "check the node, and whether it is being drained or is full"),
     };
     Some(Problem::new(Cause::Eviction, summary, next_step).with_evidence([with_reason(reason, message)]))
 }
@@ -39,7 +39,7 @@ pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Problem> {
         }
         if found.is_empty() && input.has_waited_long(diagnosis.pod.0) {
             let next_step = "check that the scheduler runs, and the pod's schedulerName";
-            found.push(Problem::new(Cause::Unschedulable, "no scheduler has taken up the pod", next_step));
+            found.push(Problem::new(Cause::Unschedulable, "no scheduler has picked up the pod", next_step));
         }
         return found;
     };
@@ -50,7 +50,7 @@ pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Problem> {
             Some(pvc) => unbound_pvc(pvc, input),
             None => Some(Problem::new(
                 Cause::UnboundClaim,
-                format!("claim {name} does not exist"),
+                format!("PVC {name} does not exist"),
                 missing_reference::CREATE_IT,
             )),
         };
@@ -62,9 +62,9 @@ pub fn unscheduled(diagnosis: &PodDiagnosis<'_>) -> Vec<Problem> {
     // What follows the first sentence is why neither preemption nor anything else would make room.
     let (reasons, rest) = message.split_once(". ").unwrap_or((message, ""));
     let next_step = if obstacle.reason() == "SchedulingGated" {
-        "have the controller that set its schedulingGates lift them"
+        "have the controller that set its schedulingGates remove them"
     } else if blames_pvcs {
-        "check the claims that it uses, and their storage class"
+        "check the PVCs that it uses, and their storage class"
     } else if reasons.contains("Insufficient") {
         "lower its resource requests, or add nodes"
     } else {
@@ -91,7 +91,7 @@ pub fn unbound_pvc(object: &Object, input: &DiagnosisInput<'_>) -> Option<Proble
     let (request, next_step) = match pvc.class_name() {
         _ if !pvc.volume_name().is_empty() => (
             format!("the volume {}", pvc.volume_name()),
-            "check that this volume exists, is free and fits the claim".to_owned(),
+            "check that this volume exists, is free and fits the PVC".to_owned(),
         ),
         Some(class) => (
             format!("a volume of storage class {class}"),
@@ -102,7 +102,7 @@ pub fn unbound_pvc(object: &Object, input: &DiagnosisInput<'_>) -> Option<Proble
             "name a storage class, or create a volume that fits".to_owned(),
         ),
     };
-    let problem = Problem::new(Cause::UnboundClaim, format!("claim {} is not bound", object.name()), next_step);
+    let problem = Problem::new(Cause::UnboundClaim, format!("PVC {} is not bound", object.name()), next_step);
     let newest = input.events.warnings_about(object).into_iter().next();
     // A StatefulSet has a PVC for each pod.
     Some(
@@ -115,7 +115,7 @@ pub fn stalled(pod: Pod<'_>) -> Option<Problem> {
     if let Some(node) = pod.silent_node() {
         let next_step = "check that the node exists and is ready, and that its kubelet runs";
         return Some(
-            Problem::new(Cause::CannotStart, format!("node {node} has not taken up the pod"), next_step)
+            Problem::new(Cause::CannotStart, format!("node {node} has not picked up the pod"), next_step)
                 .grouped_by("node"),
         );
     }

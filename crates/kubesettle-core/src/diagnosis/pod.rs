@@ -139,7 +139,7 @@ fn not_created(container: Container<'_>) -> Option<Problem> {
                 .with_evidence(evidence)
         }
         None => {
-            let next_step = "mend what the message names, in the container's spec or in its image";
+            let next_step = "fix what the message names, in the container's spec or in its image";
             Problem::new(Cause::CannotStart, format!("{} cannot be created", container.title()), next_step)
                 .with_evidence(evidence)
                 .failing_if_persistent(FailFastPolicy::new(MayBeFixedBy::Nothing))

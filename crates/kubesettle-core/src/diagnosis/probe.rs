@@ -43,7 +43,7 @@ pub fn diagnose(diagnosis: &PodDiagnosis<'_>, container: Container<'_>) -> Optio
     let log = || LogSource::of(diagnosis.pod, container);
     let is_meant_to_end = !container.keeps_running() || !container.is_sidecar() && diagnosis.pod.belongs_to_a_job();
     if is_meant_to_end && input.is_overdue && input.is_last_check {
-        let next_step = "see in its log what it is doing or waiting for; if it only needs longer, raise the timeout";
+        let next_step = "check its log for what it is doing or waiting for; if it only needs longer, raise the timeout";
         return Some(Problem::new(Cause::StillRunning, format!("{name} has not finished"), next_step).with_log(log()));
     }
     if is_meant_to_end || container.is_ready() {

@@ -48,7 +48,7 @@ pub fn unobserved(evidence: String, cx: &Context<'_>) -> Problem {
         format!("check that the operator for {} runs, and that it watches this namespace", cx.resource.crd_name())
     };
     let is_new = cx.object().generation() <= Some(1) || cx.object().status().is_null();
-    let summary = if is_new { "no controller has looked at it" } else { "no controller has looked at its newest spec" };
+    let summary = if is_new { "no controller has observed it" } else { "no controller has observed its newest spec" };
     Problem::new(Cause::NotObserved, summary, next_step).with_evidence([evidence])
 }
 
@@ -86,7 +86,7 @@ fn no_address(controller: &str) -> Problem {
 pub fn misrouted(error: RoutingError, summary: &str) -> Problem {
     let (next_step, patience_factor) = match error {
         RoutingError::UnknownPort => ("give the targetPort the name or the number of one of the containers' ports", 0),
-        RoutingError::CutOff => ("make the Service's selector and the labels of its pods agree again", 0),
+        RoutingError::CutOff => ("make the Service's selector match the labels of its pods again", 0),
         RoutingError::NoSelector => ("put the selector back, or give the Service an EndpointSlice", 1),
     };
     Problem::new(Cause::NoEndpoints, summary, next_step).failing_if_persistent(
@@ -98,7 +98,7 @@ fn past_deadline(deployment: &Object, input: &DiagnosisInput<'_>) -> Option<Prob
     let exceeded = Deployment(deployment).exceeded_deadline()?;
     let summary =
         format!("the rollout has made no progress within its deadline of {:?}", Deployment(deployment).deadline());
-    let next_step = "mend what holds up its pods; if they only need longer, raise spec.progressDeadlineSeconds";
+    let next_step = "fix what holds up its pods; if they only need longer, raise spec.progressDeadlineSeconds";
     let problem = Problem::new(Cause::ProgressDeadline, summary, next_step).with_evidence([exceeded.message()]);
     // The condition stays until a pod becomes ready, also after a write that has fixed what held the pods up.
     let fixed_by =
@@ -120,7 +120,7 @@ fn behind_old_pod(input: &DiagnosisInput<'_>, pods: &Pods<'_>) -> Option<Problem
     let name = pod.0.name();
     let namespace = pod.0.namespace().unwrap_or_default();
     let summary = format!("the update waits for pod {name} of an earlier revision, which is not ready");
-    let next_step = format!("delete that pod, so that it is made anew: kubectl delete pod {name} -n {namespace}");
+    let next_step = format!("delete that pod, so that it is recreated: kubectl delete pod {name} -n {namespace}");
     let problem = Problem::new(Cause::BlockedByOldPod, summary, next_step).of_pod(pod);
     let severity = match own.as_ref().map(|own| own.severity) {
         Some(Severity::FailsIfPersistent(policy)) => Severity::FailsIfPersistent(policy),

@@ -413,7 +413,7 @@ mod tests {
             ("cel=condition('Ready').status == 'True'", "met at 3"),
             ("cel=spec.size > 3", "spec.size > 3 is false: spec.size is 3"),
             ("cel=status.phase == 'Up'", "status.phase == 'Up' cannot be evaluated yet (no such key: phase)"),
-            ("cel=spec.size", "misfit: spec.size: it gives a value of type int"),
+            ("cel=spec.size", "misfit: spec.size: it returns a value of type int"),
             ("cel=", "did not expect the end"),
             ("Condition=Ready", "expected condition=TYPE"),
             ("condition=", "expected the condition's type"),

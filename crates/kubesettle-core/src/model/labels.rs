@@ -208,7 +208,9 @@ impl fmt::Display for Selector {
 
 /// A term of a selector that cannot be read.
 #[derive(Debug, thiserror::Error)]
-#[error("{term:?} is not a label test; write key=value, key!=value, key in (a,b), key notin (a,b), key or !key")]
+#[error(
+    "{term:?} is not a label selector requirement; write key=value, key!=value, key in (a,b), key notin (a,b), key or !key"
+)]
 pub struct SelectorError {
     term: String,
 }

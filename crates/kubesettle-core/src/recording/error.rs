@@ -12,7 +12,7 @@ use crate::rules::rulebook::RuleError;
 pub struct RecordingError {
     /// Counted from 1.
     pub line: usize,
-    /// What is wrong, in words for people.
+    /// What is wrong, as human-readable text.
     pub message: String,
 }
 
@@ -27,11 +27,11 @@ pub enum LineError {
     UnknownVersion { version: u64, producer: Json },
     #[error("the recording names no object")]
     NoObjects,
-    #[error("this step of the recording is earlier than the one before")]
+    #[error("this step of the recording is earlier than the previous step")]
     StepOutOfOrder,
     #[error("the server's time {text:?} is not a time")]
     InvalidServerTime { text: String },
-    #[error("something in the recording waits for what is not in it")]
+    #[error("an object or step in the recording depends on one that is not in it")]
     UnknownDependency,
     #[error("the rule from {origin} cannot be used: {}", .error.message)]
     InvalidRule { origin: String, error: RuleError },

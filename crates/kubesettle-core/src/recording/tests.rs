@@ -134,12 +134,12 @@ fn an_invalid_recording_is_refused_with_its_line() {
             "line 1: this recording has format 2, from kubesettle \"9.0.0\"; upgrade to read it",
         ),
         (header(wait(json!({"objects": []}))).to_string(), "line 1: the recording names no object"),
-        (header(plan).to_string(), "line 1: something in the recording waits for what is not in it"),
+        (header(plan).to_string(), "line 1: an object or step in the recording depends on one that is not in it"),
         (format!("{valid}\n\n?\n"), "line 3: this line of the recording is damaged at column 1: expected value"),
         (format!("{valid}\n{}\n", step(1, "noon")), "line 2: the server's time \"noon\" is not a time"),
         (
             format!("{valid}\n{}\n{}\n", step(2, time), step(1, time)),
-            "line 3: this step of the recording is earlier than the one before",
+            "line 3: this step of the recording is earlier than the previous step",
         ),
     ] {
         assert_eq!(Recording::parse(&text).err().unwrap().to_string(), expected);

@@ -63,7 +63,7 @@ impl fmt::Display for Update {
             Self::Judged(report) => write!(line, "{report}"),
             Self::Notice { object: Some(object), message } => write!(line, "{object}: {message}"),
             Self::Notice { object: None, message } => line.write_str(message),
-            Self::Diagnosed { object, findings } if findings.is_empty() => write!(line, "{object}: no known trouble"),
+            Self::Diagnosed { object, findings } if findings.is_empty() => write!(line, "{object}: no known problem"),
             Self::Diagnosed { object, findings } => {
                 write!(line, "{object}: {}", joined(findings.iter().map(|finding| finding.summary.clone())))
             }

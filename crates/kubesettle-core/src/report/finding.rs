@@ -16,7 +16,7 @@ pub enum Cause {
     Quota,
     /// Admission refuses new pods.
     Admission,
-    /// The node cannot create or start a container, or has not taken up the pod.
+    /// The node cannot create or start a container, or has not picked up the pod.
     CannotStart,
     /// A container is killed for its use of memory.
     OutOfMemory,

@@ -8,7 +8,7 @@ use crate::status::Field;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Grounds {
-    /// The rule, in words for people, such as `the rule at rules.yaml:3: current is true`.
+    /// The rule, as human-readable text, such as `the rule at rules.yaml:3: current is true`.
     pub rule: String,
     /// The fields of the object that the rule read.
     pub fields: Vec<Field>,

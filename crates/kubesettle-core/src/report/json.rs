@@ -70,7 +70,7 @@ enum Line<'a> {
     Logged { seconds: f64, object: Identity<'a>, logs: LogsJson<'a> },
     /// An object is no longer among those selected.
     Unselected { seconds: f64, object: Identity<'a> },
-    /// A retry, a warning from the server or the like.
+    /// A notice, such as a retry or a warning from the server.
     Notice { seconds: f64, object: Option<Identity<'a>>, message: &'a str },
     /// A step of a plan began or ended.
     Step { seconds: f64, step: StepJson<'a> },
@@ -148,13 +148,13 @@ struct ObjectJson<'a> {
     settled_after_seconds: Option<f64>,
     /// `built-in`, `user-condition`, `user-rule`, `catalogue`, `convention` or `assumed`.
     basis: String,
-    /// Which rule decided, in words for people.
+    /// Which rule decided, as human-readable text.
     rule: Option<&'a str>,
-    /// The fields that it went by.
+    /// The fields that the rule read.
     fields: Vec<FieldJson<'a>>,
     message: &'a str,
     warnings: Vec<WarningJson<'a>>,
-    /// Why it has not settled, with the gravest cause first.
+    /// Why it has not settled, with the most serious cause first.
     findings: Vec<FindingJson<'a>>,
     /// `created`, `configured`, `unchanged`, `recreated`, `scaled` or `deleted`, if a write was accepted.
     change: Option<String>,

@@ -22,12 +22,12 @@ pub enum Update {
     },
     /// The verdict on an object changed. A later one can take it back: only the command's result is final.
     Judged(Box<ObjectReport>),
-    /// A retry, a warning from the server or the like.
+    /// A notice, such as a retry or a warning from the server.
     #[non_exhaustive]
     Notice {
         /// The object that it concerns, if there is one.
         object: Option<ObjectRef>,
-        /// What happened, in words for people.
+        /// What happened, as human-readable text.
         message: String,
     },
     /// The known causes of why an object has not settled changed.

@@ -112,6 +112,6 @@ impl FromStr for WarningName {
 pub struct Warning {
     /// Which kind of warning this is.
     pub name: WarningName,
-    /// What was seen, in words for people.
+    /// What was seen, as human-readable text.
     pub message: String,
 }

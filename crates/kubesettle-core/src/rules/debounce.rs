@@ -55,7 +55,7 @@ pub fn debounce(verdict: Verdict, history: &mut History, cx: &Context<'_>) -> Ve
     if counts_from <= cx.now.moment {
         return verdict;
     }
-    let message = format!("{}; that must hold for {HOLD:?}, as it may be about its spec before", verdict.message);
+    let message = format!("{}; that must hold for {HOLD:?}, as it may be about its previous spec", verdict.message);
     Verdict::progressing(message).until(counts_from).with_grounds_of(&verdict)
 }
 

@@ -78,7 +78,7 @@ pub fn failed_unless_old(message: &str, observed: ObservedGeneration, cx: &Conte
     match staleness(observed, cx) {
         Some(staleness) => Verdict::progressing(format!("{message}, but only {staleness}")),
         None if is_undated(observed, cx) && (has_same_conditions || predates_the_spec(cx)) => {
-            Verdict::progressing(format!("{message}, which may be about its spec before"))
+            Verdict::progressing(format!("{message}, which may be about its previous spec"))
         }
         None => Verdict::failed(message),
     }

@@ -69,7 +69,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
             RoutingError::NoSelector,
             "it had ready pods, and now has no selector and no other endpoints",
         ),
-        None => Verdict::ready("it has no selector, so its endpoints are not ours to wait for"),
+        None => Verdict::ready("it has no selector, so its endpoints are not waited for"),
     };
     if verdict.settled && service.lacks_address() {
         return Verdict::progressing("the load balancer has no address yet");
@@ -188,7 +188,7 @@ pub fn unless_cut_off(verdict: Verdict, services: &[Arc<Object>], cx: &Context<'
         };
         if let Some((port, _)) = Service(service).named_target_ports().filter(had_port).find(is_lost) {
             let message =
-                format!("its new pods have no port {port}, so that targetPort of service/{name} leads nowhere");
+                format!("its new pods have no port {port}, so that targetPort of service/{name} matches nothing");
             return Verdict::misrouted(RoutingError::UnknownPort, message);
         }
     }
@@ -204,7 +204,8 @@ fn judge_unlisted_port(name: &str, protocol: &str, pods: &[Pod<'_>]) -> Verdict 
         // Older controllers do not look for a name there, and a newer one may be about to.
         return Verdict::progressing(format!("its EndpointSlices leave out the port {name}, which is a sidecar's"));
     }
-    let message = format!("its targetPort {name} leads nowhere, as no selected pod has a {protocol} port of that name");
+    let message =
+        format!("its targetPort {name} matches nothing, as no selected pod has a {protocol} port of that name");
     Verdict::misrouted(RoutingError::UnknownPort, message)
 }
 
@@ -233,7 +234,7 @@ fn mismatch(service: Service<'_>, routable: &[Pod<'_>], listed: &[Endpoint<'_>])
         by_uid.get(&endpoint.pod_uid).is_some_and(|pod| service.agrees_on_ports(endpoint.slice, *pod))
     };
     if !ready().all(agrees) {
-        return Some("its EndpointSlices do not have its present ports yet".to_owned());
+        return Some("its EndpointSlices do not have its current ports yet".to_owned());
     }
     None
 }
@@ -252,7 +253,7 @@ mod tests {
     fn table() {
         let routes = "ready: it routes to 1 pod";
         let unrouted = "progressing: its EndpointSlices do not route to 1 ready pod (b) yet";
-        let old_ports = "progressing: its EndpointSlices do not have its present ports yet";
+        let old_ports = "progressing: its EndpointSlices do not have its current ports yet";
         let with = |field: &str, value: Json| service().set(&format!("/spec/{field}"), value);
         let b = || slice(&[("b", true)]);
         let named_port = |number: u32| {
@@ -299,14 +300,14 @@ mod tests {
                 with("selector", Json::Null),
                 vec![],
                 b(),
-                "ready: it has no selector, so its endpoints are not ours to wait for",
+                "ready: it has no selector, so its endpoints are not waited for",
             ),
             (with("type", json!("ExternalName")), vec![pod("a")], b(), "ready: it is an alias for an external name"),
             (
                 with("ports/0/targetPort", json!("htpp")),
                 vec![named_port(8080)],
                 b().set("/ports", json!([])),
-                "progressing: its targetPort htpp leads nowhere, as no selected pod has a TCP port of that name",
+                "progressing: its targetPort htpp matches nothing, as no selected pod has a TCP port of that name",
             ),
             (
                 service(),

@@ -49,9 +49,9 @@ pub const QUOTA: Rule = Rule::new(judge_quota).reading(&["spec.hard", "status.ha
 fn judge_quota(cx: &Context<'_>) -> Verdict {
     let quota = Quota(cx.object());
     if !quota.is_enforced() {
-        return Verdict::progressing("the quota controller has not put its limits in force yet");
+        return Verdict::progressing("the quota controller does not enforce its limits yet");
     }
-    let ready = Verdict::ready("its limits are in force");
+    let ready = Verdict::ready("its limits are enforced");
     // A limit on a kind that is not installed is never counted, so that only warns.
     if let Some(name) = quota.uncounted() {
         let warning = format!("the controller has not counted {name}, and refuses more until it has");
@@ -138,14 +138,14 @@ mod tests {
             ("", "PersistentVolume", in_phase("Pending"), "progressing: the volume is pending"),
             ("", "PersistentVolume", in_phase("Released"), "ready: the volume is released"),
             ("", "PersistentVolume", in_phase("Failed"), "failed: the volume has failed: no recycler"),
-            ("", "ResourceQuota", quota("2"), "ready: its limits are in force"),
-            ("", "ResourceQuota", quota("1"), "progressing: the quota controller has not put its limits in force yet"),
-            ("", "ResourceQuota", quota("2000m"), "ready: its limits are in force"),
+            ("", "ResourceQuota", quota("2"), "ready: its limits are enforced"),
+            ("", "ResourceQuota", quota("1"), "progressing: the quota controller does not enforce its limits yet"),
+            ("", "ResourceQuota", quota("2000m"), "ready: its limits are enforced"),
             (
                 "",
                 "ResourceQuota",
                 quota("2").set("/status/used", json!({})),
-                "ready: its limits are in force [uncounted]",
+                "ready: its limits are enforced [uncounted]",
             ),
             ("", "Secret", json!({"type": "Opaque"}), "ready: it exists"),
             ("", "Secret", token("eA=="), "ready: the token is filled in"),

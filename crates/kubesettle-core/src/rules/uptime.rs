@@ -69,7 +69,7 @@ impl RunningContainer<'_> {
             return None;
         }
         let timing = self.container.timing(ProbeKind::Startup)?;
-        self.stay_up(timing.first_result().min(MAX_WAIT_FOR_A_PROBE), None, "has yet to meet its startup probe")
+        self.stay_up(timing.first_result().min(MAX_WAIT_FOR_A_PROBE), None, "has yet to pass its startup probe")
     }
 
     fn for_liveness_probe(&self) -> Option<NotReady> {
@@ -77,7 +77,7 @@ impl RunningContainer<'_> {
         // With no events to show a failure, only the restart would.
         let unseen_failures = if self.cx.related(&EVENTS).is_some() { Duration::ZERO } else { timing.until_restart() };
         let wait = |timing: Timing| timing.first_result().saturating_add(unseen_failures).min(MAX_WAIT_FOR_A_PROBE);
-        let why = "has yet to meet its liveness probe";
+        let why = "has yet to pass its liveness probe";
         let from_start = self.stay_up(wait(timing), None, why);
         // The kubelet runs no liveness probe until the startup probe has passed.
         let started_at = self.container.timing(ProbeKind::Startup).and(Pod(&self.seen.object).containers_ready_since());

@@ -18,7 +18,7 @@ pub struct SwapSpec {
     pub strategy: SwapStrategy,
     /// How many the new one is to end with, if not what the old one has.
     pub replicas: Option<u32>,
-    /// Whether to go ahead in spite of an autoscaler or the like.
+    /// Whether to swap despite a hazard, such as an autoscaler.
     pub force: bool,
     /// The time that the way back may take. `None` if a failure is left as it is.
     pub restore_within: Option<Duration>,

@@ -102,7 +102,7 @@ fn a_cron_jobs_pods_are_found_through_its_jobs_even_after_those_have_gone() {
 #[test]
 fn a_stuck_or_refused_deletion_says_what_was_left_alone() {
     let start = || delete(Cluster::serving().with(config().0, config().1), &[config(), (DEPLOYMENTS, release(1))]);
-    let untouched = "settings: it was not deleted, as others must go first";
+    let untouched = "settings: it was not deleted, as other objects must be deleted first";
     start()
         .reply_to_deletion(Reply::Refused("no".into()))
         .ends(Failed, &[untouched, "web: the deletion was refused: no"]);

@@ -97,7 +97,7 @@ fn a_controller_that_has_not_seen_the_spec_is_named_only_after_a_while() {
     let mut run = Cluster::serving().apply([(DEPLOYMENTS, release(2))]);
     run.accept(release(2).set("/status/observedGeneration", 1));
     assert_eq!(run.at(9).summaries(), [""; 0]);
-    assert_eq!(run.at(10).summaries(), ["no controller has looked at its newest spec"]);
+    assert_eq!(run.at(10).summaries(), ["no controller has observed its newest spec"]);
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_silent_node_and_a_closed_readiness_gate_are_named_after_a_while() {
     let gated =
         new_pod("a").set("/spec/readinessGates", json!([{"conditionType": "lb"}])).set("/status/conditions", json!([]));
     for (pod, summary) in
-        [(stranded, "node ghost has not taken up the pod"), (gated, "the pod waits for its readiness gate lb")]
+        [(stranded, "node ghost has not picked up the pod"), (gated, "the pod waits for its readiness gate lb")]
     {
         let mut run = rolling_out(Cluster::default(), pod);
         assert_eq!(run.at(9).summaries(), [""; 0]);
@@ -165,7 +165,7 @@ fn a_sidecar_that_is_shut_down_is_not_named_as_the_cause() {
 fn evidence_that_cannot_be_read_or_lags_changes_no_verdict() {
     let mut run = rolling_out(Cluster::default().denying("events"), unready(new_pod("a")));
     run.at(5)
-        .waits("the diagnosis goes without events")
+        .waits("the diagnosis has no events, as they cannot be read")
         .put(PODS, new_pod("a"))
         .ends(Settled, &["web: 1 of 1 pod ready"]);
 

@@ -108,8 +108,10 @@ fn an_annotation_on_a_live_object_makes_its_watch_read_more_or_fails_it_if_inval
     run.waits(r#"is "no""#).put(configs(), settings(awaited).set("/data/up", "yes"));
     run.ends(Settled, &[r#"a: {.data.up} is "yes""#]);
     let invalid = Cluster::default().with(configs(), settings("jsonpath={")).wait(configs(), "a");
-    invalid
-        .ends(Failed, &["a: it has a faulty annotation kubesettle/wait-for: expected a path, such as {.status.phase}"]);
+    invalid.ends(
+        Failed,
+        &["a: it has an invalid annotation kubesettle/wait-for: expected a path, such as {.status.phase}"],
+    );
 }
 
 #[test]

@@ -38,7 +38,7 @@ impl Target {
             || self.spec.written_rules.iter().any(|rule| rule.is_user_rule());
         // Using up the limits again for each of many objects would hold the command past its deadline.
         let result = if *has_overrun && runs_users_code && self.pin.is_some() && !self.is_settled() {
-            Ok(Verdict::failed("it was not judged, since a rule ran past its limits on another object"))
+            Ok(Verdict::failed("it was not judged, since a rule exceeded its limits on another object"))
         } else {
             self.evaluate(eval, workloads)
         };
@@ -218,7 +218,7 @@ impl Target {
             && let Err(error) = WaitAnnotations::of_live(pin.object.metadata(), &self.spec.resource)
         {
             let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
-            return Some(Verdict::failed(format!("it has a faulty annotation {cause}")));
+            return Some(Verdict::failed(format!("it has an invalid annotation {cause}")));
         }
         let change = pin.superseded_by(live, (self.rule.release)(live)?)?;
         Some(Verdict::failed(format!("superseded: {change}")))

@@ -435,7 +435,7 @@ impl Target {
             }
             (Some(NotSynced::Disconnected(reason) | NotSynced::Denied(reason)), _) => unknown(reason.clone()),
             (_, Some(last)) if !last.settled => last.clone(),
-            _ => unknown("its present state has not been read".to_owned()),
+            _ => unknown("its current state has not been read".to_owned()),
         });
         ObjectReport {
             findings: if report.settled { Vec::new() } else { self.findings.clone() },

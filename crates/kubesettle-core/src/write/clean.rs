@@ -103,7 +103,7 @@ fn merge_repeated_items(pod: &mut Json, warnings: &mut Vec<String>) {
             rewrite_list(container, "env", |env| {
                 let (env, repeated) = with_last_of_each_variable(env);
                 warnings.extend(repeated.iter().map(|variable| {
-                    format!("container {name} lists the variable {variable} more than once, and the last counts")
+                    format!("container {name} lists the variable {variable} more than once, and the last value is used")
                 }));
                 env
             });

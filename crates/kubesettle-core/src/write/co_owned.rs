@@ -57,7 +57,7 @@ pub fn take_from_other_owners(
         if is_deploy_tool(&manager) {
             remaining.refusal = Some(format!(
                 "{problem}; remove it with --force-conflicts, \
-                 or take all that its owner wrote with --take-over {manager}"
+                 or take all of that manager's fields with --take-over {manager}"
             ));
         } else {
             remaining.notes.push(format!("{problem}, so it stays"));

@@ -128,7 +128,9 @@ impl WritePlanner<'_> {
 pub fn note(count: u64, autoscaling: Autoscaling) -> String {
     match autoscaling {
         Autoscaling::Unknown => {
-            format!("spec.replicas stays at {count}: an autoscaler may own it, and this account may not list those")
+            format!(
+                "spec.replicas stays at {count}: an autoscaler may own it, and there is no RBAC permission to list autoscalers"
+            )
         }
         _ => format!("spec.replicas stays at {count}: it is left to its autoscaler"),
     }

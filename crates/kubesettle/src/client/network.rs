@@ -26,9 +26,9 @@ enum ProbeError {
     Url(#[from] WebUrlError),
     #[error("{}", cause_chain(&**.0))]
     Request(BoxError),
-    #[error("it answers {status}, and {expected} is awaited")]
+    #[error("it answers {status}, but {expected} is expected")]
     WrongStatus { status: StatusCode, expected: u16 },
-    #[error("no answer came in {ATTEMPT_LIMIT:?}")]
+    #[error("no answer within {ATTEMPT_LIMIT:?}")]
     TimedOut,
 }
 

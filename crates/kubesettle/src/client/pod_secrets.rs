@@ -19,7 +19,7 @@ const MAX_READS_AT_ONCE: usize = 8;
 
 /// A Secret could not be read, for a reason other than a lack of permission. The pod's output must then not be shown.
 #[derive(Debug, thiserror::Error)]
-#[error("secret/{name}, whose values it may hold, cannot be read: {reason}")]
+#[error("it may contain values of secret/{name}, which cannot be read: {reason}")]
 pub struct UnreadSecret {
     name: String,
     reason: ReadError,
@@ -27,7 +27,7 @@ pub struct UnreadSecret {
 
 #[derive(Debug, thiserror::Error)]
 enum ReadError {
-    #[error("no answer came in {READ_TIMEOUT:?}")]
+    #[error("no answer within {READ_TIMEOUT:?}")]
     TimedOut,
     #[error(transparent)]
     Failed(Failure),
@@ -101,8 +101,7 @@ impl PodSecrets {
             Ok(Ok(Ok(read))) => Ok(read),
             Ok(Ok(Err(failure))) if failure.is_server_status(&[403]) => {
                 (self.notify)(format!(
-                    "secret/{name} may not be read, so only what has the form of a credential is hidden in what its \
-                     pods print; --no-logs shows none of that"
+                    "no RBAC permission to read secret/{name}, so only text that looks like a credential is hidden in its pods' output; --no-logs hides all of it"
                 ));
                 Ok(LastRead::Forbidden)
             }

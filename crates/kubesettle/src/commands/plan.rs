@@ -46,7 +46,7 @@ async fn run(
     mut on_update: OnUpdate,
 ) -> Result<Report, InputError> {
     if options.apply.dry_run {
-        return Err(InputError::new("a plan has no dry run, as its steps rest on each other"));
+        return Err(InputError::new("a plan has no dry run, as its steps depend on each other"));
     }
     let given = plan.given(&options)?;
     let (mut driver, resolver) = cluster.begin_without_conditions(&options.apply.wait)?;

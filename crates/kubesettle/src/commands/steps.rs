@@ -144,7 +144,7 @@ fn check_parallel_writes(step: &Step, earlier: &[Step]) -> Result<(), InputError
         let is_parallel = !step.is_on_failure() && step.after.binary_search(&index).is_err();
         if is_parallel && let Some(object) = step.touches.intersection(&other.touches).next() {
             let object = ObjectKey::display_of_stored(object);
-            let message = format!("steps {} and {} run side by side, and both write {object}", other.key(), step.key());
+            let message = format!("steps {} and {} run in parallel, and both write {object}", other.key(), step.key());
             return Err(InputError::new(message));
         }
     }

@@ -13,11 +13,11 @@ use crate::util::redact::{has_unescaped_login, hide_tokens_in_path, looks_like_c
 pub enum AddressError {
     #[error("has an @ after its host; in a password, write / as %2F, ? as %3F and # as %23")]
     UnescapedLogin,
-    #[error("is no URL")]
+    #[error("is not a URL")]
     Malformed,
-    #[error("seems to be a token or a file's content, and is no URL")]
+    #[error("seems to be a token or a file's content, and is not a URL")]
     LooksLikeContent,
-    #[error("has a port that is no number up to 65535")]
+    #[error("has a port that is not a number up to 65535")]
     InvalidPort,
     #[error("does not begin with {expected}")]
     WrongScheme { expected: &'static str },

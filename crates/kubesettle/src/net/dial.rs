@@ -27,7 +27,7 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 pub const HANDSHAKE_LIMIT: Duration = Duration::from_secs(15);
 
 #[derive(Debug, thiserror::Error)]
-#[error("no connection came about in {CONNECT_LIMIT:?}")]
+#[error("no connection was made within {CONNECT_LIMIT:?}")]
 struct ConnectTimeout;
 
 /// The server has accepted the connection, and has not finished the handshake.

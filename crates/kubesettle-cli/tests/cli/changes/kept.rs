@@ -108,7 +108,7 @@ fn a_user_that_cannot_see_autoscalers_does_not_reset_a_count() {
     let mut bench = Bench::new();
     bench.log_in_with(json!({"token": bench.token(&["deployments"])}));
     bench.apply_with("--for create", &[&web(Some(3))]).exits(0);
-    bench.apply_with("--for create", &[&web(None)]).says("this account may not list those").exits(0);
+    bench.apply_with("--for create", &[&web(None)]).says("there is no RBAC permission to list autoscalers").exits(0);
     assert_eq!(bench.web_replicas(), 3);
     bench.autoscale_to(4);
     bench.apply_with("--for create", &[&web(Some(2))]).exits(0);

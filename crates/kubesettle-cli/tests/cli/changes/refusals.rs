@@ -96,7 +96,7 @@ fn recreating_a_stateful_set_is_advised_only_once_its_pvcs_have_grown() {
     bench.apply(&[&set("1Gi")]).exits(0);
     bench.create(&pvc("data-web-0", "1Gi"));
     for larger in [set("2Gi"), set("2Gi").annotated(RECREATE, "true")] {
-        let printed = bench.apply(&[&larger]).exits(1).error_has("cannot grow its claims").error_has("data-web-0");
+        let printed = bench.apply(&[&larger]).exits(1).error_has("cannot resize its PVCs").error_has("data-web-0");
         assert!(!printed.stderr.contains(RECREATE));
     }
     bench.delete(&pvc("data-web-0", ""));

@@ -79,7 +79,7 @@ fn a_user_that_may_not_read_discovery_goes_by_the_usual_names() {
     let policy = object("networking.k8s.io/v1", "NetworkPolicy", "a", json!({"spec": {"podSelector": {}}}));
     let printed =
         bench.apply_with(&format!("--for create {flags}"), &[&config("a", json!({})), &policy, &note]).exits(0);
-    assert_eq!(printed.stderr.matches("going by their usual names").count(), 1, "{}", printed.stderr);
+    assert_eq!(printed.stderr.matches("assuming their usual names").count(), 1, "{}", printed.stderr);
     assert!(bench.exists(&policy) && bench.exists(&note));
     bench.run(&format!("wait netpol/a {flags}")).exits(0);
     bench.run(&format!("wait notes/one {flags}")).exits(4).error_has("cannot read which kinds");

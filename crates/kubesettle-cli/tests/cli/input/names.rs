@@ -20,7 +20,11 @@ fn odd_names_are_read_alone_and_in_a_folder() {
     bench.file("LOUD.YAML", config("loud", json!({})));
     let all: Vec<_> = all.iter().map(String::as_str).collect();
     let printed = bench.run("apply -f . -o name").exits(0).results(&all);
-    assert!(printed.stderr.contains("skipped ./LOUD.YAML, as its ending is not in lower case"), "{}", printed.stderr);
+    assert!(
+        printed.stderr.contains("skipped ./LOUD.YAML, as its extension is not in lower case"),
+        "{}",
+        printed.stderr
+    );
     assert_eq!(bench.kubectl("create --dry-run=client --validate=false -o name -f .").lines().collect::<Vec<_>>(), all);
     bench.run("apply -f LOUD.YAML -o name").exits(0).results(&["configmap/loud"]);
 }

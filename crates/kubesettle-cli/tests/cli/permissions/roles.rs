@@ -128,7 +128,7 @@ fn wait_and_rollout_status() {
 
 #[test]
 fn the_init_container() {
-    let role = project::object("examples/in-cluster/rights.yaml", "Role");
+    let role = project::object("examples/in-cluster/rbac.yaml", "Role");
     let trial = Trial::with(role["rules"].as_array().unwrap());
     for object in [deployment(template("v1").held_at(Start)), service("web")] {
         trial.bench.create(&object.with("metadata/name", "shop"));

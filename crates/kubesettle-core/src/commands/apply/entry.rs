@@ -104,7 +104,10 @@ impl Entry {
             (None, Existing::Present(live))
                 if self.replaced.as_ref() == Some(live.uid()) && is_only_held_by_its_pods(&live) =>
             {
-                (State::Terminating, "the one before is being deleted; it will be written once it has gone".to_owned())
+                (
+                    State::Terminating,
+                    "the previous object is being deleted; it will be written once it has gone".to_owned(),
+                )
             }
             (None, Existing::Present(live)) if live.is_terminating() => (State::Terminating, once_gone(&live)),
             (None, Existing::Present(live)) if self.replaced.as_ref() == Some(live.uid()) => return None,

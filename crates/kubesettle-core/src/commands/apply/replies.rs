@@ -40,7 +40,7 @@ impl Apply {
             }
             Reply::Immutable(reason) => (entry.unchangeable(&reason), None),
             Reply::Refused(reason) => {
-                let noun = if removed.is_some() { "deletion of the one before" } else { "write" };
+                let noun = if removed.is_some() { "deletion of the previous object" } else { "write" };
                 (Verdict::failed(format!("the {noun} was refused: {reason}")).with_refusal(&reason), None)
             }
             Reply::Uncheckable => {

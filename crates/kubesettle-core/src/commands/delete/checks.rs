@@ -98,7 +98,7 @@ impl Delete {
             }
         };
         Some(Verdict::failed(format!(
-            "it was not deleted, as {problem}; --with-contents deletes it with all that it holds"
+            "it was not deleted, as {problem}; --with-contents deletes it with all its contents"
         )))
     }
 

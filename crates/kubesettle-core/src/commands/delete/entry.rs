@@ -53,7 +53,7 @@ impl Entry {
 
     pub fn unchecked_warning(&self) -> Option<String> {
         let unread = self.contents.as_ref()?.unread.as_ref()?;
-        Some(format!("not all that goes with it could be checked for a keep marker: {unread}"))
+        Some(format!("not all of its contents could be checked for a keep marker: {unread}"))
     }
 
     /// `None` while its turn has not come.

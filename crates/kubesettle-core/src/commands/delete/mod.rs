@@ -116,7 +116,7 @@ impl Command for Delete {
             }
             Some(Reply::Deleted) => self.on_deleted(index, Some(Change::Deleted), tracker, now),
             Some(Reply::Refused(_)) if entry.is_implied => {
-                entry.decide(Verdict::unjudged("it goes with its namespace"), None, tracker, now);
+                entry.decide(Verdict::unjudged("it is deleted with its namespace"), None, tracker, now);
                 self.schedule.finish(index);
             }
             Some(Reply::Refused(reason)) => {
@@ -164,11 +164,9 @@ impl Command for Delete {
     fn reports(&self, tracker: &Tracker) -> Vec<ObjectReport> {
         let obstacle = match self.phase {
             Phase::Reading => return tracker.targets().map(|(_, target)| target.report()).collect(),
-            Phase::ReadingContents | Phase::ReadingImplied => {
-                "what would go with a namespace or a CRD is not known yet"
-            }
-            Phase::Refused => "another deletion would destroy too much",
-            Phase::Deleting => "others must go first",
+            Phase::ReadingContents | Phase::ReadingImplied => "the contents of a namespace or a CRD are not known yet",
+            Phase::Refused => "another deletion would remove more than was asked for",
+            Phase::Deleting => "other objects must be deleted first",
         };
         let report = |entry: &Entry| {
             let mut report = entry.report(tracker).unwrap_or_else(|| {

@@ -18,9 +18,9 @@ pub enum EvalError {
     /// Most often a field that is not set yet, so another version of the object may do better.
     #[error("{0}")]
     Error(String),
-    #[error("it gives {0}, and not true or false")]
+    #[error("it returns {0}, not a boolean")]
     NotBoolean(String),
-    #[error("it ran past its limits on steps, time or memory")]
+    #[error("it exceeded its limit on steps, time or memory")]
     Overrun,
 }
 

@@ -59,7 +59,7 @@ fn an_undated_status_from_before_our_write_is_no_evidence() {
     updated(true_condition("Ready", "")).pinned(widget(json!({}))).gives("ready: condition Ready is True");
     updated(true_condition("Stalled", ""))
         .after(99)
-        .gives("progressing: condition Stalled is True, which may be about its spec before");
+        .gives("progressing: condition Stalled is True, which may be about its previous spec");
 }
 
 #[test]

@@ -114,9 +114,7 @@ fn without_evidence(columns: &[Column<'_>], cx: &Context<'_>) -> Verdict {
     // The object may have been saved the moment it was created, however old the file is by now.
     let is_saved_without_crd = cx.criteria.judges_saved_objects && cx.related(&CRDS).is_none();
     if is_saved_without_crd && !Vocabulary::of(&cx.resource.kind).is_settings {
-        return Verdict::progressing(
-            "it has no status, and its CRD is not among the objects that were given to show if one will come",
-        );
+        return Verdict::progressing("it has no status, and without its CRD it is not known whether one will come");
     }
     pass_as_unknown("it has no status", cx)
 }

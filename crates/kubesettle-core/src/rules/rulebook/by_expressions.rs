@@ -89,7 +89,7 @@ impl Expressions<Expression> {
             let verdict =
                 Verdict::progressing(format!("its status is {lag}; {}", self.explain_unready(current, object)));
             let fields = ["status.observedGeneration", "metadata.generation"].map(|path| Field::at(object, path));
-            return Decision::new(verdict, "the status must be for the present generation", fields.into());
+            return Decision::new(verdict, "the status must be for the current generation", fields.into());
         }
         // Such a rule of the catalogue is for a kind that gets a status only if something is wrong.
         let needs_no_status = basis == Basis::Catalogue

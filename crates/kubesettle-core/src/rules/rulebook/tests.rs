@@ -215,7 +215,7 @@ fn an_undated_status_from_before_our_write_neither_passes_at_once_nor_fails() {
     };
     assert!(!updated("Up").after(29).verdict().settled);
     updated("Up").after(30).gives("ready: status.phase is Up [undated]");
-    updated("Dead").after(99).gives("progressing: status.phase is Dead, which may be about its spec before");
+    updated("Dead").after(99).gives("progressing: status.phase is Dead, which may be about its previous spec");
     updated("Dead").pinned(widget(json!({"phase": "New"}))).gives("failed: status.phase is Dead");
 }
 

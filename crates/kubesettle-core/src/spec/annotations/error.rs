@@ -29,7 +29,7 @@ impl fmt::Display for AnnotationError {
 pub enum AnnotationCause {
     #[error("there is no annotation")]
     UnknownKey,
-    #[error("this is not a JSON array of texts: {0}")]
+    #[error("this is not a JSON array of strings: {0}")]
     NotAnArrayOfStrings(serde_json::Error),
     #[error("the list has no condition")]
     NoCondition,
@@ -39,7 +39,7 @@ pub enum AnnotationCause {
     WaitsForDelete,
     #[error("expected true, false, or a list of create, update and delete, but found {0:?}")]
     UnknownOperation(String),
-    #[error("there is no event {0:?}")]
+    #[error("there is no hook event {0:?}")]
     UnknownHookEvent(String),
     #[error("{0:?} is not KIND/NAME, GROUP/KIND/NAME or GROUP/namespaces/NAMESPACE/KIND/NAME")]
     InvalidDependency(String),

@@ -42,7 +42,7 @@ pub fn interests(target: &Target, streams: &Streams) -> Vec<Interest> {
 pub fn explain(target: &Target, streams: &Streams) -> Vec<String> {
     let Some(object) = terminating(target) else { return Vec::new() };
     if target.spec.resource.is("", "PersistentVolume") {
-        return bound_pvc(object).map(|pvc| format!("it is bound to the claim {pvc}")).into_iter().collect();
+        return bound_pvc(object).map(|pvc| format!("it is bound to the PVC {pvc}")).into_iter().collect();
     }
     let interests = interests(target, streams);
     if target.spec.resource.is("", "PersistentVolumeClaim") {

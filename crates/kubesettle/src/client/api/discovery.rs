@@ -137,8 +137,8 @@ impl Discovery {
     }
 
     fn fall_back_to_built_in(&self, failure: Failure) -> DiscoveredResources {
-        let notice = format!("this account may not read which kinds {} serves", self.transport);
-        self.report_delay(notice, "going by their usual names");
+        let notice = format!("no RBAC permission to read which kinds {} serves", self.transport);
+        self.report_delay(notice, "assuming their usual names");
         DiscoveredResources {
             served: built_in::all().collect(),
             groups_down: BTreeSet::new(),

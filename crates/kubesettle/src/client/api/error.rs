@@ -10,7 +10,7 @@ pub enum Unreachable {
     #[error("cannot log in to {server}: {failure}")]
     NotLoggedIn { server: String, failure: Failure },
     /// No request has ever had a reply from the API.
-    #[error("cannot reach {server}: {}", last_failure.as_deref().unwrap_or("no answer came in time"))]
+    #[error("cannot reach {server}: {}", last_failure.as_deref().unwrap_or("there was no answer in time"))]
     NeverAnswered { server: String, last_failure: Option<String> },
     #[error(transparent)]
     Discovery(#[from] DiscoveryError),

@@ -25,7 +25,7 @@ impl Expected {
             ),
             Self::List => (kind.ends_with("List") || is_list_of_custom_resources(body), "a list"),
             Self::Object(wanted) => (name == wanted, "the object"),
-            Self::Deletion(wanted) => (name == wanted || body["status"] == "Success", "that of a deletion"),
+            Self::Deletion(wanted) => (name == wanted || body["status"] == "Success", "the deleted object or a Status"),
         };
         if is_as_expected { Ok(()) } else { Err(Failure::InvalidReply(format!("the reply is not {description}"))) }
     }

@@ -51,7 +51,7 @@ impl Lines {
             match self.chunk().await? {
                 Some(chunk) => self.buffer.extend_from_slice(&chunk),
                 None if self.buffer.is_empty() => return Ok(None),
-                None => return Err(Failure::Connection("the reply broke off in the middle of a line".to_owned())),
+                None => return Err(Failure::Connection("the reply ended in the middle of a line".to_owned())),
             }
         }
     }

@@ -206,7 +206,7 @@ impl WriteCheck<'_> {
             if let Err(failure) = self.send(planned, &should_give_up, || self.transport.fetch(&call)).await?
                 && !failure.is_not_found(&target.name)
             {
-                let reason = format!("the one before cannot be deleted: {failure}");
+                let reason = format!("the existing object cannot be deleted: {failure}");
                 return Ok(DryRunResult::refused(Refusal::new(reason, failure)));
             }
         }

@@ -17,7 +17,7 @@ use crate::net::dial::{HttpVersions, dialer};
 use crate::net::proxy::is_loopback;
 
 #[derive(Debug, thiserror::Error)]
-#[error("a user or group to impersonate has a character that no header can have")]
+#[error("a user or group to impersonate has a character that is not allowed in a header")]
 struct InvalidImpersonation;
 
 pub fn build(config: &Config) -> Result<Client, BoxError> {

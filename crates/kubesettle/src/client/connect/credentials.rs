@@ -36,7 +36,7 @@ pub enum LoginError {
     UnreadableTokenFile { file: String, reason: io::Error },
     #[error("there is no token in {file}")]
     EmptyTokenFile { file: String },
-    #[error("the token has a character that no token can have")]
+    #[error("the token has an invalid character")]
     InvalidToken,
     /// Only the text of the innermost cause is kept, as the errors of kube can hold credentials.
     #[error("{cause}")]

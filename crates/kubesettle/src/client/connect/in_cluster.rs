@@ -32,7 +32,7 @@ impl Pod {
 
     /// The configuration, and a description of its source.
     pub fn load(&self, options: &ConnectOptions) -> Result<(Config, String), FindError> {
-        let source = "the pod's service account";
+        let source = "the pod's ServiceAccount";
         let Self { host, port, service_account, .. } = self;
         let host = if host.contains(':') { format!("[{host}]") } else { host.clone() };
         let namespace = self.namespace.clone().or_else(|| fs::read_to_string(service_account.join("namespace")).ok());

@@ -28,7 +28,7 @@ enum ReadErrorKind {
     Io(#[from] io::Error),
     #[error(transparent)]
     Syntax(#[from] LineError),
-    #[error("it is one text and not a map; if it is in base64, decode it")]
+    #[error("it is a string and not a map; if it is in base64, decode it")]
     IsText,
     #[error("it is not a map")]
     NotAMap,

@@ -133,8 +133,7 @@ impl Resolver {
             }
             Targets::Named(names) => self.named(names, if_unserved).await.map(Subjects::Objects),
             Targets::Written(_) if self.goal.is_gone() => {
-                Err(InputError::new("a deletion is not about a write; give the object's name in place of its reply")
-                    .into())
+                Err(InputError::new("a deletion takes the object's name, not the reply to a write").into())
             }
             Targets::Written(replies) => {
                 let resolved = self.manifests(&replies.0.to_find()?, Purpose::Read(if_unserved)).await?;

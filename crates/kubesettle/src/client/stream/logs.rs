@@ -53,7 +53,7 @@ async fn emit_lines(transport: &Transport, request: &LogRequest, emit: &impl Fn(
     }
     match splitter.finish() {
         Some(last) if last.starts_with(CONTAINER_REMOVED) => {
-            return Err(Failure::Connection("the node has removed it".to_owned()));
+            return Err(Failure::Connection("the node has removed the container".to_owned()));
         }
         Some(last) => emit(LogEvent::Lines(vec![last])),
         None => {}

@@ -120,7 +120,9 @@ impl<F: Fn(Observation)> Stream<'_, F> {
             self.list_refusal.clone().or(self.watch_refusal.clone()).or(self.source.suspension_reason());
         self.next = match reason_to_poll {
             Some(reason) => NextStep::Poll(reason),
-            None if result.resource_version.is_empty() => NextStep::Poll("their server keeps no history".to_owned()),
+            None if result.resource_version.is_empty() => {
+                NextStep::Poll("the server gives no resourceVersion to watch from".to_owned())
+            }
             None => NextStep::Watch(result.resource_version),
         };
         Ok(())

@@ -23,8 +23,7 @@ pub fn explain(failure: &Failure, ownership: &Ownership) -> Option<String> {
     let owners: Vec<_> =
         blocking.iter().map(|(manager, fields)| format!("{manager:?} owns {}", fields.join(", "))).collect();
     Some(format!(
-        "{}; leave that out of the manifest, take it with --force-conflicts, \
-         or take all that its owner wrote with --take-over {first}",
+        "{}; remove that from the manifest, take it with --force-conflicts, or take all of that manager's fields with --take-over {first}",
         owners.join(" and ")
     ))
 }

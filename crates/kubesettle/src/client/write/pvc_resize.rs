@@ -32,7 +32,7 @@ pub async fn advice(
         Ok(list) => list.body,
         Err(failure) if failure.is_permanent() => {
             return Ok(Some(format!(
-                "a StatefulSet cannot grow its claims, and their sizes cannot be read: {failure}"
+                "a StatefulSet cannot resize its PVCs, and their sizes cannot be read: {failure}"
             )));
         }
         Err(failure) => return Err(failure),
@@ -50,8 +50,8 @@ pub async fn advice(
         return Ok(None);
     }
     Ok(Some(format!(
-        "a StatefulSet cannot grow its claims, so first raise spec.resources.requests.storage on {}, \
+        "a StatefulSet cannot resize its PVCs, so first raise spec.resources.requests.storage on {}, \
          and then apply again",
-        named(too_small, "claim")
+        named(too_small, "PVC")
     )))
 }

@@ -102,7 +102,7 @@ impl ManifestWrite<'_> {
             return Ok(WriteOutcome::refused_by(failure));
         }
         Ok(WriteOutcome::Refused(Refusal {
-            reason: format!("{fields}; a new one would be refused too: {create_failure}"),
+            reason: format!("{fields}; recreating it would be refused too: {create_failure}"),
             failure: Some(failure),
             create_failure: Some(create_failure),
         }))

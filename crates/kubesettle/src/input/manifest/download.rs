@@ -22,11 +22,11 @@ enum DownloadError {
     Io(#[from] io::Error),
     #[error("the download has crashed")]
     Panicked,
-    #[error("it has not arrived in {TIME_LIMIT:?}")]
+    #[error("it did not finish within {TIME_LIMIT:?}")]
     TimedOut,
     #[error("{}", cause_chain(&**.0))]
     Network(BoxError),
-    #[error("the server answers {0}, and its redirects lead nowhere")]
+    #[error("the server answers {0}, and its redirects do not end")]
     Redirects(StatusCode),
     #[error("the server answers {0}")]
     Status(StatusCode),

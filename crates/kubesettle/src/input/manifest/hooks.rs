@@ -35,7 +35,7 @@ pub fn why_skipped(object: &Node) -> Option<String> {
     }
     let name = metadata.field("name").or(metadata.field("generateName")).and_then(Node::text).unwrap_or_default();
     let kind = object.field("kind").and_then(Node::text).unwrap_or_default();
-    Some(format!("skipped {kind} {name}, as {hook} is no part of a deploy"))
+    Some(format!("skipped {kind} {name}, as {hook} is not part of a deploy"))
 }
 
 impl Manifests {
@@ -76,7 +76,7 @@ impl Manifests {
             }
             if phases.is_empty() {
                 let deploy = event.map_or("a deploy".to_owned(), |event| format!("an {event}"));
-                picked.notes.push(format!("{location}: skipped {kind} {name}, as {hook} is no part of {deploy}"));
+                picked.notes.push(format!("{location}: skipped {kind} {name}, as {hook} is not part of {deploy}"));
             }
         }
         picked.unless_empty("hooks for another event")
@@ -100,7 +100,7 @@ impl Manifests {
 impl Picked<'_> {
     fn unless_empty(self, left_out: &str) -> Result<Self, InputError> {
         if self.objects.is_empty() {
-            Err(InputError::new(format!("there are no objects but for {left_out}")))
+            Err(InputError::new(format!("there are no objects except {left_out}")))
         } else {
             Ok(self)
         }

@@ -191,7 +191,7 @@ impl Manifests {
             } else if !path.is_dir() && is_yaml_or_json(&path) {
                 self.read_file(&path)?;
             } else if !path.is_dir() && is_yaml_or_json(entry.file_name().to_ascii_lowercase().as_ref()) {
-                self.file_notes.push(format!("skipped {}, as its ending is not in lower case", path.display()));
+                self.file_notes.push(format!("skipped {}, as its extension is not in lower case", path.display()));
             }
         }
         Ok(())
@@ -240,7 +240,7 @@ impl Manifests {
             ([], []) => Err(InputError::new("no manifests were given")),
             ([], sources) => {
                 let hooks =
-                    if self.hook_notes.is_empty() { "" } else { ", but for hooks that are no part of a deploy" };
+                    if self.hook_notes.is_empty() { "" } else { ", except hooks that are not part of a deploy" };
                 Err(InputError::new(format!("there are no objects in {}{hooks}", sources.join(", "))))
             }
             (objects, _) => Ok(objects),

@@ -105,8 +105,7 @@ fn collect_objects(file: &str, mut node: Node, found: &mut Found, budget: &mut B
         return Err(LineError::new(node.line, message));
     }
     if let Some(notice) = node.field("Pulled").filter(|notice| notice.text().is_some()) {
-        let message = "\"Pulled:\" and \"Digest:\" are notices that Helm prints for a chart in a registry, and no \
-                       manifest; remove them with `grep -v -e '^Pulled: ' -e '^Digest: '`";
+        let message = "\"Pulled:\" and \"Digest:\" are notices that Helm prints for a chart in a registry, and not a manifest; remove them with `grep -v -e '^Pulled: ' -e '^Digest: '`";
         return Err(LineError::new(notice.line, message));
     }
     let item_kind = required(&node, "kind")?.1.strip_suffix("List").map(str::to_owned);

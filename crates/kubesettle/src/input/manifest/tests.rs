@@ -97,7 +97,7 @@ fn an_error_is_named_with_its_line() {
         (after_head("\0"), "f:5: there is a NUL character"),
         (HEAD.replace("name", "title"), "f:3: this ConfigMap has no metadata.name"),
         (after_head("  annotations:\n    kubesettle/wave: first"), "f:6: kubesettle/wave: expected an integer"),
-        (after_head("  annotations:\n    helm.sh/hook: pre-instal"), "f:6: helm.sh/hook: there is no event"),
+        (after_head("  annotations:\n    helm.sh/hook: pre-instal"), "f:6: helm.sh/hook: there is no hook event"),
         (
             after_head("  annotations:\n    kubesettle/depends-on: db"),
             r#"f:6: kubesettle/depends-on: "db" is not KIND/"#,

@@ -104,7 +104,7 @@ pub struct Step {
     pub apply: Option<Texts>,
     /// Files and folders, or objects as `KIND/NAME`.
     pub delete: Option<Texts>,
-    /// For `delete`: whether a namespace or a CRD may take anything along, as with `--with-contents`.
+    /// For `delete`: whether to delete a namespace or a CRD with all its contents, as with `--with-contents`.
     #[serde(rename = "withContents", default)]
     pub with_contents: bool,
     /// Files and folders, or objects as `KIND/NAME`. With a `selector`, kinds.
@@ -124,7 +124,7 @@ pub struct Step {
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(untagged, expecting = "expected a text or a list of texts")]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
 pub enum Texts {
     One(String),
     Many(Vec<String>),
@@ -139,7 +139,7 @@ impl Texts {
     }
 }
 
-/// A number, or a text such as a percentage or a parameter.
+/// A number, or a string such as a percentage or a parameter.
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a whole number that is not negative")]
@@ -180,7 +180,7 @@ pub struct Swap {
     pub replicas: Option<Amount>,
     pub max_surge: Option<Amount>,
     pub max_unavailable: Option<Amount>,
-    /// Whether to go ahead in spite of an autoscaler or the like.
+    /// Whether to swap despite a hazard, such as an autoscaler.
     #[serde(default)]
     pub force: bool,
     /// Whether the old one is restored if the new one fails, as it is by default.

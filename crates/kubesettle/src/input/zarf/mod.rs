@@ -113,7 +113,7 @@ impl Reader {
                 _ => return Ok(layers),
             };
             if layers.len() > MAX_IMPORTS {
-                return Err(invalid("its imports go round in a cycle".to_owned()));
+                return Err(invalid("its imports form a cycle".to_owned()));
             }
             let imported = self.read_package(&path.with_file_name("").join(folder));
             let (imported_path, package) = imported.map_err(|error| error.or_at(&source.at("import").location()))?;

@@ -113,5 +113,5 @@ fn nothing_to_check_is_an_error_like_any_other() {
     ] {
         assert!(read(&components, wanted).starts_with(expected), "{}", read(&components, wanted));
     }
-    assert!(read("- {name: a, import: {path: .}}", &[]).ends_with("its imports go round in a cycle"));
+    assert!(read("- {name: a, import: {path: .}}", &[]).ends_with("its imports form a cycle"));
 }

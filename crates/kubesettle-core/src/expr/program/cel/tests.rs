@@ -56,7 +56,7 @@ fn what_is_missing_is_an_error_and_not_false() {
         ("!has(data.key)", "no such key: data"),
         ("spec.zones[2] == 'c'", "an index is out of bounds"),
         ("spec.replicas > 'a'", "> does not apply to int and string"),
-        ("spec.replicas", "it gives a value of type int, and not true or false"),
+        ("spec.replicas", "it returns a value of type int, not a boolean"),
     ] {
         assert_eq!(run(source, &widget()), expected);
     }

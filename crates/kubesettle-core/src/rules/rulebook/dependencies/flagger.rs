@@ -78,7 +78,7 @@ fn judge(own: Verdict, linked_objects: &[LinkedObject], cx: &Context<'_>) -> Ver
         && cx.now.moment < due
         && !cx.history.status_has_changed
     {
-        return Verdict::progressing("Flagger has not looked at the change to its target yet").until(due);
+        return Verdict::progressing("Flagger has not seen the change to its target yet").until(due);
     }
     match (target.find(cx), primary.find(cx)) {
         (Found::Live(target, wanted), Found::Live(primary, live)) if !is_promoted(wanted, live) => {
@@ -109,7 +109,7 @@ fn judge_failure(own: Verdict, changed_at: Option<Moment>, cx: &Context<'_>) -> 
     }
     let due = changed_at.unwrap_or_default().max(cx.pin.moment) + interval(cx.object()) + MARGIN;
     if cx.now.moment < due {
-        return Verdict::progressing(format!("{}, which may be about the revision before", own.message)).until(due);
+        return Verdict::progressing(format!("{}, which may be about the previous revision", own.message)).until(due);
     }
     Verdict::failed(format!("{}, and Flagger has started no other analysis", own.message))
 }

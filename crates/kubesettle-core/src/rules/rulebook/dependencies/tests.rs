@@ -222,7 +222,7 @@ fn scene(phase: &str) -> RuleTest {
 fn after_our_change_the_success_before_counts_only_once_flagger_has_had_its_interval() {
     let new_config = || written(CONFIG_MAPS, object("web", json!({})), object("web", json!({})));
     for change in [new_image, new_config] {
-        let waiting = "progressing: Flagger has not looked at the change to its target yet";
+        let waiting = "progressing: Flagger has not seen the change to its target yet";
         scene("Succeeded").depending_on(change()).after(44).gives(waiting);
         assert!(scene("Succeeded").depending_on(change()).after(45).verdict().settled);
         assert!(scene("Succeeded").depending_on(change()).seen_earlier_as(canary("Progressing")).verdict().settled);
@@ -235,6 +235,6 @@ fn after_our_change_the_success_before_counts_only_once_flagger_has_had_its_inte
 fn a_failed_analysis_is_final_unless_it_may_be_about_the_revision_before() {
     scene("Failed").pinned(canary("Progressing")).gives("failed: status.phase is Failed");
     let fixed = || scene("Failed").depending_on(new_image());
-    fixed().after(44).gives("progressing: status.phase is Failed, which may be about the revision before");
+    fixed().after(44).gives("progressing: status.phase is Failed, which may be about the previous revision");
     fixed().after(45).gives("failed: status.phase is Failed, and Flagger has started no other analysis");
 }
