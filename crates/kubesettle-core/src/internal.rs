@@ -91,7 +91,7 @@ pub mod task {
     pub use crate::task::delete::DeleteSettings;
     pub use crate::task::forward::RemotePort;
     pub use crate::task::network::{Endpoint, Probe};
-    pub use crate::task::plan::{Keeping, PlanSpec, Step};
+    pub use crate::task::plan::{PlanSpec, PlanStorage, Step};
     pub use crate::task::scale::ScaleSpec;
     pub use crate::task::swap::SwapSpec;
 }

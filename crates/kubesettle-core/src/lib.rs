@@ -1,6 +1,6 @@
 //! The judgement behind kubesettle: what "settled" means for each kind, and the state machines that wait for it.
 //!
-//! Nothing here does I/O or is async, and the time is passed in. The `kubesettle` crate feeds it what the cluster says.
+//! Nothing here does I/O or needs an async runtime, and the time is passed in. The `kubesettle` crate feeds it what the cluster says.
 //!
 //! On its own, this crate is for code that must not wait, such as an operator's reconcile loop. A [`Snapshot`] judges one
 //! object as it is now:
@@ -47,8 +47,7 @@ mod tests;
 mod tracker;
 mod write;
 
-pub use crate::error::Location;
-pub use crate::error::{InputError, InputErrorKind};
+pub use crate::error::{InputError, InputErrorKind, Location};
 pub use crate::expr::condition::Condition;
 pub use crate::model::reference::ObjectRef;
 pub use crate::report::finding::{Cause, Finding, Logs};

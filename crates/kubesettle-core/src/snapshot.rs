@@ -180,7 +180,7 @@ fn to_json(object: &impl Serialize) -> Result<Json, InputError> {
 pub fn judge_saved_objects(targets: Vec<TargetSpec>, kinds: &[Kind], criteria: &Criteria, time: Timestamp) -> Report {
     let deadline = Moment(Duration::MAX);
     let criteria = Criteria { judges_saved_objects: true, ..criteria.clone() };
-    let task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: true };
+    let task = Task::Wait { subjects: Subjects::Objects(targets), checks_once: true };
     let mut run =
         Run::new(task, Settings { criteria, deadline, follows_logs: false, concurrency: DEFAULT_CONCURRENCY });
     let kinds = KindIndex::new(kinds);

@@ -27,7 +27,7 @@ impl Command for Replay {
         let recording = Recording::read(&self.file)?;
         let (namespace, task) = recording.command();
         let style = match task {
-            _ if task.looks_once() => ResultStyle::Status,
+            _ if task.checks_once() => ResultStyle::Status,
             Task::Apply { dry_run: true, .. } => ResultStyle::DryRun,
             Task::Delete { settings, .. } if settings.dry_run || settings.read_only => ResultStyle::DryRun,
             _ => ResultStyle::Plain,

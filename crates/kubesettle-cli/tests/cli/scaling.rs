@@ -151,7 +151,7 @@ fn a_recreate_that_is_killed_while_the_old_pods_stop_ends_with_permission_total(
     let swap = "swap deployment/old statefulset/new --strategy recreate";
     bench.run(swap).says("stopping").signal(Signal::KILL);
     let mut again = bench.run(swap);
-    again.says("going on with an unfinished swap of 2 replicas");
+    again.says("resuming an unfinished swap of 2 replicas");
     assert_eq!(bench.replicas(&[&old, &new]), [0, 0]);
     until("both are stopping", || bench.pods() == ["v1 stopping"; 2]);
     bench.release(Stop);
@@ -178,7 +178,7 @@ fn the_old_workload_is_restored_when_the_new_one_fails_unless_that_is_not_wanted
     assert_eq!(bench.replicas(&[&old, &new]), [0, 2]);
 
     let mut run = bench.run("swap deployment/old deployment/new --strategy recreate --no-fail-fast");
-    run.says("going on with an unfinished swap");
+    run.says("resuming an unfinished swap");
     bench.delete(&new);
     run.exits(1).error_has(restored);
 }

@@ -40,9 +40,9 @@ fn run(session: &Session, task: Task) -> Pin<Box<dyn Future<Output = Report> + S
         Task::Forward { target, ports } => react(session, Forward::new(*target, ports)),
         Task::Plan(spec) => Box::pin(plan::plan(session, *spec)),
         Task::Reach(endpoint) => Box::pin(network::wait(session, endpoint)),
-        Task::Scale { targets, order } => Box::pin(scale::scale(session, targets, order)),
-        Task::Swap(order) => Box::pin(swap::swap(session, *order)),
-        Task::Wait { subjects, looks_once } => react(session, Wait::new(subjects, looks_once)),
+        Task::Scale { targets, spec } => Box::pin(scale::scale(session, targets, spec)),
+        Task::Swap(spec) => Box::pin(swap::swap(session, *spec)),
+        Task::Wait { subjects, checks_once } => react(session, Wait::new(subjects, checks_once)),
     }
 }
 

@@ -8,11 +8,11 @@ use crate::spec::target::TargetSpec;
 use crate::task::scale::ScaleSpec;
 use crate::tracker::Tracker;
 
-pub async fn scale(session: &Session, targets: Vec<TargetSpec>, order: ScaleSpec) -> Report {
+pub async fn scale(session: &Session, targets: Vec<TargetSpec>, spec: ScaleSpec) -> Report {
     let tracking = Tracking::new(session);
     let scalers: Vec<_> = targets.into_iter().map(|target| Scaler::new(&tracking, target, Intent::Staying)).collect();
     let work = async {
-        join_all(scalers.iter().map(|scaler| scaler.scale(order.clone())).collect()).await;
+        join_all(scalers.iter().map(|scaler| scaler.scale(spec.clone())).collect()).await;
         tracking
             .until(|tracker, now| if scalers.iter().all(Scaler::is_idle) { tracker.conclude(now) } else { None })
             .await

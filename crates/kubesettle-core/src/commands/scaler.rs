@@ -131,11 +131,11 @@ impl<'a> Scaler<'a> {
     }
 
     /// Sets the replicas, and has the tracker judge the workload by them.
-    pub async fn scale(&self, order: ScaleSpec) {
+    pub async fn scale(&self, spec: ScaleSpec) {
         let scale = async {
-            let scale = self.write(&order).await?;
+            let scale = self.write(&spec).await?;
             // Admission can change the number, and the verdict must then say so.
-            self.pin(&scale, order.replicas).await
+            self.pin(&scale, spec.replicas).await
         };
         self.end(scale.await);
     }
@@ -146,25 +146,25 @@ impl<'a> Scaler<'a> {
         self.scale(ScaleSpec { replicas, current: Some(self.scaling.get().wanted), version: None }).await;
     }
 
-    /// Returns the scale once it has the replicas of the order.
-    async fn write(&self, order: &ScaleSpec) -> Result<Json, ScaleError> {
+    /// Returns the scale once it has the replicas of the spec.
+    async fn write(&self, spec: &ScaleSpec) -> Result<Json, ScaleError> {
         // An attempt can be carried out although its reply is lost.
         let mut may_have_written = false;
         loop {
             self.status.set(Status::PreparingWrite);
             let scale = self.get(Verb::Get.of_scale(&self.target)).await?;
-            let has_the_replicas = Scale(&scale).wanted() == order.replicas;
+            let has_the_replicas = Scale(&scale).wanted() == spec.replicas;
             if has_the_replicas && may_have_written {
                 self.note_scaled();
                 return Ok(scale);
             }
-            check_preconditions(order, Scale(&scale))?;
+            check_preconditions(spec, Scale(&scale))?;
             if has_the_replicas {
                 return Ok(scale);
             }
             self.status.set(Status::Writing);
             let patch =
-                json!({"metadata": {"resourceVersion": Scale(&scale).version()}, "spec": {"replicas": order.replicas}});
+                json!({"metadata": {"resourceVersion": Scale(&scale).version()}, "spec": {"replicas": spec.replicas}});
             match self.send(Verb::Patch(patch).of_scale(&self.target)).await {
                 Ok(scale) => {
                     self.note_scaled();
@@ -318,13 +318,13 @@ impl<'a> Scaler<'a> {
     }
 }
 
-fn check_preconditions(order: &ScaleSpec, scale: Scale<'_>) -> Result<(), ScaleError> {
-    if let Some(expected) = order.current
+fn check_preconditions(spec: &ScaleSpec, scale: Scale<'_>) -> Result<(), ScaleError> {
+    if let Some(expected) = spec.current
         && expected != scale.wanted()
     {
         return Err(ScaleError::OtherReplicas { expected, found: scale.wanted() });
     }
-    if let Some(expected) = &order.version
+    if let Some(expected) = &spec.version
         && expected != scale.version()
     {
         return Err(ScaleError::OtherVersion { expected: expected.clone(), found: scale.version().to_owned() });

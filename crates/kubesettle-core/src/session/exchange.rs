@@ -62,8 +62,11 @@ pub struct Exchange {
     last_id: usize,
     /// By the driver's id: the sender's own id, and where it takes its replies.
     requests: HashMap<RequestId, (RequestId, Sender<IncomingReply>)>,
-    streams: HashMap<StreamId, (StreamId, Sender<(StreamId, StreamEvent, Now)>)>,
+    streams: HashMap<StreamId, (StreamId, Sender<IncomingEvent>)>,
 }
+
+/// An event, with the tracker's id of its stream and the time at which it arrived.
+type IncomingEvent = (StreamId, StreamEvent, Now);
 
 struct IncomingReply {
     id: RequestId,
@@ -177,8 +180,8 @@ pub struct Streams {
     session: Session,
     /// The driver's id of each open stream, by the tracker's.
     ids: BTreeMap<StreamId, StreamId>,
-    sender: Sender<(StreamId, StreamEvent, Now)>,
-    events: Receiver<(StreamId, StreamEvent, Now)>,
+    sender: Sender<IncomingEvent>,
+    events: Receiver<IncomingEvent>,
 }
 
 impl Streams {
@@ -199,8 +202,7 @@ impl Streams {
         self.session.emit(Output::Effect(effect));
     }
 
-    /// The next event, with the tracker's id of its stream and the time at which it arrived.
-    pub fn take_event(&mut self) -> Option<(StreamId, StreamEvent, Now)> {
+    pub fn take_event(&mut self) -> Option<IncomingEvent> {
         self.events.try_recv().ok()
     }
 

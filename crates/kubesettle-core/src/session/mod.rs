@@ -210,6 +210,16 @@ impl Session {
         self.until_true(|| self.has_reached(moment)).await;
     }
 
+    /// Runs `work` until the command is halted or its deadline comes, and then drops it. A [`tracking::Tracking`] and a
+    /// command that is awaited watch both by themselves, and need no such limit.
+    pub async fn within_limits<T>(&self, work: impl Future<Output = T>) -> Result<T, Ending> {
+        let limit = self.until_true(|| self.is_halted() || self.has_reached(self.settings.deadline));
+        match first(work, limit).await {
+            Either::Left(value) => Ok(value),
+            Either::Right(()) => Err(self.halt().unwrap_or(Ending::without_cause(Outcome::TimedOut))),
+        }
+    }
+
     /// Waits for the rest of the inputs that have arrived together with a reply, before a decision that they may change.
     pub async fn all_inputs_handled(&self) {
         self.until_true(|| true).await;

@@ -23,7 +23,7 @@ pub trait Stored: Default {
 /// Why nothing more can be saved.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("cannot keep {description} in {object}: {error}")]
+    #[error("cannot store {description} in {object}: {error}")]
     Refused { description: &'static str, object: Box<ObjectRef>, error: RequestError },
     #[error("someone else has changed {0}, so this runner has stopped")]
     ChangedByOthers(Box<ObjectRef>),
@@ -113,7 +113,7 @@ impl<T: Stored> StateStore<T> {
         }
         let last_retry = self.state.with(|state| state.last_retry.clone());
         let reason = last_retry.as_deref().unwrap_or("the server has not answered");
-        Some(format!("cannot keep {} in {object}: {reason}", T::DESCRIPTION))
+        Some(format!("cannot store {} in {object}: {reason}", T::DESCRIPTION))
     }
 
     /// Reads the object, and then saves each change. It ends only with an [error](Self::error).

@@ -26,7 +26,7 @@ pub enum Replacement {
 }
 
 impl Replacement {
-    /// The value of [`RUN`]. A hook of two phases runs in each.
+    /// The value of the annotation `kubesettle/run`. A hook of two phases runs in each.
     pub fn stamp(run: &str, phase: Phase) -> String {
         format!("{run}/{}", phase.stored_name()).to_lowercase()
     }
@@ -73,7 +73,7 @@ pub struct Planned {
     /// Whether a CRD of this same command will make the server serve its kind.
     pub kind_is_new: bool,
     /// When it is written.
-    pub place: ApplyOrder,
+    pub order: ApplyOrder,
     /// When an object that exists is deleted first.
     pub replacement: Replacement,
     /// Whether it is a hook that is written again later as an ordinary object, and only then waited for.
@@ -82,7 +82,7 @@ pub struct Planned {
     pub autoscaling: Option<Autoscaling>,
     /// What a check has found out about the write.
     pub precheck: Precheck,
-    pub(crate) part: ApplyMode,
+    pub(crate) mode: ApplyMode,
     /// What an earlier run of a plan has started from this manifest, and has not seen to succeed.
     pub(crate) started: Option<Started>,
 }
@@ -94,17 +94,17 @@ impl Planned {
             target,
             body,
             kind_is_new,
-            place: ApplyOrder::default(),
+            order: ApplyOrder::default(),
             replacement: Replacement::Never,
             is_written_again: false,
             autoscaling: None,
             precheck: Precheck::Nothing,
-            part: ApplyMode::WriteAndWait,
+            mode: ApplyMode::WriteAndWait,
             started: None,
         }
     }
 
-    /// Decides when it is deleted first, in the run of this name. Call it once `place` is set.
+    /// Decides when it is deleted first, in the run of this name. Call it once `order` is set.
     pub fn replace_as_asked(
         &mut self,
         annotations: &OrderingAnnotations,
@@ -112,7 +112,7 @@ impl Planned {
         run: &str,
     ) -> Result<(), RecreateError> {
         if self.target.runs_once() && (annotations.hook.is_some() || is_nameless) {
-            self.body["metadata"]["annotations"][RUN] = Replacement::stamp(run, self.place.wave.phase).into();
+            self.body["metadata"]["annotations"][RUN] = Replacement::stamp(run, self.order.wave.phase).into();
             self.replacement = Replacement::EachRun(run.to_owned());
         } else if annotations.recreates && self.target.resource.holds_data() {
             return Err(RecreateError { kind: self.target.resource.kind.to_string() });
@@ -129,7 +129,7 @@ impl Planned {
 
     /// Whether the other's write may wait until this one has settled.
     pub fn may_settle_before(&self, other: &Self) -> bool {
-        self.place.wave < other.place.wave || self.place.wave == other.place.wave && !other.place.after.is_empty()
+        self.order.wave < other.order.wave || self.order.wave == other.order.wave && !other.order.after.is_empty()
     }
 
     /// Adds, to the reason why the object cannot be changed, the way to have it replaced, if there is one.
@@ -144,13 +144,13 @@ impl Planned {
     pub(crate) fn job_key(&self) -> String {
         let key = self.target.stored_key();
         match &self.replacement {
-            Replacement::EachRun(run) => format!("{key}{STAMP_MARK}{}", Replacement::stamp(run, self.place.wave.phase)),
+            Replacement::EachRun(run) => format!("{key}{STAMP_MARK}{}", Replacement::stamp(run, self.order.wave.phase)),
             _ => key,
         }
     }
 
     pub(crate) fn rank(&self) -> (Wave, WriteGroup) {
-        (self.place.wave, WriteGroup::of(&self.target.resource))
+        (self.order.wave, WriteGroup::of(&self.target.resource))
     }
 }
 

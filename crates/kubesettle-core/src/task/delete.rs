@@ -8,7 +8,7 @@ pub struct DeleteSettings {
     /// In seconds, in place of each object's own.
     pub grace_period: Option<u64>,
     /// Whether an object that does not exist is a failure.
-    pub minds_absence: bool,
+    pub must_exist: bool,
     /// Whether the server should only check each deletion.
     pub dry_run: bool,
     /// Whether no deletion is sent at all.

@@ -37,7 +37,7 @@ pub enum Task {
         /// Which objects.
         subjects: Subjects,
         /// Whether to end with the first verdicts.
-        looks_once: bool,
+        checks_once: bool,
     },
     /// Wait until this answers.
     Reach(Endpoint),
@@ -53,7 +53,7 @@ pub enum Task {
         /// Which objects.
         targets: Vec<TargetSpec>,
         /// To how many.
-        order: ScaleSpec,
+        spec: ScaleSpec,
     },
     /// Move the replicas of one workload to another.
     Swap(Box<SwapSpec>),
@@ -69,9 +69,9 @@ pub enum Task {
 }
 
 impl Task {
-    /// Whether it takes one look, and so needs no watch.
-    pub fn looks_once(&self) -> bool {
-        matches!(self, Self::Wait { looks_once: true, .. })
+    /// Whether it checks only once, and so needs no watch.
+    pub fn checks_once(&self) -> bool {
+        matches!(self, Self::Wait { checks_once: true, .. })
     }
 
     /// Whether it is an apply whose check has found a write that would be refused.

@@ -11,7 +11,7 @@ pub struct PlanSpec {
     /// In the order given, with those of `onFailure` last.
     pub steps: Vec<Step>,
     /// `None` if nothing is written, so that there is no state to keep.
-    pub keeping: Option<Keeping>,
+    pub storage: Option<PlanStorage>,
 }
 
 /// One step of a [`PlanSpec`].
@@ -45,7 +45,7 @@ impl Step {
 
 /// Where and with what a plan's state is kept.
 #[derive(Clone)]
-pub struct Keeping {
+pub struct PlanStorage {
     /// The name of the plan.
     pub plan: String,
     /// The namespace of its ConfigMap and Lease.

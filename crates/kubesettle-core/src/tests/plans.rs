@@ -15,7 +15,7 @@ use crate::model::resource::{CONFIG_MAPS, JOBS, LEASES, REPLICATION_CONTROLLERS,
 use crate::session::request::Request;
 use crate::spec::goal::Goal;
 use crate::task::Task;
-use crate::task::plan::{Keeping, PlanSpec, Step};
+use crate::task::plan::{PlanSpec, PlanStorage, Step};
 use crate::task::scale::ScaleSpec;
 use crate::tracker::selection::Subjects;
 use crate::{Outcome, Report, StepStatus};
@@ -62,7 +62,7 @@ impl Scenario for Shop {
             "cache" => apply(vec![config("cache", "warm")]),
             "grow" => {
                 let order = ScaleSpec { replicas: 2, current: None, version: None };
-                Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], order }
+                Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], spec: order }
             }
             "announce" => apply(vec![config("notice", "up")]),
             "tidy" => {
@@ -114,7 +114,7 @@ impl Simulation<Shop> {
             touches: self.scenario.task(index, "").touches(),
         };
         let steps = STEPS.into_iter().enumerate().map(step).collect();
-        let keeping = Keeping {
+        let storage = PlanStorage {
             plan: "shop".to_owned(),
             namespace: NAMESPACE.to_owned(),
             runner: format!("runner-{}", self.attempts),
@@ -122,7 +122,7 @@ impl Simulation<Shop> {
             inherited: Vec::new(),
             restarts: false,
         };
-        self.run(Task::Plan(Box::new(PlanSpec { steps, keeping: Some(keeping) })))
+        self.run(Task::Plan(Box::new(PlanSpec { steps, storage: Some(storage) })))
     }
 
     /// How many steps the plan's ConfigMap shows as complete.

@@ -32,7 +32,7 @@ fn a_lost_reply_does_not_make_a_scale_fail_its_own_precondition() {
     let order = ScaleSpec { replicas: 3, current: Some(1), version: None };
     let mut scale = || {
         simulation
-            .run(Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], order: order.clone() })
+            .run(Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], spec: order.clone() })
             .unwrap()
     };
     assert_eq!(scale().objects[0].message, "3 of 3 pods ready");

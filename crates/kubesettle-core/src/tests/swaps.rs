@@ -160,7 +160,7 @@ fn without_a_restore_the_total_stays_for_the_next_run_in_either_direction() {
     let swap = Swap { total: 3, bounds: Some((0, 1)), faults: Vec::new() };
     let mut simulation = swap.simulation("broken", 1);
     let report = simulation.run(Task::Swap(Box::new(SwapSpec { restore_within: None, ..swap.order() }))).unwrap();
-    assert_eq!(report.cause.unwrap(), "the swap is unfinished, and the same command goes on with it");
+    assert_eq!(report.cause.unwrap(), "the swap is unfinished, and the same command resumes it");
     assert_eq!(["old", "new"].map(|name| alive_and_ready(&simulation.cluster, name)), [(2, 2), (1, 0)]);
     let SwapSpec { old, new, .. } = swap.order();
     let report = simulation.run(Task::Swap(Box::new(SwapSpec { old: new, new: old, ..swap.order() }))).unwrap();

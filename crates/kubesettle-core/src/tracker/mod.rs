@@ -5,7 +5,7 @@
 //!
 //! # How it is driven
 //!
-//! `session::tracked` makes these calls, with the command's help:
+//! `session::tracking` makes these calls, with the command's help:
 //!
 //! 1. **Add targets** with [`Tracker::add_target`] or [`Tracker::add_subjects`]. Each is measured against its *pin*,
 //!    and nothing older than the pin counts. A command that writes an object passes the reply to [`Tracker::pin`].

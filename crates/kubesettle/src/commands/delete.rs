@@ -40,8 +40,8 @@ async fn delete(
         return Err(InputError::new("a delete takes no conditions"));
     }
     // The command goes on with the other objects, where the tracker would end at the first that is absent.
-    let minds_absence = std::mem::take(&mut wait.criteria.must_exist);
-    let settings = DeleteSettings { cascade, grace_period, minds_absence, dry_run, read_only, no_wait, with_contents };
+    let must_exist = std::mem::take(&mut wait.criteria.must_exist);
+    let settings = DeleteSettings { cascade, grace_period, must_exist, dry_run, read_only, no_wait, with_contents };
     let (mut driver, resolver) = cluster.begin(targets.manifests(), &wait, Goal::Gone { once_created: false })?;
     driver.limit_writes(concurrency);
     driver.notes = targets.notes()?;

@@ -28,18 +28,18 @@ async fn scale(
     if options.resource_version.is_some() && objects.len() > 1 {
         return Err(InputError::new("a resource version belongs to one object"));
     }
-    let order = ScaleSpec {
+    let spec = ScaleSpec {
         replicas: options.replicas as usize,
         current: options.current_replicas.map(|replicas| replicas as usize),
         version: options.resource_version,
     };
     let (driver, resolver) = cluster.begin_without_conditions(&options.wait)?;
-    driver.run(task(&resolver, &objects, order), on_update).await
+    driver.run(task(&resolver, &objects, spec), on_update).await
 }
 
-pub async fn task(resolver: &Resolver, objects: &[ObjectName], order: ScaleSpec) -> Result<Task, ResolveError> {
-    check_replicas(order.replicas)?;
-    Ok(Task::Scale { targets: resolver.named(objects, resolver.if_unserved()).await?, order })
+pub async fn task(resolver: &Resolver, objects: &[ObjectName], spec: ScaleSpec) -> Result<Task, ResolveError> {
+    check_replicas(spec.replicas)?;
+    Ok(Task::Scale { targets: resolver.named(objects, resolver.if_unserved()).await?, spec })
 }
 
 /// The API keeps the number in 32 bits with a sign.

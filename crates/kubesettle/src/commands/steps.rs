@@ -93,7 +93,7 @@ async fn task_or_located_error(spec: &StepSpec, resolver: Resolver, run: &str) -
     let assumes_kinds = resolver.assumes_kinds();
     match task(spec, resolver, run).await {
         Err(ResolveError::UnknownKind(_)) if assumes_kinds => {
-            Ok(Task::Wait { subjects: Subjects::Objects(Vec::new()), looks_once: false })
+            Ok(Task::Wait { subjects: Subjects::Objects(Vec::new()), checks_once: false })
         }
         Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => Err(error.or_at(&spec.location).into()),
         other => other,
@@ -114,10 +114,10 @@ async fn task(spec: &StepSpec, resolver: Resolver, run: &str) -> Result<Task, Re
         Action::Wait(groups, goal) => {
             let if_unserved = if goal.is_gone() { IfUnserved::GoOn } else { resolver.if_unserved() };
             let subjects = subjects(resolver.with_goal(goal.clone()), groups, if_unserved).await?;
-            Ok(Task::Wait { subjects, looks_once: false })
+            Ok(Task::Wait { subjects, checks_once: false })
         }
         Action::Reach(endpoint) => Ok(Task::Reach(endpoint.clone())),
-        Action::Scale(object, order) => scale::task(&resolver, std::slice::from_ref(object), order.clone()).await,
+        Action::Scale(object, spec) => scale::task(&resolver, std::slice::from_ref(object), spec.clone()).await,
         Action::Swap(workloads, options) => swap::task(&resolver, workloads, options).await,
     }
 }

@@ -60,11 +60,11 @@ async fn wait(
     on_update: OnUpdate,
 ) -> Result<Report, InputError> {
     let goal = goal?;
-    let looks_once = until == Until::FirstVerdicts;
+    let checks_once = until == Until::FirstVerdicts;
     let if_unserved = match goal {
         _ if options.criteria.must_exist => IfUnserved::Fail,
         Goal::Gone { once_created: false } => IfUnserved::GoOn,
-        _ if looks_once => IfUnserved::GoOn,
+        _ if checks_once => IfUnserved::GoOn,
         _ => IfUnserved::Wait,
     };
     let only_rollouts = matches!(goal, Goal::RolledOut { .. });
@@ -75,7 +75,7 @@ async fn wait(
         if only_rollouts {
             rollout_status::keep_workloads(&mut subjects, &targets)?;
         }
-        Ok(Task::Wait { subjects, looks_once })
+        Ok(Task::Wait { subjects, checks_once })
     };
     driver.run(task, on_update).await
 }

@@ -77,7 +77,7 @@ impl Tasks {
             requests: HashMap::new(),
             log_tails: Arc::new(Semaphore::new(MAX_LOG_TAILS_AT_ONCE)),
             pod_secrets,
-            watches: !task.looks_once(),
+            watches: !task.checks_once(),
             no_logs: driver.no_logs,
             permit: watch::Sender::default(),
             routes: watch::Sender::default(),

@@ -67,7 +67,7 @@ fn is_only_held_by_its_pods(object: &Object) -> bool {
 impl Entry {
     pub fn new(planned: Planned) -> Self {
         let stage = match &planned.precheck {
-            _ if planned.part == ApplyMode::Nothing => Stage::LeftOut,
+            _ if planned.mode == ApplyMode::Nothing => Stage::LeftOut,
             Precheck::Refused(reason) => Stage::Decided(
                 Verdict::failed(format!("the write would be refused: {reason}")).with_refusal(reason),
                 None,
@@ -135,7 +135,7 @@ impl Entry {
 
     /// What to do about an object that may have to be replaced. `None` while it is still running.
     fn action_on_existing(&self, live: Arc<Object>) -> Option<Action> {
-        let Planned { target, place, replacement, .. } = &self.planned;
+        let Planned { target, order, replacement, .. } = &self.planned;
         let (is_running, has_failed) = match &target.resource {
             kind if *kind == JOBS => (Job(&live).is_running(), Job(&live).failure().is_some()),
             kind if *kind == PODS && target.runs_once() => (!Pod(&live).has_ended(), Pod(&live).has_failed()),
@@ -146,12 +146,12 @@ impl Entry {
             && !self.is_immutable
         {
             let is_of = |phase| text(&live.annotations()[RUN]) == Replacement::stamp(run, phase);
-            if [Phase::Main, Phase::Post].into_iter().any(|later| later > place.wave.phase && is_of(later)) {
+            if [Phase::Main, Phase::Post].into_iter().any(|later| later > order.wave.phase && is_of(later)) {
                 return Some(Action::Decide(Verdict::ready(
                     "it has run, and has been started again for a later phase",
                 )));
             }
-            if is_of(place.wave.phase) && !has_failed {
+            if is_of(order.wave.phase) && !has_failed {
                 return Some(Action::Write(Existing::Present(live)));
             }
             if is_backup(&target.resource.kind) {

@@ -56,9 +56,9 @@ impl Gates {
     pub fn new(entries: &[Entry]) -> Self {
         let mut later = BTreeMap::<_, Vec<_>>::new();
         for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| matches!(entry.stage, Stage::Gated)) {
-            later.entry(entry.planned.place.wave).or_default().push(index);
+            later.entry(entry.planned.order.wave).or_default().push(index);
         }
-        let order = WriteOrder::new(entries.iter().map(|entry| entry.planned.place.clone()).collect());
+        let order = WriteOrder::new(entries.iter().map(|entry| entry.planned.order.clone()).collect());
         Self { later, order, ..Self::default() }
     }
 
@@ -101,7 +101,7 @@ impl Gates {
     pub fn begin_wave(&mut self, entries: &[Entry]) -> Vec<usize> {
         let Some((wave, members)) = self.later.pop_first() else { return Vec::new() };
         let is_free = |index: &usize| {
-            let mut first = entries[*index].planned.place.after.iter().map(|other| &entries[*other]);
+            let mut first = entries[*index].planned.order.after.iter().map(|other| &entries[*other]);
             first.all(|other| matches!(other.stage, Stage::LeftOut))
         };
         let (free, waiting): (Vec<_>, Vec<_>) = members.iter().copied().partition(is_free);
@@ -183,7 +183,7 @@ impl Gates {
         for index in std::mem::take(&mut self.candidates) {
             let Some(passed) = self.waiting.get_mut(&index) else { continue };
             let waits_for_it = |other| self.order.must_follow(other, index);
-            match pass(&entries[index].planned.place.after, passed, &mut status, waits_for_it) {
+            match pass(&entries[index].planned.order.after, passed, &mut status, waits_for_it) {
                 Ok(settled) => {
                     self.candidates.insert(index);
                     targets.extend(settled);
@@ -221,7 +221,7 @@ impl Gates {
         if !self.waiting.contains_key(&index) {
             return Some(format!("{} has not settled", self.wave?));
         }
-        let first = entries[index].planned.place.after.iter().map(|other| &entries[*other]);
+        let first = entries[index].planned.order.after.iter().map(|other| &entries[*other]);
         let is_settled =
             |entry: &Entry| entry.tracked.and_then(|id| tracker.target(id)).is_some_and(Target::is_settled);
         let unsettled =

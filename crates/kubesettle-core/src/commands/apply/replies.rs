@@ -54,7 +54,7 @@ impl Apply {
     }
 
     fn on_applied(&mut self, index: usize, mut applied: Applied, tracker: &mut Tracker, now: Now) {
-        let Entry { planned: Planned { target, body, part, is_written_again, .. }, tracked, stage, replaced, .. } =
+        let Entry { planned: Planned { target, body, mode, is_written_again, .. }, tracked, stage, replaced, .. } =
             &mut self.entries[index];
         let Stage::Sent { before, was_absent, unanswered } = stage else { return };
         let listed = before.take();
@@ -81,7 +81,7 @@ impl Apply {
         body.take();
         self.prerequisites.note_write(target, change);
         tracker.notify(Update::Written { object: target.reference(), change });
-        if *part == ApplyMode::WriteOnly || *is_written_again {
+        if *mode == ApplyMode::WriteOnly || *is_written_again {
             return self.decide(index, Verdict::unjudged("it exists"), Some(change), tracker);
         }
         *stage = Stage::Written(change);

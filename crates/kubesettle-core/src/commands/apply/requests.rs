@@ -53,7 +53,7 @@ impl Apply {
     }
 
     fn apply_request(&mut self, index: usize, existing: Existing) -> ApplyRequest {
-        let Entry { planned: Planned { target, body, part, precheck, autoscaling, .. }, stage, .. } =
+        let Entry { planned: Planned { target, body, mode, precheck, autoscaling, .. }, stage, .. } =
             &mut self.entries[index];
         let was_absent = matches!(existing, Existing::Absent);
         let (read_first, before) = match existing {
@@ -67,7 +67,7 @@ impl Apply {
         };
         // Leaving the field out would reset it, if ours is the only manager that has set it.
         if let (ApplyMode::AllButReplicas, Some(live), Some(asked)) =
-            (*part, &before, body.at_mut(&["spec", "replicas"]))
+            (*mode, &before, body.at_mut(&["spec", "replicas"]))
         {
             *asked = Workload(live).wanted().into();
         }

@@ -24,7 +24,7 @@ impl Delete {
         let kept_because = reasons_to_keep(&targets, self.settings.cascade);
         for (entry, kept_because) in entries.iter_mut().zip(kept_because) {
             let exists = tracker.target(entry.id).is_some_and(|target| target.pin.is_some());
-            if !exists && self.settings.minds_absence {
+            if !exists && self.settings.must_exist {
                 entry.decide(Verdict::unsettled(State::Absent, "it does not exist"), None, tracker, now);
             } else if exists && let Some(reason) = kept_because {
                 entry.decide(

@@ -25,7 +25,7 @@ impl Expectations {
         match task {
             Task::Apply { objects, ownership, .. } => {
                 let ownership = Arc::new(ownership.clone());
-                for planned in objects.iter().filter(|planned| planned.part != ApplyMode::Nothing) {
+                for planned in objects.iter().filter(|planned| planned.mode != ApplyMode::Nothing) {
                     let target = &planned.target;
                     let skips = target.wait_annotations.skips;
                     if target.runs_once() || skips.create || skips.update {

@@ -23,7 +23,7 @@ impl Task {
         match self {
             Self::Apply { objects, .. } => objects
                 .iter()
-                .filter(|planned| planned.part != ApplyMode::Nothing)
+                .filter(|planned| planned.mode != ApplyMode::Nothing)
                 .map(|planned| planned.target.stored_key())
                 .collect(),
             Self::Delete { subjects: Subjects::Objects(targets), .. } | Self::Scale { targets, .. } => {
@@ -213,7 +213,7 @@ impl ResumedStep<'_> {
         self.successors(target).is_empty()
     }
 
-    fn part(&self, planned: &Planned) -> ApplyMode {
+    fn mode(&self, planned: &Planned) -> ApplyMode {
         let has_only_scaled = |record: &&Record| {
             matches!(record.action, Some(Action::Scale | Action::Swap)) && record.status == StepStatus::Complete
         };
@@ -252,10 +252,10 @@ impl ResumedStep<'_> {
         let is_left = match &mut task {
             Task::Apply { objects, .. } => {
                 for planned in objects.iter_mut() {
-                    planned.part = self.part(planned);
+                    planned.mode = self.mode(planned);
                     planned.started = self.own.started.get(&planned.job_key()).cloned();
                 }
-                objects.iter().any(|planned| planned.part != ApplyMode::Nothing)
+                objects.iter().any(|planned| planned.mode != ApplyMode::Nothing)
             }
             // What it has deleted cannot come back, and an object that has the name now is another.
             Task::Delete { subjects: Subjects::Objects(targets), .. } => {
@@ -278,7 +278,7 @@ impl ResumedStep<'_> {
                 let targets: Vec<_> =
                     [&order.old, &order.new].into_iter().filter(|target| self.is_ours(target)).cloned().collect();
                 let is_left = !targets.is_empty();
-                task = Task::Wait { subjects: Subjects::Objects(targets), looks_once: false };
+                task = Task::Wait { subjects: Subjects::Objects(targets), checks_once: false };
                 is_left
             }
             _ => true,

@@ -18,21 +18,21 @@ use crate::session::locked_state::{LockedState, LockedStateError};
 use crate::session::store::{StateStore, Stored};
 use crate::session::{Ending, Session, Shared};
 use crate::spec::target::TargetSpec;
-use crate::task::plan::{Keeping, PlanSpec};
+use crate::task::plan::{PlanSpec, PlanStorage};
 use crate::{Outcome, Report};
 
 pub async fn plan(session: &Session, spec: PlanSpec) -> Report {
     let summary = Shared::default();
-    let Some(keeping) = &spec.keeping else {
+    let Some(storage) = &spec.storage else {
         let store = StateStore::in_memory(session);
         let ending = Steps::new(session, &spec, &store, &summary).run().await;
         return report(session, &spec, &store, &summary, ending);
     };
-    let config_map = TargetSpec::named(CONFIG_MAPS, &keeping.namespace, &state_name(&keeping.plan));
-    let state = LockedState::new(session, config_map, &keeping.runner);
+    let config_map = TargetSpec::named(CONFIG_MAPS, &storage.namespace, &state_name(&storage.plan));
+    let state = LockedState::new(session, config_map, &storage.runner);
     let store = state.store();
     let resume = || async {
-        match read_state(store, keeping) {
+        match read_state(store, storage) {
             Ok(stored) => store.update(|plan| *plan = stored),
             Err(error) => return Ending::new(Outcome::Failed, error.to_string()),
         }
@@ -41,7 +41,7 @@ pub async fn plan(session: &Session, spec: PlanSpec) -> Report {
     let ending = state.run(resume).await.unwrap_or_else(|error| match error {
         LockedStateError::Lock(LockError::NamespaceNotFound(reason)) => {
             let what = StoredPlan::DESCRIPTION;
-            Ending::new(Outcome::Failed, format!("cannot keep {what}: {reason}; create it, or give --state-namespace"))
+            Ending::new(Outcome::Failed, format!("cannot store {what}: {reason}; create it, or give --state-namespace"))
         }
         LockedStateError::Lock(error) => Ending::new(Outcome::Failed, error.to_string()),
         LockedStateError::Store(error) => Ending::new(Outcome::Failed, error.to_string()),
@@ -51,19 +51,19 @@ pub async fn plan(session: &Session, spec: PlanSpec) -> Report {
 }
 
 /// The state to go on from, with this run's parameters.
-fn read_state(store: &StateStore<StoredPlan>, keeping: &Keeping) -> Result<StoredPlan, StateError> {
+fn read_state(store: &StateStore<StoredPlan>, storage: &PlanStorage) -> Result<StoredPlan, StateError> {
     let mut stored = match store.live() {
         // A runner that has already restarted the plan, and whose Lease has lapsed since, must not do so again.
-        Some(config_map) => StoredPlan::read(&config_map, keeping.restarts && !store.is_ours(&config_map))?,
+        Some(config_map) => StoredPlan::read(&config_map, storage.restarts && !store.is_ours(&config_map))?,
         None => StoredPlan::default(),
     };
-    for name in &keeping.inherited {
-        if stored.parameters.get(name) != keeping.parameters.get(name) {
+    for name in &storage.inherited {
+        if stored.parameters.get(name) != storage.parameters.get(name) {
             return Err(StateError::ParameterChanged(name.clone()));
         }
     }
-    stored.parameters.clone_from(&keeping.parameters);
-    stored.state.runner.clone_from(&keeping.runner);
+    stored.parameters.clone_from(&storage.parameters);
+    stored.state.runner.clone_from(&storage.runner);
     Ok(stored)
 }
 
@@ -81,7 +81,7 @@ fn report(
         ending = Ending { outcome: halt.outcome, cause: halt.cause.or(ending.cause) };
     }
     Report {
-        plan: spec.keeping.as_ref().map(|keeping| keeping.plan.clone()),
+        plan: spec.storage.as_ref().map(|storage| storage.plan.clone()),
         steps: store.read(|plan| spec.steps.iter().map(|step| plan.step_report(&step.phase, &step.name)).collect()),
         ..ending.into_report(summary.with(std::mem::take).objects, None)
     }

@@ -92,7 +92,7 @@ pub enum StateError {
         version: u64,
     },
     /// It cannot be parsed.
-    #[error("the state in configmap/{name} is damaged; --restart runs every step anew")]
+    #[error("the state in configmap/{name} is damaged; --restart runs every step again")]
     Damaged {
         /// The ConfigMap's name.
         name: String,

@@ -82,7 +82,7 @@ impl<'a> Steps<'a> {
         };
         Some(Ending::new(
             outcome,
-            format!("step {phase}/{name} of the run before, whose onFailure steps were unfinished"),
+            format!("step {phase}/{name} of the previous run, whose onFailure steps were unfinished"),
         ))
     }
 
@@ -149,7 +149,7 @@ impl<'a> Steps<'a> {
     /// Names this run of the step, and stays the same when it is resumed.
     fn run_name(&self, index: usize) -> String {
         let stored = self.store.read(|plan| plan.state.steps.get(&self.spec.steps[index].key())?.run.clone());
-        let runner = self.spec.keeping.as_ref().map_or("", |keeping| &keeping.runner);
+        let runner = self.spec.storage.as_ref().map_or("", |storage| &storage.runner);
         stored.unwrap_or_else(|| format!("{runner}-{index}"))
     }
 
@@ -244,7 +244,7 @@ impl<'a> Steps<'a> {
         if self.session.is_halted() {
             return false;
         }
-        self.session.notify(Update::notice("checking that all is still settled"));
+        self.session.notify(Update::notice("checking that everything is still settled"));
         let settings = self.session.settings().clone();
         // Admission may have changed what the manifests give, so objects are compared with what was written.
         let criteria = Criteria { must_exist: true, any_revision: true, ..settings.criteria };

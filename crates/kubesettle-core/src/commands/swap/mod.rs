@@ -12,25 +12,25 @@ use crate::session::{Session, Settings};
 use crate::task::swap::SwapSpec;
 use crate::{Criteria, ObjectReport, Outcome, Report, Update};
 
-pub async fn swap(session: &Session, order: SwapSpec) -> Report {
-    let (report, unfinished) = Transfer::forward(session, &order).await;
+pub async fn swap(session: &Session, spec: SwapSpec) -> Report {
+    let (report, unfinished) = Transfer::forward(session, &spec).await;
     let Some(unfinished) = unfinished else { return report };
     let has_failed = matches!(report.outcome, Outcome::Failed | Outcome::TimedOut) && !session.is_halted();
-    match order.restore_within {
-        Some(limit) if has_failed => restore(session, &order, unfinished, limit, report).await,
-        _ => with_remark(report, "the swap is unfinished, and the same command goes on with it".to_owned()),
+    match spec.restore_within {
+        Some(limit) if has_failed => restore(session, &spec, unfinished, limit, report).await,
+        _ => with_remark(report, "the swap is unfinished, and the same command resumes it".to_owned()),
     }
 }
 
 /// Moves the replicas back. The failure keeps its outcome and evidence, whether or not that succeeds.
 async fn restore(
     session: &Session,
-    order: &SwapSpec,
+    spec: &SwapSpec,
     unfinished: Unfinished,
     limit: Duration,
     mut failure: Report,
 ) -> Report {
-    let old = order.old.reference();
+    let old = spec.old.reference();
     let replicas = counted(unfinished.old_replicas(), "replica");
     session.notify(Update::notice(format!("the swap has not succeeded; restoring {old} to {replicas}")));
     let settings = Settings {
@@ -39,7 +39,7 @@ async fn restore(
         follows_logs: false,
         ..*session.settings()
     };
-    let restored = Transfer::back(&session.with_settings(settings), order, unfinished).await;
+    let restored = Transfer::back(&session.with_settings(settings), spec, unfinished).await;
 
     if let (Some(before), Some(after)) = (failure.objects.first_mut(), restored.objects.first())
         && before.settled

@@ -26,7 +26,7 @@ pub enum SwapError {
     OtherSwapUnfinished(SwapAnnotation),
     #[error("neither {from} nor {to} has replicas, so say how many are wanted")]
     NoReplicas { from: String, to: String },
-    #[error("{0}; nothing was changed, and --force goes ahead all the same")]
+    #[error("{0}; nothing was changed, and --force continues anyway")]
     NeedsForce(Hazard),
     #[error("the surge and the unavailability both come to 0 of {total} replicas, so no pod can move")]
     NoRoom { total: usize },
@@ -123,7 +123,7 @@ pub struct Decision {
 
 /// `autoscalers` is the list of those in the namespace.
 pub fn decide(
-    order: &SwapSpec,
+    spec: &SwapSpec,
     [old, new]: &[Side<'_>; 2],
     autoscalers: &Result<Json, Hazard>,
     criteria: &Criteria,
@@ -133,18 +133,18 @@ pub fn decide(
     let forward = on_old.as_ref().filter(|annotation| annotation.is_under_way(old, new));
     let backward = on_new.as_ref().filter(|annotation| annotation.is_under_way(new, old));
     let unfinished = forward.or(backward);
-    let annotation = new_annotation(order, old, new, unfinished, on_old.as_ref())?;
+    let annotation = new_annotation(spec, old, new, unfinished, on_old.as_ref())?;
     let total = annotation.total as usize;
     let has_steps = [old.counts.wanted, new.counts.wanted] != [0, total];
-    if has_steps && !order.force {
+    if has_steps && !spec.force {
         if let Some(hazard) = hazard(old, new, autoscalers, criteria) {
             return Err(SwapError::NeedsForce(hazard));
         }
-        if order.replicas.is_none() && new.counts.wanted > total && unfinished.is_none() {
+        if spec.replicas.is_none() && new.counts.wanted > total && unfinished.is_none() {
             return Err(SwapError::NeedsForce(Hazard::ShrinksNewWorkload(annotation)));
         }
     }
-    let bounds = order.strategy.bounds(total).ok_or(SwapError::NoRoom { total })?;
+    let bounds = spec.strategy.bounds(total).ok_or(SwapError::NoRoom { total })?;
     Ok(Decision {
         course: Course { goal: [0, total], bounds, drops_unready: false },
         needs_annotation: has_steps || on_old.is_some(),
@@ -156,7 +156,7 @@ pub fn decide(
 
 /// Works out the total, and what to go back to. `unfinished` is a swap between these two, in either direction.
 fn new_annotation(
-    order: &SwapSpec,
+    spec: &SwapSpec,
     old: &Side<'_>,
     new: &Side<'_>,
     unfinished: Option<&SwapAnnotation>,
@@ -169,18 +169,18 @@ fn new_annotation(
         (Some(unfinished), _) if unfinished.to == to => (unfinished.total, unfinished.before),
         // This swap turns an unfinished one around.
         (Some(unfinished), _) => (unfinished.total, [unfinished.total, 0]),
-        (None, Some(other)) if other.to != to && order.replicas.is_none() => {
+        (None, Some(other)) if other.to != to && spec.replicas.is_none() => {
             return Err(SwapError::OtherSwapUnfinished(other.clone()));
         }
         // The same command again, after it has succeeded, must not scale the new workload to zero.
-        _ if order.earlier.is_some_and(|earlier| earlier.is_still_complete) && present[1] > 0 => (present[1], present),
-        _ if present[0] == 0 => (present[1].max(order.earlier.map_or(0, |earlier| earlier.total)), present),
+        _ if spec.earlier.is_some_and(|earlier| earlier.is_still_complete) && present[1] > 0 => (present[1], present),
+        _ if present[0] == 0 => (present[1].max(spec.earlier.map_or(0, |earlier| earlier.total)), present),
         _ => (present[0], present),
     };
-    if total == 0 && order.replicas.is_none() {
+    if total == 0 && spec.replicas.is_none() {
         return Err(SwapError::NoReplicas { from, to });
     }
-    Ok(SwapAnnotation { from, to, total: order.replicas.unwrap_or(total), before })
+    Ok(SwapAnnotation { from, to, total: spec.replicas.unwrap_or(total), before })
 }
 
 fn hazard(old: &Side<'_>, new: &Side<'_>, autoscalers: &Result<Json, Hazard>, criteria: &Criteria) -> Option<Hazard> {

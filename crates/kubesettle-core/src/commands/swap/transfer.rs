@@ -63,30 +63,30 @@ pub struct Transfer<'a> {
 
 impl<'a> Transfer<'a> {
     /// Moves the replicas to the new workload.
-    pub async fn forward(session: &Session, order: &SwapSpec) -> (Report, Option<Unfinished>) {
+    pub async fn forward(session: &Session, spec: &SwapSpec) -> (Report, Option<Unfinished>) {
         let tracking = Tracking::new(session);
-        let transfer = Transfer::new(&tracking, order, [Intent::Leaving, Intent::Staying]);
-        let report = transfer.run(transfer.swap(order)).await;
+        let transfer = Transfer::new(&tracking, spec, [Intent::Leaving, Intent::Staying]);
+        let report = transfer.run(transfer.swap(spec)).await;
         (report, transfer.unfinished.get())
     }
 
     /// Gives both workloads the replicas that they had before the swap.
-    pub async fn back(session: &Session, order: &SwapSpec, unfinished: Unfinished) -> Report {
+    pub async fn back(session: &Session, spec: &SwapSpec, unfinished: Unfinished) -> Report {
         let tracking = Tracking::new(session);
         // Someone may have deleted the release that was stuck, and the old one is needed all the more.
-        let transfer = Transfer::new(&tracking, order, [Intent::Staying, Intent::LeavingOrDeleted]);
+        let transfer = Transfer::new(&tracking, spec, [Intent::Staying, Intent::LeavingOrDeleted]);
         transfer.run(transfer.restore(unfinished)).await
     }
 
-    async fn swap(&self, order: &SwapSpec) -> Result<Outcome, SwapError> {
+    async fn swap(&self, spec: &SwapSpec) -> Result<Outcome, SwapError> {
         let [old, new] = &self.workloads;
-        let decision = self.decide(order).await?;
+        let decision = self.decide(spec).await?;
         let Decision { annotation, course, needs_annotation, .. } = &decision;
         self.tracking.session().report_progress(|| Progress::SwapTotal(annotation.total));
 
         self.stage.set(Stage::Annotating);
         if decision.is_resumed {
-            self.notify(Update::notice(format!("going on with an unfinished swap of {} replicas", annotation.total)));
+            self.notify(Update::notice(format!("resuming an unfinished swap of {} replicas", annotation.total)));
         } else if *needs_annotation {
             self.annotate(old, json!(annotation).to_string().into()).await?;
         }
@@ -115,12 +115,12 @@ impl<'a> Transfer<'a> {
         Ok(self.confirm().await)
     }
 
-    fn new(tracking: &'a Tracking, order: &SwapSpec, [old_intent, new_intent]: [Intent; 2]) -> Self {
+    fn new(tracking: &'a Tracking, spec: &SwapSpec, [old_intent, new_intent]: [Intent; 2]) -> Self {
         Self {
             tracking,
             workloads: [
-                Scaler::new(tracking, order.old.clone(), old_intent),
-                Scaler::new(tracking, order.new.clone(), new_intent),
+                Scaler::new(tracking, spec.old.clone(), old_intent),
+                Scaler::new(tracking, spec.new.clone(), new_intent),
             ],
             stage: Shared::new(Stage::Reading),
             unanswered: Shared::default(),
@@ -162,12 +162,12 @@ impl<'a> Transfer<'a> {
         })
     }
 
-    async fn decide(&self, order: &SwapSpec) -> Result<Decision, SwapError> {
+    async fn decide(&self, spec: &SwapSpec) -> Result<Decision, SwapError> {
         let [old, new] = &self.workloads;
         let (_, autoscalers) = join(join(old.read(), new.read()), self.list_autoscalers()).await;
         let decide = |tracker: &mut Tracker, _| {
             let sides = [side(old, tracker)?, side(new, tracker)?];
-            Some(preflight::decide(order, &sides, &autoscalers, tracker.criteria()))
+            Some(preflight::decide(spec, &sides, &autoscalers, tracker.criteria()))
         };
         self.tracking.until(decide).await
     }

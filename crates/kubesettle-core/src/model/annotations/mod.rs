@@ -35,7 +35,7 @@ pub const OUR_ANNOTATIONS: [&str; 8] = [WAIT_FOR, SKIP_WAIT, TIMEOUT, WAVE, DEPE
 /// Makes an object a hook of Argo CD's.
 pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
 pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
-/// Argo CD's name for [`WAVE`].
+/// Argo CD's name for `kubesettle/wave`.
 pub const ARGO_WAVE: &str = "argocd.argoproj.io/sync-wave";
 
 pub const FLUX_APPLY: &str = "kustomize.toolkit.fluxcd.io/ssa";

@@ -18,7 +18,7 @@ use crate::task::Task;
 use crate::task::apply::{Planned, Precheck, Replacement};
 use crate::task::delete::DeleteSettings;
 use crate::task::network::{Endpoint, Probe};
-use crate::task::plan::{Keeping, PlanSpec, Step};
+use crate::task::plan::{PlanSpec, PlanStorage, Step};
 use crate::task::scale::ScaleSpec;
 use crate::task::swap::SwapSpec;
 use crate::tracker::selection::Subjects;
@@ -31,10 +31,10 @@ impl format::Task {
             Task::Apply { objects, ownership, dry_run } => {
                 Self::Apply(format::Apply::record(objects, ownership, *dry_run, mask))
             }
-            Task::Wait { subjects, looks_once } => Self::Wait(format::Wait::record(subjects, *looks_once, mask)),
+            Task::Wait { subjects, checks_once } => Self::Wait(format::Wait::record(subjects, *checks_once, mask)),
             Task::Reach(endpoint) => Self::Reach(format::Reach::record(endpoint, mask)),
             Task::Delete { subjects, settings } => Self::Delete(format::Delete::record(subjects, settings, mask)),
-            Task::Scale { targets, order } => Self::Scale(format::Scale::record(targets, order, mask)),
+            Task::Scale { targets, spec: order } => Self::Scale(format::Scale::record(targets, order, mask)),
             Task::Swap(order) => Self::Swap(format::Swap::record(order, mask)),
             Task::Plan(plan) => Self::Plan(format::Plan::record(plan, mask)),
             // A port-forward has no verdict to judge again, so it is recorded as a wait for its object.
@@ -107,13 +107,13 @@ impl format::ApplyFields {
     fn record(planned: &Planned, mask: &mut Mask) -> Self {
         Self {
             kind_is_new: planned.kind_is_new,
-            phase: match planned.place.wave.phase {
+            phase: match planned.order.wave.phase {
                 Phase::Pre => -1,
                 Phase::Main => 0,
                 Phase::Post => 1,
             },
-            wave: planned.place.wave.number,
-            after: planned.place.after.clone(),
+            wave: planned.order.wave.number,
+            after: planned.order.after.clone(),
             recreates: planned.replacement == Replacement::IfImmutable,
             run: match &planned.replacement {
                 Replacement::EachRun(run) => Some(run.clone()),
@@ -137,7 +137,7 @@ impl format::ApplyFields {
         let mut planned = Planned::new(target, Json::Null, self.kind_is_new);
         planned.is_written_again = self.is_written_again;
         planned.precheck = self.refusal.map(Precheck::Refused).unwrap_or_default();
-        planned.place = ApplyOrder { wave: Wave { phase, number: self.wave }, after: self.after };
+        planned.order = ApplyOrder { wave: Wave { phase, number: self.wave }, after: self.after };
         planned.replacement = match self.run {
             Some(run) => Replacement::EachRun(run),
             None if self.recreates => Replacement::IfImmutable,
@@ -153,7 +153,7 @@ impl format::Wait {
     }
 
     fn restore(self) -> Result<Task, LineError> {
-        Ok(Task::Wait { subjects: self.subjects.restore()?, looks_once: self.check_once })
+        Ok(Task::Wait { subjects: self.subjects.restore()?, checks_once: self.check_once })
     }
 }
 
@@ -181,7 +181,7 @@ impl format::Delete {
         Self {
             subjects: format::Subjects::record(subjects, mask),
             orphans: settings.cascade == Cascade::Orphan,
-            fails_if_absent: settings.minds_absence,
+            fails_if_absent: settings.must_exist,
             dry_run: settings.dry_run,
             read_only: settings.read_only,
             no_wait: settings.no_wait,
@@ -193,7 +193,7 @@ impl format::Delete {
         let settings = DeleteSettings {
             cascade: if self.orphans { Cascade::Orphan } else { Cascade::Background },
             grace_period: None,
-            minds_absence: self.fails_if_absent,
+            must_exist: self.fails_if_absent,
             dry_run: self.dry_run,
             read_only: self.read_only,
             no_wait: self.no_wait,
@@ -213,7 +213,7 @@ impl format::Scale {
     fn restore(self) -> Result<Task, LineError> {
         let Self { targets, replicas, current, version } = self;
         let targets = targets.into_iter().map(format::Target::restore).collect::<Result<_, _>>()?;
-        Ok(Task::Scale { targets, order: ScaleSpec { replicas, current, version } })
+        Ok(Task::Scale { targets, spec: ScaleSpec { replicas, current, version } })
     }
 }
 
@@ -257,14 +257,14 @@ impl format::Plan {
     fn record(plan: &PlanSpec, mask: &mut Mask) -> Self {
         Self {
             steps: plan.steps.iter().map(format::PlanStep::record).collect(),
-            state: plan.keeping.as_ref().map(|state| format::PlanState::record(state, mask)),
+            state: plan.storage.as_ref().map(|state| format::PlanState::record(state, mask)),
         }
     }
 
     fn restore(self) -> Result<Task, LineError> {
         let count = self.steps.len();
         let steps = self.steps.into_iter().map(|step| step.restore(count)).collect::<Result<_, _>>()?;
-        Ok(Task::Plan(Box::new(PlanSpec { steps, keeping: self.state.map(format::PlanState::restore) })))
+        Ok(Task::Plan(Box::new(PlanSpec { steps, storage: self.state.map(format::PlanState::restore) })))
     }
 }
 
@@ -282,15 +282,15 @@ impl format::PlanStep {
 }
 
 impl format::PlanState {
-    fn record(state: &Keeping, mask: &mut Mask) -> Self {
-        let Keeping { plan, namespace, runner, parameters, inherited, restarts } = state.clone();
+    fn record(state: &PlanStorage, mask: &mut Mask) -> Self {
+        let PlanStorage { plan, namespace, runner, parameters, inherited, restarts } = state.clone();
         let parameters = parameters.into_iter().map(|(name, value)| (name, mask.parameter(&value))).collect();
         Self { plan, namespace, runner, parameters, inherited, restarts }
     }
 
-    fn restore(self) -> Keeping {
+    fn restore(self) -> PlanStorage {
         let Self { plan, namespace, runner, parameters, inherited, restarts } = self;
-        Keeping { plan, namespace, runner, parameters, inherited, restarts }
+        PlanStorage { plan, namespace, runner, parameters, inherited, restarts }
     }
 }
 

@@ -137,7 +137,7 @@ impl<'a> EarlierWrites<'a> {
 
     /// Some charts get past an immutable field with a hook that deletes the object. Such a hook brings its own role.
     fn has_hook_that_may_delete(&self, refused: &Planned) -> bool {
-        let earlier = || self.objects.iter().filter(|other| other.place.wave < refused.place.wave);
+        let earlier = || self.objects.iter().filter(|other| other.order.wave < refused.order.wave);
         let lists = |list: &Json, word: &str| items(list).iter().any(|item| item == word || item == "*");
         let allows_deletion = |rule: &Json| {
             let Resource { group, plural, .. } = &refused.target.resource;

@@ -46,7 +46,7 @@ pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str) -> Result<Vec<Planned>
         |object: &Resolved<'_>| ScaleTarget::of_autoscaler(&object.planned.target.resource, &object.planned.body);
     let autoscaled: HashMap<_, _> = objects.iter().filter_map(autoscaler).collect();
     let place = |(Resolved { mut planned, manifest, ordering_annotations, .. }, place): (Resolved<'_>, ApplyOrder)| {
-        planned.place = place;
+        planned.order = place;
         let TargetSpec { resource, namespace, name, .. } = &planned.target;
         let as_target = ScaleTarget::new(resource, namespace.as_deref().unwrap_or_default(), name);
         planned.autoscaling = autoscaled.get(&as_target).copied();

@@ -63,10 +63,10 @@ impl<'a> SchemaCheck<'a> {
     ///
     /// An operator can change its own CRDs as it starts, so a custom resource that waits for anything is left out.
     pub fn include(&mut self, objects: &[Planned], manager: &str, comes_first: bool) {
-        let first_wave = objects.iter().map(|object| object.place.wave).min();
+        let first_wave = objects.iter().map(|object| object.order.wave).min();
         let has_webhook = objects.iter().any(|object| object.target.resource.kind.ends_with("WebhookConfiguration"));
-        for Planned { target, body, place, .. } in objects {
-            let waits = !comes_first || has_webhook || Some(place.wave) != first_wave || !place.after.is_empty();
+        for Planned { target, body, order, .. } in objects {
+            let waits = !comes_first || has_webhook || Some(order.wave) != first_wave || !order.after.is_empty();
             let resource = &target.resource;
             let has_final_schema =
                 resource.is_built_in() || !waits && !self.kinds_with_crd.contains(&group_and_kind(resource));

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::report::ON_FAILURE;
-use kubesettle_core::internal::task::{Keeping, PlanSpec, Step};
+use kubesettle_core::internal::task::{PlanSpec, PlanStorage, Step};
 
 use self::file::{API_VERSION, Declaration, KIND, Order, PlanFile};
 use self::step::Reader;
@@ -172,7 +172,7 @@ impl Plan {
             steps.push(Step { timeout: read.timeout, digest, ..step.clone() });
             specs.push(read.spec);
         }
-        let keeping = Keeping {
+        let storage = PlanStorage {
             plan: self.name.clone(),
             namespace: state_namespace.to_owned(),
             runner: run_name(),
@@ -182,7 +182,7 @@ impl Plan {
         };
         let redactor = redactor(specs.iter().flat_map(|spec| spec.manifests()), parameters.secrets());
         Ok(RenderedPlan {
-            plan_spec: PlanSpec { steps, keeping: Some(keeping) },
+            plan_spec: PlanSpec { steps, storage: Some(storage) },
             script: Script(specs),
             redactor,
             notes,

@@ -126,7 +126,7 @@ fn a_digest_changes_only_with_what_its_step_uses_and_no_secret_is_stored() {
         format!(
             "{} {:?}",
             changed.map(|(step, _)| &*step.name).collect::<String>(),
-            plan_spec.keeping.unwrap().parameters
+            plan_spec.storage.unwrap().parameters
         )
     };
     assert_eq!(

@@ -72,7 +72,7 @@ impl ZarfChecks {
         }
         let Reader { steps, specs, variables, .. } = reader;
         Ok(Self {
-            plan_spec: PlanSpec { steps, keeping: None },
+            plan_spec: PlanSpec { steps, storage: None },
             script: Arc::new(Script(specs)),
             secrets: variables.secrets(),
         })
