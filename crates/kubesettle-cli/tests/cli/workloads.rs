@@ -183,9 +183,9 @@ fn a_pod_is_ready_on_its_new_image_only_after_a_restart() {
 #[test]
 fn a_pod_that_fails_ends_the_wait() {
     let bench = Bench::new();
-    let doomed =
+    let crashing =
         unprobed().scripted(exit_code_annotation(7)).scripted(Run.release()).with("spec/restartPolicy", "Never");
-    let mut run = bench.apply_with("--min-uptime 1h", &[&pod("solo", doomed)]);
+    let mut run = bench.apply_with("--min-uptime 1h", &[&pod("solo", crashing)]);
     run.exits(1).error_has("pod/solo (app.yaml:2): the pod has failed: container app exited with code 7");
 }
 

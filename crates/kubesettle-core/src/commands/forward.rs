@@ -87,7 +87,7 @@ impl Forward {
         }
     }
 
-    /// Follows the object anew if it has been deleted, as another may take its name.
+    /// Follows the object again if it has been deleted, as another may take its name.
     fn renewed(id: TargetId, tracker: &mut Tracker) -> TargetId {
         if tracker.target(id).is_some_and(|target| target.is_gone)
             && let Some(spec) = tracker.remove_target(id)

@@ -154,7 +154,7 @@ impl Evidence {
         self.descendant_namespaces.extend(namespace.map(str::to_owned));
     }
 
-    /// The examinations of a review say anew where descendants are looked for.
+    /// The examinations of a review say again where descendants are looked for.
     pub fn begin_review(&mut self) {
         self.descendant_namespaces.clear();
     }

@@ -281,7 +281,7 @@ mod tests {
     use schemars::JsonSchema;
     use schemars::generate::SchemaSettings;
 
-    /// `UPDATE_SCHEMAS=1` writes the file anew.
+    /// `UPDATE_SCHEMAS=1` writes the file again.
     fn assert_published<T: JsonSchema>(file: &str) {
         let schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
         let text = format!("{}\n", serde_json::to_string_pretty(&schema).unwrap());

@@ -234,7 +234,7 @@ pub(crate) struct Unanswered {
 
 impl Unanswered {
     /// Passes a warning, a note or a retry on to the user. Gives back any other reply, which is final.
-    pub fn hear(&mut self, reply: Reply, target: &TargetSpec, tracker: &mut Tracker) -> Option<Reply> {
+    pub fn handle(&mut self, reply: Reply, target: &TargetSpec, tracker: &mut Tracker) -> Option<Reply> {
         let notice = match reply {
             Reply::Warning(warning) => format!("the server warns: {warning}"),
             Reply::Note(note) => note,

@@ -100,7 +100,7 @@ impl Tracking {
         }
         unanswered.set(Unanswered::default());
         let on_interim = |reply| {
-            self.with_tracker(|tracker| unanswered.with(|unanswered| unanswered.hear(reply, subject, tracker)));
+            self.with_tracker(|tracker| unanswered.with(|unanswered| unanswered.handle(reply, subject, tracker)));
         };
         self.session.send(Request::Plain(request), on_interim).await.into_object()
     }

@@ -56,6 +56,6 @@ pub struct PlanStorage {
     pub parameters: BTreeMap<String, String>,
     /// The parameters that were left to the state. Each must still be stored as it is in `parameters`, or not at all.
     pub inherited: Vec<String>,
-    /// Whether every step runs anew.
+    /// Whether every step runs again.
     pub restarts: bool,
 }

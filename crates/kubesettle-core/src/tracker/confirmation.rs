@@ -149,9 +149,29 @@ mod tests {
     use super::*;
     use crate::model::interest::Interest;
     use crate::model::object::{Detail, ResourceVersion};
-    use crate::model::resource::PODS;
+    use crate::model::resource::{DEPLOYMENTS, PODS};
     use crate::tests::fixtures::pod;
     use crate::tracker::stream::Observation;
+
+    #[test]
+    fn what_a_target_owns_is_listed_only_after_the_targets_list_has_ended() {
+        let listed = |resource, opened, ended| {
+            let interest = Interest::all(resource, None, Detail::Related);
+            let mut stream = Stream::new(StreamId(Tick(opened)), interest, Moment::default());
+            stream.listed = Some(Tick(ended));
+            stream
+        };
+        let to_relist = |streams: [Stream; 2]| {
+            let is_owner = |stream: &Stream| stream.interest.resource == DEPLOYMENTS;
+            match Confirmation::since(Tick(5)).step(streams.iter(), is_owner, Tick(20), Moment::default()) {
+                Step::Relist(ids) => Some(ids),
+                Step::Confirmed => None,
+            }
+        };
+        assert_eq!(to_relist([listed(DEPLOYMENTS, 1, 3), listed(PODS, 2, 4)]), Some(vec![StreamId(Tick(1))]));
+        assert_eq!(to_relist([listed(DEPLOYMENTS, 6, 8), listed(PODS, 7, 9)]), Some(vec![StreamId(Tick(7))]));
+        assert_eq!(to_relist([listed(DEPLOYMENTS, 6, 8), listed(PODS, 9, 10)]), None);
+    }
 
     #[test]
     fn only_the_time_that_lists_need_for_their_size_keeps_them_fresh() {

@@ -249,7 +249,7 @@ impl DependencyGraph {
 }
 
 impl Tracker {
-    /// Indexes the target anew. A dependency that its rule cannot do without is added as a background target.
+    /// Indexes the target again. A dependency that its rule cannot do without is added as a background target.
     pub(super) fn update_dependencies(&mut self, id: TargetId) {
         let target = self.targets.get(id);
         self.queue.extend(self.graph.index_dependency(id, target));

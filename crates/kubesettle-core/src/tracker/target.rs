@@ -35,7 +35,7 @@ pub enum Origin {
     Named,
     /// It matches the selection.
     Selected,
-    /// A workload that another target has found. It may be scaled, deleted and made anew as its owner pleases.
+    /// A workload that another target has found. It may be scaled, deleted and made again as its owner pleases.
     Followed,
     /// Another object that the catalogue's rule for a target reads. Its operator may have yet to create it.
     Dependency,

@@ -20,7 +20,7 @@ impl Apply {
             Stage::Removing(uid, unanswered) => (Some(uid.clone()), unanswered),
             _ => return,
         };
-        let Some(reply) = unanswered.hear(reply, &entry.planned.target, tracker) else { return };
+        let Some(reply) = unanswered.handle(reply, &entry.planned.target, tracker) else { return };
         if matches!(entry.stage, Stage::ReadingEvents(_)) {
             return self.on_events(index, reply, tracker);
         }

@@ -109,7 +109,7 @@ impl Command for Delete {
         let Some(entry) = self.entries.get_mut(index) else { return };
         let was_reading_contents = matches!(entry.stage, Stage::ReadingContents(_));
         let (Stage::Sent(unanswered) | Stage::ReadingContents(unanswered)) = &mut entry.stage else { return };
-        match unanswered.hear(reply, &entry.target, tracker) {
+        match unanswered.handle(reply, &entry.target, tracker) {
             Some(Reply::Contents(contents)) => {
                 entry.contents = Some(contents);
                 entry.stage = Stage::Queued;

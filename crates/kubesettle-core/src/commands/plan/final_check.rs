@@ -111,7 +111,7 @@ impl Command for FinalCheck {
         if matches!(reply, Reply::Warning(_) | Reply::Note(_)) {
             return;
         }
-        let Some(reply) = pending.unanswered.hear(reply, &object.expected.target, tracker) else { return };
+        let Some(reply) = pending.unanswered.handle(reply, &object.expected.target, tracker) else { return };
         let Some(PendingCheck { live, rescaled, .. }) = self.pending.take() else { return };
         object.undone = match rescaled {
             Some(_) if is_autoscaled(&object.expected.target, &live, &reply) => None,

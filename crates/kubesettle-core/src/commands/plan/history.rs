@@ -72,7 +72,7 @@ impl Record {
         }
     }
 
-    /// Whether it has been complete, and no earlier step has been run anew since.
+    /// Whether it has been complete, and no earlier step has been run again since.
     fn is_still_complete(&self) -> bool {
         self.has_completed && !self.is_reopened
     }

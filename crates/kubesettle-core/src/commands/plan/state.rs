@@ -68,12 +68,12 @@ pub(crate) struct Record {
     /// The Jobs that were started and have not been seen to succeed, if a TTL can remove them or they have failed.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub started: BTreeMap<String, Started>,
-    /// For a wait: the Jobs that an earlier step has written anew since it was last complete.
+    /// For a wait: the Jobs that an earlier step has written again since it was last complete.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub rewritten: BTreeSet<String>,
     /// Whether this run of it has ever been complete.
     pub has_completed: bool,
-    /// Whether an earlier step that bears on it has been run anew since.
+    /// Whether an earlier step that bears on it has been run again since.
     pub is_reopened: bool,
     /// For a swap: how many replicas it last moved.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,4 +1,4 @@
-//! What a command's streams of one resource share. A stream is opened anew for each fresh read, and must not forget it.
+//! What a command's streams of one resource share. A stream is opened again for each fresh read, and must not forget it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard};

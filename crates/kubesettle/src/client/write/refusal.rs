@@ -19,7 +19,7 @@ pub struct Refusal {
     pub reason: String,
     /// The server's reply to the write. `None` if the refusal is our own.
     pub failure: Option<Failure>,
-    /// The server's reply to a dry run that creates the object anew, if that was tried and refused too.
+    /// The server's reply to a dry run that creates the object again, if that was tried and refused too.
     create_failure: Option<Failure>,
 }
 
