@@ -100,6 +100,10 @@ impl Lock {
         self.state.with(|state| state.is_renewal_stopped = true);
     }
 
+    pub fn is_renewal_stopped(&self) -> bool {
+        self.state.with(|state| state.is_renewal_stopped)
+    }
+
     /// Gives the Lease up, so that the next runner need not wait for it to expire. Stop renewing first.
     pub async fn release(&self) {
         if self.state.with(|state| state.valid_until.is_none()) {
@@ -206,7 +210,7 @@ impl Lock {
     /// Returns `None` if the reply takes so long that it would be of no use.
     async fn attempt(&self, verb: Verb) -> Option<Result<Json, RequestError>> {
         self.session.all_inputs_handled().await;
-        if self.state.with(|state| state.is_renewal_stopped) {
+        if self.is_renewal_stopped() {
             return pending().await;
         }
         self.state.with(|state| {

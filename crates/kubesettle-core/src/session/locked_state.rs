@@ -67,6 +67,10 @@ impl<T: Stored> LockedState<T> {
         while self.store.error().is_none() {
             let term = self.session.until(|| self.lock.term()).await;
             first(self.lock.lapsed(term), self.store.keep()).await;
+            // Work that is still running starts again from what is stored. Work that has ended does not, so say so.
+            if self.lock.is_renewal_stopped() && self.store.error().is_none() {
+                self.report_unsaved();
+            }
             self.store.reset();
         }
     }
@@ -108,8 +112,13 @@ impl<T: Stored> LockedState<T> {
         };
         if let Either::Left(()) = first(self.cleanup_timeout(), save_and_release).await
             && is_saving()
-            && let Some(obstacle) = self.store.obstacle()
         {
+            self.report_unsaved();
+        }
+    }
+
+    fn report_unsaved(&self) {
+        if let Some(obstacle) = self.store.obstacle() {
             self.session.notify(Update::notice(obstacle));
         }
     }

@@ -29,7 +29,7 @@ impl Task {
             Self::Delete { subjects: Subjects::Objects(targets), .. } | Self::Scale { targets, .. } => {
                 targets.iter().map(TargetSpec::stored_key).collect()
             }
-            Self::Swap(order) => [order.old.stored_key(), order.new.stored_key()].into(),
+            Self::Swap(swap) => [swap.old.stored_key(), swap.new.stored_key()].into(),
             _ => BTreeSet::new(),
         }
     }
@@ -143,8 +143,8 @@ impl State {
     ) -> Option<Task> {
         let step = &plan.steps[index];
         let record = self.record(step);
-        if let (Task::Swap(order), Some(total)) = (&mut task, record.total) {
-            order.earlier = Some(Earlier { total, is_still_complete: record.is_still_complete() });
+        if let (Task::Swap(swap), Some(total)) = (&mut task, record.total) {
+            swap.earlier = Some(Earlier { total, is_still_complete: record.is_still_complete() });
         }
         if record.run.is_none() {
             let touches = task.touches();
@@ -181,12 +181,12 @@ impl State {
 
 /// Whether a step scales a workload for the sake of a step that has changed, as a scale to zero does before a migration.
 /// A later step that has since written the workload again shows that.
-fn is_needed_again(record: &Record, later: &[&Record]) -> bool {
+fn is_needed_again(own: &Record, later: &[&Record]) -> bool {
     let from_the_change = later.iter().skip_while(|record| record.run.is_some());
     let undoes_it = |(index, record): (usize, &&Record)| {
-        (index > 0 || record.action == Some(Action::Apply)) && !record.touches.is_disjoint(&record.touches)
+        (index > 0 || record.action == Some(Action::Apply)) && !record.touches.is_disjoint(&own.touches)
     };
-    record.action == Some(Action::Scale) && from_the_change.enumerate().any(undoes_it)
+    own.action == Some(Action::Scale) && from_the_change.enumerate().any(undoes_it)
 }
 
 /// The record of a step that has begun before, among the others.
@@ -274,9 +274,9 @@ impl ResumedStep<'_> {
                 targets.retain(|target| self.is_ours(target));
                 !targets.is_empty()
             }
-            Task::Swap(order) if !self.is_ours(&order.old) || !self.is_ours(&order.new) => {
+            Task::Swap(swap) if !self.is_ours(&swap.old) || !self.is_ours(&swap.new) => {
                 let targets: Vec<_> =
-                    [&order.old, &order.new].into_iter().filter(|target| self.is_ours(target)).cloned().collect();
+                    [&swap.old, &swap.new].into_iter().filter(|target| self.is_ours(target)).cloned().collect();
                 let is_left = !targets.is_empty();
                 task = Task::Wait { subjects: Subjects::Objects(targets), checks_once: false };
                 is_left
@@ -290,4 +290,54 @@ impl ResumedStep<'_> {
 fn depends_on_pods(target: &TargetSpec) -> bool {
     let reliance = target.manifest.as_deref().and_then(Rule::of(&target.resource).depends_on);
     matches!(reliance, Some(Dependency::Pods(_) | Dependency::Workload(_)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const STEPS: [(&str, Action, &str); 4] = [
+        ("down", Action::Scale, "shop deployment.apps/web"),
+        ("migrate", Action::Apply, "shop job.batch/migrate"),
+        ("up", Action::Scale, "shop deployment.apps/web"),
+        ("announce", Action::Apply, "shop configmap/notice"),
+    ];
+
+    /// The steps that are pending after a complete run and a change to this one.
+    fn pending_after_a_change_to(changed: &str) -> Vec<String> {
+        let mut state = State::default();
+        let mut steps = Vec::new();
+        for (name, action, object) in STEPS {
+            let step = Step {
+                phase: "deploy".to_owned(),
+                name: name.to_owned(),
+                after: (0..steps.len()).collect(),
+                timeout: None,
+                digest: if name == changed { "new" } else { "old" }.to_owned(),
+                touches: [object.to_owned()].into(),
+            };
+            *state.record(&step) = Record {
+                status: StepStatus::Complete,
+                digest: "old".to_owned(),
+                run: Some("first".to_owned()),
+                action: Some(action),
+                touches: step.touches.clone(),
+                has_completed: true,
+                ..Record::default()
+            };
+            steps.push(step);
+        }
+        state.reconcile(&PlanSpec { steps: steps.clone(), storage: None });
+        steps
+            .into_iter()
+            .filter(|step| state.record(step).status == StepStatus::Pending)
+            .map(|step| step.name)
+            .collect()
+    }
+
+    #[test]
+    fn a_scale_is_repeated_only_for_a_change_before_the_step_that_undoes_it() {
+        assert_eq!(pending_after_a_change_to("migrate"), ["down", "migrate"]);
+        assert_eq!(pending_after_a_change_to("announce"), ["announce"]);
+    }
 }

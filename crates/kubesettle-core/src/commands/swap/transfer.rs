@@ -94,6 +94,8 @@ impl<'a> Transfer<'a> {
             self.annotate(new, Json::Null).await?;
         }
 
+        // A swap that has failed by now has moved nothing, and so has nothing to restore.
+        self.tracking.until(|_, _| Some(())).await;
         if *needs_annotation {
             self.unfinished.set(Some(Unfinished { before: annotation.before, course: *course }));
         }
