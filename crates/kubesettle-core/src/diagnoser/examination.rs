@@ -301,7 +301,7 @@ fn pod_interests(target: &Target, object: &Object) -> Vec<Interest> {
 /// A suspension means that no controller acts on the object, and some kinds never show that one has.
 fn may_stay_unobserved(target: &Target, verdict: &Verdict) -> bool {
     verdict.state == State::Suspended
-        || target.spec.written_rules.iter().any(|rule| rule.ignores_observed_generation())
+        || target.spec.custom_rules.iter().any(|rule| rule.ignores_observed_generation())
             && target.live.as_ref().is_some_and(|live| !live.object.status().is_null())
 }
 

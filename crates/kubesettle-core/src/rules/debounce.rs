@@ -56,7 +56,7 @@ pub fn debounce(verdict: Verdict, history: &mut History, cx: &Context<'_>) -> Ve
         return verdict;
     }
     let message = format!("{}; that must hold for {HOLD:?}, as it may be about its previous spec", verdict.message);
-    Verdict::progressing(message).until(counts_from).with_grounds_of(&verdict)
+    Verdict::progressing(message).until(counts_from).with_grounds_of(&verdict).quoting(&verdict)
 }
 
 fn must_hold(verdict: &Verdict, cx: &Context<'_>) -> bool {

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use std::future::pending;
 use std::time::Duration;
 
-use super::request::{Reply, Request, RequestError, Verb};
+use super::request::{RequestError, Verb};
 use super::{Either, Output, Session, Shared, first};
 use crate::json::{Json, json, text, timestamp};
 use crate::model::time::Moment;
@@ -227,12 +227,8 @@ impl Lock {
     }
 
     async fn send(&self, verb: Verb) -> Result<Json, RequestError> {
-        let on_interim = |reply| {
-            if let Reply::Retrying(error) = reply {
-                self.note_obstacle(format!("cannot take {}: {error}", self.lease.reference()));
-            }
-        };
-        self.session.send(Request::Plain(verb.of(&self.lease)), on_interim).await.into_object()
+        let on_retry = |reason| self.note_obstacle(format!("cannot take {}: {reason}", self.lease.reference()));
+        self.session.call(verb, &self.lease, on_retry).await
     }
 
     fn note_obstacle(&self, obstacle: String) {

@@ -1,7 +1,8 @@
 //! What a command is written with: requests, time, a tracker, a lock and a store.
 //!
-//! A command is an `async fn` that takes a [`Session`]. There is no runtime. The [`Executor`] polls the command when the
-//! driver calls it, and each future here only checks whether what it waits for has happened. That gives three rules:
+//! A command is an `async fn` that takes a [`Session`], or a state machine that [`reactive::run`] turns into one. There is
+//! no runtime. The [`Executor`] polls the command when the driver calls it, and each future here only checks whether what
+//! it waits for has happened. That gives three rules:
 //!
 //! - Await only the futures of this module, and combine them with [`first`], [`join`] and [`join_all`]. These poll in a
 //!   fixed order, so the same inputs always give the same outputs, and a recording can be replayed.
@@ -33,9 +34,11 @@ pub use self::concurrent::{Either, Shared, alongside, first, join, join_all};
 use self::exchange::Exchange;
 pub use self::exchange::{Input, Output, Requests};
 pub use self::executor::Executor;
-use self::request::{Reply, Request, RequestId};
+use self::request::{Reply, Request, RequestError, RequestId, Verb};
+use crate::json::Json;
 use crate::model::pin::Pin;
 use crate::model::time::{Moment, Now};
+use crate::spec::target::TargetSpec;
 use crate::tracker::Effect;
 use crate::{Criteria, ObjectReport, Outcome, Update};
 
@@ -185,6 +188,21 @@ impl Session {
             Poll::Pending
         })
         .await
+    }
+
+    /// Reads or writes one object, and returns it as the server does. `on_retry` gets the reason for each retry.
+    pub async fn call(
+        &self,
+        verb: Verb,
+        object: &TargetSpec,
+        mut on_retry: impl FnMut(String),
+    ) -> Result<Json, RequestError> {
+        let on_interim = |reply| {
+            if let Reply::Retrying(reason) = reply {
+                on_retry(reason);
+            }
+        };
+        self.send(Request::Plain(verb.of(object)), on_interim).await.into_object()
     }
 
     /// Waits until `check` returns a value. If time alone can change its answer, it must call [`Self::has_reached`].

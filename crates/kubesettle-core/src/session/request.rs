@@ -138,9 +138,9 @@ pub struct ApplyRequest {
     /// How an autoscaler among this command's objects scales it, if one does.
     pub autoscaling: Option<Autoscaling>,
     /// Whether its kind or namespace comes from this same command, so that the server may not know it yet.
-    pub rests_on_this_run: bool,
+    pub has_new_kind_or_namespace: bool,
     /// Whether this command has changed its CRD or a quota on it, so that the server may still go by the old one.
-    pub follows_a_change: bool,
+    pub has_changed_crd_or_quota: bool,
     /// Whether the server refused it before an earlier write of this command, which may take a moment to act.
     pub was_refused_before: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use super::request::{Reply, Request, RequestError, Verb};
+use super::request::{RequestError, Verb};
 use super::{Session, Shared};
 use crate::ObjectRef;
 use crate::json::{Json, json};
@@ -173,17 +173,13 @@ impl<T: Stored> StateStore<T> {
 
     async fn send(&self, object: &TargetSpec, verb: Verb) -> Result<Json, RequestError> {
         self.state.with(|state| state.is_request_under_way = true);
-        let on_interim = |reply| {
-            if let Reply::Retrying(error) = reply {
-                self.state.with(|state| state.last_retry = Some(error));
-            }
-        };
-        let reply = self.session.send(Request::Plain(verb.of(object)), on_interim).await;
+        let on_retry = |reason| self.state.with(|state| state.last_retry = Some(reason));
+        let result = self.session.call(verb, object, on_retry).await;
         self.state.with(|state| {
             state.is_request_under_way = false;
             state.last_retry = None;
         });
-        reply.into_object()
+        result
     }
 
     fn refused(object: &TargetSpec, error: RequestError) -> StoreError {

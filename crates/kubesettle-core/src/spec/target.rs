@@ -40,7 +40,7 @@ pub struct TargetSpec {
     /// What the server answered to the caller's own write of it, which is its pin.
     pub(crate) written: Option<Json>,
     /// The user's and the catalogue's rules, which come before its kind's rule. The tracker finds them.
-    pub(crate) written_rules: Vec<Arc<WrittenRule>>,
+    pub(crate) custom_rules: Vec<Arc<WrittenRule>>,
     /// Where it is in the input.
     pub location: Option<Location>,
 }
@@ -59,7 +59,7 @@ impl TargetSpec {
             manifest: None,
             has_whole_manifest: false,
             written: None,
-            written_rules: Vec::new(),
+            custom_rules: Vec::new(),
             location: None,
         }
     }
@@ -82,7 +82,8 @@ impl TargetSpec {
 
     /// Pins it to the reply to a write that the caller has made.
     pub fn as_written(self, reply: Json) -> Self {
-        // In a later generation a pause may be someone else's, so it is not taken as asked for.
+        // A pause passes only if the manifest asks for it. The reply to an update may have a pause that someone else set,
+        // so only the reply to a creation stands in for the manifest.
         let manifest = if reply["metadata"]["generation"].as_u64() <= Some(1) {
             Some(Arc::new(Object::new(reply.clone(), &self.resource, Rule::of(&self.resource).detail)))
         } else {
@@ -136,9 +137,9 @@ impl TargetSpec {
 
     /// Adds the rules that these criteria have for it.
     pub(crate) fn judged_by(self, criteria: &Criteria) -> Self {
-        let uses_written_rules = matches!(self.goal, Goal::Settled);
+        let uses_custom_rules = matches!(self.goal, Goal::Settled);
         Self {
-            written_rules: if uses_written_rules { WrittenRule::all_for(&self.resource, criteria) } else { Vec::new() },
+            custom_rules: if uses_custom_rules { WrittenRule::all_for(&self.resource, criteria) } else { Vec::new() },
             has_whole_manifest: self.has_whole_manifest && !criteria.any_revision,
             ..self
         }
@@ -152,7 +153,7 @@ impl TargetSpec {
     pub(crate) fn interest_given(&self, known: Option<&Object>) -> Interest {
         let rule = Rule::of(&self.resource);
         let needs_content =
-            self.has_whole_manifest || !self.written_rules.is_empty() || known.is_some_and(rule.needs_content);
+            self.has_whole_manifest || !self.custom_rules.is_empty() || known.is_some_and(rule.needs_content);
         let detail = if needs_content && !self.goal.is_gone() { Detail::Full } else { rule.detail };
         let name = Filter::Name(self.name.clone());
         Interest::new(self.resource.clone(), self.namespace.as_deref(), name, detail).with_conditions(self.conditions())

@@ -39,7 +39,7 @@ pub enum Task {
         /// Whether to end with the first verdicts.
         checks_once: bool,
     },
-    /// Wait until this answers.
+    /// Wait until a TCP port or a URL answers.
     Reach(Endpoint),
     /// Delete these objects and wait.
     Delete {

@@ -145,7 +145,7 @@ fn a_watch_that_still_uses_the_old_schema_shows_no_rollback_and_is_replaced() {
     let cluster = Cluster::default().with(CRDS, definition(1)).with(widgets.clone(), widget(1, json!({})));
     let mut run = cluster.apply([(CRDS, definition(2)), (widgets.clone(), written.clone())]);
     run.accept(definition(2)).reads.clear();
-    assert!(run.applies()[0].follows_a_change);
+    assert!(run.applies()[0].has_changed_crd_or_quota);
     assert_eq!(run.accept(written).reads, ["things/one"]);
     assert_eq!(run.put(widgets, widget(2, json!({}))).report, None);
 }

@@ -61,8 +61,8 @@ impl Scenario for Shop {
             "web" => apply(vec![(REPLICATION_CONTROLLERS, replication_controller("web", 1, "web:1"))]),
             "cache" => apply(vec![config("cache", "warm")]),
             "grow" => {
-                let order = ScaleSpec { replicas: 2, current: None, version: None };
-                Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], spec: order }
+                let spec = ScaleSpec { replicas: 2, current: None, version: None };
+                Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], spec }
             }
             "announce" => apply(vec![config("notice", "up")]),
             "tidy" => {

@@ -29,10 +29,10 @@ impl Scenario for LosesOneReply {
 fn a_lost_reply_does_not_make_a_scale_fail_its_own_precondition() {
     let cluster = Cluster::default().with(REPLICATION_CONTROLLERS, replication_controller("web", 1, "web:1"));
     let mut simulation = Simulation::new(cluster, LosesOneReply::default(), 1);
-    let order = ScaleSpec { replicas: 3, current: Some(1), version: None };
+    let spec = ScaleSpec { replicas: 3, current: Some(1), version: None };
     let mut scale = || {
         simulation
-            .run(Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], spec: order.clone() })
+            .run(Task::Scale { targets: vec![target(REPLICATION_CONTROLLERS, "web")], spec: spec.clone() })
             .unwrap()
     };
     assert_eq!(scale().objects[0].message, "3 of 3 pods ready");

@@ -25,7 +25,7 @@ fn each_group_is_written_concurrently_once_the_previous_group_is_accepted() {
     let mut run = Cluster::default().apply(all);
     assert_eq!(run.being_applied(), ["namespace/shop"]);
     assert_eq!(run.accept(namespace.1).being_applied(), ["configmap/a", "configmap/b"]);
-    assert!(run.applies()[0].rests_on_this_run);
+    assert!(run.applies()[0].has_new_kind_or_namespace);
     assert_eq!(run.accept(config("a").1).being_applied(), ["configmap/b"]);
     assert_eq!(run.accept(config("b").1).being_applied(), ["deployment.apps/web"]);
     // The Deployment has no pod yet. Readiness does not hold back a later write.

@@ -35,7 +35,7 @@ impl Target {
             return false;
         }
         let runs_users_code = self.spec.conditions().iter().any(Condition::is_cel)
-            || self.spec.written_rules.iter().any(|rule| rule.is_user_rule());
+            || self.spec.custom_rules.iter().any(|rule| rule.is_user_rule());
         // Using up the limits again for each of many objects would hold the command past its deadline.
         let result = if *has_overrun && runs_users_code && self.pin.is_some() && !self.is_settled() {
             Ok(Verdict::failed("it was not judged, since a rule exceeded its limits on another object"))
@@ -118,7 +118,7 @@ impl Target {
         let cx = Context { resource, live, pin, manifest, history, related, dependencies, criteria, checks_once, now };
         let verdict = match (&self.spec.goal, self.spec.conditions()) {
             (Goal::RolledOut { revision }, _) => judge_rollout_status(self.rule.decide(&cx), *revision, &cx),
-            (_, []) => self.rule.decide_after(&self.spec.written_rules, &cx),
+            (_, []) => self.rule.decide_after(&self.spec.custom_rules, &cx),
             (_, conditions) => judge_conditions(conditions, self.stands_in_for_kubectl(), &cx),
         };
         if verdict.basis != Basis::UserRule {

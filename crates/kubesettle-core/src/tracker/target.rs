@@ -240,8 +240,8 @@ impl Target {
             return None;
         }
         let object = self.object_or_manifest()?;
-        let TargetSpec { resource, namespace, written_rules, .. } = &self.spec;
-        let written = written_rules.iter().find_map(|rule| rule.dependencies(resource, namespace.as_ref()?, object));
+        let TargetSpec { resource, namespace, custom_rules, .. } = &self.spec;
+        let written = custom_rules.iter().find_map(|rule| rule.dependencies(resource, namespace.as_ref()?, object));
         written.map(Dependency::Linked).or_else(|| (self.rule.depends_on)(object))
     }
 
@@ -384,7 +384,7 @@ impl Target {
         let pinned = self.pin.as_ref().map_or(object, |pin| &pin.object);
         let mut related = (self.rule.related)(&self.spec.resource, object, pinned);
         // A rule that is written for the kind needs no hint from its CRD.
-        if self.spec.written_rules.iter().any(|rule| rule.always_decides()) {
+        if self.spec.custom_rules.iter().any(|rule| rule.always_decides()) {
             related.retain(|(resource, _)| *resource != CRDS);
         }
         if let Some(scaling) = &self.scaling {

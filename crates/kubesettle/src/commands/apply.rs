@@ -50,11 +50,11 @@ async fn apply(
     let mut picked = manifests.to_write(options.helm_event)?;
     driver.notes = std::mem::take(&mut picked.notes);
     let mut check = SchemaCheck::of(manifests.objects()?);
-    // A lone write is its own check, unless the object that it replaces is deleted first.
+    // A single write needs no check first, as its refusal changes nothing. A hook does: its previous run is deleted first.
     let checks_itself =
         options.dry_run || matches!(picked.objects[..], [ref only] if only.ordering_annotations.hook.is_none());
     let discovery = driver.discovery();
-    let mut wrote_nothing = checks_itself;
+    let mut refusal_means_no_write = checks_itself;
     let task = async {
         let objects = resolver.writes(&picked, &run_name()).await?;
         if !checks_itself {
@@ -63,9 +63,9 @@ async fn apply(
         }
         let mut task = Task::Apply { objects, ownership, dry_run: options.dry_run };
         WriteCheck { transport: &cluster.transport, discovery: &discovery, concurrency }.run(&mut task).await?;
-        wrote_nothing |= task.would_be_refused();
+        refusal_means_no_write |= task.would_be_refused();
         Ok(task)
     };
     let report = driver.run(task, on_update).await?;
-    check.review(report, wrote_nothing)
+    check.review(report, refusal_means_no_write)
 }

@@ -45,6 +45,7 @@ async fn delete(
     let (mut driver, resolver) = cluster.begin(targets.manifests(), &wait, Goal::Gone { once_created: false })?;
     driver.limit_writes(concurrency);
     driver.notes = targets.notes()?;
-    let task = async { Ok(Task::Delete { subjects: resolver.subjects(&targets, IfUnserved::GoOn).await?, settings }) };
+    let task =
+        async { Ok(Task::Delete { subjects: resolver.subjects(&targets, IfUnserved::DoNotWait).await?, settings }) };
     driver.run(task, on_update).await
 }

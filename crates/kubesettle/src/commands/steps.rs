@@ -109,10 +109,10 @@ async fn task(spec: &StepSpec, resolver: Resolver, run: &str) -> Result<Task, Re
         }
         Action::Delete(groups, settings) => {
             let resolver = resolver.with_goal(Goal::Gone { once_created: false });
-            Ok(Task::Delete { subjects: subjects(resolver, groups, IfUnserved::GoOn).await?, settings: *settings })
+            Ok(Task::Delete { subjects: subjects(resolver, groups, IfUnserved::DoNotWait).await?, settings: *settings })
         }
         Action::Wait(groups, goal) => {
-            let if_unserved = if goal.is_gone() { IfUnserved::GoOn } else { resolver.if_unserved() };
+            let if_unserved = if goal.is_gone() { IfUnserved::DoNotWait } else { resolver.if_unserved() };
             let subjects = subjects(resolver.with_goal(goal.clone()), groups, if_unserved).await?;
             Ok(Task::Wait { subjects, checks_once: false })
         }

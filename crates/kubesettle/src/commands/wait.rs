@@ -63,8 +63,8 @@ async fn wait(
     let checks_once = until == Until::FirstVerdicts;
     let if_unserved = match goal {
         _ if options.criteria.must_exist => IfUnserved::Fail,
-        Goal::Gone { once_created: false } => IfUnserved::GoOn,
-        _ if checks_once => IfUnserved::GoOn,
+        Goal::Gone { once_created: false } => IfUnserved::DoNotWait,
+        _ if checks_once => IfUnserved::DoNotWait,
         _ => IfUnserved::Wait,
     };
     let only_rollouts = matches!(goal, Goal::RolledOut { .. });

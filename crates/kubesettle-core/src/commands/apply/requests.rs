@@ -80,8 +80,8 @@ impl Apply {
             read_first,
             autoscaling: *autoscaling,
             was_refused_before: *precheck == Precheck::NeedsEarlierWrite,
-            follows_a_change: self.prerequisites.has_changed_one_of(target),
-            rests_on_this_run: self.prerequisites.writes_one_of(target),
+            has_changed_crd_or_quota: self.prerequisites.has_changed_one_of(target),
+            has_new_kind_or_namespace: self.prerequisites.writes_one_of(target),
         }
     }
 

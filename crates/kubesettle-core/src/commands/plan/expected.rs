@@ -112,8 +112,8 @@ impl Applied {
             dry_run: true,
             read_first: true,
             autoscaling: self.autoscaling,
-            rests_on_this_run: false,
-            follows_a_change: false,
+            has_new_kind_or_namespace: false,
+            has_changed_crd_or_quota: false,
             was_refused_before: false,
         }
     }

@@ -34,8 +34,8 @@ impl format::Task {
             Task::Wait { subjects, checks_once } => Self::Wait(format::Wait::record(subjects, *checks_once, mask)),
             Task::Reach(endpoint) => Self::Reach(format::Reach::record(endpoint, mask)),
             Task::Delete { subjects, settings } => Self::Delete(format::Delete::record(subjects, settings, mask)),
-            Task::Scale { targets, spec: order } => Self::Scale(format::Scale::record(targets, order, mask)),
-            Task::Swap(order) => Self::Swap(format::Swap::record(order, mask)),
+            Task::Scale { targets, spec } => Self::Scale(format::Scale::record(targets, spec, mask)),
+            Task::Swap(spec) => Self::Swap(format::Swap::record(spec, mask)),
             Task::Plan(plan) => Self::Plan(format::Plan::record(plan, mask)),
             // A port-forward has no verdict to judge again, so it is recorded as a wait for its object.
             Task::Forward { target, .. } => {
@@ -204,8 +204,8 @@ impl format::Delete {
 }
 
 impl format::Scale {
-    fn record(targets: &[TargetSpec], order: &ScaleSpec, mask: &mut Mask) -> Self {
-        let ScaleSpec { replicas, current, version } = order.clone();
+    fn record(targets: &[TargetSpec], spec: &ScaleSpec, mask: &mut Mask) -> Self {
+        let ScaleSpec { replicas, current, version } = spec.clone();
         let targets = targets.iter().map(|target| format::Target::record(target, mask)).collect();
         Self { targets, replicas, current, version }
     }
@@ -218,18 +218,18 @@ impl format::Scale {
 }
 
 impl format::Swap {
-    fn record(order: &SwapSpec, mask: &mut Mask) -> Self {
+    fn record(spec: &SwapSpec, mask: &mut Mask) -> Self {
         Self {
-            workloads: Box::new([format::Target::record(&order.old, mask), format::Target::record(&order.new, mask)]),
-            rolling: match order.strategy {
+            workloads: Box::new([format::Target::record(&spec.old, mask), format::Target::record(&spec.new, mask)]),
+            rolling: match spec.strategy {
                 SwapStrategy::Recreate => None,
                 SwapStrategy::Rolling { max_surge, max_unavailable } => {
                     Some([max_surge.to_string(), max_unavailable.to_string()])
                 }
             },
-            replicas: order.replicas,
-            force: order.force,
-            restore_within: order.restore_within.map(nanos),
+            replicas: spec.replicas,
+            force: spec.force,
+            restore_within: spec.restore_within.map(nanos),
         }
     }
 

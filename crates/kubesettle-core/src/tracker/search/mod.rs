@@ -44,7 +44,7 @@ impl Target {
         let is_custom = Rule::is_by_convention(resource) || resource.is(GATEWAY_GROUP, "Gateway");
         is_custom
             && self.may_search()
-            && !self.spec.written_rules.iter().any(|rule| rule.is_for_a_kind_without_controller())
+            && !self.spec.custom_rules.iter().any(|rule| rule.is_for_a_kind_without_controller())
     }
 
     fn may_search(&self) -> bool {

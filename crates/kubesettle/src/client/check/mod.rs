@@ -123,8 +123,8 @@ impl WriteCheck<'_> {
             dry_run: true,
             read_first: live.is_some(),
             autoscaling: planned.autoscaling,
-            rests_on_this_run: false,
-            follows_a_change: false,
+            has_new_kind_or_namespace: false,
+            has_changed_crd_or_quota: false,
             was_refused_before: false,
         };
         // Warnings and notes are left to the real write.

@@ -30,7 +30,7 @@ pub async fn resolve(
             .await?
             .find(find_all)?
             .map_err(|message| ResolveError::Cluster(EarlyExit(Outcome::Failed, message.to_string()))),
-        IfUnserved::GoOn => discovery
+        IfUnserved::DoNotWait => discovery
             .all_resources()
             .await?
             .find(find_all)?

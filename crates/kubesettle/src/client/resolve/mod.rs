@@ -45,8 +45,8 @@ pub enum IfUnserved {
     /// Its CRD may be on its way.
     Wait,
     Fail,
-    /// The objects of a manifest are absent. A kind that was typed may be misspelt, and is refused.
-    GoOn,
+    /// A manifest's object then counts as absent. A kind that the user typed is refused, as it may be misspelt.
+    DoNotWait,
 }
 
 /// What a step does about a custom kind that the cluster does not serve.
@@ -111,7 +111,7 @@ impl Resolver {
     }
 
     pub fn if_unserved(&self) -> IfUnserved {
-        if self.late_kinds == LateKinds::Await { IfUnserved::Wait } else { IfUnserved::GoOn }
+        if self.late_kinds == LateKinds::Await { IfUnserved::Wait } else { IfUnserved::DoNotWait }
     }
 
     /// `run` names this apply, and decides the names that are generated.

@@ -120,8 +120,8 @@ impl<'a> SchemaCheck<'a> {
 
     /// Points each write that was refused for a field at that field's line.
     ///
-    /// With `wrote_nothing`, a command that has failed for no other reason becomes an input error.
-    pub fn review(&self, mut report: Report, wrote_nothing: bool) -> Result<Report, InputError> {
+    /// With `refusal_means_no_write`, a command that has failed for no other reason becomes an input error.
+    pub fn review(&self, mut report: Report, refusal_means_no_write: bool) -> Result<Report, InputError> {
         let mut invalid = Vec::new();
         let mut is_only_cause = report.outcome == Outcome::Failed;
         for failed in report.objects.iter_mut().filter(|object| object.state == State::Failed) {
@@ -139,7 +139,7 @@ impl<'a> SchemaCheck<'a> {
             invalid.push(manifest);
         }
         match to_input_error(&invalid) {
-            Some(error) if wrote_nothing && is_only_cause => Err(error),
+            Some(error) if refusal_means_no_write && is_only_cause => Err(error),
             _ => Ok(report),
         }
     }

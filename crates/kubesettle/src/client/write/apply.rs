@@ -45,7 +45,7 @@ impl Writer<'_> {
             reply(Reply::Note(format!("warning: {warning}")));
         }
         let resource = request.target.resource.clone();
-        let may_be_uncheckable = request.dry_run && request.rests_on_this_run;
+        let may_be_uncheckable = request.dry_run && request.has_new_kind_or_namespace;
         let final_reply = match self.write(request, None, &reply, |_| false).await? {
             WriteOutcome::Accepted(applied) => {
                 latest_versions.note_object(&resource, &applied.object);
@@ -69,8 +69,8 @@ impl Writer<'_> {
         should_give_up: impl Fn(&Failure) -> bool,
     ) -> Result<WriteOutcome, Unreachable> {
         let context = RetryContext {
-            may_appear: request.rests_on_this_run && !request.dry_run,
-            after_change: request.follows_a_change,
+            may_appear: request.has_new_kind_or_namespace && !request.dry_run,
+            after_change: request.has_changed_crd_or_quota,
             was_refused_before: request.was_refused_before,
             has_precondition: request.body["metadata"]["resourceVersion"].is_string(),
             ..RetryContext::default()
