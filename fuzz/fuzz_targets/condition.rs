@@ -3,9 +3,9 @@
 #![no_main]
 
 use kubesettle::WaitOptions;
-use kubesettle_core::internal::expr::{Template};
-use kubesettle_core::internal::json::{json};
-use kubesettle_core::internal::spec::{WaitAnnotations};
+use kubesettle_core::internal::expr::Template;
+use kubesettle_core::internal::json::json;
+use kubesettle_core::internal::spec::WaitAnnotations;
 use kubesettle_fuzz::{NOTE, judge};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

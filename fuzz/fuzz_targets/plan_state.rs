@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use kubesettle_core::internal::commands::{StoredPlan};
-use kubesettle_core::internal::json::{json};
+use kubesettle_core::internal::commands::StoredPlan;
+use kubesettle_core::internal::json::json;
 
 libfuzzer_sys::fuzz_target!(|state: &str| {
     if let Ok(stored) = StoredPlan::read(&json!({"data": {"state": state}}), false) {

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use kubesettle_core::internal::recording::{Recording};
+use kubesettle_core::internal::recording::Recording;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(recording) = Recording::parse(text) {

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use kubesettle_core::internal::model::{Selector};
+use kubesettle_core::internal::model::Selector;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(selector) = Selector::from_query(text) {
