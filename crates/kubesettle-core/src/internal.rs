@@ -3,7 +3,6 @@
 #![allow(missing_docs, reason = "each module here is named after the layer that documents it")]
 
 pub mod commands {
-    pub use crate::commands::Run;
     pub use crate::commands::change::has_same_content;
     pub use crate::commands::plan::state::{StoredPlan, state_name};
 }
@@ -64,6 +63,7 @@ pub mod rules {
 }
 
 pub mod session {
+    pub use crate::session::Run;
     pub use crate::session::contents::{Content, Contents};
     pub use crate::session::request::{
         Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, PrepareRequest, Reply, Request, RequestId,

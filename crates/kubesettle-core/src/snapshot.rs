@@ -6,14 +6,13 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::commands::Run;
 use crate::diagnoser::logs::LogEvent;
 use crate::json::{Json, text};
 use crate::model::interest::Interest;
 use crate::model::object::ResourceVersion;
 use crate::model::resource::{CRDS, Resource, WELL_KNOWN, group_of};
 use crate::model::time::{Moment, Now};
-use crate::session::{DEFAULT_CONCURRENCY, Input, Output, Settings};
+use crate::session::{DEFAULT_CONCURRENCY, Input, Output, Run, Settings};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
 use crate::task::Task;

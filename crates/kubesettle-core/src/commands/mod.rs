@@ -4,6 +4,7 @@
 //! [`Command`], a state machine that reacts to each reply and verdict.
 
 pub mod apply;
+mod autoscalers;
 pub mod change;
 pub mod delete;
 pub mod forward;
@@ -23,10 +24,8 @@ use self::delete::Delete;
 use self::forward::Forward;
 use self::wait::Wait;
 use crate::Report;
-use crate::model::time::{Moment, Now};
 use crate::session::reactive::Command;
-use crate::session::{Executor, Session, reactive};
-use crate::session::{Input, Output, Settings};
+use crate::session::{Run, Session, Settings, reactive};
 use crate::task::Task;
 
 /// Runs the task's command. The future is boxed because a plan runs other tasks.
@@ -53,27 +52,9 @@ fn react(
     Box::pin(async move { reactive::run(session, &mut command).await })
 }
 
-/// The command that the driver runs.
-pub struct Run(Executor);
-
 impl Run {
-    /// Begins the command.
+    /// Begins the task's command.
     pub fn new(task: Task, settings: Settings) -> Self {
-        Self(Executor::new(settings, |session| async move { run(&session, task).await }))
-    }
-
-    /// Takes an input. Nothing is judged until [`Self::advance`], so a burst of inputs costs one judgement.
-    pub fn handle(&mut self, input: Input, now: Now) {
-        self.0.handle(input, now);
-    }
-
-    /// Acts on the inputs so far and on the time. A report ends the run.
-    pub fn advance(&mut self, now: Now) -> (Vec<Output>, Option<Report>) {
-        self.0.advance(now)
-    }
-
-    /// When to call [`Self::advance`] even if nothing arrives.
-    pub fn next_wake(&self) -> Moment {
-        self.0.next_wake()
+        Self::start(settings, |session| async move { run(&session, task).await })
     }
 }

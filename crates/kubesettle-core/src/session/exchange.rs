@@ -46,7 +46,7 @@ pub enum StreamEvent {
     Logged(LogEvent),
 }
 
-/// The state that all sessions of one command share with its executor.
+/// The state that all sessions of one command share with its `Run`.
 #[derive(Default)]
 pub struct Exchange {
     pub now: Now,

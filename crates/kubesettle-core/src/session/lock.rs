@@ -199,7 +199,9 @@ impl Lock {
     fn note_renewal(&self, renewed: &Json, sent_at: Moment) {
         let has_lapsed = self.term().is_none();
         self.state.with(|state| {
-            state.term.0 += u32::from(has_lapsed);
+            if has_lapsed {
+                state.term.0 += 1;
+            }
             state.valid_until = Some(sent_at + VALID_FOR);
             state.renewed = Some(renewed.clone());
             state.obstacle = None;

@@ -1,23 +1,24 @@
 //! What a command is written with: requests, time, a tracker, a lock and a store.
 //!
 //! A command is an `async fn` that takes a [`Session`], or a state machine that [`reactive::run`] turns into one. There is
-//! no runtime. The [`Executor`] polls the command when the driver calls it, and each future here only checks whether what
+//! no runtime. The [`Run`] polls the command when the driver calls it, and each future here only checks whether what
 //! it waits for has happened. That gives three rules:
 //!
 //! - Await only the futures of this module, and combine them with [`first`], [`join`] and [`join_all`]. These poll in a
 //!   fixed order, so the same inputs always give the same outputs, and a recording can be replayed.
-//! - A reply resumes its future at once. Every other wait ends only in [`Executor::advance`], when all inputs are in.
+//! - A reply resumes its future at once. Every other wait ends only in [`Run::advance`], when all inputs are in.
 //! - Dropping a future cancels its requests and closes its streams.
 
 mod concurrent;
 pub mod contents;
+mod ending;
 mod exchange;
-mod executor;
 pub mod lock;
 pub mod locked_state;
 pub mod reactive;
 pub mod request;
 pub mod routes;
+mod run;
 pub mod store;
 #[cfg(test)]
 mod tests;
@@ -31,10 +32,11 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 pub use self::concurrent::{Either, Shared, alongside, first, join, join_all};
+pub use self::ending::Ending;
 use self::exchange::Exchange;
 pub use self::exchange::{Input, Output, Requests};
-pub use self::executor::Executor;
 use self::request::{Reply, Request, RequestError, RequestId, Verb};
+pub use self::run::Run;
 use crate::json::Json;
 use crate::model::pin::Pin;
 use crate::model::time::{Moment, Now};
@@ -56,25 +58,6 @@ pub struct Settings {
     pub follows_logs: bool,
     /// How many writes may be under way at once.
     pub concurrency: NonZeroU16,
-}
-
-/// How a command ends.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Ending {
-    pub outcome: Outcome,
-    /// A cause that belongs to no single object.
-    pub cause: Option<String>,
-}
-
-impl Ending {
-    pub fn new(outcome: Outcome, cause: impl Into<String>) -> Self {
-        let cause = Some(cause.into()).filter(|cause| !cause.is_empty());
-        Self { outcome, cause }
-    }
-
-    pub fn without_cause(outcome: Outcome) -> Self {
-        Self { outcome, cause: None }
-    }
 }
 
 /// What a step reports to the command that runs it, which may have to store it before the step ends.
@@ -228,8 +211,9 @@ impl Session {
         self.until_true(|| self.has_reached(moment)).await;
     }
 
-    /// Runs `work` until the command is halted or its deadline comes, and then drops it. A [`tracking::Tracking`] and a
-    /// command that is awaited watch both by themselves, and need no such limit.
+    /// Runs `work`, and drops it if the command is halted or its deadline comes first.
+    ///
+    /// [`Tracking::run`](tracking::Tracking::run) and the other commands stop by themselves, so do not wrap those.
     pub async fn within_limits<T>(&self, work: impl Future<Output = T>) -> Result<T, Ending> {
         let limit = self.until_true(|| self.is_halted() || self.has_reached(self.settings.deadline));
         match first(work, limit).await {
@@ -243,7 +227,7 @@ impl Session {
         self.until_true(|| true).await;
     }
 
-    /// Whether it is that late. If not, the command is woken then.
+    /// Whether the clock has reached `moment`. If not, the command is woken when it does.
     pub fn has_reached(&self, moment: Moment) -> bool {
         let has_reached = moment <= self.now().moment;
         if !has_reached {

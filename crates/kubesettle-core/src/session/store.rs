@@ -72,14 +72,14 @@ impl<T: Stored> StateStore<T> {
 
     /// Changes the value, which is then saved.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
-        self.state.with(|state| state.has_unsaved_changes = true);
+        self.mark_unsaved();
         self.value.with(change)
     }
 
     /// Like [`Self::update`], for frequent calls that seldom change anything. `change` returns whether it has.
     pub fn update_if(&self, change: impl FnOnce(&mut T) -> bool) {
         if self.value.with(change) {
-            self.update(|_| ());
+            self.mark_unsaved();
         }
     }
 
@@ -128,6 +128,10 @@ impl<T: Stored> StateStore<T> {
         self.state.with(|state| *state = State { error: state.error.take(), ..State::default() });
     }
 
+    fn mark_unsaved(&self) {
+        self.state.with(|state| state.has_unsaved_changes = true);
+    }
+
     async fn load_and_save(&self, object: &TargetSpec) -> Result<Infallible, StoreError> {
         let mut live = self.load(object).await?;
         loop {
@@ -167,7 +171,7 @@ impl<T: Stored> StateStore<T> {
         if !self.is_ours(&found) && !found.is_null() && found["data"] != live["data"] {
             return Err(StoreError::ChangedByOthers(Box::new(object.reference())));
         }
-        self.update(|_| ());
+        self.mark_unsaved();
         Ok(found)
     }
 

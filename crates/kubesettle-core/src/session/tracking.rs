@@ -8,12 +8,12 @@ use std::time::Duration;
 use super::exchange::{StreamEvent, Streams};
 use super::request::{PlainRequest, Request, RequestError, Unanswered};
 use super::{Ending, Progress, Session, Shared};
+use crate::Outcome;
 use crate::diagnoser::Diagnoser;
 use crate::json::Json;
 use crate::model::time::{Moment, Now};
 use crate::spec::target::TargetSpec;
 use crate::tracker::Tracker;
-use crate::{ObjectReport, Outcome, Report};
 
 /// Once the outcome is decided, the last events and logs get this long to arrive, but never past the deadline.
 const MAX_CLOSING_TIME: Duration = Duration::from_secs(10);
@@ -84,6 +84,11 @@ impl Tracking {
             self.with_tracker(|tracker| if tracker.has_work() { None } else { check(tracker, now) })
         };
         self.session.until(check).await
+    }
+
+    /// Waits until all verdicts are up to date. If they decide the outcome, it never returns.
+    pub async fn all_judged(&self) {
+        self.until(|_, _| Some(())).await;
     }
 
     /// Sends a request, and tells the user of its retries and warnings as notices about `subject`.
@@ -167,7 +172,8 @@ impl Tracking {
         let now = self.session.now();
         let _ = self.session.poll_until_stalled(|context| {
             self.judge(now);
-            if work.as_mut().poll(context).is_ready() || !self.is_working() {
+            let _ = work.as_mut().poll(context);
+            if !self.is_working() {
                 return Poll::Ready(());
             }
             if self.with_tracker(|tracker| tracker.has_work()) {
@@ -233,13 +239,5 @@ impl Tracking {
             let pins = targets.filter_map(|target| Some((target.spec.stored_key(), target.pin.clone()?)));
             Progress::Pinned(pins.collect())
         })
-    }
-}
-
-impl Ending {
-    /// `fallback_cause` counts if the command has not succeeded and the ending has no cause.
-    pub fn into_report(self, objects: Vec<ObjectReport>, fallback_cause: Option<String>) -> Report {
-        let cause = if self.outcome == Outcome::Settled { None } else { self.cause.or(fallback_cause) };
-        Report { cause, objects, ..Report::without_objects(self.outcome, String::new()) }
     }
 }

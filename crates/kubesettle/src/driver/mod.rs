@@ -10,12 +10,11 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::commands::Run;
 use kubesettle_core::internal::model::{Moment, Now};
 use kubesettle_core::internal::recording::Recorder;
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::report::DISCOVERY_UNANSWERED;
-use kubesettle_core::internal::session::{Input, Output, Settings};
+use kubesettle_core::internal::session::{Input, Output, Run, Settings};
 use kubesettle_core::internal::task::Task;
 use kubesettle_core::internal::tracker::Effect;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use super::expected::{Comparison, Expected, Undone};
-use crate::json::items;
-use crate::model::object::{Detail, Object, ResourceVersion};
-use crate::model::resource::AUTOSCALERS;
+use crate::commands::autoscalers;
+use crate::model::object::{Object, ResourceVersion};
 use crate::model::time::{Moment, Now};
-use crate::model::views::autoscaler::Autoscaler;
 use crate::rules::Verdict;
 use crate::session::reactive::{Command, CommandOutput};
-use crate::session::request::{Reply, Request, RequestId, Unanswered, Verb};
+use crate::session::request::{Reply, Request, RequestId, Unanswered};
 use crate::spec::target::TargetSpec;
 use crate::tracker::streams::NotSynced;
 use crate::tracker::target::{Origin, Role};
@@ -70,8 +68,7 @@ impl FinalCheck {
                     continue;
                 }
                 Comparison::Rescaled(undone) => {
-                    let autoscalers = TargetSpec::named(AUTOSCALERS, live.namespace().unwrap_or("default"), "");
-                    (Request::Plain(Verb::List.of(&autoscalers)), Some(undone))
+                    (Request::Plain(autoscalers::list_request(live.namespace())), Some(undone))
                 }
                 Comparison::Edited(dry_run) => (Request::Apply(*dry_run), None),
             };
@@ -85,10 +82,9 @@ impl FinalCheck {
     }
 }
 
-fn is_autoscaled(target: &TargetSpec, live: &Object, autoscalers: &Reply) -> bool {
-    let Reply::Answered(list) = autoscalers else { return false };
-    let mut all = items(&list["items"]).iter().map(|item| Object::new(item.clone(), &AUTOSCALERS, Detail::Related));
-    all.any(|autoscaler| Autoscaler(&autoscaler).scales(&target.resource, live))
+fn is_autoscaled(target: &TargetSpec, live: &Object, reply: &Reply) -> bool {
+    let Reply::Answered(list) = reply else { return false };
+    autoscalers::find(list, &target.resource, live).is_some()
 }
 
 impl Command for FinalCheck {

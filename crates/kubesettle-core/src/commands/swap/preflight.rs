@@ -3,11 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::pace::Course;
-use crate::json::{Json, items, text};
+use crate::commands::autoscalers;
+use crate::json::{Json, text};
 use crate::model::annotations::SWAP;
-use crate::model::object::{Detail, Object};
-use crate::model::resource::AUTOSCALERS;
-use crate::model::views::autoscaler::Autoscaler;
+use crate::model::object::Object;
 use crate::model::views::workload::StatefulSet;
 use crate::rules::ReplicaCounts;
 use crate::session::request::RequestError;
@@ -93,10 +92,9 @@ impl Side<'_> {
         Ok(if annotation.from == self.name() { Some(annotation) } else { None })
     }
 
-    fn hazard(&self, autoscalers: &[Object]) -> Option<Hazard> {
+    fn hazard(&self, autoscaler_list: &Json) -> Option<Hazard> {
         let workload = self.name();
-        let scales_it = |autoscaler: &&Object| Autoscaler(autoscaler).scales(&self.target.resource, self.live);
-        if let Some(autoscaler) = autoscalers.iter().find(scales_it) {
+        if let Some(autoscaler) = autoscalers::find(autoscaler_list, &self.target.resource, self.live) {
             return Some(Hazard::Autoscaled { workload, autoscaler: autoscaler.name().to_owned() });
         }
         if StatefulSet(self.live).deletes_pvcs("whenScaled") {
@@ -184,12 +182,10 @@ fn new_annotation(
 }
 
 fn hazard(old: &Side<'_>, new: &Side<'_>, autoscalers: &Result<Json, Hazard>, criteria: &Criteria) -> Option<Hazard> {
-    let autoscalers = match autoscalers {
-        Ok(list) => items(&list["items"]),
+    let list = match autoscalers {
+        Ok(list) => list,
         Err(unreadable) if criteria.strictness.refuses(WarningName::SkippedCheck) => return Some(unreadable.clone()),
-        Err(_) => &[],
+        Err(_) => &Json::Null,
     };
-    let read = |item: &Json| Object::new(item.clone(), &AUTOSCALERS, Detail::Related);
-    let autoscalers: Vec<_> = autoscalers.iter().map(read).collect();
-    old.hazard(&autoscalers).or_else(|| new.hazard(&autoscalers))
+    old.hazard(list).or_else(|| new.hazard(list))
 }

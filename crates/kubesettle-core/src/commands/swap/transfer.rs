@@ -6,15 +6,14 @@
 use super::pace::Course;
 use super::preflight;
 use super::preflight::{Decision, Hazard, Side, SwapError};
+use crate::commands::autoscalers;
 use crate::commands::scaler::{Intent, Scaler, supervise};
 use crate::json::{Json, json};
 use crate::model::annotations::SWAP;
-use crate::model::resource::AUTOSCALERS;
 use crate::model::time::Now;
 use crate::session::request::{Unanswered, Verb};
 use crate::session::tracking::Tracking;
 use crate::session::{Progress, Session, Shared, join, join_all};
-use crate::spec::target::TargetSpec;
 use crate::task::swap::SwapSpec;
 use crate::tracker::{Round, Tracker};
 use crate::{Outcome, Report, Update, Warning, WarningName};
@@ -95,7 +94,7 @@ impl<'a> Transfer<'a> {
         }
 
         // A swap that has failed by now has moved nothing, and so has nothing to restore.
-        self.tracking.until(|_, _| Some(())).await;
+        self.tracking.all_judged().await;
         if *needs_annotation {
             self.unfinished.set(Some(Unfinished { before: annotation.before, course: *course }));
         }
@@ -176,8 +175,8 @@ impl<'a> Transfer<'a> {
 
     async fn list_autoscalers(&self) -> Result<Json, Hazard> {
         let old = &self.workloads[0].target;
-        let all = TargetSpec::named(AUTOSCALERS, old.namespace.as_deref().unwrap_or("default"), "");
-        let list = self.tracking.send(Verb::List.of(&all), old, &self.unanswered).await;
+        let request = autoscalers::list_request(old.namespace.as_deref());
+        let list = self.tracking.send(request, old, &self.unanswered).await;
         self.unanswered.set(Unanswered::default());
         let list = list.map_err(Hazard::UnreadableAutoscalers);
         self.unreadable_autoscalers.set(list.as_ref().err().cloned());

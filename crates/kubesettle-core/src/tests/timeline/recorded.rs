@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use crate::commands::Run;
 use crate::json::Json;
 use crate::model::time::{Moment, Now};
 use crate::recording::{Recorder, Recording};
-use crate::session::{Input, Output, Settings};
+use crate::session::{Input, Output, Run, Settings};
 use crate::task::Task;
 use crate::tests::fixtures::NAMESPACE;
 use crate::{Report, Update};

@@ -63,12 +63,12 @@ impl Reader<'_> {
             (None, None, Some(entries), None, None) => self.wait(entries, &step, &source)?,
             (None, None, None, Some(scale), None) => {
                 let source = source.at("scale");
-                let order = ScaleSpec {
+                let spec = ScaleSpec {
                     replicas: replica_count(&scale.replicas, &source)? as usize,
                     current: None,
                     version: None,
                 };
-                Action::Scale(object(&scale.object, &source)?, order)
+                Action::Scale(object(&scale.object, &source)?, spec)
             }
             (None, None, None, None, Some(fields)) => swap(fields, &source.at("swap"))?,
             _ => return Err(source.error("a step has exactly one of apply, delete, wait, scale and swap")),

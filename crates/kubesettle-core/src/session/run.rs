@@ -9,16 +9,17 @@ use super::{Input, Output, Session, Settings};
 use crate::Report;
 use crate::model::time::{Moment, Now};
 
-/// A command that has started.
-pub struct Executor {
+/// The command that the driver runs.
+pub struct Run {
     session: Session,
     /// `None` once it has ended.
     command: Option<Pin<Box<dyn Future<Output = Report> + Send>>>,
     report: Option<Report>,
 }
 
-impl Executor {
-    pub fn new<F>(settings: Settings, command: impl FnOnce(Session) -> F) -> Self
+impl Run {
+    /// Nothing happens until the first call of [`Self::advance`].
+    pub(crate) fn start<F>(settings: Settings, command: impl FnOnce(Session) -> F) -> Self
     where
         F: Future<Output = Report> + Send + 'static,
     {
