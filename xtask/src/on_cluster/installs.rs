@@ -34,6 +34,7 @@ pub enum Method {
 pub fn try_each(methods: &[Method], quick: bool) -> Result<()> {
     install_tools()?;
     let user = User::with_a_clone(quick)?;
+    user.remove_earlier_builds()?;
     let methods = if methods.is_empty() { Method::value_variants() } else { methods };
     // All are built first, so that the cluster has the processor to itself.
     let installed = methods.iter().map(|method| user.install(*method)).collect::<Result<Vec<_>>>()?;
@@ -64,6 +65,12 @@ impl User {
         let mut git = user.shell("", script);
         run(git.env("CHECKOUT", root()).env("GIT_CONFIG_GLOBAL", "/dev/null"))?;
         Ok(user)
+    }
+
+    /// For a git source, cargo can reuse an earlier run's build of our crates although their code has changed.
+    fn remove_earlier_builds(&self) -> Result<()> {
+        let packages = CRATES.map(|name| format!("--package {name}")).join(" ");
+        run(&mut self.shell("clone", &format!("cargo clean --locked --release {packages}")))
     }
 
     fn path(&self, name: &str) -> PathBuf {
