@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "each module here is named after the layer that documents it")]
 
 pub mod commands {
-    pub use crate::commands::change::has_same_content;
+    pub use crate::commands::change::{has_same_content, written_content};
     pub use crate::commands::plan::state::{StoredPlan, state_name};
 }
 
@@ -20,7 +20,7 @@ pub mod json {
 }
 
 pub mod model {
-    pub use crate::model::annotations::{ARGO_HOOK, ARGO_WAVE, HELM_HOOK, OUR_ANNOTATIONS};
+    pub use crate::model::annotations::{ARGO_HOOK, ARGO_WAVE, HELM_HOOK, OUR_ANNOTATIONS, RELEASE};
     pub use crate::model::interest::{Filter, Interest};
     pub use crate::model::kinds::{BUILT_IN_KINDS, BuiltInKind};
     pub use crate::model::labels::Selector;
@@ -28,11 +28,13 @@ pub mod model {
     pub use crate::model::ownership::{Ownership, UPDATE_MANAGER};
     pub use crate::model::reference::ObjectKey;
     pub use crate::model::resource::{
-        AUTOSCALERS, CONFIG_MAPS, CRDS, DISCOVERY, NAMESPACES, PVCS, Resource, SECRETS, WELL_KNOWN, is_built_in_group,
+        AUTOSCALERS, CONFIG_MAPS, CRDS, DISCOVERY, LEASES, NAMESPACES, PODS, PVCS, Resource, SECRETS, WELL_KNOWN,
+        is_built_in_group,
     };
     pub use crate::model::time::{Moment, Now};
     pub use crate::model::trim::TrimFilter;
     pub use crate::model::views::container_output::PodOutput;
+    pub use crate::model::views::pod_references::{is_pod_configuration, pod_references};
     pub use crate::model::views::quantity::amount;
     pub use crate::model::views::run::is_custom_run;
     pub use crate::model::views::workload::deletes_pvcs;
@@ -65,6 +67,9 @@ pub mod rules {
 pub mod session {
     pub use crate::session::Run;
     pub use crate::session::contents::{Content, Contents};
+    pub use crate::session::release::{
+        Inspected, LiveMember, Need, ReleaseCall, ReleaseRequest, Writes, WritesRequest,
+    };
     pub use crate::session::request::{
         Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, PrepareRequest, Reply, Request, RequestId,
         Verb,
@@ -79,7 +84,8 @@ pub mod snapshot {
 
 pub mod spec {
     pub use crate::spec::annotations::{
-        AnnotationCause, AnnotationError, Hook, ManifestAnnotations, OrderingAnnotations, Precedence, WaitAnnotations,
+        AnnotationCause, AnnotationError, Hook, HookEvent, ManifestAnnotations, OrderingAnnotations, Precedence,
+        WaitAnnotations,
     };
     pub use crate::spec::goal::Goal;
     pub use crate::spec::target::TargetSpec;
@@ -87,11 +93,13 @@ pub mod spec {
 
 pub mod task {
     pub use crate::task::Task;
-    pub use crate::task::apply::{Planned, Precheck, Replacement};
+    pub use crate::task::apply::{Planned, Precheck, Presence, Replacement, Unchanged};
     pub use crate::task::delete::DeleteSettings;
     pub use crate::task::forward::RemotePort;
     pub use crate::task::network::{Endpoint, Probe};
     pub use crate::task::plan::{PlanSpec, PlanStorage, Step};
+    pub use crate::task::release::record::{Member, Parts, Record, StoredRevision};
+    pub use crate::task::release::{DeploySettings, ReleaseAction, ReleaseId, ReleaseSpec};
     pub use crate::task::scale::ScaleSpec;
     pub use crate::task::swap::SwapSpec;
 }

@@ -52,6 +52,7 @@ pub use crate::expr::condition::Condition;
 pub use crate::model::reference::ObjectRef;
 pub use crate::report::finding::{Cause, Finding, Logs};
 pub use crate::report::grounds::Grounds;
+pub use crate::report::release::{ReleaseReport, RevisionStatus, Stage, StageReport};
 pub use crate::report::step::{StepReport, StepStatus};
 pub use crate::report::update::{ForwardedPort, Update};
 pub use crate::report::warning::{Warning, WarningName};
@@ -62,6 +63,7 @@ pub use crate::snapshot::Snapshot;
 pub use crate::spec::annotations::HelmEvent;
 pub use crate::status::Field;
 pub use crate::task::delete::Cascade;
+pub use crate::task::release::Prune;
 pub use crate::task::swap::{Allowance, SwapStrategy};
 
 #[cfg(test)]

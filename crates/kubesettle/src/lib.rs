@@ -16,6 +16,7 @@
 //! | to | use |
 //! | --- | --- |
 //! | Apply, wait, delete, scale or run a plan | The methods of [`Cluster`] |
+//! | Prune what has left the manifests, and roll back | [`ReleaseOptions`], [`Cluster::rollback`] and [`Cluster::history`] |
 //! | Wait for an object that you have written yourself | [`Written`] |
 //! | Follow the progress, or cancel | [`Operation`] |
 //! | Say what ready means | [`Condition`] or [`Rules`], in the [`WaitOptions`] |
@@ -42,7 +43,7 @@ mod yaml;
 
 pub use crate::client::connect::ConnectOptions;
 pub use crate::client::tunnel::PortMapping;
-pub use crate::commands::{Cluster, Operation};
+pub use crate::commands::{Cluster, Operation, Release, Revision, RevisionFailure};
 pub use crate::driver::recording::Recording;
 pub use crate::error::{ConnectError, Error};
 pub use crate::input::manifest::Manifests;
@@ -52,13 +53,15 @@ pub use crate::input::targets::{ObjectName, Selection, Targets, Written};
 pub use crate::input::zarf::ZarfChecks;
 pub use crate::interrupt::Interrupt;
 pub use crate::options::{
-    ApplyOptions, DeleteOptions, ForwardOptions, PlanOptions, RecordOptions, ScaleOptions, SwapOptions, WaitOptions,
+    ApplyOptions, DeleteOptions, ForwardOptions, HistoryOptions, PlanOptions, RecordOptions, ReleaseOptions,
+    RollbackOptions, ScaleOptions, SwapOptions, WaitOptions,
 };
 #[doc(inline)]
 pub use kubesettle_core::{
     Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Field, Finding, ForwardedPort, Grounds, HelmEvent,
-    InputError, InputErrorKind, Location, Logs, ObjectRef, ObjectReport, Outcome, Readiness, Report, Rules, Snapshot,
-    State, StepReport, StepStatus, Strictness, SwapStrategy, Update, Warning, WarningName,
+    InputError, InputErrorKind, Location, Logs, ObjectRef, ObjectReport, Outcome, Prune, Readiness, ReleaseReport,
+    Report, RevisionStatus, Rules, Snapshot, Stage, StageReport, State, StepReport, StepStatus, Strictness,
+    SwapStrategy, Update, Warning, WarningName,
 };
 
 /// What the command-line crate shares with this one. It changes without notice.

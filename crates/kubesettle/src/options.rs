@@ -8,7 +8,7 @@ use std::time::Duration;
 use kubesettle_core::internal::model::Ownership;
 use kubesettle_core::internal::spec::Goal;
 
-use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, SwapStrategy};
+use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, Prune, SwapStrategy};
 
 const DEFAULT_RESTORE_LIMIT: Duration = Duration::from_secs(300);
 
@@ -59,10 +59,12 @@ pub struct ApplyOptions {
     pub take_over: Vec<String>,
     /// Whether to take a field from any manager that it conflicts with.
     pub force_conflicts: bool,
-    /// Which of Helm's hooks to run. It is needed if any hook is for only one of the two events.
+    /// Which of Helm's hooks to run. Without a release, it is needed if any hook is for only one of the two events.
     pub helm_event: Option<HelmEvent>,
     /// How many writes or dry runs may be under way at once. By default 16, and fewer while the server answers 429.
     pub concurrency: Option<NonZeroU16>,
+    /// Makes the manifests the whole of a release, so that what they no longer have is pruned.
+    pub release: Option<ReleaseOptions>,
 }
 
 impl ApplyOptions {
@@ -85,8 +87,77 @@ impl Default for ApplyOptions {
             force_conflicts: false,
             helm_event: None,
             concurrency: None,
+            release: None,
         }
     }
+}
+
+/// How an apply deploys a release. It goes in [`ApplyOptions::release`].
+///
+/// The release is kept in the command's namespace, which is then only the default for its objects.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ReleaseOptions {
+    /// The release's name.
+    pub name: String,
+    /// Whether a failure or a timeout is followed by a rollback to the last settled revision, with the timeout again.
+    pub rollback_on_failure: bool,
+    /// Whether the test hooks run. They must then succeed too.
+    pub test: bool,
+    /// When the objects that have left the manifests are deleted.
+    pub prune: Prune,
+    /// Whether the release's namespace is created if it does not exist.
+    pub create_namespace: bool,
+    /// Whether objects that belong to another release are moved to this one. Otherwise they are refused.
+    pub take_ownership: bool,
+}
+
+impl ReleaseOptions {
+    /// Options for the release of this name, which prunes once it has settled and is not rolled back.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            rollback_on_failure: false,
+            test: false,
+            prune: Prune::After,
+            create_namespace: false,
+            take_ownership: false,
+        }
+    }
+}
+
+/// The options of [`Cluster::rollback`](crate::Cluster::rollback). It writes as the latest revision's field manager.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RollbackOptions {
+    /// How to wait.
+    pub wait: WaitOptions,
+    /// The revision to go back to. By default, the newest settled one before the latest.
+    pub to: Option<u32>,
+    /// Whether the server should only check the writes and the deletions.
+    pub dry_run: bool,
+    /// Whether that revision's test hooks run.
+    pub test: bool,
+    /// When the objects that it does not have are deleted.
+    pub prune: Prune,
+    /// Whether to take a field from any manager that it conflicts with.
+    pub force_conflicts: bool,
+    /// Whether objects that now belong to another release are moved back.
+    pub take_ownership: bool,
+    /// How many writes may be under way at once. By default 16.
+    pub concurrency: Option<NonZeroU16>,
+}
+
+/// The options of [`Cluster::history`](crate::Cluster::history), and of the other methods that read releases.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct HistoryOptions {
+    /// Its namespace, timeout, interrupt and `no_logs` count.
+    pub wait: WaitOptions,
+    /// Whether to list the releases of every namespace.
+    pub all_namespaces: bool,
+    /// Whether manifests are returned with the values of their Secrets.
+    pub show_secrets: bool,
 }
 
 /// The options of [`Cluster::delete`](crate::Cluster::delete).
@@ -110,6 +181,8 @@ pub struct DeleteOptions {
     /// Whether to delete a CRD that has instances outside the objects, or a namespace that holds something marked to be
     /// kept. Otherwise such a delete fails before it has deleted anything.
     pub with_contents: bool,
+    /// Whether a release is deleted without running its hooks for a deletion.
+    pub no_hooks: bool,
     /// How many deletions may be under way at once. By default 16, and fewer while the server answers 429.
     pub concurrency: Option<NonZeroU16>,
 }

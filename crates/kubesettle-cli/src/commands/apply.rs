@@ -8,6 +8,7 @@ use kubesettle::InputError;
 use super::Command;
 use super::flags::GlobalFlags;
 use super::flags::files::{FileFlags, Subfolders};
+use super::flags::release::ReleaseFlags;
 use super::flags::waiting::{ConditionFlags, WaitFlags};
 use super::flags::writing::WriteFlags;
 use super::runner::run_on_cluster;
@@ -17,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   kubesettle apply -f app.yaml
   kubesettle apply -k overlays/prod -n shop --timeout 5m
+  kubesettle apply -f manifests/ --release shop --rollback-on-failure
   helm template shop ./chart --dry-run=server --take-ownership --is-upgrade | kubesettle apply -f -";
 
 /// Write objects with a server-side apply, and wait until they have settled
@@ -34,6 +36,9 @@ pub struct Apply {
     writing: WriteFlags,
 
     #[command(flatten)]
+    release: ReleaseFlags,
+
+    #[command(flatten)]
     conditions: ConditionFlags,
 
     #[command(flatten)]
@@ -41,7 +46,7 @@ pub struct Apply {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum ServerDryRun {
+pub enum ServerDryRun {
     None,
     Server,
 }
@@ -51,6 +56,7 @@ impl Command for Apply {
         let mut options = self.writing.options(self.waiting.options(global)?);
         options.wait.conditions = self.conditions.parse()?;
         options.dry_run = self.dry_run == Some(ServerDryRun::Server);
+        options.release = self.release.options()?;
         let Some(manifests) = self.files.read(Subfolders::Skip)? else {
             return Err(InputError::new("say what to apply: -f FILE or -k DIR"));
         };

@@ -18,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   kubesettle delete -f app.yaml
   kubesettle delete namespace/preview-42 --timeout 2m
+  kubesettle delete --release shop
   kubesettle delete jobs -l app=shop --dry-run=server";
 
 /// Delete objects, and wait until they and their pods are gone
@@ -35,6 +36,10 @@ pub struct Delete {
     #[arg(long)]
     with_contents: bool,
 
+    /// With --release, do not run its hooks for a deletion
+    #[arg(long)]
+    no_hooks: bool,
+
     /// The seconds that a pod gets to stop, instead of its own grace period; 0 needs --force
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     grace_period: Option<i64>,
@@ -47,7 +52,7 @@ pub struct Delete {
     #[arg(long)]
     force: bool,
 
-    /// Count an object that is already gone as deleted [default: true, except for objects named as arguments]
+    /// Count an object that is already gone as deleted [default: true, except for a release or objects named as arguments]
     #[arg(long, action = ArgAction::SetTrue)]
     ignore_not_found: Option<bool>,
 
@@ -87,6 +92,7 @@ impl Command for Delete {
             Some(CascadeMode::Background) | None => Cascade::Background,
         };
         options.with_contents = self.with_contents;
+        options.no_hooks = self.no_hooks;
         options.grace_period_seconds = self.grace_period_seconds()?;
         options.dry_run = dry_run == DryRun::Server;
         options.read_only = dry_run == DryRun::Client;
@@ -98,7 +104,7 @@ impl Command for Delete {
         }
         let targets = self.objects.targets(Defaults::default())?;
         // A name that is not found may be a typo. Manifests and selectors describe a state, which then already holds.
-        let is_named = matches!(targets, Targets::Named(_));
+        let is_named = matches!(targets, Targets::Named(_) | Targets::Release(_));
         options.wait.criteria.must_exist = !self.ignore_not_found.unwrap_or(!is_named);
         let style = ResultStyle::KubectlDelete { is_forced: self.force, dry_run };
         run_on_cluster(global, style, &options.wait, |cluster| cluster.delete(targets, &options))

@@ -7,10 +7,12 @@ mod apply;
 mod completion;
 mod delete;
 mod flags;
+mod history;
 mod man_pages;
 mod parsing;
 mod port_forward;
 mod replay;
+mod rollback;
 mod rollout;
 mod run;
 mod runner;
@@ -79,6 +81,8 @@ subcommands! {
     Wait(wait::Wait),
     Status(status::Status),
     Delete(delete::Delete),
+    History(history::History),
+    Rollback(rollback::Rollback),
     Rollout(rollout::Rollout),
     Scale(scale::Scale),
     Swap(swap::Swap),

@@ -8,7 +8,7 @@ use kubesettle::internal::hide_url_credentials;
 use super::Cli;
 
 /// The switches that are an `Option`, because their default depends on the other arguments.
-const SWITCHES_WITHOUT_DEFAULT: [&str; 2] = ["ignore_not_found", "recursive"];
+const SWITCHES_WITHOUT_DEFAULT: [&str; 3] = ["ignore_not_found", "prune", "recursive"];
 
 impl Cli {
     /// Ends the process if its arguments are invalid, or ask for help. The output calls the program `name`.

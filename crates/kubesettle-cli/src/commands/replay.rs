@@ -30,6 +30,7 @@ impl Command for Replay {
             _ if task.checks_once() => ResultStyle::Status,
             Task::Apply { dry_run: true, .. } => ResultStyle::DryRun,
             Task::Delete { settings, .. } if settings.dry_run || settings.read_only => ResultStyle::DryRun,
+            Task::Release(release) if release.is_dry_run() => ResultStyle::DryRun,
             _ => ResultStyle::Plain,
         };
         let mut printer = Printer::new(namespace, style, global.output.print_options())?;

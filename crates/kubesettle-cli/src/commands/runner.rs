@@ -40,11 +40,7 @@ pub async fn follow(operation: Operation, progress: impl Fn(Update)) -> Result<R
     while let Some(update) = operation.next_update().await {
         progress(update);
     }
-    match operation.await {
-        Ok(report) => Ok(report),
-        Err(Error::Input(error)) => Err(error),
-        Err(error) => Ok(error.report().cloned().unwrap_or_else(|| unreachable_report(error.to_string()))),
-    }
+    operation.await.or_else(report_of)
 }
 
 /// Like [`run_on_cluster`], for a command that handles signals itself or does more than one operation.
@@ -77,6 +73,34 @@ pub fn run_on_cluster_with(
     match printer.finish(&report?)? {
         Exit::Interrupted if first_signal == Some(Signal::Terminate) => Ok(Exit::Terminated),
         exit => Ok(exit),
+    }
+}
+
+/// Runs a command that only reads, and prints its own result. Its error is printed as that of any other command.
+pub fn read_cluster(
+    global: &GlobalFlags,
+    options: &WaitOptions,
+    command: impl AsyncFnOnce(&Cluster) -> Result<Exit, Error>,
+) -> Result<Exit, InputError> {
+    writer::end_within(options.timeout.unwrap_or(DEFAULT_TIMEOUT));
+    let report = match new_runtime() {
+        Ok(runtime) => {
+            let result = runtime.block_on(async { command(&Cluster::new(&global.connection.options())?).await });
+            runtime.shutdown_background();
+            match result {
+                Ok(exit) => return Ok(exit),
+                Err(error) => report_of(error)?,
+            }
+        }
+        Err(error) => unreachable_report(format!("cannot set up the network: {error}")),
+    };
+    Printer::new("", ResultStyle::Plain, global.output.print_options())?.finish(&report)
+}
+
+fn report_of(error: Error) -> Result<Report, InputError> {
+    match error {
+        Error::Input(error) => Err(error),
+        error => Ok(error.report().cloned().unwrap_or_else(|| unreachable_report(error.to_string()))),
     }
 }
 

@@ -17,6 +17,7 @@ Examples:
   kubesettle wait deployment/web service/web
   kubesettle wait deployments,statefulsets -l app=shop
   kubesettle wait -f app.yaml --stable-for 30s
+  kubesettle wait --release shop
   kubesettle wait --for condition=Ready --for 'jsonpath={.status.url}' database/main
   kubesettle wait --for delete pods -l app=old
   kubesettle wait --zarf zarf.yaml --component registry";
@@ -29,7 +30,7 @@ pub struct Wait {
     check: CheckFlags,
 
     /// Wait for the health checks and waits of this zarf.yaml
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize", "release"])]
     zarf: Option<PathBuf>,
 
     /// With --zarf, only for this component; repeatable

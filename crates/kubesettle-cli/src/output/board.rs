@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kubesettle::internal::ExamplePod;
 use kubesettle::internal::PodLine;
-use kubesettle::{Finding, ObjectRef, State, Update};
+use kubesettle::{Finding, ObjectRef, Stage, State, Update};
 
 pub struct Row {
     pub object: ObjectRef,
@@ -35,6 +35,8 @@ pub struct Board {
     last_rank: usize,
     /// The last notice that is not about an object.
     pub notice: Option<String>,
+    /// The stage of a release that is running.
+    pub stage: Option<Stage>,
 }
 
 impl Board {
@@ -62,6 +64,12 @@ impl Board {
             Update::Diagnosed { object, findings, .. } => self.row(object).findings.clone_from(findings),
             // A Pod's own line already shows its state.
             Update::Pods(object, pods) if object.kind != "Pod" => self.row(object).pods.clone_from(pods),
+            // Each stage has objects of its own, and a rollback judges the same ones afresh.
+            Update::Stage { stage, .. } if stage.outcome.is_none() => {
+                self.rows.clear();
+                self.stage = Some(stage.stage);
+            }
+            Update::Stage { .. } => self.stage = None,
             Update::Unselected { object, .. } => drop(self.rows.remove(object)),
             _ => {}
         }

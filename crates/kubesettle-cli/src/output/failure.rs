@@ -33,7 +33,16 @@ pub fn headline(report: &Report) -> String {
 }
 
 pub fn explain(report: &Report, names: &Names) -> Vec<Line> {
-    let mut lines = vec![Line::default().and(BAD.bold(), "error: ").and(BOLD, &headline(report))];
+    explain_under(&headline(report), report, names)
+}
+
+/// Says why the rollback after a failure has not settled either.
+pub fn explain_rollback(rollback: &Report, names: &Names) -> Vec<Line> {
+    explain_under(&format!("the rollback: {}", headline(rollback)), rollback, names)
+}
+
+fn explain_under(headline: &str, report: &Report, names: &Names) -> Vec<Line> {
+    let mut lines = vec![Line::default().and(BAD.bold(), "error: ").and(BOLD, headline)];
     // The cause says it all, and would only be repeated for each object.
     if report.outcome == Outcome::Unreachable && report.cause.is_some() {
         return lines;

@@ -9,7 +9,7 @@ use kubesettle::{Location, ObjectReport, Outcome, Report, State};
 
 use super::names::Names;
 use super::sanitize::one_line;
-use super::{failure, seconds, terminal, warnings, writer};
+use super::{failure, release, seconds, terminal, warnings, writer};
 
 /// GitHub shows no more of each level for one step.
 const MAX_ANNOTATIONS: usize = 10;
@@ -94,6 +94,9 @@ fn summary(report: &Report, names: &Names) -> String {
     let mut objects: Vec<_> = report.objects.iter().collect();
     objects.sort_by_key(|object| object.settled);
     let mut markdown = format!("\n### kubesettle: {} after {}\n\n", report.outcome, seconds(report.elapsed));
+    for stages in [report].into_iter().chain(release::rollback_of(report)).filter_map(release::summary) {
+        markdown += &format!("{}\n\n", cell(&stages));
+    }
     if !objects.is_empty() {
         markdown += "| object | change | state | settled after | message |\n| --- | --- | --- | --- | --- |\n";
     }
@@ -108,8 +111,11 @@ fn summary(report: &Report, names: &Names) -> String {
         markdown += &format!("\nAnd {} more objects.\n", objects.len() - MAX_ROWS);
     }
     if report.outcome != Outcome::Settled {
-        let text: String =
-            failure::as_text(&failure::explain(report, names)).chars().take(MAX_EXPLANATION_CHARS).collect();
+        let mut lines = failure::explain(report, names);
+        if let Some(rollback) = release::rollback_of(report).filter(|rollback| rollback.outcome != Outcome::Settled) {
+            lines.extend(failure::explain_rollback(rollback, names));
+        }
+        let text: String = failure::as_text(&lines).chars().take(MAX_EXPLANATION_CHARS).collect();
         // The fence must be longer than any run of backticks inside it.
         let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
         let fence = "`".repeat(longest_run.max(2) + 1);

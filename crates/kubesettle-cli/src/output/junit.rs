@@ -10,7 +10,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::sanitize::one_line;
 use super::terminal::note;
-use super::{failure, writer};
+use super::{failure, release, writer};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write the JUnit report {}: {source}", path.display())]
@@ -65,6 +65,15 @@ pub fn write(path: &Path, report: &Report) {
     let all_settled = report.objects.iter().all(|object| object.settled);
     if report.outcome != Outcome::Settled && (report.cause.is_some() || all_settled) {
         suite.add_test_case(failed_command(&failure::headline(report), &report.outcome.to_string()));
+    }
+    if let Some(rollback) = release::rollback_of(report) {
+        let mut case = match rollback.outcome {
+            Outcome::Settled => TestCase::new("", TestCaseStatus::success()),
+            outcome => failed_command(&failure::headline(rollback), &outcome.to_string()),
+        };
+        case.name = "the rollback".into();
+        case.set_time(rollback.elapsed);
+        suite.add_test_case(case);
     }
     let path = path.to_owned();
     let elapsed = report.elapsed;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kubesettle::internal::{PodLineState, counted};
-use kubesettle::{Report, State};
+use kubesettle::{Change, ObjectReport, Report, State};
 
 use super::board::{Board, Row};
 use super::example_pod::short_message;
@@ -13,7 +13,7 @@ use super::screen::Size;
 use super::seconds;
 
 const SPINNER: [&str; 4] = ["|", "/", "-", "\\"];
-/// Of more objects than this, the summary names only those that took notably longer than the rest.
+/// Of more objects than this, the summary names only those that were pruned or took notably longer than the rest.
 const MAX_IN_SUMMARY: usize = 15;
 const NOTABLY_LONGER: Duration = Duration::from_secs(1);
 
@@ -58,7 +58,9 @@ pub fn frame(board: &Board, names: &Names, elapsed: Duration, size: Size) -> Vec
         (0, None) => "reading the cluster".to_owned(),
         (all, _) => format!("{} of {} settled", settled.len(), counted(all, "object")),
     };
-    let mut lines = vec![Line::default().and(FAINT, spinner).and(BOLD, &format!(" {}  {headline}", seconds(elapsed)))];
+    let stage = board.stage.map(|stage| format!("{stage}: ")).unwrap_or_default();
+    let mut lines =
+        vec![Line::default().and(FAINT, spinner).and(BOLD, &format!(" {}  {stage}{headline}", seconds(elapsed)))];
 
     // Rows go first to the unsettled objects, then to their details, and last to the settled objects.
     let rows = size.rows.saturating_sub(1);
@@ -172,7 +174,9 @@ pub fn summary(report: &Report, names: &Names) -> Vec<Line> {
     if settled.len() > MAX_IN_SUMMARY {
         settled.sort_by_key(|object| object.settled_after);
         let usual = settled[settled.len() - MAX_IN_SUMMARY].settled_after.map(|after| after + NOTABLY_LONGER);
-        let quick: Vec<_> = settled.extract_if(.., |object| object.settled_after <= usual).collect();
+        let is_usual =
+            |object: &mut &ObjectReport| object.settled_after <= usual && object.change != Some(Change::Pruned);
+        let quick: Vec<_> = settled.extract_if(.., is_usual).collect();
         let within = seconds(quick.last().and_then(|object| object.settled_after).unwrap_or_default());
         lines.push(Symbol::Settled.line().and(PLAIN, &format!("{} objects, within {within}", quick.len())));
     }

@@ -13,8 +13,8 @@ use super::progress::{HEARTBEAT, ProgressLines, with_elapsed};
 use super::screen::Screen;
 use super::terminal::note;
 use super::{
-    Exit, Format, PrintOptions, ResultStyle, failure, github, junit, kubectl, live_tree, results, steps, terminal,
-    warnings, writer,
+    Exit, Format, PrintOptions, ResultStyle, failure, github, junit, kubectl, live_tree, release, results, steps,
+    terminal, warnings, writer,
 };
 
 const FRAME_INTERVAL: Duration = Duration::from_millis(100);
@@ -92,7 +92,7 @@ impl Printer {
         match update {
             Update::Logged { .. } => true,
             _ if self.options.is_quiet => false,
-            Update::Notice { .. } | Update::Step(_) => true,
+            Update::Notice { .. } | Update::Step(_) | Update::Stage { .. } => true,
             _ => self.options.is_verbose || (!self.shows_tree && self.style != ResultStyle::Status),
         }
     }
@@ -148,20 +148,16 @@ impl Printer {
     /// Prints the results, the warnings and any failure, writes the reports for CI, and returns the exit code.
     pub fn finish(&mut self, report: &Report) -> Result<Exit, InputError> {
         self.clear_screen();
-        let is_text = self.options.format.is_none();
-        // On the same terminal, the tree's summary says all that the plain results would.
-        let summary_replaces_results =
-            self.shows_tree && is_text && self.style == ResultStyle::Plain && std::io::stdout().is_terminal();
-        if !summary_replaces_results {
-            results::print(report, self.style, &self.options, &self.names)?;
+        self.print_results(report)?;
+        if let Some(rollback) = release::rollback_of(report) {
+            // JSON has the rollback within the deploy's report.
+            if self.options.format.is_none() {
+                self.print_results(rollback)?;
+            }
+            if rollback.outcome != Outcome::Settled {
+                self.print_styled(failure::explain_rollback(rollback, &self.names));
+            }
         }
-        if self.shows_tree {
-            self.print_styled(live_tree::summary(report, &self.names));
-        }
-        if is_text {
-            steps::tree(report).iter().for_each(|line| terminal::result(line));
-        }
-        warnings::lines(report, &self.names).iter().for_each(|line| note(line));
         self.print_outcome(report);
         // The exit code is about the cluster alone, so a file that cannot be finished does not change it.
         if let Some(error) = &report.recording_error {
@@ -180,6 +176,24 @@ impl Printer {
             Outcome::Interrupted => Exit::Interrupted,
             _ => Exit::Failed,
         })
+    }
+
+    fn print_results(&self, report: &Report) -> Result<(), InputError> {
+        let is_text = self.options.format.is_none();
+        // On the same terminal, the tree's summary says all that the plain results would.
+        let summary_replaces_results =
+            self.shows_tree && is_text && self.style == ResultStyle::Plain && std::io::stdout().is_terminal();
+        if !summary_replaces_results {
+            results::print(report, self.style, &self.options, &self.names)?;
+        }
+        if self.shows_tree {
+            self.print_styled(live_tree::summary(report, &self.names));
+        }
+        if is_text {
+            steps::tree(report).iter().chain(&release::summary(report)).for_each(|line| terminal::result(line));
+        }
+        warnings::lines(report, &self.names).iter().for_each(|line| note(line));
+        Ok(())
     }
 
     fn print_outcome(&self, report: &Report) {

@@ -50,6 +50,7 @@ impl ProgressLines {
             Update::Notice { object: Some(object), message, .. } => vec![format!("{}: {message}", names.of(object))],
             Update::Notice { object: None, message, .. } => vec![message.clone()],
             Update::Step(step) => vec![steps::line(step)],
+            Update::Stage { .. } => vec![update.to_string()],
             Update::Unselected { object, .. } => vec![format!("{}: no longer selected", names.of(object))],
             Update::Diagnosed { object, findings, .. } => {
                 findings.iter().flat_map(|finding| self.for_finding(object, finding, names)).collect()

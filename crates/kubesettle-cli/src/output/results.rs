@@ -50,7 +50,7 @@ fn print_list(report: &Report, style: ResultStyle, options: &PrintOptions, names
         None => terminal::results(listed.filter_map(|object| line(object, style, names))),
     }
     let is_delete = matches!(style, ResultStyle::KubectlDelete { .. });
-    if is_delete && report.objects.is_empty() && report.outcome == Outcome::Settled {
+    if is_delete && report.objects.is_empty() && report.release.is_none() && report.outcome == Outcome::Settled {
         terminal::result("No resources found");
     }
     Ok(())

@@ -24,21 +24,34 @@ pub fn change(applied: &Applied, listed: Option<&Object>) -> Change {
     }
 }
 
+/// The fields of `metadata` that a write sets, apart from the annotations.
+const WRITTEN_METADATA: [&str; 3] = ["labels", "finalizers", "ownerReferences"];
+
 /// Whether two versions of an object agree in all that a write sets.
 pub fn has_same_content(a: &Json, b: &Json) -> bool {
-    fn content(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
-        let fields = object.as_object().into_iter().flatten();
-        fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(name))
-    }
-    // A Deployment's controller counts its revisions in an annotation, and may do so between our read and our write.
-    fn annotations(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
-        let all = object["metadata"]["annotations"].as_object().into_iter().flatten();
-        all.filter(|(name, _)| *name != DEPLOYMENT_REVISION)
-    }
-    let metadata = ["labels", "finalizers", "ownerReferences"];
-    content(a).eq(content(b))
-        && annotations(a).eq(annotations(b))
-        && metadata.iter().all(|field| a["metadata"][field] == b["metadata"][field])
+    written_fields(a).eq(written_fields(b))
+        && written_annotations(a).eq(written_annotations(b))
+        && WRITTEN_METADATA.iter().all(|field| a["metadata"][field] == b["metadata"][field])
+}
+
+/// All that [`has_same_content`] compares, as one value.
+pub fn written_content(object: &Json) -> Json {
+    let copy = |(name, value): (&str, &Json)| (name.to_owned(), value.clone());
+    let metadata = WRITTEN_METADATA.iter().map(|field| object["metadata"][field].clone());
+    let fields: Json = written_fields(object).map(copy).collect();
+    let annotations: Json = written_annotations(object).map(copy).collect();
+    [fields, annotations].into_iter().chain(metadata).collect()
+}
+
+fn written_fields(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
+    let fields = object.as_object().into_iter().flatten();
+    fields.filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(name))
+}
+
+/// A Deployment's controller counts its revisions in an annotation, and may do so between our read and our write.
+fn written_annotations(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
+    let all = object["metadata"]["annotations"].as_object().into_iter().flatten();
+    all.filter(|(name, _)| *name != DEPLOYMENT_REVISION)
 }
 
 #[cfg(test)]

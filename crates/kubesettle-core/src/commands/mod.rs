@@ -11,6 +11,7 @@ pub mod forward;
 mod namespaces;
 pub mod network;
 pub mod plan;
+pub mod release;
 pub mod scale;
 mod scaler;
 mod schedule;
@@ -39,6 +40,7 @@ fn run(session: &Session, task: Task) -> Pin<Box<dyn Future<Output = Report> + S
         Task::Forward { target, ports } => react(session, Forward::new(*target, ports)),
         Task::Plan(spec) => Box::pin(plan::plan(session, *spec)),
         Task::Reach(endpoint) => Box::pin(network::wait(session, endpoint)),
+        Task::Release(spec) => Box::pin(release::release(session, *spec)),
         Task::Scale { targets, spec } => Box::pin(scale::scale(session, targets, spec)),
         Task::Swap(spec) => Box::pin(swap::swap(session, *spec)),
         Task::Wait { subjects, checks_once } => react(session, Wait::new(subjects, checks_once)),

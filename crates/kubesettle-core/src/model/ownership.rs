@@ -63,7 +63,7 @@ impl Ownership {
     }
 
     /// The set of fields that our apply owns.
-    pub(crate) fn our_fields<'a>(&self, live: &'a Json) -> &'a Json {
+    pub fn our_fields<'a>(&self, live: &'a Json) -> &'a Json {
         entries(live).iter().find(|entry| self.is_our_apply(entry)).map_or(&Json::Null, |entry| &entry["fieldsV1"])
     }
 

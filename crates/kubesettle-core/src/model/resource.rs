@@ -171,6 +171,7 @@ pub const DISCOVERY: Resource = {
     resource.namespaced = false;
     resource
 };
+/// Pods.
 pub const PODS: Resource = built_in("Pod");
 pub const EVENTS: Resource = built_in("Event");
 /// PersistentVolumeClaims.
@@ -188,6 +189,7 @@ pub const ENDPOINT_SLICES: Resource = built_in("EndpointSlice");
 pub const CONFIG_MAPS: Resource = built_in("ConfigMap");
 /// Secrets, whose values are hidden in all output.
 pub const SECRETS: Resource = built_in("Secret");
+/// Leases.
 pub const LEASES: Resource = built_in("Lease");
 /// HorizontalPodAutoscalers.
 pub const AUTOSCALERS: Resource = built_in("HorizontalPodAutoscaler");

@@ -1,6 +1,7 @@
 //! The lines of a recording. Every later version must read what any earlier one wrote.
 //!
-//! These types are the format. They share only [`Contents`] with the types that commands use, so that those can change.
+//! These types are the format. They share only [`Contents`], [`Record`] and [`Inspected`] with the types that commands
+//! use, so that those can change.
 //! A new field needs a default, a new variant needs nothing, and a new Rust name needs a `serde(rename)` that keeps the
 //! stored one. Any other change needs a new [`VERSION`], with the old one still read.
 
@@ -12,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::json::Json;
 use crate::session::DEFAULT_CONCURRENCY;
 use crate::session::contents::Contents;
+use crate::session::release::Inspected;
+use crate::task::release::record::Record;
 
 pub const NAME: &str = "kubesettle-recording";
 pub const VERSION: u64 = 1;
@@ -108,6 +111,7 @@ pub enum Task {
     Scale(Scale),
     Swap(Swap),
     Plan(Plan),
+    Release(Release),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -186,6 +190,52 @@ pub struct PlanStep {
     pub touches: BTreeSet<String>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Release {
+    pub namespace: String,
+    pub name: String,
+    pub runner: String,
+    /// The index of its step, in a plan.
+    pub step: Option<usize>,
+    pub action: ReleaseAction,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum ReleaseAction {
+    Deploy(Deploy),
+    Rollback { to: Option<u32>, settings: Deploy },
+    Delete { orphans: bool, dry_run: bool, read_only: bool, runs_hooks: bool },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Deploy {
+    /// `None` if the record decides.
+    pub is_install: Option<bool>,
+    pub prune: Prune,
+    pub runs_tests: bool,
+    pub rollback_within: Option<Nanos>,
+    pub creates_namespace: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Prune {
+    After,
+    First,
+    Never,
+}
+
+/// The writes of a release for one event.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Writes {
+    pub apply: Apply,
+    pub other_hooks: BTreeSet<String>,
+}
+
 /// Where a plan stores its state, and with which parameters.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PlanState {
@@ -250,6 +300,35 @@ pub struct ApplyFields {
     /// Why the check before the first write found that it would be refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
+    /// Why a rollback cannot take it back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchangeable: Option<String>,
+    /// What a release's check has found under its name, if it was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub presence: Option<Presence>,
+    /// Its delete policy, if it is a hook.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook: Option<DeletePolicy>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Presence {
+    Absent,
+    /// `unchanged` has the `resourceVersion` at which it needed no write, and the fields that our apply owned.
+    Present {
+        uid: String,
+        is_marked: bool,
+        unchanged: Option<(String, Json)>,
+    },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DeletePolicy {
+    pub on_success: bool,
+    pub on_failure: bool,
+    pub needs_whole_success: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
@@ -353,6 +432,9 @@ pub enum Reply {
     Conflict,
     Reached,
     Prepared(Box<Task>),
+    Record(Box<Record>),
+    Writes(Box<Writes>),
+    Inspected(Vec<Inspected>),
     Uncheckable,
     Immutable(String),
     Refused(String),

@@ -94,6 +94,7 @@ fn check_entry(entry: &Entry, last_step_at: Nanos) -> Result<(), LineError> {
             Err(LineError::InvalidServerTime { text: text.clone() })
         }
         Entry::Reply(_, format::Reply::Prepared(task)) => task.clone().restore().map(drop),
+        Entry::Reply(_, format::Reply::Writes(writes)) => writes.clone().restore().map(drop),
         _ => Ok(()),
     }
 }

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::{HIDDEN, Redactor};
+use crate::json::{Json, Map};
+use crate::model::trim::is_kept_annotation;
 use crate::{Field, Finding, Grounds, ObjectReport, Report, Update};
 
 impl Redactor {
     /// Hides the values in all texts of the update.
     pub fn redact_update(&self, update: &mut Update) {
         match update {
-            Update::Written { .. } | Update::Unselected { .. } | Update::Listening { .. } => {}
+            Update::Written { .. } | Update::Unselected { .. } | Update::Listening { .. } | Update::Stage { .. } => {}
             Update::Step(step) => self.hide_all(&mut step.message),
             Update::Judged(report) => self.redact_object(report),
             Update::Notice { message, .. } => self.hide(message),
@@ -25,6 +27,9 @@ impl Redactor {
         for step in &mut report.steps {
             self.hide_all(&mut step.message);
         }
+        if let Some(rollback) = report.release.as_mut().and_then(|release| release.rollback.as_mut()) {
+            self.redact_report(rollback);
+        }
         for object in &mut report.objects {
             self.redact_object(object);
             if self.knows_values()
@@ -33,6 +38,20 @@ impl Redactor {
                 *seen = Arc::new(seen.edited(|json| self.replace_within(json, &mut |_| HIDDEN.to_owned())));
             }
         }
+    }
+
+    /// Hides all values of a Secret's manifest, and the known values wherever else a manifest has them.
+    pub fn redact_manifest(&self, manifest: &mut Json) {
+        if manifest["apiVersion"] == "v1" && manifest["kind"] == "Secret" {
+            for path in [&["data"][..], &["stringData"], &["metadata", "annotations"]] {
+                let values = manifest.at_mut(path).and_then(Json::as_object_mut).into_iter().flat_map(Map::iter_mut);
+                // Deploy tools keep a copy of the whole manifest in an annotation.
+                for (_, value) in values.filter(|(key, _)| path.len() == 1 || !is_kept_annotation(key)) {
+                    *value = HIDDEN.into();
+                }
+            }
+        }
+        self.replace_within(manifest, &mut |_| HIDDEN.to_owned());
     }
 
     fn redact_object(&self, report: &mut ObjectReport) {

@@ -70,6 +70,10 @@ impl fmt::Display for Update {
             Self::Logged { logs, .. } => write!(line, "{}/{} | {}", logs.pod, logs.container, logs.lines.join(" | ")),
             Self::Unselected { object } => write!(line, "{object} is no longer selected"),
             Self::Step(step) => write!(line, "step {}/{} is {}", step.phase, step.name, step.status),
+            Self::Stage { release, revision: Some(revision), stage } => {
+                write!(line, "release {release}, revision {revision}: {stage}")
+            }
+            Self::Stage { release, revision: None, stage } => write!(line, "release {release}: {stage}"),
             Self::Listening { ports } => {
                 write!(
                     line,

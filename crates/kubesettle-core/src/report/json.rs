@@ -7,7 +7,9 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Finding, ForwardedPort, Logs, ObjectRef, ObjectReport, Report, StepReport, Update};
+use crate::{
+    Finding, ForwardedPort, Logs, ObjectRef, ObjectReport, ReleaseReport, Report, StageReport, StepReport, Update,
+};
 
 impl Report {
     /// The report as `-o json` prints it. Later versions may add fields, but a field keeps its name and meaning.
@@ -41,6 +43,9 @@ impl Update {
             Self::Logged { object, logs } => Line::Logged { seconds, object: object.into(), logs: logs.into() },
             Self::Unselected { object } => Line::Unselected { seconds, object: object.into() },
             Self::Step(step) => Line::Step { seconds, step: step.into() },
+            Self::Stage { release, revision, stage } => {
+                Line::Stage { seconds, release, revision: *revision, stage: stage.into() }
+            }
             Self::Listening { ports } => {
                 let port = |port: &ForwardedPort| PortJson { address: port.local.to_string(), remote: port.remote };
                 Line::Listening { seconds, ports: ports.iter().map(port).collect() }
@@ -74,6 +79,8 @@ enum Line<'a> {
     Notice { seconds: f64, object: Option<Identity<'a>>, message: &'a str },
     /// A step of a plan began or ended.
     Step { seconds: f64, step: StepJson<'a> },
+    /// A stage of a change to a release began or ended.
+    Stage { seconds: f64, release: &'a str, revision: Option<u32>, stage: StageJson },
     /// A port-forward has begun to accept connections.
     Listening { seconds: f64, ports: Vec<PortJson> },
     /// The last line.
@@ -99,6 +106,9 @@ struct ReportJson<'a> {
     /// The steps of a plan or a Zarf package. Other commands leave it out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     steps: Vec<StepJson<'a>>,
+    /// What was done to the release. A command that changes none leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    release: Option<Box<ReleaseJson<'a>>>,
     /// Why the recording is not complete. It is left out unless one was asked for and could not be written.
     #[serde(rename = "recordingError", skip_serializing_if = "Option::is_none")]
     recording_error: Option<&'a str>,
@@ -113,6 +123,31 @@ struct StepJson<'a> {
     /// `PENDING`, `IN_PROGRESS`, `COMPLETE`, `ERROR` or `FATAL_ERROR`.
     status: String,
     message: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Release"))]
+#[serde(rename_all = "camelCase")]
+struct ReleaseJson<'a> {
+    name: &'a str,
+    namespace: &'a str,
+    /// The revision that the command has added, if any.
+    revision: Option<u32>,
+    /// The revision whose manifests were deployed again, if this is a rollback.
+    rollback_to: Option<u32>,
+    /// The stages that have run, in their order.
+    stages: Vec<StageJson>,
+    /// The report of the rollback that has followed a failure.
+    rollback: Option<ReportJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Stage"))]
+struct StageJson {
+    /// `apply`, `test`, `prune`, `hook-cleanup`, `failure-hooks`, `pre-delete-hooks`, `delete` or `post-delete-hooks`.
+    name: String,
+    /// As the outcome of a report. Null while the stage runs.
+    outcome: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -156,7 +191,7 @@ struct ObjectJson<'a> {
     warnings: Vec<WarningJson<'a>>,
     /// Why it has not settled, with the most serious cause first.
     findings: Vec<FindingJson<'a>>,
-    /// `created`, `configured`, `unchanged`, `recreated`, `scaled` or `deleted`, if a write was accepted.
+    /// `created`, `configured`, `unchanged`, `recreated`, `scaled`, `deleted` or `pruned`, if a write was accepted.
     change: Option<String>,
     location: Option<LocationJson<'a>>,
 }
@@ -209,7 +244,7 @@ struct LogsJson<'a> {
 }
 
 impl<'a> From<&'a Report> for ReportJson<'a> {
-    fn from(Report { outcome, cause, objects, plan, steps, elapsed, recording_error }: &'a Report) -> Self {
+    fn from(Report { outcome, cause, objects, plan, steps, release, elapsed, recording_error }: &'a Report) -> Self {
         Self {
             version: 1,
             outcome: outcome.to_string(),
@@ -219,7 +254,27 @@ impl<'a> From<&'a Report> for ReportJson<'a> {
             plan: plan.as_deref(),
             recording_error: recording_error.as_deref(),
             steps: steps.iter().map(Into::into).collect(),
+            release: release.as_deref().map(|release| Box::new(release.into())),
         }
+    }
+}
+
+impl<'a> From<&'a ReleaseReport> for ReleaseJson<'a> {
+    fn from(ReleaseReport { name, namespace, revision, rollback_to, stages, rollback }: &'a ReleaseReport) -> Self {
+        Self {
+            name,
+            namespace,
+            revision: *revision,
+            rollback_to: *rollback_to,
+            stages: stages.iter().map(Into::into).collect(),
+            rollback: rollback.as_ref().map(Into::into),
+        }
+    }
+}
+
+impl From<&StageReport> for StageJson {
+    fn from(StageReport { stage, outcome }: &StageReport) -> Self {
+        Self { name: stage.to_string(), outcome: outcome.map(|outcome| outcome.to_string()) }
     }
 }
 

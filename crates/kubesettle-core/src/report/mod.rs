@@ -4,6 +4,7 @@ mod display;
 pub mod finding;
 pub mod grounds;
 mod json;
+pub mod release;
 pub mod step;
 pub mod update;
 pub mod warning;
@@ -15,7 +16,7 @@ use std::time::Duration;
 use crate::error::Location;
 use crate::json::Json;
 use crate::model::object::Object;
-use crate::{Finding, Grounds, ObjectRef, StepReport, Warning};
+use crate::{Finding, Grounds, ObjectRef, ReleaseReport, StepReport, Warning};
 
 /// The cause when the time runs out before the objects are known, and no request has failed.
 pub const DISCOVERY_UNANSWERED: &str = "the server has not said which kinds it serves";
@@ -101,6 +102,8 @@ pub enum Change {
     Recreated,
     /// Its number of replicas was changed.
     Scaled,
+    /// Its deletion was accepted, as it has left the manifests of its release.
+    Pruned,
 }
 
 impl fmt::Display for Change {
@@ -112,6 +115,7 @@ impl fmt::Display for Change {
             Self::Deleted => "deleted",
             Self::Recreated => "recreated",
             Self::Scaled => "scaled",
+            Self::Pruned => "pruned",
         })
     }
 }
@@ -257,6 +261,8 @@ pub struct Report {
     pub plan: Option<String>,
     /// The steps of a plan or a Zarf package, in the order given.
     pub steps: Vec<StepReport>,
+    /// What was done to the release, if the command has changed one.
+    pub release: Option<Box<ReleaseReport>>,
     /// How long the command took.
     pub elapsed: Duration,
     /// Why the recording is not complete, if one was asked for and is not. This does not change the outcome.
@@ -273,8 +279,18 @@ impl Report {
             objects: Vec::new(),
             plan: None,
             steps: Vec::new(),
+            release: None,
             elapsed: Duration::ZERO,
             recording_error: None,
         }
+    }
+
+    /// Adds a remark to the cause, or makes it the cause.
+    #[doc(hidden)]
+    pub fn add_to_cause(&mut self, remark: String) {
+        self.cause = Some(match self.cause.take() {
+            Some(cause) => format!("{cause}; {remark}"),
+            None => remark,
+        });
     }
 }

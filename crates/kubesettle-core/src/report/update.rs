@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use super::finding::PodLine;
-use crate::{Change, Finding, Logs, ObjectRef, ObjectReport, StepReport};
+use crate::{Change, Finding, Logs, ObjectRef, ObjectReport, StageReport, StepReport};
 
 /// Something that happened while a command ran.
 ///
@@ -54,6 +54,16 @@ pub enum Update {
     },
     /// A step of a plan began or ended.
     Step(StepReport),
+    /// A stage of a change to a release began or ended.
+    #[non_exhaustive]
+    Stage {
+        /// The release's name.
+        release: String,
+        /// The revision that is being deployed, if one is.
+        revision: Option<u32>,
+        /// Which stage, and how it has ended.
+        stage: StageReport,
+    },
     /// A port-forward has begun.
     #[non_exhaustive]
     Listening {

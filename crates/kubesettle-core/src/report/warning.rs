@@ -35,12 +35,14 @@ pub enum WarningName {
     Suspended,
     /// The user's RBAC permissions did not allow a check.
     SkippedCheck,
+    /// A rollback has left the object as it is, since it cannot go back.
+    NotRolledBack,
     /// The object says nothing that shows whether it is ready.
     Unknown,
 }
 
 impl WarningName {
-    const ALL: [Self; 14] = [
+    const ALL: [Self; 15] = [
         Self::Undrained,
         Self::Outdated,
         Self::NoEndpoints,
@@ -54,6 +56,7 @@ impl WarningName {
         Self::Kept,
         Self::Suspended,
         Self::SkippedCheck,
+        Self::NotRolledBack,
         Self::Unknown,
     ];
 
@@ -72,13 +75,14 @@ impl WarningName {
             Self::Kept => "kept",
             Self::Suspended => "suspended",
             Self::SkippedCheck => "skipped-check",
+            Self::NotRolledBack => "not-rolled-back",
             Self::Unknown => "unknown",
         }
     }
 
     /// Whether the warning can go away by itself.
     pub(crate) fn waiting_can_help(self) -> bool {
-        !matches!(self, Self::SkippedCheck | Self::Unknown | Self::SkippedWait | Self::Kept)
+        !matches!(self, Self::SkippedCheck | Self::Unknown | Self::SkippedWait | Self::Kept | Self::NotRolledBack)
     }
 
     /// Whether it marks a state that a manifest asks for.

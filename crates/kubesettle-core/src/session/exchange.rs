@@ -58,6 +58,8 @@ pub struct Exchange {
     pub wake: Moment,
     pub halt: Option<Ending>,
     pub last_reply_at: Moment,
+    /// Until when each lock that has been taken lets the command write, by the key of its Lease.
+    pub permits: BTreeMap<String, Moment>,
     pub outputs: Vec<Output>,
     last_id: usize,
     /// By the driver's id: the sender's own id, and where it takes its replies.

@@ -6,12 +6,12 @@ use std::convert::Infallible;
 use std::future::pending;
 use std::time::Duration;
 
-use super::request::{RequestError, Verb};
+use super::request::{DeleteRequest, Reply, Request, RequestError, Verb};
 use super::{Either, Output, Session, Shared, first};
 use crate::json::{Json, json, text, timestamp};
 use crate::model::time::Moment;
 use crate::spec::target::TargetSpec;
-use crate::{ObjectRef, Update};
+use crate::{Cascade, ObjectRef, Update};
 
 /// For how long after a renewal nobody else takes the Lease.
 const LEASE_DURATION: Duration = Duration::from_secs(15);
@@ -39,7 +39,7 @@ pub enum LockError {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Term(u32);
 
-/// [`Lock::keep`] must run for as long as the lock is used. [`LockedState`](super::locked_state::LockedState) sees to that.
+/// [`Lock::keep`] must run for as long as the lock is used.
 pub struct Lock {
     session: Session,
     lease: TargetSpec,
@@ -126,6 +126,20 @@ impl Lock {
         }
     }
 
+    /// Deletes the Lease, for what it has guarded has gone. Stop renewing first. Returns whether that has worked.
+    pub async fn delete(&self) -> bool {
+        self.session.until_true(|| !self.state.with(|state| state.is_request_under_way)).await;
+        let Some(renewed) = self.state.with(|state| state.renewed.clone()) else { return false };
+        let request = DeleteRequest {
+            target: self.lease.clone(),
+            uid: renewed["metadata"]["uid"].as_str().map(str::to_owned),
+            cascade: Cascade::Background,
+            grace_period: None,
+            dry_run: false,
+        };
+        matches!(self.session.send(Request::Delete(request), drop).await, Reply::Deleted)
+    }
+
     async fn take_and_renew(&self) -> Result<Infallible, LockError> {
         loop {
             let mut lease = self.wait_until_free().await?;
@@ -206,7 +220,15 @@ impl Lock {
             state.renewed = Some(renewed.clone());
             state.obstacle = None;
         });
-        self.session.emit(Output::Permit(sent_at + VALID_FOR));
+        self.session.exchange.with(|exchange| exchange.permits.insert(self.lease.stored_key(), sent_at + VALID_FOR));
+        self.emit_permit();
+    }
+
+    /// A plan's step that deploys a release holds two locks, and may write only while both are valid.
+    fn emit_permit(&self) {
+        if let Some(until) = self.session.exchange.with(|exchange| exchange.permits.values().min().copied()) {
+            self.session.emit(Output::Permit(until));
+        }
     }
 
     /// Returns `None` if the reply takes so long that it would be of no use.
@@ -248,5 +270,13 @@ impl Lock {
 
     fn reference(&self) -> Box<ObjectRef> {
         Box::new(self.lease.reference())
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        if self.session.exchange.with(|exchange| exchange.permits.remove(&self.lease.stored_key())).is_some() {
+            self.emit_permit();
+        }
     }
 }

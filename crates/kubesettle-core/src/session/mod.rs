@@ -16,6 +16,7 @@ mod exchange;
 pub mod lock;
 pub mod locked_state;
 pub mod reactive;
+pub mod release;
 pub mod request;
 pub mod routes;
 mod run;

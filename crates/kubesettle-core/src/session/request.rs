@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::contents::Contents;
+use super::release::{Inspected, ReleaseCall, ReleaseRequest, Writes};
 use crate::json::Json;
 use crate::model::ownership::Ownership;
 use crate::model::resource::{LEASES, Resource};
@@ -11,6 +12,7 @@ use crate::spec::target::TargetSpec;
 use crate::task::Task;
 use crate::task::delete::Cascade;
 use crate::task::network::Endpoint;
+use crate::task::release::record::Record;
 use crate::tracker::Tracker;
 use crate::write::Autoscaling;
 use crate::{State, Update};
@@ -33,6 +35,8 @@ pub enum Request {
     Reach(Endpoint),
     /// Work out the task of a plan's step. Earlier steps may have added the kinds that it needs.
     Prepare(PrepareRequest),
+    /// A request about the record or the manifests of a release.
+    Release(ReleaseRequest),
 }
 
 impl Request {
@@ -42,14 +46,19 @@ impl Request {
             | Self::Delete(DeleteRequest { target, .. })
             | Self::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _))
             | Self::Plain(PlainRequest { target, .. }) => Some(target),
-            Self::Reach(_) | Self::Prepare(_) => None,
+            Self::Reach(_) | Self::Prepare(_) | Self::Release(_) => None,
         }
+    }
+
+    /// Whether it may store texts that quote a container.
+    pub fn stores_a_diagnosis(&self) -> bool {
+        matches!(self, Self::Release(ReleaseRequest { call: ReleaseCall::Save(_), .. }))
     }
 
     /// Whether [`Output::Permit`](super::Output::Permit) limits it.
     pub fn needs_permit(&self) -> bool {
         self.target().is_some_and(|target| target.resource != LEASES)
-            || matches!(self, Self::Apply(_) | Self::Delete(_))
+            || matches!(self, Self::Apply(_) | Self::Delete(_) | Self::Release(_))
     }
 }
 
@@ -163,6 +172,12 @@ pub enum Reply {
     Reached,
     /// This is the step's task.
     Prepared(Box<Task>),
+    /// This is the release's record.
+    Record(Box<Record>),
+    /// These are the release's writes.
+    Writes(Box<Writes>),
+    /// This is how the release's members are.
+    Inspected(Vec<Inspected>),
     /// A dry run cannot check it, since its kind or namespace does not exist yet.
     Uncheckable,
     /// The server refused an apply only because it changes fields that cannot be changed. This names them.

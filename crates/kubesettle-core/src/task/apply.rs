@@ -6,7 +6,7 @@ use crate::json::Json;
 use crate::model::annotations::{RECREATE, RUN};
 use crate::ordering::group::WriteGroup;
 use crate::ordering::{ApplyOrder, Phase, Wave};
-use crate::spec::annotations::OrderingAnnotations;
+use crate::spec::annotations::{DeletePolicy, Hook, OrderingAnnotations};
 use crate::spec::target::TargetSpec;
 use crate::write::Autoscaling;
 
@@ -55,6 +55,36 @@ pub enum Precheck {
     NeedsEarlierWrite,
     /// It would be refused for this reason, so nothing is written.
     Refused(String),
+    /// A rollback cannot take the object back to this manifest, for this reason. The other objects are still written.
+    Unchangeable(String),
+}
+
+/// What the check of a release has found under an object's name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Presence {
+    /// It was not read, or could not be.
+    #[default]
+    Unknown,
+    /// There is no such object.
+    Absent,
+    /// There is one.
+    Present {
+        /// Its UID.
+        uid: String,
+        /// Whether it has this release's annotation.
+        is_marked: bool,
+        /// Set if it needs no write.
+        unchanged: Option<Unchanged>,
+    },
+}
+
+/// An object that is as the last write of this very manifest has left it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unchanged {
+    /// The `resourceVersion` at which that was so.
+    pub version: String,
+    /// The fields that our apply owns, in the server's notation.
+    pub fields: Json,
 }
 
 /// The annotation that asks for an object to be recreated is on a kind that holds data.
@@ -82,6 +112,10 @@ pub struct Planned {
     pub autoscaling: Option<Autoscaling>,
     /// What a check has found out about the write.
     pub precheck: Precheck,
+    /// What a release's check has found under its name.
+    pub presence: Presence,
+    /// Its delete policy, if it is a hook. Only a release follows it.
+    pub hook: Option<DeletePolicy>,
     pub(crate) mode: ApplyMode,
     /// What an earlier run of a plan has started from this manifest, and has not seen to succeed.
     pub(crate) started: Option<Started>,
@@ -99,18 +133,21 @@ impl Planned {
             is_written_again: false,
             autoscaling: None,
             precheck: Precheck::Nothing,
+            presence: Presence::Unknown,
+            hook: None,
             mode: ApplyMode::WriteAndWait,
             started: None,
         }
     }
 
-    /// Decides when it is deleted first, in the run of this name. Call it once `order` is set.
+    /// Decides when it is deleted, in the run of this name. Call it once `order` is set.
     pub fn replace_as_asked(
         &mut self,
         annotations: &OrderingAnnotations,
         is_nameless: bool,
         run: &str,
     ) -> Result<(), RecreateError> {
+        self.hook = annotations.hook.as_ref().map(Hook::delete_policy);
         if self.target.runs_once() && (annotations.hook.is_some() || is_nameless) {
             self.body["metadata"]["annotations"][RUN] = Replacement::stamp(run, self.order.wave.phase).into();
             self.replacement = Replacement::EachRun(run.to_owned());
@@ -147,6 +184,11 @@ impl Planned {
             Replacement::EachRun(run) => format!("{key}{STAMP_MARK}{}", Replacement::stamp(run, self.order.wave.phase)),
             _ => key,
         }
+    }
+
+    /// Set if it needs no write.
+    pub fn unchanged(&self) -> Option<&Unchanged> {
+        if let Presence::Present { unchanged, .. } = &self.presence { unchanged.as_ref() } else { None }
     }
 
     pub(crate) fn rank(&self) -> (Wave, WriteGroup) {

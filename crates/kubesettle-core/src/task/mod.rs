@@ -5,6 +5,7 @@ pub mod delete;
 pub mod forward;
 pub mod network;
 pub mod plan;
+pub mod release;
 pub mod scale;
 pub mod swap;
 
@@ -13,6 +14,7 @@ use self::delete::DeleteSettings;
 use self::forward::RemotePort;
 use self::network::Endpoint;
 use self::plan::PlanSpec;
+use self::release::ReleaseSpec;
 use self::scale::ScaleSpec;
 use self::swap::SwapSpec;
 use crate::json::Json;
@@ -59,6 +61,8 @@ pub enum Task {
     Swap(Box<SwapSpec>),
     /// Run other tasks as steps.
     Plan(Box<PlanSpec>),
+    /// Deploy, roll back or delete a release.
+    Release(Box<ReleaseSpec>),
     /// Keep choosing the pods to send connections to.
     Forward {
         /// A Service, a workload or a Pod.

@@ -11,6 +11,7 @@
 //! | `stream` | Lists and watches objects, and reads containers' logs |
 //! | `contents` | Lists what would be deleted with a namespace or a CRD |
 //! | `pod_secrets` | Reads a pod's Secrets, so that their values can be redacted from its output |
+//! | `release` | Keeps a release's record in Secrets, and reads its members |
 //! | `tunnel` | Forwards ports |
 //! | `network` | Waits for a TCP or HTTP endpoint |
 
@@ -20,6 +21,7 @@ pub mod connect;
 pub mod contents;
 pub mod network;
 pub mod pod_secrets;
+pub mod release;
 pub mod resolve;
 pub mod schema;
 pub mod stream;

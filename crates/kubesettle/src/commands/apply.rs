@@ -3,7 +3,7 @@
 use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
-use super::{Cluster, DEFAULT_TIMEOUT, Operation};
+use super::{Cluster, DEFAULT_TIMEOUT, Operation, release};
 use crate::client::check::WriteCheck;
 use crate::client::schema::SchemaCheck;
 use crate::util::digest::run_name;
@@ -11,7 +11,7 @@ use crate::{ApplyOptions, InputError, Manifests, Report};
 
 impl Cluster {
     /// Writes the objects with a server-side apply, in the order that they need, and waits until what was written has
-    /// settled.
+    /// settled. With [`ApplyOptions::release`], it then prunes what the release no longer has.
     ///
     /// ```no_run
     /// # async fn deploy(cluster: kubesettle::Cluster) -> Result<(), kubesettle::Error> {
@@ -44,6 +44,9 @@ async fn apply(
     let goal = options.wait.goal()?;
     if goal.is_gone() {
         return Err(InputError::new("an apply cannot wait for its objects to be deleted"));
+    }
+    if let Some(release) = &options.release {
+        return release::deploy::deploy(cluster, manifests, &options, release, goal, on_update).await;
     }
     let (mut driver, resolver) = cluster.begin(Some(&manifests), &options.wait, goal)?;
     let concurrency = driver.limit_writes(options.concurrency);

@@ -5,6 +5,7 @@ mod delete;
 mod operation;
 mod plan;
 mod port_forward;
+mod release;
 mod rollout_status;
 mod scale;
 mod status_offline;
@@ -23,6 +24,7 @@ use kubesettle_core::internal::session::{DEFAULT_CONCURRENCY, Settings};
 use kubesettle_core::internal::spec::Goal;
 
 pub use self::operation::Operation;
+pub use self::release::history::{Release, Revision, RevisionFailure};
 use crate::client::api::Transport;
 use crate::client::connect;
 use crate::client::resolve::Resolver;

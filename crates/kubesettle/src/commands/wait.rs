@@ -4,7 +4,7 @@ use kubesettle_core::internal::spec::Goal;
 use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
-use super::{Cluster, Operation, rollout_status};
+use super::{Cluster, Operation, release, rollout_status};
 use crate::client::resolve::IfUnserved;
 use crate::{InputError, Report, Targets, WaitOptions};
 
@@ -69,6 +69,11 @@ async fn wait(
     };
     let only_rollouts = matches!(goal, Goal::RolledOut { .. });
     let (mut driver, resolver) = cluster.begin(targets.manifests(), &options, goal)?;
+    if let Targets::Release(name) = &targets
+        && !only_rollouts
+    {
+        return release::wait::wait(name, (driver, resolver), &options, until, on_update).await;
+    }
     driver.notes = targets.notes()?;
     let task = async {
         let mut subjects = resolver.subjects(&targets, if_unserved).await?;

@@ -2,7 +2,9 @@
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use kubesettle_core::internal::session::{PrepareRequest, Routes};
+use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::Ownership;
+use kubesettle_core::internal::session::{PrepareRequest, ReleaseRequest, Reply, Routes};
 use kubesettle_core::internal::task::Task;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
@@ -21,6 +23,18 @@ pub trait Extension: Send + Sync {
     ) -> BoxFuture<'_, Result<Task, ResolveError>> {
         async { Err(InputError::new("this command has no steps").into()) }.boxed()
     }
+
+    /// Gives the final reply to a request about a release. `discovery` is as for a step.
+    fn answer_release(
+        &self,
+        _request: ReleaseRequest,
+        _discovery: Discovery,
+    ) -> BoxFuture<'_, Result<Reply, ResolveError>> {
+        async { Err(InputError::new("this command has no release").into()) }.boxed()
+    }
+
+    /// Learns what an apply of this manifest has returned, before the command does. It is not called for a dry run.
+    fn note_write(&self, _manifest: &Json, _ownership: &Ownership, _written: &Json) {}
 
     /// Runs beside the command until that ends, and is given the pods that the command routes to. An error halts it.
     fn serve(

@@ -89,6 +89,18 @@ impl Driver {
         Discovery::new(self.transport.clone(), self.delays.0.clone())
     }
 
+    pub fn transport(&self) -> Arc<Transport> {
+        self.transport.clone()
+    }
+
+    pub fn concurrency(&self) -> NonZeroU16 {
+        self.settings.concurrency
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.settings.deadline.0
+    }
+
     /// Returns how many writes may then be under way at once.
     pub fn limit_writes(&mut self, concurrency: Option<NonZeroU16>) -> NonZeroU16 {
         self.settings.concurrency = concurrency.unwrap_or(self.settings.concurrency);
@@ -239,6 +251,10 @@ impl Driver {
                     Output::Effect(Effect::Open(id, interest)) => tasks.open(id, *interest),
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
                     Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(id, request),
+                    // A release stores its diagnosis, which must not happen before the redactor knows what to hide.
+                    Output::Send(id, request) if request.stores_a_diagnosis() => {
+                        tasks.send_after(outbox.reads_so_far(), id, *request);
+                    }
                     Output::Send(id, request) => tasks.send(id, *request),
 
                     Output::Cancel(id) => tasks.cancel(id),

@@ -9,6 +9,7 @@ use futures::stream::FuturesOrdered;
 use futures::{FutureExt, StreamExt};
 use kubesettle_core::internal::model::PodOutput;
 use kubesettle_core::internal::redaction::Redactor;
+use tokio::sync::oneshot;
 
 use crate::Update;
 use crate::client::pod_secrets::PodSecrets;
@@ -18,11 +19,20 @@ pub struct Outbox {
     secrets: Arc<PodSecrets>,
     redactor: Arc<Redactor>,
     /// The reads and the updates behind them, in their order.
-    queue: FuturesOrdered<BoxFuture<'static, Option<Update>>>,
+    queue: FuturesOrdered<BoxFuture<'static, Item>>,
     /// The hashes of the outputs that have had their read. The diagnosis names each again whenever it is made.
     handled: HashSet<u64>,
     hasher: RandomState,
     give_up: Interrupt,
+}
+
+/// What comes out of the queue.
+enum Item {
+    Update(Update),
+    /// It is dropped to show that all before it is done.
+    Marker(oneshot::Sender<()>),
+    /// A read has succeeded.
+    Nothing,
 }
 
 impl Outbox {
@@ -42,7 +52,7 @@ impl Outbox {
         if self.queue.is_empty() {
             return Some(update);
         }
-        self.queue.push_back(ready(Some(update)).boxed());
+        self.queue.push_back(ready(Item::Update(update)).boxed());
         None
     }
 
@@ -57,19 +67,34 @@ impl Outbox {
         self.queue.push_back(Box::pin(async move {
             let PodOutput { namespace, pod, secrets: names, texts } = output;
             let reason = tokio::select! {
-                result = secrets.learn(&namespace, &pod, &names) => result.err()?.to_string(),
+                result = secrets.learn(&namespace, &pod, &names) => match result {
+                    Ok(()) => return Item::Nothing,
+                    Err(unread) => unread.to_string(),
+                },
                 () = give_up.triggered() => "its Secrets were not read in time".to_owned(),
             };
             redactor.learn(texts.into_iter().map(String::into_bytes), &[]);
-            Some(Update::notice(format!("what pod {pod} printed is hidden: {reason}")))
+            Item::Update(Update::notice(format!("what pod {pod} printed is hidden: {reason}")))
         }));
+    }
+
+    /// Ends once the reads that have been asked for so far have.
+    pub fn reads_so_far(&mut self) -> impl Future<Output = ()> + use<> {
+        let (done, is_done) = oneshot::channel::<()>();
+        if !self.queue.is_empty() {
+            self.queue.push_back(ready(Item::Marker(done)).boxed());
+        }
+        // The sender is dropped when its turn comes.
+        is_done.map(drop)
     }
 
     /// The next update that has been waiting. `None` once nothing is.
     pub async fn next(&mut self) -> Option<Update> {
         loop {
-            if let Some(update) = self.queue.next().await? {
-                return Some(update);
+            match self.queue.next().await? {
+                Item::Update(update) => return Some(update),
+                Item::Marker(done) => drop(done),
+                Item::Nothing => {}
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The streams and requests that the driver has under way. Dropping them stops them.
 
 use std::collections::HashMap;
-use std::future::poll_fn;
+use std::future::{pending, poll_fn, ready};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
@@ -133,14 +133,23 @@ impl Tasks {
     }
 
     pub fn send(&mut self, id: RequestId, request: Request) {
-        if matches!(request, Request::Prepare(_)) {
-            // The steps so far may have added or deleted autoscalers.
+        self.send_after(ready(()), id, request);
+    }
+
+    /// Sends the request once `first` has ended.
+    pub fn send_after(&mut self, first: impl Future<Output = ()> + Send + 'static, id: RequestId, request: Request) {
+        if matches!(request, Request::Prepare(_) | Request::Release(_)) {
+            // The steps or stages so far may have added or deleted autoscalers.
             self.client.autoscalers = Arc::default();
         }
         let permit = if request.needs_permit() { Some(self.permit.subscribe()) } else { None };
         let inbox = self.inbox.clone();
         let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
-        let task = self.spawn(while_permitted(permit, self.client.clone().send(request, reply)));
+        let client = self.client.clone();
+        let task = self.spawn(async move {
+            first.await;
+            while_permitted(permit, client.send(request, reply)).await
+        });
         // Only when the map is full, so that many requests under way are not gone through for each new one.
         if self.requests.len() == self.requests.capacity() {
             self.requests.retain(|_, task| !task.is_finished());
@@ -180,7 +189,14 @@ impl Client {
         let Self { transport, latest_versions, throttle, autoscalers, extension } = &self;
         match request {
             Request::Apply(apply) => {
-                Writer { transport, throttle, autoscalers }.apply(latest_versions, apply, reply).await?
+                let written = if apply.dry_run { None } else { Some((apply.body.clone(), apply.ownership.clone())) };
+                let note_and_reply = |answer: Reply| {
+                    if let (Reply::Applied(applied), Some((manifest, ownership))) = (&answer, &written) {
+                        extension.note_write(manifest, ownership, &applied.object);
+                    }
+                    reply(answer);
+                };
+                Writer { transport, throttle, autoscalers }.apply(latest_versions, apply, note_and_reply).await?;
             }
             Request::Delete(delete) => write::delete(transport, throttle, delete, reply).await?,
             Request::Plain(plain) => {
@@ -193,28 +209,46 @@ impl Client {
             }
             Request::Prepare(request) => {
                 let prepare = async |discovery| extension.prepare_step(request, discovery).await;
-                reply(match with_discovery(transport, &reply, prepare).await {
-                    Ok(task) => Reply::Prepared(Box::new(task)),
-                    Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => {
-                        Reply::Refused(error.to_string())
-                    }
-                    Err(ResolveError::Cluster(EarlyExit(Outcome::Failed, reason))) => Reply::Refused(reason),
-                    Err(ResolveError::Cluster(halt)) => return Err(halt),
-                });
+                let task = with_discovery(transport, &reply, prepare).await;
+                reply(final_reply(task.map(|task| Reply::Prepared(Box::new(task))))?);
+            }
+            Request::Release(request) => {
+                let answer = async |discovery| extension.answer_release(request, discovery).await;
+                reply(final_reply(with_discovery(transport, &reply, answer).await)?);
             }
         }
         Ok(())
     }
 }
 
-/// Stops polling the work once the permit has run out, until the command cancels it.
+/// Stops polling the work for as long as the permit has run out.
 ///
 /// A process that was suspended can wake a retry before it wakes the command that would have called it off.
 async fn while_permitted<T>(permit: Option<watch::Receiver<Option<Instant>>>, work: impl Future<Output = T>) -> T {
+    let Some(mut permit) = permit else { return work.await };
     let mut work = pin!(work);
-    let has_run_out =
-        || permit.as_ref().and_then(|permit| *permit.borrow()).is_some_and(|until| until <= Instant::now());
-    poll_fn(|context| if has_run_out() { Poll::Pending } else { work.as_mut().poll(context) }).await
+    loop {
+        let poll_if_permitted = poll_fn(|context| {
+            let has_run_out = permit.borrow_and_update().is_some_and(|until| until <= Instant::now());
+            if has_run_out { Poll::Ready(None) } else { work.as_mut().poll(context).map(Some) }
+        });
+        if let Some(result) = poll_if_permitted.await {
+            return result;
+        }
+        if permit.changed().await.is_err() {
+            return pending().await;
+        }
+    }
+}
+
+/// The reply to a request that the extension has answered. An error in the input is then only a refusal.
+fn final_reply(result: Result<Reply, ResolveError>) -> Result<Reply, EarlyExit> {
+    match result {
+        Ok(reply) => Ok(reply),
+        Err(ResolveError::Input(error) | ResolveError::UnknownKind(error)) => Ok(Reply::Refused(error.to_string())),
+        Err(ResolveError::Cluster(EarlyExit(Outcome::Failed, reason))) => Ok(Reply::Refused(reason)),
+        Err(ResolveError::Cluster(halt)) => Err(halt),
+    }
 }
 
 /// Gives the work a discovery whose troubles are passed on as retries.

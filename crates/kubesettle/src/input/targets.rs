@@ -22,13 +22,15 @@ pub enum Targets {
     Selected(Selection),
     /// The objects that the caller has just written.
     Written(Written),
+    /// The release of this name in the command's namespace.
+    Release(String),
 }
 
 impl Targets {
     pub(crate) fn manifests(&self) -> Option<&Manifests> {
         match self {
             Self::Manifests(manifests) | Self::Written(Written(manifests)) => Some(manifests),
-            Self::Named(_) | Self::Selected(_) => None,
+            Self::Named(_) | Self::Selected(_) | Self::Release(_) => None,
         }
     }
 

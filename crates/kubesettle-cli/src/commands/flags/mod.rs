@@ -7,6 +7,7 @@ pub mod connection;
 pub mod files;
 pub mod objects;
 pub mod output;
+pub mod release;
 pub mod values;
 pub mod waiting;
 pub mod writing;

@@ -13,6 +13,10 @@ pub struct ObjectFlags {
     #[command(flatten)]
     pub files: FileFlags,
 
+    /// The release of this name, as `apply --release` has deployed it
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["words", "paths", "kustomize", "selector", "field_selector"])]
+    pub release: Option<String>,
+
     /// Only the objects with these fields, such as status.phase=Running
     #[arg(long, value_name = "FIELDS", conflicts_with_all = ["paths", "kustomize"])]
     pub field_selector: Option<String>,
@@ -40,6 +44,12 @@ impl ObjectFlags {
     }
 
     pub fn targets(&self, defaults: Defaults) -> Result<Targets, InputError> {
+        if let Some(name) = &self.release {
+            if self.all || self.all_namespaces {
+                return Err(InputError::new("--release names its objects, so it takes neither --all nor -A"));
+            }
+            return Ok(Targets::Release(name.clone()));
+        }
         if let Some(mut manifests) = self.files.read(defaults.subfolders)? {
             // Hooks are usually left out, but a user who gives nothing else means them.
             if manifests.is_empty() {
@@ -60,7 +70,9 @@ impl ObjectFlags {
             _ if selects => {
                 Err(InputError::new("selectors and --all take kinds and no names, as in: deploy,svc -l app=web"))
             }
-            [] => Err(InputError::new("say which objects: KIND/NAME, KIND -l LABELS, KIND --all or -f FILE")),
+            [] => Err(InputError::new(
+                "say which objects: KIND/NAME, KIND -l LABELS, KIND --all, -f FILE or --release NAME",
+            )),
             [kinds] if !kinds.contains('/') => {
                 Err(InputError::new(format!("which {kinds}? Give a name, -l LABELS or --all")))
             }

@@ -19,7 +19,7 @@ pub struct WriteFlags {
     #[arg(long)]
     force_conflicts: bool,
 
-    /// Which of Helm's hooks to run; required if a hook runs only on install or only on upgrade
+    /// Which of Helm's hooks to run; without --release, required if a hook runs only on install or only on upgrade
     #[arg(long, value_name = "EVENT")]
     helm_event: Option<HelmEventName>,
 

@@ -43,6 +43,8 @@ pub enum Stage {
 /// What is to be done for an object whose turn it is.
 pub enum Action {
     Write(Existing),
+    /// It is still as the check has found it, and so needs no write.
+    Keep(Arc<Object>),
     Remove(Arc<Object>),
     /// Wait for this Job of an earlier run. A write could meet its removal, and create it again.
     Follow(Arc<Object>),
@@ -124,6 +126,11 @@ impl Entry {
             }
             (None, Existing::Unreadable(_)) if may_need_replacing => return None,
             (None, Existing::NotYetListed) => return None,
+            (None, Existing::Present(live))
+                if self.planned.unchanged().is_some_and(|unchanged| unchanged.version == live.version().0) =>
+            {
+                return Some(Action::Keep(live));
+            }
             (None, existing) => return Some(Action::Write(existing)),
         };
         if !matches!(&self.stage, Stage::Blocked(_, reported) if *reported == message) {

@@ -50,6 +50,7 @@ pub struct Apply {
     refused: Option<(Wave, WriteGroup)>,
     /// Whether the check before the first write has found a write that would be refused.
     has_failed_its_check: bool,
+    has_started_a_job: bool,
     /// The [`Progress::JobEnded`] that have yet to be emitted.
     job_endings: Vec<Progress>,
 }
@@ -70,8 +71,14 @@ impl Apply {
             ownership: Arc::new(ownership),
             dry_run,
             refused: None,
+            has_started_a_job: false,
             job_endings: Vec::new(),
         }
+    }
+
+    /// The ids of its requests are below this number.
+    pub fn object_count(&self) -> usize {
+        self.entries.len()
     }
 
     fn track(&mut self, index: usize, tracker: &mut Tracker) {
@@ -95,6 +102,19 @@ impl Apply {
             entry.stage = Stage::Queued;
             self.schedule.queue(entry.planned.rank(), index);
             self.gates.note_released(index);
+        }
+    }
+
+    /// A Job can change any object, and a watch may not show that yet. So a fresh list decides which writes can be spared.
+    fn reread_unchanged_after_a_job(&mut self, released: &[usize], tracker: &mut Tracker, now: Now) {
+        if !self.has_started_a_job {
+            return;
+        }
+        let unchanged = released.iter().map(|index| &self.entries[*index].planned);
+        let unchanged = unchanged.filter(|planned| planned.unchanged().is_some());
+        let resources: HashSet<_> = unchanged.map(|planned| &planned.target.resource).collect();
+        if !resources.is_empty() {
+            tracker.reread(|stream| resources.contains(&stream.interest.resource), now);
         }
     }
 
@@ -191,6 +211,7 @@ impl Command for Apply {
         }
         if !self.gates.are_all_open() && tracker.certain_outcome().is_none() {
             let released = self.gates.open(&self.entries, self.schedule.is_idle(), tracker, now);
+            self.reread_unchanged_after_a_job(&released, tracker, now);
             self.release(released, tracker);
         }
         if !self.schedule.is_idle() || !self.gates.are_all_open() {

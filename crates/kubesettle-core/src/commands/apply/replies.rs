@@ -79,6 +79,7 @@ impl Apply {
             return self.queue_again(index);
         }
         body.take();
+        self.has_started_a_job |= target.runs_once() && change != Change::Unchanged;
         self.prerequisites.note_write(target, change);
         tracker.notify(Update::Written { object: target.reference(), change });
         if *mode == ApplyMode::WriteOnly || *is_written_again {

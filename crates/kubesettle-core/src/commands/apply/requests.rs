@@ -6,16 +6,22 @@ use super::Apply;
 use super::entry::{Action, Entry, Stage};
 use crate::Change;
 use crate::model::object::Object;
+use crate::model::pin::Write;
 use crate::model::time::Now;
 use crate::model::views::workload::Workload;
 use crate::session::reactive::CommandOutput;
 use crate::session::request::{ApplyRequest, DeleteRequest, Request, RequestId, Unanswered};
-use crate::task::apply::{ApplyMode, Planned, Precheck};
+use crate::task::apply::{ApplyMode, Planned, Precheck, Unchanged};
 use crate::task::delete::Cascade;
 use crate::tracker::{Existing, Tracker};
 
 impl Apply {
     pub(super) fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) {
+        while self.send_due_writes(tracker, outputs, now) {}
+    }
+
+    /// Returns whether an object has needed no request, so that there is room for another.
+    fn send_due_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> bool {
         let actions = self.schedule.send(self.last_rank(), |index| {
             let entry = &mut self.entries[index];
             if let Some(id) = entry.tracked {
@@ -33,6 +39,11 @@ impl Apply {
                     has_made_room = true;
                     continue;
                 }
+                Action::Keep(live) => {
+                    self.keep(index, live, tracker, now);
+                    has_made_room = true;
+                    continue;
+                }
                 Action::ReadEvents => {
                     let Entry { planned: Planned { target, started, .. }, stage, .. } = &mut self.entries[index];
                     *stage = Stage::ReadingEvents(Unanswered::default());
@@ -47,9 +58,7 @@ impl Apply {
             };
             outputs.push(CommandOutput::Send(RequestId(index), Box::new(request)));
         }
-        if has_made_room {
-            self.send_writes(tracker, outputs, now);
-        }
+        has_made_room
     }
 
     fn apply_request(&mut self, index: usize, existing: Existing) -> ApplyRequest {
@@ -92,6 +101,23 @@ impl Apply {
         let target = entry.planned.target.clone();
         let uid = live.metadata()["uid"].as_str().map(str::to_owned);
         DeleteRequest { target, uid, cascade: Cascade::Foreground, grace_period: None, dry_run: false }
+    }
+
+    /// Pins an object as if our write had returned it, so that a later change by someone else still supersedes it.
+    fn keep(&mut self, index: usize, live: Arc<Object>, tracker: &mut Tracker, now: Now) {
+        let entry = &mut self.entries[index];
+        if let (Some(id), Some(Unchanged { fields, .. })) = (entry.tracked, entry.planned.unchanged()) {
+            let write = Write {
+                ownership: self.ownership.clone(),
+                fields: fields.clone(),
+                before: Some(live.clone()),
+                created: false,
+                is_by_caller: false,
+            };
+            tracker.pin(id, live, Some(write), now);
+        }
+        entry.stage = Stage::Written(Change::Unchanged);
+        self.schedule.finish(index);
     }
 
     /// Waits for an object that exists, without writing it.

@@ -17,7 +17,7 @@ use crate::task::delete::DeleteSettings;
 use crate::tracker::removal::gone;
 use crate::tracker::target::Target;
 use crate::tracker::{GateRound, Tracker};
-use crate::{Change, Outcome, Update};
+use crate::{Change, Outcome, Update, WarningName};
 
 impl Delete {
     pub(super) fn put_in_order(&mut self, tracker: &Tracker) {
@@ -72,9 +72,19 @@ impl Delete {
         let due = self.schedule.send(None, |_| Some(()));
         for &(index, ()) in &due {
             let entry = &mut self.entries[index];
+            let has_left_its_release = match (&self.membership, entry.live(tracker)) {
+                (Some(membership), Some(live)) => !membership.includes(&entry.target.object_key(), live),
+                _ => false,
+            };
             match tracker.target(entry.id).and_then(|target| target.pin.as_ref()) {
                 None => self.on_deleted(index, None, tracker, now),
-                Some(_) if read_only => self.on_deleted(index, Some(Change::Deleted), tracker, now),
+                Some(_) if has_left_its_release => {
+                    let warning = "someone else has taken it over, or made it again";
+                    let verdict = Verdict::unjudged("it was not deleted").warn(WarningName::Kept, warning);
+                    entry.decide(verdict, None, tracker, now);
+                    self.schedule.finish(index);
+                }
+                Some(_) if read_only => self.on_deleted(index, Some(self.change()), tracker, now),
                 Some(pin) => {
                     let asked = self.settings.cascade;
                     let cascade = tracker.target(entry.id).map_or(asked, |target| cascade_for(target, asked));

@@ -9,12 +9,14 @@ mod checks;
 mod entry;
 mod groups;
 mod keep;
+mod membership;
 mod order;
 
 use std::collections::HashSet;
 use std::num::NonZeroU16;
 
 use self::entry::{Entry, Stage};
+pub use self::membership::Membership;
 use super::schedule::Schedule;
 use crate::json::text;
 use crate::model::time::{Moment, Now};
@@ -47,6 +49,8 @@ pub struct Delete {
     settings: DeleteSettings,
     /// Whether the objects were chosen by a selector, and not one by one.
     are_selected: bool,
+    /// Set if a release deletes its own members.
+    membership: Option<Membership>,
     phase: Phase,
     entries: Vec<Entry>,
     /// How many entries wait for the read of their contents.
@@ -75,6 +79,7 @@ impl Delete {
             are_selected: matches!(subjects, Subjects::Selected(..)),
             subjects: Some(subjects),
             settings,
+            membership: None,
             phase: Phase::Reading,
             entries: Vec::new(),
             unread_contents: 0,
@@ -87,6 +92,16 @@ impl Delete {
             early_pvcs: HashSet::new(),
             refused: false,
         }
+    }
+
+    /// Has it delete only objects that are still these members.
+    pub fn of_members(self, membership: Membership) -> Self {
+        Self { membership: Some(membership), ..self }
+    }
+
+    /// What a deletion is reported as.
+    fn change(&self) -> Change {
+        self.membership.as_ref().map_or(Change::Deleted, |membership| membership.change)
     }
 
     fn queued(&self) -> impl Iterator<Item = (usize, &Entry)> {
@@ -114,7 +129,7 @@ impl Command for Delete {
                 entry.contents = Some(contents);
                 entry.stage = Stage::Queued;
             }
-            Some(Reply::Deleted) => self.on_deleted(index, Some(Change::Deleted), tracker, now),
+            Some(Reply::Deleted) => self.on_deleted(index, Some(self.change()), tracker, now),
             Some(Reply::Refused(_)) if entry.is_implied => {
                 entry.decide(Verdict::unjudged("it is deleted with its namespace"), None, tracker, now);
                 self.schedule.finish(index);

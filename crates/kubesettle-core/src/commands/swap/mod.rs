@@ -60,9 +60,6 @@ async fn restore(
 }
 
 fn with_remark(mut report: Report, remark: String) -> Report {
-    report.cause = Some(match report.cause {
-        Some(cause) => format!("{cause}; {remark}"),
-        None => remark,
-    });
+    report.add_to_cause(remark);
     report
 }

@@ -42,6 +42,13 @@ pub fn keep_marker(object: &Object, resource: &Resource) -> Option<String> {
     keys.into_iter().find(|key| annotations[key].is_string()).map(str::to_owned)
 }
 
+/// What exempts an object from a prune, though not from `delete`.
+pub fn prune_marker(object: &Object) -> Option<String> {
+    let mut argo_options = text(&object.annotations()[ARGO_OPTIONS]).split(',').map(str::trim);
+    let option = argo_options.find(|option| ["Prune=false", "Prune=confirm"].contains(option))?;
+    Some(format!("{ARGO_OPTIONS}: {option}"))
+}
+
 /// Whether Pulumi would leave what the object owns.
 pub fn orphans_its_dependents(object: &Object) -> bool {
     is_word(&object.annotations()[PULUMI_PROPAGATION], "orphan")

@@ -4,7 +4,7 @@
 
 mod deletion;
 
-pub use self::deletion::{is_hook, keep_marker, orphans_its_dependents};
+pub use self::deletion::{is_hook, keep_marker, orphans_its_dependents, prune_marker};
 
 // Our own.
 
@@ -22,18 +22,21 @@ pub const WAVE: &str = "kubesettle/wave";
 pub const DEPENDS_ON: &str = "kubesettle/depends-on";
 /// Holds `true` or `false`.
 pub const RECREATE: &str = "kubesettle/recreate";
+/// Names the release that an object belongs to, as `NAMESPACE/NAME`.
+pub const RELEASE: &str = "kubesettle/release";
 /// Names the run that wrote a hook, so that a plan that is resumed knows its own.
 pub const RUN: &str = "kubesettle/run";
 /// Holds the total of a swap that is unfinished.
 pub const SWAP: &str = "kubesettle/swap";
 
-/// All that a manifest may have under our prefix. We write the last two, so one saved from the cluster can have them.
-pub const OUR_ANNOTATIONS: [&str; 8] = [WAIT_FOR, SKIP_WAIT, TIMEOUT, WAVE, DEPENDS_ON, RECREATE, RUN, SWAP];
+/// All that a manifest may have under our prefix. We write the last three, so one saved from the cluster can have them.
+pub const OUR_ANNOTATIONS: [&str; 9] = [WAIT_FOR, SKIP_WAIT, TIMEOUT, WAVE, DEPENDS_ON, RECREATE, RELEASE, RUN, SWAP];
 
 // Other deploy tools'.
 
 /// Makes an object a hook of Argo CD's.
 pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
+pub const ARGO_HOOK_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 /// Argo CD's name for `kubesettle/wave`.
 pub const ARGO_WAVE: &str = "argocd.argoproj.io/sync-wave";
@@ -44,6 +47,7 @@ pub const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 
 /// Makes an object a hook of Helm's.
 pub const HELM_HOOK: &str = "helm.sh/hook";
+pub const HELM_HOOK_POLICY: &str = "helm.sh/hook-delete-policy";
 pub const HELM_POLICY: &str = "helm.sh/resource-policy";
 pub const HELM_WEIGHT: &str = "helm.sh/hook-weight";
 

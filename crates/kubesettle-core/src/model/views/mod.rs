@@ -9,6 +9,7 @@ pub mod event;
 pub mod extension;
 pub mod job;
 pub mod pod;
+pub mod pod_references;
 pub mod probe;
 pub mod quantity;
 pub mod routing;

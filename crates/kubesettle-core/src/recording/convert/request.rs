@@ -1,15 +1,26 @@
 //! The replies to a command's requests, and the reasons for which the driver halts it.
 
+use super::release::masked_record;
 use crate::Outcome;
 use crate::model::resource::{CONFIG_MAPS, DISCOVERY, Resource};
 use crate::recording::format;
 use crate::recording::mask::Mask;
+use crate::session::release::{Inspected, ReleaseCall, ReleaseRequest};
 use crate::session::request::{Applied, ContentsRequest, PlainRequest, PrepareRequest, Reply, Request, Verb};
 
 /// The key by which a recorded reply names its request. No command has two requests in flight with the same key.
 pub fn request_key(request: &Request) -> String {
     match request {
         Request::Prepare(PrepareRequest { step, .. }) => format!("step {step}"),
+        Request::Release(ReleaseRequest { id, call, .. }) => {
+            let subject = match call {
+                ReleaseCall::Load | ReleaseCall::Save(_) | ReleaseCall::Remove => "record",
+                ReleaseCall::Clean => "cleaning",
+                ReleaseCall::Prepare(_) => "writes",
+                ReleaseCall::Inspect(_) => "members",
+            };
+            format!("release {} {subject}", id.mark())
+        }
         Request::Reach(_) => "network".to_owned(),
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.stored_key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
@@ -41,6 +52,15 @@ impl format::Reply {
             Reply::Reached => Self::Reached,
             Reply::Conflict => Self::Conflict,
             Reply::Prepared(task) => Self::Prepared(Box::new(format::Task::record(task, mask))),
+            Reply::Record(record) => Self::Record(Box::new(masked_record(record))),
+            Reply::Writes(writes) => Self::Writes(Box::new(format::Writes::record(writes, mask))),
+            Reply::Inspected(found) => {
+                let masked = |found: &Inspected| match found {
+                    Inspected::Unreadable(reason) => Inspected::Unreadable(mask.message(reason)),
+                    other => other.clone(),
+                };
+                Self::Inspected(found.iter().map(masked).collect())
+            }
             Reply::Immutable(reason) => Self::Immutable(mask.message_about_a_write(reason)),
             Reply::Uncheckable => Self::Uncheckable,
             Reply::Refused(reason) => Self::Refused(mask.message_about_a_write(reason)),
@@ -65,6 +85,12 @@ impl format::Reply {
                 Ok(task) => Reply::Prepared(Box::new(task)),
                 Err(error) => Reply::Refused(error.to_string()),
             },
+            Self::Record(record) => Reply::Record(record.clone()),
+            Self::Writes(writes) => match writes.clone().restore() {
+                Ok(writes) => Reply::Writes(Box::new(writes)),
+                Err(error) => Reply::Refused(error.to_string()),
+            },
+            Self::Inspected(found) => Reply::Inspected(found.clone()),
             Self::Immutable(reason) => Reply::Immutable(reason.clone()),
             Self::Uncheckable => Reply::Uncheckable,
             Self::Refused(reason) => Reply::Refused(reason.clone()),

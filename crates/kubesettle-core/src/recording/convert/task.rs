@@ -12,10 +12,11 @@ use crate::ordering::{ApplyOrder, Phase, Wave};
 use crate::recording::error::LineError;
 use crate::recording::format;
 use crate::recording::mask::Mask;
+use crate::spec::annotations::DeletePolicy;
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
 use crate::task::Task;
-use crate::task::apply::{Planned, Precheck, Replacement};
+use crate::task::apply::{Planned, Precheck, Presence, Replacement, Unchanged};
 use crate::task::delete::DeleteSettings;
 use crate::task::network::{Endpoint, Probe};
 use crate::task::plan::{PlanSpec, PlanStorage, Step};
@@ -37,6 +38,7 @@ impl format::Task {
             Task::Scale { targets, spec } => Self::Scale(format::Scale::record(targets, spec, mask)),
             Task::Swap(spec) => Self::Swap(format::Swap::record(spec, mask)),
             Task::Plan(plan) => Self::Plan(format::Plan::record(plan, mask)),
+            Task::Release(spec) => Self::Release(format::Release::record(spec)),
             // A port-forward has no verdict to judge again, so it is recorded as a wait for its object.
             Task::Forward { target, .. } => {
                 let subjects = format::Subjects::Objects(vec![format::Target::record(target, mask)]);
@@ -54,18 +56,14 @@ impl format::Task {
             Self::Scale(scale) => scale.restore(),
             Self::Swap(swap) => swap.restore(),
             Self::Plan(plan) => plan.restore(),
+            Self::Release(release) => Ok(release.restore()),
         }
     }
 }
 
 /// The mask keeps the fields that a condition names, so it must know all conditions before it sees the first manifest.
 fn register_conditions(task: &Task, mask: &mut Mask) {
-    let mut register = |target: &TargetSpec| {
-        mask.register_conditions(&target.resource, &target.wait_annotations.conditions);
-        if let Goal::Holds(conditions) = &target.goal {
-            mask.register_conditions(&target.resource, conditions);
-        }
-    };
+    let mut register = |target: &TargetSpec| register_conditions_of(target, mask);
     match task {
         Task::Apply { objects, .. } => objects.iter().for_each(|planned| register(&planned.target)),
         Task::Wait { subjects: Subjects::Objects(targets), .. } => targets.iter().for_each(register),
@@ -78,8 +76,15 @@ fn register_conditions(task: &Task, mask: &mut Mask) {
     }
 }
 
+pub(super) fn register_conditions_of(target: &TargetSpec, mask: &mut Mask) {
+    mask.register_conditions(&target.resource, &target.wait_annotations.conditions);
+    if let Goal::Holds(conditions) = &target.goal {
+        mask.register_conditions(&target.resource, conditions);
+    }
+}
+
 impl format::Apply {
-    fn record(objects: &[Planned], ownership: &Ownership, dry_run: bool, mask: &mut Mask) -> Self {
+    pub(super) fn record(objects: &[Planned], ownership: &Ownership, dry_run: bool, mask: &mut Mask) -> Self {
         let mut targets = Vec::with_capacity(objects.len());
         for planned in objects {
             // The manifest comes first: a refusal can quote it, and its placeholders must be known by then.
@@ -92,14 +97,20 @@ impl format::Apply {
     }
 
     fn restore(self) -> Result<Task, LineError> {
-        let Self { targets, manager, take_over, force, dry_run } = self;
+        let dry_run = self.dry_run;
+        let (objects, ownership) = self.restore_objects()?;
+        Ok(Task::Apply { objects, ownership, dry_run })
+    }
+
+    pub(super) fn restore_objects(self) -> Result<(Vec<Planned>, Ownership), LineError> {
+        let Self { targets, manager, take_over, force, .. } = self;
         let count = targets.len();
         let mut objects = Vec::with_capacity(count);
         for mut target in targets {
             let apply = std::mem::take(&mut target.apply);
             objects.push(apply.restore(target.restore()?, count)?);
         }
-        Ok(Task::Apply { objects, ownership: Ownership { manager, take_over, force }, dry_run })
+        Ok((objects, Ownership { manager, take_over, force }))
     }
 }
 
@@ -124,6 +135,21 @@ impl format::ApplyFields {
                 Precheck::Refused(reason) => Some(mask.message_about_a_write(reason)),
                 _ => None,
             },
+            unchangeable: match &planned.precheck {
+                Precheck::Unchangeable(reason) => Some(mask.message_about_a_write(reason)),
+                _ => None,
+            },
+            presence: match planned.presence.clone() {
+                Presence::Unknown => None,
+                Presence::Absent => Some(format::Presence::Absent),
+                Presence::Present { uid, is_marked, unchanged } => {
+                    let unchanged = unchanged.map(|Unchanged { version, fields }| (version, fields));
+                    Some(format::Presence::Present { uid, is_marked, unchanged })
+                }
+            },
+            hook: planned.hook.map(|DeletePolicy { on_success, on_failure, needs_whole_success }| {
+                format::DeletePolicy { on_success, on_failure, needs_whole_success }
+            }),
         }
     }
 
@@ -136,7 +162,19 @@ impl format::ApplyFields {
         };
         let mut planned = Planned::new(target, Json::Null, self.kind_is_new);
         planned.is_written_again = self.is_written_again;
-        planned.precheck = self.refusal.map(Precheck::Refused).unwrap_or_default();
+        let unchangeable = self.unchangeable.map(Precheck::Unchangeable);
+        planned.precheck = self.refusal.map(Precheck::Refused).or(unchangeable).unwrap_or_default();
+        planned.presence = match self.presence {
+            None => Presence::Unknown,
+            Some(format::Presence::Absent) => Presence::Absent,
+            Some(format::Presence::Present { uid, is_marked, unchanged }) => {
+                let unchanged = unchanged.map(|(version, fields)| Unchanged { version, fields });
+                Presence::Present { uid, is_marked, unchanged }
+            }
+        };
+        planned.hook = self.hook.map(|format::DeletePolicy { on_success, on_failure, needs_whole_success }| {
+            DeletePolicy { on_success, on_failure, needs_whole_success }
+        });
         planned.order = ApplyOrder { wave: Wave { phase, number: self.wave }, after: self.after };
         planned.replacement = match self.run {
             Some(run) => Replacement::EachRun(run),

@@ -24,7 +24,7 @@ use crate::{Condition, Criteria};
 pub struct Mask {
     /// The redactor for messages and logs. It learns the Secrets of pods as the command goes on.
     redactor: Arc<Redactor>,
-    /// The redactor for objects, which learns nothing more. If it learned a value, a replay would see a change in each
+    /// The redactor for objects, which does not learn along. If it learned a value, a replay would see a change in each
     /// field that has that value.
     fixed_redactor: Redactor,
     /// Whether logs, and the fields that a replay does not read, stay. A Secret's values never do.
@@ -63,6 +63,11 @@ impl Mask {
             pods_without_secrets: HashSet::new(),
             placeholders: Placeholders::default(),
         }
+    }
+
+    /// Has objects masked with all the values that are known by now. Call it only while no object is being followed.
+    pub fn learn_for_objects(&mut self) {
+        self.fixed_redactor = self.redactor.snapshot();
     }
 
     /// Masks a field that is kept, or a text that is compared with one.

@@ -1,17 +1,12 @@
 //! The annotations that make an object a hook of Helm's or Argo CD's.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::lookup::{Blank, first_set};
 use super::{AnnotationCause, AnnotationError};
 use crate::json::Json;
-use crate::model::annotations::{ARGO_HOOK, HELM_HOOK};
-
-/// Argo CD's events that are not part of a deploy.
-const ARGO_OTHER_EVENTS: [&str; 4] = ["syncfail", "predelete", "postdelete", "skip"];
-/// Helm's events that are not part of a deploy.
-const HELM_OTHER_EVENTS: [&str; 7] =
-    ["test", "test-success", "test-failure", "pre-delete", "post-delete", "pre-rollback", "post-rollback"];
+use crate::model::annotations::{ARGO_HOOK, ARGO_HOOK_POLICY, HELM_HOOK, HELM_HOOK_POLICY};
 
 /// Hooks come before and after the other objects, whatever their waves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,13 +59,95 @@ pub enum Precedence {
     Helm,
 }
 
+/// What a release is doing, which decides the hooks that run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum HookEvent {
+    /// A deploy while no revision has settled.
+    Install,
+    /// Any later deploy.
+    Upgrade,
+    /// A deploy of an earlier revision's manifests.
+    Rollback,
+    /// The tests that follow a deploy.
+    Test,
+    /// A deploy has failed.
+    Failure,
+    /// The release's objects are about to be deleted.
+    PreDelete,
+    /// They have been deleted.
+    PostDelete,
+}
+
+impl HookEvent {
+    const DEPLOYS: &[Self] = &[Self::Install, Self::Upgrade, Self::Rollback];
+
+    /// Whether the objects that are not hooks are written too.
+    pub fn is_a_deploy(self) -> bool {
+        Self::DEPLOYS.contains(&self)
+    }
+}
+
+impl From<HelmEvent> for HookEvent {
+    fn from(event: HelmEvent) -> Self {
+        match event {
+            HelmEvent::Install => Self::Install,
+            HelmEvent::Upgrade => Self::Upgrade,
+        }
+    }
+}
+
+impl fmt::Display for HookEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Install => "install",
+            Self::Upgrade => "upgrade",
+            Self::Rollback => "rollback",
+            Self::Test => "test",
+            Self::Failure => "failure",
+            Self::PreDelete => "pre-delete",
+            Self::PostDelete => "post-delete",
+        })
+    }
+}
+
+/// When a release deletes a hook that has run. One that stays is replaced when it runs again.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct DeletePolicy {
+    /// Whether it is deleted once it has succeeded.
+    pub on_success: bool,
+    /// Whether it is deleted once it has failed.
+    pub on_failure: bool,
+    /// Whether only the success of the whole deploy counts, as in Argo CD.
+    pub needs_whole_success: bool,
+}
+
+impl DeletePolicy {
+    /// As in Helm and Argo CD, a policy that is not known is ignored.
+    fn read(annotations: &Json, hook_key: &str) -> Self {
+        let keys = if hook_key == HELM_HOOK {
+            [HELM_HOOK_POLICY, ARGO_HOOK_POLICY]
+        } else {
+            [ARGO_HOOK_POLICY, HELM_HOOK_POLICY]
+        };
+        let listed = first_set(annotations, &keys, Blank::IsUnset).map_or("", |found| found.value);
+        let has_any = |names: [&str; 2]| {
+            listed.split(',').any(|policy| names.iter().any(|name| policy.trim().eq_ignore_ascii_case(name)))
+        };
+        Self {
+            on_success: has_any(["hook-succeeded", "HookSucceeded"]),
+            on_failure: has_any(["hook-failed", "HookFailed"]),
+            needs_whole_success: hook_key == ARGO_HOOK,
+        }
+    }
+}
+
 /// The annotation that makes an object a hook, and the phases that it asks for.
 #[derive(Clone, Debug)]
 pub struct Hook {
     key: &'static str,
     events: String,
-    on_install: Vec<Phase>,
-    on_upgrade: Vec<Phase>,
+    turns: BTreeSet<(HookEvent, Phase)>,
+    delete_policy: DeletePolicy,
 }
 
 impl Hook {
@@ -81,65 +158,72 @@ impl Hook {
             Precedence::Helm => [HELM_HOOK, ARGO_HOOK],
         };
         let Some(found) = first_set(annotations, &keys, Blank::IsUnset) else { return Ok(None) };
-        found.parse(|events| Self::parse(found.key, events)).map(Some)
+        Ok(Some(Self {
+            key: found.key,
+            events: found.value.to_owned(),
+            turns: found.parse(|events| parse_turns(found.key, events))?,
+            delete_policy: DeletePolicy::read(annotations, found.key),
+        }))
     }
 
-    fn parse(key: &'static str, events: &str) -> Result<Self, AnnotationCause> {
-        let mut on_install = Vec::new();
-        let mut on_upgrade = Vec::new();
-        for event in events.split(',') {
-            let event = event.trim().to_lowercase();
-            // With `None`, it runs on both an install and an upgrade.
-            let (phase, only_on) = match (key, &*event) {
-                (ARGO_HOOK, "presync") => (Phase::Pre, None),
-                (ARGO_HOOK, "sync") | (HELM_HOOK, "crd-install") => (Phase::Main, None),
-                (ARGO_HOOK, "postsync") => (Phase::Post, None),
-                (HELM_HOOK, "pre-install") => (Phase::Pre, Some(HelmEvent::Install)),
-                (HELM_HOOK, "pre-upgrade") => (Phase::Pre, Some(HelmEvent::Upgrade)),
-                (HELM_HOOK, "post-install") => (Phase::Post, Some(HelmEvent::Install)),
-                (HELM_HOOK, "post-upgrade") => (Phase::Post, Some(HelmEvent::Upgrade)),
-                (ARGO_HOOK, other) if ARGO_OTHER_EVENTS.contains(&other) => continue,
-                (HELM_HOOK, other) if HELM_OTHER_EVENTS.contains(&other) => continue,
-                (_, "") => continue,
-                _ => return Err(AnnotationCause::UnknownHookEvent(event)),
-            };
-            if only_on != Some(HelmEvent::Upgrade) {
-                on_install.push(phase);
-            }
-            if only_on != Some(HelmEvent::Install) {
-                on_upgrade.push(phase);
-            }
-        }
-        for phases in [&mut on_install, &mut on_upgrade] {
-            phases.sort();
-            phases.dedup();
-        }
-        Ok(Self { key, events: events.to_owned(), on_install, on_upgrade })
-    }
-
-    /// Whether any deploy runs it.
+    /// Whether an install or an upgrade runs it.
     pub fn is_part_of_a_deploy(&self) -> bool {
-        !self.on_install.is_empty() || !self.on_upgrade.is_empty()
+        self.deploy_phases().next().is_some()
     }
 
-    /// When it is written. `None` if that depends on the event, and none is given.
-    pub fn phases(&self, event: Option<HelmEvent>) -> Option<&[Phase]> {
-        match event {
-            Some(HelmEvent::Install) => Some(&self.on_install),
-            Some(HelmEvent::Upgrade) => Some(&self.on_upgrade),
-            None if self.on_install == self.on_upgrade => Some(&self.on_install),
-            None => None,
-        }
+    /// When it is written for this event.
+    pub fn phases(&self, event: HookEvent) -> Vec<Phase> {
+        self.turns.iter().filter(|(own, _)| *own == event).map(|(_, phase)| *phase).collect()
     }
 
-    /// The first phase that it has in any deploy.
+    /// When it is written by any deploy. `None` if an install and an upgrade differ in that.
+    pub fn phases_of_any_deploy(&self) -> Option<Vec<Phase>> {
+        let on_install = self.phases(HookEvent::Install);
+        if on_install == self.phases(HookEvent::Upgrade) { Some(on_install) } else { None }
+    }
+
+    /// The first phase that it has in an install or an upgrade.
     pub fn earliest_phase(&self) -> Phase {
-        self.on_install.iter().chain(&self.on_upgrade).copied().min().unwrap_or_default()
+        self.deploy_phases().min().unwrap_or_default()
+    }
+
+    fn deploy_phases(&self) -> impl Iterator<Item = Phase> {
+        [HookEvent::Install, HookEvent::Upgrade].into_iter().flat_map(|event| self.phases(event))
+    }
+
+    pub(crate) fn delete_policy(&self) -> DeletePolicy {
+        self.delete_policy
     }
 
     pub(crate) fn is_from_helm(&self) -> bool {
         self.key == HELM_HOOK
     }
+}
+
+fn parse_turns(key: &str, names: &str) -> Result<BTreeSet<(HookEvent, Phase)>, AnnotationCause> {
+    let mut turns = BTreeSet::new();
+    for name in names.split(',') {
+        let name = name.trim().to_lowercase();
+        let (events, phase): (&[HookEvent], _) = match (key, &*name) {
+            (ARGO_HOOK, "presync") => (HookEvent::DEPLOYS, Phase::Pre),
+            (ARGO_HOOK, "sync") | (HELM_HOOK, "crd-install") => (HookEvent::DEPLOYS, Phase::Main),
+            (ARGO_HOOK, "postsync") => (HookEvent::DEPLOYS, Phase::Post),
+            (ARGO_HOOK, "syncfail") => (&[HookEvent::Failure], Phase::Main),
+            (HELM_HOOK, "pre-install") => (&[HookEvent::Install], Phase::Pre),
+            (HELM_HOOK, "pre-upgrade") => (&[HookEvent::Upgrade], Phase::Pre),
+            (HELM_HOOK, "pre-rollback") => (&[HookEvent::Rollback], Phase::Pre),
+            (HELM_HOOK, "post-install") => (&[HookEvent::Install], Phase::Post),
+            (HELM_HOOK, "post-upgrade") => (&[HookEvent::Upgrade], Phase::Post),
+            (HELM_HOOK, "post-rollback") => (&[HookEvent::Rollback], Phase::Post),
+            (HELM_HOOK, "test" | "test-success") => (&[HookEvent::Test], Phase::Main),
+            (ARGO_HOOK, "predelete") | (HELM_HOOK, "pre-delete") => (&[HookEvent::PreDelete], Phase::Main),
+            (ARGO_HOOK, "postdelete") | (HELM_HOOK, "post-delete") => (&[HookEvent::PostDelete], Phase::Main),
+            (ARGO_HOOK, "skip") | (HELM_HOOK, "test-failure") | (_, "") => continue,
+            _ => return Err(AnnotationCause::UnknownHookEvent(name)),
+        };
+        turns.extend(events.iter().map(|event| (*event, phase)));
+    }
+    Ok(turns)
 }
 
 impl fmt::Display for Hook {

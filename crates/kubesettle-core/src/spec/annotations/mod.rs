@@ -12,7 +12,7 @@ use std::error::Error;
 use std::time::Duration;
 
 pub use self::error::{AnnotationCause, AnnotationError};
-pub use self::hook::{HelmEvent, Hook, Phase, Precedence};
+pub use self::hook::{DeletePolicy, HelmEvent, Hook, HookEvent, Phase, Precedence};
 use self::lookup::{Blank, first_set};
 pub use self::order::OrderingAnnotations;
 pub use self::wait::{Skips, WaitAnnotations};

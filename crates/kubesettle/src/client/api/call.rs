@@ -127,6 +127,12 @@ impl Call {
         Self { method: Method::POST, path, ..Self::replace(target, object) }
     }
 
+    /// Asks a question that has the form of a create, and stores nothing.
+    pub fn review(group: &str, plural: &str, review: &Json) -> Self {
+        let body = Some(("application/json", review.to_string().into()));
+        Self { method: Method::POST, body, expected: Expected::Review, ..Self::get_in(group, "v1", [plural]) }
+    }
+
     /// Addresses a subresource of the object. Call it before any parameter is added.
     pub fn subresource(self, name: &str) -> Self {
         Self { path: format!("{}/{name}", self.path), ..self }

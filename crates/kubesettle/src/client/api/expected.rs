@@ -8,6 +8,8 @@ use super::failure::Failure;
 pub enum Expected {
     Discovery,
     List,
+    /// The answer to a review, which has no name.
+    Review,
     /// The object with this name.
     Object(String),
     /// The object with this name, or a `Status` that says it was deleted.
@@ -24,6 +26,7 @@ impl Expected {
                 "a list of what the server serves",
             ),
             Self::List => (kind.ends_with("List") || is_list_of_custom_resources(body), "a list"),
+            Self::Review => (kind.ends_with("Review"), "a review"),
             Self::Object(wanted) => (name == wanted, "the object"),
             Self::Deletion(wanted) => (name == wanted || body["status"] == "Success", "the deleted object or a Status"),
         };

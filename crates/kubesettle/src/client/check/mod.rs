@@ -6,6 +6,7 @@
 mod cause;
 mod earlier_writes;
 mod live;
+mod release;
 
 use std::num::NonZeroU16;
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use kubesettle_core::internal::write::{Autoscaling, WritePlanner, clean_manifest
 use self::cause::RefusalCause;
 use self::earlier_writes::{EarlierWrites, may_be_down_until_written};
 use self::live::Live;
+pub use self::release::ReleaseCheck;
 use super::api::{Discovery, Failure, RetryContext, Throttle, Transport, Unreachable, send_with_retries};
 use super::write::{Autoscalers, DryRunCreate, Refusal, WriteOutcome, Writer, delete_call};
 use crate::Cascade;
@@ -59,16 +61,26 @@ impl WriteCheck<'_> {
             return Ok(());
         }
         let live = self.read_all(objects).await?;
+        self.forecast(objects, live, ownership).await.map(drop)
+    }
+
+    /// Returns the index and the cause of each write that would be refused.
+    async fn forecast(
+        &self,
+        objects: &mut [Planned],
+        live: Vec<Live>,
+        ownership: &Ownership,
+    ) -> Result<Vec<(usize, RefusalCause)>, Unreachable> {
         let mut can_harm = false;
         let mut changes_anything = false;
         for (planned, live) in objects.iter_mut().zip(&live) {
-            let changes = forecast_offline(planned, live, ownership);
+            let changes = planned.unchanged().is_none() && forecast_offline(planned, live, ownership);
             changes_anything |= changes;
             // A first install may well go into a namespace that is there already.
             can_harm |= *live != Live::Absent && (changes || planned.target.resource != NAMESPACES);
         }
         if !can_harm || !changes_anything {
-            return Ok(());
+            return Ok(Vec::new());
         }
 
         let throttle = Throttle::new(self.concurrency);
@@ -83,18 +95,20 @@ impl WriteCheck<'_> {
 
         let earlier_writes = EarlierWrites::new(objects, &results);
         let mut forecasts = Vec::new();
+        let mut refused = Vec::new();
         for (index, result) in results.iter().enumerate() {
             let DryRunResult::Refused(cause, refusal) = result else { continue };
             if earlier_writes.may_fix(self.transport, index, *cause, refusal).await {
                 forecasts.push((index, Precheck::NeedsEarlierWrite));
             } else {
                 forecasts.push((index, Precheck::Refused(refusal.reason.clone())));
+                refused.push((index, *cause));
             }
         }
         for (index, precheck) in forecasts {
             objects[index].precheck = precheck;
         }
-        Ok(())
+        Ok(refused)
     }
 
     async fn dry_run(
@@ -107,6 +121,9 @@ impl WriteCheck<'_> {
     ) -> Result<DryRunResult, Unreachable> {
         if planned.kind_is_new {
             return Ok(DryRunResult::Created);
+        }
+        if planned.unchanged().is_some() {
+            return Ok(DryRunResult::Unchanged);
         }
         let should_give_up = |failure: &Failure| may_be_down_until_written(failure, planned, all);
         let live = if let Live::Present(live) = live { Some(live) } else { None };

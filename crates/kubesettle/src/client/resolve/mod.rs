@@ -8,6 +8,7 @@ mod order;
 use std::collections::HashSet;
 
 use kubesettle_core::internal::model::Resource;
+use kubesettle_core::internal::ordering::IfMissing;
 use kubesettle_core::internal::spec::{Goal, TargetSpec};
 use kubesettle_core::internal::task::Planned;
 use kubesettle_core::internal::tracker::{Scope, Subjects};
@@ -67,6 +68,7 @@ pub struct Resolver {
     namespace_is_chosen: bool,
     goal: Goal,
     late_kinds: LateKinds,
+    if_missing: IfMissing,
 }
 
 impl Resolver {
@@ -77,6 +79,7 @@ impl Resolver {
             namespace_is_chosen: false,
             goal,
             late_kinds: LateKinds::Refuse,
+            if_missing: IfMissing::Refuse,
         };
         resolver.in_namespace(chosen)
     }
@@ -88,6 +91,16 @@ impl Resolver {
             return Err(InputError::new(format!("{namespace:?} cannot be the name of a namespace")));
         }
         Ok(Self { namespace, namespace_is_chosen: self.namespace_is_chosen || chosen.is_some(), ..self })
+    }
+
+    /// Makes the namespace only a default, as it is for a release.
+    pub fn allowing_other_namespaces(self) -> Self {
+        Self { namespace_is_chosen: false, ..self }
+    }
+
+    /// Lets a `depends-on` name an object that is not written.
+    pub fn ignoring_missing_dependencies(self) -> Self {
+        Self { if_missing: IfMissing::Ignore, ..self }
     }
 
     pub fn with_goal(self, goal: Goal) -> Self {
@@ -116,7 +129,7 @@ impl Resolver {
 
     /// `run` names this apply, and decides the names that are generated.
     pub async fn writes(&self, picked: &Picked<'_>, run: &str) -> Result<Vec<Planned>, ResolveError> {
-        Ok(order::for_writing(self.manifests(picked, Purpose::Write { run }).await?, run)?)
+        Ok(order::for_writing(self.manifests(picked, Purpose::Write { run }).await?, run, self.if_missing)?)
     }
 
     pub async fn subjects(&self, targets: &Targets, if_unserved: IfUnserved) -> Result<Subjects, ResolveError> {
@@ -141,6 +154,7 @@ impl Resolver {
                     resolved.into_iter().map(|Resolved { planned, .. }| planned.target.as_written(planned.body));
                 Ok(Subjects::Objects(pinned.collect()))
             }
+            Targets::Release(_) => Err(InputError::new("this command does not take a release").into()),
             Targets::Selected(selection) => self.selected(selection, if_unserved).await,
         }
     }

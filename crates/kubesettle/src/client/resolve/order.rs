@@ -40,8 +40,8 @@ fn orders(objects: &[Resolved<'_>], if_missing: IfMissing) -> Result<Vec<ApplyOr
 }
 
 /// `run` names this apply.
-pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str) -> Result<Vec<Planned>, InputError> {
-    let orders = orders(&objects, IfMissing::Refuse)?;
+pub fn for_writing(objects: Vec<Resolved<'_>>, run: &str, if_missing: IfMissing) -> Result<Vec<Planned>, InputError> {
+    let orders = orders(&objects, if_missing)?;
     let autoscaler =
         |object: &Resolved<'_>| ScaleTarget::of_autoscaler(&object.planned.target.resource, &object.planned.body);
     let autoscaled: HashMap<_, _> = objects.iter().filter_map(autoscaler).collect();

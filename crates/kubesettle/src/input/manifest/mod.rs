@@ -6,6 +6,7 @@ mod hooks;
 pub mod kind_index;
 mod kustomize;
 mod object;
+mod release;
 mod secrets;
 mod template;
 #[cfg(test)]
@@ -16,11 +17,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use kubesettle_core::internal::spec::Hook;
 use serde::Serialize;
 
 pub use self::hooks::{Pick, Picked};
 use self::object::Found;
 pub use self::object::Manifest;
+pub use self::release::StoredSettings;
 pub use self::secrets::{redactor, secret_keys, secret_values};
 use super::selector::parse_labels;
 use crate::InputError;
@@ -59,6 +62,10 @@ pub struct Manifests {
     sources: Vec<String>,
     /// The hooks that are no part of a deploy, as far as they are valid manifests.
     skipped_hooks: Vec<Manifest>,
+    /// The others, which are an error only for a release that would run them.
+    invalid_hooks: Vec<(Hook, InputError)>,
+    /// Whether a selector has been applied.
+    is_filtered: bool,
     /// A note for each skipped hook, valid or not.
     hook_notes: Vec<String>,
     /// A note for each file in a folder that is skipped, though it looks like a manifest.
@@ -152,6 +159,7 @@ impl Manifests {
     /// If the selector is invalid.
     pub fn retain_labelled(&mut self, labels: &str) -> Result<(), InputError> {
         let selector = parse_labels(labels)?;
+        self.is_filtered = true;
         for manifests in [Arc::make_mut(&mut self.objects), &mut self.skipped_hooks] {
             manifests.retain(|manifest| selector.matches(&manifest.body["metadata"]["labels"]));
         }
@@ -205,6 +213,7 @@ impl Manifests {
         let found = self.find_objects(name, content).map_err(|error| error.in_file(name))?;
         Arc::make_mut(&mut self.objects).extend(found.manifests);
         self.skipped_hooks.extend(found.hooks);
+        self.invalid_hooks.extend(found.invalid_hooks);
         self.hook_notes.extend(found.notes);
         Ok(())
     }

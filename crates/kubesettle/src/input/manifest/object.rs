@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kubesettle_core::internal::json::{Json, items};
 use kubesettle_core::internal::model::Resource;
-use kubesettle_core::internal::spec::{OrderingAnnotations, WaitAnnotations};
+use kubesettle_core::internal::spec::{Hook, OrderingAnnotations, WaitAnnotations};
 
 use super::{annotations, hooks, template};
 use crate::input::targets::is_path_segment;
@@ -87,6 +87,7 @@ pub struct Found {
     pub manifests: Vec<Manifest>,
     /// The hooks that are no part of a deploy.
     pub hooks: Vec<Manifest>,
+    pub invalid_hooks: Vec<(Hook, InputError)>,
     pub notes: Vec<String>,
 }
 
@@ -124,9 +125,12 @@ fn collect_objects(file: &str, mut node: Node, found: &mut Found, budget: &mut B
         None => {
             budget.count_object(node.line)?;
             match hooks::why_skipped(&node) {
-                Some(note) => {
+                Some((hook, note)) => {
                     found.notes.push(format!("{}: {note}", Location::new(file, node.line)));
-                    found.hooks.extend(read(file, node).ok());
+                    match read(file, node) {
+                        Ok(manifest) => found.hooks.push(manifest),
+                        Err(error) => found.invalid_hooks.push((hook, error.in_file(file))),
+                    }
                 }
                 None => found.manifests.push(read(file, node)?),
             }

@@ -11,16 +11,25 @@ pub fn redactor<'a>(
     sets: impl IntoIterator<Item = &'a Manifests>,
     other_secrets: impl IntoIterator<Item = String>,
 ) -> Redactor {
-    let all: Vec<_> = sets.into_iter().flat_map(|set| set.objects.iter().chain(&set.skipped_hooks)).collect();
-    let secrets = || all.iter().filter(|manifest| manifest.is_core("Secret")).map(|manifest| &manifest.body);
-    let mut names = Vec::new();
-    for manifest in &all {
-        names.push(manifest.name.as_str());
-        names.extend(manifest.namespace.as_deref());
+    let redactor = Redactor::new(other_secrets.into_iter().map(Vec::from), &[]);
+    for manifests in sets {
+        manifests.hide_secrets_in(&redactor);
     }
-    names.extend(secrets().flat_map(secret_keys));
-    let values = secrets().flat_map(secret_values).chain(other_secrets.into_iter().map(Vec::from));
-    Redactor::new(values, &names)
+    redactor
+}
+
+impl Manifests {
+    /// Has the redactor learn the values of the Secrets among these.
+    pub(crate) fn hide_secrets_in(&self, redactor: &Redactor) {
+        let secrets = || self.all().filter(|manifest| manifest.is_core("Secret")).map(|manifest| &manifest.body);
+        let mut names = Vec::new();
+        for manifest in self.all() {
+            names.push(manifest.name.as_str());
+            names.extend(manifest.namespace.as_deref());
+        }
+        names.extend(secrets().flat_map(secret_keys));
+        redactor.learn(secrets().flat_map(secret_values), &names);
+    }
 }
 
 /// The keys of a Secret. They are not hidden, since messages name them, as when one is missing.

@@ -1,0 +1,98 @@
+//! What a revision writes and what it drops, and how that changes the members in the record.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use crate::json::text;
+use crate::model::ownership::Ownership;
+use crate::model::reference::ObjectKey;
+use crate::ordering::tiers;
+use crate::session::release::Writes;
+use crate::spec::annotations::HookEvent;
+use crate::task::apply::{Planned, Precheck, Presence};
+use crate::task::release::record::{Member, Record};
+use crate::{Change, ObjectReport};
+
+/// The difference between a set of manifests and a release. It is made with no request, from what the check has read.
+pub struct ChangeSet {
+    /// Each says whether it exists, whether it is unchanged, and whether its write would be refused.
+    pub objects: Vec<Planned>,
+    pub ownership: Ownership,
+    /// The members that the manifests no longer have, not even as a hook for another event.
+    pub dropped: BTreeSet<ObjectKey>,
+    event: HookEvent,
+}
+
+impl ChangeSet {
+    pub fn new(Writes { objects, ownership, other_hooks }: Writes, event: HookEvent, record: &Record) -> Self {
+        let written: HashSet<_> = objects.iter().map(|planned| planned.target.object_key()).collect();
+        let is_dropped = |key: &ObjectKey| !written.contains(key) && !other_hooks.contains(&key.stored_text());
+        let dropped = record.members.iter().map(Member::key).filter(is_dropped).collect();
+        Self { objects, ownership, dropped, event }
+    }
+
+    /// Whether a write would be refused, so that nothing must be written.
+    pub fn is_refused(&self) -> bool {
+        self.objects.iter().any(|planned| matches!(planned.precheck, Precheck::Refused(_)))
+    }
+
+    /// Lists each object that may be written as a member, before any is.
+    pub fn add_members(&self, record: &mut Record, revision: u32) {
+        let mut members: BTreeMap<_, _> = record.members.drain(..).map(|member| (member.key(), member)).collect();
+        let targets: Vec<_> = self.objects.iter().map(|planned| &planned.target).collect();
+        let orders: Vec<_> = self.objects.iter().map(|planned| planned.order.clone()).collect();
+        // One object can have both a hook's manifest and an ordinary one, and a delete policy must then spare it.
+        let ordinary: HashSet<_> = if self.event.is_a_deploy() {
+            let ordinary = self.objects.iter().filter(|planned| planned.hook.is_none());
+            ordinary.map(|planned| planned.target.object_key()).collect()
+        } else {
+            members.values().filter(|member| !member.is_hook).map(Member::key).collect()
+        };
+        for (planned, tier) in self.objects.iter().zip(tiers(&targets, &orders)) {
+            let key = planned.target.object_key();
+            let member = next_member(planned, members.get(&key), revision);
+            let is_hook = !ordinary.contains(&key);
+            members
+                .insert(key, Member { tier, is_hook, pending_write: Some(self.ownership.manager.clone()), ..member });
+        }
+        record.members = members.into_values().collect();
+    }
+}
+
+/// The entry for an object that is about to be written. `listed` is the entry that the record has for it.
+fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Member {
+    let ObjectKey { group, kind, namespace, name } = planned.target.object_key();
+    let (uid, since, is_adopted) = match (&planned.presence, listed) {
+        (Presence::Absent, _) => (None, revision, false),
+        (Presence::Present { uid, is_marked: true, .. }, Some(listed)) => {
+            (Some(uid.clone()), listed.since, listed.is_adopted)
+        }
+        (Presence::Present { uid, .. }, _) => (Some(uid.clone()), revision, true),
+        (Presence::Unknown, Some(listed)) => (listed.uid.clone(), listed.since, listed.is_adopted),
+        (Presence::Unknown, None) => (None, revision, true),
+    };
+    let version = planned.target.resource.version.to_string();
+    Member { group, version, kind, namespace, name, uid, since, is_adopted, ..Member::default() }
+}
+
+/// Notes the UIDs that the writes have returned.
+pub fn note_writes(record: &mut Record, reports: &[ObjectReport]) {
+    let mut written = BTreeMap::new();
+    let mut unanswered = HashSet::new();
+    for report in reports {
+        match (report.change, report.last_seen()) {
+            (Some(change), Some(live)) => drop(written.insert(report.object.object_key(), (change, live))),
+            (Some(_), None) => {}
+            (None, _) => drop(unanswered.insert(report.object.object_key())),
+        }
+    }
+    for member in &mut record.members {
+        let key = member.key();
+        let Some((change, live)) = written.get(&key) else { continue };
+        member.uid = Some(text(&live["metadata"]["uid"]).to_owned());
+        member.is_adopted &= *change != Change::Created;
+        // A hook that runs in two phases is written twice.
+        if !unanswered.contains(&key) {
+            member.pending_write = None;
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Whether a release may delete one of its members.
+
+use std::collections::HashSet;
+
+use crate::model::resource::{JOBS, PODS, Resource};
+use crate::model::views::run::is_custom_run;
+use crate::session::release::{Inspected, LiveMember, Need};
+use crate::task::delete::DeleteSettings;
+use crate::task::release::record::Member;
+
+/// Why members are to be deleted.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// They have left the manifests.
+    Prune,
+    /// The release is being deleted, or its first revision has failed.
+    Delete(DeleteSettings),
+    /// They are hooks whose delete policy asks for it.
+    HookPolicy,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Decision {
+    /// It leaves the record.
+    AlreadyGone,
+    /// It is no longer the release's, for this reason. It stays in the cluster and leaves the record.
+    Forget(String),
+    /// It stays in the cluster and in the record, for this reason.
+    Keep(String),
+    /// It is kept for as long as the pod of this name uses it.
+    InUse(String),
+    /// The command fails, and the next run tries again.
+    Unreadable(String),
+    /// The object with this UID is deleted, through this resource.
+    Delete(Resource, String),
+}
+
+pub struct Context<'a> {
+    pub purpose: Purpose,
+    /// The release's value of the annotation `kubesettle/release`.
+    pub mark: &'a str,
+    /// The UIDs of the members that stay. One object can be served under two kinds.
+    pub staying: HashSet<&'a str>,
+}
+
+pub fn decide(member: &Member, found: &Inspected, context: &Context<'_>) -> Decision {
+    let live = match found {
+        Inspected::Gone => return Decision::AlreadyGone,
+        Inspected::Unreadable(reason) => return Decision::Unreadable(reason.clone()),
+        Inspected::Present(live) => live,
+    };
+    if context.staying.contains(&*live.uid) {
+        return Decision::AlreadyGone;
+    }
+    if let Some(reason) = reason_to_forget(member, live, context.mark) {
+        return Decision::Forget(reason);
+    }
+    let resource = Resource::from_discovery_entry(&live.resource);
+    if let Some(reason) = reason_to_keep(member, live, &resource, context.purpose) {
+        return Decision::Keep(reason);
+    }
+    match &live.need {
+        Some(Need::UsedBy(pod)) => Decision::InUse(pod.clone()),
+        Some(Need::Owns(pvc)) => Decision::Keep(format!("deleting it would delete persistentvolumeclaim/{pvc}")),
+        Some(Need::Unknown(reason)) => Decision::Keep(reason.clone()),
+        None => Decision::Delete(resource, live.uid.clone()),
+    }
+}
+
+/// The record, the UID and the annotation must all agree. Operators copy annotations, and names are used again.
+fn reason_to_forget(member: &Member, live: &LiveMember, mark: &str) -> Option<String> {
+    let is_our_write = member.pending_write.as_ref().is_some_and(|manager| live.managers.contains(manager));
+    match live.mark.as_deref() {
+        Some(other) if other != mark => Some(format!("it now belongs to release {other}")),
+        _ if member.uid.as_ref() != Some(&live.uid) && !is_our_write => {
+            Some("someone else has made the object that has this name".to_owned())
+        }
+        None => Some("it does not have the release's annotation".to_owned()),
+        Some(_) => None,
+    }
+}
+
+fn reason_to_keep(member: &Member, live: &LiveMember, resource: &Resource, purpose: Purpose) -> Option<String> {
+    let is_prune = matches!(purpose, Purpose::Prune);
+    let is_asked_for = matches!(purpose, Purpose::HookPolicy);
+    let runs_once = [JOBS, PODS].contains(resource) || is_custom_run(&resource.group, &resource.kind);
+    let prune_marker = if is_prune { live.prune_marker.as_ref() } else { None };
+
+    if resource.holds_data() {
+        return Some(format!("deleting a {} can delete data", resource.kind));
+    }
+    if live.deletes_pvcs {
+        return Some("its PersistentVolumeClaims would be deleted with it".to_owned());
+    }
+    if let Some(marker) = live.keep_marker.as_ref().or(prune_marker) {
+        return Some(format!("it is marked {marker}"));
+    }
+    if member.is_adopted && !is_asked_for {
+        return Some("it was there before the release, and no revision that has it has settled".to_owned());
+    }
+    // A chart can render a hook on install only, and rely on it to stay. A Secret may have the only copy of a password.
+    if member.is_hook && !is_asked_for && !runs_once && (is_prune || resource.is("", "Secret")) {
+        return Some("it is a hook, which its chart may expect to stay".to_owned());
+    }
+    None
+}

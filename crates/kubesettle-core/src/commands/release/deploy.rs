@@ -1,0 +1,232 @@
+//! The stages of a new revision, and the rollback after one that has failed.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::change_set::ChangeSet;
+use super::decision::Purpose;
+use super::writing::hooks_of;
+use super::{Release, result_of};
+use crate::model::reference::ObjectKey;
+use crate::session::{Ending, Settings, join};
+use crate::spec::annotations::HookEvent;
+use crate::task::delete::DeleteSettings;
+use crate::task::release::record::StoredRevision;
+use crate::task::release::{DeploySettings, Prune};
+use crate::{Criteria, Outcome, Report, RevisionStatus, Stage};
+
+/// The time for the hooks that follow a failure, if less than that is left.
+const FAILURE_HOOKS_LIMIT: Duration = Duration::from_secs(300);
+
+/// Which manifests a revision has, and what it may prune.
+struct Source {
+    /// The revision whose manifests to take. `None` for those of the command.
+    revision: Option<u32>,
+    event: HookEvent,
+    /// Only the members that revisions after this one have added are pruned.
+    prunes_after: Option<u32>,
+}
+
+impl Release<'_> {
+    pub(super) async fn deploy(mut self, settings: &DeploySettings) -> Report {
+        let last_settled = self.record.last_settled().map(|revision| revision.number);
+        let event = settings.event_for(&self.record);
+        let result = self.run_revision(Source { revision: None, event, prunes_after: None }, settings).await;
+
+        let (Some(failed), Some(limit)) = (self.failed_revision(), settings.rollback_within) else {
+            return self.into_report(result);
+        };
+        let before = self.session.settings();
+        let session = self.session.with_settings(Settings {
+            criteria: Criteria { stable_for: Duration::ZERO, ..before.criteria.clone() },
+            deadline: self.session.now().moment + limit,
+            follows_logs: false,
+            ..*before
+        });
+        let rollback = Release::new(&session, self.spec, std::mem::take(&mut self.record));
+        let started_at = session.now().moment;
+        let mut rollback = rollback.undo(failed, last_settled, settings.prune).await;
+        rollback.elapsed = session.now().moment.0.saturating_sub(started_at.0);
+        with_rollback(self.into_report(result), rollback, last_settled)
+    }
+
+    pub(super) async fn roll_back(mut self, asked: Option<u32>, settings: &DeploySettings) -> Report {
+        let StoredRevision { number, status, .. } = match self.record.rollback_target(asked) {
+            Ok(target) => target.clone(),
+            Err(error) => {
+                let cause = format!("{} {error}", self.spec.id);
+                return self.into_report(Err(Ending::new(Outcome::Failed, cause)));
+            }
+        };
+        let remark = if status.has_settled() { String::new() } else { format!(", whose status is {status}") };
+        self.notify(format!("rolling back to revision {number}{remark}"));
+        self.rollback_to = Some(number);
+        let source = Source { revision: Some(number), event: HookEvent::Rollback, prunes_after: None };
+        let result = self.run_revision(source, settings).await;
+        self.into_report(result)
+    }
+
+    /// The revision that this change has added, if it has failed and the command may still write.
+    fn failed_revision(&self) -> Option<u32> {
+        let revision = self.record.revision(self.revision?)?;
+        let has_failed = matches!(revision.status, RevisionStatus::Failed | RevisionStatus::TimedOut);
+        if has_failed && !self.session.is_halted() { Some(revision.number) } else { None }
+    }
+
+    /// Goes back to the revision `to`. With none, it deletes what the `failed` revision has created.
+    async fn undo(mut self, failed: u32, to: Option<u32>, prune: Prune) -> Report {
+        let result = if let Some(to) = to {
+            self.notify(format!("revision {failed} has not settled; rolling back to revision {to}"));
+            self.rollback_to = Some(to);
+            let source = Source { revision: Some(to), event: HookEvent::Rollback, prunes_after: Some(to) };
+            self.run_revision(source, &DeploySettings { prune, ..DeploySettings::default() }).await
+        } else {
+            self.notify(format!("revision {failed} has not settled, nor has any before; deleting what it created"));
+            let created = self.members_where(|member| member.since == failed);
+            let result = self.remove(created, Purpose::Delete(DeleteSettings::default())).await;
+            result.and(self.calls().save_ending(&self.record).await.map(drop))
+        };
+        self.into_report(result)
+    }
+
+    async fn run_revision(&mut self, source: Source, settings: &DeploySettings) -> Result<(), Ending> {
+        let changes = self.change_set(source.revision, source.event, settings.prune).await?;
+        if changes.is_refused() {
+            return result_of(&self.write(changes, Stage::Apply).await);
+        }
+        let mut dropped = changes.dropped.clone();
+        if settings.dry_run {
+            let checked = result_of(&self.write(changes, Stage::Apply).await);
+            return checked.and(self.prune(&dropped, settings.prune).await);
+        }
+
+        self.begin_revision(&changes, source.revision).await?;
+        if let Some(settled) = source.prunes_after {
+            for member in self.record.members.iter().filter(|member| member.since <= settled) {
+                dropped.remove(&member.key());
+            }
+        }
+        let calls = self.calls();
+        let stages = self.run_stages(changes, &dropped, source.revision, settings);
+        let ((status, mut result), ()) = join(stages, calls.clean()).await;
+
+        let saved = self.finish_revision(status, &result).await;
+        if self.failed_revision().is_some() {
+            self.run_failure_hooks(source.revision).await;
+        }
+        match (&mut result, saved) {
+            (Err(_), Err(unsaved)) => self.notify(unsaved.cause.unwrap_or_default()),
+            (Ok(()), saved) => result = saved,
+            (Err(_), Ok(())) => {}
+        }
+        result
+    }
+
+    /// Saves the attempt, with every object that it may write.
+    async fn begin_revision(&mut self, changes: &ChangeSet, from: Option<u32>) -> Result<(), Ending> {
+        let revision = StoredRevision {
+            rollback_to: from,
+            runner: self.spec.runner.clone(),
+            field_manager: changes.ownership.manager.clone(),
+            started_at: self.server_time(),
+            manifests: from.and_then(|number| self.record.revision(number)?.manifests.clone()),
+            ..StoredRevision::default()
+        };
+        let number = self.record.add_revision(revision);
+        changes.add_members(&mut self.record, number);
+        self.save().await?;
+        self.revision = Some(number);
+        Ok(())
+    }
+
+    async fn run_stages(
+        &mut self,
+        changes: ChangeSet,
+        dropped: &BTreeSet<ObjectKey>,
+        from: Option<u32>,
+        settings: &DeploySettings,
+    ) -> (RevisionStatus, Result<(), Ending>) {
+        let failed = |ending: Ending| (RevisionStatus::of(ending.outcome), Err(ending));
+        if settings.prune == Prune::First
+            && let Err(ending) = self.prune(dropped, settings.prune).await
+        {
+            return failed(ending);
+        }
+
+        let hooks = hooks_of(&changes);
+        let report = self.write(changes, Stage::Apply).await;
+        let mut cleanups = self.follow_delete_policies(&hooks, &report).await;
+        if let Err(ending) = result_of(&report) {
+            return failed(ending);
+        }
+        if settings.runs_tests {
+            match self.run_hooks(from, HookEvent::Test, Stage::Test).await {
+                Ok(None) => self.notify("the manifests have no test hook".to_owned()),
+                Ok(Some(cleanup)) => cleanups = cleanups.and(cleanup),
+                Err(ending) => return failed(ending),
+            }
+        }
+
+        for member in self.record.members.iter_mut().filter(|member| !dropped.contains(&member.key())) {
+            member.is_adopted &= member.pending_write.is_some();
+        }
+        // The revision serves from here on, so an object that will not go is no reason to roll it back.
+        let result = cleanups.and(self.prune(dropped, settings.prune).await);
+        (if result.is_ok() { RevisionStatus::Settled } else { RevisionStatus::Unpruned }, result)
+    }
+
+    async fn prune(&mut self, dropped: &BTreeSet<ObjectKey>, when: Prune) -> Result<(), Ending> {
+        let members = self.members_where(|member| dropped.contains(&member.key()));
+        if when != Prune::Never {
+            return self.remove(members, Purpose::Prune).await;
+        }
+        for member in members {
+            self.objects.push(self.kept(&member, "it has left the manifests, and this run does not prune"));
+        }
+        Ok(())
+    }
+
+    async fn finish_revision(&mut self, status: RevisionStatus, result: &Result<(), Ending>) -> Result<(), Ending> {
+        let finished_at = self.server_time();
+        if let Some(revision) = self.record.revisions.last_mut() {
+            revision.status = status;
+            revision.finished_at = finished_at;
+            if let Err(ending) = result {
+                revision.note_diagnosis(ending.cause.as_deref(), &self.objects);
+            }
+        }
+        self.record = self.calls().save_ending(&self.record).await?;
+        Ok(())
+    }
+
+    /// Their own failure changes nothing, as the deploy has failed already. Its stage and its objects show it.
+    async fn run_failure_hooks(&mut self, from: Option<u32>) {
+        self.allow_at_least(FAILURE_HOOKS_LIMIT);
+        let result = self.run_hooks(from, HookEvent::Failure, Stage::FailureHooks).await;
+        if let Err(Ending { cause: Some(cause), .. }) = result {
+            self.notify(format!("the hooks for a failure have not succeeded: {cause}"));
+        }
+    }
+
+    fn server_time(&self) -> Option<String> {
+        self.session.now().server.map(|time| format!("{time:.0}"))
+    }
+}
+
+/// The deploy keeps its outcome and its evidence, whether or not the rollback has settled.
+fn with_rollback(mut report: Report, rollback: Report, to: Option<u32>) -> Report {
+    let remark = match (rollback.outcome, to) {
+        (Outcome::Settled, Some(to)) => format!("rolled back to revision {to}"),
+        (Outcome::Settled, None) => "what the revision created was deleted".to_owned(),
+        (outcome, Some(to)) => format!("NOT rolled back to revision {to} ({outcome})"),
+        (outcome, None) => format!("what the revision created was NOT all deleted ({outcome})"),
+    };
+    report.add_to_cause(remark);
+    if rollback.outcome == Outcome::Interrupted {
+        report.outcome = Outcome::Interrupted;
+    }
+    if let Some(release) = &mut report.release {
+        release.rollback = Some(rollback);
+    }
+    report
+}

@@ -1,0 +1,166 @@
+//! The Secrets of a release's record. docs/releases.md describes them, and every later version must read them.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use kubesettle_core::internal::json::{Json, json, text};
+use kubesettle_core::internal::task::{Member, Parts, Record, ReleaseId};
+use serde::{Deserialize, Serialize};
+
+use crate::input::targets::is_path_segment;
+use crate::util::base64::decode_base64;
+
+const VERSION: u64 = 1;
+/// Labels the Secret that has the record, with the release's name.
+pub const RECORD_LABEL: &str = "kubesettle/record-of";
+/// Labels each other Secret, with the release's name.
+pub const PART_LABEL: &str = "kubesettle/part-of";
+/// A Secret holds at most 1 MiB.
+pub const MAX_PART_BYTES: usize = 900 << 10;
+/// No input is this large, so only a damaged text expands to more.
+const MAX_TEXT_BYTES: u64 = 1 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum FormatError {
+    #[error("it has format {0}, and this version of kubesettle reads only format {VERSION}")]
+    Later(u64),
+    #[error("its key {0:?} is missing or invalid")]
+    Key(&'static str),
+    #[error("secret/{0} is missing")]
+    MissingPart(String),
+    #[error("it cannot be decompressed: {0}")]
+    Compression(#[from] io::Error),
+    /// serde's own message can quote the text.
+    #[error("its JSON is invalid at column {}", .0.column())]
+    Json(#[from] serde_json::Error),
+    #[error("its revisions are out of order, or one has no manifests")]
+    Revisions,
+    #[error("a member has no valid kind or name")]
+    Member,
+}
+
+/// The text of the key `record`, before it is compressed.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Content {
+    #[serde(flatten)]
+    pub record: Record,
+    pub fingerprints: BTreeMap<String, String>,
+}
+
+/// Where the compressed [`Content`] is.
+pub enum Place {
+    Inline(Vec<u8>),
+    Split(Parts),
+}
+
+impl Content {
+    pub fn encode(&self) -> Vec<u8> {
+        // Only a map whose keys are not strings can fail, and there is none.
+        compress(&serde_json::to_vec(self).unwrap_or_default())
+    }
+
+    pub fn decode(compressed: &[u8]) -> Result<Self, FormatError> {
+        let content: Self = serde_json::from_slice(&decompress(compressed)?)?;
+        let Record { revisions, members, .. } = &content.record;
+        let is_in_order = revisions.is_sorted_by(|earlier, later| earlier.number < later.number);
+        if !is_in_order || revisions.iter().any(|revision| revision.manifests.is_none()) {
+            return Err(FormatError::Revisions);
+        }
+        // An empty name would address all the objects of a kind.
+        let is_addressable = |member: &Member| {
+            [&member.version, &member.kind, &member.name]
+                .into_iter()
+                .chain(&member.namespace)
+                .all(|name| is_path_segment(name))
+        };
+        if !members.iter().all(is_addressable) {
+            return Err(FormatError::Member);
+        }
+        Ok(content)
+    }
+}
+
+pub fn compress(text: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
+    // Writing to memory cannot fail.
+    encoder.write_all(text).and_then(|()| encoder.finish()).unwrap_or_default()
+}
+
+/// gzip's checksum shows whether anything is damaged or missing.
+pub fn decompress(compressed: &[u8]) -> Result<Vec<u8>, FormatError> {
+    let mut text = Vec::new();
+    GzDecoder::new(compressed).take(MAX_TEXT_BYTES).read_to_end(&mut text)?;
+    Ok(text)
+}
+
+/// The Secret that has the record. `previous` is the one that it replaces, or null.
+pub fn record_secret(id: &ReleaseId, writer: &str, place: &Place, previous: &Json) -> Json {
+    let mut secret = secret(&id.object_name(), "kubesettle/release", RECORD_LABEL, id);
+    if previous.is_object() {
+        secret["metadata"] = previous["metadata"].clone();
+        secret["metadata"]["labels"][RECORD_LABEL] = id.name.as_str().into();
+    }
+    let (key, value) = match place {
+        Place::Inline(compressed) => ("record", encode(compressed)),
+        Place::Split(parts) => ("parts", encode(json!(parts).to_string())),
+    };
+    secret["data"] = json!({"format": encode(VERSION.to_string()), "writer": encode(writer), key: value});
+    secret
+}
+
+/// Checks the format's version first, since a later one may have other keys.
+pub fn place_in(secret: &Json) -> Result<Place, FormatError> {
+    let version = str::from_utf8(&value(secret, "format")?).ok().and_then(|version| version.trim().parse().ok());
+    match version {
+        Some(VERSION) => {}
+        Some(later) if later > VERSION => return Err(FormatError::Later(later)),
+        _ => return Err(FormatError::Key("format")),
+    }
+    if secret["data"]["parts"].is_null() {
+        return Ok(Place::Inline(value(secret, "record")?));
+    }
+    Ok(Place::Split(serde_json::from_slice(&value(secret, "parts")?)?))
+}
+
+pub fn is_written_by(secret: &Json, writer: &str) -> bool {
+    value(secret, "writer").is_ok_and(|found| found == writer.as_bytes())
+}
+
+/// What the names of all of a release's parts begin with.
+pub fn part_prefix(id: &ReleaseId) -> String {
+    format!("kubesettle-part-{}-", id.name)
+}
+
+pub fn part_names(id: &ReleaseId, parts: &Parts) -> impl Iterator<Item = String> + use<> {
+    let prefix = format!("{}{}", part_prefix(id), parts.id);
+    (0..parts.count).map(move |index| format!("{prefix}-{index}"))
+}
+
+pub fn part_secret(id: &ReleaseId, name: &str, bytes: &[u8]) -> Json {
+    let mut secret = secret(name, "kubesettle/release-part", PART_LABEL, id);
+    secret["immutable"] = true.into();
+    secret["data"]["part"] = encode(bytes).into();
+    secret
+}
+
+pub fn part_in(secret: &Json) -> Result<Vec<u8>, FormatError> {
+    value(secret, "part")
+}
+
+fn secret(name: &str, secret_type: &str, label: &str, id: &ReleaseId) -> Json {
+    let labels = json!({"app.kubernetes.io/managed-by": "kubesettle", label: id.name});
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "labels": labels}, "type": secret_type})
+}
+
+fn encode(bytes: impl AsRef<[u8]>) -> String {
+    BASE64_STANDARD.encode(bytes)
+}
+
+fn value(secret: &Json, key: &'static str) -> Result<Vec<u8>, FormatError> {
+    let bytes = decode_base64(text(&secret["data"][key])).filter(|bytes| !bytes.is_empty());
+    bytes.ok_or(FormatError::Key(key))
+}

@@ -1,0 +1,68 @@
+//! `rollback`.
+
+use std::sync::Arc;
+
+use kubesettle_core::internal::task::{DeploySettings, ReleaseAction};
+
+use super::tasks::ReleaseTasks;
+use super::{failure, release_id};
+use crate::commands::operation::{OnUpdate, Success};
+use crate::commands::{Cluster, Operation};
+use crate::{InputError, Report, RevisionStatus, RollbackOptions};
+
+impl Cluster {
+    /// Deploys the manifests of an earlier revision of a release, as a new revision, and waits until it has settled.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Failed`](crate::Error::Failed) if there is no such release or revision, in which case nothing was
+    /// written. Otherwise as for [`apply`](Self::apply).
+    pub fn rollback(&self, release: &str, options: &RollbackOptions) -> Operation {
+        let name = release.to_owned();
+        Operation::new(Success::Settled, |on_update| rollback(self.clone(), name, options.clone(), on_update))
+    }
+}
+
+async fn rollback(
+    cluster: Cluster,
+    name: String,
+    options: RollbackOptions,
+    on_update: OnUpdate,
+) -> Result<Report, InputError> {
+    let (mut driver, resolver) = cluster.begin_without_conditions(&options.wait)?;
+    driver.limit_writes(options.concurrency);
+    let id = release_id(&name, resolver.namespace())?;
+    let mut tasks = ReleaseTasks::new(id.clone(), &driver, resolver);
+    tasks.forces_conflicts = options.force_conflicts;
+    tasks.takes_ownership = options.take_ownership;
+    let tasks = Arc::new(tasks);
+    driver.extension = tasks.clone();
+
+    let discovery = driver.discovery();
+    let task = async {
+        let record = tasks.read_ahead(&discovery).await?;
+        if record.is_empty() {
+            return Err(failure(format!("there is no {id}")));
+        }
+        // A deploy that is under way may yet add the revision.
+        let is_busy = record.revisions.last().is_some_and(|latest| latest.status == RevisionStatus::InProgress);
+        if let Err(error) = record.rollback_target(options.to)
+            && !is_busy
+        {
+            return Err(failure(format!("{id} {error}")));
+        }
+        // The objects that are about to be replaced can quote the Secrets of the latest revision. If its manifests are
+        // damaged, that is no reason to stay at it.
+        if let Some(latest) = record.revisions.last() {
+            drop(tasks.stored_manifests(latest.number, &discovery).await);
+        }
+        let settings = DeploySettings {
+            prune: options.prune,
+            runs_tests: options.test,
+            dry_run: options.dry_run,
+            ..DeploySettings::default()
+        };
+        Ok(tasks.task(ReleaseAction::Rollback { to: options.to, settings }, None))
+    };
+    driver.run(task, on_update).await
+}

@@ -1,0 +1,220 @@
+//! Answers what the core asks about a release. The manifests and the record's Secrets stay on this side.
+
+use std::num::NonZeroU16;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::{Ownership, RELEASE};
+use kubesettle_core::internal::redaction::Redactor;
+use kubesettle_core::internal::session::{ReleaseCall, ReleaseRequest, Reply, Writes, WritesRequest};
+use kubesettle_core::internal::spec::{Goal, HookEvent};
+use kubesettle_core::internal::task::{Planned, Record, ReleaseAction, ReleaseId, ReleaseSpec, Task};
+
+use super::failure;
+use crate::client::api::{Discovery, Transport};
+use crate::client::check::{ReleaseCheck, WriteCheck};
+use crate::client::release::{ReleaseStore, Requests, inspect};
+use crate::client::resolve::{ResolveError, Resolver};
+use crate::driver::{Driver, Extension};
+use crate::input::manifest::StoredSettings;
+use crate::util::digest::run_name;
+use crate::util::lock::locked;
+use crate::{Manifests, Prune};
+
+/// One command's access to one release.
+pub struct ReleaseTasks {
+    pub store: ReleaseStore,
+    /// The command's own manifests, if it deploys any.
+    pub input: Option<(Manifests, StoredSettings)>,
+    /// Whose fields the writes may take. By default, they are made as the manager of the latest revision.
+    pub ownership: Option<Ownership>,
+    pub forces_conflicts: bool,
+    /// Whether objects may be taken from other releases.
+    pub takes_ownership: bool,
+    /// Whether a failure is to be rolled back, so that the manifests to go back to must be readable.
+    pub may_roll_back: bool,
+    runner: String,
+    user: OnceLock<String>,
+    transport: Arc<Transport>,
+    resolver: Resolver,
+    redactor: Arc<Redactor>,
+    concurrency: NonZeroU16,
+    /// The stored revision that was last read, by the id of its parts.
+    last_read: Mutex<Option<(String, Manifests, StoredSettings)>>,
+}
+
+impl ReleaseTasks {
+    pub fn new(id: ReleaseId, driver: &Driver, resolver: Resolver) -> Self {
+        let runner = run_name();
+        Self {
+            store: ReleaseStore::new(id, runner.clone()),
+            input: None,
+            ownership: None,
+            forces_conflicts: false,
+            takes_ownership: false,
+            may_roll_back: false,
+            runner,
+            user: OnceLock::new(),
+            transport: driver.transport(),
+            resolver: resolver.allowing_other_namespaces(),
+            redactor: driver.redactor.clone(),
+            concurrency: driver.concurrency(),
+            last_read: Mutex::default(),
+        }
+    }
+
+    /// `step` is the index of the plan's step that this is for.
+    pub fn task(&self, action: ReleaseAction, step: Option<usize>) -> Task {
+        Task::Release(Box::new(ReleaseSpec { id: self.store.id.clone(), runner: self.runner.clone(), step, action }))
+    }
+
+    pub fn requests<'a>(&'a self, discovery: &'a Discovery) -> Requests<'a> {
+        Requests { transport: &self.transport, discovery }
+    }
+
+    /// Reads the record before the lock is taken, so that a command that cannot work writes nothing at all.
+    pub async fn read_ahead(&self, discovery: &Discovery) -> Result<Record, ResolveError> {
+        let requests = self.requests(discovery);
+        let (record, user) = tokio::join!(self.store.load(requests), requests.user_name());
+        if let Some(user) = user {
+            self.user.get_or_init(|| user);
+        }
+        Ok(record?)
+    }
+
+    /// The manifests of a revision of the record as it was last read. From now on their secrets are hidden.
+    pub async fn stored_manifests(
+        &self,
+        revision: u32,
+        discovery: &Discovery,
+    ) -> Result<(Manifests, StoredSettings), ResolveError> {
+        let record = self.store.record().await;
+        let stored = record.kept_revision(revision).map_err(|error| failure(format!("{} {error}", self.store.id)))?;
+        let Some(parts) = &stored.manifests else { return Ok(self.input.clone().unwrap_or_default()) };
+        if let Some((id, manifests, settings)) = locked(&self.last_read).clone()
+            && id == parts.id
+        {
+            return Ok((manifests, settings));
+        }
+        let text = self.store.manifests(self.requests(discovery), revision, parts).await?;
+        let (manifests, settings) =
+            Manifests::from_stored(revision, &text).map_err(|error| failure(error.to_string()))?;
+        manifests.hide_secrets_in(&self.redactor);
+        self.redactor.learn(settings.secret_values.iter().cloned().map(Vec::from), &[]);
+        *locked(&self.last_read) = Some((parts.id.clone(), manifests.clone(), settings.clone()));
+        Ok((manifests, settings))
+    }
+
+    /// The objects that this event writes, each with the release's annotation.
+    pub async fn resolve(
+        &self,
+        manifests: &Manifests,
+        event: HookEvent,
+        run: &str,
+        discovery: &Discovery,
+    ) -> Result<Vec<Planned>, ResolveError> {
+        let mut resolver = self.resolver.clone().with_discovery(discovery.clone());
+        if !matches!(event, HookEvent::Install | HookEvent::Upgrade) {
+            // The command's conditions, and a `depends-on` that names another event's object, are about the deploy.
+            resolver = resolver.with_goal(Goal::Settled).ignoring_missing_dependencies();
+        }
+        let mut objects = resolver.writes(&manifests.for_event(event)?, run).await?;
+        let mark = Json::from(self.store.id.mark());
+        for planned in &mut objects {
+            planned.body["metadata"]["annotations"][RELEASE] = mark.clone();
+        }
+        Ok(objects)
+    }
+
+    async fn answer(&self, call: ReleaseCall, discovery: Discovery) -> Result<Reply, ResolveError> {
+        let requests = self.requests(&discovery);
+        Ok(match call {
+            ReleaseCall::Load => Reply::Record(Box::new(self.store.load(requests).await?)),
+            ReleaseCall::Save(record) => Reply::Record(Box::new(self.save(*record, requests).await?)),
+            ReleaseCall::Clean => self.store.clean(requests).await.map(|()| Reply::Deleted)?,
+            ReleaseCall::Remove => self.store.remove(requests).await.map(|()| Reply::Deleted)?,
+            ReleaseCall::Prepare(request) => Reply::Writes(Box::new(self.prepare(request, &discovery).await?)),
+            ReleaseCall::Inspect(members) => Reply::Inspected(inspect(requests, &members).await?),
+        })
+    }
+
+    async fn save(&self, mut record: Record, requests: Requests<'_>) -> Result<Record, ResolveError> {
+        for revision in record.revisions.iter_mut().filter(|revision| revision.runner == self.runner) {
+            revision.user = self.user.get().cloned();
+            // `history` prints these, and does not know the Secrets of the pods.
+            revision.diagnosis_texts().for_each(|text| self.redactor.hide(text));
+        }
+        let is_new = record.revisions.last().is_some_and(|latest| latest.manifests.is_none());
+        let input = if is_new { self.input.as_ref() } else { None };
+        let manifests = input.map(|(manifests, settings)| manifests.to_stored(settings));
+        Ok(self.store.save(requests, record, manifests).await?)
+    }
+
+    async fn prepare(&self, request: WritesRequest, discovery: &Discovery) -> Result<Writes, ResolveError> {
+        let WritesRequest { revision, event, run, prune } = request;
+        let (manifests, _settings) = match revision {
+            Some(revision) => self.stored_manifests(revision, discovery).await?,
+            None => self.input.clone().unwrap_or_default(),
+        };
+        let record = self.store.record().await;
+        let ownership = self.ownership(&record);
+        let mut objects = self.resolve(&manifests, event, &run, discovery).await?;
+        if revision.is_none() && event.is_a_deploy() {
+            self.check_deploy(&objects, &record, discovery).await?;
+        }
+        let release = ReleaseCheck {
+            mark: self.store.id.mark(),
+            fingerprints: &self.store.fingerprints,
+            takes_ownership: self.takes_ownership,
+            is_rollback: event == HookEvent::Rollback,
+            prunes_first: prune == Prune::First && !record.members.is_empty(),
+        };
+        let check = WriteCheck { transport: &self.transport, discovery, concurrency: self.concurrency };
+        check.run_for_release(&mut objects, &ownership, &release).await?;
+        Ok(Writes { objects, ownership, other_hooks: manifests.hook_keys(&self.store.id.namespace) })
+    }
+
+    async fn check_deploy(
+        &self,
+        objects: &[Planned],
+        record: &Record,
+        discovery: &Discovery,
+    ) -> Result<(), ResolveError> {
+        let has_only_hooks = objects.iter().all(|planned| planned.hook.is_some());
+        if has_only_hooks && record.members.iter().any(|member| !member.is_hook && member.since > 0) {
+            return Err(failure(format!(
+                "the manifests have only hooks, so all of {} would be pruned; to remove it, use delete --release",
+                self.store.id
+            )));
+        }
+        if self.may_roll_back
+            && let Some(settled) = record.last_settled()
+        {
+            self.stored_manifests(settled.number, discovery).await?;
+        }
+        Ok(())
+    }
+
+    fn ownership(&self, record: &Record) -> Ownership {
+        self.ownership.clone().unwrap_or_else(|| {
+            let manager = record.revisions.last().map(|latest| latest.field_manager.clone()).unwrap_or_default();
+            Ownership { manager, take_over: Vec::new(), force: self.forces_conflicts }
+        })
+    }
+}
+
+impl Extension for ReleaseTasks {
+    fn answer_release(
+        &self,
+        request: ReleaseRequest,
+        discovery: Discovery,
+    ) -> BoxFuture<'_, Result<Reply, ResolveError>> {
+        self.answer(request.call, discovery).boxed()
+    }
+
+    fn note_write(&self, manifest: &Json, ownership: &Ownership, written: &Json) {
+        self.store.fingerprints.note_write(manifest, ownership, written);
+    }
+}

@@ -1,0 +1,104 @@
+//! Manifests as the whole of a release, and as the text that its record stores for a revision.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::ObjectKey;
+use kubesettle_core::internal::spec::HookEvent;
+use serde::{Deserialize, Serialize};
+
+use super::{Manifest, Manifests};
+use crate::InputError;
+
+/// The first line of the stored text. Each later line is one object, as JSON.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct StoredSettings {
+    /// Values that the manifests have outside Secrets, and that no output may show.
+    pub secret_values: Vec<String>,
+}
+
+impl Manifests {
+    /// Refuses manifests that may be only a part of the release, as the rest would be pruned.
+    pub(crate) fn check_whole_release(&self, runs_tests: bool) -> Result<(), InputError> {
+        if self.is_filtered {
+            return Err(InputError::new(
+                "a release takes all of its manifests and no selector, since whatever is left out would be pruned",
+            ));
+        }
+        self.objects()?;
+        let others = [HookEvent::Rollback, HookEvent::Failure, HookEvent::PreDelete, HookEvent::PostDelete];
+        let events: Vec<_> = others.into_iter().chain(runs_tests.then_some(HookEvent::Test)).collect();
+        for (hook, error) in &self.invalid_hooks {
+            if events.iter().any(|event| !hook.phases(*event).is_empty()) {
+                return Err(error.clone());
+            }
+        }
+        // A hook that cannot run would otherwise be found only when it is needed.
+        events.into_iter().try_for_each(|event| self.for_event(event).map(drop))
+    }
+
+    /// All the objects, with the hooks of every event.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Manifest> {
+        self.objects.iter().chain(&self.skipped_hooks)
+    }
+
+    /// The stored keys that the hooks may have. Only discovery could say whether their kinds have namespaces.
+    pub(crate) fn hook_keys(&self, default_namespace: &str) -> BTreeSet<String> {
+        let mut keys = BTreeSet::new();
+        for hook in self.all().filter(|manifest| manifest.ordering_annotations.hook.is_some()) {
+            for namespace in [None, Some(hook.namespace.as_deref().unwrap_or(default_namespace))] {
+                keys.insert(ObjectKey::new(&hook.group, &hook.kind, namespace, &hook.name).stored_text());
+            }
+        }
+        keys
+    }
+
+    pub(crate) fn to_stored(&self, settings: &StoredSettings) -> Vec<u8> {
+        let mut text = serde_json::to_string(settings).unwrap_or_default();
+        for manifest in self.all() {
+            let mut body = manifest.body.clone();
+            // A precondition has been used up by the time of a rollback.
+            if body["metadata"]["resourceVersion"].is_string()
+                && let Some(metadata) = body["metadata"].as_object_mut()
+            {
+                metadata.remove("resourceVersion");
+            }
+            text.push('\n');
+            text.push_str(&body.to_string());
+        }
+        text.into_bytes()
+    }
+
+    /// The line in a location is the object's position among those of the revision.
+    pub(crate) fn from_stored(revision: u32, text: &[u8]) -> Result<(Self, StoredSettings), InputError> {
+        let name = format!("revision {revision}");
+        let (first, objects) = text.split_at(memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1));
+        let settings = serde_json::from_slice(first)
+            .map_err(|_| InputError::new(format!("the stored manifests of {name} have an invalid first line")))?;
+        let mut manifests = Self::default();
+        manifests.read_bytes(&name, objects)?;
+        Ok((manifests, settings))
+    }
+
+    /// Whether a deploy of these does more than write objects and wait for them.
+    pub(crate) fn has_hooks(&self) -> bool {
+        self.all().any(|manifest| manifest.ordering_annotations.hook.is_some())
+    }
+
+    /// The objects that stay in the cluster as their manifests have them.
+    pub(crate) fn lasting(mut self) -> Self {
+        self.skipped_hooks.clear();
+        self.hook_notes.clear();
+        let objects = Arc::make_mut(&mut self.objects);
+        objects.retain(|manifest| manifest.ordering_annotations.hook.is_none() && !manifest.is_nameless);
+        // A rollback leaves a volume that has grown.
+        for claim in objects.iter_mut().filter(|manifest| manifest.is_core("PersistentVolumeClaim")) {
+            if let Some(spec) = claim.body.get_mut("spec").and_then(Json::as_object_mut) {
+                spec.remove("resources");
+            }
+        }
+        self
+    }
+}
