@@ -39,9 +39,11 @@ pub use self::exchange::{Input, Output, Requests};
 use self::request::{Reply, Request, RequestError, RequestId, Verb};
 pub use self::run::Run;
 use crate::json::Json;
+use crate::model::ownership::Ownership;
 use crate::model::pin::Pin;
 use crate::model::time::{Moment, Now};
 use crate::spec::target::TargetSpec;
+use crate::task::apply::Planned;
 use crate::tracker::Effect;
 use crate::{Criteria, ObjectReport, Outcome, Update};
 
@@ -74,6 +76,8 @@ pub enum Progress {
     },
     /// A swap has decided to move this many replicas.
     SwapTotal(u32),
+    /// A release is about to write these objects, which its task does not list.
+    Writing(Vec<Planned>, Ownership),
     /// The step is ending, and has measured its objects against these pins, by the objects' keys.
     Pinned(Vec<(String, Pin)>),
 }

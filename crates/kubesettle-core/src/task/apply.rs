@@ -95,6 +95,7 @@ pub struct RecreateError {
 }
 
 /// An object to write.
+#[derive(Clone)]
 pub struct Planned {
     /// Which object.
     pub target: TargetSpec,

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::expected::{Applied, Expected, Scaled};
 use crate::ObjectReport;
+use crate::model::ownership::Ownership;
 use crate::model::pin::Pin;
 use crate::spec::target::TargetSpec;
 use crate::task::Task;
-use crate::task::apply::ApplyMode;
+use crate::task::apply::{ApplyMode, Planned};
 use crate::tracker::selection::Subjects;
 
 #[derive(Default)]
@@ -23,26 +24,7 @@ impl Expectations {
     pub fn note_step(&mut self, step: usize, task: &Task) {
         self.steps_begun += 1;
         match task {
-            Task::Apply { objects, ownership, .. } => {
-                let ownership = Arc::new(ownership.clone());
-                for planned in objects.iter().filter(|planned| planned.mode != ApplyMode::Nothing) {
-                    let target = &planned.target;
-                    let skips = target.wait_annotations.skips;
-                    if target.runs_once() || skips.create || skips.update {
-                        self.by_key.remove(&target.stored_key());
-                        continue;
-                    }
-                    let applied = Applied {
-                        step,
-                        body: planned.body.clone(),
-                        ownership: ownership.clone(),
-                        autoscaling: planned.autoscaling,
-                        pin: None,
-                    };
-                    let expected = Expected { applied: Some(applied), ..Expected::new(target, step) };
-                    self.by_key.insert(target.stored_key(), expected);
-                }
-            }
+            Task::Apply { objects, ownership, .. } => self.note_writes(step, objects, ownership),
             Task::Scale { targets, .. } => {
                 for target in targets {
                     self.note_scaling(step, target).must_settle = true;
@@ -59,6 +41,29 @@ impl Expectations {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Takes note of the objects that a step is about to apply.
+    pub fn note_writes(&mut self, step: usize, objects: &[Planned], ownership: &Ownership) {
+        let ownership = Arc::new(ownership.clone());
+        for planned in objects.iter().filter(|planned| planned.mode != ApplyMode::Nothing) {
+            let target = &planned.target;
+            let skips = target.wait_annotations.skips;
+            let is_deleted_by_its_policy = planned.hook.is_some_and(|policy| policy.on_success);
+            if target.runs_once() || is_deleted_by_its_policy || skips.create || skips.update {
+                self.by_key.remove(&target.stored_key());
+                continue;
+            }
+            let applied = Applied {
+                step,
+                body: planned.body.clone(),
+                ownership: ownership.clone(),
+                autoscaling: planned.autoscaling,
+                pin: None,
+            };
+            let expected = Expected { applied: Some(applied), ..Expected::new(target, step) };
+            self.by_key.insert(target.stored_key(), expected);
         }
     }
 

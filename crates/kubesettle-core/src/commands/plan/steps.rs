@@ -227,6 +227,10 @@ impl<'a> Steps<'a> {
                 Progress::JobEnded { job, has_succeeded: true } => state.record(step).note_finished(&job),
                 Progress::JobEnded { job, has_succeeded: false } => state.record(step).note_failed(&job),
                 Progress::SwapTotal(total) => state.record(step).total.replace(total) != Some(total),
+                Progress::Writing(objects, ownership) => {
+                    self.expectations.with(|expectations| expectations.note_writes(index, &objects, &ownership));
+                    false
+                }
                 Progress::Pinned(pins) => {
                     self.expectations.with(|expectations| expectations.note_pins(index, pins));
                     false

@@ -8,7 +8,7 @@ use super::decision::Purpose;
 use super::writing::hooks_of;
 use super::{Release, result_of};
 use crate::model::reference::ObjectKey;
-use crate::session::{Ending, Settings, join};
+use crate::session::{Ending, Progress, Settings, join};
 use crate::spec::annotations::HookEvent;
 use crate::task::delete::DeleteSettings;
 use crate::task::release::record::StoredRevision;
@@ -154,6 +154,7 @@ impl Release<'_> {
         }
 
         let hooks = hooks_of(&changes);
+        self.session.report_progress(|| Progress::Writing(changes.objects.clone(), changes.ownership.clone()));
         let report = self.write(changes, Stage::Apply).await;
         let mut cleanups = self.follow_delete_policies(&hooks, &report).await;
         if let Err(ending) = result_of(&report) {
