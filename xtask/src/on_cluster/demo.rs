@@ -1,4 +1,4 @@
-//! Shows a first deploy, an update and a broken release on a local cluster.
+//! Shows a first deploy, an update and a broken release that is rolled back, on a local cluster.
 
 use std::process::Command;
 
@@ -16,17 +16,23 @@ pub fn run(keep: bool) -> Result<()> {
     let cluster = LocalCluster::start()?;
 
     for (description, arguments, expected) in [
-        ("A first deploy. The pods take a moment to become ready.", "-f examples/shop-v1.yaml", 0),
+        ("A first deploy. The pods take a moment to become ready.", "apply --release shop -f examples/shop-v1.yaml", 0),
         (
             "An update. It is not done until the old pods, which are slow to stop, have gone.",
-            "-f examples/shop-v2.yaml",
+            "apply --release shop -f examples/shop-v2.yaml",
             0,
         ),
-        ("A broken release. It fails early, and says why.", "-f examples/shop-v3.yaml --patience 5s", 1),
+        (
+            "A broken release. It fails early, says why, and is rolled back.",
+            "apply --release shop -f examples/shop-v3.yaml --patience 5s --rollback-on-failure",
+            1,
+        ),
+        ("The history keeps the reason.", "history shop", 0),
+        ("The version before serves again.", "status --release shop", 0),
     ] {
-        println!("\n# {description}\n$ kubesettle apply {arguments}");
+        println!("\n# {description}\n$ kubesettle {arguments}");
         let mut kubesettle = Command::new(&program);
-        kubesettle.current_dir(root()).arg("apply").args(arguments.split(' ')).env("KUBECONFIG", cluster.kubeconfig());
+        kubesettle.current_dir(root()).args(arguments.split(' ')).env("KUBECONFIG", cluster.kubeconfig());
         // The failure that is shown must not be annotated as one of the workflow's.
         kubesettle.env_remove("GITHUB_ACTIONS").env_remove("GITHUB_STEP_SUMMARY");
         let status = kubesettle.env("NO_PROXY", "127.0.0.1").status()?;

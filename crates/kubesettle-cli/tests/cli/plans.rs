@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use testkit::Stage::{Run, Start};
 use testkit::{exit_code_annotation, log_annotation};
 
-use crate::support::manifests::{Edit, config, custom, deployment, job, object, plan, template};
+use crate::support::manifests::{Edit, config, crashing, custom, deployment, job, object, plan, template};
 use crate::support::{Bench, Invocation, until};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/plan/plan.yaml");
@@ -83,6 +83,55 @@ fn the_example_runs_and_then_only_what_a_parameter_affects() {
     assert_eq!(bench.pods(), ["nginx:1.28"; 3]);
     run("--reset-params").exits(0);
     assert_eq!(bench.pods(), ["nginx:1.27"; 2]);
+}
+
+#[test]
+fn a_step_that_names_a_release_prunes_rolls_back_and_repeats_no_hook() {
+    let bench = Bench::new();
+    let dropped = config("dropped", json!({}));
+    let settings = |mode: &str| config("settings", json!({"mode": mode, "password": "${{ params.password }}"}));
+    let migration = job(template("v1")).annotated("helm.sh/hook", "pre-install,pre-upgrade");
+    let web = deployment(template("v1")).with("spec/replicas", 1);
+    let steps = json!([
+        {"name": "app", "apply": ["app.yaml"], "release": {"name": "app", "rollbackOnFailure": true}},
+        {"name": "grow", "scale": {"object": "deployment/web", "replicas": 2}},
+    ]);
+    bench.file(
+        "plan.yaml",
+        plan("shop", steps).with("params", json!({"password": {"secret": true, "env": "SHOP_PASSWORD"}})),
+    );
+    let write =
+        |objects: &[&Value]| bench.file("app.yaml", json!({"apiVersion": "v1", "kind": "List", "items": objects}));
+    let run = |flags: &str| bench.run_with_password(&format!("run plan.yaml --patience 1s{flags}"));
+
+    write(&[&settings("a"), &dropped, &migration, &web]);
+    run("").exits(0);
+    let first_migration = bench.live(&migration)["metadata"]["uid"].clone();
+    bench.delete(&settings("a"));
+    let checked = run("").exits(0);
+    assert!(bench.exists(&settings("a")) && !checked.stderr.contains("scaled"), "{}", checked.stderr);
+    assert_eq!((&bench.live(&migration)["metadata"]["uid"], bench.pods().len()), (&first_migration, 2));
+
+    write(&[&settings("b"), &web]);
+    let printed = run(" --record run.jsonl").exits(0);
+    assert!(!bench.exists(&dropped) && printed.stdout.contains("configmap/dropped pruned"), "{}", printed.stdout);
+    assert_eq!(bench.run("replay run.jsonl").exits(0).stdout, printed.stdout);
+
+    write(&[&settings("c"), &deployment(crashing("no such mode"))]);
+    run("").exits(1).error_has("rolled back to revision 3");
+    assert_eq!(bench.live(&settings("b"))["data"]["mode"], "b");
+    let manifests = bench.run("history app --manifests").exits(0).stdout;
+    assert!(manifests.contains("[hidden]") && !(manifests + &bench.read("run.jsonl")).contains(PASSWORD));
+}
+
+#[test]
+fn two_steps_cannot_deploy_one_release() {
+    let bench = Bench::new();
+    bench.file("a.yaml", config("a", json!({})));
+    let step = |name: &str| json!({"name": name, "apply": ["a.yaml"], "release": "app"});
+    bench.file("plan.yaml", plan("shop", json!([step("one"), step("two")])));
+    bench.run("run plan.yaml").exits(2).error_has("each would prune the other's objects");
+    assert!(!bench.exists(&lease()));
 }
 
 #[test]

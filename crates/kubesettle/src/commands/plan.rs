@@ -8,6 +8,7 @@ use kubesettle_core::internal::session::{Reply, Verb};
 use kubesettle_core::internal::spec::TargetSpec;
 
 use super::operation::{OnUpdate, Success};
+use super::release::steps::StepReleases;
 use super::steps::{StepTasks, default_timeout};
 use super::{Cluster, Operation};
 use crate::client::api::{Discovery, EarlyExit, LatestResourceVersions};
@@ -48,6 +49,9 @@ async fn run(
     if options.apply.dry_run {
         return Err(InputError::new("a plan has no dry run, as its steps depend on each other"));
     }
+    if options.apply.release.is_some() {
+        return Err(InputError::new("a plan is not a release; name the release in the step that applies it"));
+    }
     let given = plan.given(&options)?;
     let (mut driver, resolver) = cluster.begin_without_conditions(&options.apply.wait)?;
     let config_map = config_map_of(&plan, &options, &resolver)?;
@@ -65,7 +69,8 @@ async fn run(
     driver.notes = rendered.notes;
     let concurrency = driver.limit_writes(options.apply.concurrency);
     let script = Arc::new(rendered.script);
-    let steps = Arc::new(StepTasks { script, resolver, transport: cluster.transport.clone(), concurrency });
+    let releases = StepReleases::of(&script, &driver, &resolver)?;
+    let steps = Arc::new(StepTasks { script, resolver, releases, transport: cluster.transport.clone(), concurrency });
     driver.extension = steps.clone();
 
     let mut check = SchemaCheck::of(steps.script.written());

@@ -8,12 +8,14 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use kubesettle_core::internal::commands::StoredPlan;
-use kubesettle_core::internal::model::ObjectKey;
-use kubesettle_core::internal::session::PrepareRequest;
-use kubesettle_core::internal::spec::Goal;
+use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::{ObjectKey, Ownership};
+use kubesettle_core::internal::session::{PrepareRequest, ReleaseRequest, Reply};
+use kubesettle_core::internal::spec::{Goal, HookEvent};
 use kubesettle_core::internal::task::{PlanSpec, Step, Task};
 use kubesettle_core::internal::tracker::Subjects;
 
+use super::release::steps::StepReleases;
 use super::{DEFAULT_TIMEOUT, scale, swap};
 use crate::client::api::{Discovery, Transport};
 use crate::client::check::WriteCheck;
@@ -26,6 +28,7 @@ use crate::{InputError, Report};
 pub struct StepTasks {
     pub script: Arc<Script>,
     pub resolver: Resolver,
+    pub releases: StepReleases,
     pub transport: Arc<Transport>,
     pub concurrency: NonZeroU16,
 }
@@ -41,6 +44,9 @@ impl Extension for StepTasks {
         let late_kinds = if request.may_have_lost_kinds { LateKinds::Assume } else { LateKinds::Await };
         let resolver = self.resolver.clone().with_late_kinds(late_kinds).with_discovery(discovery.clone());
         let prepare = async move {
+            if let Some(task) = self.releases.task(request.step, &discovery).await? {
+                return Ok(task);
+            }
             let spec = self.script.0.get(request.step).ok_or_else(|| InputError::new("there is no such step"))?;
             let mut task = task_or_located_error(spec, resolver, &request.run).await?;
             let check = WriteCheck { transport: &self.transport, discovery: &discovery, concurrency: self.concurrency };
@@ -48,6 +54,21 @@ impl Extension for StepTasks {
             Ok(task)
         };
         prepare.boxed()
+    }
+
+    fn answer_release(
+        &self,
+        request: ReleaseRequest,
+        discovery: Discovery,
+    ) -> BoxFuture<'_, Result<Reply, ResolveError>> {
+        match self.releases.get(&request.id) {
+            Some(release) => release.answer_release(request, discovery),
+            None => async { Err(InputError::new("no step deploys this release").into()) }.boxed(),
+        }
+    }
+
+    fn note_write(&self, manifest: &Json, ownership: &Ownership, written: &Json) {
+        self.releases.note_write(manifest, ownership, written);
     }
 
     /// A network wait that comes first can run out of time before the cluster has been asked anything.
@@ -106,6 +127,12 @@ async fn task(spec: &StepSpec, resolver: Resolver, run: &str) -> Result<Task, Re
         Action::Apply(manifests, event, ownership) => {
             let objects = resolver.writes(&manifests.to_write(*event)?, run).await?;
             Ok(Task::Apply { objects, ownership: ownership.clone(), dry_run: false })
+        }
+        // Only the check before the run comes here, to find the step's errors and the objects that it writes.
+        Action::Release(step) => {
+            let event = step.options.helm_event.map_or(HookEvent::Install, HookEvent::from);
+            let objects = resolver.allowing_other_namespaces().writes(&step.manifests.for_event(event)?, run).await?;
+            Ok(Task::Apply { objects, ownership: step.options.ownership()?, dry_run: false })
         }
         Action::Delete(groups, settings) => {
             let resolver = resolver.with_goal(Goal::Gone { once_created: false });

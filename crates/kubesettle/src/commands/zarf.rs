@@ -5,6 +5,7 @@ use std::sync::Arc;
 use kubesettle_core::internal::commands::StoredPlan;
 
 use super::operation::{OnUpdate, Success};
+use super::release::steps::StepReleases;
 use super::steps::{StepTasks, default_timeout};
 use super::{Cluster, Operation};
 use crate::client::schema::SchemaCheck;
@@ -32,7 +33,13 @@ async fn wait(
     driver.redactor = Arc::new(redactor([], checks.secrets));
     driver.set_timeout(options.timeout.unwrap_or_else(|| default_timeout(&checks.plan_spec)));
     let concurrency = driver.limit_writes(None);
-    let steps = Arc::new(StepTasks { script: checks.script, resolver, transport: cluster.transport, concurrency });
+    let steps = Arc::new(StepTasks {
+        script: checks.script,
+        resolver,
+        releases: StepReleases::default(),
+        transport: cluster.transport,
+        concurrency,
+    });
     driver.extension = steps.clone();
     let no_state = StoredPlan::default();
     let mut no_writes = SchemaCheck::of([]);

@@ -1,5 +1,6 @@
 //! Times kubesettle beside kubectl and the bare requests, on the same work.
 
+use std::cell::Cell;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -75,6 +76,7 @@ pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     wait_for_500(testbed, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
     apply_500(testbed, goals, race("apply 500", 3, None, 1.15), Objects::New)?;
     apply_500(testbed, goals, race("apply 500 unchanged", 9, Some(2.0), 1.2), Objects::Unchanged)?;
+    release_500(testbed, goals, race("release of 500 with one change", 9, Some(10.0), 10.0))?;
     // With an old etcd, the server reads every pod of the namespace for a list that must not be stale.
     if testbed.cluster.api().download("/metrics")?.contains("apiserver_watch_cache_consistent_read_total") {
         wait_for_one(
@@ -168,11 +170,51 @@ fn wait_for_500(testbed: &Testbed, goals: &mut Goals, race: Race, replicas: usiz
     )
 }
 
+fn configs_and_deployments() -> Vec<Value> {
+    let config = |number| object("v1", "ConfigMap", &format!("config-{number}"), json!({"data": {"a": "b"}}));
+    (0..250).map(config).chain(deployments(250, 0)).collect()
+}
+
+/// One ConfigMap differs from run to run.
+fn release_500(testbed: &Testbed, goals: &mut Goals, race: Race) -> Result<()> {
+    let runs = Cell::new(0);
+    let next_objects = || {
+        runs.set(runs.get() + 1);
+        let mut objects = configs_and_deployments();
+        objects[0]["data"]["a"] = runs.get().to_string().into();
+        objects
+    };
+    let [ours, kubectls, floors] = [testbed.namespace()?, testbed.namespace()?, testbed.namespace()?];
+    let kubesettle = || {
+        measure(&testbed.kubesettle(&format!("apply --release app -f {} -n {ours}", testbed.file(&next_objects())?)))
+    };
+    let kubectl = || {
+        let file = testbed.file(&next_objects())?;
+        let words = format!("apply --server-side --prune --applyset app -f {file} -n {kubectls}");
+        measure(testbed.kubectl(&words).env("KUBECTL_APPLYSET", "true"))
+    };
+    let floor = || {
+        let objects = next_objects();
+        testbed.bare(|api| {
+            for of_each_kind in [&objects[0], &objects[objects.len() - 1]] {
+                api.download(&collection(&floors, of_each_kind))?;
+            }
+            api.apply(&address(&floors, &objects[0]), &objects[0])
+        })
+    };
+    kubesettle()?;
+    kubectl()?;
+    write_all(testbed.cluster.api(), &floors, &next_objects())?;
+    for namespace in [&kubectls, &floors] {
+        until_observed(testbed.cluster.api(), namespace)?;
+    }
+    race.run(goals, [&kubesettle, &kubectl, &floor])
+}
+
 /// kubectl only writes them. The others also wait for the controller.
 fn apply_500(testbed: &Testbed, goals: &mut Goals, race: Race, state: Objects) -> Result<()> {
     let is_unchanged = state == Objects::Unchanged;
-    let config = |number| object("v1", "ConfigMap", &format!("config-{number}"), json!({"data": {"a": "b"}}));
-    let objects: Vec<Value> = (0..250).map(config).chain(deployments(250, 0)).collect();
+    let objects = configs_and_deployments();
     let file = testbed.file(&objects)?;
     let lasting = testbed.namespace()?;
     let run_with = |apply: &dyn Fn(&str) -> Result<Cost>, tool: &str| {

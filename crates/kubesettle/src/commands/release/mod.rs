@@ -4,6 +4,7 @@ pub mod delete;
 pub mod deploy;
 pub mod history;
 mod rollback;
+pub mod steps;
 pub mod tasks;
 pub mod wait;
 

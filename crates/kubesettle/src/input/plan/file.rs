@@ -102,6 +102,8 @@ pub struct Step {
     _name: String,
     /// Files and folders, relative to the plan.
     pub apply: Option<Texts>,
+    /// For `apply`: the release that the manifests are the whole of.
+    pub release: Option<Release>,
     /// Files and folders, or objects as `KIND/NAME`.
     pub delete: Option<Texts>,
     /// For `delete`: whether to delete a namespace or a CRD with all its contents, as with `--with-contents`.
@@ -137,6 +139,47 @@ impl Texts {
             Self::Many(texts) => texts,
         }
     }
+}
+
+/// A name, or a map with the name and the flags of `apply --release`.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged)]
+pub enum Release {
+    Name(String),
+    // It is read on its own, so that an error names its field.
+    Fields(#[cfg_attr(test, schemars(with = "ReleaseFields"))] IgnoredAny),
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct ReleaseFields {
+    pub name: String,
+    /// The rollback gets the step's `timeout` again, or 5 minutes.
+    #[serde(default)]
+    pub rollback_on_failure: bool,
+    /// Whether the test hooks run.
+    #[serde(default)]
+    pub test: bool,
+    /// When the objects that have left the manifests are deleted.
+    #[serde(default)]
+    pub prune: PruneName,
+    #[serde(default)]
+    pub create_namespace: bool,
+    /// Whether objects of another release are moved to this one.
+    #[serde(default)]
+    pub take_ownership: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum PruneName {
+    #[default]
+    After,
+    First,
+    Never,
 }
 
 /// A number, or a string such as a percentage or a parameter.

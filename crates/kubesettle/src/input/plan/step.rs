@@ -8,15 +8,18 @@ use kubesettle_core::internal::json::{Json, json};
 use kubesettle_core::internal::spec::Goal;
 use kubesettle_core::internal::task::{DeleteSettings, ScaleSpec};
 
-use super::file::{self, Amount, StrategyName, Texts};
+use super::file::{self, Amount, PruneName, ReleaseFields, StrategyName, Texts};
 use crate::input::manifest::Subfolders;
-use crate::input::steps::{Action, Group, StepSpec};
+use crate::input::steps::{Action, Group, ReleaseStep, StepSpec};
 use crate::util::duration::parse_duration;
 use crate::yaml::{Budget, Document, Parameters, is_yaml_or_json};
 use crate::{
-    Allowance, ApplyOptions, Condition, InputError, Manifests, ObjectName, Selection, SwapOptions, SwapStrategy,
-    Targets,
+    Allowance, ApplyOptions, Condition, InputError, Manifests, ObjectName, Prune, ReleaseOptions, Selection,
+    SwapOptions, SwapStrategy, Targets,
 };
+
+/// The time for the rollback of a step that has no timeout of its own.
+const DEFAULT_ROLLBACK_LIMIT: Duration = Duration::from_secs(300);
 
 /// What all the steps of a plan share.
 pub struct Reader<'a> {
@@ -48,10 +51,17 @@ impl Reader<'_> {
         if step.with_contents && step.delete.is_none() {
             return Err(source.at("withContents").error("withContents belongs with delete"));
         }
+        if step.release.is_some() && step.apply.is_none() {
+            return Err(source.at("release").error("release belongs with apply"));
+        }
         let action = match (&step.apply, &step.delete, &step.wait, &step.scale, &step.swap) {
             (Some(paths), None, None, None, None) => {
                 let manifests = self.manifests(&paths.as_slice().iter().collect::<Vec<_>>(), &source.at("apply"))?;
-                Action::Apply(manifests, self.options.helm_event, self.options.ownership()?)
+                let ownership = self.options.ownership()?;
+                match &step.release {
+                    Some(release) => self.release(manifests, release, timeout, &source.at("release"))?,
+                    None => Action::Apply(manifests, self.options.helm_event, ownership),
+                }
             }
             (None, Some(entries), None, None, None) => {
                 let groups = self.groups(entries, &source.at("delete"))?;
@@ -104,6 +114,36 @@ impl Reader<'_> {
         }
         self.budget = manifests.budget;
         Ok(manifests)
+    }
+
+    fn release(
+        &self,
+        manifests: Manifests,
+        given: &file::Release,
+        timeout: Option<Duration>,
+        source: &Document,
+    ) -> Result<Action, InputError> {
+        let release = match given {
+            file::Release::Name(name) => ReleaseOptions::new(name),
+            file::Release::Fields(_) => {
+                let ReleaseFields { name, rollback_on_failure, test, prune, create_namespace, take_ownership } =
+                    source.parse()?;
+                let prune = match prune {
+                    PruneName::After => Prune::After,
+                    PruneName::First => Prune::First,
+                    PruneName::Never => Prune::Never,
+                };
+                ReleaseOptions { name, rollback_on_failure, test, prune, create_namespace, take_ownership }
+            }
+        };
+        manifests.check_whole_release(release.test).map_err(|error| error.or_at(&source.location()))?;
+        Ok(Action::Release(Box::new(ReleaseStep {
+            manifests,
+            options: self.options.clone(),
+            release,
+            rollback_limit: timeout.unwrap_or(DEFAULT_ROLLBACK_LIMIT),
+            secret_values: self.parameters.secrets().into_iter().collect(),
+        })))
     }
 
     /// An entry is a path if it has the extension of a manifest or exists, and otherwise names an object.
