@@ -23,6 +23,8 @@ pub enum Part {
     Races,
     /// Growth from 500 to 5,000 targets
     Targets,
+    /// Growth of a release from 500 to 5,000 objects
+    Releases,
     /// Growth from 200 to 2,000 pods in one rollout
     Pods,
     /// Growth from 100 to 1,000 namespaces, waves and depends-on links
@@ -47,6 +49,7 @@ pub fn run(parts: &[Part], program: Option<PathBuf>) -> Result<()> {
         let measure = match part {
             Part::Races => races::run,
             Part::Targets => growth::targets,
+            Part::Releases => growth::releases,
             Part::Pods => growth::pods,
             Part::Shapes => shapes::run,
             Part::Secrets => secrets::run,
