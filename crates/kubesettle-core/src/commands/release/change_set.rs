@@ -63,7 +63,7 @@ fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Mem
     let ObjectKey { group, kind, namespace, name } = planned.target.object_key();
     let (uid, since, is_adopted) = match (&planned.presence, listed) {
         (Presence::Absent, _) => (None, revision, false),
-        (Presence::Present { uid, is_marked: true, .. }, Some(listed)) => {
+        (Presence::Present { uid, is_marked: true, .. }, Some(listed)) if may_have_uid(listed, uid) => {
             (Some(uid.clone()), listed.since, listed.is_adopted)
         }
         (Presence::Present { uid, .. }, _) => (Some(uid.clone()), revision, true),
@@ -74,11 +74,20 @@ fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Mem
     Member { group, version, kind, namespace, name, uid, since, is_adopted, ..Member::default() }
 }
 
+/// The annotation alone does not show that an object is the listed one, as operators copy annotations.
+fn may_have_uid(listed: &Member, uid: &str) -> bool {
+    listed.pending_write.is_some() || listed.uid.as_deref() == Some(uid)
+}
+
 /// Notes the UIDs that the writes have returned.
 pub fn note_writes(record: &mut Record, reports: &[ObjectReport]) {
     let mut written = BTreeMap::new();
     let mut unanswered = HashSet::new();
+    let mut created = HashSet::new();
     for report in reports {
+        if matches!(report.change, Some(Change::Created | Change::Recreated)) {
+            created.insert(report.object.object_key());
+        }
         match (report.change, report.last_seen()) {
             (Some(change), Some(live)) => drop(written.insert(report.object.object_key(), (change, live))),
             (Some(_), None) => {}
@@ -88,6 +97,8 @@ pub fn note_writes(record: &mut Record, reports: &[ObjectReport]) {
     for member in &mut record.members {
         let key = member.key();
         let Some((change, live)) = written.get(&key) else { continue };
+        // The check has found no such object, so someone else has made it since.
+        member.is_adopted |= member.uid.is_none() && !created.contains(&key);
         member.uid = Some(text(&live["metadata"]["uid"]).to_owned());
         member.is_adopted &= *change != Change::Created;
         // A hook that runs in two phases is written twice.

@@ -94,25 +94,28 @@ impl Release<'_> {
         if changes.is_refused() {
             return result_of(&self.write(changes, Stage::Apply).await);
         }
-        let mut dropped = changes.dropped.clone();
         if settings.dry_run {
+            let dropped = changes.dropped.clone();
             let checked = result_of(&self.write(changes, Stage::Apply).await);
             return checked.and(self.prune(&dropped, settings.prune).await);
         }
 
         self.begin_revision(&changes, source.revision).await?;
+        let mut to_prune = changes.dropped.clone();
         if let Some(settled) = source.prunes_after {
             for member in self.record.members.iter().filter(|member| member.since <= settled) {
-                dropped.remove(&member.key());
+                to_prune.remove(&member.key());
             }
         }
+        // The revision that a rollback has gone back to may just have left the record. The new one has its manifests.
+        let hooks_from = source.revision.and(self.revision);
         let calls = self.calls();
-        let stages = self.run_stages(changes, &dropped, source.revision, settings);
+        let stages = self.run_stages(changes, &to_prune, hooks_from, settings);
         let ((status, mut result), ()) = join(stages, calls.clean()).await;
 
         let saved = self.finish_revision(status, &result).await;
         if self.failed_revision().is_some() {
-            self.run_failure_hooks(source.revision).await;
+            self.run_failure_hooks(hooks_from).await;
         }
         match (&mut result, saved) {
             (Err(_), Err(unsaved)) => self.notify(unsaved.cause.unwrap_or_default()),
@@ -142,18 +145,19 @@ impl Release<'_> {
     async fn run_stages(
         &mut self,
         changes: ChangeSet,
-        dropped: &BTreeSet<ObjectKey>,
-        from: Option<u32>,
+        to_prune: &BTreeSet<ObjectKey>,
+        hooks_from: Option<u32>,
         settings: &DeploySettings,
     ) -> (RevisionStatus, Result<(), Ending>) {
         let failed = |ending: Ending| (RevisionStatus::of(ending.outcome), Err(ending));
         if settings.prune == Prune::First
-            && let Err(ending) = self.prune(dropped, settings.prune).await
+            && let Err(ending) = self.prune(to_prune, settings.prune).await
         {
             return failed(ending);
         }
 
         let hooks = hooks_of(&changes);
+        let dropped = changes.dropped.clone();
         self.session.report_progress(|| Progress::Writing(changes.objects.clone(), changes.ownership.clone()));
         let report = self.write(changes, Stage::Apply).await;
         let mut cleanups = self.follow_delete_policies(&hooks, &report).await;
@@ -161,18 +165,19 @@ impl Release<'_> {
             return failed(ending);
         }
         if settings.runs_tests {
-            match self.run_hooks(from, HookEvent::Test, Stage::Test).await {
+            match self.run_hooks(hooks_from, HookEvent::Test, Stage::Test).await {
                 Ok(None) => self.notify("the manifests have no test hook".to_owned()),
                 Ok(Some(cleanup)) => cleanups = cleanups.and(cleanup),
                 Err(ending) => return failed(ending),
             }
         }
 
+        // What the revision has, and has written, is the release's own from now on.
         for member in self.record.members.iter_mut().filter(|member| !dropped.contains(&member.key())) {
             member.is_adopted &= member.pending_write.is_some();
         }
         // The revision serves from here on, so an object that will not go is no reason to roll it back.
-        let result = cleanups.and(self.prune(dropped, settings.prune).await);
+        let result = cleanups.and(self.prune(to_prune, settings.prune).await);
         (if result.is_ok() { RevisionStatus::Settled } else { RevisionStatus::Unpruned }, result)
     }
 

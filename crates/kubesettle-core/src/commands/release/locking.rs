@@ -13,17 +13,17 @@ use crate::spec::target::TargetSpec;
 use crate::task::release::{ReleaseAction, ReleaseSpec};
 use crate::{Change, Outcome, Report, Update};
 
-pub async fn with_lock(
+/// `start_work` is called at most once, when the Lease has been taken.
+pub async fn with_lock<F: Future<Output = Result<Report, Ending>>>(
     session: &Session,
     spec: &ReleaseSpec,
-    work: impl Future<Output = Result<Report, Ending>>,
+    start_work: impl Fn() -> F,
 ) -> Result<Report, Ending> {
-    let mut work = Box::pin(work);
     let creates_namespace = matches!(&spec.action, ReleaseAction::Deploy(settings) if settings.creates_namespace);
-    let mut result = hold(session, spec, &mut work).await;
+    let mut result = hold(session, spec, &start_work).await;
     if creates_namespace && matches!(result, Err(LockError::NamespaceNotFound(_))) {
         create_namespace(session, &spec.id.namespace).await?;
-        result = hold(session, spec, &mut work).await;
+        result = hold(session, spec, &start_work).await;
     }
     result.unwrap_or_else(|error| {
         let cause = match error {
@@ -36,17 +36,18 @@ pub async fn with_lock(
     })
 }
 
-async fn hold(
+/// The work is dropped before the lock. In a plan, dropping the lock lifts its limit on the requests that are left.
+async fn hold<F: Future<Output = Result<Report, Ending>>>(
     session: &Session,
     spec: &ReleaseSpec,
-    work: impl Future<Output = Result<Report, Ending>>,
+    start_work: impl Fn() -> F,
 ) -> Result<Result<Report, Ending>, LockError> {
     let lease = TargetSpec::named(LEASES, &spec.id.namespace, &spec.id.object_name());
     let lock = Lock::new(session, lease, &spec.runner);
     let work_in_turn = async {
         let turn = session.within_limits(session.until(|| lock.term())).await;
         turn.map_err(|ending| Ending { cause: ending.cause.or_else(|| Some(lock.obstacle())), ..ending })?;
-        work.await
+        start_work().await
     };
     let work_and_unlock = async {
         let result = match first(session.until(|| lock.error()), work_in_turn).await {

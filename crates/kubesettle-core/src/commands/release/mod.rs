@@ -17,7 +17,7 @@
 
 mod calls;
 mod change_set;
-mod decision;
+pub mod decision;
 mod deploy;
 mod locking;
 mod removal;
@@ -34,7 +34,7 @@ use crate::task::release::{ReleaseAction, ReleaseSpec};
 use crate::{ObjectReport, Outcome, ReleaseReport, Report, Stage, StageReport, Update};
 
 pub async fn release(session: &Session, spec: ReleaseSpec) -> Report {
-    let work = async {
+    let work = || async {
         let record = Calls::new(session, &spec).load().await?;
         let release = Release::new(session, &spec, record);
         Ok(match &spec.action {
@@ -43,7 +43,7 @@ pub async fn release(session: &Session, spec: ReleaseSpec) -> Report {
             ReleaseAction::Delete { settings, runs_hooks } => release.uninstall(*settings, *runs_hooks).await,
         })
     };
-    let result = if spec.is_dry_run() { work.await } else { locking::with_lock(session, &spec, work).await };
+    let result = if spec.is_dry_run() { work().await } else { locking::with_lock(session, &spec, work).await };
     result.unwrap_or_else(|ending| Release::new(session, &spec, Record::default()).into_report(Err(ending)))
 }
 

@@ -10,7 +10,7 @@ use crate::model::resource::Resource;
 use crate::spec::target::TargetSpec;
 use crate::{ObjectReport, RevisionStatus, State};
 
-/// How many revisions are kept, apart from the last that settled.
+/// How many revisions are kept. The last that settled is always among them.
 const MAX_REVISIONS: usize = 10;
 /// How many of a failed revision's objects are described.
 const MAX_FAILURES: usize = 5;
