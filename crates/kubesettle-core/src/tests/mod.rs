@@ -22,6 +22,7 @@ mod patience;
 mod plans;
 mod probes;
 mod reading;
+mod releases;
 mod rollouts;
 mod scaling;
 mod services;

@@ -1,10 +1,11 @@
-//! Simulated controllers for ReplicationControllers and Jobs, and a kubelet. They act on whatever the cluster holds.
+//! Simulated controllers for ReplicationControllers, Jobs, PVCs and finalizers, a garbage collector and a kubelet. They
+//! act on whatever the cluster holds.
 //!
 //! A pod with the image `broken` never becomes ready, and a Job with `spec.fails` fails.
 
 use super::Cluster;
 use crate::json::{Json, json, text};
-use crate::model::resource::{JOBS, PODS, REPLICATION_CONTROLLERS, Resource};
+use crate::model::resource::{CONFIG_MAPS, JOBS, PODS, PVCS, REPLICATION_CONTROLLERS, Resource};
 use crate::tests::fixtures::{Edit, pod, terminating, true_condition, unready};
 
 /// One write by a controller or the kubelet.
@@ -31,6 +32,10 @@ pub fn due_actions(cluster: &Cluster) -> Vec<Action> {
     }
     actions.extend(cluster.all(&PODS).filter_map(run_pod));
     actions.extend(cluster.all(&JOBS).filter_map(finish_job));
+    actions.extend(cluster.all(&PODS).filter_map(|pod| stop_if_ownerless(cluster, pod)));
+    actions.extend(cluster.all(&PVCS).filter_map(bind));
+    let finalized = cluster.all(&CONFIG_MAPS).filter(|config_map| is_terminating(config_map));
+    actions.extend(finalized.map(|config_map| Action::Remove(CONFIG_MAPS, config_map.clone())));
     actions
 }
 
@@ -73,10 +78,22 @@ fn reconcile_replicas(cluster: &Cluster, controller: &Json) -> Vec<Action> {
 fn new_replica(controller: &Json, name: &str) -> Json {
     let metadata = &controller["metadata"];
     let owner = json!([{"kind": "ReplicationController", "uid": metadata["uid"], "controller": true}]);
+    let template = &controller["spec"]["template"]["spec"];
     unready(pod(name))
         .set("/metadata/labels/app", metadata["name"].clone())
         .set("/metadata/ownerReferences", owner)
-        .set("/spec/containers/0/image", controller["spec"]["template"]["spec"]["containers"][0]["image"].clone())
+        .set("/spec/containers/0/image", template["containers"][0]["image"].clone())
+        .set("/spec/volumes", template["volumes"].clone())
+}
+
+fn stop_if_ownerless(cluster: &Cluster, pod: &Json) -> Option<Action> {
+    let owner = pod["metadata"]["ownerReferences"][0]["uid"].as_str()?;
+    let has_owner = cluster.all(&REPLICATION_CONTROLLERS).any(|controller| controller["metadata"]["uid"] == owner);
+    if has_owner || is_terminating(pod) { None } else { Some(Action::Put(PODS, terminating(pod.clone()))) }
+}
+
+fn bind(pvc: &Json) -> Option<Action> {
+    if pvc["status"].is_null() { Some(Action::Put(PVCS, pvc.clone().set("/status/phase", "Bound"))) } else { None }
 }
 
 fn run_pod(live: &Json) -> Option<Action> {
@@ -105,6 +122,6 @@ fn is_ready(pod: &Json) -> bool {
     pod["status"]["conditions"][0]["status"] == "True"
 }
 
-fn is_terminating(pod: &Json) -> bool {
-    pod["metadata"]["deletionTimestamp"].is_string()
+pub fn is_terminating(object: &Json) -> bool {
+    object["metadata"]["deletionTimestamp"].is_string()
 }

@@ -19,7 +19,7 @@ use crate::json::{Json, text};
 use crate::model::interest::Interest;
 use crate::model::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cluster {
     objects: BTreeMap<Resource, BTreeMap<Key, Json>>,
     /// Every change so far. An event's resource version is its position here, counted from 1.
@@ -34,6 +34,7 @@ pub struct Cluster {
 /// An object's namespace and name.
 type Key = (String, String);
 
+#[derive(Clone)]
 struct WatchEvent {
     resource: Resource,
     object: Json,
@@ -100,6 +101,11 @@ impl Cluster {
     /// The objects of one kind, ordered by namespace and name.
     pub fn all<'a>(&'a self, resource: &Resource) -> impl Iterator<Item = &'a Json> + use<'a> {
         self.objects.get(resource).into_iter().flat_map(BTreeMap::values)
+    }
+
+    /// The objects of all kinds.
+    pub fn everything(&self) -> impl Iterator<Item = (&Resource, &Json)> {
+        self.objects.iter().flat_map(|(resource, objects)| objects.values().map(move |object| (resource, object)))
     }
 
     /// Creates or replaces the object. Returns it as stored, with its new resource version.

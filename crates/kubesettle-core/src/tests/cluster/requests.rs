@@ -5,7 +5,7 @@ use crate::json::{Json, json};
 use crate::model::resource::Resource;
 use crate::session::request::{Applied, ApplyRequest, DeleteRequest, PlainRequest, Reply, Request, Verb};
 use crate::spec::target::TargetSpec;
-use crate::tests::fixtures::{Edit, object};
+use crate::tests::fixtures::{Edit, object, terminating};
 
 impl Cluster {
     /// Carries out the request, as the API server would.
@@ -24,11 +24,12 @@ impl Cluster {
         Reply::Applied(Applied { object: self.put(resource, result), created: !existed, before: None })
     }
 
-    fn serve_apply(&mut self, ApplyRequest { target, body, dry_run, .. }: &ApplyRequest) -> Reply {
+    fn serve_apply(&mut self, ApplyRequest { target, body, ownership, dry_run, .. }: &ApplyRequest) -> Reply {
         if *dry_run {
             return Reply::Uncheckable;
         }
-        let mut body = body.clone();
+        let managers = json!([{"manager": ownership.manager, "operation": "Apply"}]);
+        let mut body = body.clone().set("/metadata/managedFields", managers);
         body.as_object_mut().unwrap().remove("status");
         let created = self.get(&target.resource, &target.name).is_none();
         Reply::Applied(Applied { object: self.patch(target, &body), created, before: None })
@@ -38,7 +39,11 @@ impl Cluster {
         if let Some(live) = self.get(&target.resource, &target.name).cloned()
             && live["metadata"]["uid"].as_str() == uid.as_deref()
         {
-            self.remove(&target.resource, live);
+            if live["metadata"]["finalizers"].is_null() {
+                self.remove(&target.resource, live);
+            } else {
+                self.write(target, terminating(live));
+            }
         }
         Reply::Deleted
     }
@@ -83,7 +88,11 @@ impl Cluster {
         if before["spec"] != next["spec"] {
             generation += 1;
         }
-        let next = next.set("/metadata/uid", before["metadata"]["uid"].clone()).set("/metadata/generation", generation);
+        let mut next = next.set("/metadata/uid", before["metadata"]["uid"].clone());
+        // A kind that has no spec has no generation.
+        if generation > 0 {
+            next = next.set("/metadata/generation", generation);
+        }
         if live == Some(&next) { next } else { self.put(&target.resource, next) }
     }
 
