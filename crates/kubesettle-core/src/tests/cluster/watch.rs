@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Cluster;
 use crate::json::Json;
-use crate::model::interest::Interest;
+use crate::model::interest::{Filter, Interest};
 use crate::model::object::{Object, ResourceVersion};
 use crate::tracker::stream::Observation;
 
@@ -72,6 +72,10 @@ impl Watch {
         if let Some((field, value)) = self.interest.fields.split_once('=')
             && json[field] != value
         {
+            return None;
+        }
+        // Reading an object is most of what a list costs.
+        if matches!(&self.interest.filter, Filter::Name(name) if json["metadata"]["name"] != **name) {
             return None;
         }
         let object = self.interest.read(json.clone());

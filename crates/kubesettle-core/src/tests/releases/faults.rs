@@ -109,10 +109,10 @@ fn an_upgrade() {
 
 #[test]
 fn an_upgrade_that_prunes_first() {
-    let upgrade = second_version().pruning(Prune::First);
+    let upgrade = Command::deploy(app(2)).pruning(Prune::First);
     let (after, report) = try_each_fault(&installed(), &upgrade, &upgrade);
     assert_eq!(report.release.unwrap().stages[0].to_string(), "prune settled");
-    assert_eq!(after.live_names(), "adopted-2 config-2 data settings shared web-2");
+    assert_eq!(after.live_names(), "config-2 data settings shared web-2");
 }
 
 #[test]
@@ -136,11 +136,11 @@ fn a_failed_first_revision() {
 #[test]
 fn a_rollback_by_hand() {
     let mut start = before_the_install();
-    start.converges(&first_version());
-    start.converges(&second_version());
+    start.converges(&Command::deploy(app(1)));
+    start.converges(&Command::deploy(app(2)).and(pvc("data")).and(config("shared", 1)));
     let (after, report) = try_each_fault(&start, &Command::rollback(None), &Command::rollback(Some(1)));
     assert_eq!((report.outcome, &*after.history()), (Outcome::Settled, "1 settled, 2 settled, 3 settled"));
-    assert_eq!(after.live_names(), "adopted-1 config-1 data finalized settings shared web-1");
+    assert_eq!(after.live_names(), "config-1 data settings shared web-1");
 }
 
 #[test]
