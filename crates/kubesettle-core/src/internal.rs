@@ -20,7 +20,9 @@ pub mod json {
 }
 
 pub mod model {
-    pub use crate::model::annotations::{ARGO_HOOK, ARGO_WAVE, HELM_HOOK, OUR_ANNOTATIONS, RELEASE};
+    pub use crate::model::annotations::{
+        ARGO_HOOK, ARGO_WAVE, CONFIG_BASELINE, CONFIG_KEY, CONFIG_STAMP, HELM_HOOK, OUR_ANNOTATIONS, RELEASE,
+    };
     pub use crate::model::interest::{Filter, Interest};
     pub use crate::model::kinds::{BUILT_IN_KINDS, BuiltInKind};
     pub use crate::model::labels::Selector;
@@ -37,6 +39,9 @@ pub mod model {
     pub use crate::model::views::pod_references::{is_pod_configuration, pod_references};
     pub use crate::model::views::quantity::amount;
     pub use crate::model::views::run::is_custom_run;
+    pub use crate::model::views::startup_config::{
+        ConfigName, StartupRead, config_content, config_values, is_config, startup_reads,
+    };
     pub use crate::model::views::workload::deletes_pvcs;
 }
 
@@ -85,7 +90,7 @@ pub mod snapshot {
 pub mod spec {
     pub use crate::spec::annotations::{
         AnnotationCause, AnnotationError, Hook, HookEvent, ManifestAnnotations, OrderingAnnotations, Precedence,
-        WaitAnnotations,
+        WaitAnnotations, restart_on_change,
     };
     pub use crate::spec::goal::Goal;
     pub use crate::spec::target::TargetSpec;
@@ -98,6 +103,7 @@ pub mod task {
     pub use crate::task::forward::RemotePort;
     pub use crate::task::network::{Endpoint, Probe};
     pub use crate::task::plan::{PlanSpec, PlanStorage, Step};
+    pub use crate::task::readers::ReadersRequest;
     pub use crate::task::release::record::{Member, Parts, Record, StoredRevision};
     pub use crate::task::release::{DeploySettings, ReleaseAction, ReleaseId, ReleaseSpec};
     pub use crate::task::scale::ScaleSpec;

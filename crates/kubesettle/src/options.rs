@@ -63,6 +63,9 @@ pub struct ApplyOptions {
     pub helm_event: Option<HelmEvent>,
     /// How many writes or dry runs may be under way at once. By default 16, and fewer while the server answers 429.
     pub concurrency: Option<NonZeroU16>,
+    /// Whether a Deployment, StatefulSet or DaemonSet is rolled when a ConfigMap or Secret that its pods read only at
+    /// start has changed. Its annotation `kubesettle/restart-on-change` comes first.
+    pub restart_on_change: bool,
     /// Makes the manifests the whole of a release, so that what they no longer have is pruned.
     pub release: Option<ReleaseOptions>,
 }
@@ -87,6 +90,7 @@ impl Default for ApplyOptions {
             force_conflicts: false,
             helm_event: None,
             concurrency: None,
+            restart_on_change: false,
             release: None,
         }
     }

@@ -21,6 +21,7 @@ pub mod wait;
 use std::pin::Pin;
 
 use self::apply::Apply;
+use self::apply::stale_config::StaleConfig;
 use self::delete::Delete;
 use self::forward::Forward;
 use self::wait::Wait;
@@ -33,9 +34,13 @@ use crate::task::Task;
 fn run(session: &Session, task: Task) -> Pin<Box<dyn Future<Output = Report> + Send + '_>> {
     let concurrency = session.settings().concurrency;
     match task {
-        Task::Apply { objects, ownership, dry_run } => {
-            react(session, Apply::new(objects, ownership, dry_run, concurrency))
-        }
+        Task::Apply { objects, ownership, dry_run } => Box::pin(async move {
+            let stale_config = StaleConfig::default();
+            let apply = Apply::new(objects, ownership, dry_run, concurrency).noting_readers_in(&stale_config);
+            let mut report = react(session, apply).await;
+            stale_config.check(session, &mut report).await;
+            report
+        }),
         Task::Delete { subjects, settings } => react(session, Delete::new(subjects, settings, concurrency)),
         Task::Forward { target, ports } => react(session, Forward::new(*target, ports)),
         Task::Plan(spec) => Box::pin(plan::plan(session, *spec)),

@@ -1,7 +1,7 @@
 //! The lines of a recording. Every later version must read what any earlier one wrote.
 //!
-//! These types are the format. They share only [`Contents`], [`Record`] and [`Inspected`] with the types that commands
-//! use, so that those can change.
+//! These types are the format. They share only [`Contents`], [`Reader`], [`Record`] and [`Inspected`] with the types
+//! that commands use, so that those can change.
 //! A new field needs a default, a new variant needs nothing, and a new Rust name needs a `serde(rename)` that keeps the
 //! stored one. Any other change needs a new [`VERSION`], with the old one still read.
 
@@ -14,6 +14,7 @@ use crate::json::Json;
 use crate::session::DEFAULT_CONCURRENCY;
 use crate::session::contents::Contents;
 use crate::session::release::Inspected;
+use crate::task::readers::Reader;
 use crate::task::release::record::Record;
 
 pub const NAME: &str = "kubesettle-recording";
@@ -309,6 +310,12 @@ pub struct ApplyFields {
     /// Its delete policy, if it is a hook.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hook: Option<DeletePolicy>,
+    /// Whether the pods that read it are looked for. If not, the recording lacks those requests.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub checks_readers: bool,
+    /// The masked values that the check has found in a ConfigMap or a Secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_before: Option<Json>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -428,6 +435,7 @@ pub enum Reply {
     Deleted,
     Answered(Json),
     Contents(Contents),
+    Readers(Vec<Reader>),
     Missing(String),
     Conflict,
     Reached,

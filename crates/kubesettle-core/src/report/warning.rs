@@ -37,12 +37,14 @@ pub enum WarningName {
     SkippedCheck,
     /// A rollback has left the object as it is, since it cannot go back.
     NotRolledBack,
+    /// Pods still run with what a ConfigMap or a Secret held before the command changed it.
+    StaleConfig,
     /// The object says nothing that shows whether it is ready.
     Unknown,
 }
 
 impl WarningName {
-    const ALL: [Self; 15] = [
+    const ALL: [Self; 16] = [
         Self::Undrained,
         Self::Outdated,
         Self::NoEndpoints,
@@ -57,6 +59,7 @@ impl WarningName {
         Self::Suspended,
         Self::SkippedCheck,
         Self::NotRolledBack,
+        Self::StaleConfig,
         Self::Unknown,
     ];
 
@@ -76,13 +79,22 @@ impl WarningName {
             Self::Suspended => "suspended",
             Self::SkippedCheck => "skipped-check",
             Self::NotRolledBack => "not-rolled-back",
+            Self::StaleConfig => "stale-config",
             Self::Unknown => "unknown",
         }
     }
 
     /// Whether the warning can go away by itself.
     pub(crate) fn waiting_can_help(self) -> bool {
-        !matches!(self, Self::SkippedCheck | Self::Unknown | Self::SkippedWait | Self::Kept | Self::NotRolledBack)
+        !matches!(
+            self,
+            Self::SkippedCheck
+                | Self::Unknown
+                | Self::SkippedWait
+                | Self::Kept
+                | Self::NotRolledBack
+                | Self::StaleConfig
+        )
     }
 
     /// Whether it marks a state that a manifest asks for.

@@ -12,6 +12,7 @@ use crate::spec::target::TargetSpec;
 use crate::task::Task;
 use crate::task::delete::Cascade;
 use crate::task::network::Endpoint;
+use crate::task::readers::{Reader, ReadersRequest};
 use crate::task::release::record::Record;
 use crate::tracker::Tracker;
 use crate::write::Autoscaling;
@@ -29,6 +30,8 @@ pub enum Request {
     Delete(DeleteRequest),
     /// A read of what would go with a namespace or a CRD.
     Contents(ContentsRequest),
+    /// A search for the containers that have read a ConfigMap or a Secret at start.
+    Readers(ReadersRequest),
     /// Any other call of the API.
     Plain(PlainRequest),
     /// Attempts to reach something other than the cluster.
@@ -46,7 +49,7 @@ impl Request {
             | Self::Delete(DeleteRequest { target, .. })
             | Self::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _))
             | Self::Plain(PlainRequest { target, .. }) => Some(target),
-            Self::Reach(_) | Self::Prepare(_) | Self::Release(_) => None,
+            Self::Readers(_) | Self::Reach(_) | Self::Prepare(_) | Self::Release(_) => None,
         }
     }
 
@@ -168,6 +171,8 @@ pub enum Reply {
     Conflict,
     /// This is what a namespace or a CRD holds.
     Contents(Contents),
+    /// These containers have read what has changed.
+    Readers(Vec<Reader>),
     /// The endpoint has answered as it must.
     Reached,
     /// This is the step's task.

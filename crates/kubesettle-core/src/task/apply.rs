@@ -117,6 +117,12 @@ pub struct Planned {
     pub presence: Presence,
     /// Its delete policy, if it is a hook. Only a release follows it.
     pub hook: Option<DeletePolicy>,
+    /// Whether the command asks that workloads restart when their configuration changes. An annotation comes first.
+    pub restarts_on_change: bool,
+    /// Whether it is a ConfigMap or a Secret, and pods that keep its old content are to be named.
+    pub checks_readers: bool,
+    /// The values that the check has found in a ConfigMap or a Secret, if the write may change the object.
+    pub content_before: Option<Json>,
     pub(crate) mode: ApplyMode,
     /// What an earlier run of a plan has started from this manifest, and has not seen to succeed.
     pub(crate) started: Option<Started>,
@@ -136,6 +142,9 @@ impl Planned {
             precheck: Precheck::Nothing,
             presence: Presence::Unknown,
             hook: None,
+            restarts_on_change: false,
+            checks_readers: false,
+            content_before: None,
             mode: ApplyMode::WriteAndWait,
             started: None,
         }

@@ -5,6 +5,7 @@ pub mod delete;
 pub mod forward;
 pub mod network;
 pub mod plan;
+pub mod readers;
 pub mod release;
 pub mod scale;
 pub mod swap;

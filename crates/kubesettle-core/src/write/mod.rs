@@ -5,7 +5,7 @@
 //!
 //! `clean` prepares the manifest. The plan then takes these steps:
 //!
-//! 1. `previous_manifest` finds the fields that earlier manifests set.
+//! 1. `previous_manifest` finds the fields that earlier manifests set, and `restart_annotations` keeps two of them.
 //! 2. `placeholders` and `replicas` find those that are left to a controller.
 //! 3. `server_defaults` and `other_versions` add stale fields that no manifest owns to those that are dropped.
 //! 4. `co_owned` takes the dropped fields from their other owners.
@@ -19,6 +19,7 @@ mod other_versions;
 mod placeholders;
 mod previous_manifest;
 mod replicas;
+mod restart_annotations;
 mod server_defaults;
 #[cfg(test)]
 mod tests;
@@ -116,6 +117,7 @@ impl WritePlanner<'_> {
         let mut managers = original.clone();
         let (mut ours, in_other_versions) = self.extract_previous_fields(&mut managers);
         let mut body = manifest.clone();
+        restart_annotations::keep(resource, live, &ours, &mut body);
         let mut notes = Vec::new();
 
         // Fields that are left to a controller are not applied, and leave our entry so that the apply keeps them.

@@ -10,6 +10,7 @@
 //! | `write` | Applies, patches and deletes objects |
 //! | `stream` | Lists and watches objects, and reads containers' logs |
 //! | `contents` | Lists what would be deleted with a namespace or a CRD |
+//! | `config_readers` | Finds the containers that have read a changed ConfigMap or Secret at start |
 //! | `pod_secrets` | Reads a pod's Secrets, so that their values can be redacted from its output |
 //! | `release` | Keeps a release's record in Secrets, and reads its members |
 //! | `tunnel` | Forwards ports |
@@ -17,6 +18,7 @@
 
 pub mod api;
 pub mod check;
+pub mod config_readers;
 pub mod connect;
 pub mod contents;
 pub mod network;

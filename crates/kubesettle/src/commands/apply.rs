@@ -49,6 +49,7 @@ async fn apply(
         return release::deploy::deploy(cluster, manifests, &options, release, goal, on_update).await;
     }
     let (mut driver, resolver) = cluster.begin(Some(&manifests), &options.wait, goal)?;
+    let resolver = resolver.with_restart_on_change(options.restart_on_change);
     let concurrency = driver.limit_writes(options.concurrency);
     let mut picked = manifests.to_write(options.helm_event)?;
     driver.notes = std::mem::take(&mut picked.notes);

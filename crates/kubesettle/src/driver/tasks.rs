@@ -22,7 +22,7 @@ use crate::client::pod_secrets::PodSecrets;
 use crate::client::resolve::ResolveError;
 use crate::client::stream::{Sources, logs};
 use crate::client::write::{Autoscalers, Writer};
-use crate::client::{contents, network, stream, write};
+use crate::client::{config_readers, contents, network, stream, write};
 use crate::{Outcome, Update};
 
 const MAX_LOG_TAILS_AT_ONCE: usize = 8;
@@ -202,6 +202,7 @@ impl Client {
             Request::Plain(plain) => {
                 write::send_request(transport, latest_versions, Some(throttle), &plain, reply).await?
             }
+            Request::Readers(request) => reply(config_readers::list(transport, throttle, &request).await?),
             Request::Reach(endpoint) => network::reach(&endpoint, reply).await,
             Request::Contents(request) => {
                 let read = async |discovery| contents::read(transport, &discovery, request, &reply).await;

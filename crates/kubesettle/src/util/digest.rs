@@ -17,7 +17,12 @@ pub fn fingerprint(content: &str, salt: Option<&str>) -> String {
     if let Some(salt) = salt {
         pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, PBKDF2_ROUNDS, salt.as_bytes(), &bytes.clone(), &mut bytes);
     }
-    bytes.iter().take(FINGERPRINT_BYTES).map(|byte| format!("{byte:02x}")).collect()
+    bytes.truncate(FINGERPRINT_BYTES);
+    hex(&bytes)
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A unique name for one run of a command. It begins with the host's name, if that is known.

@@ -23,6 +23,10 @@ pub struct WriteFlags {
     #[arg(long, value_name = "EVENT")]
     helm_event: Option<HelmEventName>,
 
+    /// Roll a workload when a ConfigMap or Secret that it reads through env, envFrom or subPath has changed
+    #[arg(long)]
+    restart_on_change: bool,
+
     #[command(flatten)]
     concurrency: ConcurrencyFlag,
 }
@@ -47,6 +51,7 @@ impl WriteFlags {
         options.force_conflicts = self.force_conflicts;
         options.field_manager = self.field_manager.clone();
         options.take_over = self.take_over.clone();
+        options.restart_on_change = self.restart_on_change;
         options.concurrency = self.concurrency.concurrency;
         options.helm_event = self.helm_event.map(|event| match event {
             HelmEventName::Install => HelmEvent::Install,

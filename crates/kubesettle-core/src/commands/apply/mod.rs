@@ -3,22 +3,29 @@
 //! Each object is an [`Entry`]. The [`Gates`] hold it back until what it depends on has settled. The [`Schedule`] then
 //! gives it its turn, [`requests`] sends the write, and [`replies`] hands the result to the tracker. A request's id is
 //! the index of its entry.
+//!
+//! [`config_changes`] finds the containers that run while their configuration is changed, and once all has settled
+//! [`stale_config`] names those that are left.
 
+mod config_changes;
 mod entry;
 mod gate_status;
 mod gates;
 mod prerequisites;
 mod replies;
 mod requests;
+pub mod stale_config;
 pub mod started;
 
 use std::collections::HashSet;
 use std::num::NonZeroU16;
 use std::sync::Arc;
 
+use self::config_changes::ConfigChanges;
 use self::entry::{Entry, Stage};
 use self::gates::Gates;
 use self::prerequisites::Prerequisites;
+use self::stale_config::StaleConfig;
 use super::namespaces::NamespaceCheck;
 use super::schedule::Schedule;
 use crate::json::Json;
@@ -42,6 +49,7 @@ pub struct Apply {
     dry_run: bool,
     prerequisites: Prerequisites,
     namespace_check: NamespaceCheck,
+    config_changes: ConfigChanges,
     /// The fields that the last write came to own. The next has mostly the same, and shares their memory.
     last_fields: Json,
     gates: Gates,
@@ -63,6 +71,7 @@ impl Apply {
         Self {
             prerequisites,
             namespace_check: NamespaceCheck::default(),
+            config_changes: ConfigChanges::new(StaleConfig::default()),
             last_fields: Json::Null,
             has_failed_its_check: entries.iter().any(|entry| matches!(entry.stage, Stage::Decided(..))),
             gates: Gates::new(&entries),
@@ -74,6 +83,11 @@ impl Apply {
             has_started_a_job: false,
             job_endings: Vec::new(),
         }
+    }
+
+    /// Has it leave in `found` what [`StaleConfig::check`] needs.
+    pub fn noting_readers_in(self, found: &StaleConfig) -> Self {
+        Self { config_changes: ConfigChanges::new(found.clone()), ..self }
     }
 
     /// The ids of its requests are below this number.
@@ -221,6 +235,9 @@ impl Command for Apply {
         }
         if self.dry_run {
             return Some(if self.refused.is_some() { Outcome::Failed } else { Outcome::Settled });
+        }
+        if self.config_changes.is_listing() {
+            return None;
         }
         tracker.conclude(now)
     }

@@ -14,6 +14,9 @@ use crate::{Change, State, Update, WarningName};
 
 impl Apply {
     pub(super) fn handle_reply(&mut self, index: usize, reply: Reply, tracker: &mut Tracker, now: Now) {
+        if self.config_changes.is_listing_as(index) {
+            return self.config_changes.on_reply(index, reply);
+        }
         let Some(entry) = self.entries.get_mut(index) else { return };
         let (removed, unanswered) = match &mut entry.stage {
             Stage::Sent { unanswered, .. } | Stage::ReadingEvents(unanswered) => (None, unanswered),
@@ -54,8 +57,7 @@ impl Apply {
     }
 
     fn on_applied(&mut self, index: usize, mut applied: Applied, tracker: &mut Tracker, now: Now) {
-        let Entry { planned: Planned { target, body, mode, is_written_again, .. }, tracked, stage, replaced, .. } =
-            &mut self.entries[index];
+        let Entry { planned, tracked, stage, replaced, .. } = &mut self.entries[index];
         let Stage::Sent { before, was_absent, unanswered } = stage else { return };
         let listed = before.take();
         // An attempt whose reply was lost has created it, so that the server calls this one an update.
@@ -65,6 +67,10 @@ impl Apply {
         let Some(id) = *tracked else {
             return self.decide(index, Verdict::unjudged("the server would accept it"), Some(change), tracker);
         };
+        if applied.object["metadata"]["deletionTimestamp"].is_null() {
+            self.config_changes.note_write(index, planned, &applied, listed.as_deref());
+        }
+        let Planned { target, body, mode, is_written_again, .. } = planned;
         let created = applied.created;
         let mut fields = self.ownership.our_fields(&applied.object).clone();
         fields.share_with(&self.last_fields);

@@ -7,8 +7,10 @@ use super::entry::{Action, Entry, Stage};
 use crate::Change;
 use crate::model::object::Object;
 use crate::model::pin::Write;
+use crate::model::resource::CONFIG_MAPS;
 use crate::model::time::Now;
 use crate::model::views::workload::Workload;
+use crate::ordering::group::WriteGroup;
 use crate::session::reactive::CommandOutput;
 use crate::session::request::{ApplyRequest, DeleteRequest, Request, RequestId, Unanswered};
 use crate::task::apply::{ApplyMode, Planned, Precheck, Unchanged};
@@ -17,7 +19,22 @@ use crate::tracker::{Existing, Tracker};
 
 impl Apply {
     pub(super) fn send_writes(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) {
-        while self.send_due_writes(tracker, outputs, now) {}
+        loop {
+            if self.config_changes.has_unlisted() && self.refused.is_none() && !self.is_writing_configuration() {
+                self.config_changes.list_readers(outputs);
+            }
+            // A pod that a later write starts has the new configuration, and must not be in that list.
+            if self.config_changes.is_listing() || !self.send_due_writes(tracker, outputs, now) {
+                return;
+            }
+        }
+    }
+
+    /// Whether the group of kinds with the ConfigMaps and Secrets has its turn. One list serves all of its writes.
+    fn is_writing_configuration(&self) -> bool {
+        let mut current = self.schedule.in_flight().chain(self.schedule.due(None));
+        current
+            .any(|index| WriteGroup::of(&self.entries[index].planned.target.resource) == WriteGroup::of(&CONFIG_MAPS))
     }
 
     /// Returns whether an object has needed no request, so that there is room for another.

@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::change_set::{ChangeSet, note_writes};
 use super::decision::Purpose;
 use super::stuck_pods::FreeingStuckPods;
 use super::{Release, result_of};
 use crate::commands::apply::Apply;
+use crate::commands::apply::stale_config::StaleConfig;
 use crate::model::reference::ObjectKey;
 use crate::rules::{History, Verdict, apply_policy};
 use crate::session::release::WritesRequest;
@@ -60,11 +63,17 @@ impl Release<'_> {
         self.begin_stage(stage);
         let session = self.stage_session();
         let left: Vec<_> = objects.iter_mut().filter_map(|planned| leave_if_unchangeable(planned, &session)).collect();
-        let mut apply = Apply::new(objects, ownership, self.spec.is_dry_run(), session.settings().concurrency);
+        let stale_config = StaleConfig::default();
+        if let Some(time) = self.end_of_restored_revision() {
+            stale_config.ignore_containers_started_by(time);
+        }
+        let mut apply = Apply::new(objects, ownership, self.spec.is_dry_run(), session.settings().concurrency)
+            .noting_readers_in(&stale_config);
         let mut report = match self.rollback_to {
             Some(_) => reactive::run(&session, &mut FreeingStuckPods::new(apply)).await,
             None => reactive::run(&session, &mut apply).await,
         };
+        stale_config.check(&session, &mut report).await;
         note_writes(&mut self.record, &report.objects);
         if report.outcome == Outcome::Settled && left.iter().any(|object| !object.settled) {
             report.outcome = Outcome::Failed;
@@ -73,6 +82,14 @@ impl Release<'_> {
         self.objects.extend_from_slice(&report.objects);
         self.end_stage(stage, &result_of(&report));
         report
+    }
+
+    /// In a rollback, the last time at which the cluster is known to have had the revision that it goes back to.
+    fn end_of_restored_revision(&self) -> Option<Timestamp> {
+        let restored = self.record.revision(self.rollback_to?)?;
+        let next = self.record.revision(restored.number.checked_add(1)?);
+        let next = next.filter(|next| Some(next.number) != self.revision);
+        next.and_then(|next| next.started_at.as_ref()).or(restored.finished_at.as_ref())?.parse().ok()
     }
 
     /// Deletes the hooks that ask for it. The report has their logs by now.

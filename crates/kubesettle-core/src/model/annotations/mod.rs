@@ -22,6 +22,14 @@ pub const WAVE: &str = "kubesettle/wave";
 pub const DEPENDS_ON: &str = "kubesettle/depends-on";
 /// Holds `true` or `false`.
 pub const RECREATE: &str = "kubesettle/recreate";
+/// Holds `true` or `false`.
+pub const RESTART_ON_CHANGE: &str = "kubesettle/restart-on-change";
+/// On a workload that restarts on change: the digests of its configuration when that was first followed.
+pub const CONFIG_BASELINE: &str = "kubesettle/config-baseline";
+/// On a pod template: how its configuration differs from the baseline.
+pub const CONFIG_STAMP: &str = "kubesettle/config-stamp";
+/// On a Secret: the random key of its digests.
+pub const CONFIG_KEY: &str = "kubesettle/config-key";
 /// Names the release that an object belongs to, as `NAMESPACE/NAME`.
 pub const RELEASE: &str = "kubesettle/release";
 /// Names the run that wrote a hook, so that a plan that is resumed knows its own.
@@ -29,8 +37,22 @@ pub const RUN: &str = "kubesettle/run";
 /// Holds the total of a swap that is unfinished.
 pub const SWAP: &str = "kubesettle/swap";
 
-/// All that a manifest may have under our prefix. We write the last three, so one saved from the cluster can have them.
-pub const OUR_ANNOTATIONS: [&str; 9] = [WAIT_FOR, SKIP_WAIT, TIMEOUT, WAVE, DEPENDS_ON, RECREATE, RELEASE, RUN, SWAP];
+/// All that a manifest may have under our prefix. We write the last six, so one saved from the cluster can have them.
+pub const OUR_ANNOTATIONS: [&str; 13] = [
+    WAIT_FOR,
+    SKIP_WAIT,
+    TIMEOUT,
+    WAVE,
+    DEPENDS_ON,
+    RECREATE,
+    RESTART_ON_CHANGE,
+    CONFIG_BASELINE,
+    CONFIG_STAMP,
+    CONFIG_KEY,
+    RELEASE,
+    RUN,
+    SWAP,
+];
 
 // Other deploy tools'.
 

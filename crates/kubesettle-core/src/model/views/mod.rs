@@ -16,6 +16,7 @@ pub mod routing;
 pub mod run;
 pub mod scale;
 pub mod service;
+pub mod startup_config;
 pub mod storage;
 pub mod workload;
 

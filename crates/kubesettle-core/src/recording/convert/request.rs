@@ -7,6 +7,7 @@ use crate::recording::format;
 use crate::recording::mask::Mask;
 use crate::session::release::{Inspected, ReleaseCall, ReleaseRequest};
 use crate::session::request::{Applied, ContentsRequest, PlainRequest, PrepareRequest, Reply, Request, Verb};
+use crate::task::readers::ReadersRequest;
 
 /// The key by which a recorded reply names its request. No command has two requests in flight with the same key.
 pub fn request_key(request: &Request) -> String {
@@ -20,6 +21,11 @@ pub fn request_key(request: &Request) -> String {
                 ReleaseCall::Inspect(_) => "members",
             };
             format!("release {} {subject}", id.mark())
+        }
+        Request::Readers(ReadersRequest { namespace, changes }) => {
+            // Steps that run in parallel can ask about one namespace, but not about one object.
+            let first = changes.keys().next().map(ToString::to_string).unwrap_or_default();
+            format!("{namespace} {first} readers")
         }
         Request::Reach(_) => "network".to_owned(),
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.stored_key()),
@@ -49,6 +55,7 @@ impl format::Reply {
             Reply::Answered(object) => Self::Answered(mask.object(object, resource)),
             Reply::Missing(reason) => Self::Missing(mask.message(reason)),
             Reply::Contents(contents) => Self::Contents(contents.clone()),
+            Reply::Readers(readers) => Self::Readers(readers.clone()),
             Reply::Reached => Self::Reached,
             Reply::Conflict => Self::Conflict,
             Reply::Prepared(task) => Self::Prepared(Box::new(format::Task::record(task, mask))),
@@ -79,6 +86,7 @@ impl format::Reply {
             Self::Answered(object) => Reply::Answered(object.clone()),
             Self::Missing(reason) => Reply::Missing(reason.clone()),
             Self::Contents(contents) => Reply::Contents(contents.clone()),
+            Self::Readers(readers) => Reply::Readers(readers.clone()),
             Self::Reached => Reply::Reached,
             Self::Conflict => Reply::Conflict,
             Self::Prepared(task) => match task.clone().restore() {

@@ -150,6 +150,11 @@ impl format::ApplyFields {
             hook: planned.hook.map(|DeletePolicy { on_success, on_failure, needs_whole_success }| {
                 format::DeletePolicy { on_success, on_failure, needs_whole_success }
             }),
+            checks_readers: planned.checks_readers,
+            content_before: planned
+                .content_before
+                .as_ref()
+                .map(|content| mask.object(content, &planned.target.resource)),
         }
     }
 
@@ -162,6 +167,8 @@ impl format::ApplyFields {
         };
         let mut planned = Planned::new(target, Json::Null, self.kind_is_new);
         planned.is_written_again = self.is_written_again;
+        planned.checks_readers = self.checks_readers;
+        planned.content_before = self.content_before;
         let unchangeable = self.unchangeable.map(Precheck::Unchangeable);
         planned.precheck = self.refusal.map(Precheck::Refused).or(unchangeable).unwrap_or_default();
         planned.presence = match self.presence {

@@ -4,7 +4,7 @@ use super::Mask;
 use super::read_fields::Area;
 use crate::commands::plan::state::PARAMETER_PREFIX;
 use crate::json::{Json, Map};
-use crate::model::annotations::{PULUMI_WAIT_FOR, SWAP, WAIT_FOR};
+use crate::model::annotations::{CONFIG_BASELINE, CONFIG_STAMP, PULUMI_WAIT_FOR, SWAP, WAIT_FOR};
 use crate::model::object::Uid;
 use crate::model::resource::{DISCOVERY, EVENTS, LEASES, PODS, Resource};
 use crate::model::trim::is_kept_annotation;
@@ -38,6 +38,7 @@ impl Mask {
             }
         }
         self.mask_annotation_conditions(&mut json, resource);
+        self.hide_config_digests(&mut json);
         if is_secret {
             // Deploy tools keep a copy of the whole manifest in an annotation.
             for (key, value) in values_at(&mut json, &["metadata", "annotations"]) {
@@ -60,6 +61,15 @@ impl Mask {
             self.hide_in_messages(status, "");
         }
         json
+    }
+
+    /// A guess at a value that the recording hides could be tested against the digest of a ConfigMap.
+    fn hide_config_digests(&mut self, json: &mut Json) {
+        for path in [&["metadata", "annotations"][..], &["spec", "template", "metadata", "annotations"]] {
+            for (_, value) in values_at(json, path).filter(|(key, _)| [CONFIG_BASELINE, CONFIG_STAMP].contains(key)) {
+                self.hide_whole(value);
+            }
+        }
     }
 
     fn mask_annotation_conditions(&mut self, json: &mut Json, resource: &Resource) {

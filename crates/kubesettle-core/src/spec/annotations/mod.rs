@@ -6,6 +6,7 @@ mod error;
 mod hook;
 mod lookup;
 mod order;
+mod restart;
 mod wait;
 
 use std::error::Error;
@@ -15,6 +16,7 @@ pub use self::error::{AnnotationCause, AnnotationError};
 pub use self::hook::{DeletePolicy, HelmEvent, Hook, HookEvent, Phase, Precedence};
 use self::lookup::{Blank, first_set};
 pub use self::order::OrderingAnnotations;
+pub use self::restart::restart_on_change;
 pub use self::wait::{Skips, WaitAnnotations};
 use crate::json::Json;
 use crate::model::annotations::{OUR_ANNOTATIONS, OUR_PREFIX, PULUMI_TIMEOUT, TIMEOUT};
@@ -47,6 +49,7 @@ impl ManifestAnnotations {
         parse_duration: impl FnOnce(&str) -> Result<Duration, E>,
     ) -> Result<Self, AnnotationError> {
         check_names(annotations)?;
+        restart_on_change(annotations)?;
         Ok(Self {
             wait: WaitAnnotations::read(annotations, kind)?,
             ordering: OrderingAnnotations::read(annotations, Precedence::Argo)?,

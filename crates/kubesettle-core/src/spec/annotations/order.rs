@@ -44,7 +44,7 @@ fn parse_integer(value: &str) -> Result<i64, AnnotationCause> {
     value.parse().map_err(|_| AnnotationCause::NotAnInteger(value.to_owned()))
 }
 
-fn parse_boolean(value: &str) -> Result<bool, AnnotationCause> {
+pub(super) fn parse_boolean(value: &str) -> Result<bool, AnnotationCause> {
     value.parse().map_err(|_| AnnotationCause::NotABoolean(value.to_owned()))
 }
 

@@ -68,7 +68,7 @@ impl WriteCheck<'_> {
         Ok(group.iter().map(find).collect())
     }
 
-    async fn get(&self, index: usize, objects: &[Planned]) -> Result<(usize, Live), Unreachable> {
+    pub(super) async fn get(&self, index: usize, objects: &[Planned]) -> Result<(usize, Live), Unreachable> {
         let planned = &objects[index];
         let live = match self.read(&Call::get_object(&planned.target), planned, objects).await? {
             Ok(object) => Live::Present(object),

@@ -2,11 +2,14 @@
 //!
 //! The objects are read first. If none exists there is nothing to harm, and if none would change there is nothing to
 //! leave half done. Otherwise the server is given every write as a dry run.
+//!
+//! In between, `restart` adds to the manifests what `restart-on-change` needs, which depends on the live objects.
 
 mod cause;
 mod earlier_writes;
 mod live;
 mod release;
+mod restart;
 
 use std::num::NonZeroU16;
 use std::sync::Arc;
@@ -14,7 +17,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::commands::has_same_content;
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::{NAMESPACES, Ownership, deletes_pvcs};
+use kubesettle_core::internal::model::{NAMESPACES, Ownership, config_content, deletes_pvcs};
 use kubesettle_core::internal::session::{ApplyRequest, DeleteRequest, Reply};
 use kubesettle_core::internal::task::{Planned, Precheck, Replacement, Task};
 use kubesettle_core::internal::write::{Autoscaling, WritePlanner, clean_manifest};
@@ -55,13 +58,21 @@ pub struct WriteCheck<'a> {
 impl WriteCheck<'_> {
     /// Gives each object of an apply its forecast. Any other task stays as it is.
     pub async fn run(&self, task: &mut Task) -> Result<(), Unreachable> {
-        let Task::Apply { objects, ownership, dry_run: false } = task else { return Ok(()) };
+        let Task::Apply { objects, ownership, dry_run } = task else { return Ok(()) };
         // A lone write is its own check, unless the object that it replaces is deleted first.
-        if matches!(&objects[..], [only] if only.replacement == Replacement::Never) {
+        let checks_itself = *dry_run || matches!(&objects[..], [only] if only.replacement == Replacement::Never);
+        if checks_itself && !objects.iter().any(restart::is_asked_of) {
             return Ok(());
         }
         let live = self.read_all(objects).await?;
-        self.forecast(objects, live, ownership).await.map(drop)
+        let restart_errors = self.add_restart_annotations(objects, &live, ownership).await?;
+        if !checks_itself {
+            self.forecast(objects, live, ownership).await?;
+        }
+        for (index, error) in restart_errors {
+            objects[index].precheck = Precheck::Refused(error.to_string());
+        }
+        Ok(())
     }
 
     /// Returns the index and the cause of each write that would be refused.
@@ -76,6 +87,12 @@ impl WriteCheck<'_> {
         for (planned, live) in objects.iter_mut().zip(&live) {
             let changes = planned.unchanged().is_none() && forecast_offline(planned, live, ownership);
             changes_anything |= changes;
+            if let Live::Present(live) = live
+                && changes
+                && planned.checks_readers
+            {
+                planned.content_before = Some(config_content(live));
+            }
             // A first install may well go into a namespace that is there already.
             can_harm |= *live != Live::Absent && (changes || planned.target.resource != NAMESPACES);
         }

@@ -7,9 +7,9 @@ use kubesettle_core::internal::model::{Ownership, RELEASE};
 use kubesettle_core::internal::task::{Planned, Precheck, Presence, Unchanged};
 use kubesettle_core::internal::write::WritePlanner;
 
-use super::WriteCheck;
 use super::cause::RefusalCause;
 use super::live::Live;
+use super::{WriteCheck, restart};
 use crate::client::api::Unreachable;
 use crate::client::release::Fingerprints;
 
@@ -33,6 +33,14 @@ impl WriteCheck<'_> {
         release: &ReleaseCheck<'_>,
     ) -> Result<(), Unreachable> {
         let live = self.read_all(objects).await?;
+        if release.is_rollback {
+            restart::extend_to_rollback(objects, &live);
+        }
+        let mut restart_errors = self.add_restart_annotations(objects, &live, ownership).await?;
+        if release.is_rollback {
+            // It is better to go back without a restart than not at all.
+            restart_errors.clear();
+        }
         let written_twice = objects.iter().filter(|planned| planned.is_written_again);
         let written_twice: HashSet<_> = written_twice.map(|planned| planned.target.object_key()).collect();
         let mut foreign = Vec::new();
@@ -69,7 +77,8 @@ impl WriteCheck<'_> {
         for (index, cause) in self.forecast(objects, live, ownership).await? {
             release.review_refusal(&mut objects[index], cause);
         }
-        for (index, reason) in foreign {
+        let restart_refusals = restart_errors.into_iter().map(|(index, error)| (index, error.to_string()));
+        for (index, reason) in restart_refusals.chain(foreign) {
             objects[index].precheck = Precheck::Refused(reason);
         }
         Ok(())

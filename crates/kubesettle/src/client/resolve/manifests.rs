@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
-use kubesettle_core::internal::model::{Resource, WELL_KNOWN};
+use kubesettle_core::internal::model::{Resource, WELL_KNOWN, is_config};
 use kubesettle_core::internal::ordering::Phase;
 use kubesettle_core::internal::spec::{OrderingAnnotations, TargetSpec};
 use kubesettle_core::internal::task::Planned;
@@ -170,7 +170,10 @@ impl Resolver {
         target.limit = manifest.limit;
         let mut body = manifest.body_in(target.namespace.as_deref());
         body["metadata"]["name"] = name.into();
-        Ok(Planned::new(target.with_manifest(&body, manifest.location.clone()), body, kind_is_new))
+        let mut planned = Planned::new(target.with_manifest(&body, manifest.location.clone()), body, kind_is_new);
+        planned.restarts_on_change = self.restarts_on_change;
+        planned.checks_readers = is_config(resource);
+        Ok(planned)
     }
 }
 

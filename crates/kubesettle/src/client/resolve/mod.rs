@@ -69,6 +69,7 @@ pub struct Resolver {
     goal: Goal,
     late_kinds: LateKinds,
     if_missing: IfMissing,
+    restarts_on_change: bool,
 }
 
 impl Resolver {
@@ -80,6 +81,7 @@ impl Resolver {
             goal,
             late_kinds: LateKinds::Refuse,
             if_missing: IfMissing::Refuse,
+            restarts_on_change: false,
         };
         resolver.in_namespace(chosen)
     }
@@ -101,6 +103,15 @@ impl Resolver {
     /// Lets a `depends-on` name an object that is not written.
     pub fn ignoring_missing_dependencies(self) -> Self {
         Self { if_missing: IfMissing::Ignore, ..self }
+    }
+
+    /// Whether the workloads that it writes restart on change, where no annotation decides.
+    pub fn with_restart_on_change(self, restarts_on_change: bool) -> Self {
+        Self { restarts_on_change, ..self }
+    }
+
+    pub fn restarts_on_change(&self) -> bool {
+        self.restarts_on_change
     }
 
     pub fn with_goal(self, goal: Goal) -> Self {

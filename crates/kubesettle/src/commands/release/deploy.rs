@@ -25,6 +25,7 @@ pub async fn deploy(
     let ownership = options.ownership()?;
     manifests.check_whole_release(release.test)?;
     let (mut driver, resolver) = cluster.begin(Some(&manifests), &options.wait, goal)?;
+    let resolver = resolver.with_restart_on_change(options.restart_on_change);
     let concurrency = driver.limit_writes(options.concurrency);
     let timeout = driver.timeout();
     let id = release_id(&release.name, resolver.namespace())?;

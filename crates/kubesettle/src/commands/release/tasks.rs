@@ -148,19 +148,25 @@ impl ReleaseTasks {
         }
         let is_new = record.revisions.last().is_some_and(|latest| latest.manifests.is_none());
         let input = if is_new { self.input.as_ref() } else { None };
-        let manifests = input.map(|(manifests, settings)| manifests.to_stored(settings));
+        let restart_on_change = self.resolver.restarts_on_change();
+        let manifests = input.map(|(manifests, settings)| {
+            manifests.to_stored(&StoredSettings { restart_on_change, ..settings.clone() })
+        });
         Ok(self.store.save(requests, record, manifests).await?)
     }
 
     async fn prepare(&self, request: WritesRequest, discovery: &Discovery) -> Result<Writes, ResolveError> {
         let WritesRequest { revision, event, run, prune } = request;
-        let (manifests, _settings) = match revision {
+        let (manifests, settings) = match revision {
             Some(revision) => self.stored_manifests(revision, discovery).await?,
             None => self.input.clone().unwrap_or_default(),
         };
         let record = self.store.record().await;
         let ownership = self.ownership(&record);
         let mut objects = self.resolve(&manifests, event, &run, discovery).await?;
+        for planned in &mut objects {
+            planned.restarts_on_change |= settings.restart_on_change;
+        }
         if revision.is_none() && event.is_a_deploy() {
             self.check_deploy(&objects, &record, discovery).await?;
         }

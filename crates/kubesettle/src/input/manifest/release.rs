@@ -17,6 +17,8 @@ use crate::InputError;
 pub struct StoredSettings {
     /// Values that the manifests have outside Secrets, and that no output may show.
     pub secret_values: Vec<String>,
+    /// Whether the revision was deployed with `--restart-on-change`.
+    pub restart_on_change: bool,
 }
 
 impl Manifests {
