@@ -9,6 +9,7 @@ mod causes;
 mod certificates;
 mod changes;
 mod conditions;
+mod configuration;
 mod connecting;
 mod containers;
 mod contents;

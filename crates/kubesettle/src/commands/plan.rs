@@ -69,6 +69,7 @@ async fn run(
     driver.notes = rendered.notes;
     let concurrency = driver.limit_writes(options.apply.concurrency);
     let script = Arc::new(rendered.script);
+    let resolver = resolver.with_restart_on_change(options.apply.restart_on_change);
     let releases = StepReleases::of(&script, &driver, &resolver)?;
     let steps = Arc::new(StepTasks { script, resolver, releases, transport: cluster.transport.clone(), concurrency });
     driver.extension = steps.clone();

@@ -8,6 +8,8 @@ use super::final_check::FinalCheck;
 use super::state::{Action, StoredPlan};
 use super::summary;
 use super::summary::Summary;
+use crate::commands::apply::Apply;
+use crate::commands::apply::stale_config::StaleConfig;
 use crate::model::time::Moment;
 use crate::report::DISCOVERY_UNANSWERED;
 use crate::session::request::{PrepareRequest, Reply, Request};
@@ -38,6 +40,7 @@ pub struct Steps<'a> {
     /// How the first step that did not succeed has ended.
     failure: Shared<Option<Ending>>,
     expectations: Shared<Expectations>,
+    stale_config: StaleConfig,
 }
 
 impl<'a> Steps<'a> {
@@ -48,7 +51,16 @@ impl<'a> Steps<'a> {
         summary: &'a Shared<Summary>,
     ) -> Self {
         let stages = Shared::new(vec![Stage::Waiting; spec.steps.len()]);
-        Self { session, spec, store, summary, stages, failure: Shared::default(), expectations: Shared::default() }
+        Self {
+            session,
+            spec,
+            store,
+            summary,
+            stages,
+            failure: Shared::default(),
+            expectations: Shared::default(),
+            stale_config: StaleConfig::default(),
+        }
     }
 
     pub async fn run(&self) -> Ending {
@@ -58,7 +70,8 @@ impl<'a> Steps<'a> {
             (0..self.spec.steps.len()).partition(|index| self.spec.steps[*index].is_on_failure());
 
         self.run_all(&regular).await;
-        let has_succeeded = !self.has_failed() && self.are_done(&regular) && self.check_all_again().await;
+        let has_succeeded =
+            !self.has_failed() && self.are_done(&regular) && self.check_all_again().await && self.check_config().await;
         if self.is_failing() {
             self.run_all(&on_failure).await;
             if !self.session.is_halted() {
@@ -196,7 +209,14 @@ impl<'a> Steps<'a> {
                 self.note_progress(index, &jobs, self.session.until(|| session.take_progress()).await);
             }
         };
-        let report = alongside(interrupt, alongside(store_progress, commands::run(&session, task))).await;
+        let command = match task {
+            Task::Apply { objects, ownership, dry_run } => {
+                let apply = Apply::new(objects, ownership, dry_run, session.settings().concurrency);
+                commands::react(&session, apply.noting_readers_in(&self.stale_config))
+            }
+            other => commands::run(&session, other),
+        };
+        let report = alongside(interrupt, alongside(store_progress, command)).await;
         self.session.all_inputs_handled().await;
 
         while let Some(progress) = session.take_progress() {
@@ -261,6 +281,19 @@ impl<'a> Steps<'a> {
         let unsettled_step = self.expectations.with(|expectations| expectations.step_to_blame(&report.objects));
         self.finish(check.first_undone_step().unwrap_or(unsettled_step), report);
         false
+    }
+
+    /// A later step may replace the pods that have an old configuration, so they are named only after the last.
+    /// Returns whether the plan still succeeds.
+    async fn check_config(&self) -> bool {
+        let objects = self.summary.with(|summary| std::mem::take(&mut summary.objects));
+        let mut report = Ending::without_cause(Outcome::Settled).into_report(objects, None);
+        self.stale_config.check(self.session, &mut report).await;
+        self.summary.with(|summary| summary.objects = report.objects);
+        if report.outcome != Outcome::Settled {
+            self.failure.set(Some(Ending::without_cause(report.outcome)));
+        }
+        report.outcome == Outcome::Settled
     }
 
     /// Stores how the step has ended, and tells the user.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::model::reference::ObjectKey;
 use crate::rules::named;
-use crate::{Change, ObjectReport, Outcome, State, StepStatus};
+use crate::{Change, ObjectReport, Outcome, State, StepStatus, WarningName};
 
 /// The latest report on each object.
 #[derive(Default)]
@@ -34,6 +34,10 @@ impl Summary {
 fn merge(earlier: &ObjectReport, mut later: ObjectReport) -> ObjectReport {
     if later.change.is_none() && later.settled {
         later.settled_after = earlier.settled_after;
+        // Only the step that has written the object can know of this one.
+        later
+            .warnings
+            .extend(earlier.warnings.iter().filter(|warning| warning.name == WarningName::StaleConfig).cloned());
     }
     if later.change.is_none_or(|change| change == Change::Unchanged) {
         later.change = earlier.change.or(later.change);
