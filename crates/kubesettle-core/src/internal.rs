@@ -30,8 +30,8 @@ pub mod model {
     pub use crate::model::ownership::{Ownership, UPDATE_MANAGER};
     pub use crate::model::reference::ObjectKey;
     pub use crate::model::resource::{
-        AUTOSCALERS, CONFIG_MAPS, CRDS, DISCOVERY, LEASES, NAMESPACES, PODS, PVCS, Resource, SECRETS, WELL_KNOWN,
-        is_built_in_group,
+        AUTOSCALERS, CONFIG_MAPS, CRDS, DISCOVERY, JOBS, LEASES, NAMESPACES, PODS, PVCS, Resource, SECRETS,
+        STATEFUL_SETS, VOLUMES, WELL_KNOWN, is_built_in_group,
     };
     pub use crate::model::time::{Moment, Now};
     pub use crate::model::trim::TrimFilter;

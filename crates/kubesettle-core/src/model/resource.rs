@@ -176,13 +176,17 @@ pub const PODS: Resource = built_in("Pod");
 pub const EVENTS: Resource = built_in("Event");
 /// PersistentVolumeClaims.
 pub const PVCS: Resource = built_in("PersistentVolumeClaim");
+/// PersistentVolumes.
+pub const VOLUMES: Resource = built_in("PersistentVolume");
 pub const SERVICES: Resource = built_in("Service");
 pub const REPLICATION_CONTROLLERS: Resource = built_in("ReplicationController");
 pub const DEPLOYMENTS: Resource = built_in("Deployment");
 pub const DAEMON_SETS: Resource = built_in("DaemonSet");
+/// StatefulSets.
 pub const STATEFUL_SETS: Resource = built_in("StatefulSet");
 pub const REPLICA_SETS: Resource = built_in("ReplicaSet");
 pub const CONTROLLER_REVISIONS: Resource = built_in("ControllerRevision");
+/// Jobs.
 pub const JOBS: Resource = built_in("Job");
 pub const ENDPOINT_SLICES: Resource = built_in("EndpointSlice");
 /// ConfigMaps.

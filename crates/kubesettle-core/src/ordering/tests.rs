@@ -76,7 +76,6 @@ fn our_wave_counts_before_argos_and_that_before_a_hooks_weight() {
 fn a_hook_needs_the_event_if_the_two_differ() {
     let phases = |events: &str, event: Option<HelmEvent>| {
         let hook = Hook::read(&json!({"helm.sh/hook": events}), Precedence::Argo).unwrap().unwrap();
-        let hook = hook;
         format!("{:?}", event.map_or_else(|| hook.phases_of_any_deploy(), |event| Some(hook.phases(event.into()))))
     };
     assert_eq!(phases("pre-install, pre-upgrade, test", None), "Some([Pre])");

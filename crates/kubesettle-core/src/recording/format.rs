@@ -196,8 +196,6 @@ pub struct Release {
     pub namespace: String,
     pub name: String,
     pub runner: String,
-    /// The index of its step, in a plan.
-    pub step: Option<usize>,
     pub action: ReleaseAction,
 }
 
@@ -301,6 +299,9 @@ pub struct ApplyFields {
     /// Why the check before the first write found that it would be refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
+    /// The `resourceVersion` at which its earlier run was found to be stuck.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stuck_at: Option<String>,
     /// Why a rollback cannot take it back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unchangeable: Option<String>,

@@ -21,8 +21,6 @@ use crate::task::release::{Prune, ReleaseId};
 pub struct ReleaseRequest {
     /// Which release.
     pub id: ReleaseId,
-    /// The index of the plan's step that makes the request, if one does.
-    pub step: Option<usize>,
     /// What to do.
     pub call: ReleaseCall,
 }
@@ -86,6 +84,8 @@ pub struct LiveMember {
     pub(crate) uid: String,
     /// Its annotation `kubesettle/release`.
     pub(crate) mark: Option<String>,
+    /// The UIDs of its owners.
+    pub(crate) owners: Vec<String>,
     pub(crate) managers: Vec<String>,
     pub(crate) keep_marker: Option<String>,
     pub(crate) prune_marker: Option<String>,
@@ -101,7 +101,7 @@ pub struct LiveMember {
 pub enum Need {
     /// The pod of this name uses it, and has not ended.
     UsedBy(String),
-    /// It owns the PersistentVolumeClaim of this name.
+    /// The object of this kind and name holds data, and would go with it.
     Owns(String),
     /// Neither can be ruled out, for this reason.
     Unknown(String),
@@ -124,6 +124,7 @@ impl LiveMember {
             resource: resource.to_discovery_entry(),
             uid: text(&json["metadata"]["uid"]).to_owned(),
             mark: object.annotations()[RELEASE].as_str().map(str::to_owned),
+            owners: object.owners().map(|owner| text(&owner["uid"]).to_owned()).collect(),
             managers: object.managers().iter().map(|manager| manager.name.clone()).collect(),
             keep_marker: keep_marker(&object, resource),
             prune_marker: prune_marker(&object),

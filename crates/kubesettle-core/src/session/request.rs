@@ -60,8 +60,13 @@ impl Request {
 
     /// Whether [`Output::Permit`](super::Output::Permit) limits it.
     pub fn needs_permit(&self) -> bool {
-        self.target().is_some_and(|target| target.resource != LEASES)
-            || matches!(self, Self::Apply(_) | Self::Delete(_) | Self::Release(_))
+        match self {
+            Self::Apply(_) | Self::Delete(_) => true,
+            Self::Release(ReleaseRequest { call, .. }) => {
+                matches!(call, ReleaseCall::Save(_) | ReleaseCall::Clean | ReleaseCall::Remove)
+            }
+            _ => self.target().is_some_and(|target| target.resource != LEASES),
+        }
     }
 }
 

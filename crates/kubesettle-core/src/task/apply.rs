@@ -115,6 +115,8 @@ pub struct Planned {
     pub precheck: Precheck,
     /// What a release's check has found under its name.
     pub presence: Presence,
+    /// The `resourceVersion` at which its earlier run had no container running, so that it need not be waited for.
+    pub stuck_at: Option<String>,
     /// Its delete policy, if it is a hook. Only a release follows it.
     pub hook: Option<DeletePolicy>,
     /// Whether the command asks that workloads restart when their configuration changes. An annotation comes first.
@@ -141,6 +143,7 @@ impl Planned {
             autoscaling: None,
             precheck: Precheck::Nothing,
             presence: Presence::Unknown,
+            stuck_at: None,
             hook: None,
             restarts_on_change: false,
             checks_readers: false,

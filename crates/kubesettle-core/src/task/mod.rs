@@ -15,7 +15,7 @@ use self::delete::DeleteSettings;
 use self::forward::RemotePort;
 use self::network::Endpoint;
 use self::plan::PlanSpec;
-use self::release::ReleaseSpec;
+use self::release::{ReleaseAction, ReleaseSpec};
 use self::scale::ScaleSpec;
 use self::swap::SwapSpec;
 use crate::json::Json;
@@ -77,6 +77,16 @@ impl Task {
     /// Whether it checks only once, and so needs no watch.
     pub fn checks_once(&self) -> bool {
         matches!(self, Self::Wait { checks_once: true, .. })
+    }
+
+    pub(crate) fn goes_back_after_a_failure(&self) -> bool {
+        match self {
+            Self::Swap(_) => true,
+            Self::Release(release) => {
+                matches!(release.action, ReleaseAction::Deploy(settings) if settings.rollback_within.is_some())
+            }
+            _ => false,
+        }
     }
 
     /// Whether it is an apply whose check has found a write that would be refused.

@@ -172,7 +172,8 @@ impl Entry {
                 "it was not recreated, as deleting it would delete its volumes",
             )));
         }
-        if is_running { None } else { Some(Action::Remove(live)) }
+        let is_stuck = self.planned.stuck_at.as_ref() == Some(&live.version().0);
+        if is_running && !is_stuck { None } else { Some(Action::Remove(live)) }
     }
 
     /// The verdict on an object that the server will not change, and that we will not replace.

@@ -14,6 +14,7 @@ use crate::spec::target::TargetSpec;
 use crate::task::Task;
 use crate::task::apply::{ApplyMode, Planned, Replacement};
 use crate::task::plan::{PlanSpec, Step};
+use crate::task::release::{ReleaseAction, Resumption};
 use crate::task::swap::Earlier;
 use crate::tracker::selection::Subjects;
 
@@ -36,7 +37,7 @@ impl Task {
 
     fn action(&self) -> Action {
         match self {
-            Self::Apply { .. } => Action::Apply,
+            Self::Apply { .. } | Self::Release(_) => Action::Apply,
             Self::Delete { .. } => Action::Delete,
             Self::Scale { .. } => Action::Scale,
             Self::Swap(_) => Action::Swap,
@@ -147,7 +148,8 @@ impl State {
             swap.earlier = Some(Earlier { total, is_still_complete: record.is_still_complete() });
         }
         if record.run.is_none() {
-            let touches = task.touches();
+            // A release learns its objects only once it has its lock.
+            let touches = if matches!(task, Task::Release(_)) { step.touches.clone() } else { task.touches() };
             let jobs: Vec<_> = task.jobs().iter().map(|job| without_stamp(job).to_owned()).collect();
             record.run = Some(run);
             record.action = Some(task.action());
@@ -235,6 +237,19 @@ impl ResumedStep<'_> {
         }
     }
 
+    /// [`Self::mode`], for a release to ask once it knows its objects.
+    fn resumption(&self) -> Resumption {
+        let own = self.own.clone();
+        let later: Vec<Record> = self.later.iter().copied().cloned().collect();
+        Resumption::new(move |planned| {
+            // A delete policy may have removed a hook of any kind.
+            if own.is_still_complete() && planned.hook.is_some() {
+                return ApplyMode::Nothing;
+            }
+            ResumedStep { own: &own, earlier: Vec::new(), later: later.iter().collect() }.mode(planned)
+        })
+    }
+
     fn is_still_awaited(&self, target: &TargetSpec) -> bool {
         let own = target.stored_key();
         let has_run = |record: &&Record| record.finished.iter().any(|job| without_stamp(job) == own);
@@ -256,6 +271,13 @@ impl ResumedStep<'_> {
                     planned.started = self.own.started.get(&planned.job_key()).cloned();
                 }
                 objects.iter().any(|planned| planned.mode != ApplyMode::Nothing)
+            }
+            Task::Release(release) if self.own.has_completed => {
+                if let ReleaseAction::Deploy(settings) = &mut release.action {
+                    settings.runs_tests &= !self.own.is_still_complete();
+                }
+                release.resumption = Some(self.resumption());
+                true
             }
             // What it has deleted cannot come back, and an object that has the name now is another.
             Task::Delete { subjects: Subjects::Objects(targets), .. } => {

@@ -198,8 +198,8 @@ impl<'a> Steps<'a> {
         let jobs = task.jobs();
         let session = self.session.for_step(deadline);
 
-        // A swap that is cut short would leave both workloads half scaled.
-        let may_be_interrupted = session.settings().criteria.fail_fast && !matches!(task, Task::Swap(_));
+        // A swap or a release that is cut short would stay half done, though it has promised not to.
+        let may_be_interrupted = session.settings().criteria.fail_fast && !task.goes_back_after_a_failure();
         let interrupt = async {
             self.session.until_true(|| may_be_interrupted && self.is_called_off(step)).await;
             session.interrupt_step();

@@ -95,7 +95,7 @@ impl<'a> Calls<'a> {
     }
 
     async fn send(&self, call: ReleaseCall) -> Reply {
-        let request = Request::Release(ReleaseRequest { id: self.spec.id.clone(), step: self.spec.step, call });
+        let request = Request::Release(ReleaseRequest { id: self.spec.id.clone(), call });
         let on_interim = |reply| match reply {
             Reply::Retrying(reason) if self.last_retry.get().as_ref() != Some(&reason) => {
                 self.session.notify(Update::notice(&reason));

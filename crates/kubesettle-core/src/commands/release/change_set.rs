@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::json::text;
 use crate::model::ownership::Ownership;
 use crate::model::reference::ObjectKey;
+use crate::model::resource::SERVICES;
 use crate::ordering::tiers;
 use crate::session::release::Writes;
 use crate::spec::annotations::HookEvent;
-use crate::task::apply::{Planned, Precheck, Presence};
+use crate::task::apply::{ApplyMode, Planned, Precheck, Presence};
+use crate::task::release::Resumption;
 use crate::task::release::record::{Member, Record};
 use crate::{Change, ObjectReport};
 
@@ -35,6 +37,27 @@ impl ChangeSet {
         self.objects.iter().any(|planned| matches!(planned.precheck, Precheck::Refused(_)))
     }
 
+    /// Whether it writes a workload that someone else has deployed.
+    pub fn adopts_a_workload(&self, record: &Record) -> bool {
+        let members: BTreeMap<_, _> = record.members.iter().map(|member| (member.key(), member)).collect();
+        self.objects.iter().any(|planned| {
+            let target = &planned.target;
+            let is_workload = target.has_pods() && target.resource != SERVICES && !target.runs_once();
+            let exists = matches!(planned.presence, Presence::Present { .. });
+            is_workload && exists && next_member(planned, members.get(&target.object_key()).copied(), 0).is_adopted
+        })
+    }
+
+    /// Does no more for each object than a plan's step has left to do.
+    pub fn limit_to(&mut self, resumption: &Resumption) {
+        for planned in &mut self.objects {
+            planned.mode = resumption.mode_of(planned);
+            if planned.mode == ApplyMode::Nothing {
+                planned.precheck = Precheck::Nothing;
+            }
+        }
+    }
+
     /// Lists each object that may be written as a member, before any is.
     pub fn add_members(&self, record: &mut Record, revision: u32) {
         let mut members: BTreeMap<_, _> = record.members.drain(..).map(|member| (member.key(), member)).collect();
@@ -48,6 +71,9 @@ impl ChangeSet {
             members.values().filter(|member| !member.is_hook).map(Member::key).collect()
         };
         for (planned, tier) in self.objects.iter().zip(tiers(&targets, &orders)) {
+            if planned.mode == ApplyMode::Nothing {
+                continue;
+            }
             let key = planned.target.object_key();
             let member = next_member(planned, members.get(&key), revision);
             let is_hook = !ordinary.contains(&key);

@@ -1,9 +1,9 @@
 //! Whether a release may delete one of its members.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::model::resource::{JOBS, PODS, Resource};
-use crate::model::views::run::is_custom_run;
+use crate::model::views::run::{is_backup, is_custom_run};
 use crate::session::release::{Inspected, LiveMember, Need};
 use crate::task::delete::DeleteSettings;
 use crate::task::release::record::Member;
@@ -13,6 +13,8 @@ use crate::task::release::record::Member;
 pub enum Purpose {
     /// They have left the manifests.
     Prune,
+    /// They have left the manifests, and may be in the way of the writes that follow.
+    PruneFirst,
     /// The release is being deleted, or its first revision has failed.
     Delete(DeleteSettings),
     /// They are hooks whose delete policy asks for it.
@@ -61,9 +63,38 @@ pub fn decide(member: &Member, found: &Inspected, context: &Context<'_>) -> Deci
     }
     match &live.need {
         Some(Need::UsedBy(pod)) => Decision::InUse(pod.clone()),
-        Some(Need::Owns(pvc)) => Decision::Keep(format!("deleting it would delete persistentvolumeclaim/{pvc}")),
+        Some(Need::Owns(object)) => Decision::Keep(format!("deleting it would delete {object}")),
         Some(Need::Unknown(reason)) => Decision::Keep(reason.clone()),
         None => Decision::Delete(resource, live.uid.clone()),
+    }
+}
+
+/// Keeps each member whose deletion would take an object that stays with it.
+///
+/// `needed` has, by the UID of each owner of such an object, that object's name. `found` and `decisions` are in step.
+pub fn keep_owners(
+    members: &[Member],
+    found: &[Inspected],
+    decisions: &mut [Decision],
+    mut needed: HashMap<String, String>,
+) {
+    let mut has_changed = true;
+    while has_changed {
+        for ((member, found), decision) in members.iter().zip(found).zip(&*decisions) {
+            if let (Inspected::Present(live), Decision::Keep(_) | Decision::Forget(_)) = (found, decision) {
+                let name = member.reference().to_string();
+                needed.extend(live.owners.iter().map(|owner| (owner.clone(), name.clone())));
+            }
+        }
+        has_changed = false;
+        for decision in decisions.iter_mut() {
+            if let Decision::Delete(_, uid) = decision
+                && let Some(owned) = needed.get(uid)
+            {
+                *decision = Decision::Keep(format!("deleting it would delete {owned}, which stays"));
+                has_changed = true;
+            }
+        }
     }
 }
 
@@ -81,12 +112,12 @@ fn reason_to_forget(member: &Member, live: &LiveMember, mark: &str) -> Option<St
 }
 
 fn reason_to_keep(member: &Member, live: &LiveMember, resource: &Resource, purpose: Purpose) -> Option<String> {
-    let is_prune = matches!(purpose, Purpose::Prune);
+    let is_prune = matches!(purpose, Purpose::Prune | Purpose::PruneFirst);
     let is_asked_for = matches!(purpose, Purpose::HookPolicy);
     let runs_once = [JOBS, PODS].contains(resource) || is_custom_run(&resource.group, &resource.kind);
     let prune_marker = if is_prune { live.prune_marker.as_ref() } else { None };
 
-    if resource.holds_data() {
+    if resource.holds_data() || !resource.is_built_in() && is_backup(&resource.kind) {
         return Some(format!("deleting a {} can delete data", resource.kind));
     }
     if live.deletes_pvcs {

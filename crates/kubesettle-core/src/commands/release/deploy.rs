@@ -8,12 +8,13 @@ use super::decision::Purpose;
 use super::writing::hooks_of;
 use super::{Release, result_of};
 use crate::model::reference::ObjectKey;
+use crate::rules::Verdict;
 use crate::session::{Ending, Progress, Settings, join};
 use crate::spec::annotations::HookEvent;
 use crate::task::delete::DeleteSettings;
 use crate::task::release::record::StoredRevision;
 use crate::task::release::{DeploySettings, Prune};
-use crate::{Criteria, Outcome, Report, RevisionStatus, Stage};
+use crate::{Change, Criteria, ObjectReport, Outcome, Report, RevisionStatus, Stage, WarningName};
 
 /// The time for the hooks that follow a failure, if less than that is left.
 const FAILURE_HOOKS_LIMIT: Duration = Duration::from_secs(300);
@@ -45,7 +46,7 @@ impl Release<'_> {
         });
         let rollback = Release::new(&session, self.spec, std::mem::take(&mut self.record));
         let started_at = session.now().moment;
-        let mut rollback = rollback.undo(failed, last_settled, settings.prune).await;
+        let mut rollback = rollback.undo(failed, &self.objects, last_settled, settings.prune).await;
         rollback.elapsed = session.now().moment.0.saturating_sub(started_at.0);
         with_rollback(self.into_report(result), rollback, last_settled)
     }
@@ -74,7 +75,7 @@ impl Release<'_> {
     }
 
     /// Goes back to the revision `to`. With none, it deletes what the `failed` revision has created.
-    async fn undo(mut self, failed: u32, to: Option<u32>, prune: Prune) -> Report {
+    async fn undo(mut self, failed: u32, written: &[ObjectReport], to: Option<u32>, prune: Prune) -> Report {
         let result = if let Some(to) = to {
             self.notify(format!("revision {failed} has not settled; rolling back to revision {to}"));
             self.rollback_to = Some(to);
@@ -82,15 +83,50 @@ impl Release<'_> {
             self.run_revision(source, &DeploySettings { prune, ..DeploySettings::default() }).await
         } else {
             self.notify(format!("revision {failed} has not settled, nor has any before; deleting what it created"));
-            let created = self.members_where(|member| member.since == failed);
+            let created = self.members_where(|member| member.since == failed && !member.is_adopted);
             let result = self.remove(created, Purpose::Delete(DeleteSettings::default())).await;
-            result.and(self.calls().save_ending(&self.record).await.map(drop))
+            result.and(self.report_adopted(written)).and(self.calls().save_ending(&self.record).await.map(drop))
         };
         self.into_report(result)
     }
 
+    /// Names the objects that a first revision has found and changed. No revision says what they were before.
+    fn report_adopted(&mut self, written: &[ObjectReport]) -> Result<(), Ending> {
+        let changed = written.iter().filter(|report| report.change.is_some_and(|change| change != Change::Unchanged));
+        let changed: BTreeSet<_> = changed.map(|report| report.object.object_key()).collect();
+        let reason = "it was there before the release, and there is no revision to take it back to";
+        let mut result = Ok(());
+        for member in self.members_where(|member| member.is_adopted && changed.contains(&member.key())) {
+            let verdict = if member.target(member.guess_resource()).has_pods() {
+                Verdict::failed(reason)
+            } else {
+                Verdict::unjudged("it was left as it is").warn(WarningName::NotRolledBack, reason)
+            };
+            let report = self.report_on(&member, verdict);
+            if !report.settled {
+                result = Err(Ending::without_cause(Outcome::Failed));
+            }
+            self.objects.push(report);
+        }
+        result
+    }
+
+    /// The change set of a revision. An install becomes an upgrade if the application turns out to be running already.
+    async fn changes_of(&self, source: &Source, settings: &DeploySettings) -> Result<ChangeSet, Ending> {
+        let mut changes = self.change_set(source.revision, source.event, settings.prune).await?;
+        if source.event == HookEvent::Install && settings.event.is_none() && changes.adopts_a_workload(&self.record) {
+            changes = self.change_set(source.revision, HookEvent::Upgrade, settings.prune).await?;
+        }
+        if let Some(resumption) = &self.spec.resumption
+            && source.revision.is_none()
+        {
+            changes.limit_to(resumption);
+        }
+        Ok(changes)
+    }
+
     async fn run_revision(&mut self, source: Source, settings: &DeploySettings) -> Result<(), Ending> {
-        let changes = self.change_set(source.revision, source.event, settings.prune).await?;
+        let changes = self.changes_of(&source, settings).await?;
         if changes.is_refused() {
             return result_of(&self.write(changes, Stage::Apply).await);
         }
@@ -107,15 +143,13 @@ impl Release<'_> {
                 to_prune.remove(&member.key());
             }
         }
-        // The revision that a rollback has gone back to may just have left the record. The new one has its manifests.
-        let hooks_from = source.revision.and(self.revision);
         let calls = self.calls();
-        let stages = self.run_stages(changes, &to_prune, hooks_from, settings);
+        let stages = self.run_stages(changes, &to_prune, source.revision, settings);
         let ((status, mut result), ()) = join(stages, calls.clean()).await;
 
         let saved = self.finish_revision(status, &result).await;
         if self.failed_revision().is_some() {
-            self.run_failure_hooks(hooks_from).await;
+            self.run_failure_hooks(source.revision).await;
         }
         match (&mut result, saved) {
             (Err(_), Err(unsaved)) => self.notify(unsaved.cause.unwrap_or_default()),
@@ -150,10 +184,11 @@ impl Release<'_> {
         settings: &DeploySettings,
     ) -> (RevisionStatus, Result<(), Ending>) {
         let failed = |ending: Ending| (RevisionStatus::of(ending.outcome), Err(ending));
-        if settings.prune == Prune::First
-            && let Err(ending) = self.prune(to_prune, settings.prune).await
-        {
-            return failed(ending);
+        if settings.prune == Prune::First {
+            let members = self.members_where(|member| to_prune.contains(&member.key()));
+            if let Err(ending) = self.remove(members, Purpose::PruneFirst).await {
+                return failed(ending);
+            }
         }
 
         let hooks = hooks_of(&changes);
@@ -225,7 +260,7 @@ fn with_rollback(mut report: Report, rollback: Report, to: Option<u32>) -> Repor
         (Outcome::Settled, Some(to)) => format!("rolled back to revision {to}"),
         (Outcome::Settled, None) => "what the revision created was deleted".to_owned(),
         (outcome, Some(to)) => format!("NOT rolled back to revision {to} ({outcome})"),
-        (outcome, None) => format!("what the revision created was NOT all deleted ({outcome})"),
+        (outcome, None) => format!("NOT rolled back ({outcome})"),
     };
     report.add_to_cause(remark);
     if rollback.outcome == Outcome::Interrupted {

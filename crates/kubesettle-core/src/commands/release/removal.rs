@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::decision::{Context, Decision, Purpose, decide};
+use super::decision::{Context, Decision, Purpose, decide, keep_owners};
 use super::{Release, result_of};
 use crate::commands::delete::{Delete, Membership};
+use crate::json::text;
 use crate::model::annotations::RELEASE;
 use crate::model::reference::ObjectKey;
 use crate::rules::{History, Verdict, apply_policy};
+use crate::session::release::Inspected;
 use crate::session::{Ending, reactive};
 use crate::spec::goal::Goal;
 use crate::spec::target::TargetSpec;
@@ -37,7 +39,7 @@ impl Release<'_> {
             return Ok(());
         }
         let stage = match purpose {
-            Purpose::Prune => Stage::Prune,
+            Purpose::Prune | Purpose::PruneFirst => Stage::Prune,
             Purpose::Delete(_) => Stage::Delete,
             Purpose::HookPolicy => Stage::HookCleanup,
         };
@@ -50,6 +52,10 @@ impl Release<'_> {
         {
             let in_use = removal.in_use.drain(..).map(|(member, _)| member).collect();
             result = self.remove_unused(in_use, purpose, &keys, &mut removal).await;
+        }
+        if matches!(purpose, Purpose::PruneFirst) {
+            // The pods that use these are about to be replaced, and the prune after that decides.
+            removal.in_use.clear();
         }
         for (member, pod) in &removal.in_use {
             let reason = format!("pod {pod} uses it; a later run deletes it once no pod does");
@@ -73,19 +79,23 @@ impl Release<'_> {
         leaving: &HashSet<ObjectKey>,
         removal: &mut Removal,
     ) -> Result<(), Ending> {
-        let found = self.calls().inspect(&members).await?;
+        let mut found = self.calls().inspect(&members).await?;
         let staying = self.record.members.iter().filter(|member| !leaving.contains(&member.key()));
         let mark = self.spec.id.mark();
         let context =
             Context { purpose, mark: &mark, staying: staying.filter_map(|member| member.uid.as_deref()).collect() };
 
+        if self.spec.is_dry_run() {
+            found.iter_mut().for_each(Inspected::ignore_users);
+        }
+        let mut decisions: Vec<_> =
+            members.iter().zip(&found).map(|(member, found)| decide(member, found, &context)).collect();
+        keep_owners(&members, &found, &mut decisions, self.owners_of_written(leaving));
+
         let mut targets = Vec::new();
         let mut uids = HashMap::new();
-        for (member, mut found) in members.into_iter().zip(found) {
-            if self.spec.is_dry_run() {
-                found.ignore_users();
-            }
-            match decide(&member, &found, &context) {
+        for (member, decision) in members.into_iter().zip(decisions) {
+            match decision {
                 Decision::AlreadyGone => drop(removal.finished.insert(member.key())),
                 Decision::Forget(reason) => {
                     let warning = format!("{reason}, so it has left the release");
@@ -114,7 +124,7 @@ impl Release<'_> {
         }
 
         let (settings, change) = match purpose {
-            Purpose::Prune => (DeleteSettings::default(), Change::Pruned),
+            Purpose::Prune | Purpose::PruneFirst => (DeleteSettings::default(), Change::Pruned),
             Purpose::Delete(settings) => (settings, Change::Deleted),
             Purpose::HookPolicy => (DeleteSettings::default(), Change::Deleted),
         };
@@ -131,6 +141,18 @@ impl Release<'_> {
             removal.reports.push(object);
         }
         result
+    }
+
+    /// By the UID of each of their owners, the objects that this change has written and that are not `leaving`.
+    fn owners_of_written(&self, leaving: &HashSet<ObjectKey>) -> HashMap<String, String> {
+        let mut owners = HashMap::new();
+        for report in self.objects.iter().filter(|report| !leaving.contains(&report.object.object_key())) {
+            let Some(live) = &report.last_seen else { continue };
+            for owner in live.owners() {
+                owners.insert(text(&owner["uid"]).to_owned(), report.object.to_string());
+            }
+        }
+        owners
     }
 
     fn add_reports(&mut self, reports: Vec<ObjectReport>, purpose: Purpose, keys: &HashSet<ObjectKey>) {
@@ -155,7 +177,7 @@ impl Release<'_> {
         self.report_on(member, Verdict::unjudged("it was not deleted").warn(WarningName::Kept, reason))
     }
 
-    fn report_on(&self, member: &Member, verdict: Verdict) -> ObjectReport {
+    pub(super) fn report_on(&self, member: &Member, verdict: Verdict) -> ObjectReport {
         let strictness = &self.session.settings().criteria.strictness;
         let verdict = apply_policy(verdict, strictness, &mut History::default(), self.session.now().moment);
         member.target(member.guess_resource()).report(verdict)

@@ -15,7 +15,7 @@ use crate::{Cascade, HelmEvent};
 
 impl format::Release {
     pub(super) fn record(spec: &ReleaseSpec) -> Self {
-        let ReleaseSpec { id: ReleaseId { namespace, name }, runner, step, action } = spec.clone();
+        let ReleaseSpec { id: ReleaseId { namespace, name }, runner, action, .. } = spec.clone();
         let action = match action {
             ReleaseAction::Deploy(settings) => format::ReleaseAction::Deploy(format::Deploy::record(settings)),
             ReleaseAction::Rollback { to, settings } => {
@@ -28,11 +28,11 @@ impl format::Release {
                 runs_hooks,
             },
         };
-        Self { namespace, name, runner, step, action }
+        Self { namespace, name, runner, action }
     }
 
     pub(super) fn restore(self) -> Task {
-        let Self { namespace, name, runner, step, action } = self;
+        let Self { namespace, name, runner, action } = self;
         let action = match action {
             format::ReleaseAction::Deploy(settings) => ReleaseAction::Deploy(settings.restore()),
             format::ReleaseAction::Rollback { to, settings } => {
@@ -44,7 +44,7 @@ impl format::Release {
                 ReleaseAction::Delete { settings, runs_hooks }
             }
         };
-        Task::Release(Box::new(ReleaseSpec { id: ReleaseId { namespace, name }, runner, step, action }))
+        Task::Release(Box::new(ReleaseSpec::new(ReleaseId { namespace, name }, runner, action)))
     }
 }
 

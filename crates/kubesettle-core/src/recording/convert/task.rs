@@ -135,6 +135,7 @@ impl format::ApplyFields {
                 Precheck::Refused(reason) => Some(mask.message_about_a_write(reason)),
                 _ => None,
             },
+            stuck_at: planned.stuck_at.clone(),
             unchangeable: match &planned.precheck {
                 Precheck::Unchangeable(reason) => Some(mask.message_about_a_write(reason)),
                 _ => None,
@@ -169,6 +170,7 @@ impl format::ApplyFields {
         planned.is_written_again = self.is_written_again;
         planned.checks_readers = self.checks_readers;
         planned.content_before = self.content_before;
+        planned.stuck_at = self.stuck_at;
         let unchangeable = self.unchangeable.map(Precheck::Unchangeable);
         planned.precheck = self.refusal.map(Precheck::Refused).or(unchangeable).unwrap_or_default();
         planned.presence = match self.presence {

@@ -3,9 +3,11 @@
 pub mod record;
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use self::record::Record;
+use super::apply::{ApplyMode, Planned};
 use super::delete::DeleteSettings;
 use crate::HelmEvent;
 use crate::spec::annotations::HookEvent;
@@ -47,13 +49,32 @@ pub struct ReleaseSpec {
     pub id: ReleaseId,
     /// Names this process among all that may want the lock.
     pub runner: String,
-    /// The index of the plan's step that has the manifests, if this is one.
-    pub step: Option<usize>,
     /// What to do.
     pub action: ReleaseAction,
+    /// Set by a plan for a step that has been complete before.
+    pub(crate) resumption: Option<Resumption>,
+}
+
+/// Says how much is left to do for each object, given what a plan's steps have done.
+#[derive(Clone)]
+pub(crate) struct Resumption(Arc<dyn Fn(&Planned) -> ApplyMode + Send + Sync>);
+
+impl Resumption {
+    pub fn new(mode_of: impl Fn(&Planned) -> ApplyMode + Send + Sync + 'static) -> Self {
+        Self(Arc::new(mode_of))
+    }
+
+    pub fn mode_of(&self, planned: &Planned) -> ApplyMode {
+        self.0(planned)
+    }
 }
 
 impl ReleaseSpec {
+    /// The change, as a command makes it.
+    pub fn new(id: ReleaseId, runner: String, action: ReleaseAction) -> Self {
+        Self { id, runner, action, resumption: None }
+    }
+
     /// Whether it writes nothing, and so takes no lock.
     pub fn is_dry_run(&self) -> bool {
         match &self.action {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::reference::ObjectKey;
 use crate::model::resource::Resource;
 use crate::spec::target::TargetSpec;
-use crate::{ObjectReport, RevisionStatus, State};
+use crate::{ObjectRef, ObjectReport, RevisionStatus, State};
 
 /// How many revisions are kept. The last that settled is always among them.
 const MAX_REVISIONS: usize = 10;
@@ -128,9 +128,13 @@ impl Record {
     }
 
     /// The revision that a rollback goes back to: `asked`, or else the newest settled one before the latest.
+    ///
+    /// If the latest is a rollback that has not settled, it is tried again. Otherwise a pipeline's retry would deploy the
+    /// very revision that it was leaving.
     pub fn rollback_target(&self, asked: Option<u32>) -> Result<&StoredRevision, NoSuchRevision> {
         let Some((latest, earlier)) = self.revisions.split_last() else { return Err(NoSuchRevision::NoneAtAll) };
-        match asked {
+        let unfinished = if latest.status.has_settled() { None } else { latest.rollback_to };
+        match asked.or(unfinished) {
             Some(number) => self.kept_revision(number),
             None => {
                 let settled = earlier.iter().rfind(|revision| revision.status.has_settled());
@@ -150,7 +154,7 @@ impl Record {
         })
     }
 
-    /// Adds the next revision, and drops the oldest. Returns its number.
+    /// Adds the next revision, and drops the oldest that neither settled last nor is being restored. Returns its number.
     pub(crate) fn add_revision(&mut self, revision: StoredRevision) -> u32 {
         // Only the holder of the lock adds one, so the runner of an unfinished revision has stopped.
         for earlier in self.revisions.iter_mut().filter(|earlier| earlier.status == RevisionStatus::InProgress) {
@@ -160,7 +164,7 @@ impl Record {
         let last_settled = self.last_settled().map(|settled| settled.number);
         let mut excess = (self.revisions.len() + 1).saturating_sub(MAX_REVISIONS);
         self.revisions.retain(|earlier| {
-            let is_dropped = excess > 0 && Some(earlier.number) != last_settled;
+            let is_dropped = excess > 0 && ![last_settled, revision.rollback_to].contains(&Some(earlier.number));
             if is_dropped {
                 excess -= 1;
             }
@@ -225,6 +229,11 @@ impl Member {
     /// Its resource as it was last written. The plural is a guess, so only discovery can give an address.
     pub fn guess_resource(&self) -> Resource {
         Resource::guess(&self.group, &self.version, &self.kind, self.namespace.is_some())
+    }
+
+    /// Its name for users.
+    pub fn reference(&self) -> ObjectRef {
+        self.target(self.guess_resource()).reference()
     }
 
     /// The object, addressed through this version of its kind.

@@ -5,8 +5,9 @@ use proptest::prelude::*;
 use super::commands::{Command, app, config, failing_hook, helm_hook, workload};
 use super::scenario::Releases;
 use crate::task::release::Prune;
+use crate::task::release::record::StoredRevision;
 use crate::tests::timeline::simulation::{Fault, Simulation};
-use crate::{Outcome, Report};
+use crate::{Outcome, Report, RevisionStatus};
 
 #[derive(Clone, Copy, Debug)]
 enum Step {
@@ -21,24 +22,36 @@ fn deploy(version: u32) -> Command {
     Command::deploy(vec![config("settings", version), config(&format!("config-{version}"), 0)])
 }
 
-/// Every revision that there has been, from 1: the version in its manifests, and whether it has settled.
+/// Every revision that there has been, from 1: the version in its manifests, whether it has settled, and the revision that
+/// it restores.
 #[derive(Default)]
-struct Past(Vec<(String, bool)>);
+struct Past(Vec<(String, bool, Option<u32>)>);
 
 impl Past {
     fn newest_settled_among(&self, count: usize) -> Option<u32> {
-        self.0[..count].iter().rposition(|(_, has_settled)| *has_settled).map(|index| index as u32 + 1)
+        self.0[..count].iter().rposition(|(_, has_settled, _)| *has_settled).map(|index| index as u32 + 1)
     }
 
     fn last_settled(&self) -> Option<u32> {
         self.newest_settled_among(self.0.len())
     }
 
+    fn rollback_target(&self) -> Option<u32> {
+        match self.0.last()? {
+            (_, false, Some(restored)) => Some(*restored),
+            _ => self.newest_settled_among(self.0.len() - 1),
+        }
+    }
+
     /// Adds the new revisions of the record, and asserts that it keeps the right ones.
     fn update(&mut self, simulation: &Simulation<Releases>) {
         let store = &simulation.scenario.store;
         for revision in &store.record.revisions {
-            let entry = (store.manifests_of(revision)[0].1["data"].to_string(), revision.status.has_settled());
+            let entry = (
+                store.manifests_of(revision)[0].1["data"].to_string(),
+                revision.status.has_settled(),
+                revision.rollback_to,
+            );
             if let Some(known) = self.0.get(revision.number as usize - 1) {
                 assert_eq!(*known, entry, "revision {} has changed", revision.number);
                 continue;
@@ -52,7 +65,7 @@ impl Past {
         let count = self.0.len() as u32;
         let kept: Vec<_> = store.record.revisions.iter().map(|revision| revision.number).collect();
         assert!(kept.is_sorted_by(|earlier, later| earlier < later) && kept.len() == self.0.len().min(10), "{kept:?}");
-        let mut needed = (count.saturating_sub(8).max(1)..=count).chain(self.last_settled());
+        let mut needed = (count.saturating_sub(7).max(1)..=count).chain(self.last_settled());
         assert!(needed.all(|number| kept.contains(&number)), "{kept:?}");
     }
 }
@@ -83,7 +96,7 @@ proptest! {
         let mut past = Past::default();
         for (version, (step, killed_at)) in (1..).zip(steps) {
             let last_settled = past.last_settled();
-            let settled_before_latest = past.newest_settled_among(past.0.len().saturating_sub(1));
+            let target = past.rollback_target();
             let command = match step {
                 Step::Deploy(prune) => deploy(version).pruning(prune),
                 Step::Fail => deploy(version).and(failing_hook()),
@@ -101,7 +114,7 @@ proptest! {
                 Step::Deploy(_) => (true, None),
                 Step::Fail => (false, None),
                 Step::FailAndRollBack => (false, last_settled),
-                Step::RollBack => (settled_before_latest.is_some(), settled_before_latest),
+                Step::RollBack => (target.is_some(), target),
             };
             prop_assert_eq!(report.outcome, if has_settled { Outcome::Settled } else { Outcome::Failed });
             prop_assert_eq!(rollback_to(rollback.unwrap_or(&report)), went_back_to);
@@ -112,15 +125,26 @@ proptest! {
 }
 
 #[test]
-fn a_rollback_to_the_oldest_revision_runs_its_tests_though_it_drops_that_revision() {
+fn a_rollback_to_the_oldest_revision_keeps_that_revision_and_runs_its_tests() {
     let mut simulation = Simulation::empty();
     simulation.converges(&deploy(1).and(helm_hook("smoke", "test")));
     for version in 2..=10 {
         simulation.converges(&deploy(version));
     }
     simulation.converges(&Command::rollback(Some(1)).with_tests());
-    assert!(simulation.history().starts_with("2 settled"));
+    assert!(simulation.history().starts_with("1 settled, 3 settled"));
     assert_eq!(simulation.scenario.applies.last().unwrap(), "smoke");
+}
+
+#[test]
+fn a_rollback_that_is_run_again_does_not_deploy_the_revision_that_it_was_leaving() {
+    let mut simulation = Simulation::empty();
+    simulation.converges(&deploy(1));
+    simulation.converges(&deploy(2));
+    let record = &mut simulation.scenario.store.record;
+    let restored = record.revisions[0].clone();
+    record.add_revision(StoredRevision { rollback_to: Some(1), status: RevisionStatus::TimedOut, ..restored });
+    assert_eq!(record.rollback_target(None).unwrap().number, 1);
 }
 
 #[test]

@@ -150,7 +150,7 @@ impl Simulation<Releases> {
             self.scenario.runs += 1;
             let runner = format!("runner-{}", self.scenario.runs);
             self.scenario.drivers.push(Driver::new(runner.clone(), command.clone()));
-            let spec = ReleaseSpec { id: release_id(), runner, step: None, action: command.action.clone() };
+            let spec = ReleaseSpec::new(release_id(), runner, command.action.clone());
             tasks.push(Task::Release(Box::new(spec)));
         }
         let reports = self.race(tasks);

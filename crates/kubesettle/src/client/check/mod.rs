@@ -10,6 +10,7 @@ mod earlier_writes;
 mod live;
 mod release;
 mod restart;
+mod stuck_hooks;
 
 use std::num::NonZeroU16;
 use std::sync::Arc;

@@ -74,6 +74,7 @@ impl WriteCheck<'_> {
             planned.presence = Presence::Present { uid: text(&metadata["uid"]).to_owned(), is_marked, unchanged };
         }
 
+        self.note_stuck_hooks(objects, &live).await?;
         for (index, cause) in self.forecast(objects, live, ownership).await? {
             release.review_refusal(&mut objects[index], cause);
         }

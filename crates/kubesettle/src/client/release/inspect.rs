@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use kubesettle_core::internal::json::{Json, items, text};
-use kubesettle_core::internal::model::{PODS, PVCS, Resource, WELL_KNOWN, is_pod_configuration, pod_references};
+use kubesettle_core::internal::json::{Json, text};
+use kubesettle_core::internal::model::{PODS, Resource, WELL_KNOWN, is_pod_configuration, pod_references};
 use kubesettle_core::internal::session::{Inspected, LiveMember, Need};
 use kubesettle_core::internal::task::Member;
 
 use super::Requests;
+use super::owned_data::owned_data;
 use crate::client::api::{Call, StatusReason, Unreachable};
 
 const MAX_READS_AT_ONCE: usize = 16;
@@ -60,7 +61,7 @@ pub async fn inspect(requests: Requests<'_>, members: &[Member]) -> Result<Vec<I
         found[index] = inspected;
     }
     note_pods_that_use(requests, members, &mut found).await?;
-    note_owned_pvcs(requests, members, &mut found).await?;
+    note_owned_data(requests, members, &mut found).await?;
     Ok(found)
 }
 
@@ -156,28 +157,19 @@ async fn note_pods_that_use(
     Ok(())
 }
 
-/// An operator can make its custom resource the owner of a database's volumes, which then go with it.
-async fn note_owned_pvcs(
+async fn note_owned_data(
     requests: Requests<'_>,
     members: &[Member],
     found: &mut [Inspected],
 ) -> Result<(), Unreachable> {
-    let mut custom = present(members, found, |resource| resource.namespaced && !resource.is_built_in());
+    let mut custom = present(members, found, |resource| !resource.is_built_in());
     let namespaces: BTreeSet<_> = custom.iter().map(|(member, _)| member.namespace.as_deref()).collect();
     for namespace in namespaces {
-        let mut owned = HashMap::new();
-        let note = |pvc: &Json| {
-            let metadata = &pvc["metadata"];
-            for owner in items(&metadata["ownerReferences"]) {
-                owned.insert(text(&owner["uid"]).to_owned(), text(&metadata["name"]).to_owned());
-            }
-        };
-        let call = Call::get_collection(&PVCS, namespace).accepting_metadata("PartialObjectMetadataList");
-        let listed = requests.for_each_item(&call, "list persistentvolumeclaims", note).await?;
+        let owned = owned_data(requests, namespace).await?;
         for (_, live) in custom.iter_mut().filter(|(member, _)| member.namespace.as_deref() == namespace) {
-            live.need = match &listed {
-                Ok(()) => owned.get(live.uid()).cloned().map(Need::Owns),
-                Err(failure) => Some(Need::Unknown(format!("it may own a PVC, and those cannot be listed: {failure}"))),
+            live.need = match &owned {
+                Ok(owned) => owned.get(live.uid()).cloned().map(Need::Owns),
+                Err(failure) => Some(Need::Unknown(format!("it may own data, which cannot be listed: {failure}"))),
             };
         }
     }

@@ -6,11 +6,13 @@
 //! | `store` | Reads and writes those Secrets |
 //! | `fingerprints` | Shows which members need no write |
 //! | `inspect` | Reads what decides whether a member may be deleted |
+//! | `owned_data` | Finds the data that would be deleted with a custom resource |
 //! | `requests` | Sends the requests of all these, with retries |
 
 mod fingerprints;
 mod format;
 mod inspect;
+mod owned_data;
 mod requests;
 mod store;
 

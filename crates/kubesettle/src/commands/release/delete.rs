@@ -48,7 +48,7 @@ pub async fn delete(
         }
         // A deletion that was killed at its very end has left an empty record.
         let settings = DeleteSettings { must_exist: false, ..settings };
-        Ok(tasks.task(ReleaseAction::Delete { settings, runs_hooks }, None))
+        Ok(tasks.task(ReleaseAction::Delete { settings, runs_hooks }))
     };
     driver.run(task, on_update).await
 }

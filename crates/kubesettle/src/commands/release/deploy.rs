@@ -53,7 +53,7 @@ pub async fn deploy(
             }
         }
         check.run(&cluster.transport, timeout, concurrency).await?;
-        Ok(tasks.task(ReleaseAction::Deploy(settings), None))
+        Ok(tasks.task(ReleaseAction::Deploy(settings)))
     };
     let report = driver.run(task, on_update).await?;
     let has_written = report.release.as_ref().is_some_and(|release| release.revision.is_some());

@@ -62,7 +62,7 @@ async fn rollback(
             dry_run: options.dry_run,
             ..DeploySettings::default()
         };
-        Ok(tasks.task(ReleaseAction::Rollback { to: options.to, settings }, None))
+        Ok(tasks.task(ReleaseAction::Rollback { to: options.to, settings }))
     };
     driver.run(task, on_update).await
 }

@@ -67,7 +67,7 @@ impl StepReleases {
     pub async fn task(&self, step: usize, discovery: &Discovery) -> Result<Option<Task>, ResolveError> {
         let Some((tasks, settings)) = self.0.get(&step) else { return Ok(None) };
         tasks.read_ahead(discovery).await?;
-        Ok(Some(tasks.task(ReleaseAction::Deploy(*settings), None)))
+        Ok(Some(tasks.task(ReleaseAction::Deploy(*settings))))
     }
 
     /// Passes a write on to the release that it belongs to, if any.

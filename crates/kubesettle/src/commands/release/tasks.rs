@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::{Ownership, RELEASE};
+use kubesettle_core::internal::model::{Ownership, RELEASE, SECRETS};
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::session::{ReleaseCall, ReleaseRequest, Reply, Writes, WritesRequest};
 use kubesettle_core::internal::spec::{Goal, HookEvent};
@@ -65,9 +65,8 @@ impl ReleaseTasks {
         }
     }
 
-    /// `step` is the index of the plan's step that this is for.
-    pub fn task(&self, action: ReleaseAction, step: Option<usize>) -> Task {
-        Task::Release(Box::new(ReleaseSpec { id: self.store.id.clone(), runner: self.runner.clone(), step, action }))
+    pub fn task(&self, action: ReleaseAction) -> Task {
+        Task::Release(Box::new(ReleaseSpec::new(self.store.id.clone(), self.runner.clone(), action)))
     }
 
     pub fn requests<'a>(&'a self, discovery: &'a Discovery) -> Requests<'a> {
@@ -195,12 +194,26 @@ impl ReleaseTasks {
                 self.store.id
             )));
         }
+        self.hide_earlier_secrets(record, discovery).await;
         if self.may_roll_back
             && let Some(settled) = record.last_settled()
         {
             self.stored_manifests(settled.number, discovery).await?;
         }
         Ok(())
+    }
+
+    /// Pods that are about to be replaced, and the logs of earlier runs, can quote values that a Secret no longer has.
+    async fn hide_earlier_secrets(&self, record: &Record, discovery: &Discovery) {
+        let has_secret_values = self.input.as_ref().is_some_and(|(_, settings)| !settings.secret_values.is_empty());
+        if !has_secret_values && !record.members.iter().any(|member| member.guess_resource() == SECRETS) {
+            return;
+        }
+        let since = record.last_settled().map_or(0, |settled| settled.number);
+        for revision in record.revisions.iter().rev().filter(|revision| revision.number >= since) {
+            // Old manifests that are damaged must not keep new ones from being deployed.
+            drop(self.stored_manifests(revision.number, discovery).await);
+        }
     }
 
     fn ownership(&self, record: &Record) -> Ownership {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::ObjectKey;
-use kubesettle_core::internal::spec::HookEvent;
+use kubesettle_core::internal::spec::{HookEvent, TargetSpec};
 use serde::{Deserialize, Serialize};
 
 use super::{Manifest, Manifests};
@@ -87,6 +87,15 @@ impl Manifests {
     /// Whether a deploy of these does more than write objects and wait for them.
     pub(crate) fn has_hooks(&self) -> bool {
         self.all().any(|manifest| manifest.ordering_annotations.hook.is_some())
+    }
+
+    /// Leaves out the Jobs and the like. Once they have run, a TTL can remove them and a rollback leaves them as they are.
+    pub(crate) fn without_jobs(mut self) -> Self {
+        Arc::make_mut(&mut self.objects).retain(|manifest| {
+            let target = TargetSpec::named(manifest.guess_resource(), "", &manifest.name);
+            !target.with_manifest(&manifest.body, manifest.location.clone()).runs_once()
+        });
+        self
     }
 
     /// The objects that stay in the cluster as their manifests have them.
