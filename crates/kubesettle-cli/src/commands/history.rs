@@ -61,7 +61,8 @@ impl Command for History {
             };
             if self.manifests {
                 let manifests = cluster.revision_manifests(name, self.revision, &options).await?;
-                return Ok(history::print_manifests(&manifests, format)?);
+                history::print_manifests(&manifests, format);
+                return Ok(Exit::Success);
             }
             Ok(history::print_revisions(cluster.history(name, &options).await?, self.revision, format))
         })

@@ -1,9 +1,9 @@
 //! What `history` prints: the releases, the revisions of one, or the manifests of a revision.
 
-use kubesettle::{InputError, Release, Revision};
+use kubesettle::{Release, Revision};
 use serde_json::{Value, json};
 
-use super::{Exit, Format, terminal};
+use super::{Exit, Format, sanitize, terminal};
 
 /// The exit code is a failure if a record cannot be read.
 pub fn print_releases(releases: &[Release], format: Option<&Format>) -> Exit {
@@ -42,9 +42,11 @@ fn release_row(release: &Release) -> [String; 6] {
 /// With a revision, it prints only that one, and all of its diagnosis.
 pub fn print_revisions(mut release: Release, only: Option<u32>, format: Option<&Format>) -> Exit {
     if let Some(number) = only {
+        let numbers: Vec<_> = release.revisions.iter().map(|revision| revision.number.to_string()).collect();
         release.revisions.retain(|revision| revision.number == number);
         if release.revisions.is_empty() {
-            terminal::note(&format!("error: release {} has no revision {number}", release.name));
+            let kept = if numbers.is_empty() { "none".to_owned() } else { numbers.join(", ") };
+            terminal::note(&format!("error: release {} has no revision {number}; it has {kept}", release.name));
             return Exit::Failed;
         }
     }
@@ -92,17 +94,35 @@ fn diagnosis_lines(revision: &Revision) -> Vec<String> {
 }
 
 /// What is printed can be applied again.
-pub fn print_manifests(manifests: &[Value], format: Option<&Format>) -> Result<Exit, InputError> {
+pub fn print_manifests(manifests: &[Value], format: Option<&Format>) {
     if let Some(format) = format {
-        print_json(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}), format);
-        return Ok(Exit::Success);
+        return print_json(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}), format);
     }
     for manifest in manifests {
-        let yaml = serde_saphyr::to_string(manifest)
-            .map_err(|error| InputError::new(format!("cannot print a manifest as YAML: {error}")))?;
-        terminal::content(&format!("---\n{yaml}"));
+        let document = exact_yaml(manifest).unwrap_or_else(|| sanitize::json(&format!("{manifest:#}\n")));
+        terminal::verbatim(&format!("---\n{document}"));
     }
-    Ok(Exit::Success)
+}
+
+/// `None` if the YAML would not be read back as the same object, or is not safe to print. JSON is YAML too, and has an
+/// escape for every character.
+fn exact_yaml(manifest: &Value) -> Option<String> {
+    if has_text_that_begins_with_a_tab(manifest) {
+        return None;
+    }
+    let yaml = serde_saphyr::to_string(manifest).ok()?;
+    let is_exact = sanitize::content(&yaml) == yaml && serde_saphyr::from_str::<Value>(&yaml).ok()? == *manifest;
+    is_exact.then_some(yaml)
+}
+
+/// kubectl takes a tab at the start of a block of text for indentation, and refuses it.
+fn has_text_that_begins_with_a_tab(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.trim_start_matches(['\n', ' ']).starts_with('\t'),
+        Value::Array(items) => items.iter().any(has_text_that_begins_with_a_tab),
+        Value::Object(fields) => fields.values().any(has_text_that_begins_with_a_tab),
+        _ => false,
+    }
 }
 
 fn print_json(value: &Value, format: &Format) {

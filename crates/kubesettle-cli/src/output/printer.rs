@@ -190,7 +190,9 @@ impl Printer {
             self.print_styled(live_tree::summary(report, &self.names));
         }
         if is_text {
-            steps::tree(report).iter().chain(&release::summary(report)).for_each(|line| terminal::result(line));
+            // A dry run waits for nothing, so no stage of it has settled.
+            let summary = if self.style.waits() { release::summary(report) } else { None };
+            steps::tree(report).iter().chain(&summary).for_each(|line| terminal::result(line));
         }
         warnings::lines(report, &self.names).iter().for_each(|line| note(line));
         Ok(())

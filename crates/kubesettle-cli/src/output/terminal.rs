@@ -33,7 +33,7 @@ pub fn content(content: &str) {
     write(Stdout, sanitize::content(content));
 }
 
-/// For a text that has nothing from the cluster.
+/// For a text that has nothing from the cluster, or is already sanitized.
 pub fn verbatim(text: &str) {
     write(Stdout, text.to_owned());
 }

@@ -45,6 +45,7 @@ pub enum FormatError {
 
 /// The text of the key `record`, before it is compressed.
 #[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(Debug))]
 pub struct Content {
     #[serde(flatten)]
     pub record: Record,
@@ -93,7 +94,12 @@ pub fn compress(text: &[u8]) -> Vec<u8> {
 /// gzip's checksum shows whether anything is damaged or missing.
 pub fn decompress(compressed: &[u8]) -> Result<Vec<u8>, FormatError> {
     let mut text = Vec::new();
-    GzDecoder::new(compressed).take(MAX_TEXT_BYTES).read_to_end(&mut text)?;
+    let mut decoder = GzDecoder::new(compressed).take(MAX_TEXT_BYTES);
+    decoder.read_to_end(&mut text)?;
+    // At the limit the checksum has not been read.
+    if decoder.limit() == 0 {
+        return Err(io::Error::from(io::ErrorKind::FileTooLarge).into());
+    }
     Ok(text)
 }
 
@@ -123,7 +129,7 @@ pub fn place_in(secret: &Json) -> Result<Place, FormatError> {
     if secret["data"]["parts"].is_null() {
         return Ok(Place::Inline(value(secret, "record")?));
     }
-    Ok(Place::Split(serde_json::from_slice(&value(secret, "parts")?)?))
+    serde_json::from_slice(&value(secret, "parts")?).map(Place::Split).map_err(|_| FormatError::Key("parts"))
 }
 
 pub fn is_written_by(secret: &Json, writer: &str) -> bool {
@@ -163,4 +169,105 @@ fn encode(bytes: impl AsRef<[u8]>) -> String {
 fn value(secret: &Json, key: &'static str) -> Result<Vec<u8>, FormatError> {
     let bytes = decode_base64(text(&secret["data"][key])).filter(|bytes| !bytes.is_empty());
     bytes.ok_or(FormatError::Key(key))
+}
+
+#[cfg(test)]
+mod tests {
+    use kubesettle_core::internal::task::StoredRevision;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    use super::*;
+
+    fn id() -> ReleaseId {
+        ReleaseId { namespace: "prod".to_owned(), name: "shop".to_owned() }
+    }
+
+    fn parts(count: usize) -> Parts {
+        Parts { id: "0123456789ab".to_owned(), count }
+    }
+
+    fn member(name: String) -> Member {
+        Member { version: "v1".to_owned(), kind: "ConfigMap".to_owned(), name, ..Member::default() }
+    }
+
+    fn revision(number: u32) -> StoredRevision {
+        StoredRevision { number, manifests: Some(parts(1)), ..StoredRevision::default() }
+    }
+
+    fn content(revisions: Vec<StoredRevision>, members: Vec<Member>) -> Content {
+        Content { record: Record { revisions, members, is_being_deleted: false }, ..Content::default() }
+    }
+
+    prop_compose! {
+        fn any_member()(name in "[a-z:é]{1,20}", uid: Option<String>, since: u32, is_hook: bool, is_adopted: bool) -> Member {
+            Member { uid, since, is_hook, is_adopted, ..member(name) }
+        }
+    }
+
+    prop_compose! {
+        fn any_content()(causes in vec(any::<Option<String>>(), 0..4), members in vec(any_member(), 0..4), hash: String) -> Content {
+            let revisions = (1..).zip(causes).map(|(number, cause)| StoredRevision { cause, ..revision(number) });
+            Content { fingerprints: [("uid".to_owned(), hash)].into(), ..content(revisions.collect(), members) }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn a_record_is_read_back_from_one_secret_or_from_its_parts(content in any_content(), part_bytes in 1..400_usize) {
+            let compressed = content.encode();
+            let inline = record_secret(&id(), "runner", &Place::Inline(compressed.clone()), &Json::Null);
+            prop_assert!(matches!(place_in(&inline), Ok(Place::Inline(found)) if found == compressed));
+
+            let chunks = compressed.chunks(part_bytes);
+            let written = parts(chunks.len());
+            let secrets: BTreeMap<_, _> = part_names(&id(), &written)
+                .zip(chunks)
+                .map(|(name, chunk)| (name.clone(), part_secret(&id(), &name, chunk)))
+                .collect();
+            let split = record_secret(&id(), "runner", &Place::Split(written), &inline);
+            let Ok(Place::Split(found)) = place_in(&split) else { return Err(TestCaseError::fail("it is not split")) };
+            let joined: Vec<_> = part_names(&id(), &found).flat_map(|name| part_in(&secrets[&name]).unwrap()).collect();
+            let read = Content::decode(&joined).unwrap();
+            prop_assert_eq!((read.record, read.fingerprints), (content.record, content.fingerprints));
+        }
+
+        /// gzip's header has bytes that say nothing about the text, such as a time.
+        #[test]
+        fn a_changed_byte_is_refused_or_changes_nothing(content in any_content(), at: Index, bits in 1..=u8::MAX) {
+            let mut compressed = content.encode();
+            let at = at.index(compressed.len());
+            prop_assert!(Content::decode(&compressed[..at]).is_err());
+            compressed[at] ^= bits;
+            if let Ok(read) = Content::decode(&compressed) {
+                prop_assert_eq!((read.record, read.fingerprints), (content.record, content.fingerprints));
+            }
+        }
+
+        #[test]
+        fn other_bytes_are_refused_under_any_key(bytes in vec(any::<u8>(), 0..40), key in "format|record|parts") {
+            let mut secret = record_secret(&id(), "runner", &Place::Inline(Vec::new()), &Json::Null);
+            secret["data"][&*key] = encode(&bytes).into();
+            let is_read = match place_in(&secret) {
+                Ok(Place::Inline(compressed)) => Content::decode(&compressed).is_ok(),
+                other => other.is_ok(),
+            };
+            prop_assert!(!is_read && Content::decode(&compress(&bytes)).is_err());
+        }
+    }
+
+    #[test]
+    fn a_record_that_no_runner_writes_is_refused() {
+        let decode = |revisions, members| Content::decode(&content(revisions, members).encode()).map(drop);
+        let without_manifests = StoredRevision { manifests: None, ..revision(1) };
+        for revisions in [vec![revision(2), revision(1)], vec![revision(1), revision(1)], vec![without_manifests]] {
+            assert!(matches!(decode(revisions, Vec::new()), Err(FormatError::Revisions)));
+        }
+        for name in ["", "..", "a/b"] {
+            assert!(matches!(decode(Vec::new(), vec![member(name.to_owned())]), Err(FormatError::Member)), "{name}");
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! `history`: the releases, their revisions, and the manifests of one.
 
+use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::task::{Member, Record, ReleaseId, StoredRevision};
 use serde_json::{Value, json};
 
@@ -115,7 +116,8 @@ impl Cluster {
         .await
     }
 
-    /// The manifests of a revision, by default the latest, with its hooks.
+    /// The manifests of a revision, by default the latest, with its hooks. A Secret whose values are hidden has all its
+    /// keys in `data`, so that the server refuses it.
     ///
     /// # Errors
     ///
@@ -137,11 +139,25 @@ impl Cluster {
             let (manifests, _) = tasks.stored_manifests(revision.unwrap_or(latest.number), &discovery).await?;
             let mut bodies: Vec<_> = manifests.all().map(|manifest| manifest.body.clone()).collect();
             if !options.show_secrets {
-                bodies.iter_mut().for_each(|body| redactor.redact_manifest(body));
+                for body in &mut bodies {
+                    redactor.redact_manifest(body);
+                    move_string_data_to_data(body);
+                }
             }
             Ok(bodies.iter().map(|body| json!(body)).collect())
         })
         .await
+    }
+}
+
+/// The server would store a hidden value of `stringData` as the Secret's new one. In `data` it refuses it, as it is not base64.
+fn move_string_data_to_data(manifest: &mut Json) {
+    if manifest["apiVersion"] != "v1" || manifest["kind"] != "Secret" {
+        return;
+    }
+    let Some(values) = manifest.as_object_mut().and_then(|fields| fields.remove("stringData")) else { return };
+    for (key, value) in values.as_object().into_iter().flatten() {
+        manifest["data"][key] = value.clone();
     }
 }
 

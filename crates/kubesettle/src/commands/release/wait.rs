@@ -34,6 +34,10 @@ pub async fn wait(
     let mut objection = None;
     let task = async {
         let revision = ended_revision(&tasks, &discovery, until, options.criteria.must_exist).await?;
+        // The pods of the revision before can print its Secrets. If its manifests are damaged, the wait still works.
+        if let Some(settled) = tasks.store.record().await.last_settled() {
+            drop(tasks.stored_manifests(settled.number, &discovery).await);
+        }
         let (manifests, _) = tasks.stored_manifests(revision.number, &discovery).await?;
         let about = format!("revision {} of {id}", revision.number);
         objection = match revision.status {
