@@ -37,6 +37,7 @@ mod plans;
 mod pod_secrets;
 mod proxies;
 mod recordings;
+mod releases;
 mod safety;
 mod scaling;
 mod services;

@@ -6,5 +6,6 @@ mod examples;
 mod operations;
 mod own_rules;
 mod own_writes;
+mod releases;
 mod snapshots;
 mod support;

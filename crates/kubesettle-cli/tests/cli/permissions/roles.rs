@@ -64,9 +64,10 @@ impl Trial {
     }
 
     fn used(&self) -> BTreeSet<String> {
-        let allowed = self
-            .proxy
-            .requests(|request| matches!(request.code, Some(200..300 | 404)) && !request.resource().is_empty());
+        // Every user may read discovery, and ask who it is.
+        let needs_a_role = |request: &testkit::Request| !["", "selfsubjectreviews"].contains(&&*request.resource());
+        let allowed =
+            self.proxy.requests(|request| matches!(request.code, Some(200..300 | 404)) && needs_a_role(request));
         // An apply that creates its object needs that permission too.
         let verbs =
             |request: &testkit::Request| [Some(request.verb()), (request.code == Some(201)).then_some("create")];
@@ -144,6 +145,33 @@ fn apply() {
     trial.run_past("apply -f app.yaml", UNREADY, Start);
     trial.bench.kubectl("apply -f app.yaml");
     trial.run("apply -f app.yaml").exits(0);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn release() {
+    let trial = Trial::of(&["apply", "release"]);
+    let web = deployment(template("v1").held_at(Start));
+    trial.bench.manifest(&[&web, &service("web")]);
+    trial.run_past("apply -f app.yaml --release shop", UNREADY, Start);
+    trial.bench.manifest(&[&web]);
+    for words in ["apply -f app.yaml --release shop", "rollback shop", "delete --release shop"] {
+        trial.run(words).exits(0);
+    }
+    assert!(trial.bench.list("v1", "Secret").is_empty());
+    trial.assert_is_exact();
+}
+
+#[test]
+fn history() {
+    let trial = Trial::of(&["history", "status"]);
+    let mut deploy =
+        trial.bench.apply_with("--release shop", &[&deployment(template("v1").held_at(Start)), &service("web")]);
+    deploy.says(UNREADY);
+    assert!(trial.bench.run(&format!("history {}", trial.flags)).exits(0).stdout.contains("in-progress"));
+    trial.bench.release(Start);
+    deploy.exits(0);
+    trial.run("status --release shop").exits(0);
     trial.assert_is_exact();
 }
 

@@ -1,7 +1,10 @@
-//! What an earlier version has stored must stay usable: recordings, the state of plans, and the annotation of a swap.
+//! What an earlier version has stored must stay usable: recordings, the state of plans, the annotation of a swap, and
+//! the record of a release.
 //!
-//! The files here must never be edited or made again. All but `delete_namespace` and `plan-without-checks` were
-//! written by commit 0f4a703. Each `.stdout` is what the recorded command printed.
+//! The files here must never be edited or made again. All but `delete_namespace`, `plan-without-checks` and
+//! `release-format-1` were written by commit 0f4a703. Each `.stdout` is what the recorded command printed.
+
+mod release;
 
 use std::path::PathBuf;
 use std::process::Command;
