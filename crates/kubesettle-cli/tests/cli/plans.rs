@@ -90,7 +90,7 @@ fn a_step_that_names_a_release_prunes_rolls_back_and_repeats_no_hook() {
     let bench = Bench::new();
     let dropped = config("dropped", json!({}));
     let settings = |mode: &str| config("settings", json!({"mode": mode, "password": "${{ params.password }}"}));
-    let migration = job(template("v1")).annotated("helm.sh/hook", "pre-install,pre-upgrade");
+    let migration = job(template("v1").scripted(Run.release())).annotated("helm.sh/hook", "pre-install,pre-upgrade");
     let web = deployment(template("v1")).with("spec/replicas", 1);
     let steps = json!([
         {"name": "app", "apply": ["app.yaml"], "release": {"name": "app", "rollbackOnFailure": true}},

@@ -1,10 +1,12 @@
 //! Which hooks a release runs, and when it deletes them.
 
-use serde_json::Value;
+use rustix::process::Signal;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::faults::start_proxy;
-use crate::support::manifests::job;
+use crate::support::manifests::{deployment, job};
+use crate::support::until;
 
 const APPLY: &str = "apply -f app.yaml --release shop";
 const HELM_POLICY: &str = "helm.sh/hook-delete-policy";
@@ -126,4 +128,35 @@ fn a_failed_hook_stops_a_deletion_unless_hooks_are_left_out() {
     assert_eq!(applied_by(&bench, "delete --release shop --no-hooks", 0), [""; 0]);
     assert_eq!(config_maps(&bench), [""; 0]);
     assert!(!bench.exists(&backup) && !bench.exists(&record_secret()));
+}
+
+#[test]
+fn a_release_that_adopts_a_running_workload_is_an_upgrade() {
+    let bench = Bench::new();
+    let web = deployment(template("v1")).with("spec/replicas", 0);
+    bench.create(&web);
+    write_manifests(&bench, "1", &[hook(HELM_HOOK, "pre-install"), hook(HELM_HOOK, "pre-upgrade"), web]);
+    bench.run(APPLY).exits(0);
+    assert_eq!(config_maps(&bench), ["pre-upgrade"]);
+}
+
+#[test]
+fn an_earlier_hook_is_replaced_if_it_has_not_started_and_waited_for_while_it_runs() {
+    let bench = Bench::new();
+    let migration = |template| job(template).annotated(HELM_HOOK, "pre-install");
+    let interrupt_at = |template, is_reached: fn(&Value) -> bool| {
+        let mut run = deploy(&bench, "", &[&migration(template), &settings("1")]);
+        until("the hook's pod has got that far", || bench.list("v1", "Pod").iter().any(is_reached));
+        run.signal(Signal::INT).exits(130);
+    };
+    let unschedulable = template("v1").with("spec/nodeSelector", json!({"no": "node"}));
+    interrupt_at(unschedulable, |pod| pod["spec"]["nodeSelector"].is_object());
+    interrupt_at(template("v1").held_at(Run), |pod| {
+        pod["status"]["containerStatuses"][0]["state"]["running"].is_object()
+    });
+
+    let mut next = deploy(&bench, "", &[&migration(template("v2").scripted(Run.release())), &settings("1")]);
+    next.says("an earlier run has not finished");
+    bench.release(Run);
+    next.exits(0);
 }

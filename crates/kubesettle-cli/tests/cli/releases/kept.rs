@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::support::manifests::{custom, workload};
+use crate::support::manifests::{custom, definition, deployment, workload};
 
 /// The name of each object with the warning `kept` in a report, and the reason.
 fn kept_in(report: &str) -> Vec<(String, String)> {
@@ -77,4 +77,66 @@ fn a_marker_that_was_added_by_hand_keeps_the_object() {
     bench.kubectl("annotate configmap/old helm.sh/resource-policy-");
     deploy(&bench, "", &[&settings("1")]).exits(0);
     assert!(!bench.exists(&old));
+}
+
+fn owned_by(bench: &Bench<'_>, owner: &Value) -> Value {
+    json!([{"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name(owner), "uid": uid(bench, owner)}])
+}
+
+#[test]
+fn a_custom_resource_is_kept_if_it_is_a_backup_or_data_would_go_with_it() {
+    let bench = Bench::new();
+    let group = bench.group();
+    let instance = |kind: &str, name: &str| {
+        object(&format!("{group}/v1"), kind, name, json!({})).annotated("kubesettle/skip-wait", "true")
+    };
+    let tenants = definition(&group, "Tenant").with("spec/scope", "Cluster");
+    let definitions = [&definition(&group, "Backup"), &definition(&group, "Database"), &tenants];
+    let backup = instance("Backup", "nightly").annotated(HELM_HOOK, "pre-install");
+    let backup = backup.annotated("helm.sh/hook-delete-policy", "hook-succeeded");
+    let (database, tenant, plain) =
+        (instance("Database", "main"), instance("Tenant", "team"), instance("Database", "plain"));
+    bench.apply(&definitions).exits(0);
+    deploy(&bench, "", &[&settings("1"), &backup, &database, &tenant, &plain]).exits(0);
+
+    let servers = workload("StatefulSet", template("v1")).with("spec/replicas", 0);
+    bench.create(&servers.clone().with("metadata/ownerReferences", owned_by(&bench, &database)));
+    bench.create(&claim("data").with("metadata/ownerReferences", owned_by(&bench, &servers)));
+    let tenant_uid = bench.api.get(&format!("/apis/{group}/v1/tenants/team")).unwrap()["metadata"]["uid"].take();
+    let owner = json!([{"apiVersion": tenant["apiVersion"], "kind": "Tenant", "name": "team", "uid": tenant_uid}]);
+    let namespace = object("v1", "Namespace", &format!("{}-team", bench.namespace), json!({}));
+    bench.create(&namespace.clone().with("metadata/ownerReferences", owner));
+
+    let kept = kept_in(&deploy(&bench, "-o json", &[&settings("2")]).exits(0).stdout);
+    let reasons = ["deleting a Backup can", "would delete persistentvolumeclaim/data", "would delete namespace/"];
+    assert_eq!(kept.iter().map(|(name, _)| &**name).collect::<Vec<_>>(), ["nightly", "main", "team"]);
+    kept.iter().zip(reasons).for_each(|((_, message), reason)| assert_has(message, reason));
+    assert!(is_intact(&bench, &backup) && is_intact(&bench, &namespace) && !bench.exists(&plain));
+    bench.delete(&namespace);
+}
+
+#[test]
+fn the_owner_of_a_member_that_stays_is_kept() {
+    let bench = Bench::new();
+    let marked = empty_config("marked").annotated("helm.sh/resource-policy", "keep");
+    let [first, second, third] = ["first", "second", "third"].map(empty_config);
+    deploy(&bench, "", &[&settings("1"), &marked, &first, &second, &third]).exits(0);
+    for (owned, owner) in [(&marked, &first), (&first, &second), (&settings("1"), &third)] {
+        bench.patch(owned, json!({"metadata": {"ownerReferences": owned_by(&bench, owner)}}));
+    }
+    let printed = deploy(&bench, "", &[&settings("1")]).exits(0);
+    assert_has(&printed.stderr, "configmap/second: deleting it would delete configmap/first, which stays");
+    assert_eq!(config_maps(&bench), ["first", "marked", "second", "settings", "third"]);
+}
+
+#[test]
+fn configuration_that_only_the_old_pods_use_does_not_fail_a_strict_prune_that_comes_first() {
+    let bench = Bench::new();
+    let web = |config: &str| {
+        let template = template("v1").with("spec/containers/0/envFrom", json!([{"configMapRef": {"name": config}}]));
+        deployment(template).with("spec/replicas", 1)
+    };
+    deploy(&bench, "", &[&empty_config("old"), &web("old")]).exits(0);
+    deploy(&bench, "--prune-first --strict=kept", &[&empty_config("new"), &web("new")]).exits(0);
+    assert_eq!(config_maps(&bench), ["new"]);
 }

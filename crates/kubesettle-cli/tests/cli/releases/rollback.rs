@@ -1,5 +1,6 @@
 //! `rollback`, and `--rollback-on-failure`.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use testkit::Stage::Start;
 
@@ -157,4 +158,33 @@ fn a_count_that_an_autoscaler_owns_is_left_on_the_way_there_and_back() {
         let live = bench.live(&web(""));
         assert_eq!(json!([live["spec"]["replicas"], live["metadata"]["annotations"]["version"]]), json!([2, version]));
     }
+}
+
+#[test]
+fn a_rollback_that_was_interrupted_goes_to_the_same_revision_when_it_is_run_again() {
+    let bench = Bench::new();
+    let hook = pod("restore", template("v1").held_at(Run)).with("spec/restartPolicy", "Never");
+    let hook = hook.annotated(HELM_HOOK, "post-rollback");
+    deploy(&bench, "", &[&settings("1"), &hook]).exits(0);
+    deploy(&bench, "", &[&settings("2")]).exits(0);
+    bench.run("rollback shop").says("pod/restore created").signal(Signal::INT).exits(130);
+    bench.delete(&hook);
+    until("the hook has gone", || !bench.exists(&hook));
+
+    let mut again = bench.run("rollback shop");
+    again.says("pod/restore created");
+    bench.release(Run);
+    again.exits(0);
+    assert_eq!(revisions(&bench), ["1 settled", "2 settled", "3 interrupted to 1", "4 settled to 1"]);
+}
+
+#[test]
+fn a_failed_first_revision_does_not_claim_to_have_restored_a_workload_that_it_adopted() {
+    let bench = Bench::new();
+    let web = |image| deployment(template(image)).with("spec/replicas", 0);
+    bench.apply(&[&web("v1")]).exits(0);
+    let printed = deploy(&bench, "--atomic", &[&web("v2"), &failing_pod("check", "no")]).exits(1);
+    assert_has(&printed.stderr, "NOT rolled back");
+    assert_has(&printed.stderr, "deployment.apps/web: it was there before the release");
+    assert!(is_intact(&bench, &web("v2")) && bench.pods().is_empty());
 }

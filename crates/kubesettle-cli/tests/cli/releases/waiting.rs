@@ -5,7 +5,7 @@ use testkit::Stage::{Run, Start};
 use testkit::exit_code_annotation;
 
 use super::*;
-use crate::support::manifests::deployment;
+use crate::support::manifests::{deployment, job};
 use crate::support::until;
 
 #[test]
@@ -58,4 +58,13 @@ fn the_objects_of_an_interrupted_deploy_can_still_settle() {
     wait.says("container app is not ready");
     bench.release(Start);
     wait.exits(0);
+}
+
+#[test]
+fn a_job_that_has_gone_since_its_revision_settled_is_not_waited_for() {
+    let bench = Bench::new();
+    let once = job(template("v1").scripted(Run.release())).with("spec/ttlSecondsAfterFinished", 0);
+    deploy(&bench, "", &[&settings("1"), &once]).exits(0);
+    until("the Job has expired", || !bench.exists(&once));
+    bench.run("status --release shop").exits(0);
 }

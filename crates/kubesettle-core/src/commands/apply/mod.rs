@@ -90,6 +90,11 @@ impl Apply {
         Self { config_changes: ConfigChanges::new(found.clone()), ..self }
     }
 
+    /// For a dry run of a command that would first create this namespace.
+    pub fn expect_namespace(&mut self, name: &str) {
+        self.prerequisites.add_namespace(name);
+    }
+
     /// The ids of its requests are below this number.
     pub fn object_count(&self) -> usize {
         self.entries.len()

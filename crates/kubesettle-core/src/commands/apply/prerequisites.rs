@@ -34,6 +34,10 @@ impl Prerequisites {
         }
     }
 
+    pub fn add_namespace(&mut self, name: &str) {
+        self.namespaces.insert(name.to_owned());
+    }
+
     pub fn writes_namespace(&self, name: &str) -> bool {
         self.namespaces.contains(name)
     }

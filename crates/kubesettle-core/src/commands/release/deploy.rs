@@ -258,7 +258,7 @@ impl Release<'_> {
 fn with_rollback(mut report: Report, rollback: Report, to: Option<u32>) -> Report {
     let remark = match (rollback.outcome, to) {
         (Outcome::Settled, Some(to)) => format!("rolled back to revision {to}"),
-        (Outcome::Settled, None) => "what the revision created was deleted".to_owned(),
+        (Outcome::Settled, None) => "what the revision created was deleted, unless it is named as kept".to_owned(),
         (outcome, Some(to)) => format!("NOT rolled back to revision {to} ({outcome})"),
         (outcome, None) => format!("NOT rolled back ({outcome})"),
     };

@@ -17,7 +17,7 @@ use crate::session::release::WritesRequest;
 use crate::session::{Ending, Session, reactive};
 use crate::spec::annotations::{DeletePolicy, HookEvent};
 use crate::task::apply::{ApplyMode, Planned, Precheck};
-use crate::task::release::Prune;
+use crate::task::release::{DeploySettings, Prune, ReleaseAction};
 use crate::{ObjectReport, Outcome, Report, Stage, State, WarningName};
 
 /// The time for deleting hooks, if less than that is left.
@@ -69,6 +69,9 @@ impl Release<'_> {
         }
         let mut apply = Apply::new(objects, ownership, self.spec.is_dry_run(), session.settings().concurrency)
             .noting_readers_in(&stale_config);
+        if let ReleaseAction::Deploy(DeploySettings { creates_namespace: true, dry_run: true, .. }) = self.spec.action {
+            apply.expect_namespace(&self.spec.id.namespace);
+        }
         let mut report = match self.rollback_to {
             Some(_) => reactive::run(&session, &mut FreeingStuckPods::new(apply)).await,
             None => reactive::run(&session, &mut apply).await,

@@ -171,9 +171,14 @@ async fn read<T>(mut driver: Driver, reads: impl Future<Output = Result<T, Resol
 
 impl Release {
     fn of(ReleaseId { namespace, name }: ReleaseId, record: Record, options: &HistoryOptions) -> Self {
-        let reference = |member: &Member| member.target(member.guess_resource()).reference();
         let revisions = record.revisions.into_iter().map(|revision| Revision::of(revision, options)).collect();
-        Self { name, namespace, revisions, objects: record.members.iter().map(reference).collect(), error: None }
+        Self {
+            name,
+            namespace,
+            revisions,
+            objects: record.members.iter().map(Member::reference).collect(),
+            error: None,
+        }
     }
 
     /// The release as `history -o json` prints it. Later versions may add fields.

@@ -52,6 +52,7 @@ pub async fn wait(
         };
         let checks_once = until == Until::FirstVerdicts || objection.is_some();
         let lasting = manifests.lasting();
+        let lasting = if revision.status.has_settled() { lasting.without_jobs() } else { lasting };
         let subjects = if lasting.is_empty() {
             Subjects::Objects(Vec::new())
         } else {
