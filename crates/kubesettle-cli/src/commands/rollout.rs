@@ -33,7 +33,9 @@ enum RolloutSubcommand {
     Status(RolloutStatus),
 }
 
+// The library refuses a release here, as kubectl has none.
 #[derive(clap::Args)]
+#[command(mut_arg("release", |flag| flag.hide(true)))]
 struct RolloutStatus {
     #[command(flatten)]
     objects: ObjectFlags,

@@ -48,7 +48,7 @@ fn bash_completes_commands_and_flags() {
     let completion = kubesettle(&["completion", "bash"]);
     let complete = |words: &[&str]| stdout_of("/bin/bash", &[&["-c", script, "", &completion], words].concat());
     assert_eq!(complete(&["kubesettle", "po"]), "port-forward\n");
-    assert_eq!(complete(&["kubesettle", "apply", "--take"]), "--take-over\n");
+    assert_eq!(complete(&["kubesettle", "apply", "--take"]), "--take-over --take-ownership\n");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::ObjectKey;
+use kubesettle_core::internal::model::{ObjectKey, Resource};
 use kubesettle_core::internal::spec::{HookEvent, TargetSpec};
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +92,8 @@ impl Manifests {
     /// Leaves out the Jobs and the like. Once they have run, a TTL can remove them and a rollback leaves them as they are.
     pub(crate) fn without_jobs(mut self) -> Self {
         Arc::make_mut(&mut self.objects).retain(|manifest| {
-            let target = TargetSpec::named(manifest.guess_resource(), "", &manifest.name);
+            let target =
+                TargetSpec::named(Resource { namespaced: true, ..manifest.guess_resource() }, "", &manifest.name);
             !target.with_manifest(&manifest.body, manifest.location.clone()).runs_once()
         });
         self
