@@ -117,5 +117,7 @@ pub mod tracker {
 }
 
 pub mod write {
-    pub use crate::write::{Autoscaling, ScaleTarget, WriteBlocker, WritePlan, WritePlanner, clean_manifest};
+    pub use crate::write::{
+        Autoscaling, ScaleTarget, WriteBlocker, WritePlan, WritePlanner, clean_manifest, pod_spec_path,
+    };
 }

@@ -302,6 +302,9 @@ fn a_plan_names_the_pods_that_no_later_step_has_replaced() {
     assert!(!warns(&[&settings("a"), &deployment(reading("v1"))]));
     assert!(warns(&[&settings("b"), &deployment(reading("v1"))]));
     assert!(!warns(&[&settings("c"), &deployment(reading("v2"))]));
+
+    bench.steps_that_apply(&[&settings("d"), &deployment(reading("v2"))]);
+    assert!(bench.run("run plan.yaml --strict").exits(1).stdout.contains("plan shop [FATAL_ERROR]"));
 }
 
 #[test]

@@ -118,10 +118,29 @@ fn a_step_that_names_a_release_prunes_rolls_back_and_repeats_no_hook() {
     assert_eq!(bench.run("replay run.jsonl").exits(0).stdout, printed.stdout);
 
     write(&[&settings("c"), &deployment(crashing("no such mode"))]);
-    run("").exits(1).error_has("rolled back to revision 3");
+    let failed = run("").exits(1).error_has("rolled back to revision 3");
+    assert!(failed.stdout.contains("release app, revision 5 (rollback to 3): apply settled"), "{}", failed.stdout);
     assert_eq!(bench.live(&settings("b"))["data"]["mode"], "b");
     let manifests = bench.run("history app --manifests").exits(0).stdout;
     assert!(manifests.contains("[hidden]") && !(manifests + &bench.read("run.jsonl")).contains(PASSWORD));
+}
+
+#[test]
+fn the_check_of_a_release_step_repeats_no_job_and_is_an_install_once_the_release_has_gone() {
+    let bench = Bench::new();
+    let once = job(template("v1").scripted(Run.release())).with("spec/ttlSecondsAfterFinished", 0);
+    let seed = config("seed", json!({})).annotated("helm.sh/hook", "pre-install");
+    bench
+        .file("app.yaml", json!({"apiVersion": "v1", "kind": "List", "items": [once, seed, config("app", json!({}))]}));
+    bench.file("plan.yaml", plan("shop", json!([{"name": "app", "apply": ["app.yaml"], "release": "app"}])));
+    bench.run("run plan.yaml").exits(0);
+    until("the Job has expired", || !bench.exists(&once));
+    assert!(!bench.run("run plan.yaml").exits(0).stderr.contains("job.batch"));
+
+    bench.run("delete --release app").exits(0);
+    assert!(!bench.exists(&seed));
+    bench.run("run plan.yaml").exits(0);
+    assert!(bench.exists(&seed));
 }
 
 #[test]

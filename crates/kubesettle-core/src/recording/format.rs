@@ -233,6 +233,7 @@ pub enum Prune {
 pub struct Writes {
     pub apply: Apply,
     pub other_hooks: BTreeSet<String>,
+    pub restores_configuration: bool,
 }
 
 /// Where a plan stores its state, and with which parameters.

@@ -61,6 +61,8 @@ pub struct Writes {
     pub ownership: Ownership,
     /// The stored keys of the hooks that the manifests have for other events.
     pub other_hooks: BTreeSet<String>,
+    /// Whether the latest revision has not settled, and these have the ConfigMaps and Secrets of the last that has.
+    pub restores_configuration: bool,
 }
 
 /// A member as it is in the cluster. Recordings store it as it is.

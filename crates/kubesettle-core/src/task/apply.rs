@@ -204,6 +204,11 @@ impl Planned {
         if let Presence::Present { unchanged, .. } = &self.presence { unchanged.as_ref() } else { None }
     }
 
+    /// Whether it is a hook, or runs under a generated name, so that a release runs it for each revision.
+    pub(crate) fn is_for_each_revision(&self) -> bool {
+        self.hook.is_some() || matches!(self.replacement, Replacement::EachRun(_))
+    }
+
     pub(crate) fn rank(&self) -> (Wave, WriteGroup) {
         (self.order.wave, WriteGroup::of(&self.target.resource))
     }

@@ -188,3 +188,33 @@ fn a_failed_first_revision_does_not_claim_to_have_restored_a_workload_that_it_ad
     assert_has(&printed.stderr, "deployment.apps/web: it was there before the release");
     assert!(is_intact(&bench, &web("v2")) && bench.pods().is_empty());
 }
+
+#[test]
+fn configuration_that_is_a_hook_goes_back_if_a_workload_reads_it() {
+    let bench = Bench::new();
+    let hook = |version| settings(version).annotated(HELM_HOOK, "pre-install,pre-upgrade");
+    let template = template("v1").with("spec/containers/0/envFrom", json!([{"configMapRef": {"name": "settings"}}]));
+    let web = deployment(template).with("spec/replicas", 0);
+    deploy(&bench, "", &[&hook("1"), &web]).exits(0);
+    deploy(&bench, "", &[&hook("2"), &web]).exits(0);
+    bench.run("rollback shop").exits(0);
+    assert_eq!(live_version(&bench), "1");
+}
+
+#[test]
+fn a_deploy_that_reverts_a_failed_one_does_not_call_the_surviving_pods_stale() {
+    let bench = Bench::new();
+    let template = template("v1").with("spec/containers/0/envFrom", json!([{"configMapRef": {"name": "settings"}}]));
+    let web = deployment(template).with("spec/replicas", 1);
+    deploy(&bench, "", &[&settings("1"), &web]).exits(0);
+    // The record's times are the server's, in whole seconds, and can be behind a pod's.
+    let started_at =
+        bench.list("v1", "Pod")[0]["status"]["containerStatuses"][0]["state"]["running"]["startedAt"].clone();
+    until("a revision starts after the pod", || {
+        deploy(&bench, "", &[&settings("1"), &web]).exits(0);
+        history(&bench)["revisions"].as_array().unwrap().last().unwrap()["startedAt"].as_str() >= started_at.as_str()
+    });
+    deploy(&bench, "", &[&settings("2"), &web, &failing_pod("check", "no")]).exits(1);
+    deploy(&bench, "--strict=stale-config", &[&settings("1"), &web]).exits(0);
+    deploy(&bench, "--strict=stale-config", &[&settings("3"), &web]).exits(1).error_has("has not reached");
+}

@@ -68,3 +68,13 @@ fn a_job_that_has_gone_since_its_revision_settled_is_not_waited_for() {
     until("the Job has expired", || !bench.exists(&once));
     bench.run("status --release shop").exits(0);
 }
+
+#[test]
+fn a_revision_that_was_stopped_before_its_last_write_is_no_success() {
+    let bench = Bench::new();
+    let gate = pod("gate", template("v1").held_at(Start));
+    let later = |data| config("later", data).annotated("kubesettle/wave", "1");
+    deploy(&bench, "", &[&later(json!({"kept": "1", "dropped": "1"}))]).exits(0);
+    deploy(&bench, "", &[&gate, &later(json!({"kept": "1"}))]).says("pod/gate created").signal(Signal::INT).exits(130);
+    bench.run("wait --release shop").exits(1).error_has("may not have written all its objects");
+}

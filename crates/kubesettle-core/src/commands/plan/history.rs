@@ -4,6 +4,7 @@
 //! that are still its own, apart from Jobs that have finished, so going on never rolls back what a later step has done.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::jobs::without_stamp;
 use super::state::{Action, Record, State};
@@ -14,7 +15,7 @@ use crate::spec::target::TargetSpec;
 use crate::task::Task;
 use crate::task::apply::{ApplyMode, Planned, Replacement};
 use crate::task::plan::{PlanSpec, Step};
-use crate::task::release::{ReleaseAction, Resumption};
+use crate::task::release::{PlanStep, Resume};
 use crate::task::swap::Earlier;
 use crate::tracker::selection::Subjects;
 
@@ -147,6 +148,9 @@ impl State {
         if let (Task::Swap(swap), Some(total)) = (&mut task, record.total) {
             swap.earlier = Some(Earlier { total, is_still_complete: record.is_still_complete() });
         }
+        if let Task::Release(release) = &mut task {
+            release.step = Some(PlanStep { run: run.clone(), is_complete: false, resume: None });
+        }
         if record.run.is_none() {
             // A release learns its objects only once it has its lock.
             let touches = if matches!(task, Task::Release(_)) { step.touches.clone() } else { task.touches() };
@@ -237,16 +241,17 @@ impl ResumedStep<'_> {
         }
     }
 
-    /// [`Self::mode`], for a release to ask once it knows its objects.
-    fn resumption(&self) -> Resumption {
+    fn resume(&self, planned: &mut Planned) {
+        planned.mode = self.mode(planned);
+        planned.started = self.own.started.get(&planned.job_key()).cloned();
+    }
+
+    /// [`Self::resume`], for a release to call once it knows its objects.
+    fn for_a_release(&self) -> Resume {
         let own = self.own.clone();
         let later: Vec<Record> = self.later.iter().copied().cloned().collect();
-        Resumption::new(move |planned| {
-            // A delete policy may have removed a hook of any kind.
-            if own.is_still_complete() && planned.hook.is_some() {
-                return ApplyMode::Nothing;
-            }
-            ResumedStep { own: &own, earlier: Vec::new(), later: later.iter().collect() }.mode(planned)
+        Arc::new(move |planned| {
+            ResumedStep { own: &own, earlier: Vec::new(), later: later.iter().collect() }.resume(planned)
         })
     }
 
@@ -266,17 +271,14 @@ impl ResumedStep<'_> {
     fn remainder(&self, mut task: Task) -> Option<Task> {
         let is_left = match &mut task {
             Task::Apply { objects, .. } => {
-                for planned in objects.iter_mut() {
-                    planned.mode = self.mode(planned);
-                    planned.started = self.own.started.get(&planned.job_key()).cloned();
-                }
+                objects.iter_mut().for_each(|planned| self.resume(planned));
                 objects.iter().any(|planned| planned.mode != ApplyMode::Nothing)
             }
-            Task::Release(release) if self.own.has_completed => {
-                if let ReleaseAction::Deploy(settings) = &mut release.action {
-                    settings.runs_tests &= !self.own.is_still_complete();
+            Task::Release(release) => {
+                if let Some(step) = &mut release.step {
+                    step.is_complete = self.own.is_still_complete();
+                    step.resume = Some(self.for_a_release());
                 }
-                release.resumption = Some(self.resumption());
                 true
             }
             // What it has deleted cannot come back, and an object that has the name now is another.

@@ -80,9 +80,11 @@ fn report(
     {
         ending = Ending { outcome: halt.outcome, cause: halt.cause.or(ending.cause) };
     }
+    let Summary { objects, failed_release, .. } = summary.with(std::mem::take);
     Report {
+        release: failed_release,
         plan: spec.storage.as_ref().map(|storage| storage.plan.clone()),
         steps: store.read(|plan| spec.steps.iter().map(|step| plan.step_report(&step.phase, &step.name)).collect()),
-        ..ending.into_report(summary.with(std::mem::take).objects, None)
+        ..ending.into_report(objects, None)
     }
 }

@@ -16,6 +16,7 @@ use crate::session::request::{PrepareRequest, Reply, Request};
 use crate::session::store::StateStore;
 use crate::session::{Either, Ending, Progress, Session, Settings, Shared, alongside, first, join_all, reactive};
 use crate::task::Task;
+use crate::task::apply::Planned;
 use crate::task::plan::{PlanSpec, Step};
 use crate::{Criteria, Outcome, Report, StepReport, StepStatus, Update, commands};
 
@@ -195,11 +196,12 @@ impl<'a> Steps<'a> {
         let step = &self.spec.steps[index];
         self.announce(index);
         self.expectations.with(|expectations| expectations.note_step(index, &task));
-        let jobs = task.jobs();
+        let jobs = Shared::new(task.jobs());
         let session = self.session.for_step(deadline);
 
         // A swap or a release that is cut short would stay half done, though it has promised not to.
-        let may_be_interrupted = session.settings().criteria.fail_fast && !task.goes_back_after_a_failure();
+        let goes_back = task.goes_back_after_a_failure();
+        let may_be_interrupted = session.settings().criteria.fail_fast && !goes_back;
         let interrupt = async {
             self.session.until_true(|| may_be_interrupted && self.is_called_off(step)).await;
             session.interrupt_step();
@@ -214,6 +216,10 @@ impl<'a> Steps<'a> {
                 let apply = Apply::new(objects, ownership, dry_run, session.settings().concurrency);
                 commands::react(&session, apply.noting_readers_in(&self.stale_config))
             }
+            // A release that can roll back must know of stale pods while it still can.
+            Task::Release(spec) if !goes_back => {
+                Box::pin(commands::release::release(&session, *spec, Some(self.stale_config.clone())))
+            }
             other => commands::run(&session, other),
         };
         let report = alongside(interrupt, alongside(store_progress, command)).await;
@@ -223,7 +229,7 @@ impl<'a> Steps<'a> {
             self.note_progress(index, &jobs, progress);
         }
         if report.outcome == Outcome::Settled {
-            self.store.update(|plan| plan.state.record(step).note_success(&report.objects, &jobs));
+            self.store.update(|plan| plan.state.record(step).note_success(&report.objects, &jobs.get()));
         }
         report
     }
@@ -237,17 +243,20 @@ impl<'a> Steps<'a> {
         self.session.notify(Update::Step(report));
     }
 
-    fn note_progress(&self, index: usize, jobs: &BTreeSet<String>, progress: Progress) {
+    fn note_progress(&self, index: usize, jobs: &Shared<BTreeSet<String>>, progress: Progress) {
         let step = &self.spec.steps[index];
         self.store.update_if(|StoredPlan { state, .. }| {
             let is_wait = state.record(step).action == Some(Action::Wait);
             match progress {
                 Progress::Judged(report) if is_wait => state.note_awaited(&report),
-                Progress::Judged(report) => state.record(step).note_verdict(&report, jobs),
+                Progress::Judged(report) => jobs.with(|jobs| state.record(step).note_verdict(&report, jobs)),
                 Progress::JobEnded { job, has_succeeded: true } => state.record(step).note_finished(&job),
                 Progress::JobEnded { job, has_succeeded: false } => state.record(step).note_failed(&job),
                 Progress::SwapTotal(total) => state.record(step).total.replace(total) != Some(total),
                 Progress::Writing(objects, ownership) => {
+                    let once =
+                        objects.iter().filter(|planned| planned.target.runs_once() && !planned.is_for_each_revision());
+                    jobs.with(|jobs| jobs.extend(once.map(Planned::job_key)));
                     self.expectations.with(|expectations| expectations.note_writes(index, &objects, &ownership));
                     false
                 }
@@ -286,18 +295,20 @@ impl<'a> Steps<'a> {
     /// A later step may replace the pods that have an old configuration, so they are named only after the last.
     /// Returns whether the plan still succeeds.
     async fn check_config(&self) -> bool {
-        let objects = self.summary.with(|summary| std::mem::take(&mut summary.objects));
+        let objects = self.summary.with(std::mem::take).objects;
         let mut report = Ending::without_cause(Outcome::Settled).into_report(objects, None);
         self.stale_config.check(self.session, &mut report).await;
-        self.summary.with(|summary| summary.objects = report.objects);
-        if report.outcome != Outcome::Settled {
-            self.failure.set(Some(Ending::without_cause(report.outcome)));
+        if report.outcome == Outcome::Settled {
+            self.summary.with(|summary| summary.add(report.objects));
+            return true;
         }
-        report.outcome == Outcome::Settled
+        let step = self.expectations.with(|expectations| expectations.step_to_blame(&report.objects));
+        self.finish(step, report);
+        false
     }
 
     /// Stores how the step has ended, and tells the user.
-    fn finish(&self, index: usize, Report { outcome, cause, objects, .. }: Report) {
+    fn finish(&self, index: usize, Report { outcome, cause, objects, release, .. }: Report) {
         let step = &self.spec.steps[index];
         // A step that was stopped with the whole plan stays in progress, and the next run goes on with it.
         let is_plan_halted = outcome == Outcome::Interrupted && self.session.is_halted();
@@ -313,6 +324,7 @@ impl<'a> Steps<'a> {
         let cause = cause.map(|cause| format!("step {}: {cause}", step.key()));
         if outcome != Outcome::Settled && !self.has_failed() {
             self.failure.set(Some(Ending::new(outcome, cause.unwrap_or_else(|| format!("step {}", step.key())))));
+            self.summary.with(|summary| summary.failed_release = release);
             let has_on_failure = self.spec.steps.iter().any(Step::is_on_failure);
             let is_failing = has_on_failure && matches!(outcome, Outcome::Failed | Outcome::TimedOut);
             self.store.update(|plan| plan.state.is_failing = is_failing);

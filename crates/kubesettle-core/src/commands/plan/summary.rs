@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use crate::model::reference::ObjectKey;
 use crate::rules::named;
-use crate::{Change, ObjectReport, Outcome, State, StepStatus, WarningName};
+use crate::{Change, ObjectReport, Outcome, ReleaseReport, State, StepStatus, WarningName};
 
 /// The latest report on each object.
 #[derive(Default)]
 pub struct Summary {
     pub objects: Vec<ObjectReport>,
+    /// What was done to the release of the step that has failed, if it has one.
+    pub failed_release: Option<Box<ReleaseReport>>,
     /// The index of each object's latest report.
     indexes: HashMap<ObjectKey, usize>,
 }

@@ -10,7 +10,7 @@ use crate::ordering::tiers;
 use crate::session::release::Writes;
 use crate::spec::annotations::HookEvent;
 use crate::task::apply::{ApplyMode, Planned, Precheck, Presence};
-use crate::task::release::Resumption;
+use crate::task::release::Resume;
 use crate::task::release::record::{Member, Record};
 use crate::{Change, ObjectReport};
 
@@ -21,15 +21,21 @@ pub struct ChangeSet {
     pub ownership: Ownership,
     /// The members that the manifests no longer have, not even as a hook for another event.
     pub dropped: BTreeSet<ObjectKey>,
+    /// Whether its ConfigMaps and Secrets are those of the last settled revision, which a later one has changed.
+    pub restores_configuration: bool,
     event: HookEvent,
 }
 
 impl ChangeSet {
-    pub fn new(Writes { objects, ownership, other_hooks }: Writes, event: HookEvent, record: &Record) -> Self {
+    pub fn new(
+        Writes { objects, ownership, other_hooks, restores_configuration }: Writes,
+        event: HookEvent,
+        record: &Record,
+    ) -> Self {
         let written: HashSet<_> = objects.iter().map(|planned| planned.target.object_key()).collect();
         let is_dropped = |key: &ObjectKey| !written.contains(key) && !other_hooks.contains(&key.stored_text());
         let dropped = record.members.iter().map(Member::key).filter(is_dropped).collect();
-        Self { objects, ownership, dropped, event }
+        Self { objects, ownership, dropped, restores_configuration, event }
     }
 
     /// Whether a write would be refused, so that nothing must be written.
@@ -48,10 +54,14 @@ impl ChangeSet {
         })
     }
 
-    /// Does no more for each object than a plan's step has left to do.
-    pub fn limit_to(&mut self, resumption: &Resumption) {
+    /// Does no more for each object than a plan's step has left to do. Its hooks run again unless this `is_a_check`.
+    pub fn resume(&mut self, resume: &Resume, is_a_check: bool) {
         for planned in &mut self.objects {
-            planned.mode = resumption.mode_of(planned);
+            if !planned.is_for_each_revision() {
+                resume(planned);
+            } else if is_a_check {
+                planned.mode = ApplyMode::Nothing;
+            }
             if planned.mode == ApplyMode::Nothing {
                 planned.precheck = Precheck::Nothing;
             }

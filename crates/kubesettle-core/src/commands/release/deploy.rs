@@ -1,70 +1,49 @@
-//! The stages of a new revision, and the rollback after one that has failed.
+//! The stages of a new revision.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::change_set::ChangeSet;
 use super::decision::Purpose;
+use super::rollback::with_rollback;
 use super::writing::hooks_of;
 use super::{Release, result_of};
 use crate::model::reference::ObjectKey;
-use crate::rules::Verdict;
-use crate::session::{Ending, Progress, Settings, join};
+use crate::session::{Ending, Progress, join};
 use crate::spec::annotations::HookEvent;
-use crate::task::delete::DeleteSettings;
 use crate::task::release::record::StoredRevision;
-use crate::task::release::{DeploySettings, Prune};
-use crate::{Change, Criteria, ObjectReport, Outcome, Report, RevisionStatus, Stage, WarningName};
+use crate::task::release::{DeploySettings, PlanStep, Prune};
+use crate::{Report, RevisionStatus, Stage};
 
 /// The time for the hooks that follow a failure, if less than that is left.
 const FAILURE_HOOKS_LIMIT: Duration = Duration::from_secs(300);
 
 /// Which manifests a revision has, and what it may prune.
-struct Source {
+pub struct Source {
     /// The revision whose manifests to take. `None` for those of the command.
-    revision: Option<u32>,
-    event: HookEvent,
+    pub revision: Option<u32>,
+    pub event: HookEvent,
     /// Only the members that revisions after this one have added are pruned.
-    prunes_after: Option<u32>,
+    pub prunes_after: Option<u32>,
 }
 
 impl Release<'_> {
     pub(super) async fn deploy(mut self, settings: &DeploySettings) -> Report {
+        let mut settings = *settings;
+        if self.spec.is_a_check(&self.record) {
+            // There is nothing new to test, and a rollback would only undo what later steps have done.
+            settings.runs_tests = false;
+            settings.rollback_within = None;
+        }
         let last_settled = self.record.last_settled().map(|revision| revision.number);
         let event = settings.event_for(&self.record);
-        let result = self.run_revision(Source { revision: None, event, prunes_after: None }, settings).await;
+        let result = self.run_revision(Source { revision: None, event, prunes_after: None }, &settings).await;
 
         let (Some(failed), Some(limit)) = (self.failed_revision(), settings.rollback_within) else {
             return self.into_report(result);
         };
-        let before = self.session.settings();
-        let session = self.session.with_settings(Settings {
-            criteria: Criteria { stable_for: Duration::ZERO, ..before.criteria.clone() },
-            deadline: self.session.now().moment + limit,
-            follows_logs: false,
-            ..*before
-        });
-        let rollback = Release::new(&session, self.spec, std::mem::take(&mut self.record));
-        let started_at = session.now().moment;
-        let mut rollback = rollback.undo(failed, &self.objects, last_settled, settings.prune).await;
-        rollback.elapsed = session.now().moment.0.saturating_sub(started_at.0);
+        let rollback = self.undo_within(limit, failed, last_settled, settings.prune).await;
         with_rollback(self.into_report(result), rollback, last_settled)
-    }
-
-    pub(super) async fn roll_back(mut self, asked: Option<u32>, settings: &DeploySettings) -> Report {
-        let StoredRevision { number, status, .. } = match self.record.rollback_target(asked) {
-            Ok(target) => target.clone(),
-            Err(error) => {
-                let cause = format!("{} {error}", self.spec.id);
-                return self.into_report(Err(Ending::new(Outcome::Failed, cause)));
-            }
-        };
-        let remark = if status.has_settled() { String::new() } else { format!(", whose status is {status}") };
-        self.notify(format!("rolling back to revision {number}{remark}"));
-        self.rollback_to = Some(number);
-        let source = Source { revision: Some(number), event: HookEvent::Rollback, prunes_after: None };
-        let result = self.run_revision(source, settings).await;
-        self.into_report(result)
     }
 
     /// The revision that this change has added, if it has failed and the command may still write.
@@ -74,58 +53,21 @@ impl Release<'_> {
         if has_failed && !self.session.is_halted() { Some(revision.number) } else { None }
     }
 
-    /// Goes back to the revision `to`. With none, it deletes what the `failed` revision has created.
-    async fn undo(mut self, failed: u32, written: &[ObjectReport], to: Option<u32>, prune: Prune) -> Report {
-        let result = if let Some(to) = to {
-            self.notify(format!("revision {failed} has not settled; rolling back to revision {to}"));
-            self.rollback_to = Some(to);
-            let source = Source { revision: Some(to), event: HookEvent::Rollback, prunes_after: Some(to) };
-            self.run_revision(source, &DeploySettings { prune, ..DeploySettings::default() }).await
-        } else {
-            self.notify(format!("revision {failed} has not settled, nor has any before; deleting what it created"));
-            let created = self.members_where(|member| member.since == failed && !member.is_adopted);
-            let result = self.remove(created, Purpose::Delete(DeleteSettings::default())).await;
-            result.and(self.report_adopted(written)).and(self.calls().save_ending(&self.record).await.map(drop))
-        };
-        self.into_report(result)
-    }
-
-    /// Names the objects that a first revision has found and changed. No revision says what they were before.
-    fn report_adopted(&mut self, written: &[ObjectReport]) -> Result<(), Ending> {
-        let changed = written.iter().filter(|report| report.change.is_some_and(|change| change != Change::Unchanged));
-        let changed: BTreeSet<_> = changed.map(|report| report.object.object_key()).collect();
-        let reason = "it was there before the release, and there is no revision to take it back to";
-        let mut result = Ok(());
-        for member in self.members_where(|member| member.is_adopted && changed.contains(&member.key())) {
-            let verdict = if member.target(member.guess_resource()).has_pods() {
-                Verdict::failed(reason)
-            } else {
-                Verdict::unjudged("it was left as it is").warn(WarningName::NotRolledBack, reason)
-            };
-            let report = self.report_on(&member, verdict);
-            if !report.settled {
-                result = Err(Ending::without_cause(Outcome::Failed));
-            }
-            self.objects.push(report);
-        }
-        result
-    }
-
     /// The change set of a revision. An install becomes an upgrade if the application turns out to be running already.
     async fn changes_of(&self, source: &Source, settings: &DeploySettings) -> Result<ChangeSet, Ending> {
         let mut changes = self.change_set(source.revision, source.event, settings.prune).await?;
         if source.event == HookEvent::Install && settings.event.is_none() && changes.adopts_a_workload(&self.record) {
             changes = self.change_set(source.revision, HookEvent::Upgrade, settings.prune).await?;
         }
-        if let Some(resumption) = &self.spec.resumption
+        if let Some(PlanStep { resume: Some(resume), .. }) = &self.spec.step
             && source.revision.is_none()
         {
-            changes.limit_to(resumption);
+            changes.resume(resume, self.spec.is_a_check(&self.record));
         }
         Ok(changes)
     }
 
-    async fn run_revision(&mut self, source: Source, settings: &DeploySettings) -> Result<(), Ending> {
+    pub(super) async fn run_revision(&mut self, source: Source, settings: &DeploySettings) -> Result<(), Ending> {
         let changes = self.changes_of(&source, settings).await?;
         if changes.is_refused() {
             return result_of(&self.write(changes, Stage::Apply).await);
@@ -161,7 +103,9 @@ impl Release<'_> {
 
     /// Saves the attempt, with every object that it may write.
     async fn begin_revision(&mut self, changes: &ChangeSet, from: Option<u32>) -> Result<(), Ending> {
+        let step = if from.is_none() { self.spec.step.as_ref() } else { None };
         let revision = StoredRevision {
+            plan_run: step.map(|step| step.run.clone()),
             rollback_to: from,
             runner: self.spec.runner.clone(),
             field_manager: changes.ownership.manager.clone(),
@@ -252,22 +196,4 @@ impl Release<'_> {
     fn server_time(&self) -> Option<String> {
         self.session.now().server.map(|time| format!("{time:.0}"))
     }
-}
-
-/// The deploy keeps its outcome and its evidence, whether or not the rollback has settled.
-fn with_rollback(mut report: Report, rollback: Report, to: Option<u32>) -> Report {
-    let remark = match (rollback.outcome, to) {
-        (Outcome::Settled, Some(to)) => format!("rolled back to revision {to}"),
-        (Outcome::Settled, None) => "what the revision created was deleted, unless it is named as kept".to_owned(),
-        (outcome, Some(to)) => format!("NOT rolled back to revision {to} ({outcome})"),
-        (outcome, None) => format!("NOT rolled back ({outcome})"),
-    };
-    report.add_to_cause(remark);
-    if rollback.outcome == Outcome::Interrupted {
-        report.outcome = Outcome::Interrupted;
-    }
-    if let Some(release) = &mut report.release {
-        release.rollback = Some(rollback);
-    }
-    report
 }

@@ -3,7 +3,8 @@
 //! | module | job |
 //! | --- | --- |
 //! | `locking` | Takes the release's Lease, and gives it up |
-//! | `deploy` | The stages of a new revision, and the rollback after a failure |
+//! | `deploy` | The stages of a new revision |
+//! | `rollback` | Goes back to an earlier one, or deletes what a failed first revision has created |
 //! | `uninstall` | The stages of a deletion |
 //! | `change_set` | What a revision writes and what it drops, as a pure value |
 //! | `writing` | Carries out the writes of one event, and the delete policies of its hooks |
@@ -21,6 +22,7 @@ pub mod decision;
 mod deploy;
 mod locking;
 mod removal;
+mod rollback;
 mod stuck_pods;
 mod uninstall;
 mod writing;
@@ -28,15 +30,17 @@ mod writing;
 use std::time::Duration;
 
 use self::calls::Calls;
+use crate::commands::apply::stale_config::StaleConfig;
 use crate::session::{Ending, Session, Settings};
 use crate::task::release::record::Record;
 use crate::task::release::{ReleaseAction, ReleaseSpec};
 use crate::{ObjectReport, Outcome, ReleaseReport, Report, Stage, StageReport, Update};
 
-pub async fn release(session: &Session, spec: ReleaseSpec) -> Report {
+/// `plan_check` is that of a plan which names the pods on old configuration only after its last step.
+pub async fn release(session: &Session, spec: ReleaseSpec, plan_check: Option<StaleConfig>) -> Report {
     let work = || async {
         let record = Calls::new(session, &spec).load().await?;
-        let release = Release::new(session, &spec, record);
+        let release = Release { plan_check: plan_check.clone(), ..Release::new(session, &spec, record) };
         Ok(match &spec.action {
             ReleaseAction::Deploy(settings) => release.deploy(settings).await,
             ReleaseAction::Rollback { to, settings } => release.roll_back(*to, settings).await,
@@ -60,12 +64,22 @@ struct Release<'a> {
     rollback_to: Option<u32>,
     stages: Vec<StageReport>,
     objects: Vec<ObjectReport>,
+    plan_check: Option<StaleConfig>,
 }
 
 impl<'a> Release<'a> {
     fn new(session: &Session, spec: &'a ReleaseSpec, record: Record) -> Self {
         let session = session.clone();
-        Self { session, spec, record, revision: None, rollback_to: None, stages: Vec::new(), objects: Vec::new() }
+        Self {
+            session,
+            spec,
+            record,
+            revision: None,
+            rollback_to: None,
+            stages: Vec::new(),
+            objects: Vec::new(),
+            plan_check: None,
+        }
     }
 
     fn calls(&self) -> Calls<'a> {

@@ -10,7 +10,6 @@ use super::decision::Purpose;
 use super::stuck_pods::FreeingStuckPods;
 use super::{Release, result_of};
 use crate::commands::apply::Apply;
-use crate::commands::apply::stale_config::StaleConfig;
 use crate::model::reference::ObjectKey;
 use crate::rules::{History, Verdict, apply_policy};
 use crate::session::release::WritesRequest;
@@ -59,12 +58,20 @@ impl Release<'_> {
     }
 
     /// Writes the objects and waits for them. The stored record must list them by now, unless a write is refused.
-    pub(super) async fn write(&mut self, ChangeSet { mut objects, ownership, .. }: ChangeSet, stage: Stage) -> Report {
+    pub(super) async fn write(&mut self, changes: ChangeSet, stage: Stage) -> Report {
+        let ChangeSet { mut objects, ownership, restores_configuration, .. } = changes;
         self.begin_stage(stage);
         let session = self.stage_session();
         let left: Vec<_> = objects.iter_mut().filter_map(|planned| leave_if_unchangeable(planned, &session)).collect();
-        let stale_config = StaleConfig::default();
-        if let Some(time) = self.end_of_restored_revision() {
+        let restored = if restores_configuration {
+            self.record.last_settled().map(|settled| settled.number)
+        } else {
+            self.rollback_to
+        };
+        // The time from which containers count as stale is this release's alone.
+        let plan_check = if restored.is_none() { self.plan_check.as_ref() } else { None };
+        let stale_config = plan_check.cloned().unwrap_or_default();
+        if let Some(time) = restored.and_then(|number| self.end_of_revision(number)) {
             stale_config.ignore_containers_started_by(time);
         }
         let mut apply = Apply::new(objects, ownership, self.spec.is_dry_run(), session.settings().concurrency)
@@ -76,7 +83,9 @@ impl Release<'_> {
             Some(_) => reactive::run(&session, &mut FreeingStuckPods::new(apply)).await,
             None => reactive::run(&session, &mut apply).await,
         };
-        stale_config.check(&session, &mut report).await;
+        if plan_check.is_none() {
+            stale_config.check(&session, &mut report).await;
+        }
         note_writes(&mut self.record, &report.objects);
         if report.outcome == Outcome::Settled && left.iter().any(|object| !object.settled) {
             report.outcome = Outcome::Failed;
@@ -87,9 +96,9 @@ impl Release<'_> {
         report
     }
 
-    /// In a rollback, the last time at which the cluster is known to have had the revision that it goes back to.
-    fn end_of_restored_revision(&self) -> Option<Timestamp> {
-        let restored = self.record.revision(self.rollback_to?)?;
+    /// The last time at which the cluster is known to have had this revision.
+    fn end_of_revision(&self, number: u32) -> Option<Timestamp> {
+        let restored = self.record.revision(number)?;
         let next = self.record.revision(restored.number.checked_add(1)?);
         let next = next.filter(|next| Some(next.number) != self.revision);
         next.and_then(|next| next.started_at.as_ref()).or(restored.finished_at.as_ref())?.parse().ok()

@@ -88,12 +88,17 @@ impl format::Writes {
             super::task::register_conditions_of(&planned.target, mask);
         }
         let apply = format::Apply::record(&writes.objects, &writes.ownership, false, mask);
-        Self { apply, other_hooks: writes.other_hooks.clone() }
+        Self { apply, other_hooks: writes.other_hooks.clone(), restores_configuration: writes.restores_configuration }
     }
 
     pub fn restore(self) -> Result<Writes, LineError> {
         let (objects, ownership) = self.apply.restore_objects()?;
-        Ok(Writes { objects, ownership, other_hooks: self.other_hooks })
+        Ok(Writes {
+            objects,
+            ownership,
+            other_hooks: self.other_hooks,
+            restores_configuration: self.restores_configuration,
+        })
     }
 }
 

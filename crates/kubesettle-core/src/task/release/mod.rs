@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::record::Record;
-use super::apply::{ApplyMode, Planned};
+use super::apply::Planned;
 use super::delete::DeleteSettings;
 use crate::HelmEvent;
 use crate::spec::annotations::HookEvent;
@@ -51,28 +51,34 @@ pub struct ReleaseSpec {
     pub runner: String,
     /// What to do.
     pub action: ReleaseAction,
-    /// Set by a plan for a step that has been complete before.
-    pub(crate) resumption: Option<Resumption>,
+    /// Set by the plan that this is a step of.
+    pub(crate) step: Option<PlanStep>,
 }
 
-/// Says how much is left to do for each object, given what a plan's steps have done.
+/// What a plan knows about the step that deploys a release.
 #[derive(Clone)]
-pub(crate) struct Resumption(Arc<dyn Fn(&Planned) -> ApplyMode + Send + Sync>);
-
-impl Resumption {
-    pub fn new(mode_of: impl Fn(&Planned) -> ApplyMode + Send + Sync + 'static) -> Self {
-        Self(Arc::new(mode_of))
-    }
-
-    pub fn mode_of(&self, planned: &Planned) -> ApplyMode {
-        self.0(planned)
-    }
+pub(crate) struct PlanStep {
+    /// Names this run of the step, and stays the same until the step changes.
+    pub run: String,
+    /// Whether the step is complete, and is only checked again.
+    pub is_complete: bool,
+    /// Does no more for an object than the plan's steps have left to do. `None` when the step first runs.
+    pub resume: Option<Resume>,
 }
+
+pub(crate) type Resume = Arc<dyn Fn(&mut Planned) + Send + Sync>;
 
 impl ReleaseSpec {
     /// The change, as a command makes it.
     pub fn new(id: ReleaseId, runner: String, action: ReleaseAction) -> Self {
-        Self { id, runner, action, resumption: None }
+        Self { id, runner, action, step: None }
+    }
+
+    /// Whether it only checks a plan's complete step. It does not if someone has deployed, rolled back or deleted since.
+    pub(crate) fn is_a_check(&self, record: &Record) -> bool {
+        let Some(PlanStep { run, is_complete: true, .. }) = &self.step else { return false };
+        let mut own = record.revisions.iter().rev().take_while(|revision| revision.plan_run.as_ref() == Some(run));
+        !record.is_being_deleted && own.any(|revision| revision.status.has_settled())
     }
 
     /// Whether it writes nothing, and so takes no lock.

@@ -42,6 +42,9 @@ pub struct StoredRevision {
     pub rollback_to: Option<u32>,
     /// The process that deployed it.
     pub runner: String,
+    /// Names the run of the plan's step that deployed it, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan_run: Option<String>,
     /// The name by which the API server knew that process. The driver fills it in.
     pub user: Option<String>,
     /// The field manager that it wrote as.

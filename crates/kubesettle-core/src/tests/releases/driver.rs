@@ -113,7 +113,7 @@ impl Driver {
         }
         let hooks = manifests.iter().filter(|(_, body)| is_hook(body));
         let other_hooks = hooks.map(|(resource, body)| target_of(resource, body).stored_key()).collect();
-        Reply::Writes(Box::new(Writes { objects, ownership: ownership(), other_hooks }))
+        Reply::Writes(Box::new(Writes { objects, ownership: ownership(), other_hooks, restores_configuration: false }))
     }
 }
 

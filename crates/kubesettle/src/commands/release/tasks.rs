@@ -178,7 +178,15 @@ impl ReleaseTasks {
         };
         let check = WriteCheck { transport: &self.transport, discovery, concurrency: self.concurrency };
         check.run_for_release(&mut objects, &ownership, &release).await?;
-        Ok(Writes { objects, ownership, other_hooks: manifests.hook_keys(&self.store.id.namespace) })
+        let restores_configuration = revision.is_none()
+            && event.is_a_deploy()
+            && self.restores_configuration(&manifests, &record, discovery).await;
+        Ok(Writes {
+            objects,
+            ownership,
+            restores_configuration,
+            other_hooks: manifests.hook_keys(&self.store.id.namespace),
+        })
     }
 
     async fn check_deploy(
@@ -214,6 +222,15 @@ impl ReleaseTasks {
             // Old manifests that are damaged must not keep new ones from being deployed.
             drop(self.stored_manifests(revision.number, discovery).await);
         }
+    }
+
+    /// Whether these undo a failed revision's configuration, as the revert of a commit does.
+    async fn restores_configuration(&self, manifests: &Manifests, record: &Record, discovery: &Discovery) -> bool {
+        let Some(settled) = record.last_settled().filter(|settled| record.revisions.last() != Some(settled)) else {
+            return false;
+        };
+        let stored = self.stored_manifests(settled.number, discovery).await;
+        stored.is_ok_and(|(stored, _)| manifests.has_the_configuration_of(&stored))
     }
 
     fn ownership(&self, record: &Record) -> Ownership {

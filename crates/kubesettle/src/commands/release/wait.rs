@@ -1,8 +1,9 @@
 //! `wait --release` and `status --release`: the objects of the latest revision, and how that revision has ended.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use kubesettle_core::internal::task::{StoredRevision, Task};
+use kubesettle_core::internal::task::{Record, StoredRevision, Task};
 use kubesettle_core::internal::tracker::Subjects;
 use tokio::time::sleep;
 
@@ -13,7 +14,7 @@ use crate::client::resolve::{IfUnserved, ResolveError, Resolver};
 use crate::commands::operation::OnUpdate;
 use crate::commands::wait::Until;
 use crate::driver::Driver;
-use crate::{InputError, Outcome, Report, RevisionStatus, Targets, WaitOptions};
+use crate::{InputError, Manifests, Outcome, Report, RevisionStatus, Targets, WaitOptions};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -47,6 +48,11 @@ pub async fn wait(
             status if manifests.has_hooks() => {
                 Some((Outcome::Failed, format!("{about} has the status {status}, and its hooks may not have run")))
             }
+            // An object can match its manifest and still lack a restart, or have a field that the manifest has dropped.
+            status if may_lack_a_write(&tasks.store.record().await, &manifests) => Some((
+                Outcome::Failed,
+                format!("{about} has the status {status}, and may not have written all its objects"),
+            )),
             // The objects of a deploy that has run out of time can still settle.
             _ => None,
         };
@@ -69,6 +75,11 @@ pub async fn wait(
         report.add_to_cause(cause);
     }
     Ok(report)
+}
+
+fn may_lack_a_write(record: &Record, manifests: &Manifests) -> bool {
+    let wanted: HashSet<_> = manifests.all().map(|manifest| (&manifest.kind, &manifest.name)).collect();
+    record.members.iter().any(|member| member.pending_write.is_some() && wanted.contains(&(&member.kind, &member.name)))
 }
 
 /// The latest revision. A wait goes on until there is one and its runner has finished with it.

@@ -61,9 +61,16 @@ impl Manifests {
     /// The manifests that a release writes for this event. There may be none.
     pub(crate) fn for_event(&self, event: HookEvent) -> Result<Picked<'_>, InputError> {
         let mut picked = Picked { objects: Vec::new(), notes: Vec::new() };
+        let to_restore = if event == HookEvent::Rollback { self.read_by_workloads() } else { Default::default() };
         for manifest in self.all() {
+            let count = picked.objects.len();
             if event.is_a_deploy() || manifest.ordering_annotations.hook.is_some() {
                 picked.add(manifest, Some(event))?;
+            }
+            // Helm would leave such a hook as the failed upgrade has written it, and the pods would go on reading it.
+            let is_read = manifest.is_configuration() && to_restore.contains(&(&*manifest.kind, &*manifest.name));
+            if is_read && picked.objects.len() == count {
+                picked.add(manifest, Some(HookEvent::Upgrade))?;
             }
         }
         Ok(picked)

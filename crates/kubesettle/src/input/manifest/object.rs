@@ -41,6 +41,10 @@ impl Manifest {
         self.group.is_empty() && self.kind == kind
     }
 
+    pub fn is_configuration(&self) -> bool {
+        self.is_core("ConfigMap") || self.is_core("Secret")
+    }
+
     /// The location of a value, which must be a reference into `body` and not a copy.
     pub fn location_of(&self, part: &Json) -> Location {
         let mut pending = vec![&self.body];

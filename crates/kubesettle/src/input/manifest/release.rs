@@ -1,11 +1,12 @@
 //! Manifests as the whole of a release, and as the text that its record stores for a revision.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::{ObjectKey, Resource};
+use kubesettle_core::internal::model::{ObjectKey, Resource, pod_references};
 use kubesettle_core::internal::spec::{HookEvent, TargetSpec};
+use kubesettle_core::internal::write::pod_spec_path;
 use serde::{Deserialize, Serialize};
 
 use super::{Manifest, Manifests};
@@ -82,6 +83,33 @@ impl Manifests {
         let mut manifests = Self::default();
         manifests.read_bytes(&name, objects)?;
         Ok((manifests, settings))
+    }
+
+    /// Whether each ConfigMap and Secret that both have has the same content in both.
+    pub(crate) fn has_the_configuration_of(&self, other: &Self) -> bool {
+        let theirs = other.configuration();
+        self.configuration().iter().all(|(name, content)| theirs.get(name).is_none_or(|other| other == content))
+    }
+
+    /// The content of each ConfigMap and Secret, by its kind, namespace and name.
+    fn configuration(&self) -> HashMap<(&str, Option<&str>, &str), [&Json; 3]> {
+        let mut contents = HashMap::new();
+        for Manifest { kind, namespace, name, body, .. } in self.all().filter(|manifest| manifest.is_configuration()) {
+            let content = [&body["data"], &body["stringData"], &body["binaryData"]];
+            contents.insert((&**kind, namespace.as_deref(), &**name), content);
+        }
+        contents
+    }
+
+    /// The kind and name of each object that the pods of the workloads refer to.
+    pub(super) fn read_by_workloads(&self) -> HashSet<(&str, &str)> {
+        let mut read = HashSet::new();
+        for workload in self.all().filter(|manifest| manifest.ordering_annotations.hook.is_none()) {
+            if let Some(path) = pod_spec_path(&workload.guess_resource()) {
+                read.extend(pod_references(path.iter().fold(&workload.body, |json, field| &json[field])));
+            }
+        }
+        read
     }
 
     /// Whether a deploy of these does more than write objects and wait for them.

@@ -144,11 +144,12 @@ impl Texts {
 /// A name, or a map with the name and the flags of `apply --release`.
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected a name, or a map with the field name")]
 pub enum Release {
     Name(String),
     // It is read on its own, so that an error names its field.
-    Fields(#[cfg_attr(test, schemars(with = "ReleaseFields"))] IgnoredAny),
+    #[expect(dead_code, reason = "only its shape counts here")]
+    Fields(#[cfg_attr(test, schemars(with = "ReleaseFields"))] BTreeMap<String, IgnoredAny>),
 }
 
 #[derive(Deserialize)]

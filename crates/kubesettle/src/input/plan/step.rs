@@ -142,7 +142,7 @@ impl Reader<'_> {
             options: self.options.clone(),
             release,
             rollback_limit: timeout.unwrap_or(DEFAULT_ROLLBACK_LIMIT),
-            secret_values: self.parameters.secrets().into_iter().collect(),
+            secret_values: self.parameters.secrets().collect(),
         })))
     }
 
