@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::resource::group_of;
+use crate::json::Text;
 
 /// Names one object, in one version of its kind.
 ///
@@ -43,9 +44,9 @@ impl fmt::Display for ObjectRef {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectKey {
     /// Empty for the core group.
-    pub group: String,
+    pub group: Text,
     /// Such as `Deployment`.
-    pub kind: String,
+    pub kind: Text,
     /// `None` for a kind that has no namespaces.
     pub namespace: Option<String>,
     /// The object's name.
@@ -55,12 +56,7 @@ pub struct ObjectKey {
 impl ObjectKey {
     /// The key with these parts.
     pub fn new(group: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
-        Self {
-            group: group.to_owned(),
-            kind: kind.to_owned(),
-            namespace: namespace.map(str::to_owned),
-            name: name.to_owned(),
-        }
+        Self { group: group.into(), kind: kind.into(), namespace: namespace.map(str::to_owned), name: name.to_owned() }
     }
 
     /// Such as `shop deployment.apps/web`. Recordings and the state of plans store this text, so it must not change.

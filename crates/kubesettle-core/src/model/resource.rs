@@ -1,23 +1,22 @@
 //! A kind as the API serves it.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 pub use super::kinds::is_built_in_group;
 use super::kinds::{BUILT_IN_KINDS, BuiltInKind};
-use crate::json::{Json, items, json, text};
+use crate::json::{Json, Text, items, json, text};
 
 /// One version of one kind, with what is needed to address it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Resource {
     /// Empty for the core group.
-    pub group: Cow<'static, str>,
+    pub group: Text,
     /// Such as `v1`.
-    pub version: Cow<'static, str>,
+    pub version: Text,
     /// Such as `Deployment`.
-    pub kind: Cow<'static, str>,
+    pub kind: Text,
     /// The name in URLs, such as `deployments`.
-    pub plural: Cow<'static, str>,
+    pub plural: Text,
     /// Whether its objects live in namespaces.
     pub namespaced: bool,
 }
@@ -26,9 +25,9 @@ impl Resource {
     /// What a kind most likely is, where no server can tell.
     pub fn guess(group: &str, version: &str, kind: &str, namespaced: bool) -> Self {
         Self {
-            group: group.to_owned().into(),
-            version: version.to_owned().into(),
-            kind: kind.to_owned().into(),
+            group: group.into(),
+            version: version.into(),
+            kind: kind.into(),
             plural: usual_plural(kind).into(),
             namespaced,
         }
@@ -48,7 +47,7 @@ impl Resource {
 
     /// Whether this is any version of that kind.
     pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.group == group && self.kind == kind
+        self.kind == kind && self.group == group
     }
 
     /// The object that stands for it in [`DISCOVERY`].
@@ -61,7 +60,7 @@ impl Resource {
 
     pub(crate) fn from_discovery_entry(entry: &Json) -> Self {
         let spec = &entry["spec"];
-        let field = |name: &str| text(&spec[name]).to_owned().into();
+        let field = |name: &str| text(&spec[name]).into();
         Self {
             group: field("group"),
             version: field("version"),
@@ -83,7 +82,7 @@ impl Resource {
     /// The resources that a CustomResourceDefinition makes the server serve, one for each version.
     pub fn defined_by(definition: &Json) -> Vec<Self> {
         let spec = &definition["spec"];
-        let text = |json: &Json| json.as_str().map(|text| text.to_owned().into());
+        let text = |json: &Json| json.as_str().map(|text| text.into());
         let versions = items(&spec["versions"]).iter().filter(|version| version["served"] == true);
         let resources = versions.filter_map(|version| {
             Some(Self {
@@ -142,12 +141,12 @@ pub(crate) const fn namespaced(
     kind: &'static str,
     plural: &'static str,
 ) -> Resource {
-    use Cow::Borrowed;
     Resource {
-        group: Borrowed(group),
-        version: Borrowed(version),
-        kind: Borrowed(kind),
-        plural: Borrowed(plural),
+        // glibc is many times slower to compare an empty `&str` that points to no memory, as the literal does.
+        group: if group.is_empty() { Text::new_inline("") } else { Text::new_static(group) },
+        version: Text::new_static(version),
+        kind: Text::new_static(kind),
+        plural: Text::new_static(plural),
         namespaced: true,
     }
 }

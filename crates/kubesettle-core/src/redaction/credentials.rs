@@ -1,8 +1,9 @@
 //! Finds what has the form of a credential, whether or not its value is known.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use super::patterns::is_common_word;
@@ -85,11 +86,17 @@ static FORMS: [Form; 10] = [
     Form::new(&["private key-----"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|\z)", |_| true),
 ];
 
+/// The hints of all forms. Every text of every report is searched, so one pass must do for those that have none.
+static ANY_HINT: LazyLock<Option<AhoCorasick>> =
+    LazyLock::new(|| AhoCorasick::new(FORMS.iter().flat_map(|form| form.hints)).ok());
+
 /// The ranges of the text that have the form of a credential.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let lower_case = text.to_ascii_lowercase();
+    let may_have_a_hint = ANY_HINT.as_ref().is_none_or(|hints| hints.is_match(&lower_case));
+    let forms: &[Form] = if may_have_a_hint { &FORMS } else { &[] };
     let mut found = Vec::new();
-    for form in FORMS.iter().filter(|form| form.hints.iter().any(|hint| lower_case.contains(hint))) {
+    for form in forms.iter().filter(|form| form.hints.iter().any(|hint| lower_case.contains(hint))) {
         let regex = form.compiled.get_or_init(|| Regex::new(form.pattern).ok());
         for groups in regex.iter().flat_map(|regex| regex.captures_iter(text)) {
             let Some(credential) = groups.iter().skip(1).flatten().next() else { continue };

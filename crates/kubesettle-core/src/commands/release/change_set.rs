@@ -107,7 +107,17 @@ fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Mem
         (Presence::Unknown, None) => (None, revision, true),
     };
     let version = planned.target.resource.version.to_string();
-    Member { group, version, kind, namespace, name, uid, since, is_adopted, ..Member::default() }
+    Member {
+        group: group.into(),
+        version,
+        kind: kind.into(),
+        namespace,
+        name,
+        uid,
+        since,
+        is_adopted,
+        ..Member::default()
+    }
 }
 
 /// The annotation alone does not show that an object is the listed one, as operators copy annotations.

@@ -42,7 +42,8 @@ impl LinkedObject {
         let ObjectKey { group, kind, namespace, name } = &self.link;
         let is_linked = |dependency: &&DependencyStatus| {
             let object = &dependency.object;
-            (group_of(&object.api_version), &object.kind) == (group, kind)
+            group_of(&object.api_version) == group
+                && object.kind == *kind
                 && (object.namespace.as_ref(), &object.name) == (namespace.as_ref(), name)
         };
         let Some(dependency) = cx.dependencies.iter().filter(is_linked).min_by_key(|dependency| dependency.is_implicit)
