@@ -93,6 +93,17 @@ fn the_ways_of_moving_from_other_tools_work() {
 }
 
 #[test]
+fn each_example_of_a_release_works_on_its_own() {
+    let page = project::read("docs/releases.md");
+    let examples: Vec<_> = page.split("\n## ").map(commands).filter(|lines| !lines.is_empty()).collect();
+    assert!(!examples.is_empty());
+    for lines in examples {
+        let reader = Reader::new();
+        lines.iter().for_each(|line| reader.runs(line));
+    }
+}
+
+#[test]
 fn a_generated_password_outlives_the_way_out_of_helm() {
     let reader = Reader::new();
     let page = project::read("docs/migrating.md");

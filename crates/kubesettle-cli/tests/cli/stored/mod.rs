@@ -1,8 +1,8 @@
 //! What an earlier version has stored must stay usable: recordings, the state of plans, the annotation of a swap, and
 //! the record of a release.
 //!
-//! The files here must never be edited or made again. All but `delete_namespace`, `plan-without-checks` and
-//! `release-format-1` were written by commit 0f4a703. Each `.stdout` is what the recorded command printed.
+//! The files here must never be edited or made again. All but `delete_namespace`, `plan-without-checks` and those
+//! of releases were written by commit 0f4a703. Each `.stdout` is what the recorded command printed.
 
 mod release;
 
@@ -61,6 +61,8 @@ fn each_recording_replays_to_its_exit_code_and_results() {
         ("plan_all_steps", 0),
         ("plan_on_failure", 1),
         ("plan_resumed", 0),
+        ("release_pruned", 0),
+        ("release_rolled_back", 1),
     ] {
         let mut replay = Command::new(env!("CARGO_BIN_EXE_kubesettle"));
         replay.env_clear().arg("replay").arg(path(&format!("{name}.jsonl")));
