@@ -31,6 +31,7 @@ use std::num::NonZeroU16;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 pub use self::concurrent::{Either, Shared, alongside, first, join, join_all};
 pub use self::ending::Ending;
@@ -111,6 +112,16 @@ impl Session {
     /// A session for a part of this command that starts now, and has its own deadline or criteria.
     pub fn with_settings(&self, settings: Settings) -> Self {
         Self { exchange: self.exchange.clone(), settings, started_at: self.now().moment, step: self.step.clone() }
+    }
+
+    /// A session for going back after a failure. It has its own time limit, and neither follows logs nor waits for stability.
+    pub fn for_going_back(&self, limit: Duration) -> Self {
+        self.with_settings(Settings {
+            criteria: Criteria { stable_for: Duration::ZERO, ..self.settings.criteria.clone() },
+            deadline: self.now().moment + limit,
+            follows_logs: false,
+            ..self.settings
+        })
     }
 
     /// A session for a command that runs as a step of this one. It can be interrupted alone, and reports its [`Progress`].

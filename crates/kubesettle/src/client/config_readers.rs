@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use kubesettle_core::internal::json::{items, text};
-use kubesettle_core::internal::model::PODS;
 use kubesettle_core::internal::session::Reply;
 use kubesettle_core::internal::task::ReadersRequest;
 use tokio::time::timeout;
@@ -20,10 +19,8 @@ pub async fn list(transport: &Transport, throttle: &Throttle, request: &ReadersR
     let mut readers = Vec::new();
     let mut token = String::new();
     loop {
-        let call = Call::get_collection(&PODS, Some(&request.namespace))
-            .query("fieldSelector", "status.phase!=Succeeded,status.phase!=Failed")
-            .query("limit", PAGE_SIZE)
-            .query("continue", &token);
+        let call =
+            Call::get_unfinished_pods(Some(&request.namespace)).query("limit", PAGE_SIZE).query("continue", &token);
         let read = send_with_retries(transport, context, || throttle.run(transport.fetch(&call)), drop);
         let Ok(answer) = timeout(PAGE_TIMEOUT, read).await else {
             return Ok(Reply::Refused(format!("pods could not be listed within {PAGE_TIMEOUT:?}")));

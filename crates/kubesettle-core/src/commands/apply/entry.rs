@@ -43,8 +43,8 @@ pub enum Stage {
 /// What is to be done for an object whose turn it is.
 pub enum Action {
     Write(Existing),
-    /// It is still as the check has found it, and so needs no write.
-    Keep(Arc<Object>),
+    /// The object is still as a release's check has found it: unchanged.
+    SkipWrite(Arc<Object>),
     Remove(Arc<Object>),
     /// Wait for this Job of an earlier run. A write could meet its removal, and create it again.
     Follow(Arc<Object>),
@@ -129,7 +129,7 @@ impl Entry {
             (None, Existing::Present(live))
                 if self.planned.unchanged().is_some_and(|unchanged| unchanged.version == live.version().0) =>
             {
-                return Some(Action::Keep(live));
+                return Some(Action::SkipWrite(live));
             }
             (None, existing) => return Some(Action::Write(existing)),
         };

@@ -52,12 +52,12 @@ impl Apply {
                 Action::Write(existing) => Request::Apply(self.apply_request(index, existing)),
                 Action::Remove(live) => Request::Delete(self.delete_request(index, &live)),
                 Action::Follow(live) => {
-                    self.follow(index, live, tracker, now);
+                    self.wait_without_writing(index, live, None, tracker, now);
                     has_made_room = true;
                     continue;
                 }
-                Action::Keep(live) => {
-                    self.keep(index, live, tracker, now);
+                Action::SkipWrite(live) => {
+                    self.skip_write(index, live, tracker, now);
                     has_made_room = true;
                     continue;
                 }
@@ -121,27 +121,29 @@ impl Apply {
     }
 
     /// Pins an object as if our write had returned it, so that a later change by someone else still supersedes it.
-    fn keep(&mut self, index: usize, live: Arc<Object>, tracker: &mut Tracker, now: Now) {
-        let entry = &mut self.entries[index];
-        if let (Some(id), Some(Unchanged { fields, .. })) = (entry.tracked, entry.planned.unchanged()) {
-            let write = Write {
-                ownership: self.ownership.clone(),
-                fields: fields.clone(),
-                before: Some(live.clone()),
-                created: false,
-                is_by_caller: false,
-            };
-            tracker.pin(id, live, Some(write), now);
-        }
-        entry.stage = Stage::Written(Change::Unchanged);
-        self.schedule.finish(index);
+    fn skip_write(&mut self, index: usize, live: Arc<Object>, tracker: &mut Tracker, now: Now) {
+        let write = self.entries[index].planned.unchanged().map(|Unchanged { fields, .. }| Write {
+            ownership: self.ownership.clone(),
+            fields: fields.clone(),
+            before: Some(live.clone()),
+            created: false,
+            is_by_caller: false,
+        });
+        self.wait_without_writing(index, live, write, tracker, now);
     }
 
-    /// Waits for an object that exists, without writing it.
-    fn follow(&mut self, index: usize, live: Arc<Object>, tracker: &mut Tracker, now: Now) {
+    /// Waits for an object that exists. `write` is as for [`Tracker::pin`].
+    fn wait_without_writing(
+        &mut self,
+        index: usize,
+        live: Arc<Object>,
+        write: Option<Write>,
+        tracker: &mut Tracker,
+        now: Now,
+    ) {
         let entry = &mut self.entries[index];
         if let Some(id) = entry.tracked {
-            tracker.pin(id, live, None, now);
+            tracker.pin(id, live, write, now);
         }
         entry.stage = Stage::Written(Change::Unchanged);
         self.schedule.finish(index);

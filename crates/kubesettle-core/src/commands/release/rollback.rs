@@ -7,12 +7,12 @@ use super::Release;
 use super::decision::Purpose;
 use super::deploy::Source;
 use crate::rules::Verdict;
-use crate::session::{Ending, Settings};
+use crate::session::Ending;
 use crate::spec::annotations::HookEvent;
 use crate::task::delete::DeleteSettings;
 use crate::task::release::record::StoredRevision;
 use crate::task::release::{DeploySettings, Prune};
-use crate::{Change, Criteria, ObjectReport, Outcome, Report, WarningName};
+use crate::{Change, ObjectReport, Outcome, Report, WarningName};
 
 impl Release<'_> {
     pub(super) async fn roll_back(mut self, asked: Option<u32>, settings: &DeploySettings) -> Report {
@@ -33,13 +33,7 @@ impl Release<'_> {
 
     /// Undoes this change, as a change of its own with its own time limit.
     pub(super) async fn undo_within(&mut self, limit: Duration, failed: u32, to: Option<u32>, prune: Prune) -> Report {
-        let before = self.session.settings();
-        let session = self.session.with_settings(Settings {
-            criteria: Criteria { stable_for: Duration::ZERO, ..before.criteria.clone() },
-            deadline: self.session.now().moment + limit,
-            follows_logs: false,
-            ..*before
-        });
+        let session = self.session.for_going_back(limit);
         let rollback = Release::new(&session, self.spec, std::mem::take(&mut self.record));
         let started_at = session.now().moment;
         let mut rollback = rollback.undo(failed, &self.objects, to, prune).await;

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use self::transfer::{Transfer, Unfinished};
 use crate::rules::counted;
-use crate::session::{Session, Settings};
+use crate::session::Session;
 use crate::task::swap::SwapSpec;
-use crate::{Criteria, ObjectReport, Outcome, Report, Update};
+use crate::{ObjectReport, Outcome, Report, Update};
 
 pub async fn swap(session: &Session, spec: SwapSpec) -> Report {
     let (report, unfinished) = Transfer::forward(session, &spec).await;
@@ -33,13 +33,7 @@ async fn restore(
     let old = spec.old.reference();
     let replicas = counted(unfinished.old_replicas(), "replica");
     session.notify(Update::notice(format!("the swap has not succeeded; restoring {old} to {replicas}")));
-    let settings = Settings {
-        criteria: Criteria { stable_for: Duration::ZERO, ..session.settings().criteria.clone() },
-        deadline: session.now().moment + limit,
-        follows_logs: false,
-        ..*session.settings()
-    };
-    let restored = Transfer::back(&session.with_settings(settings), spec, unfinished).await;
+    let restored = Transfer::back(&session.for_going_back(limit), spec, unfinished).await;
 
     if let (Some(before), Some(after)) = (failure.objects.first_mut(), restored.objects.first())
         && before.settled

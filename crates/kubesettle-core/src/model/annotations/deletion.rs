@@ -20,9 +20,8 @@ pub fn is_hook(annotations: &Json) -> bool {
 /// What exempts an object from `delete`, if anything does: a marker by which another tool would keep it.
 pub fn keep_marker(object: &Object, resource: &Resource) -> Option<String> {
     let annotations = object.annotations();
-    let mut argo_options = text(&annotations[ARGO_OPTIONS]).split(',').map(str::trim);
-    if let Some(option) = argo_options.find(|option| ["Delete=false", "Delete=confirm"].contains(option)) {
-        return Some(format!("{ARGO_OPTIONS}: {option}"));
+    if let Some(marker) = argo_marker(object, &["Delete=false", "Delete=confirm"]) {
+        return Some(marker);
     }
     for (key, word) in [(HELM_POLICY, "keep"), (KAPP_STRATEGY, "orphan")] {
         if is_word(&annotations[key], word) {
@@ -44,8 +43,13 @@ pub fn keep_marker(object: &Object, resource: &Resource) -> Option<String> {
 
 /// What exempts an object from a prune, though not from `delete`.
 pub fn prune_marker(object: &Object) -> Option<String> {
-    let mut argo_options = text(&object.annotations()[ARGO_OPTIONS]).split(',').map(str::trim);
-    let option = argo_options.find(|option| ["Prune=false", "Prune=confirm"].contains(option))?;
+    argo_marker(object, &["Prune=false", "Prune=confirm"])
+}
+
+/// The first of the object's sync options that is among `wanted`, with the annotation's name.
+fn argo_marker(object: &Object, wanted: &[&str]) -> Option<String> {
+    let mut options = text(&object.annotations()[ARGO_OPTIONS]).split(',').map(str::trim);
+    let option = options.find(|option| wanted.contains(option))?;
     Some(format!("{ARGO_OPTIONS}: {option}"))
 }
 

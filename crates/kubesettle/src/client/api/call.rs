@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use http::Method;
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::Resource;
+use kubesettle_core::internal::model::{PODS, Resource};
 use kubesettle_core::internal::spec::TargetSpec;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -80,6 +80,11 @@ impl Call {
 
     pub fn get_collection(resource: &Resource, namespace: Option<&str>) -> Self {
         Self::get_resource(resource, namespace, None)
+    }
+
+    /// Lists the pods that have neither succeeded nor failed.
+    pub fn get_unfinished_pods(namespace: Option<&str>) -> Self {
+        Self::get_collection(&PODS, namespace).query("fieldSelector", "status.phase!=Succeeded,status.phase!=Failed")
     }
 
     pub fn get_object(target: &TargetSpec) -> Self {

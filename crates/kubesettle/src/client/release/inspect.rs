@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::json::{Json, text};
-use kubesettle_core::internal::model::{PODS, Resource, WELL_KNOWN, is_pod_configuration, pod_references};
+use kubesettle_core::internal::model::{Resource, WELL_KNOWN, is_pod_configuration, pod_references};
 use kubesettle_core::internal::session::{Inspected, LiveMember, Need};
 use kubesettle_core::internal::task::Member;
 
@@ -144,8 +144,7 @@ async fn note_pods_that_use(
                 users.entry(format!("{kind}/{name}")).or_insert_with(|| text(&pod["metadata"]["name"]).to_owned());
             }
         };
-        let call = Call::get_collection(&PODS, namespace)
-            .query("fieldSelector", "status.phase!=Succeeded,status.phase!=Failed");
+        let call = Call::get_unfinished_pods(namespace);
         let listed = requests.for_each_item(&call, "list pods", note).await?;
         for (member, live) in configuration.iter_mut().filter(|(member, _)| member.namespace.as_deref() == namespace) {
             live.need = match &listed {

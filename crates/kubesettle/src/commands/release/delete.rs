@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use kubesettle_core::internal::task::{DeleteSettings, ReleaseAction};
 
-use super::release_id;
 use super::tasks::ReleaseTasks;
+use super::{not_found, release_id};
 use crate::client::api::EarlyExit;
 use crate::client::resolve::{ResolveError, Resolver};
 use crate::commands::operation::OnUpdate;
@@ -36,7 +36,7 @@ pub async fn delete(
         let record = tasks.store.load(tasks.requests(&discovery)).await?;
         if !tasks.store.exists().await {
             let exit = if settings.must_exist {
-                EarlyExit(Outcome::Failed, format!("there is no {id}"))
+                EarlyExit(Outcome::Failed, not_found(&id))
             } else {
                 EarlyExit(Outcome::Settled, String::new())
             };

@@ -32,12 +32,8 @@ pub async fn deploy(
     let settings = deploy_settings(&manifests, options, release, &id.namespace, timeout);
     driver.notes = manifests.file_notes();
 
-    let mut tasks = ReleaseTasks::new(id, &driver, resolver);
-    tasks.input = Some((manifests.clone(), StoredSettings::default()));
-    tasks.ownership = Some(ownership.clone());
-    tasks.takes_ownership = release.take_ownership;
-    tasks.may_roll_back = release.rollback_on_failure;
-    let tasks = Arc::new(tasks);
+    let tasks = ReleaseTasks::new(id, &driver, resolver);
+    let tasks = Arc::new(tasks.deploying(manifests.clone(), StoredSettings::default(), ownership.clone(), release));
     driver.extension = tasks.clone();
 
     let mut check = SchemaCheck::of(manifests.all());

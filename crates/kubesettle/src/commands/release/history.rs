@@ -5,7 +5,7 @@ use kubesettle_core::internal::task::{Member, Record, ReleaseId, StoredRevision}
 use serde_json::{Value, json};
 
 use super::tasks::ReleaseTasks;
-use super::{failure, release_id};
+use super::{failure, not_found, release_id};
 use crate::client::release::{ReleaseStore, Requests, StoreError, release_ids};
 use crate::client::resolve::ResolveError;
 use crate::commands::Cluster;
@@ -109,7 +109,7 @@ impl Cluster {
         read(driver, async {
             let record = tasks.store.load_unlocked(tasks.requests(&discovery)).await?;
             if !tasks.store.exists().await {
-                return Err(failure(format!("there is no {id}")));
+                return Err(failure(not_found(&id)));
             }
             Ok(Release::of(id, record, options))
         })
@@ -135,7 +135,7 @@ impl Cluster {
         let redactor = driver.redactor.clone();
         read(driver, async {
             let record = tasks.store.load(tasks.requests(&discovery)).await?;
-            let Some(latest) = record.revisions.last() else { return Err(failure(format!("there is no {id}"))) };
+            let Some(latest) = record.revisions.last() else { return Err(failure(not_found(&id))) };
             let (manifests, _) = tasks.stored_manifests(revision.unwrap_or(latest.number), &discovery).await?;
             let mut bodies: Vec<_> = manifests.all().map(|manifest| manifest.body.clone()).collect();
             if !options.show_secrets {

@@ -36,3 +36,8 @@ pub fn release_id(name: &str, namespace: &str) -> Result<ReleaseId, InputError> 
 fn failure(cause: String) -> ResolveError {
     ResolveError::Cluster(EarlyExit(Outcome::Failed, cause))
 }
+
+/// The cause for a release that does not exist.
+fn not_found(id: &ReleaseId) -> String {
+    format!("there is no {id}")
+}

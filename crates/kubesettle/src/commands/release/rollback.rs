@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kubesettle_core::internal::task::{DeploySettings, ReleaseAction};
 
 use super::tasks::ReleaseTasks;
-use super::{failure, release_id};
+use super::{failure, not_found, release_id};
 use crate::commands::operation::{OnUpdate, Success};
 use crate::commands::{Cluster, Operation};
 use crate::{InputError, Report, RevisionStatus, RollbackOptions};
@@ -42,7 +42,7 @@ async fn rollback(
     let task = async {
         let record = tasks.read_ahead(&discovery).await?;
         if record.is_empty() {
-            return Err(failure(format!("there is no {id}")));
+            return Err(failure(not_found(&id)));
         }
         // A deploy that is under way may yet add the revision.
         let is_busy = record.revisions.last().is_some_and(|latest| latest.status == RevisionStatus::InProgress);

@@ -48,14 +48,9 @@ impl StepReleases {
             )));
         }
         let settings = deploy_settings(manifests, options, release, &id.namespace, *rollback_limit);
-        let mut tasks = ReleaseTasks::new(id, driver, resolver);
-        tasks.input = Some((
-            manifests.clone(),
-            StoredSettings { secret_values: secret_values.clone(), ..StoredSettings::default() },
-        ));
-        tasks.ownership = Some(options.ownership()?);
-        tasks.takes_ownership = release.take_ownership;
-        tasks.may_roll_back = release.rollback_on_failure;
+        let stored = StoredSettings { secret_values: secret_values.clone(), ..StoredSettings::default() };
+        let tasks =
+            ReleaseTasks::new(id, driver, resolver).deploying(manifests.clone(), stored, options.ownership()?, release);
         Ok((tasks, settings))
     }
 

@@ -21,20 +21,20 @@ use crate::driver::{Driver, Extension};
 use crate::input::manifest::StoredSettings;
 use crate::util::digest::run_name;
 use crate::util::lock::locked;
-use crate::{Manifests, Prune};
+use crate::{Manifests, Prune, ReleaseOptions};
 
 /// One command's access to one release.
 pub struct ReleaseTasks {
     pub store: ReleaseStore,
     /// The command's own manifests, if it deploys any.
-    pub input: Option<(Manifests, StoredSettings)>,
+    input: Option<(Manifests, StoredSettings)>,
     /// Whose fields the writes may take. By default, they are made as the manager of the latest revision.
-    pub ownership: Option<Ownership>,
+    ownership: Option<Ownership>,
     pub forces_conflicts: bool,
     /// Whether objects may be taken from other releases.
     pub takes_ownership: bool,
     /// Whether a failure is to be rolled back, so that the manifests to go back to must be readable.
-    pub may_roll_back: bool,
+    may_roll_back: bool,
     runner: String,
     user: OnceLock<String>,
     transport: Arc<Transport>,
@@ -62,6 +62,23 @@ impl ReleaseTasks {
             redactor: driver.redactor.clone(),
             concurrency: driver.concurrency(),
             last_read: Mutex::default(),
+        }
+    }
+
+    /// Makes these the manifests that the command deploys.
+    pub fn deploying(
+        self,
+        manifests: Manifests,
+        stored: StoredSettings,
+        ownership: Ownership,
+        release: &ReleaseOptions,
+    ) -> Self {
+        Self {
+            input: Some((manifests, stored)),
+            ownership: Some(ownership),
+            takes_ownership: release.take_ownership,
+            may_roll_back: release.rollback_on_failure,
+            ..self
         }
     }
 

@@ -8,7 +8,7 @@ use kubesettle_core::internal::tracker::Subjects;
 use tokio::time::sleep;
 
 use super::tasks::ReleaseTasks;
-use super::{failure, release_id};
+use super::{failure, not_found, release_id};
 use crate::client::api::{Discovery, EarlyExit};
 use crate::client::resolve::{IfUnserved, ResolveError, Resolver};
 use crate::commands::operation::OnUpdate;
@@ -101,11 +101,11 @@ async fn ended_revision(
                 format!("{} is deploying revision {} of {id}", revision.runner, revision.number)
             }
             Some(revision) => return Ok(revision.clone()),
-            None if must_exist => return Err(failure(format!("there is no {id}"))),
+            None if must_exist => return Err(failure(not_found(id))),
             None if until == Until::FirstVerdicts => {
-                return Err(ResolveError::Cluster(EarlyExit(Outcome::Unsettled, format!("there is no {id}"))));
+                return Err(ResolveError::Cluster(EarlyExit(Outcome::Unsettled, not_found(id))));
             }
-            None => format!("there is no {id}"),
+            None => not_found(id),
         };
         discovery.report_delay(obstacle, "waiting");
         sleep(POLL_INTERVAL).await;
