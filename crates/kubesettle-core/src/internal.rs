@@ -73,7 +73,7 @@ pub mod session {
     pub use crate::session::Run;
     pub use crate::session::contents::{Content, Contents};
     pub use crate::session::release::{
-        Inspected, LiveMember, Need, ReleaseCall, ReleaseRequest, Writes, WritesRequest,
+        DeletionBlocker, Inspected, LiveMember, ReleaseCall, ReleaseRequest, Writes, WritesRequest,
     };
     pub use crate::session::request::{
         Applied, ApplyRequest, ContentsRequest, DeleteRequest, PlainRequest, PrepareRequest, Reply, Request, RequestId,

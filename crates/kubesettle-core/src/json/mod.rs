@@ -133,6 +133,14 @@ impl Json {
         path.iter().try_fold(self, |json, name| json.get_mut(name))
     }
 
+    /// The fields of the map at the end of these names. There are none if it is not there.
+    pub(crate) fn fields_at_mut<'a>(
+        &'a mut self,
+        path: &[&str],
+    ) -> impl Iterator<Item = (&'a str, &'a mut Self)> + use<'a> {
+        self.at_mut(path).and_then(Self::as_object_mut).into_iter().flat_map(Map::iter_mut)
+    }
+
     /// Saves memory by replacing each part that equals one of `other` with a reference to that part.
     pub(crate) fn share_with(&mut self, other: &Self) {
         if self == other {

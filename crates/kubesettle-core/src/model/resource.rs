@@ -142,7 +142,7 @@ pub(crate) const fn namespaced(
     plural: &'static str,
 ) -> Resource {
     Resource {
-        // glibc is many times slower to compare an empty `&str` that points to no memory, as the literal does.
+        // The empty literal points to no memory, and profiles show time in `memcmp` for it. An inline text has a buffer.
         group: if group.is_empty() { Text::new_inline("") } else { Text::new_static(group) },
         version: Text::new_static(version),
         kind: Text::new_static(kind),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{HIDDEN, Redactor};
-use crate::json::{Json, Map};
+use crate::json::Json;
 use crate::model::trim::is_kept_annotation;
 use crate::{Field, Finding, Grounds, ObjectReport, Report, Update};
 
@@ -43,10 +43,14 @@ impl Redactor {
     /// Hides all values of a Secret's manifest, and the known values wherever else a manifest has them.
     pub fn redact_manifest(&self, manifest: &mut Json) {
         if manifest["apiVersion"] == "v1" && manifest["kind"] == "Secret" {
-            for path in [&["data"][..], &["stringData"], &["metadata", "annotations"]] {
-                let values = manifest.at_mut(path).and_then(Json::as_object_mut).into_iter().flat_map(Map::iter_mut);
-                // Deploy tools keep a copy of the whole manifest in an annotation.
-                for (_, value) in values.filter(|(key, _)| path.len() == 1 || !is_kept_annotation(key)) {
+            for field in ["data", "stringData"] {
+                for (_, value) in manifest.fields_at_mut(&[field]) {
+                    *value = HIDDEN.into();
+                }
+            }
+            // Deploy tools keep a copy of the whole manifest in an annotation.
+            for (key, value) in manifest.fields_at_mut(&["metadata", "annotations"]) {
+                if !is_kept_annotation(key) {
                     *value = HIDDEN.into();
                 }
             }

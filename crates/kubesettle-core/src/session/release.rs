@@ -93,14 +93,15 @@ pub struct LiveMember {
     pub(crate) prune_marker: Option<String>,
     /// Whether it is a StatefulSet whose PVCs go with it.
     pub(crate) deletes_pvcs: bool,
-    /// What else would suffer from its deletion.
-    pub need: Option<Need>,
+    /// Another object that its deletion would harm.
+    #[serde(rename = "need")]
+    pub blocker: Option<DeletionBlocker>,
 }
 
 /// What stands in the way of a deletion, apart from the object itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Need {
+pub enum DeletionBlocker {
     /// The pod of this name uses it, and has not ended.
     UsedBy(String),
     /// The object of this kind and name holds data, and would go with it.
@@ -113,7 +114,7 @@ impl Inspected {
     /// For a dry run, whose writes have not replaced the pods that use the old configuration.
     pub(crate) fn ignore_users(&mut self) {
         if let Self::Present(live) = self {
-            live.need.take_if(|need| matches!(need, Need::UsedBy(_)));
+            live.blocker.take_if(|blocker| matches!(blocker, DeletionBlocker::UsedBy(_)));
         }
     }
 }
@@ -131,7 +132,7 @@ impl LiveMember {
             keep_marker: keep_marker(&object, resource),
             prune_marker: prune_marker(&object),
             deletes_pvcs: deletes_pvcs(&json["spec"], "whenDeleted"),
-            need: None,
+            blocker: None,
         }
     }
 

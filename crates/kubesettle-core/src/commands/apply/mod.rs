@@ -85,7 +85,7 @@ impl Apply {
         }
     }
 
-    /// Has it leave in `found` what [`StaleConfig::check`] needs.
+    /// Has the apply note in `found` the containers that have read what it changes, for [`StaleConfig::check`].
     pub fn noting_readers_in(self, found: &StaleConfig) -> Self {
         Self { config_changes: ConfigChanges::new(found.clone()), ..self }
     }

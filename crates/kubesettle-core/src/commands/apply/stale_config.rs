@@ -23,7 +23,7 @@ struct Found {
     readers: Vec<(ReadersRequest, Result<Vec<Reader>, String>)>,
     /// The namespace and name of each workload whose pods are being replaced with no wait for it.
     rolling_out: HashSet<(String, String)>,
-    right_until: Option<Timestamp>,
+    ignored_if_started_by: Option<Timestamp>,
 }
 
 impl StaleConfig {
@@ -38,12 +38,12 @@ impl StaleConfig {
 
     /// For a rollback: the containers that had started by this time have the configuration that it restores.
     pub fn ignore_containers_started_by(&self, time: Timestamp) {
-        self.0.with(|found| found.right_until = Some(time));
+        self.0.with(|found| found.ignored_if_started_by = Some(time));
     }
 
     /// Gives the warning to each ConfigMap and Secret whose readers are still there, if the command has succeeded.
     pub async fn check(&self, session: &Session, report: &mut Report) {
-        let Found { readers, rolling_out, right_until } = self.0.with(std::mem::take);
+        let Found { readers, rolling_out, ignored_if_started_by } = self.0.with(std::mem::take);
         if report.outcome != Outcome::Settled {
             return;
         }
@@ -52,7 +52,8 @@ impl StaleConfig {
             if let Ok(readers) = &mut readers {
                 let is_rolling_out = |name: &String| rolling_out.contains(&(request.namespace.clone(), name.clone()));
                 readers.retain(|reader| {
-                    !reader.workload.as_ref().is_some_and(is_rolling_out) && !has_started_by(reader, right_until)
+                    !reader.workload.as_ref().is_some_and(is_rolling_out)
+                        && !has_started_by(reader, ignored_if_started_by)
                 });
             }
             let remaining = match readers {

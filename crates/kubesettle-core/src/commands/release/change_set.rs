@@ -54,12 +54,12 @@ impl ChangeSet {
         })
     }
 
-    /// Does no more for each object than a plan's step has left to do. Its hooks run again unless this `is_a_check`.
-    pub fn resume(&mut self, resume: &Resume, is_a_check: bool) {
+    /// Does no more for each object than a plan's step has left to do. The hooks run again unless the step is complete.
+    pub fn resume(&mut self, resume: &Resume, rechecks_a_complete_step: bool) {
         for planned in &mut self.objects {
             if !planned.is_for_each_revision() {
                 resume(planned);
-            } else if is_a_check {
+            } else if rechecks_a_complete_step {
                 planned.mode = ApplyMode::Nothing;
             }
             if planned.mode == ApplyMode::Nothing {
@@ -135,9 +135,13 @@ pub fn note_writes(record: &mut Record, reports: &[ObjectReport]) {
             created.insert(report.object.object_key());
         }
         match (report.change, report.last_seen()) {
-            (Some(change), Some(live)) => drop(written.insert(report.object.object_key(), (change, live))),
+            (Some(change), Some(live)) => {
+                written.insert(report.object.object_key(), (change, live));
+            }
             (Some(_), None) => {}
-            (None, _) => drop(unanswered.insert(report.object.object_key())),
+            (None, _) => {
+                unanswered.insert(report.object.object_key());
+            }
         }
     }
     for member in &mut record.members {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::model::resource::{JOBS, PODS, Resource};
 use crate::model::views::run::{is_backup, is_custom_run};
-use crate::session::release::{Inspected, LiveMember, Need};
+use crate::session::release::{DeletionBlocker, Inspected, LiveMember};
 use crate::task::delete::DeleteSettings;
 use crate::task::release::record::Member;
 
@@ -61,10 +61,10 @@ pub fn decide(member: &Member, found: &Inspected, context: &Context<'_>) -> Deci
     if let Some(reason) = reason_to_keep(member, live, &resource, context.purpose) {
         return Decision::Keep(reason);
     }
-    match &live.need {
-        Some(Need::UsedBy(pod)) => Decision::InUse(pod.clone()),
-        Some(Need::Owns(object)) => Decision::Keep(format!("deleting it would delete {object}")),
-        Some(Need::Unknown(reason)) => Decision::Keep(reason.clone()),
+    match &live.blocker {
+        Some(DeletionBlocker::UsedBy(pod)) => Decision::InUse(pod.clone()),
+        Some(DeletionBlocker::Owns(object)) => Decision::Keep(format!("deleting it would delete {object}")),
+        Some(DeletionBlocker::Unknown(reason)) => Decision::Keep(reason.clone()),
         None => Decision::Delete(resource, live.uid.clone()),
     }
 }

@@ -30,7 +30,7 @@ pub struct Source {
 impl Release<'_> {
     pub(super) async fn deploy(mut self, settings: &DeploySettings) -> Report {
         let mut settings = *settings;
-        if self.spec.is_a_check(&self.record) {
+        if self.spec.rechecks_a_complete_step(&self.record) {
             // There is nothing new to test, and a rollback would only undo what later steps have done.
             settings.runs_tests = false;
             settings.rollback_within = None;
@@ -62,7 +62,7 @@ impl Release<'_> {
         if let Some(PlanStep { resume: Some(resume), .. }) = &self.spec.step
             && source.revision.is_none()
         {
-            changes.resume(resume, self.spec.is_a_check(&self.record));
+            changes.resume(resume, self.spec.rechecks_a_complete_step(&self.record));
         }
         Ok(changes)
     }

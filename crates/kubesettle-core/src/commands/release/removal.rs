@@ -96,7 +96,9 @@ impl Release<'_> {
         let mut uids = HashMap::new();
         for (member, decision) in members.into_iter().zip(decisions) {
             match decision {
-                Decision::AlreadyGone => drop(removal.finished.insert(member.key())),
+                Decision::AlreadyGone => {
+                    removal.finished.insert(member.key());
+                }
                 Decision::Forget(reason) => {
                     let warning = format!("{reason}, so it has left the release");
                     let verdict = Verdict::unjudged("it was not deleted").warn(WarningName::Kept, warning);

@@ -24,7 +24,7 @@ pub const DEPENDS_ON: &str = "kubesettle/depends-on";
 pub const RECREATE: &str = "kubesettle/recreate";
 /// Holds `true` or `false`.
 pub const RESTART_ON_CHANGE: &str = "kubesettle/restart-on-change";
-/// On a workload that restarts on change: the digests of its configuration when that was first followed.
+/// On a workload that restarts on change: the digests of its configuration when restarts were first asked for.
 pub const CONFIG_BASELINE: &str = "kubesettle/config-baseline";
 /// On a pod template: how its configuration differs from the baseline.
 pub const CONFIG_STAMP: &str = "kubesettle/config-stamp";

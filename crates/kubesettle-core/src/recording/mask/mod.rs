@@ -24,8 +24,8 @@ use crate::{Condition, Criteria};
 pub struct Mask {
     /// The redactor for messages and logs. It learns the Secrets of pods as the command goes on.
     redactor: Arc<Redactor>,
-    /// The redactor for objects, which does not learn along. If it learned a value, a replay would see a change in each
-    /// field that has that value.
+    /// The redactor for objects, which learns only in `learn_for_objects`. If it learned a value during a wait, a
+    /// replay would see a change in each field that has that value.
     fixed_redactor: Redactor,
     /// Whether logs, and the fields that a replay does not read, stay. A Secret's values never do.
     pub keeps_details: bool,

@@ -3,7 +3,7 @@
 use super::Mask;
 use super::read_fields::Area;
 use crate::commands::plan::state::PARAMETER_PREFIX;
-use crate::json::{Json, Map};
+use crate::json::Json;
 use crate::model::annotations::{CONFIG_BASELINE, CONFIG_STAMP, PULUMI_WAIT_FOR, SWAP, WAIT_FOR};
 use crate::model::object::Uid;
 use crate::model::resource::{DISCOVERY, EVENTS, LEASES, PODS, Resource};
@@ -14,15 +14,11 @@ use crate::spec::annotations::WaitAnnotations;
 
 const LEFT_OUT: &str = "its output was left out of the recording";
 
-fn values_at<'a>(json: &'a mut Json, path: &[&str]) -> impl Iterator<Item = (&'a str, &'a mut Json)> + use<'a> {
-    json.at_mut(path).and_then(Json::as_object_mut).into_iter().flat_map(Map::iter_mut)
-}
-
 impl Mask {
     /// Masks the ConfigMap of a plan. Its records hold only names and digests.
     pub fn plan_state(&mut self, config_map: &Json) -> Json {
         let mut json = config_map.clone();
-        for (_, value) in values_at(&mut json, &["data"]).filter(|(key, _)| key.starts_with(PARAMETER_PREFIX)) {
+        for (_, value) in json.fields_at_mut(&["data"]).filter(|(key, _)| key.starts_with(PARAMETER_PREFIX)) {
             *value = self.parameter(value.as_str().unwrap_or_default()).into();
         }
         json
@@ -34,14 +30,14 @@ impl Mask {
         let is_secret = resource.is("", "Secret");
         if is_secret || (resource.is("", "ConfigMap") && !self.keeps_details) {
             for field in ["data", "stringData", "binaryData"] {
-                values_at(&mut json, &[field]).for_each(|(_, value)| self.hide_whole(value));
+                json.fields_at_mut(&[field]).for_each(|(_, value)| self.hide_whole(value));
             }
         }
         self.mask_annotation_conditions(&mut json, resource);
         self.hide_config_digests(&mut json);
         if is_secret {
             // Deploy tools keep a copy of the whole manifest in an annotation.
-            for (key, value) in values_at(&mut json, &["metadata", "annotations"]) {
+            for (key, value) in json.fields_at_mut(&["metadata", "annotations"]) {
                 if !is_kept_annotation(key) && key != SWAP {
                     self.hide_whole(value);
                 }
@@ -49,7 +45,7 @@ impl Mask {
         } else if !self.keeps_details && ![EVENTS, LEASES, DISCOVERY].contains(resource) {
             // A ConfigMap's data has been replaced already.
             let data = if resource.is("", "ConfigMap") { &["data", "binaryData"][..] } else { &[] };
-            for (name, value) in values_at(&mut json, &[]).filter(|(name, _)| !data.contains(name)) {
+            for (name, value) in json.fields_at_mut(&[]).filter(|(name, _)| !data.contains(name)) {
                 self.hide_unread(resource, name, value, Area::Top);
             }
         }
@@ -66,14 +62,15 @@ impl Mask {
     /// A guess at a value that the recording hides could be tested against the digest of a ConfigMap.
     fn hide_config_digests(&mut self, json: &mut Json) {
         for path in [&["metadata", "annotations"][..], &["spec", "template", "metadata", "annotations"]] {
-            for (_, value) in values_at(json, path).filter(|(key, _)| [CONFIG_BASELINE, CONFIG_STAMP].contains(key)) {
+            for (_, value) in json.fields_at_mut(path).filter(|(key, _)| [CONFIG_BASELINE, CONFIG_STAMP].contains(key))
+            {
                 self.hide_whole(value);
             }
         }
     }
 
     fn mask_annotation_conditions(&mut self, json: &mut Json, resource: &Resource) {
-        let annotations = values_at(json, &["metadata", "annotations"]);
+        let annotations = json.fields_at_mut(&["metadata", "annotations"]);
         for (key, value) in annotations.filter(|(key, _)| [WAIT_FOR, PULUMI_WAIT_FOR].contains(key)) {
             let Ok(WaitAnnotations { conditions, .. }) =
                 WaitAnnotations::read(&Json::from_iter([(key, value.clone())]), &resource.kind)

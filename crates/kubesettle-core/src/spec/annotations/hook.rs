@@ -146,7 +146,7 @@ impl DeletePolicy {
 pub struct Hook {
     key: &'static str,
     events: String,
-    turns: BTreeSet<(HookEvent, Phase)>,
+    phases_by_event: BTreeSet<(HookEvent, Phase)>,
     delete_policy: DeletePolicy,
 }
 
@@ -161,7 +161,7 @@ impl Hook {
         Ok(Some(Self {
             key: found.key,
             events: found.value.to_owned(),
-            turns: found.parse(|events| parse_turns(found.key, events))?,
+            phases_by_event: found.parse(|events| parse_phases(found.key, events))?,
             delete_policy: DeletePolicy::read(annotations, found.key),
         }))
     }
@@ -173,7 +173,7 @@ impl Hook {
 
     /// When it is written for this event.
     pub fn phases(&self, event: HookEvent) -> Vec<Phase> {
-        self.turns.iter().filter(|(own, _)| *own == event).map(|(_, phase)| *phase).collect()
+        self.phases_by_event.iter().filter(|(own, _)| *own == event).map(|(_, phase)| *phase).collect()
     }
 
     /// When it is written by any deploy. `None` if an install and an upgrade differ in that.
@@ -200,8 +200,8 @@ impl Hook {
     }
 }
 
-fn parse_turns(key: &str, names: &str) -> Result<BTreeSet<(HookEvent, Phase)>, AnnotationCause> {
-    let mut turns = BTreeSet::new();
+fn parse_phases(key: &str, names: &str) -> Result<BTreeSet<(HookEvent, Phase)>, AnnotationCause> {
+    let mut phases_by_event = BTreeSet::new();
     for name in names.split(',') {
         let name = name.trim().to_lowercase();
         let (events, phase): (&[HookEvent], _) = match (key, &*name) {
@@ -221,9 +221,9 @@ fn parse_turns(key: &str, names: &str) -> Result<BTreeSet<(HookEvent, Phase)>, A
             (ARGO_HOOK, "skip") | (HELM_HOOK, "test-failure") | (_, "") => continue,
             _ => return Err(AnnotationCause::UnknownHookEvent(name)),
         };
-        turns.extend(events.iter().map(|event| (*event, phase)));
+        phases_by_event.extend(events.iter().map(|event| (*event, phase)));
     }
-    Ok(turns)
+    Ok(phases_by_event)
 }
 
 impl fmt::Display for Hook {

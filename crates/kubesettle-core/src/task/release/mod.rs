@@ -75,7 +75,7 @@ impl ReleaseSpec {
     }
 
     /// Whether it only checks a plan's complete step. It does not if someone has deployed, rolled back or deleted since.
-    pub(crate) fn is_a_check(&self, record: &Record) -> bool {
+    pub(crate) fn rechecks_a_complete_step(&self, record: &Record) -> bool {
         let Some(PlanStep { run, is_complete: true, .. }) = &self.step else { return false };
         let mut own = record.revisions.iter().rev().take_while(|revision| revision.plan_run.as_ref() == Some(run));
         !record.is_being_deleted && own.any(|revision| revision.status.has_settled())

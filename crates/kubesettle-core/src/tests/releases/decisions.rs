@@ -4,7 +4,7 @@ use crate::commands::release::decision::{Context, Decision, Purpose, decide};
 use crate::json::{Json, json};
 use crate::model::annotations::RELEASE;
 use crate::model::resource::{CONFIG_MAPS, CRDS, JOBS, NAMESPACES, PVCS, Resource, SECRETS, STATEFUL_SETS};
-use crate::session::release::{Inspected, LiveMember, Need};
+use crate::session::release::{DeletionBlocker, Inspected, LiveMember};
 use crate::task::delete::DeleteSettings;
 use crate::task::release::record::Member;
 use crate::tests::fixtures::{Edit, object};
@@ -29,8 +29,8 @@ fn present(resource: Resource, live: Json) -> Inspected {
     Inspected::Present(Box::new(LiveMember::of(&live, &resource)))
 }
 
-fn needed(need: Need) -> Inspected {
-    Inspected::Present(Box::new(LiveMember { need: Some(need), ..LiveMember::of(&marked(), &CONFIG_MAPS) }))
+fn blocked_by(blocker: DeletionBlocker) -> Inspected {
+    Inspected::Present(Box::new(LiveMember { blocker: Some(blocker), ..LiveMember::of(&marked(), &CONFIG_MAPS) }))
 }
 
 /// The decisions for a prune, a delete of the release, and a hook's delete policy.
@@ -94,9 +94,9 @@ fn what_holds_data_or_is_marked_or_needed_stays() {
         (present(CONFIG_MAPS, annotated("helm.sh/resource-policy", "keep")), "keep keep keep"),
         (present(CONFIG_MAPS, argo("Delete=false")), "keep keep keep"),
         (present(CONFIG_MAPS, argo("Prune=false")), "keep delete delete"),
-        (needed(Need::UsedBy("pod".into())), "in-use in-use in-use"),
-        (needed(Need::Owns("data".into())), "keep keep keep"),
-        (needed(Need::Unknown("pods cannot be listed".into())), "keep keep keep"),
+        (blocked_by(DeletionBlocker::UsedBy("pod".into())), "in-use in-use in-use"),
+        (blocked_by(DeletionBlocker::Owns("data".into())), "keep keep keep"),
+        (blocked_by(DeletionBlocker::Unknown("pods cannot be listed".into())), "keep keep keep"),
     ] {
         assert_eq!(decisions(&member(), &found), expected, "{found:?}");
     }

@@ -8,7 +8,9 @@ use crate::model::annotations::RELEASE;
 use crate::model::resource::{CONFIG_MAPS, PODS};
 use crate::model::views::pod_references::pod_references;
 use crate::ordering::Phase;
-use crate::session::release::{Inspected, LiveMember, Need, ReleaseCall, ReleaseRequest, Writes, WritesRequest};
+use crate::session::release::{
+    DeletionBlocker, Inspected, LiveMember, ReleaseCall, ReleaseRequest, Writes, WritesRequest,
+};
 use crate::session::request::Reply;
 use crate::task::apply::{Planned, Presence, Unchanged};
 use crate::task::release::record::{Member, Parts, Record, StoredRevision};
@@ -149,8 +151,8 @@ fn inspect(member: &Member, cluster: &Cluster) -> Inspected {
         return Inspected::Gone;
     };
     let user = if *resource == CONFIG_MAPS { pod_that_uses(&member.name, cluster) } else { None };
-    let need = user.map(|pod| Need::UsedBy(name_of(pod).to_owned()));
-    Inspected::Present(Box::new(LiveMember { need, ..LiveMember::of(live, resource) }))
+    let blocker = user.map(|pod| DeletionBlocker::UsedBy(name_of(pod).to_owned()));
+    Inspected::Present(Box::new(LiveMember { blocker, ..LiveMember::of(live, resource) }))
 }
 
 pub fn pod_that_uses<'a>(config_map: &str, cluster: &'a Cluster) -> Option<&'a Json> {

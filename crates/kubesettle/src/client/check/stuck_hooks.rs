@@ -15,7 +15,9 @@ impl WriteCheck<'_> {
     pub(super) async fn note_stuck_hooks(&self, objects: &mut [Planned], live: &[Live]) -> Result<(), Unreachable> {
         for (planned, live) in objects.iter_mut().zip(live) {
             let is_ours = matches!(planned.presence, Presence::Present { is_marked: true, .. });
-            if let (Live::Present(live), Replacement::EachRun(_), true) = (live, &planned.replacement, is_ours)
+            if let Live::Present(live) = live
+                && is_ours
+                && matches!(planned.replacement, Replacement::EachRun(_))
                 && self.is_stuck(planned, live).await?
             {
                 planned.stuck_at = live["metadata"]["resourceVersion"].as_str().map(str::to_owned);

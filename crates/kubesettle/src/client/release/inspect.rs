@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::json::{Json, text};
 use kubesettle_core::internal::model::{Resource, WELL_KNOWN, is_pod_configuration, pod_references};
-use kubesettle_core::internal::session::{Inspected, LiveMember, Need};
+use kubesettle_core::internal::session::{DeletionBlocker, Inspected, LiveMember};
 use kubesettle_core::internal::task::Member;
 
 use super::Requests;
@@ -147,9 +147,11 @@ async fn note_pods_that_use(
         let call = Call::get_unfinished_pods(namespace);
         let listed = requests.for_each_item(&call, "list pods", note).await?;
         for (member, live) in configuration.iter_mut().filter(|(member, _)| member.namespace.as_deref() == namespace) {
-            live.need = match &listed {
-                Ok(()) => users.get(&format!("{}/{}", member.kind, member.name)).cloned().map(Need::UsedBy),
-                Err(failure) => Some(Need::Unknown(format!("a pod may use it, and pods cannot be listed: {failure}"))),
+            live.blocker = match &listed {
+                Ok(()) => users.get(&format!("{}/{}", member.kind, member.name)).cloned().map(DeletionBlocker::UsedBy),
+                Err(failure) => {
+                    Some(DeletionBlocker::Unknown(format!("a pod may use it, and pods cannot be listed: {failure}")))
+                }
             };
         }
     }
@@ -166,9 +168,11 @@ async fn note_owned_data(
     for namespace in namespaces {
         let owned = owned_data(requests, namespace).await?;
         for (_, live) in custom.iter_mut().filter(|(member, _)| member.namespace.as_deref() == namespace) {
-            live.need = match &owned {
-                Ok(owned) => owned.get(live.uid()).cloned().map(Need::Owns),
-                Err(failure) => Some(Need::Unknown(format!("it may own data, which cannot be listed: {failure}"))),
+            live.blocker = match &owned {
+                Ok(owned) => owned.get(live.uid()).cloned().map(DeletionBlocker::Owns),
+                Err(failure) => {
+                    Some(DeletionBlocker::Unknown(format!("it may own data, which cannot be listed: {failure}")))
+                }
             };
         }
     }

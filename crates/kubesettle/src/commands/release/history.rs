@@ -183,7 +183,10 @@ impl Release {
 
     /// The release as `history -o json` prints it. Later versions may add fields.
     pub fn to_json(&self) -> Value {
-        let object = |ObjectRef { api_version, kind, namespace, name, .. }: &ObjectRef| json!({"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name});
+        let object = |object: &ObjectRef| {
+            let ObjectRef { api_version, kind, namespace, name, .. } = object;
+            json!({"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name})
+        };
         json!({
             "name": self.name,
             "namespace": self.namespace,
@@ -200,14 +203,18 @@ impl Revision {
         let mut failures = Vec::new();
         for failure in stored.failures {
             // The evidence can quote a container too.
-            let (causes, log) = if options.wait.no_logs { Default::default() } else { (failure.causes, failure.log) };
+            let (causes, log) =
+                if options.wait.no_logs { (Vec::new(), Vec::new()) } else { (failure.causes, failure.log) };
             failures.push(RevisionFailure { object: failure.object, message: failure.message, causes, log });
         }
         Self { number, status, rollback_to, user, runner, started_at, finished_at, cause, failures }
     }
 
     fn to_json(&self) -> Value {
-        let failure = |RevisionFailure { object, message, causes, log }: &RevisionFailure| json!({"object": object, "message": message, "causes": causes, "log": log});
+        let failure = |failure: &RevisionFailure| {
+            let RevisionFailure { object, message, causes, log } = failure;
+            json!({"object": object, "message": message, "causes": causes, "log": log})
+        };
         json!({
             "revision": self.number,
             "status": self.status.to_string(),

@@ -32,7 +32,7 @@ pub async fn wait(
     let resolver = resolver.allowing_other_namespaces();
     let tasks = ReleaseTasks::new(id.clone(), &driver, resolver.clone());
     let discovery = driver.discovery();
-    let mut objection = None;
+    let mut verdict_of_record = None;
     let task = async {
         let revision = ended_revision(&tasks, &discovery, until, options.criteria.must_exist).await?;
         // The pods of the revision before can print its Secrets. If its manifests are damaged, the wait still works.
@@ -41,7 +41,7 @@ pub async fn wait(
         }
         let (manifests, _) = tasks.stored_manifests(revision.number, &discovery).await?;
         let about = format!("revision {} of {id}", revision.number);
-        objection = match revision.status {
+        verdict_of_record = match revision.status {
             RevisionStatus::InProgress => Some((Outcome::Unsettled, format!("{about} is being deployed"))),
             RevisionStatus::Settled | RevisionStatus::Unpruned => None,
             RevisionStatus::Failed => Some((Outcome::Failed, format!("{about} has failed"))),
@@ -56,7 +56,7 @@ pub async fn wait(
             // The objects of a deploy that has run out of time can still settle.
             _ => None,
         };
-        let checks_once = until == Until::FirstVerdicts || objection.is_some();
+        let checks_once = until == Until::FirstVerdicts || verdict_of_record.is_some();
         let lasting = manifests.lasting();
         let lasting = if revision.status.has_settled() { lasting.without_jobs() } else { lasting };
         let subjects = if lasting.is_empty() {
@@ -68,7 +68,7 @@ pub async fn wait(
         Ok(Task::Wait { subjects, checks_once })
     };
     let mut report = driver.run(task, on_update).await?;
-    if let Some((outcome, cause)) = objection {
+    if let Some((outcome, cause)) = verdict_of_record {
         if matches!(report.outcome, Outcome::Settled | Outcome::Unsettled) {
             report.outcome = outcome;
         }

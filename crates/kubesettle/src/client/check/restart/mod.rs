@@ -186,14 +186,15 @@ fn stamp(
 
 /// Moves a ConfigMap or Secret up to the workload's wave if need be. Returns whether it is then written first.
 fn write_ahead_of(objects: &mut [Planned], config: usize, workload: usize) -> bool {
-    let (ours, theirs) = (&objects[config].order, &objects[workload].order);
-    if ours.wave < theirs.wave || theirs.after.contains(&config) {
+    let (config_order, workload_order) = (&objects[config].order, &objects[workload].order);
+    if config_order.wave < workload_order.wave || workload_order.after.contains(&config) {
         return true;
     }
     // Within a wave the order of kinds puts it first, unless it waits for something that the workload does not.
-    let may_move = ours.wave.phase == theirs.wave.phase && ours.after.iter().all(|other| theirs.after.contains(other));
+    let may_move = config_order.wave.phase == workload_order.wave.phase
+        && config_order.after.iter().all(|other| workload_order.after.contains(other));
     if may_move {
-        objects[config].order.wave = theirs.wave;
+        objects[config].order.wave = workload_order.wave;
     }
     may_move
 }

@@ -1,9 +1,9 @@
 //! The two annotations of a workload that restarts on change. Each is a JSON object with an entry for each ConfigMap
 //! and Secret.
 //!
-//! The *baseline*, in the workload's own metadata, says what the content was when it was first followed. The *stamp*,
-//! in the pod template, says only how the content differs from that. So beginning to follow it changes no template, and
-//! going back to any earlier content gives the earlier template again.
+//! The *baseline*, in the workload's own metadata, says what the content was when restarts were first asked for. The
+//! *stamp*, in the pod template, says only how the content differs from that. So asking for restarts changes no
+//! template, and going back to any earlier content gives the earlier template again.
 
 use std::collections::BTreeMap;
 
