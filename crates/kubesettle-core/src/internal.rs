@@ -4,11 +4,22 @@
 
 pub mod commands {
     pub use crate::commands::change::{has_same_content, written_content};
+    pub use crate::commands::plan::dry_run::PlanDryRun;
     pub use crate::commands::plan::state::{StoredPlan, state_name};
+    pub use crate::commands::release::change_set::ChangeSet;
+    pub use crate::commands::release::decision::Decision;
 }
 
 pub mod diagnoser {
     pub use crate::diagnoser::logs::LogEvent;
+}
+
+pub mod diff {
+    pub use crate::diff::change::{CheckedWrite, ObjectChange, ServerAnswer, StepName, WriteContext};
+    pub use crate::diff::consequences::{Answer, Facts, Obstacle, Question};
+    pub use crate::diff::digest::DigestInput;
+    pub use crate::diff::hooks::EarlierManifests;
+    pub use crate::diff::preview::Preview;
 }
 
 pub mod expr {
@@ -98,7 +109,7 @@ pub mod spec {
 
 pub mod task {
     pub use crate::task::Task;
-    pub use crate::task::apply::{Planned, Precheck, Presence, Replacement, Unchanged};
+    pub use crate::task::apply::{Live, Planned, Precheck, Presence, Replacement, Unchanged};
     pub use crate::task::delete::DeleteSettings;
     pub use crate::task::forward::RemotePort;
     pub use crate::task::network::{Endpoint, Probe};

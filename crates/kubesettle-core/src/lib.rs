@@ -26,6 +26,7 @@
 mod commands;
 mod diagnoser;
 mod diagnosis;
+mod diff;
 mod error;
 mod expr;
 #[doc(hidden)]
@@ -47,6 +48,8 @@ mod tests;
 mod tracker;
 mod write;
 
+pub use crate::diff::digest::DiffDigest;
+pub use crate::diff::result::{Consequence, ConsequenceKind, Diff, DiffAction, FieldChange, ObjectDiff};
 pub use crate::error::{InputError, InputErrorKind, Location};
 pub use crate::expr::condition::Condition;
 pub use crate::model::reference::ObjectRef;

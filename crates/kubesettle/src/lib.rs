@@ -16,6 +16,7 @@
 //! | to | use |
 //! | --- | --- |
 //! | Apply, wait, delete, scale or run a plan | The methods of [`Cluster`] |
+//! | See what an apply would change, and apply only that | [`Cluster::diff`] and [`ApplyOptions::expect`] |
 //! | Prune what has left the manifests, and roll back | [`ReleaseOptions`], [`Cluster::rollback`] and [`Cluster::history`] |
 //! | Wait for an object that you have written yourself | [`Written`] |
 //! | Follow the progress, or cancel | [`Operation`] |
@@ -58,10 +59,11 @@ pub use crate::options::{
 };
 #[doc(inline)]
 pub use kubesettle_core::{
-    Allowance, Basis, Cascade, Cause, Change, Condition, Criteria, Field, Finding, ForwardedPort, Grounds, HelmEvent,
-    InputError, InputErrorKind, Location, Logs, ObjectRef, ObjectReport, Outcome, Prune, Readiness, ReleaseReport,
-    Report, RevisionStatus, Rules, Snapshot, Stage, StageReport, State, StepReport, StepStatus, Strictness,
-    SwapStrategy, Update, Warning, WarningName,
+    Allowance, Basis, Cascade, Cause, Change, Condition, Consequence, ConsequenceKind, Criteria, Diff, DiffAction,
+    DiffDigest, Field, FieldChange, Finding, ForwardedPort, Grounds, HelmEvent, InputError, InputErrorKind, Location,
+    Logs, ObjectDiff, ObjectRef, ObjectReport, Outcome, Prune, Readiness, ReleaseReport, Report, RevisionStatus, Rules,
+    Snapshot, Stage, StageReport, State, StepReport, StepStatus, Strictness, SwapStrategy, Update, Warning,
+    WarningName,
 };
 
 /// What the command-line crate shares with this one. It changes without notice.

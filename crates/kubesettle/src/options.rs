@@ -8,7 +8,7 @@ use std::time::Duration;
 use kubesettle_core::internal::model::Ownership;
 use kubesettle_core::internal::spec::Goal;
 
-use crate::{Cascade, Condition, Criteria, HelmEvent, InputError, Interrupt, Prune, SwapStrategy};
+use crate::{Cascade, Condition, Criteria, DiffDigest, HelmEvent, InputError, Interrupt, Prune, SwapStrategy};
 
 const DEFAULT_RESTORE_LIMIT: Duration = Duration::from_secs(300);
 
@@ -68,6 +68,8 @@ pub struct ApplyOptions {
     pub restart_on_change: bool,
     /// Makes the manifests the whole of a release, so that what they no longer have is pruned.
     pub release: Option<ReleaseOptions>,
+    /// The digest of a [diff](crate::Cluster::diff). If the changes are no longer those, nothing is written.
+    pub expect: Option<DiffDigest>,
 }
 
 impl ApplyOptions {
@@ -92,6 +94,7 @@ impl Default for ApplyOptions {
             concurrency: None,
             restart_on_change: false,
             release: None,
+            expect: None,
         }
     }
 }
@@ -138,8 +141,8 @@ pub struct RollbackOptions {
     pub wait: WaitOptions,
     /// The revision to go back to. By default, the newest settled one before the latest.
     pub to: Option<u32>,
-    /// Whether the server should only check the writes and the deletions.
-    pub dry_run: bool,
+    /// The digest of a [diff](crate::Cluster::diff_rollback). If the changes are no longer those, nothing is written.
+    pub expect: Option<DiffDigest>,
     /// Whether that revision's test hooks run.
     pub test: bool,
     /// When the objects that it does not have are deleted.

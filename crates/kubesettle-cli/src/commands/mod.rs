@@ -6,6 +6,7 @@
 mod apply;
 mod completion;
 mod delete;
+mod diff;
 mod flags;
 mod history;
 mod man_pages;
@@ -31,6 +32,7 @@ use crate::output::{Exit, Format, debug_log};
 
 const OVERVIEW: &str = "\
 Examples:
+  kubesettle diff -f manifests/
   kubesettle apply -f manifests/ --timeout 5m
   kubesettle wait deployment/web service/web
   kubesettle status deployments
@@ -41,6 +43,7 @@ Exit codes:
   2  bad arguments or input; nothing was written
   3  timed out, or not settled yet (1 for `wait --for` and `rollout status`, as in kubectl)
   4  cannot reach, log in to or read the cluster
+  5  for `diff`: a change would be refused; its 0 is no change, and its 1 a change
   130, 143  interrupted; the report so far is printed
 
 Environment:
@@ -78,6 +81,7 @@ macro_rules! subcommands {
 // In the order in which `--help` lists them.
 subcommands! {
     Apply(apply::Apply),
+    Diff(diff::Diff),
     Wait(wait::Wait),
     Status(status::Status),
     Delete(delete::Delete),
@@ -112,6 +116,11 @@ trait Command {
     fn can_print_objects(&self) -> bool {
         false
     }
+
+    /// Whether the command prints a diff, and so takes `-o markdown` and neither `--junit` nor `--record`.
+    fn prints_a_diff(&self) -> bool {
+        false
+    }
 }
 
 impl Cli {
@@ -122,6 +131,12 @@ impl Cli {
         let output = &self.global.output;
         if output.output.as_ref().is_some_and(Format::prints_objects) && !command.can_print_objects() {
             return Err(InputError::new("only `wait --for` prints objects; here -o takes json, jsonl or name"));
+        }
+        if matches!(output.output, Some(Format::Markdown)) && !command.prints_a_diff() {
+            return Err(InputError::new("only a diff can be printed as markdown; here -o takes json, jsonl or name"));
+        }
+        if command.prints_a_diff() && (output.record.is_some() || output.junit.is_some()) {
+            return Err(InputError::new("a diff judges nothing, so it takes neither --record nor --junit"));
         }
         output.validate(command.is_offline())?;
         output.check_not_overwritten(command.input_files())?;

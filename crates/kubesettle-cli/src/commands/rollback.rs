@@ -3,16 +3,17 @@
 use kubesettle::{InputError, RollbackOptions};
 
 use super::Command;
-use super::apply::ServerDryRun;
 use super::flags::GlobalFlags;
+use super::flags::deploy::{DryRunFlag, ExpectFlag};
 use super::flags::release::RevisionFlags;
 use super::flags::waiting::WaitFlags;
 use super::flags::writing::ConcurrencyFlag;
-use super::runner::run_on_cluster;
+use super::runner::{run_diff, run_on_cluster};
 use crate::output::{Exit, ResultStyle};
 
 const EXAMPLES: &str = "\
 Examples:
+  kubesettle rollback shop --dry-run
   kubesettle rollback shop
   kubesettle rollback shop --to 7 --timeout 5m";
 
@@ -27,9 +28,11 @@ pub struct Rollback {
     #[arg(long, value_name = "REVISION", allow_hyphen_values = true)]
     to: Option<u32>,
 
-    /// Have the server check each write and deletion, but change nothing and wait for nothing
-    #[arg(long, value_name = "MODE")]
-    dry_run: Option<ServerDryRun>,
+    #[command(flatten)]
+    dry_run: DryRunFlag,
+
+    #[command(flatten)]
+    expect: ExpectFlag,
 
     /// Take over any field that another field manager has set to a different value
     #[arg(long)]
@@ -50,13 +53,24 @@ impl Command for Rollback {
         let mut options = RollbackOptions::default();
         options.wait = self.waiting.options(global)?;
         options.to = self.to;
-        options.dry_run = self.dry_run == Some(ServerDryRun::Server);
+        options.expect = self.expect.expect.clone();
         options.test = self.revision.test;
         options.prune = self.revision.prune()?;
         options.force_conflicts = self.force_conflicts;
         options.take_ownership = self.revision.take_ownership;
         options.concurrency = self.concurrency.concurrency;
-        let style = if options.dry_run { ResultStyle::DryRun } else { ResultStyle::Plain };
-        run_on_cluster(global, style, &options.wait, |cluster| cluster.rollback(&self.name, &options))
+        if !self.dry_run.is_set() {
+            return run_on_cluster(global, ResultStyle::Plain, &options.wait, |cluster| {
+                cluster.rollback(&self.name, &options)
+            });
+        }
+        if options.expect.is_some() {
+            return Err(InputError::new("--dry-run prints the digest, so it takes no --expect"));
+        }
+        run_diff(global, &options.wait, |cluster| cluster.diff_rollback(&self.name, &options), DryRunFlag::exit_of)
+    }
+
+    fn prints_a_diff(&self) -> bool {
+        self.dry_run.is_set()
     }
 }

@@ -6,14 +6,16 @@ use kubesettle::{InputError, Plan, PlanOptions};
 
 use super::Command;
 use super::flags::GlobalFlags;
+use super::flags::deploy::DryRunFlag;
 use super::flags::values::key_and_value;
 use super::flags::waiting::{SHORT_TIMEOUT, WaitFlags};
 use super::flags::writing::WriteFlags;
-use super::runner::run_on_cluster;
+use super::runner::{run_diff, run_on_cluster};
 use crate::output::{Exit, ResultStyle};
 
 const EXAMPLES: &str = "\
 Examples:
+  kubesettle run plan.yaml -p version=2 --dry-run
   kubesettle run plan.yaml -p version=2
   kubesettle run plan.yaml --status";
 
@@ -44,6 +46,9 @@ pub struct Run {
     #[arg(long)]
     status: bool,
 
+    #[command(flatten)]
+    dry_run: DryRunFlag,
+
     /// Keep the plan's ConfigMap and Lease here, instead of the command's namespace
     #[arg(long, value_name = "NAMESPACE")]
     state_namespace: Option<String>,
@@ -65,6 +70,17 @@ impl Command for Run {
         options.restart = self.restart;
         options.state_namespace = self.state_namespace.clone();
         let plan = Plan::read(&self.plan)?;
+        if self.dry_run.is_set() && self.status {
+            return Err(InputError::new("--status and --dry-run contradict each other"));
+        }
+        if self.dry_run.is_set() {
+            return run_diff(
+                global,
+                &options.apply.wait,
+                |cluster| cluster.diff_plan(&plan, &options),
+                DryRunFlag::exit_of,
+            );
+        }
         if !self.status {
             return run_on_cluster(global, ResultStyle::Plain, &options.apply.wait, |cluster| {
                 cluster.run_plan(&plan, &options)
@@ -82,5 +98,9 @@ impl Command for Run {
 
     fn input_files(&self) -> &[PathBuf] {
         std::slice::from_ref(&self.plan)
+    }
+
+    fn prints_a_diff(&self) -> bool {
+        self.dry_run.is_set()
     }
 }

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use kubesettle::internal::DEFAULT_TIMEOUT;
-use kubesettle::{Cluster, Error, InputError, Operation, Outcome, Report, Update, WaitOptions};
+use kubesettle::{Cluster, Diff, Error, InputError, Operation, Outcome, Report, Update, WaitOptions};
 use tokio::runtime::Runtime;
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
@@ -36,11 +36,14 @@ pub fn run_on_cluster(
 
 /// Passes each update to `progress`. Any error but one of the input becomes a report, since it is printed as one.
 pub async fn follow(operation: Operation, progress: impl Fn(Update)) -> Result<Report, InputError> {
-    let mut operation = operation.showing_pods();
+    result_of(operation.showing_pods(), progress).await.or_else(report_of)
+}
+
+async fn result_of<T: Send>(mut operation: Operation<T>, progress: impl Fn(Update)) -> Result<T, Error> {
     while let Some(update) = operation.next_update().await {
         progress(update);
     }
-    operation.await.or_else(report_of)
+    operation.await
 }
 
 /// Like [`run_on_cluster`], for a command that handles signals itself or does more than one operation.
@@ -50,6 +53,31 @@ pub fn run_on_cluster_with(
     options: &WaitOptions,
     on_signal: impl Fn(Signal),
     command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<Report, InputError>,
+) -> Result<Exit, InputError> {
+    let command = async |cluster: &Cluster, progress: &dyn Fn(Update)| Ok(command(cluster, progress).await?);
+    run_and_print(global, style, options, on_signal, command, |printer, report| printer.finish(&report))
+}
+
+/// Runs an operation that gives a diff, and prints that. `exit_of` chooses the exit code for a diff.
+pub fn run_diff(
+    global: &GlobalFlags,
+    options: &WaitOptions,
+    start: impl FnOnce(&Cluster) -> Operation<Diff>,
+    exit_of: fn(&Diff) -> Exit,
+) -> Result<Exit, InputError> {
+    let command = async |cluster: &Cluster, progress: &dyn Fn(Update)| result_of(start(cluster), progress).await;
+    let print = |printer: &mut Printer, diff| printer.finish_diff(&diff).map(|()| exit_of(&diff));
+    run_and_print(global, ResultStyle::Diff, options, |_| options.interrupt.trigger(), command, print)
+}
+
+/// `print` is for the command's result. Its error is printed as a report.
+fn run_and_print<T>(
+    global: &GlobalFlags,
+    style: ResultStyle,
+    options: &WaitOptions,
+    on_signal: impl Fn(Signal),
+    command: impl AsyncFnOnce(&Cluster, &dyn Fn(Update)) -> Result<T, Error>,
+    print: impl FnOnce(&mut Printer, T) -> Result<Exit, InputError>,
 ) -> Result<Exit, InputError> {
     writer::end_within(options.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let cluster = Cluster::new(&global.connection.options());
@@ -65,12 +93,16 @@ pub fn run_on_cluster_with(
         Err(error) => return printer.finish(&unreachable_report(format!("cannot set up the network: {error}"))),
     };
 
-    let (report, first_signal) =
+    let (result, first_signal) =
         runtime.block_on(drive(&mut printer, on_signal, async |progress| command(&cluster, progress).await));
     // A name lookup that hangs would otherwise hold the process past its deadline.
     runtime.shutdown_background();
     stop_writing_on_signal();
-    match printer.finish(&report?)? {
+    let exit = match result {
+        Ok(result) => print(&mut printer, result)?,
+        Err(error) => printer.finish(&report_of(error)?)?,
+    };
+    match exit {
         Exit::Interrupted if first_signal == Some(Signal::Terminate) => Ok(Exit::Terminated),
         exit => Ok(exit),
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use kubesettle::{Location, ObjectReport, Outcome, Report, State};
 
+use super::markdown::code_block;
 use super::names::Names;
 use super::sanitize::one_line;
 use super::{failure, release, seconds, terminal, warnings, writer};
@@ -116,10 +117,7 @@ fn summary(report: &Report, names: &Names) -> String {
             lines.extend(failure::explain_rollback(rollback, names));
         }
         let text: String = failure::as_text(&lines).chars().take(MAX_EXPLANATION_CHARS).collect();
-        // The fence must be longer than any run of backticks inside it.
-        let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        markdown += &format!("\n{fence}text\n{text}\n{fence}\n");
+        markdown += &format!("\n{}", code_block("text", &text));
     }
     markdown
 }

@@ -4,6 +4,7 @@
 
 mod board;
 pub mod debug_log;
+mod diff;
 mod example_pod;
 mod exit;
 mod failure;
@@ -13,6 +14,7 @@ pub mod junit;
 mod kubectl;
 mod line;
 mod live_tree;
+mod markdown;
 mod names;
 mod options;
 mod printer;

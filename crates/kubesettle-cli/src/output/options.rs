@@ -19,6 +19,7 @@ pub struct PrintOptions {
 pub enum Format {
     Json,
     JsonLines,
+    Markdown,
     Name,
     Yaml,
     JsonPath(Arc<Template>),
@@ -38,6 +39,8 @@ pub enum ResultStyle {
     Plain,
     /// The change that each object would get.
     DryRun,
+    /// The fields that would change.
+    Diff,
     /// Each object's state, with its reason.
     Status,
     /// The lines of `kubectl wait`, with this many conditions.
@@ -61,7 +64,7 @@ impl ResultStyle {
         match self {
             Self::Plain | Self::KubectlWait { .. } | Self::KubectlRollout => true,
             Self::KubectlDelete { dry_run, .. } => dry_run == DryRun::None,
-            Self::DryRun | Self::Status | Self::PortForward { .. } => false,
+            Self::DryRun | Self::Diff | Self::Status | Self::PortForward { .. } => false,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use kubesettle::{ForwardedPort, InputError, ObjectRef, ObjectReport, Outcome, Report, State, Update};
+use kubesettle::{Diff, ForwardedPort, InputError, ObjectRef, ObjectReport, Outcome, Report, State, Update};
 
 use super::board::Board;
 use super::line::Line;
@@ -13,7 +13,7 @@ use super::progress::{HEARTBEAT, ProgressLines, with_elapsed};
 use super::screen::Screen;
 use super::terminal::note;
 use super::{
-    Exit, Format, PrintOptions, ResultStyle, failure, github, junit, kubectl, live_tree, release, results, steps,
+    Exit, Format, PrintOptions, ResultStyle, diff, failure, github, junit, kubectl, live_tree, release, results, steps,
     terminal, warnings, writer,
 };
 
@@ -176,6 +176,11 @@ impl Printer {
             Outcome::Interrupted => Exit::Interrupted,
             _ => Exit::Failed,
         })
+    }
+
+    /// Prints the result of a diff. The caller chooses the exit code.
+    pub fn finish_diff(&mut self, result: &Diff) -> Result<(), InputError> {
+        diff::print(result, self.options.format.as_ref(), &self.names)
     }
 
     fn print_results(&self, report: &Report) -> Result<(), InputError> {

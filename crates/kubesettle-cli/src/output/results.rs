@@ -60,7 +60,7 @@ fn print_list(report: &Report, style: ResultStyle, options: &PrintOptions, names
 fn is_listed(object: &ObjectReport, style: ResultStyle) -> bool {
     match style {
         ResultStyle::Plain | ResultStyle::DryRun | ResultStyle::Status => true,
-        ResultStyle::PortForward { .. } => false,
+        ResultStyle::Diff | ResultStyle::PortForward { .. } => false,
         ResultStyle::KubectlWait { .. } | ResultStyle::KubectlRollout => object.settled && object.last_seen().is_some(),
         ResultStyle::KubectlDelete { .. } => object.settled && object.change == Some(Change::Deleted),
     }
@@ -77,7 +77,7 @@ fn line(object: &ObjectReport, style: ResultStyle, names: &Names) -> Option<Stri
         (ResultStyle::DryRun, Some(change)) => format!("{name} {change} (server dry run){warnings}"),
         (ResultStyle::Plain, Some(change)) => format!("{name} {change}, {state}{warnings}"),
         (ResultStyle::Plain | ResultStyle::DryRun, None) => format!("{name} {state}{warnings}"),
-        (ResultStyle::Status | ResultStyle::PortForward { .. }, _) => names.with_verdict(object),
+        (ResultStyle::Status | ResultStyle::Diff | ResultStyle::PortForward { .. }, _) => names.with_verdict(object),
         (ResultStyle::KubectlWait { .. }, _) => format!("{} condition met", object.object),
         (ResultStyle::KubectlRollout, _) => kubectl::rollout(object)?,
         (ResultStyle::KubectlDelete { is_forced, dry_run }, _) => kubectl::deleted(&object.object, is_forced, dry_run),

@@ -46,6 +46,22 @@ pub fn content(text: &str) -> String {
     break_ci_commands(plain, "# #").split_inclusive('\n').map(break_leading_command).collect()
 }
 
+/// Spells out the characters that would be removed or could not be seen, since in a diff they may be the change.
+pub fn escape_invisible(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        let has_no_width =
+            matches!(character, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}');
+        let is_invisible = is_unsafe(character) || character.is_whitespace() || has_no_width;
+        if is_invisible && !matches!(character, ' ' | '\t' | '\n') {
+            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
 /// JSON leaves some unsafe characters unescaped. They can only be inside its strings, where an escape means the same.
 pub fn json(text: &str) -> String {
     let mut escaped = String::new();

@@ -12,7 +12,7 @@ const LAYERS: [(&str, &str); 3] = [
     (
         "kubesettle-core",
         "json error status expr model write report redaction rules diagnosis spec ordering tracker diagnoser task \
-         session commands recording snapshot",
+         session commands diff recording snapshot",
     ),
     ("kubesettle", "util error interrupt yaml net options input client driver commands"),
     ("kubesettle-cli", "output commands"),

@@ -177,6 +177,8 @@ pub const EVENTS: Resource = built_in("Event");
 pub const PVCS: Resource = built_in("PersistentVolumeClaim");
 /// PersistentVolumes.
 pub const VOLUMES: Resource = built_in("PersistentVolume");
+pub const SERVICE_ACCOUNTS: Resource = built_in("ServiceAccount");
+pub const RESOURCE_QUOTAS: Resource = built_in("ResourceQuota");
 pub const SERVICES: Resource = built_in("Service");
 pub const REPLICATION_CONTROLLERS: Resource = built_in("ReplicationController");
 pub const DEPLOYMENTS: Resource = built_in("Deployment");

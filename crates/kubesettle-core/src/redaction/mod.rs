@@ -19,7 +19,7 @@ use self::decoding::Decoded;
 use self::values::Values;
 use crate::json::Json;
 
-const HIDDEN: &str = "[hidden]";
+pub(crate) const HIDDEN: &str = "[hidden]";
 
 /// The fields that hold an object's identity or the API's own words. Hiding part of one would change its meaning.
 pub const STRUCTURAL_FIELDS: [&str; 13] = [
@@ -115,6 +115,13 @@ impl Redactor {
             }
             _ => {}
         }
+    }
+
+    /// Whether a variable's name and value together have the form of a credential.
+    pub(crate) fn is_a_credential(name: &str, value: &str) -> bool {
+        // Kubernetes replaces `$(NAME)` with another variable.
+        !value.starts_with("$(")
+            && credentials::find(&format!("{name}={value}")).iter().any(|found| found.start == name.len() + 1)
     }
 
     fn knows_values(&self) -> bool {

@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    Finding, ForwardedPort, Logs, ObjectRef, ObjectReport, ReleaseReport, Report, StageReport, StepReport, Update,
+    Finding, ForwardedPort, Location, Logs, ObjectRef, ObjectReport, ReleaseReport, Report, StageReport, StepReport,
+    Update,
 };
 
 impl Report {
@@ -162,7 +163,7 @@ struct PortJson {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
-struct Identity<'a> {
+pub struct Identity<'a> {
     api_version: &'a str,
     kind: &'a str,
     namespace: Option<&'a str>,
@@ -216,7 +217,7 @@ struct FieldJson<'a> {
 /// Where the object's manifest begins.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Location"))]
-struct LocationJson<'a> {
+pub struct LocationJson<'a> {
     file: &'a str,
     line: usize,
 }
@@ -309,11 +310,14 @@ impl<'a> From<&'a ObjectReport> for ObjectJson<'a> {
             warnings: warnings.collect(),
             findings: report.findings.iter().map(Into::into).collect(),
             change: report.change.map(|change| change.to_string()),
-            location: report
-                .location
-                .as_ref()
-                .map(|location| LocationJson { file: &location.file, line: location.line }),
+            location: report.location.as_ref().map(Into::into),
         }
+    }
+}
+
+impl<'a> From<&'a Location> for LocationJson<'a> {
+    fn from(location: &'a Location) -> Self {
+        Self { file: &location.file, line: location.line }
     }
 }
 
@@ -330,14 +334,14 @@ impl<'a> From<&'a Logs> for LogsJson<'a> {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use std::path::Path;
 
     use schemars::JsonSchema;
     use schemars::generate::SchemaSettings;
 
     /// `UPDATE_SCHEMAS=1` writes the file again.
-    fn assert_published<T: JsonSchema>(file: &str) {
+    pub fn assert_published<T: JsonSchema>(file: &str) {
         let schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
         let text = format!("{}\n", serde_json::to_string_pretty(&schema).unwrap());
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../schemas").join(file);

@@ -3,7 +3,7 @@
 mod display;
 pub mod finding;
 pub mod grounds;
-mod json;
+pub mod json;
 pub mod release;
 pub mod step;
 pub mod update;

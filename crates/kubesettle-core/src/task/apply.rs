@@ -8,7 +8,7 @@ use crate::ordering::group::WriteGroup;
 use crate::ordering::{ApplyOrder, Phase, Wave};
 use crate::spec::annotations::{DeletePolicy, Hook, OrderingAnnotations};
 use crate::spec::target::TargetSpec;
-use crate::write::Autoscaling;
+use crate::write::{Autoscaling, clean_manifest};
 
 /// In a [`Planned::job_key`], it comes before the stamp of a hook, which can run once in each phase.
 pub const STAMP_MARK: char = '#';
@@ -57,6 +57,17 @@ pub enum Precheck {
     Refused(String),
     /// A rollback cannot take the object back to this manifest, for this reason. The other objects are still written.
     Unchangeable(String),
+}
+
+/// An object as it is in the cluster, with its `managedFields`.
+#[derive(Clone, PartialEq)]
+pub enum Live {
+    /// It exists.
+    Present(Json),
+    /// It does not exist.
+    Absent,
+    /// It could not be read.
+    Unknown,
 }
 
 /// What the check of a release has found under an object's name.
@@ -172,6 +183,31 @@ impl Planned {
         Ok(())
     }
 
+    /// Its manifest as it is sent.
+    pub fn cleaned_body(&self) -> Json {
+        let mut body = self.body.clone();
+        clean_manifest(&self.target.resource, &mut body);
+        body
+    }
+
+    /// Whether a resumed plan has nothing left to do for it.
+    pub fn is_left_out(&self) -> bool {
+        self.mode == ApplyMode::Nothing
+    }
+
+    /// Gives the manifest the replicas of the live object, if a later step of its plan has scaled that.
+    pub fn keep_scaled_replicas(&mut self, live: &Json) {
+        // Leaving the field out would reset it, if ours is the only manager that has set it.
+        if let (ApplyMode::AllButReplicas, Some(asked)) = (self.mode, self.body.at_mut(&["spec", "replicas"])) {
+            *asked = live["spec"]["replicas"].as_u64().unwrap_or(1).into();
+        }
+    }
+
+    /// What serves requests must be as the revision had it. A volume that has grown, or a Job that has run, need not.
+    pub(crate) fn may_stay_in_a_rollback(&self) -> bool {
+        self.target.resource.holds_data() || self.target.runs_once()
+    }
+
     /// Whether it may be written before the other, or beside it.
     pub fn may_precede(&self, other: &Self) -> bool {
         self.rank() <= other.rank() || self.may_settle_before(other)
@@ -205,7 +241,7 @@ impl Planned {
     }
 
     /// Whether it is a hook, or runs under a generated name, so that a release runs it for each revision.
-    pub(crate) fn is_for_each_revision(&self) -> bool {
+    pub fn is_for_each_revision(&self) -> bool {
         self.hook.is_some() || matches!(self.replacement, Replacement::EachRun(_))
     }
 

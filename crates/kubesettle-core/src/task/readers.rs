@@ -94,7 +94,7 @@ fn started_state<'a>(container: &Json, pod_status: &'a Json) -> Option<(&'a Json
 }
 
 /// A Deployment names its ReplicaSets after itself and their template's hash, so that none has to be read.
-fn workload_of(metadata: &Json) -> Option<String> {
+pub(crate) fn workload_of(metadata: &Json) -> Option<String> {
     let owner = items(&metadata["ownerReferences"]).iter().find(|owner| owner["controller"] == true)?;
     let (kind, name) = (text(&owner["kind"]), text(&owner["name"]));
     let hash = metadata["labels"]["pod-template-hash"].as_str().filter(|_| kind == "ReplicaSet");

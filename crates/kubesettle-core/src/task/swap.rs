@@ -26,6 +26,18 @@ pub struct SwapSpec {
     pub earlier: Option<Earlier>,
 }
 
+impl SwapSpec {
+    /// How many replicas move if none are asked for and no swap is unfinished, given those of the old and new workload.
+    pub fn default_total(&self, [old, new]: [u32; 2]) -> u32 {
+        match self.earlier {
+            // The same command again, after it has succeeded, must not scale the new workload to zero.
+            Some(earlier) if earlier.is_still_complete && new > 0 => new,
+            earlier if old == 0 => new.max(earlier.map_or(0, |earlier| earlier.total)),
+            _ => old,
+        }
+    }
+}
+
 /// The last time that a plan's step made this swap.
 #[derive(Clone, Copy)]
 pub struct Earlier {

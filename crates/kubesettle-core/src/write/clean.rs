@@ -9,7 +9,7 @@ use crate::model::field_path::FieldPath;
 use crate::model::resource::{CRDS, Resource};
 
 /// The server sets these. A manifest that has one was exported from a cluster.
-const SERVER_FIELDS: [&str; 7] = [
+pub const SERVER_FIELDS: [&str; 7] = [
     "uid",
     "creationTimestamp",
     "generation",
@@ -18,7 +18,8 @@ const SERVER_FIELDS: [&str; 7] = [
     "deletionTimestamp",
     "deletionGracePeriodSeconds",
 ];
-const SERVER_ANNOTATIONS: [&str; 3] = [LAST_APPLIED, DEPLOYMENT_REVISION, TEMPLATE_GENERATION];
+/// The server, a controller or kubectl sets these.
+pub const SERVER_ANNOTATIONS: [&str; 3] = [LAST_APPLIED, DEPLOYMENT_REVISION, TEMPLATE_GENERATION];
 
 /// In these maps a null is a key with an empty value.
 const USER_KEYED_MAPS: [&str; 8] =

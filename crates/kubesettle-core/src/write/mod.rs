@@ -26,7 +26,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-pub use self::clean::{clean_manifest, pod_spec_path};
+pub use self::clean::{SERVER_ANNOTATIONS, SERVER_FIELDS, clean_manifest, pod_spec_path};
 use self::managed_fields::{ManagedFields, Operation};
 use self::previous_manifest::{LAST_APPLIED, PreviousManifest};
 use self::replicas::ReplicaDecision;

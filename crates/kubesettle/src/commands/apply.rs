@@ -1,11 +1,13 @@
 //! `apply`.
 
+use kubesettle_core::internal::diff::Preview;
 use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
-use super::{Cluster, DEFAULT_TIMEOUT, Operation, release};
-use crate::client::check::WriteCheck;
+use super::{Cluster, DEFAULT_TIMEOUT, Operation, preview, release};
+use crate::client::check::{DryRuns, WriteCheck};
 use crate::client::schema::SchemaCheck;
+use crate::input::manifest::redactor;
 use crate::util::digest::run_name;
 use crate::{ApplyOptions, InputError, Manifests, Report};
 
@@ -65,8 +67,14 @@ async fn apply(
             check.include(&objects, &ownership.manager, true);
             check.run(&cluster.transport, options.wait.timeout.unwrap_or(DEFAULT_TIMEOUT), concurrency).await?;
         }
+        let write_check = WriteCheck::new(&cluster.transport, &discovery, concurrency);
+        if let Some(expected) = &options.expect {
+            let objects = resolver.writes(&picked, preview::RUN).await?;
+            let changes = write_check.preview_apply(objects, &ownership, DryRuns::Never).await?;
+            preview::check_digest(&Preview { changes, ..Preview::default() }, &redactor([&manifests], []), expected)?;
+        }
         let mut task = Task::Apply { objects, ownership, dry_run: options.dry_run };
-        WriteCheck { transport: &cluster.transport, discovery: &discovery, concurrency }.run(&mut task).await?;
+        write_check.run(&mut task).await?;
         refusal_means_no_write |= task.would_be_refused();
         Ok(task)
     };

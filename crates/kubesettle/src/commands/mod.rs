@@ -2,9 +2,12 @@
 
 mod apply;
 mod delete;
+mod diff;
 mod operation;
 mod plan;
+mod plan_preview;
 mod port_forward;
+mod preview;
 mod release;
 mod rollout_status;
 mod scale;

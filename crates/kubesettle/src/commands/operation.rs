@@ -10,7 +10,7 @@ use futures::{FutureExt, Stream, StreamExt};
 
 use crate::{Error, InputError, Outcome, Report, Update};
 
-/// A command. Await it for its result, before or after reading its updates.
+/// A command. Await it for its result, which is a [`Report`] or a [`Diff`](crate::Diff), before or after reading its updates.
 ///
 /// ```no_run
 /// # async fn deploy(cluster: kubesettle::Cluster, manifests: kubesettle::Manifests) -> Result<(), kubesettle::Error> {
@@ -27,10 +27,9 @@ use crate::{Error, InputError, Outcome, Report, Update};
 /// updates are awaited. Dropping it stops all that it has started; what was written stays, and a swap or plan is left for
 /// the next run to finish. To end it early and still get a report, use an [`Interrupt`](crate::Interrupt).
 #[must_use = "a command does nothing unless it is awaited"]
-pub struct Operation {
-    work: MaybeDone<BoxFuture<'static, Result<Report, InputError>>>,
+pub struct Operation<T = Report> {
+    work: MaybeDone<BoxFuture<'static, Result<T, Error>>>,
     updates: Receiver<Update>,
-    success: Success,
     shows_pods: bool,
 }
 
@@ -51,9 +50,27 @@ impl Operation {
     where
         Work: Future<Output = Result<Report, InputError>> + Send + 'static,
     {
+        let judge = move |report: Result<Report, InputError>| {
+            let report = report?;
+            match (report.outcome, success) {
+                (Outcome::Settled, _)
+                | (Outcome::Unsettled | Outcome::Failed, Success::Answered)
+                | (Outcome::Interrupted, Success::Interrupted) => Ok(report),
+                _ => Err(Error::of(report)),
+            }
+        };
+        Self::of(|on_update| begin(on_update).map(judge))
+    }
+}
+
+impl<T: Send> Operation<T> {
+    pub(super) fn of<Work>(begin: impl FnOnce(OnUpdate) -> Work) -> Self
+    where
+        Work: Future<Output = Result<T, Error>> + Send + 'static,
+    {
         let (sender, updates) = channel();
         let work = begin(Box::new(move |update| drop(sender.send(update))));
-        Self { work: maybe_done(work.boxed()), updates, success, shows_pods: false }
+        Self { work: maybe_done(work.boxed()), updates, shows_pods: false }
     }
 
     /// The next thing that happens, or `None` once the command has ended. Giving up this future loses no update.
@@ -90,23 +107,16 @@ impl Operation {
 }
 
 /// Updates that have not been read are dropped.
-impl Future for Operation {
-    type Output = Result<Report, Error>;
+impl<T: Send> Future for Operation<T> {
+    type Output = Result<T, Error>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         while std::task::ready!(self.poll_update(context)).is_some() {}
-        let Some(result) = Pin::new(&mut self.work).take_output() else { return Poll::Pending };
-        let report = result?;
-        Poll::Ready(match (report.outcome, self.success) {
-            (Outcome::Settled, _)
-            | (Outcome::Unsettled | Outcome::Failed, Success::Answered)
-            | (Outcome::Interrupted, Success::Interrupted) => Ok(report),
-            _ => Err(Error::of(report)),
-        })
+        Pin::new(&mut self.work).take_output().map_or(Poll::Pending, Poll::Ready)
     }
 }
 
-impl fmt::Debug for Operation {
+impl<T> fmt::Debug for Operation<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Operation").finish_non_exhaustive()
     }

@@ -49,7 +49,7 @@ impl Extension for StepTasks {
             }
             let spec = self.script.0.get(request.step).ok_or_else(|| InputError::new("there is no such step"))?;
             let mut task = task_or_located_error(spec, resolver, &request.run).await?;
-            let check = WriteCheck { transport: &self.transport, discovery: &discovery, concurrency: self.concurrency };
+            let check = WriteCheck::new(&self.transport, &discovery, self.concurrency);
             check.run(&mut task).await?;
             Ok(task)
         };
@@ -78,14 +78,15 @@ impl Extension for StepTasks {
 }
 
 impl StepTasks {
-    /// Finds the errors of all steps before the first is run, and gives the task that runs them. What they write is
-    /// added to `schemas`.
+    /// Finds the errors of all steps before the first is run, and completes the plan with what each step writes. That
+    /// is also added to `schemas`. `timeout` is that of the whole command.
     pub async fn check(
         &self,
         mut plan: PlanSpec,
         stored: &StoredPlan,
         schemas: &mut SchemaCheck<'_>,
-    ) -> Result<Task, ResolveError> {
+        timeout: Duration,
+    ) -> Result<PlanSpec, ResolveError> {
         let mut awaited_jobs = Vec::new();
         for (index, spec) in self.script.0.iter().enumerate() {
             let (earlier, [step, ..]) = plan.steps.split_at_mut(index) else { break };
@@ -105,12 +106,13 @@ impl StepTasks {
         for (index, (jobs, spec)) in awaited_jobs.iter().zip(&self.script.0).enumerate() {
             put_after_writers(&mut plan.steps, index, jobs).map_err(|error| error.or_at(&spec.location))?;
         }
-        Ok(Task::Plan(Box::new(plan)))
+        schemas.run(&self.transport, timeout, self.concurrency).await?;
+        Ok(plan)
     }
 }
 
 /// `run` names this run of the step. An error that has no location of its own is pointed at the step.
-async fn task_or_located_error(spec: &StepSpec, resolver: Resolver, run: &str) -> Result<Task, ResolveError> {
+pub async fn task_or_located_error(spec: &StepSpec, resolver: Resolver, run: &str) -> Result<Task, ResolveError> {
     let assumes_kinds = resolver.assumes_kinds();
     match task(spec, resolver, run).await {
         Err(ResolveError::UnknownKind(_)) if assumes_kinds => {

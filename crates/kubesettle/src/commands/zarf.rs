@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use kubesettle_core::internal::commands::StoredPlan;
+use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
 use super::release::steps::StepReleases;
@@ -43,5 +44,8 @@ async fn wait(
     driver.extension = steps.clone();
     let no_state = StoredPlan::default();
     let mut no_writes = SchemaCheck::of([]);
-    driver.run(steps.check(checks.plan_spec, &no_state, &mut no_writes), on_update).await
+    let timeout = driver.timeout();
+    let task =
+        async { Ok(Task::Plan(Box::new(steps.check(checks.plan_spec, &no_state, &mut no_writes, timeout).await?))) };
+    driver.run(task, on_update).await
 }

@@ -4,6 +4,7 @@
 
 pub mod check;
 pub mod connection;
+pub mod deploy;
 pub mod files;
 pub mod objects;
 pub mod output;

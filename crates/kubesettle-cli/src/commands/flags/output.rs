@@ -11,7 +11,7 @@ use crate::output::{Format, PrintOptions};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputFlags {
-    /// Print the result as json or name, or each update as jsonl; `wait --for` also takes yaml and jsonpath=TEMPLATE
+    /// Print the result as json or name, or each update as jsonl; a diff also takes markdown, and `wait --for` yaml and jsonpath=TEMPLATE
     #[arg(short, long, global = true, value_name = "FORMAT", value_parser = parse_format)]
     pub output: Option<Format>,
 
@@ -97,9 +97,10 @@ fn parse_format(text: &str) -> Result<Format, InputError> {
     match text {
         "json" => Ok(Format::Json),
         "jsonl" => Ok(Format::JsonLines),
+        "markdown" => Ok(Format::Markdown),
         "name" => Ok(Format::Name),
         "yaml" => Ok(Format::Yaml),
-        _ => Err(InputError::new("the formats are json, jsonl, name, yaml and jsonpath=TEMPLATE")),
+        _ => Err(InputError::new("the formats are json, jsonl, markdown, name, yaml and jsonpath=TEMPLATE")),
     }
 }
 

@@ -9,11 +9,10 @@ use crate::model::object::Object;
 use crate::model::pin::Write;
 use crate::model::resource::CONFIG_MAPS;
 use crate::model::time::Now;
-use crate::model::views::workload::Workload;
 use crate::ordering::group::WriteGroup;
 use crate::session::reactive::CommandOutput;
 use crate::session::request::{ApplyRequest, DeleteRequest, Request, RequestId, Unanswered};
-use crate::task::apply::{ApplyMode, Planned, Precheck, Unchanged};
+use crate::task::apply::{Planned, Precheck, Unchanged};
 use crate::task::delete::Cascade;
 use crate::tracker::{Existing, Tracker};
 
@@ -79,7 +78,10 @@ impl Apply {
     }
 
     fn apply_request(&mut self, index: usize, existing: Existing) -> ApplyRequest {
-        let Entry { planned: Planned { target, body, mode, precheck, autoscaling, .. }, stage, .. } =
+        if let Existing::Present(live) = &existing {
+            self.entries[index].planned.keep_scaled_replicas(live.json());
+        }
+        let Entry { planned: Planned { target, body, precheck, autoscaling, .. }, stage, .. } =
             &mut self.entries[index];
         let was_absent = matches!(existing, Existing::Absent);
         let (read_first, before) = match existing {
@@ -91,12 +93,6 @@ impl Apply {
             Existing::Absent => (false, None),
             Existing::NotYetListed | Existing::Unreadable(_) => (true, None),
         };
-        // Leaving the field out would reset it, if ours is the only manager that has set it.
-        if let (ApplyMode::AllButReplicas, Some(live), Some(asked)) =
-            (*mode, &before, body.at_mut(&["spec", "replicas"]))
-        {
-            *asked = Workload(live).wanted().into();
-        }
         *stage = Stage::Sent { before, was_absent, unanswered: Unanswered::default() };
         ApplyRequest {
             target: target.clone(),

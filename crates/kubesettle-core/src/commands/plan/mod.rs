@@ -1,5 +1,6 @@
 //! `run` and `wait --zarf`: steps in order. A plan also holds a Lease and keeps its state, so that it can be resumed.
 
+pub mod dry_run;
 mod expectations;
 mod expected;
 mod final_check;

@@ -2,22 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::json::text;
+use super::decision::{Context, Decision, Purpose, decide_all};
+use crate::json::{Json, text};
 use crate::model::ownership::Ownership;
 use crate::model::reference::ObjectKey;
 use crate::model::resource::SERVICES;
 use crate::ordering::tiers;
-use crate::session::release::Writes;
+use crate::session::release::{Inspected, Writes};
 use crate::spec::annotations::HookEvent;
 use crate::task::apply::{ApplyMode, Planned, Precheck, Presence};
-use crate::task::release::Resume;
+use crate::task::release::DeploySettings;
 use crate::task::release::record::{Member, Record};
-use crate::{Change, ObjectReport};
+use crate::{Change, ObjectRef, ObjectReport};
 
 /// The difference between a set of manifests and a release. It is made with no request, from what the check has read.
 pub struct ChangeSet {
     /// Each says whether it exists, whether it is unchanged, and whether its write would be refused.
     pub objects: Vec<Planned>,
+    /// Whose fields the writes may take.
     pub ownership: Ownership,
     /// The members that the manifests no longer have, not even as a hook for another event.
     pub dropped: BTreeSet<ObjectKey>,
@@ -27,6 +29,7 @@ pub struct ChangeSet {
 }
 
 impl ChangeSet {
+    /// Compares the writes of an event with the members in the record.
     pub fn new(
         Writes { objects, ownership, other_hooks, restores_configuration }: Writes,
         event: HookEvent,
@@ -43,8 +46,13 @@ impl ChangeSet {
         self.objects.iter().any(|planned| matches!(planned.precheck, Precheck::Refused(_)))
     }
 
+    /// An install becomes an upgrade if the application turns out to be running already.
+    pub fn must_be_an_upgrade(&self, settings: &DeploySettings, record: &Record) -> bool {
+        self.event == HookEvent::Install && settings.event.is_none() && self.adopts_a_workload(record)
+    }
+
     /// Whether it writes a workload that someone else has deployed.
-    pub fn adopts_a_workload(&self, record: &Record) -> bool {
+    fn adopts_a_workload(&self, record: &Record) -> bool {
         let members: BTreeMap<_, _> = record.members.iter().map(|member| (member.key(), member)).collect();
         self.objects.iter().any(|planned| {
             let target = &planned.target;
@@ -54,18 +62,26 @@ impl ChangeSet {
         })
     }
 
-    /// Does no more for each object than a plan's step has left to do. The hooks run again unless the step is complete.
-    pub fn resume(&mut self, resume: &Resume, rechecks_a_complete_step: bool) {
-        for planned in &mut self.objects {
-            if !planned.is_for_each_revision() {
-                resume(planned);
-            } else if rechecks_a_complete_step {
-                planned.mode = ApplyMode::Nothing;
-            }
-            if planned.mode == ApplyMode::Nothing {
-                planned.precheck = Precheck::Nothing;
-            }
-        }
+    /// The members that it drops.
+    pub fn dropped_members(&self, record: &Record) -> Vec<Member> {
+        record.members.iter().filter(|member| self.dropped.contains(&member.key())).cloned().collect()
+    }
+
+    /// What the prune after its writes decides for each of the [dropped members](Self::dropped_members), except for
+    /// the pods that use one. `written` has each object as its write would leave it.
+    pub fn decide_on_dropped<'a>(
+        &self,
+        record: &Record,
+        mut found: Vec<Inspected>,
+        mark: &str,
+        written: impl Iterator<Item = (ObjectRef, &'a Json)>,
+    ) -> Vec<Decision> {
+        let mut next = record.clone();
+        self.add_members(&mut next, 0);
+        let staying = next.members.iter().filter(|member| !self.dropped.contains(&member.key()));
+        let staying = staying.filter_map(|member| member.uid.as_deref()).collect();
+        found.iter_mut().for_each(Inspected::ignore_users);
+        decide_all(&self.dropped_members(record), &found, &Context { purpose: Purpose::Prune, mark, staying }, written)
     }
 
     /// Lists each object that may be written as a member, before any is.

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::ObjectRef;
+use crate::json::{Json, items, text};
 use crate::model::resource::{JOBS, PODS, Resource};
 use crate::model::views::run::{is_backup, is_custom_run};
 use crate::session::release::{DeletionBlocker, Inspected, LiveMember};
@@ -21,6 +23,7 @@ pub enum Purpose {
     HookPolicy,
 }
 
+/// What is done with a member that is to be deleted.
 #[derive(Debug, PartialEq)]
 pub enum Decision {
     /// It leaves the record.
@@ -43,6 +46,25 @@ pub struct Context<'a> {
     pub mark: &'a str,
     /// The UIDs of the members that stay. One object can be served under two kinds.
     pub staying: HashSet<&'a str>,
+}
+
+/// Returns a decision for each member. `written` has the objects that this change has written and that stay.
+pub fn decide_all<'a>(
+    members: &[Member],
+    found: &[Inspected],
+    context: &Context<'_>,
+    written: impl Iterator<Item = (ObjectRef, &'a Json)>,
+) -> Vec<Decision> {
+    let mut needed = HashMap::new();
+    for (name, object) in written {
+        for owner in items(&object["metadata"]["ownerReferences"]) {
+            needed.insert(text(&owner["uid"]).to_owned(), name.to_string());
+        }
+    }
+    let mut decisions: Vec<_> =
+        members.iter().zip(found).map(|(member, found)| decide(member, found, context)).collect();
+    keep_owners(members, found, &mut decisions, needed);
+    decisions
 }
 
 pub fn decide(member: &Member, found: &Inspected, context: &Context<'_>) -> Decision {

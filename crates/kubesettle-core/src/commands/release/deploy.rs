@@ -12,7 +12,7 @@ use crate::model::reference::ObjectKey;
 use crate::session::{Ending, Progress, join};
 use crate::spec::annotations::HookEvent;
 use crate::task::release::record::StoredRevision;
-use crate::task::release::{DeploySettings, PlanStep, Prune};
+use crate::task::release::{DeploySettings, Prune};
 use crate::{Report, RevisionStatus, Stage};
 
 /// The time for the hooks that follow a failure, if less than that is left.
@@ -53,16 +53,13 @@ impl Release<'_> {
         if has_failed && !self.session.is_halted() { Some(revision.number) } else { None }
     }
 
-    /// The change set of a revision. An install becomes an upgrade if the application turns out to be running already.
     async fn changes_of(&self, source: &Source, settings: &DeploySettings) -> Result<ChangeSet, Ending> {
         let mut changes = self.change_set(source.revision, source.event, settings.prune).await?;
-        if source.event == HookEvent::Install && settings.event.is_none() && changes.adopts_a_workload(&self.record) {
+        if changes.must_be_an_upgrade(settings, &self.record) {
             changes = self.change_set(source.revision, HookEvent::Upgrade, settings.prune).await?;
         }
-        if let Some(PlanStep { resume: Some(resume), .. }) = &self.spec.step
-            && source.revision.is_none()
-        {
-            changes.resume(resume, self.spec.rechecks_a_complete_step(&self.record));
+        if source.revision.is_none() {
+            self.spec.resume(&mut changes.objects, &self.record);
         }
         Ok(changes)
     }

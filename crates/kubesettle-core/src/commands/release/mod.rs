@@ -17,7 +17,7 @@
 //! only once it has gone or is someone else's.
 
 mod calls;
-mod change_set;
+pub mod change_set;
 pub mod decision;
 mod deploy;
 mod locking;

@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::decision::{Context, Decision, Purpose, decide, keep_owners};
+use super::decision::{Context, Decision, Purpose, decide_all};
 use super::{Release, result_of};
 use crate::commands::delete::{Delete, Membership};
-use crate::json::text;
 use crate::model::annotations::RELEASE;
 use crate::model::reference::ObjectKey;
 use crate::rules::{History, Verdict, apply_policy};
@@ -88,9 +87,9 @@ impl Release<'_> {
         if self.spec.is_dry_run() {
             found.iter_mut().for_each(Inspected::ignore_users);
         }
-        let mut decisions: Vec<_> =
-            members.iter().zip(&found).map(|(member, found)| decide(member, found, &context)).collect();
-        keep_owners(&members, &found, &mut decisions, self.owners_of_written(leaving));
+        let written = self.objects.iter().filter(|report| !leaving.contains(&report.object.object_key()));
+        let written = written.filter_map(|report| Some((report.object.clone(), report.last_seen()?)));
+        let decisions = decide_all(&members, &found, &context, written);
 
         let mut targets = Vec::new();
         let mut uids = HashMap::new();
@@ -143,18 +142,6 @@ impl Release<'_> {
             removal.reports.push(object);
         }
         result
-    }
-
-    /// By the UID of each of their owners, the objects that this change has written and that are not `leaving`.
-    fn owners_of_written(&self, leaving: &HashSet<ObjectKey>) -> HashMap<String, String> {
-        let mut owners = HashMap::new();
-        for report in self.objects.iter().filter(|report| !leaving.contains(&report.object.object_key())) {
-            let Some(live) = &report.last_seen else { continue };
-            for owner in live.owners() {
-                owners.insert(text(&owner["uid"]).to_owned(), report.object.to_string());
-            }
-        }
-        owners
     }
 
     fn add_reports(&mut self, reports: Vec<ObjectReport>, purpose: Purpose, keys: &HashSet<ObjectKey>) {

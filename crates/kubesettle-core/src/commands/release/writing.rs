@@ -146,8 +146,7 @@ fn leave_if_unchangeable(planned: &mut Planned, session: &Session) -> Option<Obj
     let Precheck::Unchangeable(reason) = &planned.precheck else { return None };
     planned.mode = ApplyMode::Nothing;
     let target = &planned.target;
-    // What serves requests must be as the revision had it. A volume that has grown, or a Job that has run, need not.
-    let verdict = if target.resource.holds_data() || target.runs_once() {
+    let verdict = if planned.may_stay_in_a_rollback() {
         Verdict::unjudged("it was left as it is").warn(WarningName::NotRolledBack, reason)
     } else {
         Verdict::failed(format!("it cannot go back, and was left as it is: {reason}"))

@@ -170,10 +170,7 @@ fn new_annotation(
         (None, Some(other)) if other.to != to && spec.replicas.is_none() => {
             return Err(SwapError::OtherSwapUnfinished(other.clone()));
         }
-        // The same command again, after it has succeeded, must not scale the new workload to zero.
-        _ if spec.earlier.is_some_and(|earlier| earlier.is_still_complete) && present[1] > 0 => (present[1], present),
-        _ if present[0] == 0 => (present[1].max(spec.earlier.map_or(0, |earlier| earlier.total)), present),
-        _ => (present[0], present),
+        _ => (spec.default_total(present), present),
     };
     if total == 0 && spec.replicas.is_none() {
         return Err(SwapError::NoReplicas { from, to });

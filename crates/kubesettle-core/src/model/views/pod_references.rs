@@ -2,7 +2,7 @@
 
 use super::pod::container_specs;
 use crate::json::{Json, items};
-use crate::model::resource::Resource;
+use crate::model::resource::{CONFIG_MAPS, PVCS, Resource, SECRETS, SERVICE_ACCOUNTS};
 
 /// The kinds that [`pod_references`] returns. All are in the core group.
 const KINDS: [&str; 3] = ["ConfigMap", "Secret", "ServiceAccount"];
@@ -44,6 +44,53 @@ pub fn pod_references(spec: &Json) -> Vec<(&'static str, &str)> {
         references.extend(names.into_iter().filter_map(Json::as_str).map(|name| (kind, name)));
     }
     references
+}
+
+/// An object, or a key of one, without which a pod does not start.
+#[derive(Debug, PartialEq)]
+pub struct Requirement<'a> {
+    pub resource: Resource,
+    pub name: &'a str,
+    pub key: Option<&'a str>,
+}
+
+/// All that a pod with this spec must have. A missing pull secret is left out, as the pull may work without it.
+pub fn requirements(spec: &Json) -> Vec<Requirement<'_>> {
+    // Each is a kind, a reference to an object of that kind, and a key.
+    let mut references = Vec::new();
+    for container in container_specs(spec) {
+        for source in items(&container["env"]).iter().map(|variable| &variable["valueFrom"]) {
+            references.push((CONFIG_MAPS, &source["configMapKeyRef"], source["configMapKeyRef"]["key"].as_str()));
+            references.push((SECRETS, &source["secretKeyRef"], source["secretKeyRef"]["key"].as_str()));
+        }
+        for source in items(&container["envFrom"]) {
+            references.push((CONFIG_MAPS, &source["configMapRef"], None));
+            references.push((SECRETS, &source["secretRef"], None));
+        }
+    }
+    for volume in items(&spec["volumes"]) {
+        references.push((PVCS, &volume["persistentVolumeClaim"], None));
+        // The kubelet sets up only the volumes that a container mounts.
+        let mut mounts = container_specs(spec).flat_map(|container| items(&container["volumeMounts"]));
+        if !mounts.any(|mount| mount["name"] == volume["name"]) {
+            continue;
+        }
+        for source in items(&volume["projected"]["sources"]).iter().chain([volume]) {
+            for (resource, reference) in [(CONFIG_MAPS, &source["configMap"]), (SECRETS, &source["secret"])] {
+                references.push((resource.clone(), reference, None));
+                let keys = items(&reference["items"]).iter().map(|item| item["key"].as_str());
+                references.extend(keys.map(|key| (resource.clone(), reference, key)));
+            }
+        }
+    }
+    let mut required = Vec::new();
+    for (resource, reference, key) in references.into_iter().filter(|(_, reference, _)| reference["optional"] != true) {
+        let name = ["name", "secretName", "claimName"].iter().find_map(|field| reference[field].as_str());
+        required.extend(name.map(|name| Requirement { resource, name, key }));
+    }
+    let account = spec["serviceAccountName"].as_str().filter(|name| !name.is_empty());
+    required.extend(account.map(|name| Requirement { resource: SERVICE_ACCOUNTS, name, key: None }));
+    required
 }
 
 #[cfg(test)]

@@ -7,8 +7,7 @@ mod lists;
 mod tests;
 mod values;
 
-use self::values::Position;
-pub use self::values::QUANTITIES;
+pub use self::values::{Position, QUANTITIES, is_stored_as};
 use crate::json::{Json, as_text};
 use crate::model::annotations::OUR_PREFIX;
 use crate::model::object::Object;

@@ -85,9 +85,32 @@ impl<'a> Position<'a> {
         Self { depth: self.depth + 1, name, parent: self.name, is_quantity }
     }
 
-    fn is_in_a_free_map(self) -> bool {
+    pub fn is_in_a_free_map(self) -> bool {
         FREE_MAPS.contains(&self.parent)
     }
+}
+
+/// Whether the server stores `asked` as `found`. Unlike [`agree`], it allows for nothing that a controller or a webhook does.
+pub fn is_stored_as(asked: &Json, found: &Json, position: Position<'_>, resource: &Resource) -> bool {
+    if asked == found || asked.is_number() && asked.as_f64() == found.as_f64() {
+        return true;
+    }
+    if !resource.is_built_in() {
+        return false;
+    }
+    let is_secret_value = resource.is("", "Secret") && position.parent == "data";
+    if is_secret_value || position.parent == "binaryData" || position.name == "caBundle" && found.is_string() {
+        return is_same_base64(asked, found);
+    }
+    if position.is_in_a_free_map() {
+        return asked.is_null() && *found == "";
+    }
+    found.is_null() && is_omitted(asked, position, resource) || position.is_quantity && is_same_quantity(asked, found)
+}
+
+/// Base64 means the same with line breaks and without.
+fn is_same_base64(asked: &Json, found: &Json) -> bool {
+    found.as_str().is_some_and(|found| text(asked).split_whitespace().collect::<String>() == found)
 }
 
 /// Whether the two values mean the same. `asked` is text, a number or a boolean.
@@ -96,8 +119,7 @@ pub fn agree(asked: &Json, found: &Json, position: Position<'_>, resource: &Reso
         return true;
     }
     if position.parent == "binaryData" || position.name == "caBundle" && !is_placeholder(asked, position, resource) {
-        // Base64 means the same with line breaks and without.
-        return found.as_str().is_some_and(|found| text(asked).split_whitespace().collect::<String>() == found);
+        return is_same_base64(asked, found);
     }
     if position.is_in_a_free_map() {
         // An empty value in a Secret is a placeholder for a controller to fill.

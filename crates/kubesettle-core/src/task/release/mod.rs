@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::record::Record;
-use super::apply::Planned;
+use super::apply::{ApplyMode, Planned, Precheck};
 use super::delete::DeleteSettings;
 use crate::HelmEvent;
 use crate::spec::annotations::HookEvent;
@@ -75,10 +75,26 @@ impl ReleaseSpec {
     }
 
     /// Whether it only checks a plan's complete step. It does not if someone has deployed, rolled back or deleted since.
-    pub(crate) fn rechecks_a_complete_step(&self, record: &Record) -> bool {
+    pub fn rechecks_a_complete_step(&self, record: &Record) -> bool {
         let Some(PlanStep { run, is_complete: true, .. }) = &self.step else { return false };
         let mut own = record.revisions.iter().rev().take_while(|revision| revision.plan_run.as_ref() == Some(run));
         !record.is_being_deleted && own.any(|revision| revision.status.has_settled())
+    }
+
+    /// Does no more for each object than a plan's step has left to do. The hooks run again unless the step is complete.
+    pub fn resume(&self, objects: &mut [Planned], record: &Record) {
+        let Some(PlanStep { resume: Some(resume), .. }) = &self.step else { return };
+        let rechecks_a_complete_step = self.rechecks_a_complete_step(record);
+        for planned in objects {
+            if !planned.is_for_each_revision() {
+                resume(planned);
+            } else if rechecks_a_complete_step {
+                planned.mode = ApplyMode::Nothing;
+            }
+            if planned.is_left_out() {
+                planned.precheck = Precheck::Nothing;
+            }
+        }
     }
 
     /// Whether it writes nothing, and so takes no lock.

@@ -8,8 +8,8 @@ use kubesettle_core::internal::json::{Json, items};
 use kubesettle_core::internal::model::{CRDS, NAMESPACES, PVCS, Resource};
 use kubesettle_core::internal::task::Planned;
 
-use super::DryRunResult;
 use super::cause::RefusalCause;
+use super::dry_run::{DryRun, DryRunResult};
 use crate::client::api::{Call, Failure, Phrase, Transport};
 use crate::client::write::Refusal;
 
@@ -31,20 +31,20 @@ pub fn may_be_down_until_written(failure: &Failure, planned: &Planned, all: &[Pl
 /// The objects of an apply, each with the result of its dry run.
 pub struct EarlierWrites<'a> {
     objects: &'a [Planned],
-    results: &'a [DryRunResult],
+    dry_runs: &'a [DryRun],
     /// The index of each Namespace and CRD, by its name.
     namespaces_and_crds: HashMap<&'a str, usize>,
 }
 
 impl<'a> EarlierWrites<'a> {
-    pub fn new(objects: &'a [Planned], results: &'a [DryRunResult]) -> Self {
+    pub fn new(objects: &'a [Planned], dry_runs: &'a [DryRun]) -> Self {
         let mut namespaces_and_crds = HashMap::new();
         for (index, Planned { target, .. }) in objects.iter().enumerate() {
             if [NAMESPACES, CRDS].contains(&target.resource) {
                 namespaces_and_crds.insert(&*target.name, index);
             }
         }
-        Self { objects, results, namespaces_and_crds }
+        Self { objects, dry_runs, namespaces_and_crds }
     }
 
     /// Whether any write before that of the object at `index` may fix its refusal.
@@ -58,7 +58,7 @@ impl<'a> EarlierWrites<'a> {
         let likely: Vec<_> = names.filter_map(|name| self.namespaces_and_crds.get(name).copied()).collect();
         let mut earlier = likely.into_iter().chain(0..self.objects.len()).filter(|other| {
             *other != index
-                && !matches!(self.results[*other], DryRunResult::Unchanged)
+                && !matches!(self.dry_runs[*other].result, DryRunResult::Unchanged)
                 && self.objects[*other].may_precede(refused)
         });
         match cause {
@@ -83,7 +83,10 @@ impl<'a> EarlierWrites<'a> {
         let ours = &refused.target;
         let theirs = &earlier.target;
         let kind = &*theirs.resource.kind;
-        let is_new = matches!(self.results[index], DryRunResult::Created | DryRunResult::Refused(..));
+        let is_new = matches!(
+            self.dry_runs[index].result,
+            DryRunResult::Created | DryRunResult::Replaced | DryRunResult::Refused(..)
+        );
         let is_same_namespace = theirs.namespace == ours.namespace;
         let is_its_namespace = theirs.resource == NAMESPACES && ours.namespace.as_ref() == Some(&theirs.name);
         let is_its_definition = theirs.resource == CRDS && theirs.name == ours.resource.crd_name();
@@ -100,7 +103,7 @@ impl<'a> EarlierWrites<'a> {
             RefusalCause::Invalid | RefusalCause::Immutable => {
                 !ours.resource.is_built_in() && (is_its_definition || runs_first)
             }
-            RefusalCause::Allocated => match &self.results[index] {
+            RefusalCause::Allocated => match &self.dry_runs[index].result {
                 DryRunResult::Changed { before } if kind == "Service" => has_refused_port_or_address(before, refusal),
                 _ => false,
             },

@@ -4,22 +4,13 @@ use std::collections::HashMap;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::json::{Json, items, text};
-use kubesettle_core::internal::task::Planned;
+use kubesettle_core::internal::task::{Live, Planned};
 
 use super::{WriteCheck, earlier_writes};
 use crate::client::api::{Call, Failure, Unreachable};
 
 /// From this many objects of one kind in one namespace, one list replaces the reads by name.
 const MIN_OBJECTS_TO_LIST: usize = 10;
-
-/// An object as it is in the cluster.
-#[derive(Clone, PartialEq)]
-pub enum Live {
-    Present(Json),
-    Absent,
-    /// The object could not be read.
-    Unknown,
-}
 
 impl WriteCheck<'_> {
     pub(super) async fn read_all(&self, objects: &[Planned]) -> Result<Vec<Live>, Unreachable> {
@@ -39,6 +30,11 @@ impl WriteCheck<'_> {
         let read: Vec<_> = stream::iter(reads).buffer_unordered(concurrency).try_collect().await?;
         for (index, found) in read {
             live[index] = found;
+        }
+        for (planned, live) in objects.iter().zip(&mut live) {
+            if let Some(written) = self.earlier_steps.and_then(|steps| steps.object(&planned.target)) {
+                *live = written;
+            }
         }
         Ok(live)
     }

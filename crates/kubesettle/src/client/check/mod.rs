@@ -1,52 +1,47 @@
-//! Finds out, before the first write of an apply, whether any of its writes would be refused.
+//! Finds out, before the first write of an apply, whether any of its writes would be refused. A diff makes the same check.
 //!
 //! The objects are read first. If none exists there is nothing to harm, and if none would change there is nothing to
-//! leave half done. Otherwise the server is given every write as a dry run.
+//! leave half done. Otherwise, and always for a diff, the server is given every write as a dry run.
 //!
 //! In between, `restart` adds to the manifests what `restart-on-change` needs, which depends on the live objects.
 
 mod cause;
+mod dry_run;
 mod earlier_writes;
 mod live;
+mod preview;
 mod release;
 mod restart;
 mod stuck_hooks;
 
 use std::num::NonZeroU16;
-use std::sync::Arc;
 
-use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::commands::has_same_content;
-use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::{NAMESPACES, Ownership, config_content, deletes_pvcs};
-use kubesettle_core::internal::session::{ApplyRequest, DeleteRequest, Reply};
-use kubesettle_core::internal::task::{Planned, Precheck, Replacement, Task};
-use kubesettle_core::internal::write::{Autoscaling, WritePlanner, clean_manifest};
+use kubesettle_core::internal::model::{NAMESPACES, Ownership, config_content};
+use kubesettle_core::internal::task::{Live, Planned, Precheck, Replacement, Task};
+use kubesettle_core::internal::write::{Autoscaling, WritePlanner};
 
-use self::cause::RefusalCause;
-use self::earlier_writes::{EarlierWrites, may_be_down_until_written};
-use self::live::Live;
+use self::dry_run::{DryRun, DryRunResult};
+use self::earlier_writes::EarlierWrites;
+pub use self::preview::EarlierSteps;
 pub use self::release::ReleaseCheck;
-use super::api::{Discovery, Failure, RetryContext, Throttle, Transport, Unreachable, send_with_retries};
-use super::write::{Autoscalers, DryRunCreate, Refusal, WriteOutcome, Writer, delete_call};
-use crate::Cascade;
+use super::api::{Discovery, Failure, RetryContext, Transport, Unreachable, send_with_retries};
 
-/// What the dry runs have shown of one write.
-enum DryRunResult {
-    Unchanged,
-    Created,
-    Changed {
-        /// Null if the object could not be read.
-        before: Json,
-    },
-    Refused(RefusalCause, Refusal),
+/// Which dry runs a check makes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DryRuns {
+    Never,
+    /// Only if a refusal could leave the objects half changed.
+    IfHarmful,
+    /// All of them, and their results are kept.
+    Always,
 }
 
-impl DryRunResult {
-    fn refused(refusal: Refusal) -> Self {
-        let cause = refusal.failure.as_ref().map_or(RefusalCause::Unfixable, RefusalCause::of);
-        Self::Refused(cause, refusal)
-    }
+/// What a check has found out about each object, beyond what it notes in the object itself.
+struct Findings {
+    live: Vec<Live>,
+    /// Empty if none were made.
+    dry_runs: Vec<DryRun>,
 }
 
 pub struct WriteCheck<'a> {
@@ -54,9 +49,15 @@ pub struct WriteCheck<'a> {
     /// Passes on the reason for each retry.
     pub discovery: &'a Discovery,
     pub concurrency: NonZeroU16,
+    /// For the dry run of a plan.
+    pub earlier_steps: Option<&'a EarlierSteps>,
 }
 
-impl WriteCheck<'_> {
+impl<'a> WriteCheck<'a> {
+    pub fn new(transport: &'a Transport, discovery: &'a Discovery, concurrency: NonZeroU16) -> Self {
+        Self { transport, discovery, concurrency, earlier_steps: None }
+    }
+
     /// Gives each object of an apply its forecast. Any other task stays as it is.
     pub async fn run(&self, task: &mut Task) -> Result<(), Unreachable> {
         let Task::Apply { objects, ownership, dry_run } = task else { return Ok(()) };
@@ -65,192 +66,81 @@ impl WriteCheck<'_> {
         if checks_itself && !objects.iter().any(restart::is_asked_of) {
             return Ok(());
         }
-        let live = self.read_all(objects).await?;
-        let restart_errors = self.add_restart_annotations(objects, &live, ownership).await?;
-        if !checks_itself {
-            self.forecast(objects, live, ownership).await?;
-        }
-        for (index, error) in restart_errors {
-            objects[index].precheck = Precheck::Refused(error.to_string());
-        }
-        Ok(())
+        let dry_runs = if checks_itself { DryRuns::Never } else { DryRuns::IfHarmful };
+        self.check(objects, ownership, None, dry_runs).await.map(drop)
     }
 
-    /// Returns the index and the cause of each write that would be refused.
-    async fn forecast(
+    /// Gives each object its presence and its forecast. An object that is unchanged gets no dry run.
+    pub async fn run_for_release(
         &self,
         objects: &mut [Planned],
-        live: Vec<Live>,
         ownership: &Ownership,
-    ) -> Result<Vec<(usize, RefusalCause)>, Unreachable> {
-        let mut can_harm = false;
-        let mut changes_anything = false;
+        release: &ReleaseCheck<'_>,
+    ) -> Result<(), Unreachable> {
+        let Findings { live, .. } = self.check(objects, ownership, Some(release), DryRuns::IfHarmful).await?;
+        self.note_stuck_hooks(objects, &live).await
+    }
+
+    async fn check(
+        &self,
+        objects: &mut [Planned],
+        ownership: &Ownership,
+        release: Option<&ReleaseCheck<'_>>,
+        which: DryRuns,
+    ) -> Result<Findings, Unreachable> {
+        let mut live = self.read_all(objects).await?;
         for (planned, live) in objects.iter_mut().zip(&live) {
-            let changes = planned.unchanged().is_none() && forecast_offline(planned, live, ownership);
-            changes_anything |= changes;
-            if let Live::Present(live) = live
-                && changes
-                && planned.checks_readers
-            {
-                planned.content_before = Some(config_content(live));
+            if let Live::Present(live) = live {
+                planned.keep_scaled_replicas(live);
             }
-            // A first install may well go into a namespace that is there already.
-            can_harm |= *live != Live::Absent && (changes || planned.target.resource != NAMESPACES);
         }
-        if !can_harm || !changes_anything {
-            return Ok(Vec::new());
+        let is_rollback = release.is_some_and(|release| release.is_rollback);
+        if is_rollback {
+            restart::extend_to_rollback(objects, &live);
+        }
+        let restart_errors = self.add_restart_annotations(objects, &live, ownership).await?;
+        let mut own_refusals = Vec::new();
+        // It is better to go back without a restart than not at all.
+        if !is_rollback {
+            own_refusals.extend(restart_errors.into_iter().map(|(index, error)| (index, error.to_string())));
+        }
+        if let Some(release) = release {
+            own_refusals.extend(release.note_presence(objects, &live, ownership));
         }
 
-        let throttle = Throttle::new(self.concurrency);
-        let writer = Writer { transport: self.transport, throttle: &throttle, autoscalers: &Autoscalers::default() };
-        let ownership = Arc::new(ownership.clone());
-        let dry_runs: Vec<_> = objects
-            .iter()
-            .zip(live)
-            .map(|(planned, live)| self.dry_run(writer, planned, live, &ownership, objects))
-            .collect();
-        let results: Vec<_> = stream::iter(dry_runs).buffered(self.concurrency.get().into()).try_collect().await?;
+        let needs_dry_runs = match which {
+            DryRuns::Never => false,
+            DryRuns::IfHarmful => forecast_all_offline(objects, &live, ownership),
+            DryRuns::Always => true,
+        };
+        let mut dry_runs = Vec::new();
+        if needs_dry_runs {
+            dry_runs = self.dry_run_all(objects, &mut live, ownership, which).await?;
+            self.note_refusals(objects, &dry_runs, release).await;
+        }
+        for (index, reason) in own_refusals {
+            objects[index].precheck = Precheck::Refused(reason);
+        }
+        Ok(Findings { live, dry_runs })
+    }
 
-        let earlier_writes = EarlierWrites::new(objects, &results);
+    async fn note_refusals(&self, objects: &mut [Planned], dry_runs: &[DryRun], release: Option<&ReleaseCheck<'_>>) {
+        let earlier_writes = EarlierWrites::new(objects, dry_runs);
         let mut forecasts = Vec::new();
-        let mut refused = Vec::new();
-        for (index, result) in results.iter().enumerate() {
+        for (index, DryRun { result, .. }) in dry_runs.iter().enumerate() {
             let DryRunResult::Refused(cause, refusal) = result else { continue };
-            if earlier_writes.may_fix(self.transport, index, *cause, refusal).await {
-                forecasts.push((index, Precheck::NeedsEarlierWrite));
-            } else {
-                forecasts.push((index, Precheck::Refused(refusal.reason.clone())));
-                refused.push((index, *cause));
-            }
+            let may_be_fixed = self.earlier_steps.is_some_and(|steps| steps.may_fix(&objects[index], *cause))
+                || earlier_writes.may_fix(self.transport, index, *cause, refusal).await;
+            let precheck =
+                if may_be_fixed { Precheck::NeedsEarlierWrite } else { Precheck::Refused(refusal.reason.clone()) };
+            forecasts.push((index, precheck, *cause));
         }
-        for (index, precheck) in forecasts {
+        for (index, precheck, cause) in forecasts {
             objects[index].precheck = precheck;
-        }
-        Ok(refused)
-    }
-
-    async fn dry_run(
-        &self,
-        writer: Writer<'_>,
-        planned: &Planned,
-        live: Live,
-        ownership: &Arc<Ownership>,
-        all: &[Planned],
-    ) -> Result<DryRunResult, Unreachable> {
-        if planned.kind_is_new {
-            return Ok(DryRunResult::Created);
-        }
-        if planned.unchanged().is_some() {
-            return Ok(DryRunResult::Unchanged);
-        }
-        let should_give_up = |failure: &Failure| may_be_down_until_written(failure, planned, all);
-        let live = if let Live::Present(live) = live { Some(live) } else { None };
-        let is_terminating = live.as_ref().is_some_and(|live| live["metadata"]["deletionTimestamp"].is_string());
-        if let Some(live) = &live
-            && (is_terminating || matches!(planned.replacement, Replacement::EachRun(_)))
-        {
-            return self.check_replacement(planned, live, ownership, should_give_up).await;
-        }
-        let request = ApplyRequest {
-            target: planned.target.clone(),
-            body: cleaned(planned),
-            ownership: ownership.clone(),
-            dry_run: true,
-            read_first: live.is_some(),
-            autoscaling: planned.autoscaling,
-            has_new_kind_or_namespace: false,
-            has_changed_crd_or_quota: false,
-            was_refused_before: false,
-        };
-        // Warnings and notes are left to the real write.
-        let reply = |reply| {
-            if let Reply::Retrying(reason) = reply {
-                self.report_retry(planned, &reason);
-            }
-        };
-        Ok(match (writer.write(request, live.clone(), &reply, should_give_up).await?, live) {
-            (WriteOutcome::Accepted(applied), _) if applied.created => DryRunResult::Created,
-            (WriteOutcome::Accepted(applied), Some(live)) if has_same_content(&live, &applied.object) => {
-                DryRunResult::Unchanged
-            }
-            (WriteOutcome::Accepted(_), live) => DryRunResult::Changed { before: live.unwrap_or_default() },
-            (WriteOutcome::Immutable(fields), _) if planned.replacement == Replacement::Never => {
-                DryRunResult::Refused(RefusalCause::Immutable, Refusal::local(planned.with_recreate_advice(&fields)))
-            }
-            (WriteOutcome::Immutable(_), Some(live)) => {
-                self.check_replacement(planned, &live, ownership, should_give_up).await?
-            }
-            (WriteOutcome::Immutable(_), None) => DryRunResult::Changed { before: Json::Null },
-            (WriteOutcome::Refused(refusal), None) if refusal.code() == Some(404) => {
-                match self.validate_in_default_namespace(planned, ownership, should_give_up).await? {
-                    Some(invalid) => DryRunResult::Refused(RefusalCause::Unfixable, invalid.into()),
-                    None => DryRunResult::Refused(RefusalCause::Missing, refusal),
-                }
-            }
-            (WriteOutcome::Refused(refusal), _) => DryRunResult::refused(refusal),
-        })
-    }
-
-    /// Why an object whose namespace does not exist yet is invalid, if it is. Validation is the same in any namespace.
-    async fn validate_in_default_namespace(
-        &self,
-        planned: &Planned,
-        ownership: &Ownership,
-        should_give_up: impl Fn(&Failure) -> bool,
-    ) -> Result<Option<Failure>, Unreachable> {
-        if planned.target.namespace.is_none() || !planned.target.resource.is_built_in() {
-            return Ok(None);
-        }
-        let mut target = planned.target.clone();
-        target.namespace = Some("default".to_owned());
-        let mut body = cleaned(planned);
-        body["metadata"]["namespace"] = "default".into();
-        let check = || DryRunCreate::send(self.transport, &target, &body, &ownership.manager);
-        Ok(match self.send(planned, should_give_up, check).await? {
-            Ok(DryRunCreate::Refused(failure))
-                if !failure.invalid_fields().is_empty() && !failure.is_admission_denial() =>
-            {
-                Some(failure)
-            }
-            _ => None,
-        })
-    }
-
-    /// Checks the deletion of the object that exists, and the creation of the new one.
-    async fn check_replacement(
-        &self,
-        planned: &Planned,
-        live: &Json,
-        ownership: &Ownership,
-        should_give_up: impl Fn(&Failure) -> bool,
-    ) -> Result<DryRunResult, Unreachable> {
-        let target = &planned.target;
-        if live["metadata"]["deletionTimestamp"].is_null() {
-            if deletes_pvcs(&live["spec"], "whenDeleted") {
-                let reason = "it cannot be recreated, as deleting it would delete its volumes";
-                return Ok(DryRunResult::Refused(RefusalCause::Unfixable, Refusal::local(reason.to_owned())));
-            }
-            let deletion = DeleteRequest {
-                target: target.clone(),
-                uid: None,
-                cascade: Cascade::Background,
-                grace_period: None,
-                dry_run: true,
-            };
-            let call = delete_call(&deletion);
-            if let Err(failure) = self.send(planned, &should_give_up, || self.transport.fetch(&call)).await?
-                && !failure.is_not_found(&target.name)
-            {
-                let reason = format!("the existing object cannot be deleted: {failure}");
-                return Ok(DryRunResult::refused(Refusal::new(reason, failure)));
+            if let Some(release) = release {
+                release.review_refusal(&mut objects[index], cause);
             }
         }
-        let body = cleaned(planned);
-        let check = || DryRunCreate::send(self.transport, target, &body, &ownership.manager);
-        Ok(match self.send(planned, &should_give_up, check).await? {
-            Ok(DryRunCreate::Accepted) => DryRunResult::Created,
-            Ok(DryRunCreate::Refused(failure)) | Err(failure) => DryRunResult::refused(failure.into()),
-        })
     }
 
     /// Sends a request about this object, with retries unless `should_give_up` holds for its failure.
@@ -276,16 +166,29 @@ impl WriteCheck<'_> {
     }
 }
 
-fn cleaned(planned: &Planned) -> Json {
-    let mut body = planned.body.clone();
-    clean_manifest(&planned.target.resource, &mut body);
-    body
+/// Returns whether a refusal could do harm: an object exists, and a write may change something.
+fn forecast_all_offline(objects: &mut [Planned], live: &[Live], ownership: &Ownership) -> bool {
+    let mut can_harm = false;
+    let mut changes_anything = false;
+    for (planned, live) in objects.iter_mut().zip(live) {
+        let changes = planned.unchanged().is_none() && forecast_offline(planned, live, ownership);
+        changes_anything |= changes;
+        if let Live::Present(live) = live
+            && changes
+            && planned.checks_readers
+        {
+            planned.content_before = Some(config_content(live));
+        }
+        // A first install may well go into a namespace that is there already.
+        can_harm |= *live != Live::Absent && (changes || planned.target.resource != NAMESPACES);
+    }
+    can_harm && changes_anything
 }
 
 /// Notes whether a plain apply will do, and returns whether the write may change anything. It takes no request.
 fn forecast_offline(planned: &mut Planned, live: &Live, ownership: &Ownership) -> bool {
     let Live::Present(live) = live else { return true };
-    let manifest = cleaned(planned);
+    let manifest = planned.cleaned_body();
     let subject = WritePlanner { resource: &planned.target.resource, manifest: &manifest, live, ownership };
     if subject.may_change_replicas() {
         return true;

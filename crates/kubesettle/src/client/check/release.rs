@@ -4,13 +4,10 @@ use std::collections::HashSet;
 
 use kubesettle_core::internal::json::{Json, text};
 use kubesettle_core::internal::model::{Ownership, RELEASE};
-use kubesettle_core::internal::task::{Planned, Precheck, Presence, Unchanged};
+use kubesettle_core::internal::task::{Live, Planned, Precheck, Presence, Unchanged};
 use kubesettle_core::internal::write::WritePlanner;
 
 use super::cause::RefusalCause;
-use super::live::Live;
-use super::{WriteCheck, restart};
-use crate::client::api::Unreachable;
 use crate::client::release::Fingerprints;
 
 pub struct ReleaseCheck<'a> {
@@ -22,30 +19,23 @@ pub struct ReleaseCheck<'a> {
     pub is_rollback: bool,
     /// Whether members are deleted before the first write.
     pub prunes_first: bool,
+    /// The namespace that a deploy creates first, and a dry run does not.
+    pub created_namespace: Option<&'a str>,
 }
 
-impl WriteCheck<'_> {
-    /// Gives each object its presence and its forecast. An object that is unchanged gets no dry run.
-    pub async fn run_for_release(
+impl ReleaseCheck<'_> {
+    /// Gives each object its presence. Returns the index of each that belongs to another release, with the refusal.
+    pub(super) fn note_presence(
         &self,
         objects: &mut [Planned],
+        live: &[Live],
         ownership: &Ownership,
-        release: &ReleaseCheck<'_>,
-    ) -> Result<(), Unreachable> {
-        let live = self.read_all(objects).await?;
-        if release.is_rollback {
-            restart::extend_to_rollback(objects, &live);
-        }
-        let mut restart_errors = self.add_restart_annotations(objects, &live, ownership).await?;
-        if release.is_rollback {
-            // It is better to go back without a restart than not at all.
-            restart_errors.clear();
-        }
+    ) -> Vec<(usize, String)> {
         let written_twice = objects.iter().filter(|planned| planned.is_written_again);
         let written_twice: HashSet<_> = written_twice.map(|planned| planned.target.object_key()).collect();
         let mut foreign = Vec::new();
         let mut last_fields = Json::Null;
-        for (index, (planned, live)) in objects.iter_mut().zip(&live).enumerate() {
+        for (index, (planned, live)) in objects.iter_mut().zip(live).enumerate() {
             let live = match live {
                 Live::Present(live) => live,
                 Live::Absent => {
@@ -56,13 +46,13 @@ impl WriteCheck<'_> {
             };
             let metadata = &live["metadata"];
             let mark = metadata["annotations"][RELEASE].as_str();
-            if let Some(other) = mark.filter(|mark| *mark != release.mark)
-                && !release.takes_ownership
+            if let Some(other) = mark.filter(|mark| *mark != self.mark)
+                && !self.takes_ownership
             {
                 foreign.push((index, format!("it belongs to release {other}; --take-ownership moves it to this one")));
             }
             let mut unchanged = None;
-            if !written_twice.contains(&planned.target.object_key()) && release.is_unchanged(planned, live, ownership) {
+            if !written_twice.contains(&planned.target.object_key()) && self.is_unchanged(planned, live, ownership) {
                 // Most objects have the same fields as the one before, and then share their memory.
                 if last_fields != *ownership.our_fields(live) {
                     last_fields = ownership.our_fields(live).clone();
@@ -70,23 +60,12 @@ impl WriteCheck<'_> {
                 let version = text(&metadata["resourceVersion"]).to_owned();
                 unchanged = Some(Unchanged { version, fields: last_fields.clone() });
             }
-            let is_marked = mark == Some(&release.mark);
+            let is_marked = mark == Some(&self.mark);
             planned.presence = Presence::Present { uid: text(&metadata["uid"]).to_owned(), is_marked, unchanged };
         }
-
-        self.note_stuck_hooks(objects, &live).await?;
-        for (index, cause) in self.forecast(objects, live, ownership).await? {
-            release.review_refusal(&mut objects[index], cause);
-        }
-        let restart_refusals = restart_errors.into_iter().map(|(index, error)| (index, error.to_string()));
-        for (index, reason) in restart_refusals.chain(foreign) {
-            objects[index].precheck = Precheck::Refused(reason);
-        }
-        Ok(())
+        foreign
     }
-}
 
-impl ReleaseCheck<'_> {
     fn is_unchanged(&self, planned: &Planned, live: &Json, ownership: &Ownership) -> bool {
         let planner = WritePlanner { resource: &planned.target.resource, manifest: &planned.body, live, ownership };
         // Whether the replicas are left to an autoscaler depends on there still being one.
@@ -97,16 +76,20 @@ impl ReleaseCheck<'_> {
     }
 
     /// Lifts a refusal that must not stop this release.
-    fn review_refusal(&self, planned: &mut Planned, cause: RefusalCause) {
-        use RefusalCause::{Admission, Allocated, Immutable, Invalid, Policy, Quota, Webhook};
+    pub(super) fn review_refusal(&self, planned: &mut Planned, cause: RefusalCause) {
+        use RefusalCause::{Admission, Allocated, Immutable, Invalid, Missing, Policy, Quota, Webhook};
         let Precheck::Refused(reason) = &planned.precheck else { return };
         let exists = matches!(planned.presence, Presence::Present { .. });
         // The server has accepted this manifest before, so it is the change that it finds invalid.
         let cannot_change =
             matches!(cause, Immutable | Invalid) || cause == Admission && planned.target.resource.holds_data();
+        let is_in_created_namespace =
+            self.created_namespace.is_some_and(|name| planned.target.namespace.as_deref() == Some(name));
         if self.is_rollback && exists && cannot_change {
             planned.precheck = Precheck::Unchangeable(reason.clone());
-        } else if self.prunes_first && matches!(cause, Allocated | Quota | Admission | Policy | Webhook) {
+        } else if self.prunes_first && matches!(cause, Allocated | Quota | Admission | Policy | Webhook)
+            || cause == Missing && is_in_created_namespace
+        {
             planned.precheck = Precheck::NeedsEarlierWrite;
         }
     }

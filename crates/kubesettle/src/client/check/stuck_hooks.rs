@@ -4,10 +4,9 @@
 
 use kubesettle_core::internal::json::{Json, items, text};
 use kubesettle_core::internal::model::{JOBS, PODS};
-use kubesettle_core::internal::task::{Planned, Presence, Replacement};
+use kubesettle_core::internal::task::{Live, Planned, Presence, Replacement};
 
 use super::WriteCheck;
-use super::live::Live;
 use crate::client::api::{Call, Unreachable};
 
 impl WriteCheck<'_> {

@@ -3,6 +3,7 @@
 pub mod delete;
 pub mod deploy;
 pub mod history;
+mod preview;
 mod rollback;
 pub mod steps;
 pub mod tasks;

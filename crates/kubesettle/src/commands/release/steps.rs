@@ -11,7 +11,7 @@ use super::release_id;
 use super::tasks::ReleaseTasks;
 use crate::InputError;
 use crate::client::api::Discovery;
-use crate::client::resolve::{LateKinds, ResolveError, Resolver};
+use crate::client::resolve::{ResolveError, Resolver};
 use crate::driver::Driver;
 use crate::input::manifest::StoredSettings;
 use crate::input::steps::{Action, ReleaseStep, Script, StepSpec};
@@ -21,6 +21,7 @@ use crate::input::steps::{Action, ReleaseStep, Script, StepSpec};
 pub struct StepReleases(BTreeMap<usize, (ReleaseTasks, DeploySettings)>);
 
 impl StepReleases {
+    /// `resolver` decides whether a kind that the cluster lacks is waited for.
     pub fn of(script: &Script, driver: &Driver, resolver: &Resolver) -> Result<Self, InputError> {
         let mut releases = Self::default();
         for (index, spec) in script.0.iter().enumerate() {
@@ -40,7 +41,7 @@ impl StepReleases {
         driver: &Driver,
         resolver: &Resolver,
     ) -> Result<(ReleaseTasks, DeploySettings), InputError> {
-        let resolver = resolver.clone().in_namespace(spec.namespace.as_deref())?.with_late_kinds(LateKinds::Await);
+        let resolver = resolver.clone().in_namespace(spec.namespace.as_deref())?;
         let id = release_id(&release.name, resolver.namespace())?;
         if self.get(&id).is_some() {
             return Err(InputError::new(format!(
@@ -60,9 +61,14 @@ impl StepReleases {
 
     /// The task of a step whose turn has come, if it deploys a release.
     pub async fn task(&self, step: usize, discovery: &Discovery) -> Result<Option<Task>, ResolveError> {
-        let Some((tasks, settings)) = self.0.get(&step) else { return Ok(None) };
+        let Some((tasks, settings)) = self.of_step(step) else { return Ok(None) };
         tasks.read_ahead(discovery).await?;
         Ok(Some(tasks.task(ReleaseAction::Deploy(*settings))))
+    }
+
+    /// The release that this step deploys, if it does.
+    pub fn of_step(&self, step: usize) -> Option<&(ReleaseTasks, DeploySettings)> {
+        self.0.get(&step)
     }
 
     /// Passes a write on to the release that it belongs to, if any.

@@ -13,6 +13,7 @@ use kubesettle_core::internal::spec::{Goal, HookEvent};
 use kubesettle_core::internal::task::{Planned, Record, ReleaseAction, ReleaseId, ReleaseSpec, Task};
 
 use super::failure;
+use super::preview::Approval;
 use crate::client::api::{Discovery, Transport};
 use crate::client::check::{ReleaseCheck, WriteCheck};
 use crate::client::release::{ReleaseStore, Requests, inspect};
@@ -35,6 +36,9 @@ pub struct ReleaseTasks {
     pub takes_ownership: bool,
     /// Whether a failure is to be rolled back, so that the manifests to go back to must be readable.
     may_roll_back: bool,
+    creates_namespace: bool,
+    /// What `--expect` has been checked against, until the lock is held.
+    pub(super) approval: Mutex<Option<Approval>>,
     runner: String,
     user: OnceLock<String>,
     transport: Arc<Transport>,
@@ -55,6 +59,8 @@ impl ReleaseTasks {
             forces_conflicts: false,
             takes_ownership: false,
             may_roll_back: false,
+            creates_namespace: false,
+            approval: Mutex::default(),
             runner,
             user: OnceLock::new(),
             transport: driver.transport(),
@@ -78,12 +84,17 @@ impl ReleaseTasks {
             ownership: Some(ownership),
             takes_ownership: release.take_ownership,
             may_roll_back: release.rollback_on_failure,
+            creates_namespace: release.create_namespace,
             ..self
         }
     }
 
+    pub fn spec(&self, action: ReleaseAction) -> ReleaseSpec {
+        ReleaseSpec::new(self.store.id.clone(), self.runner.clone(), action)
+    }
+
     pub fn task(&self, action: ReleaseAction) -> Task {
-        Task::Release(Box::new(ReleaseSpec::new(self.store.id.clone(), self.runner.clone(), action)))
+        Task::Release(Box::new(self.spec(action)))
     }
 
     pub fn requests<'a>(&'a self, discovery: &'a Discovery) -> Requests<'a> {
@@ -147,7 +158,11 @@ impl ReleaseTasks {
     async fn answer(&self, call: ReleaseCall, discovery: Discovery) -> Result<Reply, ResolveError> {
         let requests = self.requests(&discovery);
         Ok(match call {
-            ReleaseCall::Load => Reply::Record(Box::new(self.store.load(requests).await?)),
+            ReleaseCall::Load => {
+                let record = self.store.load(requests).await?;
+                self.check_approval_again(&record, &discovery).await?;
+                Reply::Record(Box::new(record))
+            }
             ReleaseCall::Save(record) => Reply::Record(Box::new(self.save(*record, requests).await?)),
             ReleaseCall::Clean => self.store.clean(requests).await.map(|()| Reply::Deleted)?,
             ReleaseCall::Remove => self.store.remove(requests).await.map(|()| Reply::Deleted)?,
@@ -172,38 +187,63 @@ impl ReleaseTasks {
     }
 
     async fn prepare(&self, request: WritesRequest, discovery: &Discovery) -> Result<Writes, ResolveError> {
-        let WritesRequest { revision, event, run, prune } = request;
-        let (manifests, settings) = match revision {
-            Some(revision) => self.stored_manifests(revision, discovery).await?,
-            None => self.input.clone().unwrap_or_default(),
-        };
         let record = self.store.record().await;
-        let ownership = self.ownership(&record);
-        let mut objects = self.resolve(&manifests, event, &run, discovery).await?;
+        let mut writes = self.unchecked_writes(&request, &record, discovery).await?;
+        let release = self.release_check(&request, &record);
+        self.write_check(discovery).run_for_release(&mut writes.objects, &writes.ownership, &release).await?;
+        Ok(writes)
+    }
+
+    /// The manifests of a revision, or with none those of the command.
+    pub(super) async fn manifests_of(
+        &self,
+        revision: Option<u32>,
+        discovery: &Discovery,
+    ) -> Result<(Manifests, StoredSettings), ResolveError> {
+        match revision {
+            Some(revision) => self.stored_manifests(revision, discovery).await,
+            None => Ok(self.input.clone().unwrap_or_default()),
+        }
+    }
+
+    /// The writes of one event, before their objects have been read.
+    pub(super) async fn unchecked_writes(
+        &self,
+        WritesRequest { revision, event, run, .. }: &WritesRequest,
+        record: &Record,
+        discovery: &Discovery,
+    ) -> Result<Writes, ResolveError> {
+        let (manifests, settings) = self.manifests_of(*revision, discovery).await?;
+        let mut objects = self.resolve(&manifests, *event, run, discovery).await?;
         for planned in &mut objects {
             planned.restarts_on_change |= settings.restart_on_change;
         }
-        if revision.is_none() && event.is_a_deploy() {
-            self.check_deploy(&objects, &record, discovery).await?;
+        let deploys_the_input = revision.is_none() && event.is_a_deploy();
+        if deploys_the_input {
+            self.check_deploy(&objects, record, discovery).await?;
         }
-        let release = ReleaseCheck {
+        Ok(Writes {
+            objects,
+            ownership: self.ownership(record),
+            restores_configuration: deploys_the_input
+                && self.restores_configuration(&manifests, record, discovery).await,
+            other_hooks: manifests.hook_keys(&self.store.id.namespace),
+        })
+    }
+
+    pub fn write_check<'a>(&'a self, discovery: &'a Discovery) -> WriteCheck<'a> {
+        WriteCheck::new(&self.transport, discovery, self.concurrency)
+    }
+
+    pub(super) fn release_check(&self, request: &WritesRequest, record: &Record) -> ReleaseCheck<'_> {
+        ReleaseCheck {
             mark: self.store.id.mark(),
             fingerprints: &self.store.fingerprints,
             takes_ownership: self.takes_ownership,
-            is_rollback: event == HookEvent::Rollback,
-            prunes_first: prune == Prune::First && !record.members.is_empty(),
-        };
-        let check = WriteCheck { transport: &self.transport, discovery, concurrency: self.concurrency };
-        check.run_for_release(&mut objects, &ownership, &release).await?;
-        let restores_configuration = revision.is_none()
-            && event.is_a_deploy()
-            && self.restores_configuration(&manifests, &record, discovery).await;
-        Ok(Writes {
-            objects,
-            ownership,
-            restores_configuration,
-            other_hooks: manifests.hook_keys(&self.store.id.namespace),
-        })
+            is_rollback: request.event == HookEvent::Rollback,
+            prunes_first: request.prune == Prune::First && !record.members.is_empty(),
+            created_namespace: if self.creates_namespace { Some(&self.store.id.namespace) } else { None },
+        }
     }
 
     async fn check_deploy(

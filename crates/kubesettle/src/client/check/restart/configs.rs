@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::{CONFIG_KEY, ConfigName, Ownership, StartupRead};
-use kubesettle_core::internal::task::Planned;
+use kubesettle_core::internal::task::{Live, Planned};
 use kubesettle_core::internal::write::{Autoscaling, WritePlanner};
 
 use super::stamps::Digests;
 use super::{RestartError, digest};
-use crate::client::check::cleaned;
-use crate::client::check::live::Live;
 
 /// A ConfigMap or a Secret, with its namespace.
 pub type ConfigId = (String, ConfigName);
@@ -33,7 +31,7 @@ impl Config {
 
     /// One that the apply writes. The result also has the keys that others have added.
     pub fn written(planned: &Planned, live: &Live, ownership: &Ownership) -> Option<Self> {
-        let manifest = cleaned(planned);
+        let manifest = planned.cleaned_body();
         match live {
             Live::Present(live) => {
                 let planner = WritePlanner { resource: &planned.target.resource, manifest: &manifest, live, ownership };

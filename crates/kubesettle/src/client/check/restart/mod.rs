@@ -15,15 +15,13 @@ mod stamps;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::{CONFIG_BASELINE, ConfigName, Ownership, SECRETS, StartupRead, startup_reads};
 use kubesettle_core::internal::spec::{TargetSpec, restart_on_change};
-use kubesettle_core::internal::task::Planned;
+use kubesettle_core::internal::task::{Live, Planned};
 
 use self::configs::{Config, ConfigId};
 use self::stamps::{Digests, Stamps};
 use super::WriteCheck;
-use super::live::Live;
 use crate::client::api::Unreachable;
 use crate::input::targets::is_path_segment;
 
@@ -136,7 +134,7 @@ impl WriteCheck<'_> {
     ) -> Result<HashMap<ConfigId, Config>, Unreachable> {
         let read = async |id: ConfigId| {
             let target = TargetSpec::named(id.1.resource(), &id.0, &id.1.name);
-            let (_, live) = self.get(0, &[Planned::new(target, Json::Null, false)]).await?;
+            let live = self.read_targets(&[target]).await?.pop().unwrap_or(Live::Unknown);
             Ok::<_, Unreachable>(Config::unwritten(live).map(|config| (id, config)))
         };
         let reads: Vec<_> = ids.filter(|(_, config)| is_path_segment(&config.name)).cloned().map(read).collect();

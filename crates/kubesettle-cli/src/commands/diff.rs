@@ -1,0 +1,62 @@
+//! `kubesettle diff`
+
+use std::path::PathBuf;
+
+use kubesettle::InputError;
+
+use super::Command;
+use super::flags::GlobalFlags;
+use super::flags::deploy::DeployFlags;
+use super::runner::run_diff;
+use crate::output::Exit;
+
+const EXAMPLES: &str = "\
+Examples:
+  kubesettle diff -f app.yaml
+  kubesettle diff -k overlays/prod --release shop -o markdown
+
+It takes the flags of `apply`. Of those for waiting, only --timeout has an effect.
+
+Exit codes:
+  0  no change
+  1  a change
+  5  a change that would be refused
+  2, 3, 4  as for any command
+
+Environment:
+  KUBECTL_EXTERNAL_DIFF  the program that compares the objects, as for kubectl";
+
+/// Show what an apply would change and what would follow, and write nothing
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Diff {
+    #[command(flatten)]
+    deploy: DeployFlags,
+}
+
+impl Command for Diff {
+    fn run(&self, global: &GlobalFlags) -> Result<Exit, InputError> {
+        let (manifests, options) = self.deploy.read(global, "compare")?;
+        match run_diff(global, &options.wait, |cluster| cluster.diff(&manifests, &options), exit_of)? {
+            // The state of the release would stop the deploy, and a script must not take that for a change.
+            Exit::Failed => Ok(Exit::WouldBeRefused),
+            exit => Ok(exit),
+        }
+    }
+
+    fn input_files(&self) -> &[PathBuf] {
+        &self.deploy.files.paths
+    }
+
+    fn prints_a_diff(&self) -> bool {
+        true
+    }
+}
+
+fn exit_of(diff: &kubesettle::Diff) -> Exit {
+    match (diff.is_refused(), diff.has_changes()) {
+        (true, _) => Exit::WouldBeRefused,
+        (false, true) => Exit::Changed,
+        (false, false) => Exit::Success,
+    }
+}

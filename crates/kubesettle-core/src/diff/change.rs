@@ -1,0 +1,298 @@
+//! What would happen to one object, with its secrets still in it.
+
+use super::client_side::as_stored;
+use super::content::{content, remove_generated_values, written_status};
+use super::digest::DigestPart;
+use super::hooks::{EarlierManifests, without_name};
+use crate::json::{Json, items, text};
+use crate::model::annotations::RUN;
+use crate::model::ownership::Ownership;
+use crate::ordering::Wave;
+use crate::spec::target::TargetSpec;
+use crate::task::apply::{Live, Planned, Precheck, Presence, Replacement};
+use crate::write::{Autoscaling, WritePlanner};
+use crate::{DiffAction, ObjectRef};
+
+/// What the check before an apply has found out about one write.
+pub struct CheckedWrite {
+    /// The object before the write.
+    pub live: Live,
+    /// Whether an autoscaler has it as its target.
+    pub autoscaling: Autoscaling,
+    /// What the server has said.
+    pub answer: ServerAnswer,
+    /// The server's warnings, and our own remarks on the write.
+    pub notes: Vec<String>,
+}
+
+/// What the dry runs of a write have shown. A refusal is in the write's [`Precheck`].
+pub enum ServerAnswer {
+    /// There was no need to ask, or the server has refused.
+    Nothing,
+    /// The write would create this object.
+    Created(Json),
+    /// The write would leave this object.
+    Updated(Json),
+    /// The object that exists can be deleted, and the new one created.
+    Replaced,
+    /// The server cannot say, for this reason.
+    Unchecked(String),
+}
+
+/// The step of a plan that a change belongs to.
+#[derive(Clone)]
+pub struct StepName {
+    /// Its position in the plan.
+    pub index: usize,
+    /// `PHASE/STEP`.
+    pub key: String,
+}
+
+/// What would happen to one object.
+#[derive(Clone)]
+pub struct ObjectChange {
+    /// Which object.
+    pub target: TargetSpec,
+    /// What is done to it.
+    pub action: DiffAction,
+    /// The object as the server has it. Null if it does not exist, or cannot be read.
+    pub before: Json,
+    /// The object afterwards. Null if it has gone by then.
+    pub after: Json,
+    /// Set in a plan.
+    pub step: Option<StepName>,
+    /// Why the server has not checked it.
+    pub unchecked: Option<String>,
+    pub(super) reason: Option<String>,
+    pub(super) notes: Vec<String>,
+    pub(super) is_change: bool,
+    /// Whether the last revision that settled has a manifest for it, and this one has none.
+    pub(super) leaves_the_manifests: bool,
+    /// The content before and after, if it differs.
+    pub(super) shown: Option<(Json, Json)>,
+    pub(super) wave: Wave,
+    pub(super) digest_part: DigestPart,
+}
+
+/// What the writes of one apply have in common.
+pub struct WriteContext<'a> {
+    /// Whose fields they may take.
+    pub ownership: &'a Ownership,
+    /// Whether they are those of a release.
+    pub is_release: bool,
+    /// `None` outside a release, and if they cannot be read.
+    pub earlier: Option<&'a EarlierManifests>,
+}
+
+impl ObjectChange {
+    fn new(target: TargetSpec, action: DiffAction, before: Json, after: Json) -> Self {
+        Self {
+            target,
+            action,
+            before,
+            after,
+            step: None,
+            unchecked: None,
+            reason: None,
+            notes: Vec::new(),
+            is_change: action != DiffAction::Unchanged,
+            leaves_the_manifests: false,
+            shown: None,
+            wave: Wave::default(),
+            digest_part: DigestPart::Nothing,
+        }
+    }
+
+    /// The changes that these writes make. `checked` has an item for each.
+    pub fn of_writes(objects: &[Planned], checked: Vec<CheckedWrite>, context: &WriteContext<'_>) -> Vec<Self> {
+        let written = objects.iter().zip(checked).filter(|(planned, _)| !planned.is_left_out());
+        written.map(|(planned, checked)| Self::of_write(planned, checked, context)).collect()
+    }
+
+    fn of_write(planned: &Planned, checked: CheckedWrite, context: &WriteContext<'_>) -> Self {
+        let CheckedWrite { live, autoscaling, answer, notes } = checked;
+        let manifest = planned.cleaned_body();
+        let is_run = matches!(planned.replacement, Replacement::EachRun(_)) || planned.is_written_again;
+        // A release deletes the hooks whose policy asks for it, so that each deploy creates them.
+        let is_deleted_hook = context.is_release && planned.hook.is_some() && live == Live::Absent;
+        let unchecked = if let ServerAnswer::Unchecked(reason) = &answer { Some(reason.clone()) } else { None };
+
+        let mut change = match (live, answer) {
+            (live, _) if is_run || is_deleted_hook => Self::of_hook(planned, &manifest, &live, context),
+            (Live::Present(live), _) if planned.unchanged().is_some() => {
+                Self::new(planned.target.clone(), DiffAction::Unchanged, live.clone(), live)
+            }
+            (Live::Present(live), answer) => Self::of_update(planned, &manifest, live, answer, autoscaling, context),
+            (_, ServerAnswer::Created(result)) => Self::of_creation(planned, &manifest, result),
+            (Live::Absent, _) => Self::of_creation(planned, &manifest, manifest.clone()),
+            (Live::Unknown, _) => Self::new(planned.target.clone(), DiffAction::Unknown, Json::Null, manifest),
+        };
+        change.wave = planned.order.wave;
+        if change.is_change {
+            change.notes = notes;
+        }
+        change.unchecked = unchecked;
+        match &planned.precheck {
+            Precheck::Unchangeable(reason) if planned.may_stay_in_a_rollback() => {
+                let kept = Self::kept(change.target, change.before, format!("it cannot go back: {reason}"));
+                // `--expect` makes no dry run, and so takes this for an ordinary write.
+                change = Self { is_change: true, digest_part: change.digest_part, ..kept };
+            }
+            Precheck::Refused(reason) | Precheck::Unchangeable(reason) => change.refuse(reason.clone()),
+            _ => {}
+        }
+        change
+    }
+
+    fn of_creation(planned: &Planned, manifest: &Json, mut result: Json) -> Self {
+        remove_generated_values(&planned.target.resource, &mut result, manifest, &Json::Null);
+        let mut written = content(manifest);
+        if let Some(status) = written_status(&planned.target.resource, manifest) {
+            written["status"] = status.clone();
+        }
+        Self {
+            shown: Some((Json::Null, content(&result))),
+            digest_part: DigestPart::New(written),
+            ..Self::new(planned.target.clone(), DiffAction::Create, Json::Null, result)
+        }
+    }
+
+    fn of_update(
+        planned: &Planned,
+        manifest: &Json,
+        live: Json,
+        answer: ServerAnswer,
+        autoscaling: Autoscaling,
+        context: &WriteContext<'_>,
+    ) -> Self {
+        let resource = &planned.target.resource;
+        let planner = WritePlanner { resource, manifest, live: &live, ownership: context.ownership };
+        let expected = planner.plan(autoscaling).expected;
+        let is_replaced = matches!(answer, ServerAnswer::Replaced) || live["metadata"]["deletionTimestamp"].is_string();
+        let is_by_server = matches!(answer, ServerAnswer::Updated(_));
+        let after = match answer {
+            ServerAnswer::Updated(mut result) => {
+                remove_generated_values(resource, &mut result, manifest, &live);
+                result
+            }
+            _ if is_replaced => as_stored(&without_the_fields_of_others(&planner), &live, resource),
+            _ => as_stored(&expected, &live, resource),
+        };
+
+        let (mut old, mut new) = (content(&live), content(&after));
+        if is_by_server && written_status(resource, manifest).is_some() && live["status"] != after["status"] {
+            old["status"] = live["status"].clone();
+            new["status"] = after["status"].clone();
+        }
+        let action = if is_replaced {
+            DiffAction::Recreate
+        } else if matches!(planned.presence, Presence::Present { is_marked: false, .. }) {
+            DiffAction::Adopt
+        } else if old == new {
+            DiffAction::Unchanged
+        } else {
+            DiffAction::Update
+        };
+        let after = if action == DiffAction::Unchanged { live.clone() } else { after };
+        Self {
+            shown: if old == new { None } else { Some((old, new)) },
+            digest_part: DigestPart::of_update(resource, manifest, &live, &expected),
+            ..Self::new(planned.target.clone(), action, live, after)
+        }
+    }
+
+    fn of_hook(planned: &Planned, manifest: &Json, live: &Live, context: &WriteContext<'_>) -> Self {
+        let Planned { target, .. } = planned;
+        let before = if let Live::Present(live) = live { live.clone() } else { Json::Null };
+        let shown = match context.earlier {
+            Some(earlier) => earlier.compare(target, manifest),
+            // The ordinary manifest of the same object is compared with the live one.
+            None if before.is_null() || planned.is_written_again => None,
+            None => {
+                let planner =
+                    WritePlanner { resource: &target.resource, manifest, live: &before, ownership: context.ownership };
+                let after = as_stored(&planner.plan(Autoscaling::Off).expected, &before, &target.resource);
+                Some((content(&before), content(&after))).filter(|(old, new)| old != new)
+            }
+        };
+        let written = if target.runs_once() { without_name(&content(manifest)) } else { content(manifest) };
+        Self {
+            is_change: shown.is_some(),
+            shown,
+            digest_part: DigestPart::New(written),
+            ..Self::new(target.clone(), DiffAction::Hook, before, manifest.clone())
+        }
+    }
+
+    /// The deletion of this live object. `action` is `Prune` or `Delete`.
+    pub fn of_deletion(target: TargetSpec, live: Json, action: DiffAction) -> Self {
+        // Each deploy prunes the hooks that the one before has run under another name.
+        let is_earlier_run = action == DiffAction::Prune && live["metadata"]["annotations"][RUN].is_string();
+        let mut change = Self::new(target, action, live.clone(), Json::Null);
+        if is_earlier_run {
+            change.is_change = false;
+        } else {
+            change.shown = Some((content(&live), Json::Null));
+            change.digest_part = DigestPart::of_deletion(&live);
+        }
+        change
+    }
+
+    /// An object that stays as it is, though it has left the manifests. `live` is null if it was not read.
+    pub fn kept(target: TargetSpec, live: Json, reason: String) -> Self {
+        Self { reason: Some(reason), is_change: false, ..Self::new(target, DiffAction::Keep, live.clone(), live) }
+    }
+
+    /// An object that may or may not change, since it cannot be read.
+    pub fn unknown(target: TargetSpec) -> Self {
+        Self::new(target, DiffAction::Unknown, Json::Null, Json::Null)
+    }
+
+    /// A change of an object's replicas, and of nothing else.
+    pub fn of_scaling(target: TargetSpec, live: Json, replicas: u64) -> Self {
+        let mut after = live.clone();
+        after["spec"]["replicas"] = replicas.into();
+        if after == live {
+            return Self::new(target, DiffAction::Unchanged, live, after);
+        }
+        Self { shown: Some((content(&live), content(&after))), ..Self::new(target, DiffAction::Update, live, after) }
+    }
+
+    /// Makes it a change that would be refused. Its fields are still shown.
+    pub fn refuse(&mut self, reason: String) {
+        self.action = DiffAction::Refuse;
+        self.reason = Some(reason);
+        self.unchecked = None;
+        self.is_change = true;
+    }
+
+    /// A kept object is named at each deploy, and is a change only for the deploy whose manifests first lack it.
+    pub fn note_earlier_manifests(&mut self, earlier: &EarlierManifests) {
+        self.leaves_the_manifests = earlier.have(&self.target);
+        self.is_change |= self.leaves_the_manifests && self.action == DiffAction::Keep;
+    }
+
+    /// Its name for users. The rest of a generated name is not known yet.
+    pub(super) fn reference(&self) -> ObjectRef {
+        let mut reference = self.target.reference();
+        if self.action == DiffAction::Hook
+            && let Some(prefix) = self.after["metadata"]["generateName"].as_str()
+        {
+            reference.name = format!("{prefix}*");
+        }
+        reference
+    }
+
+    /// Orders the changes as they are made.
+    pub(super) fn turn(&self) -> (usize, Wave) {
+        (self.step.as_ref().map_or(0, |step| step.index), self.wave)
+    }
+}
+
+/// The object that is created in place of the live one. It has the same defaults, and nothing that others have added.
+fn without_the_fields_of_others(planner: &WritePlanner<'_>) -> Json {
+    let managers = items(&planner.live["metadata"]["managedFields"]).iter();
+    let take_over = managers.map(|entry| text(&entry["manager"]).to_owned()).collect();
+    let ownership = Ownership { take_over, ..planner.ownership.clone() };
+    WritePlanner { ownership: &ownership, ..*planner }.plan(Autoscaling::Off).expected
+}
