@@ -17,6 +17,7 @@ mod custom_resources;
 mod debug_log;
 mod deleting;
 mod diagnosis;
+mod diff;
 mod drop_in;
 mod faults;
 mod forwarding;

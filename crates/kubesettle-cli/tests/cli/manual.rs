@@ -26,6 +26,8 @@ impl Reader {
     fn runs(&self, line: &str) {
         let ours = Path::new(env!("CARGO_BIN_EXE_kubesettle")).with_file_name("");
         let path = std::env::join_paths([ours, Tools::find().unwrap().path(""), "/bin".into()]).unwrap();
+        // GitHub's command would need its server, so it only checks that it is given a comment.
+        let line = &format!("gh() {{ grep '^### kubesettle' \"$5\"; }}; {line}");
         let code = line.split_once("# exits ").map_or(0, |(_, rest)| rest[..1].parse().unwrap());
         // A failure then shows which line it was.
         let mut bash = self.0.command("/bin/bash", "--norc -x -o pipefail -c");
@@ -94,7 +96,16 @@ fn the_ways_of_moving_from_other_tools_work() {
 
 #[test]
 fn each_example_of_a_release_works_on_its_own() {
-    let page = project::read("docs/releases.md");
+    follow_each_example("docs/releases.md");
+}
+
+#[test]
+fn each_example_of_a_diff_works_on_its_own() {
+    follow_each_example("docs/diff.md");
+}
+
+fn follow_each_example(page: &str) {
+    let page = project::read(page);
     let examples: Vec<_> = page.split("\n## ").map(commands).filter(|lines| !lines.is_empty()).collect();
     assert!(!examples.is_empty());
     for lines in examples {

@@ -149,6 +149,15 @@ fn apply() {
 }
 
 #[test]
+fn diff() {
+    let trial = Trial::of(&["diff"]);
+    trial.deploy(template("v1"));
+    trial.bench.manifest(&[&deployment(template("v2")), &service("web")]);
+    assert!(trial.run("diff -f app.yaml").exits(1).stdout.contains("1 pod is replaced"));
+    assert_eq!(trial.used(), trial.granted);
+}
+
+#[test]
 fn release() {
     let trial = Trial::of(&["apply", "release"]);
     let web = deployment(template("v1").held_at(Start));

@@ -66,7 +66,7 @@ fn a_dry_run_says_what_would_go_and_writes_nothing() {
     let pruned = "configmap/extra pruned (server dry run)";
     assert_has(&deploy(&bench, &dry_run, &[&settings("3"), &hook]).exits(0).stdout, pruned);
     let stdout = bench.run(&format!("rollback shop {dry_run}")).exits(0).stdout;
-    assert!(stdout.contains(pruned) && !stdout.contains("settled"), "{stdout}");
+    assert!(stdout.contains("configmap/extra is pruned") && !stdout.contains("settled"), "{stdout}");
     for mode in ["server", "client"] {
         let printed = bench.run(&format!("delete --release shop --dry-run={mode} {through}")).exits(0);
         assert_has(&printed.stdout, "\"extra\" deleted");

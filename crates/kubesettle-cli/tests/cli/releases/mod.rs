@@ -52,7 +52,7 @@ fn secret(name: &str, password: &str) -> Value {
 }
 
 /// A PVC that nothing binds, and so nothing waits for.
-fn claim(name: &str) -> Value {
+pub fn claim(name: &str) -> Value {
     let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     object("v1", "PersistentVolumeClaim", name, json!({"spec": spec})).annotated("kubesettle/skip-wait", "true")
 }
@@ -62,7 +62,7 @@ fn passing_pod(name: &str) -> Value {
 }
 
 /// The quickest way to fail a revision after its writes.
-fn failing_pod(name: &str, log: &str) -> Value {
+pub fn failing_pod(name: &str, log: &str) -> Value {
     pod(name, crashing(log)).with("spec/restartPolicy", "Never")
 }
 
@@ -135,7 +135,7 @@ fn is_write(request: &Request) -> bool {
 }
 
 /// The writes so far, as in `patch settings` or, with no name in the path, `create secrets`.
-fn writes(proxy: &Proxy) -> Vec<String> {
+pub fn writes(proxy: &Proxy) -> Vec<String> {
     let describe = |request: &Request| {
         let path = request.path.split('?').next().unwrap();
         format!("{} {}", request.verb(), path.rsplit('/').next().unwrap())
