@@ -16,7 +16,7 @@ pub mod diagnoser {
 
 pub mod diff {
     pub use crate::diff::change::{CheckedWrite, ObjectChange, ServerAnswer, StepName, WriteContext};
-    pub use crate::diff::consequences::{Answer, Facts, Obstacle, Question};
+    pub use crate::diff::consequences::{Answer, Facts, Obstacle, Question, Settings};
     pub use crate::diff::digest::DigestInput;
     pub use crate::diff::hooks::EarlierManifests;
     pub use crate::diff::preview::Preview;

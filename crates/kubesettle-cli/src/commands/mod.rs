@@ -130,7 +130,8 @@ impl Cli {
         let command = self.subcommand.as_command();
         let output = &self.global.output;
         if output.output.as_ref().is_some_and(Format::prints_objects) && !command.can_print_objects() {
-            return Err(InputError::new("only `wait --for` prints objects; here -o takes json, jsonl or name"));
+            let formats = if command.prints_a_diff() { "json, jsonl, markdown or name" } else { "json, jsonl or name" };
+            return Err(InputError::new(format!("only `wait --for` prints objects; here -o takes {formats}")));
         }
         if matches!(output.output, Some(Format::Markdown)) && !command.prints_a_diff() {
             return Err(InputError::new("only a diff can be printed as markdown; here -o takes json, jsonl or name"));

@@ -50,13 +50,20 @@ pub fn content(text: &str) -> String {
 pub fn escape_invisible(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
-        let has_no_width =
-            matches!(character, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}');
-        let is_invisible = is_unsafe(character) || character.is_whitespace() || has_no_width;
-        if is_invisible && !matches!(character, ' ' | '\t' | '\n') {
-            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
-        } else {
-            escaped.push(character);
+        // Format characters, variation selectors and tags.
+        let has_no_width = matches!(
+            character,
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}'
+        );
+        let code = u32::from(character);
+        match character {
+            ' ' | '\t' | '\n' => escaped.push(character),
+            '\r' => escaped.push_str("\\r"),
+            '\u{10000}'.. if has_no_width => escaped.push_str(&format!("\\U{code:08x}")),
+            _ if has_no_width || is_unsafe(character) || character.is_whitespace() => {
+                escaped.push_str(&format!("\\u{code:04x}"))
+            }
+            _ => escaped.push(character),
         }
     }
     escaped

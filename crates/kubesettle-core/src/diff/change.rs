@@ -1,12 +1,13 @@
 //! What would happen to one object, with its secrets still in it.
 
 use super::client_side::as_stored;
-use super::content::{content, remove_generated_values, written_status};
+use super::content::{content, remove_generated_addresses, remove_generated_values, written_status};
 use super::digest::DigestPart;
-use super::hooks::{EarlierManifests, without_name};
+use super::hooks::{EarlierManifests, without_generated_name, without_name};
 use crate::json::{Json, items, text};
 use crate::model::annotations::RUN;
 use crate::model::ownership::Ownership;
+use crate::model::resource::SERVICES;
 use crate::ordering::Wave;
 use crate::spec::target::TargetSpec;
 use crate::task::apply::{Live, Planned, Precheck, Presence, Replacement};
@@ -23,6 +24,8 @@ pub struct CheckedWrite {
     pub answer: ServerAnswer,
     /// The server's warnings, and our own remarks on the write.
     pub notes: Vec<String>,
+    /// What the write depends on, and could not be read.
+    pub unread: Option<String>,
 }
 
 /// What the dry runs of a write have shown. A refusal is in the write's [`Precheck`].
@@ -63,6 +66,8 @@ pub struct ObjectChange {
     pub step: Option<StepName>,
     /// Why the server has not checked it.
     pub unchecked: Option<String>,
+    /// What it depends on, and could not be read. It may then be another change than is shown.
+    pub(super) unread: Option<String>,
     pub(super) reason: Option<String>,
     pub(super) notes: Vec<String>,
     pub(super) is_change: bool,
@@ -93,6 +98,7 @@ impl ObjectChange {
             after,
             step: None,
             unchecked: None,
+            unread: None,
             reason: None,
             notes: Vec::new(),
             is_change: action != DiffAction::Unchanged,
@@ -110,7 +116,7 @@ impl ObjectChange {
     }
 
     fn of_write(planned: &Planned, checked: CheckedWrite, context: &WriteContext<'_>) -> Self {
-        let CheckedWrite { live, autoscaling, answer, notes } = checked;
+        let CheckedWrite { live, autoscaling, answer, notes, unread } = checked;
         let manifest = planned.cleaned_body();
         let is_run = matches!(planned.replacement, Replacement::EachRun(_)) || planned.is_written_again;
         // A release deletes the hooks whose policy asks for it, so that each deploy creates them.
@@ -129,9 +135,10 @@ impl ObjectChange {
         };
         change.wave = planned.order.wave;
         if change.is_change {
-            change.notes = notes;
+            change.notes.extend(notes);
         }
         change.unchecked = unchecked;
+        change.unread = unread;
         match &planned.precheck {
             Precheck::Unchangeable(reason) if planned.may_stay_in_a_rollback() => {
                 let kept = Self::kept(change.target, change.before, format!("it cannot go back: {reason}"));
@@ -175,7 +182,7 @@ impl ObjectChange {
                 remove_generated_values(resource, &mut result, manifest, &live);
                 result
             }
-            _ if is_replaced => as_stored(&without_the_fields_of_others(&planner), &live, resource),
+            _ if is_replaced => recreated(&planner),
             _ => as_stored(&expected, &live, resource),
         };
 
@@ -204,7 +211,7 @@ impl ObjectChange {
     fn of_hook(planned: &Planned, manifest: &Json, live: &Live, context: &WriteContext<'_>) -> Self {
         let Planned { target, .. } = planned;
         let before = if let Live::Present(live) = live { live.clone() } else { Json::Null };
-        let shown = match context.earlier {
+        let mut shown = match context.earlier {
             Some(earlier) => earlier.compare(target, manifest),
             // The ordinary manifest of the same object is compared with the live one.
             None if before.is_null() || planned.is_written_again => None,
@@ -215,9 +222,16 @@ impl ObjectChange {
                 Some((content(&before), content(&after))).filter(|(old, new)| old != new)
             }
         };
+        let is_change = shown.is_some();
+        let mut notes = Vec::new();
+        if context.earlier.is_none() && before.is_null() && target.runs_once() {
+            notes.push("there is no earlier run to compare it with".to_owned());
+            shown = Some((Json::Null, without_generated_name(&content(manifest))));
+        }
         let written = if target.runs_once() { without_name(&content(manifest)) } else { content(manifest) };
         Self {
-            is_change: shown.is_some(),
+            is_change,
+            notes,
             shown,
             digest_part: DigestPart::New(written),
             ..Self::new(target.clone(), DiffAction::Hook, before, manifest.clone())
@@ -248,14 +262,27 @@ impl ObjectChange {
         Self::new(target, DiffAction::Unknown, Json::Null, Json::Null)
     }
 
-    /// A change of an object's replicas, and of nothing else.
-    pub fn of_scaling(target: TargetSpec, live: Json, replicas: u64) -> Self {
-        let mut after = live.clone();
-        after["spec"]["replicas"] = replicas.into();
-        if after == live {
-            return Self::new(target, DiffAction::Unchanged, live, after);
-        }
-        Self { shown: Some((content(&live), content(&after))), ..Self::new(target, DiffAction::Update, live, after) }
+    /// A change of an object's replicas, and of nothing else. `may_be_created` if an operator or a Job may yet create it.
+    pub fn of_scaling(target: TargetSpec, live: Live, replicas: u64, may_be_created: bool) -> Self {
+        let resource = &target.resource;
+        let has_a_scale =
+            ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"].contains(&&*resource.kind);
+        let refusal = match live {
+            _ if resource.is_built_in() && !has_a_scale => "it has no replicas to scale",
+            Live::Absent if !may_be_created => "it does not exist",
+            // A custom kind can have its replicas in any field.
+            Live::Present(live) if resource.is_built_in() || live["spec"]["replicas"].is_number() => {
+                let mut after = live.clone();
+                after["spec"]["replicas"] = replicas.into();
+                if after == live {
+                    return Self::new(target, DiffAction::Unchanged, live, after);
+                }
+                let shown = Some((content(&live), content(&after)));
+                return Self { shown, ..Self::new(target, DiffAction::Update, live, after) };
+            }
+            _ => return Self::unknown(target),
+        };
+        Self { reason: Some(refusal.to_owned()), ..Self::new(target, DiffAction::Refuse, Json::Null, Json::Null) }
     }
 
     /// Makes it a change that would be refused. Its fields are still shown.
@@ -266,10 +293,29 @@ impl ObjectChange {
         self.is_change = true;
     }
 
-    /// A kept object is named at each deploy, and is a change only for the deploy whose manifests first lack it.
-    pub fn note_earlier_manifests(&mut self, earlier: &EarlierManifests) {
-        self.leaves_the_manifests = earlier.have(&self.target);
-        self.is_change |= self.leaves_the_manifests && self.action == DiffAction::Keep;
+    /// For an object that a release has dropped. One that is kept, or is the last run of a hook, is a change only for the
+    /// deploy whose manifests first lack it. `written` are the changes of those manifests.
+    pub fn note_earlier_manifests(&mut self, earlier: &EarlierManifests, written: &[Self]) {
+        let is_renamed_hook = |other: &Self| {
+            other.action == DiffAction::Hook
+                && other.target.resource == self.target.resource
+                && !earlier.have(&other.target)
+        };
+        let has_a_successor =
+            self.action == DiffAction::Prune && !self.is_change && written.iter().any(is_renamed_hook);
+        self.leaves_the_manifests = earlier.have(&self.target) && !has_a_successor;
+        self.is_change |= self.leaves_the_manifests;
+    }
+
+    /// The object once it has settled, for a later step of a plan to begin with.
+    pub fn settled_object(&self) -> Json {
+        let mut object = self.after.clone();
+        if self.target.resource.group == "apps" && self.target.resource.kind != "DaemonSet" && !object.is_null() {
+            let replicas = object["spec"]["replicas"].as_u64().unwrap_or(1);
+            object["status"]["replicas"] = replicas.into();
+            object["status"]["updatedReplicas"] = replicas.into();
+        }
+        object
     }
 
     /// Its name for users. The rest of a generated name is not known yet.
@@ -289,10 +335,19 @@ impl ObjectChange {
     }
 }
 
-/// The object that is created in place of the live one. It has the same defaults, and nothing that others have added.
-fn without_the_fields_of_others(planner: &WritePlanner<'_>) -> Json {
-    let managers = items(&planner.live["metadata"]["managedFields"]).iter();
-    let take_over = managers.map(|entry| text(&entry["manager"]).to_owned()).collect();
-    let ownership = Ownership { take_over, ..planner.ownership.clone() };
-    WritePlanner { ownership: &ownership, ..*planner }.plan(Autoscaling::Off).expected
+/// The object that is created in place of the live one. It has the same defaults, and nothing that others have set.
+fn recreated(planner: &WritePlanner<'_>) -> Json {
+    let WritePlanner { resource, manifest, live, .. } = *planner;
+    let take_over = items(&live["metadata"]["managedFields"]).iter().map(|entry| text(&entry["manager"]).to_owned());
+    let ownership = Ownership { take_over: take_over.collect(), ..planner.ownership.clone() };
+    let expected = WritePlanner { ownership: &ownership, ..*planner }.plan(Autoscaling::Off).expected;
+    let mut object = as_stored(&expected, live, resource);
+    // A take-over leaves the replicas that someone has scaled to.
+    if resource.is_built_in() && manifest["spec"]["replicas"].is_null() && live["spec"]["replicas"].is_number() {
+        object["spec"]["replicas"] = 1.into();
+    }
+    if *resource == SERVICES {
+        remove_generated_addresses(&mut object, manifest, &Json::Null);
+    }
+    object
 }

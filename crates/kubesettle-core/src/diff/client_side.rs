@@ -6,8 +6,8 @@ use crate::json::{Json, items};
 use crate::model::resource::Resource;
 use crate::rules::{Position, is_stored_as};
 
-/// The defaults inside the lists and maps that an apply replaces whole, from `defaults.go` of each API group. The merge
-/// keeps all other defaults, since no manager owns them.
+/// The defaults of the replicas, and those inside the lists and maps that an apply replaces whole, from `defaults.go` of
+/// each API group. The merge keeps all other defaults, since no manager owns them.
 fn is_default(name: &str, value: &Json) -> bool {
     match name {
         "apiGroup" => *value == "rbac.authorization.k8s.io",
@@ -18,6 +18,7 @@ fn is_default(name: &str, value: &Json) -> bool {
         "expirationSeconds" => value.as_u64() == Some(3600),
         "kind" => *value == "PersistentVolumeClaim",
         "protocol" => *value == "TCP",
+        "replicas" => value.as_u64() == Some(1),
         "scope" => *value == "*",
         "status" => value["phase"] == "Pending",
         "volumeMode" => *value == "Filesystem",
@@ -32,8 +33,7 @@ pub fn as_stored(expected: &Json, live: &Json, resource: &Resource) -> Json {
 
 /// Returns null for a value that the server leaves out.
 fn respell(asked: &Json, found: &Json, position: Position<'_>, resource: &Resource) -> Json {
-    let is_empty = asked.as_object().is_some_and(|map| map.is_empty()) || asked.as_array().is_some_and(<[_]>::is_empty);
-    if asked == found || is_empty && found.is_null() && is_left_out_when_empty(position, resource) {
+    if asked == found || found.is_null() && is_left_out(asked, position, resource) {
         return found.clone();
     }
     match asked {
@@ -69,33 +69,16 @@ fn respell(asked: &Json, found: &Json, position: Position<'_>, resource: &Resour
 }
 
 /// Other empty maps have a meaning, such as `emptyDir: {}`, or a selector that selects everything.
-fn is_left_out_when_empty(position: Position<'_>, resource: &Resource) -> bool {
-    const MAPS_AND_LISTS: [&str; 22] = [
-        "annotations",
-        "args",
-        "binaryData",
-        "command",
-        "data",
-        "env",
-        "envFrom",
-        "finalizers",
-        "hostAliases",
-        "imagePullSecrets",
-        "initContainers",
-        "labels",
-        "limits",
-        "matchLabels",
-        "nodeSelector",
-        "ports",
-        "requests",
-        "secrets",
-        "tolerations",
-        "topologySpreadConstraints",
-        "volumeMounts",
-        "volumes",
-    ];
+fn is_left_out(value: &Json, position: Position<'_>, resource: &Resource) -> bool {
+    const MAPS: [&str; 8] =
+        ["annotations", "binaryData", "data", "labels", "limits", "matchLabels", "nodeSelector", "requests"];
     let is_metadata = position.depth == 2 && position.parent == "metadata";
-    (resource.is_built_in() || is_metadata) && MAPS_AND_LISTS.contains(&position.name)
+    let is_empty = match value {
+        Json::Array(list) => list.is_empty(),
+        Json::Object(map) => map.is_empty() && MAPS.contains(&position.name),
+        _ => false,
+    };
+    is_empty && (resource.is_built_in() || is_metadata)
 }
 
 #[cfg(test)]
@@ -110,7 +93,8 @@ mod tests {
             (json!({"resources": {"requests": {"cpu": 0.01}}}), json!({"resources": {"requests": {"cpu": "10m"}}})),
             (json!({"ports": [{"port": 80}]}), json!({"ports": [{"port": 80, "protocol": "TCP"}]})),
             (json!({"env": [{"name": "A", "value": ""}], "args": []}), json!({"env": [{"name": "A"}]})),
-            (json!({"hostNetwork": false, "nodeSelector": {}}), json!({})),
+            (json!({"hostNetwork": false, "nodeSelector": {}, "externalIPs": []}), json!({})),
+            (json!({"clusterIP": ""}), json!({"clusterIP": "10.0.0.7"})),
         ] {
             assert_eq!(as_stored(&expected, &live, &DEPLOYMENTS), live);
         }

@@ -37,13 +37,19 @@ pub fn remove_generated_values(resource: &Resource, result: &mut Json, manifest:
         // A Job has its UID in its selector and labels.
         remove_fields_with_value(result, &uid);
     }
-    if *resource != SERVICES {
-        return;
+    if *resource == SERVICES {
+        remove_generated_addresses(result, manifest, live);
     }
+}
+
+/// Removes the cluster IPs and node ports that neither the manifest nor the live Service has.
+pub fn remove_generated_addresses(result: &mut Json, manifest: &Json, live: &Json) {
     let known = [&manifest["spec"], &live["spec"]];
     let is_set = |value: &Json| !value.is_null() && *value != "" && value.as_u64() != Some(0);
     if !known.iter().any(|spec| is_set(&spec["clusterIP"]) || is_set(&spec["clusterIPs"][0])) {
         FieldPath::of(&["spec", "clusterIP"]).remove_from(result);
+    }
+    if result["spec"]["clusterIPs"][0] != result["spec"]["clusterIP"] {
         FieldPath::of(&["spec", "clusterIPs"]).remove_from(result);
     }
     if !known.iter().any(|spec| is_set(&spec["healthCheckNodePort"])) {

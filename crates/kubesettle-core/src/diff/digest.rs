@@ -4,18 +4,18 @@
 //! same for a reviewer who may only read. A status, or a field that the write leaves alone, has no part in it.
 //!
 //! A digest is published, so it must not let anyone test a guess at a Secret. The changes to an object that exists are
-//! hashed with its UID, a random number that only its readers know. A new object has no such number, so its secrets are
-//! left out, as they are in the diff.
+//! hashed with its UID, a random number that only its readers know. A new object has no such number, so the values of
+//! Secrets are left out of it, as they are in the diff.
 
 use std::fmt;
 use std::str::FromStr;
 
 use super::content::{content, written_status};
 use super::fields::changed_fields;
-use super::masking::masked;
-use crate::json::{Json, json};
+use super::masking::{masked, without_secrets};
+use crate::json::{Json, Map, items, json};
 use crate::model::annotations::CONFIG_STAMP;
-use crate::model::resource::Resource;
+use crate::model::resource::{Resource, SECRETS};
 use crate::redaction::Redactor;
 use crate::{FieldChange, InputError};
 
@@ -47,7 +47,8 @@ impl fmt::Display for DiffDigest {
 pub struct DigestInput {
     /// It can hold the values of Secrets.
     pub text: String,
-    /// Whether it does, so that the hash must be a slow one. A recording has the UIDs of Secrets.
+    /// Whether it does, or has what looks like a credential, so that the hash must be a slow one. A recording has the UIDs
+    /// of Secrets.
     pub has_secrets: bool,
 }
 
@@ -78,10 +79,11 @@ impl DigestPart {
         let status = written_status(resource, manifest);
         // With no managedFields, only the server can say what the write removes.
         let whole = if live["metadata"]["managedFields"].is_array() { None } else { Some(before) };
-        if fields.is_empty() && status.is_none() && whole.is_none() {
+        let emptied = emptied_maps(&content(manifest), live);
+        if fields.is_empty() && status.is_none() && whole.is_none() && emptied.is_empty() {
             return Self::Nothing;
         }
-        Self::Existing(json!([live["metadata"]["uid"], fields, status, whole]))
+        Self::Existing(json!([live["metadata"]["uid"], fields, status, whole, emptied]))
     }
 
     pub fn of_deletion(live: &Json) -> Self {
@@ -89,11 +91,32 @@ impl DigestPart {
     }
 
     /// `redactor` must know the secrets of the manifests and no others, so that every user gets the same text.
-    pub fn to_text(&self, redactor: &Redactor) -> Option<String> {
+    pub fn to_input(&self, resource: &Resource, redactor: &Redactor) -> Option<DigestInput> {
         match self {
             Self::Nothing => None,
-            Self::New(manifest) => Some(masked(&Json::Null, manifest, redactor).1.to_string()),
-            Self::Existing(change) => Some(change.to_string()),
+            Self::New(manifest) => {
+                // What only looks like a credential is often none, and a change to it must not get past the review.
+                let covered = without_secrets(manifest, redactor);
+                let has_secrets = covered != masked(&Json::Null, manifest, redactor).1;
+                Some(DigestInput { text: covered.to_string(), has_secrets })
+            }
+            Self::Existing(change) => Some(DigestInput { text: change.to_string(), has_secrets: *resource == SECRETS }),
         }
     }
+}
+
+/// The names of the maps that are empty in the manifest, and not in the live object. Only a kind's schema says whether
+/// the write empties them.
+fn emptied_maps(manifest: &Json, live: &Json) -> Vec<String> {
+    let mut names = Vec::new();
+    for (index, item) in items(manifest).iter().enumerate() {
+        names.extend(emptied_maps(item, &live[index]));
+    }
+    for (name, field) in manifest.as_object().into_iter().flatten() {
+        if field.as_object().is_some_and(Map::is_empty) && live[name].as_object().is_some_and(|map| !map.is_empty()) {
+            names.push(name.to_owned());
+        }
+        names.extend(emptied_maps(field, &live[name]));
+    }
+    names
 }

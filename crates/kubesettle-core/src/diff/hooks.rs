@@ -13,7 +13,7 @@ use crate::write::clean_manifest;
 pub struct EarlierManifests(pub Vec<Json>);
 
 impl EarlierManifests {
-    /// Whether one of them is for this object.
+    /// Whether one of them has this object's name.
     pub(super) fn have(&self, target: &TargetSpec) -> bool {
         self.of_kind(target).any(|manifest| manifest["metadata"]["name"] == target.name)
     }
@@ -51,7 +51,7 @@ impl EarlierManifests {
     }
 }
 
-fn without_generated_name(manifest: &Json) -> Json {
+pub(super) fn without_generated_name(manifest: &Json) -> Json {
     if manifest["metadata"]["generateName"].is_string() { without_name(manifest) } else { manifest.clone() }
 }
 

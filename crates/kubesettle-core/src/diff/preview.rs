@@ -3,12 +3,11 @@
 use serde_json::Value;
 
 use super::change::ObjectChange;
-use super::consequences::{self, Facts, Summary};
-use super::digest::{DigestInput, DigestPart};
+use super::consequences::{self, Facts, Settings, Summary};
+use super::digest::DigestInput;
 use super::fields::changed_fields;
 use super::masking::masked;
 use crate::json::Json;
-use crate::model::resource::SECRETS;
 use crate::redaction::Redactor;
 use crate::{Consequence, ConsequenceKind, Diff, DiffAction, DiffDigest, ObjectDiff};
 
@@ -21,13 +20,14 @@ pub struct Preview {
     pub unread: Vec<String>,
     /// What happens that is about no single object.
     pub effects: Vec<String>,
-    /// Whether objects are pruned before the first write, which makes room for the new pods.
-    pub prunes_first: bool,
+    /// What a release does differently from a plain apply.
+    pub settings: Settings,
 }
 
 impl Preview {
     fn is_incomplete(&self) -> bool {
-        !self.unread.is_empty() || self.changes.iter().any(|change| change.action == DiffAction::Unknown)
+        !self.unread.is_empty()
+            || self.changes.iter().any(|change| change.action == DiffAction::Unknown || change.unread.is_some())
     }
 
     /// `None` if not all changes are known. `redactor` must know the secrets of the manifests, and no others.
@@ -35,14 +35,12 @@ impl Preview {
         if self.is_incomplete() {
             return None;
         }
+        let part_of = |change: &ObjectChange| change.digest_part.to_input(&change.target.resource, redactor);
+        let parts: Vec<_> = self.changes.iter().filter_map(part_of).collect();
         // The order of the manifests decides nothing that their annotations do not.
-        let mut parts: Vec<_> = self.changes.iter().filter_map(|change| change.digest_part.to_text(redactor)).collect();
-        parts.sort();
-        let has_secrets = self
-            .changes
-            .iter()
-            .any(|change| change.target.resource == SECRETS && matches!(change.digest_part, DigestPart::Existing(_)));
-        Some(DigestInput { text: parts.join("\n"), has_secrets })
+        let mut texts: Vec<_> = parts.iter().map(|part| part.text.as_str()).collect();
+        texts.sort_unstable();
+        Some(DigestInput { text: texts.join("\n"), has_secrets: parts.iter().any(|part| part.has_secrets) })
     }
 
     /// Works out what follows from the changes. Call it again once the questions that it leaves in `facts` are answered.
@@ -53,7 +51,7 @@ impl Preview {
         for effect in &self.effects {
             summary.add_general(ConsequenceKind::Effect, effect.clone());
         }
-        consequences::find(&mut self.changes, self.prunes_first, facts, &mut summary);
+        consequences::find(&mut self.changes, self.settings, facts, &mut summary);
         for unread in &self.unread {
             summary.add_general(ConsequenceKind::Unchecked, unread.clone());
         }

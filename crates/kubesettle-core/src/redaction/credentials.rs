@@ -83,7 +83,7 @@ static FORMS: [Form; 10] = [
         r"(?-u:\b)((?:eyJ|AKIA|ASIA|gh[posur]_|github_pat_|glpat-|xox[a-z]-|[sr]k_live_|AIza|hvs\.)[A-Za-z0-9._-]{16,})",
         |_| true,
     ),
-    Form::new(&["private key-----"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|\z)", |_| true),
+    Form::new(&["private key-----"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|\z)", begins_like_a_key),
 ];
 
 /// The hints of all forms. Every text of every report is searched, so one pass must do for those that have none.
@@ -121,6 +121,15 @@ fn is_not_a_port(text: &str) -> bool {
 fn is_not_prose(text: &str) -> bool {
     let word = text.trim_end_matches(['.', ';', ')']);
     !word.ends_with(':') && word.chars().skip(1).any(|character| !character.is_lowercase())
+}
+
+/// A script can mention the first line of a key, as when it searches a file for that.
+fn begins_like_a_key(text: &str) -> bool {
+    const CHECKED_BYTES: usize = 4;
+    text.trim_start()
+        .bytes()
+        .take(CHECKED_BYTES)
+        .all(|byte| byte.is_ascii_alphanumeric() || b"+/\\%&".contains(&byte) || !byte.is_ascii())
 }
 
 /// A log comes line by line, so a private key in it is seen without the line that announces it.

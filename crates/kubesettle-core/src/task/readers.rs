@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::json::{Json, items, text};
@@ -19,7 +20,7 @@ pub enum ConfigChange {
 }
 
 impl ConfigChange {
-    fn affects(&self, read: &StartupRead) -> bool {
+    pub(crate) fn affects(&self, read: &StartupRead) -> bool {
         match self {
             // A container that needs the object has waited for it.
             Self::Created => read.is_optional,
@@ -49,6 +50,13 @@ pub struct Reader {
     pub(crate) container: String,
     pub(crate) restarts: u64,
     pub(crate) started_at: Option<String>,
+}
+
+impl Reader {
+    pub(crate) fn has_started_by(&self, time: Option<Timestamp>) -> bool {
+        let started_at = self.started_at.as_ref().and_then(|text| text.parse::<Timestamp>().ok());
+        started_at.zip(time).is_some_and(|(started_at, time)| started_at <= time)
+    }
 }
 
 impl ReadersRequest {

@@ -31,9 +31,12 @@ pub fn merged(live: &Json, removed: &FieldSet, manifest: &Json, owned: &FieldSet
 }
 
 fn merge(value: &mut Json, desired: &Json, path: &FieldPath, owned: &FieldSet) {
+    // An empty map is owned as a leaf too, and what admission has put in it stays. A selector is always replaced whole.
+    let is_a_selector = || path.name().is_some_and(|name| name == "selector" || name.ends_with("Selector"));
     match desired {
-        // An empty map is owned as a leaf too, and what admission has put in it stays.
-        Json::Object(fields) if value.is_object() && (fields.is_empty() || !owned.has_leaf(path)) => {
+        Json::Object(fields)
+            if value.is_object() && (!owned.has_leaf(path) || fields.is_empty() && !is_a_selector()) =>
+        {
             for (name, field) in fields.iter().filter(|(_, field)| !field.is_null()) {
                 merge(&mut value[name], field, &path.field(name), owned);
             }

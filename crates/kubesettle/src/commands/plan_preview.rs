@@ -5,8 +5,9 @@ use std::future::ready;
 use kubesettle_core::internal::commands::{PlanDryRun, StoredPlan};
 use kubesettle_core::internal::diff::{ObjectChange, Preview, StepName};
 use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::NAMESPACES;
 use kubesettle_core::internal::spec::TargetSpec;
-use kubesettle_core::internal::task::{DeleteSettings, Live, PlanSpec, ReleaseAction, SwapSpec, Task};
+use kubesettle_core::internal::task::{DeleteSettings, Live, PlanSpec, PlanStorage, ReleaseAction, SwapSpec, Task};
 use kubesettle_core::internal::tracker::Subjects;
 
 use super::Cluster;
@@ -30,11 +31,19 @@ impl PlanPreview<'_> {
             let cause = "the next run would only finish the onFailure steps of the last one, and then fail";
             return Err(ResolveError::Cluster(EarlyExit(Outcome::Failed, cause.to_owned())));
         }
+        let plain_check = || WriteCheck::new(&self.steps.transport, self.discovery, self.steps.concurrency);
+        if let Some(PlanStorage { namespace, .. }) = &plan.storage
+            && plain_check().read_targets(&[TargetSpec::named(NAMESPACES, "", namespace)]).await? == [Live::Absent]
+        {
+            let cause = format!(
+                "namespace {namespace} does not exist, so it cannot hold the plan's state; create it, or give --state-namespace"
+            );
+            return Err(ResolveError::Cluster(EarlyExit(Outcome::Failed, cause)));
+        }
         let mut all = Preview::default();
         let mut earlier_steps = EarlierSteps::default();
         for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| !step.is_on_failure()) {
-            let check = WriteCheck::new(&self.steps.transport, self.discovery, self.steps.concurrency);
-            let check = WriteCheck { earlier_steps: Some(&earlier_steps), ..check };
+            let check = WriteCheck { earlier_steps: Some(&earlier_steps), ..plain_check() };
             let Preview { changes, unread, .. } = self.step(index, &mut dry_run, &check).await?;
             all.unread.extend(unread);
             for mut change in changes {
@@ -74,7 +83,7 @@ impl PlanPreview<'_> {
                 targets
                     .into_iter()
                     .zip(live)
-                    .map(|(target, live)| scaling(target, live, spec.replicas as u64))
+                    .map(|(target, live)| scaling(target, live, spec.replicas as u64, check))
                     .collect()
             }
             Some(Task::Swap(swap)) => swapping(*swap, check).await?,
@@ -111,14 +120,8 @@ impl PlanPreview<'_> {
     }
 }
 
-fn scaling(target: TargetSpec, live: Live, replicas: u64) -> ObjectChange {
-    match live {
-        // A custom kind can have its replicas in any field.
-        Live::Present(live) if target.resource.is_built_in() || live["spec"]["replicas"].is_number() => {
-            ObjectChange::of_scaling(target, live, replicas)
-        }
-        _ => ObjectChange::unknown(target),
-    }
+fn scaling(target: TargetSpec, live: Live, replicas: u64, check: &WriteCheck<'_>) -> ObjectChange {
+    ObjectChange::of_scaling(target, live, replicas, check.earlier_steps.is_some_and(EarlierSteps::may_create_anything))
 }
 
 async fn swapping(swap: SwapSpec, check: &WriteCheck<'_>) -> Result<Vec<ObjectChange>, ResolveError> {
@@ -129,5 +132,10 @@ async fn swapping(swap: SwapSpec, check: &WriteCheck<'_>) -> Result<Vec<ObjectCh
         object["spec"]["replicas"].as_u64().and_then(|count| count.try_into().ok()).unwrap_or_default()
     };
     let total = swap.replicas.unwrap_or(swap.default_total([replicas(&old), replicas(&new)]));
-    Ok(vec![scaling(swap.old, old, 0), scaling(swap.new, new, total.into())])
+    let mut changes = vec![scaling(swap.old, old, 0, check), scaling(swap.new, new, total.into(), check)];
+    // A swap that cannot begin moves no replica.
+    if changes.iter().any(|change| change.action == DiffAction::Refuse) {
+        changes.retain(|change| change.action == DiffAction::Refuse);
+    }
+    Ok(changes)
 }

@@ -29,7 +29,7 @@ pub fn command_from_env() -> Option<ExternalCommand> {
 pub fn compare<'a>(command: &ExternalCommand, objects: impl Iterator<Item = &'a ObjectDiff>) -> Result<(), InputError> {
     let ExternalCommand { program, arguments } = command;
     let (mut live, mut merged) = (BTreeMap::new(), BTreeMap::new());
-    for object in objects.filter(|object| object.before.is_some() || object.after.is_some()) {
+    for object in objects {
         // Several steps of a plan can change one object.
         live.entry(file_name(&object.object)).or_insert(object.before.as_ref());
         merged.insert(file_name(&object.object), object.after.as_ref());

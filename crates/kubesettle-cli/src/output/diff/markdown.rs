@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 use kubesettle::internal::counted;
 use kubesettle::{Consequence, ConsequenceKind, Diff, ObjectDiff};
 
-use super::{counts, label, prefix, unified, with_fields};
+use super::unified::{self, DiffLine, LineKind};
+use super::{counts, label, prefix, with_fields};
 use crate::output::markdown::{code_block, code_span};
 use crate::output::names::Names;
 use crate::output::sanitize;
@@ -15,7 +16,8 @@ use crate::output::sanitize;
 /// GitHub refuses a comment of more than 65,536 characters. The rest is for what a pipeline adds.
 const MAX_BYTES: usize = 64_000;
 const MAX_SUMMARY_BYTES: usize = 20_000;
-const MAX_LINE_CHARS: usize = 1_000;
+const MAX_LINE_CHARS: usize = 2_000;
+const CHARS_BEFORE_A_CHANGE: usize = 100;
 /// With less room than this, an object is left out rather than cut short.
 const MIN_OBJECT_BYTES: usize = 1_500;
 /// For the line that says how many objects are left out.
@@ -63,6 +65,29 @@ fn shortened(line: &str) -> String {
     }
 }
 
+/// Shortens the long lines. One that replaces another is shown from just before the place where the two differ.
+fn around_the_changes(lines: &[DiffLine]) -> Vec<String> {
+    let mut texts: Vec<_> = lines.iter().map(DiffLine::text).collect();
+    let mut start = 0;
+    for run in lines
+        .chunk_by(|one, next| one.kind == next.kind || one.kind == LineKind::Removed && next.kind == LineKind::Added)
+    {
+        let removed = run.iter().filter(|line| line.kind == LineKind::Removed).count();
+        for (old, new) in (start..start + removed).zip(start + removed..start + run.len()) {
+            let shared =
+                texts[old].chars().zip(texts[new].chars()).skip(1).take_while(|(one, other)| one == other).count();
+            if shared > MAX_LINE_CHARS / 2 {
+                for index in [old, new] {
+                    let rest: String = texts[index].chars().skip(shared - CHARS_BEFORE_A_CHANGE).collect();
+                    texts[index] = format!("{}…{rest}", &texts[index][..1]);
+                }
+            }
+        }
+        start += run.len();
+    }
+    texts.iter().map(|text| shortened(text)).collect()
+}
+
 /// One object.
 struct Section {
     title: String,
@@ -72,7 +97,7 @@ struct Section {
 impl Section {
     fn of(object: &ObjectDiff, names: &Names) -> Self {
         let title = sanitize::one_line(&format!("{} ({})", names.of(&object.object), label(object)));
-        let lines = unified::lines(object).iter().map(|line| sanitize::content(&shortened(&line.text()))).collect();
+        let lines = around_the_changes(&unified::lines(object)).iter().map(|line| sanitize::content(line)).collect();
         Self { title: html_escape::encode_text(&shortened(&title)).into_owned(), lines }
     }
 

@@ -14,6 +14,7 @@ mod unified;
 
 use std::collections::BTreeMap;
 
+use kubesettle::internal::counted;
 use kubesettle::{ConsequenceKind, Diff, DiffAction, InputError, ObjectDiff};
 
 use super::names::Names;
@@ -32,7 +33,7 @@ pub fn print(diff: &Diff, format: Option<&Format>, names: &Names) -> Result<(), 
         None if !diff.has_changes() => text::print_notes(diff),
         None => match external::command_from_env() {
             Some(command) => {
-                external::compare(&command, changed(diff))?;
+                external::compare(&command, with_fields(diff))?;
                 text::print_summary_on_stderr(diff);
             }
             None => text::print(diff, names),
@@ -45,9 +46,9 @@ fn changed(diff: &Diff) -> impl Iterator<Item = &ObjectDiff> {
     diff.objects.iter().filter(|object| object.is_change)
 }
 
-/// The objects that have fields to show.
+/// The objects that have fields to show. A hook that there is nothing to compare with is among them.
 fn with_fields(diff: &Diff) -> impl Iterator<Item = &ObjectDiff> {
-    changed(diff).filter(|object| object.before.is_some() || object.after.is_some())
+    diff.objects.iter().filter(|object| object.before.is_some() || object.after.is_some())
 }
 
 /// Such as "1 to create, 2 to update, 30 unchanged".
@@ -57,7 +58,7 @@ fn counts(diff: &Diff) -> String {
         *counts.entry(object.action).or_default() += 1;
     }
     let describe = |(action, count)| match action {
-        DiffAction::Hook => format!("{} changed", kubesettle::internal::counted(count, "hook")),
+        DiffAction::Hook => counted(count, "new or changed hook"),
         DiffAction::Refuse => format!("{count} refused"),
         DiffAction::Unknown | DiffAction::Unchanged => format!("{count} {action}"),
         _ => format!("{count} to {action}"),

@@ -40,8 +40,20 @@ pub fn yaml(object: Option<&Value>) -> String {
     let Some(object) = object else { return String::new() };
     // A folded text is wrapped anew after one changed word, and then every line differs.
     let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
-    let yaml = serde_saphyr::to_string_with_options(object, options).unwrap_or_else(|_| format!("{object:#}\n"));
+    let mut object = object.clone();
+    escape_within_files(&mut object);
+    let yaml = serde_saphyr::to_string_with_options(&object, options).unwrap_or_else(|_| format!("{object:#}\n"));
     sanitize::escape_invisible(&yaml)
+}
+
+/// A text of several lines that has a carriage return or another control character would become one quoted line.
+fn escape_within_files(value: &mut Value) {
+    match value {
+        Value::String(text) if text.contains('\n') => *text = sanitize::escape_invisible(text),
+        Value::Array(items) => items.iter_mut().for_each(escape_within_files),
+        Value::Object(fields) => fields.values_mut().for_each(escape_within_files),
+        _ => {}
+    }
 }
 
 pub fn lines(object: &ObjectDiff) -> Vec<DiffLine> {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{CHANGE, NO_CHANGE, NONE, helm_hook, quick_job, secret, web, with_container};
 use crate::releases::assert_has;
-use crate::support::manifests::{Edit, config, custom, object, pod, service, template, workload};
+use crate::support::manifests::{Edit, config, crashing, custom, job, object, pod, service, template, workload};
 use crate::support::{Bench, until};
 
 #[test]
@@ -43,13 +43,20 @@ fn pods_are_counted_as_the_controller_would_replace_them() {
 }
 
 #[test]
-fn a_scale_down_that_deletes_volumes_says_so() {
+fn the_claims_of_a_stateful_set_count_against_a_quota_and_go_with_a_scale_down() {
     let bench = Bench::new();
     let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     let database = workload("StatefulSet", template("v1"))
         .with("spec/volumeClaimTemplates", json!([{"metadata": {"name": "data"}, "spec": claim}]))
         .with("spec/persistentVolumeClaimRetentionPolicy/whenScaled", "Delete")
         .with("spec/template/spec/containers/0/volumeMounts", json!([{"name": "data", "mountPath": "/data"}]));
+    let database = database.with(
+        "spec/template/spec/volumes",
+        json!([{"name": "data", "persistentVolumeClaim": {"claimName": "unused"}}]),
+    );
+    let quota = object("v1", "ResourceQuota", "disks", json!({"spec": {"hard": {"requests.storage": "2Gi"}}}));
+    let diff = bench.json_diff("", &[&quota, &database.clone().with("spec/replicas", 3)], CHANGE);
+    assert_has(diff.lines("risk")[0], "requests.storage comes to 3072Mi and the quota is 2Gi");
     let diff = bench.json_diff("", &[&database], CHANGE);
     assert_eq!([diff.lines("risk"), diff.lines("unchecked")], [NONE; 2]);
     bench.manifest(&[&database.clone().with("spec/replicas", 3)]);
@@ -58,6 +65,32 @@ fn a_scale_down_that_deletes_volumes_says_so() {
         bench.json_diff("", &[&database.with("spec/replicas", 1)], CHANGE).lines("effect"),
         ["statefulset.apps/web: 2 pods are stopped, which leaves 1; that deletes 2 PersistentVolumeClaims"]
     );
+}
+
+#[test]
+fn a_pause_a_suspension_and_the_nodes_of_a_daemon_set_are_allowed_for() {
+    let bench = Bench::new();
+    let daemon = |pool: &str| workload("DaemonSet", template("v1").with("spec/nodeSelector/pool", pool));
+    let objects = |is_held: bool, pool| {
+        [web("v1", 2).with("spec/paused", is_held), quick_job("v1").with("spec/suspend", is_held), daemon(pool)]
+    };
+    let effects = |objects: [Value; 3]| bench.json_diff("", &objects.each_ref(), CHANGE).lines("effect").join(" | ");
+    assert_eq!(effects(objects(true, "a")), "daemonset.apps/web: a pod is started on each node that it selects");
+    bench.manifest(&objects(true, "a").each_ref());
+    bench.kubectl("apply -f app.yaml");
+    assert_eq!(
+        effects(objects(false, "b")),
+        "deployment.apps/web: 2 pods are started | job.batch/migrate runs | \
+         daemonset.apps/web: its pods are replaced, on the nodes that it now selects"
+    );
+}
+
+#[test]
+fn a_job_that_has_failed_and_is_unchanged_is_a_warning() {
+    let bench = Bench::new();
+    let failing = job(crashing("no"));
+    bench.apply(&[&failing]).exits(1);
+    assert_has(&bench.diff("", &[&failing]).exits(NO_CHANGE).stderr, "warning: job.batch/migrate has failed");
 }
 
 #[test]
@@ -75,6 +108,11 @@ fn pods_keep_the_old_configuration_unless_they_are_replaced() {
         effects("--restart-on-change", &[&settings("b"), &reader("v1")]),
         "deployment.apps/web: 2 pods are replaced"
     );
+    assert_has(
+        &effects("", &[&settings("b"), &reader("v1").with("spec/replicas", 1)]),
+        "settings: 1 pod keeps the old",
+    );
+    assert_has(&effects("", &[&settings("b").annotated("kubesettle/wave", "1"), &reader("v2")]), stale);
     bench.diff("--restart-on-change", &[&settings("a"), &reader("v1")]).exits(NO_CHANGE);
 }
 
@@ -119,6 +157,11 @@ fn pods_that_do_not_fit_a_quota_are_a_warning() {
     assert_has(&risks(&[&web("v2", 2)]), "its pods would be refused: exceeded quota: cpu");
     assert_eq!(risks(&[&web("v2", 2).with("spec/strategy/rollingUpdate/maxUnavailable", 1)]), "");
     assert_eq!(risks(&[&web("v2", 2).with("spec/strategy/type", "Recreate")]), "");
+    assert_has(&risks(&[&web("v2", 2), &quota("25m")]), "the first new pod of a rolling update would be refused");
+    let hook =
+        helm_hook(with_container(quick_job("v1"), "resources/requests/cpu", json!("10m")), "post-install,post-upgrade");
+    assert_has(&bench.diff("", &[&web("v1", 2), &hook]).exits(NO_CHANGE).stderr, "migrate: its pods would be refused");
+    assert_eq!(risks(&[&web("v1", 1), &hook]), "");
 }
 
 #[test]
@@ -129,6 +172,8 @@ fn what_pods_need_and_will_not_have_is_a_warning() {
         |name: &str, key: &str| json!([{"name": "A", "valueFrom": {"secretKeyRef": {"name": name, "key": key}}}]);
     let reader = |name, key| with_container(web("v1", 1), "env", key_of(name, key));
     let inside = secret("inside", json!({"a": "1"}));
+    let token = secret("token", json!({})).with("type", "kubernetes.io/service-account-token");
+    let token = token.annotated("kubernetes.io/service-account.name", "default");
     let early = helm_hook(with_container(quick_job("v1"), "env", key_of("inside", "a")), "pre-install,pre-upgrade");
     let mounting =
         web("v1", 1).with("spec/template/spec/volumes", json!([{"name": "v", "configMap": {"name": "files"}}]));
@@ -137,6 +182,7 @@ fn what_pods_need_and_will_not_have_is_a_warning() {
         (reader("outside", "a"), ""),
         (reader("inside", "a"), ""),
         (optional, ""),
+        (reader("token", "token"), ""),
         (mounting.clone(), ""),
         (reader("absent", "a"), "secret/absent, which does not exist"),
         (reader("outside", "b"), "key b of secret/outside, which does not exist"),
@@ -148,7 +194,7 @@ fn what_pods_need_and_will_not_have_is_a_warning() {
             "configmap/files, which does not exist",
         ),
     ] {
-        let risks = bench.json_diff("", &[&inside, &object], CHANGE).lines("risk").join(" | ");
+        let risks = bench.json_diff("", &[&inside, &token, &object], CHANGE).lines("risk").join(" | ");
         assert_eq!(risks.split_once("its pods need ").map_or(&*risks, |(_, rest)| rest), expected);
     }
 
@@ -188,6 +234,8 @@ fn a_service_that_would_select_no_pod_is_a_warning() {
     );
     bench.apply(&[&front("a"), &labelled("a")]).exits(0);
     assert_eq!(risks(&[&service("other")]), "");
+    let idle = labelled("b").with("metadata/name", "idle").with("spec/replicas", 0);
+    assert_has(&risks(&[&front("b"), &labelled("a"), &idle]), "service/front would select no pod");
     assert_eq!(risks(&[&front("b"), &labelled("b")]), "");
     assert_eq!(risks(&[&labelled("b")]), "service/front would select no pod: none has the labels app=web,tier=a");
 }

@@ -6,8 +6,8 @@ use testkit::Stage::Start;
 use super::{CHANGE, JsonDiff, NONE, helm_hook, quick_job, secret, web, with_container, with_generated_name};
 use crate::faults::start_proxy;
 use crate::releases::{deploy, live_version, parse, revisions, settings, writes};
-use crate::support::Bench;
 use crate::support::manifests::{Edit, config, deployment, object, template};
+use crate::support::{Bench, until};
 
 const NO_LONGER: &str = "the changes are no longer those that were reviewed";
 
@@ -70,6 +70,14 @@ fn the_digest_follows_a_secrets_value_and_cannot_be_made_without_reading_the_sec
 }
 
 #[test]
+fn what_only_looks_like_a_credential_in_a_new_object_is_in_the_digest() {
+    let bench = Bench::new();
+    let digest_with =
+        |path: &str| digest(&bench, "", &[&config("agent", json!({"file": format!("secret: creds/{path}")}))]);
+    assert_ne!(digest_with("read-only"), digest_with("admin"));
+}
+
+#[test]
 fn a_prune_that_was_not_reviewed_is_not_made() {
     let bench = Bench::new();
     deploy(&bench, "", &[&settings("1")]).exits(0);
@@ -83,13 +91,11 @@ fn a_prune_that_was_not_reviewed_is_not_made() {
 fn it_is_compared_again_after_another_deploy_has_held_the_lock() {
     let bench = Bench::new();
     deploy(&bench, "", &[&settings("1")]).exits(0);
-    let held = helm_hook(
-        quick_job("v1").with("spec/template", quick_job("v1")["spec"]["template"].clone().held_at(Start)),
-        "pre-upgrade",
-    );
+    let mut held = helm_hook(quick_job("v1"), "pre-upgrade");
+    held["spec"]["template"] = held["spec"]["template"].take().held_at(Start);
     let mut first = deploy(&bench, "", &[&held, &settings("theirs")]);
     first.says("job.batch/migrate");
-    crate::support::until("the hook has a pod", || !bench.pods().is_empty());
+    until("the hook has a pod", || !bench.pods().is_empty());
     let reviewed = digest(&bench, "--release shop", &[&settings("2")]);
     let mut second = deploy(&bench, &format!("--expect {reviewed}"), &[&settings("2")]);
     second.says("holds");

@@ -6,7 +6,7 @@ use testkit::Fault;
 use super::{CHANGE, NO_CHANGE, NONE, REFUSED, helm_hook, quick_job, secret, web, with_container, with_generated_name};
 use crate::faults::start_proxy;
 use crate::releases::assert_has;
-use crate::support::manifests::{Edit, config, custom, finalized, object, service};
+use crate::support::manifests::{Edit, config, custom, deployment, finalized, object, service, template};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -20,9 +20,10 @@ fn defaults_spellings_and_bookkeeping_are_no_differences() {
     for _ in ["before the take-over", "after it"] {
         let printed = bench.diff("", &objects).exits(NO_CHANGE);
         assert_eq!(printed.stdout + &printed.stderr, "");
-        bench.kubectl("rollout restart deployment/web");
         bench.apply(&objects).exits(0);
     }
+    bench.kubectl("rollout restart deployment/web");
+    bench.diff("", &objects).exits(NO_CHANGE);
 }
 
 #[test]
@@ -77,6 +78,24 @@ fn a_refusal_is_listed_with_its_fields_and_the_rest_is_still_shown() {
 }
 
 #[test]
+fn a_recreation_shows_the_loss_of_what_others_have_set() {
+    let bench = Bench::new();
+    let tiered = |tier: &str| {
+        let web =
+            deployment(template("v1").with("metadata/labels/tier", tier)).with("spec/selector/matchLabels/tier", tier);
+        web.annotated("kubesettle/recreate", "true")
+    };
+    bench.apply(&[&tiered("a")]).exits(0);
+    bench.run("scale deployment/web --replicas 3").exits(0);
+    bench.patch(&tiered(""), json!({"spec": {"minReadySeconds": 1}}));
+    let diff = bench.json_diff("", &[&tiered("b")], CHANGE);
+    let fields = diff.fields(&tiered("")).join("\n");
+    assert_has(&fields, "spec.replicas: 3 -> 1");
+    assert_has(&fields, "spec.minReadySeconds: 1 -> null");
+    assert_has(diff.lines("effect")[1], "2 pods are stopped, which leaves 1");
+}
+
+#[test]
 fn a_write_that_changes_nothing_can_still_be_refused() {
     let bench = Bench::new();
     let settings = config("settings", json!({"a": "1"}));
@@ -96,7 +115,12 @@ fn a_namespace_that_is_missing_or_being_deleted_is_a_refusal() {
 
     bench.create(&held);
     bench.api.delete(&format!("/api/v1/namespaces/{}", bench.namespace)).unwrap();
-    assert_has(&bench.diff("", &[&held]).exits(REFUSED).stdout, "being ");
+    let diff = bench.json_diff("", &[&held], REFUSED);
+    // The namespace's controller may or may not have got to the object.
+    assert!(
+        ["being deleted", "being terminated"].iter().any(|words| diff.lines("refusal")[0].contains(words)),
+        "{diff:?}"
+    );
     bench.remove_finalizers(&held);
 }
 
@@ -123,7 +147,11 @@ fn a_hook_is_a_change_only_if_it_differs_from_its_previous_run() {
     let (settings, nameless) = (config("settings", json!({})), with_generated_name(quick_job("v1"), "seed-"));
     bench.apply(&[&settings, &hook("v1"), &nameless]).exits(0);
     let printed = bench.diff("", &[&settings, &hook("v1"), &nameless]).exits(NO_CHANGE).results(&NONE);
-    assert_eq!(printed.stderr, "note: job.batch/migrate runs\nnote: job.batch/seed-* runs\n");
+    let not_compared = "note: job.batch/seed-*: there is no earlier run to compare it with";
+    assert_eq!(
+        Vec::from_iter(printed.stderr.lines()),
+        ["note: job.batch/migrate runs", "note: job.batch/seed-* runs", not_compared]
+    );
     assert_eq!(bench.json_diff("", &[&settings, &hook("v2"), &nameless], CHANGE).changes(), ["hook migrate"]);
 }
 

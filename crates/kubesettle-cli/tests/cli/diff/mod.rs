@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::releases::parse;
 use crate::support::manifests::{Edit, deployment, job, object, template};
-use crate::support::{Bench, Invocation, name};
+use crate::support::{Bench, CLUSTER, Invocation, name};
 
 const NO_CHANGE: i32 = 0;
 const CHANGE: i32 = 1;
@@ -36,7 +36,8 @@ impl Bench<'_> {
     /// Flags for a user who may only read these resources of the namespace.
     fn reader_of(&self, resources: &[&str]) -> String {
         let rules = json!([{"apiGroups": ["*"], "resources": resources, "verbs": ["get", "list"]}]);
-        format!("--token {}", self.token_with("reader", &rules))
+        self.file("reader", CLUSTER.kubeconfig_for(json!({"token": self.token_with("reader", &rules)})));
+        "--kubeconfig reader".to_owned()
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{CHANGE, NO_CHANGE, web};
 use crate::releases::{assert_has, settings};
 use crate::support::manifests::{Edit, config};
-use crate::support::{Bench, Invocation};
+use crate::support::{Bench, CLUSTER, Invocation};
 
 fn diff_with(bench: &Bench<'_>, variable: &str, value: &str) -> Invocation {
     Invocation::start(bench.kubesettle(&format!("diff -f app.yaml -n {}", bench.namespace)).env(variable, value))
@@ -101,6 +101,20 @@ fn the_markdown_fits_a_comment_and_keeps_the_small_changes_and_the_digest() {
 }
 
 #[test]
+fn a_change_late_in_a_long_line_or_a_crlf_file_is_in_the_markdown() {
+    let bench = Bench::new();
+    let files = |last: &str| {
+        let data = json!({"crlf": format!("{}{last}\r\n", "line\r\n".repeat(500)), "long": format!("{}={last}", "x".repeat(9000))});
+        config("files", data)
+    };
+    bench.apply(&[&files("slow")]).exits(0);
+    let markdown = bench.diff("-o markdown", &[&files("swift")]).exits(CHANGE).stdout;
+    for part in ["\n-    slow\\r\n-…x", "x=slow\n+    swift\\r\n+…x", "x=swift\n"] {
+        assert_has(&markdown, part);
+    }
+}
+
+#[test]
 fn an_external_program_gets_the_folders_and_the_files_that_kubectl_gives_it() {
     let bench = Bench::new();
     let script = bench.file("compare", "#!/bin/sh\nfor d in \"$1\" \"$2\"; do d=${d##*/}; echo \"${d%%-*}\"; done\n/bin/ls \"$1\" \"$2\" | /bin/grep -v /\nshift 2\necho \"$@\"\nexit 1\n");
@@ -108,7 +122,7 @@ fn an_external_program_gets_the_folders_and_the_files_that_kubectl_gives_it() {
     bench.apply(&[&settings("1")]).exits(0);
     bench.manifest(&[&settings("2"), &web("v1", 0)]);
     let command = format!("{} --one two", script.display());
-    let mut kubectl = crate::support::CLUSTER.kubectl();
+    let mut kubectl = CLUSTER.kubectl();
     kubectl.args(["diff", "-n", &bench.namespace, "-f"]).arg(script.with_file_name("app.yaml"));
     let theirs = Invocation::start(kubectl.env("KUBECTL_EXTERNAL_DIFF", &command)).exits(1).stdout;
     let ours = diff_with(&bench, "KUBECTL_EXTERNAL_DIFF", &command).exits(CHANGE);

@@ -56,7 +56,8 @@ fn each_step_is_shown_on_top_of_the_earlier_ones_and_a_finished_plan_has_no_chan
     assert_eq!(diff.fields(&reader), ["spec.replicas: 0 -> 2"]);
     assert_eq!((diff.lines("risk"), &diff.0["digest"]), (Vec::new(), &Value::Null));
     assert!(
-        diff.lines("effect").contains(&"configmap/marked is kept: it is marked helm.sh/resource-policy: keep"),
+        diff.lines("effect")
+            .contains(&"configmap/marked is kept: it is marked helm.sh/resource-policy: keep (step all/tidy)"),
         "{diff:?}"
     );
     assert_eq!(config_maps(&bench), ["legacy", "marked"]);
@@ -70,18 +71,33 @@ fn each_step_is_shown_on_top_of_the_earlier_ones_and_a_finished_plan_has_no_chan
 }
 
 #[test]
-fn a_swap_moves_the_replicas() {
+fn pods_are_counted_from_step_to_step_and_what_cannot_be_scaled_is_refused() {
     let bench = Bench::new();
     let next = web("v2", 0).with("metadata/name", "next");
     bench.create(&web("v1", 2));
+    let swap =
+        |new: &str| json!({"name": "swap", "swap": {"old": "deployment/web", "new": new, "strategy": "rolling"}});
     let steps = json!([
         {"name": "next", "apply": ["next.yaml"]},
-        {"name": "swap", "swap": {"old": "deployment/web", "new": "deployment/next", "strategy": "rolling"}},
+        swap("deployment/next"),
+        {"name": "tidy", "delete": ["deployment/web"]},
+        {"name": "update", "apply": ["update.yaml"]},
     ]);
-    write_plan(&bench, &[("next.yaml", next)], steps);
-    let effects =
-        ["deployment.apps/web: 2 pods are stopped, which leaves 0", "deployment.apps/next: 2 pods are started"];
-    assert_eq!(dry_run(&bench, 0).lines("effect"), effects);
+    let update = with_container(next.clone(), "image", json!("v3")).with("spec/replicas", 2);
+    write_plan(&bench, &[("next.yaml", next), ("update.yaml", update)], steps);
+    assert_eq!(
+        dry_run(&bench, 0).lines("effect"),
+        [
+            "deployment.apps/web: 2 pods are stopped, which leaves 0 (step all/swap)",
+            "deployment.apps/next: 2 pods are started (step all/swap)",
+            "deployment.apps/web is deleted (step all/tidy)",
+            "deployment.apps/next: 2 pods are replaced (step all/update)",
+        ]
+    );
+
+    write_plan(&bench, &[], json!([swap("deployment/misspelt")]));
+    assert_eq!(by_step(&dry_run(&bench, 1)), ["all/swap: refuse misspelt"]);
+    bench.run("run plan.yaml --dry-run --state-namespace absent").exits(1).error_has("namespace absent does not exist");
 }
 
 #[test]

@@ -25,6 +25,12 @@ fn some_entries(rng: &mut Rng) -> Value {
     keys.into_iter().map(|key| (key, format!("value-{}", rng.u8(..2)))).collect()
 }
 
+/// Its values are in no other object, where they would be hidden.
+fn login(rng: &mut Rng) -> Value {
+    let entries = some_entries(rng).with("own", "tr0ub4dor").to_string().replace("value", "password");
+    secret("login", parse(&entries))
+}
+
 /// One of a few variants of each object. The first is always there.
 fn random_manifests(rng: &mut Rng) -> Vec<Value> {
     let entries = some_entries(rng);
@@ -37,7 +43,7 @@ fn random_manifests(rng: &mut Rng) -> Vec<Value> {
     let frozen = config("frozen", json!({"a": rng.u8(..2).to_string()})).with("immutable", true);
     let optional = [
         config("second", some_entries(rng)),
-        secret("login", some_entries(rng).with("own", "tr0ub4dor")),
+        login(rng),
         frozen.annotated("kubesettle/recreate", "true"),
         service("web").with("spec/ports/0/port", 80 + rng.u8(..2)).annotated("kubesettle/skip-wait", "true"),
         claim("data"),
@@ -59,7 +65,7 @@ fn meddle(bench: &Bench<'_>, rng: &mut Rng) {
         1 if bench.exists(&web("", 0)) => drop(bench.kubectl("label --overwrite deployment/web by=hand")),
         2 if bench.exists(&first) => bench.delete(&first),
         3 => {
-            bench.manifest(&[&config("second", some_entries(rng)), &secret("login", some_entries(rng))]);
+            bench.manifest(&[&config("second", some_entries(rng)), &login(rng)]);
             bench.kubectl("apply -f app.yaml");
         }
         _ => {}

@@ -42,7 +42,7 @@ fn it_finds_the_same_changes_and_the_same_digest_as_a_user_who_may_write() {
     let mut objects = usual_objects();
     bench.apply(&Vec::from_iter(&objects)).exits(0);
     let printed = bench.diff(&reader, &Vec::from_iter(&objects)).exits(NO_CHANGE);
-    assert_has(&printed.stderr, "and 3 more: not checked by the server, as this user may not write");
+    assert_has(&printed.stderr, "and 3 more: not checked by the server, as this user may only read");
 
     objects[0] =
         with_container(objects[0].take(), "env", json!([{"name": "A", "value": "1"}])).with("spec/replicas", 1);
@@ -60,6 +60,39 @@ fn it_finds_the_same_changes_and_the_same_digest_as_a_user_who_may_write() {
         "the admission of new pods was not checked, as this user may not create pods",
     );
     bench.apply_with(&format!("--expect {}", theirs.digest()), &objects).exits(0);
+}
+
+#[test]
+fn a_selector_that_is_emptied_is_a_change() {
+    let bench = Bench::new();
+    let reader = bench.reader_of(&["*"]);
+    let policy =
+        |selector| object("networking.k8s.io/v1", "NetworkPolicy", "web", json!({"spec": {"podSelector": selector}}));
+    let objects = |labels: Value| {
+        [policy(json!({"matchLabels": labels})), web("v1", 0).with("spec/template/spec/nodeSelector", labels)]
+    };
+    bench.apply(&objects(json!({"a": "b"})).each_ref()).exits(0);
+    let [_, web] = objects(json!({}));
+    for flags in ["", &reader] {
+        assert_eq!(bench.json_diff(flags, &[&policy(json!({})), &web], CHANGE).changes(), ["update web"; 2]);
+    }
+}
+
+#[test]
+fn a_change_that_depends_on_what_cannot_be_read_is_not_certain() {
+    let bench = Bench::new();
+    let reader = bench.reader_of(&["deployments"]);
+    bench.create(&settings("1"));
+    let reading = with_container(web("v1", 0), "envFrom", json!([{"configMapRef": {"name": "settings"}}]));
+    bench.apply_with("--restart-on-change", &[&reading]).exits(0);
+    for (flags, object, unread) in [
+        ("--restart-on-change", reading.clone(), "restart-on-change cannot read configmap/settings"),
+        ("", reading.with("spec/replicas", 2), "this user may not list the autoscalers"),
+    ] {
+        let diff = bench.json_diff(&format!("{reader} {flags}"), &[&object], CHANGE);
+        assert_has(&diff.lines("unchecked").join("\n"), &format!("the changes are not certain, as {unread}"));
+        assert_eq!(diff.0["digest"], Value::Null);
+    }
 }
 
 #[test]

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{CHANGE, JsonDiff, NO_CHANGE, NONE, REFUSED, helm_hook, quick_job, web, with_container};
 use crate::faults::start_proxy;
 use crate::releases::{assert_has, claim, config_maps, deploy, empty_config, failing_pod, parse, revisions, settings};
-use crate::support::Bench;
 use crate::support::manifests::{Edit, finalized, object};
+use crate::support::{Bench, LONG_AGO};
 
 const RELEASE: &str = "--release shop";
 
@@ -67,6 +67,7 @@ fn hooks_are_listed_apart_and_are_no_change_under_a_new_name_or_after_their_dele
         effects("--test", &chart("migrate-b", "v1"), NO_CHANGE),
         "job.batch/migrate-b runs | job.batch/test runs | job.batch/migrate-a is pruned"
     );
+    assert_eq!(bench.json_diff(RELEASE, &[&settings("1"), &account, &seed], CHANGE).changes(), ["prune migrate-a"]);
     let changed = bench.json_diff(RELEASE, &chart("migrate-a", "v2").each_ref(), CHANGE);
     assert_eq!(
         changed.fields(&migrate("migrate-a", "")),
@@ -86,6 +87,20 @@ fn after_a_failed_revision_the_live_objects_count_and_not_the_record() {
     assert_eq!(diff.fields(&settings("")), [r#"data.version: "2" -> "1""#]);
     bench.run("rollback shop --to 9 --dry-run").exits(1).error_has("has no revision 9");
     assert_eq!(revisions(&bench), ["1 settled", "2 failed"]);
+}
+
+#[test]
+fn a_rollback_gives_pods_their_own_configuration_back() {
+    let bench = Bench::new();
+    let reader = with_container(web("v1", 1), "envFrom", json!([{"configMapRef": {"name": "settings"}}]));
+    deploy(&bench, "", &[&settings("1"), &reader]).exits(0);
+    // The start of a container and that of a revision have only whole seconds, and come from two clocks.
+    bench.report(&bench.list("v1", "Pod")[0], json!({"containerStatuses": [{
+        "name": "app", "image": "v1", "imageID": "", "ready": true, "restartCount": 0, "state": {"running": {"startedAt": LONG_AGO}},
+    }]}));
+    deploy(&bench, "", &[&settings("2"), &reader]).exits(0);
+    let diff = JsonDiff(parse(&bench.run("rollback shop --dry-run -o json").exits(0).stdout));
+    assert_eq!(diff.lines("effect"), ["the release goes back to revision 1"]);
 }
 
 #[test]

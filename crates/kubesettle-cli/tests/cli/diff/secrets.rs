@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{CHANGE, REFUSED, secret, web, with_container};
 use crate::releases::deploy;
-use crate::support::manifests::{Edit, config};
+use crate::support::manifests::{Edit, config, plan};
 use crate::support::{Bench, Invocation};
 
 const OLD: &str = "was-tr0ub4dor";
@@ -13,7 +13,7 @@ const NEW: &str = "now-c0rrect-h0rse";
 
 /// Runs the command with each output, and returns what the text one has printed.
 #[track_caller]
-pub fn assert_hides(bench: &Bench<'_>, words: &str, code: i32, values: &[&str]) -> String {
+fn assert_hides(bench: &Bench<'_>, words: &str, code: i32, values: &[&str]) -> String {
     let mut all = Vec::new();
     for (format, external) in [("", ""), ("-o json", ""), ("-o markdown", ""), ("", "/usr/bin/diff -u -N")] {
         let mut command = bench.kubesettle(&format!("{words} {format} -n {}", bench.namespace));
@@ -85,7 +85,7 @@ fn the_old_value_of_a_plans_secret_parameter_is_hidden_though_nothing_stores_it(
     let settings = |token: &str| config("settings", json!({"address": format!("db:5432 {token}")}));
     bench.apply(&[&settings(OLD)]).exits(0);
     bench.manifest(&[&settings("${{ params.token }}")]);
-    let plan = crate::support::manifests::plan("shop", json!([{"name": "settings", "apply": ["app.yaml"]}]));
+    let plan = plan("shop", json!([{"name": "settings", "apply": ["app.yaml"]}]));
     bench.file("plan.yaml", plan.with("params/token", json!({"required": true, "secret": true, "env": "TOKEN"})));
     assert!(assert_hides(&bench, "run plan.yaml --dry-run", 0, &[OLD, NEW]).contains("db:5432 [hidden, old]"));
 }

@@ -152,7 +152,7 @@ fn apply() {
 fn diff() {
     let trial = Trial::of(&["diff"]);
     trial.deploy(template("v1"));
-    trial.bench.manifest(&[&deployment(template("v2")), &service("web")]);
+    trial.bench.manifest(&[&deployment(template("v2")).with("spec/replicas", 2), &service("web")]);
     assert!(trial.run("diff -f app.yaml").exits(1).stdout.contains("1 pod is replaced"));
     assert_eq!(trial.used(), trial.granted);
 }

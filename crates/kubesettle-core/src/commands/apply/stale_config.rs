@@ -53,7 +53,7 @@ impl StaleConfig {
                 let is_rolling_out = |name: &String| rolling_out.contains(&(request.namespace.clone(), name.clone()));
                 readers.retain(|reader| {
                     !reader.workload.as_ref().is_some_and(is_rolling_out)
-                        && !has_started_by(reader, ignored_if_started_by)
+                        && !reader.has_started_by(ignored_if_started_by)
                 });
             }
             let remaining = match readers {
@@ -85,11 +85,6 @@ fn into_readers(reply: Reply) -> Result<Vec<Reader>, String> {
         Reply::Readers(readers) => Ok(readers),
         other => Err(other.into_refusal()),
     }
-}
-
-fn has_started_by(reader: &Reader, time: Option<Timestamp>) -> bool {
-    let started_at = reader.started_at.as_ref().and_then(|text| text.parse::<Timestamp>().ok());
-    started_at.zip(time).is_some_and(|(started_at, time)| started_at <= time)
 }
 
 /// Those of the `earlier` readers that have been neither replaced nor restarted.

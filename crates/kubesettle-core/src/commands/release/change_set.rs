@@ -62,6 +62,11 @@ impl ChangeSet {
         })
     }
 
+    /// The revision whose configuration it brings back, if any. `rollback_to` is set for a rollback.
+    pub fn restored_revision(&self, record: &Record, rollback_to: Option<u32>) -> Option<u32> {
+        if self.restores_configuration { record.last_settled().map(|settled| settled.number) } else { rollback_to }
+    }
+
     /// The members that it drops.
     pub fn dropped_members(&self, record: &Record) -> Vec<Member> {
         record.members.iter().filter(|member| self.dropped.contains(&member.key())).cloned().collect()

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use super::change_set::{ChangeSet, note_writes};
 use super::decision::Purpose;
 use super::stuck_pods::FreeingStuckPods;
@@ -59,19 +57,15 @@ impl Release<'_> {
 
     /// Writes the objects and waits for them. The stored record must list them by now, unless a write is refused.
     pub(super) async fn write(&mut self, changes: ChangeSet, stage: Stage) -> Report {
-        let ChangeSet { mut objects, ownership, restores_configuration, .. } = changes;
+        let restored = changes.restored_revision(&self.record, self.rollback_to);
+        let ChangeSet { mut objects, ownership, .. } = changes;
         self.begin_stage(stage);
         let session = self.stage_session();
         let left: Vec<_> = objects.iter_mut().filter_map(|planned| leave_if_unchangeable(planned, &session)).collect();
-        let restored = if restores_configuration {
-            self.record.last_settled().map(|settled| settled.number)
-        } else {
-            self.rollback_to
-        };
         // The time from which containers count as stale is this release's alone.
         let plan_check = if restored.is_none() { self.plan_check.as_ref() } else { None };
         let stale_config = plan_check.cloned().unwrap_or_default();
-        if let Some(time) = restored.and_then(|number| self.end_of_revision(number)) {
+        if let Some(time) = restored.and_then(|number| self.record.end_of_revision(number, self.revision)) {
             stale_config.ignore_containers_started_by(time);
         }
         let mut apply = Apply::new(objects, ownership, self.spec.is_dry_run(), session.settings().concurrency)
@@ -94,14 +88,6 @@ impl Release<'_> {
         self.objects.extend_from_slice(&report.objects);
         self.end_stage(stage, &result_of(&report));
         report
-    }
-
-    /// The last time at which the cluster is known to have had this revision.
-    fn end_of_revision(&self, number: u32) -> Option<Timestamp> {
-        let restored = self.record.revision(number)?;
-        let next = self.record.revision(restored.number.checked_add(1)?);
-        let next = next.filter(|next| Some(next.number) != self.revision);
-        next.and_then(|next| next.started_at.as_ref()).or(restored.finished_at.as_ref())?.parse().ok()
     }
 
     /// Deletes the hooks that ask for it. The report has their logs by now.

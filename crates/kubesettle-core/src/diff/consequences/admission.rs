@@ -5,11 +5,11 @@ use super::outlook::Outlook;
 use super::references::is_new;
 use super::rollout::Rollout;
 use super::summary::Summary;
+use crate::ConsequenceKind;
 use crate::diff::change::ObjectChange;
 use crate::json::{Json, items, json, text};
 use crate::model::field_path::FieldPath;
-use crate::model::resource::{DEPLOYMENTS, NAMESPACES, PODS, RESOURCE_QUOTAS, SERVICE_ACCOUNTS};
-use crate::{ConsequenceKind, DiffAction};
+use crate::model::resource::{NAMESPACES, PODS, RESOURCE_QUOTAS, SERVICE_ACCOUNTS};
 
 /// What admission has said to a pod of one workload.
 pub enum Admitted<'a> {
@@ -69,7 +69,9 @@ fn check_one<'a>(
         (Err(Obstacle::Refused(reason)), None) => {
             summary.add_remark(ConsequenceKind::Risk, workload, &format!("its pods would be refused: {reason}"));
         }
-        (Err(Obstacle::OverQuota(reason)), _) if needs_room_first(rollout) && !has_new_quota => {
+        (Err(Obstacle::OverQuota(reason)), _)
+            if rollout.needs_room_first() && !has_new_quota && !outlook.makes_room_before(rollout) =>
+        {
             summary.add_remark(ConsequenceKind::Risk, workload, &format!("its pods would be refused: {reason}"));
             return Admitted::OverQuota;
         }
@@ -95,30 +97,11 @@ fn decides_admission(change: &ObjectChange) -> bool {
     resource.kind.ends_with("Binding") || is_for_pods(&change.before) || is_for_pods(&change.after)
 }
 
-/// Whether it must create a pod before any of its old ones goes.
-fn needs_room_first(rollout: &Rollout<'_>) -> bool {
-    if rollout.replaced == 0 {
-        return true;
-    }
-    let strategy = &rollout.change.after["spec"]["strategy"];
-    let limit = &strategy["rollingUpdate"]["maxUnavailable"];
-    // The controller rounds a percentage down, and takes one pod if the surge is 0 too.
-    let percent = text(limit).strip_suffix('%').and_then(|percent| percent.parse::<u64>().ok());
-    let unavailable = limit.as_u64().unwrap_or(percent.unwrap_or(25).saturating_mul(rollout.wanted as u64) / 100);
-    let surge = &strategy["rollingUpdate"]["maxSurge"];
-    rollout.change.target.resource == DEPLOYMENTS
-        && rollout.change.action != DiffAction::Recreate
-        && strategy["type"] != "Recreate"
-        && unavailable == 0
-        && surge.as_u64() != Some(0)
-        && *surge != "0%"
-}
-
 /// A pod as the controller would create it, without what the server would refuse only because it does not exist yet.
 ///
 /// `None` until it is known whether its ServiceAccount exists.
 fn sample_pod(rollout: &Rollout<'_>, outlook: &Outlook<'_>) -> Option<Question> {
-    let mut spec = rollout.template["spec"].clone();
+    let mut spec = rollout.spec_without_claimed_volumes();
     let account = text(&rollout.template["spec"]["serviceAccountName"]);
     let lacks_account = match outlook.changes_to(&SERVICE_ACCOUNTS, rollout.namespace, account) {
         _ if ["", "default"].contains(&account) => false,
@@ -137,13 +120,12 @@ fn sample_pod(rollout: &Rollout<'_>, outlook: &Outlook<'_>) -> Option<Question> 
             FieldPath::of(&[field]).remove_from(&mut spec);
         }
     }
-    let claims = items(&rollout.change.after["spec"]["volumeClaimTemplates"]);
-    if !claims.is_empty() {
-        let names: Vec<_> = claims.iter().map(|claim| &claim["metadata"]["name"]).collect();
-        let others = items(&spec["volumes"]).iter().filter(|volume| !names.contains(&&volume["name"])).cloned();
-        let claimed = names.iter().map(|name| json!({"name": name, "persistentVolumeClaim": {"claimName": name}}));
-        spec["volumes"] = claimed.chain(others).collect();
+    let mut volumes = items(&spec["volumes"]).to_vec();
+    for claim in items(&rollout.change.after["spec"]["volumeClaimTemplates"]) {
+        let name = &claim["metadata"]["name"];
+        volumes.push(json!({"name": name, "persistentVolumeClaim": {"claimName": name}}));
     }
+    spec["volumes"] = volumes.into();
     let name =
         format!("{}-dry-run", rollout.change.target.name.chars().take(50).collect::<String>().trim_end_matches('.'));
     let template = &rollout.template["metadata"];

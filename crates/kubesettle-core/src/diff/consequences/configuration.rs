@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::effects::pods;
 use super::outlook::{Outlook, owner_of};
+use super::rollout::Rollout;
 use super::summary::Summary;
+use crate::diff::change::ObjectChange;
 use crate::json::text;
 use crate::model::views::pod_references::{is_pod_configuration, pod_references};
-use crate::model::views::startup_config::{ConfigName, changed_keys};
+use crate::model::views::startup_config::{ConfigName, StartupRead, changed_keys, startup_reads};
 use crate::spec::target::TargetSpec;
 use crate::task::readers::{ConfigChange, ReadersRequest};
 use crate::{ConsequenceKind, DiffAction};
@@ -46,52 +48,84 @@ fn users_in<'a>(outlook: &Outlook<'a>, namespace: &str) -> HashMap<(&'a str, &'a
     users
 }
 
-/// Names the pods that have read a changed value at start, and are not replaced.
+/// A ConfigMap or a Secret whose values change.
+struct ChangedConfig<'a> {
+    change: &'a ObjectChange,
+    name: ConfigName,
+    keys: ConfigChange,
+}
+
+/// Names the pods that have read a changed value at start, and are not replaced afterwards.
 pub fn find_stale_pods(outlook: &Outlook<'_>, summary: &mut Summary) {
-    let mut by_namespace = BTreeMap::<_, BTreeMap<_, _>>::new();
+    let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
     for change in outlook.changes {
         let TargetSpec { resource, namespace: Some(namespace), name, .. } = &change.target else { continue };
-        let Some(config) = ConfigName::of(resource, name) else { continue };
-        let config_change = match change.action {
+        let Some(name) = ConfigName::of(resource, name) else { continue };
+        let keys = match change.action {
             DiffAction::Create => ConfigChange::Created,
             DiffAction::Update | DiffAction::Adopt | DiffAction::Recreate => {
                 ConfigChange::Keys(changed_keys(&change.before, &change.after))
             }
             _ => continue,
         };
-        if !matches!(&config_change, ConfigChange::Keys(keys) if keys.is_empty()) {
-            by_namespace.entry(namespace.clone()).or_default().insert(config, config_change);
+        if !matches!(&keys, ConfigChange::Keys(keys) if keys.is_empty()) {
+            by_namespace.entry(namespace).or_default().push(ChangedConfig { change, name, keys });
         }
     }
-    for (namespace, changes) in by_namespace {
-        describe_readers(&ReadersRequest { namespace, changes }, outlook, summary);
+    for (namespace, configs) in by_namespace {
+        let mut present = present_readers(namespace, &configs, outlook, summary);
+        for config in configs {
+            let mut counts = present.remove(&config.name.to_string()).unwrap_or_default();
+            count_changed_pods(&mut counts, &config, outlook);
+            counts.retain(|_, count| *count > 0);
+            if !counts.is_empty() {
+                let stale = pods(counts.values().sum(), "keeps", "keep");
+                let owners = Vec::from_iter(counts.into_keys()).join(", ");
+                let remark = format!("{stale} the old configuration until restarted ({owners})");
+                summary.add_remark(ConsequenceKind::Effect, config.change.reference(), &remark);
+            }
+        }
     }
 }
 
-fn describe_readers(request: &ReadersRequest, outlook: &Outlook<'_>, summary: &mut Summary) {
-    let reference =
-        |config: &ConfigName| TargetSpec::named(config.resource(), &request.namespace, &config.name).reference();
-    let remaining = match outlook.remaining_pods(&request.namespace) {
-        Ok(remaining) => remaining,
-        Err(reason) => {
-            for (config, _) in request.changes.iter().filter(|(_, change)| matches!(change, ConfigChange::Keys(_))) {
-                summary.add_unchecked(reference(config), format!("pods may keep the old configuration; {reason}"));
-            }
-            return;
+/// For each ConfigMap and Secret, how many of the remaining pods of each workload have read what changes in it.
+fn present_readers(
+    namespace: &str,
+    configs: &[ChangedConfig<'_>],
+    outlook: &Outlook<'_>,
+    summary: &mut Summary,
+) -> HashMap<String, BTreeMap<String, usize>> {
+    let remaining = outlook.remaining_pods(namespace).unwrap_or_else(|reason| {
+        for config in configs.iter().filter(|config| matches!(config.keys, ConfigChange::Keys(_))) {
+            summary.add_unchecked(config.change.reference(), format!("pods may keep the old configuration; {reason}"));
         }
-    };
-    let mut stale = HashMap::<_, (BTreeSet<_>, BTreeSet<_>)>::new();
+        Vec::new()
+    });
+    let changes = configs.iter().map(|config| (config.name.clone(), config.keys.clone())).collect();
+    let request = ReadersRequest { namespace: namespace.to_owned(), changes };
+    let mut counts = HashMap::<_, BTreeMap<_, _>>::new();
     for pod in remaining {
-        for reader in request.readers_in(pod) {
-            let (names, owners) = stale.entry(reader.config).or_default();
-            names.insert(reader.pod);
-            owners.insert(owner_of(pod));
+        let mut readers = request.readers_in(pod);
+        readers.retain(|reader| !reader.has_started_by(outlook.settings.restores_configuration_of));
+        for config in readers.into_iter().map(|reader| reader.config).collect::<BTreeSet<_>>() {
+            *counts.entry(config).or_default().entry(owner_of(pod)).or_default() += 1;
         }
     }
-    for config in request.changes.keys() {
-        let Some((names, owners)) = stale.remove(&config.to_string()) else { continue };
-        let owners = Vec::from_iter(owners).join(", ");
-        let remark = format!("{} the old configuration until restarted ({owners})", pods(names.len(), "keeps", "keep"));
-        summary.add_remark(ConsequenceKind::Effect, reference(config), &remark);
+    counts
+}
+
+/// Corrects the counts for the pods that are stopped or replaced, and adds those that start before the configuration is written.
+fn count_changed_pods(counts: &mut BTreeMap<String, usize>, config: &ChangedConfig<'_>, outlook: &Outlook<'_>) {
+    let is_here = |rollout: &&Rollout<'_>| config.change.target.namespace.as_deref() == Some(rollout.namespace);
+    for rollout in outlook.rollouts.iter().filter(is_here).filter(|rollout| !rollout.change.target.runs_once()) {
+        let reads_it = |read: &StartupRead| read.config == config.name && config.keys.affects(read);
+        let starts_too_early = rollout.creates_pods() && rollout.change.turn() < config.change.turn();
+        if starts_too_early && startup_reads(&rollout.template["spec"]).iter().any(reads_it) {
+            counts.insert(rollout.id().1, rollout.wanted);
+        } else if rollout.change.is_change
+            && let Some(count) = counts.get_mut(&rollout.id().1)
+        {
+            *count = (*count).min(rollout.wanted.saturating_sub(rollout.replaced));
+        }
     }
 }

@@ -5,7 +5,9 @@ use super::rollout::Rollout;
 use super::summary::Summary;
 use crate::diff::change::ObjectChange;
 use crate::json::items;
-use crate::model::resource::{CRDS, DAEMON_SETS, NAMESPACES, PODS};
+use crate::model::object::{Detail, Object};
+use crate::model::resource::{CRDS, DAEMON_SETS, JOBS, NAMESPACES, PODS};
+use crate::model::views::job::Job;
 use crate::model::views::workload::deletes_pvcs;
 use crate::rules::counted;
 use crate::{ConsequenceKind, DiffAction};
@@ -16,25 +18,30 @@ pub fn pods(count: usize, singular_verb: &str, plural_verb: &str) -> String {
 }
 
 pub fn describe(outlook: &Outlook<'_>, summary: &mut Summary) {
-    for change in outlook.changes {
+    let mut in_order: Vec<_> = outlook.changes.iter().collect();
+    in_order.sort_by_key(|change| {
+        let (step, wave) = change.turn();
+        (step, matches!(change.action, DiffAction::Prune | DiffAction::Keep), wave)
+    });
+    for change in in_order {
         let rollout = Rollout::of(change);
+        let step = change.step.as_ref().map(|step| format!(" (step {})", step.key)).unwrap_or_default();
         if let Some((kind, predicate)) = what_is_done(change, rollout.as_ref()) {
-            summary.add_sentence(kind, change.reference(), &predicate);
+            summary.add_sentence(kind, change.reference(), &format!("{predicate}{step}"));
         }
         if let Some(remark) = rollout.as_ref().and_then(what_happens_to_pods) {
-            summary.add_remark(ConsequenceKind::Effect, change.reference(), &remark);
+            summary.add_remark(ConsequenceKind::Effect, change.reference(), &format!("{remark}{step}"));
         }
         for note in &change.notes {
             summary.add_remark(ConsequenceKind::Note, change.reference(), note);
         }
-        match &change.unchecked {
-            _ if change.action == DiffAction::Unknown => {
-                summary.add_unchecked(change.reference(), "cannot be read, so the changes are not known".to_owned());
-            }
-            Some(reason) => {
-                summary.add_unchecked(change.reference(), format!("not checked by the server, as {reason}"))
-            }
-            None => {}
+        if change.action == DiffAction::Unknown {
+            summary.add_unchecked(change.reference(), "cannot be read, so the changes are not known".to_owned());
+        } else if let Some(reason) = &change.unchecked {
+            summary.add_unchecked(change.reference(), format!("not checked by the server, as {reason}"));
+        }
+        if let Some(unread) = &change.unread {
+            summary.add_unchecked(change.reference(), format!("the changes are not certain, as {unread}"));
         }
     }
 }
@@ -48,6 +55,18 @@ fn what_is_done(change: &ObjectChange, rollout: Option<&Rollout<'_>>) -> Option<
         DiffAction::Keep => format!("is kept: {reason}"),
         DiffAction::Adopt => "is adopted by the release".to_owned(),
         DiffAction::Create | DiffAction::Hook if runs_once && !is_suspended => "runs".to_owned(),
+        DiffAction::Update if runs_once && !is_suspended && change.before["spec"]["suspend"] == true => {
+            "runs".to_owned()
+        }
+        DiffAction::Unchanged if change.target.resource == JOBS && has_failed(change) => {
+            return Some((
+                ConsequenceKind::Risk,
+                "has failed, and does not run again unless it is changed or deleted".to_owned(),
+            ));
+        }
+        DiffAction::Prune if change.target.resource.is("autoscaling", "HorizontalPodAutoscaler") => {
+            "is pruned, and its target keeps its replicas until the next deploy".to_owned()
+        }
         DiffAction::Recreate if runs_once && !is_suspended => "is deleted, and runs again".to_owned(),
         DiffAction::Recreate if change.before["metadata"]["deletionTimestamp"].is_string() => {
             "is being deleted, and is created again once it has gone".to_owned()
@@ -58,6 +77,10 @@ fn what_is_done(change: &ObjectChange, rollout: Option<&Rollout<'_>>) -> Option<
         _ => return None,
     };
     Some((ConsequenceKind::Effect, predicate))
+}
+
+fn has_failed(job: &ObjectChange) -> bool {
+    Job(&Object::new(job.before.clone(), &JOBS, Detail::Full)).failure().is_some()
 }
 
 fn what_goes_with(change: &ObjectChange, rollout: Option<&Rollout<'_>>) -> String {
@@ -86,6 +109,9 @@ fn what_happens_to_pods(rollout: &Rollout<'_>) -> Option<String> {
     match change.action {
         DiffAction::Create if change.target.resource == DAEMON_SETS => {
             return Some("a pod is started on each node that it selects".to_owned());
+        }
+        DiffAction::Update | DiffAction::Adopt if rollout.selects_other_nodes() && rollout.left_behind.is_none() => {
+            return Some("its pods are replaced, on the nodes that it now selects".to_owned());
         }
         DiffAction::Create | DiffAction::Update | DiffAction::Adopt | DiffAction::Recreate => {}
         _ => return None,

@@ -26,27 +26,28 @@ mod summary;
 
 pub use self::facts::{Answer, Facts, Obstacle, Question};
 use self::outlook::Outlook;
+pub use self::outlook::Settings;
 pub(super) use self::summary::Summary;
 use super::change::ObjectChange;
 use crate::DiffAction;
 use crate::model::resource::NAMESPACES;
 
 /// Adds the consequences to the summary. It also corrects the changes where the rest of the cluster decides them.
-pub(super) fn find(changes: &mut [ObjectChange], prunes_first: bool, facts: &Facts, summary: &mut Summary) {
+pub(super) fn find(changes: &mut [ObjectChange], settings: Settings, facts: &Facts, summary: &mut Summary) {
     refuse_writes_to_terminating_namespaces(changes, facts);
-    for (index, user) in configuration::pruned_but_in_use(&Outlook::new(changes, facts)) {
+    for (index, user) in configuration::pruned_but_in_use(&Outlook::new(changes, settings, facts)) {
         let pruned = &changes[index];
         let reason = format!("{user} uses it; a later run deletes it once no pod does");
         let kept = ObjectChange::kept(pruned.target.clone(), pruned.before.clone(), reason);
         changes[index] = ObjectChange { step: pruned.step.clone(), is_change: pruned.leaves_the_manifests, ..kept };
     }
 
-    let outlook = Outlook::new(changes, facts);
+    let outlook = Outlook::new(changes, settings, facts);
     effects::describe(&outlook, summary);
     configuration::find_stale_pods(&outlook, summary);
     references::find_missing(&outlook, summary);
     let admitted = admission::check(&outlook, summary);
-    quota::check(&outlook, &admitted, prunes_first, summary);
+    quota::check(&outlook, &admitted, summary);
     services::find_empty(&outlook, summary);
 }
 

@@ -2,16 +2,29 @@
 
 use std::collections::{HashMap, HashSet};
 
+use jiff::Timestamp;
+
 use super::facts::Facts;
 use super::rollout::Rollout;
+use crate::DiffAction;
 use crate::diff::change::ObjectChange;
 use crate::json::{Json, text};
 use crate::model::reference::ObjectKey;
 use crate::model::resource::{PODS, Resource};
 use crate::task::readers::{workload_name, workload_of};
 
+/// What a release does differently from a plain apply.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    /// Whether objects are pruned before the first write, which makes room for the new pods.
+    pub prunes_first: bool,
+    /// For a rollback: the containers that had started by this time have the configuration that it restores.
+    pub restores_configuration_of: Option<Timestamp>,
+}
+
 pub struct Outlook<'a> {
     pub changes: &'a [ObjectChange],
+    pub settings: Settings,
     pub facts: &'a Facts,
     /// One for each change to an object that has pods, in their order.
     pub rollouts: Vec<Rollout<'a>>,
@@ -22,7 +35,7 @@ pub struct Outlook<'a> {
 }
 
 impl<'a> Outlook<'a> {
-    pub fn new(changes: &'a [ObjectChange], facts: &'a Facts) -> Self {
+    pub fn new(changes: &'a [ObjectChange], settings: Settings, facts: &'a Facts) -> Self {
         let mut by_key = HashMap::<_, Vec<_>>::new();
         for change in changes {
             by_key.entry(change.target.object_key()).or_default().push(change);
@@ -32,7 +45,7 @@ impl<'a> Outlook<'a> {
         }
         let rollouts: Vec<_> = changes.iter().filter_map(Rollout::of).collect();
         let without_old_pods = rollouts.iter().filter(|rollout| rollout.ends_all_pods).map(Rollout::id).collect();
-        Self { changes, facts, rollouts, by_key, without_old_pods }
+        Self { changes, settings, facts, rollouts, by_key, without_old_pods }
     }
 
     pub fn changes_to(&self, resource: &Resource, namespace: &str, name: &str) -> &[&'a ObjectChange] {
@@ -58,6 +71,17 @@ impl<'a> Outlook<'a> {
             }
         }
         Ok(objects)
+    }
+
+    /// Whether pods are stopped before this rollout needs room for its own.
+    pub fn makes_room_before(&self, later: &Rollout<'_>) -> bool {
+        self.rollouts.iter().any(|other| {
+            let is_earlier = match other.change.action {
+                DiffAction::Prune => self.settings.prunes_first,
+                _ => other.change.turn() <= later.change.turn(),
+            };
+            is_earlier && other.namespace == later.namespace && other.wanted < other.present
+        })
     }
 
     /// The pods that are there now and still will be. The error is why they cannot be listed.

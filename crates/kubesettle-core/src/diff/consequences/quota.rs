@@ -7,80 +7,136 @@ use super::outlook::{Outlook, owner_of};
 use super::rollout::Rollout;
 use super::summary::Summary;
 use crate::json::{Json, as_text, items, text};
-use crate::model::resource::{PODS, RESOURCE_QUOTAS};
+use crate::model::resource::{PODS, PVCS, RESOURCE_QUOTAS};
 use crate::model::views::quantity::amount;
 use crate::spec::target::TargetSpec;
 use crate::{ConsequenceKind, DiffAction};
 
+/// A workload, and one of its new pods.
+struct Workload<'a> {
+    rollout: &'a Rollout<'a>,
+    pod: &'a Json,
+}
+
+/// How much of one of a quota's resources is used.
+struct Usage {
+    now: f64,
+    in_the_end: f64,
+    /// While a rolling update has its first new pod and all of its old ones.
+    with_one_more_pod: f64,
+}
+
 /// `admitted` has an item for each of the outlook's rollouts.
-pub fn check(outlook: &Outlook<'_>, admitted: &[Admitted<'_>], prunes_first: bool, summary: &mut Summary) {
+pub fn check(outlook: &Outlook<'_>, admitted: &[Admitted<'_>], summary: &mut Summary) {
     let growing = outlook.rollouts.iter().filter(|rollout| rollout.creates_pods() && rollout.wanted > 0);
     for namespace in growing.map(|rollout| rollout.namespace).collect::<BTreeSet<_>>() {
-        let here = outlook.rollouts.iter().zip(admitted).filter(|(rollout, _)| rollout.namespace == namespace);
-        let here: Vec<_> = here.collect();
-        if here.iter().any(|(_, admitted)| matches!(admitted, Admitted::OverQuota)) {
+        let mut here = outlook.rollouts.iter().zip(admitted).filter(|(rollout, _)| rollout.namespace == namespace);
+        // In a plan, the last change of a workload counts.
+        let mut workloads = HashMap::new();
+        for (rollout, admitted) in here.clone().filter(|(rollout, _)| changes_its_pods(rollout, outlook)) {
+            let pod = if let Admitted::Pod(pod) = admitted { pod } else { rollout.template };
+            workloads.insert(rollout.id().1, Workload { rollout, pod });
+        }
+        if here.any(|(_, admitted)| matches!(admitted, Admitted::OverQuota)) {
             continue;
         }
-        if let Err(reason) = check_namespace(namespace, &here, prunes_first, outlook, summary) {
+        if let Err(reason) = check_namespace(namespace, &workloads, outlook, summary) {
             let message = format!("the new pods in {namespace} were not added up against quotas, as {reason}");
             summary.add_general(ConsequenceKind::Unchecked, message);
         }
     }
 }
 
-/// The error is why the quotas or the pods cannot be listed.
+/// A Job does not count, since its pods end and leave their room to others.
+fn changes_its_pods(rollout: &Rollout<'_>, outlook: &Outlook<'_>) -> bool {
+    match rollout.change.action {
+        _ if rollout.change.target.runs_once() => false,
+        DiffAction::Prune => outlook.settings.prunes_first,
+        DiffAction::Delete => true,
+        DiffAction::Create | DiffAction::Update | DiffAction::Adopt | DiffAction::Recreate => {
+            (rollout.creates_pods() || rollout.wanted != rollout.wanted_before) && rollout.left_behind.is_none()
+        }
+        _ => false,
+    }
+}
+
+/// The error is why a list cannot be read.
 fn check_namespace<'a>(
     namespace: &str,
-    rollouts: &[(&Rollout<'_>, &Admitted<'_>)],
-    prunes_first: bool,
+    workloads: &HashMap<String, Workload<'_>>,
     outlook: &Outlook<'a>,
     summary: &mut Summary,
 ) -> Result<(), &'a str> {
-    let mut quotas = outlook.objects_after(&RESOURCE_QUOTAS, namespace)?;
     // Which pods a quota with scopes counts is left to the server's dry run.
-    quotas.retain(|quota| items(&quota["spec"]["scopes"]).is_empty() && quota["spec"]["scopeSelector"].is_null());
-    if quotas.is_empty() {
-        return Ok(());
-    }
-    let present = outlook.facts.list(&PODS, namespace)?;
-    // For each workload whose pods change, one of its new pods and their number. In a plan, the last change counts.
-    let mut changing = HashMap::new();
-    for (rollout, admitted) in rollouts {
-        let is_counted = match rollout.change.action {
-            DiffAction::Prune => prunes_first,
-            DiffAction::Delete => true,
-            DiffAction::Create | DiffAction::Update | DiffAction::Adopt | DiffAction::Recreate => {
-                let changes_pods = rollout.creates_pods() || rollout.wanted != rollout.wanted_before;
-                changes_pods && rollout.left_behind.is_none()
-            }
-            _ => false,
-        };
-        if is_counted {
-            let pod = if let Admitted::Pod(pod) = admitted { pod } else { rollout.template };
-            changing.insert(rollout.id().1, (pod, rollout.wanted));
-        }
-    }
-    let others: Vec<_> = present.iter().filter(|pod| !changing.contains_key(&owner_of(pod))).collect();
-
-    for quota in quotas {
+    let has_no_scopes =
+        |quota: &&Json| items(&quota["spec"]["scopes"]).is_empty() && quota["spec"]["scopeSelector"].is_null();
+    for quota in outlook.objects_after(&RESOURCE_QUOTAS, namespace)?.into_iter().filter(has_no_scopes) {
         for (resource, hard) in quota["spec"]["hard"].as_object().into_iter().flatten() {
-            let usage = |pod: &Json| usage(&pod["spec"], resource);
-            let new: f64 = changing.values().map(|(pod, count)| usage(pod) * *count as f64).sum();
-            let total = new + others.iter().copied().map(usage).sum::<f64>();
+            let Usage { now, in_the_end, with_one_more_pod } = match resource {
+                "persistentvolumeclaims" | "count/persistentvolumeclaims" | "requests.storage" => {
+                    usage_of_claims(namespace, resource, workloads, outlook)?
+                }
+                _ => usage_of_pods(namespace, resource, workloads, outlook)?,
+            };
             // Sums of decimal fractions are not exact.
-            let exceeds = |limit: f64| total > limit * (1.0 + 1e-9);
-            if quantity(hard).is_some_and(exceeds) && exceeds(present.iter().map(usage).sum()) {
-                let quota = TargetSpec::named(RESOURCE_QUOTAS, namespace, text(&quota["metadata"]["name"]));
-                let remark = format!(
-                    "some pods would be refused, as {resource} comes to {} and the quota is {}",
-                    format_amount(total, resource),
-                    as_text(hard)
-                );
-                summary.add_remark(ConsequenceKind::Risk, quota.reference(), &remark);
-            }
+            let exceeds = |used: f64| used > now.max(quantity(hard).unwrap_or(f64::INFINITY)) * (1.0 + 1e-9);
+            let (problem, used) = if exceeds(in_the_end) {
+                ("some pods would be refused", in_the_end)
+            } else if exceeds(with_one_more_pod) {
+                ("the first new pod of a rolling update would be refused", with_one_more_pod)
+            } else {
+                continue;
+            };
+            let quota = TargetSpec::named(RESOURCE_QUOTAS, namespace, text(&quota["metadata"]["name"]));
+            let (used, hard) = (format_amount(used, resource), as_text(hard));
+            let remark = format!("{problem}, as {resource} comes to {used} and the quota is {hard}");
+            summary.add_remark(ConsequenceKind::Risk, quota.reference(), &remark);
         }
     }
     Ok(())
+}
+
+fn usage_of_pods<'a>(
+    namespace: &str,
+    resource: &str,
+    workloads: &HashMap<String, Workload<'_>>,
+    outlook: &Outlook<'a>,
+) -> Result<Usage, &'a str> {
+    let usage = |pod: &Json| usage(&pod["spec"], resource);
+    let present = outlook.facts.list(&PODS, namespace)?;
+    let now: f64 = present.iter().map(usage).sum();
+    let of_others: f64 = present.iter().filter(|pod| !workloads.contains_key(&owner_of(pod))).map(usage).sum();
+    let of_ours: f64 = workloads.values().map(|Workload { rollout, pod }| usage(pod) * rollout.wanted as f64).sum();
+    let surges = workloads.values().filter(|Workload { rollout, .. }| {
+        rollout.replaced > 0 && rollout.needs_room_first() && !outlook.makes_room_before(rollout)
+    });
+    let largest_new_pod = surges.map(|workload| usage(workload.pod)).fold(0.0, f64::max);
+    Ok(Usage { now, in_the_end: of_others + of_ours, with_one_more_pod: now + largest_new_pod })
+}
+
+/// A StatefulSet creates a claim from each of its templates for each pod, unless one of that name exists.
+fn usage_of_claims<'a>(
+    namespace: &str,
+    resource: &str,
+    workloads: &HashMap<String, Workload<'_>>,
+    outlook: &Outlook<'a>,
+) -> Result<Usage, &'a str> {
+    let usage = |claim: &Json| match resource {
+        "requests.storage" => quantity(&claim["spec"]["resources"]["requests"]["storage"]).unwrap_or_default(),
+        _ => 1.0,
+    };
+    let claims = outlook.objects_after(&PVCS, namespace)?;
+    let now: f64 = claims.iter().copied().map(usage).sum();
+    let mut in_the_end = now;
+    for Workload { rollout, .. } in workloads.values() {
+        for template in items(&rollout.change.after["spec"]["volumeClaimTemplates"]) {
+            let prefix = format!("{}-{}-", text(&template["metadata"]["name"]), rollout.change.target.name);
+            let ordinal = |claim: &&Json| text(&claim["metadata"]["name"]).strip_prefix(&prefix)?.parse::<usize>().ok();
+            let existing = claims.iter().filter_map(ordinal).filter(|ordinal| *ordinal < rollout.wanted).count();
+            in_the_end += usage(template) * rollout.wanted.saturating_sub(existing) as f64;
+        }
+    }
+    Ok(Usage { now, in_the_end, with_one_more_pod: now })
 }
 
 fn quantity(json: &Json) -> Option<f64> {

@@ -15,7 +15,7 @@ use crate::{ConsequenceKind, DiffAction};
 
 pub fn find_missing(outlook: &Outlook<'_>, summary: &mut Summary) {
     for rollout in outlook.rollouts.iter().filter(|rollout| rollout.change.action != DiffAction::Keep) {
-        for requirement in requirements(&rollout.template["spec"]) {
+        for requirement in requirements(&rollout.spec_without_claimed_volumes()) {
             let writes = outlook.changes_to(&requirement.resource, rollout.namespace, requirement.name);
             // What a workload lacks already is not this change's doing, unless it starts pods.
             if rollout.creates_pods() || writes.iter().any(|change| takes_away(change, &requirement)) {
@@ -27,7 +27,11 @@ pub fn find_missing(outlook: &Outlook<'_>, summary: &mut Summary) {
 }
 
 fn has(object: &Json, requirement: &Requirement<'_>) -> bool {
-    !object.is_null() && requirement.key.is_none_or(|key| config_values(object).contains_key(key))
+    // A controller fills these in.
+    let is_of_a_token = |key: &str| {
+        object["type"] == "kubernetes.io/service-account-token" && ["token", "ca.crt", "namespace"].contains(&key)
+    };
+    !object.is_null() && requirement.key.is_none_or(|key| is_of_a_token(key) || config_values(object).contains_key(key))
 }
 
 fn takes_away(change: &ObjectChange, requirement: &Requirement<'_>) -> bool {

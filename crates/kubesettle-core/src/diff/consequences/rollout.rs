@@ -2,7 +2,8 @@
 
 use crate::DiffAction;
 use crate::diff::change::ObjectChange;
-use crate::json::{Json, text};
+use crate::json::{Json, items, text};
+use crate::model::annotations::DEPLOYMENT_REVISION;
 use crate::model::resource::{DAEMON_SETS, DEPLOYMENTS, JOBS, PODS, Resource, STATEFUL_SETS};
 use crate::task::readers::workload_name;
 use crate::write::pod_spec_path;
@@ -42,7 +43,11 @@ fn template_of<'a>(resource: &Resource, object: &'a Json) -> Option<&'a Json> {
 
 fn wanted_pods(resource: &Resource, object: &Json) -> usize {
     let spec = &object["spec"];
-    if object.is_null() || resource.is("batch", "CronJob") || spec["suspend"] == true {
+    // A Deployment that has been paused from the start has no ReplicaSet to scale.
+    let has_never_rolled = *resource == DEPLOYMENTS
+        && spec["paused"] == true
+        && object["metadata"]["annotations"][DEPLOYMENT_REVISION].is_null();
+    if object.is_null() || resource.is("batch", "CronJob") || spec["suspend"] == true || has_never_rolled {
         0
     } else if *resource == JOBS {
         count(&spec["parallelism"]).unwrap_or(1).min(count(&spec["completions"]).unwrap_or(usize::MAX))
@@ -84,7 +89,7 @@ impl<'a> Rollout<'a> {
             ends_all_pods: false,
         };
         if *resource == DAEMON_SETS && !before.is_null() && !after.is_null() {
-            rollout.wanted = rollout.wanted_before;
+            rollout.wanted = rollout.wanted_before.max(usize::from(rollout.selects_other_nodes()));
         }
         match action {
             DiffAction::Prune | DiffAction::Delete | DiffAction::Hook => rollout.ends_all_pods = true,
@@ -131,6 +136,43 @@ impl<'a> Rollout<'a> {
         }
         let is_scaled_to_zero = self.wanted == 0 && self.wanted_before > 0;
         self.ends_all_pods = is_scaled_to_zero || rolls && has_new_template && held_back == 0;
+    }
+
+    /// Whether it is a DaemonSet whose number of pods may change.
+    pub fn selects_other_nodes(&self) -> bool {
+        let differs = |field: &&str| self.template["spec"][field] != self.old_template["spec"][field];
+        self.change.target.resource == DAEMON_SETS
+            && ["nodeSelector", "affinity", "tolerations", "nodeName"].iter().any(differs)
+    }
+
+    /// The spec of its pods. A StatefulSet's `volumeClaimTemplates` take the place of its volumes of the same name.
+    pub fn spec_without_claimed_volumes(&self) -> Json {
+        let mut spec = self.template["spec"].clone();
+        let claims = items(&self.change.after["spec"]["volumeClaimTemplates"]);
+        let is_claimed = |volume: &Json| claims.iter().any(|claim| claim["metadata"]["name"] == volume["name"]);
+        if items(&spec["volumes"]).iter().any(is_claimed) {
+            spec["volumes"] = items(&spec["volumes"]).iter().filter(|volume| !is_claimed(volume)).cloned().collect();
+        }
+        spec
+    }
+
+    /// Whether it must create a pod before any of its old ones goes.
+    pub fn needs_room_first(&self) -> bool {
+        if self.replaced == 0 {
+            return true;
+        }
+        let strategy = &self.change.after["spec"]["strategy"];
+        let (limit, surge) = (&strategy["rollingUpdate"]["maxUnavailable"], &strategy["rollingUpdate"]["maxSurge"]);
+        // The controller rounds a percentage down, and takes one pod if the surge is 0 too.
+        let percent = text(limit).strip_suffix('%').and_then(|percent| percent.parse::<usize>().ok());
+        let unavailable = count(limit).unwrap_or(percent.unwrap_or(25).saturating_mul(self.wanted) / 100);
+        self.change.target.resource == DEPLOYMENTS
+            && self.change.action != DiffAction::Recreate
+            && strategy["type"] != "Recreate"
+            && self.wanted >= self.present
+            && unavailable == 0
+            && surge.as_u64() != Some(0)
+            && *surge != "0%"
     }
 
     /// Its namespace, and its name as its pods' owner.

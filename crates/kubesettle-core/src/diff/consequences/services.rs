@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::outlook::Outlook;
+use super::rollout::Rollout;
 use super::summary::Summary;
 use crate::diff::change::ObjectChange;
 use crate::json::{Json, text};
@@ -36,31 +37,56 @@ pub fn find_empty(outlook: &Outlook<'_>, summary: &mut Summary) {
 }
 
 fn check(namespace: &str, services: BTreeMap<&str, &Json>, outlook: &Outlook<'_>, summary: &mut Summary) {
-    // A workload with no replicas counts, since that is a deliberate state.
-    let templates: Vec<_> = outlook.changes_in(namespace).map(|change| pod_labels(change, &change.after)).collect();
+    let workloads: Vec<_> =
+        outlook.changes_in(namespace).filter(|change| pod_labels(change, &change.after).is_object()).collect();
     for (name, service) in services {
         let Some(selector) = selector_of(service) else { continue };
-        // The StatefulSet controller adds these to each pod.
-        let mut own_labels = service["spec"]["selector"].clone();
-        own_labels.as_object_mut().into_iter().for_each(|labels| {
-            labels.retain(|key, _| {
-                !["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"].contains(&key)
-            });
-        });
-        let of_templates = Selector::from_map(&own_labels);
-        if templates.iter().any(|labels| labels.is_object() && of_templates.matches(labels)) {
+        let for_templates = without_labels_of_single_pods(service);
+        let selected: Vec<_> =
+            workloads.iter().filter(|change| for_templates.matches(pod_labels(change, &change.after))).collect();
+        if selected.iter().any(|change| has_pods_with_its_labels(change)) {
             continue;
         }
-        let service = TargetSpec::named(SERVICES, namespace, name).reference();
-        match outlook.remaining_pods(namespace) {
-            Ok(pods) if pods.iter().any(|pod| selector.matches(&pod["metadata"]["labels"])) => {}
-            Ok(_) => {
-                let predicate = format!("would select no pod: none has the labels {selector}");
-                summary.add_sentence(ConsequenceKind::Risk, service, &predicate);
+        let reference = TargetSpec::named(SERVICES, namespace, name).reference();
+        let (present, remaining) = match (outlook.facts.list(&PODS, namespace), outlook.remaining_pods(namespace)) {
+            (Ok(present), Ok(remaining)) => (present, remaining),
+            (Err(reason), _) | (_, Err(reason)) => {
+                summary.add_unchecked(reference, format!("no manifest has pods for it, and {reason}"));
+                continue;
             }
-            Err(reason) => summary.add_unchecked(service, format!("no manifest has pods for it, and {reason}")),
+        };
+        let before = outlook.changes_to(&SERVICES, namespace, name).first().map_or(service, |change| &change.before);
+        let has_pods_now =
+            selector_of(before).is_some_and(|old| present.iter().any(|pod| old.matches(&pod["metadata"]["labels"])));
+        // A workload with no replicas is a deliberate state, unless a Service that has pods is moved to it.
+        let is_deliberate = !selected.is_empty() && !has_pods_now;
+        if !is_deliberate && !remaining.iter().any(|pod| selector.matches(&pod["metadata"]["labels"])) {
+            summary.add_sentence(
+                ConsequenceKind::Risk,
+                reference,
+                &format!("would select no pod: none has the labels {selector}"),
+            );
         }
     }
+}
+
+/// The Service's selector, without the labels that the StatefulSet controller adds to each pod.
+fn without_labels_of_single_pods(service: &Json) -> Selector {
+    let is_of_one_pod =
+        |key: &str| ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"].contains(&key);
+    let labels = service["spec"]["selector"].as_object().into_iter().flatten();
+    Selector::from_map(
+        &labels.filter(|(key, _)| !is_of_one_pod(key)).map(|(key, value)| (key, value.clone())).collect(),
+    )
+}
+
+/// Whether the workload will have pods with the labels of its template. A custom one is taken to.
+fn has_pods_with_its_labels(change: &ObjectChange) -> bool {
+    let keeps_its_labels = pod_labels(change, &change.before) == pod_labels(change, &change.after);
+    Rollout::of(change).is_none_or(|rollout| {
+        rollout.wanted > 0
+            && (keeps_its_labels || rollout.starts_afresh() || rollout.replaced > 0 || rollout.wanted > rollout.present)
+    })
 }
 
 /// `None` for a Service that selects no pods on purpose.

@@ -105,7 +105,10 @@ pub fn is_stored_as(asked: &Json, found: &Json, position: Position<'_>, resource
     if position.is_in_a_free_map() {
         return asked.is_null() && *found == "";
     }
-    found.is_null() && is_omitted(asked, position, resource) || position.is_quantity && is_same_quantity(asked, found)
+    let keeps_its_address = ["clusterIP", "nodePort"].contains(&position.name) && is_zero(asked);
+    keeps_its_address
+        || found.is_null() && is_omitted(asked, position, resource)
+        || position.is_quantity && is_same_quantity(asked, found)
 }
 
 /// Base64 means the same with line breaks and without.

@@ -3,6 +3,7 @@
 //! These types are part of two stored formats, the release's record and a recording. A new field needs a default, and a
 //! new Rust name needs a `serde(rename)` that keeps the stored one. docs/releases.md describes the record.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::reference::ObjectKey;
@@ -155,6 +156,13 @@ impl Record {
             let kept: Vec<_> = self.revisions.iter().map(|revision| revision.number.to_string()).collect();
             NoSuchRevision::NotKept { number, kept: kept.join(", ") }
         })
+    }
+
+    /// The last time at which the cluster is known to have had this revision. `own` is the one that the caller has added.
+    pub fn end_of_revision(&self, number: u32, own: Option<u32>) -> Option<Timestamp> {
+        let restored = self.revision(number)?;
+        let next = self.revision(restored.number.checked_add(1)?).filter(|next| Some(next.number) != own);
+        next.and_then(|next| next.started_at.as_ref()).or(restored.finished_at.as_ref())?.parse().ok()
     }
 
     /// Adds the next revision, and drops the oldest that neither settled last nor is being restored. Returns its number.

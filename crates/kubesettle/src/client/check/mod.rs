@@ -14,6 +14,7 @@ mod release;
 mod restart;
 mod stuck_hooks;
 
+use std::collections::HashMap;
 use std::num::NonZeroU16;
 
 use kubesettle_core::internal::commands::has_same_content;
@@ -25,6 +26,7 @@ use self::dry_run::{DryRun, DryRunResult};
 use self::earlier_writes::EarlierWrites;
 pub use self::preview::EarlierSteps;
 pub use self::release::ReleaseCheck;
+use self::restart::RestartError;
 use super::api::{Discovery, Failure, RetryContext, Transport, Unreachable, send_with_retries};
 
 /// Which dry runs a check makes.
@@ -42,6 +44,8 @@ struct Findings {
     live: Vec<Live>,
     /// Empty if none were made.
     dry_runs: Vec<DryRun>,
+    /// By the index of a workload, why it is not known whether its configuration has changed.
+    unread: HashMap<usize, String>,
 }
 
 pub struct WriteCheck<'a> {
@@ -98,11 +102,16 @@ impl<'a> WriteCheck<'a> {
         if is_rollback {
             restart::extend_to_rollback(objects, &live);
         }
-        let restart_errors = self.add_restart_annotations(objects, &live, ownership).await?;
         let mut own_refusals = Vec::new();
-        // It is better to go back without a restart than not at all.
-        if !is_rollback {
-            own_refusals.extend(restart_errors.into_iter().map(|(index, error)| (index, error.to_string())));
+        let mut unread = HashMap::new();
+        for (index, error) in self.add_restart_annotations(objects, &live, ownership).await? {
+            if matches!(error, RestartError::Unreadable(_) | RestartError::UnreadableOutside(_)) {
+                unread.insert(index, error.to_string());
+            }
+            // It is better to go back without a restart than not at all.
+            if !is_rollback && !matches!(error, RestartError::UnreadableOutside(_)) {
+                own_refusals.push((index, error.to_string()));
+            }
         }
         if let Some(release) = release {
             own_refusals.extend(release.note_presence(objects, &live, ownership));
@@ -121,7 +130,7 @@ impl<'a> WriteCheck<'a> {
         for (index, reason) in own_refusals {
             objects[index].precheck = Precheck::Refused(reason);
         }
-        Ok(Findings { live, dry_runs })
+        Ok(Findings { live, dry_runs, unread })
     }
 
     async fn note_refusals(&self, objects: &mut [Planned], dry_runs: &[DryRun], release: Option<&ReleaseCheck<'_>>) {

@@ -6,7 +6,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::DiffAction;
 use kubesettle_core::internal::diff::{CheckedWrite, ObjectChange, ServerAnswer, WriteContext};
 use kubesettle_core::internal::json::{Json, json};
-use kubesettle_core::internal::model::{ObjectKey, Ownership};
+use kubesettle_core::internal::model::{ObjectKey, Ownership, is_built_in_group};
 use kubesettle_core::internal::spec::TargetSpec;
 use kubesettle_core::internal::task::{Live, Planned, Precheck};
 use kubesettle_core::internal::write::{Autoscaling, WritePlanner};
@@ -27,8 +27,13 @@ pub struct EarlierSteps(HashMap<ObjectKey, Json>);
 impl EarlierSteps {
     pub fn note(&mut self, change: &ObjectChange) {
         if !matches!(change.action, DiffAction::Unchanged | DiffAction::Keep | DiffAction::Unknown) {
-            self.0.insert(change.target.object_key(), change.after.clone());
+            self.0.insert(change.target.object_key(), change.settled_object());
         }
+    }
+
+    /// Whether they write a Job or a custom resource, either of which can create any object.
+    pub fn may_create_anything(&self) -> bool {
+        self.0.keys().any(|key| key.kind == "Job" || !is_built_in_group(&key.group))
     }
 
     /// `None` if they leave it as it is.
@@ -61,17 +66,27 @@ impl WriteCheck<'_> {
         release: Option<&ReleaseCheck<'_>>,
         which: DryRuns,
     ) -> Result<Vec<CheckedWrite>, Unreachable> {
-        let Findings { live, dry_runs } = self.check(objects, ownership, release, which).await?;
+        let Findings { live, dry_runs, mut unread } = self.check(objects, ownership, release, which).await?;
         let mut dry_runs = dry_runs.into_iter();
         let autoscalers = Autoscalers::default();
         let mut checked = Vec::new();
-        for (planned, live) in objects.iter_mut().zip(live) {
+        for (index, (planned, live)) in objects.iter_mut().zip(live).enumerate() {
             let autoscaling = self.autoscaling_of(planned, &live, ownership, &autoscalers).await?;
-            let (answer, notes) = match dry_runs.next() {
-                Some(DryRun { result, object, notes }) => (self.answer_of(planned, result, object), notes),
-                None => (ServerAnswer::Nothing, Vec::new()),
-            };
-            checked.push(CheckedWrite { live, autoscaling, answer, notes });
+            let mut write =
+                CheckedWrite { live, autoscaling, answer: ServerAnswer::Nothing, notes: Vec::new(), unread: None };
+            match dry_runs.next() {
+                Some(DryRun { result: DryRunResult::Refused(_, refusal), .. })
+                    if refusal.failure.as_ref().is_some_and(is_forbidden_to_the_user) =>
+                {
+                    compare_on_the_client(planned, &mut write, refusal.reason, unread.remove(&index));
+                }
+                Some(DryRun { result, object, notes }) => {
+                    write.answer = self.answer_of(planned, result, object);
+                    write.notes = notes;
+                }
+                None => {}
+            }
+            checked.push(write);
         }
         Ok(checked)
     }
@@ -96,26 +111,17 @@ impl WriteCheck<'_> {
         }
     }
 
-    /// A diff is often made by a user who may only read, so the lack of a permission is no refusal here.
-    fn answer_of(&self, planned: &mut Planned, result: DryRunResult, object: Option<Json>) -> ServerAnswer {
+    fn answer_of(&self, planned: &Planned, result: DryRunResult, object: Option<Json>) -> ServerAnswer {
         let unchecked = |reason: &str| ServerAnswer::Unchecked(reason.to_owned());
         match (result, object) {
             _ if self.is_written_by_an_earlier_step(planned) => unchecked(EARLIER_STEP),
             _ if planned.kind_is_new => unchecked(NEW_KIND_OR_NAMESPACE),
-            (DryRunResult::Refused(cause, refusal), _) => {
-                if refusal.failure.as_ref().is_some_and(is_forbidden_to_the_user) {
-                    if planned.precheck == Precheck::Refused(refusal.reason) {
-                        planned.precheck = Precheck::Nothing;
-                    }
-                    return unchecked("this user may not write it, so it was compared on the client");
-                }
-                match cause {
-                    _ if planned.precheck != Precheck::NeedsEarlierWrite => ServerAnswer::Nothing,
-                    RefusalCause::Missing => unchecked(NEW_KIND_OR_NAMESPACE),
-                    RefusalCause::Unchecked => unchecked(&format!("it cannot answer: {}", refusal.reason)),
-                    _ => unchecked(&format!("an earlier write may end its refusal: {}", refusal.reason)),
-                }
-            }
+            (DryRunResult::Refused(cause, refusal), _) => match cause {
+                _ if planned.precheck != Precheck::NeedsEarlierWrite => ServerAnswer::Nothing,
+                RefusalCause::Missing => unchecked(NEW_KIND_OR_NAMESPACE),
+                RefusalCause::Unchecked => unchecked(&format!("it cannot answer: {}", refusal.reason)),
+                _ => unchecked(&format!("an earlier write may end its refusal: {}", refusal.reason)),
+            },
             (DryRunResult::Replaced, _) => ServerAnswer::Replaced,
             (DryRunResult::Created, Some(object)) => ServerAnswer::Created(object),
             (_, Some(object)) => ServerAnswer::Updated(object),
@@ -180,6 +186,22 @@ impl WriteCheck<'_> {
             }
         }
         Ok(change)
+    }
+}
+
+/// For a user who may not make this write. Someone else will, so that is no refusal, and what this user cannot read says
+/// nothing of what that write will find. `unread` is why the workload's configuration is not known.
+fn compare_on_the_client(planned: &mut Planned, write: &mut CheckedWrite, refusal: String, unread: Option<String>) {
+    if let Precheck::Refused(reason) = &planned.precheck
+        && (*reason == refusal || Some(reason) == unread.as_ref())
+    {
+        planned.precheck = Precheck::Nothing;
+    }
+    write.answer =
+        ServerAnswer::Unchecked("this user may only read, so the fields were compared on the client".to_owned());
+    write.unread = unread;
+    if write.autoscaling == Autoscaling::Unknown {
+        write.unread = Some("this user may not list the autoscalers, which may own the replicas".to_owned());
     }
 }
 

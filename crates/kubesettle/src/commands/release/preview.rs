@@ -1,7 +1,7 @@
 //! What a deploy or a rollback would change. It takes the same steps as the release does, up to its first write.
 
 use kubesettle_core::internal::commands::{ChangeSet, Decision};
-use kubesettle_core::internal::diff::{CheckedWrite, EarlierManifests, ObjectChange, Preview, WriteContext};
+use kubesettle_core::internal::diff::{CheckedWrite, EarlierManifests, ObjectChange, Preview, Settings, WriteContext};
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::ordering::Phase;
 use kubesettle_core::internal::redaction::Redactor;
@@ -143,17 +143,20 @@ impl<'a> ReleasePreview<'a> {
             }
             changes.extend(ObjectChange::of_writes(&tests.objects, checked, &context));
         }
-        for mut dropped in self.prune(&set, &changes).await? {
-            if let Some(earlier) = &earlier {
-                dropped.note_earlier_manifests(earlier);
-            }
-            changes.push(dropped);
+        let mut dropped = self.prune(&set, &changes).await?;
+        if let Some(earlier) = &earlier {
+            dropped.iter_mut().for_each(|dropped| dropped.note_earlier_manifests(earlier, &changes));
         }
+        changes.extend(dropped);
+        let restored = set.restored_revision(&self.record, self.revision);
         Ok(Preview {
             changes,
             unread: Vec::from_iter(unread),
             effects: Vec::from_iter(self.revision.map(|number| format!("the release goes back to revision {number}"))),
-            prunes_first: self.settings.prune == Prune::First,
+            settings: Settings {
+                prunes_first: self.settings.prune == Prune::First,
+                restores_configuration_of: restored.and_then(|number| self.record.end_of_revision(number, None)),
+            },
         })
     }
 

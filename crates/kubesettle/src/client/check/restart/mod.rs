@@ -30,6 +30,9 @@ use crate::input::targets::is_path_segment;
 pub enum RestartError {
     #[error("restart-on-change needs to get {0}, which cannot be read")]
     Unreadable(String),
+    /// It is no refusal. The pods are then not restarted for that ConfigMap or Secret.
+    #[error("restart-on-change cannot read {0}, which is not among the manifests")]
+    UnreadableOutside(ConfigName),
     #[error("restart-on-change would restart its pods before {0} has been written; name that in kubesettle/depends-on")]
     WrittenLater(ConfigName),
     #[error("restart-on-change needs a random key for it, and the system provides none")]
@@ -120,6 +123,12 @@ impl WriteCheck<'_> {
             }
         }
         for workload in workloads {
+            let is_unread = |name: &&ConfigName| {
+                let id = workload.id_of(name);
+                last_write(&id).is_none() && !configs.contains_key(&id)
+            };
+            let unread = workload.reads.keys().find(is_unread).cloned();
+            errors.extend(unread.map(|name| (workload.index, RestartError::UnreadableOutside(name))));
             if let Err(error) = stamp(&workload, &live[workload.index], &configs, last_write, objects) {
                 errors.push((workload.index, error));
             }
