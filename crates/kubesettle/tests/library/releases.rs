@@ -1,7 +1,8 @@
-//! A release is deployed, read, rolled back and deleted.
+//! A release is deployed, compared, read, rolled back and deleted.
 
 use kubesettle::{
-    ApplyOptions, Change, Error, HistoryOptions, ReleaseOptions, RevisionStatus, RollbackOptions, Stage, Targets,
+    ApplyOptions, Change, DiffAction, Error, HistoryOptions, ReleaseOptions, RevisionStatus, RollbackOptions, Stage,
+    Targets,
 };
 use serde_json::{Value, json};
 
@@ -23,6 +24,11 @@ fn a_release_prunes_has_a_history_and_goes_back() {
     let mut options = ApplyOptions::default();
     options.release = Some(ReleaseOptions::new("shop"));
     fixture.finish(cluster.apply(&manifests(&config_map("first")), &options)).unwrap();
+    let diff = fixture.runtime.block_on(cluster.diff(&manifests(&config_map("second")), &options)).unwrap();
+    let actions: Vec<_> = diff.objects.iter().map(|object| (&*object.object.name, object.action)).collect();
+    assert_eq!(actions, [("second", DiffAction::Create), ("first", DiffAction::Prune)]);
+    options.expect = diff.digest;
+    assert!(matches!(fixture.finish(cluster.apply(&manifests(&config_map("third")), &options)), Err(Error::Failed(_))));
     let report = fixture.finish(cluster.apply(&manifests(&config_map("second")), &options)).unwrap();
     let changes: Vec<_> = report.objects.iter().map(|object| (&*object.object.name, object.change)).collect();
     assert_eq!(changes, [("second", Some(Change::Created)), ("first", Some(Change::Pruned))]);

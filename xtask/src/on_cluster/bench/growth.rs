@@ -61,6 +61,7 @@ fn of_targets(testbed: &Testbed, count: usize) -> Result<Costs> {
     Ok(vec![
         ("`apply`, new", run(1, &format!("apply -f {file}"))?),
         ("`apply`, unchanged", run(3, &format!("apply -f {file}"))?),
+        ("`diff`, unchanged", run(3, &format!("diff -f {file}"))?),
         ("`wait -f`", run(RUNS, &format!("wait -f {file}"))?),
         ("`wait --all`", run(RUNS, "wait deployments --all")?),
         ("`apply`, half of them new Services", run(1, &format!("apply -f {pairs}"))?),

@@ -76,6 +76,7 @@ pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
     wait_for_500(testbed, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
     apply_500(testbed, goals, race("apply 500", 3, None, 1.15), Objects::New)?;
     apply_500(testbed, goals, race("apply 500 unchanged", 9, Some(2.0), 1.2), Objects::Unchanged)?;
+    diff_500(testbed, goals, race("diff of 500 unchanged", 9, Some(4.0), 1.2))?;
     release_500(testbed, goals, race("release of 500 with one change", 9, Some(10.0), 10.0))?;
     // With an old etcd, the server reads every pod of the namespace for a list that must not be stale.
     if testbed.cluster.api().download("/metrics")?.contains("apiserver_watch_cache_consistent_read_total") {
@@ -173,6 +174,24 @@ fn wait_for_500(testbed: &Testbed, goals: &mut Goals, race: Race, replicas: usiz
 fn configs_and_deployments() -> Vec<Value> {
     let config = |number| object("v1", "ConfigMap", &format!("config-{number}"), json!({"data": {"a": "b"}}));
     (0..250).map(config).chain(deployments(250, 0)).collect()
+}
+
+/// A write that changes nothing stores nothing, and so costs the server what a dry run does.
+fn diff_500(testbed: &Testbed, goals: &mut Goals, race: Race) -> Result<()> {
+    let objects = configs_and_deployments();
+    let file = testbed.file(&objects)?;
+    let [ours, floors] = [testbed.namespace()?, testbed.namespace()?];
+    measure(&testbed.kubesettle(&format!("apply -f {file} -n {ours}")))?;
+    write_all(testbed.cluster.api(), &floors, &objects)?;
+    until_observed(testbed.cluster.api(), &floors)?;
+    race.run(
+        goals,
+        [
+            &|| measure(&testbed.kubesettle(&format!("diff -f {file} -n {ours}"))),
+            &|| measure(&testbed.kubectl(&format!("diff --server-side -f {file} -n {ours}"))),
+            &|| testbed.bare(|api| write_all(api, &floors, &objects)),
+        ],
+    )
 }
 
 /// One ConfigMap differs from run to run.
