@@ -15,11 +15,12 @@ pub mod diagnoser {
 }
 
 pub mod diff {
-    pub use crate::diff::change::{CheckedWrite, ObjectChange, ServerAnswer, StepName, WriteContext};
+    pub use crate::diff::change::{ObjectChange, StepName};
     pub use crate::diff::consequences::{Answer, Facts, Obstacle, Question, Settings};
     pub use crate::diff::digest::DigestInput;
     pub use crate::diff::hooks::EarlierManifests;
     pub use crate::diff::preview::Preview;
+    pub use crate::diff::writes::{CheckedWrite, ServerAnswer, WriteContext};
 }
 
 pub mod expr {
@@ -109,7 +110,7 @@ pub mod spec {
 
 pub mod task {
     pub use crate::task::Task;
-    pub use crate::task::apply::{Live, Planned, Precheck, Presence, Replacement, Unchanged};
+    pub use crate::task::apply::{BACKUP_HAS_RUN, Live, Planned, Precheck, Presence, Replacement, Unchanged};
     pub use crate::task::delete::DeleteSettings;
     pub use crate::task::forward::RemotePort;
     pub use crate::task::network::{Endpoint, Probe};

@@ -158,7 +158,11 @@ fn a_hook_of_a_custom_kind_that_runs_once_runs_again_unless_that_would_delete_a_
 
     bench.create(&backup);
     bench.report(&backup, json!({"phase": "Succeeded"}));
-    bench.apply(&[&backup]).exits(1).error_has("could delete data; give it a generateName");
+    bench.manifest(&[&backup]);
+    assert!(bench.run("diff -f app.yaml").exits(5).stdout.contains("could delete data; give it a generateName"));
+    let earlier = object("v1", "ConfigMap", "earlier", json!({})).annotated("argocd.argoproj.io/hook", "PreSync");
+    bench.apply(&[&earlier, &backup]).exits(1).error_has("could delete data; give it a generateName");
+    assert!(!bench.exists(&earlier));
     assert_eq!(bench.live(&backup)["status"]["phase"], "Succeeded");
 }
 

@@ -2,7 +2,8 @@
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `change` | What would happen to one object, from the check of its write or the decision on its deletion |
+//! | `change` | What would happen to one object |
+//! | `writes` | That change, from the check of the object's write |
 //! | `hooks` | Whether a hook differs from its previous run |
 //! | `content` | The part of an object that is compared |
 //! | `client_side` | The object after a write that the server has not been asked about |
@@ -24,3 +25,4 @@ mod json;
 mod masking;
 pub mod preview;
 pub mod result;
+pub mod writes;

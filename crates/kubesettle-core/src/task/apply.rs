@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::json::Json;
+use crate::json::{Json, text};
 use crate::model::annotations::{RECREATE, RUN};
+use crate::model::views::run::is_backup;
 use crate::ordering::group::WriteGroup;
 use crate::ordering::{ApplyOrder, Phase, Wave};
 use crate::spec::annotations::{DeletePolicy, Hook, OrderingAnnotations};
@@ -12,6 +13,10 @@ use crate::write::{Autoscaling, clean_manifest};
 
 /// In a [`Planned::job_key`], it comes before the stamp of a hook, which can run once in each phase.
 pub const STAMP_MARK: char = '#';
+
+/// Why a hook that makes a backup is not run a second time under the same name.
+pub const BACKUP_HAS_RUN: &str =
+    "it has run before, and deleting it to run it again could delete data; give it a generateName";
 
 /// When an object that exists is deleted, to be created again.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -224,6 +229,14 @@ impl Planned {
             return reason.to_owned();
         }
         format!("{reason}; with the annotation {RECREATE}: \"true\" it would be deleted and created again")
+    }
+
+    /// Whether it is a hook, and this live object is the backup that it has made in another run.
+    pub fn would_replace_a_backup(&self, live: &Json) -> bool {
+        let Replacement::EachRun(run) = &self.replacement else { return false };
+        let is_of = |phase| text(&live["metadata"]["annotations"][RUN]) == Replacement::stamp(run, phase);
+        let is_of_this_run = self.started.is_some() || [Phase::Pre, Phase::Main, Phase::Post].into_iter().any(is_of);
+        is_backup(&self.target.resource.kind) && !is_of_this_run
     }
 
     /// The name by which a plan's state knows this run of it.

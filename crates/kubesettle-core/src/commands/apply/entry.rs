@@ -13,7 +13,7 @@ use crate::model::views::workload::StatefulSet;
 use crate::ordering::Phase;
 use crate::rules::Verdict;
 use crate::session::request::Unanswered;
-use crate::task::apply::{ApplyMode, Planned, Precheck, Replacement};
+use crate::task::apply::{ApplyMode, BACKUP_HAS_RUN, Planned, Precheck, Replacement};
 use crate::tracker::removal::being_deleted;
 use crate::tracker::streams::NotSynced;
 use crate::tracker::{Existing, TargetId, Tracker};
@@ -162,9 +162,7 @@ impl Entry {
                 return Some(Action::Write(Existing::Present(live)));
             }
             if is_backup(&target.resource.kind) {
-                return Some(Action::Decide(Verdict::failed(
-                    "it has run before, and deleting it to run it again could delete data; give it a generateName",
-                )));
+                return Some(Action::Decide(Verdict::failed(BACKUP_HAS_RUN)));
             }
         }
         if StatefulSet(&live).deletes_pvcs("whenDeleted") {

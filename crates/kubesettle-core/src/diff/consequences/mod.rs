@@ -37,7 +37,7 @@ pub(super) fn find(changes: &mut [ObjectChange], settings: Settings, facts: &Fac
     refuse_writes_to_terminating_namespaces(changes, facts);
     for (index, user) in configuration::pruned_but_in_use(&Outlook::new(changes, settings, facts)) {
         let pruned = &changes[index];
-        let reason = format!("{user} uses it; a later run deletes it once no pod does");
+        let reason = format!("{user} uses it; it is pruned once no pod does");
         let kept = ObjectChange::kept(pruned.target.clone(), pruned.before.clone(), reason);
         changes[index] = ObjectChange { step: pruned.step.clone(), is_change: pruned.leaves_the_manifests, ..kept };
     }

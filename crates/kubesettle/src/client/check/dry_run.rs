@@ -7,7 +7,7 @@ use kubesettle_core::internal::commands::has_same_content;
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::{Ownership, deletes_pvcs};
 use kubesettle_core::internal::session::{ApplyRequest, DeleteRequest, Reply};
-use kubesettle_core::internal::task::{Live, Planned, Replacement};
+use kubesettle_core::internal::task::{BACKUP_HAS_RUN, Live, Planned, Replacement};
 
 use super::cause::RefusalCause;
 use super::earlier_writes::may_be_down_until_written;
@@ -194,6 +194,9 @@ impl WriteCheck<'_> {
             if deletes_pvcs(&live["spec"], "whenDeleted") {
                 let reason = "it cannot be recreated, as deleting it would delete its volumes";
                 return Ok(DryRunResult::Refused(RefusalCause::Unfixable, Refusal::local(reason.to_owned())));
+            }
+            if planned.would_replace_a_backup(live) {
+                return Ok(DryRunResult::Refused(RefusalCause::Unfixable, Refusal::local(BACKUP_HAS_RUN.to_owned())));
             }
             if let Some(failure) = self.dry_run_deletion(planned, &should_give_up).await? {
                 let reason = format!("the existing object cannot be deleted: {failure}");
