@@ -55,6 +55,8 @@ impl Testbed {
 
     pub fn kubectl(&self, words: &str) -> Command {
         let mut command = self.cluster.kubectl();
+        // `kubectl diff` runs the system's `diff`.
+        command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
         command.args(words.split(' '));
         command
     }
