@@ -68,26 +68,41 @@ impl WriteCheck<'_> {
         let ownership = &Arc::new(ownership.clone());
         let mut dry_runs = Vec::new();
         for (index, live) in live.iter_mut().enumerate() {
+            // The future of a dry run takes kilobytes, so it is only made once its turn has come.
             dry_runs.push(async move {
-                let mut dry_run = self.dry_run(writer, &objects[index], live, ownership, objects).await?;
-                if which != DryRuns::Always {
-                    return Ok(DryRun::from(dry_run.result));
-                }
-                for _ in 1..MAX_READS {
-                    if !dry_run.may_show_changes_of_others() {
-                        break;
+                Box::pin(async {
+                    if which == DryRuns::Always {
+                        return self.dry_run_for_diff(writer, index, live, ownership, objects).await;
                     }
-                    (_, *live) = self.get(index, objects).await?;
-                    dry_run = self.dry_run(writer, &objects[index], live, ownership, objects).await?;
-                }
-                if matches!(dry_run.result, DryRunResult::Unchanged) && objects[index].body["status"].is_null() {
-                    // Thousands of objects would otherwise be held twice.
-                    dry_run.object = if let Live::Present(live) = live { Some(live.clone()) } else { None };
-                }
-                Ok(dry_run)
+                    Ok(self.dry_run(writer, &objects[index], live, ownership, objects).await?.result.into())
+                })
+                .await
             });
         }
         stream::iter(dry_runs).buffered(self.concurrency.get().into()).try_collect().await
+    }
+
+    async fn dry_run_for_diff(
+        &self,
+        writer: Writer<'_>,
+        index: usize,
+        live: &mut Live,
+        ownership: &Arc<Ownership>,
+        objects: &[Planned],
+    ) -> Result<DryRun, Unreachable> {
+        let mut dry_run = self.dry_run(writer, &objects[index], live, ownership, objects).await?;
+        for _ in 1..MAX_READS {
+            if !dry_run.may_show_changes_of_others() {
+                break;
+            }
+            (_, *live) = self.get(index, objects).await?;
+            dry_run = self.dry_run(writer, &objects[index], live, ownership, objects).await?;
+        }
+        if matches!(dry_run.result, DryRunResult::Unchanged) && objects[index].body["status"].is_null() {
+            // Thousands of objects would otherwise be held twice.
+            dry_run.object = if let Live::Present(live) = live { Some(live.clone()) } else { None };
+        }
+        Ok(dry_run)
     }
 
     async fn dry_run(
