@@ -155,6 +155,7 @@ fn said_count(diff: &JsonDiff, words: &str) -> usize {
     parts.next().and_then(|part| part.split(' ').find_map(|word| word.parse().ok())).unwrap_or_default()
 }
 
+#[expect(clippy::print_stdout, reason = "the output of a failed test then names the seed and the round")]
 fn run_history(seed: u64, flags: &str) -> BTreeSet<String> {
     let (bench, mut rng) = (Bench::new(), Rng::with_seed(seed));
     let mut actions = BTreeSet::new();
