@@ -158,8 +158,8 @@ impl ObjectChange {
         reference
     }
 
-    /// Orders the changes as they are made.
-    pub(super) fn turn(&self) -> (usize, Wave) {
+    /// Changes are made in the order of this key.
+    pub(super) fn step_and_wave(&self) -> (usize, Wave) {
         (self.step.as_ref().map_or(0, |step| step.index), self.wave)
     }
 }

@@ -45,10 +45,10 @@ impl fmt::Display for DiffDigest {
 
 /// What a digest is to be made of.
 pub struct DigestInput {
-    /// It can hold the values of Secrets.
+    /// The text to hash, which can hold the values of Secrets.
     pub text: String,
-    /// Whether it does, or has what looks like a credential, so that the hash must be a slow one. A recording has the UIDs
-    /// of Secrets.
+    /// Whether the text has such values, or what looks like a credential. The hash must then be slow, since the UID of a
+    /// Secret can be known from a recording.
     pub has_secrets: bool,
 }
 

@@ -42,7 +42,7 @@ async fn list(requests: Requests<'_>, resource: &Resource, namespace: &str) -> R
     let mut objects = Vec::new();
     let keep = |object: &Json| {
         let mut object = object.clone();
-        // They are about half of a pod, and a namespace can have thousands.
+        // The managedFields are about half of a pod, and a namespace can have thousands of pods.
         object["metadata"]["managedFields"].take();
         objects.push(object);
     };

@@ -28,7 +28,7 @@ pub fn render(diff: &Diff, names: &Names) -> String {
     let mut markdown = format!("### kubesettle: {title}\n\n{}", summary(diff));
     let digest = diff.digest.as_ref().map(|digest| format!("digest: `{digest}`\n")).unwrap_or_default();
     let sections: Vec<_> = with_fields(diff).map(|object| Section::of(object, names)).collect();
-    let rooms = share_out(&sections, MAX_BYTES - RESERVED_BYTES - markdown.len() - digest.len());
+    let rooms = bytes_per_section(&sections, MAX_BYTES - RESERVED_BYTES - markdown.len() - digest.len());
     for (section, room) in sections.iter().zip(&rooms) {
         markdown += &room.map(|room| section.render_within(room)).unwrap_or_default();
     }
@@ -110,7 +110,7 @@ impl Section {
         format!("<details><summary><code>{}</code></summary>\n\n{block}{remark}\n</details>\n\n", self.title)
     }
 
-    /// It is empty if not even its title fits.
+    /// Returns an empty string if not even the section's title fits.
     fn render_within(&self, room: usize) -> String {
         let counts: Vec<_> = (0..=self.lines.len().min(room)).collect();
         // The whole needs no remark, and so can be shorter than a part.
@@ -123,8 +123,8 @@ impl Section {
     }
 }
 
-/// How many bytes each section gets. The small ones are served first, so that one large CRD does not crowd them out.
-fn share_out(sections: &[Section], mut free: usize) -> Vec<Option<usize>> {
+/// How many bytes each section gets. The smallest come first, so that one large CRD does not take all the room.
+fn bytes_per_section(sections: &[Section], mut free: usize) -> Vec<Option<usize>> {
     let mut sizes: Vec<_> =
         sections.iter().map(|section| section.render(section.lines.len()).len()).enumerate().collect();
     sizes.sort_by_key(|(_, size)| *size);

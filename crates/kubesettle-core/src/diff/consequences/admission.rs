@@ -2,7 +2,7 @@
 
 use super::facts::{Obstacle, Question};
 use super::outlook::Outlook;
-use super::references::is_new;
+use super::references::is_new_namespace;
 use super::rollout::Rollout;
 use super::summary::Summary;
 use crate::ConsequenceKind;
@@ -39,7 +39,7 @@ fn check_one<'a>(
     }
     let workload = rollout.change.reference();
     let unchecked = |reason: &str| format!("the admission of new pods was not checked, as {reason}");
-    if is_new(rollout.namespace, outlook) {
+    if is_new_namespace(rollout.namespace, outlook) {
         summary.add_unchecked(workload, unchecked("the namespace does not exist yet"));
         return Admitted::Unknown;
     }

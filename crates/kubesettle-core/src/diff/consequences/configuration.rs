@@ -119,7 +119,7 @@ fn count_changed_pods(counts: &mut BTreeMap<String, usize>, config: &ChangedConf
     let is_here = |rollout: &&Rollout<'_>| config.change.target.namespace.as_deref() == Some(rollout.namespace);
     for rollout in outlook.rollouts.iter().filter(is_here).filter(|rollout| !rollout.change.target.runs_once()) {
         let reads_it = |read: &StartupRead| read.config == config.name && config.keys.affects(read);
-        let starts_too_early = rollout.creates_pods() && rollout.change.turn() < config.change.turn();
+        let starts_too_early = rollout.creates_pods() && rollout.change.step_and_wave() < config.change.step_and_wave();
         if starts_too_early && startup_reads(&rollout.template["spec"]).iter().any(reads_it) {
             counts.insert(rollout.id().1, rollout.wanted);
         } else if rollout.change.is_change

@@ -20,7 +20,7 @@ pub fn pods(count: usize, singular_verb: &str, plural_verb: &str) -> String {
 pub fn describe(outlook: &Outlook<'_>, summary: &mut Summary) {
     let mut in_order: Vec<_> = outlook.changes.iter().collect();
     in_order.sort_by_key(|change| {
-        let (step, wave) = change.turn();
+        let (step, wave) = change.step_and_wave();
         (step, matches!(change.action, DiffAction::Prune | DiffAction::Keep), wave)
     });
     for change in in_order {

@@ -41,7 +41,7 @@ impl<'a> Outlook<'a> {
             by_key.entry(change.target.object_key()).or_default().push(change);
         }
         for changes in by_key.values_mut() {
-            changes.sort_by_key(|change| change.turn());
+            changes.sort_by_key(|change| change.step_and_wave());
         }
         let rollouts: Vec<_> = changes.iter().filter_map(Rollout::of).collect();
         let without_old_pods = rollouts.iter().filter(|rollout| rollout.ends_all_pods).map(Rollout::id).collect();
@@ -78,7 +78,7 @@ impl<'a> Outlook<'a> {
         self.rollouts.iter().any(|other| {
             let is_earlier = match other.change.action {
                 DiffAction::Prune => self.settings.prunes_first,
-                _ => other.change.turn() <= later.change.turn(),
+                _ => other.change.step_and_wave() <= later.change.step_and_wave(),
             };
             is_earlier && other.namespace == later.namespace && other.wanted < other.present
         })

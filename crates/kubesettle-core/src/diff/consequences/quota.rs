@@ -102,7 +102,7 @@ fn usage_of_pods<'a>(
     workloads: &HashMap<String, Workload<'_>>,
     outlook: &Outlook<'a>,
 ) -> Result<Usage, &'a str> {
-    let usage = |pod: &Json| usage(&pod["spec"], resource);
+    let usage = |pod: &Json| usage_of_pod_spec(&pod["spec"], resource);
     let present = outlook.facts.list(&PODS, namespace)?;
     let now: f64 = present.iter().map(usage).sum();
     let of_others: f64 = present.iter().filter(|pod| !workloads.contains_key(&owner_of(pod))).map(usage).sum();
@@ -144,7 +144,7 @@ fn quantity(json: &Json) -> Option<f64> {
 }
 
 /// How much of a quota's resource one pod takes, as in `PodUsageFunc` of pkg/quota/v1/evaluator/core/pods.go.
-fn usage(spec: &Json, resource: &str) -> f64 {
+fn usage_of_pod_spec(spec: &Json, resource: &str) -> f64 {
     let (side, name) = match resource.split_once('.') {
         Some((side @ ("requests" | "limits"), name)) => (side, name),
         _ if ["pods", "count/pods"].contains(&resource) => return 1.0,
@@ -185,10 +185,13 @@ mod tests {
         let sidecar = json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": "1"}}});
         let containers = json!([cpu("requests", "500m"), cpu("limits", "2")]);
         let pod = |init: Json| json!({"containers": containers, "initContainers": init});
-        assert_eq!(usage(&pod(json!([])), "cpu"), 2.5);
-        assert_eq!(usage(&pod(json!([])), "limits.cpu"), 2.0);
-        assert_eq!(usage(&pod(json!([sidecar])), "requests.cpu"), 3.5);
-        assert_eq!(usage(&pod(json!([sidecar, cpu("requests", "4")])), "requests.cpu"), 5.0);
-        assert_eq!([usage(&pod(json!([])), "pods"), usage(&pod(json!([])), "services")], [1.0, 0.0]);
+        assert_eq!(usage_of_pod_spec(&pod(json!([])), "cpu"), 2.5);
+        assert_eq!(usage_of_pod_spec(&pod(json!([])), "limits.cpu"), 2.0);
+        assert_eq!(usage_of_pod_spec(&pod(json!([sidecar])), "requests.cpu"), 3.5);
+        assert_eq!(usage_of_pod_spec(&pod(json!([sidecar, cpu("requests", "4")])), "requests.cpu"), 5.0);
+        assert_eq!(
+            [usage_of_pod_spec(&pod(json!([])), "pods"), usage_of_pod_spec(&pod(json!([])), "services")],
+            [1.0, 0.0]
+        );
     }
 }

@@ -26,7 +26,7 @@ pub fn find_missing(outlook: &Outlook<'_>, summary: &mut Summary) {
     find_pods_of_others(outlook, summary);
 }
 
-fn has(object: &Json, requirement: &Requirement<'_>) -> bool {
+fn satisfies(object: &Json, requirement: &Requirement<'_>) -> bool {
     // A controller fills these in.
     let is_of_a_token = |key: &str| {
         object["type"] == "kubernetes.io/service-account-token" && ["token", "ca.crt", "namespace"].contains(&key)
@@ -35,7 +35,7 @@ fn has(object: &Json, requirement: &Requirement<'_>) -> bool {
 }
 
 fn takes_away(change: &ObjectChange, requirement: &Requirement<'_>) -> bool {
-    has(&change.before, requirement) && !has(&change.after, requirement)
+    satisfies(&change.before, requirement) && !satisfies(&change.after, requirement)
 }
 
 /// An object that pods need, at three times. Each is null if it does not exist then.
@@ -59,7 +59,9 @@ impl<'a> Needed<'a> {
             return None;
         }
         let now = &writes.first()?.before;
-        let is_earlier = |change: &&&ObjectChange| change.turn() <= rollout.change.turn() && !change.after.is_null();
+        let is_earlier = |change: &&&ObjectChange| {
+            change.step_and_wave() <= rollout.change.step_and_wave() && !change.after.is_null()
+        };
         let when_the_pods_start = writes.iter().rfind(is_earlier).map_or(now, |change| &change.after);
         Some(Self { now, when_the_pods_start, in_the_end: &writes.last()?.after })
     }
@@ -67,7 +69,7 @@ impl<'a> Needed<'a> {
     /// Continues "which …", and says whether the object exists and only lacks the key.
     fn problem(&self, requirement: &Requirement<'_>, runs_once: bool) -> Option<(&'static str, bool)> {
         let [now, at_start, in_the_end] =
-            [self.now, self.when_the_pods_start, self.in_the_end].map(|object| has(object, requirement));
+            [self.now, self.when_the_pods_start, self.in_the_end].map(|object| satisfies(object, requirement));
         match (at_start, in_the_end) {
             (true, true) => None,
             (true, false) if runs_once => None,
@@ -91,7 +93,7 @@ fn check(
         None
     } else if !writes.is_empty() {
         Needed::written(writes, rollout)
-    } else if is_new(rollout.namespace, outlook) {
+    } else if is_new_namespace(rollout.namespace, outlook) {
         Some(Needed::unwritten(&Json::Null))
     } else {
         match outlook.facts.object(resource, rollout.namespace, name) {
@@ -119,7 +121,7 @@ fn check(
 }
 
 /// Whether the namespace does not exist yet.
-pub fn is_new(namespace: &str, outlook: &Outlook<'_>) -> bool {
+pub fn is_new_namespace(namespace: &str, outlook: &Outlook<'_>) -> bool {
     match outlook.changes_to(&NAMESPACES, "", namespace) {
         [first, ..] => first.action == DiffAction::Create,
         [] => matches!(outlook.facts.object(&NAMESPACES, "", namespace), Some(Ok(Json::Null))),

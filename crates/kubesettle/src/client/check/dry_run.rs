@@ -68,7 +68,7 @@ impl WriteCheck<'_> {
         let ownership = &Arc::new(ownership.clone());
         let mut dry_runs = Vec::new();
         for (index, live) in live.iter_mut().enumerate() {
-            // The future of a dry run takes kilobytes, so it is only made once its turn has come.
+            // The future of a dry run takes kilobytes. The inner box is allocated only when the dry run starts.
             dry_runs.push(async move {
                 Box::pin(async {
                     if which == DryRuns::Always {
@@ -99,7 +99,7 @@ impl WriteCheck<'_> {
             dry_run = self.dry_run(writer, &objects[index], live, ownership, objects).await?;
         }
         if matches!(dry_run.result, DryRunResult::Unchanged) && objects[index].body["status"].is_null() {
-            // Thousands of objects would otherwise be held twice.
+            // The server's reply is dropped for the live object, so that thousands of objects are not held twice.
             dry_run.object = if let Live::Present(live) = live { Some(live.clone()) } else { None };
         }
         Ok(dry_run)
