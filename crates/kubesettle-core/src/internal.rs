@@ -39,7 +39,7 @@ pub mod model {
     pub use crate::model::kinds::{BUILT_IN_KINDS, BuiltInKind};
     pub use crate::model::labels::Selector;
     pub use crate::model::object::{Detail, Object, ResourceVersion};
-    pub use crate::model::ownership::{Ownership, UPDATE_MANAGER};
+    pub use crate::model::ownership::{HELM_MANAGER, Ownership, UPDATE_MANAGER};
     pub use crate::model::reference::ObjectKey;
     pub use crate::model::resource::{
         AUTOSCALERS, CONFIG_MAPS, CRDS, DISCOVERY, JOBS, LEASES, NAMESPACES, PODS, PVCS, Resource, SECRETS,
@@ -113,6 +113,7 @@ pub mod task {
     pub use crate::task::apply::{BACKUP_HAS_RUN, Live, Planned, Precheck, Presence, Replacement, Unchanged};
     pub use crate::task::delete::DeleteSettings;
     pub use crate::task::forward::RemotePort;
+    pub use crate::task::helm::{HelmState, HelmUpdate, HelmWait};
     pub use crate::task::network::{Endpoint, Probe};
     pub use crate::task::plan::{PlanSpec, PlanStorage, Step};
     pub use crate::task::readers::ReadersRequest;

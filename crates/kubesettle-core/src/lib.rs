@@ -55,6 +55,7 @@ pub use crate::expr::condition::Condition;
 pub use crate::model::reference::ObjectRef;
 pub use crate::report::finding::{Cause, Finding, Logs};
 pub use crate::report::grounds::Grounds;
+pub use crate::report::helm::{HelmReport, HelmStatus};
 pub use crate::report::release::{ReleaseReport, RevisionStatus, Stage, StageReport};
 pub use crate::report::step::{StepReport, StepStatus};
 pub use crate::report::update::{ForwardedPort, Update};

@@ -18,6 +18,8 @@
 //! | Apply, wait, delete, scale or run a plan | The methods of [`Cluster`] |
 //! | See what an apply would change, and apply only that | [`Cluster::diff`] and [`ApplyOptions::expect`] |
 //! | Prune what has left the manifests, and roll back | [`ReleaseOptions`], [`Cluster::rollback`] and [`Cluster::history`] |
+//! | Deploy a Helm chart | [`Chart`] and [`Cluster::apply_chart`] |
+//! | Wait for what Helm deploys | [`HelmRelease`] and [`Cluster::run_helm`] |
 //! | Wait for an object that you have written yourself | [`Written`] |
 //! | Follow the progress, or cancel | [`Operation`] |
 //! | Say what ready means | [`Condition`] or [`Rules`], in the [`WaitOptions`] |
@@ -47,10 +49,11 @@ pub use crate::client::tunnel::PortMapping;
 pub use crate::commands::{Cluster, Operation, Release, Revision, RevisionFailure};
 pub use crate::driver::recording::Recording;
 pub use crate::error::{ConnectError, Error};
+pub use crate::input::chart::Chart;
 pub use crate::input::manifest::Manifests;
 pub use crate::input::plan::Plan;
 pub use crate::input::rule_files::read_rules;
-pub use crate::input::targets::{ObjectName, Selection, Targets, Written};
+pub use crate::input::targets::{HelmRelease, ObjectName, Selection, Targets, Written};
 pub use crate::input::zarf::ZarfChecks;
 pub use crate::interrupt::Interrupt;
 pub use crate::options::{
@@ -60,10 +63,10 @@ pub use crate::options::{
 #[doc(inline)]
 pub use kubesettle_core::{
     Allowance, Basis, Cascade, Cause, Change, Condition, Consequence, ConsequenceKind, Criteria, Diff, DiffAction,
-    DiffDigest, Field, FieldChange, Finding, ForwardedPort, Grounds, HelmEvent, InputError, InputErrorKind, Location,
-    Logs, ObjectDiff, ObjectRef, ObjectReport, Outcome, Prune, Readiness, ReleaseReport, Report, RevisionStatus, Rules,
-    Snapshot, Stage, StageReport, State, StepReport, StepStatus, Strictness, SwapStrategy, Update, Warning,
-    WarningName,
+    DiffDigest, Field, FieldChange, Finding, ForwardedPort, Grounds, HelmEvent, HelmReport, HelmStatus, InputError,
+    InputErrorKind, Location, Logs, ObjectDiff, ObjectRef, ObjectReport, Outcome, Prune, Readiness, ReleaseReport,
+    Report, RevisionStatus, Rules, Snapshot, Stage, StageReport, State, StepReport, StepStatus, Strictness,
+    SwapStrategy, Update, Warning, WarningName,
 };
 
 /// What the command-line crate shares with this one. It changes without notice.

@@ -55,7 +55,8 @@ pub struct ApplyOptions {
     pub dry_run: bool,
     /// The field manager to write as.
     pub field_manager: String,
-    /// Field managers whose fields are all taken over, as the fields of `kubectl apply` always are.
+    /// Field managers whose fields are all taken over, as the fields of `kubectl apply` always are. With `helm`, a
+    /// release also takes over Helm's release of the same name.
     pub take_over: Vec<String>,
     /// Whether to take a field from any manager that it conflicts with.
     pub force_conflicts: bool,
@@ -73,6 +74,14 @@ pub struct ApplyOptions {
 }
 
 impl ApplyOptions {
+    pub(crate) fn goal(&self) -> Result<Goal, InputError> {
+        let goal = self.wait.goal()?;
+        if goal.is_gone() {
+            return Err(InputError::new("an apply cannot wait for its objects to be deleted"));
+        }
+        Ok(goal)
+    }
+
     pub(crate) fn ownership(&self) -> Result<Ownership, InputError> {
         let manager = self.field_manager.clone();
         if manager.is_empty() || manager.len() > 128 || manager.contains(char::is_control) {

@@ -6,7 +6,7 @@ use kubesettle::InputError;
 
 use super::Command;
 use super::flags::GlobalFlags;
-use super::flags::deploy::{DeployFlags, ExpectFlag, ServerDryRun};
+use super::flags::deploy::{DeployFlags, ExpectFlag, Input, ServerDryRun};
 use super::runner::run_on_cluster;
 use crate::output::{Exit, ResultStyle};
 
@@ -15,7 +15,7 @@ Examples:
   kubesettle apply -f app.yaml
   kubesettle apply -k overlays/prod -n shop --timeout 5m
   kubesettle apply -f manifests/ --release shop --rollback-on-failure
-  helm template shop ./chart --dry-run=server --take-ownership --is-upgrade | kubesettle apply -f -";
+  kubesettle apply --chart charts/shop --values prod.yaml --set tag=2.1 --release shop";
 
 /// Write objects with a server-side apply, and wait until they have settled
 #[derive(clap::Args)]
@@ -34,11 +34,14 @@ pub struct Apply {
 
 impl Command for Apply {
     fn run(&self, global: &GlobalFlags) -> Result<Exit, InputError> {
-        let (manifests, mut options) = self.deploy.read(global, "apply")?;
+        let (input, mut options) = self.deploy.read(global, "apply")?;
         options.dry_run = self.dry_run == Some(ServerDryRun::Server);
         options.expect = self.expect.expect.clone();
         let style = if options.dry_run { ResultStyle::DryRun } else { ResultStyle::Plain };
-        run_on_cluster(global, style, &options.wait, |cluster| cluster.apply(&manifests, &options))
+        run_on_cluster(global, style, &options.wait, |cluster| match &input {
+            Input::Manifests(manifests) => cluster.apply(manifests, &options),
+            Input::Chart(chart) => cluster.apply_chart(chart, &options),
+        })
     }
 
     fn input_files(&self) -> &[PathBuf] {

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use kubesettle::InputError;
+use kubesettle::{Cluster, InputError};
 
 use super::Command;
 use super::flags::GlobalFlags;
-use super::flags::deploy::DeployFlags;
+use super::flags::deploy::{DeployFlags, Input};
 use super::runner::run_diff;
 use crate::output::Exit;
 
@@ -14,6 +14,7 @@ const EXAMPLES: &str = "\
 Examples:
   kubesettle diff -f app.yaml
   kubesettle diff -k overlays/prod --release shop -o markdown
+  kubesettle diff --chart charts/shop --values prod.yaml --release shop
 
 It takes the flags of `apply`. Of those for waiting, only --timeout has an effect.
 
@@ -36,8 +37,12 @@ pub struct Diff {
 
 impl Command for Diff {
     fn run(&self, global: &GlobalFlags) -> Result<Exit, InputError> {
-        let (manifests, options) = self.deploy.read(global, "compare")?;
-        match run_diff(global, &options.wait, |cluster| cluster.diff(&manifests, &options), exit_of)? {
+        let (input, options) = self.deploy.read(global, "compare")?;
+        let start = |cluster: &Cluster| match &input {
+            Input::Manifests(manifests) => cluster.diff(manifests, &options),
+            Input::Chart(chart) => cluster.diff_chart(chart, &options),
+        };
+        match run_diff(global, &options.wait, start, exit_of)? {
             // The state of the release would stop the deploy, and a script must not take that for a change.
             Exit::Failed => Ok(Exit::WouldBeRefused),
             exit => Ok(exit),

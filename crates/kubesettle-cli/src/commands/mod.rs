@@ -8,6 +8,7 @@ mod completion;
 mod delete;
 mod diff;
 mod flags;
+mod helm_command;
 mod history;
 mod man_pages;
 mod parsing;

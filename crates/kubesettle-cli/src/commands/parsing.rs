@@ -5,7 +5,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
 use kubesettle::internal::hide_url_credentials;
 
-use super::Cli;
+use super::{Cli, Subcommand};
 
 /// The switches that are an `Option`, because their default depends on the other arguments.
 const SWITCHES_WITHOUT_DEFAULT: [&str; 3] = ["ignore_not_found", "prune", "recursive"];
@@ -20,7 +20,11 @@ impl Cli {
             Err(error) if !error.use_stderr() => definition().get_matches(),
             Err(error) => without_url_credentials(error).exit(),
         };
-        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if let Subcommand::Wait(wait) = &mut cli.subcommand {
+            wait.take_objects_after_dashes();
+        }
+        cli
     }
 }
 
@@ -56,7 +60,7 @@ fn switch_with_value(mut arg: Arg) -> Arg {
 
 /// Returns `None` if the line is invalid.
 #[cfg(test)]
-pub(super) fn parse_line(line: &str) -> Option<super::Subcommand> {
+pub(super) fn parse_line(line: &str) -> Option<Subcommand> {
     let matches = switches_with_values(Cli::command()).try_get_matches_from(line.split(' ')).ok()?;
     Some(Cli::from_arg_matches(&matches).unwrap().subcommand)
 }

@@ -14,6 +14,7 @@ const EXAMPLES: &str = "\
 Examples:
   kubesettle status deployments,services
   kubesettle status -f app.yaml -o json
+  kubesettle status --helm shop
   kubesettle status certificate/web -v --rules health-checks/
   kubectl get all -o yaml | kubesettle status --local -f -";
 

@@ -1,5 +1,6 @@
 //! `kubesettle wait`
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use kubesettle::{InputError, ZarfChecks};
@@ -9,6 +10,7 @@ use super::flags::GlobalFlags;
 use super::flags::check::{CheckFlags, CheckMode};
 use super::flags::files::Subfolders;
 use super::flags::objects::Defaults;
+use super::helm_command::HelmCommand;
 use super::runner::run_on_cluster;
 use crate::output::{Exit, ResultStyle};
 
@@ -18,6 +20,7 @@ Examples:
   kubesettle wait deployments,statefulsets -l app=shop
   kubesettle wait -f app.yaml --stable-for 30s
   kubesettle wait --release shop
+  kubesettle wait --helm shop -- helm upgrade --install shop charts/shop --wait
   kubesettle wait --for condition=Ready --for 'jsonpath={.status.url}' database/main
   kubesettle wait --for delete pods -l app=old
   kubesettle wait --zarf zarf.yaml --component registry";
@@ -30,16 +33,24 @@ pub struct Wait {
     check: CheckFlags,
 
     /// Wait for the health checks and waits of this zarf.yaml
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize", "release"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize", "release", "helm"])]
     zarf: Option<PathBuf>,
 
     /// With --zarf, only for this component; repeatable
     #[arg(long, alias = "components", value_name = "NAME", value_delimiter = ',', requires = "zarf")]
     component: Vec<String>,
+
+    /// With --helm, run this command, wait for the revision that it adds, and stop it if that cannot settle
+    #[arg(last = true, value_name = "HELM_COMMAND", conflicts_with = "revision")]
+    command: Vec<OsString>,
 }
 
 impl Command for Wait {
     fn run(&self, global: &GlobalFlags) -> Result<Exit, InputError> {
+        if let [program, args @ ..] = &self.command[..] {
+            let release = self.check.helm.as_ref().ok_or_else(|| InputError::new("a command needs --helm NAME"))?;
+            return self.run_helm(global, release, &HelmCommand { program, args });
+        }
         if let Some(package) = &self.zarf {
             return self.wait_for_zarf(global, package);
         }
@@ -68,9 +79,31 @@ impl Command for Wait {
 }
 
 impl Wait {
+    /// As for kubectl, the words after `--` name objects, unless they are the command of `--helm`.
+    pub fn take_objects_after_dashes(&mut self) {
+        let objects = &mut self.check.objects;
+        let has_other_input =
+            !objects.files.paths.is_empty() || objects.files.kustomize.is_some() || objects.release.is_some();
+        if self.check.helm.is_none() && self.zarf.is_none() && !has_other_input {
+            objects.words.extend(self.command.drain(..).map(|word| word.to_string_lossy().into_owned()));
+        }
+    }
+
     /// With `--for`, the command behaves as `kubectl wait` does.
     fn has_conditions(&self) -> bool {
         !self.check.conditions.sources.is_empty()
+    }
+
+    fn run_helm(&self, global: &GlobalFlags, release: &str, command: &HelmCommand<'_>) -> Result<Exit, InputError> {
+        if self.check.waiting.limits.has_zero_timeout() {
+            return Err(InputError::new("Helm needs time, so the timeout must be longer than zero"));
+        }
+        let mut global = global.clone();
+        global.output.shares_terminal = true;
+        command.align(&mut global.connection)?;
+        let options = self.check.options(&global)?;
+        let command = command.to_command(global.output.output.is_none());
+        run_on_cluster(&global, ResultStyle::Plain, &options, |cluster| cluster.run_helm(release, command, &options))
     }
 
     fn wait_for_zarf(&self, global: &GlobalFlags, package: &Path) -> Result<Exit, InputError> {

@@ -15,7 +15,7 @@ pub enum Exit {
     WouldBeRefused,
     Interrupted,
     Terminated,
-    /// The exit code of the child process of a `port-forward`.
+    /// The exit code of the child process of a `port-forward`, or of Helm's command.
     Child(u8),
 }
 

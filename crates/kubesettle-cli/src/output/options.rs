@@ -11,6 +11,8 @@ pub struct PrintOptions {
     pub format: Option<Format>,
     pub is_quiet: bool,
     pub is_verbose: bool,
+    /// Whether a child process prints too, so that a live tree would draw over its lines.
+    pub shares_terminal: bool,
     pub junit: Option<PathBuf>,
 }
 

@@ -57,7 +57,7 @@ impl Printer {
     /// For a command whose updates come as they happen. On a terminal, it shows them as a live tree.
     pub fn live(default_namespace: &str, style: ResultStyle, options: PrintOptions) -> Result<Self, InputError> {
         let json_uses_terminal = matches!(options.format, Some(Format::JsonLines)) && std::io::stdout().is_terminal();
-        let wants_tree = style.waits() && !options.is_quiet && !json_uses_terminal;
+        let wants_tree = style.waits() && !options.is_quiet && !options.shares_terminal && !json_uses_terminal;
         let mut printer = Self::new(default_namespace, style, options)?;
         printer.shows_tree = wants_tree && printer.screen.is_some();
         Ok(printer)
@@ -174,7 +174,7 @@ impl Printer {
             Outcome::TimedOut | Outcome::Unsettled if !self.style.has_kubectl_exit_codes() => Exit::NotSettled,
             Outcome::Unreachable => Exit::Unreachable,
             Outcome::Interrupted => Exit::Interrupted,
-            _ => Exit::Failed,
+            _ => helms_own_failure(report).map_or(Exit::Failed, Exit::Child),
         })
     }
 
@@ -198,6 +198,9 @@ impl Printer {
             // A dry run waits for nothing, so no stage of it has settled.
             let summary = if self.style.waits() { release::summary(report) } else { None };
             steps::tree(report).iter().chain(&summary).for_each(|line| terminal::result(line));
+        }
+        if is_text && !self.options.is_quiet {
+            release::notes(report).iter().for_each(|line| note(line));
         }
         warnings::lines(report, &self.names).iter().for_each(|line| note(line));
         Ok(())
@@ -227,6 +230,12 @@ impl Printer {
             screen.clear();
         }
     }
+}
+
+/// The exit code of Helm's command, if it has failed without being told to stop.
+fn helms_own_failure(report: &Report) -> Option<u8> {
+    let helm = report.helm.as_ref().filter(|helm| !helm.was_stopped)?;
+    u8::try_from(helm.exit_code?).ok().filter(|code| *code != 0)
 }
 
 fn print_json_line(elapsed: Duration, update: &Update) {

@@ -18,3 +18,9 @@ pub fn summary(report: &Report) -> Option<String> {
     let stages: Vec<_> = stages.iter().map(ToString::to_string).collect();
     Some(format!("release {name}{revision}{rollback}: {}", stages.join(", ")))
 }
+
+/// The notes of a chart, under the heading that Helm gives them.
+pub fn notes(report: &Report) -> Vec<&str> {
+    let notes = report.release.as_ref().and_then(|release| release.notes.as_ref());
+    notes.map(|notes| ["NOTES:"].into_iter().chain(notes.lines()).collect()).unwrap_or_default()
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::evidence::Evidence;
 use super::fail_fast::FailFast;
-use super::logs::{LogReader, TailKey};
+use super::logs::{Following, LogReader, TailKey};
 use super::schedule::Schedule;
 use super::state::TargetState;
 use super::{Phase, evidence};
@@ -119,7 +119,18 @@ impl<'a> Examination<'a> {
     }
 
     fn reads_evidence(&self) -> bool {
-        self.is_final_check() || self.follows_logs || self.has_waited(EVIDENCE_AFTER)
+        self.is_final_check() || self.following().is_some() || self.has_waited(EVIDENCE_AFTER)
+    }
+
+    /// Why the logs of the target's pods are followed, if they are.
+    fn following(&self) -> Option<Following> {
+        if self.follows_logs {
+            Some(Following::ToShow)
+        } else if self.target.spec.keeps_its_log {
+            Some(Following::ToKeep)
+        } else {
+            None
+        }
     }
 
     /// `None` if its present state is not known.
@@ -212,8 +223,8 @@ impl<'a> Examination<'a> {
         let mut diagnosis = if is_being_deleted { diagnose_removal(&input) } else { diagnose(&input) };
         let further = if self.reads_evidence() { further_evidence(&input, &diagnosis) } else { BTreeSet::new() };
         self.state.last_errors.append(&mut diagnosis.last_errors);
-        if self.follows_logs {
-            self.follow_logs(&diagnosis);
+        if let Some(following) = self.following() {
+            self.follow_logs(&diagnosis, following);
         }
         if let Some(verdict) = self.target.verdict.as_ref().filter(|verdict| !verdict.settled) {
             self.publish(verdict, diagnosis, result);
@@ -229,13 +240,13 @@ impl<'a> Examination<'a> {
         self.has_waited(OVERDUE_AFTER) || self.schedule.is_deadline_near(self.now.moment)
     }
 
-    fn follow_logs(&mut self, diagnosis: &Diagnosis<'_>) {
+    fn follow_logs(&mut self, diagnosis: &Diagnosis<'_>, following: Following) {
         let object = self.target.spec.reference();
         let command_began = self.now.server_time_at(Moment::default()).map(|time| time.as_second());
         for pod in diagnosis.pods.iter().map(|seen| Pod(&seen.object)) {
             let is_new = pod.belongs_to_a_job() || pod.0.created_at().map(|time| time.as_second()) >= command_began;
             if is_new || !pod.is_ready() {
-                self.logs.follow(&object, pod, is_new, self.outbox);
+                self.logs.follow(&object, pod, is_new, following, self.outbox);
             }
         }
     }

@@ -1,4 +1,6 @@
 //! Asks for containers' logs: the last lines of one that a finding is about, and with `--logs` all of the new ones.
+//!
+//! The last lines of a log that is followed are kept, and stand in for a tail that can no longer be read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,9 +64,18 @@ enum TailResult {
     Unavailable(String),
 }
 
+/// Why a log is followed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Following {
+    /// The user is shown each line.
+    ToShow,
+    /// The pod may be deleted before its last lines could be read.
+    ToKeep,
+}
+
 enum Read {
     Tail(TailKey),
-    Follow { object: ObjectRef, instance: Instance, pod: String, will_end: bool },
+    Follow { object: ObjectRef, instance: Instance, pod: String, will_end: bool, purpose: Following },
 }
 
 /// A pod, a container of it, and its number of restarts.
@@ -74,6 +85,8 @@ type Instance = (Uid, String, usize);
 pub struct LogReader {
     tails: BTreeMap<TailKey, Tail>,
     followed: BTreeSet<Instance>,
+    /// The end of each log that has been followed, by the names of its pod and its container.
+    last_lines: BTreeMap<(String, String), Vec<String>>,
     reads: BTreeMap<StreamId, Read>,
     has_reported_limit: bool,
     has_reported_failure: bool,
@@ -82,6 +95,11 @@ pub struct LogReader {
 fn request(source: &LogSource) -> LogRequest {
     let LogSource { namespace, pod, secrets, container, is_previous: previous, .. } = source.clone();
     LogRequest { namespace, pod, secrets, container, previous, follow: false, tail: Some(TAIL_LINES) }
+}
+
+fn keep_last(kept: &mut Vec<String>, new: &[String]) {
+    kept.extend_from_slice(new);
+    kept.drain(..kept.len().saturating_sub(TAIL_LINES));
 }
 
 impl LogReader {
@@ -99,7 +117,13 @@ impl LogReader {
     }
 
     pub fn add_tail(&self, key: &TailKey, finding: &mut Finding) {
-        match self.tails.get(key).and_then(|tail| tail.result.as_ref()) {
+        let Some(Tail { source: LogSource { pod, container, .. }, result, .. }) = self.tails.get(key) else { return };
+        let has_lines = matches!(result, Some(TailResult::Lines(logs)) if !logs.lines.is_empty());
+        if !has_lines && let Some(lines) = self.last_lines.get(&(pod.clone(), container.clone())) {
+            finding.logs = Some(Logs { pod: pod.clone(), container: container.clone(), lines: lines.clone() });
+            return;
+        }
+        match result {
             Some(TailResult::Lines(logs)) if logs.lines.is_empty() => {
                 finding.evidence.push("its log is empty".to_owned())
             }
@@ -110,10 +134,10 @@ impl LogReader {
     }
 
     /// Follows each instance in the pod that has started. Of a pod that is not new, the earlier lines are left out.
-    pub fn follow(&mut self, object: &ObjectRef, pod: Pod<'_>, is_new: bool, outbox: &mut Outbox) {
+    pub fn follow(&mut self, object: &ObjectRef, pod: Pod<'_>, is_new: bool, purpose: Following, outbox: &mut Outbox) {
         for container in pod.containers().filter(|container| container.has_started()) {
             let instance = (pod.0.uid().clone(), container.name().to_owned(), container.restarts());
-            let has_end = pod.belongs_to_a_job() || !container.is_running();
+            let has_end = purpose == Following::ToShow && pod.belongs_to_a_job() || !container.is_running();
             let mut following = 0;
             for read in self.reads.values_mut() {
                 if let Read::Follow { instance: followed, will_end, .. } = read {
@@ -125,7 +149,7 @@ impl LogReader {
                 continue;
             }
             if following >= MAX_FOLLOWED {
-                if !self.has_reported_limit {
+                if purpose == Following::ToShow && !self.has_reported_limit {
                     self.has_reported_limit = true;
                     outbox.notify(Update::notice(format!(
                         "the logs of only {MAX_FOLLOWED} containers are followed at a time"
@@ -137,23 +161,25 @@ impl LogReader {
             let id = outbox.read_log(LogRequest { follow: true, tail, ..request(&LogSource::of(pod, container)) });
             self.followed.insert(instance.clone());
             let pod = pod.0.name().to_owned();
-            self.reads.insert(id, Read::Follow { object: object.clone(), instance, pod, will_end: has_end });
+            self.reads.insert(id, Read::Follow { object: object.clone(), instance, pod, will_end: has_end, purpose });
         }
     }
 
     /// Returns an update that the user should get at once.
     pub fn handle(&mut self, id: StreamId, event: LogEvent) -> Option<Update> {
         match (event, self.reads.get(&id)?) {
-            (LogEvent::Lines(lines), Read::Follow { object, instance: (_, container, _), pod, .. }) => {
+            (LogEvent::Lines(lines), Read::Follow { object, instance: (_, container, _), pod, purpose, .. }) => {
+                keep_last(self.last_lines.entry((pod.clone(), container.clone())).or_default(), &lines);
+                if *purpose == Following::ToKeep {
+                    return None;
+                }
                 Some(Update::Logged {
                     object: object.clone(),
                     logs: Logs { pod: pod.clone(), container: container.clone(), lines },
                 })
             }
             (LogEvent::Lines(lines), Read::Tail(key)) => {
-                let incoming = &mut self.tails.get_mut(key)?.incoming;
-                incoming.extend(lines);
-                incoming.drain(..incoming.len().saturating_sub(TAIL_LINES));
+                keep_last(&mut self.tails.get_mut(key)?.incoming, &lines);
                 None
             }
             (LogEvent::Ended, _) => self.end(id, None),
@@ -164,6 +190,7 @@ impl LogReader {
     fn end(&mut self, id: StreamId, failure: Option<String>) -> Option<Update> {
         let tail = match self.reads.remove(&id)? {
             Read::Tail(key) => self.tails.get_mut(&key)?,
+            Read::Follow { purpose: Following::ToKeep, .. } => return None,
             Read::Follow { pod, .. } => {
                 let reason = failure?;
                 if self.has_reported_failure {

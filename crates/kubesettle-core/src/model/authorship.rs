@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::ownership::{KUBECTL_APPLY, entries, is_deploy_tool, is_for_main_resource};
+use super::ownership::{KUBECTL_APPLY, Manager, entries, is_deploy_tool, is_for_main_resource};
 use crate::json::{Json, text, timestamp};
 
 /// What is kept of an object's `managedFields` to tell whether its status is current.
@@ -17,6 +17,8 @@ pub struct Authorship {
     pub spec_was_written_again: bool,
     /// Whether `spec.replicas` was set on its own, as by an autoscaler, and not with the rest of the spec.
     pub replicas_are_scaled: bool,
+    /// The last use of kubectl that has set a field of the pod template, other than a restart.
+    pub template_edit: Option<Box<Manager>>,
 }
 
 impl Authorship {
@@ -64,6 +66,16 @@ pub fn replicas_are_scaled(live: &Json) -> bool {
         !is_for_main_resource(entry)
             || owns_nothing_else && !is_deploy_tool(manager) && !KUBECTL_APPLY.contains(&manager)
     })
+}
+
+/// See [`Authorship::template_edit`].
+pub fn last_template_edit(live: &Json) -> Option<Box<Manager>> {
+    let is_edit = |entry: &&Json| {
+        let manager = text(&entry["manager"]);
+        let owns_a_field = entry["fieldsV1"]["f:spec"]["f:template"].is_object();
+        owns_a_field && manager.starts_with("kubectl") && manager != "kubectl-rollout"
+    };
+    entries(live).iter().filter(is_edit).map(Manager::of).max_by_key(|manager| manager.wrote_at).map(Box::new)
 }
 
 fn owners<'a>(live: &'a Json, part: &'a str) -> impl Iterator<Item = &'a Json> {

@@ -66,7 +66,7 @@ pub struct Interest {
 
 impl Interest {
     /// The namespace is ignored for a kind that has none.
-    pub(crate) fn new(resource: Resource, namespace: Option<&str>, filter: Filter, detail: Detail) -> Self {
+    pub fn new(resource: Resource, namespace: Option<&str>, filter: Filter, detail: Detail) -> Self {
         let namespace = if resource.namespaced { namespace.map(str::to_owned) } else { None };
         Self { resource, namespace, filter, detail, fields: String::new(), secret_conditions: BTreeSet::new() }
     }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::authorship::{Authorship, replicas_are_scaled};
+use super::annotations::{HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE};
+use super::authorship::{Authorship, last_template_edit, replicas_are_scaled};
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
@@ -77,6 +78,7 @@ impl Object {
             Authorship::default()
         };
         authorship.replicas_are_scaled = replicas_are_scaled(&json);
+        authorship.template_edit = last_template_edit(&json);
         trim::trim(&mut json, resource, detail);
         // The items of a list do not repeat their type.
         if let (Some(fields), Detail::Full) = (json.as_object_mut(), detail) {
@@ -194,6 +196,12 @@ impl Object {
 
     pub(crate) fn annotations(&self) -> &Json {
         &self.metadata()["annotations"]
+    }
+
+    /// The release of Helm's that its annotations name, as `NAMESPACE/NAME`.
+    pub(crate) fn helm_release(&self) -> Option<String> {
+        let annotations = self.annotations();
+        Some(format!("{}/{}", annotations[HELM_RELEASE_NAMESPACE].as_str()?, annotations[HELM_RELEASE_NAME].as_str()?))
     }
 
     pub(crate) fn created_at(&self) -> Option<Timestamp> {

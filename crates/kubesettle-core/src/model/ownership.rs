@@ -8,9 +8,12 @@ use crate::json::{Json, items, text, timestamp};
 /// The managers that `kubectl apply` writes under, with and without `--server-side`.
 pub(super) const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
 
+/// The manager that Helm writes under, in every version.
+pub const HELM_MANAGER: &str = "helm";
+
 /// The managers of other tools that write whole manifests. A name may have a suffix, such as a stack's id.
 const DEPLOY_TOOLS: [&str; 7] =
-    ["helm", "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform", "HashiCorp"];
+    [HELM_MANAGER, "argocd", "kustomize-controller", "kapp", "pulumi-kubernetes", "Terraform", "HashiCorp"];
 
 /// The manager of our writes that are not an apply, such as one to a scale.
 pub const UPDATE_MANAGER: &str = "kubesettle-update";
@@ -27,6 +30,13 @@ pub struct Manager {
     pub name: String,
     /// When it last changed something.
     pub wrote_at: Option<Timestamp>,
+}
+
+impl Manager {
+    /// Reads an entry of `managedFields`.
+    pub(super) fn of(entry: &Json) -> Self {
+        Self { name: text(&entry["manager"]).to_owned(), wrote_at: timestamp(&entry["time"]) }
+    }
 }
 
 /// Our field manager and which other managers it takes fields from.
@@ -96,9 +106,7 @@ pub(crate) fn is_for_main_resource(entry: &Json) -> bool {
 }
 
 pub(super) fn managers(live: &Json) -> Vec<Manager> {
-    let manager =
-        |entry: &Json| Manager { name: text(&entry["manager"]).to_owned(), wrote_at: timestamp(&entry["time"]) };
-    entries(live).iter().filter(|entry| is_for_main_resource(entry)).map(manager).collect()
+    entries(live).iter().filter(|entry| is_for_main_resource(entry)).map(Manager::of).collect()
 }
 
 #[cfg(test)]

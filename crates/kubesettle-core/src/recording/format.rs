@@ -113,6 +113,7 @@ pub enum Task {
     Swap(Swap),
     Plan(Plan),
     Release(Release),
+    Helm(HelmWait),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -221,6 +222,37 @@ pub struct Deploy {
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+pub struct HelmWait {
+    pub namespace: String,
+    pub name: String,
+    pub checks_once: bool,
+    pub runs_helm: bool,
+}
+
+/// What is new in Helm's record. The record itself is never stored.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HelmUpdate {
+    pub state: HelmState,
+    pub message: String,
+    pub created_at: Option<String>,
+    pub updated_at: Option<String>,
+    pub members: Vec<Target>,
+    pub hooks: Vec<Target>,
+    pub runs_a_nameless_hook: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum HelmState {
+    Absent,
+    Pending,
+    Deployed,
+    Failed,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Prune {
     After,
     First,
@@ -318,6 +350,9 @@ pub struct ApplyFields {
     /// The masked values that the check has found in a ConfigMap or a Secret.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content_before: Option<Json>,
+    /// Whether it is from a chart's `crds` folder, and so no member of the release.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_crds_folder: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -410,6 +445,9 @@ pub struct Object {
     pub spec_was_written_again: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replicas_are_scaled: bool,
+    /// In the form of an item of `managers`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template_edit: Option<(String, Option<String>)>,
     /// The results of the conditions that test masked values, such as those of a Secret.
     #[serde(default, rename = "readings", skip_serializing_if = "Vec::is_empty")]
     pub condition_results: Vec<(Condition, ConditionResult)>,
@@ -445,6 +483,7 @@ pub enum Reply {
     Record(Box<Record>),
     Writes(Box<Writes>),
     Inspected(Vec<Inspected>),
+    Helm(Box<HelmUpdate>),
     Uncheckable,
     Immutable(String),
     Refused(String),

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    Finding, ForwardedPort, Location, Logs, ObjectRef, ObjectReport, ReleaseReport, Report, StageReport, StepReport,
-    Update,
+    Finding, ForwardedPort, HelmReport, Location, Logs, ObjectRef, ObjectReport, ReleaseReport, Report, StageReport,
+    StepReport, Update,
 };
 
 impl Report {
@@ -110,6 +110,9 @@ struct ReportJson<'a> {
     /// What was done to the release. A command that changes none leaves it out.
     #[serde(skip_serializing_if = "Option::is_none")]
     release: Option<Box<ReleaseJson<'a>>>,
+    /// What Helm has done. A command with no `--helm` leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    helm: Option<HelmJson<'a>>,
     /// Why the recording is not complete. It is left out unless one was asked for and could not be written.
     #[serde(rename = "recordingError", skip_serializing_if = "Option::is_none")]
     recording_error: Option<&'a str>,
@@ -140,6 +143,25 @@ struct ReleaseJson<'a> {
     stages: Vec<StageJson>,
     /// The report of the rollback that has followed a failure.
     rollback: Option<ReportJson<'a>>,
+    /// The notes of the chart, once it has settled. They are left out if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notes: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Helm"))]
+#[serde(rename_all = "camelCase")]
+struct HelmJson<'a> {
+    name: &'a str,
+    namespace: &'a str,
+    /// The revision that was waited for. Null if it has not appeared.
+    revision: Option<u32>,
+    /// That revision's status in Helm's record, such as `deployed`. Null if the record does not have it.
+    status: Option<String>,
+    /// The exit code of Helm's command. Null if none was run, or a signal has ended it.
+    exit_code: Option<i32>,
+    /// Whether kubesettle has told Helm to stop.
+    was_stopped: bool,
 }
 
 #[derive(Serialize)]
@@ -245,7 +267,9 @@ struct LogsJson<'a> {
 }
 
 impl<'a> From<&'a Report> for ReportJson<'a> {
-    fn from(Report { outcome, cause, objects, plan, steps, release, elapsed, recording_error }: &'a Report) -> Self {
+    fn from(
+        Report { outcome, cause, objects, plan, steps, release, helm, elapsed, recording_error }: &'a Report,
+    ) -> Self {
         Self {
             version: 1,
             outcome: outcome.to_string(),
@@ -256,12 +280,15 @@ impl<'a> From<&'a Report> for ReportJson<'a> {
             recording_error: recording_error.as_deref(),
             steps: steps.iter().map(Into::into).collect(),
             release: release.as_deref().map(|release| Box::new(release.into())),
+            helm: helm.as_deref().map(Into::into),
         }
     }
 }
 
 impl<'a> From<&'a ReleaseReport> for ReleaseJson<'a> {
-    fn from(ReleaseReport { name, namespace, revision, rollback_to, stages, rollback }: &'a ReleaseReport) -> Self {
+    fn from(
+        ReleaseReport { name, namespace, revision, rollback_to, stages, rollback, notes }: &'a ReleaseReport,
+    ) -> Self {
         Self {
             name,
             namespace,
@@ -269,6 +296,20 @@ impl<'a> From<&'a ReleaseReport> for ReleaseJson<'a> {
             rollback_to: *rollback_to,
             stages: stages.iter().map(Into::into).collect(),
             rollback: rollback.as_ref().map(Into::into),
+            notes: notes.as_deref(),
+        }
+    }
+}
+
+impl<'a> From<&'a HelmReport> for HelmJson<'a> {
+    fn from(HelmReport { name, namespace, revision, status, exit_code, was_stopped }: &'a HelmReport) -> Self {
+        Self {
+            name,
+            namespace,
+            revision: *revision,
+            status: status.map(|status| status.to_string()),
+            exit_code: *exit_code,
+            was_stopped: *was_stopped,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod display;
 pub mod finding;
 pub mod grounds;
+pub mod helm;
 pub mod json;
 pub mod release;
 pub mod step;
@@ -16,7 +17,7 @@ use std::time::Duration;
 use crate::error::Location;
 use crate::json::Json;
 use crate::model::object::Object;
-use crate::{Finding, Grounds, ObjectRef, ReleaseReport, StepReport, Warning};
+use crate::{Finding, Grounds, HelmReport, ObjectRef, ReleaseReport, StepReport, Warning};
 
 /// The cause when the time runs out before the objects are known, and no request has failed.
 pub const DISCOVERY_UNANSWERED: &str = "the server has not said which kinds it serves";
@@ -263,6 +264,8 @@ pub struct Report {
     pub steps: Vec<StepReport>,
     /// What was done to the release, if the command has changed one.
     pub release: Option<Box<ReleaseReport>>,
+    /// What Helm has done, if the command has waited for a release of Helm's.
+    pub helm: Option<Box<HelmReport>>,
     /// How long the command took.
     pub elapsed: Duration,
     /// Why the recording is not complete, if one was asked for and is not. This does not change the outcome.
@@ -280,6 +283,7 @@ impl Report {
             plan: None,
             steps: Vec::new(),
             release: None,
+            helm: None,
             elapsed: Duration::ZERO,
             recording_error: None,
         }

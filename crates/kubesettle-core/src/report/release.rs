@@ -22,6 +22,8 @@ pub struct ReleaseReport {
     pub stages: Vec<StageReport>,
     /// The report of the rollback that has followed a failure. It does not change the outcome of the deploy.
     pub rollback: Option<Report>,
+    /// The notes of the chart, once it has settled. The values of its Secrets are hidden.
+    pub notes: Option<String>,
 }
 
 /// One stage of a change to a release.

@@ -86,6 +86,9 @@ pub struct LiveMember {
     pub(crate) uid: String,
     /// Its annotation `kubesettle/release`.
     pub(crate) mark: Option<String>,
+    /// The release of Helm's that its annotations name, in the same form.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helm_release: Option<String>,
     /// The UIDs of its owners.
     pub(crate) owners: Vec<String>,
     pub(crate) managers: Vec<String>,
@@ -127,6 +130,7 @@ impl LiveMember {
             resource: resource.to_discovery_entry(),
             uid: text(&json["metadata"]["uid"]).to_owned(),
             mark: object.annotations()[RELEASE].as_str().map(str::to_owned),
+            helm_release: object.helm_release(),
             owners: object.owners().map(|owner| text(&owner["uid"]).to_owned()).collect(),
             managers: object.managers().iter().map(|manager| manager.name.clone()).collect(),
             keep_marker: keep_marker(&object, resource),

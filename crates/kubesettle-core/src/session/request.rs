@@ -11,6 +11,7 @@ use crate::rules::Verdict;
 use crate::spec::target::TargetSpec;
 use crate::task::Task;
 use crate::task::delete::Cascade;
+use crate::task::helm::HelmUpdate;
 use crate::task::network::Endpoint;
 use crate::task::readers::{Reader, ReadersRequest};
 use crate::task::release::record::Record;
@@ -40,6 +41,8 @@ pub enum Request {
     Prepare(PrepareRequest),
     /// A request about the record or the manifests of a release.
     Release(ReleaseRequest),
+    /// Read Helm's record. Each request after the first is answered only once there is something new.
+    HelmUpdate,
 }
 
 impl Request {
@@ -49,7 +52,7 @@ impl Request {
             | Self::Delete(DeleteRequest { target, .. })
             | Self::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _))
             | Self::Plain(PlainRequest { target, .. }) => Some(target),
-            Self::Readers(_) | Self::Reach(_) | Self::Prepare(_) | Self::Release(_) => None,
+            Self::Readers(_) | Self::Reach(_) | Self::Prepare(_) | Self::Release(_) | Self::HelmUpdate => None,
         }
     }
 
@@ -188,6 +191,8 @@ pub enum Reply {
     Writes(Box<Writes>),
     /// This is how the release's members are.
     Inspected(Vec<Inspected>),
+    /// This is new in Helm's record.
+    Helm(Box<HelmUpdate>),
     /// A dry run cannot check it, since its kind or namespace does not exist yet.
     Uncheckable,
     /// The server refused an apply only because it changes fields that cannot be changed. This names them.

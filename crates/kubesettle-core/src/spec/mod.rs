@@ -2,4 +2,5 @@
 
 pub mod annotations;
 pub mod goal;
+pub mod helm_write;
 pub mod target;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::annotations::WaitAnnotations;
 use super::goal::Goal;
+use super::helm_write::HelmWrite;
 use crate::json::Json;
 use crate::model::interest::{Filter, Interest};
 use crate::model::object::{Detail, Object};
@@ -39,6 +40,10 @@ pub struct TargetSpec {
     pub(crate) has_whole_manifest: bool,
     /// What the server answered to the caller's own write of it, which is its pin.
     pub(crate) written: Option<Json>,
+    /// Set if it is an object of a revision that Helm deploys.
+    pub(crate) helm_write: Option<Arc<HelmWrite>>,
+    /// Whether the end of its log is kept as it runs, since someone else may delete it as soon as it fails.
+    pub(crate) keeps_its_log: bool,
     /// The user's and the catalogue's rules, which come before its kind's rule. The tracker finds them.
     pub(crate) custom_rules: Vec<Arc<WrittenRule>>,
     /// Where it is in the input.
@@ -59,6 +64,8 @@ impl TargetSpec {
             manifest: None,
             has_whole_manifest: false,
             written: None,
+            helm_write: None,
+            keeps_its_log: false,
             custom_rules: Vec::new(),
             location: None,
         }

@@ -141,6 +141,8 @@ pub struct Planned {
     pub checks_readers: bool,
     /// The values that the check has found in a ConfigMap or a Secret, if the write may change the object.
     pub content_before: Option<Json>,
+    /// Whether it is from a chart's `crds` folder. Releases can share such an object, so none has it as a member.
+    pub is_from_crds_folder: bool,
     pub(crate) mode: ApplyMode,
     /// What an earlier run of a plan has started from this manifest, and has not seen to succeed.
     pub(crate) started: Option<Started>,
@@ -164,6 +166,7 @@ impl Planned {
             restarts_on_change: false,
             checks_readers: false,
             content_before: None,
+            is_from_crds_folder: false,
             mode: ApplyMode::WriteAndWait,
             started: None,
         }

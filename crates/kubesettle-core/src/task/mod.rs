@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod delete;
 pub mod forward;
+pub mod helm;
 pub mod network;
 pub mod plan;
 pub mod readers;
@@ -13,6 +14,7 @@ pub mod swap;
 use self::apply::{Planned, Precheck};
 use self::delete::DeleteSettings;
 use self::forward::RemotePort;
+use self::helm::HelmWait;
 use self::network::Endpoint;
 use self::plan::PlanSpec;
 use self::release::{ReleaseAction, ReleaseSpec};
@@ -64,6 +66,8 @@ pub enum Task {
     Plan(Box<PlanSpec>),
     /// Deploy, roll back or delete a release.
     Release(Box<ReleaseSpec>),
+    /// Follow a revision that Helm deploys.
+    Helm(HelmWait),
     /// Keep choosing the pods to send connections to.
     Forward {
         /// A Service, a workload or a Pod.
@@ -76,7 +80,7 @@ pub enum Task {
 impl Task {
     /// Whether it checks only once, and so needs no watch.
     pub fn checks_once(&self) -> bool {
-        matches!(self, Self::Wait { checks_once: true, .. })
+        matches!(self, Self::Wait { checks_once: true, .. } | Self::Helm(HelmWait { checks_once: true, .. }))
     }
 
     pub(crate) fn goes_back_after_a_failure(&self) -> bool {

@@ -180,6 +180,7 @@ impl Target {
     /// The verdict on a target that has not been seen, unless its absence is the goal.
     fn absent(&self, is_unserved: bool, eval: &EvalContext<'_>) -> Option<Verdict> {
         let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
+        let is_written_by_helm = self.spec.helm_write.as_ref().is_some_and(|write| write.is_over());
         match self.spec.goal {
             _ if eval.criteria.must_exist && !matches!(self.origin, Origin::Followed | Origin::Dependency) => {
                 Some(Verdict::failed(absent))
@@ -189,6 +190,11 @@ impl Target {
                 let warning = "it is a hook, which may have run and been deleted, or not apply to this release";
                 Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, warning))
             }
+            _ if is_written_by_helm && self.spec.runs_once() => {
+                let warning = "it may have run and been removed, so its result is not known";
+                Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, warning))
+            }
+            _ if is_written_by_helm => Some(Verdict::failed(format!("{absent}, though Helm's revision has it"))),
             _ if eval.checks_once => Some(Verdict::unsettled(State::Absent, absent)),
             _ => Some(Verdict::unsettled(State::Absent, format!("{absent}; waiting for it to appear"))),
         }

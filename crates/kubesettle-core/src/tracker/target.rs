@@ -18,7 +18,7 @@ use crate::model::store::Seen;
 use crate::model::time::{Moment, Now, Tick};
 use crate::model::views::workload::Workload;
 use crate::rules::{
-    Dependency, DependencyStatus, History, PROBE_FAILURES, Rule, Scaling, Verdict, awaited_field,
+    Dependency, DependencyStatus, History, PROBE_FAILURES, Rule, Scaling, Values, Verdict, awaited_field,
     has_liveness_without_readiness_probe, related_to_former_selector,
 };
 use crate::spec::annotations::{Skips, WaitAnnotations};
@@ -334,7 +334,15 @@ impl Target {
             return None;
         }
         let manifest = self.spec.manifest.as_ref()?;
-        awaited_field(&self.spec.resource, manifest, object).map(Verdict::progressing)
+        match &self.spec.helm_write {
+            Some(write) => write.verdict_on_difference(&self.spec.resource, manifest, object),
+            None => awaited_field(&self.spec.resource, manifest, object, Values::MustAgree).map(Verdict::progressing),
+        }
+    }
+
+    /// Whether its object has been seen, and was then the one that is waited for.
+    pub fn is_current(&self, criteria: &Criteria) -> bool {
+        self.live.as_ref().is_some_and(|live| self.verdict_if_not_current(&live.object, criteria).is_none())
     }
 
     /// Whether it is being deleted, and that is not what the wait is about.

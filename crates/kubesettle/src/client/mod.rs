@@ -14,6 +14,7 @@
 //! | `config_readers` | Finds the containers that have read a changed ConfigMap or Secret at start |
 //! | `pod_secrets` | Reads a pod's Secrets, so that their values can be redacted from its output |
 //! | `release` | Keeps a release's record in Secrets, and reads its members |
+//! | `helm` | Reads Helm's record of a release, and has `helm` render a chart |
 //! | `tunnel` | Forwards ports |
 //! | `network` | Waits for a TCP or HTTP endpoint |
 
@@ -23,6 +24,7 @@ pub mod config_readers;
 pub mod connect;
 pub mod contents;
 pub mod facts;
+pub mod helm;
 pub mod network;
 pub mod pod_secrets;
 pub mod release;

@@ -4,6 +4,7 @@ use kubesettle_core::internal::diff::Preview;
 use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
+use super::release::deploy::Input;
 use super::{Cluster, DEFAULT_TIMEOUT, Operation, preview, release};
 use crate::client::check::{DryRuns, WriteCheck};
 use crate::client::schema::SchemaCheck;
@@ -43,12 +44,9 @@ async fn apply(
     on_update: OnUpdate,
 ) -> Result<Report, InputError> {
     let ownership = options.ownership()?;
-    let goal = options.wait.goal()?;
-    if goal.is_gone() {
-        return Err(InputError::new("an apply cannot wait for its objects to be deleted"));
-    }
+    let goal = options.goal()?;
     if let Some(release) = &options.release {
-        return release::deploy::deploy(cluster, manifests, &options, release, goal, on_update).await;
+        return release::deploy::deploy(cluster, Input::Manifests(manifests), &options, release, goal, on_update).await;
     }
     let (mut driver, resolver) = cluster.begin(Some(&manifests), &options.wait, goal)?;
     let resolver = resolver.with_restart_on_change(options.restart_on_change);

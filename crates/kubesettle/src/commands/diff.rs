@@ -4,6 +4,7 @@ use kubesettle_core::internal::diff::Preview;
 use kubesettle_core::internal::spec::Goal;
 
 use super::operation::OnUpdate;
+use super::release::deploy::Input;
 use super::{Cluster, Operation, preview, release};
 use crate::client::check::{DryRuns, WriteCheck};
 use crate::client::schema::SchemaCheck;
@@ -46,7 +47,7 @@ async fn diff(
 ) -> Result<Diff, Error> {
     preview::refuse_recording(&options.wait)?;
     if let Some(release) = &options.release {
-        return release::deploy::diff(cluster, manifests, &options, release, on_update).await;
+        return release::deploy::diff(cluster, Input::Manifests(manifests), &options, release, on_update).await;
     }
     let ownership = options.ownership()?;
     let (mut driver, resolver) = cluster.begin(Some(&manifests), &options.wait, Goal::Settled)?;

@@ -1,8 +1,10 @@
 //! The public commands. Each file adds one to [`Cluster`]: it checks the options, builds a task and has the driver run it.
 
 mod apply;
+mod chart;
 mod delete;
 mod diff;
+mod helm;
 mod operation;
 mod plan;
 mod plan_preview;

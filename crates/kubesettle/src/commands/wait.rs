@@ -4,7 +4,7 @@ use kubesettle_core::internal::spec::Goal;
 use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
-use super::{Cluster, Operation, release, rollout_status};
+use super::{Cluster, Operation, helm, release, rollout_status};
 use crate::client::resolve::IfUnserved;
 use crate::{InputError, Report, Targets, WaitOptions};
 
@@ -73,6 +73,11 @@ async fn wait(
         && !only_rollouts
     {
         return release::wait::wait(name, (driver, resolver), &options, until, on_update).await;
+    }
+    if let Targets::Helm(release) = &targets
+        && !only_rollouts
+    {
+        return helm::wait(release, None, (driver, resolver), &options, until, on_update).await;
     }
     driver.notes = targets.notes()?;
     let task = async {

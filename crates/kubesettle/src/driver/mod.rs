@@ -107,6 +107,10 @@ impl Driver {
         self.settings.concurrency
     }
 
+    pub fn elapsed(&self) -> Duration {
+        self.began.elapsed()
+    }
+
     /// The timeout still counts from when the driver was made.
     pub fn set_timeout(&mut self, timeout: Duration) {
         self.settings.deadline = Moment(timeout);

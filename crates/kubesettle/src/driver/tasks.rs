@@ -213,6 +213,11 @@ impl Client {
                 let task = with_discovery(transport, &reply, prepare).await;
                 reply(final_reply(task.map(|task| Reply::Prepared(Box::new(task))))?);
             }
+            Request::HelmUpdate => {
+                let next = async |discovery| extension.next_helm_update(discovery).await;
+                let update = with_discovery(transport, &reply, next).await;
+                reply(final_reply(update.map(|update| Reply::Helm(Box::new(update))))?);
+            }
             Request::Release(request) => {
                 let answer = async |discovery| extension.answer_release(request, discovery).await;
                 reply(final_reply(with_discovery(transport, &reply, answer).await)?);

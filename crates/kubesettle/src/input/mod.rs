@@ -1,5 +1,6 @@
 //! Reads and checks what the user gives, with no cluster: manifests, plans, rules and the names of targets.
 
+pub mod chart;
 pub mod manifest;
 pub mod plan;
 pub mod rule_files;

@@ -24,13 +24,15 @@ pub enum Targets {
     Written(Written),
     /// The release of this name in the command's namespace.
     Release(String),
+    /// A revision that Helm deploys.
+    Helm(HelmRelease),
 }
 
 impl Targets {
     pub(crate) fn manifests(&self) -> Option<&Manifests> {
         match self {
             Self::Manifests(manifests) | Self::Written(Written(manifests)) => Some(manifests),
-            Self::Named(_) | Self::Selected(_) | Self::Release(_) => None,
+            Self::Named(_) | Self::Selected(_) | Self::Release(_) | Self::Helm(_) => None,
         }
     }
 
@@ -70,6 +72,32 @@ impl From<Selection> for Targets {
 impl From<Written> for Targets {
     fn from(written: Written) -> Self {
         Self::Written(written)
+    }
+}
+
+impl From<HelmRelease> for Targets {
+    fn from(release: HelmRelease) -> Self {
+        Self::Helm(release)
+    }
+}
+
+/// A release of Helm's in the command's namespace.
+///
+/// It has settled once Helm has deployed the revision, and its objects have settled and are still that revision's. As
+/// for Helm, `$HELM_DRIVER` says whether its record is in Secrets or in ConfigMaps.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HelmRelease {
+    /// The release's name.
+    pub name: String,
+    /// The revision, which may be still to come. By default the latest, as of when the command begins.
+    pub revision: Option<u32>,
+}
+
+impl HelmRelease {
+    /// The latest revision of the release of this name.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), revision: None }
     }
 }
 

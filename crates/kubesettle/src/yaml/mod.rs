@@ -24,6 +24,6 @@ pub use self::files::{
     entries_by_name, expand_glob, is_subfolder, is_yaml_or_json, read_error, read_file, read_file_up_to, read_stream,
     too_large,
 };
-pub use self::node::{Content, Node, describe_value};
+pub use self::node::{Content, Node, RepeatedKeys, describe_value};
 pub use self::parameters::{Parameter, Parameters, SecretUse, unknown_parameter};
-pub use self::read::{TEMPLATE_HINT, parse_documents, parse_last_key_wins, parse_value};
+pub use self::read::{TEMPLATE_HINT, parse_documents, parse_last_key_wins, parse_value, parse_with};

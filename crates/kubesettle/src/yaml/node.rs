@@ -104,6 +104,16 @@ impl Node {
         }
     }
 
+    /// Counts the lines as if the text began this many lines later.
+    pub fn subtract_lines(&mut self, count: usize) {
+        self.line = self.line.saturating_sub(count).max(1);
+        match &mut self.content {
+            Content::Scalar(_) => {}
+            Content::List(items) => items.iter_mut().for_each(|item| item.subtract_lines(count)),
+            Content::Map(fields) => fields.values_mut().for_each(|field| field.subtract_lines(count)),
+        }
+    }
+
     pub fn into_json(self) -> Json {
         match self.content {
             Content::Scalar(value) => value,

@@ -13,7 +13,7 @@ const BYTE_ORDER_MARK_HINT: &str = "this line has a byte-order mark, as when fil
 
 /// All the documents in the content. A key that is repeated with another value is an error.
 pub fn parse_documents(content: &[u8], budget: &mut Budget) -> Result<Vec<Node>, LineError> {
-    parse(content, RepeatedKeys::Refuse, budget)
+    parse_with(content, RepeatedKeys::Refuse, budget)
 }
 
 /// The first document, if the content is valid.
@@ -24,11 +24,12 @@ pub fn parse_value(content: &[u8]) -> Option<Json> {
 
 /// The documents of a file that kubectl reads too, and in which it lets the last of two keys win.
 pub fn parse_last_key_wins(content: &[u8]) -> Result<Vec<serde_json::Value>, LineError> {
-    let documents = parse(content, RepeatedKeys::LastWins, &mut Budget::default())?;
+    let documents = parse_with(content, RepeatedKeys::LastWins, &mut Budget::default())?;
     Ok(documents.into_iter().map(|node| serde_json::Value::from(&node.into_json())).collect())
 }
 
-fn parse(content: &[u8], repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, LineError> {
+/// All the documents in the content.
+pub fn parse_with(content: &[u8], repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, LineError> {
     budget.count_input(content.len())?;
     let original = encoding::decode(content)?;
     let text = with_line_feeds(&original);

@@ -1,6 +1,6 @@
 //! The arguments that `wait` and `status` share, and the call of the library that both end in.
 
-use kubesettle::{InputError, Targets};
+use kubesettle::{HelmRelease, InputError, Targets, WaitOptions};
 
 use super::GlobalFlags;
 use super::objects::{Defaults, ObjectFlags};
@@ -8,10 +8,32 @@ use super::waiting::{ConditionFlags, SHORT_TIMEOUT, WaitFlags};
 use crate::commands::runner::run_on_cluster;
 use crate::output::{Exit, Printer, ResultStyle, writer};
 
+/// Helm's record says which objects, and their kinds say what they must reach.
+const NOT_WITH_HELM: [&str; 10] = [
+    "words",
+    "paths",
+    "kustomize",
+    "selector",
+    "field_selector",
+    "all",
+    "all_namespaces",
+    "release",
+    "local",
+    "sources",
+];
+
 #[derive(clap::Args)]
 pub struct CheckFlags {
     #[command(flatten)]
     pub objects: ObjectFlags,
+
+    /// The release of this name, as Helm deploys it
+    #[arg(long, value_name = "NAME", conflicts_with_all = NOT_WITH_HELM)]
+    pub helm: Option<String>,
+
+    /// With --helm, this revision, which may be still to come [default: the latest]
+    #[arg(long, value_name = "NUMBER", requires = "helm")]
+    revision: Option<u32>,
 
     /// Check the objects in the files as they were saved, without a cluster
     #[arg(long)]
@@ -24,7 +46,7 @@ pub struct CheckFlags {
     #[arg(long)]
     pub must_exist: bool,
 
-    /// With -f, accept an object that differs from its manifest
+    /// With -f or --helm, accept an object that differs from its manifest
     #[arg(long)]
     pub any_revision: bool,
 
@@ -39,6 +61,21 @@ pub enum CheckMode {
 }
 
 impl CheckFlags {
+    pub fn options(&self, global: &GlobalFlags) -> Result<WaitOptions, InputError> {
+        let mut options = self.waiting.options_allowing_zero_timeout(global)?;
+        options.conditions = self.conditions.parse()?;
+        options.criteria.must_exist = self.must_exist;
+        options.criteria.any_revision = self.any_revision;
+        Ok(options)
+    }
+
+    fn targets(&self, defaults: Defaults) -> Result<Targets, InputError> {
+        let Some(name) = &self.helm else { return self.objects.targets(defaults) };
+        let mut release = HelmRelease::new(name);
+        release.revision = self.revision;
+        Ok(release.into())
+    }
+
     pub fn run(
         &self,
         global: &GlobalFlags,
@@ -46,17 +83,14 @@ impl CheckFlags {
         style: ResultStyle,
         defaults: Defaults,
     ) -> Result<Exit, InputError> {
-        let mut options = self.waiting.options_allowing_zero_timeout(global)?;
-        options.conditions = self.conditions.parse()?;
-        options.criteria.must_exist = self.must_exist;
-        options.criteria.any_revision = self.any_revision;
+        let mut options = self.options(global)?;
         if mode == CheckMode::Once || style.has_kubectl_exit_codes() {
             options.timeout.get_or_insert(SHORT_TIMEOUT);
         }
         if mode == CheckMode::Once || self.local {
             self.waiting.validate_for_single_check()?;
         }
-        let targets = self.objects.targets(defaults)?;
+        let targets = self.targets(defaults)?;
         if !self.local {
             return run_on_cluster(global, style, &options, |cluster| match mode {
                 CheckMode::Once => cluster.status(targets, &options),

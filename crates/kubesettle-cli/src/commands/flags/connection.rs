@@ -7,20 +7,20 @@ use kubesettle::ConnectOptions;
 
 use super::values::{key_and_value, request_timeout};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ConnectionFlags {
     /// The namespace [default: the context's]
     #[arg(short, long, global = true)]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
 
     /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's ServiceAccount]
     #[arg(long, global = true, value_name = "FILE", allow_hyphen_values = true)]
-    kubeconfig: Option<String>,
+    pub kubeconfig: Option<String>,
 
     /// The context in the kubeconfig [default: the current context]
     #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
+    pub context: Option<String>,
 
     /// A cluster in the kubeconfig, instead of the context's
     #[arg(long, global = true, value_name = "NAME", hide_short_help = true)]

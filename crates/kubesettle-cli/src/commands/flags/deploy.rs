@@ -1,9 +1,10 @@
 //! The flags that say what is deployed, and whether it is only previewed.
 
 use clap::ValueEnum;
-use kubesettle::{ApplyOptions, Diff, DiffDigest, InputError, Manifests};
+use kubesettle::{ApplyOptions, Chart, Diff, DiffDigest, InputError, Manifests};
 
 use super::GlobalFlags;
+use super::chart::ChartFlags;
 use super::files::{FileFlags, Subfolders};
 use super::release::ReleaseFlags;
 use super::waiting::{ConditionFlags, WaitFlags};
@@ -23,22 +24,35 @@ pub struct DeployFlags {
     release: ReleaseFlags,
 
     #[command(flatten)]
+    chart: ChartFlags,
+
+    #[command(flatten)]
     conditions: ConditionFlags,
 
     #[command(flatten)]
     waiting: WaitFlags,
 }
 
+/// What is deployed.
+pub enum Input {
+    Manifests(Manifests),
+    Chart(Chart),
+}
+
 impl DeployFlags {
     /// `verb` names the command in the error for no input.
-    pub fn read(&self, global: &GlobalFlags, verb: &str) -> Result<(Manifests, ApplyOptions), InputError> {
+    pub fn read(&self, global: &GlobalFlags, verb: &str) -> Result<(Input, ApplyOptions), InputError> {
         let mut options = self.writing.options(self.waiting.options(global)?);
         options.wait.conditions = self.conditions.parse()?;
         options.release = self.release.options()?;
+        if let Some(chart) = self.chart.chart() {
+            global.output.check_not_overwritten(&chart.values)?;
+            return Ok((Input::Chart(chart), options));
+        }
         let Some(manifests) = self.files.read(Subfolders::Skip)? else {
-            return Err(InputError::new(format!("say what to {verb}: -f FILE or -k DIR")));
+            return Err(InputError::new(format!("say what to {verb}: -f FILE, -k DIR or --chart CHART")));
         };
-        Ok((manifests, options))
+        Ok((Input::Manifests(manifests), options))
     }
 }
 

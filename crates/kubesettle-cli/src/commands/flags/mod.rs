@@ -2,6 +2,7 @@
 //!
 //! clap shows the doc comment of a field as its help.
 
+pub mod chart;
 pub mod check;
 pub mod connection;
 pub mod deploy;
@@ -19,7 +20,7 @@ use self::connection::ConnectionFlags;
 use self::output::OutputFlags;
 
 /// The flags that every command takes.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct GlobalFlags {
     #[command(flatten)]
     pub output: OutputFlags,

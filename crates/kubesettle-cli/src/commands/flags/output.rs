@@ -8,7 +8,7 @@ use kubesettle::{InputError, RecordOptions};
 
 use crate::output::{Format, PrintOptions};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputFlags {
     /// Print the result as json or name, or each update as jsonl; a diff also takes markdown, and `wait --for` yaml and jsonpath=TEMPLATE
@@ -26,6 +26,10 @@ pub struct OutputFlags {
     /// Show nothing that containers print: no logs, termination messages, or output of probes and hooks
     #[arg(long, global = true)]
     pub no_logs: bool,
+
+    /// Set by a command whose child process prints too.
+    #[arg(skip)]
+    pub shares_terminal: bool,
 
     /// Write a JUnit XML report, with a test case for each object
     #[arg(long, global = true, value_name = "FILE")]
@@ -49,6 +53,7 @@ impl OutputFlags {
 
     pub fn print_options(&self) -> PrintOptions {
         PrintOptions {
+            shares_terminal: self.shares_terminal,
             format: self.output.clone(),
             is_quiet: self.quiet,
             is_verbose: self.verbose,

@@ -11,7 +11,7 @@ pub struct WriteFlags {
     #[arg(long, value_name = "NAME", default_value_t = ApplyOptions::default().field_manager)]
     field_manager: String,
 
-    /// Take over all fields of this field manager, such as helm, as is always done for `kubectl apply`; repeatable
+    /// Take over all fields of this field manager, as is always done for `kubectl apply`; with --release, helm also takes over Helm's release; repeatable
     #[arg(long, value_name = "MANAGER")]
     take_over: Vec<String>,
 

@@ -19,6 +19,8 @@ pub struct Membership {
 impl Membership {
     pub(super) fn includes(&self, key: &ObjectKey, live: &Object) -> bool {
         let has_its_uid = self.uids.get(key).is_some_and(|uid| live.metadata()["uid"] == uid.as_str());
-        has_its_uid && live.annotations()[RELEASE] == self.mark.as_str()
+        // A member that was taken over from Helm has Helm's annotations until it is written.
+        let release = live.annotations()[RELEASE].as_str().map(str::to_owned).or_else(|| live.helm_release());
+        has_its_uid && release.as_ref() == Some(&self.mark)
     }
 }

@@ -106,6 +106,10 @@ impl ChangeSet {
                 continue;
             }
             let key = planned.target.object_key();
+            if planned.is_from_crds_folder {
+                members.remove(&key);
+                continue;
+            }
             let member = next_member(planned, members.get(&key), revision);
             let is_hook = !ordinary.contains(&key);
             members
@@ -120,7 +124,9 @@ fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Mem
     let ObjectKey { group, kind, namespace, name } = planned.target.object_key();
     let (uid, since, is_adopted) = match (&planned.presence, listed) {
         (Presence::Absent, _) => (None, revision, false),
-        (Presence::Present { uid, is_marked: true, .. }, Some(listed)) if may_have_uid(listed, uid) => {
+        (Presence::Present { uid, is_marked, .. }, Some(listed))
+            if (*is_marked || listed.is_from_helm) && may_have_uid(listed, uid) =>
+        {
             (Some(uid.clone()), listed.since, listed.is_adopted)
         }
         (Presence::Present { uid, .. }, _) => (Some(uid.clone()), revision, true),
@@ -137,6 +143,7 @@ fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Mem
         uid,
         since,
         is_adopted,
+        is_from_helm: listed.is_some_and(|listed| listed.is_from_helm),
         ..Member::default()
     }
 }
@@ -172,6 +179,7 @@ pub fn note_writes(record: &mut Record, reports: &[ObjectReport]) {
         member.is_adopted |= member.uid.is_none() && !created.contains(&key);
         member.uid = Some(text(&live["metadata"]["uid"]).to_owned());
         member.is_adopted &= *change != Change::Created;
+        member.is_from_helm = false;
         // A hook that runs in two phases is written twice.
         if !unanswered.contains(&key) {
             member.pending_write = None;

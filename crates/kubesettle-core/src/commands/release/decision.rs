@@ -128,6 +128,7 @@ fn reason_to_forget(member: &Member, live: &LiveMember, mark: &str) -> Option<St
         _ if member.uid.as_ref() != Some(&live.uid) && !is_our_write => {
             Some("someone else has made the object that has this name".to_owned())
         }
+        None if member.is_from_helm && live.helm_release.as_deref() == Some(mark) => None,
         None => Some("it does not have the release's annotation".to_owned()),
         Some(_) => None,
     }

@@ -132,6 +132,7 @@ impl<'a> Release<'a> {
             rollback_to: self.rollback_to,
             stages: self.stages,
             rollback: None,
+            notes: None,
         };
         let ending = result.err().unwrap_or(Ending::without_cause(Outcome::Settled));
         Report { release: Some(Box::new(release)), ..ending.into_report(self.objects, None) }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::decision::{Context, Decision, Purpose, decide_all};
 use super::{Release, result_of};
 use crate::commands::delete::{Delete, Membership};
-use crate::model::annotations::RELEASE;
+use crate::model::annotations::{HELM_RELEASE_NAME, RELEASE};
 use crate::model::reference::ObjectKey;
 use crate::rules::{History, Verdict, apply_policy};
 use crate::session::release::Inspected;
@@ -105,7 +105,8 @@ impl Release<'_> {
                     removal.finished.insert(member.key());
                 }
                 Decision::Keep(reason) => {
-                    let advice = format!("delete it yourself, or remove its annotation {RELEASE} to keep it for good");
+                    let mark = if member.is_from_helm { HELM_RELEASE_NAME } else { RELEASE };
+                    let advice = format!("delete it yourself, or remove its annotation {mark} to keep it for good");
                     removal.reports.push(self.kept(&member, &format!("{reason}; {advice}")));
                 }
                 Decision::InUse(pod) => removal.in_use.push((member, pod)),

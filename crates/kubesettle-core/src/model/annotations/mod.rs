@@ -71,6 +71,9 @@ pub const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 pub const HELM_HOOK: &str = "helm.sh/hook";
 pub const HELM_HOOK_POLICY: &str = "helm.sh/hook-delete-policy";
 pub const HELM_POLICY: &str = "helm.sh/resource-policy";
+/// With [`HELM_RELEASE_NAMESPACE`], it names the release of Helm's that an object belongs to.
+pub const HELM_RELEASE_NAME: &str = "meta.helm.sh/release-name";
+pub const HELM_RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 pub const HELM_WEIGHT: &str = "helm.sh/hook-weight";
 
 pub const KAPP_EXISTS: &str = "kapp.k14s.io/exists";

@@ -100,16 +100,18 @@ impl format::Object {
             condition_results.push((format::Condition::record(condition, resource, mask), result));
         }
         let text = |time: Option<Timestamp>| time.map(|time| time.to_string());
+        let manager = |manager: &Manager| (manager.name.clone(), text(manager.wrote_at));
         let authorship = object.authorship();
         Self {
             json,
             resource_version: object.version().0.clone(),
-            managers: object.managers().iter().map(|manager| (manager.name.clone(), text(manager.wrote_at))).collect(),
+            managers: object.managers().iter().map(manager).collect(),
             spec_written_at: text(authorship.spec_written_at),
             status_written_at: text(authorship.status_written_at),
             status_moves_generation: authorship.status_moves_generation,
             spec_was_written_again: authorship.spec_was_written_again,
             replicas_are_scaled: authorship.replicas_are_scaled,
+            template_edit: authorship.template_edit.as_deref().map(manager),
             condition_results,
         }
     }
@@ -117,13 +119,14 @@ impl format::Object {
     /// Returns the object as a watch with this interest would have delivered it.
     fn restore(&self, interest: &Interest) -> Object {
         let time = |text: &Option<String>| text.as_deref().and_then(parse_time);
-        let managers = self.managers.iter().map(|(name, at)| Manager { name: name.clone(), wrote_at: time(at) });
+        let manager = |(name, at): &(String, Option<String>)| Manager { name: name.clone(), wrote_at: time(at) };
         let authorship = Authorship {
             spec_written_at: time(&self.spec_written_at),
             status_written_at: time(&self.status_written_at),
             status_moves_generation: self.status_moves_generation,
             replicas_are_scaled: self.replicas_are_scaled,
             spec_was_written_again: self.spec_was_written_again,
+            template_edit: self.template_edit.as_ref().map(manager).map(Box::new),
         };
         let mut results = Vec::new();
         for (condition, result) in &self.condition_results {
@@ -133,7 +136,7 @@ impl format::Object {
         }
         let version = ResourceVersion(self.resource_version.clone());
         let object = Object::new(self.json.clone(), &interest.resource, interest.detail);
-        object.restored(version, managers.collect(), authorship, results)
+        object.restored(version, self.managers.iter().map(manager).collect(), authorship, results)
     }
 }
 

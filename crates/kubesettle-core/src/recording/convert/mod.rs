@@ -4,6 +4,7 @@
 //! turns it back.
 
 mod feed;
+mod helm;
 mod release;
 mod request;
 mod settings;

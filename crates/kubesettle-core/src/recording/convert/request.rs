@@ -27,6 +27,7 @@ pub fn request_key(request: &Request) -> String {
             let first = changes.keys().next().map(ToString::to_string).unwrap_or_default();
             format!("{namespace} {first} readers")
         }
+        Request::HelmUpdate => "helm".to_owned(),
         Request::Reach(_) => "network".to_owned(),
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.stored_key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
@@ -68,6 +69,7 @@ impl format::Reply {
                 };
                 Self::Inspected(found.iter().map(masked).collect())
             }
+            Reply::Helm(update) => Self::Helm(Box::new(format::HelmUpdate::record(update, mask))),
             Reply::Immutable(reason) => Self::Immutable(mask.message_about_a_write(reason)),
             Reply::Uncheckable => Self::Uncheckable,
             Reply::Refused(reason) => Self::Refused(mask.message_about_a_write(reason)),
@@ -99,6 +101,10 @@ impl format::Reply {
                 Err(error) => Reply::Refused(error.to_string()),
             },
             Self::Inspected(found) => Reply::Inspected(found.clone()),
+            Self::Helm(update) => match update.clone().restore() {
+                Ok(update) => Reply::Helm(Box::new(update)),
+                Err(error) => Reply::Refused(error.to_string()),
+            },
             Self::Immutable(reason) => Reply::Immutable(reason.clone()),
             Self::Uncheckable => Reply::Uncheckable,
             Self::Refused(reason) => Reply::Refused(reason.clone()),

@@ -39,6 +39,7 @@ impl format::Task {
             Task::Swap(spec) => Self::Swap(format::Swap::record(spec, mask)),
             Task::Plan(plan) => Self::Plan(format::Plan::record(plan, mask)),
             Task::Release(spec) => Self::Release(format::Release::record(spec)),
+            Task::Helm(spec) => Self::Helm(format::HelmWait::record(spec)),
             // A port-forward has no verdict to judge again, so it is recorded as a wait for its object.
             Task::Forward { target, .. } => {
                 let subjects = format::Subjects::Objects(vec![format::Target::record(target, mask)]);
@@ -57,6 +58,7 @@ impl format::Task {
             Self::Swap(swap) => swap.restore(),
             Self::Plan(plan) => plan.restore(),
             Self::Release(release) => Ok(release.restore()),
+            Self::Helm(wait) => Ok(wait.restore()),
         }
     }
 }
@@ -152,6 +154,7 @@ impl format::ApplyFields {
                 format::DeletePolicy { on_success, on_failure, needs_whole_success }
             }),
             checks_readers: planned.checks_readers,
+            is_from_crds_folder: planned.is_from_crds_folder,
             content_before: planned
                 .content_before
                 .as_ref()
@@ -169,6 +172,7 @@ impl format::ApplyFields {
         let mut planned = Planned::new(target, Json::Null, self.kind_is_new);
         planned.is_written_again = self.is_written_again;
         planned.checks_readers = self.checks_readers;
+        planned.is_from_crds_folder = self.is_from_crds_folder;
         planned.content_before = self.content_before;
         planned.stuck_at = self.stuck_at;
         let unchangeable = self.unchangeable.map(Precheck::Unchangeable);

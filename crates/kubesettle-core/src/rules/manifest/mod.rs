@@ -19,9 +19,17 @@ const OVERWRITTEN_LABELS: [&str; 2] = ["app.kubernetes.io/managed-by", "app.kube
 /// These annotations are for the tool that reads the manifest, and need not be in the cluster.
 const CLIENT_ANNOTATION_PREFIXES: [&str; 2] = [OUR_PREFIX, "pulumi.com/"];
 
+/// Whether a field that is set must have the manifest's value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Values {
+    MustAgree,
+    /// The object is known to come from this manifest, so another value is admission's.
+    MayDiffer,
+}
+
 /// Says which of the manifest's fields the live object does not have yet, if there is one.
-pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object) -> Option<String> {
-    let comparison = Comparison { resource, manifest, live };
+pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object, values: Values) -> Option<String> {
+    let comparison = Comparison { resource, manifest, live, values };
     let Difference { path, asked, found } = comparison.compare(manifest.json(), live.json(), Position::TOP)?;
     let path: String = path.into_iter().rev().collect();
     let path = path.trim_start_matches('.');
@@ -57,6 +65,7 @@ struct Comparison<'a> {
     resource: &'a Resource,
     manifest: &'a Object,
     live: &'a Object,
+    values: Values,
 }
 
 impl<'a> Comparison<'a> {
@@ -77,6 +86,7 @@ impl<'a> Comparison<'a> {
             }),
             Json::Array(_) => self.compare_lists(asked, found, position),
             _ if values::agree(asked, found, position, self.resource) => None,
+            _ if self.values == Values::MayDiffer && !found.is_null() => None,
             _ => Some(Difference::new(asked, found)),
         }
     }

@@ -3,6 +3,8 @@
 //! These types are part of two stored formats, the release's record and a recording. A new field needs a default, and a
 //! new Rust name needs a `serde(rename)` that keeps the stored one. docs/releases.md describes the record.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,9 @@ pub struct Record {
     /// Whether a deletion has got past its first hooks, which may need what it has deleted since.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_being_deleted: bool,
+    /// The UID of the newest object of Helm's record, as of when Helm's release of the same name was taken over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helm_record_uid: Option<String>,
 }
 
 /// One attempt to deploy a set of manifests.
@@ -54,7 +59,7 @@ pub struct StoredRevision {
     pub started_at: Option<String>,
     /// By the server's clock, in RFC 3339.
     pub finished_at: Option<String>,
-    /// Where its manifests are. In a request to save the record, `None` stands for the command's manifests.
+    /// Where its manifests are. In a request to save the record, `None` stands for those that the command has read.
     pub manifests: Option<Parts>,
     /// Why it has not settled, where no object shows that.
     pub cause: Option<String>,
@@ -113,6 +118,9 @@ pub struct Member {
     /// Whether it is only a hook.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_hook: bool,
+    /// Whether it was taken over from Helm and has not been written since, so that it still has Helm's annotations.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_helm: bool,
 }
 
 impl Record {
@@ -165,13 +173,27 @@ impl Record {
         next.and_then(|next| next.started_at.as_ref()).or(restored.finished_at.as_ref())?.parse().ok()
     }
 
+    /// Adds a revision of Helm's release, with its objects. The revision keeps its number unless that is in use.
+    pub fn take_over_from_helm(&mut self, helm_record_uid: String, revision: StoredRevision, members: Vec<Member>) {
+        let since = self.add_revision(revision);
+        let taken = members.into_iter().map(|member| Member { since, is_from_helm: true, ..member });
+        let by_key: BTreeMap<_, _> = self.members.drain(..).chain(taken).map(|member| (member.key(), member)).collect();
+        self.members = by_key.into_values().collect();
+        self.helm_record_uid = Some(helm_record_uid);
+    }
+
+    /// The number that the next revision gets.
+    pub fn next_number(&self) -> u32 {
+        self.revisions.last().map_or(1, |latest| latest.number.saturating_add(1))
+    }
+
     /// Adds the next revision, and drops the oldest that neither settled last nor is being restored. Returns its number.
     pub(crate) fn add_revision(&mut self, revision: StoredRevision) -> u32 {
         // Only the holder of the lock adds one, so the runner of an unfinished revision has stopped.
         for earlier in self.revisions.iter_mut().filter(|earlier| earlier.status == RevisionStatus::InProgress) {
             earlier.status = RevisionStatus::Interrupted;
         }
-        let number = self.revisions.last().map_or(1, |latest| latest.number.saturating_add(1));
+        let number = self.next_number().max(revision.number);
         let last_settled = self.last_settled().map(|settled| settled.number);
         let mut excess = (self.revisions.len() + 1).saturating_sub(MAX_REVISIONS);
         self.revisions.retain(|earlier| {

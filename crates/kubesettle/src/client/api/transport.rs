@@ -87,6 +87,10 @@ impl Transport {
         Self { credentials, description, attempt_timeout, state: Mutex::default() }
     }
 
+    pub fn credentials(&self) -> &Credentials {
+        &self.credentials
+    }
+
     /// Gets the credentials that the next request would need.
     pub async fn log_in(&self) -> Result<(), Failure> {
         self.credentials.login().await.map(drop).map_err(Failure::Login)

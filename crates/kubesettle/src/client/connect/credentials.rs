@@ -16,9 +16,9 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Mutex;
 use tracing::debug;
 
-use super::client;
 use super::exec::{self, ExecError};
 use super::oidc::{Oidc, OidcError};
+use super::{client, export};
 use crate::net::{USER_AGENT_VALUE, root_cause};
 use crate::util::redact::credential_path;
 
@@ -168,6 +168,17 @@ impl Credentials {
     /// The current login. It is renewed first if it has expired.
     pub async fn login(&self) -> Result<Arc<Login>, Arc<LoginError>> {
         self.current_or_renewed(|login| login.grant.expires.is_some_and(|expires| expires <= Timestamp::now())).await
+    }
+
+    /// Whether [`Self::export`] can work. A caller's client does not give its credentials away.
+    pub fn can_be_exported(&self) -> bool {
+        self.config.is_some()
+    }
+
+    /// A kubeconfig with the same cluster and the current login.
+    pub async fn export(&self) -> Result<serde_json::Value, Arc<LoginError>> {
+        let config = self.config.as_ref().ok_or(LoginError::CallersClient)?;
+        Ok(export::to_kubeconfig(config, &self.login().await?.grant))
     }
 
     /// Replaces a login that the server has refused. `None` if there can be no other.

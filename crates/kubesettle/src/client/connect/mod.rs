@@ -4,6 +4,7 @@ mod client;
 mod credentials;
 mod error;
 mod exec;
+mod export;
 mod in_cluster;
 mod kubeconfig;
 mod kubeconfig_file;

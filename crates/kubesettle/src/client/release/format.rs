@@ -197,7 +197,7 @@ mod tests {
     }
 
     fn content(revisions: Vec<StoredRevision>, members: Vec<Member>) -> Content {
-        Content { record: Record { revisions, members, is_being_deleted: false }, ..Content::default() }
+        Content { record: Record { revisions, members, ..Record::default() }, ..Content::default() }
     }
 
     prop_compose! {

@@ -11,7 +11,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::json::{Json, json, text};
 use kubesettle_core::internal::model::{LEASES, SECRETS, UPDATE_MANAGER};
 use kubesettle_core::internal::spec::TargetSpec;
-use kubesettle_core::internal::task::{Parts, Record, ReleaseId};
+use kubesettle_core::internal::task::{Parts, Record, ReleaseId, StoredRevision};
 use tokio::sync::Mutex;
 
 use super::format::{self, Content, FormatError, Place};
@@ -81,6 +81,13 @@ impl ReleaseStore {
         self.last.lock().await.record.clone()
     }
 
+    /// Changes the record as it was last read, and returns it. Only a save stores the change.
+    pub async fn amend(&self, change: impl FnOnce(&mut Record)) -> Record {
+        let mut last = self.last.lock().await;
+        change(&mut last.record);
+        last.record.clone()
+    }
+
     /// The record is empty if there is none.
     pub async fn load(&self, requests: Requests<'_>) -> Result<Record, StoreError> {
         let mut secret = self.get(requests, &self.id.object_name()).await?;
@@ -119,16 +126,19 @@ impl ReleaseStore {
         Ok(newest)
     }
 
-    /// Replaces the record that was last read or written, and returns it as stored. `manifests` are the latest revision's.
+    /// Replaces the record that was last read or written, and returns it as stored.
+    ///
+    /// `manifests_of` gives the text for a revision whose manifests have not been stored yet.
     pub async fn save(
         &self,
         requests: Requests<'_>,
         mut record: Record,
-        manifests: Option<Vec<u8>>,
+        manifests_of: impl Fn(&StoredRevision) -> Vec<u8>,
     ) -> Result<Record, StoreError> {
         let mut last = self.last.lock().await;
-        if let (Some(manifests), Some(latest)) = (manifests, record.revisions.last_mut()) {
-            latest.manifests = Some(self.write_parts(requests, &format::compress(&manifests)).await?);
+        for revision in record.revisions.iter_mut().filter(|revision| revision.manifests.is_none()) {
+            let compressed = format::compress(&manifests_of(revision));
+            revision.manifests = Some(self.write_parts(requests, &compressed).await?);
         }
         let content = Content { fingerprints: self.fingerprints.of_members(&record), record };
         let compressed = content.encode();

@@ -172,6 +172,7 @@ impl Resolver {
         body["metadata"]["name"] = name.into();
         let mut planned = Planned::new(target.with_manifest(&body, manifest.location.clone()), body, kind_is_new);
         planned.restarts_on_change = self.restarts_on_change;
+        planned.is_from_crds_folder = manifest.is_from_crds_folder;
         planned.checks_readers = is_config(resource);
         Ok(planned)
     }

@@ -165,7 +165,9 @@ impl Resolver {
                     resolved.into_iter().map(|Resolved { planned, .. }| planned.target.as_written(planned.body));
                 Ok(Subjects::Objects(pinned.collect()))
             }
-            Targets::Release(_) => Err(InputError::new("this command does not take a release").into()),
+            Targets::Release(_) | Targets::Helm(_) => {
+                Err(InputError::new("this command does not take a release").into())
+            }
             Targets::Selected(selection) => self.selected(selection, if_unserved).await,
         }
     }

@@ -3,106 +3,190 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use kubesettle_core::internal::diff::Preview;
 use kubesettle_core::internal::spec::{Goal, HookEvent};
 use kubesettle_core::internal::task::{DeploySettings, Record, ReleaseAction};
 
+use super::chart::ChartInput;
+use super::crds::RENDERED_WITHOUT_CRDS;
 use super::release_id;
 use super::tasks::ReleaseTasks;
 use crate::client::api::Discovery;
 use crate::client::check::WriteCheck;
+use crate::client::helm::Renderer;
 use crate::client::resolve::ResolveError;
 use crate::client::schema::SchemaCheck;
 use crate::commands::operation::OnUpdate;
 use crate::commands::{Cluster, preview};
-use crate::driver::Driver;
+use crate::driver::{Driver, Prepared};
 use crate::input::manifest::StoredSettings;
-use crate::{ApplyOptions, Diff, Error, InputError, Manifests, ReleaseOptions, Report};
+use crate::{
+    ApplyOptions, Change, Chart, Diff, DiffDigest, Error, InputError, Manifests, Outcome, ReleaseOptions, Report,
+};
+
+/// What a release is deployed from.
+pub enum Input {
+    Manifests(Manifests),
+    Chart(Chart),
+}
 
 pub async fn deploy(
     cluster: Cluster,
-    manifests: Manifests,
+    input: Input,
     options: &ApplyOptions,
     release: &ReleaseOptions,
     goal: Goal,
-    on_update: OnUpdate,
+    mut on_update: OnUpdate,
 ) -> Result<Report, InputError> {
-    let (driver, deploy) = Deploy::begin(&cluster, &manifests, options, release, goal)?;
-    let Deploy { tasks, discovery, settings, .. } = &deploy;
+    let (mut driver, mut deploy) = Deploy::begin(&cluster, input, options, release, goal)?;
+    let read = async { deploy.read_input(&deploy.tasks.read_ahead(&deploy.discovery).await?).await };
+    if let Prepared::Ended(report) = driver.prepare(read, &mut on_update).await? {
+        return Ok(report);
+    }
+    deploy.adapt_to_input(&mut driver);
+    let created_crds = match deploy.create_missing_crds(&cluster, &mut driver, &mut on_update).await? {
+        Prepared::Ready(created) => created,
+        Prepared::Ended(report) => return Ok(report),
+    };
+
+    let Deploy { tasks, discovery, .. } = &deploy;
+    let (manifests, _) = tasks.input();
+    let settings = deploy.settings(&manifests);
     let mut schemas = SchemaCheck::of(manifests.all());
     let task = async {
-        let record = tasks.read_ahead(discovery).await?;
-        deploy.check_schemas(&record, &mut schemas).await?;
+        deploy.check_schemas(&manifests, &mut schemas).await?;
         if let Some(digest) = &options.expect {
-            tasks.approve(tasks.spec(ReleaseAction::Deploy(*settings)), digest.clone(), discovery).await?;
+            tasks.approve(tasks.spec(ReleaseAction::Deploy(settings)), digest.clone(), discovery).await?;
         }
-        Ok(tasks.task(ReleaseAction::Deploy(*settings)))
+        Ok(tasks.task(ReleaseAction::Deploy(settings)))
     };
-    let report = driver.run(task, on_update).await?;
+    let redactor = driver.redactor.clone();
+    let mut report = driver.run(task, on_update).await?;
+    for object in report.objects.iter_mut().filter(|object| created_crds.contains(&object.object)) {
+        object.change = Some(Change::Created);
+    }
+    if let (Some(release), Outcome::Settled, false) = (&mut report.release, report.outcome, options.dry_run) {
+        release.notes = tasks.chart.as_ref().and_then(ChartInput::notes);
+        release.notes.iter_mut().for_each(|notes| redactor.hide(notes));
+    }
     let has_written = report.release.as_ref().is_some_and(|release| release.revision.is_some());
-    schemas.review(report, !has_written)
+    schemas.review(report, !has_written && created_crds.is_empty())
 }
 
 pub async fn diff(
     cluster: Cluster,
-    manifests: Manifests,
+    input: Input,
     options: &ApplyOptions,
     release: &ReleaseOptions,
-    on_update: OnUpdate,
+    mut on_update: OnUpdate,
 ) -> Result<Diff, Error> {
-    let (driver, deploy) = Deploy::begin(&cluster, &manifests, options, release, Goal::Settled)?;
-    let Deploy { tasks, discovery, settings, .. } = &deploy;
-    let changes = async {
-        let unread = tasks.read_for_diff(discovery).await?;
-        deploy.check_schemas(&tasks.store.record().await, &mut SchemaCheck::of(manifests.all())).await?;
-        tasks.diff(&tasks.spec(ReleaseAction::Deploy(*settings)), unread, &tasks.write_check(discovery)).await
+    let (mut driver, mut deploy) = Deploy::begin(&cluster, input, options, release, Goal::Settled)?;
+    let read = async {
+        let unread = deploy.tasks.read_for_diff(&deploy.discovery).await?;
+        deploy.read_input(&deploy.tasks.store.record().await).await?;
+        Ok(unread)
     };
-    preview::run(driver, &tasks.store.id.namespace, changes, on_update).await
+    let unread = match driver.prepare(read, &mut on_update).await? {
+        Prepared::Ready(unread) => unread,
+        Prepared::Ended(report) => return Err(Error::of(report)),
+    };
+    deploy.adapt_to_input(&mut driver);
+    let changes = async {
+        let (mut preview, digest) = deploy.preview(unread).await?;
+        if deploy.lacks_crds().await? {
+            preview.effects.push(RENDERED_WITHOUT_CRDS.to_owned());
+        }
+        Ok((preview, digest))
+    };
+    preview::run(driver, &deploy.tasks.store.id.namespace, changes, on_update).await
 }
 
 /// What a deploy and its diff begin with.
-struct Deploy<'a> {
-    manifests: &'a Manifests,
-    tasks: Arc<ReleaseTasks>,
-    settings: DeploySettings,
-    discovery: Discovery,
-    field_manager: &'a str,
+pub(super) struct Deploy<'a> {
+    pub tasks: Arc<ReleaseTasks>,
+    pub discovery: Discovery,
+    pub options: &'a ApplyOptions,
+    release: &'a ReleaseOptions,
     timeout: Duration,
 }
 
 impl<'a> Deploy<'a> {
     fn begin(
         cluster: &Cluster,
-        manifests: &'a Manifests,
+        input: Input,
         options: &'a ApplyOptions,
-        release: &ReleaseOptions,
+        release: &'a ReleaseOptions,
         goal: Goal,
     ) -> Result<(Driver, Self), InputError> {
         let ownership = options.ownership()?;
-        manifests.check_whole_release(release.test)?;
-        let (mut driver, resolver) = cluster.begin(Some(manifests), &options.wait, goal)?;
+        let (manifests, chart) = match input {
+            Input::Manifests(manifests) => {
+                manifests.check_whole_release(release.test)?;
+                (manifests, None)
+            }
+            Input::Chart(chart) => {
+                let renderer = Renderer::new(chart, cluster.transport.clone())?;
+                (Manifests::default(), Some(ChartInput::new(renderer, release.test)))
+            }
+        };
+        let (mut driver, resolver) = cluster.begin(Some(&manifests), &options.wait, goal)?;
         let resolver = resolver.with_restart_on_change(options.restart_on_change);
         driver.limit_writes(options.concurrency);
-        let timeout = driver.timeout();
-        let id = release_id(&release.name, resolver.namespace())?;
-        let settings = deploy_settings(manifests, options, release, &id.namespace, timeout);
         driver.notes = manifests.file_notes();
 
+        let id = release_id(&release.name, resolver.namespace())?;
         let tasks = ReleaseTasks::new(id, &driver, resolver);
-        let tasks = Arc::new(tasks.deploying(manifests.clone(), StoredSettings::default(), ownership, release));
+        let mut tasks = tasks.deploying(manifests, StoredSettings::default(), ownership, release);
+        tasks.chart = chart;
+        let tasks = Arc::new(tasks);
         driver.extension = tasks.clone();
-        let discovery = driver.discovery();
-        Ok((driver, Self { manifests, tasks, settings, discovery, field_manager: &options.field_manager, timeout }))
+        let deploy = Self { tasks, discovery: driver.discovery(), options, release, timeout: driver.timeout() };
+        Ok((driver, deploy))
     }
 
-    async fn check_schemas(&self, record: &Record, schemas: &mut SchemaCheck<'_>) -> Result<(), ResolveError> {
-        let Self { manifests, tasks, settings, discovery, field_manager, timeout } = self;
-        let objects = tasks.resolve(manifests, settings.event_for(record), "check", discovery).await?;
-        schemas.include(&objects, field_manager, true);
+    /// Renders the chart, if there is one. It is done before the lock is taken, so that a broken chart writes nothing.
+    pub async fn read_input(&self, record: &Record) -> Result<(), ResolveError> {
+        let event = DeploySettings { event: self.options.helm_event, ..DeploySettings::default() }.event_for(record);
+        self.tasks.render_chart(event, record, &self.discovery).await
+    }
+
+    /// A chart's own time limits, and what is taken over from Helm, are known only once they have been read.
+    fn adapt_to_input(&mut self, driver: &mut Driver) {
+        let (manifests, settings) = self.tasks.input();
+        if self.options.wait.timeout.is_none() {
+            self.timeout = self.timeout.max(manifests.longest_limit().unwrap_or_default());
+            driver.set_timeout(self.timeout);
+        }
+        driver.notes.extend(self.tasks.take_over.get().map(|take_over| take_over.notice.clone()));
+        if settings.helm_values.is_some() {
+            driver.notes.push("no values were given, so those that the release had under Helm are used".to_owned());
+        }
+    }
+
+    fn settings(&self, manifests: &Manifests) -> DeploySettings {
+        deploy_settings(manifests, self.options, self.release, &self.tasks.store.id.namespace, self.timeout)
+    }
+
+    /// `unread` is from [`ReleaseTasks::read_for_diff`].
+    pub async fn preview(&self, unread: Option<String>) -> Result<(Preview, Option<DiffDigest>), ResolveError> {
+        let Self { tasks, discovery, .. } = self;
+        let (manifests, _) = tasks.input();
+        self.check_schemas(&manifests, &mut SchemaCheck::of(manifests.all())).await?;
+        let spec = tasks.spec(ReleaseAction::Deploy(self.settings(&manifests)));
+        tasks.diff(&spec, unread, &tasks.write_check(discovery)).await
+    }
+
+    async fn check_schemas(&self, manifests: &Manifests, schemas: &mut SchemaCheck<'_>) -> Result<(), ResolveError> {
+        let Self { tasks, discovery, options, timeout, .. } = self;
+        let settings = self.settings(manifests);
+        let event = settings.event_for(&tasks.store.record().await);
+        let objects = tasks.resolve(manifests, event, "check", discovery).await?;
+        schemas.include(&objects, &options.field_manager, true);
         // The deploy may be what adds the kind of a test.
         if settings.runs_tests
             && let Ok(tests) = tasks.resolve(manifests, HookEvent::Test, "check", discovery).await
         {
-            schemas.include(&tests, field_manager, false);
+            schemas.include(&tests, &options.field_manager, false);
         }
         let WriteCheck { transport, concurrency, .. } = tasks.write_check(discovery);
         schemas.run(transport, *timeout, concurrency).await

@@ -1,11 +1,14 @@
 //! The commands on a release. `apply`, `wait`, `status` and `delete` come here when they are given one.
 
+mod chart;
+mod crds;
 pub mod delete;
 pub mod deploy;
 pub mod history;
 mod preview;
 mod rollback;
 pub mod steps;
+mod take_over;
 pub mod tasks;
 pub mod wait;
 

@@ -42,8 +42,10 @@ struct ReleasePreview<'a> {
 impl ReleaseTasks {
     /// Reads the record for a diff. Returns the reason if the user may not, since all but the prune can still be shown.
     pub async fn read_for_diff(&self, discovery: &Discovery) -> Result<Option<String>, ResolveError> {
-        match self.store.load(self.requests(discovery)).await {
-            Ok(_) => Ok(None),
+        let requests = self.requests(discovery);
+        let (record, helm) = tokio::join!(self.store.load(requests), self.list_helm(requests));
+        match record {
+            Ok(record) => self.check_helm(helm, &record, requests).await.map(|_| None),
             Err(StoreError::Unreadable { failure, .. }) if failure.is_server_status(&[403]) => Ok(Some(format!(
                 "what would be pruned is not known, as this user may not get secret/{}, the release's record",
                 self.store.id.object_name()

@@ -6,16 +6,19 @@ use std::sync::{Arc, Mutex, OnceLock};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::{Ownership, RELEASE, SECRETS};
+use kubesettle_core::internal::model::{HELM_MANAGER, Ownership, RELEASE, SECRETS};
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::session::{ReleaseCall, ReleaseRequest, Reply, Writes, WritesRequest};
 use kubesettle_core::internal::spec::{Goal, HookEvent};
-use kubesettle_core::internal::task::{Planned, Record, ReleaseAction, ReleaseId, ReleaseSpec, Task};
+use kubesettle_core::internal::task::{Planned, Record, ReleaseAction, ReleaseId, ReleaseSpec, StoredRevision, Task};
 
+use super::chart::ChartInput;
 use super::failure;
 use super::preview::Approval;
+use super::take_over::{ListedByHelm, TakeOver};
 use crate::client::api::{Discovery, Transport};
 use crate::client::check::{ReleaseCheck, WriteCheck};
+use crate::client::helm::HelmHistory;
 use crate::client::release::{ReleaseStore, Requests, inspect};
 use crate::client::resolve::{ResolveError, Resolver};
 use crate::driver::{Driver, Extension};
@@ -28,7 +31,11 @@ use crate::{Manifests, Prune, ReleaseOptions};
 pub struct ReleaseTasks {
     pub store: ReleaseStore,
     /// The command's own manifests, if it deploys any.
-    input: Option<(Manifests, StoredSettings)>,
+    input: Mutex<(Manifests, StoredSettings)>,
+    /// What those manifests are rendered from, if it is a chart.
+    pub(super) chart: Option<ChartInput>,
+    /// Helm's release of the same name, if the command takes it over.
+    pub(super) take_over: OnceLock<TakeOver>,
     /// Whose fields the writes may take. By default, they are made as the manager of the latest revision.
     ownership: Option<Ownership>,
     pub forces_conflicts: bool,
@@ -54,7 +61,9 @@ impl ReleaseTasks {
         let runner = run_name();
         Self {
             store: ReleaseStore::new(id, runner.clone()),
-            input: None,
+            input: Mutex::default(),
+            chart: None,
+            take_over: OnceLock::new(),
             ownership: None,
             forces_conflicts: false,
             takes_ownership: false,
@@ -80,13 +89,23 @@ impl ReleaseTasks {
         release: &ReleaseOptions,
     ) -> Self {
         Self {
-            input: Some((manifests, stored)),
+            input: Mutex::new((manifests, stored)),
             ownership: Some(ownership),
             takes_ownership: release.take_ownership,
             may_roll_back: release.rollback_on_failure,
             creates_namespace: release.create_namespace,
             ..self
         }
+    }
+
+    pub(super) fn input(&self) -> (Manifests, StoredSettings) {
+        locked(&self.input).clone()
+    }
+
+    /// Replaces the command's manifests. From now on their secrets are hidden.
+    pub(super) fn set_input(&self, manifests: Manifests, settings: StoredSettings) {
+        manifests.hide_secrets_in(&self.redactor);
+        *locked(&self.input) = (manifests, settings);
     }
 
     pub fn spec(&self, action: ReleaseAction) -> ReleaseSpec {
@@ -104,11 +123,46 @@ impl ReleaseTasks {
     /// Reads the record before the lock is taken, so that a command that cannot work writes nothing at all.
     pub async fn read_ahead(&self, discovery: &Discovery) -> Result<Record, ResolveError> {
         let requests = self.requests(discovery);
-        let (record, user) = tokio::join!(self.store.load(requests), requests.user_name());
+        let (record, user, helm) =
+            tokio::join!(self.store.load(requests), requests.user_name(), self.list_helm(requests));
         if let Some(user) = user {
             self.user.get_or_init(|| user);
         }
-        Ok(record?)
+        self.check_helm(helm, &record?, requests).await
+    }
+
+    /// `None` unless the command deploys, and Helm keeps its records in the cluster.
+    pub(super) async fn list_helm(&self, requests: Requests<'_>) -> Option<ListedByHelm> {
+        self.ownership.as_ref()?;
+        Some(ListedByHelm::list(HelmHistory::new(self.store.id.clone()).ok()?, requests).await)
+    }
+
+    /// Ends the command if Helm has the release and is not to be taken over. Returns the record, with what is taken over.
+    pub(super) async fn check_helm(
+        &self,
+        helm: Option<ListedByHelm>,
+        record: &Record,
+        requests: Requests<'_>,
+    ) -> Result<Record, ResolveError> {
+        let ownership = self.ownership.as_ref().filter(|ownership| takes_over_helm(ownership));
+        if let Some(helm) = helm
+            && let Some(take_over) = helm.take_over(record, ownership.map(|own| &*own.manager), requests).await?
+        {
+            self.take_over.get_or_init(|| take_over).manifests.hide_secrets_in(&self.redactor);
+        }
+        Ok(self.record_with_take_over().await)
+    }
+
+    async fn record_with_take_over(&self) -> Record {
+        self.store.amend(|record| self.take_over.get().into_iter().for_each(|taken| taken.add_to(record))).await
+    }
+
+    /// The manifests of a revision that the record in the cluster does not have yet.
+    fn unsaved_manifests(&self, revision: &StoredRevision) -> (Manifests, StoredSettings) {
+        match self.take_over.get() {
+            Some(taken) if TakeOver::is_its_revision(revision) => (taken.manifests.clone(), taken.settings.clone()),
+            _ => self.input(),
+        }
     }
 
     /// The manifests of a revision of the record as it was last read. From now on their secrets are hidden.
@@ -119,7 +173,7 @@ impl ReleaseTasks {
     ) -> Result<(Manifests, StoredSettings), ResolveError> {
         let record = self.store.record().await;
         let stored = record.kept_revision(revision).map_err(|error| failure(format!("{} {error}", self.store.id)))?;
-        let Some(parts) = &stored.manifests else { return Ok(self.input.clone().unwrap_or_default()) };
+        let Some(parts) = &stored.manifests else { return Ok(self.unsaved_manifests(stored)) };
         if let Some((id, manifests, settings)) = locked(&self.last_read).clone()
             && id == parts.id
         {
@@ -149,7 +203,7 @@ impl ReleaseTasks {
         }
         let mut objects = resolver.writes(&manifests.for_event(event)?, run).await?;
         let mark = Json::from(self.store.id.mark());
-        for planned in &mut objects {
+        for planned in objects.iter_mut().filter(|planned| !planned.is_from_crds_folder) {
             planned.body["metadata"]["annotations"][RELEASE] = mark.clone();
         }
         Ok(objects)
@@ -159,7 +213,8 @@ impl ReleaseTasks {
         let requests = self.requests(&discovery);
         Ok(match call {
             ReleaseCall::Load => {
-                let record = self.store.load(requests).await?;
+                self.store.load(requests).await?;
+                let record = self.record_with_take_over().await;
                 self.check_approval_again(&record, &discovery).await?;
                 Reply::Record(Box::new(record))
             }
@@ -177,13 +232,12 @@ impl ReleaseTasks {
             // `history` prints these, and does not know the Secrets of the pods.
             revision.diagnosis_texts().for_each(|text| self.redactor.hide(text));
         }
-        let is_new = record.revisions.last().is_some_and(|latest| latest.manifests.is_none());
-        let input = if is_new { self.input.as_ref() } else { None };
         let restart_on_change = self.resolver.restarts_on_change();
-        let manifests = input.map(|(manifests, settings)| {
-            manifests.to_stored(&StoredSettings { restart_on_change, ..settings.clone() })
-        });
-        Ok(self.store.save(requests, record, manifests).await?)
+        let manifests_of = |revision: &StoredRevision| {
+            let (manifests, settings) = self.unsaved_manifests(revision);
+            manifests.to_stored(&StoredSettings { restart_on_change, ..settings })
+        };
+        Ok(self.store.save(requests, record, manifests_of).await?)
     }
 
     async fn prepare(&self, request: WritesRequest, discovery: &Discovery) -> Result<Writes, ResolveError> {
@@ -202,7 +256,7 @@ impl ReleaseTasks {
     ) -> Result<(Manifests, StoredSettings), ResolveError> {
         match revision {
             Some(revision) => self.stored_manifests(revision, discovery).await,
-            None => Ok(self.input.clone().unwrap_or_default()),
+            None => Ok(self.input()),
         }
     }
 
@@ -213,12 +267,15 @@ impl ReleaseTasks {
         record: &Record,
         discovery: &Discovery,
     ) -> Result<Writes, ResolveError> {
+        let deploys_the_input = revision.is_none() && event.is_a_deploy();
+        if deploys_the_input {
+            self.render_chart(*event, record, discovery).await?;
+        }
         let (manifests, settings) = self.manifests_of(*revision, discovery).await?;
         let mut objects = self.resolve(&manifests, *event, run, discovery).await?;
         for planned in &mut objects {
             planned.restarts_on_change |= settings.restart_on_change;
         }
-        let deploys_the_input = revision.is_none() && event.is_a_deploy();
         if deploys_the_input {
             self.check_deploy(&objects, record, discovery).await?;
         }
@@ -252,7 +309,7 @@ impl ReleaseTasks {
         record: &Record,
         discovery: &Discovery,
     ) -> Result<(), ResolveError> {
-        let has_only_hooks = objects.iter().all(|planned| planned.hook.is_some());
+        let has_only_hooks = objects.iter().all(|planned| planned.hook.is_some() || planned.is_from_crds_folder);
         if has_only_hooks && record.members.iter().any(|member| !member.is_hook && member.since > 0) {
             return Err(failure(format!(
                 "the manifests have only hooks, so all of {} would be pruned; to remove it, use delete --release",
@@ -270,7 +327,7 @@ impl ReleaseTasks {
 
     /// Pods that are about to be replaced, and the logs of earlier runs, can quote values that a Secret no longer has.
     async fn hide_earlier_secrets(&self, record: &Record, discovery: &Discovery) {
-        let has_secret_values = self.input.as_ref().is_some_and(|(_, settings)| !settings.secret_values.is_empty());
+        let has_secret_values = !locked(&self.input).1.secret_values.is_empty();
         if !has_secret_values && !record.members.iter().any(|member| member.guess_resource() == SECRETS) {
             return;
         }
@@ -291,11 +348,20 @@ impl ReleaseTasks {
     }
 
     fn ownership(&self, record: &Record) -> Ownership {
-        self.ownership.clone().unwrap_or_else(|| {
+        let mut ownership = self.ownership.clone().unwrap_or_else(|| {
             let manager = record.revisions.last().map(|latest| latest.field_manager.clone()).unwrap_or_default();
             Ownership { manager, take_over: Vec::new(), force: self.forces_conflicts }
-        })
+        });
+        // The deploy that has taken the release over may have failed before it wrote these.
+        if record.members.iter().any(|member| member.is_from_helm) && !takes_over_helm(&ownership) {
+            ownership.take_over.push(HELM_MANAGER.to_owned());
+        }
+        ownership
     }
+}
+
+fn takes_over_helm(ownership: &Ownership) -> bool {
+    ownership.take_over.iter().any(|manager| manager == HELM_MANAGER)
 }
 
 impl Extension for ReleaseTasks {

@@ -95,6 +95,12 @@ impl<'a> Picked<'a> {
     /// Adds the manifest once for each phase that it has in this event, or a note if it has none.
     fn add(&mut self, manifest: &'a Manifest, event: Option<HookEvent>) -> Result<(), InputError> {
         let Manifest { kind, name, location, .. } = manifest;
+        if manifest.is_from_crds_folder {
+            // As in Helm, it comes before the first hook.
+            let ordering_annotations = manifest.ordering_annotations.clone();
+            self.objects.push(Pick { manifest, ordering_annotations, phase: Phase::Pre });
+            return Ok(());
+        }
         let invalid = |message| InputError::at(location.clone(), message);
         let ordering_annotations = match event {
             Some(_) => OrderingAnnotations::read(&manifest.body["metadata"]["annotations"], Precedence::Helm)

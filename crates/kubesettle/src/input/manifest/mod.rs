@@ -2,6 +2,7 @@
 
 mod annotations;
 mod download;
+mod helm;
 mod hooks;
 pub mod kind_index;
 mod kustomize;
@@ -20,8 +21,8 @@ use std::time::Duration;
 use kubesettle_core::internal::spec::Hook;
 use serde::Serialize;
 
+use self::helm::Templates;
 pub use self::hooks::{Pick, Picked};
-use self::object::Found;
 pub use self::object::Manifest;
 pub use self::release::StoredSettings;
 pub use self::secrets::{redactor, secret_keys, secret_values};
@@ -30,8 +31,8 @@ use crate::InputError;
 use crate::net::web::WebUrl;
 use crate::util::redact::hide_url_credentials;
 use crate::yaml::{
-    Budget, LineError, Parameters, SecretUse, entries_by_name, expand_glob, is_subfolder, is_yaml_or_json,
-    parse_documents, read_file,
+    Budget, LineError, Parameters, RepeatedKeys, SecretUse, entries_by_name, expand_glob, is_subfolder,
+    is_yaml_or_json, parse_with, read_file,
 };
 
 /// Kubernetes objects that have been read from YAML or JSON and checked. Clones share them.
@@ -81,6 +82,17 @@ pub struct Manifests {
 pub enum Subfolders {
     Skip,
     Read,
+}
+
+/// Where content comes from, which decides how its errors are located.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// The user can open it at a line.
+    File,
+    /// It is gone once it has been read, so its line is of use only where no template is named.
+    Stream,
+    /// Like a stream. As in Helm, the last of two keys wins, since the user may not be able to change the chart.
+    Helm,
 }
 
 impl Manifests {
@@ -169,14 +181,15 @@ impl Manifests {
         Ok(())
     }
 
-    /// Adds the objects in this content. Errors and reports call it `name`.
+    /// Adds the objects in this content. Errors and reports call it `name`, or by the template in a
+    /// `# Source:` comment of Helm's.
     ///
     /// # Errors
     ///
     /// If the content is [invalid](Self#errors).
     pub fn read_bytes(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
         self.sources.push(name.to_owned());
-        self.add_content(name, content)
+        self.add_content(name, content, Source::Stream)
     }
 
     /// Adds an object of any type that serializes with its `apiVersion` and `kind`, such as those of k8s-openapi.
@@ -206,26 +219,27 @@ impl Manifests {
     }
 
     fn read_file(&mut self, file: &Path) -> Result<(), InputError> {
-        self.add_content(&file.display().to_string(), &read_file(file)?)
+        let source = if file.is_file() { Source::File } else { Source::Stream };
+        self.add_content(&file.display().to_string(), &read_file(file)?, source)
     }
 
-    fn add_content(&mut self, name: &str, content: &[u8]) -> Result<(), InputError> {
-        let found = self.find_objects(name, content).map_err(|error| error.in_file(name))?;
+    fn add_content(&mut self, name: &str, content: &[u8], source: Source) -> Result<(), InputError> {
+        let templates = if source == Source::File { Templates::default() } else { Templates::of(content) };
+        let located = |error: LineError| InputError::at(templates.locate(name, error.line), error.message);
+        let repeated_keys = if source == Source::Helm { RepeatedKeys::LastWins } else { RepeatedKeys::Refuse };
+        let mut documents = parse_with(content, repeated_keys, &mut self.budget).map_err(located)?;
+        if let Some(parameters) = &self.parameters {
+            for document in &mut documents {
+                let filled = parameters.fill(document, SecretUse::Allowed, &mut self.budget);
+                self.uses_secret_parameter |= filled.map_err(located)?;
+            }
+        }
+        let found = object::read_all(name, &templates, documents, &mut self.budget)?;
         Arc::make_mut(&mut self.objects).extend(found.manifests);
         self.skipped_hooks.extend(found.hooks);
         self.invalid_hooks.extend(found.invalid_hooks);
         self.hook_notes.extend(found.notes);
         Ok(())
-    }
-
-    fn find_objects(&mut self, name: &str, content: &[u8]) -> Result<Found, LineError> {
-        let mut documents = parse_documents(content, &mut self.budget)?;
-        if let Some(parameters) = &self.parameters {
-            for document in &mut documents {
-                self.uses_secret_parameter |= parameters.fill(document, SecretUse::Allowed, &mut self.budget)?;
-            }
-        }
-        object::read_all(name, documents, &mut self.budget)
     }
 
     /// An empty set for a step of a plan. `budget` is what the steps before have spent.

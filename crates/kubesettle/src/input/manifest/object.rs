@@ -6,6 +6,7 @@ use kubesettle_core::internal::json::{Json, items};
 use kubesettle_core::internal::model::Resource;
 use kubesettle_core::internal::spec::{Hook, OrderingAnnotations, WaitAnnotations};
 
+use super::helm::Templates;
 use super::{annotations, hooks, template};
 use crate::input::targets::is_path_segment;
 use crate::util::base64::decode_base64;
@@ -27,6 +28,8 @@ pub struct Manifest {
     pub ordering_annotations: OrderingAnnotations,
     /// Its own time limit, from an annotation.
     pub limit: Option<Duration>,
+    /// Whether it is from a chart's `crds` folder.
+    pub is_from_crds_folder: bool,
     pub body: Json,
     /// The line of each value in the body, the outer ones first.
     lines: Vec<usize>,
@@ -95,10 +98,20 @@ pub struct Found {
     pub notes: Vec<String>,
 }
 
-pub fn read_all(file: &str, documents: Vec<Node>, budget: &mut Budget) -> Result<Found, LineError> {
+/// `templates` gives each document another file than `name`, if it has one.
+pub fn read_all(
+    name: &str,
+    templates: &Templates,
+    documents: Vec<Node>,
+    budget: &mut Budget,
+) -> Result<Found, InputError> {
     let mut found = Found::default();
-    for document in documents.into_iter().filter(|document| !document.is_null()) {
-        collect_objects(file, document, &mut found, budget)?;
+    for mut document in documents.into_iter().filter(|document| !document.is_null()) {
+        let Location { file, line, .. } = templates.locate(name, document.line);
+        if line < document.line {
+            document.subtract_lines(document.line - line);
+        }
+        collect_objects(&file, document, &mut found, budget).map_err(|error| error.in_file(&file))?;
     }
     Ok(found)
 }
@@ -110,7 +123,7 @@ fn collect_objects(file: &str, mut node: Node, found: &mut Found, budget: &mut B
         return Err(LineError::new(node.line, message));
     }
     if let Some(notice) = node.field("Pulled").filter(|notice| notice.text().is_some()) {
-        let message = "\"Pulled:\" and \"Digest:\" are notices that Helm prints for a chart in a registry, and not a manifest; remove them with `grep -v -e '^Pulled: ' -e '^Digest: '`";
+        let message = "\"Pulled:\" and \"Digest:\" are notices that Helm prints for a chart in a registry, and not a manifest; use --chart, or remove them with `grep -v -e '^Pulled: ' -e '^Digest: '`";
         return Err(LineError::new(notice.line, message));
     }
     let item_kind = required(&node, "kind")?.1.strip_suffix("List").map(str::to_owned);
@@ -226,6 +239,7 @@ fn read(file: &str, node: Node) -> Result<Manifest, LineError> {
         wait_annotations,
         ordering_annotations,
         limit,
+        is_from_crds_folder: false,
         body: node.into_json(),
         lines,
     };

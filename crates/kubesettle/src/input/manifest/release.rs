@@ -20,6 +20,9 @@ pub struct StoredSettings {
     pub secret_values: Vec<String>,
     /// Whether the revision was deployed with `--restart-on-change`.
     pub restart_on_change: bool,
+    /// The values of the release of Helm's that was taken over, for as long as no deploy gives others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub helm_values: Option<serde_json::Map<String, serde_json::Value>>,
 }
 
 impl Manifests {
@@ -60,7 +63,8 @@ impl Manifests {
 
     pub(crate) fn to_stored(&self, settings: &StoredSettings) -> Vec<u8> {
         let mut text = serde_json::to_string(settings).unwrap_or_default();
-        for manifest in self.all() {
+        // A rollback must not take a CRD back, as its objects would lose the fields that are new.
+        for manifest in self.all().filter(|manifest| !manifest.is_from_crds_folder) {
             let mut body = manifest.body.clone();
             // A precondition has been used up by the time of a rollback.
             if body["metadata"]["resourceVersion"].is_string()

@@ -1,0 +1,74 @@
+//! Whether a live object is the one that a revision of Helm's has written.
+
+use jiff::Timestamp;
+
+use crate::model::object::Object;
+use crate::model::ownership::HELM_MANAGER;
+use crate::model::resource::Resource;
+use crate::rules::{Values, Verdict, awaited_field};
+
+/// When Helm has written the objects of one revision. The times are the server's.
+#[derive(Debug)]
+pub struct HelmWrite {
+    /// The release, as `NAMESPACE/NAME`.
+    pub release: String,
+    pub began_at: Option<Timestamp>,
+    pub progress: WriteProgress,
+}
+
+#[derive(Debug)]
+pub enum WriteProgress {
+    /// An object that differs from its manifest may yet be written.
+    UnderWay,
+    /// Helm has written all objects by this time.
+    Over(Option<Timestamp>),
+}
+
+impl HelmWrite {
+    pub fn is_over(&self) -> bool {
+        matches!(self.progress, WriteProgress::Over(_))
+    }
+
+    /// Whether the object has been created or changed since Helm began.
+    pub fn may_have_written(&self, live: &Object) -> bool {
+        live.last_written_at().max(live.created_at()) >= self.began_at
+    }
+
+    /// `None` if the object is this revision's.
+    pub fn verdict_on_difference(&self, resource: &Resource, manifest: &Object, live: &Object) -> Option<Verdict> {
+        let difference = self.difference(resource, manifest, live)?;
+        Some(if self.is_over() {
+            Verdict::failed(format!("it is no longer as Helm's revision has it: {difference}"))
+        } else {
+            Verdict::progressing("Helm has not written it yet")
+        })
+    }
+
+    fn difference(&self, resource: &Resource, manifest: &Object, live: &Object) -> Option<String> {
+        if let Some(other) = live.helm_release().filter(|release| *release != self.release) {
+            return Some(format!("it now belongs to Helm's release {other}"));
+        }
+        let values = if self.is_only_write_to(live) { Values::MayDiffer } else { Values::MustAgree };
+        if let Some(field) = awaited_field(resource, manifest, live, values) {
+            return Some(field);
+        }
+        // A comparison with the manifest misses what was added, as when `kubectl rollout undo` brings back a variable.
+        let edit = live.authorship().template_edit.as_ref()?;
+        if self.is_over() && edit.wrote_at >= self.began_at {
+            return Some(format!("{} has changed its pod template; --any-revision would accept that", edit.name));
+        }
+        None
+    }
+
+    /// Whether all its fields are Helm's, and were not written for another revision.
+    fn is_only_write_to(&self, live: &Object) -> bool {
+        let managers = live.managers();
+        let is_only_helms = !managers.is_empty() && managers.iter().all(|manager| manager.name == HELM_MANAGER);
+        let is_of_this_revision = match self.progress {
+            WriteProgress::UnderWay => self.may_have_written(live),
+            // Helm does not write an object whose manifest has not changed, so an earlier time counts too.
+            WriteProgress::Over(ended_at) => live.last_written_at() <= ended_at,
+        };
+        is_only_helms && is_of_this_revision
+    }
+}

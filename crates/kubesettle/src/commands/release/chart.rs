@@ -1,0 +1,90 @@
+//! A chart as the input of a release. What Helm renders depends on the record, so it may have to be rendered again.
+
+use std::sync::Mutex;
+
+use kubesettle_core::internal::spec::HookEvent;
+use kubesettle_core::internal::task::{Record, StoredRevision};
+use serde_json::{Map, Value};
+
+use super::tasks::ReleaseTasks;
+use crate::client::api::Discovery;
+use crate::client::helm::{RenderRequest, Renderer};
+use crate::client::resolve::ResolveError;
+use crate::input::manifest::StoredSettings;
+use crate::util::lock::locked;
+
+pub struct ChartInput {
+    renderer: Renderer,
+    runs_tests: bool,
+    last: Mutex<Option<LastRender>>,
+}
+
+struct LastRender {
+    event: HookEvent,
+    /// The release's latest revision at that time.
+    after: Option<StoredRevision>,
+    notes: String,
+}
+
+impl ChartInput {
+    pub fn new(renderer: Renderer, runs_tests: bool) -> Self {
+        Self { renderer, runs_tests, last: Mutex::default() }
+    }
+
+    /// Has the chart rendered again when it is next needed.
+    pub fn forget_render(&self) {
+        locked(&self.last).take();
+    }
+
+    /// `None` if it has none.
+    pub fn notes(&self) -> Option<String> {
+        let notes = locked(&self.last).as_ref()?.notes.trim_end().to_owned();
+        if notes.is_empty() { None } else { Some(notes) }
+    }
+}
+
+impl ReleaseTasks {
+    /// Makes the chart, if there is one, the command's manifests for this install or upgrade.
+    ///
+    /// Another runner may have deployed while this one waited for the lock. What was rendered before that lacks the
+    /// passwords that the other has generated, and would replace them.
+    pub async fn render_chart(
+        &self,
+        event: HookEvent,
+        record: &Record,
+        discovery: &Discovery,
+    ) -> Result<(), ResolveError> {
+        let Some(chart) = &self.chart else { return Ok(()) };
+        let after = record.revisions.last().cloned();
+        if locked(&chart.last).as_ref().is_some_and(|last| last.event == event && last.after == after) {
+            return Ok(());
+        }
+        let helm_values =
+            if chart.renderer.chart.has_values() { None } else { self.values_from_helm(record, discovery).await? };
+        let request = RenderRequest {
+            id: &self.store.id,
+            // The first revision is an upgrade if it adopts a workload, and no upgrade of Helm's has the number 1.
+            upgrade_to: if event == HookEvent::Upgrade { Some(record.next_number().max(2)) } else { None },
+            earlier_values: helm_values.as_ref(),
+        };
+        let rendered = chart.renderer.render(&request, discovery).await?;
+        rendered.manifests.check_whole_release(chart.runs_tests)?;
+        self.set_input(rendered.manifests, StoredSettings { helm_values, ..StoredSettings::default() });
+        *locked(&chart.last) = Some(LastRender { event, after, notes: rendered.notes });
+        Ok(())
+    }
+
+    /// The values that the release had when it was taken over, unless a deploy has given others since.
+    async fn values_from_helm(
+        &self,
+        record: &Record,
+        discovery: &Discovery,
+    ) -> Result<Option<Map<String, Value>>, ResolveError> {
+        match record.revisions.last() {
+            Some(latest) if record.helm_record_uid.is_some() => {
+                Ok(self.stored_manifests(latest.number, discovery).await?.1.helm_values)
+            }
+            _ => Ok(None),
+        }
+    }
+}
