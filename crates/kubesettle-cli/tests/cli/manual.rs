@@ -104,6 +104,11 @@ fn each_example_of_a_diff_works_on_its_own() {
     follow_each_example("docs/diff.md");
 }
 
+#[test]
+fn each_example_for_helm_works_on_its_own() {
+    follow_each_example("docs/helm.md");
+}
+
 fn follow_each_example(page: &str) {
     let page = project::read(page);
     let examples: Vec<_> = page.split("\n## ").map(commands).filter(|lines| !lines.is_empty()).collect();
@@ -115,10 +120,10 @@ fn follow_each_example(page: &str) {
 }
 
 #[test]
-fn a_generated_password_outlives_the_way_out_of_helm() {
+fn a_generated_password_outlives_the_way_out_of_helm_and_back() {
     let reader = Reader::new();
-    let page = project::read("docs/migrating.md");
-    let section = page.split("\n## ").find(|section| section.starts_with("Helm")).unwrap();
+    let page = project::read("docs/helm.md");
+    let section = page.split("\n## ").find(|section| section.starts_with("Taking over")).unwrap();
     let mut passwords = Vec::new();
     for line in commands(section) {
         reader.runs(&line);

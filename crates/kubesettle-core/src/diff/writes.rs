@@ -135,7 +135,8 @@ impl ObjectChange {
         }
         let action = if is_replaced {
             DiffAction::Recreate
-        } else if matches!(planned.presence, Presence::Present { is_marked: false, .. }) {
+        } else if matches!(planned.presence, Presence::Present { is_marked: false, .. }) && !planned.is_from_crds_folder
+        {
             DiffAction::Adopt
         } else if old == new {
             DiffAction::Unchanged

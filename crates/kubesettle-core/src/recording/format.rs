@@ -239,6 +239,7 @@ pub struct HelmUpdate {
     pub updated_at: Option<String>,
     pub members: Vec<Target>,
     pub hooks: Vec<Target>,
+    pub has_pre_hooks: bool,
     pub runs_a_nameless_hook: bool,
 }
 

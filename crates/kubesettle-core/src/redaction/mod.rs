@@ -80,11 +80,16 @@ impl Redactor {
     /// Replaces the values and whatever has the form of a credential, in a text for people.
     pub(crate) fn replace_in_message(&self, text: &mut String, replacer: Replacer<'_>) {
         let mut ranges = self.find(text);
-        decoding::for_each_unescaping(text, &mut |unescaped| {
-            let credentials = credentials::find(str::from_utf8(&unescaped.bytes).unwrap_or_default());
-            ranges.extend(credentials.into_iter().map(|range| unescaped.origin(range)));
-        });
+        ranges.extend(find_credentials(text));
         replace_ranges(text, ranges, replacer);
+    }
+
+    /// Like [`Self::hide`], for a text with shell commands. `PASSWORD=$(…)` and `--password $PASSWORD` stay as they are.
+    pub fn hide_in_commands(&self, text: &mut String) {
+        let mut ranges = find_credentials(text);
+        ranges.retain(|range| !text.get(range.clone()).is_some_and(is_shell_expansion));
+        ranges.extend(self.find(text));
+        replace_ranges(text, ranges, &mut |_| HIDDEN.to_owned());
     }
 
     /// Replaces only the values, in a text that a program may read.
@@ -154,6 +159,20 @@ impl Known {
     fn is_part_of_a_name(&self, text: &str) -> bool {
         self.names.contains(text) || self.names.iter().any(|name| name.contains(text))
     }
+}
+
+fn find_credentials(text: &str) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    decoding::for_each_unescaping(text, &mut |unescaped| {
+        let credentials = credentials::find(str::from_utf8(&unescaped.bytes).unwrap_or_default());
+        ranges.extend(credentials.into_iter().map(|range| unescaped.origin(range)));
+    });
+    ranges
+}
+
+fn is_shell_expansion(text: &str) -> bool {
+    let Some(rest) = text.trim_matches('"').strip_prefix('$') else { return false };
+    rest.starts_with(['(', '{']) || rest.chars().all(|character| character.is_ascii_uppercase() || character == '_')
 }
 
 fn is_structural(field: &str, text: &str) -> bool {

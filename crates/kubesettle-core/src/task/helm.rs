@@ -44,6 +44,8 @@ pub struct HelmUpdate {
     pub members: Vec<TargetSpec>,
     /// The Jobs and Pods that Helm has started as hooks since the previous update.
     pub hooks: Vec<TargetSpec>,
+    /// Whether Helm is to wait for a Job or a Pod before it writes the members.
+    pub has_pre_hooks: bool,
     /// Whether the hook that Helm has started last has only a `generateName`, so that it cannot be watched.
     pub runs_a_nameless_hook: bool,
 }

@@ -1,12 +1,15 @@
 //! A release is deployed, compared, read, rolled back and deleted.
 
-use kubesettle::{
+use std::process::{Command, Stdio};
+
+use kubesettle::{Chart, HelmRelease, HelmStatus, Outcome,
     ApplyOptions, Change, DiffAction, Error, HistoryOptions, ReleaseOptions, RevisionStatus, RollbackOptions, Stage,
     Targets,
 };
 use serde_json::{Value, json};
+use testkit::Tools;
 
-use crate::support::{Fixture, manifests};
+use crate::support::{CLUSTER, Fixture, manifests};
 
 fn config_map(name: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}})
@@ -48,4 +51,23 @@ fn a_release_prunes_has_a_history_and_goes_back() {
 
     fixture.finish(cluster.delete(Targets::Release("shop".to_owned()), &Default::default())).unwrap();
     assert!(!exists("first") && history().is_err());
+}
+
+#[test]
+fn a_chart_needs_a_login_that_helm_can_be_given_and_helm_can_be_run_and_waited_for() {
+    let fixture = Fixture::new();
+    let cluster = fixture.cluster();
+    let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/chart");
+    let mut options = ApplyOptions::default();
+    options.release = Some(ReleaseOptions::new("shop"));
+    let refused = fixture.finish(cluster.apply_chart(&Chart::new(chart), &options));
+    assert!(matches!(refused, Err(Error::Input(error)) if error.message.contains("Cluster::new")));
+
+    let mut helm = Command::new(Tools::find().unwrap().path("helm"));
+    helm.args(["install", "shop", chart, "-n", &fixture.namespace, "--kubeconfig"]).arg(CLUSTER.kubeconfig());
+    helm.stdout(Stdio::null());
+    let report = fixture.finish(cluster.run_helm("shop", helm, &Default::default())).unwrap();
+    assert_eq!((report.objects.len(), report.helm.unwrap().exit_code), (2, Some(0)));
+    let report = fixture.finish(cluster.status(HelmRelease::new("shop"), &Default::default())).unwrap();
+    assert_eq!((report.outcome, report.helm.unwrap().status), (Outcome::Settled, Some(HelmStatus::Deployed)));
 }

@@ -8,6 +8,7 @@ use testkit::{Fault, Proxy};
 
 use crate::faults::start_proxy;
 use crate::forwarding::ask;
+use crate::helm::helm_deploys;
 use crate::support::manifests::{Edit, crashing, deployment, plan, service, template};
 use crate::support::{Bench, Invocation, name, project, until};
 
@@ -107,6 +108,14 @@ impl Trial {
 }
 
 const UNREADY: &str = "container app is not ready";
+
+#[test]
+fn helm() {
+    let trial = Trial::of(&["wait", "helm"]);
+    helm_deploys(&trial.bench, &[&deployment(template("v1").held_at(Start)), &service("web")]);
+    trial.run_past("wait --helm shop", UNREADY, Start);
+    trial.assert_is_exact();
+}
 
 #[test]
 fn status() {

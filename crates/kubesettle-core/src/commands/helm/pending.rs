@@ -122,6 +122,10 @@ impl<'a> WhilePending<'a> {
             }
             let Some(target) = tracker.target(id) else { continue };
             let is_written = match (tracker.existing(&target.spec), &self.write) {
+                // Times are in whole seconds. With hooks to wait for first, a write in Helm's first second is not its own.
+                (Existing::Present(live), Some(write)) if self.helm.has_pre_hooks && !self.hooks.contains(&id) => {
+                    live.last_written_at() > write.began_at
+                }
                 (Existing::Present(live), Some(write)) => write.may_have_written(&live) && !live.is_terminating(),
                 // The user is to learn that it cannot be watched.
                 (Existing::Unreadable(NotSynced::Denied(_)), _) => true,

@@ -42,6 +42,7 @@ impl format::HelmUpdate {
             members: update.members.iter().map(|target| format::Target::record(target, mask)).collect(),
             hooks: update.hooks.iter().map(|target| format::Target::record(target, mask)).collect(),
             message: mask.message_about_a_write(&update.message),
+            has_pre_hooks: update.has_pre_hooks,
             runs_a_nameless_hook: update.runs_a_nameless_hook,
         }
     }
@@ -59,6 +60,7 @@ impl format::HelmUpdate {
             updated_at: self.updated_at.as_deref().and_then(parse_time),
             members: self.members.into_iter().map(format::Target::restore).collect::<Result<_, _>>()?,
             hooks: self.hooks.into_iter().map(format::Target::restore).collect::<Result<_, _>>()?,
+            has_pre_hooks: self.has_pre_hooks,
             runs_a_nameless_hook: self.runs_a_nameless_hook,
         })
     }

@@ -54,7 +54,7 @@ pub struct Info {
 pub struct HookRecord {
     /// Empty if it has only a `generateName`.
     pub name: String,
-    pub kind: String,
+    kind: String,
     path: String,
     manifest: String,
     events: Vec<String>,
@@ -97,6 +97,11 @@ impl HelmRecord {
         started
     }
 
+    /// The hooks for an event such as `pre-upgrade`.
+    pub fn hooks_for<'a>(&'a self, event: &'a str) -> impl Iterator<Item = &'a HookRecord> {
+        self.hooks.iter().flatten().filter(move |hook| hook.is_for(event))
+    }
+
     /// The revision whose manifests it has, if it is a rollback. Only the description says so.
     pub fn rollback_to(&self) -> Option<u32> {
         self.info.description.strip_prefix("Rollback to ")?.parse().ok()
@@ -107,6 +112,15 @@ impl HookRecord {
     /// Its manifest, as `helm template` prints it.
     pub fn document(&self) -> String {
         format!("---\n# Source: {}\n{}\n", self.path, self.manifest.trim_end_matches('\n'))
+    }
+
+    pub fn is_for(&self, event: &str) -> bool {
+        self.events.iter().any(|own| own == event)
+    }
+
+    /// Whether Helm waits until it has ended.
+    pub fn is_awaited(&self) -> bool {
+        matches!(&*self.kind, "Job" | "Pod")
     }
 
     pub fn started_at(&self) -> Option<Timestamp> {

@@ -69,12 +69,15 @@ impl<'a> Ending<'a> {
         if report.outcome == Outcome::Failed {
             drop(timeout(TIME_TO_NOTICE, process.wait()).await);
         }
-        let was_stopped = self.should_stop(report.outcome).await && process.stop().await;
+        let reason_to_leave = self.reason_not_to_stop(process, report.outcome).await;
+        let was_stopped = reason_to_leave.is_none() && process.stop().await;
         if process.status().await.is_none() {
-            let action = if was_stopped { "has been told to stop" } else { "is still at work" };
-            on_update(Update::notice(format!(
-                "the revision has not settled, and Helm {action}; waiting for it to end"
-            )));
+            let action = match reason_to_leave {
+                Some(reason) => format!("Helm is not stopped, as {reason}"),
+                None if was_stopped => "Helm has been told to stop".to_owned(),
+                None => "Helm cannot be told to stop".to_owned(),
+            };
+            on_update(Update::notice(format!("the revision has not settled; {action}; waiting for it to end")));
             // The interrupt that has stopped Helm must not cut its rollback short.
             let was_interrupted = self.interrupt.is_triggered();
             tokio::select! {
@@ -90,17 +93,23 @@ impl<'a> Ending<'a> {
         was_stopped
     }
 
-    /// Only `helm install` and `helm upgrade` handle the signal. It would kill `helm rollback` and leave it pending.
-    async fn should_stop(&self, outcome: Outcome) -> bool {
-        // That we cannot read the cluster says nothing of the release.
+    async fn reason_not_to_stop(&self, process: &HelmProcess, outcome: Outcome) -> Option<&'static str> {
         if outcome == Outcome::Unreachable {
-            return false;
+            return Some("nothing is known against the revision");
         }
         self.look().await;
         let known = self.follower.known.lock().await;
-        match known.wanted.find(&known.revisions) {
-            Some(revision) => matches!(revision.status, HelmStatus::PendingInstall | HelmStatus::PendingUpgrade),
-            None => !matches!(known.wanted, Wanted::Seen { .. }),
+        // After the signal, the upgrade's own wait goes on beside the rollback and ends once that has made the objects
+        // ready. Helm 3.19 and 4.2 then go on with the hooks: see `releasingUpgrade` in `pkg/action/upgrade.go`.
+        let would_run_hooks = process.may_roll_back && known.has_post_upgrade_hooks_ahead();
+        match known.wanted.find(&known.revisions).map(|revision| revision.status) {
+            Some(HelmStatus::PendingUpgrade) if would_run_hooks && outcome != Outcome::Interrupted => {
+                Some("it would run the revision's post-upgrade hooks during a rollback")
+            }
+            Some(HelmStatus::PendingInstall | HelmStatus::PendingUpgrade) => None,
+            Some(HelmStatus::PendingRollback) => Some("that would leave its rollback pending"),
+            None if !matches!(known.wanted, Wanted::Seen { .. }) => None,
+            _ => Some("it has already finished with the revision"),
         }
     }
 

@@ -53,6 +53,15 @@ pub struct Known {
     manifests: Manifests,
 }
 
+impl Known {
+    /// Whether the revision has a `post-upgrade` hook, that Helm may yet run.
+    pub fn has_post_upgrade_hooks_ahead(&self) -> bool {
+        let Some((_, record)) = &self.record else { return false };
+        let has_started = |hook: &HookRecord| hook.started_at().is_some() && !hook.is_for("pre-upgrade");
+        record.hooks_for("post-upgrade").any(|hook| !has_started(hook))
+    }
+}
+
 /// What the core has been told.
 #[derive(Default)]
 struct Told {
@@ -194,6 +203,7 @@ impl Follower {
     fn description_of(&self, record: &HelmRecord) -> String {
         let mut description = record.info.description.clone();
         self.redactor.hide(&mut description);
+        let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
         match description.char_indices().nth(MAX_DESCRIPTION_CHARS) {
             Some((end, _)) => format!("{}…", &description[..end]),
             None => description,
@@ -221,9 +231,10 @@ impl Follower {
         }
         let started = record.started_hooks();
         update.runs_a_nameless_hook = started.last().is_some_and(|hook| hook.name.is_empty() && hook.may_be_running());
-        // Helm waits only for Jobs and Pods.
-        let is_awaited = |hook: &&HookRecord| matches!(&*hook.kind, "Job" | "Pod") && !hook.name.is_empty();
-        for hook in started.into_iter().filter(is_awaited).filter(|hook| hook.started_at() > told.last_hook) {
+        let pre_event = revision.status.to_string().replace("pending-", "pre-");
+        update.has_pre_hooks = record.hooks_for(&pre_event).any(HookRecord::is_awaited);
+        let can_be_watched = |hook: &&HookRecord| hook.is_awaited() && !hook.name.is_empty();
+        for hook in started.into_iter().filter(can_be_watched).filter(|hook| hook.started_at() > told.last_hook) {
             let mut manifests = Manifests::default();
             manifests.read_from_helm(&hook.name, &hook.document())?;
             manifests.include_hooks();

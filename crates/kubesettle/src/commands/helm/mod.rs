@@ -35,8 +35,10 @@ impl Cluster {
     ///
     /// The command is run as it is, so it must name this cluster and namespace itself. If the revision cannot settle,
     /// time runs out or the wait is interrupted, an install or upgrade gets SIGTERM. Helm then records the failure, and
-    /// rolls back if its flags ask for that. It gets the timeout again to do so, and is never killed. On Windows, and
-    /// if the operation is dropped, it is left to run.
+    /// rolls back if its flags ask for that. It gets the timeout again to do so, and is never killed.
+    ///
+    /// An upgrade that may roll back and has `post-upgrade` hooks is left to its own timeout, since Helm would run those
+    /// hooks after the signal. Helm is also left to run on Windows, and if the operation is dropped.
     ///
     /// ```no_run
     /// # async fn deploy(cluster: kubesettle::Cluster) -> Result<(), kubesettle::Error> {

@@ -1,6 +1,8 @@
 //! The user's command, which runs Helm.
 
+use std::ffi::OsStr;
 use std::io;
+use std::path::Path;
 use std::process::ExitStatus;
 
 use tokio::process::{Child, Command};
@@ -12,6 +14,8 @@ use crate::util::lock::locked;
 pub struct HelmProcess {
     /// The program's name, for messages. Its arguments can have secrets.
     pub name: String,
+    /// Whether Helm may roll a failed upgrade back. That cannot be ruled out for a script.
+    pub may_roll_back: bool,
     /// `None` once it has been started.
     command: std::sync::Mutex<Option<Command>>,
     child: Mutex<Option<Child>>,
@@ -20,7 +24,11 @@ pub struct HelmProcess {
 impl HelmProcess {
     pub fn new(command: std::process::Command) -> Self {
         let name = command.get_program().to_string_lossy().into_owned();
-        Self { name, command: Some(command.into()).into(), child: Mutex::default() }
+        let is_helm = Path::new(&name).file_stem().is_some_and(|stem| stem == "helm");
+        let asks_for_a_rollback =
+            |arg: &OsStr| matches!(arg.to_string_lossy().split('=').next(), Some("--atomic" | "--rollback-on-failure"));
+        let may_roll_back = !is_helm || command.get_args().any(asks_for_a_rollback);
+        Self { name, may_roll_back, command: Some(command.into()).into(), child: Mutex::default() }
     }
 
     /// Only the first call does anything.

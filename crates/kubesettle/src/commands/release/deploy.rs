@@ -67,7 +67,7 @@ pub async fn deploy(
     }
     if let (Some(release), Outcome::Settled, false) = (&mut report.release, report.outcome, options.dry_run) {
         release.notes = tasks.chart.as_ref().and_then(ChartInput::notes);
-        release.notes.iter_mut().for_each(|notes| redactor.hide(notes));
+        release.notes.iter_mut().for_each(|notes| redactor.hide_in_commands(notes));
     }
     let has_written = report.release.as_ref().is_some_and(|release| release.revision.is_some());
     schemas.review(report, !has_written && created_crds.is_empty())
