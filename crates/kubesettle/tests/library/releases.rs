@@ -2,14 +2,14 @@
 
 use std::process::{Command, Stdio};
 
-use kubesettle::{Chart, HelmRelease, HelmStatus, Outcome,
-    ApplyOptions, Change, DiffAction, Error, HistoryOptions, ReleaseOptions, RevisionStatus, RollbackOptions, Stage,
-    Targets,
+use kubesettle::{
+    ApplyOptions, Change, Chart, DiffAction, Error, HelmRelease, HelmStatus, HistoryOptions, Outcome, ReleaseOptions,
+    RevisionStatus, RollbackOptions, Stage, Targets,
 };
 use serde_json::{Value, json};
 use testkit::Tools;
 
-use crate::support::{CLUSTER, Fixture, manifests};
+use crate::support::{Fixture, LOCAL, manifests};
 
 fn config_map(name: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}})
@@ -64,7 +64,7 @@ fn a_chart_needs_a_login_that_helm_can_be_given_and_helm_can_be_run_and_waited_f
     assert!(matches!(refused, Err(Error::Input(error)) if error.message.contains("Cluster::new")));
 
     let mut helm = Command::new(Tools::find().unwrap().path("helm"));
-    helm.args(["install", "shop", chart, "-n", &fixture.namespace, "--kubeconfig"]).arg(CLUSTER.kubeconfig());
+    helm.args(["install", "shop", chart, "-n", &fixture.namespace, "--kubeconfig"]).arg(LOCAL.kubeconfig());
     helm.stdout(Stdio::null());
     let report = fixture.finish(cluster.run_helm("shop", helm, &Default::default())).unwrap();
     assert_eq!((report.objects.len(), report.helm.unwrap().exit_code), (2, Some(0)));

@@ -10,7 +10,7 @@ use testkit::{Delay, Fault, Request, exit_code_annotation, log_annotation};
 use super::{helm_deploys, helm_history, hook, run, tools, write_chart};
 use crate::faults::start_proxy;
 use crate::releases::{assert_has, empty_config, live_version, parse, settings};
-use crate::support::manifests::{Edit, crashing, deployment, job, pod, template};
+use crate::support::manifests::{Edit, deployment, job, pod, template};
 use crate::support::{Bench, Invocation, until};
 
 fn upgrade(bench: &Bench<'_>, our_flags: &str, helm_flags: &str, objects: &[&Value]) -> Invocation {
@@ -19,11 +19,10 @@ fn upgrade(bench: &Bench<'_>, our_flags: &str, helm_flags: &str, objects: &[&Val
     run(bench, &format!("wait --helm shop {our_flags} -- {helm}"))
 }
 
-/// Has Helm deploy a Deployment that works, and returns its next version, which crashes.
-fn deploy_before_a_crash(bench: &Bench<'_>) -> Value {
-    let container = |image| json!({"name": "app", "image": image});
-    helm_deploys(bench, &[&deployment(template("v1").with("spec/containers/0", container("v1")))]);
-    deployment(crashing("bad port").with("spec/containers/0", container("v2")))
+/// Has Helm deploy a Deployment that works, and returns its next version, whose image cannot be pulled.
+fn deploy_before_a_bad_image(bench: &Bench<'_>) -> Value {
+    helm_deploys(bench, &[&deployment(template("v1"))]);
+    deployment(template("v2").held_at(Pull))
 }
 
 #[test]
@@ -50,14 +49,14 @@ fn the_hooks_and_members_are_judged_and_the_namespace_is_helms() {
 #[test]
 fn a_doomed_upgrade_is_diagnosed_and_stopped_so_that_helm_rolls_back() {
     let bench = Bench::new();
-    let broken = deploy_before_a_crash(&bench);
+    let broken = deploy_before_a_bad_image(&bench);
     let printed = upgrade(&bench, "--patience 1s --record run.jsonl", "--atomic", &[&broken]).exits(1);
     printed
         .error_has("Helm was told to stop")
         .error_has("rolled back to revision 1, as revision 3")
-        .error_has("| bad port");
+        .error_has("cause: image v2");
     assert_eq!(helm_history(&bench), ["superseded", "failed", "deployed"]);
-    Invocation::start(&mut bench.kubesettle("replay run.jsonl")).exits(1).error_has("crashes with exit code 1");
+    Invocation::start(&mut bench.kubesettle("replay run.jsonl")).exits(1).error_has("cause: image v2");
 }
 
 #[test]
@@ -77,13 +76,13 @@ fn an_upgrade_is_not_stopped_if_its_last_hooks_would_then_run_during_the_rollbac
 #[test]
 fn the_diagnosis_is_from_before_helms_own_rollback() {
     let bench = Bench::new();
-    write_chart(&bench, "", &[&deploy_before_a_crash(&bench)]);
+    write_chart(&bench, "", &[&deploy_before_a_bad_image(&bench)]);
     bench.file("deploy.sh", format!("echo $$ >pid; exec helm upgrade shop chart --atomic -n {}", bench.namespace));
-    let mut wait = run(&bench, "wait --helm shop -v -- /bin/sh deploy.sh");
-    wait.says("bad port");
+    let mut wait = run(&bench, "wait --helm shop -- /bin/sh deploy.sh");
+    wait.says("web: image v2");
     // In place of Helm's own timeout.
     kill_process(Pid::from_raw(bench.read("pid").trim().parse().unwrap()).unwrap(), Signal::TERM).unwrap();
-    let printed = wait.exits(1).error_has("rolled back to revision 1").error_has("| bad port");
+    let printed = wait.exits(1).error_has("rolled back to revision 1").error_has("cause: image v2");
     assert!(!printed.stderr.contains("told to stop"));
 }
 
