@@ -33,7 +33,8 @@ pub mod json {
 
 pub mod model {
     pub use crate::model::annotations::{
-        ARGO_HOOK, ARGO_WAVE, CONFIG_BASELINE, CONFIG_KEY, CONFIG_STAMP, HELM_HOOK, OUR_ANNOTATIONS, RELEASE,
+        ARGO_HOOK, ARGO_WAVE, CONFIG_BASELINE, CONFIG_KEY, CONFIG_STAMP, HELM_HOOK, HELM_WEIGHT, OUR_ANNOTATIONS,
+        RELEASE,
     };
     pub use crate::model::interest::{Filter, Interest};
     pub use crate::model::kinds::{BUILT_IN_KINDS, BuiltInKind};
@@ -113,7 +114,7 @@ pub mod task {
     pub use crate::task::apply::{BACKUP_HAS_RUN, Live, Planned, Precheck, Presence, Replacement, Unchanged};
     pub use crate::task::delete::DeleteSettings;
     pub use crate::task::forward::RemotePort;
-    pub use crate::task::helm::{HelmState, HelmUpdate, HelmWait};
+    pub use crate::task::helm::{HelmState, HelmUpdate, HelmWait, HookProgress};
     pub use crate::task::network::{Endpoint, Probe};
     pub use crate::task::plan::{PlanSpec, PlanStorage, Step};
     pub use crate::task::readers::ReadersRequest;

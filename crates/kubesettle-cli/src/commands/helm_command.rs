@@ -26,11 +26,26 @@ impl HelmCommand<'_> {
         command
     }
 
+    /// Refuses a command of Helm's that would add no revision to this release.
+    pub fn check_deploys(&self, release: &str) -> Result<(), InputError> {
+        let has = |word: &str| self.args.iter().any(|arg| arg == word);
+        if self.is_helm() && !(has(release) && ["install", "upgrade", "rollback"].into_iter().any(has)) {
+            return Err(InputError::new(format!(
+                "the command must be helm install, upgrade or rollback of the release {release}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn is_helm(&self) -> bool {
+        Path::new(self.program).file_stem().is_some_and(|name| name == "helm")
+    }
+
     /// Gives us Helm's kubeconfig, context and namespace where we have none, and refuses any that differ.
     ///
     /// Otherwise Helm would deploy to one place while we watch another. The arguments of a script are not read.
     pub fn align(&self, ours: &mut ConnectionFlags) -> Result<(), InputError> {
-        if Path::new(self.program).file_stem().is_none_or(|name| name != "helm") {
+        if !self.is_helm() {
             return Ok(());
         }
         let kubeconfig = self.flag(&["--kubeconfig"]);

@@ -98,6 +98,7 @@ impl Wait {
         if self.check.waiting.limits.has_zero_timeout() {
             return Err(InputError::new("Helm needs time, so the timeout must be longer than zero"));
         }
+        command.check_deploys(release)?;
         let mut global = global.clone();
         global.output.shares_terminal = true;
         command.align(&mut global.connection)?;

@@ -1,6 +1,6 @@
 //! The lines of a recording. Every later version must read what any earlier one wrote.
 //!
-//! These types are the format. They share only [`Contents`], [`Reader`], [`Record`] and [`Inspected`] with the types
+//! These types are the format. They share only [`Contents`], [`HookProgress`], [`Reader`], [`Record`] and [`Inspected`] with the types
 //! that commands use, so that those can change.
 //! A new field needs a default, a new variant needs nothing, and a new Rust name needs a `serde(rename)` that keeps the
 //! stored one. Any other change needs a new [`VERSION`], with the old one still read.
@@ -14,6 +14,7 @@ use crate::json::Json;
 use crate::session::DEFAULT_CONCURRENCY;
 use crate::session::contents::Contents;
 use crate::session::release::Inspected;
+use crate::task::helm::HookProgress;
 use crate::task::readers::Reader;
 use crate::task::release::record::Record;
 
@@ -239,7 +240,9 @@ pub struct HelmUpdate {
     pub updated_at: Option<String>,
     pub members: Vec<Target>,
     pub hooks: Vec<Target>,
-    pub has_pre_hooks: bool,
+    pub pre_hooks: HookProgress,
+    pub post_hooks: HookProgress,
+    pub follows_a_failure: bool,
     pub runs_a_nameless_hook: bool,
 }
 

@@ -14,6 +14,8 @@ pub struct HelmWrite {
     pub release: String,
     pub began_at: Option<Timestamp>,
     pub progress: WriteProgress,
+    /// Whether it is the rollback after a failed upgrade, which can have gone on writing beside it.
+    pub follows_a_failure: bool,
 }
 
 #[derive(Debug)]
@@ -48,7 +50,10 @@ impl HelmWrite {
         if let Some(other) = live.helm_release().filter(|release| *release != self.release) {
             return Some(format!("it now belongs to Helm's release {other}"));
         }
-        let values = if self.is_only_write_to(live) { Values::MayDiffer } else { Values::MustAgree };
+        // Helm 3 patches a custom resource only where two manifests differ, so a failed revision's value can stay in it.
+        let sets_every_field = resource.is_built_in() && !self.follows_a_failure;
+        let values =
+            if sets_every_field && self.is_only_write_to(live) { Values::MayDiffer } else { Values::MustAgree };
         if let Some(field) = awaited_field(resource, manifest, live, values) {
             return Some(field);
         }

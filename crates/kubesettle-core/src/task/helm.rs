@@ -1,6 +1,7 @@
 //! A wait for a revision that Helm deploys. The driver reads Helm's record, so that its Secrets do not pass through here.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::release::ReleaseId;
 use crate::spec::target::TargetSpec;
@@ -29,6 +30,19 @@ pub enum HelmState {
     Failed,
 }
 
+/// How far Helm has got with the hooks of one event. Recordings store it as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum HookProgress {
+    /// The revision has none.
+    #[default]
+    None,
+    /// One has not started. Helm may be waiting until its earlier run has been deleted, or have been given `--no-hooks`.
+    NotAllStarted,
+    /// The last may still be running.
+    AllStarted,
+}
+
 /// What Helm's record says now.
 #[derive(Default)]
 pub struct HelmUpdate {
@@ -44,8 +58,12 @@ pub struct HelmUpdate {
     pub members: Vec<TargetSpec>,
     /// The Jobs and Pods that Helm has started as hooks since the previous update.
     pub hooks: Vec<TargetSpec>,
-    /// Whether Helm is to wait for a Job or a Pod before it writes the members.
-    pub has_pre_hooks: bool,
+    /// The Jobs and Pods that Helm is to wait for before it writes the members.
+    pub pre_hooks: HookProgress,
+    /// Those that it is to wait for afterwards.
+    pub post_hooks: HookProgress,
+    /// Whether it is the rollback after a failed upgrade, which can have gone on writing beside it.
+    pub follows_a_failure: bool,
     /// Whether the hook that Helm has started last has only a `generateName`, so that it cannot be watched.
     pub runs_a_nameless_hook: bool,
 }

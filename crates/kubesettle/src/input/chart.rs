@@ -29,7 +29,8 @@ pub struct Chart {
     pub set: Vec<String>,
     /// The same, for values that are text even if they look like a number.
     pub set_string: Vec<String>,
-    /// Other arguments that both `helm install` and `helm template` take, such as `--repo=URL`.
+    /// Other arguments that both `helm install` and `helm template` take, such as `--repo=URL`. They change only
+    /// what is rendered, as `--no-hooks` and `--skip-crds` do.
     pub helm_args: Vec<OsString>,
 }
 
@@ -50,6 +51,10 @@ impl Chart {
     pub(crate) fn name(&self) -> String {
         let reference = self.reference.to_string_lossy();
         format!("chart {}", hide_url_credentials(&reference, &reference))
+    }
+
+    pub(crate) fn has_helm_flag(&self, flag: &str) -> bool {
+        self.helm_args.iter().any(|arg| arg == flag || *arg == *format!("{flag}=true"))
     }
 
     pub(crate) fn has_values(&self) -> bool {

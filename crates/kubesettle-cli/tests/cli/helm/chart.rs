@@ -11,7 +11,7 @@ use testkit::Stage::Run;
 
 use super::{GENERATED, deploy, fact, helm, hook, kubesettle, password, run, write_chart};
 use crate::releases::{assert_has, config_maps, empty_config, parse, revisions};
-use crate::support::manifests::{Edit, config, deployment, job, template};
+use crate::support::manifests::{Edit, config, deployment, job, object, template};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -193,8 +193,13 @@ fn the_notes_are_shown_with_their_commands_and_without_the_password() {
     let bench = Bench::new();
     write_chart(&bench, GENERATED, &[]);
     let command = "export PASSWORD=$(kubectl get secret db); mysql --password=$PASSWORD";
-    bench.file("chart/templates/NOTES.txt", format!("Log in with {{{{ .Values.password }}}}.\n{command}\n"));
-    let notes = format!("Log in with [hidden].\n{command}");
+    bench.create(&object("v1", "Secret", "existing", json!({"stringData": {"key": "not-the-charts-own"}})));
+    let existing = r#"{{ (lookup "v1" "Secret" .Release.Namespace "existing").data.key | b64dec }}"#;
+    bench.file(
+        "chart/templates/NOTES.txt",
+        format!("Log in with {{{{ .Values.password }}}} or {existing}.\n{command}\n"),
+    );
+    let notes = format!("Log in with [hidden] or [hidden].\n{command}");
     let printed = deploy(&bench, "--record run.jsonl --record-details").exits(0);
     assert_has(&printed.stderr, &format!("NOTES:\n{notes}\n"));
     assert_eq!(parse(&deploy(&bench, "-o json").exits(0).stdout)["release"]["notes"], notes);

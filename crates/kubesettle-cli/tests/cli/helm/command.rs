@@ -74,6 +74,19 @@ fn an_upgrade_is_not_stopped_if_its_last_hooks_would_then_run_during_the_rollbac
 }
 
 #[test]
+fn an_upgrade_is_not_stopped_at_the_timeout_if_the_end_of_its_hook_would_then_have_it_written_during_the_rollback() {
+    let bench = Bench::new();
+    helm_deploys(&bench, &[&settings("1")]);
+    let migrate = hook(job(template("v1")), "pre-upgrade");
+    let mut wait = upgrade(&bench, "--timeout 6s", "--atomic", &[&settings("2"), &migrate]);
+    wait.says("Helm is not stopped");
+    until("the hook runs", || bench.pods().len() == 1);
+    bench.release(Run);
+    wait.exits(3);
+    until("Helm has finished", || helm_history(&bench) == ["superseded", "deployed"]);
+}
+
+#[test]
 fn the_diagnosis_is_from_before_helms_own_rollback() {
     let bench = Bench::new();
     write_chart(&bench, "", &[&deploy_before_a_bad_image(&bench)]);
@@ -126,9 +139,9 @@ fn a_signal_or_a_timeout_reaches_helm_which_records_the_failure() {
     wait.says("1 active").signal(Signal::TERM).exits(143).error_has("Helm was told to stop");
     assert_eq!(helm_history(&bench), ["deployed", "failed"]);
 
-    // A slow machine may stop Helm before it has added its revision.
-    upgrade(&bench, "--timeout 3s", "", &objects).exits(3).error_has("Helm was told to stop");
-    assert_eq!((helm_history(&bench).pop().unwrap(), live_version(&bench)), ("failed".to_owned(), "1".to_owned()));
+    upgrade(&bench, "--timeout 10s", "", &objects).exits(3).error_has("Helm was told to stop");
+    assert_eq!(helm_history(&bench), ["deployed", "failed", "failed"]);
+    assert_eq!(live_version(&bench), "1");
 }
 
 #[test]
@@ -147,6 +160,11 @@ fn a_failure_of_the_command_is_passed_on_and_one_that_deploys_nothing_is_no_succ
     {
         let words = format!("wait --helm shop {ours} -- helm upgrade shop chart {helms}");
         run(&bench, &words).exits(2).error_has(&format!("give {flag} to Helm"));
+    }
+    for words in ["uninstall shop", "upgrade --install other chart"] {
+        run(&bench, &format!("wait --helm shop -- helm {words} -n {}", bench.namespace))
+            .exits(2)
+            .error_has("must be helm install");
     }
     assert_eq!(helm_history(&bench), ["superseded", "deployed"]);
     run(&bench, "wait -- configmap/settings").exits(0);

@@ -71,3 +71,30 @@ fn two_releases_share_a_crd_and_a_deploy_that_is_refused_creates_none() {
         deploy(bench, "").exits(0);
     }
 }
+
+#[test]
+fn a_crd_is_not_given_a_schema_that_would_drop_a_field_in_use() {
+    let bench = Bench::new();
+    let with_fields = |names: &[&str]| {
+        let fields: Value = names.iter().map(|name| (*name, json!({"type": "integer"}))).collect();
+        let list = json!({"type": "array", "items": {"type": "object", "properties": fields}});
+        let schema =
+            json!({"type": "object", "properties": {"spec": {"type": "object", "properties": {"pages": list}}}});
+        bench.file(
+            "chart/crds/notes.yaml",
+            definition(&bench.group(), "Note").with("spec/versions/0/schema/openAPIV3Schema", schema),
+        );
+    };
+    write_chart(&bench, "", &[&note_of(&bench.group()).with("spec", json!({"pages": [{"used": 1}]}))]);
+    with_fields(&["used", "unused"]);
+    deploy(&bench, "").exits(0);
+    with_fields(&["used"]);
+    deploy(&bench, "").exits(0);
+
+    with_fields(&["other"]);
+    deploy(&bench, "").exits(1).error_has("would lose the field spec.pages.*.used, which Note one");
+    bench.file("chart/templates/text.yaml", empty_config("hook").annotated("helm.sh/hook", "pre-upgrade"));
+    deploy(&bench, "--helm-arg=--skip-crds --helm-arg=--no-hooks").exits(0);
+    assert_eq!(bench.live(&note_of(&bench.group()))["spec"]["pages"][0]["used"], 1);
+    assert!(!bench.exists(&empty_config("hook")));
+}

@@ -86,6 +86,30 @@ fn what_a_failed_upgrade_has_left_is_pruned_and_what_is_no_longer_helms_is_not()
 }
 
 #[test]
+fn helms_revision_can_be_rolled_back_to_although_the_server_has_dropped_some_of_its_fields() {
+    let bench = Bench::new();
+    let web = |image| deployment(template(image)).with("spec/replicas", 0);
+    let misplaced = web("v1")
+        .with("spec/template/spec/readOnlyRootFilesystem", true)
+        .with("spec/template/spec/containers/0/port", 1);
+    write_chart(&bench, "", &[&misplaced]);
+    let is_helm_3 = helm(&bench, "version --short").exits(0).stdout.starts_with("v3");
+    helm(
+        &bench,
+        if is_helm_3 {
+            "install shop chart"
+        } else {
+            "install shop chart --server-side=false --disable-openapi-validation"
+        },
+    )
+    .exits(0);
+    write_chart(&bench, "", &[&web("v2")]);
+    deploy(&bench, "--take-over helm").exits(0);
+    bench.run("rollback shop").exits(0);
+    assert_eq!(bench.live(&misplaced)["spec"]["template"]["spec"]["containers"][0]["image"], "v1");
+}
+
+#[test]
 fn a_release_that_is_pending_is_not_taken_over_and_one_that_is_uninstalled_is_none() {
     let bench = Bench::new();
     helm_deploys(&bench, &[&settings("1")]);
@@ -110,7 +134,9 @@ fn after_the_way_back_helm_changes_and_drops_fields_and_our_next_deploy_is_refus
     assert_eq!(bench.live(&with_extra)["data"], json!({"version": "3"}));
     assert_eq!(config_maps(&bench), ["settings"]);
 
-    deploy(&bench, "").exits(1).error_has("at revision 3");
+    for words in ["apply --release shop --chart chart", "rollback shop", "delete --release shop"] {
+        run(&bench, words).exits(1).error_has("at revision 3");
+    }
     deploy(&bench, "--take-over helm").exits(0);
     assert_eq!(revisions(&bench).len(), 5);
 }

@@ -6,7 +6,7 @@ use testkit::Stage::{Run, Start, Stop};
 
 use super::{helm, helm_command, helm_deploys, helm_record, hook, kubesettle, run, write_chart};
 use crate::releases::{assert_has, empty_config, failing_pod, parse, settings};
-use crate::support::manifests::{Edit, crashing, deployment, job, object, template};
+use crate::support::manifests::{Edit, crashing, custom, deployment, job, object, template};
 use crate::support::{Bench, Invocation};
 
 #[test]
@@ -100,6 +100,29 @@ fn what_admission_or_a_controller_changes_on_purpose_is_no_difference() {
     bench.patch(&settings(""), json!({"data": {"version": "changed by hand"}}));
     run(&bench, "status --helm shop").exits(1);
     bench.delete(&configuration);
+}
+
+#[test]
+fn a_value_that_another_revision_has_left_is_a_difference_and_a_hook_of_argo_cds_is_a_member() {
+    let bench = Bench::new();
+    let (definition, note) = custom(&bench.group());
+    bench.apply(&[&definition]).exits(0);
+    let failing = failing_pod("check", "");
+    helm_deploys(&bench, &[&note]);
+    bench.api.patch(&format!("{}?fieldManager=helm", bench.path(&note)), &json!({"spec": {"size": 2}})).unwrap();
+    bench.patch(&helm_record(1), json!({"metadata": {"labels": {"touched": "afterwards"}}}));
+    run(&bench, "wait --helm shop").exits(1).error_has("spec.size is 2");
+
+    helm_deploys(&bench, &[&settings("1")]);
+    write_chart(&bench, "", &[&settings("2"), &hook(failing.clone(), "post-upgrade")]);
+    helm(&bench, "upgrade shop chart").exits(1);
+    helm(&bench, "rollback shop").exits(0);
+    bench.api.patch(&format!("{}?fieldManager=helm", bench.path(&settings(""))), &settings("2")).unwrap();
+    bench.patch(&helm_record(4), json!({"metadata": {"labels": {"touched": "afterwards"}}}));
+    run(&bench, "wait --helm shop").exits(1).error_has("data.version is not as in the manifest");
+
+    helm_deploys(&bench, &[&failing.with("metadata/name", "sync").annotated("argocd.argoproj.io/hook", "Skip")]);
+    run(&bench, "wait --helm shop").exits(1).error_has("pod/sync");
 }
 
 #[test]

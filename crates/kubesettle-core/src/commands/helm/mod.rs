@@ -28,12 +28,8 @@ pub async fn wait(session: &Session, spec: HelmWait) -> Report {
 }
 
 async fn wait_for_members(session: &Session, spec: &HelmWait, deployed: HelmUpdate) -> Report {
-    let HelmUpdate { message, created_at, updated_at, members, .. } = deployed;
-    let write = Arc::new(HelmWrite {
-        release: spec.id.mark(),
-        began_at: created_at,
-        progress: WriteProgress::Over(updated_at),
-    });
+    let write = Arc::new(helm_write(spec, &deployed, WriteProgress::Over(deployed.updated_at)));
+    let HelmUpdate { message, members, .. } = deployed;
     let members = members.into_iter().map(|member| TargetSpec { helm_write: Some(write.clone()), ..member });
     let mut wait = Wait::new(Subjects::Objects(members.collect()), spec.checks_once);
 
@@ -46,6 +42,15 @@ async fn wait_for_members(session: &Session, spec: &HelmWait, deployed: HelmUpda
             }
             report
         }
+    }
+}
+
+fn helm_write(spec: &HelmWait, update: &HelmUpdate, progress: WriteProgress) -> HelmWrite {
+    HelmWrite {
+        release: spec.id.mark(),
+        began_at: update.created_at,
+        progress,
+        follows_a_failure: update.follows_a_failure,
     }
 }
 

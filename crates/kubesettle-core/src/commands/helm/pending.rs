@@ -7,12 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::helm_write;
 use crate::model::time::{Moment, Now};
 use crate::session::reactive::{Command, CommandOutput};
 use crate::session::request::{Reply, Request, RequestId};
 use crate::spec::helm_write::{HelmWrite, WriteProgress};
 use crate::spec::target::TargetSpec;
-use crate::task::helm::{HelmState, HelmUpdate, HelmWait};
+use crate::task::helm::{HelmState, HelmUpdate, HelmWait, HookProgress};
 use crate::tracker::streams::NotSynced;
 use crate::tracker::target::{Origin, Role, Target};
 use crate::tracker::{Existing, TargetId, Tracker};
@@ -20,6 +21,8 @@ use crate::{ObjectReport, Outcome, Update};
 
 /// Helm's record does not say when its writes are done. They count as done after this long with no hook and no write.
 const WRITES_DONE_AFTER: Duration = Duration::from_secs(10);
+/// Helm's default for each of its own waits.
+const HELM_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct WhilePending<'a> {
     spec: &'a HelmWait,
@@ -73,8 +76,7 @@ impl<'a> WhilePending<'a> {
             tracker.notify(Update::notice(&update.message));
         }
         if update.state != HelmState::Absent && update.state != HelmState::Deployed {
-            let progress = WriteProgress::UnderWay;
-            let write = HelmWrite { release: self.spec.id.mark(), began_at: update.created_at, progress };
+            let write = helm_write(self.spec, &update, WriteProgress::UnderWay);
             let write = self.write.get_or_insert(Arc::new(write)).clone();
             for hook in update.hooks.drain(..) {
                 self.add_hook(hook, tracker);
@@ -123,7 +125,9 @@ impl<'a> WhilePending<'a> {
             let Some(target) = tracker.target(id) else { continue };
             let is_written = match (tracker.existing(&target.spec), &self.write) {
                 // Times are in whole seconds. With hooks to wait for first, a write in Helm's first second is not its own.
-                (Existing::Present(live), Some(write)) if self.helm.has_pre_hooks && !self.hooks.contains(&id) => {
+                (Existing::Present(live), Some(write))
+                    if self.helm.pre_hooks != HookProgress::None && !self.hooks.contains(&id) =>
+                {
                     live.last_written_at() > write.began_at
                 }
                 (Existing::Present(live), Some(write)) => write.may_have_written(&live) && !live.is_terminating(),
@@ -180,7 +184,7 @@ impl<'a> WhilePending<'a> {
             self.next_wake = Some(writes_done_at);
             return None;
         }
-        if !self.unjudged.is_subset(&self.hooks) {
+        if self.helm.pre_hooks != HookProgress::NotAllStarted && !self.unjudged.is_subset(&self.hooks) {
             self.judge_all_members(tracker);
             return None;
         }
@@ -188,7 +192,9 @@ impl<'a> WhilePending<'a> {
             return None;
         }
         // Helm's record has no heartbeat. A Helm that runs would have gone on by now, as it has nothing to wait for.
-        let patience = tracker.criteria().patience.max(WRITES_DONE_AFTER);
+        let may_be_deleting_a_hook = [self.helm.pre_hooks, self.helm.post_hooks].contains(&HookProgress::NotAllStarted);
+        let patience =
+            tracker.criteria().patience.max(if may_be_deleting_a_hook { HELM_TIMEOUT } else { WRITES_DONE_AFTER });
         let abandoned_at = idle_since.max(self.settled_since?) + patience;
         if now < abandoned_at {
             self.next_wake = Some(abandoned_at);

@@ -74,6 +74,7 @@ pub const HELM_POLICY: &str = "helm.sh/resource-policy";
 /// With [`HELM_RELEASE_NAMESPACE`], it names the release of Helm's that an object belongs to.
 pub const HELM_RELEASE_NAME: &str = "meta.helm.sh/release-name";
 pub const HELM_RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+/// Orders the hooks of one event.
 pub const HELM_WEIGHT: &str = "helm.sh/hook-weight";
 
 pub const KAPP_EXISTS: &str = "kapp.k14s.io/exists";

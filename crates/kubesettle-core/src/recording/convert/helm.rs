@@ -42,7 +42,9 @@ impl format::HelmUpdate {
             members: update.members.iter().map(|target| format::Target::record(target, mask)).collect(),
             hooks: update.hooks.iter().map(|target| format::Target::record(target, mask)).collect(),
             message: mask.message_about_a_write(&update.message),
-            has_pre_hooks: update.has_pre_hooks,
+            pre_hooks: update.pre_hooks,
+            post_hooks: update.post_hooks,
+            follows_a_failure: update.follows_a_failure,
             runs_a_nameless_hook: update.runs_a_nameless_hook,
         }
     }
@@ -60,7 +62,9 @@ impl format::HelmUpdate {
             updated_at: self.updated_at.as_deref().and_then(parse_time),
             members: self.members.into_iter().map(format::Target::restore).collect::<Result<_, _>>()?,
             hooks: self.hooks.into_iter().map(format::Target::restore).collect::<Result<_, _>>()?,
-            has_pre_hooks: self.has_pre_hooks,
+            pre_hooks: self.pre_hooks,
+            post_hooks: self.post_hooks,
+            follows_a_failure: self.follows_a_failure,
             runs_a_nameless_hook: self.runs_a_nameless_hook,
         })
     }

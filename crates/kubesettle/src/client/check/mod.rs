@@ -6,6 +6,7 @@
 //! In between, `restart` adds to the manifests what `restart-on-change` needs, which depends on the live objects.
 
 mod cause;
+mod crd_fields;
 mod dry_run;
 mod earlier_writes;
 mod live;
@@ -22,6 +23,7 @@ use kubesettle_core::internal::model::{NAMESPACES, Ownership, config_content};
 use kubesettle_core::internal::task::{Live, Planned, Precheck, Replacement, Task};
 use kubesettle_core::internal::write::{Autoscaling, WritePlanner};
 
+pub use self::crd_fields::field_in_use;
 use self::dry_run::{DryRun, DryRunResult};
 use self::earlier_writes::EarlierWrites;
 pub use self::preview::EarlierSteps;

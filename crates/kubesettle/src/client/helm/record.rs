@@ -6,6 +6,7 @@ use std::io::{self, Read};
 
 use flate2::read::GzDecoder;
 use jiff::Timestamp;
+use kubesettle_core::internal::task::HookProgress;
 use serde::Deserialize;
 
 use crate::util::base64::decode_base64;
@@ -54,7 +55,7 @@ pub struct Info {
 pub struct HookRecord {
     /// Empty if it has only a `generateName`.
     pub name: String,
-    kind: String,
+    pub kind: String,
     path: String,
     manifest: String,
     events: Vec<String>,
@@ -83,6 +84,29 @@ impl HelmRecord {
         let mut manifests = Manifests::default();
         manifests.read_from_helm(name, &format!("{}\n{hooks}", self.manifest.trim_end_matches('\n')))?;
         Ok(manifests)
+    }
+
+    /// The objects that Helm writes as they are. Argo CD's hooks are among them. `namespace` is the release's.
+    pub fn members(&self, name: &str, namespace: &str) -> Result<Manifests, InputError> {
+        let mut manifests = Manifests::default();
+        manifests.read_from_helm(name, &self.manifest)?;
+        manifests.include_hooks();
+        Ok(manifests.without_repeats(namespace))
+    }
+
+    pub fn drop_hooks(&mut self) {
+        self.hooks = None;
+    }
+
+    /// Of the hooks for this event that Helm waits for.
+    pub fn progress_of_hooks(&self, event: &str) -> HookProgress {
+        let count = self.hooks_for(event).filter(|hook| hook.is_awaited()).count();
+        let started = self.started_hooks().iter().filter(|hook| hook.is_for(event) && hook.is_awaited()).count();
+        match count {
+            0 => HookProgress::None,
+            _ if started < count => HookProgress::NotAllStarted,
+            _ => HookProgress::AllStarted,
+        }
     }
 
     /// The hooks that Helm has started for this revision, in that order.

@@ -71,11 +71,17 @@ impl Renderer {
             output = self.run_helm(request, &kubeconfig) => output,
             never = say_if_slow => never,
         };
-        let (record, with_crds) = output.map_err(|error| {
+        let (mut record, with_crds) = output.map_err(|error| {
             InputError::inaccessible(format!("cannot render {name}: {}", self.values.hide_in(&error.to_string())))
         })?;
+        // In a dry run these two flags have no effect of their own.
+        if self.chart.has_helm_flag("--no-hooks") {
+            record.drop_hooks();
+        }
         let mut manifests = record.manifests(&name)?;
-        manifests.read_crds_from_helm(&name, &with_crds)?;
+        if !self.chart.has_helm_flag("--skip-crds") {
+            manifests.read_crds_from_helm(&name, &with_crds)?;
+        }
         Ok(Rendered { manifests, notes: record.info.notes })
     }
 

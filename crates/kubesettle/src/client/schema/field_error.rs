@@ -14,6 +14,8 @@ const DECODING_ERROR: &str = "strict decoding error";
 pub struct FieldError<'a> {
     pub value: &'a Json,
     pub message: String,
+    /// Whether the schema has no such field.
+    pub is_unknown: bool,
 }
 
 /// The form in which the server reports one field.
@@ -100,11 +102,15 @@ fn select_items<'a, 't>(text: &'t str, list: &'a Json) -> Option<(impl Iterator<
 
 fn describe<'a>(problem: &Problem<'_>, value: &'a Json, path: &str) -> Option<FieldError<'a>> {
     match *problem {
-        Problem::UnknownField => Some(FieldError { value, message: format!("unknown field {path}") }),
+        Problem::UnknownField => Some(FieldError { value, message: format!("unknown field {path}"), is_unknown: true }),
         Problem::DuplicateKey(key) => {
             let (mut duplicates, _) = select_items(key, value)?;
             let (index, value) = duplicates.nth(1)?;
-            Some(FieldError { value, message: format!("{path}[{index}] repeats an earlier item's name or key") })
+            Some(FieldError {
+                value,
+                message: format!("{path}[{index}] repeats an earlier item's name or key"),
+                is_unknown: false,
+            })
         }
         Problem::WrongType(type_name) => {
             let expected = match type_name {
@@ -118,7 +124,11 @@ fn describe<'a>(problem: &Problem<'_>, value: &'a Json, path: &str) -> Option<Fi
             let found = describe_value(value);
             let needs_quotes = type_name == "string" && (value.is_number() || value.is_boolean());
             let advice = if needs_quotes { "; put it in quotes" } else { "" };
-            Some(FieldError { value, message: format!("{path} must be {expected}, but it is {found}{advice}") })
+            Some(FieldError {
+                value,
+                message: format!("{path} must be {expected}, but it is {found}{advice}"),
+                is_unknown: false,
+            })
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod field_error;
 mod sample;
+mod unknown_fields;
 
 use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU16;
@@ -18,6 +19,7 @@ use tokio::time::{Instant, timeout_at};
 
 use self::field_error::field_errors;
 use self::sample::Sample;
+pub use self::unknown_fields::without_unknown_fields;
 use super::api::{Call, Failure, Transport, WriteMode, check_reachable};
 use super::resolve::ResolveError;
 use crate::input::manifest::Manifest;

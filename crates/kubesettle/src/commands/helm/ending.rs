@@ -7,10 +7,11 @@ use tokio::time::{Instant, timeout};
 use super::follower::Follower;
 use super::process::HelmProcess;
 use super::standing::Wanted;
+use super::stopping::reason_to_leave_running;
 use crate::client::api::Discovery;
 use crate::commands::operation::OnUpdate;
 use crate::driver::Driver;
-use crate::{HelmReport, HelmStatus, Interrupt, Outcome, Report, Update};
+use crate::{HelmReport, Interrupt, Outcome, Report, Update};
 
 /// Helm gets this long to notice a failure itself. If it is stopped while it does, it rolls back twice.
 const TIME_TO_NOTICE: Duration = Duration::from_secs(3);
@@ -36,7 +37,9 @@ impl<'a> Ending<'a> {
         let mut is_running = false;
         if let Some(process) = &self.follower.process {
             if process.has_started().await && process.status().await.is_none() {
-                helm.was_stopped = self.let_finish(process, report, on_update).await;
+                helm.was_stopped = self.stop(process, report, on_update).await;
+                self.wait_for_end(process).await;
+                self.update_cause(report, helm.was_stopped).await;
                 is_running = process.status().await.is_none();
             }
             helm.exit_code = process.status().await.and_then(|status| status.code());
@@ -64,58 +67,51 @@ impl<'a> Ending<'a> {
         report.elapsed += began.elapsed();
     }
 
-    /// Stops Helm if that is of use, and waits for its end. Returns whether it was stopped.
-    async fn let_finish(&self, process: &HelmProcess, report: &mut Report, on_update: &mut OnUpdate) -> bool {
+    /// Stops Helm if that is safe, and tells the user. Returns whether it was stopped.
+    async fn stop(&self, process: &HelmProcess, report: &Report, on_update: &mut OnUpdate) -> bool {
         if report.outcome == Outcome::Failed {
             drop(timeout(TIME_TO_NOTICE, process.wait()).await);
         }
-        let reason_to_leave = self.reason_not_to_stop(process, report.outcome).await;
+        if process.status().await.is_some() {
+            return false;
+        }
+        self.read().await;
+        let reason_to_leave = reason_to_leave_running(process, &*self.follower.known.lock().await, report);
         let was_stopped = reason_to_leave.is_none() && process.stop().await;
-        if process.status().await.is_none() {
-            let action = match reason_to_leave {
-                Some(reason) => format!("Helm is not stopped, as {reason}"),
-                None if was_stopped => "Helm has been told to stop".to_owned(),
-                None => "Helm cannot be told to stop".to_owned(),
-            };
-            on_update(Update::notice(format!("the revision has not settled; {action}; waiting for it to end")));
-            // The interrupt that has stopped Helm must not cut its rollback short.
-            let was_interrupted = self.interrupt.is_triggered();
-            tokio::select! {
-                _ = timeout(self.limit, process.wait()) => {}
-                () = self.interrupt.triggered(), if !was_interrupted => {}
-            }
-        }
-        if report.outcome != Outcome::Unreachable
-            && let Some(message) = self.look().await
-        {
-            report.cause = Some(if was_stopped { format!("Helm was told to stop; {message}") } else { message });
-        }
+        let action = match reason_to_leave {
+            Some(reason) => format!("Helm is not stopped, as {reason}"),
+            None if was_stopped => "Helm has been told to stop".to_owned(),
+            None => "Helm cannot be told to stop".to_owned(),
+        };
+        on_update(Update::notice(format!("the revision has not settled; {action}; waiting for it to end")));
         was_stopped
     }
 
-    async fn reason_not_to_stop(&self, process: &HelmProcess, outcome: Outcome) -> Option<&'static str> {
-        if outcome == Outcome::Unreachable {
-            return Some("nothing is known against the revision");
+    async fn wait_for_end(&self, process: &HelmProcess) {
+        // The interrupt that has stopped Helm must not cut its rollback short.
+        let was_interrupted = self.interrupt.is_triggered();
+        tokio::select! {
+            _ = timeout(self.limit, process.wait()) => {}
+            () = self.interrupt.triggered(), if !was_interrupted => {}
         }
-        self.look().await;
-        let known = self.follower.known.lock().await;
-        // After the signal, the upgrade's own wait goes on beside the rollback and ends once that has made the objects
-        // ready. Helm 3.19 and 4.2 then go on with the hooks: see `releasingUpgrade` in `pkg/action/upgrade.go`.
-        let would_run_hooks = process.may_roll_back && known.has_post_upgrade_hooks_ahead();
-        match known.wanted.find(&known.revisions).map(|revision| revision.status) {
-            Some(HelmStatus::PendingUpgrade) if would_run_hooks && outcome != Outcome::Interrupted => {
-                Some("it would run the revision's post-upgrade hooks during a rollback")
-            }
-            Some(HelmStatus::PendingInstall | HelmStatus::PendingUpgrade) => None,
-            Some(HelmStatus::PendingRollback) => Some("that would leave its rollback pending"),
-            None if !matches!(known.wanted, Wanted::Seen { .. }) => None,
-            _ => Some("it has already finished with the revision"),
+    }
+
+    /// Replaces what the cause says of the revision with how it stands now.
+    async fn update_cause(&self, report: &mut Report, was_stopped: bool) {
+        let message = self.read().await;
+        if message.is_some() && report.cause == self.follower.last_message().await {
+            report.cause = None;
+        }
+        if was_stopped {
+            report.add_to_cause("Helm was told to stop".to_owned());
+        }
+        if let Some(message) = message {
+            report.add_to_cause(message);
         }
     }
 
     /// Reads the record again, and says how the revision stands.
-    async fn look(&self) -> Option<String> {
-        let ((_, message), _) = timeout(READ_LIMIT, self.follower.look(&self.discovery)).await.ok()?.ok()?;
-        Some(message)
+    async fn read(&self) -> Option<String> {
+        Some(timeout(READ_LIMIT, self.follower.read(&self.discovery)).await.ok()?.ok()?.verdict.message)
     }
 }

@@ -16,14 +16,15 @@ use tokio::sync::{Mutex, Notify, watch};
 use tokio::time::sleep;
 
 use super::process::HelmProcess;
-use super::standing::{CommandState, Standing, Wanted};
+use super::standing::{CommandState, RevisionVerdict, Standing, Wanted};
 use crate::client::api::{Discovery, EarlyExit, LatestResourceVersions, Transport};
 use crate::client::helm::{HelmHistory, HelmRecord, HelmRevision, HookRecord, last_deployed};
 use crate::client::release::Requests;
 use crate::client::resolve::{IfUnserved, ResolveError, Resolver};
 use crate::client::stream::{self, Sources};
+use crate::commands::release::failure;
 use crate::driver::{Driver, Extension};
-use crate::{InputError, Manifests, Outcome, Targets, Update};
+use crate::{HelmStatus, InputError, Manifests, Targets, Update};
 
 /// The record is listed at least this often, in case its watch is dead.
 const MAX_LIST_INTERVAL: Duration = Duration::from_secs(10);
@@ -50,22 +51,27 @@ pub struct Known {
     pub revisions: Vec<HelmRevision>,
     /// The wanted revision. It stays after Helm has deleted it.
     record: Option<(HelmRevision, HelmRecord)>,
-    manifests: Manifests,
+    members: Manifests,
 }
 
 impl Known {
-    /// Whether the revision has a `post-upgrade` hook, that Helm may yet run.
-    pub fn has_post_upgrade_hooks_ahead(&self) -> bool {
-        let Some((_, record)) = &self.record else { return false };
-        let has_started = |hook: &HookRecord| hook.started_at().is_some() && !hook.is_for("pre-upgrade");
-        record.hooks_for("post-upgrade").any(|hook| !has_started(hook))
+    /// The wanted revision's record, as it was last read.
+    pub fn record(&self) -> Option<&HelmRecord> {
+        self.record.as_ref().map(|(_, record)| record)
     }
+}
+
+/// The result of one read of Helm's record.
+pub struct Reading {
+    pub verdict: RevisionVerdict,
+    /// Whether the user's command was running before the read.
+    was_running: bool,
 }
 
 /// What the core has been told.
 #[derive(Default)]
 struct Told {
-    standing: Option<(HelmState, String)>,
+    verdict: Option<RevisionVerdict>,
     has_members: bool,
     /// When the latest hook was started.
     last_hook: Option<Timestamp>,
@@ -79,7 +85,7 @@ impl Follower {
             process: None,
             watches: true,
             must_exist: false,
-            known: Mutex::new(Known { wanted, revisions: Vec::new(), record: None, manifests: Manifests::default() }),
+            known: Mutex::new(Known { wanted, revisions: Vec::new(), record: None, members: Manifests::default() }),
             told: Mutex::default(),
             has_changed: Notify::new(),
             transport: driver.transport(),
@@ -92,12 +98,12 @@ impl Follower {
         self.start_process(&discovery).await?;
         let mut told = self.told.lock().await;
         loop {
-            let (standing, was_running) = self.look(&discovery).await?;
+            let Reading { verdict, was_running } = self.read(&discovery).await?;
             let known = self.known.lock().await;
-            let last_hook = known.record.as_ref().and_then(|(_, record)| record.started_hooks().last()?.started_at());
-            if told.standing.as_ref() != Some(&standing) || last_hook > told.last_hook {
-                let update = self.update(standing.clone(), &known, &told, &discovery).await?;
-                *told = Told { standing: Some(standing), has_members: known.record.is_some(), last_hook };
+            let last_hook = known.record().and_then(|record| record.started_hooks().last()?.started_at());
+            if told.verdict.as_ref() != Some(&verdict) || last_hook > told.last_hook {
+                let update = self.update(verdict.clone(), &known, &told, &discovery).await?;
+                *told = Told { verdict: Some(verdict), has_members: known.record.is_some(), last_hook };
                 return Ok(update);
             }
             drop(known);
@@ -127,8 +133,12 @@ impl Follower {
         started.map_err(|error| InputError::new(format!("cannot run {}: {error}", process.name)).into())
     }
 
-    /// Reads the record. Returns the revision's standing, and whether the command was running before that.
-    pub async fn look(&self, discovery: &Discovery) -> Result<((HelmState, String), bool), ResolveError> {
+    /// The message of the latest update.
+    pub async fn last_message(&self) -> Option<String> {
+        self.told.lock().await.verdict.as_ref().map(|verdict| verdict.message.clone())
+    }
+
+    pub async fn read(&self, discovery: &Discovery) -> Result<Reading, ResolveError> {
         let command = match &self.process {
             Some(process) => Some(CommandState { name: &process.name, exit: process.status().await }),
             None => None,
@@ -153,12 +163,11 @@ impl Follower {
         };
         let description = &record.as_ref().map(|(_, record)| self.description_of(record)).unwrap_or_default();
         let id = &self.history.id;
-        let (mut state, message) =
-            Standing { id, wanted, revisions, description, latest_goes_back_to, command }.judge();
-        if state == HelmState::Absent && self.must_exist && command.is_none() {
-            state = HelmState::Failed;
+        let mut verdict = Standing { id, wanted, revisions, description, latest_goes_back_to, command }.judge();
+        if verdict.state == HelmState::Absent && self.must_exist && command.is_none() {
+            verdict.state = HelmState::Failed;
         }
-        Ok(((state, message), command.is_some_and(|command| command.exit.is_none())))
+        Ok(Reading { verdict, was_running: command.is_some_and(|command| command.exit.is_none()) })
     }
 
     /// Reads the wanted revision, if the list shows a change in it.
@@ -169,33 +178,40 @@ impl Follower {
             return Ok(());
         }
         let read = self.history.read(requests, listed.number).await?;
-        known.revisions.retain(|revision| revision.number != listed.number);
-        let Some((revision, record)) = read.filter(|(revision, _)| revision.uid == listed.uid) else { return Ok(()) };
+        let Some((revision, record)) = read.filter(|(revision, _)| revision.uid == listed.uid) else {
+            known.revisions.retain(|revision| revision.uid != listed.uid);
+            return Ok(());
+        };
         if known.record.is_none() {
-            known.manifests = self.manifests_of(&record)?;
-            self.hide_earlier_secrets(&known.revisions, requests).await;
+            let unreadable =
+                |error| failure(format!("cannot read the manifests of {}: {error}", self.name_of(&record)));
+            self.hide_secrets_of(&record).map_err(unreadable)?;
+            known.members = record.members(&self.name_of(&record), &self.history.id.namespace).map_err(unreadable)?;
+            self.hide_earlier_secrets(&known.revisions, listed.number, requests).await;
         }
-        known.revisions.push(revision.clone());
-        known.revisions.sort_by_key(|revision| revision.number);
+        for listed in known.revisions.iter_mut().filter(|listed| listed.uid == revision.uid) {
+            *listed = revision.clone();
+        }
         known.record = Some((revision, record));
         Ok(())
     }
 
-    /// From now on their secrets are hidden.
-    fn manifests_of(&self, record: &HelmRecord) -> Result<Manifests, ResolveError> {
-        let name = format!("revision {} of Helm's {}", record.version, self.history.id);
-        let unreadable = |error| EarlyExit(Outcome::Failed, format!("cannot read the manifests of {name}: {error}"));
-        let manifests = record.manifests(&name).map_err(unreadable).map_err(ResolveError::Cluster)?;
-        manifests.hide_secrets_in(&self.redactor);
-        Ok(manifests)
+    fn name_of(&self, record: &HelmRecord) -> String {
+        format!("revision {} of Helm's {}", record.version, self.history.id)
+    }
+
+    fn hide_secrets_of(&self, record: &HelmRecord) -> Result<(), InputError> {
+        record.manifests(&self.name_of(record))?.hide_secrets_in(&self.redactor);
+        Ok(())
     }
 
     /// The pods of the revision before can print values that its Secrets no longer have.
-    async fn hide_earlier_secrets(&self, others: &[HelmRevision], requests: Requests<'_>) {
-        if let Some(earlier) = last_deployed(others)
-            && let Ok(Some((_, record))) = self.history.read(requests, earlier.number).await
+    async fn hide_earlier_secrets(&self, revisions: &[HelmRevision], number: u32, requests: Requests<'_>) {
+        let earlier = &revisions[..revisions.partition_point(|revision| revision.number < number)];
+        if let Some(deployed) = last_deployed(earlier)
+            && let Ok(Some((_, record))) = self.history.read(requests, deployed.number).await
         {
-            drop(self.manifests_of(&record));
+            drop(self.hide_secrets_of(&record));
         }
     }
 
@@ -212,7 +228,7 @@ impl Follower {
 
     async fn update(
         &self,
-        (state, message): (HelmState, String),
+        RevisionVerdict { state, message }: RevisionVerdict,
         known: &Known,
         told: &Told,
         discovery: &Discovery,
@@ -221,18 +237,24 @@ impl Follower {
         let Some((revision, record)) = &known.record else { return Ok(update) };
         update.created_at = revision.created_at;
         update.updated_at = revision.updated_at;
+        let before = known.revisions.iter().rfind(|other| other.number < revision.number);
+        update.follows_a_failure =
+            record.rollback_to().is_some() && before.is_some_and(|before| before.status == HelmStatus::Failed);
         // The objects are now those of a later revision, or have gone.
         if known.revisions.last() != Some(revision) {
             return Ok(update);
         }
         if !told.has_members {
-            let members = known.manifests.clone().lasting().without_placeholders();
-            update.members = self.targets(members, discovery).await?;
+            update.members = self.targets(known.members.clone().for_comparison(), discovery).await?;
         }
         let started = record.started_hooks();
         update.runs_a_nameless_hook = started.last().is_some_and(|hook| hook.name.is_empty() && hook.may_be_running());
-        let pre_event = revision.status.to_string().replace("pending-", "pre-");
-        update.has_pre_hooks = record.hooks_for(&pre_event).any(HookRecord::is_awaited);
+        let events = match revision.status {
+            HelmStatus::PendingInstall => ["pre-install", "post-install"],
+            HelmStatus::PendingRollback => ["pre-rollback", "post-rollback"],
+            _ => ["pre-upgrade", "post-upgrade"],
+        };
+        [update.pre_hooks, update.post_hooks] = events.map(|event| record.progress_of_hooks(event));
         let can_be_watched = |hook: &&HookRecord| hook.is_awaited() && !hook.name.is_empty();
         for hook in started.into_iter().filter(can_be_watched).filter(|hook| hook.started_at() > told.last_hook) {
             let mut manifests = Manifests::default();

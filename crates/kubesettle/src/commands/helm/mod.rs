@@ -5,12 +5,14 @@
 //! | `follower` | Reads Helm's record whenever it changes, and tells the core what is new |
 //! | `standing` | Says what Helm's list of revisions means for the one that is waited for |
 //! | `process` | Starts the user's command, and tells it to stop |
+//! | `stopping` | Says whether it is safe to stop that command |
 //! | `ending` | Lets that command finish once the wait has an outcome, and completes the report |
 
 mod ending;
 mod follower;
 mod process;
 mod standing;
+mod stopping;
 
 use std::process::Command;
 use std::sync::Arc;
@@ -37,8 +39,8 @@ impl Cluster {
     /// time runs out or the wait is interrupted, an install or upgrade gets SIGTERM. Helm then records the failure, and
     /// rolls back if its flags ask for that. It gets the timeout again to do so, and is never killed.
     ///
-    /// An upgrade that may roll back and has `post-upgrade` hooks is left to its own timeout, since Helm would run those
-    /// hooks after the signal. Helm is also left to run on Windows, and if the operation is dropped.
+    /// An upgrade that may roll back is left to its own timeout if it has `post-upgrade` hooks or is running a hook,
+    /// since Helm would go on with it after the signal. Helm is also left to run on Windows, and if the operation is dropped.
     ///
     /// ```no_run
     /// # async fn deploy(cluster: kubesettle::Cluster) -> Result<(), kubesettle::Error> {

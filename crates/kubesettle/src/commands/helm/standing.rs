@@ -41,6 +41,13 @@ pub struct CommandState<'a> {
     pub exit: Option<ExitStatus>,
 }
 
+/// The state of the wanted revision, and a sentence about it.
+#[derive(Clone, PartialEq)]
+pub struct RevisionVerdict {
+    pub state: HelmState,
+    pub message: String,
+}
+
 /// All that is known at one moment.
 pub struct Standing<'a> {
     pub id: &'a ReleaseId,
@@ -55,8 +62,12 @@ pub struct Standing<'a> {
 }
 
 impl Standing<'_> {
-    /// The state, and a sentence about it.
-    pub fn judge(&self) -> (HelmState, String) {
+    pub fn judge(&self) -> RevisionVerdict {
+        let (state, message) = self.judge_with_command();
+        RevisionVerdict { state, message }
+    }
+
+    fn judge_with_command(&self) -> (HelmState, String) {
         let (state, message) = self.judge_record();
         let Some(CommandState { name, exit }) = self.command else { return (state, message) };
         match (exit, state) {
@@ -170,7 +181,7 @@ mod tests {
         let command =
             exit.map(|code| CommandState { name: "helm", exit: code.map(|code| ExitStatus::from_raw(code << 8)) });
         let revisions = &revisions(statuses);
-        Standing { id, wanted, revisions, description: "why", latest_goes_back_to: None, command }.judge()
+        Standing { id, wanted, revisions, description: "why", latest_goes_back_to: None, command }.judge_with_command()
     }
 
     #[test]

@@ -1,17 +1,25 @@
 //! A chart as the input of a release. What Helm renders depends on the record, so it may have to be rendered again.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
+use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::SECRETS;
 use kubesettle_core::internal::spec::HookEvent;
 use kubesettle_core::internal::task::{Record, StoredRevision};
 use serde_json::{Map, Value};
+use tokio::time::timeout;
 
 use super::tasks::ReleaseTasks;
-use crate::client::api::Discovery;
+use crate::client::api::{Call, Discovery};
 use crate::client::helm::{RenderRequest, Renderer};
 use crate::client::resolve::ResolveError;
-use crate::input::manifest::StoredSettings;
+use crate::input::manifest::{StoredSettings, secret_keys, secret_values};
 use crate::util::lock::locked;
+
+/// The Secrets that no chart has a reason to look up. They can be large.
+const NOT_A_RECORD: &str = "type!=helm.sh/release.v1,type!=kubesettle/release,type!=kubesettle/release-part";
+const NOTES_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct ChartInput {
     renderer: Renderer,
@@ -37,7 +45,7 @@ impl ChartInput {
     }
 
     /// `None` if it has none.
-    pub fn notes(&self) -> Option<String> {
+    fn notes(&self) -> Option<String> {
         let notes = locked(&self.last).as_ref()?.notes.trim_end().to_owned();
         if notes.is_empty() { None } else { Some(notes) }
     }
@@ -72,6 +80,20 @@ impl ReleaseTasks {
         self.set_input(rendered.manifests, StoredSettings { helm_values, ..StoredSettings::default() });
         *locked(&chart.last) = Some(LastRender { event, after, notes: rendered.notes });
         Ok(())
+    }
+
+    /// The chart's notes. A chart can look up a Secret that is not its own and print it, so those of the whole
+    /// namespace are hidden.
+    pub async fn chart_notes(&self, discovery: &Discovery) -> Option<String> {
+        let mut notes = self.chart.as_ref()?.notes()?;
+        let list = Call::get_collection(&SECRETS, Some(&self.store.id.namespace)).query("fieldSelector", NOT_A_RECORD);
+        let learn = |secret: &Json| self.redactor.learn(secret_values(secret), &Vec::from_iter(secret_keys(secret)));
+        let listed = timeout(NOTES_LIMIT, self.requests(discovery).for_each_item(&list, "list secrets", learn)).await;
+        if !matches!(listed, Ok(Ok(Ok(())))) {
+            return Some("The notes are not shown, as the Secrets that they may quote cannot be listed.".to_owned());
+        }
+        self.redactor.hide_in_commands(&mut notes);
+        Some(notes)
     }
 
     /// The values that the release had when it was taken over, unless a deploy has given others since.

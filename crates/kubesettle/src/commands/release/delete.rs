@@ -33,7 +33,9 @@ pub async fn delete(
 
     let discovery = driver.discovery();
     let task = async {
-        let record = tasks.store.load(tasks.requests(&discovery)).await?;
+        let requests = tasks.requests(&discovery);
+        let (record, helm) = tokio::join!(tasks.store.load(requests), tasks.list_helm(requests));
+        let record = record?;
         if !tasks.store.exists().await {
             let exit = if settings.must_exist {
                 EarlyExit(Outcome::Failed, not_found(&id))
@@ -42,6 +44,7 @@ pub async fn delete(
             };
             return Err(ResolveError::Cluster(exit));
         }
+        tasks.check_helm(helm, &record, requests).await?;
         if let Some(latest) = record.revisions.last() {
             // This is for the redactor. If the manifests are damaged, only the hooks need them, and say so.
             drop(tasks.stored_manifests(latest.number, &discovery).await);

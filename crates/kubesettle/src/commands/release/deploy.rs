@@ -60,14 +60,12 @@ pub async fn deploy(
         }
         Ok(tasks.task(ReleaseAction::Deploy(settings)))
     };
-    let redactor = driver.redactor.clone();
     let mut report = driver.run(task, on_update).await?;
     for object in report.objects.iter_mut().filter(|object| created_crds.contains(&object.object)) {
         object.change = Some(Change::Created);
     }
     if let (Some(release), Outcome::Settled, false) = (&mut report.release, report.outcome, options.dry_run) {
-        release.notes = tasks.chart.as_ref().and_then(ChartInput::notes);
-        release.notes.iter_mut().for_each(|notes| redactor.hide_in_commands(notes));
+        release.notes = tasks.chart_notes(discovery).await;
     }
     let has_written = report.release.as_ref().is_some_and(|release| release.revision.is_some());
     schemas.review(report, !has_written && created_crds.is_empty())

@@ -37,7 +37,7 @@ pub fn release_id(name: &str, namespace: &str) -> Result<ReleaseId, InputError> 
 }
 
 /// Ends a command that the state of the release refuses.
-fn failure(cause: String) -> ResolveError {
+pub fn failure(cause: String) -> ResolveError {
     ResolveError::Cluster(EarlyExit(Outcome::Failed, cause))
 }
 

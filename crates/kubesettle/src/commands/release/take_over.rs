@@ -4,15 +4,19 @@
 
 use std::collections::BTreeMap;
 
-use kubesettle_core::internal::model::ObjectKey;
+use kubesettle_core::internal::model::{HELM_MANAGER, Ownership};
 use kubesettle_core::internal::session::Inspected;
+use kubesettle_core::internal::spec::TargetSpec;
 use kubesettle_core::internal::task::{Member, Record, StoredRevision};
+use serde_json::{Map, Value};
 
 use super::failure;
+use super::tasks::ReleaseTasks;
 use crate::client::helm::{HelmHistory, HelmRevision, HistoryError, last_deployed};
 use crate::client::release::{Requests, inspect};
 use crate::client::resolve::ResolveError;
-use crate::input::manifest::StoredSettings;
+use crate::client::schema::without_unknown_fields;
+use crate::input::manifest::{Manifest, StoredSettings};
 use crate::{HelmStatus, Manifests, RevisionStatus};
 
 /// Stands for Helm where a revision names the process that deployed it.
@@ -35,35 +39,77 @@ pub struct ListedByHelm {
     revisions: Result<Vec<HelmRevision>, HistoryError>,
 }
 
+impl ReleaseTasks {
+    /// `None` unless Helm keeps its records in the cluster.
+    pub(super) async fn list_helm(&self, requests: Requests<'_>) -> Option<ListedByHelm> {
+        Some(ListedByHelm::list(HelmHistory::new(self.store.id.clone()).ok()?, requests).await)
+    }
+
+    /// Ends the command if Helm has the release and is not to be taken over. Returns the record, with what is taken over.
+    pub(super) async fn check_helm(
+        &self,
+        helm: Option<ListedByHelm>,
+        record: &Record,
+        requests: Requests<'_>,
+    ) -> Result<Record, ResolveError> {
+        match (helm, &self.ownership) {
+            (Some(helm), Some(ownership)) if takes_over_helm(ownership) => {
+                if let Some(take_over) = helm.take_over(record, &ownership.manager, requests).await? {
+                    self.take_over.get_or_init(|| take_over).manifests.hide_secrets_in(&self.redactor);
+                }
+            }
+            (Some(helm), _) => helm.refuse_if_helms(record)?,
+            (None, _) => {}
+        }
+        Ok(self.record_with_take_over().await)
+    }
+
+    pub(super) async fn record_with_take_over(&self) -> Record {
+        self.store.amend(|record| self.take_over.get().into_iter().for_each(|taken| taken.add_to(record))).await
+    }
+}
+
+pub fn takes_over_helm(ownership: &Ownership) -> bool {
+    ownership.take_over.iter().any(|manager| manager == HELM_MANAGER)
+}
+
 impl ListedByHelm {
-    pub async fn list(history: HelmHistory, requests: Requests<'_>) -> Self {
+    async fn list(history: HelmHistory, requests: Requests<'_>) -> Self {
         Self { revisions: history.list(requests).await, history }
     }
 
-    /// `None` if Helm has nothing that `record` does not know of. `manager` is ours, if Helm may be taken over.
-    pub async fn take_over(
+    /// Helm's latest revision, unless `record` knows of it or Helm has no such release.
+    fn unknown_revision(&self, record: &Record) -> Option<&HelmRevision> {
+        let latest = self.revisions.as_ref().ok()?.last()?;
+        let is_known = record.helm_record_uid.as_ref() == Some(&latest.uid);
+        if is_known || latest.status == HelmStatus::Uninstalled { None } else { Some(latest) }
+    }
+
+    /// Ends the command if Helm has a revision that `record` does not know of, since the objects are then Helm's.
+    ///
+    /// It goes on if Helm's record cannot be listed. A write that changes a field of Helm's is still refused, as a conflict.
+    fn refuse_if_helms(&self, record: &Record) -> Result<(), ResolveError> {
+        match self.unknown_revision(record) {
+            Some(HelmRevision { number, .. }) => Err(failure(format!(
+                "Helm has a {}, at revision {number}, so nothing was written; apply with --take-over helm adopts it",
+                self.history.id
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// `None` if Helm has nothing that `record` does not know of. `manager` is our field manager.
+    async fn take_over(
         self,
         record: &Record,
-        manager: Option<&str>,
+        manager: &str,
         requests: Requests<'_>,
     ) -> Result<Option<TakeOver>, ResolveError> {
+        let latest = self.unknown_revision(record).cloned();
         let Self { history, revisions } = self;
-        let revisions = match revisions {
-            // A write that changes a field of Helm's is still refused, as a conflict.
-            Err(HistoryError::Unreadable { .. }) if manager.is_none() => return Ok(None),
-            listed => listed?,
-        };
-        let Some(latest) = revisions.last() else { return Ok(None) };
-        if latest.status == HelmStatus::Uninstalled || record.helm_record_uid.as_ref() == Some(&latest.uid) {
-            return Ok(None);
-        }
-        let HelmRevision { number, status, .. } = latest;
+        let revisions = revisions?;
+        let Some(latest @ HelmRevision { number, status, .. }) = &latest else { return Ok(None) };
         let id = &history.id;
-        let Some(manager) = manager else {
-            return Err(failure(format!(
-                "Helm has a {id}, at revision {number}, so nothing was written; --take-over helm adopts it"
-            )));
-        };
         if status.is_pending() || *status == HelmStatus::Uninstalling {
             return Err(failure(format!(
                 "revision {number} of Helm's {id} is {status}, so Helm may still be at work and nothing was written; if \
@@ -85,14 +131,34 @@ impl TakeOver {
     ) -> Result<Self, ResolveError> {
         let deployed = last_deployed(revisions);
         let taken = deployed.unwrap_or(latest);
-        let (manifests, settings) = read_revision(history, taken.number, requests).await?;
-        let mut members = BTreeMap::new();
-        add_members(&manifests, history, &mut members, requests).await?;
+        let served = requests.discovery.all_resources().await?.served;
+        let namespace = &history.id.namespace;
+        let target_of = |manifest: &Manifest| {
+            let mut resources = served.iter().map(|served| &served.resource);
+            let resource = resources.clone().find(|resource| manifest.is(resource));
+            let resource =
+                resource.or_else(|| resources.find(|resource| resource.is(&manifest.group, &manifest.kind)))?;
+            Some(TargetSpec::named(resource.clone(), manifest.namespace.as_ref().unwrap_or(namespace), &manifest.name))
+        };
+
+        let HelmManifests { all: mut manifests, members: own_members, values } =
+            read_revision(history, taken.number, requests).await?;
+        let targets: Vec<_> = manifests.all().map(target_of).collect();
+        for (body, target) in manifests.bodies_mut().zip(targets) {
+            if let Some(target) = target {
+                *body = without_unknown_fields(requests.transport, &target, body.take()).await;
+            }
+        }
+        let settings = StoredSettings { helm_values: values, ..StoredSettings::default() };
+
+        let mut all_members = vec![own_members];
         // An upgrade that has failed since can have created objects too.
         for failed in revisions.iter().filter(|revision| revision.number > taken.number) {
-            let (manifests, _) = read_revision(history, failed.number, requests).await?;
-            add_members(&manifests, history, &mut members, requests).await?;
+            all_members.push(read_revision(history, failed.number, requests).await?.members);
         }
+        // A kind that is no longer served has no objects.
+        let members = all_members.iter().flat_map(Manifests::all).filter_map(target_of).map(member_for);
+        let members: BTreeMap<_, _> = members.map(|member| (member.key(), member)).collect();
         let members = members.into_values().map(|member| Member { is_adopted: deployed.is_none(), ..member });
 
         let revision = StoredRevision {
@@ -115,56 +181,45 @@ impl TakeOver {
     }
 
     /// Does nothing if another runner has taken it over meanwhile.
-    pub fn add_to(&self, record: &mut Record) {
+    fn add_to(&self, record: &mut Record) {
         if record.helm_record_uid.as_ref() != Some(&self.helm_record_uid) {
             record.take_over_from_helm(self.helm_record_uid.clone(), self.revision.clone(), self.members.clone());
         }
     }
+}
 
-    /// Whether this is the revision that [`Self::add_to`] adds.
-    pub fn is_its_revision(revision: &StoredRevision) -> bool {
-        revision.runner == RUNNER
-    }
+pub fn was_deployed_by_helm(revision: &StoredRevision) -> bool {
+    revision.runner == RUNNER
+}
+
+/// What one of Helm's revisions has.
+struct HelmManifests {
+    all: Manifests,
+    members: Manifests,
+    /// `None` if the user has given none.
+    values: Option<Map<String, Value>>,
 }
 
 async fn read_revision(
     history: &HelmHistory,
     number: u32,
     requests: Requests<'_>,
-) -> Result<(Manifests, StoredSettings), ResolveError> {
+) -> Result<HelmManifests, ResolveError> {
     let name = format!("revision {number} of Helm's {}", history.id);
     let Some((_, record)) = history.read(requests, number).await? else {
         return Err(failure(format!("{name} has just been deleted")));
     };
-    let manifests = record.manifests(&name).map_err(|error| failure(format!("cannot take over {name}: {error}")))?;
-    let helm_values = record.config.filter(|values| !values.is_empty());
-    Ok((manifests, StoredSettings { helm_values, ..StoredSettings::default() }))
+    let unreadable = |error| failure(format!("cannot take over {name}: {error}"));
+    Ok(HelmManifests {
+        all: record.manifests(&name).map_err(unreadable)?.without_repeats(&history.id.namespace),
+        members: record.members(&name, &history.id.namespace).map_err(unreadable)?,
+        values: record.config.filter(|values| !values.is_empty()),
+    })
 }
 
-/// Adds the objects other than hooks. A kind that is no longer served has none.
-async fn add_members(
-    manifests: &Manifests,
-    history: &HelmHistory,
-    members: &mut BTreeMap<ObjectKey, Member>,
-    requests: Requests<'_>,
-) -> Result<(), ResolveError> {
-    let served = requests.discovery.all_resources().await?.served;
-    for manifest in manifests.clone().lasting().all() {
-        let Some(served) = served.iter().find(|served| served.resource.is(&manifest.group, &manifest.kind)) else {
-            continue;
-        };
-        let namespace = manifest.namespace.as_ref().unwrap_or(&history.id.namespace);
-        let member = Member {
-            group: manifest.group.clone(),
-            version: manifest.version.clone(),
-            kind: manifest.kind.clone(),
-            namespace: if served.resource.namespaced { Some(namespace.clone()) } else { None },
-            name: manifest.name.clone(),
-            ..Member::default()
-        };
-        members.insert(member.key(), member);
-    }
-    Ok(())
+fn member_for(TargetSpec { resource, namespace, name, .. }: TargetSpec) -> Member {
+    let (group, version, kind) = (resource.group.to_string(), resource.version.to_string(), resource.kind.to_string());
+    Member { group, version, kind, namespace, name, ..Member::default() }
 }
 
 /// Those that exist and have the annotations of Helm's release, each with its UID.

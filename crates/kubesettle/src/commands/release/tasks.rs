@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use kubesettle_core::internal::json::Json;
-use kubesettle_core::internal::model::{HELM_MANAGER, Ownership, RELEASE, SECRETS};
+use kubesettle_core::internal::model::{CRDS, HELM_MANAGER, Ownership, RELEASE, SECRETS};
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::session::{ReleaseCall, ReleaseRequest, Reply, Writes, WritesRequest};
 use kubesettle_core::internal::spec::{Goal, HookEvent};
@@ -15,10 +15,9 @@ use kubesettle_core::internal::task::{Planned, Record, ReleaseAction, ReleaseId,
 use super::chart::ChartInput;
 use super::failure;
 use super::preview::Approval;
-use super::take_over::{ListedByHelm, TakeOver};
+use super::take_over::{TakeOver, takes_over_helm, was_deployed_by_helm};
 use crate::client::api::{Discovery, Transport};
-use crate::client::check::{ReleaseCheck, WriteCheck};
-use crate::client::helm::HelmHistory;
+use crate::client::check::{ReleaseCheck, WriteCheck, field_in_use};
 use crate::client::release::{ReleaseStore, Requests, inspect};
 use crate::client::resolve::{ResolveError, Resolver};
 use crate::driver::{Driver, Extension};
@@ -37,7 +36,7 @@ pub struct ReleaseTasks {
     /// Helm's release of the same name, if the command takes it over.
     pub(super) take_over: OnceLock<TakeOver>,
     /// Whose fields the writes may take. By default, they are made as the manager of the latest revision.
-    ownership: Option<Ownership>,
+    pub(super) ownership: Option<Ownership>,
     pub forces_conflicts: bool,
     /// Whether objects may be taken from other releases.
     pub takes_ownership: bool,
@@ -50,7 +49,7 @@ pub struct ReleaseTasks {
     user: OnceLock<String>,
     transport: Arc<Transport>,
     resolver: Resolver,
-    redactor: Arc<Redactor>,
+    pub(super) redactor: Arc<Redactor>,
     concurrency: NonZeroU16,
     /// The stored revision that was last read, by the id of its parts.
     last_read: Mutex<Option<(String, Manifests, StoredSettings)>>,
@@ -131,36 +130,10 @@ impl ReleaseTasks {
         self.check_helm(helm, &record?, requests).await
     }
 
-    /// `None` unless the command deploys, and Helm keeps its records in the cluster.
-    pub(super) async fn list_helm(&self, requests: Requests<'_>) -> Option<ListedByHelm> {
-        self.ownership.as_ref()?;
-        Some(ListedByHelm::list(HelmHistory::new(self.store.id.clone()).ok()?, requests).await)
-    }
-
-    /// Ends the command if Helm has the release and is not to be taken over. Returns the record, with what is taken over.
-    pub(super) async fn check_helm(
-        &self,
-        helm: Option<ListedByHelm>,
-        record: &Record,
-        requests: Requests<'_>,
-    ) -> Result<Record, ResolveError> {
-        let ownership = self.ownership.as_ref().filter(|ownership| takes_over_helm(ownership));
-        if let Some(helm) = helm
-            && let Some(take_over) = helm.take_over(record, ownership.map(|own| &*own.manager), requests).await?
-        {
-            self.take_over.get_or_init(|| take_over).manifests.hide_secrets_in(&self.redactor);
-        }
-        Ok(self.record_with_take_over().await)
-    }
-
-    async fn record_with_take_over(&self) -> Record {
-        self.store.amend(|record| self.take_over.get().into_iter().for_each(|taken| taken.add_to(record))).await
-    }
-
     /// The manifests of a revision that the record in the cluster does not have yet.
     fn unsaved_manifests(&self, revision: &StoredRevision) -> (Manifests, StoredSettings) {
         match self.take_over.get() {
-            Some(taken) if TakeOver::is_its_revision(revision) => (taken.manifests.clone(), taken.settings.clone()),
+            Some(taken) if was_deployed_by_helm(revision) => (taken.manifests.clone(), taken.settings.clone()),
             _ => self.input(),
         }
     }
@@ -316,6 +289,14 @@ impl ReleaseTasks {
                 self.store.id
             )));
         }
+        for crd in objects.iter().filter(|planned| planned.is_from_crds_folder && planned.target.resource == CRDS) {
+            if let Some(loss) = field_in_use(self.requests(discovery), crd).await? {
+                return Err(failure(format!(
+                    "{loss}, so nothing was written; --helm-arg=--skip-crds leaves the CRDs as they are, and `apply -f` \
+                     writes one without this check"
+                )));
+            }
+        }
         self.hide_earlier_secrets(record, discovery).await;
         if self.may_roll_back
             && let Some(settled) = record.last_settled()
@@ -358,10 +339,6 @@ impl ReleaseTasks {
         }
         ownership
     }
-}
-
-fn takes_over_helm(ownership: &Ownership) -> bool {
-    ownership.take_over.iter().any(|manager| manager == HELM_MANAGER)
 }
 
 impl Extension for ReleaseTasks {

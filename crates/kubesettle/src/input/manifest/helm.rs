@@ -1,12 +1,14 @@
 //! Manifests that Helm has rendered. It begins each with a comment that names its template.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::model::{ARGO_WAVE, CRDS, HELM_HOOK, HELM_WEIGHT};
 use kubesettle_core::internal::spec::{OrderingAnnotations, Precedence};
 
 use super::{Manifest, Manifests, Source};
-use crate::yaml::decode_lossy;
+use crate::yaml::{Content, Node, decode_lossy};
 use crate::{InputError, Location};
 
 const SOURCE_COMMENT: &str = "# Source: ";
@@ -23,15 +25,13 @@ struct Section {
     last_line: usize,
 }
 
-impl Section {
-    /// Whether the file is in the `crds` folder of the chart or of a subchart. A folder in `templates` can have that name too.
-    fn is_in_crds_folder(&self) -> bool {
-        let mut folders = self.path.split('/').skip(1);
-        loop {
-            match folders.next() {
-                Some("charts") => drop(folders.next()),
-                folder => return folder == Some("crds"),
-            }
+/// Whether the file is in the `crds` folder of the chart or of a subchart. A folder in `templates` can have that name too.
+fn is_in_crds_folder(path: &str) -> bool {
+    let mut folders = path.split('/').skip(1);
+    loop {
+        match folders.next() {
+            Some("charts") => drop(folders.next()),
+            folder => return folder == Some("crds"),
         }
     }
 }
@@ -53,7 +53,7 @@ impl Templates {
             begins_a_document = is_separator(line);
             let Some(section) = sections.last_mut() else { continue };
             // Helm repeats the comment for each document of a template, but not for those of a file in `crds`.
-            is_in_section &= !begins_a_document || section.is_in_crds_folder();
+            is_in_section &= !begins_a_document || is_in_crds_folder(&section.path);
             if is_in_section {
                 section.last_line = number;
             }
@@ -82,26 +82,44 @@ impl Manifests {
         self.add_content(name, text.as_bytes(), Source::Helm)
     }
 
-    /// Adds only the files of the `crds` folders, out of the output of `helm template --include-crds`. They get a wave
-    /// before that of any object that is there.
+    /// Adds the objects of the `crds` folders, out of the output of `helm template --include-crds` for the same chart.
+    /// They get a wave before that of any object that is there.
     pub(crate) fn read_crds_from_helm(&mut self, name: &str, text: &str) -> Result<(), InputError> {
-        let templates = Templates::of(text.as_bytes());
-        let lines: Vec<_> = text.lines().collect();
-        let mut crds = String::new();
-        for section in templates.0.iter().filter(|section| section.is_in_crds_folder()) {
-            crds += &format!("---\n{}\n", lines[section.comment_line - 1..section.last_line].join("\n"));
-        }
+        let mut rendered = Self::default();
+        rendered.read_from_helm(name, text)?;
+        let own_crds: HashSet<_> = self.all().filter(|manifest| is_crd(manifest)).map(|crd| &crd.name).collect();
+        // The comment misleads in a file that was itself made with `helm template`, and a post-renderer can drop it.
+        let is_from_crds_folder = |manifest: &&Manifest| {
+            is_in_crds_folder(&manifest.location.file) || is_crd(manifest) && !own_crds.contains(&manifest.name)
+        };
+        let mut crds: Vec<_> = rendered.all().filter(is_from_crds_folder).cloned().collect();
         let first_wave = self.all().map(wave_under_helm).min().unwrap_or_default().saturating_sub(1);
-        let count = self.objects.len();
-        self.add_content(name, crds.as_bytes(), Source::Helm)?;
-        let objects = Arc::make_mut(&mut self.objects);
-        for manifest in &mut objects[count..] {
+        for manifest in &mut crds {
             manifest.is_from_crds_folder = true;
             manifest.ordering_annotations = OrderingAnnotations::default();
             manifest.ordering_annotations.number = first_wave;
         }
-        objects.rotate_left(count);
+        Arc::make_mut(&mut self.objects).splice(..0, crds);
         Ok(())
+    }
+
+    /// Keeps the last manifest of each object other than a hook, as Helm's last write wins.
+    pub(crate) fn without_repeats(mut self, default_namespace: &str) -> Self {
+        let mut seen = HashSet::new();
+        let objects = Arc::make_mut(&mut self.objects);
+        objects.reverse();
+        objects.retain(|Manifest { group, kind, namespace, name, body, .. }| {
+            let namespace = namespace.as_deref().unwrap_or(default_namespace);
+            body["metadata"]["annotations"][HELM_HOOK].is_string()
+                || seen.insert(format!("{group}/{kind}/{namespace}/{name}"))
+        });
+        objects.reverse();
+        self
+    }
+
+    /// The bodies of all its objects, in the order of [`Self::all`].
+    pub(crate) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Json> {
+        Arc::make_mut(&mut self.objects).iter_mut().chain(&mut self.skipped_hooks).map(|manifest| &mut manifest.body)
     }
 
     /// Those of its objects that are from a chart's `crds` folder.
@@ -110,13 +128,32 @@ impl Manifests {
         Self { objects: Arc::new(objects), ..Self::default() }
     }
 
-    /// Leaves out the fields that a chart sets only as a placeholder, for its controller or its last hook to replace.
-    pub(crate) fn without_placeholders(mut self) -> Self {
-        for manifest in Arc::make_mut(&mut self.objects) {
-            remove_placeholders(manifest);
-        }
+    /// Leaves out what a live object need not have: the fields that a chart sets only as a placeholder, for its
+    /// controller or its last hook to replace, and the size of a volume, which may have grown.
+    pub(crate) fn for_comparison(mut self) -> Self {
+        let objects = Arc::make_mut(&mut self.objects);
+        objects.retain(|manifest| !manifest.is_nameless);
+        objects.iter_mut().for_each(remove_placeholders);
         self
     }
+}
+
+/// Removes a hook's weight or a wave that is not an integer. Helm and Argo CD read it as 0, where we would refuse it.
+pub(super) fn remove_invalid_weights(document: &mut Node) {
+    let mut node = document;
+    for name in ["metadata", "annotations"] {
+        let Content::Map(fields) = &mut node.content else { return };
+        let Some(field) = fields.get_mut(name) else { return };
+        node = field;
+    }
+    if let Content::Map(annotations) = &mut node.content {
+        let is_invalid = |value: &Node| value.text().is_some_and(|text| text.trim().parse::<i64>().is_err());
+        annotations.retain(|key, value| !([HELM_WEIGHT, ARGO_WAVE].contains(&&**key) && is_invalid(value)));
+    }
+}
+
+fn is_crd(manifest: &Manifest) -> bool {
+    CRDS.is(&manifest.group, &manifest.kind)
 }
 
 fn wave_under_helm(manifest: &Manifest) -> i64 {
@@ -141,6 +178,7 @@ fn remove_placeholders(manifest: &mut Manifest) {
         ("apiextensions.k8s.io", _) => {
             remove(&mut manifest.body, &["spec", "conversion", "webhook", "clientConfig"], "caBundle");
         }
+        ("", "PersistentVolumeClaim") => remove(&mut manifest.body, &["spec"], "resources"),
         ("apiregistration.k8s.io", _) => remove(&mut manifest.body, &["spec"], "caBundle"),
         _ => {}
     }
@@ -196,6 +234,23 @@ mod tests {
     }
 
     #[test]
+    fn a_crd_that_no_template_has_is_from_the_crds_folder_whatever_its_comment_says() {
+        let crd = |name: &str| {
+            format!("apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: {name}}}\n")
+        };
+        let templates = format!("---\n# Source: app/templates/own.yaml\n{}", crd("own"));
+        let copied = format!(
+            "---\n# Source: app/crds/copied.yaml\n---\n# Source: upstream/templates/crds.yaml\n{}",
+            crd("copied")
+        );
+        let mut manifests = Manifests::default();
+        manifests.read_from_helm("chart", &templates).unwrap();
+        manifests.read_crds_from_helm("chart", &format!("{copied}---\n{}{templates}", crd("bare"))).unwrap();
+        let flags: Vec<_> = manifests.all().map(|crd| (&*crd.name, crd.is_from_crds_folder)).collect();
+        assert_eq!(flags, [("copied", true), ("bare", true), ("own", false)]);
+    }
+
+    #[test]
     fn an_error_names_the_template_and_the_line_in_it() {
         for (broken, expected) in [
             ("kind: ConfigMap\ndata: [\n  a: b\nc", "app/templates/b.yaml (rendered):"),
@@ -215,6 +270,15 @@ mod tests {
         let mut manifests = Manifests::default();
         manifests.read_from_helm("chart", &(object("first") + "  name: last\n")).unwrap();
         assert_eq!(places(&manifests), ["last chart:1"]);
+    }
+
+    #[test]
+    fn a_weight_that_is_no_integer_and_an_object_that_is_repeated_are_read_as_helm_reads_them() {
+        let odd = "  annotations: {helm.sh/hook: post-install, helm.sh/hook-weight: '1.5', argocd.argoproj.io/sync-wave: x}\n";
+        let text = format!("{}---\n{}{odd}---\n{}  namespace: shop\n", object("a"), object("hook"), object("a"));
+        let mut manifests = Manifests::default();
+        manifests.read_from_helm("chart", &text).unwrap();
+        assert_eq!(places(&manifests.without_repeats("shop")), ["hook chart:6", "a chart:12"]);
     }
 
     proptest! {

@@ -234,6 +234,9 @@ impl Manifests {
                 self.uses_secret_parameter |= filled.map_err(located)?;
             }
         }
+        if source == Source::Helm {
+            documents.iter_mut().for_each(helm::remove_invalid_weights);
+        }
         let found = object::read_all(name, &templates, documents, &mut self.budget)?;
         Arc::make_mut(&mut self.objects).extend(found.manifests);
         self.skipped_hooks.extend(found.hooks);
