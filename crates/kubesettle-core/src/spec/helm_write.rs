@@ -16,6 +16,8 @@ pub struct HelmWrite {
     pub progress: WriteProgress,
     /// Whether it is the rollback after a failed upgrade, which can have gone on writing beside it.
     pub follows_a_failure: bool,
+    /// Whether the revision has one of KEDA's ScaledObjects, which scale an idle workload to zero.
+    pub may_scale_to_zero: bool,
 }
 
 #[derive(Debug)]
@@ -56,6 +58,10 @@ impl HelmWrite {
             if sets_every_field && self.is_only_write_to(live) { Values::MayDiffer } else { Values::MustAgree };
         if let Some(field) = awaited_field(resource, manifest, live, values) {
             return Some(field);
+        }
+        let has_no_replicas = |object: &Object| object.spec()["replicas"] == 0u64;
+        if resource.is_built_in() && has_no_replicas(live) && !has_no_replicas(manifest) && !self.may_scale_to_zero {
+            return Some("it has been scaled to zero; --any-revision would accept that".to_owned());
         }
         // A comparison with the manifest misses what was added, as when `kubectl rollout undo` brings back a variable.
         let edit = live.authorship().template_edit.as_ref()?;

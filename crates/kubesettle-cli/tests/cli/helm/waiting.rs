@@ -70,6 +70,13 @@ fn objects_that_are_no_longer_the_revisions_fail_at_once() {
     fails_with("it does not exist, though Helm's revision has it");
     helm(&bench, "install other chart --take-ownership").exits(0);
     fails_with("it now belongs to Helm's release");
+
+    helm(&bench, "uninstall other").exits(0);
+    helm_deploys(&bench, &[&web("v1").with("spec/replicas", 2)]);
+    bench.kubectl("scale deployment/web --replicas 1");
+    run(&bench, "wait --helm shop").exits(0);
+    bench.kubectl("scale deployment/web --replicas 0");
+    fails_with("it has been scaled to zero");
 }
 
 #[test]

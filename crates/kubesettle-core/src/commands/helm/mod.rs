@@ -51,6 +51,7 @@ fn helm_write(spec: &HelmWait, update: &HelmUpdate, progress: WriteProgress) -> 
         began_at: update.created_at,
         progress,
         follows_a_failure: update.follows_a_failure,
+        may_scale_to_zero: update.members.iter().any(|member| member.resource.is("keda.sh", "ScaledObject")),
     }
 }
 
