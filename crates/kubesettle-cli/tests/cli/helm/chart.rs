@@ -182,6 +182,8 @@ fn an_error_names_the_template_and_no_password() {
         deploy(&bench, flags).exits(2).error_has("app/templates/text.yaml").error_has("cannot use [hidden]");
     }
     deploy(&bench, "--set db.password=tr0u,b4dor").exits(2).error_has(r#"key "[hidden]" has no value"#);
+    let mut piped = kubesettle(&bench, "apply --release shop --chart chart --values -");
+    Invocation::start(piped.stdin(File::open(bench.file("piped", "a: [")).unwrap())).exits(2).error_has("parse stdin");
     write_chart(&bench, "", &[]);
     deploy(&bench, "").exits(2).error_has("there are no objects in chart chart");
     run(&bench, "apply --chart chart").exits(2).error_has("needs --release");

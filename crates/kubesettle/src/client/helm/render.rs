@@ -112,8 +112,16 @@ impl Renderer {
         let mut template = self.command(&template, request.id, &files, &values);
         let (deployed, with_crds) = tokio::join!(output_of(&mut deploy), output_of(&mut template));
 
-        // For a chart in a registry, Helm prints `Pulled:` and `Digest:` first.
-        let deployed = deployed?;
+        let deployed = match deployed {
+            Err(HelmError::Failed { status, message }) => {
+                return Err(HelmError::Failed {
+                    status,
+                    message: self.values.rename_copies(message, files.folder.path()),
+                });
+            }
+            other => other?,
+        };
+        // For a chart in a registry, some versions of Helm print `Pulled:` and `Digest:` first.
         let json = deployed.lines().find(|line| line.starts_with('{')).unwrap_or_default();
         match serde_json::from_str::<HelmRecord>(json) {
             Ok(record) if record.version == request.upgrade_to.unwrap_or(1) => Ok((record, with_crds?)),

@@ -36,7 +36,7 @@ impl Values {
         for (index, (path, piped)) in self.chart.values.iter().zip(&self.piped).enumerate() {
             let mut path = path.clone();
             if let Some(content) = piped {
-                path = folder.join(format!("piped-values-{index}.yaml"));
+                path = folder.join(name_of_copy(index));
                 fs::write(&path, content)?;
             }
             args.extend(["--values".into(), path.into()]);
@@ -45,6 +45,14 @@ impl Values {
             args.extend(values.iter().flat_map(|value| [flag.into(), value.into()]));
         }
         Ok(args)
+    }
+
+    /// Gives each pipe its own name again, where a message of Helm's has that of its copy in `folder`.
+    pub fn rename_copies(&self, message: String, folder: &Path) -> String {
+        self.chart.values.iter().enumerate().fold(message, |message, (index, path)| {
+            let name = if path == "-" { "stdin".into() } else { path.to_string_lossy() };
+            message.replace(&*folder.join(name_of_copy(index)).to_string_lossy(), &name)
+        })
     }
 
     /// Hides the login in each URL that Helm was given, and each value whose key is that of a credential.
@@ -68,6 +76,10 @@ impl Values {
         Redactor::new(secrets, &[]).hide(&mut message);
         message
     }
+}
+
+fn name_of_copy(index: usize) -> String {
+    format!("piped-values-{index}.yaml")
 }
 
 fn has_a_credential(assignment: &str) -> bool {
