@@ -9,7 +9,8 @@ use super::install_tools;
 use crate::programs::{self, cargo, root};
 
 pub fn run(keep: bool) -> Result<()> {
-    programs::run(cargo("build").args(["--workspace", "--bin", "kubesettle"]))?;
+    // With the features of the tests, so that their build is used again.
+    programs::run(cargo("build").args(["--workspace", "--all-features", "--bin", "kubesettle"]))?;
     let program = std::env::current_exe()?.with_file_name("kubesettle");
     let tools = install_tools()?;
     println!("Starting a real control plane on loopback. Its nodes are simulated.");
