@@ -28,7 +28,7 @@ pub mod expr {
 }
 
 pub mod json {
-    pub use crate::json::{FieldFilter, Json, Map, items, json, text};
+    pub use crate::json::{FieldFilter, Json, Map, items, json, text, timestamp};
 }
 
 pub mod model {
@@ -107,6 +107,10 @@ pub mod spec {
     };
     pub use crate::spec::goal::Goal;
     pub use crate::spec::target::TargetSpec;
+}
+
+pub mod status {
+    pub use crate::status::truncated;
 }
 
 pub mod task {

@@ -129,11 +129,18 @@ pub fn remark(status: &Json) -> Option<String> {
     candidates.map(str::trim).find(|candidate| !candidate.is_empty()).map(str::to_owned)
 }
 
+/// The text, or its first characters and an ellipsis if it has more than `max_chars`.
+pub fn truncated(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// Cuts a value that is quoted in a message.
 pub fn shortened(value: &str) -> String {
     const MAX_CHARS: usize = 80;
-    let start: String = value.chars().take(MAX_CHARS).collect();
-    if start.len() < value.len() { start + "…" } else { start }
+    truncated(value, MAX_CHARS)
 }
 
 /// Joins a statement and its reason with a colon. With an empty reason, it gives the statement alone.

@@ -76,8 +76,10 @@ pub mod internal {
     pub use kubesettle_core::internal::json::Json;
     pub use kubesettle_core::internal::report::{ExamplePod, ON_FAILURE, PodLine, PodLineState};
     pub use kubesettle_core::internal::rules::{counted, named};
+    pub use kubesettle_core::internal::status::truncated;
     pub use kubesettle_core::internal::task::Task;
 
+    pub use crate::client::helm::is_helm;
     pub use crate::commands::DEFAULT_TIMEOUT;
     pub use crate::input::plan::render_offline;
     pub use crate::util::duration::parse_duration;

@@ -1,10 +1,10 @@
 //! The command after `wait --helm NAME --`, and the cluster and namespace in which it deploys.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::Command;
 use std::{env, io};
 
+use kubesettle::internal::is_helm;
 use kubesettle::{Cluster, InputError};
 
 use super::flags::connection::ConnectionFlags;
@@ -29,7 +29,7 @@ impl HelmCommand<'_> {
     /// Refuses a command of Helm's that would add no revision to this release.
     pub fn check_deploys(&self, release: &str) -> Result<(), InputError> {
         let has = |word: &str| self.args.iter().any(|arg| arg == word);
-        if self.is_helm() && !(has(release) && ["install", "upgrade", "rollback"].into_iter().any(has)) {
+        if is_helm(self.program) && !(has(release) && ["install", "upgrade", "rollback"].into_iter().any(has)) {
             return Err(InputError::new(format!(
                 "the command must be helm install, upgrade or rollback of the release {release}"
             )));
@@ -37,15 +37,11 @@ impl HelmCommand<'_> {
         Ok(())
     }
 
-    fn is_helm(&self) -> bool {
-        Path::new(self.program).file_stem().is_some_and(|name| name == "helm")
-    }
-
     /// Gives us Helm's kubeconfig, context and namespace where we have none, and refuses any that differ.
     ///
     /// Otherwise Helm would deploy to one place while we watch another. The arguments of a script are not read.
     pub fn align(&self, ours: &mut ConnectionFlags) -> Result<(), InputError> {
-        if !self.is_helm() {
+        if !is_helm(self.program) {
             return Ok(());
         }
         let kubeconfig = self.flag(&["--kubeconfig"]);

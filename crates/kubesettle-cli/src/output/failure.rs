@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kubesettle::internal::named;
+use kubesettle::internal::{named, truncated};
 use kubesettle::{Finding, ObjectReport, Outcome, Report, State};
 
 use super::example_pod::short_message;
@@ -121,10 +121,7 @@ pub fn detail_lines(finding: &Finding, margin: &str) -> Vec<Line> {
         all => lines.push(line(&format!("in {}", named(all.iter().map(String::as_str), "pod")))),
     }
     for evidence in &finding.evidence {
-        match evidence.char_indices().nth(MAX_EVIDENCE_CHARS) {
-            Some((end, _)) => lines.push(line(&format!("{}…", &evidence[..end]))),
-            None => lines.push(line(evidence)),
-        }
+        lines.push(line(&truncated(evidence, MAX_EVIDENCE_CHARS)));
     }
     if let Some(logs) = &finding.logs {
         lines.push(line(&format!("the end of the log of {}/{}:", logs.pod, logs.container)));

@@ -9,6 +9,12 @@ use crate::releases::{assert_has, empty_config, failing_pod, parse, settings};
 use crate::support::manifests::{Edit, crashing, custom, deployment, job, object, template};
 use crate::support::{Bench, Invocation};
 
+/// Patches as Helm's field manager, and then changes the revision's record, so that the patch is not later than it.
+fn patch_as_part_of_revision(bench: &Bench<'_>, revision: u32, object: &Value, patch: &Value) {
+    bench.api.patch(&format!("{}?fieldManager=helm", bench.path(object)), patch).unwrap();
+    bench.patch(&helm_record(revision), json!({"metadata": {"labels": {"touched": "afterwards"}}}));
+}
+
 #[test]
 fn a_revision_that_is_still_to_come_is_awaited_until_its_old_pods_have_gone() {
     let bench = Bench::new();
@@ -97,12 +103,7 @@ fn what_admission_or_a_controller_changes_on_purpose_is_no_difference() {
     );
     bench.delete(&removed_by_its_ttl);
     // The server notes a change by admission under the manager whose write it was.
-    let as_helm = |version: &str| {
-        let patch = json!({"data": {"version": version}});
-        bench.api.patch(&format!("{}?fieldManager=helm", bench.path(&settings(""))), &patch).unwrap();
-    };
-    as_helm("changed by admission");
-    bench.patch(&helm_record(1), json!({"metadata": {"labels": {"touched": "afterwards"}}}));
+    patch_as_part_of_revision(&bench, 1, &settings(""), &json!({"data": {"version": "changed by admission"}}));
     assert_has(&run(&bench, "wait --helm shop").exits(0).stdout, "job.batch/migrate unknown [skipped-wait]");
     bench.patch(&settings(""), json!({"data": {"version": "changed by hand"}}));
     run(&bench, "status --helm shop").exits(1);
@@ -116,16 +117,14 @@ fn a_value_that_another_revision_has_left_is_a_difference_and_a_hook_of_argo_cds
     bench.apply(&[&definition]).exits(0);
     let failing = failing_pod("check", "");
     helm_deploys(&bench, &[&note]);
-    bench.api.patch(&format!("{}?fieldManager=helm", bench.path(&note)), &json!({"spec": {"size": 2}})).unwrap();
-    bench.patch(&helm_record(1), json!({"metadata": {"labels": {"touched": "afterwards"}}}));
+    patch_as_part_of_revision(&bench, 1, &note, &json!({"spec": {"size": 2}}));
     run(&bench, "wait --helm shop").exits(1).error_has("spec.size is 2");
 
     helm_deploys(&bench, &[&settings("1")]);
     write_chart(&bench, "", &[&settings("2"), &hook(failing.clone(), "post-upgrade")]);
     helm(&bench, "upgrade shop chart").exits(1);
     helm(&bench, "rollback shop").exits(0);
-    bench.api.patch(&format!("{}?fieldManager=helm", bench.path(&settings(""))), &settings("2")).unwrap();
-    bench.patch(&helm_record(4), json!({"metadata": {"labels": {"touched": "afterwards"}}}));
+    patch_as_part_of_revision(&bench, 4, &settings(""), &settings("2"));
     run(&bench, "wait --helm shop").exits(1).error_has("data.version is not as in the manifest");
 
     helm_deploys(&bench, &[&failing.with("metadata/name", "sync").annotated("argocd.argoproj.io/hook", "Skip")]);

@@ -76,8 +76,8 @@ impl<'a> WhilePending<'a> {
             tracker.notify(Update::notice(&update.message));
         }
         if update.state != HelmState::Absent && update.state != HelmState::Deployed {
-            let write = helm_write(self.spec, &update, WriteProgress::UnderWay);
-            let write = self.write.get_or_insert(Arc::new(write)).clone();
+            let new_write = || Arc::new(helm_write(self.spec, &update, WriteProgress::UnderWay));
+            let write = self.write.get_or_insert_with(new_write).clone();
             for hook in update.hooks.drain(..) {
                 self.add_hook(hook, tracker);
             }

@@ -121,7 +121,6 @@ impl ChangeSet {
 
 /// The entry for an object that is about to be written. `listed` is the entry that the record has for it.
 fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Member {
-    let ObjectKey { group, kind, namespace, name } = planned.target.object_key();
     let (uid, since, is_adopted) = match (&planned.presence, listed) {
         (Presence::Absent, _) => (None, revision, false),
         (Presence::Present { uid, is_marked, .. }, Some(listed))
@@ -133,19 +132,8 @@ fn next_member(planned: &Planned, listed: Option<&Member>, revision: u32) -> Mem
         (Presence::Unknown, Some(listed)) => (listed.uid.clone(), listed.since, listed.is_adopted),
         (Presence::Unknown, None) => (None, revision, true),
     };
-    let version = planned.target.resource.version.to_string();
-    Member {
-        group: group.into(),
-        version,
-        kind: kind.into(),
-        namespace,
-        name,
-        uid,
-        since,
-        is_adopted,
-        is_from_helm: listed.is_some_and(|listed| listed.is_from_helm),
-        ..Member::default()
-    }
+    let is_from_helm = listed.is_some_and(|listed| listed.is_from_helm);
+    Member { uid, since, is_adopted, is_from_helm, ..Member::of(&planned.target) }
 }
 
 /// The annotation alone does not show that an object is the listed one, as operators copy annotations.

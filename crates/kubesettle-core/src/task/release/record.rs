@@ -254,6 +254,13 @@ impl StoredFailure {
 }
 
 impl Member {
+    /// An entry that only names the object.
+    pub fn of(target: &TargetSpec) -> Self {
+        let ObjectKey { group, kind, namespace, name } = target.object_key();
+        let version = target.resource.version.to_string();
+        Self { group: group.into(), version, kind: kind.into(), namespace, name, ..Self::default() }
+    }
+
     /// Its identity.
     pub fn key(&self) -> ObjectKey {
         ObjectKey::new(&self.group, &self.kind, self.namespace.as_deref(), &self.name)

@@ -3,7 +3,7 @@
 use std::env;
 
 use jiff::Timestamp;
-use kubesettle_core::internal::json::{Json, items, text};
+use kubesettle_core::internal::json::{Json, items, text, timestamp};
 use kubesettle_core::internal::model::{CONFIG_MAPS, Detail, Filter, Interest, Resource, SECRETS, Selector};
 use kubesettle_core::internal::task::ReleaseId;
 
@@ -47,14 +47,13 @@ pub struct HelmRevision {
 impl HelmRevision {
     fn of(object: &Json) -> Option<Self> {
         let metadata = &object["metadata"];
-        let time = |json: &Json| text(json).parse().ok();
         Some(Self {
             number: text(&metadata["labels"]["version"]).parse().ok()?,
             status: HelmStatus::parse(text(&metadata["labels"]["status"])),
             uid: text(&metadata["uid"]).to_owned(),
             resource_version: text(&metadata["resourceVersion"]).to_owned(),
-            created_at: time(&metadata["creationTimestamp"]),
-            updated_at: items(&metadata["managedFields"]).iter().filter_map(|entry| time(&entry["time"])).max(),
+            created_at: timestamp(&metadata["creationTimestamp"]),
+            updated_at: items(&metadata["managedFields"]).iter().filter_map(|entry| timestamp(&entry["time"])).max(),
         })
     }
 }
@@ -100,7 +99,7 @@ impl HelmHistory {
         number: u32,
     ) -> Result<Option<(HelmRevision, HelmRecord)>, HistoryError> {
         let call = Call::get_resource(&self.resource, Some(&self.id.namespace), Some(&self.object_name(number)));
-        let purpose = format!("read revision {number} of Helm's {}", self.id);
+        let purpose = format!("read {}", self.name_of(number));
         let object = match requests.read(&call, &purpose).await? {
             Ok(object) => object,
             Err(failure) if failure.reason() == StatusReason::NotFound => return Ok(None),
@@ -117,6 +116,11 @@ impl HelmHistory {
             return HelmRecord::decode(stored);
         }
         HelmRecord::decode(&String::from_utf8_lossy(&decode_base64(stored).ok_or(RecordError::Encoding)?))
+    }
+
+    /// The name of a revision in messages.
+    pub fn name_of(&self, number: u32) -> String {
+        format!("revision {number} of Helm's {}", self.id)
     }
 
     /// What to watch in order to learn of a change.

@@ -15,5 +15,6 @@ mod render;
 mod values;
 
 pub use self::history::{HelmHistory, HelmRevision, HistoryError, last_deployed};
+pub use self::program::is_helm;
 pub use self::record::{HelmRecord, HookRecord};
 pub use self::render::{RenderRequest, Renderer};

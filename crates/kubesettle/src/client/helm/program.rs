@@ -1,6 +1,8 @@
 //! Runs the `helm` on `PATH`, and takes its output.
 
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -42,6 +44,11 @@ pub enum HelmError {
     Failed { status: ExitStatus, message: String },
     #[error("helm has not printed the revision that it was asked for")]
     UnexpectedOutput,
+}
+
+/// Whether a command's program is Helm itself, and not a script.
+pub fn is_helm(program: &OsStr) -> bool {
+    Path::new(program).file_stem().is_some_and(|name| name == "helm")
 }
 
 /// The version of `helm`, if it is one that can render a chart for us.

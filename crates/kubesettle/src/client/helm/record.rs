@@ -81,15 +81,12 @@ impl HelmRecord {
     /// The objects and the hooks of every event.
     pub fn manifests(&self, name: &str) -> Result<Manifests, InputError> {
         let hooks: String = self.hooks.iter().flatten().map(HookRecord::document).collect();
-        let mut manifests = Manifests::default();
-        manifests.read_from_helm(name, &format!("{}\n{hooks}", self.manifest.trim_end_matches('\n')))?;
-        Ok(manifests)
+        Manifests::from_helm(name, &format!("{}\n{hooks}", self.manifest.trim_end_matches('\n')))
     }
 
     /// The objects that Helm writes as they are. Argo CD's hooks are among them. `namespace` is the release's.
     pub fn members(&self, name: &str, namespace: &str) -> Result<Manifests, InputError> {
-        let mut manifests = Manifests::default();
-        manifests.read_from_helm(name, &self.manifest)?;
+        let mut manifests = Manifests::from_helm(name, &self.manifest)?;
         manifests.include_hooks();
         Ok(manifests.without_repeats(namespace))
     }
@@ -133,8 +130,15 @@ impl HelmRecord {
 }
 
 impl HookRecord {
+    /// The hook as an object to wait for.
+    pub fn manifests(&self) -> Result<Manifests, InputError> {
+        let mut manifests = Manifests::from_helm(&self.name, &self.document())?;
+        manifests.include_hooks();
+        Ok(manifests)
+    }
+
     /// Its manifest, as `helm template` prints it.
-    pub fn document(&self) -> String {
+    fn document(&self) -> String {
         format!("---\n# Source: {}\n{}\n", self.path, self.manifest.trim_end_matches('\n'))
     }
 

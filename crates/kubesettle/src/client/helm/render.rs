@@ -30,7 +30,6 @@ use crate::{Chart, InputError, Manifests, Outcome};
 const SLOW_AFTER: Duration = Duration::from_secs(2);
 
 pub struct Renderer {
-    pub chart: Chart,
     values: Values,
     transport: Arc<Transport>,
 }
@@ -54,14 +53,18 @@ impl Renderer {
         if !transport.credentials().can_be_exported() {
             return Err(InputError::new("Helm cannot use a caller's client, so a chart needs `Cluster::new`"));
         }
-        Ok(Self { values: Values::read(chart.clone())?, chart, transport })
+        Ok(Self { values: Values::read(chart)?, transport })
+    }
+
+    pub fn chart(&self) -> &Chart {
+        &self.values.chart
     }
 
     pub async fn render(&self, request: &RenderRequest<'_>, discovery: &Discovery) -> Result<Rendered, ResolveError> {
         let kubeconfig = self.transport.credentials().export().await.map_err(|error| {
             ResolveError::Cluster(EarlyExit(Outcome::Unreachable, format!("cannot log in for Helm: {error}")))
         })?;
-        let name = self.chart.name();
+        let name = self.chart().name();
         let say_if_slow = async {
             sleep(SLOW_AFTER).await;
             discovery.report_delay(format!("helm is still rendering {name}"), "waiting");
@@ -75,11 +78,11 @@ impl Renderer {
             InputError::inaccessible(format!("cannot render {name}: {}", self.values.hide_in(&error.to_string())))
         })?;
         // In a dry run these two flags have no effect of their own.
-        if self.chart.has_helm_flag("--no-hooks") {
+        if self.chart().has_helm_flag("--no-hooks") {
             record.drop_hooks();
         }
         let mut manifests = record.manifests(&name)?;
-        if !self.chart.has_helm_flag("--skip-crds") {
+        if !self.chart().has_helm_flag("--skip-crds") {
             manifests.read_crds_from_helm(&name, &with_crds)?;
         }
         Ok(Rendered { manifests, notes: record.info.notes })
@@ -131,14 +134,14 @@ impl Renderer {
 
     fn command(&self, words: &[&str], id: &ReleaseId, files: &HelmFiles, values: &[OsString]) -> Command {
         let mut command = Command::new("helm");
-        command.args(words).args(values).args(&self.chart.helm_args);
-        if let Some(version) = &self.chart.version {
+        command.args(words).args(values).args(&self.chart().helm_args);
+        if let Some(version) = &self.chart().version {
             command.args(["--version", version]);
         }
         // These come last, so that none of the user's arguments overrides them.
         command.args(["--dry-run=server", "--take-ownership", "--debug=false", "--namespace", &id.namespace]);
         command.arg("--kubeconfig").arg(files.kubeconfig());
-        command.args(["--", &id.name]).arg(&self.chart.reference);
+        command.args(["--", &id.name]).arg(&self.chart().reference);
 
         // Each of these would send Helm to another cluster, or as another user.
         for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"HELM_KUBE")) {

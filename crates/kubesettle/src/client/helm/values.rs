@@ -13,7 +13,7 @@ use crate::{Chart, InputError};
 
 /// The values of one chart. Helm is run more than once, so what can be read only once is kept here.
 pub struct Values {
-    chart: Chart,
+    pub chart: Chart,
     /// For each of the chart's files of values, its content if it is a pipe.
     piped: Vec<Option<Vec<u8>>>,
 }

@@ -14,6 +14,10 @@ use serde::{Deserialize, Serialize};
 use crate::input::targets::is_path_segment;
 use crate::util::base64::decode_base64;
 
+/// The `type` of the Secret that has a record.
+pub const RECORD_TYPE: &str = "kubesettle/release";
+/// The `type` of a Secret that has a part of a revision's manifests.
+pub const PART_TYPE: &str = "kubesettle/release-part";
 const VERSION: u64 = 1;
 /// Labels the Secret that has the record, with the release's name.
 pub const RECORD_LABEL: &str = "kubesettle/record-of";
@@ -105,7 +109,7 @@ pub fn decompress(compressed: &[u8]) -> Result<Vec<u8>, FormatError> {
 
 /// The Secret that has the record. `previous` is the one that it replaces, or null.
 pub fn record_secret(id: &ReleaseId, writer: &str, place: &Place, previous: &Json) -> Json {
-    let mut secret = secret(&id.object_name(), "kubesettle/release", RECORD_LABEL, id);
+    let mut secret = secret(&id.object_name(), RECORD_TYPE, RECORD_LABEL, id);
     if previous.is_object() {
         secret["metadata"] = previous["metadata"].clone();
         secret["metadata"]["labels"][RECORD_LABEL] = id.name.as_str().into();
@@ -147,7 +151,7 @@ pub fn part_names(id: &ReleaseId, parts: &Parts) -> impl Iterator<Item = String>
 }
 
 pub fn part_secret(id: &ReleaseId, name: &str, bytes: &[u8]) -> Json {
-    let mut secret = secret(name, "kubesettle/release-part", PART_LABEL, id);
+    let mut secret = secret(name, PART_TYPE, PART_LABEL, id);
     secret["immutable"] = true.into();
     secret["data"]["part"] = encode(bytes).into();
     secret

@@ -17,6 +17,7 @@ mod requests;
 mod store;
 
 pub use self::fingerprints::Fingerprints;
+pub use self::format::{PART_TYPE, RECORD_TYPE};
 pub use self::inspect::inspect;
 pub use self::requests::Requests;
 pub use self::store::{ReleaseStore, StoreError, release_ids};

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::session::Routes;
 use kubesettle_core::internal::spec::TargetSpec;
+use kubesettle_core::internal::status::truncated;
 use kubesettle_core::internal::task::{HelmState, HelmUpdate};
 use kubesettle_core::internal::tracker::Subjects;
 use tokio::sync::mpsc::UnboundedSender;
@@ -183,10 +184,10 @@ impl Follower {
             return Ok(());
         };
         if known.record.is_none() {
-            let unreadable =
-                |error| failure(format!("cannot read the manifests of {}: {error}", self.name_of(&record)));
+            let name = self.history.name_of(record.version);
+            let unreadable = |error| failure(format!("cannot read the manifests of {name}: {error}"));
             self.hide_secrets_of(&record).map_err(unreadable)?;
-            known.members = record.members(&self.name_of(&record), &self.history.id.namespace).map_err(unreadable)?;
+            known.members = record.members(&name, &self.history.id.namespace).map_err(unreadable)?;
             self.hide_earlier_secrets(&known.revisions, listed.number, requests).await;
         }
         for listed in known.revisions.iter_mut().filter(|listed| listed.uid == revision.uid) {
@@ -196,12 +197,8 @@ impl Follower {
         Ok(())
     }
 
-    fn name_of(&self, record: &HelmRecord) -> String {
-        format!("revision {} of Helm's {}", record.version, self.history.id)
-    }
-
     fn hide_secrets_of(&self, record: &HelmRecord) -> Result<(), InputError> {
-        record.manifests(&self.name_of(record))?.hide_secrets_in(&self.redactor);
+        record.manifests(&self.history.name_of(record.version))?.hide_secrets_in(&self.redactor);
         Ok(())
     }
 
@@ -220,10 +217,7 @@ impl Follower {
         let mut description = record.info.description.clone();
         self.redactor.hide(&mut description);
         let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
-        match description.char_indices().nth(MAX_DESCRIPTION_CHARS) {
-            Some((end, _)) => format!("{}…", &description[..end]),
-            None => description,
-        }
+        truncated(&description, MAX_DESCRIPTION_CHARS)
     }
 
     async fn update(
@@ -257,10 +251,7 @@ impl Follower {
         [update.pre_hooks, update.post_hooks] = events.map(|event| record.progress_of_hooks(event));
         let can_be_watched = |hook: &&HookRecord| hook.is_awaited() && !hook.name.is_empty();
         for hook in started.into_iter().filter(can_be_watched).filter(|hook| hook.started_at() > told.last_hook) {
-            let mut manifests = Manifests::default();
-            manifests.read_from_helm(&hook.name, &hook.document())?;
-            manifests.include_hooks();
-            update.hooks.extend(self.targets(manifests, discovery).await?);
+            update.hooks.extend(self.targets(hook.manifests()?, discovery).await?);
         }
         Ok(update)
     }

@@ -2,12 +2,12 @@
 
 use std::ffi::OsStr;
 use std::io;
-use std::path::Path;
 use std::process::ExitStatus;
 
 use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
 
+use crate::client::helm::is_helm;
 use crate::util::lock::locked;
 
 /// Dropping it leaves the process running, since a Helm that is killed leaves its release pending.
@@ -24,10 +24,9 @@ pub struct HelmProcess {
 impl HelmProcess {
     pub fn new(command: std::process::Command) -> Self {
         let name = command.get_program().to_string_lossy().into_owned();
-        let is_helm = Path::new(&name).file_stem().is_some_and(|stem| stem == "helm");
         let asks_for_a_rollback =
             |arg: &OsStr| matches!(arg.to_string_lossy().split('=').next(), Some("--atomic" | "--rollback-on-failure"));
-        let may_roll_back = !is_helm || command.get_args().any(asks_for_a_rollback);
+        let may_roll_back = !is_helm(command.get_program()) || command.get_args().any(asks_for_a_rollback);
         Self { name, may_roll_back, command: Some(command.into()).into(), child: Mutex::default() }
     }
 

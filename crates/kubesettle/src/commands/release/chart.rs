@@ -13,12 +13,11 @@ use tokio::time::timeout;
 use super::tasks::ReleaseTasks;
 use crate::client::api::{Call, Discovery};
 use crate::client::helm::{RenderRequest, Renderer};
+use crate::client::release::{PART_TYPE, RECORD_TYPE};
 use crate::client::resolve::ResolveError;
 use crate::input::manifest::{StoredSettings, secret_keys, secret_values};
 use crate::util::lock::locked;
 
-/// The Secrets that no chart has a reason to look up. They can be large.
-const NOT_A_RECORD: &str = "type!=helm.sh/release.v1,type!=kubesettle/release,type!=kubesettle/release-part";
 const NOTES_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct ChartInput {
@@ -68,7 +67,7 @@ impl ReleaseTasks {
             return Ok(());
         }
         let helm_values =
-            if chart.renderer.chart.has_values() { None } else { self.values_from_helm(record, discovery).await? };
+            if chart.renderer.chart().has_values() { None } else { self.values_from_helm(record, discovery).await? };
         let request = RenderRequest {
             id: &self.store.id,
             // The first revision is an upgrade if it adopts a workload, and no upgrade of Helm's has the number 1.
@@ -86,7 +85,9 @@ impl ReleaseTasks {
     /// namespace are hidden.
     pub async fn chart_notes(&self, discovery: &Discovery) -> Option<String> {
         let mut notes = self.chart.as_ref()?.notes()?;
-        let list = Call::get_collection(&SECRETS, Some(&self.store.id.namespace)).query("fieldSelector", NOT_A_RECORD);
+        // The records of releases can be large, and no chart has a reason to look one up.
+        let not_a_record = format!("type!=helm.sh/release.v1,type!={RECORD_TYPE},type!={PART_TYPE}");
+        let list = Call::get_collection(&SECRETS, Some(&self.store.id.namespace)).query("fieldSelector", &not_a_record);
         let learn = |secret: &Json| self.redactor.learn(secret_values(secret), &Vec::from_iter(secret_keys(secret)));
         let listed = timeout(NOTES_LIMIT, self.requests(discovery).for_each_item(&list, "list secrets", learn)).await;
         if !matches!(listed, Ok(Ok(Ok(())))) {

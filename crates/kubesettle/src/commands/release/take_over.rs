@@ -42,7 +42,8 @@ pub struct ListedByHelm {
 impl ReleaseTasks {
     /// `None` unless Helm keeps its records in the cluster.
     pub(super) async fn list_helm(&self, requests: Requests<'_>) -> Option<ListedByHelm> {
-        Some(ListedByHelm::list(HelmHistory::new(self.store.id.clone()).ok()?, requests).await)
+        let history = HelmHistory::new(self.store.id.clone()).ok()?;
+        Some(ListedByHelm { revisions: history.list(requests).await, history })
     }
 
     /// Ends the command if Helm has the release and is not to be taken over. Returns the record, with what is taken over.
@@ -74,10 +75,6 @@ pub fn takes_over_helm(ownership: &Ownership) -> bool {
 }
 
 impl ListedByHelm {
-    async fn list(history: HelmHistory, requests: Requests<'_>) -> Self {
-        Self { revisions: history.list(requests).await, history }
-    }
-
     /// Helm's latest revision, unless `record` knows of it or Helm has no such release.
     fn unknown_revision(&self, record: &Record) -> Option<&HelmRevision> {
         let latest = self.revisions.as_ref().ok()?.last()?;
@@ -109,11 +106,11 @@ impl ListedByHelm {
         let Self { history, revisions } = self;
         let revisions = revisions?;
         let Some(latest @ HelmRevision { number, status, .. }) = &latest else { return Ok(None) };
-        let id = &history.id;
         if status.is_pending() || *status == HelmStatus::Uninstalling {
             return Err(failure(format!(
-                "revision {number} of Helm's {id} is {status}, so Helm may still be at work and nothing was written; if \
+                "{} is {status}, so Helm may still be at work and nothing was written; if \
                  no Helm is running, first run `{}`",
+                history.name_of(*number),
                 history.way_out_of_pending(*number, &revisions)
             )));
         }
@@ -157,7 +154,8 @@ impl TakeOver {
             all_members.push(read_revision(history, failed.number, requests).await?.members);
         }
         // A kind that is no longer served has no objects.
-        let members = all_members.iter().flat_map(Manifests::all).filter_map(target_of).map(member_for);
+        let members =
+            all_members.iter().flat_map(Manifests::all).filter_map(target_of).map(|target| Member::of(&target));
         let members: BTreeMap<_, _> = members.map(|member| (member.key(), member)).collect();
         let members = members.into_values().map(|member| Member { is_adopted: deployed.is_none(), ..member });
 
@@ -205,7 +203,7 @@ async fn read_revision(
     number: u32,
     requests: Requests<'_>,
 ) -> Result<HelmManifests, ResolveError> {
-    let name = format!("revision {number} of Helm's {}", history.id);
+    let name = history.name_of(number);
     let Some((_, record)) = history.read(requests, number).await? else {
         return Err(failure(format!("{name} has just been deleted")));
     };
@@ -215,11 +213,6 @@ async fn read_revision(
         members: record.members(&name, &history.id.namespace).map_err(unreadable)?,
         values: record.config.filter(|values| !values.is_empty()),
     })
-}
-
-fn member_for(TargetSpec { resource, namespace, name, .. }: TargetSpec) -> Member {
-    let (group, version, kind) = (resource.group.to_string(), resource.version.to_string(), resource.kind.to_string());
-    Member { group, version, kind, namespace, name, ..Member::default() }
 }
 
 /// Those that exist and have the annotations of Helm's release, each with its UID.

@@ -76,17 +76,18 @@ impl Templates {
 }
 
 impl Manifests {
-    /// Adds what Helm has rendered, by Helm's rules.
-    pub(crate) fn read_from_helm(&mut self, name: &str, text: &str) -> Result<(), InputError> {
-        self.sources.push(name.to_owned());
-        self.add_content(name, text.as_bytes(), Source::Helm)
+    /// Reads what Helm has rendered, by Helm's rules.
+    pub(crate) fn from_helm(name: &str, text: &str) -> Result<Self, InputError> {
+        let mut manifests = Self::default();
+        manifests.sources.push(name.to_owned());
+        manifests.add_content(name, text.as_bytes(), Source::Helm)?;
+        Ok(manifests)
     }
 
     /// Adds the objects of the `crds` folders, out of the output of `helm template --include-crds` for the same chart.
     /// They get a wave before that of any object that is there.
     pub(crate) fn read_crds_from_helm(&mut self, name: &str, text: &str) -> Result<(), InputError> {
-        let mut rendered = Self::default();
-        rendered.read_from_helm(name, text)?;
+        let rendered = Self::from_helm(name, text)?;
         let own_crds: HashSet<_> = self.all().filter(|manifest| is_crd(manifest)).map(|crd| &crd.name).collect();
         // The comment misleads in a file that was itself made with `helm template`, and a post-renderer can drop it.
         let is_from_crds_folder = |manifest: &&Manifest| {
@@ -243,8 +244,7 @@ mod tests {
             "---\n# Source: app/crds/copied.yaml\n---\n# Source: upstream/templates/crds.yaml\n{}",
             crd("copied")
         );
-        let mut manifests = Manifests::default();
-        manifests.read_from_helm("chart", &templates).unwrap();
+        let mut manifests = Manifests::from_helm("chart", &templates).unwrap();
         manifests.read_crds_from_helm("chart", &format!("{copied}---\n{}{templates}", crd("bare"))).unwrap();
         let flags: Vec<_> = manifests.all().map(|crd| (&*crd.name, crd.is_from_crds_folder)).collect();
         assert_eq!(flags, [("copied", true), ("bare", true), ("own", false)]);
@@ -267,8 +267,7 @@ mod tests {
 
     #[test]
     fn a_repeated_key_is_read_as_helm_reads_it() {
-        let mut manifests = Manifests::default();
-        manifests.read_from_helm("chart", &(object("first") + "  name: last\n")).unwrap();
+        let manifests = Manifests::from_helm("chart", &(object("first") + "  name: last\n")).unwrap();
         assert_eq!(places(&manifests), ["last chart:1"]);
     }
 
@@ -276,8 +275,7 @@ mod tests {
     fn a_weight_that_is_no_integer_and_an_object_that_is_repeated_are_read_as_helm_reads_them() {
         let odd = "  annotations: {helm.sh/hook: post-install, helm.sh/hook-weight: '1.5', argocd.argoproj.io/sync-wave: x}\n";
         let text = format!("{}---\n{}{odd}---\n{}  namespace: shop\n", object("a"), object("hook"), object("a"));
-        let mut manifests = Manifests::default();
-        manifests.read_from_helm("chart", &text).unwrap();
+        let manifests = Manifests::from_helm("chart", &text).unwrap();
         assert_eq!(places(&manifests.without_repeats("shop")), ["hook chart:6", "a chart:12"]);
     }
 
