@@ -40,19 +40,19 @@ impl HelmCommand<'_> {
     /// Gives us Helm's kubeconfig, context and namespace where we have none, and refuses any that differ.
     ///
     /// Otherwise Helm would deploy to one place while we watch another. The arguments of a script are not read.
-    pub fn align(&self, ours: &mut ConnectionFlags) -> Result<(), InputError> {
+    pub fn use_its_connection(&self, ours: &mut ConnectionFlags) -> Result<(), InputError> {
         if !is_helm(self.program) {
             return Ok(());
         }
         let kubeconfig = self.flag(&["--kubeconfig"]);
         if kubeconfig.is_some() || ours.kubeconfig != variable("KUBECONFIG") {
-            agree("--kubeconfig", &mut ours.kubeconfig, kubeconfig)?;
+            use_helms_setting("--kubeconfig", &mut ours.kubeconfig, kubeconfig)?;
         }
         let context = self.flag(&["--kube-context"]).or_else(|| variable("HELM_KUBECONTEXT"));
-        agree("--kube-context", &mut ours.context, context)?;
+        use_helms_setting("--kube-context", &mut ours.context, context)?;
         let of_context = || Some(Cluster::new(&ours.options()).ok()?.default_namespace().to_owned());
         match self.flag(&["--namespace", "-n"]).or_else(|| variable("HELM_NAMESPACE")).or_else(of_context) {
-            Some(namespace) => agree("--namespace", &mut ours.namespace, Some(namespace)),
+            Some(namespace) => use_helms_setting("--namespace", &mut ours.namespace, Some(namespace)),
             // The error in the kubeconfig is reported as for any command.
             None => Ok(()),
         }
@@ -81,8 +81,8 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// `flag` is Helm's name for the setting.
-fn agree(flag: &str, ours: &mut Option<String>, helms: Option<String>) -> Result<(), InputError> {
+/// Sets ours to Helm's value, or refuses if the user has given us another. `flag` is Helm's name for the setting.
+fn use_helms_setting(flag: &str, ours: &mut Option<String>, helms: Option<String>) -> Result<(), InputError> {
     if ours.as_ref().is_some_and(|own| !own.is_empty()) && *ours != helms {
         return Err(InputError::new(format!(
             "Helm would not deploy where kubesettle watches, as its command is run as it is; give {flag} to Helm, and \

@@ -101,7 +101,7 @@ impl Wait {
         command.check_deploys(release)?;
         let mut global = global.clone();
         global.output.shares_terminal = true;
-        command.align(&mut global.connection)?;
+        command.use_its_connection(&mut global.connection)?;
         let options = self.check.options(&global)?;
         let command = command.to_command(global.output.output.is_none());
         run_on_cluster(&global, ResultStyle::Plain, &options, |cluster| cluster.run_helm(release, command, &options))

@@ -137,7 +137,7 @@ impl LogReader {
     pub fn follow(&mut self, object: &ObjectRef, pod: Pod<'_>, is_new: bool, purpose: Following, outbox: &mut Outbox) {
         for container in pod.containers().filter(|container| container.has_started()) {
             let instance = (pod.0.uid().clone(), container.name().to_owned(), container.restarts());
-            let has_end = purpose == Following::ToShow && pod.belongs_to_a_job() || !container.is_running();
+            let has_end = (purpose == Following::ToShow && pod.belongs_to_a_job()) || !container.is_running();
             let mut following = 0;
             for read in self.reads.values_mut() {
                 if let Read::Follow { instance: followed, will_end, .. } = read {

@@ -71,7 +71,7 @@ pub use deployment::judge_rollout_status;
 pub use followed_workloads::{after_owned, after_rollouts, has_operator_acted};
 pub use freshness::{failed_unless_old, pass_as_unknown, staleness, unless_stale};
 pub use history::History;
-pub use manifest::{Position, QUANTITIES, Values, awaited_field, is_stored_as};
+pub use manifest::{Position, QUANTITIES, ValueCheck, awaited_field, is_stored_as};
 pub use phrases::{counted, generation_mismatch, named};
 pub use pod_health::{before_image_change, why_not_ready};
 pub use pods::Pods;

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::model::object::Object;
 use crate::model::ownership::HELM_MANAGER;
 use crate::model::resource::Resource;
-use crate::rules::{Values, Verdict, awaited_field};
+use crate::rules::{ValueCheck, Verdict, awaited_field};
 
 /// When Helm has written the objects of one revision. The times are the server's.
 #[derive(Debug)]
@@ -55,7 +55,7 @@ impl HelmWrite {
         // Helm 3 patches a custom resource only where two manifests differ, so a failed revision's value can stay in it.
         let sets_every_field = resource.is_built_in() && !self.follows_a_failure;
         let values =
-            if sets_every_field && self.is_only_write_to(live) { Values::MayDiffer } else { Values::MustAgree };
+            if sets_every_field && self.is_only_write_to(live) { ValueCheck::MayDiffer } else { ValueCheck::MustAgree };
         if let Some(field) = awaited_field(resource, manifest, live, values) {
             return Some(field);
         }

@@ -18,7 +18,7 @@ use crate::model::store::Seen;
 use crate::model::time::{Moment, Now, Tick};
 use crate::model::views::workload::Workload;
 use crate::rules::{
-    Dependency, DependencyStatus, History, PROBE_FAILURES, Rule, Scaling, Values, Verdict, awaited_field,
+    Dependency, DependencyStatus, History, PROBE_FAILURES, Rule, Scaling, ValueCheck, Verdict, awaited_field,
     has_liveness_without_readiness_probe, related_to_former_selector,
 };
 use crate::spec::annotations::{Skips, WaitAnnotations};
@@ -336,7 +336,9 @@ impl Target {
         let manifest = self.spec.manifest.as_ref()?;
         match &self.spec.helm_write {
             Some(write) => write.verdict_on_difference(&self.spec.resource, manifest, object),
-            None => awaited_field(&self.spec.resource, manifest, object, Values::MustAgree).map(Verdict::progressing),
+            None => {
+                awaited_field(&self.spec.resource, manifest, object, ValueCheck::MustAgree).map(Verdict::progressing)
+            }
         }
     }
 

@@ -23,9 +23,9 @@ pub struct Chart {
     pub reference: OsString,
     /// A version, or a range of them. By default the latest.
     pub version: Option<String>,
-    /// Files or URLs with values. A later one comes over an earlier one, and `-` is standard input.
+    /// Files or URLs with values. A later one overrides an earlier one, and `-` is standard input.
     pub values: Vec<PathBuf>,
-    /// Values as `KEY=VALUE`, which come over the files.
+    /// Values as `KEY=VALUE`, which override the files.
     pub set: Vec<String>,
     /// The same, for values that are text even if they look like a number.
     pub set_string: Vec<String>,

@@ -30,7 +30,7 @@ pub struct WhilePending<'a> {
     helm: HelmUpdate,
     /// Set once the revision exists.
     write: Option<Arc<HelmWrite>>,
-    must_ask: bool,
+    needs_update: bool,
     has_answer: bool,
     last_retry: Option<String>,
     /// The hooks and members that are read, and not judged yet.
@@ -53,7 +53,7 @@ impl<'a> WhilePending<'a> {
             spec,
             helm: HelmUpdate { message: "Helm's record has not been read".to_owned(), ..HelmUpdate::default() },
             write: None,
-            must_ask: true,
+            needs_update: true,
             has_answer: false,
             last_retry: None,
             unjudged: BTreeSet::new(),
@@ -87,7 +87,7 @@ impl<'a> WhilePending<'a> {
             }
         }
         update.members.append(&mut self.helm.members);
-        self.must_ask = matches!(update.state, HelmState::Absent | HelmState::Pending) && !self.spec.checks_once;
+        self.needs_update = matches!(update.state, HelmState::Absent | HelmState::Pending) && !self.spec.checks_once;
         self.helm = update;
         self.idle_since = None;
     }
@@ -131,7 +131,7 @@ impl<'a> WhilePending<'a> {
                     live.last_written_at() > write.began_at
                 }
                 (Existing::Present(live), Some(write)) => write.may_have_written(&live) && !live.is_terminating(),
-                // The user is to learn that it cannot be watched.
+                // An object that we may not read is judged at once, so that the report names it.
                 (Existing::Unreadable(NotSynced::Denied(_)), _) => true,
                 _ => false,
             };
@@ -172,7 +172,7 @@ impl<'a> WhilePending<'a> {
 
     fn step_while_pending(&mut self, tracker: &mut Tracker, now: Moment) -> Option<Outcome> {
         match tracker.early_outcome() {
-            // That we may not read an object is no reason to stop Helm. The wait after it says so.
+            // An object that we may not read is no reason to stop Helm. The wait for the members reports that object.
             Some(Outcome::Unreachable) if self.spec.runs_helm => {}
             Some(outcome) => return Some(outcome),
             None => {}
@@ -191,7 +191,7 @@ impl<'a> WhilePending<'a> {
         if self.spec.runs_helm || !tracker.criteria().fail_fast {
             return None;
         }
-        // Helm's record has no heartbeat. A Helm that runs would have gone on by now, as it has nothing to wait for.
+        // Helm's record does not show whether Helm is running. If it were, it would have gone on, with nothing to wait for.
         let may_be_deleting_a_hook = [self.helm.pre_hooks, self.helm.post_hooks].contains(&HookProgress::NotAllStarted);
         let patience =
             tracker.criteria().patience.max(if may_be_deleting_a_hook { HELM_TIMEOUT } else { WRITES_DONE_AFTER });
@@ -214,8 +214,8 @@ impl<'a> WhilePending<'a> {
         if tracker.has_work() { None } else { Some(outcome) }
     }
 
-    /// With no target left, no time goes into a diagnosis that nobody needs.
-    fn hand_over(&mut self, tracker: &mut Tracker) -> Outcome {
+    /// Keeps the reports of the hooks and removes all targets, so that none is diagnosed before the wait for the members.
+    fn end_as_deployed(&mut self, tracker: &mut Tracker) -> Outcome {
         let hooks = self.hooks.difference(&self.unjudged).filter_map(|id| tracker.target(*id));
         self.finished_hooks = Some(hooks.filter(|hook| hook.is_settled()).map(Target::report).collect());
         for id in tracker.targets().map(|(id, _)| id).collect::<Vec<_>>() {
@@ -253,7 +253,7 @@ impl Command for WhilePending<'_> {
     }
 
     fn step(&mut self, tracker: &mut Tracker, outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome> {
-        if std::mem::take(&mut self.must_ask) {
+        if std::mem::take(&mut self.needs_update) {
             outputs.push(CommandOutput::Send(RequestId(0), Box::new(Request::HelmUpdate)));
         }
         self.next_wake = None;
@@ -270,7 +270,7 @@ impl Command for WhilePending<'_> {
             HelmState::Failed => self.end_with(Outcome::Failed, tracker),
             // A hook that was seen to fail counts, whatever Helm has made of it.
             HelmState::Deployed if tracker.certain_outcome() == Some(Outcome::Failed) => Some(Outcome::Failed),
-            HelmState::Deployed => Some(self.hand_over(tracker)),
+            HelmState::Deployed => Some(self.end_as_deployed(tracker)),
         }
     }
 

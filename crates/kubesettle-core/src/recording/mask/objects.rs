@@ -30,7 +30,7 @@ impl Mask {
         let is_secret = resource.is("", "Secret");
         // With `HELM_DRIVER=configmap`, a ConfigMap holds Helm's record, and with it the Secrets of a release.
         let is_helms_record = json["metadata"]["labels"]["owner"] == "helm";
-        if is_secret || resource.is("", "ConfigMap") && (is_helms_record || !self.keeps_details) {
+        if is_secret || (resource.is("", "ConfigMap") && (is_helms_record || !self.keeps_details)) {
             for field in ["data", "stringData", "binaryData"] {
                 json.fields_at_mut(&[field]).for_each(|(_, value)| self.hide_whole(value));
             }

@@ -21,14 +21,14 @@ const CLIENT_ANNOTATION_PREFIXES: [&str; 2] = [OUR_PREFIX, "pulumi.com/"];
 
 /// Whether a field that is set must have the manifest's value.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Values {
+pub enum ValueCheck {
     MustAgree,
     /// The object is known to come from this manifest, so another value is admission's.
     MayDiffer,
 }
 
 /// Says which of the manifest's fields the live object does not have yet, if there is one.
-pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object, values: Values) -> Option<String> {
+pub fn awaited_field(resource: &Resource, manifest: &Object, live: &Object, values: ValueCheck) -> Option<String> {
     let comparison = Comparison { resource, manifest, live, values };
     let Difference { path, asked, found } = comparison.compare(manifest.json(), live.json(), Position::TOP)?;
     let path: String = path.into_iter().rev().collect();
@@ -65,7 +65,7 @@ struct Comparison<'a> {
     resource: &'a Resource,
     manifest: &'a Object,
     live: &'a Object,
-    values: Values,
+    values: ValueCheck,
 }
 
 impl<'a> Comparison<'a> {
@@ -86,7 +86,7 @@ impl<'a> Comparison<'a> {
             }),
             Json::Array(_) => self.compare_lists(asked, found, position),
             _ if values::agree(asked, found, position, self.resource) => None,
-            _ if self.values == Values::MayDiffer && !found.is_null() => None,
+            _ if self.values == ValueCheck::MayDiffer && !found.is_null() => None,
             _ => Some(Difference::new(asked, found)),
         }
     }

@@ -1,6 +1,6 @@
 use proptest::proptest;
 
-use super::{Values, awaited_field};
+use super::{ValueCheck, awaited_field};
 use crate::json::{Json, json};
 use crate::model::object::{Detail, Object};
 use crate::model::resource::{CONFIG_MAPS, DEPLOYMENTS, PODS, Resource, SERVICES, namespaced};
@@ -9,7 +9,7 @@ use crate::tests::fixtures::{Edit, kind, workload};
 /// The reason for waiting without its advice, or nothing.
 fn awaited(resource: &Resource, manifest: Json, live: Json) -> String {
     let [manifest, live] = [manifest, live].map(|json| Object::new(json, resource, Detail::Full));
-    let awaited = awaited_field(resource, &manifest, &live, Values::MustAgree).unwrap_or_default();
+    let awaited = awaited_field(resource, &manifest, &live, ValueCheck::MustAgree).unwrap_or_default();
     awaited.trim_end_matches("; --any-revision would accept that").replace("spec.template.spec.containers[app].", "")
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::credentials::Grant;
 
-/// It has the credentials that we hold now. So no plugin runs again, and no OIDC refresh token is used up behind our back.
+/// The kubeconfig has our current credentials, so the other program runs no plugin and uses up no OIDC refresh token.
 pub fn to_kubeconfig(config: &Config, grant: &Grant) -> Value {
     let as_pem = |der: &Vec<u8>| pem::encode(&pem::Pem::new("CERTIFICATE", der.clone()));
     let authority =

@@ -135,7 +135,7 @@ impl HelmHistory {
     }
 
     /// The command after which Helm accepts an upgrade again, if it was killed during this revision.
-    pub fn way_out_of_pending(&self, pending: u32, revisions: &[HelmRevision]) -> String {
+    pub fn command_to_clear_pending(&self, pending: u32, revisions: &[HelmRevision]) -> String {
         let ReleaseId { namespace, name } = &self.id;
         match last_deployed(revisions) {
             Some(deployed) => format!("helm rollback {name} {} -n {namespace}", deployed.number),

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
-use super::follower::Follower;
 use super::process::HelmProcess;
-use super::standing::Wanted;
 use super::stopping::reason_to_leave_running;
+use super::verdict::WantedRevision;
+use super::watcher::RecordWatcher;
 use crate::client::api::Discovery;
 use crate::commands::operation::OnUpdate;
 use crate::driver::Driver;
@@ -18,24 +18,24 @@ const TIME_TO_NOTICE: Duration = Duration::from_secs(3);
 /// The limit for each read of the record after the outcome.
 const READ_LIMIT: Duration = Duration::from_secs(5);
 
-pub struct Ending<'a> {
-    follower: &'a Follower,
+pub struct AfterWait<'a> {
+    watcher: &'a RecordWatcher,
     discovery: Discovery,
     interrupt: &'a Interrupt,
     /// How long Helm may go on after the outcome.
     limit: Duration,
 }
 
-impl<'a> Ending<'a> {
-    pub fn new(follower: &'a Follower, driver: &Driver, interrupt: &'a Interrupt) -> Self {
-        Self { follower, discovery: driver.discovery(), interrupt, limit: driver.timeout() }
+impl<'a> AfterWait<'a> {
+    pub fn new(watcher: &'a RecordWatcher, driver: &Driver, interrupt: &'a Interrupt) -> Self {
+        Self { watcher, discovery: driver.discovery(), interrupt, limit: driver.timeout() }
     }
 
     pub async fn complete(self, report: &mut Report, on_update: &mut OnUpdate) {
         let began = Instant::now();
         let mut helm = HelmReport::default();
         let mut is_running = false;
-        if let Some(process) = &self.follower.process {
+        if let Some(process) = &self.watcher.process {
             if process.has_started().await && process.status().await.is_none() {
                 helm.was_stopped = self.stop(process, report, on_update).await;
                 self.wait_for_end(process).await;
@@ -45,22 +45,22 @@ impl<'a> Ending<'a> {
             helm.exit_code = process.status().await.and_then(|status| status.code());
         }
 
-        let history = &self.follower.history;
-        let known = self.follower.known.lock().await;
+        let history = &self.watcher.history;
+        let last_read = self.watcher.last_read.lock().await;
         helm.name = history.id.name.clone();
         helm.namespace = history.id.namespace.clone();
-        helm.revision = if let Wanted::Seen { number, .. } = known.wanted { Some(number) } else { None };
-        helm.status = known.wanted.find(&known.revisions).map(|revision| revision.status);
+        helm.revision = if let WantedRevision::Seen { number, .. } = last_read.wanted { Some(number) } else { None };
+        helm.status = last_read.wanted.find(&last_read.revisions).map(|revision| revision.status);
         if is_running {
             report.add_to_cause("Helm was left running".to_owned());
-        } else if let Some(pending) = known.revisions.last().filter(|latest| latest.status.is_pending())
+        } else if let Some(pending) = last_read.revisions.last().filter(|latest| latest.status.is_pending())
             && report.outcome != Outcome::Settled
         {
             report.add_to_cause(format!(
                 "if no Helm is running, one was killed and has left revision {} pending, and Helm refuses the next \
                  upgrade until you run `{}`",
                 pending.number,
-                history.way_out_of_pending(pending.number, &known.revisions)
+                history.command_to_clear_pending(pending.number, &last_read.revisions)
             ));
         }
         report.helm = Some(Box::new(helm));
@@ -76,7 +76,7 @@ impl<'a> Ending<'a> {
             return false;
         }
         self.read().await;
-        let reason_to_leave = reason_to_leave_running(process, &*self.follower.known.lock().await, report);
+        let reason_to_leave = reason_to_leave_running(process, &*self.watcher.last_read.lock().await, report);
         let was_stopped = reason_to_leave.is_none() && process.stop().await;
         let action = match reason_to_leave {
             Some(reason) => format!("Helm is not stopped, as {reason}"),
@@ -96,10 +96,10 @@ impl<'a> Ending<'a> {
         }
     }
 
-    /// Replaces what the cause says of the revision with how it stands now.
+    /// Replaces what the cause says of the revision with its current status.
     async fn update_cause(&self, report: &mut Report, was_stopped: bool) {
         let message = self.read().await;
-        if message.is_some() && report.cause == self.follower.last_message().await {
+        if message.is_some() && report.cause == self.watcher.last_message().await {
             report.cause = None;
         }
         if was_stopped {
@@ -110,8 +110,8 @@ impl<'a> Ending<'a> {
         }
     }
 
-    /// Reads the record again, and says how the revision stands.
+    /// Reads the record again, and returns the message about the revision.
     async fn read(&self) -> Option<String> {
-        Some(timeout(READ_LIMIT, self.follower.read(&self.discovery)).await.ok()?.ok()?.verdict.message)
+        Some(timeout(READ_LIMIT, self.watcher.read(&self.discovery)).await.ok()?.ok()?.verdict.message)
     }
 }

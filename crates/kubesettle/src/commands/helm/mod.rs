@@ -2,17 +2,17 @@
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `follower` | Reads Helm's record whenever it changes, and tells the core what is new |
-//! | `standing` | Says what Helm's list of revisions means for the one that is waited for |
+//! | `watcher` | Reads Helm's record whenever it changes, and tells the core what is new |
+//! | `verdict` | Says what Helm's list of revisions means for the one that is waited for |
 //! | `process` | Starts the user's command, and tells it to stop |
 //! | `stopping` | Says whether it is safe to stop that command |
 //! | `ending` | Lets that command finish once the wait has an outcome, and completes the report |
 
 mod ending;
-mod follower;
 mod process;
-mod standing;
 mod stopping;
+mod verdict;
+mod watcher;
 
 use std::process::Command;
 use std::sync::Arc;
@@ -20,9 +20,9 @@ use std::sync::Arc;
 use kubesettle_core::internal::spec::Goal;
 use kubesettle_core::internal::task::{HelmWait, Task};
 
-use self::ending::Ending;
-use self::follower::Follower;
+use self::ending::AfterWait;
 use self::process::HelmProcess;
+use self::watcher::RecordWatcher;
 use super::operation::{OnUpdate, Success};
 use super::release::release_id;
 use super::wait::Until;
@@ -82,15 +82,15 @@ pub async fn wait(
     }
     let id = release_id(&release.name, resolver.namespace())?;
     let spec = HelmWait { id: id.clone(), checks_once: until == Until::FirstVerdicts, runs_helm: command.is_some() };
-    let mut follower = Follower::new(HelmHistory::new(id)?, release.revision, &driver, resolver);
-    follower.process = command.map(HelmProcess::new);
-    follower.watches = !spec.checks_once;
-    follower.must_exist = options.criteria.must_exist;
-    let follower = Arc::new(follower);
-    driver.extension = follower.clone();
+    let mut watcher = RecordWatcher::new(HelmHistory::new(id)?, release.revision, &driver, resolver);
+    watcher.process = command.map(HelmProcess::new);
+    watcher.watches = !spec.checks_once;
+    watcher.must_exist = options.criteria.must_exist;
+    let watcher = Arc::new(watcher);
+    driver.extension = watcher.clone();
 
-    let ending = Ending::new(&follower, &driver, &options.interrupt);
+    let after_wait = AfterWait::new(&watcher, &driver, &options.interrupt);
     let mut report = driver.run(async { Ok(Task::Helm(spec)) }, &mut on_update).await?;
-    ending.complete(&mut report, &mut on_update).await;
+    after_wait.complete(&mut report, &mut on_update).await;
     Ok(report)
 }

@@ -16,9 +16,9 @@ pub const RENDERED_WITHOUT_CRDS: &str =
 impl Deploy<'_> {
     /// Whether the chart's `crds` folder defines a kind that the cluster does not serve.
     pub async fn lacks_crds(&self) -> Result<bool, ResolveError> {
-        for resource in
-            self.tasks.input().0.crds_folder().all().flat_map(|manifest| manifest.defines()).collect::<Vec<_>>()
-        {
+        let (manifests, _) = self.tasks.input();
+        let defined: Vec<_> = manifests.crds_folder().all().flat_map(|manifest| manifest.defines()).collect();
+        for resource in defined {
             let served = self.discovery.version(&resource.group, &resource.version).await?;
             if !served.iter().any(|served| served.resource == resource) {
                 return Ok(true);
@@ -45,7 +45,8 @@ impl Deploy<'_> {
             ..WaitOptions::default()
         };
         let options = ApplyOptions { wait, release: None, ..self.options.clone() };
-        let report = match cluster.apply(&self.tasks.input().0.crds_folder(), &options).await {
+        let (manifests, _) = self.tasks.input();
+        let report = match cluster.apply(&manifests.crds_folder(), &options).await {
             Ok(report) => report,
             Err(Error::Input(error)) => return Err(error),
             Err(error) => {

@@ -64,7 +64,10 @@ pub async fn deploy(
     for object in report.objects.iter_mut().filter(|object| created_crds.contains(&object.object)) {
         object.change = Some(Change::Created);
     }
-    if let (Some(release), Outcome::Settled, false) = (&mut report.release, report.outcome, options.dry_run) {
+    if report.outcome == Outcome::Settled
+        && !options.dry_run
+        && let Some(release) = &mut report.release
+    {
         release.notes = tasks.chart_notes(discovery).await;
     }
     let has_written = report.release.as_ref().is_some_and(|release| release.revision.is_some());

@@ -66,7 +66,10 @@ impl ReleaseTasks {
     }
 
     pub(super) async fn record_with_take_over(&self) -> Record {
-        self.store.amend(|record| self.take_over.get().into_iter().for_each(|taken| taken.add_to(record))).await
+        match self.take_over.get() {
+            Some(take_over) => self.store.amend(|record| take_over.add_to(record)).await,
+            None => self.store.record().await,
+        }
     }
 }
 
@@ -84,7 +87,7 @@ impl ListedByHelm {
 
     /// Ends the command if Helm has a revision that `record` does not know of, since the objects are then Helm's.
     ///
-    /// It goes on if Helm's record cannot be listed. A write that changes a field of Helm's is still refused, as a conflict.
+    /// The command goes on if Helm's record cannot be listed. A write that changes a field of Helm's is still refused, as a conflict.
     fn refuse_if_helms(&self, record: &Record) -> Result<(), ResolveError> {
         match self.unknown_revision(record) {
             Some(HelmRevision { number, .. }) => Err(failure(format!(
@@ -111,7 +114,7 @@ impl ListedByHelm {
                 "{} is {status}, so Helm may still be at work and nothing was written; if \
                  no Helm is running, first run `{}`",
                 history.name_of(*number),
-                history.way_out_of_pending(*number, &revisions)
+                history.command_to_clear_pending(*number, &revisions)
             )));
         }
         TakeOver::read(&history, latest, &revisions, manager, requests).await.map(Some)

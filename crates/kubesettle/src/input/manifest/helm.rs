@@ -27,13 +27,12 @@ struct Section {
 
 /// Whether the file is in the `crds` folder of the chart or of a subchart. A folder in `templates` can have that name too.
 fn is_in_crds_folder(path: &str) -> bool {
-    let mut folders = path.split('/').skip(1);
-    loop {
-        match folders.next() {
-            Some("charts") => drop(folders.next()),
-            folder => return folder == Some("crds"),
-        }
+    let folders: Vec<_> = path.split('/').skip(1).collect();
+    let mut rest = &folders[..];
+    while let ["charts", _subchart, inside @ ..] = rest {
+        rest = inside;
     }
+    rest.first() == Some(&"crds")
 }
 
 fn is_separator(line: &str) -> bool {
@@ -53,7 +52,9 @@ impl Templates {
             begins_a_document = is_separator(line);
             let Some(section) = sections.last_mut() else { continue };
             // Helm repeats the comment for each document of a template, but not for those of a file in `crds`.
-            is_in_section &= !begins_a_document || is_in_crds_folder(&section.path);
+            if begins_a_document && !is_in_crds_folder(&section.path) {
+                is_in_section = false;
+            }
             if is_in_section {
                 section.last_line = number;
             }

@@ -9,7 +9,7 @@ use crate::client::helm::HelmRevision;
 
 /// Which revision is waited for.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Wanted {
+pub enum WantedRevision {
     /// The latest, once there is one.
     Latest,
     Number(u32),
@@ -22,7 +22,7 @@ pub enum Wanted {
     },
 }
 
-impl Wanted {
+impl WantedRevision {
     pub fn find<'a>(&self, revisions: &'a [HelmRevision]) -> Option<&'a HelmRevision> {
         match self {
             Self::Latest => revisions.last(),
@@ -48,10 +48,10 @@ pub struct RevisionVerdict {
     pub message: String,
 }
 
-/// All that is known at one moment.
-pub struct Standing<'a> {
+/// What a verdict on the wanted revision is made from.
+pub struct RevisionFacts<'a> {
     pub id: &'a ReleaseId,
-    pub wanted: &'a Wanted,
+    pub wanted: &'a WantedRevision,
     /// Oldest first.
     pub revisions: &'a [HelmRevision],
     /// Helm's description of the wanted revision, which is its error if it has failed.
@@ -61,7 +61,7 @@ pub struct Standing<'a> {
     pub command: Option<CommandState<'a>>,
 }
 
-impl Standing<'_> {
+impl RevisionFacts<'_> {
     pub fn judge(&self) -> RevisionVerdict {
         let (state, message) = self.judge_with_command();
         RevisionVerdict { state, message }
@@ -126,18 +126,20 @@ impl Standing<'_> {
     fn judge_absence(&self) -> (HelmState, String) {
         let id = self.id;
         match (self.wanted, self.revisions.last()) {
-            (Wanted::Seen { number, .. }, _) => (
+            (WantedRevision::Seen { number, .. }, _) => (
                 HelmState::Failed,
                 format!("revision {number} of Helm's release {} has been uninstalled or deleted", id.name),
             ),
-            (Wanted::Number(number), Some(latest)) if latest.number > *number => (
+            (WantedRevision::Number(number), Some(latest)) if latest.number > *number => (
                 HelmState::Failed,
                 format!("Helm no longer has revision {number} of its {id}, which is at revision {}", latest.number),
             ),
-            (Wanted::Number(number), Some(HelmRevision { number: latest, status, .. })) => {
+            (WantedRevision::Number(number), Some(HelmRevision { number: latest, status, .. })) => {
                 (HelmState::Absent, format!("Helm's {id} has no revision {number} yet; revision {latest} is {status}"))
             }
-            (Wanted::NotAmong(_), _) => (HelmState::Absent, format!("Helm has not added a revision to its {id} yet")),
+            (WantedRevision::NotAmong(_), _) => {
+                (HelmState::Absent, format!("Helm has not added a revision to its {id} yet"))
+            }
             _ => (HelmState::Absent, format!("Helm has no {id}")),
         }
     }
@@ -176,21 +178,22 @@ mod tests {
     }
 
     /// `exit` is `Some(None)` for a command that still runs.
-    fn judge(wanted: &Wanted, statuses: &[&str], exit: Option<Option<i32>>) -> (HelmState, String) {
+    fn judge(wanted: &WantedRevision, statuses: &[&str], exit: Option<Option<i32>>) -> (HelmState, String) {
         let id = &ReleaseId { namespace: "shop".to_owned(), name: "web".to_owned() };
         let command =
             exit.map(|code| CommandState { name: "helm", exit: code.map(|code| ExitStatus::from_raw(code << 8)) });
         let revisions = &revisions(statuses);
-        Standing { id, wanted, revisions, description: "why", latest_goes_back_to: None, command }.judge_with_command()
+        RevisionFacts { id, wanted, revisions, description: "why", latest_goes_back_to: None, command }
+            .judge_with_command()
     }
 
     #[test]
     fn a_revision_that_is_not_there_is_awaited_only_if_it_can_still_come() {
-        let seen = Wanted::Seen { number: 2, uid: "before an uninstall".to_owned() };
-        let new = Wanted::NotAmong(vec!["2".to_owned()]);
+        let seen = WantedRevision::Seen { number: 2, uid: "before an uninstall".to_owned() };
+        let new = WantedRevision::NotAmong(vec!["2".to_owned()]);
         for (wanted, exit, state, message) in [
-            (&Wanted::Number(3), None, HelmState::Absent, "has no revision 3 yet; revision 2 is deployed"),
-            (&Wanted::Number(1), None, HelmState::Failed, "no longer has revision 1"),
+            (&WantedRevision::Number(3), None, HelmState::Absent, "has no revision 3 yet; revision 2 is deployed"),
+            (&WantedRevision::Number(1), None, HelmState::Failed, "no longer has revision 1"),
             (&seen, None, HelmState::Failed, "has been uninstalled"),
             (&new, Some(None), HelmState::Absent, "has not added a revision"),
             (&new, Some(Some(0)), HelmState::Failed, "has succeeded, but has added no revision"),
@@ -210,7 +213,7 @@ mod tests {
             number in 1..6u32,
             exit in prop::option::of(prop::option::of(0..2)),
         ) {
-            let (state, _) = judge(&Wanted::Number(number), &statuses, exit);
+            let (state, _) = judge(&WantedRevision::Number(number), &statuses, exit);
             let is_latest_and_deployed = number as usize == statuses.len() + 1 && statuses.last() == Some(&"deployed");
             prop_assert_eq!(state == HelmState::Deployed, is_latest_and_deployed && matches!(exit, None | Some(Some(0))));
             if matches!(exit, Some(Some(_))) {

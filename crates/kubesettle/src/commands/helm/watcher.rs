@@ -1,4 +1,4 @@
-//! Reads Helm's record whenever it changes, and tells the core what is new. The record itself stays on this side.
+//! Reads Helm's record whenever it changes, and tells the core what is new. The core never gets the record itself.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use tokio::sync::{Mutex, Notify, watch};
 use tokio::time::sleep;
 
 use super::process::HelmProcess;
-use super::standing::{CommandState, RevisionVerdict, Standing, Wanted};
+use super::verdict::{CommandState, RevisionFacts, RevisionVerdict, WantedRevision};
 use crate::client::api::{Discovery, EarlyExit, LatestResourceVersions, Transport};
 use crate::client::helm::{HelmHistory, HelmRecord, HelmRevision, HookRecord, last_deployed};
 use crate::client::release::Requests;
@@ -32,14 +32,14 @@ const MAX_LIST_INTERVAL: Duration = Duration::from_secs(10);
 /// Helm's error can quote a whole object.
 const MAX_DESCRIPTION_CHARS: usize = 400;
 
-pub struct Follower {
+pub struct RecordWatcher {
     pub history: HelmHistory,
     pub process: Option<HelmProcess>,
     pub watches: bool,
     /// Whether a revision that is still to come is a failure.
     pub must_exist: bool,
-    pub known: Mutex<Known>,
-    told: Mutex<Told>,
+    pub last_read: Mutex<LastRead>,
+    sent: Mutex<Sent>,
     has_changed: Notify,
     transport: Arc<Transport>,
     resolver: Resolver,
@@ -47,15 +47,15 @@ pub struct Follower {
 }
 
 /// Helm's record as it was last read.
-pub struct Known {
-    pub wanted: Wanted,
+pub struct LastRead {
+    pub wanted: WantedRevision,
     pub revisions: Vec<HelmRevision>,
     /// The wanted revision. It stays after Helm has deleted it.
     record: Option<(HelmRevision, HelmRecord)>,
     members: Manifests,
 }
 
-impl Known {
+impl LastRead {
     /// The wanted revision's record, as it was last read.
     pub fn record(&self) -> Option<&HelmRecord> {
         self.record.as_ref().map(|(_, record)| record)
@@ -69,25 +69,30 @@ pub struct Reading {
     was_running: bool,
 }
 
-/// What the core has been told.
+/// What the updates so far have given the core.
 #[derive(Default)]
-struct Told {
+struct Sent {
     verdict: Option<RevisionVerdict>,
     has_members: bool,
     /// When the latest hook was started.
     last_hook: Option<Timestamp>,
 }
 
-impl Follower {
+impl RecordWatcher {
     pub fn new(history: HelmHistory, revision: Option<u32>, driver: &Driver, resolver: Resolver) -> Self {
-        let wanted = revision.map_or(Wanted::Latest, Wanted::Number);
+        let wanted = revision.map_or(WantedRevision::Latest, WantedRevision::Number);
         Self {
             history,
             process: None,
             watches: true,
             must_exist: false,
-            known: Mutex::new(Known { wanted, revisions: Vec::new(), record: None, members: Manifests::default() }),
-            told: Mutex::default(),
+            last_read: Mutex::new(LastRead {
+                wanted,
+                revisions: Vec::new(),
+                record: None,
+                members: Manifests::default(),
+            }),
+            sent: Mutex::default(),
             has_changed: Notify::new(),
             transport: driver.transport(),
             resolver: resolver.allowing_other_namespaces(),
@@ -97,17 +102,17 @@ impl Follower {
 
     async fn next_update(&self, discovery: Discovery) -> Result<HelmUpdate, ResolveError> {
         self.start_process(&discovery).await?;
-        let mut told = self.told.lock().await;
+        let mut sent = self.sent.lock().await;
         loop {
             let Reading { verdict, was_running } = self.read(&discovery).await?;
-            let known = self.known.lock().await;
-            let last_hook = known.record().and_then(|record| record.started_hooks().last()?.started_at());
-            if told.verdict.as_ref() != Some(&verdict) || last_hook > told.last_hook {
-                let update = self.update(verdict.clone(), &known, &told, &discovery).await?;
-                *told = Told { verdict: Some(verdict), has_members: known.record.is_some(), last_hook };
+            let last_read = self.last_read.lock().await;
+            let last_hook = last_read.record().and_then(|record| record.started_hooks().last()?.started_at());
+            if sent.verdict.as_ref() != Some(&verdict) || last_hook > sent.last_hook {
+                let update = self.update(verdict.clone(), &last_read, &sent, &discovery).await?;
+                *sent = Sent { verdict: Some(verdict), has_members: last_read.record.is_some(), last_hook };
                 return Ok(update);
             }
-            drop(known);
+            drop(last_read);
             let end_of_process = async {
                 match &self.process {
                     Some(process) if was_running => process.wait().await,
@@ -129,14 +134,15 @@ impl Follower {
             return Ok(());
         }
         let earlier = self.history.list(self.requests(discovery)).await?;
-        self.known.lock().await.wanted = Wanted::NotAmong(earlier.into_iter().map(|revision| revision.uid).collect());
+        self.last_read.lock().await.wanted =
+            WantedRevision::NotAmong(earlier.into_iter().map(|revision| revision.uid).collect());
         let started = process.start().await;
         started.map_err(|error| InputError::new(format!("cannot run {}: {error}", process.name)).into())
     }
 
     /// The message of the latest update.
     pub async fn last_message(&self) -> Option<String> {
-        self.told.lock().await.verdict.as_ref().map(|verdict| verdict.message.clone())
+        self.sent.lock().await.verdict.as_ref().map(|verdict| verdict.message.clone())
     }
 
     pub async fn read(&self, discovery: &Discovery) -> Result<Reading, ResolveError> {
@@ -145,14 +151,14 @@ impl Follower {
             None => None,
         };
         let requests = self.requests(discovery);
-        let mut known = self.known.lock().await;
-        known.revisions = self.history.list(requests).await?;
-        self.read_wanted(&mut known, requests).await?;
+        let mut last_read = self.last_read.lock().await;
+        last_read.revisions = self.history.list(requests).await?;
+        self.read_wanted(&mut last_read, requests).await?;
 
-        let Known { wanted, revisions, record, .. } = &*known;
+        let LastRead { wanted, revisions, record, .. } = &*last_read;
         let latest_goes_back_to = match (record, revisions.last()) {
             (Some((own, record)), Some(latest)) if own.uid == latest.uid => record.rollback_to(),
-            // It only adds to the message, so its damage is no error.
+            // The later record only adds to the message, so it is no error if that record cannot be read.
             (Some(_), Some(latest)) => self
                 .history
                 .read(requests, latest.number)
@@ -164,7 +170,7 @@ impl Follower {
         };
         let description = &record.as_ref().map(|(_, record)| self.description_of(record)).unwrap_or_default();
         let id = &self.history.id;
-        let mut verdict = Standing { id, wanted, revisions, description, latest_goes_back_to, command }.judge();
+        let mut verdict = RevisionFacts { id, wanted, revisions, description, latest_goes_back_to, command }.judge();
         if verdict.state == HelmState::Absent && self.must_exist && command.is_none() {
             verdict.state = HelmState::Failed;
         }
@@ -172,28 +178,28 @@ impl Follower {
     }
 
     /// Reads the wanted revision, if the list shows a change in it.
-    async fn read_wanted(&self, known: &mut Known, requests: Requests<'_>) -> Result<(), ResolveError> {
-        let Some(listed) = known.wanted.find(&known.revisions).cloned() else { return Ok(()) };
-        known.wanted = Wanted::Seen { number: listed.number, uid: listed.uid.clone() };
-        if known.record.as_ref().is_some_and(|(read, _)| *read == listed) {
+    async fn read_wanted(&self, last_read: &mut LastRead, requests: Requests<'_>) -> Result<(), ResolveError> {
+        let Some(listed) = last_read.wanted.find(&last_read.revisions).cloned() else { return Ok(()) };
+        last_read.wanted = WantedRevision::Seen { number: listed.number, uid: listed.uid.clone() };
+        if last_read.record.as_ref().is_some_and(|(read, _)| *read == listed) {
             return Ok(());
         }
         let read = self.history.read(requests, listed.number).await?;
         let Some((revision, record)) = read.filter(|(revision, _)| revision.uid == listed.uid) else {
-            known.revisions.retain(|revision| revision.uid != listed.uid);
+            last_read.revisions.retain(|revision| revision.uid != listed.uid);
             return Ok(());
         };
-        if known.record.is_none() {
+        if last_read.record.is_none() {
             let name = self.history.name_of(record.version);
             let unreadable = |error| failure(format!("cannot read the manifests of {name}: {error}"));
             self.hide_secrets_of(&record).map_err(unreadable)?;
-            known.members = record.members(&name, &self.history.id.namespace).map_err(unreadable)?;
-            self.hide_earlier_secrets(&known.revisions, listed.number, requests).await;
+            last_read.members = record.members(&name, &self.history.id.namespace).map_err(unreadable)?;
+            self.hide_earlier_secrets(&last_read.revisions, listed.number, requests).await;
         }
-        for listed in known.revisions.iter_mut().filter(|listed| listed.uid == revision.uid) {
+        for listed in last_read.revisions.iter_mut().filter(|listed| listed.uid == revision.uid) {
             *listed = revision.clone();
         }
-        known.record = Some((revision, record));
+        last_read.record = Some((revision, record));
         Ok(())
     }
 
@@ -212,7 +218,7 @@ impl Follower {
         }
     }
 
-    /// It is redacted before it is cut, since a part of a value would not be recognised.
+    /// Helm's description is redacted before it is cut, since a part of a value would not be recognised.
     fn description_of(&self, record: &HelmRecord) -> String {
         let mut description = record.info.description.clone();
         self.redactor.hide(&mut description);
@@ -223,23 +229,23 @@ impl Follower {
     async fn update(
         &self,
         RevisionVerdict { state, message }: RevisionVerdict,
-        known: &Known,
-        told: &Told,
+        last_read: &LastRead,
+        sent: &Sent,
         discovery: &Discovery,
     ) -> Result<HelmUpdate, ResolveError> {
         let mut update = HelmUpdate { state, message, ..HelmUpdate::default() };
-        let Some((revision, record)) = &known.record else { return Ok(update) };
+        let Some((revision, record)) = &last_read.record else { return Ok(update) };
         update.created_at = revision.created_at;
         update.updated_at = revision.updated_at;
-        let before = known.revisions.iter().rfind(|other| other.number < revision.number);
+        let before = last_read.revisions.iter().rfind(|other| other.number < revision.number);
         update.follows_a_failure =
             record.rollback_to().is_some() && before.is_some_and(|before| before.status == HelmStatus::Failed);
         // The objects are now those of a later revision, or have gone.
-        if known.revisions.last() != Some(revision) {
+        if last_read.revisions.last() != Some(revision) {
             return Ok(update);
         }
-        if !told.has_members {
-            update.members = self.targets(known.members.clone().for_comparison(), discovery).await?;
+        if !sent.has_members {
+            update.members = self.targets(last_read.members.clone().for_comparison(), discovery).await?;
         }
         let started = record.started_hooks();
         update.runs_a_nameless_hook = started.last().is_some_and(|hook| hook.name.is_empty() && hook.may_be_running());
@@ -250,7 +256,7 @@ impl Follower {
         };
         [update.pre_hooks, update.post_hooks] = events.map(|event| record.progress_of_hooks(event));
         let can_be_watched = |hook: &&HookRecord| hook.is_awaited() && !hook.name.is_empty();
-        for hook in started.into_iter().filter(can_be_watched).filter(|hook| hook.started_at() > told.last_hook) {
+        for hook in started.into_iter().filter(can_be_watched).filter(|hook| hook.started_at() > sent.last_hook) {
             update.hooks.extend(self.targets(hook.manifests()?, discovery).await?);
         }
         Ok(update)
@@ -284,7 +290,7 @@ impl Follower {
     }
 }
 
-impl Extension for Follower {
+impl Extension for RecordWatcher {
     fn next_helm_update(&self, discovery: Discovery) -> BoxFuture<'_, Result<HelmUpdate, ResolveError>> {
         self.next_update(discovery).boxed()
     }
