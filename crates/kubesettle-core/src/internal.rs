@@ -28,7 +28,7 @@ pub mod expr {
 }
 
 pub mod json {
-    pub use crate::json::{FieldFilter, Json, Map, items, json, text, timestamp};
+    pub use crate::json::{FieldFilter, Json, Map, Text, items, json, text, timestamp};
 }
 
 pub mod model {
@@ -36,6 +36,7 @@ pub mod model {
         ARGO_HOOK, ARGO_WAVE, CONFIG_BASELINE, CONFIG_KEY, CONFIG_STAMP, HELM_HOOK, HELM_WEIGHT, OUR_ANNOTATIONS,
         RELEASE,
     };
+    pub use crate::model::cluster::{ClusterId, PerCluster};
     pub use crate::model::interest::{Filter, Interest};
     pub use crate::model::kinds::{BUILT_IN_KINDS, BuiltInKind};
     pub use crate::model::labels::Selector;
@@ -118,6 +119,7 @@ pub mod task {
     pub use crate::task::apply::{BACKUP_HAS_RUN, Live, Planned, Precheck, Presence, Replacement, Unchanged};
     pub use crate::task::delete::DeleteSettings;
     pub use crate::task::forward::RemotePort;
+    pub use crate::task::gitops::{Ancestry, AncestryRequest, Commit, DeployerKind, GitOpsWait, MembersCluster};
     pub use crate::task::helm::{HelmState, HelmUpdate, HelmWait, HookProgress};
     pub use crate::task::network::{Endpoint, Probe};
     pub use crate::task::plan::{PlanSpec, PlanStorage, Step};

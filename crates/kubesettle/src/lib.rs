@@ -20,6 +20,7 @@
 //! | Prune what has left the manifests, and roll back | [`ReleaseOptions`], [`Cluster::rollback`] and [`Cluster::history`] |
 //! | Deploy a Helm chart | [`Chart`] and [`Cluster::apply_chart`] |
 //! | Wait for what Helm deploys | [`HelmRelease`] and [`Cluster::run_helm`] |
+//! | Wait until Argo CD or Flux has deployed a commit | [`Cluster::wait_for_gitops`] |
 //! | Wait for an object that you have written yourself | [`Written`] |
 //! | Follow the progress, or cancel | [`Operation`] |
 //! | Say what ready means | [`Condition`] or [`Rules`], in the [`WaitOptions`] |
@@ -46,7 +47,7 @@ mod yaml;
 
 pub use crate::client::connect::ConnectOptions;
 pub use crate::client::tunnel::PortMapping;
-pub use crate::commands::{Cluster, Operation, Release, Revision, RevisionFailure};
+pub use crate::commands::{Cluster, GitOpsOptions, Operation, Release, Revision, RevisionFailure};
 pub use crate::driver::recording::Recording;
 pub use crate::error::{ConnectError, Error};
 pub use crate::input::chart::Chart;

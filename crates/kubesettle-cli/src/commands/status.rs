@@ -15,6 +15,7 @@ Examples:
   kubesettle status deployments,services
   kubesettle status -f app.yaml -o json
   kubesettle status --helm shop
+  kubesettle status kustomization/shop -n flux-system --commit 4f1c9e2
   kubesettle status certificate/web -v --rules health-checks/
   kubectl get all -o yaml | kubesettle status --local -f -";
 

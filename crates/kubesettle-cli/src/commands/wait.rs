@@ -21,6 +21,7 @@ Examples:
   kubesettle wait -f app.yaml --stable-for 30s
   kubesettle wait --release shop
   kubesettle wait --helm shop -- helm upgrade --install shop charts/shop --wait
+  kubesettle wait application/shop -n argocd --commit HEAD --refresh
   kubesettle wait --for condition=Ready --for 'jsonpath={.status.url}' database/main
   kubesettle wait --for delete pods -l app=old
   kubesettle wait --zarf zarf.yaml --component registry";
@@ -33,7 +34,7 @@ pub struct Wait {
     check: CheckFlags,
 
     /// Wait for the health checks and waits of this zarf.yaml
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize", "release", "helm"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "paths", "kustomize", "release", "helm", "commit", "refresh", "members_context"])]
     zarf: Option<PathBuf>,
 
     /// With --zarf, only for this component; repeatable

@@ -1,6 +1,6 @@
 //! What goes to stdout when a command ends.
 
-use kubesettle::{Change, InputError, ObjectReport, Outcome, Report, WarningName};
+use kubesettle::{Change, InputError, ObjectReport, Outcome, Report, State, WarningName};
 
 use super::names::Names;
 use super::{Format, PrintOptions, ResultStyle, failure, kubectl, terminal, warnings};
@@ -73,7 +73,9 @@ fn line(object: &ObjectReport, style: ResultStyle, names: &Names) -> Option<Stri
     let is_kept = object.warnings.iter().any(|warning| warning.name == WarningName::Kept);
     Some(match (style, object.change) {
         // Nothing has judged an object that a release keeps, so its state would say nothing.
-        (ResultStyle::Plain | ResultStyle::DryRun, None) if is_kept && object.settled => format!("{name} kept"),
+        (ResultStyle::Plain | ResultStyle::DryRun, None) if is_kept && object.settled && state != State::Ready => {
+            format!("{name} kept")
+        }
         (ResultStyle::DryRun, Some(change)) => format!("{name} {change} (server dry run){warnings}"),
         (ResultStyle::Plain, Some(change)) => format!("{name} {change}, {state}{warnings}"),
         (ResultStyle::Plain | ResultStyle::DryRun, None) => format!("{name} {state}{warnings}"),

@@ -8,6 +8,7 @@ mod autoscalers;
 pub mod change;
 pub mod delete;
 pub mod forward;
+mod gitops;
 mod helm;
 mod namespaces;
 pub mod network;
@@ -44,6 +45,7 @@ fn run(session: &Session, task: Task) -> Pin<Box<dyn Future<Output = Report> + S
         }),
         Task::Delete { subjects, settings } => react(session, Delete::new(subjects, settings, concurrency)),
         Task::Forward { target, ports } => react(session, Forward::new(*target, ports)),
+        Task::GitOps(spec) => Box::pin(gitops::wait(session, *spec)),
         Task::Helm(spec) => Box::pin(helm::wait(session, spec)),
         Task::Plan(spec) => Box::pin(plan::plan(session, *spec)),
         Task::Reach(endpoint) => Box::pin(network::wait(session, endpoint)),

@@ -21,6 +21,14 @@ impl Wait {
     }
 }
 
+/// Whether a target is about to be read. It belongs in the report, also beside a failure.
+pub(super) fn is_still_reading(tracker: &Tracker) -> bool {
+    let is_awaited = |reason: &NotSynced| {
+        *reason == NotSynced::Pending || tracker.checks_once && !matches!(reason, NotSynced::Denied(_))
+    };
+    tracker.has_work() || tracker.not_synced_reasons().any(is_awaited)
+}
+
 impl Command for Wait {
     fn begin(&mut self, tracker: &mut Tracker, now: Moment) {
         tracker.checks_once = self.checks_once;
@@ -33,14 +41,8 @@ impl Command for Wait {
     }
 
     fn step(&mut self, tracker: &mut Tracker, _outputs: &mut Vec<CommandOutput>, now: Now) -> Option<Outcome> {
-        if self.checks_once || tracker.early_outcome().is_some() {
-            // What is about to be read belongs in the report, also beside a failure.
-            let is_awaited = |reason: &NotSynced| {
-                *reason == NotSynced::Pending || self.checks_once && !matches!(reason, NotSynced::Denied(_))
-            };
-            if tracker.has_work() || tracker.not_synced_reasons().any(is_awaited) {
-                return None;
-            }
+        if (self.checks_once || tracker.early_outcome().is_some()) && is_still_reading(tracker) {
+            return None;
         }
         match tracker.conclude(now) {
             None if self.checks_once && !tracker.looks_settled() => Some(Outcome::Unsettled),

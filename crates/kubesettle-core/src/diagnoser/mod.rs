@@ -192,7 +192,7 @@ impl Diagnoser {
     fn examine(&mut self, id: TargetId, tracker: &mut Tracker, now: Now) {
         let (view, outbox) = tracker.inspect();
         let Some(target) = view.target(id) else { return };
-        if target.is_background() || target.is_held_back {
+        if target.is_background() || target.is_held_back || target.is_judged_by_command() {
             return;
         }
         let examination = Examination {

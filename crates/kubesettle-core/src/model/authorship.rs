@@ -5,6 +5,9 @@ use jiff::Timestamp;
 use super::ownership::{KUBECTL_APPLY, Manager, entries, is_deploy_tool, is_for_main_resource};
 use crate::json::{Json, text, timestamp};
 
+/// The fields of a spec that ask for a pause if they are true.
+pub const PAUSE_FIELDS: [&str; 4] = ["suspend", "suspended", "paused", "pause"];
+
 /// What is kept of an object's `managedFields` to tell whether its status is current.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Authorship {
@@ -17,6 +20,8 @@ pub struct Authorship {
     pub spec_was_written_again: bool,
     /// Whether `spec.replicas` was set on its own, as by an autoscaler, and not with the rest of the spec.
     pub replicas_are_scaled: bool,
+    /// Whether a tool that writes whole manifests has set the field that pauses or suspends it.
+    pub is_paused_by_its_manifest: bool,
     /// The last use of kubectl that has set a field of the pod template, other than a restart.
     pub template_edit: Option<Box<Manager>>,
 }
@@ -65,6 +70,15 @@ pub fn replicas_are_scaled(live: &Json) -> bool {
         let owns_nothing_else = entry["fieldsV1"]["f:spec"].as_object().is_some_and(|fields| fields.len() == 1);
         !is_for_main_resource(entry)
             || owns_nothing_else && !is_deploy_tool(manager) && !KUBECTL_APPLY.contains(&manager)
+    })
+}
+
+/// See [`Authorship::is_paused_by_its_manifest`].
+pub fn is_paused_by_its_manifest(live: &Json) -> bool {
+    let mut pauses = PAUSE_FIELDS.into_iter().filter(|field| live["spec"][*field] == true);
+    pauses.any(|field| {
+        let mut tools = entries(live).iter().filter(|entry| is_deploy_tool(text(&entry["manager"])));
+        tools.any(|entry| entry["fieldsV1"]["f:spec"][&*format!("f:{field}")].is_object())
     })
 }
 

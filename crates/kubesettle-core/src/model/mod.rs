@@ -8,6 +8,7 @@
 
 pub mod annotations;
 pub mod authorship;
+pub mod cluster;
 pub mod field_path;
 pub mod fieldset;
 pub mod index_key;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::annotations::{HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE};
-use super::authorship::{Authorship, last_template_edit, replicas_are_scaled};
+use super::authorship::{Authorship, is_paused_by_its_manifest, last_template_edit, replicas_are_scaled};
 use super::ownership::Manager;
 use super::resource::Resource;
 use super::{ownership, trim};
@@ -78,6 +78,7 @@ impl Object {
             Authorship::default()
         };
         authorship.replicas_are_scaled = replicas_are_scaled(&json);
+        authorship.is_paused_by_its_manifest = is_paused_by_its_manifest(&json);
         authorship.template_edit = last_template_edit(&json);
         trim::trim(&mut json, resource, detail);
         // The items of a list do not repeat their type.

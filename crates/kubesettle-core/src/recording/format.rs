@@ -1,7 +1,7 @@
 //! The lines of a recording. Every later version must read what any earlier one wrote.
 //!
-//! These types are the format. They share only [`Contents`], [`HookProgress`], [`Reader`], [`Record`] and [`Inspected`] with the types
-//! that commands use, so that those can change.
+//! These types are the format. They share only [`Ancestry`], [`Contents`], [`HookProgress`], [`Reader`], [`Record`] and
+//! [`Inspected`] with the types that commands use, so that those can change.
 //! A new field needs a default, a new variant needs nothing, and a new Rust name needs a `serde(rename)` that keeps the
 //! stored one. Any other change needs a new [`VERSION`], with the old one still read.
 
@@ -14,6 +14,7 @@ use crate::json::Json;
 use crate::session::DEFAULT_CONCURRENCY;
 use crate::session::contents::Contents;
 use crate::session::release::Inspected;
+use crate::task::gitops::Ancestry;
 use crate::task::helm::HookProgress;
 use crate::task::readers::Reader;
 use crate::task::release::record::Record;
@@ -115,6 +116,7 @@ pub enum Task {
     Plan(Plan),
     Release(Release),
     Helm(HelmWait),
+    GitOps(GitOpsWait),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -228,6 +230,38 @@ pub struct HelmWait {
     pub name: String,
     pub checks_once: bool,
     pub runs_helm: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GitOpsWait {
+    pub subjects: Subjects,
+    pub checks_once: bool,
+    pub commit: Option<Commit>,
+    pub refreshes: bool,
+    pub members_cluster: Option<MembersCluster>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Commit {
+    pub name: String,
+    pub hash: Option<String>,
+    pub made_at: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MembersCluster {
+    pub context: String,
+    pub server: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ObjectKey {
+    pub group: String,
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
 }
 
 /// What is new in Helm's record. The record itself is never stored.
@@ -449,6 +483,8 @@ pub struct Object {
     pub spec_was_written_again: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replicas_are_scaled: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_paused_by_its_manifest: bool,
     /// In the form of an item of `managers`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub template_edit: Option<(String, Option<String>)>,
@@ -488,6 +524,9 @@ pub enum Reply {
     Writes(Box<Writes>),
     Inspected(Vec<Inspected>),
     Helm(Box<HelmUpdate>),
+    Objects(Vec<ObjectKey>),
+    Kinds(Vec<Resource>),
+    Ancestry(Ancestry),
     Uncheckable,
     Immutable(String),
     Refused(String),
@@ -529,4 +568,5 @@ pub struct Step {
 pub enum Feed {
     Watch { resource: Resource, namespace: Option<String>, name: Option<String>, labels: String, fields: String },
     Log { namespace: String, pod: String, container: String, previous: bool, follow: bool },
+    InMembersCluster(Box<Self>),
 }

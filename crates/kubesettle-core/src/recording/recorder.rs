@@ -91,15 +91,15 @@ impl Recorder {
     pub fn step(&mut self, now: Now, outputs: &[Output], wake: Moment) -> String {
         let mut opened = Vec::new();
         let mut closed = Vec::new();
-        for output in outputs {
+        for (cluster, output) in outputs.iter().map(Output::parts) {
             match output {
                 Output::Effect(Effect::Open(id, interest)) => {
                     let feed_id = self.open_feed(*id, FeedKind::Watch(interest.resource.clone()));
-                    opened.push((feed_id, Feed::record_watch(interest, &mut self.mask)));
+                    opened.push((feed_id, Feed::record_watch(interest, &mut self.mask).in_cluster(cluster)));
                 }
                 Output::Effect(Effect::ReadLog(id, request)) => {
                     let feed_id = self.open_feed(*id, FeedKind::Log { follow: request.follow });
-                    opened.push((feed_id, Feed::record_log(request)));
+                    opened.push((feed_id, Feed::record_log(request).in_cluster(cluster)));
                 }
                 Output::Effect(Effect::Close(id)) => {
                     if let Some((feed_id, _)) = self.feeds.remove(id) {
@@ -108,12 +108,15 @@ impl Recorder {
                 }
                 Output::Send(id, request) => {
                     let resource = request.target().map(|target| target.resource.clone());
-                    self.requests.insert(*id, SentRequest { key: request_key(request), resource });
+                    self.requests.insert(*id, SentRequest { key: request_key(cluster, request), resource });
                 }
                 Output::Cancel(id) => {
                     self.requests.remove(id);
                 }
-                Output::Effect(Effect::Update(_) | Effect::ReadSecrets(_)) | Output::Permit(_) | Output::Route(_) => {}
+                Output::Effect(Effect::Update(_) | Effect::ReadSecrets(_))
+                | Output::Permit(_)
+                | Output::Route(_)
+                | Output::InMembersCluster(_) => {}
             }
         }
         self.push(&Entry::Step(format::Step {

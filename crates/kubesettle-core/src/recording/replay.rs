@@ -10,6 +10,7 @@ use super::convert::{nanos, parse_time, request_key};
 use super::format;
 use super::format::{Entry, Feed, FeedEvent, FeedId, Nanos, Step};
 use super::parse::Recording;
+use crate::model::cluster::ClusterId;
 use crate::model::interest::{Filter, Interest};
 use crate::model::labels::Selector;
 use crate::model::resource::CONFIG_MAPS;
@@ -28,7 +29,12 @@ const UNRECORDED: &str = "that is not in the recording";
 const MAX_EXTRA_STEPS: usize = 1000;
 
 /// A watch or a log read that the replayed command has opened.
-enum Stream {
+struct Stream {
+    cluster: ClusterId,
+    read: Read,
+}
+
+enum Read {
     Watch(Box<Interest>),
     Log(LogRequest),
 }
@@ -43,8 +49,10 @@ enum FeedMatch {
 impl Stream {
     /// Returns `None` if the feed cannot serve this stream.
     fn match_with(&self, feed: &Feed) -> Option<FeedMatch> {
-        match (self, feed) {
-            (Self::Watch(wanted), Feed::Watch { resource, namespace, name, labels, fields }) => {
+        let (cluster, feed) = feed.parts();
+        match (&self.read, feed) {
+            _ if cluster != self.cluster => None,
+            (Read::Watch(wanted), Feed::Watch { resource, namespace, name, labels, fields }) => {
                 if format::Resource::record(&wanted.resource) != *resource || wanted.fields != *fields {
                     return None;
                 }
@@ -58,7 +66,7 @@ impl Stream {
                 }
                 Some(if recorded == **wanted { FeedMatch::Exact } else { FeedMatch::Usable })
             }
-            (Self::Log(wanted), Feed::Log { namespace, pod, container, previous, follow }) => {
+            (Read::Log(wanted), Feed::Log { namespace, pod, container, previous, follow }) => {
                 let is_same_container =
                     wanted.namespace == *namespace && wanted.pod == *pod && wanted.container == *container;
                 if !is_same_container || wanted.follow != *follow {
@@ -71,9 +79,9 @@ impl Stream {
     }
 
     fn input(&self, id: StreamId, event: &FeedEvent) -> Option<Input> {
-        match self {
-            Self::Watch(interest) => Some(Input::Observed(id, event.restore_watch(interest)?)),
-            Self::Log(_) => Some(Input::Logged(id, event.restore_log())),
+        match &self.read {
+            Read::Watch(interest) => Some(Input::Observed(id, event.restore_watch(interest)?)),
+            Read::Log(_) => Some(Input::Logged(id, event.restore_log())),
         }
     }
 }
@@ -219,18 +227,22 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
         }
         let (outputs, report) = self.run.advance(self.now);
         let mut has_made_up_a_reply = false;
-        for output in outputs {
+        for (cluster, output) in outputs.into_iter().map(Output::into_parts) {
             match output {
                 Output::Effect(Effect::Update(update)) => (self.on_update)(self.now.moment.0, update),
-                Output::Effect(Effect::Open(id, interest)) => self.open_stream(id, Stream::Watch(interest)),
-                Output::Effect(Effect::ReadLog(id, request)) => self.open_stream(id, Stream::Log(request)),
+                Output::Effect(Effect::Open(id, interest)) => {
+                    self.open_stream(id, Stream { cluster, read: Read::Watch(interest) })
+                }
+                Output::Effect(Effect::ReadLog(id, request)) => {
+                    self.open_stream(id, Stream { cluster, read: Read::Log(request) })
+                }
                 Output::Effect(Effect::Close(id)) => {
                     self.streams.remove(&id);
                 }
                 // The version that made the recording may not have asked. It then went on as if there were no contents.
                 Output::Send(id, request)
                     if matches!(*request, Request::Contents(_))
-                        && !self.answered_keys.contains(&*request_key(&request)) =>
+                        && !self.answered_keys.contains(&*request_key(cluster, &request)) =>
                 {
                     self.inputs.push(Input::Replied(id, Reply::Contents(Contents::default())));
                 }
@@ -241,17 +253,19 @@ impl<'a, F: FnMut(Duration, Update)> Replay<'a, F> {
                     self.inputs.push(Input::Replied(id, reply));
                     has_made_up_a_reply = true;
                 }
-                Output::Send(id, request) => self.send(id, &request),
+                Output::Send(id, request) => self.send(id, request_key(cluster, &request)),
                 Output::Cancel(id) => self.requests.retain(|_, sent| *sent != id),
-                Output::Effect(Effect::ReadSecrets(_)) | Output::Permit(_) | Output::Route(_) => {}
+                Output::Effect(Effect::ReadSecrets(_))
+                | Output::Permit(_)
+                | Output::Route(_)
+                | Output::InMembersCluster(_) => {}
             }
         }
         // The recorded plan did not wait for that reply, and may have closed its feeds in this very step.
         if has_made_up_a_reply && report.is_none() { self.advance() } else { report }
     }
 
-    fn send(&mut self, id: RequestId, request: &Request) {
-        let key = request_key(request);
+    fn send(&mut self, id: RequestId, key: String) {
         self.requests.insert(key.clone(), id);
         let early: Vec<_> = self.early_replies.extract_if(.., |(answered, _)| *answered == key).collect();
         for (key, reply) in early {
@@ -324,7 +338,7 @@ fn made_up_reply(request: &Request, entries: &[Entry]) -> Option<Reply> {
     match request {
         Request::Apply(apply) if apply.dry_run => Some(Reply::Uncheckable),
         Request::Plain(PlainRequest { target, verb: Verb::Replace(state), .. }) if target.resource == CONFIG_MAPS => {
-            let key = request_key(request);
+            let key = request_key(ClusterId::Own, request);
             let is_recorded = entries.iter().any(|entry| match entry {
                 Entry::Reply(other, _) if *other != key => false,
                 Entry::Reply(_, format::Reply::Answered(saved)) => saved["data"] == state["data"],

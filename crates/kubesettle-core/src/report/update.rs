@@ -46,7 +46,7 @@ pub enum Update {
         /// The new lines.
         logs: Logs,
     },
-    /// An object is no longer among those selected, and will not be in the report.
+    /// An object is no longer among those selected, or among the members of one, and will not be in the report.
     #[non_exhaustive]
     Unselected {
         /// Which object.
@@ -93,6 +93,10 @@ impl Update {
 
     pub fn listening(ports: Vec<(SocketAddr, u16)>) -> Self {
         Self::Listening { ports: ports.into_iter().map(|(local, remote)| ForwardedPort { local, remote }).collect() }
+    }
+
+    pub(crate) fn unselected(object: ObjectRef) -> Self {
+        Self::Unselected { object }
     }
 
     pub(crate) fn notice_about(object: ObjectRef, message: impl Into<String>) -> Self {

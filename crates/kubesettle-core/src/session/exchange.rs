@@ -10,6 +10,7 @@ use super::routes::Routes;
 use super::{Ending, Session};
 use crate::Outcome;
 use crate::diagnoser::logs::LogEvent;
+use crate::model::cluster::ClusterId;
 use crate::model::time::{Moment, Now};
 use crate::tracker::Effect;
 use crate::tracker::stream::{Observation, StreamId};
@@ -38,6 +39,33 @@ pub enum Output {
     Permit(Moment),
     /// Send new connections to these pods.
     Route(Routes),
+    /// Do this in the cluster of the members, and not in the command's own.
+    InMembersCluster(Box<Self>),
+}
+
+impl Output {
+    fn in_cluster(self, cluster: ClusterId) -> Self {
+        match cluster {
+            ClusterId::Own => self,
+            ClusterId::Members => Self::InMembersCluster(Box::new(self)),
+        }
+    }
+
+    /// The cluster that it is for, and what is to be done there.
+    pub fn parts(&self) -> (ClusterId, &Self) {
+        match self {
+            Self::InMembersCluster(output) => (ClusterId::Members, output),
+            output => (ClusterId::Own, output),
+        }
+    }
+
+    /// Like [`Self::parts`].
+    pub fn into_parts(self) -> (ClusterId, Self) {
+        match self {
+            Self::InMembersCluster(output) => (ClusterId::Members, *output),
+            output => (ClusterId::Own, output),
+        }
+    }
 }
 
 /// An input for one stream.
@@ -116,7 +144,7 @@ impl Exchange {
             }
         }
         // An id that is removed from its set here takes its `Cancel` or `Close` with it.
-        outputs.retain(|output| match output {
+        outputs.retain(|output| match output.parts().1 {
             Output::Send(id, _) => !cancelled.remove(id),
             Output::Cancel(id) => cancelled.contains(id),
             Output::Effect(Effect::Open(id, _) | Effect::ReadLog(id, _)) => !closed.remove(id),
@@ -148,10 +176,15 @@ impl Requests {
 
     /// Its replies will have `own_id`.
     pub fn send(&mut self, own_id: RequestId, request: Request) {
+        self.send_to(self.session.cluster, own_id, request);
+    }
+
+    /// Like [`Self::send`], whichever cluster the session is for.
+    pub fn send_to(&mut self, cluster: ClusterId, own_id: RequestId, request: Request) {
         self.session.exchange.with(|exchange| {
             let id = RequestId(exchange.next_id());
             exchange.requests.insert(id, (own_id, self.sender.clone()));
-            exchange.outputs.push(Output::Send(id, Box::new(request)));
+            exchange.outputs.push(Output::Send(id, Box::new(request)).in_cluster(cluster));
             self.unanswered.insert(id);
         });
     }
@@ -201,7 +234,7 @@ impl Streams {
             Effect::Update(update) => return self.session.notify(update),
             Effect::ReadSecrets(_) => effect,
         };
-        self.session.emit(Output::Effect(effect));
+        self.session.emit(Output::Effect(effect).in_cluster(self.session.cluster));
     }
 
     pub fn take_event(&mut self) -> Option<IncomingEvent> {

@@ -24,6 +24,7 @@ pub mod store;
 #[cfg(test)]
 mod tests;
 pub mod tracking;
+pub mod two_clusters;
 
 use std::collections::VecDeque;
 use std::future::poll_fn;
@@ -40,6 +41,7 @@ pub use self::exchange::{Input, Output, Requests};
 use self::request::{Reply, Request, RequestError, RequestId, Verb};
 pub use self::run::Run;
 use crate::json::Json;
+use crate::model::cluster::ClusterId;
 use crate::model::ownership::Ownership;
 use crate::model::pin::Pin;
 use crate::model::time::{Moment, Now};
@@ -96,6 +98,8 @@ pub struct Session {
     exchange: Arc<Shared<Exchange>>,
     settings: Settings,
     started_at: Moment,
+    /// Where its streams and requests go.
+    cluster: ClusterId,
     /// `None` for the command that the user ran.
     step: Option<Arc<Shared<Step>>>,
 }
@@ -111,7 +115,7 @@ impl Session {
 
     /// A session for a part of this command that starts now, and has its own deadline or criteria.
     pub fn with_settings(&self, settings: Settings) -> Self {
-        Self { exchange: self.exchange.clone(), settings, started_at: self.now().moment, step: self.step.clone() }
+        Self { settings, started_at: self.now().moment, ..self.clone() }
     }
 
     /// A session for going back after a failure. It has its own time limit, and neither follows logs nor waits for stability.

@@ -1,19 +1,23 @@
 //! What a command asks the driver to send, and what comes back.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::contents::Contents;
 use super::release::{Inspected, ReleaseCall, ReleaseRequest, Writes};
-use crate::json::Json;
+use crate::json::{Json, Text};
 use crate::model::ownership::Ownership;
+use crate::model::reference::ObjectKey;
 use crate::model::resource::{LEASES, Resource};
 use crate::rules::Verdict;
 use crate::spec::target::TargetSpec;
 use crate::task::Task;
 use crate::task::delete::Cascade;
+use crate::task::gitops::{Ancestry, AncestryRequest};
 use crate::task::helm::HelmUpdate;
 use crate::task::network::Endpoint;
 use crate::task::readers::{Reader, ReadersRequest};
+use crate::task::release::ReleaseId;
 use crate::task::release::record::Record;
 use crate::tracker::Tracker;
 use crate::write::Autoscaling;
@@ -43,6 +47,12 @@ pub enum Request {
     Release(ReleaseRequest),
     /// Read Helm's record. Each request after the first is answered only once there is something new.
     HelmUpdate,
+    /// Read which objects this revision in Helm's record has.
+    HelmObjects(ReleaseId, u32),
+    /// Find the resources of these kinds, each given by its group and its name.
+    Kinds(BTreeSet<(Text, Text)>),
+    /// A question for Git.
+    Ancestry(AncestryRequest),
 }
 
 impl Request {
@@ -52,7 +62,14 @@ impl Request {
             | Self::Delete(DeleteRequest { target, .. })
             | Self::Contents(ContentsRequest::OfNamespace(target) | ContentsRequest::OfDefinition(target, _))
             | Self::Plain(PlainRequest { target, .. }) => Some(target),
-            Self::Readers(_) | Self::Reach(_) | Self::Prepare(_) | Self::Release(_) | Self::HelmUpdate => None,
+            Self::Readers(_)
+            | Self::Reach(_)
+            | Self::Prepare(_)
+            | Self::Release(_)
+            | Self::HelmUpdate
+            | Self::HelmObjects(..)
+            | Self::Kinds(_)
+            | Self::Ancestry(_) => None,
         }
     }
 
@@ -193,6 +210,12 @@ pub enum Reply {
     Inspected(Vec<Inspected>),
     /// This is new in Helm's record.
     Helm(Box<HelmUpdate>),
+    /// Helm's revision has these objects.
+    Objects(Vec<ObjectKey>),
+    /// These of the kinds are served, each in its preferred version.
+    Kinds(Vec<Resource>),
+    /// This is what Git says.
+    Ancestry(Ancestry),
     /// A dry run cannot check it, since its kind or namespace does not exist yet.
     Uncheckable,
     /// The server refused an apply only because it changes fields that cannot be changed. This names them.

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::{Input, Output, Session, Settings};
 use crate::Report;
+use crate::model::cluster::ClusterId;
 use crate::model::time::{Moment, Now};
 
 /// The command that the driver runs.
@@ -23,7 +24,13 @@ impl Run {
     where
         F: Future<Output = Report> + Send + 'static,
     {
-        let session = Session { exchange: Arc::default(), settings, started_at: Moment::default(), step: None };
+        let session = Session {
+            exchange: Arc::default(),
+            settings,
+            started_at: Moment::default(),
+            cluster: ClusterId::Own,
+            step: None,
+        };
         Self { command: Some(Box::pin(command(session.clone()))), session, report: None }
     }
 

@@ -74,6 +74,12 @@ impl Tracking {
         });
     }
 
+    /// Brings the verdicts up to date, for work that [`Self::run`] does not poll.
+    pub(super) fn catch_up(&self) {
+        self.take_events();
+        self.judge(self.session.now());
+    }
+
     /// Waits until `check` returns a value. It is called only when all verdicts are up to date.
     pub async fn until<T>(&self, mut check: impl FnMut(&mut Tracker, Now) -> Option<T>) -> T {
         let check = || {

@@ -122,6 +122,11 @@ impl TargetSpec {
                 && self.manifest.as_ref().is_some_and(|manifest| Pod(manifest).runs_to_completion())
     }
 
+    /// Whether it has no manifest or write to be compared with.
+    pub fn is_only_named(&self) -> bool {
+        self.manifest.is_none() && self.written.is_none()
+    }
+
     /// Whether objects of its kind have pods that we know how to find.
     pub fn has_pods(&self) -> bool {
         Rule::of(&self.resource).pods.is_some()

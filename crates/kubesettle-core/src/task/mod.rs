@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod delete;
 pub mod forward;
+pub mod gitops;
 pub mod helm;
 pub mod network;
 pub mod plan;
@@ -14,6 +15,7 @@ pub mod swap;
 use self::apply::{Planned, Precheck};
 use self::delete::DeleteSettings;
 use self::forward::RemotePort;
+use self::gitops::GitOpsWait;
 use self::helm::HelmWait;
 use self::network::Endpoint;
 use self::plan::PlanSpec;
@@ -68,6 +70,8 @@ pub enum Task {
     Release(Box<ReleaseSpec>),
     /// Follow a revision that Helm deploys.
     Helm(HelmWait),
+    /// Judge what Argo CD or Flux deploys, down to its members.
+    GitOps(Box<GitOpsWait>),
     /// Keep choosing the pods to send connections to.
     Forward {
         /// A Service, a workload or a Pod.
@@ -80,7 +84,12 @@ pub enum Task {
 impl Task {
     /// Whether it checks only once, and so needs no watch.
     pub fn checks_once(&self) -> bool {
-        matches!(self, Self::Wait { checks_once: true, .. } | Self::Helm(HelmWait { checks_once: true, .. }))
+        match self {
+            Self::Wait { checks_once, .. } | Self::Helm(HelmWait { checks_once, .. }) => *checks_once,
+            // The controller's answer to a refresh must be watched for.
+            Self::GitOps(wait) => wait.checks_once && !wait.refreshes,
+            _ => false,
+        }
     }
 
     pub(crate) fn goes_back_after_a_failure(&self) -> bool {
@@ -99,9 +108,18 @@ impl Task {
         objects.iter().any(|planned| matches!(planned.precheck, Precheck::Refused(_)))
     }
 
+    /// What it waits for, if it is a wait for objects that the user has given.
+    pub(crate) fn awaited_subjects(&self) -> Option<&Subjects> {
+        match self {
+            Self::Wait { subjects, .. } => Some(subjects),
+            Self::GitOps(wait) => Some(&wait.subjects),
+            _ => None,
+        }
+    }
+
     /// The replies to the caller's own writes, which no read may fall behind.
     pub fn replies(&self) -> impl Iterator<Item = (&Resource, &Json)> {
-        let targets = if let Self::Wait { subjects: Subjects::Objects(all), .. } = self { &all[..] } else { &[] };
+        let targets = if let Some(Subjects::Objects(all)) = self.awaited_subjects() { &all[..] } else { &[] };
         targets.iter().filter_map(|target| Some((&target.resource, target.written.as_ref()?)))
     }
 }

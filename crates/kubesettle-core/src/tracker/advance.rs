@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::judgement::EvalContext;
-use super::target::Target;
+use super::target::{Origin, Target};
 use super::{TargetId, Tracker, throttle};
 use crate::Update;
 use crate::model::resource::{DISCOVERY, PODS};
@@ -134,7 +134,9 @@ impl Tracker {
     /// Counts a target's verdict towards the outcome.
     pub(super) fn count_verdict(&mut self, id: TargetId) {
         let Some(target) = self.targets.get(id).filter(|target| !target.is_background()) else { return };
-        self.wait.note_verdict(target);
+        if target.origin != Origin::Hook {
+            self.wait.note_verdict(target);
+        }
         if target.is_settled() {
             self.targets.mark_settled(id);
             self.deadlines.remove_limit(id);

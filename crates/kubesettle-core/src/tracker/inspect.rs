@@ -92,6 +92,7 @@ impl Tracker {
                 ..Verdict::failed(format!("{prefix}{}", verdict.message)).quoting(verdict)
             };
         }
+        target.is_out_of_patience = true;
         self.emit_verdict(id);
         self.count_verdict(id);
     }

@@ -3,7 +3,7 @@
 use super::removal;
 use super::stream::Health;
 use super::streams::{NotSynced, Streams};
-use super::target::{Origin, Target};
+use super::target::{Judge, Origin, Target};
 use crate::model::object::{Detail, Object};
 use crate::model::pin::Pin;
 use crate::model::resource::{EVENTS, NODES};
@@ -80,6 +80,7 @@ impl Target {
                     self.spec.resource.plural
                 )));
             }
+            (Ok(stream), _) if self.is_ahead_of(stream) => return Err(NotSynced::Pending),
             (Ok(stream), _) if self.pin.is_none() => {
                 let present =
                     self.stored_in(stream).and_then(|stored| self.verdict_if_not_current(&stored.object, criteria));
@@ -97,6 +98,9 @@ impl Target {
         if let Some(verdict) = self.common_checks(pin, &live.object, criteria) {
             return Ok(verdict);
         }
+        if let Judge::Command(verdict) = &self.judge {
+            return verdict.as_deref().cloned().ok_or(NotSynced::Pending);
+        }
         // The old pods that it lists are its workloads', so the time already spent on them counts.
         let spent_by_dependencies = dependencies.iter().filter_map(|dependency| dependency.draining_since);
         self.history.draining_since = spent_by_dependencies.chain(self.history.draining_since).min();
@@ -112,7 +116,12 @@ impl Target {
         related.extend(streams.stores(optional)?.0);
         // To `rollout status` a manifest only gives names, so it cannot excuse a pause.
         let is_rollout_status = matches!(self.spec.goal, Goal::RolledOut { .. });
-        let manifest = if is_rollout_status { None } else { self.spec.manifest.as_deref() };
+        let manifest = match self.origin {
+            _ if is_rollout_status => None,
+            // We have no manifest of a member, but its live object shows whether the pause is from one.
+            Origin::Member if live.object.authorship().is_paused_by_its_manifest => Some(&*live.object),
+            _ => self.spec.manifest.as_deref(),
+        };
         let resource = &self.spec.resource;
         let history = self.history;
         let cx = Context { resource, live, pin, manifest, history, related, dependencies, criteria, checks_once, now };
@@ -181,16 +190,15 @@ impl Target {
     fn absent(&self, is_unserved: bool, eval: &EvalContext<'_>) -> Option<Verdict> {
         let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
         let is_written_by_helm = self.spec.helm_write.as_ref().is_some_and(|write| write.is_over());
+        let is_given_by_the_user = matches!(self.origin, Origin::Written | Origin::Named | Origin::Selected);
         match self.spec.goal {
-            _ if eval.criteria.must_exist && !matches!(self.origin, Origin::Followed | Origin::Dependency) => {
-                Some(Verdict::failed(absent))
-            }
+            _ if eval.criteria.must_exist && is_given_by_the_user => Some(Verdict::failed(absent)),
             Goal::Gone { once_created: false } => None,
             Goal::Settled if self.is_hook() => {
                 let warning = "it is a hook, which may have run and been deleted, or not apply to this release";
                 Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, warning))
             }
-            _ if is_written_by_helm && self.spec.runs_once() => {
+            _ if (is_written_by_helm || self.origin == Origin::Member) && self.spec.runs_once() => {
                 let warning = "it may have run and been removed, so its result is not known";
                 Some(Verdict::unjudged(absent).warn(WarningName::SkippedWait, warning))
             }

@@ -46,6 +46,7 @@ mod confirmation;
 mod deadlines;
 mod dependencies;
 mod gate;
+mod gitops;
 mod index;
 pub mod inspect;
 mod judgement;
@@ -86,7 +87,7 @@ use self::search::Followed;
 use self::selection::Selection;
 use self::stream::Stream;
 use self::streams::NotSynced;
-use self::target::{Origin, Role, Target};
+use self::target::{Judge, Origin, Role, Target};
 use self::targets::Targets;
 use self::watches::Watches;
 use crate::json::Json;
@@ -125,6 +126,8 @@ pub struct Tracker {
     criteria: Criteria,
     /// Whether the command ends with the first verdicts, so that nothing can be given time.
     pub checks_once: bool,
+    /// Picks the targets whose verdicts the command gives, as they are added.
+    pub is_judged_by_command: Option<fn(&TargetSpec) -> bool>,
 
     // What is waited for.
     targets: Targets,
@@ -166,7 +169,10 @@ impl Tracker {
         let id = TargetId(self.outbox.next_tick());
         let spec = spec.judged_by(&self.criteria);
         let own = selection.unwrap_or_else(|| spec.interest());
-        let target = Target::new(id, spec, own, origin, role);
+        let mut target = Target::new(id, spec, own, origin, role);
+        if origin != Origin::Dependency && self.is_judged_by_command.is_some_and(|picks| picks(&target.spec)) {
+            target.judge = Judge::Command(None);
+        }
         self.watches.add_target(&target);
         self.graph.index_dependency(id, Some(&target));
         self.targets.insert(target);

@@ -39,6 +39,19 @@ pub enum Origin {
     Followed,
     /// Another object that the catalogue's rule for a target reads. Its operator may have yet to create it.
     Dependency,
+    /// An object that a GitOps controller has written. Only a list from after that counts, and it may be made again.
+    Member,
+    /// One run of a GitOps controller's hook. Its controller may try again, so its failure does not end the wait.
+    Hook,
+}
+
+/// What gives a target its verdict, once the checks that every kind shares have passed.
+#[derive(Clone)]
+pub enum Judge {
+    /// Its conditions, or the rule of its kind.
+    Rule,
+    /// The command, which has given this verdict or has yet to give one.
+    Command(Option<Box<Verdict>>),
 }
 
 /// Whether a target counts for the outcome.
@@ -57,6 +70,9 @@ pub struct Target {
     pub rule: &'static Rule,
     pub origin: Origin,
     pub(super) role: Role,
+    pub(super) judge: Judge,
+    /// It is pinned only from a stream that was opened after this.
+    pub(super) read_after: Option<Tick>,
     /// Whether its write waits for other targets, which must then not wait for it.
     pub is_held_back: bool,
     /// The replicas that the command has asked of it.
@@ -76,6 +92,8 @@ pub struct Target {
     pub live: Option<Seen>,
     /// Whether the pinned object has been deleted.
     pub is_gone: bool,
+    /// Whether it was failed for a problem that has lasted, and not by its rule.
+    pub is_out_of_patience: bool,
     /// When it last went from unsettled to settled.
     pub settled_at: Option<Moment>,
     /// Since when it has been settled, which may be since it was first judged.
@@ -99,6 +117,8 @@ impl Target {
             spec,
             origin,
             role,
+            judge: Judge::Rule,
+            read_after: None,
             is_held_back: false,
             scaling: None,
             own,
@@ -110,6 +130,7 @@ impl Target {
             pin: None,
             live: None,
             is_gone: false,
+            is_out_of_patience: false,
             settled_at: None,
             settled_since: None,
             throttled_until: Moment::default(),
@@ -134,7 +155,7 @@ impl Target {
     }
 
     /// Makes way for another object of the same name.
-    fn unpin(&mut self) {
+    pub(super) fn unpin(&mut self) {
         self.pin = None;
         self.live = None;
         self.is_gone = false;
@@ -196,7 +217,7 @@ impl Target {
 
     /// Whether its manifest makes it a hook, which may be deleted once it has done its work.
     pub(super) fn is_hook(&self) -> bool {
-        (self.origin == Origin::Named || self.spec.runs_once())
+        (matches!(self.origin, Origin::Named | Origin::Hook) || self.spec.runs_once())
             && self.spec.manifest.as_ref().is_some_and(|manifest| is_hook(manifest.annotations()))
     }
 
@@ -218,7 +239,19 @@ impl Target {
     }
 
     pub fn is_judged_by_its_rule(&self) -> bool {
-        !self.spec.goal.is_gone() && self.spec.conditions().is_empty() && !self.is_skipped()
+        !self.spec.goal.is_gone()
+            && self.spec.conditions().is_empty()
+            && !self.is_skipped()
+            && !self.is_judged_by_command()
+    }
+
+    pub fn is_judged_by_command(&self) -> bool {
+        matches!(self.judge, Judge::Command(_))
+    }
+
+    /// Whether what the stream holds may be from before the write that the target must be judged by.
+    pub(super) fn is_ahead_of(&self, stream: &Stream) -> bool {
+        self.read_after.is_some_and(|tick| self.pin.is_none() && (stream.id.0 < tick || stream.listed.is_none()))
     }
 
     /// The newest version of the pinned object, unless it has been deleted.
@@ -272,7 +305,7 @@ impl Target {
 
     /// Brings `live` up to date with the stream, unless the stream is still behind the pin.
     pub(super) fn sync_with(&mut self, stream: &Stream, criteria: &Criteria, tick: Tick, now: Now) {
-        if !matches!(stream.health, Health::Live | Health::Unserved) {
+        if !matches!(stream.health, Health::Live | Health::Unserved) || self.is_ahead_of(stream) {
             return;
         }
         let stored = self.stored_in(stream);
@@ -288,6 +321,9 @@ impl Target {
             if self.is_gone && keeps_its_name && self.origin == Origin::Named && !self.spec.goal.is_gone() {
                 self.unpin();
             }
+        }
+        if self.origin == Origin::Member && self.is_gone && (stored.is_some() || !self.has_expired()) {
+            self.unpin();
         }
         if self.origin == Origin::Followed && self.was_deleted_or_scaled_to_zero() {
             self.unpin();
@@ -329,7 +365,8 @@ impl Target {
         if self.is_being_deleted(object) {
             return Some(Verdict::unsettled(State::Terminating, removal::being_deleted(object)));
         }
-        let compares = self.origin != Origin::Written && !criteria.any_revision && !self.is_skipped();
+        let compares =
+            !matches!(self.origin, Origin::Written | Origin::Hook) && !criteria.any_revision && !self.is_skipped();
         if !compares || !self.spec.goal.is_about_the_release() {
             return None;
         }

@@ -15,6 +15,8 @@
 //! | `pod_secrets` | Reads a pod's Secrets, so that their values can be redacted from its output |
 //! | `release` | Keeps a release's record in Secrets, and reads its members |
 //! | `helm` | Reads Helm's record of a release, and has `helm` render a chart |
+//! | `gitops` | Finds the kinds of the members that Argo CD or Flux lists, and the objects of Flux's Helm releases |
+//! | `git` | Asks `git` whether one commit contains another |
 //! | `tunnel` | Forwards ports |
 //! | `network` | Waits for a TCP or HTTP endpoint |
 
@@ -24,6 +26,8 @@ pub mod config_readers;
 pub mod connect;
 pub mod contents;
 pub mod facts;
+pub mod git;
+pub mod gitops;
 pub mod helm;
 pub mod network;
 pub mod pod_secrets;

@@ -4,6 +4,7 @@ mod apply;
 mod chart;
 mod delete;
 mod diff;
+mod gitops;
 mod helm;
 mod operation;
 mod plan;
@@ -28,6 +29,7 @@ use kubesettle_core::internal::recording::Recorder;
 use kubesettle_core::internal::session::{DEFAULT_CONCURRENCY, Settings};
 use kubesettle_core::internal::spec::Goal;
 
+pub use self::gitops::GitOpsOptions;
 pub use self::operation::Operation;
 pub use self::release::history::{Release, Revision, RevisionFailure};
 use crate::client::api::Transport;
@@ -35,6 +37,7 @@ use crate::client::connect;
 use crate::client::resolve::Resolver;
 use crate::driver::Driver;
 use crate::input::manifest::redactor;
+use crate::net::address;
 use crate::{ConnectError, ConnectOptions, InputError, Manifests, WaitOptions};
 
 /// The timeout of a command whose options and manifests set none.
@@ -47,6 +50,10 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 pub struct Cluster {
     transport: Arc<Transport>,
     default_namespace: String,
+    /// The context that was asked for, if one was.
+    context: Option<String>,
+    /// The address of the API server, if we have read it from a kubeconfig.
+    server: Option<String>,
 }
 
 impl Cluster {
@@ -58,8 +65,9 @@ impl Cluster {
     pub fn new(options: &ConnectOptions) -> Result<Self, ConnectError> {
         let (config, description) = connect::find(options, &connect::Environment::from_env())?;
         let default_namespace = config.default_namespace.clone();
+        let server = Some(address::redacted(&config.cluster_url));
         let transport = Transport::new(connect::Credentials::new(config), description, options.request_timeout);
-        Ok(Self { transport: Arc::new(transport), default_namespace })
+        Ok(Self { transport: Arc::new(transport), default_namespace, context: options.context.clone(), server })
     }
 
     /// Uses the caller's own client, with its credentials and default namespace. It needs the feature `kube5`.
@@ -67,7 +75,7 @@ impl Cluster {
     pub fn from_kube5(client: kube::Client) -> Self {
         let default_namespace = client.default_namespace().to_owned();
         let transport = Transport::new(connect::Credentials::of_client(client), "the cluster".to_owned(), None);
-        Self { transport: Arc::new(transport), default_namespace }
+        Self { transport: Arc::new(transport), default_namespace, context: None, server: None }
     }
 
     /// The namespace of an object for which neither its manifest nor the options name one.

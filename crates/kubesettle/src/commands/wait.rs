@@ -1,10 +1,9 @@
 //! `wait`, and `status`, which is a wait that ends with the first verdicts.
 
 use kubesettle_core::internal::spec::Goal;
-use kubesettle_core::internal::task::Task;
 
 use super::operation::{OnUpdate, Success};
-use super::{Cluster, Operation, helm, release, rollout_status};
+use super::{Cluster, Operation, gitops, helm, release, rollout_status};
 use crate::client::resolve::IfUnserved;
 use crate::{InputError, Report, Targets, WaitOptions};
 
@@ -13,6 +12,24 @@ use crate::{InputError, Report, Targets, WaitOptions};
 pub enum Until {
     Settled,
     FirstVerdicts,
+}
+
+impl Until {
+    pub fn success(self) -> Success {
+        match self {
+            Self::Settled => Success::Settled,
+            Self::FirstVerdicts => Success::Answered,
+        }
+    }
+}
+
+pub fn if_unserved(options: &WaitOptions, goal: &Goal, until: Until) -> IfUnserved {
+    match goal {
+        _ if options.criteria.must_exist => IfUnserved::Fail,
+        Goal::Gone { once_created: false } => IfUnserved::DoNotWait,
+        _ if until == Until::FirstVerdicts => IfUnserved::DoNotWait,
+        _ => IfUnserved::Wait,
+    }
 }
 
 impl Cluster {
@@ -43,11 +60,9 @@ impl Cluster {
         goal: Result<Goal, InputError>,
         until: Until,
     ) -> Operation {
-        let success = match until {
-            Until::Settled => Success::Settled,
-            Until::FirstVerdicts => Success::Answered,
-        };
-        Operation::new(success, |on_update| wait(self.clone(), targets, options.clone(), goal, until, on_update))
+        Operation::new(until.success(), |on_update| {
+            wait(self.clone(), targets, options.clone(), goal, until, on_update)
+        })
     }
 }
 
@@ -61,12 +76,7 @@ async fn wait(
 ) -> Result<Report, InputError> {
     let goal = goal?;
     let checks_once = until == Until::FirstVerdicts;
-    let if_unserved = match goal {
-        _ if options.criteria.must_exist => IfUnserved::Fail,
-        Goal::Gone { once_created: false } => IfUnserved::DoNotWait,
-        _ if checks_once => IfUnserved::DoNotWait,
-        _ => IfUnserved::Wait,
-    };
+    let if_unserved = if_unserved(&options, &goal, until);
     let only_rollouts = matches!(goal, Goal::RolledOut { .. });
     let (mut driver, resolver) = cluster.begin(targets.manifests(), &options, goal)?;
     if let Targets::Release(name) = &targets
@@ -85,7 +95,7 @@ async fn wait(
         if only_rollouts {
             rollout_status::keep_workloads(&mut subjects, &targets)?;
         }
-        Ok(Task::Wait { subjects, checks_once })
+        Ok(gitops::task_of_plain_wait(subjects, checks_once))
     };
     driver.run(task, on_update).await
 }

@@ -5,7 +5,7 @@ use futures::future::BoxFuture;
 use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::Ownership;
 use kubesettle_core::internal::session::{PrepareRequest, ReleaseRequest, Reply, Routes};
-use kubesettle_core::internal::task::{HelmUpdate, Task};
+use kubesettle_core::internal::task::{Ancestry, AncestryRequest, HelmUpdate, Task};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 
@@ -36,6 +36,11 @@ pub trait Extension: Send + Sync {
     /// Says what Helm's record has that the previous answer had not, once there is something.
     fn next_helm_update(&self, _discovery: Discovery) -> BoxFuture<'_, Result<HelmUpdate, ResolveError>> {
         async { Err(InputError::new("this command does not wait for Helm").into()) }.boxed()
+    }
+
+    /// Says how another commit is related to the one that is waited for.
+    fn ancestry(&self, _request: AncestryRequest) -> BoxFuture<'_, Ancestry> {
+        async { Ancestry::Unknown("this command does not wait for a commit".to_owned()) }.boxed()
     }
 
     /// Learns what an apply of this manifest has returned, before the command does. It is not called for a dry run.

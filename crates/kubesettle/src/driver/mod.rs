@@ -10,7 +10,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kubesettle_core::internal::model::{Moment, Now};
+use kubesettle_core::internal::model::{ClusterId, Moment, Now};
 use kubesettle_core::internal::recording::Recorder;
 use kubesettle_core::internal::redaction::Redactor;
 use kubesettle_core::internal::report::DISCOVERY_UNANSWERED;
@@ -26,7 +26,6 @@ use self::outbox::Outbox;
 use self::recording::RecordingWriter;
 use self::tasks::Tasks;
 use crate::client::api::{Discovery, EarlyExit, StartupDelay, Transport};
-use crate::client::pod_secrets::PodSecrets;
 use crate::client::resolve::ResolveError;
 use crate::interrupt::Interrupt;
 use crate::{InputError, Outcome, RecordOptions, Report, Update, WaitOptions};
@@ -39,6 +38,8 @@ const GRACE_PERIOD: Duration = Duration::from_secs(1);
 /// Runs one command. It is made when the command begins, and used up by [`Driver::run`].
 pub struct Driver {
     transport: Arc<Transport>,
+    /// For the members that a GitOps controller deploys to another cluster.
+    pub members_transport: Option<Arc<Transport>>,
     settings: Settings,
     interrupt: Interrupt,
     record: Option<RecordOptions>,
@@ -72,6 +73,7 @@ impl Driver {
     ) -> Self {
         Self {
             transport,
+            members_transport: None,
             settings,
             interrupt: options.interrupt.clone(),
             record: options.record.clone(),
@@ -91,6 +93,13 @@ impl Driver {
 
     pub fn transport(&self) -> Arc<Transport> {
         self.transport.clone()
+    }
+
+    fn transport_to(&self, cluster: ClusterId) -> &Arc<Transport> {
+        match (cluster, &self.members_transport) {
+            (ClusterId::Members, Some(transport)) => transport,
+            _ => &self.transport,
+        }
     }
 
     pub fn concurrency(&self) -> NonZeroU16 {
@@ -159,13 +168,18 @@ impl Driver {
             report.outcome == Outcome::TimedOut || report.outcome == Outcome::Unreachable && report.cause.is_none();
         if ran_out
             && self.extension.was_waiting_for_cluster(&report)
-            && let Some(cause) = self.transport.never_reached()
+            && let Some(cause) = self.transport.never_reached().or_else(|| self.members_never_reached())
         {
             report.outcome = Outcome::Unreachable;
             report.cause = Some(cause);
         }
         self.redactor.redact_report(&mut report);
         report
+    }
+
+    /// The cluster of the members is asked nothing until a controller has applied something.
+    fn members_never_reached(&self) -> Option<String> {
+        self.members_transport.as_ref().filter(|transport| transport.had_recent_outage())?.never_reached()
     }
 
     async fn begin_recording(&self, task: &Task) -> Result<Option<RecordingWriter>, InputError> {
@@ -216,11 +230,8 @@ impl Driver {
     ) -> Report {
         let (inbox, mut arrivals) = unbounded_channel();
         let (update_sender, mut updates) = unbounded_channel();
-        let notices = update_sender.clone();
-        let notify = move |notice| drop(notices.send(Update::notice(notice)));
-        let pod_secrets = Arc::new(PodSecrets::new(self.transport.clone(), self.redactor.clone(), notify));
-        let mut outbox = Outbox::new(pod_secrets.clone(), self.redactor.clone());
-        let mut tasks = Tasks::new(self, &task, inbox, pod_secrets);
+        let mut outbox = Outbox::new(self.redactor.clone());
+        let mut tasks = Tasks::new(self, &task, inbox, &update_sender);
         tasks.start_extension(update_sender);
         let mut run = Run::new(task, self.settings.clone());
         let mut inputs = Vec::new();
@@ -243,27 +254,29 @@ impl Driver {
                 let carried_out = if report.is_some() { &[] } else { &outputs[..] };
                 recording.step(now, carried_out, run.next_wake());
             }
-            for output in outputs {
+            for (cluster, output) in outputs.into_iter().map(Output::into_parts) {
                 match output {
                     Output::Effect(Effect::Update(update)) => {
                         if let Some(update) = outbox.hold(update) {
                             on_update(update);
                         }
                     }
-                    Output::Effect(Effect::ReadSecrets(output)) => outbox.read_secrets(*output),
+                    Output::Effect(Effect::ReadSecrets(output)) => {
+                        outbox.read_secrets(tasks.pod_secrets(cluster), *output)
+                    }
                     _ if report.is_some() => {}
-                    Output::Effect(Effect::Open(id, interest)) => tasks.open(id, *interest),
+                    Output::Effect(Effect::Open(id, interest)) => tasks.open(cluster, id, *interest),
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
-                    Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(id, request),
+                    Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(cluster, id, request),
                     // A release stores its diagnosis, which must not happen before the redactor knows what to hide.
                     Output::Send(id, request) if request.stores_a_diagnosis() => {
-                        tasks.send_after(outbox.reads_so_far(), id, *request);
+                        tasks.send_after(outbox.reads_so_far(), cluster, id, *request);
                     }
-                    Output::Send(id, request) => tasks.send(id, *request),
-
+                    Output::Send(id, request) => tasks.send(cluster, id, *request),
                     Output::Cancel(id) => tasks.cancel(id),
                     Output::Permit(until) => tasks.permit_until(self.began.checked_add(until.0)),
                     Output::Route(routes) => tasks.route(routes),
+                    Output::InMembersCluster(_) => {}
                 }
             }
             if let Some(report) = report {
@@ -291,7 +304,8 @@ impl Driver {
     }
 
     fn now(&self) -> Now {
-        let server = self.transport.server_time();
+        // Of two clusters the clock that is behind counts, so that no wait is cut short.
+        let server = self.members_transport.iter().chain([&self.transport]).filter_map(|it| it.server_time()).min();
         let server_lead = server.and_then(|time| time.duration_since(jiff::Timestamp::now()).try_into().ok());
         Now { moment: Moment(self.began.elapsed()), server, server_lead: server_lead.unwrap_or_default() }
     }

@@ -16,7 +16,6 @@ use crate::client::pod_secrets::PodSecrets;
 use crate::interrupt::Interrupt;
 
 pub struct Outbox {
-    secrets: Arc<PodSecrets>,
     redactor: Arc<Redactor>,
     /// The reads and the updates behind them, in their order.
     queue: FuturesOrdered<BoxFuture<'static, Item>>,
@@ -36,9 +35,8 @@ enum Item {
 }
 
 impl Outbox {
-    pub fn new(secrets: Arc<PodSecrets>, redactor: Arc<Redactor>) -> Self {
+    pub fn new(redactor: Arc<Redactor>) -> Self {
         Self {
-            secrets,
             redactor,
             queue: FuturesOrdered::new(),
             handled: HashSet::new(),
@@ -57,11 +55,10 @@ impl Outbox {
     }
 
     /// If the Secrets cannot be read in time, the pod's texts are hidden whole.
-    pub fn read_secrets(&mut self, output: PodOutput) {
+    pub fn read_secrets(&mut self, secrets: Arc<PodSecrets>, output: PodOutput) {
         if !self.handled.insert(self.hasher.hash_one(&output)) {
             return;
         }
-        let secrets = self.secrets.clone();
         let redactor = self.redactor.clone();
         let give_up = self.give_up.clone();
         self.queue.push_back(Box::pin(async move {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use kubesettle_core::internal::diagnoser::LogEvent;
-use kubesettle_core::internal::model::Interest;
+use kubesettle_core::internal::model::{ClusterId, Interest, PerCluster};
 use kubesettle_core::internal::session::{Input, Reply, Request, RequestId, Routes};
 use kubesettle_core::internal::task::Task;
 use kubesettle_core::internal::tracker::{LogRequest, Observation, StreamId};
@@ -19,23 +19,23 @@ use tokio::time::Instant;
 use super::{Driver, Extension};
 use crate::client::api::{Discovery, EarlyExit, LatestResourceVersions, StartupDelay, Throttle, Transport};
 use crate::client::pod_secrets::PodSecrets;
+use crate::client::release::Requests;
 use crate::client::resolve::ResolveError;
 use crate::client::stream::{Sources, logs};
 use crate::client::write::{Autoscalers, Writer};
-use crate::client::{config_readers, contents, network, stream, write};
+use crate::client::{config_readers, contents, gitops, network, stream, write};
 use crate::{Outcome, Update};
 
 const MAX_LOG_TAILS_AT_ONCE: usize = 8;
 
 pub struct Tasks {
-    client: Client,
-    sources: Sources,
+    clients: PerCluster<Client>,
+    sources: PerCluster<Sources>,
     inbox: UnboundedSender<Input>,
     all: JoinSet<()>,
     streams: HashMap<StreamId, AbortHandle>,
     requests: HashMap<RequestId, AbortHandle>,
     log_tails: Arc<Semaphore>,
-    pod_secrets: Arc<PodSecrets>,
     /// Whether a stream goes on after its list.
     watches: bool,
     /// Whether nothing that a container has printed may reach the command.
@@ -45,38 +45,32 @@ pub struct Tasks {
     routes: watch::Sender<Routes>,
 }
 
-/// What the requests of one command share.
+/// What the requests of one command to one cluster share.
 #[derive(Clone)]
 struct Client {
     transport: Arc<Transport>,
     latest_versions: Arc<LatestResourceVersions>,
     throttle: Arc<Throttle>,
     autoscalers: Arc<Autoscalers>,
+    pod_secrets: Arc<PodSecrets>,
     extension: Arc<dyn Extension>,
 }
 
 // A send to the inbox fails only once the command has ended, when nobody needs the input.
 impl Tasks {
-    pub fn new(driver: &Driver, task: &Task, inbox: UnboundedSender<Input>, pod_secrets: Arc<PodSecrets>) -> Self {
-        let latest_versions = LatestResourceVersions::default();
+    pub fn new(driver: &Driver, task: &Task, inbox: UnboundedSender<Input>, updates: &UnboundedSender<Update>) -> Self {
+        let clients = PerCluster::from_fn(|cluster| Client::new(driver, cluster, updates.clone()));
         for (resource, reply) in task.replies() {
-            latest_versions.note_object(resource, reply);
+            clients.own.latest_versions.note_object(resource, reply);
         }
         Self {
-            client: Client {
-                transport: driver.transport.clone(),
-                latest_versions: Arc::new(latest_versions),
-                throttle: Arc::new(Throttle::new(driver.settings.concurrency)),
-                autoscalers: Arc::default(),
-                extension: driver.extension.clone(),
-            },
-            sources: Sources::default(),
+            clients,
+            sources: PerCluster::default(),
             inbox,
             all: JoinSet::new(),
             streams: HashMap::new(),
             requests: HashMap::new(),
             log_tails: Arc::new(Semaphore::new(MAX_LOG_TAILS_AT_ONCE)),
-            pod_secrets,
             watches: !task.checks_once(),
             no_logs: driver.no_logs,
             permit: watch::Sender::default(),
@@ -85,12 +79,16 @@ impl Tasks {
     }
 
     pub fn start_extension(&mut self, updates: UnboundedSender<Update>) {
-        let extension = self.client.extension.clone();
+        let extension = self.clients.own.extension.clone();
         let routes = self.routes.subscribe();
         self.spawn(async move { extension.serve(routes, updates).await });
     }
 
-    pub fn open(&mut self, id: StreamId, interest: Interest) {
+    pub fn pod_secrets(&self, cluster: ClusterId) -> Arc<PodSecrets> {
+        self.clients[cluster].pod_secrets.clone()
+    }
+
+    pub fn open(&mut self, cluster: ClusterId, id: StreamId, interest: Interest) {
         let Self { watches, no_logs, .. } = *self;
         let inbox = self.inbox.clone();
         let resource = interest.resource.clone();
@@ -98,8 +96,8 @@ impl Tasks {
             let observation = if no_logs { observation.without_container_output(&resource) } else { observation };
             drop(inbox.send(Input::Observed(id, observation)));
         };
-        let Client { transport, latest_versions, .. } = self.client.clone();
-        let source = self.sources.of(&interest.resource);
+        let Client { transport, latest_versions, .. } = self.clients[cluster].clone();
+        let source = self.sources[cluster].of(&interest.resource);
         let follow =
             async move { stream::follow(&transport, (&latest_versions, &source), &interest, watches, observe).await };
         let task = self.spawn(follow);
@@ -112,15 +110,14 @@ impl Tasks {
         }
     }
 
-    pub fn read_log(&mut self, id: StreamId, request: LogRequest) {
+    pub fn read_log(&mut self, cluster: ClusterId, id: StreamId, request: LogRequest) {
         let inbox = self.inbox.clone();
         let emit = move |event| drop(inbox.send(Input::Logged(id, event)));
         if self.no_logs {
             return emit(LogEvent::Unavailable("logs are turned off".to_owned()));
         }
-        let transport = self.client.transport.clone();
+        let Client { transport, pod_secrets, .. } = self.clients[cluster].clone();
         let tails = self.log_tails.clone();
-        let pod_secrets = self.pod_secrets.clone();
         let task = self.spawn(async move {
             let _permit = if request.follow { None } else { tails.acquire().await.ok() };
             match pod_secrets.learn(&request.namespace, &request.pod, &request.secrets).await {
@@ -132,20 +129,26 @@ impl Tasks {
         self.streams.insert(id, task);
     }
 
-    pub fn send(&mut self, id: RequestId, request: Request) {
-        self.send_after(ready(()), id, request);
+    pub fn send(&mut self, cluster: ClusterId, id: RequestId, request: Request) {
+        self.send_after(ready(()), cluster, id, request);
     }
 
     /// Sends the request once `first` has ended.
-    pub fn send_after(&mut self, first: impl Future<Output = ()> + Send + 'static, id: RequestId, request: Request) {
+    pub fn send_after(
+        &mut self,
+        first: impl Future<Output = ()> + Send + 'static,
+        cluster: ClusterId,
+        id: RequestId,
+        request: Request,
+    ) {
         if matches!(request, Request::Prepare(_) | Request::Release(_)) {
             // The steps or stages so far may have added or deleted autoscalers.
-            self.client.autoscalers = Arc::default();
+            self.clients[cluster].autoscalers = Arc::default();
         }
         let permit = if request.needs_permit() { Some(self.permit.subscribe()) } else { None };
         let inbox = self.inbox.clone();
         let reply = move |reply| drop(inbox.send(Input::Replied(id, reply)));
-        let client = self.client.clone();
+        let client = self.clients[cluster].clone();
         let task = self.spawn(async move {
             first.await;
             while_permitted(permit, client.send(request, reply)).await
@@ -184,9 +187,22 @@ impl Tasks {
 }
 
 impl Client {
+    fn new(driver: &Driver, cluster: ClusterId, updates: UnboundedSender<Update>) -> Self {
+        let transport = driver.transport_to(cluster).clone();
+        let notify = move |notice| drop(updates.send(Update::notice(notice)));
+        Self {
+            pod_secrets: Arc::new(PodSecrets::new(transport.clone(), driver.redactor.clone(), notify)),
+            transport,
+            latest_versions: Arc::default(),
+            throttle: Arc::new(Throttle::new(driver.settings.concurrency)),
+            autoscalers: Arc::default(),
+            extension: driver.extension.clone(),
+        }
+    }
+
     /// Gives `reply` any number of retries and warnings, and then the final reply.
     async fn send(self, request: Request, reply: impl Fn(Reply) + Send + Sync) -> Result<(), EarlyExit> {
-        let Self { transport, latest_versions, throttle, autoscalers, extension } = &self;
+        let Self { transport, latest_versions, throttle, autoscalers, extension, .. } = &self;
         match request {
             Request::Apply(apply) => {
                 let written = if apply.dry_run { None } else { Some((apply.body.clone(), apply.ownership.clone())) };
@@ -218,6 +234,17 @@ impl Client {
                 let update = with_discovery(transport, &reply, next).await;
                 reply(final_reply(update.map(|update| Reply::Helm(Box::new(update))))?);
             }
+            Request::HelmObjects(id, revision) => {
+                let read = async |discovery| {
+                    gitops::helm_objects(Requests { transport, discovery: &discovery }, id, revision).await
+                };
+                reply(with_discovery(transport, &reply, read).await?);
+            }
+            Request::Kinds(kinds) => {
+                let find = async |discovery| gitops::find_kinds(&discovery, &kinds).await;
+                reply(with_discovery(transport, &reply, find).await?);
+            }
+            Request::Ancestry(request) => reply(Reply::Ancestry(extension.ancestry(request).await)),
             Request::Release(request) => {
                 let answer = async |discovery| extension.answer_release(request, discovery).await;
                 reply(final_reply(with_discovery(transport, &reply, answer).await)?);

@@ -3,6 +3,7 @@
 use kubesettle::{HelmRelease, InputError, Targets, WaitOptions};
 
 use super::GlobalFlags;
+use super::gitops::GitOpsFlags;
 use super::objects::{Defaults, ObjectFlags};
 use super::waiting::{ConditionFlags, SHORT_TIMEOUT, WaitFlags};
 use crate::commands::runner::run_on_cluster;
@@ -52,6 +53,9 @@ pub struct CheckFlags {
 
     #[command(flatten)]
     pub waiting: WaitFlags,
+
+    #[command(flatten)]
+    pub gitops: GitOpsFlags,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,6 +95,13 @@ impl CheckFlags {
             self.waiting.validate_for_single_check()?;
         }
         let targets = self.targets(defaults)?;
+        if self.gitops.is_any_set() {
+            let options = self.gitops.options(global, &options)?;
+            return run_on_cluster(global, style, &options.wait, |cluster| match mode {
+                CheckMode::Once => cluster.gitops_status(targets, &options),
+                CheckMode::UntilSettled => cluster.wait_for_gitops(targets, &options),
+            });
+        }
         if !self.local {
             return run_on_cluster(global, style, &options, |cluster| match mode {
                 CheckMode::Once => cluster.status(targets, &options),

@@ -7,6 +7,7 @@ pub mod check;
 pub mod connection;
 pub mod deploy;
 pub mod files;
+pub mod gitops;
 pub mod objects;
 pub mod output;
 pub mod release;

@@ -58,6 +58,8 @@ pub const OUR_ANNOTATIONS: [&str; 13] = [
 
 /// Makes an object a hook of Argo CD's.
 pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
+pub const ARGO_REFRESH: &str = "argocd.argoproj.io/refresh";
+pub const FLUX_REFRESH: &str = "reconcile.fluxcd.io/requestedAt";
 pub const ARGO_HOOK_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 /// Argo CD's name for `kubesettle/wave`.

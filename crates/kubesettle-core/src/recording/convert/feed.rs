@@ -8,6 +8,7 @@ use super::parse_time;
 use crate::diagnoser::logs::LogEvent;
 use crate::expr::condition::Reading;
 use crate::model::authorship::Authorship;
+use crate::model::cluster::ClusterId;
 use crate::model::interest::{Filter, Interest};
 use crate::model::object::{Object, ResourceVersion};
 use crate::model::ownership::Manager;
@@ -30,6 +31,21 @@ impl Feed {
             name,
             labels,
             fields: interest.fields.clone(),
+        }
+    }
+
+    pub fn in_cluster(self, cluster: ClusterId) -> Self {
+        match cluster {
+            ClusterId::Own => self,
+            ClusterId::Members => Self::InMembersCluster(Box::new(self)),
+        }
+    }
+
+    /// The cluster that it is from, and what it reads there.
+    pub fn parts(&self) -> (ClusterId, &Self) {
+        match self {
+            Self::InMembersCluster(feed) => (ClusterId::Members, feed),
+            feed => (ClusterId::Own, feed),
         }
     }
 
@@ -111,6 +127,7 @@ impl format::Object {
             status_moves_generation: authorship.status_moves_generation,
             spec_was_written_again: authorship.spec_was_written_again,
             replicas_are_scaled: authorship.replicas_are_scaled,
+            is_paused_by_its_manifest: authorship.is_paused_by_its_manifest,
             template_edit: authorship.template_edit.as_deref().map(manager),
             condition_results,
         }
@@ -125,6 +142,7 @@ impl format::Object {
             status_written_at: time(&self.status_written_at),
             status_moves_generation: self.status_moves_generation,
             replicas_are_scaled: self.replicas_are_scaled,
+            is_paused_by_its_manifest: self.is_paused_by_its_manifest,
             spec_was_written_again: self.spec_was_written_again,
             template_edit: self.template_edit.as_ref().map(manager).map(Box::new),
         };

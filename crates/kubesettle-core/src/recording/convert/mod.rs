@@ -4,6 +4,7 @@
 //! turns it back.
 
 mod feed;
+mod gitops;
 mod helm;
 mod release;
 mod request;

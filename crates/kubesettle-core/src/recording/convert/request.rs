@@ -2,15 +2,24 @@
 
 use super::release::masked_record;
 use crate::Outcome;
+use crate::model::cluster::ClusterId;
 use crate::model::resource::{CONFIG_MAPS, DISCOVERY, Resource};
 use crate::recording::format;
 use crate::recording::mask::Mask;
 use crate::session::release::{Inspected, ReleaseCall, ReleaseRequest};
 use crate::session::request::{Applied, ContentsRequest, PlainRequest, PrepareRequest, Reply, Request, Verb};
+use crate::task::gitops::Ancestry;
 use crate::task::readers::ReadersRequest;
 
 /// The key by which a recorded reply names its request. No command has two requests in flight with the same key.
-pub fn request_key(request: &Request) -> String {
+pub fn request_key(cluster: ClusterId, request: &Request) -> String {
+    match cluster {
+        ClusterId::Own => key_in_its_cluster(request),
+        ClusterId::Members => format!("{} in the members' cluster", key_in_its_cluster(request)),
+    }
+}
+
+fn key_in_its_cluster(request: &Request) -> String {
     match request {
         Request::Prepare(PrepareRequest { step, .. }) => format!("step {step}"),
         Request::Release(ReleaseRequest { id, call, .. }) => {
@@ -28,6 +37,9 @@ pub fn request_key(request: &Request) -> String {
             format!("{namespace} {first} readers")
         }
         Request::HelmUpdate => "helm".to_owned(),
+        Request::HelmObjects(id, revision) => format!("helm {} {revision}", id.mark()),
+        Request::Kinds(_) => "kinds".to_owned(),
+        Request::Ancestry(request) => format!("commit {}", request.other),
         Request::Reach(_) => "network".to_owned(),
         Request::Plain(PlainRequest { target, is_scale: true, .. }) => format!("{}/scale", target.stored_key()),
         Request::Plain(PlainRequest { target, verb: Verb::Patch(_), .. }) => {
@@ -70,6 +82,10 @@ impl format::Reply {
                 Self::Inspected(found.iter().map(masked).collect())
             }
             Reply::Helm(update) => Self::Helm(Box::new(format::HelmUpdate::record(update, mask))),
+            Reply::Objects(keys) => Self::Objects(keys.iter().map(format::ObjectKey::record).collect()),
+            Reply::Kinds(resources) => Self::Kinds(resources.iter().map(format::Resource::record).collect()),
+            Reply::Ancestry(Ancestry::Unknown(reason)) => Self::Ancestry(Ancestry::Unknown(mask.message(reason))),
+            Reply::Ancestry(ancestry) => Self::Ancestry(ancestry.clone()),
             Reply::Immutable(reason) => Self::Immutable(mask.message_about_a_write(reason)),
             Reply::Uncheckable => Self::Uncheckable,
             Reply::Refused(reason) => Self::Refused(mask.message_about_a_write(reason)),
@@ -105,6 +121,9 @@ impl format::Reply {
                 Ok(update) => Reply::Helm(Box::new(update)),
                 Err(error) => Reply::Refused(error.to_string()),
             },
+            Self::Objects(keys) => Reply::Objects(keys.iter().map(format::ObjectKey::restore).collect()),
+            Self::Kinds(resources) => Reply::Kinds(resources.iter().cloned().map(format::Resource::restore).collect()),
+            Self::Ancestry(ancestry) => Reply::Ancestry(ancestry.clone()),
             Self::Immutable(reason) => Reply::Immutable(reason.clone()),
             Self::Uncheckable => Reply::Uncheckable,
             Self::Refused(reason) => Reply::Refused(reason.clone()),

@@ -106,7 +106,7 @@ impl format::Resource {
         }
     }
 
-    fn restore(self) -> Resource {
+    pub fn restore(self) -> Resource {
         let Self { group, version, kind, plural, namespaced } = self;
         Resource { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), namespaced }
     }

@@ -40,6 +40,7 @@ impl format::Task {
             Task::Plan(plan) => Self::Plan(format::Plan::record(plan, mask)),
             Task::Release(spec) => Self::Release(format::Release::record(spec)),
             Task::Helm(spec) => Self::Helm(format::HelmWait::record(spec)),
+            Task::GitOps(wait) => Self::GitOps(format::GitOpsWait::record(wait, mask)),
             // A port-forward has no verdict to judge again, so it is recorded as a wait for its object.
             Task::Forward { target, .. } => {
                 let subjects = format::Subjects::Objects(vec![format::Target::record(target, mask)]);
@@ -59,6 +60,7 @@ impl format::Task {
             Self::Plan(plan) => plan.restore(),
             Self::Release(release) => Ok(release.restore()),
             Self::Helm(wait) => Ok(wait.restore()),
+            Self::GitOps(wait) => wait.restore(),
         }
     }
 }
@@ -66,10 +68,10 @@ impl format::Task {
 /// The mask keeps the fields that a condition names, so it must know all conditions before it sees the first manifest.
 fn register_conditions(task: &Task, mask: &mut Mask) {
     let mut register = |target: &TargetSpec| register_conditions_of(target, mask);
-    match task {
-        Task::Apply { objects, .. } => objects.iter().for_each(|planned| register(&planned.target)),
-        Task::Wait { subjects: Subjects::Objects(targets), .. } => targets.iter().for_each(register),
-        Task::Wait { subjects: Subjects::Selected(resources, _, Goal::Holds(conditions)), .. } => {
+    match (task, task.awaited_subjects()) {
+        (Task::Apply { objects, .. }, _) => objects.iter().for_each(|planned| register(&planned.target)),
+        (_, Some(Subjects::Objects(targets))) => targets.iter().for_each(register),
+        (_, Some(Subjects::Selected(resources, _, Goal::Holds(conditions)))) => {
             for resource in resources {
                 mask.register_conditions(resource, conditions);
             }

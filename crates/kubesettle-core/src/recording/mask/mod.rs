@@ -70,6 +70,11 @@ impl Mask {
         self.fixed_redactor = self.redactor.snapshot();
     }
 
+    /// Keeps what a wait for Argo CD or Flux reads of their objects. Call it before the first object is masked.
+    pub fn keep_gitops_fields(&mut self) {
+        self.read_fields.keeps_gitops_fields = true;
+    }
+
     /// Masks a field that is kept, or a text that is compared with one.
     fn field_value(&mut self, text: &str) -> String {
         let mut text = text.to_owned();

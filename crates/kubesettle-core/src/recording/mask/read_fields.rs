@@ -16,6 +16,7 @@ use crate::model::trim::is_kept_annotation;
 use crate::model::views::quantity::amount;
 use crate::rules::rulebook::WrittenRule;
 use crate::rules::{QUANTITIES, Words, is_explanation, may_signal};
+use crate::task::gitops::DeployerKind;
 
 /// A field whose name ends in one of these words refers to an object or chooses among a few settings.
 const IDENTIFIER_SUFFIXES: &str = "name names namespace kind group version uid type policy strategy mode image \
@@ -33,6 +34,10 @@ const OTHER_FIELDS: [&str; 10] = [
     "volume.beta.kubernetes.io/storage-class",
     TEMPLATE_GENERATION,
 ];
+/// What a wait for a commit reads of the objects of Argo CD and Flux, in the form of a program that names those fields.
+const GITOPS_FIELDS: &str = ".repoURL .url .branch .tag .semver .commit .chart .revisions .drySHA .hydratedSHA \
+    .project .server .schedule .duration .hookType .hookPhase .id .'org.opencontainers.image.revision' \
+    .lastHandledReconcileAt";
 /// Objects are selected by what is in these fields.
 const SELECTOR_FIELDS: [&str; 5] = ["labels", "matchLabels", "matchExpressions", "selector", "nodeSelector"];
 /// What a status has under a name with one of these words is a copy of what the user wrote.
@@ -67,6 +72,7 @@ pub enum Area {
 /// The fields that a replay reads, for each kind.
 pub struct ReadFields {
     criteria: Criteria,
+    pub keeps_gitops_fields: bool,
     kinds: HashMap<Resource, KindFields>,
 }
 
@@ -88,13 +94,20 @@ struct NameFacts {
 
 impl ReadFields {
     pub fn new(criteria: Criteria) -> Self {
-        Self { criteria, kinds: HashMap::new() }
+        Self { criteria, keeps_gitops_fields: false, kinds: HashMap::new() }
     }
 
     pub fn of(&mut self, resource: &Resource) -> &mut KindFields {
         self.kinds.entry(resource.clone()).or_insert_with(|| {
             let rules = WrittenRule::all_for(resource, &self.criteria);
-            let programs = rules.iter().flat_map(|rule| rule.source().body.texts()).map(str::to_owned).collect();
+            let mut programs: BTreeSet<_> =
+                rules.iter().flat_map(|rule| rule.source().body.texts()).map(str::to_owned).collect();
+            let is_gitops = DeployerKind::of(resource).is_some()
+                || resource.is("argoproj.io", "AppProject")
+                || resource.group == "source.toolkit.fluxcd.io";
+            if self.keeps_gitops_fields && is_gitops {
+                programs.insert(GITOPS_FIELDS.to_owned());
+            }
             KindFields { resource: resource.clone(), programs, names: HashMap::new() }
         })
     }

@@ -8,6 +8,7 @@ use super::words::Words;
 use super::{errors, flags, states};
 use crate::Field;
 use crate::json::{Json, text, timestamp};
+use crate::model::authorship::PAUSE_FIELDS;
 
 /// A field with such a word is about what was, or what is to be.
 pub const OTHER_TIMES: &str = "previous prev old desired target expected history next";
@@ -130,7 +131,7 @@ pub fn has_ended(status: &Json) -> bool {
 
 /// The field by which the spec asks for a pause.
 pub fn pause(spec: &Json) -> Option<Field> {
-    let name = ["suspend", "suspended", "paused", "pause"].into_iter().find(|name| spec[name] == true)?;
+    let name = PAUSE_FIELDS.into_iter().find(|name| spec[name] == true)?;
     Some(Field::new(format!("spec.{name}"), &spec[name]))
 }
 

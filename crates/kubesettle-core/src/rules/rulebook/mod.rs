@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::by_function::Readiness;
 use self::dependencies::Check;
-pub use self::dependencies::LinkedObjects;
+pub use self::dependencies::{FLUX_SOURCES, LinkedObjects, is_same_version, outdated_chart_version};
 pub use self::source::{Body, Entry, Expressions, RuleError, RuleSource};
 use super::Rule;
 use crate::expr::program::{Expression, Function, Script};
@@ -149,6 +149,17 @@ impl WrittenRule {
 
     pub(crate) fn ignores_observed_generation(&self) -> bool {
         matches!(&self.logic, Logic::Expressions(expressions) if expressions.ignores_observed_generation)
+    }
+
+    /// Whether the catalogue's rule for this kind finds that the object's controller is at work on it, or has yet to be.
+    pub(crate) fn catalogue_says_in_progress(resource: &Resource, object: &Object) -> bool {
+        let Some(rule) = catalogue::find(resource) else { return false };
+        let Logic::Expressions(expressions) = &rule.logic else { return false };
+        expressions.in_progress.as_ref().is_some_and(|test| test.is_true_of(object.json()) != Ok(false))
+    }
+
+    pub(crate) fn basis(&self) -> Basis {
+        self.basis
     }
 
     pub(crate) fn is_user_rule(&self) -> bool {

@@ -79,6 +79,11 @@ impl HelmHistory {
         Ok(Self { id, resource })
     }
 
+    /// For a release of Flux's, whatever our own environment says.
+    pub fn in_secrets(id: ReleaseId) -> Self {
+        Self { id, resource: SECRETS }
+    }
+
     /// Oldest first. Only the metadata is asked for.
     pub async fn list(&self, requests: Requests<'_>) -> Result<Vec<HelmRevision>, HistoryError> {
         let call =

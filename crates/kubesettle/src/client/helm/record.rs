@@ -29,6 +29,9 @@ pub enum RecordError {
 #[derive(Deserialize)]
 pub struct HelmRecord {
     pub version: u32,
+    /// That of the objects. Flux can keep the record in another.
+    #[serde(default)]
+    pub namespace: String,
     pub info: Info,
     /// The values that the user has given.
     #[serde(default)]

@@ -57,25 +57,36 @@ fn judge_by_field(own: Verdict, field: &str, sources: &[LinkedObject], cx: &Cont
 }
 
 fn judge_release(own: Verdict, sources: &[LinkedObject], cx: &Context<'_>) -> Verdict {
-    let spec = cx.object().spec();
-    let status = cx.object().status();
+    let has_failed = own.state == State::Failed;
+    unless_behind(own, sources, cx, |kind, revision| outdated_chart_version(cx.object(), has_failed, kind, revision))
+}
+
+/// The version or digest that a HelmRelease is on, if its source of this kind has a newer chart at this revision.
+pub fn outdated_chart_version<'a>(
+    release: &'a Object,
+    has_failed: bool,
+    kind: &str,
+    revision: &str,
+) -> Option<&'a str> {
+    let status = release.status();
     let latest = &status["history"][0];
     let attempted = &status["lastAttemptedRevision"];
     // After a rollback, the latest release is not the one that failed.
-    let version = match own.state {
-        State::Failed => text(attempted),
-        _ => first_text([&latest["chartVersion"], &status["lastAppliedRevision"], attempted]),
+    let version = if has_failed {
+        text(attempted)
+    } else {
+        first_text([&latest["chartVersion"], &status["lastAppliedRevision"], attempted])
     };
     let digest = first_text([&status["lastAttemptedRevisionDigest"], &latest["ociDigest"]]);
-    let follows_commits = spec["chart"]["spec"]["reconcileStrategy"] == "Revision";
-    unless_behind(own, sources, cx, |kind, revision| match kind {
+    let follows_commits = release.spec()["chart"]["spec"]["reconcileStrategy"] == "Revision";
+    match kind {
         "HelmChart" if is_same_version(version, revision) => None,
         "HelmChart" => other_than(version, revision),
         "OCIRepository" if !digest.is_empty() => other_than(digest, revision.rsplit('@').next()?),
         "OCIRepository" => built_from_other_than(version, revision),
         "GitRepository" | "Bucket" if follows_commits => built_from_other_than(version, revision),
         _ => None,
-    })
+    }
 }
 
 fn first_text<const N: usize>(fields: [&Json; N]) -> &str {
@@ -95,7 +106,7 @@ fn built_from_other_than<'a>(version: &'a str, revision: &str) -> Option<&'a str
 }
 
 /// An index or a tag can spell a version otherwise than the chart does, and no tag can have a plus.
-fn is_same_version(one: &str, other: &str) -> bool {
+pub fn is_same_version(one: &str, other: &str) -> bool {
     let plain = |version: &str| version.trim_start_matches('v').replace('_', "+");
     plain(one) == plain(other)
 }

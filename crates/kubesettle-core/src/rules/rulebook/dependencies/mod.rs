@@ -8,6 +8,7 @@ mod strimzi;
 #[cfg(test)]
 mod tests;
 
+pub use self::flux::{SOURCES as FLUX_SOURCES, is_same_version, outdated_chart_version};
 use crate::model::object::Object;
 use crate::model::reference::ObjectKey;
 use crate::model::resource::{Resource, group_of};

@@ -1,0 +1,318 @@
+//! How far Argo CD has got with an Application.
+//!
+//! The order of its writes is that of `controller/appcontroller.go` in argoproj/argo-cd. Above all, it asks for an
+//! automatic sync before it stores the comparison that calls for one.
+
+mod status;
+
+use std::time::Duration;
+
+use self::status::{Application, Operation, key_of};
+use super::commit::Checked;
+use super::reading::{Hooks, Inputs, Members, Reading, Stage, first_of, quoted};
+use super::revision::listed;
+use crate::json::{Json, items, text};
+use crate::model::annotations::ARGO_REFRESH;
+use crate::model::reference::ObjectKey;
+use crate::model::resource::{Resource, namespaced};
+use crate::rules::rulebook::WrittenRule;
+use crate::status::{Condition, with_reason};
+use crate::tracker::streams::NotSynced;
+use crate::{Warning, WarningName};
+
+pub const CONTROLLER: &str = "Argo CD";
+const APPLICATIONS: Resource = namespaced("argoproj.io", "v1alpha1", "Application", "applications");
+/// A comparison that nobody has asked for can be of the commit that a branch had this long before.
+const BRANCH_CACHE_TIME: Duration = Duration::from_secs(180);
+const NOT_AUTOMATIC: &str = "automatic sync is off, so someone must sync it";
+
+struct Reader<'a, 'b> {
+    inputs: &'b mut Inputs<'a>,
+    reading: &'b mut Reading,
+    application: Application<'a>,
+    compared: Checked,
+}
+
+/// Fills in the reading, and returns its stage.
+pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, NotSynced> {
+    let application = Application(inputs.object);
+    let compared = inputs.check(application.compared_revisions())?;
+    reading.destination = application.destination().map(str::to_owned);
+    reading.ill_health = ill_health(application.health());
+    reading.revision = listed(&compared.revisions);
+    reading.refresh.is_needed = compared.inclusion.is_required();
+    reading.refresh.names_the_commit = compared.inclusion.is_required();
+    Reader { inputs, reading, application, compared }.stage()
+}
+
+fn ill_health(health: &str) -> Option<Stage> {
+    let message = format!("its health is {}", if health.is_empty() { "Unknown" } else { health });
+    match health {
+        "Healthy" => None,
+        "Suspended" => Some(Stage::Paused(message)),
+        "Degraded" => Some(Stage::Erring(message)),
+        _ => Some(Stage::Waiting(message)),
+    }
+}
+
+impl<'a> Reader<'a, '_> {
+    fn stage(&mut self) -> Result<Stage, NotSynced> {
+        if let Some(reverted) = self.compared.if_reverted() {
+            return Ok(reverted);
+        }
+        let operation = match self.application.operation() {
+            Some(operation) => Some((operation, self.inputs.check(self.application.revisions_of(operation))?)),
+            None => None,
+        };
+        if let Some((operation, synced)) = &operation
+            && operation.is_running()
+        {
+            return Ok(self.while_syncing(*operation, synced));
+        }
+        if let Some(stage) = self.before_comparison()? {
+            return Ok(stage);
+        }
+        if let Some((operation, synced)) = &operation
+            && let Some(stage) = self.after_sync(*operation, synced)
+        {
+            return Ok(stage);
+        }
+        if let Some(error) = self.condition("ComparisonError") {
+            return Ok(self.after_comparison_error(error));
+        }
+        if !self.compared.inclusion.suffices() {
+            return Ok(self.before_commit());
+        }
+        let of_compared = operation.filter(|(_, synced)| synced.revisions == self.compared.revisions);
+        self.after_comparison(of_compared.map(|(operation, _)| operation))
+    }
+
+    fn condition(&self, name: &str) -> Option<Condition<'a>> {
+        Condition::find(self.application.0.status(), name)
+    }
+
+    /// Whether the sync is of the commit or, if none is required, of what Argo CD has now.
+    fn is_awaited(&self, synced: &Checked) -> bool {
+        if self.compared.inclusion.is_required() {
+            synced.inclusion.has_commit()
+        } else {
+            synced.revisions == self.compared.revisions
+        }
+    }
+
+    /// With no commit to wait for, the one that fixes it may be on its way.
+    fn failure(&self, message: String) -> Stage {
+        if self.compared.inclusion.is_required() { Stage::Failed(message) } else { Stage::Erring(message) }
+    }
+
+    /// Says whether Argo CD has seen the commit, for a stage in which it is not applying it.
+    fn seen_or_not(&self) -> String {
+        self.inputs.commit.seen_or_not(CONTROLLER, &self.compared)
+    }
+
+    fn follow_sync(&mut self, operation: Operation<'a>, synced: &Checked) {
+        self.reading.revision = listed(&synced.revisions);
+        self.reading.members = Members::of(operation.objects_with("Synced"));
+        self.reading.hooks =
+            Some(Hooks { started_at: operation.started_at(), objects: self.application.hooks(operation) });
+    }
+
+    fn while_syncing(&mut self, operation: Operation<'a>, synced: &Checked) -> Stage {
+        if !self.is_awaited(synced) {
+            let waiting = format!("{}, and is still applying {}", self.seen_or_not(), listed(&synced.revisions));
+            return Stage::Waiting(with_reason(waiting, &quoted(operation.message())));
+        }
+        self.follow_sync(operation, synced);
+        if operation.awaits_a_retry() {
+            return Stage::Erring(sync_error(operation, synced));
+        }
+        Stage::Waiting(with_reason(format!("{CONTROLLER} is applying {}", synced.name), &quoted(operation.message())))
+    }
+
+    /// The stage, if the status is not about the present spec or is about to change.
+    fn before_comparison(&mut self) -> Result<Option<Stage>, NotSynced> {
+        let object = self.application.0;
+        if self.application.has_requested_sync() {
+            return Ok(Some(Stage::Waiting(format!("{CONTROLLER} is starting a sync"))));
+        }
+        if object.annotations()[ARGO_REFRESH].is_string() {
+            return Ok(Some(Stage::Waiting(format!("{CONTROLLER} has been asked to refresh it"))));
+        }
+        // These end the comparison before it has stored which spec it was about.
+        if let Some(error) = self.condition("InvalidSpecError").or(self.condition("UnknownError")) {
+            let message = format!("{CONTROLLER} does not accept it: {}", quoted(error.message()));
+            let at = if self.inputs.was_refreshed { self.inputs.now.server } else { error.changed_at() };
+            return Ok(Some(self.inputs.after_error(&message, at, &self.compared.inclusion)));
+        }
+        if let Some((hydration, revision)) = self.application.hydration().filter(|(it, _)| it["phase"] == "Failed") {
+            let dry = self.inputs.check(vec![revision])?;
+            let message = format!("{CONTROLLER} cannot hydrate {}: {}", dry.name, quoted(text(&hydration["message"])));
+            return Ok(Some(if dry.inclusion.suffices() { Stage::Erring(message) } else { Stage::Waiting(message) }));
+        }
+        if object.status()["sync"].is_null() || WrittenRule::catalogue_says_in_progress(&APPLICATIONS, object) {
+            return Ok(Some(Stage::Waiting(format!("{CONTROLLER} has not compared its newest spec yet"))));
+        }
+        Ok(None)
+    }
+
+    /// The stage, if the last sync decides it whatever has been compared since.
+    fn after_sync(&mut self, operation: Operation<'a>, synced: &Checked) -> Option<Stage> {
+        let has_moved_on = synced.revisions != self.compared.revisions;
+        let is_due_for_another = has_moved_on
+            && self.compared.inclusion.has_commit()
+            && self.application.syncs_automatically()
+            && !self.application.is_synced();
+        if !self.is_awaited(synced) {
+            return None;
+        }
+        // A hook that fails after the writes leaves it Synced.
+        if operation.has_failed() && !is_due_for_another {
+            self.follow_sync(operation, synced);
+            return Some(self.failure(sync_error(operation, synced)));
+        }
+        // Argo CD has seen a later commit and has not applied it, so the cluster still has the one of this sync.
+        let is_whole =
+            operation.has_succeeded() && !operation.is_partial() && self.application.has_sources_of(operation);
+        if is_whole && has_moved_on && !(self.application.is_synced() && self.compared.inclusion.has_commit()) {
+            let mut members = operation.objects_with("Synced");
+            members.extend(self.application.resources().filter(|resource| resource["status"] == "Synced").map(key_of));
+            self.reading.revision = listed(&synced.revisions);
+            return Some(self.reading.applied(CONTROLLER, synced, members));
+        }
+        None
+    }
+
+    /// The condition keeps its time for as long as its message stays the same, from one commit to the next too.
+    fn after_comparison_error(&self, error: Condition<'_>) -> Stage {
+        let fetched_after = self.application.reconciled_at().and_then(|time| time.checked_sub(BRANCH_CACHE_TIME).ok());
+        let at = if self.inputs.was_refreshed { self.inputs.now.server } else { error.changed_at().max(fetched_after) };
+        let message = format!("{CONTROLLER} cannot render or compare it: {}", quoted(error.message()));
+        self.inputs.after_error(&message, at, &self.compared.inclusion)
+    }
+
+    fn before_commit(&self) -> Stage {
+        let applied_before = self.application.history().flatten().collect();
+        match self.inputs.commit.if_overtaken_unchecked(&self.compared, applied_before) {
+            Some(stage) => stage,
+            None if self.application.syncs_automatically() => Stage::Waiting(self.seen_or_not()),
+            None => Stage::Paused(format!("{}; automatic sync is off", self.seen_or_not())),
+        }
+    }
+
+    /// `operation` is the sync of the revisions that have been compared, if there has been one.
+    fn after_comparison(&mut self, operation: Option<Operation<'a>>) -> Result<Stage, NotSynced> {
+        let application = self.application;
+        let members: Vec<_> = application.resources().filter(|resource| !is_left_over(resource)).map(key_of).collect();
+        let operation = operation.filter(|operation| operation.has_succeeded());
+        let differences = Differences::of(application, operation);
+        let name = self.compared.name.clone();
+        if application.is_synced() || differences.are_all_deliberate() {
+            if !differences.kept.is_empty() && !application.is_synced() {
+                let message = format!("{} is no longer in Git, and was not pruned", first_of(&differences.kept));
+                self.reading.warnings.push(Warning { name: WarningName::Kept, message });
+            }
+            return Ok(self.reading.applied(CONTROLLER, &self.compared, members));
+        }
+        if let Some(error) = self.condition("SyncError").filter(|_| application.syncs_automatically()) {
+            return Ok(Stage::Erring(format!("{CONTROLLER} does not sync {name}: {}", quoted(error.message()))));
+        }
+        let out_of_sync =
+            format!("{} is out of sync", first_of(&[&differences.changed[..], &differences.to_prune].concat()));
+        if operation.is_some_and(|operation| !operation.is_partial()) {
+            self.reading.members = Members::of(members);
+            let applied = format!("{CONTROLLER} has applied {name}");
+            return Ok(match (differences.changed.is_empty(), application.syncs_automatically()) {
+                (true, _) => {
+                    Stage::Waiting(format!("{applied}; waiting for {} to go", first_of(&differences.to_prune)))
+                }
+                (false, true) => Stage::Erring(format!("{applied}, but {out_of_sync}")),
+                (false, false) => Stage::Paused(format!("{applied}, but {out_of_sync}; {NOT_AUTOMATIC}")),
+            });
+        }
+        if !application.syncs_automatically() {
+            return Ok(Stage::Paused(format!("{}; {NOT_AUTOMATIC}", self.seen_or_not())));
+        }
+        self.without_automatic_sync(&out_of_sync)
+    }
+
+    /// Argo CD does not say that a sync window is closed. It only leaves out the sync that it would have asked for.
+    fn without_automatic_sync(&mut self, out_of_sync: &str) -> Result<Stage, NotSynced> {
+        let seen = self.seen_or_not();
+        let key = self.application.project();
+        let name = key.name.clone();
+        let Some(project) = self.inputs.read_if_permitted(key)? else {
+            return Ok(Stage::Paused(format!(
+                "{seen} and starts no sync, as when a sync window of project {name} is closed"
+            )));
+        };
+        let windows: Vec<_> = items(&project.spec()["syncWindows"]).iter().map(describe_window).collect();
+        if windows.is_empty() {
+            return Ok(Stage::Erring(format!("{seen} and starts no sync, though {out_of_sync}")));
+        }
+        let windows = quoted(&windows.join(", "));
+        Ok(Stage::Paused(format!("{seen}, but the sync window is closed; project {name} has: {windows}")))
+    }
+}
+
+/// The objects that keep an Application from being Synced.
+#[derive(Default)]
+struct Differences {
+    changed: Vec<ObjectKey>,
+    to_prune: Vec<ObjectKey>,
+    /// They have left Git, and Argo CD is told not to prune them.
+    kept: Vec<ObjectKey>,
+    /// A Job that has been applied differs only once it has gone, as after its `ttlSecondsAfterFinished`.
+    expired_jobs: Vec<ObjectKey>,
+}
+
+impl Differences {
+    fn of(application: Application<'_>, operation: Option<Operation<'_>>) -> Self {
+        let with_result = |status| operation.map(|operation| operation.objects_with(status)).unwrap_or_default();
+        let unpruned = with_result("PruneSkipped");
+        let applied = with_result("Synced");
+        let never_prunes = application.syncs_automatically() && !application.prunes_automatically();
+        let mut differences = Self::default();
+        for resource in application.resources().filter(|resource| resource["status"] != "Synced") {
+            let key = key_of(resource);
+            // The result of a sync gives a namespace to objects of every kind.
+            let is_same = |other: &ObjectKey| other.kind == key.kind && other.name == key.name;
+            let list = match is_left_over(resource) {
+                true if never_prunes || unpruned.iter().any(is_same) => &mut differences.kept,
+                true => &mut differences.to_prune,
+                false if key.group == "batch" && key.kind == "Job" && applied.contains(&key) => {
+                    &mut differences.expired_jobs
+                }
+                false => &mut differences.changed,
+            };
+            list.push(key);
+        }
+        differences
+    }
+
+    fn are_all_deliberate(&self) -> bool {
+        self.changed.is_empty() && self.to_prune.is_empty() && !(self.kept.is_empty() && self.expired_jobs.is_empty())
+    }
+}
+
+fn is_left_over(resource: &Json) -> bool {
+    resource["requiresPruning"] == true
+}
+
+fn describe_window(window: &Json) -> String {
+    format!("{} at \"{}\" for {}", text(&window["kind"]), text(&window["schedule"]), text(&window["duration"]))
+}
+
+/// The message of a sync does not name a hook that has failed.
+fn sync_error(operation: Operation<'_>, synced: &Checked) -> String {
+    let message = quoted(operation.message());
+    let has_failed = |result: &&Json| result["hookPhase"] == "Failed" || result["hookPhase"] == "Error";
+    let error = format!("{CONTROLLER} cannot apply {}: {message}", synced.name);
+    match operation.results().filter(has_failed).find(|result| !message.contains(&quoted(text(&result["message"])))) {
+        Some(result) => {
+            let object = first_of(&[key_of(result)]);
+            let role = result["hookType"].as_str().map(|phase| format!("{phase} hook ")).unwrap_or_default();
+            format!("{}; {role}{object}: {}", error.trim_end_matches('.'), quoted(text(&result["message"])))
+        }
+        None => error,
+    }
+}

@@ -1,0 +1,195 @@
+//! One Application, Kustomization or HelmRelease that is waited for, and what is remembered of it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::commit::CommitCheck;
+use super::hooks::HookWatch;
+use super::links::Links;
+use super::members::ClusterTarget;
+use super::questions::{ClusterObject, Questions};
+use super::reading::{Inputs, Members, Reading, Stage};
+use super::refresh::{RefreshState, Refreshes};
+use super::{argo, flux};
+use crate::model::annotations::ARGO_REFRESH;
+use crate::model::object::Object;
+use crate::model::time::{Moment, Now};
+use crate::session::two_clusters::Trackers;
+use crate::task::gitops::DeployerKind;
+use crate::tracker::Round;
+use crate::tracker::streams::NotSynced;
+
+/// What all the deployers of a wait share.
+pub struct Shared {
+    pub commit: CommitCheck,
+    pub questions: Questions,
+    pub links: Links,
+    /// `None` without `--refresh`.
+    pub refreshes: Option<Refreshes>,
+}
+
+pub struct Deployer {
+    pub target: ClusterTarget,
+    pub kind: DeployerKind,
+    /// Whether the user has named or selected it. Otherwise it is a member.
+    pub is_named: bool,
+    pub reading: Reading,
+    /// The other objects that the reading rests on.
+    pub links: BTreeSet<ClusterObject>,
+    pub members: ListedMembers,
+    pub hooks: HookWatch,
+    pub errors: ErrorClock,
+    pub awaits_refresh: bool,
+    pub has_finished_refresh: bool,
+    was_refreshed: bool,
+    has_had_refresh_annotation: bool,
+}
+
+/// Its members, as far as they have become targets.
+#[derive(Default)]
+pub struct ListedMembers {
+    pub targets: Vec<ClusterTarget>,
+    /// Why some are not checked.
+    pub unchecked: Option<String>,
+    /// Why some have no target yet.
+    pub unresolved: Option<Stage>,
+}
+
+/// Measures for how long the controller has had errors. Its retries do not stop the clock, unless one gets far.
+#[derive(Default)]
+pub struct ErrorClock {
+    since: Option<Moment>,
+    /// When the last error gave way to a retry.
+    retried_at: Option<Moment>,
+    /// The reads that come before a failure.
+    pub round: Round,
+}
+
+impl ErrorClock {
+    /// When the patience runs out, if there is an error now.
+    pub fn note(&mut self, is_erring: bool, patience: Duration, now: Moment) -> Option<Moment> {
+        if !is_erring {
+            self.retried_at.get_or_insert(now);
+            self.round = Round::default();
+            return None;
+        }
+        if self.retried_at.take().is_some_and(|retried_at| retried_at + patience <= now) {
+            self.since = None;
+        }
+        Some(*self.since.get_or_insert(now) + patience)
+    }
+}
+
+impl Deployer {
+    pub fn new(target: ClusterTarget, kind: DeployerKind, is_named: bool) -> Self {
+        Self {
+            target,
+            kind,
+            is_named,
+            reading: Reading::default(),
+            links: BTreeSet::new(),
+            members: ListedMembers::default(),
+            hooks: HookWatch::default(),
+            errors: ErrorClock::default(),
+            awaits_refresh: false,
+            has_finished_refresh: false,
+            was_refreshed: false,
+            has_had_refresh_annotation: false,
+        }
+    }
+
+    pub fn controller(&self) -> &'static str {
+        if self.kind == DeployerKind::Application { argo::CONTROLLER } else { flux::CONTROLLER }
+    }
+
+    /// Reads its status again. Returns whether that may have changed which members it has.
+    pub fn read(&mut self, trackers: &mut Trackers<'_>, shared: &mut Shared, now: Now) -> bool {
+        let (cluster, id) = self.target;
+        let target = trackers[cluster].target(id).filter(|target| !target.is_gone);
+        let Some(object) = target.and_then(|target| Some(target.live.as_ref()?.object.clone())) else {
+            self.reading.stage = Stage::Unread;
+            return false;
+        };
+        let has_annotation = object.annotations()[ARGO_REFRESH].is_string();
+        self.was_refreshed |= self.has_had_refresh_annotation && !has_annotation;
+        self.has_had_refresh_annotation |= has_annotation;
+
+        let mut reading = Reading::default();
+        let was_applied = matches!(self.reading.stage, Stage::Applied(_));
+        reading.stage = match self.read_stage(&object, &mut reading, trackers, shared, now) {
+            Ok(stage) => stage,
+            Err(reason) => {
+                self.reading.stage = Stage::while_unsynced(reason);
+                return false;
+            }
+        };
+        self.refresh(&object, &mut reading, trackers, shared, now);
+        if reading.revision != self.reading.revision {
+            self.errors = ErrorClock::default();
+        } else if !matches!(reading.stage, Stage::Applied(_) | Stage::SuspendedByManifest) {
+            // A later run for the same revision does not take back what an earlier one has written.
+            reading.members.keep_those_of(&self.reading.members);
+        }
+        let has_changed = reading.revision != self.reading.revision
+            || reading.members != self.reading.members
+            || reading.destination != self.reading.destination
+            || was_applied != matches!(reading.stage, Stage::Applied(_));
+        self.reading = reading;
+        has_changed
+    }
+
+    fn read_stage(
+        &mut self,
+        object: &Object,
+        reading: &mut Reading,
+        trackers: &mut Trackers<'_>,
+        Shared { commit, questions, links, .. }: &mut Shared,
+        now: Now,
+    ) -> Result<Stage, NotSynced> {
+        let read = &mut |key| {
+            let key = (self.target.0, key);
+            let object = links.read(&key, trackers, questions);
+            self.links.insert(key);
+            object
+        };
+        let mut inputs =
+            Inputs { object, is_named: self.is_named, was_refreshed: self.was_refreshed, commit, read, now };
+        match self.kind {
+            DeployerKind::Application => argo::read(&mut inputs, reading),
+            DeployerKind::Kustomization => flux::kustomization::read(&mut inputs, reading),
+            DeployerKind::HelmRelease => flux::helm_release::read(&mut inputs, reading),
+        }
+    }
+
+    /// Asks for the refresh of its source and then for its own, and holds a stage that those may change.
+    fn refresh(
+        &mut self,
+        object: &Object,
+        reading: &mut Reading,
+        trackers: &mut Trackers<'_>,
+        shared: &mut Shared,
+        now: Now,
+    ) {
+        let Shared { refreshes: Some(refreshes), questions, links, .. } = shared else { return };
+        if !self.is_named && !reading.refresh.is_needed {
+            return;
+        }
+        let (cluster, id) = self.target;
+        let token = now.server.unwrap_or_default().to_string();
+        let mut advance = |id| {
+            let target = trackers[cluster].target(id)?;
+            let live = if id == self.target.1 { object } else { target.existing_object()? };
+            Some(refreshes.advance(&(cluster, target.spec.object_key()), (&target.spec, live), &token, questions))
+        };
+        let source = reading.refresh.source.clone().and_then(|key| links.id(&(cluster, key))).and_then(&mut advance);
+        let own = if source == Some(RefreshState::Sent) { source.clone() } else { advance(id) };
+        self.was_refreshed |= own == Some(RefreshState::Handled);
+        self.awaits_refresh = source.iter().chain(&own).any(RefreshState::is_under_way);
+        self.has_finished_refresh = !self.awaits_refresh;
+        let may_change = matches!(reading.stage, Stage::Applied(_) | Stage::Erring(_) | Stage::Failed(_));
+        if self.awaits_refresh && may_change && !reading.refresh.names_the_commit {
+            reading.stage = Stage::Waiting(format!("{} has been asked to refresh it", self.controller()));
+            reading.members = Members::default();
+        }
+    }
+}
