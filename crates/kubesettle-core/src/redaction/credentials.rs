@@ -36,7 +36,7 @@ macro_rules! names {
 }
 const NAME_HINTS: &[&str] = &["pass", "pwd", "sig", "secret", "token", "credential", "key"];
 
-static FORMS: [Form; 10] = [
+static FORMS: [Form; 12] = [
     // The password of a URL, or a token in place of its user.
     Form::new(&["://"], r#"://(?:[^\s/:"]*:([^\s"]+)@|[^\s/:"]*:([^\s"@]+)…|([^\s/:@"]{16,})@)"#, is_not_a_port),
     // The password of a MySQL address in Go.
@@ -81,6 +81,18 @@ static FORMS: [Form; 10] = [
             "hvs.",
         ],
         r"(?-u:\b)((?:eyJ|AKIA|ASIA|gh[posur]_|github_pat_|glpat-|xox[a-z]-|[sr]k_live_|AIza|hvs\.)[A-Za-z0-9._-]{16,})",
+        |_| true,
+    ),
+    // An error of Argo CD's or Flux's can quote a Secret's manifest, as JSON or as Go prints a map. Its kind may be the
+    // very thing that is missing.
+    Form::new(
+        &["\"apiversion\"", "\"stringdata\""],
+        r#""(?:data|stringData)": ?\{((?:"(?:\\.|[^"\\])*"|[^"}])+)"#,
+        |_| true,
+    ),
+    Form::new(
+        &["data:map["],
+        r"(?s)[\[ ](?:data|stringData):map\[(.+?)(?:\] (?:immutable|kind|metadata|type):|\z)",
         |_| true,
     ),
     Form::new(&["private key-----"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|\z)", begins_like_a_key),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::revision::{Branch, Revision, listed, short};
+use super::revision::{Branch, Revision, is_hex, listed, short};
 use super::stage::Stage;
 use crate::model::time::{Moment, Now};
 use crate::task::gitops::{Ancestry, AncestryRequest, Commit};
@@ -70,7 +70,7 @@ impl Checked {
     pub fn new(revisions: Vec<Revision>, is_named: bool, commit: &mut CommitCheck) -> Result<Self, NotSynced> {
         let inclusion = commit.inclusion(&revisions, is_named)?;
         let name = match &inclusion {
-            Inclusion::Same => commit.name().to_owned(),
+            Inclusion::Same => commit.name(),
             Inclusion::Overtaken(later) => format!("{later} (which contains {})", commit.name()),
             _ => listed(&revisions),
         };
@@ -108,9 +108,13 @@ impl CommitCheck {
     }
 
     /// The commit, as messages show it.
-    pub fn name(&self) -> &str {
-        let Some(commit) = &self.commit else { return "" };
-        short(&commit.name)
+    pub fn name(&self) -> String {
+        match &self.commit {
+            Some(Commit { name, hash: Some(hash), .. }) if is_hex(name) => short(hash).to_owned(),
+            Some(Commit { name, hash: Some(hash), .. }) => format!("{name} ({})", short(hash)),
+            Some(Commit { name, .. }) => short(name).to_owned(),
+            None => String::new(),
+        }
     }
 
     /// Changes whenever an object that needed no commit so far may need it.
@@ -121,21 +125,16 @@ impl CommitCheck {
     fn inclusion(&mut self, revisions: &[Revision], is_named: bool) -> Result<Inclusion, NotSynced> {
         let Some(commit) = self.commit.clone() else { return Ok(Inclusion::NotRequired) };
         if is_named && self.followed(revisions).is_empty() {
-            // An exact match spares the questions about the other sources, whose repositories Git does not have.
-            let exact = revisions.iter().find(|revision| revision.is(&commit));
-            let mut best = (Inclusion::Unrelated, None);
-            for revision in exact.map_or(revisions, std::slice::from_ref).iter().filter(|revision| revision.is_known())
-            {
-                let inclusion = self.of_one(revision, &commit)?;
-                if best.1.is_none() || inclusion.certainty() > best.0.certainty() {
-                    best = (inclusion, Some(revision));
-                }
+            let mut candidates = Vec::new();
+            for revision in candidates_for(&commit, revisions) {
+                candidates.push((self.of_one(revision, &commit)?, &revision.branches));
             }
-            match best {
-                (inclusion, Some(revision)) if inclusion.has_commit() && !revision.branches.is_empty() => {
-                    self.branches.extend(revision.branches.iter().cloned());
+            match candidates.into_iter().max_by_key(|(inclusion, _)| inclusion.certainty()) {
+                Some((inclusion, branches)) if inclusion.has_commit() && !branches.is_empty() => {
+                    self.branches.extend(branches.iter().cloned());
                 }
-                (inclusion, _) => return Ok(inclusion),
+                Some((inclusion, _)) => return Ok(inclusion),
+                None => return Ok(Inclusion::Unrelated),
             }
         }
         let mut all = Vec::new();
@@ -240,5 +239,20 @@ impl CommitCheck {
 
     pub fn next_wake(&self) -> Option<Moment> {
         self.answers.values().filter_map(|answer| answer.due).min()
+    }
+}
+
+/// The sources that the commit can be meant for.
+fn candidates_for<'a>(commit: &Commit, revisions: &'a [Revision]) -> Vec<&'a Revision> {
+    let mut candidates: Vec<_> = revisions.iter().filter(|revision| revision.is_known()).collect();
+    // The repository with a chart's values can have a tag of the same name as the chart's version.
+    let is_a_version = commit.name.contains('.');
+    if is_a_version && candidates.iter().any(|revision| revision.version.is_some()) {
+        candidates.retain(|revision| revision.version.is_some());
+    }
+    // An exact match spares the questions about the other sources, whose repositories Git does not have.
+    match candidates.iter().find(|revision| revision.is(commit)) {
+        Some(exact) => vec![exact],
+        None => candidates,
     }
 }

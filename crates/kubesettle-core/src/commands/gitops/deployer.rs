@@ -1,9 +1,9 @@
 //! One Application, Kustomization or HelmRelease that is waited for, and what is remembered of it.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use super::commit::CommitCheck;
+use super::error_clock::ErrorClock;
 use super::hooks::HookWatch;
 use super::links::Links;
 use super::members::ClusterTarget;
@@ -13,10 +13,9 @@ use super::refresh::{RefreshState, Refreshes};
 use super::{argo, flux};
 use crate::model::annotations::ARGO_REFRESH;
 use crate::model::object::Object;
-use crate::model::time::{Moment, Now};
+use crate::model::time::Now;
 use crate::session::two_clusters::Trackers;
 use crate::task::gitops::DeployerKind;
-use crate::tracker::Round;
 use crate::tracker::streams::NotSynced;
 
 /// What all the deployers of a wait share.
@@ -53,31 +52,6 @@ pub struct ListedMembers {
     pub unchecked: Option<String>,
     /// Why some have no target yet.
     pub unresolved: Option<Stage>,
-}
-
-/// Measures for how long the controller has had errors. Its retries do not stop the clock, unless one gets far.
-#[derive(Default)]
-pub struct ErrorClock {
-    since: Option<Moment>,
-    /// When the last error gave way to a retry.
-    retried_at: Option<Moment>,
-    /// The reads that come before a failure.
-    pub round: Round,
-}
-
-impl ErrorClock {
-    /// When the patience runs out, if there is an error now.
-    pub fn note(&mut self, is_erring: bool, patience: Duration, now: Moment) -> Option<Moment> {
-        if !is_erring {
-            self.retried_at.get_or_insert(now);
-            self.round = Round::default();
-            return None;
-        }
-        if self.retried_at.take().is_some_and(|retried_at| retried_at + patience <= now) {
-            self.since = None;
-        }
-        Some(*self.since.get_or_insert(now) + patience)
-    }
 }
 
 impl Deployer {

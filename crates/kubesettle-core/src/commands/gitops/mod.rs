@@ -13,12 +13,13 @@
 //! | `tree`, `members` | Find all members, and keep a target for each |
 //! | `hooks` | Watches the hooks of a sync |
 //! | `links` | Reads sources and projects |
-//! | `verdict` | Joins a deployer's stage with the verdicts on its members |
+//! | `verdict`, `error_clock` | Join a deployer's stage with the verdicts on its members, and with the patience |
 //! | `refresh`, `questions` | The requests |
 
 mod argo;
 mod commit;
 mod deployer;
+mod error_clock;
 mod flux;
 mod hooks;
 mod links;

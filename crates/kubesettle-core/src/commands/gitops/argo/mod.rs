@@ -3,17 +3,18 @@
 //! The order of its writes is that of `controller/appcontroller.go` in argoproj/argo-cd. Above all, it asks for an
 //! automatic sync before it stores the comparison that calls for one.
 
+mod differences;
 mod status;
 
 use std::time::Duration;
 
+use self::differences::{Differences, is_left_over};
 use self::status::{Application, Operation, key_of};
 use super::commit::Checked;
 use super::reading::{Hooks, Inputs, Members, Reading, Stage, first_of, quoted};
 use super::revision::listed;
 use crate::json::{Json, items, text};
 use crate::model::annotations::ARGO_REFRESH;
-use crate::model::reference::ObjectKey;
 use crate::model::resource::{Resource, namespaced};
 use crate::rules::rulebook::WrittenRule;
 use crate::status::{Condition, with_reason};
@@ -24,7 +25,6 @@ pub const CONTROLLER: &str = "Argo CD";
 const APPLICATIONS: Resource = namespaced("argoproj.io", "v1alpha1", "Application", "applications");
 /// A comparison that nobody has asked for can be of the commit that a branch had this long before.
 const BRANCH_CACHE_TIME: Duration = Duration::from_secs(180);
-const NOT_AUTOMATIC: &str = "automatic sync is off, so someone must sync it";
 
 struct Reader<'a, 'b> {
     inputs: &'b mut Inputs<'a>,
@@ -119,7 +119,7 @@ impl<'a> Reader<'a, '_> {
 
     fn while_syncing(&mut self, operation: Operation<'a>, synced: &Checked) -> Stage {
         if !self.is_awaited(synced) {
-            let waiting = format!("{}, and is still applying {}", self.seen_or_not(), listed(&synced.revisions));
+            let waiting = format!("{}; it is applying {}", self.seen_or_not(), listed(&synced.revisions));
             return Stage::Waiting(with_reason(waiting, &quoted(operation.message())));
         }
         self.follow_sync(operation, synced);
@@ -192,11 +192,9 @@ impl<'a> Reader<'a, '_> {
 
     fn before_commit(&self) -> Stage {
         let applied_before = self.application.history().flatten().collect();
-        match self.inputs.commit.if_overtaken_unchecked(&self.compared, applied_before) {
-            Some(stage) => stage,
-            None if self.application.syncs_automatically() => Stage::Waiting(self.seen_or_not()),
-            None => Stage::Paused(format!("{}; automatic sync is off", self.seen_or_not())),
-        }
+        let state = self.seen_or_not();
+        let overtaken = self.inputs.commit.if_overtaken_unchecked(&self.compared, applied_before);
+        overtaken.or(self.unless_automatic(&state)).unwrap_or(Stage::Waiting(state))
     }
 
     /// `operation` is the sync of the revisions that have been compared, if there has been one.
@@ -216,27 +214,31 @@ impl<'a> Reader<'a, '_> {
         if let Some(error) = self.condition("SyncError").filter(|_| application.syncs_automatically()) {
             return Ok(Stage::Erring(format!("{CONTROLLER} does not sync {name}: {}", quoted(error.message()))));
         }
-        let out_of_sync =
-            format!("{} is out of sync", first_of(&[&differences.changed[..], &differences.to_prune].concat()));
         if operation.is_some_and(|operation| !operation.is_partial()) {
             self.reading.members = Members::of(members);
-            let applied = format!("{CONTROLLER} has applied {name}");
-            return Ok(match (differences.changed.is_empty(), application.syncs_automatically()) {
-                (true, _) => {
-                    Stage::Waiting(format!("{applied}; waiting for {} to go", first_of(&differences.to_prune)))
-                }
-                (false, true) => Stage::Erring(format!("{applied}, but {out_of_sync}")),
-                (false, false) => Stage::Paused(format!("{applied}, but {out_of_sync}; {NOT_AUTOMATIC}")),
-            });
+            let waiting = format!("{CONTROLLER} has applied {name}; waiting for");
+            if differences.changed.is_empty() {
+                return Ok(Stage::Waiting(format!("{waiting} {} to go", first_of(&differences.to_prune))));
+            }
+            let waiting = format!("{waiting} {} to be in sync", first_of(&differences.changed));
+            return Ok(self.unless_automatic(&waiting).unwrap_or(Stage::Erring(waiting)));
         }
-        if !application.syncs_automatically() {
-            return Ok(Stage::Paused(format!("{}; {NOT_AUTOMATIC}", self.seen_or_not())));
+        match self.unless_automatic(&self.seen_or_not()) {
+            Some(stage) => Ok(stage),
+            None => self.without_a_sync(),
         }
-        self.without_automatic_sync(&out_of_sync)
+    }
+
+    fn unless_automatic(&self, state: &str) -> Option<Stage> {
+        if self.application.syncs_automatically() {
+            None
+        } else {
+            Some(Stage::Paused(format!("{state}; automatic sync is off")))
+        }
     }
 
     /// Argo CD does not say that a sync window is closed. It only leaves out the sync that it would have asked for.
-    fn without_automatic_sync(&mut self, out_of_sync: &str) -> Result<Stage, NotSynced> {
+    fn without_a_sync(&mut self) -> Result<Stage, NotSynced> {
         let seen = self.seen_or_not();
         let key = self.application.project();
         let name = key.name.clone();
@@ -247,55 +249,11 @@ impl<'a> Reader<'a, '_> {
         };
         let windows: Vec<_> = items(&project.spec()["syncWindows"]).iter().map(describe_window).collect();
         if windows.is_empty() {
-            return Ok(Stage::Erring(format!("{seen} and starts no sync, though {out_of_sync}")));
+            return Ok(Stage::Waiting(format!("{seen}, and has not started a sync")));
         }
         let windows = quoted(&windows.join(", "));
         Ok(Stage::Paused(format!("{seen}, but the sync window is closed; project {name} has: {windows}")))
     }
-}
-
-/// The objects that keep an Application from being Synced.
-#[derive(Default)]
-struct Differences {
-    changed: Vec<ObjectKey>,
-    to_prune: Vec<ObjectKey>,
-    /// They have left Git, and Argo CD is told not to prune them.
-    kept: Vec<ObjectKey>,
-    /// A Job that has been applied differs only once it has gone, as after its `ttlSecondsAfterFinished`.
-    expired_jobs: Vec<ObjectKey>,
-}
-
-impl Differences {
-    fn of(application: Application<'_>, operation: Option<Operation<'_>>) -> Self {
-        let with_result = |status| operation.map(|operation| operation.objects_with(status)).unwrap_or_default();
-        let unpruned = with_result("PruneSkipped");
-        let applied = with_result("Synced");
-        let never_prunes = application.syncs_automatically() && !application.prunes_automatically();
-        let mut differences = Self::default();
-        for resource in application.resources().filter(|resource| resource["status"] != "Synced") {
-            let key = key_of(resource);
-            // The result of a sync gives a namespace to objects of every kind.
-            let is_same = |other: &ObjectKey| other.kind == key.kind && other.name == key.name;
-            let list = match is_left_over(resource) {
-                true if never_prunes || unpruned.iter().any(is_same) => &mut differences.kept,
-                true => &mut differences.to_prune,
-                false if key.group == "batch" && key.kind == "Job" && applied.contains(&key) => {
-                    &mut differences.expired_jobs
-                }
-                false => &mut differences.changed,
-            };
-            list.push(key);
-        }
-        differences
-    }
-
-    fn are_all_deliberate(&self) -> bool {
-        self.changed.is_empty() && self.to_prune.is_empty() && !(self.kept.is_empty() && self.expired_jobs.is_empty())
-    }
-}
-
-fn is_left_over(resource: &Json) -> bool {
-    resource["requiresPruning"] == true
 }
 
 fn describe_window(window: &Json) -> String {
