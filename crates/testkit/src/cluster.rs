@@ -166,10 +166,16 @@ impl LocalCluster {
     }
 }
 
-fn free_ports() -> Result<[u16; 3]> {
-    let bind = || TcpListener::bind("127.0.0.1:0");
-    let [a, b, c] = [bind()?, bind()?, bind()?];
-    Ok([a.local_addr()?.port(), b.local_addr()?.port(), c.local_addr()?.port()])
+pub fn free_ports<const N: usize>() -> Result<[u16; N]> {
+    // Each is held until all are found, so that they differ.
+    let mut listeners = Vec::new();
+    let mut ports = [0; N];
+    for port in &mut ports {
+        let listener = TcpListener::bind("127.0.0.1:0")?;
+        *port = listener.local_addr()?.port();
+        listeners.push(listener);
+    }
+    Ok(ports)
 }
 
 fn write_credentials(folder: &Path, authority: &Authority, port: u16) -> Result<()> {

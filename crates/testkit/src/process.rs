@@ -48,19 +48,25 @@ impl Supervisor {
     /// Starts a program in the folder, with its log in `NAME.log`.
     pub fn start(&mut self, program: &Path, arguments: &str) -> Result<()> {
         let name = program.file_name().unwrap_or_default().display().to_string();
+        self.start_as(&name, program, arguments, &[])
+    }
+
+    /// Like [`Self::start`], under another name and with these environment variables.
+    pub fn start_as(&mut self, name: &str, program: &Path, arguments: &str, variables: &[(&str, &str)]) -> Result<()> {
         let child = shell(GUARD)
-            .arg(&name)
+            .arg(name)
             .arg(program)
             .args(arguments.split_whitespace())
             .current_dir(&self.folder)
             // No ETCD_* variable, proxy or KUBECONFIG of the developer's may reach it.
             .env_clear()
             .envs(if cfg!(target_arch = "aarch64") { Some(("ETCD_UNSUPPORTED_ARCH", "arm64")) } else { None })
+            .envs(variables.iter().copied())
             .stdin(Stdio::piped())
             .stdout(self.in_use.as_ref().context("the folder is being removed")?.try_clone()?)
             .stderr(File::create(self.folder.join(format!("{name}.log")))?)
             .spawn()?;
-        self.processes.push((name, child));
+        self.processes.push((name.to_owned(), child));
         self.arguments.insert(program.to_owned(), arguments.to_owned());
         Ok(())
     }

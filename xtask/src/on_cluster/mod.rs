@@ -13,6 +13,8 @@ use testkit::Tools;
 
 use crate::programs::{cargo, run};
 
+const ARGO_CD_TESTS: &str = "gitops::real_argo_cd";
+
 #[derive(Subcommand)]
 pub enum Task {
     /// Start a local cluster and deploy the manifests in examples/ to it, the last of which is broken
@@ -26,6 +28,8 @@ pub enum Task {
         /// Run only the tests whose names contain one of these
         filters: Vec<String>,
     },
+    /// Run the test against a real Argo CD, which it installs with a conda
+    ArgoCd,
     /// Run the tests that need real containers. They create and delete namespaces of their own
     E2e {
         /// The cluster to use, through this file's current context
@@ -65,11 +69,15 @@ impl Task {
                 install_tools()?;
                 run(cargo_test(&[]).args(filters))
             }
+            Self::ArgoCd => {
+                install_tools()?;
+                run(cargo_test(&["--test", "cli"]).args(["--ignored", ARGO_CD_TESTS]))
+            }
             Self::E2e { kubeconfig, filters } => {
                 let kubeconfig =
                     kubeconfig.canonicalize().with_context(|| format!("cannot find {}", kubeconfig.display()))?;
                 run(cargo_test(&["--test", "cli"])
-                    .arg("--ignored")
+                    .args(["--ignored", "--skip", ARGO_CD_TESTS])
                     .args(filters)
                     .env("KUBESETTLE_E2E_KUBECONFIG", kubeconfig))
             }

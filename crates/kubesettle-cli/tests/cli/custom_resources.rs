@@ -108,9 +108,7 @@ fn a_helm_release_waits_for_its_chart_to_follow_a_source_that_has_moved() {
     let bench = Bench::new();
     let sources = "source.toolkit.fluxcd.io";
     let releases = "helm.toolkit.fluxcd.io";
-    let kinds = [(sources, "GitRepository"), (sources, "HelmChart"), (releases, "HelmRelease")];
-    let definitions = kinds.map(|(group, kind)| definition(group, kind));
-    bench.apply(&definitions.each_ref()).exits(0);
+    crate::gitops::define_kinds();
     let from_git = json!({"sourceRef": {"kind": "GitRepository", "name": "web"}});
     let flux = |group: &str, kind, spec: Value| object(&format!("{group}/v1"), kind, "web", json!({"spec": spec}));
     let git = flux(sources, "GitRepository", json!({"ref": {"tag": "v2"}}));

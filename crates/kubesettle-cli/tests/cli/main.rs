@@ -21,6 +21,7 @@ mod diff;
 mod drop_in;
 mod faults;
 mod forwarding;
+mod gitops;
 mod helm;
 mod help;
 mod in_cluster;

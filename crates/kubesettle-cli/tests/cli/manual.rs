@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use testkit::Tools;
 
+use crate::gitops;
 use crate::support::manifests::Edit;
 use crate::support::{Bench, CLUSTER, Invocation, project};
 
@@ -31,7 +32,7 @@ impl Reader {
         let code = line.split_once("# exits ").map_or(0, |(_, rest)| rest[..1].parse().unwrap());
         // A failure then shows which line it was.
         let mut bash = self.0.command("/bin/bash", "--norc -x -o pipefail -c");
-        Invocation::start(bash.arg(line).env("PATH", path)).exits(code);
+        Invocation::start(bash.arg(line).env("PATH", path).env("GITHUB_SHA", gitops::NEW)).exits(code);
     }
 }
 
@@ -86,7 +87,7 @@ fn the_readme_works() {
 
 #[test]
 fn the_recipes_work() {
-    follow_each_section("docs/ci.md");
+    gitops::while_the_shop_is_deployed(|| follow_each_section("docs/ci.md"));
 }
 
 #[test]

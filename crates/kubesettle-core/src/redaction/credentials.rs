@@ -36,7 +36,7 @@ macro_rules! names {
 }
 const NAME_HINTS: &[&str] = &["pass", "pwd", "sig", "secret", "token", "credential", "key"];
 
-static FORMS: [Form; 12] = [
+static FORMS: [Form; 13] = [
     // The password of a URL, or a token in place of its user.
     Form::new(&["://"], r#"://(?:[^\s/:"]*:([^\s"]+)@|[^\s/:"]*:([^\s"@]+)…|([^\s/:@"]{16,})@)"#, is_not_a_port),
     // The password of a MySQL address in Go.
@@ -95,6 +95,8 @@ static FORMS: [Form; 12] = [
         r"(?s)[\[ ](?:data|stringData):map\[(.+?)(?:\] (?:immutable|kind|metadata|type):|\z)",
         |_| true,
     ),
+    // A value in braces with no quotes around it is a map to YAML, whose parser then quotes it.
+    Form::new(&["invalid map key: "], r"invalid map key: (map\[.*\})", |_| true),
     Form::new(&["private key-----"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|\z)", begins_like_a_key),
 ];
 

@@ -29,11 +29,11 @@ pub enum WarningName {
     Undated,
     /// An annotation asks that the object not be waited for.
     SkippedWait,
-    /// An annotation asks that the object not be deleted.
+    /// An annotation or a setting asks that an object not be deleted.
     Kept,
     /// The manifest pauses or suspends the object.
     Suspended,
-    /// The user's RBAC permissions did not allow a check.
+    /// A check was not possible, as for lack of RBAC permissions.
     SkippedCheck,
     /// A rollback has left the object as it is, since it cannot go back.
     NotRolledBack,

@@ -45,6 +45,8 @@ pub struct MembersCluster {
 pub enum DeployerKind {
     /// Argo CD's.
     Application,
+    /// Argo CD's. It has no commit, so it is followed only as a member.
+    ApplicationSet,
     /// Flux's.
     Kustomization,
     /// Flux's.
@@ -52,7 +54,12 @@ pub enum DeployerKind {
 }
 
 impl DeployerKind {
-    /// `None` for any other kind.
+    /// The kind of a member that has members in turn.
+    pub(crate) fn of_member(resource: &Resource) -> Option<Self> {
+        if resource.is("argoproj.io", "ApplicationSet") { Some(Self::ApplicationSet) } else { Self::of(resource) }
+    }
+
+    /// The kind of an object that can be waited for with a commit.
     pub fn of(resource: &Resource) -> Option<Self> {
         match (&*resource.group, &*resource.kind) {
             ("argoproj.io", "Application") => Some(Self::Application),
@@ -80,7 +87,7 @@ pub enum Ancestry {
     Earlier,
     /// It came after, and has the changes.
     Contains,
-    /// It came after, and the changes have been taken back: by the commit with this hash, if its message says so.
+    /// It came after, and some or all of the changes have been taken back: by the commit with this hash, if its message says so.
     Reverts(Option<String>),
     /// Neither comes from the other.
     Unrelated,

@@ -12,6 +12,7 @@ mod costs;
 mod deleting;
 mod diagnoses;
 mod forwarding;
+mod gitops;
 mod goals;
 mod histories;
 mod many_gates;

@@ -123,6 +123,7 @@ impl Tracker {
             self.emit_verdict(id);
         }
         self.count_verdict(id);
+        self.reread_if_in_doubt(id, now);
     }
 
     pub(super) fn emit_verdict(&mut self, id: TargetId) {

@@ -1,8 +1,6 @@
 //! What the wait for a GitOps controller needs beyond that of other commands: it gives some verdicts itself, and
 //! judges objects that someone else has just written.
 
-use std::collections::BTreeSet;
-
 use super::target::Judge;
 use super::{TargetId, Tracker};
 use crate::model::time::Now;
@@ -31,30 +29,37 @@ impl Tracker {
         }
     }
 
-    /// Forgets what has been seen of these targets, and judges them only by lists that begin from now on.
+    /// Says that someone else has just written these targets, and forgets what has been seen of them.
     ///
-    /// A watch that is open already can lag behind the one that has told us of the write.
-    pub fn read_afresh(&mut self, ids: &[TargetId], now: Now) {
+    /// Their watch can lag behind the one that has told us of the write. So neither a success nor a failure may rest
+    /// on a list from before now.
+    pub fn note_written(&mut self, ids: &[TargetId]) {
         let tick = self.outbox.next_tick();
-        let mut open_streams = BTreeSet::new();
         for &id in ids {
             let Some(target) = self.targets.get_mut(id) else { continue };
             target.unpin();
             target.history = History::default();
             target.forget_verdict();
-            target.read_after = Some(tick);
+            target.written_before = Some(tick);
+            target.doubts_a_failure = false;
+            if self.watches.streams.serving(&target.own).is_some() {
+                self.confirmation.restart(tick);
+            }
             if !target.is_background() {
                 self.targets.mark_unsettled(id);
             }
-            open_streams.extend(
-                self.targets
-                    .get(id)
-                    .and_then(|target| self.watches.streams.serving(&target.own))
-                    .map(|stream| stream.id),
-            );
             self.targets.index_sync_state(id);
             self.queue.push(id);
         }
-        self.reread(|stream| open_streams.contains(&stream.id), now);
+    }
+
+    /// Has the target's stream listed again, if its failure has been put off for that.
+    pub(super) fn reread_if_in_doubt(&mut self, id: TargetId, now: Now) {
+        let Some(target) = self.targets.get(id).filter(|target| target.doubts_a_failure) else { return };
+        if let Some(stream) = self.watches.streams.serving(&target.own)
+            && Some(stream.id.0) < target.written_before
+        {
+            self.watches.streams.reopen(stream.id, now.moment, &mut self.outbox);
+        }
     }
 }

@@ -86,6 +86,13 @@ impl Tracker {
     /// Fails the target for good. Its message is that of its last verdict, after the `prefix`.
     pub fn fail(&mut self, id: TargetId, prefix: &str) {
         let Some(target) = self.targets.get_mut(id) else { return };
+        if target.may_be_outdated(&self.watches.streams) {
+            if !target.doubts_a_failure {
+                target.doubts_a_failure = true;
+                self.queue.push(id);
+            }
+            return;
+        }
         if let Some(verdict) = &mut target.verdict {
             *verdict = Verdict {
                 basis: verdict.basis,

@@ -43,6 +43,11 @@ impl Target {
             self.evaluate(eval, workloads)
         };
         let verdict = match result {
+            Ok(verdict) if verdict.state == State::Failed && self.may_be_outdated(eval.streams) => {
+                self.doubts_a_failure = true;
+                self.not_synced = Some(NotSynced::Pending);
+                return false;
+            }
             Ok(verdict) => verdict,
             Err(reason) => {
                 self.not_synced = Some(reason);
@@ -80,7 +85,6 @@ impl Target {
                     self.spec.resource.plural
                 )));
             }
-            (Ok(stream), _) if self.is_ahead_of(stream) => return Err(NotSynced::Pending),
             (Ok(stream), _) if self.pin.is_none() => {
                 let present =
                     self.stored_in(stream).and_then(|stored| self.verdict_if_not_current(&stored.object, criteria));

@@ -39,7 +39,7 @@ pub enum Origin {
     Followed,
     /// Another object that the catalogue's rule for a target reads. Its operator may have yet to create it.
     Dependency,
-    /// An object that a GitOps controller has written. Only a list from after that counts, and it may be made again.
+    /// An object that a GitOps controller has written. It may be deleted and made again.
     Member,
     /// One run of a GitOps controller's hook. Its controller may try again, so its failure does not end the wait.
     Hook,
@@ -71,8 +71,10 @@ pub struct Target {
     pub origin: Origin,
     pub(super) role: Role,
     pub(super) judge: Judge,
-    /// It is pinned only from a stream that was opened after this.
-    pub(super) read_after: Option<Tick>,
+    /// Someone else has written it before this. A failure counts only by a list that has begun since.
+    pub(super) written_before: Option<Tick>,
+    /// Whether a failure has been put off for such a list.
+    pub(super) doubts_a_failure: bool,
     /// Whether its write waits for other targets, which must then not wait for it.
     pub is_held_back: bool,
     /// The replicas that the command has asked of it.
@@ -118,7 +120,8 @@ impl Target {
             origin,
             role,
             judge: Judge::Rule,
-            read_after: None,
+            written_before: None,
+            doubts_a_failure: false,
             is_held_back: false,
             scaling: None,
             own,
@@ -249,9 +252,10 @@ impl Target {
         matches!(self.judge, Judge::Command(_))
     }
 
-    /// Whether what the stream holds may be from before the write that the target must be judged by.
-    pub(super) fn is_ahead_of(&self, stream: &Stream) -> bool {
-        self.read_after.is_some_and(|tick| self.pin.is_none() && (stream.id.0 < tick || stream.listed.is_none()))
+    /// Whether the streams may still show it as it was before the write that it must be judged by.
+    pub(super) fn may_be_outdated(&self, streams: &Streams) -> bool {
+        let Some((written, stream)) = self.written_before.zip(streams.serving(&self.own)) else { return false };
+        stream.id.0 < written || stream.listed.is_none()
     }
 
     /// The newest version of the pinned object, unless it has been deleted.
@@ -305,7 +309,7 @@ impl Target {
 
     /// Brings `live` up to date with the stream, unless the stream is still behind the pin.
     pub(super) fn sync_with(&mut self, stream: &Stream, criteria: &Criteria, tick: Tick, now: Now) {
-        if !matches!(stream.health, Health::Live | Health::Unserved) || self.is_ahead_of(stream) {
+        if !matches!(stream.health, Health::Live | Health::Unserved) {
             return;
         }
         let stored = self.stored_in(stream);

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail it as the test itself would")]
 
 mod examples;
+mod gitops;
 mod operations;
 mod own_rules;
 mod own_writes;

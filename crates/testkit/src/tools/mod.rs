@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
 const HELM: &str = "4.2.0";
+const ARGO_CD: &str = "3.4.3";
 const KUBERNETES_PROGRAMS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
 const FOLDER_VARIABLE: &str = "KUBESETTLE_TEST_BIN_DIR";
 
@@ -25,9 +26,8 @@ impl Tools {
     pub fn find() -> Result<Self> {
         let folder = match env::var_os(FOLDER_VARIABLE) {
             Some(named) => std::path::absolute(named)?,
-            None => {
-                cached().with_context(|| format!("cannot install the test cluster; {FOLDER_VARIABLE} can name one"))?
-            }
+            None => control_plane()
+                .with_context(|| format!("cannot install the test cluster; {FOLDER_VARIABLE} can name one"))?,
         };
         for program in KUBERNETES_PROGRAMS.into_iter().chain(["etcd", "helm"]) {
             ensure!(folder.join(program).is_file(), "there is no {program} in {}", folder.display());
@@ -41,10 +41,35 @@ impl Tools {
     }
 }
 
-fn cached() -> Result<PathBuf> {
+fn control_plane() -> Result<PathBuf> {
+    cached(&format!("kubernetes-{KUBERNETES}-helm-{HELM}"), |prefix| {
+        let packages = [
+            format!("kubernetes-server={KUBERNETES}"),
+            format!("kubernetes-client={KUBERNETES}"),
+            format!("etcd={ETCD}"),
+            format!("kubernetes-helm={HELM}"),
+        ];
+        if !install_with_conda(prefix, &packages)? {
+            releases::install(&releases::Sources::official()?, &prefix.join("bin"))?;
+        }
+        Ok(())
+    })
+}
+
+/// The folder with `argocd` and `redis-server`.
+pub fn argo_cd() -> Result<PathBuf> {
+    cached(&format!("argo-cd-{ARGO_CD}"), |prefix| {
+        let packages = [format!("argocd-cli={ARGO_CD}"), "redis-server".to_owned()];
+        ensure!(install_with_conda(prefix, &packages)?, "Argo CD needs micromamba, mamba or conda to be installed");
+        Ok(())
+    })
+}
+
+/// The programs in the cache folder of this name, which `install` fills the first time.
+fn cached(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let home = || Some(env::home_dir()?.join(".cache"));
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(home).context("there is no home folder")?;
-    let root = cache.join("kubesettle").join(format!("kubernetes-{KUBERNETES}-helm-{HELM}"));
+    let root = cache.join("kubesettle").join(name);
     fs::create_dir_all(&root)?;
     let lock = File::create(root.join("lock"))?;
     lock.lock()?;
@@ -54,22 +79,19 @@ fn cached() -> Result<PathBuf> {
         if prefix.exists() {
             fs::remove_dir_all(&prefix)?;
         }
-        if !install_with_conda(&prefix)? {
-            releases::install(&releases::Sources::official()?, &prefix.join("bin"))?;
-        }
+        install(&prefix)?;
         File::create(marker)?;
     }
     Ok(prefix.join("bin"))
 }
 
 /// Returns false if no conda of any kind is installed.
-fn install_with_conda(prefix: &Path) -> Result<bool> {
+fn install_with_conda(prefix: &Path, packages: &[String]) -> Result<bool> {
     for conda in ["micromamba", "mamba", "conda"] {
         let status = Command::new(conda)
             .args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
             .arg(prefix)
-            .args(["kubernetes-server", "kubernetes-client"].map(|package| format!("{package}={KUBERNETES}")))
-            .args([format!("etcd={ETCD}"), format!("kubernetes-helm={HELM}")])
+            .args(packages)
             .stdin(Stdio::null())
             .stdout(io::stderr())
             .status();

@@ -8,6 +8,7 @@ use testkit::{Fault, Proxy};
 
 use crate::faults::start_proxy;
 use crate::forwarding::ask;
+use crate::gitops::{Application, Kustomization, NEW, OLD};
 use crate::helm::helm_deploys;
 use crate::support::manifests::{Edit, crashing, deployment, plan, service, template};
 use crate::support::{Bench, Invocation, name, project, until};
@@ -229,6 +230,33 @@ fn run() {
     trial.bench.kubectl("create -f app.yaml");
     trial.bench.file("plan.yaml", plan("shop", json!([{"name": "web", "wait": "app.yaml"}])));
     trial.run_past("run plan.yaml", UNREADY, Start);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn argo_cd() {
+    let trial = Trial::of(&["argo-cd", "wait"]);
+    [deployment(template("v1").held_at(Start)), service("web")].iter().for_each(|member| trial.bench.create(member));
+    let shop = Application::create(&trial.bench, "shop", OLD, &[&deployment(template("v1")), &service("web")]);
+    shop.create_project(json!([]));
+    let mut run = trial.run(&format!("wait application/shop --commit {NEW} --refresh"));
+    shop.answer_refresh();
+    shop.compare(NEW, "OutOfSync");
+    run.says("has not started a sync");
+    shop.compare(NEW, "Synced");
+    run.says(UNREADY);
+    trial.until_watching();
+    trial.bench.release(Start);
+    run.exits(0);
+    trial.assert_is_exact();
+}
+
+#[test]
+fn flux() {
+    let trial = Trial::of(&["flux", "wait"]);
+    [deployment(template("v1").held_at(Start)), service("web")].iter().for_each(|member| trial.bench.create(member));
+    Kustomization::create(&trial.bench, "shop", NEW, &[&deployment(template("v1")), &service("web")]);
+    trial.run_past(&format!("wait kustomization/shop --commit {NEW} --refresh"), UNREADY, Start);
     trial.assert_is_exact();
 }
 

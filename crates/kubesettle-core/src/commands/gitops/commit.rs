@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::revision::{Branch, Revision, is_hex, listed, short};
+use super::revision::{Branch, MIN_PREFIX_LENGTH, Revision, is_a_version, is_hex, listed, short};
 use super::stage::Stage;
 use crate::model::time::{Moment, Now};
 use crate::task::gitops::{Ancestry, AncestryRequest, Commit};
@@ -145,8 +145,18 @@ impl CommitCheck {
     }
 
     fn followed<'a>(&self, revisions: &'a [Revision]) -> Vec<&'a Revision> {
-        let is_followed = |revision: &&Revision| revision.branches.iter().any(|branch| self.branches.contains(branch));
+        let is_followed = |revision: &&Revision| self.is_on_a_branch(revision, Branch::is);
         revisions.iter().filter(is_followed).collect()
+    }
+
+    fn is_on_a_branch(&self, revision: &Revision, are_same: fn(&Branch, &Branch) -> bool) -> bool {
+        revision.branches.iter().any(|branch| self.branches.iter().any(|known| are_same(branch, known)))
+    }
+
+    /// Whether one of these revisions lacks the commit, and its branch may be the commit's under another name.
+    pub fn may_be_required_of(&self, revisions: &[Revision]) -> bool {
+        let Some(commit) = &self.commit else { return false };
+        revisions.iter().any(|revision| self.is_on_a_branch(revision, Branch::may_be) && !revision.is(commit))
     }
 
     fn of_one(&mut self, revision: &Revision, commit: &Commit) -> Result<Inclusion, NotSynced> {
@@ -164,7 +174,9 @@ impl CommitCheck {
             Ancestry::Reverts(Some(revert)) => {
                 Inclusion::Reverted(format!("{name} was reverted by {}", short(&revert)))
             }
-            Ancestry::Reverts(None) => Inclusion::Reverted(format!("{name} was reverted: {other} lacks its changes")),
+            Ancestry::Reverts(None) => {
+                Inclusion::Reverted(format!("{name} was reverted: {other} lacks some or all of its changes"))
+            }
             Ancestry::Unrelated => Inclusion::Unrelated,
             Ancestry::Unknown(missing) => Inclusion::Unknown(missing),
         })
@@ -174,7 +186,11 @@ impl CommitCheck {
     pub fn seen_or_not(&self, controller: &str, newest: &Checked) -> String {
         let name = self.name();
         let has = &newest.name;
+        let is_too_short = name.len() < MIN_PREFIX_LENGTH && has.starts_with(&name);
         match &newest.inclusion {
+            Inclusion::Unknown(_) if is_too_short => {
+                format!("{controller} has {has}; a prefix that Git does not know needs {MIN_PREFIX_LENGTH} digits")
+            }
             Inclusion::Unknown(missing) => {
                 format!(
                     "{controller} has {has}, and not {name}; whether that contains it is not known, since {missing}"
@@ -246,8 +262,7 @@ impl CommitCheck {
 fn candidates_for<'a>(commit: &Commit, revisions: &'a [Revision]) -> Vec<&'a Revision> {
     let mut candidates: Vec<_> = revisions.iter().filter(|revision| revision.is_known()).collect();
     // The repository with a chart's values can have a tag of the same name as the chart's version.
-    let is_a_version = commit.name.contains('.');
-    if is_a_version && candidates.iter().any(|revision| revision.version.is_some()) {
+    if is_a_version(&commit.name) && candidates.iter().any(|revision| revision.version.is_some()) {
         candidates.retain(|revision| revision.version.is_some());
     }
     // An exact match spares the questions about the other sources, whose repositories Git does not have.

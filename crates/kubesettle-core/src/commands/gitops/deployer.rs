@@ -41,6 +41,7 @@ pub struct Deployer {
     pub awaits_refresh: bool,
     pub has_finished_refresh: bool,
     was_refreshed: bool,
+    was_source_refreshed: bool,
     has_had_refresh_annotation: bool,
 }
 
@@ -68,16 +69,21 @@ impl Deployer {
             awaits_refresh: false,
             has_finished_refresh: false,
             was_refreshed: false,
+            was_source_refreshed: false,
             has_had_refresh_annotation: false,
         }
     }
 
     pub fn controller(&self) -> &'static str {
-        if self.kind == DeployerKind::Application { argo::CONTROLLER } else { flux::CONTROLLER }
+        match self.kind {
+            DeployerKind::Application | DeployerKind::ApplicationSet => argo::CONTROLLER,
+            DeployerKind::Kustomization | DeployerKind::HelmRelease => flux::CONTROLLER,
+        }
     }
 
     /// Reads its status again. Returns whether that may have changed which members it has.
     pub fn read(&mut self, trackers: &mut Trackers<'_>, shared: &mut Shared, now: Now) -> bool {
+        self.reading.expires_at = None;
         let (cluster, id) = self.target;
         let target = trackers[cluster].target(id).filter(|target| !target.is_gone);
         let Some(object) = target.and_then(|target| Some(target.live.as_ref()?.object.clone())) else {
@@ -97,7 +103,11 @@ impl Deployer {
                 return false;
             }
         };
+        let refreshed_before = (self.was_refreshed, self.was_source_refreshed);
         self.refresh(&object, &mut reading, trackers, shared, now);
+        if (self.was_refreshed, self.was_source_refreshed) != refreshed_before {
+            return self.read(trackers, shared, now);
+        }
         if reading.revision != self.reading.revision {
             self.errors = ErrorClock::default();
         } else if !matches!(reading.stage, Stage::Applied(_) | Stage::SuspendedByManifest) {
@@ -126,10 +136,18 @@ impl Deployer {
             self.links.insert(key);
             object
         };
-        let mut inputs =
-            Inputs { object, is_named: self.is_named, was_refreshed: self.was_refreshed, commit, read, now };
+        let mut inputs = Inputs {
+            object,
+            is_named: self.is_named,
+            was_refreshed: self.was_refreshed,
+            was_source_refreshed: self.was_source_refreshed,
+            commit,
+            read,
+            now,
+        };
         match self.kind {
             DeployerKind::Application => argo::read(&mut inputs, reading),
+            DeployerKind::ApplicationSet => Ok(argo::application_set::read(&inputs, reading)),
             DeployerKind::Kustomization => flux::kustomization::read(&mut inputs, reading),
             DeployerKind::HelmRelease => flux::helm_release::read(&mut inputs, reading),
         }
@@ -158,6 +176,7 @@ impl Deployer {
         let source = reading.refresh.source.clone().and_then(|key| links.id(&(cluster, key))).and_then(&mut advance);
         let own = if source == Some(RefreshState::Sent) { source.clone() } else { advance(id) };
         self.was_refreshed |= own == Some(RefreshState::Handled);
+        self.was_source_refreshed |= source == Some(RefreshState::Handled);
         self.awaits_refresh = source.iter().chain(&own).any(RefreshState::is_under_way);
         self.has_finished_refresh = !self.awaits_refresh;
         let may_change = matches!(reading.stage, Stage::Applied(_) | Stage::Erring(_) | Stage::Failed(_));

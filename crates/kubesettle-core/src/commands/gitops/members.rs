@@ -10,7 +10,6 @@ use jiff::Timestamp;
 use super::questions::ClusterObject;
 use crate::Update;
 use crate::model::cluster::{ClusterId, PerCluster};
-use crate::model::time::Now;
 use crate::session::two_clusters::Trackers;
 use crate::spec::target::TargetSpec;
 use crate::tracker::target::{Origin, Role, Target};
@@ -42,12 +41,7 @@ impl MemberTargets {
     }
 
     /// Makes these the members. Returns the targets that are new, or have been written anew.
-    pub fn replace(
-        &mut self,
-        wanted: Vec<(ClusterObject, Wanted)>,
-        trackers: &mut Trackers<'_>,
-        now: Now,
-    ) -> Vec<ClusterTarget> {
+    pub fn replace(&mut self, wanted: Vec<(ClusterObject, Wanted)>, trackers: &mut Trackers<'_>) -> Vec<ClusterTarget> {
         let mut former = std::mem::take(&mut self.by_key);
         let mut written = PerCluster::<Vec<TargetId>>::default();
         for (key, Wanted { spec, revisions, written_since }) in wanted {
@@ -73,7 +67,7 @@ impl MemberTargets {
         }
         let mut all = Vec::new();
         for cluster in ClusterId::ALL {
-            trackers[cluster].read_afresh(&written[cluster], now);
+            trackers[cluster].note_written(&written[cluster]);
             all.extend(written[cluster].iter().map(|id| (cluster, *id)));
         }
         all

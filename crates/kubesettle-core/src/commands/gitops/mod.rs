@@ -116,20 +116,23 @@ impl Wait {
     /// Begins to follow the deployers among these targets, and forgets those that have gone. Returns whether any has.
     fn update_deployers(&mut self, judged: &BTreeSet<ClusterTarget>, trackers: &mut Trackers<'_>) -> bool {
         for &(cluster, id) in judged {
-            let Some(target) = trackers[cluster].target(id).filter(|target| target.is_judged_by_command()) else {
-                continue;
-            };
-            let Some(kind) = DeployerKind::of(&target.spec.resource) else { continue };
+            let Some(target) = trackers[cluster].target(id) else { continue };
+            let Some(kind) = DeployerKind::of_member(&target.spec.resource) else { continue };
             let is_named = target.origin != Origin::Member;
             let has_conditions = !target.spec.conditions().is_empty() && !self.shared.commit.is_given();
-            if has_conditions || target.is_skipped() {
-                trackers[cluster].leave_to_its_rule(id);
-            } else {
+            let is_followed = match kind {
+                DeployerKind::ApplicationSet => !is_named,
+                _ => target.is_judged_by_command(),
+            };
+            if is_followed && !has_conditions && !target.is_skipped() {
                 self.deployers.entry((cluster, id)).or_insert_with(|| Deployer::new((cluster, id), kind, is_named));
+            } else if target.is_judged_by_command() {
+                trackers[cluster].leave_to_its_rule(id);
             }
         }
-        let has_gone = |&(cluster, id): &ClusterTarget, _: &mut Deployer| {
-            trackers[cluster].target(id).is_none_or(|target| !target.is_judged_by_command())
+        let has_gone = |&(cluster, id): &ClusterTarget, deployer: &mut Deployer| match trackers[cluster].target(id) {
+            Some(target) => !target.is_judged_by_command() && deployer.kind != DeployerKind::ApplicationSet,
+            None => true,
         };
         let mut gone: Vec<_> = self.deployers.extract_if(.., has_gone).collect();
         for (_, deployer) in &mut gone {
@@ -146,7 +149,9 @@ impl Wait {
             let branches = self.shared.commit.branch_count();
             for deployer in self.deployers.values_mut() {
                 let is_judged = |key| self.shared.links.id(key).is_some_and(|id| judged.contains(&(key.0, id)));
-                if reads_all || judged.contains(&deployer.target) || deployer.links.iter().any(is_judged) {
+                let has_expired = deployer.reading.expires_at.is_some_and(|due| due <= now.moment);
+                if reads_all || has_expired || judged.contains(&deployer.target) || deployer.links.iter().any(is_judged)
+                {
                     has_changed |= deployer.read(trackers, &mut self.shared, now);
                 }
             }
@@ -299,7 +304,8 @@ impl Command for Wait {
     fn next_wake(&self, now: Moment) -> Option<Moment> {
         let end_of_refresh = Some(REFRESH_TIME).filter(|end| self.checks_once && now < *end);
         let Shared { commit, questions, .. } = &self.shared;
-        [self.out_of_patience_at, commit.next_wake(), questions.next_discovery, end_of_refresh]
+        let expiry = self.deployers.values().filter_map(|deployer| deployer.reading.expires_at).min();
+        [self.out_of_patience_at, expiry, commit.next_wake(), questions.next_discovery, end_of_refresh]
             .into_iter()
             .flatten()
             .min()

@@ -10,7 +10,7 @@ pub use super::stage::Stage;
 use crate::Warning;
 use crate::model::object::Object;
 use crate::model::reference::ObjectKey;
-use crate::model::time::Now;
+use crate::model::time::{Moment, Now};
 use crate::task::release::ReleaseId;
 use crate::tracker::streams::NotSynced;
 
@@ -33,6 +33,8 @@ pub struct Reading {
     /// The later commit that has been applied in place of the one that is waited for.
     pub overtaken_by: Option<String>,
     pub refresh: Refresh,
+    /// When time alone changes it.
+    pub expires_at: Option<Moment>,
 }
 
 impl Reading {
@@ -94,6 +96,8 @@ pub struct Inputs<'a> {
     pub is_named: bool,
     /// Whether its controller has been seen to answer a refresh during the wait.
     pub was_refreshed: bool,
+    /// The same for its source.
+    pub was_source_refreshed: bool,
     pub commit: &'a mut CommitCheck,
     /// Reads another object in the same cluster. `Ok(None)` means that it does not exist.
     pub read: &'a mut dyn FnMut(ObjectKey) -> Result<Option<Arc<Object>>, NotSynced>,

@@ -7,9 +7,10 @@ use crate::rules::rulebook::is_same_version;
 use crate::task::gitops::Commit;
 
 /// A shorter prefix must be made whole by Git, since it could also be the start of another hash.
-const MIN_PREFIX_LENGTH: usize = 7;
+pub const MIN_PREFIX_LENGTH: usize = 7;
 /// How much of a hash a message shows.
 const SHOWN_LENGTH: usize = 12;
+const DEFAULT_BRANCH: &str = "HEAD";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Revision {
@@ -35,17 +36,40 @@ pub enum Branch {
 }
 
 impl Branch {
-    /// Gives the spellings of one branch the same value. `HEAD` is taken to be `main` or `master`.
+    /// Gives the spellings of one repository and of one branch the same value.
     pub fn new(url: &str, name: &str) -> Self {
         let url = url.split_once("://").map_or(url, |(_scheme, rest)| rest);
         let url = url.rsplit_once('@').map_or(url, |(_user, rest)| rest);
         let url = url.trim_end_matches('/').trim_end_matches(".git").replace(':', "/").to_lowercase();
-        let name = match name.trim_start_matches("refs/heads/") {
-            "" | "HEAD" | "main" | "master" => "HEAD",
-            name => name,
-        };
+        let name = if name.is_empty() { DEFAULT_BRANCH } else { name.trim_start_matches("refs/heads/") };
         Self::InRepository { url, name: name.to_owned() }
     }
+
+    /// The default branch is taken to be `main` or `master`.
+    pub fn is(&self, other: &Self) -> bool {
+        self == other || matches!(self.name_beside_default(other), Some("main" | "master"))
+    }
+
+    /// Whether one is the default branch, whose name we do not know, and the other a branch of the same repository.
+    pub fn may_be(&self, other: &Self) -> bool {
+        self.name_beside_default(other).is_some_and(|name| !is_hex(name) && !is_a_version(name))
+    }
+
+    fn name_beside_default<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
+        let (Self::InRepository { url, name }, Self::InRepository { url: other_url, name: other_name }) = (self, other)
+        else {
+            return None;
+        };
+        match (&**name, &**other_name) {
+            (DEFAULT_BRANCH, name) | (name, DEFAULT_BRANCH) if url == other_url => Some(name),
+            _ => None,
+        }
+    }
+}
+
+/// Whether it looks like the name of a release, and not like that of a branch.
+pub fn is_a_version(name: &str) -> bool {
+    name.contains('.')
 }
 
 /// The text, if it is a whole hash of SHA-1 or SHA-256.
@@ -72,9 +96,14 @@ impl Revision {
     pub fn is(&self, wanted: &Commit) -> bool {
         let name = wanted.name.as_str();
         let hash = wanted.hash.as_deref().unwrap_or(name);
+        let is_that_commit = self.commit.as_deref().map(|commit| are_same_hash(commit, hash));
+        // A tag such as `main` moves, so the commit that its artifact declares comes first.
+        let is_another_commit = wanted.hash.is_some() && is_that_commit == Some(false) && !is_a_version(name);
         // An artifact is often tagged with the hash of the commit that it was built from.
-        let is_version = |version: &str| is_version_of(version, name) || are_same_hash(version, hash);
-        self.commit.as_deref().is_some_and(|commit| are_same_hash(commit, hash))
+        let is_named_after_it = |tag: &str| whole_hash(hash).is_some() && are_same_hash(tag, hash);
+        let is_version =
+            |version: &str| is_version_of(version, name) && !is_another_commit || is_named_after_it(version);
+        is_that_commit == Some(true)
             || self.version.as_deref().is_some_and(is_version)
             || self.digest.as_deref().is_some_and(|digest| are_same_hash(digest, name.trim_start_matches("sha256:")))
     }

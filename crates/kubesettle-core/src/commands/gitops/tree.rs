@@ -80,7 +80,7 @@ pub fn update_members(
         listed.push((target, keys));
     }
 
-    let written = members.replace(wanted, trackers, now);
+    let written = members.replace(wanted, trackers);
     for (target, keys) in listed {
         let target_of = |key: &ClusterObject| Some((key.0, members.id(key).or(users_targets.get(key).copied())?));
         if let Some(deployer) = deployers.get_mut(&target) {

@@ -10,6 +10,7 @@ use super::tree::Deployers;
 use crate::model::time::{Moment, Now};
 use crate::rules::{Rule, Verdict};
 use crate::session::two_clusters::Trackers;
+use crate::task::gitops::DeployerKind;
 use crate::tracker::streams::NotSynced;
 use crate::tracker::target::Target;
 use crate::{Basis, Field, Grounds, State, WarningName};
@@ -49,9 +50,13 @@ impl Summary {
                 summary.unchecked.get_or_insert_with(|| reason.clone());
             } else if member.has_failed() && !member.is_background() {
                 summary.failed.get_or_insert_with(|| member.spec.reference().to_string());
-            } else if all.contains_key(&(cluster, id)) {
+            } else if member.is_judged_by_command() && all.contains_key(&(cluster, id)) {
                 summary.deployers.push((cluster, id));
             } else {
+                if let Some(set) = all.get(&(cluster, id)) {
+                    summary.deployers.push(set.target);
+                    summary.unchecked = summary.unchecked.or_else(|| unchecked_in_set(set, trackers));
+                }
                 summary.has_unsettled |= member.is_background() || !member.is_settled();
                 summary.has_custom_kinds |= Rule::is_by_convention(&member.spec.resource);
             }
@@ -62,6 +67,18 @@ impl Summary {
         }
         summary
     }
+}
+
+/// An ApplicationSet has the verdict of its own rule, so its parent has the warning in its place.
+fn unchecked_in_set(set: &Deployer, trackers: &Trackers<'_>) -> Option<String> {
+    let (cluster, id) = set.target;
+    if set.reading.members.objects.is_empty() {
+        return Some(format!("{} lists no Applications", trackers[cluster].target(id)?.spec.reference()));
+    }
+    set.members.targets.iter().find_map(|(cluster, id)| match &trackers[*cluster].target(*id)?.not_synced {
+        Some(NotSynced::Denied(reason)) => Some(reason.clone()),
+        _ => None,
+    })
 }
 
 /// The deployer's stage, with what its members add to that. The deployers among them are left out.
@@ -104,6 +121,9 @@ pub fn judge_all(deployers: &mut Deployers, trackers: &mut Trackers<'_>, now: No
     let unfinished = unfinished(deployers, &summaries, &stages);
     let mut next_wake = None;
     for ((deployer, members), stage) in deployers.values_mut().zip(summaries).zip(stages) {
+        if deployer.kind == DeployerKind::ApplicationSet {
+            continue;
+        }
         let (cluster, id) = deployer.target;
         let tracker = &mut trackers[cluster];
         let patience = tracker.criteria().patience;

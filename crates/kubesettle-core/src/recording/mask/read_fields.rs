@@ -37,7 +37,7 @@ const OTHER_FIELDS: [&str; 10] = [
 /// What a wait for a commit reads of the objects of Argo CD and Flux, in the form of a program that names those fields.
 const GITOPS_FIELDS: &str = ".repoURL .url .branch .tag .semver .commit .chart .revisions .drySHA .hydratedSHA \
     .project .server .schedule .duration .hookType .hookPhase .id .'org.opencontainers.image.revision' \
-    .lastHandledReconcileAt";
+    .lastHandledReconcileAt .interval";
 /// Objects are selected by what is in these fields.
 const SELECTOR_FIELDS: [&str; 5] = ["labels", "matchLabels", "matchExpressions", "selector", "nodeSelector"];
 /// What a status has under a name with one of these words is a copy of what the user wrote.
@@ -102,7 +102,7 @@ impl ReadFields {
             let rules = WrittenRule::all_for(resource, &self.criteria);
             let mut programs: BTreeSet<_> =
                 rules.iter().flat_map(|rule| rule.source().body.texts()).map(str::to_owned).collect();
-            let is_gitops = DeployerKind::of(resource).is_some()
+            let is_gitops = DeployerKind::of_member(resource).is_some()
                 || resource.is("argoproj.io", "AppProject")
                 || resource.group == "source.toolkit.fluxcd.io";
             if self.keeps_gitops_fields && is_gitops {

@@ -1,6 +1,8 @@
 //! Asks the user's `git` about commits.
 
 mod revert;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;

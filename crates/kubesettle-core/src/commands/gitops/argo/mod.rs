@@ -3,6 +3,7 @@
 //! The order of its writes is that of `controller/appcontroller.go` in argoproj/argo-cd. Above all, it asks for an
 //! automatic sync before it stores the comparison that calls for one.
 
+pub mod application_set;
 mod differences;
 mod status;
 
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use self::differences::{Differences, is_left_over};
 use self::status::{Application, Operation, key_of};
-use super::commit::Checked;
+use super::commit::{Checked, Inclusion};
 use super::reading::{Hooks, Inputs, Members, Reading, Stage, first_of, quoted};
 use super::revision::listed;
 use crate::json::{Json, items, text};
@@ -42,6 +43,13 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
     reading.revision = listed(&compared.revisions);
     reading.refresh.is_needed = compared.inclusion.is_required();
     reading.refresh.names_the_commit = compared.inclusion.is_required();
+    if !compared.inclusion.is_required() && inputs.commit.may_be_required_of(&compared.revisions) {
+        reading.refresh.is_needed = true;
+        if !inputs.was_refreshed {
+            let message = "its branch may be the commit's, since one of the two is HEAD; --refresh would show that";
+            reading.warnings.push(Warning { name: WarningName::SkippedCheck, message: message.to_owned() });
+        }
+    }
     Reader { inputs, reading, application, compared }.stage()
 }
 
@@ -157,23 +165,21 @@ impl<'a> Reader<'a, '_> {
 
     /// The stage, if the last sync decides it whatever has been compared since.
     fn after_sync(&mut self, operation: Operation<'a>, synced: &Checked) -> Option<Stage> {
-        let has_moved_on = synced.revisions != self.compared.revisions;
-        let is_due_for_another = has_moved_on
-            && self.compared.inclusion.has_commit()
-            && self.application.syncs_automatically()
-            && !self.application.is_synced();
-        if !self.is_awaited(synced) {
+        if !self.is_awaited(synced) || !self.application.has_sources_of(operation) {
             return None;
         }
-        // A hook that fails after the writes leaves it Synced.
-        if operation.has_failed() && !is_due_for_another {
+        let has_moved_on = synced.revisions != self.compared.revisions;
+        let is_synced = self.application.is_synced();
+        let is_due_for_another = self.application.syncs_automatically() && !is_synced;
+        // A hook that fails after the writes leaves it Synced, so only a later commit's failure is then over.
+        let is_over = is_due_for_another || is_synced && synced.inclusion != Inclusion::Same;
+        if operation.has_failed() && !(has_moved_on && self.compared.inclusion.has_commit() && is_over) {
             self.follow_sync(operation, synced);
             return Some(self.failure(sync_error(operation, synced)));
         }
         // Argo CD has seen a later commit and has not applied it, so the cluster still has the one of this sync.
-        let is_whole =
-            operation.has_succeeded() && !operation.is_partial() && self.application.has_sources_of(operation);
-        if is_whole && has_moved_on && !(self.application.is_synced() && self.compared.inclusion.has_commit()) {
+        let is_whole = operation.has_succeeded() && !operation.is_partial();
+        if is_whole && has_moved_on && !(is_synced && self.compared.inclusion.has_commit()) {
             let mut members = operation.objects_with("Synced");
             members.extend(self.application.resources().filter(|resource| resource["status"] == "Synced").map(key_of));
             self.reading.revision = listed(&synced.revisions);

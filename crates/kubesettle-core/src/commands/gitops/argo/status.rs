@@ -122,7 +122,9 @@ impl<'a> Application<'a> {
 
     /// Whether the sync was of the sources that have last been compared, whatever their revisions.
     pub fn has_sources_of(self, operation: Operation<'_>) -> bool {
-        sources(&operation.0["syncResult"]) == self.compared_sources()
+        // A sync that fails early has no result.
+        let synced = sources(&operation.0["syncResult"]);
+        synced.is_empty() || synced == self.compared_sources()
     }
 
     /// The revisions of each sync that has succeeded.

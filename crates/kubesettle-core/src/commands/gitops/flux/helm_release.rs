@@ -4,13 +4,13 @@
 
 use super::source::Source;
 use super::{
-    CONTROLLER, activity, current_condition, destination, explain, has_finished, inventory, is_suspended,
+    CONTROLLER, activity, current_condition, destination, explain, has_finished, inventory, is_suspended, values,
     while_suspended,
 };
 use crate::commands::gitops::commit::{Checked, Inclusion};
 use crate::commands::gitops::reading::{Inputs, Members, Reading, Stage};
 use crate::commands::gitops::revision::{Revision, is_hex, whole_hash};
-use crate::json::{items, text};
+use crate::json::{text, timestamp};
 use crate::model::object::Object;
 use crate::model::reference::ObjectKey;
 use crate::rules::rulebook::{FLUX_SOURCES, outdated_chart_version};
@@ -30,8 +30,6 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
     let revision = &object.status()["history"][0]["version"];
     reading.revision = if is_releasing { format!("after {revision}") } else { revision.to_string() };
     reading.destination = destination(object);
-    // Flux looks at those values only at its next run.
-    reading.refresh.is_needed = !items(&object.spec()["valuesFrom"]).is_empty();
     if is_suspended(object) {
         return Ok(while_suspended(inputs, ""));
     }
@@ -43,7 +41,15 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
     }
     let released = inputs.check(vec![released_revision(object, ready)])?;
     if !released.inclusion.suffices() {
-        return Ok(Stage::Waiting(inputs.commit.seen_or_not(CONTROLLER, &released)));
+        let state = inputs.commit.seen_or_not(CONTROLLER, &released);
+        let hint = if released.revisions[0].commit.is_none() { ", and a HelmRelease names only its chart" } else { "" };
+        return Ok(Stage::Waiting(format!("{state}{hint}")));
+    }
+    // Ready changes at the end of a release, and the values were read at its start.
+    let last_run = timestamp(&object.status()["history"][0]["lastDeployed"]).filter(|_| ready.is_true());
+    let last_run = last_run.or(ready.changed_at());
+    if let Some(stage) = values::unless_read(&object.spec()["valuesFrom"], last_run, inputs, reading)? {
+        return Ok(stage);
     }
     if has_finished(object) {
         let stage = reading.applied(CONTROLLER, &released, Vec::new());
@@ -86,10 +92,7 @@ fn before_chart(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Option
     }
     let chart = Source::read(key, inputs)?;
     reading.refresh.source = Some(chart.key.clone());
-    if let Some(stage) = chart.unless_current(inputs) {
-        return Ok(Some(stage));
-    }
-    if let Some(stage) = before_source_of(&chart, inputs, reading)? {
+    if let Some(stage) = before_source_of(&chart, inputs, reading)?.or_else(|| chart.unless_current(inputs)) {
         return Ok(Some(stage));
     }
     let has_failed = Condition::find_false(object.status(), "Ready").is_some();
@@ -109,10 +112,14 @@ fn before_source_of(
 ) -> Result<Option<Stage>, NotSynced> {
     let Some(object) = chart.object.as_ref().filter(|_| chart.key.kind == "HelmChart") else { return Ok(None) };
     let key = Source::key_in(&object.spec()["sourceRef"], object);
-    if key.kind == "HelmRepository" {
+    let source = Source::read(key, inputs)?;
+    if source.key.kind == "HelmRepository" {
+        // One of the type `oci` has no index, and no controller.
+        if source.object.as_ref().is_some_and(|repository| repository.spec()["type"] != "oci") {
+            reading.refresh.source = Some(source.key);
+        }
         return Ok(None);
     }
-    let source = Source::read(key, inputs)?;
     let built_from = text(&object.status()["observedSourceArtifactRevision"]);
     let newest = source.artifact().unwrap_or(built_from);
     let fetched = Checked::new(vec![source.revision(newest, "")], false, inputs.commit)?;

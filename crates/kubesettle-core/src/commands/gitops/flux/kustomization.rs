@@ -5,7 +5,7 @@
 
 use super::source::Source;
 use super::{
-    CONTROLLER, activity, current_condition, destination, explain, has_finished, inventory, is_suspended,
+    CONTROLLER, activity, current_condition, destination, explain, has_finished, inventory, is_suspended, values,
     while_suspended,
 };
 use crate::commands::gitops::commit::Checked;
@@ -52,6 +52,10 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
         return Ok(while_suspended(inputs, &format!("; it has applied {}", applied.name)));
     }
     if let Some(stage) = before_attempt(&source, &fetched, &attempted, inputs) {
+        return Ok(stage);
+    }
+    let variables = &object.spec()["postBuild"]["substituteFrom"];
+    if let Some(stage) = values::unless_read(variables, ready.and_then(Condition::changed_at), inputs, reading)? {
         return Ok(stage);
     }
     // A later commit that does not build has written nothing.

@@ -6,6 +6,7 @@
 pub mod helm_release;
 pub mod kustomization;
 mod source;
+mod values;
 
 use super::reading::{Inputs, Stage, quoted};
 use crate::json::{items, text};

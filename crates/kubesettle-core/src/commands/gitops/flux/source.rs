@@ -62,7 +62,7 @@ impl Source {
             // In the order in which they take precedence.
             let fields = ["commit", "digest", "name", "semver", "tag", "branch"];
             let name = fields.into_iter().find_map(|field| source.spec()["ref"][field].as_str());
-            branches.push(Branch::new(text(&source.spec()["url"]), name.unwrap_or_default()));
+            branches.push(Branch::new(text(&source.spec()["url"]), name.unwrap_or("master")));
         }
         branches
     }
@@ -75,15 +75,17 @@ impl Source {
         }
         let error = current_condition(source, "Ready").filter(|ready| ready.is_false())?;
         let message = format!("{} is not ready: {}", self.name(), explain(error));
-        Some(inputs.after_error(&message, error.changed_at(), inclusion))
+        let at = if inputs.was_source_refreshed { inputs.now.server } else { error.changed_at() };
+        Some(inputs.after_error(&message, at, inclusion))
     }
 
     /// The stage of an object that uses it, if its artifact is not that of its present spec.
     pub fn unless_current(&self, inputs: &Inputs<'_>) -> Option<Stage> {
         let source = self.object.as_ref()?;
-        // A source that cannot reach its repository still serves the artifact that it has for this spec.
-        let has_current_artifact = current_condition(source, "ArtifactInStorage")
-            .is_some_and(|stored| stored.is_true())
+        // A source that cannot reach its repository still serves the artifact that it has for this spec. A
+        // HelmChart also keeps its artifact after a failed build, though it then names the revision that has failed.
+        let has_current_artifact = self.key.kind != "HelmChart"
+            && current_condition(source, "ArtifactInStorage").is_some_and(|stored| stored.is_true())
             && current_condition(source, "ArtifactOutdated").is_none();
         if has_finished(source) || has_current_artifact || is_suspended(source) {
             return None;
