@@ -1,10 +1,11 @@
 //! A wait for a commit whose members' watches lag behind that of their Application.
 
 use super::cluster::Cluster;
-use super::fixtures::{Edit, false_condition, kind, labelled, object, pod_of, release, replica_set};
+use super::fixtures::{Edit, job, kind, labelled, object, pod_of, release, renamed, replica_set, true_condition};
 use super::timeline::{Start, Timeline};
+use crate::Outcome;
 use crate::json::{Json, json};
-use crate::model::resource::{DEPLOYMENTS, PODS, REPLICA_SETS, Resource};
+use crate::model::resource::{DEPLOYMENTS, JOBS, PODS, REPLICA_SETS, Resource};
 use crate::spec::goal::Goal;
 use crate::task::Task;
 use crate::task::gitops::{Commit, GitOpsWait};
@@ -13,24 +14,31 @@ fn applications() -> Resource {
     kind("argoproj.io", "Application")
 }
 
+fn member(resource: &Resource, name: &str) -> Json {
+    let namespace = release(1)["metadata"]["namespace"].clone();
+    json!({"group": resource.group, "kind": resource.kind, "namespace": namespace, "name": name, "status": "Synced"})
+}
+
 /// It is synced at this version of a chart. Its member is the Deployment.
 fn application(name: &str, version: &str) -> Json {
     let spec = json!({"source": {"chart": "shop"}, "destination": {"name": "in-cluster"}});
-    let namespace = release(1)["metadata"]["namespace"].clone();
-    let member =
-        json!({"group": "apps", "kind": "Deployment", "namespace": namespace, "name": "web", "status": "Synced"});
-    let status = json!({"sync": {"status": "Synced", "revision": version, "comparedTo": spec}, "resources": [member]});
+    let sync = json!({"status": "Synced", "revision": version, "comparedTo": spec});
+    let status = json!({"sync": sync, "resources": [member(&DEPLOYMENTS, "web")]});
     object(name, json!({"spec": spec, "status": status})).set("/metadata/labels/app", "web")
 }
 
-/// One Application has the version already, so the Deployment is being watched when the other gets it.
-fn waiting_for_the_second() -> Timeline {
+/// Waits for a version that the first Application has, and that the second has yet to get.
+fn wait_for_both(cluster: Cluster, first: Json) -> Timeline {
     let commit = Some(Commit { name: "2.0.0".to_owned(), hash: None, made_at: None });
     let subjects = labelled(applications(), Goal::Settled);
     let wait = GitOpsWait { subjects, checks_once: false, commit, refreshes: false, members_cluster: None };
-    let first = application("first", "2.0.0").set("/status/sync/revision", "v2.0.0");
-    let cluster = Cluster::serving().with(applications(), first).with(applications(), application("second", "1.0.0"));
+    let cluster = cluster.with(applications(), first).with(applications(), application("second", "1.0.0"));
     cluster.start(Task::GitOps(Box::new(wait)))
+}
+
+/// The Deployment is a member of both Applications, so it is being watched when the second gets the version.
+fn waiting_for_the_second() -> Timeline {
+    wait_for_both(Cluster::serving(), application("first", "2.0.0").set("/status/sync/revision", "v2.0.0"))
 }
 
 #[test]
@@ -47,19 +55,19 @@ fn a_member_that_a_lagging_watch_shows_as_it_was_does_not_pass() {
 
 #[test]
 fn a_failure_that_a_lagging_watch_shows_from_before_the_sync_does_not_count() {
-    let mut timeline = waiting_for_the_second();
-    let stuck = json!([false_condition("Progressing", "ProgressDeadlineExceeded")]);
-    timeline
-        .lag(DEPLOYMENTS)
-        .put(DEPLOYMENTS, release(1).set("/status/conditions", stuck))
-        .put(DEPLOYMENTS, release(2));
-    timeline.put(applications(), application("second", "2.0.0")).put(REPLICA_SETS, replica_set(2));
-    timeline
-        .catch_up(DEPLOYMENTS)
-        .runs_until(30)
-        .put(PODS, pod_of(2, "new"))
-        .remove(PODS, pod_of(1, "old"))
-        .ends_settled();
+    // With so many Jobs among the members, one watch is open for all Jobs of the namespace.
+    let others: Vec<_> = (0..10).map(|n| member(&JOBS, &format!("other-{n}"))).collect();
+    let first = application("first", "2.0.0").set("/status/resources", others);
+    let failed = |job: Json| job.set("/status/conditions", json!([true_condition("Failed", "BackoffLimitExceeded")]));
+    let (old, new) = (renamed(job(), "migrate"), renamed(job(), "migrate").set("/metadata/uid", "new"));
+    let mut timeline = wait_for_both(Cluster::serving().with(JOBS, failed(old.clone())), first);
+
+    timeline.lag(JOBS).remove(JOBS, failed(old)).put(JOBS, new.clone());
+    let second = application("second", "2.0.0").set("/status/resources", json!([member(&JOBS, "migrate")]));
+    timeline.put(applications(), second).runs_until(30);
+
+    timeline.catch_up(JOBS).put(JOBS, failed(new));
+    assert_eq!(timeline.at(40).outcome(), Some(Outcome::Failed));
 }
 
 #[test]

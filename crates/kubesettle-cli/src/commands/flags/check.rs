@@ -52,10 +52,10 @@ pub struct CheckFlags {
     pub any_revision: bool,
 
     #[command(flatten)]
-    pub waiting: WaitFlags,
+    pub gitops: GitOpsFlags,
 
     #[command(flatten)]
-    pub gitops: GitOpsFlags,
+    pub waiting: WaitFlags,
 }
 
 #[derive(Clone, Copy, PartialEq)]

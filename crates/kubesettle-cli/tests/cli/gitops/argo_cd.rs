@@ -79,11 +79,12 @@ fn an_error_counts_only_if_it_is_new_or_outlasts_a_refresh_and_shows_no_secret_t
 #[test]
 fn a_sync_that_is_held_back_on_purpose_is_named_and_waited_for() {
     let bench = Bench::new();
-    let shop = Application::create(&bench, "shop", NEW, &[]);
+    let shop = Application::create(&bench, "shop", OLD, &[]);
     shop.create_project(json!([{"kind": "deny", "schedule": "0 18 * * 5", "duration": "60h"}]));
-    shop.compare(NEW, "OutOfSync");
     let mut run = bench.run(&format!("wait application/shop --commit {NEW} --patience 0s"));
-    run.says(r#"the sync window is closed; project default has: deny at "0 18 * * 5" for 60h"#);
+    run.says("a sync window may then hold it back");
+    shop.compare(NEW, "OutOfSync");
+    run.says(r#"the sync window is closed: project default has deny at "0 18 * * 5" for 60h"#);
     shop.patch(json!({"spec": {"syncPolicy": null}}));
     run.says("automatic sync is off");
     shop.compare(NEW, "Synced");

@@ -19,7 +19,7 @@ fn each_commit_gets_its_own_answer() {
             "project": "default",
             "source": {"repoURL": repository.url(), "targetRevision": "main", "path": name},
             "destination": {"server": "https://kubernetes.default.svc", "namespace": bench.namespace},
-            "syncPolicy": {"automated": {"prune": true}, "retry": {"limit": 0}},
+            "syncPolicy": {"automated": {"prune": true}, "retry": {"limit": 1, "backoff": {"duration": "1s"}}},
         });
         object("argoproj.io/v1alpha1", "Application", name, json!({"spec": spec}))
             .with("metadata/namespace", ArgoCd::NAMESPACE)

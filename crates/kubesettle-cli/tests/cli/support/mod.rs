@@ -126,8 +126,10 @@ impl<'a> Bench<'a> {
 
     pub fn collection(&self, api_version: &str, kind: &str) -> String {
         let root = if api_version == "v1" { "api" } else { "apis" };
-        let plural =
-            format!("{}s", kind.to_lowercase()).replace("cys", "cies").replace("rys", "ries").replace("sss", "sses");
+        let plural = format!("{}s", kind.to_lowercase())
+            .replace("policys", "policies")
+            .replace("torys", "tories")
+            .replace("sss", "sses");
         let is_global = ["Validating", "Mutating", "Custom", "Namespace", "APIService"]
             .iter()
             .any(|prefix| kind.starts_with(prefix))

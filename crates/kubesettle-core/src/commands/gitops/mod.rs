@@ -39,9 +39,11 @@ use std::time::Duration;
 
 use self::commit::CommitCheck;
 use self::deployer::{Deployer, Shared};
+use self::links::Links;
 use self::members::{ClusterTarget, MemberTargets};
-use self::questions::Question;
+use self::questions::{Question, Questions};
 use self::reading::{Stage, first_of};
+use self::refresh::Refreshes;
 use self::tree::{Deployers, Destinations};
 use super::wait::is_still_reading;
 use crate::model::cluster::ClusterId;
@@ -64,9 +66,9 @@ pub async fn wait(session: &Session, spec: GitOpsWait) -> Report {
     let GitOpsWait { subjects, checks_once, commit, refreshes, members_cluster } = spec;
     let shared = Shared {
         commit: CommitCheck::new(commit),
-        questions: Default::default(),
-        links: Default::default(),
-        refreshes: refreshes.then(Default::default),
+        questions: Questions::default(),
+        links: Links::default(),
+        refreshes: if refreshes { Some(Refreshes::default()) } else { None },
     };
     let mut wait = Wait {
         subjects: Some(subjects),
@@ -226,7 +228,7 @@ impl Wait {
         if !trackers.iter().all(|tracker| tracker.looks_settled()) {
             return if self.checks_once { Some(Outcome::Unsettled) } else { None };
         }
-        if self.shared.refreshes.as_ref().is_some_and(|refreshes| refreshes.is_any_unsent()) {
+        if self.shared.refreshes.as_ref().is_some_and(Refreshes::is_any_unanswered) {
             return None;
         }
         let has_members_elsewhere = trackers.members.targets().next().is_some();

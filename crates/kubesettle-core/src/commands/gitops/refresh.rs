@@ -63,7 +63,7 @@ impl Refreshes {
         refusal
     }
 
-    pub fn is_any_unsent(&self) -> bool {
+    pub fn is_any_unanswered(&self) -> bool {
         self.0.values().any(|state| *state == RefreshState::Sent)
     }
 }

@@ -89,7 +89,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(self.after_comparison_error(error));
         }
         if !self.compared.inclusion.suffices() {
-            return Ok(self.before_commit());
+            return self.before_commit();
         }
         let of_compared = operation.filter(|(_, synced)| synced.revisions == self.compared.revisions);
         self.after_comparison(of_compared.map(|(operation, _)| operation))
@@ -196,11 +196,17 @@ impl<'a> Reader<'a, '_> {
         self.inputs.after_error(&message, at, &self.compared.inclusion)
     }
 
-    fn before_commit(&self) -> Stage {
+    fn before_commit(&mut self) -> Result<Stage, NotSynced> {
         let applied_before = self.application.history().flatten().collect();
         let state = self.seen_or_not();
         let overtaken = self.inputs.commit.if_overtaken_unchecked(&self.compared, applied_before);
-        overtaken.or(self.unless_automatic(&state)).unwrap_or(Stage::Waiting(state))
+        if let Some(stage) = overtaken.or(self.unless_automatic(&state)) {
+            return Ok(stage);
+        }
+        Ok(Stage::Waiting(match self.sync_windows()? {
+            SyncWindows::Some(windows) => format!("{state}; a sync window may then hold it back: {windows}"),
+            SyncWindows::None | SyncWindows::Unknown => state,
+        }))
     }
 
     /// `operation` is the sync of the revisions that have been compared, if there has been one.
@@ -220,7 +226,9 @@ impl<'a> Reader<'a, '_> {
         if let Some(error) = self.condition("SyncError").filter(|_| application.syncs_automatically()) {
             return Ok(Stage::Erring(format!("{CONTROLLER} does not sync {name}: {}", quoted(error.message()))));
         }
-        if operation.is_some_and(|operation| !operation.is_partial()) {
+        // To heal drift, Argo CD syncs only the objects that differ. Its history has only whole syncs.
+        let was_last_applied = application.history().last().is_some_and(|last| last == self.compared.revisions);
+        if operation.is_some_and(|operation| !operation.is_partial() || was_last_applied) {
             self.reading.members = Members::of(members);
             let waiting = format!("{CONTROLLER} has applied {name}; waiting for");
             if differences.changed.is_empty() {
@@ -246,20 +254,34 @@ impl<'a> Reader<'a, '_> {
     /// Argo CD does not say that a sync window is closed. It only leaves out the sync that it would have asked for.
     fn without_a_sync(&mut self) -> Result<Stage, NotSynced> {
         let seen = self.seen_or_not();
-        let key = self.application.project();
-        let name = key.name.clone();
-        let Some(project) = self.inputs.read_if_permitted(key)? else {
-            return Ok(Stage::Paused(format!(
-                "{seen} and starts no sync, as when a sync window of project {name} is closed"
-            )));
+        Ok(match self.sync_windows()? {
+            SyncWindows::Some(windows) => Stage::Paused(format!("{seen}, but the sync window is closed: {windows}")),
+            SyncWindows::None => Stage::Waiting(format!("{seen}, and has not started a sync")),
+            SyncWindows::Unknown => {
+                Stage::Paused(format!("{seen} and starts no sync, as when a sync window is closed"))
+            }
+        })
+    }
+
+    fn sync_windows(&mut self) -> Result<SyncWindows, NotSynced> {
+        let Some(project) = self.inputs.read_if_permitted(self.application.project())? else {
+            return Ok(SyncWindows::Unknown);
         };
         let windows: Vec<_> = items(&project.spec()["syncWindows"]).iter().map(describe_window).collect();
         if windows.is_empty() {
-            return Ok(Stage::Waiting(format!("{seen}, and has not started a sync")));
+            return Ok(SyncWindows::None);
         }
-        let windows = quoted(&windows.join(", "));
-        Ok(Stage::Paused(format!("{seen}, but the sync window is closed; project {name} has: {windows}")))
+        Ok(SyncWindows::Some(format!("project {} has {}", project.name(), quoted(&windows.join(", ")))))
     }
+}
+
+/// The sync windows of an Application's project.
+enum SyncWindows {
+    None,
+    /// In words.
+    Some(String),
+    /// The project cannot be read.
+    Unknown,
 }
 
 fn describe_window(window: &Json) -> String {

@@ -75,6 +75,12 @@ fn stages() {
         ("the commit before has failed", after(synced(MINE), "Failed", EARLIER), "Applied"),
         ("a dry run has failed", sync_field(after(synced(MINE), "Failed", MINE), "dryRun", true.into()), "Applied"),
         ("drift", after(out_of_sync(MINE), "Succeeded", MINE), "Erring: configmap/a to be in sync"),
+        (
+            "drift that comes back after each healing",
+            sync_field(after(out_of_sync(MINE), "Succeeded", MINE), "resources", json!([{}]))
+                .set("/status/history", json!([{"revision": MINE, "source": source()}])),
+            "Erring: configmap/a to be in sync",
+        ),
         ("it would prune all", with_error(out_of_sync(MINE), "SyncError", 1), "Erring: does not sync"),
         ("manual, and unseen", manual(synced(EARLIER)), "Paused: automatic sync is off"),
         ("manual, and seen", manual(out_of_sync(MINE)), "Paused: automatic sync is off"),
