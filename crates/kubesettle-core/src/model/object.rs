@@ -30,6 +30,11 @@ impl Uid {
 pub struct ResourceVersion(pub String);
 
 impl ResourceVersion {
+    /// The one in the metadata of an object or a list.
+    pub fn of(json: &Json) -> Self {
+        Self(text(&json["metadata"]["resourceVersion"]).to_owned())
+    }
+
     /// The order of two positions. The API server's own are integers; an extension server's need not be.
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         Some(self.0.parse::<u128>().ok()?.cmp(&other.0.parse().ok()?))
@@ -68,7 +73,7 @@ impl Object {
         // Some extension servers give no UID. The name is then all the identity that there is.
         let uid = Uid::read(&metadata["uid"])
             .unwrap_or_else(|| Uid(format!("{}/{}", text(&metadata["namespace"]), text(&metadata["name"])).into()));
-        let version = ResourceVersion(text(&metadata["resourceVersion"]).to_owned());
+        let version = ResourceVersion::of(&json);
         let managers = ownership::managers(&json).into();
         let mut authorship = if !resource.is_built_in() {
             Authorship::of(&json)

@@ -62,17 +62,24 @@ impl ObjectKey {
     /// Such as `shop deployment.apps/web`. Recordings and the state of plans store this text, so it must not change.
     pub fn stored_text(&self) -> String {
         let namespace = self.namespace.as_deref().unwrap_or_default();
-        let kind = self.kind.to_lowercase();
-        if self.group.is_empty() {
-            format!("{namespace} {kind}/{}", self.name)
-        } else {
-            format!("{namespace} {kind}.{}/{}", self.group, self.name)
-        }
+        format!("{namespace} {self}")
     }
 
     /// The object that a [stored text](Self::stored_text) names, as kubectl prints it.
     pub fn display_of_stored(text: &str) -> &str {
         text.split_once(' ').map_or(text, |(_namespace, object)| object)
+    }
+}
+
+/// As kubectl prints it, such as `deployment.apps/web`. [`ObjectKey::stored_text`] has this text too.
+impl fmt::Display for ObjectKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = self.kind.to_lowercase();
+        if self.group.is_empty() {
+            write!(f, "{kind}/{}", self.name)
+        } else {
+            write!(f, "{kind}.{}/{}", self.group, self.name)
+        }
     }
 }
 

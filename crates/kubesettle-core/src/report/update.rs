@@ -95,10 +95,6 @@ impl Update {
         Self::Listening { ports: ports.into_iter().map(|(local, remote)| ForwardedPort { local, remote }).collect() }
     }
 
-    pub(crate) fn unselected(object: ObjectRef) -> Self {
-        Self::Unselected { object }
-    }
-
     pub(crate) fn notice_about(object: ObjectRef, message: impl Into<String>) -> Self {
         Self::Notice { object: Some(object), message: message.into() }
     }

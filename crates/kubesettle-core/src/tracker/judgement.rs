@@ -194,9 +194,8 @@ impl Target {
     fn absent(&self, is_unserved: bool, eval: &EvalContext<'_>) -> Option<Verdict> {
         let absent = if is_unserved { "the cluster does not serve its kind" } else { "it does not exist" };
         let is_written_by_helm = self.spec.helm_write.as_ref().is_some_and(|write| write.is_over());
-        let is_given_by_the_user = matches!(self.origin, Origin::Written | Origin::Named | Origin::Selected);
         match self.spec.goal {
-            _ if eval.criteria.must_exist && is_given_by_the_user => Some(Verdict::failed(absent)),
+            _ if eval.criteria.must_exist && self.origin.is_given_by_the_user() => Some(Verdict::failed(absent)),
             Goal::Gone { once_created: false } => None,
             Goal::Settled if self.is_hook() => {
                 let warning = "it is a hook, which may have run and been deleted, or not apply to this release";

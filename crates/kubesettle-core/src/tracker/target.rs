@@ -45,6 +45,13 @@ pub enum Origin {
     Hook,
 }
 
+impl Origin {
+    /// Whether the user has asked for the target, which was then not found through another.
+    pub fn is_given_by_the_user(self) -> bool {
+        matches!(self, Self::Written | Self::Named | Self::Selected)
+    }
+}
+
 /// What gives a target its verdict, once the checks that every kind shares have passed.
 #[derive(Clone)]
 pub enum Judge {

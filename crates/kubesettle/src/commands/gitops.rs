@@ -87,16 +87,15 @@ async fn wait(
         return Err(InputError::new("what Argo CD or Flux deploys is judged by its kinds, so it takes no conditions"));
     }
     let (mut driver, resolver) = cluster.begin(targets.manifests(), &options.wait, Goal::Settled)?;
-    let git = Git::new(options.checkout);
     let mut commit = None;
     if let Some(name) = &options.commit {
-        match driver.prepare(async { Ok(git.commit(name).await?) }, &mut on_update).await? {
-            Prepared::Ready(found) => commit = Some(found),
+        let git = Git::new(options.checkout);
+        let found = match driver.prepare(async { Ok(git.commit(name).await?) }, &mut on_update).await? {
+            Prepared::Ready(found) => found,
             Prepared::Ended(report) => return Ok(report),
-        }
-    }
-    if let Some(commit) = commit.clone() {
-        driver.extension = Arc::new(Checkout { git, commit });
+        };
+        commit = Some(found.clone());
+        driver.extension = Arc::new(Checkout { git, commit: found });
     }
     driver.members_transport = options.members_cluster.as_ref().map(|members| members.transport.clone());
     driver.notes = targets.notes()?;

@@ -38,11 +38,18 @@ pub struct Deployer {
     pub members: ListedMembers,
     pub hooks: HookWatch,
     pub errors: ErrorClock,
-    pub awaits_refresh: bool,
-    pub has_finished_refresh: bool,
+    pub refresh_progress: RefreshProgress,
     was_refreshed: bool,
     was_source_refreshed: bool,
     has_had_refresh_annotation: bool,
+}
+
+/// How far `--refresh` has got with a deployer and its source together.
+#[derive(PartialEq)]
+pub enum RefreshProgress {
+    NotAsked,
+    UnderWay,
+    Finished,
 }
 
 /// Its members, as far as they have become targets.
@@ -66,8 +73,7 @@ impl Deployer {
             members: ListedMembers::default(),
             hooks: HookWatch::default(),
             errors: ErrorClock::default(),
-            awaits_refresh: false,
-            has_finished_refresh: false,
+            refresh_progress: RefreshProgress::NotAsked,
             was_refreshed: false,
             was_source_refreshed: false,
             has_had_refresh_annotation: false,
@@ -171,16 +177,16 @@ impl Deployer {
         let mut advance = |id| {
             let target = trackers[cluster].target(id)?;
             let live = if id == self.target.1 { object } else { target.existing_object()? };
-            Some(refreshes.advance(&(cluster, target.spec.object_key()), (&target.spec, live), &token, questions))
+            Some(refreshes.advance(&(cluster, target.spec.object_key()), &target.spec, live, &token, questions))
         };
         let source = reading.refresh.source.clone().and_then(|key| links.id(&(cluster, key))).and_then(&mut advance);
         let own = if source == Some(RefreshState::Sent) { source.clone() } else { advance(id) };
         self.was_refreshed |= own == Some(RefreshState::Handled);
         self.was_source_refreshed |= source == Some(RefreshState::Handled);
-        self.awaits_refresh = source.iter().chain(&own).any(RefreshState::is_under_way);
-        self.has_finished_refresh = !self.awaits_refresh;
+        let is_under_way = source.iter().chain(&own).any(RefreshState::is_under_way);
+        self.refresh_progress = if is_under_way { RefreshProgress::UnderWay } else { RefreshProgress::Finished };
         let may_change = matches!(reading.stage, Stage::Applied(_) | Stage::Erring(_) | Stage::Failed(_));
-        if self.awaits_refresh && may_change && !reading.refresh.names_the_commit {
+        if is_under_way && may_change && !reading.refresh.names_the_commit {
             reading.stage = Stage::Waiting(format!("{} has been asked to refresh it", self.controller()));
             reading.members = Members::default();
         }

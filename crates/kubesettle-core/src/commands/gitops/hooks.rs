@@ -85,6 +85,6 @@ fn remove(tracker: &mut Tracker, id: TargetId) -> Option<ObjectReport> {
     if report.settled {
         return Some(report);
     }
-    tracker.notify(Update::unselected(report.object));
+    tracker.notify(Update::Unselected { object: report.object });
     None
 }

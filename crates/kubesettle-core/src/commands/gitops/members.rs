@@ -92,6 +92,6 @@ impl MemberTargets {
 fn remove(tracker: &mut Tracker, id: TargetId) {
     let was_reported = tracker.target(id).is_some_and(|target| !target.is_background());
     if let Some(spec) = tracker.remove_target(id).filter(|_| was_reported) {
-        tracker.notify(Update::unselected(spec.reference()));
+        tracker.notify(Update::Unselected { object: spec.reference() });
     }
 }

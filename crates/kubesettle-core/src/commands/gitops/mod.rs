@@ -38,11 +38,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use self::commit::CommitCheck;
-use self::deployer::{Deployer, Shared};
+use self::deployer::{Deployer, RefreshProgress, Shared};
 use self::links::Links;
 use self::members::{ClusterTarget, MemberTargets};
 use self::questions::{Question, Questions};
-use self::reading::{Stage, first_of};
+use self::reading::Stage;
 use self::refresh::Refreshes;
 use self::tree::{Deployers, Destinations};
 use super::wait::is_still_reading;
@@ -169,7 +169,7 @@ impl Wait {
         let Shared { questions, links, .. } = &mut self.shared;
         if has_changed || questions.next_discovery.is_some_and(|due| due <= now.moment) {
             let written =
-                tree::update_members(&mut self.deployers, &mut self.members, (&destinations, questions), trackers, now);
+                tree::update_members(&mut self.deployers, &mut self.members, &destinations, questions, trackers, now);
             for target in written {
                 if let Some(deployer) = self.deployers.get_mut(&target) {
                     deployer.reading.stage = Stage::Unread;
@@ -184,14 +184,15 @@ impl Wait {
     }
 
     fn awaits_refresh(&self) -> bool {
-        self.deployers.values().any(|deployer| deployer.awaits_refresh)
+        self.deployers.values().any(|deployer| deployer.refresh_progress == RefreshProgress::UnderWay)
     }
 
     /// Once the controllers have the tips of their branches, what Git lacks of those is worth a fetch.
     fn ask_git(&mut self, now: Now) {
         let Shared { commit, questions, refreshes, .. } = &mut self.shared;
         let named = || self.deployers.values().filter(|deployer| deployer.is_named);
-        if refreshes.is_some() && named().next().is_some() && named().all(|deployer| deployer.has_finished_refresh) {
+        let is_refreshed = |deployer: &Deployer| deployer.refresh_progress == RefreshProgress::Finished;
+        if refreshes.is_some() && named().next().is_some() && named().all(is_refreshed) {
             commit.allow_fetching();
         }
         for question in commit.take_questions(now.moment) {
@@ -273,7 +274,7 @@ impl Command for Wait {
                 self.shared.commit.note_answer(question, ancestry, now.moment);
             }
             Some((Question::Refresh(key), reply)) => {
-                let object = first_of(std::slice::from_ref(&key.1));
+                let object = key.1.to_string();
                 if let Some(reason) =
                     self.shared.refreshes.as_mut().and_then(|refreshes| refreshes.note_reply(key, reply))
                 {

@@ -139,6 +139,5 @@ pub fn quoted(message: &str) -> String {
 /// Such as `deployment.apps/web and 2 more`.
 pub fn first_of(objects: &[ObjectKey]) -> String {
     let [first, others @ ..] = objects else { return "an object".to_owned() };
-    let first = ObjectKey::display_of_stored(&first.stored_text()).to_owned();
-    if others.is_empty() { first } else { format!("{first} and {} more", others.len()) }
+    if others.is_empty() { first.to_string() } else { format!("{first} and {} more", others.len()) }
 }

@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use super::flux::is_suspended;
 use super::questions::{ClusterObject, Question, Questions};
-use crate::json::{json, text};
+use crate::json::json;
 use crate::model::annotations::{ARGO_REFRESH, FLUX_REFRESH};
 use crate::model::object::{Object, ResourceVersion};
 use crate::session::request::{Reply, Request, Verb};
@@ -30,13 +31,14 @@ impl Refreshes {
     pub fn advance(
         &mut self,
         key: &ClusterObject,
-        (target, live): (&TargetSpec, &Object),
+        target: &TargetSpec,
+        live: &Object,
         token: &str,
         questions: &mut Questions,
     ) -> RefreshState {
         let is_argo = DeployerKind::of(&target.resource) == Some(DeployerKind::Application);
         let state = match self.0.get(key) {
-            None | Some(RefreshState::Stored(_)) if live.spec()["suspend"] == true => RefreshState::Dropped,
+            None | Some(RefreshState::Stored(_)) if is_suspended(live) => RefreshState::Dropped,
             None => {
                 let annotations = if is_argo { json!({ARGO_REFRESH: "normal"}) } else { json!({FLUX_REFRESH: token}) };
                 let patch = Verb::Patch(json!({"metadata": {"annotations": annotations}})).of(target);
@@ -53,10 +55,7 @@ impl Refreshes {
     /// Returns the reason if the write was refused.
     pub fn note_reply(&mut self, key: ClusterObject, reply: Reply) -> Option<String> {
         let (state, refusal) = match reply.into_object() {
-            Ok(object) => {
-                let version = ResourceVersion(text(&object["metadata"]["resourceVersion"]).to_owned());
-                (RefreshState::Stored(version), None)
-            }
+            Ok(object) => (RefreshState::Stored(ResourceVersion::of(&object)), None),
             Err(error) => (RefreshState::Dropped, Some(error.to_string())),
         };
         self.0.insert(key, state);

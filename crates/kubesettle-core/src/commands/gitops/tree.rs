@@ -12,7 +12,6 @@ use crate::model::time::Now;
 use crate::session::two_clusters::Trackers;
 use crate::task::gitops::MembersCluster;
 use crate::tracker::streams::NotSynced;
-use crate::tracker::target::Origin;
 
 pub type Deployers = BTreeMap<ClusterTarget, Deployer>;
 
@@ -49,12 +48,12 @@ impl Destinations {
 pub fn update_members(
     deployers: &mut Deployers,
     members: &mut MemberTargets,
-    (destinations, questions): (&Destinations, &mut Questions),
+    destinations: &Destinations,
+    questions: &mut Questions,
     trackers: &mut Trackers<'_>,
     now: Now,
 ) -> Vec<ClusterTarget> {
-    let is_the_users = |origin| matches!(origin, Origin::Named | Origin::Selected | Origin::Written);
-    let users_targets = trackers.own.targets().filter(|(_, target)| is_the_users(target.origin));
+    let users_targets = trackers.own.targets().filter(|(_, target)| target.origin.is_given_by_the_user());
     let users_targets: BTreeMap<_, _> =
         users_targets.map(|(id, target)| ((ClusterId::Own, target.spec.object_key()), id)).collect();
 

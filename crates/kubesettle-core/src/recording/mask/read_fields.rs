@@ -14,7 +14,7 @@ use crate::model::labels::Selector;
 use crate::model::resource::Resource;
 use crate::model::trim::is_kept_annotation;
 use crate::model::views::quantity::amount;
-use crate::rules::rulebook::WrittenRule;
+use crate::rules::rulebook::{FLUX_SOURCES, WrittenRule};
 use crate::rules::{QUANTITIES, Words, is_explanation, may_signal};
 use crate::task::gitops::DeployerKind;
 
@@ -104,7 +104,7 @@ impl ReadFields {
                 rules.iter().flat_map(|rule| rule.source().body.texts()).map(str::to_owned).collect();
             let is_gitops = DeployerKind::of_member(resource).is_some()
                 || resource.is("argoproj.io", "AppProject")
-                || resource.group == "source.toolkit.fluxcd.io";
+                || resource.group == FLUX_SOURCES;
             if self.keeps_gitops_fields && is_gitops {
                 programs.insert(GITOPS_FIELDS.to_owned());
             }

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::by_function::Readiness;
 use self::dependencies::Check;
-pub use self::dependencies::{FLUX_SOURCES, LinkedObjects, is_same_version, outdated_chart_version};
+pub use self::dependencies::{FLUX_SOURCES, LinkedObjects, commit_in_version, is_same_version, outdated_chart_version};
 pub use self::source::{Body, Entry, Expressions, RuleError, RuleSource};
 use super::Rule;
 use crate::expr::program::{Expression, Function, Script};

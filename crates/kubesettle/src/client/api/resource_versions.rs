@@ -28,7 +28,7 @@ pub struct MinVersion(ResourceVersion);
 
 impl MinVersion {
     pub fn check(&self, reply: &Json) -> Result<(), Failure> {
-        let version = version_of(reply);
+        let version = ResourceVersion::of(reply);
         // Some extension servers give every list the version 0.
         if version.0 != "0" && version.compare(&self.0) == Some(Ordering::Less) {
             let problem = "the server answers with an older state than was already seen";
@@ -65,12 +65,8 @@ impl LatestResourceVersions {
     }
 }
 
-fn version_of(json: &Json) -> ResourceVersion {
-    ResourceVersion(text(&json["metadata"]["resourceVersion"]).to_owned())
-}
-
 fn raise(latest: &mut ResourceVersion, json: &Json) {
-    let version = version_of(json);
+    let version = ResourceVersion::of(json);
     if !version.0.is_empty() && version.compare(latest) != Some(Ordering::Less) {
         *latest = version;
     }

@@ -92,19 +92,7 @@ impl Git {
             |what: &str| if is_shallow { Missing::Shallow(what.to_owned()) } else { Missing::Commit(what.to_owned()) };
         let commit = self.hash_of(name).await?.ok_or_else(|| lacks("the commit that is waited for"))?;
         if *may_fetch && self.hash_of(other).await?.is_none() {
-            // The commit can be of another repository, so a failure only means that it stays missing.
-            drop(
-                self.run(&[
-                    "fetch",
-                    "--no-tags",
-                    "--no-write-fetch-head",
-                    "--no-auto-gc",
-                    "--no-recurse-submodules",
-                    "origin",
-                    other,
-                ])
-                .await,
-            );
+            self.try_to_fetch(other).await;
         }
         let other = self.hash_of(other).await?.ok_or_else(|| lacks("that commit"))?;
         if self.is_ancestor(&commit, &other).await? {
@@ -118,6 +106,13 @@ impl Git {
             return Ok(Ancestry::Earlier);
         }
         if is_shallow { Err(lacks("the history between the two")) } else { Ok(Ancestry::Unrelated) }
+    }
+
+    /// The commit can be of another repository, so a failure only means that it stays missing.
+    async fn try_to_fetch(&self, hash: &str) {
+        let args =
+            ["fetch", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "origin", hash];
+        drop(self.run(&args).await);
     }
 
     /// `None` if the name is not that of exactly one commit.

@@ -98,8 +98,10 @@ fn exists(id: &str) -> bool {
 
 /// A submodule's id is that of a commit in another repository, and stands for its content.
 async fn content(git: &Git, id: &str) -> Result<String, Missing> {
+    if !exists(id) {
+        return Ok(String::new());
+    }
     match git.output(&["cat-file", "blob", id]).await {
-        _ if !exists(id) => Ok(String::new()),
         Err(Missing::Failed(_)) => Ok(id.to_owned()),
         other => other,
     }

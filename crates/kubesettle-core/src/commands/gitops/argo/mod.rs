@@ -295,7 +295,7 @@ fn sync_error(operation: Operation<'_>, synced: &Checked) -> String {
     let error = format!("{CONTROLLER} cannot apply {}: {message}", synced.name);
     match operation.results().filter(has_failed).find(|result| !message.contains(&quoted(text(&result["message"])))) {
         Some(result) => {
-            let object = first_of(&[key_of(result)]);
+            let object = key_of(result);
             let role = result["hookType"].as_str().map(|phase| format!("{phase} hook ")).unwrap_or_default();
             format!("{}; {role}{object}: {}", error.trim_end_matches('.'), quoted(text(&result["message"])))
         }

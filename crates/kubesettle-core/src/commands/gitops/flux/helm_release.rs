@@ -7,13 +7,13 @@ use super::{
     CONTROLLER, activity, current_condition, destination, explain, has_finished, inventory, is_suspended, values,
     while_suspended,
 };
-use crate::commands::gitops::commit::{Checked, Inclusion};
+use crate::commands::gitops::commit::Checked;
 use crate::commands::gitops::reading::{Inputs, Members, Reading, Stage};
 use crate::commands::gitops::revision::{Revision, is_hex, whole_hash};
 use crate::json::{text, timestamp};
 use crate::model::object::Object;
 use crate::model::reference::ObjectKey;
-use crate::rules::rulebook::{FLUX_SOURCES, outdated_chart_version};
+use crate::rules::rulebook::{FLUX_SOURCES, commit_in_version, outdated_chart_version};
 use crate::status::{Condition, with_reason};
 use crate::task::release::ReleaseId;
 use crate::tracker::streams::NotSynced;
@@ -53,8 +53,9 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
     }
     if has_finished(object) {
         let stage = reading.applied(CONTROLLER, &released, Vec::new());
-        reading.members = members(object).unwrap_or_default();
-        if members(object).is_none() {
+        if let Some(members) = members(object) {
+            reading.members = members;
+        } else {
             let message = "its status lists no members, so Flux's word on them stands".to_owned();
             reading.warnings.push(Warning { name: WarningName::SkippedCheck, message });
         }
@@ -125,13 +126,17 @@ fn before_source_of(
     let fetched = Checked::new(vec![source.revision(newest, "")], false, inputs.commit)?;
     reading.refresh.is_needed |= fetched.inclusion.is_required();
     reading.refresh.source = Some(source.key.clone());
+    if let Some(reverted) = fetched.if_reverted() {
+        return Ok(Some(reverted));
+    }
     let state = inputs.commit.seen_or_not(CONTROLLER, &fetched);
-    Ok(match &fetched.inclusion {
-        Inclusion::Reverted(message) => Some(Stage::Failed(message.clone())),
-        lacking if !lacking.suffices() => source.obstacle(&state, lacking, inputs).or(Some(Stage::Waiting(state))),
-        _ if built_from != newest => Some(Stage::Waiting(format!("{state}, and has yet to build {}", chart.name()))),
-        _ => source.unless_current(inputs),
-    })
+    if !fetched.inclusion.suffices() {
+        return Ok(Some(source.obstacle(&state, &fetched.inclusion, inputs).unwrap_or(Stage::Waiting(state))));
+    }
+    if built_from != newest {
+        return Ok(Some(Stage::Waiting(format!("{state}, and has yet to build {}", chart.name()))));
+    }
+    Ok(source.unless_current(inputs))
 }
 
 /// With a template in place of `chartRef`, the controller creates a HelmChart.
@@ -151,7 +156,7 @@ fn released_revision(release: &Object, ready: Condition<'_>) -> Revision {
     let (version, digest) =
         if ready.is_true() && latest.is_object() { (&latest["chartVersion"], &latest["ociDigest"]) } else { attempted };
     let follows_commits = release.spec()["chart"]["spec"]["reconcileStrategy"] == "Revision";
-    let built_from = text(version).split_once('+').and_then(|(_, metadata)| metadata.split('.').next());
+    let built_from = commit_in_version(text(version));
     Revision {
         commit: built_from.filter(|hash| follows_commits && !hash.is_empty() && is_hex(hash)).map(str::to_owned),
         version: version.as_str().map(str::to_owned),

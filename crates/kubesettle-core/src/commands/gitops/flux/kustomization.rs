@@ -82,14 +82,7 @@ fn before_attempt(source: &Source, fetched: &Checked, attempted: &Checked, input
     let object = inputs.object;
     let state = inputs.commit.seen_or_not(CONTROLLER, fetched);
     if !fetched.inclusion.suffices() && !attempted.inclusion.suffices() {
-        let history = inputs.commit.if_overtaken_unchecked(fetched, past_revisions(source, object));
-        return history.or(source.obstacle(&state, &fetched.inclusion, inputs)).or_else(|| {
-            // With no source to read, only the Kustomization can show that it is missing.
-            let error = error_before_attempt(object).filter(|_| source.artifact().is_none());
-            let erring =
-                error.map(|error| inputs.after_error(&cannot_begin(error), error.changed_at(), &fetched.inclusion));
-            erring.or(Some(Stage::Waiting(state)))
-        });
+        return Some(before_fetch(source, fetched, state, inputs));
     }
     if !attempted.inclusion.has_commit()
         && let Some(stage) = source.unless_current(inputs)
@@ -113,6 +106,23 @@ fn before_attempt(source: &Source, fetched: &Checked, attempted: &Checked, input
         return Some(Stage::Waiting(format!("{state}, and has yet to apply it; it is on {}", attempted.name)));
     }
     None
+}
+
+/// The stage while the source lacks the commit. `state` says what Flux has.
+fn before_fetch(source: &Source, fetched: &Checked, state: String, inputs: &Inputs<'_>) -> Stage {
+    if let Some(stage) = inputs.commit.if_overtaken_unchecked(fetched, past_revisions(source, inputs.object)) {
+        return stage;
+    }
+    if let Some(stage) = source.obstacle(&state, &fetched.inclusion, inputs) {
+        return stage;
+    }
+    // With no source to read, only the Kustomization can show that the source is missing.
+    if source.artifact().is_none()
+        && let Some(error) = error_before_attempt(inputs.object)
+    {
+        return inputs.after_error(&cannot_begin(error), error.changed_at(), &fetched.inclusion);
+    }
+    Stage::Waiting(state)
 }
 
 /// The revisions that it has applied with success.

@@ -16,7 +16,7 @@ use crate::status::{Condition, ObservedGeneration};
 
 pub const CONTROLLER: &str = "Flux";
 
-fn is_suspended(object: &Object) -> bool {
+pub fn is_suspended(object: &Object) -> bool {
     object.spec()["suspend"] == true
 }
 

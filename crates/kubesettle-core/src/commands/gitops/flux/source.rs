@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{current_condition, explain, has_finished, is_suspended};
 use crate::commands::gitops::commit::Inclusion;
-use crate::commands::gitops::reading::{Inputs, Stage, first_of};
+use crate::commands::gitops::reading::{Inputs, Stage};
 use crate::commands::gitops::revision::{Branch, Revision, whole_hash};
 use crate::json::{Json, text};
 use crate::model::object::Object;
@@ -33,7 +33,7 @@ impl Source {
     }
 
     pub fn name(&self) -> String {
-        first_of(std::slice::from_ref(&self.key))
+        self.key.to_string()
     }
 
     /// The revision of its artifact, as Flux writes it.

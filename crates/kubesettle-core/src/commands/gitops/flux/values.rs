@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use super::CONTROLLER;
-use crate::commands::gitops::reading::{Inputs, Reading, Stage, first_of};
+use crate::commands::gitops::reading::{Inputs, Reading, Stage};
 use crate::json::{Json, items, text};
 use crate::model::reference::ObjectKey;
 use crate::tracker::streams::NotSynced;
@@ -24,7 +24,7 @@ pub fn unless_read(
     let Some((last_run, interval)) = last_run.zip(interval).filter(|_| !inputs.was_refreshed) else { return Ok(None) };
     for reference in items(references) {
         let key = ObjectKey::new("", text(&reference["kind"]), object.namespace(), text(&reference["name"]));
-        let name = first_of(std::slice::from_ref(&key));
+        let name = key.to_string();
         let written_at = match (inputs.read)(key) {
             Err(NotSynced::Denied(reason)) => {
                 reading.refresh.is_needed = true;

@@ -98,9 +98,14 @@ fn other_than<'a>(used: &'a str, revision: &str) -> Option<&'a str> {
     if used.is_empty() || used == revision { None } else { Some(used) }
 }
 
-/// Like [`other_than`], for a version such as `1.0.0+0123456789ab.2`, whose metadata is the start of a commit's hash.
+/// The start of a commit's hash in a chart's version such as `1.0.0+0123456789ab.2`.
+pub fn commit_in_version(version: &str) -> Option<&str> {
+    version.split_once('+')?.1.split('.').next()
+}
+
+/// Like [`other_than`], for a version that [names a commit](commit_in_version).
 fn built_from_other_than<'a>(version: &'a str, revision: &str) -> Option<&'a str> {
-    let built_from = version.split_once('+')?.1.split('.').next()?;
+    let built_from = commit_in_version(version)?;
     let hash = revision.rsplit([':', '/']).next()?;
     if hash.starts_with(built_from) { None } else { Some(version) }
 }

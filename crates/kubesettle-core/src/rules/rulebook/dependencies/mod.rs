@@ -8,7 +8,7 @@ mod strimzi;
 #[cfg(test)]
 mod tests;
 
-pub use self::flux::{SOURCES as FLUX_SOURCES, is_same_version, outdated_chart_version};
+pub use self::flux::{SOURCES as FLUX_SOURCES, commit_in_version, is_same_version, outdated_chart_version};
 use crate::model::object::Object;
 use crate::model::reference::ObjectKey;
 use crate::model::resource::{Resource, group_of};
