@@ -24,7 +24,7 @@ impl Wait {
 /// Whether a target is about to be read. It belongs in the report, also beside a failure.
 pub(super) fn is_still_reading(tracker: &Tracker) -> bool {
     let is_awaited = |reason: &NotSynced| {
-        *reason == NotSynced::Pending || tracker.checks_once && !matches!(reason, NotSynced::Denied(_))
+        *reason == NotSynced::Pending || (tracker.checks_once && !matches!(reason, NotSynced::Denied(_)))
     };
     tracker.has_work() || tracker.not_synced_reasons().any(is_awaited)
 }

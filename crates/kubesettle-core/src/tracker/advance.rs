@@ -123,7 +123,7 @@ impl Tracker {
             self.emit_verdict(id);
         }
         self.count_verdict(id);
-        self.reread_if_in_doubt(id, now);
+        self.reread_for_deferred_failure(id, now);
     }
 
     pub(super) fn emit_verdict(&mut self, id: TargetId) {

@@ -21,7 +21,7 @@ impl Tracker {
         }
     }
 
-    /// Has the target judged by its conditions or its rule after all.
+    /// From now on the target's conditions or its rule judge it, and not the command.
     pub fn leave_to_its_rule(&mut self, id: TargetId) {
         if let Some(target) = self.targets.get_mut(id) {
             target.judge = Judge::Rule;
@@ -41,7 +41,7 @@ impl Tracker {
             target.history = History::default();
             target.forget_verdict();
             target.written_before = Some(tick);
-            target.doubts_a_failure = false;
+            target.has_deferred_failure = false;
             if self.watches.streams.serving(&target.own).is_some() {
                 self.confirmation.restart(tick);
             }
@@ -53,9 +53,9 @@ impl Tracker {
         }
     }
 
-    /// Has the target's stream listed again, if its failure has been put off for that.
-    pub(super) fn reread_if_in_doubt(&mut self, id: TargetId, now: Now) {
-        let Some(target) = self.targets.get(id).filter(|target| target.doubts_a_failure) else { return };
+    /// Lists the target's stream again, if its failure has been deferred until such a list.
+    pub(super) fn reread_for_deferred_failure(&mut self, id: TargetId, now: Now) {
+        let Some(target) = self.targets.get(id).filter(|target| target.has_deferred_failure) else { return };
         if let Some(stream) = self.watches.streams.serving(&target.own)
             && Some(stream.id.0) < target.written_before
         {

@@ -87,8 +87,8 @@ impl Tracker {
     pub fn fail(&mut self, id: TargetId, prefix: &str) {
         let Some(target) = self.targets.get_mut(id) else { return };
         if target.may_be_outdated(&self.watches.streams) {
-            if !target.doubts_a_failure {
-                target.doubts_a_failure = true;
+            if !target.has_deferred_failure {
+                target.has_deferred_failure = true;
                 self.queue.push(id);
             }
             return;

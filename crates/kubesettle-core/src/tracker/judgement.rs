@@ -44,7 +44,7 @@ impl Target {
         };
         let verdict = match result {
             Ok(verdict) if verdict.state == State::Failed && self.may_be_outdated(eval.streams) => {
-                self.doubts_a_failure = true;
+                self.has_deferred_failure = true;
                 self.not_synced = Some(NotSynced::Pending);
                 return false;
             }

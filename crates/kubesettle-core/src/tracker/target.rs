@@ -80,8 +80,8 @@ pub struct Target {
     pub(super) judge: Judge,
     /// Someone else has written it before this. A failure counts only by a list that has begun since.
     pub(super) written_before: Option<Tick>,
-    /// Whether a failure has been put off for such a list.
-    pub(super) doubts_a_failure: bool,
+    /// Whether a failure has been deferred until such a list.
+    pub(super) has_deferred_failure: bool,
     /// Whether its write waits for other targets, which must then not wait for it.
     pub is_held_back: bool,
     /// The replicas that the command has asked of it.
@@ -128,7 +128,7 @@ impl Target {
             role,
             judge: Judge::Rule,
             written_before: None,
-            doubts_a_failure: false,
+            has_deferred_failure: false,
             is_held_back: false,
             scaling: None,
             own,

@@ -22,7 +22,7 @@ pub enum Inclusion {
     Same,
     /// This later commit contains it.
     Overtaken(String),
-    /// With the words for what has happened.
+    /// A later commit has reverted it, as this message says.
     Reverted(String),
     Earlier,
     Unrelated,
@@ -208,7 +208,7 @@ impl CommitCheck {
         if !applied_before.iter().any(|revision| revision.is(commit)) {
             return None;
         }
-        Some(Stage::Erring(format!(
+        Some(Stage::Failing(format!(
             "{} was applied and then overtaken by {}; whether that reverts it is not known, since {missing}",
             self.name(),
             newest.name
@@ -223,7 +223,7 @@ impl CommitCheck {
         error_at.zip(earliest).is_some_and(|(error_at, earliest)| error_at.as_second() >= earliest.as_second())
     }
 
-    /// Has Git asked again about what it lacked, and lets it fetch that.
+    /// Lets Git fetch the commits that it lacks, and asks again about each of them.
     pub fn allow_fetching(&mut self) {
         if self.may_fetch {
             return;

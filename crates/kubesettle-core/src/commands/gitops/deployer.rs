@@ -118,7 +118,7 @@ impl Deployer {
             self.errors = ErrorClock::default();
         } else if !matches!(reading.stage, Stage::Applied(_) | Stage::SuspendedByManifest) {
             // A later run for the same revision does not take back what an earlier one has written.
-            reading.members.keep_those_of(&self.reading.members);
+            reading.members.add_earlier(&self.reading.members);
         }
         let has_changed = reading.revision != self.reading.revision
             || reading.members != self.reading.members
@@ -185,7 +185,7 @@ impl Deployer {
         self.was_source_refreshed |= source == Some(RefreshState::Handled);
         let is_under_way = source.iter().chain(&own).any(RefreshState::is_under_way);
         self.refresh_progress = if is_under_way { RefreshProgress::UnderWay } else { RefreshProgress::Finished };
-        let may_change = matches!(reading.stage, Stage::Applied(_) | Stage::Erring(_) | Stage::Failed(_));
+        let may_change = matches!(reading.stage, Stage::Applied(_) | Stage::Failing(_) | Stage::Failed(_));
         if is_under_way && may_change && !reading.refresh.names_the_commit {
             reading.stage = Stage::Waiting(format!("{} has been asked to refresh it", self.controller()));
             reading.members = Members::default();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::model::time::Moment;
 use crate::tracker::Round;
 
-/// So many retries start the patience anew. Argo CD can spend one on deleting the hook that has failed.
+/// How many retries each start the patience anew. Argo CD can spend one on deleting the hook that has failed.
 const RETRIES_WITH_NEW_PATIENCE: usize = 2;
 
 /// Later retries do not stop the clock, or a controller that retries without end would never fail.
@@ -21,8 +21,8 @@ pub struct ErrorClock {
 
 impl ErrorClock {
     /// When the patience runs out, if there is an error now.
-    pub fn note(&mut self, is_erring: bool, patience: Duration, now: Moment) -> Option<Moment> {
-        if !is_erring {
+    pub fn note(&mut self, is_failing: bool, patience: Duration, now: Moment) -> Option<Moment> {
+        if !is_failing {
             if self.since.is_some() {
                 self.retried_at.get_or_insert(now);
             }
@@ -31,8 +31,8 @@ impl ErrorClock {
         }
         if let Some(retried_at) = self.retried_at.take() {
             self.retries += 1;
-            let has_got_far = retried_at + patience <= now;
-            if self.retries <= RETRIES_WITH_NEW_PATIENCE || has_got_far {
+            let has_retried_for_long = retried_at + patience <= now;
+            if self.retries <= RETRIES_WITH_NEW_PATIENCE || has_retried_for_long {
                 self.since = None;
             }
         }

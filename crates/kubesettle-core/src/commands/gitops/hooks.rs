@@ -63,7 +63,7 @@ impl HookWatch {
         self.runs.iter().map(|((cluster, _), (_, id))| (*cluster, *id))
     }
 
-    /// Argo CD has judged the hooks by now, so none has a say any longer.
+    /// Argo CD has judged the hooks by now, so none counts for the outcome any longer.
     pub fn end(&mut self, trackers: &mut Trackers<'_>) {
         for ((cluster, _), (_, id)) in std::mem::take(&mut self.runs) {
             self.finished.extend(remove(trackers[cluster], id));

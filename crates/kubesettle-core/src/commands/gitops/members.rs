@@ -1,6 +1,6 @@
 //! The targets of the members. One object has one target, however many list it.
 //!
-//! A member begins in the background. It gets a say in the outcome once it has been read, so that one which we may not
+//! A member begins in the background. It counts for the outcome once it has been read, so that one which we may not
 //! read does not make the cluster count as unreachable.
 
 use std::collections::BTreeMap;
@@ -31,8 +31,8 @@ pub struct Wanted {
 #[derive(Default)]
 pub struct MemberTargets {
     by_key: BTreeMap<ClusterObject, (TargetId, Vec<String>)>,
-    /// Those in the background, each with its `written_since`.
-    without_a_say: BTreeMap<ClusterTarget, Option<Timestamp>>,
+    /// The members that do not count yet, each with its `written_since`.
+    in_background: BTreeMap<ClusterTarget, Option<Timestamp>>,
 }
 
 impl MemberTargets {
@@ -57,12 +57,12 @@ impl MemberTargets {
                 }
             }
             if trackers[cluster].target(id).is_some_and(Target::is_background) {
-                self.without_a_say.insert((cluster, id), written_since);
+                self.in_background.insert((cluster, id), written_since);
             }
             self.by_key.insert(key, (id, revisions));
         }
         for ((cluster, _), (id, _)) in former {
-            self.without_a_say.remove(&(cluster, id));
+            self.in_background.remove(&(cluster, id));
             remove(trackers[cluster], id);
         }
         let mut all = Vec::new();
@@ -73,9 +73,9 @@ impl MemberTargets {
         all
     }
 
-    /// Gives a say to those that have been read.
-    pub fn count_those_read(&mut self, trackers: &mut Trackers<'_>) {
-        self.without_a_say.retain(|&(cluster, id), written_since| {
+    /// Lets the members that have been read count for the outcome.
+    pub fn move_read_ones_to_foreground(&mut self, trackers: &mut Trackers<'_>) {
+        self.in_background.retain(|&(cluster, id), written_since| {
             let Some(target) = trackers[cluster].target(id) else { return false };
             let counts = match written_since {
                 Some(since) => target.existing_object().is_some_and(|live| live.last_written_at() >= Some(*since)),

@@ -77,7 +77,7 @@ pub async fn wait(session: &Session, spec: GitOpsWait) -> Report {
         shared,
         deployers: Deployers::new(),
         members: MemberTargets::default(),
-        has_news_for_all: false,
+        has_new_reply: false,
         notices: BTreeSet::new(),
         out_of_patience_at: None,
     };
@@ -92,8 +92,8 @@ struct Wait {
     shared: Shared,
     deployers: Deployers,
     members: MemberTargets,
-    /// Whether something has happened that can change the reading of any deployer.
-    has_news_for_all: bool,
+    /// Whether a reply has come since the last step. It can change the reading of any deployer.
+    has_new_reply: bool,
     /// What the user has been told, so that each is said once.
     notices: BTreeSet<String>,
     out_of_patience_at: Option<Moment>,
@@ -146,7 +146,7 @@ impl Wait {
     /// Reads the deployers that these targets concern. Returns whether that may have changed which members there are.
     fn read_deployers(&mut self, judged: &BTreeSet<ClusterTarget>, trackers: &mut Trackers<'_>, now: Now) -> bool {
         let mut has_changed = false;
-        let mut reads_all = std::mem::take(&mut self.has_news_for_all);
+        let mut reads_all = std::mem::take(&mut self.has_new_reply);
         loop {
             let branches = self.shared.commit.branch_count();
             for deployer in self.deployers.values_mut() {
@@ -176,7 +176,7 @@ impl Wait {
                 }
             }
         }
-        self.members.count_those_read(trackers);
+        self.members.move_read_ones_to_foreground(trackers);
         for deployer in self.deployers.values_mut().filter(|deployer| deployer.reading.stage != Stage::Unread) {
             let hooks = destinations.cluster_of(deployer).ok().zip(deployer.reading.hooks.as_ref());
             deployer.hooks.update(hooks, trackers, links, questions);
@@ -187,7 +187,7 @@ impl Wait {
         self.deployers.values().any(|deployer| deployer.refresh_progress == RefreshProgress::UnderWay)
     }
 
-    /// Once the controllers have the tips of their branches, what Git lacks of those is worth a fetch.
+    /// Once the controllers have the tips of their branches, Git may fetch the tips that it lacks.
     fn ask_git(&mut self, now: Now) {
         let Shared { commit, questions, refreshes, .. } = &mut self.shared;
         let named = || self.deployers.values().filter(|deployer| deployer.is_named);
@@ -263,7 +263,7 @@ impl Command for Wait {
         if !reply.is_final() {
             return;
         }
-        self.has_news_for_all = true;
+        self.has_new_reply = true;
         match self.shared.questions.note_reply(id, reply, now.moment) {
             Some((Question::Ancestry(question), reply)) => {
                 let ancestry = if let Reply::Ancestry(ancestry) = reply {
@@ -279,7 +279,7 @@ impl Command for Wait {
                     self.shared.refreshes.as_mut().and_then(|refreshes| refreshes.note_reply(key, reply))
                 {
                     self.notify_once(
-                        format!("cannot refresh {object}, so its controller takes its own time: {reason}"),
+                        format!("cannot refresh {object}, so the wait goes on until its controller next looks by itself: {reason}"),
                         trackers,
                     );
                 }
@@ -293,10 +293,10 @@ impl Command for Wait {
         for cluster in ClusterId::ALL {
             judged.extend(trackers[cluster].take_judged().into_iter().map(|id| (cluster, id)));
         }
-        let has_answers = self.has_news_for_all;
-        let has_lost_one = self.update_deployers(&judged, trackers);
+        let has_new_reply = self.has_new_reply;
+        let has_one_gone = self.update_deployers(&judged, trackers);
         let has_other_members = self.read_deployers(&judged, trackers, now);
-        self.follow_members(has_answers || has_lost_one || has_other_members, trackers, now);
+        self.follow_members(has_new_reply || has_one_gone || has_other_members, trackers, now);
         self.note_overtaking(trackers);
         self.out_of_patience_at = verdict::judge_all(&mut self.deployers, trackers, now);
         self.ask_git(now);

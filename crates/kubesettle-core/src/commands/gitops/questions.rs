@@ -82,7 +82,7 @@ impl Questions {
         }
     }
 
-    /// Has discovery asked again for the kind of this object, once that is due.
+    /// Asks discovery again for the kind of this object, once that is due.
     pub fn discover_again(&mut self, (cluster, key): &ClusterObject, now: Moment) {
         let kind = (key.group.clone(), key.kind.clone());
         let Some(Discovered::UnservedAt(at)) = self.kinds[*cluster].get(&kind) else { return };

@@ -27,13 +27,13 @@ pub struct Reading {
     pub hooks: Option<Hooks>,
     /// The name or address of the members' cluster, unless they are sure to be in the same cluster.
     pub destination: Option<String>,
-    /// What the controller has against the health of the members.
-    pub ill_health: Option<Stage>,
+    /// The stage that the controller's own health check gives, unless it finds the members healthy.
+    pub unhealthy_stage: Option<Stage>,
     pub warnings: Vec<Warning>,
     /// The later commit that has been applied in place of the one that is waited for.
     pub overtaken_by: Option<String>,
     pub refresh: Refresh,
-    /// When time alone changes it.
+    /// When the stage changes even if no object does.
     pub expires_at: Option<Moment>,
 }
 
@@ -62,8 +62,8 @@ impl Members {
         Self { objects, ..Self::default() }
     }
 
-    /// Adds those that were listed earlier.
-    pub fn keep_those_of(&mut self, earlier: &Self) {
+    /// Adds the members that were listed earlier.
+    pub fn add_earlier(&mut self, earlier: &Self) {
         self.objects.extend(earlier.objects.iter().cloned());
         self.objects.sort();
         self.objects.dedup();
@@ -109,7 +109,7 @@ impl Inputs<'_> {
         Checked::new(revisions, self.is_named, self.commit)
     }
 
-    /// Like `read`, but an object that we may not read is done without.
+    /// Like `read`, but an object that we may not read counts as absent.
     pub fn read_if_permitted(&mut self, key: ObjectKey) -> Result<Option<Arc<Object>>, NotSynced> {
         match (self.read)(key) {
             Err(NotSynced::Denied(_)) => Ok(None),
@@ -120,7 +120,7 @@ impl Inputs<'_> {
     /// The stage for an error that names no commit.
     pub fn after_error(&self, error: &str, at: Option<Timestamp>, inclusion: &Inclusion) -> Stage {
         if inclusion.suffices() || self.commit.may_have_caused(at, self.now) {
-            return Stage::Erring(error.to_owned());
+            return Stage::Failing(error.to_owned());
         }
         Stage::Waiting(format!("{} may fix an earlier error: {error}", self.commit.name()))
     }

@@ -102,7 +102,7 @@ impl Revision {
         // An artifact is often tagged with the hash of the commit that it was built from.
         let is_named_after_it = |tag: &str| whole_hash(hash).is_some() && are_same_hash(tag, hash);
         let is_version =
-            |version: &str| is_version_of(version, name) && !is_another_commit || is_named_after_it(version);
+            |version: &str| (is_version_of(version, name) && !is_another_commit) || is_named_after_it(version);
         is_that_commit == Some(true)
             || self.version.as_deref().is_some_and(is_version)
             || self.digest.as_deref().is_some_and(|digest| are_same_hash(digest, name.trim_start_matches("sha256:")))

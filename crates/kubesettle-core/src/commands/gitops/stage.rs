@@ -2,7 +2,7 @@
 
 use crate::tracker::streams::NotSynced;
 
-/// How far the controller has got, with the words for that.
+/// How far the controller has got, with a message for the user.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Stage {
     /// Something that the answer depends on is still being read.
@@ -13,7 +13,7 @@ pub enum Stage {
     /// It will not go on until someone lets it.
     Paused(String),
     /// It has met an error that a retry may get past, so this fails only after the patience.
-    Erring(String),
+    Failing(String),
     Failed(String),
     Applied(String),
     /// The manifest of this member suspends it, so there is nothing to wait for.

@@ -84,8 +84,10 @@ fn unchecked_in_set(set: &Deployer, trackers: &Trackers<'_>) -> Option<String> {
 /// The deployer's stage, with what its members add to that. The deployers among them are left out.
 fn stage_with_members(deployer: &Deployer, members: &Summary) -> Stage {
     let stage = deployer.reading.stage.clone();
-    if let (Some(failed), Stage::Waiting(state) | Stage::Paused(state) | Stage::Erring(state) | Stage::Applied(state)) =
-        (&members.failed, &stage)
+    if let (
+        Some(failed),
+        Stage::Waiting(state) | Stage::Paused(state) | Stage::Failing(state) | Stage::Applied(state),
+    ) = (&members.failed, &stage)
     {
         return Stage::Failed(format!("{state}; {failed} has failed"));
     }
@@ -99,10 +101,10 @@ fn stage_with_members(deployer: &Deployer, members: &Summary) -> Stage {
     if members.has_unsettled {
         return Stage::Waiting(waiting_for_members(applied));
     }
-    match &deployer.reading.ill_health {
+    match &deployer.reading.unhealthy_stage {
         _ if members.unchecked.is_none() && !members.has_custom_kinds => stage,
         Some(Stage::Waiting(health)) => Stage::Waiting(format!("{applied}, but {health}")),
-        Some(Stage::Erring(health)) => Stage::Erring(format!("{applied}, but {health}")),
+        Some(Stage::Failing(health)) => Stage::Failing(format!("{applied}, but {health}")),
         // Our rules have seen whether a member's manifest asks for its pause.
         Some(Stage::Paused(health)) if members.unchecked.is_some() => Stage::Paused(format!("{applied}, but {health}")),
         _ => stage,
@@ -127,14 +129,14 @@ pub fn judge_all(deployers: &mut Deployers, trackers: &mut Trackers<'_>, now: No
         let (cluster, id) = deployer.target;
         let tracker = &mut trackers[cluster];
         let patience = tracker.criteria().patience;
-        let fails_at = deployer.errors.note(matches!(stage, Stage::Erring(_)), patience, now.moment);
+        let fails_at = deployer.errors.note(matches!(stage, Stage::Failing(_)), patience, now.moment);
         let fails_at = fails_at.filter(|_| tracker.criteria().fail_fast && !tracker.checks_once);
         let stage = match (stage, fails_at) {
             (Stage::Applied(applied), _) if unfinished.contains(&deployer.target) => {
                 Stage::Waiting(waiting_for_members(&applied))
             }
             // A watch that shows no change may be dead.
-            (Stage::Erring(error), Some(due))
+            (Stage::Failing(error), Some(due))
                 if due <= now.moment && tracker.has_reread(&[id], &mut deployer.errors.round, now) =>
             {
                 Stage::Failed(out_of_patience(patience, &error))
@@ -177,7 +179,7 @@ fn unfinished(deployers: &Deployers, summaries: &[Summary], stages: &[Stage]) ->
 fn verdict(deployer: &Deployer, stage: Stage, members: &Summary) -> Option<Verdict> {
     let applied = match stage {
         Stage::Unread => return None,
-        Stage::Waiting(message) | Stage::Erring(message) => return Some(Verdict::progressing(message)),
+        Stage::Waiting(message) | Stage::Failing(message) => return Some(Verdict::progressing(message)),
         Stage::Paused(message) => return Some(Verdict::unsettled(State::Suspended, message)),
         Stage::Failed(message) => return Some(Verdict::failed(message)),
         Stage::SuspendedByManifest => return Some(Verdict::suspended(true, "it is suspended")),
@@ -187,7 +189,7 @@ fn verdict(deployer: &Deployer, stage: Stage, members: &Summary) -> Option<Verdi
         Some(reason) => {
             let controller = deployer.controller();
             let warning =
-                format!("not all its members were checked, so {controller}'s word on their health stands: {reason}");
+                format!("not all its members were checked, so the health that {controller} reports decides: {reason}");
             Verdict::ready(applied).warn(WarningName::SkippedCheck, warning)
         }
         None if deployer.members.targets.is_empty() => Verdict::ready(applied),

@@ -58,13 +58,15 @@ pub const OUR_ANNOTATIONS: [&str; 13] = [
 
 /// Makes an object a hook of Argo CD's.
 pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
-pub const ARGO_REFRESH: &str = "argocd.argoproj.io/refresh";
-pub const FLUX_REFRESH: &str = "reconcile.fluxcd.io/requestedAt";
 pub const ARGO_HOOK_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 /// Argo CD's name for `kubesettle/wave`.
 pub const ARGO_WAVE: &str = "argocd.argoproj.io/sync-wave";
+/// Asks Argo CD to compare an Application with its source now.
+pub const ARGO_REFRESH: &str = "argocd.argoproj.io/refresh";
 
+/// A new value asks Flux to reconcile the object now.
+pub const FLUX_REFRESH: &str = "reconcile.fluxcd.io/requestedAt";
 pub const FLUX_APPLY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 pub const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 pub const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";

@@ -39,7 +39,7 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
     let application = Application(inputs.object);
     let compared = inputs.check(application.compared_revisions())?;
     reading.destination = application.destination().map(str::to_owned);
-    reading.ill_health = ill_health(application.health());
+    reading.unhealthy_stage = unhealthy_stage(application.health());
     reading.revision = listed(&compared.revisions);
     reading.refresh.is_needed = compared.inclusion.is_required();
     reading.refresh.names_the_commit = compared.inclusion.is_required();
@@ -53,12 +53,12 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
     Reader { inputs, reading, application, compared }.stage()
 }
 
-fn ill_health(health: &str) -> Option<Stage> {
+fn unhealthy_stage(health: &str) -> Option<Stage> {
     let message = format!("its health is {}", if health.is_empty() { "Unknown" } else { health });
     match health {
         "Healthy" => None,
         "Suspended" => Some(Stage::Paused(message)),
-        "Degraded" => Some(Stage::Erring(message)),
+        "Degraded" => Some(Stage::Failing(message)),
         _ => Some(Stage::Waiting(message)),
     }
 }
@@ -110,7 +110,7 @@ impl<'a> Reader<'a, '_> {
 
     /// With no commit to wait for, the one that fixes it may be on its way.
     fn failure(&self, message: String) -> Stage {
-        if self.compared.inclusion.is_required() { Stage::Failed(message) } else { Stage::Erring(message) }
+        if self.compared.inclusion.is_required() { Stage::Failed(message) } else { Stage::Failing(message) }
     }
 
     /// Says whether Argo CD has seen the commit, for a stage in which it is not applying it.
@@ -132,7 +132,7 @@ impl<'a> Reader<'a, '_> {
         }
         self.follow_sync(operation, synced);
         if operation.awaits_a_retry() {
-            return Stage::Erring(sync_error(operation, synced));
+            return Stage::Failing(sync_error(operation, synced));
         }
         Stage::Waiting(with_reason(format!("{CONTROLLER} is applying {}", synced.name), &quoted(operation.message())))
     }
@@ -155,7 +155,7 @@ impl<'a> Reader<'a, '_> {
         if let Some((hydration, revision)) = self.application.hydration().filter(|(it, _)| it["phase"] == "Failed") {
             let dry = self.inputs.check(vec![revision])?;
             let message = format!("{CONTROLLER} cannot hydrate {}: {}", dry.name, quoted(text(&hydration["message"])));
-            return Ok(Some(if dry.inclusion.suffices() { Stage::Erring(message) } else { Stage::Waiting(message) }));
+            return Ok(Some(if dry.inclusion.suffices() { Stage::Failing(message) } else { Stage::Waiting(message) }));
         }
         if object.status()["sync"].is_null() || WrittenRule::catalogue_says_in_progress(&APPLICATIONS, object) {
             return Ok(Some(Stage::Waiting(format!("{CONTROLLER} has not compared its newest spec yet"))));
@@ -172,7 +172,7 @@ impl<'a> Reader<'a, '_> {
         let is_synced = self.application.is_synced();
         let is_due_for_another = self.application.syncs_automatically() && !is_synced;
         // A hook that fails after the writes leaves it Synced, so only a later commit's failure is then over.
-        let is_over = is_due_for_another || is_synced && synced.inclusion != Inclusion::Same;
+        let is_over = is_due_for_another || (is_synced && synced.inclusion != Inclusion::Same);
         if operation.has_failed() && !(has_moved_on && self.compared.inclusion.has_commit() && is_over) {
             self.follow_sync(operation, synced);
             return Some(self.failure(sync_error(operation, synced)));
@@ -200,12 +200,12 @@ impl<'a> Reader<'a, '_> {
         let applied_before = self.application.history().flatten().collect();
         let state = self.seen_or_not();
         let overtaken = self.inputs.commit.if_overtaken_unchecked(&self.compared, applied_before);
-        if let Some(stage) = overtaken.or(self.unless_automatic(&state)) {
+        if let Some(stage) = overtaken.or(self.paused_if_manual(&state)) {
             return Ok(stage);
         }
         Ok(Stage::Waiting(match self.sync_windows()? {
-            SyncWindows::Some(windows) => format!("{state}; a sync window may then hold it back: {windows}"),
-            SyncWindows::None | SyncWindows::Unknown => state,
+            SyncWindows::Described(windows) => format!("{state}; a sync window may then hold it back: {windows}"),
+            SyncWindows::Absent | SyncWindows::Unknown => state,
         }))
     }
 
@@ -224,7 +224,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(self.reading.applied(CONTROLLER, &self.compared, members));
         }
         if let Some(error) = self.condition("SyncError").filter(|_| application.syncs_automatically()) {
-            return Ok(Stage::Erring(format!("{CONTROLLER} does not sync {name}: {}", quoted(error.message()))));
+            return Ok(Stage::Failing(format!("{CONTROLLER} does not sync {name}: {}", quoted(error.message()))));
         }
         // To heal drift, Argo CD syncs only the objects that differ. Its history has only whole syncs.
         let was_last_applied = application.history().last().is_some_and(|last| last == self.compared.revisions);
@@ -235,15 +235,15 @@ impl<'a> Reader<'a, '_> {
                 return Ok(Stage::Waiting(format!("{waiting} {} to go", first_of(&differences.to_prune))));
             }
             let waiting = format!("{waiting} {} to be in sync", first_of(&differences.changed));
-            return Ok(self.unless_automatic(&waiting).unwrap_or(Stage::Erring(waiting)));
+            return Ok(self.paused_if_manual(&waiting).unwrap_or(Stage::Failing(waiting)));
         }
-        match self.unless_automatic(&self.seen_or_not()) {
+        match self.paused_if_manual(&self.seen_or_not()) {
             Some(stage) => Ok(stage),
             None => self.without_a_sync(),
         }
     }
 
-    fn unless_automatic(&self, state: &str) -> Option<Stage> {
+    fn paused_if_manual(&self, state: &str) -> Option<Stage> {
         if self.application.syncs_automatically() {
             None
         } else {
@@ -255,8 +255,10 @@ impl<'a> Reader<'a, '_> {
     fn without_a_sync(&mut self) -> Result<Stage, NotSynced> {
         let seen = self.seen_or_not();
         Ok(match self.sync_windows()? {
-            SyncWindows::Some(windows) => Stage::Paused(format!("{seen}, but the sync window is closed: {windows}")),
-            SyncWindows::None => Stage::Waiting(format!("{seen}, and has not started a sync")),
+            SyncWindows::Described(windows) => {
+                Stage::Paused(format!("{seen}, but the sync window is closed: {windows}"))
+            }
+            SyncWindows::Absent => Stage::Waiting(format!("{seen}, and has not started a sync")),
             SyncWindows::Unknown => {
                 Stage::Paused(format!("{seen} and starts no sync, as when a sync window is closed"))
             }
@@ -269,17 +271,16 @@ impl<'a> Reader<'a, '_> {
         };
         let windows: Vec<_> = items(&project.spec()["syncWindows"]).iter().map(describe_window).collect();
         if windows.is_empty() {
-            return Ok(SyncWindows::None);
+            return Ok(SyncWindows::Absent);
         }
-        Ok(SyncWindows::Some(format!("project {} has {}", project.name(), quoted(&windows.join(", ")))))
+        Ok(SyncWindows::Described(format!("project {} has {}", project.name(), quoted(&windows.join(", ")))))
     }
 }
 
 /// The sync windows of an Application's project.
 enum SyncWindows {
-    None,
-    /// In words.
-    Some(String),
+    Absent,
+    Described(String),
     /// The project cannot be read.
     Unknown,
 }

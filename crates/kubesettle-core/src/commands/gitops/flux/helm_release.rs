@@ -56,7 +56,7 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
         if let Some(members) = members(object) {
             reading.members = members;
         } else {
-            let message = "its status lists no members, so Flux's word on them stands".to_owned();
+            let message = "its status lists no members, so only Flux has checked their health".to_owned();
             reading.warnings.push(Warning { name: WarningName::SkippedCheck, message });
         }
         return Ok(stage);
@@ -76,7 +76,7 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
         None => reading.members = members(object).unwrap_or_default(),
     }
     let is_stalled = current_condition(object, "Stalled").is_some_and(Condition::is_true);
-    Ok(if is_stalled { Stage::Failed(message) } else { Stage::Erring(message) })
+    Ok(if is_stalled { Stage::Failed(message) } else { Stage::Failing(message) })
 }
 
 /// The stage, if the chart that it has tried is not the newest, or is not from the commit.

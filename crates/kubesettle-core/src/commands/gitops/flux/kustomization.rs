@@ -63,7 +63,7 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
         && last_attempted != last_applied
         && current_condition(object, "Ready").is_some_and(|ready| ready.reason() == "BuildFailed")
         && status["observedGeneration"].as_u64() == object.generation();
-    if has_finished(object) && last_attempted == last_applied || has_later_build_failed {
+    if (has_finished(object) && last_attempted == last_applied) || has_later_build_failed {
         return Ok(reading.applied(CONTROLLER, &applied, inventory(object).unwrap_or_default()));
     }
     if has_written(object, last_attempted) {
@@ -71,7 +71,7 @@ pub fn read(inputs: &mut Inputs<'_>, reading: &mut Reading) -> Result<Stage, Not
     }
     Ok(match current_condition(object, "Ready") {
         Some(error) if is_about_the_attempt(error) => {
-            Stage::Erring(format!("{CONTROLLER} cannot apply {}: {}", attempted.name, explain(error)))
+            Stage::Failing(format!("{CONTROLLER} cannot apply {}: {}", attempted.name, explain(error)))
         }
         _ => Stage::Waiting(with_reason(format!("{CONTROLLER} is applying {}", attempted.name), &activity(object))),
     })

@@ -61,7 +61,7 @@ fn stages() {
         ("a newer spec", synced(MINE).set("/spec/source/path", "other"), "Waiting: newest spec"),
         ("a sync is asked for", synced(MINE).set("/operation/sync", json!({})), "Waiting: starting a sync"),
         ("a hook runs after the writes", after(synced(MINE), "Running", MINE), "Waiting: is applying bbbb"),
-        ("a retry is to come", retrying(MINE), "Erring: cannot apply bbbbbbbbbbbb: its words"),
+        ("a retry is to come", retrying(MINE), "Failing: cannot apply bbbbbbbbbbbb: its words"),
         ("the commit before is retried", retrying(EARLIER), "Waiting: it is applying aaaa"),
         ("a hook has failed after the writes", after(synced(MINE), "Failed", MINE), "Failed: its words"),
         ("that, and then a commit that changes nothing", after(synced(LATER), "Failed", MINE), "Failed"),
@@ -74,14 +74,14 @@ fn stages() {
         ),
         ("the commit before has failed", after(synced(MINE), "Failed", EARLIER), "Applied"),
         ("a dry run has failed", sync_field(after(synced(MINE), "Failed", MINE), "dryRun", true.into()), "Applied"),
-        ("drift", after(out_of_sync(MINE), "Succeeded", MINE), "Erring: configmap/a to be in sync"),
+        ("drift", after(out_of_sync(MINE), "Succeeded", MINE), "Failing: configmap/a to be in sync"),
         (
             "drift that comes back after each healing",
             sync_field(after(out_of_sync(MINE), "Succeeded", MINE), "resources", json!([{}]))
                 .set("/status/history", json!([{"revision": MINE, "source": source()}])),
-            "Erring: configmap/a to be in sync",
+            "Failing: configmap/a to be in sync",
         ),
-        ("it would prune all", with_error(out_of_sync(MINE), "SyncError", 1), "Erring: does not sync"),
+        ("it would prune all", with_error(out_of_sync(MINE), "SyncError", 1), "Failing: does not sync"),
         ("manual, and unseen", manual(synced(EARLIER)), "Paused: automatic sync is off"),
         ("manual, and seen", manual(out_of_sync(MINE)), "Paused: automatic sync is off"),
         (
@@ -96,18 +96,18 @@ fn stages() {
         ),
         ("manual, and rolled back", manual(after(out_of_sync(MINE), "Succeeded", EARLIER)), "Paused"),
         ("no sync is started", out_of_sync(MINE), "Paused: sync window"),
-        ("an error since the commit", unrendered(30), "Erring: cannot render or compare it: its words"),
+        ("an error since the commit", unrendered(30), "Failing: cannot render or compare it: its words"),
         ("an error from before the commit", unrendered(90), "Waiting: may fix an earlier error"),
         ("that, and a poll since", unrendered(90).set("/status/reconciledAt", ago(0)), "Waiting"),
         ("a later commit does not render", after(unrendered(1), "Succeeded", MINE), "Applied"),
-        ("its project refuses it", with_error(synced(EARLIER), "InvalidSpecError", 1), "Erring: does not accept it"),
+        ("its project refuses it", with_error(synced(EARLIER), "InvalidSpecError", 1), "Failing: does not accept it"),
         ("overtaken", synced(LATER), "Applied: cccccccccccc (which contains bbbbbbbbbbbb)"),
         ("reverted", after(synced(REVERT), "Succeeded", MINE), "Failed: was reverted"),
         ("Git cannot tell", synced(UNKNOWN), "Waiting: not known, since it is shallow"),
         (
             "that, and it has been applied",
             synced(UNKNOWN).set("/status/history", json!([{"revision": MINE, "source": source()}])),
-            "Erring: overtaken by eeee",
+            "Failing: overtaken by eeee",
         ),
     ] {
         assert_stage(&read(argo::read, Some(MINE), &application, &[]), expected, case);
@@ -118,9 +118,9 @@ fn stages() {
 fn with_no_commit_every_error_gets_the_patience() {
     for (case, application, expected) in [
         ("synced", synced(EARLIER), "Applied: has applied aaaa"),
-        ("a failed sync", after(out_of_sync(MINE), "Failed", MINE), "Erring"),
+        ("a failed sync", after(out_of_sync(MINE), "Failed", MINE), "Failing"),
         ("a failed sync of another revision", after(synced(MINE), "Failed", EARLIER), "Applied"),
-        ("an old error", after(unrendered(900), "Succeeded", MINE), "Erring"),
+        ("an old error", after(unrendered(900), "Succeeded", MINE), "Failing"),
     ] {
         assert_stage(&read(argo::read, None, &application, &[]), expected, case);
     }
@@ -166,7 +166,7 @@ fn a_hydrated_commit_stands_for_the_one_that_it_was_made_from() {
     for (dry, phase, expected) in [
         (MINE, "Hydrated", "Applied"),
         (EARLIER, "Hydrated", "Waiting: not seen"),
-        (MINE, "Failed", "Erring: cannot hydrate"),
+        (MINE, "Failed", "Failing: cannot hydrate"),
     ] {
         assert_stage(&read(argo::read, Some(MINE), &hydrated(dry, phase), &[]), expected, phase);
     }

@@ -92,14 +92,14 @@ proptest! {
     }
 
     #[test]
-    fn retries_without_end_run_out_of_patience_but_never_sooner_than_it(erring in 1..100u64, retrying in 1..50u64) {
+    fn retries_without_end_run_out_of_patience_but_never_sooner_than_it(failing in 1..100u64, retrying in 1..50u64) {
         let patience = Duration::from_secs(60);
         let mut clock = ErrorClock::default();
         let failed_at = (0..1000).find(|second| {
             let now = Moment(Duration::from_secs(*second));
-            clock.note(second % (erring + retrying) < erring, patience, now).is_some_and(|due| due <= now)
+            clock.note(second % (failing + retrying) < failing, patience, now).is_some_and(|due| due <= now)
         });
         prop_assert!(failed_at >= Some(60));
-        prop_assert!(erring > 60 || failed_at >= Some(2 * (erring + retrying) + 60));
+        prop_assert!(failing > 60 || failed_at >= Some(2 * (failing + retrying) + 60));
     }
 }
