@@ -1,4 +1,4 @@
-//! Records a command's inputs as text, so that it can be replayed with no cluster. docs/recordings.md has the format.
+//! Records a command's inputs as text, so that it can be replayed with no cluster. docs/output.md has the format.
 //!
 //! - `format` has the stored types, and `convert` maps them to and from the types that commands use.
 //! - `recorder` writes the lines, and `mask` keeps private values out of them.
