@@ -32,5 +32,5 @@ spec:
             initialDelaySeconds: 2
           lifecycle:
             preStop:
-              sleep:
-                seconds: 8
+              exec:
+                command: [sleep, "8"]

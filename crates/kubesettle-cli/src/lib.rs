@@ -1,4 +1,4 @@
-//! What the two binaries share. This is not an interface for other programs: they use the `kubesettle` crate.
+//! The program behind the two commands. This is not an interface for other programs: they use the `kubesettle` crate.
 //!
 //! `commands` turns the command line into calls of the library, and `output` prints what they report.
 
@@ -14,9 +14,9 @@ use crate::output::{Exit, junit, writer};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Runs the command line of this process. Help and errors call the program `name`.
+/// Runs the command line of this process.
 #[doc(hidden)]
-pub fn main(name: &'static str) -> ExitCode {
+pub fn main() -> ExitCode {
     // Invalid arguments end the process, and so can a signal. Neither may leave an earlier command's report.
     let junit_paths = commands::junit_paths_from_env();
     let replace_junit_reports = |error: &str| {
@@ -25,7 +25,7 @@ pub fn main(name: &'static str) -> ExitCode {
         }
     };
     replace_junit_reports("the command has invalid arguments, or was ended before it had a result");
-    let exit = Cli::from_env(name).run().unwrap_or_else(|error| {
+    let exit = Cli::from_env().run().unwrap_or_else(|error| {
         output::print_input_error(&error);
         replace_junit_reports(error.message.lines().next().unwrap_or_default());
         Exit::BadInput

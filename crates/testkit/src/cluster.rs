@@ -21,6 +21,7 @@ pub struct LocalCluster {
     api: Api,
     authority: Authority,
     port: u16,
+    minor_version: u32,
     tools: Tools,
     supervisor: Supervisor,
 }
@@ -47,6 +48,15 @@ impl LocalCluster {
         let etcd_peer = format!("http://127.0.0.1:{etcd_peer}");
         write_credentials(supervisor.folder(), &authority, port)?;
 
+        let minor_version = tools.minor_version()?;
+        // The tests make admission refuse with a ValidatingAdmissionPolicy, which is in beta and off before 1.30.
+        let beta_features = match minor_version {
+            ..30 => {
+                "--feature-gates ValidatingAdmissionPolicy=true --runtime-config admissionregistration.k8s.io/v1beta1=true"
+            }
+            30.. => "",
+        };
+
         let mut start = |program: &str, arguments: &str| supervisor.start(&tools.path(program), arguments);
         start(
             "etcd",
@@ -65,7 +75,7 @@ impl LocalCluster {
              --service-account-issuer https://testkit --service-account-key-file accounts.pub
              --service-account-signing-key-file accounts.key --service-cluster-ip-range 10.96.0.0/16
              --advertise-address 127.0.0.1 --endpoint-reconciler-type none
-             --disable-admission-plugins TaintNodesByCondition"
+             --disable-admission-plugins TaintNodesByCondition {beta_features}"
             ),
         )?;
         let api = Api::connect(&supervisor.folder().join("kubeconfig"))?;
@@ -84,12 +94,17 @@ impl LocalCluster {
         supervisor.start(&tools.path("kube-scheduler"), common)?;
         node::start(&api, &authority.server()?)?;
         wait_for(&mut supervisor, &api, "/api/v1/namespaces/default/serviceaccounts/default")?;
-        Ok(Self { api, authority, port, tools, supervisor })
+        Ok(Self { api, authority, port, minor_version, tools, supervisor })
     }
 
     /// A client with all permissions.
     pub fn api(&self) -> &Api {
         &self.api
+    }
+
+    /// Such as 34, for Kubernetes 1.34.
+    pub fn minor_version(&self) -> u32 {
+        self.minor_version
     }
 
     /// A kubeconfig with all permissions, through a client certificate.

@@ -1,20 +1,17 @@
 //! Shows a first deploy, an update and a broken release that is rolled back, on a local cluster.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use testkit::LocalCluster;
+use testkit::{LocalCluster, Tools};
 
 use super::install_tools;
 use crate::programs::{self, cargo, root};
 
 pub fn run(keep: bool) -> Result<()> {
-    // With the features of the tests, so that their build is used again.
-    programs::run(cargo("build").args(["--workspace", "--all-features", "--bin", "kubesettle"]))?;
-    let program = std::env::current_exe()?.with_file_name("kubesettle");
-    let tools = install_tools()?;
-    println!("Starting a real control plane on loopback. Its nodes are simulated.");
-    let cluster = LocalCluster::start()?;
+    let program = build_program()?;
+    let cluster = start_cluster()?;
 
     for (description, arguments, expected) in [
         ("A first deploy. The pods take a moment to become ready.", "apply --release shop -f examples/shop-v1.yaml", 0),
@@ -29,7 +26,7 @@ pub fn run(keep: bool) -> Result<()> {
             1,
         ),
         ("The history keeps the reason.", "history shop", 0),
-        ("The version before serves again.", "status --release shop", 0),
+        ("The previous revision serves again.", "status --release shop", 0),
     ] {
         println!("\n# {description}\n$ kubesettle {arguments}");
         let mut kubesettle = Command::new(&program);
@@ -40,14 +37,27 @@ pub fn run(keep: bool) -> Result<()> {
         ensure!(status.code() == Some(expected), "kubesettle should have exited with {expected} ({status})");
     }
 
-    if keep {
-        println!("\nThe cluster stays up until you press Ctrl-C. In another terminal:\n");
-        println!("  export KUBECONFIG={}", cluster.kubeconfig().display());
-        println!("  {} wait deployment/shop", program.display());
-        println!("  {} get all", tools.path("kubectl").display());
-        loop {
-            std::thread::park();
-        }
+    if keep { keep_running(&cluster) } else { Ok(()) }
+}
+
+/// Returns the path of a debug build.
+pub fn build_program() -> Result<PathBuf> {
+    // With the features of the tests, so that their build is used again.
+    programs::run(cargo("build").args(["--workspace", "--all-features", "--bin", "kubesettle"]))?;
+    Ok(std::env::current_exe()?.with_file_name("kubesettle"))
+}
+
+pub fn start_cluster() -> Result<LocalCluster> {
+    install_tools()?;
+    println!("Starting a real control plane on loopback. Its nodes are simulated.");
+    LocalCluster::start()
+}
+
+pub fn keep_running(cluster: &LocalCluster) -> Result<()> {
+    println!("\nThe cluster stays up until you press Ctrl-C. To use it, run this in another terminal:\n");
+    println!("  export KUBECONFIG={}", cluster.kubeconfig().display());
+    println!("\nIf you have no kubectl, there is one at {}", Tools::find()?.path("kubectl").display());
+    loop {
+        std::thread::park();
     }
-    Ok(())
 }

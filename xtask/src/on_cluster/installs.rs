@@ -132,7 +132,7 @@ impl User {
         );
         run(self.shell("", &script).arg(std::env::current_exe()?))?;
         let listing = fs::read_to_string(self.path("listing"))?;
-        for file in ["completions/_kubesettle", "man/man1/kubesettle-apply.1", "LICENSES-OF-DEPENDENCIES"] {
+        for file in ["completions/_kubesettle", "man/man1/kubesettle-rollback.1", "LICENSES-OF-DEPENDENCIES"] {
             ensure!(listing.lines().any(|path| path.ends_with(file)), "the archive has no {file}");
         }
 

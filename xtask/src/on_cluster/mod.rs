@@ -3,6 +3,7 @@
 mod bench;
 mod demo;
 mod installs;
+mod picture;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -14,6 +15,7 @@ use testkit::Tools;
 use crate::programs::{cargo, run};
 
 const ARGO_CD_TESTS: &str = "gitops::real_argo_cd";
+const LOOKING_FOR_TOOLS: &str = "Looking for etcd and Kubernetes. The first time, they are downloaded.";
 
 #[derive(Subcommand)]
 pub enum Task {
@@ -23,8 +25,15 @@ pub enum Task {
         #[arg(long)]
         keep: bool,
     },
+    /// Start an empty local cluster, print its kubeconfig, and leave it up until Ctrl-C
+    Cluster,
+    /// Run a deploy on a local cluster, and save one frame of its live view as docs/live-view.svg
+    Picture,
     /// Run every test that needs no containers
     Test {
+        /// Run them against this version of Kubernetes, such as 1.29.4
+        #[arg(long, value_name = "VERSION")]
+        kubernetes: Option<String>,
         /// Run only the tests whose names contain one of these
         filters: Vec<String>,
     },
@@ -62,12 +71,15 @@ impl Task {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Demo { keep } => demo::run(keep),
+            Self::Cluster => demo::keep_running(&demo::start_cluster()?),
+            Self::Picture => picture::take(),
             Self::Bench { parts, program } => bench::run(&parts, program),
             Self::Installs { methods, quick } => installs::try_each(&methods, quick),
             Self::Measure { words } => bench::measure::in_this_process(&words),
-            Self::Test { filters } => {
-                install_tools()?;
-                run(cargo_test(&[]).args(filters))
+            Self::Test { kubernetes, filters } => {
+                println!("{LOOKING_FOR_TOOLS}");
+                Tools::find_version(kubernetes.as_deref())?;
+                run(cargo_test(&[]).args(filters).envs(kubernetes.map(|version| (Tools::VERSION_VARIABLE, version))))
             }
             Self::ArgoCd => {
                 install_tools()?;
@@ -93,6 +105,6 @@ fn cargo_test(selection: &[&str]) -> Command {
 }
 
 fn install_tools() -> Result<Tools> {
-    println!("Looking for etcd and Kubernetes. The first time, they are downloaded.");
+    println!("{LOOKING_FOR_TOOLS}");
     Tools::find()
 }

@@ -33,7 +33,8 @@ pub fn dist(target: Option<&str>) -> Result<()> {
     let triple = target.unwrap_or(host.trim());
     let platform = Platform::of(triple)?;
     let mut build = cargo("build");
-    run(build.args(["--release", "--package", PACKAGE]).args(target.map(|target| format!("--target={target}"))))?;
+    build.args(["--release", "--package", PACKAGE, "--bin", PROGRAMS[0]]);
+    run(build.args(target.map(|target| format!("--target={target}"))))?;
 
     let metadata = metadata(&["--filter-platform", triple])?;
     let built = metadata.target_directory.as_std_path().join(target.unwrap_or_default()).join("release");
@@ -67,11 +68,16 @@ fn dist_folder(metadata: &Metadata) -> PathBuf {
 
 /// Puts the programs in a folder, with their completions and man pages.
 fn gather(built: &Path, content: &Path) -> Result<()> {
-    let programs = PROGRAMS.map(|program| (built, format!("{program}{EXE_SUFFIX}")));
-    for (folder, name) in programs.into_iter().chain(["LICENSE", "README.md"].map(|name| (root(), name.to_owned()))) {
-        fs::copy(folder.join(&name), content.join(&name)).with_context(|| format!("cannot copy {name}"))?;
+    let program = built.join(format!("{}{EXE_SUFFIX}", PROGRAMS[0]));
+    // krew installs the plugin alone, so here it is a copy of the whole program.
+    for name in PROGRAMS {
+        fs::copy(&program, content.join(format!("{name}{EXE_SUFFIX}")))
+            .with_context(|| format!("cannot copy {name}"))?;
     }
-    let kubesettle = || command(built.join("kubesettle"));
+    for name in ["LICENSE", "README.md"] {
+        fs::copy(root().join(name), content.join(name)).with_context(|| format!("cannot copy {name}"))?;
+    }
+    let kubesettle = || command(&program);
     fs::create_dir(content.join("completions"))?;
     for (shell, file) in COMPLETIONS {
         fs::write(content.join("completions").join(file), stdout_of(kubesettle().args(["completion", shell]))?)?;

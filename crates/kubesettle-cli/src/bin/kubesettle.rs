@@ -1,5 +1,5 @@
 //! The `kubesettle` command.
 
 fn main() -> std::process::ExitCode {
-    kubesettle_cli::main("kubesettle")
+    kubesettle_cli::main()
 }

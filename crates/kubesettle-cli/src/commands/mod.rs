@@ -7,6 +7,7 @@ mod apply;
 mod completion;
 mod delete;
 mod diff;
+mod equivalents;
 mod flags;
 mod helm_command;
 mod history;

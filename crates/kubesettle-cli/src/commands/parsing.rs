@@ -1,24 +1,26 @@
 //! Where parsing the command line differs from clap's defaults.
 
+use std::path::PathBuf;
+
 use clap::builder::BoolishValueParser;
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
 use kubesettle::internal::hide_url_credentials;
 
-use super::{Cli, Subcommand};
+use super::{Cli, Subcommand, equivalents};
 
 /// The switches that are an `Option`, because their default depends on the other arguments.
 const SWITCHES_WITHOUT_DEFAULT: [&str; 3] = ["ignore_not_found", "prune", "recursive"];
 
 impl Cli {
-    /// Ends the process if its arguments are invalid, or ask for help. The output calls the program `name`.
-    pub fn from_env(name: &'static str) -> Self {
-        let definition = || Self::command().bin_name(name);
+    /// Ends the process if its arguments are invalid, or ask for help.
+    pub fn from_env() -> Self {
+        let definition = || Self::command().bin_name(program_name());
         let matches = match switches_with_values(definition()).try_get_matches() {
             Ok(matches) => matches,
             // Help reads better without a value on every switch.
             Err(error) if !error.use_stderr() => definition().get_matches(),
-            Err(error) => without_url_credentials(error).exit(),
+            Err(error) => without_url_credentials(with_equivalent(error, definition())).exit(),
         };
         let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         if let Subcommand::Wait(wait) = &mut cli.subcommand {
@@ -26,6 +28,35 @@ impl Cli {
         }
         cli
     }
+}
+
+/// What help and errors call the program.
+fn program_name() -> &'static str {
+    let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    if path.file_stem().is_some_and(|name| name == "kubectl-settle") { "kubectl settle" } else { "kubesettle" }
+}
+
+/// Replaces clap's suggestions, if the argument is one that kubectl or Helm takes.
+fn with_equivalent(mut error: clap::Error, definition: clap::Command) -> clap::Error {
+    let matches = switches_with_values(definition).ignore_errors(true).try_get_matches();
+    let command = matches.as_ref().ok().and_then(|matches| matches.subcommand_name());
+    let text_of = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    let argument = text_of(ContextKind::InvalidArg);
+    let advice = match error.kind() {
+        ErrorKind::UnknownArgument if argument.starts_with('-') => equivalents::of_flag(command, &argument),
+        ErrorKind::UnknownArgument => equivalents::of_positional(command),
+        ErrorKind::InvalidSubcommand => equivalents::of_command(command, &text_of(ContextKind::InvalidSubcommand)),
+        ErrorKind::ArgumentConflict => equivalents::of_conflict([&argument, &text_of(ContextKind::PriorArg)]),
+        _ => None,
+    };
+    if let Some(advice) = advice {
+        error.remove(ContextKind::SuggestedArg);
+        error.remove(ContextKind::SuggestedSubcommand);
+        // The usage line would have the flag of the nearest spelling.
+        error.remove(ContextKind::Usage);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![advice.into()]));
+    }
+    error
 }
 
 /// clap repeats an argument that it did not expect, such as a manifest's URL with no `-f` before it.

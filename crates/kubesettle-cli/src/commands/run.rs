@@ -63,7 +63,7 @@ pub struct Run {
 impl Command for Run {
     fn run(&self, global: &GlobalFlags) -> Result<Exit, InputError> {
         let mut options = PlanOptions::default();
-        options.apply = self.writing.options(self.waiting.options(global)?);
+        options.apply = self.writing.options(self.waiting.options(global)?)?;
         options.parameters = self.parameters.clone();
         options.parameter_files = self.parameter_files.iter().map(|(name, file)| (name.clone(), file.into())).collect();
         options.reset_parameters = self.reset_params;

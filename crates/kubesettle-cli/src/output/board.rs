@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use kubesettle::internal::ExamplePod;
 use kubesettle::internal::PodLine;
-use kubesettle::{Finding, ObjectRef, Stage, State, Update};
+use kubesettle::{Change, Finding, ObjectRef, Stage, State, Update};
+
+use super::unsettled::Relevance;
 
 pub struct Row {
     pub object: ObjectRef,
@@ -17,12 +19,24 @@ pub struct Row {
     pub example_pod: Option<ExamplePod>,
     pub findings: Vec<Finding>,
     pub pods: Vec<PodLine>,
+    /// Whether this command has changed it, or has had to wait for it for a reason of its own.
+    pub has_moved: bool,
+    waits_for_others: bool,
     has_verdict: bool,
     /// Its position in the order in which objects first appeared.
     rank: usize,
 }
 
 impl Row {
+    pub fn relevance(&self) -> Relevance {
+        Relevance::new(self.state, !self.findings.is_empty(), self.waits_for_others)
+    }
+
+    /// Whether it has been judged, and had not settled then.
+    pub fn is_awaited(&self) -> bool {
+        self.has_verdict && self.settled_after.is_none()
+    }
+
     fn set_message(&mut self, message: String) {
         self.message = message;
         self.example_pod = None;
@@ -42,12 +56,18 @@ pub struct Board {
 impl Board {
     pub fn handle(&mut self, update: &Update, elapsed: Duration) {
         match update {
-            Update::Written { object, change, .. } => self.row(object).set_message(change.to_string()),
+            Update::Written { object, change, .. } => {
+                let row = self.row(object);
+                row.set_message(change.to_string());
+                row.has_moved |= *change != Change::Unchanged;
+            }
             Update::Judged(report) => {
                 let row = self.row(&report.object);
                 row.state = report.state;
                 row.has_warnings = !report.warnings.is_empty();
                 row.has_verdict = true;
+                row.waits_for_others = report.waits_for_others();
+                row.has_moved |= !report.settled && !row.waits_for_others;
                 row.settled_after = None;
                 row.message.clone_from(&report.message);
                 row.example_pod = report.example_pod();
@@ -87,6 +107,8 @@ impl Board {
                 example_pod: None,
                 findings: Vec::new(),
                 pods: Vec::new(),
+                has_moved: false,
+                waits_for_others: false,
                 has_verdict: false,
                 rank: self.last_rank,
             }
@@ -97,10 +119,10 @@ impl Board {
         self.rows.get(object)
     }
 
-    /// The rows that have not settled, with failures and findings first, and the rows that have.
+    /// The rows that have not settled, with the most relevant first, and the rows that have.
     pub fn sorted(&self) -> (Vec<&Row>, Vec<&Row>) {
         let mut rows: Vec<_> = self.rows.values().collect();
-        rows.sort_by_key(|row| (row.state != State::Failed, row.findings.is_empty(), row.rank));
+        rows.sort_by_key(|row| (row.relevance(), row.rank));
         rows.into_iter().partition(|row| row.settled_after.is_none())
     }
 }

@@ -10,8 +10,3 @@ pub fn short_message<'a>(message: &'a str, example: Option<&'a ExamplePod>, find
         _ => message,
     }
 }
-
-/// Whether two messages are equal apart from the name of their example pod.
-pub fn differ_only_in_pod(before: Option<&ExamplePod>, after: Option<&ExamplePod>) -> bool {
-    before.zip(after).is_some_and(|(before, after)| before.summary == after.summary && before.reason == after.reason)
-}

@@ -2,17 +2,21 @@
 
 use std::collections::HashMap;
 
+use anstyle::Style;
 use kubesettle::internal::{named, truncated};
-use kubesettle::{Finding, ObjectReport, Outcome, Report, State};
+use kubesettle::{Finding, ObjectReport, Outcome, Report};
 
 use super::example_pod::short_message;
 use super::line::{BAD, BOLD, FAINT, Line, PLAIN};
 use super::names::Names;
 use super::seconds;
+use super::unsettled::Unsettled;
 
 /// A longer piece of evidence is cut. `-o json` has all of it.
 const MAX_EVIDENCE_CHARS: usize = 1000;
 const MAX_PODS_NAMED: usize = 3;
+/// More of these would push the causes off the screen.
+const MAX_HELD_UP_NAMED: usize = 10;
 
 /// Such as "timed out after 600.0s".
 pub fn headline(report: &Report) -> String {
@@ -47,17 +51,9 @@ fn explain_under(headline: &str, report: &Report, names: &Names) -> Vec<Line> {
     if report.outcome == Outcome::Unreachable && report.cause.is_some() {
         return lines;
     }
-    // The failures come last, where a long log ends.
-    let mut unsettled: Vec<_> = report.objects.iter().filter(|object| !object.settled).collect();
-    unsettled.sort_by_key(|object| {
-        (object.state == State::Failed, !object.findings.is_empty(), object.state != State::Unknown)
-    });
-    for group in group_by_causes(unsettled) {
-        for object in group.iter().take(MAX_PODS_NAMED) {
-            let location = object.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
-            let name = Line::plain("  ").and(BOLD, &names.of(&object.object));
-            lines.push(name.and(PLAIN, &format!("{location}: {}", message_above(&object.findings, object))));
-        }
+    let Unsettled { causes, held_up } = Unsettled::of(report);
+    for group in group_by_causes(causes) {
+        lines.extend(group.iter().take(MAX_PODS_NAMED).map(|object| object_line(object, BOLD, names)));
         if group.len() > MAX_PODS_NAMED {
             lines.push(Line::plain(&format!("  and {} more with the same cause", group.len() - MAX_PODS_NAMED)));
         }
@@ -65,7 +61,17 @@ fn explain_under(headline: &str, report: &Report, names: &Names) -> Vec<Line> {
             lines.extend(finding_lines(&finding, "    "));
         }
     }
+    lines.extend(held_up.iter().take(MAX_HELD_UP_NAMED).map(|object| object_line(object, PLAIN, names)));
+    if held_up.len() > MAX_HELD_UP_NAMED {
+        lines.push(Line::plain(&format!("  and {} more with no known problem", held_up.len() - MAX_HELD_UP_NAMED)));
+    }
     lines
+}
+
+fn object_line(object: &ObjectReport, name_style: Style, names: &Names) -> Line {
+    let location = object.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
+    let name = Line::plain("  ").and(name_style, &names.of(&object.object));
+    name.and(PLAIN, &format!("{location}: {}", message_above(&object.findings, object)))
 }
 
 /// The object's message, without what the findings below it would repeat.

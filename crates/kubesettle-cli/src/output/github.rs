@@ -1,16 +1,16 @@
 //! What GitHub Actions shows beside the log: annotations on the manifests, and a summary of the step.
 
-use std::cmp::Reverse;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use kubesettle::{Location, ObjectReport, Outcome, Report, State};
+use kubesettle::{Change, Location, Outcome, Report};
 
 use super::markdown::code_block;
 use super::names::Names;
 use super::sanitize::one_line;
-use super::{failure, release, seconds, terminal, warnings, writer};
+use super::unsettled::Unsettled;
+use super::{failure, release, results, seconds, terminal, warnings, writer};
 
 /// GitHub shows no more of each level for one step.
 const MAX_ANNOTATIONS: usize = 10;
@@ -52,14 +52,7 @@ pub fn publish(report: &Report, names: &Names) {
 }
 
 fn annotate_errors(report: &Report, names: &Names) {
-    let has_problem = |object: &&ObjectReport| object.state == State::Failed || !object.findings.is_empty();
-    let mut unsettled: Vec<_> = report.objects.iter().filter(|object| !object.settled).collect();
-    // An object that was merely not done yet when another ended the wait gets no annotation.
-    if report.outcome != Outcome::TimedOut && unsettled.iter().any(has_problem) {
-        unsettled.retain(has_problem);
-    }
-    unsettled.sort_by_key(|object| Reverse((object.state == State::Failed, !object.findings.is_empty())));
-    let groups = failure::group_by_causes(unsettled);
+    let groups = failure::group_by_causes(Unsettled::of(report).causes);
     for group in groups.iter().take(MAX_ANNOTATIONS) {
         let Some(first) = group.first() else { continue };
         let message = failure::describe(first, &failure::merged_findings(group));
@@ -92,8 +85,11 @@ fn write_summary(report: &Report, names: &Names) {
 
 /// All text from the cluster is code, where Markdown has no links, mentions or HTML.
 fn summary(report: &Report, names: &Names) -> String {
-    let mut objects: Vec<_> = report.objects.iter().collect();
-    objects.sort_by_key(|object| object.settled);
+    let Unsettled { causes, held_up } = Unsettled::of(report);
+    let mut settled: Vec<_> = report.objects.iter().filter(|object| object.settled).collect();
+    let unchanged = results::remove_unchanged(&mut settled);
+    settled.sort_by_key(|object| object.change == Some(Change::Unchanged));
+    let objects = [causes, held_up, settled].concat();
     let mut markdown = format!("\n### kubesettle: {} after {}\n\n", report.outcome, seconds(report.elapsed));
     for stages in [report].into_iter().chain(release::rollback_of(report)).filter_map(release::summary) {
         markdown += &format!("{}\n\n", cell(&stages));
@@ -104,12 +100,15 @@ fn summary(report: &Report, names: &Names) -> String {
     for object in objects.iter().take(MAX_ROWS) {
         let [name, message] = [&names.of(&object.object), &object.message].map(|text| cell(text));
         let change = object.change.map(|change| change.to_string()).unwrap_or_default();
-        let state = object.state;
+        let state = results::state(object);
         let after = object.settled_after.map(seconds).unwrap_or_default();
         markdown += &format!("| {name} | {change} | {state}{} | {after} | {message} |\n", warnings::tags(object));
     }
     if objects.len() > MAX_ROWS {
         markdown += &format!("\nAnd {} more objects.\n", objects.len() - MAX_ROWS);
+    }
+    if let Some(line) = unchanged {
+        markdown += &format!("\n{line}.\n");
     }
     if report.outcome != Outcome::Settled {
         let mut lines = failure::explain(report, names);

@@ -10,6 +10,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::sanitize::one_line;
 use super::terminal::note;
+use super::unsettled::Unsettled;
 use super::{failure, release, writer};
 
 #[derive(Debug, thiserror::Error)]
@@ -58,12 +59,20 @@ fn failed_command(message: &str, outcome: &str) -> TestCase {
 
 pub fn write(path: &Path, report: &Report) {
     let mut suite = TestSuite::new("kubesettle");
-    for object in &report.objects {
-        suite.add_test_case(test_case(object, report.elapsed));
+    let Unsettled { causes, held_up } = Unsettled::of(report);
+    for object in &causes {
+        suite.add_test_case(test_case(object, failure_status(object), report.elapsed));
+    }
+    for object in held_up {
+        let mut skipped = TestCaseStatus::skipped();
+        skipped.set_message(one_line(&object.message));
+        suite.add_test_case(test_case(object, skipped, report.elapsed));
+    }
+    for object in report.objects.iter().filter(|object| object.settled) {
+        suite.add_test_case(test_case(object, TestCaseStatus::success(), object.settled_after.unwrap_or_default()));
     }
     // A command can fail with no object at fault, and the report must not be green then.
-    let all_settled = report.objects.iter().all(|object| object.settled);
-    if report.outcome != Outcome::Settled && (report.cause.is_some() || all_settled) {
+    if report.outcome != Outcome::Settled && (report.cause.is_some() || causes.is_empty()) {
         suite.add_test_case(failed_command(&failure::headline(report), &report.outcome.to_string()));
     }
     if let Some(rollback) = release::rollback_of(report) {
@@ -80,11 +89,10 @@ pub fn write(path: &Path, report: &Report) {
     writer::write_file(move || save(&path, suite, elapsed));
 }
 
-fn test_case(object: &ObjectReport, elapsed: Duration) -> TestCase {
-    let status = if object.settled { TestCaseStatus::success() } else { failure_status(object) };
+fn test_case(object: &ObjectReport, status: TestCaseStatus, time: Duration) -> TestCase {
     let mut case = TestCase::new(one_line(&object.object.to_string()), status);
     case.set_classname(one_line(object.object.namespace.as_deref().unwrap_or("cluster")));
-    case.set_time(if object.settled { object.settled_after.unwrap_or_default() } else { elapsed });
+    case.set_time(time);
     if !object.warnings.is_empty() {
         let warnings =
             object.warnings.iter().map(|warning| one_line(&format!("warning [{}]: {}", warning.name, warning.message)));

@@ -14,6 +14,7 @@ pub mod junit;
 mod kubectl;
 mod line;
 mod live_tree;
+mod log_section;
 mod markdown;
 mod names;
 mod options;
@@ -27,6 +28,7 @@ mod steps;
 pub mod terminal;
 #[cfg(test)]
 mod tests;
+mod unsettled;
 mod warnings;
 pub mod writer;
 

@@ -8,6 +8,7 @@ use kubesettle::{Diff, ForwardedPort, InputError, ObjectRef, ObjectReport, Outco
 
 use super::board::Board;
 use super::line::Line;
+use super::log_section::{CiSystem, LogSection};
 use super::names::Names;
 use super::progress::{HEARTBEAT, ProgressLines, with_elapsed};
 use super::screen::Screen;
@@ -29,6 +30,9 @@ pub struct Printer {
     screen: Option<Screen>,
     /// Whether the live tree replaces the lines of progress.
     shows_tree: bool,
+    /// The CI system that is to fold the progress, until the first line of it has opened `log_section`.
+    folded_by: Option<CiSystem>,
+    log_section: Option<LogSection>,
     /// Whether a port-forward has finished waiting for its pod.
     is_listening: bool,
     /// The last line of `rollout status` for each workload.
@@ -49,6 +53,8 @@ impl Printer {
             board: Board::default(),
             screen: Screen::open(),
             shows_tree: false,
+            folded_by: None,
+            log_section: None,
             is_listening: false,
             rollout_lines: HashMap::new(),
         })
@@ -58,7 +64,10 @@ impl Printer {
     pub fn live(default_namespace: &str, style: ResultStyle, options: PrintOptions) -> Result<Self, InputError> {
         let json_uses_terminal = matches!(options.format, Some(Format::JsonLines)) && std::io::stdout().is_terminal();
         let wants_tree = style.waits() && !options.is_quiet && !options.shares_terminal && !json_uses_terminal;
+        // What a child process prints must not be hidden, as it may be the only account of a failure.
+        let wants_fold = style.waits() && !options.shares_terminal;
         let mut printer = Self::new(default_namespace, style, options)?;
+        printer.folded_by = if wants_fold { CiSystem::from_env() } else { None };
         printer.shows_tree = wants_tree && printer.screen.is_some();
         Ok(printer)
     }
@@ -75,6 +84,7 @@ impl Printer {
         }
         if self.wants_lines_for(update) {
             for line in self.progress_lines.for_update(update, &self.board, &self.names) {
+                self.start_log_section();
                 let line = with_elapsed(elapsed, &line);
                 match &mut self.screen {
                     Some(screen) if self.shows_tree && !writer::is_far_behind() => {
@@ -86,6 +96,12 @@ impl Printer {
             }
         }
         self.board.handle(update, elapsed);
+    }
+
+    fn start_log_section(&mut self) {
+        if let Some(system) = self.folded_by.take() {
+            self.log_section = Some(LogSection::start(system));
+        }
     }
 
     fn wants_lines_for(&self, update: &Update) -> bool {
@@ -140,6 +156,7 @@ impl Printer {
             screen.paint(&live_tree::frame(&self.board, &self.names, elapsed, size), size);
         } else if !self.options.is_quiet && !self.is_listening {
             for line in self.progress_lines.heartbeat(&self.board, &self.names, elapsed) {
+                self.start_log_section();
                 note(&with_elapsed(elapsed, &line));
             }
         }
@@ -148,6 +165,7 @@ impl Printer {
     /// Prints the results, the warnings and any failure, writes the reports for CI, and returns the exit code.
     pub fn finish(&mut self, report: &Report) -> Result<Exit, InputError> {
         self.clear_screen();
+        self.log_section = None;
         self.print_results(report)?;
         if let Some(rollback) = release::rollback_of(report) {
             // JSON has the rollback within the deploy's report.

@@ -5,6 +5,8 @@ use kubesettle::{Change, InputError, ObjectReport, Outcome, Report, State, Warni
 use super::names::Names;
 use super::{Format, PrintOptions, ResultStyle, failure, kubectl, terminal, warnings};
 
+const MAX_UNCHANGED_NAMED: usize = 10;
+
 pub fn print(report: &Report, style: ResultStyle, options: &PrintOptions, names: &Names) -> Result<(), InputError> {
     match (&options.format, style) {
         (Some(Format::Json), _) => terminal::json(&format!("{:#}", report.to_json())),
@@ -47,13 +49,39 @@ fn print_list(report: &Report, style: ResultStyle, options: &PrintOptions, names
                 terminal::content(&format!("{separator}{}", content(object, format)?));
             }
         }
-        None => terminal::results(listed.filter_map(|object| line(object, style, names))),
+        None => {
+            let mut listed: Vec<_> = listed.collect();
+            let sums_up = style == ResultStyle::Plain && !options.is_verbose;
+            let unchanged = if sums_up { remove_unchanged(&mut listed) } else { None };
+            terminal::results(
+                unchanged.into_iter().chain(listed.iter().filter_map(|object| line(object, style, names))),
+            );
+        }
     }
     let is_delete = matches!(style, ResultStyle::KubectlDelete { .. });
     if is_delete && report.objects.is_empty() && report.release.is_none() && report.outcome == Outcome::Settled {
         terminal::result("No resources found");
     }
     Ok(())
+}
+
+/// If many objects are unchanged, ready and without a warning, it removes them and returns one line for them all.
+pub fn remove_unchanged(objects: &mut Vec<&ObjectReport>) -> Option<String> {
+    let is_unchanged = |object: &ObjectReport| {
+        let is_ready = object.settled && object.state == State::Ready && object.warnings.is_empty();
+        is_ready && object.change == Some(Change::Unchanged)
+    };
+    let count = objects.iter().filter(|object| is_unchanged(object)).count();
+    if count <= MAX_UNCHANGED_NAMED {
+        return None;
+    }
+    objects.retain(|object| !is_unchanged(object));
+    Some(format!("{count} objects unchanged, ready"))
+}
+
+/// An object that was never written has not been judged, and "unknown" would suggest a doubt that there is not.
+pub fn state(object: &ObjectReport) -> String {
+    if object.is_unwritten() { "not written".to_owned() } else { object.state.to_string() }
 }
 
 /// kubectl's lines announce a success, so only objects that have settled get them.
@@ -68,12 +96,14 @@ fn is_listed(object: &ObjectReport, style: ResultStyle) -> bool {
 
 fn line(object: &ObjectReport, style: ResultStyle, names: &Names) -> Option<String> {
     let name = names.of(&object.object);
-    let state = object.state;
+    let state = state(object);
     let warnings = warnings::tags(object);
     let is_kept = object.warnings.iter().any(|warning| warning.name == WarningName::Kept);
     Some(match (style, object.change) {
         // Nothing has judged an object that a release keeps, so its state would say nothing.
-        (ResultStyle::Plain | ResultStyle::DryRun, None) if is_kept && object.settled && state != State::Ready => {
+        (ResultStyle::Plain | ResultStyle::DryRun, None)
+            if is_kept && object.settled && object.state != State::Ready =>
+        {
             format!("{name} kept")
         }
         (ResultStyle::DryRun, Some(change)) => format!("{name} {change} (server dry run){warnings}"),

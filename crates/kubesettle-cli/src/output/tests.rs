@@ -56,8 +56,7 @@ fn among_hundreds_those_with_findings_come_first_and_the_settled_are_only_counte
         "  └ web-",
         "• deployment.apps/other-300  起動中",
         "• deployment.apps/other-301  起動中",
-        "✓ deployment.apps/other-0    3.0s  2 of 2 pods ready",
-        "… 299 more settled",
+        "… 300 more settled",
     ];
     assert!(
         lines.len() == starts.len() && lines.iter().zip(starts).all(|(line, start)| line.starts_with(start)),
@@ -78,8 +77,10 @@ fn the_heartbeat_comes_twice_a_minute_and_names_what_is_unsettled() {
         ["still waiting for 7 of 17 objects", "  deployment.apps/web: container app crashes with exit code 1"]
     );
     assert_eq!(first[6], "  and 2 more");
+    assert_eq!(beat(45_000), [""; 0]);
     // A late beat does not put off the next.
-    assert_eq!([45_000, 60_001, 300_000, 301_000].map(|millis| beat(millis).len()), [0, 7, 7, 0]);
+    assert_eq!(beat(60_001), ["still waiting for 7 of 17 objects, for the same reasons"]);
+    assert_eq!([300_000, 301_000].map(|millis| beat(millis).len()), [1, 0]);
 }
 
 proptest! {

@@ -42,12 +42,26 @@ fn the_plugin_goes_by_its_own_name() {
 }
 
 #[test]
+fn a_copy_of_the_program_is_a_whole_plugin_and_the_launcher_alone_says_what_it_lacks() {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let plugin = folder.path().join("kubectl-settle");
+    std::fs::hard_link(env!("CARGO_BIN_EXE_kubesettle"), &plugin).unwrap();
+    assert!(stdout_of(plugin.to_str().unwrap(), &["apply", "--help"]).contains("Usage: kubectl settle apply"));
+
+    std::fs::remove_file(&plugin).unwrap();
+    std::fs::hard_link(env!("CARGO_BIN_EXE_kubectl-settle"), &plugin).unwrap();
+    Invocation::start(Command::new(plugin).arg("--help")).exits(2).error_has("keep the two in one folder");
+}
+
+#[test]
 fn bash_completes_commands_and_flags() {
     let script = r#"eval "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
         _kubesettle kubesettle "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"; echo "${COMPREPLY[*]}""#;
     let completion = kubesettle(&["completion", "bash"]);
     let complete = |words: &[&str]| stdout_of("/bin/bash", &[&["-c", script, "", &completion], words].concat());
     assert_eq!(complete(&["kubesettle", "po"]), "port-forward\n");
+    assert_eq!(complete(&["kubesettle", "roll"]), "rollback rollout\n");
+    assert_eq!(complete(&["kubesettle", "wait", "--comm"]), "--commit\n");
     assert_eq!(complete(&["kubesettle", "apply", "--take"]), "--take-over --take-ownership\n");
 }
 

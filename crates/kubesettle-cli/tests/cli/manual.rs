@@ -22,9 +22,9 @@ impl Reader {
         Self(bench)
     }
 
-    /// It must succeed, unless it ends with a comment such as `# exits 1`.
+    /// It must succeed, unless it ends with a comment such as `# exits 1`. Returns all that it has printed.
     #[track_caller]
-    fn runs(&self, line: &str) {
+    fn runs(&self, line: &str) -> String {
         let ours = Path::new(env!("CARGO_BIN_EXE_kubesettle")).with_file_name("");
         let path = std::env::join_paths([ours, Tools::find().unwrap().path(""), "/bin".into()]).unwrap();
         // GitHub's command would need its server, so it only checks that it is given a comment.
@@ -32,7 +32,8 @@ impl Reader {
         let code = line.split_once("# exits ").map_or(0, |(_, rest)| rest[..1].parse().unwrap());
         // A failure then shows which line it was.
         let mut bash = self.0.command("/bin/bash", "--norc -x -o pipefail -c");
-        Invocation::start(bash.arg(line).env("PATH", path).env("GITHUB_SHA", gitops::NEW)).exits(code);
+        let printed = Invocation::start(bash.arg(line).env("PATH", path).env("GITHUB_SHA", gitops::NEW)).exits(code);
+        printed.stdout + &printed.stderr
     }
 }
 
@@ -67,7 +68,9 @@ fn follow_each_section(page: &str) {
         let reader = Reader::new();
         let lines = commands(section);
         assert!(!lines.is_empty(), "there is nothing to run in {section}");
-        opening.iter().chain(&lines).for_each(|line| reader.runs(line));
+        for line in opening.iter().chain(&lines) {
+            reader.runs(line);
+        }
     }
 }
 
@@ -79,10 +82,36 @@ fn the_readme_works() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["cargo" | "pip", "install", ..] => assert!(ci.contains("cargo xtask installs")),
             ["cargo", "xtask", task, ..] => assert!(ci.contains(&format!("cargo xtask {task}")), "{line}"),
-            _ => reader.runs(&line),
+            _ => drop(reader.runs(&line)),
         }
     }
     assert_eq!(json!(reader.0.list("v1", "Service")), json!([]), "it ends by cleaning up");
+}
+
+/// Each `text` block is what the command before it prints. Numbers, digests and the names of pods can differ.
+#[test]
+fn the_first_steps_work_and_print_what_the_page_shows() {
+    let reader = Reader::new();
+    let page = project::read("docs/getting-started.md");
+    let (set_up, steps) = page.split_once("\n## Deploy a release").unwrap();
+    assert_eq!(commands(set_up), ["cargo install --locked --path crates/kubesettle-cli", "cargo xtask cluster"]);
+    let mut printed = String::new();
+    for (language, block) in project::blocks(steps) {
+        match language {
+            "yaml" => drop(reader.0.file("hello.yaml", block)),
+            "sh" => block.lines().for_each(|line| printed = reader.runs(line)),
+            _ => {
+                let words = |line: &str| -> Vec<String> {
+                    let words = line.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+                    words.map(str::to_owned).collect()
+                };
+                for shown in block.lines().filter(|line| line.trim() != "…") {
+                    assert!(printed.lines().any(|line| words(line) == words(shown)), "no {shown:?} in:\n{printed}");
+                }
+            }
+        }
+    }
+    assert_eq!(json!(reader.0.list("apps/v1", "Deployment")), json!([]), "it ends by cleaning up");
 }
 
 #[test]
@@ -116,7 +145,9 @@ fn follow_each_example(page: &str) {
     assert!(!examples.is_empty());
     for lines in examples {
         let reader = Reader::new();
-        lines.iter().for_each(|line| reader.runs(line));
+        for line in &lines {
+            reader.runs(line);
+        }
     }
 }
 
@@ -147,13 +178,14 @@ fn every_recipe_renders_a_chart_against_the_cluster() {
 
 fn pages() -> Vec<String> {
     let docs = std::fs::read_dir(project::path("docs")).unwrap();
-    docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display())).collect()
+    let files = docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    files.filter(|file| file.ends_with(".md")).collect()
 }
 
 #[test]
 fn the_readme_lists_every_page() {
     let readme = project::read("README.md");
-    let missing: Vec<_> = pages().into_iter().filter(|page| !readme.contains(&format!("]({page}) |"))).collect();
+    let missing: Vec<_> = pages().into_iter().filter(|page| !readme.contains(&format!("]({page})"))).collect();
     assert_eq!(missing, [""; 0]);
 }
 

@@ -48,11 +48,13 @@ fn json_lines_give_each_update_and_end_with_the_report() {
     assert_eq!(last["objects"][0]["findings"][0]["logs"]["lines"], json!(["boom"]));
 }
 
-/// Each case's name, and the type of its failure if it has one.
+/// Each case's name, and the type of its failure, or else whether it has passed or was skipped.
 pub fn cases(xml: &str) -> Vec<String> {
     let document = roxmltree::Document::parse(xml).unwrap();
     let describe = |case: roxmltree::Node<'_, '_>| {
-        let fault = case.children().find_map(|child| child.attribute("type")).unwrap_or("passed");
+        let is_skipped = case.children().any(|child| child.has_tag_name("skipped"));
+        let status = if is_skipped { "skipped" } else { "passed" };
+        let fault = case.children().find_map(|child| child.attribute("type")).unwrap_or(status);
         format!("{}: {fault}", case.attribute("name").unwrap())
     };
     document.descendants().filter(|node| node.has_tag_name("testcase")).map(describe).collect()
@@ -67,7 +69,7 @@ fn junit_has_a_case_for_each_object_and_is_never_green_after_a_failure() {
     assert!(!bench.exists(&settings));
 
     bench.apply_with("--junit out.xml", &[&settings, &job(crashing("boom"))]).exits(1);
-    assert_eq!(cases(&bench.read("out.xml")), ["configmap/settings: passed", "job.batch/migrate: failed-pod"]);
+    assert_eq!(cases(&bench.read("out.xml")), ["job.batch/migrate: failed-pod", "configmap/settings: passed"]);
     assert!(bench.read("out.xml").contains("| boom"));
 
     bench.run("status pods --context none --junit out.xml").exits(4);
@@ -105,7 +107,9 @@ fn github_gets_an_annotation_at_the_manifest_and_a_summary() {
     let file = bench.manifest(&[&config("settings", json!({})), &job(crashing("100% broken"))]);
     let printed = in_github_actions(&bench, &format!("apply -f {}", file.display())).exits(1);
     let commands: Vec<_> = printed.stderr.lines().filter(|line| line.starts_with("::")).collect();
-    let [annotation] = commands[..] else { panic!("{}", printed.stderr) };
+    let ["::group::kubesettle: progress", "::endgroup::", annotation] = commands[..] else {
+        panic!("{}", printed.stderr)
+    };
     assert!(annotation.starts_with("::error file=app.yaml,line=4,title=job.batch/migrate::BackoffLimitExceeded"));
     assert!(annotation.contains("%0A    | 100%25 broken%0A"), "{annotation}");
     let summary = bench.read("summary.md");

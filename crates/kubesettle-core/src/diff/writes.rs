@@ -9,7 +9,7 @@ use crate::DiffAction;
 use crate::json::{Json, items, text};
 use crate::model::ownership::Ownership;
 use crate::model::resource::SERVICES;
-use crate::task::apply::{Live, Planned, Precheck, Presence, Replacement};
+use crate::task::apply::{Live, Planned, Precheck, Replacement};
 use crate::write::{Autoscaling, WritePlanner};
 
 /// What the check before an apply has found out about one write.
@@ -135,8 +135,7 @@ impl ObjectChange {
         }
         let action = if is_replaced {
             DiffAction::Recreate
-        } else if matches!(planned.presence, Presence::Present { is_marked: false, .. }) && !planned.is_from_crds_folder
-        {
+        } else if planned.is_adopted() {
             DiffAction::Adopt
         } else if old == new {
             DiffAction::Unchanged

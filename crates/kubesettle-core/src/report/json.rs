@@ -214,7 +214,8 @@ struct ObjectJson<'a> {
     warnings: Vec<WarningJson<'a>>,
     /// Why it has not settled, with the most serious cause first.
     findings: Vec<FindingJson<'a>>,
-    /// `created`, `configured`, `unchanged`, `recreated`, `scaled`, `deleted` or `pruned`, if a write was accepted.
+    /// What an accepted write did: `created`, `configured`, `adopted`, `unchanged`, `recreated`, `scaled`, `deleted`
+    /// or `pruned`.
     change: Option<String>,
     location: Option<LocationJson<'a>>,
 }

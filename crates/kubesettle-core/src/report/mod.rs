@@ -105,6 +105,8 @@ pub enum Change {
     Scaled,
     /// Its deletion was accepted, as it has left the manifests of its release.
     Pruned,
+    /// It existed outside the release, and belongs to the release now. Its other fields may have changed too.
+    Adopted,
 }
 
 impl fmt::Display for Change {
@@ -117,6 +119,7 @@ impl fmt::Display for Change {
             Self::Recreated => "recreated",
             Self::Scaled => "scaled",
             Self::Pruned => "pruned",
+            Self::Adopted => "adopted",
         })
     }
 }
@@ -157,6 +160,8 @@ pub struct ObjectReport {
     pub(crate) last_seen: Option<Arc<Object>>,
     pub(crate) example_pod: Option<String>,
     pub(crate) refusal: Option<String>,
+    pub(crate) waits_for_others: bool,
+    pub(crate) is_unwritten: bool,
 }
 
 impl ObjectReport {
@@ -170,6 +175,18 @@ impl ObjectReport {
     #[doc(hidden)]
     pub fn refusal(&self) -> Option<&str> {
         self.refusal.as_deref()
+    }
+
+    /// Whether it has no problem of its own, and is held up only by other objects of the command.
+    #[doc(hidden)]
+    pub fn waits_for_others(&self) -> bool {
+        self.waits_for_others && !self.settled && self.findings.is_empty()
+    }
+
+    /// Whether the command has ended before it was this object's turn to be written.
+    #[doc(hidden)]
+    pub fn is_unwritten(&self) -> bool {
+        self.is_unwritten
     }
 
     /// The pod that the message names as an example, as in "0 of 2 pods ready; pod web-1 is not ready".

@@ -32,7 +32,7 @@ fn judge(cx: &Context<'_>) -> Verdict {
     }
     if !workload.is_settled() {
         // A workload that is among the targets has its own report for the details.
-        return Verdict::progressing(format!("waiting for {}", workload.object));
+        return Verdict::waiting_for(workload);
     }
     let keeps_replicas_in_spec =
         ["", "apps"].contains(&&*link.group) && BuiltInKind::named(&link.kind).is_some_and(|kind| kind.has_replicas);

@@ -54,10 +54,10 @@ impl DependencyStatus {
 
     /// The verdict on a target that waits for this one, whether or not this one has failed.
     pub fn waiting_verdict(&self) -> Verdict {
-        let waiting = format!("waiting for {}", self.object);
+        let waiting = Verdict::waiting_for(self);
         match &self.verdict {
-            Some(own) => Verdict::progressing(with_reason(waiting, &own.message)).quoting(own),
-            None => Verdict::progressing(waiting),
+            Some(own) => Verdict { message: with_reason(waiting.message, &own.message), ..waiting }.quoting(own),
+            None => waiting,
         }
     }
 
@@ -65,7 +65,8 @@ impl DependencyStatus {
     pub fn waiting_or_failed_verdict(&self) -> Verdict {
         match &self.verdict {
             Some(own) if own.state == State::Failed => {
-                Verdict::failed(format!("{}: {}", self.object, own.message)).quoting(own)
+                let failed = Verdict::failed(format!("{}: {}", self.object, own.message));
+                Verdict { waits_for_others: !self.is_implicit, ..failed }.quoting(own)
             }
             _ => self.waiting_verdict(),
         }

@@ -112,7 +112,7 @@ pub fn after_grace(waiting: Verdict, pass: Verdict, cx: &Context<'_>) -> Verdict
 
 fn after_this_grace(waiting: Verdict, pass: Verdict, grace: Duration, cx: &Context<'_>) -> Verdict {
     match grace_ends(grace, cx) {
-        None => Verdict { awaits_workloads: true, ..waiting },
+        None => Verdict { awaits_workloads: true, waits_for_others: true, ..waiting },
         Some(end) if cx.now.moment < end => waiting.until(end),
         Some(_) => pass,
     }

@@ -81,7 +81,7 @@ fn judge_routing(service: Service<'_>, selector: &Selector, cx: &Context<'_>) ->
     let workloads = cx.dependencies;
     // Until its workloads have settled, the pods that it lists may be the ones on their way out.
     if let Some(unsettled) = workloads.iter().find(|workload| !workload.is_settled()) {
-        return Verdict::progressing(format!("waiting for {}", unsettled.object));
+        return Verdict::waiting_for(unsettled);
     }
     if let Some(first) = workloads.first()
         && workloads.iter().all(|workload| workload.is_skipped)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::ReplicaCounts;
+use super::dependency::DependencyStatus;
 use super::drain::Drain;
 use crate::model::time::Moment;
 use crate::{Basis, Grounds, State, Warning, WarningName};
@@ -47,6 +48,8 @@ pub struct Verdict {
     pub has_no_ready_endpoint: bool,
     /// Whether the target lacks only a grace period, which begins once the command's workloads have settled.
     pub awaits_workloads: bool,
+    /// Whether the target is held up only by other targets, which have reports of their own.
+    pub waits_for_others: bool,
     /// Whether the target passes, or will, only because its controller has had time to say more.
     pub is_provisional: bool,
     /// Whether the rule knows that a custom resource's status describes the present spec, and not the previous one.
@@ -77,6 +80,7 @@ impl Verdict {
             routing_error: None,
             has_no_ready_endpoint: false,
             awaits_workloads: false,
+            waits_for_others: false,
             is_provisional: false,
             is_dated: false,
             has_overrun: false,
@@ -91,6 +95,12 @@ impl Verdict {
 
     pub fn progressing(message: impl Into<String>) -> Self {
         Self::unsettled(State::Progressing, message)
+    }
+
+    /// For a target that has nothing wrong with it, while `dependency` has not settled.
+    pub fn waiting_for(dependency: &DependencyStatus) -> Self {
+        let message = format!("waiting for {}", dependency.object);
+        Self { waits_for_others: !dependency.is_implicit, ..Self::progressing(message) }
     }
 
     pub fn failed(message: impl Into<String>) -> Self {

@@ -24,7 +24,7 @@ pub fn why_unreachable(cx: &Context<'_>) -> Option<Verdict> {
             return Some(Verdict::progressing(format!("{} has no ready endpoint", service.object)));
         }
         if !service.is_settled() {
-            return Some(Verdict::progressing(format!("waiting for {}", service.object)));
+            return Some(Verdict::waiting_for(service));
         }
     }
     None

@@ -177,7 +177,9 @@ impl TargetSpec {
     }
 
     pub(crate) fn report(&self, verdict: Verdict) -> ObjectReport {
-        let Verdict { settled, state, basis, grounds, message, warnings, example_pod, refusal, .. } = verdict;
+        let Verdict {
+            settled, state, basis, grounds, message, warnings, example_pod, refusal, waits_for_others, ..
+        } = verdict;
         ObjectReport {
             object: self.reference(),
             location: self.location.clone(),
@@ -193,6 +195,8 @@ impl TargetSpec {
             last_seen: None,
             example_pod,
             refusal,
+            waits_for_others,
+            is_unwritten: false,
         }
     }
 }

@@ -191,6 +191,11 @@ impl Planned {
         Ok(())
     }
 
+    /// Whether the object exists outside the release that is about to write it.
+    pub fn is_adopted(&self) -> bool {
+        matches!(self.presence, Presence::Present { is_marked: false, .. }) && !self.is_from_crds_folder
+    }
+
     /// Its manifest as it is sent.
     pub fn cleaned_body(&self) -> Json {
         let mut body = self.body.clone();

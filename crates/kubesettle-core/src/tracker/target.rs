@@ -116,6 +116,8 @@ pub struct Target {
     pub(super) intermediate_owners: BTreeSet<Uid>,
     /// The last object of this name that was deleted. Its event can arrive before the reply to our write.
     last_deleted: Option<Seen>,
+    /// Whether the pinned version was found to have all that the manifest sets, and so need not be compared again.
+    pin_matches_manifest: bool,
 }
 
 impl Target {
@@ -148,12 +150,14 @@ impl Target {
             findings: Vec::new(),
             intermediate_owners: BTreeSet::new(),
             last_deleted: None,
+            pin_matches_manifest: false,
         }
     }
 
     pub fn pin(&mut self, pin: Pin) {
         self.live = Some(Seen { object: pin.object.clone(), at: pin.moment });
         self.pin = Some(pin);
+        self.pin_matches_manifest = false;
         self.is_gone = false;
         self.history = History::default();
         self.forget_verdict();
@@ -173,6 +177,7 @@ impl Target {
 
     pub fn pin_as_read(&mut self, stored: &Seen, tick: Tick, now: Now) {
         self.pin = Some(Pin { object: stored.object.clone(), at: tick, moment: now.moment, write: None });
+        self.pin_matches_manifest = false;
         self.live = Some(stored.clone());
     }
 
@@ -358,6 +363,7 @@ impl Target {
             }
             if self.verdict_if_not_current(&stored.object, criteria).is_none() {
                 self.pin_as_read(stored, tick, now);
+                self.pin_matches_manifest = true;
             }
         }
     }
@@ -382,8 +388,10 @@ impl Target {
             return None;
         }
         let manifest = self.spec.manifest.as_ref()?;
+        let is_pinned_version = self.pin.as_ref().is_some_and(|pin| std::ptr::eq(object, &*pin.object));
         match &self.spec.helm_write {
             Some(write) => write.verdict_on_difference(&self.spec.resource, manifest, object),
+            None if is_pinned_version && self.pin_matches_manifest => None,
             None => {
                 awaited_field(&self.spec.resource, manifest, object, ValueCheck::MustAgree).map(Verdict::progressing)
             }

@@ -76,6 +76,19 @@ impl Budget {
         spend(&mut self.reread, bytes, MAX_REREAD_BYTES)
     }
 
+    /// Adds what a copy of the budget has spent between these two states. If that is too much, it adds nothing.
+    pub fn add_spending(&mut self, before: &Self, after: &Self) -> bool {
+        let mut total = *self;
+        let is_within_limits = spend(&mut total.objects, after.objects - before.objects, MAX_OBJECTS)
+            && spend(&mut total.parsed, after.parsed - before.parsed, MAX_PARSED_BYTES)
+            && spend(&mut total.copied, after.copied - before.copied, MAX_COPIED_BYTES)
+            && spend(&mut total.reread, after.reread - before.reread, MAX_REREAD_BYTES);
+        if is_within_limits {
+            *self = total;
+        }
+        is_within_limits
+    }
+
     /// A budget with only this much left for parsed values and for parsing again.
     #[cfg(test)]
     pub fn nearly_spent(left: usize) -> Self {

@@ -123,7 +123,7 @@ impl Document {
                 (Segment::Seq { index }, Content::List(items)) => items.get(*index),
                 (Segment::Map { key }, Content::Map(fields)) => {
                     field = Some(key);
-                    fields.get(key)
+                    fields.get(key.as_str())
                 }
                 _ => None,
             };

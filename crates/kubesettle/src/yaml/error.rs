@@ -3,7 +3,7 @@
 use crate::{InputError, Location};
 
 /// An error at a line. Its message never quotes a value, which may be a Secret's or a credential.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("line {line}: {message}")]
 pub struct LineError {
     pub line: usize,

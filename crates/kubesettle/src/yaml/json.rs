@@ -176,7 +176,7 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
             if let Some(earlier) = fields.get(key) {
                 self.reader.check(value.check_repeat(key, earlier, self.reader.repeated_keys))?;
             }
-            fields.insert(key.to_owned(), value);
+            fields.insert(key.into(), value);
         }
         self.finish(Node { line, content: Content::Map(fields) })
     }

@@ -11,6 +11,7 @@ mod files;
 mod json;
 mod leniency;
 mod node;
+mod parallel;
 mod parameters;
 mod parser;
 mod read;
@@ -26,4 +27,4 @@ pub use self::files::{
 };
 pub use self::node::{Content, Node, RepeatedKeys, describe_value};
 pub use self::parameters::{Parameter, Parameters, SecretUse, unknown_parameter};
-pub use self::read::{TEMPLATE_HINT, parse_documents, parse_last_key_wins, parse_value, parse_with};
+pub use self::read::{TEMPLATE_HINT, fold_documents, parse_documents, parse_last_key_wins, parse_value};

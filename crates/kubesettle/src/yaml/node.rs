@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::json::{Json, Text};
 
 use super::LineError;
 
@@ -49,7 +49,7 @@ pub enum Content {
     Map(Fields),
 }
 
-pub type Fields = BTreeMap<String, Node>;
+pub type Fields = BTreeMap<Text, Node>;
 
 /// Lines are not compared.
 impl PartialEq for Node {

@@ -86,7 +86,7 @@ impl Parameters {
                     if key.contains(OPEN) {
                         return Err(LineError::new(field.line, "a parameter can be used in a value, but not in a key"));
                     }
-                    path.push(key.clone());
+                    path.push(key.to_string());
                     has_secret |= self.fill_at(field, path, secret_use, budget)?;
                     path.pop();
                 }

@@ -1,47 +1,53 @@
 //! Builds documents from the parser's events, with kubectl's reading of anchors and merge keys.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
-use kubesettle_core::internal::json::Json;
+use kubesettle_core::internal::json::{Json, Text};
 
 use super::leniency::{self, Rewrite};
 use super::node::{Fields, RepeatedKeys, check_depth, too_deep};
 use super::{Budget, Content, LineError, Node, scalar};
 
-pub fn parse(text: &str, repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, LineError> {
-    let mut documents = Vec::new();
-    // The bytes of the current part, and the number of lines before it.
-    let mut start = 0;
-    let mut end = 0;
-    let mut lines_above = 0;
-    let mut has_directive = false;
-    // As in kubectl, the text is split by its lines. That also keeps what is parsed again to one document.
-    for (index, line) in text.split_inclusive('\n').enumerate() {
-        if is_separator(line) && has_directive {
-            // The `---` after a directive belongs to the same document.
-            has_directive = false;
-        } else if is_separator(line) {
-            documents.extend(parse_part(&text[start..end], lines_above, repeated_keys, budget)?);
-            start = end + line.len();
-            lines_above = index + 1;
+/// The text between two separators. It usually has one document.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    text: &'a str,
+    lines_above: usize,
+}
+
+/// As in kubectl, the text is split by its lines. That also keeps what is parsed again to one document.
+pub fn split(text: &str) -> impl Iterator<Item = Part<'_>> {
+    let mut lines = text.split_inclusive('\n').enumerate();
+    // Where the next part starts, and the number of lines before it. `None` after the last part.
+    let mut next = Some((0, 0));
+    std::iter::from_fn(move || {
+        let (start, lines_above) = next.take()?;
+        let mut end = start;
+        let mut has_directive = false;
+        for (index, line) in lines.by_ref() {
+            if is_separator(line) && has_directive {
+                // The `---` after a directive belongs to the same document.
+                has_directive = false;
+            } else if is_separator(line) {
+                next = Some((end + line.len(), index + 1));
+                break;
+            }
+            has_directive |= line.starts_with('%');
+            end += line.len();
         }
-        has_directive |= line.starts_with('%');
-        end += line.len();
-    }
-    documents.extend(parse_part(&text[start..], lines_above, repeated_keys, budget)?);
-    Ok(documents)
+        Some(Part { text: &text[start..end], lines_above })
+    })
 }
 
 fn is_separator(line: &str) -> bool {
     line.strip_prefix("---").map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
 }
 
-/// Parses the text between two separators, and again after each rewrite of what only kubectl accepts.
-fn parse_part(
-    text: &str,
-    lines_above: usize,
+/// Parses a part, and again after each rewrite of what only kubectl accepts.
+pub fn parse(
+    Part { text, lines_above }: Part<'_>,
     repeated_keys: RepeatedKeys,
     budget: &mut Budget,
 ) -> Result<Vec<Node>, LineError> {
@@ -157,7 +163,7 @@ impl<'a> Reader<'a, '_> {
     fn map(&mut self, depth: usize) -> Result<Content, LineError> {
         let mut fields = Fields::new();
         // Only the keys written in this map can be repeats: overriding a merged key is what merging is for.
-        let mut written_here = HashSet::new();
+        let mut only_merged = BTreeSet::new();
         loop {
             let start = self.next()?;
             let (is_merge, as_float) = match &start.0 {
@@ -171,17 +177,18 @@ impl<'a> Reader<'a, '_> {
             let key = self.node(start, depth + 1)?;
             let line = key.line;
             let key = match as_float {
-                Some(text) => text,
+                Some(text) => text.into(),
                 None => key_text(key)?,
             };
             let start = self.next()?;
             let value = Node { line, ..self.node(start, depth + 1)? };
             if is_merge {
-                merge(&mut fields, value)?;
+                merge(&mut fields, &mut only_merged, value)?;
                 continue;
             }
-            let is_repeat = !written_here.insert(key.clone());
-            if is_repeat && let Some(earlier) = fields.get(&key) {
+            if !only_merged.remove(&key)
+                && let Some(earlier) = fields.get(&key)
+            {
                 value.check_repeat(&key, earlier, self.repeated_keys)?;
             }
             fields.insert(key, value);
@@ -198,22 +205,23 @@ fn is_merge_tag(tag: &Tag) -> bool {
     tag_name(Some(tag)).is_some_and(|name| name == "merge") || tag.to_string() == "!"
 }
 
-fn key_text(key: Node) -> Result<String, LineError> {
+fn key_text(key: Node) -> Result<Text, LineError> {
     match key.content {
-        Content::Scalar(Json::String(text)) => Ok(text.into()),
-        Content::Scalar(value) if !value.is_null() => Ok(value.to_string()),
+        Content::Scalar(Json::String(text)) => Ok(text),
+        Content::Scalar(value) if !value.is_null() => Ok(value.to_string().into()),
         _ => Err(LineError::new(key.line, format!("a key must be text, but this one is {}", key.describe()))),
     }
 }
 
-/// A merge overrides the keys above it, and in a list of merges the first wins.
-fn merge(fields: &mut Fields, source: Node) -> Result<(), LineError> {
+/// A merge overrides the keys above it, and in a list of merges the first wins. New keys join `only_merged`.
+fn merge(fields: &mut Fields, only_merged: &mut BTreeSet<Text>, source: Node) -> Result<(), LineError> {
     let line = source.line;
     let sources = if let Content::List(items) = source.content { items } else { vec![source] };
     for source in sources.into_iter().rev() {
         let Content::Map(merged) = source.content else {
             return Err(LineError::new(line, "<< takes a map or a list of maps"));
         };
+        only_merged.extend(merged.keys().filter(|key| !fields.contains_key(*key)).cloned());
         fields.extend(merged);
     }
     Ok(())

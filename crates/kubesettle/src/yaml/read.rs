@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use kubesettle_core::internal::json::Json;
 
 use super::node::RepeatedKeys;
-use super::{Budget, LineError, Node, encoding, json, parser};
+use super::{Budget, LineError, Node, encoding, json, parallel, parser};
 
 /// Ends the errors about `{{ }}`.
 pub const TEMPLATE_HINT: &str = "is this a template that has not been rendered?";
@@ -28,27 +28,58 @@ pub fn parse_last_key_wins(content: &[u8]) -> Result<Vec<serde_json::Value>, Lin
     Ok(documents.into_iter().map(|node| serde_json::Value::from(&node.into_json())).collect())
 }
 
-/// All the documents in the content.
-pub fn parse_with(content: &[u8], repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, LineError> {
-    budget.count_input(content.len())?;
-    let original = encoding::decode(content)?;
+fn parse_with(content: &[u8], repeated_keys: RepeatedKeys, budget: &mut Budget) -> Result<Vec<Node>, LineError> {
+    let add = |documents: &mut Vec<Node>, document, _: &mut Budget| {
+        documents.push(document);
+        Ok(())
+    };
+    Ok(fold_documents(content, repeated_keys, budget, |error| error, add)?.into_iter().flatten().collect())
+}
+
+/// Has `add` add each document to a `T` as soon as it is parsed, since it takes several times the memory of its JSON.
+///
+/// Large content is divided among threads, and there is a `T` for each share, in order. `to_error` converts an error in
+/// the syntax to the type of the errors of `add`.
+pub fn fold_documents<T: Default + Send, E: Send>(
+    content: &[u8],
+    repeated_keys: RepeatedKeys,
+    budget: &mut Budget,
+    to_error: impl Fn(LineError) -> E + Sync,
+    add: impl Fn(&mut T, Node, &mut Budget) -> Result<(), E> + Sync,
+) -> Result<Vec<T>, E> {
+    budget.count_input(content.len()).map_err(&to_error)?;
+    let original = encoding::decode(content).map_err(&to_error)?;
     let text = with_line_feeds(&original);
 
     let mut json_error = None;
     if text.trim_start().starts_with('{') {
         let budget_before = *budget;
         match json::parse(&text, repeated_keys, budget) {
-            Ok(documents) => return Ok(documents),
+            Ok(documents) => {
+                let mut all = T::default();
+                documents.into_iter().try_for_each(|document| add(&mut all, document, budget))?;
+                return Ok(vec![all]);
+            }
             Err(error) => json_error = Some(error),
         }
         // YAML can begin with a brace too.
         *budget = budget_before;
     }
-    check_line_ends(&original)?;
-    parser::parse(&text, repeated_keys, budget).map_err(|yaml_error| match json_error {
+    check_line_ends(&original).map_err(&to_error)?;
+    let syntax_error = |yaml_error: LineError| match &json_error {
         // The parser that got further has found the real error.
-        Some(json_error) if json_error.line >= yaml_error.line => add_hint(json_error, &text),
-        _ => add_hint(yaml_error, &text),
+        Some(json_error) if json_error.line >= yaml_error.line => to_error(add_hint(json_error.clone(), &text)),
+        _ => to_error(add_hint(yaml_error, &text)),
+    };
+    let parts: Vec<_> = parser::split(&text).collect();
+    parallel::read_shares(&parts, parallel::thread_count(text.len()), budget, |parts, budget| {
+        let mut share = T::default();
+        for part in parts {
+            for document in parser::parse(*part, repeated_keys, budget).map_err(syntax_error)? {
+                add(&mut share, document, budget)?;
+            }
+        }
+        Ok(share)
     })
 }
 

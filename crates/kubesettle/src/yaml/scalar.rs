@@ -52,12 +52,16 @@ fn plain(text: &str) -> Result<Json, ScalarError> {
             return Err(ScalarError::NotFinite);
         }
         _ if text.starts_with('.') && has_stray_underscore(text) => text.into(),
-        _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
+        _ if may_be_a_number(text) => {
             let digits = text.replace('_', "");
             integer(&digits).or_else(|| float(&digits)).unwrap_or_else(|| text.into())
         }
         _ => text.into(),
     })
+}
+
+fn may_be_a_number(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '+' | '-' | '.'))
 }
 
 /// After a leading point, kubectl takes an underscore only between two digits. Elsewhere it drops them all.
@@ -103,6 +107,9 @@ pub fn from_float(number: f64) -> Json {
 
 /// The text of a plain key that is a float. kubectl rounds it to 32 bits, and writes it with Go's `%g`.
 pub fn float_key(text: &str) -> Option<String> {
+    if !may_be_a_number(text) {
+        return None;
+    }
     let number = plain(text).ok()?.as_f64()? as f32;
     if integer(&text.replace('_', "")).is_some() {
         return None;

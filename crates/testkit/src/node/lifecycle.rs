@@ -52,6 +52,11 @@ impl Lifecycle {
             self.report().await?;
             self.finish_stage(Stage::Pull).await?;
         }
+        while let Some(name) = self.missing_secret().await {
+            self.status.wait("CreateContainerConfigError", &format!("secret {name} not found"));
+            self.report().await?;
+            sleep(RESTART_BACK_OFF).await;
+        }
         loop {
             self.status.start(&self.pod());
             let started = self.status.containers().clone();
@@ -76,6 +81,21 @@ impl Lifecycle {
             self.report().await?;
             sleep(RESTART_BACK_OFF).await;
         }
+    }
+
+    /// The quoted name of a Secret that the first container needs for `envFrom`, and that does not exist.
+    async fn missing_secret(&self) -> Option<String> {
+        let pod = self.pod();
+        let namespace = pod["metadata"]["namespace"].as_str()?;
+        for source in pod["spec"]["containers"][0]["envFrom"].as_array()? {
+            let reference = &source["secretRef"];
+            let Some(name) = reference["name"].as_str() else { continue };
+            let path = format!("/api/v1/namespaces/{namespace}/secrets/{name}");
+            if reference["optional"] != true && send(&self.client, Method::GET, &path, None).await.is_err() {
+                return Some(format!("{name:?}"));
+            }
+        }
+        None
     }
 
     async fn serve(&mut self) -> Result<()> {

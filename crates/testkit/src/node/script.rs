@@ -56,9 +56,17 @@ impl Stage {
             (None, Self::Pull) => Delay::For(Duration::ZERO),
             (None, Self::Start) => seconds(&container["readinessProbe"]["initialDelaySeconds"]),
             (None, Self::Run) => Delay::Hold,
-            (None, Self::Stop) => seconds(&container["lifecycle"]["preStop"]["sleep"]["seconds"]),
+            (None, Self::Stop) => Delay::For(pre_stop_sleep(&container["lifecycle"]["preStop"]).unwrap_or_default()),
         }
     }
+}
+
+/// The time of a hook that sleeps, with the action `sleep` or with the program of that name.
+fn pre_stop_sleep(hook: &Value) -> Option<Duration> {
+    let command = &hook["exec"]["command"];
+    let seconds =
+        if command[0] == "sleep" { command[1].as_str()?.parse().ok()? } else { hook["sleep"]["seconds"].as_u64()? };
+    Some(Duration::from_secs(seconds))
 }
 
 /// The annotation that gives the exit code at the end of [`Stage::Run`]. By default it is 0.

@@ -1,4 +1,4 @@
-//! Finds or fetches the control plane's programs, at one pinned version.
+//! Finds or fetches the control plane's programs, at pinned versions.
 
 mod releases;
 
@@ -7,13 +7,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-const KUBERNETES: &str = "1.34.3";
+const DEFAULT_KUBERNETES: &str = "1.34.3";
+/// The tests compare kubesettle with this kubectl, whatever the version of the servers.
+const KUBECTL: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
 const HELM: &str = "4.2.0";
 const ARGO_CD: &str = "3.4.3";
-const KUBERNETES_PROGRAMS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
+const SERVERS: [&str; 3] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 const FOLDER_VARIABLE: &str = "KUBESETTLE_TEST_BIN_DIR";
 
 /// A folder with etcd, the Kubernetes servers, kubectl and Helm.
@@ -22,17 +24,36 @@ pub struct Tools {
 }
 
 impl Tools {
+    /// The environment variable that names another version of the Kubernetes servers, such as `1.29.4`.
+    pub const VERSION_VARIABLE: &str = "KUBESETTLE_TEST_KUBERNETES";
+
     /// Uses the folder in `$KUBESETTLE_TEST_BIN_DIR`, or else a cache, which it fills the first time.
     pub fn find() -> Result<Self> {
+        Self::find_version(env::var(Self::VERSION_VARIABLE).ok().as_deref())
+    }
+
+    /// Like [`Self::find`], for this version of the Kubernetes servers or else the default one.
+    pub fn find_version(kubernetes: Option<&str>) -> Result<Self> {
         let folder = match env::var_os(FOLDER_VARIABLE) {
+            Some(_) if kubernetes.is_some() => {
+                bail!("{FOLDER_VARIABLE} names the servers, so no version can be chosen")
+            }
             Some(named) => std::path::absolute(named)?,
-            None => control_plane()
+            None => control_plane(kubernetes.unwrap_or(DEFAULT_KUBERNETES))
                 .with_context(|| format!("cannot install the test cluster; {FOLDER_VARIABLE} can name one"))?,
         };
-        for program in KUBERNETES_PROGRAMS.into_iter().chain(["etcd", "helm"]) {
+        for program in SERVERS.into_iter().chain(["kubectl", "etcd", "helm"]) {
             ensure!(folder.join(program).is_file(), "there is no {program} in {}", folder.display());
         }
         Ok(Self { folder })
+    }
+
+    /// Such as 34, if the servers are those of Kubernetes 1.34.
+    pub fn minor_version(&self) -> Result<u32> {
+        let output = Command::new(self.path("kube-apiserver")).arg("--version").output()?;
+        let version = String::from_utf8(output.stdout)?;
+        let minor = version.split('.').nth(1).and_then(|minor| minor.parse().ok());
+        minor.with_context(|| format!("cannot read the API server's version from {version:?}"))
     }
 
     /// The path of one program.
@@ -41,16 +62,18 @@ impl Tools {
     }
 }
 
-fn control_plane() -> Result<PathBuf> {
-    cached(&format!("kubernetes-{KUBERNETES}-helm-{HELM}"), |prefix| {
+fn control_plane(kubernetes: &str) -> Result<PathBuf> {
+    let numbers: Result<Vec<u32>, _> = kubernetes.split('.').map(str::parse).collect();
+    ensure!(numbers.is_ok_and(|numbers| numbers.len() == 3), "{kubernetes:?} is not a version such as 1.29.4");
+    cached(&format!("kubernetes-{kubernetes}-helm-{HELM}"), |prefix| {
         let packages = [
-            format!("kubernetes-server={KUBERNETES}"),
-            format!("kubernetes-client={KUBERNETES}"),
+            format!("kubernetes-server={kubernetes}"),
+            format!("kubernetes-client={KUBECTL}"),
             format!("etcd={ETCD}"),
             format!("kubernetes-helm={HELM}"),
         ];
         if !install_with_conda(prefix, &packages)? {
-            releases::install(&releases::Sources::official()?, &prefix.join("bin"))?;
+            releases::install(&releases::Sources::official(kubernetes)?, &prefix.join("bin"))?;
         }
         Ok(())
     })

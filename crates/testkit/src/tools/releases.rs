@@ -7,11 +7,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{ETCD, HELM, KUBERNETES, KUBERNETES_PROGRAMS};
+use super::{ETCD, HELM, KUBECTL, SERVERS};
 
 pub struct Sources {
-    /// The folder with each program and its `.sha256`.
-    kubernetes: String,
+    /// The address of each program that comes unpacked. Its checksum is beside it, with `.sha256` added.
+    programs: Vec<String>,
     archives: Vec<Archive>,
 }
 
@@ -25,7 +25,7 @@ struct Archive {
 }
 
 impl Sources {
-    pub fn official() -> Result<Self> {
+    pub fn official(kubernetes: &str) -> Result<Self> {
         let architecture = match (std::env::consts::OS, std::env::consts::ARCH) {
             ("linux", "x86_64") => "amd64",
             ("linux", "aarch64") => "arm64",
@@ -42,16 +42,18 @@ impl Sources {
             },
             Archive { checksums: format!("{helm}.sha256sum"), url: helm, member: format!("linux-{architecture}/helm") },
         ];
-        Ok(Self { kubernetes: format!("https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/{architecture}"), archives })
+        let url = |version, program| format!("https://dl.k8s.io/release/v{version}/bin/linux/{architecture}/{program}");
+        let servers = SERVERS.into_iter().map(|server| url(kubernetes, server));
+        Ok(Self { programs: servers.chain([url(KUBECTL, "kubectl")]).collect(), archives })
     }
 }
 
 pub fn install(sources: &Sources, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
-    for program in KUBERNETES_PROGRAMS {
-        let url = format!("{}/{program}", sources.kubernetes);
+    for url in &sources.programs {
+        let program = url.rsplit('/').next().unwrap_or_default();
         let checksum = String::from_utf8(download(&format!("{url}.sha256"))?)?;
-        fs::write(folder.join(program), download_checked(&url, &checksum)?)?;
+        fs::write(folder.join(program), download_checked(url, &checksum)?)?;
         fs::set_permissions(folder.join(program), Permissions::from_mode(0o755))?;
     }
     sources.archives.iter().try_for_each(|archive| archive.install(folder))
@@ -98,10 +100,8 @@ mod tests {
     fn only_what_matches_its_checksum_is_installed() -> Result<()> {
         let site = tempfile::tempdir()?;
         let page = |name: &str| site.path().join(name);
-        for program in KUBERNETES_PROGRAMS {
-            fs::write(page(program), program)?;
-            fs::write(page(&format!("{program}.sha256")), sha256(program.as_bytes()))?;
-        }
+        fs::write(page("kubectl"), "kubectl")?;
+        fs::write(page("kubectl.sha256"), sha256(b"kubectl"))?;
         fs::create_dir(page("release"))?;
         fs::write(page("release/etcd"), "etcd")?;
         output(Command::new("tar").current_dir(&site).args(["-czf", "release.tar.gz", "release"]))?;
@@ -111,7 +111,7 @@ mod tests {
         let checksums = format!("{url}/SHA256SUMS");
         let member = "release/etcd".to_owned();
         let archives = vec![Archive { url: format!("{url}/release.tar.gz"), checksums, member }];
-        let sources = Sources { kubernetes: url, archives };
+        let sources = Sources { programs: vec![format!("{url}/kubectl")], archives };
 
         install(&sources, &page("good"))?;
         assert_eq!(fs::read_to_string(page("good/etcd"))? + &fs::read_to_string(page("good/kubectl"))?, "etcdkubectl");

@@ -70,9 +70,9 @@ pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
         min_speed_against_kubectl,
         max_time_against_floor,
     };
-    wait_for_one(testbed, goals, race("wait for one", 15, Some(3.0), 3.0), 0, Floor::GetDeployment)?;
+    wait_for_one(testbed, goals, race("wait for one", 15, Some(4.0), 2.2), 0, Floor::GetDeployment)?;
     notice_a_change(testbed, goals, race("notice a change", 15, Some(0.9), 1.5))?;
-    wait_for_500(testbed, goals, race("wait for 500", 5, Some(3.0), 5.0), 0)?;
+    wait_for_500(testbed, goals, race("wait for 500", 5, Some(4.0), 3.0), 0)?;
     wait_for_500(testbed, goals, race("wait for 500 with a pod each", 5, None, f64::INFINITY), 1)?;
     apply_500(testbed, goals, race("apply 500", 3, None, 1.15), Objects::New)?;
     apply_500(testbed, goals, race("apply 500 unchanged", 9, Some(2.0), 1.2), Objects::Unchanged)?;
@@ -83,7 +83,7 @@ pub fn run(testbed: &Testbed, goals: &mut Goals) -> Result<()> {
         wait_for_one(
             testbed,
             goals,
-            race("wait for one among 5,000 pods", 15, Some(2.0), 5.0),
+            race("wait for one among 5,000 pods", 15, Some(3.0), 3.0),
             5000,
             Floor::GetDeployment,
         )

@@ -42,7 +42,7 @@ pub enum Input {
 impl DeployFlags {
     /// `verb` names the command in the error for no input.
     pub fn read(&self, global: &GlobalFlags, verb: &str) -> Result<(Input, ApplyOptions), InputError> {
-        let mut options = self.writing.options(self.waiting.options(global)?);
+        let mut options = self.writing.options(self.waiting.options(global)?)?;
         options.wait.conditions = self.conditions.parse()?;
         options.release = self.release.options()?;
         if let Some(chart) = self.chart.chart() {

@@ -19,6 +19,10 @@ pub struct WriteFlags {
     #[arg(long)]
     force_conflicts: bool,
 
+    /// Accepted as for kubectl and Helm; every apply is server-side
+    #[arg(long, default_value = "true")]
+    server_side: bool,
+
     /// Which of Helm's hooks to run; without --release, required if a hook runs only on install or only on upgrade
     #[arg(long, value_name = "EVENT")]
     helm_event: Option<HelmEventName>,
@@ -45,7 +49,10 @@ enum HelmEventName {
 }
 
 impl WriteFlags {
-    pub fn options(&self, wait: WaitOptions) -> ApplyOptions {
+    pub fn options(&self, wait: WaitOptions) -> Result<ApplyOptions, InputError> {
+        if !self.server_side {
+            return Err(InputError::new("every apply is server-side, so --server-side cannot be false"));
+        }
         let mut options = ApplyOptions::default();
         options.wait = wait;
         options.force_conflicts = self.force_conflicts;
@@ -57,7 +64,7 @@ impl WriteFlags {
             HelmEventName::Install => HelmEvent::Install,
             HelmEventName::Upgrade => HelmEvent::Upgrade,
         });
-        options
+        Ok(options)
     }
 }
 

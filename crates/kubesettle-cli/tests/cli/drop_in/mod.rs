@@ -74,7 +74,7 @@ fn each_documented_difference_is_real_and_has_the_documented_exit_codes() {
     let page = project::read("docs/kubectl.md");
     let table = page
         .lines()
-        .skip_while(|line| !line.starts_with("| example |"))
+        .skip_while(|line| !line.starts_with("| Example |"))
         .skip(2)
         .take_while(|line| line.starts_with('|'));
     let rows: Vec<Vec<_>> = table

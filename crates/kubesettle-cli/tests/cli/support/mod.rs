@@ -233,8 +233,10 @@ impl<'a> Bench<'a> {
             "apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"],
             "resources": [plural, format!("{plural}/scale")],
         });
-        let admission =
-            |kind, spec| object("admissionregistration.k8s.io/v1", kind, &self.namespace, json!({"spec": spec}));
+        let version = if CLUSTER.minor_version() < 30 { "v1beta1" } else { "v1" };
+        let admission = |kind, spec| {
+            object(&format!("admissionregistration.k8s.io/{version}"), kind, &self.namespace, json!({"spec": spec}))
+        };
         self.create(&admission(
             "ValidatingAdmissionPolicy",
             json!({

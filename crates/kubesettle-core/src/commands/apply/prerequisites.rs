@@ -56,8 +56,10 @@ impl Prerequisites {
 
     pub fn note_write(&mut self, target: &TargetSpec, change: Change) {
         match (change, &*target.resource.kind) {
-            (Change::Configured, "CustomResourceDefinition") => self.changed.extend([target.name.clone()]),
-            (Change::Configured, "ResourceQuota") => self.changed.extend(target.namespace.clone()),
+            (Change::Configured | Change::Adopted, "CustomResourceDefinition") => {
+                self.changed.extend([target.name.clone()])
+            }
+            (Change::Configured | Change::Adopted, "ResourceQuota") => self.changed.extend(target.namespace.clone()),
             _ => {}
         }
         self.unread_changes.extend(self.changed.get(&target.resource.crd_name()).cloned());

@@ -63,7 +63,11 @@ impl Apply {
         // An attempt whose reply was lost has created it, so that the server calls this one an update.
         let is_first_spec = applied.object["metadata"]["generation"].as_u64().is_none_or(|generation| generation == 1);
         applied.created |= *was_absent && unanswered.is_retrying() && is_first_spec;
-        let change = if replaced.is_some() { Change::Recreated } else { change(&applied, listed.as_deref()) };
+        let change = match change(&applied, listed.as_deref()) {
+            _ if replaced.is_some() => Change::Recreated,
+            Change::Configured if planned.is_adopted() => Change::Adopted,
+            change => change,
+        };
         let Some(id) = *tracked else {
             return self.decide(index, Verdict::unjudged("the server would accept it"), Some(change), tracker);
         };

@@ -185,7 +185,8 @@ impl Command for Delete {
         };
         let report = |entry: &Entry| {
             let mut report = entry.report(tracker).unwrap_or_else(|| {
-                entry.target.report(Verdict::unsettled(State::Unknown, format!("it was not deleted, as {obstacle}")))
+                let verdict = Verdict::unsettled(State::Unknown, format!("it was not deleted, as {obstacle}"));
+                entry.target.report(Verdict { waits_for_others: true, ..verdict })
             });
             if report.settled && !self.settings.with_contents {
                 report.warnings.extend(

@@ -131,10 +131,9 @@ pub fn judge_all(deployers: &mut Deployers, trackers: &mut Trackers<'_>, now: No
         let patience = tracker.criteria().patience;
         let fails_at = deployer.errors.note(matches!(stage, Stage::Failing(_)), patience, now.moment);
         let fails_at = fails_at.filter(|_| tracker.criteria().fail_fast && !tracker.checks_once);
+        let has_unfinished_children = matches!(stage, Stage::Applied(_)) && unfinished.contains(&deployer.target);
         let stage = match (stage, fails_at) {
-            (Stage::Applied(applied), _) if unfinished.contains(&deployer.target) => {
-                Stage::Waiting(waiting_for_members(&applied))
-            }
+            (Stage::Applied(applied), _) if has_unfinished_children => Stage::Waiting(waiting_for_members(&applied)),
             // A watch that shows no change may be dead.
             (Stage::Failing(error), Some(due))
                 if due <= now.moment && tracker.has_reread(&[id], &mut deployer.errors.round, now) =>
@@ -144,8 +143,10 @@ pub fn judge_all(deployers: &mut Deployers, trackers: &mut Trackers<'_>, now: No
             (stage, _) => stage,
         };
         next_wake = next_wake.into_iter().chain(fails_at.filter(|due| *due > now.moment)).min();
+        let has_unsettled_members = members.has_unsettled || members.failed.is_some() || has_unfinished_children;
+        let waits_for_others = has_unsettled_members && matches!(deployer.reading.stage, Stage::Applied(_));
         let verdict = verdict(deployer, stage, &members).zip(tracker.target(id));
-        let verdict = verdict.map(|(verdict, target)| with_grounds(verdict, target));
+        let verdict = verdict.map(|(verdict, target)| with_grounds(Verdict { waits_for_others, ..verdict }, target));
         tracker.give_verdict(id, verdict);
     }
     next_wake

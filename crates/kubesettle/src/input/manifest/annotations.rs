@@ -22,7 +22,7 @@ pub fn read(
     match ManifestAnnotations::read(&annotations.clone().into_json(), kind, parse_duration) {
         Ok(read) => Ok((read.wait, read.ordering, read.timeout)),
         Err(error) => {
-            let line = entries.get(&error.key).unwrap_or(annotations).line;
+            let line = entries.get(error.key.as_str()).unwrap_or(annotations).line;
             Err(LineError::new(line, with_suggestion(&error)))
         }
     }

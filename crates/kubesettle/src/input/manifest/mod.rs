@@ -23,6 +23,7 @@ use serde::Serialize;
 
 use self::helm::Templates;
 pub use self::hooks::{Pick, Picked};
+use self::object::Found;
 pub use self::object::Manifest;
 pub use self::release::StoredSettings;
 pub use self::secrets::{redactor, secret_keys, secret_values};
@@ -31,8 +32,8 @@ use crate::InputError;
 use crate::net::web::WebUrl;
 use crate::util::redact::hide_url_credentials;
 use crate::yaml::{
-    Budget, LineError, Parameters, RepeatedKeys, SecretUse, entries_by_name, expand_glob, is_subfolder,
-    is_yaml_or_json, parse_with, read_file,
+    Budget, LineError, Node, Parameters, RepeatedKeys, SecretUse, entries_by_name, expand_glob, fold_documents,
+    is_subfolder, is_yaml_or_json, read_file,
 };
 
 /// Kubernetes objects that have been read from YAML or JSON and checked. Clones share them.
@@ -227,21 +228,23 @@ impl Manifests {
         let templates = if source == Source::File { Templates::default() } else { Templates::of(content) };
         let located = |error: LineError| InputError::at(templates.locate(name, error.line), error.message);
         let repeated_keys = if source == Source::Helm { RepeatedKeys::LastWins } else { RepeatedKeys::Refuse };
-        let mut documents = parse_with(content, repeated_keys, &mut self.budget).map_err(located)?;
-        if let Some(parameters) = &self.parameters {
-            for document in &mut documents {
-                let filled = parameters.fill(document, SecretUse::Allowed, &mut self.budget);
-                self.uses_secret_parameter |= filled.map_err(located)?;
+        let add = |found: &mut Found, mut document: Node, budget: &mut Budget| {
+            if let Some(parameters) = &self.parameters {
+                let filled = parameters.fill(&mut document, SecretUse::Allowed, budget);
+                found.uses_secret_parameter |= filled.map_err(located)?;
             }
+            if source == Source::Helm {
+                helm::remove_invalid_weights(&mut document);
+            }
+            found.add_document(name, &templates, document, budget)
+        };
+        for found in fold_documents(content, repeated_keys, &mut self.budget, located, add)? {
+            Arc::make_mut(&mut self.objects).extend(found.manifests);
+            self.skipped_hooks.extend(found.hooks);
+            self.invalid_hooks.extend(found.invalid_hooks);
+            self.hook_notes.extend(found.notes);
+            self.uses_secret_parameter |= found.uses_secret_parameter;
         }
-        if source == Source::Helm {
-            documents.iter_mut().for_each(helm::remove_invalid_weights);
-        }
-        let found = object::read_all(name, &templates, documents, &mut self.budget)?;
-        Arc::make_mut(&mut self.objects).extend(found.manifests);
-        self.skipped_hooks.extend(found.hooks);
-        self.invalid_hooks.extend(found.invalid_hooks);
-        self.hook_notes.extend(found.notes);
         Ok(())
     }
 

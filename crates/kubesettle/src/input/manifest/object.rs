@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kubesettle_core::internal::json::{Json, items};
+use kubesettle_core::internal::json::{Json, Text, items};
 use kubesettle_core::internal::model::Resource;
 use kubesettle_core::internal::spec::{Hook, OrderingAnnotations, WaitAnnotations};
 
@@ -88,7 +88,7 @@ impl Manifest {
     }
 }
 
-/// The objects of one file.
+/// The objects of one file, or of a share of it.
 #[derive(Default)]
 pub struct Found {
     pub manifests: Vec<Manifest>,
@@ -96,24 +96,27 @@ pub struct Found {
     pub hooks: Vec<Manifest>,
     pub invalid_hooks: Vec<(Hook, InputError)>,
     pub notes: Vec<String>,
+    pub uses_secret_parameter: bool,
 }
 
-/// `templates` gives each document another file than `name`, if it has one.
-pub fn read_all(
-    name: &str,
-    templates: &Templates,
-    documents: Vec<Node>,
-    budget: &mut Budget,
-) -> Result<Found, InputError> {
-    let mut found = Found::default();
-    for mut document in documents.into_iter().filter(|document| !document.is_null()) {
+impl Found {
+    /// `templates` gives the document another file than `name`, if it has one.
+    pub fn add_document(
+        &mut self,
+        name: &str,
+        templates: &Templates,
+        mut document: Node,
+        budget: &mut Budget,
+    ) -> Result<(), InputError> {
+        if document.is_null() {
+            return Ok(());
+        }
         let Location { file, line, .. } = templates.locate(name, document.line);
         if line < document.line {
             document.subtract_lines(document.line - line);
         }
-        collect_objects(&file, document, &mut found, budget).map_err(|error| error.in_file(&file))?;
+        collect_objects(&file, document, self, budget).map_err(|error| error.in_file(&file))
     }
-    Ok(found)
 }
 
 /// Adds the object to `found`, or if it is a list, each object in it.
@@ -176,8 +179,8 @@ fn inherit_type(item: &mut Node, list: &Node, kind: &str, budget: &mut Budget) -
     let kind = Node { line: item.line, content: Content::Scalar(kind.into()) };
     budget.count_copy(&kind, 0, item.line)?;
     budget.count_copy(api_version, 0, item.line)?;
-    fields.entry("apiVersion".to_owned()).or_insert_with(|| api_version.clone());
-    fields.insert("kind".to_owned(), kind);
+    fields.entry("apiVersion".into()).or_insert_with(|| api_version.clone());
+    fields.insert("kind".into(), kind);
     Ok(())
 }
 
@@ -274,7 +277,7 @@ fn name_in(metadata: &Node, field: &str) -> Result<Option<String>, LineError> {
 }
 
 /// The entries of a map that may only hold text. `version: 1.10` and `enabled: yes` are the usual mistakes.
-fn check_texts<'a>(parent: &'a Node, field: &str) -> Result<Vec<(&'a String, &'a Node)>, LineError> {
+fn check_texts<'a>(parent: &'a Node, field: &str) -> Result<Vec<(&'a Text, &'a Node)>, LineError> {
     let Some(map) = parent.field(field) else { return Ok(Vec::new()) };
     let Content::Map(entries) = &map.content else { return Err(wrong_type(field, "a map", map)) };
     match entries.iter().find(|(_, value)| value.text().is_none() && !value.is_null()) {
