@@ -28,7 +28,7 @@ pub mod expr {
 }
 
 pub mod json {
-    pub use crate::json::{FieldFilter, Json, Map, Text, items, json, text, timestamp};
+    pub use crate::json::{FieldFilter, Json, Map, ReplyParser, Text, items, json, text, timestamp};
 }
 
 pub mod model {

@@ -8,6 +8,7 @@ mod convert;
 mod map;
 mod parse;
 mod read;
+mod reply;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use std::sync::Arc;
 pub use map::Map;
 pub use parse::{FieldAction, FieldFilter};
 pub use read::{as_text, items, text, timestamp};
+pub use reply::ReplyParser;
 use serde_json::Number;
 pub use smol_str::SmolStr as Text;
 

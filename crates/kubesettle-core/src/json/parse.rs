@@ -40,6 +40,13 @@ impl Json {
     }
 }
 
+/// The value that the bytes begin with, and its length.
+pub fn parse_next(bytes: &[u8], filter: impl FieldFilter) -> Option<(Json, usize)> {
+    let mut parser = serde_json::Deserializer::from_slice(bytes);
+    let json = Seed { filter, unfinished: &mut Unfinished::default() }.deserialize(&mut parser).ok()?;
+    Some((json, parser.into_iter::<IgnoredAny>().byte_offset()))
+}
+
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Seed { filter: (), unfinished: &mut Unfinished::default() }.deserialize(deserializer)

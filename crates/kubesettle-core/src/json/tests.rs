@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde_json::Value;
 
-use super::{Json, json};
+use super::{Json, ReplyParser, json};
 
 /// Field names, both inline and long. They are few enough to repeat, and more than a map scans linearly.
 const NAME: &str = "[a-e]{0,2}|a-name-that-is-too-long-to-be-inline[0-3]";
@@ -41,6 +41,19 @@ proptest! {
         prop_assert_eq!(&Value::from(&ours[&name]), &theirs[&name]);
         prop_assert_eq!(&Value::from(&ours[1]), &theirs[1]);
         prop_assert_eq!(ours, Json::from(theirs));
+    }
+
+    #[test]
+    fn a_reply_is_the_same_however_it_arrives(
+        before in r#"|"kind":"List",|"spec":\{"items":\[\{\},\{\},\{\}\]\},|"a\\"items":\[\{\},\{\},\{\}\],"#,
+        items in prop::collection::vec(prop_oneof![any_text(), Just(r#"{"items":[{},{"a":1}]}"#.to_owned())], 0..8),
+        after in r#"\]\}|\],"kind":"List"\}|,\]\}|\]|,\{"#,
+        chunk_bytes in 1..200usize,
+    ) {
+        let text = format!(r#"{{{before}"items":[{}{after}"#, items.join(","));
+        let mut parser = ReplyParser::attempting_after(chunk_bytes, ());
+        text.as_bytes().chunks(chunk_bytes).for_each(|chunk| parser.push(chunk));
+        prop_assert_eq!(parser.finish(), Json::parse(text.as_bytes(), ()));
     }
 
     #[test]

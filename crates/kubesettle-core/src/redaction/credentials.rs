@@ -101,16 +101,24 @@ static FORMS: [Form; 13] = [
 ];
 
 /// The hints of all forms. Every text of every report is searched, so one pass must do for those that have none.
-static ANY_HINT: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::new(FORMS.iter().flat_map(|form| form.hints)).ok());
+static ANY_HINT: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder().ascii_case_insensitive(true).build(FORMS.iter().flat_map(|form| form.hints)).ok()
+});
 
 /// The ranges of the text that have the form of a credential.
 pub fn find(text: &str) -> Vec<Range<usize>> {
+    let may_have_a_hint = ANY_HINT.as_ref().is_none_or(|hints| hints.is_match(text));
+    let mut found = if may_have_a_hint { find_forms(text) } else { Vec::new() };
+    if is_a_private_key_line(text.trim()) {
+        found.push(0..text.len());
+    }
+    found
+}
+
+fn find_forms(text: &str) -> Vec<Range<usize>> {
     let lower_case = text.to_ascii_lowercase();
-    let may_have_a_hint = ANY_HINT.as_ref().is_none_or(|hints| hints.is_match(&lower_case));
-    let forms: &[Form] = if may_have_a_hint { &FORMS } else { &[] };
     let mut found = Vec::new();
-    for form in forms.iter().filter(|form| form.hints.iter().any(|hint| lower_case.contains(hint))) {
+    for form in FORMS.iter().filter(|form| form.hints.iter().any(|hint| lower_case.contains(hint))) {
         let regex = form.compiled.get_or_init(|| Regex::new(form.pattern).ok());
         for groups in regex.iter().flat_map(|regex| regex.captures_iter(text)) {
             let Some(credential) = groups.iter().skip(1).flatten().next() else { continue };
@@ -118,9 +126,6 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
                 found.push(credential.range());
             }
         }
-    }
-    if is_a_private_key_line(text.trim()) {
-        found.push(0..text.len());
     }
     found
 }

@@ -51,7 +51,9 @@ impl Decoded<'_> {
 
     fn visit_unescapings(&self, escapings_left: usize, visit: &mut dyn FnMut(&Decoded<'_>)) {
         visit(self);
-        if escapings_left == 0 {
+        // Most texts have no byte that any of the escapings below begins with.
+        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'%' | b'+' | b'\\' | b'\'' | b'&');
+        if escapings_left == 0 || self.bytes.iter().all(is_plain) {
             return;
         }
         let has = |byte| self.bytes.contains(&byte);

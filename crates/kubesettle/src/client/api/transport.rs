@@ -2,16 +2,17 @@
 
 use std::error::Error;
 use std::fmt;
+use std::future::ready;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
-use bytes::Bytes;
+use futures::TryStreamExt;
 use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER, WARNING};
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use jiff::Timestamp;
 use kube::client::{Body, Connection};
-use kubesettle_core::internal::json::{FieldFilter, Json, json};
+use kubesettle_core::internal::json::{FieldFilter, Json, ReplyParser, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::WebSocketStream;
@@ -103,9 +104,9 @@ impl Transport {
     pub async fn fetch_filtered(&self, call: &Call, filter: impl FieldFilter) -> Result<ApiResponse, Failure> {
         let attempt = async {
             let (head, body) = self.open(call, ReplyMode::Whole).await?.into_parts();
-            let body = parse(&self.read_body(body).await?, filter)
-                .filter(|body| body["kind"].is_string())
-                .ok_or_else(not_an_api_object)?;
+            let mut parser = ReplyParser::new(filter);
+            self.read_body(body, |part| parser.push(part)).await?;
+            let body = parser.finish().filter(|body| body["kind"].is_string()).ok_or_else(not_an_api_object)?;
             call.expected.check(&body)?;
             let warnings = head.headers.get_all(WARNING).iter().filter_map(warning_text).collect();
             Ok(ApiResponse { created: head.status == StatusCode::CREATED, warnings, body })
@@ -169,8 +170,9 @@ impl Transport {
             self.note_date(response.headers());
             return Ok(response);
         }
-        let (head, body) = response.into_parts();
-        let body = self.read_body(body).await?;
+        let (head, unread) = response.into_parts();
+        let mut body = Vec::new();
+        self.read_body(unread, |part| body.extend_from_slice(part)).await?;
         let retry_after =
             header(&head.headers, RETRY_AFTER).and_then(|value| value.parse().ok()).map(Duration::from_secs);
         let mut rejection = Rejection::new(head.status.as_u16(), parse(&body, ()).unwrap_or_default(), retry_after);
@@ -181,9 +183,15 @@ impl Transport {
         Err(rejection.into())
     }
 
-    async fn read_body(&self, body: Body) -> Result<Bytes, Failure> {
-        match timeout(self.attempt_timeout, Limited::new(body, MAX_REPLY_BYTES).collect()).await {
-            Ok(Ok(collected)) => Ok(collected.to_bytes()),
+    /// Hands each part of the body to `take` as it arrives.
+    async fn read_body(&self, body: Body, mut take: impl FnMut(&[u8])) -> Result<(), Failure> {
+        let parts = Limited::new(body, MAX_REPLY_BYTES).into_data_stream();
+        let read_all = parts.try_for_each(|part| {
+            take(&part);
+            ready(Ok(()))
+        });
+        match timeout(self.attempt_timeout, read_all).await {
+            Ok(Ok(())) => Ok(()),
             Ok(Err(error)) if error.is::<LengthLimitError>() => {
                 Err(Failure::InvalidReply(format!("the reply is larger than {} MiB", MAX_REPLY_BYTES >> 20)))
             }
