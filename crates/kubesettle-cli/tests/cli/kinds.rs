@@ -42,7 +42,7 @@ fn a_pvc_may_wait_for_its_first_pod_but_must_then_be_bound_and_resized() {
     let pvc = |size: &str| {
         spec("v1", "PersistentVolumeClaim", "data", common.clone().with("resources/requests/storage", size))
     };
-    bench.apply(&[&pvc("1Gi"), &class]).says("bound when its first pod is scheduled").exits(0);
+    bench.apply_with("-v", &[&pvc("1Gi"), &class]).says("bound when its first pod is scheduled").exits(0);
 
     let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
     let mut run = bench.apply(&[&pvc("1Gi"), &pod("user", template("v1").with("spec/volumes", volumes))]);

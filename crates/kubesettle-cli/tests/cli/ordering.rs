@@ -78,8 +78,8 @@ fn an_operator_its_webhook_and_a_resource_that_passes_through_it_are_installed_t
     let webhooks = json!({"webhooks": [unanswered, hook("marks", CLUSTER.start_webhook().unwrap())]});
     let webhook = object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", &bench.namespace, webhooks);
 
-    let mut run =
-        bench.apply(&[&note, &webhook, &deployment(template("v1").held_at(Start)), &service("web"), &definition]);
+    let mut run = bench
+        .apply_with("-v", &[&note, &webhook, &deployment(template("v1").held_at(Start)), &service("web"), &definition]);
     run.says("waiting for service/web");
     until("the operator's pod has started", || bench.pods() == ["v1 unready"]);
     until("the kind is served", || {

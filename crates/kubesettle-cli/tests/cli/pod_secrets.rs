@@ -144,6 +144,7 @@ fn no_secret_is_read_while_no_pod_has_anything_to_show() {
 #[test]
 fn no_logs_shows_nothing_that_a_container_printed_and_reads_no_log_or_secret() {
     let bench = Bench::new();
+    bench.create(&secret("vault", "c0rrect-h0rse"));
     bench.create(&job(using_vault(crashing("its last line"))));
     create_failed_pod(&bench, "its last line");
     let (proxy, through) = start_proxy();

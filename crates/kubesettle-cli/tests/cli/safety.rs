@@ -91,7 +91,11 @@ fn text_from_the_cluster_is_no_escape_command_or_markup() {
         assert!(!output.contains("##[") && !output.contains("##vso["), "{output}");
     }
     let commands = stderr.lines().chain(stdout.lines()).filter(|line| line.trim_start().starts_with("::"));
-    assert_eq!(commands.map(|line| &line[..21]).collect::<Vec<_>>(), ["::error file=app.yaml"; 2]);
+    let starts: Vec<_> = commands.filter_map(|line| line.split(',').next()).collect();
+    assert_eq!(
+        starts,
+        ["::group::kubesettle: progress", "::endgroup::", "::error file=app.yaml", "::error file=app.yaml"]
+    );
     let report: Value = serde_json::from_str(stdout.lines().last().unwrap()).unwrap();
     assert!(report["objects"][0]["message"].as_str().unwrap().ends_with(HOSTILE), "JSON loses nothing");
     assert!(cases(&junit).len() == 2 && !junit.contains("<b>"));

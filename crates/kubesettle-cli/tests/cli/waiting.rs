@@ -172,12 +172,12 @@ fn a_timeout_lists_each_unsettled_object_with_what_it_waited_for() {
     assert_eq!(
         listed,
         [
-            "  service/web (app.yaml:6): waiting for deployment.apps/web",
             "  deployment.apps/web (app.yaml:4): 0 of 1 pod ready",
             "    cause: image v1 was not found",
             &format!("      in pod {pod}"),
             r#"      container app: failed to pull image "v1": not found"#,
             "      next: check its name and tag, and that it has been pushed",
+            "  service/web (app.yaml:6): waiting for deployment.apps/web",
         ]
     );
 }

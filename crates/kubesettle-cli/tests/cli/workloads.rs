@@ -192,7 +192,7 @@ fn a_pod_that_fails_ends_the_wait() {
 #[test]
 fn a_container_with_no_probe_does_not_pass_for_having_started() {
     let bench = Bench::new();
-    let mut run = bench.apply_with("--min-uptime 1h", &[&deployment(unprobed().scripted(exit_code_annotation(3)))]);
+    let mut run = bench.apply_with("-v --min-uptime 1h", &[&deployment(unprobed().scripted(exit_code_annotation(3)))]);
     run.says("must stay up for 3600s, as container app has no readiness probe");
     bench.release(Run);
     run.says("is down: container app exited with code 3 after");
@@ -217,7 +217,7 @@ fn another_release_that_only_adds_a_field_fails_the_wait_too() {
     bench.apply(&[&deployment(broken.clone())]).says("1 old pod not yet stopped");
     first.exits(1).error_has("superseded");
 
-    let mut retry = bench.apply(&[&deployment(broken)]);
+    let mut retry = bench.apply_with("-v", &[&deployment(broken)]);
     retry.says("deployment.apps/web unchanged");
     bench.kubectl("rollout undo deployment/web");
     retry.exits(1).error_has("superseded: someone else deployed another version");

@@ -112,8 +112,12 @@ impl Interest {
     }
 
     pub(crate) fn covers(&self, other: &Self) -> bool {
-        self.resource == other.resource
-            && (self.namespace.is_none() || self.namespace == other.namespace)
+        self.resource == other.resource && self.covers_within_resource(other)
+    }
+
+    /// Like [`Self::covers`], for an interest that is known to be in the same resource.
+    fn covers_within_resource(&self, other: &Self) -> bool {
+        (self.namespace.is_none() || self.namespace == other.namespace)
             && self.is_as_detailed_as(other)
             && self.fields == other.fields
             && self.filter.covers(&other.filter)
@@ -155,9 +159,9 @@ impl Sharing {
         self.keeps_namespaces_apart
     }
 
-    /// Whether this stream can serve that interest.
+    /// Whether this stream can serve that interest. Both must be in the one resource that this is about.
     pub fn serves(&self, stream: &Interest, interest: &Interest) -> bool {
-        stream.covers(interest)
+        stream.covers_within_resource(interest)
             && (!self.keeps_namespaces_apart || stream.namespace == interest.namespace)
             && (!self.keeps_apart(interest) || stream.name().is_some())
     }

@@ -211,6 +211,13 @@ impl Tracker {
         }
     }
 
+    /// Leaves the target's related objects, such as its pods, unread until it is pinned.
+    pub fn expect_unchanged(&mut self, id: TargetId) {
+        if let Some(target) = self.targets.get_mut(id) {
+            target.is_likely_unchanged = true;
+        }
+    }
+
     /// Says that the target's write no longer waits for other targets.
     pub fn stop_holding_back(&mut self, id: TargetId) {
         if let Some(target) = self.targets.get_mut(id) {

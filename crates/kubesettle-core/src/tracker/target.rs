@@ -84,6 +84,8 @@ pub struct Target {
     pub(super) has_deferred_failure: bool,
     /// Whether its write waits for other targets, which must then not wait for it.
     pub is_held_back: bool,
+    /// Whether it is expected to need no write, so that there are no early events to watch for.
+    pub(super) is_likely_unchanged: bool,
     /// The replicas that the command has asked of it.
     pub scaling: Option<Scaling>,
     /// Delivers the object itself: an interest in its name, or the selection that it belongs to.
@@ -132,6 +134,7 @@ impl Target {
             written_before: None,
             has_deferred_failure: false,
             is_held_back: false,
+            is_likely_unchanged: false,
             scaling: None,
             own,
             related: Vec::new(),
@@ -424,7 +427,7 @@ impl Target {
         // A list from before that of the object itself could not confirm a success, and would be read again.
         let is_too_soon =
             self.origin != Origin::Written && self.verdict.is_none() && streams.synced(&self.own).is_err();
-        if is_too_soon || !self.is_judged_by_its_rule() {
+        if is_too_soon || (self.is_likely_unchanged && self.pin.is_none()) || !self.is_judged_by_its_rule() {
             return Vec::new();
         }
         let Some(object) = self.object_or_manifest() else { return Vec::new() };

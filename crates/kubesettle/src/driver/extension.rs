@@ -9,7 +9,7 @@ use kubesettle_core::internal::task::{Ancestry, AncestryRequest, HelmUpdate, Tas
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 
-use crate::client::api::{Discovery, EarlyExit};
+use crate::client::api::{Discovery, EarlyExit, RecentLists};
 use crate::client::resolve::ResolveError;
 use crate::{InputError, Report, Update};
 
@@ -41,6 +41,11 @@ pub trait Extension: Send + Sync {
     /// Says how another commit is related to the one that is waited for.
     fn ancestry(&self, _request: AncestryRequest) -> BoxFuture<'_, Ancestry> {
         async { Ancestry::Unknown("this command does not wait for a commit".to_owned()) }.boxed()
+    }
+
+    /// The lists that a check has just read. The streams that open next begin with them, and no later stream does.
+    fn take_recent_lists(&self) -> RecentLists {
+        RecentLists::default()
     }
 
     /// Learns what an apply of this manifest has returned, before the command does. It is not called for a dry run.

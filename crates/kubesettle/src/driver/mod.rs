@@ -5,6 +5,7 @@ mod outbox;
 pub mod recording;
 mod tasks;
 
+use std::cell::LazyCell;
 use std::num::NonZeroU16;
 use std::pin::pin;
 use std::sync::Arc;
@@ -254,6 +255,7 @@ impl Driver {
                 let carried_out = if report.is_some() { &[] } else { &outputs[..] };
                 recording.step(now, carried_out, run.next_wake());
             }
+            let recent_lists = LazyCell::new(|| self.extension.take_recent_lists());
             for (cluster, output) in outputs.into_iter().map(Output::into_parts) {
                 match output {
                     Output::Effect(Effect::Update(update)) => {
@@ -265,7 +267,7 @@ impl Driver {
                         outbox.read_secrets(tasks.pod_secrets(cluster), *output)
                     }
                     _ if report.is_some() => {}
-                    Output::Effect(Effect::Open(id, interest)) => tasks.open(cluster, id, *interest),
+                    Output::Effect(Effect::Open(id, interest)) => tasks.open(cluster, id, *interest, &recent_lists),
                     Output::Effect(Effect::Close(id)) => tasks.close(id),
                     Output::Effect(Effect::ReadLog(id, request)) => tasks.read_log(cluster, id, request),
                     // A release stores its diagnosis, which must not happen before the redactor knows what to hide.

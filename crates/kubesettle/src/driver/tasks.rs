@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use kubesettle_core::internal::diagnoser::LogEvent;
-use kubesettle_core::internal::model::{ClusterId, Interest, PerCluster};
+use kubesettle_core::internal::model::{ClusterId, Filter, Interest, PerCluster};
 use kubesettle_core::internal::session::{Input, Reply, Request, RequestId, Routes};
 use kubesettle_core::internal::task::Task;
 use kubesettle_core::internal::tracker::{LogRequest, Observation, StreamId};
@@ -17,7 +17,9 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
 use super::{Driver, Extension};
-use crate::client::api::{Discovery, EarlyExit, LatestResourceVersions, StartupDelay, Throttle, Transport};
+use crate::client::api::{
+    Discovery, EarlyExit, LatestResourceVersions, RecentLists, StartupDelay, Throttle, Transport,
+};
 use crate::client::pod_secrets::PodSecrets;
 use crate::client::release::Requests;
 use crate::client::resolve::ResolveError;
@@ -88,8 +90,12 @@ impl Tasks {
         self.clients[cluster].pod_secrets.clone()
     }
 
-    pub fn open(&mut self, cluster: ClusterId, id: StreamId, interest: Interest) {
+    pub fn open(&mut self, cluster: ClusterId, id: StreamId, interest: Interest, recent_lists: &RecentLists) {
         let Self { watches, no_logs, .. } = *self;
+        let is_whole_kind =
+            matches!(&interest.filter, Filter::Labels(selector) if selector.is_empty()) && interest.fields.is_empty();
+        let first_list =
+            if is_whole_kind { recent_lists.get(&interest.resource, interest.namespace.as_deref()) } else { None };
         let inbox = self.inbox.clone();
         let resource = interest.resource.clone();
         let observe = move |observation: Observation| {
@@ -98,8 +104,9 @@ impl Tasks {
         };
         let Client { transport, latest_versions, .. } = self.clients[cluster].clone();
         let source = self.sources[cluster].of(&interest.resource);
-        let follow =
-            async move { stream::follow(&transport, (&latest_versions, &source), &interest, watches, observe).await };
+        let follow = async move {
+            stream::follow(&transport, (&latest_versions, &source), &interest, first_list, watches, observe).await
+        };
         let task = self.spawn(follow);
         self.streams.insert(id, task);
     }

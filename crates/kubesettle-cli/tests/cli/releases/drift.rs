@@ -77,3 +77,22 @@ fn what_changes_while_a_hook_runs_is_repaired_too() {
     assert_eq!(live_version(&bench), "1");
     assert_eq!(config_maps(&bench), ["deleted", "settings"]);
 }
+
+/// With this many objects of a kind, the list that is read before the lock can serve the check and the streams.
+#[test]
+fn drift_is_repaired_among_many_objects_and_a_fresh_list_confirms_the_result() {
+    let bench = Bench::new();
+    let configs: Vec<_> = (0..12).map(|number| config(&format!("c{number}"), json!({"a": "1"}))).collect();
+    let objects = Vec::from_iter(&configs);
+    deploy(&bench, "", &objects).exits(0);
+    bench.kubectl(r#"patch configmap/c3 -p {"data":{"a":"2"}}"#);
+    bench.delete(&configs[7]);
+
+    let (proxy, through) = start_proxy();
+    deploy(&bench, &through, &objects).exits(0);
+    assert!(configs.iter().all(|config| bench.live(config)["data"] == config["data"]));
+    let writes = |request: &testkit::Request| request.is("patch configmaps") && request.parameter("dryRun").is_none();
+    let requests = proxy.requests(|request| writes(request) || request.is("list configmaps"));
+    assert_eq!(requests.iter().filter(|request| writes(request)).count(), 2);
+    assert!(requests.last().unwrap().is("list configmaps"));
+}

@@ -105,6 +105,9 @@ impl Apply {
         if entry.tracked.is_none() && !self.dry_run && matches!(entry.stage, Stage::Gated) {
             let id = tracker.add_target(entry.planned.target.clone(), Origin::Written, Role::Reported);
             tracker.hold_back(id);
+            if entry.planned.unchanged().is_some() {
+                tracker.expect_unchanged(id);
+            }
             entry.tracked = Some(id);
             self.gates.note_tracked(index, id);
         }

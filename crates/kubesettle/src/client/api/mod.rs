@@ -13,6 +13,7 @@ mod expected;
 mod failure;
 mod lines;
 mod message;
+mod recent_lists;
 mod resource_versions;
 mod retry;
 mod throttle;
@@ -25,6 +26,7 @@ pub use discovery::{DiscoveredResources, Discovery, ServedResource, StartupDelay
 pub use error::{EarlyExit, Unreachable};
 pub use failure::{Failure, Rejection, StatusReason};
 pub use message::Phrase;
+pub use recent_lists::RecentLists;
 pub use resource_versions::LatestResourceVersions;
 pub use retry::{Retry, RetryError, check_reachable, send_with_retries};
 pub use throttle::Throttle;

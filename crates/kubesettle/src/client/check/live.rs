@@ -1,26 +1,26 @@
 //! Reads the objects that an apply is about to write, with their `managedFields`.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::json::{Json, items, text};
+use kubesettle_core::internal::spec::TargetSpec;
 use kubesettle_core::internal::task::{Live, Planned};
+use tokio::time::timeout;
 
 use super::{WriteCheck, earlier_writes};
-use crate::client::api::{Call, Failure, Unreachable};
+use crate::client::api::{Call, Failure, RecentLists, Unreachable};
 
 /// From this many objects of one kind in one namespace, one list replaces the reads by name.
 const MIN_OBJECTS_TO_LIST: usize = 10;
 
 impl WriteCheck<'_> {
     pub(super) async fn read_all(&self, objects: &[Planned]) -> Result<Vec<Live>, Unreachable> {
-        let mut groups = HashMap::<_, Vec<_>>::new();
-        for (index, planned) in objects.iter().enumerate().filter(|(_, planned)| !planned.kind_is_new) {
-            groups.entry((&planned.target.resource, &planned.target.namespace)).or_default().push(index);
-        }
+        let groups = by_kind_and_namespace(objects);
         let concurrency = self.concurrency.get().into();
         let mut live = vec![Live::Absent; objects.len()];
-        let lists: Vec<_> = groups.values().map(|group| self.list(group, objects)).collect();
+        let lists: Vec<_> = groups.iter().map(|group| self.list(group, objects)).collect();
         let listed: Vec<_> = stream::iter(lists).buffer_unordered(concurrency).try_collect().await?;
         for (index, found) in listed.into_iter().flatten() {
             live[index] = found;
@@ -39,14 +39,41 @@ impl WriteCheck<'_> {
         Ok(live)
     }
 
-    /// Reads one page only, as the namespace may hold far more than the apply does.
+    /// Reads into the recent lists what a check of these objects will list. What fails is left to that check.
+    pub async fn list_ahead(&self, objects: &[Planned]) {
+        if objects.len() > RecentLists::MAX_ITEMS {
+            return;
+        }
+        let mut groups = by_kind_and_namespace(objects);
+        groups.retain(|group| group.len() >= MIN_OBJECTS_TO_LIST);
+        let lists = stream::iter(&groups).for_each_concurrent(usize::from(self.concurrency.get()), |group| async {
+            let target = &objects[group[0]].target;
+            let sent_at = Instant::now();
+            if let Ok(reply) = self.transport.fetch(&first_page(target, group.len())).await {
+                self.keep_list(target, &reply.body, sent_at);
+            }
+        });
+        drop(timeout(RecentLists::MAX_AGE, lists).await);
+    }
+
+    fn keep_list(&self, target: &TargetSpec, list: &Json, sent_at: Instant) {
+        if let Some(lists) = self.recent_lists {
+            lists.insert(&target.resource, target.namespace.as_deref(), list, sent_at);
+        }
+    }
+
     async fn list(&self, group: &[usize], objects: &[Planned]) -> Result<Vec<(usize, Live)>, Unreachable> {
         let mut page = Json::Null;
-        if group.len() >= MIN_OBJECTS_TO_LIST {
-            let first = &objects[group[0]];
-            let call = Call::get_collection(&first.target.resource, first.target.namespace.as_deref())
-                .query("limit", &(2 * group.len()).to_string());
-            page = self.read(&call, first, objects).await?.unwrap_or_default();
+        let first = &objects[group[0]];
+        let TargetSpec { resource, namespace, .. } = &first.target;
+        if let Some(recent) = self.recent_lists.and_then(|lists| lists.get(resource, namespace.as_deref())) {
+            page = recent;
+        } else if group.len() >= MIN_OBJECTS_TO_LIST {
+            let sent_at = Instant::now();
+            if let Ok(list) = self.read(&first_page(&first.target, group.len()), first, objects).await? {
+                self.keep_list(&first.target, &list, sent_at);
+                page = list;
+            }
         }
         let is_complete = page.is_object() && text(&page["metadata"]["continue"]).is_empty();
         let by_name: HashMap<_, _> =
@@ -84,4 +111,18 @@ impl WriteCheck<'_> {
         let response = self.send(planned, should_give_up, || self.transport.fetch(call)).await?;
         Ok(response.map(|response| response.body))
     }
+}
+
+/// The indices of the objects that can be read now, in groups that one list would serve.
+fn by_kind_and_namespace(objects: &[Planned]) -> Vec<Vec<usize>> {
+    let mut groups = HashMap::<_, Vec<_>>::new();
+    for (index, planned) in objects.iter().enumerate().filter(|(_, planned)| !planned.kind_is_new) {
+        groups.entry((&planned.target.resource, &planned.target.namespace)).or_default().push(index);
+    }
+    groups.into_values().collect()
+}
+
+/// One page only, as the namespace may hold far more objects of the target's kind than the apply does.
+fn first_page(target: &TargetSpec, object_count: usize) -> Call {
+    Call::get_collection(&target.resource, target.namespace.as_deref()).query("limit", &(2 * object_count).to_string())
 }

@@ -29,7 +29,7 @@ use self::earlier_writes::EarlierWrites;
 pub use self::preview::EarlierSteps;
 pub use self::release::ReleaseCheck;
 use self::restart::RestartError;
-use super::api::{Discovery, Failure, RetryContext, Transport, Unreachable, send_with_retries};
+use super::api::{Discovery, Failure, RecentLists, RetryContext, Transport, Unreachable, send_with_retries};
 
 /// Which dry runs a check makes.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,11 +57,13 @@ pub struct WriteCheck<'a> {
     pub concurrency: NonZeroU16,
     /// For the dry run of a plan.
     pub earlier_steps: Option<&'a EarlierSteps>,
+    /// For the deploy of a release. The check uses these lists, and adds those that it reads.
+    pub recent_lists: Option<&'a RecentLists>,
 }
 
 impl<'a> WriteCheck<'a> {
     pub fn new(transport: &'a Transport, discovery: &'a Discovery, concurrency: NonZeroU16) -> Self {
-        Self { transport, discovery, concurrency, earlier_steps: None }
+        Self { transport, discovery, concurrency, earlier_steps: None, recent_lists: None }
     }
 
     /// Gives each object of an apply its forecast. Any other task stays as it is.

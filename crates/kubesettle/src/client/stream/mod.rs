@@ -9,6 +9,7 @@ mod sources;
 use std::sync::Arc;
 use std::time::Duration;
 
+use kubesettle_core::internal::json::Json;
 use kubesettle_core::internal::model::{DISCOVERY, Interest};
 use kubesettle_core::internal::tracker::Observation;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -24,10 +25,13 @@ const MIN_POLL_INTERVAL: Duration = Duration::from_millis(200);
 const WATCH_DELAY: Duration = Duration::from_millis(50);
 
 /// Reports observations until it is dropped or the server refuses for good. Without `watches`, it ends after the list.
+///
+/// `first_list` is the reply to a list of these very objects, if there is a recent one to begin with.
 pub async fn follow(
     transport: &Arc<Transport>,
     (latest_versions, source): (&LatestResourceVersions, &Source),
     interest: &Interest,
+    first_list: Option<Json>,
     watches: bool,
     observe: impl Fn(Observation) + Sync,
 ) -> Result<(), EarlyExit> {
@@ -41,6 +45,7 @@ pub async fn follow(
         transport,
         source,
         reader: Reader::new(transport, latest_versions, interest, &observe),
+        first_list,
         next: NextStep::Read,
         retry: Retry::new(transport, context),
         poll_backoff: Backoff::default(),
@@ -79,6 +84,7 @@ struct Stream<'a, F> {
     transport: &'a Arc<Transport>,
     source: &'a Source,
     reader: Reader<'a, F>,
+    first_list: Option<Json>,
     next: NextStep,
     retry: Retry<'a>,
     poll_backoff: Backoff,
@@ -108,7 +114,11 @@ impl<F: Fn(Observation)> Stream<'_, F> {
     async fn read(&mut self) -> Result<(), Failure> {
         let _permit = self.source.read_permit().await;
         let began = Instant::now();
-        let result = if self.list_refusal.is_some() { self.reader.get().await? } else { self.reader.list().await? };
+        let result = match self.first_list.take() {
+            Some(list) => self.reader.begin_with(&list),
+            None if self.list_refusal.is_some() => self.reader.get().await?,
+            None => self.reader.list().await?,
+        };
         self.source.note_allowed(self.access());
         self.read_at = Instant::now();
         self.last_read_took = began.elapsed();

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use kubesettle_core::internal::json::{Json, text};
+use kubesettle_core::internal::json::{Json, items, text};
 use kubesettle_core::internal::model::{Detail, Filter, Interest, ResourceVersion, TrimFilter};
 use kubesettle_core::internal::tracker::Observation;
 use tokio::time::Instant;
@@ -86,6 +86,16 @@ impl<'a, F: Fn(Observation)> Reader<'a, F> {
                 next => token = next.to_owned(),
             }
         }
+    }
+
+    /// Like [`Self::list`], for a whole list that has been read already.
+    pub fn begin_with(&mut self, list: &Json) -> ReadResult {
+        self.observe(Observation::ListStarted);
+        for item in items(&list["items"]) {
+            self.emit_object(item.clone());
+        }
+        self.latest_versions.note_collection(&self.interest.resource, list);
+        self.finish(text(&list["metadata"]["resourceVersion"]))
     }
 
     /// Reads the one object by name, for a user who is not permitted to list.

@@ -284,7 +284,7 @@ impl RecordWatcher {
         {
             let source = Sources::default().of(&interest.resource);
             let state = (&LatestResourceVersions::default(), &*source);
-            stream::follow(&self.transport, state, &interest, true, |_| self.has_changed.notify_one()).await?;
+            stream::follow(&self.transport, state, &interest, None, true, |_| self.has_changed.notify_one()).await?;
         }
         Ok(())
     }

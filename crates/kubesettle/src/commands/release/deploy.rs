@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kubesettle_core::internal::diff::Preview;
 use kubesettle_core::internal::spec::{Goal, HookEvent};
-use kubesettle_core::internal::task::{DeploySettings, Record, ReleaseAction};
+use kubesettle_core::internal::task::{DeploySettings, Planned, Record, ReleaseAction};
 
 use super::chart::ChartInput;
 use super::crds::RENDERED_WITHOUT_CRDS;
@@ -54,9 +54,14 @@ pub async fn deploy(
     let settings = deploy.settings(&manifests);
     let mut schemas = SchemaCheck::of(manifests.all());
     let task = async {
-        deploy.check_schemas(&manifests, &mut schemas).await?;
+        let objects = deploy.resolve(&manifests).await?;
+        let schema_check = deploy.check_schemas(&manifests, &objects, &mut schemas);
         if let Some(digest) = &options.expect {
+            schema_check.await?;
             tasks.approve(tasks.spec(ReleaseAction::Deploy(settings)), digest.clone(), discovery).await?;
+        } else {
+            let check = tasks.deploy_check(discovery);
+            tokio::join!(check.list_ahead(&objects), schema_check).1?;
         }
         Ok(tasks.task(ReleaseAction::Deploy(settings)))
     };
@@ -172,17 +177,26 @@ impl<'a> Deploy<'a> {
     pub async fn preview(&self, unread: Option<String>) -> Result<(Preview, Option<DiffDigest>), ResolveError> {
         let Self { tasks, discovery, .. } = self;
         let (manifests, _) = tasks.input();
-        self.check_schemas(&manifests, &mut SchemaCheck::of(manifests.all())).await?;
+        self.check_schemas(&manifests, &self.resolve(&manifests).await?, &mut SchemaCheck::of(manifests.all())).await?;
         let spec = tasks.spec(ReleaseAction::Deploy(self.settings(&manifests)));
         tasks.diff(&spec, unread, &tasks.write_check(discovery)).await
     }
 
-    async fn check_schemas(&self, manifests: &Manifests, schemas: &mut SchemaCheck<'_>) -> Result<(), ResolveError> {
+    /// The objects that the deploy would write, for the checks before the lock is taken.
+    async fn resolve(&self, manifests: &Manifests) -> Result<Vec<Planned>, ResolveError> {
+        let event = self.settings(manifests).event_for(&self.tasks.store.record().await);
+        self.tasks.resolve(manifests, event, "check", &self.discovery).await
+    }
+
+    async fn check_schemas(
+        &self,
+        manifests: &Manifests,
+        objects: &[Planned],
+        schemas: &mut SchemaCheck<'_>,
+    ) -> Result<(), ResolveError> {
         let Self { tasks, discovery, options, timeout, .. } = self;
         let settings = self.settings(manifests);
-        let event = settings.event_for(&tasks.store.record().await);
-        let objects = tasks.resolve(manifests, event, "check", discovery).await?;
-        schemas.include(&objects, &options.field_manager, true);
+        schemas.include(objects, &options.field_manager, true);
         // The deploy may be what adds the kind of a test.
         if settings.runs_tests
             && let Ok(tests) = tasks.resolve(manifests, HookEvent::Test, "check", discovery).await

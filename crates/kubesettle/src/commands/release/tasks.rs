@@ -16,7 +16,7 @@ use super::chart::ChartInput;
 use super::failure;
 use super::preview::Approval;
 use super::take_over::{TakeOver, takes_over_helm, was_deployed_by_helm};
-use crate::client::api::{Discovery, Transport};
+use crate::client::api::{Discovery, RecentLists, Transport};
 use crate::client::check::{ReleaseCheck, WriteCheck, field_in_use};
 use crate::client::release::{ReleaseStore, Requests, inspect};
 use crate::client::resolve::{ResolveError, Resolver};
@@ -45,6 +45,7 @@ pub struct ReleaseTasks {
     creates_namespace: bool,
     /// What `--expect` has been checked against, until the lock is held.
     pub(super) approval: Mutex<Option<Approval>>,
+    recent_lists: RecentLists,
     runner: String,
     user: OnceLock<String>,
     transport: Arc<Transport>,
@@ -69,6 +70,7 @@ impl ReleaseTasks {
             may_roll_back: false,
             creates_namespace: false,
             approval: Mutex::default(),
+            recent_lists: RecentLists::default(),
             runner,
             user: OnceLock::new(),
             transport: driver.transport(),
@@ -186,7 +188,11 @@ impl ReleaseTasks {
         let requests = self.requests(&discovery);
         Ok(match call {
             ReleaseCall::Load => {
-                self.store.load(requests).await?;
+                let before_the_lock = self.store.record().await;
+                if self.store.load(requests).await? != before_the_lock {
+                    // Another runner has changed the release, perhaps after these lists were read.
+                    drop(self.recent_lists.take());
+                }
                 let record = self.record_with_take_over().await;
                 self.check_approval_again(&record, &discovery).await?;
                 Reply::Record(Box::new(record))
@@ -217,7 +223,7 @@ impl ReleaseTasks {
         let record = self.store.record().await;
         let mut writes = self.unchecked_writes(&request, &record, discovery).await?;
         let release = self.release_check(&request, &record);
-        self.write_check(discovery).run_for_release(&mut writes.objects, &writes.ownership, &release).await?;
+        self.deploy_check(discovery).run_for_release(&mut writes.objects, &writes.ownership, &release).await?;
         Ok(writes)
     }
 
@@ -263,6 +269,11 @@ impl ReleaseTasks {
 
     pub fn write_check<'a>(&'a self, discovery: &'a Discovery) -> WriteCheck<'a> {
         WriteCheck::new(&self.transport, discovery, self.concurrency)
+    }
+
+    /// The check that the writes follow at once, and which hands its lists on to their streams.
+    pub(super) fn deploy_check<'a>(&'a self, discovery: &'a Discovery) -> WriteCheck<'a> {
+        WriteCheck { recent_lists: Some(&self.recent_lists), ..self.write_check(discovery) }
     }
 
     pub(super) fn release_check(&self, request: &WritesRequest, record: &Record) -> ReleaseCheck<'_> {
@@ -348,6 +359,10 @@ impl Extension for ReleaseTasks {
         discovery: Discovery,
     ) -> BoxFuture<'_, Result<Reply, ResolveError>> {
         self.answer(request.call, discovery).boxed()
+    }
+
+    fn take_recent_lists(&self) -> RecentLists {
+        self.recent_lists.take()
     }
 
     fn note_write(&self, manifest: &Json, ownership: &Ownership, written: &Json) {
