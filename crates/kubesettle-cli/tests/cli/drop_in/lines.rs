@@ -67,7 +67,7 @@ pub const SUCCEED: &[&str] = &[
     r#"wait deploy/web deploy/idle --for=condition=Available -o jsonpath={.metadata.name}:{.spec.replicas}{"\n"}"#,
     "wait sa/default --for=create -o yaml",
     "wait deploy/web --for=condition=Available --context local --cluster local --user local --request-timeout=1m",
-    "wait deploy/web --for=condition=Available --as eve --as-group system:masters --match-server-version",
+    "wait deploy/web --for=condition=Available --as eve --as-group system:masters --match-server-version=false",
     "rollout status deployment/web",
     "rollout status deploy web --timeout=5m",
     "rollout status deploy/idle --timeout 0",

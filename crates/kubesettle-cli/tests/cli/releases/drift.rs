@@ -11,7 +11,11 @@ use crate::support::until;
 fn patched_by(bench: &Bench<'_>, objects: &[&Value]) -> Vec<String> {
     let (proxy, through) = start_proxy();
     deploy(bench, &through, objects).exits(0);
-    let mut names = sorted(member_writes(&proxy).iter().map(|write| write.trim_start_matches("patch ")));
+    patched_names(&proxy)
+}
+
+fn patched_names(proxy: &testkit::Proxy) -> Vec<String> {
+    let mut names = sorted(member_writes(proxy).iter().map(|write| write.trim_start_matches("patch ")));
     names.dedup();
     names
 }
@@ -91,8 +95,7 @@ fn drift_is_repaired_among_many_objects_and_a_fresh_list_confirms_the_result() {
     let (proxy, through) = start_proxy();
     deploy(&bench, &through, &objects).exits(0);
     assert!(configs.iter().all(|config| bench.live(config)["data"] == config["data"]));
-    let writes = |request: &testkit::Request| request.is("patch configmaps") && request.parameter("dryRun").is_none();
-    let requests = proxy.requests(|request| writes(request) || request.is("list configmaps"));
-    assert_eq!(requests.iter().filter(|request| writes(request)).count(), 2);
+    assert_eq!(patched_names(&proxy), ["c3", "c7"]);
+    let requests = proxy.requests(|request| request.is("patch configmaps") || request.is("list configmaps"));
     assert!(requests.last().unwrap().is("list configmaps"));
 }
