@@ -64,13 +64,21 @@ pub struct Cli {
 
 /// Declares the enum that clap parses into, and the conversion of each variant to a [`Command`].
 macro_rules! subcommands {
-    ($($variant:ident($arguments:ty),)*) => {
+    ($($name:literal => $variant:ident($arguments:ty),)*) => {
         #[derive(clap::Subcommand)]
         enum Subcommand {
-            $($variant($arguments),)*
+            $(#[command(name = $name)] $variant($arguments),)*
         }
 
         impl Subcommand {
+            /// The definition of the one command of this name.
+            fn definition(name: &str) -> Option<clap::Command> {
+                match name {
+                    $($name => Some(<$arguments as clap::Args>::augment_args(clap::Command::new($name))),)*
+                    _ => None,
+                }
+            }
+
             fn as_command(&self) -> &dyn Command {
                 match self {
                     $(Self::$variant(command) => command,)*
@@ -82,21 +90,21 @@ macro_rules! subcommands {
 
 // In the order in which `--help` lists them.
 subcommands! {
-    Apply(apply::Apply),
-    Diff(diff::Diff),
-    Wait(wait::Wait),
-    Status(status::Status),
-    Delete(delete::Delete),
-    History(history::History),
-    Rollback(rollback::Rollback),
-    Rollout(rollout::Rollout),
-    Scale(scale::Scale),
-    Swap(swap::Swap),
-    Run(run::Run),
-    PortForward(port_forward::PortForward),
-    Replay(replay::Replay),
-    Completion(completion::Completion),
-    ManPages(man_pages::ManPages),
+    "apply" => Apply(apply::Apply),
+    "diff" => Diff(diff::Diff),
+    "wait" => Wait(wait::Wait),
+    "status" => Status(status::Status),
+    "delete" => Delete(delete::Delete),
+    "history" => History(history::History),
+    "rollback" => Rollback(rollback::Rollback),
+    "rollout" => Rollout(rollout::Rollout),
+    "scale" => Scale(scale::Scale),
+    "swap" => Swap(swap::Swap),
+    "run" => Run(run::Run),
+    "port-forward" => PortForward(port_forward::PortForward),
+    "replay" => Replay(replay::Replay),
+    "completion" => Completion(completion::Completion),
+    "man-pages" => ManPages(man_pages::ManPages),
 }
 
 /// The parsed arguments of one command.

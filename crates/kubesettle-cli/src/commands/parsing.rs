@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches};
 use kubesettle::internal::hide_url_credentials;
 
+use super::flags::GlobalFlags;
 use super::{Cli, Subcommand, equivalents};
 
 /// The switches that are an `Option`, because their default depends on the other arguments.
@@ -15,18 +16,29 @@ const SWITCHES_WITHOUT_DEFAULT: [&str; 3] = ["ignore_not_found", "prune", "recur
 impl Cli {
     /// Ends the process if its arguments are invalid, or ask for help.
     pub fn from_env() -> Self {
-        let definition = || Self::command().bin_name(program_name());
-        let matches = match switches_with_values(definition()).try_get_matches() {
-            Ok(matches) => matches,
-            // Help reads better without a value on every switch.
-            Err(error) if !error.use_stderr() => definition().get_matches(),
-            Err(error) => without_url_credentials(with_equivalent(error, definition())).exit(),
-        };
+        let matches = match_first_command().unwrap_or_else(match_any_command);
         let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         if let Subcommand::Wait(wait) = &mut cli.subcommand {
             wait.take_objects_after_dashes();
         }
         cli
+    }
+}
+
+/// Parses a valid line that begins with its command. To define all the others would take a tenth of a short wait's CPU time.
+fn match_first_command() -> Option<ArgMatches> {
+    let command = Subcommand::definition(std::env::args_os().nth(1)?.to_str()?)?;
+    let program = GlobalFlags::augment_args(clap::Command::new("kubesettle").args_override_self(true));
+    switches_with_values(program.subcommand(command)).try_get_matches().ok()
+}
+
+fn match_any_command() -> ArgMatches {
+    let definition = || Cli::command().bin_name(program_name());
+    match switches_with_values(definition()).try_get_matches() {
+        Ok(matches) => matches,
+        // Help reads better without a value on every switch.
+        Err(error) if !error.use_stderr() => definition().get_matches(),
+        Err(error) => without_url_credentials(with_equivalent(error, definition())).exit(),
     }
 }
 

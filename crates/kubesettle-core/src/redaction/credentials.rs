@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
 use super::patterns::is_common_word;
@@ -102,7 +102,9 @@ static FORMS: [Form; 13] = [
 
 /// The hints of all forms. Every text of every report is searched, so one pass must do for those that have none.
 static ANY_HINT: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::builder().ascii_case_insensitive(true).build(FORMS.iter().flat_map(|form| form.hints)).ok()
+    // The default, a DFA, takes longer to build than most commands spend searching.
+    let kind = Some(AhoCorasickKind::ContiguousNFA);
+    AhoCorasick::builder().kind(kind).ascii_case_insensitive(true).build(FORMS.iter().flat_map(|form| form.hints)).ok()
 });
 
 /// The ranges of the text that have the form of a credential.
