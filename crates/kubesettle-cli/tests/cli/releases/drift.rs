@@ -87,7 +87,9 @@ fn what_changes_while_a_hook_runs_is_repaired_too() {
 fn drift_is_repaired_among_many_objects_and_a_fresh_list_confirms_the_result() {
     let bench = Bench::new();
     let configs: Vec<_> = (0..12).map(|number| config(&format!("c{number}"), json!({"a": "1"}))).collect();
-    let objects = Vec::from_iter(&configs);
+    // With only one kind, an event of its watch could confirm the result in place of a list.
+    let login = secret("login", "c0rrect-h0rse");
+    let objects: Vec<_> = configs.iter().chain([&login]).collect();
     deploy(&bench, "", &objects).exits(0);
     bench.kubectl(r#"patch configmap/c3 -p {"data":{"a":"2"}}"#);
     bench.delete(&configs[7]);
