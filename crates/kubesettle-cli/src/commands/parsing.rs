@@ -25,7 +25,9 @@ impl Cli {
     }
 }
 
-/// Parses a valid line that begins with its command. To define all the others would take a tenth of a short wait's CPU time.
+/// Parses a valid line that begins with its command, and defines only that command, which shortens the start-up.
+///
+/// `None` for any other line, so that help and errors come from the whole definition.
 fn match_first_command() -> Option<ArgMatches> {
     let command = Subcommand::definition(std::env::args_os().nth(1)?.to_str()?)?;
     let program = GlobalFlags::augment_args(clap::Command::new("kubesettle").args_override_self(true));

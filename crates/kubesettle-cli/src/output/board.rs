@@ -19,8 +19,8 @@ pub struct Row {
     pub example_pod: Option<ExamplePod>,
     pub findings: Vec<Finding>,
     pub pods: Vec<PodLine>,
-    /// Whether this command has changed it, or has had to wait for it for a reason of its own.
-    pub has_moved: bool,
+    /// Whether this command has changed the object, or has seen it unsettled other than by waiting for other objects.
+    pub was_changed_or_in_progress: bool,
     waits_for_others: bool,
     has_verdict: bool,
     /// Its position in the order in which objects first appeared.
@@ -59,7 +59,7 @@ impl Board {
             Update::Written { object, change, .. } => {
                 let row = self.row(object);
                 row.set_message(change.to_string());
-                row.has_moved |= *change != Change::Unchanged;
+                row.was_changed_or_in_progress |= *change != Change::Unchanged;
             }
             Update::Judged(report) => {
                 let row = self.row(&report.object);
@@ -67,7 +67,7 @@ impl Board {
                 row.has_warnings = !report.warnings.is_empty();
                 row.has_verdict = true;
                 row.waits_for_others = report.waits_for_others();
-                row.has_moved |= !report.settled && !row.waits_for_others;
+                row.was_changed_or_in_progress |= !report.settled && !row.waits_for_others;
                 row.settled_after = None;
                 row.message.clone_from(&report.message);
                 row.example_pod = report.example_pod();
@@ -107,7 +107,7 @@ impl Board {
                 example_pod: None,
                 findings: Vec::new(),
                 pods: Vec::new(),
-                has_moved: false,
+                was_changed_or_in_progress: false,
                 waits_for_others: false,
                 has_verdict: false,
                 rank: self.last_rank,

@@ -14,8 +14,8 @@ use super::seconds;
 use super::unsettled::Relevance::WaitsForOthers;
 
 const SPINNER: [&str; 4] = ["|", "/", "-", "\\"];
-/// Of more objects than this, the summary names those that were pruned or took notably longer than the rest, and those
-/// that were changed if there are no more than this.
+/// With more objects than this, the summary names only the pruned and the notably slow objects. It also names the changed
+/// objects, unless they too exceed this number.
 const MAX_IN_SUMMARY: usize = 15;
 const NOTABLY_LONGER: Duration = Duration::from_secs(1);
 
@@ -66,24 +66,24 @@ pub fn frame(board: &Board, names: &Names, elapsed: Duration, size: Size) -> Vec
 
     // Rows go first to the objects that are in progress, then to their details, then to the objects that wait for them,
     // and last to those that have settled. An object that was ready from the start is only counted.
-    let (moving, waiting) = unsettled.split_at(unsettled.partition_point(|row| row.relevance() < WaitsForOthers));
-    let finished = settled.iter().filter(|row| row.has_moved || row.has_warnings);
+    let (active, waiting) = unsettled.split_at(unsettled.partition_point(|row| row.relevance() < WaitsForOthers));
+    let finished = settled.iter().filter(|row| row.was_changed_or_in_progress || row.has_warnings);
     let others: Vec<_> = waiting.iter().chain(finished).copied().collect();
     let all = unsettled.len() + settled.len();
 
     let rows = size.rows.saturating_sub(1);
-    let footer_rows = usize::from(moving.len() < all || moving.len() > rows);
-    let shown_moving = &moving[..moving.len().min(rows.saturating_sub(footer_rows))];
-    let wanted_details: Vec<_> = shown_moving.iter().map(|row| row.findings.len() + row.pods.len()).collect();
-    let detail_rows = distribute(rows.saturating_sub(footer_rows + shown_moving.len()), &wanted_details);
-    let rows_left = rows.saturating_sub(shown_moving.len() + detail_rows.iter().sum::<usize>());
-    let is_all_shown = shown_moving.len() + others.len() == all && others.len() <= rows_left;
+    let footer_rows = usize::from(active.len() < all || active.len() > rows);
+    let shown_active = &active[..active.len().min(rows.saturating_sub(footer_rows))];
+    let wanted_details: Vec<_> = shown_active.iter().map(|row| row.findings.len() + row.pods.len()).collect();
+    let detail_rows = distribute(rows.saturating_sub(footer_rows + shown_active.len()), &wanted_details);
+    let rows_left = rows.saturating_sub(shown_active.len() + detail_rows.iter().sum::<usize>());
+    let is_all_shown = shown_active.len() + others.len() == all && others.len() <= rows_left;
     let other_rows = if is_all_shown { rows_left } else { rows_left.saturating_sub(1) };
     let shown_others = &others[..others.len().min(other_rows)];
 
-    let name_widths = shown_moving.iter().chain(shown_others).map(|row| names.of(&row.object).len());
+    let name_widths = shown_active.iter().chain(shown_others).map(|row| names.of(&row.object).len());
     let name_columns = name_widths.max().unwrap_or_default().min(size.columns / 2);
-    for (row, rows) in shown_moving.iter().zip(detail_rows) {
+    for (row, rows) in shown_active.iter().zip(detail_rows) {
         lines.push(object_line(row, names, name_columns));
         lines.extend(detail_lines(row, rows));
     }
@@ -91,7 +91,7 @@ pub fn frame(board: &Board, names: &Names, elapsed: Duration, size: Size) -> Vec
     if !is_all_shown {
         let shown_waiting = shown_others.len().min(waiting.len());
         let shown_settled = shown_others.len() - shown_waiting;
-        lines.push(footer(unsettled.len() - shown_moving.len() - shown_waiting, settled.len() - shown_settled));
+        lines.push(footer(unsettled.len() - shown_active.len() - shown_waiting, settled.len() - shown_settled));
     }
     lines.truncate(size.rows);
     lines
@@ -185,9 +185,9 @@ pub fn summary(report: &Report, names: &Names) -> Vec<Line> {
         settled.sort_by_key(|object| object.settled_after);
         let usual = settled[settled.len() - MAX_IN_SUMMARY].settled_after.map(|after| after + NOTABLY_LONGER);
         let is_changed = |object: &ObjectReport| object.change.is_some_and(|change| change != Change::Unchanged);
-        let names_changes = settled.iter().filter(|object| is_changed(object)).count() <= MAX_IN_SUMMARY;
+        let has_few_changes = settled.iter().filter(|object| is_changed(object)).count() <= MAX_IN_SUMMARY;
         let is_usual = |object: &mut &ObjectReport| {
-            let is_named = object.change == Some(Change::Pruned) || (names_changes && is_changed(object));
+            let is_named = object.change == Some(Change::Pruned) || (has_few_changes && is_changed(object));
             object.settled_after <= usual && !is_named
         };
         let quick: Vec<_> = settled.extract_if(.., is_usual).collect();

@@ -86,7 +86,8 @@ impl ProgressLines {
         if report.settled {
             // The results name an object that is ready at once.
             let has_lines = self.printed.remove(&report.object).is_some();
-            let was_awaited = board.get(&report.object).is_some_and(|row| row.has_moved && row.is_awaited());
+            let was_awaited =
+                board.get(&report.object).is_some_and(|row| row.was_changed_or_in_progress && row.is_awaited());
             return if has_lines || was_awaited { Some(names.with_verdict(report)) } else { None };
         }
         // If it has done nothing but wait, the objects that it waits for have the lines that matter.

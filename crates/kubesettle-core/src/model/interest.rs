@@ -26,7 +26,8 @@ pub enum Filter {
 }
 
 impl Filter {
-    pub(crate) fn all() -> Self {
+    /// The filter that matches every object.
+    pub fn all() -> Self {
         Self::Labels(Selector::default())
     }
 

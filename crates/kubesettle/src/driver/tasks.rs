@@ -92,8 +92,7 @@ impl Tasks {
 
     pub fn open(&mut self, cluster: ClusterId, id: StreamId, interest: Interest, recent_lists: &RecentLists) {
         let Self { watches, no_logs, .. } = *self;
-        let is_whole_kind =
-            matches!(&interest.filter, Filter::Labels(selector) if selector.is_empty()) && interest.fields.is_empty();
+        let is_whole_kind = interest.filter == Filter::all() && interest.fields.is_empty();
         let first_list =
             if is_whole_kind { recent_lists.get(&interest.resource, interest.namespace.as_deref()) } else { None };
         let inbox = self.inbox.clone();

@@ -55,7 +55,6 @@ pub fn read_shares<Part: Sync, T: Send, E: Send>(
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::yaml::node::RepeatedKeys;
@@ -71,7 +70,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::seeded(200))]
 
         #[test]
         fn the_documents_and_the_first_error_are_those_of_one_thread(

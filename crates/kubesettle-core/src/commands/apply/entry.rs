@@ -192,13 +192,13 @@ impl Entry {
     /// `gate` says what a gated object waits for.
     pub fn report(&self, tracker: &Tracker, gate: impl FnOnce() -> Option<String>) -> Option<ObjectReport> {
         let target = &self.planned.target;
-        let unjudged = |message: String| target.report(Verdict::unsettled(State::Unknown, message));
-        let unwritten = |message| ObjectReport { waits_for_others: true, is_unwritten: true, ..unjudged(message) };
+        let unknown = |message: String| target.report(Verdict::unsettled(State::Unknown, message));
+        let unwritten = |message| ObjectReport { waits_for_others: true, is_unwritten: true, ..unknown(message) };
         Some(match &self.stage {
             Stage::Gated => unwritten(
                 gate().map_or("it was not written".to_owned(), |reason| format!("it was not written, as {reason}")),
             ),
-            Stage::Queued if self.replaced.is_some() => unjudged("it was deleted, and not created again".to_owned()),
+            Stage::Queued if self.replaced.is_some() => unknown("it was deleted, and not created again".to_owned()),
             Stage::Queued => unwritten("it was not written".to_owned()),
             Stage::Blocked(state, message) => target.report(Verdict::unsettled(*state, message)),
             Stage::Removing(_, unanswered) => target.report(unanswered.verdict("deletion")),

@@ -15,14 +15,14 @@ use crate::util::lock::locked;
 
 type Scope = (Resource, Option<String>);
 
-/// None of these lists ever confirms a success. For that, the tracker lists again after the last write.
+/// None of these lists ever confirms a success, since the tracker begins its confirmation anew at each pin.
 #[derive(Default)]
 pub struct RecentLists(Mutex<HashMap<Scope, (Json, Instant)>>);
 
 impl RecentLists {
-    /// What changes after an object was read and before its write is skipped fails the deploy, so this must be short.
+    /// If someone changes an object after it was listed here as unchanged, the deploy fails. So the age must be short.
     pub const MAX_AGE: Duration = Duration::from_millis(500);
-    /// With more in all, the lists would be too old by the time they are wanted, and would only take up memory.
+    /// The limit for all lists together. More items would be too old by the time they are wanted, and only take up memory.
     pub const MAX_ITEMS: usize = 1000;
 
     /// Keeps the reply to a list of all of a resource's objects in a namespace, unless it is only their first page.
@@ -39,6 +39,10 @@ impl RecentLists {
         let lists = locked(&self.0);
         let (list, sent_at) = lists.get(&(resource.clone(), namespace.map(str::to_owned)))?;
         if sent_at.elapsed() < Self::MAX_AGE { Some(list.clone()) } else { None }
+    }
+
+    pub fn clear(&self) {
+        locked(&self.0).clear();
     }
 
     /// Moves all lists out of this set.

@@ -39,7 +39,7 @@ impl WriteCheck<'_> {
         Ok(live)
     }
 
-    /// Reads into the recent lists what a check of these objects will list. What fails is left to that check.
+    /// Reads the lists that a check of these objects will need into `recent_lists`. The check repeats a list that fails.
     pub async fn list_ahead(&self, objects: &[Planned]) {
         if objects.len() > RecentLists::MAX_ITEMS {
             return;

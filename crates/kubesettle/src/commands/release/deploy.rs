@@ -61,7 +61,8 @@ pub async fn deploy(
             tasks.approve(tasks.spec(ReleaseAction::Deploy(settings)), digest.clone(), discovery).await?;
         } else {
             let check = tasks.deploy_check(discovery);
-            tokio::join!(check.list_ahead(&objects), schema_check).1?;
+            let ((), schema_result) = tokio::join!(check.list_ahead(&objects), schema_check);
+            schema_result?;
         }
         Ok(tasks.task(ReleaseAction::Deploy(settings)))
     };

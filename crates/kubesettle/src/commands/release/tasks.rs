@@ -191,7 +191,7 @@ impl ReleaseTasks {
                 let before_the_lock = self.store.record().await;
                 if self.store.load(requests).await? != before_the_lock {
                     // Another runner has changed the release, perhaps after these lists were read.
-                    drop(self.recent_lists.take());
+                    self.recent_lists.clear();
                 }
                 let record = self.record_with_take_over().await;
                 self.check_approval_again(&record, &discovery).await?;
@@ -271,7 +271,7 @@ impl ReleaseTasks {
         WriteCheck::new(&self.transport, discovery, self.concurrency)
     }
 
-    /// The check that the writes follow at once, and which hands its lists on to their streams.
+    /// The check that comes just before the writes. The streams of the written objects begin with its lists.
     pub(super) fn deploy_check<'a>(&'a self, discovery: &'a Discovery) -> WriteCheck<'a> {
         WriteCheck { recent_lists: Some(&self.recent_lists), ..self.write_check(discovery) }
     }
