@@ -3,6 +3,7 @@
 mod certificate;
 mod client_certificate;
 mod explain;
+mod key_share;
 mod pem_data;
 mod verifier;
 
@@ -16,6 +17,7 @@ use rustls::sign::SingleCertAndKey;
 use tower::BoxError;
 
 pub(super) use self::explain::explain;
+use self::key_share::PreferX25519;
 pub use self::pem_data::{PemError, certificates, data_or_file};
 use self::verifier::Verifier;
 
@@ -27,6 +29,7 @@ pub fn client_config(config: &Config) -> Result<ClientConfig, BoxError> {
         for_kube.root_cert = Some(Vec::new());
     }
     let mut tls = for_kube.rustls_client_config()?;
+    tls.kx_selector = &PreferX25519;
     let provider = tls.crypto_provider().clone();
     if let Some(authorities) = &config.root_cert
         && !config.accept_invalid_certs
