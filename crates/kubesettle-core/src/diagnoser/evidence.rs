@@ -28,7 +28,7 @@ const MAX_STRAY_EVENTS: usize = 500;
 
 /// One stream serves every target and pod of a namespace. Events about an object with no namespace go to `default`.
 fn events(namespace: Option<&str>, fields: &str) -> Interest {
-    Interest { fields: fields.to_owned(), ..Interest::all(EVENTS, namespace.or(Some("default")), Detail::Related) }
+    Interest { fields: fields.into(), ..Interest::all(EVENTS, namespace.or(Some("default")), Detail::Related) }
 }
 
 pub fn warnings(namespace: Option<&str>) -> Interest {

@@ -40,11 +40,23 @@ impl Json {
     }
 }
 
-/// The value that the bytes begin with, and its length.
-pub fn parse_next(bytes: &[u8], filter: impl FieldFilter) -> Option<(Json, usize)> {
-    let mut parser = serde_json::Deserializer::from_slice(bytes);
-    let json = Seed { filter, unfinished: &mut Unfinished::default() }.deserialize(&mut parser).ok()?;
-    Some((json, parser.into_iter::<IgnoredAny>().byte_offset()))
+/// Parses the items of an array that has arrived in part. Returns them, and the length of the text that they took.
+///
+/// An item is taken only once a map has begun after it, so that what is left is still a valid array.
+pub fn parse_leading_items(text: &str, filter: impl FieldFilter) -> (Vec<Json>, usize) {
+    let unfinished = &mut Unfinished::default();
+    let mut items = Vec::new();
+    let mut rest = text;
+    loop {
+        let mut parser = serde_json::Deserializer::from_str(rest);
+        let Ok(item) = (Seed { filter, unfinished }).deserialize(&mut parser) else { break };
+        let length = parser.into_iter::<IgnoredAny>().byte_offset();
+        let next = rest.get(length..).and_then(|after| after.strip_prefix(','));
+        let Some(next) = next.filter(|next| next.starts_with('{')) else { break };
+        items.push(item);
+        rest = next;
+    }
+    (items, text.len() - rest.len())
 }
 
 impl<'de> Deserialize<'de> for Json {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::de::IgnoredAny;
 
-use super::parse::parse_next;
+use super::parse::parse_leading_items;
 use super::{FieldAction, FieldFilter, Json, items};
 
 /// What comes before the items of a list, as the API server writes it. Any other reply is parsed at its end.
@@ -63,15 +63,11 @@ impl<F: FieldFilter> ReplyParser<F> {
         let (Some(start), FieldAction::Filter(filter)) = (self.start_of_items(), self.filter.field("items")) else {
             return;
         };
-        let mut end = start;
-        // An item is taken only once another has begun, so that what is left is still a valid list.
-        while let Some((item, length)) = parse_next(&self.unparsed[end..], filter)
-            && self.unparsed[end + length..].starts_with(b",{")
-        {
-            self.parsed_items.push(item);
-            end += length + 1;
-        }
-        self.unparsed.drain(start..end);
+        // A character that is cut off is left for the next attempt, which has more bytes.
+        let Ok(text) = str::from_utf8(&self.unparsed[start..]) else { return };
+        let (items, length) = parse_leading_items(text, filter);
+        self.parsed_items.extend(items);
+        self.unparsed.drain(start..start + length);
     }
 
     fn start_of_items(&self) -> Option<usize> {

@@ -7,7 +7,7 @@ use super::labels::Selector;
 use super::object::{Detail, Object};
 use super::resource::{DISCOVERY, Resource};
 use crate::Condition;
-use crate::json::Json;
+use crate::json::{Json, Text};
 
 /// Up to this many objects of a kind in a namespace are watched by name, each on its own.
 const MAX_NAMED_STREAMS: usize = 4;
@@ -60,7 +60,7 @@ pub struct Interest {
     /// How much of each.
     pub detail: Detail,
     /// A field selector, or nothing. Only the server can test one, so such a stream serves no other interest.
-    pub fields: String,
+    pub fields: Text,
     /// The conditions to test on a Secret before its values are dropped.
     pub(crate) secret_conditions: BTreeSet<Condition>,
 }
@@ -69,7 +69,7 @@ impl Interest {
     /// The namespace is ignored for a kind that has none.
     pub fn new(resource: Resource, namespace: Option<&str>, filter: Filter, detail: Detail) -> Self {
         let namespace = if resource.namespaced { namespace.map(str::to_owned) } else { None };
-        Self { resource, namespace, filter, detail, fields: String::new(), secret_conditions: BTreeSet::new() }
+        Self { resource, namespace, filter, detail, fields: Text::default(), secret_conditions: BTreeSet::new() }
     }
 
     pub(crate) fn all(resource: Resource, namespace: Option<&str>, detail: Detail) -> Self {

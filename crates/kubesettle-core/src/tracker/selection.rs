@@ -123,7 +123,8 @@ impl Tracker {
             let detail = any_member.judged_by(&self.criteria).interest().detail;
             let interest =
                 Interest::new(resource, scope.namespace.as_deref(), Filter::Labels(scope.labels.clone()), detail);
-            let interest = Interest { fields: scope.fields.clone(), ..interest.with_conditions(goal.conditions()) };
+            let interest =
+                Interest { fields: scope.fields.as_str().into(), ..interest.with_conditions(goal.conditions()) };
             self.watches.streams.want(&interest);
             interests.push(interest);
         }

@@ -443,7 +443,7 @@ impl Target {
             related.retain(|interest| interest.resource != REPLICA_SETS);
         } else if self.may_fail_liveness_unseen(object) {
             let events = self.interest_in_namespace(EVENTS, Filter::all(), Detail::Related);
-            related.push(Interest { fields: PROBE_FAILURES.to_owned(), ..events });
+            related.push(Interest { fields: PROBE_FAILURES.into(), ..events });
         }
         related
     }

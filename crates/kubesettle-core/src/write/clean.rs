@@ -32,7 +32,7 @@ pub fn clean_manifest(resource: &Resource, manifest: &mut Json) -> Vec<String> {
     remove_server_fields(manifest);
     move_string_data(resource, manifest);
     // A CRD's schema can have a null for a default.
-    if resource.is_built_in() && *resource != CRDS {
+    if resource.is_built_in() && *resource != CRDS && has_null(manifest) {
         remove_nulls(manifest);
     }
     rewrite_list(&mut manifest["metadata"], "finalizers", without_equal_items);
@@ -67,6 +67,15 @@ fn remove_server_fields(manifest: &mut Json) {
     // A resourceVersion that stands alone was put there as a precondition. In an export it is only out of date.
     let is_export = SERVER_FIELDS.iter().any(|name| metadata.get(name).is_some_and(|value| !value.is_null()));
     metadata.retain(|name, _| !(SERVER_FIELDS.contains(&name) || (is_export && name == "resourceVersion")));
+}
+
+/// Editing copies each part that is shared, so it is worth looking first.
+fn has_null(value: &Json) -> bool {
+    match value {
+        Json::Array(items) => items.iter().any(has_null),
+        Json::Object(fields) => fields.values().any(has_null),
+        _ => value.is_null(),
+    }
 }
 
 /// To kubectl a null is a field that is left out. An apply would own it, and remove what the server has put there.

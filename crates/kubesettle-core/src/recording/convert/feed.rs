@@ -30,7 +30,7 @@ impl Feed {
             namespace: interest.namespace.clone(),
             name,
             labels,
-            fields: interest.fields.clone(),
+            fields: interest.fields.to_string(),
         }
     }
 
