@@ -5,15 +5,15 @@ use std::time::Instant;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use kubesettle_core::internal::json::{Json, items, text};
+use kubesettle_core::internal::model::Resource;
 use kubesettle_core::internal::spec::TargetSpec;
 use kubesettle_core::internal::task::{Live, Planned};
-use tokio::time::timeout;
 
 use super::{WriteCheck, earlier_writes};
-use crate::client::api::{Call, Failure, RecentLists, Unreachable};
+use crate::client::api::{Call, Failure, Unreachable};
 
 /// From this many objects of one kind in one namespace, one list replaces the reads by name.
-const MIN_OBJECTS_TO_LIST: usize = 10;
+pub(super) const MIN_OBJECTS_TO_LIST: usize = 10;
 
 impl WriteCheck<'_> {
     pub(super) async fn read_all(&self, objects: &[Planned]) -> Result<Vec<Live>, Unreachable> {
@@ -39,29 +39,6 @@ impl WriteCheck<'_> {
         Ok(live)
     }
 
-    /// Reads the lists that a check of these objects will need into `recent_lists`. The check repeats a list that fails.
-    pub async fn list_ahead(&self, objects: &[Planned]) {
-        if objects.len() > RecentLists::MAX_ITEMS {
-            return;
-        }
-        let mut groups = by_kind_and_namespace(objects);
-        groups.retain(|group| group.len() >= MIN_OBJECTS_TO_LIST);
-        let lists = stream::iter(&groups).for_each_concurrent(usize::from(self.concurrency.get()), |group| async {
-            let target = &objects[group[0]].target;
-            let sent_at = Instant::now();
-            if let Ok(reply) = self.transport.fetch(&first_page(target, group.len())).await {
-                self.keep_list(target, &reply.body, sent_at);
-            }
-        });
-        drop(timeout(RecentLists::MAX_AGE, lists).await);
-    }
-
-    fn keep_list(&self, target: &TargetSpec, list: &Json, sent_at: Instant) {
-        if let Some(lists) = self.recent_lists {
-            lists.insert(&target.resource, target.namespace.as_deref(), list, sent_at);
-        }
-    }
-
     async fn list(&self, group: &[usize], objects: &[Planned]) -> Result<Vec<(usize, Live)>, Unreachable> {
         let mut page = Json::Null;
         let first = &objects[group[0]];
@@ -69,9 +46,12 @@ impl WriteCheck<'_> {
         if let Some(recent) = self.recent_lists.and_then(|lists| lists.get(resource, namespace.as_deref())) {
             page = recent;
         } else if group.len() >= MIN_OBJECTS_TO_LIST {
+            let call = first_page(resource, namespace.as_deref(), group.len());
             let sent_at = Instant::now();
-            if let Ok(list) = self.read(&first_page(&first.target, group.len()), first, objects).await? {
-                self.keep_list(&first.target, &list, sent_at);
+            if let Ok(list) = self.read(&call, first, objects).await? {
+                if let Some(lists) = self.recent_lists {
+                    lists.insert(resource, namespace.as_deref(), &list, sent_at);
+                }
                 page = list;
             }
         }
@@ -122,7 +102,7 @@ fn by_kind_and_namespace(objects: &[Planned]) -> Vec<Vec<usize>> {
     groups.into_values().collect()
 }
 
-/// One page only, as the namespace may hold far more objects of the target's kind than the apply does.
-fn first_page(target: &TargetSpec, object_count: usize) -> Call {
-    Call::get_collection(&target.resource, target.namespace.as_deref()).query("limit", &(2 * object_count).to_string())
+/// One page only, as the namespace may hold far more objects of the kind than the apply does.
+pub(super) fn first_page(resource: &Resource, namespace: Option<&str>, object_count: usize) -> Call {
+    Call::get_collection(resource, namespace).query("limit", &(2 * object_count).to_string())
 }

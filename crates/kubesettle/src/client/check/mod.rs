@@ -9,6 +9,7 @@ mod cause;
 mod crd_fields;
 mod dry_run;
 mod earlier_writes;
+mod list_ahead;
 mod live;
 mod preview;
 mod release;

@@ -39,7 +39,10 @@ pub async fn deploy(
     mut on_update: OnUpdate,
 ) -> Result<Report, InputError> {
     let (mut driver, mut deploy) = Deploy::begin(&cluster, input, options, release, goal)?;
-    let read = async { deploy.read_input(&deploy.tasks.read_ahead(&deploy.discovery).await?).await };
+    let read = async {
+        let (record, ()) = tokio::join!(deploy.tasks.read_ahead(&deploy.discovery), deploy.list_built_in_kinds());
+        deploy.read_input(&record?).await
+    };
     if let Prepared::Ended(report) = driver.prepare(read, &mut on_update).await? {
         return Ok(report);
     }
@@ -149,6 +152,15 @@ impl<'a> Deploy<'a> {
         driver.extension = tasks.clone();
         let deploy = Self { tasks, discovery: driver.discovery(), options, release, timeout: driver.timeout() };
         Ok((driver, deploy))
+    }
+
+    /// A chart has no manifests yet. With `--expect`, the check must read the objects after their diff is approved.
+    async fn list_built_in_kinds(&self) {
+        if self.options.expect.is_none() {
+            let (manifests, _) = self.tasks.input();
+            let check = self.tasks.deploy_check(&self.discovery);
+            check.list_built_in_kinds_ahead(&manifests, &self.tasks.store.id.namespace).await;
+        }
     }
 
     /// Renders the chart, if there is one. It is done before the lock is taken, so that a broken chart writes nothing.
