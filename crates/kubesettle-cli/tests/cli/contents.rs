@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::manifests::{Edit, config, custom, deployment, finalized, object, plan, template};
-use crate::support::{Bench, Invocation, until};
+use crate::support::{Bench, Invocation, cluster_with_idle_namespace_controller, until};
 
 fn own_namespace(bench: &Bench<'_>) -> Value {
     object("v1", "Namespace", &bench.namespace, json!({}))
@@ -74,9 +74,10 @@ fn pulumis_annotation_orphans_the_pods() {
 
 #[test]
 fn what_needs_a_controller_goes_before_the_workloads() {
+    let cluster = cluster_with_idle_namespace_controller();
     for case in ["a finalizer", "a claim", "a definition", "another namespace", "the controller's namespace"] {
-        let bench = Bench::new();
-        let other = Bench::new();
+        let bench = Bench::on(cluster.api(), cluster.kubeconfig());
+        let other = Bench::on(cluster.api(), cluster.kubeconfig());
         let operator = deployment(template("v1"));
         let (notes, note) = custom(&bench.group());
         let settings = config("held", json!({}));

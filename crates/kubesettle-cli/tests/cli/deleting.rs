@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use testkit::Stage::Stop;
 
 use crate::support::manifests::{Edit, config, custom, deployment, finalized, job, object, pod, template, workload};
-use crate::support::{Bench, Invocation, name, until};
+use crate::support::{Bench, Invocation, cluster_with_idle_namespace_controller, name, until};
 
 fn slow() -> Value {
     template("v1").held_at(Stop)
@@ -130,7 +130,8 @@ fn what_is_marked_to_be_kept_stays_and_so_does_its_namespace() {
 
 #[test]
 fn a_stuck_namespace_pvc_or_definition_names_what_is_left() {
-    let bench = Bench::new();
+    let cluster = cluster_with_idle_namespace_controller();
+    let bench = Bench::on(cluster.api(), cluster.kubeconfig());
     let (notes, note) = custom(&bench.group());
     let (pvc, user) = pvc_and_its_user();
     let held = finalized(config("held", json!({})));
@@ -187,7 +188,8 @@ fn an_object_goes_with_its_definition() {
 
 #[test]
 fn a_pvc_that_only_its_namespace_can_free_does_not_hold_that_up() {
-    let bench = Bench::new();
+    let cluster = cluster_with_idle_namespace_controller();
+    let bench = Bench::on(cluster.api(), cluster.kubeconfig());
     let (pvc, user) = pvc_and_its_user();
     bench.apply_with("--for create", &[&object("v1", "Namespace", &bench.namespace, json!({})), &pvc]).exits(0);
     bench.create(&user);

@@ -18,6 +18,11 @@ use self::manifests::object;
 
 pub static CLUSTER: LazyLock<LocalCluster> = LazyLock::new(|| LocalCluster::start().unwrap());
 
+/// For a test that waits until a namespace has gone. In [`CLUSTER`], it would wait behind those of all finished tests.
+pub fn cluster_with_idle_namespace_controller() -> LocalCluster {
+    LocalCluster::start().unwrap()
+}
+
 /// Times for events, whose order to any write of a test is certain.
 pub const LONG_AGO: &str = "2001-01-01T00:00:00Z";
 pub const FAR_AHEAD: &str = "2201-01-01T00:00:00Z";
