@@ -13,6 +13,8 @@ pub enum ScalarError {
     WrongType { tag: String },
     #[error("Kubernetes has no infinity or NaN; quote the value if it is text")]
     NotFinite,
+    #[error("this value begins with !, so YAML reads it as a tag with no value; put it in quotes")]
+    OnlyATag,
 }
 
 /// `tag` is the name after `!!`, or empty for any other tag.
@@ -26,6 +28,8 @@ pub fn resolve(text: &str, style: ScalarStyle, tag: Option<&str>) -> Result<Json
         "int" => |value| value.as_i64().is_some() || value.is_u64(),
         "float" => Json::is_number,
         "binary" => return binary(text),
+        // kubectl would write an empty text in place of a password such as `!abc`.
+        _ if tag != "str" && text.is_empty() && style == ScalarStyle::Plain => return Err(ScalarError::OnlyATag),
         _ => return Ok(text.into()),
     };
     let value = plain(text)?;

@@ -145,6 +145,7 @@ fn values_and_rewrites_stop_where_the_budget_ends() {
 /// The cases in the table of differences in the docs.
 #[test]
 fn what_kubectl_would_lose_or_garble_is_kept_or_refused() {
+    const ONLY_A_TAG: &str = "f:6: this value begins with !, so YAML reads it as a tag with no value; put it in quotes";
     let second = HEAD.replace("name: a", "name: b");
     for (content, expected) in [
         (format!("{HEAD}...\n{second}"), "1 ConfigMap/a, 6 ConfigMap/b"),
@@ -154,6 +155,9 @@ fn what_kubectl_would_lose_or_garble_is_kept_or_refused() {
         (format!("{HEAD}# \u{85}kind: Pod\u{2028}kind: Job"), "1 ConfigMap/a"),
         (format!("{HEAD}{second}"), r#"f:7: the key "metadata" is also on line 3, with another value"#),
         ("apiVersion: v1\nkind: List\nitmes: []".to_owned(), "f:1: this List has no items"),
+        (format!("{HEAD}data:\n  a: !c0rrect-h0rse\n  b: c\n"), ONLY_A_TAG),
+        (format!("{HEAD}data:\n  a: !!c0rrect\n"), ONLY_A_TAG),
+        (format!("{HEAD}data:\n  a: !mine ''\n  b: !!str\n"), "1 ConfigMap/a"),
     ] {
         assert_eq!(read(&content), expected, "{content:?}");
     }
