@@ -140,3 +140,17 @@ fn configuration_that_only_the_old_pods_use_does_not_fail_a_strict_prune_that_co
     deploy(&bench, "--prune-first --strict=kept", &[&empty_config("new"), &web("new")]).exits(0);
     assert_eq!(config_maps(&bench), ["new"]);
 }
+
+#[test]
+fn a_plain_apply_says_that_a_member_leaves_its_release() {
+    let bench = Bench::new();
+    deploy(&bench, "", &[&settings("1")]).exits(0);
+    assert!(!deploy(&bench, "", &[&settings("2")]).exits(0).stderr.contains("has left"));
+
+    let notice = format!("configmap/settings: it has left release {}/shop", bench.namespace);
+    assert_has(&bench.apply(&[&settings("2")]).exits(0).stderr, &notice);
+    assert!(!bench.apply(&[&settings("3")]).exits(0).stderr.contains("has left"));
+    deploy(&bench, "", &[&settings("3")]).exits(0);
+    bench.run("delete --release shop").exits(0);
+    assert!(!bench.exists(&settings("3")));
+}

@@ -3,6 +3,7 @@
 use super::Apply;
 use super::entry::{Entry, Stage};
 use crate::commands::change::change;
+use crate::model::annotations::RELEASE;
 use crate::model::pin::Write;
 use crate::model::time::Now;
 use crate::rules::{History, Verdict, apply_policy};
@@ -82,6 +83,13 @@ impl Apply {
         let before = if created { None } else { applied.before.and_then(|read| tracker.read(id, read)).or(listed) };
         let Some(object) = tracker.read(id, applied.object) else { return };
         let is_terminating = object.is_terminating();
+        let former_release = before.as_ref().and_then(|before| before.annotations()[RELEASE].as_str());
+        if let Some(release) = former_release
+            && object.annotations()[RELEASE].is_null()
+        {
+            let notice = format!("it has left release {release}, as it was applied without --release");
+            tracker.notify(Update::notice_about(target.reference(), notice));
+        }
         let write = Write { ownership: self.ownership.clone(), fields, before, created, is_by_caller: false };
         tracker.pin(id, object, Some(write), now);
         if is_terminating {
