@@ -79,6 +79,7 @@ const FLAGS: &[Equivalent] = &[
         "use --rollback-on-failure, which also prunes what the failed deploy added",
     ),
     Equivalent(&["rollback"], &["--cleanup-on-fail"], "a failed rollback stays as it is; the next deploy prunes"),
+    Equivalent(&["rollback", "history"], &["--release"], "give the release's name with no flag before it"),
     Equivalent(&["rollback"], &["--to-revision", "--revision"], "use --to NUMBER"),
     Equivalent(&["rollback"], &["--no-hooks"], "a rollback always runs the revision's rollback hooks"),
     Equivalent(&["rollback"], &["--server-side"], "leave it out: every apply is server-side"),
@@ -160,6 +161,15 @@ pub fn of_positional(command: Option<&str>) -> Option<&'static str> {
         "apply" | "diff" => Some("use -f FILE for manifests, or --release NAME --chart CHART for a chart"),
         "rollback" => Some("use --to NUMBER for the revision"),
         _ => None,
+    }
+}
+
+/// For a flag, as clap shows it, whose value is missing or is one that only kubectl or Helm takes.
+pub fn of_value(flag: &str, value: &str) -> Option<&'static str> {
+    if flag.starts_with("--dry-run") && ["", "client", "true"].contains(&value) {
+        Some("use --dry-run=server; before an apply, `kubesettle diff` also shows what would change")
+    } else {
+        None
     }
 }
 

@@ -60,6 +60,7 @@ fn with_equivalent(mut error: clap::Error, definition: clap::Command) -> clap::E
         ErrorKind::UnknownArgument if argument.starts_with('-') => equivalents::of_flag(command, &argument),
         ErrorKind::UnknownArgument => equivalents::of_positional(command),
         ErrorKind::InvalidSubcommand => equivalents::of_command(command, &text_of(ContextKind::InvalidSubcommand)),
+        ErrorKind::InvalidValue => equivalents::of_value(&argument, &text_of(ContextKind::InvalidValue)),
         ErrorKind::ArgumentConflict => equivalents::of_conflict([&argument, &text_of(ContextKind::PriorArg)]),
         _ => None,
     };

@@ -73,9 +73,9 @@ impl ObjectFlags {
             [] => Err(InputError::new(
                 "say which objects: KIND/NAME, KIND -l LABELS, KIND --all, -f FILE or --release NAME",
             )),
-            [kinds] if !kinds.contains('/') => {
-                Err(InputError::new(format!("which {kinds}? Give a name, -l LABELS or --all")))
-            }
+            [kinds] if !kinds.contains('/') => Err(InputError::new(format!(
+                "which {kinds}? Give a name, -l LABELS or --all. If it is a release, use --release {kinds}"
+            ))),
             _ if self.all_namespaces => {
                 Err(InputError::new("-A takes no names; use --field-selector metadata.name=NAME"))
             }
