@@ -56,10 +56,8 @@ pub fn start_cluster() -> Result<LocalCluster> {
 pub fn keep_running(cluster: &LocalCluster) -> Result<()> {
     println!("\nThe cluster stays up until you press Ctrl-C. To use it, run this in another terminal:\n");
     println!("  export KUBECONFIG={}", cluster.kubeconfig().display());
-    if let Some(folder) = Tools::find()?.path("kubectl").parent() {
-        println!("\nIf you have no kubectl or Helm, also run:\n");
-        println!("  export PATH=\"$PATH:{}\"", folder.display());
-    }
+    println!("\nIf you have no kubectl or Helm, also run:\n");
+    println!("  export PATH=\"$PATH:{}\"", Tools::find()?.folder().display());
     loop {
         std::thread::park();
     }

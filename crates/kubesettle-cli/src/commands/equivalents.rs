@@ -164,7 +164,7 @@ pub fn of_positional(command: Option<&str>) -> Option<&'static str> {
     }
 }
 
-/// For a flag, as clap shows it, whose value is missing or is one that only kubectl or Helm takes.
+/// For a flag whose value is missing, or is one that only kubectl or Helm takes. `flag` is such as `--dry-run <MODE>`.
 pub fn of_value(flag: &str, value: &str) -> Option<&'static str> {
     if flag.starts_with("--dry-run") && ["", "client", "true"].contains(&value) {
         Some("use --dry-run=server; before an apply, `kubesettle diff` also shows what would change")

@@ -42,7 +42,7 @@ impl Json {
 
 /// Parses the items of an array that has arrived in part. Returns them, and the length of the text that they took.
 ///
-/// An item is taken only once a map has begun after it, so that what is left is still a valid array.
+/// An item is taken only if `,{` follows it, so that the remaining text still begins with an item.
 pub fn parse_leading_items(text: &str, filter: impl FieldFilter) -> (Vec<Json>, usize) {
     let unfinished = &mut Unfinished::default();
     let mut items = Vec::new();

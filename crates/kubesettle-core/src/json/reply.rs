@@ -63,7 +63,7 @@ impl<F: FieldFilter> ReplyParser<F> {
         let (Some(start), FieldAction::Filter(filter)) = (self.start_of_items(), self.filter.field("items")) else {
             return;
         };
-        // A character that is cut off is left for the next attempt, which has more bytes.
+        // If the bytes end in the middle of a character, the items are left for a later attempt.
         let Ok(text) = str::from_utf8(&self.unparsed[start..]) else { return };
         let (items, length) = parse_leading_items(text, filter);
         self.parsed_items.extend(items);

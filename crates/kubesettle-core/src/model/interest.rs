@@ -60,6 +60,8 @@ pub struct Interest {
     /// How much of each.
     pub detail: Detail,
     /// A field selector, or nothing. Only the server can test one, so such a stream serves no other interest.
+    ///
+    /// It is a `Text` because interests are compared often, and two empty `String`s are slow to compare with glibc.
     pub fields: Text,
     /// The conditions to test on a Secret before its values are dropped.
     pub(crate) secret_conditions: BTreeSet<Condition>,

@@ -69,7 +69,7 @@ fn remove_server_fields(manifest: &mut Json) {
     metadata.retain(|name, _| !(SERVER_FIELDS.contains(&name) || (is_export && name == "resourceVersion")));
 }
 
-/// Editing copies each part that is shared, so it is worth looking first.
+/// [`remove_nulls`] copies every map that the manifest shares with another value, even if it finds no null to remove.
 fn has_null(value: &Json) -> bool {
     match value {
         Json::Array(items) => items.iter().any(has_null),

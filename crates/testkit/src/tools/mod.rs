@@ -60,6 +60,11 @@ impl Tools {
     pub fn path(&self, program: &str) -> PathBuf {
         self.folder.join(program)
     }
+
+    /// The folder that has all the programs.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
 }
 
 fn control_plane(kubernetes: &str) -> Result<PathBuf> {

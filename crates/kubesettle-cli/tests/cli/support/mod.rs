@@ -18,7 +18,8 @@ use self::manifests::object;
 
 pub static CLUSTER: LazyLock<LocalCluster> = LazyLock::new(|| LocalCluster::start().unwrap());
 
-/// For a test that waits until a namespace has gone. In [`CLUSTER`], it would wait behind those of all finished tests.
+/// For a test that waits until a namespace has gone. The controller of [`CLUSTER`] is busy deleting the namespaces of
+/// finished tests, and can take over a minute to get to another.
 pub fn cluster_with_idle_namespace_controller() -> LocalCluster {
     LocalCluster::start().unwrap()
 }

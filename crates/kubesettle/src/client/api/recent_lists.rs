@@ -15,7 +15,7 @@ use crate::util::lock::locked;
 
 type Scope = (Resource, Option<String>);
 
-/// None of these lists ever confirms a success, since the tracker begins its confirmation anew at each pin.
+/// None of these lists ever confirms a success, since the tracker lists again after the last write, or skipped write.
 #[derive(Default)]
 pub struct RecentLists(Mutex<HashMap<Scope, (Json, Instant)>>);
 

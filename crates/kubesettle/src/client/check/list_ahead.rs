@@ -16,12 +16,12 @@ use crate::Manifests;
 use crate::client::api::RecentLists;
 
 impl WriteCheck<'_> {
-    /// Lists the built-in kinds among the manifests, which takes no discovery. `namespace` is the default one.
-    pub async fn list_built_in_kinds_ahead(&self, manifests: &Manifests, namespace: &str) {
+    /// Lists the built-in kinds among the manifests, which takes no discovery.
+    pub async fn list_built_in_kinds_ahead(&self, manifests: &Manifests, default_namespace: &str) {
         let objects = manifests.all().filter_map(|manifest| {
             let kind = BuiltInKind::find(&manifest.group, &manifest.kind)?;
             let version = kind.versions.iter().find(|version| **version == manifest.version)?;
-            let namespace = manifest.namespace.as_deref().unwrap_or(namespace);
+            let namespace = manifest.namespace.as_deref().unwrap_or(default_namespace);
             Some((Resource::of_built_in(kind, version), if kind.namespaced { Some(namespace) } else { None }))
         });
         self.list_kinds_of(objects.collect()).await;
@@ -36,7 +36,10 @@ impl WriteCheck<'_> {
 
     /// `objects` has the resource and the namespace of each object.
     async fn list_kinds_of(&self, objects: Vec<(Resource, Option<&str>)>) {
-        let Some(recent_lists) = self.recent_lists.filter(|_| objects.len() <= RecentLists::MAX_ITEMS) else { return };
+        let Some(recent_lists) = self.recent_lists else { return };
+        if objects.len() > RecentLists::MAX_ITEMS {
+            return;
+        }
         let mut counts = HashMap::<_, usize>::new();
         for object in objects {
             *counts.entry(object).or_default() += 1;

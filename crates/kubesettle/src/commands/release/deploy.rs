@@ -40,7 +40,7 @@ pub async fn deploy(
 ) -> Result<Report, InputError> {
     let (mut driver, mut deploy) = Deploy::begin(&cluster, input, options, release, goal)?;
     let read = async {
-        let (record, ()) = tokio::join!(deploy.tasks.read_ahead(&deploy.discovery), deploy.list_built_in_kinds());
+        let (record, ()) = tokio::join!(deploy.tasks.read_ahead(&deploy.discovery), deploy.list_built_in_kinds_ahead());
         deploy.read_input(&record?).await
     };
     if let Prepared::Ended(report) = driver.prepare(read, &mut on_update).await? {
@@ -154,8 +154,10 @@ impl<'a> Deploy<'a> {
         Ok((driver, deploy))
     }
 
-    /// A chart has no manifests yet. With `--expect`, the check must read the objects after their diff is approved.
-    async fn list_built_in_kinds(&self) {
+    /// Reads lists for the check before the first write. For a chart there are none, as it has not been rendered yet.
+    ///
+    /// With `--expect` nothing is listed, because the check must read the objects after their diff has been approved.
+    async fn list_built_in_kinds_ahead(&self) {
         if self.options.expect.is_none() {
             let (manifests, _) = self.tasks.input();
             let check = self.tasks.deploy_check(&self.discovery);

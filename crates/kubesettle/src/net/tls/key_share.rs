@@ -4,9 +4,9 @@ use rustls::NamedGroup;
 use rustls::client::{KeyShareSelection, KeyShareSelector, PostQuantumAndClassical};
 use rustls::crypto::SupportedKxGroup;
 
-/// As rustls chooses, but with X25519 as the classical share, which is also the one that kubectl sends.
+/// Makes rustls's default choice, except that the share that is not post-quantum is X25519, as in kubectl.
 ///
-/// With ring, rustls would send P-384, which takes both sides many times as long. All groups are still offered, so a
+/// With ring, rustls would send P-384, which is slower for both the client and the server. All groups are still offered, so a
 /// server that lacks X25519 asks for another.
 #[derive(Debug)]
 pub struct PreferX25519;
